@@ -6,6 +6,7 @@ mod chain;
 mod check;
 mod choices;
 mod codes;
+mod column;
 mod durations;
 mod edit;
 mod entry;
@@ -16,10 +17,12 @@ mod names;
 mod reading;
 mod sequence;
 mod text;
+mod times;
 
 pub(crate) use check::check_count;
 pub(crate) use choices::choices;
 pub use codes::{Codes, Segment};
+pub use column::{Column, ColumnKind};
 pub use durations::{Durations, Fate, StayLaw};
 pub use edit::{Axis, Excerpt, Removal, parse_number};
 pub use entry::{Entry, Flaw, Frozen, Part, Table};
@@ -30,8 +33,9 @@ pub use family::{
 };
 pub use names::{Names, nearest};
 pub use reading::{Reading, Split, Transform};
-pub use sequence::{Observation, Sequence, Times, Values};
+pub use sequence::{Covariates, Observation, Sequence, Values};
 pub use text::{counted, is_unprintable, printable, quoted};
+pub use times::Times;
 
 use crate::math::{Matrix, OutOfMemory, memory};
 

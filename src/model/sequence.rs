@@ -1,9 +1,9 @@
-//! Observed data: one value for each step, with optional time labels and known states.
+//! Observed data: one value for each step, with optional times, known states and covariates.
 
 use std::ops::Range;
 
-use super::Codes;
-use crate::math::{Matrix, OutOfMemory};
+use super::{Codes, Names, Times};
+use crate::math::Matrix;
 
 /// What was seen at one step.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,10 +65,7 @@ impl Values {
     pub fn slice(&self, steps: Range<usize>) -> Self {
         match self {
             Self::Symbols(codes) => Self::Symbols(codes.slice(steps)),
-            Self::Numbers(rows) => {
-                let flat = &rows.flat()[steps.start * rows.width()..steps.end * rows.width()];
-                Self::Numbers(Matrix::from_flat(rows.width(), flat.to_vec()))
-            }
+            Self::Numbers(rows) => Self::Numbers(copy_rows(rows, steps)),
         }
     }
 
@@ -91,84 +88,25 @@ impl From<Observation> for Values {
     }
 }
 
-/// A label for each step, such as a date, packed into one string.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Times {
-    text: String,
-    ends: Vec<usize>,
+/// The terms that a model's parameters depend on, evaluated at every step.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Covariates {
+    /// The terms, as a model or a formula writes them. A model may use only some of them.
+    pub names: Names,
+    /// A row for each step and a column for each term, with NaN where one is missing.
+    pub values: Matrix,
 }
 
-impl Times {
-    /// The number of labels.
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    /// Whether there are no labels.
-    pub fn is_empty(&self) -> bool {
-        self.ends.is_empty()
-    }
-
-    fn offset(&self, step: usize) -> usize {
-        step.checked_sub(1).map_or(0, |before| self.ends[before])
-    }
-
-    /// The label of `step`.
-    pub fn get(&self, step: usize) -> &str {
-        &self.text[self.offset(step)..self.ends[step]]
-    }
-
-    /// Every label, in order.
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
-        (0..self.len()).map(|step| self.get(step))
-    }
-
-    /// Adds a label at the end.
-    pub fn push(&mut self, label: &str) {
-        self.text.push_str(label);
-        self.ends.push(self.text.len());
-    }
-
-    /// Adds the labels of `other` at `steps`, or fails for want of memory.
-    pub fn try_extend(&mut self, other: &Self, steps: Range<usize>) -> Result<(), OutOfMemory> {
-        let (bytes, before) = (other.offset(steps.start)..other.offset(steps.end), self.text.len());
-        self.try_reserve(steps.len(), bytes.len())?;
-        self.ends.extend(other.ends[steps].iter().map(|end| end - bytes.start + before));
-        self.text.push_str(&other.text[bytes]);
-        Ok(())
-    }
-
-    /// Removes every label, and keeps the space.
-    pub fn clear(&mut self) {
-        self.text.clear();
-        self.ends.clear();
-    }
-
-    /// Makes room for `labels` more labels of `bytes` in all, so that pushing them cannot abort.
-    pub fn try_reserve(&mut self, labels: usize, bytes: usize) -> Result<(), OutOfMemory> {
-        self.text.try_reserve(bytes)?;
-        Ok(self.ends.try_reserve(labels)?)
-    }
-
-    /// Puts `with` in place of `steps`.
-    pub fn splice(&mut self, steps: Range<usize>, with: &Self) {
-        let bytes = self.offset(steps.start)..self.offset(steps.end);
-        if bytes.len() != with.text.len() {
-            for end in &mut self.ends[steps.end..] {
-                *end = *end - bytes.len() + with.text.len();
-            }
-        }
-        self.ends.splice(steps, with.ends.iter().map(|end| end + bytes.start));
-        self.text.replace_range(bytes, &with.text);
+impl Covariates {
+    /// The column of `values` that holds `term`.
+    pub fn position(&self, term: &str) -> Option<usize> {
+        self.names.position(term)
     }
 }
 
-impl<T: AsRef<str>> FromIterator<T> for Times {
-    fn from_iter<I: IntoIterator<Item = T>>(labels: I) -> Self {
-        let mut times = Self::default();
-        labels.into_iter().for_each(|label| times.push(label.as_ref()));
-        times
-    }
+fn copy_rows(matrix: &Matrix, rows: Range<usize>) -> Matrix {
+    let width = matrix.width();
+    Matrix::from_flat(width, matrix.flat()[rows.start * width..rows.end * width].to_vec())
 }
 
 /// One unbroken run of observations.
@@ -182,12 +120,23 @@ pub struct Sequence {
     pub labels: Option<Codes>,
     /// A label for each step.
     pub times: Option<Times>,
+    /// The terms that parameters depend on.
+    pub covariates: Option<Covariates>,
+    /// Log-weights from an outside model. Row t holds the N×N scores of the move from step t.
+    pub transition_scores: Option<Matrix>,
 }
 
 impl Sequence {
     /// A sequence with no labels.
     pub fn new(name: impl Into<String>, values: Values) -> Self {
-        Self { name: name.into(), values, labels: None, times: None }
+        Self {
+            name: name.into(),
+            values,
+            labels: None,
+            times: None,
+            covariates: None,
+            transition_scores: None,
+        }
     }
 
     /// An unnamed sequence of symbol indices, where `None` is a gap.
@@ -210,18 +159,36 @@ impl Sequence {
         self.values.is_empty()
     }
 
-    /// A copy of some steps, with their labels.
+    /// A copy of some steps, with all that goes with them.
     pub fn slice(&self, steps: Range<usize>) -> Self {
         Self {
             name: self.name.clone(),
             values: self.values.slice(steps.clone()),
             labels: self.labels.as_ref().map(|labels| labels.slice(steps.clone())),
-            times: self.times.as_ref().map(|times| steps.map(|step| times.get(step)).collect()),
+            times: self.times.as_ref().map(|times| times.slice(steps.clone())),
+            covariates: self.covariates.as_ref().map(|all| Covariates {
+                names: all.names.clone(),
+                values: copy_rows(&all.values, steps.clone()),
+            }),
+            transition_scores: self.transition_scores.as_ref().map(|scores| {
+                copy_rows(scores, if steps.is_empty() { 0..0 } else { steps.start..steps.end - 1 })
+            }),
         }
     }
 
-    /// Puts `with` in place of `steps`. Where `with` has no labels, the new steps get blank ones.
+    /// Puts `with` in place of `steps`. What `with` lacks is blank in the new steps: no labels,
+    /// missing covariates, and transition scores of 0.
     pub fn splice(&mut self, steps: Range<usize>, with: &Self) {
+        self.splice_transition_scores(steps.clone(), with);
+        if let Some(Covariates { names, values }) = &mut self.covariates {
+            let new = with.covariates.as_ref();
+            let columns: Vec<_> = names.iter().map(|name| new?.position(name)).collect();
+            let value = |step, term: usize| Some(new?.values[(step, columns[term]?)]);
+            let rows = Matrix::from_fn(with.len(), names.len(), |step, term| {
+                value(step, term).unwrap_or(f64::NAN)
+            });
+            values.splice(steps.clone(), &rows);
+        }
         self.values.splice(steps.clone(), &with.values);
         if let Some(labels) = &mut self.labels {
             let blank: Codes = (0..with.len()).map(|_| None).collect();
@@ -231,6 +198,21 @@ impl Sequence {
             let blank: Times = (0..with.len()).map(|_| "").collect();
             times.splice(steps, with.times.as_ref().unwrap_or(&blank));
         }
+    }
+
+    /// Each step goes with the scores of the move into it, and a replaced step hands them on.
+    fn splice_transition_scores(&mut self, steps: Range<usize>, with: &Self) {
+        let Some(scores) = &mut self.transition_scores else { return };
+        let width = scores.width();
+        // A row for the first step, which no move enters, lines the rows up with the steps.
+        scores.splice(0..0, &Matrix::filled(usize::from(!self.values.is_empty()), width, 0.0));
+        let rows = Matrix::from_fn(with.len(), width, |step, at| match &with.transition_scores {
+            Some(new) if step > 0 => new[(step - 1, at)],
+            _ if step < steps.len() => scores[(steps.start + step, at)],
+            _ => 0.0,
+        });
+        scores.splice(steps, &rows);
+        scores.splice(0..scores.height().min(1), &Matrix::default());
     }
 }
 
@@ -242,6 +224,10 @@ mod tests {
     fn a_slice_spliced_back_undoes_an_edit() {
         let mut sequence = Sequence::of_numbers(1, vec![1.0, 2.0, 3.0, 4.0]);
         sequence.times = Some(["a", "bb", "ccc", "d"].into_iter().collect());
+        sequence.times = sequence.times.map(|times| times.with_numbers(vec![1.0, 2.0, 4.0, 8.0]));
+        let values = Matrix::from_flat(1, vec![5.0, 6.0, 7.0, 8.0]);
+        sequence.covariates = Some(Covariates { names: Names::new(["x"]), values });
+        sequence.transition_scores = Some(Matrix::from_flat(1, vec![0.1, 0.2, 0.3]));
         sequence.labels = Some([0, 1, 1, 0].into_iter().collect());
         let (before, removed) = (sequence.clone(), sequence.slice(1..3));
         sequence.splice(1..3, &Sequence::of_numbers(1, vec![9.0]));

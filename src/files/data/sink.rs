@@ -64,7 +64,7 @@ impl Draft {
             }
         };
         let (labels, times) = (self.labels.take(), self.times.take());
-        Sequence { name: self.name.clone(), values, labels, times }
+        Sequence { labels, times, ..Sequence::new(self.name.clone(), values) }
     }
 }
 
