@@ -16,6 +16,7 @@ pub mod limits;
 mod names;
 mod reading;
 mod sequence;
+pub mod term;
 mod text;
 mod times;
 
