@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use crate::engine::{Halt, Setback, Undefined};
+use crate::engine::{Halt, TrainError, Undefined};
 use crate::files::{self, Fault};
 use crate::model::{Flaw, Sequence, printable, quoted};
 
@@ -39,9 +39,9 @@ impl Failure {
     }
 
     /// Like [`Failure::halted`], for training.
-    pub fn set_back(setback: Setback, data: &[Sequence]) -> Self {
-        match setback {
-            Setback::Halt(halt) => Self::halted(halt, data),
+    pub fn from_training(error: TrainError, data: &[Sequence]) -> Self {
+        match error {
+            TrainError::Halt(halt) => Self::halted(halt, data),
             other => Self::input(other.to_string()),
         }
     }

@@ -36,14 +36,14 @@ mod watch;
 use std::sync::Arc;
 
 use fearless_simd::Level;
-pub use fit::{Candidate, Confusion, Fit, Fitting, Material, Spread, fit, parse_states};
+pub use fit::{Candidate, Confusion, Fit, Fitting, Spread, TrainingData, fit, parse_states};
 pub use forecast::{Forecast, Undefined};
 pub use inference::{Counts, Filter, Method, Path, Scan, Score, Slot, StayCounts, Survey, Trellis};
 pub use sample::{Sampler, Walk};
 pub use top::TopPaths;
 pub use train::{
-    Guess, Online, Outcome, Progress, Restarts, Setback, Trained, Trainer, Training, frozen_parts,
-    guess, interchangeable, match_states, matched, nudged, restarts,
+    Guess, Online, Outcome, Progress, Restarts, TrainError, Trained, Trainer, Training,
+    frozen_parts, guess, interchangeable, match_states, matched, nudged, restarts,
 };
 pub use watch::{Halt, Watch};
 

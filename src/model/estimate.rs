@@ -13,7 +13,7 @@ pub struct Rules {
     /// Added to the expected count of each probability that is neither zero nor frozen.
     pub pseudocount: f64,
     /// The smallest variance for each column of the data. A column without one has no floor.
-    pub floors: Vec<f64>,
+    pub min_variances: Vec<f64>,
 }
 
 /// Something that happened during an update, and that the user should hear of.
@@ -27,7 +27,7 @@ pub enum Remark {
         state: usize,
     },
     /// A state's variance, or that of one of its components, is held at the floor.
-    Floor {
+    MinVariance {
         /// The state.
         state: usize,
     },

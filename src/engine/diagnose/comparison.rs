@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::chance::{about, bar};
 use super::{Diagnosis, Finding, Topic, Verdict};
-use crate::engine::{Engine, Halt, Setback, Trainer, Training};
+use crate::engine::{Engine, Halt, TrainError, Trainer, Training};
 use crate::math::Matrix;
 use crate::model::{Axis, Criteria, Kind, Model, Sequence, Table, counted};
 
@@ -131,7 +131,7 @@ fn trained(
     watch.tick(0)?;
     match run {
         Ok(trained) => Ok(Some((trained.model.clone(), trained.log_likelihood()))),
-        Err(Setback::Halt(halt @ Halt::OutOfMemory(_))) => Err(halt),
+        Err(TrainError::Halt(halt @ Halt::OutOfMemory(_))) => Err(halt),
         Err(_) => Ok(None),
     }
 }

@@ -3,10 +3,10 @@
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
 
-use super::starts::Mould;
-use super::{Request, stays};
+use super::starts::Initialiser;
+use super::{Request, durations};
 use crate::engine::Watch;
-use crate::engine::train::{Outcome, Progress, Setback, Trained, Trainer, Training};
+use crate::engine::train::{Outcome, Progress, TrainError, Trained, Trainer, Training};
 use crate::math::{Matrix, OutOfMemory, normalize};
 use crate::model::{
     Axis, Categorical, Emissions, Kind, Model, Names, Part, Sequence, Table, Values, limits,
@@ -20,22 +20,22 @@ pub(super) fn train(
     request: &Request,
     watch: &Watch,
     report: &(dyn Fn(Progress) + Sync),
-) -> Result<Trained, Setback> {
-    let (material, fitting, data) = (request.material, request.fitting, request.material.sequences);
+) -> Result<Trained, TrainError> {
+    let (input, fitting, data) = (request.input, request.fitting, request.input.sequences);
     let is_whole =
         |it: &Sequence| it.labels.as_ref().is_some_and(|l| l.iter().all(|at| at.is_some()));
     let whole = data.iter().all(is_whole);
     // Unlabelled steps may need what the labelled ones never show, so they begin from smooth counts.
     let given = fitting.pseudocount.filter(|&count| whole || count > 0.0);
     let pseudocount =
-        fitting.pseudocount.unwrap_or(PSEUDOCOUNT * f64::from(material.states.is_some()));
+        fitting.pseudocount.unwrap_or(PSEUDOCOUNT * f64::from(input.states.is_some()));
     let mut training = Training { pseudocount, ..request.training.clone() };
 
     let mut model = request.blank(state_names(request))?;
-    if let Some(symbols) = &material.symbols {
+    if let Some(symbols) = &input.symbols {
         let open = fitting.pseudocount != Some(0.0);
         let family =
-            Tally::new(data, model.states.len(), symbols)?.family(given, open, material.tagged)?;
+            Tally::new(data, model.states.len(), symbols)?.family(given, open, input.tagged)?;
         if whole {
             training.frozen.0.insert(Part::Table(Table::Probabilities));
         } else if fitting.pseudocount.is_none() {
@@ -49,20 +49,21 @@ pub(super) fn train(
     } else if request.kind != Kind::Scores {
         let (rules, mut known) = (request.rules(&model), labelled_steps(data));
         let labels = known.labels.take();
-        let mould = Mould::new(&model, std::slice::from_ref(&known), &rules, watch)?;
+        let initialiser = Initialiser::new(&model, std::slice::from_ref(&known), &rules, watch)?;
         let random = &mut Pcg64::seed_from_u64(fitting.seed);
-        model.emissions = mould.cast(&[Sequence { labels, ..known }], 1.0, random)?.emissions;
+        model.emissions =
+            initialiser.estimate(&[Sequence { labels, ..known }], 1.0, random)?.emissions;
     }
     count_chain(&mut model, data, given.unwrap_or(if whole { PSEUDOCOUNT } else { 1.0 }));
     if let Some(law) = fitting.durations {
         let emissions = model.emissions.clone();
-        model = Model { emissions, ..stays::semi_markov(&model, law, None, data, watch)? };
+        model = Model { emissions, ..durations::semi_markov(&model, law, None, data, watch)? };
     }
     if fitting.stationary {
         (model.start, model.stationary) = (model.stationary_start()?, true);
     }
     let counted =
-        whole && material.symbols.is_some() && !model.stationary && model.durations.is_none();
+        whole && input.symbols.is_some() && !model.stationary && model.durations.is_none();
     if counted {
         training = Training { iterations: 0, ..Training::default() };
     }
@@ -76,8 +77,8 @@ pub(super) fn train(
 
 /// The labels, or else the names of the columns of scores.
 fn state_names(request: &Request) -> Names {
-    let (count, columns) = (*request.states.start(), &request.material.columns);
-    request.material.states.clone().unwrap_or_else(|| match Axis::State.check(columns) {
+    let (count, columns) = (*request.states.start(), &request.input.columns);
+    request.input.states.clone().unwrap_or_else(|| match Axis::State.check(columns) {
         Ok(()) if columns.len() == count => Names::new(columns),
         _ => Names::numbered("s", count),
     })

@@ -1,23 +1,23 @@
 //! Making a model from data alone, or from data whose states are known.
 
 mod confusion;
-mod field;
+mod durations;
 mod labels;
 mod moves;
+mod pool;
 mod request;
-mod runner;
+mod run;
 mod sample;
 mod search;
 mod starts;
-mod stays;
 #[cfg(test)]
 mod tests;
 mod tidy;
 
 pub use confusion::Confusion;
-pub use request::{Fitting, Material, Spread, parse_states};
+pub use request::{Fitting, Spread, TrainingData, parse_states};
 
-use super::train::{Outcome, Progress, Setback, Trained};
+use super::train::{Outcome, Progress, TrainError, Trained};
 use super::{Halt, Watch};
 use crate::model::{Criteria, Kind, counted};
 use request::Request;
@@ -70,17 +70,17 @@ pub struct Fit {
     pub notes: Vec<String>,
 }
 
-/// Fits a model to `material`. The result depends on the seed, and not on the threads or the
+/// Fits a model to `input`. The result depends on the seed, and not on the threads or the
 /// data's units. If `watch` is cancelled, it holds the candidates so far.
 pub fn fit(
-    material: &Material,
+    input: &TrainingData,
     fitting: &Fitting,
     watch: &Watch,
     report: &(dyn Fn(Progress) + Sync),
-) -> Result<Fit, Setback> {
-    let request = Request::new(material, fitting)?;
+) -> Result<Fit, TrainError> {
+    let request = Request::new(input, fitting)?;
     let (mut candidates, sizes) = (Vec::new(), request.states.clone());
-    if material.states.is_some() || request.kind == Kind::Scores {
+    if input.states.is_some() || request.kind == Kind::Scores {
         candidates.push(Candidate::only(labels::train(&request, watch, report)?, request.steps));
     } else {
         // A search takes time roughly in proportion to the square of its states.
@@ -91,9 +91,9 @@ pub fn fit(
                 let fraction = (before + fraction * (states * states) as f64) / all;
                 report(Progress { states, fraction, log_likelihood });
             };
-            // From inside the pool, a lap need not put this thread to sleep and wake another.
+            // From inside the pool, a round need not put this thread to sleep and wake another.
             let found = rayon::scope(|_| Search::new(&request, states, watch, &report).run());
-            let Some(candidate) = Setback::unless_cancelled(found)? else { break };
+            let Some(candidate) = TrainError::unless_cancelled(found)? else { break };
             candidates.push(candidate);
         }
     }
@@ -111,7 +111,7 @@ fn notes(request: &Request, candidates: &[Candidate], best: usize) -> Vec<String
     let (chosen, mut notes) = (&candidates[best], Vec::new());
     let floored: Vec<_> =
         candidates.iter().filter(|it| it.floored).map(|it| size(it).to_string()).collect();
-    if chosen.floored && request.material.states.is_none() {
+    if chosen.floored && request.input.states.is_none() {
         notes.push(
             "every restart ended with a variance at the floor, on an outlier or a repeated value: \
              try fewer states, `--covariance tied`, or `--emissions poisson` for counts"
@@ -123,7 +123,7 @@ fn notes(request: &Request, candidates: &[Candidate], best: usize) -> Vec<String
             .push(format!("with {sizes} states a variance is at the floor, so BIC does not count"));
     }
     let Criteria { parameters, steps, .. } = chosen.criteria;
-    if parameters > steps && request.material.states.is_none() {
+    if parameters > steps && request.input.states.is_none() {
         let (parameters, steps) = (counted(parameters, "parameter"), counted(steps, "step"));
         notes.push(format!("{parameters} are more than {steps} can bear: try fewer states"));
     }

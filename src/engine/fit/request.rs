@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use nalgebra::DMatrix;
 
-use crate::engine::train::{Moments, Training, column, floors};
+use crate::engine::train::{Moments, Training, column, min_variances};
 use crate::math::{Matrix, OutOfMemory};
 use crate::model::{
     Categorical, Covariance, Emissions, Flaw, Gaussian, Kind, Mixture, Model, Names, Poisson,
@@ -26,7 +26,7 @@ choices! {
 
 /// The data to fit a model to.
 #[derive(Clone, Debug, Default)]
-pub struct Material<'a> {
+pub struct TrainingData<'a> {
     /// The sequences.
     pub sequences: &'a [Sequence],
     /// What their symbols index, unless they hold numbers.
@@ -112,7 +112,7 @@ fn require<T: Into<String>>(holds: bool, problem: impl FnOnce() -> T) -> Result<
 
 /// A fit that makes sense, with every choice made.
 pub(super) struct Request<'a> {
-    pub material: &'a Material<'a>,
+    pub input: &'a TrainingData<'a>,
     pub fitting: &'a Fitting,
     pub training: Training,
     pub states: RangeInclusive<usize>,
@@ -124,8 +124,8 @@ pub(super) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn new(material: &'a Material, fitting: &'a Fitting) -> Result<Self, Flaw> {
-        let (data, &Fitting { iterations, tolerance, .. }) = (material.sequences, fitting);
+    pub fn new(input: &'a TrainingData, fitting: &'a Fitting) -> Result<Self, Flaw> {
+        let (data, &Fitting { iterations, tolerance, .. }) = (input.sequences, fitting);
         let pseudocount = fitting.pseudocount.unwrap_or(0.0);
         let training = Training { iterations, tolerance, pseudocount, ..Training::default() };
         training.check()?;
@@ -133,7 +133,7 @@ impl<'a> Request<'a> {
         let seen = |it: &Sequence| (0..it.len()).any(|step| !it.values.is_gap(step));
         require(data.iter().any(seen), || "there is nothing to fit: every value is missing")?;
 
-        let kind = choose_kind(material, fitting)?;
+        let kind = choose_kind(input, fitting)?;
         let components = fitting.components.unwrap_or(if kind == Kind::Mixture { 2 } else { 1 });
         check_count(components, "component", limits::COMPONENTS)?;
         let width = match &data[0].values {
@@ -141,9 +141,9 @@ impl<'a> Request<'a> {
             Values::Symbols(_) => 0,
         };
         let steps = data.iter().map(Sequence::len).sum();
-        let states = choose_states(material, fitting, (kind == Kind::Scores).then_some(width))?;
+        let states = choose_states(input, fitting, (kind == Kind::Scores).then_some(width))?;
         let normals = states.end() * components;
-        require(normals <= steps || material.states.is_some(), || {
+        require(normals <= steps || input.states.is_some(), || {
             let noun = if components > 1 { "mixture component" } else { "state" };
             format!(
                 "{} cannot bear {}: ask for fewer",
@@ -152,12 +152,11 @@ impl<'a> Request<'a> {
             )
         })?;
         let moments = |at| {
-            let empty = || format!("{} has no values: leave it out", column_name(material, at));
+            let empty = || format!("{} has no values: leave it out", column_name(input, at));
             Moments::of(column(data, at)).ok_or_else(|| Flaw::general(empty()))
         };
         let moments = (0..width).map(moments).collect::<Result<_, _>>()?;
-        let request =
-            Self { material, fitting, training, states, kind, steps, moments, components };
+        let request = Self { input, fitting, training, states, kind, steps, moments, components };
         request.check_columns().map(|()| request)
     }
 
@@ -166,13 +165,12 @@ impl<'a> Request<'a> {
     }
 
     fn check_columns(&self) -> Result<(), Flaw> {
-        let name = |at| column_name(self.material, at);
+        let name = |at| column_name(self.input, at);
         for (at, moments) in self.moments.iter().enumerate() {
             if self.kind == Kind::Poisson {
                 let family = Emissions::Poisson(Poisson { rates: Matrix::default() });
                 let objection = |value| Some((value, family.objection(value)?));
-                if let Some((value, why)) = column(self.material.sequences, at).find_map(objection)
-                {
+                if let Some((value, why)) = column(self.input.sequences, at).find_map(objection) {
                     return Err(Flaw::general(format!("{value} in {} {why}", name(at))));
                 }
             }
@@ -198,7 +196,7 @@ impl<'a> Request<'a> {
         let width = self.moments.len();
         let mut products = DMatrix::<f64>::zeros(width + 1, width + 1);
         let (mut point, mut rows) = (nalgebra::DVector::repeat(width + 1, 1.0), 0);
-        for sequence in self.material.sequences {
+        for sequence in self.input.sequences {
             let Values::Numbers(numbers) = &sequence.values else { continue };
             for row in numbers.rows().filter(|row| !row.iter().any(|value| value.is_nan())) {
                 for (at, (value, moments)) in row.iter().zip(&self.moments).enumerate() {
@@ -216,8 +214,8 @@ impl<'a> Request<'a> {
 
     /// The rules for every model of this fit.
     pub fn rules(&self, blank: &Model) -> Rules {
-        let floors = floors(blank, self.material.sequences);
-        Rules { pseudocount: self.training.pseudocount, floors, ..Rules::default() }
+        let min_variances = min_variances(blank, self.input.sequences);
+        Rules { pseudocount: self.training.pseudocount, min_variances, ..Rules::default() }
     }
 
     /// A plain model whose states are all alike: uniform, or with the data's own moments.
@@ -240,7 +238,7 @@ impl<'a> Request<'a> {
             let tied = self.fitting.covariance == Some(Spread::Tied);
             Ok::<_, OutOfMemory>(Gaussian { columns, means: means()?, spreads, covariance, tied })
         };
-        let emissions = match (&self.material.symbols, self.kind) {
+        let emissions = match (&self.input.symbols, self.kind) {
             (Some(symbols), _) => {
                 Emissions::Categorical(Categorical::new(symbols.clone(), uniform(symbols.len())?))
             }
@@ -253,18 +251,18 @@ impl<'a> Request<'a> {
             _ => Emissions::Gaussian(normals()?),
         };
         let start = vec![1.0 / count as f64; count];
-        let reading = self.material.reading.clone();
+        let reading = self.input.reading.clone();
         Ok(Model { reading, ..Model::new(states, start, uniform(count)?, emissions) })
     }
 }
 
-fn column_name(material: &Material, column: usize) -> String {
-    let name = material.columns.get(column).map(|name| quoted(name));
+fn column_name(input: &TrainingData, column: usize) -> String {
+    let name = input.columns.get(column).map(|name| quoted(name));
     format!("column {}", name.unwrap_or_else(|| (column + 1).to_string()))
 }
 
-fn choose_kind(material: &Material, fitting: &Fitting) -> Result<Kind, Flaw> {
-    let symbols = material.symbols.is_some();
+fn choose_kind(input: &TrainingData, fitting: &Fitting) -> Result<Kind, Flaw> {
+    let symbols = input.symbols.is_some();
     let kind = fitting.emissions.unwrap_or(match fitting.components {
         _ if symbols => Kind::Categorical,
         Some(2..) => Kind::Mixture,
@@ -284,17 +282,17 @@ fn choose_kind(material: &Material, fitting: &Fitting) -> Result<Kind, Flaw> {
 }
 
 fn choose_states(
-    material: &Material,
+    input: &TrainingData,
     fitting: &Fitting,
     scored: Option<usize>,
 ) -> Result<RangeInclusive<usize>, Flaw> {
-    let given = material.states.as_ref().map(|names| names.len()).or(scored);
+    let given = input.states.as_ref().map(|names| names.len()).or(scored);
     let Some(states) = given.map(|count| count..=count).or(fitting.states.clone()) else {
         return Err(Flaw::general("say how many states to fit, as in `--states 3` or `2..4`"));
     };
     check_states(&states)?;
     require(fitting.states.as_ref().is_none_or(|asked| asked.contains(states.start())), || {
-        let source = if material.states.is_some() { "labels" } else { "columns of scores" };
+        let source = if input.states.is_some() { "labels" } else { "columns of scores" };
         format!("the {source} make {}: leave `--states` out", counted(*states.start(), "state"))
     })?;
     require(

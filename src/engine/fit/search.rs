@@ -1,6 +1,6 @@
 //! The search for the best model with a given number of states.
 //!
-//! Fresh starts race, and the slowest drop out at each lap. Changes to the winners race next, until
+//! Fresh starts race, and the slowest drop out at each round. Changes to the winners race next, until
 //! many runs agree or the effort is spent. Long data is searched on a sample, and only the best few
 //! models go on to larger samples and then to all of it.
 
@@ -11,12 +11,12 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64;
 use rayon::prelude::*;
 
-use super::field::Field;
-use super::runner::{Runner, STRIDE};
+use super::pool::RestartPool;
+use super::run::{Run, STRIDE};
 use super::sample::sample;
-use super::starts::{Mould, Starts};
-use super::{Candidate, Request, moves, stays, tidy};
-use crate::engine::train::{Setback, Trainer, Training, seed_of};
+use super::starts::{Initialiser, Starts};
+use super::{Candidate, Request, durations, moves, tidy};
+use crate::engine::train::{TrainError, Trainer, Training, seed_of};
 use crate::engine::{Halt, Watch};
 use crate::model::{Model, Names, Rules, Sequence, StayLaw, Table};
 
@@ -26,8 +26,8 @@ const GROWTH: usize = 8;
 /// A run has settled when a stride gains fewer nats than this.
 const SETTLED: f64 = 2.5e-3;
 /// The runs in a race, for each state.
-const RUNNERS: usize = 5;
-/// The share of them that may go on after each lap.
+const RUNS_PER_STATE: usize = 5;
+/// The share of them that may go on after each round.
 const SURVIVORS: f64 = 0.75;
 /// The search is over when this many runs agree, or this share of them.
 const ENOUGH: (usize, f64) = (40, 0.6);
@@ -52,7 +52,7 @@ pub(super) struct Search<'a> {
     begun: usize,
     /// The updates that they have made.
     updates: usize,
-    races: i32,
+    halvings: i32,
 }
 
 impl<'a> Search<'a> {
@@ -63,37 +63,37 @@ impl<'a> Search<'a> {
         report: &'a (dyn Fn(f64, Option<f64>) + Sync),
     ) -> Self {
         let rules = Arc::default();
-        Self { request, states, watch, report, rules, begun: 0, updates: 0, races: 0 }
+        Self { request, states, watch, report, rules, begun: 0, updates: 0, halvings: 0 }
     }
 
-    pub fn run(mut self) -> Result<Candidate, Setback> {
-        let (request, all) = (self.request, self.request.material.sequences);
+    pub fn run(mut self) -> Result<Candidate, TrainError> {
+        let (request, all) = (self.request, self.request.input.sequences);
         let blank = request.blank(Names::numbered("s", self.states))?;
         self.rules = Arc::new(request.rules(&blank));
         let mut size = SAMPLE.max(20 * blank.parameters());
         let mut data = sample(all, &request.moments, size);
-        let mut field = self.explore(&blank, &data)?;
-        let (mut earlier, doubts) = (0, doubts(&field));
+        let mut pool = self.explore(&blank, &data)?;
+        let (mut earlier, doubts) = (0, doubts(&pool));
         if let Some(law) = request.fitting.durations.filter(|_| self.states > 1) {
             earlier = self.begun;
-            field = self.add_durations(law, field, &data)?;
+            pool = self.add_durations(law, pool, &data)?;
         }
-        let (restarts, finished, agreed) = (self.begun - earlier, field.finished(), field.agreed());
+        let (restarts, finished, agreed) = (self.begun - earlier, pool.finished(), pool.agreed());
         while let Cow::Owned(_) = data {
             size = if self.watch.is_cancelled() { request.steps } else { size * GROWTH };
             data = sample(all, &request.moments, size);
-            let best = field.distinct(self.affordable(field.0[0].trainer.model(), &data, 1, 4));
+            let best = pool.distinct(self.affordable(pool.0[0].trainer.model(), &data, 1, 4));
             let model = |at: usize| best[at].trainer.model();
             let next =
-                self.race(best.len(), &data, |at, _| Ok(moves::softened(model(at), 1e-6)))?;
-            field = if next.0.is_empty() { self.as_it_is(model(0), &data)? } else { next };
+                self.halve(best.len(), &data, |at, _| Ok(moves::softened(model(at), 1e-6)))?;
+            pool = if next.0.is_empty() { self.as_it_is(model(0), &data)? } else { next };
         }
-        let mut winner = field.0.swap_remove(0);
+        let mut winner = pool.0.swap_remove(0);
         self.polish(&mut winner)?;
         // A cut that shows would bend the law of the stays, so it is moved out of the way.
         for _ in 0..3 {
-            let Some(longer) = stays::lengthened(winner.trainer.model(), all) else { break };
-            winner = self.race(1, all, |_, _| Ok(longer.clone()))?.0.pop().unwrap_or(winner);
+            let Some(longer) = durations::lengthened(winner.trainer.model(), all) else { break };
+            winner = self.halve(1, all, |_, _| Ok(longer.clone()))?.0.pop().unwrap_or(winner);
         }
         let mut trained = winner.trainer.run_as(all, self.watch, tidy::tidied)?;
         trained.notes.extend(doubts);
@@ -101,29 +101,32 @@ impl<'a> Search<'a> {
     }
 
     /// Every run that finished on `data`. There is at least one.
-    fn explore(&mut self, blank: &Model, data: &[Sequence]) -> Result<Field, Setback> {
+    fn explore(&mut self, blank: &Model, data: &[Sequence]) -> Result<RestartPool, TrainError> {
         let (rules, states) = (Arc::clone(&self.rules), self.states);
-        let starts =
-            Starts::new(Mould::new(blank, data, &rules, self.watch)?, data, &self.request.moments);
+        let starts = Starts::new(
+            Initialiser::new(blank, data, &rules, self.watch)?,
+            data,
+            &self.request.moments,
+        );
         let is_plain = states == 1 && blank.width(Table::Weights) < 2;
-        let usual = if is_plain { 1 } else { (RUNNERS * states).max(10) };
+        let usual = if is_plain { 1 } else { (RUNS_PER_STATE * states).max(10) };
         let asked = self.request.fitting.restarts;
         let count = asked.unwrap_or(self.affordable(blank, data, usual.min(8), usual));
         blank.ensure_room(Training::COPIES * count)?;
-        let mut field = self.race(count, data, |run, seed| starts.make(run, seed))?;
-        if field.0.is_empty() {
+        let mut pool = self.halve(count, data, |run, seed| starts.make(run, seed))?;
+        if pool.0.is_empty() {
             return Err(Halt::Cancelled.into());
         }
         // One restart means one run.
         if count == 1 || states == 1 {
-            return Ok(field);
+            return Ok(pool);
         }
         let count = self.affordable(blank, data, 4, usual);
         let effort = EFFORT[usize::from(blank.symbols().is_some())] * states.max(6).pow(2) / 36;
         let limit = self.updates + UPDATES * self.affordable(blank, data, 8, effort / UPDATES);
-        let mut leader: Option<Runner> = None;
+        let mut leader: Option<Run> = None;
         while self.updates < limit && !self.watch.is_cancelled() {
-            let (parents, before) = (field.distinct(3), self.updates);
+            let (parents, before) = (pool.distinct(3), self.updates);
             // Each new leader is tried with every first state, in at most half of the race.
             let is_new =
                 leader.replace(parents[0].clone()).is_none_or(|it| !it.agrees(&parents[0]));
@@ -132,13 +135,13 @@ impl<'a> Search<'a> {
                 true => Ok(moves::begun_in(parents[0].trainer.model(), run)),
                 false => moves::changed(&parents, &starts, &mut Pcg64::seed_from_u64(seed)),
             };
-            self.race_into(&mut field, count, data, change)?;
+            self.halve_into(&mut pool, count, data, change)?;
             let enough = ENOUGH.0.min((ENOUGH.1 * self.begun as f64).ceil() as usize);
-            if field.agreed() >= enough || self.updates == before {
+            if pool.agreed() >= enough || self.updates == before {
                 break;
             }
         }
-        Ok(field)
+        Ok(pool)
     }
 
     /// How many runs of a model of this shape a race can afford.
@@ -152,26 +155,26 @@ impl<'a> Search<'a> {
     }
 
     /// Races `count` runs from `start(run, seed)`, and returns those that finish.
-    fn race(
+    fn halve(
         &mut self,
         count: usize,
         data: &[Sequence],
         start: impl Fn(usize, u64) -> Result<Model, Halt> + Sync,
-    ) -> Result<Field, Setback> {
-        let mut field = Field::default();
-        self.race_into(&mut field, count, data, start).map(|()| field)
+    ) -> Result<RestartPool, TrainError> {
+        let mut pool = RestartPool::default();
+        self.halve_into(&mut pool, count, data, start).map(|()| pool)
     }
 
-    /// The same, against the runs that are in `field` already.
-    fn race_into(
+    /// The same, against the runs that are in `pool` already.
+    fn halve_into(
         &mut self,
-        field: &mut Field,
+        pool: &mut RestartPool,
         count: usize,
         data: &[Sequence],
         start: impl Fn(usize, u64) -> Result<Model, Halt> + Sync,
-    ) -> Result<(), Setback> {
+    ) -> Result<(), TrainError> {
         let first = self.begun;
-        (self.begun, self.races) = (first + count, self.races + 1);
+        (self.begun, self.halvings) = (first + count, self.halvings + 1);
         // On long data, a small gain for each step is many nats, and tells the runs apart no better.
         let tolerance = match self.request.steps > 2 * SAMPLE {
             true => 1e-6 * data.iter().map(Sequence::len).sum::<usize>() as f64,
@@ -183,26 +186,27 @@ impl<'a> Search<'a> {
             model.follow_transitions();
             let (rules, training) = (Arc::clone(&self.rules), &self.request.training);
             let trainer = Trainer::under(rules, model.into(), data, training, self.watch)?;
-            Ok(Runner::new(trainer, tolerance))
+            Ok(Run::new(trainer, tolerance))
         };
         // A start under which the data is impossible has simply lost.
         let entered = |run| match enter(run) {
             Err(Halt::Cancelled | Halt::Impossible { .. }) => None,
             other => Some(other),
         };
-        let mut running: Vec<Runner> =
+        let mut running: Vec<Run> =
             (0..count).into_par_iter().filter_map(entered).collect::<Result<_, _>>()?;
-        for lap in 0.. {
-            let strides = if lap == 0 || running.len() == 1 { 2 } else { (1 + lap / 2).min(10) };
-            let advance = |run: &mut Runner| run.advance(strides, data, self.watch);
+        for round in 0.. {
+            let strides =
+                if round == 0 || running.len() == 1 { 2 } else { (1 + round / 2).min(10) };
+            let advance = |run: &mut Run| run.advance(strides, data, self.watch);
             let made = running.par_iter_mut().with_max_len(1).map(advance);
             self.updates += STRIDE * made.sum::<Result<usize, _>>()?;
-            let most = count as f64 * SURVIVORS.powi(lap as i32 + 1);
-            running = field.sift(running, (most as usize).max(3));
-            let leader = running.first().into_iter().chain(field.0.first()).map(|run| &run.trainer);
+            let most = count as f64 * SURVIVORS.powi(round as i32 + 1);
+            running = pool.sift(running, (most as usize).max(3));
+            let leader = running.first().into_iter().chain(pool.0.first()).map(|run| &run.trainer);
             let best = leader.filter_map(|it| it.history().last().copied()).reduce(f64::max);
-            let whole = std::ptr::eq(data, self.request.material.sequences);
-            let done = 1.0 - 0.8f64.powf(f64::from(self.races) - 1.0 / (lap as f64 + 2.0));
+            let whole = std::ptr::eq(data, self.request.input.sequences);
+            let done = 1.0 - 0.8f64.powf(f64::from(self.halvings) - 1.0 / (round as f64 + 2.0));
             (self.report)(done, best.filter(|_| whole));
             if running.is_empty() {
                 break;
@@ -215,12 +219,12 @@ impl<'a> Search<'a> {
     fn add_durations(
         &mut self,
         law: StayLaw,
-        plain: Field,
+        plain: RestartPool,
         data: &[Sequence],
-    ) -> Result<Field, Setback> {
+    ) -> Result<RestartPool, TrainError> {
         let best = plain.distinct(8);
         let parents: Vec<&Model> = best.iter().map(|run| &**run.trainer.model()).collect();
-        let first = stays::semi_markov(parents[0], law, None, data, self.watch)?;
+        let first = durations::semi_markov(parents[0], law, None, data, self.watch)?;
         let (max, watch) = (first.durations.as_ref().map(|law| law.max()), self.watch);
         let count = self.affordable(&first, data, 1, 2 * parents.len());
         let start = |run: usize, seed: u64| {
@@ -230,37 +234,37 @@ impl<'a> Search<'a> {
                     moves::jolted(parents[run - parents.len()], &mut Pcg64::seed_from_u64(seed))
                 }
             };
-            stays::semi_markov(&parent, law, max, data, watch)
+            durations::semi_markov(&parent, law, max, data, watch)
         };
-        let field = self.race(count, data, start)?;
-        if field.0.is_empty() { self.as_it_is(&first, data) } else { Ok(field) }
+        let pool = self.halve(count, data, start)?;
+        if pool.0.is_empty() { self.as_it_is(&first, data) } else { Ok(pool) }
     }
 
-    /// A field of one model, scored even if the search has been cancelled.
-    fn as_it_is(&self, model: &Model, data: &[Sequence]) -> Result<Field, Setback> {
+    /// A pool of one model, scored even if the search has been cancelled.
+    fn as_it_is(&self, model: &Model, data: &[Sequence]) -> Result<RestartPool, TrainError> {
         let mut model = moves::softened(model, 1e-6);
         model.follow_transitions();
         let (rules, training) = (Arc::clone(&self.rules), &self.request.training);
         let trainer = Trainer::under(rules, model.into(), data, training, &Watch::default())?;
-        Ok(Field(vec![Runner::new(trainer, SETTLED)]))
+        Ok(RestartPool(vec![Run::new(trainer, SETTLED)]))
     }
 
     /// Runs on past the tolerance, since plain updates would crawl to a stop short of the top.
-    fn polish(&self, winner: &mut Runner) -> Result<(), Setback> {
+    fn polish(&self, winner: &mut Run) -> Result<(), TrainError> {
         winner.tolerance = (self.request.training.tolerance / 20.0).max(1e-9);
         let strides = (winner.trainer.updates_left() / (STRIDE + 1)).min(100);
-        winner.advance(strides, self.request.material.sequences, self.watch).map(drop)
+        winner.advance(strides, self.request.input.sequences, self.watch).map(drop)
     }
 }
 
 /// Whether the fit may have been spoilt by values that no normal law describes, and how.
-fn doubts(Field(field): &Field) -> Option<String> {
-    let (best, normals) = (&field[0].trainer, field[0].trainer.model().normals()?);
-    let lead = |run: &Runner| run.trainer.objective() - best.objective();
-    let fewest = field[0].visits().into_iter().fold(f64::MAX, f64::min);
-    let cause = if best.is_floored() {
+fn doubts(RestartPool(pool): &RestartPool) -> Option<String> {
+    let (best, normals) = (&pool[0].trainer, pool[0].trainer.model().normals()?);
+    let lead = |run: &Run| run.trainer.objective() - best.objective();
+    let fewest = pool[0].visits().into_iter().fold(f64::MAX, f64::min);
+    let cause = if best.is_at_min_variance() {
         return None;
-    } else if field.iter().any(|run| lead(run) > FAR_AHEAD) {
+    } else if pool.iter().any(|run| lead(run) > FAR_AHEAD) {
         "restarts with a variance at the floor were passed over, though far likelier"
     } else if fewest < normals.columns as f64 + 2.5 && best.model().durations.is_none() {
         "a state rests on only a few steps"

@@ -20,7 +20,7 @@ const FEATURES: usize = 16;
 const LONGEST_CYCLE: usize = 24;
 
 /// Turns labels into a model.
-pub(super) struct Mould<'a> {
+pub(super) struct Initialiser<'a> {
     /// The model of one state, once for each state.
     pub pooled: std::sync::Arc<Model>,
     /// Its counts, in which each state has an equal share of every step.
@@ -29,7 +29,7 @@ pub(super) struct Mould<'a> {
     watch: &'a Watch,
 }
 
-impl<'a> Mould<'a> {
+impl<'a> Initialiser<'a> {
     pub fn new(
         blank: &Model,
         unlabelled: &[Sequence],
@@ -44,7 +44,7 @@ impl<'a> Mould<'a> {
 
     /// The model of some labelled data. Each state also gets `doubt` steps' worth of all the data,
     /// so that none begins empty or collapsed.
-    pub fn cast(
+    pub fn estimate(
         &self,
         labelled: &[Sequence],
         doubt: f64,
@@ -65,15 +65,15 @@ impl<'a> Mould<'a> {
 
 /// A source of starting models for some data.
 pub(super) struct Starts<'a> {
-    mould: Mould<'a>,
+    initialiser: Initialiser<'a>,
     data: &'a [Sequence],
     /// A row for each step: its numbers in deviations from the mean, or a 1 for its symbol.
     features: Matrix,
 }
 
 impl<'a> Starts<'a> {
-    pub fn new(mould: Mould<'a>, data: &'a [Sequence], moments: &[Moments]) -> Self {
-        let width = mould.pooled.symbols().map_or(moments.len(), |it| it.len()).min(FEATURES);
+    pub fn new(initialiser: Initialiser<'a>, data: &'a [Sequence], moments: &[Moments]) -> Self {
+        let width = initialiser.pooled.symbols().map_or(moments.len(), |it| it.len()).min(FEATURES);
         let mut features = Matrix::filled(data.iter().map(Sequence::len).sum(), width, 0.0);
         let steps = data.iter().flat_map(|it| (0..it.len()).map(move |step| (&it.values, step)));
         for (row, (values, step)) in features.rows_mut().zip(steps) {
@@ -88,16 +88,16 @@ impl<'a> Starts<'a> {
                 }
             }
         }
-        Self { mould, data, features }
+        Self { initialiser, data, features }
     }
 
     /// The start of one run. The first few runs have one of each kind.
     pub fn make(&self, run: usize, seed: u64) -> Result<Model, Halt> {
         let random = &mut Pcg64::seed_from_u64(seed);
-        let (states, steps) = (self.mould.pooled.states.len(), self.features.height());
+        let (states, steps) = (self.initialiser.pooled.states.len(), self.features.height());
         let longest = (steps / (4 * states)).max(3) as f64;
         let window = longest.powf(random.random_range(0.25..1.0)).ceil() as usize;
-        let of_symbols = self.mould.pooled.symbols().is_some();
+        let of_symbols = self.initialiser.pooled.symbols().is_some();
         let (window, groups) = match run % 8 {
             0 | 4 => (window, k_means(&self.windows(window), states, 4, random)),
             6 => (1, k_means(&self.seasons(random), states, 4, random)),
@@ -109,7 +109,7 @@ impl<'a> Starts<'a> {
             _ => return Ok(self.at_random(random.random(), random)),
         };
         let labelled = self.labelled(|step| groups[step / window % groups.len()]);
-        let model = self.mould.cast(&labelled, 1.0, random)?;
+        let model = self.initialiser.estimate(&labelled, 1.0, random)?;
         Ok(match random.random_range(0..5) {
             // The first runs by windows and by season keep the chain that they found.
             _ if matches!(run, 0 | 2 | 6) => model,
@@ -127,7 +127,11 @@ impl<'a> Starts<'a> {
         // Single precision hides the rounding by which a change of units could break a tie.
         let far: Vec<f32> = self.features.rows().map(|row| distance(row, centre) as f32).collect();
         let radius = *far.clone().select_nth_unstable_by(size.min(steps) - 1, f32::total_cmp).1;
-        self.mould.cast(&self.labelled(|step| usize::from(far[step] > radius)), 0.05, random)
+        self.initialiser.estimate(
+            &self.labelled(|step| usize::from(far[step] > radius)),
+            0.05,
+            random,
+        )
     }
 
     /// The data, with each step in the state that `label` gives it.
@@ -142,7 +146,7 @@ impl<'a> Starts<'a> {
 
     fn at_random(&self, sticky: bool, random: &mut Pcg64) -> Model {
         let size = random.random_range(0.3..1.5);
-        let model = shaken(&self.mould.pooled, &Frozen::default(), size, random);
+        let model = shaken(&self.initialiser.pooled, &Frozen::default(), size, random);
         match !sticky && random.random() {
             true => rewired(model, random),
             false => with_chain(&model, sticky, random),
@@ -168,13 +172,13 @@ impl<'a> Starts<'a> {
             (spread / (cycle * (cycle - 1)) as f64).powi(2)
         };
         let strengths: Vec<f64> = (2..=LONGEST_CYCLE).map(strength).collect();
-        means(self.mould.pooled.states.len().next_multiple_of(2 + draw(&strengths, random)))
+        means(self.initialiser.pooled.states.len().next_multiple_of(2 + draw(&strengths, random)))
     }
 
     /// A row for each window of steps: the mean of each feature and, for numbers, its spread.
     fn windows(&self, length: usize) -> Matrix {
         let width = self.features.width();
-        let spreads = if self.mould.pooled.symbols().is_some() { 0 } else { width };
+        let spreads = if self.initialiser.pooled.symbols().is_some() { 0 } else { width };
         let mut rows = Vec::new();
         for window in self.features.flat().chunks(length * width) {
             let steps = (window.len() / width) as f64;

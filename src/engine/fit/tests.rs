@@ -19,15 +19,15 @@ fn states(count: usize) -> Fitting {
     Fitting { states: Some(count..=count), restarts: Some(6), ..Fitting::default() }
 }
 
-fn attempt(material: &Material, fitting: &Fitting) -> Result<Fit, Setback> {
-    let fit = fit(material, fitting, &Watch::default(), &|_| {})?;
+fn attempt(input: &TrainingData, fitting: &Fitting) -> Result<Fit, TrainError> {
+    let fit = fit(input, fitting, &Watch::default(), &|_| {})?;
     fit.candidates.iter().for_each(|it| assert_eq!(it.trained.model.check(), Ok(())));
     Ok(fit)
 }
 
-fn of_numbers(columns: usize, numbers: &[f64], fitting: &Fitting) -> Result<Fit, Setback> {
+fn of_numbers(columns: usize, numbers: &[f64], fitting: &Fitting) -> Result<Fit, TrainError> {
     let sequences = &[Sequence::of_numbers(columns, numbers.into())];
-    attempt(&Material { sequences, ..Material::default() }, fitting)
+    attempt(&TrainingData { sequences, ..TrainingData::default() }, fitting)
 }
 
 fn best(mut fit: Fit) -> Trained {
@@ -118,8 +118,11 @@ fn every_kind_of_fit_explains_its_data_as_well_as_the_truth() {
             truth.durations = Some(Durations::Poisson { rates: vec![3.0, 6.0], max: 30 });
         }
         let sequences = &drawn(&truth, 120).map(|it| Sequence { labels: None, ..it });
-        let material =
-            Material { sequences, symbols: truth.symbols().cloned(), ..Material::default() };
+        let input = TrainingData {
+            sequences,
+            symbols: truth.symbols().cloned(),
+            ..TrainingData::default()
+        };
         let fitting = Fitting {
             emissions: Some(kind),
             covariance: truth.normals().map(|_| Spread::Full),
@@ -128,7 +131,7 @@ fn every_kind_of_fit_explains_its_data_as_well_as_the_truth() {
             iterations: 40,
             ..states(2)
         };
-        let trained = best(attempt(&material, &fitting).unwrap());
+        let trained = best(attempt(&input, &fitting).unwrap());
         let bar = Engine::new(truth).score(sequences).unwrap()[0].log_likelihood;
         assert!(trained.log_likelihood() > bar, "{kind}: {} < {bar}", trained.log_likelihood());
         assert_eq!(trained.model.durations.map(|it| it.law()), durations);
@@ -157,8 +160,9 @@ fn like_states_that_take_turns_are_found_from_any_seed() {
     let bar = trainer.run(sequences, watch, |_| {}).unwrap().log_likelihood();
     for seed in 0..4 {
         let fitting = Fitting { emissions: Some(Kind::Poisson), restarts: None, seed, ..states(4) };
-        let found =
-            best(attempt(&Material { sequences, ..Material::default() }, &fitting).unwrap());
+        let found = best(
+            attempt(&TrainingData { sequences, ..TrainingData::default() }, &fitting).unwrap(),
+        );
         assert!(found.log_likelihood() > bar - 0.01, "{seed}: {} < {bar}", found.log_likelihood());
     }
 }
@@ -169,12 +173,12 @@ fn a_start_follows_a_cycle_of_seasons() {
     let level = |step: usize| (step as f64 / 15.0).sin() + (step * step % 17) as f64 / 17.0;
     let numbers = (0..120).map(|step| level(step) + [0.0, 1.0, -1.0][step % 3]).collect();
     let sequences = &[Sequence::of_numbers(1, numbers)];
-    let (material, fitting) = (Material { sequences, ..Material::default() }, states(3));
-    let (request, watch) = (Request::new(&material, &fitting).unwrap(), Watch::default());
+    let (input, fitting) = (TrainingData { sequences, ..TrainingData::default() }, states(3));
+    let (request, watch) = (Request::new(&input, &fitting).unwrap(), Watch::default());
     let blank = request.blank(Names::numbered("s", 3)).unwrap();
     let rules = request.rules(&blank);
-    let mould = starts::Mould::new(&blank, sequences, &rules, &watch).unwrap();
-    let start = starts::Starts::new(mould, sequences, &request.moments).make(6, 0).unwrap();
+    let initialiser = starts::Initialiser::new(&blank, sequences, &rules, &watch).unwrap();
+    let start = starts::Starts::new(initialiser, sequences, &request.moments).make(6, 0).unwrap();
     assert!((0..3).all(|state| start.transitions[(state, state)] < 0.05), "{start:?}");
 }
 
@@ -184,11 +188,11 @@ fn momentum_climbs_as_high_in_fewer_updates() {
     let (start, watch) = (moves::softened(truth, 4.0), &Watch::default());
     let trainer = Trainer::new(start, data, &Training::default(), watch).unwrap();
     let plain = trainer.clone().run(data, watch, |_| {}).unwrap();
-    let mut runner = runner::Runner::new(trainer, 1e-4);
-    runner.advance(1000, data, watch).unwrap();
-    let history = runner.trainer.history();
+    let mut run = run::Run::new(trainer, 1e-4);
+    run.advance(1000, data, watch).unwrap();
+    let history = run.trainer.history();
     assert!(history.is_sorted_by(|before, after| *after > before - 1e-9));
-    assert!(runner.trainer.objective() > plain.log_likelihood() - 0.01);
+    assert!(run.trainer.objective() > plain.log_likelihood() - 0.01);
     assert!(2 * history.len() < plain.iterations, "{} of {}", history.len(), plain.iterations);
 }
 
@@ -208,14 +212,14 @@ fn tagger(pseudocount: Option<f64>) -> Model {
     };
     let sentences: [(&[usize], &[usize]); 3] =
         [(&[0, 1, 2], &[0, 1, 2]), (&[3, 4], &[1, 2]), (&[0, 4], &[0, 1])];
-    let material = Material {
+    let input = TrainingData {
         sequences: &sentences.map(sentence),
         symbols: Some(Names::new(["the", "dog", "runs", "dogs", "run"])),
         states: Some(Names::new(["D", "N", "V"])),
         tagged: true,
-        ..Material::default()
+        ..TrainingData::default()
     };
-    best(attempt(&material, &Fitting { pseudocount, ..Fitting::default() }).unwrap()).model
+    best(attempt(&input, &Fitting { pseudocount, ..Fitting::default() }).unwrap()).model
 }
 
 #[test]
@@ -248,9 +252,12 @@ fn a_few_labels_name_the_states_of_the_rest() {
     labels.set(0, Some(0));
     labels.set(5, Some(1));
     let sequences = &[Sequence { labels: Some(labels), ..Sequence::of_numbers(1, numbers.into()) }];
-    let material =
-        Material { sequences, states: Some(Names::new(["on", "off"])), ..Material::default() };
-    let model = best(attempt(&material, &Fitting::default()).unwrap()).model;
+    let input = TrainingData {
+        sequences,
+        states: Some(Names::new(["on", "off"])),
+        ..TrainingData::default()
+    };
+    let model = best(attempt(&input, &Fitting::default()).unwrap()).model;
     let means = model.numbers(Table::Means).unwrap();
     assert!(
         (means[0] - 54.4 / 6.0).abs() < 1e-6 && (means[1] - 6.5 / 6.0).abs() < 1e-6,
@@ -264,8 +271,8 @@ fn a_cancelled_fit_of_long_data_gives_a_model_of_all_of_it() {
     let (sequences, watch) =
         (&drawn(&truth, 70_000).map(|it| Sequence { labels: None, ..it }), Watch::default());
     let fitting = Fitting { emissions: Some(Kind::Poisson), restarts: Some(1), ..states(2) };
-    let material = Material { sequences, ..Material::default() };
-    let trained = best(fit(&material, &fitting, &watch, &|_| watch.cancel()).unwrap());
+    let input = TrainingData { sequences, ..TrainingData::default() };
+    let trained = best(fit(&input, &fitting, &watch, &|_| watch.cancel()).unwrap());
     let score = Engine::new(trained.model.clone()).score(sequences).unwrap()[0].log_likelihood;
     assert_eq!(trained.outcome, Outcome::Interrupted);
     assert!((score / trained.log_likelihood() - 1.0).abs() < 1e-10);

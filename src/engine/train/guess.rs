@@ -4,9 +4,9 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
-use super::floors::{column, floors};
+use super::resolution::{column, min_variances};
 use super::update::update_exits;
-use super::{Setback, Training};
+use super::{TrainError, Training};
 use crate::model::{Durations, Entry, Frozen, Model, Rules, Sequence, Table, Values, choices};
 
 choices! {
@@ -28,9 +28,9 @@ pub fn guess(
     guess: Guess,
     frozen: &Frozen,
     seed: u64,
-) -> Result<Model, Setback> {
+) -> Result<Model, TrainError> {
     let training = Training { frozen: frozen.clone(), ..Training::default() };
-    let rules = Rules { floors: floors(model, data), ..training.rules(model)? };
+    let rules = Rules { min_variances: min_variances(model, data), ..training.rules(model)? };
     Ok(Columns::new(model, data).guess(model, guess, &rules, seed))
 }
 
@@ -194,7 +194,7 @@ impl<'a> Columns<'a> {
         for entry in entries {
             let column = entry.column % columns;
             let own = table == Table::Variances || entry.column / columns % columns == column;
-            let floor = rules.floors[column].max(1e-300);
+            let floor = rules.min_variances[column].max(1e-300);
             let variance = self.moments[column].map_or(floor, |it| it.variance.max(floor));
             model.row_mut(table, entry.state)[entry.column] = if own { variance } else { 0.0 };
         }

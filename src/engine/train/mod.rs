@@ -1,26 +1,26 @@
 //! Baum-Welch, from a model that the user gives.
 
-mod floors;
+mod durations;
 mod freeze;
 mod guess;
 mod matching;
 mod notes;
 mod online;
+mod resolution;
 mod restarts;
 mod stationary;
-mod stays;
 #[cfg(test)]
 mod tests;
 mod trainer;
 mod update;
 
-pub(super) use floors::{column, floors};
 pub use freeze::frozen_parts;
 pub use guess::{Guess, guess, nudged};
 pub(super) use guess::{Moments, reweighed, shaken};
 pub use matching::{match_states, matched};
 pub use notes::interchangeable;
 pub use online::Online;
+pub(super) use resolution::{column, min_variances};
 pub(super) use restarts::seed_of;
 pub use restarts::{Progress, Restarts, restarts};
 pub use trainer::Trainer;
@@ -95,7 +95,11 @@ impl Training {
                  the transitions too, or give the start as numbers",
             ));
         }
-        Ok(Rules { frozen: self.frozen.clone(), pseudocount: self.pseudocount, floors: Vec::new() })
+        Ok(Rules {
+            frozen: self.frozen.clone(),
+            pseudocount: self.pseudocount,
+            min_variances: Vec::new(),
+        })
     }
 }
 
@@ -137,7 +141,7 @@ impl Trained {
 
 /// Why training or fitting gave no model.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum Setback {
+pub enum TrainError {
     /// A pass over the data gave no answer.
     #[error(transparent)]
     Halt(#[from] Halt),
@@ -157,13 +161,13 @@ pub enum Setback {
     },
 }
 
-impl From<OutOfMemory> for Setback {
+impl From<OutOfMemory> for TrainError {
     fn from(error: OutOfMemory) -> Self {
         Self::Halt(error.into())
     }
 }
 
-impl Setback {
+impl TrainError {
     /// `None` in place of the error of cancelled work.
     pub(super) fn unless_cancelled<T>(result: Result<T, Self>) -> Result<Option<T>, Self> {
         match result {

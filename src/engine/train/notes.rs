@@ -51,8 +51,8 @@ pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
     groups
 }
 
-pub(super) fn has_floor(remarks: &[Remark]) -> bool {
-    remarks.iter().any(|remark| matches!(remark, Remark::Floor { .. }))
+pub(super) fn has_min_variance(remarks: &[Remark]) -> bool {
+    remarks.iter().any(|remark| matches!(remark, Remark::MinVariance { .. }))
 }
 
 pub(super) fn notes(model: &Model, remarks: &[Remark]) -> Vec<String> {
@@ -60,7 +60,7 @@ pub(super) fn notes(model: &Model, remarks: &[Remark]) -> Vec<String> {
     for &remark in remarks {
         match remark {
             Remark::NoData { table, state } => starved.entry(table).or_default().insert(state),
-            Remark::Floor { state } => floored.insert(state),
+            Remark::MinVariance { state } => floored.insert(state),
         };
     }
     let starved = starved.into_iter().map(|(table, states)| {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::trainer::expect;
 use super::update::{log_prior, maximise};
-use super::{Outcome, Setback, Trained, Trainer, Training, floors, notes};
+use super::{Outcome, TrainError, Trained, Trainer, Training, min_variances, notes};
 use crate::engine::{Counts, Halt, Watch};
 use crate::math::normalize;
 use crate::model::{Flaw, Model, Remark, Rules, Sequence, Table};
@@ -49,7 +49,7 @@ struct Place {
 
 impl Online {
     /// A trainer that has seen nothing.
-    pub fn new(model: impl Into<Arc<Model>>, training: &Training) -> Result<Self, Setback> {
+    pub fn new(model: impl Into<Arc<Model>>, training: &Training) -> Result<Self, TrainError> {
         let model = model.into();
         let columns = model.emissions.columns().unwrap_or(1);
         let longest_stay = model.durations.as_ref().map_or(1, |law| law.max());
@@ -77,7 +77,12 @@ impl Online {
     }
 
     /// Takes in a new sequence, or more of the last one if it `continues`.
-    pub fn push(&mut self, piece: Sequence, continues: bool, watch: &Watch) -> Result<(), Setback> {
+    pub fn push(
+        &mut self,
+        piece: Sequence,
+        continues: bool,
+        watch: &Watch,
+    ) -> Result<(), TrainError> {
         let mut taken = 0;
         while taken < piece.len() {
             let continues = continues || taken > 0;
@@ -98,7 +103,7 @@ impl Online {
 
     /// The model after all that was pushed. A stream that fits in one batch gets plain Baum-Welch.
     /// If `watch` is cancelled, the last batch still gets one update.
-    pub fn finish(mut self, watch: &Watch) -> Result<Trained, Setback> {
+    pub fn finish(mut self, watch: &Watch) -> Result<Trained, TrainError> {
         if self.steps == 0 {
             watch.tick(0)?;
             return Err(Flaw::general("the stream ended before its first value").into());
@@ -108,7 +113,7 @@ impl Online {
             return trainer.run(&self.batch, watch, |_| {});
         }
         let mut outcome = Outcome::Converged;
-        if Setback::unless_cancelled(self.learn(false, watch))?.is_none() {
+        if TrainError::unless_cancelled(self.learn(false, watch))?.is_none() {
             (outcome, self.training.iterations) = (Outcome::Interrupted, 1);
             self.learn(false, &Watch::default())?;
         }
@@ -119,16 +124,17 @@ impl Online {
             history: vec![self.log_likelihood],
             iterations: self.updates,
             outcome,
-            floored: notes::has_floor(&self.remarks),
+            floored: notes::has_min_variance(&self.remarks),
             notes,
         })
     }
 
     /// Settles on the batch, and keeps only its counts. If it is `cut`, its last sequence goes on.
-    fn learn(&mut self, cut: bool, watch: &Watch) -> Result<(), Setback> {
-        let earlier = self.rules.floors.iter().copied().chain(std::iter::repeat(f64::INFINITY));
-        let found = floors(&self.model, &self.batch).into_iter().zip(earlier);
-        self.rules.floors = found.map(|(floor, earlier)| floor.min(earlier)).collect();
+    fn learn(&mut self, cut: bool, watch: &Watch) -> Result<(), TrainError> {
+        let earlier =
+            self.rules.min_variances.iter().copied().chain(std::iter::repeat(f64::INFINITY));
+        let found = min_variances(&self.model, &self.batch).into_iter().zip(earlier);
+        self.rules.min_variances = found.map(|(floor, earlier)| floor.min(earlier)).collect();
         // Early counts came from a poorer model, so they fade: batch k weighs about √k.
         let keep = (self.past_steps as f64 / self.steps as f64).sqrt();
         // The more counts there are, the less a batch can move the model.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::guess::Columns;
 use super::update::log_prior;
-use super::{Guess, Setback, Trained, Trainer, Training, floors, matched};
+use super::{Guess, TrainError, Trained, Trainer, Training, matched, min_variances};
 use crate::engine::{Halt, Watch};
 use crate::model::{Model, Rules, Sequence, Table, check_count};
 
@@ -41,10 +41,11 @@ pub fn restarts(
     seed: u64,
     watch: &Watch,
     report: &(dyn Fn(Progress) + Sync),
-) -> Result<Restarts, Setback> {
+) -> Result<Restarts, TrainError> {
     check_count(count, "restart", Training::MOST_RESTARTS)?;
     model.ensure_room(count + Training::COPIES * count.min(rayon::current_num_threads()))?;
-    let rules = Arc::new(Rules { floors: floors(model, data), ..training.rules(model)? });
+    let rules =
+        Arc::new(Rules { min_variances: min_variances(model, data), ..training.rules(model)? });
     let (columns, done) = (Columns::new(model, data), AtomicUsize::new(0));
     let progress = |trainer: &Trainer| {
         let fraction = done.load(Ordering::Relaxed) as f64 / count as f64;
@@ -64,7 +65,7 @@ pub fn restarts(
         trained
     };
     let runs: Vec<_> = (0..count).into_par_iter().map(run).collect();
-    let runs = runs.into_iter().filter_map(|run| Setback::unless_cancelled(run).transpose());
+    let runs = runs.into_iter().filter_map(|run| TrainError::unless_cancelled(run).transpose());
     let mut runs: Vec<Trained> = runs.collect::<Result<_, _>>()?;
     if is_symmetric(model, data, &rules) {
         // A guess knows nothing of what the user's names mean.

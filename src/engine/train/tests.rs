@@ -116,7 +116,8 @@ fn the_objective_never_falls_and_zeros_and_frozen_values_stay() {
         while trainer.outcome().is_none() {
             let before = trainer.objective();
             assert_eq!(trainer.step(&data, &watch), Ok(()), "seed {seed}");
-            let slack = if trainer.is_floored() { 1e-5 } else { 1e-10 } * (1.0 + before.abs());
+            let slack =
+                if trainer.is_at_min_variance() { 1e-5 } else { 1e-10 } * (1.0 + before.abs());
             assert!(trainer.objective() >= before - slack, "seed {seed}");
             assert_constraints_hold(&model, trainer.model(), &training.frozen, seed);
         }

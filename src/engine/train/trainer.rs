@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::update::{log_prior, maximise};
-use super::{Outcome, Setback, Trained, Training, floors, notes};
+use super::{Outcome, TrainError, Trained, Training, min_variances, notes};
 use crate::engine::{Counts, Engine, Halt, Watch};
 use crate::model::{Covariance, Model, Remark, Rules, Sequence};
 
@@ -32,9 +32,9 @@ impl Trainer {
         data: &[Sequence],
         training: &Training,
         watch: &Watch,
-    ) -> Result<Self, Setback> {
+    ) -> Result<Self, TrainError> {
         let model = model.into();
-        let rules = Rules { floors: floors(&model, data), ..training.rules(&model)? };
+        let rules = Rules { min_variances: min_variances(&model, data), ..training.rules(&model)? };
         Ok(Self::under(Arc::new(rules), model, data, training, watch)?)
     }
 
@@ -82,8 +82,8 @@ impl Trainer {
     }
 
     /// Whether the last update held some variance at the floor.
-    pub fn is_floored(&self) -> bool {
-        notes::has_floor(&self.remarks)
+    pub fn is_at_min_variance(&self) -> bool {
+        notes::has_min_variance(&self.remarks)
     }
 
     /// Why training should stop here, if it should.
@@ -116,7 +116,7 @@ impl Trainer {
     }
 
     /// Makes one update. After an error, nothing has changed.
-    pub fn step(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), Setback> {
+    pub fn step(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), TrainError> {
         let (model, remarks) = maximise(&self.model, &self.counts, &self.rules);
         let model = Arc::new(model);
         let counts = expect(&model, data, watch)?;
@@ -132,7 +132,7 @@ impl Trainer {
         target: Model,
         data: &[Sequence],
         watch: &Watch,
-    ) -> Result<Option<Model>, Setback> {
+    ) -> Result<Option<Model>, TrainError> {
         let target = Arc::new(target);
         let counts = match expect(&target, data, watch) {
             Err(Halt::Impossible { .. }) => return Ok(None),
@@ -141,7 +141,8 @@ impl Trainer {
         let gains = counts.log_likelihood + log_prior(&target, &self.rules) > self.objective;
         let next = gains.then(|| maximise(&target, &counts, &self.rules));
         // From below the floor, an update could lose.
-        let Some((next, remarks)) = next.filter(|(_, remarks)| !notes::has_floor(remarks)) else {
+        let Some((next, remarks)) = next.filter(|(_, remarks)| !notes::has_min_variance(remarks))
+        else {
             return Ok(None);
         };
         self.accept(target, counts.log_likelihood, remarks, data)?;
@@ -151,7 +152,7 @@ impl Trainer {
     }
 
     /// Makes an update that no other follows, for which a score is enough.
-    fn last_step(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), Setback> {
+    fn last_step(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), TrainError> {
         let (model, remarks) = maximise(&self.model, &self.counts, &self.rules);
         let model = Arc::new(model);
         let scores = Engine::new(Arc::clone(&model)).watching(watch.clone()).score(data)?;
@@ -164,11 +165,11 @@ impl Trainer {
         log_likelihood: f64,
         remarks: Vec<Remark>,
         data: &[Sequence],
-    ) -> Result<(), Setback> {
+    ) -> Result<(), TrainError> {
         let objective = log_likelihood + log_prior(&model, &self.rules);
         let gain = objective - self.objective;
-        if gain.is_nan() || gain < -self.noise(data, notes::has_floor(&remarks)) {
-            return Err(Setback::Fell { update: self.history.len(), drop: -gain });
+        if gain.is_nan() || gain < -self.noise(data, notes::has_min_variance(&remarks)) {
+            return Err(TrainError::Fell { update: self.history.len(), drop: -gain });
         }
         self.history.push(log_likelihood);
         (self.model, self.objective, self.gain, self.remarks) = (model, objective, gain, remarks);
@@ -192,7 +193,7 @@ impl Trainer {
         data: &[Sequence],
         watch: &Watch,
         each: impl FnMut(&Self),
-    ) -> Result<Trained, Setback> {
+    ) -> Result<Trained, TrainError> {
         self.run_out(data, watch, each)?;
         Ok(self.finish())
     }
@@ -204,10 +205,10 @@ impl Trainer {
         data: &[Sequence],
         watch: &Watch,
         arrange: impl FnOnce(&Model) -> (Model, Vec<usize>),
-    ) -> Result<Trained, Setback> {
+    ) -> Result<Trained, TrainError> {
         self.run_out(data, watch, |_| {})?;
         let (model, order) = arrange(&self.model);
-        for Remark::NoData { state, .. } | Remark::Floor { state } in &mut self.remarks {
+        for Remark::NoData { state, .. } | Remark::MinVariance { state } in &mut self.remarks {
             *state = order.iter().position(|old| old == state).unwrap_or(*state);
         }
         self.model = model.into();
@@ -220,12 +221,12 @@ impl Trainer {
         data: &[Sequence],
         watch: &Watch,
         mut each: impl FnMut(&Self),
-    ) -> Result<(), Setback> {
+    ) -> Result<(), TrainError> {
         while self.outcome().is_none() {
             // A score does not hold steps to their labels.
             let is_last = !self.labelled && self.updates_left() == 1;
             let step = if is_last { Self::last_step } else { Self::step };
-            if Setback::unless_cancelled(step(self, data, watch))?.is_none() {
+            if TrainError::unless_cancelled(step(self, data, watch))?.is_none() {
                 break;
             }
             each(self);
@@ -236,7 +237,7 @@ impl Trainer {
     fn finish(self) -> Trained {
         Trained {
             outcome: self.outcome().unwrap_or(Outcome::Interrupted),
-            floored: self.is_floored(),
+            floored: self.is_at_min_variance(),
             notes: self.notes(),
             iterations: self.history.len() - 1,
             history: self.history,

@@ -1,11 +1,11 @@
 //! The M step: the numbers that explain the expected counts best.
 
-use super::{stationary, stays};
+use super::{durations, stationary};
 use crate::engine::Counts;
 use crate::model::{Entry, Model, Ratio, Remark, Rules, Table};
 
 impl Counts {
-    /// What an update makes of `entry`, before pseudocounts, frozen values and floors, as one
+    /// What an update makes of `entry`, before pseudocounts, frozen values and min_variances, as one
     /// expected quantity over another. `model` is the one that was counted with. There is none for
     /// a number that is not re-estimated so, such as a stationary start.
     pub fn ratio(&self, model: &Model, entry: Entry) -> Option<Ratio> {
@@ -16,7 +16,7 @@ impl Counts {
                 Some(Ratio { part: self.of_chain(entry), whole })
             }
             table if table.section() == Some("durations") => {
-                stays::ratio(model.durations.as_ref()?, self.stays.as_ref()?, entry)
+                durations::ratio(model.durations.as_ref()?, self.stays.as_ref()?, entry)
             }
             _ => model.emissions.ratio(&self.emissions, entry),
         }
@@ -50,7 +50,7 @@ pub(in crate::engine) fn maximise(
         rules.reestimate(&mut new.start, |at| counts.start[at], |at| Table::Start.at(at, 0));
     }
     if let Some((law, counts)) = new.durations.as_mut().zip(counts.stays.as_ref()) {
-        stays::reestimate(law, counts, rules, &mut remarks);
+        durations::reestimate(law, counts, rules, &mut remarks);
     }
     new.emissions.reestimate(&counts.emissions, rules, &mut remarks);
     (new, remarks)

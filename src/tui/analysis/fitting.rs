@@ -8,7 +8,9 @@ use ratatui::text::{Line, Span};
 
 use super::views::View;
 use super::views::table::Table;
-use crate::engine::{self, Candidate, Fit, Fitting, Material, Progress, Setback, parse_states};
+use crate::engine::{
+    self, Candidate, Fit, Fitting, Progress, TrainError, TrainingData, parse_states,
+};
 use crate::files::data::Data;
 use crate::files::{Error, ModelFile};
 use crate::model::{Emissions, Frozen, Model, Names, Reading, Sequence, counted};
@@ -142,8 +144,8 @@ fn start(app: &mut App, subject: Subject, request: Fitting) {
     let (Subject { sequences, symbols, states, columns, reading, summary }, tagged) =
         (subject, app.launch.options.tagged);
     let work = move |job: &Job| {
-        let material =
-            Material { sequences: &sequences, symbols, states, columns, reading, tagged };
+        let input =
+            TrainingData { sequences: &sequences, symbols, states, columns, reading, tagged };
         let shown = std::sync::atomic::AtomicU32::new(u32::MAX);
         let report = |progress: Progress| {
             let percent = (100.0 * progress.fraction) as u32;
@@ -153,17 +155,17 @@ fn start(app: &mut App, subject: Subject, request: Fitting) {
                 });
             }
         };
-        engine::fit(&material, &request, &job.watch, &report)
+        engine::fit(&input, &request, &job.watch, &report)
     };
     app.spawn(JOB, work, move |app, outcome| {
         app.close::<Waiting>();
         match outcome {
             Ok(fit) => adopt(app, fit, &summary),
-            Err(Setback::Halt(engine::Halt::Cancelled)) => {
+            Err(TrainError::Halt(engine::Halt::Cancelled)) => {
                 app.say("Stopped before any model was ready")
             }
-            Err(setback) if app.has_model() || app.launch.fit.is_none() => app.warn(setback),
-            Err(setback) => app.fail(Error::new(setback.to_string())),
+            Err(error) if app.has_model() || app.launch.fit.is_none() => app.warn(error),
+            Err(error) => app.fail(Error::new(error.to_string())),
         }
     });
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use worker::Report;
 
 use super::{App, Change, Outcome};
-use crate::engine::{Setback, Training, interchangeable, nudged};
+use crate::engine::{TrainError, Training, interchangeable, nudged};
 use crate::model::{Model, parse_number};
 
 const TRAINING: &str = "training";
@@ -180,11 +180,11 @@ impl App {
             Some(Run { updates: vec![first], at: 0, ending: None, notes: Vec::new(), was_trained });
     }
 
-    fn end_training(&mut self, ended: Result<worker::Ending, Setback>) {
+    fn end_training(&mut self, ended: Result<worker::Ending, TrainError>) {
         let owed = std::mem::take(&mut self.training.owed);
         let ending = match ended {
             Ok(ending) => ending,
-            Err(setback) => return self.warn(format!("Cannot train: {setback}")),
+            Err(error) => return self.warn(format!("Cannot train: {error}")),
         };
         self.take_report(ending.report);
         let is_stepping = self.training.is_stepping;

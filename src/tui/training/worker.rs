@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::engine::{Engine, Outcome, Setback, Survey, Trainer, Training};
+use crate::engine::{Engine, Outcome, Survey, TrainError, Trainer, Training};
 use crate::model::{Model, Sequence};
 use crate::tui::Job;
 
@@ -41,7 +41,7 @@ pub(super) fn train(
     data: &[Sequence],
     sequence: usize,
     rules: &Training,
-) -> Result<Ending, Setback> {
+) -> Result<Ending, TrainError> {
     let mut trainer = Trainer::new(model, data, rules, &job.watch)?;
     let (mut updates, mut due) = (Vec::new(), Instant::now() + PACE);
     loop {

@@ -7,7 +7,7 @@ use crate::cli::failure::{note, tell};
 use crate::cli::flags::{Feed, choice, count};
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, Result};
-use crate::engine::{self, Fitting, Material, Spread, Training, parse_states};
+use crate::engine::{self, Fitting, Spread, Training, TrainingData, parse_states};
 use crate::files::ModelFile;
 use crate::files::data::{Data, Target};
 use crate::model::{Kind, StayLaw, limits, printable};
@@ -97,11 +97,11 @@ impl Train {
             feed.read(Target::Fit(fitting.emissions))?;
         tell(printable(&summary));
         let (tagged, progress) = (feed.options.tagged, Progress::start("fitting"));
-        let material =
-            Material { sequences: &sequences, symbols, states, columns, reading, tagged };
-        let fit = engine::fit(&material, &fitting, &interruptible(), &follow(&progress));
+        let input =
+            TrainingData { sequences: &sequences, symbols, states, columns, reading, tagged };
+        let fit = engine::fit(&input, &fitting, &interruptible(), &follow(&progress));
         drop(progress);
-        let fit = fit.map_err(|setback| Failure::set_back(setback, &sequences))?;
+        let fit = fit.map_err(|error| Failure::from_training(error, &sequences))?;
         let trained = &fit.candidates[fit.best].trained;
         note(fit.notes.iter().chain(&trained.notes));
         destination

@@ -142,7 +142,7 @@ impl Train {
 
     fn improve(&self, model: &Model, data: &[Sequence], training: &Training) -> Result<Trained> {
         let (watch, progress) = (interruptible(), Progress::start("training"));
-        let failed = |setback| Failure::set_back(setback, data);
+        let failed = |error| Failure::from_training(error, data);
         let Some(count @ 2..) = self.restarts else {
             let show = |trainer: &Trainer| {
                 if let [.., before, last] = trainer.history() {

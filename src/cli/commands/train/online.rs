@@ -9,7 +9,7 @@ use crate::cli::failure::note;
 use crate::cli::flags::Feed;
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, Result};
-use crate::engine::{Halt, Online, Setback, Trained, Training};
+use crate::engine::{Halt, Online, TrainError, Trained, Training};
 use crate::files::data::{Piece, Stream};
 use crate::model::{Model, counted};
 
@@ -17,7 +17,7 @@ pub fn train(model: &Model, feed: &Feed, training: &Training) -> Result<Trained>
     if feed.sources.is_empty() {
         return Err(Failure::usage("--online needs data files, or `-` for standard input"));
     }
-    let failed = |setback| Failure::set_back(setback, &[]);
+    let failed = |error| Failure::from_training(error, &[]);
     let mut online = Online::new(model.clone(), training).map_err(failed)?;
     let (watch, progress) = (interruptible(), Progress::start("learning"));
     'sources: for source in &feed.sources {
@@ -42,7 +42,7 @@ pub fn train(model: &Model, feed: &Feed, training: &Training) -> Result<Trained>
             note(&batch.notes);
             for Piece { index, sequence } in batch.pieces {
                 match online.push(sequence, open.replace(index) == Some(index), &watch) {
-                    Err(Setback::Halt(Halt::Cancelled)) => break 'sources,
+                    Err(TrainError::Halt(Halt::Cancelled)) => break 'sources,
                     other => other.map_err(failed)?,
                 }
             }

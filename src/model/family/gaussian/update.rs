@@ -145,7 +145,7 @@ impl Gaussian {
         for first in (0..self.normals()).step_by(group) {
             if self.update_spread(sums, first..first + group, rules) {
                 let states = (first..first + group).map(|normal| normal / self.per_state());
-                remarks.extend(states.map(|state| Remark::Floor { state }));
+                remarks.extend(states.map(|state| Remark::MinVariance { state }));
             }
         }
     }
@@ -190,7 +190,7 @@ impl Gaussian {
             (whole >= NO_DATA && !normals.clone().any(frozen)).then_some(part / whole)
         };
         let mut spread: Vec<Option<f64>> = (0..len).map(estimate).collect();
-        let floor = |column: usize| rules.floors.get(column).map_or(0.0, |&f| f).max(1e-300);
+        let floor = |column: usize| rules.min_variances.get(column).map_or(0.0, |&f| f).max(1e-300);
         let mut floored = false;
         if self.covariance == Covariance::Diagonal {
             for (column, variance) in spread.iter_mut().enumerate() {

@@ -9,7 +9,7 @@ use crate::model::{Model, Sequence, Values};
 const PLENTY: usize = 1 << 15;
 
 /// The floor of each column, if `model` has variances.
-pub(in crate::engine) fn floors(model: &Model, data: &[Sequence]) -> Vec<f64> {
+pub(in crate::engine) fn min_variances(model: &Model, data: &[Sequence]) -> Vec<f64> {
     let columns = model.normals().map_or(0, |normals| normals.columns);
     (0..columns).into_par_iter().map(|at| resolution(&distinct(data, at)).powi(2) / 12.0).collect()
 }

@@ -5,7 +5,7 @@
 //! again from rest.
 
 use crate::engine::Watch;
-use crate::engine::train::{Setback, Trainer};
+use crate::engine::train::{TrainError, Trainer};
 use crate::math::normalize;
 use crate::model::{Model, Sequence, Table};
 
@@ -20,7 +20,7 @@ const CLOSE_BEHIND: f64 = 0.5;
 const ALIKE: f64 = 0.2;
 
 #[derive(Clone)]
-pub(super) struct Runner {
+pub(super) struct Run {
     pub trainer: Trainer,
     /// What the last stride gained.
     pub gain: f64,
@@ -32,14 +32,14 @@ pub(super) struct Runner {
     trail: Option<[Model; 2]>,
 }
 
-impl Runner {
+impl Run {
     pub fn new(trainer: Trainer, tolerance: f64) -> Self {
         Self { trainer, gain: f64::INFINITY, tolerance, runs: 1, trail: None }
     }
 
     /// Higher is better.
     pub fn merit(&self) -> (bool, f64) {
-        (!self.trainer.is_floored(), self.trainer.objective())
+        (!self.trainer.is_at_min_variance(), self.trainer.objective())
     }
 
     pub fn is_settled(&self) -> bool {
@@ -78,20 +78,20 @@ impl Runner {
         count: usize,
         data: &[Sequence],
         watch: &Watch,
-    ) -> Result<usize, Setback> {
+    ) -> Result<usize, TrainError> {
         let mut made = 0;
         while made < count && !self.is_settled() {
             let before = self.trainer.objective();
             let updates = STRIDE.min(self.trainer.updates_left());
             let stride = (0..updates).try_for_each(|_| self.update(data, watch));
-            let stride = Setback::unless_cancelled(stride)?;
+            let stride = TrainError::unless_cancelled(stride)?;
             self.gain = stride.map_or(f64::NEG_INFINITY, |()| self.trainer.objective() - before);
             made += 1;
         }
         Ok(made)
     }
 
-    fn update(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), Setback> {
+    fn update(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), TrainError> {
         // A run ends on a plain update, which keeps to the floor.
         if let Some([last, next]) = self.trail.take().filter(|_| self.trainer.updates_left() > 1) {
             let target = extended(last, &next);
@@ -104,7 +104,7 @@ impl Runner {
         }
         self.trainer.step(data, watch)?;
         let trail = || [Model::clone(self.trainer.model()), self.trainer.next_model()];
-        self.trail = (!self.trainer.is_floored()).then(trail);
+        self.trail = (!self.trainer.is_at_min_variance()).then(trail);
         Ok(())
     }
 }
