@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use crate::engine::{Halt, TrainError, Undefined};
+use crate::engine::{EngineError, TrainError, Undefined};
 use crate::files::{self, Fault};
 use crate::model::{Flaw, Sequence, printable, quoted};
 
@@ -27,10 +27,10 @@ impl Failure {
         Self::Input(files::Error::new(problem))
     }
 
-    /// `halt`, with the name of the sequence of `data` that it is about.
-    pub fn halted(halt: Halt, data: &[Sequence]) -> Self {
-        match halt {
-            Halt::Impossible { sequence, step } if sequence < data.len() => {
+    /// `error`, with the name of the sequence of `data` that it is about.
+    pub fn of_engine(error: EngineError, data: &[Sequence]) -> Self {
+        match error {
+            EngineError::Impossible { sequence, step } if sequence < data.len() => {
                 let Sequence { name, times, .. } = &data[sequence];
                 Self::impossible(name, step, times.as_ref().map(|times| times.get(step)))
             }
@@ -38,10 +38,10 @@ impl Failure {
         }
     }
 
-    /// Like [`Failure::halted`], for training.
+    /// Like [`Failure::of_engine`], for training.
     pub fn from_training(error: TrainError, data: &[Sequence]) -> Self {
         match error {
-            TrainError::Halt(halt) => Self::halted(halt, data),
+            TrainError::Engine(error) => Self::of_engine(error, data),
             other => Self::input(other.to_string()),
         }
     }
@@ -95,10 +95,10 @@ impl From<io::Error> for Failure {
     }
 }
 
-impl From<Halt> for Failure {
-    fn from(halt: Halt) -> Self {
-        match halt {
-            Halt::Cancelled => files::Error::cancelled().into(),
+impl From<EngineError> for Failure {
+    fn from(error: EngineError) -> Self {
+        match error {
+            EngineError::Cancelled => files::Error::cancelled().into(),
             other => Self::input(other.to_string()),
         }
     }

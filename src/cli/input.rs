@@ -10,7 +10,7 @@ use super::failure::note;
 use super::flags::{Feed, Inputs};
 use super::progress::Progress;
 use super::{Failure, Result};
-use crate::engine::{Engine, Halt, Score, Watch};
+use crate::engine::{Engine, EngineError, Score, Watch};
 use crate::files::data::{self, Data, Source, Target};
 use crate::files::{self, Fault, ModelFile};
 use crate::model::{Emissions, Model, Sequence, Values};
@@ -120,11 +120,11 @@ impl Job {
         &self,
         doing: &'static str,
         sweeps: usize,
-        work: impl FnOnce(&Engine) -> Result<T, Halt>,
+        work: impl FnOnce(&Engine) -> Result<T, EngineError>,
     ) -> Result<T> {
         let watch = Watch::default();
         let _progress = Progress::following(doing, watch.clone(), sweeps * self.steps());
-        work(&self.engine.watching(watch)).map_err(|halt| Failure::halted(halt, &self.data))
+        work(&self.engine.watching(watch)).map_err(|error| Failure::of_engine(error, &self.data))
     }
 
     pub fn scores(&self) -> Result<Vec<Score>> {
@@ -135,7 +135,7 @@ impl Job {
     pub fn possible_scores(&self) -> Result<Vec<Score>> {
         let scores = self.scores()?.into_iter().enumerate();
         let possible = scores.map(|(index, score)| score.possible(index));
-        possible.collect::<Result<_, _>>().map_err(|halt| Failure::halted(halt, &self.data))
+        possible.collect::<Result<_, _>>().map_err(|error| Failure::of_engine(error, &self.data))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::slice::from_ref;
 
-use super::spans::{Span, Surveys, batches, in_order};
-use super::{Engine, Halt, Method};
+use super::spans::{CheckpointCache, Span, batches, in_order};
+use super::{Engine, EngineError, Method};
 use crate::math::argmax;
 use crate::model::{Kind, Sequence, Values};
 
@@ -17,28 +17,36 @@ struct Patch {
 impl Engine {
     /// `data` with the likeliest symbol or the expected number in each gap, given everything else.
     /// Scores stay as they are.
-    pub fn filled(&self, data: &[Sequence]) -> Result<Vec<Sequence>, Halt> {
+    pub fn filled(&self, data: &[Sequence]) -> Result<Vec<Sequence>, EngineError> {
         for (index, score) in self.score(data)?.into_iter().enumerate() {
             score.possible(index)?;
         }
-        let (surveys, mut filled) = (Surveys::new(self, data)?, data.to_vec());
+        let (checkpoint_cache, mut filled) = (CheckpointCache::new(self, data)?, data.to_vec());
         let find = |spans: Vec<Span>| {
             let mut patches = Vec::new();
             for span @ Span { index, sequence, steps, .. } in &spans {
                 let mut gaps =
                     steps.clone().filter(|&step| sequence.values.lacks_any(step)).peekable();
                 let Some(&first) = gaps.peek() else { continue };
-                let trellis = surveys.of(span)?.beliefs(self, sequence, first..steps.end)?;
+                let trellis = checkpoint_cache.of(span)?.forward_backward(
+                    self,
+                    sequence,
+                    first..steps.end,
+                )?;
                 patches.extend(gaps.filter_map(|step| {
                     Some(self.patch(*index, step, trellis.completion(sequence, step)?))
                 }));
             }
-            Ok::<_, Halt>(patches)
+            Ok::<_, EngineError>(patches)
         };
-        in_order(batches(data, |it| 0..it.len(), Surveys::window(self)), find, |patches| {
-            patches.into_iter().for_each(|patch| patch.apply(&mut filled));
-            Ok(())
-        })?;
+        in_order(
+            batches(data, |it| 0..it.len(), CheckpointCache::window(self)),
+            find,
+            |patches| {
+                patches.into_iter().for_each(|patch| patch.apply(&mut filled));
+                Ok(())
+            },
+        )?;
         // Symbols that are each the likeliest may be impossible together. Those of one path are not.
         let scores =
             if self.model().symbols().is_some() { self.score(&filled)? } else { Vec::new() };

@@ -38,18 +38,23 @@ use std::sync::Arc;
 use fearless_simd::Level;
 pub use fit::{Candidate, Confusion, Fit, Fitting, Spread, TrainingData, fit, parse_states};
 pub use forecast::{Forecast, Undefined};
-pub use inference::{Counts, Filter, Method, Path, Scan, Score, Slot, StayCounts, Survey, Trellis};
+pub use inference::{
+    Checkpoints, Counts, DurationCounts, Filter, Method, Path, Scan, Score, Slot, Trellis,
+};
 pub use sample::{Sampler, Walk};
 pub use top::TopPaths;
 pub use train::{
     Guess, Online, Outcome, Progress, Restarts, TrainError, Trained, Trainer, Training,
     frozen_parts, guess, interchangeable, match_states, matched, nudged, restarts,
 };
-pub use watch::{Halt, Watch};
+pub use watch::{EngineError, Watch};
 
 use crate::model::family::Kernel;
 use crate::model::{Codes, Model, Sequence, Values};
 use links::LinkCache;
+
+/// The former name of [`EngineError`].
+pub type Halt = EngineError;
 
 /// A model made ready for inference. Cloning it is cheap.
 ///
@@ -105,12 +110,12 @@ impl Engine {
     }
 
     /// Counts `steps` as done, and fails if the work is no longer wanted.
-    fn tick(&self, steps: usize) -> Result<(), Halt> {
+    fn tick(&self, steps: usize) -> Result<(), EngineError> {
         self.watch.as_ref().map_or(Ok(()), |watch| watch.tick(steps))
     }
 
     /// Refuses data that is not of the model's kind.
-    fn admit(&self, data: &[Sequence]) -> Result<(), Halt> {
+    fn admit(&self, data: &[Sequence]) -> Result<(), EngineError> {
         let model = self.model();
         let below = |codes: &Codes, count: usize| codes.bound() <= count;
         let fits = |sequence: &Sequence| {
@@ -125,7 +130,7 @@ impl Engine {
         };
         data.iter()
             .position(|one| !fits(one))
-            .map_or(Ok(()), |sequence| Err(Halt::Mismatch { sequence }))
+            .map_or(Ok(()), |sequence| Err(EngineError::Mismatch { sequence }))
     }
 }
 

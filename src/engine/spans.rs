@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Engine, Halt, Survey};
+use super::{Checkpoints, Engine, EngineError};
 use crate::model::Sequence;
 
 /// Some steps of one sequence.
@@ -85,22 +85,22 @@ pub fn in_order<T: Send, R: Send, E: Send>(
     Ok(())
 }
 
-/// A survey for each sequence of a data set. Only those of long sequences are kept.
-pub struct Surveys {
+/// Checkpoints for each sequence of a data set. Only those of long sequences are kept.
+pub struct CheckpointCache {
     engine: Engine,
-    long: foldhash::HashMap<usize, Survey>,
+    long: foldhash::HashMap<usize, Checkpoints>,
 }
 
-impl Surveys {
+impl CheckpointCache {
     /// The steps in a window whose trellis takes a few megabytes.
     pub fn window(engine: &Engine) -> usize {
         ((1 << 15) / engine.slots()).max(1024).min((1 << 21) / engine.slots()).max(1)
     }
 
-    pub fn new(engine: &Engine, data: &[Sequence]) -> Result<Self, Halt> {
+    pub fn new(engine: &Engine, data: &[Sequence]) -> Result<Self, EngineError> {
         let long = data.par_iter().enumerate().filter(|(_, it)| it.len() > Self::window(engine));
-        let long = long.map(|(index, sequence)| Ok((index, Survey::new(engine, sequence)?)));
-        Ok(Self { engine: engine.clone(), long: long.collect::<Result<_, Halt>>()? })
+        let long = long.map(|(index, sequence)| Ok((index, Checkpoints::new(engine, sequence)?)));
+        Ok(Self { engine: engine.clone(), long: long.collect::<Result<_, EngineError>>()? })
     }
 
     /// The steps of `span`, a window at a time.
@@ -110,11 +110,11 @@ impl Surveys {
         span.steps.clone().step_by(size).map(move |start| start..end.min(start + size))
     }
 
-    /// The survey of the sequence that `span` is part of.
-    pub fn of(&self, span: &Span) -> Result<Cow<'_, Survey>, Halt> {
+    /// The checkpoints of the sequence that `span` is part of.
+    pub fn of(&self, span: &Span) -> Result<Cow<'_, Checkpoints>, EngineError> {
         match self.long.get(&span.index) {
-            Some(survey) => Ok(Cow::Borrowed(survey)),
-            None => Survey::new(&self.engine, span.sequence).map(Cow::Owned),
+            Some(checkpoints) => Ok(Cow::Borrowed(checkpoints)),
+            None => Checkpoints::new(&self.engine, span.sequence).map(Cow::Owned),
         }
     }
 }

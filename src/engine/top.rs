@@ -10,8 +10,8 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::spans::Surveys;
-use super::{Engine, Halt, Path, Slot, Survey};
+use super::spans::CheckpointCache;
+use super::{Checkpoints, Engine, EngineError, Path, Slot};
 use crate::math::Wide;
 use crate::model::{Codes, Sequence};
 
@@ -105,7 +105,7 @@ impl Shortlist {
 }
 
 struct Search<'a> {
-    survey: &'a Survey,
+    checkpoints: &'a Checkpoints,
     engine: &'a Engine,
     sequence: &'a Sequence,
     best: &'a Codes,
@@ -119,10 +119,10 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Finds the sources at `step` of the slot at the `next` step, or of the end.
-    fn look(&mut self, step: usize, next: Option<Slot>) -> Result<(), Halt> {
+    fn look(&mut self, step: usize, next: Option<Slot>) -> Result<(), EngineError> {
         /// The most numbers to keep in windows.
         const KEPT: usize = 1 << 22;
-        let (engine, size) = (self.engine, Surveys::window(self.engine));
+        let (engine, size) = (self.engine, CheckpointCache::window(self.engine));
         let (first, ages) = (step - step % size, engine.ages());
         let slots =
             (0..engine.states()).flat_map(|state| (0..ages).map(move |age| Slot { state, age }));
@@ -131,7 +131,7 @@ impl Search<'_> {
                 self.windows.clear();
             }
             let steps = first..self.sequence.len().min(first + size);
-            let trellis = &self.survey.trellis(engine, self.sequence, steps.clone())?;
+            let trellis = &self.checkpoints.trellis(engine, self.sequence, steps.clone())?;
             let row = |step| slots.clone().map(move |slot| trellis.slot_delta(step, slot));
             self.windows.insert(first, steps.flat_map(row).collect());
         }
@@ -140,7 +140,7 @@ impl Search<'_> {
             let links = self.links.entry(next).or_insert_with(|| engine.links_into(next));
             self.sources.extend_from_slice(links);
         } else {
-            let last = self.survey.beliefs(engine, self.sequence, step..step + 1)?;
+            let last = self.checkpoints.forward_backward(engine, self.sequence, step..step + 1)?;
             self.sources.extend(slots.map(|slot| (slot, last.slot_beta(step, slot))));
         }
         let deltas = &self.windows[&first][(step - first) * engine.slots()..];
@@ -167,7 +167,7 @@ impl Search<'_> {
         Slot { state: self.best.get(step).unwrap_or(0), age }
     }
 
-    fn list_best_turns(&mut self) -> Result<(), Halt> {
+    fn list_best_turns(&mut self) -> Result<(), EngineError> {
         let mut next: Option<Slot> = None;
         for step in (0..self.sequence.len()).rev() {
             next = Some(match next {
@@ -185,7 +185,7 @@ impl Search<'_> {
 
     /// Follows the best sources from `turn` until they meet the Viterbi path, offering the turns
     /// on the way as those of the path `rank`.
-    fn follow(&mut self, turn: Turn, rank: usize) -> Result<Detour, Halt> {
+    fn follow(&mut self, turn: Turn, rank: usize) -> Result<Detour, EngineError> {
         let (loss, mut slot, mut states) = (f64::from_bits(turn.loss), turn.slot, Codes::default());
         for step in (0..=turn.step).rev() {
             states.push(Some(slot.state));
@@ -206,16 +206,16 @@ impl Search<'_> {
     }
 }
 
-impl Survey {
-    /// Up to `count` paths, none of probability zero. The first is [`Survey::path`].
+impl Checkpoints {
+    /// Up to `count` paths, none of probability zero. The first is [`Checkpoints::path`].
     pub fn top_paths(
         &self,
         engine: &Engine,
         sequence: &Sequence,
         count: usize,
-    ) -> Result<TopPaths, Halt> {
+    ) -> Result<TopPaths, EngineError> {
         let step = self.score().impossible_at.unwrap_or(0);
-        let best = self.path().ok_or(Halt::Impossible { sequence: 0, step })?;
+        let best = self.path().ok_or(EngineError::Impossible { sequence: 0, step })?;
         let mut ranks = vec![Detour::default(); count.min(1)];
         if count < 2 {
             return Ok(TopPaths { best: best.clone(), ranks });
@@ -228,7 +228,7 @@ impl Survey {
         };
         let (windows, links, sources) = Default::default();
         let mut search = Search {
-            survey: self,
+            checkpoints: self,
             engine,
             sequence,
             best: &best.states,

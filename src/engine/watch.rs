@@ -7,7 +7,7 @@ use crate::math::OutOfMemory;
 
 /// Why a pass gave no answer. Sequences and steps count from 0 here, and from 1 in the messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Halt {
+pub enum EngineError {
     /// Its [`Watch`] was cancelled.
     #[error("cancelled")]
     Cancelled,
@@ -41,7 +41,7 @@ struct Shared {
 }
 
 impl Watch {
-    /// Makes every watched pass stop soon, with [`Halt::Cancelled`].
+    /// Makes every watched pass stop soon, with [`EngineError::Cancelled`].
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Ordering::Relaxed);
     }
@@ -62,8 +62,8 @@ impl Watch {
     }
 
     /// Counts `steps` as done, and fails if the work is no longer wanted.
-    pub fn tick(&self, steps: usize) -> Result<(), Halt> {
+    pub fn tick(&self, steps: usize) -> Result<(), EngineError> {
         self.0.steps.fetch_add(steps as u64, Ordering::Relaxed);
-        if self.is_cancelled() { Err(Halt::Cancelled) } else { Ok(()) }
+        if self.is_cancelled() { Err(EngineError::Cancelled) } else { Ok(()) }
     }
 }

@@ -1,7 +1,7 @@
 //! What each step adds to the two sums whose ratio re-estimates an entry.
 
 use super::{Cell, Factor, Input, Quantity, Term, observation};
-use crate::engine::{Engine, Halt, Survey, Trellis};
+use crate::engine::{Checkpoints, Engine, EngineError, Trellis};
 use crate::math::Wide;
 use crate::model::{Emissions, Entry, Model, Observation, Sequence, Table};
 
@@ -23,7 +23,7 @@ pub(super) struct Steps {
 impl Steps {
     /// Every sequence of `data`, or none if there is too much to list. Known states change the counts
     /// in ways that a plain trellis does not show.
-    pub fn of(engine: &Engine, data: &[Sequence]) -> Result<Vec<Self>, Halt> {
+    pub fn of(engine: &Engine, data: &[Sequence]) -> Result<Vec<Self>, EngineError> {
         let (model, len) = (engine.model(), data.iter().map(Sequence::len).sum::<usize>());
         let cells = model.states.len() * model.durations.as_ref().map_or(1, |law| law.max());
         let most = if model.width(Table::Weights) > 0 { MOST_MIXED } else { MOST_STEPS };
@@ -31,7 +31,8 @@ impl Steps {
             return Ok(Vec::new());
         }
         let steps = |(at, one): (usize, &Sequence)| {
-            let trellis = Survey::new(engine, one)?.beliefs(engine, one, 0..one.len())?;
+            let trellis =
+                Checkpoints::new(engine, one)?.forward_backward(engine, one, 0..one.len())?;
             let prefix = if data.len() > 1 { format!("#{} ", at + 1) } else { String::new() };
             Ok(Self { sequence: one.clone(), trellis, prefix })
         };

@@ -2,7 +2,7 @@
 
 use super::counts::Steps;
 use super::{Combine, Explanation, Factor, Input, Named, Term};
-use crate::engine::{Counts, Engine, Halt};
+use crate::engine::{Counts, Engine, EngineError};
 use crate::math::significant;
 use crate::model::{Entry, Model, NO_DATA, Ratio, Sequence, Table};
 
@@ -53,7 +53,7 @@ pub struct Expectation {
 
 impl Expectation {
     /// Makes one pass over `data`.
-    pub fn new(engine: &Engine, data: &[Sequence]) -> Result<Self, Halt> {
+    pub fn new(engine: &Engine, data: &[Sequence]) -> Result<Self, EngineError> {
         let counts = engine.expect(data)?;
         Ok(Self { engine: engine.clone(), counts, steps: Steps::of(engine, data)? })
     }

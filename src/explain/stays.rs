@@ -4,11 +4,11 @@ use super::Quantity::{Alpha, Beta, Delta};
 use super::{Cell, Combine, Explainer, Explanation, Factor, Input, Term};
 use crate::engine::Slot;
 use crate::math::Wide;
-use crate::model::{Durations, Fate, Table, counted};
+use crate::model::{Durations, Hazard, Table, counted};
 
 /// Each stay that `state` can be in at `step`, and what may happen to it next.
-fn stays(durations: &Durations, step: usize, state: usize) -> impl Iterator<Item = (Slot, Fate)> {
-    (0..=step).map(move |age| Slot { state, age }).zip(durations.fates(state))
+fn stays(durations: &Durations, step: usize, state: usize) -> impl Iterator<Item = (Slot, Hazard)> {
+    (0..=step).map(move |age| Slot { state, age }).zip(durations.hazards(state))
 }
 
 fn chance(value: Wide) -> Factor {
@@ -43,9 +43,12 @@ impl Explainer<'_> {
             let label = format!("new, after {}", self.name(from));
             why.terms.push(Term::new(label, Some(from), vec![before.part(from, ended), link]));
         }
-        for (slot, fate) in stays(durations, step, state).filter(|(_, it)| !it.goes_on.is_zero()) {
-            why.terms
-                .push(going_on(slot, vec![before.part(state, value(slot)), chance(fate.goes_on)]));
+        for (slot, hazard) in stays(durations, step, state).filter(|(_, it)| !it.goes_on.is_zero())
+        {
+            why.terms.push(going_on(
+                slot,
+                vec![before.part(state, value(slot)), chance(hazard.goes_on)],
+            ));
         }
     }
 
@@ -53,10 +56,10 @@ impl Explainer<'_> {
     pub(super) fn stays_backward(&self, durations: &Durations, cell: Cell, why: &mut Explanation) {
         let (step, next, state) = (cell.step, cell.step + 1, cell.state);
         let after = self.column(Beta, next);
-        let prior = self.trellis.prior(step, state);
+        let prior = self.trellis.predicted(step, state);
         let weight = |slot: Slot| match prior.is_zero() {
             true => f64::from(slot.age == 0).into(),
-            false => self.trellis.slot_prior(step, slot) / prior,
+            false => self.trellis.slot_predicted(step, slot) / prior,
         };
         let onward = |link: Factor, to: Slot| {
             let beta = after.part(to.state, self.trellis.slot_beta(next, to));
@@ -65,16 +68,17 @@ impl Explainer<'_> {
         let headings = vec!["p(move)".into(), self.emission_label(next, "j"), after.label("stay")];
         (why.index, why.headings) = ("", headings);
         let ends: Wide =
-            stays(durations, step, state).map(|(slot, fate)| weight(slot) * fate.ends).sum();
+            stays(durations, step, state).map(|(slot, hazard)| weight(slot) * hazard.ends).sum();
         for to in self.states().filter(|&to| to != state) {
             let link = self.entry(Table::Transitions.at(state, to));
             let factors =
                 onward(Factor { value: ends * link.value, ..link }, Slot { state: to, age: 0 });
             why.terms.push(Term::new(format!("ends, to {}", self.name(to)), Some(to), factors));
         }
-        for (slot, fate) in stays(durations, step, state).filter(|(_, it)| !it.goes_on.is_zero()) {
+        for (slot, hazard) in stays(durations, step, state).filter(|(_, it)| !it.goes_on.is_zero())
+        {
             why.terms
-                .push(going_on(slot, onward(chance(weight(slot) * fate.goes_on), older(slot))));
+                .push(going_on(slot, onward(chance(weight(slot) * hazard.goes_on), older(slot))));
         }
     }
 
@@ -86,11 +90,11 @@ impl Explainer<'_> {
         why.headings = vec![before.label("stay"), "p(move)".into(), after.label("stay")];
         why.times = vec![self.shown(step + 1, to)];
         let link = self.entry(Table::Transitions.at(state, to));
-        for (slot, fate) in stays(durations, step, state) {
+        for (slot, hazard) in stays(durations, step, state) {
             let (link, target) = match state == to {
-                true => (chance(fate.goes_on), older(slot)),
+                true => (chance(hazard.goes_on), older(slot)),
                 false => {
-                    (Factor { value: fate.ends * link.value, ..link }, Slot { state: to, age: 0 })
+                    (Factor { value: hazard.ends * link.value, ..link }, Slot { state: to, age: 0 })
                 }
             };
             if !link.value.is_zero() {

@@ -3,13 +3,16 @@
 use super::Quantity::{Alpha, Beta, Delta, Gamma, Xi};
 use super::*;
 use crate::engine::tests::generate::Maker;
-use crate::engine::{Engine, Survey};
+use crate::engine::{Checkpoints, Engine};
 use crate::math::{Matrix, Wide};
 use crate::model::{Categorical, Emissions, Entry, Names, Table};
 
 fn trellis(model: Model, sequence: &Sequence) -> Trellis {
     let engine = Engine::new(model);
-    Survey::new(&engine, sequence).unwrap().trellis(&engine, sequence, 0..sequence.len()).unwrap()
+    Checkpoints::new(&engine, sequence)
+        .unwrap()
+        .trellis(&engine, sequence, 0..sequence.len())
+        .unwrap()
 }
 
 fn boxes() -> Model {
@@ -193,11 +196,11 @@ fn each_recursion_ends_at_the_engines_total() {
         let model = maker.model(3);
         let sequence = maker.sequence(&model, 1 + seed as usize % 7, false);
         let trellis = trellis(model, &sequence);
-        let survey = Survey::new(trellis.engine(), &sequence).unwrap();
+        let checkpoints = Checkpoints::new(trellis.engine(), &sequence).unwrap();
         let explainer =
             Explainer { trellis: &trellis, sequence: &sequence, numbers: Numbers::Plain };
-        let best = survey.path().map_or(f64::NEG_INFINITY, |path| path.log_probability);
-        let all = survey.score().log_likelihood;
+        let best = checkpoints.path().map_or(f64::NEG_INFINITY, |path| path.log_probability);
+        let all = checkpoints.score().log_likelihood;
         for (quantity, ln) in [(Alpha, all), (Beta, all), (Delta, best)] {
             let why = explainer.total(quantity);
             assert!(agree(why.result(), Wide::from_ln(ln)), "seed {seed}: {why:#?}");

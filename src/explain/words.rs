@@ -140,7 +140,7 @@ impl Explainer<'_> {
             let names = self.states().filter(|&at| has(at)).map(|at| self.name(at).to_owned());
             Some(listed(names, ", ", 4)).filter(|names| !names.is_empty())
         };
-        let reached = those(&|state| !self.trellis.prior(step, state).is_zero());
+        let reached = those(&|state| !self.trellis.predicted(step, state).is_zero());
         let alive = those(&|state| !self.trellis.alpha(step, state).is_zero());
         let able = those(&|state| !self.trellis.emission(step, state).is_zero());
         let (seen, at) = (self.seen(step..step + 1), step + 1);

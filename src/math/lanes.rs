@@ -16,9 +16,9 @@ pub const LANES: usize = 8;
 /// One number for each lane, in one cache line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(align(64))]
-pub struct Line(pub [f64; LANES]);
+pub struct Vector(pub [f64; LANES]);
 
-impl Line {
+impl Vector {
     /// The same number in every lane.
     pub const fn all(value: f64) -> Self {
         Self([value; LANES])
@@ -153,7 +153,7 @@ pub fn where_present<S: Simd>(point: f64x8<S>, value: f64x8<S>) -> f64x8<S> {
 
 /// The largest of `lines`, lane by lane, but never −∞, so that it can be subtracted.
 #[inline(always)]
-pub fn finite_max<S: Simd>(simd: S, lines: &[Line]) -> f64x8<S> {
+pub fn finite_max<S: Simd>(simd: S, lines: &[Vector]) -> f64x8<S> {
     let mut top = f64x8::splat(simd, -1e300);
     for line in lines {
         top = top.max(line.load(simd));
@@ -162,7 +162,7 @@ pub fn finite_max<S: Simd>(simd: S, lines: &[Line]) -> f64x8<S> {
 }
 
 /// The sum of `lines`, lane by lane.
-pub fn sum_lanes(lines: &[Line]) -> [f64; LANES] {
+pub fn sum_lanes(lines: &[Vector]) -> [f64; LANES] {
     lines
         .iter()
         .fold([0.0; LANES], |sums, line| std::array::from_fn(|lane| sums[lane] + line.0[lane]))

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
-use super::lanes::{LANES, Line};
+use super::lanes::{LANES, Vector};
 
 /// Swaps the rows and the columns of a square. Whatever is not used of it is not computed.
 #[inline(always)]
@@ -19,14 +19,14 @@ pub fn square<S: Simd>(mut rows: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
 }
 
 /// Adds lines whose lane k comes from `rows[k]`, for as many whole squares as every row has.
-pub fn extend_with_lanes(level: Level, lines: &mut Vec<Line>, rows: [&[f64]; LANES]) {
+pub fn extend_with_lanes(level: Level, lines: &mut Vec<Vector>, rows: [&[f64]; LANES]) {
     let squares = rows.iter().map(|row| row.len() / LANES).min().unwrap_or(0);
     dispatch!(level, simd => for index in 0..squares {
         let mut parts = [f64x8::splat(simd, 0.0); LANES];
         for lane in 0..LANES {
             parts[lane] = f64x8::from_slice(simd, &rows[lane][index * LANES..][..LANES]);
         }
-        let mut cells = [Line::default(); LANES];
+        let mut cells = [Vector::default(); LANES];
         for (cell, column) in cells.iter_mut().zip(square(parts)) {
             cell.store(column);
         }
@@ -35,7 +35,7 @@ pub fn extend_with_lanes(level: Level, lines: &mut Vec<Line>, rows: [&[f64]; LAN
 }
 
 /// Fills each of `rows` from its lane of `lines`.
-pub fn split_lanes(level: Level, lines: &[Line], mut rows: [&mut [f64]; LANES]) {
+pub fn split_lanes(level: Level, lines: &[Vector], mut rows: [&mut [f64]; LANES]) {
     dispatch!(level, simd => for (index, cells) in lines.as_chunks::<LANES>().0.iter().enumerate() {
         let mut parts = [f64x8::splat(simd, 0.0); LANES];
         for k in 0..LANES {
@@ -60,14 +60,14 @@ pub fn split_lanes(level: Level, lines: &[Line], mut rows: [&mut [f64]; LANES]) 
 pub struct Rows {
     /// The lines in each row, the last of which is padded.
     stride: usize,
-    lines: Vec<Line>,
+    lines: Vec<Vector>,
 }
 
 impl Rows {
     /// A table of `entry(row, column)`.
     pub fn new(height: usize, width: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
         let stride = width.div_ceil(LANES);
-        let mut lines = vec![Line::default(); height * stride];
+        let mut lines = vec![Vector::default(); height * stride];
         for (row, lines) in lines.chunks_exact_mut(stride).enumerate() {
             (0..width)
                 .for_each(|column| lines[column / LANES].0[column % LANES] = entry(row, column));

@@ -5,7 +5,7 @@ use crate::math::{Matrix, Wide};
 
 choices! {
     /// The shape of the law of stays.
-    StayLaw {
+    DurationKind {
         /// Any probabilities, for stays of 1, 2 and so on.
         Table = "table",
         /// 1 + a Poisson count.
@@ -43,7 +43,7 @@ pub enum Durations {
 
 /// What happens next to a stay of a given state and age.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fate<W = Wide> {
+pub struct Hazard<W = Wide> {
     /// P(it ends here | it has lasted this long).
     pub ends: W,
     /// P(it goes on | it has lasted this long).
@@ -52,11 +52,11 @@ pub struct Fate<W = Wide> {
 
 impl Durations {
     /// Which law this is.
-    pub fn law(&self) -> StayLaw {
+    pub fn kind(&self) -> DurationKind {
         match self {
-            Self::Table { .. } => StayLaw::Table,
-            Self::Poisson { .. } => StayLaw::Poisson,
-            Self::NegativeBinomial { .. } => StayLaw::NegativeBinomial,
+            Self::Table { .. } => DurationKind::Table,
+            Self::Poisson { .. } => DurationKind::Poisson,
+            Self::NegativeBinomial { .. } => DurationKind::NegativeBinomial,
         }
     }
 
@@ -101,13 +101,13 @@ impl Durations {
     }
 
     /// The fate of a stay in `state` at each age. Both chances are zero at an age that it never reaches.
-    pub fn fates(&self, state: usize) -> Vec<Fate> {
+    pub fn hazards(&self, state: usize) -> Vec<Hazard> {
         let survival = self.survival(state);
-        let fate = |(stay, tail): (Wide, &[Wide])| Fate {
+        let hazard = |(stay, tail): (Wide, &[Wide])| Hazard {
             ends: stay / tail[0],
             goes_on: tail[1] / tail[0],
         };
-        self.stays(state).into_iter().zip(survival.windows(2)).map(fate).collect()
+        self.stays(state).into_iter().zip(survival.windows(2)).map(hazard).collect()
     }
 
     /// The expected length of a stay in `state`.

@@ -24,7 +24,7 @@ pub(crate) use check::check_count;
 pub(crate) use choices::choices;
 pub use codes::{Codes, Segment};
 pub use column::{Column, ColumnKind};
-pub use durations::{Durations, Fate, StayLaw};
+pub use durations::{DurationKind, Durations, Hazard};
 pub use edit::{Axis, Excerpt, Removal, parse_number};
 pub use entry::{Entry, Flaw, Frozen, Part, Table};
 pub use estimate::{NO_DATA, Remark, Rules, Sums};

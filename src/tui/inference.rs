@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock, Weak};
 
 use super::{App, analysis};
-use crate::engine::{Engine, Halt, Score, Survey, Trellis};
+use crate::engine::{Checkpoints, Engine, EngineError, Score, Trellis};
 use crate::model::{Model, Sequence};
 
-const SURVEY: &str = "survey";
+const CHECKPOINTS: &str = "checkpoints";
 const WINDOW: &str = "window";
 const SCORES: &str = "scores";
 /// Passes of at most this many multiplications, and windows at this many a step, fit between frames.
@@ -34,27 +34,27 @@ impl Splice {
     }
 }
 
-/// How far the survey of the cursor's sequence has got.
+/// How far the checkpoints of the cursor's sequence have got.
 #[derive(Default)]
 enum Progress {
     #[default]
     Wanted,
-    Surveying,
+    Computing,
     /// Training is making the next one.
     Awaited,
-    Done(Arc<Survey>),
-    /// The survey from before an edit of the data.
-    Behind(Arc<Survey>, Splice),
+    Done(Arc<Checkpoints>),
+    /// The checkpoints from before an edit of the data.
+    Behind(Arc<Checkpoints>, Splice),
     /// A job is catching up with an edit. Any made since then wait here.
     Editing(Option<Splice>),
-    Failed(Halt),
+    Failed(EngineError),
 }
 
 #[derive(Default)]
 pub(super) struct Inference {
     /// Made by whichever thread needs it first, since that is slow for a large vocabulary.
     engine: Arc<OnceLock<Arc<Engine>>>,
-    /// The sequence that the survey and the window describe.
+    /// The sequence that the checkpoints and the window describe.
     sequence: usize,
     progress: Progress,
     /// Whether edits have gone by that the overview did not hear of.
@@ -80,11 +80,11 @@ impl App {
         prepared(&self.inference.engine, self.model())
     }
 
-    /// The survey of the cursor's sequence, unless it is still being made.
-    pub(crate) fn survey(&self) -> Option<&Arc<Survey>> {
+    /// The checkpoints of the cursor's sequence, unless they are still being made.
+    pub(crate) fn checkpoints(&self) -> Option<&Arc<Checkpoints>> {
         match &self.inference.progress {
-            Progress::Done(survey) if self.inference.sequence == self.cursor.sequence => {
-                Some(survey)
+            Progress::Done(checkpoints) if self.inference.sequence == self.cursor.sequence => {
+                Some(checkpoints)
             }
             _ => None,
         }
@@ -105,9 +105,9 @@ impl App {
             .filter(|window| is_here && covers(&window.steps(), &self.around(1)))
     }
 
-    /// Why there is no survey, if there will be none.
-    pub(super) fn halt(&self) -> Option<Halt> {
-        if let Progress::Failed(halt) = self.inference.progress { Some(halt) } else { None }
+    /// Why there are no checkpoints, if there will be none.
+    pub(super) fn error(&self) -> Option<EngineError> {
+        if let Progress::Failed(error) = self.inference.progress { Some(error) } else { None }
     }
 
     /// Every sequence's score, once there are several and they are known.
@@ -125,28 +125,28 @@ impl App {
     }
 
     pub(super) fn is_inferring(&self) -> bool {
-        [SURVEY, WINDOW, SCORES].into_iter().any(|name| self.is_running(name))
+        [CHECKPOINTS, WINDOW, SCORES].into_iter().any(|name| self.is_running(name))
     }
 
     pub(super) fn forget_inference(&mut self) {
-        [SURVEY, WINDOW, SCORES].into_iter().for_each(|name| self.cancel(name));
+        [CHECKPOINTS, WINDOW, SCORES].into_iter().for_each(|name| self.cancel(name));
         self.inference = Inference { sequence: self.cursor.sequence, ..Inference::default() };
     }
 
-    /// Takes a survey of the present model that was made elsewhere.
-    pub(super) fn adopt(&mut self, engine: Engine, sequence: usize, survey: Survey) {
+    /// Takes checkpoints of the present model that were made elsewhere.
+    pub(super) fn adopt(&mut self, engine: Engine, sequence: usize, checkpoints: Checkpoints) {
         self.inference.engine = Arc::new(Arc::new(engine).into());
         (self.inference.sequence, self.inference.progress) =
-            (sequence, Progress::Done(Arc::new(survey)));
+            (sequence, Progress::Done(Arc::new(checkpoints)));
     }
 
-    /// Lets go of the survey of `sequence`, to make room for training's next. Jobs may hold it yet.
-    pub(super) fn release_survey(&mut self, sequence: usize) -> Weak<Survey> {
+    /// Lets go of the checkpoints of `sequence`, to make room for training's next. Jobs may hold them yet.
+    pub(super) fn release_checkpoints(&mut self, sequence: usize) -> Weak<Checkpoints> {
         if sequence != self.inference.sequence {
             return Weak::new();
         }
-        let released = self.survey().map(Arc::downgrade).unwrap_or_default();
-        self.cancel(SURVEY);
+        let released = self.checkpoints().map(Arc::downgrade).unwrap_or_default();
+        self.cancel(CHECKPOINTS);
         analysis::stop_summarising(self);
         self.inference.progress = Progress::Awaited;
         released
@@ -166,12 +166,14 @@ impl App {
         self.forget_window();
         let splice = Splice { removed, inserted };
         self.inference.progress = match std::mem::take(&mut self.inference.progress) {
-            Progress::Done(survey) => Progress::Behind(survey, splice),
-            Progress::Behind(survey, earlier) => Progress::Behind(survey, earlier.then(splice)),
+            Progress::Done(checkpoints) => Progress::Behind(checkpoints, splice),
+            Progress::Behind(checkpoints, earlier) => {
+                Progress::Behind(checkpoints, earlier.then(splice))
+            }
             Progress::Editing(None) => Progress::Editing(Some(splice)),
             Progress::Editing(Some(earlier)) => Progress::Editing(Some(earlier.then(splice))),
-            Progress::Wanted | Progress::Surveying | Progress::Awaited | Progress::Failed(_) => {
-                self.cancel(SURVEY);
+            Progress::Wanted | Progress::Computing | Progress::Awaited | Progress::Failed(_) => {
+                self.cancel(CHECKPOINTS);
                 Progress::Wanted
             }
         };
@@ -180,13 +182,13 @@ impl App {
     /// Starts whatever work the screen needs and lacks.
     pub(super) fn infer(&mut self) {
         if self.inference.sequence != self.cursor.sequence {
-            self.cancel(SURVEY);
+            self.cancel(CHECKPOINTS);
             self.forget_window();
             (self.inference.sequence, self.inference.progress) =
                 (self.cursor.sequence, Progress::Wanted);
         }
         if !self.sequence().is_empty() {
-            self.update_survey();
+            self.update_checkpoints();
             self.update_window();
         }
 
@@ -235,39 +237,45 @@ impl App {
         );
     }
 
-    fn update_survey(&mut self) {
+    fn update_checkpoints(&mut self) {
         let is_quick = self.sequence().len().saturating_mul(step_cost(self.model())) <= QUICK_PASS;
-        match std::mem::replace(&mut self.inference.progress, Progress::Surveying) {
+        match std::mem::replace(&mut self.inference.progress, Progress::Computing) {
             Progress::Awaited if self.is_training() => self.inference.progress = Progress::Awaited,
             Progress::Wanted | Progress::Awaited => {
-                self.compute(SURVEY, is_quick, Survey::new, |app, survey| {
+                self.compute(CHECKPOINTS, is_quick, Checkpoints::new, |app, checkpoints| {
                     app.inference.progress =
-                        survey.map(Arc::new).map_or_else(Progress::Failed, Progress::Done);
+                        checkpoints.map(Arc::new).map_or_else(Progress::Failed, Progress::Done);
                 })
             }
-            Progress::Behind(survey, splice) => {
+            Progress::Behind(checkpoints, splice) => {
                 self.inference.progress = Progress::Editing(None);
                 let Splice { removed, inserted } = splice.clone();
                 let work = move |engine: &Engine, sequence: &Sequence| {
-                    let mut survey = Arc::unwrap_or_clone(survey);
-                    let changed = survey.edit(engine, sequence, removed, inserted)?;
-                    Ok((Arc::new(survey), changed))
+                    let mut checkpoints = Arc::unwrap_or_clone(checkpoints);
+                    let changed = checkpoints.edit(engine, sequence, removed, inserted)?;
+                    Ok((Arc::new(checkpoints), changed))
                 };
-                self.compute(SURVEY, is_quick, work, |app, edited| app.take_edited(splice, edited));
+                self.compute(CHECKPOINTS, is_quick, work, |app, edited| {
+                    app.take_edited(splice, edited)
+                });
             }
             progress => self.inference.progress = progress,
         }
     }
 
-    fn take_edited(&mut self, splice: Splice, edited: Result<(Arc<Survey>, Range<usize>), Halt>) {
+    fn take_edited(
+        &mut self,
+        splice: Splice,
+        edited: Result<(Arc<Checkpoints>, Range<usize>), EngineError>,
+    ) {
         match (edited, std::mem::take(&mut self.inference.progress)) {
             (Err(_), _) => {}
-            (Ok((survey, _)), Progress::Editing(Some(later))) => {
+            (Ok((checkpoints, _)), Progress::Editing(Some(later))) => {
                 (self.inference.progress, self.inference.has_skipped) =
-                    (Progress::Behind(survey, later), true);
+                    (Progress::Behind(checkpoints, later), true);
             }
-            (Ok((survey, changed)), _) => {
-                self.inference.progress = Progress::Done(survey);
+            (Ok((checkpoints, changed)), _) => {
+                self.inference.progress = Progress::Done(checkpoints);
                 if !std::mem::take(&mut self.inference.has_skipped) {
                     analysis::spliced(self, splice.removed, splice.inserted, changed);
                 }
@@ -288,8 +296,8 @@ impl App {
     fn update_window(&mut self) {
         let width = usize::from(self.size.width);
         let reach = 2 + if self.is_light() { width } else { width / 8 };
-        let survey = self.survey().cloned();
-        let is_exact = survey.is_some();
+        let checkpoints = self.checkpoints().cloned();
+        let is_exact = checkpoints.is_some();
         let is_enough = |(steps, exact): &(Range<usize>, bool)| {
             *exact == is_exact && covers(steps, &self.around(reach))
         };
@@ -300,13 +308,13 @@ impl App {
         self.inference.asked = Some((steps.clone(), is_exact));
         let is_quick = step_cost(self.model()) <= QUICK_STEP
             || self.sequence().len().saturating_mul(step_cost(self.model())) <= QUICK_PASS / 4;
-        let work = move |engine: &Engine, sequence: &Sequence| match survey {
-            Some(survey) => survey.trellis(engine, sequence, steps).map(Some),
+        let work = move |engine: &Engine, sequence: &Sequence| match checkpoints {
+            Some(checkpoints) => checkpoints.trellis(engine, sequence, steps).map(Some),
             None => Trellis::preview(engine, sequence, steps),
         };
         self.compute(WINDOW, is_quick && is_exact, work, |app, window| match window {
             Ok(window) => app.inference.window = window,
-            Err(halt) => app.warn(halt),
+            Err(error) => app.warn(error),
         });
     }
 }
@@ -324,11 +332,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_released_survey_is_freed_and_made_again_if_training_brings_none() {
+    fn released_checkpoints_are_freed_and_made_again_if_training_brings_none() {
         let mut driver = crate::tui::Driver::new(crate::tui::Launch::of("gc"), 80, 24).unwrap();
         let before = driver.text();
-        assert_eq!(driver.app.release_survey(0).strong_count(), 0);
-        assert!(driver.app.survey().is_none());
+        assert_eq!(driver.app.release_checkpoints(0).strong_count(), 0);
+        assert!(driver.app.checkpoints().is_none());
         driver.settle();
         assert_eq!(driver.text(), before);
     }

@@ -5,7 +5,7 @@ use crate::cli::flags::{FormatFlag, Inputs, STEPS, count};
 use crate::cli::input::Job;
 use crate::cli::report::{Json, Report};
 use crate::cli::{Failure, Result};
-use crate::engine::Survey;
+use crate::engine::Checkpoints;
 use crate::explain::{Cell, Combine, Expectation, Explainer, Explanation, Numbers, Quantity, Term};
 use crate::files;
 use crate::files::output::{Column, Format, Rows};
@@ -163,12 +163,12 @@ impl Explain {
         } else if self.at == sequence.len() && quantity == Quantity::Xi {
             return Err(Failure::input("xi joins a step to the next, and the last step has none"));
         }
-        let trellis = job.run("surveying", 4, |engine| {
-            let survey = Survey::new(engine, sequence)?;
+        let trellis = job.run("analysing", 4, |engine| {
+            let checkpoints = Checkpoints::new(engine, sequence)?;
             if quantity.is_share() {
-                survey.score().possible(0)?;
+                checkpoints.score().possible(0)?;
             }
-            survey.trellis(engine, sequence, step..step + 1)
+            checkpoints.trellis(engine, sequence, step..step + 1)
         })?;
         let targets = among(to, if quantity == Quantity::Xi { states.len() } else { 1 });
         let cells = among(from, states.len())

@@ -7,7 +7,7 @@ use crate::cli::flags::{FormatFlag, Inputs, count};
 use crate::cli::input::Job;
 use crate::cli::report::{Json, Report, Seen, Stub};
 use crate::engine::spans::in_order;
-use crate::engine::{Engine, Filter, Forecast, Halt};
+use crate::engine::{Engine, EngineError, Filter, Forecast};
 use crate::files::output::{Column, Format, Label, Rows};
 use crate::math::{Matrix, significant};
 use crate::model::{Model, Sequence};
@@ -41,12 +41,14 @@ impl Predict {
     }
 }
 
-fn filter(engine: &Engine, index: usize, sequence: &Sequence) -> Result<Filter, Halt> {
+fn filter(engine: &Engine, index: usize, sequence: &Sequence) -> Result<Filter, EngineError> {
     let mut filter = Filter::new(engine);
     let piece = ((1 << 17) / engine.model().states.len()).max(256);
     for start in (0..sequence.len()).step_by(piece) {
         match filter.push(&sequence.slice(start..sequence.len().min(start + piece))) {
-            Err(Halt::Impossible { step, .. }) => Err(Halt::Impossible { sequence: index, step }),
+            Err(EngineError::Impossible { step, .. }) => {
+                Err(EngineError::Impossible { sequence: index, step })
+            }
             other => other,
         }?;
     }

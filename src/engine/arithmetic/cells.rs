@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, Simd};
 
-use crate::math::lanes::Line;
+use crate::math::lanes::Vector;
 
 /// One lane's number.
 pub trait Weight: Cell<Item = Self> + PartialOrd + std::fmt::Debug {
@@ -29,12 +29,12 @@ pub trait Cell: Copy + Default + Send + Sync + 'static {
     }
 
     /// The cells as the emission kernels take them, if they are laid out that way already.
-    fn as_lines(_: &mut [Self]) -> Option<&mut [Line]> {
+    fn as_lines(_: &mut [Self]) -> Option<&mut [Vector]> {
         None
     }
 
     /// Makes wide cells of a strip's mantissas and exponents. Other cells need no such thing.
-    fn join(_: Level, _mantissas: &[Line], _exponents: &[Line], _: &mut [Self]) {}
+    fn join(_: Level, _mantissas: &[Vector], _exponents: &[Vector], _: &mut [Self]) {}
 }
 
 /// The operations on one kind of cell, with one instruction set.

@@ -4,7 +4,7 @@ use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
 use super::{Cell, Pack, Weight};
-use crate::math::lanes::{self, LANES, Line};
+use crate::math::lanes::{self, LANES, Vector};
 use crate::math::power_of_two;
 
 /// Plain vectors are rescaled to sum to about 2⁴⁰⁰, not 1, so that the product of a small entry and
@@ -30,7 +30,7 @@ pub trait Plain: Pack<Item = f64> {
 #[derive(Clone, Copy)]
 pub struct Eight<S>(pub S);
 
-impl Cell for Line {
+impl Cell for Vector {
     type Item = f64;
     type Pack<S: Simd> = Eight<S>;
     const LANES: usize = LANES;
@@ -48,24 +48,24 @@ impl Cell for Line {
     fn set_lane(&mut self, lane: usize, item: f64) {
         self.0[lane] = item;
     }
-    fn as_lines(cells: &mut [Self]) -> Option<&mut [Line]> {
+    fn as_lines(cells: &mut [Self]) -> Option<&mut [Vector]> {
         Some(cells)
     }
 }
 
 impl<S: Simd> Pack for Eight<S> {
     type Item = f64;
-    type Cell = Line;
+    type Cell = Vector;
     type Value = f64x8<S>;
     const TILE: usize = S::f64s::LEN;
 
     #[inline(always)]
-    fn load(self, cell: &Line) -> f64x8<S> {
+    fn load(self, cell: &Vector) -> f64x8<S> {
         cell.load(self.0)
     }
     #[inline(always)]
-    fn cell(self, value: f64x8<S>) -> Line {
-        Line(value.to_array())
+    fn cell(self, value: f64x8<S>) -> Vector {
+        Vector(value.to_array())
     }
     #[inline(always)]
     fn splat(self, item: f64) -> f64x8<S> {

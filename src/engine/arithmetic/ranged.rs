@@ -6,7 +6,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::plain::{Eight, One, Plain};
 use super::{Cell, Pack, Weight};
-use crate::math::lanes::{self, LANES, Line};
+use crate::math::lanes::{self, LANES, Vector};
 use crate::math::{Wide, power_of_two};
 
 /// mantissa × 2^exponent. In registers the mantissa may drift a little from `1.0..2.0`.
@@ -16,9 +16,9 @@ pub struct Parts<V> {
     exponent: V,
 }
 
-impl Default for Parts<Line> {
+impl Default for Parts<Vector> {
     fn default() -> Self {
-        Self { mantissa: Line::default(), exponent: Line::all(Wide::ZERO.exponent()) }
+        Self { mantissa: Vector::default(), exponent: Vector::all(Wide::ZERO.exponent()) }
     }
 }
 
@@ -64,7 +64,7 @@ impl Cell for Wide {
     fn set_lane(&mut self, _: usize, item: Self) {
         *self = item;
     }
-    fn join(_: Level, mantissas: &[Line], exponents: &[Line], cells: &mut [Self]) {
+    fn join(_: Level, mantissas: &[Vector], exponents: &[Vector], cells: &mut [Self]) {
         for (lane, cells) in cells.chunks_mut(mantissas.len()).enumerate() {
             for ((cell, mantissa), exponent) in cells.iter_mut().zip(mantissas).zip(exponents) {
                 *cell = Self::new(mantissa.0[lane], exponent.0[lane]);
@@ -73,7 +73,7 @@ impl Cell for Wide {
     }
 }
 
-impl Cell for Parts<Line> {
+impl Cell for Parts<Vector> {
     type Item = Wide;
     type Pack<S: Simd> = Ranged<Eight<S>, Self>;
     const LANES: usize = LANES;
@@ -90,7 +90,7 @@ impl Cell for Parts<Line> {
     fn set_lane(&mut self, lane: usize, item: Wide) {
         (self.mantissa.0[lane], self.exponent.0[lane]) = (item.mantissa(), item.exponent());
     }
-    fn join(level: Level, mantissas: &[Line], exponents: &[Line], cells: &mut [Self]) {
+    fn join(level: Level, mantissas: &[Vector], exponents: &[Vector], cells: &mut [Self]) {
         /// Brings a subnormal number into the range where its exponent can be read off.
         const LIFT: i64 = 60;
         dispatch!(level, simd => for ((cell, mantissa), exponent) in cells.iter_mut().zip(mantissas).zip(exponents) {

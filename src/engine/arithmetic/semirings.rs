@@ -7,7 +7,7 @@
 
 use super::{Cell, Pack, Weight};
 use crate::engine::links::{Cache, LinkCache};
-use crate::math::lanes::Line;
+use crate::math::lanes::Vector;
 use crate::math::{Wide, power_of_two};
 use crate::model::family::{Kernel, Strip, on_grid};
 
@@ -16,10 +16,10 @@ const AGREEMENT: f64 = 2e-12;
 
 /// Space for a strip's likelihoods as the emission kernels write them.
 pub struct Fill<'a> {
-    pub values: &'a mut [Line],
+    pub values: &'a mut [Vector],
     /// Only [`Exact`] uses these.
-    pub exponents: &'a mut Vec<Line>,
-    pub shifts: &'a mut [Line],
+    pub exponents: &'a mut Vec<Vector>,
+    pub shifts: &'a mut [Vector],
 }
 
 /// What the recursion computes with.
@@ -127,7 +127,7 @@ impl Scaled {
 
 impl Semiring for Scaled {
     type Weight = f64;
-    type Many = Line;
+    type Many = Vector;
     const ZERO: f64 = 0.0;
     const ONE: f64 = 1.0;
     const NO_TALLY: f64 = 0.0;
@@ -188,7 +188,7 @@ pub struct Exact;
 
 impl Semiring for Exact {
     type Weight = Wide;
-    type Many = super::ranged::Parts<Line>;
+    type Many = super::ranged::Parts<Vector>;
     const ZERO: Wide = Wide::ZERO;
     const ONE: Wide = Wide::ONE;
     const NO_TALLY: Wide = Wide::ONE;
@@ -222,7 +222,7 @@ impl Semiring for Exact {
         &links.wide
     }
     fn fill(self, kernel: &dyn Kernel, strip: &Strip, out: Fill) -> bool {
-        out.exponents.resize(out.values.len(), Line::default());
+        out.exponents.resize(out.values.len(), Vector::default());
         kernel.exact_likelihoods(strip, out.values, out.exponents, out.shifts)
     }
 }
@@ -248,7 +248,7 @@ impl Best {
 
 impl Semiring for Best {
     type Weight = f64;
-    type Many = Line;
+    type Many = Vector;
     const ZERO: f64 = f64::NEG_INFINITY;
     const ONE: f64 = 0.0;
     const SUMS: bool = false;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Benches, Pass};
-use crate::engine::Halt;
+use crate::engine::EngineError;
 use crate::engine::arithmetic::Semiring;
 use crate::engine::links::Direction;
 use crate::math::lanes::LANES;
@@ -78,8 +78,8 @@ impl<R: Semiring> Pass<'_, R> {
         &self,
         mut members: Vec<usize>,
         len: impl Fn(usize) -> usize,
-        work: impl Fn(&[usize], &mut Benches<R>) -> Result<Vec<T>, Halt> + Sync,
-    ) -> Result<impl Iterator<Item = (usize, T)>, Halt> {
+        work: impl Fn(&[usize], &mut Benches<R>) -> Result<Vec<T>, EngineError> + Sync,
+    ) -> Result<impl Iterator<Item = (usize, T)>, EngineError> {
         let Batches(batches) = self.batches(&mut members, len, 64);
         let results = on_all_threads(&batches, |groups, benches: &mut Benches<R>| {
             let mut results = Vec::with_capacity(groups.iter().map(Range::len).sum());
@@ -99,8 +99,8 @@ pub struct Batches(pub Vec<Vec<Range<usize>>>);
 /// Maps `work` over `items` in parallel, with scratch space that each thread reuses.
 pub fn on_all_threads<I: Sync, S: Default + Send, T: Send>(
     items: &[I],
-    work: impl Fn(&I, &mut S) -> Result<T, Halt> + Sync,
-) -> Result<Vec<T>, Halt> {
+    work: impl Fn(&I, &mut S) -> Result<T, EngineError> + Sync,
+) -> Result<Vec<T>, EngineError> {
     if items.len() <= 1 || rayon::current_num_threads() == 1 {
         let mut scratch = S::default();
         return items.iter().map(|item| work(item, &mut scratch)).collect();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Block, Exit, Job, Pass, Plan, Relay};
-use crate::engine::Halt;
+use crate::engine::EngineError;
 use crate::engine::arithmetic::Semiring;
 use crate::engine::links::Direction;
 use crate::math::Wide;
@@ -14,7 +14,11 @@ const FEW_SLOTS: usize = 4;
 
 impl<R: Semiring> Pass<'_, R> {
     /// A relay in which no block has run, with whatever entries can be guessed.
-    pub fn warm_up(&self, plan: &Plan, direction: Direction) -> Result<Relay<Exit<R>>, Halt> {
+    pub fn warm_up(
+        &self,
+        plan: &Plan,
+        direction: Direction,
+    ) -> Result<Relay<Exit<R>>, EngineError> {
         let mut relay = Relay::new(direction, plan.blocks.len());
         self.guess(plan, &mut relay, self.cut_blocks(plan))?;
         Ok(relay)
@@ -26,7 +30,7 @@ impl<R: Semiring> Pass<'_, R> {
         plan: &Plan,
         relay: &mut Relay<Exit<R>>,
         mut blocks: Vec<usize>,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), EngineError> {
         blocks.retain(|&block| relay.before(&plan.blocks, block).is_some());
         match plan.memory {
             _ if blocks.is_empty() => Ok(()),
@@ -49,7 +53,7 @@ impl<R: Semiring> Pass<'_, R> {
         memory: usize,
         relay: &mut Relay<Exit<R>>,
         blocks: Vec<usize>,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), EngineError> {
         let (flat, direction) = (self.vector(|_| 1.0), relay.direction());
         let job = |block: usize| {
             let Block { sequence, steps } = &plan.blocks[block];
@@ -67,7 +71,7 @@ impl<R: Semiring> Pass<'_, R> {
         plan: &Plan,
         relay: &mut Relay<Exit<R>>,
         mut blocks: Vec<usize>,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), EngineError> {
         let (slots, direction) = (self.engine.slots(), relay.direction());
         if direction == Direction::Backward {
             blocks.reverse();

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::{Bench, Group, Pass};
-use crate::engine::Halt;
+use crate::engine::EngineError;
 use crate::engine::arithmetic::{Cell, Fill, Semiring, Weight};
-use crate::math::lanes::{LANES, Line};
+use crate::math::lanes::{LANES, Vector};
 use crate::math::{memory, transpose};
 
 impl<R: Semiring> Pass<'_, R> {
@@ -16,17 +16,17 @@ impl<R: Semiring> Pass<'_, R> {
         rows: Range<usize>,
         bench: &mut Bench<C>,
         cells: Range<usize>,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), EngineError> {
         let (states, strip) = (self.engine.states(), group.strip(self.engine.level, rows.clone()));
         let out = &mut bench.likelihoods[cells];
         let values = match C::as_lines(out) {
             Some(lines) => lines,
             None => {
-                memory::grow(&mut bench.lines, Line::default(), strip.rows * states)?;
+                memory::grow(&mut bench.lines, Vector::default(), strip.rows * states)?;
                 &mut bench.lines[..strip.rows * states]
             }
         };
-        bench.shifts.resize(strip.rows, Line::default());
+        bench.shifts.resize(strip.rows, Vector::default());
         let fill = Fill { values, exponents: &mut bench.exponents, shifts: &mut bench.shifts };
         if !self.semiring.fill(self.engine.kernel(), &strip, fill) {
             bench.shifts.clear();
@@ -59,7 +59,7 @@ fn lanes_of<C: Cell>(cells: usize, lines: usize) -> impl Iterator<Item = Range<u
 }
 
 /// One lane's share of a strip's shifts. A lone job has all eight lanes of its strip.
-pub fn shifts<C: Cell>(lines: &[Line], lane: usize) -> impl Iterator<Item = f64> {
+pub fn shifts<C: Cell>(lines: &[Vector], lane: usize) -> impl Iterator<Item = f64> {
     let lanes = if C::LANES == 1 { 0..LANES } else { lane..lane + 1 };
     lanes.flat_map(|lane| lines.iter().map(move |line| line.0[lane]))
 }
@@ -67,14 +67,14 @@ pub fn shifts<C: Cell>(lines: &[Line], lane: usize) -> impl Iterator<Item = f64>
 /// `cells` as plain numbers in the layout of their strip, which has `len` lines.
 pub fn as_strip<'a, C: Cell>(
     cells: &'a mut [C],
-    lines: &'a mut Vec<Line>,
+    lines: &'a mut Vec<Vector>,
     len: usize,
-) -> &'a [Line] {
+) -> &'a [Vector] {
     if C::as_lines(cells).is_some() {
         return C::as_lines(cells).unwrap_or_default();
     }
     lines.clear();
-    lines.resize(len, Line::default());
+    lines.resize(len, Vector::default());
     for (lane, share) in lanes_of::<C>(cells.len(), len).enumerate() {
         lines
             .iter_mut()

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Benches, Job, Pass};
-use crate::engine::Halt;
+use crate::engine::EngineError;
 use crate::engine::arithmetic::Semiring;
 use crate::engine::links::Direction;
 use crate::math::Wide;
@@ -61,7 +61,7 @@ impl Plan {
 }
 
 impl<R: Semiring> Pass<'_, R> {
-    pub fn plan(&self, need: Need) -> Result<Plan, Halt> {
+    pub fn plan(&self, need: Need) -> Result<Plan, EngineError> {
         let (slots, cost) = (self.engine.slots(), self.links(Direction::Forward)?.cost());
         let total: usize = self.data.iter().map(|sequence| sequence.len()).sum();
         let longest = self.data.iter().map(|sequence| sequence.len()).max().unwrap_or(0);
@@ -111,7 +111,7 @@ impl<R: Semiring> Pass<'_, R> {
 
     /// Measures how soon the chain forgets: at four places, two different starts run until they
     /// meet. Gives up after `patience` steps.
-    fn probe(&self, patience: usize) -> Result<Option<usize>, Halt> {
+    fn probe(&self, patience: usize) -> Result<Option<usize>, EngineError> {
         let Some(&sequence) = self.data.iter().max_by_key(|sequence| sequence.len()) else {
             return Ok(None);
         };

@@ -216,7 +216,7 @@ impl<C: Cell> StayStep<'_, C> {
                 }
                 vector[age] = pack.cell(weight);
                 (sum, low) = (R::plus(pack, sum, weight), pack.min(low, value));
-                ending = R::fused(pack, weight, pack.splat(stay.fates[age].ends), ending);
+                ending = R::fused(pack, weight, pack.splat(stay.hazards[age].ends), ending);
             },
         );
         [

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::{Block, Exit, Job, Pass, Plan};
-use crate::engine::Halt;
+use crate::engine::EngineError;
 use crate::engine::arithmetic::{Semiring, Trust};
 use crate::engine::links::Direction;
 use crate::math::Wide;
@@ -87,8 +87,8 @@ impl<L: Leg> Relay<L> {
         &mut self,
         blocks: &[Block],
         suspects: impl IntoIterator<Item = usize>,
-        mut run: impl FnMut(&Self, Vec<usize>) -> Result<Vec<(usize, L)>, Halt>,
-    ) -> Result<BTreeSet<usize>, Halt> {
+        mut run: impl FnMut(&Self, Vec<usize>) -> Result<Vec<(usize, L)>, EngineError>,
+    ) -> Result<BTreeSet<usize>, EngineError> {
         let wrong = suspects.into_iter().filter(|&block| self.is_wrong(blocks, block));
         let mut wrong: BTreeSet<usize> = wrong.collect();
         // The first wrong block of a run of them is sure to be mended by running it again.
@@ -195,7 +195,7 @@ impl<'a, R: Semiring> Pass<'a, R> {
         members: Vec<usize>,
         direction: Direction,
         job: impl Fn(usize) -> Job<'b, R::Weight> + Sync,
-    ) -> Result<Vec<(usize, Exit<R>)>, Halt> {
+    ) -> Result<Vec<(usize, Exit<R>)>, EngineError> {
         let work = |group: &[usize], benches: &mut _| {
             self.sweep(
                 &group.iter().map(|&member| job(member)).collect::<Vec<_>>(),
@@ -212,7 +212,7 @@ impl<'a, R: Semiring> Pass<'a, R> {
         plan: &Plan,
         relay: &Relay<Exit<R>>,
         blocks: Vec<usize>,
-    ) -> Result<Vec<(usize, Exit<R>)>, Halt> {
+    ) -> Result<Vec<(usize, Exit<R>)>, EngineError> {
         self.sweep_all(blocks, relay.direction, |block| self.job(plan, relay, block))
     }
 
@@ -222,7 +222,7 @@ impl<'a, R: Semiring> Pass<'a, R> {
         plan: &Plan,
         relay: &mut Relay<Exit<R>>,
         suspects: impl IntoIterator<Item = usize>,
-    ) -> Result<BTreeSet<usize>, Halt> {
+    ) -> Result<BTreeSet<usize>, EngineError> {
         relay.settle(&plan.blocks, suspects, |relay, blocks| self.run(plan, relay, blocks))
     }
 
@@ -233,7 +233,7 @@ impl<'a, R: Semiring> Pass<'a, R> {
     }
 
     /// Every block's true entry and exit in one direction.
-    pub fn relay(&self, plan: &Plan, direction: Direction) -> Result<Relay<Exit<R>>, Halt> {
+    pub fn relay(&self, plan: &Plan, direction: Direction) -> Result<Relay<Exit<R>>, EngineError> {
         let mut relay = Relay::new(direction, plan.blocks.len());
         self.redo(plan, &mut relay, (0..plan.blocks.len()).collect())?;
         Ok(relay)
@@ -245,7 +245,7 @@ impl<'a, R: Semiring> Pass<'a, R> {
         plan: &Plan,
         relay: &mut Relay<Exit<R>>,
         mut blocks: Vec<usize>,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), EngineError> {
         blocks.iter().for_each(|&block| (relay.entries[block], relay.legs[block]) = (None, None));
         let cut = self.cut_blocks(plan);
         self.guess(
@@ -261,7 +261,7 @@ impl<'a, R: Semiring> Pass<'a, R> {
     }
 
     /// Settles the boundaries now unless every block has at least a guess to start from.
-    pub fn start(&self, plan: &Plan, direction: Direction) -> Result<Relay<Exit<R>>, Halt> {
+    pub fn start(&self, plan: &Plan, direction: Direction) -> Result<Relay<Exit<R>>, EngineError> {
         let (mut relay, cut) = (self.warm_up(plan, direction)?, self.cut_blocks(plan));
         if !cut.iter().all(|&block| relay.can_start(&plan.blocks, block)) {
             self.settle(plan, &mut relay, cut)?;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::{Group, Job, Ledger, Recursion, shifts};
 use crate::engine::arithmetic::{Cell, Semiring, Trust, Weight};
 use crate::engine::links::{Direction, Ending, Links};
-use crate::engine::{Engine, Halt};
-use crate::math::lanes::{LANES, Line, sum_lanes};
+use crate::engine::{Engine, EngineError};
+use crate::math::lanes::{LANES, Vector, sum_lanes};
 use crate::math::{Wide, memory};
 use crate::model::Sequence;
 
@@ -55,10 +55,10 @@ pub struct Bench<C> {
     pub trail: Vec<u32>,
     /// For each row and state, the best way for a stay to end there.
     pub endings: Vec<Ending<C>>,
-    pub lines: Vec<Line>,
-    pub exponents: Vec<Line>,
+    pub lines: Vec<Vector>,
+    pub exponents: Vec<Vector>,
     /// The shift of the likelihoods in each row and lane of the latest strip, if they have any.
-    pub shifts: Vec<Line>,
+    pub shifts: Vec<Vector>,
 }
 
 /// A bench for groups, and one for lone jobs.
@@ -82,7 +82,7 @@ pub struct Chunk<'a, C> {
     pub vectors: &'a [C],
     pub ledgers: &'a [Ledger<C>],
     pub moving: &'a [C],
-    shifts: &'a [Line],
+    shifts: &'a [Vector],
 }
 
 impl<C: Cell> Chunk<'_, C> {
@@ -93,7 +93,7 @@ impl<C: Cell> Chunk<'_, C> {
 }
 
 impl<R: Semiring> Pass<'_, R> {
-    pub fn links(&self, direction: Direction) -> Result<&Links<R::Weight>, Halt> {
+    pub fn links(&self, direction: Direction) -> Result<&Links<R::Weight>, EngineError> {
         Ok(self.engine.links(self.semiring, direction)?)
     }
 
@@ -114,7 +114,7 @@ impl<R: Semiring> Pass<'_, R> {
         jobs: &[Job<R::Weight>],
         direction: Direction,
         benches: &mut Benches<R>,
-    ) -> Result<Vec<Exit<R>>, Halt> {
+    ) -> Result<Vec<Exit<R>>, EngineError> {
         let group = Group { jobs, direction };
         match jobs.len() {
             1 => self.sweep_on(&group, &mut benches.one, Keep::Nothing, &mut |_| {}),
@@ -129,7 +129,7 @@ impl<R: Semiring> Pass<'_, R> {
         bench: &mut Bench<C>,
         keep: Keep,
         visit: &mut dyn FnMut(&Chunk<C>),
-    ) -> Result<Vec<Exit<R>>, Halt> {
+    ) -> Result<Vec<Exit<R>>, EngineError> {
         let links = self.links(group.direction)?;
         let (states, width, all) = (links.states, links.slots() + 1, group.rows());
         let most = self.chunk_rows::<C>().min(all);
@@ -277,7 +277,7 @@ impl<C: Cell> Bench<C> {
         rows: usize,
         kept: usize,
         priors: usize,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), EngineError> {
         memory::grow(&mut self.vectors, C::default(), (kept + 1) * (links.slots() + 1))?;
         memory::grow(&mut self.priors, C::default(), priors * links.slots())?;
         memory::grow(&mut self.ledgers, Ledger::default(), rows + 1)?;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::chance::{about, bar};
 use super::{Diagnosis, Finding, Topic, Verdict};
-use crate::engine::{Engine, Halt, TrainError, Trainer, Training};
+use crate::engine::{Engine, EngineError, TrainError, Trainer, Training};
 use crate::math::Matrix;
 use crate::model::{Axis, Criteria, Kind, Model, Sequence, Table, counted};
 
@@ -124,14 +124,14 @@ fn trained(
     model: Model,
     data: &[Sequence],
     training: Training,
-) -> Result<Option<(Model, f64)>, Halt> {
+) -> Result<Option<(Model, f64)>, EngineError> {
     let watch = engine.watch.clone().unwrap_or_default();
     let run =
         Trainer::new(model, data, &training, &watch).and_then(|it| it.run(data, &watch, |_| {}));
     watch.tick(0)?;
     match run {
         Ok(trained) => Ok(Some((trained.model.clone(), trained.log_likelihood()))),
-        Err(TrainError::Halt(halt @ Halt::OutOfMemory(_))) => Err(halt),
+        Err(TrainError::Engine(error @ EngineError::OutOfMemory(_))) => Err(error),
         Err(_) => Ok(None),
     }
 }
@@ -148,7 +148,11 @@ fn prefix(data: &[Sequence], mut steps: usize, whole: bool) -> Vec<Sequence> {
     data.iter().filter(|sequence| !sequence.is_empty()).map_while(part).collect()
 }
 
-fn held_out(engine: &Engine, data: &[Sequence], steps: usize) -> Result<Option<HeldOut>, Halt> {
+fn held_out(
+    engine: &Engine,
+    data: &[Sequence],
+    steps: usize,
+) -> Result<Option<HeldOut>, EngineError> {
     let (model, count) =
         (engine.model(), |data: &[Sequence]| data.iter().map(Sequence::len).sum::<usize>());
     // The refit is held to about a second's work. A model with `end` would take a cut for a stop.
@@ -159,10 +163,11 @@ fn held_out(engine: &Engine, data: &[Sequence], steps: usize) -> Result<Option<H
     if count(&all) < FEWEST || trained_steps == 0 {
         return Ok(None);
     }
-    let rest = |model: Model| -> Result<Option<f64>, Halt> {
+    let rest = |model: Model| -> Result<Option<f64>, EngineError> {
         let engine = Engine::new(model);
-        let total =
-            |data| Ok::<f64, Halt>(engine.score(data)?.iter().map(|it| it.log_likelihood).sum());
+        let total = |data| {
+            Ok::<f64, EngineError>(engine.score(data)?.iter().map(|it| it.log_likelihood).sum())
+        };
         Ok(Some(total(&all)? - total(&first)?).filter(|nats| nats.is_finite()))
     };
     // A small pseudocount keeps a symbol that the first part lacks from being impossible.
@@ -187,7 +192,7 @@ pub fn report(
     data: &[Sequence],
     log_likelihood: f64,
     found: &mut Diagnosis,
-) -> Result<(), Halt> {
+) -> Result<(), EngineError> {
     let (model, steps) = (engine.model(), data.iter().map(Sequence::len).sum());
     if let Some(single) = one_state(model).filter(|_| model.states.len() > 1) {
         let is_labelled = data.iter().any(|sequence| sequence.labels.is_some());

@@ -17,8 +17,8 @@ pub use frequencies::Frequency;
 pub use residuals::{Quantile, Residuals};
 pub use stays::{StayBin, Stays};
 
-use super::spans::{Span, Surveys, batches, in_order};
-use super::{Engine, Halt, Training};
+use super::spans::{CheckpointCache, Span, batches, in_order};
+use super::{Engine, EngineError, Training};
 use crate::model::{Sequence, choices};
 
 choices! {
@@ -113,13 +113,14 @@ struct Batch<'a> {
 
 impl Engine {
     /// Checks the model against `data`, in bounded memory. Known labels play no part.
-    pub fn diagnose(&self, data: &[Sequence]) -> Result<Diagnosis, Halt> {
+    pub fn diagnose(&self, data: &[Sequence]) -> Result<Diagnosis, EngineError> {
         let (model, mut log_likelihood) = (self.model(), 0.0);
         model.ensure_room(Training::COPIES + 1)?;
         for (index, score) in self.score(data)?.into_iter().enumerate() {
             log_likelihood += score.possible(index)?.log_likelihood;
         }
-        let (surveys, laws) = (Surveys::new(self, data)?, residuals::Laws::new(model));
+        let (checkpoint_cache, laws) =
+            (CheckpointCache::new(self, data)?, residuals::Laws::new(model));
         let blank = || Batch {
             residuals: residuals::Tally::new(&laws),
             frequencies: frequencies::Tally::new(model),
@@ -129,19 +130,19 @@ impl Engine {
         let scan = |spans| {
             let mut batch = blank();
             for span in spans {
-                let survey = surveys.of(&span)?;
+                let checkpoints = checkpoint_cache.of(&span)?;
                 let outlook =
-                    stays::Outlook::new(self, &survey, &span, |forecasts, posteriors| {
+                    stays::Outlook::new(self, &checkpoints, &span, |forecasts, posteriors| {
                         batch.residuals.add(&laws, &span, forecasts);
                         batch.frequencies.add(&span, forecasts);
                         posteriors.rows().for_each(|row| chance::add_to(&mut batch.usage, row));
                     })?;
                 batch.outlooks.push((span, outlook));
             }
-            Ok::<_, Halt>(batch)
+            Ok::<_, EngineError>(batch)
         };
         let (mut all, mut stays) = (blank(), stays::Tally::new(model));
-        let most = Surveys::window(self) * if self.ages() == 1 { 4 } else { 1 };
+        let most = CheckpointCache::window(self) * if self.ages() == 1 { 4 } else { 1 };
         in_order(batches(data, |sequence| 0..sequence.len(), most), scan, |batch| {
             all.residuals.merge(&batch.residuals);
             all.frequencies.merge(&batch.frequencies);
@@ -160,7 +161,7 @@ impl Engine {
         let state =
             |(at, used): (usize, &f64)| StateUse { share: used / steps, stays: stays.of(at) };
         found.states = all.usage.iter().enumerate().map(state).collect();
-        found.findings.extend(states::findings(self, &surveys, data, &all.usage)?);
+        found.findings.extend(states::findings(self, &checkpoint_cache, data, &all.usage)?);
         if model.normalized {
             comparison::report(self, data, log_likelihood, &mut found)?;
         } else {

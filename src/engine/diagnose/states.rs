@@ -1,8 +1,8 @@
 //! States that do no work: those that are never used, and those that the data cannot tell apart.
 
 use super::{Finding, Topic, Verdict};
-use crate::engine::spans::{Surveys, batches};
-use crate::engine::{Engine, Halt};
+use crate::engine::spans::{CheckpointCache, batches};
+use crate::engine::{Engine, EngineError};
 use crate::math::Wide;
 use crate::model::{Sequence, quoted};
 
@@ -10,7 +10,11 @@ use crate::model::{Sequence, quoted};
 const APART: f64 = 0.02;
 
 /// For each state, the square root of its share of the likelihood at steps from all over the data.
-fn profiles(engine: &Engine, surveys: &Surveys, data: &[Sequence]) -> Result<Vec<Vec<f64>>, Halt> {
+fn profiles(
+    engine: &Engine,
+    checkpoint_cache: &CheckpointCache,
+    data: &[Sequence],
+) -> Result<Vec<Vec<f64>>, EngineError> {
     const RUN: usize = 32;
     let (states, steps) = (engine.states(), data.iter().map(Sequence::len).sum::<usize>());
     let runs = ((1 << 24) / (states * states)).clamp(2, 64);
@@ -18,7 +22,8 @@ fn profiles(engine: &Engine, surveys: &Surveys, data: &[Sequence]) -> Result<Vec
     for spans in batches(data, |it| 0..it.len(), steps.div_ceil(runs).max(RUN)) {
         let span = &spans[0];
         let steps = span.steps.start..span.steps.end.min(span.steps.start + RUN);
-        let trellis = surveys.of(span)?.beliefs(engine, span.sequence, steps.clone())?;
+        let trellis =
+            checkpoint_cache.of(span)?.forward_backward(engine, span.sequence, steps.clone())?;
         for step in steps.filter(|&step| !span.sequence.values.is_gap(step)) {
             let total: Wide = (0..states).map(|state| trellis.emission(step, state)).sum();
             for (state, profile) in profiles.iter_mut().enumerate() {
@@ -48,10 +53,10 @@ fn twins(engine: &Engine, profiles: &[Vec<f64>], used: &[usize]) -> Option<[usiz
 /// `usage` is the expected number of steps in each state.
 pub fn findings(
     engine: &Engine,
-    surveys: &Surveys,
+    checkpoint_cache: &CheckpointCache,
     data: &[Sequence],
     usage: &[f64],
-) -> Result<Vec<Finding>, Halt> {
+) -> Result<Vec<Finding>, EngineError> {
     let name = |state: usize| quoted(&engine.model().states[state]);
     let (used, unused): (Vec<_>, Vec<_>) = (0..usage.len()).partition(|&state| usage[state] >= 0.5);
     let mut findings = Vec::new();
@@ -66,7 +71,7 @@ pub fn findings(
         let verdict = if is_ample { Verdict::Doubt } else { Verdict::Note };
         findings.push(Topic::States.finding(verdict, sentence));
     }
-    if let Some([a, b]) = twins(engine, &profiles(engine, surveys, data)?, &used) {
+    if let Some([a, b]) = twins(engine, &profiles(engine, checkpoint_cache, data)?, &used) {
         let (a, b) = (name(a), name(b));
         let sentence =
             format!("{a} and {b} are nearly the same: what they show hardly tells them apart.");

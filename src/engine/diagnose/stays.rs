@@ -15,7 +15,7 @@ use super::survival::Survival;
 use super::{Finding, Topic, Verdict};
 use crate::engine::forecast::hazards;
 use crate::engine::spans::Span;
-use crate::engine::{Engine, Halt, Scan, Slot, Survey, Trellis};
+use crate::engine::{Checkpoints, Engine, EngineError, Scan, Slot, Trellis};
 use crate::math::{Matrix, Wide};
 use crate::model::family::draw;
 use crate::model::{Model, quoted};
@@ -55,16 +55,16 @@ impl Outlook {
     /// Looks at `span`, and shows `read` the forecasts and the posteriors of its states.
     pub fn new(
         engine: &Engine,
-        survey: &Survey,
+        checkpoints: &Checkpoints,
         Span { sequence, steps, .. }: &Span,
         read: impl FnOnce(&Matrix, &Matrix),
-    ) -> Result<Self, Halt> {
+    ) -> Result<Self, EngineError> {
         if engine.ages() == 1 {
-            let scan = survey.scan(engine, sequence, steps.clone())?;
+            let scan = checkpoints.scan(engine, sequence, steps.clone())?;
             read(&scan.forecasts, &scan.posteriors);
             return Ok(Self::Plain(scan));
         }
-        let trellis = survey.beliefs(engine, sequence, steps.clone())?;
+        let trellis = checkpoints.forward_backward(engine, sequence, steps.clone())?;
         let table = |value: fn(&Trellis, usize, usize) -> Wide| {
             let cell = |row, state| value(&trellis, steps.start + row, state).to_f64();
             Matrix::from_fn(steps.len(), engine.states(), cell)

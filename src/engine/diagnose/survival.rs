@@ -5,19 +5,19 @@ use std::collections::BTreeMap;
 
 /// What became of the stays of one length.
 #[derive(Clone, Copy, Default)]
-struct Fates {
+struct Hazards {
     ended: f64,
     cut: f64,
 }
 
 /// One state's stays, by their length.
 #[derive(Clone, Default)]
-pub struct Survival(BTreeMap<usize, Fates>);
+pub struct Survival(BTreeMap<usize, Hazards>);
 
 impl Survival {
     pub fn record(&mut self, length: usize, ended: bool) {
-        let fates = self.0.entry(length).or_default();
-        *if ended { &mut fates.ended } else { &mut fates.cut } += 1.0;
+        let hazards = self.0.entry(length).or_default();
+        *if ended { &mut hazards.ended } else { &mut hazards.cut } += 1.0;
     }
 
     /// How many stays began.
@@ -52,17 +52,17 @@ impl Survival {
     fn known(&self) -> usize {
         self.0
             .last_key_value()
-            .map_or(0, |(&length, fates)| length - usize::from(fates.ended == 0.0))
+            .map_or(0, |(&length, hazards)| length - usize::from(hazards.ended == 0.0))
     }
 
     /// Each length that was seen, with the share of stays that outlast it.
     fn steps(&self) -> impl Iterator<Item = (usize, f64)> {
         let (mut left, mut share) = (self.count() as f64, 1.0);
-        self.0.iter().map(move |(&length, fates)| {
+        self.0.iter().map(move |(&length, hazards)| {
             // Whether a stay ended at the very step where the data did is not known.
-            left -= fates.cut;
-            share *= 1.0 - fates.ended / left.max(1.0);
-            left -= fates.ended;
+            left -= hazards.cut;
+            share *= 1.0 - hazards.ended / left.max(1.0);
+            left -= hazards.ended;
             (length, share)
         })
     }

@@ -2,9 +2,9 @@
 
 use super::moves::softened;
 use crate::engine::train::Moments;
-use crate::engine::{Engine, Halt, Method, Watch};
+use crate::engine::{Engine, EngineError, Method, Watch};
 use crate::math::{Matrix, Wide, normalize};
-use crate::model::{Codes, Durations, Model, Sequence, StayLaw, limits};
+use crate::model::{Codes, DurationKind, Durations, Model, Sequence, limits};
 
 /// The share of a law that its `max` may cut off.
 const NEXT_TO_NOTHING: f64 = 1e-6;
@@ -13,11 +13,11 @@ const NEXT_TO_NOTHING: f64 = 1e-6;
 /// paths. Left out, `max` is well above the longest of them.
 pub(super) fn semi_markov(
     plain: &Model,
-    law: StayLaw,
+    law: DurationKind,
     max: Option<usize>,
     data: &[Sequence],
     watch: &Watch,
-) -> Result<Model, Halt> {
+) -> Result<Model, EngineError> {
     let mut model = softened(plain, 1e-6);
     let paths = Engine::new(model.clone()).watching(watch.clone()).decode(data, Method::Viterbi)?;
     let mut lengths = vec![Vec::new(); plain.states.len()];
@@ -42,9 +42,9 @@ pub(super) fn semi_markov(
     let (successes, probabilities) = means.iter().zip(variances).map(shape).unzip();
     let smooth = Durations::NegativeBinomial { successes, probabilities, max };
     model.durations = Some(match law {
-        StayLaw::NegativeBinomial => smooth,
-        StayLaw::Poisson => Durations::Poisson { rates: means, max },
-        StayLaw::Table => {
+        DurationKind::NegativeBinomial => smooth,
+        DurationKind::Poisson => Durations::Poisson { rates: means, max },
+        DurationKind::Table => {
             let mut probabilities = Matrix::try_filled(means.len(), max, 0.01 / max as f64)?;
             for (state, row) in probabilities.rows_mut().enumerate() {
                 row.iter_mut().zip(smooth.stays(state)).for_each(|(to, it)| *to += it.to_f64());

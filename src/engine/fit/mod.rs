@@ -18,7 +18,7 @@ pub use confusion::Confusion;
 pub use request::{Fitting, Spread, TrainingData, parse_states};
 
 use super::train::{Outcome, Progress, TrainError, Trained};
-use super::{Halt, Watch};
+use super::{EngineError, Watch};
 use crate::model::{Criteria, Kind, counted};
 use request::Request;
 use search::Search;
@@ -99,7 +99,7 @@ pub fn fit(
     }
     let rank = |at: usize| (candidates[at].floored, candidates[at].criteria.bic());
     let lower = |best, next| if rank(next) < rank(best) { next } else { best };
-    let best = (0..candidates.len()).reduce(lower).ok_or(Halt::Cancelled)?;
+    let best = (0..candidates.len()).reduce(lower).ok_or(EngineError::Cancelled)?;
     if watch.is_cancelled() {
         candidates[best].trained.outcome = Outcome::Interrupted;
     }

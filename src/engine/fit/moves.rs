@@ -5,7 +5,7 @@ use rand_pcg::Pcg64;
 
 use super::run::Run;
 use super::starts::Starts;
-use crate::engine::Halt;
+use crate::engine::EngineError;
 use crate::engine::train::shaken;
 use crate::math::normalize;
 use crate::model::family::draw;
@@ -19,7 +19,11 @@ const AJAR: f64 = 0.004;
 ///
 /// The optima that fresh starts miss are of two kinds: those with a sparse chain, in which like
 /// states take turns, and those with a normal on a few close values.
-pub(super) fn changed(parents: &[Run], starts: &Starts, random: &mut Pcg64) -> Result<Model, Halt> {
+pub(super) fn changed(
+    parents: &[Run],
+    starts: &Starts,
+    random: &mut Pcg64,
+) -> Result<Model, EngineError> {
     let parent = &parents[(random.random::<f64>().powi(2) * parents.len() as f64) as usize];
     let (model, visits) = (&**parent.trainer.model(), parent.visits());
     // A busy state has the most to gain from a split, and an idle one is the least missed.

@@ -7,8 +7,8 @@ use nalgebra::DMatrix;
 use crate::engine::train::{Moments, Training, column, min_variances};
 use crate::math::{Matrix, OutOfMemory};
 use crate::model::{
-    Categorical, Covariance, Emissions, Flaw, Gaussian, Kind, Mixture, Model, Names, Poisson,
-    Reading, Rules, Scores, Sequence, StayLaw, Values, check_count, choices, counted, limits,
+    Categorical, Covariance, DurationKind, Emissions, Flaw, Gaussian, Kind, Mixture, Model, Names,
+    Poisson, Reading, Rules, Scores, Sequence, Values, check_count, choices, counted, limits,
     quoted,
 };
 
@@ -55,7 +55,7 @@ pub struct Fitting {
     /// Whether the start is the stationary distribution.
     pub stationary: bool,
     /// The law of the stays, for a semi-Markov model.
-    pub durations: Option<StayLaw>,
+    pub durations: Option<DurationKind>,
     /// The fresh starts for each number of states.
     pub restarts: Option<usize>,
     /// The seed of the starts.

@@ -17,8 +17,8 @@ use super::sample::sample;
 use super::starts::{Initialiser, Starts};
 use super::{Candidate, Request, durations, moves, tidy};
 use crate::engine::train::{TrainError, Trainer, Training, seed_of};
-use crate::engine::{Halt, Watch};
-use crate::model::{Model, Names, Rules, Sequence, StayLaw, Table};
+use crate::engine::{EngineError, Watch};
+use crate::model::{DurationKind, Model, Names, Rules, Sequence, Table};
 
 /// The steps in the first sample. Each later one is `GROWTH` times as large.
 const SAMPLE: usize = 1 << 15;
@@ -115,7 +115,7 @@ impl<'a> Search<'a> {
         blank.ensure_room(Training::COPIES * count)?;
         let mut pool = self.halve(count, data, |run, seed| starts.make(run, seed))?;
         if pool.0.is_empty() {
-            return Err(Halt::Cancelled.into());
+            return Err(EngineError::Cancelled.into());
         }
         // One restart means one run.
         if count == 1 || states == 1 {
@@ -159,7 +159,7 @@ impl<'a> Search<'a> {
         &mut self,
         count: usize,
         data: &[Sequence],
-        start: impl Fn(usize, u64) -> Result<Model, Halt> + Sync,
+        start: impl Fn(usize, u64) -> Result<Model, EngineError> + Sync,
     ) -> Result<RestartPool, TrainError> {
         let mut pool = RestartPool::default();
         self.halve_into(&mut pool, count, data, start).map(|()| pool)
@@ -171,7 +171,7 @@ impl<'a> Search<'a> {
         pool: &mut RestartPool,
         count: usize,
         data: &[Sequence],
-        start: impl Fn(usize, u64) -> Result<Model, Halt> + Sync,
+        start: impl Fn(usize, u64) -> Result<Model, EngineError> + Sync,
     ) -> Result<(), TrainError> {
         let first = self.begun;
         (self.begun, self.halvings) = (first + count, self.halvings + 1);
@@ -190,7 +190,7 @@ impl<'a> Search<'a> {
         };
         // A start under which the data is impossible has simply lost.
         let entered = |run| match enter(run) {
-            Err(Halt::Cancelled | Halt::Impossible { .. }) => None,
+            Err(EngineError::Cancelled | EngineError::Impossible { .. }) => None,
             other => Some(other),
         };
         let mut running: Vec<Run> =
@@ -218,7 +218,7 @@ impl<'a> Search<'a> {
     /// Races the best plain models as semi-Markov ones.
     fn add_durations(
         &mut self,
-        law: StayLaw,
+        law: DurationKind,
         plain: RestartPool,
         data: &[Sequence],
     ) -> Result<RestartPool, TrainError> {

@@ -8,7 +8,7 @@ use rand_pcg::Pcg64;
 
 use super::moves::rewired;
 use crate::engine::train::{Moments, expect, maximise, reweighed, shaken};
-use crate::engine::{Counts, Halt, Watch};
+use crate::engine::{Counts, EngineError, Watch};
 use crate::math::Matrix;
 use crate::model::family::draw;
 use crate::model::{Codes, Frozen, Model, Rules, Sequence, Table, Values};
@@ -35,7 +35,7 @@ impl<'a> Initialiser<'a> {
         unlabelled: &[Sequence],
         rules: &'a Rules,
         watch: &'a Watch,
-    ) -> Result<Self, Halt> {
+    ) -> Result<Self, EngineError> {
         let shared = expect(&blank.clone().into(), unlabelled, watch)?;
         // What a sample lacks must stay possible.
         let smoothed = Rules { pseudocount: 0.01, ..rules.clone() };
@@ -49,7 +49,7 @@ impl<'a> Initialiser<'a> {
         labelled: &[Sequence],
         doubt: f64,
         random: &mut Pcg64,
-    ) -> Result<Model, Halt> {
+    ) -> Result<Model, EngineError> {
         let mut counts = expect(&self.pooled, labelled, self.watch)?;
         let steps: usize = labelled.iter().map(Sequence::len).sum();
         let states = self.pooled.states.len() as f64;
@@ -92,7 +92,7 @@ impl<'a> Starts<'a> {
     }
 
     /// The start of one run. The first few runs have one of each kind.
-    pub fn make(&self, run: usize, seed: u64) -> Result<Model, Halt> {
+    pub fn make(&self, run: usize, seed: u64) -> Result<Model, EngineError> {
         let random = &mut Pcg64::seed_from_u64(seed);
         let (states, steps) = (self.initialiser.pooled.states.len(), self.features.height());
         let longest = (steps / (4 * states)).max(3) as f64;
@@ -120,7 +120,7 @@ impl<'a> Starts<'a> {
     }
 
     /// A model whose first state has a few steps with values close to those of a random one.
-    pub fn handful(&self, random: &mut Pcg64) -> Result<Model, Halt> {
+    pub fn handful(&self, random: &mut Pcg64) -> Result<Model, EngineError> {
         let steps = self.features.height();
         let size = ((self.features.width() + 1) as f64 * 8f64.powf(random.random())) as usize;
         let centre = self.features.row(random.random_range(0..steps));

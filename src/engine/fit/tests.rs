@@ -4,7 +4,9 @@ use super::*;
 use crate::engine::tests::generate::{Maker, Shape};
 use crate::engine::{Engine, Method, Sampler, Trainer, Training};
 use crate::math::Matrix;
-use crate::model::{Codes, Durations, Emissions, Model, Names, Poisson, Sequence, StayLaw, Table};
+use crate::model::{
+    Codes, DurationKind, Durations, Emissions, Model, Names, Poisson, Sequence, Table,
+};
 
 /// Major earthquakes in each year from 1900 to 2006 (USGS, as in Zucchini and MacDonald).
 const EARTHQUAKES: [u8; 107] = [
@@ -108,8 +110,12 @@ fn drawn(model: &Model, steps: usize) -> [Sequence; 1] {
 
 #[test]
 fn every_kind_of_fit_explains_its_data_as_well_as_the_truth() {
-    let laws =
-        [None, Some(StayLaw::Poisson), Some(StayLaw::NegativeBinomial), Some(StayLaw::Table)];
+    let laws = [
+        None,
+        Some(DurationKind::Poisson),
+        Some(DurationKind::NegativeBinomial),
+        Some(DurationKind::Table),
+    ];
     let kinds = [Kind::Mixture, Kind::Categorical, Kind::Poisson, Kind::Gaussian];
     for (durations, kind) in laws.into_iter().zip(kinds) {
         let mut truth = Maker::new(5).plain(2, Shape::Dense, kind);
@@ -134,7 +140,7 @@ fn every_kind_of_fit_explains_its_data_as_well_as_the_truth() {
         let trained = best(attempt(&input, &fitting).unwrap());
         let bar = Engine::new(truth).score(sequences).unwrap()[0].log_likelihood;
         assert!(trained.log_likelihood() > bar, "{kind}: {} < {bar}", trained.log_likelihood());
-        assert_eq!(trained.model.durations.map(|it| it.law()), durations);
+        assert_eq!(trained.model.durations.map(|it| it.kind()), durations);
     }
 }
 

@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch, f64x8, u64x8};
 
 use crate::engine::arithmetic::{Best, Cell, Pack};
 use crate::engine::links::{Ending, Links};
-use crate::math::lanes::{FEW, LANES, Line, with_small_constant};
+use crate::math::lanes::{FEW, LANES, Vector, with_small_constant};
 use crate::math::power_of_two;
 use crate::math::transpose::Rows;
 
@@ -166,7 +166,7 @@ fn walk_back_few<C: Cell<Item = f64>, P: Pack<Cell = C, Item = f64>>(
 fn best_sources<S: Simd>(
     simd: S,
     columns: &Rows,
-    deltas: &[Line],
+    deltas: &[Vector],
     targets: &[u32; LANES],
 ) -> [u32; LANES] {
     let (mut bar, mut winners) = (f64x8::splat(simd, f64::NEG_INFINITY), u64x8::splat(simd, 0));

@@ -4,8 +4,8 @@ use super::renumbered;
 use super::smooth::{Sink, Verdict};
 use crate::engine::arithmetic::{Exact, Scaled, Semiring, Trust};
 use crate::engine::blocks::{Need, Pass};
-use crate::engine::{Engine, Halt};
-use crate::math::lanes::{LANES, Line};
+use crate::engine::{Engine, EngineError};
+use crate::math::lanes::{LANES, Vector};
 use crate::math::{Matrix, OutOfMemory, power_of_two};
 use crate::model::family::{Kernel, Strip};
 use crate::model::{Model, Sequence, Sums, Table};
@@ -22,7 +22,7 @@ pub struct Counts {
     /// Σ γ(i) at the last steps.
     pub end: Vec<f64>,
     /// What became of the stays of a semi-Markov model.
-    pub stays: Option<StayCounts>,
+    pub stays: Option<DurationCounts>,
     /// The emission family's statistics.
     pub emissions: Sums,
 }
@@ -30,7 +30,7 @@ pub struct Counts {
 /// Expected stays in state i that reached d + 1 steps, at row i and column d. A stay that the end of
 /// the data cut off is in neither table at its last length.
 #[derive(Clone, Debug, PartialEq)]
-pub struct StayCounts {
+pub struct DurationCounts {
     /// Those that ended there.
     pub ended: Matrix,
     /// Those that went on.
@@ -43,7 +43,7 @@ impl Counts {
         let states = model.states.len();
         let stays = model.durations.as_ref().map(|law| {
             let blank = || Matrix::try_zeros(states, law.max());
-            Ok::<_, OutOfMemory>(StayCounts { ended: blank()?, went_on: blank()? })
+            Ok::<_, OutOfMemory>(DurationCounts { ended: blank()?, went_on: blank()? })
         });
         Ok(Self {
             log_likelihood: 0.0,
@@ -117,7 +117,7 @@ struct Counter<'a> {
 }
 
 impl Sink for Counter<'_> {
-    fn take(&mut self, _: [usize; LANES], strip: &Strip, posteriors: &[Line]) {
+    fn take(&mut self, _: [usize; LANES], strip: &Strip, posteriors: &[Vector]) {
         self.kernel.absorb(strip, posteriors, &mut self.counts.emissions);
         for (lane, run) in strip.runs.iter().enumerate().filter(|(_, run)| run.len > 0) {
             let add = |counts: &mut [f64], row: usize| {
@@ -140,7 +140,7 @@ impl Sink for Counter<'_> {
 
 impl Engine {
     /// The expected counts, with labelled steps held to their states.
-    pub fn expect(&self, data: &[Sequence]) -> Result<Counts, Halt> {
+    pub fn expect(&self, data: &[Sequence]) -> Result<Counts, EngineError> {
         self.admit(data)?;
         let counts = self.expect_about(data, None)?;
         match self.model().emissions.better_centres(&counts.emissions) {
@@ -149,7 +149,11 @@ impl Engine {
         }
     }
 
-    fn expect_about(&self, data: &[Sequence], centres: Option<&[f64]>) -> Result<Counts, Halt> {
+    fn expect_about(
+        &self,
+        data: &[Sequence],
+        centres: Option<&[f64]>,
+    ) -> Result<Counts, EngineError> {
         let model = self.model();
         let exactly = |places: &[usize]| {
             let (counts, verdicts) = self.count(Exact, data, places, centres)?;
@@ -158,8 +162,8 @@ impl Engine {
                 .iter()
                 .enumerate()
                 .try_for_each(possible)
-                .map_err(|halt| renumbered(halt, places))?;
-            Ok::<_, Halt>(counts)
+                .map_err(|error| renumbered(error, places))?;
+            Ok::<_, EngineError>(counts)
         };
         let all: Vec<usize> = (0..data.len()).collect();
         let (mut easy, mut hard) =
@@ -196,7 +200,7 @@ impl Engine {
         data: &[Sequence],
         places: &[usize],
         centres: Option<&[f64]>,
-    ) -> Result<(Counts, Vec<Verdict>), Halt> {
+    ) -> Result<(Counts, Vec<Verdict>), EngineError> {
         let data: Vec<&Sequence> = places.iter().map(|&at| &data[at]).collect();
         let pass = Pass { labelled: true, ..self.pass(semiring, &data) };
         let empty = || {
@@ -207,7 +211,7 @@ impl Engine {
                 .iter_mut()
                 .zip(centres.into_iter().flatten())
                 .for_each(|(to, &at)| *to = at);
-            Ok::<_, Halt>(counts)
+            Ok::<_, EngineError>(counts)
         };
         // Each batch has counts of its own, so that the order of the sums is fixed.
         let size = self.model().parameters() + self.states().pow(2) + self.slots();

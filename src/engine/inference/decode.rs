@@ -6,8 +6,8 @@ use super::{Answers, Path, Score};
 use crate::engine::arithmetic::{Best, Cell, Exact, Scaled, Semiring, Trust};
 use crate::engine::blocks::{Bench, Chunk, Exit, Group, Keep, Need, Pass, Plan, as_strip};
 use crate::engine::links::Direction;
-use crate::engine::{Engine, Halt};
-use crate::math::lanes::{LANES, Line};
+use crate::engine::{Engine, EngineError};
+use crate::math::lanes::{LANES, Vector};
 use crate::math::{Matrix, transpose};
 use crate::model::family::Strip;
 use crate::model::{Codes, Sequence, choices};
@@ -43,10 +43,10 @@ impl Method {
 struct Picker<'a, 'b>(&'a Plan, &'a StateCanvas<'b>);
 
 impl Sink for Picker<'_, '_> {
-    fn take(&mut self, blocks: [usize; LANES], strip: &Strip, beliefs: &[Line]) {
+    fn take(&mut self, blocks: [usize; LANES], strip: &Strip, beliefs: &[Vector]) {
         let states = beliefs.len() / strip.rows;
         for (lane, run) in strip.runs.iter().enumerate().filter(|(_, run)| run.len > 0) {
-            let pick = |row: &[Line]| Method::pick(row.iter().map(|line| line.0[lane])) as u32;
+            let pick = |row: &[Vector]| Method::pick(row.iter().map(|line| line.0[lane])) as u32;
             let first = run.start - self.0.blocks[blocks[lane]].steps.start;
             self.1.write(blocks[lane], first, beliefs.chunks_exact(states).take(run.len).map(pick));
         }
@@ -57,7 +57,7 @@ impl Sink for Picker<'_, '_> {
 pub struct Copier<'a, 'b>(pub &'a Plan, pub &'a Canvas<'b, f64>);
 
 impl Sink for Copier<'_, '_> {
-    fn take(&mut self, blocks: [usize; LANES], strip: &Strip, posteriors: &[Line]) {
+    fn take(&mut self, blocks: [usize; LANES], strip: &Strip, posteriors: &[Vector]) {
         let states = posteriors.len() / strip.rows;
         // The lanes of one block are neighbouring runs, in order.
         let mut parts: [_; LANES] = std::array::from_fn(|lane| {
@@ -77,7 +77,7 @@ impl Sink for Copier<'_, '_> {
 
 impl Engine {
     /// A path for each sequence. Ties go to the lowest last state, then to the lowest predecessor.
-    pub fn decode(&self, data: &[Sequence], method: Method) -> Result<Vec<Path>, Halt> {
+    pub fn decode(&self, data: &[Sequence], method: Method) -> Result<Vec<Path>, EngineError> {
         self.admit(data)?;
         if method == Method::Viterbi {
             let mut answers = Answers::new(data);
@@ -103,7 +103,7 @@ impl Engine {
     }
 
     /// γ for each sequence: P(state i at step t | the whole sequence), at row t and column i.
-    pub fn posteriors(&self, data: &[Sequence]) -> Result<Vec<Matrix>, Halt> {
+    pub fn posteriors(&self, data: &[Sequence]) -> Result<Vec<Matrix>, EngineError> {
         self.admit(data)?;
         let mut answers = Answers::new(data);
         if self.is_tame() {
@@ -115,7 +115,7 @@ impl Engine {
 }
 
 /// The results whose verdicts hold. It is an error if one holds and says "impossible".
-fn upheld<T>(results: Vec<T>, verdicts: Vec<Verdict>) -> Result<Vec<Option<T>>, Halt> {
+fn upheld<T>(results: Vec<T>, verdicts: Vec<Verdict>) -> Result<Vec<Option<T>>, EngineError> {
     let judge = |(index, (result, verdict)): (usize, (T, Verdict))| {
         verdict.holds().then(|| verdict.score.possible(index).map(|_| result)).transpose()
     };
@@ -123,7 +123,7 @@ fn upheld<T>(results: Vec<T>, verdicts: Vec<Verdict>) -> Result<Vec<Option<T>>, 
 }
 
 impl<R: Semiring> Pass<'_, R> {
-    fn posteriors(&self) -> Result<Vec<Option<Matrix>>, Halt> {
+    fn posteriors(&self) -> Result<Vec<Option<Matrix>>, EngineError> {
         let (plan, states) = (self.plan(Need::Tables)?, self.engine.states());
         let blank = |sequence: &&Sequence| Matrix::try_zeros(sequence.len(), states);
         let mut tables = self.data.iter().map(blank).collect::<Result<Vec<_>, _>>()?;
@@ -132,7 +132,7 @@ impl<R: Semiring> Pass<'_, R> {
         upheld(tables, verdicts)
     }
 
-    fn pick(&self, method: Method) -> Result<Vec<Option<Codes>>, Halt> {
+    fn pick(&self, method: Method) -> Result<Vec<Option<Codes>>, EngineError> {
         let plan =
             self.plan(if method == Method::Filter { Need::Boundaries } else { Need::Tables })?;
         let mut paths = StateCanvas::paths(self.data, self.engine.states())?;
@@ -144,7 +144,11 @@ impl<R: Semiring> Pass<'_, R> {
         upheld(paths, verdicts)
     }
 
-    fn pick_by_filter(&self, plan: &Plan, canvas: &StateCanvas) -> Result<Vec<Verdict>, Halt> {
+    fn pick_by_filter(
+        &self,
+        plan: &Plan,
+        canvas: &StateCanvas,
+    ) -> Result<Vec<Verdict>, EngineError> {
         let mut relay = self.warm_up(plan, Direction::Forward)?;
         relay.settle(&plan.blocks, 0..plan.blocks.len(), |relay, blocks| {
             let exits = self.in_groups(
@@ -189,7 +193,7 @@ impl<R: Semiring> Pass<'_, R> {
         blocks: [usize; LANES],
         bench: &mut Bench<C>,
         mut picker: Picker,
-    ) -> Result<Vec<Exit<R>>, Halt> {
+    ) -> Result<Vec<Exit<R>>, EngineError> {
         let (states, ages) = (self.engine.states(), self.engine.ages());
         let (mut beliefs, mut lines) = (Vec::new(), Vec::new());
         self.sweep_on(group, bench, Keep::Nothing, &mut |chunk: &Chunk<C>| {

@@ -4,7 +4,7 @@ use super::Slot;
 use crate::engine::arithmetic::{Exact, Scaled, Semiring, Trust};
 use crate::engine::blocks::{Bench, Chunk, Group, Job, Keep};
 use crate::engine::links::Direction;
-use crate::engine::{Engine, Halt};
+use crate::engine::{Engine, EngineError};
 use crate::math::{Matrix, Wide};
 use crate::model::Sequence;
 
@@ -46,7 +46,7 @@ impl Filter {
 
     /// Takes in more steps, and returns the filter at each: a row of probabilities of the states.
     /// If a step is impossible, the error counts it from the start of the stream, and nothing changes.
-    pub fn push(&mut self, more: &Sequence) -> Result<Matrix, Halt> {
+    pub fn push(&mut self, more: &Sequence) -> Result<Matrix, EngineError> {
         self.engine.admit(std::slice::from_ref(more))?;
         let mut rows = Matrix::try_zeros(more.len(), self.engine.states())?;
         let done = more.is_empty()
@@ -63,7 +63,7 @@ impl Filter {
         semiring: R,
         more: &Sequence,
         rows: &mut Matrix,
-    ) -> Result<bool, Halt> {
+    ) -> Result<bool, EngineError> {
         let (ages, slots, data) = (self.engine.ages(), self.engine.slots(), [more]);
         let entry: Vec<R::Weight> =
             self.shares.iter().map(|&share| semiring.weight(share)).collect();
@@ -89,7 +89,7 @@ impl Filter {
             return Ok(false);
         }
         if let Some(row) = exit.died {
-            return Err(Halt::Impossible { sequence: 0, step: self.steps + row });
+            return Err(EngineError::Impossible { sequence: 0, step: self.steps + row });
         }
         let shares: Vec<Wide> = exit.vector.into_iter().map(R::wide).collect();
         // A share near the floor is only a bound, and later data could bring it to the fore.

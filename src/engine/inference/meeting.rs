@@ -5,11 +5,11 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::Counts;
-use crate::engine::Halt;
+use crate::engine::EngineError;
 use crate::engine::arithmetic::{Cell, Pack, Semiring, Weight};
 use crate::engine::blocks::{Bench, Pass};
 use crate::engine::links::{AgedFlows, Direction, Flows, Stays, dot};
-use crate::math::lanes::{Line, with_small_constant};
+use crate::math::lanes::{Vector, with_small_constant};
 use crate::math::{memory, power_of_two};
 
 /// The flows are kept this much larger than they are, clear of the subnormal range.
@@ -24,7 +24,7 @@ pub struct Tables<C> {
     leaving: Vec<C>,
     arriving: Vec<C>,
     scales: Vec<C>,
-    pub lines: Vec<Line>,
+    pub lines: Vec<Vector>,
 }
 
 impl<R: Semiring> Pass<'_, R> {
@@ -36,7 +36,7 @@ impl<R: Semiring> Pass<'_, R> {
         live: C,
         leak: &mut C,
         counts: Option<&mut Counts>,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), EngineError> {
         let links = self.links(Direction::Forward)?;
         let (slots, count) = (links.slots(), rows.len());
         let flow_cells = if counts.is_some() { count * links.states } else { 0 };

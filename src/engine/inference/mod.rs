@@ -2,6 +2,7 @@
 
 mod backtrace;
 mod canvas;
+mod checkpoints;
 mod counts;
 mod decode;
 mod filter;
@@ -11,23 +12,22 @@ mod preview;
 mod scan;
 mod score;
 mod smooth;
-mod survey;
 mod trellis;
 mod viterbi;
 mod window;
 
-pub use counts::{Counts, StayCounts};
+pub use checkpoints::Checkpoints;
+pub use counts::{Counts, DurationCounts};
 pub use decode::Method;
 pub use filter::Filter;
 pub use path::Path;
 pub use scan::Scan;
 pub use score::Score;
-pub use survey::Survey;
 pub use trellis::{Slot, Trellis};
 
 use super::arithmetic::{Scaled, Semiring};
 use super::blocks::Pass;
-use super::{Engine, Halt};
+use super::{Engine, EngineError};
 use crate::model::Sequence;
 use crate::model::Table::{End, Probabilities, Start, Transitions};
 
@@ -61,13 +61,13 @@ impl<'a, T> Answers<'a, T> {
     /// Shows the open sequences to `method`, which answers those that it can.
     fn attempt(
         &mut self,
-        method: impl FnOnce(&[&'a Sequence]) -> Result<Vec<Option<T>>, Halt>,
-    ) -> Result<(), Halt> {
+        method: impl FnOnce(&[&'a Sequence]) -> Result<Vec<Option<T>>, EngineError>,
+    ) -> Result<(), EngineError> {
         let open: Vec<usize> =
             (0..self.data.len()).filter(|&at| self.answers[at].is_none()).collect();
         if !open.is_empty() {
             let found = method(&open.iter().map(|&at| &self.data[at]).collect::<Vec<_>>());
-            let found = found.map_err(|halt| renumbered(halt, &open))?;
+            let found = found.map_err(|error| renumbered(error, &open))?;
             open.into_iter().zip(found).for_each(|(at, answer)| self.answers[at] = answer);
         }
         Ok(())
@@ -78,11 +78,11 @@ impl<'a, T> Answers<'a, T> {
     }
 }
 
-/// `halt` as it concerns all the data, when it came from the sequences at `places`.
-fn renumbered(halt: Halt, places: &[usize]) -> Halt {
-    match halt {
-        Halt::Impossible { sequence, step } => {
-            Halt::Impossible { sequence: places[sequence], step }
+/// `error` as it concerns all the data, when it came from the sequences at `places`.
+fn renumbered(error: EngineError, places: &[usize]) -> EngineError {
+    match error {
+        EngineError::Impossible { sequence, step } => {
+            EngineError::Impossible { sequence: places[sequence], step }
         }
         other => other,
     }

@@ -3,9 +3,9 @@
 use crate::engine::arithmetic::Scaled;
 use crate::engine::blocks::{Group, Job, Plan};
 use crate::engine::links::Direction;
-use crate::engine::{Engine, Halt};
+use crate::engine::{Engine, EngineError};
 use crate::math::Wide;
-use crate::math::lanes::{LANES, Line};
+use crate::math::lanes::{LANES, Vector};
 use crate::model::{Codes, Durations, Model, Segment, Sequence};
 
 /// A state for every step.
@@ -19,16 +19,24 @@ pub struct Path {
 
 impl Engine {
     /// ln P(`states`, `sequence`), for a path with one state for every step.
-    pub fn path_log_probability(&self, sequence: &Sequence, states: &Codes) -> Result<f64, Halt> {
+    pub fn path_log_probability(
+        &self,
+        sequence: &Sequence,
+        states: &Codes,
+    ) -> Result<f64, EngineError> {
         self.admit(std::slice::from_ref(sequence))?;
         if states.len() != sequence.len() || states.bound() > self.states() {
-            return Err(Halt::Mismatch { sequence: 0 });
+            return Err(EngineError::Mismatch { sequence: 0 });
         }
         Ok(self.path_logs(&[sequence], std::slice::from_ref(states))?[0])
     }
 
     /// ln P(path, sequence) of each pair.
-    pub(super) fn path_logs(&self, data: &[&Sequence], paths: &[Codes]) -> Result<Vec<f64>, Halt> {
+    pub(super) fn path_logs(
+        &self,
+        data: &[&Sequence],
+        paths: &[Codes],
+    ) -> Result<Vec<f64>, EngineError> {
         let cut =
             |(index, sequence): (usize, &&Sequence)| Plan::cut(index, 0..sequence.len(), 1 << 14);
         let blocks: Vec<_> = data.iter().enumerate().flat_map(cut).collect();
@@ -40,11 +48,11 @@ impl Engine {
             };
             let jobs: Vec<_> = members.iter().map(job).collect();
             let group = Group { jobs: &jobs, direction: Direction::Forward };
-            let (mut sums, mut logs) = (vec![0.0; jobs.len()], Vec::<Line>::new());
+            let (mut sums, mut logs) = (vec![0.0; jobs.len()], Vec::<Vector>::new());
             let most = if jobs.len() == 1 { most * LANES } else { most };
             for first in (0..group.rows()).step_by(most) {
                 let strip = group.strip(self.level, first..group.rows().min(first + most));
-                logs.resize(strip.rows * states, Line::default());
+                logs.resize(strip.rows * states, Vector::default());
                 self.kernel().logs(&strip, &mut logs);
                 for (lane, run) in strip.runs.iter().enumerate().filter(|(_, run)| run.len > 0) {
                     let job = lane.min(jobs.len() - 1);

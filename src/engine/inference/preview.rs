@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::Trellis;
-use super::survey::with_neighbours;
+use super::checkpoints::with_neighbours;
 use super::window::Sheet;
 use crate::engine::arithmetic::{Best, Scaled, Semiring, Trust};
 use crate::engine::blocks::{Benches, Job, Leg, Pass, lead_in};
 use crate::engine::links::Direction::{self, Backward, Forward};
-use crate::engine::{Engine, Halt};
+use crate::engine::{Engine, EngineError};
 use crate::math::Wide;
 use crate::math::lanes::LANES;
 use crate::model::Sequence;
@@ -20,7 +20,7 @@ impl Trellis {
         engine: &Engine,
         sequence: &Sequence,
         steps: Range<usize>,
-    ) -> Result<Option<Self>, Halt> {
+    ) -> Result<Option<Self>, EngineError> {
         let (steps, data) = (with_neighbours(steps, sequence), [sequence]);
         if steps.is_empty() || !engine.is_tame() || engine.ages() > 1 {
             return Ok(None);
@@ -41,7 +41,7 @@ impl<R: Semiring> Pass<'_, R> {
         &self,
         direction: Direction,
         steps: &Range<usize>,
-    ) -> Result<Option<Sheet>, Halt> {
+    ) -> Result<Option<Sheet>, EngineError> {
         let (slots, sequence) = (self.engine.slots(), self.data[0]);
         let patience = 20_000_000 / (self.links(direction)?.cost() + 300);
         // Far-off evidence can favour any state by any amount, so each start rules out the others.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::canvas::Canvas;
 use super::decode::Copier;
-use crate::engine::Halt;
+use crate::engine::EngineError;
 use crate::engine::arithmetic::{Cell, Semiring, Weight};
 use crate::engine::blocks::{Bench, Chunk, Exit, Group, Keep, Pass, Plan, Relay};
 use crate::engine::links::Direction;
@@ -22,7 +22,7 @@ pub struct Scan {
 }
 
 /// A row for each step of the blocks of `plan`.
-fn blank(plan: &Plan, width: usize) -> Result<Matrix, Halt> {
+fn blank(plan: &Plan, width: usize) -> Result<Matrix, EngineError> {
     Ok(Matrix::try_zeros(plan.blocks.iter().map(|block| block.steps.len()).sum(), width)?)
 }
 
@@ -41,7 +41,7 @@ impl<R: Semiring> Pass<'_, R> {
         plan: &Plan,
         relays: [Relay<Exit<R>>; 2],
         steps: Range<usize>,
-    ) -> Result<Scan, Halt> {
+    ) -> Result<Scan, EngineError> {
         let states = self.engine.states();
         let mut tables = [blank(plan, states)?, blank(plan, 1)?];
         let [forecasts, surprises] =
@@ -68,7 +68,7 @@ impl<R: Semiring> Pass<'_, R> {
         plan: &Plan,
         relays: [Relay<Exit<R>>; 2],
         steps: Range<usize>,
-    ) -> Result<Matrix, Halt> {
+    ) -> Result<Matrix, EngineError> {
         let mut table = blank(plan, self.engine.states())?;
         let canvas = Canvas::new(plan, table.width(), [table.flat_mut()]);
         self.smooth_from(plan, relays, 64, || Ok(Copier(plan, &canvas)))?;
@@ -81,7 +81,7 @@ impl<R: Semiring> Pass<'_, R> {
         blocks: &[usize],
         bench: &mut Bench<C>,
         [forecasts, surprises]: [&Canvas<f64>; 2],
-    ) -> Result<Vec<Exit<R>>, Halt> {
+    ) -> Result<Vec<Exit<R>>, EngineError> {
         let (states, ages, slots) = (self.engine.states(), self.engine.ages(), self.engine.slots());
         self.sweep_on(group, bench, Keep::Priors, &mut |chunk: &Chunk<C>| {
             for (lane, &block) in blocks.iter().enumerate() {

@@ -6,7 +6,7 @@ use super::Answers;
 use crate::engine::arithmetic::{Exact, Scaled, Semiring, Trust};
 use crate::engine::blocks::{Exit, Need, Plan, Relay};
 use crate::engine::links::Direction;
-use crate::engine::{Engine, Halt};
+use crate::engine::{Engine, EngineError};
 use crate::model::Sequence;
 
 /// How likely one sequence is.
@@ -34,14 +34,14 @@ impl Score {
     }
 
     /// Fails if the sequence, which is number `sequence`, cannot be conditioned on.
-    pub fn possible(self, sequence: usize) -> Result<Self, Halt> {
-        self.impossible_at.map_or(Ok(self), |step| Err(Halt::Impossible { sequence, step }))
+    pub fn possible(self, sequence: usize) -> Result<Self, EngineError> {
+        self.impossible_at.map_or(Ok(self), |step| Err(EngineError::Impossible { sequence, step }))
     }
 }
 
 impl Engine {
     /// ln P of each sequence. A sequence of probability zero is an answer, not an error.
-    pub fn score(&self, data: &[Sequence]) -> Result<Vec<Score>, Halt> {
+    pub fn score(&self, data: &[Sequence]) -> Result<Vec<Score>, EngineError> {
         self.admit(data)?;
         let mut answers = Answers::new(data);
         if self.is_tame() {
@@ -59,7 +59,7 @@ impl Engine {
         Ok(answers.finish())
     }
 
-    fn score_fast(&self, data: &[&Sequence]) -> Result<Vec<Option<Score>>, Halt> {
+    fn score_fast(&self, data: &[&Sequence]) -> Result<Vec<Option<Score>>, EngineError> {
         let pass = self.pass(Scaled::BY_STATE, data);
         let plan = pass.plan(Need::Boundaries)?;
         let mut relay = pass.relay(&plan, Direction::Forward)?;

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::meeting::Tables;
 use super::{Counts, Score};
-use crate::engine::Halt;
+use crate::engine::EngineError;
 use crate::engine::arithmetic::{Cell, Semiring, Trust, Weight};
 use crate::engine::blocks::{
     Batches, Bench, Exit, Group, Job, Keep, Pass, Plan, Recursion, Relay, as_strip, enter,
     on_all_threads,
 };
 use crate::engine::links::Direction;
-use crate::math::lanes::{LANES, Line};
+use crate::math::lanes::{LANES, Vector};
 use crate::math::power_of_two;
 use crate::model::family::Strip;
 
@@ -19,7 +19,7 @@ use crate::model::family::Strip;
 /// that replaces the one that saw it first.
 pub trait Sink: Send {
     /// Takes P(state | all data) for a strip, whose lanes belong to `blocks`.
-    fn take(&mut self, blocks: [usize; LANES], strip: &Strip, posteriors: &[Line]);
+    fn take(&mut self, blocks: [usize; LANES], strip: &Strip, posteriors: &[Vector]);
 
     /// Where the expected transitions go, if they are wanted.
     fn counts(&mut self) -> Option<&mut Counts> {
@@ -55,8 +55,8 @@ impl<R: Semiring> Pass<'_, R> {
         &self,
         plan: &Plan,
         most: usize,
-        new_sink: impl Fn() -> Result<S, Halt> + Sync,
-    ) -> Result<(Vec<S>, Vec<Verdict>), Halt> {
+        new_sink: impl Fn() -> Result<S, EngineError> + Sync,
+    ) -> Result<(Vec<S>, Vec<Verdict>), EngineError> {
         let start = |direction| self.start(plan, direction);
         self.smooth_from(plan, self.both_ways(plan, start)?, most, new_sink)
     }
@@ -67,8 +67,8 @@ impl<R: Semiring> Pass<'_, R> {
         plan: &Plan,
         [mut forward, mut backward]: [Relay<Exit<R>>; 2],
         most: usize,
-        new_sink: impl Fn() -> Result<S, Halt> + Sync,
-    ) -> Result<(Vec<S>, Vec<Verdict>), Halt> {
+        new_sink: impl Fn() -> Result<S, EngineError> + Sync,
+    ) -> Result<(Vec<S>, Vec<Verdict>), EngineError> {
         let cut = self.cut_blocks(plan);
 
         let mut members: Vec<usize> = (0..plan.blocks.len()).collect();
@@ -125,8 +125,8 @@ impl<R: Semiring> Pass<'_, R> {
     pub fn both_ways<T: Send>(
         &self,
         plan: &Plan,
-        work: impl Fn(Direction) -> Result<T, Halt> + Sync,
-    ) -> Result<[T; 2], Halt> {
+        work: impl Fn(Direction) -> Result<T, EngineError> + Sync,
+    ) -> Result<[T; 2], EngineError> {
         let steps = plan.blocks.len() * plan.longest;
         if plan.blocks.len() <= self.data.len() || !self.is_worth_threads(steps) {
             return Ok([work(Direction::Forward)?, work(Direction::Backward)?]);
@@ -143,7 +143,7 @@ impl<R: Semiring> Pass<'_, R> {
         [forward, backward]: [&Relay<Exit<R>>; 2],
         tables: &mut Tables<C>,
         sink: &mut dyn Sink,
-    ) -> Result<Vec<Smoothed<R>>, Halt> {
+    ) -> Result<Vec<Smoothed<R>>, EngineError> {
         let jobs: Vec<Job<_>> =
             blocks.iter().map(|&block| self.job(plan, forward, block)).collect();
         let group = Group { jobs: &jobs, direction: Direction::Forward };

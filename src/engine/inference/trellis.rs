@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Method;
 use super::window::Sheet;
 use crate::engine::Engine;
-use crate::engine::Halt;
+use crate::engine::EngineError;
 use crate::engine::arithmetic::{Best, Exact};
 use crate::engine::links::Direction;
 use crate::math::Wide;
@@ -53,7 +53,7 @@ impl Trellis {
         sequence: &Sequence,
         steps: Range<usize>,
         [priors, betas]: [Sheet; 2],
-    ) -> Result<Self, Halt> {
+    ) -> Result<Self, EngineError> {
         let emissions = engine.pass(Exact, &[sequence]).emissions(steps.clone())?;
         let (engine, best_priors) = (engine.clone(), Sheet::default());
         Ok(Self {
@@ -139,13 +139,13 @@ impl Trellis {
     }
 
     /// P(the observations before `step`, `state` at `step`): α before its emission factor.
-    pub fn prior(&self, step: usize, state: usize) -> Wide {
+    pub fn predicted(&self, step: usize, state: usize) -> Wide {
         self.prior_part(step, state) * self.priors.scale(step)
     }
 
     /// α: P(the observations up to and including `step`, `state` at `step`).
     pub fn alpha(&self, step: usize, state: usize) -> Wide {
-        self.prior(step, state) * self.emission(step, state)
+        self.predicted(step, state) * self.emission(step, state)
     }
 
     /// β: P(the observations after `step` | `state` at `step`). For a semi-Markov model it is the
@@ -165,13 +165,13 @@ impl Trellis {
     }
 
     /// The prior of one age of a stay.
-    pub fn slot_prior(&self, step: usize, slot: Slot) -> Wide {
+    pub fn slot_predicted(&self, step: usize, slot: Slot) -> Wide {
         self.priors.row(step)[self.index(slot)] * self.priors.scale(step)
     }
 
     /// α of one age of a stay.
     pub fn slot_alpha(&self, step: usize, slot: Slot) -> Wide {
-        self.slot_prior(step, slot) * self.emission(step, slot.state)
+        self.slot_predicted(step, slot) * self.emission(step, slot.state)
     }
 
     /// β of one age of a stay.

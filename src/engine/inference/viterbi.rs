@@ -7,7 +7,7 @@ use std::mem::take;
 use super::backtrace::{best_last, best_source, walk_back, walk_back_stays};
 use super::canvas::StateCanvas;
 use super::{Path, Score};
-use crate::engine::Halt;
+use crate::engine::EngineError;
 use crate::engine::arithmetic::{Best, Cell, Semiring, Trust};
 use crate::engine::blocks::{Bench, Exit, Group, Job, Keep, Leg, Need, Pass, Plan, Relay};
 use crate::engine::links::{Direction, Ending};
@@ -52,7 +52,7 @@ struct Traced {
 
 impl Pass<'_, Best> {
     /// Each sequence's best path, or `None` where the floor took part in it.
-    pub fn viterbi(&self) -> Result<Vec<Option<Path>>, Halt> {
+    pub fn viterbi(&self) -> Result<Vec<Option<Path>>, EngineError> {
         let plan = self.plan(Need::Path)?;
         let mut paths = StateCanvas::paths(self.data, self.engine.states())?;
         let routes = self.routes(&plan, &mut paths)?;
@@ -72,7 +72,7 @@ impl Pass<'_, Best> {
     }
 
     /// ln P of the best path of sequence `index`, given the score that the recursion found for it.
-    pub fn path_log(&self, index: usize, states: &Codes, score: Score) -> Result<f64, Halt> {
+    pub fn path_log(&self, index: usize, states: &Codes, score: Score) -> Result<f64, EngineError> {
         // The grid is good to 10⁻¹² a step. That is not ten digits of a path that is all but certain,
         // and it would show in the digits of an exercise.
         let is_exercise = self.data.len() == 1 && states.len() <= 100;
@@ -83,7 +83,7 @@ impl Pass<'_, Best> {
     }
 
     /// Writes the best paths, and returns what it takes to mend them after an edit.
-    pub fn routes(&self, plan: &Plan, paths: &mut [Codes]) -> Result<Routes, Halt> {
+    pub fn routes(&self, plan: &Plan, paths: &mut [Codes]) -> Result<Routes, EngineError> {
         let (cut, count) = (self.cut_blocks(plan), plan.blocks.len());
         let deltas = self.start(plan, Direction::Forward)?;
         let mut routes = Routes { deltas, traces: Relay::new(Direction::Backward, count) };
@@ -101,7 +101,7 @@ impl Pass<'_, Best> {
         routes: &mut Routes,
         suspects: &[usize],
         canvas: &StateCanvas,
-    ) -> Result<BTreeSet<usize>, Halt> {
+    ) -> Result<BTreeSet<usize>, EngineError> {
         let mut changed = self.settle(plan, &mut routes.deltas, suspects.iter().copied())?;
         self.trace_ahead(plan, routes, changed.iter().copied().collect(), canvas)?;
         let Routes { deltas, traces } = routes;
@@ -121,7 +121,7 @@ impl Pass<'_, Best> {
         routes: &mut Routes,
         blocks: Vec<usize>,
         canvas: &StateCanvas,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), EngineError> {
         for (block, traced) in self.trace(plan, &routes.deltas, None, blocks, canvas)? {
             routes.deltas.legs[block].get_or_insert(traced.exit);
             routes.traces.legs[block] = Some(traced.trace);
@@ -137,7 +137,7 @@ impl Pass<'_, Best> {
         known: Option<&[Option<usize>]>,
         blocks: Vec<usize>,
         canvas: &StateCanvas,
-    ) -> Result<Vec<(usize, Traced)>, Halt> {
+    ) -> Result<Vec<(usize, Traced)>, EngineError> {
         let ahead = plan.memory.unwrap_or(256).min(plan.longest / 2).max(1);
         let job = |block: usize| {
             let job = self.job(plan, deltas, block);
@@ -168,7 +168,7 @@ impl Pass<'_, Best> {
         blocks: &[usize],
         bench: &mut Bench<C>,
         canvas: &StateCanvas,
-    ) -> Result<Vec<Traced>, Halt> {
+    ) -> Result<Vec<Traced>, EngineError> {
         let (links, level) = (self.links(Direction::Forward)?, self.engine.level);
         let (width, has_ages) = (links.slots() + 1, links.ages > 1);
         // The path's slot in each row and lane, with one more row for what follows.

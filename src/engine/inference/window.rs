@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::engine::Halt;
+use crate::engine::EngineError;
 use crate::engine::arithmetic::{Exact, Semiring};
 use crate::engine::blocks::{Bench, Chunk, Exit, Group, Job, Keep, Pass, shifts};
 use crate::engine::links::Direction;
@@ -70,7 +70,7 @@ impl<R: Semiring> Pass<'_, R> {
         direction: Direction,
         base: Wide,
         sheet: &mut Sheet,
-    ) -> Result<Exit<R>, Halt> {
+    ) -> Result<Exit<R>, EngineError> {
         let (group, slots) = (Group { jobs: &[job], direction }, self.engine.slots());
         let mut shifted = 0.0;
         let mut exits = self.sweep_on(
@@ -95,7 +95,7 @@ impl<R: Semiring> Pass<'_, R> {
 
 impl Pass<'_, Exact> {
     /// b(state, observation) over `steps` of the first sequence.
-    pub fn emissions(&self, steps: Range<usize>) -> Result<Sheet, Halt> {
+    pub fn emissions(&self, steps: Range<usize>) -> Result<Sheet, EngineError> {
         let states = self.engine.states();
         let mut sheet = Sheet::new(steps.clone(), states)?;
         let group = Group {

@@ -2,7 +2,7 @@
 
 use super::{Links, Moves, Stays};
 use crate::engine::arithmetic::{Cell, Pack, Weight};
-use crate::engine::{Counts, StayCounts};
+use crate::engine::{Counts, DurationCounts};
 use crate::math::Matrix;
 
 /// Some steps' two halves of ξ, each with `rows` cells in a row for every state:
@@ -62,7 +62,7 @@ impl<W: Weight> Links<W> {
         stays: &Stays<W>,
         flows: Flows<C>,
         AgedFlows { alphas, onward, scales }: AgedFlows<C>,
-        tallies: &mut StayCounts,
+        tallies: &mut DurationCounts,
     ) {
         let (rows, width, zero) = (flows.rows, self.slots() + 1, pack.load(&C::default()));
         // What follows the end of a stay in each state, in each row.
@@ -83,7 +83,7 @@ impl<W: Weight> Links<W> {
         }
         let (ended, went_on) = (tallies.ended.flat_mut(), tallies.went_on.flat_mut());
         for (state, after) in after.chunks_exact(rows).enumerate() {
-            for (slot, fate) in (state * stays.ages..).zip(stays.of(state).fates) {
+            for (slot, hazard) in (state * stays.ages..).zip(stays.of(state).hazards) {
                 let (mut ending, mut going) = (zero, zero);
                 for (row, (after, scale)) in after.iter().zip(scales).enumerate() {
                     let alpha = pack.load(&alphas[row * width + slot]);
@@ -91,11 +91,11 @@ impl<W: Weight> Links<W> {
                     ending = pack.mul_add(alpha, pack.load(after), ending);
                     going = pack.mul_add(alpha, pack.mul(older, pack.load(scale)), going);
                 }
-                ended[slot] += expected(pack, ending, fate.ends, flows.unit);
+                ended[slot] += expected(pack, ending, hazard.ends, flows.unit);
                 went_on[slot] += if slot + 1 == (state + 1) * stays.ages {
                     0.0
                 } else {
-                    expected(pack, going, fate.goes_on, flows.unit)
+                    expected(pack, going, hazard.goes_on, flows.unit)
                 };
             }
         }

@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::Links;
 use crate::engine::arithmetic::{Best, Cell, Pack};
-use crate::model::Fate;
+use crate::model::Hazard;
 
 /// One state's best stay to end at one step.
 #[derive(Clone, Copy, Default)]
@@ -30,8 +30,8 @@ impl Links<f64> {
         let Some(stays) = &self.stays else { return };
         dispatch!(level, simd => for (row, deltas) in deltas.chunks_exact(self.slots() + 1).enumerate() {
             for (state, stay) in deltas.chunks_exact(self.ages).enumerate() {
-                let (at, fates) = (row * self.states + state, stays.of(state).up_to(ages).fates);
-                endings[at] = Ending { log: logs[at], age: best_age(C::pack(simd), &stay[..ages], fates, &logs[at]) };
+                let (at, hazards) = (row * self.states + state, stays.of(state).up_to(ages).hazards);
+                endings[at] = Ending { log: logs[at], age: best_age(C::pack(simd), &stay[..ages], hazards, &logs[at]) };
             }
         });
     }
@@ -41,14 +41,14 @@ impl Links<f64> {
 fn best_age<P: Pack<Item = f64>>(
     pack: P,
     stay: &[P::Cell],
-    fates: &[Fate<f64>],
+    hazards: &[Hazard<f64>],
     log: &P::Cell,
 ) -> P::Cell {
     let (bar, mut best) = (pack.add(pack.load(log), pack.splat(-Best::TIE)), pack.splat(0.0));
     let mut age = pack.splat(stay.len() as f64);
-    for (cell, fate) in stay.iter().zip(fates).rev() {
+    for (cell, hazard) in stay.iter().zip(hazards).rev() {
         age = pack.add(age, pack.splat(-1.0));
-        best = pack.if_less(pack.add(pack.load(cell), pack.splat(fate.ends)), bar, best, age);
+        best = pack.if_less(pack.add(pack.load(cell), pack.splat(hazard.ends)), bar, best, age);
     }
     pack.cell(best)
 }

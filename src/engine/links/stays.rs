@@ -4,11 +4,11 @@
 use super::{Direction, Moves};
 use crate::engine::arithmetic::{Pack, Semiring};
 use crate::math::{OutOfMemory, Wide};
-use crate::model::{Durations, Fate};
+use crate::model::{Durations, Hazard};
 
 pub struct Stays<W> {
     pub ages: usize,
-    pub fates: Vec<Fate<W>>,
+    pub hazards: Vec<Hazard<W>>,
     covers: Vec<W>,
     direction: Direction,
 }
@@ -16,7 +16,7 @@ pub struct Stays<W> {
 /// The links among the ages of one state.
 #[derive(Clone, Copy)]
 pub struct Stay<'a, W> {
-    pub fates: &'a [Fate<W>],
+    pub hazards: &'a [Hazard<W>],
     /// How much weight at every age one unit of a new stay is sure to be worth. A new stay can do all
     /// that an older one can, at no worse odds than those of its rarest length.
     pub cover: W,
@@ -30,16 +30,16 @@ impl<W: Copy> Stays<W> {
         semiring: R,
         direction: Direction,
     ) -> Result<Self, OutOfMemory> {
-        let (mut fates, mut covers) = (Vec::new(), Vec::new());
-        fates.try_reserve_exact(states * law.max())?;
+        let (mut hazards, mut covers) = (Vec::new(), Vec::new());
+        hazards.try_reserve_exact(states * law.max())?;
         for state in 0..states {
             let (mut reached, mut rarest) = (Wide::ONE, Wide::ONE);
-            for Fate { ends, goes_on } in law.fates(state) {
+            for Hazard { ends, goes_on } in law.hazards(state) {
                 if !reached.is_zero() && reached * ends < rarest {
                     rarest = reached * ends;
                 }
                 reached = reached * goes_on;
-                fates.push(Fate { ends: semiring.link(ends), goes_on: semiring.link(goes_on) });
+                hazards.push(Hazard { ends: semiring.link(ends), goes_on: semiring.link(goes_on) });
             }
             let cover = rarest / Wide::from(law.max() as f64);
             covers.push(if direction == Direction::Forward {
@@ -48,13 +48,13 @@ impl<W: Copy> Stays<W> {
                 R::ZERO
             });
         }
-        Ok(Self { ages: law.max(), fates, covers, direction })
+        Ok(Self { ages: law.max(), hazards, covers, direction })
     }
 
     #[inline(always)]
     pub fn of(&self, state: usize) -> Stay<'_, W> {
-        let fates = &self.fates[state * self.ages..][..self.ages];
-        Stay { fates, cover: self.covers[state], direction: self.direction }
+        let hazards = &self.hazards[state * self.ages..][..self.ages];
+        Stay { hazards, cover: self.covers[state], direction: self.direction }
     }
 
     #[inline(always)]
@@ -65,11 +65,11 @@ impl<W: Copy> Stays<W> {
         mut visit: impl FnMut(usize, W),
     ) {
         if !slot.is_multiple_of(self.ages) {
-            return visit(slot - 1, self.fates[slot - 1].goes_on);
+            return visit(slot - 1, self.hazards[slot - 1].goes_on);
         }
         moves.sources(slot / self.ages, |state, weight| {
             for source in state * self.ages..(state + 1) * self.ages {
-                visit(source, R::both(self.fates[source].ends, weight));
+                visit(source, R::both(self.hazards[source].ends, weight));
             }
         });
     }
@@ -79,7 +79,7 @@ impl<W: Copy> Stay<'_, W> {
     /// The links among the first `ages` alone.
     #[inline(always)]
     pub fn up_to(self, ages: usize) -> Self {
-        Self { fates: &self.fates[..ages], ..self }
+        Self { hazards: &self.hazards[..ages], ..self }
     }
 
     /// The part of `vector` that takes part in the transitions: going forward the stays that end,
@@ -91,7 +91,7 @@ impl<W: Copy> Stay<'_, W> {
         vector: &[P::Cell],
     ) -> P::Value {
         match self.direction {
-            Direction::Forward => ending::<R, P>(pack, &vector[..self.fates.len()], self.fates),
+            Direction::Forward => ending::<R, P>(pack, &vector[..self.hazards.len()], self.hazards),
             Direction::Backward => pack.load(&vector[0]),
         }
     }
@@ -106,25 +106,30 @@ impl<W: Copy> Stay<'_, W> {
         floor: P::Value,
         mut visit: impl FnMut(usize, P::Value),
     ) {
-        let Self { fates, .. } = self;
-        let (last, oldest) = (&last[..fates.len()], fates.len() - 1);
+        let Self { hazards, .. } = self;
+        let (last, oldest) = (&last[..hazards.len()], hazards.len() - 1);
         if self.direction == Direction::Forward {
             visit(0, moved);
             for age in 0..oldest {
                 visit(
                     age + 1,
-                    R::fused(pack, pack.load(&last[age]), pack.splat(fates[age].goes_on), floor),
+                    R::fused(pack, pack.load(&last[age]), pack.splat(hazards[age].goes_on), floor),
                 );
             }
         } else {
             for age in 0..oldest {
-                let ends = R::fused(pack, moved, pack.splat(fates[age].ends), floor);
+                let ends = R::fused(pack, moved, pack.splat(hazards[age].ends), floor);
                 visit(
                     age,
-                    R::fused(pack, pack.load(&last[age + 1]), pack.splat(fates[age].goes_on), ends),
+                    R::fused(
+                        pack,
+                        pack.load(&last[age + 1]),
+                        pack.splat(hazards[age].goes_on),
+                        ends,
+                    ),
                 );
             }
-            visit(oldest, R::fused(pack, moved, pack.splat(fates[oldest].ends), floor));
+            visit(oldest, R::fused(pack, moved, pack.splat(hazards[oldest].ends), floor));
         }
     }
 }
@@ -134,19 +139,19 @@ impl<W: Copy> Stay<'_, W> {
 fn ending<R: Semiring, P: Pack<Item = R::Weight>>(
     pack: P,
     stay: &[P::Cell],
-    fates: &[Fate<R::Weight>],
+    hazards: &[Hazard<R::Weight>],
 ) -> P::Value {
     // Four sums, so that each need not wait for the one before.
     let mut sums = [pack.splat(R::ZERO); 4];
-    let ((cells, last_cells), (fates, last_fates)) =
-        (stay.as_chunks::<4>(), fates.as_chunks::<4>());
-    for (cells, fates) in cells.iter().zip(fates) {
+    let ((cells, last_cells), (hazards, last_hazards)) =
+        (stay.as_chunks::<4>(), hazards.as_chunks::<4>());
+    for (cells, hazards) in cells.iter().zip(hazards) {
         for k in 0..4 {
-            sums[k] = R::fused(pack, pack.load(&cells[k]), pack.splat(fates[k].ends), sums[k]);
+            sums[k] = R::fused(pack, pack.load(&cells[k]), pack.splat(hazards[k].ends), sums[k]);
         }
     }
-    for (cell, fate) in last_cells.iter().zip(last_fates) {
-        sums[0] = R::fused(pack, pack.load(cell), pack.splat(fate.ends), sums[0]);
+    for (cell, hazard) in last_cells.iter().zip(last_hazards) {
+        sums[0] = R::fused(pack, pack.load(cell), pack.splat(hazard.ends), sums[0]);
     }
     R::plus(pack, R::plus(pack, sums[0], sums[1]), R::plus(pack, sums[2], sums[3]))
 }

@@ -35,11 +35,12 @@ pub fn check_passes(engine: &Engine, data: &[Sequence], tables: &[Tables]) {
             died.or((tables.total == NEVER).then(|| tables.alpha.len() - 1))
         );
     }
-    if let Some(halt) = scores.iter().enumerate().find_map(|(at, score)| score.possible(at).err()) {
-        assert_eq!(engine.posteriors(data).err(), Some(halt));
+    if let Some(error) = scores.iter().enumerate().find_map(|(at, score)| score.possible(at).err())
+    {
+        assert_eq!(engine.posteriors(data).err(), Some(error));
         Method::ALL
             .iter()
-            .for_each(|&method| assert_eq!(engine.decode(data, method).err(), Some(halt)));
+            .for_each(|&method| assert_eq!(engine.decode(data, method).err(), Some(error)));
         return;
     }
     for (posteriors, tables) in engine.posteriors(data).unwrap().iter().zip(tables) {
@@ -77,7 +78,7 @@ pub fn check_counts(engine: &Engine, data: &[Sequence]) {
     for sequence in data {
         let (tables, last) = (Tables::new(model, sequence, true), sequence.len() - 1);
         if tables.total == NEVER {
-            return assert!(matches!(engine.expect(data), Err(Halt::Impossible { .. })));
+            return assert!(matches!(engine.expect(data), Err(EngineError::Impossible { .. })));
         }
         want.log_likelihood += tables.total;
         want.start.iter_mut().zip(tables.gamma(0)).for_each(|(count, gamma)| *count += gamma);
@@ -170,29 +171,29 @@ pub fn check_trellis(trellis: &Trellis, tables: &Tables) {
     }
 }
 
-pub fn check_survey(
+pub fn check_checkpoints(
     maker: &mut Maker,
     engine: &Engine,
-    survey: &Survey,
+    checkpoints: &Checkpoints,
     sequence: &Sequence,
     tables: &Tables,
 ) {
-    same_log(survey.score().log_likelihood, tables.total);
+    same_log(checkpoints.score().log_likelihood, tables.total);
     let decoded = engine.decode(std::slice::from_ref(sequence), Method::Viterbi).ok();
-    assert_eq!(survey.path().map(states_of), decoded.map(|paths| states_of(&paths[0])));
+    assert_eq!(checkpoints.path().map(states_of), decoded.map(|paths| states_of(&paths[0])));
     let steps = maker.below(sequence.len())..sequence.len();
-    let scan = survey.scan(engine, sequence, steps.clone()).unwrap();
-    assert_eq!(survey.posteriors(engine, sequence, steps.clone()).unwrap(), scan.posteriors);
-    let trellis = survey.beliefs(engine, sequence, steps.clone()).unwrap();
+    let scan = checkpoints.scan(engine, sequence, steps.clone()).unwrap();
+    assert_eq!(checkpoints.posteriors(engine, sequence, steps.clone()).unwrap(), scan.posteriors);
+    let trellis = checkpoints.forward_backward(engine, sequence, steps.clone()).unwrap();
     for (row, step) in steps.enumerate().filter(|_| tables.total > NEVER) {
         same_shares(scan.posteriors.row(row).to_vec(), &tables.gamma(step));
         let forecast = |state| trellis.forecast(step, state).to_f64();
         same_shares((0..scan.forecasts.width()).map(forecast), scan.forecasts.row(row));
         same_log(scan.surprises[row], trellis.surprise(step));
     }
-    let boundary = survey.blocks().last().unwrap().start;
+    let boundary = checkpoints.blocks().last().unwrap().start;
     for start in [0, boundary.saturating_sub(2), maker.below(sequence.len()), sequence.len() - 1] {
-        check_trellis(&survey.trellis(engine, sequence, start..start + 4).unwrap(), tables);
+        check_trellis(&checkpoints.trellis(engine, sequence, start..start + 4).unwrap(), tables);
         if let Some(preview) = Trellis::preview(engine, sequence, start..start + 4).unwrap() {
             check_trellis(&preview, tables);
         }
@@ -204,5 +205,11 @@ pub fn check_all(maker: &mut Maker, engine: &Engine, data: &[Sequence]) {
         data.iter().map(|sequence| Tables::new(engine.model(), sequence, false)).collect();
     check_passes(engine, data, &tables);
     check_counts(engine, data);
-    check_survey(maker, engine, &Survey::new(engine, &data[0]).unwrap(), &data[0], &tables[0]);
+    check_checkpoints(
+        maker,
+        engine,
+        &Checkpoints::new(engine, &data[0]).unwrap(),
+        &data[0],
+        &tables[0],
+    );
 }

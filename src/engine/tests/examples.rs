@@ -40,7 +40,7 @@ fn ties_go_to_the_lowest_state_however_they_round() {
         let data = [Sequence::of_symbols([Some(0), None])];
         assert_eq!(states_of(&engine.decode(&data, Method::Viterbi).unwrap()[0]), [0, 0]);
         let trellis =
-            Survey::new(&engine, &data[0]).unwrap().trellis(&engine, &data[0], 0..2).unwrap();
+            Checkpoints::new(&engine, &data[0]).unwrap().trellis(&engine, &data[0], 0..2).unwrap();
         assert_eq!(trellis.best_sources(1, 1), [0, 1]);
     }
 }
@@ -73,11 +73,14 @@ fn geometric_stays_give_back_the_plain_model() {
 fn data_of_another_kind_and_cancelled_work_are_errors() {
     let engine = two_symbols(&[0.5; 2], &[[0.5; 2]; 2], &[[0.5; 2]; 2]);
     for data in [Sequence::of_symbols([2]), Sequence::of_numbers(1, vec![0.0])] {
-        assert_eq!(engine.score(&[data]), Err(Halt::Mismatch { sequence: 0 }));
+        assert_eq!(engine.score(&[data]), Err(EngineError::Mismatch { sequence: 0 }));
     }
     let watch = Watch::default();
     watch.cancel();
-    assert_eq!(engine.watching(watch).score(&[Sequence::of_symbols([0])]), Err(Halt::Cancelled));
+    assert_eq!(
+        engine.watching(watch).score(&[Sequence::of_symbols([0])]),
+        Err(EngineError::Cancelled)
+    );
 }
 
 #[test]

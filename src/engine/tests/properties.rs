@@ -145,17 +145,17 @@ fn results_do_not_depend_on_the_threads() {
 }
 
 #[test]
-fn an_edited_survey_equals_a_fresh_one() {
+fn edited_checkpoints_equal_fresh_ones() {
     for_seeds(14, |maker| {
         let states = 2 + maker.below(2);
         let engine = Engine::new(maker.model(states));
         let mut sequence = maker.sequence(engine.model(), 9000, false);
-        let mut survey = Survey::new(&engine, &sequence).unwrap();
+        let mut checkpoints = Checkpoints::new(&engine, &sequence).unwrap();
         for _ in 0..4 {
             let start = [
                 0,
                 sequence.len(),
-                survey.blocks().last().unwrap().start,
+                checkpoints.blocks().last().unwrap().start,
                 maker.below(sequence.len()),
             ][maker.below(4)];
             let removed = start..sequence.len().min(start + [0, 1, 3000][maker.below(3)]);
@@ -165,11 +165,11 @@ fn an_edited_survey_equals_a_fresh_one() {
             if sequence.is_empty() {
                 return;
             }
-            survey.edit(&engine, &sequence, removed, len).unwrap();
-            check_survey(
+            checkpoints.edit(&engine, &sequence, removed, len).unwrap();
+            check_checkpoints(
                 maker,
                 &engine,
-                &survey,
+                &checkpoints,
                 &sequence,
                 &Tables::new(engine.model(), &sequence, false),
             );
@@ -190,10 +190,10 @@ fn a_stream_is_filtered_like_the_whole() {
                 Ok(rows) => steps
                     .zip(rows.rows())
                     .for_each(|(step, row)| same_shares(row.to_vec(), &tables.filter(step))),
-                Err(halt) => {
+                Err(error) => {
                     let step =
                         tables.lowered[0].iter().position(|&lowered| lowered == NEVER).unwrap();
-                    return assert_eq!(halt, Halt::Impossible { sequence: 0, step });
+                    return assert_eq!(error, EngineError::Impossible { sequence: 0, step });
                 }
             }
         }

@@ -21,13 +21,13 @@ fn the_best_paths_are_those_of_enumeration() {
         let mut logs: Vec<f64> =
             all_paths(states, len).map(|it| joint(&it)).filter(|it| it.is_finite()).collect();
         logs.sort_by(|a, b| b.total_cmp(a));
-        let survey = Survey::new(&engine, &sequence).unwrap();
-        let Ok(top) = survey.top_paths(&engine, &sequence, count) else {
+        let checkpoints = Checkpoints::new(&engine, &sequence).unwrap();
+        let Ok(top) = checkpoints.top_paths(&engine, &sequence, count) else {
             assert!(logs.is_empty(), "seed {seed}");
             continue;
         };
         assert_eq!(top.len(), count.min(logs.len()), "seed {seed}");
-        assert_eq!(top.states(0), survey.path().unwrap().states);
+        assert_eq!(top.states(0), checkpoints.path().unwrap().states);
         let paths: Vec<_> = (0..top.len()).map(|rank| codes(&top.states(rank))).collect();
         for (rank, (path, want)) in paths.iter().zip(logs).enumerate() {
             let is_near = |got: f64| (got - want).abs() <= 1e-8 * want.abs().max(1.0);
@@ -42,7 +42,8 @@ fn the_best_paths_cross_windows() {
     let mut maker = Maker::new(1);
     let model = maker.plain(3, Shape::Sticky, Kind::Gaussian);
     let (sequence, engine) = (maker.sequence(&model, 25_000, false), Engine::new(model));
-    let top = Survey::new(&engine, &sequence).unwrap().top_paths(&engine, &sequence, 2000).unwrap();
+    let top =
+        Checkpoints::new(&engine, &sequence).unwrap().top_paths(&engine, &sequence, 2000).unwrap();
     assert!((1..2000).all(|rank| top.log_probability(rank) <= top.log_probability(rank - 1)));
     for rank in [1, 700, 1999] {
         let direct = engine.path_log_probability(&sequence, &top.states(rank)).unwrap();
@@ -61,7 +62,11 @@ fn a_forecast_is_the_filter_over_gaps() {
         let (sequence, engine) = (maker.sequence(&model, 7, false), Engine::new(model));
         let mut filter = Filter::new(&engine);
         filter.push(&sequence).unwrap();
-        let trellis = Survey::new(&engine, &sequence).unwrap().beliefs(&engine, &sequence, 6..7);
+        let trellis = Checkpoints::new(&engine, &sequence).unwrap().forward_backward(
+            &engine,
+            &sequence,
+            6..7,
+        );
         let forecasts = [Forecast::after(&filter), Forecast::from_step(&trellis.unwrap(), 6)];
         let want = filter.push(&Sequence::of_symbols([None; 12])).unwrap();
         for forecast in forecasts {
@@ -79,7 +84,8 @@ fn a_completion_is_in_proportion_to_the_likelihood_of_each_filling() {
     let with = |symbol| [Sequence::of_symbols([Some(0), symbol, Some(1), None])];
     let likelihood = |symbol| engine.score(&with(symbol)).unwrap()[0].log_likelihood.exp();
     let [gappy] = with(None);
-    let trellis = Survey::new(&engine, &gappy).unwrap().beliefs(&engine, &gappy, 0..4).unwrap();
+    let trellis =
+        Checkpoints::new(&engine, &gappy).unwrap().forward_backward(&engine, &gappy, 0..4).unwrap();
     let got = trellis.completion(&gappy, 1).unwrap();
     assert!(
         (0..symbols).all(|at| (got[at] - likelihood(Some(at)) / likelihood(None)).abs() < 1e-12)

@@ -2,19 +2,19 @@
 //! hazard h is the chance that a stay ends at a length that it has reached. In that form a stay
 //! that the end of the data cut off counts for just what was seen of it.
 
-use crate::engine::StayCounts;
+use crate::engine::DurationCounts;
 use crate::math::Wide;
 use crate::model::{Durations, Entry, NO_DATA, Ratio, Remark, Rules, Table};
 
 /// What became of one state's stays at each length.
 #[derive(Clone, Copy)]
-struct Fates<'a> {
+struct Hazards<'a> {
     ended: &'a [f64],
     went_on: &'a [f64],
 }
 
-impl<'a> Fates<'a> {
-    fn of(counts: &'a StayCounts, state: usize) -> Self {
+impl<'a> Hazards<'a> {
+    fn of(counts: &'a DurationCounts, state: usize) -> Self {
         Self { ended: counts.ended.row(state), went_on: counts.went_on.row(state) }
     }
 
@@ -73,11 +73,11 @@ impl<'a> Fates<'a> {
 }
 
 /// See [`crate::engine::Counts::ratio`]. The cut-off stays are completed under the new law.
-pub(super) fn ratio(law: &Durations, counts: &StayCounts, entry: Entry) -> Option<Ratio> {
+pub(super) fn ratio(law: &Durations, counts: &DurationCounts, entry: Entry) -> Option<Ratio> {
     let mut new = law.clone();
     reestimate(&mut new, counts, &Rules::default(), &mut Vec::new());
     let chances: Vec<f64> = new.stays(entry.state).into_iter().map(Wide::to_f64).collect();
-    let whole: f64 = Fates::of(counts, entry.state).completed(&chances).iter().sum();
+    let whole: f64 = Hazards::of(counts, entry.state).completed(&chances).iter().sum();
     match new {
         Durations::Table { .. } => Some(Ratio { part: whole * chances[entry.column], whole }),
         Durations::Poisson { rates, .. } => Some(Ratio { part: whole * rates[entry.state], whole }),
@@ -87,22 +87,22 @@ pub(super) fn ratio(law: &Durations, counts: &StayCounts, entry: Entry) -> Optio
 
 pub(super) fn reestimate(
     law: &mut Durations,
-    counts: &StayCounts,
+    counts: &DurationCounts,
     rules: &Rules,
     remarks: &mut Vec<Remark>,
 ) {
     for state in 0..counts.ended.height() {
-        let fates = Fates::of(counts, state);
+        let hazards = Hazards::of(counts, state);
         let free = |table: Table| !rules.frozen.contains(table.at(state, 0));
-        let seen = fates.ended[0] + fates.went_on[0] >= NO_DATA;
+        let seen = hazards.ended[0] + hazards.went_on[0] >= NO_DATA;
         let (table, had_data) = match law {
             Durations::Table { probabilities } => {
                 let row = probabilities.row_mut(state);
-                (Table::StayProbabilities, update_table(row, state, fates, rules))
+                (Table::StayProbabilities, update_table(row, state, hazards, rules))
             }
             Durations::Poisson { rates, max } => {
                 if seen && free(Table::StayRates) {
-                    update_poisson(&mut rates[state], *max, fates);
+                    update_poisson(&mut rates[state], *max, hazards);
                 }
                 (Table::StayRates, seen || !free(Table::StayRates))
             }
@@ -110,7 +110,7 @@ pub(super) fn reestimate(
                 let free = [Table::StaySuccesses, Table::StayProbabilities].map(free);
                 if seen {
                     let numbers = [&mut successes[state], &mut probabilities[state]];
-                    update_negative_binomial(numbers, free, *max, fates);
+                    update_negative_binomial(numbers, free, *max, hazards);
                 }
                 (Table::StaySuccesses, seen || free == [false; 2])
             }
@@ -121,31 +121,31 @@ pub(super) fn reestimate(
     }
 }
 
-fn update_table(row: &mut [f64], state: usize, fates: Fates, rules: &Rules) -> bool {
+fn update_table(row: &mut [f64], state: usize, hazards: Hazards, rules: &Rules) -> bool {
     let entry = |age| Table::StayProbabilities.at(state, age);
-    let seen = fates.ended[0] + fates.went_on[0] + rules.pseudocount >= NO_DATA;
+    let seen = hazards.ended[0] + hazards.went_on[0] + rules.pseudocount >= NO_DATA;
     if seen && !(0..row.len()).any(|age| rules.frozen.contains(entry(age))) {
-        let estimate = fates.product_limit(row, rules.pseudocount);
+        let estimate = hazards.product_limit(row, rules.pseudocount);
         row.copy_from_slice(&estimate);
         return true;
     }
     // Hazards cannot hold one probability fixed. Completing the cut-off stays again and again
     // climbs to the same optimum, under any constraint.
     (0..20).all(|_| {
-        let stays = fates.completed(row);
+        let stays = hazards.completed(row);
         rules.reestimate(row, |age| stays[age], entry)
     })
 }
 
-fn update_poisson(rate: &mut f64, max: usize, fates: Fates) {
+fn update_poisson(rate: &mut f64, max: usize, hazards: Hazards) {
     let scaled = |by: f64| (*rate * by.exp()).min(1e15);
     let law = |by| Durations::Poisson { rates: vec![scaled(by)], max };
-    *rate = scaled(climb(|by| fates.value(&law(by).stays(0))));
+    *rate = scaled(climb(|by| hazards.value(&law(by).stays(0))));
 }
 
 /// The two numbers lie on a long ridge, so one line of search changes the mean alone and the other
 /// the shape alone.
-fn update_negative_binomial(numbers: [&mut f64; 2], free: [bool; 2], max: usize, fates: Fates) {
+fn update_negative_binomial(numbers: [&mut f64; 2], free: [bool; 2], max: usize, hazards: Hazards) {
     let [successes, chance] = numbers;
     let lines: &[[f64; 2]] = match free {
         [true, true] => &[[0.0, 1.0], [1.0, 1.0]],
@@ -163,7 +163,8 @@ fn update_negative_binomial(numbers: [&mut f64; 2], free: [bool; 2], max: usize,
             // With more successes than this, the law is Poisson to every digit that counts.
             (count, chance) if (1e-9..=1e8).contains(&count) && chance >= 1e-300 || by == 0.0 => {
                 let (successes, probabilities) = (vec![count], vec![chance]);
-                fates.value(&Durations::NegativeBinomial { successes, probabilities, max }.stays(0))
+                hazards
+                    .value(&Durations::NegativeBinomial { successes, probabilities, max }.stays(0))
             }
             _ => f64::NEG_INFINITY,
         };

@@ -27,7 +27,7 @@ pub use trainer::Trainer;
 pub(super) use trainer::expect;
 pub(super) use update::maximise;
 
-use super::Halt;
+use super::EngineError;
 use crate::math::OutOfMemory;
 use crate::model::{Flaw, Frozen, Model, Rules, Table, choices};
 
@@ -144,7 +144,7 @@ impl Trained {
 pub enum TrainError {
     /// A pass over the data gave no answer.
     #[error(transparent)]
-    Halt(#[from] Halt),
+    Engine(#[from] EngineError),
     /// The model, the data or the settings do not allow it.
     #[error(transparent)]
     Refused(#[from] Flaw),
@@ -163,7 +163,7 @@ pub enum TrainError {
 
 impl From<OutOfMemory> for TrainError {
     fn from(error: OutOfMemory) -> Self {
-        Self::Halt(error.into())
+        Self::Engine(error.into())
     }
 }
 
@@ -171,7 +171,7 @@ impl TrainError {
     /// `None` in place of the error of cancelled work.
     pub(super) fn unless_cancelled<T>(result: Result<T, Self>) -> Result<Option<T>, Self> {
         match result {
-            Err(Self::Halt(Halt::Cancelled)) => Ok(None),
+            Err(Self::Engine(EngineError::Cancelled)) => Ok(None),
             other => other.map(Some),
         }
     }

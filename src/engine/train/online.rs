@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::trainer::expect;
 use super::update::{log_prior, maximise};
 use super::{Outcome, TrainError, Trained, Trainer, Training, min_variances, notes};
-use crate::engine::{Counts, Halt, Watch};
+use crate::engine::{Counts, EngineError, Watch};
 use crate::math::normalize;
 use crate::model::{Flaw, Model, Remark, Rules, Sequence, Table};
 
@@ -189,7 +189,7 @@ impl Online {
 
     /// The counts of the batch and, if it is `cut`, P(state) at its last step. A cut in a sequence
     /// is neither a start nor an end.
-    fn count(&self, cut: bool, watch: &Watch) -> Result<(Counts, Option<Vec<f64>>), Halt> {
+    fn count(&self, cut: bool, watch: &Watch) -> Result<(Counts, Option<Vec<f64>>), EngineError> {
         let (len, resumed) = (self.batch.len(), self.carried.is_some());
         let mut edges = vec![0, usize::from(resumed), len - usize::from(cut), len];
         edges.sort_unstable();
@@ -206,7 +206,7 @@ impl Online {
                 model.normalized = model.end.take().is_none();
             }
             let mut counts = expect(&model.into(), &self.batch[edges[0]..edges[1]], watch)
-                .map_err(|halt| self.in_the_stream(halt, edges[0]))?;
+                .map_err(|error| self.in_the_stream(error, edges[0]))?;
             if carried.is_some() {
                 counts.start.fill(0.0);
             }
@@ -219,12 +219,12 @@ impl Online {
         Ok((all, last_shares))
     }
 
-    /// `halt` with its place counted from the start of the stream, not from `first` in the batch.
-    fn in_the_stream(&self, halt: Halt, first: usize) -> Halt {
-        let Halt::Impossible { sequence, step } = halt else { return halt };
+    /// `error` with its place counted from the start of the stream, not from `first` in the batch.
+    fn in_the_stream(&self, error: EngineError, first: usize) -> EngineError {
+        let EngineError::Impossible { sequence, step } = error else { return error };
         let (origin, sequence) = (self.origin, first + sequence);
         let step = step + if sequence == 0 { origin.step } else { 0 };
-        Halt::Impossible { sequence: origin.sequence + sequence, step }
+        EngineError::Impossible { sequence: origin.sequence + sequence, step }
     }
 
     /// P(state) a step after `shares`. A stay that spans two batches is counted as two.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::guess::Columns;
 use super::update::log_prior;
 use super::{Guess, TrainError, Trained, Trainer, Training, matched, min_variances};
-use crate::engine::{Halt, Watch};
+use crate::engine::{EngineError, Watch};
 use crate::model::{Model, Rules, Sequence, Table, check_count};
 
 /// How far a search for a model has come.
@@ -79,7 +79,7 @@ pub fn restarts(
         let (sound, objective) = merit(&runs[best]);
         if merit(&runs[next]) > (sound, objective + training.tolerance) { next } else { best }
     };
-    let best = (0..runs.len()).reduce(better).ok_or(Halt::Cancelled)?;
+    let best = (0..runs.len()).reduce(better).ok_or(EngineError::Cancelled)?;
     if watch.is_cancelled() {
         runs[best].outcome = super::Outcome::Interrupted;
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::update::{log_prior, maximise};
 use super::{Outcome, TrainError, Trained, Training, min_variances, notes};
-use crate::engine::{Counts, Engine, Halt, Watch};
+use crate::engine::{Counts, Engine, EngineError, Watch};
 use crate::model::{Covariance, Model, Remark, Rules, Sequence};
 
 /// A model in training. Every call must be given the data that it was made with.
@@ -45,7 +45,7 @@ impl Trainer {
         data: &[Sequence],
         training: &Training,
         watch: &Watch,
-    ) -> Result<Self, Halt> {
+    ) -> Result<Self, EngineError> {
         let counts = expect(&model, data, watch)?;
         Ok(Self {
             iterations: training.iterations,
@@ -135,7 +135,7 @@ impl Trainer {
     ) -> Result<Option<Model>, TrainError> {
         let target = Arc::new(target);
         let counts = match expect(&target, data, watch) {
-            Err(Halt::Impossible { .. }) => return Ok(None),
+            Err(EngineError::Impossible { .. }) => return Ok(None),
             counts => counts?,
         };
         let gains = counts.log_likelihood + log_prior(&target, &self.rules) > self.objective;
@@ -250,7 +250,7 @@ pub(in crate::engine) fn expect(
     model: &Arc<Model>,
     data: &[Sequence],
     watch: &Watch,
-) -> Result<Counts, Halt> {
+) -> Result<Counts, EngineError> {
     watch.tick(0)?;
     Engine::new(Arc::clone(model)).watching(watch.clone()).expect(data)
 }

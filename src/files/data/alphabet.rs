@@ -172,12 +172,12 @@ impl Alphabet {
     pub fn take_note(&mut self) -> Option<String> {
         self.unseen.clear();
         let (count, first) = self.strangers.take()?;
-        let fate = match self.stranger {
+        let hazard = match self.stranger {
             Stranger::Becomes(code) => quoted(&self.names[code]),
             _ => "missing".into(),
         };
         let (count, first) = (counted(count, self.noun()), quoted(&first));
-        Some(format!("read {count} that the model lacks, such as {first}, as {fate}"))
+        Some(format!("read {count} that the model lacks, such as {first}, as {hazard}"))
     }
 
     /// Makes the names that joined the alphabet's own, with numbers by size before words by

@@ -158,7 +158,7 @@ pub(super) struct Sink {
 impl Sink {
     pub fn new(target: Target, options: &Options) -> Self {
         let lenient = options.unknown == Some(Unknown::Missing);
-        let fate = |lenient| if lenient { Stranger::Missing } else { Stranger::Refused };
+        let hazard = |lenient| if lenient { Stranger::Missing } else { Stranger::Refused };
         let mut symbols = Alphabet::new(Axis::Symbol, Names::default(), Stranger::Joins);
         let mut states = Alphabet::new(Axis::State, Names::default(), Stranger::Joins);
         let (kind, family, width, remembered) = match target {
@@ -168,11 +168,11 @@ impl Sink {
             }
             Target::Model(model) => {
                 // A test corpus may well have a rare tag that the training corpus had not.
-                let unseen_label = fate(lenient || options.tagged);
+                let unseen_label = hazard(lenient || options.tagged);
                 states = Alphabet::new(Axis::State, model.states.clone(), unseen_label);
                 if let Emissions::Categorical(family) = &model.emissions {
                     let unknown = family.unknown.filter(|_| !lenient);
-                    let stranger = unknown.map_or(fate(lenient), Stranger::Becomes);
+                    let stranger = unknown.map_or(hazard(lenient), Stranger::Becomes);
                     symbols = Alphabet::new(Axis::Symbol, family.symbols.clone(), stranger);
                     symbols.unknown = family.unknown;
                 }

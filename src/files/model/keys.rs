@@ -2,7 +2,7 @@
 
 use super::node::Node;
 use crate::files::Result;
-use crate::model::{Kind, StayLaw, nearest, quoted};
+use crate::model::{DurationKind, Kind, nearest, quoted};
 
 const TOP: &[&str] = &[
     "name",
@@ -34,7 +34,7 @@ const SYNONYMS: [(&str, &str); 6] = [
 pub(super) enum Section {
     Top,
     Emissions(Kind),
-    Durations(StayLaw),
+    Durations(DurationKind),
     Data,
 }
 
@@ -50,9 +50,9 @@ impl Section {
                 Kind::Scores => &["kind", "priors"],
             },
             Self::Durations(law) => match law {
-                StayLaw::Table => &["kind", "probabilities", "max"],
-                StayLaw::Poisson => &["kind", "rates", "max"],
-                StayLaw::NegativeBinomial => &["kind", "successes", "probabilities", "max"],
+                DurationKind::Table => &["kind", "probabilities", "max"],
+                DurationKind::Poisson => &["kind", "rates", "max"],
+                DurationKind::NegativeBinomial => &["kind", "successes", "probabilities", "max"],
             },
             Self::Data => &["columns", "by", "time", "split", "transform"],
         }
@@ -76,7 +76,7 @@ impl Section {
         };
         let mut sections = vec![Self::Top, Self::Data];
         sections.extend(Kind::ALL.iter().copied().map(Self::Emissions));
-        sections.extend(StayLaw::ALL.iter().copied().map(Self::Durations));
+        sections.extend(DurationKind::ALL.iter().copied().map(Self::Durations));
         if let Self::Durations(_) = self {
             sections.reverse();
         }

@@ -6,8 +6,8 @@ use super::{numbers, sums};
 use crate::files::Result;
 use crate::math::Matrix;
 use crate::model::{
-    Axis, Categorical, Covariance, Durations, Emissions, Gaussian, Kind, Mixture, Model, Names,
-    Poisson, Reading, Scores, Split, StayLaw, Transform, check_count, counted, limits, quoted,
+    Axis, Categorical, Covariance, DurationKind, Durations, Emissions, Gaussian, Kind, Mixture,
+    Model, Names, Poisson, Reading, Scores, Split, Transform, check_count, counted, limits, quoted,
 };
 
 /// The model in a file, and what the user should know about how it was read.
@@ -119,7 +119,7 @@ fn emissions(section: Node, states: usize) -> Result<Emissions> {
 
 fn durations(section: Node, states: usize) -> Result<Durations> {
     let law = section.require("kind", "kind = \"table\", \"poisson\" or \"negative-binomial\"")?;
-    let law = law.choice(StayLaw::ALL, StayLaw::NAMES)?;
+    let law = law.choice(DurationKind::ALL, DurationKind::NAMES)?;
     Section::Durations(law).check(section)?;
     let max = || {
         let node = section.require("max", "the longest stay, as in max = 100")?;
@@ -134,15 +134,15 @@ fn durations(section: Node, states: usize) -> Result<Durations> {
     };
     let blank = || vec![0.0; states];
     Ok(match law {
-        StayLaw::Table => {
+        DurationKind::Table => {
             let width = match section.get("max") {
                 Some(_) => max()?,
                 None => size(section, "probabilities", 1, "step", limits::STAY)?,
             };
             Durations::Table { probabilities: Matrix::try_filled(states, width, 0.0)? }
         }
-        StayLaw::Poisson => Durations::Poisson { rates: blank(), max: max()? },
-        StayLaw::NegativeBinomial => {
+        DurationKind::Poisson => Durations::Poisson { rates: blank(), max: max()? },
+        DurationKind::NegativeBinomial => {
             Durations::NegativeBinomial { successes: blank(), probabilities: blank(), max: max()? }
         }
     })

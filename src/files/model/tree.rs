@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::observations;
 use super::shape::{Level, levels};
-use crate::model::{Emissions, Kind, Model, Names, Sequence, StayLaw, Table};
+use crate::model::{DurationKind, Emissions, Kind, Model, Names, Sequence, Table};
 
 /// Tables with rows longer than this go by name, if that leaves most of their numbers out.
 const LONG_ROW: usize = 32;
@@ -64,8 +64,8 @@ fn tree(
 
     let mut durations = Vec::new();
     if let Some(stays) = &model.durations {
-        durations.push(("kind", json!(stays.law().name())));
-        durations.push(("max", json!((stays.law() != StayLaw::Table).then(|| stays.max()))));
+        durations.push(("kind", json!(stays.kind().name())));
+        durations.push(("max", json!((stays.kind() != DurationKind::Table).then(|| stays.max()))));
         durations.extend(tables(Some("durations")));
     }
 

@@ -7,7 +7,7 @@ use fearless_simd::{dispatch, f64x8};
 
 use super::{Family, Kernel, Ratio, Strip, on_grid};
 use crate::math::Matrix;
-use crate::math::lanes::{LANES, Line, with_small_constant};
+use crate::math::lanes::{LANES, Vector, with_small_constant};
 use crate::math::transpose::{self, Rows};
 use crate::model::{Codes, Entry, Names, Remark, Rules, Sums, Table, Values};
 
@@ -122,7 +122,7 @@ impl Lookup {
         all
     }
 
-    fn look_up(&self, table: &Rows, strip: &Strip, out: &mut [Line]) {
+    fn look_up(&self, table: &Rows, strip: &Strip, out: &mut [Vector]) {
         dispatch!(strip.level, simd => {
             let symbols = self.symbols(strip);
             with_small_constant!(self.states, states => for row in 0..strip.rows {
@@ -145,7 +145,7 @@ impl Lookup {
         table: &OnceLock<Rows>,
         map: impl Fn(f64) -> f64,
         strip: &Strip,
-        out: &mut [Line],
+        out: &mut [Vector],
     ) {
         /// A larger table would cost more time and memory than most data could repay.
         const MOST_ENTRIES: usize = 1 << 22;
@@ -172,11 +172,11 @@ fn picks(symbols: &[u32], rows: usize, row: usize) -> [u32; LANES] {
 }
 
 impl Kernel for Lookup {
-    fn logs(&self, strip: &Strip, out: &mut [Line]) {
+    fn logs(&self, strip: &Strip, out: &mut [Vector]) {
         self.look_up_mapped(&self.logs, f64::ln, strip, out);
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Line], sums: &mut Sums) {
+    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Sums) {
         let counts = sums.values.as_chunks_mut::<LANES>().0;
         dispatch!(strip.level, simd => {
             let symbols = self.symbols(strip);
@@ -199,12 +199,12 @@ impl Kernel for Lookup {
         });
     }
 
-    fn grid_logs(&self, strip: &Strip, out: &mut [Line], _: &mut [Line]) -> bool {
+    fn grid_logs(&self, strip: &Strip, out: &mut [Vector], _: &mut [Vector]) -> bool {
         self.look_up_mapped(&self.grid_logs, |probability| on_grid(probability.ln()), strip, out);
         false
     }
 
-    fn likelihoods(&self, strip: &Strip, out: &mut [Line], _: &mut [Line]) -> bool {
+    fn likelihoods(&self, strip: &Strip, out: &mut [Vector], _: &mut [Vector]) -> bool {
         self.look_up(&self.plain, strip, out);
         false
     }
@@ -212,11 +212,11 @@ impl Kernel for Lookup {
     fn exact_likelihoods(
         &self,
         strip: &Strip,
-        mantissas: &mut [Line],
-        exponents: &mut [Line],
-        shifts: &mut [Line],
+        mantissas: &mut [Vector],
+        exponents: &mut [Vector],
+        shifts: &mut [Vector],
     ) -> bool {
-        exponents.fill(Line::default());
+        exponents.fill(Vector::default());
         self.likelihoods(strip, mantissas, shifts)
     }
 }

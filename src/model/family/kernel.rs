@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
-use crate::math::lanes::{self, LANES, Line};
+use crate::math::lanes::{self, LANES, Vector};
 use crate::math::{Wide, transpose};
 use crate::model::{Sequence, Sums, Values};
 
@@ -52,7 +52,7 @@ pub struct Strip<'a> {
 
 impl Strip<'_> {
     /// The observed numbers, a line for each of `columns` in each row, with NaN for what is missing.
-    pub fn points(&self, columns: usize) -> Vec<Line> {
+    pub fn points(&self, columns: usize) -> Vec<Vector> {
         let numbers = self.runs.map(|run| match &run.sequence.values {
             Values::Numbers(numbers) => &numbers.flat()[run.start * columns..][..run.len * columns],
             Values::Symbols(_) => &[],
@@ -62,9 +62,9 @@ impl Strip<'_> {
             transpose::extend_with_lanes(self.level, &mut points, numbers);
         }
         let done = points.len();
-        points.resize(self.rows * columns, Line::all(f64::NAN));
+        points.resize(self.rows * columns, Vector::all(f64::NAN));
         for (lane, numbers) in numbers.into_iter().enumerate() {
-            let copy = |(point, &number): (&mut Line, &f64)| point.0[lane] = number;
+            let copy = |(point, &number): (&mut Vector, &f64)| point.0[lane] = number;
             if self.reversed {
                 points.iter_mut().zip(numbers.chunks_exact(columns).rev().flatten()).for_each(copy);
             } else {
@@ -78,15 +78,15 @@ impl Strip<'_> {
 /// A family, made ready for speed. Only the logs and the statistics are required.
 pub trait Kernel: Send + Sync {
     /// ln b(state, observation), which is 0 for a gap.
-    fn logs(&self, strip: &Strip, out: &mut [Line]);
+    fn logs(&self, strip: &Strip, out: &mut [Vector]);
 
     /// Adds the strip's observations to `sums`, each weighed by P(state | all data). The weights of
     /// padding are zero.
-    fn absorb(&self, strip: &Strip, weights: &[Line], sums: &mut Sums);
+    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Sums);
 
     /// The logs less a shift for each row, which keeps an outlier from swamping other terms.
     /// Like those below, it returns whether it wrote shifts. If not, they are all zero.
-    fn shifted_logs(&self, strip: &Strip, out: &mut [Line], shifts: &mut [Line]) -> bool {
+    fn shifted_logs(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
         self.logs(strip, out);
         let states = out.len() / strip.rows;
         dispatch!(strip.level, simd => for (row, shift) in out.chunks_exact_mut(states).zip(shifts) {
@@ -100,7 +100,7 @@ pub trait Kernel: Send + Sync {
     }
 
     /// The shifted logs on Viterbi's grid.
-    fn grid_logs(&self, strip: &Strip, out: &mut [Line], shifts: &mut [Line]) -> bool {
+    fn grid_logs(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
         let shifted = self.shifted_logs(strip, out, shifts);
         dispatch!(strip.level, simd => for line in out {
             line.store((line.load(simd) * GRID).round_ties_even() * (1.0 / GRID));
@@ -110,7 +110,7 @@ pub trait Kernel: Send + Sync {
 
     /// b(state, observation) / e^shift, where a value too small for an `f64` is raised, never
     /// lowered.
-    fn likelihoods(&self, strip: &Strip, out: &mut [Line], shifts: &mut [Line]) -> bool {
+    fn likelihoods(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
         let shifted = self.shifted_logs(strip, out, shifts);
         dispatch!(strip.level, simd => for line in out {
             line.store(lanes::exp(line.load(simd)));
@@ -122,9 +122,9 @@ pub trait Kernel: Send + Sync {
     fn exact_likelihoods(
         &self,
         strip: &Strip,
-        mantissas: &mut [Line],
-        exponents: &mut [Line],
-        shifts: &mut [Line],
+        mantissas: &mut [Vector],
+        exponents: &mut [Vector],
+        shifts: &mut [Vector],
     ) -> bool {
         let shifted = self.shifted_logs(strip, mantissas, shifts);
         dispatch!(strip.level, simd => for (line, power) in mantissas.iter_mut().zip(exponents) {

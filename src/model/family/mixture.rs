@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch, f64x8};
 
 use super::gaussian::{Bell, Normals};
 use super::{Family, Gaussian, Kernel, Marginal, Ratio, Run, Source, Strip, draw};
-use crate::math::lanes::{self, LANES, Line};
+use crate::math::lanes::{self, LANES, Vector};
 use crate::math::{Matrix, normalize};
 use crate::model::{Entry, Flaw, Remark, Rules, Sequence, Sums, Table};
 
@@ -184,8 +184,8 @@ pub(super) struct Blend {
 
 impl Blend {
     /// ln(weight × density) of every component in every row.
-    fn weighed_logs(&self, strip: &Strip) -> Vec<Line> {
-        let mut logs = vec![Line::default(); strip.rows * self.log_weights.len()];
+    fn weighed_logs(&self, strip: &Strip) -> Vec<Vector> {
+        let mut logs = vec![Vector::default(); strip.rows * self.log_weights.len()];
         self.normals.logs(strip, &mut logs);
         dispatch!(strip.level, simd => for row in logs.chunks_exact_mut(self.log_weights.len()) {
             for (line, &weight) in row.iter_mut().zip(&self.log_weights) {
@@ -196,16 +196,17 @@ impl Blend {
     }
 
     /// 1 in each row and lane where something was seen, and 0 at a gap.
-    fn seen(&self, strip: &Strip) -> Vec<Line> {
-        let any = |point: &[Line], lane: usize| point.iter().any(|line| !line.0[lane].is_nan());
-        let row = |point: &[Line]| Line(std::array::from_fn(|lane| f64::from(any(point, lane))));
+    fn seen(&self, strip: &Strip) -> Vec<Vector> {
+        let any = |point: &[Vector], lane: usize| point.iter().any(|line| !line.0[lane].is_nan());
+        let row =
+            |point: &[Vector]| Vector(std::array::from_fn(|lane| f64::from(any(point, lane))));
         strip.points(self.columns).chunks_exact(self.columns).map(row).collect()
     }
 }
 
 /// Turns one state's weighed logs into multiples of the largest. Returns their sum and that log.
 #[inline(always)]
-fn exponentiate<S: Simd>(simd: S, logs: &mut [Line]) -> (f64x8<S>, f64x8<S>) {
+fn exponentiate<S: Simd>(simd: S, logs: &mut [Vector]) -> (f64x8<S>, f64x8<S>) {
     let top = lanes::finite_max(simd, logs);
     let zero = f64x8::splat(simd, 0.0);
     let mut sum = zero;
@@ -218,7 +219,7 @@ fn exponentiate<S: Simd>(simd: S, logs: &mut [Line]) -> (f64x8<S>, f64x8<S>) {
 }
 
 impl Kernel for Blend {
-    fn logs(&self, strip: &Strip, out: &mut [Line]) {
+    fn logs(&self, strip: &Strip, out: &mut [Vector]) {
         let (mut logs, seen) = (self.weighed_logs(strip), self.seen(strip));
         let states = out.len() / strip.rows;
         dispatch!(strip.level, simd => {
@@ -232,7 +233,7 @@ impl Kernel for Blend {
         });
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Line], sums: &mut Sums) {
+    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Sums) {
         let (mut shares, seen) = (self.weighed_logs(strip), self.seen(strip));
         let normals = self.log_weights.len();
         let first_count = sums.values.len() - normals;

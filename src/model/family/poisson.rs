@@ -10,7 +10,7 @@ use statrs::function::factorial::ln_factorial;
 use statrs::function::gamma::{gamma_lr, gamma_ur};
 
 use super::{Family, Kernel, Marginal, Ratio, Source, Strip};
-use crate::math::lanes::{LANES, Line, where_present};
+use crate::math::lanes::{LANES, Vector, where_present};
 use crate::math::{Matrix, power_of_two};
 use crate::model::{Entry, Flaw, NO_DATA, Part, Remark, Rules, Sums, Table};
 
@@ -176,7 +176,7 @@ pub(super) struct Rates {
 impl Rates {
     /// Adds one column's term to every state's log-probability.
     #[inline(always)]
-    fn add_column<S: Simd>(&self, simd: S, column: usize, counts: &Line, out: &mut [Line]) {
+    fn add_column<S: Simd>(&self, simd: S, column: usize, counts: &Vector, out: &mut [Vector]) {
         let columns = self.rates.width();
         let count = counts.load(simd);
         if count.simd_ge(LARGE as f64).any_true() {
@@ -188,7 +188,7 @@ impl Rates {
             return;
         }
         let table = &LN_FACTORIALS[..LARGE];
-        let mut ln_factorials = Line::default();
+        let mut ln_factorials = Vector::default();
         for (ln, count) in
             ln_factorials.0.iter_mut().zip((count + power_of_two(52)).to_bits().to_array())
         {
@@ -206,10 +206,10 @@ impl Rates {
 }
 
 impl Kernel for Rates {
-    fn logs(&self, strip: &Strip, out: &mut [Line]) {
+    fn logs(&self, strip: &Strip, out: &mut [Vector]) {
         let (states, columns) = (self.rates.height(), self.rates.width());
         let points = strip.points(columns);
-        out.fill(Line::default());
+        out.fill(Vector::default());
         dispatch!(strip.level, simd => {
             for (lines, point) in out.chunks_exact_mut(states).zip(points.chunks_exact(columns)) {
                 for (column, counts) in point.iter().enumerate() {
@@ -219,7 +219,7 @@ impl Kernel for Rates {
         });
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Line], sums: &mut Sums) {
+    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Sums) {
         let (states, columns) = (self.rates.height(), self.rates.width());
         let points = strip.points(columns);
         dispatch!(strip.level, simd => for (at, sums) in sums.values.chunks_exact_mut(2).enumerate() {

@@ -1,7 +1,7 @@
 //! Log-likelihoods that an outside model, such as a neural network, has already worked out.
 
 use super::{Family, Kernel, Ratio, Strip};
-use crate::math::lanes::Line;
+use crate::math::lanes::Vector;
 use crate::model::{Entry, Flaw, Part, Remark, Rules, Sums, Table};
 
 /// The data has one column for each state, and is its own emission table.
@@ -72,12 +72,12 @@ impl Family for Scores {
 pub(super) struct Offsets(Vec<f64>);
 
 impl Kernel for Offsets {
-    fn logs(&self, strip: &Strip, out: &mut [Line]) {
+    fn logs(&self, strip: &Strip, out: &mut [Vector]) {
         let scores = strip.points(self.0.len());
         for ((line, scores), offset) in out.iter_mut().zip(scores).zip(self.0.iter().cycle()) {
             line.0 = scores.0.map(|score| if score.is_nan() { 0.0 } else { score - offset });
         }
     }
 
-    fn absorb(&self, _: &Strip, _: &[Line], _: &mut Sums) {}
+    fn absorb(&self, _: &Strip, _: &[Vector], _: &mut Sums) {}
 }

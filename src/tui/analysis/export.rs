@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::engine::{Engine, Method, Survey};
+use crate::engine::{Checkpoints, Engine, Method};
 use crate::files;
 use crate::files::output::{Format, write_segments};
 use crate::model::{Codes, Sequence, counted};
@@ -20,8 +20,8 @@ const CLIPBOARD: usize = 74_000;
 struct Decoding {
     engine: Arc<Engine>,
     data: Arc<Vec<Sequence>>,
-    /// The survey of the only sequence, which saves a pass and a second copy of the path.
-    survey: Option<Arc<Survey>>,
+    /// The checkpoints of the only sequence, which saves a pass and a second copy of the path.
+    checkpoints: Option<Arc<Checkpoints>>,
 }
 
 impl Decoding {
@@ -29,8 +29,8 @@ impl Decoding {
         if app.data().iter().all(Sequence::is_empty) {
             return Err("There are no observations, and so no segments".into());
         }
-        let survey = app.survey().filter(|_| app.data().len() == 1).cloned();
-        Ok(Self { engine: Arc::clone(app.engine()), data: Arc::clone(app.data()), survey })
+        let checkpoints = app.checkpoints().filter(|_| app.data().len() == 1).cloned();
+        Ok(Self { engine: Arc::clone(app.engine()), data: Arc::clone(app.data()), checkpoints })
     }
 
     /// Hands `deliver` a writer of the segments, and returns their number.
@@ -40,13 +40,14 @@ impl Decoding {
         deliver: impl FnOnce(&dyn Fn(&mut dyn Write) -> io::Result<()>) -> Outcome,
     ) -> Result<usize, Refusal> {
         let decoded;
-        let paths: Vec<&Codes> = match self.survey.as_ref().and_then(|survey| survey.path()) {
-            Some(path) => vec![&path.states],
-            None => {
-                decoded = self.engine.decode(&self.data, Method::Viterbi)?;
-                decoded.iter().map(|path| &path.states).collect()
-            }
-        };
+        let paths: Vec<&Codes> =
+            match self.checkpoints.as_ref().and_then(|checkpoints| checkpoints.path()) {
+                Some(path) => vec![&path.states],
+                None => {
+                    decoded = self.engine.decode(&self.data, Method::Viterbi)?;
+                    decoded.iter().map(|path| &path.states).collect()
+                }
+            };
         let pairs: Vec<_> = self.data.iter().zip(paths.iter().copied()).collect();
         deliver(&|out| write_segments(out, format, &self.engine.model().states, &pairs))?;
         Ok(paths.iter().map(|path| path.segments().count()).sum())

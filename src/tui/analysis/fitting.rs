@@ -120,7 +120,7 @@ pub(super) fn refit(app: &mut App, typed: &str) -> Outcome {
         states: Some(parse_states(typed)?),
         emissions: Some(model.emissions.kind()),
         components,
-        durations: model.durations.as_ref().map(|stays| stays.law()),
+        durations: model.durations.as_ref().map(|stays| stays.kind()),
         stationary: model.stationary,
         ..app.launch.fit.clone().unwrap_or_default()
     };
@@ -161,7 +161,7 @@ fn start(app: &mut App, subject: Subject, request: Fitting) {
         app.close::<Waiting>();
         match outcome {
             Ok(fit) => adopt(app, fit, &summary),
-            Err(TrainError::Halt(engine::Halt::Cancelled)) => {
+            Err(TrainError::Engine(engine::EngineError::Cancelled)) => {
                 app.say("Stopped before any model was ready")
             }
             Err(error) if app.has_model() || app.launch.fit.is_none() => app.warn(error),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Summaries;
 use super::overview::digest::{Bin, Peak};
-use crate::engine::{Confusion, Engine, Method, Survey};
+use crate::engine::{Checkpoints, Confusion, Engine, Method};
 use crate::files::data::{moments, read_text};
 use crate::math::{Wide, significant};
 use crate::model::{Codes, Sequence, Times, Values, quoted};
@@ -29,12 +29,12 @@ pub(super) enum Quarry {
     Mistake,
 }
 
-fn survey(app: &App) -> Result<&Arc<Survey>, Refusal> {
-    app.survey().ok_or_else(|| "The states are still being worked out".into())
+fn checkpoints(app: &App) -> Result<&Arc<Checkpoints>, Refusal> {
+    app.checkpoints().ok_or_else(|| "The states are still being worked out".into())
 }
 
 pub(super) fn path(app: &App) -> Result<&Codes, Refusal> {
-    survey(app)?
+    checkpoints(app)?
         .path()
         .map(|path| &path.states)
         .filter(|path| !path.is_empty())
@@ -127,7 +127,7 @@ pub(super) fn mistake(app: &mut App, direction: Direction) -> Outcome {
     if app.data().iter().all(|sequence| sequence.labels.is_none()) {
         return Err("This data has no known states: --labels and --tagged read them".into());
     }
-    survey(app)?;
+    checkpoints(app)?;
     seek(app, Quarry::Mistake, direction);
     Ok(())
 }
@@ -183,7 +183,7 @@ fn seek(app: &mut App, quarry: Quarry, direction: Direction) {
     }
     let (engine, data, revision) =
         (Arc::clone(app.engine()), Arc::clone(app.data()), app.revision());
-    let (survey, sought) = (app.survey().cloned(), quarry.clone());
+    let (checkpoints, sought) = (app.checkpoints().cloned(), quarry.clone());
     let search = move |job: &Job| {
         let others = (1..data.len()).take_while(|_| !job.watch.is_cancelled()).map(|turn| {
             let turn = if direction == Direction::On { turn } else { data.len() - turn };
@@ -193,7 +193,7 @@ fn seek(app: &mut App, quarry: Quarry, direction: Direction) {
         [(here, first)].into_iter().chain(others).chain([(here, last)]).find_map(|(at, steps)| {
             let decoded = (at != here).then(|| quarry.decode(&engine, &data[at])).flatten();
             let path = if at == here {
-                survey.as_ref().and_then(|survey| Some(&survey.path()?.states))
+                checkpoints.as_ref().and_then(|checkpoints| Some(&checkpoints.path()?.states))
             } else {
                 decoded.as_ref()
             };
@@ -217,13 +217,15 @@ fn seek(app: &mut App, quarry: Quarry, direction: Direction) {
 
 /// Says which of this sequence's matches the cursor is on, once they have been counted.
 fn count(app: &mut App, quarry: Quarry, remark: &'static str) {
-    let (here, step, survey) = (app.cursor.sequence, app.cursor.step, app.survey().cloned());
+    let (here, step, checkpoints) =
+        (app.cursor.sequence, app.cursor.step, app.checkpoints().cloned());
     let (engine, data) = (Arc::clone(app.engine()), Arc::clone(app.data()));
     let scope = if data.len() > 1 { " in this sequence" } else { "" };
     let work = move |job: &Job| {
         let sequence = &data[here];
-        let decoded = survey.is_none().then(|| quarry.decode(&engine, sequence)).flatten();
-        let path = survey.as_ref().and_then(|it| Some(&it.path()?.states)).or(decoded.as_ref());
+        let decoded = checkpoints.is_none().then(|| quarry.decode(&engine, sequence)).flatten();
+        let path =
+            checkpoints.as_ref().and_then(|it| Some(&it.path()?.states)).or(decoded.as_ref());
         let matches = |steps: Range<usize>| {
             let wanted = steps.take_while(|_| !job.watch.is_cancelled());
             wanted.filter(|&step| quarry.is_at(sequence, path, step)).count()

@@ -139,7 +139,7 @@ fn after_edits_the_digest_equals_a_fresh_one() {
         .unwrap();
     let edited = &driver.app.analysis.summaries.whole;
     assert!(Summaries::are_current(&driver.app) && edited.steps() == (0..40_002));
-    let (steps, path) = (edited.steps(), &driver.app.survey().unwrap().path().unwrap().states);
+    let (steps, path) = (edited.steps(), &driver.app.checkpoints().unwrap().path().unwrap().states);
     let (all, high) =
         (edited.over(steps.clone()), path.iter().filter(|&state| state == Some(1)).count());
     assert_eq!((all.doubt.count, all.visits[1] as usize), (steps.len(), high));
@@ -224,7 +224,7 @@ fn a_spike_has_the_colour_of_its_own_step() {
     let screen = driver.keys("c").unwrap().shot().buffer;
     let is_dot =
         |cell: &&ratatui::buffer::Cell| cell.symbol().starts_with(|it| ('⠁'..='⣿').contains(&it));
-    let path = &driver.app.survey().unwrap().path().unwrap().states;
+    let path = &driver.app.checkpoints().unwrap().path().unwrap().states;
     assert_ne!(path.get(800), path.get(790));
     let tip = screen.content.iter().find(is_dot).unwrap();
     assert_eq!(Some(tip.fg), driver.app.theme().state(path.get(800).unwrap()).fg);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use crate::engine::{Engine, Survey, Watch};
+use crate::engine::{Checkpoints, Engine, Watch};
 use crate::explain::Cell;
 use crate::model::Sequence;
 use crate::tui::cursor::Cursor;
@@ -217,7 +217,7 @@ impl<T: Send + 'static> Work<T> {
         &mut self,
         app: &mut App,
         field: fn(&mut L) -> &mut Self,
-        work: impl FnOnce(&Engine, &Sequence, &Survey) -> Result<T, Refusal> + Send + 'static,
+        work: impl FnOnce(&Engine, &Sequence, &Checkpoints) -> Result<T, Refusal> + Send + 'static,
     ) {
         if self.is_current(app) {
             return;
@@ -226,12 +226,12 @@ impl<T: Send + 'static> Work<T> {
         *self = Self::default();
         if app.sequence().is_empty() {
             self.result = Some(Err("there are no observations".into()));
-        } else if let Some(survey) = app.survey().cloned() {
+        } else if let Some(checkpoints) = app.checkpoints().cloned() {
             let (engine, data, at) =
                 (Arc::clone(app.engine()), Arc::clone(app.data()), app.cursor.sequence);
-            self.start(app, field, move |watch| match survey.score().impossible_at {
+            self.start(app, field, move |watch| match checkpoints.score().impossible_at {
                 Some(step) => Err(format!("the data is impossible at step {}", step + 1).into()),
-                None => work(&engine.watching(watch.clone()), &data[at], &survey),
+                None => work(&engine.watching(watch.clone()), &data[at], &checkpoints),
             });
         }
     }

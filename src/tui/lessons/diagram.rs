@@ -112,7 +112,7 @@ impl Row {
         };
         let shows = model.end.as_ref().map(|end| format!("end {}", brief(end[state]))).or(shows);
         let again = match &model.durations {
-            Some(durations) => durations.law().to_string(),
+            Some(durations) => durations.kind().to_string(),
             None => format!("↻ {}", brief(model.transitions[(state, state)])),
         };
         let stay = model.dwell(state).map_or("∞".into(), brief);

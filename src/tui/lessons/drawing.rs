@@ -70,7 +70,7 @@ fn take(app: &mut App, method: Method) {
     };
     app.spawn(LESSON, decode, |app, paths| match paths {
         Ok(mut paths) => open_from(app, paths.pop().map(|path| path.states)),
-        Err(halt) => app.warn(halt),
+        Err(error) => app.warn(error),
     });
 }
 
@@ -91,8 +91,9 @@ impl Lesson for Drawing {
             "A path's chance is one product: π, then a and b for each step. None beats Viterbi's.",
             "γ picks each step alone, so its path may be worse, or impossible.",
         ]);
-        let found = app.survey().and_then(|survey| Some((survey, survey.path()?)));
-        let (Some(states), Some((survey, best))) = (&self.states, found) else {
+        let found =
+            app.checkpoints().and_then(|checkpoints| Some((checkpoints, checkpoints.path()?)));
+        let (Some(states), Some((checkpoints, best))) = (&self.states, found) else {
             self.verdict.or_say(desk.main, canvas);
             return;
         };
@@ -115,7 +116,8 @@ impl Lesson for Drawing {
                 ("Your path is impossible: one of its factors is 0.".into(), theme.warning())
             }
             Some(&Verdict { chance, differences }) => {
-                let share = text::percent(chance / Wide::from_ln(survey.score().log_likelihood));
+                let share =
+                    text::percent(chance / Wide::from_ln(checkpoints.score().log_likelihood));
                 let differs = format!("Yours differs at {}", counted(differences, "step"));
                 let standing = match most / chance {
                     _ if differences == 0 => "This is Viterbi's path".into(),
@@ -152,7 +154,8 @@ impl Lesson for Drawing {
             path.len() == app.sequence().len() && path.bound() <= app.model().states.len()
         };
         if !self.verdict.is_current(app) && !self.states.as_ref().is_some_and(suits) {
-            self.states = app.survey().and_then(|it| Some(Arc::new(it.path()?.states.clone())));
+            self.states =
+                app.checkpoints().and_then(|it| Some(Arc::new(it.path()?.states.clone())));
         }
         let states = self.states.clone().unwrap_or_default();
         if app.cursor.step < states.len() {
@@ -161,10 +164,10 @@ impl Lesson for Drawing {
         self.verdict.keep_up(
             app,
             |it: &mut Self| &mut it.verdict,
-            move |engine, sequence, survey| {
+            move |engine, sequence, checkpoints| {
                 let chance = Wide::from_ln(engine.path_log_probability(sequence, &states)?);
                 let differences =
-                    survey.path().map_or(0, |best| partings(&states, &best.states).count());
+                    checkpoints.path().map_or(0, |best| partings(&states, &best.states).count());
                 Ok(Verdict { chance, differences })
             },
         );

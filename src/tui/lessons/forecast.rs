@@ -3,7 +3,7 @@
 use ratatui::text::{Line, Span};
 
 use super::desk::{self, Desk, Lesson, Work};
-use crate::engine::{Engine, Forecast, Survey};
+use crate::engine::{Checkpoints, Engine, Forecast};
 use crate::explain::{describe, likeliest};
 use crate::model::{Model, Sequence};
 use crate::tui::panes::{model::share, short_name, widest};
@@ -58,9 +58,16 @@ fn look(app: &mut App, by: isize) {
     app.with(|lesson: &mut Prediction, _| lesson.ahead = lesson.ahead.saturating_add_signed(by));
 }
 
-fn foresee(engine: &Engine, sequence: &Sequence, survey: &Survey) -> Result<Outlook, Refusal> {
+fn foresee(
+    engine: &Engine,
+    sequence: &Sequence,
+    checkpoints: &Checkpoints,
+) -> Result<Outlook, Refusal> {
     let (model, last) = (engine.model(), sequence.len() - 1);
-    let forecast = Forecast::from_step(&survey.beliefs(engine, sequence, last..last + 1)?, last)?;
+    let forecast = Forecast::from_step(
+        &checkpoints.forward_backward(engine, sequence, last..last + 1)?,
+        last,
+    )?;
     let ages = model.durations.as_ref().map_or(0, |law| law.max() * model.states.len());
     let count = (WORK / (model.parameters() + ages + 1)).clamp(3, STEPS);
     let steps: Vec<Vec<f64>> = forecast.take(count).collect();

@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::desk::{self, Desk, Lesson, Work};
-use crate::engine::{Engine, Survey};
+use crate::engine::{Checkpoints, Engine};
 use crate::explain::{Cell, Quantity};
 use crate::math::{Wide, significant};
 use crate::model::{Codes, Sequence};
@@ -61,9 +61,13 @@ pub(super) fn open(app: &mut App) {
     desk::open_on_data(app, Paths::default());
 }
 
-fn rank(engine: &Engine, sequence: &Sequence, survey: &Survey) -> Result<Ranking, Refusal> {
+fn rank(
+    engine: &Engine,
+    sequence: &Sequence,
+    checkpoints: &Checkpoints,
+) -> Result<Ranking, Refusal> {
     let count = (MOST_STEPS / sequence.len()).clamp(2, MOST);
-    let top = survey.top_paths(engine, sequence, count + 1)?;
+    let top = checkpoints.top_paths(engine, sequence, count + 1)?;
     let (mut running, best) = (Wide::ZERO, top.states(0));
     let ranked = |rank| {
         let (states, chance) = (top.states(rank), Wide::from_ln(top.log_probability(rank)));
@@ -73,7 +77,7 @@ fn rank(engine: &Engine, sequence: &Sequence, survey: &Survey) -> Result<Ranking
         Ranked { states, chance, running, parting, differences }
     };
     let paths = (0..top.len().min(count)).map(ranked).collect();
-    let likelihood = Wide::from_ln(survey.score().log_likelihood);
+    let likelihood = Wide::from_ln(checkpoints.score().log_likelihood);
     Ok(Ranking { paths, is_whole: top.len() <= count, likelihood })
 }
 

@@ -69,7 +69,7 @@ fn facts(app: &App) -> Vec<Span<'static>> {
         model.reading.transform.filter(|&it| it != Transform::None).map(|it| it.to_string().into()),
         Some(plain(counted(model.states.len(), "state"))),
         Some(plain(shows)),
-        model.durations.as_ref().map(|stays| plain(format!("{} stays", stays.law()))),
+        model.durations.as_ref().map(|stays| plain(format!("{} stays", stays.kind()))),
     ];
     facts.into_iter().flatten().collect()
 }
@@ -97,7 +97,7 @@ fn likelihood(app: &App, room: u16) -> Line<'static> {
     if app.sequence().is_empty() {
         return Line::default();
     }
-    let own = app.survey().map(|survey| survey.score().log_likelihood);
+    let own = app.checkpoints().map(|checkpoints| checkpoints.score().log_likelihood);
     let style = if own == Some(f64::NEG_INFINITY) { theme.warning() } else { Style::new().bold() };
     let is_one = app.data().len() == 1;
     if is_one && room >= 60 {

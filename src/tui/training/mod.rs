@@ -167,7 +167,7 @@ impl App {
         (run.ending, run.notes) = (None, report.notes);
         self.show_update(last);
         if let Some(view) = report.view {
-            self.adopt(view.engine, view.sequence, view.survey);
+            self.adopt(view.engine, view.sequence, view.checkpoints);
         }
     }
 

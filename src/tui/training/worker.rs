@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::engine::{Engine, Outcome, Survey, TrainError, Trainer, Training};
+use crate::engine::{Checkpoints, Engine, Outcome, TrainError, Trainer, Training};
 use crate::model::{Model, Sequence};
 use crate::tui::Job;
 
 /// The least time between reports.
 const PACE: Duration = Duration::from_millis(80);
-/// From this many steps, memory is not spent on two surveys at once.
+/// From this many steps, memory is not spent on two checkpoints at once.
 const HUGE: usize = 20_000_000;
 
 /// The updates since the last report.
@@ -23,11 +23,11 @@ pub(super) struct Report {
     pub view: Option<View>,
 }
 
-/// The last model's survey. It comes along so that the panes move together and never go blank.
+/// The last model's checkpoints. It comes along so that the panes move together and never go blank.
 pub(super) struct View {
     pub engine: Engine,
     pub sequence: usize,
-    pub survey: Survey,
+    pub checkpoints: Checkpoints,
 }
 
 pub(super) struct Ending {
@@ -55,12 +55,13 @@ pub(super) fn train(
             make_room(job, sequence);
         }
         let engine = Engine::new(Arc::clone(trainer.model()));
-        let survey = Survey::new(&engine.watching(job.watch.clone()), &data[sequence]).ok();
+        let checkpoints =
+            Checkpoints::new(&engine.watching(job.watch.clone()), &data[sequence]).ok();
         let report = Report {
             before: trainer.history()[0],
             updates: std::mem::take(&mut updates),
             notes: trainer.notes(),
-            view: survey.map(|survey| View { engine, sequence, survey }),
+            view: checkpoints.map(|checkpoints| View { engine, sequence, checkpoints }),
         };
         match trainer.outcome() {
             Some(outcome) => return Ok(Ending { report, outcome }),
@@ -71,12 +72,12 @@ pub(super) fn train(
     }
 }
 
-/// Waits, for a second at most, until the survey on screen has been freed.
+/// Waits, for a second at most, until the checkpoints on screen has been freed.
 fn make_room(job: &Job, sequence: usize) {
     let (sender, released) = std::sync::mpsc::channel();
-    job.post(move |app| drop(sender.send(app.release_survey(sequence))));
-    let Ok(survey) = released.recv_timeout(6 * PACE) else { return };
-    for _ in (0..6).take_while(|_| survey.strong_count() > 0) {
+    job.post(move |app| drop(sender.send(app.release_checkpoints(sequence))));
+    let Ok(checkpoints) = released.recv_timeout(6 * PACE) else { return };
+    for _ in (0..6).take_while(|_| checkpoints.strong_count() > 0) {
         std::thread::sleep(PACE);
     }
 }

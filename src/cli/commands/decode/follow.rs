@@ -7,7 +7,7 @@ use crate::cli::flags::Inputs;
 use crate::cli::input::open_model;
 use crate::cli::report::{Json, Report, Seen, Stub};
 use crate::cli::{Failure, Result};
-use crate::engine::{Engine, Filter, Halt, Method};
+use crate::engine::{Engine, EngineError, Filter, Method};
 use crate::files::data::{Piece, Stream};
 use crate::files::output::{Column, Format, Label};
 use crate::math::Matrix;
@@ -50,7 +50,7 @@ impl Follower {
         let filter = self.filters.entry(index).or_insert_with(|| Filter::new(&self.engine));
         let before = filter.steps();
         let shares = match filter.push(&sequence) {
-            Err(Halt::Impossible { step, .. }) => {
+            Err(EngineError::Impossible { step, .. }) => {
                 let time = sequence.times.as_ref().map(|times| times.get(step - before));
                 self.fault = Some(Failure::impossible(&sequence.name, step, time));
                 sequence = sequence.slice(0..step - before);

@@ -6,7 +6,7 @@ use crate::cli::Result;
 use crate::cli::input::Job;
 use crate::cli::report::{Json, Report};
 use crate::engine::spans::{bundles, in_order};
-use crate::engine::{Engine, Halt, Survey, TopPaths};
+use crate::engine::{Checkpoints, Engine, EngineError, TopPaths};
 use crate::files::output::{Column, Format, Label, Rows};
 use crate::math::Wide;
 use crate::model::{Codes, Names, Segment};
@@ -23,10 +23,10 @@ struct Found {
 
 /// Shows `take` the paths of each sequence in turn.
 fn each(job: &Job, count: usize, mut take: impl FnMut(&Found) -> Result<()>) -> Result<()> {
-    let search = |engine: &Engine, index: usize| -> Result<Found, Halt> {
-        let survey = Survey::new(engine, &job.data[index])?;
-        let paths = survey.top_paths(engine, &job.data[index], count)?;
-        Ok(Found { index, paths, log_likelihood: survey.score().log_likelihood })
+    let search = |engine: &Engine, index: usize| -> Result<Found, EngineError> {
+        let checkpoints = Checkpoints::new(engine, &job.data[index])?;
+        let paths = checkpoints.top_paths(engine, &job.data[index], count)?;
+        Ok(Found { index, paths, log_likelihood: checkpoints.score().log_likelihood })
     };
     // With several sequences, the results themselves show the progress.
     if job.data.len() == 1 {

@@ -10,7 +10,7 @@ use crate::cli::{Failure, Result};
 use crate::engine::{self, Fitting, Spread, Training, TrainingData, parse_states};
 use crate::files::ModelFile;
 use crate::files::data::{Data, Target};
-use crate::model::{Kind, StayLaw, limits, printable};
+use crate::model::{DurationKind, Kind, limits, printable};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Start {
@@ -37,8 +37,8 @@ pub struct FitFlags {
     #[arg(long)]
     start: Option<Start>,
     /// Give the states explicit laws of stay, which makes the model semi-Markov
-    #[arg(long, value_name = "KIND", value_parser = choice!(StayLaw))]
-    durations: Option<StayLaw>,
+    #[arg(long, value_name = "KIND", value_parser = choice!(DurationKind))]
+    durations: Option<DurationKind>,
 }
 
 impl FitFlags {

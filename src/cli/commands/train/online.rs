@@ -9,7 +9,7 @@ use crate::cli::failure::note;
 use crate::cli::flags::Feed;
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, Result};
-use crate::engine::{Halt, Online, TrainError, Trained, Training};
+use crate::engine::{EngineError, Online, TrainError, Trained, Training};
 use crate::files::data::{Piece, Stream};
 use crate::model::{Model, counted};
 
@@ -42,7 +42,7 @@ pub fn train(model: &Model, feed: &Feed, training: &Training) -> Result<Trained>
             note(&batch.notes);
             for Piece { index, sequence } in batch.pieces {
                 match online.push(sequence, open.replace(index) == Some(index), &watch) {
-                    Err(TrainError::Halt(Halt::Cancelled)) => break 'sources,
+                    Err(TrainError::Engine(EngineError::Cancelled)) => break 'sources,
                     other => other.map_err(failed)?,
                 }
             }

@@ -10,7 +10,7 @@ use self::source::{Source, Values};
 use crate::cli::flags::{Inputs, STEPS, TABLES_OR_OTHER, choice, count, one_of};
 use crate::cli::report::{self, Json, Listing, Report, Seen};
 use crate::cli::{Failure, Result};
-use crate::engine::spans::{Span, Surveys};
+use crate::engine::spans::{CheckpointCache, Span};
 use crate::explain::{Numbers, Quantity};
 use crate::files::output::{Column, Format, Label, write_npy_header};
 use crate::math::Matrix;
@@ -114,8 +114,9 @@ impl Trellis {
         if view.show.is_share() {
             job.possible_scores()?;
         }
-        let surveys = job.run("surveying", 4, |engine| Surveys::new(engine, &job.data))?;
-        let source = Source { job: &job, surveys, view, steps };
+        let checkpoint_cache =
+            job.run("analysing", 4, |engine| CheckpointCache::new(engine, &job.data))?;
+        let source = Source { job: &job, checkpoint_cache, view, steps };
         match self.format {
             None => report::print(|out| source.array(out)),
             Some(Format::Json) => Report::print(Format::Json, |report| source.json(report)),

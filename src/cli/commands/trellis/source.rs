@@ -5,15 +5,15 @@ use std::ops::Range;
 use super::View;
 use crate::cli::Result;
 use crate::cli::input::Job;
-use crate::engine::Survey;
-use crate::engine::spans::{Span, Surveys};
+use crate::engine::Checkpoints;
+use crate::engine::spans::{CheckpointCache, Span};
 use crate::explain::{Cell, Numbers, Quantity};
 use crate::math::{Matrix, Wide};
 use crate::model::Sequence;
 
 pub struct Source<'a> {
     pub job: &'a Job,
-    pub surveys: Surveys,
+    pub checkpoint_cache: CheckpointCache,
     pub view: View,
     pub steps: Range<usize>,
 }
@@ -65,42 +65,48 @@ impl Source<'_> {
 
     /// γ over `span`, if that is what is wanted and none of it is under `least`. Plain numbers are
     /// many times faster than wide ones, and as good while none is near underflow.
-    fn plain_gamma(&self, survey: &Survey, span: &Span, least: f64) -> Result<Option<Matrix>> {
+    fn plain_gamma(
+        &self,
+        checkpoints: &Checkpoints,
+        span: &Span,
+        least: f64,
+    ) -> Result<Option<Matrix>> {
         if self.view.show != Quantity::Gamma || span.steps.len() < 100 {
             return Ok(None);
         }
-        if least > 0.0 && !survey.is_plain() {
+        if least > 0.0 && !checkpoints.is_plain() {
             return Ok(None);
         }
-        let gamma = survey.posteriors(&self.job.engine, span.sequence, span.steps.clone())?;
+        let gamma = checkpoints.posteriors(&self.job.engine, span.sequence, span.steps.clone())?;
         Ok(gamma.flat().iter().fold(true, |all, &share| all & (share >= least)).then_some(gamma))
     }
 
     /// The numbers over `span`, each as its nearest `f64`.
     pub fn rounded(&self, span: &Span) -> Result<Matrix> {
-        let (survey, is_log) = (self.surveys.of(span)?, self.view.numbers == Numbers::Log);
+        let (checkpoints, is_log) =
+            (self.checkpoint_cache.of(span)?, self.view.numbers == Numbers::Log);
         if self.view.is_plain_gamma()
-            && let Some(gamma) = self.plain_gamma(&survey, span, 0.0)?
+            && let Some(gamma) = self.plain_gamma(&checkpoints, span, 0.0)?
         {
             return Ok(gamma);
         }
         let (round, mut all) = (if is_log { Wide::ln } else { Wide::to_f64 }, Vec::new());
-        self.walk(&survey, span, |_, values| all.extend(values.iter().map(round)))?;
+        self.walk(&checkpoints, span, |_, values| all.extend(values.iter().map(round)))?;
         Ok(Matrix::from_flat(self.width(), all))
     }
 
     /// Shows `visit` each step of `span`, with its numbers.
     pub fn each_step(&self, span: &Span, visit: impl FnMut(usize, Values)) -> Result<()> {
-        self.walk(&*self.surveys.of(span)?, span, visit)
+        self.walk(&*self.checkpoint_cache.of(span)?, span, visit)
     }
 
     fn walk(
         &self,
-        survey: &Survey,
+        checkpoints: &Checkpoints,
         span: &Span,
         mut visit: impl FnMut(usize, Values),
     ) -> Result<()> {
-        if let Some(gamma) = self.plain_gamma(survey, span, 1e-60)? {
+        if let Some(gamma) = self.plain_gamma(checkpoints, span, 1e-60)? {
             span.steps
                 .clone()
                 .zip(gamma.rows())
@@ -110,10 +116,10 @@ impl Source<'_> {
         let (View { show: quantity, numbers }, engine) = (self.view, &self.job.engine);
         let (states, mut values) = (self.job.model().states.len(), Vec::new());
         let targets = self.width() / states;
-        for steps in self.surveys.windows(span) {
+        for steps in self.checkpoint_cache.windows(span) {
             let trellis = match quantity {
-                Quantity::Delta => survey.trellis(engine, span.sequence, steps.clone())?,
-                _ => survey.beliefs(engine, span.sequence, steps.clone())?,
+                Quantity::Delta => checkpoints.trellis(engine, span.sequence, steps.clone())?,
+                _ => checkpoints.forward_backward(engine, span.sequence, steps.clone())?,
             };
             for step in steps {
                 let scale = quantity.scale(&trellis, step, numbers);

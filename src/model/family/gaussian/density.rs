@@ -8,7 +8,7 @@ use fearless_simd::{dispatch, f64x8};
 use foldhash::HashMap;
 
 use super::{Covariance, Gaussian, Given, log_peak, whitening};
-use crate::math::lanes::{LANES, Line, where_present};
+use crate::math::lanes::{LANES, Vector, where_present};
 use crate::model::Sums;
 use crate::model::family::{Kernel, Strip};
 
@@ -54,11 +54,11 @@ impl Gaussian {
 
 impl Normals {
     /// Takes the partly missing steps out of `points`, which leaves whole steps and whole gaps.
-    fn take_partials(&self, points: &mut [Line]) -> Vec<Partial> {
+    fn take_partials(&self, points: &mut [Vector]) -> Vec<Partial> {
         let mut partials = Vec::new();
-        let any_nan = |lines: &[Line]| lines.iter().flat_map(|line| line.0).sum::<f64>().is_nan();
+        let any_nan = |lines: &[Vector]| lines.iter().flat_map(|line| line.0).sum::<f64>().is_nan();
         for (row, lines) in points.chunks_exact_mut(self.family.columns).enumerate() {
-            let mixed = |lines: &[Line], lane: usize| {
+            let mixed = |lines: &[Vector], lane: usize| {
                 lines.iter().any(|line| line.0[lane].is_nan() != lines[0].0[lane].is_nan())
             };
             if !any_nan(lines) {
@@ -66,7 +66,7 @@ impl Normals {
             }
             for lane in 0..LANES {
                 if mixed(lines, lane) {
-                    let take = |line: &mut Line| std::mem::replace(&mut line.0[lane], f64::NAN);
+                    let take = |line: &mut Vector| std::mem::replace(&mut line.0[lane], f64::NAN);
                     let point: Vec<f64> = lines.iter_mut().map(take).collect();
                     partials.push(Partial { row, lane, normals: self.given(&point), point });
                 }
@@ -90,7 +90,7 @@ impl Normals {
     }
 
     #[inline(always)]
-    fn diagonal_logs<S: Simd>(&self, simd: S, points: &[Line], out: &mut [Line]) {
+    fn diagonal_logs<S: Simd>(&self, simd: S, points: &[Vector], out: &mut [Vector]) {
         let (columns, normals) = (self.family.columns, self.family.normals());
         let means = self.family.means.flat();
         for (lines, point) in out.chunks_exact_mut(normals).zip(points.chunks_exact(columns)) {
@@ -107,7 +107,7 @@ impl Normals {
     }
 
     #[inline(always)]
-    fn full_logs<S: Simd>(&self, simd: S, points: &[Line], out: &mut [Line]) {
+    fn full_logs<S: Simd>(&self, simd: S, points: &[Vector], out: &mut [Vector]) {
         /// Rows handled together, so that each number of W is loaded once for several sums.
         const ROWS: usize = 4;
         let (columns, normals) = (self.family.columns, self.family.normals());
@@ -142,7 +142,13 @@ impl Normals {
     }
 
     #[inline(always)]
-    fn add_moments<S: Simd>(&self, simd: S, points: &[Line], weights: &[Line], sums: &mut Sums) {
+    fn add_moments<S: Simd>(
+        &self,
+        simd: S,
+        points: &[Vector],
+        weights: &[Vector],
+        sums: &mut Sums,
+    ) {
         let family = &self.family;
         let (columns, normals) = (family.columns, family.normals());
         let rows = points.len() / columns;
@@ -197,7 +203,7 @@ fn dot<S: Simd>(simd: S, left: &[f64x8<S>], right: &[f64x8<S>]) -> f64 {
 }
 
 impl Kernel for Normals {
-    fn logs(&self, strip: &Strip, out: &mut [Line]) {
+    fn logs(&self, strip: &Strip, out: &mut [Vector]) {
         let mut points = strip.points(self.family.columns);
         if self.family.covariance == Covariance::Diagonal {
             return dispatch!(strip.level, simd => self.diagonal_logs(simd, &points, out));
@@ -212,7 +218,7 @@ impl Kernel for Normals {
         }
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Line], sums: &mut Sums) {
+    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Sums) {
         let (family, columns) = (&self.family, self.family.columns);
         let mut points = strip.points(columns);
         let partials = match family.covariance {

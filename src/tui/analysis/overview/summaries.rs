@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::digest::{Bin, Digest, Spread};
 use super::signal::Signal;
-use crate::engine::{Engine, Survey};
+use crate::engine::{Checkpoints, Engine};
 use crate::model::Sequence;
 use crate::tui::App;
 
@@ -81,15 +81,16 @@ impl Level {
             return;
         }
         let (runs, subject) = (self.digest(app).outdated(), Subject::of(app));
-        let (Some(survey), Some(signal)) = (app.survey(), &app.analysis.summaries.signal) else {
+        let (Some(checkpoints), Some(signal)) = (app.checkpoints(), &app.analysis.summaries.signal)
+        else {
             return;
         };
-        let (survey, signal) = (Arc::clone(survey), Arc::clone(signal));
+        let (checkpoints, signal) = (Arc::clone(checkpoints), Arc::clone(signal));
         let (engine, data) = (Arc::clone(app.engine()), Arc::clone(app.data()));
         let work = move |job: &crate::tui::Job| {
             let scan = Summariser {
                 engine: &engine,
-                survey: &survey,
+                checkpoints: &checkpoints,
                 sequence: &data[subject.sequence],
                 signal: &signal,
             };
@@ -152,7 +153,7 @@ impl Summaries {
 
     pub fn refresh(app: &mut App, window: Range<usize>) {
         let (subject, steps) = (Subject::of(app), 0..app.sequence().len());
-        if app.survey().is_none() || steps.is_empty() {
+        if app.checkpoints().is_none() || steps.is_empty() {
             return;
         }
         let before = app.analysis.summaries.made_for.replace(subject);
@@ -178,7 +179,7 @@ impl Summaries {
     }
 }
 
-/// Stops the jobs that hold the survey. They go on when there is another.
+/// Stops the jobs that hold the checkpoints. They go on when there are new ones.
 pub(in crate::tui) fn stop_summarising(app: &mut App) {
     [Level::Whole, Level::Detail, Level::Even].into_iter().for_each(|it| app.cancel(it.job()));
 }
@@ -205,7 +206,7 @@ pub(in crate::tui) fn spliced(
 
 struct Summariser<'a> {
     engine: &'a Engine,
-    survey: &'a Survey,
+    checkpoints: &'a Checkpoints,
     sequence: &'a Sequence,
     signal: &'a Signal,
 }
@@ -228,10 +229,10 @@ impl Summariser<'_> {
         let (mut at, steps) = (0, runs[0].start..runs[runs.len() - 1].end);
         // Impossible data has no posterior, and its bins hold the data alone.
         for start in
-            steps.clone().step_by(2 * self.piece()).filter(|_| self.survey.path().is_some())
+            steps.clone().step_by(2 * self.piece()).filter(|_| self.checkpoints.path().is_some())
         {
             let piece = start..steps.end.min(start + 2 * self.piece());
-            let Ok(scan) = self.survey.scan(self.engine, self.sequence, piece.clone()) else {
+            let Ok(scan) = self.checkpoints.scan(self.engine, self.sequence, piece.clone()) else {
                 break;
             };
             for (step, (gamma, &surprise)) in piece.zip(scan.posteriors.rows().zip(&scan.surprises))
@@ -248,7 +249,7 @@ impl Summariser<'_> {
         let mut bin = Bin::empty(self.engine.model().states.len());
         let value = |step| self.signal.at(&self.sequence.values, step);
         bin.data = Spread::over(steps.clone().filter_map(value));
-        if let Some(path) = self.survey.path() {
+        if let Some(path) = self.checkpoints.path() {
             let path = path.states.slice(steps.clone());
             path.segments().for_each(|run| bin.visits[run.state] += run.steps.len() as u32);
             if !self.signal.is_share() {

@@ -71,8 +71,10 @@ pub(super) fn refresh(app: &mut App, is_shown: bool) {
     } else if is_shown && app.analysis.checks.asked.replace(revision) != Some(revision) {
         let (engine, data) = (Arc::clone(app.engine()), Arc::clone(app.data()));
         let work = move |job: &Job| {
-            let outcome =
-                engine.watching(job.watch.clone()).diagnose(&data).map_err(|halt| halt.to_string());
+            let outcome = engine
+                .watching(job.watch.clone())
+                .diagnose(&data)
+                .map_err(|error| error.to_string());
             Report { engine, revision, outcome }
         };
         app.spawn(JOB, work, |app, report| app.analysis.checks.report = Some(report));

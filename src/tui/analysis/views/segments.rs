@@ -93,15 +93,16 @@ pub(super) fn refresh(app: &mut App, is_shown: bool) {
     let only = only.filter(|&state| state < app.model().states.len());
     let request =
         Request { revision: app.revision(), sequence: app.cursor.sequence, sort: table.sort, only };
-    let Some(survey) = app.survey().filter(|_| asked != Some(request) && !app.is_running(JOB))
+    let Some(checkpoints) =
+        app.checkpoints().filter(|_| asked != Some(request) && !app.is_running(JOB))
     else {
         return;
     };
-    let (survey, cursor) = (Arc::clone(survey), app.cursor.step);
+    let (checkpoints, cursor) = (Arc::clone(checkpoints), app.cursor.step);
     let is_reordered = asked.is_some_and(|asked| (asked.sort, asked.only) != (request.sort, only));
     app.analysis.segments.asked = Some(request);
     let work = move |_: &_| {
-        survey.path().map_or(Ok(Listed::default()), |path| list(&path.states, request, cursor))
+        checkpoints.path().map_or(Ok(Listed::default()), |path| list(&path.states, request, cursor))
     };
     app.spawn(JOB, work, move |app, listed| {
         let listed = listed.inspect_err(|error| app.warn(error)).unwrap_or_default();
@@ -147,7 +148,7 @@ pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
     let name = |state: usize| app.model().states.get(state).map_or("", String::as_str);
     let title = only.map_or("Segments".into(), |state| format!("Segments of {}", name(state)));
     let inner = canvas.frame(area, title, true);
-    let position = match app.is_running(JOB) || app.survey().is_none() {
+    let position = match app.is_running(JOB) || app.checkpoints().is_none() {
         true => Span::styled("updating…", theme.lit()),
         false => Span::styled(
             format!(

@@ -56,7 +56,8 @@ pub(super) fn refresh(app: &mut App) {
     let Sequences { table, scored, sorted_by, .. } = app.analysis.sequences;
     let mut rows = std::mem::take(&mut app.analysis.sequences.rows);
     let (data, revision) = (app.data(), app.revision());
-    let only = app.survey().filter(|_| data.len() == 1).map(|survey| [survey.score()]);
+    let only =
+        app.checkpoints().filter(|_| data.len() == 1).map(|checkpoints| [checkpoints.score()]);
     let scores =
         app.scores().or(only.as_ref().map(|only| &only[..])).filter(|_| scored != Some(revision));
     if let Some(scores) = scores {

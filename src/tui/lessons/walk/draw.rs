@@ -79,7 +79,7 @@ fn draw_pseudocode(walk: &Walk, app: &App, area: Rect, canvas: &mut Canvas) {
 fn draw_trace(app: &App, step: usize, area: Rect, canvas: &mut Canvas) {
     let (names, theme) = (&app.model().states, canvas.theme);
     let (Some(path), Some(state)) =
-        (app.survey().and_then(|it| it.path()), on_best_path(app, step))
+        (app.checkpoints().and_then(|it| it.path()), on_best_path(app, step))
     else {
         canvas.prose(area, 0, "There is no best path to trace.", theme.dim());
         return;

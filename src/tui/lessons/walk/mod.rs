@@ -213,7 +213,7 @@ impl Walk {
 }
 
 fn on_best_path(app: &App, step: usize) -> Option<usize> {
-    let states = &app.survey()?.path()?.states;
+    let states = &app.checkpoints()?.path()?.states;
     (step < states.len()).then(|| states.get(step))?
 }
 

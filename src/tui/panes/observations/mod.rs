@@ -93,7 +93,7 @@ fn title(app: &App, row: Row) -> String {
 }
 
 fn viterbi(app: &App, step: usize) -> Option<usize> {
-    app.survey()?.path()?.states.get(step)
+    app.checkpoints()?.path()?.states.get(step)
 }
 
 /// The cursor's step in full. For a gap, that is what it probably was, given everything else.

@@ -74,8 +74,11 @@ impl<'a> Strip<'a> {
                 Row::Viterbi
                     if !self.steps.is_empty() && viterbi(app, self.steps.start).is_none() =>
                 {
-                    let why =
-                        if app.survey().is_some() { "no path explains this data" } else { "…" };
+                    let why = if app.checkpoints().is_some() {
+                        "no path explains this data"
+                    } else {
+                        "…"
+                    };
                     canvas.put(area, TITLE, line, Span::styled(why, dim));
                 }
                 Row::Viterbi => self.draw_states(row, line, canvas, |step| viterbi(app, step)),
@@ -229,7 +232,7 @@ impl<'a> Strip<'a> {
     fn mark(&self, step: usize) -> Option<(Span<'static>, &'static str)> {
         let app = self.app;
         let cross = Span::styled("✗", app.theme().warning());
-        if app.survey()?.score().impossible_at == Some(step) {
+        if app.checkpoints()?.score().impossible_at == Some(step) {
             return Some((cross, "impossible from here"));
         }
         if let Some(known) = known(app, step) {

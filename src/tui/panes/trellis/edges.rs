@@ -61,8 +61,8 @@ pub(super) fn draw(sheet: &Sheet, canvas: &mut Canvas) {
     let from = sources.first().map(|source| source.step);
     sources.retain(|source| Some(source.step) == from);
     let path = app
-        .survey()
-        .and_then(|survey| survey.path())
+        .checkpoints()
+        .and_then(|checkpoints| checkpoints.path())
         .filter(|_| target.quantity == Quantity::Delta);
     let on_path = |step: usize| {
         let cell = Cell { step, state: path?.states.get(step)?, ..target };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use crate::engine::{Engine, Halt, Trellis};
+use crate::engine::{Engine, EngineError, Trellis};
 use crate::explain::{Cell, Quantity};
 use crate::math::Wide;
 use crate::model::Sequence;
@@ -24,7 +24,7 @@ pub(in crate::tui) struct Decodings {
 
 impl Decodings {
     pub fn at(app: &App, step: usize) -> Option<Self> {
-        let viterbi = app.survey()?.path()?.states.get(step)?;
+        let viterbi = app.checkpoints()?.path()?.states.get(step)?;
         let trellis = covering(app, step)?;
         let posterior = trellis.posterior_state(step);
         let before = (step > trellis.steps().start).then(|| trellis.posterior_state(step - 1));
@@ -59,7 +59,7 @@ fn underflows_at(trellis: &Trellis, step: usize) -> bool {
 }
 
 fn impossible_at(app: &App) -> Option<usize> {
-    app.survey()?.score().impossible_at
+    app.checkpoints()?.score().impossible_at
 }
 
 /// The mark beside a step's number.
@@ -78,7 +78,8 @@ pub(super) fn of_cell(app: &App, cell: Cell) -> &'static str {
         return " ";
     }
     let is_building = app.layers.iter().any(|layer| layer.lit(app).is_some());
-    let path = app.survey().and_then(|survey| survey.path()).filter(|_| !is_building);
+    let path =
+        app.checkpoints().and_then(|checkpoints| checkpoints.path()).filter(|_| !is_building);
     let is_on_path = path.is_some_and(|path| path.states.get(cell.step) == Some(cell.state));
     // Ties cost N for each cell, so with many states only the path is looked at.
     let trellis = covering(app, cell.step).filter(|_| is_on_path || app.is_light());
@@ -132,12 +133,12 @@ pub(super) fn note(app: &App) -> Option<(String, Style)> {
 
 /// Goes to the first step where α is out of an `f64`'s reach.
 pub(in crate::tui) fn find_underflow(app: &mut App, _: &str) -> Outcome {
-    let survey = Arc::clone(app.survey().ok_or("the full pass is still running")?);
+    let checkpoints = Arc::clone(app.checkpoints().ok_or("the full pass is still running")?);
 
     let (index, revision) = (app.cursor.sequence, app.revision());
-    let work = move |engine: &Engine, data: &[Sequence]| -> Result<_, Halt> {
-        for mut steps in survey.blocks() {
-            let trellis = survey.beliefs(engine, &data[index], steps.clone())?;
+    let work = move |engine: &Engine, data: &[Sequence]| -> Result<_, EngineError> {
+        for mut steps in checkpoints.blocks() {
+            let trellis = checkpoints.forward_backward(engine, &data[index], steps.clone())?;
             if let Some(step) = steps.find(|&step| has_underflowed(&trellis, step)) {
                 return Ok(Some(step));
             }
@@ -148,7 +149,7 @@ pub(in crate::tui) fn find_underflow(app: &mut App, _: &str) -> Outcome {
         _ if (index, revision) != (app.cursor.sequence, app.revision()) => {}
         Ok(Some(step)) => app.show(Cell { quantity: Quantity::Alpha, step, ..app.cell() }),
         Ok(None) => app.say("A plain 64-bit α never underflows on this sequence"),
-        Err(halt) => app.warn(halt),
+        Err(error) => app.warn(error),
     });
     Ok(())
 }

@@ -103,8 +103,8 @@ pub(in crate::tui) fn draw(app: &App, lit: &Lit, area: Rect, canvas: &mut Canvas
         canvas.prose(inner, 1, advice, theme.dim());
         return;
     }
-    if let Some(halt) = app.halt() {
-        canvas.prose(inner, 1, &halt.to_string(), theme.warning());
+    if let Some(error) = app.error() {
+        canvas.prose(inner, 1, &error.to_string(), theme.warning());
         return;
     }
     let sheet = Sheet::new(app, lit, inner);

@@ -10,14 +10,14 @@ use super::{Path, Score};
 use crate::engine::arithmetic::{Best, Exact, Scaled, Semiring, Trust};
 use crate::engine::blocks::{Exit, Need, Pass, Plan, Relay};
 use crate::engine::links::Direction::{Backward, Forward};
-use crate::engine::{Engine, Halt};
+use crate::engine::{Engine, EngineError};
 use crate::model::{Codes, Sequence};
 
 /// The boundary vectors of α, β and δ in one sequence, with its score and its best path.
 ///
-/// Each method must be given the engine and the sequence that the survey describes.
+/// Each method must be given the engine and the sequence that the checkpoints describe.
 #[derive(Clone, Debug)]
-pub struct Survey {
+pub struct Checkpoints {
     plan: Plan,
     sums: Sums,
     routes: Routes,
@@ -36,9 +36,9 @@ fn is_fully_trusted(relays: &[Relay<Exit<Scaled>>; 2]) -> bool {
     relays.iter().all(|relay| relay.trust(0..relay.legs.len()) == Trust::Full)
 }
 
-impl Survey {
+impl Checkpoints {
     /// Makes one full pass over `sequence`, which may be impossible.
-    pub fn new(engine: &Engine, sequence: &Sequence) -> Result<Self, Halt> {
+    pub fn new(engine: &Engine, sequence: &Sequence) -> Result<Self, EngineError> {
         engine.admit(std::slice::from_ref(sequence))?;
         let data = [sequence];
         let (best, scaled) =
@@ -49,13 +49,16 @@ impl Survey {
         let sums = Self::sums(&scaled, &plan)?;
         let path = Path { states: paths.swap_remove(0), log_probability: 0.0 };
         let score = Score { log_likelihood: 0.0, impossible_at: None };
-        let mut survey = Self { plan, sums, routes, score, path };
-        survey.total(&best)?;
-        Ok(survey)
+        let mut checkpoints = Self { plan, sums, routes, score, path };
+        checkpoints.total(&best)?;
+        Ok(checkpoints)
     }
 
-    fn sums(scaled: &Pass<Scaled>, plan: &Plan) -> Result<Sums, Halt> {
-        fn relays<R: Semiring>(pass: &Pass<R>, plan: &Plan) -> Result<[Relay<Exit<R>>; 2], Halt> {
+    fn sums(scaled: &Pass<Scaled>, plan: &Plan) -> Result<Sums, EngineError> {
+        fn relays<R: Semiring>(
+            pass: &Pass<R>,
+            plan: &Plan,
+        ) -> Result<[Relay<Exit<R>>; 2], EngineError> {
             let plan = Plan { memory: pass.plan(Need::Windows)?.memory, ..plan.clone() };
             pass.both_ways(&plan, |direction| pass.relay(&plan, direction))
         }
@@ -69,7 +72,7 @@ impl Survey {
     }
 
     /// Works out the score and the path's probability from the blocks.
-    fn total(&mut self, best: &Pass<Best>) -> Result<(), Halt> {
+    fn total(&mut self, best: &Pass<Best>) -> Result<(), EngineError> {
         let blocks = 0..self.plan.blocks.len();
         self.score = match &self.sums {
             Sums::Scaled([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
@@ -104,14 +107,14 @@ impl Survey {
     ///
     /// Blocks are redone outward from the edit until their boundaries agree with the stored ones.
     /// Returns the steps outside which γ, the filter and the path have only moved along.
-    /// After an error the survey must be made anew.
+    /// After an error the checkpoints must be made anew.
     pub fn edit(
         &mut self,
         engine: &Engine,
         sequence: &Sequence,
         removed: Range<usize>,
         inserted: usize,
-    ) -> Result<Range<usize>, Halt> {
+    ) -> Result<Range<usize>, EngineError> {
         if self.plan.blocks.len() < 2 || sequence.is_empty() {
             *self = Self::new(engine, sequence)?;
             return Ok(0..sequence.len());

@@ -1,13 +1,13 @@
-//! Rebuilding some steps of a survey from the boundaries around them.
+//! Rebuilding some steps of checkpoints from the boundaries around them.
 
 use std::ops::Range;
 
-use super::{Sums, Survey, with_neighbours};
+use super::{Checkpoints, Sums, with_neighbours};
 use crate::engine::arithmetic::{Best, Exact, Scaled, Semiring};
 use crate::engine::blocks::{Exit, Job, Pass, Plan, Relay};
 use crate::engine::inference::window::Sheet;
 use crate::engine::links::Direction::{self, Backward, Forward};
-use crate::engine::{Engine, Halt, Scan, Trellis};
+use crate::engine::{Engine, EngineError, Scan, Trellis};
 use crate::math::{Matrix, Wide};
 use crate::model::Sequence;
 
@@ -15,15 +15,15 @@ fn parts<R: Semiring>(relays: &[Relay<Exit<R>>; 2], blocks: Range<usize>) -> [Re
     relays.each_ref().map(|relay| relay.part(blocks.clone()))
 }
 
-impl Survey {
+impl Checkpoints {
     /// Every number over `steps`, which are cut to fit the sequence.
     pub fn trellis(
         &self,
         engine: &Engine,
         sequence: &Sequence,
         steps: Range<usize>,
-    ) -> Result<Trellis, Halt> {
-        let mut trellis = self.beliefs(engine, sequence, steps)?;
+    ) -> Result<Trellis, EngineError> {
+        let mut trellis = self.forward_backward(engine, sequence, steps)?;
         let data = [sequence];
         trellis.best_priors = self.sheet(
             &engine.pass(Best::UNROUNDED, &data),
@@ -34,13 +34,13 @@ impl Survey {
         Ok(trellis)
     }
 
-    /// Like [`Survey::trellis`], but without δ, which saves a third of the time.
-    pub fn beliefs(
+    /// Like [`Checkpoints::trellis`], but without δ, which saves a third of the time.
+    pub fn forward_backward(
         &self,
         engine: &Engine,
         sequence: &Sequence,
         steps: Range<usize>,
-    ) -> Result<Trellis, Halt> {
+    ) -> Result<Trellis, EngineError> {
         let (steps, data) = (with_neighbours(steps, sequence), [sequence]);
         let sheet = |direction: Direction| match &self.sums {
             Sums::Scaled([forward, _]) if direction == Forward && engine.ages() > 1 => {
@@ -69,7 +69,7 @@ impl Survey {
         engine: &Engine,
         sequence: &Sequence,
         steps: Range<usize>,
-    ) -> Result<Scan, Halt> {
+    ) -> Result<Scan, EngineError> {
         let (data, (blocks, plan)) = ([sequence], self.part(&steps));
         match &self.sums {
             Sums::Scaled(all) => {
@@ -85,7 +85,7 @@ impl Survey {
         engine: &Engine,
         sequence: &Sequence,
         steps: Range<usize>,
-    ) -> Result<Matrix, Halt> {
+    ) -> Result<Matrix, EngineError> {
         let (data, (blocks, plan)) = ([sequence], self.part(&steps));
         match &self.sums {
             Sums::Scaled(all) => engine.pass(Scaled::BY_STATE, &data).scan_posteriors(
@@ -112,7 +112,7 @@ impl Survey {
         pass: &Pass<Exact>,
         relay: &Relay<Exit<Scaled>>,
         steps: Range<usize>,
-    ) -> Result<Sheet, Halt> {
+    ) -> Result<Sheet, EngineError> {
         let mut sheet = Sheet::new(steps.clone(), pass.engine.slots())?;
         if !steps.is_empty() {
             let block =
@@ -134,7 +134,7 @@ impl Survey {
         relay: &Relay<Exit<R>>,
         direction: Direction,
         steps: Range<usize>,
-    ) -> Result<Sheet, Halt> {
+    ) -> Result<Sheet, EngineError> {
         let mut sheet = Sheet::new(steps.clone(), pass.engine.slots())?;
         let (blocks, all) = (self.covering(steps.clone()), &self.plan.blocks);
         if !steps.is_empty() {
