@@ -27,6 +27,7 @@ mod fit;
 mod forecast;
 mod inference;
 mod links;
+pub(crate) mod predictive;
 mod sample;
 pub(crate) mod spans;
 mod top;

@@ -48,7 +48,10 @@ fn json(model: &Model, found: &Diagnosis, columns: &[String]) -> Value {
             "column": columns[it.column], "count": it.count,
             "mean": it.mean, "deviation": it.deviation,
             "quantiles": list(&it.quantiles, |at| json!({ "expected": at.expected, "observed": at.observed })),
-            "autocorrelation": it.autocorrelation, "band": it.band,
+            "autocorrelation": it.autocorrelation, "band": it.band, "evidence": it.evidence,
+            "outliers": list(&it.outliers, |at| json!({
+                "sequence": at.sequence + 1, "step": at.step + 1, "value": at.value, "residual": at.residual,
+            })),
         })),
         "frequencies": list(&found.frequencies, |it| json!({
             "symbol": model.symbols().map(|symbols| &symbols[it.symbol]),
@@ -86,7 +89,7 @@ fn tables(report: &mut Report, job: &Job, found: &Diagnosis, columns: &[String])
     }
     table.finish()?;
     // A CSV file holds one table.
-    if !report.format.is_for_people() {
+    if !report.format.is_for_people() || found.states.is_empty() {
         return Ok(());
     }
     let titled = |first: &str, numbers: &[&str]| {
@@ -123,7 +126,7 @@ fn tables(report: &mut Report, job: &Job, found: &Diagnosis, columns: &[String])
         let titles = ["count", "mean", "deviation", "lowest", "highest", "lag-1 correlation"];
         let mut table = report.table(titled("residuals", &titles))?;
         for Residuals { column, count, mean, deviation, quantiles, autocorrelation, .. } in
-            &found.residuals
+            found.worst_first()
         {
             let ends = [quantiles.first(), quantiles.last()]
                 .map(|end| end.map_or(f64::NAN, |it| it.observed));

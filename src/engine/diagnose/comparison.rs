@@ -1,8 +1,9 @@
-//! The model against its rivals: one with a single state, and itself refitted.
+//! The model's likelihood, against that of a single state and that of the model refitted.
 
 use std::borrow::Cow;
 
-use super::chance::{about, bar};
+use super::evidence::{about, threshold};
+use super::remedy::TRAIN;
 use super::{Diagnosis, Finding, Topic, Verdict};
 use crate::engine::{Engine, EngineError, TrainError, Trainer, Training};
 use crate::math::Matrix;
@@ -29,12 +30,13 @@ impl Gain {
     fn finding(&self) -> Finding {
         let (nats, each) =
             (about(self.nats().abs()), about(self.nats().abs() / self.model.steps as f64));
-        // The rival was fitted to this very data, which is worth about a nat for each parameter.
-        let (verdict, sentence) = if -self.nats() > self.one_state.parameters as f64 + bar(1) {
+        // The single state was fitted to this very data, which is worth about a nat for each parameter.
+        let (verdict, sentence) = if -self.nats() > self.one_state.parameters as f64 + threshold(1)
+        {
             (
                 Verdict::Doubt,
                 format!(
-                    "A single state fits better than the model, by {nats} nats ({each} a step)."
+                    "A single state fits better than the model, by {nats} nats ({each} a step). {TRAIN}"
                 ),
             )
         } else if self.nats() <= 0.0 {
@@ -43,7 +45,7 @@ impl Gain {
             (
                 Verdict::Note,
                 format!(
-                    "The model gains {nats} nats over a single state, too little by BIC to pay for its parameters."
+                    "The model gains {nats} nats over a single state, too little by BIC for its extra parameters."
                 ),
             )
         } else {
@@ -78,15 +80,9 @@ impl HeldOut {
         let lead = format!("Refitted on the first {seen}, the model predicts the next {held}");
         let (over_given, over_one) =
             (self.refitted - self.given, self.one_state.map(|it| self.refitted - it));
-        // Under the true model, a rival's likelihood ratio reaches e^x with a chance of e^−x at most.
-        let (verdict, sentence) = if over_given > bar(1).max(0.002 * held as f64) {
-            (
-                Verdict::Doubt,
-                format!(
-                    "{lead} better, by {} nats a step, so it needs training.",
-                    each(over_given)
-                ),
-            )
+        // Under the true model, a likelihood ratio reaches e^x with a chance of e^−x at most.
+        let (verdict, sentence) = if over_given > threshold(1).max(0.002 * held as f64) {
+            (Verdict::Doubt, format!("{lead} better, by {} nats a step. {TRAIN}", each(over_given)))
         } else {
             match over_one {
                 Some(gain) if gain > 0.0 => (
@@ -104,7 +100,7 @@ impl HeldOut {
     }
 }
 
-/// A model of one state, with no zero that training would have to keep. Scores have no such rival.
+/// A model of one state, with no zero that training would have to keep. Scores have no such model.
 fn one_state(model: &Model) -> Option<Model> {
     let mut single = Some(model).filter(|it| it.emissions.kind() != Kind::Scores)?.clone();
     single.select(Axis::State, &[0]).ok()?;

@@ -1,7 +1,8 @@
-//! How often each symbol came, against the sum of the chances that the forecasts gave it. Training
-//! makes those agree, so the same is asked of what follows each symbol.
+//! Each symbol's count, against the sum of its forecast probabilities. Training makes those agree, so
+//! the counts of pairs of symbols are tested too.
 
-use super::chance::{Count, about, add_to};
+use super::evidence::{Count, Doubt, about, add_to};
+use super::remedy::TRAIN;
 use super::{Diagnosis, Topic};
 use crate::engine::spans::Span;
 use crate::math::Matrix;
@@ -22,14 +23,14 @@ pub struct Frequency {
 }
 
 /// Sums by context, which is the symbol before. The last context is for no known symbol.
-pub struct Tally {
+pub struct SymbolSums {
     /// The sum of the forecasts of the states, in each context.
     forecasts: Matrix,
     /// The count of each symbol, in each context.
     counts: Matrix,
 }
 
-impl Tally {
+impl SymbolSums {
     pub fn new(model: &Model) -> Self {
         let symbols = model.symbols().map_or(0, |symbols| symbols.len());
         let contexts = if symbols <= PAIRED { symbols + 1 } else { 1 };
@@ -84,16 +85,19 @@ impl Tally {
         let times = |count: Count| {
             format!("{} times, where the model expects {}.", count.observed, about(count.expected))
         };
-        let doubt = worst(&singles)
-            .map(|at| format!("{} comes {}", quoted(&symbols[at]), times(singles[at])));
-        let well = "Each symbol comes about as often as the model forecasts.";
+        let doubt = worst(&singles).map(|at| Doubt {
+            evidence: singles[at].evidence(),
+            sentence: format!("{} occurs {} {TRAIN}", quoted(&symbols[at]), times(singles[at])),
+        });
+        let well = "Each symbol occurs about as often as the model forecasts.";
         found.findings.extend(Topic::Frequencies.findings(doubt, well));
         if pairs.len() > 1 {
             let pairs = pairs[..symbols.len()].concat();
             let doubt = worst(&pairs).map(|at| {
                 let [before, after] =
                     [at / symbols.len(), at % symbols.len()].map(|it| quoted(&symbols[it]));
-                format!("{before} is followed by {after} {}", times(pairs[at]))
+                let sentence = format!("The symbols are serially dependent beyond what the states explain: {before} is followed by {after} {} Try more states.", times(pairs[at]));
+Doubt { evidence: pairs[at].evidence(), sentence }
             });
             let well = "What follows each symbol is about what the model forecasts.";
             found.findings.extend(Topic::Memory.findings(doubt, well));

@@ -1,22 +1,32 @@
-//! Is the model any good?
+//! Checks of a model's fit to data.
 //!
-//! Each check compares the data with what the model itself leads one to expect. It raises a doubt
-//! only if the gap is both too large for chance and large enough to matter, since with millions of
-//! steps any real model fails a test of significance alone.
+//! Each check raises a doubt only if the misfit is both significant and large enough to matter,
+//! since with millions of steps any real model fails a test of significance alone.
 
-mod chance;
+mod autocorrelation;
+mod bounds;
 mod comparison;
+mod evidence;
 mod frequencies;
+mod histogram;
+mod outliers;
+mod remedy;
 mod residuals;
+mod shape;
 mod states;
 mod stays;
 mod survival;
 
 pub use comparison::{Gain, HeldOut};
 pub use frequencies::Frequency;
-pub use residuals::{Quantile, Residuals};
+pub use histogram::Quantile;
+pub use outliers::Outlier;
+pub use residuals::Residuals;
 pub use stays::{StayBin, Stays};
 
+use self::evidence::{Doubt, add_to};
+use self::frequencies::SymbolSums;
+use self::residuals::{Columns, ResidualSums};
 use super::spans::{CheckpointCache, Span, batches, in_order};
 use super::{Engine, EngineError, Training};
 use crate::model::{Sequence, choices};
@@ -44,11 +54,11 @@ choices! {
 choices! {
     /// How a check came out.
     Verdict {
-        /// Nothing is amiss.
+        /// The check found no misfit.
         Good = "good",
         /// It is worth knowing, but is no evidence against the model.
         Note = "note",
-        /// The data speaks against the model.
+        /// The data is evidence against the model.
         Doubt = "doubt",
     }
 }
@@ -60,7 +70,7 @@ pub struct Finding {
     pub topic: Topic,
     /// How it came out.
     pub verdict: Verdict,
-    /// One plain sentence.
+    /// What was found, in plain words. A doubt goes on to name a remedy.
     pub sentence: String,
 }
 
@@ -69,11 +79,14 @@ impl Topic {
         Finding { topic: self, verdict, sentence: sentence.into() }
     }
 
-    /// The first few `doubts`, or else that all is `well`.
-    fn findings(self, doubts: impl IntoIterator<Item = String>, well: &str) -> Vec<Finding> {
-        let doubts = doubts.into_iter().take(3).map(|doubt| self.finding(Verdict::Doubt, doubt));
-        let doubts: Vec<Finding> = doubts.collect();
-        if doubts.is_empty() { vec![self.finding(Verdict::Good, well)] } else { doubts }
+    /// The `doubts`, the strongest first, or else that all is `well`.
+    fn findings(self, doubts: impl IntoIterator<Item = Doubt>, well: &str) -> Vec<Finding> {
+        let mut doubts = Vec::from_iter(doubts);
+        if doubts.is_empty() {
+            return vec![self.finding(Verdict::Good, well)];
+        }
+        doubts.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+        doubts.into_iter().map(|doubt| self.finding(Verdict::Doubt, doubt.sentence)).collect()
     }
 }
 
@@ -91,7 +104,7 @@ pub struct StateUse {
 pub struct Diagnosis {
     /// The outcome of each check, by topic.
     pub findings: Vec<Finding>,
-    /// The forecast pseudo-residuals of each column of numbers, up to 32 of them.
+    /// The forecast pseudo-residuals of each column of numbers.
     pub residuals: Vec<Residuals>,
     /// Each symbol's predicted and observed count, commonest first.
     pub frequencies: Vec<Frequency>,
@@ -103,10 +116,19 @@ pub struct Diagnosis {
     pub held_out: Option<HeldOut>,
 }
 
+impl Diagnosis {
+    /// The columns' residuals, from the one with the strongest doubt to those with none.
+    pub fn worst_first(&self) -> Vec<&Residuals> {
+        let mut columns = Vec::from_iter(&self.residuals);
+        columns.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+        columns
+    }
+}
+
 /// What a batch of steps adds to the checks.
 struct Batch<'a> {
-    residuals: residuals::Tally,
-    frequencies: frequencies::Tally,
+    residuals: ResidualSums,
+    frequencies: SymbolSums,
     usage: Vec<f64>,
     outlooks: Vec<(Span<'a>, stays::Outlook)>,
 }
@@ -119,11 +141,16 @@ impl Engine {
         for (index, score) in self.score(data)?.into_iter().enumerate() {
             log_likelihood += score.possible(index)?.log_likelihood;
         }
-        let (checkpoint_cache, laws) =
-            (CheckpointCache::new(self, data)?, residuals::Laws::new(model));
+        if data.iter().all(|it| (0..it.len()).all(|step| it.values.is_gap(step))) {
+            let note =
+                Topic::Residuals.finding(Verdict::Note, "There are no observations to check.");
+            return Ok(Diagnosis { findings: vec![note], ..Diagnosis::default() });
+        }
+        let (checkpoint_cache, columns) =
+            (CheckpointCache::new(self, data)?, Columns::new(model, data));
         let blank = || Batch {
-            residuals: residuals::Tally::new(&laws),
-            frequencies: frequencies::Tally::new(model),
+            residuals: ResidualSums::new(&columns),
+            frequencies: SymbolSums::new(model),
             usage: vec![0.0; self.states()],
             outlooks: Vec::new(),
         };
@@ -133,9 +160,9 @@ impl Engine {
                 let checkpoints = checkpoint_cache.of(&span)?;
                 let outlook =
                     stays::Outlook::new(self, &checkpoints, &span, |forecasts, posteriors| {
-                        batch.residuals.add(&laws, &span, forecasts);
+                        batch.residuals.add(&columns, &span, forecasts, posteriors);
                         batch.frequencies.add(&span, forecasts);
-                        posteriors.rows().for_each(|row| chance::add_to(&mut batch.usage, row));
+                        posteriors.rows().for_each(|row| add_to(&mut batch.usage, row));
                     })?;
                 batch.outlooks.push((span, outlook));
             }
@@ -146,14 +173,14 @@ impl Engine {
         in_order(batches(data, |sequence| 0..sequence.len(), most), scan, |batch| {
             all.residuals.merge(&batch.residuals);
             all.frequencies.merge(&batch.frequencies);
-            chance::add_to(&mut all.usage, &batch.usage);
+            add_to(&mut all.usage, &batch.usage);
             batch.outlooks.iter().for_each(|(span, outlook)| stays.walk(span, outlook));
             Ok(())
         })?;
 
         let mut found = Diagnosis::default();
         if model.normalized {
-            all.residuals.report(model, &mut found);
+            all.residuals.report(&columns, &mut found);
             all.frequencies.report(model, &mut found);
             found.findings.extend(stays.findings());
         }

@@ -1,27 +1,37 @@
-//! Forecast pseudo-residuals: where each number fell within its forecast from the steps before it,
-//! on the normal scale. Under the model they are independent and standard normal.
+//! The checks of each column of numbers, which use two kinds of pseudo-residual.
+//!
+//! A forecast residual places a value in its one-step forecast. Under the model these are independent
+//! and standard normal, so they serve the Q-Q plot and the autocorrelation. But a mixture hides
+//! whatever lies between its states. So shape and outliers are judged by the residual given a state
+//! drawn from γ, which is standard normal too.
 
-use std::f64::consts::SQRT_2;
+use std::f64::consts::FRAC_2_PI;
 
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
-use statrs::function::erf::{erfc, erfc_inv};
 
-use super::chance::{Count, about, add_to, bar, normal_evidence};
+use super::autocorrelation::Autocorrelation;
+use super::bounds::{Bounds, Range};
+use super::evidence::{Doubt, about, add_to, threshold};
+use super::histogram::{Histogram, Quantile};
+use super::outliers::{Outlier, Outliers};
+use super::remedy::Remedies;
+use super::shape::{Departure, Shape};
 use super::{Diagnosis, Topic};
+use crate::engine::predictive::ColumnForecast;
 use crate::engine::spans::Span;
 use crate::math::Matrix;
-use crate::model::{Marginal, Model, Values};
+use crate::model::family::draw;
+use crate::model::{Model, Sequence, Values, quoted};
 
-const COLUMNS: usize = 32;
-const LAGS: usize = 20;
-/// Residuals are cut off at this size, and counted in so many bins, which bounds memory.
-const EDGE: f64 = 8.0;
-const BINS: usize = 3200;
-/// The most points of a Q-Q plot.
-const POINTS: usize = 101;
+/// Residuals are winsorised here for the autocorrelation, which one outlier would otherwise hide.
+const WINSOR: f64 = 4.0;
+/// Where a larger share of the values are outliers, the fault is the distribution's shape.
+const MOST_OUTLIERS: f64 = 0.02;
+/// The smallest Kolmogorov-Smirnov distance that matters.
+const LEAST_DISTANCE: f64 = 0.02;
 
-/// The residuals of one column.
+/// The forecast pseudo-residuals of one column.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Residuals {
     /// The column.
@@ -36,282 +46,257 @@ pub struct Residuals {
     pub quantiles: Vec<Quantile>,
     /// The autocorrelation at lags 1, 2 and so on, which should be 0.
     pub autocorrelation: Vec<f64>,
-    /// The size that chance keeps 95% of autocorrelations under.
+    /// Under the model, 95% of autocorrelations are smaller than this.
     pub band: f64,
+    /// The most extreme outliers, the worst first.
+    pub outliers: Vec<Outlier>,
+    /// The evidence in nats for the column's strongest doubt, or 0 if it has none.
+    pub evidence: f64,
 }
 
-/// One point of a Q-Q plot.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Quantile {
-    /// Where a standard normal sample would have this rank.
-    pub expected: f64,
-    /// The residual of this rank, to within 0.0025.
-    pub observed: f64,
+/// What is known of the columns before the pass over the data.
+pub struct Columns<'a> {
+    model: &'a Model,
+    data: &'a [Sequence],
+    forecasts: Vec<ColumnForecast>,
+    ranges: Vec<Range>,
+    /// For each column and state, the probabilities that [`Bounds`] adds up.
+    beyond: Vec<Vec<[f64; 4]>>,
+    outlier_limit: f64,
 }
 
-fn normal_below(z: f64) -> f64 {
-    erfc(-z / SQRT_2) / 2.0
-}
-
-fn normal_quantile(below: f64) -> f64 {
-    -SQRT_2 * erfc_inv(2.0 * below)
-}
-
-/// The law of each column in each state.
-pub struct Laws {
-    columns: Vec<Vec<Box<dyn Marginal>>>,
-    are_counts: bool,
-    /// For each column of counts, P(X < k) for small k, with a column for each state.
-    tables: Vec<Matrix>,
-}
-
-impl Laws {
-    pub fn new(model: &Model) -> Self {
-        let (emissions, states) = (&model.emissions, model.states.len());
-        let column = |at| (0..states).map(|state| emissions.marginal(state, at)).collect();
-        let columns: Vec<Vec<_>> =
-            (0..emissions.columns().unwrap_or(0).min(COLUMNS)).map_while(column).collect();
-        let are_counts = !emissions.is_density();
-        let small = if are_counts { (4096 / states).min(256) } else { 0 };
-        let table = |laws: &Vec<Box<dyn Marginal>>| {
-            let under =
-                |k, state: usize| if k == 0 { 0.0 } else { laws[state].below(k as f64 - 1.0) };
-            Matrix::from_fn(small, states, under)
+impl<'a> Columns<'a> {
+    pub fn new(model: &'a Model, data: &'a [Sequence]) -> Self {
+        let forecasts = ColumnForecast::all(model);
+        let ranges = Range::of(data, forecasts.len());
+        let beyond = |(column, range): (&ColumnForecast, &Range)| {
+            column.marginals().iter().map(|it| range.probabilities(&**it, column)).collect()
         };
-        Self { tables: columns.iter().map(table).collect(), columns, are_counts }
-    }
-
-    /// A count is spread evenly over its step of the distribution function, by `jitter`.
-    fn residual(&self, column: usize, forecast: &[f64], value: f64, jitter: f64) -> f64 {
-        let blend = |part: &dyn Fn(&dyn Marginal) -> f64| -> f64 {
-            let laws =
-                self.columns[column].iter().zip(forecast).filter(|(_, share)| **share > 1e-17);
-            laws.map(|(law, share)| share * part(&**law)).sum()
-        };
-        let slack =
-            || if self.are_counts { jitter * blend(&|law| law.density(value)) } else { 0.0 };
-        let table = &self.tables[column];
-        let under =
-            |k: usize| table.row(k).iter().zip(forecast).map(|(p, share)| p * share).sum::<f64>();
-        let below = match value as usize {
-            k if k < table.height().saturating_sub(1) => {
-                jitter * under(k) + (1.0 - jitter) * under(k + 1)
-            }
-            _ => blend(&|law| law.below(value)) - slack(),
-        };
-        let residual = match below < 0.999 {
-            true => normal_quantile(below.max(0.0)),
-            false => -normal_quantile(blend(&|law| law.above(value)) + slack()),
-        };
-        residual.clamp(-EDGE, EDGE)
+        let beyond = forecasts.iter().zip(&ranges).map(beyond).collect();
+        let outlier_limit = Outlier::limit(ranges.iter().map(|range| range.count).sum());
+        Self { model, data, forecasts, ranges, beyond, outlier_limit }
     }
 }
 
-/// The sums behind a series' mean, variance and autocorrelation.
 #[derive(Clone, Default)]
-struct Moments {
-    /// The count, the sum and the sum of squares.
-    powers: [f64; 3],
-    products: [f64; LAGS],
-    pairs: [f64; LAGS],
+struct ColumnSums {
+    histogram: Histogram,
+    signed: Autocorrelation,
+    /// That of the absolute residuals, which shows volatility clustering.
+    absolute: Autocorrelation,
+    /// The residuals given each state.
+    shapes: Vec<Shape>,
+    outliers: Outliers,
+    bounds: Bounds,
 }
 
-impl Moments {
-    /// Adds consecutive values, where NaN is missing.
-    fn add(&mut self, series: impl Iterator<Item = f64>) {
-        let (mut values, mut present) = ([0.0; LAGS], [0.0; LAGS]);
-        for value in series {
-            let (value, is_there) = if value.is_nan() { (0.0, 0.0) } else { (value, 1.0) };
-            add_to(&mut self.powers, &[is_there, value, value * value]);
-            add_to(&mut self.products, &values.map(|earlier| earlier * value));
-            add_to(&mut self.pairs, &present.map(|earlier| earlier * is_there));
-            values = std::array::from_fn(|lag| if lag == 0 { value } else { values[lag - 1] });
-            present = std::array::from_fn(|lag| if lag == 0 { is_there } else { present[lag - 1] });
-        }
+/// The sums behind the checks of every column.
+pub struct ResidualSums(Vec<ColumnSums>);
+
+impl ResidualSums {
+    pub fn new(columns: &Columns) -> Self {
+        let shapes = vec![Shape::default(); columns.model.states.len()];
+        Self(
+            columns
+                .forecasts
+                .iter()
+                .map(|_| ColumnSums { shapes: shapes.clone(), ..Default::default() })
+                .collect(),
+        )
     }
 
-    fn merge(&mut self, other: &Self) {
-        add_to(&mut self.powers, &other.powers);
-        add_to(&mut self.products, &other.products);
-        add_to(&mut self.pairs, &other.pairs);
-    }
-
-    fn mean(&self) -> f64 {
-        self.powers[1] / self.powers[0]
-    }
-
-    fn variance(&self) -> f64 {
-        (self.powers[2] / self.powers[0] - self.mean().powi(2)).max(0.0)
-    }
-
-    fn correlations(&self) -> Vec<f64> {
-        let lags = self.products.iter().zip(self.pairs).take_while(|_| self.variance() > 1e-9);
-        let covariance = |(product, pairs): (&f64, f64)| product / pairs - self.mean().powi(2);
-        let correlation = |lag| (covariance(lag) / self.variance()).clamp(-1.0, 1.0);
-        lags.take_while(|&(_, pairs)| pairs >= 5.0).map(correlation).collect()
-    }
-
-    /// The lag, from 1, and the size of the strongest correlation that is real and matters.
-    fn memory(&self, tests: usize) -> Option<(usize, f64)> {
-        let is_real = |&(lag, r): &(usize, f64)| {
-            // Few products of residuals are too heavy-tailed for the normal bound.
-            let pairs = self.pairs[lag - 1];
-            pairs >= 30.0
-                && r.abs() > 0.05
-                && normal_evidence(r, pairs.powf(-0.5)) > bar(tests * LAGS)
-        };
-        (1..)
-            .zip(self.correlations())
-            .filter(is_real)
-            .max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
-    }
-}
-
-#[derive(Clone)]
-struct Column {
-    signed: Moments,
-    /// Sizes less their expected value, which show whether wild steps come together.
-    sizes: Moments,
-    bins: Vec<f64>,
-}
-
-impl Column {
-    fn count(&self) -> f64 {
-        self.signed.powers[0]
-    }
-
-    /// Each bin's upper edge, with the residuals up to it.
-    fn cumulative(&self) -> impl Iterator<Item = (f64, f64)> {
-        self.bins.iter().enumerate().scan(0.0, |total, (bin, count)| {
-            *total += count;
-            Some(((bin + 1) as f64 * 2.0 * EDGE / BINS as f64 - EDGE, *total))
-        })
-    }
-
-    fn summary(&self, column: usize) -> Residuals {
-        let (count, mut cumulative) = (self.count(), self.cumulative().peekable());
-        // Ranks are spread evenly on the normal scale, so that the tails are seen.
-        let lowest = normal_quantile(0.5 / count);
-        let mut ranks: Vec<f64> = (0..POINTS)
-            .map(|point| lowest * (1.0 - 2.0 * point as f64 / (POINTS - 1) as f64))
-            .map(|z| (normal_below(z) * count).floor().min(count - 1.0))
-            .collect();
-        ranks.dedup();
-        let quantile = |rank: f64| {
-            while cumulative.next_if(|&(_, total)| total <= rank).is_some() {}
-            let observed = cumulative.peek().map_or(EDGE, |(edge, _)| edge - EDGE / BINS as f64);
-            Quantile { expected: normal_quantile((rank + 0.5) / count), observed }
-        };
-        Residuals {
-            column,
-            count: count as usize,
-            mean: self.signed.mean(),
-            deviation: self.signed.variance().sqrt(),
-            quantiles: ranks.into_iter().map(quantile).collect(),
-            autocorrelation: self.signed.correlations(),
-            band: 1.96 / count.sqrt(),
-        }
-    }
-
-    /// What is wrong with the distribution of the residuals of `subject`, if anything.
-    fn misfit(&self, subject: &str, tests: usize) -> Option<String> {
-        let (count, mean, variance) = (self.count(), self.signed.mean(), self.signed.variance());
-        let (bar, deviation) = (bar(4 * tests), variance.sqrt());
-        let within = |limit: f64| {
-            self.cumulative().find(|&(edge, _)| edge > limit - 1e-9).map_or(0.0, |it| it.1)
-        };
-        let far = Count { observed: count - within(3.0) + within(-3.0), expected: count * 0.0027 };
-        let gaps =
-            self.cumulative().map(|(edge, total)| (total / count - normal_below(edge)).abs());
-        let distance = gaps.fold(0.0, f64::max);
-        let spread_evidence = (count - 1.0) / 2.0 * (variance - 1.0 - variance.max(1e-6).ln());
-        Some(if mean.abs() > 0.05 && normal_evidence(mean, count.powf(-0.5)) > bar {
-            let (side, size) = (if mean > 0.0 { "above" } else { "below" }, about(mean.abs()));
-            format!(
-                "{subject} run {side} their forecasts, by {size} standard deviations on average."
-            )
-        } else if (deviation - 1.0).abs() > 0.05 && spread_evidence > bar {
-            format!(
-                "{subject} stray {} times as far from their forecasts as they should.",
-                about(deviation)
-            )
-        } else if far.observed > far.expected && far.is_off(1.5, 4 * tests) {
-            let (seen, due) = (far.observed, about(far.expected));
-            format!(
-                "{subject} have heavy tails: {seen} lie over 3 standard deviations out, where {due} should."
-            )
-        } else if distance > 0.02 && 2.0 * count * distance * distance > bar {
-            let gap = about(100.0 * distance);
-            format!(
-                "{subject} have another shape than their forecasts: {gap}% of them are out of place."
-            )
-        } else {
-            return None;
-        })
-    }
-
-    fn memory(&self, subject: &str, tests: usize) -> Option<String> {
-        let signed = self.signed.memory(2 * tests).map(|(lag, r)| {
-            format!("{subject} depend on earlier ones more than the states explain: the residuals' autocorrelation is {} at lag {lag}.", about(r))
-        });
-        signed.or_else(|| {
-            let (lag, r) = self.sizes.memory(20 * tests).filter(|&(_, r)| r > 0.0)?;
-            Some(format!("{subject} have calm and wild spells that the states miss: the residuals' sizes correlate by {} at lag {lag}.", about(r)))
-        })
-    }
-}
-
-pub struct Tally(Vec<Column>);
-
-impl Tally {
-    pub fn new(laws: &Laws) -> Self {
-        let (signed, sizes) = Default::default();
-        Self(vec![Column { signed, sizes, bins: vec![0.0; BINS] }; laws.columns.len()])
-    }
-
-    pub fn add(&mut self, laws: &Laws, span: &Span, forecasts: &Matrix) {
+    pub fn add(&mut self, columns: &Columns, span: &Span, forecasts: &Matrix, posteriors: &Matrix) {
         let Values::Numbers(rows) = &span.sequence.values else { return };
         let mut random =
             Pcg64Mcg::seed_from_u64(((span.index as u64) << 40) ^ span.steps.start as u64);
-        for (at, column) in self.0.iter_mut().enumerate() {
-            let residual = |(step, forecast)| match rows[(step, at)] {
-                value if value.is_nan() => f64::NAN,
-                value => laws.residual(at, forecast, value, random.random()),
-            };
-            let series: Vec<f64> = span.steps.clone().zip(forecasts.rows()).map(residual).collect();
-            column.signed.add(series.iter().copied());
-            column.sizes.add(series.iter().map(|z| z.abs() - std::f64::consts::FRAC_2_PI.sqrt()));
-            for residual in series.iter().filter(|residual| !residual.is_nan()) {
-                column.bins
-                    [(((residual / EDGE + 1.0) / 2.0 * BINS as f64) as usize).min(BINS - 1)] += 1.0;
+        let states: Vec<usize> = posteriors.rows().map(|gamma| draw(gamma, &mut random)).collect();
+        for (at, (sums, column)) in self.0.iter_mut().zip(&columns.forecasts).enumerate() {
+            let mut series = vec![f64::NAN; states.len()];
+            let mut expected_steps = vec![0.0; forecasts.width()];
+            for (row, step) in span.steps.clone().enumerate() {
+                let (value, forecast, state) = (rows[(step, at)], forecasts.row(row), states[row]);
+                if value.is_nan() {
+                    continue;
+                }
+                let jitter = random.random();
+                let residual = column.residual(forecast, value, jitter);
+                sums.histogram.add(residual);
+                series[row] = residual.clamp(-WINSOR, WINSOR);
+                add_to(&mut expected_steps, forecast);
+
+                let residual = column.state_residual(state, value, jitter);
+                sums.shapes[state].add(residual);
+                if residual.abs() > columns.outlier_limit {
+                    sums.outliers.add(Outlier { sequence: span.index, step, value, residual });
+                }
             }
+            for (&probabilities, steps) in columns.beyond[at].iter().zip(expected_steps) {
+                sums.bounds.add(probabilities, steps);
+            }
+            sums.signed.add(series.iter().copied());
+            sums.absolute.add(series.iter().map(|z| z.abs() - FRAC_2_PI.sqrt()));
         }
     }
 
     pub fn merge(&mut self, other: &Self) {
         for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
+            ours.histogram.merge(&theirs.histogram);
             ours.signed.merge(&theirs.signed);
-            ours.sizes.merge(&theirs.sizes);
-            add_to(&mut ours.bins, &theirs.bins);
+            ours.absolute.merge(&theirs.absolute);
+            ours.shapes
+                .iter_mut()
+                .zip(&theirs.shapes)
+                .for_each(|(ours, theirs)| ours.merge(theirs));
+            ours.outliers.merge(&theirs.outliers);
+            ours.bounds.merge(&theirs.bounds);
         }
     }
 
-    pub fn report(&self, model: &Model, found: &mut Diagnosis) {
-        let (columns, tests) =
-            (self.0.iter().enumerate().filter(|(_, it)| it.count() > 0.0), self.0.len());
-        found.residuals = columns.clone().map(|(at, column)| column.summary(at)).collect();
-        if found.residuals.is_empty() {
-            return;
+    pub fn report(&self, columns: &Columns, found: &mut Diagnosis) {
+        let (mut misfits, mut memories) = (Vec::new(), Vec::new());
+        for (at, sums) in self.0.iter().enumerate().filter(|(_, it)| it.histogram.count() > 0.0) {
+            let check = ColumnCheck { columns, at, sums };
+            let (misfit, memory) = (check.misfits(), check.memory());
+            let evidence = misfit.iter().chain(&memory).map(|it| it.evidence).fold(0.0, f64::max);
+            found.residuals.push(check.summary(evidence));
+            misfits.extend(misfit);
+            memories.extend(memory);
         }
-        let subject = |at| match tests {
-            1 => "The values".to_owned(),
-            _ => format!("The values of {}", model.data_column(at)),
+        if !found.residuals.is_empty() {
+            let well = "The values scatter about their forecasts as the model says they should.";
+            found.findings.extend(Topic::Residuals.findings(misfits, well));
+            let well = "The residuals show no autocorrelation that matters.";
+            found.findings.extend(Topic::Memory.findings(memories, well));
+        }
+    }
+}
+
+/// The tests of one column.
+struct ColumnCheck<'a> {
+    columns: &'a Columns<'a>,
+    at: usize,
+    sums: &'a ColumnSums,
+}
+
+impl ColumnCheck<'_> {
+    fn summary(&self, evidence: f64) -> Residuals {
+        let histogram = &self.sums.histogram;
+        Residuals {
+            column: self.at,
+            count: histogram.count() as usize,
+            mean: histogram.mean(),
+            deviation: histogram.deviation(),
+            quantiles: histogram.quantiles(),
+            autocorrelation: self.sums.signed.by_lag(),
+            band: 1.96 / histogram.count().sqrt(),
+            outliers: self.sums.outliers.worst.clone(),
+            evidence,
+        }
+    }
+
+    fn column_count(&self) -> usize {
+        self.columns.forecasts.len()
+    }
+
+    fn remedies(&self) -> Remedies<'_> {
+        let column = self.columns.model.reading.columns.get(self.at).map(String::as_str);
+        Remedies { column, range: &self.columns.ranges[self.at] }
+    }
+
+    /// `problem` is what follows "The values" in the sentence.
+    fn doubt(&self, (problem, evidence): (String, f64), remedy: String) -> Doubt {
+        let of = match self.column_count() {
+            1 => String::new(),
+            _ => format!(" of {}", self.columns.model.data_column(self.at)),
         };
-        let misfits = columns.clone().filter_map(|(at, column)| column.misfit(&subject(at), tests));
-        let memories = columns.filter_map(|(at, column)| column.memory(&subject(at), tests));
-        let well = "The values scatter about their forecasts as the model says they should.";
-        found.findings.extend(Topic::Residuals.findings(misfits, well));
-        let well = "One step's residual says little or nothing about the next ones.";
-        found.findings.extend(Topic::Memory.findings(memories, well));
+        Doubt { evidence, sentence: format!("The values{of} {problem}. {remedy}") }
+    }
+
+    /// The worst departure from the standard normal, in all the states together or in one of them.
+    fn departure(&self) -> Option<(Option<usize>, Departure, f64)> {
+        let (shapes, mut pooled) = (&self.sums.shapes, Shape::default());
+        shapes.iter().for_each(|shape| pooled.merge(shape));
+        let samples = 2 * self.column_count();
+        let each = shapes
+            .iter()
+            .enumerate()
+            .map(|(state, it)| (Some(state), it.departure(samples * shapes.len())));
+        // Of equals the last is taken, so a model of one state is not told its name.
+        each.chain([(None, pooled.departure(samples))])
+            .filter_map(|(state, found)| {
+                found.map(|(departure, evidence)| (state, departure, evidence))
+            })
+            .max_by(|a, b| a.2.total_cmp(&b.2))
+    }
+
+    /// What is wrong with the distribution of the values.
+    fn misfits(&self) -> Vec<Doubt> {
+        let (Columns { model, data, .. }, ColumnSums { bounds, outliers, .. }) =
+            (self.columns, self.sums);
+        let (range, remedies) = (&self.columns.ranges[self.at], self.remedies());
+        let (tests, are_counts) =
+            (4 * self.column_count(), self.columns.forecasts[self.at].is_discrete());
+        let mut doubts = Vec::new();
+
+        let departure = self.departure();
+        if let Some((state, departure, evidence)) = departure {
+            let place = state
+                .map_or(String::new(), |state| format!("in {} ", quoted(&model.states[state])));
+            doubts.push(self.doubt(
+                (place + &departure.describe(are_counts), evidence),
+                remedies.departure(departure),
+            ));
+        }
+        // A wrong mean or spread leaves the model's range empty at one end, without any true bound.
+        let bound = bounds
+            .never_negative(range, tests)
+            .or_else(|| bounds.bounded(range, tests).filter(|_| departure.is_none()));
+        doubts.extend(bound.map(|it| self.doubt(it, remedies.other_distribution())));
+        let zeros = bounds.excess_zeros(range, tests).filter(|_| are_counts);
+        doubts.extend(zeros.map(|it| self.doubt(it, remedies.zeros())));
+        let are_few = outliers.count as f64 <= (MOST_OUTLIERS * range.count as f64).max(3.0);
+        if let Some(worst) = outliers.worst.first().filter(|_| are_few || departure.is_none()) {
+            doubts.push(self.doubt(
+                (outliers.describe(data), worst.residual.powi(2) / 2.0),
+                remedies.outliers(),
+            ));
+        }
+
+        let distance = self.sums.histogram.distance_from_normal();
+        let evidence = 2.0 * range.count as f64 * distance * distance;
+        if doubts.is_empty() && distance > LEAST_DISTANCE && evidence > threshold(tests) {
+            let problem = format!(
+                "do not follow their forecast distributions: the Kolmogorov-Smirnov distance is {}",
+                about(distance)
+            );
+            doubts.push(self.doubt((problem, evidence), remedies.other_distribution()));
+        }
+        doubts
+    }
+
+    /// What the earlier values say of the next one, beyond what the states take from them.
+    fn memory(&self) -> Option<Doubt> {
+        let columns = self.column_count();
+        if let Some(it) = self.sums.signed.strongest(2 * columns) {
+            let problem = format!(
+                "are autocorrelated beyond what the states explain: {} at lag {}",
+                about(it.value),
+                it.lag
+            );
+            return Some(
+                self.doubt(
+                    (problem, it.evidence),
+                    self.remedies().autocorrelation(it.lag, it.value),
+                ),
+            );
+        }
+        // Products of absolute residuals are skewed, so this test gets a higher threshold.
+        let it = self.sums.absolute.strongest(20 * columns).filter(|it| it.value > 0.0)?;
+        let problem = format!(
+            "show volatility clustering: the absolute residuals correlate by {} at lag {}",
+            about(it.value),
+            it.lag
+        );
+        Some(self.doubt((problem, it.evidence), "Try more states.".into()))
     }
 }

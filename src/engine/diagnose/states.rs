@@ -1,4 +1,4 @@
-//! States that do no work: those that are never used, and those that the data cannot tell apart.
+//! Redundant states: those that are never used, and those that the data cannot tell apart.
 
 use super::{Finding, Topic, Verdict};
 use crate::engine::spans::{CheckpointCache, batches};
@@ -35,13 +35,13 @@ fn profiles(
 }
 
 /// The first two states in use whose observations are nearly alike.
-fn twins(engine: &Engine, profiles: &[Vec<f64>], used: &[usize]) -> Option<[usize; 2]> {
+fn alike_pair(engine: &Engine, profiles: &[Vec<f64>], used: &[usize]) -> Option<[usize; 2]> {
     let dot =
         |a: usize, b: usize| profiles[a].iter().zip(&profiles[b]).map(|(x, y)| x * y).sum::<f64>();
     let sizes: Vec<f64> = (0..profiles.len()).map(|state| dot(state, state).sqrt()).collect();
     let stays: Vec<f64> =
         (0..sizes.len()).map(|at| engine.model().dwell(at).unwrap_or(1e6)).collect();
-    // The cosine estimates the overlap of the two laws, by Bhattacharyya's measure. A state that the
+    // The cosine estimates the overlap of the two distributions, by Bhattacharyya's measure. A state that the
     // sample hardly shows is not judged.
     let are_alike = |&[a, b]: &[usize; 2]| {
         let distance = -(dot(a, b) / (sizes[a] * sizes[b])).ln();
@@ -67,14 +67,16 @@ pub fn findings(
             0 => format!("{} is", name(*first)),
             more => format!("{} and {more} more are", name(*first)),
         };
-        let sentence = format!("{who} unused, with under one step of the data.");
-        let verdict = if is_ample { Verdict::Doubt } else { Verdict::Note };
+        let (verdict, remedy) =
+            if is_ample { (Verdict::Doubt, " Try fewer states.") } else { (Verdict::Note, "") };
+        let sentence = format!("{who} unused, with under one step of the data.{remedy}");
         findings.push(Topic::States.finding(verdict, sentence));
     }
-    if let Some([a, b]) = twins(engine, &profiles(engine, checkpoint_cache, data)?, &used) {
+    if let Some([a, b]) = alike_pair(engine, &profiles(engine, checkpoint_cache, data)?, &used) {
         let (a, b) = (name(a), name(b));
-        let sentence =
-            format!("{a} and {b} are nearly the same: what they show hardly tells them apart.");
+        let sentence = format!(
+            "{a} and {b} are nearly the same: their emissions hardly tell them apart. Try fewer states."
+        );
         findings.push(Topic::States.finding(Verdict::Doubt, sentence));
     }
     if findings.is_empty() {

@@ -10,7 +10,8 @@ use std::ops::RangeInclusive;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
-use super::chance::{Count, about};
+use super::evidence::{Count, Doubt, about};
+use super::remedy::TRAIN;
 use super::survival::Survival;
 use super::{Finding, Topic, Verdict};
 use crate::engine::forecast::hazards;
@@ -219,14 +220,15 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn doubt(&self, state: usize, tests: usize) -> Option<String> {
+    fn doubt(&self, state: usize, tests: usize) -> Option<Doubt> {
         let (name, total) = (quoted(&self.model.states[state]), self.total(state));
         if total.is_off(1.15, tests) {
             let how = if total.observed > total.expected { "shorter" } else { "longer" };
-            return Some(format!(
-                "Stays in {name} are {how} than the model implies: {}.",
+            let sentence = format!(
+                "Stays in {name} are {how} than the model implies: {}. {TRAIN}",
                 ends(total)
-            ));
+            );
+            return Some(Doubt { evidence: total.evidence(), sentence });
         }
         let off = self.bins[state].iter().enumerate().filter(|(_, bin)| bin.is_off(1.25, tests));
         let (at, bin) = off.max_by(|a, b| a.1.evidence().total_cmp(&b.1.evidence()))?;
@@ -234,11 +236,15 @@ impl<'a> Tally<'a> {
             (least, most) if least == most => least.to_string(),
             (least, most) => format!("{least} to {most}"),
         };
-        let law = if self.model.durations.is_some() { "the model's" } else { "a geometric" };
-        Some(format!(
-            "Stays in {name} do not follow {law} law: at length {length}, {}.",
+        let (expected, remedy) = match self.model.durations {
+            Some(_) => ("the model's", "`--durations table`"),
+            None => ("a geometric", "`--durations negative-binomial`"),
+        };
+        let sentence = format!(
+            "Stays in {name} do not follow {expected} distribution: at length {length}, {}. Try {remedy}.",
             ends(*bin)
-        ))
+        );
+        Some(Doubt { evidence: bin.evidence(), sentence })
     }
 
     pub fn findings(&self) -> Vec<Finding> {

@@ -1,33 +1,33 @@
-//! The law of the stays that were seen, by Kaplan and Meier's rule: a stay that the end of the data
-//! cuts short counts for as long as it lasted.
+//! The Kaplan-Meier estimate of the distribution of stays. A stay that the end of the data cuts short
+//! is censored.
 
 use std::collections::BTreeMap;
 
-/// What became of the stays of one length.
+/// How many stays of one length ended, and how many were censored.
 #[derive(Clone, Copy, Default)]
-struct Hazards {
+struct Outcomes {
     ended: f64,
-    cut: f64,
+    censored: f64,
 }
 
 /// One state's stays, by their length.
 #[derive(Clone, Default)]
-pub struct Survival(BTreeMap<usize, Hazards>);
+pub struct Survival(BTreeMap<usize, Outcomes>);
 
 impl Survival {
     pub fn record(&mut self, length: usize, ended: bool) {
-        let hazards = self.0.entry(length).or_default();
-        *if ended { &mut hazards.ended } else { &mut hazards.cut } += 1.0;
+        let outcomes = self.0.entry(length).or_default();
+        *if ended { &mut outcomes.ended } else { &mut outcomes.censored } += 1.0;
     }
 
     /// How many stays began.
     pub fn count(&self) -> usize {
-        self.0.values().map(|it| (it.ended + it.cut) as usize).sum()
+        self.0.values().map(|it| (it.ended + it.censored) as usize).sum()
     }
 
     /// The steps that they took in all.
     pub fn duration(&self) -> f64 {
-        self.0.iter().map(|(&length, it)| length as f64 * (it.ended + it.cut)).sum()
+        self.0.iter().map(|(&length, it)| length as f64 * (it.ended + it.censored)).sum()
     }
 
     /// The share of stays that last over `length` steps. Where the data has nothing to say,
@@ -52,17 +52,17 @@ impl Survival {
     fn known(&self) -> usize {
         self.0
             .last_key_value()
-            .map_or(0, |(&length, hazards)| length - usize::from(hazards.ended == 0.0))
+            .map_or(0, |(&length, outcomes)| length - usize::from(outcomes.ended == 0.0))
     }
 
     /// Each length that was seen, with the share of stays that outlast it.
     fn steps(&self) -> impl Iterator<Item = (usize, f64)> {
         let (mut left, mut share) = (self.count() as f64, 1.0);
-        self.0.iter().map(move |(&length, hazards)| {
+        self.0.iter().map(move |(&length, outcomes)| {
             // Whether a stay ended at the very step where the data did is not known.
-            left -= hazards.cut;
-            share *= 1.0 - hazards.ended / left.max(1.0);
-            left -= hazards.ended;
+            left -= outcomes.censored;
+            share *= 1.0 - outcomes.ended / left.max(1.0);
+            left -= outcomes.ended;
             (length, share)
         })
     }

@@ -1,4 +1,9 @@
-//! Diagnostics stay quiet on data from the model, and speak on data from another.
+//! No doubt is raised on data from the model, and each kind of misfit is named on data from another.
+
+use rand::SeedableRng;
+use rand_distr::{Distribution, Exp1, Gamma, Normal, StandardNormal, StudentT, Uniform};
+use rand_pcg::Pcg64Mcg;
+use statrs::statistics::Statistics;
 
 use super::{Topic, Verdict};
 use crate::engine::tests::generate::Maker;
@@ -133,4 +138,113 @@ fn stays_that_short_sequences_cut_off_do_not_bend_what_was_seen() {
     let durations = Some(Durations::Poisson { rates: vec![15.0; 2], max: 40 });
     let stays = seen(&Model { durations, ..truth.clone() }, 25);
     assert!((stays.seen_mean.unwrap() - 10.0).abs() < 0.5, "{stays:?}");
+}
+
+/// The sentences of the doubts about `columns` of numbers.
+fn sentences(model: &Model, columns: &[Vec<f64>]) -> Vec<String> {
+    let rows = Matrix::from_fn(columns[0].len(), columns.len(), |step, at| columns[at][step]);
+    let data = [Sequence::new("", Values::Numbers(rows))];
+    let findings = Engine::new(model.clone()).diagnose(&data).unwrap().findings;
+    let doubts = findings.into_iter().filter(|it| it.verdict == Verdict::Doubt);
+    doubts.map(|it| it.sentence).collect()
+}
+
+fn draws(seed: u64, count: usize, distribution: impl Distribution<f64>) -> Vec<f64> {
+    distribution.sample_iter(Pcg64Mcg::seed_from_u64(seed)).take(count).collect()
+}
+
+fn single(emissions: Emissions) -> Model {
+    Model::new(Names::new(["only"]), vec![1.0], Matrix::filled(1, 1, 1.0), emissions)
+}
+
+/// One normal state with the mean and variance of `values`.
+fn fitted_normal(values: &[f64]) -> Model {
+    let [mean, variance] = [values.mean(), values.variance()].map(|it| Matrix::filled(1, 1, it));
+    single(Emissions::Gaussian(Gaussian::diagonal(mean, variance)))
+}
+
+#[test]
+fn each_misfit_of_a_fitted_normal_is_named() {
+    let skewed = draws(1, 1000, Gamma::new(4.0, 1.0).unwrap());
+    let mut level = 0.0;
+    let autoregressive = draws(2, 1000, StandardNormal).into_iter().map(|noise| {
+        level = 0.5 * level + noise;
+        level
+    });
+    for (values, words) in [
+        (skewed.iter().map(|it| -it).collect(), ["skewed to the left", "Try"]),
+        (skewed, ["skewed to the right", "gamma"]),
+        (draws(3, 300, Exp1), ["never negative", "Try"]),
+        (draws(4, 4000, StudentT::new(7.0).unwrap()), ["heavy", "student-t"]),
+        (draws(5, 1000, Uniform::new(-1.0, 1.0).unwrap()), ["light tails", "Try"]),
+        (autoregressive.collect(), ["autocorrelated", "--lags 1"]),
+    ] {
+        let found = sentences(&fitted_normal(&values), &[values]);
+        assert!(
+            found.iter().any(|it| words.iter().all(|word| it.contains(word))),
+            "{words:?}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn overdispersion_and_zero_inflation_are_named() {
+    let poisson = |rate| single(Emissions::Poisson(Poisson { rates: Matrix::filled(1, 1, rate) }));
+    let spread = draws(1, 300, Gamma::new(2.0, 50.0).unwrap().map(f64::round));
+    let found = sentences(&poisson(100.0), &[spread]);
+    assert!(
+        found[0].contains("overdispersed") && found[0].contains("negative-binomial"),
+        "{found:?}"
+    );
+    let mut inflated = draws(2, 1000, rand_distr::Poisson::new(5.0).unwrap());
+    draws(3, 80, Uniform::new(0.0, 1000.0).unwrap())
+        .iter()
+        .for_each(|&at| inflated[at as usize] = 0.0);
+    let found = sentences(&poisson(4.6), &[inflated]);
+    assert!(found[0].contains("zero-inflated") && found[0].contains("poisson+zero"), "{found:?}");
+}
+
+#[test]
+fn an_outlier_is_named_with_its_step_and_size_even_between_the_states() {
+    let model = model(0.9, bells([0.0, 100.0], 1.0));
+    for (value, words) in
+        [(160.0, "step 137 is 160, 60 standard"), (20.0, "step 137 is 20, 20 standard")]
+    {
+        let Values::Numbers(rows) = sample(&model, 1, 1, 400).remove(0).values else {
+            unreachable!()
+        };
+        let mut values = rows.into_flat();
+        values[136] = value;
+        let found = sentences(&model, &[values]);
+        assert!(found[0].contains(words), "{found:?}");
+        assert!(!found.iter().any(|it| it.contains("skew") || it.contains("vary")), "{found:?}");
+    }
+    let data = [Sequence::new("", Values::Numbers(Matrix::from_flat(1, vec![0.0, 160.0, 1.0])))];
+    let residuals = Engine::new(model).diagnose(&data).unwrap().residuals;
+    assert_eq!(residuals[0].quantiles.last().unwrap().observed, 60.0);
+}
+
+#[test]
+fn every_column_is_judged_and_the_worst_comes_first() {
+    let scales = |at| match at {
+        0..5 => 1.5,
+        39 => 3.0,
+        _ => 1.0,
+    };
+    let columns =
+        Vec::from_iter((0..40).map(|at| draws(at, 400, Normal::new(0.0, scales(at)).unwrap())));
+    let [means, variances] = [0.0, 1.0].map(|it| Matrix::filled(1, 40, it));
+    let mut found =
+        sentences(&single(Emissions::Gaussian(Gaussian::diagonal(means, variances))), &columns);
+    found.retain(|it| it.contains("vary more"));
+    assert!(found.len() == 6 && found[0].contains("of x40"), "{found:?}");
+}
+
+#[test]
+fn data_without_observations_gets_a_note() {
+    for sequence in [Sequence::of_symbols([0usize; 0]), Sequence::of_symbols([None, None])] {
+        let found = Engine::new(model(0.9, dice())).diagnose(&[sequence]).unwrap();
+        assert!(found.frequencies.is_empty() && found.states.is_empty());
+        assert_eq!(Vec::from_iter(found.findings.iter().map(|it| it.verdict)), [Verdict::Note]);
+    }
 }

@@ -23,8 +23,8 @@ pub(super) enum Panel<'a> {
 
 pub(super) fn panels(diagnosis: &Diagnosis) -> Vec<Panel<'_>> {
     let residuals = diagnosis
-        .residuals
-        .iter()
+        .worst_first()
+        .into_iter()
         .flat_map(|of| [Panel::Quantiles(of), Panel::Autocorrelation(of)]);
     let frequencies =
         (!diagnosis.frequencies.is_empty()).then_some(Panel::Frequencies(&diagnosis.frequencies));

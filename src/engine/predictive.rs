@@ -1,0 +1,124 @@
+//! The one-step forecast of each column: the states' distributions, mixed by P(state | the past).
+
+use std::f64::consts::SQRT_2;
+
+use statrs::function::erf::erfc_inv;
+
+use crate::math::Matrix;
+use crate::model::{Marginal, Model};
+
+/// A state with a smaller probability than this cannot change the centre of a forecast.
+const NEGLIGIBLE: f64 = 1e-17;
+/// A tail probability under this has lost its digits. Its normal score is about 37.
+const SMALLEST_TAIL: f64 = 1e-300;
+/// Scores are capped here, so that a sum of their squares stays finite.
+const LARGEST_SCORE: f64 = 1e140;
+
+/// Φ, the standard normal distribution function.
+pub fn normal_cdf(z: f64) -> f64 {
+    libm::erfc(-z / SQRT_2) / 2.0
+}
+
+/// Φ⁻¹.
+pub fn normal_quantile(probability: f64) -> f64 {
+    -SQRT_2 * erfc_inv(2.0 * probability)
+}
+
+/// The probability on each side of a value. Both are kept, since 1 − p loses a small upper tail.
+#[derive(Clone, Copy, Default)]
+struct Tails {
+    lower: f64,
+    upper: f64,
+}
+
+impl Tails {
+    /// The standard normal value with the same tails, unless one of them has underflowed.
+    fn normal_score(self) -> Option<f64> {
+        let (tail, sign) =
+            if self.lower < self.upper { (self.lower, 1.0) } else { (self.upper, -1.0) };
+        (tail > SMALLEST_TAIL).then(|| sign * normal_quantile(tail))
+    }
+}
+
+/// One column's distribution in each state.
+pub struct ColumnForecast {
+    marginals: Vec<Box<dyn Marginal>>,
+    is_discrete: bool,
+    /// For counts, P(X < k) at row k, with a column for each state.
+    cdf_table: Matrix,
+}
+
+impl ColumnForecast {
+    /// One for each column of numbers, or none if the model does not describe its observations.
+    pub fn all(model: &Model) -> Vec<Self> {
+        let columns = 0..model.emissions.columns().unwrap_or(0);
+        columns.map_while(|column| Self::new(model, column)).collect()
+    }
+
+    fn new(model: &Model, column: usize) -> Option<Self> {
+        let states = model.states.len();
+        let marginals: Vec<_> = (0..states)
+            .map(|state| model.emissions.marginal(state, column))
+            .collect::<Option<_>>()?;
+        let is_discrete = !model.emissions.is_density();
+        let rows = if is_discrete { (4096 / states).min(256) } else { 0 };
+        let under =
+            |k, state: usize| if k == 0 { 0.0 } else { marginals[state].below(k as f64 - 1.0) };
+        Some(Self { cdf_table: Matrix::from_fn(rows, states, under), marginals, is_discrete })
+    }
+
+    /// Whether the column holds counts.
+    pub fn is_discrete(&self) -> bool {
+        self.is_discrete
+    }
+
+    /// The distribution in each state.
+    pub fn marginals(&self) -> &[Box<dyn Marginal>] {
+        &self.marginals
+    }
+
+    /// A count's own probability is split between its tails, with the share `jitter` going above.
+    fn tails(&self, state: usize, value: f64, jitter: f64) -> Tails {
+        let (marginal, table) = (&self.marginals[state], &self.cdf_table);
+        let moved = || if self.is_discrete { jitter * marginal.density(value) } else { 0.0 };
+        let lower = match value as usize {
+            k if k < table.height().saturating_sub(1) => {
+                jitter * table[(k, state)] + (1.0 - jitter) * table[(k + 1, state)]
+            }
+            _ => marginal.below(value) - moved(),
+        };
+        let upper = if lower < 0.999 { 1.0 - lower } else { marginal.above(value) + moved() };
+        Tails { lower, upper }
+    }
+
+    /// Past the reach of tail probabilities, the distance from the mean in standard deviations.
+    fn far_score(&self, state: usize, value: f64) -> f64 {
+        let marginal = &self.marginals[state];
+        let distance =
+            (value - marginal.mean()) / marginal.variance().sqrt().max(f64::MIN_POSITIVE);
+        distance.abs().clamp(-normal_quantile(SMALLEST_TAIL), LARGEST_SCORE).copysign(distance)
+    }
+
+    /// The pseudo-residual of `value` given that the state is `state`.
+    pub fn state_residual(&self, state: usize, value: f64, jitter: f64) -> f64 {
+        self.tails(state, value, jitter)
+            .normal_score()
+            .unwrap_or_else(|| self.far_score(state, value))
+    }
+
+    /// The forecast pseudo-residual Φ⁻¹(P(X ≤ `value`)), where the states have the probabilities
+    /// `forecast`. A uniform `jitter` makes that of a count standard normal too.
+    pub fn residual(&self, forecast: &[f64], value: f64, jitter: f64) -> f64 {
+        let states = || forecast.iter().enumerate().filter(|(_, share)| **share > NEGLIGIBLE);
+        let mut mixed = Tails::default();
+        for (state, share) in states() {
+            let Tails { lower, upper } = self.tails(state, value, jitter);
+            mixed.lower += share * lower;
+            mixed.upper += share * upper;
+        }
+        mixed.normal_score().unwrap_or_else(|| {
+            let scores = states().map(|(state, _)| self.far_score(state, value));
+            scores.min_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0)
+        })
+    }
+}
