@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use crate::engine::{EngineError, TrainError, Undefined};
 use crate::files::{self, Fault};
-use crate::model::{Flaw, Sequence, printable, quoted};
+use crate::model::{ModelError, Sequence, printable, quoted};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -104,9 +104,9 @@ impl From<EngineError> for Failure {
     }
 }
 
-impl From<Flaw> for Failure {
-    fn from(flaw: Flaw) -> Self {
-        Self::Input(flaw.into())
+impl From<ModelError> for Failure {
+    fn from(error: ModelError) -> Self {
+        Self::Input(error.into())
     }
 }
 

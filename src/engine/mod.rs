@@ -50,7 +50,7 @@ pub use train::{
 };
 pub use watch::{EngineError, Watch};
 
-use crate::model::family::Kernel;
+use crate::model::emission::Kernel;
 use crate::model::{Codes, Model, Sequence, Values};
 use links::LinkCache;
 

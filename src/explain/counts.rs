@@ -3,7 +3,7 @@
 use super::{Cell, Factor, Input, Quantity, Term, observation};
 use crate::engine::{Checkpoints, Engine, EngineError, Trellis};
 use crate::math::Wide;
-use crate::model::{Emissions, Entry, Model, Observation, Sequence, Table};
+use crate::model::{Emissions, Entry, Model, Observation, Section, Sequence, Table};
 
 /// The most steps that are listed, and the most cells of the trellis that are kept for them.
 const MOST_STEPS: usize = 1000;
@@ -66,7 +66,7 @@ impl Steps {
             Table::Variances | Table::Covariances => {
                 self.model().normals().is_some_and(|it| !it.tied)
             }
-            _ => table.section() != Some("durations"),
+            _ => table.section() != Section::Durations,
         }
     }
 
@@ -81,7 +81,7 @@ impl Steps {
                 _ => Quantity::Gamma.at(step, entry.state),
             };
             let mut label = format!("{}t={}", self.prefix, step + 1);
-            if entry.table.section() == Some("emissions") {
+            if entry.table.section() == Section::Emissions {
                 label = format!("{label} {}", observation(self.model(), &self.sequence, step));
             }
             let factor = Factor { value: part.abs().into(), input: Input::Cell(cell) };

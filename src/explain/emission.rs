@@ -3,7 +3,7 @@
 use super::words::{listed, number};
 use super::{Explainer, Factor, Input, Named, observation, subscript};
 use crate::math::{Wide, significant};
-use crate::model::{Emissions, Entry, Gaussian, Model, Observation, Table};
+use crate::model::{Emissions, Entry, Gaussian, Model, Observation, Section, Table};
 
 /// The most symbols or components that one sentence names.
 const MOST: usize = 4;
@@ -37,9 +37,9 @@ impl Explainer<'_> {
         if let Observation::Symbol(Some(symbol)) = self.sequence.values.get(step) {
             return vec![Table::Probabilities.at(state, symbol)];
         }
-        let tables = Table::ALL.iter().filter(|table| table.section() == Some("emissions"));
-        let row =
-            |&table: &Table| (0..self.model().width(table)).map(move |at| table.at(state, at));
+        let tables =
+            self.model().tables().into_iter().filter(|table| table.section() == Section::Emissions);
+        let row = |table: Table| (0..self.model().width(table)).map(move |at| table.at(state, at));
         tables.flat_map(|table| row(table).take(MOST_ENTRIES)).collect()
     }
 

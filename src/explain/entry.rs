@@ -4,42 +4,11 @@ use super::counts::Steps;
 use super::{Combine, Explanation, Factor, Input, Named, Term};
 use crate::engine::{Counts, Engine, EngineError};
 use crate::math::significant;
-use crate::model::{Entry, Model, NO_DATA, Ratio, Sequence, Table};
+use crate::model::{Entry, Model, NO_DATA, Ratio, Section, Sequence, Table};
 
 /// One plain sentence on what the number at `entry` is.
 pub fn entry_meaning(model: &Model, entry: Entry) -> String {
-    let (name, column) =
-        (&model.states[entry.state], model.column_label(entry.table, entry.column));
-    let chance = if model.normalized { "chance" } else { "weight" };
-    let of = if column.is_empty() { String::new() } else { format!(" of {column}") };
-    match entry.table {
-        Table::Start if model.stationary => {
-            format!("The chance of starting in {name}, tied to its long-run share under A.")
-        }
-        Table::Start => format!("The {chance} of starting in {name}."),
-        Table::Transitions if model.durations.is_some() => {
-            format!("The {chance} that a stay in {name} is followed by one in {column}.")
-        }
-        Table::Transitions => format!("The {chance} that a step in {name} leads to {column}."),
-        Table::End => format!("The {chance} that the sequence stops after a step in {name}."),
-        Table::Probabilities => format!("The {chance} that a step in {name} shows {column}."),
-        Table::Weights => format!("The chance that {name} draws from its component {column}."),
-        Table::Means => format!("The average value{of} in {name}."),
-        Table::Variances => format!("The mean squared distance{of} from its mean, in {name}."),
-        Table::Covariances => format!("The mean product of the deviations{of}, in {name}."),
-        Table::Rates => format!("The expected count{of} at a step in {name}."),
-        Table::Priors => {
-            format!("How common {name} was for the network: its score is divided by it.")
-        }
-        Table::StayProbabilities if column.is_empty() => {
-            format!("The chance of a success at each trial: the larger, the shorter {name} lasts.")
-        }
-        Table::StayProbabilities => {
-            format!("The chance that a stay in {name} has length {column}.")
-        }
-        Table::StayRates => format!("A stay in {name} lasts 1 step plus a count with this mean."),
-        Table::StaySuccesses => format!("A stay in {name} ends after this many successes."),
-    }
+    model.meaning(entry)
 }
 
 /// The first half of an update: what a model expects to have happened, given the data.
@@ -96,7 +65,7 @@ impl Expectation {
             vec![Term { is_negative: part < 0.0, divisor: Some(whole.into()), ..all }]
         });
         // Starts are summed over sequences, and stays over themselves.
-        let is_by_step = entry.table != Table::Start && entry.table.section() != Some("durations");
+        let is_by_step = entry.table != Table::Start && entry.table.section() != Section::Durations;
         why.index = if is_by_step { "ₜ" } else { "" };
         (why.combine, why.headings) = (Combine::Sum, vec![words.part]);
         Some(why)
@@ -105,14 +74,13 @@ impl Expectation {
     /// Which way a share moves and why, and which steps do not count.
     fn notes(&self, entry: Entry, part: f64, whole: f64) -> Vec<String> {
         let foreseen = self.model().get(entry) * whole;
-        let moves =
-            self.model().holds_shares(entry.table) && (part - foreseen).abs() > 1e-9 * whole;
+        let moves = self.model().is_simplex(entry.table) && (part - foreseen).abs() > 1e-9 * whole;
         let way = moves.then(|| {
             let way = if part > foreseen { "rises" } else { "falls" };
             format!("At the old rate it would be {}, so it {way}.", significant(foreseen, 3))
         });
         let skips =
-            entry.table.section() == Some("emissions") && self.steps.iter().any(Steps::has_gaps);
+            entry.table.section() == Section::Emissions && self.steps.iter().any(Steps::has_gaps);
         let gaps = skips.then(|| "Steps with a ? are in neither sum.".into());
         let tie = (self.model().stationary && entry.table == Table::Transitions).then(|| {
             "The start is tied to A, so the update moves on a little from this ratio.".into()
@@ -152,7 +120,7 @@ impl Words {
             }
             Some(_)
                 if components > 1
-                    && table.section() == Some("emissions")
+                    && table.section() == Section::Emissions
                     && table != Table::Weights =>
             {
                 let own = entry.column / (model.width(table) / components) + 1;
@@ -182,7 +150,7 @@ impl Words {
                 ("ended stays".into(), format!("moves out of {name}"))
             }
             Table::Transitions => (format!("Σₜ {gamma}"), format!("moves from {name}")),
-            table if table.section() == Some("durations") => {
+            table if table.section() == Section::Durations => {
                 ("stays".into(), format!("stays in {name}"))
             }
             _ => (format!("Σₜ {gamma}"), format!("steps in {place}")),

@@ -107,7 +107,7 @@ fn a_re_estimate_is_the_ratio_of_its_terms() {
         }
     }
     // All but the priors and the three tables of stays.
-    assert_eq!(listed.len(), Table::ALL.len() - 4, "{listed:?}");
+    assert_eq!(listed.len(), 9, "{listed:?}");
 }
 
 #[test]

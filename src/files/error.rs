@@ -8,7 +8,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::math::OutOfMemory;
-use crate::model::{Flaw, printable, quoted};
+use crate::model::{ModelError, printable, quoted};
 
 /// The outcome of reading or writing a file.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -168,9 +168,9 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-impl From<Flaw> for Error {
-    fn from(flaw: Flaw) -> Self {
-        Self::new(flaw.problem)
+impl From<ModelError> for Error {
+    fn from(error: ModelError) -> Self {
+        Self::new(error.problem)
     }
 }
 

@@ -5,12 +5,27 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 use super::{
-    Axis, Covariance, Durations, Emissions, Entry, Flaw, Gaussian, Model, Part, Table, counted,
-    is_unprintable, limits, quoted,
+    Axis, Definition, Durations, Emissions, Entry, Gaussian, Model, Parameter, Part, Table,
+    counted, is_unprintable, limits, quoted,
 };
 use crate::math::significant;
 
-impl Flaw {
+/// Why a model, or a request for one, cannot be used.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{problem}")]
+pub struct ModelError {
+    /// The numbers at fault, if the fault is in the numbers.
+    pub part: Option<Part>,
+    /// The cause and the remedy, for users.
+    pub problem: String,
+}
+
+impl ModelError {
+    /// A fault in `part`.
+    pub fn new(part: Part, problem: impl Into<String>) -> Self {
+        Self { part: Some(part), problem: problem.into() }
+    }
+
     /// A fault that is in no particular number.
     pub fn general(problem: impl Into<String>) -> Self {
         Self { part: None, problem: problem.into() }
@@ -18,11 +33,11 @@ impl Flaw {
 }
 
 /// Refuses a `count` of `noun`s that is zero or past `limit`.
-pub(crate) fn check_count(count: usize, noun: &str, limit: usize) -> Result<(), Flaw> {
+pub(crate) fn check_count(count: usize, noun: &str, limit: usize) -> Result<(), ModelError> {
     match count {
-        0 => Err(Flaw::general(format!("there must be at least one {noun}"))),
+        0 => Err(ModelError::general(format!("there must be at least one {noun}"))),
         _ if count > limit => {
-            Err(Flaw::general(format!("{count} {noun}s are past the limit of {limit}")))
+            Err(ModelError::general(format!("{count} {noun}s are past the limit of {limit}")))
         }
         _ => Ok(()),
     }
@@ -30,9 +45,9 @@ pub(crate) fn check_count(count: usize, noun: &str, limit: usize) -> Result<(), 
 
 impl Axis {
     /// Checks a list of names. The error holds the position of the one at fault, if it is one.
-    pub(crate) fn check(self, names: &[String]) -> Result<(), (Option<usize>, Flaw)> {
+    pub(crate) fn check(self, names: &[String]) -> Result<(), (Option<usize>, ModelError)> {
         let limit = if self == Self::State { limits::STATES } else { limits::SYMBOLS };
-        check_count(names.len(), self.name(), limit).map_err(|flaw| (None, flaw))?;
+        check_count(names.len(), self.name(), limit).map_err(|error| (None, error))?;
         let mut seen = HashSet::default();
         seen.reserve(names.len());
         for (at, name) in names.iter().enumerate() {
@@ -47,8 +62,8 @@ impl Axis {
             } else {
                 continue;
             };
-            let flaw = Flaw::general(format!("the {self} {} {problem}", quoted(name)));
-            return Err((Some(at), flaw));
+            let error = ModelError::general(format!("the {self} {} {problem}", quoted(name)));
+            return Err((Some(at), error));
         }
         Ok(())
     }
@@ -56,10 +71,10 @@ impl Axis {
 
 impl Model {
     /// Finds the first reason why this model cannot be used. It is safe on any model at all.
-    pub fn check(&self) -> Result<(), Flaw> {
+    pub fn check(&self) -> Result<(), ModelError> {
         for &axis in Axis::ALL {
             if let Some(names) = self.names(axis) {
-                axis.check(names).map_err(|(_, flaw)| flaw)?;
+                axis.check(names).map_err(|(_, error)| error)?;
             }
         }
         self.check_shapes()?;
@@ -69,21 +84,21 @@ impl Model {
             let start = self.stationary_start()?;
             if start.iter().zip(&self.start).any(|(ought, is)| (ought - is).abs() > 1e-6) {
                 let problem = "the start is not the stationary distribution of the transitions";
-                return Err(Flaw::new(Part::Table(Table::Start), problem));
+                return Err(ModelError::new(Part::Table(Table::Start), problem));
             }
         }
         Ok(())
     }
 
     /// The start that `stationary` stands for, if the transitions have just one.
-    pub fn stationary_start(&self) -> Result<Vec<f64>, Flaw> {
+    pub fn stationary_start(&self) -> Result<Vec<f64>, ModelError> {
         <[_; 1]>::try_from(self.stationary_distributions()).map(|[only]| only).map_err(|all| {
             let problem = format!(
                 "a stationary start is ambiguous, because {} groups of states never reach each \
                  other: link them, or give the start as numbers",
                 all.len()
             );
-            Flaw::new(Part::Table(Table::Start), problem)
+            ModelError::new(Part::Table(Table::Start), problem)
         })
     }
 
@@ -96,152 +111,146 @@ impl Model {
         }
     }
 
-    pub(crate) fn check_shapes(&self) -> Result<(), Flaw> {
+    pub(crate) fn check_shapes(&self) -> Result<(), ModelError> {
         let states = self.states.len();
-        let columns = self.emissions.columns();
-        check_count(columns.unwrap_or(1), "column", limits::COLUMNS)?;
-        // The stored width of each matrix, against the width that it must have.
-        let mut widths = vec![(Table::Transitions, self.transitions.width(), states)];
-        let mut components = 1;
-        match &self.emissions {
-            Emissions::Categorical(family) => {
-                let symbols = family.symbols.len();
-                if family.unknown >= Some(symbols) {
-                    return Err(Flaw::general("`unknown` is not one of the symbols"));
-                }
-                widths.push((Table::Probabilities, family.probabilities.width(), symbols));
-            }
-            Emissions::Mixture(family) => {
-                components = family.weights.width();
-                check_count(components, "component", limits::COMPONENTS)?;
-                widths.push((Table::Weights, components, components));
-            }
-            Emissions::Poisson(family) => {
-                widths.push((Table::Rates, family.rates.width(), family.rates.width()));
-            }
-            Emissions::Scores(family) if family.states != states => {
-                return Err(Flaw::general("scores need one column for each state"));
-            }
-            Emissions::Scores(_) | Emissions::Gaussian(_) => {}
-        }
-        if let Some(normals) = self.normals() {
-            let means = components * normals.columns;
-            let depth = if normals.covariance == Covariance::Full { normals.columns } else { 1 };
-            widths.push((Table::Means, normals.means.width(), means));
-            widths.push((normals.spread_table(), normals.spreads.width(), means * depth));
-        }
-        if let Some(durations) = &self.durations {
-            self.check_durations(durations)?;
-            if let Durations::Table { .. } = durations {
-                widths.push((Table::StayProbabilities, durations.max(), durations.max()));
-            }
-        }
-        for table in self.tables() {
-            let listed = widths.iter().find(|(listed, ..)| *listed == table);
-            let (stored, width) = listed.map_or((1, 1), |&(_, stored, width)| (stored, width));
-            if stored != width || self.numbers(table).map(<[f64]>::len) != Some(states * width) {
-                let shape = format!("{} for each state", counted(width, "number"));
-                return Err(Flaw::new(Part::Table(table), format!("`{table}` must have {shape}")));
+        check_count(self.emissions.columns().unwrap_or(1), "column", limits::COLUMNS)?;
+        self.emissions.check_sizes(states)?;
+        self.durations.iter().try_for_each(|durations| self.check_durations(durations))?;
+        self.check_effects()?;
+        for (table, parameter) in self.described() {
+            let width: usize = parameter.shape.iter().map(|it| self.extent(it)).product();
+            let fits = self.storage(table).is_some_and(|storage| {
+                storage.numbers().len() == states * width
+                    && storage.row_len().is_none_or(|stored| stored == width)
+            });
+            if !fits {
+                let (key, numbers) = (self.key(table), counted(width, "number"));
+                let problem = format!("`{key}` must have {numbers} for each state");
+                return Err(ModelError::new(Part::Table(table), problem));
             }
         }
         Ok(())
     }
 
-    fn check_durations(&self, durations: &Durations) -> Result<(), Flaw> {
+    fn check_durations(&self, durations: &Durations) -> Result<(), ModelError> {
         check_count(durations.max(), "step", limits::STAY)
-            .map_err(|flaw| Flaw::general(format!("in the longest stay, {flaw}")))?;
+            .map_err(|error| ModelError::general(format!("in the longest stay, {error}")))?;
         if self.end.is_some() {
             let problem = "`end` does not combine with durations: leave one of them out";
-            return Err(Flaw::new(Part::Table(Table::End), problem));
+            return Err(ModelError::new(Part::Table(Table::End), problem));
         }
         if self.states.len() < 2 {
-            return Err(Flaw::general("durations need two states or more, to take turns"));
+            return Err(ModelError::general("durations need two states or more, to take turns"));
+        }
+        if !self.effects.is_empty() {
+            let problem =
+                "effects of covariates do not combine with durations: leave one of them out";
+            return Err(ModelError::general(problem));
         }
         Ok(())
     }
 
     /// Checks each number by itself, given tables of the right shape.
-    pub(crate) fn check_values(&self) -> Result<(), Flaw> {
+    pub(crate) fn check_values(&self) -> Result<(), ModelError> {
         let whole = |table| (table, 0..self.states.len() * self.width(table));
         self.check_values_in(self.tables().into_iter().map(whole).collect())
     }
 
     /// The same, where only these places within their tables are in doubt.
-    pub(super) fn check_values_in(&self, places: Vec<(Table, Range<usize>)>) -> Result<(), Flaw> {
+    pub(super) fn check_values_in(
+        &self,
+        places: Vec<(Table, Range<usize>)>,
+    ) -> Result<(), ModelError> {
         let refuse = |entry: Entry, rule: &str| {
             let (name, value) = (self.entry_label(entry), significant(self.get(entry), 15));
-            Err(Flaw::new(Part::Entry(entry), format!("{name} is {value}, but {rule}")))
+            Err(ModelError::new(Part::Entry(entry), format!("{name} is {value}, but {rule}")))
         };
-        for (table, mut places) in places {
-            let (range, rule) = match table {
-                Table::Means | Table::Variances | Table::Covariances | Table::Rates => {
-                    (f64::MIN..=f64::MAX, "it must be a finite number")
-                }
-                Table::StayRates => (0.0..=1e15, "it must lie between 0 and 1e15"),
-                Table::StaySuccesses => (1e-300..=1e15, "it must be above 0, and at most 1e15"),
-                _ if !self.holds_shares(table) => {
-                    (1e-300..=1.0, "it must be above 0, and at most 1")
-                }
-                _ if self.normalized => (0.0..=f64::MAX, "a probability must lie between 0 and 1"),
-                _ => (0.0..=limits::MAGNITUDE, "a weight must lie between 0 and 1e140"),
-            };
+        for (table, places) in places {
+            let Some(parameter) = self.parameter(table) else { continue };
             let (numbers, width) = (self.numbers(table).unwrap_or_default(), self.width(table));
-            if let Some(at) = places.find(|&at| !range.contains(&numbers[at])) {
-                return refuse(table.at(at / width, at % width), rule);
+            let entry = |at: usize| table.at(at / width, at % width);
+            let (least, greatest) = self.range(&parameter);
+            if let Some(at) = places.clone().find(|&at| !(least..=greatest).contains(&numbers[at]))
+            {
+                return refuse(entry(at), &self.range_rule(&parameter));
             }
-        }
-        let stays = |&state: &usize| self.transitions[(state, state)] != 0.0;
-        if let Some(state) = self.durations.as_ref().and((0..self.states.len()).find(stays)) {
-            let rule = "it must be 0, because the durations say how long a state lasts";
-            return refuse(Table::Transitions.at(state, state), rule);
-        }
-        if let Some(normals) = self.normals().filter(|normals| normals.tied) {
-            let (spreads, width) = (normals.spreads.flat(), normals.spreads.width());
-            let size = width / normals.per_state();
-            if let Some(at) = (0..spreads.len()).find(|&at| spreads[at] != spreads[at % size]) {
-                let rule = format!("`tied` needs it to equal the first, {}", spreads[at % size]);
-                return refuse(normals.spread_table().at(at / width, at % width), &rule);
+            if let Some(reason) = parameter.zero_diagonal
+                && let Some(at) =
+                    (0..numbers.len()).step_by(width + 1).find(|&at| numbers[at] != 0.0)
+            {
+                return refuse(entry(at), &format!("it must be 0, because {reason}"));
+            }
+            if let Some(period) = parameter.sharing.period() {
+                let bound = || (0..numbers.len()).filter(|&at| !self.is_idle_effect(entry(at)));
+                let first =
+                    |at: usize| if period == 1 { bound().next() } else { Some(at % period) };
+                let ought = |at| first(at).map_or(0.0, |first| numbers[first]);
+                if let Some(at) = bound().find(|&at| numbers[at] != ought(at)) {
+                    let rule = format!(
+                        "it is shared or `tied`, so it must equal the first, {}",
+                        ought(at)
+                    );
+                    return refuse(entry(at), &rule);
+                }
             }
         }
         self.emissions.check()
     }
 
-    pub(super) fn check_sums(&self) -> Result<(), Flaw> {
+    /// The least and the greatest number that `parameter` may hold in this model.
+    fn range(&self, parameter: &Parameter) -> (f64, f64) {
+        let is_weight = parameter.is_simplex() && !self.normalized;
+        if is_weight { (0.0, limits::MAGNITUDE) } else { parameter.definition.range }
+    }
+
+    fn range_rule(&self, parameter: &Parameter) -> String {
+        let Definition { label, .. } = parameter.definition;
+        let (least, greatest) = self.range(parameter);
+        let [low, high] = [least, greatest].map(|bound| significant(bound, 6));
+        match (least > 0.0 && least <= 1e-300, greatest == f64::MAX) {
+            _ if parameter.is_simplex() && self.normalized => {
+                "a probability must lie between 0 and 1".into()
+            }
+            _ if parameter.is_simplex() => format!("a weight must lie between 0 and {high}"),
+            _ if least == f64::MIN => "it must be a finite number".into(),
+            _ if least == -greatest => {
+                format!("it must be a finite number, within the limit of ±{high}")
+            }
+            (true, true) => format!("a {label} must be above 0 (at least {low}), and finite"),
+            (true, false) => format!("it must be above 0, and at most {high}"),
+            (false, true) => format!("it must be at least {low}, and finite"),
+            (false, false) => format!("it must lie between {low} and {high}"),
+        }
+    }
+
+    pub(super) fn check_sums(&self) -> Result<(), ModelError> {
         self.check_sums_of(|_| true)
     }
 
     /// Checks those distributions that are in doubt.
-    pub(super) fn check_sums_of(&self, is_in_doubt: impl Fn(Part) -> bool) -> Result<(), Flaw> {
+    pub(super) fn check_sums_of(
+        &self,
+        is_in_doubt: impl Fn(Part) -> bool,
+    ) -> Result<(), ModelError> {
         let wrong = |&part: &Part| is_in_doubt(part) && (self.total(part) - 1.0).abs() > 1e-9;
         self.distributions().into_iter().find(wrong).map_or(Ok(()), |part| Err(self.bad_sum(part)))
     }
 
-    /// The flaw of a distribution that does not sum to 1.
-    pub(crate) fn bad_sum(&self, part: Part) -> Flaw {
+    /// The error for a distribution that does not sum to 1.
+    pub(crate) fn bad_sum(&self, part: Part) -> ModelError {
         let total = significant(self.total(part), 12);
-        Flaw::new(part, format!("{} sums to {total}, not 1", self.part_label(part)))
-    }
-
-    /// Whether a table holds probabilities that go together, or the weights that stand for them.
-    pub(crate) fn holds_shares(&self, table: Table) -> bool {
-        match table {
-            Table::Transitions | Table::Probabilities => true,
-            _ => self.distribution(table.at(0, 0)).is_some(),
-        }
+        ModelError::new(part, format!("{} sums to {total}, not 1", self.part_label(part)))
     }
 
     /// Every row or table that must sum to 1. A row of transitions includes its `end`.
     pub(crate) fn distributions(&self) -> Vec<Part> {
-        let parts = |table| match table {
+        let parts = |(table, parameter): (Table, Parameter)| match table {
+            _ if !self.normalized || !parameter.is_simplex() => Vec::new(),
             Table::End => Vec::new(),
-            Table::Start | Table::Priors => vec![Part::Table(table)],
+            _ if parameter.shape.is_empty() => vec![Part::Table(table)],
             _ => (0..self.states.len()).map(|state| Part::Row(table, state)).collect(),
         };
-        let tables = self.tables().into_iter();
-        tables
-            .filter(|&table| self.normalized && self.holds_shares(table))
-            .flat_map(parts)
-            .collect()
+        self.described().flat_map(parts).collect()
     }
 
     /// The numbers of one of [`Model::distributions`].

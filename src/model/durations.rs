@@ -1,6 +1,9 @@
 //! Explicit laws for how long a state lasts, which make a model semi-Markov.
 
-use super::{Table, choices};
+use super::{
+    Constraint, Definition, Dimension, Parameter, Parameterised, Role, Section, Storage, Table,
+    choices,
+};
 use crate::math::{Matrix, Wide};
 
 choices! {
@@ -114,18 +117,71 @@ impl Durations {
     pub fn mean(&self, state: usize) -> f64 {
         self.survival(state).into_iter().sum::<Wide>().to_f64()
     }
+}
 
-    pub(super) fn parameters(&self) -> usize {
+#[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
+impl Table {
+    /// A table of stays, with a column for each length, or one column of success probabilities.
+    pub const StayProbabilities: Self = Self::new(Section::Durations, LENGTHS.key);
+    /// The rates of Poisson stays: one column.
+    pub const StayRates: Self = Self::new(Section::Durations, RATES.key);
+    /// The successes of negative-binomial stays: one column.
+    pub const StaySuccesses: Self = Self::new(Section::Durations, SUCCESSES.key);
+}
+
+const LENGTHS: Definition = Definition::new(
+    "probabilities",
+    "",
+    Constraint::Simplex,
+    "The chance that a stay in {state} has length {column}.",
+)
+.labelled("stay");
+const RATES: Definition = Definition::new(
+    "rates",
+    "λ",
+    Constraint::Positive,
+    "A stay in {state} lasts 1 step plus a count with this mean.",
+)
+.labelled("stay rate")
+.with_role(Role::Location)
+.within(0.0, 1e15);
+const SUCCESSES: Definition = Definition::new(
+    "successes",
+    "r",
+    Constraint::Positive,
+    "A stay in {state} ends after this many successes.",
+)
+.within(1e-300, 1e15);
+const SUCCESS_CHANCES: Definition = Definition::new(
+    "probabilities",
+    "p",
+    Constraint::UnitInterval,
+    "The chance of a success at each trial: the larger, the shorter {state} lasts.",
+)
+.labelled("success chance")
+.within(1e-300, 1.0);
+
+impl Parameterised for Durations {
+    fn tables(&self) -> Vec<Table> {
         match self {
-            Self::Table { probabilities } => probabilities.flat().len() - probabilities.height(),
-            Self::Poisson { rates, .. } => rates.len(),
-            Self::NegativeBinomial { successes, .. } => 2 * successes.len(),
+            Self::Table { .. } => vec![Table::StayProbabilities],
+            Self::Poisson { .. } => vec![Table::StayRates],
+            Self::NegativeBinomial { .. } => vec![Table::StayProbabilities, Table::StaySuccesses],
         }
     }
 
-    pub(super) fn numbers(&self, table: Table) -> Option<&[f64]> {
+    fn parameter(&self, table: Table) -> Option<Parameter> {
+        self.storage(table).map(|_| match (self, table) {
+            (Self::Table { .. }, _) => Parameter::new(LENGTHS, [Dimension::Durations(self.max())]),
+            (_, Table::StayRates) => Parameter::new(RATES, []),
+            (_, Table::StaySuccesses) => Parameter::new(SUCCESSES, []),
+            _ => Parameter::new(SUCCESS_CHANCES, []),
+        })
+    }
+
+    fn storage(&self, table: Table) -> Option<&dyn Storage> {
         match (self, table) {
-            (Self::Table { probabilities }, Table::StayProbabilities) => Some(probabilities.flat()),
+            (Self::Table { probabilities }, Table::StayProbabilities) => Some(probabilities),
             (Self::Poisson { rates: numbers, .. }, Table::StayRates)
             | (Self::NegativeBinomial { successes: numbers, .. }, Table::StaySuccesses)
             | (Self::NegativeBinomial { probabilities: numbers, .. }, Table::StayProbabilities) => {
@@ -135,11 +191,9 @@ impl Durations {
         }
     }
 
-    pub(super) fn numbers_mut(&mut self, table: Table) -> Option<&mut [f64]> {
+    fn storage_mut(&mut self, table: Table) -> Option<&mut dyn Storage> {
         match (self, table) {
-            (Self::Table { probabilities }, Table::StayProbabilities) => {
-                Some(probabilities.flat_mut())
-            }
+            (Self::Table { probabilities }, Table::StayProbabilities) => Some(probabilities),
             (Self::Poisson { rates: numbers, .. }, Table::StayRates)
             | (Self::NegativeBinomial { successes: numbers, .. }, Table::StaySuccesses)
             | (Self::NegativeBinomial { probabilities: numbers, .. }, Table::StayProbabilities) => {

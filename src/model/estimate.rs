@@ -35,7 +35,7 @@ pub enum Remark {
 
 /// An emission family's expected statistics. Only that family knows their layout.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Sums {
+pub struct Statistics {
     /// The statistics, which add up across data as long as the centres are the same.
     pub values: Vec<f64>,
     /// The points that moments are taken about, so that large values do not cancel.

@@ -9,30 +9,38 @@ mod codes;
 mod column;
 mod durations;
 mod edit;
+mod effects;
+pub(crate) mod emission;
 mod entry;
 mod estimate;
-pub(crate) mod family;
 pub mod limits;
 mod names;
+mod parameter;
 mod reading;
 mod sequence;
+mod tables;
 pub mod term;
 mod text;
 mod times;
 
+pub use check::ModelError;
 pub(crate) use check::check_count;
 pub(crate) use choices::choices;
 pub use codes::{Codes, Segment};
 pub use column::{Column, ColumnKind};
 pub use durations::{DurationKind, Durations, Hazard};
 pub use edit::{Axis, Excerpt, Removal, parse_number};
-pub use entry::{Entry, Flaw, Frozen, Part, Table};
-pub use estimate::{NO_DATA, Remark, Rules, Sums};
-pub use family::{
+pub use effects::{Covariate, Effect, Effects};
+pub use emission::{
     Categorical, Covariance, Emissions, Family, Gaussian, Kind, Marginal, Mixture, Poisson, Ratio,
     Scores, Source,
 };
+pub use entry::{Entry, Frozen, Part, Section, Table};
+pub use estimate::{NO_DATA, Remark, Rules, Statistics};
 pub use names::{Names, nearest};
+pub use parameter::{
+    Constraint, Definition, Dimension, Link, Parameter, Parameterised, Role, Sharing, Storage,
+};
 pub use reading::{Reading, Split, Transform};
 pub use sequence::{Covariates, Observation, Sequence, Values};
 pub use text::{counted, is_unprintable, printable, quoted};
@@ -63,6 +71,8 @@ pub struct Model {
     pub emissions: Emissions,
     /// How long each state lasts, in place of the diagonal of `transitions`.
     pub durations: Option<Durations>,
+    /// The effects of covariates on the numbers above.
+    pub effects: Effects,
     /// How this model reads data files.
     pub reading: Reading,
 }
@@ -81,6 +91,7 @@ impl Model {
             normalized: true,
             emissions,
             durations: None,
+            effects: Effects::default(),
             reading: Reading::default(),
         }
     }
@@ -91,6 +102,11 @@ impl Model {
             Emissions::Categorical(family) => Some(&family.symbols),
             _ => None,
         }
+    }
+
+    /// The terms that its data must supply as covariates.
+    pub fn terms(&self) -> &[Covariate] {
+        &self.effects.terms
     }
 
     /// The states at which a word ends, if the states are the B, M, E and S of word segmentation.
@@ -104,16 +120,6 @@ impl Model {
     pub(crate) fn ensure_room(&self, copies: usize) -> Result<(), OutOfMemory> {
         let tables = self.tables().into_iter().filter_map(|table| self.numbers(table));
         memory::ensure_room(tables.map(size_of_val).sum::<usize>().saturating_mul(copies))
-    }
-
-    /// Free parameters as the textbooks count them: each row's entries less one, zeros included.
-    pub fn parameters(&self) -> usize {
-        let states = self.states.len();
-        let start = if self.stationary { 0 } else { states - 1 };
-        // A semi-Markov row has no diagonal entry to choose.
-        let row = states + usize::from(self.end.is_some()) - usize::from(self.durations.is_some());
-        let stays = self.durations.as_ref().map_or(0, Durations::parameters);
-        start + states * row.saturating_sub(1) + stays + self.emissions.parameters()
     }
 }
 

@@ -10,7 +10,7 @@ use crate::explain::{Cell, Combine, Expectation, Explainer, Explanation, Numbers
 use crate::files;
 use crate::files::output::{Column, Format, Rows};
 use crate::math::{Wide, significant};
-use crate::model::{Entry, Model, Names, Table, counted, quoted};
+use crate::model::{Entry, Model, Names, Section, Table, counted, quoted};
 
 /// The terms that people are shown. Programs get them all.
 const TERMS: usize = 40;
@@ -69,10 +69,10 @@ fn find_table(model: &Model, typed: &str) -> Result<Table> {
     let is_meant = |table: &Table| match typed.to_lowercase().as_str() {
         "pi" | "π" => *table == Table::Start,
         "a" => *table == Table::Transitions,
-        "b" | "emissions" => table.section() == Some("emissions"),
-        name => [Some(table.key()), table.section()].contains(&Some(name)),
+        "b" | "emissions" => table.section() == Section::Emissions,
+        name => table.key() == name || model.table_names(*table).iter().any(|it| it == name),
     };
-    let names = Names::new(tables.iter().map(|table| table.name()));
+    let names = Names::new(tables.iter().map(|&table| model.key(table)));
     let at = match tables.iter().position(is_meant) {
         Some(at) => Some(at),
         None => find(&names, "table", Some(typed.into()))?,
@@ -94,7 +94,8 @@ fn find_entry(
         Table::Probabilities => "symbol",
         _ if column.is_some() && headings[0].is_empty() => {
             return Err(Failure::usage(format!(
-                "`{table}` has one number for each state: give only --state"
+                "`{}` has one number for each state: give only --state",
+                model.key(table)
             )));
         }
         _ => "column",

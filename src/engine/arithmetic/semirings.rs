@@ -9,7 +9,7 @@ use super::{Cell, Pack, Weight};
 use crate::engine::links::{Cache, LinkCache};
 use crate::math::lanes::Vector;
 use crate::math::{Wide, power_of_two};
-use crate::model::family::{Kernel, Strip, on_grid};
+use crate::model::emission::{Kernel, Strip, on_grid};
 
 /// Boundary vectors this close, entry by entry and as a ratio, are the same vector.
 const AGREEMENT: f64 = 2e-12;
@@ -106,7 +106,7 @@ pub enum Trust {
     Full,
 }
 
-/// Sums of products in plain `f64`, rescaled at every step.
+/// Statistics of products in plain `f64`, rescaled at every step.
 #[derive(Clone, Copy, Debug)]
 pub struct Scaled {
     floor: f64,
@@ -182,7 +182,7 @@ impl Semiring for Scaled {
     }
 }
 
-/// Sums of products in numbers that cannot underflow. It needs no floor and no proof.
+/// Statistics of products in numbers that cannot underflow. It needs no floor and no proof.
 #[derive(Clone, Copy, Debug)]
 pub struct Exact;
 

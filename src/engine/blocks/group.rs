@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use crate::engine::links::Direction;
 use crate::math::lanes::LANES;
 use crate::model::Sequence;
-use crate::model::family::{Run, Strip};
+use crate::model::emission::{Run, Strip};
 
 /// Some steps to run the recursion over.
 #[derive(Clone)]

@@ -136,7 +136,7 @@ impl<R: Semiring> Pass<'_, R> {
             (vectors, done) = (next, end);
             let met = |pair: &[Vec<_>]| pair[0].iter().zip(&pair[1]).all(|(&a, &b)| R::agree(a, b));
             if vectors.chunks_exact(2).all(met) {
-                // Other places will take longer than these four. Sums that forget slowly do so evenly.
+                // Other places will take longer than these four. Statistics that forget slowly do so evenly.
                 return Ok(Some(done + if R::SUMS { done.min(256 + done / 4) } else { done }));
             }
         }

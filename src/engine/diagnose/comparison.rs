@@ -105,7 +105,7 @@ fn one_state(model: &Model) -> Option<Model> {
     let mut single = Some(model).filter(|it| it.emissions.kind() != Kind::Scores)?.clone();
     single.select(Axis::State, &[0]).ok()?;
     for table in [Table::Probabilities, Table::Rates, Table::Weights] {
-        if let Some(numbers) = single.emissions.numbers_mut(table) {
+        if let Some(numbers) = single.numbers_mut(table) {
             numbers.fill(1.0 / numbers.len() as f64);
         }
     }

@@ -22,7 +22,7 @@ pub struct Frequency {
     pub observed: f64,
 }
 
-/// Sums by context, which is the symbol before. The last context is for no known symbol.
+/// Statistics by context, which is the symbol before. The last context is for no known symbol.
 pub struct SymbolSums {
     /// The sum of the forecasts of the states, in each context.
     forecasts: Matrix,

@@ -18,7 +18,7 @@ use crate::engine::forecast::hazards;
 use crate::engine::spans::Span;
 use crate::engine::{Checkpoints, Engine, EngineError, Scan, Slot, Trellis};
 use crate::math::{Matrix, Wide};
-use crate::model::family::draw;
+use crate::model::emission::draw;
 use crate::model::{Model, quoted};
 
 /// The stays in one state, along a path drawn from the posterior.

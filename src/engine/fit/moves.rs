@@ -8,8 +8,8 @@ use super::starts::Starts;
 use crate::engine::EngineError;
 use crate::engine::train::shaken;
 use crate::math::normalize;
-use crate::model::family::draw;
-use crate::model::{Axis, Frozen, Model, Table};
+use crate::model::emission::draw;
+use crate::model::{Axis, Frozen, Model, Section, Table};
 
 /// The share that is left to the transitions that a move closes. With much more, updates undo the
 /// move at once, and with much less they cannot mend it.
@@ -142,7 +142,7 @@ fn replanted(model: &Model, spare: usize, donor: &Model) -> Model {
 fn graft(model: &mut Model, state: usize, donor: &Model, source: usize) {
     let tied = model.normals().filter(|normals| normals.tied).map(|it| it.spread_table());
     for table in model.tables() {
-        if table.section() == Some("emissions") && Some(table) != tied {
+        if table.section() == Section::Emissions && Some(table) != tied {
             model.row_mut(table, state).copy_from_slice(donor.row(table, source));
         }
     }

@@ -7,9 +7,9 @@ use nalgebra::DMatrix;
 use crate::engine::train::{Moments, Training, column, min_variances};
 use crate::math::{Matrix, OutOfMemory};
 use crate::model::{
-    Categorical, Covariance, DurationKind, Emissions, Flaw, Gaussian, Kind, Mixture, Model, Names,
-    Poisson, Reading, Rules, Scores, Sequence, Values, check_count, choices, counted, limits,
-    quoted,
+    Categorical, Covariance, DurationKind, Emissions, Gaussian, Kind, Mixture, Model, ModelError,
+    Names, Poisson, Reading, Rules, Scores, Sequence, Values, check_count, choices, counted,
+    limits, quoted,
 };
 
 choices! {
@@ -88,17 +88,17 @@ impl Default for Fitting {
 }
 
 /// A number of states, `3`, or a range with both of its ends, `2..4`.
-pub fn parse_states(text: &str) -> Result<RangeInclusive<usize>, Flaw> {
+pub fn parse_states(text: &str) -> Result<RangeInclusive<usize>, ModelError> {
     let (low, high) = text.split_once("..").unwrap_or((text, text));
     let count = |text: &str| text.trim().parse::<usize>().ok();
     let Some((low, high)) = count(low).zip(count(high.strip_prefix('=').unwrap_or(high))) else {
         let problem = format!("{} is not a number of states, such as 3 or 2..4", quoted(text));
-        return Err(Flaw::general(problem));
+        return Err(ModelError::general(problem));
     };
     check_states(&(low..=high)).map(|()| low..=high)
 }
 
-fn check_states(states: &RangeInclusive<usize>) -> Result<(), Flaw> {
+fn check_states(states: &RangeInclusive<usize>) -> Result<(), ModelError> {
     const MOST_CANDIDATES: usize = 64;
     let (low, high) = (*states.start(), *states.end());
     [low, high].into_iter().try_for_each(|count| check_count(count, "state", limits::STATES))?;
@@ -106,8 +106,8 @@ fn check_states(states: &RangeInclusive<usize>) -> Result<(), Flaw> {
     check_count(high - low + 1, "candidate", MOST_CANDIDATES)
 }
 
-fn require<T: Into<String>>(holds: bool, problem: impl FnOnce() -> T) -> Result<(), Flaw> {
-    if holds { Ok(()) } else { Err(Flaw::general(problem())) }
+fn require<T: Into<String>>(holds: bool, problem: impl FnOnce() -> T) -> Result<(), ModelError> {
+    if holds { Ok(()) } else { Err(ModelError::general(problem())) }
 }
 
 /// A fit that makes sense, with every choice made.
@@ -124,7 +124,7 @@ pub(super) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn new(input: &'a TrainingData, fitting: &'a Fitting) -> Result<Self, Flaw> {
+    pub fn new(input: &'a TrainingData, fitting: &'a Fitting) -> Result<Self, ModelError> {
         let (data, &Fitting { iterations, tolerance, .. }) = (input.sequences, fitting);
         let pseudocount = fitting.pseudocount.unwrap_or(0.0);
         let training = Training { iterations, tolerance, pseudocount, ..Training::default() };
@@ -153,7 +153,7 @@ impl<'a> Request<'a> {
         })?;
         let moments = |at| {
             let empty = || format!("{} has no values: leave it out", column_name(input, at));
-            Moments::of(column(data, at)).ok_or_else(|| Flaw::general(empty()))
+            Moments::of(column(data, at)).ok_or_else(|| ModelError::general(empty()))
         };
         let moments = (0..width).map(moments).collect::<Result<_, _>>()?;
         let request = Self { input, fitting, training, states, kind, steps, moments, components };
@@ -164,14 +164,14 @@ impl<'a> Request<'a> {
         matches!(self.fitting.covariance, Some(Spread::Full | Spread::Tied))
     }
 
-    fn check_columns(&self) -> Result<(), Flaw> {
+    fn check_columns(&self) -> Result<(), ModelError> {
         let name = |at| column_name(self.input, at);
         for (at, moments) in self.moments.iter().enumerate() {
             if self.kind == Kind::Poisson {
                 let family = Emissions::Poisson(Poisson { rates: Matrix::default() });
                 let objection = |value| Some((value, family.objection(value)?));
                 if let Some((value, why)) = column(self.input.sequences, at).find_map(objection) {
-                    return Err(Flaw::general(format!("{value} in {} {why}", name(at))));
+                    return Err(ModelError::general(format!("{value} in {} {why}", name(at))));
                 }
             }
             let is_normal = matches!(self.kind, Kind::Gaussian | Kind::Mixture);
@@ -182,7 +182,7 @@ impl<'a> Request<'a> {
             })?;
         }
         match self.is_full().then(|| self.dependent_column()).flatten() {
-            Some(at) => Err(Flaw::general(format!(
+            Some(at) => Err(ModelError::general(format!(
                 "{} is a duplicate or a blend of the columns before it, so no covariance matrix \
                  fits them: leave it out, or use `--covariance diagonal`",
                 name(at)
@@ -261,7 +261,7 @@ fn column_name(input: &TrainingData, column: usize) -> String {
     format!("column {}", name.unwrap_or_else(|| (column + 1).to_string()))
 }
 
-fn choose_kind(input: &TrainingData, fitting: &Fitting) -> Result<Kind, Flaw> {
+fn choose_kind(input: &TrainingData, fitting: &Fitting) -> Result<Kind, ModelError> {
     let symbols = input.symbols.is_some();
     let kind = fitting.emissions.unwrap_or(match fitting.components {
         _ if symbols => Kind::Categorical,
@@ -285,10 +285,12 @@ fn choose_states(
     input: &TrainingData,
     fitting: &Fitting,
     scored: Option<usize>,
-) -> Result<RangeInclusive<usize>, Flaw> {
+) -> Result<RangeInclusive<usize>, ModelError> {
     let given = input.states.as_ref().map(|names| names.len()).or(scored);
     let Some(states) = given.map(|count| count..=count).or(fitting.states.clone()) else {
-        return Err(Flaw::general("say how many states to fit, as in `--states 3` or `2..4`"));
+        return Err(ModelError::general(
+            "say how many states to fit, as in `--states 3` or `2..4`",
+        ));
     };
     check_states(&states)?;
     require(fitting.states.as_ref().is_none_or(|asked| asked.contains(states.start())), || {

@@ -122,7 +122,7 @@ fn extended(mut last: Model, next: &Model) -> Model {
                 _ => scaled(),
             };
         }
-        if table != Table::Start && next.holds_shares(table) {
+        if table != Table::Start && next.is_simplex(table) {
             for state in 0..next.states.len() {
                 normalize(last.row_mut(table, state));
             }

@@ -147,7 +147,7 @@ impl<'a> Search<'a> {
     /// How many runs of a model of this shape a race can afford.
     fn affordable(&self, model: &Model, data: &[Sequence], least: usize, most: usize) -> usize {
         let steps: usize = data.iter().map(Sequence::len).sum();
-        let numbers = if model.symbols().is_some() { 0 } else { model.emissions.parameters() };
+        let numbers = if model.symbols().is_some() { 0 } else { model.emission_parameters() };
         let stays = model.durations.as_ref().map_or(1, |law| law.max());
         let each_step = self.states * (self.states / 4 + 2 * stays) + numbers;
         let each_run = UPDATES * (steps * each_step + 30 * model.parameters());

@@ -10,7 +10,7 @@ use super::moves::rewired;
 use crate::engine::train::{Moments, expect, maximise, reweighed, shaken};
 use crate::engine::{Counts, EngineError, Watch};
 use crate::math::Matrix;
-use crate::model::family::draw;
+use crate::model::emission::draw;
 use crate::model::{Codes, Frozen, Model, Rules, Sequence, Table, Values};
 
 /// More columns or symbols than this share features.

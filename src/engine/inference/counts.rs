@@ -7,8 +7,8 @@ use crate::engine::blocks::{Need, Pass};
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector};
 use crate::math::{Matrix, OutOfMemory, power_of_two};
-use crate::model::family::{Kernel, Strip};
-use crate::model::{Model, Sequence, Sums, Table};
+use crate::model::emission::{Kernel, Strip};
+use crate::model::{Model, Sequence, Statistics, Table};
 
 /// Expected counts given the data, summed over all sequences.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +24,7 @@ pub struct Counts {
     /// What became of the stays of a semi-Markov model.
     pub stays: Option<DurationCounts>,
     /// The emission family's statistics.
-    pub emissions: Sums,
+    pub emissions: Statistics,
 }
 
 /// Expected stays in state i that reached d + 1 steps, at row i and column d. A stay that the end of
@@ -51,7 +51,7 @@ impl Counts {
             transitions: Matrix::try_zeros(states, states)?,
             end: vec![0.0; states],
             stays: stays.transpose()?,
-            emissions: model.emissions.empty_sums(),
+            emissions: model.emissions.empty_statistics(),
         })
     }
 

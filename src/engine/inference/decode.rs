@@ -9,7 +9,7 @@ use crate::engine::links::Direction;
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector};
 use crate::math::{Matrix, transpose};
-use crate::model::family::Strip;
+use crate::model::emission::Strip;
 use crate::model::{Codes, Sequence, choices};
 
 choices! {

@@ -29,7 +29,6 @@ use super::arithmetic::{Scaled, Semiring};
 use super::blocks::Pass;
 use super::{Engine, EngineError};
 use crate::model::Sequence;
-use crate::model::Table::{End, Probabilities, Start, Transitions};
 
 impl Engine {
     fn pass<'a, R: Semiring>(&'a self, semiring: R, data: &'a [&'a Sequence]) -> Pass<'a, R> {
@@ -43,7 +42,8 @@ impl Engine {
             model.numbers(table).into_iter().flatten().all(|&w| w <= Scaled::LARGEST_WEIGHT)
         };
 
-        model.normalized || [Start, Transitions, End, Probabilities].into_iter().all(tame)
+        model.normalized
+            || model.tables().into_iter().filter(|&table| model.is_simplex(table)).all(tame)
     }
 }
 

@@ -13,7 +13,7 @@ use crate::engine::blocks::{
 use crate::engine::links::Direction;
 use crate::math::lanes::{LANES, Vector};
 use crate::math::power_of_two;
-use crate::model::family::Strip;
+use crate::model::emission::Strip;
 
 /// Receives posteriors. A block whose guessed entry proves wrong is shown again, to a fresh sink
 /// that replaces the one that saw it first.

@@ -39,7 +39,7 @@ pub struct Trellis {
     pub(super) preview: bool,
 }
 
-/// Sums over all slots at one step, less the sheets' common factors.
+/// Statistics over all slots at one step, less the sheets' common factors.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Totals {
     prior: Wide,

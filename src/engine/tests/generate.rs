@@ -4,7 +4,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use crate::math::{Matrix, normalize};
-use crate::model::family::draw;
+use crate::model::emission::draw;
 use crate::model::*;
 
 /// The shape of a transition matrix.

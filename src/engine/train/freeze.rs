@@ -1,25 +1,26 @@
 //! The names of the numbers to freeze.
 
-use crate::model::{Flaw, Model, Part, Table, nearest, quoted};
+use crate::model::{Model, ModelError, Part, Table, nearest, quoted};
 
 /// The numbers that `target` names: a table such as `transitions` or `means`, or a whole section
 /// such as `emissions`, then perhaps `.STATE`, then perhaps `.COLUMN`. Names may hold dots too.
-pub fn frozen_parts(model: &Model, target: &str) -> Result<Vec<Part>, Flaw> {
+pub fn frozen_parts(model: &Model, target: &str) -> Result<Vec<Part>, ModelError> {
     let refuse =
-        |cause: String| Flaw::general(format!("cannot freeze {}: {cause}", quoted(target)));
+        |cause: String| ModelError::general(format!("cannot freeze {}: {cause}", quoted(target)));
     let tables = model.tables();
-    let mut heads: Vec<&str> = tables.iter().flat_map(|&table| spellings(table)).collect();
+    let spellings = |table| model.table_names(table).into_iter();
+    let mut heads: Vec<String> = tables.iter().flat_map(|&table| spellings(table)).collect();
     // `emissions.means` is a table before it is the state "means".
     heads.sort_by_key(|head| std::cmp::Reverse(head.len()));
-    let Some((head, rest)) = heads.iter().find_map(|&head| Some((head, after(target, head)?)))
+    let Some((head, rest)) = heads.iter().find_map(|head| Some((head, after(target, head)?)))
     else {
-        let mut known: Vec<&str> = tables.iter().filter_map(|&it| spellings(it).next()).collect();
+        let mut known: Vec<String> = tables.iter().filter_map(|&it| spellings(it).next()).collect();
         known.dedup();
         let hint = hint(target.split('.').next().unwrap_or(target), &heads);
         return Err(refuse(format!("this model has {}{hint}", known.join(", "))));
     };
     let tables: Vec<Table> =
-        tables.into_iter().filter(|&table| spellings(table).any(|name| name == head)).collect();
+        tables.into_iter().filter(|&table| spellings(table).any(|name| name == *head)).collect();
     let Some(rest) = rest else { return Ok(tables.into_iter().map(Part::Table).collect()) };
 
     let mut cause = format!("there is no state {}{}", quoted(rest), hint(rest, &model.states));
@@ -47,12 +48,6 @@ pub fn frozen_parts(model: &Model, target: &str) -> Result<Vec<Part>, Flaw> {
         Err(none) if none.is_empty() => Err(refuse(cause)),
         Err(_) => Err(refuse("the dots in the names allow two readings; rename a state".into())),
     }
-}
-
-/// What a table may be called, from the widest name to the narrowest.
-fn spellings(table: Table) -> impl Iterator<Item = &'static str> {
-    let key = (table.section() == Some("emissions")).then(|| table.key());
-    table.section().into_iter().chain([table.name()]).chain(key)
 }
 
 /// If `text` is `head`, or `head` and a dot and more, then what follows the dot.

@@ -7,7 +7,9 @@ use rand_pcg::Pcg64;
 use super::resolution::{column, min_variances};
 use super::update::update_exits;
 use super::{TrainError, Training};
-use crate::model::{Durations, Entry, Frozen, Model, Rules, Sequence, Table, Values, choices};
+use crate::model::{
+    Durations, Entry, Frozen, Model, Rules, Section, Sequence, Table, Values, choices,
+};
 
 choices! {
     /// A kind of starting values.
@@ -75,7 +77,7 @@ pub(in crate::engine) fn reweighed(
 ) -> Model {
     let rules = Rules { frozen: frozen.clone(), ..Rules::default() };
     let (mut weights, mut new) = (model.clone(), model.clone());
-    let shared = |&table: &Table| table != Table::Priors && model.holds_shares(table);
+    let shared = |&table: &Table| table != Table::Priors && model.is_simplex(table);
     let tables: Vec<Table> = model.tables().into_iter().filter(shared).collect();
     for entry in tables.iter().flat_map(|&table| free(model, frozen, table)) {
         weights.row_mut(entry.table, entry.state)[entry.column] = weight(entry);
@@ -83,7 +85,7 @@ pub(in crate::engine) fn reweighed(
     rules.reestimate(&mut new.start, |at| weights.start[at], |at| Table::Start.at(at, 0));
     for state in 0..model.states.len() {
         update_exits(&mut new, state, &rules, |entry| weights.get(entry));
-        for &table in tables.iter().filter(|table| table.section().is_some()) {
+        for &table in tables.iter().filter(|table| table.section() != Section::Chain) {
             let row = weights.row(table, state);
             rules.reestimate(new.row_mut(table, state), |at| row[at], |at| table.at(state, at));
         }

@@ -8,7 +8,7 @@ use crate::model::{Axis, Kind, Model, Table};
 pub fn match_states(truth: &Model, trained: &Model) -> Vec<usize> {
     let states = truth.states.len();
     let mut order: Vec<usize> = (0..states.min(trained.states.len())).collect();
-    let shape = |it: &Model| (it.states.len(), it.emissions.kind(), it.emissions.parameters());
+    let shape = |it: &Model| (it.states.len(), it.emissions.kind(), it.emission_parameters());
     if shape(truth) != shape(trained) || truth.emissions.kind() == Kind::Scores {
         return order;
     }

@@ -29,7 +29,7 @@ pub(super) use update::maximise;
 
 use super::EngineError;
 use crate::math::OutOfMemory;
-use crate::model::{Flaw, Frozen, Model, Rules, Table, choices};
+use crate::model::{Frozen, Model, ModelError, Rules, Table, choices};
 
 /// How to train.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,15 +57,17 @@ impl Training {
     pub const MOST_RESTARTS: usize = 10_000;
 
     /// Refuses settings that are out of range.
-    pub fn check(&self) -> Result<(), Flaw> {
+    pub fn check(&self) -> Result<(), ModelError> {
         if self.iterations > Self::MOST_ITERATIONS {
             let (asked, limit) = (self.iterations, Self::MOST_ITERATIONS);
-            return Err(Flaw::general(format!("{asked} iterations are past the limit of {limit}")));
+            return Err(ModelError::general(format!(
+                "{asked} iterations are past the limit of {limit}"
+            )));
         }
         for (name, value) in [("tolerance", self.tolerance), ("pseudocount", self.pseudocount)] {
             if !(0.0..=1e15).contains(&value) {
                 let problem = format!("the {name} must lie between 0 and 1e15, not {value:?}");
-                return Err(Flaw::general(problem));
+                return Err(ModelError::general(problem));
             }
         }
         Ok(())
@@ -75,22 +77,22 @@ impl Training {
     pub(in crate::engine) const COPIES: usize = 6;
 
     /// The rules for training `model`, unless it cannot be trained in this way.
-    fn rules(&self, model: &Model) -> Result<Rules, Flaw> {
+    fn rules(&self, model: &Model) -> Result<Rules, ModelError> {
         self.check()?;
         if !model.normalized {
-            return Err(Flaw::general(
+            return Err(ModelError::general(
                 "a model with `normalized = false` holds weights, not probabilities, so it cannot \
                  be trained: make each row sum to 1, and leave that key out",
             ));
         }
-        model.ensure_room(Self::COPIES).map_err(|error| Flaw::general(error.to_string()))?;
+        model.ensure_room(Self::COPIES).map_err(|error| ModelError::general(error.to_string()))?;
         let states = model.states.len();
         let held = |table: Table, state, column| self.frozen.contains(table.at(state, column));
         if model.stationary
             && (0..states).any(|state| held(Table::Start, state, 0))
             && !(0..states * states).all(|at| held(Table::Transitions, at / states, at % states))
         {
-            return Err(Flaw::general(
+            return Err(ModelError::general(
                 "a stationary start follows the transitions, so it cannot be frozen alone: freeze \
                  the transitions too, or give the start as numbers",
             ));
@@ -147,7 +149,7 @@ pub enum TrainError {
     Engine(#[from] EngineError),
     /// The model, the data or the settings do not allow it.
     #[error(transparent)]
-    Refused(#[from] Flaw),
+    Refused(#[from] ModelError),
     /// An update made things worse, which Baum-Welch never does.
     #[error(
         "update {update} lowered the objective by {drop:.3e} nats, which is a bug in hmm-tui: \

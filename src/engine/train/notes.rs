@@ -67,7 +67,7 @@ pub(super) fn notes(model: &Model, remarks: &[Remark]) -> Vec<String> {
         let what = match table {
             Table::Means if model.width(Table::Weights) > 1 => "mixture components",
             Table::Weights => "weights",
-            _ => table.section().unwrap_or(table.name()),
+            _ => table.section().name().unwrap_or(table.key()),
         };
         format!(
             "there was no data for the {what} of {}, which keep their values",

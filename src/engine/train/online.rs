@@ -10,7 +10,7 @@ use super::update::{log_prior, maximise};
 use super::{Outcome, TrainError, Trained, Trainer, Training, min_variances, notes};
 use crate::engine::{Counts, EngineError, Watch};
 use crate::math::normalize;
-use crate::model::{Flaw, Model, Remark, Rules, Sequence, Table};
+use crate::model::{Model, ModelError, Remark, Rules, Sequence, Table};
 
 /// The steps in a batch, unless they are wide or the stays are long.
 const BATCH: usize = 1 << 17;
@@ -106,7 +106,7 @@ impl Online {
     pub fn finish(mut self, watch: &Watch) -> Result<Trained, TrainError> {
         if self.steps == 0 {
             watch.tick(0)?;
-            return Err(Flaw::general("the stream ended before its first value").into());
+            return Err(ModelError::general("the stream ended before its first value").into());
         }
         if self.past_steps == 0 && !watch.is_cancelled() {
             let trainer = Trainer::new(self.model, &self.batch, &self.training, watch)?;
@@ -176,7 +176,7 @@ impl Online {
     fn reopen(&mut self) {
         let (first, model) = (&self.first, Arc::make_mut(&mut self.model));
         let sequences: f64 = self.past.start.iter().sum();
-        let can_vanish = |&table: &Table| table == Table::Rates || first.holds_shares(table);
+        let can_vanish = |&table: &Table| table == Table::Rates || first.is_simplex(table);
         for table in first.tables().into_iter().filter(can_vanish) {
             let seen = if table == Table::Start { sequences } else { self.past_steps as f64 };
             let firsts = first.numbers(table).into_iter().flatten();

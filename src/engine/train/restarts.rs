@@ -96,7 +96,7 @@ fn is_symmetric(model: &Model, data: &[Sequence], rules: &Rules) -> bool {
     let constrained = |table| {
         let zeros = model.numbers(table).into_iter().flatten().filter(|&&it| it == 0.0).count();
         let diagonal = model.durations.is_some() && table == Table::Transitions;
-        (model.holds_shares(table) || table == Table::Rates)
+        (model.is_simplex(table) || table == Table::Rates)
             && zeros > if diagonal { model.states.len() } else { 0 }
     };
     rules.frozen.0.is_empty()

@@ -5,7 +5,8 @@ use crate::engine::tests::generate::{Maker, Shape};
 use crate::engine::{Engine, Sampler, Watch};
 use crate::math::Matrix;
 use crate::model::{
-    Categorical, Durations, Emissions, Entry, Gaussian, Kind, Names, Part, Sequence, Values,
+    Categorical, Durations, Emissions, Entry, Gaussian, Kind, Names, Part, Section, Sequence,
+    Values,
 };
 
 fn two_states(start: [f64; 2], transitions: [[f64; 2]; 2], emissions: Emissions) -> Model {
@@ -97,7 +98,7 @@ fn assert_constraints_hold(old: &Model, new: &Model, frozen: &Frozen, seed: u64)
     assert_eq!(new.check(), Ok(()), "seed {seed}");
     for entry in all_entries(old) {
         let is_zero =
-            old.get(entry) == 0.0 && (old.holds_shares(entry.table) || entry.table == Table::Rates);
+            old.get(entry) == 0.0 && (old.is_simplex(entry.table) || entry.table == Table::Rates);
         if frozen.contains(entry) || (is_zero && !(old.stationary && entry.table == Table::Start)) {
             assert_eq!(
                 new.get(entry).to_bits(),
@@ -242,7 +243,7 @@ fn stays_that_the_data_cuts_off_count_for_what_was_seen() {
         model.durations = Some(law);
         let trained = train(&model, &data, &updates(25)).model;
         let stays =
-            all_entries(&model).into_iter().filter(|it| it.table.section() == Some("durations"));
+            all_entries(&model).into_iter().filter(|it| it.table.section() == Section::Durations);
         assert_peak(&trained, &data, stays);
     }
 }
@@ -287,7 +288,7 @@ fn weights_and_wild_settings_are_refused() {
 #[test]
 fn freeze_targets_may_hold_dots() {
     let model = Model { states: Names::new(["v1.0", "v2"]), ..small() };
-    let parts = |target| frozen_parts(&model, target).map_err(|flaw| flaw.problem);
+    let parts = |target| frozen_parts(&model, target).map_err(|error| error.problem);
     assert_eq!(parts("emissions"), Ok(vec![Part::Table(Table::Probabilities)]));
     assert_eq!(parts("transitions.v1.0"), Ok(vec![Part::Row(Table::Transitions, 0)]));
     assert_eq!(parts("transitions.v2.v1.0"), Ok(vec![Part::Entry(Table::Transitions.at(1, 0))]));

@@ -2,7 +2,7 @@
 
 use super::{durations, stationary};
 use crate::engine::Counts;
-use crate::model::{Entry, Model, Ratio, Remark, Rules, Table};
+use crate::model::{Entry, Model, Ratio, Remark, Rules, Section, Table};
 
 impl Counts {
     /// What an update makes of `entry`, before pseudocounts, frozen values and min_variances, as one
@@ -15,7 +15,7 @@ impl Counts {
                 let whole = model.distribution(entry)?.iter().map(|&it| self.of_chain(it)).sum();
                 Some(Ratio { part: self.of_chain(entry), whole })
             }
-            table if table.section() == Some("durations") => {
+            table if table.section() == Section::Durations => {
                 durations::ratio(model.durations.as_ref()?, self.stays.as_ref()?, entry)
             }
             _ => model.emissions.ratio(&self.emissions, entry),
@@ -85,7 +85,7 @@ pub(super) fn log_prior(model: &Model, rules: &Rules) -> f64 {
     let smoothed = |&table: &Table| match table {
         Table::Start => !model.stationary,
         Table::Priors => false,
-        _ => model.holds_shares(table),
+        _ => model.is_simplex(table),
     };
     let mut sum = 0.0;
     for table in model.tables().into_iter().filter(smoothed) {

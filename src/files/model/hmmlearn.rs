@@ -137,7 +137,7 @@ pub(super) fn read(text: &str) -> Result<Map<String, Value>> {
     copy(&theirs, &OUR_KEYS, &mut top);
     copy(&theirs, &OUR_EMISSION_KEYS, &mut emissions);
     for (table, attribute) in ATTRIBUTES.into_iter().filter(|&(_, it)| has(it) && it != "covars_") {
-        let section = if table.section().is_some() { &mut emissions } else { &mut top };
+        let section = if table.section().name().is_some() { &mut emissions } else { &mut top };
         section.insert(table.key().into(), theirs[attribute].clone());
     }
     if has("covars_") {
@@ -225,7 +225,8 @@ fn spreads(theirs: &Value, kind: Kind, emissions: &mut Map<String, Value>) -> Re
 /// Restates what the reader says of the translated keys in the JSON's own words.
 pub(super) fn restate(message: &str) -> String {
     ATTRIBUTES.iter().fold(message.into(), |message: String, (table, attribute)| {
-        message.replace(&format!("`{table}`"), &format!("`{attribute}`"))
+        let section = table.section().name().map_or_else(String::new, |name| format!("{name}."));
+        message.replace(&format!("`{section}{}`", table.key()), &format!("`{attribute}`"))
     })
 }
 

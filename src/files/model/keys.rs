@@ -17,6 +17,8 @@ const TOP: &[&str] = &[
     "emissions",
     "durations",
     "data",
+    "effects",
+    "centres",
 ];
 
 /// What textbooks and other programs call our keys.
@@ -43,9 +45,11 @@ impl Section {
         match self {
             Self::Top => TOP,
             Self::Emissions(kind) => match kind {
-                Kind::Categorical => &["kind", "symbols", "probabilities", "unlisted", "unknown"],
-                Kind::Gaussian => &["kind", "means", "variances", "covariances", "tied"],
-                Kind::Poisson => &["kind", "rates"],
+                Kind::Categorical => {
+                    &["kind", "symbols", "probabilities", "unlisted", "unknown", "effects"]
+                }
+                Kind::Gaussian => &["kind", "means", "variances", "covariances", "tied", "effects"],
+                Kind::Poisson => &["kind", "rates", "effects"],
                 Kind::Mixture => &["kind", "weights", "means", "variances", "covariances", "tied"],
                 Kind::Scores => &["kind", "priors"],
             },

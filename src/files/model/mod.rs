@@ -1,6 +1,7 @@
 //! Model files: finding, reading and writing them.
 
 mod built_in;
+mod effects;
 mod hmmlearn;
 mod keys;
 mod lists;

@@ -170,7 +170,7 @@ impl<'a> Node<'a> {
             None => fast_float2::parse(self.typed()).ok(),
             Some(DeValue::Float(float)) => float.as_str().parse().ok(),
             Some(DeValue::Integer(whole)) if whole.radix() == 10 => whole.as_str().parse().ok(),
-            _ => self.string().map(parse_number).transpose().map_err(|flaw| self.blame(flaw))?,
+            _ => self.string().map(parse_number).transpose().map_err(|error| self.blame(error))?,
         };
         number.ok_or_else(|| self.expected("a number"))
     }

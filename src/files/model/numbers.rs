@@ -3,24 +3,34 @@
 use super::node::Node;
 use super::shape::{Level, levels};
 use crate::files::{Error, Result};
-use crate::model::{Flaw, Model, Part, Table, counted, quoted};
+use crate::model::{Model, ModelError, Parameter, Part, Sharing, Table, counted, quoted};
 
-fn section(root: Node, table: Table) -> Node {
-    table.section().and_then(|section| root.get(section)).unwrap_or(root)
+/// The innermost section that holds a table's key, or as far towards it as the file goes.
+fn section<'a>(root: Node<'a>, model: &Model, table: Table) -> Node<'a> {
+    let path = model.key_path(table);
+    path[..path.len() - 1].iter().fold(root, |node, key| node.get(key).unwrap_or(node))
 }
 
 /// Fills in every table of an outline.
 pub(super) fn fill(root: Node, model: &mut Model) -> Result<()> {
-    for table in model.tables() {
-        let (section, key) = (section(root, table), table.key());
-        if table == Table::Start && (model.stationary || section.get(key).is_none()) {
+    for (table, parameter) in model.described().collect::<Vec<_>>() {
+        let (section, key) = (section(root, model, table), table.key());
+        let node = match table_node(root, model, table) {
+            _ if table == Table::Start && model.stationary => continue,
+            None if table == Table::Start => continue,
+            None => section.require(key, &format!("{key} = […], with a value for each state"))?,
+            Some(node) => node,
+        };
+        if parameter.sharing == Sharing::Scalar {
+            let (number, entries) = (node.number()?, model.entries(table));
+            let entries: Vec<_> = entries.filter(|&entry| !model.is_idle_effect(entry)).collect();
+            entries.iter().for_each(|it| model.row_mut(table, it.state)[it.column] = number);
             continue;
         }
-        let node = section.require(key, &format!("{key} = […], with a value for each state"))?;
-        let (levels, width) = (levels(model, table), model.width(table));
-        let reader = Reader { name: table.name(), may_omit: model.holds_shares(table) };
+        let (levels, width, name) = (levels(model, table), model.width(table), model.key(table));
+        let reader = Reader { name: &name, may_omit: may_omit(model, table) };
         let mut omitted = vec![0.0; model.states.len()];
-        if let Some(node) = section.get("unlisted") {
+        if let Some(node) = section.get("unlisted").filter(|_| table.term().is_none()) {
             Reader { name: "emissions.unlisted", ..reader }.read(
                 node,
                 &levels[..1],
@@ -34,14 +44,20 @@ pub(super) fn fill(root: Node, model: &mut Model) -> Result<()> {
     Ok(())
 }
 
+/// Whether an entry that is left out by name is zero: a probability, a rate of moving or an effect.
+/// A mean has no such natural value.
+pub(super) fn may_omit(model: &Model, table: Table) -> bool {
+    let has_zeros = |it: Parameter| it.is_simplex() || it.zero_diagonal.is_some();
+    table.term().is_some() || model.parameter(table).is_some_and(has_zeros)
+}
+
 #[derive(Clone, Copy)]
-struct Reader {
-    name: &'static str,
-    /// A probability that is left out is zero, but a mean has no such natural value.
+struct Reader<'a> {
+    name: &'a str,
     may_omit: bool,
 }
 
-impl Reader {
+impl Reader<'_> {
     fn read(self, node: Node, levels: &[Level], out: &mut [f64]) -> Result<()> {
         let Some((level, inner)) = levels.split_first() else {
             out[0] = node.number()?;
@@ -97,12 +113,12 @@ pub(super) fn find<'a>(
 }
 
 /// The value of a table's key.
-pub(super) fn table_node(root: Node, table: Table) -> Option<Node> {
-    section(root, table).get(table.key())
+pub(super) fn table_node<'a>(root: Node<'a>, model: &Model, table: Table) -> Option<Node<'a>> {
+    model.key_path(table).into_iter().try_fold(root, Node::get)
 }
 
-/// Points a flaw at the numbers that have it.
-pub(super) fn blame(root: Node, model: &Model, flaw: Flaw) -> Error {
+/// Points an error at the numbers at fault.
+pub(super) fn blame(root: Node, model: &Model, error: ModelError) -> Error {
     let culprit = |part| {
         let (table, depth, index) = match part {
             Part::Table(table) => (table, 0, 0),
@@ -111,7 +127,7 @@ pub(super) fn blame(root: Node, model: &Model, flaw: Flaw) -> Error {
         };
         let mut levels = levels(model, table);
         levels.truncate(depth);
-        Some(find(table_node(root, table)?, &levels, index).unwrap_or_else(|outer| outer))
+        Some(find(table_node(root, model, table)?, &levels, index).unwrap_or_else(|outer| outer))
     };
-    flaw.part.and_then(culprit).unwrap_or(root).blame(flaw)
+    error.part.and_then(culprit).unwrap_or(root).blame(error)
 }

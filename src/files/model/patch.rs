@@ -1,12 +1,12 @@
 //! Writes a changed model into the text that it was read from, and touches only what has changed.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use serde_json::{Map, Value as Json};
 use toml_edit::{DocumentMut, Item, Key, TableLike, Value};
 
 use super::lists::{Lineage, rearrange};
-use super::shape::{Level, levels};
-use super::{ModelFile, parse, print, tree};
+use super::shape::{Level, levels, scalar};
+use super::{ModelFile, numbers, parse, print, tree};
 use crate::model::{Axis, Model, Table, parse_number};
 
 /// `text`, and below it the comments of `file` that it has lost.
@@ -43,10 +43,11 @@ pub(super) fn patch(file: &ModelFile, model: &Model, keys: &Map<String, Json>) -
     let patch = Patch {
         old: &file.model,
         new: model,
+        tables: model.tables().into_iter().map(|table| (model.key_path(table), table)).collect(),
         states: lineage(Axis::State),
         symbols: lineage(Axis::Symbol),
     };
-    patch.section(document.as_table_mut(), "", &old_keys, keys);
+    patch.section(document.as_table_mut(), &[], &old_keys, keys);
     let text = document.to_string().replace(OPEN, "[").replace(CLOSE, "]");
     Some(if source.contains("\r\n") { text.replace('\n', "\r\n") } else { text })
 }
@@ -75,6 +76,8 @@ fn unwrap(value: &mut Value) {
 struct Patch<'a> {
     old: &'a Model,
     new: &'a Model,
+    /// The new model's tables, by the keys that lead to them.
+    tables: HashMap<Vec<&'a str>, Table>,
     states: Lineage,
     symbols: Lineage,
 }
@@ -157,39 +160,51 @@ impl Patch<'_> {
     fn section(
         &self,
         section: &mut dyn TableLike,
-        path: &str,
+        path: &[&str],
         old: &Map<String, Json>,
         new: &Map<String, Json>,
     ) {
         // `unlisted` goes with the rows that are in the file, which a new file might not share.
-        let keeps_rows = path == "emissions." && self.keeps_shape(Table::Probabilities);
+        let keeps_rows = path == ["emissions"]
+            && self
+                .table_at(&["emissions", "probabilities"])
+                .is_some_and(|it| self.keeps_shape(it));
         let follows_rows = |key: &String| keeps_rows && key == "unlisted";
         for key in old.keys().filter(|key| !new.contains_key(*key) && !follows_rows(key)) {
             section.remove(key);
         }
         for (key, value) in new.iter().filter(|(key, _)| !follows_rows(key)) {
-            let full = format!("{path}{key}");
+            let full = [path, &[key.as_str()]].concat();
             let typed_as_numbers =
                 section.get(key).is_some_and(|item| !item.is_str()) && !value.is_string();
             // Symbols that run together may read differently among other symbols.
             let stale = old.get(key) != Some(value)
-                || (full == "observations" && self.old.symbols() != self.new.symbols());
-            match (Table::named(&full), value) {
+                || (full == ["observations"] && self.old.symbols() != self.new.symbols());
+            match (self.table_at(&full), value) {
                 (Some(table), _) if typed_as_numbers && self.keeps_shape(table) => {
-                    self.table(section, table);
+                    self.table(section, key, table);
                 }
-                (None, Json::Object(keys)) if path.is_empty() => {
+                (None, Json::Object(keys)) => {
                     let old = old.get(key).and_then(Json::as_object).cloned().unwrap_or_default();
+                    let mut blank = toml_edit::Table::new();
+                    blank.set_dotted(full.contains(&"effects"));
+                    blank.set_implicit(true);
                     if let Some(inner) =
-                        section.entry(key).or_insert(toml_edit::table()).as_table_like_mut()
+                        section.entry(key).or_insert(blank.into()).as_table_like_mut()
                     {
-                        self.section(inner, &format!("{key}."), &old, keys);
+                        self.section(inner, &full, &old, keys);
                     }
                 }
                 _ if !stale => {}
                 _ => self.key(section, key, value),
             }
         }
+    }
+
+    /// The table of the new model that stands at the end of `path`.
+    fn table_at(&self, path: &[&str]) -> Option<Table> {
+        let tables: &HashMap<Vec<&str>, Table> = &self.tables;
+        tables.get(path).copied()
     }
 
     /// Gives a key a whole new value, or a list of names its new names.
@@ -217,30 +232,34 @@ impl Patch<'_> {
             let level = |level: Level| {
                 (level.noun, level.axis.is_none().then_some((level.len, level.names)))
             };
-            model
-                .numbers(table)
+            (model.numbers(table))
+                .filter(|_| scalar(model, table).is_none())
                 .map(|_| levels(model, table).into_iter().map(level).collect::<Vec<_>>())
         };
-        shape(self.new).is_some() && shape(self.old) == shape(self.new)
+        self.old.key_path(table) == self.new.key_path(table)
+            && shape(self.new).is_some()
+            && shape(self.old) == shape(self.new)
     }
 
-    fn table(&self, section: &mut dyn TableLike, table: Table) {
+    fn table(&self, section: &mut dyn TableLike, key: &str, table: Table) {
         let (model, levels) = (self.new, levels(self.new, table));
         let steady =
             levels.iter().filter_map(|level| level.axis).all(|axis| self.lineage(axis).is_steady());
         let same_row = |table, state| self.old.row(table, state) == model.row(table, state);
         let is_settled = |state| match table {
             _ if !steady || self.old.normalized != model.normalized => false,
-            Table::Start | Table::Priors => self.old.numbers(table) == model.numbers(table),
             Table::Transitions | Table::End => {
                 same_row(Table::Transitions, state) && same_row(Table::End, state)
+            }
+            _ if levels.len() == 1 && model.is_simplex(table) => {
+                self.old.numbers(table) == model.numbers(table)
             }
             _ => same_row(table, state),
         };
         let settled: Vec<bool> = (0..model.states.len()).map(is_settled).collect();
         let zeros = vec![0.0; settled.len()];
         let mut omitted = zeros.clone();
-        if let Some(unlisted) = section.get_mut("unlisted") {
+        if let Some(unlisted) = section.get_mut("unlisted").filter(|_| table.term().is_none()) {
             omitted =
                 (0..settled.len()).map(|state| tree::commonest(model.row(table, state))).collect();
             self.item(
@@ -249,8 +268,8 @@ impl Patch<'_> {
                 Target { numbers: &omitted, omitted: Some(&zeros), settled: &settled },
             );
         }
-        let omitted = model.holds_shares(table).then_some(&omitted[..]);
-        if let (Some(item), Some(numbers)) = (section.get_mut(table.key()), model.numbers(table)) {
+        let omitted = numbers::may_omit(model, table).then_some(&omitted[..]);
+        if let (Some(item), Some(numbers)) = (section.get_mut(key), model.numbers(table)) {
             self.item(item, &levels, Target { numbers, omitted, settled: &settled });
         }
     }

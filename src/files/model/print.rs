@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
-use crate::model::{Table, is_unprintable};
+use crate::model::is_unprintable;
 
 /// The characters that a line should stay within.
 const LINE: usize = 100;
@@ -23,19 +23,48 @@ fn section(text: &mut String, path: &str, keys: &Map<String, Value>, states: &[V
         let name = key(name);
         let full = if path.is_empty() { name.to_string() } else { format!("{path}.{name}") };
         match value {
+            // An effect stands beside its parameter, under a dotted key.
+            Value::Object(parameters)
+                if name == "effects" && parameters.values().all(Value::is_object) =>
+            {
+                for (parameter, terms) in parameters {
+                    for (term, value) in terms.as_object().into_iter().flatten() {
+                        text.extend([
+                            "effects.",
+                            parameter,
+                            ".",
+                            &key(term),
+                            " = ",
+                            &block(value, states),
+                            "\n",
+                        ]);
+                    }
+                }
+            }
             Value::Object(keys)
-                if path.is_empty() || keys.len() > 8 || keys.values().any(Value::is_object) =>
+                if path.is_empty()
+                    || path == "emissions.columns"
+                    || keys.len() > 8
+                    || keys.values().any(Value::is_object) =>
             {
                 subsections.push((full, keys));
             }
             _ => {
-                let rows = if Table::named(&full).is_some() { states } else { &[] };
-                text.extend([&name, " = ", &block(value, rows), "\n"]);
+                let is_data = full == "observations" || full == "times";
+                text.extend([
+                    &name,
+                    " = ",
+                    &block(value, if is_data { &[] } else { states }),
+                    "\n",
+                ]);
             }
         }
     }
     for (path, keys) in subsections {
-        text.extend(["\n[", &path, "]\n"]);
+        // A section of nothing but sections needs no heading of its own.
+        if path != "emissions.columns" {
+            text.extend(["\n[", &path, "]\n"]);
+        }
         section(text, &path, keys, states);
     }
 }

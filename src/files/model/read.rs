@@ -2,7 +2,7 @@
 
 use super::keys::Section;
 use super::node::Node;
-use super::{numbers, sums};
+use super::{effects, numbers, sums};
 use crate::files::Result;
 use crate::math::Matrix;
 use crate::model::{
@@ -13,15 +13,16 @@ use crate::model::{
 /// The model in a file, and what the user should know about how it was read.
 pub(super) fn model(root: Node) -> Result<(Model, Vec<String>)> {
     let mut model = outline(root)?;
+    effects::outline(root, &mut model)?;
     // An engine keeps the numbers again, in its own layout.
     model.ensure_room(1)?;
-    let locate = |model: &Model, flaw| numbers::blame(root, model, flaw);
-    model.check_shapes().map_err(|flaw| locate(&model, flaw))?;
+    let locate = |model: &Model, error| numbers::blame(root, model, error);
+    model.check_shapes().map_err(|error| locate(&model, error))?;
     numbers::fill(root, &mut model)?;
-    model.check_values().map_err(|flaw| locate(&model, flaw))?;
+    model.check_values().map_err(|error| locate(&model, error))?;
     let notes = sums::settle(root, &mut model)?;
     if model.stationary {
-        model.start = model.stationary_start().map_err(|flaw| locate(&model, flaw))?;
+        model.start = model.stationary_start().map_err(|error| locate(&model, error))?;
     }
     Ok((model, notes))
 }
@@ -54,8 +55,8 @@ fn text(section: Node, key: &str) -> Result<Option<String>> {
 
 fn names(node: Node, axis: Axis) -> Result<Names> {
     let names = node.names()?;
-    let blame = |(at, flaw): (Option<usize>, _)| {
-        at.and_then(|at| node.item(at)).unwrap_or(node).blame(flaw)
+    let blame = |(at, error): (Option<usize>, _)| {
+        at.and_then(|at| node.item(at)).unwrap_or(node).blame(error)
     };
     axis.check(&names).map_err(blame)?;
     Ok(Names::new(names))
@@ -66,7 +67,7 @@ fn size(section: Node, key: &str, depth: usize, noun: &str, limit: usize) -> Res
     let table = section.require(key, &format!("{key} = […], with a value for each state"))?;
     let list = (0..depth).try_fold(table, |node, _| node.children().next());
     let size = list.and_then(Node::count).unwrap_or(1);
-    check_count(size, noun, limit).map_err(|flaw| list.unwrap_or(table).blame(flaw))?;
+    check_count(size, noun, limit).map_err(|error| list.unwrap_or(table).blame(error))?;
     Ok(size)
 }
 

@@ -1,6 +1,6 @@
 //! How each table of numbers is nested in a file. The reader, the writer and saving all follow it.
 
-use crate::model::{Axis, Kind, Model, Names, Table};
+use crate::model::{Axis, Dimension, Model, Names, Sharing, Table};
 
 /// One level of nesting: a list of `len` values, or a table of them by name.
 #[derive(Clone)]
@@ -29,25 +29,26 @@ impl Level {
 
 /// The levels of a table, from the outside in. The first is always the states.
 pub(super) fn levels(model: &Model, table: Table) -> Vec<Level> {
-    let mut levels = vec![Level::along(model, Axis::State)];
-    match table {
-        Table::Transitions => levels.push(Level::along(model, Axis::State)),
-        Table::Probabilities => levels.push(Level::along(model, Axis::Symbol)),
-        Table::StayProbabilities if model.holds_shares(table) => {
-            levels.push(Level::counted("length of stay", model.width(table)));
+    let level = |dimension: &Dimension| match *dimension {
+        Dimension::States => Level::along(model, Axis::State),
+        Dimension::Symbols => Level::along(model, Axis::Symbol),
+        Dimension::Levels(ref names) => {
+            Level { names: Some(names.clone()), ..Level::counted("symbol", names.len()) }
         }
-        Table::Weights | Table::Means | Table::Variances | Table::Covariances | Table::Rates => {
-            if model.emissions.kind() == Kind::Mixture {
-                levels.push(Level::counted("component", model.width(Table::Weights)));
-            }
-            let (len, names) = (model.emissions.columns().unwrap_or(1), &model.reading.columns);
-            let names = (names.len() == len).then(|| Names::new(names));
-            let column = Level { names, optional: len == 1, ..Level::counted("column", len) };
-            let depth =
-                usize::from(table != Table::Weights) + usize::from(table == Table::Covariances);
-            levels.extend(std::iter::repeat_n(column, depth));
+        Dimension::Durations(len) => Level::counted("length of stay", len),
+        Dimension::Components(len) => Level::counted("component", len),
+        Dimension::Columns(len) => {
+            let names = Some(&model.reading.columns).filter(|it| it.len() == len).map(Names::new);
+            Level { names, optional: len == 1, ..Level::counted("column", len) }
         }
-        _ => {}
-    }
-    levels
+    };
+    let shape = model.parameter(table).map(|parameter| parameter.shape).unwrap_or_default();
+    [Dimension::States].iter().chain(&shape).map(level).collect()
+}
+
+/// The one number that a file states for a table, if all states share it.
+pub(super) fn scalar(model: &Model, table: Table) -> Option<f64> {
+    model.parameter(table).filter(|parameter| parameter.sharing == Sharing::Scalar)?;
+    let entry = model.entries(table).find(|&entry| !model.is_idle_effect(entry));
+    Some(entry.map_or(0.0, |entry| model.get(entry)))
 }

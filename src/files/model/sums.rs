@@ -5,7 +5,7 @@ use super::numbers::{blame, find, table_node};
 use super::shape::levels;
 use crate::files::{Error, Result};
 use crate::math::significant;
-use crate::model::{Model, Part, Table, counted};
+use crate::model::{Axis, Model, Part, Table, counted};
 
 /// A gap this small is what single precision leaves, and is closed without a word.
 const SILENT: f64 = 1e-6;
@@ -62,11 +62,11 @@ fn rounding_room(root: Node, model: &Model, part: Part) -> f64 {
     };
     let levels = levels(model, table);
     let of_state = |node: Option<_>| find(node?, &levels[..depth], state).ok();
-    let row = of_state(table_node(root, table));
+    let row = of_state(table_node(root, model, table));
     let listed = row.map_or(0.0, |row| row.children().map(half_unit).sum());
     let (rest, count) = match table {
         Table::Transitions => (root.get("end"), 1),
-        Table::Probabilities => {
+        _ if levels.last().is_some_and(|level| level.axis == Some(Axis::Symbol)) => {
             let omitted = model.width(table) - row.and_then(Node::count).unwrap_or(0);
             (root.get("emissions").and_then(|it| it.get("unlisted")), omitted)
         }
@@ -89,7 +89,7 @@ fn half_unit(node: Node) -> f64 {
 }
 
 fn slip(root: Node, model: &Model, part: Part) -> Error {
-    let mut flaw = model.bad_sum(part);
+    let mut error = model.bad_sum(part);
     let mut mend = "correct it, or set normalized = false at the top if the rows are weights";
     if let Part::Row(table, _) = part {
         let column =
@@ -97,10 +97,10 @@ fn slip(root: Node, model: &Model, part: Part) -> Error {
         if model.states.len() > 1
             && (0..model.width(table)).all(|at| (column(at) - 1.0).abs() <= WIDEST / 2.0 + NOISE)
         {
-            flaw.problem += ", but the columns sum to 1";
+            error.problem += ", but the columns sum to 1";
             mend =
                 "swap rows and columns: a row belongs to one state, and says what follows from it";
         }
     }
-    blame(root, model, flaw).mend(mend)
+    blame(root, model, error).mend(mend)
 }

@@ -3,55 +3,76 @@
 use serde_json::{Map, Value, json};
 
 use super::observations;
-use super::shape::{Level, levels};
-use crate::model::{DurationKind, Emissions, Kind, Model, Names, Sequence, Table};
+use super::shape::{Level, levels, scalar};
+use crate::model::{Axis, DurationKind, Emissions, Kind, Model, Names, Section, Sequence, Table};
 
 /// Tables with rows longer than this go by name, if that leaves most of their numbers out.
 const LONG_ROW: usize = 32;
 
+type Keys = Vec<(&'static str, Value)>;
+
 /// A model under the model file's keys, with every row as an array.
 pub fn model_json(model: &Model) -> Value {
-    tree(model, &[], |table| vec![(table.key(), nested(model, table))]).into()
+    tree(model, &[], |_| None).into()
 }
 
 /// What a new file holds.
 pub(super) fn file_tree(model: &Model, sequences: &[Sequence]) -> Map<String, Value> {
-    tree(model, sequences, |table| {
-        by_name(model, table).unwrap_or_else(|| vec![(table.key(), nested(model, table))])
-    })
+    tree(model, sequences, |table| by_name(model, table))
 }
 
-type Keys = Vec<(&'static str, Value)>;
+/// The keys of a section. One whose value is null is left out.
+fn section(keys: Keys) -> Map<String, Value> {
+    keys.into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(key, value)| (key.into(), value))
+        .collect()
+}
+
+/// Puts `value` at the end of `path`, and makes the sections on the way.
+fn insert(top: &mut Map<String, Value>, path: &[&str], value: Value) {
+    match path {
+        [] => {}
+        [key] => drop(top.insert((*key).into(), value)),
+        [key, rest @ ..] => {
+            if let Some(inner) = top.entry(*key).or_insert_with(|| json!({})).as_object_mut() {
+                insert(inner, rest, value);
+            }
+        }
+    }
+}
 
 fn tree(
     model: &Model,
     sequences: &[Sequence],
-    numbers: impl Fn(Table) -> Keys,
+    by_name: impl Fn(Table) -> Option<ByName>,
 ) -> Map<String, Value> {
-    // A key whose value is null is left out.
-    let section = |keys: Keys| -> Map<String, Value> {
-        keys.into_iter()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(key, value)| (key.into(), value))
-            .collect()
-    };
-    let tables = |name: Option<&'static str>| {
-        let tables = model.tables().into_iter().filter(move |table| table.section() == name);
-        tables.flat_map(|table| match table {
-            Table::Start if model.stationary => vec![("start", json!("stationary"))],
-            _ => numbers(table),
-        })
+    let add_tables = |top: &mut Map<String, Value>, section: Section| {
+        for table in model.tables().into_iter().filter(|table| table.section() == section) {
+            let value = match by_name(table) {
+                _ if table == Table::Start && model.stationary => json!("stationary"),
+                Some(ByName { rows, unlisted: Some(unlisted) }) => {
+                    insert(top, &["emissions", "unlisted"], json!(unlisted));
+                    rows
+                }
+                Some(ByName { rows, unlisted: None }) => rows,
+                None => nested(model, table),
+            };
+            insert(top, &model.key_path(table), value);
+        }
     };
 
-    let mut top = vec![
+    let mut top = section(vec![
         ("name", json!(model.name)),
         ("description", json!(model.description)),
         ("states", json!(*model.states)),
         ("normalized", json!((!model.normalized).then_some(false))),
-    ];
-    top.extend(tables(None));
-    let mut top = section(top);
+    ]);
+    add_tables(&mut top, Section::Chain);
     top.extend(observations::keys(model, sequences));
+    for term in model.terms().iter().filter(|term| term.centre != 0.0) {
+        insert(&mut top, &["centres", &term.name], json!(term.centre));
+    }
 
     let reading = &model.reading;
     let data = vec![
@@ -66,7 +87,6 @@ fn tree(
     if let Some(stays) = &model.durations {
         durations.push(("kind", json!(stays.kind().name())));
         durations.push(("max", json!((stays.kind() != DurationKind::Table).then(|| stays.max()))));
-        durations.extend(tables(Some("durations")));
     }
 
     let mut emissions = vec![("kind", json!(Kind::name(model.emissions.kind())))];
@@ -75,7 +95,6 @@ fn tree(
         emissions.push(("symbols", json!(*family.symbols)));
     }
     emissions.push(("tied", json!(model.normals().is_some_and(|it| it.tied).then_some(true))));
-    emissions.extend(tables(Some("emissions")));
 
     for (name, keys) in [("data", data), ("durations", durations), ("emissions", emissions)] {
         top.extend(
@@ -84,11 +103,14 @@ fn tree(
                 .map(|keys| (name.into(), keys.into())),
         );
     }
+    add_tables(&mut top, Section::Durations);
+    add_tables(&mut top, Section::Emissions);
     top
 }
 
 fn nested(model: &Model, table: Table) -> Value {
-    nest(&levels(model, table), model.numbers(table).unwrap_or_default())
+    let arrays = || nest(&levels(model, table), model.numbers(table).unwrap_or_default());
+    scalar(model, table).map_or_else(arrays, Value::from)
 }
 
 /// `numbers` as arrays within arrays.
@@ -117,14 +139,21 @@ pub(super) fn listed(names: &Names, row: &[f64], omitted: f64) -> Value {
     entries.map(|(name, &number)| (name.as_str(), number)).collect()
 }
 
-/// A large table of probabilities by name, with `unlisted` if it needs that.
-fn by_name(model: &Model, table: Table) -> Option<Keys> {
-    let names = levels(model, table).pop()?.names.filter(|names| names.len() > LONG_ROW)?;
+/// A table of probabilities by name.
+struct ByName {
+    rows: Value,
+    /// What each row gives the symbols that it leaves out, if that is not 0.
+    unlisted: Option<Vec<f64>>,
+}
+
+/// A large table of probabilities by name, if that leaves most of it out.
+fn by_name(model: &Model, table: Table) -> Option<ByName> {
+    let [_, Level { names, axis, .. }] = <[_; 2]>::try_from(levels(model, table)).ok()?;
+    let names = names.filter(|names| names.len() > LONG_ROW && table.term().is_none())?;
     let rows = model.numbers(table)?.chunks(names.len());
-    let omitted: Vec<f64> = match table {
-        Table::Probabilities => rows.clone().map(commonest).collect(),
-        Table::Transitions => vec![0.0; rows.len()],
-        _ => return None,
+    let omitted: Vec<f64> = match axis? {
+        Axis::Symbol => rows.clone().map(commonest).collect(),
+        Axis::State => vec![0.0; rows.len()],
     };
     let rows = rows.zip(omitted.iter().copied());
     let kept: usize =
@@ -137,5 +166,5 @@ fn by_name(model: &Model, table: Table) -> Option<Keys> {
         .map(|(state, (row, omitted))| (state.as_str(), listed(&names, row, omitted)))
         .collect();
     let unlisted = omitted.iter().any(|&number| number != 0.0).then_some(omitted);
-    Some(vec![("unlisted", json!(unlisted)), (table.key(), rows)])
+    Some(ByName { rows, unlisted })
 }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::model::{Entry, Flaw, Model, Part, Table};
+use crate::model::{Entry, Model, ModelError, Part, Table};
 
 /// A copy of everything that setting one entry, or its row, can change.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,7 +42,7 @@ impl Model {
         };
         let places = |table: Table| {
             let width = self.width(table);
-            let is_tied = self.normals().is_some_and(|it| it.tied && it.spread_table() == table);
+            let is_tied = self.parameter(table).is_some_and(|it| it.sharing.period().is_some());
             let is_whole = width == 1 || is_tied;
             let rows = if is_whole { 0..self.states.len() } else { entry.state..entry.state + 1 };
             (table, rows.start * width..rows.end * width)
@@ -72,8 +72,8 @@ impl Model {
     pub(super) fn edit_near(
         &mut self,
         entry: Entry,
-        change: impl FnOnce(&mut Self) -> Result<(), Flaw>,
-    ) -> Result<(), Flaw> {
+        change: impl FnOnce(&mut Self) -> Result<(), ModelError>,
+    ) -> Result<(), ModelError> {
         let (mut before, exits) = (self.excerpt(entry), self.transitions.row(entry.state).to_vec());
         self.stationary &= entry.table != Table::Start;
         let outcome = change(self).and_then(|()| {

@@ -1,74 +1,153 @@
-//! What a model's numbers are called, in headings and messages.
+//! What a model's numbers are called, in files, headings and messages.
 
-use crate::model::{Entry, Model, Part, Table, printable, quoted};
+use crate::model::{Dimension, Entry, Model, Parameter, Part, Table, printable, quoted};
 
 impl Model {
     /// The name of a column of the data: the model's own, or `x1`, `x2` and so on.
     pub fn data_column(&self, column: usize) -> String {
-        let name = self.reading.columns.get(column);
+        let remembered = || self.reading.columns.get(column).map(String::as_str);
+        let name = self.emissions.column_name(column).or_else(remembered);
         name.map_or_else(|| format!("x{}", column + 1), |name| printable(name).into())
     }
 
+    /// The keys that lead to a table in a model file, from the top.
+    pub fn key_path(&self, table: Table) -> Vec<&str> {
+        let column = table.column().and_then(|column| self.emissions.column_name(column));
+        let term = table.term().and_then(|term| self.effects.terms.get(term));
+        let mut path = Vec::from_iter(table.section().name());
+        path.extend(column.into_iter().flat_map(|name| ["columns", name]));
+        match term {
+            Some(term) => path.extend(["effects", table.key(), &term.name]),
+            None => path.push(table.key()),
+        }
+        path
+    }
+
+    /// A table's whole key, such as `emissions.means`, for messages and flags.
+    pub fn key(&self, table: Table) -> String {
+        printable(&self.key_path(table).join(".")).into()
+    }
+
+    /// The shortest name of a table that tells it from the others, such as `means`, `step.sd` or
+    /// `effects.transitions.water`.
+    pub fn short_key(&self, table: Table) -> String {
+        let is_emission = table.section() == crate::model::Section::Emissions;
+        let skipped = usize::from(is_emission) + usize::from(table.column().is_some());
+        printable(&self.key_path(table)[skipped..].join(".")).into()
+    }
+
+    /// What users may call a table in flags and commands, from the widest name to the narrowest.
+    pub fn table_names(&self, table: Table) -> Vec<String> {
+        let mut names = Vec::from_iter(table.section().name().map(String::from));
+        names.extend(table.column().map(|column| self.data_column(column)));
+        names.extend(table.term().map(|_| "effects".into()));
+        names.extend([self.key(table), self.short_key(table)]);
+        names.dedup();
+        names
+    }
+
     /// The heading of a table's column: a state, a symbol, a component (`#2`), a data column, a
-    /// pair of them, or the length of a stay. It is empty where there is nothing to tell apart.
+    /// pair of them, or a duration. It is empty where there is nothing to tell apart.
     pub fn column_label(&self, table: Table, column: usize) -> String {
-        let columns = self.emissions.columns().unwrap_or(1);
-        match (table, self.symbols()) {
-            (Table::Transitions, _) => self.states[column].clone(),
-            (Table::Probabilities, Some(symbols)) => symbols[column].clone(),
-            (Table::Weights, _) => format!("#{}", column + 1),
-            (Table::StayProbabilities, _) if self.holds_shares(table) => (column + 1).to_string(),
-            (Table::Means | Table::Variances | Table::Covariances | Table::Rates, _) => {
-                let size = if table == Table::Covariances { columns * columns } else { columns };
-                let component =
-                    (self.width(table) > size).then(|| format!("#{}", column / size + 1));
-                let mut name = self.data_column(column % columns);
-                if table == Table::Covariances {
-                    name = format!("{}×{name}", self.data_column(column % size / columns));
-                }
-                let words: Vec<_> =
-                    component.into_iter().chain((columns > 1).then_some(name)).collect();
-                words.join(" ")
+        let Some(Parameter { shape, .. }) = self.parameter(table) else { return String::new() };
+        let (mut label, mut size) = (String::new(), self.width(table));
+        for (depth, dimension) in shape.iter().enumerate() {
+            let len = self.extent(dimension);
+            size /= len;
+            let at = column / size % len;
+            let word = match dimension {
+                Dimension::States => self.states[at].clone(),
+                Dimension::Symbols => self.symbols().map_or_else(String::new, |it| it[at].clone()),
+                Dimension::Levels(names) => names[at].clone(),
+                Dimension::Durations(_) => (at + 1).to_string(),
+                Dimension::Components(1) if shape.len() > 1 => continue,
+                Dimension::Components(_) => format!("#{}", at + 1),
+                Dimension::Columns(1) => continue,
+                Dimension::Columns(_) => self.data_column(at),
+            };
+            if !label.is_empty() {
+                label.push(if shape[depth - 1] == *dimension { '×' } else { ' ' });
             }
-            _ => String::new(),
+            label += &word;
+        }
+        label
+    }
+
+    /// The data column that an entry describes, if it describes just one.
+    pub fn column_of(&self, entry: Entry) -> Option<usize> {
+        match self.parameter(entry.table)?.shape[..] {
+            [.., Dimension::Columns(side), Dimension::Columns(_)] => {
+                Some(entry.column % side).filter(|&column| column == entry.column / side % side)
+            }
+            [.., Dimension::Columns(columns)] => Some(entry.column % columns),
+            _ => entry.table.column(),
         }
     }
 
-    /// A short name for one number, such as `a(Rainy → Sunny)` or `mean(high, wind)`.
-    pub fn entry_label(&self, entry: Entry) -> String {
-        let name = match entry.table {
-            Table::Start => "π",
-            Table::Transitions => "a",
-            Table::End => "end",
-            Table::Probabilities => "b",
-            Table::Weights => "weight",
-            Table::Means => "mean",
-            Table::Variances => "variance",
-            Table::Covariances => "covariance",
-            Table::Rates => "rate",
-            Table::Priors => "prior",
-            Table::StayProbabilities if self.holds_shares(entry.table) => "stay",
-            Table::StayProbabilities => "success chance",
-            Table::StayRates => "stay rate",
-            Table::StaySuccesses => "successes",
+    /// The row and column of an entry in words, with the data column that its table belongs to.
+    fn place_label(&self, entry: Entry) -> [String; 2] {
+        let own = entry.table.column().map(|column| self.data_column(column));
+        let column = match (own, self.column_label(entry.table, entry.column)) {
+            (Some(own), column) if column.is_empty() => own,
+            (Some(own), column) => format!("{own} = {column}"),
+            (None, column) => column,
         };
-        let (state, column) =
-            (&self.states[entry.state], self.column_label(entry.table, entry.column));
-        match entry.table {
-            Table::Transitions => format!("{name}({state} → {column})"),
+        [self.states[entry.state].clone(), column]
+    }
+
+    /// A short name for one number, such as `a(Rainy → Sunny)`, `mean(high, wind)` or
+    /// `temp on mean(high, wind)`.
+    pub fn entry_label(&self, entry: Entry) -> String {
+        let Some(base) = self.parameter(entry.table.base()) else { return String::new() };
+        let (name, [state, column]) = (base.definition.label, self.place_label(entry));
+        let label = match base.shape[..] {
+            [Dimension::States] => format!("{name}({state} → {column})"),
             _ if column.is_empty() => format!("{name}({state})"),
             _ => format!("{name}({state}, {column})"),
+        };
+        match entry.table.term() {
+            Some(term) => format!("{} on {label}", printable(&self.effects.terms[term].name)),
+            None => label,
         }
+    }
+
+    /// One plain sentence on what the number at `entry` is.
+    pub fn meaning(&self, entry: Entry) -> String {
+        let Some(base) = self.parameter(entry.table.base()) else { return String::new() };
+        if let Some(term) = entry.table.term() {
+            let term = printable(&self.effects.terms[term].name);
+            let label = self.entry_label(Entry { table: entry.table.base(), ..entry });
+            return format!("What one unit of {term} adds to {}.", base.on_link_scale(&label));
+        }
+        let [state, column] = self.place_label(entry);
+        let of = if column.is_empty() { String::new() } else { format!(" of {column}") };
+        let mut template = base.definition.meaning.to_owned();
+        if base.is_simplex() && !self.normalized {
+            template = template.replacen("The chance", "The weight", 1);
+        }
+        // One pass, so that braces in a user's names are left alone.
+        let mut pieces = template.split(['{', '}']);
+        let mut sentence = String::from(pieces.next().unwrap_or_default());
+        while let (Some(slot), Some(text)) = (pieces.next(), pieces.next()) {
+            sentence += match slot {
+                "state" => &state,
+                "column" => &column,
+                _ => &of,
+            };
+            sentence += text;
+        }
+        sentence
     }
 
     /// A distribution as the subject of a sentence.
     pub(crate) fn part_label(&self, part: Part) -> String {
+        let key = self.key(part.table());
         match part {
-            Part::Table(table) => format!("`{table}`"),
+            Part::Table(_) => format!("`{key}`"),
             Part::Row(table, state) => {
                 let with_end = table == Table::Transitions && self.end.is_some();
                 let end = if with_end { ", with its `end`," } else { "" };
-                format!("the row of {} in `{table}`{end}", quoted(&self.states[state]))
+                format!("the row of {} in `{key}`{end}", quoted(&self.states[state]))
             }
             Part::Entry(entry) => self.entry_label(entry),
         }

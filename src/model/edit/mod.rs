@@ -9,11 +9,14 @@ pub use excerpt::Excerpt;
 pub use names::{Axis, Removal};
 pub use numbers::parse_number;
 
-use super::{Flaw, Model};
+use super::{Model, ModelError};
 
 impl Model {
     /// Makes `change` on a copy, and keeps the copy if it is sound.
-    fn edit(&mut self, change: impl FnOnce(&mut Self) -> Result<(), Flaw>) -> Result<(), Flaw> {
+    fn edit(
+        &mut self,
+        change: impl FnOnce(&mut Self) -> Result<(), ModelError>,
+    ) -> Result<(), ModelError> {
         let mut edited = self.clone();
         change(&mut edited)?;
         edited.check_shapes()?;

@@ -1,14 +1,13 @@
 //! Adding, renaming and removing states and symbols.
 
 use super::numbers::tidy;
-use crate::math::Matrix;
 use crate::model::{
-    Codes, Durations, Emissions, Flaw, Gaussian, Model, Names, Part, Sequence, Table, Values,
-    choices,
+    Codes, Constraint, Dimension, Emissions, Model, ModelError, Names, Parameter, Part, Role,
+    Section, Sequence, Sharing, Table, Values, choices,
 };
 
 /// The probability that a new state or symbol takes from each row.
-const NEWCOMER: f64 = 0.1;
+const NEW_SHARE: f64 = 0.1;
 
 choices! {
     /// One of a model's two lists of names.
@@ -56,16 +55,16 @@ impl Model {
         }
     }
 
-    fn listed(&self, axis: Axis) -> Result<Vec<String>, Flaw> {
+    fn listed(&self, axis: Axis) -> Result<Vec<String>, ModelError> {
         let none = || format!("a {} model has no symbols", self.emissions.kind());
-        self.names(axis).map(|names| names.to_vec()).ok_or_else(|| Flaw::general(none()))
+        self.names(axis).map(|names| names.to_vec()).ok_or_else(|| ModelError::general(none()))
     }
 
     /// Gives a state or a symbol another name.
-    pub fn rename(&mut self, axis: Axis, index: usize, name: &str) -> Result<(), Flaw> {
+    pub fn rename(&mut self, axis: Axis, index: usize, name: &str) -> Result<(), ModelError> {
         let mut names = self.listed(axis)?;
         names[index] = name.into();
-        axis.check(&names).map_err(|(_, flaw)| flaw)?;
+        axis.check(&names).map_err(|(_, error)| error)?;
         match (axis, &mut self.emissions) {
             (Axis::Symbol, Emissions::Categorical(family)) => family.symbols = Names::new(names),
             _ => self.states = Names::new(names),
@@ -75,17 +74,17 @@ impl Model {
 
     /// Adds a state or a symbol after the others, which keep their indices. It takes a small share
     /// of each row, since training could never raise a zero.
-    pub fn add_name(&mut self, axis: Axis, name: &str) -> Result<(), Flaw> {
+    pub fn add_name(&mut self, axis: Axis, name: &str) -> Result<(), ModelError> {
         let new = self.listed(axis)?.len();
         self.edit(|model| {
             model.select(axis, &(0..new).chain([new - 1]).collect::<Vec<_>>())?;
             model.rename(axis, new, name)?;
             let table = if axis == Axis::State { Table::Transitions } else { Table::Probabilities };
             for state in 0..model.states.len() {
-                model.put(table.at(state, new), NEWCOMER, &[])?;
+                model.put(table.at(state, new), NEW_SHARE, &[])?;
             }
             if axis == Axis::State {
-                model.put(Table::Start.at(new, 0), NEWCOMER, &[])?;
+                model.put(Table::Start.at(new, 0), NEW_SHARE, &[])?;
                 model.set_apart(new)?;
             }
             Ok(())
@@ -93,33 +92,51 @@ impl Model {
     }
 
     /// Makes a state that is a copy of another differ from it, so that training can part them.
-    fn set_apart(&mut self, state: usize) -> Result<(), Flaw> {
-        self.transitions.row_mut(state).fill(0.0);
-        for entry in [Table::Transitions.at(state, 0), Table::Probabilities.at(state, 0)] {
-            let entries = self.distribution(entry).unwrap_or_default();
-            entries.iter().for_each(|entry| self.row_mut(entry.table, state)[entry.column] = 0.0);
-            self.share_out(&entries, 1.0);
+    fn set_apart(&mut self, state: usize) -> Result<(), ModelError> {
+        for (table, parameter) in self.described().collect::<Vec<_>>() {
+            let (width, is_emission) = (self.width(table), table.section() == Section::Emissions);
+            let has_symbols =
+                matches!(parameter.shape[..], [Dimension::Symbols | Dimension::Levels(_)]);
+            if parameter.is_simplex() && (has_symbols || table == Table::Transitions) {
+                // Column 0 is off the diagonal, as the new state is never the first.
+                let entries = self.distribution(table.at(state, 0)).unwrap_or_default();
+                self.row_mut(table, state).fill(0.0);
+                entries
+                    .iter()
+                    .for_each(|entry| self.row_mut(entry.table, state)[entry.column] = 0.0);
+                self.share_out(&entries, 1.0);
+                if has_symbols {
+                    self.put(table.at(state, state % width), tidy(0.5 + 0.5 / width as f64), &[])?;
+                }
+            } else if is_emission
+                && parameter.definition.role == Role::Location
+                && parameter.sharing == Sharing::Separate
+            {
+                for entry in (0..width).map(|column| table.at(state, column)) {
+                    let value = self.get(entry);
+                    self.row_mut(table, state)[entry.column] =
+                        tidy(match parameter.definition.constraint {
+                            Constraint::Positive => 1.5 * value + 1.0,
+                            Constraint::UnitInterval => {
+                                if value > 0.5 {
+                                    value - 0.3
+                                } else {
+                                    value + 0.3
+                                }
+                            }
+                            _ => value + 2.0 * self.natural_size(entry).unwrap_or(1.0),
+                        });
+                }
+            }
         }
-        if let Some(symbols) = self.symbols().map(|symbols| symbols.len()) {
-            let favourite = Table::Probabilities.at(state, state % symbols);
-            self.put(favourite, tidy(0.5 + 0.5 / symbols as f64), &[])?;
-        }
-        for column in 0..self.width(Table::Means) {
-            let deviation = self.natural_size(Table::Means.at(state, column)).unwrap_or(1.0);
-            let mean = &mut self.row_mut(Table::Means, state)[column];
-            *mean = tidy(*mean + 2.0 * deviation);
-        }
-        self.row_mut(Table::Rates, state)
-            .iter_mut()
-            .for_each(|rate| *rate = tidy(1.5 * *rate + 1.0));
         Ok(())
     }
 
     /// Removes a state or a symbol. The rest of each row shares what it held.
-    pub fn remove(&mut self, axis: Axis, index: usize) -> Result<Removal, Flaw> {
+    pub fn remove(&mut self, axis: Axis, index: usize) -> Result<Removal, ModelError> {
         let kept: Vec<usize> = (0..self.listed(axis)?.len()).filter(|&at| at != index).collect();
         if kept.is_empty() {
-            return Err(Flaw::general(format!("the only {axis} cannot be removed")));
+            return Err(ModelError::general(format!("the only {axis} cannot be removed")));
         }
         self.edit(|model| {
             model.select(axis, &kept)?;
@@ -138,47 +155,31 @@ impl Model {
     }
 
     /// Keeps the states or symbols at `sources`, in that order. Nothing is rebalanced.
-    pub(crate) fn select(&mut self, axis: Axis, sources: &[usize]) -> Result<(), Flaw> {
-        let names = |names: &mut Names| *names = Names::new(sources.iter().map(|&at| &names[at]));
-        let list = |list: &mut Vec<f64>| *list = sources.iter().map(|&at| list[at]).collect();
-        let rows = |old: &mut Matrix| {
-            *old = Matrix::from_fn(sources.len(), old.width(), |i, j| old[(sources[i], j)]);
-        };
-        let columns = |old: &mut Matrix| {
-            *old = Matrix::from_fn(old.height(), sources.len(), |i, j| old[(i, sources[j])]);
-        };
-        let normals =
-            |it: &mut Gaussian| [&mut it.means, &mut it.spreads].into_iter().for_each(rows);
-        match &mut self.emissions {
-            Emissions::Categorical(family) if axis == Axis::Symbol => {
-                names(&mut family.symbols);
-                columns(&mut family.probabilities);
-                family.unknown = sources.iter().position(|&at| Some(at) == family.unknown);
-                return Ok(());
-            }
-            Emissions::Categorical(family) => rows(&mut family.probabilities),
-            Emissions::Gaussian(family) => normals(family),
-            Emissions::Poisson(family) => rows(&mut family.rates),
-            Emissions::Mixture(family) => {
-                rows(&mut family.weights);
-                normals(&mut family.components);
-            }
-            Emissions::Scores(_) => {
-                return Err(Flaw::general("the states of a scores model are its data's columns"));
-            }
+    pub(crate) fn select(&mut self, axis: Axis, sources: &[usize]) -> Result<(), ModelError> {
+        let chosen = |names: &Names| Names::new(sources.iter().map(|&at| &names[at]));
+        let along = if axis == Axis::State { Dimension::States } else { Dimension::Symbols };
+        if axis == Axis::State {
+            self.emissions.check_sizes(sources.len())?;
         }
-        names(&mut self.states);
-        list(&mut self.start);
-        rows(&mut self.transitions);
-        columns(&mut self.transitions);
-        self.end.iter_mut().for_each(list);
-        match &mut self.durations {
-            Some(Durations::Table { probabilities }) => rows(probabilities),
-            Some(Durations::Poisson { rates, .. }) => list(rates),
-            Some(Durations::NegativeBinomial { successes, probabilities, .. }) => {
-                [successes, probabilities].into_iter().for_each(list);
+        let states = self.states.len();
+        for (table, Parameter { shape, .. }) in self.described().collect::<Vec<_>>() {
+            let Some(storage) = self.storage_mut(table) else { continue };
+            let (old, width) = (storage.numbers(), storage.numbers().len() / states);
+            let kept = |is_chosen: bool, len| {
+                if is_chosen { sources.to_vec() } else { (0..len).collect() }
+            };
+            let (rows, columns) =
+                (kept(axis == Axis::State, states), kept(shape == [along.clone()], width));
+            let new =
+                rows.iter().flat_map(|row| columns.iter().map(move |at| old[row * width + at]));
+            storage.replace(columns.len(), new.collect());
+        }
+        match (axis, &mut self.emissions) {
+            (Axis::Symbol, Emissions::Categorical(family)) => {
+                family.symbols = chosen(&family.symbols);
+                family.unknown = sources.iter().position(|&at| Some(at) == family.unknown);
             }
-            None => {}
+            _ => self.states = chosen(&self.states),
         }
         Ok(())
     }

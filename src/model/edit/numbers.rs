@@ -1,10 +1,10 @@
 //! Typing and nudging numbers, so that every distribution stays one.
 
 use crate::math::significant;
-use crate::model::{Entry, Flaw, Model, Part, Table, counted, quoted};
+use crate::model::{Entry, Model, ModelError, Part, Table, counted, quoted};
 
 /// A number as people type it: `0.25`, `.25`, `2.5e-1`, `1/4` or `25%`.
-pub fn parse_number(text: &str) -> Result<f64, Flaw> {
+pub fn parse_number(text: &str) -> Result<f64, ModelError> {
     let plain = |text: &str| text.trim().replace('−', "-").parse::<f64>().ok();
     let value = match (text.split_once('/'), text.trim_end().strip_suffix('%')) {
         (Some((above, below)), _) => plain(above).zip(plain(below)).map(|(a, b)| a / b),
@@ -12,7 +12,7 @@ pub fn parse_number(text: &str) -> Result<f64, Flaw> {
         (None, None) => plain(text),
     };
     value.filter(|value| value.is_finite()).ok_or_else(|| {
-        Flaw::general(format!("{} is not a number, such as 0.25 or 1/6", quoted(text)))
+        ModelError::general(format!("{} is not a number, such as 0.25 or 1/6", quoted(text)))
     })
 }
 
@@ -32,14 +32,19 @@ impl Model {
     /// Sets one number. The rest of its distribution makes room in proportion, but for the entries
     /// in `typed`, which give way only when the others cannot. Covariances stay symmetric, tied
     /// spreads stay tied, and a stationary start follows the transitions until it is itself set.
-    pub fn set(&mut self, entry: Entry, value: f64, typed: &[Entry]) -> Result<(), Flaw> {
+    pub fn set(&mut self, entry: Entry, value: f64, typed: &[Entry]) -> Result<(), ModelError> {
         self.edit_near(entry, |model| model.put(entry, value, typed))
     }
 
-    pub(super) fn put(&mut self, entry: Entry, value: f64, typed: &[Entry]) -> Result<(), Flaw> {
+    pub(super) fn put(
+        &mut self,
+        entry: Entry,
+        value: f64,
+        typed: &[Entry],
+    ) -> Result<(), ModelError> {
         if let Some(mut others) = self.distribution(entry).filter(|_| self.normalized) {
             others.retain(|&other| other != entry);
-            let refuse = |rule: &str| Err(Flaw::new(Part::Entry(entry), rule));
+            let refuse = |rule: &str| Err(ModelError::new(Part::Entry(entry), rule));
             if !(0.0..=1.0).contains(&value) {
                 return refuse("a probability must lie between 0 and 1");
             } else if others.is_empty() && value != 1.0 {
@@ -65,25 +70,15 @@ impl Model {
             for &entry in entries {
                 let share =
                     if total > 0.0 { self.get(entry) / total } else { 1.0 / entries.len() as f64 };
-                self.write(entry, tidy(share * room));
+                self.row_mut(entry.table, entry.state)[entry.column] = tidy(share * room);
             }
         }
     }
 
-    /// Writes a number, with its mirror image and its tied copies.
+    /// Writes a number, and those that are bound to equal it.
     fn write(&mut self, entry: Entry, value: f64) {
-        let Some(normals) = self.normals().filter(|it| it.spread_table() == entry.table) else {
-            self.row_mut(entry.table, entry.state)[entry.column] = value;
-            return;
-        };
-        let (columns, tied) = (normals.columns, normals.tied);
-        let size = normals.spreads.width() / normals.per_state();
-        let (normal, at) =
-            (entry.state * normals.per_state() + entry.column / size, entry.column % size);
-        let mirror = if size == columns { at } else { at % columns * columns + at / columns };
-        let spreads = self.numbers_mut(entry.table).unwrap_or_default().chunks_exact_mut(size);
-        for (_, spread) in spreads.enumerate().filter(|&(other, _)| tied || other == normal) {
-            (spread[at], spread[mirror]) = (value, value);
+        for copy in self.copies(entry) {
+            self.row_mut(copy.table, copy.state)[copy.column] = value;
         }
     }
 
@@ -100,9 +95,9 @@ impl Model {
     }
 
     /// Sets all of [`Model::row_entries`]. Probabilities that nearly sum to 1 are scaled to do so.
-    pub fn set_row(&mut self, entry: Entry, values: &[f64]) -> Result<(), Flaw> {
+    pub fn set_row(&mut self, entry: Entry, values: &[f64]) -> Result<(), ModelError> {
         let entries = self.row_entries(entry);
-        let refuse = |problem| Err(Flaw::new(Part::Row(entry.table, entry.state), problem));
+        let refuse = |problem| Err(ModelError::new(Part::Row(entry.table, entry.state), problem));
         if values.len() != entries.len() {
             let needed = counted(entries.len(), "number");
             return refuse(format!("this row takes {needed}, not {}", values.len()));
@@ -111,9 +106,9 @@ impl Model {
             entries.iter().zip(values).for_each(|(&entry, &value)| model.write(entry, value));
             model.check_values_in(model.reach(entry))?;
             if entries.iter().zip(values).any(|(&entry, &value)| model.get(entry) != value) {
-                return refuse("covariances must be symmetric, and tied spreads equal".into());
+                return refuse("covariances must be symmetric, and shared numbers equal".into());
             }
-            if model.normalized && model.holds_shares(entry.table) {
+            if model.normalized && model.is_simplex(entry.table) {
                 let total: f64 = values.iter().sum();
                 if (total - 1.0).abs() > 0.02 {
                     return refuse(format!("this row sums to {}, not 1", significant(total, 6)));
@@ -126,11 +121,9 @@ impl Model {
 
     /// Moves a number up or down by some small, round steps, as [`Model::set`] would. A
     /// probability moves by 0.01, and by less near 0 and 1, where the small digits matter.
-    pub fn nudge(&mut self, entry: Entry, steps: i32, typed: &[Entry]) -> Result<(), Flaw> {
-        let is_chance = match self.holds_shares(entry.table) {
-            true => self.normalized,
-            false => entry.table == Table::StayProbabilities,
-        };
+    pub fn nudge(&mut self, entry: Entry, steps: i32, typed: &[Entry]) -> Result<(), ModelError> {
+        let is_chance = (self.parameter(entry.table))
+            .is_some_and(|it| it.is_probability() && (self.normalized || !it.is_simplex()));
         let (mut value, way) = (self.get(entry), f64::from(steps.signum()));
         for _ in 0..steps.unsigned_abs() {
             // Looking a little ahead makes a step down from 0.01 undo a step up from 0.009.
@@ -153,21 +146,15 @@ impl Model {
         self.set(entry, value, typed)
     }
 
-    /// The scale of a number that may pass through zero: a mean, or a covariance of two columns.
+    /// The size of a notable change in a number that may pass through zero: a mean, a covariance of
+    /// two columns, or an effect.
     pub(crate) fn natural_size(&self, entry: Entry) -> Option<f64> {
-        let normals = self.normals()?;
-        let (columns, spreads) = (normals.columns, normals.spreads.row(entry.state));
-        let stride = spreads.len() / normals.means.width();
-        // `at` counts the state's means, and each has a variance.
-        let deviation =
-            |at: usize| spreads[at * stride + if stride > 1 { at % columns } else { 0 }].sqrt();
-        let (row, column) = (entry.column / columns, entry.column % columns);
-        match entry.table {
-            Table::Means => Some(deviation(entry.column)),
-            Table::Covariances if row % columns != column => {
-                Some(deviation(row) * deviation(row - row % columns + column))
+        match entry.table.term() {
+            // The units of a term are not known here, so an effect moves in proportion to itself.
+            Some(_) => {
+                Some(if self.get(entry) == 0.0 { 0.1 } else { self.get(entry).abs().max(1e-9) })
             }
-            _ => None,
+            None => self.emissions.scale(entry),
         }
     }
 }

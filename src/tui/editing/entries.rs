@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::KeyCode;
 
 use super::spares;
-use crate::model::{Entry, Flaw, Model, parse_number};
+use crate::model::{Entry, Model, ModelError, parse_number};
 use crate::tui::overlays::Prompt;
 use crate::tui::panes::{model::grid, short_label};
 use crate::tui::{App, Change, Outcome};
@@ -39,7 +39,7 @@ fn held(app: &App, entry: Entry) -> Vec<Entry> {
 }
 
 /// Makes `edit` of the cursor's entry or row on a copy of the model.
-fn change(app: &mut App, edit: impl FnOnce(&mut Model) -> Result<(), Flaw>) -> Outcome {
+fn change(app: &mut App, edit: impl FnOnce(&mut Model) -> Result<(), ModelError>) -> Outcome {
     let (entry, mut new) = (app.cursor.entry, spares::take(app));
     let before = new.excerpt(entry);
     edit(&mut new)?;

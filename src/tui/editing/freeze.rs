@@ -44,19 +44,18 @@ fn toggle(app: &mut App, table: Table) {
         },
     );
     frozen.0.extend((!was_frozen).then_some(Part::Table(table)));
+    let key = app.model().key(table);
     record(
         app,
         frozen,
-        format!("All of {table} {}", if was_frozen { "trains again" } else { "is frozen" }),
+        format!("All of {key} {}", if was_frozen { "trains again" } else { "is frozen" }),
     );
 }
 
 /// Freezes or frees the tables that `name` stands for: `means`, `emissions.means` or `emissions`.
 pub(in crate::tui) fn named(app: &mut App, name: &str) -> Outcome {
     let mut tables = app.model().tables();
-    tables.retain(|table| {
-        [Some(table.name()), Some(table.key()), table.section()].contains(&Some(name))
-    });
+    tables.retain(|table| app.model().table_names(*table).iter().any(|it| it == name));
     if tables.is_empty() {
         return Err(format!("this model has no table {}; Tab lists them", quoted(name)).into());
     }

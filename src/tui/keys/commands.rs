@@ -57,7 +57,9 @@ pub(super) const COMMANDS: &[Command] = &[
         "Hold a whole table still in training, or let it go",
         editing::freeze::named,
     )
-    .completing(|app, _| app.model().tables().iter().map(|table| table.name().into()).collect()),
+    .completing(|app, _| {
+        app.model().tables().iter().map(|&table| app.model().key(table)).collect()
+    }),
     command("thaw", "", "Let everything train again", |app, _| done(app, editing::freeze::thaw)),
     command("train", "[UPDATES]", "Train, for at most so many updates", training::train_for),
     command("nudge", "", "Shake the numbers, to part states that are alike", training::nudge),

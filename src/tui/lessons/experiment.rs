@@ -208,7 +208,7 @@ impl Lesson for Experiment {
         canvas.list(list, outcome.entries.len(), self.selected, |at| {
             let entry = outcome.entries[at];
             let (truth, learnt) = (app.model().get(entry), outcome.learnt.get(entry));
-            let write = |value: f64| match app.model().holds_shares(entry.table) {
+            let write = |value: f64| match app.model().is_simplex(entry.table) {
                 true => format!("{value:.3}"),
                 false => text::number(value, 7),
             };

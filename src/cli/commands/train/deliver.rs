@@ -83,7 +83,7 @@ fn numbers(report: &mut Report, model: &Model) -> io::Result<()> {
     for part in model.tables() {
         let width = model.width(part);
         let titles = (0..width).map(|column| Column::number(model.column_label(part, column)));
-        let mut table = report.table([Column::text(part.name())].into_iter().chain(titles))?;
+        let mut table = report.table([Column::text(model.key(part))].into_iter().chain(titles))?;
         let rows = model.numbers(part).unwrap_or_default().chunks(width);
         for (state, row) in model.states.iter().zip(rows) {
             table.row()?.text(state).numbers(row).end();

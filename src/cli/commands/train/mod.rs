@@ -99,7 +99,7 @@ impl Train {
             pseudocount: self.pseudocount.unwrap_or(usual.pseudocount),
             ..usual
         };
-        training.check().map_err(|flaw| Failure::usage(flaw.problem))?;
+        training.check().map_err(|error| Failure::usage(error.problem))?;
         Ok(training)
     }
 

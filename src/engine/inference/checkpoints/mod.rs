@@ -19,7 +19,7 @@ use crate::model::{Codes, Sequence};
 #[derive(Clone, Debug)]
 pub struct Checkpoints {
     plan: Plan,
-    sums: Sums,
+    sums: Statistics,
     routes: Routes,
     score: Score,
     path: Path,
@@ -27,7 +27,7 @@ pub struct Checkpoints {
 
 /// The forward and backward relays, in the fastest arithmetic that gets every state right.
 #[derive(Clone, Debug)]
-enum Sums {
+enum Statistics {
     Scaled([Relay<Exit<Scaled>>; 2]),
     Exact([Relay<Exit<Exact>>; 2]),
 }
@@ -54,7 +54,7 @@ impl Checkpoints {
         Ok(checkpoints)
     }
 
-    fn sums(scaled: &Pass<Scaled>, plan: &Plan) -> Result<Sums, EngineError> {
+    fn sums(scaled: &Pass<Scaled>, plan: &Plan) -> Result<Statistics, EngineError> {
         fn relays<R: Semiring>(
             pass: &Pass<R>,
             plan: &Plan,
@@ -65,18 +65,18 @@ impl Checkpoints {
         if scaled.engine.is_tame() {
             let relays = relays(scaled, plan)?;
             if is_fully_trusted(&relays) {
-                return Ok(Sums::Scaled(relays));
+                return Ok(Statistics::Scaled(relays));
             }
         }
-        Ok(Sums::Exact(relays(&scaled.engine.pass(Exact, scaled.data), plan)?))
+        Ok(Statistics::Exact(relays(&scaled.engine.pass(Exact, scaled.data), plan)?))
     }
 
     /// Works out the score and the path's probability from the blocks.
     fn total(&mut self, best: &Pass<Best>) -> Result<(), EngineError> {
         let blocks = 0..self.plan.blocks.len();
         self.score = match &self.sums {
-            Sums::Scaled([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
-            Sums::Exact([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
+            Statistics::Scaled([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
+            Statistics::Exact([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
         };
         let score = Score::of(&self.plan, &self.routes.deltas, blocks);
         self.path.log_probability = best.path_log(0, &self.path.states, score)?;
@@ -95,7 +95,7 @@ impl Checkpoints {
 
     /// Whether α and β stay well within the range of an `f64` at every step, once rescaled.
     pub fn is_plain(&self) -> bool {
-        matches!(self.sums, Sums::Scaled(_))
+        matches!(self.sums, Statistics::Scaled(_))
     }
 
     /// The steps of each block. A trellis of whole blocks wastes no work.
@@ -134,11 +134,11 @@ impl Checkpoints {
         let mut changed = best.reroute(plan, &mut self.routes, &suspects, &canvas)?;
         for direction in [Forward, Backward] {
             changed.append(&mut match &mut self.sums {
-                Sums::Scaled(relays) => {
+                Statistics::Scaled(relays) => {
                     relays[direction as usize].splice(old.clone(), new.len());
                     scaled.settle(plan, &mut relays[direction as usize], suspects.clone())?
                 }
-                Sums::Exact(relays) => {
+                Statistics::Exact(relays) => {
                     relays[direction as usize].splice(old.clone(), new.len());
                     engine.pass(Exact, &data).settle(
                         plan,
@@ -148,7 +148,7 @@ impl Checkpoints {
                 }
             });
         }
-        if matches!(&self.sums, Sums::Scaled(relays) if !is_fully_trusted(relays)) {
+        if matches!(&self.sums, Statistics::Scaled(relays) if !is_fully_trusted(relays)) {
             self.sums = Self::sums(&scaled, plan)?;
             changed.extend([0, plan.blocks.len() - 1]);
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Checkpoints, Sums, with_neighbours};
+use super::{Checkpoints, Statistics, with_neighbours};
 use crate::engine::arithmetic::{Best, Exact, Scaled, Semiring};
 use crate::engine::blocks::{Exit, Job, Pass, Plan, Relay};
 use crate::engine::inference::window::Sheet;
@@ -43,16 +43,16 @@ impl Checkpoints {
     ) -> Result<Trellis, EngineError> {
         let (steps, data) = (with_neighbours(steps, sequence), [sequence]);
         let sheet = |direction: Direction| match &self.sums {
-            Sums::Scaled([forward, _]) if direction == Forward && engine.ages() > 1 => {
+            Statistics::Scaled([forward, _]) if direction == Forward && engine.ages() > 1 => {
                 self.sheet_of_ages(&engine.pass(Exact, &data), forward, steps.clone())
             }
-            Sums::Scaled(relays) => self.sheet(
+            Statistics::Scaled(relays) => self.sheet(
                 &engine.pass(Scaled::BY_STATE, &data),
                 &relays[direction as usize],
                 direction,
                 steps.clone(),
             ),
-            Sums::Exact(relays) => self.sheet(
+            Statistics::Exact(relays) => self.sheet(
                 &engine.pass(Exact, &data),
                 &relays[direction as usize],
                 direction,
@@ -72,10 +72,12 @@ impl Checkpoints {
     ) -> Result<Scan, EngineError> {
         let (data, (blocks, plan)) = ([sequence], self.part(&steps));
         match &self.sums {
-            Sums::Scaled(all) => {
+            Statistics::Scaled(all) => {
                 engine.pass(Scaled::BY_STATE, &data).scan(&plan, parts(all, blocks), steps)
             }
-            Sums::Exact(all) => engine.pass(Exact, &data).scan(&plan, parts(all, blocks), steps),
+            Statistics::Exact(all) => {
+                engine.pass(Exact, &data).scan(&plan, parts(all, blocks), steps)
+            }
         }
     }
 
@@ -88,12 +90,12 @@ impl Checkpoints {
     ) -> Result<Matrix, EngineError> {
         let (data, (blocks, plan)) = ([sequence], self.part(&steps));
         match &self.sums {
-            Sums::Scaled(all) => engine.pass(Scaled::BY_STATE, &data).scan_posteriors(
+            Statistics::Scaled(all) => engine.pass(Scaled::BY_STATE, &data).scan_posteriors(
                 &plan,
                 parts(all, blocks),
                 steps,
             ),
-            Sums::Exact(all) => {
+            Statistics::Exact(all) => {
                 engine.pass(Exact, &data).scan_posteriors(&plan, parts(all, blocks), steps)
             }
         }

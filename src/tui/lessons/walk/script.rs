@@ -2,7 +2,7 @@
 
 use crate::explain::Quantity::{Alpha, Beta, Delta, Gamma, Xi};
 use crate::explain::{Cell, Quantity};
-use crate::model::{Entry, Model, Table, choices};
+use crate::model::{Entry, Model, Section, Table, choices};
 
 choices! {
     /// What is walked through.
@@ -189,7 +189,7 @@ impl Script {
             Stop::Trace(step) if step + 1 < self.steps => 8,
             Stop::Total | Stop::Trace(_) => 6,
             Stop::Entry(Entry { table: Table::Start, .. }) => 4,
-            Stop::Entry(entry) => 5 + usize::from(entry.table.section() == Some("emissions")),
+            Stop::Entry(entry) => 5 + usize::from(entry.table.section() == Section::Emissions),
             Stop::Apply => 7,
         })
     }

@@ -45,8 +45,15 @@ impl Section {
 
     /// Whether the numbers are probabilities, or weights in their place.
     pub fn holds_shares(&self) -> bool {
-        use Table::{Covariances, Means, Rates, StayRates, StaySuccesses, Variances};
-        !matches!(self.table, Means | Variances | Covariances | Rates | StayRates | StaySuccesses)
+        !matches!(
+            self.table,
+            Table::Means
+                | Table::Variances
+                | Table::Covariances
+                | Table::Rates
+                | Table::StayRates
+                | Table::StaySuccesses
+        )
     }
 
     pub fn title(&self, is_ascii: bool) -> &'static str {
@@ -72,6 +79,7 @@ impl Section {
             Table::StayProbabilities => "stay of",
             Table::StayRates => "stay λ",
             Table::StaySuccesses => "stay r",
+            table => table.key(),
         }
     }
 }

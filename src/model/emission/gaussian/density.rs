@@ -9,13 +9,13 @@ use foldhash::HashMap;
 
 use super::{Covariance, Gaussian, Given, log_peak, whitening};
 use crate::math::lanes::{LANES, Vector, where_present};
-use crate::model::Sums;
-use crate::model::family::{Kernel, Strip};
+use crate::model::Statistics;
+use crate::model::emission::{Kernel, Strip};
 
 /// Numbers that the cache of missing-column patterns may hold before it starts afresh.
 const CACHE_NUMBERS: usize = 1 << 22;
 
-pub(in crate::model::family) struct Normals {
+pub(in crate::model::emission) struct Normals {
     family: Gaussian,
     /// For each normal, the rows of the lower triangle of W, or its diagonal, over √2.
     whiten: Vec<f64>,
@@ -34,7 +34,7 @@ struct Partial {
 }
 
 impl Gaussian {
-    pub(in crate::model::family) fn kernel(&self) -> Normals {
+    pub(in crate::model::emission) fn kernel(&self) -> Normals {
         let (mut whiten, mut peaks) = (Vec::new(), Vec::new());
         if self.covariance == Covariance::Diagonal {
             whiten.extend(self.spreads.flat().iter().map(|variance| (0.5 / variance).sqrt()));
@@ -147,7 +147,7 @@ impl Normals {
         simd: S,
         points: &[Vector],
         weights: &[Vector],
-        sums: &mut Sums,
+        sums: &mut Statistics,
     ) {
         let family = &self.family;
         let (columns, normals) = (family.columns, family.normals());
@@ -218,7 +218,7 @@ impl Kernel for Normals {
         }
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Sums) {
+    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
         let (family, columns) = (&self.family, self.family.columns);
         let mut points = strip.points(columns);
         let partials = match family.covariance {

@@ -12,7 +12,10 @@ use statrs::function::gamma::{gamma_lr, gamma_ur};
 use super::{Family, Kernel, Marginal, Ratio, Source, Strip};
 use crate::math::lanes::{LANES, Vector, where_present};
 use crate::math::{Matrix, power_of_two};
-use crate::model::{Entry, Flaw, NO_DATA, Part, Remark, Rules, Sums, Table};
+use crate::model::{
+    Constraint, Definition, Dimension, Entry, NO_DATA, Parameter, Parameterised, Remark, Role,
+    Rules, Section, Statistics, Storage, Table,
+};
 
 /// Past this, an `f64` cannot hold every whole number.
 const LARGEST: f64 = 9e15;
@@ -21,6 +24,22 @@ const LARGEST: f64 = 9e15;
 const LARGE: usize = 2048;
 static LN_FACTORIALS: LazyLock<Vec<f64>> =
     LazyLock::new(|| (0..LARGE as u64).map(ln_factorial).collect());
+
+#[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
+impl Table {
+    /// Poisson rates: a column for each column of the data.
+    pub const Rates: Self = Self::new(Section::Emissions, RATES.key);
+}
+
+const RATES: Definition = Definition::new(
+    "rates",
+    "λ",
+    Constraint::Positive,
+    "The expected count{of} at a step in {state}.",
+)
+.labelled("rate")
+.with_role(Role::Location)
+.within(0.0, LARGEST);
 
 /// Poisson counts.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,38 +69,34 @@ impl Poisson {
     }
 
     /// The sums hold a total and a weight for each rate.
-    fn moments(&self, sums: &Sums, state: usize, column: usize) -> Ratio {
+    fn moments(&self, sums: &Statistics, state: usize, column: usize) -> Ratio {
         let at = 2 * (state * self.rates.width() + column);
         Ratio { part: sums.values[at], whole: sums.values[at + 1] }
+    }
+}
+
+impl Parameterised for Poisson {
+    fn tables(&self) -> Vec<Table> {
+        vec![Table::Rates]
+    }
+
+    fn parameter(&self, table: Table) -> Option<Parameter> {
+        let shape = [Dimension::Columns(self.rates.width())];
+        (table == Table::Rates).then(|| Parameter::new(RATES, shape).with_effects())
+    }
+
+    fn storage(&self, table: Table) -> Option<&dyn Storage> {
+        (table == Table::Rates).then_some(&self.rates)
+    }
+
+    fn storage_mut(&mut self, table: Table) -> Option<&mut dyn Storage> {
+        (table == Table::Rates).then_some(&mut self.rates)
     }
 }
 
 impl Family for Poisson {
     fn columns(&self) -> Option<usize> {
         Some(self.rates.width())
-    }
-
-    fn parameters(&self) -> usize {
-        self.rates.flat().len()
-    }
-
-    fn numbers(&self, table: Table) -> Option<&[f64]> {
-        (table == Table::Rates).then(|| self.rates.flat())
-    }
-
-    fn numbers_mut(&mut self, table: Table) -> Option<&mut [f64]> {
-        (table == Table::Rates).then(|| self.rates.flat_mut())
-    }
-
-    fn check(&self) -> Result<(), Flaw> {
-        let width = self.rates.width();
-        match self.rates.flat().iter().position(|rate| !(0.0..=LARGEST).contains(rate)) {
-            Some(at) => Err(Flaw::new(
-                Part::Entry(Table::Rates.at(at / width, at % width)),
-                format!("a rate must lie between 0 and 9e15, not {:?}", self.rates.flat()[at]),
-            )),
-            None => Ok(()),
-        }
     }
 
     fn objection(&self, value: f64) -> Option<&'static str> {
@@ -105,15 +120,15 @@ impl Family for Poisson {
         Some(Box::new(Rate(self.rates[(state, column)])))
     }
 
-    fn empty_sums(&self) -> Sums {
-        Sums { values: vec![0.0; 2 * self.rates.flat().len()], centres: Vec::new() }
+    fn empty_statistics(&self) -> Statistics {
+        Statistics { values: vec![0.0; 2 * self.rates.flat().len()], centres: Vec::new() }
     }
 
-    fn ratio(&self, sums: &Sums, entry: Entry) -> Option<Ratio> {
+    fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
         (entry.table == Table::Rates).then(|| self.moments(sums, entry.state, entry.column))
     }
 
-    fn reestimate(&mut self, sums: &Sums, rules: &Rules, remarks: &mut Vec<Remark>) {
+    fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {
         let table = Table::Rates;
         for state in 0..self.rates.height() {
             for column in 0..self.rates.width() {
@@ -219,7 +234,7 @@ impl Kernel for Rates {
         });
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Sums) {
+    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
         let (states, columns) = (self.rates.height(), self.rates.width());
         let points = strip.points(columns);
         dispatch!(strip.level, simd => for (at, sums) in sums.values.chunks_exact_mut(2).enumerate() {

@@ -18,7 +18,7 @@ pub use poisson::Poisson;
 use rand::{Rng, RngExt};
 pub use scores::Scores;
 
-use super::{Flaw, Remark, Rules, Sums, Table, choices};
+use super::{Entry, ModelError, Parameterised, Remark, Rules, Statistics, choices};
 
 macro_rules! families {
     ($($(#[$doc:meta])* $family:ident = $name:literal,)*) => {
@@ -75,21 +75,28 @@ families! {
 }
 
 /// What every emission family can do with its numbers.
-pub trait Family {
+pub trait Family: Parameterised {
     /// The columns of numbers in an observation, or `None` for symbols.
     fn columns(&self) -> Option<usize>;
 
-    /// The family's free parameters.
-    fn parameters(&self) -> usize;
+    /// The name of a column, if the family itself names its columns.
+    fn column_name(&self, _column: usize) -> Option<&str> {
+        None
+    }
 
-    /// A table's numbers, row after row, if it belongs to this family.
-    fn numbers(&self, table: Table) -> Option<&[f64]>;
+    /// The size of a notable change in a number that may pass through zero, such as the standard
+    /// deviation that goes with a mean.
+    fn scale(&self, _entry: Entry) -> Option<f64> {
+        None
+    }
 
-    /// A table's numbers, to change.
-    fn numbers_mut(&mut self, table: Table) -> Option<&mut [f64]>;
+    /// Checks the sizes that the shapes of its tables are made of.
+    fn check_sizes(&self, _states: usize) -> Result<(), ModelError> {
+        Ok(())
+    }
 
     /// Checks what is particular to the family, given finite numbers in tables of the right shape.
-    fn check(&self) -> Result<(), Flaw> {
+    fn check(&self) -> Result<(), ModelError> {
         Ok(())
     }
 
@@ -121,22 +128,22 @@ pub trait Family {
     }
 
     /// Statistics of no data.
-    fn empty_sums(&self) -> Sums;
+    fn empty_statistics(&self) -> Statistics;
 
     /// Better centres, if `sums` were taken so far from the data that they lost digits.
-    fn better_centres(&self, _sums: &Sums) -> Option<Vec<f64>> {
+    fn better_centres(&self, _sums: &Statistics) -> Option<Vec<f64>> {
         None
     }
 
     /// Restates `sums` about other centres.
-    fn recentre(&self, _sums: &mut Sums, _centres: &[f64]) {}
+    fn recentre(&self, _sums: &mut Statistics, _centres: &[f64]) {}
 
     /// The expected amount of data behind an entry, and the entry's statistic, whose ratio is the
     /// entry's new value before any rule applies.
-    fn ratio(&self, sums: &Sums, entry: super::Entry) -> Option<Ratio>;
+    fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio>;
 
     /// Moves to the numbers that explain `sums` best.
-    fn reestimate(&mut self, sums: &Sums, rules: &Rules, remarks: &mut Vec<Remark>);
+    fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>);
 }
 
 /// Adds one random row to a list of numbers. What its draws share is worked out beforehand.

@@ -7,7 +7,24 @@ use super::gaussian::{Bell, Normals};
 use super::{Family, Gaussian, Kernel, Marginal, Ratio, Run, Source, Strip, draw};
 use crate::math::lanes::{self, LANES, Vector};
 use crate::math::{Matrix, normalize};
-use crate::model::{Entry, Flaw, Remark, Rules, Sequence, Sums, Table};
+use crate::model::{
+    Constraint, Definition, Dimension, Entry, ModelError, Parameter, Parameterised, Remark, Rules,
+    Section, Sequence, Statistics, Storage, Table, check_count, limits,
+};
+
+#[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
+impl Table {
+    /// A mixture's weights: a column for each component.
+    pub const Weights: Self = Self::new(Section::Emissions, WEIGHTS.key);
+}
+
+const WEIGHTS: Definition = Definition::new(
+    "weights",
+    "w",
+    Constraint::Simplex,
+    "The chance that {state} draws from its component {column}.",
+)
+.labelled("weight");
 
 /// Gaussian-mixture emissions.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,9 +61,38 @@ impl Mixture {
     }
 
     /// The sums are the components' moments, followed by each component's expected count.
-    fn counts<'a>(&self, sums: &'a Sums, state: usize) -> &'a [f64] {
+    fn counts<'a>(&self, sums: &'a Statistics, state: usize) -> &'a [f64] {
         let all = &sums.values[sums.values.len() - self.weights.flat().len()..];
         &all[state * self.weights.width()..][..self.weights.width()]
+    }
+}
+
+impl Parameterised for Mixture {
+    fn tables(&self) -> Vec<Table> {
+        [vec![Table::Weights], self.components.tables()].concat()
+    }
+
+    fn parameter(&self, table: Table) -> Option<Parameter> {
+        let mut parameter = match table {
+            Table::Weights => Parameter::new(WEIGHTS, []),
+            _ => Parameter { takes_effects: false, ..self.components.parameter(table)? },
+        };
+        parameter.shape.insert(0, Dimension::Components(self.weights.width()));
+        Some(parameter)
+    }
+
+    fn storage(&self, table: Table) -> Option<&dyn Storage> {
+        match table {
+            Table::Weights => Some(&self.weights),
+            _ => self.components.storage(table),
+        }
+    }
+
+    fn storage_mut(&mut self, table: Table) -> Option<&mut dyn Storage> {
+        match table {
+            Table::Weights => Some(&mut self.weights),
+            _ => self.components.storage_mut(table),
+        }
     }
 }
 
@@ -55,25 +101,15 @@ impl Family for Mixture {
         self.components.columns()
     }
 
-    fn parameters(&self) -> usize {
-        self.components.parameters() + self.weights.flat().len() - self.weights.height()
+    fn scale(&self, entry: Entry) -> Option<f64> {
+        self.components.scale(entry)
     }
 
-    fn numbers(&self, table: Table) -> Option<&[f64]> {
-        match table {
-            Table::Weights => Some(self.weights.flat()),
-            _ => self.components.numbers(table),
-        }
+    fn check_sizes(&self, _: usize) -> Result<(), ModelError> {
+        check_count(self.weights.width(), "component", limits::COMPONENTS)
     }
 
-    fn numbers_mut(&mut self, table: Table) -> Option<&mut [f64]> {
-        match table {
-            Table::Weights => Some(self.weights.flat_mut()),
-            _ => self.components.numbers_mut(table),
-        }
-    }
-
-    fn check(&self) -> Result<(), Flaw> {
+    fn check(&self) -> Result<(), ModelError> {
         self.components.check()
     }
 
@@ -108,21 +144,21 @@ impl Family for Mixture {
         row.iter_mut().zip(blend).filter(|(value, _)| value.is_nan()).for_each(|(to, x)| *to = x);
     }
 
-    fn empty_sums(&self) -> Sums {
-        let mut sums = self.components.empty_sums();
+    fn empty_statistics(&self) -> Statistics {
+        let mut sums = self.components.empty_statistics();
         sums.values.resize(sums.values.len() + self.weights.flat().len(), 0.0);
         sums
     }
 
-    fn better_centres(&self, sums: &Sums) -> Option<Vec<f64>> {
+    fn better_centres(&self, sums: &Statistics) -> Option<Vec<f64>> {
         self.components.better_centres(sums)
     }
 
-    fn recentre(&self, sums: &mut Sums, centres: &[f64]) {
+    fn recentre(&self, sums: &mut Statistics, centres: &[f64]) {
         self.components.recentre(sums, centres);
     }
 
-    fn ratio(&self, sums: &Sums, entry: Entry) -> Option<Ratio> {
+    fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
         if entry.table != Table::Weights {
             return self.components.ratio(sums, entry);
         }
@@ -130,7 +166,7 @@ impl Family for Mixture {
         Some(Ratio { part: counts[entry.column], whole: counts.iter().sum() })
     }
 
-    fn reestimate(&mut self, sums: &Sums, rules: &Rules, remarks: &mut Vec<Remark>) {
+    fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {
         let table = Table::Weights;
         for state in 0..self.weights.height() {
             let counts = self.counts(sums, state);
@@ -233,7 +269,7 @@ impl Kernel for Blend {
         });
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Sums) {
+    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
         let (mut shares, seen) = (self.weighed_logs(strip), self.seen(strip));
         let normals = self.log_weights.len();
         let first_count = sums.values.len() - normals;

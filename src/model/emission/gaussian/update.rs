@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 
 use super::{Covariance, Gaussian, Given};
-use crate::model::{Entry, NO_DATA, Ratio, Remark, Rules, Sums, Table};
+use crate::model::{Entry, NO_DATA, Ratio, Remark, Rules, Statistics, Table};
 
 /// Correlations nearer to ±1 than this leave a covariance matrix with too few digits to factor.
 const CONDITION: f64 = 1e-10;
@@ -46,7 +46,7 @@ impl Gaussian {
         2 * self.columns + self.spread_len()
     }
 
-    fn moments<'a>(&self, sums: &'a Sums, normal: usize) -> Moments<&'a [f64]> {
+    fn moments<'a>(&self, sums: &'a Statistics, normal: usize) -> Moments<&'a [f64]> {
         let (weights, rest) = sums.values[normal * self.sums_len()..].split_at(self.columns);
         let (firsts, rest) = rest.split_at(self.columns);
         Moments { weights, firsts, seconds: &rest[..self.spread_len()] }
@@ -71,14 +71,14 @@ impl Gaussian {
     }
 
     /// The weighted mean of a normal's data.
-    fn data_mean(&self, sums: &Sums, normal: usize) -> Vec<f64> {
+    fn data_mean(&self, sums: &Statistics, normal: usize) -> Vec<f64> {
         let moments = self.moments(sums, normal);
         let centres = &sums.centres[normal * self.columns..][..self.columns];
         centres.iter().enumerate().map(|(column, centre)| centre + moments.drift(column)).collect()
     }
 
     /// Σ γ (x − about)(y − about), over Σ γ, for the `index`-th number of a normal's spread.
-    fn scatter(&self, sums: &Sums, normal: usize, about: &[f64], index: usize) -> Ratio {
+    fn scatter(&self, sums: &Statistics, normal: usize, about: &[f64], index: usize) -> Ratio {
         let moments = self.moments(sums, normal);
         let (x, y) = self.pair(index);
         // The lower triangle serves both halves, so that the result is symmetric to the bit.
@@ -89,7 +89,7 @@ impl Gaussian {
         Ratio { part: moments.seconds[index] - cross + whole * shift(x) * shift(y), whole }
     }
 
-    pub(super) fn centres_of_the_data(&self, sums: &Sums) -> Option<Vec<f64>> {
+    pub(super) fn centres_of_the_data(&self, sums: &Statistics) -> Option<Vec<f64>> {
         let lossy = |normal: usize| {
             let moments = self.moments(sums, normal);
             (0..self.spread_len()).any(|index| {
@@ -107,7 +107,7 @@ impl Gaussian {
         (0..self.normals()).any(lossy).then(centres)
     }
 
-    pub(super) fn move_centres(&self, sums: &mut Sums, centres: &[f64]) {
+    pub(super) fn move_centres(&self, sums: &mut Statistics, centres: &[f64]) {
         let old = sums.clone();
         for (normal, about) in centres.chunks_exact(self.columns).enumerate() {
             let moments = self.moments_mut(&mut sums.values, normal);
@@ -122,7 +122,7 @@ impl Gaussian {
         sums.centres = centres.to_vec();
     }
 
-    pub(super) fn moment_ratio(&self, sums: &Sums, entry: Entry) -> Option<Ratio> {
+    pub(super) fn moment_ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
         let first = entry.state * self.per_state();
         if entry.table == Table::Means {
             let (normal, column) =
@@ -137,7 +137,7 @@ impl Gaussian {
         (entry.table == self.spread_table()).then(|| pooled(sharing.map(scatter)))
     }
 
-    pub(super) fn update(&mut self, sums: &Sums, rules: &Rules, remarks: &mut Vec<Remark>) {
+    pub(super) fn update(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {
         for normal in 0..self.normals() {
             self.update_mean(sums, normal, rules, remarks);
         }
@@ -152,7 +152,7 @@ impl Gaussian {
 
     fn update_mean(
         &mut self,
-        sums: &Sums,
+        sums: &Statistics,
         normal: usize,
         rules: &Rules,
         remarks: &mut Vec<Remark>,
@@ -178,7 +178,7 @@ impl Gaussian {
     /// Gives `normals` one new spread. Returns whether the floor holds it up.
     fn update_spread(
         &mut self,
-        sums: &Sums,
+        sums: &Statistics,
         normals: std::ops::Range<usize>,
         rules: &Rules,
     ) -> bool {

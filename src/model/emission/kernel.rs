@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch, f64x8};
 
 use crate::math::lanes::{self, LANES, Vector};
 use crate::math::{Wide, transpose};
-use crate::model::{Sequence, Sums, Values};
+use crate::model::{Sequence, Statistics, Values};
 
 /// Logs are rounded to multiples of 1 / `GRID` for Viterbi, so that their sums are exact and a tie
 /// is a tie in whatever order its terms were added.
@@ -82,7 +82,7 @@ pub trait Kernel: Send + Sync {
 
     /// Adds the strip's observations to `sums`, each weighed by P(state | all data). The weights of
     /// padding are zero.
-    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Sums);
+    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics);
 
     /// The logs less a shift for each row, which keeps an outlier from swamping other terms.
     /// Like those below, it returns whether it wrote shifts. If not, they are all zero.

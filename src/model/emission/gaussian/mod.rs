@@ -16,7 +16,41 @@ use statrs::function::erf::erfc;
 
 use super::{Family, Marginal, Ratio, Source};
 use crate::math::Matrix;
-use crate::model::{Entry, Flaw, Part, Remark, Rules, Sums, Table};
+use crate::model::{
+    Constraint, Definition, Dimension, Entry, ModelError, Parameter, Parameterised, Part, Remark,
+    Role, Rules, Section, Sharing, Statistics, Storage, Table,
+};
+
+#[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
+impl Table {
+    /// Gaussian means: K×D columns, component by component.
+    pub const Means: Self = Self::new(Section::Emissions, MEANS.key);
+    /// Gaussian variances: K×D columns.
+    pub const Variances: Self = Self::new(Section::Emissions, VARIANCES.key);
+    /// Gaussian covariances: K×D×D columns.
+    pub const Covariances: Self = Self::new(Section::Emissions, COVARIANCES.key);
+}
+
+const MEANS: Definition =
+    Definition::new("means", "μ", Constraint::Real, "The average value{of} in {state}.")
+        .labelled("mean")
+        .with_role(Role::Location);
+const VARIANCES: Definition = Definition::new(
+    "variances",
+    "σ²",
+    Constraint::Positive,
+    "The mean squared distance{of} from its mean, in {state}.",
+)
+.labelled("variance")
+.with_role(Role::Spread);
+const COVARIANCES: Definition = Definition::new(
+    "covariances",
+    "Σ",
+    Constraint::Covariance,
+    "The mean product of the deviations{of}, in {state}.",
+)
+.labelled("covariance")
+.with_role(Role::Spread);
 
 /// How a normal's spread is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,14 +133,15 @@ impl Gaussian {
         Bell { mean: self.mean(normal)[column], variance: self.spread(normal)[column * stride] }
     }
 
-    fn check_normal(&self, normal: usize) -> Result<(), Flaw> {
+    fn check_normal(&self, normal: usize) -> Result<(), ModelError> {
         let table = self.spread_table();
-        let flaw =
-            |index, problem| Err(Flaw::new(Part::Entry(self.entry(table, normal, index)), problem));
+        let error = |index, problem| {
+            Err(ModelError::new(Part::Entry(self.entry(table, normal, index)), problem))
+        };
         let (columns, spread) = (self.columns, self.spread(normal));
         let stride = if self.covariance == Covariance::Full { columns + 1 } else { 1 };
         if let Some(at) = (0..columns).map(|at| at * stride).find(|&at| spread[at] < 1e-300) {
-            return flaw(
+            return error(
                 at,
                 format!("a variance must be above 0 (at least 1e-300), not {:?}", spread[at]),
             );
@@ -120,15 +155,52 @@ impl Gaussian {
             let size = spread[row * stride].sqrt() * spread[column * stride].sqrt();
             if (value - mirror).abs() > 1e-9 * size {
                 let problem = format!("covariances must be symmetric, but {value} faces {mirror}");
-                return flaw(at, problem);
+                return error(at, problem);
             }
         }
         match self.matrix(normal).cholesky() {
             Some(_) => Ok(()),
-            None => Err(Flaw::new(
+            None => Err(ModelError::new(
                 Part::Row(table, normal / self.per_state()),
                 "the covariances are not positive definite: make those off the diagonal smaller",
             )),
+        }
+    }
+}
+
+impl Parameterised for Gaussian {
+    fn tables(&self) -> Vec<Table> {
+        vec![Table::Means, self.spread_table()]
+    }
+
+    fn parameter(&self, table: Table) -> Option<Parameter> {
+        let (definition, depth) = match (table, self.covariance) {
+            (Table::Means, _) => {
+                return Some(
+                    Parameter::new(MEANS, [Dimension::Columns(self.columns)]).with_effects(),
+                );
+            }
+            (Table::Variances, Covariance::Diagonal) => (VARIANCES, 1),
+            (Table::Covariances, Covariance::Full) => (COVARIANCES, 2),
+            _ => return None,
+        };
+        let sharing =
+            if self.tied { Sharing::Tied(self.columns.pow(depth)) } else { Sharing::Separate };
+        let shape = vec![Dimension::Columns(self.columns); depth as usize];
+        Some(Parameter { sharing, ..Parameter::new(definition, shape) })
+    }
+
+    fn storage(&self, table: Table) -> Option<&dyn Storage> {
+        match table {
+            Table::Means => Some(&self.means),
+            _ => (table == self.spread_table()).then_some(&self.spreads),
+        }
+    }
+
+    fn storage_mut(&mut self, table: Table) -> Option<&mut dyn Storage> {
+        match table {
+            Table::Means => Some(&mut self.means),
+            _ => (table == self.spread_table()).then_some(&mut self.spreads),
         }
     }
 }
@@ -138,34 +210,23 @@ impl Family for Gaussian {
         Some(self.columns)
     }
 
-    fn parameters(&self) -> usize {
-        let spread = match self.covariance {
-            Covariance::Diagonal => self.columns,
-            Covariance::Full => self.columns * (self.columns + 1) / 2,
+    fn scale(&self, entry: Entry) -> Option<f64> {
+        // `at` counts the state's means, and each has a variance.
+        let deviation = |at: usize| {
+            let normal = entry.state * self.per_state() + at / self.columns;
+            self.bell(normal, at % self.columns).variance.sqrt()
         };
-        self.means.flat().len() + spread * if self.tied { 1 } else { self.normals() }
-    }
-
-    fn numbers(&self, table: Table) -> Option<&[f64]> {
-        match table {
-            Table::Means => Some(self.means.flat()),
-            _ => (table == self.spread_table()).then(|| self.spreads.flat()),
+        let (row, column) = (entry.column / self.columns, entry.column % self.columns);
+        match entry.table {
+            Table::Means => Some(deviation(entry.column)),
+            Table::Covariances if row % self.columns != column => {
+                Some(deviation(row) * deviation(row - row % self.columns + column))
+            }
+            _ => None,
         }
     }
 
-    fn numbers_mut(&mut self, table: Table) -> Option<&mut [f64]> {
-        match table {
-            Table::Means => Some(self.means.flat_mut()),
-            _ => (table == self.spread_table()).then(|| self.spreads.flat_mut()),
-        }
-    }
-
-    fn check(&self) -> Result<(), Flaw> {
-        let huge = |at: &usize| self.objection(self.means.flat()[*at]).is_some();
-        if let Some(at) = (0..self.means.flat().len()).find(huge) {
-            let entry = self.entry(Table::Means, at / self.columns, at % self.columns);
-            return Err(Flaw::new(Part::Entry(entry), "a mean is past the limit of 1e140"));
-        }
+    fn check(&self) -> Result<(), ModelError> {
         (0..self.normals()).try_for_each(|normal| self.check_normal(normal))
     }
 
@@ -208,24 +269,24 @@ impl Family for Gaussian {
         }
     }
 
-    fn empty_sums(&self) -> Sums {
+    fn empty_statistics(&self) -> Statistics {
         let values = vec![0.0; self.normals() * self.sums_len()];
-        Sums { values, centres: self.means.flat().to_vec() }
+        Statistics { values, centres: self.means.flat().to_vec() }
     }
 
-    fn better_centres(&self, sums: &Sums) -> Option<Vec<f64>> {
+    fn better_centres(&self, sums: &Statistics) -> Option<Vec<f64>> {
         self.centres_of_the_data(sums)
     }
 
-    fn recentre(&self, sums: &mut Sums, centres: &[f64]) {
+    fn recentre(&self, sums: &mut Statistics, centres: &[f64]) {
         self.move_centres(sums, centres);
     }
 
-    fn ratio(&self, sums: &Sums, entry: Entry) -> Option<Ratio> {
+    fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
         self.moment_ratio(sums, entry)
     }
 
-    fn reestimate(&mut self, sums: &Sums, rules: &Rules, remarks: &mut Vec<Remark>) {
+    fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {
         self.update(sums, rules, remarks);
     }
 }

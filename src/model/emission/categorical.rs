@@ -9,7 +9,24 @@ use super::{Family, Kernel, Ratio, Strip, on_grid};
 use crate::math::Matrix;
 use crate::math::lanes::{LANES, Vector, with_small_constant};
 use crate::math::transpose::{self, Rows};
-use crate::model::{Codes, Entry, Names, Remark, Rules, Sums, Table, Values};
+use crate::model::{
+    Codes, Constraint, Definition, Dimension, Entry, ModelError, Names, Parameter, Parameterised,
+    Remark, Rules, Section, Statistics, Storage, Table, Values,
+};
+
+#[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
+impl Table {
+    /// B: a column for each symbol.
+    pub const Probabilities: Self = Self::new(Section::Emissions, PROBABILITIES.key);
+}
+
+const PROBABILITIES: Definition = Definition::new(
+    "probabilities",
+    "B",
+    Constraint::Simplex,
+    "The chance that a step in {state} shows {column}.",
+)
+.labelled("b");
 
 /// The textbook emission matrix B.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,29 +60,43 @@ impl Categorical {
     }
 }
 
+impl Parameterised for Categorical {
+    fn tables(&self) -> Vec<Table> {
+        vec![Table::Probabilities]
+    }
+
+    fn parameter(&self, table: Table) -> Option<Parameter> {
+        (table == Table::Probabilities)
+            .then(|| Parameter::new(PROBABILITIES, [Dimension::Symbols]).with_effects())
+    }
+
+    fn storage(&self, table: Table) -> Option<&dyn Storage> {
+        (table == Table::Probabilities).then_some(&self.probabilities)
+    }
+
+    fn storage_mut(&mut self, table: Table) -> Option<&mut dyn Storage> {
+        (table == Table::Probabilities).then_some(&mut self.probabilities)
+    }
+}
+
 impl Family for Categorical {
     fn columns(&self) -> Option<usize> {
         None
     }
 
-    fn parameters(&self) -> usize {
-        self.probabilities.height() * (self.symbols.len() - 1)
+    fn check_sizes(&self, _: usize) -> Result<(), ModelError> {
+        match self.unknown >= Some(self.symbols.len()) {
+            true => Err(ModelError::general("`unknown` is not one of the symbols")),
+            false => Ok(()),
+        }
     }
 
-    fn numbers(&self, table: Table) -> Option<&[f64]> {
-        (table == Table::Probabilities).then(|| self.probabilities.flat())
-    }
-
-    fn numbers_mut(&mut self, table: Table) -> Option<&mut [f64]> {
-        (table == Table::Probabilities).then(|| self.probabilities.flat_mut())
-    }
-
-    fn empty_sums(&self) -> Sums {
+    fn empty_statistics(&self) -> Statistics {
         let values = vec![0.0; (self.symbols.len() + 1) * self.stride()];
-        Sums { values, centres: Vec::new() }
+        Statistics { values, centres: Vec::new() }
     }
 
-    fn ratio(&self, sums: &Sums, entry: Entry) -> Option<Ratio> {
+    fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
         let count = |symbol: usize| sums.values[symbol * self.stride() + entry.state];
         (entry.table == Table::Probabilities).then(|| Ratio {
             part: count(entry.column),
@@ -73,7 +104,7 @@ impl Family for Categorical {
         })
     }
 
-    fn reestimate(&mut self, sums: &Sums, rules: &Rules, remarks: &mut Vec<Remark>) {
+    fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {
         let (table, stride) = (Table::Probabilities, self.stride());
         for (state, row) in self.probabilities.rows_mut().enumerate() {
             let count = |symbol: usize| sums.values[symbol * stride + state];
@@ -176,7 +207,7 @@ impl Kernel for Lookup {
         self.look_up_mapped(&self.logs, f64::ln, strip, out);
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Sums) {
+    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
         let counts = sums.values.as_chunks_mut::<LANES>().0;
         dispatch!(strip.level, simd => {
             let symbols = self.symbols(strip);

@@ -1,0 +1,232 @@
+//! A model's numbers by their addresses, whichever part of it holds them.
+
+use super::{
+    Constraint, Definition, Dimension, Entry, Model, Parameter, Parameterised, Section, Storage,
+    Table,
+};
+
+#[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
+impl Table {
+    /// π: one column.
+    pub const Start: Self = Self::new(Section::Chain, START.key);
+    /// A: a column for each next state.
+    pub const Transitions: Self = Self::new(Section::Chain, TRANSITIONS.key);
+    /// The chance of stopping: one column.
+    pub const End: Self = Self::new(Section::Chain, END.key);
+}
+
+const START: Definition =
+    Definition::new("start", "π", Constraint::Simplex, "The chance of starting in {state}.")
+        .labelled("π");
+const STATIONARY_START: Definition = Definition {
+    meaning: "The chance of starting in {state}, tied to its long-run share under A.",
+    ..START
+};
+const TRANSITIONS: Definition = Definition::new(
+    "transitions",
+    "A",
+    Constraint::Simplex,
+    "The chance that a step in {state} leads to {column}.",
+)
+.labelled("a");
+const SWITCHES: Definition = Definition {
+    meaning: "The chance that a stay in {state} is followed by one in {column}.",
+    ..TRANSITIONS
+};
+const END: Definition = Definition::new(
+    "end",
+    "",
+    Constraint::Simplex,
+    "The chance that the sequence stops after a step in {state}.",
+);
+
+impl Model {
+    /// The tables that this model has, in the order of the file. Each is followed by its effects.
+    pub fn tables(&self) -> Vec<Table> {
+        let mut bases = vec![Table::Start, Table::Transitions];
+        bases.extend(self.end.as_ref().map(|_| Table::End));
+        bases.extend(self.emissions.tables());
+        bases.extend(self.durations.iter().flat_map(Parameterised::tables));
+        let effects = |base| self.effects.on(base).map(|effect| effect.table());
+        bases.into_iter().flat_map(|base| [base].into_iter().chain(effects(base))).collect()
+    }
+
+    /// The description of a table, if this model has it.
+    pub fn parameter(&self, table: Table) -> Option<Parameter> {
+        if table.term().is_some() {
+            return self.effect_parameter(table);
+        }
+        match table.section() {
+            Section::Chain => self.chain_parameter(table),
+            Section::Emissions => self.emissions.parameter(table),
+            Section::Durations => self.durations.as_ref()?.parameter(table),
+        }
+    }
+
+    /// Every table with its description, in the order of the file.
+    pub fn described(&self) -> impl Iterator<Item = (Table, Parameter)> {
+        self.tables().into_iter().filter_map(|table| Some((table, self.parameter(table)?)))
+    }
+
+    fn chain_parameter(&self, table: Table) -> Option<Parameter> {
+        match table {
+            Table::Start if self.stationary => Some(Parameter::new(STATIONARY_START, [])),
+            Table::Start => Some(Parameter::new(START, []).with_effects()),
+            Table::Transitions if self.durations.is_some() => Some(Parameter {
+                zero_diagonal: Some("the durations say how long a state lasts"),
+                ..Parameter::new(SWITCHES, [Dimension::States])
+            }),
+            Table::Transitions => Some(Parameter {
+                takes_effects: self.end.is_none(),
+                ..Parameter::new(TRANSITIONS, [Dimension::States])
+            }),
+            Table::End => self.end.as_ref().map(|_| Parameter::new(END, [])),
+            _ => None,
+        }
+    }
+
+    pub(super) fn storage(&self, table: Table) -> Option<&dyn Storage> {
+        match (table, table.section()) {
+            _ if table.term().is_some() => Some(&self.effects.get(table)?.slopes),
+            (Table::Start, _) => Some(&self.start),
+            (Table::Transitions, _) => Some(&self.transitions),
+            (Table::End, _) => Some(self.end.as_ref()?),
+            (_, Section::Chain) => None,
+            (_, Section::Emissions) => self.emissions.storage(table),
+            (_, Section::Durations) => self.durations.as_ref()?.storage(table),
+        }
+    }
+
+    pub(super) fn storage_mut(&mut self, table: Table) -> Option<&mut dyn Storage> {
+        match (table, table.section()) {
+            _ if table.term().is_some() => Some(&mut self.effects.get_mut(table)?.slopes),
+            (Table::Start, _) => Some(&mut self.start),
+            (Table::Transitions, _) => Some(&mut self.transitions),
+            (Table::End, _) => Some(self.end.as_mut()?),
+            (_, Section::Chain) => None,
+            (_, Section::Emissions) => self.emissions.storage_mut(table),
+            (_, Section::Durations) => self.durations.as_mut()?.storage_mut(table),
+        }
+    }
+
+    /// The number of values along one dimension of a table.
+    pub fn extent(&self, dimension: &Dimension) -> usize {
+        match dimension {
+            Dimension::States => self.states.len(),
+            Dimension::Symbols => self.symbols().map_or(0, |symbols| symbols.len()),
+            Dimension::Levels(names) => names.len(),
+            Dimension::Components(len) | Dimension::Columns(len) | Dimension::Durations(len) => {
+                *len
+            }
+        }
+    }
+
+    /// A table's numbers, row after row, if this model has that table.
+    pub fn numbers(&self, table: Table) -> Option<&[f64]> {
+        self.storage(table).map(Storage::numbers)
+    }
+
+    /// A table's numbers, to change. Nothing is checked or rebalanced.
+    pub fn numbers_mut(&mut self, table: Table) -> Option<&mut [f64]> {
+        self.storage_mut(table).map(Storage::numbers_mut)
+    }
+
+    /// The number of columns in a table, or 0 if this model lacks it.
+    pub fn width(&self, table: Table) -> usize {
+        self.numbers(table).map_or(0, |numbers| numbers.len() / self.states.len())
+    }
+
+    /// One state's row of a table, which is empty if this model lacks the table.
+    pub fn row(&self, table: Table, state: usize) -> &[f64] {
+        let numbers = self.numbers(table).unwrap_or_default();
+        let width = numbers.len() / self.states.len();
+        &numbers[state * width..][..width]
+    }
+
+    /// One state's row of a table, to change. Nothing is checked or rebalanced.
+    pub fn row_mut(&mut self, table: Table, state: usize) -> &mut [f64] {
+        let states = self.states.len();
+        let numbers = self.numbers_mut(table).unwrap_or_default();
+        let width = numbers.len() / states;
+        &mut numbers[state * width..][..width]
+    }
+
+    /// The address of every number in a table.
+    pub fn entries(&self, table: Table) -> impl Iterator<Item = Entry> + use<> {
+        let width = self.width(table);
+        (0..self.states.len()).flat_map(move |state| (0..width).map(move |at| table.at(state, at)))
+    }
+
+    /// The number at `entry`. Panics if this model has no such entry.
+    pub fn get(&self, entry: Entry) -> f64 {
+        self.row(entry.table, entry.state)[entry.column]
+    }
+
+    /// Whether a table holds probabilities that sum to 1, or the weights that stand for them.
+    pub fn is_simplex(&self, table: Table) -> bool {
+        self.parameter(table).is_some_and(|parameter| parameter.is_simplex())
+    }
+
+    /// The entries that sum to 1 together with `entry`, itself included, if it is in a distribution.
+    /// A diagonal that is fixed at zero is in none.
+    pub fn distribution(&self, entry: Entry) -> Option<Vec<Entry>> {
+        let table = if entry.table == Table::End { Table::Transitions } else { entry.table };
+        let parameter = self.parameter(table).filter(Parameter::is_simplex)?;
+        if parameter.shape.is_empty() {
+            return Some((0..self.states.len()).map(|state| table.at(state, 0)).collect());
+        }
+        let is_fixed = |it: &Entry| parameter.zero_diagonal.is_some() && it.column == it.state;
+        let row = |table: Table| (0..self.width(table)).map(move |at| table.at(entry.state, at));
+        let end = row(Table::End).filter(|_| table == Table::Transitions);
+        (!is_fixed(&entry)).then(|| row(table).filter(|it| !is_fixed(it)).chain(end).collect())
+    }
+
+    /// The entries that are bound to equal `entry`, itself included: its mirror image in a covariance
+    /// matrix, and its copies in the states that share it.
+    pub fn copies(&self, entry: Entry) -> Vec<Entry> {
+        let Some(parameter) = self.parameter(entry.table) else { return Vec::new() };
+        let width = self.width(entry.table);
+        let (place, all) = (entry.state * width + entry.column, self.states.len() * width);
+        let period = parameter.sharing.period().unwrap_or(all);
+        let mirror = parameter.covariance_side().map(|side| {
+            let within = place % (side * side);
+            place - within + within % side * side + within / side
+        });
+        let places = [place].into_iter().chain(mirror.filter(|&mirror| mirror != place));
+        let copies = places.flat_map(|place| (place % period..all).step_by(period));
+        let copies = copies.map(|place| entry.table.at(place / width, place % width));
+        copies.filter(|&copy| self.is_idle_effect(copy) == self.is_idle_effect(entry)).collect()
+    }
+
+    /// Free parameters as the textbooks count them: each row's entries less one, zeros included.
+    pub fn parameters(&self) -> usize {
+        self.described().map(|(table, parameter)| self.free_in(table, &parameter)).sum()
+    }
+
+    /// The free parameters of the emissions alone.
+    pub fn emission_parameters(&self) -> usize {
+        let own = self.described().filter(|(table, _)| table.section() == Section::Emissions);
+        own.map(|(table, parameter)| self.free_in(table, &parameter)).sum()
+    }
+
+    fn free_in(&self, table: Table, parameter: &Parameter) -> usize {
+        let states = self.states.len();
+        let all = parameter.sharing.period().unwrap_or(states * self.width(table));
+        if parameter.definition.role == super::Role::Given
+            || (table == Table::Start && self.stationary)
+        {
+            return 0;
+        } else if parameter.sharing == super::Sharing::Scalar {
+            return 1;
+        } else if let Some(side) = parameter.covariance_side() {
+            return all / side * (side + 1) / 2;
+        }
+        let sums = match table {
+            Table::End => 0,
+            _ if !self.is_simplex(table.base()) => 0,
+            _ if parameter.shape.is_empty() => 1,
+            _ => states,
+        };
+        all.saturating_sub(sums + parameter.zero_diagonal.map_or(0, |_| states))
+    }
+}
