@@ -69,6 +69,38 @@ fn ascii_draws_nothing_of_doubtful_width() {
 }
 
 #[test]
+fn a_locale_with_another_encoding_gets_ascii() {
+    let home = Home::new();
+    for (locale, is_ascii) in [("LANG=en_US.ISO-8859-1", true), ("LANG=C.KOI8-R LC_ALL=C", false)] {
+        let mut pty = home.shell(&format!("{locale} exec \"$HMM\" weather"));
+        pty.wait_for("t = 1/3");
+        assert_eq!(pty.output.is_ascii(), is_ascii, "{locale}");
+    }
+}
+
+/// Like tmux, the emulator gives `☀️` one column where the explorer gives it two.
+#[test]
+fn an_emoji_with_a_variation_selector_leaves_no_stale_text() {
+    let home = Home::new();
+    let model = "states = ['☀️ dry', '☁️☁️']\ntransitions = [[0.9, 0.1], [0.2, 0.8]]\n\
+                 observations = 'H T'\n\
+                 emissions = { symbols = ['H', 'T'], probabilities = [[0.5, 0.5], [0.8, 0.2]] }\n";
+    home.write("sky.toml", model);
+    let mut pty = home.shell("exec \"$HMM\" sky.toml");
+    pty.wait_for("t = 1/2");
+    pty.expect("?", "Help");
+    pty.expect("\x1bu", "Nothing to undo");
+    let rows = |pty: &Pty| -> Vec<String> {
+        let rows = pty.emulator.screen().rows(0, 80).take(23);
+        rows.map(|row| row.trim_end().to_owned()).collect()
+    };
+    let updated = rows(&pty);
+    pty.emulator.process(b"\x1b[2J");
+    pty.expect("\x0c", "q quit");
+    assert_eq!(updated, rows(&pty));
+}
+
+#[test]
 fn a_popup_keeps_its_border_over_wide_characters() {
     let home = Home::new();
     // Every other name is shifted by a cell, so half of them straddle any column.

@@ -31,6 +31,20 @@ fn the_pieces_of_an_arrow_key_do_no_harm() {
 }
 
 #[test]
+fn an_old_style_mouse_report_cut_after_its_esc_is_not_typed() {
+    let home = Home::new();
+    let mut pty = home.boxes("");
+    // The wheel turns down in column 81, which is sent as `q`.
+    pty.send("\x1b\x1b[Maq%");
+    pty.expect("?", "Help");
+    // Here the rest comes only after the Esc has been acted on.
+    pty.send("\x1b");
+    pty.wait_until("the help to close", |pty| !pty.text().contains("Help"));
+    pty.send("[M#q%");
+    pty.expect("u", "Nothing to undo");
+}
+
+#[test]
 fn ctrl_h_erases() {
     Home::new().boxes("").expect(":39\x08\r", "t = 3/3");
 }

@@ -102,6 +102,49 @@ fn ctrl_z_gives_the_shell_a_sound_terminal_and_fg_repaints() {
     assert!(!is_given_back(&mut pty));
 }
 
+/// The explorer on `boxes` as a job of a shell, which then runs `rest`, and its process id.
+fn start_job(home: &Home, rest: &str) -> (Pty, Pid) {
+    let job = "sh -c 'echo $$ > pid; exec \"$HMM\" boxes'";
+    let mut pty = home.shell(&format!("set -m; {job}; echo paused; read line; {rest}"));
+    pty.wait_for("t = 1/3");
+    let pid = std::fs::read_to_string(home.0.path().join("pid")).unwrap();
+    (pty, Pid::from_raw(pid.trim().parse().unwrap()).unwrap())
+}
+
+#[test]
+fn a_suspended_explorer_can_be_killed_and_keeps_the_edit() {
+    // `kill %1` sends these two signals. The second line is typed ahead, and is the shell's to read.
+    let kill = "kill -TERM %1; kill -CONT %1; while kill -0 $(cat pid); do sleep 0.05; done";
+    for before in ["", "bg; sleep 0.7;"] {
+        let home = Home::new();
+        let (mut pty, _) = start_job(&home, &format!("{before} {kill}; read line; echo got $line"));
+        edit(&mut pty);
+        pty.expect("\x1a", "paused");
+        pty.expect("\nahead\n", "got ahead");
+        assert!(is_given_back(&mut pty));
+        assert_edit_is_offered(&home);
+    }
+}
+
+#[test]
+fn a_stop_signal_from_outside_restores_the_terminal_first() {
+    let home = Home::new();
+    let (mut pty, pid) = start_job(&home, "fg");
+    kill_process(pid, Signal::TSTP).unwrap();
+    pty.wait_for("paused");
+    assert!(is_given_back(&mut pty));
+    pty.expect("\n", "t = 1/3");
+    pty.expect("l", "t = 2/3");
+}
+
+#[test]
+fn a_dumb_terminal_is_refused() {
+    let home = Home::new();
+    let mut pty = home.shell("TERM=dumb \"$HMM\" boxes; echo \"status $?\"; read line");
+    pty.wait_for("status 1");
+    assert!(pty.wrote("TERM is `dumb`") && !pty.wrote("\x1b"), "{}", pty.text());
+}
+
 #[test]
 fn ctrl_z_with_no_shell_to_return_from_does_not_freeze() {
     let home = Home::new();

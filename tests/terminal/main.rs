@@ -30,7 +30,9 @@ impl Home {
         command.cwd(self.0.path());
         command.env("HMM", env!("CARGO_BIN_EXE_hmm-tui"));
         command.env("XDG_STATE_HOME", self.0.path());
-        command.env_remove("NO_COLOR");
+        for name in ["NO_COLOR", "LC_ALL", "LC_CTYPE", "LANG"] {
+            command.env_remove(name);
+        }
         Pty::spawn(command, 80, 24)
     }
 

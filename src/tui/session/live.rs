@@ -8,7 +8,7 @@ use super::Launch;
 use crate::files::{Error, Result};
 use crate::tui::app::Request;
 use crate::tui::jobs::Event;
-use crate::tui::terminal::{Input, Terminal, wants_colour};
+use crate::tui::terminal::{Input, Terminal, needs_ascii, wants_colour};
 use crate::tui::{App, ThemeName, disk};
 
 /// The longest that a flood of events may put off the next frame.
@@ -19,6 +19,7 @@ pub fn run(mut launch: Launch) -> Result<()> {
     if !wants_colour() {
         launch.look.theme.get_or_insert(ThemeName::Mono);
     }
+    launch.look.ascii |= needs_ascii();
     let (sender, events) = channel();
     // Passes made on this thread stay on it, so that a key never queues behind the background's work.
     let _own_pool = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();

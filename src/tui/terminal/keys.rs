@@ -14,7 +14,7 @@ use ratatui::layout::Position;
 
 use super::{Background, Input, Mouse, MouseKind};
 
-/// How long Esc waits to be the start of something.
+/// How long to wait after Esc for the rest of a sequence.
 const AFTER_ESC: Duration = Duration::from_millis(30);
 /// How long a sequence that has begun waits for each further character.
 const WITHIN_SEQUENCE: Duration = Duration::from_millis(500);
@@ -39,16 +39,18 @@ pub fn command_key(key: KeyEvent) -> KeyEvent {
 pub(super) struct Decoder<S> {
     source: S,
     ahead: VecDeque<Input>,
+    /// Whether the last input was an Esc whose sequence, if it had one, did not come in time.
+    follows_esc: bool,
 }
 
 impl<S: FnMut(Option<Duration>) -> Option<Event>> Decoder<S> {
     pub(super) fn new(source: S) -> Self {
-        Self { source, ahead: VecDeque::new() }
+        Self { source, ahead: VecDeque::new(), follows_esc: false }
     }
 
-    fn pull(&mut self, patience: Option<Duration>) -> Option<Input> {
+    fn pull(&mut self, timeout: Option<Duration>) -> Option<Input> {
         while self.ahead.is_empty() {
-            match (self.source)(patience)? {
+            match (self.source)(timeout)? {
                 Event::Key(key) if key.kind != KeyEventKind::Release => {
                     // Alt-x is how Esc and x arrive in one packet. With Ctrl it is Windows' AltGr.
                     if key.modifiers - KeyModifiers::SHIFT == KeyModifiers::ALT {
@@ -65,9 +67,9 @@ impl<S: FnMut(Option<Duration>) -> Option<Event>> Decoder<S> {
         self.ahead.pop_front()
     }
 
-    /// The next input, if it is a character that is `wanted`. Anything else keeps its turn.
-    fn character(&mut self, patience: Duration, wanted: impl Fn(char) -> bool) -> Option<char> {
-        let input = self.pull(Some(patience))?;
+    /// The next input, if it is a character that is `wanted`. Any other input stays queued.
+    fn character(&mut self, timeout: Duration, wanted: impl Fn(char) -> bool) -> Option<char> {
+        let input = self.pull(Some(timeout))?;
         let sent = match input {
             Input::Key(key) => match (key.code, key.modifiers) {
                 (KeyCode::Char(sent), KeyModifiers::NONE) => Some(sent),
@@ -75,6 +77,7 @@ impl<S: FnMut(Option<Duration>) -> Option<Event>> Decoder<S> {
                 (KeyCode::Esc, _) => Some('\x1b'),
                 (KeyCode::Enter, _) => Some('\n'),
                 (KeyCode::Tab, _) => Some('\t'),
+                (KeyCode::Backspace, _) => Some('\x7f'),
                 _ => None,
             },
             _ => None,
@@ -85,8 +88,8 @@ impl<S: FnMut(Option<Duration>) -> Option<Event>> Decoder<S> {
         })
     }
 
-    fn characters(&mut self, patience: Duration, wanted: impl Fn(char) -> bool) -> String {
-        std::iter::from_fn(|| self.character(patience, &wanted)).collect()
+    fn characters(&mut self, timeout: Duration, wanted: impl Fn(char) -> bool) -> String {
+        std::iter::from_fn(|| self.character(timeout, &wanted)).collect()
     }
 
     /// What follows `Esc [` or `Esc O`.
@@ -95,6 +98,8 @@ impl<S: FnMut(Option<Duration>) -> Option<Event>> Decoder<S> {
         let last = self.character(WITHIN_SEQUENCE, |sent| matches!(sent, '@'..='~'));
         Some(plain(match (numbers.as_str(), last) {
             (_, None) => KeyCode::Esc,
+            ("", Some('M')) => return self.x10_mouse(),
+            (_, Some('M')) => return sgr_mouse(&numbers),
             (_, Some('A')) => KeyCode::Up,
             (_, Some('B')) => KeyCode::Down,
             (_, Some('C')) => KeyCode::Right,
@@ -112,6 +117,23 @@ impl<S: FnMut(Option<Duration>) -> Option<Event>> Decoder<S> {
             }
             _ => return None,
         }))
+    }
+
+    /// What follows `Esc [ M`: the button, column and row, each as one byte with 32 added. crossterm
+    /// drops a byte over 127, so fewer than three may come.
+    fn x10_mouse(&mut self) -> Option<Input> {
+        let mut field = || {
+            let sent = self.character(WITHIN_SEQUENCE, |sent| sent >= ' ')?;
+            Some(u16::try_from(sent as u32 - 32).unwrap_or(u16::MAX))
+        };
+        mouse_report(field()?, field()?, field()?)
+    }
+
+    /// Whether the `[` just read continues the Esc before it, as an arrow key or a mouse report.
+    /// Nobody types the next character that fast.
+    fn is_late_sequence(&mut self) -> bool {
+        let next = self.character(AFTER_ESC, |sent| matches!(sent, 'A'..='D' | 'M' | '<'));
+        next.inspect(|&sent| self.ahead.push_front(plain(KeyCode::Char(sent)))).is_some()
     }
 
     /// What follows `Esc ]`: `11;rgb:ffff/ffff/ffff`, then BEL or `Esc \`.
@@ -136,13 +158,20 @@ impl<S: FnMut(Option<Duration>) -> Option<Event>> Iterator for Decoder<S> {
     fn next(&mut self) -> Option<Input> {
         loop {
             let input = self.pull(None)?;
-            if input != plain(KeyCode::Esc) {
-                return Some(input);
-            }
-            let whole = match self.character(AFTER_ESC, |sent| matches!(sent, '[' | 'O' | ']')) {
-                None => Some(input),
-                Some(']') => self.answer(),
-                Some(_) => self.split_key(),
+            let follows_esc = std::mem::take(&mut self.follows_esc);
+            let whole = if input == plain(KeyCode::Esc) {
+                match self.character(AFTER_ESC, |sent| matches!(sent, '[' | 'O' | ']')) {
+                    Some(']') => self.answer(),
+                    Some(_) => self.split_key(),
+                    None => {
+                        self.follows_esc = true;
+                        Some(input)
+                    }
+                }
+            } else if follows_esc && input == plain(KeyCode::Char('[')) && self.is_late_sequence() {
+                self.split_key()
+            } else {
+                Some(input)
             };
             if whole.is_some() {
                 return whole;
@@ -183,6 +212,25 @@ fn mouse(event: MouseEvent) -> Option<Mouse> {
     Some(Mouse { kind, at: Position::new(event.column, event.row) })
 }
 
+/// The parameters of an SGR press: `<button;column;row`.
+fn sgr_mouse(parameters: &str) -> Option<Input> {
+    let mut fields = parameters.strip_prefix('<')?.split(';').map(|field| field.parse().ok());
+    mouse_report(fields.next()??, fields.next()??, fields.next()??)
+}
+
+/// A report in xterm's numbering, where cells count from 1.
+fn mouse_report(button: u16, column: u16, row: u16) -> Option<Input> {
+    const MODIFIER_BITS: u16 = 0b11100;
+    let kind = match button & !MODIFIER_BITS {
+        0 => MouseKind::Click,
+        64 => MouseKind::WheelUp,
+        65 => MouseKind::WheelDown,
+        _ => return None,
+    };
+    let at = Position::new(column.checked_sub(1)?, row.checked_sub(1)?);
+    Some(Input::Mouse(Mouse { kind, at }))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -206,6 +254,14 @@ mod tests {
         let keys = [KeyCode::Up, KeyCode::Char('x'), KeyCode::Left, KeyCode::PageDown];
         assert_eq!(trickled("\x1b[Ax\x1bOD\x1b[<0;3;4m\x1b[6~"), keys.map(plain));
         assert_eq!(trickled("\x1b[200~q d"), [Input::Paste("q d".into())]);
+    }
+
+    #[test]
+    fn split_mouse_reports_are_clicks_and_never_keys() {
+        let click = Input::Mouse(Mouse { kind: MouseKind::Click, at: Position::new(80, 4) });
+        assert_eq!(trickled("\x1b[M q%\x1b[M#q%\x1b[<0;81;5M"), [click.clone(), click]);
+        // The column was over 95, and its byte was lost.
+        assert_eq!(trickled("\x1b[M q\x1b[C"), [plain(KeyCode::Right)]);
     }
 
     #[test]

@@ -1,20 +1,22 @@
-//! The terminal itself: taking it over, drawing on it, and giving it back whatever happens.
+//! The terminal itself: setting its modes, drawing on it, and restoring it however the program ends.
 
-mod input;
+mod environment;
 mod keys;
 mod paint;
+mod signals;
 
-use std::io::{self, IsTerminal, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::io::{self, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::KeyEvent;
+use crossterm::event::{self, KeyEvent};
+pub use environment::{needs_ascii, wants_colour};
 pub use keys::command_key;
 pub(super) use paint::{palette_index, visible};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect, Size};
+use signals::Signals;
 
 /// The alternate screen, no wrapping at the edge, no cursor, and bracketed paste.
 const ENTER: &str = "\x1b[?1049h\x1b[?7l\x1b[?25l\x1b[?2004h";
@@ -78,17 +80,11 @@ pub enum Background {
     Light,
 }
 
-/// Whether colour is welcome, by the rule at no-color.org.
-pub fn wants_colour() -> bool {
-    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-}
-
 /// The terminal, for as long as the explorer has it. Dropping this gives it back.
 pub struct Terminal {
     painter: paint::Painter,
     mouse: bool,
-    /// Set when the process has been stopped and continued, since a shell has had the terminal.
-    continued: Arc<AtomicBool>,
+    signals: Signals,
 }
 
 impl Terminal {
@@ -98,32 +94,26 @@ impl Terminal {
         mouse: bool,
         send: impl Fn(Input) + Clone + Send + Sync + 'static,
     ) -> io::Result<Self> {
-        if !io::stdout().is_terminal() {
-            return Err(io::Error::other(
-                "the explorer needs a terminal; for a script, see the commands in `hmm-tui --help`",
-            ));
-        }
+        environment::require_screen()?;
         let (report, close) = (std::panic::take_hook(), send.clone());
         std::panic::set_hook(Box::new(move |panic| {
             restore();
             report(panic);
             close(Input::Close);
         }));
-        let mut terminal =
-            Self { painter: paint::Painter::default(), mouse, continued: Arc::default() };
-        input::watch_system(Arc::clone(&terminal.continued), send.clone())?;
+        let signals = Signals::watch(send.clone())?;
+        let mut terminal = Self { painter: paint::Painter::default(), mouse, signals };
         terminal.enter()?;
 
         let (answered, answer) = mpsc::sync_channel(1);
-        input::read_keys(move |input| {
+        read_keys(move |input| {
             let is_answer = matches!(input, Input::Background(_));
             send(input);
             if is_answer {
                 let _ = answered.try_send(());
             }
         })?;
-        // The Linux console prints questions that it does not know.
-        if wants_colour() && std::env::var_os("TERM").is_none_or(|term| term != "linux") {
+        if environment::can_ask_background() {
             write(ASK_BACKGROUND.as_bytes())?;
             let _ = answer.recv_timeout(ANSWER_WAIT);
         }
@@ -131,6 +121,11 @@ impl Terminal {
     }
 
     fn enter(&mut self) -> io::Result<()> {
+        if !self.signals.await_foreground()? {
+            // `Input::Close` is on its way, and until then nothing is written.
+            return Ok(());
+        }
+        self.signals.take_continued();
         *taken() = true;
         // crossterm would do nothing if it believed that the mode was still raw.
         crossterm::terminal::disable_raw_mode()?;
@@ -151,7 +146,9 @@ impl Terminal {
     /// Shows what `render` puts in a blank buffer, with the text cursor where it says, if anywhere.
     /// Only changes are sent, in one write. An error means that the terminal has gone.
     pub fn draw(&mut self, render: impl FnOnce(&mut Buffer) -> Option<Position>) -> io::Result<()> {
-        if self.continued.swap(false, Ordering::Relaxed) {
+        if self.signals.take_stop() {
+            self.stop()?;
+        } else if self.signals.take_continued() {
             self.enter()?;
         }
         let mut frame = Buffer::empty(Rect::from((Position::ORIGIN, self.size())));
@@ -180,10 +177,13 @@ impl Terminal {
     /// Gives the terminal to the shell, and returns when the user brings the program back.
     pub fn suspend(&mut self) -> io::Result<()> {
         restore();
-        // The whole pipeline must stop. With no shell to come back from, the system drops SIGTSTP.
-        #[cfg(unix)]
-        rustix::process::kill_current_process_group(rustix::process::Signal::TSTP)?;
-        self.continued.store(false, Ordering::Relaxed);
+        Signals::stop_pipeline()?;
+        self.stop()
+    }
+
+    fn stop(&mut self) -> io::Result<()> {
+        restore();
+        self.signals.stop()?;
         self.enter()
     }
 }
@@ -192,6 +192,23 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         restore();
     }
+}
+
+/// Starts a thread that is never joined: after a hang-up, crossterm's `read` never returns.
+fn detach(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    std::thread::Builder::new().name(name.into()).spawn(work).map(drop)
+}
+
+/// Reads the keyboard, from `/dev/tty` if standard input is a pipe.
+fn read_keys(send: impl Fn(Input) + Send + 'static) -> io::Result<()> {
+    let source = |timeout: Option<Duration>| {
+        let ready = timeout.is_none_or(|wait| event::poll(wait).unwrap_or(false));
+        ready.then(event::read)?.ok()
+    };
+    detach("keys", move || {
+        keys::Decoder::new(source).for_each(&send);
+        send(Input::Close);
+    })
 }
 
 fn taken() -> MutexGuard<'static, bool> {
@@ -214,6 +231,9 @@ fn restore() {
     let mut taken = taken();
     if std::mem::take(&mut *taken) {
         let _ = write_now([MOUSE_OFF, LEAVE].concat().as_bytes());
-        let _ = crossterm::terminal::disable_raw_mode();
+        // In the background the modes are the shell's, and setting them would stop the process.
+        if Signals::is_foreground() {
+            let _ = crossterm::terminal::disable_raw_mode();
+        }
     }
 }

@@ -8,6 +8,7 @@ use std::fmt::Write;
 use ratatui::buffer::{Buffer, Cell, CellWidth};
 use ratatui::layout::Position;
 use ratatui::style::{Color, Modifier};
+use unicode_width::UnicodeWidthChar;
 
 const MODIFIERS: [(Modifier, u8); 6] = [
     (Modifier::BOLD, 1),
@@ -18,8 +19,9 @@ const MODIFIERS: [(Modifier, u8); 6] = [
     (Modifier::CROSSED_OUT, 9),
 ];
 
-/// What shows even on a blank.
-const INKED: Modifier = Modifier::REVERSED.union(Modifier::UNDERLINED).union(Modifier::CROSSED_OUT);
+/// The modifiers that show on a blank.
+const SHOWN_ON_BLANK: Modifier =
+    Modifier::REVERSED.union(Modifier::UNDERLINED).union(Modifier::CROSSED_OUT);
 
 /// A colour's number among the 256, or `None` for the terminal's own. SSH hides whether a terminal
 /// has more, so RGB is never sent.
@@ -45,16 +47,37 @@ pub(in crate::tui) fn visible(screen: &Buffer, y: u16) -> impl Iterator<Item = (
     })
 }
 
-/// The cells of row `y` that differ between two frames, counting any that a wide character has left.
+/// Whether all terminals agree on the width of `cell`. They differ on emoji and on clusters: tmux
+/// gives `☀️` one column, and each part of a joined emoji its own two.
+fn has_sure_width(cell: &Cell) -> bool {
+    cell.symbol().len() <= 3
+}
+
+/// The most columns that any terminal gives to `cell`.
+fn greatest_width(cell: &Cell) -> u16 {
+    if has_sure_width(cell) {
+        return cell.cell_width();
+    }
+    let parts = cell.symbol().chars().map(|part| part.width().unwrap_or(1) as u16);
+    parts.fold(0, u16::saturating_add).max(cell.cell_width())
+}
+
+/// The cells of row `y` to send: those that differ between two frames, those that a wide character
+/// no longer covers, and those that a cluster just sent may have overwritten.
 fn changes<'a>(
     old: &'a Buffer,
     new: &'a Buffer,
     y: u16,
 ) -> impl Iterator<Item = (u16, u16, &'a Cell)> {
     let mut old = visible(old, y).peekable();
+    let mut overwritten = 0;
     let differs = move |&(x, cell): &(u16, &Cell)| {
         while old.next_if(|&(before, _)| before < x).is_some() {}
-        old.peek() != Some(&(x, cell))
+        let is_sent = x < overwritten || old.peek() != Some(&(x, cell));
+        if is_sent {
+            overwritten = overwritten.max(x.saturating_add(greatest_width(cell)));
+        }
+        is_sent
     };
     visible(new, y).filter(differs).map(move |(x, cell)| (x, y, cell))
 }
@@ -68,10 +91,11 @@ struct Pen {
 }
 
 impl Pen {
-    /// Changes as little as it must to write `cell`.
-    fn suit(&mut self, cell: &Cell, bytes: &mut String) {
+    /// Sends the fewest attribute changes that are needed to write `cell`.
+    fn prepare(&mut self, cell: &Cell, bytes: &mut String) {
         let (fg, bg) = (palette_index(cell.fg), palette_index(cell.bg));
-        let blank = cell.symbol() == " " && !(cell.modifier | self.modifier).intersects(INKED);
+        let blank =
+            cell.symbol() == " " && !(cell.modifier | self.modifier).intersects(SHOWN_ON_BLANK);
         let next =
             if blank { Self { bg, ..*self } } else { Self { fg, bg, modifier: cell.modifier } };
         if next == *self {
@@ -122,22 +146,25 @@ impl Painter {
         }
         let shown = std::mem::take(&mut self.shown);
         for (x, y, cell) in (0..frame.area.height).flat_map(|y| changes(&shown, &frame, y)) {
-            self.go(Position::new(x, y), &frame, &mut bytes);
-            // A blank that changes the background may as well ready the pen for what follows it.
-            let is_bare = |it: &Cell| it.bg == cell.bg && !it.modifier.intersects(INKED);
+            self.move_to(Position::new(x, y), &frame, &mut bytes);
+            // A blank that changes the background also sets the attributes of the text after it.
+            let is_bare = |it: &Cell| it.bg == cell.bg && !it.modifier.intersects(SHOWN_ON_BLANK);
             let is_new = cell.symbol() == " " && self.pen.bg != palette_index(cell.bg);
             let row = (x..frame.area.width).map(|x| &frame[(x, y)]);
             let next = row.take_while(|it| is_new && is_bare(it)).find(|it| it.symbol() != " ");
-            self.pen.suit(next.unwrap_or(cell), &mut bytes);
+            self.pen.prepare(next.unwrap_or(cell), &mut bytes);
             let printable = !cell.symbol().contains(char::is_control);
+            if !has_sure_width(cell) && cell.cell_width() > 1 {
+                // A terminal that draws it narrower would leave the old text in its other columns.
+                let _ = write!(bytes, "{:1$}\x1b[{2}G", "", cell.cell_width().into(), x + 1);
+            }
             bytes.push_str(if printable { cell.symbol() } else { "?" });
-            // Terminals disagree on the width of emoji and of clusters, so those must not be trusted.
-            let simple = cell.symbol().len() <= 3;
             let next = x + if printable { cell.cell_width() } else { 1 };
-            self.at = (simple && next < frame.area.width).then_some(Position::new(next, y));
+            self.at =
+                (has_sure_width(cell) && next < frame.area.width).then_some(Position::new(next, y));
         }
         if let Some(cursor) = cursor {
-            self.go(cursor, &frame, &mut bytes);
+            self.move_to(cursor, &frame, &mut bytes);
         }
         if cursor.is_some() != self.cursor.is_some() {
             bytes.push_str(if cursor.is_some() { "\x1b[?25h" } else { "\x1b[?25l" });
@@ -146,7 +173,7 @@ impl Painter {
         bytes
     }
 
-    fn go(&mut self, to: Position, frame: &Buffer, bytes: &mut String) {
+    fn move_to(&mut self, to: Position, frame: &Buffer, bytes: &mut String) {
         let row = self.row.replace(to.y);
         match self.at.replace(to) {
             Some(at) if at.y == to.y && at.x <= to.x => {
@@ -154,7 +181,7 @@ impl Painter {
                 let (mut pen, mut again) = (self.pen, String::new());
                 let short = (at.x..to.x).all(|x| {
                     frame.cell((x, to.y)).is_some_and(|cell| {
-                        pen.suit(cell, &mut again);
+                        pen.prepare(cell, &mut again);
                         again.push_str(cell.symbol());
                         again.len() < 4 && again.bytes().all(|byte| matches!(byte, b' '..=b'~'))
                     })
