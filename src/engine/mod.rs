@@ -26,7 +26,7 @@ mod fill;
 mod fit;
 mod forecast;
 mod inference;
-mod links;
+mod operator;
 pub(crate) mod predictive;
 mod sample;
 pub(crate) mod spans;
@@ -52,7 +52,7 @@ pub use watch::{EngineError, Watch};
 
 use crate::model::emission::Kernel;
 use crate::model::{Codes, Model, Sequence, Values};
-use links::LinkCache;
+use operator::OperatorCache;
 
 /// The former name of [`EngineError`].
 pub type Halt = EngineError;
@@ -70,7 +70,7 @@ pub struct Engine {
 struct Compiled {
     model: Arc<Model>,
     kernel: Box<dyn Kernel>,
-    links: LinkCache,
+    operators: OperatorCache,
 }
 
 impl Engine {
@@ -78,7 +78,7 @@ impl Engine {
     pub fn new(model: impl Into<Arc<Model>>) -> Self {
         let model = model.into();
         let kernel = model.emissions.kernel();
-        let compiled = Arc::new(Compiled { model, kernel, links: LinkCache::default() });
+        let compiled = Arc::new(Compiled { model, kernel, operators: OperatorCache::default() });
         Self { compiled, watch: None, level: Level::new() }
     }
 

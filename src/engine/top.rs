@@ -66,7 +66,7 @@ impl TopPaths {
 
 /// A path yet to be ranked: the path of rank `parent`, but for taking `slot` at `step`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Turn {
+struct Sidetrack {
     /// The bits of the loss, which sort as it does since it is not negative.
     loss: u64,
     parent: usize,
@@ -75,32 +75,32 @@ struct Turn {
 }
 
 /// The best turns so far, no more than can still be used.
-struct Shortlist {
-    turns: BTreeSet<Turn>,
+struct Candidates {
+    sidetracks: BTreeSet<Sidetrack>,
     room: usize,
     /// The loss that a turn must be under, and its exponential.
-    bar: f64,
+    threshold: f64,
     factor: f64,
 }
 
-impl Shortlist {
+impl Candidates {
     fn offer(&mut self, loss: f64, parent: usize, step: usize, slot: Slot) {
-        if loss >= self.bar {
+        if loss >= self.threshold {
             return;
         }
-        self.turns.insert(Turn { loss: loss.to_bits(), parent, step, slot });
-        if self.turns.len() > self.room {
-            self.turns.pop_last();
+        self.sidetracks.insert(Sidetrack { loss: loss.to_bits(), parent, step, slot });
+        if self.sidetracks.len() > self.room {
+            self.sidetracks.pop_last();
         }
-        if let Some(worst) = self.turns.last().filter(|_| self.turns.len() == self.room) {
-            self.bar = f64::from_bits(worst.loss);
-            self.factor = self.bar.exp();
+        if let Some(worst) = self.sidetracks.last().filter(|_| self.sidetracks.len() == self.room) {
+            self.threshold = f64::from_bits(worst.loss);
+            self.factor = self.threshold.exp();
         }
     }
 
-    fn take(&mut self) -> Option<Turn> {
+    fn take(&mut self) -> Option<Sidetrack> {
         self.room = self.room.checked_sub(1)?;
-        self.turns.pop_first()
+        self.sidetracks.pop_first()
     }
 }
 
@@ -111,10 +111,10 @@ struct Search<'a> {
     best: &'a Codes,
     /// δ of each slot over the windows used lately, by their first step.
     windows: HashMap<usize, Vec<Wide>>,
-    links: HashMap<Slot, Vec<(Slot, Wide)>>,
+    operator: HashMap<Slot, Vec<(Slot, Wide)>>,
     /// Each slot that the step in hand could take, with the best that a path through it can do.
     sources: Vec<(Slot, Wide)>,
-    shortlist: Shortlist,
+    candidates: Candidates,
 }
 
 impl Search<'_> {
@@ -137,8 +137,8 @@ impl Search<'_> {
         }
         self.sources.clear();
         if let Some(next) = next {
-            let links = self.links.entry(next).or_insert_with(|| engine.links_into(next));
-            self.sources.extend_from_slice(links);
+            let operator = self.operator.entry(next).or_insert_with(|| engine.links_into(next));
+            self.sources.extend_from_slice(operator);
         } else {
             let last = self.checkpoints.forward_backward(engine, self.sequence, step..step + 1)?;
             self.sources.extend(slots.map(|slot| (slot, last.slot_beta(step, slot))));
@@ -151,12 +151,12 @@ impl Search<'_> {
     }
 
     /// Offers every source but the `chosen` one as a turn off the path `parent`.
-    fn offer_turns(&mut self, step: usize, chosen: Slot, parent: usize, loss: f64) {
+    fn offer_sidetracks(&mut self, step: usize, chosen: Slot, parent: usize, loss: f64) {
         let top = self.sources.iter().map(|&(_, weight)| weight).fold(Wide::ZERO, Wide::max);
         for &(slot, weight) in self.sources.iter().filter(|(_, weight)| !weight.is_zero()) {
             // Most turns can be turned down without a logarithm.
-            if slot != chosen && top.share_of(weight) <= self.shortlist.factor {
-                self.shortlist.offer(loss + (top / weight).ln(), parent, step, slot);
+            if slot != chosen && top.share_of(weight) <= self.candidates.factor {
+                self.candidates.offer(loss + (top / weight).ln(), parent, step, slot);
             }
         }
     }
@@ -167,7 +167,7 @@ impl Search<'_> {
         Slot { state: self.best.get(step).unwrap_or(0), age }
     }
 
-    fn list_best_turns(&mut self) -> Result<(), EngineError> {
+    fn list_best_sidetracks(&mut self) -> Result<(), EngineError> {
         let mut next: Option<Slot> = None;
         for step in (0..self.sequence.len()).rev() {
             next = Some(match next {
@@ -175,7 +175,7 @@ impl Search<'_> {
                 _ => {
                     let chosen = self.best_slot(step);
                     self.look(step, next)?;
-                    self.offer_turns(step, chosen, 0, 0.0);
+                    self.offer_sidetracks(step, chosen, 0, 0.0);
                     chosen
                 }
             });
@@ -183,11 +183,12 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Follows the best sources from `turn` until they meet the Viterbi path, offering the turns
+    /// Follows the best sources from `sidetrack` until they meet the Viterbi path, offering the turns
     /// on the way as those of the path `rank`.
-    fn follow(&mut self, turn: Turn, rank: usize) -> Result<Detour, EngineError> {
-        let (loss, mut slot, mut states) = (f64::from_bits(turn.loss), turn.slot, Codes::default());
-        for step in (0..=turn.step).rev() {
+    fn follow(&mut self, sidetrack: Sidetrack, rank: usize) -> Result<Detour, EngineError> {
+        let (loss, mut slot, mut states) =
+            (f64::from_bits(sidetrack.loss), sidetrack.slot, Codes::default());
+        for step in (0..=sidetrack.step).rev() {
             states.push(Some(slot.state));
             if step == 0 || (slot.age == 0 && self.best_slot(step) == slot) {
                 break;
@@ -199,10 +200,10 @@ impl Search<'_> {
             let better =
                 |best: (Slot, Wide), it: &(Slot, Wide)| if it.1 > best.1 { *it } else { best };
             slot = self.sources.iter().fold((slot, Wide::ZERO), better).0;
-            self.offer_turns(step - 1, slot, rank, loss);
+            self.offer_sidetracks(step - 1, slot, rank, loss);
         }
         self.engine.tick(states.len())?;
-        Ok(Detour { parent: turn.parent, loss, step: turn.step, states })
+        Ok(Detour { parent: sidetrack.parent, loss, step: sidetrack.step, states })
     }
 }
 
@@ -220,34 +221,35 @@ impl Checkpoints {
         if count < 2 {
             return Ok(TopPaths { best: best.clone(), ranks });
         }
-        let shortlist = Shortlist {
-            turns: BTreeSet::new(),
+        let candidates = Candidates {
+            sidetracks: BTreeSet::new(),
             room: count - 1,
-            bar: f64::INFINITY,
+            threshold: f64::INFINITY,
             factor: f64::INFINITY,
         };
-        let (windows, links, sources) = Default::default();
+        let (windows, operator, sources) = Default::default();
         let mut search = Search {
             checkpoints: self,
             engine,
             sequence,
             best: &best.states,
             windows,
-            links,
+            operator,
             sources,
-            shortlist,
+            candidates,
         };
-        search.list_best_turns()?;
-        let best_turns: Vec<Turn> = search.shortlist.turns.iter().copied().collect();
-        while let Some(turn) = search.shortlist.take() {
-            let (rank, detour) = (ranks.len(), search.follow(turn, ranks.len())?);
+        search.list_best_sidetracks()?;
+        let best_sidetracks: Vec<Sidetrack> =
+            search.candidates.sidetracks.iter().copied().collect();
+        while let Some(sidetrack) = search.candidates.take() {
+            let (rank, detour) = (ranks.len(), search.follow(sidetrack, ranks.len())?);
             let met = detour.step + 1 - detour.states.len();
-            for turn in &best_turns {
-                let loss = detour.loss + f64::from_bits(turn.loss);
-                if loss >= search.shortlist.bar {
+            for sidetrack in &best_sidetracks {
+                let loss = detour.loss + f64::from_bits(sidetrack.loss);
+                if loss >= search.candidates.threshold {
                     break;
-                } else if turn.step < met {
-                    search.shortlist.offer(loss, rank, turn.step, turn.slot);
+                } else if sidetrack.step < met {
+                    search.candidates.offer(loss, rank, sidetrack.step, sidetrack.slot);
                 }
             }
             ranks.push(detour);

@@ -15,10 +15,10 @@ pub trait Weight: Cell<Item = Self> + PartialOrd + std::fmt::Debug {
 /// The unit of storage in the recursions' tables: one number for each lane.
 pub trait Cell: Copy + Default + Send + Sync + 'static {
     type Item: Weight;
-    type Pack<S: Simd>: Pack<Cell = Self, Item = Self::Item>;
+    type Ops<S: Simd>: SimdOps<Cell = Self, Item = Self::Item>;
     const LANES: usize;
 
-    fn pack<S: Simd>(simd: S) -> Self::Pack<S>;
+    fn ops<S: Simd>(simd: S) -> Self::Ops<S>;
 
     fn lane(&self, lane: usize) -> Self::Item;
     fn set_lane(&mut self, lane: usize, item: Self::Item);
@@ -29,7 +29,7 @@ pub trait Cell: Copy + Default + Send + Sync + 'static {
     }
 
     /// The cells as the emission kernels take them, if they are laid out that way already.
-    fn as_lines(_: &mut [Self]) -> Option<&mut [Vector]> {
+    fn as_vectors(_: &mut [Self]) -> Option<&mut [Vector]> {
         None
     }
 
@@ -38,7 +38,7 @@ pub trait Cell: Copy + Default + Send + Sync + 'static {
 }
 
 /// The operations on one kind of cell, with one instruction set.
-pub trait Pack: Copy {
+pub trait SimdOps: Copy {
     type Item: Weight;
     type Cell;
     /// A cell in registers.
@@ -67,8 +67,8 @@ pub trait Pack: Copy {
     ) -> Self::Value;
     /// The sum over the lanes.
     fn sum(self, value: Self::Value) -> Self::Item;
-    /// The power of two that brings `total` to the usual size. `tally` keeps account of it.
-    fn rescale(self, total: Self::Value, tally: &mut Self::Value) -> Self::Value;
+    /// The power of two that brings `total` to the usual size. `exponent` keeps account of it.
+    fn rescale(self, total: Self::Value, exponent: &mut Self::Value) -> Self::Value;
 
     /// Combines one or more cells. Long rows go several ways at once, so that no step waits long.
     #[inline(always)]

@@ -2,8 +2,8 @@
 
 mod cells;
 mod plain;
-mod ranged;
 mod semirings;
+mod wide;
 
-pub use cells::{Cell, Pack, Weight};
-pub use semirings::{Best, Exact, Fill, Scaled, Semiring, Trust};
+pub use cells::{Cell, SimdOps, Weight};
+pub use semirings::{Accuracy, Exact, MaxPlus, Scaled, Semiring, StripBuffers};

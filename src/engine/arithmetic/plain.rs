@@ -3,7 +3,7 @@
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
-use super::{Cell, Pack, Weight};
+use super::{Cell, SimdOps, Weight};
 use crate::math::lanes::{self, LANES, Vector};
 use crate::math::power_of_two;
 
@@ -17,7 +17,7 @@ const LEAST_TOTAL: f64 = power_of_two(-600);
 const LEAST_DIVISOR: f64 = power_of_two(-700);
 
 /// The further operations that wide numbers are built from.
-pub trait Plain: Pack<Item = f64> {
+pub trait FloatOps: SimdOps<Item = f64> {
     fn sub(self, a: Self::Value, b: Self::Value) -> Self::Value;
     fn div(self, a: Self::Value, b: Self::Value) -> Self::Value;
     /// ⌊log₂ a⌋, which is −1023 for zero.
@@ -28,16 +28,16 @@ pub trait Plain: Pack<Item = f64> {
 
 /// Eight `f64` in vector registers.
 #[derive(Clone, Copy)]
-pub struct Eight<S>(pub S);
+pub struct EightLanes<S>(pub S);
 
 impl Cell for Vector {
     type Item = f64;
-    type Pack<S: Simd> = Eight<S>;
+    type Ops<S: Simd> = EightLanes<S>;
     const LANES: usize = LANES;
 
     #[inline(always)]
-    fn pack<S: Simd>(simd: S) -> Eight<S> {
-        Eight(simd)
+    fn ops<S: Simd>(simd: S) -> EightLanes<S> {
+        EightLanes(simd)
     }
 
     #[inline(always)]
@@ -48,12 +48,12 @@ impl Cell for Vector {
     fn set_lane(&mut self, lane: usize, item: f64) {
         self.0[lane] = item;
     }
-    fn as_lines(cells: &mut [Self]) -> Option<&mut [Vector]> {
+    fn as_vectors(cells: &mut [Self]) -> Option<&mut [Vector]> {
         Some(cells)
     }
 }
 
-impl<S: Simd> Pack for Eight<S> {
+impl<S: Simd> SimdOps for EightLanes<S> {
     type Item = f64;
     type Cell = Vector;
     type Value = f64x8<S>;
@@ -104,15 +104,15 @@ impl<S: Simd> Pack for Eight<S> {
         value.reduce_sum()
     }
     #[inline(always)]
-    fn rescale(self, total: f64x8<S>, tally: &mut f64x8<S>) -> f64x8<S> {
+    fn rescale(self, total: f64x8<S>, exponent: &mut f64x8<S>) -> f64x8<S> {
         let total = total.max(LEAST_TOTAL);
-        *tally += lanes::exponent(total) - UNIT_EXPONENT as f64;
+        *exponent += lanes::exponent(total) - UNIT_EXPONENT as f64;
         let biased = fearless_simd::u64x8::splat(self.0, (2046 + UNIT_EXPONENT) as u64);
         f64x8::from_bits((biased - (total.to_bits() >> 52)) << 52)
     }
 }
 
-impl<S: Simd> Plain for Eight<S> {
+impl<S: Simd> FloatOps for EightLanes<S> {
     #[inline(always)]
     fn sub(self, a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
         a - b
@@ -133,7 +133,7 @@ impl<S: Simd> Plain for Eight<S> {
 
 /// One `f64` at a time. The compiler spreads neighbouring states over the vector registers.
 #[derive(Clone, Copy)]
-pub struct One<S>(pub S);
+pub struct OneLane<S>(pub S);
 
 impl Weight for f64 {
     #[inline(always)]
@@ -148,12 +148,12 @@ impl Weight for f64 {
 
 impl Cell for f64 {
     type Item = f64;
-    type Pack<S: Simd> = One<S>;
+    type Ops<S: Simd> = OneLane<S>;
     const LANES: usize = 1;
 
     #[inline(always)]
-    fn pack<S: Simd>(simd: S) -> One<S> {
-        One(simd)
+    fn ops<S: Simd>(simd: S) -> OneLane<S> {
+        OneLane(simd)
     }
     #[inline(always)]
     fn lane(&self, _: usize) -> f64 {
@@ -168,7 +168,7 @@ impl Cell for f64 {
     }
 }
 
-impl<S: Simd> Pack for One<S> {
+impl<S: Simd> SimdOps for OneLane<S> {
     type Item = f64;
     type Cell = f64;
     type Value = f64;
@@ -220,18 +220,18 @@ impl<S: Simd> Pack for One<S> {
         value
     }
     #[inline(always)]
-    fn rescale(self, total: f64, tally: &mut f64) -> f64 {
+    fn rescale(self, total: f64, exponent: &mut f64) -> f64 {
         // A lone block waits on every step, so it rescales only when it must.
         if (power_of_two(UNIT_EXPONENT - 100)..power_of_two(UNIT_EXPONENT + 1)).contains(&total) {
             return 1.0;
         }
         let excess = (self.max(total, LEAST_TOTAL).to_bits() >> 52) as i64 - 1023 - UNIT_EXPONENT;
-        *tally += excess as f64;
+        *exponent += excess as f64;
         power_of_two(-excess)
     }
 }
 
-impl<S: Simd> Plain for One<S> {
+impl<S: Simd> FloatOps for OneLane<S> {
     #[inline(always)]
     fn sub(self, a: f64, b: f64) -> f64 {
         a - b

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Benches, Pass};
+use super::{Pass, Workspaces};
 use crate::engine::EngineError;
 use crate::engine::arithmetic::Semiring;
-use crate::engine::links::Direction;
+use crate::engine::operator::Direction;
 use crate::math::lanes::LANES;
 
 /// Fewer multiplications than this are done before another thread could wake.
@@ -23,7 +23,7 @@ impl<R: Semiring> Pass<'_, R> {
     }
 
     pub fn is_worth_threads(&self, steps: usize) -> bool {
-        let cost = self.links(Direction::Forward).map_or(0, |links| links.cost());
+        let cost = self.operator(Direction::Forward).map_or(0, |operator| operator.cost());
         steps.saturating_mul(cost + 32) >= FEWEST_FOR_THREADS
     }
 
@@ -78,14 +78,14 @@ impl<R: Semiring> Pass<'_, R> {
         &self,
         mut members: Vec<usize>,
         len: impl Fn(usize) -> usize,
-        work: impl Fn(&[usize], &mut Benches<R>) -> Result<Vec<T>, EngineError> + Sync,
+        work: impl Fn(&[usize], &mut Workspaces<R>) -> Result<Vec<T>, EngineError> + Sync,
     ) -> Result<impl Iterator<Item = (usize, T)>, EngineError> {
         let Batches(batches) = self.batches(&mut members, len, 64);
-        let results = on_all_threads(&batches, |groups, benches: &mut Benches<R>| {
+        let results = on_all_threads(&batches, |groups, workspaces: &mut Workspaces<R>| {
             let mut results = Vec::with_capacity(groups.iter().map(Range::len).sum());
             for group in groups {
                 let group = &members[group.clone()];
-                results.extend(group.iter().copied().zip(work(group, benches)?));
+                results.extend(group.iter().copied().zip(work(group, workspaces)?));
             }
             Ok(results)
         })?;

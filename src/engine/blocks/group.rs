@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
-use crate::engine::links::Direction;
+use crate::engine::operator::Direction;
 use crate::math::lanes::LANES;
 use crate::model::Sequence;
 use crate::model::emission::{Run, Strip};
 
 /// Some steps to run the recursion over.
 #[derive(Clone)]
-pub struct Job<'a, W> {
+pub struct BlockJob<'a, W> {
     pub sequence: &'a Sequence,
     pub steps: Range<usize>,
     /// The vector just outside the steps, summing to 1, or `None` to open the sequence there.
@@ -22,7 +22,7 @@ pub struct Job<'a, W> {
     pub open_ended: bool,
 }
 
-impl<'a, W> Job<'a, W> {
+impl<'a, W> BlockJob<'a, W> {
     pub fn new(sequence: &'a Sequence, steps: Range<usize>, entry: Option<&'a [W]>) -> Self {
         Self { sequence, steps, entry, overrun: 0, open_ended: false }
     }
@@ -35,13 +35,13 @@ impl<'a, W> Job<'a, W> {
 
 /// One job, or up to eight in vector lanes. Row r of a lane is its job's r-th step in `direction`.
 pub struct Group<'a, 'b, W> {
-    pub jobs: &'b [Job<'a, W>],
+    pub jobs: &'b [BlockJob<'a, W>],
     pub direction: Direction,
 }
 
 impl<'a, W> Group<'a, '_, W> {
     pub fn rows(&self) -> usize {
-        self.jobs.iter().map(Job::rows).max().unwrap_or(0)
+        self.jobs.iter().map(BlockJob::rows).max().unwrap_or(0)
     }
 
     /// Those of `rows` that a lane's job reaches.

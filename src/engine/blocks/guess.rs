@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Block, Exit, Job, Pass, Plan, Relay};
+use super::{Block, BlockJob, Boundaries, Exit, Pass, Plan};
 use crate::engine::EngineError;
 use crate::engine::arithmetic::Semiring;
-use crate::engine::links::Direction;
+use crate::engine::operator::Direction;
 use crate::math::Wide;
 use crate::model::Sequence;
 
@@ -18,25 +18,25 @@ impl<R: Semiring> Pass<'_, R> {
         &self,
         plan: &Plan,
         direction: Direction,
-    ) -> Result<Relay<Exit<R>>, EngineError> {
-        let mut relay = Relay::new(direction, plan.blocks.len());
-        self.guess(plan, &mut relay, self.cut_blocks(plan))?;
-        Ok(relay)
+    ) -> Result<Boundaries<Exit<R>>, EngineError> {
+        let mut boundaries = Boundaries::new(direction, plan.blocks.len());
+        self.guess(plan, &mut boundaries, self.cut_blocks(plan))?;
+        Ok(boundaries)
     }
 
     /// Guesses the entries of `blocks`, which are in order, if there is a cheap way to.
     pub fn guess(
         &self,
         plan: &Plan,
-        relay: &mut Relay<Exit<R>>,
+        boundaries: &mut Boundaries<Exit<R>>,
         mut blocks: Vec<usize>,
     ) -> Result<(), EngineError> {
-        blocks.retain(|&block| relay.before(&plan.blocks, block).is_some());
-        match plan.memory {
+        blocks.retain(|&block| boundaries.before(&plan.blocks, block).is_some());
+        match plan.mixing_time {
             _ if blocks.is_empty() => Ok(()),
-            Some(memory) => self.guess_from_nearby(plan, memory, relay, blocks),
+            Some(mixing_time) => self.guess_from_nearby(plan, mixing_time, boundaries, blocks),
             None if self.can_guess_by_parts() && blocks.len() >= 8 => {
-                self.guess_by_parts(plan, relay, blocks)
+                self.guess_by_parts(plan, boundaries, blocks)
             }
             None => Ok(()),
         }
@@ -50,17 +50,17 @@ impl<R: Semiring> Pass<'_, R> {
     fn guess_from_nearby(
         &self,
         plan: &Plan,
-        memory: usize,
-        relay: &mut Relay<Exit<R>>,
+        mixing_time: usize,
+        boundaries: &mut Boundaries<Exit<R>>,
         blocks: Vec<usize>,
     ) -> Result<(), EngineError> {
-        let (flat, direction) = (self.vector(|_| 1.0), relay.direction());
+        let (flat, direction) = (self.vector(|_| 1.0), boundaries.direction());
         let job = |block: usize| {
             let Block { sequence, steps } = &plan.blocks[block];
-            lead_in(self.data[*sequence], steps, memory, direction, &flat)
+            lead_in(self.data[*sequence], steps, mixing_time, direction, &flat)
         };
         let exits = self.sweep_all(blocks, direction, job)?;
-        exits.into_iter().for_each(|(block, exit)| relay.entries[block] = Some(exit.vector));
+        exits.into_iter().for_each(|(block, exit)| boundaries.entries[block] = Some(exit.vector));
         Ok(())
     }
 
@@ -69,29 +69,30 @@ impl<R: Semiring> Pass<'_, R> {
     fn guess_by_parts(
         &self,
         plan: &Plan,
-        relay: &mut Relay<Exit<R>>,
+        boundaries: &mut Boundaries<Exit<R>>,
         mut blocks: Vec<usize>,
     ) -> Result<(), EngineError> {
-        let (slots, direction) = (self.engine.slots(), relay.direction());
+        let (slots, direction) = (self.engine.slots(), boundaries.direction());
         if direction == Direction::Backward {
             blocks.reverse();
         }
-        let feeders: Vec<usize> =
-            blocks.iter().filter_map(|&block| relay.before(&plan.blocks, block)).collect();
+        let previous_blocks: Vec<usize> =
+            blocks.iter().filter_map(|&block| boundaries.before(&plan.blocks, block)).collect();
         let units: Vec<_> =
             (0..slots).map(|unit| self.vector(|slot| f64::from(slot == unit))).collect();
         let job = |part: usize| {
-            let feeder = feeders[part / slots];
-            let Block { sequence, steps } = &plan.blocks[feeder];
-            let entry = relay.before(&plan.blocks, feeder).map(|_| &units[part % slots][..]);
-            Job::new(self.data[*sequence], steps.clone(), entry)
+            let previous = previous_blocks[part / slots];
+            let Block { sequence, steps } = &plan.blocks[previous];
+            let entry = boundaries.before(&plan.blocks, previous).map(|_| &units[part % slots][..]);
+            BlockJob::new(self.data[*sequence], steps.clone(), entry)
         };
-        let mut parts = self.sweep_all((0..feeders.len() * slots).collect(), direction, job)?;
+        let mut parts =
+            self.sweep_all((0..previous_blocks.len() * slots).collect(), direction, job)?;
         parts.sort_unstable_by_key(|&(part, _)| part);
-        for ((block, feeder), parts) in
-            blocks.into_iter().zip(feeders).zip(parts.chunks_exact(slots))
+        for ((block, previous), parts) in
+            blocks.into_iter().zip(previous_blocks).zip(parts.chunks_exact(slots))
         {
-            let entry = relay.entries[feeder].as_ref().unwrap_or(&units[0]);
+            let entry = boundaries.entries[previous].as_ref().unwrap_or(&units[0]);
             let term = |slot: usize, (&share, (_, exit)): (&R::Weight, &(usize, Exit<R>))| {
                 R::wide(share) * exit.gain * R::wide(exit.vector[slot])
             };
@@ -99,7 +100,7 @@ impl<R: Semiring> Pass<'_, R> {
                 .map(|slot| entry.iter().zip(parts).map(|part| term(slot, part)).sum())
                 .collect();
             let total: Wide = sums.iter().copied().sum();
-            relay.entries[block] =
+            boundaries.entries[block] =
                 Some(sums.into_iter().map(|sum| self.semiring.weight(sum / total)).collect());
         }
         Ok(())
@@ -114,7 +115,7 @@ pub fn lead_in<'a, W>(
     margin: usize,
     direction: Direction,
     guess: &'a [W],
-) -> Job<'a, W> {
+) -> BlockJob<'a, W> {
     let (steps, opens) = match direction {
         Direction::Forward => {
             (steps.start.saturating_sub(margin)..steps.start, steps.start <= margin)
@@ -124,5 +125,5 @@ pub fn lead_in<'a, W>(
             (steps.end..end, end == sequence.len())
         }
     };
-    Job::new(sequence, steps, (!opens).then_some(guess))
+    BlockJob::new(sequence, steps, (!opens).then_some(guess))
 }

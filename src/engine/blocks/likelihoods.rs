@@ -2,42 +2,46 @@
 
 use std::ops::Range;
 
-use super::{Bench, Group, Pass};
+use super::{Group, Pass, Workspace};
 use crate::engine::EngineError;
-use crate::engine::arithmetic::{Cell, Fill, Semiring, Weight};
+use crate::engine::arithmetic::{Cell, Semiring, StripBuffers, Weight};
 use crate::math::lanes::{LANES, Vector};
 use crate::math::{memory, transpose};
 
 impl<R: Semiring> Pass<'_, R> {
-    /// Writes the likelihoods of `rows` to `bench.likelihoods[cells]`, and their shifts.
+    /// Writes the likelihoods of `rows` to `workspace.likelihoods[cells]`, and their shifts.
     pub fn fill<C: Cell<Item = R::Weight>>(
         &self,
         group: &Group<R::Weight>,
         rows: Range<usize>,
-        bench: &mut Bench<C>,
+        workspace: &mut Workspace<C>,
         cells: Range<usize>,
     ) -> Result<(), EngineError> {
         let (states, strip) = (self.engine.states(), group.strip(self.engine.level, rows.clone()));
-        let out = &mut bench.likelihoods[cells];
-        let values = match C::as_lines(out) {
+        let out = &mut workspace.likelihoods[cells];
+        let values = match C::as_vectors(out) {
             Some(lines) => lines,
             None => {
-                memory::grow(&mut bench.lines, Vector::default(), strip.rows * states)?;
-                &mut bench.lines[..strip.rows * states]
+                memory::grow(&mut workspace.lines, Vector::default(), strip.rows * states)?;
+                &mut workspace.lines[..strip.rows * states]
             }
         };
-        bench.shifts.resize(strip.rows, Vector::default());
-        let fill = Fill { values, exponents: &mut bench.exponents, shifts: &mut bench.shifts };
+        workspace.shifts.resize(strip.rows, Vector::default());
+        let fill = StripBuffers {
+            values,
+            exponents: &mut workspace.exponents,
+            shifts: &mut workspace.shifts,
+        };
         if !self.semiring.fill(self.engine.kernel(), &strip, fill) {
-            bench.shifts.clear();
+            workspace.shifts.clear();
         }
         let len = strip.rows * states;
         if let Some(numbers) = C::as_plain(out) {
             let mut shares = numbers.chunks_mut(len);
             let shares = std::array::from_fn(|_| shares.next().unwrap_or_default());
-            transpose::split_lanes(strip.level, &bench.lines[..len], shares);
-        } else if C::as_lines(out).is_none() {
-            C::join(strip.level, &bench.lines[..len], &bench.exponents, out);
+            transpose::split_lanes(strip.level, &workspace.lines[..len], shares);
+        } else if C::as_vectors(out).is_none() {
+            C::join(strip.level, &workspace.lines[..len], &workspace.exponents, out);
         }
         for (lane, job) in group.jobs.iter().enumerate().filter(|_| self.labelled) {
             let Some(labels) = &job.sequence.labels else { continue };
@@ -70,8 +74,8 @@ pub fn as_strip<'a, C: Cell>(
     lines: &'a mut Vec<Vector>,
     len: usize,
 ) -> &'a [Vector] {
-    if C::as_lines(cells).is_some() {
-        return C::as_lines(cells).unwrap_or_default();
+    if C::as_vectors(cells).is_some() {
+        return C::as_vectors(cells).unwrap_or_default();
     }
     lines.clear();
     lines.resize(len, Vector::default());

@@ -7,19 +7,19 @@
 //! differs, so the outcome is that of one serial pass.
 
 mod batches;
+mod boundaries;
 mod group;
 mod guess;
 mod likelihoods;
 mod plan;
 mod recursion;
-mod relay;
 mod sweep;
 
 pub use batches::{Batches, on_all_threads};
-pub use group::{Group, Job};
+pub use boundaries::{BlockResult, Boundaries};
+pub use group::{BlockJob, Group};
 pub use guess::lead_in;
 pub use likelihoods::{as_strip, shifts};
 pub use plan::{Block, Need, Plan};
-pub use recursion::{Ledger, Recursion};
-pub use relay::{Leg, Relay};
-pub use sweep::{Bench, Benches, Chunk, Exit, Keep, Pass, enter};
+pub use recursion::{Recursion, Scaling};
+pub use sweep::{Chunk, Exit, Keep, Pass, Workspace, Workspaces, enter};

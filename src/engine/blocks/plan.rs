@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Benches, Job, Pass};
+use super::{BlockJob, Pass, Workspaces};
 use crate::engine::EngineError;
 use crate::engine::arithmetic::Semiring;
-use crate::engine::links::Direction;
+use crate::engine::operator::Direction;
 use crate::math::Wide;
 use crate::math::lanes::LANES;
 
@@ -40,7 +40,7 @@ pub enum Need {
 pub struct Plan {
     pub blocks: Vec<Block>,
     /// The steps after which the chain has forgotten a wrong start, if it forgets soon enough.
-    pub memory: Option<usize>,
+    pub mixing_time: Option<usize>,
     /// The longest that a block may be.
     pub longest: usize,
 }
@@ -62,7 +62,7 @@ impl Plan {
 
 impl<R: Semiring> Pass<'_, R> {
     pub fn plan(&self, need: Need) -> Result<Plan, EngineError> {
-        let (slots, cost) = (self.engine.slots(), self.links(Direction::Forward)?.cost());
+        let (slots, cost) = (self.engine.slots(), self.operator(Direction::Forward)?.cost());
         let total: usize = self.data.iter().map(|sequence| sequence.len()).sum();
         let longest = self.data.iter().map(|sequence| sequence.len()).max().unwrap_or(0);
         // Below √T steps a block, the boundaries would take more memory than the tables.
@@ -82,18 +82,18 @@ impl<R: Semiring> Pass<'_, R> {
         .max(longest.isqrt() / 2)
         .max(16);
         let share = total.div_ceil(FEWEST_BLOCKS);
-        let mut plan = Plan { blocks: Vec::new(), memory: None, longest: room };
+        let mut plan = Plan { blocks: Vec::new(), mixing_time: None, longest: room };
         let [few, some] = if cost < COSTLY { FEWEST_STEPS } else { [FEWEST_STEPS[0] / 3; 2] };
         let is_uneven = need != Need::Windows && longest > share && total >= few;
         if longest > room || is_uneven {
             // Few slots have another way to guess, which a long probe would cost more than.
-            let patience = if self.can_guess_by_parts() { share / 4 } else { share };
-            plan.memory = self.probe(patience.min(longest / 4).min(4 * room).min(1 << 15))?;
-            plan.longest = match (plan.memory, need) {
+            let limit = if self.can_guess_by_parts() { share / 4 } else { share };
+            plan.mixing_time = self.probe(limit.min(longest / 4).min(4 * room).min(1 << 15))?;
+            plan.longest = match (plan.mixing_time, need) {
                 (_, Need::Windows) => room,
                 (None, _) if total < some => room,
-                (Some(memory), Need::Tables | Need::Path) => {
-                    even(total, room.min((12 * memory).max(1024)))
+                (Some(mixing_time), Need::Tables | Need::Path) => {
+                    even(total, room.min((12 * mixing_time).max(1024)))
                 }
                 _ => even(total, room),
             };
@@ -110,8 +110,8 @@ impl<R: Semiring> Pass<'_, R> {
     }
 
     /// Measures how soon the chain forgets: at four places, two different starts run until they
-    /// meet. Gives up after `patience` steps.
-    fn probe(&self, patience: usize) -> Result<Option<usize>, EngineError> {
+    /// meet. Gives up after `limit` steps.
+    fn probe(&self, limit: usize) -> Result<Option<usize>, EngineError> {
         let Some(&sequence) = self.data.iter().max_by_key(|sequence| sequence.len()) else {
             return Ok(None);
         };
@@ -120,17 +120,17 @@ impl<R: Semiring> Pass<'_, R> {
         let start =
             |lane: usize| self.vector(|slot| (1 + lane % 2 * 8 * (slot * slot % 61)) as f64);
         let mut vectors: Vec<_> = (0..2 * places).map(start).collect();
-        let (mut done, mut benches) = (0, Benches::default());
-        while done < patience {
-            let end = patience.min(done + (done / 4).max(8));
+        let (mut done, mut workspaces) = (0, Workspaces::default());
+        while done < limit {
+            let end = limit.min(done + (done / 4).max(8));
             let job = |(lane, vector)| {
-                let start = (sequence.len() - patience) * (lane / 2 * 2 + 1) / (2 * places);
-                Job::new(sequence, start + done..start + end, Some(Vec::as_slice(vector)))
+                let start = (sequence.len() - limit) * (lane / 2 * 2 + 1) / (2 * places);
+                BlockJob::new(sequence, start + done..start + end, Some(Vec::as_slice(vector)))
             };
             let jobs: Vec<_> = vectors.iter().enumerate().map(job).collect();
             let mut next = Vec::new();
             for jobs in jobs.chunks(self.lanes()) {
-                let exits = self.sweep(jobs, Direction::Forward, &mut benches)?;
+                let exits = self.sweep(jobs, Direction::Forward, &mut workspaces)?;
                 next.extend(exits.into_iter().map(|exit| exit.vector));
             }
             (vectors, done) = (next, end);
@@ -147,7 +147,7 @@ impl<R: Semiring> Pass<'_, R> {
     pub fn vector(&self, size: impl Fn(usize) -> f64) -> Vec<R::Weight> {
         let sizes =
             (0..self.engine.slots()).map(|slot| self.semiring.weight(Wide::from(size(slot))));
-        let total = sizes.clone().fold(R::ZERO, R::either);
+        let total = sizes.clone().fold(R::ZERO, R::add);
         sizes.map(|size| R::share(size, total)).collect()
     }
 }

@@ -5,38 +5,38 @@
 //! vector(j) = prior(j) × b(j, observation)
 //! ```
 //!
-//! Forward, `vector` is α. Backward, `prior` is β. With maxima for sums, `vector` is δ.
+//! Forward, `vector` is α. Backward, `predicted` is β. With maxima for sums, `vector` is δ.
 
 use fearless_simd::{Level, dispatch};
 
-use crate::engine::arithmetic::{Cell, Pack, Semiring, Weight};
-use crate::engine::links::{Direction, Links, Stay, Stays};
+use crate::engine::arithmetic::{Cell, Semiring, SimdOps, Weight};
+use crate::engine::operator::{Direction, DurationOperator, Operator, StateHazards};
 use crate::math::lanes::with_small_constant;
 
 /// The running account of a recursion after some step.
 #[derive(Clone, Copy, Default)]
-pub struct Ledger<C> {
+pub struct Scaling<C> {
     /// All rescaling so far.
-    pub tally: C,
+    pub exponent: C,
     /// The smallest sum of a vector so far.
     pub least_total: C,
     /// The smallest entry of a prior so far, once rescaled.
-    pub least_prior: C,
+    pub least_predicted: C,
 }
 
-impl<C: Cell> Ledger<C> {
+impl<C: Cell> Scaling<C> {
     /// Starts one lane's account afresh.
     pub fn open<R: Semiring<Weight = C::Item>>(&mut self, lane: usize) {
-        self.tally.set_lane(lane, R::NO_TALLY);
+        self.exponent.set_lane(lane, R::UNSCALED);
         self.least_total.set_lane(lane, Weight::from_f64(f64::MAX));
-        self.least_prior.set_lane(lane, Weight::from_f64(f64::MAX));
+        self.least_predicted.set_lane(lane, Weight::from_f64(f64::MAX));
     }
 }
 
-/// Some steps of the recursion. In `vectors` and `ledgers`, row 0 is the input, and row k + 1 is
+/// Some steps of the recursion. In `vectors` and `scalings`, row 0 is the input, and row k + 1 is
 /// the result of step k. Each row of `vectors` has a cell for each slot, and then their sum.
 pub struct Recursion<'a, C: Cell> {
-    pub links: &'a Links<C::Item>,
+    pub operator: &'a Operator<C::Item>,
     /// A row for each step, with a cell for each state.
     pub likelihoods: &'a [C],
     /// Whether `likelihoods` is read from its last row to its first.
@@ -46,184 +46,181 @@ pub struct Recursion<'a, C: Cell> {
     /// Going forward, how many ages may have weight in the input. Those that are still out of reach
     /// at a step are not written.
     pub ages_reached: usize,
-    /// A row for each step if `keeps_priors`, and else scratch space of one row.
-    pub priors: &'a mut [C],
-    pub keeps_priors: bool,
+    /// A row for each step if `keeps_predictions`, and else scratch space of one row.
+    pub predictions: &'a mut [C],
+    pub keeps_predictions: bool,
     pub vectors: &'a mut [C],
-    pub ledgers: &'a mut [Ledger<C>],
-    /// For each row of `vectors`, each state's [`Stay::moving`], if there are stays.
+    pub scalings: &'a mut [Scaling<C>],
+    /// For each row of `vectors`, each state's [`StateHazards::moving`], if there are stays.
     pub moving: &'a mut [C],
 }
 
 impl<C: Cell> Recursion<'_, C> {
     pub fn run<R: Semiring<Weight = C::Item>>(self, semiring: R, level: Level) {
         // Stays that all last one step are no stays at all.
-        let stays = self.links.stays.as_ref().filter(|stays| stays.ages > 1);
+        let durations = self.operator.durations.as_ref().filter(|durations| durations.ages > 1);
         dispatch!(level, simd => {
-            let pack = C::pack(simd);
-            match (self.links.states, stays) {
-                (states, None) if R::IS_PLAIN => with_small_constant!(states, states => self.steps(semiring, pack, states, None)),
-                (states, stays) => self.steps(semiring, pack, states, stays),
+            let ops = C::ops(simd);
+            match (self.operator.states, durations) {
+                (states, None) if R::IS_PLAIN => with_small_constant!(states, states => self.steps(semiring, ops, states, None)),
+                (states, durations) => self.steps(semiring, ops, states, durations),
             }
         });
     }
 
     #[inline(always)]
-    fn steps<R: Semiring<Weight = C::Item>, P: Pack<Cell = C, Item = C::Item>>(
+    fn steps<R: Semiring<Weight = C::Item>, P: SimdOps<Cell = C, Item = C::Item>>(
         self,
         semiring: R,
-        pack: P,
+        ops: P,
         states: usize,
-        stays: Option<&Stays<C::Item>>,
+        durations: Option<&DurationOperator<C::Item>>,
     ) {
-        let (ages, steps) = (stays.map_or(1, |stays| stays.ages), self.ledgers.len() - 1);
-        let (slots, floor, largest) =
-            (states * ages, pack.splat(semiring.floor()), Weight::from_f64(f64::MAX));
-        let mut tally = pack.load(&self.ledgers[0].tally);
-        let mut least_total = pack.load(&self.ledgers[0].least_total);
-        let mut least_prior = pack.load(&self.ledgers[0].least_prior);
-        let mut total = pack.load(&self.vectors[slots]);
-        if let Some(stays) = stays {
+        let (ages, steps) =
+            (durations.map_or(1, |durations| durations.ages), self.scalings.len() - 1);
+        let (slots, epsilon, largest) =
+            (states * ages, ops.splat(semiring.epsilon()), Weight::from_f64(f64::MAX));
+        let mut exponent = ops.load(&self.scalings[0].exponent);
+        let mut least_total = ops.load(&self.scalings[0].least_total);
+        let mut least_predicted = ops.load(&self.scalings[0].least_predicted);
+        let mut total = ops.load(&self.vectors[slots]);
+        if let Some(durations) = durations {
             for (state, cell) in self.moving[..states].iter_mut().enumerate() {
-                *cell =
-                    pack.cell(stays.of(state).moving::<R, P>(pack, &self.vectors[state * ages..]));
+                *cell = ops
+                    .cell(durations.of(state).moving::<R, P>(ops, &self.vectors[state * ages..]));
             }
         }
         for step in 0..steps {
             let (last, next) = self.vectors[step * (slots + 1)..].split_at_mut(slots + 1);
             let row = if self.reversed { steps - 1 - step } else { step };
             let likelihoods = &self.likelihoods[row * states..][..states];
-            let priors =
-                &mut self.priors[if self.keeps_priors { step * slots } else { 0 }..][..slots];
+            let predictions = &mut self.predictions
+                [if self.keeps_predictions { step * slots } else { 0 }..][..slots];
             let opening = Opening {
-                weights: &self.links.opening,
+                weights: &self.operator.opening,
                 lanes: if step == 0 { self.opening } else { 0 },
             };
 
-            let (last, floor) = (&last[..slots], R::times(pack, total, floor));
-            let scale = R::rescale(pack, total, &mut tally);
-            let mut least = pack.splat(largest);
-            if let Some(stays) = stays {
+            let (last, epsilon) = (&last[..slots], R::times(ops, total, epsilon));
+            let scale = R::rescale(ops, total, &mut exponent);
+            let mut least = ops.splat(largest);
+            if let Some(durations) = durations {
                 // Each row of `moving` first holds what has moved into each state.
                 let (moving, moved) =
                     self.moving[step * states..][..2 * states].split_at_mut(states);
-                self.links.apply::<R, P>(pack, moving, floor, moved);
+                self.operator.apply::<R, P>(ops, moving, epsilon, moved);
                 let reached = ages.min(self.ages_reached + step + 1);
-                total = pack.splat(R::ZERO);
+                total = ops.splat(R::ZERO);
                 for (state, moved) in moved.iter_mut().enumerate() {
                     let (stay, first, head) =
-                        (stays.of(state).up_to(reached), state * ages, pack.load(moved));
-                    let kept = if self.keeps_priors { first } else { 0 };
-                    let step = StayStep {
+                        (durations.of(state).up_to(reached), state * ages, ops.load(moved));
+                    let kept = if self.keeps_predictions { first } else { 0 };
+                    let step = AgeStep {
                         stay,
                         last: &last[first..][..reached],
                         opening: Opening { weights: &opening.weights[first..], ..opening },
-                        prior: &mut priors[kept..][..reached],
-                        keeps_prior: self.keeps_priors,
+                        predicted: &mut predictions[kept..][..reached],
+                        keeps_predicted: self.keeps_predictions,
                         vector: &mut next[first..][..reached],
                     };
-                    let likelihood = R::times(pack, pack.load(&likelihoods[state]), scale);
-                    let [sum, mut low, leaving] = step.run::<R, P>(pack, head, floor, likelihood);
+                    let likelihood = R::times(ops, ops.load(&likelihoods[state]), scale);
+                    let [sum, mut low, leaving] = step.run::<R, P>(ops, head, epsilon, likelihood);
                     if semiring.is_by_state() {
-                        low = pack.max(low, R::times(pack, head, pack.splat(stay.cover)));
+                        low = ops.max(low, R::times(ops, head, ops.splat(stay.cover)));
                     }
                     (total, least, *moved) =
-                        (R::plus(pack, total, sum), pack.min(least, low), pack.cell(leaving));
+                        (R::plus(ops, total, sum), ops.min(least, low), ops.cell(leaving));
                 }
             } else {
-                self.links.apply::<R, P>(pack, last, floor, priors);
-                opening.apply(priors);
+                self.operator.apply::<R, P>(ops, last, epsilon, predictions);
+                opening.apply(predictions);
                 [total, least] = weigh::<R, C, P>(
-                    pack,
-                    priors,
+                    ops,
+                    predictions,
                     &mut next[..slots],
                     #[inline(always)]
-                    |state| R::times(pack, pack.load(&likelihoods[state]), scale),
+                    |state| R::times(ops, ops.load(&likelihoods[state]), scale),
                 );
             }
-            next[slots] = pack.cell(total);
+            next[slots] = ops.cell(total);
 
-            least_total = pack.min(least_total, total);
-            least_prior = pack.min(least_prior, R::times(pack, least, scale));
+            least_total = ops.min(least_total, total);
+            least_predicted = ops.min(least_predicted, R::times(ops, least, scale));
             if opening.lanes != 0 {
                 // A zero in the start is a true zero, not one that the floor may have touched.
-                let mut cell = [pack.cell(least_prior)];
+                let mut cell = [ops.cell(least_predicted)];
                 Opening { weights: &[largest], ..opening }.apply(&mut cell);
-                least_prior = pack.load(&cell[0]);
+                least_predicted = ops.load(&cell[0]);
             }
-            self.ledgers[step + 1] = Ledger {
-                tally: pack.cell(tally),
-                least_total: pack.cell(least_total),
-                least_prior: pack.cell(least_prior),
+            self.scalings[step + 1] = Scaling {
+                exponent: ops.cell(exponent),
+                least_total: ops.cell(least_total),
+                least_predicted: ops.cell(least_predicted),
             };
         }
     }
 }
 
 /// The step of one state's ages, which is taken whole while they are in the cache.
-struct StayStep<'a, C: Cell> {
-    stay: Stay<'a, C::Item>,
+struct AgeStep<'a, C: Cell> {
+    stay: StateHazards<'a, C::Item>,
     last: &'a [C],
     opening: Opening<'a, C::Item>,
-    prior: &'a mut [C],
-    keeps_prior: bool,
+    predicted: &'a mut [C],
+    keeps_predicted: bool,
     vector: &'a mut [C],
 }
 
-impl<C: Cell> StayStep<'_, C> {
+impl<C: Cell> AgeStep<'_, C> {
     /// Returns what [`weigh`] does, and then the weight that takes part in the next transitions.
     #[inline(always)]
-    fn run<R: Semiring<Weight = C::Item>, P: Pack<Cell = C, Item = C::Item>>(
+    fn run<R: Semiring<Weight = C::Item>, P: SimdOps<Cell = C, Item = C::Item>>(
         self,
-        pack: P,
+        ops: P,
         moved: P::Value,
-        floor: P::Value,
+        epsilon: P::Value,
         likelihood: P::Value,
     ) -> [P::Value; 3] {
-        let Self { stay, last, prior, vector, .. } = self;
+        let Self { stay, last, predicted, vector, .. } = self;
         if C::LANES == 1 || self.opening.lanes != 0 {
-            stay.each_prior::<R, P>(
-                pack,
+            stay.each_predicted::<R, P>(
+                ops,
                 last,
                 moved,
-                floor,
+                epsilon,
                 #[inline(always)]
-                |age, value| prior[age] = pack.cell(value),
+                |age, value| predicted[age] = ops.cell(value),
             );
-            self.opening.apply(prior);
+            self.opening.apply(predicted);
             let [sum, low] = weigh::<R, C, P>(
-                pack,
-                prior,
+                ops,
+                predicted,
                 vector,
                 #[inline(always)]
                 |_| likelihood,
             );
-            return [sum, low, stay.moving::<R, P>(pack, vector)];
+            return [sum, low, stay.moving::<R, P>(ops, vector)];
         }
         // Lanes are bound by their loads and stores, so they do all of that in one loop.
-        let (zero, mut low) = (pack.splat(R::ZERO), pack.splat(Weight::from_f64(f64::MAX)));
+        let (zero, mut low) = (ops.splat(R::ZERO), ops.splat(Weight::from_f64(f64::MAX)));
         let (mut sum, mut ending) = (zero, zero);
-        stay.each_prior::<R, P>(
-            pack,
+        stay.each_predicted::<R, P>(
+            ops,
             last,
             moved,
-            floor,
+            epsilon,
             #[inline(always)]
             |age, value| {
-                let weight = R::times(pack, value, likelihood);
-                if self.keeps_prior {
-                    prior[age] = pack.cell(value);
+                let weight = R::times(ops, value, likelihood);
+                if self.keeps_predicted {
+                    predicted[age] = ops.cell(value);
                 }
-                vector[age] = pack.cell(weight);
-                (sum, low) = (R::plus(pack, sum, weight), pack.min(low, value));
-                ending = R::fused(pack, weight, pack.splat(stay.hazards[age].ends), ending);
+                vector[age] = ops.cell(weight);
+                (sum, low) = (R::plus(ops, sum, weight), ops.min(low, value));
+                ending = R::fused(ops, weight, ops.splat(stay.hazards[age].ends), ending);
             },
         );
-        [
-            sum,
-            low,
-            if stay.direction == Direction::Forward { ending } else { pack.load(&vector[0]) },
-        ]
+        [sum, low, if stay.direction == Direction::Forward { ending } else { ops.load(&vector[0]) }]
     }
 }
 
@@ -252,19 +249,19 @@ fn open<C: Cell>(cells: &mut [C], weights: &[C::Item], lanes: u8) {
 
 /// vector = prior × likelihood. Returns the sum of the vector and the least entry of the prior.
 #[inline(always)]
-fn weigh<R: Semiring, C: Cell<Item = R::Weight>, P: Pack<Cell = C, Item = R::Weight>>(
-    pack: P,
-    prior: &[C],
+fn weigh<R: Semiring, C: Cell<Item = R::Weight>, P: SimdOps<Cell = C, Item = R::Weight>>(
+    ops: P,
+    predicted: &[C],
     vector: &mut [C],
     likelihood: impl Fn(usize) -> P::Value,
 ) -> [P::Value; 2] {
-    let (mut sum, mut low) = (pack.splat(R::ZERO), pack.load(&prior[0]));
-    for (slot, (cell, prior)) in vector.iter_mut().zip(prior).enumerate() {
-        let value = R::times(pack, pack.load(prior), likelihood(slot));
-        *cell = pack.cell(value);
+    let (mut sum, mut low) = (ops.splat(R::ZERO), ops.load(&predicted[0]));
+    for (slot, (cell, predicted)) in vector.iter_mut().zip(predicted).enumerate() {
+        let value = R::times(ops, ops.load(predicted), likelihood(slot));
+        *cell = ops.cell(value);
         if C::LANES > 1 {
-            sum = if slot == 0 { value } else { R::plus(pack, sum, value) };
-            low = pack.min(low, pack.load(prior));
+            sum = if slot == 0 { value } else { R::plus(ops, sum, value) };
+            low = ops.min(low, ops.load(predicted));
         }
     }
     if C::LANES > 1 {
@@ -272,15 +269,15 @@ fn weigh<R: Semiring, C: Cell<Item = R::Weight>, P: Pack<Cell = C, Item = R::Wei
     }
     // A lone block's loop is spread over the vector registers only if it has no running sum.
     [
-        pack.fold(
+        ops.fold(
             vector,
             #[inline(always)]
-            |a, b| R::plus(pack, a, b),
+            |a, b| R::plus(ops, a, b),
         ),
-        pack.fold(
-            prior,
+        ops.fold(
+            predicted,
             #[inline(always)]
-            |a, b| pack.min(a, b),
+            |a, b| ops.min(a, b),
         ),
     ]
 }

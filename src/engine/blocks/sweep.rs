@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Group, Job, Ledger, Recursion, shifts};
-use crate::engine::arithmetic::{Cell, Semiring, Trust, Weight};
-use crate::engine::links::{Direction, Ending, Links};
+use super::{BlockJob, Group, Recursion, Scaling, shifts};
+use crate::engine::arithmetic::{Accuracy, Cell, Semiring, Weight};
+use crate::engine::operator::{Direction, DurationEnd, Operator};
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector, sum_lanes};
 use crate::math::{Wide, memory};
@@ -28,9 +28,9 @@ pub struct Exit<R: Semiring> {
     /// What that vector must be multiplied by to get the true one. Where the sequence closes, it is
     /// the total over the closing weights.
     pub gain: Wide,
-    pub trust: Trust,
+    pub accuracy: Accuracy,
     /// The first row whose vector was all zero.
-    pub died: Option<usize>,
+    pub zero_at: Option<usize>,
 }
 
 /// Which tables a sweep leaves whole on its bench. The rest hold only the latest chunk.
@@ -38,23 +38,23 @@ pub struct Exit<R: Semiring> {
 pub enum Keep {
     Nothing,
     /// Nothing whole, but the priors of each chunk.
-    Priors,
+    Predictions,
     Vectors,
     VectorsAndLikelihoods,
 }
 
 /// The tables of one thread, reused from group to group.
 #[derive(Default)]
-pub struct Bench<C> {
+pub struct Workspace<C> {
     pub likelihoods: Vec<C>,
     pub vectors: Vec<C>,
-    pub priors: Vec<C>,
-    pub ledgers: Vec<Ledger<C>>,
+    pub predictions: Vec<C>,
+    pub scalings: Vec<Scaling<C>>,
     pub moving: Vec<C>,
     /// A slot for each row and lane, for a path on its way back.
-    pub trail: Vec<u32>,
+    pub path: Vec<u32>,
     /// For each row and state, the best way for a stay to end there.
-    pub endings: Vec<Ending<C>>,
+    pub endings: Vec<DurationEnd<C>>,
     pub lines: Vec<Vector>,
     pub exponents: Vec<Vector>,
     /// The shift of the likelihoods in each row and lane of the latest strip, if they have any.
@@ -62,14 +62,14 @@ pub struct Bench<C> {
 }
 
 /// A bench for groups, and one for lone jobs.
-pub struct Benches<R: Semiring> {
-    pub many: Bench<R::Many>,
-    pub one: Bench<R::Weight>,
+pub struct Workspaces<R: Semiring> {
+    pub many: Workspace<R::Many>,
+    pub one: Workspace<R::Weight>,
 }
 
-impl<R: Semiring> Default for Benches<R> {
+impl<R: Semiring> Default for Workspaces<R> {
     fn default() -> Self {
-        Self { many: Bench::default(), one: Bench::default() }
+        Self { many: Workspace::default(), one: Workspace::default() }
     }
 }
 
@@ -78,9 +78,9 @@ pub struct Chunk<'a, C> {
     pub rows: Range<usize>,
     /// How many ages a stay may have reached by their end.
     pub ages: usize,
-    pub priors: &'a [C],
+    pub predictions: &'a [C],
     pub vectors: &'a [C],
-    pub ledgers: &'a [Ledger<C>],
+    pub scalings: &'a [Scaling<C>],
     pub moving: &'a [C],
     shifts: &'a [Vector],
 }
@@ -93,8 +93,8 @@ impl<C: Cell> Chunk<'_, C> {
 }
 
 impl<R: Semiring> Pass<'_, R> {
-    pub fn links(&self, direction: Direction) -> Result<&Links<R::Weight>, EngineError> {
-        Ok(self.engine.links(self.semiring, direction)?)
+    pub fn operator(&self, direction: Direction) -> Result<&Operator<R::Weight>, EngineError> {
+        Ok(self.engine.operator(self.semiring, direction)?)
     }
 
     /// The rows in a chunk: enough to amortise a call, few enough to stay in the cache.
@@ -111,14 +111,14 @@ impl<R: Semiring> Pass<'_, R> {
     /// Runs `jobs` and keeps nothing but their exits.
     pub fn sweep(
         &self,
-        jobs: &[Job<R::Weight>],
+        jobs: &[BlockJob<R::Weight>],
         direction: Direction,
-        benches: &mut Benches<R>,
+        workspaces: &mut Workspaces<R>,
     ) -> Result<Vec<Exit<R>>, EngineError> {
         let group = Group { jobs, direction };
         match jobs.len() {
-            1 => self.sweep_on(&group, &mut benches.one, Keep::Nothing, &mut |_| {}),
-            _ => self.sweep_on(&group, &mut benches.many, Keep::Nothing, &mut |_| {}),
+            1 => self.sweep_on(&group, &mut workspaces.one, Keep::Nothing, &mut |_| {}),
+            _ => self.sweep_on(&group, &mut workspaces.many, Keep::Nothing, &mut |_| {}),
         }
     }
 
@@ -126,77 +126,87 @@ impl<R: Semiring> Pass<'_, R> {
     pub fn sweep_on<C: Cell<Item = R::Weight>>(
         &self,
         group: &Group<R::Weight>,
-        bench: &mut Bench<C>,
+        workspace: &mut Workspace<C>,
         keep: Keep,
         visit: &mut dyn FnMut(&Chunk<C>),
     ) -> Result<Vec<Exit<R>>, EngineError> {
-        let links = self.links(group.direction)?;
-        let (states, width, all) = (links.states, links.slots() + 1, group.rows());
+        let operator = self.operator(group.direction)?;
+        let (states, width, all) = (operator.states, operator.slots() + 1, group.rows());
         let most = self.chunk_rows::<C>().min(all);
         let place = |kept: Keep, row: usize| if keep >= kept { row } else { 0 };
-        let prior_rows = if keep == Keep::Priors { most } else { 1 };
-        bench.prepare(links, most, place(Keep::Vectors, all).max(most), prior_rows)?;
+        let predicted_rows = if keep == Keep::Predictions { most } else { 1 };
+        workspace.prepare(operator, most, place(Keep::Vectors, all).max(most), predicted_rows)?;
         let likelihood_rows = place(Keep::VectorsAndLikelihoods, all).max(most);
-        memory::grow(&mut bench.likelihoods, C::default(), likelihood_rows * states)?;
+        memory::grow(&mut workspace.likelihoods, C::default(), likelihood_rows * states)?;
 
         let mut opening = 0;
         for lane in 0..C::LANES {
             let entry = group.jobs.get(lane).and_then(|job| job.entry);
             opening |= u8::from(entry.is_none()) << lane;
-            enter::<R, C>(&mut bench.vectors[..width], &mut bench.ledgers[0], lane, entry);
+            enter::<R, C>(&mut workspace.vectors[..width], &mut workspace.scalings[0], lane, entry);
         }
-        let blank = Exit { vector: Vec::new(), gain: Wide::ONE, trust: Trust::Full, died: None };
+        let blank =
+            Exit { vector: Vec::new(), gain: Wide::ONE, accuracy: Accuracy::Full, zero_at: None };
         let mut exits = vec![blank; group.jobs.len()];
         let mut shifted = [0.0; LANES];
         // Stays that all begin here are young at first, and older ages can be left at zero.
         let all_open =
             group.direction == Direction::Forward && opening == u8::MAX >> (LANES - C::LANES);
-        let are_young = links.ages > 1 && keep == Keep::Nothing && all_open;
+        let are_young = operator.ages > 1 && keep == Keep::Nothing && all_open;
         if are_young {
             let mut zero = C::default();
             (0..C::LANES).for_each(|lane| zero.set_lane(lane, R::ZERO));
-            bench.vectors[width..(most + 1) * width].fill(zero);
+            workspace.vectors[width..(most + 1) * width].fill(zero);
         }
         for first in (0..all).step_by(most.max(1)) {
             let rows = first..all.min(first + most);
             let cells = place(Keep::VectorsAndLikelihoods, first) * states..;
             let cells = cells.start..cells.start + rows.len() * states;
-            self.fill(group, rows.clone(), bench, cells.clone())?;
-            let vectors = &mut bench.vectors[place(Keep::Vectors, first) * width..];
-            let (vectors, ledgers) =
-                (&mut vectors[..(rows.len() + 1) * width], &mut bench.ledgers[..=rows.len()]);
-            let (likelihoods, priors) =
-                (&bench.likelihoods[cells], &mut bench.priors[..prior_rows * links.slots()]);
-            let (opening, moving) = (std::mem::take(&mut opening), &mut bench.moving[..]);
-            let ages_reached = if are_young { first } else { links.ages };
+            self.fill(group, rows.clone(), workspace, cells.clone())?;
+            let vectors = &mut workspace.vectors[place(Keep::Vectors, first) * width..];
+            let (vectors, scalings) =
+                (&mut vectors[..(rows.len() + 1) * width], &mut workspace.scalings[..=rows.len()]);
+            let (likelihoods, predictions) = (
+                &workspace.likelihoods[cells],
+                &mut workspace.predictions[..predicted_rows * operator.slots()],
+            );
+            let (opening, moving) = (std::mem::take(&mut opening), &mut workspace.moving[..]);
+            let ages_reached = if are_young { first } else { operator.ages };
             Recursion {
-                links,
+                operator,
                 likelihoods,
                 reversed: false,
                 opening,
                 ages_reached,
-                priors,
-                keeps_priors: keep == Keep::Priors,
+                predictions,
+                keeps_predictions: keep == Keep::Predictions,
                 vectors,
-                ledgers,
+                scalings,
                 moving,
             }
             .run(self.semiring, self.engine.level);
 
-            let ages = links.ages.min(ages_reached + rows.len());
-            let chunk =
-                Chunk { rows, ages, priors, vectors, ledgers, moving, shifts: &bench.shifts };
+            let ages = operator.ages.min(ages_reached + rows.len());
+            let chunk = Chunk {
+                rows,
+                ages,
+                predictions,
+                vectors,
+                scalings,
+                moving,
+                shifts: &workspace.shifts,
+            };
             let shifts = sum_lanes(chunk.shifts);
             for (lane, exit) in exits.iter_mut().enumerate() {
                 shifted[lane] += match group.jobs[lane].steps.len().saturating_sub(first) {
                     own if C::LANES > 1 && own >= chunk.rows.len() => shifts[lane],
                     own => chunk.shifts(lane).take(own).sum(),
                 };
-                self.follow(links, group, lane, &chunk, shifted[lane], exit);
+                self.follow(operator, group, lane, &chunk, shifted[lane], exit);
             }
             visit(&chunk);
             let rows = chunk.rows.len();
-            ledgers[0] = ledgers[rows];
+            scalings[0] = scalings[rows];
             if keep < Keep::Vectors {
                 vectors.copy_within(rows * width.., 0);
             }
@@ -208,7 +218,7 @@ impl<R: Semiring> Pass<'_, R> {
     /// Brings a lane's exit up to date with `chunk`. Its likelihoods so far lack the log `shifted`.
     fn follow<C: Cell<Item = R::Weight>>(
         &self,
-        links: &Links<R::Weight>,
+        operator: &Operator<R::Weight>,
         group: &Group<R::Weight>,
         lane: usize,
         chunk: &Chunk<C>,
@@ -220,20 +230,21 @@ impl<R: Semiring> Pass<'_, R> {
         if rows == 0 {
             return;
         }
-        let dead = |ledger: &Ledger<C>| ledger.least_total.lane(lane) == R::ZERO;
-        if exit.died.is_none() && dead(&chunk.ledgers[rows]) {
-            exit.died = chunk.ledgers[1..].iter().position(dead).map(|row| chunk.rows.start + row);
+        let is_zero = |scaling: &Scaling<C>| scaling.least_total.lane(lane) == R::ZERO;
+        if exit.zero_at.is_none() && is_zero(&chunk.scalings[rows]) {
+            exit.zero_at =
+                chunk.scalings[1..].iter().position(is_zero).map(|row| chunk.rows.start + row);
         }
         if chunk.rows.start + rows == job.steps.len() {
             let closes = match group.direction {
                 Direction::Forward => job.steps.end == job.sequence.len() && !job.open_ended,
                 Direction::Backward => job.steps.start == 0,
             };
-            let vector = &chunk.vectors[rows * (links.slots() + 1)..][..=links.slots()];
-            let closing = closes.then_some(&links.closing[..]);
-            let left = self.leave(vector, &chunk.ledgers[rows], lane, closing);
+            let vector = &chunk.vectors[rows * (operator.slots() + 1)..][..=operator.slots()];
+            let closing = closes.then_some(&operator.closing[..]);
+            let left = self.leave(vector, &chunk.scalings[rows], lane, closing);
             let shift = if shifted == 0.0 { Wide::ONE } else { Wide::from_ln(shifted) };
-            *exit = Exit { gain: left.gain * shift, died: exit.died, ..left };
+            *exit = Exit { gain: left.gain * shift, zero_at: exit.zero_at, ..left };
         }
     }
 
@@ -241,47 +252,48 @@ impl<R: Semiring> Pass<'_, R> {
     pub fn leave<C: Cell<Item = R::Weight>>(
         &self,
         vector: &[C],
-        ledger: &Ledger<C>,
+        scaling: &Scaling<C>,
         lane: usize,
         closing: Option<&[R::Weight]>,
     ) -> Exit<R> {
         let mut entries = vector.iter().map(|cell| cell.lane(lane));
         let sum = entries.next_back().unwrap_or(R::ZERO);
-        let mut trust =
-            self.semiring.trust(ledger.least_total.lane(lane), ledger.least_prior.lane(lane));
+        let mut accuracy = self
+            .semiring
+            .accuracy(scaling.least_total.lane(lane), scaling.least_predicted.lane(lane));
         let (total, vector) = match closing {
             None => (sum, entries.map(|entry| R::share(entry, sum)).collect()),
             Some(weights) => {
-                let terms = entries.zip(weights).map(|(entry, &weight)| R::both(entry, weight));
-                (terms.fold(R::ZERO, R::either), Vec::new())
+                let terms = entries.zip(weights).map(|(entry, &weight)| R::multiply(entry, weight));
+                (terms.fold(R::ZERO, R::add), Vec::new())
             }
         };
         if closing.is_some() {
             // Closing is one more step, and must be no more unlikely than any other.
-            trust = trust.min(self.semiring.trust(total, Weight::from_f64(f64::MAX)));
+            accuracy = accuracy.min(self.semiring.accuracy(total, Weight::from_f64(f64::MAX)));
         }
         Exit {
             vector,
-            gain: R::tallied(ledger.tally.lane(lane)) * R::wide(total),
-            trust,
-            died: None,
+            gain: R::factor(scaling.exponent.lane(lane)) * R::wide(total),
+            accuracy,
+            zero_at: None,
         }
     }
 }
 
-impl<C: Cell> Bench<C> {
-    /// Makes room for the recursion to run `rows` at a time, and to keep `kept` vectors and `priors` priors.
+impl<C: Cell> Workspace<C> {
+    /// Makes room for the recursion to run `rows` at a time, and to keep `kept` vectors and `predictions` priors.
     pub fn prepare(
         &mut self,
-        links: &Links<C::Item>,
+        operator: &Operator<C::Item>,
         rows: usize,
         kept: usize,
-        priors: usize,
+        predictions: usize,
     ) -> Result<(), EngineError> {
-        memory::grow(&mut self.vectors, C::default(), (kept + 1) * (links.slots() + 1))?;
-        memory::grow(&mut self.priors, C::default(), priors * links.slots())?;
-        memory::grow(&mut self.ledgers, Ledger::default(), rows + 1)?;
-        let moving = if links.ages > 1 { (rows + 1) * links.states } else { 0 };
+        memory::grow(&mut self.vectors, C::default(), (kept + 1) * (operator.slots() + 1))?;
+        memory::grow(&mut self.predictions, C::default(), predictions * operator.slots())?;
+        memory::grow(&mut self.scalings, Scaling::default(), rows + 1)?;
+        let moving = if operator.ages > 1 { (rows + 1) * operator.states } else { 0 };
         Ok(memory::grow(&mut self.moving, C::default(), moving)?)
     }
 }
@@ -289,7 +301,7 @@ impl<C: Cell> Bench<C> {
 /// Puts a job's entry in one lane of the input row. An opening lane gets a harmless stand-in.
 pub fn enter<R: Semiring, C: Cell<Item = R::Weight>>(
     row: &mut [C],
-    ledger: &mut Ledger<C>,
+    scaling: &mut Scaling<C>,
     lane: usize,
     entry: Option<&[R::Weight]>,
 ) {
@@ -298,5 +310,5 @@ pub fn enter<R: Semiring, C: Cell<Item = R::Weight>>(
     for (slot, cell) in cells.iter_mut().enumerate() {
         cell.set_lane(lane, entry.map_or(R::ZERO, |entry| entry[slot]));
     }
-    ledger.open::<R>(lane);
+    scaling.open::<R>(lane);
 }

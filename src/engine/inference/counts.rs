@@ -1,8 +1,8 @@
 //! The E step of Baum-Welch: how often the model expects each of its parts to have been used.
 
+use super::forward_backward::{SequenceOutcome, Sink};
 use super::renumbered;
-use super::smooth::{Sink, Verdict};
-use crate::engine::arithmetic::{Exact, Scaled, Semiring, Trust};
+use crate::engine::arithmetic::{Accuracy, Exact, Scaled, Semiring};
 use crate::engine::blocks::{Need, Pass};
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector};
@@ -83,18 +83,18 @@ impl Counts {
     }
 
     /// Whether some row has data, but so little that `noise` could be a part of it that shows.
-    fn has_faint_row(&self, model: &Model, noise: f64) -> bool {
-        let faint = |count: f64| count > 0.0 && count < noise * power_of_two(44);
+    fn has_row_near_noise(&self, model: &Model, noise: f64) -> bool {
+        let near_noise = |count: f64| count > 0.0 && count < noise * power_of_two(44);
         let emitted = |table: Table, state: usize| {
             let shared = matches!(table, Table::Probabilities | Table::Weights);
             let columns = model.width(table).min(if shared { 1 } else { usize::MAX });
             let ratio = |column| model.emissions.ratio(&self.emissions, table.at(state, column));
-            (0..columns).filter_map(ratio).any(|ratio| faint(ratio.whole))
+            (0..columns).filter_map(ratio).any(|ratio| near_noise(ratio.whole))
         };
         let tables = [Table::Probabilities, Table::Weights, Table::Means, Table::Rates];
         self.transitions.rows().enumerate().any(|(state, row)| {
             let stops = if model.end.is_some() { self.end[state] } else { 0.0 };
-            faint(row.iter().sum::<f64>() + stops)
+            near_noise(row.iter().sum::<f64>() + stops)
                 || tables.iter().any(|&table| emitted(table, state))
         })
     }
@@ -156,9 +156,10 @@ impl Engine {
     ) -> Result<Counts, EngineError> {
         let model = self.model();
         let exactly = |places: &[usize]| {
-            let (counts, verdicts) = self.count(Exact, data, places, centres)?;
-            let possible = |(at, verdict): (usize, &Verdict)| verdict.score.possible(at).map(drop);
-            verdicts
+            let (counts, outcomes) = self.count(Exact, data, places, centres)?;
+            let possible =
+                |(at, outcome): (usize, &SequenceOutcome)| outcome.score.possible(at).map(drop);
+            outcomes
                 .iter()
                 .enumerate()
                 .try_for_each(possible)
@@ -167,28 +168,30 @@ impl Engine {
         };
         let all: Vec<usize> = (0..data.len()).collect();
         let (mut easy, mut hard) =
-            (if self.is_tame() { all.clone() } else { Vec::new() }, Vec::new());
+            (if self.fits_f64() { all.clone() } else { Vec::new() }, Vec::new());
         while !easy.is_empty() {
-            let (mut counts, verdicts) = self.count(Scaled::USUAL, data, &easy, centres)?;
-            if !verdicts.iter().all(Verdict::holds) {
-                let mut verdicts = verdicts.iter();
-                hard.extend(easy.extract_if(.., |_| !verdicts.next().is_some_and(Verdict::holds)));
+            let (mut counts, outcomes) = self.count(Scaled::USUAL, data, &easy, centres)?;
+            if !outcomes.iter().all(SequenceOutcome::holds) {
+                let mut outcomes = outcomes.iter();
+                hard.extend(
+                    easy.extract_if(.., |_| !outcomes.next().is_some_and(SequenceOutcome::holds)),
+                );
                 continue;
             }
-            let bounded = verdicts.iter().filter(|verdict| verdict.trust != Trust::Full);
-            let stray: f64 = bounded.map(|verdict| verdict.stray).sum();
+            let bounded = outcomes.iter().filter(|outcome| outcome.accuracy != Accuracy::Full);
+            let epsilon_mass: f64 = bounded.map(|outcome| outcome.epsilon_mass).sum();
             if !hard.is_empty() {
                 hard.sort_unstable();
                 counts.blend(1.0, exactly(&hard)?, 1.0, model);
             }
             // The second term covers likelihoods that were raised to the least normal number.
             let raised: f64 =
-                verdicts.iter().map(|verdict| verdict.stray * power_of_two(-20)).sum();
+                outcomes.iter().map(|outcome| outcome.epsilon_mass * power_of_two(-20)).sum();
             let raised = if model.symbols().is_some() { 0.0 } else { raised };
-            if counts.has_faint_row(model, stray + raised + power_of_two(-1000)) {
+            if counts.has_row_near_noise(model, epsilon_mass + raised + power_of_two(-1000)) {
                 break;
             }
-            counts.clear(model, 4.0 * stray);
+            counts.clear(model, 4.0 * epsilon_mass);
             return Ok(counts);
         }
         exactly(&all)
@@ -200,7 +203,7 @@ impl Engine {
         data: &[Sequence],
         places: &[usize],
         centres: Option<&[f64]>,
-    ) -> Result<(Counts, Vec<Verdict>), EngineError> {
+    ) -> Result<(Counts, Vec<SequenceOutcome>), EngineError> {
         let data: Vec<&Sequence> = places.iter().map(|&at| &data[at]).collect();
         let pass = Pass { labelled: true, ..self.pass(semiring, &data) };
         let empty = || {
@@ -216,14 +219,14 @@ impl Engine {
         // Each batch has counts of its own, so that the order of the sums is fixed.
         let size = self.model().parameters() + self.states().pow(2) + self.slots();
         let counter = || Ok(Counter { kernel: self.kernel(), counts: empty()? });
-        let (counters, verdicts) =
+        let (counters, outcomes) =
             pass.smooth(&pass.plan(Need::Tables)?, ((1 << 20) / size).min(64), counter)?;
         let sum = counters.into_iter().map(|counter| counter.counts).reduce(|mut sum, counts| {
             sum.blend(1.0, counts, 1.0, self.model());
             sum
         });
         let mut counts = sum.map_or_else(empty, Ok)?;
-        counts.log_likelihood = verdicts.iter().map(|verdict| verdict.score.log_likelihood).sum();
-        Ok((counts, verdicts))
+        counts.log_likelihood = outcomes.iter().map(|outcome| outcome.score.log_likelihood).sum();
+        Ok((counts, outcomes))
     }
 }

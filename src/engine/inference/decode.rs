@@ -1,11 +1,11 @@
 //! A state, or a distribution over the states, for every step.
 
-use super::canvas::{Canvas, StateCanvas};
-use super::smooth::{Sink, Verdict};
+use super::forward_backward::{SequenceOutcome, Sink};
+use super::output::{BlockOutput, PathOutput};
 use super::{Answers, Path, Score};
-use crate::engine::arithmetic::{Best, Cell, Exact, Scaled, Semiring, Trust};
-use crate::engine::blocks::{Bench, Chunk, Exit, Group, Keep, Need, Pass, Plan, as_strip};
-use crate::engine::links::Direction;
+use crate::engine::arithmetic::{Accuracy, Cell, Exact, MaxPlus, Scaled, Semiring};
+use crate::engine::blocks::{Chunk, Exit, Group, Keep, Need, Pass, Plan, Workspace, as_strip};
+use crate::engine::operator::Direction;
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector};
 use crate::math::{Matrix, transpose};
@@ -29,34 +29,42 @@ impl Method {
     /// the most likely, or the lowest of those that only rounding tells apart.
     #[inline]
     pub fn pick(probabilities: impl IntoIterator<Item = f64>) -> usize {
-        let (mut best, mut bar) = (0, 0.0);
+        let (mut best, mut threshold) = (0, 0.0);
         for (state, probability) in probabilities.into_iter().enumerate() {
-            let wins = probability > bar;
+            let wins = probability > threshold;
             best = std::hint::select_unpredictable(wins, state, best);
-            bar = std::hint::select_unpredictable(wins, probability * (1.0 + Best::TIE), bar);
+            threshold = std::hint::select_unpredictable(
+                wins,
+                probability * (1.0 + MaxPlus::TIE),
+                threshold,
+            );
         }
         best
     }
 }
 
 /// Writes the likeliest state of each step.
-struct Picker<'a, 'b>(&'a Plan, &'a StateCanvas<'b>);
+struct StateWriter<'a, 'b>(&'a Plan, &'a PathOutput<'b>);
 
-impl Sink for Picker<'_, '_> {
-    fn take(&mut self, blocks: [usize; LANES], strip: &Strip, beliefs: &[Vector]) {
-        let states = beliefs.len() / strip.rows;
+impl Sink for StateWriter<'_, '_> {
+    fn take(&mut self, blocks: [usize; LANES], strip: &Strip, probabilities: &[Vector]) {
+        let states = probabilities.len() / strip.rows;
         for (lane, run) in strip.runs.iter().enumerate().filter(|(_, run)| run.len > 0) {
             let pick = |row: &[Vector]| Method::pick(row.iter().map(|line| line.0[lane])) as u32;
             let first = run.start - self.0.blocks[blocks[lane]].steps.start;
-            self.1.write(blocks[lane], first, beliefs.chunks_exact(states).take(run.len).map(pick));
+            self.1.write(
+                blocks[lane],
+                first,
+                probabilities.chunks_exact(states).take(run.len).map(pick),
+            );
         }
     }
 }
 
 /// Writes γ.
-pub struct Copier<'a, 'b>(pub &'a Plan, pub &'a Canvas<'b, f64>);
+pub struct PosteriorWriter<'a, 'b>(pub &'a Plan, pub &'a BlockOutput<'b, f64>);
 
-impl Sink for Copier<'_, '_> {
+impl Sink for PosteriorWriter<'_, '_> {
     fn take(&mut self, blocks: [usize; LANES], strip: &Strip, posteriors: &[Vector]) {
         let states = posteriors.len() / strip.rows;
         // The lanes of one block are neighbouring runs, in order.
@@ -83,13 +91,13 @@ impl Engine {
             let mut answers = Answers::new(data);
             // The floor helps a chain to forget, but stays must keep moving on in any case.
             if self.ages() == 1 {
-                answers.attempt(|data| self.pass(Best::FLOORED, data).viterbi())?;
+                answers.attempt(|data| self.pass(MaxPlus::WITH_EPSILON, data).viterbi())?;
             }
-            answers.attempt(|data| self.pass(Best::UNFLOORED, data).viterbi())?;
+            answers.attempt(|data| self.pass(MaxPlus::WITHOUT_EPSILON, data).viterbi())?;
             return Ok(answers.finish());
         }
         let mut answers = Answers::new(data);
-        if self.is_tame() {
+        if self.fits_f64() {
             answers.attempt(|data| self.pass(Scaled::BY_STATE, data).pick(method))?;
         }
         answers.attempt(|data| self.pass(Exact, data).pick(method))?;
@@ -106,7 +114,7 @@ impl Engine {
     pub fn posteriors(&self, data: &[Sequence]) -> Result<Vec<Matrix>, EngineError> {
         self.admit(data)?;
         let mut answers = Answers::new(data);
-        if self.is_tame() {
+        if self.fits_f64() {
             answers.attempt(|data| self.pass(Scaled::BY_STATE, data).posteriors())?;
         }
         answers.attempt(|data| self.pass(Exact, data).posteriors())?;
@@ -115,11 +123,14 @@ impl Engine {
 }
 
 /// The results whose verdicts hold. It is an error if one holds and says "impossible".
-fn upheld<T>(results: Vec<T>, verdicts: Vec<Verdict>) -> Result<Vec<Option<T>>, EngineError> {
-    let judge = |(index, (result, verdict)): (usize, (T, Verdict))| {
-        verdict.holds().then(|| verdict.score.possible(index).map(|_| result)).transpose()
+fn accepted<T>(
+    results: Vec<T>,
+    outcomes: Vec<SequenceOutcome>,
+) -> Result<Vec<Option<T>>, EngineError> {
+    let judge = |(index, (result, outcome)): (usize, (T, SequenceOutcome))| {
+        outcome.holds().then(|| outcome.score.possible(index).map(|_| result)).transpose()
     };
-    results.into_iter().zip(verdicts).enumerate().map(judge).collect()
+    results.into_iter().zip(outcomes).enumerate().map(judge).collect()
 }
 
 impl<R: Semiring> Pass<'_, R> {
@@ -127,47 +138,50 @@ impl<R: Semiring> Pass<'_, R> {
         let (plan, states) = (self.plan(Need::Tables)?, self.engine.states());
         let blank = |sequence: &&Sequence| Matrix::try_zeros(sequence.len(), states);
         let mut tables = self.data.iter().map(blank).collect::<Result<Vec<_>, _>>()?;
-        let canvas = Canvas::new(&plan, states, tables.iter_mut().map(Matrix::flat_mut));
-        let (_, verdicts) = self.smooth(&plan, 64, || Ok(Copier(&plan, &canvas)))?;
-        upheld(tables, verdicts)
+        let output = BlockOutput::new(&plan, states, tables.iter_mut().map(Matrix::flat_mut));
+        let (_, outcomes) = self.smooth(&plan, 64, || Ok(PosteriorWriter(&plan, &output)))?;
+        accepted(tables, outcomes)
     }
 
     fn pick(&self, method: Method) -> Result<Vec<Option<Codes>>, EngineError> {
         let plan =
             self.plan(if method == Method::Filter { Need::Boundaries } else { Need::Tables })?;
-        let mut paths = StateCanvas::paths(self.data, self.engine.states())?;
-        let canvas = StateCanvas::new(&plan, &mut paths);
-        let verdicts = match method {
-            Method::Filter => self.pick_by_filter(&plan, &canvas)?,
-            _ => self.smooth(&plan, 64, || Ok(Picker(&plan, &canvas)))?.1,
+        let mut paths = PathOutput::paths(self.data, self.engine.states())?;
+        let output = PathOutput::new(&plan, &mut paths);
+        let outcomes = match method {
+            Method::Filter => self.pick_by_filter(&plan, &output)?,
+            _ => self.smooth(&plan, 64, || Ok(StateWriter(&plan, &output)))?.1,
         };
-        upheld(paths, verdicts)
+        accepted(paths, outcomes)
     }
 
     fn pick_by_filter(
         &self,
         plan: &Plan,
-        canvas: &StateCanvas,
-    ) -> Result<Vec<Verdict>, EngineError> {
-        let mut relay = self.warm_up(plan, Direction::Forward)?;
-        relay.settle(&plan.blocks, 0..plan.blocks.len(), |relay, blocks| {
+        output: &PathOutput,
+    ) -> Result<Vec<SequenceOutcome>, EngineError> {
+        let mut boundaries = self.warm_up(plan, Direction::Forward)?;
+        boundaries.converge(&plan.blocks, 0..plan.blocks.len(), |boundaries, blocks| {
             let exits = self.in_groups(
                 blocks,
                 |block| plan.blocks[block].steps.len(),
-                |blocks, benches| {
+                |blocks, workspaces| {
                     let jobs: Vec<_> =
-                        blocks.iter().map(|&block| self.job(plan, relay, block)).collect();
+                        blocks.iter().map(|&block| self.job(plan, boundaries, block)).collect();
                     let group = Group { jobs: &jobs, direction: Direction::Forward };
                     let lanes = std::array::from_fn(|lane| *blocks.get(lane).unwrap_or(&blocks[0]));
                     match jobs.len() {
-                        1 => {
-                            self.filter_group(&group, lanes, &mut benches.one, Picker(plan, canvas))
-                        }
+                        1 => self.filter_group(
+                            &group,
+                            lanes,
+                            &mut workspaces.one,
+                            StateWriter(plan, output),
+                        ),
                         _ => self.filter_group(
                             &group,
                             lanes,
-                            &mut benches.many,
-                            Picker(plan, canvas),
+                            &mut workspaces.many,
+                            StateWriter(plan, output),
                         ),
                     }
                 },
@@ -175,42 +189,46 @@ impl<R: Semiring> Pass<'_, R> {
             Ok(exits.collect())
         })?;
         // The filter has no future to show that the floor did no harm, so a bound will not do.
-        let verdict = |blocks: std::ops::Range<usize>| Verdict {
-            trust: if relay.trust(blocks.clone()) == Trust::Full {
-                Trust::Full
+        let outcome = |blocks: std::ops::Range<usize>| SequenceOutcome {
+            accuracy: if boundaries.accuracy(blocks.clone()) == Accuracy::Full {
+                Accuracy::Full
             } else {
-                Trust::None
+                Accuracy::Unreliable
             },
-            score: Score::of(plan, &relay, blocks),
-            stray: 0.0,
+            score: Score::of(plan, &boundaries, blocks),
+            epsilon_mass: 0.0,
         };
-        Ok(plan.by_sequence(self.data.len()).map(verdict).collect())
+        Ok(plan.by_sequence(self.data.len()).map(outcome).collect())
     }
 
     fn filter_group<C: Cell<Item = R::Weight>>(
         &self,
         group: &Group<R::Weight>,
         blocks: [usize; LANES],
-        bench: &mut Bench<C>,
-        mut picker: Picker,
+        workspace: &mut Workspace<C>,
+        mut writer: StateWriter,
     ) -> Result<Vec<Exit<R>>, EngineError> {
         let (states, ages) = (self.engine.states(), self.engine.ages());
-        let (mut beliefs, mut lines) = (Vec::new(), Vec::new());
-        self.sweep_on(group, bench, Keep::Nothing, &mut |chunk: &Chunk<C>| {
-            beliefs.clear();
+        let (mut probabilities, mut lines) = (Vec::new(), Vec::new());
+        self.sweep_on(group, workspace, Keep::Nothing, &mut |chunk: &Chunk<C>| {
+            probabilities.clear();
             for row in chunk.vectors.chunks_exact(states * ages + 1).skip(1) {
-                beliefs.extend(row.chunks_exact(ages).take(states).map(|stay| {
-                    let mut belief = C::default();
+                probabilities.extend(row.chunks_exact(ages).take(states).map(|stay| {
+                    let mut probability = C::default();
                     for lane in 0..C::LANES {
                         let sum =
-                            stay.iter().fold(R::ZERO, |sum, cell| R::either(sum, cell.lane(lane)));
-                        belief.set_lane(lane, R::share(sum, row[states * ages].lane(lane)));
+                            stay.iter().fold(R::ZERO, |sum, cell| R::add(sum, cell.lane(lane)));
+                        probability.set_lane(lane, R::share(sum, row[states * ages].lane(lane)));
                     }
-                    belief
+                    probability
                 }));
             }
             let strip = group.strip(self.engine.level, chunk.rows.clone());
-            picker.take(blocks, &strip, as_strip(&mut beliefs, &mut lines, strip.rows * states));
+            writer.take(
+                blocks,
+                &strip,
+                as_strip(&mut probabilities, &mut lines, strip.rows * states),
+            );
         })
     }
 }

@@ -1,9 +1,9 @@
 //! Filtering a stream as it arrives, in constant memory.
 
 use super::Slot;
-use crate::engine::arithmetic::{Exact, Scaled, Semiring, Trust};
-use crate::engine::blocks::{Bench, Chunk, Group, Job, Keep};
-use crate::engine::links::Direction;
+use crate::engine::arithmetic::{Accuracy, Exact, Scaled, Semiring};
+use crate::engine::blocks::{BlockJob, Chunk, Group, Keep, Workspace};
+use crate::engine::operator::Direction;
 use crate::engine::{Engine, EngineError};
 use crate::math::{Matrix, Wide};
 use crate::model::Sequence;
@@ -50,7 +50,7 @@ impl Filter {
         self.engine.admit(std::slice::from_ref(more))?;
         let mut rows = Matrix::try_zeros(more.len(), self.engine.states())?;
         let done = more.is_empty()
-            || self.engine.is_tame() && self.advance(Scaled::USUAL, more, &mut rows)?;
+            || self.engine.fits_f64() && self.advance(Scaled::USUAL, more, &mut rows)?;
         if !done {
             self.advance(Exact, more, &mut rows)?;
         }
@@ -67,9 +67,9 @@ impl Filter {
         let (ages, slots, data) = (self.engine.ages(), self.engine.slots(), [more]);
         let entry: Vec<R::Weight> =
             self.shares.iter().map(|&share| semiring.weight(share)).collect();
-        let job = Job {
+        let job = BlockJob {
             open_ended: true,
-            ..Job::new(more, 0..more.len(), (self.steps > 0).then_some(&entry[..]))
+            ..BlockJob::new(more, 0..more.len(), (self.steps > 0).then_some(&entry[..]))
         };
         let group = Group { jobs: &[job], direction: Direction::Forward };
         let mut write = |chunk: &Chunk<R::Weight>| {
@@ -77,24 +77,25 @@ impl Filter {
                 chunk.rows.clone().zip(chunk.vectors.chunks_exact(slots + 1).skip(1))
             {
                 for (share, stay) in rows.row_mut(step).iter_mut().zip(vector.chunks_exact(ages)) {
-                    let sum = stay.iter().copied().fold(R::ZERO, R::either);
+                    let sum = stay.iter().copied().fold(R::ZERO, R::add);
                     *share = R::wide(R::share(sum, vector[slots])).to_f64();
                 }
             }
         };
         let pass = self.engine.pass(semiring, &data);
-        let exit =
-            pass.sweep_on(&group, &mut Bench::default(), Keep::Nothing, &mut write)?.swap_remove(0);
-        if exit.trust != Trust::Full {
+        let exit = pass
+            .sweep_on(&group, &mut Workspace::default(), Keep::Nothing, &mut write)?
+            .swap_remove(0);
+        if exit.accuracy != Accuracy::Full {
             return Ok(false);
         }
-        if let Some(row) = exit.died {
+        if let Some(row) = exit.zero_at {
             return Err(EngineError::Impossible { sequence: 0, step: self.steps + row });
         }
         let shares: Vec<Wide> = exit.vector.into_iter().map(R::wide).collect();
         // A share near the floor is only a bound, and later data could bring it to the fore.
-        let faint = R::wide(semiring.floor());
-        if !faint.is_zero() && shares.iter().any(|&share| share < faint) {
+        let near_noise = R::wide(semiring.epsilon());
+        if !near_noise.is_zero() && shares.iter().any(|&share| share < near_noise) {
             return Ok(false);
         }
         (self.shares, self.likelihood) = (shares, self.likelihood * exit.gain);

@@ -1,28 +1,28 @@
 //! The algorithms, each a few lines over the blocks and the one recursion.
 
 mod backtrace;
-mod canvas;
 mod checkpoints;
 mod counts;
 mod decode;
 mod filter;
-mod meeting;
+mod forward;
+mod forward_backward;
+mod output;
 mod path;
+mod posterior;
 mod preview;
 mod scan;
-mod score;
-mod smooth;
+mod table;
 mod trellis;
 mod viterbi;
-mod window;
 
 pub use checkpoints::Checkpoints;
 pub use counts::{Counts, DurationCounts};
 pub use decode::Method;
 pub use filter::Filter;
+pub use forward::Score;
 pub use path::Path;
 pub use scan::Scan;
-pub use score::Score;
 pub use trellis::{Slot, Trellis};
 
 use super::arithmetic::{Scaled, Semiring};
@@ -36,14 +36,14 @@ impl Engine {
     }
 
     /// Whether the model's weights are small enough for plain `f64`. Probabilities always are.
-    fn is_tame(&self) -> bool {
+    fn fits_f64(&self) -> bool {
         let model = self.model();
-        let tame = |table| {
+        let fits = |table| {
             model.numbers(table).into_iter().flatten().all(|&w| w <= Scaled::LARGEST_WEIGHT)
         };
 
         model.normalized
-            || model.tables().into_iter().filter(|&table| model.is_simplex(table)).all(tame)
+            || model.tables().into_iter().filter(|&table| model.is_simplex(table)).all(fits)
     }
 }
 

@@ -1,8 +1,8 @@
 //! A path through the states, and the probability of any path.
 
 use crate::engine::arithmetic::Scaled;
-use crate::engine::blocks::{Group, Job, Plan};
-use crate::engine::links::Direction;
+use crate::engine::blocks::{BlockJob, Group, Plan};
+use crate::engine::operator::Direction;
 use crate::engine::{Engine, EngineError};
 use crate::math::Wide;
 use crate::math::lanes::{LANES, Vector};
@@ -44,7 +44,7 @@ impl Engine {
         let (states, most) = (self.states(), (4096 / self.states()).clamp(1, 128));
         let work = |members: &[usize], _: &mut _| {
             let job = |&at: &usize| {
-                Job::<f64>::new(data[blocks[at].sequence], blocks[at].steps.clone(), None)
+                BlockJob::<f64>::new(data[blocks[at].sequence], blocks[at].steps.clone(), None)
             };
             let jobs: Vec<_> = members.iter().map(job).collect();
             let group = Group { jobs: &jobs, direction: Direction::Forward };
@@ -82,7 +82,7 @@ impl Engine {
         Ok(totals
             .into_iter()
             .zip(paths)
-            .map(|(total, path)| total + chain.log_of_stays(path))
+            .map(|(total, path)| total + chain.log_of_durations(path))
             .collect())
     }
 }
@@ -133,7 +133,7 @@ impl<'a> Chain<'a> {
         sum + (product * Wide::from(end.map_or(1.0, |(end, state)| end[state]))).ln()
     }
 
-    fn log_of_stays(&self, path: &Codes) -> f64 {
+    fn log_of_durations(&self, path: &Codes) -> f64 {
         let chance = |segment: Segment| {
             let law = &self.laws[segment.state][usize::from(segment.steps.end == path.len())];
             law.get(segment.steps.len() - 1).copied().unwrap_or(Wide::ZERO)

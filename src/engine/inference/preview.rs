@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::Trellis;
 use super::checkpoints::with_neighbours;
-use super::window::Sheet;
-use crate::engine::arithmetic::{Best, Scaled, Semiring, Trust};
-use crate::engine::blocks::{Benches, Job, Leg, Pass, lead_in};
-use crate::engine::links::Direction::{self, Backward, Forward};
+use super::table::ScaledTable;
+use crate::engine::arithmetic::{Accuracy, MaxPlus, Scaled, Semiring};
+use crate::engine::blocks::{BlockJob, BlockResult, Pass, Workspaces, lead_in};
+use crate::engine::operator::Direction::{self, Backward, Forward};
 use crate::engine::{Engine, EngineError};
 use crate::math::Wide;
 use crate::math::lanes::LANES;
@@ -22,51 +22,59 @@ impl Trellis {
         steps: Range<usize>,
     ) -> Result<Option<Self>, EngineError> {
         let (steps, data) = (with_neighbours(steps, sequence), [sequence]);
-        if steps.is_empty() || !engine.is_tame() || engine.ages() > 1 {
+        if steps.is_empty() || !engine.fits_f64() || engine.ages() > 1 {
             return Ok(None);
         }
         engine.admit(&[sequence.slice(steps.clone())])?;
         let scaled = engine.pass(Scaled::USUAL, &data);
-        let Some(priors) = scaled.sheet_from_nearby(Forward, &steps)? else { return Ok(None) };
-        let Some(betas) = scaled.sheet_from_nearby(Backward, &steps)? else { return Ok(None) };
-        let best_priors = engine.pass(Best::UNFLOORED, &data).sheet_from_nearby(Forward, &steps)?;
-        let trellis = Self::from_sheets(engine, sequence, steps, [priors, betas])?;
-        Ok(Some(Self { best_priors: best_priors.unwrap_or_default(), preview: true, ..trellis }))
+        let Some(predictions) = scaled.table_from_nearby(Forward, &steps)? else { return Ok(None) };
+        let Some(betas) = scaled.table_from_nearby(Backward, &steps)? else { return Ok(None) };
+        let best_predictions =
+            engine.pass(MaxPlus::WITHOUT_EPSILON, &data).table_from_nearby(Forward, &steps)?;
+        let trellis = Self::from_tables(engine, sequence, steps, [predictions, betas])?;
+        Ok(Some(Self {
+            best_predictions: best_predictions.unwrap_or_default(),
+            preview: true,
+            ..trellis
+        }))
     }
 }
 
 impl<R: Semiring> Pass<'_, R> {
     /// The priors over `steps`, from ever longer lead-ins until opposite starts agree.
-    fn sheet_from_nearby(
+    fn table_from_nearby(
         &self,
         direction: Direction,
         steps: &Range<usize>,
-    ) -> Result<Option<Sheet>, EngineError> {
+    ) -> Result<Option<ScaledTable>, EngineError> {
         let (slots, sequence) = (self.engine.slots(), self.data[0]);
-        let patience = 20_000_000 / (self.links(direction)?.cost() + 300);
+        let limit = 20_000_000 / (self.operator(direction)?.cost() + 300);
         // Far-off evidence can favour any state by any amount, so each start rules out the others.
         let count = slots.min(LANES);
         let start = |lane: usize| self.vector(|slot| f64::from(slot % count == lane));
-        let (starts, mut benches): (Vec<_>, _) =
-            ((0..count).map(start).collect(), Benches::default());
+        let (starts, mut workspaces): (Vec<_>, _) =
+            ((0..count).map(start).collect(), Workspaces::default());
         let margins = std::iter::successors(Some(16), |margin| Some(2 * margin));
-        for margin in margins.take_while(|&margin| margin <= patience) {
+        for margin in margins.take_while(|&margin| margin <= limit) {
             let jobs =
                 starts.iter().map(|start| lead_in(sequence, steps, margin, direction, start));
             let exits = self.sweep(
                 &jobs.filter(|job| job.rows() > 0).collect::<Vec<_>>(),
                 direction,
-                &mut benches,
+                &mut workspaces,
             )?;
-            if exits.iter().any(|exit| exit.trust != Trust::Full) {
+            if exits.iter().any(|exit| exit.accuracy != Accuracy::Full) {
                 break;
             }
-            if exits.iter().all(|exit| exit.matches(exits[0].baton())) {
-                let mut sheet = Sheet::new(steps.clone(), slots)?;
-                let job =
-                    Job::new(sequence, steps.clone(), exits.first().map(|exit| &exit.vector[..]));
-                let exit = self.record(job, direction, Wide::ONE, &mut sheet)?;
-                return Ok((exit.trust == Trust::Full).then_some(sheet));
+            if exits.iter().all(|exit| exit.matches(exits[0].boundary())) {
+                let mut table = ScaledTable::new(steps.clone(), slots)?;
+                let job = BlockJob::new(
+                    sequence,
+                    steps.clone(),
+                    exits.first().map(|exit| &exit.vector[..]),
+                );
+                let exit = self.record(job, direction, Wide::ONE, &mut table)?;
+                return Ok((exit.accuracy == Accuracy::Full).then_some(table));
             }
         }
         Ok(None)

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::canvas::Canvas;
-use super::decode::Copier;
+use super::decode::PosteriorWriter;
+use super::output::BlockOutput;
 use crate::engine::EngineError;
 use crate::engine::arithmetic::{Cell, Semiring, Weight};
-use crate::engine::blocks::{Bench, Chunk, Exit, Group, Keep, Pass, Plan, Relay};
-use crate::engine::links::Direction;
+use crate::engine::blocks::{Boundaries, Chunk, Exit, Group, Keep, Pass, Plan, Workspace};
+use crate::engine::operator::Direction;
 use crate::math::Matrix;
 
 /// Some consecutive steps of a sequence, with a row for each.
@@ -39,26 +39,37 @@ impl<R: Semiring> Pass<'_, R> {
     pub fn scan(
         &self,
         plan: &Plan,
-        relays: [Relay<Exit<R>>; 2],
+        boundaries: [Boundaries<Exit<R>>; 2],
         steps: Range<usize>,
     ) -> Result<Scan, EngineError> {
         let states = self.engine.states();
         let mut tables = [blank(plan, states)?, blank(plan, 1)?];
-        let [forecasts, surprises] =
-            tables.each_mut().map(|table| Canvas::new(plan, table.width(), [table.flat_mut()]));
+        let [forecasts, surprises] = tables
+            .each_mut()
+            .map(|table| BlockOutput::new(plan, table.width(), [table.flat_mut()]));
         let len_of = |block: usize| plan.blocks[block].steps.len();
-        self.in_groups((0..plan.blocks.len()).collect(), len_of, |blocks, benches| {
+        self.in_groups((0..plan.blocks.len()).collect(), len_of, |blocks, workspaces| {
             let jobs: Vec<_> =
-                blocks.iter().map(|&block| self.job(plan, &relays[0], block)).collect();
+                blocks.iter().map(|&block| self.job(plan, &boundaries[0], block)).collect();
             let group = Group { jobs: &jobs, direction: Direction::Forward };
             match jobs.len() {
-                1 => self.foresee(&group, blocks, &mut benches.one, [&forecasts, &surprises]),
-                _ => self.foresee(&group, blocks, &mut benches.many, [&forecasts, &surprises]),
+                1 => self.predict_group(
+                    &group,
+                    blocks,
+                    &mut workspaces.one,
+                    [&forecasts, &surprises],
+                ),
+                _ => self.predict_group(
+                    &group,
+                    blocks,
+                    &mut workspaces.many,
+                    [&forecasts, &surprises],
+                ),
             }
         })?
         .for_each(drop);
         let [forecasts, surprises] = tables.map(|table| cropped(table, plan, &steps));
-        let posteriors = self.scan_posteriors(plan, relays, steps)?;
+        let posteriors = self.scan_posteriors(plan, boundaries, steps)?;
         Ok(Scan { posteriors, forecasts, surprises: surprises.into_flat() })
     }
 
@@ -66,41 +77,42 @@ impl<R: Semiring> Pass<'_, R> {
     pub fn scan_posteriors(
         &self,
         plan: &Plan,
-        relays: [Relay<Exit<R>>; 2],
+        boundaries: [Boundaries<Exit<R>>; 2],
         steps: Range<usize>,
     ) -> Result<Matrix, EngineError> {
         let mut table = blank(plan, self.engine.states())?;
-        let canvas = Canvas::new(plan, table.width(), [table.flat_mut()]);
-        self.smooth_from(plan, relays, 64, || Ok(Copier(plan, &canvas)))?;
+        let output = BlockOutput::new(plan, table.width(), [table.flat_mut()]);
+        self.smooth_from(plan, boundaries, 64, || Ok(PosteriorWriter(plan, &output)))?;
         Ok(cropped(table, plan, &steps))
     }
 
-    fn foresee<C: Cell<Item = R::Weight>>(
+    fn predict_group<C: Cell<Item = R::Weight>>(
         &self,
         group: &Group<R::Weight>,
         blocks: &[usize],
-        bench: &mut Bench<C>,
-        [forecasts, surprises]: [&Canvas<f64>; 2],
+        workspace: &mut Workspace<C>,
+        [forecasts, surprises]: [&BlockOutput<f64>; 2],
     ) -> Result<Vec<Exit<R>>, EngineError> {
         let (states, ages, slots) = (self.engine.states(), self.engine.ages(), self.engine.slots());
-        self.sweep_on(group, bench, Keep::Priors, &mut |chunk: &Chunk<C>| {
+        self.sweep_on(group, workspace, Keep::Predictions, &mut |chunk: &Chunk<C>| {
             for (lane, &block) in blocks.iter().enumerate() {
                 let (mut forecasts, mut surprises) = (forecasts.part(block), surprises.part(block));
                 let sum = |cells: &[C]| {
-                    cells.iter().fold(R::ZERO, |sum, cell| R::either(sum, cell.lane(lane)))
+                    cells.iter().fold(R::ZERO, |sum, cell| R::add(sum, cell.lane(lane)))
                 };
-                let tally = |row: usize| R::tallied(chunk.ledgers[row].tally.lane(lane));
+                let exponent = |row: usize| R::factor(chunk.scalings[row].exponent.lane(lane));
                 let mut shifts = chunk.shifts(lane);
                 for row in 0..group.run(lane, chunk.rows.clone()).len {
-                    let (prior, at) =
-                        (&chunk.priors[row * slots..][..slots], chunk.rows.start + row);
+                    let (predicted, at) =
+                        (&chunk.predictions[row * slots..][..slots], chunk.rows.start + row);
                     let (before, after) =
-                        (sum(prior), chunk.vectors[(row + 1) * (slots + 1) + slots].lane(lane));
+                        (sum(predicted), chunk.vectors[(row + 1) * (slots + 1) + slots].lane(lane));
                     for (state, share) in forecasts[at * states..][..states].iter_mut().enumerate()
                     {
-                        *share = R::share(sum(&prior[state * ages..][..ages]), before).to_f64();
+                        *share = R::share(sum(&predicted[state * ages..][..ages]), before).to_f64();
                     }
-                    let chance = R::wide(after) * tally(row + 1) / (R::wide(before) * tally(row));
+                    let chance =
+                        R::wide(after) * exponent(row + 1) / (R::wide(before) * exponent(row));
                     surprises[at] = -chance.ln() - shifts.next().unwrap_or(0.0);
                 }
             }

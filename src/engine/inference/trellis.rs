@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::Method;
-use super::window::Sheet;
+use super::table::ScaledTable;
 use crate::engine::Engine;
 use crate::engine::EngineError;
-use crate::engine::arithmetic::{Best, Exact};
-use crate::engine::links::Direction;
+use crate::engine::arithmetic::{Exact, MaxPlus};
+use crate::engine::operator::Direction;
 use crate::math::Wide;
 use crate::model::Sequence;
 
@@ -29,12 +29,12 @@ pub struct Slot {
 pub struct Trellis {
     pub(super) engine: Engine,
     pub(super) steps: Range<usize>,
-    pub(super) emissions: Sheet,
+    pub(super) emissions: ScaledTable,
     /// α before the step's observation.
-    pub(super) priors: Sheet,
-    pub(super) betas: Sheet,
+    pub(super) predictions: ScaledTable,
+    pub(super) betas: ScaledTable,
     /// δ before the step's observation. It may be blank.
-    pub(super) best_priors: Sheet,
+    pub(super) best_predictions: ScaledTable,
     pub(super) totals: Vec<Totals>,
     pub(super) preview: bool,
 }
@@ -42,27 +42,27 @@ pub struct Trellis {
 /// Statistics over all slots at one step, less the sheets' common factors.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Totals {
-    prior: Wide,
+    predicted: Wide,
     alpha: Wide,
     joint: Wide,
 }
 
 impl Trellis {
-    pub(super) fn from_sheets(
+    pub(super) fn from_tables(
         engine: &Engine,
         sequence: &Sequence,
         steps: Range<usize>,
-        [priors, betas]: [Sheet; 2],
+        [predictions, betas]: [ScaledTable; 2],
     ) -> Result<Self, EngineError> {
         let emissions = engine.pass(Exact, &[sequence]).emissions(steps.clone())?;
-        let (engine, best_priors) = (engine.clone(), Sheet::default());
+        let (engine, best_predictions) = (engine.clone(), ScaledTable::default());
         Ok(Self {
             engine,
             steps,
             emissions,
-            priors,
+            predictions,
             betas,
-            best_priors,
+            best_predictions,
             totals: Vec::new(),
             preview: false,
         }
@@ -73,17 +73,17 @@ impl Trellis {
     fn with_totals(mut self) -> Self {
         let ages = self.engine.ages();
         let totals = |step| {
-            let mut totals = Totals { prior: Wide::ZERO, alpha: Wide::ZERO, joint: Wide::ZERO };
-            let stays = self
-                .priors
+            let mut totals = Totals { predicted: Wide::ZERO, alpha: Wide::ZERO, joint: Wide::ZERO };
+            let durations = self
+                .predictions
                 .row(step)
                 .chunks_exact(ages)
                 .zip(self.betas.row(step).chunks_exact(ages));
-            for ((priors, betas), &emission) in stays.zip(self.emissions.row(step)) {
-                for (&prior, &beta) in priors.iter().zip(betas) {
-                    let alpha = prior * emission;
+            for ((predictions, betas), &emission) in durations.zip(self.emissions.row(step)) {
+                for (&predicted, &beta) in predictions.iter().zip(betas) {
+                    let alpha = predicted * emission;
                     totals = Totals {
-                        prior: totals.prior + prior,
+                        predicted: totals.predicted + predicted,
                         alpha: totals.alpha + alpha,
                         joint: totals.joint + alpha * beta,
                     };
@@ -123,14 +123,14 @@ impl Trellis {
         self.totals[step - self.steps.start]
     }
 
-    fn prior_part(&self, step: usize, state: usize) -> Wide {
-        self.priors.row(step)[self.slots(state)].iter().copied().sum()
+    fn predicted_part(&self, step: usize, state: usize) -> Wide {
+        self.predictions.row(step)[self.slots(state)].iter().copied().sum()
     }
 
     /// Σ over the ages of prior × β.
-    fn both_part(&self, step: usize, state: usize) -> Wide {
-        let (priors, betas) = (self.priors.row(step), self.betas.row(step));
-        self.slots(state).map(|slot| priors[slot] * betas[slot]).sum()
+    fn joint_part(&self, step: usize, state: usize) -> Wide {
+        let (predictions, betas) = (self.predictions.row(step), self.betas.row(step));
+        self.slots(state).map(|slot| predictions[slot] * betas[slot]).sum()
     }
 
     /// b(state, the observation at `step`): a probability or a density, and 1 at a gap.
@@ -140,7 +140,7 @@ impl Trellis {
 
     /// P(the observations before `step`, `state` at `step`): α before its emission factor.
     pub fn predicted(&self, step: usize, state: usize) -> Wide {
-        self.prior_part(step, state) * self.priors.scale(step)
+        self.predicted_part(step, state) * self.predictions.scale(step)
     }
 
     /// α: P(the observations up to and including `step`, `state` at `step`).
@@ -151,11 +151,11 @@ impl Trellis {
     /// β: P(the observations after `step` | `state` at `step`). For a semi-Markov model it is the
     /// mean over the stay's ages, weighed by α, so that γ is still α × β / P.
     pub fn beta(&self, step: usize, state: usize) -> Wide {
-        let prior = self.prior_part(step, state);
-        if self.engine.ages() == 1 || prior.is_zero() {
+        let predicted = self.predicted_part(step, state);
+        if self.engine.ages() == 1 || predicted.is_zero() {
             return self.slot_beta(step, Slot { state, age: 0 });
         }
-        self.both_part(step, state) / prior * self.betas.scale(step)
+        self.joint_part(step, state) / predicted * self.betas.scale(step)
     }
 
     /// δ: the probability of the best path to `state` at `step`, with its observations.
@@ -166,7 +166,7 @@ impl Trellis {
 
     /// The prior of one age of a stay.
     pub fn slot_predicted(&self, step: usize, slot: Slot) -> Wide {
-        self.priors.row(step)[self.index(slot)] * self.priors.scale(step)
+        self.predictions.row(step)[self.index(slot)] * self.predictions.scale(step)
     }
 
     /// α of one age of a stay.
@@ -181,36 +181,36 @@ impl Trellis {
 
     /// δ of one age of a stay. It is zero in a trellis made without δ.
     pub fn slot_delta(&self, step: usize, slot: Slot) -> Wide {
-        if self.best_priors.is_blank() {
+        if self.best_predictions.is_blank() {
             return Wide::ZERO;
         }
-        self.best_priors.row(step)[self.index(slot)]
-            * self.best_priors.scale(step)
+        self.best_predictions.row(step)[self.index(slot)]
+            * self.best_predictions.scale(step)
             * self.emission(step, slot.state)
     }
 
     /// P(`state` at `step` | the observations before it).
     pub fn forecast(&self, step: usize, state: usize) -> Wide {
-        self.prior_part(step, state) / self.totals(step).prior
+        self.predicted_part(step, state) / self.totals(step).predicted
     }
 
     /// The filter: P(`state` at `step` | the observations up to and including it).
     pub fn filter(&self, step: usize, state: usize) -> Wide {
-        self.prior_part(step, state) * self.emissions.row(step)[state] / self.totals(step).alpha
+        self.predicted_part(step, state) * self.emissions.row(step)[state] / self.totals(step).alpha
     }
 
     /// γ: P(`state` at `step` | all the observations).
     pub fn gamma(&self, step: usize, state: usize) -> Wide {
-        self.both_part(step, state) * self.emissions.row(step)[state] / self.totals(step).joint
+        self.joint_part(step, state) * self.emissions.row(step)[state] / self.totals(step).joint
     }
 
     /// ξ: P(`from` at `step` and `to` at the next | all the observations). Both must be covered.
     pub fn xi(&self, step: usize, from: usize, to: usize) -> Wide {
-        let (priors, next) = (self.priors.row(step), step + 1);
+        let (predictions, next) = (self.predictions.row(step), step + 1);
         let arriving = |slot: usize| self.betas.row(next)[slot];
         let mut sum = Wide::ZERO;
         if self.engine.ages() == 1 {
-            sum = priors[from]
+            sum = predictions[from]
                 * Wide::from(self.engine.model().transitions[(from, to)])
                 * arriving(to);
         } else {
@@ -218,7 +218,7 @@ impl Trellis {
             for target in targets {
                 self.engine.each_link_into(target, |source, link| {
                     if self.slots(from).contains(&source) {
-                        sum = sum + priors[source] * link * arriving(target);
+                        sum = sum + predictions[source] * link * arriving(target);
                     }
                 });
             }
@@ -232,7 +232,7 @@ impl Trellis {
     /// −ln P(the observation at `step` | those before it), in nats. It is ∞ at an impossible step.
     pub fn surprise(&self, step: usize) -> f64 {
         let totals = self.totals(step);
-        -(totals.alpha / totals.prior * self.emissions.scale(step)).ln()
+        -(totals.alpha / totals.predicted * self.emissions.scale(step)).ln()
     }
 
     /// The state that [`Method::Posterior`] picks at `step`.
@@ -248,19 +248,19 @@ impl Trellis {
     /// ψ and its ties: the states at the step before from which a best path reaches `state`, lowest
     /// first. It is empty at the first covered step, and where no path leads.
     pub fn best_sources(&self, step: usize, state: usize) -> Vec<usize> {
-        if step == self.steps.start || self.best_priors.is_blank() {
+        if step == self.steps.start || self.best_predictions.is_blank() {
             return Vec::new();
         }
         let (ages, mut terms) = (self.engine.ages(), Vec::new());
         for target in self.slots(state) {
             self.engine.each_link_into(target, |source, link| {
-                let delta = self.best_priors.row(step - 1)[source]
+                let delta = self.best_predictions.row(step - 1)[source]
                     * self.emissions.row(step - 1)[source / ages];
                 terms.push((source / ages, delta * link));
             });
         }
         let best = terms.iter().map(|&(_, term)| term).fold(Wide::ZERO, Wide::max);
-        let ties = terms.into_iter().filter(|(_, term)| term.share_of(best) > 1.0 - Best::TIE);
+        let ties = terms.into_iter().filter(|(_, term)| term.share_of(best) > 1.0 - MaxPlus::TIE);
         let mut sources: Vec<usize> = ties.map(|(source, _)| source).collect();
         sources.sort_unstable();
         sources.dedup();
@@ -270,19 +270,19 @@ impl Trellis {
 
 impl Engine {
     fn each_link_into(&self, slot: usize, visit: impl FnMut(usize, Wide)) {
-        if let Ok(links) = self.links(Exact, Direction::Forward) {
-            links.sources::<Exact>(slot, visit);
+        if let Ok(operator) = self.operator(Exact, Direction::Forward) {
+            operator.sources::<Exact>(slot, visit);
         }
     }
 
     /// The slots from which one step leads to `slot`, lowest first, each with the chance of that step.
     pub fn links_into(&self, slot: Slot) -> Vec<(Slot, Wide)> {
-        let (ages, mut links) = (self.ages(), Vec::new());
+        let (ages, mut operator) = (self.ages(), Vec::new());
         self.each_link_into(slot.state * ages + slot.age, |source, link| {
             if !link.is_zero() {
-                links.push((Slot { state: source / ages, age: source % ages }, link));
+                operator.push((Slot { state: source / ages, age: source % ages }, link));
             }
         });
-        links
+        operator
     }
 }

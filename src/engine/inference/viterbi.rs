@@ -4,13 +4,15 @@
 use std::collections::BTreeSet;
 use std::mem::take;
 
-use super::backtrace::{best_last, best_source, walk_back, walk_back_stays};
-use super::canvas::StateCanvas;
+use super::backtrace::{best_last, best_source, walk_back, walk_back_durations};
+use super::output::PathOutput;
 use super::{Path, Score};
 use crate::engine::EngineError;
-use crate::engine::arithmetic::{Best, Cell, Semiring, Trust};
-use crate::engine::blocks::{Bench, Exit, Group, Job, Keep, Leg, Need, Pass, Plan, Relay};
-use crate::engine::links::{Direction, Ending};
+use crate::engine::arithmetic::{Accuracy, Cell, MaxPlus, Semiring};
+use crate::engine::blocks::{
+    BlockJob, BlockResult, Boundaries, Exit, Group, Keep, Need, Pass, Plan, Workspace,
+};
+use crate::engine::operator::{Direction, DurationEnd};
 use crate::math::lanes::LANES;
 use crate::math::memory;
 use crate::model::Codes;
@@ -24,10 +26,10 @@ pub struct Trace {
     real: bool,
 }
 
-impl Leg for Trace {
-    type Baton = usize;
+impl BlockResult for Trace {
+    type Boundary = usize;
 
-    fn baton(&self) -> &usize {
+    fn boundary(&self) -> &usize {
         &self.first
     }
 
@@ -38,30 +40,31 @@ impl Leg for Trace {
 
 /// δ at every boundary, and the path's slot just after every block.
 #[derive(Clone, Debug)]
-pub struct Routes {
-    pub deltas: Relay<Exit<Best>>,
-    pub traces: Relay<Trace>,
+pub struct ViterbiBoundaries {
+    pub deltas: Boundaries<Exit<MaxPlus>>,
+    pub traces: Boundaries<Trace>,
 }
 
 struct Traced {
-    exit: Exit<Best>,
+    exit: Exit<MaxPlus>,
     trace: Trace,
     /// The slot that the path was taken to have just after the block.
     after: Option<usize>,
 }
 
-impl Pass<'_, Best> {
+impl Pass<'_, MaxPlus> {
     /// Each sequence's best path, or `None` where the floor took part in it.
     pub fn viterbi(&self) -> Result<Vec<Option<Path>>, EngineError> {
         let plan = self.plan(Need::Path)?;
-        let mut paths = StateCanvas::paths(self.data, self.engine.states())?;
-        let routes = self.routes(&plan, &mut paths)?;
+        let mut paths = PathOutput::paths(self.data, self.engine.states())?;
+        let viterbi = self.trace_all(&plan, &mut paths)?;
         let mut found = Vec::with_capacity(paths.len());
         for (index, (blocks, states)) in plan.by_sequence(paths.len()).zip(paths).enumerate() {
-            let real = routes.traces.legs[blocks.clone()].iter().flatten().all(|trace| trace.real);
-            let score = Score::of(&plan, &routes.deltas, blocks);
-            let floored = self.semiring.floor() > Best::ZERO;
-            if floored && (!real || score.impossible_at.is_some()) {
+            let real =
+                viterbi.traces.results[blocks.clone()].iter().flatten().all(|trace| trace.real);
+            let score = Score::of(&plan, &viterbi.deltas, blocks);
+            let has_epsilon = self.semiring.epsilon() > MaxPlus::ZERO;
+            if has_epsilon && (!real || score.impossible_at.is_some()) {
                 found.push(None);
             } else {
                 let log_probability = self.path_log(index, &states, score.possible(index)?)?;
@@ -83,32 +86,37 @@ impl Pass<'_, Best> {
     }
 
     /// Writes the best paths, and returns what it takes to mend them after an edit.
-    pub fn routes(&self, plan: &Plan, paths: &mut [Codes]) -> Result<Routes, EngineError> {
+    pub fn viterbi(
+        &self,
+        plan: &Plan,
+        paths: &mut [Codes],
+    ) -> Result<ViterbiBoundaries, EngineError> {
         let (cut, count) = (self.cut_blocks(plan), plan.blocks.len());
         let deltas = self.start(plan, Direction::Forward)?;
-        let mut routes = Routes { deltas, traces: Relay::new(Direction::Backward, count) };
-        let canvas = StateCanvas::new(plan, paths);
+        let mut viterbi =
+            ViterbiBoundaries { deltas, traces: Boundaries::new(Direction::Backward, count) };
+        let output = PathOutput::new(plan, paths);
 
-        self.trace_ahead(plan, &mut routes, (0..count).collect(), &canvas)?;
-        self.reroute(plan, &mut routes, &cut, &canvas)?;
-        Ok(routes)
+        self.trace_ahead(plan, &mut viterbi, (0..count).collect(), &output)?;
+        self.update_paths(plan, &mut viterbi, &cut, &output)?;
+        Ok(viterbi)
     }
 
     /// Mends δ and the path in `suspects`, and wherever that changes them. Returns those blocks.
-    pub fn reroute(
+    pub fn update_paths(
         &self,
         plan: &Plan,
-        routes: &mut Routes,
+        viterbi: &mut ViterbiBoundaries,
         suspects: &[usize],
-        canvas: &StateCanvas,
+        output: &PathOutput,
     ) -> Result<BTreeSet<usize>, EngineError> {
-        let mut changed = self.settle(plan, &mut routes.deltas, suspects.iter().copied())?;
-        self.trace_ahead(plan, routes, changed.iter().copied().collect(), canvas)?;
-        let Routes { deltas, traces } = routes;
+        let mut changed = self.converge(plan, &mut viterbi.deltas, suspects.iter().copied())?;
+        self.trace_ahead(plan, viterbi, changed.iter().copied().collect(), output)?;
+        let ViterbiBoundaries { deltas, traces } = viterbi;
         let beside = changed.iter().flat_map(|&block| [block.saturating_sub(1), block]);
         let suspects: Vec<usize> = suspects.iter().copied().chain(beside).collect();
-        changed.append(&mut traces.settle(&plan.blocks, suspects, |traces, blocks| {
-            let traced = self.trace(plan, deltas, Some(&traces.entries), blocks, canvas)?;
+        changed.append(&mut traces.converge(&plan.blocks, suspects, |traces, blocks| {
+            let traced = self.trace(plan, deltas, Some(&traces.entries), blocks, output)?;
             Ok(traced.into_iter().map(|(block, traced)| (block, traced.trace)).collect())
         })?);
         Ok(changed)
@@ -118,14 +126,14 @@ impl Pass<'_, Best> {
     fn trace_ahead(
         &self,
         plan: &Plan,
-        routes: &mut Routes,
+        viterbi: &mut ViterbiBoundaries,
         blocks: Vec<usize>,
-        canvas: &StateCanvas,
+        output: &PathOutput,
     ) -> Result<(), EngineError> {
-        for (block, traced) in self.trace(plan, &routes.deltas, None, blocks, canvas)? {
-            routes.deltas.legs[block].get_or_insert(traced.exit);
-            routes.traces.legs[block] = Some(traced.trace);
-            routes.traces.entries[block] = traced.after;
+        for (block, traced) in self.trace(plan, &viterbi.deltas, None, blocks, output)? {
+            viterbi.deltas.results[block].get_or_insert(traced.exit);
+            viterbi.traces.results[block] = Some(traced.trace);
+            viterbi.traces.entries[block] = traced.after;
         }
         Ok(())
     }
@@ -133,28 +141,28 @@ impl Pass<'_, Best> {
     fn trace(
         &self,
         plan: &Plan,
-        deltas: &Relay<Exit<Best>>,
+        deltas: &Boundaries<Exit<MaxPlus>>,
         known: Option<&[Option<usize>]>,
         blocks: Vec<usize>,
-        canvas: &StateCanvas,
+        output: &PathOutput,
     ) -> Result<Vec<(usize, Traced)>, EngineError> {
-        let ahead = plan.memory.unwrap_or(256).min(plan.longest / 2).max(1);
+        let ahead = plan.mixing_time.unwrap_or(256).min(plan.longest / 2).max(1);
         let job = |block: usize| {
             let job = self.job(plan, deltas, block);
             let overrun =
                 if known.is_some() { 0 } else { ahead.min(job.sequence.len() - job.steps.end) };
-            Job { overrun, ..job }
+            BlockJob { overrun, ..job }
         };
         let traced = self.in_groups(
             blocks,
             |block| plan.blocks[block].steps.len(),
-            |blocks, benches| {
+            |blocks, workspaces| {
                 let jobs: Vec<_> = blocks.iter().map(|&block| job(block)).collect();
                 let group = Group { jobs: &jobs, direction: Direction::Forward };
                 let after = std::array::from_fn(|lane| known?[*blocks.get(lane)?]);
                 match jobs.len() {
-                    1 => self.trace_group(&group, after, blocks, &mut benches.one, canvas),
-                    _ => self.trace_group(&group, after, blocks, &mut benches.many, canvas),
+                    1 => self.trace_group(&group, after, blocks, &mut workspaces.one, output),
+                    _ => self.trace_group(&group, after, blocks, &mut workspaces.many, output),
                 }
             },
         )?;
@@ -166,34 +174,34 @@ impl Pass<'_, Best> {
         group: &Group<f64>,
         after: [Option<usize>; LANES],
         blocks: &[usize],
-        bench: &mut Bench<C>,
-        canvas: &StateCanvas,
+        workspace: &mut Workspace<C>,
+        output: &PathOutput,
     ) -> Result<Vec<Traced>, EngineError> {
-        let (links, level) = (self.links(Direction::Forward)?, self.engine.level);
-        let (width, has_ages) = (links.slots() + 1, links.ages > 1);
+        let (operator, level) = (self.operator(Direction::Forward)?, self.engine.level);
+        let (width, has_ages) = (operator.slots() + 1, operator.ages > 1);
         // The path's slot in each row and lane, with one more row for what follows.
-        let (mut trail, mut endings) = (take(&mut bench.trail), take(&mut bench.endings));
-        memory::grow(&mut trail, 0, (group.rows() + 1) * C::LANES)?;
+        let (mut path, mut endings) = (take(&mut workspace.path), take(&mut workspace.endings));
+        memory::grow(&mut path, 0, (group.rows() + 1) * C::LANES)?;
         memory::grow(
             &mut endings,
-            Ending::default(),
-            usize::from(has_ages) * group.rows() * links.states,
+            DurationEnd::default(),
+            usize::from(has_ages) * group.rows() * operator.states,
         )?;
         let mut tops = [0; LANES];
         for (lane, job) in group.jobs.iter().enumerate() {
             tops[lane] = job.rows() - usize::from(after[lane].is_none());
-            trail[tops[lane] * C::LANES + lane] = after[lane].unwrap_or(0) as u32;
+            path[tops[lane] * C::LANES + lane] = after[lane].unwrap_or(0) as u32;
         }
         // Of all the ages of a stay, the way back needs only the best one to end at.
         let keep = if has_ages { Keep::Nothing } else { Keep::Vectors };
-        let exits = self.sweep_on(group, bench, keep, &mut |chunk| {
+        let exits = self.sweep_on(group, workspace, keep, &mut |chunk| {
             let deltas = &chunk.vectors[width..];
             if has_ages {
-                let endings = &mut endings[chunk.rows.start * links.states..];
-                links.best_endings(
+                let endings = &mut endings[chunk.rows.start * operator.states..];
+                operator.best_endings(
                     level,
                     deltas,
-                    &chunk.moving[links.states..],
+                    &chunk.moving[operator.states..],
                     chunk.ages,
                     endings,
                 );
@@ -202,45 +210,45 @@ impl Pass<'_, Best> {
                 if after[lane].is_none() && chunk.rows.contains(&tops[lane]) {
                     let closes = job.steps.end + job.overrun == job.sequence.len();
                     let deltas = &deltas[(tops[lane] - chunk.rows.start) * width..];
-                    trail[tops[lane] * C::LANES + lane] =
-                        best_last(links, deltas, lane, closes) as u32;
+                    path[tops[lane] * C::LANES + lane] =
+                        best_last(operator, deltas, lane, closes) as u32;
                 }
             }
         })?;
         let tops = &tops[..group.jobs.len()];
         if has_ages {
-            walk_back_stays(links, &endings, tops, &mut trail);
+            walk_back_durations(operator, &endings, tops, &mut path);
         } else {
-            walk_back(level, links, &mut bench.vectors[width..], tops, &mut trail);
+            walk_back(level, operator, &mut workspace.vectors[width..], tops, &mut path);
         }
-        (bench.trail, bench.endings) = (trail, endings);
-        let trail = &bench.trail;
+        (workspace.path, workspace.endings) = (path, endings);
+        let path = &workspace.path;
 
-        let traced = |(lane, exit): (usize, Exit<Best>)| {
+        let traced = |(lane, exit): (usize, Exit<MaxPlus>)| {
             let (job, slot) =
-                (&group.jobs[lane], |row: usize| trail[row * C::LANES + lane] as usize);
+                (&group.jobs[lane], |row: usize| path[row * C::LANES + lane] as usize);
             let own = job.steps.len();
-            match links.ages as u32 {
-                1 => canvas.write(
+            match operator.ages as u32 {
+                1 => output.write(
                     blocks[lane],
                     0,
-                    trail.chunks_exact(C::LANES).map(|slots| slots[lane % C::LANES]),
+                    path.chunks_exact(C::LANES).map(|slots| slots[lane % C::LANES]),
                 ),
-                ages => canvas.write(blocks[lane], 0, (0..own).map(|row| slot(row) as u32 / ages)),
+                ages => output.write(blocks[lane], 0, (0..own).map(|row| slot(row) as u32 / ages)),
             }
             // Row 0 of the vectors is the entry, so this covers the step into the block too.
             let is_real = |row: usize| {
-                let before = &bench.vectors[row * width..][..width];
+                let before = &workspace.vectors[row * width..][..width];
                 let log = match row.checked_sub(1).map(slot) {
                     Some(source) => {
-                        before[source].lane(lane) + links.between::<Best>(source, slot(row))
+                        before[source].lane(lane) + operator.between::<MaxPlus>(source, slot(row))
                     }
-                    None => best_source(links, before, lane, slot(row)).log,
+                    None => best_source(operator, before, lane, slot(row)).log,
                 };
-                log > before[width - 1].lane(lane) + self.semiring.floor() + 1.0
+                log > before[width - 1].lane(lane) + self.semiring.epsilon() + 1.0
             };
-            let real = self.semiring.floor() == Best::ZERO
-                || exit.trust == Trust::Full
+            let real = self.semiring.epsilon() == MaxPlus::ZERO
+                || exit.accuracy == Accuracy::Full
                 || (usize::from(job.entry.is_none())..own).all(is_real);
             let after = (job.steps.end < job.sequence.len()).then(|| slot(own));
             Traced { exit, trace: Trace { first: slot(0), real }, after }

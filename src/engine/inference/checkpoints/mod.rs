@@ -4,12 +4,12 @@ mod views;
 
 use std::ops::Range;
 
-use super::canvas::StateCanvas;
-use super::viterbi::Routes;
+use super::output::PathOutput;
+use super::viterbi::ViterbiBoundaries;
 use super::{Path, Score};
-use crate::engine::arithmetic::{Best, Exact, Scaled, Semiring, Trust};
-use crate::engine::blocks::{Exit, Need, Pass, Plan, Relay};
-use crate::engine::links::Direction::{Backward, Forward};
+use crate::engine::arithmetic::{Accuracy, Exact, MaxPlus, Scaled, Semiring};
+use crate::engine::blocks::{Boundaries, Exit, Need, Pass, Plan};
+use crate::engine::operator::Direction::{Backward, Forward};
 use crate::engine::{Engine, EngineError};
 use crate::model::{Codes, Sequence};
 
@@ -20,7 +20,7 @@ use crate::model::{Codes, Sequence};
 pub struct Checkpoints {
     plan: Plan,
     sums: Statistics,
-    routes: Routes,
+    viterbi: ViterbiBoundaries,
     score: Score,
     path: Path,
 }
@@ -28,12 +28,14 @@ pub struct Checkpoints {
 /// The forward and backward relays, in the fastest arithmetic that gets every state right.
 #[derive(Clone, Debug)]
 enum Statistics {
-    Scaled([Relay<Exit<Scaled>>; 2]),
-    Exact([Relay<Exit<Exact>>; 2]),
+    Scaled([Boundaries<Exit<Scaled>>; 2]),
+    Exact([Boundaries<Exit<Exact>>; 2]),
 }
 
-fn is_fully_trusted(relays: &[Relay<Exit<Scaled>>; 2]) -> bool {
-    relays.iter().all(|relay| relay.trust(0..relay.legs.len()) == Trust::Full)
+fn is_fully_accurate(boundaries: &[Boundaries<Exit<Scaled>>; 2]) -> bool {
+    boundaries
+        .iter()
+        .all(|boundaries| boundaries.accuracy(0..boundaries.results.len()) == Accuracy::Full)
 }
 
 impl Checkpoints {
@@ -42,43 +44,43 @@ impl Checkpoints {
         engine.admit(std::slice::from_ref(sequence))?;
         let data = [sequence];
         let (best, scaled) =
-            (engine.pass(Best::UNFLOORED, &data), engine.pass(Scaled::BY_STATE, &data));
+            (engine.pass(MaxPlus::WITHOUT_EPSILON, &data), engine.pass(Scaled::BY_STATE, &data));
         let plan = best.plan(Need::Windows)?;
-        let mut paths = StateCanvas::paths(&data, engine.states())?;
-        let routes = best.routes(&plan, &mut paths)?;
+        let mut paths = PathOutput::paths(&data, engine.states())?;
+        let viterbi = best.trace_all(&plan, &mut paths)?;
         let sums = Self::sums(&scaled, &plan)?;
         let path = Path { states: paths.swap_remove(0), log_probability: 0.0 };
         let score = Score { log_likelihood: 0.0, impossible_at: None };
-        let mut checkpoints = Self { plan, sums, routes, score, path };
+        let mut checkpoints = Self { plan, sums, viterbi, score, path };
         checkpoints.total(&best)?;
         Ok(checkpoints)
     }
 
     fn sums(scaled: &Pass<Scaled>, plan: &Plan) -> Result<Statistics, EngineError> {
-        fn relays<R: Semiring>(
+        fn boundaries<R: Semiring>(
             pass: &Pass<R>,
             plan: &Plan,
-        ) -> Result<[Relay<Exit<R>>; 2], EngineError> {
-            let plan = Plan { memory: pass.plan(Need::Windows)?.memory, ..plan.clone() };
-            pass.both_ways(&plan, |direction| pass.relay(&plan, direction))
+        ) -> Result<[Boundaries<Exit<R>>; 2], EngineError> {
+            let plan = Plan { mixing_time: pass.plan(Need::Windows)?.mixing_time, ..plan.clone() };
+            pass.both_ways(&plan, |direction| pass.boundaries(&plan, direction))
         }
-        if scaled.engine.is_tame() {
-            let relays = relays(scaled, plan)?;
-            if is_fully_trusted(&relays) {
-                return Ok(Statistics::Scaled(relays));
+        if scaled.engine.fits_f64() {
+            let boundaries = boundaries(scaled, plan)?;
+            if is_fully_accurate(&boundaries) {
+                return Ok(Statistics::Scaled(boundaries));
             }
         }
-        Ok(Statistics::Exact(relays(&scaled.engine.pass(Exact, scaled.data), plan)?))
+        Ok(Statistics::Exact(boundaries(&scaled.engine.pass(Exact, scaled.data), plan)?))
     }
 
     /// Works out the score and the path's probability from the blocks.
-    fn total(&mut self, best: &Pass<Best>) -> Result<(), EngineError> {
+    fn total(&mut self, best: &Pass<MaxPlus>) -> Result<(), EngineError> {
         let blocks = 0..self.plan.blocks.len();
         self.score = match &self.sums {
             Statistics::Scaled([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
             Statistics::Exact([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
         };
-        let score = Score::of(&self.plan, &self.routes.deltas, blocks);
+        let score = Score::of(&self.plan, &self.viterbi.deltas, blocks);
         self.path.log_probability = best.path_log(0, &self.path.states, score)?;
         Ok(())
     }
@@ -126,29 +128,29 @@ impl Checkpoints {
             (new.start.saturating_sub(1)..self.plan.blocks.len().min(new.end + 1)).collect();
         let (plan, data) = (&self.plan, [sequence]);
         let (best, scaled) =
-            (engine.pass(Best::UNFLOORED, &data), engine.pass(Scaled::BY_STATE, &data));
+            (engine.pass(MaxPlus::WITHOUT_EPSILON, &data), engine.pass(Scaled::BY_STATE, &data));
 
-        self.routes.deltas.splice(old.clone(), new.len());
-        self.routes.traces.splice(old.clone(), new.len());
-        let canvas = StateCanvas::new(plan, std::slice::from_mut(&mut self.path.states));
-        let mut changed = best.reroute(plan, &mut self.routes, &suspects, &canvas)?;
+        self.viterbi.deltas.splice(old.clone(), new.len());
+        self.viterbi.traces.splice(old.clone(), new.len());
+        let output = PathOutput::new(plan, std::slice::from_mut(&mut self.path.states));
+        let mut changed = best.update_paths(plan, &mut self.viterbi, &suspects, &output)?;
         for direction in [Forward, Backward] {
             changed.append(&mut match &mut self.sums {
-                Statistics::Scaled(relays) => {
-                    relays[direction as usize].splice(old.clone(), new.len());
-                    scaled.settle(plan, &mut relays[direction as usize], suspects.clone())?
+                Statistics::Scaled(boundaries) => {
+                    boundaries[direction as usize].splice(old.clone(), new.len());
+                    scaled.converge(plan, &mut boundaries[direction as usize], suspects.clone())?
                 }
-                Statistics::Exact(relays) => {
-                    relays[direction as usize].splice(old.clone(), new.len());
-                    engine.pass(Exact, &data).settle(
+                Statistics::Exact(boundaries) => {
+                    boundaries[direction as usize].splice(old.clone(), new.len());
+                    engine.pass(Exact, &data).converge(
                         plan,
-                        &mut relays[direction as usize],
+                        &mut boundaries[direction as usize],
                         suspects.clone(),
                     )?
                 }
             });
         }
-        if matches!(&self.sums, Statistics::Scaled(relays) if !is_fully_trusted(relays)) {
+        if matches!(&self.sums, Statistics::Scaled(boundaries) if !is_fully_accurate(boundaries)) {
             self.sums = Self::sums(&scaled, plan)?;
             changed.extend([0, plan.blocks.len() - 1]);
         }

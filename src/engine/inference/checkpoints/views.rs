@@ -3,16 +3,19 @@
 use std::ops::Range;
 
 use super::{Checkpoints, Statistics, with_neighbours};
-use crate::engine::arithmetic::{Best, Exact, Scaled, Semiring};
-use crate::engine::blocks::{Exit, Job, Pass, Plan, Relay};
-use crate::engine::inference::window::Sheet;
-use crate::engine::links::Direction::{self, Backward, Forward};
+use crate::engine::arithmetic::{Exact, MaxPlus, Scaled, Semiring};
+use crate::engine::blocks::{BlockJob, Boundaries, Exit, Pass, Plan};
+use crate::engine::inference::table::ScaledTable;
+use crate::engine::operator::Direction::{self, Backward, Forward};
 use crate::engine::{Engine, EngineError, Scan, Trellis};
 use crate::math::{Matrix, Wide};
 use crate::model::Sequence;
 
-fn parts<R: Semiring>(relays: &[Relay<Exit<R>>; 2], blocks: Range<usize>) -> [Relay<Exit<R>>; 2] {
-    relays.each_ref().map(|relay| relay.part(blocks.clone()))
+fn parts<R: Semiring>(
+    boundaries: &[Boundaries<Exit<R>>; 2],
+    blocks: Range<usize>,
+) -> [Boundaries<Exit<R>>; 2] {
+    boundaries.each_ref().map(|boundaries| boundaries.part(blocks.clone()))
 }
 
 impl Checkpoints {
@@ -25,9 +28,9 @@ impl Checkpoints {
     ) -> Result<Trellis, EngineError> {
         let mut trellis = self.forward_backward(engine, sequence, steps)?;
         let data = [sequence];
-        trellis.best_priors = self.sheet(
-            &engine.pass(Best::UNROUNDED, &data),
-            &self.routes.deltas,
+        trellis.best_predictions = self.table(
+            &engine.pass(MaxPlus::UNROUNDED, &data),
+            &self.viterbi.deltas,
             Forward,
             trellis.steps(),
         )?;
@@ -42,24 +45,24 @@ impl Checkpoints {
         steps: Range<usize>,
     ) -> Result<Trellis, EngineError> {
         let (steps, data) = (with_neighbours(steps, sequence), [sequence]);
-        let sheet = |direction: Direction| match &self.sums {
+        let table = |direction: Direction| match &self.sums {
             Statistics::Scaled([forward, _]) if direction == Forward && engine.ages() > 1 => {
-                self.sheet_of_ages(&engine.pass(Exact, &data), forward, steps.clone())
+                self.table_of_ages(&engine.pass(Exact, &data), forward, steps.clone())
             }
-            Statistics::Scaled(relays) => self.sheet(
+            Statistics::Scaled(boundaries) => self.table(
                 &engine.pass(Scaled::BY_STATE, &data),
-                &relays[direction as usize],
+                &boundaries[direction as usize],
                 direction,
                 steps.clone(),
             ),
-            Statistics::Exact(relays) => self.sheet(
+            Statistics::Exact(boundaries) => self.table(
                 &engine.pass(Exact, &data),
-                &relays[direction as usize],
+                &boundaries[direction as usize],
                 direction,
                 steps.clone(),
             ),
         };
-        Trellis::from_sheets(engine, sequence, steps.clone(), [sheet(Forward)?, sheet(Backward)?])
+        Trellis::from_tables(engine, sequence, steps.clone(), [table(Forward)?, table(Backward)?])
     }
 
     /// γ and the surprise over `steps` as plain numbers, many times faster than a trellis. It works on
@@ -109,35 +112,35 @@ impl Checkpoints {
 
     /// The priors of every age, from boundaries that are right only state by state. Once the longest
     /// stay has passed, each age stems from a new stay, which is right.
-    fn sheet_of_ages(
+    fn table_of_ages(
         &self,
         pass: &Pass<Exact>,
-        relay: &Relay<Exit<Scaled>>,
+        boundaries: &Boundaries<Exit<Scaled>>,
         steps: Range<usize>,
-    ) -> Result<Sheet, EngineError> {
-        let mut sheet = Sheet::new(steps.clone(), pass.engine.slots())?;
+    ) -> Result<ScaledTable, EngineError> {
+        let mut table = ScaledTable::new(steps.clone(), pass.engine.slots())?;
         if !steps.is_empty() {
             let block =
                 self.covering(steps.start.saturating_sub(pass.engine.ages())..steps.end).start;
-            let entry = relay.entries[block].as_ref();
+            let entry = boundaries.entries[block].as_ref();
             let entry: Option<Vec<_>> =
                 entry.map(|it| it.iter().copied().map(Wide::from).collect());
             let steps = self.plan.blocks[block].steps.start..steps.end;
-            let job = Job::new(pass.data[0], steps, entry.as_deref());
-            pass.record(job, Forward, relay.gain(0..block), &mut sheet)?;
+            let job = BlockJob::new(pass.data[0], steps, entry.as_deref());
+            pass.record(job, Forward, boundaries.gain(0..block), &mut table)?;
         }
-        Ok(sheet)
+        Ok(table)
     }
 
     /// The priors over `steps`, run from the nearest boundary before them.
-    fn sheet<R: Semiring>(
+    fn table<R: Semiring>(
         &self,
         pass: &Pass<R>,
-        relay: &Relay<Exit<R>>,
+        boundaries: &Boundaries<Exit<R>>,
         direction: Direction,
         steps: Range<usize>,
-    ) -> Result<Sheet, EngineError> {
-        let mut sheet = Sheet::new(steps.clone(), pass.engine.slots())?;
+    ) -> Result<ScaledTable, EngineError> {
+        let mut table = ScaledTable::new(steps.clone(), pass.engine.slots())?;
         let (blocks, all) = (self.covering(steps.clone()), &self.plan.blocks);
         if !steps.is_empty() {
             let (block, before, steps) = match direction {
@@ -150,9 +153,9 @@ impl Checkpoints {
                     steps.start..all[blocks.end - 1].steps.end,
                 ),
             };
-            let job = Job { steps, ..pass.job(&self.plan, relay, block) };
-            pass.record(job, direction, relay.gain(before), &mut sheet)?;
+            let job = BlockJob { steps, ..pass.job(&self.plan, boundaries, block) };
+            pass.record(job, direction, boundaries.gain(before), &mut table)?;
         }
-        Ok(sheet)
+        Ok(table)
     }
 }

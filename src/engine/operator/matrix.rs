@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::Direction;
-use crate::engine::arithmetic::{Pack, Semiring};
+use crate::engine::arithmetic::{Semiring, SimdOps};
 use crate::math::{Matrix, OutOfMemory, memory};
 
-pub enum Moves<W> {
+pub enum TransitionMatrix<W> {
     /// A row for each source. Rows are `stride` apart, so that a column does not crowd the cache.
     Dense { states: usize, stride: usize, weights: Vec<W> },
     /// The arcs into each target, which end at `ends[target]`. If they lie on a few diagonals,
@@ -27,7 +27,7 @@ pub struct Band<W> {
     weights: Vec<W>,
 }
 
-impl<W: Copy> Moves<W> {
+impl<W: Copy> TransitionMatrix<W> {
     pub fn new(
         transitions: &Matrix,
         direction: Direction,
@@ -113,11 +113,11 @@ impl<W: Copy> Moves<W> {
 
     /// to(j) = Σᵢ from(i) × a(i → j) + floor.
     #[inline(always)]
-    pub fn apply<R: Semiring<Weight = W>, P: Pack<Item = W>>(
+    pub fn apply<R: Semiring<Weight = W>, P: SimdOps<Item = W>>(
         &self,
-        pack: P,
+        ops: P,
         from: &[P::Cell],
-        floor: P::Value,
+        epsilon: P::Value,
         to: &mut [P::Cell],
     ) {
         match self {
@@ -125,23 +125,23 @@ impl<W: Copy> Moves<W> {
                 macro_rules! widest_tile {
                     ($($tile:literal)*) => {$(
                         if const { P::TILE >= $tile } && to.len() >= $tile {
-                            return tiles::<R, P, $tile>(pack, weights, *stride, from, floor, to);
+                            return tiles::<R, P, $tile>(ops, weights, *stride, from, epsilon, to);
                         }
                     )*};
                 }
                 widest_tile!(64 32 16 8 4 2 1);
             }
             Self::Sparse { bands, .. } if const { P::TILE > 8 } && !bands.is_empty() => {
-                to.iter_mut().for_each(|cell| *cell = pack.cell(floor));
+                to.iter_mut().for_each(|cell| *cell = ops.cell(epsilon));
                 for Band { source, target, weights } in bands {
                     for ((cell, from), &weight) in
                         to[*target..].iter_mut().zip(&from[*source..]).zip(weights)
                     {
-                        *cell = pack.cell(R::fused(
-                            pack,
-                            pack.load(from),
-                            pack.splat(weight),
-                            pack.load(cell),
+                        *cell = ops.cell(R::fused(
+                            ops,
+                            ops.load(from),
+                            ops.splat(weight),
+                            ops.load(cell),
                         ));
                     }
                 }
@@ -149,16 +149,12 @@ impl<W: Copy> Moves<W> {
             Self::Sparse { ends, arcs, .. } => {
                 let mut start = 0;
                 for (cell, &end) in to.iter_mut().zip(ends) {
-                    let mut sum = floor;
+                    let mut sum = epsilon;
                     for arc in &arcs[start..end] {
-                        sum = R::fused(
-                            pack,
-                            pack.load(&from[arc.source]),
-                            pack.splat(arc.weight),
-                            sum,
-                        );
+                        sum =
+                            R::fused(ops, ops.load(&from[arc.source]), ops.splat(arc.weight), sum);
                     }
-                    *cell = pack.cell(sum);
+                    *cell = ops.cell(sum);
                     start = end;
                 }
             }
@@ -168,27 +164,27 @@ impl<W: Copy> Moves<W> {
 
 /// The dense product, `TILE` targets at a time, so that their sums stay in registers.
 #[inline(always)]
-fn tiles<R: Semiring, P: Pack<Item = R::Weight>, const TILE: usize>(
-    pack: P,
+fn tiles<R: Semiring, P: SimdOps<Item = R::Weight>, const TILE: usize>(
+    ops: P,
     weights: &[R::Weight],
     stride: usize,
     from: &[P::Cell],
-    floor: P::Value,
+    epsilon: P::Value,
     to: &mut [P::Cell],
 ) {
     for tile in 0..to.len().div_ceil(TILE) {
         // The last tile overlaps the one before it, which is cheaper than a ragged end.
         let first = (tile * TILE).min(to.len() - TILE);
-        let mut sums = [floor; TILE];
+        let mut sums = [epsilon; TILE];
         for (source, cell) in from.iter().enumerate() {
-            let (value, row) = (pack.load(cell), &weights[source * stride + first..][..TILE]);
+            let (value, row) = (ops.load(cell), &weights[source * stride + first..][..TILE]);
             for k in 0..TILE {
-                sums[k] = R::fused(pack, value, pack.splat(row[k]), sums[k]);
+                sums[k] = R::fused(ops, value, ops.splat(row[k]), sums[k]);
             }
         }
         let cells = &mut to[first..][..TILE];
         for k in 0..TILE {
-            cells[k] = pack.cell(sums[k]);
+            cells[k] = ops.cell(sums[k]);
         }
     }
 }

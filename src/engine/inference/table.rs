@@ -4,21 +4,21 @@ use std::ops::Range;
 
 use crate::engine::EngineError;
 use crate::engine::arithmetic::{Exact, Semiring};
-use crate::engine::blocks::{Bench, Chunk, Exit, Group, Job, Keep, Pass, shifts};
-use crate::engine::links::Direction;
+use crate::engine::blocks::{BlockJob, Chunk, Exit, Group, Keep, Pass, Workspace, shifts};
+use crate::engine::operator::Direction;
 use crate::math::{OutOfMemory, Wide, memory};
 
 /// Some steps of a table. Each row's common factor is kept apart, so that ratios within a row keep
 /// their digits however small the row is.
 #[derive(Clone, Debug, Default)]
-pub struct Sheet {
+pub struct ScaledTable {
     first: usize,
     width: usize,
     cells: Vec<Wide>,
     scales: Vec<Wide>,
 }
 
-impl Sheet {
+impl ScaledTable {
     pub fn new(steps: Range<usize>, width: usize) -> Result<Self, OutOfMemory> {
         let cells = memory::filled(Wide::ZERO, steps.len().saturating_mul(width))?;
         Ok(Self {
@@ -63,27 +63,30 @@ fn factor(shift: f64) -> Wide {
 }
 
 impl<R: Semiring> Pass<'_, R> {
-    /// Runs `job`, whose entry lacks the factor `base`, and writes the priors that `sheet` covers.
+    /// Runs `job`, whose entry lacks the factor `base`, and writes the priors that `table` covers.
     pub fn record(
         &self,
-        job: Job<R::Weight>,
+        job: BlockJob<R::Weight>,
         direction: Direction,
         base: Wide,
-        sheet: &mut Sheet,
+        table: &mut ScaledTable,
     ) -> Result<Exit<R>, EngineError> {
         let (group, slots) = (Group { jobs: &[job], direction }, self.engine.slots());
         let mut shifted = 0.0;
         let mut exits = self.sweep_on(
             &group,
-            &mut Bench::<R::Weight>::default(),
-            Keep::Priors,
+            &mut Workspace::<R::Weight>::default(),
+            Keep::Predictions,
             &mut |chunk: &Chunk<_>| {
                 let (run, mut shifts) = (group.run(0, chunk.rows.clone()), chunk.shifts(0));
-                for (row, prior) in chunk.priors.chunks_exact(slots).take(run.len).enumerate() {
+                for (row, predicted) in
+                    chunk.predictions.chunks_exact(slots).take(run.len).enumerate()
+                {
                     let step = run.step(row, direction == Direction::Backward);
-                    if sheet.steps().contains(&step) {
-                        let scale = base * R::tallied(chunk.ledgers[row].tally) * factor(shifted);
-                        sheet.put(step, scale, prior.iter().map(|&cell| R::wide(cell)));
+                    if table.steps().contains(&step) {
+                        let scale =
+                            base * R::factor(chunk.scalings[row].exponent) * factor(shifted);
+                        table.put(step, scale, predicted.iter().map(|&cell| R::wide(cell)));
                     }
                     shifted += shifts.next().unwrap_or(0.0);
                 }
@@ -95,27 +98,27 @@ impl<R: Semiring> Pass<'_, R> {
 
 impl Pass<'_, Exact> {
     /// b(state, observation) over `steps` of the first sequence.
-    pub fn emissions(&self, steps: Range<usize>) -> Result<Sheet, EngineError> {
+    pub fn emissions(&self, steps: Range<usize>) -> Result<ScaledTable, EngineError> {
         let states = self.engine.states();
-        let mut sheet = Sheet::new(steps.clone(), states)?;
+        let mut table = ScaledTable::new(steps.clone(), states)?;
         let group = Group {
-            jobs: &[Job::new(self.data[0], steps.clone(), None)],
+            jobs: &[BlockJob::new(self.data[0], steps.clone(), None)],
             direction: Direction::Forward,
         };
-        let (mut bench, most) = (Bench::<Wide>::default(), self.chunk_rows::<Wide>());
+        let (mut workspace, most) = (Workspace::<Wide>::default(), self.chunk_rows::<Wide>());
         for first in (0..steps.len()).step_by(most) {
             let rows = first..steps.len().min(first + most);
-            memory::grow(&mut bench.likelihoods, Wide::ZERO, rows.len() * states)?;
-            self.fill(&group, rows.clone(), &mut bench, 0..rows.len() * states)?;
-            let mut shifts = shifts::<Wide>(&bench.shifts, 0);
-            for (row, cells) in rows.zip(bench.likelihoods.chunks_exact(states)) {
-                sheet.put(
+            memory::grow(&mut workspace.likelihoods, Wide::ZERO, rows.len() * states)?;
+            self.fill(&group, rows.clone(), &mut workspace, 0..rows.len() * states)?;
+            let mut shifts = shifts::<Wide>(&workspace.shifts, 0);
+            for (row, cells) in rows.zip(workspace.likelihoods.chunks_exact(states)) {
+                table.put(
                     steps.start + row,
                     factor(shifts.next().unwrap_or(0.0)),
                     cells.iter().copied(),
                 );
             }
         }
-        Ok(sheet)
+        Ok(table)
     }
 }

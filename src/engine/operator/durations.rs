@@ -1,12 +1,12 @@
 //! Explicit durations. A stay either grows one step older or ends, and only an ending stay takes
 //! part in the transitions, so a step costs N² + N·max.
 
-use super::{Direction, Moves};
-use crate::engine::arithmetic::{Pack, Semiring};
+use super::{Direction, TransitionMatrix};
+use crate::engine::arithmetic::{Semiring, SimdOps};
 use crate::math::{OutOfMemory, Wide};
 use crate::model::{Durations, Hazard};
 
-pub struct Stays<W> {
+pub struct DurationOperator<W> {
     pub ages: usize,
     pub hazards: Vec<Hazard<W>>,
     covers: Vec<W>,
@@ -15,7 +15,7 @@ pub struct Stays<W> {
 
 /// The links among the ages of one state.
 #[derive(Clone, Copy)]
-pub struct Stay<'a, W> {
+pub struct StateHazards<'a, W> {
     pub hazards: &'a [Hazard<W>],
     /// How much weight at every age one unit of a new stay is sure to be worth. A new stay can do all
     /// that an older one can, at no worse odds than those of its rarest length.
@@ -23,7 +23,7 @@ pub struct Stay<'a, W> {
     pub direction: Direction,
 }
 
-impl<W: Copy> Stays<W> {
+impl<W: Copy> DurationOperator<W> {
     pub fn new<R: Semiring<Weight = W>>(
         law: &Durations,
         states: usize,
@@ -52,30 +52,30 @@ impl<W: Copy> Stays<W> {
     }
 
     #[inline(always)]
-    pub fn of(&self, state: usize) -> Stay<'_, W> {
+    pub fn of(&self, state: usize) -> StateHazards<'_, W> {
         let hazards = &self.hazards[state * self.ages..][..self.ages];
-        Stay { hazards, cover: self.covers[state], direction: self.direction }
+        StateHazards { hazards, cover: self.covers[state], direction: self.direction }
     }
 
     #[inline(always)]
     pub fn sources<R: Semiring<Weight = W>>(
         &self,
-        moves: &Moves<W>,
+        matrix: &TransitionMatrix<W>,
         slot: usize,
         mut visit: impl FnMut(usize, W),
     ) {
         if !slot.is_multiple_of(self.ages) {
             return visit(slot - 1, self.hazards[slot - 1].goes_on);
         }
-        moves.sources(slot / self.ages, |state, weight| {
+        matrix.sources(slot / self.ages, |state, weight| {
             for source in state * self.ages..(state + 1) * self.ages {
-                visit(source, R::both(self.hazards[source].ends, weight));
+                visit(source, R::multiply(self.hazards[source].ends, weight));
             }
         });
     }
 }
 
-impl<W: Copy> Stay<'_, W> {
+impl<W: Copy> StateHazards<'_, W> {
     /// The links among the first `ages` alone.
     #[inline(always)]
     pub fn up_to(self, ages: usize) -> Self {
@@ -85,25 +85,25 @@ impl<W: Copy> Stay<'_, W> {
     /// The part of `vector` that takes part in the transitions: going forward the stays that end,
     /// and going backward the one that begins.
     #[inline(always)]
-    pub fn moving<R: Semiring<Weight = W>, P: Pack<Item = W>>(
+    pub fn moving<R: Semiring<Weight = W>, P: SimdOps<Item = W>>(
         self,
-        pack: P,
+        ops: P,
         vector: &[P::Cell],
     ) -> P::Value {
         match self.direction {
-            Direction::Forward => ending::<R, P>(pack, &vector[..self.hazards.len()], self.hazards),
-            Direction::Backward => pack.load(&vector[0]),
+            Direction::Forward => ending::<R, P>(ops, &vector[..self.hazards.len()], self.hazards),
+            Direction::Backward => ops.load(&vector[0]),
         }
     }
 
     /// Visits each age with its prior, given the `last` vector and what the transitions have `moved`.
     #[inline(always)]
-    pub fn each_prior<R: Semiring<Weight = W>, P: Pack<Item = W>>(
+    pub fn each_predicted<R: Semiring<Weight = W>, P: SimdOps<Item = W>>(
         self,
-        pack: P,
+        ops: P,
         last: &[P::Cell],
         moved: P::Value,
-        floor: P::Value,
+        epsilon: P::Value,
         mut visit: impl FnMut(usize, P::Value),
     ) {
         let Self { hazards, .. } = self;
@@ -113,45 +113,40 @@ impl<W: Copy> Stay<'_, W> {
             for age in 0..oldest {
                 visit(
                     age + 1,
-                    R::fused(pack, pack.load(&last[age]), pack.splat(hazards[age].goes_on), floor),
+                    R::fused(ops, ops.load(&last[age]), ops.splat(hazards[age].goes_on), epsilon),
                 );
             }
         } else {
             for age in 0..oldest {
-                let ends = R::fused(pack, moved, pack.splat(hazards[age].ends), floor);
+                let ends = R::fused(ops, moved, ops.splat(hazards[age].ends), epsilon);
                 visit(
                     age,
-                    R::fused(
-                        pack,
-                        pack.load(&last[age + 1]),
-                        pack.splat(hazards[age].goes_on),
-                        ends,
-                    ),
+                    R::fused(ops, ops.load(&last[age + 1]), ops.splat(hazards[age].goes_on), ends),
                 );
             }
-            visit(oldest, R::fused(pack, moved, pack.splat(hazards[oldest].ends), floor));
+            visit(oldest, R::fused(ops, moved, ops.splat(hazards[oldest].ends), epsilon));
         }
     }
 }
 
 /// The weight of one state's stays that end here, whatever their age.
 #[inline(always)]
-fn ending<R: Semiring, P: Pack<Item = R::Weight>>(
-    pack: P,
+fn ending<R: Semiring, P: SimdOps<Item = R::Weight>>(
+    ops: P,
     stay: &[P::Cell],
     hazards: &[Hazard<R::Weight>],
 ) -> P::Value {
     // Four sums, so that each need not wait for the one before.
-    let mut sums = [pack.splat(R::ZERO); 4];
+    let mut sums = [ops.splat(R::ZERO); 4];
     let ((cells, last_cells), (hazards, last_hazards)) =
         (stay.as_chunks::<4>(), hazards.as_chunks::<4>());
     for (cells, hazards) in cells.iter().zip(hazards) {
         for k in 0..4 {
-            sums[k] = R::fused(pack, pack.load(&cells[k]), pack.splat(hazards[k].ends), sums[k]);
+            sums[k] = R::fused(ops, ops.load(&cells[k]), ops.splat(hazards[k].ends), sums[k]);
         }
     }
     for (cell, hazard) in last_cells.iter().zip(last_hazards) {
-        sums[0] = R::fused(pack, pack.load(cell), pack.splat(hazard.ends), sums[0]);
+        sums[0] = R::fused(ops, ops.load(cell), ops.splat(hazard.ends), sums[0]);
     }
-    R::plus(pack, R::plus(pack, sums[0], sums[1]), R::plus(pack, sums[2], sums[3]))
+    R::plus(ops, R::plus(ops, sums[0], sums[1]), R::plus(ops, sums[2], sums[3]))
 }

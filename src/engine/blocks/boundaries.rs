@@ -3,53 +3,53 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::{Block, Exit, Job, Pass, Plan};
+use super::{Block, BlockJob, Exit, Pass, Plan};
 use crate::engine::EngineError;
-use crate::engine::arithmetic::{Semiring, Trust};
-use crate::engine::links::Direction;
+use crate::engine::arithmetic::{Accuracy, Semiring};
+use crate::engine::operator::Direction;
 use crate::math::Wide;
 
 /// The result of one block, from which the next block starts.
-pub trait Leg {
-    type Baton: Clone + std::fmt::Debug;
+pub trait BlockResult {
+    type Boundary: Clone + std::fmt::Debug;
 
-    fn baton(&self) -> &Self::Baton;
+    fn boundary(&self) -> &Self::Boundary;
     /// Whether starting from `entry` is as good as starting from this leg's baton.
-    fn matches(&self, entry: &Self::Baton) -> bool;
+    fn matches(&self, entry: &Self::Boundary) -> bool;
 }
 
-impl<R: Semiring> Leg for Exit<R> {
-    type Baton = Vec<R::Weight>;
+impl<R: Semiring> BlockResult for Exit<R> {
+    type Boundary = Vec<R::Weight>;
 
-    fn baton(&self) -> &Self::Baton {
+    fn boundary(&self) -> &Self::Boundary {
         &self.vector
     }
 
-    fn matches(&self, entry: &Self::Baton) -> bool {
+    fn matches(&self, entry: &Self::Boundary) -> bool {
         self.vector.iter().zip(entry).all(|(&ours, &theirs)| R::agree(ours, theirs))
     }
 }
 
 /// What each block started from, and what came of it.
 #[derive(Clone, Debug)]
-pub struct Relay<L: Leg> {
+pub struct Boundaries<L: BlockResult> {
     direction: Direction,
     /// `None` for a block that opens its sequence, or for which there is not even a guess yet.
-    pub entries: Vec<Option<L::Baton>>,
+    pub entries: Vec<Option<L::Boundary>>,
     /// `None` for a block that has not run.
-    pub legs: Vec<Option<L>>,
+    pub results: Vec<Option<L>>,
 }
 
-impl<L: Leg> Relay<L> {
+impl<L: BlockResult> Boundaries<L> {
     pub fn new(direction: Direction, blocks: usize) -> Self {
-        let legs = std::iter::repeat_with(|| None).take(blocks).collect();
-        Self { direction, entries: vec![None; blocks], legs }
+        let results = std::iter::repeat_with(|| None).take(blocks).collect();
+        Self { direction, entries: vec![None; blocks], results }
     }
 
     /// Forgets the blocks in `old`, and puts `count` that have not run in their place.
     pub fn splice(&mut self, old: Range<usize>, count: usize) {
         self.entries.splice(old.clone(), vec![None; count]);
-        self.legs.splice(old, std::iter::repeat_with(|| None).take(count));
+        self.results.splice(old, std::iter::repeat_with(|| None).take(count));
     }
 
     /// The block that hands on to `block`, or with `onward` the one that it hands on to.
@@ -74,16 +74,16 @@ impl<L: Leg> Relay<L> {
     }
 
     fn is_wrong(&self, blocks: &[Block], block: usize) -> bool {
-        let before = self.before(blocks, block).and_then(|other| self.legs[other].as_ref());
-        self.legs[block].is_none()
-            || before.is_some_and(|leg| {
-                self.entries[block].as_ref().is_none_or(|entry| !leg.matches(entry))
+        let before = self.before(blocks, block).and_then(|other| self.results[other].as_ref());
+        self.results[block].is_none()
+            || before.is_some_and(|result| {
+                self.entries[block].as_ref().is_none_or(|entry| !result.matches(entry))
             })
     }
 
     /// Runs blocks until each of `suspects`, and whatever follows from them, has run from the right
     /// entry. `run` gives the legs of the listed blocks. Returns the blocks that ran.
-    pub fn settle(
+    pub fn converge(
         &mut self,
         blocks: &[Block],
         suspects: impl IntoIterator<Item = usize>,
@@ -92,28 +92,29 @@ impl<L: Leg> Relay<L> {
         let wrong = suspects.into_iter().filter(|&block| self.is_wrong(blocks, block));
         let mut wrong: BTreeSet<usize> = wrong.collect();
         // The first wrong block of a run of them is sure to be mended by running it again.
-        let leads = |relay: &Self, wrong: &BTreeSet<usize>, block: usize| {
-            relay.before(blocks, block).is_none_or(|other| !wrong.contains(&other))
+        let leads = |boundaries: &Self, wrong: &BTreeSet<usize>, block: usize| {
+            boundaries.before(blocks, block).is_none_or(|other| !wrong.contains(&other))
         };
-        let (mut ran, mut hopeful, mut round) = (BTreeSet::new(), true, 0);
+        let (mut ran, mut speculative, mut round) = (BTreeSet::new(), true, 0);
         while !wrong.is_empty() {
             let has_start = |&block: &usize| {
                 self.entries[block].is_some()
-                    || self.before(blocks, block).is_none_or(|other| self.legs[other].is_some())
+                    || self.before(blocks, block).is_none_or(|other| self.results[other].is_some())
             };
             let mut chosen: Vec<usize> = wrong.iter().copied().filter(has_start).collect();
-            if !hopeful {
+            if !speculative {
                 chosen.retain(|&block| leads(self, &wrong, block));
             }
             for &block in &chosen {
-                if let Some(leg) = self.before(blocks, block).and_then(|at| self.legs[at].as_ref())
+                if let Some(result) =
+                    self.before(blocks, block).and_then(|at| self.results[at].as_ref())
                 {
-                    self.entries[block] = Some(leg.baton().clone());
+                    self.entries[block] = Some(result.boundary().clone());
                 }
             }
             let before = wrong.len();
-            for (block, leg) in run(self, chosen.clone())? {
-                self.legs[block] = Some(leg);
+            for (block, result) in run(self, chosen.clone())? {
+                self.results[block] = Some(result);
             }
             for &block in &chosen {
                 ran.insert(block);
@@ -129,25 +130,25 @@ impl<L: Leg> Relay<L> {
             }
             // Running them all at once pays only while the chain is forgetting its wrong starts.
             round += 1;
-            hopeful &= round < 2 || 4 * wrong.len() <= 3 * before;
+            speculative &= round < 2 || 4 * wrong.len() <= 3 * before;
         }
         Ok(ran)
     }
 }
 
-impl<R: Semiring> Relay<Exit<R>> {
+impl<R: Semiring> Boundaries<Exit<R>> {
     /// A copy of what is known of some blocks.
     pub fn part(&self, blocks: Range<usize>) -> Self {
         Self {
             direction: self.direction,
             entries: self.entries[blocks.clone()].to_vec(),
-            legs: self.legs[blocks].to_vec(),
+            results: self.results[blocks].to_vec(),
         }
     }
 
     /// The exits of some blocks that have run.
     pub fn exits(&self, blocks: Range<usize>) -> impl Iterator<Item = &Exit<R>> {
-        self.legs[blocks].iter().flatten()
+        self.results[blocks].iter().flatten()
     }
 
     /// The product of some blocks' gains.
@@ -156,8 +157,8 @@ impl<R: Semiring> Relay<Exit<R>> {
     }
 
     /// The least trust among some blocks.
-    pub fn trust(&self, blocks: Range<usize>) -> Trust {
-        self.exits(blocks).map(|exit| exit.trust).min().unwrap_or(Trust::Full)
+    pub fn accuracy(&self, blocks: Range<usize>) -> Accuracy {
+        self.exits(blocks).map(|exit| exit.accuracy).min().unwrap_or(Accuracy::Full)
     }
 }
 
@@ -175,18 +176,18 @@ impl Plan {
 }
 
 impl<'a, R: Semiring> Pass<'a, R> {
-    /// The job of one block, from the entry that `relay` has for it.
+    /// The job of one block, from the entry that `boundaries` has for it.
     pub fn job<'b>(
         &self,
         plan: &Plan,
-        relay: &'b Relay<Exit<R>>,
+        boundaries: &'b Boundaries<Exit<R>>,
         block: usize,
-    ) -> Job<'b, R::Weight>
+    ) -> BlockJob<'b, R::Weight>
     where
         'a: 'b,
     {
         let Block { sequence, steps } = &plan.blocks[block];
-        Job::new(self.data[*sequence], steps.clone(), relay.entries[block].as_deref())
+        BlockJob::new(self.data[*sequence], steps.clone(), boundaries.entries[block].as_deref())
     }
 
     /// Runs the job of each of `members`, in groups and on all threads.
@@ -194,36 +195,38 @@ impl<'a, R: Semiring> Pass<'a, R> {
         &self,
         members: Vec<usize>,
         direction: Direction,
-        job: impl Fn(usize) -> Job<'b, R::Weight> + Sync,
+        job: impl Fn(usize) -> BlockJob<'b, R::Weight> + Sync,
     ) -> Result<Vec<(usize, Exit<R>)>, EngineError> {
-        let work = |group: &[usize], benches: &mut _| {
+        let work = |group: &[usize], workspaces: &mut _| {
             self.sweep(
                 &group.iter().map(|&member| job(member)).collect::<Vec<_>>(),
                 direction,
-                benches,
+                workspaces,
             )
         };
         Ok(self.in_groups(members, |member| job(member).rows(), work)?.collect::<Vec<_>>())
     }
 
-    /// The exits of `blocks`, each from the entry that `relay` has for it.
+    /// The exits of `blocks`, each from the entry that `boundaries` has for it.
     fn run(
         &self,
         plan: &Plan,
-        relay: &Relay<Exit<R>>,
+        boundaries: &Boundaries<Exit<R>>,
         blocks: Vec<usize>,
     ) -> Result<Vec<(usize, Exit<R>)>, EngineError> {
-        self.sweep_all(blocks, relay.direction, |block| self.job(plan, relay, block))
+        self.sweep_all(blocks, boundaries.direction, |block| self.job(plan, boundaries, block))
     }
 
     /// Makes the boundaries of `suspects` right. Returns the blocks that had to run.
-    pub fn settle(
+    pub fn converge(
         &self,
         plan: &Plan,
-        relay: &mut Relay<Exit<R>>,
+        boundaries: &mut Boundaries<Exit<R>>,
         suspects: impl IntoIterator<Item = usize>,
     ) -> Result<BTreeSet<usize>, EngineError> {
-        relay.settle(&plan.blocks, suspects, |relay, blocks| self.run(plan, relay, blocks))
+        boundaries.converge(&plan.blocks, suspects, |boundaries, blocks| {
+            self.run(plan, boundaries, blocks)
+        })
     }
 
     /// The blocks that share their sequence with another.
@@ -233,39 +236,49 @@ impl<'a, R: Semiring> Pass<'a, R> {
     }
 
     /// Every block's true entry and exit in one direction.
-    pub fn relay(&self, plan: &Plan, direction: Direction) -> Result<Relay<Exit<R>>, EngineError> {
-        let mut relay = Relay::new(direction, plan.blocks.len());
-        self.redo(plan, &mut relay, (0..plan.blocks.len()).collect())?;
-        Ok(relay)
+    pub fn boundaries(
+        &self,
+        plan: &Plan,
+        direction: Direction,
+    ) -> Result<Boundaries<Exit<R>>, EngineError> {
+        let mut boundaries = Boundaries::new(direction, plan.blocks.len());
+        self.redo(plan, &mut boundaries, (0..plan.blocks.len()).collect())?;
+        Ok(boundaries)
     }
 
     /// Runs `blocks`, which are in order, afresh, and then whatever their results change.
     pub fn redo(
         &self,
         plan: &Plan,
-        relay: &mut Relay<Exit<R>>,
+        boundaries: &mut Boundaries<Exit<R>>,
         mut blocks: Vec<usize>,
     ) -> Result<(), EngineError> {
-        blocks.iter().for_each(|&block| (relay.entries[block], relay.legs[block]) = (None, None));
+        blocks.iter().for_each(|&block| {
+            (boundaries.entries[block], boundaries.results[block]) = (None, None)
+        });
         let cut = self.cut_blocks(plan);
         self.guess(
             plan,
-            relay,
-            cut.iter().copied().filter(|&block| relay.legs[block].is_none()).collect(),
+            boundaries,
+            cut.iter().copied().filter(|&block| boundaries.results[block].is_none()).collect(),
         )?;
-        blocks.retain(|&block| relay.can_start(&plan.blocks, block));
-        for (block, exit) in self.run(plan, relay, blocks)? {
-            relay.legs[block] = Some(exit);
+        blocks.retain(|&block| boundaries.can_start(&plan.blocks, block));
+        for (block, exit) in self.run(plan, boundaries, blocks)? {
+            boundaries.results[block] = Some(exit);
         }
-        self.settle(plan, relay, cut).map(drop)
+        self.converge(plan, boundaries, cut).map(drop)
     }
 
     /// Settles the boundaries now unless every block has at least a guess to start from.
-    pub fn start(&self, plan: &Plan, direction: Direction) -> Result<Relay<Exit<R>>, EngineError> {
-        let (mut relay, cut) = (self.warm_up(plan, direction)?, self.cut_blocks(plan));
-        if !cut.iter().all(|&block| relay.can_start(&plan.blocks, block)) {
-            self.settle(plan, &mut relay, cut)?;
+    pub fn start(
+        &self,
+        plan: &Plan,
+        direction: Direction,
+    ) -> Result<Boundaries<Exit<R>>, EngineError> {
+        let (mut boundaries, cut) = (self.warm_up(plan, direction)?, self.cut_blocks(plan));
+        if !cut.iter().all(|&block| boundaries.can_start(&plan.blocks, block)) {
+            self.converge(plan, &mut boundaries, cut)?;
         }
-        Ok(relay)
+        Ok(boundaries)
     }
 }

@@ -3,20 +3,20 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::Links;
-use crate::engine::arithmetic::{Best, Cell, Pack};
+use super::Operator;
+use crate::engine::arithmetic::{Cell, MaxPlus, SimdOps};
 use crate::model::Hazard;
 
 /// One state's best stay to end at one step.
 #[derive(Clone, Copy, Default)]
-pub struct Ending<C> {
+pub struct DurationEnd<C> {
     /// δ, with the chance of ending.
     pub log: C,
     /// The lowest age that ties with it.
     pub age: C,
 }
 
-impl Links<f64> {
+impl Operator<f64> {
     /// Writes an ending for each state in each row of `deltas`, given its log in `logs`, and that
     /// only the first `ages` have weight. These must be forward links.
     pub fn best_endings<C: Cell<Item = f64>>(
@@ -25,30 +25,30 @@ impl Links<f64> {
         deltas: &[C],
         logs: &[C],
         ages: usize,
-        endings: &mut [Ending<C>],
+        endings: &mut [DurationEnd<C>],
     ) {
-        let Some(stays) = &self.stays else { return };
+        let Some(durations) = &self.durations else { return };
         dispatch!(level, simd => for (row, deltas) in deltas.chunks_exact(self.slots() + 1).enumerate() {
             for (state, stay) in deltas.chunks_exact(self.ages).enumerate() {
-                let (at, hazards) = (row * self.states + state, stays.of(state).up_to(ages).hazards);
-                endings[at] = Ending { log: logs[at], age: best_age(C::pack(simd), &stay[..ages], hazards, &logs[at]) };
+                let (at, hazards) = (row * self.states + state, durations.of(state).up_to(ages).hazards);
+                endings[at] = DurationEnd { log: logs[at], age: best_age(C::ops(simd), &stay[..ages], hazards, &logs[at]) };
             }
         });
     }
 }
 
 #[inline(always)]
-fn best_age<P: Pack<Item = f64>>(
-    pack: P,
+fn best_age<P: SimdOps<Item = f64>>(
+    ops: P,
     stay: &[P::Cell],
     hazards: &[Hazard<f64>],
     log: &P::Cell,
 ) -> P::Cell {
-    let (bar, mut best) = (pack.add(pack.load(log), pack.splat(-Best::TIE)), pack.splat(0.0));
-    let mut age = pack.splat(stay.len() as f64);
+    let (threshold, mut best) = (ops.add(ops.load(log), ops.splat(-MaxPlus::TIE)), ops.splat(0.0));
+    let mut age = ops.splat(stay.len() as f64);
     for (cell, hazard) in stay.iter().zip(hazards).rev() {
-        age = pack.add(age, pack.splat(-1.0));
-        best = pack.if_less(pack.add(pack.load(cell), pack.splat(hazard.ends)), bar, best, age);
+        age = ops.add(age, ops.splat(-1.0));
+        best = ops.if_less(ops.add(ops.load(cell), ops.splat(hazard.ends)), threshold, best, age);
     }
-    pack.cell(best)
+    ops.cell(best)
 }

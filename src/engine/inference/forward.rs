@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::Answers;
-use crate::engine::arithmetic::{Exact, Scaled, Semiring, Trust};
-use crate::engine::blocks::{Exit, Need, Plan, Relay};
-use crate::engine::links::Direction;
+use crate::engine::arithmetic::{Accuracy, Exact, Scaled, Semiring};
+use crate::engine::blocks::{Boundaries, Exit, Need, Plan};
+use crate::engine::operator::Direction;
 use crate::engine::{Engine, EngineError};
 use crate::model::Sequence;
 
@@ -22,13 +22,13 @@ impl Score {
     /// The score of the sequence that `blocks` make up, from a settled forward relay.
     pub(super) fn of<R: Semiring>(
         plan: &Plan,
-        relay: &Relay<Exit<R>>,
+        boundaries: &Boundaries<Exit<R>>,
         blocks: Range<usize>,
     ) -> Self {
-        let total = relay.gain(blocks.clone());
-        let mut exits = plan.blocks[blocks.clone()].iter().zip(relay.exits(blocks));
+        let total = boundaries.gain(blocks.clone());
+        let mut exits = plan.blocks[blocks.clone()].iter().zip(boundaries.exits(blocks));
         let impossible_at = exits.find(|(_, exit)| exit.gain.is_zero()).map(|(block, exit)| {
-            exit.died.map_or(block.steps.end - 1, |row| block.steps.start + row)
+            exit.zero_at.map_or(block.steps.end - 1, |row| block.steps.start + row)
         });
         Self { log_likelihood: total.ln(), impossible_at }
     }
@@ -44,16 +44,16 @@ impl Engine {
     pub fn score(&self, data: &[Sequence]) -> Result<Vec<Score>, EngineError> {
         self.admit(data)?;
         let mut answers = Answers::new(data);
-        if self.is_tame() {
+        if self.fits_f64() {
             answers.attempt(|data| self.score_fast(data))?;
         }
         answers.attempt(|data| {
             let pass = self.pass(Exact, data);
             let plan = pass.plan(Need::Boundaries)?;
-            let relay = pass.relay(&plan, Direction::Forward)?;
+            let boundaries = pass.boundaries(&plan, Direction::Forward)?;
             Ok(plan
                 .by_sequence(data.len())
-                .map(|blocks| Some(Score::of(&plan, &relay, blocks)))
+                .map(|blocks| Some(Score::of(&plan, &boundaries, blocks)))
                 .collect())
         })?;
         Ok(answers.finish())
@@ -62,13 +62,14 @@ impl Engine {
     fn score_fast(&self, data: &[&Sequence]) -> Result<Vec<Option<Score>>, EngineError> {
         let pass = self.pass(Scaled::BY_STATE, data);
         let plan = pass.plan(Need::Boundaries)?;
-        let mut relay = pass.relay(&plan, Direction::Forward)?;
+        let mut boundaries = pass.boundaries(&plan, Direction::Forward)?;
         let score = |blocks: Range<usize>| {
-            (relay.trust(blocks.clone()) > Trust::None).then(|| Score::of(&plan, &relay, blocks))
+            (boundaries.accuracy(blocks.clone()) > Accuracy::Unreliable)
+                .then(|| Score::of(&plan, &boundaries, blocks))
         };
         let mut scores: Vec<_> = plan.by_sequence(data.len()).map(score).collect();
         let is_bound = |&block: &usize| {
-            relay.trust(block..block + 1) == Trust::Bound
+            boundaries.accuracy(block..block + 1) == Accuracy::UpperBound
                 && scores[plan.blocks[block].sequence].is_some()
         };
         let bounded: Vec<usize> = (0..plan.blocks.len()).filter(is_bound).collect();
@@ -77,9 +78,9 @@ impl Engine {
         }
         // P is a polynomial in the floor ε, with no negative term. If an ε that is 2¹⁰⁰ times larger
         // does not even triple it, the ε terms are under 2⁻⁹⁸ of it.
-        self.pass(Scaled::RAISED, data).redo(&plan, &mut relay, bounded)?;
+        self.pass(Scaled::LARGE_EPSILON, data).redo(&plan, &mut boundaries, bounded)?;
         for (score, blocks) in scores.iter_mut().zip(plan.by_sequence(data.len())) {
-            let raised = relay.gain(blocks).ln();
+            let raised = boundaries.gain(blocks).ln();
             // An enormous log has no digit left to show the difference in.
             score.take_if(|score| raised >= score.log_likelihood + 1.0 || raised.abs() > 1e13);
         }

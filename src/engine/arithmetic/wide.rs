@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::plain::{Eight, One, Plain};
-use super::{Cell, Pack, Weight};
+use super::plain::{EightLanes, FloatOps, OneLane};
+use super::{Cell, SimdOps, Weight};
 use crate::math::lanes::{self, LANES, Vector};
 use crate::math::{Wide, power_of_two};
 
@@ -49,12 +49,12 @@ impl Weight for Wide {
 
 impl Cell for Wide {
     type Item = Self;
-    type Pack<S: Simd> = Ranged<One<S>, Self>;
+    type Ops<S: Simd> = WideOps<OneLane<S>, Self>;
     const LANES: usize = 1;
 
     #[inline(always)]
-    fn pack<S: Simd>(simd: S) -> Self::Pack<S> {
-        Ranged(One(simd), PhantomData)
+    fn ops<S: Simd>(simd: S) -> Self::Ops<S> {
+        WideOps(OneLane(simd), PhantomData)
     }
     #[inline(always)]
     fn lane(&self, _: usize) -> Self {
@@ -75,12 +75,12 @@ impl Cell for Wide {
 
 impl Cell for Parts<Vector> {
     type Item = Wide;
-    type Pack<S: Simd> = Ranged<Eight<S>, Self>;
+    type Ops<S: Simd> = WideOps<EightLanes<S>, Self>;
     const LANES: usize = LANES;
 
     #[inline(always)]
-    fn pack<S: Simd>(simd: S) -> Self::Pack<S> {
-        Ranged(Eight(simd), PhantomData)
+    fn ops<S: Simd>(simd: S) -> Self::Ops<S> {
+        WideOps(EightLanes(simd), PhantomData)
     }
     #[inline(always)]
     fn lane(&self, lane: usize) -> Wide {
@@ -95,7 +95,7 @@ impl Cell for Parts<Vector> {
         const LIFT: i64 = 60;
         dispatch!(level, simd => for ((cell, mantissa), exponent) in cells.iter_mut().zip(mantissas).zip(exponents) {
             let lifted = mantissa.load(simd) * power_of_two(LIFT);
-            let (excess, wide) = (lanes::exponent(lifted), Self::pack(simd));
+            let (excess, wide) = (lanes::exponent(lifted), Self::ops(simd));
             let exponent = exponent.load(simd) + (excess - LIFT as f64);
             cell.mantissa.store(lifted * lanes::power_of_two(-excess));
             cell.exponent.store(wide.unless_zero(lifted, exponent, Wide::ZERO.exponent()));
@@ -105,9 +105,9 @@ impl Cell for Parts<Vector> {
 
 /// Wide operations on cells `C`, made of the plain operations `P`.
 #[derive(Clone, Copy)]
-pub struct Ranged<P, C>(P, PhantomData<C>);
+pub struct WideOps<P, C>(P, PhantomData<C>);
 
-impl<P: Plain, C> Ranged<P, C> {
+impl<P: FloatOps, C> WideOps<P, C> {
     /// The mantissa of `value`, restated for an exponent `top` that is no lower than its own.
     #[inline(always)]
     fn aligned(&self, value: Parts<P::Value>, top: P::Value) -> P::Value {
@@ -123,7 +123,7 @@ impl<P: Plain, C> Ranged<P, C> {
     }
 }
 
-impl<P: Plain, C> Pack for Ranged<P, C>
+impl<P: FloatOps, C> SimdOps for WideOps<P, C>
 where
     C: Cell<Item = Wide> + From<Parts<P::Cell>> + Into<Parts<P::Cell>>,
 {
@@ -208,9 +208,9 @@ where
         (0..C::LANES).map(|lane| cell.lane(lane)).sum()
     }
     #[inline(always)]
-    fn rescale(self, total: Self::Value, tally: &mut Self::Value) -> Self::Value {
+    fn rescale(self, total: Self::Value, exponent: &mut Self::Value) -> Self::Value {
         let (plain, excess) = (self.0, self.unless_zero(total.mantissa, total.exponent, 0.0));
-        tally.exponent = plain.add(tally.exponent, excess);
+        exponent.exponent = plain.add(exponent.exponent, excess);
         Parts { mantissa: plain.splat(1.0), exponent: plain.sub(plain.splat(0.0), excess) }
     }
 }

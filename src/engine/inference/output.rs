@@ -7,9 +7,9 @@ use crate::math::OutOfMemory;
 use crate::model::{Codes, Sequence};
 
 /// A part for each block, with `width` items for each of its steps.
-pub struct Canvas<'a, T>(Vec<Mutex<&'a mut [T]>>);
+pub struct BlockOutput<'a, T>(Vec<Mutex<&'a mut [T]>>);
 
-impl<'a, T> Canvas<'a, T> {
+impl<'a, T> BlockOutput<'a, T> {
     pub fn new(
         plan: &Plan,
         width: usize,
@@ -33,12 +33,12 @@ impl<'a, T> Canvas<'a, T> {
 }
 
 /// A canvas of states, in whichever width the paths have.
-pub enum StateCanvas<'a> {
-    Bytes(Canvas<'a, u8>),
-    Words(Canvas<'a, u32>),
+pub enum PathOutput<'a> {
+    Bytes(BlockOutput<'a, u8>),
+    Words(BlockOutput<'a, u32>),
 }
 
-impl<'a> StateCanvas<'a> {
+impl<'a> PathOutput<'a> {
     /// A blank path for each sequence.
     pub fn paths(data: &[&Sequence], states: usize) -> Result<Vec<Codes>, OutOfMemory> {
         data.iter().map(|sequence| Codes::gaps(sequence.len(), states)).collect()
@@ -53,20 +53,20 @@ impl<'a> StateCanvas<'a> {
             }
         }
         if words.is_empty() {
-            Self::Bytes(Canvas::new(plan, 1, bytes))
+            Self::Bytes(BlockOutput::new(plan, 1, bytes))
         } else {
-            Self::Words(Canvas::new(plan, 1, words))
+            Self::Words(BlockOutput::new(plan, 1, words))
         }
     }
 
     /// Writes `states` into a block, from its row `first` on.
     pub fn write(&self, block: usize, first: usize, states: impl Iterator<Item = u32>) {
         match self {
-            Self::Bytes(canvas) => canvas.part(block)[first..]
+            Self::Bytes(output) => output.part(block)[first..]
                 .iter_mut()
                 .zip(states)
                 .for_each(|(to, state)| *to = state as u8),
-            Self::Words(canvas) => canvas.part(block)[first..]
+            Self::Words(output) => output.part(block)[first..]
                 .iter_mut()
                 .zip(states)
                 .for_each(|(to, state)| *to = state),

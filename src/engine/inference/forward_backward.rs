@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::meeting::Tables;
+use super::posterior::Tables;
 use super::{Counts, Score};
 use crate::engine::EngineError;
-use crate::engine::arithmetic::{Cell, Semiring, Trust, Weight};
+use crate::engine::arithmetic::{Accuracy, Cell, Semiring, Weight};
 use crate::engine::blocks::{
-    Batches, Bench, Exit, Group, Job, Keep, Pass, Plan, Recursion, Relay, as_strip, enter,
-    on_all_threads,
+    Batches, BlockJob, Boundaries, Exit, Group, Keep, Pass, Plan, Recursion, Workspace, as_strip,
+    enter, on_all_threads,
 };
-use crate::engine::links::Direction;
+use crate::engine::operator::Direction;
 use crate::math::lanes::{LANES, Vector};
 use crate::math::power_of_two;
 use crate::model::emission::Strip;
@@ -28,17 +28,18 @@ pub trait Sink: Send {
 }
 
 /// How forward-backward went on one sequence.
-pub struct Verdict {
+pub struct SequenceOutcome {
     pub score: Score,
-    pub trust: Trust,
+    pub accuracy: Accuracy,
     /// At most this much posterior weight went through the floor's arcs.
-    pub stray: f64,
+    pub epsilon_mass: f64,
 }
 
-impl Verdict {
+impl SequenceOutcome {
     /// Whether the posteriors are right to far more digits than an `f64` shows.
     pub fn holds(&self) -> bool {
-        self.trust == Trust::Full || (self.trust == Trust::Bound && self.stray < power_of_two(-80))
+        self.accuracy == Accuracy::Full
+            || (self.accuracy == Accuracy::UpperBound && self.epsilon_mass < power_of_two(-80))
     }
 }
 
@@ -46,7 +47,7 @@ struct Smoothed<R: Semiring> {
     block: usize,
     forward: Exit<R>,
     backward: Exit<R>,
-    stray: f64,
+    epsilon_mass: f64,
 }
 
 impl<R: Semiring> Pass<'_, R> {
@@ -56,7 +57,7 @@ impl<R: Semiring> Pass<'_, R> {
         plan: &Plan,
         most: usize,
         new_sink: impl Fn() -> Result<S, EngineError> + Sync,
-    ) -> Result<(Vec<S>, Vec<Verdict>), EngineError> {
+    ) -> Result<(Vec<S>, Vec<SequenceOutcome>), EngineError> {
         let start = |direction| self.start(plan, direction);
         self.smooth_from(plan, self.both_ways(plan, start)?, most, new_sink)
     }
@@ -65,25 +66,25 @@ impl<R: Semiring> Pass<'_, R> {
     pub fn smooth_from<S: Sink>(
         &self,
         plan: &Plan,
-        [mut forward, mut backward]: [Relay<Exit<R>>; 2],
+        [mut forward, mut backward]: [Boundaries<Exit<R>>; 2],
         most: usize,
         new_sink: impl Fn() -> Result<S, EngineError> + Sync,
-    ) -> Result<(Vec<S>, Vec<Verdict>), EngineError> {
+    ) -> Result<(Vec<S>, Vec<SequenceOutcome>), EngineError> {
         let cut = self.cut_blocks(plan);
 
         let mut members: Vec<usize> = (0..plan.blocks.len()).collect();
         let Batches(batches) = self.batches(&mut members, |at| plan.blocks[at].steps.len(), most);
         let mut sinks: Vec<Option<S>> = batches.iter().map(|_| None).collect();
-        let mut strays = vec![0.0; plan.blocks.len()];
+        let mut epsilon_masses = vec![0.0; plan.blocks.len()];
         let mut due: Vec<usize> = (0..batches.len()).collect();
         while !due.is_empty() {
             let run = |&batch: &usize, (many, one): &mut (Tables<R::Many>, Tables<R::Weight>)| {
                 let (mut sink, mut smoothed) = (new_sink()?, Vec::new());
                 for group in &batches[batch] {
-                    let (blocks, relays) = (&members[group.clone()], [&forward, &backward]);
+                    let (blocks, boundaries) = (&members[group.clone()], [&forward, &backward]);
                     smoothed.extend(match blocks.len() {
-                        1 => self.smooth_group(plan, blocks, relays, one, &mut sink)?,
-                        _ => self.smooth_group(plan, blocks, relays, many, &mut sink)?,
+                        1 => self.smooth_group(plan, blocks, boundaries, one, &mut sink)?,
+                        _ => self.smooth_group(plan, blocks, boundaries, many, &mut sink)?,
                     });
                 }
                 Ok((sink, smoothed))
@@ -92,32 +93,32 @@ impl<R: Semiring> Pass<'_, R> {
             for (&batch, (sink, smoothed)) in due.iter().zip(on_all_threads(&due, run)?) {
                 sinks[batch] = Some(sink);
                 for one in smoothed {
-                    strays[one.block] = one.stray;
-                    forward.legs[one.block].get_or_insert(one.forward);
-                    backward.legs[one.block].get_or_insert(one.backward);
+                    epsilon_masses[one.block] = one.epsilon_mass;
+                    forward.results[one.block].get_or_insert(one.forward);
+                    backward.results[one.block].get_or_insert(one.backward);
                 }
             }
             due.clear();
             if first_time {
-                let mut mended = self.settle(plan, &mut forward, cut.iter().copied())?;
-                mended.append(&mut self.settle(plan, &mut backward, cut.iter().copied())?);
-                let spoilt = |group: &Range<usize>| {
-                    members[group.clone()].iter().any(|at| mended.contains(at))
+                let mut rerun = self.converge(plan, &mut forward, cut.iter().copied())?;
+                rerun.append(&mut self.converge(plan, &mut backward, cut.iter().copied())?);
+                let is_stale = |group: &Range<usize>| {
+                    members[group.clone()].iter().any(|at| rerun.contains(at))
                 };
                 due.extend(
                     (0..batches.len())
-                        .filter(|&at| !mended.is_empty() && batches[at].iter().any(spoilt)),
+                        .filter(|&at| !rerun.is_empty() && batches[at].iter().any(is_stale)),
                 );
             }
         }
-        let verdict = |blocks: Range<usize>| Verdict {
-            trust: forward.trust(blocks.clone()).min(backward.trust(blocks.clone())),
-            stray: strays[blocks.clone()].iter().sum(),
+        let outcome = |blocks: Range<usize>| SequenceOutcome {
+            accuracy: forward.accuracy(blocks.clone()).min(backward.accuracy(blocks.clone())),
+            epsilon_mass: epsilon_masses[blocks.clone()].iter().sum(),
             score: Score::of(plan, &forward, blocks),
         };
         Ok((
             sinks.into_iter().flatten().collect(),
-            plan.by_sequence(self.data.len()).map(verdict).collect(),
+            plan.by_sequence(self.data.len()).map(outcome).collect(),
         ))
     }
 
@@ -140,61 +141,62 @@ impl<R: Semiring> Pass<'_, R> {
         &self,
         plan: &Plan,
         blocks: &[usize],
-        [forward, backward]: [&Relay<Exit<R>>; 2],
+        [forward, backward]: [&Boundaries<Exit<R>>; 2],
         tables: &mut Tables<C>,
         sink: &mut dyn Sink,
     ) -> Result<Vec<Smoothed<R>>, EngineError> {
-        let jobs: Vec<Job<_>> =
+        let jobs: Vec<BlockJob<_>> =
             blocks.iter().map(|&block| self.job(plan, forward, block)).collect();
         let group = Group { jobs: &jobs, direction: Direction::Forward };
         let exits =
             self.sweep_on(&group, &mut tables.forward, Keep::VectorsAndLikelihoods, &mut |_| {})?;
 
-        let links = self.links(Direction::Backward)?;
-        let (states, width) = (links.states, links.slots() + 1);
+        let operator = self.operator(Direction::Backward)?;
+        let (states, width) = (operator.states, operator.slots() + 1);
         let most = self.chunk_rows::<C>().min(group.rows());
-        tables.backward.prepare(links, most, most, most)?;
+        tables.backward.prepare(operator, most, most, most)?;
         for lane in 0..C::LANES {
             enter::<R, C>(
                 &mut tables.backward.vectors[..width],
-                &mut tables.backward.ledgers[0],
+                &mut tables.backward.scalings[0],
                 lane,
                 None,
             );
         }
         let lanes = std::array::from_fn(|lane| *blocks.get(lane).unwrap_or(&blocks[0]));
-        let (mut live, mut leak) = (C::default(), C::default());
+        let (mut live, mut epsilon_flow) = (C::default(), C::default());
         let mut end = group.rows();
         while end > 0 {
             // Lanes join at their own last rows, so a chunk stops where the next one is due.
-            let joins = jobs.iter().map(Job::rows).filter(|&rows| rows < end).max().unwrap_or(0);
+            let joins =
+                jobs.iter().map(BlockJob::rows).filter(|&rows| rows < end).max().unwrap_or(0);
             let rows = joins.max(end.saturating_sub(most))..end;
-            let Bench { vectors, priors, ledgers, moving, .. } = &mut tables.backward;
+            let Workspace { vectors, predictions, scalings, moving, .. } = &mut tables.backward;
             let mut opening = 0;
             for lane in (0..jobs.len()).filter(|&lane| jobs[lane].rows() == end) {
                 let entry = backward.entries[blocks[lane]].as_deref();
                 opening |= u8::from(entry.is_none()) << lane;
-                enter::<R, C>(&mut vectors[..width], &mut ledgers[0], lane, entry);
+                enter::<R, C>(&mut vectors[..width], &mut scalings[0], lane, entry);
                 live.set_lane(lane, R::ONE);
             }
             let likelihoods = &tables.forward.likelihoods[rows.start * states..rows.end * states];
-            let ledgers = &mut ledgers[..=rows.len()];
+            let scalings = &mut scalings[..=rows.len()];
             Recursion {
-                links,
+                operator,
                 likelihoods,
                 reversed: true,
                 opening,
-                ages_reached: links.ages,
-                priors,
-                keeps_priors: true,
+                ages_reached: operator.ages,
+                predictions,
+                keeps_predictions: true,
                 vectors,
-                ledgers,
+                scalings,
                 moving,
             }
             .run(self.semiring, self.engine.level);
-            ledgers[0] = ledgers[rows.len()];
+            scalings[0] = scalings[rows.len()];
 
-            self.meet(tables, rows.clone(), live, &mut leak, sink.counts())?;
+            self.posterior_step(tables, rows.clone(), live, &mut epsilon_flow, sink.counts())?;
             let strip = group.strip(self.engine.level, rows.clone());
             let posteriors = &mut tables.posteriors[..rows.len() * states];
             sink.take(lanes, &strip, as_strip(posteriors, &mut tables.lines, strip.rows * states));
@@ -202,13 +204,14 @@ impl<R: Semiring> Pass<'_, R> {
             self.engine.tick(rows.len() * jobs.len())?;
             end = rows.start;
         }
-        let Bench { vectors, ledgers, .. } = &tables.backward;
+        let Workspace { vectors, scalings, .. } = &tables.backward;
         let smoothed = |(lane, forward)| {
-            let closing = (jobs.get(lane).is_some_and(|job: &Job<_>| job.steps.start == 0))
-                .then_some(&links.closing[..]);
-            let backward = self.leave(&vectors[..width], &ledgers[0], lane, closing);
-            let stray = R::both(leak.lane(lane), self.semiring.floor()).to_f64();
-            Smoothed { block: blocks[lane], forward, backward, stray }
+            let closing = (jobs.get(lane).is_some_and(|job: &BlockJob<_>| job.steps.start == 0))
+                .then_some(&operator.closing[..]);
+            let backward = self.leave(&vectors[..width], &scalings[0], lane, closing);
+            let epsilon_mass =
+                R::multiply(epsilon_flow.lane(lane), self.semiring.epsilon()).to_f64();
+            Smoothed { block: blocks[lane], forward, backward, epsilon_mass }
         };
         Ok(exits.into_iter().enumerate().map(smoothed).collect())
     }

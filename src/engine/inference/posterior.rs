@@ -1,0 +1,145 @@
+//! Where α meets β: γ, and the two halves of ξ.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+
+use super::Counts;
+use crate::engine::EngineError;
+use crate::engine::arithmetic::{Cell, Semiring, SimdOps, Weight};
+use crate::engine::blocks::{Pass, Workspace};
+use crate::engine::operator::{AgeFactors, Direction, DurationOperator, XiFactors, dot};
+use crate::math::lanes::{Vector, with_small_constant};
+use crate::math::{memory, power_of_two};
+
+/// The flows are kept this much larger than they are, clear of the subnormal range.
+const XI_SCALE: f64 = power_of_two(300);
+
+/// One thread's tables for forward-backward.
+#[derive(Default)]
+pub struct Tables<C> {
+    pub forward: Workspace<C>,
+    pub backward: Workspace<C>,
+    pub posteriors: Vec<C>,
+    leaving: Vec<C>,
+    arriving: Vec<C>,
+    scales: Vec<C>,
+    pub lines: Vec<Vector>,
+}
+
+impl<R: Semiring> Pass<'_, R> {
+    /// Joins α and β over `rows`: writes γ, and counts ξ if `counts` wants it.
+    pub fn posterior_step<C: Cell<Item = R::Weight>>(
+        &self,
+        tables: &mut Tables<C>,
+        rows: Range<usize>,
+        live: C,
+        epsilon_flow: &mut C,
+        counts: Option<&mut Counts>,
+    ) -> Result<(), EngineError> {
+        let operator = self.operator(Direction::Forward)?;
+        let (slots, count) = (operator.slots(), rows.len());
+        let factor_cells = if counts.is_some() { count * operator.states } else { 0 };
+        memory::grow(&mut tables.posteriors, C::default(), count * operator.states)?;
+        memory::grow(&mut tables.leaving, C::default(), factor_cells)?;
+        memory::grow(&mut tables.arriving, C::default(), factor_cells)?;
+        memory::grow(&mut tables.scales, C::default(), count)?;
+        let alphas = &tables.forward.vectors[(rows.start + 1) * (slots + 1)..];
+        let step = PosteriorStep {
+            rows: count,
+            alphas,
+            betas: &tables.backward.predictions,
+            onward: &tables.backward.vectors,
+            live,
+            epsilon_flow,
+            posteriors: &mut tables.posteriors,
+            leaving: &mut tables.leaving[..factor_cells],
+            arriving: &mut tables.arriving[..factor_cells],
+            scales: &mut tables.scales,
+        };
+        dispatch!(self.engine.level, simd => match (operator.states, &operator.durations) {
+            (states, None) if R::IS_PLAIN => with_small_constant!(states, states => step.run::<R, _>(C::ops(simd), states, None)),
+            (states, durations) => step.run::<R, _>(C::ops(simd), states, durations.as_ref()),
+        });
+        if let Some(counts) = counts {
+            let (leaving, arriving) = (&tables.leaving[..], &tables.arriving[..]);
+            let factors = XiFactors { leaving, arriving, rows: count, unit: 1.0 / XI_SCALE };
+            let aged =
+                AgeFactors { alphas, onward: &tables.backward.vectors, scales: &tables.scales };
+            dispatch!(self.engine.level, simd => operator.count(C::ops(simd), factors, aged, counts));
+        }
+        Ok(())
+    }
+}
+
+/// α of some rows in the order of time, beside β as the backward recursion left it.
+struct PosteriorStep<'a, C> {
+    rows: usize,
+    alphas: &'a [C],
+    betas: &'a [C],
+    /// b × β of the following step, which is zero after the last step of a sequence.
+    onward: &'a [C],
+    /// 1 in the lanes that have joined, and 0 in the others.
+    live: C,
+    /// The posterior weight that arcs of weight 1 between all slots would carry.
+    epsilon_flow: &'a mut C,
+    posteriors: &'a mut [C],
+    leaving: &'a mut [C],
+    arriving: &'a mut [C],
+    scales: &'a mut [C],
+}
+
+impl<C: Cell> PosteriorStep<'_, C> {
+    #[inline(always)]
+    fn run<R: Semiring<Weight = C::Item>, P: SimdOps<Cell = C, Item = C::Item>>(
+        self,
+        ops: P,
+        states: usize,
+        durations: Option<&DurationOperator<C::Item>>,
+    ) {
+        let ages = durations.map_or(1, |durations| durations.ages);
+        let slots = states * ages;
+        let (live, mut epsilon_flow) = (ops.load(&self.live), ops.load(self.epsilon_flow));
+        let xi_scale = ops.splat(Weight::from_f64(XI_SCALE));
+        for row in 0..self.rows {
+            let back = self.rows - 1 - row;
+            let alpha = &self.alphas[row * (slots + 1)..][..slots + 1];
+            let beta = &self.betas[back * slots..][..slots];
+            let onward = &self.onward[back * (slots + 1)..][..slots + 1];
+            let gamma = &mut self.posteriors[row * states..][..states];
+            for (state, cell) in gamma.iter_mut().enumerate() {
+                *cell = ops.cell(match durations {
+                    None => ops.mul(ops.load(&alpha[state]), ops.load(&beta[state])),
+                    Some(_) => {
+                        dot(ops, &alpha[state * ages..][..ages], &beta[state * ages..][..ages])
+                    }
+                });
+            }
+            let total = ops.fold(
+                gamma,
+                #[inline(always)]
+                |a, b| ops.add(a, b),
+            );
+            let scale = ops.share(live, total);
+            for cell in gamma {
+                *cell = ops.cell(ops.mul(ops.load(cell), scale));
+            }
+            let reach = ops.mul(ops.load(&onward[slots]), scale);
+            epsilon_flow = ops.mul_add(ops.load(&alpha[slots]), reach, epsilon_flow);
+            if !self.leaving.is_empty() {
+                let scale = ops.mul(scale, xi_scale);
+                self.scales[row] = ops.cell(scale);
+                for state in 0..states {
+                    self.leaving[state * self.rows + row] = match durations {
+                        None => alpha[state],
+                        Some(durations) => ops
+                            .cell(durations.of(state).moving::<R, P>(ops, &alpha[state * ages..])),
+                    };
+                    self.arriving[state * self.rows + row] =
+                        ops.cell(ops.mul(ops.load(&onward[state * ages]), scale));
+                }
+            }
+        }
+        *self.epsilon_flow = ops.cell(epsilon_flow);
+    }
+}

@@ -1,0 +1,216 @@
+//! Σₜ ξₜ(i, j) over many steps at once, as a matrix product, with no ξ ever stored.
+
+use super::{DurationOperator, Operator, TransitionMatrix};
+use crate::engine::arithmetic::{Cell, SimdOps, Weight};
+use crate::engine::{Counts, DurationCounts};
+use crate::math::Matrix;
+
+/// Some steps' two halves of ξ, each with `rows` cells in a row for every state:
+/// ξₜ(i, j) = leaving(i, t) × link(i → j) × arriving(j, t) × unit.
+#[derive(Clone, Copy)]
+pub struct XiFactors<'a, C> {
+    pub leaving: &'a [C],
+    pub arriving: &'a [C],
+    pub rows: usize,
+    pub unit: f64,
+}
+
+impl<'a, C> XiFactors<'a, C> {
+    #[inline(always)]
+    fn leaving(&self, state: usize) -> &'a [C] {
+        &self.leaving[state * self.rows..][..self.rows]
+    }
+
+    #[inline(always)]
+    fn arriving(&self, state: usize) -> &'a [C] {
+        &self.arriving[state * self.rows..][..self.rows]
+    }
+}
+
+/// What the same steps' ξ is made of, age by age. It stays where the recursions left it.
+#[derive(Clone, Copy)]
+pub struct AgeFactors<'a, C> {
+    /// α, in the order of time.
+    pub alphas: &'a [C],
+    /// b × β of the following steps, from the last row to the first.
+    pub onward: &'a [C],
+    /// For each row, the factor that makes `onward` into [`XiFactors::arriving`].
+    pub scales: &'a [C],
+}
+
+impl<W: Weight> Operator<W> {
+    /// Adds the expected use of every link to `counts`. These must be forward links.
+    #[inline(always)]
+    pub fn count<C: Cell<Item = W>, P: SimdOps<Cell = C, Item = W>>(
+        &self,
+        ops: P,
+        factors: XiFactors<C>,
+        aged: AgeFactors<C>,
+        counts: &mut Counts,
+    ) {
+        count_moves(ops, &self.matrix, factors, &mut counts.transitions);
+        if let (Some(durations), Some(counts)) = (&self.durations, &mut counts.stays) {
+            self.count_durations(ops, durations, factors, aged, counts);
+        }
+    }
+
+    /// Counts the stays that end and that go on.
+    #[inline(always)]
+    fn count_durations<C: Cell<Item = W>, P: SimdOps<Cell = C, Item = W>>(
+        &self,
+        ops: P,
+        durations: &DurationOperator<W>,
+        factors: XiFactors<C>,
+        AgeFactors { alphas, onward, scales }: AgeFactors<C>,
+        counts: &mut DurationCounts,
+    ) {
+        let (rows, width, zero) = (factors.rows, self.slots() + 1, ops.load(&C::default()));
+        // What follows the end of a stay in each state, in each row.
+        let mut after = vec![C::default(); self.states * rows];
+        for state in 0..self.states {
+            self.matrix.sources(
+                state,
+                #[inline(always)]
+                |source, weight| {
+                    add_times(
+                        ops,
+                        &mut after[source * rows..][..rows],
+                        factors.arriving(state),
+                        weight,
+                    );
+                },
+            );
+        }
+        let (ended, went_on) = (counts.ended.flat_mut(), counts.went_on.flat_mut());
+        for (state, after) in after.chunks_exact(rows).enumerate() {
+            for (slot, hazard) in (state * durations.ages..).zip(durations.of(state).hazards) {
+                let (mut ending, mut going) = (zero, zero);
+                for (row, (after, scale)) in after.iter().zip(scales).enumerate() {
+                    let alpha = ops.load(&alphas[row * width + slot]);
+                    let older = ops.load(&onward[(rows - 1 - row) * width + slot + 1]);
+                    ending = ops.mul_add(alpha, ops.load(after), ending);
+                    going = ops.mul_add(alpha, ops.mul(older, ops.load(scale)), going);
+                }
+                ended[slot] += expected(ops, ending, hazard.ends, factors.unit);
+                went_on[slot] += if slot + 1 == (state + 1) * durations.ages {
+                    0.0
+                } else {
+                    expected(ops, going, hazard.goes_on, factors.unit)
+                };
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn count_moves<C: Cell, P: SimdOps<Cell = C, Item = C::Item>>(
+    ops: P,
+    matrix: &TransitionMatrix<C::Item>,
+    factors: XiFactors<C>,
+    counts: &mut Matrix,
+) {
+    match matrix {
+        TransitionMatrix::Dense { states, stride, weights } if C::LANES > 1 && *states > 6 => {
+            if const { P::TILE >= 8 } {
+                count_tiles::<C, P, 4>(ops, weights, *stride, factors, counts);
+            } else {
+                count_tiles::<C, P, 2>(ops, weights, *stride, factors, counts);
+            }
+        }
+        _ => {
+            for target in 0..counts.width() {
+                matrix.sources(
+                    target,
+                    #[inline(always)]
+                    |source, weight| {
+                        let sum = dot(ops, factors.leaving(source), factors.arriving(target));
+                        counts[(source, target)] += expected(ops, sum, weight, factors.unit);
+                    },
+                );
+            }
+        }
+    }
+}
+
+/// All pairs of states, a square of them at a time, so that each load serves several sums.
+#[inline(always)]
+fn count_tiles<C: Cell, P: SimdOps<Cell = C, Item = C::Item>, const TILE: usize>(
+    ops: P,
+    weights: &[C::Item],
+    stride: usize,
+    factors: XiFactors<C>,
+    counts: &mut Matrix,
+) {
+    let states = counts.width();
+    for top in (0..states).step_by(TILE) {
+        let leaving: [&[C]; TILE] =
+            std::array::from_fn(|k| factors.leaving((top + k).min(states - 1)));
+        for left in (0..states).step_by(TILE) {
+            let arriving: [&[C]; TILE] =
+                std::array::from_fn(|k| factors.arriving((left + k).min(states - 1)));
+            let mut sums = [[ops.load(&C::default()); TILE]; TILE];
+            for row in 0..factors.rows {
+                for i in 0..TILE {
+                    for j in 0..TILE {
+                        let (out, into) = (ops.load(&leaving[i][row]), ops.load(&arriving[j][row]));
+                        sums[i][j] = ops.mul_add(out, into, sums[i][j]);
+                    }
+                }
+            }
+            for (source, sums) in (top..states).zip(sums) {
+                for (target, sum) in (left..states).zip(sums) {
+                    let weight = weights[source * stride + target];
+                    counts[(source, target)] += expected(ops, sum, weight, factors.unit);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn expected<P: SimdOps>(ops: P, sum: P::Value, weight: P::Item, unit: f64) -> f64 {
+    ops.sum(ops.mul(sum, ops.splat(weight))).to_f64() * unit
+}
+
+#[inline(always)]
+pub fn dot<C: Cell, P: SimdOps<Cell = C>>(ops: P, left: &[C], right: &[C]) -> P::Value {
+    if const { C::LANES == 1 && P::TILE > 8 } {
+        partial_sums::<C, P, 16>(ops, left, right)
+    } else {
+        partial_sums::<C, P, 4>(ops, left, right)
+    }
+}
+
+/// A dot product as `WAYS` sums, so that each need not wait for the one before.
+#[inline(always)]
+fn partial_sums<C: Cell, P: SimdOps<Cell = C>, const WAYS: usize>(
+    ops: P,
+    left: &[C],
+    right: &[C],
+) -> P::Value {
+    let mut rest = ops.load(&C::default());
+    let ((lefts, last_left), (rights, last_right)) =
+        (left.as_chunks::<WAYS>(), right.as_chunks::<WAYS>());
+    let mut sums = [rest; WAYS];
+    for (left, right) in lefts.iter().zip(rights) {
+        for k in 0..WAYS {
+            sums[k] = ops.mul_add(ops.load(&left[k]), ops.load(&right[k]), sums[k]);
+        }
+    }
+    for (left, right) in last_left.iter().zip(last_right) {
+        rest = ops.mul_add(ops.load(left), ops.load(right), rest);
+    }
+    for level in (0..WAYS.ilog2()).rev() {
+        for k in 0..1 << level {
+            sums[k] = ops.add(sums[k], sums[k + (1 << level)]);
+        }
+    }
+    ops.add(sums[0], rest)
+}
+
+#[inline(always)]
+fn add_times<P: SimdOps>(ops: P, sums: &mut [P::Cell], terms: &[P::Cell], weight: P::Item) {
+    for (sum, term) in sums.iter_mut().zip(terms) {
+        *sum = ops.cell(ops.mul_add(ops.load(term), ops.splat(weight), ops.load(sum)));
+    }
+}
