@@ -51,7 +51,7 @@ impl Forecast {
         }
         let states = model.states.len();
         // A plain model is one whose stays all last one step, and may follow themselves.
-        let hazards = model.durations.as_ref().map_or(Matrix::filled(states, 1, 1.0), |law| {
+        let hazards = model.transitions.durations().map_or(Matrix::filled(states, 1, 1.0), |law| {
             Matrix::from_flat(
                 law.max(),
                 (0..states).flat_map(|state| hazards(law, state)).collect(),

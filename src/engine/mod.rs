@@ -98,7 +98,7 @@ impl Engine {
 
     /// The ages that a stay can have. A plain model does not track them, and has one.
     fn ages(&self) -> usize {
-        self.model().durations.as_ref().map_or(1, |durations| durations.max())
+        self.model().transitions.ages()
     }
 
     /// The length of the vectors that the recursions carry: one number for each state and age.

@@ -61,10 +61,10 @@ impl<'a> Sampler<'a> {
         };
         let moves = |state| {
             let end = model.end.as_ref().map(|end| end[state]);
-            Lottery::new(model.transitions.row(state).iter().copied().chain(end))
+            Lottery::new(model.transitions.matrix().row(state).iter().copied().chain(end))
         };
         let stays = |state| {
-            let stays = model.durations.as_ref()?.stays(state);
+            let stays = model.transitions.durations()?.stays(state);
             Some(Lottery::new(stays.into_iter().map(|chance| chance.to_f64())))
         };
         let (start, stays) = (Lottery::new(model.start.clone()), states.clone().filter_map(stays));

@@ -25,7 +25,7 @@ impl Steps {
     /// in ways that a plain trellis does not show.
     pub fn of(engine: &Engine, data: &[Sequence]) -> Result<Vec<Self>, EngineError> {
         let (model, len) = (engine.model(), data.iter().map(Sequence::len).sum::<usize>());
-        let cells = model.states.len() * model.durations.as_ref().map_or(1, |law| law.max());
+        let cells = model.states.len() * model.transitions.ages();
         let most = if model.width(Table::Weights) > 0 { MOST_MIXED } else { MOST_STEPS };
         if len > most.min(MOST_CELLS / cells) || data.iter().any(|one| one.labels.is_some()) {
             return Ok(Vec::new());
@@ -101,7 +101,7 @@ impl Steps {
             (Table::Start, _) => (step == 0).then_some((gamma, 1.0)),
             (Table::End, _) => only_if(is_last),
             (Table::Transitions, _) if is_last => model.end.as_ref().map(|_| (0.0, gamma)),
-            (Table::Transitions, _) if model.durations.is_some() => {
+            (Table::Transitions, _) if model.transitions.durations().is_some() => {
                 Some((xi(column), (0..model.states.len()).filter(|&to| to != state).map(xi).sum()))
             }
             (Table::Transitions, _) => Some((xi(column), gamma)),

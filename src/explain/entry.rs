@@ -146,7 +146,7 @@ impl Words {
         };
         let (whole, among) = match entry.table {
             Table::Start => ("sequences".into(), "starts in all".into()),
-            Table::Transitions if model.durations.is_some() => {
+            Table::Transitions if model.transitions.durations().is_some() => {
                 ("ended stays".into(), format!("moves out of {name}"))
             }
             Table::Transitions => (format!("Σₜ {gamma}"), format!("moves from {name}")),

@@ -43,7 +43,7 @@ impl Explainer<'_> {
         let cells: Vec<_> =
             shown.clone().map(|at| explainer.arithmetic(quantity.at(step, at))).collect();
         let first = cells.first().filter(|first| first.combine != Combine::Product)?;
-        if self.model().durations.is_some() {
+        if self.model().transitions.durations().is_some() {
             return None;
         }
         let line = |label: String, value: &dyn Fn(&Explanation) -> Wide| Vector {

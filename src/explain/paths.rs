@@ -49,7 +49,9 @@ impl Explainer<'_> {
         let state = |step| path.get(step).unwrap_or(0);
         let link = match step.checked_sub(1).map(state) {
             None => Some(Table::Start.at(state(step), 0)),
-            Some(from) if from == state(step) && self.model().durations.is_some() => None,
+            Some(from) if from == state(step) && self.model().transitions.durations().is_some() => {
+                None
+            }
             Some(from) => Some(Table::Transitions.at(from, state(step))),
         };
         let end = self.model().end.as_ref().filter(|_| self.is_last(step));

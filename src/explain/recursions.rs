@@ -88,7 +88,7 @@ impl Explainer<'_> {
         let Cell { quantity, step, state, .. } = cell;
         why.combine = if quantity == Delta { Combine::Max } else { Combine::Sum };
         why.times = vec![self.shown(step, state)];
-        if let Some(durations) = &self.model().durations {
+        if let Some(durations) = self.model().transitions.durations() {
             self.stays_forward(durations, cell, why);
         } else {
             let before = self.column(quantity, step - 1);
@@ -111,7 +111,7 @@ impl Explainer<'_> {
     fn backward(&self, cell: Cell, why: &mut Explanation) {
         let (next, state) = (cell.step + 1, cell.state);
         (why.combine, why.index) = (Combine::Sum, "ⱼ");
-        if let Some(durations) = &self.model().durations {
+        if let Some(durations) = self.model().transitions.durations() {
             return self.stays_backward(durations, cell, why);
         }
         let after = self.column(Beta, next);
@@ -141,7 +141,7 @@ impl Explainer<'_> {
         let value = self.likelihood(step) / before.scale / after.scale;
         why.over =
             Some(Named { label: label.into(), factor: Factor { value, input: Input::Many } });
-        if let Some(durations) = &self.model().durations {
+        if let Some(durations) = self.model().transitions.durations() {
             self.stays_pair(durations, cell, why);
         } else {
             let link = self.named(Table::Transitions.at(state, to));

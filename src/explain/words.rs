@@ -191,7 +191,7 @@ impl Explainer<'_> {
     fn stays_note(&self, why: &Explanation) -> Option<&'static str> {
         let note = "Each term is one stay. p(move) is the chance that it goes on, from the law of \
                     stays, or that it ends and the transitions lead to the other state.";
-        (self.model().durations.is_some() && why.index.is_empty()).then_some(note)
+        (self.model().transitions.durations().is_some() && why.index.is_empty()).then_some(note)
     }
 
     fn numbers_note(&self, cell: Cell, why: &Explanation) -> Option<String> {

@@ -7,7 +7,7 @@ impl Model {
     /// The transitions given that the sequence does not stop, so that every row sums to 1.
     /// A state that can only stop stays where it is.
     pub fn ongoing_transitions(&self) -> Matrix {
-        let mut rows = self.transitions.clone();
+        let mut rows = self.transitions.matrix().clone();
         for (state, row) in rows.rows_mut().enumerate() {
             if normalize(row) == 0.0 {
                 row[state] = 1.0;
@@ -35,7 +35,7 @@ impl Model {
     /// The long-run share of the steps spent in each state, within each closed class.
     pub fn long_run_shares(&self) -> Vec<Vec<f64>> {
         let mut classes = self.stationary_distributions();
-        if let Some(durations) = &self.durations {
+        if let Some(durations) = self.transitions.durations() {
             let means: Vec<f64> = (0..self.states.len()).map(|at| durations.mean(at)).collect();
             for shares in &mut classes {
                 shares.iter_mut().zip(&means).for_each(|(share, mean)| *share *= mean);
@@ -47,11 +47,11 @@ impl Model {
 
     /// The expected length of a stay in `state` if the sequence does not stop; `None` if endless.
     pub fn dwell(&self, state: usize) -> Option<f64> {
-        if let Some(durations) = &self.durations {
+        if let Some(durations) = self.transitions.durations() {
             return Some(durations.mean(state));
         }
         // Summing the exits keeps the digits that 1 − a(i → i) would lose.
-        let row = self.transitions.row(state);
+        let row = self.transitions.matrix().row(state);
         let exits: f64 = row[..state].iter().chain(&row[state + 1..]).sum();
         Some((exits + row[state]) / exits).filter(|stay| stay.is_finite())
     }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 use super::{
-    Axis, Definition, Durations, Emissions, Entry, Gaussian, Model, Parameter, Part, Table,
-    counted, is_unprintable, limits, quoted,
+    Axis, Definition, Emissions, Entry, Gaussian, Model, Parameter, Part, Table, counted,
+    is_unprintable, limits, quoted,
 };
 use crate::math::significant;
 
@@ -115,7 +115,7 @@ impl Model {
         let states = self.states.len();
         check_count(self.emissions.columns().unwrap_or(1), "column", limits::COLUMNS)?;
         self.emissions.check_sizes(states)?;
-        self.durations.iter().try_for_each(|durations| self.check_durations(durations))?;
+        self.transitions.check_combination(self)?;
         self.check_effects()?;
         for (table, parameter) in self.described() {
             let width: usize = parameter.shape.iter().map(|it| self.extent(it)).product();
@@ -128,24 +128,6 @@ impl Model {
                 let problem = format!("`{key}` must have {numbers} for each state");
                 return Err(ModelError::new(Part::Table(table), problem));
             }
-        }
-        Ok(())
-    }
-
-    fn check_durations(&self, durations: &Durations) -> Result<(), ModelError> {
-        check_count(durations.max(), "step", limits::STAY)
-            .map_err(|error| ModelError::general(format!("in the longest stay, {error}")))?;
-        if self.end.is_some() {
-            let problem = "`end` does not combine with durations: leave one of them out";
-            return Err(ModelError::new(Part::Table(Table::End), problem));
-        }
-        if self.states.len() < 2 {
-            return Err(ModelError::general("durations need two states or more, to take turns"));
-        }
-        if !self.effects.is_empty() {
-            let problem =
-                "effects of covariates do not combine with durations: leave one of them out";
-            return Err(ModelError::general(problem));
         }
         Ok(())
     }
@@ -258,7 +240,7 @@ impl Model {
         let (numbers, end): (&[f64], &[f64]) = match part {
             Part::Table(table) => (self.numbers(table).unwrap_or_default(), &[]),
             Part::Row(Table::Transitions, state) => {
-                (self.transitions.row(state), self.row(Table::End, state))
+                (self.transitions.matrix().row(state), self.row(Table::End, state))
             }
             Part::Row(table, state) => (self.row(table, state), &[]),
             Part::Entry(_) => (&[], &[]),

@@ -99,7 +99,9 @@ impl Model {
         }
         let (key, term) = (self.key(base), quoted(term));
         let cause = match base {
-            _ if self.durations.is_some() => "covariates do not combine with durations",
+            _ if self.transitions.durations().is_some() => {
+                "covariates do not combine with durations"
+            }
             Table::Start if self.stationary => "a stationary start follows the transitions",
             Table::Transitions | Table::End => "effects on the moves do not combine with `end`",
             _ => "that is not defined for this kind of model",

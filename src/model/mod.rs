@@ -7,7 +7,6 @@ mod check;
 mod choices;
 mod codes;
 mod column;
-mod durations;
 mod edit;
 mod effects;
 pub(crate) mod emission;
@@ -22,13 +21,13 @@ mod tables;
 pub mod term;
 mod text;
 mod times;
+mod transition;
 
 pub use check::ModelError;
 pub(crate) use check::check_count;
 pub(crate) use choices::choices;
 pub use codes::{Codes, Segment};
 pub use column::{Column, ColumnKind};
-pub use durations::{DurationKind, Durations, Hazard};
 pub use edit::{Axis, Excerpt, Removal, parse_number};
 pub use effects::{Covariate, Effect, Effects};
 pub use emission::{
@@ -45,10 +44,11 @@ pub use reading::{Reading, Split, Transform};
 pub use sequence::{Covariates, Observation, Sequence, Values};
 pub use text::{counted, is_unprintable, printable, quoted};
 pub use times::Times;
+pub use transition::{DurationKind, Durations, Hazard, Rates, Transitions};
 
-use crate::math::{Matrix, OutOfMemory, memory};
+use crate::math::{OutOfMemory, memory};
 
-/// A hidden Markov model, or a semi-Markov one if it has `durations`.
+/// A hidden Markov model, or a semi-Markov one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     /// A title for people.
@@ -61,16 +61,14 @@ pub struct Model {
     pub start: Vec<f64>,
     /// Whether `start` is tied to the transitions, as their stationary distribution.
     pub stationary: bool,
-    /// P(the next state is j | this one is i), at row i and column j.
-    pub transitions: Matrix,
+    /// How the state moves from one step to the next.
+    pub transitions: Transitions,
     /// P(the sequence stops | the state is i). Each completes its row of `transitions`.
     pub end: Option<Vec<f64>>,
     /// False if the rows are weights that need not sum to 1.
     pub normalized: bool,
     /// What each state shows.
     pub emissions: Emissions,
-    /// How long each state lasts, in place of the diagonal of `transitions`.
-    pub durations: Option<Durations>,
     /// The effects of covariates on the numbers above.
     pub effects: Effects,
     /// How this model reads data files.
@@ -78,19 +76,23 @@ pub struct Model {
 }
 
 impl Model {
-    /// A plain model with no name, no `end` and no durations.
-    pub fn new(states: Names, start: Vec<f64>, transitions: Matrix, emissions: Emissions) -> Self {
+    /// A model with no name, no `end` and no effects. A plain matrix will do for `transitions`.
+    pub fn new(
+        states: Names,
+        start: Vec<f64>,
+        transitions: impl Into<Transitions>,
+        emissions: Emissions,
+    ) -> Self {
         Self {
             name: None,
             description: None,
             states,
             start,
             stationary: false,
-            transitions,
+            transitions: transitions.into(),
             end: None,
             normalized: true,
             emissions,
-            durations: None,
             effects: Effects::default(),
             reading: Reading::default(),
         }

@@ -9,8 +9,6 @@ use super::{
 impl Table {
     /// π: one column.
     pub const Start: Self = Self::new(Section::Chain, START.key);
-    /// A: a column for each next state.
-    pub const Transitions: Self = Self::new(Section::Chain, TRANSITIONS.key);
     /// The chance of stopping: one column.
     pub const End: Self = Self::new(Section::Chain, END.key);
 }
@@ -22,17 +20,6 @@ const STATIONARY_START: Definition = Definition {
     meaning: "The chance of starting in {state}, tied to its long-run share under A.",
     ..START
 };
-const TRANSITIONS: Definition = Definition::new(
-    "transitions",
-    "A",
-    Constraint::Simplex,
-    "The chance that a step in {state} leads to {column}.",
-)
-.labelled("a");
-const SWITCHES: Definition = Definition {
-    meaning: "The chance that a stay in {state} is followed by one in {column}.",
-    ..TRANSITIONS
-};
 const END: Definition = Definition::new(
     "end",
     "",
@@ -43,10 +30,10 @@ const END: Definition = Definition::new(
 impl Model {
     /// The tables that this model has, in the order of the file. Each is followed by its effects.
     pub fn tables(&self) -> Vec<Table> {
-        let mut bases = vec![Table::Start, Table::Transitions];
+        let mut bases = vec![Table::Start, self.transitions.table()];
         bases.extend(self.end.as_ref().map(|_| Table::End));
         bases.extend(self.emissions.tables());
-        bases.extend(self.durations.iter().flat_map(Parameterised::tables));
+        bases.extend(self.transitions.durations().into_iter().flat_map(Parameterised::tables));
         let effects = |base| self.effects.on(base).map(|effect| effect.table());
         bases.into_iter().flat_map(|base| [base].into_iter().chain(effects(base))).collect()
     }
@@ -59,7 +46,7 @@ impl Model {
         match table.section() {
             Section::Chain => self.chain_parameter(table),
             Section::Emissions => self.emissions.parameter(table),
-            Section::Durations => self.durations.as_ref()?.parameter(table),
+            Section::Durations => self.transitions.parameter(table),
         }
     }
 
@@ -72,16 +59,11 @@ impl Model {
         match table {
             Table::Start if self.stationary => Some(Parameter::new(STATIONARY_START, [])),
             Table::Start => Some(Parameter::new(START, []).with_effects()),
-            Table::Transitions if self.durations.is_some() => Some(Parameter {
-                zero_diagonal: Some("the durations say how long a state lasts"),
-                ..Parameter::new(SWITCHES, [Dimension::States])
-            }),
-            Table::Transitions => Some(Parameter {
-                takes_effects: self.end.is_none(),
-                ..Parameter::new(TRANSITIONS, [Dimension::States])
-            }),
             Table::End => self.end.as_ref().map(|_| Parameter::new(END, [])),
-            _ => None,
+            _ => self.transitions.parameter(table).map(|parameter| Parameter {
+                takes_effects: parameter.takes_effects && self.end.is_none(),
+                ..parameter
+            }),
         }
     }
 
@@ -89,11 +71,9 @@ impl Model {
         match (table, table.section()) {
             _ if table.term().is_some() => Some(&self.effects.get(table)?.slopes),
             (Table::Start, _) => Some(&self.start),
-            (Table::Transitions, _) => Some(&self.transitions),
             (Table::End, _) => Some(self.end.as_ref()?),
-            (_, Section::Chain) => None,
             (_, Section::Emissions) => self.emissions.storage(table),
-            (_, Section::Durations) => self.durations.as_ref()?.storage(table),
+            (_, Section::Chain | Section::Durations) => self.transitions.storage(table),
         }
     }
 
@@ -101,11 +81,9 @@ impl Model {
         match (table, table.section()) {
             _ if table.term().is_some() => Some(&mut self.effects.get_mut(table)?.slopes),
             (Table::Start, _) => Some(&mut self.start),
-            (Table::Transitions, _) => Some(&mut self.transitions),
             (Table::End, _) => Some(self.end.as_mut()?),
-            (_, Section::Chain) => None,
             (_, Section::Emissions) => self.emissions.storage_mut(table),
-            (_, Section::Durations) => self.durations.as_mut()?.storage_mut(table),
+            (_, Section::Chain | Section::Durations) => self.transitions.storage_mut(table),
         }
     }
 

@@ -68,7 +68,7 @@ pub(super) struct Inference {
 
 /// Roughly the multiplications in one step of a pass.
 pub(super) fn step_cost(model: &Model) -> usize {
-    let ages = model.durations.as_ref().map_or(0, |durations| 4 * durations.max());
+    let ages = model.transitions.durations().map_or(0, |durations| 4 * durations.max());
     // Symbols are only looked up, but a large table of them is slow to prepare.
     let shows = model.emission_parameters();
     let shows = if model.symbols().is_some() { shows / 512 } else { 8 * shows };

@@ -8,12 +8,12 @@ fn typing_a_row_entry_by_entry_gives_that_row() {
     let mut model = open("boxes").model;
     let row = model.row_entries(Table::Transitions.at(0, 0));
     model.set(row[0], 0.8, &[]).unwrap();
-    assert_eq!(model.transitions.row(0), [0.8, 0.08, 0.12]);
+    assert_eq!(model.transitions.matrix().row(0), [0.8, 0.08, 0.12]);
     model.set(row[1], 0.15, &row[..1]).unwrap();
-    assert_eq!(model.transitions.row(0), [0.8, 0.15, 0.05]);
+    assert_eq!(model.transitions.matrix().row(0), [0.8, 0.15, 0.05]);
     // Typed entries give way once nothing else can.
     model.set(row[1], 0.5, &row[..2]).unwrap();
-    assert_eq!(model.transitions.row(0), [0.5, 0.5, 0.0]);
+    assert_eq!(model.transitions.matrix().row(0), [0.5, 0.5, 0.0]);
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn linked_numbers_move_together() {
 
     let mut ending = open("ice-cream").model;
     ending.set(Table::End.at(0, 0), 0.55, &[]).unwrap();
-    assert_eq!(ending.transitions.row(0), [0.4, 0.05]);
+    assert_eq!(ending.transitions.matrix().row(0), [0.4, 0.05]);
 
     let mut steady = open("earthquakes").model;
     steady.set_row(Table::Transitions.at(0, 0), &[1.0, 0.0, 0.0]).unwrap();
@@ -100,7 +100,7 @@ fn a_new_state_can_be_reached_and_told_apart() {
         let added = model.add_name(Axis::State, "new");
         assert_eq!(added.is_ok(), model.emissions.kind() != Kind::Scores);
         if added.is_ok() {
-            assert_eq!((model.check(), model.transitions[(0, new)]), (Ok(()), 0.1));
+            assert_eq!((model.check(), model.transitions.matrix()[(0, new)]), (Ok(()), 0.1));
             let differs = |table| model.row(table, new) != model.row(table, new - 1);
             assert!([Table::Probabilities, Table::Means, Table::Rates].into_iter().any(differs));
         }
@@ -113,7 +113,10 @@ fn checking_a_misshapen_model_is_safe() {
         |model| model.states = Names::default(),
         |model| model.states = Names::numbered("s", 9),
         |model| model.start.clear(),
-        |model| model.transitions = Matrix::from_flat(1, model.transitions.flat().to_vec()),
+        |model| {
+            *model.transitions.matrix_mut() =
+                Matrix::from_flat(1, model.transitions.matrix().flat().to_vec())
+        },
         |model| model.end = Some(vec![0.5]),
     ];
     for file in every_file() {

@@ -36,7 +36,7 @@ fn rows_go_by_name_in_the_order_of_the_states() {
     .model;
     assert_eq!(*model.states, ["b", "7"]);
     assert_eq!(model.start, [0.0, 1.0]);
-    assert_eq!(model.transitions.flat(), [0.25, 0.75, 1.0, 0.0]);
+    assert_eq!(model.transitions.matrix().flat(), [0.25, 0.75, 1.0, 0.0]);
     assert_eq!(model.row(Table::Probabilities, 0), [0.25, 0.5, 0.25]);
     assert_eq!(model.row(Table::Probabilities, 1), [1.0 / 3.0; 3]);
 }
@@ -56,11 +56,11 @@ fn the_start_may_be_left_out_or_stationary() {
 fn only_rounding_is_forgiven() {
     let with = |row: &str| SMALL.replace("[0.2, 0.8]", row);
     let rounded = parse(&with("[0.33, 0.66]"));
-    assert!((rounded.model.transitions[(1, 0)] - 1.0 / 3.0).abs() < 1e-15);
+    assert!((rounded.model.transitions.matrix()[(1, 0)] - 1.0 / 3.0).abs() < 1e-15);
     assert!(rounded.notes[0].contains("\"storm\" in `transitions` sums to 0.99;"));
     let single = parse(&with("[0.2000001, 0.8]"));
-    assert!(single.notes.is_empty() && single.model.transitions[(1, 1)] < 0.8);
-    assert_eq!(parse(&with("[0.2000000000001, 0.8]")).model.transitions[(1, 1)], 0.8);
+    assert!(single.notes.is_empty() && single.model.transitions.matrix()[(1, 1)] < 0.8);
+    assert_eq!(parse(&with("[0.2000000000001, 0.8]")).model.transitions.matrix()[(1, 1)], 0.8);
     refuses(
         &with("[0.01, 0.999]"),
         "3:28: the row of \"storm\" in `transitions` sums to 1.009, not 1",
@@ -72,7 +72,7 @@ fn only_rounding_is_forgiven() {
         "the columns sum to 1",
     );
     assert_eq!(
-        parse(&format!("normalized = false\n{}", with("[2, 3]"))).model.transitions.row(1),
+        parse(&format!("normalized = false\n{}", with("[2, 3]"))).model.transitions.matrix().row(1),
         [2.0, 3.0]
     );
 }

@@ -53,7 +53,7 @@ fn recounted() -> String {
     let family = Categorical { unknown: Some(0), ..Categorical::new(symbols, shares(&shown)) };
     let model = Model {
         start: shares(&start).flat().to_vec(),
-        transitions: Matrix::from_fn(4, 4, |from, to| moves[(from, to)]),
+        transitions: Matrix::from_fn(4, 4, |from, to| moves[(from, to)]).into(),
         end: Some(moves.rows().map(|row| row[STOP]).collect()),
         emissions: Emissions::Categorical(family),
         ..file.model.clone()

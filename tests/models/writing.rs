@@ -28,7 +28,7 @@ fn saved_models_open_whole() {
         }
     }
     assert_eq!(saved("mixture").model.row(Table::Means, 1), [9.0, 1.0, 15.0, 1e-7]);
-    assert_eq!(saved("poisson-stays").model.durations.unwrap().max(), 40);
+    assert_eq!(saved("poisson-stays").model.transitions.durations().unwrap().max(), 40);
     assert_eq!(
         model_json(&open("nile").model)["emissions"]["means"],
         serde_json::json!([850.0, 1100.0])

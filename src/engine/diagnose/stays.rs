@@ -103,7 +103,7 @@ pub struct Tally<'a> {
 impl<'a> Tally<'a> {
     pub fn new(model: &'a Model) -> Self {
         let states = model.states.len();
-        let hazards = |state| match &model.durations {
+        let hazards = |state| match model.transitions.durations() {
             Some(law) => hazards(law, state),
             None => vec![model.dwell(state).map_or(0.0, f64::recip)],
         };
@@ -147,7 +147,13 @@ impl<'a> Tally<'a> {
     /// γ over the forecast is in proportion to b × β.
     fn weigh_plain(&mut self, scan: &Scan, step: usize, row: usize) {
         self.weights.copy_from_slice(scan.posteriors.row(row));
-        let links = self.model.transitions.row(self.slot.state).iter().zip(scan.forecasts.row(row));
+        let links = self
+            .model
+            .transitions
+            .matrix()
+            .row(self.slot.state)
+            .iter()
+            .zip(scan.forecasts.row(row));
         for (weight, (link, forecast)) in self.weights.iter_mut().zip(links).filter(|_| step > 0) {
             *weight *= link / forecast.max(f64::MIN_POSITIVE);
         }
@@ -160,7 +166,7 @@ impl<'a> Tally<'a> {
                 _ if step == 0 => (self.model.start[state], 0),
                 true if hazard >= 1.0 => return Wide::ZERO,
                 true => (1.0 - hazard, from.age + 1),
-                false => (hazard * self.model.transitions[(from.state, state)], 0),
+                false => (hazard * self.model.transitions.matrix()[(from.state, state)], 0),
             };
             let slot = Slot { state, age: age.min(self.hazards.width() - 1) };
             Wide::from(link) * trellis.emission(step, state) * trellis.slot_beta(step, slot)
@@ -206,7 +212,7 @@ impl<'a> Tally<'a> {
         let rest = |from: usize| {
             hazards.iter().skip(from).rev().fold(0.0, |rest, it| 1.0 + (1.0 - it) * rest)
         };
-        let mean = |ended: f64| match self.model.durations {
+        let mean = |ended: f64| match self.model.transitions.durations() {
             Some(_) => seen.mean(rest),
             // A geometric law is best judged by how often its stays end.
             None => seen.duration() / ended,
@@ -236,7 +242,7 @@ impl<'a> Tally<'a> {
             (least, most) if least == most => least.to_string(),
             (least, most) => format!("{least} to {most}"),
         };
-        let (expected, remedy) = match self.model.durations {
+        let (expected, remedy) = match self.model.transitions.durations() {
             Some(_) => ("the model's", "`--durations table`"),
             None => ("a geometric", "`--durations negative-binomial`"),
         };

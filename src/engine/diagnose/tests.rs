@@ -35,7 +35,12 @@ fn bells(means: [f64; 2], variance: f64) -> Emissions {
 
 fn timed(emissions: Emissions) -> Model {
     let durations = Some(Durations::Poisson { rates: vec![9.0, 9.0], max: 24 });
-    Model { durations, ..model(0.0, emissions) }
+    with_durations(model(0.0, emissions), durations)
+}
+
+fn with_durations(mut model: Model, durations: Option<Durations>) -> Model {
+    model.transitions.set_durations(durations);
+    model
 }
 
 fn sample(model: &Model, seed: u64, count: usize, len: usize) -> Vec<Sequence> {
@@ -51,7 +56,7 @@ fn doubts(model: &Model, data: &[Sequence]) -> Vec<Topic> {
 #[test]
 fn quiet_on_data_from_the_model() {
     let mut ending = model(0.9, dice());
-    ending.transitions.flat_mut().iter_mut().for_each(|entry| *entry *= 0.9);
+    ending.transitions.matrix_mut().flat_mut().iter_mut().for_each(|entry| *entry *= 0.9);
     ending.end = Some(vec![0.1, 0.1]);
     let plain = [dice(), counts(0.5, 6.0), bells([0.0, 1.5], 1.0)].map(|it| model(0.9, it));
     for (kind, model) in plain.into_iter().chain([timed(dice()), ending]).enumerate() {
@@ -136,7 +141,7 @@ fn stays_that_short_sequences_cut_off_do_not_bend_what_was_seen() {
         assert!(stays.bins.iter().all(|bin| (bin.seen - bin.implied).abs() < 0.04), "{stays:?}");
     }
     let durations = Some(Durations::Poisson { rates: vec![15.0; 2], max: 40 });
-    let stays = seen(&Model { durations, ..truth.clone() }, 25);
+    let stays = seen(&with_durations(truth.clone(), durations), 25);
     assert!((stays.seen_mean.unwrap() - 10.0).abs() < 0.5, "{stays:?}");
 }
 

@@ -41,7 +41,7 @@ pub(super) fn semi_markov(
     let shape = |(mean, variance): (&f64, f64)| (mean * mean / (variance - mean), mean / variance);
     let (successes, probabilities) = means.iter().zip(variances).map(shape).unzip();
     let smooth = Durations::NegativeBinomial { successes, probabilities, max };
-    model.durations = Some(match law {
+    model.transitions.set_durations(Some(match law {
         DurationKind::NegativeBinomial => smooth,
         DurationKind::Poisson => Durations::Poisson { rates: means, max },
         DurationKind::Table => {
@@ -52,8 +52,8 @@ pub(super) fn semi_markov(
             }
             Durations::Table { probabilities }
         }
-    });
-    for (state, row) in model.transitions.rows_mut().enumerate() {
+    }));
+    for (state, row) in model.transitions.matrix_mut().rows_mut().enumerate() {
         row[state] = 0.0;
         normalize(row);
     }
@@ -66,7 +66,7 @@ pub(super) fn semi_markov(
 /// that never ends would ask for ever more, so the longest sequence sets a bound.
 pub(super) fn lengthened(model: &Model, data: &[Sequence]) -> Option<Model> {
     let mut longer = model.clone();
-    let law = longer.durations.as_mut()?;
+    let law = longer.transitions.durations_mut()?;
     let bound = (4 * data.iter().map(Sequence::len).max()? + 50).min(limits::STAY);
     let old = law.max();
     set_max(law, (4 * old).min(bound).max(old))?;

@@ -62,8 +62,10 @@ pub(super) fn train(
     if fitting.stationary {
         (model.start, model.stationary) = (model.stationary_start()?, true);
     }
-    let counted =
-        whole && input.symbols.is_some() && !model.stationary && model.durations.is_none();
+    let counted = whole
+        && input.symbols.is_some()
+        && !model.stationary
+        && model.transitions.durations().is_none();
     if counted {
         training = Training { iterations: 0, ..Training::default() };
     }
@@ -101,14 +103,14 @@ fn labelled_steps(data: &[Sequence]) -> Sequence {
 
 fn count_chain(model: &mut Model, data: &[Sequence], pseudocount: f64) {
     model.start.fill(pseudocount);
-    model.transitions.flat_mut().fill(pseudocount);
+    model.transitions.matrix_mut().flat_mut().fill(pseudocount);
     for labels in data.iter().filter_map(|sequence| sequence.labels.as_ref()) {
         labels.iter().take(1).flatten().for_each(|state| model.start[state] += 1.0);
         for pair in labels.iter().zip(labels.iter().skip(1)).filter_map(|(from, to)| from.zip(to)) {
-            model.transitions[pair] += 1.0;
+            model.transitions.matrix_mut()[pair] += 1.0;
         }
     }
-    model.transitions.rows_mut().chain([&mut model.start[..]]).for_each(share_out);
+    model.transitions.matrix_mut().rows_mut().chain([&mut model.start[..]]).for_each(share_out);
 }
 
 /// Turns counts into probabilities. With no counts, they are uniform.

@@ -50,7 +50,7 @@ pub(super) fn softened(model: &Model, share: f64) -> Model {
             let row = new.row_mut(table, state);
             let even = share / row.len() as f64;
             row.iter_mut().for_each(|chance| *chance += even);
-            if table == Table::Transitions && model.durations.is_some() {
+            if table == Table::Transitions && model.transitions.durations().is_some() {
                 row[state] = 0.0;
             }
             normalize(row);
@@ -85,7 +85,7 @@ fn split(model: &Model, state: usize, spare: usize, random: &mut Pcg64) -> Model
     }
     // The halves may differ in when they occur as well as in what they show.
     let loyalty: f64 = [0.5, 0.9, 0.1][random.random_range(0..3)];
-    for (from, row) in new.transitions.rows_mut().enumerate() {
+    for (from, row) in new.transitions.matrix_mut().rows_mut().enumerate() {
         let share = match from {
             _ if from == state => loyalty,
             _ if from == spare => 1.0 - loyalty,
@@ -105,7 +105,7 @@ fn split(model: &Model, state: usize, spare: usize, random: &mut Pcg64) -> Model
 /// before them, which updates are slow to find from an even split.
 fn unrolled(model: &Model, state: usize, spare: usize, random: &mut Pcg64) -> Model {
     let mut new = split(model, state, spare, random);
-    for row in new.transitions.rows_mut() {
+    for row in new.transitions.matrix_mut().rows_mut() {
         let both = row[state] + row[spare];
         (row[state], row[spare]) = if random.random() { (both, 0.0) } else { (0.0, both) };
     }
@@ -115,7 +115,7 @@ fn unrolled(model: &Model, state: usize, spare: usize, random: &mut Pcg64) -> Mo
 /// `model` with each transition scaled by a random share to this `power`, which all but closes some.
 fn thinned(model: &Model, power: i32, random: &mut Pcg64) -> Model {
     let mut new = model.clone();
-    for row in new.transitions.rows_mut() {
+    for row in new.transitions.matrix_mut().rows_mut() {
         row.iter_mut().for_each(|chance| *chance *= random.random::<f64>().powi(power));
         normalize(row);
     }
@@ -124,7 +124,7 @@ fn thinned(model: &Model, power: i32, random: &mut Pcg64) -> Model {
 
 /// The emissions of `model`, with a random chain in which each state leads to only one or two.
 pub(super) fn rewired(mut model: Model, random: &mut Pcg64) -> Model {
-    model.transitions.flat_mut().fill(1.0);
+    model.transitions.matrix_mut().flat_mut().fill(1.0);
     thinned(&model, 2 * model.states.len() as i32, random)
 }
 
@@ -132,9 +132,9 @@ pub(super) fn rewired(mut model: Model, random: &mut Pcg64) -> Model {
 fn replanted(model: &Model, spare: usize, donor: &Model) -> Model {
     let (mut new, states) = (model.clone(), model.states.len());
     graft(&mut new, spare, donor, 0);
-    let stay = donor.transitions[(0, 0)];
-    new.transitions.row_mut(spare).fill((1.0 - stay) / states as f64);
-    new.transitions[(spare, spare)] += stay;
+    let stay = donor.transitions.matrix()[(0, 0)];
+    new.transitions.matrix_mut().row_mut(spare).fill((1.0 - stay) / states as f64);
+    new.transitions.matrix_mut()[(spare, spare)] += stay;
     softened(&new, 0.2)
 }
 

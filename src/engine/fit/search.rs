@@ -148,7 +148,7 @@ impl<'a> Search<'a> {
     fn affordable(&self, model: &Model, data: &[Sequence], least: usize, most: usize) -> usize {
         let steps: usize = data.iter().map(Sequence::len).sum();
         let numbers = if model.symbols().is_some() { 0 } else { model.emission_parameters() };
-        let stays = model.durations.as_ref().map_or(1, |law| law.max());
+        let stays = model.transitions.ages();
         let each_step = self.states * (self.states / 4 + 2 * stays) + numbers;
         let each_run = UPDATES * (steps * each_step + 30 * model.parameters());
         ((BUDGET / each_run as f64) as usize).clamp(least, most)
@@ -225,7 +225,7 @@ impl<'a> Search<'a> {
         let best = plain.distinct(8);
         let parents: Vec<&Model> = best.iter().map(|run| &**run.trainer.model()).collect();
         let first = durations::semi_markov(parents[0], law, None, data, self.watch)?;
-        let (max, watch) = (first.durations.as_ref().map(|law| law.max()), self.watch);
+        let (max, watch) = (first.transitions.durations().map(|law| law.max()), self.watch);
         let count = self.affordable(&first, data, 1, 2 * parents.len());
         let start = |run: usize, seed: u64| {
             let parent = match parents.get(run) {
@@ -266,7 +266,9 @@ fn doubts(RestartPool(pool): &RestartPool) -> Option<String> {
         return None;
     } else if pool.iter().any(|run| lead(run) > FAR_AHEAD) {
         "restarts with a variance at the floor were passed over, though far likelier"
-    } else if fewest < normals.columns as f64 + 2.5 && best.model().durations.is_none() {
+    } else if fewest < normals.columns as f64 + 2.5
+        && best.model().transitions.durations().is_none()
+    {
         "a state rests on only a few steps"
     } else {
         return None;

@@ -120,8 +120,10 @@ fn every_kind_of_fit_explains_its_data_as_well_as_the_truth() {
     for (durations, kind) in laws.into_iter().zip(kinds) {
         let mut truth = Maker::new(5).plain(2, Shape::Dense, kind);
         if durations.is_some() {
-            truth.transitions.flat_mut().copy_from_slice(&[0.0, 1.0, 1.0, 0.0]);
-            truth.durations = Some(Durations::Poisson { rates: vec![3.0, 6.0], max: 30 });
+            truth.transitions.matrix_mut().flat_mut().copy_from_slice(&[0.0, 1.0, 1.0, 0.0]);
+            truth
+                .transitions
+                .set_durations(Some(Durations::Poisson { rates: vec![3.0, 6.0], max: 30 }));
         }
         let sequences = &drawn(&truth, 120).map(|it| Sequence { labels: None, ..it });
         let input = TrainingData {
@@ -140,7 +142,7 @@ fn every_kind_of_fit_explains_its_data_as_well_as_the_truth() {
         let trained = best(attempt(&input, &fitting).unwrap());
         let bar = Engine::new(truth).score(sequences).unwrap()[0].log_likelihood;
         assert!(trained.log_likelihood() > bar, "{kind}: {} < {bar}", trained.log_likelihood());
-        assert_eq!(trained.model.durations.map(|it| it.kind()), durations);
+        assert_eq!(trained.model.transitions.durations().map(|it| it.kind()), durations);
     }
 }
 
@@ -185,7 +187,7 @@ fn a_start_follows_a_cycle_of_seasons() {
     let rules = request.rules(&blank);
     let initialiser = starts::Initialiser::new(&blank, sequences, &rules, &watch).unwrap();
     let start = starts::Starts::new(initialiser, sequences, &request.moments).make(6, 0).unwrap();
-    assert!((0..3).all(|state| start.transitions[(state, state)] < 0.05), "{start:?}");
+    assert!((0..3).all(|state| start.transitions.matrix()[(state, state)] < 0.05), "{start:?}");
 }
 
 #[test]
@@ -231,7 +233,7 @@ fn tagger(pseudocount: Option<f64>) -> Model {
 #[test]
 fn plain_counts_leave_a_row_with_none_uniform() {
     let model = tagger(Some(0.0));
-    assert_eq!(model.transitions.row(2), [1.0 / 3.0; 3]);
+    assert_eq!(model.transitions.matrix().row(2), [1.0 / 3.0; 3]);
     let paths =
         Engine::new(model).decode(&[Sequence::of_symbols([0, 4, 2])], Method::Viterbi).unwrap();
     assert!((paths[0].log_probability + 9f64.ln()).abs() < 1e-12);

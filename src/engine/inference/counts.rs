@@ -41,7 +41,7 @@ impl Counts {
     /// The counts of no data.
     pub fn empty(model: &Model) -> Result<Self, OutOfMemory> {
         let states = model.states.len();
-        let stays = model.durations.as_ref().map(|law| {
+        let stays = model.transitions.durations().map(|law| {
             let blank = || Matrix::try_zeros(states, law.max());
             Ok::<_, OutOfMemory>(DurationCounts { ended: blank()?, went_on: blank()? })
         });

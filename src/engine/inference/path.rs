@@ -100,13 +100,17 @@ impl<'a> Chain<'a> {
     fn new(model: &'a Model) -> Self {
         let states = 0..model.states.len();
         let repeat = |state| {
-            if model.durations.is_some() { 0.0 } else { model.transitions[(state, state)].ln() }
+            if model.transitions.durations().is_some() {
+                0.0
+            } else {
+                model.transitions.matrix()[(state, state)].ln()
+            }
         };
         let laws = |law: &'a Durations| states.clone().map(|at| [law.stays(at), law.survival(at)]);
         Self {
             model,
             repeats: states.clone().map(repeat).collect(),
-            laws: model.durations.iter().flat_map(laws).collect(),
+            laws: model.transitions.durations().into_iter().flat_map(laws).collect(),
         }
     }
 
@@ -124,7 +128,8 @@ impl<'a> Chain<'a> {
                 Some(before) if before == state => repeats += 1.0,
                 Some(before) => {
                     sum += total(before, std::mem::take(&mut repeats));
-                    product = product * Wide::from(self.model.transitions[(before, state)]);
+                    product =
+                        product * Wide::from(self.model.transitions.matrix()[(before, state)]);
                 }
             }
         }

@@ -211,7 +211,7 @@ impl Trellis {
         let mut sum = Wide::ZERO;
         if self.engine.ages() == 1 {
             sum = predictions[from]
-                * Wide::from(self.engine.model().transitions[(from, to)])
+                * Wide::from(self.engine.model().transitions.matrix()[(from, to)])
                 * arriving(to);
         } else {
             let targets = self.slots(to).take(if from == to { usize::MAX } else { 1 });

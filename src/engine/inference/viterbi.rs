@@ -86,7 +86,7 @@ impl Pass<'_, MaxPlus> {
     }
 
     /// Writes the best paths, and returns what it takes to mend them after an edit.
-    pub fn viterbi(
+    pub fn trace_all(
         &self,
         plan: &Plan,
         paths: &mut [Codes],

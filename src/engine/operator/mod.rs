@@ -83,10 +83,10 @@ impl<W: Copy + PartialEq> Operator<W> {
         let (opening, closing) =
             if direction == Direction::Forward { (start, end) } else { (end, start) };
         let durations = model
-            .durations
-            .as_ref()
+            .transitions
+            .durations()
             .map(|law| DurationOperator::new(law, states, semiring, direction));
-        let matrix = TransitionMatrix::new(&model.transitions, direction, |chance| {
+        let matrix = TransitionMatrix::new(model.transitions.matrix(), direction, |chance| {
             semiring.link(chance.into())
         })?;
         Ok(Self {

@@ -51,10 +51,14 @@ fn geometric_stays_give_back_the_plain_model() {
     let plain = maker.plain(3, Shape::Dense, Kind::Categorical);
     let data = [maker.sequence(&plain, 600, false)];
     let mut semi = plain.clone();
-    let probabilities = (0..3).map(|state| 1.0 - plain.transitions[(state, state)]).collect();
-    semi.durations =
-        Some(Durations::NegativeBinomial { successes: vec![1.0; 3], probabilities, max: 200 });
-    for (state, row) in semi.transitions.rows_mut().enumerate() {
+    let probabilities =
+        (0..3).map(|state| 1.0 - plain.transitions.matrix()[(state, state)]).collect();
+    semi.transitions.set_durations(Some(Durations::NegativeBinomial {
+        successes: vec![1.0; 3],
+        probabilities,
+        max: 200,
+    }));
+    for (state, row) in semi.transitions.matrix_mut().rows_mut().enumerate() {
         row[state] = 0.0;
         crate::math::normalize(row);
     }

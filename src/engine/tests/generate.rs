@@ -153,14 +153,19 @@ impl Maker {
         match self.below(8) {
             0 => {
                 let end: Vec<f64> = (0..states).map(|_| self.entry(true) / 2.0).collect();
-                for (row, end) in model.transitions.rows_mut().zip(&end) {
+                for (row, end) in model.transitions.matrix_mut().rows_mut().zip(&end) {
                     row.iter_mut().for_each(|entry| *entry *= 1.0 - end);
                 }
                 model.end = Some(end);
             }
             1 => {
                 let size = [1e-200, 7.0, 1e200][self.below(3)];
-                model.transitions.flat_mut().iter_mut().for_each(|entry| *entry *= size);
+                model
+                    .transitions
+                    .matrix_mut()
+                    .flat_mut()
+                    .iter_mut()
+                    .for_each(|entry| *entry *= size);
                 model.normalized = false;
             }
             2 | 3 if states > 1 => self.add_durations(&mut model),
@@ -176,14 +181,14 @@ impl Maker {
 
     pub fn add_durations_up_to(&mut self, model: &mut Model, max: usize) {
         let states = model.states.len();
-        for (from, row) in model.transitions.rows_mut().enumerate() {
+        for (from, row) in model.transitions.matrix_mut().rows_mut().enumerate() {
             row[(from + 1) % states] += 0.1;
             row[from] = 0.0;
             normalize(row);
         }
         let law = self.below(3);
         let mut each = |low, high| (0..states).map(|_| self.between(low, high)).collect();
-        model.durations = Some(match law {
+        model.transitions.set_durations(Some(match law {
             0 => Durations::Poisson { rates: each(0.1, 5.0), max },
             1 => Durations::NegativeBinomial {
                 successes: each(0.5, 4.0),
@@ -191,7 +196,7 @@ impl Maker {
                 max,
             },
             _ => Durations::Table { probabilities: self.rows(states, max, true) },
-        });
+        }));
     }
 
     /// Data that mostly follows the model's chain, with gaps. If `wild`, it also jumps and strays.

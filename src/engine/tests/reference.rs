@@ -87,10 +87,12 @@ pub fn log_joint(model: &Model, sequence: &Sequence, path: &[usize]) -> f64 {
             .map(|step| log_emission(model, &sequence.values, step, path[step]))
             .collect(),
     );
-    let Some(durations) = &model.durations else {
+    let Some(durations) = model.transitions.durations() else {
         return sum
             + in_halves(
-                path.windows(2).map(|pair| model.transitions[(pair[0], pair[1])].ln()).collect(),
+                path.windows(2)
+                    .map(|pair| model.transitions.matrix()[(pair[0], pair[1])].ln())
+                    .collect(),
             );
     };
     let stays: Vec<&[usize]> = path.chunk_by(|a, b| a == b).collect();
@@ -98,7 +100,9 @@ pub fn log_joint(model: &Model, sequence: &Sequence, path: &[usize]) -> f64 {
         let mut tail =
             durations.stays(stay[0]).into_iter().skip(stay.len() - 1).map(|chance| chance.to_f64());
         sum += match stays.get(index + 1) {
-            Some(next) => (tail.next().unwrap_or(0.0) * model.transitions[(stay[0], next[0])]).ln(),
+            Some(next) => {
+                (tail.next().unwrap_or(0.0) * model.transitions.matrix()[(stay[0], next[0])]).ln()
+            }
             None => tail.sum::<f64>().abs().ln(),
         };
     }
@@ -128,12 +132,12 @@ pub struct Tables {
 impl Tables {
     pub fn new(model: &Model, sequence: &Sequence, labelled: bool) -> Self {
         let (states, len) = (model.states.len(), sequence.len());
-        let ages = model.durations.as_ref().map_or(1, Durations::max);
+        let ages = model.transitions.ages();
         let slots = states * ages;
         let mut arcs = Vec::new();
         for from in 0..slots {
             let mut ends = 1.0;
-            if let Some(durations) = &model.durations {
+            if let Some(durations) = model.transitions.durations() {
                 let tail: Vec<f64> = durations.stays(from / ages)[from % ages..]
                     .iter()
                     .map(|p| p.to_f64())
@@ -143,7 +147,7 @@ impl Tables {
                 arcs.push((from, from + 1, (tail[1..].iter().sum::<f64>() / total).ln()));
             }
             arcs.extend((0..states).map(|to| {
-                (from, to * ages, ends.ln() + model.transitions[(from / ages, to)].ln())
+                (from, to * ages, ends.ln() + model.transitions.matrix()[(from / ages, to)].ln())
             }));
         }
         arcs.retain(|arc| arc.2 > NEVER);

@@ -205,7 +205,8 @@ impl<'a> Columns<'a> {
 
 /// Gives the laws of stays a mean near a quarter of the longest stay.
 fn guess_stays(model: &mut Model, frozen: &Frozen, random: &mut Option<Pcg64>) {
-    let Some(law) = model.durations.as_ref().filter(|law| !matches!(law, Durations::Table { .. }))
+    let Some(law) =
+        model.transitions.durations().filter(|law| !matches!(law, Durations::Table { .. }))
     else {
         return;
     };

@@ -54,6 +54,6 @@ fn distance(one: &Model, i: usize, other: &Model, j: usize) -> f64 {
         let shift = (a.mean() - b.mean()).powi(2) + apart((&a.variance(), &b.variance()));
         Some((shift / (a.variance() + b.variance()).max(f64::MIN_POSITIVE)).ln_1p())
     });
-    let stays = apart((&one.transitions[(i, i)], &other.transitions[(j, j)]));
+    let stays = apart((&one.transitions.matrix()[(i, i)], &other.transitions.matrix()[(j, j)]));
     symbols.map(apart).chain(numbers).sum::<f64>() + 0.1 * stays
 }

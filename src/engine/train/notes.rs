@@ -12,7 +12,7 @@ pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
         return Vec::new();
     }
     let close = |a: f64, b: f64| (a - b).abs() <= 1e-12 * a.abs().max(b.abs());
-    let (tables, chain) = (model.tables(), &model.transitions);
+    let (tables, chain) = (model.tables(), model.transitions.matrix());
     // Sparse rows agree nearly everywhere, so each state's likeliest move is compared first.
     let likeliest = |state: usize| {
         let others = (0..chain.width()).filter(|&to| to != state);

@@ -52,7 +52,7 @@ impl Online {
     pub fn new(model: impl Into<Arc<Model>>, training: &Training) -> Result<Self, TrainError> {
         let model = model.into();
         let columns = model.emissions.columns().unwrap_or(1);
-        let longest_stay = model.durations.as_ref().map_or(1, |law| law.max());
+        let longest_stay = model.transitions.ages();
         Ok(Self {
             rules: training.rules(&model)?,
             batch_steps: (BATCH / columns.div_ceil(8)).max(50 * longest_stay),
@@ -229,8 +229,10 @@ impl Online {
 
     /// P(state) a step after `shares`. A stay that spans two batches is counted as two.
     fn one_step_on(&self, shares: &[f64]) -> Vec<f64> {
-        let own = |to: usize| if self.model.durations.is_some() { shares[to] } else { 0.0 };
-        let moves = |to| self.model.transitions.column(to).zip(shares).map(|(a, share)| a * share);
+        let own =
+            |to: usize| if self.model.transitions.durations().is_some() { shares[to] } else { 0.0 };
+        let moves =
+            |to| self.model.transitions.matrix().column(to).zip(shares).map(|(a, share)| a * share);
         let mut next: Vec<f64> =
             (0..shares.len()).map(|to| own(to) + moves(to).sum::<f64>()).collect();
         normalize(&mut next);

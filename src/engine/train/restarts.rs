@@ -95,7 +95,7 @@ pub(in crate::engine) fn seed_of(seed: u64, run: usize) -> u64 {
 fn is_symmetric(model: &Model, data: &[Sequence], rules: &Rules) -> bool {
     let constrained = |table| {
         let zeros = model.numbers(table).into_iter().flatten().filter(|&&it| it == 0.0).count();
-        let diagonal = model.durations.is_some() && table == Table::Transitions;
+        let diagonal = model.transitions.durations().is_some() && table == Table::Transitions;
         (model.is_simplex(table) || table == Table::Rates)
             && zeros > if diagonal { model.states.len() } else { 0 }
     };

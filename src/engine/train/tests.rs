@@ -160,7 +160,11 @@ fn updates_across_gaps_match_exact_arithmetic() {
     let trained = train(&small(), &letters("a?bb?aa"), &updates(3));
     let history = [-3.192839527621649, -2.959570859382407, -2.774945750150358, -2.660442144397595];
     assert_near(&trained.history, &history, 1e-12);
-    assert_near(trained.model.transitions.row(0), &[0.5501130716459183, 0.4498869283540817], 1e-12);
+    assert_near(
+        trained.model.transitions.matrix().row(0),
+        &[0.5501130716459183, 0.4498869283540817],
+        1e-12,
+    );
     assert_eq!((trained.outcome, trained.iterations), (Outcome::Limit, 3));
 }
 
@@ -169,14 +173,14 @@ fn pseudocounts_match_exact_arithmetic_and_spare_zeros() {
     let model = coins([1.0, 0.0], [[0.9, 0.1], [0.0, 1.0]], [[0.9, 0.1], [0.1, 0.9]]);
     let trained = train(&model, &letters("aabbaa"), &Training { pseudocount: 1.0, ..updates(1) });
     let expected = [0.8212926378279598, 0.17870736217204025, 0.0, 1.0];
-    assert_near(trained.model.transitions.flat(), &expected, 1e-12);
+    assert_near(trained.model.transitions.matrix().flat(), &expected, 1e-12);
 }
 
 #[test]
 fn notes_name_the_states_with_no_data_or_at_the_floor() {
     let sure = coins([0.5, 0.5], [[0.5, 0.5], [0.25, 0.75]], [[1.0, 0.0], [0.0, 1.0]]);
     let trained = train(&sure, &letters("aaab"), &updates(1));
-    assert_eq!(trained.model.transitions.row(1), [0.25, 0.75]);
+    assert_eq!(trained.model.transitions.matrix().row(1), [0.25, 0.75]);
     assert!(trained.notes[0].contains("no data for the transitions of \"late\""));
 
     let data = [Sequence::of_numbers(1, vec![2.0, 2.0, 2.0, 2.0, 2.0, 7.1, 8.3, 6.4])];
@@ -194,7 +198,7 @@ fn a_change_of_units_changes_nothing_else() {
         let trained = train(&bells([unit, 2.0 * unit], unit * unit), &data, &Training::default());
         let (model, ln) = (&trained.model, trained.log_likelihood() + 60.0 * unit.ln());
         let variance = model.get(Table::Variances.at(0, 0)) / unit / unit;
-        [trained.iterations as f64, ln, variance, model.transitions[(0, 1)]]
+        [trained.iterations as f64, ln, variance, model.transitions.matrix()[(0, 1)]]
     };
     for unit in [1e-30, 0.3048, 1e30] {
         assert_near(&in_units(unit), &in_units(1.0), 1e-9);
@@ -240,7 +244,7 @@ fn stays_that_the_data_cuts_off_count_for_what_was_seen() {
         },
     ];
     for law in laws {
-        model.durations = Some(law);
+        model.transitions.set_durations(Some(law));
         let trained = train(&model, &data, &updates(25)).model;
         let stays =
             all_entries(&model).into_iter().filter(|it| it.table.section() == Section::Durations);

@@ -16,7 +16,7 @@ impl Counts {
                 Some(Ratio { part: self.of_chain(entry), whole })
             }
             table if table.section() == Section::Durations => {
-                durations::ratio(model.durations.as_ref()?, self.stays.as_ref()?, entry)
+                durations::ratio(model.transitions.durations()?, self.stays.as_ref()?, entry)
             }
             _ => model.emissions.ratio(&self.emissions, entry),
         }
@@ -49,7 +49,7 @@ pub(in crate::engine) fn maximise(
     } else {
         rules.reestimate(&mut new.start, |at| counts.start[at], |at| Table::Start.at(at, 0));
     }
-    if let Some((law, counts)) = new.durations.as_mut().zip(counts.stays.as_ref()) {
+    if let Some((law, counts)) = new.transitions.durations_mut().zip(counts.stays.as_ref()) {
         durations::reestimate(law, counts, rules, &mut remarks);
     }
     new.emissions.reestimate(&counts.emissions, rules, &mut remarks);
@@ -66,7 +66,7 @@ pub(super) fn update_exits(
     let states = model.states.len();
     let entry =
         |at| if at < states { Table::Transitions.at(state, at) } else { Table::End.at(state, 0) };
-    let row = model.transitions.row_mut(state);
+    let row = model.transitions.matrix_mut().row_mut(state);
     let Some(end) = &mut model.end else {
         return rules.reestimate(row, |at| count(entry(at)), entry);
     };

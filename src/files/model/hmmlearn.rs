@@ -46,7 +46,7 @@ pub(super) fn write(model: &Model) -> Result<String> {
     };
     let class = match model.emissions.kind() {
         _ if model.end.is_some() => return lacks("`end`"),
-        _ if model.durations.is_some() => return lacks("durations"),
+        _ if model.transitions.durations().is_some() => return lacks("durations"),
         _ if !model.normalized => return lacks("`normalized = false`"),
         Kind::Scores => return lacks("scores"),
         Kind::Categorical => "CategoricalHMM",

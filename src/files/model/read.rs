@@ -7,7 +7,8 @@ use crate::files::Result;
 use crate::math::Matrix;
 use crate::model::{
     Axis, Categorical, Covariance, DurationKind, Durations, Emissions, Gaussian, Kind, Mixture,
-    Model, Names, Poisson, Reading, Scores, Split, Transform, check_count, counted, limits, quoted,
+    Model, Names, Poisson, Reading, Scores, Split, Transform, Transitions, check_count, counted,
+    limits, quoted,
 };
 
 /// The model in a file, and what the user should know about how it was read.
@@ -36,14 +37,13 @@ fn outline(root: Node) -> Result<Model> {
     let emissions = emissions(section, count)?;
     let reading = root.get("data").map(|node| reading(node, &emissions)).transpose()?;
     let start = root.get("start").filter(|start| start.string().is_some());
-    let transitions = Matrix::try_filled(count, count, 0.0)?;
+    let transitions = transitions(root, &states)?;
     Ok(Model {
         name: text(root, "name")?,
         description: text(root, "description")?,
         stationary: start.map_or(Ok(false), |start| start.choice(&[true], &["stationary"]))?,
         end: root.get("end").map(|_| vec![0.0; count]),
         normalized: root.get("normalized").map_or(Ok(true), Node::boolean)?,
-        durations: root.get("durations").map(|node| durations(node, count)).transpose()?,
         reading: reading.unwrap_or_default(),
         ..Model::new(states, vec![1.0 / count as f64; count], transitions, emissions)
     })
@@ -115,6 +115,16 @@ fn emissions(section: Node, states: usize) -> Result<Emissions> {
             let priors = section.get("priors").map(|_| vec![0.0; states]);
             Emissions::Scores(Scores { states, priors })
         }
+    })
+}
+
+fn transitions(root: Node, states: &Names) -> Result<Transitions> {
+    let matrix = Matrix::try_filled(states.len(), states.len(), 0.0)?;
+    Ok(match root.get("durations") {
+        Some(node) => {
+            Transitions::SemiMarkov { switches: matrix, durations: durations(node, states.len())? }
+        }
+        None => Transitions::Constant(matrix),
     })
 }
 

@@ -84,7 +84,7 @@ fn tree(
     ];
 
     let mut durations = Vec::new();
-    if let Some(stays) = &model.durations {
+    if let Some(stays) = model.transitions.durations() {
         durations.push(("kind", json!(stays.kind().name())));
         durations.push(("max", json!((stays.kind() != DurationKind::Table).then(|| stays.max()))));
     }

@@ -74,11 +74,12 @@ impl Model {
         entry: Entry,
         change: impl FnOnce(&mut Self) -> Result<(), ModelError>,
     ) -> Result<(), ModelError> {
-        let (mut before, exits) = (self.excerpt(entry), self.transitions.row(entry.state).to_vec());
+        let (mut before, exits) =
+            (self.excerpt(entry), self.transitions.matrix().row(entry.state).to_vec());
         self.stationary &= entry.table != Table::Start;
         let outcome = change(self).and_then(|()| {
             self.check_values_in(self.reach(entry))?;
-            if self.stationary && self.transitions.row(entry.state) != exits {
+            if self.stationary && self.transitions.matrix().row(entry.state) != exits {
                 self.start = self.stationary_start()?;
             }
             self.check_sums_of(|part| !matches!(part, Part::Row(_, row) if row != entry.state))

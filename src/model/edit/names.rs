@@ -179,7 +179,10 @@ impl Model {
                 family.symbols = chosen(&family.symbols);
                 family.unknown = sources.iter().position(|&at| Some(at) == family.unknown);
             }
-            _ => self.states = chosen(&self.states),
+            _ => {
+                self.states = chosen(&self.states);
+                self.transitions.select(sources);
+            }
         }
         Ok(())
     }

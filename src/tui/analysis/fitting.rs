@@ -120,7 +120,7 @@ pub(super) fn refit(app: &mut App, typed: &str) -> Outcome {
         states: Some(parse_states(typed)?),
         emissions: Some(model.emissions.kind()),
         components,
-        durations: model.durations.as_ref().map(|stays| stays.kind()),
+        durations: model.transitions.durations().map(|stays| stays.kind()),
         stationary: model.stationary,
         ..app.launch.fit.clone().unwrap_or_default()
     };

@@ -53,7 +53,7 @@ fn arrows(model: &Model, shown: &Range<usize>, rightward: bool) -> Vec<Arrow> {
     for span in 1..shown.len() {
         for left in 0..shown.len() - span {
             let (from, to) = if rightward { (left, left + span) } else { (left + span, left) };
-            if model.transitions[(shown.start + from, shown.start + to)] > 0.0 {
+            if model.transitions.matrix()[(shown.start + from, shown.start + to)] > 0.0 {
                 let gaps = &mut heights[left..left + span];
                 let level = gaps.iter().max().map_or(1, |highest| highest + 1);
                 gaps.fill(level);
@@ -111,9 +111,9 @@ impl Row {
             }
         };
         let shows = model.end.as_ref().map(|end| format!("end {}", brief(end[state]))).or(shows);
-        let again = match &model.durations {
+        let again = match model.transitions.durations() {
             Some(durations) => durations.kind().to_string(),
-            None => format!("↻ {}", brief(model.transitions[(state, state)])),
+            None => format!("↻ {}", brief(model.transitions.matrix()[(state, state)])),
         };
         let stay = model.dwell(state).map_or("∞".into(), brief);
         let lines = [
@@ -156,7 +156,8 @@ impl Row {
             }
             let (left, right) = (tail.min(head), tail.max(head));
             (left..=right).for_each(|x| add(x, level, [false, false, x > left, x < right]));
-            let chance = app.model().transitions[(self.shown.start + from, self.shown.start + to)];
+            let chance =
+                app.model().transitions.matrix()[(self.shown.start + from, self.shown.start + to)];
             let chance = text::number(chance, GAP - 1);
             let gap = if is_above { self.x(from + 1) } else { self.x(from) } - GAP;
             words.push((
@@ -211,7 +212,7 @@ impl Layer for Diagram {
         (0..row.shown.len()).for_each(|place| row.draw_box(app, place, canvas));
         row.draw_arrows(app, &above, true, canvas);
         row.draw_arrows(app, &under, false, canvas);
-        let legend = match model.durations {
+        let legend = match model.transitions.durations() {
             _ if !model.normalized => "↻ the weight of staying   π: that of starting",
             Some(_) => "stay: the expected steps in a row   π: start",
             None => "↻ a(i → i)   stay: mean steps in a row, 1 / (1 − ↻)   π: start",

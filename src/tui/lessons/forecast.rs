@@ -68,7 +68,7 @@ fn foresee(
         &checkpoints.forward_backward(engine, sequence, last..last + 1)?,
         last,
     )?;
-    let ages = model.durations.as_ref().map_or(0, |law| law.max() * model.states.len());
+    let ages = model.transitions.durations().map_or(0, |law| law.max() * model.states.len());
     let count = (WORK / (model.parameters() + ages + 1)).clamp(3, STEPS);
     let steps: Vec<Vec<f64>> = forecast.take(count).collect();
     let rows = |values: &[f64], are_chances: bool| match values.len() {

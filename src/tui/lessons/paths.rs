@@ -226,7 +226,7 @@ fn costs(app: &App) -> [String; 4] {
     let (states, steps) = (app.model().states.len() as f64, app.sequence().len() as f64);
     let paths = Wide::from_ln(steps * states.ln());
     let count = |value: Wide| significant(value, if value.to_f64() < 1e6 { 6 } else { 2 });
-    let stays = app.model().durations.as_ref().map_or(0.0, |law| law.max() as f64 * states);
+    let stays = app.model().transitions.durations().map_or(0.0, |law| law.max() as f64 * states);
     let (slow, fast) = (paths * Wide::from(steps), Wide::from(steps * (states * states + stays)));
     let trellis = if stays > 0.0 { "T(N²+N·max)" } else { "T·N²" };
     [

@@ -52,7 +52,7 @@ impl Lesson for Whole {
             "∘ multiplies entry by entry.",
         ]);
         if draw_matrix(app, desk.main, canvas).is_none() {
-            let reason = match app.model().durations {
+            let reason = match app.model().transitions.durations() {
                 Some(_) => "With durations the vector runs over stays, and Why shows their sum.",
                 None if app.cursor.quantity.is_share() => {
                     "Only α, β and δ are recursions: press 1 or 3."

@@ -69,7 +69,7 @@ fn facts(app: &App) -> Vec<Span<'static>> {
         model.reading.transform.filter(|&it| it != Transform::None).map(|it| it.to_string().into()),
         Some(plain(counted(model.states.len(), "state"))),
         Some(plain(shows)),
-        model.durations.as_ref().map(|stays| plain(format!("{} stays", stays.kind()))),
+        model.transitions.durations().map(|stays| plain(format!("{} stays", stays.kind()))),
     ];
     facts.into_iter().flatten().collect()
 }

@@ -18,7 +18,7 @@ fn a_row_typed_entry_by_entry_is_the_row_that_was_typed() {
 fn a_row_is_typed_or_pasted_whole() {
     let mut weather = open("weather");
     weather.press("<Tab>j1/4 3/4<Enter>").send(Input::Paste("[0.5, 0.5]\n".into()));
-    assert_eq!(weather.app.model().transitions.flat(), [0.25, 0.75, 0.5, 0.5]);
+    assert_eq!(weather.app.model().transitions.matrix().flat(), [0.25, 0.75, 0.5, 0.5]);
 }
 
 #[test]

@@ -93,7 +93,7 @@ impl View {
     fn is_listed(self, app: &App) -> bool {
         let is_trivial = match self {
             Self::Sequences => app.data().len() == 1,
-            Self::Stays => app.model().durations.is_none(),
+            Self::Stays => app.model().transitions.durations().is_none(),
             _ => false,
         };
         Self::shown(app) == Some(self) || !is_trivial && self.objection(app).is_none()

@@ -45,8 +45,8 @@ fn draw_state(app: &App, state: usize, area: Rect, canvas: &mut Canvas) {
     };
     let geometric = |stay: f64| (1.0 - 1.0 / mean).powf(stay.round().max(1.0) - 1.0) / mean;
     let table: Option<Vec<f64>> = model
-        .durations
-        .as_ref()
+        .transitions
+        .durations()
         .map(|law| law.stays(state).into_iter().map(|chance| chance.to_f64()).collect());
     let chance = |stay: f64| match &table {
         Some(table) => table.get((stay.round() as usize).saturating_sub(1)).copied().unwrap_or(0.0),

@@ -23,8 +23,11 @@ pub(super) fn draw(walk: &Walk, app: &App, canvas: &mut Canvas) {
         STRIDES[walk.stride as usize].1,
         PACES[walk.pace]
     );
-    let code =
-        if app.model().durations.is_some() { "Pseudocode, less stays" } else { "Pseudocode" };
+    let code = if app.model().transitions.durations().is_some() {
+        "Pseudocode, less stays"
+    } else {
+        "Pseudocode"
+    };
     let Desk { main, side } = Desk::draw(app, canvas, &title, code);
     draw_pseudocode(walk, app, side, canvas);
     let (words, advice) = match (stop, walk.explanation(app)) {

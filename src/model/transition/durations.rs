@@ -1,10 +1,11 @@
 //! Explicit laws for how long a state lasts, which make a model semi-Markov.
 
-use super::{
-    Constraint, Definition, Dimension, Parameter, Parameterised, Role, Section, Storage, Table,
-    choices,
-};
+use super::constant::TRANSITIONS;
 use crate::math::{Matrix, Wide};
+use crate::model::{
+    Constraint, Definition, Dimension, Model, ModelError, Parameter, Parameterised, Part, Role,
+    Section, Storage, Table, check_count, choices, limits,
+};
 
 choices! {
     /// The shape of the law of stays.
@@ -103,7 +104,7 @@ impl Durations {
         tails
     }
 
-    /// The fate of a stay in `state` at each age. Both chances are zero at an age that it never reaches.
+    /// The hazard of a stay in `state` at each age. Both its probabilities are zero at an age that it never reaches.
     pub fn hazards(&self, state: usize) -> Vec<Hazard> {
         let survival = self.survival(state);
         let hazard = |(stay, tail): (Wide, &[Wide])| Hazard {
@@ -111,6 +112,24 @@ impl Durations {
             goes_on: tail[1] / tail[0],
         };
         self.stays(state).into_iter().zip(survival.windows(2)).map(hazard).collect()
+    }
+
+    pub(super) fn check_combination(&self, model: &Model) -> Result<(), ModelError> {
+        check_count(self.max(), "step", limits::STAY)
+            .map_err(|error| ModelError::general(format!("in the longest stay, {error}")))?;
+        if model.end.is_some() {
+            let problem = "`end` does not combine with durations: leave one of them out";
+            return Err(ModelError::new(Part::Table(Table::End), problem));
+        }
+        if model.states.len() < 2 {
+            return Err(ModelError::general("durations need two states or more, to take turns"));
+        }
+        if !model.effects.is_empty() {
+            let problem =
+                "effects of covariates do not combine with durations: leave one of them out";
+            return Err(ModelError::general(problem));
+        }
+        Ok(())
     }
 
     /// The expected length of a stay in `state`.
@@ -127,6 +146,14 @@ impl Table {
     pub const StayRates: Self = Self::new(Section::Durations, RATES.key);
     /// The successes of negative-binomial stays: one column.
     pub const StaySuccesses: Self = Self::new(Section::Durations, SUCCESSES.key);
+}
+
+pub(super) fn switches_parameter() -> Parameter {
+    let meaning = "The chance that a stay in {state} is followed by one in {column}.";
+    Parameter {
+        zero_diagonal: Some("the durations say how long a state lasts"),
+        ..Parameter::new(Definition { meaning, ..TRANSITIONS }, [Dimension::States])
+    }
 }
 
 const LENGTHS: Definition = Definition::new(
