@@ -1,179 +1,219 @@
-//! The explorer's whole state, and how an event reaches the part that it is for.
+//! The event loop's state: it lends each handler a context, and carries out the actions that result.
 
+use std::any::TypeId;
+use std::ops::{Deref, DerefMut};
 use std::sync::mpsc::Sender;
+use std::time::Instant;
 
 use crossterm::event::{KeyCode, KeyEvent};
-use ratatui::layout::{Position, Size};
-use ratatui::style::Style;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Position;
 
-use super::cursor::Cursor;
-use super::disk::{self, Disk, recovery::Recovery};
-use super::document::Document;
+use super::analysis::{self, Analysis};
+use super::context::{Layers, Parts};
+use super::disk::{self, Disk};
 use super::draw::Target;
-use super::inference::Inference;
-use super::jobs::{Event, Jobs};
-use super::layer::Layers;
-use super::terminal::{Background, Input, Mouse, MouseKind, command_key};
-use super::{
-    Launch, Outcome, Pane, Place, Theme, ThemeName, analysis, editing, glyphs, lessons, overlays,
-    training,
-};
-use crate::explain::Numbers;
+use super::editing::{self, Editing};
+use super::keymap::Keymap;
+use super::keys::{self, command_line, help};
+use super::lessons::{self, Lessons};
+use super::session::{Event, Session};
+use super::state::cursor::Cursor;
+use super::state::{Action, Launch, Pane, Place, Request};
+use super::terminal::{Input, Mouse, MouseKind, command_key};
+use super::{layout, panes, screen};
 use crate::files::{Error, ModelFile, Result};
 
-/// Something that only the terminal can do.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) enum Request {
-    Quit,
-    Suspend,
-    Repaint,
-    Mouse(bool),
-    Copy(String),
+/// Each brings one feature up to date, and does nothing if it already is. Their order is arbitrary.
+const REFRESHERS: [fn(&mut Parts); 7] = [
+    |parts| disk::refresh(&mut parts.context()),
+    |parts| editing::spares::refresh(&mut parts.context()),
+    |parts| panes::why::refresh(&mut parts.session),
+    |parts| panes::trellis::keep_cursor_near_top(&mut parts.context()),
+    |parts| analysis::refresh(&mut parts.context()),
+    |parts| lessons::refresh(&mut parts.context()),
+    |parts| {
+        for kind in parts.layers.kinds() {
+            parts.lend(kind, |layer, parts| layer.update(parts));
+        }
+    },
+];
+
+/// A refresh takes two or three rounds. The limit only keeps a fault from freezing the screen.
+const MOST_ROUNDS: usize = 12;
+
+/// The shared state that one refresher may change and another may depend on.
+#[derive(PartialEq)]
+struct Fingerprint {
+    revision: u64,
+    cursor: Cursor,
+    focus: Pane,
+    zoomed: [bool; 2],
+    layers: Vec<TypeId>,
+    wants_counts: bool,
 }
 
-/// A line for the user, shown until the next key.
-pub(super) struct Message {
-    pub text: String,
-    pub is_warning: bool,
+pub(super) struct App {
+    pub parts: Parts,
+    pub refreshers: Vec<fn(&mut Parts)>,
+    pub requests: Vec<Request>,
+    pub failure: Option<Error>,
+    /// What answers a click, on the screen as last drawn.
+    targets: Vec<Target>,
 }
 
-impl Message {
-    pub fn style(&self, theme: Theme) -> Style {
-        if self.is_warning { theme.warning() } else { Style::new() }
+impl Deref for App {
+    type Target = Session;
+
+    fn deref(&self) -> &Session {
+        &self.parts.session
     }
 }
 
-pub(crate) struct App {
-    pub launch: Launch,
-    pub cursor: Cursor,
-    pub focus: Pane,
-    /// Whether the focused pane fills the screen.
-    pub zoomed: bool,
-    pub numbers: Numbers,
-    pub size: Size,
-    /// False in snapshots and tests, which must not depend on time or on earlier runs.
-    pub is_live: bool,
-    pub lessons: lessons::Lessons,
-    pub analysis: analysis::Analysis,
-    /// The key being handled, and the one before it.
-    pub(super) pressed: [KeyCode; 2],
-    pub(super) typed: editing::entries::Typed,
-    pub(super) spares: editing::spares::Spares,
-    pub(super) training: training::Settings,
-    pub(super) document: Document,
-    pub(super) inference: Inference,
-    pub(super) disk: Disk,
-    pub(super) recovery: Recovery,
-    pub(super) layers: Layers,
-    pub(super) jobs: Jobs,
-    pub(super) message: Option<Message>,
-    pub(super) requests: Vec<Request>,
-    pub(super) failure: Option<Error>,
-    /// What answers a click, on the screen as last drawn.
-    pub(super) targets: Vec<Target>,
-    background: Background,
+impl DerefMut for App {
+    fn deref_mut(&mut self) -> &mut Session {
+        &mut self.parts.session
+    }
 }
 
 impl App {
     /// Reads the model now, so that a bad one is an ordinary error, and the data in the background.
-    pub(super) fn new(launch: Launch, events: Sender<Event>, is_live: bool) -> Result<Self> {
-        let file = launch
-            .model
-            .as_deref()
-            .map(ModelFile::open_or_built_in)
-            .map(disk::with_room)
-            .transpose()?;
-        let mut app = Self {
-            launch,
-            cursor: Cursor::default(),
-            focus: Pane::Trellis,
-            zoomed: false,
-            numbers: Numbers::Plain,
-            size: Size::new(80, 24),
-            is_live,
-            lessons: lessons::Lessons::default(),
-            analysis: analysis::Analysis::default(),
-            pressed: [KeyCode::Null; 2],
-            typed: editing::entries::Typed::default(),
-            spares: editing::spares::Spares::default(),
-            training: training::Settings::default(),
-            inference: Inference::default(),
-            document: Document::blank(),
-            disk: Disk::default(),
-            recovery: Recovery::default(),
+    pub fn new(launch: Launch, events: Sender<Event>, is_live: bool) -> Result<Self> {
+        let file = launch.model.as_deref().map(ModelFile::open_or_built_in);
+        let file = file.map(disk::with_room).transpose()?;
+        let mut parts = Parts {
+            session: Session::new(launch, events, is_live),
             layers: Layers::default(),
-            jobs: Jobs::new(events),
-            message: None,
-            requests: Vec::new(),
-            failure: None,
-            targets: Vec::new(),
-            background: Background::Dark,
+            features: vec![
+                Box::new(()),
+                Box::<Disk>::default(),
+                Box::<Editing>::default(),
+                Box::<Analysis>::default(),
+                Box::<Lessons>::default(),
+            ],
         };
+        let cx = &mut parts.context();
         match file {
-            Some(file) => app.open_model(file),
-            None if app.launch.sources.is_empty() => overlays::picker::open(&mut app),
-            None => app.load_data(),
+            Some(file) => disk::load::open_model(cx, file),
+            None if cx.launch.sources.is_empty() => disk::picker::open(cx),
+            None => disk::load::load_data(cx),
         }
-        Ok(app)
+        let refreshers = REFRESHERS.to_vec();
+        Ok(Self { parts, refreshers, requests: Vec::new(), failure: None, targets: Vec::new() })
     }
 
-    pub(super) fn handle(&mut self, event: Event) {
+    pub fn handle(&mut self, event: Event) {
         match event {
-            Event::Report(report) => self.hear(report),
-            Event::Input(Input::Background(background)) => self.background = background,
+            Event::Report(report) => match self.jobs.receive(report) {
+                Ok(reply) => reply.into_iter().for_each(|reply| reply(&mut self.parts)),
+                Err(error) => self.warn(error),
+            },
+            Event::Input(Input::Background(background)) => self.ui.background = background,
             Event::Input(Input::Suspend) => self.requests.push(Request::Suspend),
             Event::Input(Input::Redraw | Input::Close) => {}
             Event::Input(input) => self.input(&input),
         }
+        self.perform_actions();
+    }
+
+    /// Runs the timers that are due by `now`.
+    pub fn run_timers(&mut self, now: Instant) {
+        self.jobs.take_due(now).into_iter().for_each(|alarm| alarm(&mut self.parts));
+        self.perform_actions();
+    }
+
+    fn perform_actions(&mut self) {
+        while !self.actions.is_empty() {
+            std::mem::take(&mut self.actions).into_iter().for_each(|action| self.perform(action));
+        }
+    }
+
+    fn perform(&mut self, action: Action) {
+        let parts = &mut self.parts;
+        match action {
+            Action::Terminal(request) => self.requests.push(request),
+            Action::Fail(error) => {
+                self.failure = Some(error);
+                self.requests.push(Request::Quit);
+            }
+            Action::Invoke(keys) => {
+                let mut rows = self.keymaps().into_iter().flat_map(|keymap| keymap.keys);
+                if let Some(row) = rows.find(|row| row.keys == keys) {
+                    row.handler.run(&mut self.parts);
+                }
+            }
+            Action::Help => help::open(&mut parts.context()),
+            Action::OpenCommandLine => command_line::open(&mut parts.context()),
+            Action::RunCommand(line) => {
+                if let Err(refusal) = command_line::run(parts, &line) {
+                    command_line::reopen(&mut parts.context(), line, refusal);
+                }
+            }
+            Action::Save => parts.context().attempt(|cx| disk::save::save(cx, "", false)),
+            Action::Quit => disk::save::quit(&mut parts.context()),
+            Action::PickModel => disk::picker::open(&mut parts.context()),
+            Action::Fit(data) => analysis::fit(&mut parts.context(), *data),
+            Action::CopyScreen => {
+                let picture = screen::picture(parts);
+                analysis::copy_screen(&mut parts.session, &picture);
+            }
+            Action::ExportScreen(path) => {
+                let picture = screen::picture(parts);
+                analysis::save_screen(&mut parts.context(), &picture, path);
+            }
+            Action::ReleaseCheckpoints => analysis::stop_summarising(&mut parts.session),
+            Action::Spliced { removed, inserted, changed } => {
+                analysis::spliced(&mut parts.context(), removed, inserted, changed);
+            }
+        }
     }
 
     fn input(&mut self, input: &Input) {
-        self.message = None;
+        self.ui.message = None;
         // Keys that arrive together must act as they would one at a time.
         self.refresh();
-        let top = self.layers.kinds().pop();
-        if top.and_then(|top| self.lend(top, |layer, app| layer.input(app, input))) == Some(true) {
+        let top = self.parts.layers.kinds().pop();
+        if top.and_then(|top| self.parts.lend(top, |layer, parts| layer.offer(parts, input)))
+            == Some(true)
+        {
             return;
         }
         match input {
             Input::Key(key) => self.press(command_key(*key)),
-            Input::Paste(text) if !self.is_modal() => editing::paste(self, text),
+            Input::Paste(text) if !self.parts.layers.is_modal() => {
+                editing::paste(&mut self.parts.context(), text)
+            }
             Input::Mouse(Mouse { kind: MouseKind::Click, at }) => self.click(*at),
             Input::Mouse(Mouse { kind, at }) => self.wheel(*at, *kind == MouseKind::WheelDown),
             _ => {}
         }
     }
 
-    pub(super) fn is_modal(&self) -> bool {
-        self.layers.iter().any(|layer| layer.place().is_modal())
+    pub fn keymaps(&self) -> Vec<&'static Keymap> {
+        keys::active(&self.parts.scene())
     }
 
-    pub(super) fn press(&mut self, key: KeyEvent) {
-        self.pressed = [key.code, self.pressed[0]];
+    fn press(&mut self, key: KeyEvent) {
+        self.ui.pressed = [key.code, self.ui.pressed[0]];
         match self.keymaps().iter().find_map(|keymap| keymap.find(key)) {
-            Some(binding) => (binding.run)(self),
-            None if key.code == KeyCode::Esc => self.back(),
+            Some(binding) => binding.handler.run(&mut self.parts),
+            None if key.code == KeyCode::Esc => keys::main::back(&mut self.parts.context()),
             None => {}
-        }
-    }
-
-    /// Leaves whatever was entered last.
-    pub(super) fn back(&mut self) {
-        if !self.layers.pop() && !std::mem::take(&mut self.zoomed) && !self.stop_work() {
-            self.focus = Pane::Trellis;
         }
     }
 
     fn click(&mut self, at: Position) {
         let targets = std::mem::take(&mut self.targets);
         if let Some(target) = targets.iter().rfind(|target| target.area.contains(at)) {
-            (target.click)(self, at);
+            (target.click)(&mut self.parts, at);
         }
     }
 
-    /// The wheel is the arrow keys of whatever it is over.
+    /// The wheel acts as the arrow keys of whatever it is over.
     fn wheel(&mut self, at: Position, down: bool) {
-        let is_covered = self.is_modal() || self.layers.iter().any(|l| l.place() == Place::Screen);
+        let layers = &self.parts.layers;
+        let is_covered =
+            layers.is_modal() || layers.iter().any(|layer| layer.placement() == Place::Screen);
         let pane = self.layout().pane_at(at).filter(|_| !is_covered);
         let code = match (pane.is_some_and(Pane::runs_sideways), down) {
             (true, true) => KeyCode::Right,
@@ -181,64 +221,60 @@ impl App {
             (false, true) => KeyCode::Down,
             (false, false) => KeyCode::Up,
         };
-        self.focus = pane.unwrap_or(self.focus);
+        self.ui.focus = pane.unwrap_or(self.ui.focus);
         self.press(code.into());
     }
 
     /// Brings everything that follows from the model, the data and the cursor up to date.
-    pub(super) fn refresh(&mut self) {
-        disk::refresh(self);
+    ///
+    /// Every refresher sees a current layout and current inference, and all of them run again until
+    /// none changes the shared state. So the result does not depend on their order.
+    pub fn refresh(&mut self) {
+        let mut seen = self.derive();
+        for _ in 0..MOST_ROUNDS {
+            let mut is_stable = true;
+            for at in 0..self.refreshers.len() {
+                self.refreshers[at](&mut self.parts);
+                self.perform_actions();
+                if self.fingerprint() != seen {
+                    (seen, is_stable) = (self.derive(), false);
+                }
+            }
+            if is_stable {
+                return;
+            }
+        }
+        debug_assert!(false, "two refreshers undo each other's changes");
+    }
+
+    /// Updates the layout and the inference, which are functions of the shared state.
+    fn derive(&mut self) -> Fingerprint {
+        layout::update(self);
         self.infer();
-
-        for kind in self.layers.kinds() {
-            self.lend(kind, |layer, app| layer.refresh(app));
-        }
-        lessons::refresh(self);
-        analysis::refresh(self);
-        editing::spares::refresh(self);
-        self.infer();
-        self.keep_cursor_near_top();
-
-        if !self.has(self.focus) {
-            self.focus = Pane::Trellis;
-        }
+        self.perform_actions();
+        self.fingerprint()
     }
 
-    pub(crate) fn theme(&self) -> Theme {
-        Theme(self.launch.look.theme.unwrap_or(match self.background {
-            Background::Dark => ThemeName::Dark,
-            Background::Light => ThemeName::Light,
-        }))
-    }
-
-    /// `text` with its Greek letters, subscripts and keys spelled out, where only ASCII is drawn.
-    pub(crate) fn spelled(&self, text: &str) -> String {
-        glyphs::spelled(text, self.launch.look.ascii)
-    }
-
-    pub(crate) fn say(&mut self, text: impl ToString) {
-        self.message = Some(Message { text: text.to_string(), is_warning: false });
-    }
-
-    pub(crate) fn warn(&mut self, text: impl ToString) {
-        self.message = Some(Message { text: text.to_string(), is_warning: true });
-    }
-
-    /// Runs `action`, and shows the reason if it refuses.
-    pub(crate) fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Outcome) {
-        if let Err(refusal) = action(self) {
-            self.warn(refusal.0);
+    fn fingerprint(&self) -> Fingerprint {
+        Fingerprint {
+            revision: self.revision(),
+            cursor: self.cursor,
+            focus: self.ui.focus,
+            zoomed: [self.ui.zoomed, self.ui.is_why_zoomed],
+            layers: self.parts.layers.kinds(),
+            wants_counts: self.counted.wants_next,
         }
     }
 
-    /// Puts `text` on the user's clipboard.
-    pub(crate) fn copy(&mut self, text: impl Into<String>) {
-        self.requests.push(Request::Copy(text.into()));
+    /// Draws the screen, notes what answers a click, and returns where the caret is.
+    pub fn present(&mut self, buffer: &mut Buffer) -> Option<Position> {
+        let canvas = screen::paint(&self.parts, buffer);
+        self.targets = canvas.targets;
+        canvas.caret
     }
 
-    /// Leaves the explorer, to report `error` as a command would.
-    pub(crate) fn fail(&mut self, error: Error) {
-        self.failure = Some(error);
-        self.requests.push(Request::Quit);
+    /// The screen as it is now.
+    pub fn picture(&self) -> Buffer {
+        screen::picture(&self.parts)
     }
 }

@@ -1,42 +1,47 @@
 //! The explorer.
 //!
-//! The loop is: an event changes the `App`, the app catches up with the change, and the screen is
-//! drawn from the app. Drawing changes nothing. Input, signals and background jobs feed one channel.
+//! An event goes to one handler, the state catches up with the change, and the screen is drawn from
+//! the state. Drawing changes nothing. Input, signals and background jobs feed one channel.
+//!
+//! A function takes the narrowest of these that it can:
+//!
+//! | Type | Holds |
+//! |---|---|
+//! | `Session` | The document, the cursor, inference, training and jobs |
+//! | `Scene<P>` | Read-only: the session, the layers, and the state `P` of one feature |
+//! | `Context<P>` | The same, for a handler to change |
+//!
+//! A handler asks for anything else with an `Action`, which the event loop in `app` carries out.
+//! Imports between these modules point one way, in the order that `tests/imports.rs` lists.
 
 mod analysis;
 mod app;
-mod cursor;
+mod context;
 mod disk;
-mod document;
 mod draw;
 mod editing;
-mod inference;
-mod jobs;
+mod frontend;
+mod keymap;
 mod keys;
-mod layer;
+mod labels;
 mod layout;
 mod lessons;
+mod notation;
 mod overlays;
 mod panes;
+mod plot;
 mod screen;
 mod session;
+mod state;
 pub mod svg;
 mod terminal;
 #[cfg(test)]
 mod tests;
-mod training;
 
 pub use draw::ThemeName;
 pub(crate) use draw::text::wrap;
-pub use session::{Driver, Launch, Look, Shot, run, snapshot};
+pub use frontend::{Driver, Shot, run, snapshot};
+pub(crate) use state::jobs::give_way;
+pub use state::{Launch, Look};
 pub use terminal::Background;
 pub(crate) use terminal::wants_colour;
-
-use app::App;
-use document::Change;
-use draw::{Canvas, Theme, glyphs, text};
-use jobs::Job;
-pub(crate) use jobs::give_way;
-use keys::{Keymap, Outcome, Refusal, command, key};
-use layer::{Layer, Lit, Mark, Place};
-use layout::Pane;

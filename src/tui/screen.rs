@@ -1,73 +1,60 @@
 //! Draws the whole screen from the state: the header, the panes, the layers and the bottom line.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Rect;
 
-use super::layout::Layout;
-use super::{App, Canvas, Lit, Pane, Place, analysis, glyphs, panes};
+use super::context::Parts;
+use super::draw::{Canvas, glyphs};
+use super::state::{Pane, Place};
+use super::{analysis, keys, panes};
 
-impl App {
-    /// Draws the screen, notes what answers a click, and returns where the caret is.
-    pub(super) fn present(&mut self, buffer: &mut Buffer) -> Option<Position> {
-        let canvas = self.paint(buffer);
-        self.targets = canvas.targets;
-        canvas.caret
+pub(super) fn picture(parts: &Parts) -> Buffer {
+    let mut buffer = Buffer::empty(Rect::from(parts.session.ui.size));
+    paint(parts, &mut buffer);
+    buffer
+}
+
+pub(super) fn paint<'a>(parts: &Parts, buffer: &'a mut Buffer) -> Canvas<'a> {
+    let (scene, layout) = (&parts.scene(), parts.session.layout());
+    let is_ascii = parts.session.launch.look.ascii;
+    let mut canvas =
+        Canvas { buffer, theme: parts.session.theme(), is_ascii, caret: None, targets: Vec::new() };
+    let layers: Vec<_> = parts.layers.iter().collect();
+    let covering = layers.iter().rposition(|layer| layer.placement() == Place::Screen);
+    panes::bars::draw_header(&parts.session, layout.header, &mut canvas);
+    if parts.session.has_model() && covering.is_none() {
+        paint_panes(parts, &mut canvas);
     }
-
-    /// The screen as it is now.
-    pub(crate) fn picture(&self) -> Buffer {
-        let mut buffer = Buffer::empty(Rect::from(self.size));
-        self.paint(&mut buffer);
-        buffer
+    for layer in &layers[covering.unwrap_or(0)..] {
+        if layer.placement().is_modal() {
+            canvas.targets.clear();
+        }
+        if layer.placement() != Place::Bottom {
+            layer.paint(parts, layout.body, &mut canvas);
+        }
     }
-
-    fn paint<'a>(&self, buffer: &'a mut Buffer) -> Canvas<'a> {
-        let is_ascii = self.launch.look.ascii;
-        let mut canvas =
-            Canvas { buffer, theme: self.theme(), is_ascii, caret: None, targets: Vec::new() };
-        let layout = self.layout();
-        let layers: Vec<_> = self.layers.iter().collect();
-        let covering = layers.iter().rposition(|layer| layer.place() == Place::Screen);
-        panes::bars::draw_header(self, layout.header, &mut canvas);
-        if self.has_model() && covering.is_none() {
-            self.paint_panes(&layout, &mut canvas);
-        }
-        for layer in &layers[covering.unwrap_or(0)..] {
-            if layer.place().is_modal() {
-                canvas.targets.clear();
-            }
-            if layer.place() != Place::Bottom {
-                layer.draw(self, layout.body, &mut canvas);
-            }
-        }
-        match layers.last().filter(|layer| layer.place() == Place::Bottom) {
-            Some(layer) => layer.draw(self, Rect::from(self.size), &mut canvas),
-            None => panes::bars::draw_footer(self, layout.footer, &mut canvas),
-        }
-        if is_ascii {
-            glyphs::to_ascii(canvas.buffer);
-        }
-        canvas
+    match layers.last().filter(|layer| layer.placement() == Place::Bottom) {
+        Some(layer) => layer.paint(parts, Rect::from(parts.session.ui.size), &mut canvas),
+        None => panes::bars::draw_footer(scene, &keys::active(scene), layout.footer, &mut canvas),
     }
-
-    /// What lights up in every pane.
-    pub(super) fn lit(&self) -> Lit {
-        let lit = self.layers.iter().rev().find_map(|layer| layer.lit(self));
-        lit.unwrap_or_else(|| panes::why::lit(self))
+    if is_ascii {
+        glyphs::to_ascii(canvas.buffer);
     }
+    canvas
+}
 
-    fn paint_panes(&self, layout: &Layout, canvas: &mut Canvas) {
-        let lit = self.lit();
-        for &(pane, area) in &layout.panes {
-            canvas.on_click(area, move |app, _| app.focus = pane);
-            match pane {
-                Pane::Trellis => panes::trellis::draw(self, &lit, area, canvas),
-                Pane::Model => panes::model::draw(self, &lit, area, canvas),
-                Pane::Observations => panes::observations::draw(self, &lit, area, canvas),
-                Pane::Training => panes::training::draw(self, area, canvas),
-                Pane::Why => panes::why::draw(self, area, canvas),
-                Pane::Overview => analysis::draw_overview(self, area, canvas),
-            }
+fn paint_panes(parts: &Parts, canvas: &mut Canvas) {
+    let scene = &parts.scene();
+    let lit = panes::why::highlights(scene);
+    for &(pane, area) in &scene.layout().panes {
+        canvas.on_click(area, move |cx, _| cx.ui.focus = pane);
+        match pane {
+            Pane::Trellis => panes::trellis::draw(scene, &lit, area, canvas),
+            Pane::Model => panes::model::draw(scene, &lit, area, canvas),
+            Pane::Observations => panes::observations::draw(scene, &lit, area, canvas),
+            Pane::Training => panes::training::draw(scene, area, canvas),
+            Pane::Why => panes::why::draw(scene, area, canvas),
+            Pane::Overview => analysis::draw_overview(&parts.scene(), area, canvas),
         }
     }
 }

@@ -4,13 +4,19 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use ratatui::buffer::Buffer;
+
+use super::Analysis;
 use crate::engine::{Checkpoints, Engine, Method};
 use crate::files;
 use crate::files::output::{Format, write_segments};
 use crate::model::{Codes, Sequence, counted};
+use crate::tui::context::Context;
 use crate::tui::disk::paths;
 use crate::tui::overlays::Prompt;
-use crate::tui::{App, Job, Outcome, Refusal, svg};
+use crate::tui::session::{JobHandle, Session};
+use crate::tui::state::{Action, Outcome, Refusal};
+use crate::tui::svg;
 
 const JOB: &str = "exporting";
 /// Many terminals drop an OSC 52 sequence of more than 100,000 bytes, and base 64 adds a third.
@@ -25,12 +31,16 @@ struct Decoding {
 }
 
 impl Decoding {
-    fn of(app: &App) -> Result<Self, Refusal> {
-        if app.data().iter().all(Sequence::is_empty) {
+    fn of(session: &Session) -> Result<Self, Refusal> {
+        if session.data().iter().all(Sequence::is_empty) {
             return Err("There are no observations, and so no segments".into());
         }
-        let checkpoints = app.checkpoints().filter(|_| app.data().len() == 1).cloned();
-        Ok(Self { engine: Arc::clone(app.engine()), data: Arc::clone(app.data()), checkpoints })
+        let checkpoints = session.checkpoints().filter(|_| session.data().len() == 1).cloned();
+        Ok(Self {
+            engine: Arc::clone(session.engine()),
+            data: Arc::clone(session.data()),
+            checkpoints,
+        })
     }
 
     /// Hands `deliver` a writer of the segments, and returns their number.
@@ -54,36 +64,34 @@ impl Decoding {
     }
 }
 
-pub(super) fn names(_: &App, typed: &str) -> Vec<String> {
+pub(super) fn names(_: &Session, typed: &str) -> Vec<String> {
     let usual = ["segments.csv", "segments.bed", "screen.svg", "screen.txt"].map(String::from);
     let usual = usual.into_iter().filter(|name| name.starts_with(typed));
     usual.chain(paths::complete(typed).into_iter().filter(|name| name.ends_with('/'))).collect()
 }
 
-pub(super) fn ask(app: &mut App) {
-    app.open(Prompt::new("Export to: ", export).completing(names));
+pub(super) fn ask(cx: &mut Context<Analysis>) {
+    cx.open(Prompt::new("Export to: ", export).completing(names));
 }
 
-pub(super) fn export(app: &mut App, typed: &str) -> Outcome {
+pub(super) fn export(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
     let path = paths::expand(typed);
-    if app.is_running(JOB) {
+    if cx.is_running(JOB) {
         return Err("The last export is still being written".into());
     }
-    if app.is_data_file(&path) {
+    if paths::is_data_file(cx, &path) {
         return Err("That file holds the data, and is never replaced".into());
     }
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let screen = match extension.as_str() {
+    match extension.as_str() {
         "csv" | "bed" => {
             let (format, decoding) =
-                (if extension == "bed" { Format::Bed } else { Format::Csv }, Decoding::of(app)?);
-            app.confirm_replace(&path.clone(), move |app| {
-                save_segments(app, decoding, format, path)
+                (if extension == "bed" { Format::Bed } else { Format::Csv }, Decoding::of(cx)?);
+            paths::confirm_replace(cx, &path.clone(), move |cx| {
+                save_segments(cx, decoding, format, path)
             });
-            return Ok(());
         }
-        "svg" => svg::picture(&app.picture(), app.theme().background()),
-        "txt" => svg::text(&app.picture()),
+        "svg" | "txt" => cx.request(Action::ExportScreen(path)),
         "md" | "tex" => {
             return Err("`hmm-tui trellis` and `explain` take --format markdown or latex".into());
         }
@@ -92,35 +100,43 @@ pub(super) fn export(app: &mut App, typed: &str) -> Outcome {
                 "Name a .csv or .bed file for the segments, or .svg or .txt for the screen".into(),
             );
         }
-    };
-    app.confirm_replace(&path.clone(), move |app| {
-        match files::save(&path, |out| out.write_all(screen.as_bytes())) {
-            Ok(_) => app.say(format!("Wrote the screen to {}", path.display())),
-            Err(error) => app.warn(error),
-        }
-    });
+    }
     Ok(())
 }
 
-fn save_segments(app: &mut App, decoding: Decoding, format: Format, path: PathBuf) {
-    app.say(format!("Writing {}…", path.display()));
-    let work = move |_: &Job| {
-        let count = decoding.write(format, |write| Ok(files::save(&path, write).map(drop)?))?;
-        Ok(format!("Wrote {} to {}", counted(count, "segment"), path.display()))
-    };
-    app.spawn(JOB, work, |app, written: Result<String, Refusal>| {
-        app.attempt(|app| written.map(|said| app.say(said)))
+pub(in crate::tui) fn save_screen(cx: &mut Context<Analysis>, picture: &Buffer, path: PathBuf) {
+    let screen =
+        match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
+            true => svg::picture(picture, cx.theme().background()),
+            false => svg::text(picture),
+        };
+    paths::confirm_replace(cx, &path.clone(), move |cx| {
+        match files::save(&path, |out| out.write_all(screen.as_bytes())) {
+            Ok(_) => cx.say(format!("Wrote the screen to {}", path.display())),
+            Err(error) => cx.warn(error),
+        }
     });
 }
 
-pub(super) fn copy_screen(app: &mut App) {
-    app.copy(svg::text(&app.picture()));
-    app.say("Copied the screen");
+fn save_segments(session: &mut Session, decoding: Decoding, format: Format, path: PathBuf) {
+    session.say(format!("Writing {}…", path.display()));
+    let work = move |_: &JobHandle| {
+        let count = decoding.write(format, |write| Ok(files::save(&path, write).map(drop)?))?;
+        Ok(format!("Wrote {} to {}", counted(count, "segment"), path.display()))
+    };
+    session.spawn(JOB, work, |session, written: Result<String, Refusal>| {
+        session.attempt(|session| written.map(|said| session.say(said)))
+    });
 }
 
-pub(super) fn copy_segments(app: &mut App) -> Outcome {
-    let decoding = Decoding::of(app)?;
-    let work = move |_: &Job| {
+pub(in crate::tui) fn copy_screen(session: &mut Session, picture: &Buffer) {
+    session.copy(svg::text(picture));
+    session.say("Copied the screen");
+}
+
+pub(super) fn copy_segments(session: &mut Session) -> Outcome {
+    let decoding = Decoding::of(session)?;
+    let work = move |_: &JobHandle| {
         let mut room = io::Cursor::new(vec![0; CLIPBOARD].into_boxed_slice());
         let too_many = |_| {
             "The segments are too many for a terminal's clipboard: :export writes a file".into()
@@ -131,12 +147,12 @@ pub(super) fn copy_segments(app: &mut App) -> Outcome {
             count,
         ))
     };
-    app.spawn("copying", work, |app, made: Result<_, Refusal>| match made {
+    session.spawn("copying", work, |session, made: Result<_, Refusal>| match made {
         Ok((text, count)) => {
-            app.copy(text);
-            app.say(format!("Copied {} as CSV", counted(count, "segment")));
+            session.copy(text);
+            session.say(format!("Copied {} as CSV", counted(count, "segment")));
         }
-        Err(refusal) => app.warn(refusal.0),
+        Err(refusal) => session.warn(refusal.0),
     });
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::Analysis;
 use super::views::View;
 use super::views::table::Table;
 use crate::engine::{
@@ -14,20 +15,24 @@ use crate::engine::{
 use crate::files::data::Data;
 use crate::files::{Error, ModelFile};
 use crate::model::{Emissions, Frozen, Model, Names, Reading, Sequence, counted};
-use crate::tui::overlays::{Menu, picker};
+use crate::tui::context::{Context, Layer, Scene, key};
+use crate::tui::draw::{Canvas, glyphs};
+use crate::tui::keymap::Keymap;
+use crate::tui::overlays::Menu;
 use crate::tui::panes::bars::log_likelihood;
-use crate::tui::{App, Canvas, Change, Job, Keymap, Layer, Outcome, Place, disk, glyphs, key};
+use crate::tui::session::JobHandle;
+use crate::tui::state::{Action, Change, Outcome, Place};
 
 const JOB: &str = "fitting";
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "While models are fitted",
     keys: &[
-        key("<Esc>", "Stop, and take the best so far", |app| {
-            app.watch(JOB).into_iter().for_each(engine::Watch::cancel)
+        &key("<Esc>", "Stop, and take the best so far", |cx| {
+            cx.jobs.watch(JOB).into_iter().for_each(engine::Watch::cancel)
         })
         .hint("Esc stop"),
-        key("q <C-c>", "Quit", disk::save::quit).hint("q quit"),
+        &key("q <C-c>", "Quit", |cx| cx.request(Action::Quit)).hint("q quit"),
     ],
     commands: &[],
 };
@@ -53,42 +58,42 @@ struct Subject {
 }
 
 /// Fits a first model to `data`, after asking how if the command line did not say.
-pub(in crate::tui) fn fit(app: &mut App, data: Data) {
+pub(in crate::tui) fn fit(cx: &mut Context<Analysis>, data: Data) {
     let Data { sequences, symbols, states, columns, reading, summary, .. } = data;
     let subject =
         Subject { sequences: Arc::new(sequences), symbols, states, columns, reading, summary };
-    let request = app.launch.fit.clone().or(subject.states.as_ref().map(|_| Fitting::default()));
-    app.analysis.fits.waiting = Some(subject.clone());
+    let request = cx.launch.fit.clone().or(subject.states.as_ref().map(|_| Fitting::default()));
+    cx.own.fits.waiting = Some(subject.clone());
     if let Some(request) = request {
-        start(app, subject, request);
+        start(cx, subject, request);
     }
 }
 
 /// Keeps the question on screen until there is a model, and drops candidates that no longer suit.
-pub(super) fn refresh(app: &mut App) {
+pub(super) fn refresh(cx: &mut Context<Analysis>) {
     let suits = |model: &Model| {
         (model.symbols(), model.emissions.columns())
-            == (app.model().symbols(), app.model().emissions.columns())
+            == (cx.model().symbols(), cx.model().emissions.columns())
     };
     let is_outdated =
-        app.analysis.fits.candidates.first().is_some_and(|first| !suits(&first.trained.model));
+        cx.own.fits.candidates.first().is_some_and(|first| !suits(&first.trained.model));
     if is_outdated {
-        app.analysis.fits = Fits::default();
+        cx.own.fits = Fits::default();
     }
-    if app.has_model() {
-        app.analysis.fits.waiting = None;
+    if cx.has_model() {
+        cx.own.fits.waiting = None;
     } else if let Some(subject) =
-        app.analysis.fits.waiting.clone().filter(|_| app.layers.iter().next().is_none())
+        cx.own.fits.waiting.clone().filter(|_| cx.layers.iter().next().is_none())
     {
-        ask(app, &subject);
+        ask(cx, &subject);
     }
 }
 
-fn ask(app: &mut App, subject: &Subject) {
+fn ask(cx: &mut Context<Analysis>, subject: &Subject) {
     let with = |states: RangeInclusive<usize>| {
         let subject = subject.clone();
-        move |app: &mut App| {
-            start(app, subject, Fitting { states: Some(states), ..Fitting::default() })
+        move |cx: &mut Context<Analysis>| {
+            start(cx, subject, Fitting { states: Some(states), ..Fitting::default() })
         }
     };
     let menu = Menu::new("How many hidden states?", &subject.summary).suggesting_first().choice(
@@ -99,19 +104,21 @@ fn ask(app: &mut App, subject: &Subject) {
     let menu = (2..=6).zip('2'..).fold(menu, |menu, (states, digit)| {
         menu.choice(digit, format!("fit {states} states"), with(states..=states))
     });
-    app.open(menu.choice('m', "open a model for this data", picker::open).choice(
-        'q',
-        "quit",
-        disk::save::quit,
-    ));
+    cx.open(
+        menu.choice('m', "open a model for this data", |cx| cx.request(Action::PickModel)).choice(
+            'q',
+            "quit",
+            |cx| cx.request(Action::Quit),
+        ),
+    );
 }
 
 /// Fits new models, of the present one's kind, to the data on screen.
-pub(super) fn refit(app: &mut App, typed: &str) -> Outcome {
-    if app.data().iter().any(|sequence| sequence.labels.is_some()) {
+pub(super) fn refit(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+    if cx.data().iter().any(|sequence| sequence.labels.is_some()) {
         return Err("The data's known labels fix the states: t trains them".into());
     }
-    let model = app.model();
+    let model = cx.model();
     let components = match &model.emissions {
         Emissions::Mixture(mixture) => Some(mixture.weights.width()),
         _ => None,
@@ -122,10 +129,10 @@ pub(super) fn refit(app: &mut App, typed: &str) -> Outcome {
         components,
         durations: model.transitions.durations().map(|stays| stays.kind()),
         stationary: model.stationary,
-        ..app.launch.fit.clone().unwrap_or_default()
+        ..cx.launch.fit.clone().unwrap_or_default()
     };
     let subject = Subject {
-        sequences: Arc::clone(app.data()),
+        sequences: Arc::clone(cx.data()),
         symbols: model.symbols().cloned(),
         states: None,
         columns: (0..model.emissions.columns().unwrap_or(0))
@@ -134,54 +141,54 @@ pub(super) fn refit(app: &mut App, typed: &str) -> Outcome {
         reading: model.reading.clone(),
         summary: String::new(),
     };
-    app.stop_training();
-    start(app, subject, request);
+    cx.stop_training();
+    start(cx, subject, request);
     Ok(())
 }
 
-fn start(app: &mut App, subject: Subject, request: Fitting) {
-    app.open(Waiting { summary: subject.summary.clone(), progress: None });
+fn start(cx: &mut Context<Analysis>, subject: Subject, request: Fitting) {
+    cx.open(Waiting { summary: subject.summary.clone(), progress: None });
     let (Subject { sequences, symbols, states, columns, reading, summary }, tagged) =
-        (subject, app.launch.options.tagged);
-    let work = move |job: &Job| {
+        (subject, cx.launch.options.tagged);
+    let work = move |job: &JobHandle| {
         let input =
             TrainingData { sequences: &sequences, symbols, states, columns, reading, tagged };
         let shown = std::sync::atomic::AtomicU32::new(u32::MAX);
         let report = |progress: Progress| {
             let percent = (100.0 * progress.fraction) as u32;
             if shown.swap(percent, std::sync::atomic::Ordering::Relaxed) != percent {
-                job.post(move |app| {
-                    app.with(|waiting: &mut Waiting, _| waiting.progress = Some(progress))
+                job.post_in::<Analysis>(move |cx| {
+                    cx.with(|waiting: &mut Waiting, _| waiting.progress = Some(progress))
                 });
             }
         };
         engine::fit(&input, &request, &job.watch, &report)
     };
-    app.spawn(JOB, work, move |app, outcome| {
-        app.close::<Waiting>();
+    cx.spawn(JOB, work, move |cx, outcome| {
+        cx.close::<Waiting>();
         match outcome {
-            Ok(fit) => adopt(app, fit, &summary),
+            Ok(fit) => adopt(cx, fit, &summary),
             Err(TrainError::Engine(engine::EngineError::Cancelled)) => {
-                app.say("Stopped before any model was ready")
+                cx.say("Stopped before any model was ready")
             }
-            Err(error) if app.has_model() || app.launch.fit.is_none() => app.warn(error),
-            Err(error) => app.fail(Error::new(error.to_string())),
+            Err(error) if cx.has_model() || cx.launch.fit.is_none() => cx.warn(error),
+            Err(error) => cx.fail(Error::new(error.to_string())),
         }
     });
 }
 
-fn adopt(app: &mut App, Fit { candidates, best, notes }: Fit, summary: &str) {
+fn adopt(cx: &mut Context<Analysis>, Fit { candidates, best, notes }: Fit, summary: &str) {
     let table = Table { len: candidates.len(), selected: best, ..Table::default() };
     let before =
-        std::mem::replace(&mut app.analysis.fits, Fits { candidates, best, table, waiting: None });
-    let Candidate { trained, .. } = app.analysis.fits.candidates[best].clone();
+        std::mem::replace(&mut cx.own.fits, Fits { candidates, best, table, waiting: None });
+    let Candidate { trained, .. } = cx.own.fits.candidates[best].clone();
     let states = counted(trained.model.states.len(), "state");
     match before.waiting {
         Some(subject) => {
-            app.begin(ModelFile::new(trained.model), Arc::unwrap_or_clone(subject.sequences));
-            app.open(View::Chart);
+            cx.begin(ModelFile::new(trained.model), Arc::unwrap_or_clone(subject.sequences));
+            cx.open(View::Chart);
         }
-        None => switch(app, best),
+        None => switch(cx, best),
     }
     let verdict = match table.len {
         1 => format!("Fitted {states}"),
@@ -193,20 +200,20 @@ fn adopt(app: &mut App, Fit { candidates, best, notes }: Fit, summary: &str) {
         .filter(|part| !part.is_empty())
         .map(|part| part.trim_end_matches('.').to_owned())
         .collect();
-    app.say(said.join(". "));
+    cx.say(said.join(". "));
 }
 
 /// Puts a candidate in place of the model, as one step of the history.
-pub(super) fn switch(app: &mut App, candidate: usize) {
-    let Some(Candidate { trained, .. }) = app.analysis.fits.candidates.get(candidate) else {
+pub(super) fn switch(cx: &mut Context<Analysis>, candidate: usize) {
+    let Some(Candidate { trained, .. }) = cx.own.fits.candidates.get(candidate) else {
         return;
     };
-    if trained.model != **app.model() {
+    if trained.model != **cx.model() {
         let label = format!("the change to {}", counted(trained.model.states.len(), "state"));
         let model = Arc::new(trained.model.clone());
-        app.change(&label, [Change::Frozen(Frozen::default()), Change::Model(model)]);
+        cx.change(&label, [Change::Frozen(Frozen::default()), Change::Model(model)]);
         // Saving asks before trained values replace the user's own.
-        app.document.status.is_trained = true;
+        cx.document.status.is_trained = true;
     }
 }
 
@@ -217,6 +224,8 @@ struct Waiting {
 }
 
 impl Layer for Waiting {
+    type Own = Analysis;
+
     fn keymap(&self) -> &'static Keymap {
         &KEYMAP
     }
@@ -225,7 +234,7 @@ impl Layer for Waiting {
         Place::Dialog
     }
 
-    fn draw(&self, _: &App, area: Rect, canvas: &mut Canvas) {
+    fn draw(&self, _: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
         let (inner, theme) = (canvas.popup(area, 60, 6, "Fitting"), canvas.theme);
         if let Some(Progress { states, fraction, log_likelihood: best }) = &self.progress {
             let best = best.map_or(String::new(), |best| {

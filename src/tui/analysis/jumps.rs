@@ -3,14 +3,17 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Summaries;
 use super::overview::digest::{Bin, Peak};
+use super::{Analysis, Summaries};
 use crate::engine::{Checkpoints, Confusion, Engine, Method};
 use crate::files::data::{moments, read_text};
 use crate::math::{Wide, significant};
 use crate::model::{Codes, Sequence, Times, Values, quoted};
+use crate::tui::context::Context;
+use crate::tui::draw::text;
 use crate::tui::overlays::Prompt;
-use crate::tui::{App, Job, Outcome, Refusal, text};
+use crate::tui::session::{JobHandle, Session};
+use crate::tui::state::{Outcome, Refusal};
 
 const SEARCH: &str = "searching";
 /// The steps that are searched before a key returns. The rest are searched in the background.
@@ -29,12 +32,12 @@ pub(super) enum Quarry {
     Mistake,
 }
 
-fn checkpoints(app: &App) -> Result<&Arc<Checkpoints>, Refusal> {
-    app.checkpoints().ok_or_else(|| "The states are still being worked out".into())
+fn checkpoints(session: &Session) -> Result<&Arc<Checkpoints>, Refusal> {
+    session.checkpoints().ok_or_else(|| "The states are still being worked out".into())
 }
 
-pub(super) fn path(app: &App) -> Result<&Codes, Refusal> {
-    checkpoints(app)?
+pub(super) fn path(session: &Session) -> Result<&Codes, Refusal> {
+    checkpoints(session)?
         .path()
         .map(|path| &path.states)
         .filter(|path| !path.is_empty())
@@ -51,84 +54,82 @@ fn run_start(path: &Codes, step: usize) -> usize {
     (0..end).rfind(|&before| path.get(before) != state).map_or(0, |before| before + 1)
 }
 
-pub(super) fn change(app: &mut App, direction: Direction) -> Outcome {
-    let (path, step) = (path(app)?, app.cursor.step);
+pub(super) fn change(session: &mut Session, direction: Direction) -> Outcome {
+    let (path, step) = (path(session)?, session.cursor.step);
     let start = match direction {
         Direction::On => Some(path.run_end(step)).filter(|&next| next < path.len()),
         Direction::Back => step.checked_sub(1).map(|before| run_start(path, before)),
     };
     let start = start.ok_or("The state changes no more in that direction")?;
     let (state, end) = (path.get(start).unwrap_or(0), path.run_end(start));
-    let (from, to) = (super::step_label(app, start), super::step_label(app, end - 1));
-    app.go_to(start);
-    app.cursor.state = state;
-    let name = &app.model().states[state];
-    app.say(format!("{name} from {from} to {to}, a stay of {}", text::grouped(end - start)));
+    let (from, to) = (super::step_label(session, start), super::step_label(session, end - 1));
+    session.go_to(start);
+    session.cursor.state = state;
+    let name = &session.model().states[state];
+    session.say(format!("{name} from {from} to {to}, a stay of {}", text::grouped(end - start)));
     Ok(())
 }
 
 /// Goes to the highest peak, or from one peak to the next highest. Returns its rank and its height.
-fn climb(app: &mut App, peak: fn(&Bin) -> Peak) -> Result<(usize, f64), Refusal> {
-    path(app)?;
-    if !Summaries::are_current(app) {
+fn climb(cx: &mut Context<Analysis>, peak: fn(&Bin) -> Peak) -> Result<(usize, f64), Refusal> {
+    path(cx)?;
+    if !Summaries::are_current(&cx.scene()) {
         return Err("The sequence is still being summarised".into());
     }
-    let mut peaks: Vec<_> = app.analysis.summaries.whole.bins().map(peak).collect();
+    let mut peaks: Vec<_> = cx.own.summaries.whole.bins().map(peak).collect();
     peaks.sort_by(|a, b| b.value.total_cmp(&a.value));
-    let here = peaks.iter().take(100).position(|peak| peak.step == app.cursor.step);
+    let here = peaks.iter().take(100).position(|peak| peak.step == cx.cursor.step);
     // Landing on a peak by other means does not start a tour in its middle.
-    let rank = here
-        .filter(|&rank| app.analysis.rank == Some(rank))
-        .map_or(0, |rank| (rank + 1) % peaks.len());
+    let rank =
+        here.filter(|&rank| cx.own.rank == Some(rank)).map_or(0, |rank| (rank + 1) % peaks.len());
     let Peak { value, step } = *peaks.get(rank).ok_or("There are no observations")?;
-    app.analysis.rank = Some(rank);
-    app.go_to(step);
+    cx.own.rank = Some(rank);
+    cx.go_to(step);
     Ok((rank + 1, value))
 }
 
-pub(super) fn least_certain(app: &mut App) -> Outcome {
-    let (rank, doubt) = climb(app, |bin| bin.least_certain)?;
+pub(super) fn least_certain(cx: &mut Context<Analysis>) -> Outcome {
+    let (rank, doubt) = climb(cx, |bin| bin.least_certain)?;
     let best = significant(1.0 - doubt, 3);
-    app.say(format!("Least certain, no. {rank}: the likeliest state has γ = {best}. U goes on."));
+    cx.say(format!("Least certain, no. {rank}: the likeliest state has γ = {best}. U goes on."));
     Ok(())
 }
 
-pub(super) fn most_surprising(app: &mut App) -> Outcome {
-    let (rank, surprise) = climb(app, |bin| bin.surprise)?;
+pub(super) fn most_surprising(cx: &mut Context<Analysis>) -> Outcome {
+    let (rank, surprise) = climb(cx, |bin| bin.surprise)?;
     let ln = significant(-surprise, 4);
-    app.say(format!("Most surprising, no. {rank}: ln P(this | the past) = {ln}. ! goes on."));
+    cx.say(format!("Most surprising, no. {rank}: ln P(this | the past) = {ln}. ! goes on."));
     Ok(())
 }
 
-pub(super) fn ask(app: &mut App) {
-    match app.model().symbols() {
-        Some(_) => app.open(Prompt::new("Find the symbols: ", find)),
-        None => app.open(Prompt::new("Go to the time: ", time)),
+pub(super) fn ask(cx: &mut Context<Analysis>) {
+    match cx.model().symbols() {
+        Some(_) => cx.open(Prompt::new("Find the symbols: ", find)),
+        None => cx.open(Prompt::new("Go to the time: ", time)),
     }
 }
 
-pub(super) fn find(app: &mut App, typed: &str) -> Outcome {
-    let runs = read_text(typed, app.model())?;
+pub(super) fn find(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+    let runs = read_text(typed, cx.model())?;
     let Some(Values::Symbols(codes)) = runs.into_iter().next().map(|run| run.values) else {
         return Err("Give a run of the model's symbols; :time finds a time label".into());
     };
-    app.analysis.quarry = Some(Quarry::Symbols(codes));
-    again(app, Direction::On)
+    cx.own.quarry = Some(Quarry::Symbols(codes));
+    again(cx, Direction::On)
 }
 
-pub(super) fn again(app: &mut App, direction: Direction) -> Outcome {
-    let quarry =
-        app.analysis.quarry.clone().ok_or("Nothing is being searched for: * starts a search")?;
-    seek(app, quarry, direction);
+pub(super) fn again(cx: &mut Context<Analysis>, direction: Direction) -> Outcome {
+    let quarry = cx.own.quarry.clone().ok_or("Nothing is being searched for: * starts a search")?;
+    seek(cx, quarry, direction);
     Ok(())
 }
 
-pub(super) fn mistake(app: &mut App, direction: Direction) -> Outcome {
-    if app.data().iter().all(|sequence| sequence.labels.is_none()) {
+pub(super) fn mistake(session: &mut Session, direction: Direction) -> Outcome {
+    if session.data().iter().all(|sequence| sequence.labels.is_none()) {
         return Err("This data has no known states: --labels and --tagged read them".into());
     }
-    checkpoints(app)?;
-    seek(app, Quarry::Mistake, direction);
+    checkpoints(session)?;
+    seek(session, Quarry::Mistake, direction);
     Ok(())
 }
 
@@ -170,21 +171,22 @@ impl Quarry {
 }
 
 /// Searches from the cursor through every sequence, and round to the cursor again.
-fn seek(app: &mut App, quarry: Quarry, direction: Direction) {
-    let (here, step, len) = (app.cursor.sequence, app.cursor.step, app.sequence().len());
+fn seek(session: &mut Session, quarry: Quarry, direction: Direction) {
+    let (here, step, len) =
+        (session.cursor.sequence, session.cursor.step, session.sequence().len());
     let (before, after) = (0..step, len.min(step + 1)..len);
     let (near, first, last) = match direction {
         Direction::On => (after.start..len.min(step + NEAR), after.clone(), 0..after.start),
         Direction::Back => (step.saturating_sub(NEAR)..step, before, step..len),
     };
-    if let Some(step) = quarry.within(app.sequence(), path(app).ok(), near, direction) {
-        app.go_to(step);
-        return count(app, quarry, "");
+    if let Some(step) = quarry.within(session.sequence(), path(session).ok(), near, direction) {
+        session.go_to(step);
+        return count(session, quarry, "");
     }
     let (engine, data, revision) =
-        (Arc::clone(app.engine()), Arc::clone(app.data()), app.revision());
-    let (checkpoints, sought) = (app.checkpoints().cloned(), quarry.clone());
-    let search = move |job: &Job| {
+        (Arc::clone(session.engine()), Arc::clone(session.data()), session.revision());
+    let (checkpoints, sought) = (session.checkpoints().cloned(), quarry.clone());
+    let search = move |job: &JobHandle| {
         let others = (1..data.len()).take_while(|_| !job.watch.is_cancelled()).map(|turn| {
             let turn = if direction == Direction::On { turn } else { data.len() - turn };
             let other = (here + turn) % data.len();
@@ -200,28 +202,28 @@ fn seek(app: &mut App, quarry: Quarry, direction: Direction) {
             Some((at, quarry.within(&data[at], path, steps, direction)?))
         })
     };
-    app.spawn(SEARCH, search, move |app, found| match found {
+    session.spawn(SEARCH, search, move |session, found| match found {
         Some(found) => {
-            if found.0 != here && found.0 < app.data().len() {
-                app.go_to_sequence(found.0);
+            if found.0 != here && found.0 < session.data().len() {
+                session.go_to_sequence(found.0);
             }
-            app.go_to(found.1);
+            session.go_to(found.1);
             let went_round =
                 (found <= (here, step)) == (direction == Direction::On) || found == (here, step);
-            count(app, sought, if went_round { ". The search went round the end" } else { "" });
+            count(session, sought, if went_round { ". The search went round the end" } else { "" });
         }
-        None if revision == app.revision() => app.warn("There is none in the data"),
-        None => app.warn("None was found before the model or the data changed"),
+        None if revision == session.revision() => session.warn("There is none in the data"),
+        None => session.warn("None was found before the model or the data changed"),
     });
 }
 
 /// Says which of this sequence's matches the cursor is on, once they have been counted.
-fn count(app: &mut App, quarry: Quarry, remark: &'static str) {
+fn count(session: &mut Session, quarry: Quarry, remark: &'static str) {
     let (here, step, checkpoints) =
-        (app.cursor.sequence, app.cursor.step, app.checkpoints().cloned());
-    let (engine, data) = (Arc::clone(app.engine()), Arc::clone(app.data()));
+        (session.cursor.sequence, session.cursor.step, session.checkpoints().cloned());
+    let (engine, data) = (Arc::clone(session.engine()), Arc::clone(session.data()));
     let scope = if data.len() > 1 { " in this sequence" } else { "" };
-    let work = move |job: &Job| {
+    let work = move |job: &JobHandle| {
         let sequence = &data[here];
         let decoded = checkpoints.is_none().then(|| quarry.decode(&engine, sequence)).flatten();
         let path =
@@ -242,9 +244,9 @@ fn count(app: &mut App, quarry: Quarry, remark: &'static str) {
         let right = text::percent(Wide::from(confusion.accuracy().unwrap_or(0.0)));
         format!("Mistake {rank} of {all}{scope}; Viterbi is {right} right{remark}")
     };
-    app.spawn(SEARCH, work, move |app, words| {
-        if (app.cursor.sequence, app.cursor.step) == (here, step) {
-            app.say(words);
+    session.spawn(SEARCH, work, move |session, words| {
+        if (session.cursor.sequence, session.cursor.step) == (here, step) {
+            session.say(words);
         }
     });
 }
@@ -272,12 +274,12 @@ fn labelled(times: &Times, typed: &str) -> Option<usize> {
     tests.iter().find_map(|test| times.iter().position(|label| test(label, typed)))
 }
 
-pub(super) fn time(app: &mut App, typed: &str) -> Outcome {
-    if app.sequence().times.is_none() {
+pub(super) fn time(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+    if cx.sequence().times.is_none() {
         return Err("This data has no time labels: :1234 goes to a step by its number".into());
     }
-    let (data, here, typed) = (Arc::clone(app.data()), app.cursor.sequence, typed.to_owned());
-    let search = move |_: &Job| {
+    let (data, here, typed) = (Arc::clone(cx.data()), cx.cursor.sequence, typed.to_owned());
+    let search = move |_: &JobHandle| {
         let found = data[here].times.as_ref().and_then(|times| {
             let exact = labelled(times, &typed).map(|step| (step, None));
             let remark =
@@ -286,12 +288,12 @@ pub(super) fn time(app: &mut App, typed: &str) -> Outcome {
         });
         found.ok_or_else(|| format!("No time label holds {}", quoted(&typed)))
     };
-    app.spawn(SEARCH, search, |app, found| match found {
+    cx.spawn(SEARCH, search, |cx, found| match found {
         Ok((step, remark)) => {
-            app.go_to(step);
-            remark.into_iter().for_each(|remark| app.say(remark));
+            cx.go_to(step);
+            remark.into_iter().for_each(|remark| cx.say(remark));
         }
-        Err(reason) => app.warn(reason),
+        Err(reason) => cx.warn(reason),
     });
     Ok(())
 }

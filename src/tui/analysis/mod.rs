@@ -1,16 +1,15 @@
 //! The analyst's side of the explorer: finding the way through long data, and judging a model.
 
-mod chooser;
 mod export;
 mod fitting;
 mod jumps;
 mod overview;
-pub(super) mod plot;
+
 #[cfg(test)]
 mod tests;
 mod views;
 
-pub(super) use chooser::{Chooser, choose_columns};
+pub(super) use export::{copy_screen, save_screen};
 pub(super) use fitting::fit;
 use jumps::Direction::{Back, On};
 use overview::summaries::Summaries;
@@ -19,15 +18,18 @@ pub(super) use overview::{OVERVIEW, draw_overview, overview_height};
 pub(super) use views::KEYMAPS;
 use views::View;
 
-use super::{App, Keymap, command, key, text};
+use crate::tui::context::{Context, command_in, key, key_in};
+use crate::tui::draw::text;
+use crate::tui::keymap::Keymap;
+use crate::tui::session::Session;
+use crate::tui::state::Action;
 
 /// What the overview and the views remember.
 #[derive(Default)]
 pub(crate) struct Analysis {
     summaries: Summaries,
     window: overview::window::Window,
-    /// Whether the user has overruled the choice to show the overview or not.
-    toggled: bool,
+
     /// What `n` looks for.
     quarry: Option<jumps::Quarry>,
     /// How far a tour of peaks has come.
@@ -42,43 +44,49 @@ pub(crate) struct Analysis {
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Long data",
     keys: &[
-        key("c", "Chart of the whole sequence", |app| View::Chart.toggle(app)),
-        key("s", "List of segments", |app| View::Segments.toggle(app)),
-        key("S", "List of sequences", |app| View::Sequences.toggle(app)),
-        key("E", "Each state's density over the histogram", |app| View::Densities.toggle(app)),
-        key("V", "How long each state lasts", |app| View::Stays.toggle(app)),
-        key("D", "Diagnostics: is the model any good?", |app| View::Diagnosis.toggle(app)),
-        key("C", "Compare fitted models", |app| View::Fits.toggle(app)),
-        key("o", "Show or hide the overview", |app| app.analysis.toggled ^= true),
-        key(">", "Zoom the overview in", |app| overview::zoom(app, 0.25)),
-        key("<lt>", "Zoom the overview out", |app| overview::zoom(app, 4.0)),
-        key("]", "Next change of state", |app| app.attempt(|app| jumps::change(app, On))),
-        key("[", "Previous change of state", |app| app.attempt(|app| jumps::change(app, Back))),
-        key("U", "The least certain step, then the next", |app| app.attempt(jumps::least_certain)),
-        key("!", "The most surprising observation, then the next", |app| {
-            app.attempt(jumps::most_surprising)
+        &key_in::<Analysis>("c", "Chart of the whole sequence", |cx| View::Chart.toggle(cx)),
+        &key_in::<Analysis>("s", "List of segments", |cx| View::Segments.toggle(cx)),
+        &key_in::<Analysis>("S", "List of sequences", |cx| View::Sequences.toggle(cx)),
+        &key_in::<Analysis>("E", "Each state's density over the histogram", |cx| {
+            View::Densities.toggle(cx)
         }),
-        key("*", "Find a run of symbols or a time label", jumps::ask),
-        key("n", "Next match", |app| app.attempt(|app| jumps::again(app, On))),
-        key("N", "Previous match", |app| app.attempt(|app| jumps::again(app, Back))),
-        key("J", "Next mistake against the known labels", |app| {
-            app.attempt(|app| jumps::mistake(app, On))
+        &key_in::<Analysis>("V", "How long each state lasts", |cx| View::Stays.toggle(cx)),
+        &key_in::<Analysis>("D", "Diagnostics: is the model any good?", |cx| {
+            View::Diagnosis.toggle(cx)
         }),
-        key("K", "Previous mistake", |app| app.attempt(|app| jumps::mistake(app, Back))),
-        key("y", "Copy the screen as text", export::copy_screen),
-        key("Y", "Copy the segments as CSV", |app| app.attempt(export::copy_segments)),
+        &key_in::<Analysis>("C", "Compare fitted models", |cx| View::Fits.toggle(cx)),
+        &key("o", "Show or hide the overview", |cx| cx.ui.is_overview_toggled ^= true),
+        &key_in::<Analysis>(">", "Zoom the overview in", |cx| overview::zoom(cx, 0.25)),
+        &key_in::<Analysis>("<lt>", "Zoom the overview out", |cx| overview::zoom(cx, 4.0)),
+        &key("]", "Next change of state", |cx| cx.attempt(|cx| jumps::change(cx, On))),
+        &key("[", "Previous change of state", |cx| cx.attempt(|cx| jumps::change(cx, Back))),
+        &key_in::<Analysis>("U", "The least certain step, then the next", |cx| {
+            cx.attempt(jumps::least_certain)
+        }),
+        &key_in::<Analysis>("!", "The most surprising observation, then the next", |cx| {
+            cx.attempt(jumps::most_surprising)
+        }),
+        &key_in("*", "Find a run of symbols or a time label", jumps::ask),
+        &key_in::<Analysis>("n", "Next match", |cx| cx.attempt(|cx| jumps::again(cx, On))),
+        &key_in::<Analysis>("N", "Previous match", |cx| cx.attempt(|cx| jumps::again(cx, Back))),
+        &key("J", "Next mistake against the known labels", |cx| {
+            cx.attempt(|cx| jumps::mistake(cx, On))
+        }),
+        &key("K", "Previous mistake", |cx| cx.attempt(|cx| jumps::mistake(cx, Back))),
+        &key("y", "Copy the screen as text", |cx| cx.request(Action::CopyScreen)),
+        &key("Y", "Copy the segments as CSV", |cx| cx.session.attempt(export::copy_segments)),
     ],
     commands: &[
-        command("find", "SYMBOLS", "Go to the next run of these symbols", jumps::find),
-        command("time", "LABEL", "Go to the step with this time label", jumps::time),
-        command(
+        &command_in("find", "SYMBOLS", "Go to the next run of these symbols", jumps::find),
+        &command_in("time", "LABEL", "Go to the step with this time label", jumps::time),
+        &command_in(
             "export",
             "FILE",
             "Write the segments (.csv, .bed) or the screen (.svg, .txt)",
             export::export,
         )
         .completing(export::names),
-        command(
+        &command_in(
             "fit",
             "N|A..B",
             "Fit new models with this many states to the data",
@@ -88,17 +96,17 @@ pub(super) static KEYMAP: Keymap = Keymap {
 };
 
 /// Starts whatever work the screen now needs.
-pub(super) fn refresh(app: &mut App) {
-    fitting::refresh(app);
-    if app.has_model() {
-        overview::refresh(app);
-        views::refresh(app);
+pub(super) fn refresh(cx: &mut Context<Analysis>) {
+    fitting::refresh(cx);
+    if cx.has_model() {
+        overview::refresh(cx);
+        views::refresh(cx);
     }
 }
 
 /// A step's time label, or else its number.
-fn step_label(app: &App, step: usize) -> String {
-    match app.sequence().times.as_ref().filter(|times| step < times.len()) {
+fn step_label(session: &Session, step: usize) -> String {
+    match session.sequence().times.as_ref().filter(|times| step < times.len()) {
         Some(times) => text::fit(times.get(step), 24),
         None => text::grouped(step + 1),
     }

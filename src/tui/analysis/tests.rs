@@ -5,7 +5,7 @@ use tempfile::TempDir;
 use super::Summaries;
 use super::overview::digest::Digest;
 use crate::files::data::Source;
-use crate::tui::app::Request;
+use crate::tui::state::Request;
 use crate::tui::terminal::{Input, Mouse, MouseKind};
 use crate::tui::{Driver, Launch};
 
@@ -137,13 +137,14 @@ fn after_edits_the_digest_equals_a_fresh_one() {
     driver
         .keys(":100<Enter>ibc<Esc>:20004<Enter>i<Delete><End><Backspace><Home><Delete><Esc>")
         .unwrap();
-    let edited = &driver.app.analysis.summaries.whole;
-    assert!(Summaries::are_current(&driver.app) && edited.steps() == (0..40_002));
+    let edited = &driver.app.parts.scene::<super::Analysis>().own.summaries.whole;
+    assert!(Summaries::are_current(&driver.app.parts.scene()) && edited.steps() == (0..40_002));
     let (steps, path) = (edited.steps(), &driver.app.checkpoints().unwrap().path().unwrap().states);
     let (all, high) =
         (edited.over(steps.clone()), path.iter().filter(|&state| state == Some(1)).count());
     assert_eq!((all.doubt.count, all.visits[1] as usize), (steps.len(), high));
-    let fresh = &driver.keys("<Wait>").unwrap().app.analysis.summaries.whole;
+    let fresh =
+        &driver.keys("<Wait>").unwrap().app.parts.scene::<super::Analysis>().own.summaries.whole;
     assert_eq!(fresh.bins().count(), Digest::blank(steps.clone(), 2).outdated().len());
     let fresh = fresh.over(steps);
     assert_eq!((all.surprise.step, all.data), (fresh.surprise.step, fresh.data));
@@ -212,7 +213,7 @@ fn a_choice_that_cannot_be_read_is_asked_again_and_the_transform_is_named() {
     let (mut driver, _folder) =
         open("two.csv", &format!("gain,price\n{rows}"), |it| it.model = None);
     expect(&mut driver, "ttt<Enter>", "Which column");
-    assert!(driver.app.message.as_ref().is_some_and(|message| message.is_warning));
+    assert!(driver.app.ui.message.as_ref().is_some_and(|message| message.is_warning));
     expect(&mut driver, "j<Enter>2l", "Δln price");
     expect(&mut driver, "", "· log-returns");
 }

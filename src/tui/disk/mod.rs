@@ -1,21 +1,25 @@
 //! The explorer's files: loading, following, reloading, saving and recovery.
 
+mod chooser;
 mod follow;
 pub(super) mod load;
 pub(super) mod paths;
+pub(super) mod picker;
 pub(super) mod recovery;
 pub(super) mod reload;
 pub(super) mod save;
 mod stash;
 
-pub(super) use follow::FOLLOWING;
-
 use std::sync::Arc;
 
-use super::App;
-use crate::files::data::{Piece, Progress};
+use crate::files::data::Piece;
 use crate::files::{ModelFile, Result, Stamp};
 use crate::model::Model;
+use crate::tui::context::Context;
+use crate::tui::keymap::Keymap;
+use crate::tui::session::LOADING;
+
+pub(super) static KEYMAPS: &[&Keymap] = &[&picker::KEYMAP, &chooser::KEYMAP];
 
 /// A model file that has been `opened`, if there is memory for what the explorer keeps of it: the
 /// model on screen, its engine, and the copies that edits and undo work on.
@@ -28,13 +32,12 @@ pub(super) fn with_room(opened: Result<ModelFile>) -> Result<ModelFile> {
 /// What the explorer knows of its files.
 #[derive(Default)]
 pub(super) struct Disk {
-    /// Whether a file has changed, and was not read again because of unsaved work.
-    pub is_behind: bool,
+    pub recovery: recovery::Recovery,
     /// The data files, as they were when read.
     data_stamps: Vec<Option<Stamp>>,
     /// The model file and the data files, as they were when last looked at.
     watched: Vec<reload::Sighting>,
-    progress: Progress,
+
     /// What a key asked for too early, and the job that it waits for.
     postponed: Option<Postponed>,
     /// Values that have been followed, and wait for the passes over the data to end.
@@ -45,28 +48,26 @@ pub(super) struct Disk {
 
 struct Postponed {
     job: &'static str,
-    action: fn(&mut App),
+    action: fn(&mut Context<Disk>),
 }
 
-impl App {
-    /// Runs `action` now or, if the job of this name is running, once it has ended.
-    pub(super) fn once_done(&mut self, job: &'static str, action: fn(&mut App)) {
-        match self.is_running(job) {
-            true => self.disk.postponed = Some(Postponed { job, action }),
-            false => action(self),
-        }
+pub(super) fn refresh(cx: &mut Context<Disk>) {
+    if let Some(Postponed { job, action }) = cx.own.postponed.take() {
+        once_done(cx, job, action);
+    }
+    follow::refresh(cx);
+    if cx.is_live && cx.has_model() && !cx.is_running(LOADING) {
+        reload::watch(cx);
+    }
+    if cx.is_live {
+        recovery::refresh(cx);
     }
 }
 
-pub(super) fn refresh(app: &mut App) {
-    if let Some(Postponed { job, action }) = app.disk.postponed.take() {
-        app.once_done(job, action);
-    }
-    follow::refresh(app);
-    if app.is_live && app.has_model() && !app.is_running(load::LOADING) {
-        reload::watch(app);
-    }
-    if app.is_live {
-        recovery::refresh(app);
+/// Runs `action` now or, if the job of this name is running, once it has ended.
+pub(super) fn once_done(cx: &mut Context<Disk>, job: &'static str, action: fn(&mut Context<Disk>)) {
+    match cx.is_running(job) {
+        true => cx.own.postponed = Some(Postponed { job, action }),
+        false => action(cx),
     }
 }

@@ -1,9 +1,11 @@
 //! File names as people type them.
 
+use std::any::Any;
 use std::path::{Path, PathBuf};
 
-use crate::tui::App;
+use crate::tui::context::Context;
 use crate::tui::overlays::Menu;
+use crate::tui::session::Session;
 
 /// The most entries of a folder that completion looks through.
 const LOOKED_AT: usize = 5000;
@@ -33,24 +35,24 @@ pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
     one.canonicalize().ok().is_some_and(|one| other.canonicalize().ok() == Some(one))
 }
 
-impl App {
-    /// Whether `path` is one of the files that the data was read from.
-    pub(crate) fn is_data_file(&self, path: &Path) -> bool {
-        self.launch.sources.iter().filter_map(|source| source.path()).any(|it| is_same(it, path))
-    }
+/// Whether `path` is one of the files that the data was read from.
+pub(crate) fn is_data_file(session: &Session, path: &Path) -> bool {
+    session.launch.sources.iter().filter_map(|source| source.path()).any(|it| is_same(it, path))
+}
 
-    /// Runs `write`, once the user agrees if it would replace a file.
-    pub(crate) fn confirm_replace(&mut self, path: &Path, write: impl FnOnce(&mut App) + 'static) {
-        if !path.is_file() {
-            return write(self);
-        }
-        let question = format!("{} already exists.", path.display());
-        self.open(
-            Menu::new("Replace the file?", question).choice('y', "replace it", write).choice(
-                'n',
-                "keep it",
-                |_| {},
-            ),
-        );
+/// Runs `write`, once the user agrees if it would replace a file.
+pub(crate) fn confirm_replace<P: Any>(
+    cx: &mut Context<P>,
+    path: &Path,
+    write: impl FnOnce(&mut Context<P>) + 'static,
+) {
+    if !path.is_file() {
+        return write(cx);
     }
+    let question = format!("{} already exists.", path.display());
+    cx.open(Menu::new("Replace the file?", question).choice('y', "replace it", write).choice(
+        'n',
+        "keep it",
+        |_| {},
+    ));
 }

@@ -10,13 +10,15 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use super::load::read_alike;
-use super::stash;
+use super::{Disk, stash};
 use crate::files::data::{read_text, write_text};
 use crate::files::{self, Error, ModelFile, Origin, Result};
 use crate::model::{Model, Sequence};
-use crate::tui::document::{Versions, or_empty};
+use crate::tui::context::Context;
 use crate::tui::overlays::Menu;
-use crate::tui::{App, Change};
+use crate::tui::session::Session;
+use crate::tui::state::Change;
+use crate::tui::state::document::{Versions, or_empty};
 
 const KEEPING: &str = "keeping";
 const DELAY: Duration = Duration::from_secs(1);
@@ -59,14 +61,15 @@ pub(in crate::tui) fn home() -> Option<PathBuf> {
 }
 
 /// What the work was opened as, in a form that is the same from any folder.
-fn subject(app: &App) -> String {
+fn subject(session: &Session) -> String {
     let full = |path: &Path| path.canonicalize().unwrap_or(path.to_owned()).display().to_string();
-    let model = match app.document.origin() {
+    let model = match session.document.origin() {
         Origin::BuiltIn(name) => Some((*name).to_owned()),
         Origin::File { path, .. } => Some(full(path)),
         Origin::Memory => None,
     };
-    let data = app.launch.sources.iter().map(|source| source.path().map_or(source.name(), full));
+    let data =
+        session.launch.sources.iter().map(|source| source.path().map_or(source.name(), full));
     model.into_iter().chain(data).collect::<Vec<_>>().join("\n")
 }
 
@@ -77,8 +80,8 @@ fn base(origin: &Origin) -> String {
 
 impl Folder {
     /// Whether its work began from another version of the model file than the one now open.
-    fn is_overtaken(&self, app: &App) -> bool {
-        let origin = app.document.origin();
+    fn is_overtaken(&self, session: &Session) -> bool {
+        let origin = session.document.origin();
         matches!(origin, Origin::File { .. })
             && fs::read_to_string(self.path.join(BASE)).ok() != Some(base(origin))
     }
@@ -141,19 +144,19 @@ pub(super) struct Draft {
 }
 
 /// The unsaved work, if there is any and it is short or `is_last`.
-pub(super) fn draft(app: &App, is_last: bool) -> Option<Draft> {
-    let file = app.document.file.clone().filter(|_| app.is_live && app.document.is_unsaved())?;
-    let is_renamed = app.model().symbols() != file.model.symbols();
-    let data = (app.document.is_data_unsaved() || is_renamed).then(|| Arc::clone(app.data()));
+pub(super) fn draft(cx: &Context<Disk>, is_last: bool) -> Option<Draft> {
+    let file = cx.document.file.clone().filter(|_| cx.is_live && cx.document.is_unsaved())?;
+    let is_renamed = cx.model().symbols() != file.model.symbols();
+    let data = (cx.document.is_data_unsaved() || is_renamed).then(|| Arc::clone(cx.data()));
     let is_short =
         |data: &Arc<Vec<Sequence>>| data.iter().map(Sequence::len).sum::<usize>() <= SHORT;
     Some(Draft {
-        own: Arc::clone(&app.recovery.folder),
-        revision: app.revision(),
-        subject: subject(app),
+        own: Arc::clone(&cx.own.recovery.folder),
+        revision: cx.revision(),
+        subject: subject(cx),
         file,
-        model: Arc::clone(app.model()),
-        is_trained: app.document.status.is_trained,
+        model: Arc::clone(cx.model()),
+        is_trained: cx.document.status.is_trained,
         data: data.filter(|data| is_last || is_short(data)),
     })
 }
@@ -192,42 +195,42 @@ fn keep(draft: Option<Draft>, own: &Mutex<Own>, revision: u64) -> Result<()> {
 }
 
 /// Writes any unsaved work now, on the way out.
-pub(in crate::tui) fn keep_now(app: &mut App) -> Result<()> {
-    keep(draft(app, true), &app.recovery.folder, app.revision())
+pub(in crate::tui) fn keep_now(cx: &Context<Disk>) -> Result<()> {
+    keep(draft(cx, true), &cx.own.recovery.folder, cx.revision())
 }
 
-pub(super) fn refresh(app: &mut App) {
-    if app.recovery.is_offer_due && app.has_model() && !app.is_modal() {
-        app.recovery.is_offer_due = false;
-        offer(app);
+pub(super) fn refresh(cx: &mut Context<Disk>) {
+    if cx.own.recovery.is_offer_due && cx.has_model() && !cx.layers.is_modal() {
+        cx.own.recovery.is_offer_due = false;
+        offer(cx);
     }
-    let unsaved = app.document.is_unsaved().then_some(app.document.status.versions);
-    if std::mem::replace(&mut app.recovery.kept, unsaved) == unsaved {
+    let unsaved = cx.document.is_unsaved().then_some(cx.document.status.versions);
+    if std::mem::replace(&mut cx.own.recovery.kept, unsaved) == unsaved {
         return;
     }
-    app.after(KEEPING, DELAY, |app| {
+    cx.after(KEEPING, DELAY, |cx| {
         let (draft, own, revision) =
-            (draft(app, false), Arc::clone(&app.recovery.folder), app.revision());
+            (draft(cx, false), Arc::clone(&cx.own.recovery.folder), cx.revision());
         let work = move |_: &_| keep(draft, &own, revision);
-        app.spawn("recovery", work, |app, kept| kept.unwrap_or_else(|error| app.warn(error)));
+        cx.spawn("recovery", work, |cx, kept| kept.unwrap_or_else(|error| cx.warn(error)));
     });
 }
 
 /// Offers work that was left behind, once there is a model and data to put it over.
-pub(in crate::tui) fn offer_soon(app: &mut App) {
-    app.recovery.is_offer_due = true;
+pub(in crate::tui) fn offer_soon(cx: &mut Context<Disk>) {
+    cx.own.recovery.is_offer_due = true;
 }
 
-fn offer(app: &mut App) {
-    let own = subject(app);
+fn offer(cx: &mut Context<Disk>) {
+    let own = subject(cx);
     if let Some((folder, _)) = Folder::left_behind(|subject| subject == own) {
-        let caution = if folder.is_overtaken(app) {
+        let caution = if folder.is_overtaken(cx) {
             "\nThe model file has changed since. Recovering does not merge the two."
         } else {
             ""
         };
         ask(
-            app,
+            cx,
             folder,
             format!("An earlier run ended with unsaved changes to this work.{caution}"),
         );
@@ -235,60 +238,61 @@ fn offer(app: &mut App) {
 }
 
 /// Offers the newest work that was left behind, whatever it was opened as.
-pub(in crate::tui) fn offer_any(app: &mut App) {
+pub(in crate::tui) fn offer_any(cx: &mut Context<Disk>) {
     if let Some((folder, subject)) = Folder::left_behind(|_| true) {
-        ask(app, folder, format!("An earlier run ended with unsaved changes to:\n{subject}"));
+        ask(cx, folder, format!("An earlier run ended with unsaved changes to:\n{subject}"));
     }
 }
 
-fn ask(app: &mut App, folder: Folder, text: String) {
+fn ask(cx: &mut Context<Disk>, folder: Folder, text: String) {
     let path = folder.path.clone();
     let menu = Menu::new("Recover unsaved work?", text)
-        .choice('r', "recover them", move |app| {
-            restore(app, folder).unwrap_or_else(|error| app.warn(error))
+        .choice('r', "recover them", move |cx| {
+            restore(cx, folder).unwrap_or_else(|error| cx.warn(error))
         })
         .choice('X', "discard them", move |_| drop(fs::remove_dir_all(path)))
         .choice('l', "decide later", |_| {});
-    app.open(menu);
+    cx.open(menu);
 }
 
-fn restore(app: &mut App, folder: Folder) -> Result<()> {
+fn restore(cx: &mut Context<Disk>, folder: Folder) -> Result<()> {
     let mut file = stash::read(&folder.path.join(MODEL))?;
     let text = fs::read_to_string(folder.path.join(DATA)).ok();
     let mut data = text.map(|text| read_text(&text, &file.model)).transpose()?;
-    if app.has_model() {
+    if cx.has_model() {
         let model = Arc::new(file.model);
         // Text holds only the values, so dates and known states come from the data as it was read.
-        for (new, old) in data.iter_mut().flatten().zip(app.data().iter()) {
+        for (new, old) in data.iter_mut().flatten().zip(cx.data().iter()) {
             if new.len() == old.len() {
                 (new.name, new.times) = (old.name.clone(), old.times.clone());
-                new.labels = old.labels.clone().filter(|_| model.states == app.model().states);
+                new.labels = old.labels.clone().filter(|_| model.states == cx.model().states);
             }
         }
-        let is_labelled = app.data().iter().any(|sequence| sequence.labels.is_some());
+        let is_labelled = cx.data().iter().any(|sequence| sequence.labels.is_some());
         let shows = |model: &Model| (model.symbols().cloned(), model.emissions.columns());
-        let suits = read_alike(&model, app.model())
-            || (shows(&model) == shows(app.model()) && !is_labelled);
+        let suits =
+            read_alike(&model, cx.model()) || (shows(&model) == shows(cx.model()) && !is_labelled);
         let data =
             data.or((!suits).then(Vec::new)).map(|data| Change::Data(or_empty(data, &model)));
-        let examples = (shows(&model) != shows(app.model())).then(|| Change::Examples(Vec::new()));
-        app.change("the recovery", [Change::Model(model)].into_iter().chain(data).chain(examples));
-        if folder.is_overtaken(app) {
+        let examples = (shows(&model) != shows(cx.model())).then(|| Change::Examples(Vec::new()));
+        cx.change("the recovery", [Change::Model(model)].into_iter().chain(data).chain(examples));
+        if folder.is_overtaken(cx) {
             // With no stamp, a save asks before it replaces the newer file.
-            let file = app.document.file.as_mut().map(Arc::make_mut);
+            let file = cx.document.file.as_mut().map(Arc::make_mut);
             if let Some(ModelFile { origin: Origin::File { stamp, .. }, .. }) = file {
-                (*stamp, app.disk.is_behind) = (None, true);
+                *stamp = None;
+                cx.document.is_behind = true;
             }
         }
     } else {
         file.origin = Origin::Memory;
-        app.layers.pop();
-        app.begin(file, data.unwrap_or_default());
+        cx.layers.pop();
+        cx.begin(file, data.unwrap_or_default());
     }
-    app.document.status.is_trained = folder.path.join(TRAINED).exists();
+    cx.document.status.is_trained = folder.path.join(TRAINED).exists();
     // The old folder goes only once this explorer's own holds the same work.
-    keep_now(app)?;
+    keep_now(cx)?;
     folder.remove();
-    app.say("Recovered. The changes are not saved yet");
+    cx.say("Recovered. The changes are not saved yet");
     Ok(())
 }

@@ -5,13 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::load::{self, LOADING, read_alike};
+use super::Disk;
+use super::load::{self, read_alike};
 use super::save::SAVING;
 use crate::files::data::{Source, Target};
 use crate::files::{Error, ModelFile, Origin, Result, Stamp};
 use crate::model::{Frozen, Sequence};
-use crate::tui::document::or_empty;
-use crate::tui::{App, Change, Job};
+use crate::tui::context::Context;
+use crate::tui::session::{JobHandle, LOADING, Session};
+use crate::tui::state::Change;
+use crate::tui::state::document::or_empty;
 
 const WATCHING: &str = "watching";
 const POLL: Duration = Duration::from_millis(400);
@@ -29,30 +32,30 @@ fn look(known: &[Sighting]) -> Vec<Sighting> {
     known.iter().map(|file| Sighting { stamp: Stamp::of(&file.path), ..file.clone() }).collect()
 }
 
-fn model_file(app: &App) -> Option<Sighting> {
-    match app.document.origin() {
+fn model_file(session: &Session) -> Option<Sighting> {
+    match session.document.origin() {
         Origin::File { path, stamp } => Some(Sighting { path: path.clone(), stamp: *stamp }),
         _ => None,
     }
 }
 
-fn data_files(app: &App) -> Vec<Sighting> {
-    let paths = app.launch.sources.iter().filter_map(Source::path).map(Path::to_owned);
-    paths.zip(&app.disk.data_stamps).map(|(path, &stamp)| Sighting { path, stamp }).collect()
+fn data_files(cx: &Context<Disk>) -> Vec<Sighting> {
+    let paths = cx.launch.sources.iter().filter_map(Source::path).map(Path::to_owned);
+    paths.zip(&cx.own.data_stamps).map(|(path, &stamp)| Sighting { path, stamp }).collect()
 }
 
 /// Keeps one job waiting for a change to any of the files.
-pub(super) fn watch(app: &mut App) {
-    let files: Vec<_> = model_file(app).into_iter().chain(data_files(app)).collect();
-    if !files.iter().map(|file| &file.path).eq(app.disk.watched.iter().map(|file| &file.path)) {
-        app.disk.watched = files;
-        app.cancel(WATCHING);
+pub(super) fn watch(cx: &mut Context<Disk>) {
+    let files: Vec<_> = model_file(cx).into_iter().chain(data_files(cx)).collect();
+    if !files.iter().map(|file| &file.path).eq(cx.own.watched.iter().map(|file| &file.path)) {
+        cx.own.watched = files;
+        cx.cancel(WATCHING);
     }
-    if app.is_running(WATCHING) || app.is_running(SAVING) || app.disk.watched.is_empty() {
+    if cx.is_running(WATCHING) || cx.is_running(SAVING) || cx.own.watched.is_empty() {
         return;
     }
-    let known = app.disk.watched.clone();
-    let wait = move |job: &Job| {
+    let known = cx.own.watched.clone();
+    let wait = move |job: &JobHandle| {
         let mut last = known.clone();
         loop {
             std::thread::sleep(if last == known { POLL } else { SETTLE });
@@ -63,31 +66,31 @@ pub(super) fn watch(app: &mut App) {
             last = now;
         }
     };
-    app.spawn(WATCHING, wait, |app, now| {
-        if !app.is_running(SAVING) {
-            app.disk.watched = now;
-            catch_up(app);
+    cx.spawn(WATCHING, wait, |cx, now| {
+        if !cx.is_running(SAVING) {
+            cx.own.watched = now;
+            catch_up(cx);
         }
     });
 }
 
 /// Reads what has changed, unless that would take unsaved work off the screen.
-pub(in crate::tui) fn catch_up(app: &mut App) {
+pub(in crate::tui) fn catch_up(cx: &mut Context<Disk>) {
     let has_changed = |files: &[Sighting]| look(files) != files;
-    let (model, data) = (has_changed(model_file(app).as_slice()), has_changed(&data_files(app)));
-    let document = &app.document;
+    let (model, data) = (has_changed(model_file(cx).as_slice()), has_changed(&data_files(cx)));
+    let document = &cx.document;
     if (model && document.is_unsaved()) || (data && document.is_data_unsaved()) {
-        app.disk.is_behind = true;
-        app.warn("A file changed on disk. Your edits are kept; :reload takes the file's, and u undoes that");
+        cx.document.is_behind = true;
+        cx.warn("A file changed on disk. Your edits are kept; :reload takes the file's, and u undoes that");
     } else if model || data {
-        reload(app, model, data);
+        reload(cx, model, data);
     }
 }
 
-pub(in crate::tui) fn now(app: &mut App) {
-    let is_resumed = app.has_model() && super::follow::resume(app);
-    if !is_resumed || model_file(app).is_some() {
-        reload(app, true, true);
+pub(in crate::tui) fn now(cx: &mut Context<Disk>) {
+    let is_resumed = cx.has_model() && super::follow::resume(cx);
+    if !is_resumed || model_file(cx).is_some() {
+        reload(cx, true, true);
     }
 }
 
@@ -98,15 +101,15 @@ struct Fresh {
     data_stamps: Vec<Option<Stamp>>,
 }
 
-fn reload(app: &mut App, model: bool, data: bool) {
-    if !app.has_model() {
-        return app.load_data();
+fn reload(cx: &mut Context<Disk>, model: bool, data: bool) {
+    if !cx.has_model() {
+        return load::load_data(cx);
     }
-    let path = model_file(app).filter(|_| model).map(|file| file.path);
-    let (old, revision) = (Arc::clone(app.model()), app.revision());
-    let (sources, options) = (app.launch.sources.clone(), app.launch.options.clone());
-    let can_read = !app.launch.follow && !sources.contains(&Source::Stdin);
-    let work = move |job: &Job| -> Result<Fresh> {
+    let path = model_file(cx).filter(|_| model).map(|file| file.path);
+    let (old, revision) = (Arc::clone(cx.model()), cx.revision());
+    let (sources, options) = (cx.launch.sources.clone(), cx.launch.options.clone());
+    let can_read = !cx.launch.follow && !sources.contains(&Source::Stdin);
+    let work = move |job: &JobHandle| -> Result<Fresh> {
         let file = path.as_deref().map(ModelFile::open).map(super::with_room).transpose()?;
         let new = file.as_ref().map_or(&*old, |file| &file.model);
         let is_alike = read_alike(&old, new) && old.reading == new.reading;
@@ -121,16 +124,16 @@ fn reload(app: &mut App, model: bool, data: bool) {
         };
         Ok(Fresh { file, data, data_stamps })
     };
-    app.spawn(LOADING, work, move |app, fresh| match fresh {
-        Err(error) => app.warn(format!("Not reloaded: {error}")),
-        Ok(_) if app.revision() != revision => catch_up(app),
-        Ok(Fresh { file: None, data: None, .. }) => app.say("There is no file to read again"),
-        Ok(fresh) => install(app, fresh),
+    cx.spawn(LOADING, work, move |cx, fresh| match fresh {
+        Err(error) => cx.warn(format!("Not reloaded: {error}")),
+        Ok(_) if cx.revision() != revision => catch_up(cx),
+        Ok(Fresh { file: None, data: None, .. }) => cx.say("There is no file to read again"),
+        Ok(fresh) => install(cx, fresh),
     });
 }
 
-fn install(app: &mut App, Fresh { file, data, data_stamps }: Fresh) {
-    let model = file.as_ref().map_or(Arc::clone(app.model()), |file| Arc::new(file.model.clone()));
+fn install(cx: &mut Context<Disk>, Fresh { file, data, data_stamps }: Fresh) {
+    let model = file.as_ref().map_or(Arc::clone(cx.model()), |file| Arc::new(file.model.clone()));
     let mut changes = Vec::new();
     if let Some(file) = &file {
         changes.extend([
@@ -138,20 +141,20 @@ fn install(app: &mut App, Fresh { file, data, data_stamps }: Fresh) {
             Change::Examples(file.observations.clone()),
         ]);
         changes
-            .extend((!read_alike(&model, app.model())).then(|| Change::Frozen(Frozen::default())));
+            .extend((!read_alike(&model, cx.model())).then(|| Change::Frozen(Frozen::default())));
     }
     let has_data = data.is_some();
     changes.extend(data.map(|data| Change::Data(or_empty(data, &model))));
-    app.change("the reload", changes);
-    let document = &mut app.document;
+    cx.change("the reload", changes);
+    let document = &mut cx.session.document;
     if has_data {
-        (document.saved.data, app.disk.data_stamps) = (document.status.versions.data, data_stamps);
+        (document.saved.data, cx.own.data_stamps) = (document.status.versions.data, data_stamps);
     }
     if let Some(file) = file {
         (document.saved.model, document.status.is_trained) =
             (document.status.versions.model, false);
         document.file = Some(Arc::new(file));
     }
-    app.disk.is_behind = false;
-    app.say(if has_data { "Reloaded from disk" } else { "Reloaded the model from disk" });
+    cx.document.is_behind = false;
+    cx.say(if has_data { "Reloaded from disk" } else { "Reloaded the model from disk" });
 }

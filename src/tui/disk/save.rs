@@ -3,111 +3,119 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{paths, recovery};
+use super::{Disk, once_done, paths, recovery};
 use crate::files::data::write_text;
 use crate::files::{self, Fault, ModelFile, Origin, Stamp};
-use crate::tui::app::Request;
+use crate::tui::context::Context;
 use crate::tui::overlays::{Menu, Prompt};
-use crate::tui::{App, Job, Outcome};
+use crate::tui::session::{JobHandle, Session};
+use crate::tui::state::{Action, Outcome, Request};
 
 pub(super) const SAVING: &str = "saving";
 
 /// Saves the model as `name`, or where it came from, and then any data that was edited from a file.
-pub(in crate::tui) fn save(app: &mut App, name: &str, then_quit: bool) -> Outcome {
-    if !app.has_model() || app.is_running(SAVING) {
+pub(in crate::tui) fn save(cx: &mut Context<Disk>, name: &str, then_quit: bool) -> Outcome {
+    if !cx.has_model() || cx.is_running(SAVING) {
         return Err(
-            if app.has_model() { "still saving" } else { "there is no model to save" }.into()
+            if cx.has_model() { "still saving" } else { "there is no model to save" }.into()
         );
     }
-    app.stop_training();
-    let document = &app.document;
+    cx.stop_training();
+    let document = &cx.document;
     let is_only_data = document.is_data_unsaved() && !document.is_model_unsaved();
     let mut named = (!name.is_empty()).then(|| paths::expand(name));
     if let Some(path) = named.as_mut().filter(|path| path.extension().is_none() && !path.exists()) {
         path.set_extension("toml");
     }
     match (named, document.origin().clone()) {
-        (None, _) if is_only_data && !app.launch.sources.is_empty() => finish(app, then_quit),
+        (None, _) if is_only_data && !cx.launch.sources.is_empty() => finish(cx, then_quit),
         (named, Origin::File { path, stamp })
             if named.as_ref().is_none_or(|named| paths::is_same(named, &path)) =>
         {
-            save_in_place(app, path, stamp, then_quit);
+            save_in_place(cx, path, stamp, then_quit);
         }
         (Some(path), _) => {
-            if app.is_data_file(&path) {
+            if paths::is_data_file(cx, &path) {
                 return Err("that is the data file; give the model another name".into());
             }
             let stamp = Stamp::of(&path);
-            app.confirm_replace(&path.clone(), move |app| write_model(app, path, stamp, then_quit));
+            paths::confirm_replace(cx, &path.clone(), move |cx| {
+                write_model(cx, path, stamp, then_quit)
+            });
         }
-        (None, _) => ask_name(app, then_quit),
+        (None, _) => ask_name(cx, then_quit),
     }
     Ok(())
 }
 
-fn save_in_place(app: &mut App, path: PathBuf, stamp: Option<Stamp>, then_quit: bool) {
-    if !app.document.is_unsaved() {
-        app.say(format!("{} has no changes to save", path.display()));
-        return finish(app, then_quit);
+fn save_in_place(cx: &mut Context<Disk>, path: PathBuf, stamp: Option<Stamp>, then_quit: bool) {
+    if !cx.document.is_unsaved() {
+        cx.say(format!("{} has no changes to save", path.display()));
+        return finish(cx, then_quit);
     }
-    if !(app.document.status.is_trained && app.document.is_model_unsaved()) {
-        return write_model(app, path, stamp, then_quit);
+    if !(cx.document.status.is_trained && cx.document.is_model_unsaved()) {
+        return write_model(cx, path, stamp, then_quit);
     }
     let question = format!("Saving puts trained values over your own in {}.", path.display());
-    app.open(either(Menu::new("Save the trained model?", question), path, stamp, then_quit));
+    cx.open(either(Menu::new("Save the trained model?", question), path, stamp, then_quit));
 }
 
 /// Adds the choice between another name and writing over `path`.
-fn either(menu: Menu, path: PathBuf, stamp: Option<Stamp>, then_quit: bool) -> Menu {
-    menu.choice('a', "save as a new file", move |app| ask_name(app, then_quit))
-        .choice('y', "replace the file", move |app| write_model(app, path, stamp, then_quit))
+fn either(menu: Menu<Disk>, path: PathBuf, stamp: Option<Stamp>, then_quit: bool) -> Menu<Disk> {
+    menu.choice('a', "save as a new file", move |cx| ask_name(cx, then_quit))
+        .choice('y', "replace the file", move |cx| write_model(cx, path, stamp, then_quit))
         .choice('n', "do not save", |_| {})
 }
 
 /// A name to offer for a new file, after the model or the data.
-fn stem(app: &App) -> String {
+fn stem(session: &Session) -> String {
     let of = |path: &Path| path.file_prefix().unwrap_or_default().display().to_string();
-    match app.document.origin() {
+    match session.document.origin() {
         Origin::BuiltIn(name) => (*name).to_owned(),
         Origin::File { path, .. } => of(path),
-        Origin::Memory => {
-            app.launch.sources.iter().find_map(|source| source.path()).map_or("model".into(), of)
-        }
+        Origin::Memory => session
+            .launch
+            .sources
+            .iter()
+            .find_map(|source| source.path())
+            .map_or("model".into(), of),
     }
 }
 
 /// Asks for a file name. Enter alone takes `offered`.
 fn ask(
-    app: &mut App,
+    cx: &mut Context<Disk>,
     what: &str,
     offered: String,
-    answer: impl Fn(&mut App, &str) -> Outcome + 'static,
+    answer: impl Fn(&mut Context<Disk>, &str) -> Outcome + 'static,
 ) {
     let label = format!("Save the {what} as ({offered}): ");
-    let answer =
-        move |app: &mut App, name: &str| answer(app, if name.is_empty() { &offered } else { name });
-    let complete =
-        |_: &App, typed: &str| if typed.is_empty() { Vec::new() } else { paths::complete(typed) };
-    app.open(Prompt::new(label, answer).completing(complete));
+    let answer = move |cx: &mut Context<Disk>, name: &str| {
+        answer(cx, if name.is_empty() { &offered } else { name })
+    };
+    let complete = |_: &Session, typed: &str| {
+        if typed.is_empty() { Vec::new() } else { paths::complete(typed) }
+    };
+    cx.open(Prompt::new(label, answer).completing(complete));
 }
 
-fn ask_name(app: &mut App, then_quit: bool) {
-    let ending = if app.document.status.is_trained { "-trained" } else { "" };
-    ask(app, "model", format!("{}{ending}.toml", stem(app)), move |app, name| {
-        save(app, name, then_quit)
+fn ask_name(cx: &mut Context<Disk>, then_quit: bool) {
+    let ending = if cx.document.status.is_trained { "-trained" } else { "" };
+    ask(cx, "model", format!("{}{ending}.toml", stem(cx)), move |cx, name| {
+        save(cx, name, then_quit)
     });
 }
 
-fn write_model(app: &mut App, path: PathBuf, read: Option<Stamp>, then_quit: bool) {
-    let Some(file) = app.document.file.clone() else { return };
-    let (model, versions) = (Arc::clone(app.model()), app.document.status.versions);
+fn write_model(cx: &mut Context<Disk>, path: PathBuf, read: Option<Stamp>, then_quit: bool) {
+    let Some(file) = cx.document.file.clone() else { return };
+    let (model, versions) = (Arc::clone(cx.model()), cx.document.status.versions);
     // JSON has no place for observations.
     let holds_data =
-        app.launch.sources.is_empty() && path.extension().is_none_or(|end| end != "json");
+        cx.launch.sources.is_empty() && path.extension().is_none_or(|end| end != "json");
     let data =
-        if holds_data { Arc::clone(app.data()) } else { Arc::new(app.document.examples.clone()) };
-    let (target, draft) = (path.clone(), recovery::draft(app, false));
-    let work = move |_: &Job| -> files::Result<_> {
+        if holds_data { Arc::clone(cx.data()) } else { Arc::new(cx.document.examples.clone()) };
+    let (target, draft) = (path.clone(), recovery::draft(cx, false));
+    let work = move |_: &JobHandle| -> files::Result<_> {
         // The edits outlive a kill in mid-save. If this fails too, the save's own error is the news.
         draft.map(|draft| draft.write());
         let observations =
@@ -120,57 +128,56 @@ fn write_model(app: &mut App, path: PathBuf, read: Option<Stamp>, then_quit: boo
         saved.iter_mut().for_each(|file| file.origin = origin.clone());
         Ok(saved)
     };
-    app.spawn(SAVING, work, move |app, saved| match saved {
-        Ok(None) => app.say(format!("Written to {}", path.display())),
+    cx.spawn(SAVING, work, move |cx, saved| match saved {
+        Ok(None) => cx.say(format!("Written to {}", path.display())),
         Ok(Some(file)) => {
-            let document = &mut app.document;
+            let document = &mut cx.document;
             (document.file, document.saved.model) = (Some(Arc::new(file)), versions.model);
             document.status.is_trained &= document.is_model_unsaved();
             if holds_data {
                 document.saved.data = versions.data;
             }
-            app.disk.is_behind = false;
-            let is_frozen = !app.frozen().0.is_empty();
+            cx.document.is_behind = false;
+            let is_frozen = !cx.frozen().0.is_empty();
             let note = if is_frozen {
                 ". Freezing is not kept in the file; `train` takes --freeze"
             } else {
                 ""
             };
-            app.say(format!("Saved {}{note}", path.display()));
-            finish(app, then_quit);
+            cx.say(format!("Saved {}{note}", path.display()));
+            finish(cx, then_quit);
         }
         Err(error) if error.fault == Fault::Changed => {
             let menu = Menu::new(
                 "The file has changed",
                 format!("Someone has changed {} since it was read.", path.display()),
             );
-            app.open(either(menu, path.clone(), Stamp::of(&path), then_quit));
+            cx.open(either(menu, path.clone(), Stamp::of(&path), then_quit));
         }
-        Err(error) => app.warn(format!("Not saved, and your edits are still here: {error}")),
+        Err(error) => cx.warn(format!("Not saved, and your edits are still here: {error}")),
     });
 }
 
 /// What follows once the model needs no saving.
-fn finish(app: &mut App, then_quit: bool) {
-    if app.document.is_data_unsaved() {
-        let answer = move |app: &mut App, name: &str| write_data(app, name, then_quit);
-        ask(app, "edited data", format!("{}-data.txt", stem(app)), answer);
+fn finish(cx: &mut Context<Disk>, then_quit: bool) {
+    if cx.document.is_data_unsaved() {
+        let answer = move |cx: &mut Context<Disk>, name: &str| write_data(cx, name, then_quit);
+        ask(cx, "edited data", format!("{}-data.txt", stem(cx)), answer);
     } else if then_quit {
-        quit(app);
+        quit(cx);
     }
 }
 
-pub(in crate::tui) fn save_data(app: &mut App, name: &str) -> Outcome {
-    write_data(app, name, false)
+pub(in crate::tui) fn save_data(cx: &mut Context<Disk>, name: &str) -> Outcome {
+    write_data(cx, name, false)
 }
 
-fn write_data(app: &mut App, name: &str, then_quit: bool) -> Outcome {
-    if name.is_empty() || app.is_running(SAVING) {
+fn write_data(cx: &mut Context<Disk>, name: &str, then_quit: bool) -> Outcome {
+    if name.is_empty() || cx.is_running(SAVING) {
         return Err(if name.is_empty() { "name a file" } else { "still saving" }.into());
     }
-    let (model, data, path) =
-        (Arc::clone(app.model()), Arc::clone(app.data()), paths::expand(name));
-    if app
+    let (model, data, path) = (Arc::clone(cx.model()), Arc::clone(cx.data()), paths::expand(name));
+    if cx
         .launch
         .sources
         .iter()
@@ -181,44 +188,44 @@ fn write_data(app: &mut App, name: &str, then_quit: bool) -> Outcome {
             "that is the file that the data came from; give the edited data a new name".into()
         );
     }
-    let (version, said) = (app.document.status.versions.data, format!("Saved {}", path.display()));
-    let done = move |app: &mut App, saved: files::Result<_>| match saved {
+    let (version, said) = (cx.document.status.versions.data, format!("Saved {}", path.display()));
+    let done = move |cx: &mut Context<Disk>, saved: files::Result<_>| match saved {
         Ok(_) => {
-            app.document.saved.data = version;
-            app.say(said);
+            cx.document.saved.data = version;
+            cx.say(said);
             if then_quit {
-                quit(app);
+                quit(cx);
             }
         }
-        Err(error) => app.warn(format!("Not saved, and your edits are still here: {error}")),
+        Err(error) => cx.warn(format!("Not saved, and your edits are still here: {error}")),
     };
-    app.confirm_replace(&path.clone(), move |app| {
-        app.spawn(SAVING, move |_| files::save(path, |out| write_text(out, &model, &data)), done);
+    paths::confirm_replace(cx, &path.clone(), move |cx| {
+        cx.spawn(SAVING, move |_| files::save(path, |out| write_text(out, &model, &data)), done);
     });
     Ok(())
 }
 
 /// Quits without a question, but lets a save that has begun finish.
-pub(in crate::tui) fn leave(app: &mut App) {
-    app.once_done(SAVING, |app| app.requests.push(Request::Quit));
+pub(in crate::tui) fn leave(cx: &mut Context<Disk>) {
+    once_done(cx, SAVING, |cx| cx.request(Action::Terminal(Request::Quit)));
 }
 
-pub(in crate::tui) fn quit(app: &mut App) {
-    app.once_done(SAVING, ask_to_quit);
+pub(in crate::tui) fn quit(cx: &mut Context<Disk>) {
+    once_done(cx, SAVING, ask_to_quit);
 }
 
-fn ask_to_quit(app: &mut App) {
-    if !app.document.is_unsaved() {
-        return leave(app);
+fn ask_to_quit(cx: &mut Context<Disk>) {
+    if !cx.document.is_unsaved() {
+        return leave(cx);
     }
-    let what = match (app.document.is_model_unsaved(), app.document.is_data_unsaved()) {
+    let what = match (cx.document.is_model_unsaved(), cx.document.is_data_unsaved()) {
         (true, true) => "The model and the data have",
         (true, false) => "The model has",
         (false, _) => "The data has",
     };
     let menu = Menu::new("Quit?", format!("{what} unsaved changes."))
-        .choice('s', "save, then quit", |app| app.attempt(|app| save(app, "", true)))
+        .choice('s', "save, then quit", |cx| cx.attempt(|cx| save(cx, "", true)))
         .choice('y', "quit, and discard them", leave)
         .choice('n', "stay", |_| {});
-    app.open(menu);
+    cx.open(menu);
 }

@@ -1,5 +1,7 @@
 //! A screen being drawn. Everything is clipped, so no size of terminal needs a pane's care.
 
+use std::any::Any;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Margin, Position, Rect};
 use ratatui::style::Style;
@@ -7,9 +9,9 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
 use super::{Theme, glyphs, text};
-use crate::tui::App;
 
-type Click = Box<dyn Fn(&mut App, Position)>;
+/// It is run on the explorer's state, whose type drawing does not know. See `Canvas::on_click`.
+type Click = Box<dyn Fn(&mut dyn Any, Position)>;
 
 /// A place on the screen that answers a click.
 pub(crate) struct Target {
@@ -127,7 +129,7 @@ impl Canvas<'_> {
                 cell.set_char(' ');
             }
         }
-        self.on_click(area, |_, _| {});
+        self.targets.push(Target { area, click: Box::new(|_, _| {}) });
     }
 
     /// Opens a frame in the middle of `area` with room for `width` by `height`, and returns that room.
@@ -162,9 +164,5 @@ impl Canvas<'_> {
             }
         }
         shown.start
-    }
-
-    pub fn on_click(&mut self, area: Rect, click: impl Fn(&mut App, Position) + 'static) {
-        self.targets.push(Target { area, click: Box::new(click) });
     }
 }

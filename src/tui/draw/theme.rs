@@ -4,7 +4,7 @@ use ratatui::style::{Color, Style};
 use ratatui::text::Span;
 
 use crate::model::choices;
-use crate::tui::Background;
+use crate::tui::terminal::Background;
 
 choices! {
     /// A set of colours.

@@ -2,18 +2,29 @@
 
 pub(super) mod entries;
 pub(super) mod freeze;
+pub(super) mod grid;
 pub(super) mod names;
 pub(super) mod observations;
 pub(super) mod spares;
 
-use super::{App, Keymap, Pane};
+use crate::tui::context::Context;
+use crate::tui::keymap::Keymap;
+use crate::tui::state::Pane;
+
+/// What editing remembers between keys.
+#[derive(Default)]
+pub(super) struct Editing {
+    typed: entries::Typed,
+    spares: spares::Spares,
+}
 
 pub(super) static KEYMAPS: &[&Keymap] = &[&observations::KEYMAP];
 
 /// Pasted text is a row of numbers in the Model pane, and observations anywhere else.
-pub(super) fn paste(app: &mut App, text: &str) {
-    match app.focus {
-        Pane::Model => app.attempt(|app| entries::enter(app, text)),
-        _ => app.attempt(|app| observations::paste(app, text, app.cursor.step).map(drop)),
+pub(super) fn paste(cx: &mut Context<Editing>, text: &str) {
+    let step = cx.cursor.step;
+    match cx.ui.focus {
+        Pane::Model => cx.attempt(|cx| entries::enter(cx, text)),
+        _ => cx.attempt(|cx| observations::paste(cx, text, step).map(drop)),
     }
 }

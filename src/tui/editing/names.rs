@@ -2,49 +2,57 @@
 
 use std::sync::Arc;
 
+use super::Editing;
 use crate::model::{Axis, Entry, Frozen, Model, Part, Removal, Table, quoted};
+use crate::tui::context::Context;
 use crate::tui::overlays::{Menu, Prompt};
-use crate::tui::{App, Change, Outcome};
+use crate::tui::session::Session;
+use crate::tui::state::{Change, Outcome};
 
 /// Runs `action` on the state at the Model pane's cursor or, if the user says so, on a symbol.
-fn choose(app: &mut App, verb: &str, is_new: bool, action: fn(&mut App, Axis, usize)) {
-    let Entry { table, state, column } = app.cursor.entry;
-    let symbols = app.model().symbols().filter(|_| is_new || table == Table::Probabilities);
-    let Some(symbols) = symbols else { return action(app, Axis::State, state) };
+fn choose(
+    cx: &mut Context<Editing>,
+    verb: &str,
+    is_new: bool,
+    action: fn(&mut Context<Editing>, Axis, usize),
+) {
+    let Entry { table, state, column } = cx.cursor.entry;
+    let symbols = cx.model().symbols().filter(|_| is_new || table == Table::Probabilities);
+    let Some(symbols) = symbols else { return action(cx, Axis::State, state) };
     let (of_state, of_symbol) = match is_new {
         true => ("a state".into(), "a symbol".into()),
         false => (
-            format!("the state {}", quoted(&app.model().states[state])),
+            format!("the state {}", quoted(&cx.model().states[state])),
             format!("the symbol {}", quoted(&symbols[column])),
         ),
     };
     let menu = Menu::new(verb, "")
-        .choice('s', of_state, move |app| action(app, Axis::State, state))
-        .choice('y', of_symbol, move |app| action(app, Axis::Symbol, column));
-    app.open(menu);
+        .choice('s', of_state, move |cx| action(cx, Axis::State, state))
+        .choice('y', of_symbol, move |cx| action(cx, Axis::Symbol, column));
+    cx.open(menu);
 }
 
 fn name_of(model: &Model, axis: Axis, index: usize) -> String {
     model.names(axis).and_then(|names| names.get(index)).cloned().unwrap_or_default()
 }
 
-pub(in crate::tui) fn add(app: &mut App) {
-    choose(app, "Add", true, |app, axis, _| {
-        app.open(Prompt::new(format!("New {axis}: "), move |app, name| add_to(app, axis, name)));
+pub(in crate::tui) fn add(cx: &mut Context<Editing>) {
+    choose(cx, "Add", true, |cx, axis, _| {
+        cx.open(Prompt::new(format!("New {axis}: "), move |cx, name| add_to(cx, axis, name)));
     });
 }
 
-pub(in crate::tui) fn add_state(app: &mut App, name: &str) -> Outcome {
-    add_to(app, Axis::State, name)
+pub(in crate::tui) fn add_state(session: &mut Session, name: &str) -> Outcome {
+    add_to(session, Axis::State, name)
 }
 
-pub(in crate::tui) fn add_symbol(app: &mut App, name: &str) -> Outcome {
-    add_to(app, Axis::Symbol, name)
+pub(in crate::tui) fn add_symbol(session: &mut Session, name: &str) -> Outcome {
+    add_to(session, Axis::Symbol, name)
 }
 
 /// Scores have a column of data for each state, so the states cannot change without the data.
-fn check_columns(app: &App, model: &Model) -> Outcome {
-    match model.emissions.columns() == app.model().emissions.columns() {
+fn check_columns(session: &Session, model: &Model) -> Outcome {
+    match model.emissions.columns() == session.model().emissions.columns() {
         true => Ok(()),
         false => {
             Err("the data has one column of scores for each state, so the states are fixed".into())
@@ -52,64 +60,62 @@ fn check_columns(app: &App, model: &Model) -> Outcome {
     }
 }
 
-fn add_to(app: &mut App, axis: Axis, name: &str) -> Outcome {
-    let mut model = Model::clone(app.model());
+fn add_to(session: &mut Session, axis: Axis, name: &str) -> Outcome {
+    let mut model = Model::clone(session.model());
     model.add_name(axis, name)?;
-    check_columns(app, &model)?;
-    app.change(&format!("adding {}", quoted(name)), [Change::Model(Arc::new(model))]);
+    check_columns(session, &model)?;
+    session.change(&format!("adding {}", quoted(name)), [Change::Model(Arc::new(model))]);
     Ok(())
 }
 
-pub(in crate::tui) fn set_title(app: &mut App, title: &str) -> Outcome {
+pub(in crate::tui) fn set_title(session: &mut Session, title: &str) -> Outcome {
     let name = (!title.is_empty()).then(|| title.to_owned());
-    let model = Model { name, description: None, ..Model::clone(app.model()) };
+    let model = Model { name, description: None, ..Model::clone(session.model()) };
     model.check()?;
-    app.change("the title", [Change::Model(Arc::new(model))]);
+    session.change("the title", [Change::Model(Arc::new(model))]);
     Ok(())
 }
 
-pub(in crate::tui) fn rename(app: &mut App) {
-    choose(app, "Rename", false, |app, axis, index| {
-        let old = name_of(app.model(), axis, index);
-        let answer = move |app: &mut App, name: &str| {
-            let mut model = Model::clone(app.model());
+pub(in crate::tui) fn rename(cx: &mut Context<Editing>) {
+    choose(cx, "Rename", false, |cx, axis, index| {
+        let old = name_of(cx.model(), axis, index);
+        let answer = move |cx: &mut Context<Editing>, name: &str| {
+            let mut model = Model::clone(cx.model());
             model.names(axis).and_then(|names| names.get(index)).ok_or("it is no longer there")?;
             model.rename(axis, index, name)?;
-            app.change("the renaming", [Change::Model(Arc::new(model))]);
+            cx.change("the renaming", [Change::Model(Arc::new(model))]);
             Ok(())
         };
-        app.open(Prompt::new(format!("Rename the {axis} {} to: ", quoted(&old)), answer));
+        cx.open(Prompt::new(format!("Rename the {axis} {} to: ", quoted(&old)), answer));
     });
 }
 
-pub(in crate::tui) fn remove(app: &mut App) {
-    choose(app, "Remove", false, |app, axis, index| {
-        app.attempt(|app| remove_from(app, axis, index))
-    });
+pub(in crate::tui) fn remove(cx: &mut Context<Editing>) {
+    choose(cx, "Remove", false, |cx, axis, index| cx.attempt(|cx| remove_from(cx, axis, index)));
 }
 
-fn remove_from(app: &mut App, axis: Axis, index: usize) -> Outcome {
-    let mut model = Model::clone(app.model());
+fn remove_from(session: &mut Session, axis: Axis, index: usize) -> Outcome {
+    let mut model = Model::clone(session.model());
     let name = quoted(model.names(axis).and_then(|names| names.get(index)).ok_or("it is gone")?);
     let removal = model.remove(axis, index)?;
-    check_columns(app, &model)?;
+    check_columns(session, &model)?;
     let follow = |sequences: &Vec<_>| {
         let mut sequences = sequences.clone();
         sequences.iter_mut().for_each(|sequence| removal.apply(sequence));
         sequences
     };
-    let frozen = app.frozen().0.iter().filter_map(|&part| moved(part, removal)).collect();
+    let frozen = session.frozen().0.iter().filter_map(|&part| moved(part, removal)).collect();
     let mut changes = vec![
         Change::Model(Arc::new(model)),
         Change::Frozen(Frozen(frozen)),
-        Change::Examples(follow(&app.document.examples)),
+        Change::Examples(follow(&session.document.examples)),
     ];
-    if axis == Axis::Symbol || app.data().iter().any(|sequence| sequence.labels.is_some()) {
-        changes.push(Change::Data(Arc::new(follow(app.data()))));
+    if axis == Axis::Symbol || session.data().iter().any(|sequence| sequence.labels.is_some()) {
+        changes.push(Change::Data(Arc::new(follow(session.data()))));
     }
-    app.change(&format!("removing {name}"), changes);
+    session.change(&format!("removing {name}"), changes);
     let gaps = if axis == Axis::Symbol { ", and left gaps where it was seen" } else { "" };
-    app.say(format!("Removed the {axis} {name}{gaps}. u brings it back"));
+    session.say(format!("Removed the {axis} {name}{gaps}. u brings it back"));
     Ok(())
 }
 

@@ -3,8 +3,10 @@
 
 use std::sync::Arc;
 
+use super::Editing;
 use crate::model::{Entry, Model};
-use crate::tui::{App, Pane};
+use crate::tui::context::Context;
+use crate::tui::state::Pane;
 
 const COPYING: &str = "copying";
 /// A model with fewer numbers than this is copied in no time.
@@ -26,48 +28,48 @@ struct Spare {
 }
 
 /// Has copies made in the background before they are needed, and lets them go afterwards.
-pub(in crate::tui) fn refresh(app: &mut App) {
+pub(in crate::tui) fn refresh(cx: &mut Context<Editing>) {
     let is_wanted =
-        app.focus == Pane::Model && !app.is_training() && app.model().parameters() >= LARGE;
-    let revision = is_wanted.then(|| app.revision());
-    if app.spares.revision == revision {
+        cx.ui.focus == Pane::Model && !cx.is_training() && cx.model().parameters() >= LARGE;
+    let revision = is_wanted.then(|| cx.revision());
+    if cx.own.spares.revision == revision {
         return;
     }
-    app.cancel(COPYING);
-    app.spares = Spares { revision, list: Vec::new() };
+    cx.cancel(COPYING);
+    cx.own.spares = Spares { revision, list: Vec::new() };
     if is_wanted {
-        let model = Arc::clone(app.model());
+        let model = Arc::clone(cx.model());
         let copy = move |_| Spare { model: Arc::new(Model::clone(&model)), stale: Vec::new() };
-        app.spawn(
+        cx.spawn(
             COPYING,
             move |_| (0..MOST).map(copy).collect(),
-            |app, list| app.spares.list = list,
+            |cx, list| cx.own.spares.list = list,
         );
     }
 }
 
 /// A copy of the model on screen.
-pub(super) fn take(app: &mut App) -> Model {
-    let is_current = app.spares.revision == Some(app.revision());
+pub(super) fn take(cx: &mut Context<Editing>) -> Model {
+    let is_current = cx.own.spares.revision == Some(cx.revision());
     let is_free = |spare: &Spare| is_current && Arc::strong_count(&spare.model) == 1;
-    let Some(at) = app.spares.list.iter().position(is_free) else {
-        return Model::clone(app.model());
+    let Some(at) = cx.own.spares.list.iter().position(is_free) else {
+        return Model::clone(cx.model());
     };
-    let Spare { model, stale } = app.spares.list.swap_remove(at);
+    let Spare { model, stale } = cx.own.spares.list.swap_remove(at);
     let mut model = Arc::unwrap_or_clone(model);
-    stale.into_iter().for_each(|entry| model.exchange(&mut app.model().excerpt(entry)));
+    stale.into_iter().for_each(|entry| model.exchange(&mut cx.model().excerpt(entry)));
     model
 }
 
 /// Keeps the model of `revision`, which an edit of `entry` has just replaced.
-pub(super) fn retire(app: &mut App, model: Arc<Model>, revision: u64, entry: Entry) {
-    if app.spares.revision != Some(revision) {
+pub(super) fn retire(cx: &mut Context<Editing>, model: Arc<Model>, revision: u64, entry: Entry) {
+    if cx.own.spares.revision != Some(revision) {
         return;
     }
     // Copies still on their way would not know of this edit.
-    app.cancel(COPYING);
-    app.spares.revision = Some(app.revision());
-    let list = &mut app.spares.list;
+    cx.cancel(COPYING);
+    cx.own.spares.revision = Some(cx.revision());
+    let list = &mut cx.own.spares.list;
     list.truncate(MOST);
     list.push(Spare { model, stale: Vec::new() });
     let row = entry.table.at(entry.state, 0);

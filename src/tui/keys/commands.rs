@@ -1,190 +1,155 @@
-//! The command line, and the commands that belong to no mode.
+//! The commands that belong to no mode.
 
-use super::{Command, Outcome, Refusal, command};
 use crate::explain::Numbers;
-use crate::model::{Table, nearest, quoted};
-use crate::tui::app::Request;
-use crate::tui::disk::{self, paths};
-use crate::tui::overlays::{Completion, Prompt};
+use crate::model::{Table, quoted};
+use crate::tui::context::{Context, command, command_in};
+use crate::tui::disk::{self, Disk, paths};
+use crate::tui::draw::ThemeName;
+use crate::tui::editing;
+use crate::tui::keymap::Command;
+use crate::tui::overlays::{Prompt, starting};
 use crate::tui::panes::trellis;
-use crate::tui::{App, Pane, ThemeName, editing, overlays, training};
+use crate::tui::session::{Session, training};
+use crate::tui::state::{Action, Outcome, Pane, Refusal, Request};
 
-/// The most completions that are listed.
-const LISTED: usize = 200;
-
-pub(super) const COMMANDS: &[Command] = &[
-    command("w", "[FILE]", "Save the model, and any edited data", |app, name| {
-        disk::save::save(app, name, false)
+pub(super) const COMMANDS: &[&Command] = &[
+    &command_in::<Disk>("w", "[FILE]", "Save the model, and any edited data", |cx, name| {
+        disk::save::save(cx, name, false)
     })
     .completing(|_, typed| paths::complete(typed)),
-    command("wq", "[FILE]", "Save and quit", |app, name| disk::save::save(app, name, true))
+    &command_in::<Disk>("wq", "[FILE]", "Save and quit", |cx, name| {
+        disk::save::save(cx, name, true)
+    })
+    .completing(|_, typed| paths::complete(typed)),
+    &command_in("write-data", "FILE", "Save the observations as text", disk::save::save_data)
         .completing(|_, typed| paths::complete(typed)),
-    command("write-data", "FILE", "Save the observations as text", disk::save::save_data)
-        .completing(|_, typed| paths::complete(typed)),
-    command("q", "", "Quit", |app, _| done(app, disk::save::quit)),
-    command("q!", "", "Quit, and discard unsaved work", |app, _| done(app, disk::save::leave)),
-    command("open", "[MODEL]", "Open another model", overlays::picker::open_named)
-        .completing(|_, typed| overlays::picker::complete(typed)),
-    command(
+    &command_in::<Disk>("q", "", "Quit", |cx, _| {
+        disk::save::quit(cx);
+        Ok(())
+    }),
+    &command_in::<Disk>("q!", "", "Quit, and discard unsaved work", |cx, _| {
+        disk::save::leave(cx);
+        Ok(())
+    }),
+    &command_in("open", "[MODEL]", "Open another model", disk::picker::open_named)
+        .completing(|_, typed| disk::picker::complete(typed)),
+    &command_in(
         "new",
         "",
         "Start on a small model of your own, with no data",
-        overlays::picker::open_new,
+        disk::picker::open_new,
     ),
-    command(
-        "title",
-        "TEXT",
-        "Name the model, and drop its old description",
-        editing::names::set_title,
-    ),
-    command("clear", "", "Delete every step of this sequence", |app, _| {
-        done(app, editing::observations::clear)
+    &command("title", "TEXT", "Name the model, and drop its old description", |cx, argument| {
+        editing::names::set_title(cx, argument)
     }),
-    command("data", "FILE", "Read other data for this model", disk::load::read_named)
+    &command("clear", "", "Delete every step of this sequence", |cx, _| {
+        editing::observations::clear(cx);
+        Ok(())
+    }),
+    &command_in("data", "FILE", "Read other data for this model", disk::load::read_named)
         .completing(|_, typed| paths::complete(typed)),
-    command("reload", "", "Read the files again; u undoes it", |app, _| {
-        done(app, disk::reload::now)
+    &command_in::<Disk>("reload", "", "Read the files again; u undoes it", |cx, _| {
+        disk::reload::now(cx);
+        Ok(())
     }),
-    command("sequence", "NAME|N", "Go to a sequence", sequence).completing(|app, typed| {
-        starting(app.data().iter().map(|sequence| sequence.name.as_str()), typed)
+    &command("sequence", "NAME|N", "Go to a sequence", |cx, argument| sequence(cx, argument))
+        .completing(|session, typed| {
+            starting(session.data().iter().map(|sequence| sequence.name.as_str()), typed)
+        }),
+    &command("underflow", "", "Go to where a plain 64-bit α reaches 0", |cx, _| {
+        trellis::find_underflow(cx)
     }),
-    command("underflow", "", "Go to where a plain 64-bit α reaches 0", trellis::find_underflow),
-    command("add-state", "NAME", "Add a state", editing::names::add_state),
-    command("add-symbol", "NAME", "Add a symbol", editing::names::add_symbol),
-    command(
+    &command("add-state", "NAME", "Add a state", |cx, argument| {
+        editing::names::add_state(cx, argument)
+    }),
+    &command("add-symbol", "NAME", "Add a symbol", |cx, argument| {
+        editing::names::add_symbol(cx, argument)
+    }),
+    &command(
         "freeze",
         "TABLE",
         "Hold a whole table still in training, or let it go",
-        editing::freeze::named,
+        |cx, argument| editing::freeze::named(cx, argument),
     )
-    .completing(|app, _| {
-        app.model().tables().iter().map(|&table| app.model().key(table)).collect()
+    .completing(|session, _| {
+        session.model().tables().iter().map(|&table| session.model().key(table)).collect()
     }),
-    command("thaw", "", "Let everything train again", |app, _| done(app, editing::freeze::thaw)),
-    command("train", "[UPDATES]", "Train, for at most so many updates", training::train_for),
-    command("nudge", "", "Shake the numbers, to part states that are alike", training::nudge),
-    command("pseudocount", "X", "Add X to each expected count", training::set_pseudocount),
-    command("tolerance", "NATS", "Stop training at a gain this small", training::set_tolerance),
-    command("numbers", "plain|scaled|log", "How the trellis writes its numbers", |app, name| {
-        Numbers::named(name).map(|numbers| app.numbers = numbers).ok_or(one_of(Numbers::NAMES))
+    &command("thaw", "", "Let everything train again", |cx, _| {
+        editing::freeze::thaw(cx);
+        Ok(())
+    }),
+    &command("train", "[UPDATES]", "Train, for at most so many updates", |cx, argument| {
+        training::train_for(cx, argument)
+    }),
+    &command("nudge", "", "Shake the numbers, to part states that are alike", |cx, argument| {
+        training::nudge(cx, argument)
+    }),
+    &command("pseudocount", "X", "Add X to each expected count", |cx, argument| {
+        training::set_pseudocount(cx, argument)
+    }),
+    &command("tolerance", "NATS", "Stop training at a gain this small", |cx, argument| {
+        training::set_tolerance(cx, argument)
+    }),
+    &command("numbers", "plain|scaled|log", "How the trellis writes its numbers", |cx, name| {
+        Numbers::named(name).map(|numbers| cx.ui.numbers = numbers).ok_or(one_of(Numbers::NAMES))
     })
     .completing(|_, typed| starting(Numbers::NAMES.iter().copied(), typed)),
-    command("theme", "dark|light|mono", "Change the colours", |app, name| {
-        app.launch.look.theme = Some(ThemeName::named(name).ok_or(one_of(ThemeName::NAMES))?);
+    &command("theme", "dark|light|mono", "Change the colours", |cx, name| {
+        cx.launch.look.theme = Some(ThemeName::named(name).ok_or(one_of(ThemeName::NAMES))?);
         Ok(())
     })
     .completing(|_, typed| starting(ThemeName::NAMES.iter().copied(), typed)),
-    command("ascii", "", "Draw with ASCII alone, or not", |app, _| {
-        done(app, |app| app.launch.look.ascii ^= true)
+    &command("ascii", "", "Draw with ASCII alone, or not", |cx, _| {
+        cx.launch.look.ascii ^= true;
+        Ok(())
     }),
-    command("mouse", "", "Take the mouse, or leave it for selecting text", |app, _| {
-        app.launch.look.mouse ^= true;
-        app.say(if app.launch.look.mouse { "Mouse on" } else { "Mouse off" });
-        done(app, |app| app.requests.push(Request::Mouse(app.launch.look.mouse)))
+    &command("mouse", "", "Take the mouse, or leave it for selecting text", |cx, _| {
+        cx.launch.look.mouse ^= true;
+        cx.session.say(if cx.launch.look.mouse { "Mouse on" } else { "Mouse off" });
+        cx.session.request(Action::Terminal(Request::Mouse(cx.launch.look.mouse)));
+        Ok(())
     }),
-    command("help", "", "Help", |app, _| done(app, overlays::help::open)),
+    &command("help", "", "Help", |cx, _| {
+        cx.request(Action::Help);
+        Ok(())
+    }),
 ];
-
-fn done(app: &mut App, action: fn(&mut App)) -> Outcome {
-    action(app);
-    Ok(())
-}
 
 fn one_of(names: &[&str]) -> Refusal {
     format!("choose one of {}", names.join(", ")).into()
 }
 
-/// The first of `names` that begin with `typed`, in either case.
-pub(crate) fn starting<'a>(names: impl IntoIterator<Item = &'a str>, typed: &str) -> Vec<String> {
-    let begins =
-        |name: &&str| name.get(..typed.len()).is_some_and(|s| s.eq_ignore_ascii_case(typed));
-    names.into_iter().filter(begins).take(LISTED).map(str::to_owned).collect()
-}
-
-fn every() -> impl Iterator<Item = &'static Command> {
-    super::all().flat_map(|keymap| keymap.commands)
-}
-
-/// The command with this name, or the only one that begins with it.
-fn named(name: &str) -> Result<&'static Command, Refusal> {
-    let name = match name {
-        "write" | "save" => "w",
-        "quit" => "q",
-        "quit!" => "q!",
-        "e" | "edit" => "open",
-        name => name,
-    };
-    let begun: Vec<_> = every().filter(|command| command.name.starts_with(name)).collect();
-    let exact = begun.iter().find(|command| command.name == name);
-    exact.or(begun.first().filter(|_| begun.len() == 1)).copied().ok_or_else(|| {
-        let near = nearest(name, every().map(|command| command.name));
-        let mend = near.map_or("Tab lists them".into(), |near| format!("did you mean :{near}?"));
-        format!("there is no command {}; {mend}", quoted(name)).into()
-    })
-}
-
-pub(super) fn open(app: &mut App) {
-    app.open(Prompt::new(":", run).completing(complete));
-}
-
-fn run(app: &mut App, line: &str) -> Outcome {
-    let (name, argument) = line.split_once(' ').unwrap_or((line, ""));
-    match line.replace([',', '_'], "").parse::<usize>() {
-        Ok(step) => app.go_to(step.saturating_sub(1)),
-        Err(_) if line.is_empty() => {}
-        Err(_) => (named(name)?.run)(app, argument.trim())?,
-    }
-    Ok(())
-}
-
-fn complete(app: &App, line: &str) -> Vec<Completion> {
-    let Some((name, typed)) = line.split_once(' ') else {
-        let offer = |command: &Command| Completion {
-            text: format!(
-                "{}{}",
-                command.name,
-                if command.arguments.is_empty() { "" } else { " " }
-            ),
-            help: command.help.to_owned(),
-        };
-        return every().filter(|command| command.name.starts_with(line)).map(offer).collect();
-    };
-    let typed = typed.trim_start();
-    let found = named(name).map_or(Vec::new(), |command| (command.complete)(app, typed));
-    let found = starting(found.iter().map(String::as_str), typed);
-    found.into_iter().map(|argument| format!("{name} {argument}").into()).collect()
-}
-
-fn sequence(app: &mut App, name: &str) -> Outcome {
-    let count = app.data().len();
+fn sequence(session: &mut Session, name: &str) -> Outcome {
+    let count = session.data().len();
     let by_number = || name.parse::<usize>().ok()?.checked_sub(1).filter(|&at| at < count);
-    let found = app.data().iter().position(|sequence| sequence.name == name).or_else(by_number);
-    app.go_to_sequence(found.ok_or(format!("give a sequence's name, or a number up to {count}"))?);
+    let found = session.data().iter().position(|sequence| sequence.name == name).or_else(by_number);
+    session
+        .go_to_sequence(found.ok_or(format!("give a sequence's name, or a number up to {count}"))?);
     Ok(())
 }
 
 /// Asks for a name, and moves both cursors to it.
-pub(super) fn find(app: &mut App) {
-    fn names(app: &App) -> impl Iterator<Item = &str> {
-        let symbols = app.model().symbols().into_iter().flat_map(|symbols| symbols.iter());
-        app.model().states.iter().chain(symbols).map(String::as_str)
-    }
-    let go = |app: &mut App, typed: &str| {
-        let found = (names(app).position(|name| name == typed))
-            .or_else(|| names(app).position(|name| !starting([name], typed).is_empty()))
-            .or_else(|| names(app).position(|name| name.contains(typed)))
+pub(super) fn find(cx: &mut Context) {
+    let go = |cx: &mut Context, typed: &str| {
+        let found = (names(cx).position(|name| name == typed))
+            .or_else(|| names(cx).position(|name| !starting([name], typed).is_empty()))
+            .or_else(|| names(cx).position(|name| name.contains(typed)))
             .ok_or(format!("no state or symbol is called {}", quoted(typed)))?;
-        match found.checked_sub(app.model().states.len()) {
+        match found.checked_sub(cx.model().states.len()) {
             None => {
-                (app.cursor.state, app.cursor.entry.state, app.cursor.is_pinned) =
-                    (found, found, true)
+                (cx.cursor.state, cx.cursor.entry.state, cx.cursor.is_pinned) = (found, found, true)
             }
             Some(symbol) => {
-                app.cursor.entry = Table::Probabilities.at(app.cursor.entry.state, symbol);
-                app.focus = Pane::Model;
+                cx.cursor.entry = Table::Probabilities.at(cx.cursor.entry.state, symbol);
+                cx.ui.focus = Pane::Model;
             }
         }
         Ok(())
     };
-    app.open(Prompt::new("Find: ", go).completing(|app, typed| starting(names(app), typed)));
+    cx.open(Prompt::new("Find: ", go).completing(|session, typed| starting(names(session), typed)));
+}
+
+fn names(session: &Session) -> impl Iterator<Item = &str> {
+    let symbols = session.model().symbols().into_iter().flat_map(|symbols| symbols.iter());
+    session.model().states.iter().chain(symbols).map(String::as_str)
 }

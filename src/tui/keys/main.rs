@@ -1,36 +1,40 @@
 //! The keys that apply in every pane.
 
-use super::{Keymap, commands, key};
+use super::commands;
 use crate::explain::{Numbers, Quantity};
-use crate::tui::app::Request;
+use crate::tui::context::{Context, key, key_in};
+use crate::tui::disk::{self, Disk};
+use crate::tui::keymap::Keymap;
 use crate::tui::panes::trellis;
-use crate::tui::{App, disk, editing, overlays};
+use crate::tui::session::{LOADING, Session};
+use crate::tui::state::{Action, Pane, Request};
+use crate::tui::{editing, layout};
 
 pub(super) static MOVING: Keymap = Keymap {
     title: "Moving",
     keys: &[
-        key("h <Left>", "Previous step", |app| app.move_by(-1)).hint("←→ step"),
-        key("l <Right>", "Next step", |app| app.move_by(1)),
-        key("k <Up>", "Previous state", |app| trellis::move_row(app, -1)).hint("↑↓ state"),
-        key("j <Down>", "Next state, and on from α to β", |app| trellis::move_row(app, 1)),
-        key("H <PageUp>", "A page of steps back", |app| app.move_by(-trellis::page(app))),
-        key("L <PageDown>", "A page of steps on", |app| app.move_by(trellis::page(app))),
-        key("g <Home>", "First step", |app| app.go_to(0)),
-        key("G <End>", "Last step", |app| app.go_to(usize::MAX)),
-        key("{", "Previous sequence", |app| {
-            app.go_to_sequence(app.cursor.sequence.saturating_sub(1));
+        &key("h <Left>", "Previous step", |cx| cx.move_by(-1)).hint("←→ step"),
+        &key("l <Right>", "Next step", |cx| cx.move_by(1)),
+        &key("k <Up>", "Previous state", |cx| trellis::move_row(cx, -1)).hint("↑↓ state"),
+        &key("j <Down>", "Next state, and on from α to β", |cx| trellis::move_row(cx, 1)),
+        &key("H <PageUp>", "A page of steps back", |cx| cx.session.move_by(-trellis::page(cx))),
+        &key("L <PageDown>", "A page of steps on", |cx| cx.session.move_by(trellis::page(cx))),
+        &key("g <Home>", "First step", |cx| cx.go_to(0)),
+        &key("G <End>", "Last step", |cx| cx.go_to(usize::MAX)),
+        &key("{", "Previous sequence", |cx| {
+            cx.session.go_to_sequence(cx.cursor.sequence.saturating_sub(1));
         }),
-        key("}", "Next sequence", |app| app.go_to_sequence(app.cursor.sequence + 1)),
-        key("/", "Find a state or a symbol by name", commands::find),
-        key("1", "α and β: forward and backward", |app| view(app, Quantity::Alpha)),
-        key("2", "γ: each state's chance, given all the data", |app| view(app, Quantity::Gamma)),
-        key("3", "Viterbi: δ and the best path", |app| view(app, Quantity::Delta)),
-        key("4", "Filter: each state's chance, given the past", |app| view(app, Quantity::Filter)),
-        key("5", "ξ: each transition's chance", |app| view(app, Quantity::Xi)),
-        key("#", "Plain, scaled or log numbers", next_numbers),
-        key("<Tab>", "Next pane", |app| app.cycle_focus(true)).hint("Tab pane"),
-        key("<BackTab>", "Previous pane", |app| app.cycle_focus(false)),
-        key("z", "This pane at full screen, or back", |app| app.zoomed = !app.zoomed),
+        &key("}", "Next sequence", |cx| cx.session.go_to_sequence(cx.cursor.sequence + 1)),
+        &key("/", "Find a state or a symbol by name", commands::find),
+        &key("1", "α and β: forward and backward", |cx| view(cx, Quantity::Alpha)),
+        &key("2", "γ: each state's chance, given all the data", |cx| view(cx, Quantity::Gamma)),
+        &key("3", "Viterbi: δ and the best path", |cx| view(cx, Quantity::Delta)),
+        &key("4", "Filter: each state's chance, given the past", |cx| view(cx, Quantity::Filter)),
+        &key("5", "ξ: each transition's chance", |cx| view(cx, Quantity::Xi)),
+        &key("#", "Plain, scaled or log numbers", |cx| next_numbers(cx)),
+        &key("<Tab>", "Next pane", |cx| layout::cycle_focus(cx, true)).hint("Tab pane"),
+        &key("<BackTab>", "Previous pane", |cx| layout::cycle_focus(cx, false)),
+        &key("z", "This pane at full screen, or back", |cx| cx.ui.zoomed = !cx.ui.zoomed),
     ],
     commands: &[],
 };
@@ -38,37 +42,46 @@ pub(super) static MOVING: Keymap = Keymap {
 pub(super) static GENERAL: Keymap = Keymap {
     title: "Editing, training and files",
     keys: &[
-        key("i", "Edit the observations at the cursor", editing::observations::insert)
+        &key_in("i", "Edit the observations at the cursor", editing::observations::insert)
             .hint("i edit data"),
-        key("t", "Start or stop training", |app| {
-            app.once_done(disk::load::LOADING, App::toggle_training)
+        &key_in::<Disk>("t", "Start or stop training", |cx| {
+            disk::once_done(cx, &LOADING, |cx| cx.toggle_training())
         })
         .hint("t train"),
-        key(".", "One update forward", |app| app.scrub(1)),
-        key(",", "One update back", |app| app.scrub(-1)),
-        key("u", "Undo", App::undo),
-        key("<C-r>", "Redo", App::redo),
-        key("<C-s>", "Save", |app| app.attempt(|app| disk::save::save(app, "", false))),
-        key("O", "Open another model", overlays::picker::open),
-        key(":", "Command line; a number goes to that step", commands::open),
-        key("? <F1>", "Help", overlays::help::open).hint("? help"),
-        key("<C-l>", "Redraw the screen", |app| app.requests.push(Request::Repaint)),
-        key("<Esc>", "Go back, or stop what is running", App::back),
-        key("q <C-c>", "Quit, asking first if there is unsaved work", disk::save::quit)
+        &key(".", "One update forward", |cx| cx.scrub(1)),
+        &key(",", "One update back", |cx| cx.scrub(-1)),
+        &key("u", "Undo", |cx| cx.undo()),
+        &key("<C-r>", "Redo", |cx| cx.redo()),
+        &key_in::<Disk>("<C-s>", "Save", |cx| cx.attempt(|cx| disk::save::save(cx, "", false))),
+        &key_in("O", "Open another model", disk::picker::open),
+        &key(":", "Command line; a number goes to that step", |cx| {
+            cx.request(Action::OpenCommandLine)
+        }),
+        &key("? <F1>", "Help", |cx| cx.request(Action::Help)).hint("? help"),
+        &key("<C-l>", "Redraw the screen", |cx| cx.request(Action::Terminal(Request::Repaint))),
+        &key("<Esc>", "Go back, or stop what is running", back),
+        &key_in("q <C-c>", "Quit, asking first if there is unsaved work", disk::save::quit)
             .hint("q quit"),
     ],
     commands: commands::COMMANDS,
 };
 
-fn view(app: &mut App, quantity: Quantity) {
-    app.cursor.quantity = quantity;
+fn view(session: &mut Session, quantity: Quantity) {
+    session.cursor.quantity = quantity;
 }
 
-fn next_numbers(app: &mut App) {
-    app.numbers = Numbers::ALL[(app.numbers as usize + 1) % Numbers::ALL.len()];
-    app.say(match app.numbers {
+fn next_numbers(session: &mut Session) {
+    session.ui.numbers = Numbers::ALL[(session.ui.numbers as usize + 1) % Numbers::ALL.len()];
+    session.say(match session.ui.numbers {
         Numbers::Plain => "Plain numbers, with their true exponents",
         Numbers::Scaled => "Scaled numbers: each step sums to 1",
         Numbers::Log => "Natural logarithms: products become sums",
     });
+}
+
+/// Leaves whatever was entered last.
+pub(in crate::tui) fn back(cx: &mut Context) {
+    if !cx.layers.pop() && !std::mem::take(&mut cx.ui.zoomed) && !cx.stop_work() {
+        cx.ui.focus = Pane::Trellis;
+    }
 }

@@ -2,7 +2,13 @@ use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::Path;
 
-use super::*;
+use super::tables::{self, GLOBAL};
+use crate::tui::keymap::Keymap;
+use crate::tui::notation;
+
+fn all() -> impl Iterator<Item = &'static Keymap> {
+    tables::all().chain([&super::help::KEYMAP])
+}
 
 fn assert_distinct(keymaps: &[&Keymap]) {
     let mut seen = HashSet::new();

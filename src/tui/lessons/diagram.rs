@@ -8,20 +8,24 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Widget};
 
-use super::desk;
+use super::workspace;
 use crate::explain::likeliest;
 use crate::math::significant;
 use crate::model::{Model, Table};
-use crate::tui::panes::{short_name, widest};
-use crate::tui::{App, Canvas, Keymap, Layer, Place, glyphs, key, text};
+use crate::tui::context::{Context, Layer, Scene, key};
+use crate::tui::draw::{Canvas, glyphs, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::{short_name, widest};
+use crate::tui::session::Session;
+use crate::tui::state::Place;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In the state diagram",
     keys: &[
-        key("l <Right> j <Down>", "Light up the next state's moves", |app| select(app, 1))
+        &key("l <Right> j <Down>", "Light up the next state's moves", |cx| select(cx, 1))
             .hint("←→ state"),
-        key("h <Left> k <Up>", "Light up the moves of the state before", |app| select(app, -1)),
-        key("<Esc>", "Leave", App::close::<Diagram>).hint("Esc leave"),
+        &key("h <Left> k <Up>", "Light up the moves of the state before", |cx| select(cx, -1)),
+        &key("<Esc>", "Leave", |cx| cx.close::<Diagram>()).hint("Esc leave"),
     ],
     commands: &[],
 };
@@ -32,12 +36,13 @@ const GAP: usize = 6;
 
 struct Diagram;
 
-pub(super) fn open(app: &mut App) {
-    desk::open(app, Diagram);
+pub(super) fn open(cx: &mut Context) {
+    workspace::open(cx, Diagram);
 }
 
-fn select(app: &mut App, by: isize) {
-    app.cursor.state = app.cursor.state.saturating_add_signed(by).min(app.model().states.len() - 1);
+fn select(session: &mut Session, by: isize) {
+    session.cursor.state =
+        session.cursor.state.saturating_add_signed(by).min(session.model().states.len() - 1);
 }
 
 /// One move between two places in the row, `level` rows away from the boxes.
@@ -91,11 +96,11 @@ impl Row {
         }
     }
 
-    fn draw_box(&self, app: &App, place: usize, canvas: &mut Canvas) {
-        let (model, state, theme) = (app.model(), self.shown.start + place, canvas.theme);
+    fn draw_box(&self, session: &Session, place: usize, canvas: &mut Canvas) {
+        let (model, state, theme) = (session.model(), self.shown.start + place, canvas.theme);
         let (x, y) = (self.area.x + self.x(place) as u16, self.area.y + self.top as u16);
         let frame = Rect::new(x, y, self.width as u16, BOX as u16).intersection(self.area);
-        let style = if state == app.cursor.state { theme.state(state) } else { theme.border() };
+        let style = if state == session.cursor.state { theme.state(state) } else { theme.border() };
         let block = Block::bordered().border_type(BorderType::Rounded);
         block.border_style(style).render(frame, canvas.buffer);
         let (cells, brief) = (self.width - 2, |value: f64| significant(value, 3));
@@ -128,16 +133,22 @@ impl Row {
                 frame,
                 1,
                 1 + row,
-                Span::styled(text::centre(&app.spelled(&words), cells), style),
+                Span::styled(text::centre(&session.spelled(&words), cells), style),
             );
         }
-        canvas.on_click(frame, move |app, _| app.cursor.state = state);
+        canvas.on_click(frame, move |cx, _| cx.cursor.state = state);
     }
 
-    fn draw_arrows(&self, app: &App, arrows: &[Arrow], is_above: bool, canvas: &mut Canvas) {
+    fn draw_arrows(
+        &self,
+        session: &Session,
+        arrows: &[Arrow],
+        is_above: bool,
+        canvas: &mut Canvas,
+    ) {
         let y = |level: usize| if is_above { self.top - 1 - level } else { self.top + BOX + level };
         let style = |from: usize| match self.shown.start + from {
-            state if state == app.cursor.state => canvas.theme.state(state).bold(),
+            state if state == session.cursor.state => canvas.theme.state(state).bold(),
             state => canvas.theme.state(state),
         };
         // For each cell: whether lines leave it outward, inward, left and right, and in what style.
@@ -156,8 +167,8 @@ impl Row {
             }
             let (left, right) = (tail.min(head), tail.max(head));
             (left..=right).for_each(|x| add(x, level, [false, false, x > left, x < right]));
-            let chance =
-                app.model().transitions.matrix()[(self.shown.start + from, self.shown.start + to)];
+            let chance = session.model().transitions.matrix()
+                [(self.shown.start + from, self.shown.start + to)];
             let chance = text::number(chance, GAP - 1);
             let gap = if is_above { self.x(from + 1) } else { self.x(from) } - GAP;
             words.push((
@@ -178,6 +189,10 @@ impl Row {
 }
 
 impl Layer for Diagram {
+    type Own = ();
+
+    const IS_LESSON: bool = true;
+
     fn keymap(&self) -> &'static Keymap {
         &KEYMAP
     }
@@ -186,14 +201,14 @@ impl Layer for Diagram {
         Place::Screen
     }
 
-    fn draw(&self, app: &App, frame: Rect, canvas: &mut Canvas) {
-        let (model, area) = (app.model(), canvas.frame(frame, "State diagram", true));
+    fn draw(&self, scene: &Scene, frame: Rect, canvas: &mut Canvas) {
+        let (model, area) = (scene.model(), canvas.frame(frame, "State diagram", true));
         let (width, rows) = (usize::from(area.width), usize::from(area.height));
         let widest_box = (widest(&model.states, 32) + 4)
             .max(model.symbols().map_or(0, |all| widest(all, 26) + 10))
             .max(22);
         let fitting = |count: usize| {
-            let shown = text::page(app.cursor.state, model.states.len(), count);
+            let shown = text::page(scene.cursor.state, model.states.len(), count);
             let [above, under] = [true, false].map(|rightward| arrows(model, &shown, rightward));
             let cells = ((width + GAP) / count).saturating_sub(GAP).min(widest_box);
             let needed = height(&above) + BOX + height(&under);
@@ -209,9 +224,9 @@ impl Layer for Diagram {
             canvas.prose(area, 0, "The screen is too small for a diagram.", canvas.theme.dim());
             return;
         };
-        (0..row.shown.len()).for_each(|place| row.draw_box(app, place, canvas));
-        row.draw_arrows(app, &above, true, canvas);
-        row.draw_arrows(app, &under, false, canvas);
+        (0..row.shown.len()).for_each(|place| row.draw_box(scene, place, canvas));
+        row.draw_arrows(scene, &above, true, canvas);
+        row.draw_arrows(scene, &under, false, canvas);
         let legend = match model.transitions.durations() {
             _ if !model.normalized => "↻ the weight of staying   π: that of starting",
             Some(_) => "stay: the expected steps in a row   π: start",
@@ -220,7 +235,7 @@ impl Layer for Diagram {
         canvas.line(
             area,
             rows - 1,
-            Span::styled(text::centre(&app.spelled(legend), width), canvas.theme.dim()),
+            Span::styled(text::centre(&scene.spelled(legend), width), canvas.theme.dim()),
         );
         if row.shown.len() < model.states.len() {
             let (first, last, all) = (row.shown.start + 1, row.shown.end, model.states.len());

@@ -6,27 +6,30 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::desk::{self, Desk, Lesson, Work};
+use super::workspace::{self, Lesson, Work, Workspace};
 use crate::engine::{
     Engine, Guess, Method, Sampler, Trainer, Training, Watch, guess, match_states, matched,
 };
 use crate::model::{Codes, Entry, Model, Sequence, Table};
+use crate::tui::context::{Context, Scene, key};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::short_label;
 use crate::tui::panes::bars::log_likelihood;
-use crate::tui::panes::short_label;
 use crate::tui::panes::why::below;
-use crate::tui::{App, Canvas, Change, Keymap, Refusal, key, text};
+use crate::tui::state::{Change, Refusal};
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In the experiment",
     keys: &[
-        key("j <Down>", "The next entry", |app| scroll(app, 1)).hint("↑↓ entry"),
-        key("k <Up>", "The entry before", |app| scroll(app, -1)),
-        key("r", "Another sample, and other starting values", |app| again(app, 0)).hint("r again"),
-        key("+ =", "Ten times the steps", |app| again(app, 1)).hint("+- steps"),
-        key("-", "A tenth of the steps", |app| again(app, -1)),
-        key("<Enter>", "Put the sample and the scrambled model on screen", take)
+        &key("j <Down>", "The next entry", |cx| scroll(cx, 1)).hint("↑↓ entry"),
+        &key("k <Up>", "The entry before", |cx| scroll(cx, -1)),
+        &key("r", "Another sample, and other starting values", |cx| again(cx, 0)).hint("r again"),
+        &key("+ =", "Ten times the steps", |cx| again(cx, 1)).hint("+- steps"),
+        &key("-", "A tenth of the steps", |cx| again(cx, -1)),
+        &key("<Enter>", "Put the sample and the scrambled model on screen", take)
             .hint("⏎ train it yourself"),
-        key("<Esc>", "Leave", App::close::<Experiment>),
+        &key("<Esc>", "Leave", |cx| cx.close::<Experiment>()),
     ],
     commands: &[],
 };
@@ -63,31 +66,33 @@ struct Marks {
     path: Codes,
 }
 
-pub(super) fn open(app: &mut App) {
-    app.stop_training();
-    desk::open(app, Experiment { outcome: Work::default(), length: 1, seed: 1, selected: 0 });
+pub(super) fn open(cx: &mut Context) {
+    cx.stop_training();
+    workspace::open(cx, Experiment { outcome: Work::default(), length: 1, seed: 1, selected: 0 });
 }
 
-fn scroll(app: &mut App, by: isize) {
-    app.with(|it: &mut Experiment, _| {
+fn scroll(cx: &mut Context, by: isize) {
+    cx.with(|it: &mut Experiment, _| {
         let last = it.outcome.get().map_or(0, |outcome| outcome.entries.len() - 1);
         it.selected = it.selected.saturating_add_signed(by).min(last);
     });
 }
 
-fn again(app: &mut App, longer: isize) {
-    app.with(|it: &mut Experiment, _| {
+fn again(cx: &mut Context, longer: isize) {
+    cx.with(|it: &mut Experiment, _| {
         it.length = it.length.saturating_add_signed(longer).min(LENGTHS.len() - 1);
         (it.seed, it.outcome) = (it.seed + u64::from(longer == 0), Work::default());
     });
 }
 
-fn take(app: &mut App) {
-    let Some(outcome) = app.layer::<Experiment>().and_then(|it| it.outcome.get()) else { return };
+fn take(cx: &mut Context) {
+    let Some(outcome) = cx.layers.get::<Experiment>().and_then(|it| it.outcome.get()) else {
+        return;
+    };
     let (model, data) = (outcome.scrambled.clone(), unlabelled(&outcome.sample));
-    app.close::<Experiment>();
-    app.change("the experiment", [Change::Model(Arc::new(model)), Change::Data(Arc::new(data))]);
-    app.say("The sample and the scrambled model. t trains, and u goes back to the true model");
+    cx.close::<Experiment>();
+    cx.change("the experiment", [Change::Model(Arc::new(model)), Change::Data(Arc::new(data))]);
+    cx.say("The sample and the scrambled model. t trains, and u goes back to the true model");
 }
 
 /// The sample without its true states, which training would be held to.
@@ -192,28 +197,30 @@ impl Outcome {
 impl Lesson for Experiment {
     const KEYMAP: &'static Keymap = &KEYMAP;
 
-    fn draw(&self, app: &App, canvas: &mut Canvas) {
+    fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
         let title =
             format!("Relearning from {} sampled steps", text::grouped(LENGTHS[self.length]));
-        let (desk, theme) = (Desk::draw(app, canvas, &title, "On the sample"), canvas.theme);
-        let Some(outcome) = self.outcome.or_say(desk.main, canvas) else { return };
-        outcome.draw_marks(desk.side, canvas);
-        let label = usize::from(desk.main.width).saturating_sub(27).min(32);
+        let (workspace, theme) =
+            (Workspace::draw(scene, canvas, &title, "On the sample"), canvas.theme);
+        let Some(outcome) = self.outcome.or_say(workspace.main, canvas) else { return };
+        outcome.draw_marks(workspace.side, canvas);
+        let label = usize::from(workspace.main.width).saturating_sub(27).min(32);
         let columns = |name: &str, cells: [String; 3]| {
             text::pad(name, label) + &cells.map(|cell| text::pad_left(&cell, 9)).concat()
         };
         let heads = columns("", ["true", "learnt", "off by"].map(String::from));
-        canvas.line(desk.main, 0, Span::styled(heads, theme.dim()));
-        let list = Rect { height: desk.main.height.saturating_sub(2), ..below(desk.main, 1) };
+        canvas.line(workspace.main, 0, Span::styled(heads, theme.dim()));
+        let list =
+            Rect { height: workspace.main.height.saturating_sub(2), ..below(workspace.main, 1) };
         canvas.list(list, outcome.entries.len(), self.selected, |at| {
             let entry = outcome.entries[at];
-            let (truth, learnt) = (app.model().get(entry), outcome.learnt.get(entry));
-            let write = |value: f64| match app.model().is_simplex(entry.table) {
+            let (truth, learnt) = (scene.model().get(entry), outcome.learnt.get(entry));
+            let write = |value: f64| match scene.model().is_simplex(entry.table) {
                 true => format!("{value:.3}"),
                 false => text::number(value, 7),
             };
             columns(
-                &short_label(app, entry, label),
+                &short_label(scene, entry, label),
                 [truth, learnt, (learnt - truth).abs()].map(write),
             )
             .into()
@@ -225,22 +232,22 @@ impl Lesson for Experiment {
         };
         let how = format!("{}{names}", crate::model::counted(outcome.updates, "update"));
         canvas.line(
-            desk.main,
+            workspace.main,
             usize::from(list.height).min(outcome.entries.len()) + 1,
             Span::styled(how, theme.dim()),
         );
     }
 
-    fn refresh(&mut self, app: &mut App) {
+    fn refresh(&mut self, cx: &mut Context) {
         // The model on screen is the truth, so it must hold still.
-        if app.is_training() {
-            app.close::<Self>();
-        } else if !self.outcome.is_current(app) {
-            let (truth, rules) = (Arc::clone(app.model()), app.training_rules());
+        if cx.is_training() {
+            cx.close::<Self>();
+        } else if !self.outcome.is_current(cx) {
+            let (truth, rules) = (Arc::clone(cx.model()), cx.training_rules());
             let (steps, seed) = (LENGTHS[self.length], self.seed);
             self.selected = 0;
             self.outcome.start(
-                app,
+                cx,
                 |it: &mut Self| &mut it.outcome,
                 move |watch| run(&truth, steps, seed, &rules, watch),
             );

@@ -2,21 +2,25 @@
 
 use ratatui::text::{Line, Span};
 
-use super::desk::{self, Desk, Lesson, Work};
+use super::workspace::{self, Lesson, Work, Workspace};
 use crate::engine::{Checkpoints, Engine, Forecast};
 use crate::explain::{describe, likeliest};
 use crate::model::{Model, Sequence};
-use crate::tui::panes::{model::share, short_name, widest};
-use crate::tui::{App, Canvas, Keymap, Refusal, key, text};
+use crate::tui::context::{Context, Scene, key};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::{short_name, widest};
+use crate::tui::panes::model::share;
+use crate::tui::state::Refusal;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In the forecast",
     keys: &[
-        key("l <Right>", "Look further ahead", |app| look(app, 1)).hint("←→ ahead"),
-        key("h <Left>", "Look less far", |app| look(app, -1)),
-        key("G <End>", "The furthest step", |app| look(app, isize::MAX)),
-        key("g <Home>", "The next step", |app| look(app, isize::MIN)),
-        key("<Esc>", "Leave", App::close::<Prediction>),
+        &key("l <Right>", "Look further ahead", |cx| look(cx, 1)).hint("←→ ahead"),
+        &key("h <Left>", "Look less far", |cx| look(cx, -1)),
+        &key("G <End>", "The furthest step", |cx| look(cx, isize::MAX)),
+        &key("g <Home>", "The next step", |cx| look(cx, isize::MIN)),
+        &key("<Esc>", "Leave", |cx| cx.close::<Prediction>()),
     ],
     commands: &[],
 };
@@ -48,14 +52,14 @@ struct Column {
     words: String,
 }
 
-pub(super) fn open(app: &mut App) {
-    app.cursor.quantity = crate::explain::Quantity::Filter;
-    app.go_to(usize::MAX);
-    desk::open_on_data(app, Prediction::default());
+pub(super) fn open(cx: &mut Context) {
+    cx.cursor.quantity = crate::explain::Quantity::Filter;
+    cx.go_to(usize::MAX);
+    workspace::open_on_data(cx, Prediction::default());
 }
 
-fn look(app: &mut App, by: isize) {
-    app.with(|lesson: &mut Prediction, _| lesson.ahead = lesson.ahead.saturating_add_signed(by));
+fn look(cx: &mut Context, by: isize) {
+    cx.with(|lesson: &mut Prediction, _| lesson.ahead = lesson.ahead.saturating_add_signed(by));
 }
 
 fn foresee(
@@ -107,11 +111,11 @@ fn shown_label(model: &Model, at: usize, cells: usize) -> String {
 impl Lesson for Prediction {
     const KEYMAP: &'static Keymap = &KEYMAP;
 
-    fn draw(&self, app: &App, canvas: &mut Canvas) {
-        let desk = Desk::draw(app, canvas, "Forecast", "What comes next");
-        let Some(outlook) = self.outlook.or_say(desk.main, canvas) else { return };
-        let (model, theme, first) = (app.model(), canvas.theme, app.sequence().len() + 1);
-        desk.remark(
+    fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
+        let workspace = Workspace::draw(scene, canvas, "Forecast", "What comes next");
+        let Some(outlook) = self.outlook.or_say(workspace.main, canvas) else { return };
+        let (model, theme, first) = (scene.model(), canvas.theme, scene.sequence().len() + 1);
+        workspace.remark(
             canvas,
             &[
                 format!("Step {} {}.", first + self.ahead, outlook.steps[self.ahead].words)
@@ -125,7 +129,8 @@ impl Lesson for Prediction {
                 },
             ],
         );
-        let (width, height) = (usize::from(desk.main.width), usize::from(desk.main.height));
+        let (width, height) =
+            (usize::from(workspace.main.width), usize::from(workspace.main.height));
         let longest =
             widest(&model.states, 24).max(model.symbols().map_or(0, |all| widest(all, 24)));
         let (label, cells) = (
@@ -140,27 +145,27 @@ impl Lesson for Prediction {
         let states = outlook.states.len().min(rows - shown);
         for (row, &state) in outlook.states[..states].iter().enumerate() {
             canvas.line(
-                desk.main,
+                workspace.main,
                 1 + row,
                 Span::styled(short_name(&model.states, state, label - 1), theme.state(state)),
             );
         }
         for (row, &at) in outlook.shown[..shown].iter().enumerate() {
             canvas.line(
-                desk.main,
+                workspace.main,
                 2 + states + row,
                 text::fit(&shown_label(model, at, label - 1), label - 1),
             );
         }
         if states < model.states.len() || model.symbols().is_some_and(|all| shown < all.len()) {
             canvas.line(
-                desk.main,
+                workspace.main,
                 2 + states + shown,
                 Span::styled("Some rows are left out.", theme.dim()),
             );
         }
         let steps = page.map(|at| ((first + at).to_string(), &outlook.steps[at], at == self.ahead));
-        let long_run = outlook.long_run.iter().map(|column| (app.spelled("∞"), column, false));
+        let long_run = outlook.long_run.iter().map(|column| (scene.spelled("∞"), column, false));
         for (place, (head, column, is_selected)) in steps.chain(long_run).enumerate() {
             let chance = |&value: &f64| {
                 Span::styled(format!(" {}", share(value, cells - 2)), theme.shade(value))
@@ -174,13 +179,13 @@ impl Lesson for Prediction {
             let spans = [head].into_iter().chain(column.states[..states].iter().map(chance));
             let spans = spans.chain(["".into()]).chain(column.shown[..shown].iter().map(expected));
             for (row, span) in spans.enumerate() {
-                canvas.put(desk.main, label + place * cells, row, Line::from(span));
+                canvas.put(workspace.main, label + place * cells, row, Line::from(span));
             }
         }
     }
 
-    fn refresh(&mut self, app: &mut App) {
-        self.outlook.keep_up(app, |lesson: &mut Self| &mut lesson.outlook, foresee);
+    fn refresh(&mut self, cx: &mut Context) {
+        self.outlook.keep_up(cx, |lesson: &mut Self| &mut lesson.outlook, foresee);
         if let Some(outlook) = self.outlook.get() {
             self.ahead = self.ahead.min(outlook.steps.len() - 1);
         }

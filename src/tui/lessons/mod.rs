@@ -1,6 +1,5 @@
 //! Modes that teach. One is open at a time, below the trellis, so the model stays in view and live.
 
-mod desk;
 mod diagram;
 mod drawing;
 mod experiment;
@@ -10,27 +9,22 @@ mod restarts;
 mod step;
 mod tour;
 mod walk;
+mod workspace;
 
-use super::keys::commands::starting;
-use super::overlays::Menu;
-use super::panes::why::{self, entry, trail};
-use super::{App, Keymap, command, key};
 use crate::engine::Guess;
+use crate::tui::context::{Context, command, key};
+use crate::tui::keymap::Keymap;
+use crate::tui::overlays::{Menu, starting};
+use crate::tui::panes::why::{self, trail};
+use crate::tui::state::Outcome;
+use crate::tui::state::cursor::Cursor;
 
 #[derive(Default)]
 pub(crate) struct Lessons {
-    pub(in crate::tui) trail: trail::Trail,
-    pub(in crate::tui) counted: entry::Counted,
-    current: Option<desk::Current>,
+    current: Option<workspace::Current>,
     /// The cursor as it was before the lesson.
-    before: super::cursor::Cursor,
+    before: Cursor,
     has_greeted: bool,
-}
-
-impl Lessons {
-    pub(in crate::tui) fn is_open(&self) -> bool {
-        self.current.is_some()
-    }
 }
 
 /// One way into a lesson: its key, its name on the command line, and what it shows.
@@ -38,7 +32,7 @@ struct Door {
     letter: char,
     name: &'static str,
     help: &'static str,
-    open: fn(&mut App),
+    open: fn(&mut Context),
 }
 
 /// Makes the key table and the list of lessons from the same rows.
@@ -50,19 +44,19 @@ macro_rules! lessons {
         pub(super) static KEYMAP: Keymap = Keymap {
             title: "Learning",
             keys: &[
-                key("<Enter>", "Follow a term to the cell that it came from", trail::follow),
-                key("<Backspace>", "Come back along the trail", trail::back),
-                key("<Space>", "Pick another term to follow", |app| trail::pick(app, 1)),
-                key("Z", "Why at full screen, or back", why::zoom),
-                key("M", "The menu of lessons", menu).hint("M lessons"),
-                $(key(concat!($letter), $help, $open),)*
+                &key("<Enter>", "Follow a term to the cell that it came from", |cx| trail::follow(cx)),
+                &key("<Backspace>", "Come back along the trail", |cx| trail::back(cx)),
+                &key("<Space>", "Pick another term to follow", |cx| trail::pick(cx, 1)),
+                &key("Z", "Why at full screen, or back", |cx| why::zoom(cx)),
+                &key("M", "The menu of lessons", menu).hint("M lessons"),
+                $(&key(concat!($letter), $help, $open),)*
             ],
             commands: &[
-                command("lesson", "[NAME]", "Open a lesson, or their menu", named)
+                &command("lesson", "[NAME]", "Open a lesson, or their menu", named)
                     .completing(|_, typed| starting([$($name),*].into_iter(), typed)),
-                command("walk", "[ALGORITHM]", "Walk through an algorithm", walk::open_named)
+                &command("walk", "[ALGORITHM]", "Walk through an algorithm", walk::open_named)
                     .completing(|_, typed| starting(walk::Algorithm::NAMES.iter().copied(), typed)),
-                command("start", "sticky|random|uniform", "New starting values", restarts::start)
+                &command("start", "sticky|random|uniform", "New starting values", restarts::start)
                     .completing(|_, typed| starting(Guess::NAMES.iter().copied(), typed)),
             ],
         };
@@ -95,21 +89,20 @@ pub(super) static KEYMAPS: &[&Keymap] = &[
     &tour::KEYMAP,
 ];
 
-fn menu(app: &mut App) {
+fn menu(cx: &mut Context) {
     let menu = Menu::new("Lessons", "These keys also work without this menu.");
-    app.open(LESSONS.iter().fold(menu, |menu, it| menu.choice(it.letter, it.help, it.open)));
+    cx.open(LESSONS.iter().fold(menu, |menu, it| menu.choice(it.letter, it.help, it.open)));
 }
 
-fn named(app: &mut App, name: &str) -> super::Outcome {
+fn named(cx: &mut Context, name: &str) -> Outcome {
     let found = LESSONS.iter().find(|lesson| lesson.name == name);
     let open = found.map(|lesson| lesson.open).or(name.is_empty().then_some(menu));
-    open.ok_or("there is no such lesson: Tab lists them")?(app);
+    open.ok_or("there is no such lesson: Tab lists them")?(cx);
     Ok(())
 }
 
-pub(super) fn refresh(app: &mut App) {
-    desk::refresh(app);
-    tour::greet(app);
-    trail::refresh(app);
-    entry::refresh(app, walk::wants_counts(app));
+pub(super) fn refresh(cx: &mut Context<Lessons>) {
+    workspace::refresh(cx);
+    tour::greet(cx);
+    cx.counted.wants_next = walk::wants_counts(cx.layers);
 }

@@ -6,23 +6,28 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::desk::{self, Desk, Lesson, Work};
+use super::workspace::{self, Lesson, Work, Workspace};
 use crate::engine::{Checkpoints, Engine};
 use crate::explain::{Cell, Quantity};
 use crate::math::{Wide, significant};
 use crate::model::{Codes, Sequence};
-use crate::tui::panes::{short_name, why, widest};
-use crate::tui::{App, Canvas, Keymap, Lit, Mark, Refusal, key, text};
+use crate::tui::context::{Context, Scene, key};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::{short_name, widest};
+use crate::tui::panes::why;
+use crate::tui::session::Session;
+use crate::tui::state::{Lit, Mark, Refusal};
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In the list of paths",
     keys: &[
-        key("j <Down>", "The next best path", |app| select(app, 1)).hint("↑↓ path"),
-        key("k <Up>", "The path before", |app| select(app, -1)),
-        key("G <End>", "The last path listed", |app| select(app, isize::MAX)),
-        key("g <Home>", "The best path", |app| select(app, isize::MIN)),
-        key("<Enter>", "Draw a path, starting from this one", redraw).hint("⏎ redraw it"),
-        key("<Esc>", "Leave", App::close::<Paths>),
+        &key("j <Down>", "The next best path", |cx| select(cx, 1)).hint("↑↓ path"),
+        &key("k <Up>", "The path before", |cx| select(cx, -1)),
+        &key("G <End>", "The last path listed", |cx| select(cx, isize::MAX)),
+        &key("g <Home>", "The best path", |cx| select(cx, isize::MIN)),
+        &key("<Enter>", "Draw a path, starting from this one", redraw).hint("⏎ redraw it"),
+        &key("<Esc>", "Leave", |cx| cx.close::<Paths>()),
     ],
     commands: &[],
 };
@@ -56,9 +61,9 @@ struct Ranked {
     differences: usize,
 }
 
-pub(super) fn open(app: &mut App) {
-    app.cursor.quantity = Quantity::Delta;
-    desk::open_on_data(app, Paths::default());
+pub(super) fn open(cx: &mut Context) {
+    cx.cursor.quantity = Quantity::Delta;
+    workspace::open_on_data(cx, Paths::default());
 }
 
 fn rank(
@@ -86,46 +91,46 @@ pub(super) fn partings(one: &Codes, other: &Codes) -> impl Iterator<Item = usize
     one.iter().zip(other.iter()).enumerate().filter(|(_, (a, b))| a != b).map(|(step, _)| step)
 }
 
-fn select(app: &mut App, by: isize) {
-    app.with(|lesson: &mut Paths, app| {
+fn select(cx: &mut Context, by: isize) {
+    cx.with(|lesson: &mut Paths, cx| {
         let Some(Ranking { paths, .. }) = lesson.ranking.get() else { return };
         lesson.selected = lesson.selected.saturating_add_signed(by).min(paths.len() - 1);
         let path = &paths[lesson.selected];
-        app.go_to(path.parting.unwrap_or(app.cursor.step));
+        cx.session.go_to(path.parting.unwrap_or(cx.cursor.step));
     });
 }
 
-fn redraw(app: &mut App) {
-    if let Some(states) = app.layer::<Paths>().and_then(Paths::states).cloned() {
-        super::drawing::open_from(app, Some(states));
+fn redraw(cx: &mut Context) {
+    if let Some(states) = cx.layers.get::<Paths>().and_then(Paths::states).cloned() {
+        super::drawing::open_from(cx, Some(states));
     }
 }
 
 /// The cells that each state of a path gets, if `steps` of them share `room`.
-fn name_cells(app: &App, steps: usize, room: usize) -> usize {
-    widest(&app.model().states, ((room + 1) / steps.max(1)).saturating_sub(1).max(2))
+fn name_cells(session: &Session, steps: usize, room: usize) -> usize {
+    widest(&session.model().states, ((room + 1) / steps.max(1)).saturating_sub(1).max(2))
 }
 
 /// The steps around the cursor that a path can show in `room`.
-pub(super) fn window(app: &App, room: usize) -> Range<usize> {
-    let len = app.sequence().len();
-    text::page(app.cursor.step, len, (room + 1) / (name_cells(app, len, room) + 1))
+pub(super) fn window(session: &Session, room: usize) -> Range<usize> {
+    let len = session.sequence().len();
+    text::page(session.cursor.step, len, (room + 1) / (name_cells(session, len, room) + 1))
 }
 
 /// As many of a path's `steps` as fit in `room`. Those that differ from `other` stand out.
 pub(super) fn spelled(
-    app: &App,
+    session: &Session,
     path: &Codes,
     other: Option<&Codes>,
     steps: Range<usize>,
     room: usize,
 ) -> Line<'static> {
-    let cells = name_cells(app, steps.len(), room);
+    let cells = name_cells(session, steps.len(), room);
     let name = |step| {
         let state = path.get(step).unwrap_or(0);
         let differs = other.is_some_and(|other| other.get(step) != Some(state));
-        let style = app.theme().state(state);
-        let name = text::pad(&short_name(&app.model().states, state, cells), cells);
+        let style = session.theme().state(state);
+        let name = text::pad(&short_name(&session.model().states, state, cells), cells);
         [Span::styled(name, if differs { style.bold().underlined() } else { style }), " ".into()]
     };
     steps.take((room + 1) / (cells + 1)).flat_map(name).collect()
@@ -150,14 +155,14 @@ impl Ranking {
         [significant(*chance, digits), significant(*running, digits), share]
     }
 
-    fn draw(&self, app: &App, selected: usize, area: Rect, canvas: &mut Canvas) {
-        let (theme, width, len) = (canvas.theme, usize::from(area.width), app.sequence().len());
+    fn draw(&self, session: &Session, selected: usize, area: Rect, canvas: &mut Canvas) {
+        let (theme, width, len) = (canvas.theme, usize::from(area.width), session.sequence().len());
         let most = if 3 * len < width { (PAGE_STEPS / len).clamp(4, 16) } else { 16 };
         let rows = usize::from(area.height).saturating_sub(2).min(most);
         let shown = text::page(selected, self.paths.len(), rows);
         let digits = if len > 8 && width < 80 { 3 } else { 5 };
         let mut rows = vec![
-            [why::explainer(app).map_or("chance", |it| it.noun()), "sum", "so far"]
+            [why::explainer(session).map_or("chance", |it| it.noun()), "sum", "so far"]
                 .map(String::from),
         ];
         rows.extend(self.paths[shown.clone()].iter().map(|path| self.figures(path, digits)));
@@ -166,9 +171,12 @@ impl Ranking {
         let rank = shown.end.to_string().len();
         let room = width.saturating_sub(rank + widths.iter().sum::<usize>() + 3);
         // A path too long to spell out is told by where it leaves the best one.
-        let (is_spelled, best) = (window(app, room).len() == len, &self.paths[0].states);
-        let used =
-            if is_spelled { spelled(app, best, None, 0..len, room).width() } else { room.min(24) };
+        let (is_spelled, best) = (window(session, room).len() == len, &self.paths[0].states);
+        let used = if is_spelled {
+            spelled(session, best, None, 0..len, room).width()
+        } else {
+            room.min(24)
+        };
         let bars = if room > used + 5 { (room - used).min(20) } else { 0 };
         let columns =
             |row: &[String; 3]| [0, 1, 2].map(|at| text::pad(&row[at], widths[at])).concat();
@@ -191,7 +199,7 @@ impl Ranking {
             let (changes, is_roomy) = (path.differences, used >= 2 * len.to_string().len() + 9);
             match path.parting {
                 _ if is_spelled => {
-                    line.extend(spelled(app, &path.states, Some(best), 0..len, room))
+                    line.extend(spelled(session, &path.states, Some(best), 0..len, room))
                 }
                 Some(step) if is_roomy => {
                     line.push_span(text::pad(&format!("{changes}, from t={}", step + 1), used))
@@ -208,7 +216,7 @@ impl Ranking {
             canvas.line(area, row, line);
         }
         let listed = self.paths.last().map_or(Wide::ZERO, |last| last.running) / self.likelihood;
-        let name = if app.model().normalized { "P(O)" } else { "Z" };
+        let name = if session.model().normalized { "P(O)" } else { "Z" };
         let (count, whole) = (self.paths.len(), significant(self.likelihood, 6));
         let these = if self.is_whole { "All" } else { "These" };
         let sum = format!("{these} {count}: {} of {name} = {whole}", text::percent(listed));
@@ -222,11 +230,12 @@ impl Ranking {
 }
 
 /// The number of paths, and the multiplications that each way takes.
-fn costs(app: &App) -> [String; 4] {
-    let (states, steps) = (app.model().states.len() as f64, app.sequence().len() as f64);
+fn costs(session: &Session) -> [String; 4] {
+    let (states, steps) = (session.model().states.len() as f64, session.sequence().len() as f64);
     let paths = Wide::from_ln(steps * states.ln());
     let count = |value: Wide| significant(value, if value.to_f64() < 1e6 { 6 } else { 2 });
-    let stays = app.model().transitions.durations().map_or(0.0, |law| law.max() as f64 * states);
+    let stays =
+        session.model().transitions.durations().map_or(0.0, |law| law.max() as f64 * states);
     let (slow, fast) = (paths * Wide::from(steps), Wide::from(steps * (states * states + stays)));
     let trellis = if stays > 0.0 { "T(N²+N·max)" } else { "T·N²" };
     [
@@ -246,7 +255,7 @@ fn costs(app: &App) -> [String; 4] {
 impl Lesson for Paths {
     const KEYMAP: &'static Keymap = &KEYMAP;
 
-    fn draw(&self, app: &App, canvas: &mut Canvas) {
+    fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
         let title = match self.ranking.get() {
             Some(Ranking { paths, is_whole: true, .. }) => {
                 format!("All {} possible paths, best first", paths.len())
@@ -256,26 +265,26 @@ impl Lesson for Paths {
             }
             None => "The best paths".into(),
         };
-        let desk = Desk::draw(app, canvas, &title, "The work");
-        desk.remark(canvas, &costs(app));
-        if let Some(ranking) = self.ranking.or_say(desk.main, canvas) {
-            ranking.draw(app, self.selected, desk.main, canvas);
+        let workspace = Workspace::draw(scene, canvas, &title, "The work");
+        workspace.remark(canvas, &costs(scene));
+        if let Some(ranking) = self.ranking.or_say(workspace.main, canvas) {
+            ranking.draw(scene, self.selected, workspace.main, canvas);
         }
     }
 
-    fn mark(&self, _: &App, cell: Cell) -> Option<Mark> {
+    fn mark(&self, _: &Session, cell: Cell) -> Option<Mark> {
         mark(self.states()?, cell)
     }
 
-    fn lit(&self, _: &App) -> Option<Lit> {
+    fn lit(&self, _: &Session) -> Option<Lit> {
         Some(Lit::default())
     }
 
-    fn refresh(&mut self, app: &mut App) {
-        self.ranking.keep_up(app, |lesson: &mut Self| &mut lesson.ranking, rank);
+    fn refresh(&mut self, cx: &mut Context) {
+        self.ranking.keep_up(cx, |lesson: &mut Self| &mut lesson.ranking, rank);
         if let Some(Ranking { paths, .. }) = self.ranking.get() {
             self.selected = self.selected.min(paths.len() - 1);
-            app.cursor.state = paths[self.selected].states.get(app.cursor.step).unwrap_or(0);
+            cx.cursor.state = paths[self.selected].states.get(cx.cursor.step).unwrap_or(0);
         }
     }
 }

@@ -5,23 +5,27 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::desk::{self, Desk, LESSON, Lesson, Work};
+use super::workspace::{self, LESSON, Lesson, Work, Workspace};
 use crate::engine::{Guess, Restarts, Trained, guess, restarts};
-use crate::tui::analysis::plot::{Plot, extent};
+use crate::tui::context::{Context, Scene, key};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
 use crate::tui::overlays::Menu;
 use crate::tui::panes::bars::log_likelihood;
 use crate::tui::panes::why::below;
-use crate::tui::{App, Canvas, Change, Job, Keymap, Outcome, key, text};
+use crate::tui::plot::{Plot, extent};
+use crate::tui::session::JobHandle;
+use crate::tui::state::{Change, Outcome};
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In the restarts",
     keys: &[
-        key("j <Down>", "The next run", |app| select(app, 1)).hint("↑↓ run"),
-        key("k <Up>", "The run before", |app| select(app, -1)),
-        key("<Enter>", "Take this run's model", adopt).hint("⏎ take it"),
-        key("r", "Run other restarts", |app| app.with(Comparison::run)).hint("r again"),
-        key("s", "Choose starting values, to train by hand", offer).hint("s start from…"),
-        key("<Esc>", "Leave", App::close::<Comparison>),
+        &key("j <Down>", "The next run", |cx| select(cx, 1)).hint("↑↓ run"),
+        &key("k <Up>", "The run before", |cx| select(cx, -1)),
+        &key("<Enter>", "Take this run's model", adopt).hint("⏎ take it"),
+        &key("r", "Run other restarts", |cx| cx.with(Comparison::run)).hint("r again"),
+        &key("s", "Choose starting values, to train by hand", offer).hint("s start from…"),
+        &key("<Esc>", "Leave", |cx| cx.close::<Comparison>()),
     ],
     commands: &[],
 };
@@ -38,82 +42,82 @@ struct Comparison {
     seed: u64,
 }
 
-pub(super) fn open(app: &mut App) {
-    app.stop_training();
-    desk::open_on_data(app, Comparison::default());
+pub(super) fn open(cx: &mut Context) {
+    cx.stop_training();
+    workspace::open_on_data(cx, Comparison::default());
 }
 
-fn select(app: &mut App, by: isize) {
-    app.with(|lesson: &mut Comparison, _| {
+fn select(cx: &mut Context, by: isize) {
+    cx.with(|lesson: &mut Comparison, _| {
         let Some(Restarts { runs, best }) = lesson.runs.get() else { return };
         let at = lesson.selected.unwrap_or(*best).saturating_add_signed(by);
         lesson.selected = Some(at.min(runs.len() - 1));
     });
 }
 
-fn adopt(app: &mut App) {
-    let Some(run) = app.layer::<Comparison>().and_then(Comparison::chosen) else { return };
+fn adopt(cx: &mut Context) {
+    let Some(run) = cx.layers.get::<Comparison>().and_then(Comparison::chosen) else { return };
     let model = Arc::new(run.model.clone());
-    app.close::<Comparison>();
-    app.change("the restart", [Change::Model(model)]);
-    app.document.status.is_trained = true;
-    app.say("This is the restart's model now. u brings yours back");
+    cx.close::<Comparison>();
+    cx.change("the restart", [Change::Model(model)]);
+    cx.document.status.is_trained = true;
+    cx.say("This is the restart's model now. u brings yours back");
 }
 
-fn offer(app: &mut App) {
-    app.close::<Comparison>();
+fn offer(cx: &mut Context) {
+    cx.close::<Comparison>();
     let choices = [
         ('s', Guess::Sticky, "Sticky: each state mostly stays, which suits long regimes"),
         ('r', Guess::Random, "Random: any values"),
         ('u', Guess::Uniform, "Uniform: every state alike, to see training get stuck"),
     ];
     let menu = Menu::new("Starting values", "Zeros and frozen entries stay. u undoes it.");
-    app.open(choices.into_iter().fold(menu, |menu, (letter, kind, label)| {
-        menu.choice(letter, label, move |app| start_from(app, kind))
+    cx.open(choices.into_iter().fold(menu, |menu, (letter, kind, label)| {
+        menu.choice(letter, label, move |cx| start_from(cx, kind))
     }));
 }
 
-pub(super) fn start(app: &mut App, name: &str) -> Outcome {
+pub(super) fn start(cx: &mut Context, name: &str) -> Outcome {
     match Guess::named(name) {
-        Some(kind) => start_from(app, kind),
-        None if name.is_empty() => offer(app),
+        Some(kind) => start_from(cx, kind),
+        None if name.is_empty() => offer(cx),
         None => return Err("choose sticky, random or uniform".into()),
     }
     Ok(())
 }
 
-fn start_from(app: &mut App, kind: Guess) {
-    app.stop_training();
+fn start_from(cx: &mut Context, kind: Guess) {
+    cx.stop_training();
     let (model, data, frozen) =
-        (Arc::clone(app.model()), Arc::clone(app.data()), app.frozen().clone());
-    let revision = app.revision();
-    let work = move |_: &Job| guess(&model, &data, kind, &frozen, revision);
-    app.spawn("guessing", work, move |app, model| match model {
-        Ok(model) if app.revision() == revision => {
+        (Arc::clone(cx.model()), Arc::clone(cx.data()), cx.frozen().clone());
+    let revision = cx.revision();
+    let work = move |_: &JobHandle| guess(&model, &data, kind, &frozen, revision);
+    cx.spawn("guessing", work, move |cx, model| match model {
+        Ok(model) if cx.revision() == revision => {
             let is_stuck = !crate::engine::interchangeable(&model).is_empty();
-            app.change("the starting values", [Change::Model(Arc::new(model))]);
+            cx.change("the starting values", [Change::Model(Arc::new(model))]);
             if is_stuck {
-                explain_stuck(app)
+                explain_stuck(cx)
             } else {
-                app.say(format!("Now {kind}. Press t to train"))
+                cx.say(format!("Now {kind}. Press t to train"))
             }
         }
-        Ok(_) => app.warn("The model changed meanwhile, so it keeps its values"),
-        Err(setback) => app.warn(setback),
+        Ok(_) => cx.warn("The model changed meanwhile, so it keeps its values"),
+        Err(setback) => cx.warn(setback),
     });
 }
 
-fn explain_stuck(app: &mut App) {
+fn explain_stuck(cx: &mut Context) {
     let why = "The states are now alike, so the data cannot favour one: each gets the same γ at every \
                step. Equal γ gives equal counts, and equal counts give equal numbers again.\n\n\
                The first update learns the data's overall frequencies, and then nothing moves. Any \
                small difference breaks the tie.";
     let menu = Menu::new("Why uniform values get stuck", why)
-        .choice('t', "Train, and watch it stall", App::toggle_training)
-        .choice('n', "Nudge the states apart first", |app| {
-            app.attempt(|app| crate::tui::training::nudge(app, ""));
+        .choice('t', "Train, and watch it stall", |cx| cx.toggle_training())
+        .choice('n', "Nudge the states apart first", |cx| {
+            cx.attempt(|cx| crate::tui::session::training::nudge(cx, ""));
         });
-    app.open(menu);
+    cx.open(menu);
 }
 
 impl Comparison {
@@ -122,14 +126,14 @@ impl Comparison {
         runs.get(self.selected.unwrap_or(*best))
     }
 
-    fn run(&mut self, app: &mut App) {
-        app.stop_training();
+    fn run(&mut self, cx: &mut Context) {
+        cx.stop_training();
         let (model, data, rules) =
-            (Arc::clone(app.model()), Arc::clone(app.data()), app.training_rules());
+            (Arc::clone(cx.model()), Arc::clone(cx.data()), cx.training_rules());
         (self.seed, self.selected) = (self.seed + 1, None);
         let seed = self.seed;
         self.runs.start(
-            app,
+            cx,
             |it: &mut Self| &mut it.runs,
             move |watch| Ok(restarts(&model, &data, &rules, RUNS, seed, watch, &|_| {})?),
         );
@@ -159,15 +163,17 @@ fn draw_curves(runs: &[Trained], selected: usize, area: Rect, canvas: &mut Canva
 impl Lesson for Comparison {
     const KEYMAP: &'static Keymap = &KEYMAP;
 
-    fn draw(&self, app: &App, canvas: &mut Canvas) {
-        let (desk, theme) = (
-            Desk::draw(app, canvas, "Restarts: ln P by update", "Run, ln P, updates"),
+    fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
+        let (workspace, theme) = (
+            Workspace::draw(scene, canvas, "Restarts: ln P by update", "Run, ln P, updates"),
             canvas.theme,
         );
-        let Some(Restarts { runs, best }) = self.runs.or_say(desk.main, canvas) else { return };
+        let Some(Restarts { runs, best }) = self.runs.or_say(workspace.main, canvas) else {
+            return;
+        };
         let (selected, top) = (self.selected.unwrap_or(*best), runs[*best].log_likelihood());
         let is_top = |run: &Trained| (run.log_likelihood() - top).abs() < SAME;
-        canvas.list(desk.side, runs.len(), selected, |at| {
+        canvas.list(workspace.side, runs.len(), selected, |at| {
             let name = if at == 0 { "yours".into() } else { format!("#{at}") };
             // Adding 0 turns −0 into 0.
             let end = (runs[at].log_likelihood() * 1e4).round() / 1e4 + 0.0;
@@ -184,17 +190,17 @@ impl Lesson for Comparison {
             all if all == runs.len() => format!("All {all} runs ✓ climb to the same height."),
             some => format!("{some} of {} ✓ get highest; the rest stop lower.", runs.len()),
         };
-        canvas.line(desk.main, 0, verdict);
-        draw_curves(runs, selected, below(desk.main, 1), canvas);
+        canvas.line(workspace.main, 0, verdict);
+        draw_curves(runs, selected, below(workspace.main, 1), canvas);
     }
 
-    fn refresh(&mut self, app: &mut App) {
+    fn refresh(&mut self, cx: &mut Context) {
         // Training changes the model many times a second, and would start the runs over each time.
-        if app.is_training() {
-            app.cancel(LESSON);
-            app.close::<Self>();
-        } else if !self.runs.is_current(app) {
-            self.run(app);
+        if cx.is_training() {
+            cx.cancel(LESSON);
+            cx.close::<Self>();
+        } else if !self.runs.is_current(cx) {
+            self.run(cx);
         }
     }
 }

@@ -3,14 +3,18 @@
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
+use super::Lessons;
 use crate::explain::Quantity;
+use crate::tui::context::{Context, Layer, Scene, key};
 use crate::tui::disk::recovery;
+use crate::tui::draw::Canvas;
+use crate::tui::keymap::Keymap;
 use crate::tui::panes::why::draw_hints;
-use crate::tui::{App, Canvas, Keymap, Layer, Pane, Place, key};
+use crate::tui::state::{Pane, Place};
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In the tour",
-    keys: &[key("T", "Skip to the next stop", |app| app.with(Tour::go_on)).hint("T skip")],
+    keys: &[&key("T", "Skip to the next stop", |cx| cx.with(Tour::go_on)).hint("T skip")],
     commands: &[],
 };
 
@@ -18,7 +22,7 @@ struct Stop {
     /// The view that its words take for granted, with the focus on the trellis.
     view: Option<Quantity>,
     words: &'static str,
-    is_done: fn(&App) -> bool,
+    is_done: fn(&Scene) -> bool,
 }
 
 const STOPS: &[Stop] = &[
@@ -26,48 +30,48 @@ const STOPS: &[Stop] = &[
         view: Some(Quantity::Alpha),
         words: "The trellis has a column for each observation and a row for each hidden state. \
                 Press → to move to the second step.",
-        is_done: |app| app.cursor.step > 0,
+        is_done: |scene| scene.cursor.step > 0,
     },
     Stop {
         view: Some(Quantity::Alpha),
         words: "Why works out the number under the cursor, and its inputs light up. \
                 Press Enter to follow its largest term to where that came from.",
-        is_done: |app| app.cursor.step == 0,
+        is_done: |scene| scene.cursor.step == 0,
     },
     Stop {
         view: Some(Quantity::Alpha),
         words: "α runs forward, and sums to how likely the data is. β runs backward. \
                 Press ↓ until the cursor is in the β rows.",
-        is_done: |app| app.cursor.quantity == Quantity::Beta,
+        is_done: |scene| scene.cursor.quantity == Quantity::Beta,
     },
     Stop {
         view: Some(Quantity::Beta),
         words: "The keys 1 to 5 change the view. Press 3 for Viterbi, which finds the likeliest \
                 path of hidden states.",
-        is_done: |app| app.cursor.quantity == Quantity::Delta,
+        is_done: |scene| scene.cursor.quantity == Quantity::Delta,
     },
     Stop {
         view: Some(Quantity::Delta),
         words: "● marks the best path. Now let the model learn from the data: press . for one \
                 Baum-Welch update.",
-        is_done: |app| app.run().is_some(),
+        is_done: |scene| scene.run().is_some(),
     },
     Stop {
         view: Some(Quantity::Delta),
         words: "The model has moved. Press Tab to go to its numbers, and Why will say what changed \
                 each one.",
-        is_done: |app| app.focus == Pane::Model,
+        is_done: |scene| scene.ui.focus == Pane::Model,
     },
     Stop {
         view: None,
         words: "The arrows pick a number, and you can type over it. Press u to undo the update.",
-        is_done: |app| app.run().is_none(),
+        is_done: |scene| scene.run().is_none(),
     },
     Stop {
         view: None,
         words: "That is the whole screen. ? lists every key. Press M for the lessons: walk-throughs, \
                 best paths, forecasts and more.",
-        is_done: |app| app.layer::<crate::tui::overlays::Menu>().is_some(),
+        is_done: |scene| scene.layers.get::<crate::tui::overlays::Menu>().is_some(),
     },
 ];
 
@@ -75,37 +79,41 @@ struct Tour {
     at: usize,
 }
 
-pub(super) fn open(app: &mut App) {
-    app.show(Quantity::Alpha.at(0, 0));
-    super::desk::open_on_data(app, Tour { at: 0 });
+pub(super) fn open(cx: &mut Context) {
+    cx.show(Quantity::Alpha.at(0, 0));
+    super::workspace::open_on_data(cx, Tour { at: 0 });
 }
 
 /// Offers the tour, the first time that this user has a model on screen.
-pub(super) fn greet(app: &mut App) {
-    let is_free = app.message.is_none() && app.has_model() && !app.sequence().is_empty();
-    if app.is_live && is_free && !std::mem::replace(&mut app.lessons.has_greeted, true) {
+pub(super) fn greet(cx: &mut Context<Lessons>) {
+    let is_free = cx.ui.message.is_none() && cx.has_model() && !cx.sequence().is_empty();
+    if cx.is_live && is_free && !std::mem::replace(&mut cx.own.has_greeted, true) {
         let is_first = |home: std::path::PathBuf| {
             std::fs::create_dir_all(&home)
                 .and_then(|()| std::fs::File::create_new(home.join("greeted")))
                 .is_ok()
         };
         if recovery::home().is_some_and(is_first) {
-            app.say("New here? Press T for a one-minute tour, or ? for every key");
+            cx.say("New here? Press T for a one-minute tour, or ? for every key");
         }
     }
 }
 
 impl Tour {
-    fn go_on(&mut self, app: &mut App) {
-        let Some(next) = STOPS.get(self.at + 1) else { return app.close::<Self>() };
+    fn go_on(&mut self, cx: &mut Context) {
+        let Some(next) = STOPS.get(self.at + 1) else { return cx.close::<Self>() };
         self.at += 1;
         if let Some(view) = next.view {
-            (app.cursor.quantity, app.focus) = (view, Pane::Trellis);
+            (cx.cursor.quantity, cx.ui.focus) = (view, Pane::Trellis);
         }
     }
 }
 
 impl Layer for Tour {
+    type Own = ();
+
+    const IS_LESSON: bool = true;
+
     fn keymap(&self) -> &'static Keymap {
         &KEYMAP
     }
@@ -114,10 +122,10 @@ impl Layer for Tour {
         Place::Popup
     }
 
-    fn draw(&self, app: &App, body: Rect, canvas: &mut Canvas) {
+    fn draw(&self, scene: &Scene, body: Rect, canvas: &mut Canvas) {
         let words = STOPS[self.at].words;
         let needed = canvas.rows(words, body.width.saturating_sub(4)) as u16 + 2;
-        let covered = app.layout().area(Pane::Observations).map_or(0, |area| area.height);
+        let covered = scene.layout().area(Pane::Observations).map_or(0, |area| area.height);
         let height = needed.max(covered).min(body.height);
         let frame = Rect { y: body.bottom() - height, height, ..body };
         canvas.clear(frame);
@@ -126,9 +134,9 @@ impl Layer for Tour {
         draw_hints(["T skip", "Esc leave"], frame, canvas);
     }
 
-    fn refresh(&mut self, app: &mut App) {
-        if (STOPS[self.at].is_done)(app) {
-            self.go_on(app);
+    fn refresh(&mut self, cx: &mut Context) {
+        if (STOPS[self.at].is_done)(&cx.scene()) {
+            self.go_on(cx);
         }
     }
 }

@@ -1,41 +1,52 @@
 //! A popup that says something, and may offer choices, each on a letter.
 
+use std::any::Any;
+
 use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::model::printable;
+use crate::tui::context::{Context, Layer, Scene, key, key_in};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::state::Place;
 use crate::tui::terminal::{Input, command_key};
-use crate::tui::{App, Canvas, Keymap, Layer, Place, key, text};
 
-pub(super) static KEYMAP: Keymap = Keymap {
-    title: "Questions",
-    keys: &[
-        key("<Down>", "Next choice", |app| app.with(|menu: &mut Menu, _| menu.step(1)))
-            .hint("↑↓ choose"),
-        key("<Up>", "Previous choice", |app| app.with(|menu: &mut Menu, _| menu.step(-1))),
-        key("<Enter>", "Take the marked choice", |app| app.with(Menu::accept)).hint("⏎ take it"),
-        key("<Esc> <C-c>", "Go back without choosing", App::close::<Menu>).hint("Esc back"),
-    ],
-    commands: &[],
-};
+type Handler<P> = Box<dyn FnOnce(&mut Context<P>)>;
 
-struct Choice {
+struct Choice<P> {
     letter: char,
     label: String,
-    action: Box<dyn FnOnce(&mut App)>,
+    action: Handler<P>,
 }
 
-pub(crate) struct Menu {
+pub(crate) struct Menu<P = ()> {
     title: String,
     text: String,
-    choices: Vec<Choice>,
+    choices: Vec<Choice<P>>,
     /// None at first, so that a stray Enter never answers a question about the user's work.
     marked: Option<usize>,
 }
 
-impl Menu {
+impl<P: Any> Menu<P> {
+    pub const KEYMAP: &'static Keymap = &Keymap {
+        title: "Questions",
+        keys: &[
+            &key_in::<P>("<Down>", "Next choice", |cx| cx.with(|menu: &mut Self, _| menu.step(1)))
+                .hint("↑↓ choose"),
+            &key_in::<P>("<Up>", "Previous choice", |cx| {
+                cx.with(|menu: &mut Self, _| menu.step(-1))
+            }),
+            &key_in::<P>("<Enter>", "Take the marked choice", |cx| cx.with(Self::accept))
+                .hint("⏎ take it"),
+            &key("<Esc> <C-c>", "Go back without choosing", |cx| cx.close::<Self>())
+                .hint("Esc back"),
+        ],
+        commands: &[],
+    };
+
     /// A popup with no choices yet. `text` may have several lines.
     pub fn new(title: impl Into<String>, text: impl Into<String>) -> Self {
         Self { title: title.into(), text: text.into(), choices: Vec::new(), marked: None }
@@ -45,7 +56,7 @@ impl Menu {
         mut self,
         letter: char,
         label: impl Into<String>,
-        action: impl FnOnce(&mut App) + 'static,
+        action: impl FnOnce(&mut Context<P>) + 'static,
     ) -> Self {
         self.choices.push(Choice { letter, label: label.into(), action: Box::new(action) });
         self
@@ -61,39 +72,42 @@ impl Menu {
         self.marked = self.choices.len().checked_sub(1).map(|last| next.min(last));
     }
 
-    fn accept(&mut self, app: &mut App) {
+    fn accept(&mut self, cx: &mut Context<P>) {
         match self.marked {
-            Some(at) => self.choose(app, at),
-            None if self.choices.is_empty() => app.close::<Self>(),
+            Some(at) => self.choose(cx, at),
+            None if self.choices.is_empty() => cx.close::<Self>(),
             None => {}
         }
     }
 
-    fn choose(&mut self, app: &mut App, at: usize) {
-        app.close::<Self>();
-        (self.choices.remove(at).action)(app);
+    fn choose(&mut self, cx: &mut Context<P>, at: usize) {
+        cx.close::<Self>();
+        (self.choices.remove(at).action)(cx);
     }
 }
 
-impl Layer for Menu {
+impl<P: Any> Layer for Menu<P> {
+    type Own = P;
+
     fn keymap(&self) -> &'static Keymap {
-        &KEYMAP
+        Self::KEYMAP
     }
 
     fn place(&self) -> Place {
         Place::Dialog
     }
 
-    fn input(&mut self, app: &mut App, input: &Input) -> bool {
+    fn input(&mut self, cx: &mut Context<P>, input: &Input) -> bool {
         let Input::Key(key) = input else { return false };
         let pressed = key.modifiers.is_empty().then(|| command_key(*key).code);
         let chosen = self.choices.iter().position(|it| pressed == Some(KeyCode::Char(it.letter)));
-        chosen.inspect(|&at| self.choose(app, at)).is_some()
+        chosen.inspect(|&at| self.choose(cx, at)).is_some()
     }
 
-    fn draw(&self, app: &App, area: Rect, canvas: &mut Canvas) {
+    fn draw(&self, scene: &Scene<P>, area: Rect, canvas: &mut Canvas) {
         let said: Vec<_> = self.text.lines().map(printable).collect();
-        let labels = self.choices.iter().map(|choice| text::width(&app.spelled(&choice.label)) + 3);
+        let labels =
+            self.choices.iter().map(|choice| text::width(&scene.spelled(&choice.label)) + 3);
         let widest = said.iter().map(|line| text::width(line)).chain(labels).max().unwrap_or(0);
         let width = widest.clamp(30, 72).min(area.width.saturating_sub(4).into());
         let rows: usize = said.iter().map(|line| canvas.rows(line, width as u16).max(1)).sum();
@@ -105,13 +119,13 @@ impl Layer for Menu {
             let cells = canvas.line(
                 inner,
                 rows + gap + row,
-                Line::from(vec![key, app.spelled(label).into()]),
+                Line::from(vec![key, scene.spelled(label).into()]),
             );
             if self.marked == Some(row) {
                 canvas.buffer.set_style(cells, canvas.theme.cursor());
             }
-            canvas.on_click(cells, move |app, _| {
-                app.with(|menu: &mut Self, app| menu.choose(app, row));
+            canvas.on_click_in::<P>(cells, move |cx, _| {
+                cx.with(|menu: &mut Self, cx| menu.choose(cx, row));
             });
         }
     }

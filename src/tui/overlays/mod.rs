@@ -1,16 +1,13 @@
 //! Popups and prompts.
 
-mod field;
-pub(super) mod help;
 mod menu;
-pub(super) mod picker;
 mod prompt;
+mod text_input;
 
-pub(crate) use field::Field;
 pub(crate) use menu::Menu;
-pub(crate) use prompt::{Completion, Prompt};
+pub(crate) use prompt::{Completion, Prompt, starting};
+pub(crate) use text_input::TextInput;
 
-use super::Keymap;
+use crate::tui::keymap::Keymap;
 
-pub(super) static KEYMAPS: &[&Keymap] =
-    &[&prompt::KEYMAP, &menu::KEYMAP, &picker::KEYMAP, &help::KEYMAP];
+pub(super) static KEYMAPS: &[&Keymap] = &[Prompt::<()>::KEYMAP, Menu::<()>::KEYMAP];

@@ -1,30 +1,17 @@
 //! A question on the bottom line, with completion. A refused answer stays there to be mended.
 
+use std::any::Any;
+
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::Field;
+use super::TextInput;
+use crate::tui::context::{Context, Layer, Scene, key, key_in};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::session::Session;
+use crate::tui::state::{Outcome, Place, Refusal};
 use crate::tui::terminal::Input;
-use crate::tui::{App, Canvas, Keymap, Layer, Outcome, Place, key, text};
-
-pub(super) static KEYMAP: Keymap = Keymap {
-    title: "Typing an answer or a command",
-    keys: &[
-        key("<Enter>", "Accept", |app| app.with(Prompt::accept)),
-        key("<Tab> <Down>", "Next completion; on a number of the model, accept", |app| {
-            app.with(
-                |prompt: &mut Prompt, app| {
-                    if prompt.is_mirrored { prompt.accept(app) } else { prompt.cycle(true) }
-                },
-            );
-        }),
-        key("<BackTab> <Up>", "Previous completion", |app| {
-            app.with(|prompt: &mut Prompt, _| prompt.cycle(false));
-        }),
-        key("<Esc> <C-c>", "Cancel", App::close::<Prompt>),
-    ],
-    commands: &[],
-};
 
 /// What the whole answer could be.
 pub(crate) struct Completion {
@@ -38,13 +25,13 @@ impl From<String> for Completion {
     }
 }
 
-type Answer = Box<dyn Fn(&mut App, &str) -> Outcome>;
-type Complete = Box<dyn Fn(&App, &str) -> Vec<Completion>>;
+type Answer<P> = Box<dyn Fn(&mut Context<P>, &str) -> Outcome>;
+type Complete = Box<dyn Fn(&Session, &str) -> Vec<Completion>>;
 
-pub(crate) struct Prompt {
+pub(crate) struct Prompt<P = ()> {
     label: String,
-    field: Field,
-    answer: Answer,
+    field: TextInput,
+    answer: Answer<P>,
     complete: Complete,
     /// `None` until they are worked out for the present text.
     completions: Option<Vec<Completion>>,
@@ -53,15 +40,36 @@ pub(crate) struct Prompt {
     is_mirrored: bool,
 }
 
-impl Prompt {
+impl<P: Any> Prompt<P> {
+    pub const KEYMAP: &'static Keymap = &Keymap {
+        title: "Typing an answer or a command",
+        keys: &[
+            &key_in::<P>("<Enter>", "Accept", |cx| cx.with(Self::accept)),
+            &key_in::<P>(
+                "<Tab> <Down>",
+                "Next completion; on a number of the model, accept",
+                |cx| {
+                    cx.with(|prompt: &mut Self, cx| {
+                        if prompt.is_mirrored { prompt.accept(cx) } else { prompt.cycle(true) }
+                    });
+                },
+            ),
+            &key_in::<P>("<BackTab> <Up>", "Previous completion", |cx| {
+                cx.with(|prompt: &mut Self, _| prompt.cycle(false));
+            }),
+            &key("<Esc> <C-c>", "Cancel", |cx| cx.close::<Self>()),
+        ],
+        commands: &[],
+    };
+
     /// Asks `label`, and hands the trimmed text to `answer`.
     pub fn new(
         label: impl Into<String>,
-        answer: impl Fn(&mut App, &str) -> Outcome + 'static,
+        answer: impl Fn(&mut Context<P>, &str) -> Outcome + 'static,
     ) -> Self {
         Self {
             label: label.into(),
-            field: Field::default(),
+            field: TextInput::default(),
             answer: Box::new(answer),
             complete: Box::new(|_, _| Vec::new()),
             completions: None,
@@ -73,7 +81,12 @@ impl Prompt {
 
     /// Starts with `text` typed.
     pub fn typed(self, text: impl Into<String>) -> Self {
-        Self { field: Field::new(text), ..self }
+        Self { field: TextInput::new(text), ..self }
+    }
+
+    /// Starts with the reason that the text was refused.
+    pub fn refused(self, refusal: Refusal) -> Self {
+        Self { refusal: Some(refusal.0), ..self }
     }
 
     /// Shows the text under the Model pane's cursor as well.
@@ -87,21 +100,19 @@ impl Prompt {
 
     pub fn completing<C: Into<Completion>>(
         self,
-        complete: impl Fn(&App, &str) -> Vec<C> + 'static,
+        complete: impl Fn(&Session, &str) -> Vec<C> + 'static,
     ) -> Self {
-        let complete = move |app: &App, typed: &str| {
-            complete(app, typed).into_iter().map(Into::into).collect()
+        let complete = move |cx: &Session, typed: &str| {
+            complete(cx, typed).into_iter().map(Into::into).collect()
         };
         Self { complete: Box::new(complete), ..self }
     }
 
-    fn accept(&mut self, app: &mut App) {
+    fn accept(&mut self, cx: &mut Context<P>) {
         // It closes first, since the answer may open another prompt.
-        app.close::<Self>();
-        if let Err(refusal) = (self.answer)(app, self.field.text().trim()) {
-            let mut again = std::mem::replace(self, Self::new("", |_, _| Ok(())));
-            again.refusal = Some(refusal.0);
-            app.open(again);
+        cx.close::<Self>();
+        if let Err(refusal) = (self.answer)(cx, self.field.text().trim()) {
+            cx.open(std::mem::replace(self, Self::new("", |_, _| Ok(()))).refused(refusal));
         }
     }
 
@@ -116,7 +127,7 @@ impl Prompt {
             (Some(at @ 1..), false) => at - 1,
             (_, false) => last,
         };
-        (self.field, self.chosen) = (Field::new(&found[chosen].text), Some(chosen));
+        (self.field, self.chosen) = (TextInput::new(&found[chosen].text), Some(chosen));
         if last == 0 {
             (self.completions, self.chosen) = (None, None);
         }
@@ -144,16 +155,18 @@ impl Prompt {
     }
 }
 
-impl Layer for Prompt {
+impl<P: Any> Layer for Prompt<P> {
+    type Own = P;
+
     fn keymap(&self) -> &'static Keymap {
-        &KEYMAP
+        Self::KEYMAP
     }
 
     fn place(&self) -> Place {
         Place::Bottom
     }
 
-    fn input(&mut self, _: &mut App, input: &Input) -> bool {
+    fn input(&mut self, _: &mut Context<P>, input: &Input) -> bool {
         let taken = self.field.input(input);
         if taken {
             (self.completions, self.chosen, self.refusal) = (None, None, None);
@@ -161,11 +174,11 @@ impl Layer for Prompt {
         taken
     }
 
-    fn refresh(&mut self, app: &mut App) {
-        self.completions.get_or_insert_with(|| (self.complete)(app, self.field.text()));
+    fn refresh(&mut self, cx: &mut Context<P>) {
+        self.completions.get_or_insert_with(|| (self.complete)(cx, self.field.text()));
     }
 
-    fn draw(&self, _: &App, screen: Rect, canvas: &mut Canvas) {
+    fn draw(&self, _: &Scene<P>, screen: Rect, canvas: &mut Canvas) {
         let above = Rect { height: screen.height.saturating_sub(1), ..screen };
         let bottom = Rect { y: above.bottom(), height: 1, ..screen };
         let label = text::fit(&self.label, usize::from(screen.width) * 2 / 3);
@@ -181,4 +194,14 @@ impl Layer for Prompt {
             None => self.draw_completions(above, canvas),
         }
     }
+}
+
+/// The most completions that are listed.
+const LISTED: usize = 200;
+
+/// The first of `names` that begin with `typed`, in either case.
+pub(crate) fn starting<'a>(names: impl IntoIterator<Item = &'a str>, typed: &str) -> Vec<String> {
+    let begins =
+        |name: &&str| name.get(..typed.len()).is_some_and(|s| s.eq_ignore_ascii_case(typed));
+    names.into_iter().filter(begins).take(LISTED).map(str::to_owned).collect()
 }

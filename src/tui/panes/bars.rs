@@ -8,23 +8,25 @@ use crate::files::Origin;
 use crate::files::output::nats_digits;
 use crate::math::{Wide, significant};
 use crate::model::{Transform, counted};
-use crate::tui::keys::Binding;
-use crate::tui::{App, Canvas, text};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::{Binding, Keymap};
+use crate::tui::session::{FOLLOWING, Session};
+use crate::tui::state::Action;
 
 /// The hints that end the line whenever their keys work.
 const CONSTANT: [&str; 2] = ["? help", "q quit"];
 
-pub(in crate::tui) fn draw_header(app: &App, area: Rect, canvas: &mut Canvas) {
+pub(in crate::tui) fn draw_header(session: &Session, area: Rect, canvas: &mut Canvas) {
     let (area, theme) = (area.inner(Margin::new(1, 0)), canvas.theme);
-    if !app.has_model() {
+    if !session.has_model() {
         canvas.line(area, 0, Span::styled("hmm-tui", theme.accent().bold()));
         return;
     }
-    let likelihood = canvas.right(area, 0, likelihood(app, area.width));
+    let likelihood = canvas.right(area, 0, likelihood(session, area.width));
     let room = usize::from(area.width.saturating_sub(likelihood.width + 2));
-    let mut facts = facts(app).into_iter();
+    let mut facts = facts(session).into_iter();
     let first = facts.next().unwrap_or_default();
-    let name = text::fit(&title(app), room.saturating_sub(first.width() + 3).max(room / 2));
+    let name = text::fit(&title(session), room.saturating_sub(first.width() + 3).max(room / 2));
     let mut line = Line::from(name.bold());
     for fact in [first].into_iter().chain(facts) {
         if line.width() + fact.width() + 3 <= room {
@@ -40,8 +42,8 @@ pub(in crate::tui) fn draw_header(app: &App, area: Rect, canvas: &mut Canvas) {
     canvas.line(area, 0, line);
 }
 
-fn title(app: &App) -> String {
-    app.model().name.clone().unwrap_or_else(|| match app.document.origin() {
+fn title(session: &Session) -> String {
+    session.model().name.clone().unwrap_or_else(|| match session.document.origin() {
         Origin::BuiltIn(name) => (*name).to_owned(),
         Origin::File { path, .. } => path.file_name().unwrap_or_default().display().to_string(),
         Origin::Memory => "New model".to_owned(),
@@ -49,22 +51,26 @@ fn title(app: &App) -> String {
 }
 
 /// What is worth knowing about the document, the most pressing first.
-fn facts(app: &App) -> Vec<Span<'static>> {
-    let (model, theme, count) = (app.model(), app.theme(), app.data().len());
+fn facts(session: &Session) -> Vec<Span<'static>> {
+    let (model, theme, count) = (session.model(), session.theme(), session.data().len());
     let plain = |fact: String| Span::styled(fact, theme.dim());
-    let place =
-        || format!("{} {}/{count}", text::fit(&app.sequence().name, 16), app.cursor.sequence + 1);
+    let place = || {
+        format!(
+            "{} {}/{count}",
+            text::fit(&session.sequence().name, 16),
+            session.cursor.sequence + 1
+        )
+    };
     let shows = match model.symbols() {
         Some(symbols) => counted(symbols.len(), "symbol"),
         None => model.emissions.kind().to_string(),
     };
     let facts = [
-        app.document.is_unsaved().then(|| Span::styled("unsaved", theme.lit())),
-        app.disk.is_behind.then(|| Span::styled("differs on disk", theme.warning())),
+        session.document.is_unsaved().then(|| Span::styled("unsaved", theme.lit())),
+        session.document.is_behind.then(|| Span::styled("differs on disk", theme.warning())),
         (count > 1).then(|| Span::raw(place().trim_start().to_owned())),
-        app.is_running(crate::tui::disk::FOLLOWING)
-            .then(|| Span::styled("following", theme.good())),
-        matches!(app.document.origin(), Origin::BuiltIn(_)).then(|| plain("built-in".into())),
+        session.is_running(FOLLOWING).then(|| Span::styled("following", theme.good())),
+        matches!(session.document.origin(), Origin::BuiltIn(_)).then(|| plain("built-in".into())),
         (!model.normalized).then(|| plain("weights".into())),
         model.reading.transform.filter(|&it| it != Transform::None).map(|it| it.to_string().into()),
         Some(plain(counted(model.states.len(), "state"))),
@@ -79,8 +85,8 @@ pub(crate) fn log_likelihood(value: f64) -> String {
     significant(value, nats_digits(value)).replace("inf", "∞")
 }
 
-fn likelihood(app: &App, room: u16) -> Line<'static> {
-    let (model, theme) = (app.model(), app.theme());
+fn likelihood(session: &Session, room: u16) -> Line<'static> {
+    let (model, theme) = (session.model(), session.theme());
     let (plain, log) = match (model.normalized, model.emissions.is_density()) {
         (false, _) => ("Z", "ln Z"),
         (true, true) => ("p(O)", "ln p"),
@@ -94,52 +100,57 @@ fn likelihood(app: &App, room: u16) -> Line<'static> {
             value.map_or(Span::styled("…", theme.dim()), |value| Span::styled(value, style)),
         );
     };
-    if app.sequence().is_empty() {
+    if session.sequence().is_empty() {
         return Line::default();
     }
-    let own = app.checkpoints().map(|checkpoints| checkpoints.score().log_likelihood);
+    let own = session.checkpoints().map(|checkpoints| checkpoints.score().log_likelihood);
     let style = if own == Some(f64::NEG_INFINITY) { theme.warning() } else { Style::new().bold() };
-    let is_one = app.data().len() == 1;
+    let is_one = session.data().len() == 1;
     if is_one && room >= 60 {
         show(plain, own.map(|own| significant(Wide::from_ln(own), 6)), style);
     }
     show(log, own.map(log_likelihood), style);
     if !is_one {
-        show("all", app.total().map(log_likelihood), Style::new().bold());
+        show("all", session.total().map(log_likelihood), Style::new().bold());
     }
     line
 }
 
-pub(in crate::tui) fn draw_footer(app: &App, area: Rect, canvas: &mut Canvas) {
+pub(in crate::tui) fn draw_footer(
+    session: &Session,
+    keymaps: &[&'static Keymap],
+    area: Rect,
+    canvas: &mut Canvas,
+) {
     let theme = canvas.theme;
-    let everything = Rect::from(app.size);
-    match (&app.message, app.progress()) {
+    let everything = Rect::from(session.ui.size);
+    match (&session.ui.message, session.progress()) {
         (Some(message), _) => canvas.banner(everything, &message.text, message.style(theme)),
         (None, Some(progress)) => canvas.banner(everything, &progress, theme.accent()),
-        (None, None) => draw_hints(app, area.inner(Margin::new(1, 0)), canvas),
+        (None, None) => draw_hints(session, keymaps, area.inner(Margin::new(1, 0)), canvas),
     }
 }
 
-fn draw_hints(app: &App, area: Rect, canvas: &mut Canvas) {
-    let keymaps = app.keymaps();
+fn draw_hints(session: &Session, keymaps: &[&'static Keymap], area: Rect, canvas: &mut Canvas) {
     // A row that a mode has taken a key from would promise the wrong thing.
     let works = |row: &&Binding| {
         let found =
             row.presses().next().and_then(|key| keymaps.iter().find_map(|map| map.find(key)));
-        found.is_some_and(|found| std::ptr::eq(found, *row))
+        found.is_some_and(|found| std::ptr::addr_eq(found, *row))
     };
-    let rows = keymaps.iter().flat_map(|keymap| keymap.keys).filter(|row| !row.hint.is_empty());
+    let rows =
+        keymaps.iter().flat_map(|keymap| keymap.keys).copied().filter(|row| !row.hint.is_empty());
     let (last, mut shown): (Vec<_>, Vec<_>) =
         rows.filter(works).partition(|row| CONSTANT.contains(&row.hint));
     let cells = |rows: &[&Binding]| {
-        rows.iter().map(|row| text::width(&app.spelled(row.hint)) + 2).sum::<usize>()
+        rows.iter().map(|row| text::width(&session.spelled(row.hint)) + 2).sum::<usize>()
     };
     while cells(&shown) + cells(&last) > usize::from(area.width) + 2 && shown.pop().is_some() {}
     let mut column = 0;
     for row in shown.into_iter().chain(last) {
-        let hint = app.spelled(row.hint);
+        let hint = session.spelled(row.hint);
         let cells = canvas.put(area, column, 0, Line::from_iter(canvas.theme.hint(&hint)));
-        canvas.on_click(cells, |app, _| (row.run)(app));
+        canvas.on_click(cells, |cx, _| cx.request(Action::Invoke(row.keys)));
         column += text::width(&hint) + 2;
     }
 }

@@ -7,16 +7,21 @@ use ratatui::text::{Line, Span};
 use super::bars::log_likelihood;
 use super::model::{arrow, change};
 use crate::math::significant;
-use crate::tui::training::Run;
-use crate::tui::{App, Canvas, Keymap, Pane, glyphs, key, text};
+use crate::tui::context::key;
+use crate::tui::draw::{Canvas, glyphs, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::short_label;
+use crate::tui::session::Session;
+use crate::tui::state::Pane;
+use crate::tui::state::training::Run;
 
 pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     title: "In the Baum-Welch pane",
     keys: &[
-        key("h <Left>", "One update back", |app| app.scrub(-1)).hint("←→ update"),
-        key("l <Right>", "One update forward", |app| app.scrub(1)),
-        key("g <Home>", "Before the first update", |app| app.scrub(isize::MIN)).hint("Home first"),
-        key("G <End>", "The last update", last).hint("End last"),
+        &key("h <Left>", "One update back", |cx| cx.scrub(-1)).hint("←→ update"),
+        &key("l <Right>", "One update forward", |cx| cx.scrub(1)),
+        &key("g <Home>", "Before the first update", |cx| cx.scrub(isize::MIN)).hint("Home first"),
+        &key("G <End>", "The last update", |cx| last(cx)).hint("End last"),
     ],
     commands: &[],
 };
@@ -24,15 +29,18 @@ pub(in crate::tui) static KEYMAP: Keymap = Keymap {
 /// The changes of a model with more parameters than this take too long to sort for every frame.
 const MOST_LISTED: usize = 5000;
 
-fn last(app: &mut App) {
-    app.show_update(app.run().map_or(0, |run| run.updates.len() - 1));
+fn last(session: &mut Session) {
+    session.show_update(session.run().map_or(0, |run| run.updates.len() - 1));
 }
 
-pub(in crate::tui) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
+pub(in crate::tui) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
     let (inner, theme) =
-        (canvas.frame(area, "Baum-Welch", app.focus == Pane::Training), canvas.theme);
-    let status =
-        if app.is_training() { Some("training…") } else { app.run().and_then(|run| run.ending) };
+        (canvas.frame(area, "Baum-Welch", session.ui.focus == Pane::Training), canvas.theme);
+    let status = if session.is_training() {
+        Some("training…")
+    } else {
+        session.run().and_then(|run| run.ending)
+    };
     if let Some(status) = status {
         canvas.caption(
             area,
@@ -40,10 +48,10 @@ pub(in crate::tui) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
             Line::styled(status, if status == "converged" { theme.good() } else { theme.lit() }),
         );
     }
-    let Some(run) = app.run() else { return draw_invitation(app, inner, canvas) };
+    let Some(run) = session.run() else { return draw_invitation(session, inner, canvas) };
     let notes = run.notes.join(". ");
     let words = if inner.height > 4 { 2 + text::wrap(&notes, inner.width.into()).len() } else { 1 };
-    let tallest = if app.zoomed { usize::from(inner.height / 2).max(8) } else { 8 };
+    let tallest = if session.ui.zoomed { usize::from(inner.height / 2).max(8) } else { 8 };
     let rows =
         usize::from(inner.height).saturating_sub(words).max((inner.height / 2).into()).min(tallest);
     draw_curve(run, Rect { height: rows as u16, ..inner }, canvas);
@@ -70,7 +78,7 @@ pub(in crate::tui) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
         );
     }
     let below = canvas.prose(inner, rows + 2, &notes, theme.lit());
-    draw_changes(app, inner, below + 1, canvas);
+    draw_changes(session, inner, below + 1, canvas);
     let hint = Line::from(vec![
         Span::styled(", .", theme.accent()),
         Span::styled(" back, forward", theme.dim()),
@@ -79,8 +87,8 @@ pub(in crate::tui) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
 }
 
 /// Lists, from line `top` on, the entries that the update on screen moved most.
-fn draw_changes(app: &App, area: Rect, top: usize, canvas: &mut Canvas) {
-    let (model, lines) = (app.model(), top..area.height.into());
+fn draw_changes(session: &Session, area: Rect, top: usize, canvas: &mut Canvas) {
+    let (model, lines) = (session.model(), top..area.height.into());
     if lines.is_empty() || model.parameters() > MOST_LISTED {
         return;
     }
@@ -89,7 +97,7 @@ fn draw_changes(app: &App, area: Rect, top: usize, canvas: &mut Canvas) {
         (0..model.states.len() * width).map(move |at| table.at(at / width, at % width))
     });
     let mut changes: Vec<_> =
-        entries.filter_map(|entry| Some((entry, change(app, entry)?))).collect();
+        entries.filter_map(|entry| Some((entry, change(session, entry)?))).collect();
     // A mean or a variance has units, so it is judged against its own size.
     let weight = |&(entry, by): &(_, f64)| by.abs() / model.get(entry).abs().max(1.0);
     changes.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
@@ -98,21 +106,21 @@ fn draw_changes(app: &App, area: Rect, top: usize, canvas: &mut Canvas) {
             [model.get(entry), by.abs()].map(|value| text::pad(&text::number(value, 7), 7));
         let moved = Span::styled(format!(" {}{size}", arrow(by)), canvas.theme.dim());
         let room = usize::from(area.width).saturating_sub(17).min(48);
-        let label = text::pad(&super::short_label(app, entry, room), room);
+        let label = text::pad(&short_label(session, entry, room), room);
         let cells =
             canvas.line(area, line, Line::from(vec![label.into(), " ".into(), now.into(), moved]));
-        canvas.on_click(cells, move |app, _| (app.focus, app.cursor.entry) = (Pane::Model, entry));
+        canvas.on_click(cells, move |cx, _| (cx.ui.focus, cx.cursor.entry) = (Pane::Model, entry));
     }
 }
 
-fn draw_invitation(app: &App, area: Rect, canvas: &mut Canvas) {
+fn draw_invitation(session: &Session, area: Rect, canvas: &mut Canvas) {
     let theme = canvas.theme;
-    if !app.model().normalized {
+    if !session.model().normalized {
         canvas.prose(area, 0, "Weights are not trained.", theme.dim());
         return;
     }
     let offers = [
-        ("t", if app.is_training() { "  stop" } else { "  train on this data" }),
+        ("t", if session.is_training() { "  stop" } else { "  train on this data" }),
         (".", "  one update"),
     ];
     let offer = |(key, words)| {
@@ -157,9 +165,9 @@ fn draw_curve(run: &Run, area: Rect, canvas: &mut Canvas) {
             );
         }
     }
-    canvas.on_click(Rect { width: width as u16, ..area }, move |app, at| {
-        app.focus = Pane::Training;
-        app.stop_training();
-        app.show_update(update_at((at.x - area.x).into()));
+    canvas.on_click(Rect { width: width as u16, ..area }, move |cx, at| {
+        cx.ui.focus = Pane::Training;
+        cx.stop_training();
+        cx.show_update(update_at((at.x - area.x).into()));
     });
 }

@@ -1,48 +1,117 @@
-//! The two ways to run the explorer: on a terminal, and without one.
+//! The state that all the features share, and the operations that keep its parts consistent.
 
-mod driver;
-mod live;
+mod cursor;
+mod history;
+mod inference;
+mod jobs;
+pub(super) mod training;
 
-use std::path::PathBuf;
+use std::any::Any;
+use std::sync::mpsc::Sender;
 
-pub use driver::{Driver, Shot, snapshot};
-pub use live::run;
+use super::draw::{Theme, ThemeName, glyphs};
+use super::state::cursor::{Cursor, Trail};
+use super::state::document::Document;
+use super::state::inference::{Counted, Inference};
+use super::state::jobs::{self as scheduler, Jobs};
+use super::state::training::Settings;
+use super::state::{Action, Launch, Layout, Message, Outcome, Request, Ui};
+use super::terminal::Background;
+use crate::files::Error;
 
-use super::ThemeName;
-use crate::engine::Fitting;
-use crate::files::data::{Options, Source};
+/// The names of the jobs that read data, whose progress the panes show.
+pub(crate) const LOADING: &str = "loading";
+pub(crate) const FOLLOWING: &str = "following";
 
-/// What the explorer opens on.
-#[derive(Clone, Default)]
-pub struct Launch {
-    /// A path or a built-in model's name. Without one, a model is picked, or fitted to `sources`.
-    pub model: Option<PathBuf>,
-    /// The data. Without any, the model's own observations are shown.
-    pub sources: Vec<Source>,
-    /// How the data is read.
-    pub options: Options,
-    /// How to fit a model when there is none. Without it, the user is asked.
-    pub fit: Option<Fitting>,
-    /// Whether to keep reading as values arrive.
-    pub follow: bool,
-    /// How the screen looks.
-    pub look: Look,
+/// The owner of a session. Timers and the replies of jobs are run on it, and take from it the
+/// context that they were written for.
+pub(crate) trait Host: Any {
+    fn session(&mut self) -> &mut Session;
 }
 
-impl Launch {
-    /// Opens `model` on its own observations.
-    pub fn of(model: impl Into<PathBuf>) -> Self {
-        Self { model: Some(model.into()), ..Self::default() }
+pub(crate) type Event = scheduler::Event<dyn Host>;
+pub(crate) type JobHandle = scheduler::JobHandle<dyn Host>;
+
+pub(crate) struct Session {
+    pub launch: Launch,
+    /// False in snapshots and tests, which must not depend on time or on earlier runs.
+    pub is_live: bool,
+    pub document: Document,
+    pub cursor: Cursor,
+    pub trail: Trail,
+    inference: Inference,
+    pub counted: Counted,
+    pub training: Settings,
+    pub jobs: Jobs<dyn Host>,
+    pub ui: Ui,
+    /// What handlers have asked of the event loop.
+    pub actions: Vec<Action>,
+}
+
+impl Session {
+    pub fn new(launch: Launch, events: Sender<Event>, is_live: bool) -> Self {
+        Self {
+            launch,
+            is_live,
+            document: Document::blank(),
+            cursor: Cursor::default(),
+            trail: Trail::default(),
+            inference: Inference::default(),
+            counted: Counted::default(),
+            training: Settings::default(),
+            jobs: Jobs::new(events),
+            ui: Ui::default(),
+            actions: Vec::new(),
+        }
     }
-}
 
-/// How the screen looks, and whether it takes the mouse.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Look {
-    /// `None` follows the terminal's background and `NO_COLOR`.
-    pub theme: Option<ThemeName>,
-    /// Whether to draw with ASCII alone.
-    pub ascii: bool,
-    /// Whether clicks and the wheel are taken from the terminal.
-    pub mouse: bool,
+    pub fn layout(&self) -> &Layout {
+        &self.ui.layout
+    }
+
+    pub fn theme(&self) -> Theme {
+        Theme(self.launch.look.theme.unwrap_or(match self.ui.background {
+            Background::Dark => ThemeName::Dark,
+            Background::Light => ThemeName::Light,
+        }))
+    }
+
+    /// `text` with its Greek letters, subscripts and keys spelled out, where only ASCII is drawn.
+    pub fn spelled(&self, text: &str) -> String {
+        glyphs::spelled(text, self.launch.look.ascii)
+    }
+
+    pub fn say(&mut self, text: impl ToString) {
+        self.ui.message = Some(Message { text: text.to_string(), is_warning: false });
+    }
+
+    pub fn warn(&mut self, text: impl ToString) {
+        self.ui.message = Some(Message { text: text.to_string(), is_warning: true });
+    }
+
+    /// Shows a reader's or a fit's notes, if it has any.
+    pub fn note(&mut self, notes: &str) {
+        if !notes.is_empty() {
+            self.say(format!("Note: {notes}"));
+        }
+    }
+
+    /// Runs `action`, and shows the reason if it refuses.
+    pub fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Outcome) {
+        action(self).unwrap_or_else(|refusal| self.warn(refusal.0));
+    }
+
+    pub fn request(&mut self, action: Action) {
+        self.actions.push(action);
+    }
+
+    /// Puts `text` on the user's clipboard.
+    pub fn copy(&mut self, text: impl Into<String>) {
+        self.request(Action::Terminal(Request::Copy(text.into())));
+    }
+
+    /// Leaves the explorer, to report `error` as a command would.
+    pub fn fail(&mut self, error: Error) {
+        self.request(Action::Fail(error));
+    }
 }

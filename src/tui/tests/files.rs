@@ -5,7 +5,7 @@ use crate::tui::disk::reload::catch_up;
 
 /// What the watcher does when it sees a file change.
 fn notice(driver: &mut Driver) -> &mut Driver {
-    catch_up(&mut driver.app);
+    catch_up(&mut driver.app.parts.context());
     driver.settle();
     driver
 }

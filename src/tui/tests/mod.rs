@@ -2,6 +2,7 @@
 
 mod editing;
 mod files;
+mod imports;
 mod lessons;
 mod looks;
 mod random;
@@ -12,8 +13,8 @@ use std::path::{Path, PathBuf};
 
 use rand::{RngExt, SeedableRng};
 
-use super::jobs::Event;
-use super::keys::notation;
+use super::notation;
+use super::session::Event;
 use super::terminal::Input;
 use super::{Driver, Launch};
 use crate::files::ModelFile;
@@ -96,7 +97,7 @@ impl Driver {
     }
 
     fn has_quit(&self) -> bool {
-        self.app.requests.contains(&super::app::Request::Quit)
+        self.app.requests.contains(&super::state::Request::Quit)
     }
 }
 

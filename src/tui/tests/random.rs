@@ -7,7 +7,7 @@ use ratatui::layout::{Position, Size};
 
 use super::*;
 use crate::files::ModelFile;
-use crate::tui::keys;
+use crate::tui::keymap::Binding;
 use crate::tui::overlays::{Menu, Prompt};
 use crate::tui::terminal::{Mouse, MouseKind};
 
@@ -50,17 +50,17 @@ fn models(folder: &Path) -> Vec<PathBuf> {
 
 /// One event. It leaves out the keys that write files or open other models.
 fn act(driver: &mut Driver, random: &mut Pcg64) {
-    let rows = driver.app.keymaps().into_iter().flat_map(|keymap| keymap.keys);
-    let is_safe = |row: &&keys::Binding| {
+    let rows = driver.app.keymaps().into_iter().flat_map(|keymap| keymap.keys).copied();
+    let is_safe = |row: &&Binding| {
         !["<C-s>", "O", ":", "q <C-c>"].contains(&row.keys) && !row.help.starts_with("Export")
     };
-    let presses: Vec<_> = rows.filter(is_safe).flat_map(keys::Binding::presses).collect();
-    let Size { width, height } = driver.app.size;
+    let presses: Vec<_> = rows.filter(is_safe).flat_map(Binding::presses).collect();
+    let Size { width, height } = driver.app.ui.size;
     let at =
         Position::new(random.random_range(0..=width), random.random_range(0..height.max(2) - 1));
     match random.random_range(0..100) {
         0..3 => {
-            driver.app.size = Size::new(random.random_range(0..130), random.random_range(0..45));
+            driver.app.ui.size = Size::new(random.random_range(0..130), random.random_range(0..45));
             driver.send(Input::Redraw)
         }
         3..10 => driver.send(Input::Paste((*TEXTS.choose(random).unwrap()).into())),
@@ -72,10 +72,12 @@ fn act(driver: &mut Driver, random: &mut Pcg64) {
         }
         18..20 => driver.press("<Wait>"),
         20..24 => driver.press("<Esc>"),
-        24..70 if driver.app.layer::<Menu>().is_some() => {
+        24..70 if driver.app.keymaps()[0].title == Menu::<()>::KEYMAP.title => {
             driver.press(["s", "y"].choose(random).unwrap())
         }
-        24..60 if driver.app.layer::<Prompt>().is_some() => driver.press("<Enter>"),
+        24..60 if driver.app.keymaps()[0].title == Prompt::<()>::KEYMAP.title => {
+            driver.press("<Enter>")
+        }
         _ => driver.send(Input::Key(
             *presses.choose(random).or(notation::press("<Esc>").as_ref()).unwrap(),
         )),
@@ -131,6 +133,23 @@ fn after_any_edits_the_screen_equals_a_fresh_computation() {
             let [ours, theirs] = [&mut edited, &mut fresh].map(|driver| driver.press(view).text());
             let panes = |screen: &str| screen.lines().skip(1).collect::<Vec<_>>().join("\n");
             assert!(panes(&ours) == panes(&theirs), "{ours}\n{theirs}");
+        }
+    }
+}
+
+#[test]
+fn the_order_of_the_refreshers_does_not_matter() {
+    let folder = tempfile::tempdir().unwrap();
+    for (seed, model) in (100..).zip(models(folder.path())) {
+        let mut twins = [(); 2].map(|()| (open(&model), Pcg64::seed_from_u64(seed)));
+        twins[1].0.app.refreshers.reverse();
+        for event in 0..60 {
+            let [one, other] = twins.each_mut().map(|(driver, random)| {
+                driver.app.training.rules.iterations = 2;
+                act(driver, random);
+                driver.text()
+            });
+            assert!(one == other, "seed {seed}, event {event}:\n{one}\n{other}");
         }
     }
 }

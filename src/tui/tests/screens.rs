@@ -2,8 +2,9 @@ use ratatui::style::Color;
 
 use super::*;
 use crate::model::Table;
+use crate::tui::draw::text;
 use crate::tui::terminal::{Mouse, MouseKind};
-use crate::tui::{Look, ThemeName, text};
+use crate::tui::{Look, ThemeName};
 
 #[test]
 fn the_first_screen_has_every_pane_and_the_textbook_numbers() {

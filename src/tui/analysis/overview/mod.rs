@@ -16,11 +16,15 @@ use summaries::Summaries;
 use tracks::{Track, Tracks};
 use window::Ruler;
 
-use super::{View, plot, step_label};
+use super::{Analysis, View, step_label};
 use crate::math::Wide;
-use crate::tui::keys::Binding;
-use crate::tui::panes::{short_name, widest};
-use crate::tui::{App, Canvas, Keymap, Pane, key, text};
+use crate::tui::context::{Context, KeyFn, Scene, key_in};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::{Binding, Keymap};
+use crate::tui::labels::{short_name, widest};
+use crate::tui::plot;
+use crate::tui::session::Session;
+use crate::tui::state::Pane;
 
 /// Symbols get an overview once the trellis cannot show them in a few pages.
 const LONG: usize = 60;
@@ -29,53 +33,61 @@ const TALL: u16 = 40;
 /// The moves that cross the steps in view.
 const STRIDES: usize = 64;
 
-pub(super) const LEFT: Binding =
-    key("<Left> h", "Back, by a stride that suits the zoom", |app| stride(app, -1)).hint("←→ move");
-pub(super) const RIGHT: Binding = key("<Right> l", "On, by that stride", |app| stride(app, 1));
-pub(super) const CLOSER: Binding =
-    key("<Up> k + =", "Zoom in on the cursor", |app| zoom(app, 1.0 / 1.5)).hint("↑↓ zoom");
-pub(super) const FARTHER: Binding = key("<Down> j -", "Zoom out", |app| zoom(app, 1.5));
-pub(super) const WHOLE: Binding =
-    key("0", "Show the whole sequence", |app| zoom(app, f64::from(u32::MAX))).hint("0 all");
-pub(super) const SIGNAL: Binding =
-    key("v", "Plot the next column, or the symbols that the next state favours", |app| {
-        app.analysis.summaries.choice += 1;
-    });
+pub(super) const LEFT: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<Left> h", "Back, by a stride that suits the zoom", |cx| stride(cx, -1))
+        .hint("←→ move");
+pub(super) const RIGHT: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<Right> l", "On, by that stride", |cx| stride(cx, 1));
+pub(super) const CLOSER: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<Up> k + =", "Zoom in on the cursor", |cx| zoom(cx, 1.0 / 1.5))
+        .hint("↑↓ zoom");
+pub(super) const FARTHER: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<Down> j -", "Zoom out", |cx| zoom(cx, 1.5));
+pub(super) const WHOLE: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("0", "Show the whole sequence", |cx| zoom(cx, f64::from(u32::MAX)))
+        .hint("0 all");
+pub(super) const SIGNAL: Binding<KeyFn<Analysis>> = key_in::<Analysis>(
+    "v",
+    "Plot the next column, or the symbols that the next state favours",
+    |cx| {
+        cx.own.summaries.choice += 1;
+    },
+);
 
 pub(in crate::tui) static OVERVIEW: Keymap = Keymap {
     title: "Overview",
-    keys: &[LEFT, RIGHT, CLOSER, FARTHER, WHOLE, SIGNAL],
+    keys: &[&LEFT, &RIGHT, &CLOSER, &FARTHER, &WHOLE, &SIGNAL],
     commands: &[],
 };
 
-fn in_view(app: &App) -> Range<usize> {
-    app.analysis.window.steps(app.sequence().len())
+fn in_view(scene: &Scene<Analysis>) -> Range<usize> {
+    scene.own.window.steps(scene.sequence().len())
 }
 
-fn stride(app: &mut App, direction: isize) {
-    let stride = (in_view(app).len() / STRIDES).max(1) as isize;
-    app.go_to(app.cursor.step.saturating_add_signed(direction * stride));
+fn stride(cx: &mut Context<Analysis>, direction: isize) {
+    let stride = (in_view(&cx.scene()).len() / STRIDES).max(1) as isize;
+    cx.session.go_to(cx.cursor.step.saturating_add_signed(direction * stride));
 }
 
-pub(super) fn zoom(app: &mut App, factor: f64) {
-    let len = app.sequence().len();
-    app.analysis.window.follow(app.cursor.step, len);
-    app.analysis.window.zoom(factor, app.cursor.step, len);
+pub(super) fn zoom(cx: &mut Context<Analysis>, factor: f64) {
+    let len = cx.sequence().len();
+    cx.own.window.follow(cx.cursor.step, len);
+    cx.own.window.zoom(factor, cx.cursor.step, len);
 }
 
-pub(super) fn refresh(app: &mut App) {
-    let len = app.sequence().len();
-    app.analysis.window.follow(app.cursor.step, len);
-    Summaries::refresh(app, in_view(app));
+pub(super) fn refresh(cx: &mut Context<Analysis>) {
+    let len = cx.sequence().len();
+    cx.own.window.follow(cx.cursor.step, len);
+    Summaries::refresh(cx, in_view(&cx.scene()));
 }
 
 /// The rows that the overview would like on the main screen, frame included.
-pub(in crate::tui) fn overview_height(app: &App, screen: Rect) -> u16 {
-    let len = app.sequence().len();
+pub(in crate::tui) fn overview_height(session: &Session, screen: Rect) -> u16 {
+    let len = session.sequence().len();
     let useful =
-        len >= if screen.height < TALL && app.model().symbols().is_some() { LONG } else { 8 };
-    let least = if app.model().symbols().is_some() { 4 } else { 5 };
-    if useful == app.analysis.toggled {
+        len >= if screen.height < TALL && session.model().symbols().is_some() { LONG } else { 8 };
+    let least = if session.model().symbols().is_some() { 4 } else { 5 };
+    if useful == session.ui.is_overview_toggled {
         0
     } else {
         (screen.height.saturating_sub(14) / 3).clamp(least, 16)
@@ -83,8 +95,8 @@ pub(in crate::tui) fn overview_height(app: &App, screen: Rect) -> u16 {
 }
 
 /// Draws the overview in a frame, with the time labels in its bottom border.
-pub(in crate::tui) fn draw_overview(app: &App, area: Rect, canvas: &mut Canvas) {
-    draw(app, area, canvas, "Overview", app.focus == Pane::Overview);
+pub(in crate::tui) fn draw_overview(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+    draw(scene, area, canvas, "Overview", scene.ui.focus == Pane::Overview);
     // The ways to the other views, as far as the top border is free.
     let mut column = "╭ Overview ─".chars().count();
     for view in [View::Chart, View::Segments, View::Diagnosis] {
@@ -97,61 +109,72 @@ pub(in crate::tui) fn draw_overview(app: &App, area: Rect, canvas: &mut Canvas) 
             break;
         }
         let cells = canvas.put(area, column, 0, label.style(Style::reset()));
-        canvas.on_click(cells, move |app, _| view.toggle(app));
+        canvas.on_click_in::<Analysis>(cells, move |cx, _| view.toggle(cx));
         column += usize::from(cells.width);
     }
 }
 
-pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas, title: &str, focused: bool) {
+pub(super) fn draw(
+    scene: &Scene<Analysis>,
+    area: Rect,
+    canvas: &mut Canvas,
+    title: &str,
+    focused: bool,
+) {
     let inner = canvas.frame(area, title, focused);
-    let (steps, dim) = (in_view(app), canvas.theme.dim());
+    let (steps, dim) = (in_view(scene), canvas.theme.dim());
     let (Some(digest), Some(signal), false) = (
-        Summaries::of(app, &steps),
-        &app.analysis.summaries.signal,
+        Summaries::of(scene, &steps),
+        &scene.own.summaries.signal,
         steps.is_empty() || inner.is_empty(),
     ) else {
         let why = if steps.is_empty() { "No observations." } else { "Reading the sequence…" };
         canvas.line(inner, 0, Span::styled(why, dim));
         return;
     };
-    let states = &app.model().states;
+    let states = &scene.model().states;
     let longest = widest(states, 12) + 2;
     let gutter = (longest.max(text::width(&signal.label)).clamp(8, 14) as u16).min(inner.width / 4);
     let chart = Rect { x: inner.x + gutter + 1, width: inner.width - gutter - 1, ..inner };
     let ruler = Ruler { steps, columns: chart.width.into() };
     let bins = (0..ruler.columns).map(|column| digest.over(ruler.under(column))).collect();
-    let tracks = Tracks { app, digest, signal, ruler, bins };
+    let tracks = Tracks { scene, digest, signal, ruler, bins };
     let mut y = inner.y;
-    let plan = Track::plan(inner.height.into(), states.len(), app.sequence().labels.is_some());
+    let plan = Track::plan(inner.height.into(), states.len(), scene.sequence().labels.is_some());
     // Lanes bear their states' names, and use no textures for a legend to explain.
-    let has_legend = !tracks::is_plain(app) || plan.contains(&(Track::Ribbon, 1));
+    let has_legend = !tracks::is_plain(scene) || plan.contains(&(Track::Ribbon, 1));
     for (track, rows) in plan {
         let strip = Rect { y, height: rows as u16, ..chart };
         tracks.draw(track, Rect { x: inner.x, width: gutter, ..strip }, strip, canvas);
         y = strip.bottom();
     }
     tracks.cursor(chart, canvas);
-    axis(app, &tracks.ruler, Rect { y: inner.bottom(), height: 1, ..chart }, canvas);
-    let is_final = Summaries::are_current(app) && digest.is_current();
+    axis(scene, &tracks.ruler, Rect { y: inner.bottom(), height: 1, ..chart }, canvas);
+    let is_final = Summaries::are_current(scene) && digest.is_current();
     let room = area.inner(Margin::new(text::width(title) as u16 / 2 + 4, 0)).width;
-    let mut caption = caption(app, &tracks.ruler.steps, digest, is_final);
-    let legend = legend(app, room.into());
+    let mut caption = caption(scene, &tracks.ruler.steps, digest, is_final);
+    let legend = legend(scene, room.into());
     if has_legend && legend.width() + caption.width() <= room.into() {
         caption.spans.splice(..0, legend.spans);
     }
     canvas.caption(area, 0, caption);
     let ruler = tracks.ruler;
-    canvas.on_click(chart, move |app, at| {
+    canvas.on_click_in::<Analysis>(chart, move |cx, at| {
         let steps = ruler.under((at.x - chart.x).into());
-        app.go_to(steps.start + steps.len() / 2);
+        cx.go_to(steps.start + steps.len() / 2);
     });
 }
 
 /// The steps in view, and how well Viterbi does on their known states.
-fn caption(app: &App, steps: &Range<usize>, digest: &Digest, is_final: bool) -> Line<'static> {
-    let theme = app.theme();
-    let total = text::grouped(app.sequence().len());
-    let extent = match steps.len() == app.sequence().len() {
+fn caption(
+    session: &Session,
+    steps: &Range<usize>,
+    digest: &Digest,
+    is_final: bool,
+) -> Line<'static> {
+    let theme = session.theme();
+    let total = text::grouped(session.sequence().len());
+    let extent = match steps.len() == session.sequence().len() {
         true => format!("{total} steps"),
         false => {
             format!("{}–{} of {total}", text::grouped(steps.start + 1), text::grouped(steps.end))
@@ -167,23 +190,23 @@ fn caption(app: &App, steps: &Range<usize>, digest: &Digest, is_final: bool) -> 
     line
 }
 
-fn legend(app: &App, room: usize) -> Line<'static> {
-    let states = &app.model().states;
+fn legend(session: &Session, room: usize) -> Line<'static> {
+    let states = &session.model().states;
     let entry = |state| {
-        let mark = if tracks::is_plain(app) { tracks::texture(app, state) } else { "■" };
+        let mark = if tracks::is_plain(session) { tracks::texture(session, state) } else { "■" };
         Span::styled(
             format!("{mark} {}  ", short_name(states, state, 12)),
-            app.theme().state(state),
+            session.theme().state(state),
         )
     };
     (0..states.len()).take(room / 4).map(entry).collect()
 }
 
-fn axis(app: &App, ruler: &Ruler, row: Rect, canvas: &mut Canvas) {
+fn axis(session: &Session, ruler: &Ruler, row: Rect, canvas: &mut Canvas) {
     let Range { start, end } = ruler.steps;
-    let cells = text::width(&step_label(app, end - 1)) + 4;
+    let cells = text::width(&step_label(session, end - 1)) + 4;
     // Labels that count by ones, such as years, get ticks that are round in their own terms.
-    let number = |step: usize| step_label(app, step).parse::<f64>().ok();
+    let number = |step: usize| step_label(session, step).parse::<f64>().ok();
     let span = (end - 1 - start) as f64;
     let first = number(start)
         .filter(|first| number(end - 1) == Some(first + span))
@@ -192,13 +215,13 @@ fn axis(app: &App, ruler: &Ruler, row: Rect, canvas: &mut Canvas) {
     let ticks =
         ticks.filter(|tick| tick.fract() == 0.0).map(|tick| start + (tick - first) as usize);
     // Times are also named at both ends, since nothing else says when the data begins and ends.
-    let is_timed = app.sequence().times.is_some() && ruler.columns >= 3 * cells;
+    let is_timed = session.sequence().times.is_some() && ruler.columns >= 3 * cells;
     let (mut free, limit) = (0, ruler.columns - if is_timed { cells - 2 } else { 0 });
     if is_timed {
-        canvas.right(row, 0, Span::styled(step_label(app, end - 1), canvas.theme.dim()));
+        canvas.right(row, 0, Span::styled(step_label(session, end - 1), canvas.theme.dim()));
     }
     for step in is_timed.then_some(start).into_iter().chain(ticks) {
-        let (column, label) = (ruler.middle(step), step_label(app, step));
+        let (column, label) = (ruler.middle(step), step_label(session, step));
         if column >= free && column + text::width(&label) < limit {
             free = column + text::width(&label) + 2;
             let tick = Span::styled("┴", canvas.theme.border());
@@ -210,7 +233,7 @@ fn axis(app: &App, ruler: &Ruler, row: Rect, canvas: &mut Canvas) {
             );
         }
     }
-    let column = ruler.middle(app.cursor.step);
+    let column = ruler.middle(session.cursor.step);
     let is_clear = canvas.buffer.cell((row.x + column as u16, row.y));
     if is_clear.is_some_and(|cell| matches!(cell.symbol(), "─" | "━" | "┴")) {
         canvas.put(row, column, 0, Span::styled("▲", canvas.theme.accent()));

@@ -1,7 +1,7 @@
 //! The one number a step that stands for the data in a chart.
 
 use crate::model::{Categorical, Emissions, Model, Values};
-use crate::tui::panes::column_name;
+use crate::tui::labels::column_name;
 
 /// The most symbols that a label lists.
 const NAMED: usize = 4;

@@ -11,7 +11,9 @@ use super::digest::{Bin, Digest, Spread};
 use super::signal::Signal;
 use crate::engine::{Checkpoints, Engine};
 use crate::model::Sequence;
-use crate::tui::App;
+use crate::tui::analysis::Analysis;
+use crate::tui::context::{Context, Scene};
+use crate::tui::session::{JobHandle, Session};
 
 /// The steps, times the states, that one thread scans at a time.
 const PIECE: usize = 1 << 16;
@@ -40,9 +42,9 @@ struct Subject {
 }
 
 impl Subject {
-    fn of(app: &App) -> Self {
-        let choice = app.analysis.summaries.choice;
-        Self { revision: app.revision(), sequence: app.cursor.sequence, choice }
+    fn of(scene: &Scene<Analysis>) -> Self {
+        let choice = scene.own.summaries.choice;
+        Self { revision: scene.revision(), sequence: scene.cursor.sequence, choice }
     }
 }
 
@@ -62,32 +64,32 @@ impl Level {
         }
     }
 
-    fn digest(self, app: &mut App) -> &mut Digest {
+    fn digest(self, summaries: &mut Summaries) -> &mut Digest {
         match self {
-            Self::Whole => &mut app.analysis.summaries.whole,
-            Self::Detail => &mut app.analysis.summaries.detail,
-            Self::Even => &mut app.analysis.summaries.even,
+            Self::Whole => &mut summaries.whole,
+            Self::Detail => &mut summaries.detail,
+            Self::Even => &mut summaries.even,
         }
     }
 
-    fn reset(self, app: &mut App, steps: Range<usize>) {
-        app.cancel(self.job());
-        *self.digest(app) = Digest::blank(steps, app.model().states.len());
+    fn reset(self, cx: &mut Context<Analysis>, steps: Range<usize>) {
+        cx.cancel(self.job());
+        *self.digest(&mut cx.own.summaries) = Digest::blank(steps, cx.model().states.len());
     }
 
     /// A job is left to finish when the model changes, or training would never let one finish.
-    fn update(self, app: &mut App) {
-        if app.is_running(self.job()) || self.digest(app).is_current() {
+    fn update(self, cx: &mut Context<Analysis>) {
+        if cx.is_running(self.job()) || self.digest(&mut cx.own.summaries).is_current() {
             return;
         }
-        let (runs, subject) = (self.digest(app).outdated(), Subject::of(app));
-        let (Some(checkpoints), Some(signal)) = (app.checkpoints(), &app.analysis.summaries.signal)
-        else {
+        let (runs, subject) =
+            (self.digest(&mut cx.own.summaries).outdated(), Subject::of(&cx.scene()));
+        let (Some(checkpoints), Some(signal)) = (cx.checkpoints(), &cx.own.summaries.signal) else {
             return;
         };
         let (checkpoints, signal) = (Arc::clone(checkpoints), Arc::clone(signal));
-        let (engine, data) = (Arc::clone(app.engine()), Arc::clone(app.data()));
-        let work = move |job: &crate::tui::Job| {
+        let (engine, data) = (Arc::clone(cx.engine()), Arc::clone(cx.data()));
+        let work = move |job: &JobHandle| {
             let scan = Summariser {
                 engine: &engine,
                 checkpoints: &checkpoints,
@@ -100,79 +102,79 @@ impl Level {
                 let bins: Vec<_> = wanted
                     .flat_map_iter(|runs| runs.iter().cloned().zip(scan.bins(runs)))
                     .collect();
-                job.post(move |app| {
-                    let is_current = app.analysis.summaries.made_for == Some(subject);
+                job.post_in::<Analysis>(move |cx| {
+                    let is_current = cx.own.summaries.made_for == Some(subject);
                     for (steps, bin) in bins {
-                        self.digest(app).fill(steps, bin, is_current);
+                        self.digest(&mut cx.own.summaries).fill(steps, bin, is_current);
                     }
                 });
             }
         };
-        app.spawn(self.job(), work, |_, ()| {});
+        cx.spawn(self.job(), work, |_, ()| {});
     }
 }
 
 impl Summaries {
     /// The best digest for `window`, unless all that there is describes something else.
-    pub fn of<'a>(app: &'a App, window: &Range<usize>) -> Option<&'a Digest> {
-        let Self { whole, detail, made_for, .. } = &app.analysis.summaries;
+    pub fn of<'a>(scene: &'a Scene<'a, Analysis>, window: &Range<usize>) -> Option<&'a Digest> {
+        let Self { whole, detail, made_for, .. } = &scene.own.summaries;
         let fine = !whole.resolves(window) && detail.resolves(window) && detail.is_filled();
-        let fits = made_for.as_ref()?.sequence == app.cursor.sequence
-            && whole.states == app.model().states.len();
+        let fits = made_for.as_ref()?.sequence == scene.cursor.sequence
+            && whole.states == scene.model().states.len();
         fits.then_some(if fine { detail } else { whole })
     }
 
     /// Whether the digest of the whole sequence is final.
-    pub fn are_current(app: &App) -> bool {
-        let summaries = &app.analysis.summaries;
-        summaries.made_for == Some(Subject::of(app)) && summaries.whole.is_current()
+    pub fn are_current(scene: &Scene<Analysis>) -> bool {
+        let summaries = &scene.own.summaries;
+        summaries.made_for == Some(Subject::of(scene)) && summaries.whole.is_current()
     }
 
     /// Outdates everything. What was known of the same sequence stays on show meanwhile.
-    fn outdate(app: &mut App, is_same_sequence: bool) {
-        let (steps, states) = (0..app.sequence().len(), app.model().states.len());
-        let signal = Signal::new(app.model(), app.analysis.summaries.choice);
-        let mut old = std::mem::take(&mut app.analysis.summaries.whole);
+    fn outdate(cx: &mut Context<Analysis>, is_same_sequence: bool) {
+        let (steps, states) = (0..cx.sequence().len(), cx.model().states.len());
+        let signal = Signal::new(cx.model(), cx.own.summaries.choice);
+        let mut old = std::mem::take(&mut cx.own.summaries.whole);
         let is_alike = is_same_sequence && old.states == states;
-        Level::Even.reset(app, 0..0);
-        if is_alike && old.steps() == steps && !app.analysis.summaries.is_uneven {
+        Level::Even.reset(cx, 0..0);
+        if is_alike && old.steps() == steps && !cx.own.summaries.is_uneven {
             old.outdate(steps.clone());
-            app.analysis.summaries.whole = old;
-            app.analysis.summaries.detail.outdate(steps);
+            cx.own.summaries.whole = old;
+            cx.own.summaries.detail.outdate(steps);
         } else {
-            Level::Detail.reset(app, 0..0);
-            Level::Whole.reset(app, steps);
-            let whole = &mut app.analysis.summaries.whole;
+            Level::Detail.reset(cx, 0..0);
+            Level::Whole.reset(cx, steps);
+            let whole = &mut cx.own.summaries.whole;
             for steps in whole.outdated().into_iter().filter(|_| is_alike) {
                 whole.fill(steps.clone(), old.over(steps), false);
             }
         }
-        let summaries = &mut app.analysis.summaries;
+        let summaries = &mut cx.own.summaries;
         (summaries.signal, summaries.is_uneven) = (Some(Arc::new(signal)), false);
     }
 
-    pub fn refresh(app: &mut App, window: Range<usize>) {
-        let (subject, steps) = (Subject::of(app), 0..app.sequence().len());
-        if app.checkpoints().is_none() || steps.is_empty() {
+    pub fn refresh(cx: &mut Context<Analysis>, window: Range<usize>) {
+        let (subject, steps) = (Subject::of(&cx.scene()), 0..cx.sequence().len());
+        if cx.checkpoints().is_none() || steps.is_empty() {
             return;
         }
-        let before = app.analysis.summaries.made_for.replace(subject);
+        let before = cx.own.summaries.made_for.replace(subject);
         if before != Some(subject) {
             let is_same = before.is_some_and(|before| before.sequence == subject.sequence);
-            Self::outdate(app, is_same);
+            Self::outdate(cx, is_same);
         }
-        if !app.analysis.summaries.whole.resolves(&window) {
-            if !app.analysis.summaries.detail.resolves(&window) {
+        if !cx.own.summaries.whole.resolves(&window) {
+            if !cx.own.summaries.detail.resolves(&window) {
                 let margin = window.len() / 2;
                 let around =
                     window.start.saturating_sub(margin)..steps.end.min(window.end + margin);
-                Level::Detail.reset(app, around);
+                Level::Detail.reset(cx, around);
             }
-            Level::Detail.update(app);
+            Level::Detail.update(cx);
         }
-        Level::Whole.update(app);
-        Level::Even.update(app);
-        let summaries = &mut app.analysis.summaries;
+        Level::Whole.update(cx);
+        Level::Even.update(cx);
+        let summaries = &mut cx.own.summaries;
         if summaries.even.steps() == steps && summaries.even.is_current() {
             (summaries.whole, summaries.is_uneven) = (std::mem::take(&mut summaries.even), false);
         }
@@ -180,27 +182,27 @@ impl Summaries {
 }
 
 /// Stops the jobs that hold the checkpoints. They go on when there are new ones.
-pub(in crate::tui) fn stop_summarising(app: &mut App) {
-    [Level::Whole, Level::Detail, Level::Even].into_iter().for_each(|it| app.cancel(it.job()));
+pub(in crate::tui) fn stop_summarising(session: &mut Session) {
+    [Level::Whole, Level::Detail, Level::Even].into_iter().for_each(|it| session.cancel(it.job()));
 }
 
 /// Follows an edit of the data that changed γ and the path only within `changed`.
 pub(in crate::tui) fn spliced(
-    app: &mut App,
+    cx: &mut Context<Analysis>,
     removed: Range<usize>,
     inserted: usize,
     changed: Range<usize>,
 ) {
-    let subject = Subject::of(app);
+    let subject = Subject::of(&cx.scene());
     let before = Subject { revision: subject.revision.wrapping_sub(1), ..subject };
-    let summaries = &mut app.analysis.summaries;
+    let summaries = &mut cx.own.summaries;
     if summaries.made_for == Some(before) && summaries.whole.splice(removed, inserted) {
         summaries.whole.outdate(changed);
         (summaries.made_for, summaries.is_uneven) = (Some(subject), true);
-        app.cancel(Level::Whole.job());
-        Level::Even.reset(app, 0..0);
-        app.after(Level::Even.job(), PAUSE, |app| Level::Even.reset(app, 0..app.sequence().len()));
-        Level::Detail.reset(app, 0..0);
+        cx.cancel(Level::Whole.job());
+        Level::Even.reset(cx, 0..0);
+        cx.after(Level::Even.job(), PAUSE, |cx| Level::Even.reset(cx, 0..cx.sequence().len()));
+        Level::Detail.reset(cx, 0..0);
     }
 }
 

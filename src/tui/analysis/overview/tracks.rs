@@ -8,21 +8,24 @@ use super::digest::{Bin, Digest, Spread};
 use super::signal::Signal;
 use super::window::Ruler;
 use crate::model::Values;
-use crate::tui::analysis::plot::{self, Plot};
-use crate::tui::panes::short_name;
-use crate::tui::{App, Canvas, glyphs, text};
+use crate::tui::analysis::Analysis;
+use crate::tui::context::Scene;
+use crate::tui::draw::{Canvas, glyphs, text};
+use crate::tui::labels::short_name;
+use crate::tui::plot::{self, Plot};
+use crate::tui::session::Session;
 
 /// A share of fewer steps than this is mostly noise.
 const SMOOTH: usize = 16;
 
 /// Whether colour alone may not tell the states apart.
-pub(super) fn is_plain(app: &App) -> bool {
-    !app.theme().has_colour() || app.launch.look.ascii
+pub(super) fn is_plain(session: &Session) -> bool {
+    !session.theme().has_colour() || session.launch.look.ascii
 }
 
 /// What fills the ribbon where it is in `state`.
-pub(super) fn texture(app: &App, state: usize) -> &'static str {
-    if is_plain(app) { ["░", "█", "▒", "▓"][state % 4] } else { "█" }
+pub(super) fn texture(session: &Session, state: usize) -> &'static str {
+    if is_plain(session) { ["░", "█", "▒", "▓"][state % 4] } else { "█" }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,7 +69,7 @@ impl Track {
 
 /// What the tracks are drawn from.
 pub(super) struct Tracks<'a> {
-    pub app: &'a App,
+    pub scene: &'a Scene<'a, Analysis>,
     pub digest: &'a Digest,
     pub signal: &'a Signal,
     pub ruler: Ruler,
@@ -79,7 +82,7 @@ impl Tracks<'_> {
         if area.is_empty() {
             return;
         }
-        let (theme, states) = (canvas.theme, &self.app.model().states);
+        let (theme, states) = (canvas.theme, &self.scene.model().states);
         let cells = usize::from(gutter.width);
         let (label, style) = match track {
             Track::Data => return self.data(gutter, area, canvas),
@@ -147,7 +150,7 @@ impl Tracks<'_> {
             let [low, high] = [below, above].map(|state| f64::from(bin.visits[state]));
             let level = glyphs::level((low / (low + high)).clamp(0.125, 0.875));
             let span = match theme.state(above).fg {
-                _ if main == rarest => Span::styled(texture(self.app, main), theme.state(main)),
+                _ if main == rarest => Span::styled(texture(self.scene, main), theme.state(main)),
                 None => Span::raw(level),
                 Some(colour) => Span::styled(level, theme.state(below).bg(colour)),
             };
@@ -156,7 +159,7 @@ impl Tracks<'_> {
         let mut column = 0;
         for run in sole.chunk_by(|a, b| a == b) {
             if let Some(state) = run[0] {
-                let name = text::fit(&self.app.model().states[state], 24);
+                let name = text::fit(&self.scene.model().states[state], 24);
                 if let Some(spare @ 2..) = run.len().checked_sub(text::width(&name)) {
                     canvas.put(
                         area,
@@ -234,7 +237,7 @@ impl Tracks<'_> {
     /// Spells the symbols out on the last row of `area`, once each has a cell. Returns the rest.
     fn symbols(&self, area: Rect, canvas: &mut Canvas) -> Rect {
         let (Values::Symbols(codes), Some(names)) =
-            (&self.app.sequence().values, self.app.model().symbols())
+            (&self.scene.sequence().values, self.scene.model().symbols())
         else {
             return area;
         };
@@ -254,7 +257,7 @@ impl Tracks<'_> {
 
     /// Marks the cursor's column, without hiding what is in it.
     pub fn cursor(&self, area: Rect, canvas: &mut Canvas) {
-        let x = area.x + self.ruler.middle(self.app.cursor.step) as u16;
+        let x = area.x + self.ruler.middle(self.scene.cursor.step) as u16;
         let (accent, behind) = (canvas.theme.accent(), canvas.theme.shade(0.4).bg);
         for y in area.top()..area.bottom() {
             let Some(cell) = canvas.buffer.cell_mut((x, y)) else { continue };

@@ -7,43 +7,46 @@ use ratatui::text::{Line, Span};
 use super::{LEAVE, NEXT, PREVIOUS};
 use crate::math::significant;
 use crate::tui::analysis::overview::{self, CLOSER, FARTHER, LEFT, RIGHT, SIGNAL, WHOLE};
-use crate::tui::analysis::{jumps, step_label};
-use crate::tui::panes::seen;
-use crate::tui::{App, Canvas, Keymap, key, text};
+use crate::tui::analysis::{Analysis, jumps, step_label};
+use crate::tui::context::{Scene, key};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::seen;
+use crate::tui::session::Session;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Chart",
     keys: &[
-        LEFT,
-        RIGHT,
-        CLOSER,
-        FARTHER,
-        WHOLE,
-        SIGNAL,
-        key("]", "Next change of state", |app| {
-            app.attempt(|app| jumps::change(app, jumps::Direction::On))
+        &LEFT,
+        &RIGHT,
+        &CLOSER,
+        &FARTHER,
+        &WHOLE,
+        &SIGNAL,
+        &key("]", "Next change of state", |cx| {
+            cx.attempt(|cx| jumps::change(cx, jumps::Direction::On))
         })
         .hint("[ ] change"),
-        NEXT,
-        PREVIOUS,
-        LEAVE,
+        &NEXT,
+        &PREVIOUS,
+        &LEAVE,
     ],
     commands: &[],
 };
 
-pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
+pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
     let [chart, readout] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(area);
-    let name = app.sequence().name.rsplit(std::path::MAIN_SEPARATOR).next().unwrap_or_default();
+    let name = scene.sequence().name.rsplit(std::path::MAIN_SEPARATOR).next().unwrap_or_default();
     let name = text::fit(name, usize::from(area.width) / 3);
-    overview::draw(app, chart, canvas, if name.is_empty() { "Chart" } else { &name }, true);
-    if !app.sequence().is_empty() {
-        canvas.line(readout.inner(Margin::new(1, 0)), 0, at_cursor(app, canvas));
+    overview::draw(scene, chart, canvas, if name.is_empty() { "Chart" } else { &name }, true);
+    if !scene.sequence().is_empty() {
+        canvas.line(readout.inner(Margin::new(1, 0)), 0, at_cursor(scene, canvas));
     }
 }
 
-fn at_cursor(app: &App, canvas: &Canvas) -> Line<'static> {
-    let (step, sequence, theme) = (app.cursor.step, app.sequence(), canvas.theme);
+fn at_cursor(session: &Session, canvas: &Canvas) -> Line<'static> {
+    let (step, sequence, theme) = (session.cursor.step, session.sequence(), canvas.theme);
     let mut line =
         Line::from(Span::styled(format!("t = {}", text::grouped(step + 1)), theme.accent()));
     let mut add = |label: &str, value: &str, style: Style| {
@@ -51,17 +54,17 @@ fn at_cursor(app: &App, canvas: &Canvas) -> Line<'static> {
         line.push_span(Span::styled(text::fit(value, 28), style));
     };
     if sequence.times.is_some() {
-        add("", &step_label(app, step), theme.accent());
+        add("", &step_label(session, step), theme.accent());
     }
-    add("seen ", &seen(app.model(), &sequence.values.get(step), 28), Style::new());
-    if let Some(state) = jumps::path(app).ok().and_then(|path| path.get(step)) {
-        add("Viterbi ", &app.model().states[state], theme.state(state).bold());
-        if let Some(trellis) = app.trellis() {
-            add(&app.spelled("γ "), &significant(trellis.gamma(step, state), 3), Style::new());
+    add("seen ", &seen(session.model(), &sequence.values.get(step), 28), Style::new());
+    if let Some(state) = jumps::path(session).ok().and_then(|path| path.get(step)) {
+        add("Viterbi ", &session.model().states[state], theme.state(state).bold());
+        if let Some(trellis) = session.trellis() {
+            add(&session.spelled("γ "), &significant(trellis.gamma(step, state), 3), Style::new());
         }
     }
     if let Some(state) = sequence.labels.as_ref().and_then(|labels| labels.get(step)) {
-        add("known ", &app.model().states[state], theme.state(state));
+        add("known ", &session.model().states[state], theme.state(state));
     }
     line
 }

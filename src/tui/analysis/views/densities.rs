@@ -10,13 +10,16 @@ use ratatui::text::{Line, Span};
 use super::{LEAVE, NEXT, PREVIOUS};
 use crate::math::significant;
 use crate::model::{Emissions, Marginal};
-use crate::tui::analysis::Summaries;
 use crate::tui::analysis::overview::SIGNAL;
 use crate::tui::analysis::overview::digest::Spread;
 use crate::tui::analysis::overview::signal::{Signal, Source};
-use crate::tui::analysis::plot::{self, Plot};
-use crate::tui::panes::short_name;
-use crate::tui::{App, Canvas, Keymap, text};
+use crate::tui::analysis::{Analysis, Summaries};
+use crate::tui::context::{Context, Scene};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::short_name;
+use crate::tui::plot::{self, Plot};
+use crate::tui::session::Session;
 
 const JOB: &str = "counting values";
 /// More values than this would not change the picture.
@@ -26,7 +29,7 @@ const MOST: usize = 8;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Densities",
-    keys: &[SIGNAL.hint("v column"), NEXT, PREVIOUS, LEAVE],
+    keys: &[&SIGNAL.hint("v column"), &NEXT, &PREVIOUS, &LEAVE],
     commands: &[],
 };
 
@@ -54,18 +57,18 @@ impl Histogram {
     }
 }
 
-fn signal(app: &App) -> Signal {
-    Signal::new(app.model(), app.analysis.summaries.choice)
+fn signal(scene: &Scene<Analysis>) -> Signal {
+    Signal::new(scene.model(), scene.own.summaries.choice)
 }
 
-pub(super) fn refresh(app: &mut App) {
-    let (sequence, signal) = (app.cursor.sequence, signal(app));
-    let request = Some((app.revision(), sequence, signal.clone()));
-    if app.is_running(JOB) || app.analysis.histogram.asked == request {
+pub(super) fn refresh(cx: &mut Context<Analysis>) {
+    let (sequence, signal) = (cx.cursor.sequence, signal(&cx.scene()));
+    let request = Some((cx.revision(), sequence, signal.clone()));
+    if cx.is_running(JOB) || cx.own.histogram.asked == request {
         return;
     }
-    app.analysis.histogram.asked = request;
-    let data = Arc::clone(app.data());
+    cx.own.histogram.asked = request;
+    let data = Arc::clone(cx.data());
     let work = move |_: &_| {
         let values = &data[sequence].values;
         let stride = values.len().div_ceil(SAMPLE).max(1);
@@ -76,7 +79,7 @@ pub(super) fn refresh(app: &mut App) {
         sorted.sort_unstable_by(f64::total_cmp);
         sorted
     };
-    app.spawn(JOB, work, |app, sorted| app.analysis.histogram.sorted = sorted);
+    cx.spawn(JOB, work, |cx, sorted| cx.own.histogram.sorted = sorted);
 }
 
 struct Curve {
@@ -85,14 +88,14 @@ struct Curve {
     law: Box<dyn Marginal>,
 }
 
-fn curves(app: &App, column: usize) -> Vec<Curve> {
-    let (steps, states) = (0..app.sequence().len(), app.model().states.len());
-    let all = Summaries::of(app, &steps)
+fn curves(scene: &Scene<Analysis>, column: usize) -> Vec<Curve> {
+    let (steps, states) = (0..scene.sequence().len(), scene.model().states.len());
+    let all = Summaries::of(scene, &steps)
         .map(|digest| digest.over(steps))
         .filter(|all| all.doubt.count > 0);
     let curve = |state| {
         let share = all.as_ref().map_or(1.0 / states as f64, |all| all.share(state));
-        Some(Curve { state, share, law: app.model().emissions.marginal(state, column)? })
+        Some(Curve { state, share, law: scene.model().emissions.marginal(state, column)? })
     };
     let mut curves: Vec<_> = (0..states).filter_map(curve).collect();
     curves.sort_by(|a, b| b.share.total_cmp(&a.share));
@@ -101,12 +104,12 @@ fn curves(app: &App, column: usize) -> Vec<Curve> {
     curves
 }
 
-pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
+pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
     let (Signal { label, source }, histogram, theme) =
-        (signal(app), &app.analysis.histogram, canvas.theme);
+        (signal(scene), &scene.own.histogram, canvas.theme);
     let Source::Column(column) = source else { return };
     let inner = canvas.frame(area, format!("Densities of {}", text::fit(&label, 24)), true);
-    let curves = curves(app, column);
+    let curves = curves(scene, column);
     let rows = (curves.len() as u16 + 1).min(inner.height / 3);
     let [chart, legend] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(rows)]).areas(inner);
@@ -116,7 +119,7 @@ pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
     let Spread { low, high, .. } = Spread::over(ends);
     let x = histogram.extent().unwrap_or(plot::extent(low, high));
 
-    let is_count = !app.model().emissions.is_density();
+    let is_count = !scene.model().emissions.is_density();
     let columns = Plot::room(chart).width.max(1);
     let cell = (x.end - x.start) / f64::from(columns);
     let bins = (2.0 * (histogram.sorted.len() as f64).powf(0.4)).max(6.0);
@@ -142,7 +145,7 @@ pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
     plot.bars(canvas, seen, plot::backdrop(theme));
     plot.curve(canvas, total, Style::new().fg(Color::Reset));
     for Curve { state, share, law } in &curves {
-        if let Emissions::Mixture(mixture) = &app.model().emissions {
+        if let Emissions::Mixture(mixture) = &scene.model().emissions {
             for (component, weight) in mixture.weights.row(*state).iter().enumerate().take(MOST) {
                 let law = mixture.component(*state, component, column);
                 plot.dotted(canvas, |x| share * weight * law.density(x), theme.state(*state));
@@ -155,20 +158,20 @@ pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
         let own = |x: f64| share * height(&**law, x);
         let Some(peak) = xs().max_by(|&a, &b| own(a).total_cmp(&own(b))) else { continue };
         let (name, (across, down)) =
-            (short_name(&app.model().states, *state, 12), plot.dot_at(peak, own(peak)));
+            (short_name(&scene.model().states, *state, 12), plot.dot_at(peak, own(peak)));
         let column = (across / 2).saturating_sub(text::width(&name) / 2);
         let name = Span::styled(name, Style::reset().patch(theme.state(*state)).bold());
         canvas.put(plot.area, column, (down / 4).saturating_sub(1), name);
     }
-    draw_legend(app, &curves, legend, canvas);
-    if !Summaries::are_current(app) && !app.sequence().is_empty() {
+    draw_legend(scene, &curves, legend, canvas);
+    if !Summaries::are_current(scene) && !scene.sequence().is_empty() {
         canvas.caption(area, 0, Span::styled("updating…", theme.lit()));
     }
 }
 
-fn draw_legend(app: &App, curves: &[Curve], area: Rect, canvas: &mut Canvas) {
-    let (theme, names) = (canvas.theme, &app.model().states);
-    let parts = if matches!(app.model().emissions, Emissions::Mixture(_)) {
+fn draw_legend(session: &Session, curves: &[Curve], area: Rect, canvas: &mut Canvas) {
+    let (theme, names) = (canvas.theme, &session.model().states);
+    let parts = if matches!(session.model().emissions, Emissions::Mixture(_)) {
         "  dots: components"
     } else {
         ""

@@ -10,20 +10,25 @@ use super::{LEAVE, NEXT, PREVIOUS};
 use crate::engine::Engine;
 use crate::engine::diagnose::{Diagnosis, Verdict};
 use crate::model::printable;
-use crate::tui::{App, Canvas, Job, Keymap, key, text};
+use crate::tui::analysis::Analysis;
+use crate::tui::context::{Context, Scene, key_in};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::session::JobHandle;
 
 const JOB: &str = "diagnosing";
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Diagnostics",
     keys: &[
-        key("<Right> l", "Next plot, column or state", |app| turn(app, 1)).hint("←→ plots"),
-        key("<Left> h", "The plot before", |app| turn(app, -1)),
-        key("<Down> j", "Later findings", |app| scroll(app, 1)).hint("↑↓ findings"),
-        key("<Up> k", "Earlier findings", |app| scroll(app, -1)),
-        NEXT,
-        PREVIOUS,
-        LEAVE,
+        &key_in::<Analysis>("<Right> l", "Next plot, column or state", |cx| turn(cx, 1))
+            .hint("←→ plots"),
+        &key_in::<Analysis>("<Left> h", "The plot before", |cx| turn(cx, -1)),
+        &key_in::<Analysis>("<Down> j", "Later findings", |cx| scroll(cx, 1)).hint("↑↓ findings"),
+        &key_in::<Analysis>("<Up> k", "Earlier findings", |cx| scroll(cx, -1)),
+        &NEXT,
+        &PREVIOUS,
+        &LEAVE,
     ],
     commands: &[],
 };
@@ -49,40 +54,40 @@ impl Checks {
     }
 }
 
-fn turn(app: &mut App, by: isize) {
-    let checks = &mut app.analysis.checks;
+fn turn(cx: &mut Context<Analysis>, by: isize) {
+    let checks = &mut cx.own.checks;
     let count = checks.diagnosis().map_or(1, |diagnosis| panels(diagnosis).len());
     checks.first_panel = (checks.first_panel + count).saturating_add_signed(by) % count;
 }
 
-fn scroll(app: &mut App, by: isize) {
-    let checks = &mut app.analysis.checks;
+fn scroll(cx: &mut Context<Analysis>, by: isize) {
+    let checks = &mut cx.own.checks;
     let last = checks.diagnosis().map_or(0, |diagnosis| diagnosis.findings.len().saturating_sub(1));
     checks.first_finding = checks.first_finding.saturating_add_signed(by).min(last);
 }
 
-pub(super) fn refresh(app: &mut App, is_shown: bool) {
-    let revision = app.revision();
-    if app.is_running(JOB) {
+pub(super) fn refresh(cx: &mut Context<Analysis>, is_shown: bool) {
+    let revision = cx.revision();
+    if cx.is_running(JOB) {
         if !is_shown {
-            app.cancel(JOB);
-            app.analysis.checks.asked = None;
+            cx.cancel(JOB);
+            cx.own.checks.asked = None;
         }
-    } else if is_shown && app.analysis.checks.asked.replace(revision) != Some(revision) {
-        let (engine, data) = (Arc::clone(app.engine()), Arc::clone(app.data()));
-        let work = move |job: &Job| {
+    } else if is_shown && cx.own.checks.asked.replace(revision) != Some(revision) {
+        let (engine, data) = (Arc::clone(cx.engine()), Arc::clone(cx.data()));
+        let work = move |job: &JobHandle| {
             let outcome = engine
                 .watching(job.watch.clone())
                 .diagnose(&data)
                 .map_err(|error| error.to_string());
             Report { engine, revision, outcome }
         };
-        app.spawn(JOB, work, |app, report| app.analysis.checks.report = Some(report));
+        cx.spawn(JOB, work, |cx, report| cx.own.checks.report = Some(report));
     }
 }
 
-pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
-    let (checks, theme) = (&app.analysis.checks, canvas.theme);
+pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+    let (checks, theme) = (&scene.own.checks, canvas.theme);
     let Some((report, diagnosis)) = checks.report.as_ref().zip(checks.diagnosis()) else {
         let inner = canvas.frame(area, "Findings", true);
         let why = checks.report.as_ref().and_then(|report| report.outcome.as_ref().err());
@@ -110,7 +115,7 @@ pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
         );
     }
     canvas.paragraph(inner, lines);
-    if report.revision != app.revision() {
+    if report.revision != scene.revision() {
         canvas.buffer.set_style(inner, theme.dim());
         canvas.caption(above, 0, Span::styled("updating…", theme.lit()));
     }

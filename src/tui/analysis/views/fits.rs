@@ -5,29 +5,32 @@ use ratatui::text::Span;
 
 use super::table::{self, Heading, Table};
 use super::{LEAVE, NEXT, PREVIOUS};
+use crate::tui::analysis::Analysis;
 use crate::tui::analysis::fitting::{self, Fits};
+use crate::tui::context::{Scene, key_in};
+use crate::tui::draw::Canvas;
+use crate::tui::keymap::Keymap;
 use crate::tui::panes::bars::log_likelihood;
-use crate::tui::{App, Canvas, Keymap, key};
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Fitted models",
     keys: &[
-        table::DOWN,
-        table::UP,
-        key("<Enter>", "Use this model; u undoes it", |app| {
-            fitting::switch(app, app.analysis.fits.table.selected)
+        &table::DOWN,
+        &table::UP,
+        &key_in::<Analysis>("<Enter>", "Use this model; u undoes it", |cx| {
+            fitting::switch(cx, cx.own.fits.table.selected)
         })
         .hint("⏎ use"),
-        NEXT,
-        PREVIOUS,
-        LEAVE,
+        &NEXT,
+        &PREVIOUS,
+        &LEAVE,
     ],
     commands: &[],
 };
 
-pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
-    let (Fits { candidates, best, table, .. }, theme) = (&app.analysis.fits, canvas.theme);
-    let area = super::under_overview(app, area, candidates.len() as u16 + 6, canvas);
+pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+    let (Fits { candidates, best, table, .. }, theme) = (&scene.own.fits, canvas.theme);
+    let area = super::under_overview(scene, area, candidates.len() as u16 + 6, canvas);
     let inner = canvas.frame(area, "Fitted models", true);
     let number = |title, width| Heading { title, width, is_text: false };
     let headings = [
@@ -41,7 +44,7 @@ pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
     let list = Rect { height: inner.height.saturating_sub(2), ..inner };
     Table { sort: usize::MAX, ..*table }.draw(&headings, list, canvas, |index| {
         let (candidate, criteria) = (&candidates[index], candidates[index].criteria);
-        let mark = if candidate.trained.model == **app.model() { "▸ " } else { "" };
+        let mark = if candidate.trained.model == **scene.model() { "▸ " } else { "" };
         let verdict = match criteria.bic() - candidates[*best].criteria.bic() {
             _ if candidate.floored => Span::styled("at the floor", theme.warning()),
             _ if index == *best => Span::styled("best", theme.good()),

@@ -15,9 +15,12 @@ use crossterm::event::KeyCode;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
-use crate::tui::keys::Binding;
+use super::Analysis;
+use crate::tui::context::{Context, KeyFn, Layer, Layers, Scene, key, key_in};
+use crate::tui::draw::{Canvas, Theme};
+use crate::tui::keymap::{Binding, Keymap};
+use crate::tui::state::{Pane, Place};
 use crate::tui::terminal::Input;
-use crate::tui::{App, Canvas, Keymap, Layer, Pane, Place, Theme, key};
 
 pub(in crate::tui) static KEYMAPS: &[&Keymap] = &[
     &chart::KEYMAP,
@@ -27,14 +30,15 @@ pub(in crate::tui) static KEYMAPS: &[&Keymap] = &[
     &stays::KEYMAP,
     &diagnosis::KEYMAP,
     &fits::KEYMAP,
-    &super::chooser::KEYMAP,
     &super::fitting::KEYMAP,
 ];
 
-const NEXT: Binding = key("<Tab>", "Next view", |app| turn(app, View::ALL)).hint("Tab view");
-const PREVIOUS: Binding =
-    key("<BackTab>", "Previous view", |app| turn(app, View::ALL.into_iter().rev()));
-const LEAVE: Binding = key("<Esc>", "Back to the trellis", App::close::<View>).hint("Esc back");
+const NEXT: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<Tab>", "Next view", |cx| turn(cx, View::ALL)).hint("Tab view");
+const PREVIOUS: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<BackTab>", "Previous view", |cx| turn(cx, View::ALL.into_iter().rev()));
+const LEAVE: Binding<KeyFn<()>> =
+    key("<Esc>", "Back to the trellis", |cx| cx.close::<View>()).hint("Esc back");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum View {
@@ -76,13 +80,13 @@ impl View {
     }
 
     /// Why there is nothing to show, if there is not.
-    fn objection(self, app: &App) -> Option<&'static str> {
+    fn objection(self, scene: &Scene<Analysis>) -> Option<&'static str> {
         match self {
-            Self::Densities if app.model().emissions.marginal(0, 0).is_none() => {
+            Self::Densities if scene.model().emissions.marginal(0, 0).is_none() => {
                 Some("Only a model of numbers has densities to draw")
             }
-            Self::Stays if !app.model().normalized => Some("Weights imply no law of stays"),
-            Self::Fits if app.analysis.fits.candidates.is_empty() => {
+            Self::Stays if !scene.model().normalized => Some("Weights imply no law of stays"),
+            Self::Fits if scene.own.fits.candidates.is_empty() => {
                 Some("No models have been fitted: try :fit 2..4")
             }
             _ => None,
@@ -90,65 +94,67 @@ impl View {
     }
 
     /// The tabs that are worth a place in the bar.
-    fn is_listed(self, app: &App) -> bool {
+    fn is_listed(self, scene: &Scene<Analysis>) -> bool {
         let is_trivial = match self {
-            Self::Sequences => app.data().len() == 1,
-            Self::Stays => app.model().transitions.durations().is_none(),
+            Self::Sequences => scene.data().len() == 1,
+            Self::Stays => scene.model().transitions.durations().is_none(),
             _ => false,
         };
-        Self::shown(app) == Some(self) || !is_trivial && self.objection(app).is_none()
+        Self::shown(scene.layers) == Some(self) || !is_trivial && self.objection(scene).is_none()
     }
 
-    fn shown(app: &App) -> Option<Self> {
-        app.layer::<Self>().copied()
+    fn shown(layers: &Layers) -> Option<Self> {
+        layers.get::<Self>().copied()
     }
 
-    pub fn toggle(self, app: &mut App) {
-        match self.objection(app) {
-            _ if Self::shown(app) == Some(self) => app.close::<Self>(),
-            Some(objection) => app.warn(objection),
+    pub fn toggle(self, cx: &mut Context<Analysis>) {
+        match self.objection(&cx.scene()) {
+            _ if Self::shown(cx.layers) == Some(self) => cx.close::<Self>(),
+            Some(objection) => cx.warn(objection),
             None => {
                 // Keys must not reach a pane that edits what cannot be seen.
-                app.focus = Pane::Trellis;
-                app.open(self);
+                cx.ui.focus = Pane::Trellis;
+                cx.open(self);
             }
         }
     }
 
-    fn draw_tabs(self, app: &App, row: Rect, canvas: &mut Canvas) {
+    fn draw_tabs(self, scene: &Scene<Analysis>, row: Rect, canvas: &mut Canvas) {
         let (theme, mut column) = (canvas.theme, 1);
-        for view in Self::ALL.into_iter().filter(|view| view.is_listed(app)) {
+        for view in Self::ALL.into_iter().filter(|view| view.is_listed(scene)) {
             let cells = canvas.put(row, column, 0, view.label(theme));
             if view == self {
                 canvas.buffer.set_style(cells, theme.cursor());
             }
-            canvas.on_click(cells, move |app, _| app.open(view));
+            canvas.on_click_in::<Analysis>(cells, move |cx, _| cx.open(view));
             column += usize::from(cells.width);
         }
     }
 }
 
-fn turn(app: &mut App, order: impl IntoIterator<Item = View>) {
-    let views: Vec<_> = order.into_iter().filter(|view| view.is_listed(app)).collect();
-    let at = views.iter().position(|&view| Some(view) == View::shown(app)).unwrap_or(0);
-    app.open(views[(at + 1) % views.len()]);
+fn turn(cx: &mut Context<Analysis>, order: impl IntoIterator<Item = View>) {
+    let views: Vec<_> = order.into_iter().filter(|view| view.is_listed(&cx.scene())).collect();
+    let at = views.iter().position(|&view| Some(view) == View::shown(cx.layers)).unwrap_or(0);
+    cx.open(views[(at + 1) % views.len()]);
 }
 
-pub(super) fn refresh(app: &mut App) {
-    let shown = View::shown(app);
-    if shown.is_some_and(|view| view.objection(app).is_some()) {
-        app.close::<View>();
+pub(super) fn refresh(cx: &mut Context<Analysis>) {
+    let shown = View::shown(cx.layers);
+    if shown.is_some_and(|view| view.objection(&cx.scene()).is_some()) {
+        cx.close::<View>();
     }
-    segments::refresh(app, shown == Some(View::Segments));
-    diagnosis::refresh(app, shown == Some(View::Diagnosis));
+    segments::refresh(cx, shown == Some(View::Segments));
+    diagnosis::refresh(cx, shown == Some(View::Diagnosis));
     match shown {
-        Some(View::Sequences) => sequences::refresh(app),
-        Some(View::Densities) => densities::refresh(app),
+        Some(View::Sequences) => sequences::refresh(cx),
+        Some(View::Densities) => densities::refresh(cx),
         _ => {}
     }
 }
 
 impl Layer for View {
+    type Own = Analysis;
+
     fn keymap(&self) -> &'static Keymap {
         KEYMAPS[*self as usize]
     }
@@ -158,21 +164,21 @@ impl Layer for View {
     }
 
     /// Steps aside for the keys whose effect is on the main screen.
-    fn input(&mut self, app: &mut App, input: &Input) -> bool {
+    fn input(&mut self, cx: &mut Context<Analysis>, input: &Input) -> bool {
         let is_for_panes = match input {
             Input::Key(key) => matches!(key.code, KeyCode::Char('1'..='5' | 'i' | 'z')),
             _ => matches!(input, Input::Paste(_)),
         };
         if is_for_panes {
-            app.close::<Self>();
+            cx.close::<Self>();
         }
         false
     }
 
-    fn draw(&self, app: &App, area: Rect, canvas: &mut Canvas) {
+    fn draw(&self, scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
         let [tabs, body] =
             Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
-        self.draw_tabs(app, tabs, canvas);
+        self.draw_tabs(scene, tabs, canvas);
         let draw = match self {
             Self::Chart => chart::draw,
             Self::Segments => segments::draw,
@@ -182,16 +188,16 @@ impl Layer for View {
             Self::Diagnosis => diagnosis::draw,
             Self::Fits => fits::draw,
         };
-        draw(app, body, canvas);
+        draw(scene, body, canvas);
     }
 }
 
 /// Parts `area` into the overview and, beneath it, room for a `list` of so many rows if it can be had.
-fn under_overview(app: &App, area: Rect, list: u16, canvas: &mut Canvas) -> Rect {
+fn under_overview(scene: &Scene<Analysis>, area: Rect, list: u16, canvas: &mut Canvas) -> Rect {
     let rows =
         if area.height < 14 { 0 } else { area.height.saturating_sub(list).max(area.height / 3) };
     let [above, below] =
         Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)]).areas(area);
-    super::overview::draw(app, above, canvas, "Overview", false);
+    super::overview::draw(scene, above, canvas, "Overview", false);
     below
 }

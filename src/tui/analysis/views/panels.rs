@@ -8,9 +8,9 @@ use super::table::rule;
 use crate::engine::diagnose::{Diagnosis, Frequency, Quantile, Residuals, StateUse};
 use crate::model::Model;
 use crate::tui::analysis::overview::digest::Spread;
-use crate::tui::analysis::plot::Plot;
-use crate::tui::panes::{column_name, short_name};
-use crate::tui::{Canvas, text};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::labels::{column_name, short_name};
+use crate::tui::plot::Plot;
 
 #[derive(Clone, Copy)]
 pub(super) enum Panel<'a> {

@@ -11,9 +11,11 @@ use super::table::{self, Heading, Table};
 use super::{LEAVE, NEXT, PREVIOUS, View};
 use crate::math::OutOfMemory;
 use crate::model::{Codes, Segment};
-use crate::tui::analysis::step_label;
-use crate::tui::panes::widest;
-use crate::tui::{App, Canvas, Keymap, key, text};
+use crate::tui::analysis::{Analysis, step_label};
+use crate::tui::context::{Context, Scene, key_in};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::widest;
 
 const JOB: &str = "listing segments";
 /// By position, by length and by state.
@@ -22,21 +24,21 @@ pub(super) const SORTS: usize = 3;
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Segments",
     keys: &[
-        table::DOWN,
-        table::UP,
-        table::PAGE_DOWN,
-        table::PAGE_UP,
-        table::FIRST,
-        table::LAST,
-        table::SORT_ON,
-        table::SORT_BACK,
-        key("f", "List the next state alone", filter).hint("f one state"),
-        key("<Enter>", "Chart this segment", chart).hint("⏎ chart"),
-        key("x", "Export the segments", crate::tui::analysis::export::ask).hint("x export"),
-        table::REVERSE,
-        NEXT,
-        PREVIOUS,
-        LEAVE,
+        &table::DOWN,
+        &table::UP,
+        &table::PAGE_DOWN,
+        &table::PAGE_UP,
+        &table::FIRST,
+        &table::LAST,
+        &table::SORT_ON,
+        &table::SORT_BACK,
+        &key_in("f", "List the next state alone", filter).hint("f one state"),
+        &key_in("<Enter>", "Chart this segment", chart).hint("⏎ chart"),
+        &key_in("x", "Export the segments", crate::tui::analysis::export::ask).hint("x export"),
+        &table::REVERSE,
+        &NEXT,
+        &PREVIOUS,
+        &LEAVE,
     ],
     commands: &[],
 };
@@ -82,73 +84,73 @@ fn list(path: &Codes, request: Request, cursor: usize) -> Result<Listed, OutOfMe
 }
 
 /// The rows are kept only while they are on screen, since there may be millions.
-pub(super) fn refresh(app: &mut App, is_shown: bool) {
-    let Segments { table, only, asked, .. } = app.analysis.segments;
+pub(super) fn refresh(cx: &mut Context<Analysis>, is_shown: bool) {
+    let Segments { table, only, asked, .. } = cx.own.segments;
     if !is_shown {
-        app.cancel(JOB);
-        app.analysis.segments =
+        cx.cancel(JOB);
+        cx.own.segments =
             Segments { table: Table { len: 0, ..table }, only, ..Segments::default() };
         return;
     }
-    let only = only.filter(|&state| state < app.model().states.len());
+    let only = only.filter(|&state| state < cx.model().states.len());
     let request =
-        Request { revision: app.revision(), sequence: app.cursor.sequence, sort: table.sort, only };
+        Request { revision: cx.revision(), sequence: cx.cursor.sequence, sort: table.sort, only };
     let Some(checkpoints) =
-        app.checkpoints().filter(|_| asked != Some(request) && !app.is_running(JOB))
+        cx.checkpoints().filter(|_| asked != Some(request) && !cx.is_running(JOB))
     else {
         return;
     };
-    let (checkpoints, cursor) = (Arc::clone(checkpoints), app.cursor.step);
+    let (checkpoints, cursor) = (Arc::clone(checkpoints), cx.cursor.step);
     let is_reordered = asked.is_some_and(|asked| (asked.sort, asked.only) != (request.sort, only));
-    app.analysis.segments.asked = Some(request);
+    cx.own.segments.asked = Some(request);
     let work = move |_: &_| {
         checkpoints.path().map_or(Ok(Listed::default()), |path| list(&path.states, request, cursor))
     };
-    app.spawn(JOB, work, move |app, listed| {
-        let listed = listed.inspect_err(|error| app.warn(error)).unwrap_or_default();
-        let Segments { table, listed: held, .. } = &mut app.analysis.segments;
+    cx.spawn(JOB, work, move |cx, listed| {
+        let listed = listed.inspect_err(|error| cx.warn(error)).unwrap_or_default();
+        let Segments { table, listed: held, .. } = &mut cx.own.segments;
         table.len = listed.rows.len();
         table.selected = listed.at_cursor.filter(|_| !is_reordered).map_or(0, |at| table.index(at));
         *held = listed;
         if is_reordered {
-            visit(app);
+            visit(cx);
         }
     });
 }
 
-fn selected(app: &App) -> Option<Segment> {
-    let Segments { table, listed, .. } = &app.analysis.segments;
+fn selected(scene: &Scene<Analysis>) -> Option<Segment> {
+    let Segments { table, listed, .. } = &scene.own.segments;
     listed.rows.get(table.index(table.selected)).cloned()
 }
 
 /// Moves the cursor to the chosen segment.
-pub(super) fn visit(app: &mut App) {
-    if let Some(Segment { steps, state }) = selected(app) {
-        app.go_to(steps.start);
-        app.cursor.state = state.min(app.model().states.len() - 1);
+pub(super) fn visit(cx: &mut Context<Analysis>) {
+    if let Some(Segment { steps, state }) = selected(&cx.scene()) {
+        cx.go_to(steps.start);
+        cx.cursor.state = state.min(cx.model().states.len() - 1);
     }
 }
 
-fn chart(app: &mut App) {
-    if let Some(run) = selected(app) {
-        visit(app);
-        app.analysis.window.frame(run.steps);
-        app.open(View::Chart);
+fn chart(cx: &mut Context<Analysis>) {
+    if let Some(run) = selected(&cx.scene()) {
+        visit(cx);
+        cx.own.window.frame(run.steps);
+        cx.open(View::Chart);
     }
 }
 
-fn filter(app: &mut App) {
-    let next = app.analysis.segments.only.map_or(0, |state| state + 1);
-    app.analysis.segments.only = (next < app.model().states.len()).then_some(next);
+fn filter(cx: &mut Context<Analysis>) {
+    let next = cx.own.segments.only.map_or(0, |state| state + 1);
+    cx.own.segments.only = (next < cx.model().states.len()).then_some(next);
 }
 
-pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
-    let area = super::under_overview(app, area, u16::MAX, canvas);
-    let (Segments { table, only, listed, .. }, theme) = (&app.analysis.segments, canvas.theme);
-    let name = |state: usize| app.model().states.get(state).map_or("", String::as_str);
+pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+    let area = super::under_overview(scene, area, u16::MAX, canvas);
+    let (Segments { table, only, listed, .. }, theme) = (&scene.own.segments, canvas.theme);
+    let name = |state: usize| scene.model().states.get(state).map_or("", String::as_str);
     let title = only.map_or("Segments".into(), |state| format!("Segments of {}", name(state)));
     let inner = canvas.frame(area, title, true);
-    let position = match app.is_running(JOB) || app.checkpoints().is_none() {
+    let position = match scene.is_running(JOB) || scene.checkpoints().is_none() {
         true => Span::styled("updating…", theme.lit()),
         false => Span::styled(
             format!(
@@ -160,8 +162,8 @@ pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
         ),
     };
     canvas.caption(area, 0, position);
-    let label = text::width(&step_label(app, app.sequence().len().saturating_sub(1))).max(3);
-    let names = widest(&app.model().states, 20);
+    let label = text::width(&step_label(scene, scene.sequence().len().saturating_sub(1))).max(3);
+    let names = widest(&scene.model().states, 20);
     let headings = [
         Heading { title: "from – to", width: (2 * label + 3).max(11), is_text: true },
         Heading {
@@ -174,8 +176,8 @@ pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
     let used: usize = headings.iter().map(|heading| heading.width + 2).sum();
     table.draw(&headings, inner, canvas, |index| {
         let Segment { steps, state } = &listed.rows[index];
-        let [from, to] =
-            [steps.start, steps.end - 1].map(|step| text::pad_left(&step_label(app, step), label));
+        let [from, to] = [steps.start, steps.end - 1]
+            .map(|step| text::pad_left(&step_label(scene, step), label));
         let room = usize::from(inner.width).saturating_sub(used).min(60);
         vec![
             format!("{from} – {to}").into(),

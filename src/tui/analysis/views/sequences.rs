@@ -5,8 +5,11 @@ use ratatui::text::Span;
 
 use super::table::{self, Heading, Table};
 use super::{LEAVE, NEXT, PREVIOUS, View};
+use crate::tui::analysis::Analysis;
 use crate::tui::analysis::overview::digest::Spread;
-use crate::tui::{App, Canvas, Keymap, key, text};
+use crate::tui::context::{Context, Scene, key_in};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
 
 /// In the data's order, by name, by length, by ln P and by ln P per step.
 pub(super) const SORTS: usize = 5;
@@ -14,19 +17,19 @@ pub(super) const SORTS: usize = 5;
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Sequences",
     keys: &[
-        table::DOWN,
-        table::UP,
-        table::PAGE_DOWN,
-        table::PAGE_UP,
-        table::FIRST,
-        table::LAST,
-        table::SORT_ON,
-        table::SORT_BACK,
-        table::REVERSE,
-        key("<Enter>", "Open this sequence", open).hint("⏎ open"),
-        NEXT,
-        PREVIOUS,
-        LEAVE,
+        &table::DOWN,
+        &table::UP,
+        &table::PAGE_DOWN,
+        &table::PAGE_UP,
+        &table::FIRST,
+        &table::LAST,
+        &table::SORT_ON,
+        &table::SORT_BACK,
+        &table::REVERSE,
+        &key_in("<Enter>", "Open this sequence", open).hint("⏎ open"),
+        &NEXT,
+        &PREVIOUS,
+        &LEAVE,
     ],
     commands: &[],
 };
@@ -52,14 +55,14 @@ impl Row {
     }
 }
 
-pub(super) fn refresh(app: &mut App) {
-    let Sequences { table, scored, sorted_by, .. } = app.analysis.sequences;
-    let mut rows = std::mem::take(&mut app.analysis.sequences.rows);
-    let (data, revision) = (app.data(), app.revision());
+pub(super) fn refresh(cx: &mut Context<Analysis>) {
+    let Sequences { table, scored, sorted_by, .. } = cx.own.sequences;
+    let mut rows = std::mem::take(&mut cx.own.sequences.rows);
+    let (data, revision) = (cx.data(), cx.revision());
     let only =
-        app.checkpoints().filter(|_| data.len() == 1).map(|checkpoints| [checkpoints.score()]);
+        cx.checkpoints().filter(|_| data.len() == 1).map(|checkpoints| [checkpoints.score()]);
     let scores =
-        app.scores().or(only.as_ref().map(|only| &only[..])).filter(|_| scored != Some(revision));
+        cx.scores().or(only.as_ref().map(|only| &only[..])).filter(|_| scored != Some(revision));
     if let Some(scores) = scores {
         let row = |sequence: usize| Row {
             sequence,
@@ -83,21 +86,21 @@ pub(super) fn refresh(app: &mut App) {
     let selected = table.selected.min(data.len() - 1);
     let (table, scored) =
         (Table { len: rows.len(), selected, ..table }, scores.map(|_| revision).or(scored));
-    app.analysis.sequences = Sequences { table, rows, scored, sorted_by: table.sort };
+    cx.own.sequences = Sequences { table, rows, scored, sorted_by: table.sort };
 }
 
-fn open(app: &mut App) {
-    let Sequences { table, rows, .. } = &app.analysis.sequences;
+fn open(cx: &mut Context<Analysis>) {
+    let Sequences { table, rows, .. } = &cx.own.sequences;
     if let Some(&Row { sequence, .. }) = rows.get(table.index(table.selected)) {
-        app.go_to_sequence(sequence);
-        app.close::<View>();
+        cx.go_to_sequence(sequence);
+        cx.close::<View>();
     }
 }
 
-pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
-    let (Sequences { table, rows, scored, .. }, theme) = (&app.analysis.sequences, canvas.theme);
+pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+    let (Sequences { table, rows, scored, .. }, theme) = (&scene.own.sequences, canvas.theme);
     let inner = canvas.frame(area, "Sequences", true);
-    let is_final = *scored == Some(app.revision());
+    let is_final = *scored == Some(scene.revision());
     canvas.caption(
         area,
         0,
@@ -121,14 +124,14 @@ pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
     let style = if is_final { Default::default() } else { theme.dim() };
     table.draw(&headings, inner, canvas, |index| {
         let row = &rows[index];
-        let mark = if row.sequence == app.cursor.sequence { "▸" } else { "" };
+        let mark = if row.sequence == scene.cursor.sequence { "▸" } else { "" };
         let score = |value: f64| match value.is_finite() {
             true => Span::styled(text::number(value, 10), style),
             false => Span::styled("impossible", theme.warning()),
         };
         vec![
             Span::styled(format!("{mark}{}", text::grouped(row.sequence + 1)), theme.dim()),
-            app.data()[row.sequence].name.clone().into(),
+            scene.data()[row.sequence].name.clone().into(),
             text::grouped(row.steps).into(),
             score(row.log_likelihood),
             score(row.per_step()),

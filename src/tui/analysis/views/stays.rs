@@ -6,39 +6,41 @@ use ratatui::text::{Line, Span};
 
 use super::{LEAVE, NEXT, PREVIOUS};
 use crate::math::significant;
-use crate::tui::analysis::plot::Plot;
-use crate::tui::{App, Canvas, Keymap, key, text};
+use crate::tui::analysis::Analysis;
+use crate::tui::context::{Scene, key};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::plot::Plot;
+use crate::tui::session::Session;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Stays",
     keys: &[
-        key("<Down> j", "Next state", |app| {
-            app.cursor.state = (app.cursor.state + 1).min(app.model().states.len() - 1);
+        &key("<Down> j", "Next state", |cx| {
+            cx.cursor.state = (cx.cursor.state + 1).min(cx.model().states.len() - 1);
         })
         .hint("↑↓ state"),
-        key("<Up> k", "Previous state", |app| {
-            app.cursor.state = app.cursor.state.saturating_sub(1)
-        }),
-        NEXT,
-        PREVIOUS,
-        LEAVE,
+        &key("<Up> k", "Previous state", |cx| cx.cursor.state = cx.cursor.state.saturating_sub(1)),
+        &NEXT,
+        &PREVIOUS,
+        &LEAVE,
     ],
     commands: &[],
 };
 
-pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
-    let states = app.model().states.len();
-    let shown = text::page(app.cursor.state, states, usize::from(area.height / 7).max(1));
+pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+    let states = scene.model().states.len();
+    let shown = text::page(scene.cursor.state, states, usize::from(area.height / 7).max(1));
     let places = Layout::vertical(vec![Constraint::Fill(1); shown.len()]).split(area);
     for (state, &place) in shown.zip(places.iter()) {
-        draw_state(app, state, place, canvas);
+        draw_state(scene, state, place, canvas);
     }
 }
 
-fn draw_state(app: &App, state: usize, area: Rect, canvas: &mut Canvas) {
-    let (model, theme) = (app.model(), canvas.theme);
+fn draw_state(session: &Session, state: usize, area: Rect, canvas: &mut Canvas) {
+    let (model, theme) = (session.model(), canvas.theme);
     let title = Span::styled(text::fit(&model.states[state], 20), theme.state(state));
-    let inner = canvas.frame(area, title, state == app.cursor.state);
+    let inner = canvas.frame(area, title, state == session.cursor.state);
     let Some(mean) = model.dwell(state).filter(|mean| mean.is_finite()) else {
         canvas.line(inner, 0, Span::styled("Once entered, this state is never left.", theme.dim()));
         return;

@@ -4,21 +4,30 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::{View, segments};
-use crate::tui::keys::Binding;
-use crate::tui::{App, Canvas, key, text};
+use crate::tui::analysis::Analysis;
+use crate::tui::context::{Context, KeyFn, key_in};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Binding;
 
-pub(super) const DOWN: Binding = key("<Down> j", "Next row", |app| step(app, 1)).hint("↑↓ choose");
-pub(super) const UP: Binding = key("<Up> k", "Previous row", |app| step(app, -1));
-pub(super) const PAGE_DOWN: Binding = key("<PageDown>", "Twenty rows down", |app| step(app, 20));
-pub(super) const PAGE_UP: Binding = key("<PageUp>", "Twenty rows up", |app| step(app, -20));
-pub(super) const FIRST: Binding = key("<Home> g", "First row", |app| select(app, 0));
-pub(super) const LAST: Binding = key("<End> G", "Last row", |app| select(app, usize::MAX));
-pub(super) const SORT_ON: Binding =
-    key("<Right> l", "Sort by the next column", |app| turn(app, 1)).hint("←→ sort");
-pub(super) const SORT_BACK: Binding =
-    key("<Left> h", "Sort by the column before", |app| turn(app, -1));
-pub(super) const REVERSE: Binding =
-    key("r", "Reverse the order", |app| sort(app, |column, _| column)).hint("r reverse");
+pub(super) const DOWN: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<Down> j", "Next row", |cx| step(cx, 1)).hint("↑↓ choose");
+pub(super) const UP: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<Up> k", "Previous row", |cx| step(cx, -1));
+pub(super) const PAGE_DOWN: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<PageDown>", "Twenty rows down", |cx| step(cx, 20));
+pub(super) const PAGE_UP: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<PageUp>", "Twenty rows up", |cx| step(cx, -20));
+pub(super) const FIRST: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<Home> g", "First row", |cx| select(cx, 0));
+pub(super) const LAST: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<End> G", "Last row", |cx| select(cx, usize::MAX));
+pub(super) const SORT_ON: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<Right> l", "Sort by the next column", |cx| turn(cx, 1)).hint("←→ sort");
+pub(super) const SORT_BACK: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("<Left> h", "Sort by the column before", |cx| turn(cx, -1));
+pub(super) const REVERSE: Binding<KeyFn<Analysis>> =
+    key_in::<Analysis>("r", "Reverse the order", |cx| sort(cx, |column, _| column))
+        .hint("r reverse");
 
 /// The top of a column.
 pub(super) struct Heading {
@@ -64,7 +73,7 @@ impl Table {
                 (false, _) => (heading.title.into(), canvas.theme.dim()),
             };
             let place = canvas.put(area, x, 0, Span::styled(aligned(heading, &title), style));
-            canvas.on_click(place, move |app, _| sort(app, |_, _| column));
+            canvas.on_click_in::<Analysis>(place, move |cx, _| sort(cx, |_, _| column));
             x += heading.width + 2;
         }
         let rows = Rect { y: area.y + 1, height: area.height.saturating_sub(1), ..area };
@@ -75,43 +84,45 @@ impl Table {
             }
             Line::from(spans)
         });
-        canvas.on_click(rows, move |app, at| select(app, first + usize::from(at.y - rows.y)));
+        canvas.on_click_in::<Analysis>(rows, move |cx, at| {
+            select(cx, first + usize::from(at.y - rows.y))
+        });
     }
 }
 
 /// The list on screen, and how many of its columns sort.
-fn shown(app: &mut App) -> (&mut Table, usize) {
-    match View::shown(app) {
-        Some(View::Segments) => (&mut app.analysis.segments.table, segments::SORTS),
-        Some(View::Sequences) => (&mut app.analysis.sequences.table, super::sequences::SORTS),
-        _ => (&mut app.analysis.fits.table, 0),
+fn shown<'a>(cx: &'a mut Context<Analysis>) -> (&'a mut Table, usize) {
+    match View::shown(cx.layers) {
+        Some(View::Segments) => (&mut cx.own.segments.table, segments::SORTS),
+        Some(View::Sequences) => (&mut cx.own.sequences.table, super::sequences::SORTS),
+        _ => (&mut cx.own.fits.table, 0),
     }
 }
 
-fn select(app: &mut App, row: usize) {
-    let (table, _) = shown(app);
+fn select(cx: &mut Context<Analysis>, row: usize) {
+    let (table, _) = shown(cx);
     table.selected = row.min(table.len.saturating_sub(1));
-    if View::shown(app) == Some(View::Segments) {
-        segments::visit(app);
+    if View::shown(cx.layers) == Some(View::Segments) {
+        segments::visit(cx);
     }
 }
 
-fn step(app: &mut App, rows: isize) {
-    let row = shown(app).0.selected.saturating_add_signed(rows);
-    select(app, row);
+fn step(cx: &mut Context<Analysis>, rows: isize) {
+    let row = shown(cx).0.selected.saturating_add_signed(rows);
+    select(cx, row);
 }
 
-fn turn(app: &mut App, by: isize) {
-    sort(app, |column, columns| (column + columns).saturating_add_signed(by) % columns);
+fn turn(cx: &mut Context<Analysis>, by: isize) {
+    sort(cx, |column, columns| (column + columns).saturating_add_signed(by) % columns);
 }
 
 /// Sorts by the column that `choose` makes of the present one and their count. The same one reverses.
-fn sort(app: &mut App, choose: impl Fn(usize, usize) -> usize) {
-    let (table, columns) = shown(app);
+fn sort(cx: &mut Context<Analysis>, choose: impl Fn(usize, usize) -> usize) {
+    let (table, columns) = shown(cx);
     let sort = choose(table.sort, columns);
     if sort < columns {
         *table = Table { sort, reversed: sort == table.sort && !table.reversed, ..*table };
-        select(app, 0);
+        select(cx, 0);
     }
 }
 

@@ -8,14 +8,16 @@ use super::script::Stop;
 use super::{PACES, STRIDES, Walk, on_best_path};
 use crate::explain::subscript;
 use crate::math::{Wide, significant};
-use crate::tui::lessons::desk::Desk;
+use crate::tui::context::Scene;
+use crate::tui::draw::{Canvas, text};
 use crate::tui::lessons::paths::spelled;
+use crate::tui::lessons::workspace::Workspace;
 use crate::tui::panes::why::below;
 use crate::tui::panes::why::working::Working;
-use crate::tui::{App, Canvas, text};
+use crate::tui::session::Session;
 
-pub(super) fn draw(walk: &Walk, app: &App, canvas: &mut Canvas) {
-    let (stop, theme) = (walk.stop(app), canvas.theme);
+pub(super) fn draw(walk: &Walk, scene: &Scene, canvas: &mut Canvas) {
+    let (stop, theme) = (walk.stop(scene), canvas.theme);
     let motion = if walk.is_playing { "▶ playing" } else { "paused" };
     let title = format!(
         "{} · by {} · {motion} at {}/s",
@@ -23,14 +25,14 @@ pub(super) fn draw(walk: &Walk, app: &App, canvas: &mut Canvas) {
         STRIDES[walk.stride as usize].1,
         PACES[walk.pace]
     );
-    let code = if app.model().transitions.durations().is_some() {
+    let code = if scene.model().transitions.durations().is_some() {
         "Pseudocode, less stays"
     } else {
         "Pseudocode"
     };
-    let Desk { main, side } = Desk::draw(app, canvas, &title, code);
-    draw_pseudocode(walk, app, side, canvas);
-    let (words, advice) = match (stop, walk.explanation(app)) {
+    let Workspace { main, side } = Workspace::draw(scene, canvas, &title, code);
+    draw_pseudocode(walk, scene, side, canvas);
+    let (words, advice) = match (stop, walk.explanation(scene)) {
         (Stop::Start, _) => (
             walk.algorithm.purpose(),
             "Press → to work out the first cell, ↓ to go term by term, or Space to watch.",
@@ -39,12 +41,12 @@ pub(super) fn draw(walk: &Walk, app: &App, canvas: &mut Canvas) {
             "All the new numbers replace the old at once. The data cannot be less likely under them.",
             "Press → to make this update, or Esc to leave the model as it is.",
         ),
-        (Stop::Trace(step), _) => return draw_trace(app, step, main, canvas),
+        (Stop::Trace(step), _) => return draw_trace(scene, step, main, canvas),
         (_, Some(why)) => {
-            Working { why, picked: None, shown: walk.terms }.draw(app, main, canvas);
+            Working { why, picked: None, shown: walk.terms }.draw(scene, main, canvas);
             return;
         }
-        (Stop::Entry(_), None) if !app.is_running(crate::tui::panes::why::entry::COUNTING) => (
+        (Stop::Entry(_), None) if !scene.is_running(crate::tui::panes::why::entry::COUNTING) => (
             "This number is not found as one count over another.",
             "A stationary start and negative-binomial stays are solved for. Weights are not trained, and nor is a model on impossible data.",
         ),
@@ -54,14 +56,15 @@ pub(super) fn draw(walk: &Walk, app: &App, canvas: &mut Canvas) {
     canvas.prose(main, row + usize::from(row > 0), advice, theme.dim());
 }
 
-fn draw_pseudocode(walk: &Walk, app: &App, area: Rect, canvas: &mut Canvas) {
-    let (script, theme) = (walk.script(app), canvas.theme);
-    let (lines, current) = (script.pseudocode(), script.line(walk.stop(app), walk.terms.is_some()));
+fn draw_pseudocode(walk: &Walk, session: &Session, area: Rect, canvas: &mut Canvas) {
+    let (script, theme) = (walk.script(session), canvas.theme);
+    let (lines, current) =
+        (script.pseudocode(), script.line(walk.stop(session), walk.terms.is_some()));
     let width = usize::from(area.width);
     // Spelled out, a line may need a second row.
     let mut rows = Vec::new();
     for (at, line) in lines.iter().enumerate() {
-        let line = app.spelled(line);
+        let line = session.spelled(line);
         let first = text::wrap(&line, width).first().map_or(0, |first| first.len());
         let (first, rest) = line.split_at(first);
         rows.push((at, first.to_owned()));
@@ -79,16 +82,16 @@ fn draw_pseudocode(walk: &Walk, app: &App, area: Rect, canvas: &mut Canvas) {
     }
 }
 
-fn draw_trace(app: &App, step: usize, area: Rect, canvas: &mut Canvas) {
-    let (names, theme) = (&app.model().states, canvas.theme);
+fn draw_trace(session: &Session, step: usize, area: Rect, canvas: &mut Canvas) {
+    let (names, theme) = (&session.model().states, canvas.theme);
     let (Some(path), Some(state)) =
-        (app.checkpoints().and_then(|it| it.path()), on_best_path(app, step))
+        (session.checkpoints().and_then(|it| it.path()), on_best_path(session, step))
     else {
         canvas.prose(area, 0, "There is no best path to trace.", theme.dim());
         return;
     };
     let (name, here, next) = (&names[state], subscript(step + 1), subscript(step + 2));
-    let (rule, words) = match on_best_path(app, step + 1) {
+    let (rule, words) = match on_best_path(session, step + 1) {
         Some(to) => (
             format!("ψ{next}({})", names[to]),
             format!("The best way into {} at step {} came from {name}.", names[to], step + 2),
@@ -100,16 +103,16 @@ fn draw_trace(app: &App, step: usize, area: Rect, canvas: &mut Canvas) {
         area,
         0,
         Line::from(vec![
-            app.spelled(&format!("q{here}")).bold(),
-            app.spelled(&format!(" = {rule} = ")).into(),
+            session.spelled(&format!("q{here}")).bold(),
+            session.spelled(&format!(" = {rule} = ")).into(),
             state,
         ]),
     );
     let mut line = spelled(
-        app,
+        session,
         &path.states,
         None,
-        step..app.sequence().len(),
+        step..session.sequence().len(),
         usize::from(area.width).saturating_sub(2),
     );
     if step > 0 {

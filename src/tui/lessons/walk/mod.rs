@@ -9,27 +9,31 @@ use ratatui::layout::Rect;
 pub(super) use script::Algorithm;
 use script::{Script, Stop};
 
-use super::desk::{self, LESSON};
+use super::workspace::{self, LESSON};
 use crate::explain::{Cell, Combine, Explanation, Quantity};
+use crate::tui::context::{Context, Layer, Layers, Scene, key};
+use crate::tui::draw::Canvas;
+use crate::tui::keymap::Keymap;
 use crate::tui::panes::why::{self, entry};
-use crate::tui::{App, Canvas, Keymap, Layer, Lit, Mark, Pane, Place, key};
+use crate::tui::session::Session;
+use crate::tui::state::{Lit, Mark, Outcome, Pane, Place};
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In a walk-through",
     keys: &[
-        key("l <Right> <Enter>", "Go on", |app| by_hand(app, Walk::advance)).hint("←→ go"),
-        key("h <Left> <Backspace>", "Go back", |app| by_hand(app, Walk::retreat)),
-        key("j <Down>", "Smaller strides: column, cell, term", |app| stride(app, 1))
+        &key("l <Right> <Enter>", "Go on", |cx| by_hand(cx, Walk::advance)).hint("←→ go"),
+        &key("h <Left> <Backspace>", "Go back", |cx| by_hand(cx, Walk::retreat)),
+        &key("j <Down>", "Smaller strides: column, cell, term", |cx| stride(cx, 1))
             .hint("↑↓ cell or term"),
-        key("k <Up>", "Larger strides", |app| stride(app, -1)),
-        key("<Space>", "Play or pause", |app| app.with(Walk::toggle)).hint("Space play"),
-        key("+ =", "Play faster", |app| pace(app, 1)).hint("+- pace"),
-        key("-", "Play slower", |app| pace(app, -1)),
-        key("<Tab>", "The next algorithm", |app| switch(app, 1)).hint("Tab algorithm"),
-        key("<BackTab>", "The algorithm before", |app| switch(app, Algorithm::ALL.len() - 1)),
-        key("G <End> L <PageDown>", "Finish this stage", |app| by_hand(app, Walk::finish_stage)),
-        key("g <Home> H <PageUp>", "Back to the empty trellis", |app| switch(app, 0)),
-        key("<Esc>", "Leave", leave),
+        &key("k <Up>", "Larger strides", |cx| stride(cx, -1)),
+        &key("<Space>", "Play or pause", |cx| cx.with(Walk::toggle)).hint("Space play"),
+        &key("+ =", "Play faster", |cx| pace(cx, 1)).hint("+- pace"),
+        &key("-", "Play slower", |cx| pace(cx, -1)),
+        &key("<Tab>", "The next algorithm", |cx| switch(cx, 1)).hint("Tab algorithm"),
+        &key("<BackTab>", "The algorithm before", |cx| switch(cx, Algorithm::ALL.len() - 1)),
+        &key("G <End> L <PageDown>", "Finish this stage", |cx| by_hand(cx, Walk::finish_stage)),
+        &key("g <Home> H <PageUp>", "Back to the empty trellis", |cx| switch(cx, 0)),
+        &key("<Esc>", "Leave", leave),
     ],
     commands: &[],
 };
@@ -61,10 +65,10 @@ struct Walk {
 }
 
 /// Walks through whatever makes the view on screen.
-pub(super) fn open(app: &mut App) {
+pub(super) fn open(cx: &mut Context) {
     begin(
-        app,
-        match app.cursor.quantity {
+        cx,
+        match cx.cursor.quantity {
             Quantity::Alpha | Quantity::Filter => Algorithm::Forward,
             Quantity::Beta => Algorithm::Backward,
             Quantity::Delta => Algorithm::Viterbi,
@@ -73,151 +77,157 @@ pub(super) fn open(app: &mut App) {
     );
 }
 
-pub(super) fn open_update(app: &mut App) {
-    begin(app, Algorithm::Update);
+pub(super) fn open_update(cx: &mut Context) {
+    begin(cx, Algorithm::Update);
 }
 
-pub(super) fn open_named(app: &mut App, name: &str) -> crate::tui::Outcome {
+pub(super) fn open_named(cx: &mut Context, name: &str) -> Outcome {
     match Algorithm::named(name) {
-        Some(algorithm) => begin(app, algorithm),
-        None if name.is_empty() => open(app),
+        Some(algorithm) => begin(cx, algorithm),
+        None if name.is_empty() => open(cx),
         None => return Err(format!("choose one of {}", Algorithm::NAMES.join(", ")).into()),
     }
     Ok(())
 }
 
-fn begin(app: &mut App, algorithm: Algorithm) {
+fn begin(cx: &mut Context, algorithm: Algorithm) {
     let walk =
         Walk { algorithm, stride: Stride::Cell, at: 0, terms: None, pace: 1, is_playing: false };
-    desk::open_on_data(app, walk);
+    workspace::open_on_data(cx, walk);
 }
 
-pub(super) fn wants_counts(app: &App) -> bool {
-    app.layer::<Walk>().is_some_and(|walk| walk.algorithm == Algorithm::Update)
+pub(super) fn wants_counts(layers: &Layers) -> bool {
+    layers.get::<Walk>().is_some_and(|walk| walk.algorithm == Algorithm::Update)
 }
 
-fn leave(app: &mut App) {
-    app.close::<Walk>();
-    app.focus = Pane::Trellis;
+fn leave(cx: &mut Context) {
+    cx.close::<Walk>();
+    cx.ui.focus = Pane::Trellis;
 }
 
-fn by_hand(app: &mut App, action: fn(&mut Walk, &mut App)) {
-    app.with(|walk: &mut Walk, app| {
+fn by_hand(cx: &mut Context, action: fn(&mut Walk, &mut Context)) {
+    cx.with(|walk: &mut Walk, cx| {
         walk.is_playing = false;
-        action(walk, app);
+        action(walk, cx);
     });
 }
 
-fn stride(app: &mut App, by: isize) {
-    app.with(|walk: &mut Walk, _| {
+fn stride(cx: &mut Context, by: isize) {
+    cx.with(|walk: &mut Walk, _| {
         walk.stride = STRIDES[(walk.stride as usize).saturating_add_signed(by).min(2)].0;
     });
 }
 
-fn pace(app: &mut App, by: isize) {
-    app.with(|walk: &mut Walk, _| {
+fn pace(cx: &mut Context, by: isize) {
+    cx.with(|walk: &mut Walk, _| {
         walk.pace = walk.pace.saturating_add_signed(by).min(PACES.len() - 1)
     });
 }
 
-fn switch(app: &mut App, by: usize) {
-    app.with(|walk: &mut Walk, _| {
+fn switch(cx: &mut Context, by: usize) {
+    cx.with(|walk: &mut Walk, _| {
         walk.algorithm = Algorithm::ALL[(walk.algorithm as usize + by) % Algorithm::ALL.len()];
         (walk.at, walk.terms, walk.is_playing) = (0, None, false);
     });
 }
 
 impl Walk {
-    fn script(&self, app: &App) -> Script {
-        Script::new(self.algorithm, app.model(), app.sequence().len())
+    fn script(&self, session: &Session) -> Script {
+        Script::new(self.algorithm, session.model(), session.sequence().len())
     }
 
-    fn stop(&self, app: &App) -> Stop {
-        self.script(app).stop(self.at)
+    fn stop(&self, session: &Session) -> Stop {
+        self.script(session).stop(self.at)
     }
 
     /// The arithmetic of the present stop, if it has any and its numbers are known.
-    fn explanation(&self, app: &App) -> Option<Explanation> {
-        match self.stop(app) {
-            Stop::Cell(_) | Stop::Trace(_) => why::explanation(app),
+    fn explanation(&self, session: &Session) -> Option<Explanation> {
+        match self.stop(session) {
+            Stop::Cell(_) | Stop::Trace(_) => why::explanation(session),
             Stop::Total => Some(
-                why::explainer(app)
-                    .filter(|_| app.trellis().is_some())?
+                why::explainer(session)
+                    .filter(|_| session.trellis().is_some())?
                     .total(self.algorithm.quantity()),
             ),
-            Stop::Entry(at) => entry::explanation(app, at),
+            Stop::Entry(at) => entry::explanation(session, at),
             Stop::Start | Stop::Apply => None,
         }
     }
 
     /// The terms that the present stop gathers one by one.
-    fn term_count(&self, app: &App) -> usize {
-        let gathers = self.stride == Stride::Term && !matches!(self.stop(app), Stop::Trace(_));
-        let why = self.explanation(app).filter(|why| gathers && why.combine != Combine::Product);
+    fn term_count(&self, session: &Session) -> usize {
+        let gathers = self.stride == Stride::Term && !matches!(self.stop(session), Stop::Trace(_));
+        let why =
+            self.explanation(session).filter(|why| gathers && why.combine != Combine::Product);
         why.map_or(0, |why| why.terms.len())
     }
 
-    fn go(&mut self, app: &mut App, at: usize) {
-        (self.at, self.terms) = (at.min(self.script(app).last()), None);
-        self.refresh(app);
+    fn go(&mut self, cx: &mut Context, at: usize) {
+        (self.at, self.terms) = (at.min(self.script(cx).last()), None);
+        self.refresh(cx);
     }
 
-    fn advance(&mut self, app: &mut App) {
-        let script = self.script(app);
+    fn advance(&mut self, cx: &mut Context) {
+        let script = self.script(cx);
         if let Some(terms) = self.terms {
-            self.terms = Some(terms + 1).filter(|&terms| terms <= self.term_count(app));
-        } else if self.stop(app) == Stop::Apply {
-            leave(app);
-            app.scrub(1);
+            self.terms = Some(terms + 1).filter(|&terms| terms <= self.term_count(cx));
+        } else if self.stop(cx) == Stop::Apply {
+            leave(cx);
+            cx.scrub(1);
         } else if self.at < script.last() {
             let next = self.at + 1;
-            self.go(app, if self.stride == Stride::Column { script.column(next).1 } else { next });
-            self.terms = (self.term_count(app) > 0).then_some(1);
+            self.go(cx, if self.stride == Stride::Column { script.column(next).1 } else { next });
+            self.terms = (self.term_count(cx) > 0).then_some(1);
         }
     }
 
-    fn retreat(&mut self, app: &mut App) {
-        let terms = self.terms.map_or(self.term_count(app), |terms| terms - 1);
+    fn retreat(&mut self, cx: &mut Context) {
+        let terms = self.terms.map_or(self.term_count(cx), |terms| terms - 1);
         if terms > 0 && self.stride == Stride::Term {
             self.terms = Some(terms);
         } else {
-            let first = self.script(app).column(self.at).0;
+            let first = self.script(cx).column(self.at).0;
             self.go(
-                app,
+                cx,
                 if self.stride == Stride::Column { first } else { self.at }.saturating_sub(1),
             );
         }
     }
 
-    fn finish_stage(&mut self, app: &mut App) {
-        let script = self.script(app);
-        self.go(app, script.stage(script.last().min(self.at + 1)).1);
+    fn finish_stage(&mut self, cx: &mut Context) {
+        let script = self.script(cx);
+        self.go(cx, script.stage(script.last().min(self.at + 1)).1);
     }
 
-    fn toggle(&mut self, app: &mut App) {
+    fn toggle(&mut self, cx: &mut Context) {
         self.is_playing = !self.is_playing;
-        self.play(app);
+        self.play(cx);
     }
 
     /// Takes a stride and sets the timer for the next. It never makes the update unasked.
-    fn play(&mut self, app: &mut App) {
-        let is_over =
-            |walk: &Self, app: &App| walk.at == walk.script(app).last() && walk.terms.is_none();
-        if self.is_playing && !is_over(self, app) {
-            self.advance(app);
+    fn play(&mut self, cx: &mut Context) {
+        let is_over = |walk: &Self, session: &Session| {
+            walk.at == walk.script(session).last() && walk.terms.is_none()
+        };
+        if self.is_playing && !is_over(self, cx) {
+            self.advance(cx);
             let delay = Duration::from_secs_f64(1.0 / PACES[self.pace]);
-            app.after(LESSON, delay, |app| app.with(Self::play));
+            cx.after(LESSON, delay, |cx| cx.with(Self::play));
         }
-        self.is_playing &= !is_over(self, app);
+        self.is_playing &= !is_over(self, cx);
     }
 }
 
-fn on_best_path(app: &App, step: usize) -> Option<usize> {
-    let states = &app.checkpoints()?.path()?.states;
+fn on_best_path(session: &Session, step: usize) -> Option<usize> {
+    let states = &session.checkpoints()?.path()?.states;
     (step < states.len()).then(|| states.get(step))?
 }
 
 impl Layer for Walk {
+    type Own = ();
+
+    const IS_LESSON: bool = true;
+
     fn keymap(&self) -> &'static Keymap {
         &KEYMAP
     }
@@ -226,58 +236,59 @@ impl Layer for Walk {
         Place::Popup
     }
 
-    fn draw(&self, app: &App, _: Rect, canvas: &mut Canvas) {
-        draw::draw(self, app, canvas);
+    fn draw(&self, scene: &Scene, _: Rect, canvas: &mut Canvas) {
+        draw::draw(self, scene, canvas);
     }
 
-    fn mark(&self, app: &App, cell: Cell) -> Option<Mark> {
-        let script = self.script(app);
+    fn mark(&self, session: &Session, cell: Cell) -> Option<Mark> {
+        let script = self.script(session);
         if let Stop::Trace(reached) = script.stop(self.at) {
             let is_traced =
-                cell.step >= reached && on_best_path(app, cell.step) == Some(cell.state);
+                cell.step >= reached && on_best_path(session, cell.step) == Some(cell.state);
             return is_traced.then_some(Mark::Chosen);
         }
         let done = self.at + usize::from(self.terms.is_none());
         script.place_of(cell).is_none_or(|place| place >= done).then_some(Mark::Hidden)
     }
 
-    fn lit(&self, app: &App) -> Option<Lit> {
-        let stop = self.stop(app);
+    fn lit(&self, session: &Session) -> Option<Lit> {
+        let stop = self.stop(session);
         if let Stop::Entry(entry) = stop {
             return Some(Lit { entries: vec![entry], ..Lit::default() });
         }
-        let Some(mut why) = self.explanation(app) else { return Some(Lit::default()) };
+        let Some(mut why) = self.explanation(session) else { return Some(Lit::default()) };
         if let Some(terms) = self.terms {
             why.terms = why.terms.get(terms - 1).into_iter().cloned().collect();
             why.times.clear();
         } else if matches!(stop, Stop::Trace(_)) {
             why.terms = why.weightiest().into_iter().cloned().collect();
         }
-        Some(why::inputs(app, why))
+        Some(why::inputs(session, why))
     }
 
     /// Holds the cursor on the present stop.
-    fn refresh(&mut self, app: &mut App) {
+    fn refresh(&mut self, cx: &mut Context) {
         // Editing the data needs the cursor.
-        if app.focus == Pane::Observations {
-            return app.close::<Self>();
+        if cx.ui.focus == Pane::Observations {
+            return cx.close::<Self>();
         }
-        self.at = self.at.min(self.script(app).last());
-        let (quantity, last) = (self.algorithm.quantity(), app.sequence().len().saturating_sub(1));
+        self.at = self.at.min(self.script(cx).last());
+        let (quantity, last) = (self.algorithm.quantity(), cx.sequence().len().saturating_sub(1));
         let ends = if quantity == Quantity::Beta { [last, 0] } else { [0, last] };
-        let best =
-            |app: &App, step| on_best_path(app, step).filter(|_| quantity == Quantity::Delta);
-        app.focus = Pane::Trellis;
-        match self.stop(app) {
-            Stop::Start => app.show(quantity.at(ends[0], 0)),
-            Stop::Cell(cell) => app.show(cell),
-            Stop::Total => app.show(quantity.at(ends[1], best(app, last).unwrap_or(0))),
-            Stop::Trace(step) => app.show(quantity.at(step, best(app, step).unwrap_or(0))),
+        let best = |session: &Session, step| {
+            on_best_path(session, step).filter(|_| quantity == Quantity::Delta)
+        };
+        cx.ui.focus = Pane::Trellis;
+        match self.stop(cx) {
+            Stop::Start => cx.show(quantity.at(ends[0], 0)),
+            Stop::Cell(cell) => cx.show(cell),
+            Stop::Total => cx.session.show(quantity.at(ends[1], best(cx, last).unwrap_or(0))),
+            Stop::Trace(step) => cx.session.show(quantity.at(step, best(cx, step).unwrap_or(0))),
             Stop::Entry(entry) => {
                 let is_move = entry.table == crate::model::Table::Transitions;
                 let cell = Cell { to: entry.column, ..Quantity::Xi.at(0, entry.state) };
-                app.show(if is_move { cell } else { quantity.at(0, entry.state) });
-                (app.cursor.entry, app.focus) = (entry, Pane::Model);
+                cx.show(if is_move { cell } else { quantity.at(0, entry.state) });
+                (cx.cursor.entry, cx.ui.focus) = (entry, Pane::Model);
             }
             Stop::Apply => {}
         }

@@ -1,43 +1,49 @@
 //! The Model pane: every table of numbers, shaded. A table with many columns becomes a heat map.
 
-pub(in crate::tui) mod grid;
-mod sheet;
+mod table;
 
-use grid::Section;
+use crate::tui::context::{Scene, key, key_in};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::editing::grid::{self, Section};
+use crate::tui::editing::{Editing, entries, freeze, names};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::{short_label, widest};
+use crate::tui::session::Session;
+use crate::tui::state::{Lit, Pane};
 use ratatui::layout::Rect;
 use ratatui::text::Line;
-use sheet::Sheet;
+use table::TableView;
 
-use super::{short_label, widest};
 use crate::math::significant;
 use crate::model::{Entry, Model};
-use crate::tui::editing::{entries, freeze, names};
-use crate::tui::{App, Canvas, Keymap, Lit, Pane, key, text};
 
 pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     title: "In the Model pane",
     keys: &[
-        key("0 1 2 3 4 5 6 7 8 9", "Type a number, a fraction or a whole row", entries::digit)
+        &key_in("0 1 2 3 4 5 6 7 8 9", "Type a number, a fraction or a whole row", entries::digit)
             .hint("0-9 type"),
-        key("<Enter> e", "The same, from an empty line", |app| entries::begin(app, "")),
-        key("+ =", "Nudge up", |app| entries::nudge(app, 1)).hint("+- nudge"),
-        key("-", "Nudge down; before digits, a minus sign", entries::minus),
-        key(".", "One update forward; before digits, a decimal point", entries::point),
-        key("f", "Freeze this entry in training, or let it go", freeze::entry).hint("f freeze"),
-        key("F", "Freeze the row, then the table, then nothing", freeze::widen),
-        key("a", "Add a state or a symbol", names::add).hint("a add"),
-        key("r", "Rename a state or a symbol", names::rename).hint("r rename"),
-        key("x <Delete>", "Remove a state or a symbol", names::remove).hint("x remove"),
-        key("h <Left>", "Previous column", |app| grid::move_column(app, -1)),
-        key("l <Right>", "Next column", |app| grid::move_column(app, 1)),
-        key("k <Up>", "Previous row", |app| grid::move_row(app, -1)),
-        key("j <Down>", "Next row", |app| grid::move_row(app, 1)),
-        key("H", "Ten columns back", |app| grid::move_column(app, -10)),
-        key("L", "Ten columns on", |app| grid::move_column(app, 10)),
-        key("<PageUp>", "Ten rows up", |app| grid::move_row(app, -10)),
-        key("<PageDown>", "Ten rows down", |app| grid::move_row(app, 10)),
-        key("g <Home>", "First column", |app| grid::move_column(app, isize::MIN)),
-        key("G <End>", "Last column", |app| grid::move_column(app, isize::MAX)),
+        &key_in::<Editing>("<Enter> e", "The same, from an empty line", |cx| {
+            entries::begin(cx, "")
+        }),
+        &key_in::<Editing>("+ =", "Nudge up", |cx| entries::nudge(cx, 1)).hint("+- nudge"),
+        &key_in("-", "Nudge down; before digits, a minus sign", entries::minus),
+        &key_in(".", "One update forward; before digits, a decimal point", entries::point),
+        &key("f", "Freeze this entry in training, or let it go", |cx| freeze::entry(cx))
+            .hint("f freeze"),
+        &key("F", "Freeze the row, then the table, then nothing", |cx| freeze::widen(cx)),
+        &key_in("a", "Add a state or a symbol", names::add).hint("a add"),
+        &key_in("r", "Rename a state or a symbol", names::rename).hint("r rename"),
+        &key_in("x <Delete>", "Remove a state or a symbol", names::remove).hint("x remove"),
+        &key("h <Left>", "Previous column", |cx| grid::move_column(cx, -1)),
+        &key("l <Right>", "Next column", |cx| grid::move_column(cx, 1)),
+        &key("k <Up>", "Previous row", |cx| grid::move_row(cx, -1)),
+        &key("j <Down>", "Next row", |cx| grid::move_row(cx, 1)),
+        &key("H", "Ten columns back", |cx| grid::move_column(cx, -10)),
+        &key("L", "Ten columns on", |cx| grid::move_column(cx, 10)),
+        &key("<PageUp>", "Ten rows up", |cx| grid::move_row(cx, -10)),
+        &key("<PageDown>", "Ten rows down", |cx| grid::move_row(cx, 10)),
+        &key("g <Home>", "First column", |cx| grid::move_column(cx, isize::MIN)),
+        &key("G <End>", "Last column", |cx| grid::move_column(cx, isize::MAX)),
     ],
     commands: &[],
 };
@@ -60,34 +66,34 @@ fn narrowest(section: &Section) -> usize {
 }
 
 /// The width that the pane would like, up to `most`.
-pub(in crate::tui) fn width(app: &App, most: u16) -> u16 {
+pub(in crate::tui) fn width(session: &Session, most: u16) -> u16 {
     let most = usize::from(most);
     let column = if most > 45 { ROOMY } else { 0 };
-    let label = label_width(app.model(), most) + 3;
+    let label = label_width(session.model(), most) + 3;
     let wanted = |section: &Section| {
         let least = if section.holds_shares() { TIGHT } else { NARROW };
         let widths = [column.max(narrowest(section)), narrowest(section), least]
             .map(|cell| section.columns * cell);
         widths.into_iter().find(|cells| label + cells <= most).unwrap_or(most)
     };
-    let columns = grid::sections(app.model()).iter().map(wanted).max().unwrap_or(0);
+    let columns = grid::sections(session.model()).iter().map(wanted).max().unwrap_or(0);
     (label + 1 + columns).max(28).max(most * 3 / 5).min(most) as u16
 }
 
 /// The height that shows every row.
-pub(in crate::tui) fn height(app: &App) -> u16 {
+pub(in crate::tui) fn height(session: &Session) -> u16 {
     let lines = |section: &Section| section.rows + 2 * usize::from(section.has_header);
-    (grid::sections(app.model()).iter().map(lines).sum::<usize>() + 1).min(999) as u16
+    (grid::sections(session.model()).iter().map(lines).sum::<usize>() + 1).min(999) as u16
 }
 
-pub(in crate::tui) fn draw(app: &App, lit: &Lit, area: Rect, canvas: &mut Canvas) {
-    let (model, focused) = (app.model(), app.focus == Pane::Model);
+pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Canvas) {
+    let (model, focused) = (scene.model(), scene.ui.focus == Pane::Model);
     let title = if model.normalized { "Model" } else { "Model · weights" };
     let mut inner = canvas.frame(area, title, focused);
     // The mark after the last column takes the margin.
     inner.width += 1;
     let (all, room) = (grid::sections(model), usize::from(inner.height));
-    let page = grid::page(&all, app.cursor.entry.table, room);
+    let page = grid::page(&all, scene.cursor.entry.table, room);
     let mut sections = all[page.clone()].to_vec();
     sections[0].has_header = true;
     let shown = grid::share_rows(&sections, room);
@@ -102,10 +108,10 @@ pub(in crate::tui) fn draw(app: &App, lit: &Lit, area: Rect, canvas: &mut Canvas
     let mut row = 0;
     for (section, rows) in sections.into_iter().zip(shown) {
         row += usize::from(is_airy && section.has_header && row > 0);
-        row = Sheet::new(app, lit, section, inner, label, rows).draw(row, canvas);
+        row = TableView::new(scene, lit, section, inner, label, rows).draw(row, canvas);
     }
     if focused {
-        canvas.caption(area, area.height - 1, caption(app, area.width.saturating_sub(4).into()));
+        canvas.caption(area, area.height - 1, caption(scene, area.width.saturating_sub(4).into()));
     }
     if page.len() < all.len() {
         let place = format!("{}–{} of {} tables", page.start + 1, page.end, all.len());
@@ -114,20 +120,20 @@ pub(in crate::tui) fn draw(app: &App, lit: &Lit, area: Rect, canvas: &mut Canvas
 }
 
 /// The entry under the cursor in full, and what the last update did to it.
-fn caption(app: &App, room: usize) -> Line<'static> {
-    let entry = app.cursor.entry;
-    let label = app.spelled(&app.model().entry_label(entry));
+fn caption(session: &Session, room: usize) -> Line<'static> {
+    let entry = session.cursor.entry;
+    let label = session.spelled(&session.model().entry_label(entry));
     let [full, brief] =
-        [6, 3].map(|digits| format!(" = {}", significant(app.model().get(entry), digits)));
-    let moved =
-        change(app, entry).map(|by| format!("{full} {}{}", arrow(by), significant(by.abs(), 2)));
+        [6, 3].map(|digits| format!(" = {}", significant(session.model().get(entry), digits)));
+    let moved = change(session, entry)
+        .map(|by| format!("{full} {}{}", arrow(by), significant(by.abs(), 2)));
     let fits = |value: &String| text::width(&label) + text::width(value) <= room;
     let value = moved.into_iter().chain([full]).find(fits).unwrap_or(brief);
-    Line::from(short_label(app, entry, room.saturating_sub(text::width(&value))) + &value)
+    Line::from(short_label(session, entry, room.saturating_sub(text::width(&value))) + &value)
 }
 
-pub(super) fn change(app: &App, entry: Entry) -> Option<f64> {
-    let (now, before) = (app.model().get(entry), app.run()?.before()?.get(entry));
+pub(super) fn change(session: &Session, entry: Entry) -> Option<f64> {
+    let (now, before) = (session.model().get(entry), session.run()?.before()?.get(entry));
     Some(now - before).filter(|change| change.abs() > 1e-9 * now.abs())
 }
 

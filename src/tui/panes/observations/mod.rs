@@ -7,18 +7,25 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use strip::Strip;
 
-use super::{column_name, seen};
 use crate::explain::describe;
-use crate::tui::editing::observations as editor;
-use crate::tui::{App, Canvas, Keymap, Lit, Pane, key, text};
+use crate::tui::context::{Scene, key_in};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::editing::{Editing, observations};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::{column_name, seen};
+use crate::tui::session::Session;
+use crate::tui::state::{Lit, Pane};
 
 pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     title: "In the Observations pane",
     keys: &[
-        key("a", "Add observations after the cursor", editor::append).hint("a add after"),
-        key("r <Enter>", "Type over the observations", editor::replace).hint("r replace"),
-        key("x <Delete>", "Delete this step", |app| editor::delete(app, app.cursor.step))
-            .hint("x delete"),
+        &key_in("a", "Add observations after the cursor", observations::append).hint("a add after"),
+        &key_in("r <Enter>", "Type over the observations", observations::replace).hint("r replace"),
+        &key_in::<Editing>("x <Delete>", "Delete this step", |cx| {
+            let step = cx.cursor.step;
+            observations::delete(cx, step);
+        })
+        .hint("x delete"),
     ],
     commands: &[],
 };
@@ -38,15 +45,15 @@ enum Row {
     Words,
 }
 
-fn rows(app: &App, is_tall: bool) -> Vec<Row> {
-    let columns = app.model().emissions.columns().unwrap_or(1).min(if is_tall { 4 } else { 1 });
-    let is_full = is_tall && app.is_light() && !app.is_crowded();
+fn rows(session: &Session, is_tall: bool) -> Vec<Row> {
+    let columns = session.model().emissions.columns().unwrap_or(1).min(if is_tall { 4 } else { 1 });
+    let is_full = is_tall && session.is_light() && !session.is_crowded();
     let others = [
         (true, Row::Viterbi),
         (is_full, Row::Posterior),
         (is_full, Row::Filter),
-        (app.sequence().labels.is_some(), Row::Known),
-        (app.model().word_ends().is_some(), Row::Words),
+        (session.sequence().labels.is_some(), Row::Known),
+        (session.model().word_ends().is_some(), Row::Words),
     ];
     let others = others.into_iter().filter_map(|(is_shown, row)| is_shown.then_some(row));
     is_tall
@@ -57,34 +64,35 @@ fn rows(app: &App, is_tall: bool) -> Vec<Row> {
         .collect()
 }
 
-pub(in crate::tui) fn height(app: &App, is_tall: bool) -> u16 {
-    rows(app, is_tall).len() as u16 + 2
+pub(in crate::tui) fn height(session: &Session, is_tall: bool) -> u16 {
+    rows(session, is_tall).len() as u16 + 2
 }
 
-pub(in crate::tui) fn draw(app: &App, lit: &Lit, area: Rect, canvas: &mut Canvas) {
-    let inner = canvas.frame(area, "Observations", app.focus == Pane::Observations);
-    let is_tall = rows(app, true).len() <= inner.height.into();
-    let mut rows = rows(app, is_tall);
+pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Canvas) {
+    let inner = canvas.frame(area, "Observations", scene.ui.focus == Pane::Observations);
+    let is_tall = rows(scene, true).len() <= inner.height.into();
+    let mut rows = rows(scene, is_tall);
     // The trellis reaches only as far as one band does.
     if usize::from(inner.height) > 2 * rows.len() {
         rows.retain(|row| !matches!(row, Row::Posterior | Row::Filter));
     }
-    let strips = Strip::all(app, inner, rows.len());
+    let strips = Strip::all(scene, inner, rows.len());
     strips.iter().for_each(|strip| strip.draw(&rows, lit, canvas));
     let legend = || Some((strips.iter().find_map(Strip::legend)?, canvas.theme.dim()));
-    if let Some((words, style)) = caption(app).map(|words| (words, Style::new())).or_else(legend) {
-        let words = text::fit(&app.spelled(&words), usize::from(area.width).saturating_sub(18));
+    if let Some((words, style)) = caption(scene).map(|words| (words, Style::new())).or_else(legend)
+    {
+        let words = text::fit(&scene.spelled(&words), usize::from(area.width).saturating_sub(18));
         canvas.caption(area, 0, Line::styled(words, style));
     }
 }
 
-fn title(app: &App, row: Row) -> String {
-    let (model, has_times) = (app.model(), app.sequence().times.is_some());
+fn title(session: &Session, row: Row) -> String {
+    let (model, has_times) = (session.model(), session.sequence().times.is_some());
     match row {
         Row::Seen(column) => column_name(model, column).unwrap_or("seen".into()),
         Row::Time => if has_times { "time" } else { "step" }.into(),
         Row::Viterbi => "Viterbi".into(),
-        Row::Posterior if app.launch.look.ascii => "gamma".into(),
+        Row::Posterior if session.launch.look.ascii => "gamma".into(),
         Row::Posterior => "best γ".into(),
         Row::Filter => "filter".into(),
         Row::Known => "known".into(),
@@ -92,13 +100,13 @@ fn title(app: &App, row: Row) -> String {
     }
 }
 
-fn viterbi(app: &App, step: usize) -> Option<usize> {
-    app.checkpoints()?.path()?.states.get(step)
+fn viterbi(session: &Session, step: usize) -> Option<usize> {
+    session.checkpoints()?.path()?.states.get(step)
 }
 
 /// The cursor's step in full. For a gap, that is what it probably was, given everything else.
-fn caption(app: &App) -> Option<String> {
-    let (model, sequence, step) = (app.model(), app.sequence(), app.cursor.step);
+fn caption(session: &Session) -> Option<String> {
+    let (model, sequence, step) = (session.model(), session.sequence(), session.cursor.step);
     if sequence.is_empty() {
         return None;
     }
@@ -108,6 +116,6 @@ fn caption(app: &App) -> Option<String> {
         let whole = || seen(model, &sequence.values.get(step), 120);
         return (time.is_some() || is_cut).then(|| time.unwrap_or_default() + &whole());
     }
-    let guess = describe(model, &app.glimpse()?.completion(sequence, step)?);
+    let guess = describe(model, &session.glimpse()?.completion(sequence, step)?);
     Some(format!("{}? is probably {guess}", time.unwrap_or_default()))
 }

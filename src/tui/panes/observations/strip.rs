@@ -8,15 +8,18 @@ use ratatui::text::{Line, Span};
 
 use super::{Row, TITLE, title, viterbi};
 use crate::model::Observation;
+use crate::tui::context::Scene;
+use crate::tui::draw::{Canvas, text};
 use crate::tui::editing::observations::Editor;
+use crate::tui::labels::{seen, short_name, widest};
 use crate::tui::panes::trellis::{Decodings, page_beside};
-use crate::tui::panes::{seen, short_name, widest};
-use crate::tui::{App, Canvas, Lit, Pane, text};
+use crate::tui::session::Session;
+use crate::tui::state::{Lit, Pane};
 
 const ECHO: &str = " as Viterbi";
 
 pub(super) struct Strip<'a> {
-    app: &'a App,
+    scene: &'a Scene<'a>,
     area: Rect,
     steps: Range<usize>,
     /// The cells from one step to the next.
@@ -27,21 +30,22 @@ pub(super) struct Strip<'a> {
 
 impl<'a> Strip<'a> {
     /// The bands of `lines` each that fill `area`, around the cursor.
-    pub fn all(app: &'a App, area: Rect, lines: usize) -> Vec<Self> {
-        let (model, len) = (app.model(), app.sequence().len());
+    pub fn all(scene: &'a Scene<'a>, area: Rect, lines: usize) -> Vec<Self> {
+        let (model, len) = (scene.model(), scene.sequence().len());
         let room = usize::from(area.width).saturating_sub(TITLE);
-        let editor = app.layer::<Editor>().filter(|editor| !editor.overwrites || editor.at == len);
+        let editor =
+            scene.layers.get::<Editor>().filter(|editor| !editor.overwrites || editor.at == len);
         let opening = editor.map(|editor| editor.at);
         let places = len + usize::from(opening.is_some());
         // The first words of a large vocabulary may all be short.
         let least = |symbols: &[String]| {
-            if symbols.len() > 256 && app.model().word_ends().is_none() { 8 } else { 1 }
+            if symbols.len() > 256 && scene.model().word_ends().is_none() { 8 } else { 1 }
         };
         let value = model.symbols().map_or(6, |symbols| widest(symbols, 10).max(least(symbols)));
         let roomy = value.max(widest(&model.states, 12)) + 2;
         let pitch = (room / places.max(1)).clamp(value + 1, roomy);
         let pitch = match value {
-            _ if app.is_crowded() => roomy + 1,
+            _ if scene.is_crowded() => roomy + 1,
             1 if len > 1000 => 1,
             _ => pitch,
         };
@@ -49,7 +53,7 @@ impl<'a> Strip<'a> {
             ((room / pitch).max(1), ((usize::from(area.height) + 1) / (lines + 1)).max(1));
         let shown = match opening {
             Some(at) => text::page(at, places, across * bands),
-            None => page_beside(app, places, across * bands),
+            None => page_beside(scene, places, across * bands),
         };
         let step = |place: usize| place - usize::from(opening.is_some_and(|at| place > at));
         let band = |band: usize| {
@@ -58,45 +62,45 @@ impl<'a> Strip<'a> {
             let top = area.y + (band * (lines + 1)) as u16;
             let area = Rect { y: top, height: lines as u16, ..area }.intersection(area);
             let opening = opening.filter(|at| places.contains(at));
-            Self { app, area, steps: step(places.start)..step(places.end), pitch, opening }
+            Self { scene, area, steps: step(places.start)..step(places.end), pitch, opening }
         };
         (0..shown.len().div_ceil(across).max(1)).map(band).collect()
     }
 
     pub fn draw(&self, rows: &[Row], lit: &Lit, canvas: &mut Canvas) {
-        let (&Self { app, area, pitch, .. }, dim) = (self, canvas.theme.dim());
-        let picks = |step| Decodings::at(app, step);
+        let (&Self { scene, area, pitch, .. }, dim) = (self, canvas.theme.dim());
+        let picks = |step| Decodings::at(scene, step);
         for (line, &row) in rows.iter().enumerate() {
-            canvas.line(area, line, Span::styled(text::fit(&title(app, row), TITLE - 1), dim));
+            canvas.line(area, line, Span::styled(text::fit(&title(scene, row), TITLE - 1), dim));
             match row {
                 Row::Time => self.draw_times(line, canvas),
                 Row::Seen(column) => self.draw_seen(lit, column, line, canvas),
                 Row::Viterbi
-                    if !self.steps.is_empty() && viterbi(app, self.steps.start).is_none() =>
+                    if !self.steps.is_empty() && viterbi(scene, self.steps.start).is_none() =>
                 {
-                    let why = if app.checkpoints().is_some() {
+                    let why = if scene.checkpoints().is_some() {
                         "no path explains this data"
                     } else {
                         "…"
                     };
                     canvas.put(area, TITLE, line, Span::styled(why, dim));
                 }
-                Row::Viterbi => self.draw_states(row, line, canvas, |step| viterbi(app, step)),
+                Row::Viterbi => self.draw_states(row, line, canvas, |step| viterbi(scene, step)),
                 Row::Posterior => {
                     self.draw_states(row, line, canvas, |step| Some(picks(step)?.posterior))
                 }
                 Row::Filter => {
                     self.draw_states(row, line, canvas, |step| Some(picks(step)?.filter))
                 }
-                Row::Known => self.draw_states(row, line, canvas, |step| known(app, step)),
+                Row::Known => self.draw_states(row, line, canvas, |step| known(scene, step)),
                 Row::Words => self.draw_words(line, canvas),
             }
         }
         self.draw_marks(canvas);
         let first = self.steps.start;
-        canvas.on_click(area, move |app, at| {
-            app.focus = Pane::Observations;
-            app.go_to(first + usize::from(at.x - area.x).saturating_sub(TITLE) / pitch);
+        canvas.on_click(area, move |cx, at| {
+            cx.ui.focus = Pane::Observations;
+            cx.go_to(first + usize::from(at.x - area.x).saturating_sub(TITLE) / pitch);
         });
     }
 
@@ -111,7 +115,7 @@ impl<'a> Strip<'a> {
     }
 
     fn draw_times(&self, line: usize, canvas: &mut Canvas) {
-        let times = self.app.sequence().times.as_ref();
+        let times = self.scene.sequence().times.as_ref();
         let label = |step: usize| {
             times.map_or((step + 1).to_string(), |times| text::fit(times.get(step), 20))
         };
@@ -133,14 +137,14 @@ impl<'a> Strip<'a> {
     }
 
     fn draw_seen(&self, lit: &Lit, column: usize, line: usize, canvas: &mut Canvas) {
-        let (app, theme) = (self.app, canvas.theme);
+        let (scene, theme) = (self.scene, canvas.theme);
         for step in self.steps.clone() {
-            let mut observation = app.sequence().values.get(step);
+            let mut observation = scene.sequence().values.get(step);
             if let Observation::Numbers(row) = &mut observation {
                 *row = vec![row[column]];
             }
             let style = match () {
-                () if step == app.cursor.step && self.opening.is_none() => theme.cursor(),
+                () if step == scene.cursor.step && self.opening.is_none() => theme.cursor(),
                 () if lit.steps.contains(&step) => theme.lit(),
                 () => Style::new(),
             };
@@ -148,10 +152,10 @@ impl<'a> Strip<'a> {
                 self.area,
                 self.left(step),
                 line,
-                Span::styled(seen(app.model(), &observation, self.cells()), style),
+                Span::styled(seen(scene.model(), &observation, self.cells()), style),
             );
         }
-        if let Some((at, editor)) = self.opening.zip(app.layer::<Editor>()) {
+        if let Some((at, editor)) = self.opening.zip(scene.layers.get::<Editor>()) {
             let typed = text::pad(
                 if editor.typed().is_empty() { "+" } else { editor.typed() },
                 self.cells(),
@@ -173,13 +177,13 @@ impl<'a> Strip<'a> {
         canvas: &mut Canvas,
         state_at: impl Fn(usize) -> Option<usize>,
     ) {
-        let states = &self.app.model().states;
+        let states = &self.scene.model().states;
         let is_roomy = widest(states, 12) < self.pitch;
         // In a crowded row, another decoding shows only where it leaves Viterbi's.
         let may_echo = !is_roomy && matches!(row, Row::Posterior | Row::Filter);
         let entry = |step| {
             let is_echo =
-                may_echo && state_at(step).is_some_and(|it| Some(it) == viterbi(self.app, step));
+                may_echo && state_at(step).is_some_and(|it| Some(it) == viterbi(self.scene, step));
             (step, state_at(step).filter(|_| !is_echo), is_echo)
         };
         let steps: Vec<_> = self.steps.clone().map(entry).collect();
@@ -201,7 +205,7 @@ impl<'a> Strip<'a> {
             // A band of blanks takes a third of the bytes that a line does.
             let (tail, style) = match canvas.theme {
                 theme if is_roomy => ("", theme.state(state)),
-                theme if theme.has_colour() && !self.app.launch.look.ascii => {
+                theme if theme.has_colour() && !self.scene.launch.look.ascii => {
                     (" ", theme.tint(state, 1.0))
                 }
                 theme => ("━", theme.state(state)),
@@ -212,16 +216,17 @@ impl<'a> Strip<'a> {
     }
 
     fn draw_words(&self, line: usize, canvas: &mut Canvas) {
-        let Some((ends, symbols)) = self.app.model().word_ends().zip(self.app.model().symbols())
+        let Some((ends, symbols)) =
+            self.scene.model().word_ends().zip(self.scene.model().symbols())
         else {
             return;
         };
         let mut words = Line::default();
         for step in self.steps.clone() {
-            let Some(state) = viterbi(self.app, step) else { return };
+            let Some(state) = viterbi(self.scene, step) else { return };
             let cells = widest(symbols, 10);
             words.push_span(
-                seen(self.app.model(), &self.app.sequence().values.get(step), cells).bold(),
+                seen(self.scene.model(), &self.scene.sequence().values.get(step), cells).bold(),
             );
             words.extend(ends.contains(&state).then(|| Span::styled("/", canvas.theme.dim())));
         }
@@ -230,19 +235,20 @@ impl<'a> Strip<'a> {
 
     /// A step's mark and what it means: the decodings disagree there, or miss a known state.
     fn mark(&self, step: usize) -> Option<(Span<'static>, &'static str)> {
-        let app = self.app;
-        let cross = Span::styled("✗", app.theme().warning());
-        if app.checkpoints()?.score().impossible_at == Some(step) {
+        let scene = self.scene;
+        let cross = Span::styled("✗", scene.theme().warning());
+        if scene.checkpoints()?.score().impossible_at == Some(step) {
             return Some((cross, "impossible from here"));
         }
-        if let Some(known) = known(app, step) {
-            return (viterbi(app, step)? != known).then_some((cross, "not the known state"));
+        if let Some(known) = known(scene, step) {
+            return (viterbi(scene, step)? != known).then_some((cross, "not the known state"));
         }
-        let is_marked = app.is_light() && !app.is_crowded() && self.pitch > 1 && !app.zoomed;
-        let picks = is_marked.then(|| Decodings::at(app, step))??;
+        let is_marked =
+            scene.is_light() && !scene.is_crowded() && self.pitch > 1 && !scene.ui.zoomed;
+        let picks = is_marked.then(|| Decodings::at(scene, step))??;
         let meaning =
             picks.broken_from.map_or("Viterbi, γ, filter differ", |_| "γ's path cannot happen");
-        Some((picks.mark(app)?, meaning))
+        Some((picks.mark(scene)?, meaning))
     }
 
     /// What the first mark in view means.
@@ -259,6 +265,6 @@ impl<'a> Strip<'a> {
     }
 }
 
-fn known(app: &App, step: usize) -> Option<usize> {
-    app.sequence().labels.as_ref()?.get(step)
+fn known(session: &Session, step: usize) -> Option<usize> {
+    session.sequence().labels.as_ref()?.get(step)
 }

@@ -3,11 +3,12 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::sheet::{GUTTER, Sheet};
+use super::page::{GUTTER, Page};
 use crate::explain::{Cell, Quantity};
-use crate::tui::{Canvas, Mark, glyphs};
+use crate::tui::draw::{Canvas, glyphs};
+use crate::tui::state::Mark;
 
-impl Sheet<'_> {
+impl Page<'_> {
     /// The line that `cell` is drawn on, if it is in view.
     fn line(&self, cell: Cell) -> Option<usize> {
         let row = self.rows.iter().find(|row| Cell { step: cell.step, ..row.cell } == cell)?;
@@ -53,30 +54,29 @@ impl Sheet<'_> {
     }
 }
 
-pub(super) fn draw(sheet: &Sheet, canvas: &mut Canvas) {
-    let (app, target) = (sheet.app, sheet.app.cell());
+pub(super) fn draw(page: &Page, canvas: &mut Canvas) {
+    let (cx, target) = (page.scene, page.scene.cell());
     let feeds =
         |cell: &Cell| cell.quantity == target.quantity && cell.step.abs_diff(target.step) == 1;
-    let mut sources: Vec<_> = sheet.lit.cells.iter().copied().filter(feeds).collect();
+    let mut sources: Vec<_> = page.lit.cells.iter().copied().filter(feeds).collect();
     let from = sources.first().map(|source| source.step);
     sources.retain(|source| Some(source.step) == from);
-    let path = app
+    let path = cx
         .checkpoints()
         .and_then(|checkpoints| checkpoints.path())
         .filter(|_| target.quantity == Quantity::Delta);
     let on_path = |step: usize| {
         let cell = Cell { step, state: path?.states.get(step)?, ..target };
-        (sheet.mark(cell) != Some(Mark::Hidden)).then_some(cell)
+        (page.mark(cell) != Some(Mark::Hidden)).then_some(cell)
     };
     // A mode that marks cells may be building the path up, and must not have it given away.
-    if !app.is_crowded() && app.layers.iter().all(|layer| layer.lit(app).is_none()) {
-        for step in
-            sheet.steps.clone().skip(1).filter(|&step| step != target.step || from.is_none())
+    if !cx.is_crowded() && cx.layers.iter().all(|layer| layer.highlights(cx).is_none()) {
+        for step in page.steps.clone().skip(1).filter(|&step| step != target.step || from.is_none())
         {
             if let Some((before, cell)) = on_path(step - 1).zip(on_path(step)) {
-                sheet.join(&[before], cell, false, canvas.theme.state(cell.state), canvas);
+                page.join(&[before], cell, false, canvas.theme.state(cell.state), canvas);
             }
         }
     }
-    sheet.join(&sources, target, true, canvas.theme.lit(), canvas);
+    page.join(&sources, target, true, canvas.theme.lit(), canvas);
 }

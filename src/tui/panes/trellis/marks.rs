@@ -10,8 +10,10 @@ use crate::explain::{Cell, Quantity};
 use crate::math::Wide;
 use crate::model::Sequence;
 
-use crate::tui::panes::short_name;
-use crate::tui::{App, Outcome};
+use crate::tui::context::Scene;
+use crate::tui::labels::short_name;
+use crate::tui::session::Session;
+use crate::tui::state::Outcome;
 
 /// The state that each way of decoding picks at one step.
 pub(in crate::tui) struct Decodings {
@@ -23,9 +25,9 @@ pub(in crate::tui) struct Decodings {
 }
 
 impl Decodings {
-    pub fn at(app: &App, step: usize) -> Option<Self> {
-        let viterbi = app.checkpoints()?.path()?.states.get(step)?;
-        let trellis = covering(app, step)?;
+    pub fn at(session: &Session, step: usize) -> Option<Self> {
+        let viterbi = session.checkpoints()?.path()?.states.get(step)?;
+        let trellis = covering(session, step)?;
         let posterior = trellis.posterior_state(step);
         let before = (step > trellis.steps().start).then(|| trellis.posterior_state(step - 1));
         let broken_from =
@@ -33,15 +35,15 @@ impl Decodings {
         Some(Self { viterbi, posterior, filter: trellis.filter_state(step), broken_from })
     }
 
-    pub fn mark(&self, app: &App) -> Option<Span<'static>> {
+    pub fn mark(&self, session: &Session) -> Option<Span<'static>> {
         let differ = self.viterbi != self.posterior || self.viterbi != self.filter;
-        let broken = self.broken_from.map(|_| Span::styled("✗", app.theme().warning()));
-        broken.or(differ.then(|| Span::styled("≠", app.theme().dim())))
+        let broken = self.broken_from.map(|_| Span::styled("✗", session.theme().warning()));
+        broken.or(differ.then(|| Span::styled("≠", session.theme().dim())))
     }
 }
 
-fn covering(app: &App, step: usize) -> Option<&Trellis> {
-    app.trellis().filter(|trellis| trellis.steps().contains(&step))
+fn covering(session: &Session, step: usize) -> Option<&Trellis> {
+    session.trellis().filter(|trellis| trellis.steps().contains(&step))
 }
 
 /// Whether every α at `step` is too small for an `f64`, though not all are zero.
@@ -58,31 +60,33 @@ fn underflows_at(trellis: &Trellis, step: usize) -> bool {
     !was_lost && has_underflowed(trellis, step)
 }
 
-fn impossible_at(app: &App) -> Option<usize> {
-    app.checkpoints()?.score().impossible_at
+fn impossible_at(session: &Session) -> Option<usize> {
+    session.checkpoints()?.score().impossible_at
 }
 
 /// The mark beside a step's number.
-pub(super) fn of_step(app: &App, step: usize) -> Option<Span<'static>> {
-    match app.cursor.quantity {
-        _ if impossible_at(app) == Some(step) => Some(Span::styled("✗", app.theme().warning())),
-        Quantity::Alpha | Quantity::Beta => underflows_at(covering(app, step)?, step)
-            .then(|| Span::styled("↓", app.theme().warning())),
-        _ => Decodings::at(app, step)?.mark(app),
+pub(super) fn of_step(session: &Session, step: usize) -> Option<Span<'static>> {
+    match session.cursor.quantity {
+        _ if impossible_at(session) == Some(step) => {
+            Some(Span::styled("✗", session.theme().warning()))
+        }
+        Quantity::Alpha | Quantity::Beta => underflows_at(covering(session, step)?, step)
+            .then(|| Span::styled("↓", session.theme().warning())),
+        _ => Decodings::at(session, step)?.mark(session),
     }
 }
 
 /// The mark before a number: whether it is on the Viterbi path, or is reached by a tie.
-pub(super) fn of_cell(app: &App, cell: Cell) -> &'static str {
+pub(super) fn of_cell(scene: &Scene, cell: Cell) -> &'static str {
     if cell.quantity != Quantity::Delta {
         return " ";
     }
-    let is_building = app.layers.iter().any(|layer| layer.lit(app).is_some());
+    let is_building = scene.layers.iter().any(|layer| layer.highlights(scene).is_some());
     let path =
-        app.checkpoints().and_then(|checkpoints| checkpoints.path()).filter(|_| !is_building);
+        scene.checkpoints().and_then(|checkpoints| checkpoints.path()).filter(|_| !is_building);
     let is_on_path = path.is_some_and(|path| path.states.get(cell.step) == Some(cell.state));
     // Ties cost N for each cell, so with many states only the path is looked at.
-    let trellis = covering(app, cell.step).filter(|_| is_on_path || app.is_light());
+    let trellis = covering(scene, cell.step).filter(|_| is_on_path || scene.is_light());
     let is_tied =
         trellis.is_some_and(|trellis| trellis.best_sources(cell.step, cell.state).len() > 1);
     match (is_tied, is_on_path) {
@@ -93,26 +97,26 @@ pub(super) fn of_cell(app: &App, cell: Cell) -> &'static str {
 }
 
 /// What there is to say about the cursor's step, in place of the view's usual caption.
-pub(super) fn note(app: &App) -> Option<(String, Style)> {
-    let (step, theme) = (app.cursor.step, app.theme());
-    if let Some(at) = impossible_at(app) {
+pub(super) fn note(scene: &Scene) -> Option<(String, Style)> {
+    let (step, theme) = (scene.cursor.step, scene.theme());
+    if let Some(at) = impossible_at(scene) {
         let advice =
             if at == step { "Why says why".into() } else { format!(":{} goes there", at + 1) };
         return Some((format!("✗ impossible at step {}; {advice}", at + 1), theme.warning()));
     }
-    let Some(trellis) = app.trellis() else {
+    let Some(trellis) = scene.trellis() else {
         return Some(("… the full pass is still running".into(), theme.lit()));
     };
-    if matches!(app.cursor.quantity, Quantity::Alpha | Quantity::Beta) {
-        let words = format!("↓ a plain 64-bit {} would be 0 here", app.spelled("α"));
+    if matches!(scene.cursor.quantity, Quantity::Alpha | Quantity::Beta) {
+        let words = format!("↓ a plain 64-bit {} would be 0 here", scene.spelled("α"));
         return has_underflowed(trellis, step).then(|| (words, theme.dim()));
     }
-    if of_cell(app, app.cell()) == "=" {
+    if of_cell(scene, scene.cell()) == "=" {
         return Some(("= a tie: the earliest state is taken".into(), theme.lit()));
     }
     let (picks, name) =
-        (Decodings::at(app, step)?, |state: usize| short_name(&app.model().states, state, 8));
-    let (mark, gamma) = (picks.mark(app)?, app.spelled("γ"));
+        (Decodings::at(scene, step)?, |state: usize| short_name(&scene.model().states, state, 8));
+    let (mark, gamma) = (picks.mark(scene)?, scene.spelled("γ"));
     let words = match picks.broken_from {
         Some(from) => {
             format!(
@@ -132,10 +136,10 @@ pub(super) fn note(app: &App) -> Option<(String, Style)> {
 }
 
 /// Goes to the first step where α is out of an `f64`'s reach.
-pub(in crate::tui) fn find_underflow(app: &mut App, _: &str) -> Outcome {
-    let checkpoints = Arc::clone(app.checkpoints().ok_or("the full pass is still running")?);
+pub(in crate::tui) fn find_underflow(session: &mut Session) -> Outcome {
+    let checkpoints = Arc::clone(session.checkpoints().ok_or("the full pass is still running")?);
 
-    let (index, revision) = (app.cursor.sequence, app.revision());
+    let (index, revision) = (session.cursor.sequence, session.revision());
     let work = move |engine: &Engine, data: &[Sequence]| -> Result<_, EngineError> {
         for mut steps in checkpoints.blocks() {
             let trellis = checkpoints.forward_backward(engine, &data[index], steps.clone())?;
@@ -145,11 +149,11 @@ pub(in crate::tui) fn find_underflow(app: &mut App, _: &str) -> Outcome {
         }
         Ok(None)
     };
-    app.in_background("underflow", work, move |app, found| match found {
-        _ if (index, revision) != (app.cursor.sequence, app.revision()) => {}
-        Ok(Some(step)) => app.show(Cell { quantity: Quantity::Alpha, step, ..app.cell() }),
-        Ok(None) => app.say("A plain 64-bit α never underflows on this sequence"),
-        Err(error) => app.warn(error),
+    session.in_background("underflow", work, move |session, found| match found {
+        _ if (index, revision) != (session.cursor.sequence, session.revision()) => {}
+        Ok(Some(step)) => session.show(Cell { quantity: Quantity::Alpha, step, ..session.cell() }),
+        Ok(None) => session.say("A plain 64-bit α never underflows on this sequence"),
+        Err(error) => session.warn(error),
     });
     Ok(())
 }

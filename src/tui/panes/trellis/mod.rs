@@ -2,22 +2,26 @@
 
 mod edges;
 mod marks;
-mod sheet;
+mod page;
 
 use std::ops::Range;
 
 pub(in crate::tui) use marks::{Decodings, find_underflow};
+use page::{Page, Widths, blocks, rows_per_block};
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
-use sheet::{Sheet, Widths, blocks, rows_per_block};
 
 use crate::explain::{Numbers, Quantity};
-use crate::tui::{App, Canvas, Keymap, Lit, Pane, key, text};
+use crate::tui::context::{Context, Scene, key};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::session::{FOLLOWING, Session};
+use crate::tui::state::{Lit, Pane, Place};
 
 pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     title: "In the Trellis pane",
-    keys: &[key("^", "List the likeliest states first, or in order", toggle_order)],
+    keys: &[&key("^", "List the likeliest states first, or in order", |cx| toggle_order(cx))],
     commands: &[],
 };
 
@@ -35,20 +39,24 @@ const VIEWS: [(Quantity, &str, &str); 5] = [
     (Quantity::Xi, "ξ", "ξ sees the past and the future"),
 ];
 
-fn toggle_order(app: &mut App) {
-    (app.cursor.sorted, app.cursor.is_pinned) = (Some(!app.is_sorted()), false);
+fn toggle_order(session: &mut Session) {
+    (session.cursor.sorted, session.cursor.is_pinned) = (Some(!session.is_sorted()), false);
 }
 
 /// The height that the pane would like, out of `most`.
-pub(in crate::tui) fn height(app: &App, most: u16) -> u16 {
+pub(in crate::tui) fn height(session: &Session, most: u16) -> u16 {
     // Where there is room it is the same in every view but ξ, so that switching moves nothing else.
-    let states = app.model().states.len();
-    let most = if app.is_sorted() && app.is_crowded() { most.min(SORTED_HEIGHT) } else { most };
-    let rows = rows_per_block(app).max(2 * states);
-    let heights =
-        [(2 * rows).max(6 * states) + 6, 2 * rows + 5, blocks(app).len() * rows_per_block(app) + 4];
+    let states = session.model().states.len();
+    let most =
+        if session.is_sorted() && session.is_crowded() { most.min(SORTED_HEIGHT) } else { most };
+    let rows = rows_per_block(session).max(2 * states);
+    let heights = [
+        (2 * rows).max(6 * states) + 6,
+        2 * rows + 5,
+        blocks(session).len() * rows_per_block(session) + 4,
+    ];
     // Where α and β do not both fit, one of them is shown, and Why has the rest.
-    let tight = [blocks(app).len(), 1].map(|count| count * rows_per_block(app) + 3);
+    let tight = [blocks(session).len(), 1].map(|count| count * rows_per_block(session) + 3);
     heights
         .into_iter()
         .chain(tight)
@@ -57,45 +65,47 @@ pub(in crate::tui) fn height(app: &App, most: u16) -> u16 {
 }
 
 /// The steps in view.
-pub(in crate::tui) fn shown(app: &App) -> Range<usize> {
-    widths(app).steps(app, app.cursor.step)
+pub(in crate::tui) fn shown(session: &Session) -> Range<usize> {
+    widths(session).steps(session, session.cursor.step)
 }
 
-fn widths(app: &App) -> Widths {
-    let area = app.layout().area(Pane::Trellis).unwrap_or(Rect::from(app.size));
-    Widths::new(app, area.inner(Margin::new(2, 1)))
+fn widths(session: &Session) -> Widths {
+    let area = session.layout().area(Pane::Trellis).unwrap_or(Rect::from(session.ui.size));
+    Widths::new(session, area.inner(Margin::new(2, 1)))
 }
 
 /// The page of `len` steps that another pane shows in `room` places. It turns a step late where the
 /// trellis turns too, so that one key never sends both over a slow link.
-pub(in crate::tui) fn page_beside(app: &App, len: usize, room: usize) -> Range<usize> {
-    let (widths, step) = (widths(app), app.cursor.step);
-    let turns = room > 2 && step > 0 && widths.steps(app, step) != widths.steps(app, step - 1);
+pub(in crate::tui) fn page_beside(session: &Session, len: usize, room: usize) -> Range<usize> {
+    let (widths, step) = (widths(session), session.cursor.step);
+    let turns =
+        room > 2 && step > 0 && widths.steps(session, step) != widths.steps(session, step - 1);
     text::page(step - usize::from(turns), len, room)
 }
 
 /// The steps from one page to the next.
-pub(in crate::tui) fn page(app: &App) -> isize {
-    shown(app).len().saturating_sub(2).max(1) as isize
+pub(in crate::tui) fn page(session: &Session) -> isize {
+    shown(session).len().saturating_sub(2).max(1) as isize
 }
 
 /// Moves the cursor up or down the rows as they are listed.
-pub(in crate::tui) fn move_row(app: &mut App, by: isize) {
-    let (order, blocks, rows) = (app.state_order(), blocks(app), rows_per_block(app));
-    let block = blocks.iter().position(|&quantity| quantity == app.cursor.quantity).unwrap_or(0);
-    let row = block * rows + sheet::cursor_row(app, &order);
+pub(in crate::tui) fn move_row(session: &mut Session, by: isize) {
+    let (order, blocks, rows) = (state_order(session), blocks(session), rows_per_block(session));
+    let block =
+        blocks.iter().position(|&quantity| quantity == session.cursor.quantity).unwrap_or(0);
+    let row = block * rows + page::cursor_row(session, &order);
     let row = row.saturating_add_signed(by).min(blocks.len() * rows - 1);
-    app.show(sheet::cell_at(blocks[row / rows], &order, row % rows, app.cursor.step));
+    session.show(page::cell_at(blocks[row / rows], &order, row % rows, session.cursor.step));
 }
 
-pub(in crate::tui) fn draw(app: &App, lit: &Lit, area: Rect, canvas: &mut Canvas) {
-    let view = VIEWS.iter().position(|view| view.0 == blocks(app)[0]).unwrap_or(0);
-    let inner = draw_frame(app, view, area, canvas);
+pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Canvas) {
+    let view = VIEWS.iter().position(|view| view.0 == blocks(scene)[0]).unwrap_or(0);
+    let inner = draw_frame(scene, view, area, canvas);
     let theme = canvas.theme;
-    if app.sequence().is_empty() {
-        let advice = match app.progress() {
+    if scene.sequence().is_empty() {
+        let advice = match scene.progress() {
             Some(_) => "Reading the data…",
-            None if app.is_running(crate::tui::disk::FOLLOWING) => "Waiting for data…",
+            None if scene.is_running(FOLLOWING) => "Waiting for data…",
             None => {
                 "There are no observations yet. Press i to type or paste some, or read a file with :data FILE."
             }
@@ -103,43 +113,43 @@ pub(in crate::tui) fn draw(app: &App, lit: &Lit, area: Rect, canvas: &mut Canvas
         canvas.prose(inner, 1, advice, theme.dim());
         return;
     }
-    if let Some(error) = app.error() {
+    if let Some(error) = scene.error() {
         canvas.prose(inner, 1, &error.to_string(), theme.warning());
         return;
     }
-    let sheet = Sheet::new(app, lit, inner);
-    sheet.draw(canvas);
+    let page = Page::new(scene, lit, inner);
+    page.draw(canvas);
     let room = usize::from(area.width.saturating_sub(4));
-    let (note, style) = marks::note(app).unwrap_or_else(|| {
-        let numbers = match app.numbers {
+    let (note, style) = marks::note(scene).unwrap_or_else(|| {
+        let numbers = match scene.ui.numbers {
             Numbers::Plain => "",
             Numbers::Scaled => "scaled · ",
             Numbers::Log => "ln · ",
         };
-        let order = if app.is_sorted() { "likeliest first · " } else { "" };
-        let sees = match app.cursor.quantity {
-            Quantity::Alpha if sheet.has_one_block() => "α sees the past; β is below it",
-            Quantity::Beta if sheet.has_one_block() => "β sees the future; α is above it",
-            _ if app.model().normalized => VIEWS[view].2,
+        let order = if scene.is_sorted() { "likeliest first · " } else { "" };
+        let sees = match scene.cursor.quantity {
+            Quantity::Alpha if page.has_one_block() => "α sees the past; β is below it",
+            Quantity::Beta if page.has_one_block() => "β sees the future; α is above it",
+            _ if scene.model().normalized => VIEWS[view].2,
             _ => "from weights, not probabilities",
         };
-        (format!("{numbers}{order}{}", app.spelled(sees)), theme.dim())
+        (format!("{numbers}{order}{}", scene.spelled(sees)), theme.dim())
     });
     canvas.caption(area, area.height - 1, Line::styled(text::fit(&note, room), style));
 }
 
 /// Draws the frame, with the place of the cursor and as much of the row of views as fits.
-fn draw_frame(app: &App, view: usize, area: Rect, canvas: &mut Canvas) -> Rect {
-    let (theme, len) = (canvas.theme, app.sequence().len());
+fn draw_frame(session: &Session, view: usize, area: Rect, canvas: &mut Canvas) -> Rect {
+    let (theme, len) = (canvas.theme, session.sequence().len());
     // The room left by the last step's number, so that the title holds still as the cursor moves.
     let room = usize::from(area.width).saturating_sub(2 * len.to_string().len() + 10);
     let tabs = |(title, gap, are_named): (&'static str, &str, bool)| {
         let name = |at: usize| match VIEWS[at] {
-            (Quantity::Alpha, ..) if are_named && title.is_empty() && app.launch.look.ascii => {
+            (Quantity::Alpha, ..) if are_named && title.is_empty() && session.launch.look.ascii => {
                 [gap, "alpha"].concat()
             }
-            (_, name, _) if are_named || at == view => [gap, &app.spelled(name)].concat(),
-            (quantity, ..) => [gap, text::clip(&app.spelled(quantity.letter()), 1)].concat(),
+            (_, name, _) if are_named || at == view => [gap, &session.spelled(name)].concat(),
+            (quantity, ..) => [gap, text::clip(&session.spelled(quantity.letter()), 1)].concat(),
         };
         (title, (0..VIEWS.len()).map(name).collect::<Vec<_>>())
     };
@@ -150,7 +160,7 @@ fn draw_frame(app: &App, view: usize, area: Rect, canvas: &mut Canvas) -> Rect {
         [(TITLE, " ", true), ("", " ", true), ("", "", true), ("", " ", false), ("", "", false)];
     let (title, names) =
         choices.into_iter().map(tabs).find(fits).unwrap_or((VIEWS[view].1, Vec::new()));
-    let inner = canvas.frame(area, title, app.focus == Pane::Trellis);
+    let inner = canvas.frame(area, title, session.ui.focus == Pane::Trellis);
     if title.is_empty() {
         // The corner above the states' names is free.
         canvas.line(inner, 0, TITLE.bold());
@@ -162,9 +172,49 @@ fn draw_frame(app: &App, view: usize, area: Rect, canvas: &mut Canvas) -> Rect {
         let spans =
             [Span::styled((at + 1).to_string(), key), Span::styled(name, words), " ".into()];
         let cells = canvas.put(area, column, 0, Line::from_iter(spans).style(Style::reset()));
-        canvas.on_click(cells, move |app, _| app.cursor.quantity = VIEWS[at].0);
+        canvas.on_click(cells, move |cx, _| cx.cursor.quantity = VIEWS[at].0);
         column += usize::from(cells.width);
     }
-    canvas.caption(area, 0, format!("t = {}/{len}", len.min(app.cursor.step + 1)).bold());
+    canvas.caption(area, 0, format!("t = {}/{len}", len.min(session.cursor.step + 1)).bold());
     inner
+}
+
+/// In that list, the cursor leaves a state that drops below this many others.
+const LEADING: usize = 4;
+
+/// The states in the order of the trellis's rows. Sorted, they go by their best step on the
+/// cursor's page, so that the rows hold still until the page turns.
+pub(super) fn state_order(session: &Session) -> Vec<usize> {
+    let mut order: Vec<_> = (0..session.model().states.len()).collect();
+    if let Some(trellis) = session.glimpse().filter(|_| session.is_sorted()) {
+        let is_past = matches!(session.cursor.quantity, Quantity::Alpha | Quantity::Filter);
+        let quantity = if is_past { Quantity::Filter } else { Quantity::Gamma };
+        let steps = shown(session).filter(|step| trellis.steps().contains(step));
+        let best = |&state: &usize| {
+            steps
+                .clone()
+                .map(|step| quantity.at(step, state).value(trellis).ln())
+                .fold(f64::MIN, f64::max)
+        };
+        let weights: Vec<_> = order.iter().map(best).collect();
+        order.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+    }
+    order
+}
+
+/// Keeps the cursor among the likeliest states as the steps go by, if they are listed first.
+pub(in crate::tui) fn keep_cursor_near_top(cx: &mut Context) {
+    let is_free = !cx.cursor.is_pinned && cx.is_sorted() && cx.glimpse().is_some();
+    if is_free && cx.layers.iter().all(|layer| layer.placement() == Place::Bottom) {
+        let order = state_order(cx);
+        let cursor = &mut cx.cursor;
+        cursor.drifted_from.get_or_insert(cursor.state);
+        for state in [&mut cursor.state, &mut cursor.to] {
+            if !order.iter().take(LEADING).any(|leading| leading == state) {
+                *state = order[0];
+            }
+        }
+    } else if cx.cursor.is_pinned || !cx.is_sorted() {
+        cx.cursor.drifted_from = None;
+    }
 }

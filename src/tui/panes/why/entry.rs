@@ -11,38 +11,32 @@ use crate::engine::Engine;
 use crate::explain::{Expectation, Explanation, entry_meaning};
 use crate::math::significant;
 use crate::model::{Entry, Model, Table};
-use crate::tui::inference::step_cost;
-use crate::tui::panes::short_label;
-use crate::tui::{App, Canvas, Job, Pane};
+use crate::tui::draw::Canvas;
+use crate::tui::labels::short_label;
+use crate::tui::session::{JobHandle, Session};
+use crate::tui::state::Pane;
+use crate::tui::state::inference::{Counted, step_cost};
 
 pub(in crate::tui) const COUNTING: &str = "counting";
 /// The next update is worked out unasked only if that takes at most this many multiplications.
 const CHEAP: usize = 20_000_000;
 
-/// The expected counts behind an update.
-#[derive(Default)]
-pub(crate) struct Counted {
-    /// The revision, and whether the update is the one on screen and not the next.
-    asked: Option<(u64, bool)>,
-    expectation: Option<Expectation>,
-    /// Whether Why fills the screen, while the keys still move about the model.
-    pub(in crate::tui) is_zoomed: bool,
-}
-
 /// Whether Why is about the model, and not the trellis.
-pub(super) fn is_subject(app: &App) -> bool {
-    app.focus == Pane::Model || app.focus == Pane::Training && before(app).is_some()
+pub(super) fn is_subject(session: &Session) -> bool {
+    session.ui.focus == Pane::Model
+        || session.ui.focus == Pane::Training && before(session).is_some()
 }
 
 /// The model that the update on screen was made from.
-pub(super) fn before(app: &App) -> Option<&Arc<Model>> {
-    app.run()?.before()
+pub(super) fn before(session: &Session) -> Option<&Arc<Model>> {
+    session.run()?.before()
 }
 
 /// The entry under the Model pane's cursor, or else the one that the update changed most.
-pub(super) fn subject(app: &App) -> Option<Entry> {
-    let (model, old) = (app.model(), before(app).filter(|_| app.focus == Pane::Training));
-    let Some(old) = old else { return Some(app.cursor.entry) };
+pub(super) fn subject(session: &Session) -> Option<Entry> {
+    let (model, old) =
+        (session.model(), before(session).filter(|_| session.ui.focus == Pane::Training));
+    let Some(old) = old else { return Some(session.cursor.entry) };
     let changes = model.tables().into_iter().filter_map(|table| {
         let pairs = model.numbers(table)?.iter().zip(old.numbers(table)?);
         // Means and variances have units, so their changes count in proportion.
@@ -54,43 +48,44 @@ pub(super) fn subject(app: &App) -> Option<Entry> {
 }
 
 /// Counts for the update on screen, or else the next one. A walk-through always wants the next.
-pub(in crate::tui) fn refresh(app: &mut App, wants_next: bool) {
-    app.lessons.counted.is_zoomed &= app.zoomed && is_subject(app);
-    let old = before(app).filter(|_| !wants_next).cloned();
-    let asked = Some((app.revision(), old.is_some()));
-    if app.lessons.counted.asked == asked {
+pub(in crate::tui) fn refresh(session: &mut Session) {
+    let wants_next = session.counted.wants_next;
+    session.ui.is_why_zoomed &= session.ui.zoomed && is_subject(session);
+    let old = before(session).filter(|_| !wants_next).cloned();
+    let asked = Some((session.revision(), old.is_some()));
+    if session.counted.asked == asked {
         return;
     }
-    app.cancel(COUNTING);
-    (app.lessons.counted.asked, app.lessons.counted.expectation) = (None, None);
-    let steps = || app.data().iter().map(|sequence| sequence.len()).sum::<usize>();
-    let is_cheap = || steps().saturating_mul(step_cost(app.model())) <= CHEAP;
-    let is_wanted = wants_next || is_subject(app) && (old.is_some() || is_cheap());
-    if is_wanted && !app.is_training() && app.model().normalized && steps() > 0 {
-        app.lessons.counted.asked = asked;
+    session.cancel(COUNTING);
+    (session.counted.asked, session.counted.expectation) = (None, None);
+    let steps = || session.data().iter().map(|sequence| sequence.len()).sum::<usize>();
+    let is_cheap = || steps().saturating_mul(step_cost(session.model())) <= CHEAP;
+    let is_wanted = wants_next || is_subject(session) && (old.is_some() || is_cheap());
+    if is_wanted && !session.is_training() && session.model().normalized && steps() > 0 {
+        session.counted.asked = asked;
         let (model, data) =
-            (old.unwrap_or_else(|| Arc::clone(app.model())), Arc::clone(app.data()));
-        let count = move |job: &Job| {
+            (old.unwrap_or_else(|| Arc::clone(session.model())), Arc::clone(session.data()));
+        let count = move |job: &JobHandle| {
             Expectation::new(&Engine::new(model).watching(job.watch.clone()), &data).ok()
         };
-        app.spawn(COUNTING, count, |app, counted| app.lessons.counted.expectation = counted);
+        session.spawn(COUNTING, count, |session, counted| session.counted.expectation = counted);
     }
 }
 
 /// How the update makes `entry`, once that is known.
-pub(in crate::tui) fn explanation(app: &App, entry: Entry) -> Option<Explanation> {
-    let Counted { asked, expectation, .. } = &app.lessons.counted;
+pub(in crate::tui) fn explanation(session: &Session, entry: Entry) -> Option<Explanation> {
+    let Counted { asked, expectation, .. } = &session.counted;
     let (expectation, (_, is_past)) = expectation.as_ref().zip(*asked)?;
     let mut why = expectation.entry(entry)?;
-    let (old, now) = (expectation.model().get(entry), app.model().get(entry));
+    let (old, now) = (expectation.model().get(entry), session.model().get(entry));
     let ratio = why.value.to_f64() * if why.is_negative { -1.0 } else { 1.0 };
-    let (was, update) = (significant(old, 6), app.run().map_or(0, |run| run.at));
+    let (was, update) = (significant(old, 6), session.run().map_or(0, |run| run.at));
     why.subject = format!("{} {}", if is_past { "new" } else { "next" }, why.subject);
     why.meaning = match is_past {
         true => format!("Was {was} before update {update}. {}", why.meaning),
         false => format!("It is {was} now. {}", why.meaning),
     };
-    if app.frozen().contains(entry) {
+    if session.frozen().contains(entry) {
         why.meaning = format!("It is frozen, so it stays {was} whatever the counts say.");
     } else if is_past && (now - ratio).abs() > 1e-9 * now.abs() {
         why.notes.push(format!(
@@ -104,17 +99,19 @@ pub(in crate::tui) fn explanation(app: &App, entry: Entry) -> Option<Explanation
     Some(why)
 }
 
-pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
-    let (model, theme) = (app.model(), canvas.theme);
-    let title = if app.focus == Pane::Training { "Why · the largest change" } else { "Why" };
+pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
+    let (model, theme) = (session.model(), canvas.theme);
+    let title =
+        if session.ui.focus == Pane::Training { "Why · the largest change" } else { "Why" };
     let inner = canvas.frame(area, title, false);
-    let Some(entry) = subject(app) else { return };
-    let (why, is_past) = (explanation(app, entry), before(app).is_some());
-    let (mut row, is_frozen) = (0, app.frozen().contains(entry));
+    let Some(entry) = subject(session) else { return };
+    let (why, is_past) = (explanation(session, entry), before(session).is_some());
+    let (mut row, is_frozen) = (0, session.frozen().contains(entry));
     // Where room is short, an update that has happened says more than the definition does.
     if why.is_none() || !is_past || is_frozen || inner.height > 12 {
         let value = format!(" = {}", significant(model.get(entry), 6));
-        let label = short_label(app, entry, usize::from(inner.width).saturating_sub(value.len()));
+        let label =
+            short_label(session, entry, usize::from(inner.width).saturating_sub(value.len()));
         canvas.line(inner, 0, Line::from(vec![label.bold(), value.into()]));
         row = canvas.prose(inner, 1, &entry_meaning(model, entry), Style::new());
         row += usize::from(inner.height > 5);
@@ -133,17 +130,17 @@ pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
         }
         Some(why) => {
             let is_folded = why.terms.len() + 3 > rest.height.into();
-            let used = Working { why, picked: None, shown: None }.draw(app, rest, canvas);
+            let used = Working { why, picked: None, shown: None }.draw(session, rest, canvas);
             has_more = is_folded || used.is_none();
         }
-        None if app.is_running(COUNTING) => _ = canvas.prose(rest, 0, "Counting…", theme.dim()),
-        None if app.lessons.counted.expectation.is_some() && entry.table != Table::Priors => {
+        None if session.is_running(COUNTING) => _ = canvas.prose(rest, 0, "Counting…", theme.dim()),
+        None if session.counted.expectation.is_some() && entry.table != Table::Priors => {
             let words = "An update solves for it: it is not one expected count over another.";
             canvas.prose(rest, 0, words, theme.dim());
         }
         None => {}
     }
-    let zoom = if app.zoomed {
+    let zoom = if session.ui.zoomed {
         "Z back"
     } else if has_more {
         "Z more"

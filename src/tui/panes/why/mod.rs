@@ -10,14 +10,19 @@ use ratatui::text::{Line, Span};
 use working::Working;
 
 use crate::explain::{Explainer, Explanation, Input, Numbers, Quantity};
-use crate::tui::{App, Canvas, Keymap, Lit, Pane, glyphs, key, text};
+use crate::tui::context::{Scene, key};
+use crate::tui::draw::{Canvas, glyphs, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::session::Session;
+use crate::tui::state::{Lit, Pane};
 
 pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     title: "In the Why pane",
     keys: &[
-        key("j <Down>", "Pick the next term", |app| trail::pick(app, 1)).hint("↑↓ term"),
-        key("k <Up>", "Pick the term before", |app| trail::pick(app, -1)),
-        key("<Enter>", "Follow the picked term to its cell", trail::follow).hint("⏎ follow"),
+        &key("j <Down>", "Pick the next term", |cx| trail::pick(cx, 1)).hint("↑↓ term"),
+        &key("k <Up>", "Pick the term before", |cx| trail::pick(cx, -1)),
+        &key("<Enter>", "Follow the picked term to its cell", |cx| trail::follow(cx))
+            .hint("⏎ follow"),
     ],
     commands: &[],
 };
@@ -28,45 +33,56 @@ const NO_DATA: &str = "The number under the cursor is worked out here. Tab goes 
 const FIRST_STEP: &str = "Press → for the next step, where each α adds up every way in from this column, or w to watch the trellis fill.";
 
 /// The height that the pane would like, borders included.
-pub(in crate::tui) fn height(app: &App) -> u16 {
-    app.model().states.len().min(12) as u16 + 10
+pub(in crate::tui) fn height(session: &Session) -> u16 {
+    session.model().states.len().min(12) as u16 + 10
 }
 
 /// Gives Why the whole screen, or goes back. It stays on the cell or the entry that it was about.
-pub(in crate::tui) fn zoom(app: &mut App) {
-    if entry::is_subject(app) {
-        app.zoomed = !app.lessons.counted.is_zoomed;
-        app.lessons.counted.is_zoomed = app.zoomed;
+pub(in crate::tui) fn zoom(session: &mut Session) {
+    if entry::is_subject(session) {
+        session.ui.zoomed = !session.ui.is_why_zoomed;
+        session.ui.is_why_zoomed = session.ui.zoomed;
         return;
     }
-    app.zoomed = !(app.zoomed && app.focus == Pane::Why);
-    app.focus = if app.zoomed { Pane::Why } else { Pane::Trellis };
+    session.ui.zoomed = !(session.ui.zoomed && session.ui.focus == Pane::Why);
+    session.ui.focus = if session.ui.zoomed { Pane::Why } else { Pane::Trellis };
 }
 
 /// What explains the cells around the cursor, once their numbers are known.
-pub(in crate::tui) fn explainer(app: &App) -> Option<Explainer<'_>> {
-    let trellis = app.glimpse()?;
-    let numbers = if trellis.is_preview() { Numbers::Scaled } else { app.numbers };
-    Some(Explainer { trellis, sequence: app.sequence(), numbers })
+pub(in crate::tui) fn explainer(session: &Session) -> Option<Explainer<'_>> {
+    let trellis = session.glimpse()?;
+    let numbers = if trellis.is_preview() { Numbers::Scaled } else { session.ui.numbers };
+    Some(Explainer { trellis, sequence: session.sequence(), numbers })
 }
 
 /// The arithmetic of the cell under the cursor.
-pub(in crate::tui) fn explanation(app: &App) -> Option<Explanation> {
-    let (explainer, cell) = (explainer(app)?, app.cell());
+pub(in crate::tui) fn explanation(session: &Session) -> Option<Explanation> {
+    let (explainer, cell) = (explainer(session)?, session.cell());
     // A preview may have no δ at all.
     let is_unknown = explainer.trellis.is_preview() && cell.value(explainer.trellis).is_zero();
     (!is_unknown).then(|| explainer.cell(cell))
 }
 
-pub(in crate::tui) fn lit(app: &App) -> Lit {
-    if entry::is_subject(app) {
-        return Lit { entries: entry::subject(app).into_iter().collect(), ..Lit::default() };
+pub(in crate::tui) fn refresh(session: &mut Session) {
+    trail::refresh(session);
+    entry::refresh(session);
+}
+
+/// What is highlighted in every pane.
+pub(in crate::tui) fn highlights(scene: &Scene) -> Lit {
+    let lit = scene.layers.iter().rev().find_map(|layer| layer.highlights(scene));
+    lit.unwrap_or_else(|| cursor_inputs(scene))
+}
+
+fn cursor_inputs(session: &Session) -> Lit {
+    if entry::is_subject(session) {
+        return Lit { entries: entry::subject(session).into_iter().collect(), ..Lit::default() };
     }
-    explanation(app).map(|why| inputs(app, why)).unwrap_or_default()
+    explanation(session).map(|why| inputs(session, why)).unwrap_or_default()
 }
 
 /// Everything that `why` is made of.
-pub(in crate::tui) fn inputs(app: &App, mut why: Explanation) -> Lit {
+pub(in crate::tui) fn inputs(session: &Session, mut why: Explanation) -> Lit {
     why.sort();
     if why.terms.len() > working::FEW {
         why.terms.truncate(working::LEADING);
@@ -78,58 +94,58 @@ pub(in crate::tui) fn inputs(app: &App, mut why: Explanation) -> Lit {
             Input::Emission { step, .. } => lit.steps.push(step),
             Input::Entry(_) | Input::Many => {}
         }
-        lit.entries.extend(explainer(app).into_iter().flat_map(|it| it.entries(input)));
+        lit.entries.extend(explainer(session).into_iter().flat_map(|it| it.entries(input)));
     }
     lit
 }
 
-pub(in crate::tui) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
-    if entry::is_subject(app) {
-        return entry::draw(app, area, canvas);
+pub(in crate::tui) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
+    if entry::is_subject(scene) {
+        return entry::draw(scene, area, canvas);
     }
-    let title = trail::title(app, area.width.saturating_sub(6).into());
-    let mut inner = canvas.frame(area, title, app.focus == Pane::Why);
-    let Some(mut why) = explanation(app) else {
-        let words = match app.sequence().is_empty() {
-            true => app.model().description.as_deref().unwrap_or(NO_DATA),
+    let title = trail::title(scene, area.width.saturating_sub(6).into());
+    let mut inner = canvas.frame(area, title, scene.ui.focus == Pane::Why);
+    let Some(mut why) = explanation(scene) else {
+        let words = match scene.sequence().is_empty() {
+            true => scene.model().description.as_deref().unwrap_or(NO_DATA),
             false => "Working it out…",
         };
         canvas.prose(inner, 0, &crate::model::printable(words), canvas.theme.dim());
         return;
     };
     // A corner of a large matrix says little, and would be sent again at every step.
-    let has_step = app.zoomed || !app.is_crowded();
+    let has_step = scene.ui.zoomed || !scene.is_crowded();
     let is_wide = has_step && inner.width >= WIDE;
     if is_wide {
         let width = inner.width * 11 / 20;
         step::draw(
-            app,
+            scene,
             Rect { x: inner.x + width + 4, width: inner.width - width - 4, ..inner },
             canvas,
         );
         inner.width = width;
     }
-    if app.trellis().is_none() {
+    if scene.trellis().is_none() {
         why.notes.insert(0, "These are scaled numbers, until the full pass is done.".into());
     }
-    let (leads, picked) = (trail::leads(&why), trail::picked(app, &why));
-    let used = Working { why, picked, shown: None }.draw(app, inner, canvas);
+    let (leads, picked) = (trail::leads(&why), trail::picked(scene, &why));
+    let used = Working { why, picked, shown: None }.draw(scene, inner, canvas);
     if let Some(mut row) = used.filter(|row| row + 3 < inner.height.into()) {
-        let is_first = app.cursor.quantity == Quantity::Alpha && app.cursor.step == 0;
-        if is_first && app.sequence().len() > 1 {
+        let is_first = scene.cursor.quantity == Quantity::Alpha && scene.cursor.step == 0;
+        if is_first && scene.sequence().len() > 1 {
             row = canvas.prose(inner, row + 1, FIRST_STEP, canvas.theme.dim());
         }
         if has_step && !is_wide {
-            step::draw(app, below(inner, row + 1), canvas);
+            step::draw(scene, below(inner, row + 1), canvas);
         }
     }
-    let follow = picked.map(|cell| format!("⏎ to {}", trail::label(app, cell)));
+    let follow = picked.map(|cell| format!("⏎ to {}", trail::label(scene, cell)));
     let hints = [
-        (app.focus == Pane::Trellis && entry::before(app).is_some())
+        (scene.ui.focus == Pane::Trellis && entry::before(scene).is_some())
             .then_some("Tab what the update did"),
         follow.as_deref(),
-        trail::has_way_back(app).then_some("⌫ back"),
-        (used.is_none() && !app.zoomed).then_some("Z more"),
+        trail::has_way_back(scene).then_some("⌫ back"),
+        (used.is_none() && !scene.ui.zoomed).then_some("Z more"),
         Some("M lessons"),
         (leads.len() > 1).then_some("Space term"),
     ];

@@ -7,30 +7,33 @@ use ratatui::text::{Line, Span};
 use super::{below, explainer};
 use crate::explain::{Explainer, Numbers, Quantity};
 use crate::math::Wide;
-use crate::tui::panes::{short_name, trellis, widest};
-use crate::tui::{App, Canvas, text};
+use crate::tui::context::Scene;
+use crate::tui::draw::{Canvas, text};
+use crate::tui::labels::{short_name, widest};
+use crate::tui::panes::trellis;
+use crate::tui::session::Session;
 
 /// Whichever of the two has something to say about the cursor's cell.
-pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
-    let (height, states) = (usize::from(area.height), app.model().states.len());
-    let totals = listed_steps(app).min(app.sequence().len()) + 2;
+pub(super) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
+    let (height, states) = (usize::from(area.height), scene.model().states.len());
+    let totals = listed_steps(scene).min(scene.sequence().len()) + 2;
     // Only some cells have a matrix, so with room for both it goes last and moves nothing.
     if totals + states + 7 <= height {
-        draw_totals(app, area, canvas);
-        draw_matrix(app, below(area, totals), canvas);
+        draw_totals(scene, area, canvas);
+        draw_matrix(scene, below(area, totals), canvas);
         return;
     }
     let has_room = height >= states.min(3) + 7;
     let rows =
-        has_room.then(|| draw_matrix(app, area, canvas)).flatten().map_or(0, |rows| rows + 1);
+        has_room.then(|| draw_matrix(scene, area, canvas)).flatten().map_or(0, |rows| rows + 1);
     if rows + 3 < height {
-        draw_totals(app, below(area, rows), canvas);
+        draw_totals(scene, below(area, rows), canvas);
     }
 }
 
 /// The most steps whose totals are listed. Beside the other panes, a few are all that a key can send.
-fn listed_steps(app: &App) -> usize {
-    if app.zoomed || app.lessons.is_open() { 12 } else { 4 }
+fn listed_steps(scene: &Scene) -> usize {
+    if scene.ui.zoomed || scene.layers.lesson().is_some() { 12 } else { 4 }
 }
 
 /// The cells that a number needs, to show `digits` of it at the cursor's step.
@@ -39,11 +42,18 @@ fn cells_for(value: Wide, numbers: Numbers, digits: usize) -> usize {
 }
 
 /// Draws the cursor's step as a vector times a matrix, if it is one, and returns the rows taken.
-pub(in crate::tui) fn draw_matrix(app: &App, area: Rect, canvas: &mut Canvas) -> Option<usize> {
-    let (explainer, cell, theme) = (explainer(app)?, app.cell(), canvas.theme);
-    let (names, width) = (&app.model().states, usize::from(area.width));
-    let size =
-        if app.numbers == Numbers::Scaled { Wide::ONE } else { cell.value(explainer.trellis) };
+pub(in crate::tui) fn draw_matrix(
+    session: &Session,
+    area: Rect,
+    canvas: &mut Canvas,
+) -> Option<usize> {
+    let (explainer, cell, theme) = (explainer(session)?, session.cell(), canvas.theme);
+    let (names, width) = (&session.model().states, usize::from(area.width));
+    let size = if session.ui.numbers == Numbers::Scaled {
+        Wide::ONE
+    } else {
+        cell.value(explainer.trellis)
+    };
     let names_cells = widest(names, width / 6).max(5) + 1;
     let least = cells_for(size, Numbers::Plain, 2).max(7) + 1;
     let across = (width.saturating_sub(names_cells + 1) / least).saturating_sub(1);
@@ -63,7 +73,7 @@ pub(in crate::tui) fn draw_matrix(app: &App, area: Rect, canvas: &mut Canvas) ->
             .map(|(&it, state)| Span::styled(number(it), style(state)))
             .collect()
     };
-    let mut title = Line::from(app.spelled(&form.formula).bold());
+    let mut title = Line::from(session.spelled(&form.formula).bold());
     if shown.len() < names.len() {
         title.push_span(Span::styled(
             format!("  {} of {} states", shown.len(), names.len()),
@@ -73,8 +83,8 @@ pub(in crate::tui) fn draw_matrix(app: &App, area: Rect, canvas: &mut Canvas) ->
     let matrix = if cell.quantity == Quantity::Beta { "Aᵀ" } else { "A" };
     let corner = format!(
         "{}{}",
-        text::pad(&app.spelled(&form.input.label), cells),
-        text::pad(&app.spelled(matrix), names_cells + 1)
+        text::pad(&session.spelled(&form.input.label), cells),
+        text::pad(&session.spelled(matrix), names_cells + 1)
     );
     let mut heads = Line::from(Span::styled(corner, theme.dim()));
     heads.extend(shown.clone().map(|state| name(state, cells)));
@@ -92,7 +102,7 @@ pub(in crate::tui) fn draw_matrix(app: &App, area: Rect, canvas: &mut Canvas) ->
     for (at, vector) in form.lines.iter().enumerate() {
         let own = if at + 1 == form.lines.len() { theme.accent().bold() } else { Style::new() };
         let label = Span::styled(
-            text::pad_left(&app.spelled(&vector.label), cells + names_cells - 1) + "  ",
+            text::pad_left(&session.spelled(&vector.label), cells + names_cells - 1) + "  ",
             theme.dim(),
         );
         lines.push([label].into_iter().chain(styled(&vector.values, own)).collect());
@@ -103,25 +113,25 @@ pub(in crate::tui) fn draw_matrix(app: &App, area: Rect, canvas: &mut Canvas) ->
 }
 
 /// Draws Σᵢ α(i) β(i) for the steps around the cursor, with each state's part of it.
-pub(in crate::tui) fn draw_totals(app: &App, area: Rect, canvas: &mut Canvas) {
-    let Some(explainer) = explainer(app).filter(|it| !it.trellis.is_preview()) else { return };
+pub(in crate::tui) fn draw_totals(scene: &Scene, area: Rect, canvas: &mut Canvas) {
+    let Some(explainer) = explainer(scene).filter(|it| !it.trellis.is_preview()) else { return };
     let (Explainer { trellis, numbers, .. }, theme) = (explainer.unscaled(), canvas.theme);
     let (len, width, states) =
-        (app.sequence().len(), usize::from(area.width), app.model().states.len());
+        (scene.sequence().len(), usize::from(area.width), scene.model().states.len());
     let rule = format!("{} = Σᵢ αₜ(i) · βₜ(i), at any t", explainer.likelihood_label());
-    canvas.line(area, 0, app.spelled(&rule).bold());
-    let whole = explainer.likelihood(app.cursor.step);
+    canvas.line(area, 0, scene.spelled(&rule).bold());
+    let whole = explainer.likelihood(scene.cursor.step);
     let label = len.to_string().len() + 3;
     let room = width.saturating_sub(label + numbers.write(whole, 6).len() + 1);
     let cells = (room / states).saturating_sub(3).min(cells_for(whole, numbers, 6) + 1);
     let is_spelled = numbers == Numbers::Plain && cells > cells_for(whole, numbers, 2);
     let steps = trellis::page_beside(
-        app,
+        scene,
         len,
-        usize::from(area.height).saturating_sub(1).clamp(1, listed_steps(app)),
+        usize::from(area.height).saturating_sub(1).clamp(1, listed_steps(scene)),
     );
     for (row, step) in steps.enumerate().filter(|(_, step)| trellis.steps().contains(step)) {
-        let style = if step == app.cursor.step { theme.accent().bold() } else { theme.dim() };
+        let style = if step == scene.cursor.step { theme.accent().bold() } else { theme.dim() };
         let mut line =
             Line::from(Span::styled(text::pad(&format!("t={}", step + 1), label), style));
         let (mut sum, mut used) = (Wide::ZERO, 0);

@@ -4,21 +4,13 @@ use ratatui::text::{Line, Span};
 
 use super::explanation;
 use crate::explain::{Cell, Combine, Explanation, Input, Numbers, Term};
-use crate::tui::App;
-use crate::tui::panes::with_short_names;
+use crate::tui::labels::with_short_names;
+use crate::tui::session::Session;
+use crate::tui::state::cursor::Trail;
 
-/// The way from where the user first pressed Enter to the cursor. Any other move forgets it.
-#[derive(Default)]
-pub(crate) struct Trail {
-    behind: Vec<Cell>,
-    here: Option<Cell>,
-    /// The input that the user has picked in place of the weightiest.
-    picked: Option<Cell>,
-}
-
-pub(in crate::tui) fn refresh(app: &mut App) {
-    let (here, states) = (Some(app.cell()), app.model().states.len());
-    let trail = &mut app.lessons.trail;
+pub(in crate::tui) fn refresh(session: &mut Session) {
+    let (here, states) = (Some(session.cell()), session.model().states.len());
+    let trail = &mut session.trail;
     if trail.here != here || trail.behind.iter().any(|cell| cell.state.max(cell.to) >= states) {
         *trail = Trail { here, ..Trail::default() };
     }
@@ -36,68 +28,72 @@ pub(super) fn leads(why: &Explanation) -> Vec<Cell> {
 }
 
 /// The cell that Enter leads to.
-pub(super) fn picked(app: &App, why: &Explanation) -> Option<Cell> {
+pub(super) fn picked(session: &Session, why: &Explanation) -> Option<Cell> {
     let leads = leads(why);
     let is_lead = |cell: &Cell| leads.contains(cell);
     let weightiest = || why.weightiest()?.source().filter(is_lead);
-    app.lessons.trail.picked.filter(is_lead).or_else(weightiest).or(leads.first().copied())
+    session.trail.picked.filter(is_lead).or_else(weightiest).or(leads.first().copied())
 }
 
 /// Picks the next term, or the one before.
-pub(in crate::tui) fn pick(app: &mut App, by: isize) {
-    let Some(mut why) = explanation(app) else { return };
+pub(in crate::tui) fn pick(session: &mut Session, by: isize) {
+    let Some(mut why) = explanation(session) else { return };
     // Many terms are shown with the weightiest first.
     if why.terms.len() > super::working::FEW {
         why.sort();
     }
-    let (leads, picked) = (leads(&why), picked(app, &why));
+    let (leads, picked) = (leads(&why), picked(session, &why));
     if let Some(at) = leads.iter().position(|&lead| Some(lead) == picked) {
         let next = (at as isize + by).rem_euclid(leads.len() as isize);
-        app.lessons.trail.picked = Some(leads[next as usize]);
+        session.trail.picked = Some(leads[next as usize]);
     }
 }
 
-pub(in crate::tui) fn follow(app: &mut App) {
-    let Some(why) = explanation(app) else { return };
-    match picked(app, &why) {
-        Some(cell) => go(app, cell),
+pub(in crate::tui) fn follow(session: &mut Session) {
+    let Some(why) = explanation(session) else { return };
+    match picked(session, &why) {
+        Some(cell) => go(session, cell),
         None => {
-            app.say("This is the base case: it comes from the model alone. Backspace goes back")
+            session.say("This is the base case: it comes from the model alone. Backspace goes back")
         }
     }
 }
 
 /// Goes to `cell`, and leaves a trail.
-pub(super) fn go(app: &mut App, cell: Cell) {
-    let from = app.cell();
-    app.show(cell);
-    let trail = &mut app.lessons.trail;
+pub(super) fn go(session: &mut Session, cell: Cell) {
+    let from = session.cell();
+    session.show(cell);
+    let trail = &mut session.trail;
     trail.behind.push(from);
     (trail.here, trail.picked) = (Some(cell), None);
 }
 
-pub(in crate::tui) fn back(app: &mut App) {
-    let Some(cell) = app.lessons.trail.behind.pop() else {
-        return app.say("Enter follows a term to its cell, and Backspace comes back");
+pub(in crate::tui) fn back(session: &mut Session) {
+    let Some(cell) = session.trail.behind.pop() else {
+        return session.say("Enter follows a term to its cell, and Backspace comes back");
     };
-    (app.lessons.trail.here, app.lessons.trail.picked) = (Some(cell), Some(app.cell()));
-    app.show(cell);
+    (session.trail.here, session.trail.picked) = (Some(cell), Some(session.cell()));
+    session.show(cell);
 }
 
-pub(super) fn has_way_back(app: &App) -> bool {
-    !app.lessons.trail.behind.is_empty()
+pub(super) fn has_way_back(session: &Session) -> bool {
+    !session.trail.behind.is_empty()
 }
 
 /// A cell's name, short enough for a border.
-pub(super) fn label(app: &App, cell: Cell) -> String {
-    app.spelled(&with_short_names(app.model(), &cell.label(app.model(), Numbers::Plain), 12))
+pub(super) fn label(session: &Session, cell: Cell) -> String {
+    session.spelled(&with_short_names(
+        session.model(),
+        &cell.label(session.model(), Numbers::Plain),
+        12,
+    ))
 }
 
 /// The pane's title, with as much of the trail as fits in `room`.
-pub(super) fn title(app: &App, room: usize) -> Line<'static> {
-    let (mut title, theme) = (Line::from("Why"), app.theme());
-    for cell in app.lessons.trail.behind.iter().rev() {
-        let crumb = Span::raw(format!(" {} ›", label(app, *cell)));
+pub(super) fn title(session: &Session, room: usize) -> Line<'static> {
+    let (mut title, theme) = (Line::from("Why"), session.theme());
+    for cell in session.trail.behind.iter().rev() {
+        let crumb = Span::raw(format!(" {} ›", label(session, *cell)));
         if title.width() + crumb.width() + 2 > room {
             title.spans.insert(1, Span::styled(" …", theme.dim()));
             break;

@@ -7,8 +7,9 @@ use ratatui::text::{Line, Span};
 use super::trail;
 use crate::explain::{Cell, Combine, Explanation, Factor, Numbers, Term};
 use crate::math::Wide;
-use crate::tui::panes::{BRIEF, short_name, with_short_names};
-use crate::tui::{App, Canvas, glyphs, text};
+use crate::tui::draw::{Canvas, glyphs, text};
+use crate::tui::labels::{BRIEF, short_name, with_short_names};
+use crate::tui::session::Session;
 
 /// With more terms than this, the weightiest come first.
 pub(super) const FEW: usize = 8;
@@ -37,7 +38,7 @@ struct Table {
 
 impl Table {
     fn new(
-        app: &App,
+        session: &Session,
         why: &Explanation,
         terms: &[Term],
         digits: usize,
@@ -48,7 +49,7 @@ impl Table {
         let row = |term: &Term| {
             let factor =
                 |at| term.factors.get(at).map_or(String::new(), |it: &Factor| write(it.value));
-            let mut row = vec![label(app, term, 4 * digits + 1)];
+            let mut row = vec![label(session, term, 4 * digits + 1)];
             row.extend((0..factors).map(factor));
             row.push(why.write_term(term, digits));
             row.extend(term.divisor.map(write));
@@ -59,8 +60,9 @@ impl Table {
         let columns = factors + 2 + usize::from(divisor.is_some());
         if has_headings {
             let headings = why.headings.iter().map(String::as_str).chain(divisor);
-            let headings = headings
-                .map(|it| app.spelled(&with_short_names(app.model(), &why.written(it), 12)));
+            let headings = headings.map(|it| {
+                session.spelled(&with_short_names(session.model(), &why.written(it), 12))
+            });
             let blank = || std::iter::repeat(String::new());
             rows.insert(0, blank().take(1).chain(headings).chain(blank()).take(columns).collect());
         }
@@ -96,7 +98,7 @@ impl Table {
 
 impl Working {
     /// Returns the rows that it took, unless the room was too small for the first two sentences.
-    pub fn draw(mut self, app: &App, area: Rect, canvas: &mut Canvas) -> Option<usize> {
+    pub fn draw(mut self, session: &Session, area: Rect, canvas: &mut Canvas) -> Option<usize> {
         let (width, height) = (usize::from(area.width), usize::from(area.height));
         // The lone term of a ratio would only repeat its conclusion.
         let terms = match &self.why.terms[..] {
@@ -105,8 +107,8 @@ impl Working {
         };
         let most = height.saturating_sub(terms.min(2) + 1).max(1);
         let most = if height < 10 { most.min(2) } else { most };
-        let formula = fitted(app, &self.why.formula(), width, most);
-        let lines = |words: &str| text::wrap(&app.spelled(words), width).len();
+        let formula = fitted(session, &self.why.formula(), width, most);
+        let lines = |words: &str| text::wrap(&session.spelled(words), width).len();
         // A warning is worth more than the meaning, when there is room for only one.
         let is_urgent = self.why.value.is_zero() && !self.why.notes.is_empty();
         let mut words = std::mem::take(&mut self.why.notes);
@@ -119,7 +121,7 @@ impl Working {
         // A few terms are all shown, even if that cuts the sentence short.
         let rows = rows.max(if terms < free.min(5) { terms } else { free.min(2) }).min(terms);
         // Each row is sent again at every step, and the small terms of a long sum tell little.
-        let is_long = terms > FEW && !app.zoomed && self.why.divisor_heading().is_none();
+        let is_long = terms > FEW && !session.ui.zoomed && self.why.divisor_heading().is_none();
         let rows = if is_long { rows.min(LEADING + 1) } else { rows };
 
         for (row, line) in formula.iter().enumerate() {
@@ -128,10 +130,10 @@ impl Working {
         }
         let mut row = head + gap;
         if rows > 0 {
-            row = self.draw_terms(app, area, row, rows, gap > 0, canvas);
+            row = self.draw_terms(session, area, row, rows, gap > 0, canvas);
         }
         if self.why.combine != Combine::Product || !self.why.times.is_empty() {
-            canvas.line(area, row, self.conclusion(app, width));
+            canvas.line(area, row, self.conclusion(session, width));
             row += 1 + gap;
         }
         let is_short = row + words.iter().take(2).map(|it| lines(it)).sum::<usize>() > height;
@@ -153,7 +155,7 @@ impl Working {
     /// Draws at most `rows` terms from `top`, and returns the row after them.
     fn draw_terms(
         &mut self,
-        app: &App,
+        session: &Session,
         area: Rect,
         top: usize,
         rows: usize,
@@ -176,13 +178,13 @@ impl Working {
         let tables =
             [(6, is_roomy, 12), (6, false, 8), (5, false, 5), (4, false, 5), (3, false, 0)];
         let (most_digits, longest_bar) =
-            if app.is_crowded() { (BRIEF, SHORT_BAR) } else { (6, LONGEST_BAR) };
+            if session.is_crowded() { (BRIEF, SHORT_BAR) } else { (6, LONGEST_BAR) };
         let mut tables = tables.into_iter().filter_map(|(digits, has_headings, spare)| {
             let digits = most_digits.min(digits);
-            Some(Table::new(app, why, terms, digits, has_headings))
+            Some(Table::new(session, why, terms, digits, has_headings))
                 .filter(|it| it.width() + spare <= width)
         });
-        let table = tables.next().unwrap_or_else(|| Table::new(app, why, terms, 2, false));
+        let table = tables.next().unwrap_or_else(|| Table::new(session, why, terms, 2, false));
         let first = table.rows.len() - terms.len();
         if first > 0 {
             canvas.put(
@@ -209,7 +211,7 @@ impl Working {
             }
             let cells = canvas.line(area, top + first + at, line);
             if let Some(cell) = term.source().filter(|_| self.picked.is_some()) {
-                canvas.on_click(cells, move |app, _| trail::go(app, cell));
+                canvas.on_click(cells, move |cx, _| trail::go(cx, cell));
             }
         }
         top + table.rows.len()
@@ -238,15 +240,15 @@ impl Working {
         [Span::styled(bar, colour), Span::styled(figure, style)]
     }
 
-    fn conclusion(&self, app: &App, width: usize) -> Line<'static> {
-        let (why, dim) = (&self.why, app.theme().dim());
+    fn conclusion(&self, session: &Session, width: usize) -> Line<'static> {
+        let (why, dim) = (&self.why, session.theme().dim());
         let word = match why.combine {
             Combine::Max => "  max ",
             Combine::Sum if why.numbers == Numbers::Log => "  ln Σ exp ",
             Combine::Sum => "  sum ",
             Combine::Product | Combine::Whole => "  = ",
         };
-        let word = app.spelled(word);
+        let word = session.spelled(word);
         if let Some(shown) = self.shown {
             let all = why.combined(&why.terms[..shown.min(why.terms.len())]);
             let whole = all.divisor.map(|whole| format!(" of {}", why.numbers.write(whole, 6)));
@@ -258,30 +260,30 @@ impl Working {
         let fits = |line: &String| text::width(&word) + text::width(line) <= width;
         let line = lines.find(fits).unwrap_or_else(|| format!("… = {}", why.write(6)));
         let (sum, value) = line.split_at(line.rfind(' ').map_or(0, |at| at + 1));
-        let value = Span::styled(value.to_owned(), app.theme().accent().bold());
+        let value = Span::styled(value.to_owned(), session.theme().accent().bold());
         Line::from(vec![Span::styled(word, dim), sum.to_owned().into(), value])
     }
 }
 
 /// A term's label in at most `cells`. The name of its state gives way first.
-fn label(app: &App, term: &Term, cells: usize) -> String {
-    let states = &app.model().states;
+fn label(session: &Session, term: &Term, cells: usize) -> String {
+    let states = &session.model().states;
     let shortened = term.state.and_then(|state| {
         let words = term.label.strip_suffix(&states[state])?;
         let room = cells.saturating_sub(text::width(words)).max(4);
         Some(format!("{words}{}", short_name(states, state, room)))
     });
-    text::fit(&app.spelled(shortened.as_ref().unwrap_or(&term.label)), cells)
+    text::fit(&session.spelled(shortened.as_ref().unwrap_or(&term.label)), cells)
 }
 
 /// `formula` in at most `rows` lines. Its names are cut before it breaks anywhere but after its equals
 /// sign, and at worst its factors lose what is in their brackets.
-fn fitted(app: &App, formula: &str, width: usize, rows: usize) -> Vec<String> {
-    let named = |cells| with_short_names(app.model(), formula, cells);
+fn fitted(session: &Session, formula: &str, width: usize, rows: usize) -> Vec<String> {
+    let named = |cells| with_short_names(session.model(), formula, cells);
     let fits = |lines: &Vec<String>| {
         lines.len() <= rows && lines.iter().all(|line| text::width(line) <= width)
     };
-    let whole = |formula: &str| squeezed(app, formula, width);
+    let whole = |formula: &str| squeezed(session, formula, width);
     let layouts = |formula: &str| {
         let (subject, rule) = formula.split_once(" = ").unwrap_or((formula, ""));
         [vec![whole(formula)], vec![whole(&format!("{subject} =")), whole(&format!("  {rule}"))]]
@@ -303,14 +305,17 @@ fn fitted(app: &App, formula: &str, width: usize, rows: usize) -> Vec<String> {
 }
 
 /// `formula` with as much of its air let out as it takes to fit `width`.
-fn squeezed(app: &App, formula: &str, width: usize) -> String {
+fn squeezed(session: &Session, formula: &str, width: usize) -> String {
     let passes: [&[_]; 3] =
         [&[("[ ", "["), (" ]", "]")], &[(" → ", "→"), (", ", ",")], &[(" · ", "·"), (" / ", "/")]];
-    let squeeze = |formula: String, pass: &[(&str, &str)]| match text::width(&app.spelled(&formula))
-        > width
-    {
-        true => pass.iter().fold(formula, |formula, (airy, tight)| formula.replace(airy, tight)),
-        false => formula,
-    };
-    app.spelled(&passes.into_iter().fold(formula.to_owned(), squeeze))
+    let squeeze =
+        |formula: String, pass: &[(&str, &str)]| match text::width(&session.spelled(&formula))
+            > width
+        {
+            true => {
+                pass.iter().fold(formula, |formula, (airy, tight)| formula.replace(airy, tight))
+            }
+            false => formula,
+        };
+    session.spelled(&passes.into_iter().fold(formula.to_owned(), squeeze))
 }

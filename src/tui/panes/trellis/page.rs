@@ -6,12 +6,16 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::{edges, marks};
+use super::{edges, marks, state_order};
 use crate::engine::Trellis;
 use crate::explain::{Cell, Numbers, Quantity};
 use crate::math::{Wide, significant};
-use crate::tui::panes::{BRIEF, model::share, seen, short_name, widest};
-use crate::tui::{App, Canvas, Lit, Mark, Pane, glyphs, text};
+use crate::tui::context::Scene;
+use crate::tui::draw::{Canvas, glyphs, text};
+use crate::tui::labels::{BRIEF, seen, short_name, widest};
+use crate::tui::panes::model::share;
+use crate::tui::session::Session;
+use crate::tui::state::{Lit, Mark, Pane};
 
 /// The cells between two columns, where the edges run.
 pub(super) const GUTTER: usize = 3;
@@ -20,23 +24,23 @@ const MOST_CELLS: usize = 54;
 const MOST_WITH_BARS: usize = 48;
 
 /// What stands before a block's first row.
-fn letter(app: &App, quantity: Quantity) -> String {
-    match app.launch.look.ascii {
-        true => app.spelled(quantity.letter()),
+fn letter(session: &Session, quantity: Quantity) -> String {
+    match session.launch.look.ascii {
+        true => session.spelled(quantity.letter()),
         false => text::clip(quantity.letter(), 1).to_owned(),
     }
 }
 
 /// The quantities in the cursor's view, from the top.
-pub(super) fn blocks(app: &App) -> Vec<Quantity> {
-    match app.cursor.quantity {
+pub(super) fn blocks(session: &Session) -> Vec<Quantity> {
+    match session.cursor.quantity {
         Quantity::Alpha | Quantity::Beta => vec![Quantity::Alpha, Quantity::Beta],
         quantity => vec![quantity],
     }
 }
 
-pub(super) fn rows_per_block(app: &App) -> usize {
-    app.model().states.len().pow(if app.cursor.quantity == Quantity::Xi { 2 } else { 1 })
+pub(super) fn rows_per_block(session: &Session) -> usize {
+    session.model().states.len().pow(if session.cursor.quantity == Quantity::Xi { 2 } else { 1 })
 }
 
 /// The cell in a row of a block, given the order of the states.
@@ -49,11 +53,11 @@ pub(super) fn cell_at(quantity: Quantity, order: &[usize], row: usize, step: usi
     }
 }
 
-pub(super) fn cursor_row(app: &App, order: &[usize]) -> usize {
+pub(super) fn cursor_row(session: &Session, order: &[usize]) -> usize {
     let rank = |state| order.iter().position(|&own| own == state).unwrap_or(0);
-    match app.cursor.quantity {
-        Quantity::Xi => rank(app.cursor.state) * order.len() + rank(app.cursor.to),
-        _ => rank(app.cursor.state),
+    match session.cursor.quantity {
+        Quantity::Xi => rank(session.cursor.state) * order.len() + rank(session.cursor.to),
+        _ => rank(session.cursor.state),
     }
 }
 
@@ -65,11 +69,11 @@ struct Stack {
 }
 
 impl Stack {
-    fn new(app: &App, height: usize) -> Self {
-        let (mut blocks, each) = (blocks(app), rows_per_block(app));
+    fn new(session: &Session, height: usize) -> Self {
+        let (mut blocks, each) = (blocks(session), rows_per_block(session));
         // One whole block, with every edge into the cursor, says more than a part of each.
         if (height < 5 || each < height) && height < 2 * each + 1 {
-            blocks.retain(|&quantity| quantity == app.cursor.quantity);
+            blocks.retain(|&quantity| quantity == session.cursor.quantity);
         }
         // With room to spare, α and β are followed by what they make together.
         if blocks.len() == 2 && 3 * (2 * each + 1) < height {
@@ -91,16 +95,16 @@ pub(super) struct Widths {
 }
 
 impl Widths {
-    pub fn new(app: &App, area: Rect) -> Self {
+    pub fn new(session: &Session, area: Rect) -> Self {
         let room = usize::from(area.width);
-        let (quantity, len) = (app.cursor.quantity, app.sequence().len());
-        let name = widest(&app.model().states, (room / 7).max(4));
-        let letter = text::width(&letter(app, blocks(app)[0])) + 1;
+        let (quantity, len) = (session.cursor.quantity, session.sequence().len());
+        let name = widest(&session.model().states, (room / 7).max(4));
+        let letter = text::width(&letter(session, blocks(session)[0])) + 1;
         let label = letter + if quantity == Quantity::Xi { 2 * name + 2 } else { name + 1 };
         let label = label.max(super::TITLE.len());
         // An exponent has about as many digits as the length has.
         let digits = len.to_string().len();
-        let number = match app.numbers {
+        let number = match session.ui.numbers {
             Numbers::Log => {
                 if quantity.is_share() {
                     8
@@ -114,29 +118,29 @@ impl Widths {
             Numbers::Plain if !quantity.is_share() => 7,
             _ => 6,
         };
-        let times = app.sequence().times.as_ref().filter(|times| !times.is_empty());
+        let times = session.sequence().times.as_ref().filter(|times| !times.is_empty());
         let time = times.map_or(0, |times| text::width(times.get(0)).min(10));
         let least = number.max(digits).max(time) + 1;
         let across = room.saturating_sub(label) + GUTTER;
         let columns = (across / (least + GUTTER)).clamp(1, len.max(1));
         // A page is sent whole when it turns, so a tall one has fewer columns.
-        let (stack, height) = (Stack::new(app, area.height.into()), usize::from(area.height));
-        let rows = (stack.blocks.len() * rows_per_block(app)).min(height.saturating_sub(2));
+        let (stack, height) = (Stack::new(session, area.height.into()), usize::from(area.height));
+        let rows = (stack.blocks.len() * rows_per_block(session)).min(height.saturating_sub(2));
         let cells = if stack.is_airy { MOST_WITH_BARS } else { MOST_CELLS };
-        let turns = columns < len && !app.zoomed;
+        let turns = columns < len && !session.ui.zoomed;
         let columns = if turns { columns.min((cells / rows.max(1)).max(4)) } else { columns };
         let cell = (across / columns).saturating_sub(GUTTER).clamp(least, least + 6);
         Self { letter, name, label, cell, columns }
     }
 
     /// The steps in view while the cursor is on `step`.
-    pub fn steps(&self, app: &App, step: usize) -> Range<usize> {
-        let len = app.sequence().len();
+    pub fn steps(&self, session: &Session, step: usize) -> Range<usize> {
+        let len = session.sequence().len();
         if self.columns != 2 {
             return text::page(step, len, self.columns);
         }
         // Two columns are the cursor's and that of its inputs.
-        let looks_back = !matches!(app.cursor.quantity, Quantity::Beta | Quantity::Xi);
+        let looks_back = !matches!(session.cursor.quantity, Quantity::Beta | Quantity::Xi);
         let start = step.saturating_sub(looks_back.into()).min(len - 2);
         start..start + 2
     }
@@ -148,8 +152,8 @@ pub(super) struct Row {
     pub line: usize,
 }
 
-pub(super) struct Sheet<'a> {
-    pub app: &'a App,
+pub(super) struct Page<'a> {
+    pub scene: &'a Scene<'a>,
     pub lit: &'a Lit,
     pub area: Rect,
     pub widths: Widths,
@@ -160,12 +164,12 @@ pub(super) struct Sheet<'a> {
     has_two_heads: bool,
 }
 
-impl<'a> Sheet<'a> {
-    pub fn new(app: &'a App, lit: &'a Lit, area: Rect) -> Self {
-        let widths = Widths::new(app, area);
-        let steps = widths.steps(app, app.cursor.step);
-        let (order, each, height) = (app.state_order(), rows_per_block(app), area.height.into());
-        let Stack { blocks, is_airy } = Stack::new(app, height);
+impl<'a> Page<'a> {
+    pub fn new(scene: &'a Scene<'a>, lit: &'a Lit, area: Rect) -> Self {
+        let widths = Widths::new(scene, area);
+        let steps = widths.steps(scene, scene.cursor.step);
+        let (order, each, height) = (state_order(scene), rows_per_block(scene), area.height.into());
+        let Stack { blocks, is_airy } = Stack::new(scene, height);
         let lines = |pitch: usize| blocks.len() * (each * pitch + 1) - 1;
         let pitch = 1 + usize::from(is_airy);
         let has_two_heads = lines(pitch) + 2 <= height || height > 12;
@@ -174,13 +178,13 @@ impl<'a> Sheet<'a> {
         let room = height.saturating_sub(line + gap * (blocks.len() - 1)) / blocks.len() / pitch;
         let mut rows = Vec::new();
         for quantity in blocks {
-            for row in text::page(cursor_row(app, &order), each, room.max(1)) {
+            for row in text::page(cursor_row(scene, &order), each, room.max(1)) {
                 rows.push(Row { cell: cell_at(quantity, &order, row, 0), line });
                 line += pitch;
             }
             line += gap;
         }
-        Self { app, lit, area, widths, steps, rows, is_airy, has_two_heads }
+        Self { scene, lit, area, widths, steps, rows, is_airy, has_two_heads }
     }
 
     pub fn has_one_block(&self) -> bool {
@@ -193,7 +197,7 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn mark(&self, cell: Cell) -> Option<Mark> {
-        self.app.layers.iter().rev().find_map(|layer| layer.mark(self.app, cell))
+        self.scene.layers.iter().rev().find_map(|layer| layer.mark_of(self.scene, cell))
     }
 
     pub fn draw(&self, canvas: &mut Canvas) {
@@ -208,7 +212,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn draw_labels(&self, canvas: &mut Canvas) {
-        let (states, theme) = (&self.app.model().states, canvas.theme);
+        let (states, theme) = (&self.scene.model().states, canvas.theme);
         let name = |state| {
             Span::styled(
                 text::pad(&short_name(states, state, self.widths.name), self.widths.name),
@@ -216,7 +220,11 @@ impl<'a> Sheet<'a> {
             )
         };
         for block in self.rows.chunk_by(|a, b| a.cell.quantity == b.cell.quantity) {
-            canvas.line(self.area, block[0].line, letter(self.app, block[0].cell.quantity).bold());
+            canvas.line(
+                self.area,
+                block[0].line,
+                letter(self.scene, block[0].cell.quantity).bold(),
+            );
             for Row { cell, line } in block {
                 let mut label = Line::from(name(cell.state));
                 if cell.quantity == Quantity::Xi {
@@ -224,34 +232,35 @@ impl<'a> Sheet<'a> {
                 }
                 canvas.put(self.area, self.widths.letter, *line, label);
             }
-            if let Some(last) = block.last().filter(|_| block.len() < rows_per_block(self.app)) {
+            if let Some(last) = block.last().filter(|_| block.len() < rows_per_block(self.scene)) {
                 canvas.line(self.area, last.line, Span::styled("⋮", theme.dim()));
             }
         }
     }
 
     fn draw_head(&self, step: usize, canvas: &mut Canvas) {
-        let (app, theme, cells) = (self.app, canvas.theme, self.widths.cell - 1);
-        let time = app
+        let (scene, theme, cells) = (self.scene, canvas.theme, self.widths.cell - 1);
+        let time = scene
             .sequence()
             .times
             .as_ref()
             .map(|times| times.get(step))
             .filter(|time| !time.is_empty());
         let when = time.map_or((step + 1).to_string(), |time| text::fit(time, cells));
-        let is_cursor = step == app.cursor.step;
+        let is_cursor = step == scene.cursor.step;
         let when = Span::styled(when, if is_cursor { theme.accent().bold() } else { theme.dim() });
         // On one line, the observation may run on into the gutter, if there is one.
         let across = usize::from(self.area.width).saturating_sub(self.left(step));
         let beside = (cells + GUTTER).min(across).saturating_sub(when.width() + 3);
         let room = if self.has_two_heads { cells } else { beside };
         let style = if self.lit.steps.contains(&step) { theme.lit() } else { Style::new() };
-        let shown = Span::styled(seen(app.model(), &app.sequence().values.get(step), room), style);
+        let shown =
+            Span::styled(seen(scene.model(), &scene.sequence().values.get(step), room), style);
         // 5.4 cut down to 5 would pass for the value itself.
         let is_too_rough = room < 4
-            && app.model().symbols().is_none()
-            && shown.content != seen(app.model(), &app.sequence().values.get(step), 4);
-        let mark = marks::of_step(app, step).unwrap_or(" ".into());
+            && scene.model().symbols().is_none()
+            && shown.content != seen(scene.model(), &scene.sequence().values.get(step), 4);
+        let mark = marks::of_step(scene, step).unwrap_or(" ".into());
         if self.has_two_heads {
             canvas.put(self.area, self.left(step), 0, Line::from(vec![mark, when]));
             canvas.put(self.area, self.left(step) + 1, 1, shown);
@@ -268,10 +277,10 @@ impl<'a> Sheet<'a> {
     }
 
     fn draw_column(&self, step: usize, block: &[Row], canvas: &mut Canvas) {
-        let (app, theme, quantity) = (self.app, canvas.theme, block[0].cell.quantity);
-        let is_past_end = quantity == Quantity::Xi && step + 1 == app.sequence().len();
+        let (scene, theme, quantity) = (self.scene, canvas.theme, block[0].cell.quantity);
+        let is_past_end = quantity == Quantity::Xi && step + 1 == scene.sequence().len();
         let last = step + usize::from(quantity == Quantity::Xi);
-        let trellis = app
+        let trellis = scene
             .glimpse()
             .filter(|trellis| [step, last].iter().all(|step| trellis.steps().contains(step)));
         let whole =
@@ -283,7 +292,7 @@ impl<'a> Sheet<'a> {
             let number = number.and_then(|trellis| self.number(trellis, cell, whole));
             let (digits, mut style) = match &number {
                 // Among many states, shades would be most of what a key sends.
-                Some((digits, share)) if app.is_crowded() && *share < 0.4 => {
+                Some((digits, share)) if scene.is_crowded() && *share < 0.4 => {
                     (digits.as_str(), if *share < 0.1 { theme.dim() } else { Style::new() })
                 }
                 // A bar beneath the number has the state's colour already.
@@ -295,8 +304,8 @@ impl<'a> Sheet<'a> {
             if mark == Some(Mark::Lit) || self.lit.cells.contains(&cell) {
                 style = style.patch(theme.lit());
             }
-            if cell == app.cell() {
-                style = if app.focus == Pane::Model {
+            if cell == scene.cell() {
+                style = if scene.ui.focus == Pane::Model {
                     style.underlined().bold()
                 } else {
                     theme.cursor()
@@ -313,14 +322,14 @@ impl<'a> Sheet<'a> {
             let sign = match mark {
                 Some(Mark::Chosen) => "◆",
                 Some(Mark::Hidden) => " ",
-                _ => marks::of_cell(app, cell),
+                _ => marks::of_cell(scene, cell),
             };
             let cells =
                 Span::styled(format!("{sign}{}", text::pad(digits, self.widths.cell - 1)), style);
             let cells = canvas.put(self.area, self.left(step), row.line, cells);
-            canvas.on_click(cells, move |app, _| {
-                app.focus = Pane::Trellis;
-                app.show(cell);
+            canvas.on_click(cells, move |cx, _| {
+                cx.ui.focus = Pane::Trellis;
+                cx.show(cell);
             });
             if let Some((_, share)) = number.filter(|_| self.is_airy) {
                 let bar = glyphs::rule(share, self.widths.cell);
@@ -336,7 +345,7 @@ impl<'a> Sheet<'a> {
 
     /// A cell's digits and its share of `whole`, if it is known in the chosen kind of numbers.
     fn number(&self, trellis: &Trellis, cell: Cell, whole: Wide) -> Option<(String, f64)> {
-        let (numbers, cells) = (self.app.numbers, self.widths.cell - 1);
+        let (numbers, cells) = (self.scene.ui.numbers, self.widths.cell - 1);
         let is_relative = cell.quantity.is_share() || numbers == Numbers::Scaled;
         if trellis.is_preview() && (!is_relative || whole.is_zero()) {
             return None;
@@ -347,7 +356,7 @@ impl<'a> Sheet<'a> {
             Numbers::Log => {
                 text::spelled(cells, |digits| numbers.write(value, digits).replace("inf", "∞"))
             }
-            _ if !is_relative && self.app.is_crowded() => {
+            _ if !is_relative && self.scene.is_crowded() => {
                 text::wide(value, cells.min(significant(value, BRIEF).len()))
             }
             _ if !is_relative => text::wide(value, cells),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::engine::{Checkpoints, Engine, Outcome, TrainError, Trainer, Training};
 use crate::model::{Model, Sequence};
-use crate::tui::Job;
+use crate::tui::session::JobHandle;
 
 /// The least time between reports.
 const PACE: Duration = Duration::from_millis(80);
@@ -36,7 +36,7 @@ pub(super) struct Ending {
 }
 
 pub(super) fn train(
-    job: &Job,
+    job: &JobHandle,
     model: Arc<Model>,
     data: &[Sequence],
     sequence: usize,
@@ -65,7 +65,7 @@ pub(super) fn train(
         };
         match trainer.outcome() {
             Some(outcome) => return Ok(Ending { report, outcome }),
-            None => job.post(|app| app.take_report(report)),
+            None => job.post(|session| session.take_report(report)),
         }
         // Showing the work takes at most a fifth of the time.
         due = Instant::now() + PACE.max(4 * began.elapsed());
@@ -73,9 +73,9 @@ pub(super) fn train(
 }
 
 /// Waits, for a second at most, until the checkpoints on screen has been freed.
-fn make_room(job: &Job, sequence: usize) {
+fn make_room(job: &JobHandle, sequence: usize) {
     let (sender, released) = std::sync::mpsc::channel();
-    job.post(move |app| drop(sender.send(app.release_checkpoints(sequence))));
+    job.post(move |session| drop(sender.send(session.release_checkpoints(sequence))));
     let Ok(checkpoints) = released.recv_timeout(6 * PACE) else { return };
     for _ in (0..6).take_while(|_| checkpoints.strong_count() > 0) {
         std::thread::sleep(PACE);

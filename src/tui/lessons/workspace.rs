@@ -1,17 +1,23 @@
 //! What the lessons share: their place on the screen, and their work in the background.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
+use super::Lessons;
 use crate::engine::{Checkpoints, Engine, Watch};
 use crate::explain::Cell;
 use crate::model::Sequence;
-use crate::tui::cursor::Cursor;
+use crate::tui::context::{Context, Layer, Scene};
+use crate::tui::draw::Canvas;
+use crate::tui::keymap::Keymap;
 use crate::tui::panes::model;
-use crate::tui::panes::why::draw_hints;
-use crate::tui::{App, Canvas, Job, Keymap, Layer, Lit, Mark, Pane, Place, Refusal};
+use crate::tui::panes::why::{self, draw_hints};
+use crate::tui::session::{JobHandle, Session};
+use crate::tui::state::cursor::Cursor;
+use crate::tui::state::{Lit, Mark, Pane, Place, Refusal};
 
 /// The name of the open lesson's job and timer.
 pub(super) const LESSON: &str = "lesson";
@@ -23,67 +29,69 @@ const SIDE: u16 = 9;
 /// The lesson that is open.
 #[derive(Clone, Copy)]
 pub(super) struct Current {
-    is_open: fn(&App) -> bool,
-    close: fn(&mut App),
+    kind: TypeId,
     /// The step that it first showed.
-    step: Option<usize>,
+    step: usize,
 }
 
 /// Opens `lesson` in place of any other.
-pub(super) fn open<L: Layer>(app: &mut App, lesson: L) {
-    let is_open = |app: &App| app.layer::<L>().is_some();
-    let new = Current { is_open, close: App::close::<L>, step: None };
-    if let Some(old) = app.lessons.current.replace(new) {
-        (old.close)(app);
-    }
-    app.cancel(LESSON);
-    (app.zoomed, app.focus) = (false, Pane::Trellis);
-    app.open(lesson);
+pub(super) fn open<L: Layer<Own = ()>>(cx: &mut Context, lesson: L) {
+    cx.layers.close_lesson();
+    cx.cancel(LESSON);
+    (cx.ui.zoomed, cx.ui.focus) = (false, Pane::Trellis);
+    cx.open(lesson);
+    // The lesson may move the cursor to its first step.
+    cx.with(L::refresh);
 }
 
 /// Like [`open`], for a lesson that needs observations.
-pub(super) fn open_on_data<L: Layer>(app: &mut App, lesson: L) {
-    if app.sequence().is_empty() {
-        return app.warn("This lesson needs observations. Press i to type some");
+pub(super) fn open_on_data<L: Layer<Own = ()>>(cx: &mut Context, lesson: L) {
+    if cx.sequence().is_empty() {
+        return cx.warn("This lesson needs observations. Press i to type some");
     }
-    open(app, lesson);
+    open(cx, lesson);
 }
 
 /// Stops the work of a lesson that has been closed, and gives the user back the view that it took.
-pub(super) fn refresh(app: &mut App) {
-    if let Some(Current { step, .. }) = app.lessons.current.filter(|it| !(it.is_open)(app)) {
-        app.lessons.current = None;
-        app.cancel(LESSON);
-        let Cursor { quantity, state, to, step: before, .. } = app.lessons.before;
+pub(super) fn refresh(cx: &mut Context<Lessons>) {
+    let open = cx.layers.lesson();
+    if let Some(Current { step, .. }) = cx.own.current.take_if(|_| open.is_none()) {
+        cx.cancel(LESSON);
+        let Cursor { quantity, state, to, step: before, .. } = cx.own.before;
         // A user who has moved on stays there.
-        let step = if Some(app.cursor.step) == step { before } else { app.cursor.step };
-        app.cursor = Cursor { quantity, state, to, step, ..app.cursor };
-        app.keep_cursor_inside();
+        let step = if cx.cursor.step == step { before } else { cx.cursor.step };
+        cx.cursor = Cursor { quantity, state, to, step, ..cx.cursor };
+        cx.keep_cursor_inside();
     }
-    match &mut app.lessons.current {
-        Some(current) => _ = current.step.get_or_insert(app.cursor.step),
-        None => app.lessons.before = app.cursor,
+    match open {
+        Some(kind) if cx.own.current.is_some_and(|current| current.kind == kind) => {}
+        Some(kind) => cx.own.current = Some(Current { kind, step: cx.cursor.step }),
+        None => cx.own.before = cx.cursor,
     }
 }
 
-/// A layer that is drawn on a [`Desk`], and follows the model and the data as they are edited.
+/// A layer that is drawn on a [`Workspace`], and follows the model and the data as they are edited.
 pub(super) trait Lesson: 'static {
     const KEYMAP: &'static Keymap;
 
-    fn draw(&self, app: &App, canvas: &mut Canvas);
+    fn draw(&self, scene: &Scene, canvas: &mut Canvas);
 
-    fn mark(&self, _app: &App, _cell: Cell) -> Option<Mark> {
+    fn mark(&self, _session: &Session, _cell: Cell) -> Option<Mark> {
         None
     }
 
-    fn lit(&self, _app: &App) -> Option<Lit> {
+    fn lit(&self, _session: &Session) -> Option<Lit> {
         None
     }
 
-    fn refresh(&mut self, _app: &mut App) {}
+    fn refresh(&mut self, _cx: &mut Context) {}
 }
 
 impl<L: Lesson> Layer for L {
+    type Own = ();
+
+    const IS_LESSON: bool = true;
+
     fn keymap(&self) -> &'static Keymap {
         L::KEYMAP
     }
@@ -93,42 +101,42 @@ impl<L: Lesson> Layer for L {
     }
 
     /// A lesson takes the trellis's keys, and leaves every other pane its own.
-    fn has_keys(&self, app: &App) -> bool {
-        app.focus == Pane::Trellis
+    fn has_keys(&self, session: &Session) -> bool {
+        session.ui.focus == Pane::Trellis
     }
 
-    fn draw(&self, app: &App, _: Rect, canvas: &mut Canvas) {
-        Lesson::draw(self, app, canvas);
+    fn draw(&self, scene: &Scene, _: Rect, canvas: &mut Canvas) {
+        Lesson::draw(self, scene, canvas);
     }
 
-    fn mark(&self, app: &App, cell: Cell) -> Option<Mark> {
-        Lesson::mark(self, app, cell)
+    fn mark(&self, session: &Session, cell: Cell) -> Option<Mark> {
+        Lesson::mark(self, session, cell)
     }
 
-    fn lit(&self, app: &App) -> Option<Lit> {
-        Lesson::lit(self, app)
+    fn lit(&self, session: &Session) -> Option<Lit> {
+        Lesson::lit(self, session)
     }
 
-    fn refresh(&mut self, app: &mut App) {
-        Lesson::refresh(self, app);
+    fn refresh(&mut self, cx: &mut Context) {
+        Lesson::refresh(self, cx);
     }
 }
 
 /// The room inside a lesson's two frames. The side has none on a narrow screen.
-pub(super) struct Desk {
+pub(super) struct Workspace {
     pub main: Rect,
     pub side: Rect,
 }
 
-impl Desk {
+impl Workspace {
     /// Draws empty frames over Why and Baum-Welch.
-    pub fn draw(app: &App, canvas: &mut Canvas, main_title: &str, side_title: &str) -> Self {
-        let layout = app.layout();
+    pub fn draw(scene: &Scene, canvas: &mut Canvas, main_title: &str, side_title: &str) -> Self {
+        let layout = scene.layout();
         let body = layout.body;
         let (main, side) = match layout.area(Pane::Why).zip(layout.area(Pane::Training)) {
             Some((why, training)) => {
                 let is_tall = why.height >= TALL && training.y < why.bottom();
-                let is_in_use = matches!(app.focus, Pane::Observations | Pane::Overview);
+                let is_in_use = matches!(scene.ui.focus, Pane::Observations | Pane::Overview);
                 let bottom = if is_tall || is_in_use { why.bottom() } else { body.bottom() };
                 let top = training.y.min(why.bottom()).min(bottom.saturating_sub(SIDE));
                 let down = |area: Rect| Rect { height: bottom - area.y, ..area };
@@ -145,18 +153,18 @@ impl Desk {
             let kept = Rect { height: side.y.saturating_sub(whole.y), ..whole };
             canvas.clear(kept);
             if kept.height > 2 {
-                canvas.on_click(kept, |app, _| app.focus = Pane::Model);
-                model::draw(app, &app.lit(), kept, canvas);
+                canvas.on_click(kept, |cx, _| cx.ui.focus = Pane::Model);
+                model::draw(scene, &why::highlights(scene), kept, canvas);
             }
         }
         canvas.clear(main);
         canvas.clear(side);
-        let desk = Self {
+        let workspace = Self {
             side: canvas.frame(side, side_title, false),
             main: canvas.frame(main, main_title, true),
         };
         draw_hints(["Esc leave"], main, canvas);
-        desk
+        workspace
     }
 
     /// Fills the side with as many of `sentences` as fit whole.
@@ -191,45 +199,45 @@ impl<T> Default for Work<T> {
 
 impl<T: Send + 'static> Work<T> {
     /// Starts `work`, whose result goes to the `field` of the open lesson.
-    pub fn start<L: Layer>(
+    pub fn start<L: Layer<Own = ()>>(
         &mut self,
-        app: &mut App,
+        cx: &mut Context,
         field: fn(&mut L) -> &mut Self,
         work: impl FnOnce(&Watch) -> Result<T, Refusal> + Send + 'static,
     ) {
-        *self = Self { about: Some((app.revision(), app.cursor.sequence)), result: None };
-        app.spawn(
+        *self = Self { about: Some((cx.revision(), cx.cursor.sequence)), result: None };
+        cx.spawn(
             LESSON,
-            move |job: &Job| work(&job.watch),
-            move |app, result| {
-                app.with(|lesson: &mut L, _| field(lesson).result = Some(result));
+            move |job: &JobHandle| work(&job.watch),
+            move |cx, result| {
+                cx.with(|lesson: &mut L, _| field(lesson).result = Some(result));
             },
         );
     }
 
     /// Whether the model and the data are still those that it was started on.
-    pub fn is_current(&self, app: &App) -> bool {
-        self.about == Some((app.revision(), app.cursor.sequence))
+    pub fn is_current(&self, session: &Session) -> bool {
+        self.about == Some((session.revision(), session.cursor.sequence))
     }
 
     /// Starts `work` on the cursor's sequence, unless it has been already.
-    pub fn keep_up<L: Layer>(
+    pub fn keep_up<L: Layer<Own = ()>>(
         &mut self,
-        app: &mut App,
+        cx: &mut Context,
         field: fn(&mut L) -> &mut Self,
         work: impl FnOnce(&Engine, &Sequence, &Checkpoints) -> Result<T, Refusal> + Send + 'static,
     ) {
-        if self.is_current(app) {
+        if self.is_current(cx) {
             return;
         }
-        app.cancel(LESSON);
+        cx.cancel(LESSON);
         *self = Self::default();
-        if app.sequence().is_empty() {
+        if cx.sequence().is_empty() {
             self.result = Some(Err("there are no observations".into()));
-        } else if let Some(checkpoints) = app.checkpoints().cloned() {
+        } else if let Some(checkpoints) = cx.checkpoints().cloned() {
             let (engine, data, at) =
-                (Arc::clone(app.engine()), Arc::clone(app.data()), app.cursor.sequence);
-            self.start(app, field, move |watch| match checkpoints.score().impossible_at {
+                (Arc::clone(cx.engine()), Arc::clone(cx.data()), cx.cursor.sequence);
+            self.start(cx, field, move |watch| match checkpoints.score().impossible_at {
                 Some(step) => Err(format!("the data is impossible at step {}", step + 1).into()),
                 None => work(&engine.watching(watch.clone()), &data[at], &checkpoints),
             });

@@ -4,16 +4,16 @@ use crossterm::event::{KeyCode, KeyModifiers};
 use ratatui::layout::{Position, Rect};
 use tui_input::InputRequest as Request;
 
-use crate::tui::Canvas;
+use crate::tui::draw::{Canvas, text};
 use crate::tui::terminal::Input;
 
 /// The most bytes in a line. Nothing that is asked for is nearly as long.
 const LONGEST: usize = 1 << 16;
 
 #[derive(Default)]
-pub(crate) struct Field(tui_input::Input);
+pub(crate) struct TextInput(tui_input::Input);
 
-impl Field {
+impl TextInput {
     pub fn new(text: impl Into<String>) -> Self {
         Self(tui_input::Input::new(text.into()))
     }
@@ -67,7 +67,7 @@ impl Field {
         let mut skipped = 0;
         let hidden = |letter: char| {
             let is_hidden = skipped < scroll;
-            skipped += crate::tui::text::width(letter.encode_utf8(&mut [0; 4]));
+            skipped += text::width(letter.encode_utf8(&mut [0; 4]));
             is_hidden
         };
         canvas.line(area, 0, self.text().trim_start_matches(hidden));

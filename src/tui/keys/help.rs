@@ -4,19 +4,24 @@ use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
-use crate::tui::keys::{self, Keymap, key, notation};
-use crate::tui::{App, Canvas, Layer, Place, text};
+use super::tables;
+use crate::tui::context::{Context, Layer, Scene, key};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::notation;
+use crate::tui::session::Session;
+use crate::tui::state::Place;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Help",
     keys: &[
-        key("j <Down>", "Scroll down", |app| scroll(app, 1)).hint("↑↓ scroll"),
-        key("k <Up>", "Scroll up", |app| scroll(app, -1)),
-        key("<Space> <PageDown>", "Next page", |app| scroll(app, page(app))).hint("Space page"),
-        key("b <PageUp>", "Previous page", |app| scroll(app, -page(app))),
-        key("g <Home>", "Top", |app| scroll(app, isize::MIN)),
-        key("G <End>", "Bottom", |app| scroll(app, isize::MAX)),
-        key("<Esc> q ? <F1>", "Close", App::close::<Help>).hint("Esc close"),
+        &key("j <Down>", "Scroll down", |cx| scroll(cx, 1)).hint("↑↓ scroll"),
+        &key("k <Up>", "Scroll up", |cx| scroll(cx, -1)),
+        &key("<Space> <PageDown>", "Next page", |cx| scroll(cx, page(cx))).hint("Space page"),
+        &key("b <PageUp>", "Previous page", |cx| scroll(cx, -page(cx))),
+        &key("g <Home>", "Top", |cx| scroll(cx, isize::MIN)),
+        &key("G <End>", "Bottom", |cx| scroll(cx, isize::MAX)),
+        &key("<Esc> q ? <F1>", "Close", |cx| cx.close::<Help>()).hint("Esc close"),
     ],
     commands: &[],
 };
@@ -88,11 +93,12 @@ struct Help {
     top: usize,
 }
 
-pub(in crate::tui) fn open(app: &mut App) {
-    let now = app.keymaps();
-    let others = keys::all().filter(|&map| !now.iter().any(|&own| std::ptr::eq(own, map)));
+pub(in crate::tui) fn open(cx: &mut Context) {
+    let now = tables::active(&cx.scene());
+    let others =
+        tables::all().chain([&KEYMAP]).filter(|map| now.iter().all(|own| own.title != map.title));
     // A mode's own keys matter more than those of the screen beneath it.
-    let lines = if app.layers.iter().next().is_none() { ESSENTIALS[0].len() + 1 } else { 0 };
+    let lines = if cx.layers.iter().next().is_none() { ESSENTIALS[0].len() + 1 } else { 0 };
     let mut rows: Vec<_> = (0..lines).map(Row::Essentials).collect();
     rows.extend(
         (lines > 0)
@@ -107,7 +113,7 @@ pub(in crate::tui) fn open(app: &mut App) {
                 if text::width(&label) >= KEYS {
                     rows.push(Row::Key(std::mem::take(&mut label), String::new()));
                 }
-                for line in text::wrap(&app.spelled(help), WIDTH - KEYS) {
+                for line in text::wrap(&cx.spelled(help), WIDTH - KEYS) {
                     rows.push(Row::Key(std::mem::take(&mut label), line.into()));
                 }
             }
@@ -115,15 +121,15 @@ pub(in crate::tui) fn open(app: &mut App) {
         }
     };
     let keys = |keymap: &Keymap| {
-        keymap.keys.iter().map(|row| (app.spelled(&row.label()), row.help)).collect()
+        keymap.keys.iter().map(|row| (cx.spelled(&row.label()), row.help)).collect()
     };
     let marks = LEGEND.iter().filter(|_| lines > 0);
     section("Marks", marks.map(|&(mark, meaning)| (mark.to_owned(), meaning)).collect());
     now.iter().for_each(|keymap| section(keymap.title, keys(keymap)));
-    let commands = keys::all().flat_map(|keymap| keymap.commands);
+    let commands = tables::all().flat_map(|keymap| keymap.commands);
     section("Commands", commands.map(|command| (command.label(), command.help)).collect());
     others.for_each(|keymap| section(keymap.title, keys(keymap)));
-    app.open(Help { rows, top: 0 });
+    cx.open(Help { rows, top: 0 });
 }
 
 /// The columns and rows of text that fit in the room of the panes.
@@ -131,25 +137,25 @@ fn grid(body: Rect) -> (usize, usize) {
     ((usize::from(body.width) / (WIDTH + 4)).max(1), body.height.saturating_sub(2).into())
 }
 
-fn page(app: &App) -> isize {
-    let (columns, rows) = grid(app.layout().body);
+fn page(session: &Session) -> isize {
+    let (columns, rows) = grid(session.layout().body);
     (columns * rows) as isize
 }
 
-fn scroll(app: &mut App, by: isize) {
-    app.with(|help: &mut Help, app| {
-        let last = help.rows.len().saturating_sub(page(app).unsigned_abs());
+fn scroll(cx: &mut Context, by: isize) {
+    cx.with(|help: &mut Help, cx| {
+        let last = help.rows.len().saturating_sub(page(cx).unsigned_abs());
         help.top = help.top.saturating_add_signed(by).min(last);
     });
 }
 
-fn essentials(app: &App, line: usize) -> Line<'static> {
+fn essentials(session: &Session, line: usize) -> Line<'static> {
     let half = |&(keys, words): &(&str, &str)| match keys {
         "" => [text::pad(words, WIDTH / 2).bold(), Span::default()],
         _ => [
             Span::styled(
-                text::pad(&app.spelled(&notation::labels(keys)), 11),
-                app.theme().accent(),
+                text::pad(&session.spelled(&notation::labels(keys)), 11),
+                session.theme().accent(),
             ),
             text::pad(words, WIDTH / 2 - 11).into(),
         ],
@@ -158,6 +164,8 @@ fn essentials(app: &App, line: usize) -> Line<'static> {
 }
 
 impl Layer for Help {
+    type Own = ();
+
     fn keymap(&self) -> &'static Keymap {
         &KEYMAP
     }
@@ -166,7 +174,7 @@ impl Layer for Help {
         Place::Dialog
     }
 
-    fn draw(&self, app: &App, area: Rect, canvas: &mut Canvas) {
+    fn draw(&self, scene: &Scene, area: Rect, canvas: &mut Canvas) {
         let (columns, height) = grid(area);
         let last = (self.top + columns * height).min(self.rows.len());
         let title = match self.top {
@@ -176,7 +184,7 @@ impl Layer for Help {
         let inner = canvas.popup(area, columns * (WIDTH + 4) - 4, height, title);
         for (at, row) in self.rows[self.top..last].iter().enumerate() {
             let line = match row {
-                Row::Essentials(line) => essentials(app, *line),
+                Row::Essentials(line) => essentials(scene, *line),
                 Row::Title(title) => Line::from(title.bold()),
                 Row::Key(label, help) => {
                     let label = text::pad(label, KEYS.max(text::width(label)));
@@ -199,7 +207,7 @@ mod tests {
     fn every_essential_key_is_bound() {
         for token in ESSENTIALS.into_iter().flatten().flat_map(|row| row.0.split_whitespace()) {
             let key = notation::press(token).unwrap();
-            assert!(keys::GLOBAL.iter().any(|keymap| keymap.find(key).is_some()), "{token}");
+            assert!(tables::GLOBAL.iter().any(|keymap| keymap.find(key).is_some()), "{token}");
         }
     }
 }

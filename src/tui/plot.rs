@@ -7,7 +7,7 @@ use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::{Line, Span};
 
 use crate::math::significant;
-use crate::tui::{Canvas, Theme, glyphs, text};
+use crate::tui::draw::{Canvas, Theme, glyphs, text};
 
 /// The bit of each dot in a braille cell, by column and then row.
 const DOTS: [[u32; 4]; 2] = [[0x01, 0x02, 0x04, 0x40], [0x08, 0x10, 0x20, 0x80]];
@@ -16,7 +16,7 @@ const NO_DOTS: u32 = 0x2800;
 const GUTTER: u16 = 8;
 
 /// Draws a bar up `column` of `area`, to `share` of its height.
-pub(super) fn column(canvas: &mut Canvas, area: Rect, column: usize, share: f64, style: Style) {
+pub(crate) fn column(canvas: &mut Canvas, area: Rect, column: usize, share: f64, style: Style) {
     let height = usize::from(area.height);
     for row in 0..height {
         let level = glyphs::level(share * height as f64 - row as f64);
@@ -27,12 +27,12 @@ pub(super) fn column(canvas: &mut Canvas, area: Rect, column: usize, share: f64,
 }
 
 /// The style of bars that curves are drawn over.
-pub(super) fn backdrop(theme: Theme) -> Style {
+pub(crate) fn backdrop(theme: Theme) -> Style {
     theme.shade(0.4).bg.map_or(theme.dim(), |colour| Style::new().fg(colour))
 }
 
 /// Round numbers within `range`, about `count` of them.
-pub(super) fn ticks(range: &Range<f64>, count: usize) -> impl Iterator<Item = f64> + use<> {
+pub(crate) fn ticks(range: &Range<f64>, count: usize) -> impl Iterator<Item = f64> + use<> {
     let rough = (range.end - range.start) / count.max(1) as f64;
     let power = 10f64.powf(rough.log10().floor());
     let gap =
@@ -42,13 +42,13 @@ pub(super) fn ticks(range: &Range<f64>, count: usize) -> impl Iterator<Item = f6
 }
 
 /// `low..high`, opened a little if it is a single point.
-pub(in crate::tui) fn extent(low: f64, high: f64) -> Range<f64> {
+pub(crate) fn extent(low: f64, high: f64) -> Range<f64> {
     let margin = if high > low { 0.0 } else { (low.abs() / 10.0).max(0.5) };
     low - margin..high + margin
 }
 
 /// A rectangle of the screen, and the numbers that its sides stand for.
-pub(in crate::tui) struct Plot {
+pub(crate) struct Plot {
     pub area: Rect,
     pub x: Range<f64>,
     pub y: Range<f64>,

@@ -6,28 +6,32 @@ use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
-use super::{Menu, help};
+use super::{Disk, paths, recovery};
 use crate::files::{BUILT_IN, ModelFile, nearby_models};
 use crate::math::Matrix;
 use crate::model::{Categorical, Emissions, Model, Names};
-use crate::tui::disk::{self, paths, recovery};
-use crate::tui::{App, Canvas, Keymap, Layer, Outcome, Place, key, text};
+use crate::tui::context::{Context, Layer, Scene, key, key_in};
+use crate::tui::disk;
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::overlays::Menu;
+use crate::tui::state::{Action, Launch, Outcome, Place};
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Choosing a model",
     keys: &[
-        key("j <Down>", "Next model", |app| shift(app, 1)).hint("↑↓ choose"),
-        key("k <Up>", "Previous model", |app| shift(app, -1)),
-        key("g <Home>", "First model", |app| shift(app, isize::MIN)),
-        key("G <End>", "Last model", |app| shift(app, isize::MAX)),
-        key("<Enter>", "Open it", choose).hint("⏎ open"),
-        key("<Esc>", "Go back to the open model", |app| {
-            if app.has_model() {
-                app.close::<Picker>();
+        &key_in::<Disk>("j <Down>", "Next model", |cx| shift(cx, 1)).hint("↑↓ choose"),
+        &key_in::<Disk>("k <Up>", "Previous model", |cx| shift(cx, -1)),
+        &key_in::<Disk>("g <Home>", "First model", |cx| shift(cx, isize::MIN)),
+        &key_in::<Disk>("G <End>", "Last model", |cx| shift(cx, isize::MAX)),
+        &key_in("<Enter>", "Open it", choose).hint("⏎ open"),
+        &key("<Esc>", "Go back to the open model", |cx| {
+            if cx.has_model() {
+                cx.close::<Picker>();
             }
         }),
-        key("? <F1>", "Help", help::open).hint("? help"),
-        key("q <C-c>", "Quit", disk::save::quit).hint("q quit"),
+        &key("? <F1>", "Help", |cx| cx.request(Action::Help)).hint("? help"),
+        &key_in("q <C-c>", "Quit", disk::save::quit).hint("q quit"),
     ],
     commands: &[],
 };
@@ -44,71 +48,74 @@ struct Picker {
     has_looked: bool,
 }
 
-pub(in crate::tui) fn open(app: &mut App) {
+pub(in crate::tui) fn open(cx: &mut Context<Disk>) {
     let built_in =
         BUILT_IN.iter().map(|model| Offer { model: model.name.into(), summary: model.summary });
     let nearby = nearby_models(Path::new(".")).into_iter();
     let nearby = nearby.map(|model| Offer { model, summary: "A file of yours" });
-    app.open(Picker {
+    cx.open(Picker {
         offers: built_in.chain(nearby).collect(),
         selected: 0,
-        has_looked: app.has_model(),
+        has_looked: cx.has_model(),
     });
 }
 
-fn shift(app: &mut App, by: isize) {
-    app.with(|picker: &mut Picker, _| {
+fn shift(cx: &mut Context<Disk>, by: isize) {
+    cx.with(|picker: &mut Picker, _| {
         picker.selected = picker.selected.saturating_add_signed(by).min(picker.offers.len() - 1);
     });
 }
 
-fn choose(app: &mut App) {
-    let chosen = app.layer().map(|picker: &Picker| picker.offers[picker.selected].model.clone());
-    app.attempt(|app| chosen.map_or(Ok(()), |model| switch(app, &model)));
+fn choose(cx: &mut Context<Disk>) {
+    let chosen =
+        cx.layers.get().map(|picker: &Picker| picker.offers[picker.selected].model.clone());
+    cx.attempt(|cx| chosen.map_or(Ok(()), |model| switch(cx, &model)));
 }
 
 pub(in crate::tui) fn complete(typed: &str) -> Vec<String> {
     BUILT_IN.iter().map(|model| model.name.to_owned()).chain(paths::complete(typed)).collect()
 }
 
-pub(in crate::tui) fn open_named(app: &mut App, name: &str) -> Outcome {
+pub(in crate::tui) fn open_named(cx: &mut Context<Disk>, name: &str) -> Outcome {
     if name.is_empty() {
-        open(app);
+        open(cx);
         return Ok(());
     }
-    switch(app, &paths::expand(name))
+    switch(cx, &paths::expand(name))
 }
 
-pub(in crate::tui) fn open_new(app: &mut App, _: &str) -> Outcome {
+pub(in crate::tui) fn open_new(cx: &mut Context<Disk>, _: &str) -> Outcome {
     let sticky = Matrix::from_rows(&[[0.7, 0.3], [0.3, 0.7]]);
     let emissions =
         Emissions::Categorical(Categorical::new(Names::new(["a", "b"]), sticky.clone()));
     switch_to(
-        app,
+        cx,
         ModelFile::new(Model::new(Names::numbered("s", 2), vec![0.5; 2], sticky, emissions)),
     )
 }
 
-fn switch(app: &mut App, model: &Path) -> Outcome {
-    switch_to(app, disk::with_room(ModelFile::open_or_built_in(model))?)
+fn switch(cx: &mut Context<Disk>, model: &Path) -> Outcome {
+    switch_to(cx, disk::with_room(ModelFile::open_or_built_in(model))?)
 }
 
-fn switch_to(app: &mut App, file: ModelFile) -> Outcome {
-    let go = move |app: &mut App| {
-        while app.layers.pop() {}
-        app.launch = crate::tui::Launch { look: app.launch.look, ..Default::default() };
-        app.open_model(file);
+fn switch_to(cx: &mut Context<Disk>, file: ModelFile) -> Outcome {
+    let go = move |cx: &mut Context<Disk>| {
+        while cx.layers.pop() {}
+        cx.launch = Launch { look: cx.launch.look, ..Default::default() };
+        disk::load::open_model(cx, file);
     };
-    if app.document.is_unsaved() {
+    if cx.document.is_unsaved() {
         let menu = Menu::new("Open another model?", "This one has unsaved changes.");
-        app.open(menu.choice('y', "open, and discard them", go).choice('n', "stay", |_| {}));
+        cx.open(menu.choice('y', "open, and discard them", go).choice('n', "stay", |_| {}));
     } else {
-        go(app);
+        go(cx);
     }
     Ok(())
 }
 
 impl Layer for Picker {
+    type Own = Disk;
+
     fn keymap(&self) -> &'static Keymap {
         &KEYMAP
     }
@@ -117,13 +124,13 @@ impl Layer for Picker {
         Place::Dialog
     }
 
-    fn refresh(&mut self, app: &mut App) {
-        if app.is_live && !std::mem::replace(&mut self.has_looked, true) {
-            recovery::offer_any(app);
+    fn refresh(&mut self, cx: &mut Context<Disk>) {
+        if cx.is_live && !std::mem::replace(&mut self.has_looked, true) {
+            recovery::offer_any(cx);
         }
     }
 
-    fn draw(&self, _: &App, area: Rect, canvas: &mut Canvas) {
+    fn draw(&self, _: &Scene<Disk>, area: Rect, canvas: &mut Canvas) {
         let name = |offer: &Offer| offer.model.display().to_string();
         let names =
             self.offers.iter().map(|offer| text::width(&name(offer))).max().unwrap_or(0).min(30);
@@ -141,10 +148,10 @@ impl Layer for Picker {
         });
         let own = "For data of your own: hmm-tui FILE --states 2..4";
         canvas.line(inner, usize::from(list.height) + 1, Span::styled(own, dim));
-        canvas.on_click(list, move |app, at| {
-            shift(app, isize::MIN);
-            shift(app, (first + usize::from(at.y - list.y)) as isize);
-            choose(app);
+        canvas.on_click_in::<Disk>(list, move |cx, at| {
+            shift(cx, isize::MIN);
+            shift(cx, (first + usize::from(at.y - list.y)) as isize);
+            choose(cx);
         });
     }
 }

@@ -6,13 +6,13 @@ use std::sync::mpsc::{Receiver, channel};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Rect, Size};
 
-use super::Launch;
 use crate::files::{Error, Result};
 use crate::model::quoted;
-use crate::tui::jobs::Event;
-use crate::tui::keys::notation;
+use crate::tui::app::App;
+use crate::tui::session::Event;
+use crate::tui::state::Launch;
 use crate::tui::terminal::{Background, Input};
-use crate::tui::{App, svg};
+use crate::tui::{notation, svg};
 
 /// One screen.
 pub struct Shot {
@@ -50,7 +50,7 @@ impl Driver {
     pub fn new(launch: Launch, width: u16, height: u16) -> Result<Self> {
         let (sender, events) = channel();
         let mut driver = Self { app: App::new(launch, sender, false)?, events };
-        driver.app.size = Size::new(width, height);
+        driver.app.ui.size = Size::new(width, height);
         driver.settle();
         driver.app.failure.take().map_or(Ok(driver), Err)
     }
@@ -60,7 +60,7 @@ impl Driver {
     pub fn keys(&mut self, keys: &str) -> Result<&mut Self> {
         for token in notation::tokens(keys) {
             if token == "<Wait>" {
-                self.app.jobs.deadline().into_iter().for_each(|due| self.app.ring(due));
+                self.app.jobs.deadline().into_iter().for_each(|due| self.app.run_timers(due));
                 self.settle();
                 continue;
             }
@@ -86,7 +86,7 @@ impl Driver {
             self.app.handle(event);
             self.app.refresh();
         }
-        self.app.present(&mut Buffer::empty(Rect::from(self.app.size)));
+        self.app.present(&mut Buffer::empty(Rect::from(self.app.ui.size)));
     }
 
     /// The screen now.

@@ -4,12 +4,13 @@ use std::io;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use super::Launch;
 use crate::files::{Error, Result};
-use crate::tui::app::Request;
-use crate::tui::jobs::Event;
+use crate::tui::app::App;
+use crate::tui::disk::{self, Disk};
+use crate::tui::draw::ThemeName;
+use crate::tui::session::Event;
+use crate::tui::state::{Launch, Request};
 use crate::tui::terminal::{Input, Terminal, needs_ascii, wants_colour};
-use crate::tui::{App, ThemeName, disk};
 
 /// The longest that a flood of events may put off the next frame.
 const LONGEST_BATCH: Duration = Duration::from_millis(30);
@@ -29,9 +30,9 @@ pub fn run(mut launch: Launch) -> Result<()> {
         .map_err(|error| Error::new(format!("cannot open the explorer: {error}")))?;
     let quit = serve(&mut app, &mut terminal, &events);
     if matches!(quit, Ok(true)) {
-        app.recovery.discard();
+        app.parts.context::<Disk>().own.recovery.discard();
     } else {
-        disk::recovery::keep_now(&mut app)?;
+        disk::recovery::keep_now(&app.parts.context())?;
     }
     app.failure.map_or(Ok(()), Err)
 }
@@ -52,8 +53,8 @@ fn serve(app: &mut App, terminal: &mut Terminal, events: &Receiver<Event>) -> io
                 break;
             }
         }
-        app.ring(Instant::now());
-        app.size = terminal.size();
+        app.run_timers(Instant::now());
+        app.ui.size = terminal.size();
         app.refresh();
         for request in std::mem::take(&mut app.requests) {
             match request {

@@ -6,20 +6,23 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::grid::Section;
 use super::{NARROW, ROOMY, TIGHT, arrow, change, narrowest, share};
 use crate::explain::Quantity;
 use crate::math::significant;
 use crate::model::{Entry, Model, Table};
+use crate::tui::context::Scene;
+use crate::tui::draw::{Canvas, text};
+use crate::tui::editing::Editing;
+use crate::tui::editing::grid::Section;
+use crate::tui::labels::{short_name, widest};
 use crate::tui::overlays::Prompt;
-use crate::tui::panes::{short_name, widest};
-use crate::tui::{App, Canvas, Lit, Pane, text};
+use crate::tui::state::{Lit, Pane};
 
 /// A table of shares with more columns than this is a heat map, unless its numbers all fit.
 const MANY_COLUMNS: usize = 30;
 
-pub(super) struct Sheet<'a> {
-    app: &'a App,
+pub(super) struct TableView<'a> {
+    scene: &'a Scene<'a>,
     lit: &'a Lit,
     section: Section,
     area: Rect,
@@ -34,9 +37,9 @@ pub(super) struct Sheet<'a> {
     columns: Vec<usize>,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> TableView<'a> {
     pub fn new(
-        app: &'a App,
+        scene: &'a Scene<'a>,
         lit: &'a Lit,
         section: Section,
         area: Rect,
@@ -47,20 +50,21 @@ impl<'a> Sheet<'a> {
         let even = room / section.columns;
         let is_map = section.holds_shares() && section.columns > MANY_COLUMNS && even < 6;
         let has_letters =
-            app.model().symbols().is_some_and(|symbols| widest(symbols, TIGHT) < TIGHT);
+            scene.model().symbols().is_some_and(|symbols| widest(symbols, TIGHT) < TIGHT);
         let may_squeeze = even >= TIGHT || (has_letters && section.table == Table::Probabilities);
-        let is_tight = section.holds_shares() && app.model().normalized && even < 6 && may_squeeze;
+        let is_tight =
+            section.holds_shares() && scene.model().normalized && even < 6 && may_squeeze;
         let cell = match () {
             () if is_map => 1,
             () if is_tight => even.max(TIGHT),
-            () => even.clamp(least(app.model(), &section), ROOMY + 2),
+            () => even.clamp(least(scene.model(), &section), ROOMY + 2),
         };
-        let own = Some(&app.cursor.entry).filter(|_| app.focus == Pane::Model);
+        let own = Some(&scene.cursor.entry).filter(|_| scene.ui.focus == Pane::Model);
         let own = own.filter(|entry| entry.table == section.table);
         // Pages that chased the inputs would be sent whole at every step, so they go by the state.
-        let state = app.cursor.drifted_from.unwrap_or(app.cursor.state);
+        let state = scene.cursor.drifted_from.unwrap_or(scene.cursor.state);
         let next =
-            if app.cursor.quantity == Quantity::Xi && !is_map { app.cursor.to } else { state };
+            if scene.cursor.quantity == Quantity::Xi && !is_map { scene.cursor.to } else { state };
         let usual =
             section.table.at(state, if section.table == Table::Transitions { next } else { 0 });
         let anchor = section.place(*own.unwrap_or(&usual));
@@ -76,11 +80,11 @@ impl<'a> Sheet<'a> {
         }
         let named = columns.iter().position(|&column| column == wanted);
         let is_round = |row, column| {
-            let hundredths = 100.0 * app.model().get(section.entry(row, column));
+            let hundredths = 100.0 * scene.model().get(section.entry(row, column));
             (hundredths - hundredths.round()).abs() <= 1e-9 * hundredths
         };
         let is_round = rows.clone().all(|row| columns.iter().all(|&column| is_round(row, column)));
-        Self { app, lit, section, area, label, cell, is_round, named, rows, columns }
+        Self { scene, lit, section, area, label, cell, is_round, named, rows, columns }
     }
 
     /// Draws from line `top` on, and returns the line after the last.
@@ -96,15 +100,15 @@ impl<'a> Sheet<'a> {
         }
         let lit: Vec<_> = self.lit.entries.iter().filter(|entry| self.shows(**entry)).collect();
         for (line, row) in (top..).zip(self.rows.clone()) {
-            let name = short_name(&self.app.model().states, row, self.label);
+            let name = short_name(&self.scene.model().states, row, self.label);
             let name = Span::styled(name, theme.state(row));
             canvas.line(*area, line, if section.is_across { title.clone() } else { name });
             for (at, column) in self.columns.iter().copied().enumerate() {
                 let entry = section.entry(row, column);
                 let cell = self.entry(entry, lit.contains(&&entry));
                 let cells = canvas.put(*area, self.label + at * self.cell, line, cell);
-                canvas.on_click(cells, move |app, _| {
-                    (app.focus, app.cursor.entry) = (Pane::Model, entry)
+                canvas.on_click(cells, move |cx, _| {
+                    (cx.ui.focus, cx.cursor.entry) = (Pane::Model, entry)
                 });
             }
         }
@@ -134,10 +138,10 @@ impl<'a> Sheet<'a> {
     }
 
     fn column_name(&self, column: usize, cells: usize) -> (String, Style) {
-        let model = self.app.model();
+        let model = self.scene.model();
         match model.symbols().filter(|_| self.section.table == Table::Probabilities) {
             _ if self.section.is_by_state() => {
-                (short_name(&model.states, column, cells), self.app.theme().state(column))
+                (short_name(&model.states, column, cells), self.scene.theme().state(column))
             }
             Some(symbols) => (short_name(symbols, column, cells), Style::new()),
             None => {
@@ -172,9 +176,9 @@ impl<'a> Sheet<'a> {
     }
 
     fn entry(&self, entry: Entry, is_lit: bool) -> Line<'static> {
-        let (app, theme) = (self.app, self.app.theme());
-        let value = app.model().get(entry);
-        let is_cursor = app.focus == Pane::Model && app.cursor.entry == entry;
+        let (scene, theme) = (self.scene, self.scene.theme());
+        let value = scene.model().get(entry);
+        let is_cursor = scene.ui.focus == Pane::Model && scene.cursor.entry == entry;
         if self.cell == 1 {
             // Against an even share, since every entry of a long row is small.
             let ratio = value * self.section.columns as f64;
@@ -191,20 +195,20 @@ impl<'a> Sheet<'a> {
         let cells = if self.cell < 6 {
             3
         } else {
-            self.cell - 2 - usize::from(self.cell > 6 && app.run().is_some())
+            self.cell - 2 - usize::from(self.cell > 6 && scene.run().is_some())
         };
-        let (digits, shade) = match self.section.holds_shares() && app.model().normalized {
+        let (digits, shade) = match self.section.holds_shares() && scene.model().normalized {
             true if cells == 3 => (squeezed(value), theme.tint(hue, value)),
             true => {
                 (share(value, if self.is_round { 4 } else { cells.min(6) }), theme.tint(hue, value))
             }
             false => (text::number(value, cells), Style::new()),
         };
-        let typed = app.layer().and_then(Prompt::mirror).filter(|_| is_cursor);
+        let typed = scene.layers.get().and_then(Prompt::<Editing>::mirror).filter(|_| is_cursor);
         let digits = typed.map_or(digits, |typed| text::pad(typed, cells));
         let digits = if self.cell == TIGHT { text::centre(&digits, cells) } else { digits };
-        let frozen = app.frozen().contains(entry).then_some("*");
-        let moved = change(app, entry).map(arrow);
+        let frozen = scene.frozen().contains(entry).then_some("*");
+        let moved = change(scene, entry).map(arrow);
         let (open, close) = match (self.cell == TIGHT, is_lit) {
             (true, _) => (is_lit.then_some("›").or(frozen).or(moved).unwrap_or(" "), ""),
             (false, true) => ("[", "]"),

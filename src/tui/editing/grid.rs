@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::model::{Entry, Model, Table};
-use crate::tui::App;
+use crate::tui::session::Session;
 
 /// One table on the screen. A table with one number for each state is laid across, as one row.
 #[derive(Clone, Copy, PartialEq)]
@@ -85,28 +85,31 @@ impl Section {
 }
 
 /// The section that holds the cursor.
-pub(crate) fn current(app: &App) -> Section {
-    let sections = sections(app.model());
-    *sections.iter().find(|section| section.table == app.cursor.entry.table).unwrap_or(&sections[0])
+pub(crate) fn current(session: &Session) -> Section {
+    let sections = sections(session.model());
+    *sections
+        .iter()
+        .find(|section| section.table == session.cursor.entry.table)
+        .unwrap_or(&sections[0])
 }
 
-pub(crate) fn move_column(app: &mut App, by: isize) {
-    let section = current(app);
-    let (row, column) = section.place(app.cursor.entry);
-    app.cursor.entry =
+pub(crate) fn move_column(session: &mut Session, by: isize) {
+    let section = current(session);
+    let (row, column) = section.place(session.cursor.entry);
+    session.cursor.entry =
         section.entry(row, column.saturating_add_signed(by).min(section.columns - 1));
 }
 
 /// Moves up or down, through all the tables as if they were one.
-pub(crate) fn move_row(app: &mut App, by: isize) {
-    let (sections, own) = (sections(app.model()), current(app));
-    let (row, column) = own.place(app.cursor.entry);
+pub(crate) fn move_row(session: &mut Session, by: isize) {
+    let (sections, own) = (sections(session.model()), current(session));
+    let (row, column) = own.place(session.cursor.entry);
     let above: usize = sections.iter().take_while(|&&section| section != own).map(|s| s.rows).sum();
     let all: usize = sections.iter().map(|section| section.rows).sum();
     let mut row = (above + row).saturating_add_signed(by).min(all - 1);
     for section in sections {
         if row < section.rows {
-            app.cursor.entry = section.entry(row, column.min(section.columns - 1));
+            session.cursor.entry = section.entry(row, column.min(section.columns - 1));
             return;
         }
         row -= section.rows;
@@ -114,19 +117,19 @@ pub(crate) fn move_row(app: &mut App, by: isize) {
 }
 
 /// Moves to the next entry in reading order.
-pub(crate) fn advance(app: &mut App) {
-    let before = app.cursor.entry;
-    move_column(app, 1);
-    if app.cursor.entry == before {
-        move_row(app, 1);
-        if app.cursor.entry != before {
-            move_column(app, isize::MIN);
+pub(crate) fn advance(session: &mut Session) {
+    let before = session.cursor.entry;
+    move_column(session, 1);
+    if session.cursor.entry == before {
+        move_row(session, 1);
+        if session.cursor.entry != before {
+            move_column(session, isize::MIN);
         }
     }
 }
 
 /// The sections that are shown along with `table` in `height` lines, each with a few rows at least.
-pub(super) fn page(sections: &[Section], table: Table, height: usize) -> Range<usize> {
+pub(crate) fn page(sections: &[Section], table: Table, height: usize) -> Range<usize> {
     let own = sections.iter().position(|section| section.table == table).unwrap_or(0);
     let (mut start, mut used) = (0, 0);
     for (at, section) in sections.iter().enumerate() {
@@ -143,7 +146,7 @@ pub(super) fn page(sections: &[Section], table: Table, height: usize) -> Range<u
 
 /// Shares `height` lines among the sections, and returns how many rows of each are shown. Small tables
 /// are shown whole, and large ones split what is left.
-pub(super) fn share_rows(sections: &[Section], height: usize) -> Vec<usize> {
+pub(crate) fn share_rows(sections: &[Section], height: usize) -> Vec<usize> {
     let headers = sections.iter().filter(|section| section.has_header).count();
     let mut left = height.saturating_sub(headers);
     let mut order: Vec<_> = (0..sections.len()).collect();

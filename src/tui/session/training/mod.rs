@@ -8,81 +8,39 @@ use std::sync::Arc;
 
 use worker::Report;
 
-use super::{App, Change, Outcome};
+use super::Session;
 use crate::engine::{TrainError, Training, interchangeable, nudged};
-use crate::model::{Model, parse_number};
+use crate::model::parse_number;
+use crate::tui::state::training::{Run, Update};
+use crate::tui::state::{Change, Outcome};
 
 const TRAINING: &str = "training";
 /// The numbers that a run keeps for going back. Past it, only the first and latest models stay.
 const MOST_KEPT: usize = 4_000_000;
 
-/// How the next run goes.
-#[derive(Default)]
-pub(super) struct Settings {
-    pub rules: Training,
-    /// Single updates that were asked for while another was being made.
-    owed: usize,
-    is_stepping: bool,
-}
-
-/// The model after some number of updates.
-#[derive(Clone)]
-pub(crate) struct Update {
-    /// `None` if it was let go to save memory.
-    pub model: Option<Arc<Model>>,
-    /// Of all the data.
-    pub log_likelihood: f64,
-    /// The document's version while this model is shown.
-    version: u64,
-}
-
-/// The updates since the model was last changed by anything else.
-#[derive(Clone)]
-pub(crate) struct Run {
-    /// The first is the model that training began with.
-    pub updates: Vec<Update>,
-    /// The update on screen.
-    pub at: usize,
-    /// How it ended, in a word, unless it is going on or being stepped.
-    pub ending: Option<&'static str>,
-    pub notes: Vec<String>,
-    was_trained: bool,
-}
-
-impl Run {
-    /// The model that the update on screen was made from.
-    pub fn before(&self) -> Option<&Arc<Model>> {
-        self.updates[self.at.checked_sub(1)?].model.as_ref()
-    }
-
-    fn is_at_end(&self) -> bool {
-        self.at + 1 == self.updates.len()
-    }
-}
-
-impl App {
+impl Session {
     /// The training that made the model on screen, if it has not been changed since.
-    pub(crate) fn run(&self) -> Option<&Run> {
+    pub fn run(&self) -> Option<&Run> {
         self.document.status.run.as_ref()
     }
 
-    pub(crate) fn is_training(&self) -> bool {
+    pub fn is_training(&self) -> bool {
         self.is_running(TRAINING)
     }
 
     /// The rules that training goes by now.
-    pub(crate) fn training_rules(&self) -> Training {
+    pub fn training_rules(&self) -> Training {
         Training { frozen: self.frozen().clone(), ..self.training.rules.clone() }
     }
 
-    pub(super) fn toggle_training(&mut self) {
+    pub fn toggle_training(&mut self) {
         if !self.stop_training() {
             self.train(self.training.rules.iterations, false);
         }
     }
 
     /// Stops at the update on screen, and says whether training was going on.
-    pub(super) fn stop_training(&mut self) -> bool {
+    pub fn stop_training(&mut self) -> bool {
         let was_training = self.is_training();
         self.cancel(TRAINING);
         self.training.owed = 0;
@@ -93,7 +51,7 @@ impl App {
     }
 
     /// Goes back or forward through the updates. Forward from the last makes a new one.
-    pub(crate) fn scrub(&mut self, by: isize) {
+    pub fn scrub(&mut self, by: isize) {
         if by > 0 && self.is_training() && self.training.is_stepping {
             self.training.owed += 1;
             return;
@@ -115,7 +73,7 @@ impl App {
         }
     }
 
-    pub(super) fn show_update(&mut self, at: usize) {
+    pub fn show_update(&mut self, at: usize) {
         let status = &mut self.document.status;
         let Some(run) = &mut status.run else { return };
         let Some(Update { model: Some(model), version, .. }) = run.updates.get(at).cloned() else {
@@ -137,7 +95,7 @@ impl App {
         self.spawn(
             TRAINING,
             move |job| worker::train(job, model, &data, sequence, &rules),
-            App::end_training,
+            Session::end_training,
         );
     }
 
@@ -203,40 +161,40 @@ impl App {
     }
 }
 
-pub(super) fn train_for(app: &mut App, updates: &str) -> Outcome {
-    let mut rules = app.training.rules.clone();
+pub fn train_for(session: &mut Session, updates: &str) -> Outcome {
+    let mut rules = session.training.rules.clone();
     if !updates.is_empty() {
         rules.iterations =
             updates.parse().ok().filter(|&count| count > 0).ok_or("give a number of updates")?;
     }
     rules.check()?;
-    app.stop_training();
-    app.train(rules.iterations, false);
+    session.stop_training();
+    session.train(rules.iterations, false);
     Ok(())
 }
 
-fn set(app: &mut App, rules: Training) -> Outcome {
+fn set(session: &mut Session, rules: Training) -> Outcome {
     rules.check()?;
-    app.say(format!(
+    session.say(format!(
         "Training goes on with pseudocount {} and tolerance {}",
         rules.pseudocount, rules.tolerance
     ));
-    app.training.rules = rules;
+    session.training.rules = rules;
     Ok(())
 }
 
-pub(super) fn set_pseudocount(app: &mut App, value: &str) -> Outcome {
-    set(app, Training { pseudocount: parse_number(value)?, ..app.training.rules.clone() })
+pub fn set_pseudocount(session: &mut Session, value: &str) -> Outcome {
+    set(session, Training { pseudocount: parse_number(value)?, ..session.training.rules.clone() })
 }
 
-pub(super) fn set_tolerance(app: &mut App, value: &str) -> Outcome {
-    set(app, Training { tolerance: parse_number(value)?, ..app.training.rules.clone() })
+pub fn set_tolerance(session: &mut Session, value: &str) -> Outcome {
+    set(session, Training { tolerance: parse_number(value)?, ..session.training.rules.clone() })
 }
 
 /// Shakes the numbers a little, so that training can part states that are alike.
-pub(super) fn nudge(app: &mut App, _: &str) -> Outcome {
-    let model = nudged(app.model(), app.frozen(), app.revision());
-    app.change("the nudge", [Change::Model(Arc::new(model))]);
-    app.say("Nudged. Press t to train again");
+pub fn nudge(session: &mut Session, _: &str) -> Outcome {
+    let model = nudged(session.model(), session.frozen(), session.revision());
+    session.change("the nudge", [Change::Model(Arc::new(model))]);
+    session.say("Nudged. Press t to train again");
     Ok(())
 }

@@ -1,0 +1,116 @@
+//! Names and observations, shortened to fit.
+
+use crate::model::{Emissions, Entry, Model, Names, Observation, Transform};
+
+use crate::tui::draw::text;
+use crate::tui::session::Session;
+
+/// The digits of a number on a crowded screen.
+pub(crate) const BRIEF: usize = 4;
+
+/// The cells that the longest of `names` takes, up to `most`.
+pub(crate) fn widest(names: &[String], most: usize) -> usize {
+    // A large vocabulary is judged by its first words, since this runs for every frame.
+    names.iter().take(256).map(|name| text::width(name)).max().unwrap_or(0).min(most)
+}
+
+/// A name in at most `cells`. If cutting its end would leave it like a name nearby, it loses the start
+/// that they share, so that `state1` and `state2` stay apart.
+pub(crate) fn short_name(names: &Names, index: usize, cells: usize) -> String {
+    let name = &names[index];
+    if text::width(name) <= cells {
+        return name.clone();
+    }
+    let nearby = names[index.saturating_sub(8)..].iter().take(17).filter(|&other| other != name);
+    let shared_with = |other: &String| {
+        let same = name.chars().zip(other.chars()).take_while(|(ours, theirs)| ours == theirs);
+        same.map(|(letter, _)| letter.len_utf8()).sum::<usize>()
+    };
+    let shared = &name[..nearby.map(shared_with).max().unwrap_or(0)];
+    // The cut goes back to the start of a number, or of a word that is not the first.
+    let shared = shared
+        .rfind(' ')
+        .map_or(shared.trim_end_matches(|c: char| c.is_ascii_digit()), |at| &shared[..=at]);
+    let is_lost = text::width(shared) + 2 > cells && shared.len() < name.len();
+    let own = if is_lost { &name[shared.len()..] } else { name };
+    if cells < 4 { text::clip(own, cells).to_owned() } else { text::fit(own, cells) }
+}
+
+/// `formula` with each state and symbol that it names cut to `cells`.
+pub(crate) fn with_short_names(model: &Model, formula: &str, cells: usize) -> String {
+    const AFTER: [char; 4] = [')', ']', ',', '→'];
+    let shorten = |piece: &str| {
+        let name = piece.trim_end_matches(AFTER).trim();
+        let lists = [&model.states].into_iter().chain(model.symbols());
+        let mut lists = lists.filter(|_| text::width(name) > cells);
+        let short = lists.find_map(|names| Some(short_name(names, names.position(name)?, cells)));
+        short.map_or(piece.to_owned(), |short| piece.replacen(name, &short, 1))
+    };
+    formula.split_inclusive(|it| AFTER.contains(&it) || "(=".contains(it)).map(shorten).collect()
+}
+
+/// An entry's name in at most `cells`. The names inside it give way first.
+pub(crate) fn short_label(session: &Session, entry: Entry, cells: usize) -> String {
+    let whole = session.model().entry_label(entry);
+    let with_names_of = |each| session.spelled(&with_short_names(session.model(), &whole, each));
+    let fitting = (4..=cells).rev().map(with_names_of).find(|label| text::width(label) <= cells);
+    fitting.unwrap_or_else(|| text::fit(&session.spelled(&whole), cells))
+}
+
+/// What a column of the data holds, after any transform, unless it is a lone one with no name.
+pub(crate) fn column_name(model: &Model, column: usize) -> Option<String> {
+    let name = match model.emissions.columns()? {
+        _ if matches!(model.emissions, Emissions::Scores(_)) => model.states[column].clone(),
+        1 if model.reading.columns.is_empty() => return None,
+        _ => model.data_column(column),
+    };
+    Some(match model.reading.transform.unwrap_or(Transform::None) {
+        Transform::None => name,
+        Transform::Diff => format!("Δ {name}"),
+        Transform::Log => format!("ln {name}"),
+        Transform::LogReturns => format!("Δln {name}"),
+    })
+}
+
+/// What was seen at one step, in at most `cells`.
+pub(crate) fn seen(model: &Model, observation: &Observation, cells: usize) -> String {
+    let number =
+        |value: f64, cells| if value.is_nan() { "?".into() } else { text::number(value, cells) };
+    match (observation, model.symbols()) {
+        (Observation::Symbol(Some(symbol)), Some(symbols)) => short_name(symbols, *symbol, cells),
+        (Observation::Symbol(_), _) => "?".into(),
+        (Observation::Numbers(row), _) => {
+            // Whole numbers are left out, since a part of one would read as another.
+            let is_whole = row.len() == 1 || 6 * row.len() <= cells + 1;
+            let room = if is_whole { cells + 1 } else { cells.saturating_sub(1) };
+            let count = (room / 6).clamp(1, row.len());
+            let each = (room / count).saturating_sub(1);
+            let mut numbers: Vec<_> = row[..count].iter().map(|&it| number(it, each)).collect();
+            if !is_whole && numbers[count - 1] != "…" {
+                numbers.push("…".into());
+            }
+            text::fit(&numbers.join(" "), cells)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_of_numbers_loses_whole_numbers() {
+        let model = crate::files::ModelFile::open_or_built_in("nile").unwrap().model;
+        let row = Observation::Numbers(vec![-1.25, 0.5, 3.0]);
+        let shown = [17, 13, 7, 2].map(|cells| seen(&model, &row, cells));
+        assert_eq!(shown, ["-1.25 0.5 3", "-1.25 0.5 …", "-1.25 …", "…"]);
+    }
+
+    #[test]
+    fn names_that_begin_alike_stay_apart() {
+        let names =
+            Names::new(["Bull market rising", "Bull market falling", "Bear", "state10", "state11"]);
+        let short: Vec<_> = (0..names.len()).map(|at| short_name(&names, at, 6)).collect();
+        assert_eq!(short, ["rising", "falli…", "Bear", "10", "11"]);
+    }
+}

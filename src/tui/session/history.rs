@@ -1,0 +1,134 @@
+//! Changing the document, undo and redo. A change stops training and drops stale inference.
+
+use super::Session;
+use crate::files::{ModelFile, Origin};
+use crate::model::{Frozen, Model, Sequence};
+use crate::tui::state::cursor::Cursor;
+use crate::tui::state::document::{Change, Document, Status, Step};
+use std::mem::{replace, swap, take};
+use std::sync::Arc;
+
+impl Session {
+    pub fn has_model(&self) -> bool {
+        self.document.file.is_some()
+    }
+
+    pub fn model(&self) -> &Arc<Model> {
+        &self.document.model
+    }
+
+    pub fn data(&self) -> &Arc<Vec<Sequence>> {
+        &self.document.data
+    }
+
+    /// The sequence that the cursor is in. It may be empty.
+    pub fn sequence(&self) -> &Sequence {
+        &self.data()[self.cursor.sequence]
+    }
+
+    pub fn frozen(&self) -> &Frozen {
+        &self.document.frozen
+    }
+
+    /// A number that changes whenever the model or the data does.
+    pub fn revision(&self) -> u64 {
+        self.document.revision
+    }
+
+    /// Starts afresh on `file` and `data`, with no history.
+    pub fn begin(&mut self, file: ModelFile, data: Vec<Sequence>) {
+        self.stop_training();
+        let revision = self.revision() + 1;
+        let mut document = Document { revision, ..Document::of(file.model.clone(), data) };
+        if matches!(file.origin, Origin::Memory) {
+            document.status.versions.model = revision;
+        }
+        document.examples.clone_from(&file.observations);
+        document.file = Some(Arc::new(file));
+        self.document = document;
+        self.cursor = Cursor::default();
+        self.forget_inference();
+    }
+
+    /// Makes `changes` as one step of the history, which `label` names.
+    pub fn change(&mut self, label: &str, changes: impl IntoIterator<Item = Change>) {
+        self.stop_training();
+        let mut status = Status { run: None, ..self.document.status.clone() };
+        let changes: Vec<_> = changes.into_iter().collect();
+        let version = self.revision() + 1;
+        for change in &changes {
+            match change {
+                Change::Model(_) | Change::Numbers(_) => status.versions.model = version,
+                Change::Data(_) | Change::Splice { .. } => status.versions.data = version,
+                Change::Examples(_) | Change::Frozen(_) => {}
+            }
+        }
+        self.record(label, changes, status);
+    }
+
+    pub fn record(&mut self, label: &str, changes: Vec<Change>, status: Status) {
+        let opposite = self.take_step(Step { label: label.to_owned(), changes, status });
+        self.document.undo.push(opposite);
+        self.document.forget_redo();
+    }
+
+    pub fn undo(&mut self) {
+        self.stop_training();
+        let Some(step) = self.document.undo.pop() else { return self.say("Nothing to undo") };
+        self.say(format!("Undid {}", step.label));
+        let opposite = self.retake(step);
+        self.document.redo.push(opposite);
+    }
+
+    pub fn redo(&mut self) {
+        let Some(step) = self.document.redo.pop() else { return self.say("Nothing to redo") };
+        self.stop_training();
+        self.say(format!("Redid {}", step.label));
+        let opposite = self.retake(step);
+        self.document.undo.push(opposite);
+    }
+
+    /// Takes a step of the history, and goes to where it changed the data.
+    fn retake(&mut self, step: Step) -> Step {
+        let opposite = self.take_step(step);
+        if let [Change::Splice { sequence, steps, .. }] = &opposite.changes[..] {
+            self.go_to_sequence(*sequence);
+            self.go_to(steps.start);
+        }
+        opposite
+    }
+
+    fn take_step(&mut self, mut step: Step) -> Step {
+        swap(&mut step.status, &mut self.document.status);
+        step.changes = take(&mut step.changes).into_iter().map(|one| self.apply(one)).collect();
+        step.changes.reverse();
+        self.keep_cursor_inside();
+        step
+    }
+
+    /// Makes a change without recording it, and returns its opposite.
+    pub fn apply(&mut self, change: Change) -> Change {
+        let document = &mut self.document;
+        document.revision += 1;
+        let opposite = match change {
+            Change::Model(model) => Change::Model(replace(&mut document.model, model)),
+            Change::Numbers(mut numbers) => {
+                Arc::make_mut(&mut document.model).exchange(&mut numbers);
+                Change::Numbers(numbers)
+            }
+            Change::Data(data) => Change::Data(replace(&mut document.data, data)),
+            Change::Splice { sequence, steps, with } => {
+                let target = &mut Arc::make_mut(&mut document.data)[sequence];
+                let removed = target.slice(steps.clone());
+                target.splice(steps.clone(), &with);
+                self.note_splice(sequence, steps.clone(), with.len());
+                let steps = steps.start..steps.start + with.len();
+                return Change::Splice { sequence, steps, with: removed };
+            }
+            Change::Examples(new) => return Change::Examples(replace(&mut document.examples, new)),
+            Change::Frozen(new) => return Change::Frozen(replace(&mut document.frozen, new)),
+        };
+        self.forget_inference();
+        opposite
+    }
+}

@@ -1,0 +1,48 @@
+//! Where the user is: one cell of the trellis, and one entry of the model.
+
+use crate::explain::{Cell, Quantity};
+use crate::model::{Entry, Table};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Cursor {
+    pub sequence: usize,
+    pub step: usize,
+    pub state: usize,
+    /// For ξ, the state at the next step.
+    pub to: usize,
+    pub quantity: Quantity,
+    /// The cursor of the Model pane.
+    pub entry: Entry,
+    /// Whether the trellis lists the likeliest states first, if the user has said.
+    pub sorted: Option<bool>,
+    /// Whether the user went to this state at this step, so that it stays however unlikely it is.
+    pub is_pinned: bool,
+    /// The state that the user last chose, if the cursor has since left it for a likelier one.
+    pub drifted_from: Option<usize>,
+}
+
+impl Default for Cursor {
+    fn default() -> Self {
+        let (quantity, entry) = (Quantity::Alpha, Table::Start.at(0, 0));
+        Self {
+            sequence: 0,
+            step: 0,
+            state: 0,
+            to: 0,
+            quantity,
+            entry,
+            sorted: None,
+            is_pinned: false,
+            drifted_from: None,
+        }
+    }
+}
+
+/// The way from where the user first pressed Enter to the cursor. Any other move forgets it.
+#[derive(Default)]
+pub(crate) struct Trail {
+    pub behind: Vec<Cell>,
+    pub here: Option<Cell>,
+    /// The input that the user has picked in place of the weightiest.
+    pub picked: Option<Cell>,
+}

@@ -1,0 +1,151 @@
+//! What the user is working on, and its history. Applying a change gives back its opposite, so undo
+//! and redo are one operation, and long data is remembered as splices.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::training::Run;
+use crate::files::{ModelFile, Origin};
+use crate::math::Matrix;
+use crate::model::{Categorical, Emissions, Excerpt, Frozen, Model, Names, Sequence};
+
+/// The history thins a run of edits to one entry if each keeps more numbers than this.
+const LONG_ROW: usize = 4096;
+
+/// One change to the document.
+pub(crate) enum Change {
+    Model(Arc<Model>),
+    /// Some of the model's numbers. The history keeps this in place of a copy of a large model.
+    Numbers(Excerpt),
+    /// All the data, which must suit the model once every change of the step is made.
+    Data(Arc<Vec<Sequence>>),
+    /// `with` in place of `steps` of one sequence.
+    Splice {
+        sequence: usize,
+        steps: Range<usize>,
+        with: Sequence,
+    },
+    /// The model file's own observations, while other data is on screen.
+    Examples(Vec<Sequence>),
+    Frozen(Frozen),
+}
+
+/// What the history restores along with the changes.
+#[derive(Clone, Default)]
+pub(crate) struct Status {
+    pub versions: Versions,
+    /// Whether the numbers came from training, and not from the user.
+    pub is_trained: bool,
+    /// The training that made the model. Any other change ends it.
+    pub run: Option<Run>,
+}
+
+/// Equal versions mean equal contents.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Versions {
+    pub model: u64,
+    pub data: u64,
+}
+
+pub(crate) struct Step {
+    pub label: String,
+    pub changes: Vec<Change>,
+    pub status: Status,
+}
+
+pub(crate) struct Document {
+    /// Where the model came from, with its comments. `None` until there is a model.
+    pub file: Option<Arc<ModelFile>>,
+    pub model: Arc<Model>,
+    /// Never without a sequence, though that may be empty.
+    pub data: Arc<Vec<Sequence>>,
+    pub examples: Vec<Sequence>,
+    pub frozen: Frozen,
+    pub status: Status,
+    /// What is on disk.
+    pub saved: Versions,
+    /// Whether a file has changed, and was not read again because of unsaved work.
+    pub is_behind: bool,
+    /// Counts every change, and never goes back.
+    pub revision: u64,
+    pub undo: Vec<Step>,
+    pub redo: Vec<Step>,
+}
+
+/// `data`, or one empty sequence that suits `model` in place of none.
+pub(crate) fn or_empty(data: Vec<Sequence>, model: &Model) -> Arc<Vec<Sequence>> {
+    Arc::new(match model.emissions.columns() {
+        _ if !data.is_empty() => data,
+        Some(columns) => vec![Sequence::of_numbers(columns, Vec::new())],
+        None => vec![Sequence::of_symbols::<usize>([])],
+    })
+}
+
+impl Document {
+    /// A stand-in until a model is chosen, so that nothing else has to ask whether there is one.
+    pub fn blank() -> Self {
+        let (one, certain) = (Names::new(["-"]), Matrix::filled(1, 1, 1.0));
+        let emissions = Emissions::Categorical(Categorical::new(one.clone(), certain.clone()));
+        Self::of(Model::new(one, vec![1.0], certain, emissions), Vec::new())
+    }
+
+    pub fn of(model: Model, data: Vec<Sequence>) -> Self {
+        Self {
+            file: None,
+            data: or_empty(data, &model),
+            model: Arc::new(model),
+            examples: Vec::new(),
+            frozen: Frozen::default(),
+            status: Status::default(),
+            saved: Versions::default(),
+            is_behind: false,
+            revision: 0,
+            undo: Vec::new(),
+            redo: Vec::new(),
+        }
+    }
+
+    pub fn origin(&self) -> &Origin {
+        self.file.as_ref().map_or(&Origin::Memory, |file| &file.origin)
+    }
+
+    pub fn is_model_unsaved(&self) -> bool {
+        self.status.versions.model != self.saved.model
+    }
+
+    pub fn is_data_unsaved(&self) -> bool {
+        self.status.versions.data != self.saved.data
+    }
+
+    pub fn is_unsaved(&self) -> bool {
+        self.status.versions != self.saved
+    }
+
+    pub fn has_history(&self) -> bool {
+        !(self.undo.is_empty() && self.redo.is_empty())
+    }
+
+    /// Has the last step undone by `numbers`, in place of a copy of the model. A held key would fill
+    /// memory with long rows, so a run of those keeps only its start and its last step.
+    pub fn undo_by(&mut self, numbers: Excerpt) {
+        let Some((last, earlier)) = self.undo.split_last_mut() else { return };
+        let is_alike = |step: &Step| {
+            step.label == last.label
+                && matches!(&step.changes[..], [Change::Numbers(old)] if old.matches(&numbers))
+        };
+        let is_run = numbers.size() > LONG_ROW
+            && earlier.last_chunk::<2>().is_some_and(|steps| steps.iter().all(is_alike));
+        last.changes = vec![Change::Numbers(numbers)];
+        if is_run {
+            self.undo.remove(self.undo.len() - 2);
+        }
+    }
+
+    pub fn forget_undo(&mut self) {
+        self.undo.clear();
+    }
+
+    pub fn forget_redo(&mut self) {
+        self.redo.clear();
+    }
+}

@@ -1,0 +1,15 @@
+//! The parts of the explorer's state. None knows of a pane, a mode or a key.
+
+mod action;
+pub(super) mod cursor;
+pub(super) mod document;
+pub(super) mod inference;
+pub(super) mod jobs;
+mod launch;
+pub(super) mod training;
+mod ui;
+
+pub(crate) use action::{Action, Outcome, Refusal, Request};
+pub(crate) use document::Change;
+pub use launch::{Launch, Look};
+pub(crate) use ui::{Layout, Lit, Mark, Message, Pane, Place, Ui};
