@@ -10,3 +10,5 @@ pub mod math;
 pub mod model;
 #[cfg(feature = "app")]
 pub mod tui;
+#[cfg(feature = "app")]
+mod worksheet;

@@ -43,6 +43,10 @@ impl Steps {
         self.trellis.engine().model()
     }
 
+    pub fn last_gamma(&self, state: usize) -> f64 {
+        self.trellis.gamma(self.sequence.len() - 1, state).to_f64()
+    }
+
     pub fn has_gaps(&self) -> bool {
         (0..self.sequence.len()).any(|step| self.sequence.values.is_gap(step))
     }

@@ -44,7 +44,7 @@ impl Explainer<'_> {
     }
 
     /// How b is worked out, unless it is just an entry of B.
-    pub(super) fn emission_note(&self, step: usize, state: usize) -> Option<String> {
+    pub fn emission_note(&self, step: usize, state: usize) -> Option<String> {
         let Observation::Numbers(seen) = self.sequence.values.get(step) else { return None };
         if self.sequence.values.is_gap(step) {
             return None;

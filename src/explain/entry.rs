@@ -32,6 +32,16 @@ impl Expectation {
         self.engine.model()
     }
 
+    /// The two expected amounts whose ratio re-estimates `entry`, if it is found that way.
+    pub(super) fn ratio(&self, entry: Entry) -> Option<Ratio> {
+        self.counts.ratio(self.model(), entry)
+    }
+
+    /// The sum of γ(`state`) over the sequences' last steps, if the steps are listed.
+    pub(super) fn last_gamma(&self, state: usize) -> Option<f64> {
+        self.steps.iter().map(|steps| steps.last_gamma(state)).reduce(|a, b| a + b)
+    }
+
     /// The next value of `entry` as one expected amount over another, if it is found that way.
     /// Pseudocounts, floors and frozen entries are not allowed for.
     pub fn entry(&self, entry: Entry) -> Option<Explanation> {

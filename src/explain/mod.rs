@@ -9,6 +9,7 @@ mod emission;
 mod entry;
 mod matrix;
 mod paths;
+pub mod practice;
 mod recursions;
 mod stays;
 mod words;

@@ -79,6 +79,11 @@ impl Explainer<'_> {
         Factor { value: self.model().get(entry).into(), input: Input::Entry(entry) }
     }
 
+    /// The probability of the move into `step`.
+    pub(super) fn transition(&self, _step: usize, from: usize, to: usize) -> Factor {
+        self.entry(Table::Transitions.at(from, to))
+    }
+
     pub(super) fn named(&self, entry: Entry) -> Named {
         Named { label: self.model().entry_label(entry), factor: self.entry(entry) }
     }
@@ -94,7 +99,7 @@ impl Explainer<'_> {
             let before = self.column(quantity, step - 1);
             why.headings = vec![before.label("i"), format!("a(i → {})", self.name(state))];
             why.terms = self.each_state("from ", |from| {
-                vec![before.factor(from), self.entry(Table::Transitions.at(from, state))]
+                vec![before.factor(from), self.transition(step, from, state)]
             });
         }
         if quantity == Delta {
@@ -118,7 +123,7 @@ impl Explainer<'_> {
         let leaving = format!("a({} → j)", self.name(state));
         why.headings = vec![leaving, self.emission_label(next, "j"), after.label("j")];
         why.terms = self.each_state("to ", |to| {
-            let link = self.entry(Table::Transitions.at(state, to));
+            let link = self.transition(next, state, to);
             vec![link, self.emission(next, to), after.factor(to)]
         });
     }

@@ -7,7 +7,7 @@ use crate::engine::{Checkpoints, Engine};
 use crate::math::{Matrix, Wide};
 use crate::model::{Categorical, Emissions, Entry, Names, Table};
 
-fn trellis(model: Model, sequence: &Sequence) -> Trellis {
+pub(super) fn trellis(model: Model, sequence: &Sequence) -> Trellis {
     let engine = Engine::new(model);
     Checkpoints::new(&engine, sequence)
         .unwrap()
@@ -15,7 +15,7 @@ fn trellis(model: Model, sequence: &Sequence) -> Trellis {
         .unwrap()
 }
 
-fn boxes() -> Model {
+pub(super) fn boxes() -> Model {
     let shows = Matrix::from_rows(&[[0.5, 0.5], [0.4, 0.6], [0.7, 0.3]]);
     Model::new(
         Names::numbered("box", 3),

@@ -121,7 +121,7 @@ impl Explainer<'_> {
         let gap = emitter.filter(|&(step, _)| self.sequence.values.is_gap(step));
         let notes = [
             self.impossibility(step).or_else(|| self.zero_note(cell, why)),
-            self.choice_note(cell, why),
+            self.pointer_note(cell),
             self.gap_note(step),
             gap.map(|(step, _)| format!("Nothing was seen at step {}, so b is 1.", step + 1)),
             emitter.and_then(|(step, state)| self.emission_note(step, state)),
@@ -168,13 +168,10 @@ impl Explainer<'_> {
         }
     }
 
-    /// ψ and its ties.
-    fn choice_note(
-        &self,
-        Cell { quantity, step, state, .. }: Cell,
-        why: &Explanation,
-    ) -> Option<String> {
-        if quantity != Delta || why.value.is_zero() {
+    /// The backpointer of a cell of δ and its ties, such as `ψ₂(box1) = box3`, if it has one.
+    pub fn pointer(&self, cell: Cell) -> Option<String> {
+        let Cell { quantity, step, state, .. } = cell;
+        if quantity != Delta || cell.value(self.trellis).is_zero() {
             return None;
         }
         let sources = self.trellis.best_sources(step, state);
@@ -182,9 +179,14 @@ impl Explainer<'_> {
         let pointer =
             format!("ψ{}({}) = {}", subscript(step + 1), self.name(state), self.name(first));
         let ties = listed(ties.iter().map(|&tie| self.name(tie).to_owned()), ", ", 4);
-        Some(match ties.is_empty() {
-            true => format!("{pointer}: the backtrace goes that way."),
-            false => format!("{pointer}, tied with {ties}: the first state wins."),
+        Some(if ties.is_empty() { pointer } else { format!("{pointer}, tied with {ties}") })
+    }
+
+    fn pointer_note(&self, cell: Cell) -> Option<String> {
+        let pointer = self.pointer(cell)?;
+        Some(match self.trellis.best_sources(cell.step, cell.state).len() {
+            1 => format!("{pointer}: the backtrace goes that way."),
+            _ => format!("{pointer}: the first state wins."),
         })
     }
 

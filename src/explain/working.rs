@@ -233,6 +233,7 @@ impl Explanation {
         let (term, index) = (term.join(times), self.index);
 
         let terms = match self.combine {
+            Combine::Max if self.times.is_empty() => format!("max{index} {term}"),
             Combine::Max => format!("[ max{index} {term} ]"),
             _ if is_log => format!("ln Σ{index} exp[ {term} ]"),
             Combine::Sum if !self.times.is_empty() => format!("[ Σ{index} {term} ]"),
@@ -253,6 +254,64 @@ impl Explanation {
                 format!("{}{line} = {}", self.sign(), self.write(digits))
             }
             _ => self.write(digits),
+        }
+    }
+
+    /// The most terms that are written out in one line.
+    pub const MOST_WRITTEN: usize = 12;
+
+    /// A term's factors, such as `0.1 × 0.5`.
+    pub fn write_factors(&self, term: &Term, digits: usize) -> String {
+        if term.factors.len() < 2 {
+            return self.write_term(term, digits);
+        }
+        let factors: Vec<_> =
+            term.factors.iter().map(|it| self.numbers.write(it.value, digits)).collect();
+        factors.join(&format!(" {} ", self.numbers.times())).replace("+ -", "− ")
+    }
+
+    /// The formula with its numbers filled in, such as `(0.1 × 0.5 + 0.16 × 0.3) × 0.5`, unless there
+    /// is no arithmetic.
+    pub fn substituted(&self, digits: usize) -> Option<String> {
+        let mut why = self.clone();
+        let divisors: Vec<_> = why.terms.iter().filter_map(|term| term.divisor).collect();
+        if !divisors.is_empty() {
+            why.terms.retain(|term| !term.value.is_zero());
+        }
+        why.fold(Self::MOST_WRITTEN);
+        let products: Vec<_> =
+            why.terms.iter().map(|term| why.write_factors(term, digits)).collect();
+        let sum = |parts: &[String]| match parts {
+            [] => "0".into(),
+            [only] if !only.contains(' ') => only.clone(),
+            _ => format!("({})", parts.join(" + ").replace("+ -", "− ")),
+        };
+        let terms = match why.combine {
+            Combine::Max => format!("max({})", products.join(", ")),
+            _ if why.numbers == Numbers::Log => format!("ln(exp({}))", products.join(") + exp(")),
+            Combine::Sum if why.times.is_empty() && why.over.is_none() => products.join(" + "),
+            _ => sum(&products),
+        };
+        let write = |value| why.numbers.write(value, digits);
+        if (1..=Self::MOST_WRITTEN).contains(&divisors.len()) {
+            return Some(format!(
+                "{terms} ÷ {}",
+                sum(&Vec::from_iter(divisors.into_iter().map(write)))
+            ));
+        }
+        let signs = [why.numbers.times(), why.numbers.over()].map(|sign| format!(" {sign} "));
+        let line =
+            why.arrange(terms, signs.each_ref().map(String::as_str), |it| write(it.factor.value));
+        line.filter(|line| line.contains(' '))
+            .map(|line| line.replace("− -", "+ ").replace("+ -", "− "))
+    }
+
+    /// The whole working in one line: the name, the formula's numbers, and the result.
+    pub fn worked(&self, digits: usize) -> String {
+        let (subject, conclusion) = (self.written(&self.subject), self.conclusion(digits));
+        match self.substituted(digits).filter(|line| !conclusion.starts_with(line)) {
+            Some(line) => format!("{subject} = {line} = {conclusion}"),
+            None => format!("{subject} = {conclusion}"),
         }
     }
 

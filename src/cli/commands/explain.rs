@@ -6,11 +6,12 @@ use crate::cli::input::Job;
 use crate::cli::report::{Json, Report};
 use crate::cli::{Failure, Result};
 use crate::engine::Checkpoints;
-use crate::explain::{Cell, Combine, Expectation, Explainer, Explanation, Numbers, Quantity, Term};
+use crate::explain::{Cell, Expectation, Explainer, Explanation, Numbers, Quantity};
 use crate::files;
-use crate::files::output::{Column, Format, Rows};
+use crate::files::output::Format;
 use crate::math::{Wide, significant};
 use crate::model::{Entry, Model, Names, Section, Table, counted, quoted};
+use crate::worksheet::tables::terms_grid;
 
 /// The terms that people are shown. Programs get them all.
 const TERMS: usize = 40;
@@ -235,57 +236,13 @@ fn table(report: &mut Report, mut why: Explanation) -> Result<()> {
         why.fold(TERMS);
     }
     report.say(why.formula())?;
-    if why.divisor_heading().is_some() {
-        sums(report, &why)?;
-    } else if !why.terms.is_empty() || !report.format.is_for_people() {
-        products(report, &why)?;
+    if !why.terms.is_empty() || !report.format.is_for_people() {
+        let format = report.format;
+        terms_grid(&why).write(report.block()?, format)?;
     }
     report.announce(&format!("{} = {}", why.written(&why.subject), why.conclusion(6)))?;
     Ok([&why.meaning]
         .into_iter()
         .chain(&why.notes)
         .try_for_each(|sentence| report.say(sentence))?)
-}
-
-/// Each term's factors, their product, and its share of the total.
-fn products(report: &mut Report, why: &Explanation) -> Result<()> {
-    let write = |row: &mut Rows, value: Wide| {
-        if why.numbers == Numbers::Log {
-            row.nats(value.ln())
-        } else {
-            row.wide(value)
-        };
-    };
-    let titles = why.headings.iter().map(|heading| why.written(heading));
-    let titles = titles.chain([why.written("product"), "share".into()]).map(Column::number);
-    let mut table = report.table([Column::text("term")].into_iter().chain(titles))?;
-    let (total, sum) = (why.total(), why.terms.iter().map(|term| term.value).sum());
-    for term in &why.terms {
-        let row = table.row()?.text(&term.label);
-        for at in 0..why.headings.len() {
-            match term.factors.get(at) {
-                Some(factor) => write(row, factor.value),
-                None => drop(row.blank()),
-            }
-        }
-        write(row, term.value);
-        row.number(term.value.share_of(sum)).end();
-    }
-    let row = table.row()?.text(if why.combine == Combine::Max { "largest" } else { "sum" });
-    write(why.headings.iter().fold(&mut *row, |row, _| row.blank()), total);
-    row.blank().end();
-    Ok(table.finish()?)
-}
-
-/// What each step adds above the line and below it.
-fn sums(report: &mut Report, why: &Explanation) -> Result<()> {
-    let titles = why.headings.iter().map(String::as_str).chain(why.divisor_heading());
-    let mut table =
-        report.table([Column::text("term")].into_iter().chain(titles.map(Column::number)))?;
-    let all = Term { label: "sum".into(), ..why.combined(&why.terms) };
-    for term in why.terms.iter().chain([&all]) {
-        let row = table.row()?.text(&term.label).number(term.signed());
-        row.wide(term.divisor.unwrap_or(Wide::ZERO)).end();
-    }
-    Ok(table.finish()?)
 }

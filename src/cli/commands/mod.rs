@@ -14,6 +14,7 @@ mod score;
 mod snapshot;
 mod train;
 mod trellis;
+mod worksheet;
 
 pub use explore::Explore;
 
@@ -29,6 +30,8 @@ pub enum Command {
     Trellis(trellis::Trellis),
     /// Show the arithmetic of one cell of the trellis, term by term
     Explain(explain::Explain),
+    /// Print a problem sheet or its worked solution, for a model or an invented problem
+    Worksheet(worksheet::Worksheet),
     /// Forecast the states and observations past the end of the data
     Predict(predict::Predict),
     /// Draw sequences from a model
@@ -58,6 +61,7 @@ impl Command {
             Self::Decode(command) => command.run(),
             Self::Trellis(command) => command.run(),
             Self::Explain(command) => command.run(),
+            Self::Worksheet(command) => command.run(),
             Self::Predict(command) => command.run(),
             Self::Sample(command) => command.run(),
             Self::Train(command) => command.run(),

@@ -1,11 +1,13 @@
 //! Results as tables, for people, spreadsheets, worksheets and genome browsers.
 
+mod document;
 mod escape;
 mod npy;
 mod rows;
 mod segments;
 mod table;
 
+pub use document::{Block, Document, Grid, Value};
 pub use npy::write_npy_header;
 pub use rows::{Label, Rows, nats_digits};
 pub use segments::write_segments;
@@ -32,6 +34,16 @@ choices! {
 }
 
 impl Format {
+    /// The format of a [`Document`] that the extension of `path` names.
+    pub fn of_document(path: &std::path::Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_lowercase().as_str() {
+            "md" | "markdown" => Some(Self::Markdown),
+            "tex" => Some(Self::Latex),
+            "csv" => Some(Self::Csv),
+            _ => None,
+        }
+    }
+
     /// Whether people read this format. It is then aligned, and rounded to six digits.
     pub fn is_for_people(self) -> bool {
         matches!(self, Self::Table | Self::Markdown | Self::Latex)

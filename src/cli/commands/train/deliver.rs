@@ -14,6 +14,7 @@ use crate::files::data::Source;
 use crate::files::output::{Column, Format};
 use crate::files::{self, ModelFile, Stamp, model_json};
 use crate::model::{Model, counted, printable};
+use crate::worksheet::tables::model_grids;
 
 /// A trained model, and the fit that chose it if it came from data alone.
 #[derive(Clone, Copy)]
@@ -80,17 +81,8 @@ impl Destination {
 
 /// Each of the model's tables, for a worksheet.
 fn numbers(report: &mut Report, model: &Model) -> io::Result<()> {
-    for part in model.tables() {
-        let width = model.width(part);
-        let titles = (0..width).map(|column| Column::number(model.column_label(part, column)));
-        let mut table = report.table([Column::text(model.key(part))].into_iter().chain(titles))?;
-        let rows = model.numbers(part).unwrap_or_default().chunks(width);
-        for (state, row) in model.states.iter().zip(rows) {
-            table.row()?.text(state).numbers(row).end();
-        }
-        table.finish()?;
-    }
-    Ok(())
+    let format = report.format;
+    model_grids(model).try_for_each(|grid| grid.write(report.block()?, format))
 }
 
 impl<'a> Learnt<'a> {

@@ -1,0 +1,300 @@
+//! A problem sheet for one model and one short sequence, and its worked solution.
+
+pub mod tables;
+
+use std::slice;
+
+use tables::{parameter_grid, pointer_grid, trellis_grid};
+
+use crate::engine::{Checkpoints, Engine, EngineError, Trainer, Training, Watch};
+use crate::explain::Quantity::{Alpha, Beta, Delta, Gamma, Xi};
+use crate::explain::{
+    Cell, Expectation, Explainer, Explanation, Numbers, Quantity, observation, subscript,
+};
+use crate::files::output::{Block, Document, Grid, Value};
+use crate::math::{Wide, significant};
+use crate::model::{Codes, Model, Sequence, Table, counted};
+
+/// The most states and steps that a worksheet has.
+pub const MOST_STATES: usize = 12;
+pub const MOST_STEPS: usize = 200;
+/// The most numbers of a model that it prints.
+const MOST_ENTRIES: usize = 5000;
+/// Unless a length is asked for, a sequence of over `WHOLE_STEPS` is cut to its first `EXCERPT_STEPS`.
+const WHOLE_STEPS: usize = 50;
+const EXCERPT_STEPS: usize = 8;
+const DIGITS: usize = 6;
+
+/// Why there is no worksheet.
+#[derive(Debug, thiserror::Error)]
+pub enum WorksheetError {
+    #[error("a worksheet needs observations, and there are none")]
+    NoData,
+    #[error(
+        "a worksheet has at most {MOST_STATES} states and {MOST_ENTRIES} parameters, and this model is larger"
+    )]
+    TooLarge,
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+}
+
+/// What a worksheet holds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Request {
+    /// Whether each question is worked out, or left for the student.
+    pub solutions: bool,
+    /// The steps to use, from the start of the sequence.
+    pub steps: Option<usize>,
+}
+
+/// The questions on α, β, Viterbi and one Baum-Welch update.
+pub fn worksheet(
+    engine: &Engine,
+    whole: &Sequence,
+    request: Request,
+) -> Result<Document, WorksheetError> {
+    let model = engine.model();
+    let entries: usize =
+        model.tables().into_iter().map(|table| model.width(table) * model.states.len()).sum();
+    if model.states.len() > MOST_STATES || entries > MOST_ENTRIES {
+        return Err(WorksheetError::TooLarge);
+    } else if whole.is_empty() {
+        return Err(WorksheetError::NoData);
+    }
+    let usual = if whole.len() > WHOLE_STEPS { EXCERPT_STEPS } else { whole.len() };
+    let mut sequence =
+        whole.slice(0..request.steps.unwrap_or(usual).min(whole.len()).min(MOST_STEPS));
+    // Known states would change the update, and the sheet does not give them.
+    sequence.labels = None;
+    let checkpoints = Checkpoints::new(engine, &sequence)?;
+    checkpoints.score().possible(0)?;
+    let trellis = checkpoints.trellis(engine, &sequence, 0..sequence.len())?;
+    let explainer = Explainer { trellis: &trellis, sequence: &sequence, numbers: Numbers::Plain };
+
+    let mut sheet =
+        Sheet { model, explainer, solutions: request.solutions, document: Document::default() };
+    sheet.statement(whole.len());
+    sheet.forward_and_backward();
+    sheet.viterbi(checkpoints.path().map(|path| &path.states));
+    if model.normalized {
+        sheet.posteriors();
+        sheet.update(engine)?;
+    }
+    Ok(sheet.document)
+}
+
+/// One of the model's tables, under the letter that the formulas use for it.
+fn lettered(model: &Model, table: Table) -> Grid {
+    let grid = parameter_grid(model, table, |entry| Value::Number(model.get(entry)));
+    let corner = match table {
+        Table::Start => "start π(i)".into(),
+        Table::Transitions => "a(row → column)".into(),
+        Table::Probabilities => "b(state, symbol)".into(),
+        _ => grid.corner,
+    };
+    Grid { corner, ..grid }
+}
+
+struct Sheet<'a> {
+    model: &'a Model,
+    explainer: Explainer<'a>,
+    solutions: bool,
+    document: Document,
+}
+
+impl Sheet<'_> {
+    fn len(&self) -> usize {
+        self.explainer.sequence.len()
+    }
+
+    fn states(&self) -> std::ops::Range<usize> {
+        0..self.model.states.len()
+    }
+
+    fn statement(&mut self, whole_len: usize) {
+        let kind = if self.solutions { "Solutions" } else { "Worksheet" };
+        let name = self.model.name.as_deref().unwrap_or("a hidden Markov model");
+        self.document.0.push(Block::Title(format!("{kind}: {name}")));
+        self.document.0.extend(
+            self.model.description.iter().map(|text| {
+                Block::Paragraph(text.split_whitespace().collect::<Vec<_>>().join(" "))
+            }),
+        );
+        for table in self.model.tables() {
+            self.document.grid(lettered(self.model, table));
+        }
+        let seen: Vec<_> = (0..self.len())
+            .map(|step| observation(self.model, self.explainer.sequence, step))
+            .collect();
+        let steps = match self.len() {
+            len if len < whole_len => format!("the first {len} of {whole_len} steps"),
+            len => counted(len, "step"),
+        };
+        let joint = if self.model.emissions.columns() > Some(1) { "; " } else { ", " };
+        self.document.say(format!("The observations O ({steps}): {}", seen.join(joint)));
+        if (0..self.len()).any(|step| self.explainer.sequence.values.is_gap(step)) {
+            self.document.say("A ? is a missing observation, for which b is 1 in every state.");
+        }
+    }
+
+    /// Adds a table of answers, or room for them.
+    fn answers(&mut self, grid: Grid) {
+        if !grid.titles.is_empty() {
+            self.document.grid(if self.solutions { grid } else { grid.unanswered() });
+        }
+    }
+
+    /// Adds a total, or room for it.
+    fn total(&mut self, quantity: Quantity) {
+        let why = self.explainer.total(quantity);
+        if self.solutions {
+            self.document.lines([why.formula(), why.worked(DIGITS)]);
+        } else {
+            self.document.say(format!("{} = ..............", why.subject));
+        }
+    }
+
+    /// The cells of one step.
+    fn cells(&self, quantity: Quantity, step: usize) -> Vec<Cell> {
+        let targets = if quantity == Xi { self.states() } else { 0..1 };
+        self.states()
+            .flat_map(|state| targets.clone().map(move |to| Cell { quantity, step, state, to }))
+            .collect()
+    }
+
+    /// Works out each step's cells after the rule for the first of them, and then gives the table.
+    fn recursion(&mut self, quantity: Quantity) {
+        let mut steps: Vec<usize> = (0..self.len() - usize::from(quantity == Xi)).collect();
+        if quantity == Beta {
+            steps.reverse();
+        }
+        for step in steps.into_iter().filter(|_| self.solutions) {
+            let cells = self.cells(quantity, step);
+            let rule = self.explainer.cell(cells[0]).formula();
+            self.document.say(format!("Step {}: {rule}, and likewise for the others.", step + 1));
+            let densities =
+                self.states().filter_map(|state| self.explainer.emission_note(step, state));
+            let mut lines: Vec<_> = densities.filter(|_| quantity == Alpha).collect();
+            lines.extend(cells.into_iter().map(|cell| self.working(cell)));
+            self.document.lines(lines);
+        }
+        self.answers(trellis_grid(&self.explainer, quantity, 0..self.len()));
+    }
+
+    fn working(&self, cell: Cell) -> String {
+        let why = self.explainer.cell(cell);
+        let line = match cell.quantity {
+            // The sum under the line is P(O) at every step, and has been worked out already.
+            Gamma => format!("{} = {}", why.subject, why.conclusion(DIGITS)),
+            _ => why.worked(DIGITS),
+        };
+        match self.explainer.pointer(cell) {
+            Some(pointer) => format!("{line}, so {pointer}"),
+            None => line,
+        }
+    }
+
+    fn forward_and_backward(&mut self) {
+        let total = self.explainer.likelihood_label();
+        self.document.heading("1. The forward algorithm");
+        self.document.say(format!("Find αₜ(i) for every step and state, and then {total}."));
+        self.recursion(Alpha);
+        self.total(Alpha);
+        self.document.heading("2. The backward algorithm");
+        self.document.say(format!(
+            "Find βₜ(i) for every step and state, and check that it gives the same {total}."
+        ));
+        self.recursion(Beta);
+        self.total(Beta);
+    }
+
+    fn viterbi(&mut self, path: Option<&Codes>) {
+        self.document.heading("3. The Viterbi algorithm");
+        self.document.say(
+            "Find δₜ(i) and the backpointers ψₜ(i), and then the best path and its probability.",
+        );
+        self.recursion(Delta);
+        self.answers(pointer_grid(&self.explainer, 1..self.len()));
+        self.total(Delta);
+        let Some(path) = path.filter(|_| self.solutions) else {
+            return self.document.say("The best path: ..............");
+        };
+        let names: Vec<&str> = (0..self.len())
+            .map(|step| &self.model.states[path.get(step).unwrap_or(0)][..])
+            .collect();
+        let trace = |step: usize| {
+            let (here, next) = (subscript(step + 1), subscript(step + 2));
+            match names.get(step + 1) {
+                None => format!("q{here} = {}, which has the largest term", names[step]),
+                Some(to) if self.model.transitions.durations().is_none() => {
+                    format!("q{here} = ψ{next}({to}) = {}", names[step])
+                }
+                Some(_) => format!("q{here} = {}", names[step]),
+            }
+        };
+        let lines: Vec<_> = (0..self.len()).rev().map(trace).collect();
+        self.document.say("Trace back from the last step.");
+        self.document.lines(lines);
+        self.document.say(format!("The best path: {}", names.join(", ")));
+    }
+
+    fn posteriors(&mut self) {
+        self.document.heading("4. The posteriors");
+        self.document.say("From α and β, find γₜ(i) for every state and ξₜ(i → j) for every move.");
+        self.recursion(Gamma);
+        self.recursion(Xi);
+    }
+
+    fn update(&mut self, engine: &Engine) -> Result<(), EngineError> {
+        let (model, data) = (self.model, slice::from_ref(self.explainer.sequence));
+        let Ok(trainer) =
+            Trainer::new(model.clone(), data, &Training::default(), &Watch::default())
+        else {
+            return Ok(());
+        };
+        let (expectation, next) = (Expectation::new(engine, data)?, trainer.next_model());
+        self.document.heading("5. One Baum-Welch update");
+        self.document.say("From γ and ξ, re-estimate the model's parameters.");
+        for table in model.tables().into_iter().filter(|&table| table != Table::Priors) {
+            if self.solutions {
+                self.re_estimates(&expectation, &next, table);
+            }
+            let grid = lettered(&next, table);
+            self.answers(Grid { corner: format!("new {}", grid.corner), ..grid });
+        }
+        if self.solutions {
+            let after = Engine::new(next).score(data)?[0].log_likelihood;
+            let [before, after] = [self.explainer.likelihood(0), Wide::from_ln(after)]
+                .map(|it| significant(it, DIGITS));
+            self.document.say(format!("The update takes P(O) from {before} to {after}."));
+        }
+        Ok(())
+    }
+
+    fn re_estimates(&mut self, expectation: &Expectation, next: &Model, table: Table) {
+        let entries = self
+            .states()
+            .flat_map(|state| (0..self.model.width(table)).map(move |at| table.at(state, at)));
+        let explained: Vec<_> =
+            entries.filter_map(|entry| Some((entry, expectation.entry(entry)?))).collect();
+        let Some((_, first)) = explained.first() else {
+            return self.document.say(format!(
+                "The new {} is not a ratio of expected counts, and is found numerically.",
+                self.model.key(table)
+            ));
+        };
+        self.document.say(format!("New {}, and likewise for the others.", first.formula()));
+        let line = |(entry, why): &(_, Explanation)| {
+            let (ratio, used) = (why.value.to_f64(), next.get(*entry));
+            match (ratio - used.abs()).abs() <= 1e-9 * ratio {
+                true => format!("new {}", why.worked(DIGITS)),
+                false => format!(
+                    "new {}, which the model's constraints make {}",
+                    why.worked(DIGITS),
+                    significant(used, DIGITS)
+                ),
+            }
+        };
+        self.document.lines(explained.iter().map(line));
+    }
+}

@@ -1,0 +1,129 @@
+//! A model, a trellis and an explanation as tables, laid out as the explorer shows them.
+
+use std::ops::Range;
+
+use crate::explain::{
+    Cell, Combine, Explainer, Explanation, Factor, Numbers, Quantity, Term, observation,
+};
+use crate::files::output::{Grid, Value};
+use crate::math::Wide;
+use crate::model::{Entry, Model, Sequence, Table};
+
+/// One of the model's tables, with a row for each state and `value` for each entry.
+pub fn parameter_grid(model: &Model, table: Table, value: impl Fn(Entry) -> Value) -> Grid {
+    let columns = 0..model.width(table);
+    let row = |(state, name): (usize, &String)| {
+        (name.clone(), columns.clone().map(|at| value(table.at(state, at))).collect())
+    };
+    Grid {
+        corner: model.key(table).to_string(),
+        titles: columns.clone().map(|at| model.column_label(table, at)).collect(),
+        rows: model.states.iter().enumerate().map(row).collect(),
+    }
+}
+
+/// Every table of the model.
+pub fn model_grids(model: &Model) -> impl Iterator<Item = Grid> {
+    model
+        .tables()
+        .into_iter()
+        .map(|table| parameter_grid(model, table, |entry| Value::Number(model.get(entry))))
+}
+
+/// Each step's number or time, and what was seen there.
+fn step_titles(model: &Model, sequence: &Sequence, steps: Range<usize>) -> Vec<String> {
+    let time = |step: usize| {
+        sequence.times.as_ref().map_or((step + 1).to_string(), |times| times.get(step).into())
+    };
+    steps.map(|step| format!("{}: {}", time(step), observation(model, sequence, step))).collect()
+}
+
+fn number(value: Wide, numbers: Numbers) -> Value {
+    if numbers == Numbers::Log { Value::Nats(value.ln()) } else { Value::Wide(value) }
+}
+
+/// A table of the recursions, with a row for each state, or each move of ξ, and a column for each step.
+pub fn trellis_grid(explainer: &Explainer, quantity: Quantity, steps: Range<usize>) -> Grid {
+    let Explainer { trellis, sequence, numbers } = *explainer;
+    let (model, is_xi) = (trellis.engine().model(), quantity == Quantity::Xi);
+    let steps = steps.start..steps.end.min(sequence.len() - usize::from(is_xi));
+    let columns: Vec<_> =
+        steps.clone().map(|step| quantity.column(trellis, step, numbers)).collect();
+    let names = model.states.iter();
+    let labels: Vec<String> = match is_xi {
+        true => names
+            .clone()
+            .flat_map(|from| names.clone().map(move |to| format!("{from} → {to}")))
+            .collect(),
+        false => names.cloned().collect(),
+    };
+    let row = |(at, label)| {
+        (label, columns.iter().map(|column: &Vec<Wide>| number(column[at], numbers)).collect())
+    };
+    let corner = match numbers {
+        Numbers::Log => format!("ln {}", quantity.letter()),
+        Numbers::Scaled if !quantity.is_share() => format!("{}′", quantity.letter()),
+        _ => quantity.letter().into(),
+    };
+    Grid {
+        corner,
+        titles: step_titles(model, sequence, steps),
+        rows: labels.into_iter().enumerate().map(row).collect(),
+    }
+}
+
+/// Viterbi's backpointers ψ, laid out like δ.
+pub fn pointer_grid(explainer: &Explainer, steps: Range<usize>) -> Grid {
+    let model = explainer.trellis.engine().model();
+    let pointer = |Cell { step, state, .. }| {
+        explainer
+            .trellis
+            .best_sources(step, state)
+            .first()
+            .map_or(Value::Blank, |&from| Value::Text(model.states[from].clone()))
+    };
+    let row = |(state, name): (usize, &String)| {
+        (name.clone(), steps.clone().map(|step| pointer(Quantity::Delta.at(step, state))).collect())
+    };
+    Grid {
+        corner: "ψ".into(),
+        titles: step_titles(model, explainer.sequence, steps.clone()),
+        rows: model.states.iter().enumerate().map(row).collect(),
+    }
+}
+
+/// The terms of an explanation, and then their sum or the largest.
+pub fn terms_grid(why: &Explanation) -> Grid {
+    let mut titles: Vec<_> = why.headings.iter().map(|heading| why.written(heading)).collect();
+    let label = if why.combine == Combine::Max { "largest" } else { "sum" };
+    let total = Term { label: label.into(), ..why.combined(&why.terms) };
+    let all: Wide = why.terms.iter().map(|term| term.value).sum();
+    let values = |term: &Term| match why.divisor_heading() {
+        Some(_) => {
+            vec![Value::Number(term.signed()), Value::Wide(term.divisor.unwrap_or(Wide::ZERO))]
+        }
+        None => {
+            let factor = |at| {
+                term.factors
+                    .get(at)
+                    .map_or(Value::Blank, |it: &Factor| number(it.value, why.numbers))
+            };
+            let share = if std::ptr::eq(term, &total) {
+                Value::Blank
+            } else {
+                Value::Number(term.value.share_of(all))
+            };
+            (0..why.headings.len())
+                .map(factor)
+                .chain([number(term.value, why.numbers), share])
+                .collect()
+        }
+    };
+    match why.divisor_heading() {
+        Some(heading) => titles.push(heading.into()),
+        None => titles.extend([why.written("product"), "share".into()]),
+    }
+    let rows =
+        why.terms.iter().chain([&total]).map(|term| (term.label.clone(), values(term))).collect();
+    Grid { corner: "term".into(), titles, rows }
+}
