@@ -11,6 +11,7 @@ mod matrix;
 mod paths;
 pub mod practice;
 mod recursions;
+mod segmentation;
 mod stays;
 mod words;
 mod working;
@@ -19,6 +20,7 @@ pub use cell::{Cell, Numbers, Quantity};
 pub use emission::{describe, likeliest};
 pub use entry::{Expectation, entry_meaning};
 pub use matrix::{MatrixForm, Vector};
+pub use segmentation::word_ends;
 pub use words::{observation, subscript};
 pub use working::{Combine, Explanation, Factor, Input, Named, Term};
 

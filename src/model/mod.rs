@@ -111,13 +111,6 @@ impl Model {
         &self.effects.terms
     }
 
-    /// The states at which a word ends, if the states are the B, M, E and S of word segmentation.
-    pub fn word_ends(&self) -> Option<[usize; 2]> {
-        let [begin, middle, end, single] = ["B", "M", "E", "S"].map(|it| self.states.position(it));
-        self.symbols().and(begin).and(middle).filter(|_| self.states.len() == 4)?;
-        Some([end?, single?])
-    }
-
     /// Checks that there is memory for so many more `copies` of the numbers, since cloning aborts.
     pub(crate) fn ensure_room(&self, copies: usize) -> Result<(), OutOfMemory> {
         let tables = self.tables().into_iter().filter_map(|table| self.numbers(table));

@@ -1,5 +1,6 @@
 //! One path for each sequence, by step or by segment, and how it compares with known states.
 
+use crate::explain::{word_ends};
 use crate::cli::Result;
 use crate::cli::input::Job;
 use crate::cli::report::{Json, Listing, Report, Seen, nats};
@@ -119,7 +120,7 @@ impl<'a> Decoded<'a> {
         else {
             return None;
         };
-        let (ends, mut words) = (model.word_ends()?, vec![String::new()]);
+        let (ends, mut words) = (word_ends(model)?, vec![String::new()]);
         for (step, state) in path.iter().flatten().enumerate() {
             let symbol = codes.get(step).map_or("?", |code| &symbols[code]);
             words.last_mut()?.push_str(self.job.unseen(index, step).unwrap_or(symbol));

@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use strip::Strip;
 
-use crate::explain::describe;
+use crate::explain::{word_ends, describe};
 use crate::tui::context::{Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::editing::{Editing, observations};
@@ -53,7 +53,7 @@ fn rows(session: &Session, is_tall: bool) -> Vec<Row> {
         (is_full, Row::Posterior),
         (is_full, Row::Filter),
         (session.sequence().labels.is_some(), Row::Known),
-        (session.model().word_ends().is_some(), Row::Words),
+        (word_ends(session.model()).is_some(), Row::Words),
     ];
     let others = others.into_iter().filter_map(|(is_shown, row)| is_shown.then_some(row));
     is_tall

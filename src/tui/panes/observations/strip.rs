@@ -1,5 +1,6 @@
 //! One band of steps, with a line for each row.
 
+use crate::explain::{word_ends};
 use std::ops::Range;
 
 use ratatui::layout::Rect;
@@ -39,7 +40,7 @@ impl<'a> Strip<'a> {
         let places = len + usize::from(opening.is_some());
         // The first words of a large vocabulary may all be short.
         let least = |symbols: &[String]| {
-            if symbols.len() > 256 && scene.model().word_ends().is_none() { 8 } else { 1 }
+            if symbols.len() > 256 && word_ends(scene.model()).is_none() { 8 } else { 1 }
         };
         let value = model.symbols().map_or(6, |symbols| widest(symbols, 10).max(least(symbols)));
         let roomy = value.max(widest(&model.states, 12)) + 2;
@@ -217,7 +218,7 @@ impl<'a> Strip<'a> {
 
     fn draw_words(&self, line: usize, canvas: &mut Canvas) {
         let Some((ends, symbols)) =
-            self.scene.model().word_ends().zip(self.scene.model().symbols())
+            word_ends(self.scene.model()).zip(self.scene.model().symbols())
         else {
             return;
         };
