@@ -25,11 +25,13 @@ pub mod diagnose;
 mod fill;
 mod fit;
 mod forecast;
+mod gradient;
 mod inference;
 mod operator;
 pub(crate) mod predictive;
 mod sample;
 pub(crate) mod spans;
+mod summary;
 mod top;
 mod train;
 mod watch;
@@ -39,10 +41,12 @@ use std::sync::Arc;
 use fearless_simd::Level;
 pub use fit::{Candidate, Confusion, Fit, Fitting, Spread, TrainingData, fit, parse_states};
 pub use forecast::{Forecast, Undefined};
+pub use gradient::Gradient;
 pub use inference::{
     Checkpoints, Counts, DurationCounts, Filter, Method, Path, Scan, Score, Slot, Trellis,
 };
 pub use sample::{Sampler, Walk};
+pub use summary::{Estimate, Held, Interval, Line, Scale, Summary, Uncertainty, summary};
 pub use top::TopPaths;
 pub use train::{
     Guess, Online, Outcome, Progress, Restarts, TrainError, Trained, Trainer, Training,

@@ -4,7 +4,7 @@ use rand::distr::weighted::WeightedIndex;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-use super::Undefined;
+use super::{EngineError, Undefined};
 use crate::math::Matrix;
 use crate::model::{Codes, Emissions, Model, Sequence, Source, Values};
 
@@ -85,6 +85,37 @@ impl<'a> Sampler<'a> {
         let mut random = Pcg64Mcg::seed_from_u64(scrambled ^ index as u64);
         let state = self.start.draw(&mut random);
         Walk { sampler: self, left: self.stay(state, &mut random), state, random }
+    }
+
+    /// A draw with the length and the gaps of `like`, and labels where that has them.
+    pub fn replicate(
+        &self,
+        like: &Sequence,
+        seed: u64,
+        index: usize,
+    ) -> Result<Sequence, EngineError> {
+        let is_open = self.model.end.is_some();
+        let mut drawn =
+            self.walk(seed, index).take(if is_open { 1000 * like.len() } else { like.len() });
+        let shared = 0..like.len().min(drawn.len());
+        match (&mut drawn.values, &like.values) {
+            (Values::Numbers(new), Values::Numbers(old)) => {
+                let pairs = new.flat_mut().iter_mut().zip(old.flat());
+                pairs.filter(|(_, old)| old.is_nan()).for_each(|(new, _)| *new = f64::NAN);
+            }
+            (Values::Symbols(new), Values::Symbols(old)) => {
+                shared
+                    .clone()
+                    .filter(|&step| old.get(step).is_none())
+                    .for_each(|step| new.set(step, None));
+            }
+            _ => return Err(EngineError::Mismatch { sequence: index }),
+        }
+        drawn.labels = drawn.labels.zip(like.labels.as_ref()).map(|(mut new, old)| {
+            shared.filter(|&step| old.get(step).is_none()).for_each(|step| new.set(step, None));
+            new
+        });
+        Ok(drawn)
     }
 
     #[inline]

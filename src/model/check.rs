@@ -248,6 +248,17 @@ impl Model {
         numbers.iter().chain(end)
     }
 
+    /// The entries of one of [`Model::distributions`].
+    pub(crate) fn members(&self, part: Part) -> Vec<Entry> {
+        let entry = match part {
+            // Off the diagonal, which is in no distribution if it is fixed at zero.
+            Part::Row(table, state) => table.at(state, usize::from(state == 0)),
+            Part::Table(table) => table.at(0, 0),
+            Part::Entry(entry) => entry,
+        };
+        self.distribution(entry).unwrap_or_default()
+    }
+
     /// The sum of one of [`Model::distributions`].
     pub(crate) fn total(&self, part: Part) -> f64 {
         self.shares(part).sum()

@@ -74,3 +74,9 @@ impl Rules {
         true
     }
 }
+
+/// The derivative of Σ count × ln p by each ln p, with the `probabilities` kept summing to 1.
+pub fn simplex_gradient(probabilities: &[f64], count: impl Fn(usize) -> f64) -> Vec<f64> {
+    let total: f64 = (0..probabilities.len()).map(&count).sum();
+    probabilities.iter().enumerate().map(|(at, chance)| count(at) - chance * total).collect()
+}

@@ -14,6 +14,7 @@ mod entry;
 mod estimate;
 pub mod limits;
 mod names;
+mod packing;
 mod parameter;
 mod reading;
 mod sequence;
@@ -35,8 +36,10 @@ pub use emission::{
     Scores, Source,
 };
 pub use entry::{Entry, Frozen, Part, Section, Table};
+pub(crate) use estimate::simplex_gradient;
 pub use estimate::{NO_DATA, Remark, Rules, Statistics};
 pub use names::{Names, nearest};
+pub use packing::Packing;
 pub use parameter::{
     Constraint, Definition, Dimension, Link, Parameter, Parameterised, Role, Sharing, Storage,
 };

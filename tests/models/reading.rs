@@ -114,7 +114,10 @@ fn errors_name_the_place_the_cause_and_the_mend() {
         refuses(&SMALL.replacen(from, to, 1), expected);
     }
     refuses("", "`states` is missing");
-    refuses(&NORMAL.replace("[1, 2]", "[1, 0]"), "6:17: variance(high) is 0, but a variance must be above 0");
+    refuses(
+        &NORMAL.replace("[1, 2]", "[1, 0]"),
+        "6:17: variance(high) is 0, but a variance must be above 0",
+    );
     refuses(&NORMAL.replace("[0, 5]", "{ low = 0 }"), "needs 2 numbers here");
     refuses(&format!("{NORMAL}tied = true"), "variance(high) is 2, but `tied`");
     refuses(

@@ -12,6 +12,7 @@ mod predict;
 mod sample;
 mod score;
 mod snapshot;
+mod summary;
 mod train;
 mod trellis;
 mod worksheet;
@@ -38,6 +39,8 @@ pub enum Command {
     Sample(sample::Sample),
     /// Improve a model with Baum-Welch, or fit one from data alone
     Train(train::Train),
+    /// How sure is it? Standard errors and intervals for a fitted model
+    Summary(summary::Summary),
     /// Is the model any good? Check it against the data
     Diagnose(diagnose::Diagnose),
     /// Describe a model: its size, its long-run behaviour and its expected stays
@@ -65,6 +68,7 @@ impl Command {
             Self::Predict(command) => command.run(),
             Self::Sample(command) => command.run(),
             Self::Train(command) => command.run(),
+            Self::Summary(command) => command.run(),
             Self::Diagnose(command) => command.run(),
             Self::Info(command) => command.run(),
             Self::Convert(command) => command.run(),

@@ -3,6 +3,7 @@
 mod checks;
 mod examples;
 pub(crate) mod generate;
+mod gradient;
 mod properties;
 mod reference;
 mod uses;

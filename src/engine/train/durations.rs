@@ -85,6 +85,41 @@ pub(super) fn ratio(law: &Durations, counts: &DurationCounts, entry: Entry) -> O
     }
 }
 
+/// The derivative of ln P by the link of each entry of `table`, which belongs to `durations`.
+///
+/// With cᵈ stays of each length once those that were cut off are completed, and C in all, it is
+/// Σ (cᵈ − C·pᵈ) × ∂ ln(pᵈ before it is scaled to sum to 1).
+pub(in crate::engine) fn gradient(
+    durations: &Durations,
+    counts: &DurationCounts,
+    table: Table,
+) -> Vec<f64> {
+    let of_state = |state: usize| {
+        let chances: Vec<f64> = durations.stays(state).into_iter().map(Wide::to_f64).collect();
+        let completed = Hazards::of(counts, state).completed(&chances);
+        let all: f64 = completed.iter().sum();
+        let excess = completed.iter().zip(&chances).map(|(count, chance)| count - all * chance);
+        let weighed = |score: &mut dyn FnMut(f64) -> f64| {
+            vec![excess.clone().enumerate().map(|(extra, it)| it * score(extra as f64)).sum()]
+        };
+        match durations {
+            Durations::Table { .. } => excess.clone().collect(),
+            Durations::Poisson { .. } => weighed(&mut |extra| extra),
+            Durations::NegativeBinomial { successes, .. } if table == Table::StaySuccesses => {
+                let (r, mut sum) = (successes[state], 0.0);
+                weighed(&mut |extra| {
+                    sum += if extra > 0.0 { r / (r + extra - 1.0) } else { 0.0 };
+                    sum
+                })
+            }
+            Durations::NegativeBinomial { probabilities, .. } => {
+                weighed(&mut |extra| -extra * probabilities[state])
+            }
+        }
+    };
+    (0..counts.ended.height()).flat_map(of_state).collect()
+}
+
 pub(super) fn reestimate(
     law: &mut Durations,
     counts: &DurationCounts,

@@ -14,6 +14,7 @@ mod tests;
 mod trainer;
 mod update;
 
+pub(super) use durations::gradient as duration_gradient;
 pub use freeze::frozen_parts;
 pub use guess::{Guess, guess, nudged};
 pub(super) use guess::{Moments, reweighed, shaken};
@@ -23,6 +24,7 @@ pub use online::Online;
 pub(super) use resolution::{column, min_variances};
 pub(super) use restarts::seed_of;
 pub use restarts::{Progress, Restarts, restarts};
+pub(super) use stationary::start_gradient;
 pub use trainer::Trainer;
 pub(super) use trainer::expect;
 pub(super) use update::maximise;

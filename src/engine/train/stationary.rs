@@ -100,7 +100,7 @@ impl Goal<'_> {
 /// The derivative of Σ sᵢ ln πᵢ by each ln aᵢⱼ, with the rows kept summing to 1.
 ///
 /// It is πᵢ aᵢⱼ (vⱼ − Σₖ aᵢₖ vₖ), where v solves Poisson's equation (I − A) v = s/π − Σs.
-fn start_gradient(model: &Model, starts: &[f64]) -> Option<Matrix> {
+pub(in crate::engine) fn start_gradient(model: &Model, starts: &[f64]) -> Option<Matrix> {
     let (chain, shares, states) = (model.ongoing_transitions(), &model.start, starts.len());
     let total: f64 = starts.iter().sum();
     // v is fixed only up to a constant, so one state's is set to 0.

@@ -23,7 +23,7 @@ impl Counts {
     }
 
     /// The expected count of a start, an end or a transition.
-    pub(super) fn of_chain(&self, entry: Entry) -> f64 {
+    pub(in crate::engine) fn of_chain(&self, entry: Entry) -> f64 {
         match entry.table {
             Table::Start => self.start[entry.state],
             Table::End => self.end[entry.state],

@@ -47,6 +47,8 @@ pub(super) fn write(model: &Model) -> Result<String> {
     let class = match model.emissions.kind() {
         _ if model.end.is_some() => return lacks("`end`"),
         _ if model.transitions.durations().is_some() => return lacks("durations"),
+        _ if model.transitions.rates().is_some() => return lacks("continuous time"),
+        _ if !model.effects.is_empty() => return lacks("effects of covariates"),
         _ if !model.normalized => return lacks("`normalized = false`"),
         Kind::Scores => return lacks("scores"),
         Kind::Categorical => "CategoricalHMM",

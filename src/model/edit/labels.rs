@@ -1,6 +1,6 @@
 //! What a model's numbers are called, in files, headings and messages.
 
-use crate::model::{Dimension, Entry, Model, Parameter, Part, Table, printable, quoted};
+use crate::model::{Dimension, Entry, Model, Parameter, Part, Sharing, Table, printable, quoted};
 
 impl Model {
     /// The name of a column of the data: the model's own, or `x1`, `x2` and so on.
@@ -98,8 +98,27 @@ impl Model {
     /// A short name for one number, such as `a(Rainy → Sunny)`, `mean(high, wind)` or
     /// `temp on mean(high, wind)`.
     pub fn entry_label(&self, entry: Entry) -> String {
+        self.label_in(entry, self.place_label(entry))
+    }
+
+    /// The same, but with `all` in place of the state if every state shares the number.
+    pub fn shared_label(&self, entry: Entry) -> String {
+        let [state, column] = self.place_label(entry);
+        let place = match self.parameter(entry.table).map(|it| (it.sharing, it.shape)) {
+            Some((Sharing::Scalar, shape)) if shape == [Dimension::States] => {
+                ["all".into(), "others".into()]
+            }
+            Some((Sharing::Scalar | Sharing::Tied(_), _)) if self.states.len() > 1 => {
+                ["all".into(), column]
+            }
+            _ => [state, column],
+        };
+        self.label_in(entry, place)
+    }
+
+    fn label_in(&self, entry: Entry, [state, column]: [String; 2]) -> String {
         let Some(base) = self.parameter(entry.table.base()) else { return String::new() };
-        let (name, [state, column]) = (base.definition.label, self.place_label(entry));
+        let name = base.definition.label;
         let label = match base.shape[..] {
             [Dimension::States] => format!("{name}({state} → {column})"),
             _ if column.is_empty() => format!("{name}({state})"),

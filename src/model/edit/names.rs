@@ -2,8 +2,8 @@
 
 use super::numbers::tidy;
 use crate::model::{
-    Codes, Constraint, Dimension, Emissions, Model, ModelError, Names, Parameter, Part, Role,
-    Section, Sequence, Sharing, Table, Values, choices,
+    Codes, Constraint, Dimension, Emissions, Model, ModelError, Names, Parameter, Role, Section,
+    Sequence, Sharing, Table, Values, choices,
 };
 
 /// The probability that a new state or symbol takes from each row.
@@ -141,13 +141,7 @@ impl Model {
         self.edit(|model| {
             model.select(axis, &kept)?;
             for part in model.distributions() {
-                let entry = match part {
-                    // Off the diagonal, which is in no distribution if there are durations.
-                    Part::Row(table, state) => table.at(state, usize::from(state == 0)),
-                    Part::Table(table) => table.at(0, 0),
-                    Part::Entry(entry) => entry,
-                };
-                model.share_out(&model.distribution(entry).unwrap_or_default(), 1.0);
+                model.share_out(&model.members(part), 1.0);
             }
             Ok(())
         })?;

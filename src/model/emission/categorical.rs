@@ -10,8 +10,8 @@ use crate::math::Matrix;
 use crate::math::lanes::{LANES, Vector, with_small_constant};
 use crate::math::transpose::{self, Rows};
 use crate::model::{
-    Codes, Constraint, Definition, Dimension, Entry, ModelError, Names, Parameter, Parameterised,
-    Remark, Rules, Section, Statistics, Storage, Table, Values,
+    Codes, Constraint, Definition, Dimension, Effects, Entry, ModelError, Names, Parameter,
+    Parameterised, Remark, Rules, Section, Statistics, Storage, Table, Values, simplex_gradient,
 };
 
 #[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
@@ -102,6 +102,13 @@ impl Family for Categorical {
             part: count(entry.column),
             whole: (0..self.symbols.len()).map(count).sum(),
         })
+    }
+
+    fn gradient(&self, sums: &Statistics, _: &Effects, _: Table) -> Vec<f64> {
+        let of_state = |(state, row)| {
+            simplex_gradient(row, |symbol| sums.values[symbol * self.stride() + state])
+        };
+        self.probabilities.rows().enumerate().flat_map(of_state).collect()
     }
 
     fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {

@@ -8,8 +8,9 @@ use super::{Family, Gaussian, Kernel, Marginal, Ratio, Run, Source, Strip, draw}
 use crate::math::lanes::{self, LANES, Vector};
 use crate::math::{Matrix, normalize};
 use crate::model::{
-    Constraint, Definition, Dimension, Entry, ModelError, Parameter, Parameterised, Remark, Rules,
-    Section, Sequence, Statistics, Storage, Table, check_count, limits,
+    Constraint, Definition, Dimension, Effects, Entry, ModelError, Parameter, Parameterised,
+    Remark, Rules, Section, Sequence, Statistics, Storage, Table, check_count, limits,
+    simplex_gradient,
 };
 
 #[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
@@ -164,6 +165,14 @@ impl Family for Mixture {
         }
         let counts = self.counts(sums, entry.state);
         Some(Ratio { part: counts[entry.column], whole: counts.iter().sum() })
+    }
+
+    fn gradient(&self, sums: &Statistics, effects: &Effects, table: Table) -> Vec<f64> {
+        if table != Table::Weights {
+            return self.components.gradient(sums, effects, table);
+        }
+        let of_state = |(state, row)| simplex_gradient(row, |k| self.counts(sums, state)[k]);
+        self.weights.rows().enumerate().flat_map(of_state).collect()
     }
 
     fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {

@@ -18,7 +18,7 @@ pub use poisson::Poisson;
 use rand::{Rng, RngExt};
 pub use scores::Scores;
 
-use super::{Entry, ModelError, Parameterised, Remark, Rules, Statistics, choices};
+use super::{Effects, Entry, ModelError, Parameterised, Remark, Rules, Statistics, Table, choices};
 
 macro_rules! families {
     ($($(#[$doc:meta])* $family:ident = $name:literal,)*) => {
@@ -141,6 +141,10 @@ pub trait Family: Parameterised {
     /// The expected amount of data behind an entry, and the entry's statistic, whose ratio is the
     /// entry's new value before any rule applies.
     fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio>;
+
+    /// The derivative of ln P by the link of each entry of `table`, at the numbers that `sums` were
+    /// taken under, as [`super::Packing::gradient`] takes it.
+    fn gradient(&self, sums: &Statistics, effects: &Effects, table: Table) -> Vec<f64>;
 
     /// Moves to the numbers that explain `sums` best.
     fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>);

@@ -13,8 +13,8 @@ use super::{Family, Kernel, Marginal, Ratio, Source, Strip};
 use crate::math::lanes::{LANES, Vector, where_present};
 use crate::math::{Matrix, power_of_two};
 use crate::model::{
-    Constraint, Definition, Dimension, Entry, NO_DATA, Parameter, Parameterised, Remark, Role,
-    Rules, Section, Statistics, Storage, Table,
+    Constraint, Definition, Dimension, Effects, Entry, NO_DATA, Parameter, Parameterised, Remark,
+    Role, Rules, Section, Statistics, Storage, Table,
 };
 
 /// Past this, an `f64` cannot hold every whole number.
@@ -126,6 +126,11 @@ impl Family for Poisson {
 
     fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
         (entry.table == Table::Rates).then(|| self.moments(sums, entry.state, entry.column))
+    }
+
+    fn gradient(&self, sums: &Statistics, _: &Effects, _: Table) -> Vec<f64> {
+        let slope = |(sums, rate): (&[f64], &f64)| sums[0] - rate * sums[1];
+        sums.values.chunks_exact(2).zip(self.rates.flat()).map(slope).collect()
     }
 
     fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {

@@ -3,8 +3,8 @@
 use super::{Family, Kernel, Ratio, Strip};
 use crate::math::lanes::Vector;
 use crate::model::{
-    Constraint, Definition, Entry, ModelError, Parameter, Parameterised, Part, Remark, Role, Rules,
-    Section, Statistics, Storage, Table,
+    Constraint, Definition, Effects, Entry, ModelError, Parameter, Parameterised, Part, Remark,
+    Role, Rules, Section, Statistics, Storage, Table,
 };
 
 #[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
@@ -96,6 +96,10 @@ impl Family for Scores {
 
     fn ratio(&self, _: &Statistics, _: Entry) -> Option<Ratio> {
         None
+    }
+
+    fn gradient(&self, _: &Statistics, _: &Effects, _: Table) -> Vec<f64> {
+        vec![0.0; self.states]
     }
 
     fn reestimate(&mut self, _: &Statistics, _: &Rules, _: &mut Vec<Remark>) {}

@@ -1,10 +1,10 @@
 //! One path for each sequence, by step or by segment, and how it compares with known states.
 
-use crate::explain::{word_ends};
 use crate::cli::Result;
 use crate::cli::input::Job;
 use crate::cli::report::{Json, Listing, Report, Seen, nats};
 use crate::engine::{Confusion, Method, Path};
+use crate::explain::word_ends;
 use crate::files::output::{Column, Format, Label, write_segments};
 use crate::math::{Wide, significant};
 use crate::model::{Segment, Sequence, Values};

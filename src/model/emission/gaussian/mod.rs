@@ -4,6 +4,7 @@
 //! family has one for each state, and a mixture has K.
 
 mod density;
+mod gradient;
 mod update;
 
 use std::f64::consts::{SQRT_2, TAU};
@@ -17,8 +18,8 @@ use statrs::function::erf::erfc;
 use super::{Family, Marginal, Ratio, Source};
 use crate::math::Matrix;
 use crate::model::{
-    Constraint, Definition, Dimension, Entry, ModelError, Parameter, Parameterised, Part, Remark,
-    Role, Rules, Section, Sharing, Statistics, Storage, Table,
+    Constraint, Definition, Dimension, Effects, Entry, ModelError, Parameter, Parameterised, Part,
+    Remark, Role, Rules, Section, Sharing, Statistics, Storage, Table,
 };
 
 #[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
@@ -284,6 +285,10 @@ impl Family for Gaussian {
 
     fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
         self.moment_ratio(sums, entry)
+    }
+
+    fn gradient(&self, sums: &Statistics, _: &Effects, table: Table) -> Vec<f64> {
+        self.moment_gradient(sums, table)
     }
 
     fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {

@@ -46,7 +46,7 @@ impl Gaussian {
         2 * self.columns + self.spread_len()
     }
 
-    fn moments<'a>(&self, sums: &'a Statistics, normal: usize) -> Moments<&'a [f64]> {
+    pub(super) fn moments<'a>(&self, sums: &'a Statistics, normal: usize) -> Moments<&'a [f64]> {
         let (weights, rest) = sums.values[normal * self.sums_len()..].split_at(self.columns);
         let (firsts, rest) = rest.split_at(self.columns);
         Moments { weights, firsts, seconds: &rest[..self.spread_len()] }
@@ -78,7 +78,13 @@ impl Gaussian {
     }
 
     /// Σ γ (x − about)(y − about), over Σ γ, for the `index`-th number of a normal's spread.
-    fn scatter(&self, sums: &Statistics, normal: usize, about: &[f64], index: usize) -> Ratio {
+    pub(super) fn scatter(
+        &self,
+        sums: &Statistics,
+        normal: usize,
+        about: &[f64],
+        index: usize,
+    ) -> Ratio {
         let moments = self.moments(sums, normal);
         let (x, y) = self.pair(index);
         // The lower triangle serves both halves, so that the result is symmetric to the bit.

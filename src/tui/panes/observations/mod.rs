@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use strip::Strip;
 
-use crate::explain::{word_ends, describe};
+use crate::explain::{describe, word_ends};
 use crate::tui::context::{Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::editing::{Editing, observations};

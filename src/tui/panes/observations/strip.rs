@@ -1,6 +1,6 @@
 //! One band of steps, with a line for each row.
 
-use crate::explain::{word_ends};
+use crate::explain::word_ends;
 use std::ops::Range;
 
 use ratatui::layout::Rect;
@@ -217,8 +217,7 @@ impl<'a> Strip<'a> {
     }
 
     fn draw_words(&self, line: usize, canvas: &mut Canvas) {
-        let Some((ends, symbols)) =
-            word_ends(self.scene.model()).zip(self.scene.model().symbols())
+        let Some((ends, symbols)) = word_ends(self.scene.model()).zip(self.scene.model().symbols())
         else {
             return;
         };

@@ -1,0 +1,143 @@
+//! `summary`: each parameter with its standard error and interval.
+
+use serde_json::{Value, json};
+
+use crate::cli::flags::{FormatFlag, Inputs};
+use crate::cli::progress::Progress;
+use crate::cli::report::{Report, nats};
+use crate::cli::{Failure, Result, failure};
+use crate::engine::{self, Estimate, Held, Interval, Uncertainty, Watch, frozen_parts};
+use crate::files::model_json;
+use crate::files::output::{Column, Format};
+use crate::math::significant;
+use crate::model::{Frozen, counted};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hmm-tui train nile -o nile.toml\n  hmm-tui summary nile.toml")]
+pub struct Summary {
+    #[command(flatten)]
+    uncertainty: UncertaintyFlags,
+    #[command(flatten)]
+    format: FormatFlag,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+/// How standard errors are found.
+#[derive(clap::Args)]
+pub struct UncertaintyFlags {
+    /// The share of intervals that should cover the truth
+    #[arg(long, default_value_t = 0.95, value_name = "P")]
+    level: f64,
+    /// Refit this many samples of the model, in place of using the observed information
+    #[arg(long, value_name = "B")]
+    bootstrap: Option<usize>,
+    /// The seed of the bootstrap's samples
+    #[arg(long, default_value_t = 0, requires = "bootstrap")]
+    seed: u64,
+    /// Numbers that were held fixed in training, named as for `train`
+    #[arg(long, value_name = "WHAT")]
+    freeze: Vec<String>,
+}
+
+impl Summary {
+    pub fn run(self) -> Result<()> {
+        let job = self.inputs.load()?;
+        let UncertaintyFlags { level, bootstrap, seed, freeze } = self.uncertainty;
+        let mut frozen = Frozen::default();
+        for target in &freeze {
+            frozen.0.extend(
+                frozen_parts(job.model(), target).map_err(|it| Failure::input(it.problem))?,
+            );
+        }
+        let watch = Watch::default();
+        // A refit takes some tens of updates, and the information a pass for each parameter.
+        let passes =
+            bootstrap.map_or(job.model().parameters() + 10, |samples| samples.saturating_mul(20));
+        let progress = Progress::following(
+            "estimating",
+            watch.clone(),
+            job.steps().saturating_mul(2 * passes),
+        );
+        let uncertainty = Uncertainty { level, bootstrap, seed, frozen };
+        let summary = engine::summary(job.model(), &job.data, &uncertainty, &watch)
+            .map_err(|error| Failure::from_training(error, &job.data))?;
+        drop(progress);
+        Report::print(self.format.format, |report| match report.format {
+            Format::Json => report.json(&as_json(&summary)),
+            _ => table(report, &summary, bootstrap),
+        })?;
+        failure::note(&summary.notes);
+        Ok(())
+    }
+}
+
+fn as_json(summary: &engine::Summary) -> Value {
+    let shaped = |part: fn(Interval) -> f64| {
+        let mut keys = model_json(&summary.shaped(part));
+        // A stationary start is a word in a model, but its entries have errors like any others.
+        keys["start"] = json!(summary.shaped(part).start);
+        keys
+    };
+    let derived = |estimates: &[Estimate]| {
+        let each = |part: fn(Interval) -> f64| -> Vec<_> {
+            estimates.iter().map(|it| it.interval.map(part)).collect()
+        };
+        json!({
+            "estimates": estimates.iter().map(|it| it.value).collect::<Vec<_>>(),
+            "standard_errors": each(|it| it.standard_error),
+            "lower": each(|it| it.lower),
+            "upper": each(|it| it.upper),
+        })
+    };
+    let criteria = summary.criteria;
+    json!({
+        "log_likelihood": criteria.log_likelihood,
+        "parameters": criteria.parameters,
+        "aic": criteria.aic(),
+        "bic": criteria.bic(),
+        "level": summary.level,
+        "model": model_json(&summary.model),
+        "standard_errors": shaped(|it| it.standard_error),
+        "lower": shaped(|it| it.lower),
+        "upper": shaped(|it| it.upper),
+        "dwell": derived(&summary.stays),
+        "stationary": derived(&summary.shares),
+        "notes": summary.notes,
+    })
+}
+
+fn table(report: &mut Report, summary: &engine::Summary, bootstrap: Option<usize>) -> Result<()> {
+    let percent = significant(100.0 * summary.level, 6);
+    let titles = match report.format.is_for_people() {
+        true => ["estimate".into(), "std. error".into(), format!("{percent}% from"), "to".into()],
+        false => ["estimate", "standard_error", "lower", "upper"].map(String::from),
+    };
+    let numbers = titles.into_iter().map(Column::number);
+    let columns =
+        [Column::text("parameter")].into_iter().chain(numbers).chain([Column::text("note")]);
+    let mut table = report.table(columns)?;
+    for line in summary.lines() {
+        let row = table.row()?.text(&line.label).number(line.estimate.value);
+        let row = match line.estimate.interval {
+            Some(Interval { standard_error, lower, upper }) => {
+                row.numbers(&[standard_error, lower, upper])
+            }
+            None => row.blank().blank().blank(),
+        };
+        row.text(line.held.map_or("", Held::label)).end();
+    }
+    table.finish()?;
+    let criteria = summary.criteria;
+    report.say(format!(
+        "ln P = {} with {}: AIC = {} and BIC = {}.",
+        nats(criteria.log_likelihood),
+        counted(criteria.parameters, "parameter"),
+        nats(criteria.aic()),
+        nats(criteria.bic())
+    ))?;
+    Ok(report.say(match bootstrap {
+        Some(samples) => format!("The errors come from {samples} refits of samples of the model."),
+        None => "The errors come from the observed information.".into(),
+    })?)
+}

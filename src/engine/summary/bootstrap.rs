@@ -1,0 +1,34 @@
+//! The parametric bootstrap: data is drawn from the fitted model, and the model is fitted to it again.
+
+use rayon::prelude::*;
+
+use super::optimum::Optimum;
+use super::spread::Spread;
+use crate::engine::{EngineError, Sampler, TrainError, Trainer, Training, Watch, matched};
+use crate::model::{ModelError, Sequence};
+
+/// Refits `samples` sets of data that have the lengths, the gaps and the covariates of `data`.
+pub(super) fn refit(
+    optimum: &Optimum,
+    data: &[Sequence],
+    samples: usize,
+    seed: u64,
+    watch: &Watch,
+) -> Result<Spread, TrainError> {
+    let model = &optimum.model;
+    model.ensure_room(samples)?;
+    let sampler = Sampler::new(model)
+        .map_err(|cause| ModelError::general(format!("there can be no bootstrap: {cause}")))?;
+    let training = Training { frozen: optimum.frozen.clone(), ..Training::default() };
+    let refit = |sample: usize| {
+        let draw = |(at, like)| sampler.replicate(like, seed, sample * data.len() + at);
+        let drawn = data.iter().enumerate().map(draw).collect::<Result<Vec<_>, _>>()?;
+        let trained =
+            Trainer::new(model.clone(), &drawn, &training, watch)?.run(&drawn, watch, |_| {})?;
+        if watch.is_cancelled() {
+            return Err(EngineError::Cancelled.into());
+        }
+        Ok(matched(model, &trained.model))
+    };
+    (0..samples).into_par_iter().map(refit).collect::<Result<_, TrainError>>().map(Spread::Refits)
+}

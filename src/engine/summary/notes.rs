@@ -1,0 +1,59 @@
+//! What a summary must say beside its numbers.
+
+use super::{Held, Summary};
+use crate::math::significant;
+use crate::model::{Section, counted};
+
+/// The entries that one note names. It counts the rest.
+const MOST_NAMED: usize = 8;
+
+impl Held {
+    /// The reason in a word or two, for a table.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Frozen => "frozen",
+            Self::OneSequence => "one sequence",
+            Self::Boundary => "on its boundary",
+            Self::Undetermined => "not determined",
+            Self::Structural => "fixed by design",
+        }
+    }
+
+    /// The reason as a clause.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Frozen => "frozen, and so not estimated",
+            Self::OneSequence => "a start learnt from one sequence rests on a single step",
+            Self::Boundary => "on the boundary of its range, or at the floor or a limit of the fit",
+            Self::Undetermined => {
+                "not determined by the data, which other values explain as well; the model may have \
+                 more states or terms than the data supports"
+            }
+            Self::Structural => "fixed by the design of the model",
+        }
+    }
+}
+
+pub(super) fn notes(summary: &Summary, start_gain: f64) -> Vec<String> {
+    let (model, mut notes) = (&summary.model, Vec::new());
+    for reason in [Held::Undetermined, Held::Boundary, Held::OneSequence, Held::Frozen] {
+        let held: Vec<_> =
+            summary.listed().filter(|&it| summary.interval(it) == Err(reason)).collect();
+        let mut names: Vec<String> =
+            held.iter().take(MOST_NAMED).map(|&it| model.shared_label(it)).collect();
+        names.extend((held.len() > MOST_NAMED).then(|| counted(held.len() - MOST_NAMED, "other")));
+        if !held.is_empty() {
+            notes.push(format!("no standard error for {}: {}", names.join(", "), reason.reason()));
+        }
+    }
+    if start_gain > 0.005 {
+        notes.push(format!(
+            "the start was moved to its optimum, which raises ln P by {} over the model's own",
+            significant(start_gain, 3)
+        ));
+    }
+    if model.effects.list.iter().any(|effect| effect.base.section() == Section::Chain) {
+        notes.push("the stays and the shares hold where every term is at its centre".into());
+    }
+    notes
+}
