@@ -173,7 +173,7 @@ def ours(problem: Problem, binary: Path) -> tuple[float, float]:
     }.get(problem.kind, [f"--covariance={problem.kind}"])
     flags += [f"--states={problem.states}", *(f"--column={name}" for name in names)]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = [str(binary), "train", str(data), "--format=json", *flags]
+    command = [str(binary), "train", str(data), "--start=free", "--format=json", *flags]
     done = subprocess.run(command, capture_output=True, check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime

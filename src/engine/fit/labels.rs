@@ -4,7 +4,7 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64;
 
 use super::starts::Initialiser;
-use super::{Request, durations};
+use super::{Request, StartKind, durations};
 use crate::engine::Watch;
 use crate::engine::train::{Outcome, Progress, TrainError, Trained, Trainer, Training};
 use crate::math::{Matrix, OutOfMemory, normalize};
@@ -15,7 +15,7 @@ use crate::model::{
 /// The pseudocount of a start, a transition or a common symbol, unless the user gives one.
 const PSEUDOCOUNT: f64 = 0.1;
 
-/// Counts what is labelled and, unless that settles everything, trains on all of the data.
+/// Counts what is labelled and, unless that determines the model, trains on all of the data.
 pub(super) fn train(
     request: &Request,
     watch: &Watch,
@@ -31,11 +31,11 @@ pub(super) fn train(
         fitting.pseudocount.unwrap_or(PSEUDOCOUNT * f64::from(input.states.is_some()));
     let mut training = Training { pseudocount, ..request.training.clone() };
 
-    let mut model = request.blank(state_names(request))?;
+    let mut model = request.blank(state_names(request), false)?;
     if let Some(symbols) = &input.symbols {
         let open = fitting.pseudocount != Some(0.0);
         let family =
-            Tally::new(data, model.states.len(), symbols)?.family(given, open, input.tagged)?;
+            SymbolCounts::new(data, model.states.len(), symbols)?.family(given, open, input.tagged)?;
         if whole {
             training.frozen.0.insert(Part::Table(Table::Probabilities));
         } else if fitting.pseudocount.is_none() {
@@ -49,7 +49,7 @@ pub(super) fn train(
     } else if request.kind != Kind::Scores {
         let (rules, mut known) = (request.rules(&model), labelled_steps(data));
         let labels = known.labels.take();
-        let initialiser = Initialiser::new(&model, std::slice::from_ref(&known), &rules, watch)?;
+        let initialiser = Initialiser::new(&model, std::slice::from_ref(&known), &request.scales, &rules, watch)?;
         let random = &mut Pcg64::seed_from_u64(fitting.seed);
         model.emissions =
             initialiser.estimate(&[Sequence { labels, ..known }], 1.0, random)?.emissions;
@@ -59,7 +59,7 @@ pub(super) fn train(
         let emissions = model.emissions.clone();
         model = Model { emissions, ..durations::semi_markov(&model, law, None, data, watch)? };
     }
-    if fitting.stationary {
+    if fitting.start == StartKind::Stationary {
         (model.start, model.stationary) = (model.stationary_start()?, true);
     }
     let counted = whole
@@ -110,25 +110,25 @@ fn count_chain(model: &mut Model, data: &[Sequence], pseudocount: f64) {
             model.transitions.matrix_mut()[pair] += 1.0;
         }
     }
-    model.transitions.matrix_mut().rows_mut().chain([&mut model.start[..]]).for_each(share_out);
+    model.transitions.matrix_mut().rows_mut().chain([&mut model.start[..]]).for_each(to_probabilities);
 }
 
 /// Turns counts into probabilities. With no counts, they are uniform.
-fn share_out(row: &mut [f64]) {
+fn to_probabilities(row: &mut [f64]) {
     if normalize(row) == 0.0 {
         row.fill(1.0 / row.len() as f64);
     }
 }
 
 /// How often each state showed each symbol.
-struct Tally<'a> {
+struct SymbolCounts<'a> {
     symbols: &'a Names,
     counts: Matrix,
     /// How often each symbol was shown by any state.
     totals: Vec<f64>,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> SymbolCounts<'a> {
     fn new(data: &[Sequence], states: usize, symbols: &'a Names) -> Result<Self, OutOfMemory> {
         let mut counts = Matrix::try_zeros(states, symbols.len())?;
         let mut totals = vec![0.0; symbols.len()];
@@ -169,7 +169,7 @@ impl<'a> Tally<'a> {
                 *to = pseudocount.map_or(count.max(zero), |more| count + more);
             }
             row[known..].fill(pseudocount.unwrap_or(new_words + PSEUDOCOUNT));
-            share_out(row);
+            to_probabilities(row);
         }
         let mut name = String::from("<unknown>");
         while self.symbols.position(&name).is_some() {

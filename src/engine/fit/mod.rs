@@ -4,10 +4,12 @@ mod confusion;
 mod durations;
 mod labels;
 mod moves;
+mod notes;
 mod pool;
 mod request;
 mod run;
 mod sample;
+mod scale;
 mod search;
 mod starts;
 #[cfg(test)]
@@ -15,7 +17,7 @@ mod tests;
 mod tidy;
 
 pub use confusion::Confusion;
-pub use request::{Fitting, Spread, TrainingData, parse_states};
+pub use request::{Fitting, Spread, StartKind, TrainingData, parse_states};
 
 use super::train::{Outcome, Progress, TrainError, Trained};
 use super::{EngineError, Watch};
@@ -30,13 +32,16 @@ pub struct Candidate {
     pub trained: Trained,
     /// How well it explains the data, for its size.
     pub criteria: Criteria,
-    /// Whether some variance is held at the floor.
+    /// Whether some variance is held at its minimum, the "floor".
     pub floored: bool,
+    /// Whether a state has collapsed onto a few close values, or onto a repeated value that is
+    /// scattered among the others. Its likelihood is then an artefact.
+    pub spurious: bool,
     /// The runs that were begun.
     pub restarts: usize,
     /// Those that were not dropped on the way.
     pub finished: usize,
-    /// Those that ended on the best optimum, or joined a run that did. The margin is 0.01 nats, or
+    /// Those that ended on the best optimum, or were merged into a run that did. The margin is 0.01 nats, or
     /// a little more on long data.
     pub agreed: usize,
 }
@@ -46,7 +51,7 @@ impl Candidate {
     fn only(trained: Trained, steps: usize) -> Self {
         let (log_likelihood, parameters) = (trained.log_likelihood(), trained.model.parameters());
         let criteria = Criteria { log_likelihood, parameters, steps };
-        Self { floored: trained.floored, trained, criteria, restarts: 1, finished: 1, agreed: 1 }
+        Self { floored: trained.floored, spurious: false, trained, criteria, restarts: 1, finished: 1, agreed: 1 }
     }
 
     /// How many restarts agreed on this optimum, in words.
@@ -64,7 +69,7 @@ impl Candidate {
 pub struct Fit {
     /// A model for each number of states, from the fewest.
     pub candidates: Vec<Candidate>,
-    /// The one with the lowest BIC, among those with no variance at the floor if there are any.
+    /// The one with the lowest BIC, among those that are not spurious if there are any.
     pub best: usize,
     /// What the user should know of the choice. Each candidate has notes of its own.
     pub notes: Vec<String>,
@@ -97,38 +102,11 @@ pub fn fit(
             candidates.push(candidate);
         }
     }
-    let rank = |at: usize| (candidates[at].floored, candidates[at].criteria.bic());
+    let rank = |at: usize| (candidates[at].spurious, candidates[at].criteria.bic());
     let lower = |best, next| if rank(next) < rank(best) { next } else { best };
     let best = (0..candidates.len()).reduce(lower).ok_or(EngineError::Cancelled)?;
     if watch.is_cancelled() {
         candidates[best].trained.outcome = Outcome::Interrupted;
     }
-    Ok(Fit { notes: notes(&request, &candidates, best), candidates, best })
-}
-
-fn notes(request: &Request, candidates: &[Candidate], best: usize) -> Vec<String> {
-    let size = |candidate: &Candidate| candidate.trained.model.states.len();
-    let (chosen, mut notes) = (&candidates[best], Vec::new());
-    let floored: Vec<_> =
-        candidates.iter().filter(|it| it.floored).map(|it| size(it).to_string()).collect();
-    if chosen.floored && request.input.states.is_none() {
-        notes.push(
-            "every restart ended with a variance at the floor, on an outlier or a repeated value: \
-             try fewer states, `--covariance tied`, or `--emissions poisson` for counts"
-                .into(),
-        );
-    } else if !chosen.floored && !floored.is_empty() {
-        let sizes = floored.join(", ");
-        notes
-            .push(format!("with {sizes} states a variance is at the floor, so BIC does not count"));
-    }
-    let Criteria { parameters, steps, .. } = chosen.criteria;
-    if parameters > steps && request.input.states.is_none() {
-        let (parameters, steps) = (counted(parameters, "parameter"), counted(steps, "step"));
-        notes.push(format!("{parameters} are more than {steps} can bear: try fewer states"));
-    }
-    if candidates.len() > 1 && size(chosen) == *request.states.end() {
-        notes.push("the largest candidate has the lowest BIC, so more states may do better".into());
-    }
-    notes
+    Ok(Fit { notes: notes::of_choice(&request, &candidates, best), candidates, best })
 }

@@ -6,27 +6,27 @@ use rand_pcg::Pcg64;
 use super::run::Run;
 use super::starts::Starts;
 use crate::engine::EngineError;
-use crate::engine::train::shaken;
+use crate::engine::train::{shaken, soften_emissions};
 use crate::math::normalize;
 use crate::model::emission::draw;
-use crate::model::{Axis, Frozen, Model, Section, Table};
+use crate::model::{Axis, Frozen, Model, ModelError, Names, Section};
 
 /// The share that is left to the transitions that a move closes. With much more, updates undo the
-/// move at once, and with much less they cannot mend it.
-const AJAR: f64 = 0.004;
+/// move at once, and with much less they cannot reopen a transition that is needed.
+const NEARLY_CLOSED: f64 = 0.004;
 
 /// A random change to one of `parents`, mostly to the first.
 ///
-/// The optima that fresh starts miss are of two kinds: those with a sparse chain, in which like
-/// states take turns, and those with a normal on a few close values.
+/// The optima that fresh starts miss are of two kinds: those with a sparse chain, in which similar
+/// states alternate, and those with a narrow state on a few close values.
 pub(super) fn changed(
     parents: &[Run],
     starts: &Starts,
     random: &mut Pcg64,
 ) -> Result<Model, EngineError> {
     let parent = &parents[(random.random::<f64>().powi(2) * parents.len() as f64) as usize];
-    let (model, visits) = (&**parent.trainer.model(), parent.visits());
-    // A busy state has the most to gain from a split, and an idle one is the least missed.
+    let (model, visits) = (parent.model(), parent.trainer.counts().occupancy());
+    // A state with many steps gains most from a split, and one with few is the cheapest to remove.
     let sizes: Vec<f64> = visits.iter().map(|visits| (visits + 1.0).sqrt()).collect();
     let state = draw(&sizes, random);
     let idleness = |(at, size): (usize, &f64)| if at == state { 0.0 } else { size.powf(-1.5) };
@@ -36,32 +36,28 @@ pub(super) fn changed(
         1 => thinned(&softened(model, 0.05), 4, random),
         2 => split(model, state, spare, random),
         3..6 => unrolled(model, state, spare, random),
-        _ => replanted(model, spare, &starts.handful(random)?),
+        _ => replaced(model, spare, &starts.narrow(random)?),
     })
 }
 
-/// `model` with `share` of each distribution spread evenly, so that what has all but died out can
+/// `model` with `share` of each distribution spread evenly, so that a probability near zero can
 /// grow again. A share of 1e-6 only makes everything possible.
 pub(super) fn softened(model: &Model, share: f64) -> Model {
     let mut new = model.clone();
     new.start.fill(1.0 / model.states.len() as f64);
-    for table in [Table::Transitions, Table::Probabilities, Table::Weights] {
-        for state in 0..model.states.len() {
-            let row = new.row_mut(table, state);
-            let even = share / row.len() as f64;
-            row.iter_mut().for_each(|chance| *chance += even);
-            if table == Table::Transitions && model.transitions.durations().is_some() {
-                row[state] = 0.0;
-            }
-            normalize(row);
+    for (state, row) in new.transitions.matrix_mut().rows_mut().enumerate() {
+        let even = share / row.len() as f64;
+        row.iter_mut().for_each(|chance| *chance += even);
+        if model.transitions.durations().is_some() {
+            row[state] = 0.0;
         }
+        normalize(row);
     }
-    let rates = new.numbers_mut(Table::Rates).into_iter().flatten();
-    rates.for_each(|rate| *rate = rate.max(share));
+    soften_emissions(&mut new, share);
     new
 }
 
-/// `model`, all but sure to begin in `state`. With few sequences each choice is an optimum.
+/// `model`, certain to begin in `state`. With few sequences each choice is an optimum.
 pub(super) fn begun_in(model: &Model, state: usize) -> Model {
     let mut new = softened(model, 1e-3);
     new.start.fill(0.0);
@@ -84,11 +80,11 @@ fn split(model: &Model, state: usize, spare: usize, random: &mut Pcg64) -> Model
         new.states = model.states.clone();
     }
     // The halves may differ in when they occur as well as in what they show.
-    let loyalty: f64 = [0.5, 0.9, 0.1][random.random_range(0..3)];
+    let persistence: f64 = [0.5, 0.9, 0.1][random.random_range(0..3)];
     for (from, row) in new.transitions.matrix_mut().rows_mut().enumerate() {
         let share = match from {
-            _ if from == state => loyalty,
-            _ if from == spare => 1.0 - loyalty,
+            _ if from == state => persistence,
+            _ if from == spare => 1.0 - persistence,
             _ => random.random_range(0.1..0.9),
         };
         (row[state], row[spare]) = (row[state] * share, row[state] * (1.0 - share));
@@ -96,7 +92,7 @@ fn split(model: &Model, state: usize, spare: usize, random: &mut Pcg64) -> Model
     let mut new = softened(&new, 0.15);
     let donor = shaken(&new, &Frozen::default(), 0.25, random);
     for half in [state, spare] {
-        graft(&mut new, half, &donor, half);
+        copy_emissions(&mut new, half, &donor, half);
     }
     new
 }
@@ -109,17 +105,17 @@ fn unrolled(model: &Model, state: usize, spare: usize, random: &mut Pcg64) -> Mo
         let both = row[state] + row[spare];
         (row[state], row[spare]) = if random.random() { (both, 0.0) } else { (0.0, both) };
     }
-    softened(&new, AJAR)
+    softened(&new, NEARLY_CLOSED)
 }
 
-/// `model` with each transition scaled by a random share to this `power`, which all but closes some.
+/// `model` with each transition scaled by a random share to this `power`, which nearly closes some.
 fn thinned(model: &Model, power: i32, random: &mut Pcg64) -> Model {
     let mut new = model.clone();
     for row in new.transitions.matrix_mut().rows_mut() {
         row.iter_mut().for_each(|chance| *chance *= random.random::<f64>().powi(power));
         normalize(row);
     }
-    softened(&new, AJAR)
+    softened(&new, NEARLY_CLOSED)
 }
 
 /// The emissions of `model`, with a random chain in which each state leads to only one or two.
@@ -128,22 +124,33 @@ pub(super) fn rewired(mut model: Model, random: &mut Pcg64) -> Model {
     thinned(&model, 2 * model.states.len() as i32, random)
 }
 
-/// `model` with `spare` made over as the first state of `donor`.
-fn replanted(model: &Model, spare: usize, donor: &Model) -> Model {
+/// `model` with `spare` replaced by the first state of `donor`.
+fn replaced(model: &Model, spare: usize, donor: &Model) -> Model {
     let (mut new, states) = (model.clone(), model.states.len());
-    graft(&mut new, spare, donor, 0);
+    copy_emissions(&mut new, spare, donor, 0);
     let stay = donor.transitions.matrix()[(0, 0)];
     new.transitions.matrix_mut().row_mut(spare).fill((1.0 - stay) / states as f64);
     new.transitions.matrix_mut()[(spare, spare)] += stay;
     softened(&new, 0.2)
 }
 
-/// Gives `state` the emissions of `source` in `donor`. A tied spread stays as it is.
-fn graft(model: &mut Model, state: usize, donor: &Model, source: usize) {
-    let tied = model.normals().filter(|normals| normals.tied).map(|it| it.spread_table());
-    for table in model.tables() {
-        if table.section() == Section::Emissions && Some(table) != tied {
+/// Gives `state` the emissions of `source` in `donor`. A shared parameter stays as it is.
+fn copy_emissions(model: &mut Model, state: usize, donor: &Model, source: usize) {
+    for (table, parameter) in donor.described() {
+        if table.section() == Section::Emissions && parameter.sharing.period().is_none() {
             model.row_mut(table, state).copy_from_slice(donor.row(table, source));
         }
     }
+}
+
+/// `model` with one more state, a copy of `state` that takes half of its steps. The likelihood of
+/// any data is unchanged.
+pub(super) fn duplicated(model: &Model, state: usize) -> Result<Model, ModelError> {
+    let (mut new, copy) = (model.clone(), model.states.len());
+    new.select(Axis::State, &(0..copy).chain([state]).collect::<Vec<_>>())?;
+    new.states = Names::numbered("s", copy + 1);
+    for row in new.transitions.matrix_mut().rows_mut().chain([&mut new.start[..]]) {
+        (row[state], row[copy]) = (row[state] / 2.0, row[state] / 2.0);
+    }
+    Ok(new)
 }

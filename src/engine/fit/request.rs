@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use nalgebra::DMatrix;
 
-use crate::engine::train::{Moments, Training, column, min_variances};
+use super::scale::Scale;
+use crate::engine::train::{Training, column, min_variances};
 use crate::math::{Matrix, OutOfMemory};
 use crate::model::{
     Categorical, Covariance, DurationKind, Emissions, Gaussian, Kind, Mixture, Model, ModelError,
@@ -21,6 +22,19 @@ choices! {
         Full = "full",
         /// One covariance matrix for all states.
         Tied = "tied",
+    }
+}
+
+choices! {
+    /// How a fit sets the distribution of the first state.
+    StartKind {
+        /// The expected first states, with each state's share of all steps counted as one more
+        /// sequence. Other data may then begin in any state.
+        Smoothed = "smoothed",
+        /// The maximum-likelihood estimate. From one sequence, it is certain of one state.
+        Free = "free",
+        /// The stationary distribution of the transitions.
+        Stationary = "stationary",
     }
 }
 
@@ -52,8 +66,8 @@ pub struct Fitting {
     pub covariance: Option<Spread>,
     /// The normals in each state of a mixture.
     pub components: Option<usize>,
-    /// Whether the start is the stationary distribution.
-    pub stationary: bool,
+    /// How the start is set.
+    pub start: StartKind,
     /// The law of the stays, for a semi-Markov model.
     pub durations: Option<DurationKind>,
     /// The fresh starts for each number of states.
@@ -76,7 +90,7 @@ impl Default for Fitting {
             emissions: None,
             covariance: None,
             components: None,
-            stationary: false,
+            start: StartKind::Smoothed,
             durations: None,
             restarts: None,
             seed: 0,
@@ -118,9 +132,9 @@ pub(super) struct Request<'a> {
     pub states: RangeInclusive<usize>,
     pub kind: Kind,
     pub steps: usize,
-    /// The moments of each column of numbers.
-    pub moments: Vec<Moments>,
-    components: usize,
+    /// The scale of each column of numbers.
+    pub scales: Vec<Scale>,
+    pub components: usize,
 }
 
 impl<'a> Request<'a> {
@@ -151,13 +165,17 @@ impl<'a> Request<'a> {
                 counted(normals, noun)
             )
         })?;
-        let moments = |at| {
+        let scale = |at| {
             let empty = || format!("{} has no values: leave it out", column_name(input, at));
-            Moments::of(column(data, at)).ok_or_else(|| ModelError::general(empty()))
+            Scale::of(column(data, at), steps).ok_or_else(|| ModelError::general(empty()))
         };
-        let moments = (0..width).map(moments).collect::<Result<_, _>>()?;
-        let request = Self { input, fitting, training, states, kind, steps, moments, components };
+        let scales = (0..width).map(scale).collect::<Result<_, _>>()?;
+        let request = Self { input, fitting, training, states, kind, steps, scales, components };
         request.check_columns().map(|()| request)
+    }
+
+    pub fn column_name(&self, column: usize) -> String {
+        column_name(self.input, column)
     }
 
     fn is_full(&self) -> bool {
@@ -166,7 +184,7 @@ impl<'a> Request<'a> {
 
     fn check_columns(&self) -> Result<(), ModelError> {
         let name = |at| column_name(self.input, at);
-        for (at, moments) in self.moments.iter().enumerate() {
+        for (at, Scale { moments, .. }) in self.scales.iter().enumerate() {
             if self.kind == Kind::Poisson {
                 let family = Emissions::Poisson(Poisson { rates: Matrix::default() });
                 let objection = |value| Some((value, family.objection(value)?));
@@ -177,7 +195,7 @@ impl<'a> Request<'a> {
             let is_normal = matches!(self.kind, Kind::Gaussian | Kind::Mixture);
             let noise = 4.0 * f64::EPSILON * moments.mean.abs();
             require(!is_normal || moments.variance.sqrt() > noise.max(1e-145), || {
-                let mend = if self.moments.len() > 1 { "leave it out" } else { "pick another" };
+                let mend = if self.scales.len() > 1 { "leave it out" } else { "pick another" };
                 format!("{} is constant, so it has no variance to fit: {mend}", name(at))
             })?;
         }
@@ -193,14 +211,15 @@ impl<'a> Request<'a> {
 
     /// The first column that the earlier ones determine, judged by the rows that have every value.
     fn dependent_column(&self) -> Option<usize> {
-        let width = self.moments.len();
+        let width = self.scales.len();
         let mut products = DMatrix::<f64>::zeros(width + 1, width + 1);
         let (mut point, mut rows) = (nalgebra::DVector::repeat(width + 1, 1.0), 0);
+        let is_ordinary = |(value, scale): (&f64, &Scale)| !value.is_nan() && !scale.is_wild(*value);
         for sequence in self.input.sequences {
             let Values::Numbers(numbers) = &sequence.values else { continue };
-            for row in numbers.rows().filter(|row| !row.iter().any(|value| value.is_nan())) {
-                for (at, (value, moments)) in row.iter().zip(&self.moments).enumerate() {
-                    point[at + 1] = moments.score(*value);
+            for row in numbers.rows().filter(|row| row.iter().zip(&self.scales).all(is_ordinary)) {
+                for (at, (value, scale)) in row.iter().zip(&self.scales).enumerate() {
+                    point[at + 1] = scale.score(*value);
                 }
                 products.syger(1.0, &point, &point, 1.0);
                 rows += 1;
@@ -219,23 +238,24 @@ impl<'a> Request<'a> {
     }
 
     /// A plain model whose states are all alike: uniform, or with the data's own moments.
-    pub fn blank(&self, states: Names) -> Result<Model, OutOfMemory> {
-        let (count, columns) = (states.len(), self.moments.len());
+    /// If `tied`, they share one spread.
+    pub fn blank(&self, states: Names, tied: bool) -> Result<Model, OutOfMemory> {
+        let (count, columns) = (states.len(), self.scales.len());
         let uniform = |width: usize| Matrix::try_filled(count, width, 1.0 / width as f64);
         let table = |width: usize, entry: &dyn Fn(usize) -> f64| {
             let mut table = Matrix::try_zeros(count, width)?;
             table.flat_mut().iter_mut().enumerate().for_each(|(at, it)| *it = entry(at % width));
             Ok::<_, OutOfMemory>(table)
         };
-        let means = || table(self.components * columns, &|at| self.moments[at % columns].mean);
+        let means = || table(self.components * columns, &|at| self.scales[at % columns].moments.mean);
         let normals = || {
             let depth = if self.is_full() { columns } else { 1 };
             let spreads = table(self.components * columns * depth, &|at| {
                 let own = depth == 1 || at / columns % columns == at % columns;
-                if own { self.moments[at % columns].variance } else { 0.0 }
+                if own { self.scales[at % columns].moments.variance } else { 0.0 }
             })?;
             let covariance = if self.is_full() { Covariance::Full } else { Covariance::Diagonal };
-            let tied = self.fitting.covariance == Some(Spread::Tied);
+            let tied = tied || self.fitting.covariance == Some(Spread::Tied);
             Ok::<_, OutOfMemory>(Gaussian { columns, means: means()?, spreads, covariance, tied })
         };
         let emissions = match (&self.input.symbols, self.kind) {

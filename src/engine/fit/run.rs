@@ -1,74 +1,92 @@
-//! One run of a search: Baum-Welch, hastened by Nesterov's momentum.
+//! One run of a search: Baum-Welch, accelerated by Nesterov's momentum.
 //!
-//! Each update leaps on by as much again as the numbers have just moved, so a run gathers speed
-//! across plateaus at one pass an update. A leap that does not gain is not taken, and the run starts
-//! again from rest.
+//! Each update is extrapolated by as much again as the parameters have just moved, which crosses
+//! plateaus quickly at one pass for each update. An extrapolation that does not raise the objective
+//! is discarded, and the momentum is reset.
 
+use std::sync::Arc;
+
+use super::moves::softened;
 use crate::engine::Watch;
-use crate::engine::train::{TrainError, Trainer};
+use crate::engine::train::{Narrowing, PointMasses, TrainError, Trainer};
 use crate::math::normalize;
-use crate::model::{Model, Sequence, Table};
+use crate::model::{Constraint, Definition, Model, Sequence, Table};
 
-/// The updates that a run's pace is measured over.
+/// The updates in a stride, over which a run's rate of gain is measured.
 pub(super) const STRIDE: usize = 3;
-/// The largest factor by which a leap may change a positive number. A probability that was flung
-/// toward zero would take long to come back.
-const FARTHEST: f64 = 1.7;
-/// A run follows another if it is fewer nats behind than this,
+/// The largest factor by which extrapolation may change a positive number. A probability that came
+/// too near zero would take many updates to recover.
+const LARGEST_FACTOR: f64 = 1.7;
+/// A run approaches the same optimum as another if it is fewer nats behind than this,
 const CLOSE_BEHIND: f64 = 0.5;
-/// and the roots of their states' visits differ by less than this. Chance moves a root by 0.5.
+/// and the square roots of their states' occupancies differ by less than this. The square root of
+/// a Poisson count has a standard deviation of about 0.5.
 const ALIKE: f64 = 0.2;
+
+/// How good a run is. A sound run beats a spurious one, whatever their objectives.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(super) struct Merit {
+    pub sound: bool,
+    pub objective: f64,
+}
 
 #[derive(Clone)]
 pub(super) struct Run {
     pub trainer: Trainer,
     /// What the last stride gained.
     pub gain: f64,
-    /// It has settled when a stride gains fewer nats than this.
+    /// It has converged when a stride gains fewer nats than this.
     pub tolerance: f64,
-    /// The runs that it stands for: itself, and those that joined it.
-    pub runs: usize,
-    /// What a plain update makes of the model before this one, and of this one.
-    trail: Option<[Model; 2]>,
+    /// The runs that it stands for: itself, and those that were merged into it.
+    pub merged: usize,
+    pub narrowing: Narrowing,
+    /// Whether it makes no more updates, because they would make it spurious.
+    pub held: bool,
+    masses: Arc<PointMasses>,
+    /// What a plain update makes of the previous model, and of the present one.
+    momentum: Option<[Model; 2]>,
 }
 
 impl Run {
-    pub fn new(trainer: Trainer, tolerance: f64) -> Self {
-        Self { trainer, gain: f64::INFINITY, tolerance, runs: 1, trail: None }
+    pub fn new(trainer: Trainer, tolerance: f64, masses: Arc<PointMasses>) -> Self {
+        let (gain, narrowing) = (f64::INFINITY, trainer.narrowing(&masses));
+        Self { trainer, gain, tolerance, merged: 1, narrowing, held: false, masses, momentum: None }
     }
 
-    /// Higher is better.
-    pub fn merit(&self) -> (bool, f64) {
-        (!self.trainer.is_at_min_variance(), self.trainer.objective())
+    /// The same run, which makes no more updates.
+    pub fn hold(self) -> Self {
+        Self { held: true, merged: 1, ..self }
     }
 
-    pub fn is_settled(&self) -> bool {
-        self.gain < self.tolerance || self.trainer.updates_left() == 0
+    pub fn model(&self) -> &Model {
+        self.trainer.model()
     }
 
-    /// Whether two runs have settled on the same optimum, as far as their tolerance can tell.
+    pub fn merit(&self) -> Merit {
+        Merit { sound: !self.narrowing.is_spurious(), objective: self.trainer.objective() }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.held || self.gain < self.tolerance || self.trainer.updates_left() == 0
+    }
+
+    /// Whether two runs have converged on the same optimum, as far as their tolerance can tell.
     pub fn agrees(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.merit(), other.merit());
-        ours.0 == theirs.0 && (ours.1 - theirs.1).abs() < 4.0 * self.tolerance
+        ours.sound == theirs.sound
+            && (ours.objective - theirs.objective).abs() < 4.0 * self.tolerance
     }
 
-    /// The steps that each state is expected to take up.
-    pub fn visits(&self) -> Vec<f64> {
-        let counts = self.trainer.counts();
-        let exits = counts.transitions.rows().zip(&counts.end);
-        exits.map(|(row, end)| end + row.iter().sum::<f64>()).collect()
-    }
-
-    /// Whether it is climbing the same hill as `other`, with its states in any order.
-    pub fn follows(&self, other: &Self) -> bool {
+    /// Whether it is heading for the same optimum as `other`, with its states in any order.
+    pub fn approaches(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.merit(), other.merit());
         let roots = |run: &Self| {
-            let mut visits = run.visits();
-            visits.sort_by(f64::total_cmp);
-            visits.into_iter().map(f64::sqrt)
+            let mut occupancy = run.trainer.counts().occupancy();
+            occupancy.sort_by(f64::total_cmp);
+            occupancy.into_iter().map(f64::sqrt)
         };
-        ours.0 == theirs.0
-            && (-1e-5..CLOSE_BEHIND).contains(&(theirs.1 - ours.1))
+        ours.sound == theirs.sound
+            && (-1e-5..CLOSE_BEHIND).contains(&(theirs.objective - ours.objective))
             && roots(self).zip(roots(other)).all(|(ours, theirs)| (ours - theirs).abs() < ALIKE)
     }
 
@@ -80,49 +98,77 @@ impl Run {
         watch: &Watch,
     ) -> Result<usize, TrainError> {
         let mut made = 0;
-        while made < count && !self.is_settled() {
-            let before = self.trainer.objective();
-            let updates = STRIDE.min(self.trainer.updates_left());
-            let stride = (0..updates).try_for_each(|_| self.update(data, watch));
-            let stride = TrainError::unless_cancelled(stride)?;
-            self.gain = stride.map_or(f64::NEG_INFINITY, |()| self.trainer.objective() - before);
+        while made < count && !self.is_finished() {
+            let gain = TrainError::unless_cancelled(self.stride(data, watch))?;
+            self.gain = gain.unwrap_or(f64::NEG_INFINITY);
             made += 1;
         }
+        self.narrowing = self.trainer.narrowing(&self.masses);
         Ok(made)
     }
 
+    /// Makes one stride, and returns its gain.
+    fn stride(&mut self, data: &[Sequence], watch: &Watch) -> Result<f64, TrainError> {
+        let before = self.trainer.objective();
+        (0..STRIDE.min(self.trainer.updates_left())).try_for_each(|_| self.update(data, watch))?;
+        if self.trainer.objective() - before < self.tolerance && self.trainer.updates_left() > 1 {
+            self.release(data, watch)?;
+        }
+        Ok(self.trainer.objective() - before)
+    }
+
+    /// Makes every start and move possible again, if that raises the objective. A probability that
+    /// has reached zero can hold a step in a state that does not suit it, and no update frees it.
+    fn release(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), TrainError> {
+        let mut open = softened(self.model(), 1e-6);
+        let start = open.start.iter_mut().zip(&self.model().start);
+        start.for_each(|(uniform, own)| *uniform = 0.01 * *uniform + 0.99 * own);
+        open.follow_transitions();
+        if self.trainer.move_if_better(open, data, watch)? {
+            self.momentum = None;
+        }
+        Ok(())
+    }
+
     fn update(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), TrainError> {
-        // A run ends on a plain update, which keeps to the floor.
-        if let Some([last, next]) = self.trail.take().filter(|_| self.trainer.updates_left() > 1) {
-            let target = extended(last, &next);
+        // A run ends on a plain update, which respects the minimum variance.
+        let momentum = self.momentum.take().filter(|_| self.trainer.updates_left() > 1);
+        if let Some([last, next]) = momentum {
+            let target = extrapolated(last, &next);
             if target.emissions.check().is_ok()
-                && let Some(after) = self.trainer.leap(target, data, watch)?
+                && let Some(after) = self.trainer.extrapolate(target, data, watch)?
             {
-                self.trail = Some([next, after]);
+                self.momentum = Some([next, after]);
                 return Ok(());
             }
         }
         self.trainer.step(data, watch)?;
-        let trail = || [Model::clone(self.trainer.model()), self.trainer.next_model()];
-        self.trail = (!self.trainer.is_at_min_variance()).then(trail);
+        let momentum = || [self.model().clone(), self.trainer.next_model()];
+        self.momentum = (!self.trainer.is_at_min_variance()).then(momentum);
         Ok(())
     }
 }
 
-/// `next`, carried on as far again as it is from `last`.
-fn extended(mut last: Model, next: &Model) -> Model {
-    for table in next.tables() {
+/// `next`, moved on as far again as it is from `last`.
+fn extrapolated(mut last: Model, next: &Model) -> Model {
+    for (table, parameter) in next.described() {
+        let Definition { constraint, limits: (least, greatest), .. } = parameter.definition;
+        let factor = |ratio: f64| ratio.clamp(1.0 / LARGEST_FACTOR, LARGEST_FACTOR);
         let numbers = last.numbers_mut(table).into_iter().flatten();
         for (number, &next) in numbers.zip(next.numbers(table).into_iter().flatten()) {
-            let scaled = || next * (next / *number).clamp(1.0 / FARTHEST, FARTHEST);
-            *number = match table {
-                Table::Means | Table::Covariances => next + (next - *number),
-                _ if table == Table::Start || next == 0.0 => next,
-                Table::StayProbabilities => scaled().min(1.0),
-                _ => scaled(),
+            let moved = match constraint {
+                _ if table == Table::Start || next == *number => next,
+                Constraint::Real | Constraint::Covariance => next + (next - *number),
+                Constraint::Angle => next + (next - *number).sin(),
+                Constraint::Positive | Constraint::Simplex => next * factor(next / *number),
+                Constraint::UnitInterval => {
+                    let odds = factor(next / *number * (1.0 - *number) / (1.0 - next));
+                    next * odds / (next * odds + (1.0 - next))
+                }
             };
+            *number = moved.clamp(least.min(next), greatest.max(next));
         }
-        if table != Table::Start && next.is_simplex(table) {
+        if table != Table::Start && parameter.is_simplex() {
             for state in 0..next.states.len() {
                 normalize(last.row_mut(table, state));
             }

@@ -1,8 +1,8 @@
-//! A short stand-in for long data.
+//! A representative sample of long data, for the search to run on.
 
 use std::borrow::Cow;
 
-use crate::engine::train::Moments;
+use super::scale::Scale;
 use crate::model::{Sequence, Values};
 
 /// The windows that are evenly spaced.
@@ -14,7 +14,7 @@ const ODD: usize = 3;
 /// About `size` steps, in windows from all over the data; or all of it, if it is not much longer.
 pub(super) fn sample<'a>(
     data: &'a [Sequence],
-    moments: &[Moments],
+    scales: &[Scale],
     size: usize,
 ) -> Cow<'a, [Sequence]> {
     let steps: usize = data.iter().map(Sequence::len).sum();
@@ -22,11 +22,11 @@ pub(super) fn sample<'a>(
         return Cow::Borrowed(data);
     }
     let length = size / (EVEN + 2 * ODD);
-    let traits = traits(data, moments, length);
-    let mut ranked: Vec<usize> = (0..steps / length).collect();
-    ranked.sort_by(|&one, &other| traits[one].total_cmp(&traits[other]));
+    let unusualness = unusualness(data, scales, length);
+    let mut ranked: Vec<usize> = (0..unusualness.len()).collect();
+    ranked.sort_by(|&one, &other| unusualness[one].total_cmp(&unusualness[other]));
     let odd = ranked.iter().take(ODD).chain(ranked.iter().rev().take(ODD)).copied();
-    let mut taken = vec![false; traits.len()];
+    let mut taken = vec![false; unusualness.len()];
     (0..EVEN).map(|at| at * ranked.len() / EVEN).chain(odd).for_each(|window| taken[window] = true);
 
     let (mut pieces, mut offset) = (Vec::new(), 0);
@@ -41,24 +41,30 @@ pub(super) fn sample<'a>(
     Cow::Owned(pieces)
 }
 
-/// A number for each window of all the steps: how far it strays from the mean, or how late in the
-/// list its symbols are. A glance at some of the steps is enough.
-fn traits(data: &[Sequence], moments: &[Moments], length: usize) -> Vec<f32> {
+/// A number for each window of all the steps: how far it lies from the mean, or how late in the
+/// list its symbols are. Every seventh step is enough, except to find a wild value.
+fn unusualness(data: &[Sequence], scales: &[Scale], length: usize) -> Vec<f32> {
     let steps: usize = data.iter().map(Sequence::len).sum();
-    let (mut traits, mut offset) = (vec![0.0; steps.div_ceil(length)], 0);
+    let (mut unusualness, mut offset) = (vec![0.0; steps.div_ceil(length)], 0);
     for sequence in data {
         for step in (0..sequence.len()).step_by(7) {
-            traits[(offset + step) / length] += match &sequence.values {
+            unusualness[(offset + step) / length] += match &sequence.values {
                 Values::Symbols(codes) => codes.get(step).unwrap_or(0) as f32,
                 Values::Numbers(rows) => {
-                    let scores = rows.row(step).iter().zip(moments).map(|(&x, it)| it.score(x));
+                    let scores = rows.row(step).iter().zip(scales).map(|(&x, it)| it.score(x));
                     scores.map(f64::abs).sum::<f64>() as f32
                 }
             };
         }
+        if let Values::Numbers(rows) = &sequence.values {
+            let values = rows.flat().iter().zip(scales.iter().cycle()).enumerate();
+            for (at, _) in values.filter(|(_, (value, scale))| scale.is_wild(**value)) {
+                unusualness[(offset + at / rows.width()) / length] += length as f32;
+            }
+        }
         offset += sequence.len();
     }
-    traits
+    unusualness
 }
 
 #[cfg(test)]
@@ -70,7 +76,7 @@ mod tests {
     fn a_rare_regime_is_in_the_sample() {
         let value = |step| f64::from(step % 3 + if (7100..7130).contains(&step) { 50 } else { 0 });
         let data = [Sequence::of_numbers(1, (0..20_000).map(value).collect())];
-        let few = sample(&data, &[Moments::of(column(&data, 0)).unwrap()], 1000);
+        let few = sample(&data, &[Scale::of(column(&data, 0), 20_000).unwrap()], 1000);
         assert!(column(&few, 0).count() <= 1000 && column(&few, 0).any(|value| value > 40.0));
     }
 }

@@ -1,8 +1,9 @@
 //! The search for the best model with a given number of states.
 //!
-//! Fresh starts race, and the slowest drop out at each round. Changes to the winners race next, until
-//! many runs agree or the effort is spent. Long data is searched on a sample, and only the best few
-//! models go on to larger samples and then to all of it.
+//! Fresh starts are compared by successive halving: after each round of updates, the quarter of
+//! the runs with the lowest objective stops. Changes to the best models are compared in the same
+//! way, until many runs agree or the budget is spent. Long data is searched on a sample, and only
+//! the best few models go on to larger samples and then to all of it.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -15,28 +16,27 @@ use super::pool::RestartPool;
 use super::run::{Run, STRIDE};
 use super::sample::sample;
 use super::starts::{Initialiser, Starts};
-use super::{Candidate, Request, durations, moves, tidy};
-use crate::engine::train::{TrainError, Trainer, Training, seed_of};
-use crate::engine::{EngineError, Watch};
-use crate::model::{DurationKind, Model, Names, Rules, Sequence, Table};
+use super::{Candidate, Request, StartKind, durations, moves, notes, tidy};
+use crate::engine::train::{Outcome, PointMasses, TrainError, Trained, Trainer, Training, seed_of};
+use crate::engine::{Engine, EngineError, Watch};
+use crate::math::normalize;
+use crate::model::{DurationKind, Model, Names, Rules, Sequence};
 
 /// The steps in the first sample. Each later one is `GROWTH` times as large.
 const SAMPLE: usize = 1 << 15;
 const GROWTH: usize = 8;
-/// A run has settled when a stride gains fewer nats than this.
-const SETTLED: f64 = 2.5e-3;
-/// The runs in a race, for each state.
+/// A run has converged when a stride gains fewer nats than this.
+const TOLERANCE: f64 = 2.5e-3;
+/// The runs that are compared at once, for each state.
 const RUNS_PER_STATE: usize = 5;
-/// The share of them that may go on after each round.
+/// The share of them that may continue after each round.
 const SURVIVORS: f64 = 0.75;
 /// The search is over when this many runs agree, or this share of them.
 const ENOUGH: (usize, f64) = (40, 0.6);
 /// Or else when changes have had this many updates, at up to six states: for numbers, and for
-/// symbols, where more effort buys less.
+/// symbols, where more updates help less.
 const EFFORT: [usize; 2] = [2500, 1700];
-/// Any state can gain some nats by collapsing on one value. A lead of this many is more than that.
-const FAR_AHEAD: f64 = 60.0;
-/// The work that one race may take, in roughly nanoseconds, and so may all the changes.
+/// The work that the fresh starts may take, in roughly nanoseconds, and so may all the changes.
 const BUDGET: f64 = 1.5e9;
 /// About how many updates a run gets.
 const UPDATES: usize = 25;
@@ -48,6 +48,7 @@ pub(super) struct Search<'a> {
     /// Takes the share that is done, and ln P if it is of all the data.
     report: &'a (dyn Fn(f64, Option<f64>) + Sync),
     rules: Arc<Rules>,
+    masses: Arc<PointMasses>,
     /// The runs that have been begun.
     begun: usize,
     /// The updates that they have made.
@@ -62,64 +63,68 @@ impl<'a> Search<'a> {
         watch: &'a Watch,
         report: &'a (dyn Fn(f64, Option<f64>) + Sync),
     ) -> Self {
-        let rules = Arc::default();
-        Self { request, states, watch, report, rules, begun: 0, updates: 0, halvings: 0 }
+        let (rules, masses) = (Arc::default(), Arc::default());
+        Self { request, states, watch, report, rules, masses, begun: 0, updates: 0, halvings: 0 }
     }
 
     pub fn run(mut self) -> Result<Candidate, TrainError> {
         let (request, all) = (self.request, self.request.input.sequences);
-        let blank = request.blank(Names::numbered("s", self.states))?;
+        let blank = request.blank(Names::numbered("s", self.states), false)?;
         self.rules = Arc::new(request.rules(&blank));
         let mut size = SAMPLE.max(20 * blank.parameters());
-        let mut data = sample(all, &request.moments, size);
-        let mut pool = self.explore(&blank, &data)?;
-        let (mut earlier, doubts) = (0, doubts(&pool));
-        if let Some(law) = request.fitting.durations.filter(|_| self.states > 1) {
+        let mut data = sample(all, &request.scales, size);
+        self.masses = Arc::new(PointMasses::find(&data, &self.rules.min_variances));
+        let mut pool = self.explore(&blank, &data, true)?;
+        let (mut earlier, note) = (0, notes::of_search(request, &pool));
+        if let Some(kind) = request.fitting.durations.filter(|_| self.states > 1) {
             earlier = self.begun;
-            pool = self.add_durations(law, pool, &data)?;
+            pool = self.add_durations(kind, pool, &data)?;
         }
         let (restarts, finished, agreed) = (self.begun - earlier, pool.finished(), pool.agreed());
         while let Cow::Owned(_) = data {
             size = if self.watch.is_cancelled() { request.steps } else { size * GROWTH };
-            data = sample(all, &request.moments, size);
-            let best = pool.distinct(self.affordable(pool.0[0].trainer.model(), &data, 1, 4));
-            let model = |at: usize| best[at].trainer.model();
-            let next =
-                self.halve(best.len(), &data, |at, _| Ok(moves::softened(model(at), 1e-6)))?;
-            pool = if next.0.is_empty() { self.as_it_is(model(0), &data)? } else { next };
+            data = sample(all, &request.scales, size);
+            pool = self.refine(&pool, &data)?;
         }
-        let mut winner = pool.0.swap_remove(0);
-        self.polish(&mut winner)?;
-        // A cut that shows would bend the law of the stays, so it is moved out of the way.
+        let mut winner = self.polished(pool.runs.swap_remove(0))?;
+        // A maximum duration that cuts off part of a distribution would bias its estimate.
         for _ in 0..3 {
-            let Some(longer) = durations::lengthened(winner.trainer.model(), all) else { break };
-            winner = self.halve(1, all, |_, _| Ok(longer.clone()))?.0.pop().unwrap_or(winner);
+            let Some(longer) = durations::lengthened(winner.model(), all) else { break };
+            winner = self.halve(1, all, |_, _| Ok(longer.clone()))?.runs.pop().unwrap_or(winner);
         }
-        let mut trained = winner.trainer.run_as(all, self.watch, tidy::tidied)?;
-        trained.notes.extend(doubts);
-        Ok(Candidate { restarts, finished, agreed, ..Candidate::only(trained, request.steps) })
+        let spurious = winner.narrowing.is_spurious();
+        let mut trained = self.deliver(winner)?;
+        trained.notes.extend(note);
+        let candidate = Candidate::only(trained, request.steps);
+        Ok(Candidate { spurious, restarts, finished, agreed, ..candidate })
     }
 
-    /// Every run that finished on `data`. There is at least one.
-    fn explore(&mut self, blank: &Model, data: &[Sequence]) -> Result<RestartPool, TrainError> {
-        let (rules, states) = (Arc::clone(&self.rules), self.states);
-        let starts = Starts::new(
-            Initialiser::new(blank, data, &rules, self.watch)?,
-            data,
-            &self.request.moments,
-        );
-        let is_plain = states == 1 && blank.width(Table::Weights) < 2;
-        let usual = if is_plain { 1 } else { (RUNS_PER_STATE * states).max(10) };
+    /// Every run that finished on `data`. There is at least one. If many collapse, and the search
+    /// `may_simplify`, they include the simpler models that this one contains.
+    fn explore(
+        &mut self,
+        blank: &Model,
+        data: &[Sequence],
+        may_simplify: bool,
+    ) -> Result<RestartPool, TrainError> {
+        let (rules, states, scales) = (Arc::clone(&self.rules), self.states, &self.request.scales);
+        let initialiser = Initialiser::new(blank, data, scales, &rules, self.watch)?;
+        let starts = Starts::new(initialiser, data, scales);
+        let has_one_optimum = states == 1 && self.request.components == 1;
+        let usual = if has_one_optimum { 1 } else { (RUNS_PER_STATE * states).max(10) };
         let asked = self.request.fitting.restarts;
         let count = asked.unwrap_or(self.affordable(blank, data, usual.min(8), usual));
         blank.ensure_room(Training::COPIES * count)?;
         let mut pool = self.halve(count, data, |run, seed| starts.make(run, seed))?;
-        if pool.0.is_empty() {
+        if pool.runs.is_empty() {
             return Err(EngineError::Cancelled.into());
         }
         // One restart means one run.
         if count == 1 || states == 1 {
             return Ok(pool);
+        }
+        if may_simplify && 4 * pool.collapsed >= count {
+            TrainError::unless_cancelled(self.add_simpler(&mut pool, blank, data))?;
         }
         let count = self.affordable(blank, data, 4, usual);
         let effort = EFFORT[usize::from(blank.symbols().is_some())] * states.max(6).pow(2) / 36;
@@ -127,12 +132,12 @@ impl<'a> Search<'a> {
         let mut leader: Option<Run> = None;
         while self.updates < limit && !self.watch.is_cancelled() {
             let (parents, before) = (pool.distinct(3), self.updates);
-            // Each new leader is tried with every first state, in at most half of the race.
+            // Each new leader is tried with every first state, in at most half of the runs.
             let is_new =
                 leader.replace(parents[0].clone()).is_none_or(|it| !it.agrees(&parents[0]));
-            let firsts = if is_new && !self.request.fitting.stationary { states } else { 0 };
+            let firsts = if is_new && !self.is_stationary() { states } else { 0 };
             let change = |run: usize, seed| match run < firsts.min(count / 2) {
-                true => Ok(moves::begun_in(parents[0].trainer.model(), run)),
+                true => Ok(moves::begun_in(parents[0].model(), run)),
                 false => moves::changed(&parents, &starts, &mut Pcg64::seed_from_u64(seed)),
             };
             self.halve_into(&mut pool, count, data, change)?;
@@ -144,17 +149,73 @@ impl<'a> Search<'a> {
         Ok(pool)
     }
 
-    /// How many runs of a model of this shape a race can afford.
+    fn is_stationary(&self) -> bool {
+        self.request.fitting.start == StartKind::Stationary
+    }
+
+    /// Adds the best models with one state fewer and with one spread for all states, both as they
+    /// are and as starts. Where most runs collapse, those that do not may be worse than either.
+    fn add_simpler(
+        &mut self,
+        pool: &mut RestartPool,
+        blank: &Model,
+        data: &[Sequence],
+    ) -> Result<(), TrainError> {
+        let best_of = |states: usize, tied: bool| {
+            let (rules, masses) = (Arc::clone(&self.rules), Arc::clone(&self.masses));
+            let mut search =
+                Search { rules, masses, ..Search::new(self.request, states, self.watch, &|_, _| {}) };
+            let blank = self.request.blank(Names::numbered("s", states), tied)?;
+            let mut best = search.explore(&blank, data, !tied)?.runs.swap_remove(0);
+            best.tolerance /= 100.0;
+            best.advance(100, data, self.watch).map(|_| best)
+        };
+        let (mut smaller, mut tied) = (best_of(self.states - 1, false)?, best_of(self.states, true)?);
+        let occupancy = smaller.trainer.counts().occupancy();
+        let largest = (0..occupancy.len()).max_by(|&a, &b| occupancy[a].total_cmp(&occupancy[b]));
+        smaller.trainer.embed(moves::duplicated(smaller.model(), largest.unwrap_or(0))?, data)?;
+        let mut untied = blank.clone();
+        for table in blank.tables() {
+            let numbers = untied.numbers_mut(table).unwrap_or_default();
+            numbers.copy_from_slice(tied.model().numbers(table).unwrap_or_default());
+        }
+        untied.stationary = self.is_stationary();
+        tied.trainer.embed(untied, data)?;
+
+        self.halve_into(pool, 4, data, |run, seed| match run {
+            0 => Ok(tied.model().clone()),
+            _ => Ok(moves::jolted(smaller.model(), &mut Pcg64::seed_from_u64(seed))),
+        })?;
+        self.begun += 2;
+        pool.select([smaller, tied].map(Run::hold).into(), 0);
+        Ok(())
+    }
+
+    /// How many runs of a model of this shape fit in the budget.
     fn affordable(&self, model: &Model, data: &[Sequence], least: usize, most: usize) -> usize {
         let steps: usize = data.iter().map(Sequence::len).sum();
         let numbers = if model.symbols().is_some() { 0 } else { model.emission_parameters() };
-        let stays = model.transitions.ages();
-        let each_step = self.states * (self.states / 4 + 2 * stays) + numbers;
+        let ages = model.transitions.ages();
+        let each_step = self.states * (self.states / 4 + 2 * ages) + numbers;
         let each_run = UPDATES * (steps * each_step + 30 * model.parameters());
         ((BUDGET / each_run as f64) as usize).clamp(least, most)
     }
 
-    /// Races `count` runs from `start(run, seed)`, and returns those that finish.
+    /// A run on `data` from `model`.
+    fn begin(&self, mut model: Model, data: &[Sequence], watch: &Watch) -> Result<Run, EngineError> {
+        model.stationary = self.is_stationary();
+        model.follow_transitions();
+        // On long data, a small gain for each step is many nats, and tells the runs apart no better.
+        let tolerance = match self.request.steps > 2 * SAMPLE {
+            true => 1e-6 * data.iter().map(Sequence::len).sum::<usize>() as f64,
+            false => TOLERANCE,
+        };
+        let (rules, training) = (Arc::clone(&self.rules), &self.request.training);
+        let trainer = Trainer::under(rules, model.into(), data, training, watch)?;
+        Ok(Run::new(trainer, tolerance, Arc::clone(&self.masses)))
+    }
+
+    /// Compares `count` runs from `start(run, seed)`, and returns those that finish.
     fn halve(
         &mut self,
         count: usize,
@@ -175,26 +236,16 @@ impl<'a> Search<'a> {
     ) -> Result<(), TrainError> {
         let first = self.begun;
         (self.begun, self.halvings) = (first + count, self.halvings + 1);
-        // On long data, a small gain for each step is many nats, and tells the runs apart no better.
-        let tolerance = match self.request.steps > 2 * SAMPLE {
-            true => 1e-6 * data.iter().map(Sequence::len).sum::<usize>() as f64,
-            false => SETTLED,
-        };
-        let enter = |run: usize| {
-            let mut model = start(run, seed_of(self.request.fitting.seed, first + run))?;
-            model.stationary = self.request.fitting.stationary;
-            model.follow_transitions();
-            let (rules, training) = (Arc::clone(&self.rules), &self.request.training);
-            let trainer = Trainer::under(rules, model.into(), data, training, self.watch)?;
-            Ok(Run::new(trainer, tolerance))
-        };
-        // A start under which the data is impossible has simply lost.
-        let entered = |run| match enter(run) {
-            Err(EngineError::Cancelled | EngineError::Impossible { .. }) => None,
-            other => Some(other),
+        let begin = |run: usize| {
+            let model = start(run, seed_of(self.request.fitting.seed, first + run));
+            match model.and_then(|model| self.begin(model, data, self.watch)) {
+                // A start under which the data is impossible is dropped like any other bad start.
+                Err(EngineError::Cancelled | EngineError::Impossible { .. }) => None,
+                other => Some(other),
+            }
         };
         let mut running: Vec<Run> =
-            (0..count).into_par_iter().filter_map(entered).collect::<Result<_, _>>()?;
+            (0..count).into_par_iter().filter_map(begin).collect::<Result<_, _>>()?;
         for round in 0.. {
             let strides =
                 if round == 0 || running.len() == 1 { 2 } else { (1 + round / 2).min(10) };
@@ -202,12 +253,12 @@ impl<'a> Search<'a> {
             let made = running.par_iter_mut().with_max_len(1).map(advance);
             self.updates += STRIDE * made.sum::<Result<usize, _>>()?;
             let most = count as f64 * SURVIVORS.powi(round as i32 + 1);
-            running = pool.sift(running, (most as usize).max(3));
-            let leader = running.first().into_iter().chain(pool.0.first()).map(|run| &run.trainer);
-            let best = leader.filter_map(|it| it.history().last().copied()).reduce(f64::max);
-            let whole = std::ptr::eq(data, self.request.input.sequences);
+            running = pool.select(running, (most as usize).max(3));
+            let leaders = running.first().into_iter().chain(pool.runs.first());
+            let best = leaders.filter_map(|it| it.trainer.history().last().copied());
+            let is_whole = std::ptr::eq(data, self.request.input.sequences);
             let done = 1.0 - 0.8f64.powf(f64::from(self.halvings) - 1.0 / (round as f64 + 2.0));
-            (self.report)(done, best.filter(|_| whole));
+            (self.report)(done, best.reduce(f64::max).filter(|_| is_whole));
             if running.is_empty() {
                 break;
             }
@@ -215,17 +266,29 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Races the best plain models as semi-Markov ones.
+    /// Trains the best few of `pool` on more data.
+    fn refine(&mut self, pool: &RestartPool, data: &[Sequence]) -> Result<RestartPool, TrainError> {
+        let best = pool.distinct(self.affordable(pool.runs[0].model(), data, 1, 4));
+        let start = |at: usize| moves::softened(best[at].model(), 1e-6);
+        let next = self.halve(best.len(), data, |at, _| Ok(start(at)))?;
+        match next.runs.first() {
+            Some(run) if run.merit().sound || !best[0].merit().sound => Ok(next),
+            // The model is scored on this data even if the search has been cancelled.
+            _ => Ok(RestartPool::of(self.begin(start(0), data, &Watch::default())?.hold())),
+        }
+    }
+
+    /// Compares the best plain models as semi-Markov ones.
     fn add_durations(
         &mut self,
-        law: DurationKind,
+        kind: DurationKind,
         plain: RestartPool,
         data: &[Sequence],
     ) -> Result<RestartPool, TrainError> {
         let best = plain.distinct(8);
-        let parents: Vec<&Model> = best.iter().map(|run| &**run.trainer.model()).collect();
-        let first = durations::semi_markov(parents[0], law, None, data, self.watch)?;
-        let (max, watch) = (first.transitions.durations().map(|law| law.max()), self.watch);
+        let parents: Vec<&Model> = best.iter().map(Run::model).collect();
+        let first = durations::semi_markov(parents[0], kind, None, data, self.watch)?;
+        let (max, watch) = (first.transitions.durations().map(|it| it.max()), self.watch);
         let count = self.affordable(&first, data, 1, 2 * parents.len());
         let start = |run: usize, seed: u64| {
             let parent = match parents.get(run) {
@@ -234,47 +297,48 @@ impl<'a> Search<'a> {
                     moves::jolted(parents[run - parents.len()], &mut Pcg64::seed_from_u64(seed))
                 }
             };
-            durations::semi_markov(&parent, law, max, data, watch)
+            durations::semi_markov(&parent, kind, max, data, watch)
         };
         let pool = self.halve(count, data, start)?;
-        if pool.0.is_empty() { self.as_it_is(&first, data) } else { Ok(pool) }
+        match pool.runs.is_empty() {
+            true => Ok(RestartPool::of(self.begin(first, data, &Watch::default())?)),
+            false => Ok(pool),
+        }
     }
 
-    /// A pool of one model, scored even if the search has been cancelled.
-    fn as_it_is(&self, model: &Model, data: &[Sequence]) -> Result<RestartPool, TrainError> {
-        let mut model = moves::softened(model, 1e-6);
-        model.follow_transitions();
-        let (rules, training) = (Arc::clone(&self.rules), &self.request.training);
-        let trainer = Trainer::under(rules, model.into(), data, training, &Watch::default())?;
-        Ok(RestartPool(vec![Run::new(trainer, SETTLED)]))
-    }
-
-    /// Runs on past the tolerance, since plain updates would crawl to a stop short of the top.
-    fn polish(&self, winner: &mut Run) -> Result<(), TrainError> {
-        winner.tolerance = (self.request.training.tolerance / 20.0).max(1e-9);
+    /// `winner` run on past the tolerance, at which plain updates would stop short of the maximum.
+    fn polished(&self, winner: Run) -> Result<Run, TrainError> {
+        let mut polished = winner.clone();
+        polished.tolerance = (self.request.training.tolerance / 20.0).max(1e-9);
         let strides = (winner.trainer.updates_left() / (STRIDE + 1)).min(100);
-        winner.advance(strides, self.request.input.sequences, self.watch).map(drop)
+        polished.advance(strides, self.request.input.sequences, self.watch)?;
+        Ok(if winner.merit().sound && !polished.merit().sound { winner.hold() } else { polished })
     }
-}
 
-/// Whether the fit may have been spoilt by values that no normal law describes, and how.
-fn doubts(RestartPool(pool): &RestartPool) -> Option<String> {
-    let (best, normals) = (&pool[0].trainer, pool[0].trainer.model().normals()?);
-    let lead = |run: &Run| run.trainer.objective() - best.objective();
-    let fewest = pool[0].visits().into_iter().fold(f64::MAX, f64::min);
-    let cause = if best.is_at_min_variance() {
-        return None;
-    } else if pool.iter().any(|run| lead(run) > FAR_AHEAD) {
-        "restarts with a variance at the floor were passed over, though far likelier"
-    } else if fewest < normals.columns as f64 + 2.5
-        && best.model().transitions.durations().is_none()
-    {
-        "a state rests on only a few steps"
-    } else {
-        return None;
-    };
-    Some(format!(
-        "{cause}, so the data may have an outlier or a repeated value: mark it as missing, or try \
-         fewer states or `--covariance tied`"
-    ))
+    /// The winner after its last updates, with the start that was asked for and its states in order.
+    fn deliver(&self, winner: Run) -> Result<Trained, TrainError> {
+        let (data, mut trainer) = (self.request.input.sequences, winner.trainer);
+        if !winner.held {
+            trainer.converge(data, self.watch, |_| {})?;
+        }
+        let mut model = Model::clone(trainer.model());
+        let is_smoothed = self.request.fitting.start == StartKind::Smoothed;
+        if is_smoothed {
+            model.start = trainer.counts().occupancy();
+            normalize(&mut model.start);
+            let firsts = &trainer.counts().start;
+            model.start.iter_mut().zip(firsts).for_each(|(share, firsts)| *share += firsts);
+            normalize(&mut model.start);
+        }
+        let (model, order) = tidy::tidied(&model);
+        let mut trained = trainer.finish_as(model, &order);
+        if is_smoothed && let Some(last) = trained.history.last_mut() {
+            let scores = Engine::new(trained.model.clone()).score(data)?;
+            *last = scores.iter().map(|score| score.log_likelihood).sum();
+        }
+        if winner.held && trained.outcome == Outcome::Interrupted && !self.watch.is_cancelled() {
+            trained.outcome = Outcome::Converged;
+        }
+        Ok(trained)
+    }
 }

@@ -1,13 +1,16 @@
 //! Varied starting values. Most come from a rough labelling of the steps: by quantile, by k-means,
 //! by season, or by what windows of the sequence have in common.
 
+use std::borrow::Cow;
+
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
 use super::moves::rewired;
-use crate::engine::train::{Moments, expect, maximise, reweighed, shaken};
+use super::scale::Scale;
+use crate::engine::train::{expect, maximise, reweighed, shaken};
 use crate::engine::{Counts, EngineError, Watch};
 use crate::math::Matrix;
 use crate::model::emission::draw;
@@ -19,7 +22,7 @@ const FEATURES: usize = 16;
 /// The longest cycle of seasons that is looked for: the hours of a day.
 const LONGEST_CYCLE: usize = 24;
 
-/// Turns labels into a model.
+/// Estimates a starting model from labelled steps.
 pub(super) struct Initialiser<'a> {
     /// The model of one state, once for each state.
     pub pooled: std::sync::Arc<Model>,
@@ -33,27 +36,28 @@ impl<'a> Initialiser<'a> {
     pub fn new(
         blank: &Model,
         unlabelled: &[Sequence],
+        scales: &[Scale],
         rules: &'a Rules,
         watch: &'a Watch,
     ) -> Result<Self, EngineError> {
-        let shared = expect(&blank.clone().into(), unlabelled, watch)?;
+        let shared = expect(&blank.clone().into(), &without_wild_values(unlabelled, scales), watch)?;
         // What a sample lacks must stay possible.
         let smoothed = Rules { pseudocount: 0.01, ..rules.clone() };
         Ok(Self { pooled: maximise(blank, &shared, &smoothed).0.into(), shared, rules, watch })
     }
 
-    /// The model of some labelled data. Each state also gets `doubt` steps' worth of all the data,
+    /// The model of some labelled data. Each state also gets `shrinkage` steps' worth of all the data,
     /// so that none begins empty or collapsed.
     pub fn estimate(
         &self,
         labelled: &[Sequence],
-        doubt: f64,
+        shrinkage: f64,
         random: &mut Pcg64,
     ) -> Result<Model, EngineError> {
         let mut counts = expect(&self.pooled, labelled, self.watch)?;
         let steps: usize = labelled.iter().map(Sequence::len).sum();
         let states = self.pooled.states.len() as f64;
-        counts.blend(1.0, self.shared.clone(), doubt * states / steps as f64, &self.pooled);
+        counts.blend(1.0, self.shared.clone(), shrinkage * states / steps as f64, &self.pooled);
         let mut model = maximise(&self.pooled, &counts, self.rules).0;
         model.start.fill(1.0 / states);
         if model.width(Table::Weights) > 1 {
@@ -61,6 +65,21 @@ impl<'a> Initialiser<'a> {
         }
         Ok(model)
     }
+}
+
+/// `data` with gaps in place of its wild values, which would swamp every state's variance.
+fn without_wild_values<'a>(data: &'a [Sequence], scales: &[Scale]) -> Cow<'a, [Sequence]> {
+    let mut tame = Cow::Borrowed(data);
+    for (index, sequence) in data.iter().enumerate() {
+        let Values::Numbers(rows) = &sequence.values else { continue };
+        let values = rows.flat().iter().zip(scales.iter().cycle()).enumerate();
+        for (at, _) in values.filter(|(_, (value, scale))| scale.is_wild(**value)) {
+            if let Values::Numbers(rows) = &mut tame.to_mut()[index].values {
+                rows.flat_mut()[at] = f64::NAN;
+            }
+        }
+    }
+    tame
 }
 
 /// A source of starting models for some data.
@@ -72,8 +91,8 @@ pub(super) struct Starts<'a> {
 }
 
 impl<'a> Starts<'a> {
-    pub fn new(initialiser: Initialiser<'a>, data: &'a [Sequence], moments: &[Moments]) -> Self {
-        let width = initialiser.pooled.symbols().map_or(moments.len(), |it| it.len()).min(FEATURES);
+    pub fn new(initialiser: Initialiser<'a>, data: &'a [Sequence], scales: &[Scale]) -> Self {
+        let width = initialiser.pooled.symbols().map_or(scales.len(), |it| it.len()).min(FEATURES);
         let mut features = Matrix::filled(data.iter().map(Sequence::len).sum(), width, 0.0);
         let steps = data.iter().flat_map(|it| (0..it.len()).map(move |step| (&it.values, step)));
         for (row, (values, step)) in features.rows_mut().zip(steps) {
@@ -82,7 +101,7 @@ impl<'a> Starts<'a> {
                     codes.get(step).into_iter().for_each(|at| row[at % width] = 1.0)
                 }
                 Values::Numbers(rows) => {
-                    for (at, (value, it)) in rows.row(step).iter().zip(moments).enumerate() {
+                    for (at, (value, it)) in rows.row(step).iter().zip(scales).enumerate() {
                         row[at % width] += it.score(*value);
                     }
                 }
@@ -120,7 +139,7 @@ impl<'a> Starts<'a> {
     }
 
     /// A model whose first state has a few steps with values close to those of a random one.
-    pub fn handful(&self, random: &mut Pcg64) -> Result<Model, EngineError> {
+    pub fn narrow(&self, random: &mut Pcg64) -> Result<Model, EngineError> {
         let steps = self.features.height();
         let size = ((self.features.width() + 1) as f64 * 8f64.powf(random.random())) as usize;
         let centre = self.features.row(random.random_range(0..steps));

@@ -1,14 +1,21 @@
 //! Fresh starting values for a model. Its zeros and frozen values stay.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
-use super::resolution::{column, min_variances};
+use super::resolution::min_variances;
 use super::update::update_exits;
-use super::{TrainError, Training};
+use super::{TrainError, Training, expect};
+use crate::engine::{Counts, EngineError, Watch};
+use crate::math::{Matrix, normalize};
+use crate::model::emission::draw;
 use crate::model::{
-    Durations, Entry, Frozen, Model, Rules, Section, Sequence, Table, Values, choices,
+    Axis, Constraint, Entry, Frozen, Model, Parameter, Role, Rules, Section, Sequence, Table,
+    choices,
 };
 
 choices! {
@@ -23,7 +30,7 @@ choices! {
     }
 }
 
-/// `model` with starting values that know nothing but the range of the data.
+/// `model` with starting values that depend only on the overall distribution of the data.
 pub fn guess(
     model: &Model,
     data: &[Sequence],
@@ -33,15 +40,15 @@ pub fn guess(
 ) -> Result<Model, TrainError> {
     let training = Training { frozen: frozen.clone(), ..Training::default() };
     let rules = Rules { min_variances: min_variances(model, data), ..training.rules(model)? };
-    Ok(Columns::new(model, data).guess(model, guess, &rules, seed))
+    Ok(Guesser::new(model, data, &Watch::default())?.guess(guess, &rules, seed)?)
 }
 
-/// `model` with its values moved by a few percent, so that interchangeable states can part.
+/// `model` with its values moved by a few percent, which breaks the symmetry of interchangeable states.
 pub fn nudged(model: &Model, frozen: &Frozen, seed: u64) -> Model {
     shaken(model, frozen, 0.1, &mut Pcg64::seed_from_u64(seed))
 }
 
-/// `model` with noise of `size` on its log-probabilities, and on its means in deviations.
+/// `model` with noise of `size` on its log-probabilities, and on its locations in standard deviations.
 pub(in crate::engine) fn shaken(
     model: &Model,
     frozen: &Frozen,
@@ -50,14 +57,62 @@ pub(in crate::engine) fn shaken(
 ) -> Model {
     let mut noise = || size * random.sample::<f64, _>(StandardNormal);
     let mut new = reweighed(model, frozen, |entry| model.get(entry) * noise().exp());
-    for entry in free(model, frozen, Table::Means).chain(free(model, frozen, Table::Rates)) {
-        let number = &mut new.row_mut(entry.table, entry.state)[entry.column];
-        match model.natural_size(entry) {
-            Some(deviation) => *number += deviation * noise(),
-            None => *number *= (noise() / number.sqrt().max(1.0)).exp(),
+    for (table, parameter) in locations(model).filter(|(_, it)| it.sharing.period().is_none()) {
+        let (link, limits) = (parameter.definition.constraint.link(), parameter.definition.limits);
+        for entry in free(model, frozen, table) {
+            let number = model.get(entry);
+            let step = link_deviation(model, entry, &parameter) * noise();
+            let moved = link.invert(link.apply(number) + step);
+            new.row_mut(table, entry.state)[entry.column] =
+                moved.clamp(limits.0.min(number), limits.1.max(number));
         }
     }
     new
+}
+
+/// The emission parameters that say where the values lie.
+fn locations(model: &Model) -> impl Iterator<Item = (Table, Parameter)> {
+    let is_location = |(table, parameter): &(Table, Parameter)| {
+        table.section() == Section::Emissions && parameter.definition.role == Role::Location
+    };
+    model.described().filter(is_location)
+}
+
+/// About one standard deviation of the values, on the link scale of the location at `entry`.
+fn link_deviation(model: &Model, entry: Entry, parameter: &Parameter) -> f64 {
+    let relative = || {
+        let law = model.emissions.marginal(entry.state, model.column_of(entry).unwrap_or(0))?;
+        Some((law.variance().sqrt() / law.mean()).min(1.0))
+    };
+    match parameter.definition.constraint {
+        Constraint::Positive => relative(),
+        _ => model.natural_size(entry),
+    }
+    .unwrap_or(1.0)
+}
+
+/// Moves the emission parameters that can be exactly 0 or 1 away from there by `share`, so that no
+/// value is impossible.
+pub(in crate::engine) fn soften_emissions(model: &mut Model, share: f64) {
+    let own = model.described().filter(|(table, _)| table.section() == Section::Emissions);
+    for (table, parameter) in own.collect::<Vec<_>>() {
+        let definition = parameter.definition;
+        for state in (0..model.states.len()).filter(|_| definition.role != Role::Given) {
+            let row = model.row_mut(table, state);
+            let (least, greatest) = match definition.constraint {
+                Constraint::Simplex => {
+                    let even = share / row.len() as f64;
+                    row.iter_mut().for_each(|chance| *chance += even);
+                    normalize(row);
+                    continue;
+                }
+                Constraint::UnitInterval => (share.min(1e-3), 1.0 - share.min(1e-3)),
+                Constraint::Positive if definition.range.0 == 0.0 => (share, f64::MAX),
+                _ => continue,
+            };
+            row.iter_mut().for_each(|number| *number = number.clamp(least, greatest));
+        }
+    }
 }
 
 /// The entries of a table that are not frozen.
@@ -77,8 +132,9 @@ pub(in crate::engine) fn reweighed(
 ) -> Model {
     let rules = Rules { frozen: frozen.clone(), ..Rules::default() };
     let (mut weights, mut new) = (model.clone(), model.clone());
-    let shared = |&table: &Table| table != Table::Priors && model.is_simplex(table);
-    let tables: Vec<Table> = model.tables().into_iter().filter(shared).collect();
+    let is_estimated = |it: &Parameter| it.is_simplex() && it.definition.role != Role::Given;
+    let simplexes = model.described().filter(|(_, parameter)| is_estimated(parameter));
+    let tables: Vec<Table> = simplexes.map(|(table, _)| table).collect();
     for entry in tables.iter().flat_map(|&table| free(model, frozen, table)) {
         weights.row_mut(entry.table, entry.state)[entry.column] = weight(entry);
     }
@@ -117,22 +173,42 @@ impl Moments {
     }
 }
 
-/// What a guess knows of the data.
-pub(super) struct Columns<'a> {
+/// A source of guesses for one model and its data.
+///
+/// Each state's emissions are estimated from all of the data and from many copies of one random
+/// step. The ordinary M step does that, so it suits every distribution and keeps every constraint.
+pub(super) struct Guesser<'a> {
+    model: &'a Model,
     data: &'a [Sequence],
-    moments: Vec<Option<Moments>>,
+    /// A plain model whose states are all alike, and its counts of the data, if it has locations.
+    pooled: Option<(Arc<Model>, Counts)>,
 }
 
-impl<'a> Columns<'a> {
-    pub fn new(model: &Model, data: &'a [Sequence]) -> Self {
-        let columns = model.emissions.columns().unwrap_or(0);
-        Self { data, moments: (0..columns).map(|at| Moments::of(column(data, at))).collect() }
+impl<'a> Guesser<'a> {
+    pub fn new(model: &'a Model, data: &'a [Sequence], watch: &Watch) -> Result<Self, TrainError> {
+        if locations(model).next().is_none() || data.iter().all(Sequence::is_empty) {
+            return Ok(Self { model, data, pooled: None });
+        }
+        let (states, mut alike) = (model.states.len(), model.clone());
+        alike.select(Axis::State, &vec![0; states])?;
+        soften_emissions(&mut alike, 1e-6);
+        let even = 1.0 / states as f64;
+        let chain = Matrix::filled(states, states, even);
+        let alike = Model::new(model.states.clone(), vec![even; states], chain, alike.emissions);
+        let unlabelled: Cow<[Sequence]> = match data.iter().any(|it| it.labels.is_some()) {
+            true => data.iter().map(|it| Sequence { labels: None, ..it.clone() }).collect(),
+            false => data.into(),
+        };
+        let alike = Arc::new(alike);
+        let counts = expect(&alike, &unlabelled, watch)?;
+        Ok(Self { model, data, pooled: Some((alike, counts)) })
     }
 
-    pub fn guess(&self, model: &Model, guess: Guess, rules: &Rules, seed: u64) -> Model {
+    pub fn guess(&self, guess: Guess, rules: &Rules, seed: u64) -> Result<Model, EngineError> {
         let mut random = Pcg64::seed_from_u64(seed);
-        let stay = model.states.len() as f64 * 10f64.powf(random.random_range(0.5..3.0));
-        let mut new = reweighed(model, &rules.frozen, |entry| {
+        let stay = self.model.states.len() as f64 * 10f64.powf(random.random_range(0.5..3.0));
+        let placed = self.placed(rules, (guess != Guess::Uniform).then_some(&mut random))?;
+        let mut new = reweighed(&placed, &rules.frozen, |entry| {
             let stays = entry.table == Table::Transitions && entry.state == entry.column;
             match guess {
                 Guess::Uniform => 1.0,
@@ -141,85 +217,59 @@ impl<'a> Columns<'a> {
                 Guess::Random => random.random_range(0.05..1.0),
             }
         });
-        let mut random = (guess != Guess::Uniform).then_some(random);
-        self.place(&mut new, &rules.frozen, &mut random);
-        self.widen(&mut new, rules);
-        guess_stays(&mut new, &rules.frozen, &mut random);
-        new
+        guess_durations(&mut new, &rules.frozen, (guess != Guess::Uniform).then_some(random));
+        Ok(new)
     }
 
-    /// Puts each mean and rate near a random step of the data, or else at the data's mean.
-    fn place(&self, model: &mut Model, frozen: &Frozen, random: &mut Option<Pcg64>) {
-        let mut point = Vec::new();
-        for table in [Table::Means, Table::Rates] {
-            for entry in free(model, frozen, table) {
-                let column = entry.column % self.moments.len();
-                let Some(Moments { mean, .. }) = self.moments[column] else { continue };
-                let mut offset = 0.0;
-                if let Some(random) = random {
-                    if column == 0 || point.is_empty() {
-                        point = self.any_step(random);
-                    }
-                    // Stopping short of the step keeps equal steps apart, and rates above zero.
-                    let seen = point.get(column).filter(|value| !value.is_nan());
-                    offset =
-                        seen.map_or(0.0, |value| (value - mean) * random.random_range(0.6..0.95));
-                }
-                let number = &mut model.row_mut(table, entry.state)[entry.column];
-                if table == Table::Means || *number > 0.0 {
-                    *number = mean + offset;
-                }
+    /// The model with each state near a random step, or else with all states like the whole data.
+    /// Its free effects are zero.
+    fn placed(&self, rules: &Rules, random: Option<&mut Pcg64>) -> Result<Model, EngineError> {
+        let mut new = self.model.clone();
+        for table in self.model.tables().into_iter().filter(|table| table.term().is_some()) {
+            for entry in free(self.model, &rules.frozen, table) {
+                new.row_mut(table, entry.state)[entry.column] = 0.0;
             }
         }
+        let Some((alike, counts)) = &self.pooled else { return Ok(new) };
+        let mut counts = counts.clone();
+        let Some(random) = random else {
+            new.emissions.reestimate(&counts.emissions, rules, &mut Vec::new());
+            return Ok(new);
+        };
+        let states = new.states.len();
+        let steps: Vec<Sequence> = (0..states).map(|state| self.any_step(state, random)).collect();
+        let share = self.data.iter().map(Sequence::len).sum::<usize>() as f64 / states as f64;
+        let copies = share * random.random_range(1.5..4.0);
+        counts.blend(1.0, expect(alike, &steps, &Watch::default())?, copies, alike);
+        new.emissions.reestimate(&counts.emissions, rules, &mut Vec::new());
+        // States that drew equal steps must still differ.
+        Ok(shaken(&new, &rules.frozen, 0.2, random))
     }
 
-    fn any_step(&self, random: &mut Pcg64) -> Vec<f64> {
-        match self.data.get(random.random_range(0..self.data.len().max(1))).map(|it| &it.values) {
-            Some(Values::Numbers(rows)) if rows.height() > 0 => {
-                rows.row(random.random_range(0..rows.height())).to_vec()
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    /// Gives every normal the data's variances, unless a frozen one ties its hands.
-    fn widen(&self, model: &mut Model, rules: &Rules) {
-        let Some(normals) = model.normals() else { return };
-        let (table, columns) = (normals.spread_table(), normals.columns);
-        let entries: Vec<Entry> = free(model, &rules.frozen, table).collect();
-        let bound = normals.tied || table == Table::Covariances;
-        if self.moments.iter().any(Option::is_none)
-            || (bound && entries.len() < normals.spreads.flat().len())
-        {
-            return;
-        }
-        for entry in entries {
-            let column = entry.column % columns;
-            let own = table == Table::Variances || entry.column / columns % columns == column;
-            let floor = rules.min_variances[column].max(1e-300);
-            let variance = self.moments[column].map_or(floor, |it| it.variance.max(floor));
-            model.row_mut(table, entry.state)[entry.column] = if own { variance } else { 0.0 };
-        }
+    /// A random step of the data, labelled with `state`.
+    fn any_step(&self, state: usize, random: &mut Pcg64) -> Sequence {
+        let lengths: Vec<f64> = self.data.iter().map(|it| it.len() as f64).collect();
+        let sequence = &self.data[draw(&lengths, random)];
+        let step = random.random_range(0..sequence.len());
+        Sequence { labels: Some([state].into_iter().collect()), ..sequence.slice(step..step + 1) }
     }
 }
 
-/// Gives the laws of stays a mean near a quarter of the longest stay.
-fn guess_stays(model: &mut Model, frozen: &Frozen, random: &mut Option<Pcg64>) {
-    let Some(law) =
-        model.transitions.durations().filter(|law| !matches!(law, Durations::Table { .. }))
-    else {
-        return;
-    };
-    let quarter = law.max() as f64 / 4.0;
-    for table in [Table::StayRates, Table::StaySuccesses, Table::StayProbabilities] {
+/// Gives parametric durations a mean near a quarter of the longest duration.
+fn guess_durations(model: &mut Model, frozen: &Frozen, mut random: Option<Pcg64>) {
+    let Some(quarter) =
+        model.transitions.durations().map(|it| it.max() as f64 / 4.0) else { return };
+    let own = model.described().filter(|(table, _)| table.section() == Section::Durations);
+    for (table, Parameter { definition, .. }) in own.collect::<Vec<_>>() {
         for entry in free(model, frozen, table) {
             let mean = quarter * random.as_mut().map_or(1.0, |it| it.random_range(0.3..1.5));
-            let number = &mut model.row_mut(table, entry.state)[0];
-            *number = match table {
-                Table::StayRates if *number == 0.0 => 0.0,
-                Table::StayRates => mean,
-                Table::StaySuccesses => 1.0,
-                _ => 1.0 / (1.0 + mean),
+            let number = &mut model.row_mut(table, entry.state)[entry.column];
+            *number = match (definition.constraint, definition.role) {
+                (Constraint::Positive, Role::Location) if *number > 0.0 => mean,
+                // One success, with this chance at each step, is the geometric distribution.
+                (Constraint::Positive, Role::Other) => 1.0,
+                (Constraint::UnitInterval, _) => 1.0 / (1.0 + mean),
+                _ => *number,
             };
         }
     }

@@ -1,7 +1,7 @@
 //! Which state of one model is which of another. Training may find the states in any order.
 
 use crate::math::Matrix;
-use crate::model::{Axis, Kind, Model, Table};
+use crate::model::{Axis, Dimension, Model, Parameter};
 
 /// For each state of `truth`, the state of `trained` that is most like it, each used once. Models
 /// of different shapes are matched by position.
@@ -9,11 +9,11 @@ pub fn match_states(truth: &Model, trained: &Model) -> Vec<usize> {
     let states = truth.states.len();
     let mut order: Vec<usize> = (0..states.min(trained.states.len())).collect();
     let shape = |it: &Model| (it.states.len(), it.emissions.kind(), it.emission_parameters());
-    if shape(truth) != shape(trained) || truth.emissions.kind() == Kind::Scores {
+    if shape(truth) != shape(trained) || truth.emission_parameters() == 0 {
         return order;
     }
     let costs = Matrix::from_fn(states, states, |i, j| distance(truth, i, trained, j));
-    // The closest pairs go first, then trades mend what that got wrong.
+    // A greedy assignment, which swaps of two states then improve.
     let mut pairs: Vec<_> = (0..states * states).map(|at| (at / states, at % states)).collect();
     pairs.sort_by(|&one, &other| costs[one].total_cmp(&costs[other]));
     let (mut placed, mut taken) = (vec![false; states], vec![false; states]);
@@ -48,7 +48,12 @@ pub fn matched(truth: &Model, trained: &Model) -> Model {
 /// How unlike two states are: in what they show, and a little in how long they last.
 fn distance(one: &Model, i: usize, other: &Model, j: usize) -> f64 {
     let apart = |(a, b): (&f64, &f64)| (a.sqrt() - b.sqrt()).powi(2);
-    let symbols = one.row(Table::Probabilities, i).iter().zip(other.row(Table::Probabilities, j));
+    // Mixture weights are left out: their components come in any order.
+    let of_symbols = |it: &Parameter| {
+        it.is_simplex() && matches!(it.shape[..], [Dimension::Symbols | Dimension::Levels(_)])
+    };
+    let tables = one.described().filter(|(_, parameter)| of_symbols(parameter));
+    let symbols = tables.flat_map(|(table, _)| one.row(table, i).iter().zip(other.row(table, j)));
     let numbers = (0..one.emissions.columns().unwrap_or(0)).filter_map(|column| {
         let (a, b) = (one.emissions.marginal(i, column)?, other.emissions.marginal(j, column)?);
         let shift = (a.mean() - b.mean()).powi(2) + apart((&a.variance(), &b.variance()));

@@ -1,11 +1,13 @@
 //! Baum-Welch, from a model that the user gives.
 
 mod durations;
+mod degenerate;
 mod freeze;
 mod guess;
 mod matching;
 mod notes;
 mod online;
+mod reservoir;
 mod resolution;
 mod restarts;
 mod stationary;
@@ -14,10 +16,11 @@ mod tests;
 mod trainer;
 mod update;
 
-pub(super) use durations::gradient as duration_gradient;
+pub(super) use durations::{gradient as duration_gradient};
+pub(super) use degenerate::{Cause, Narrowing, PointMass, PointMasses};
 pub use freeze::frozen_parts;
 pub use guess::{Guess, guess, nudged};
-pub(super) use guess::{Moments, reweighed, shaken};
+pub(super) use guess::{Moments, reweighed, shaken, soften_emissions};
 pub use matching::{match_states, matched};
 pub use notes::interchangeable;
 pub use online::Online;
@@ -130,7 +133,7 @@ pub struct Trained {
     pub iterations: usize,
     /// Why they stopped.
     pub outcome: Outcome,
-    /// Whether some variance is held at the floor, which makes ln P look better than it is.
+    /// Whether some variance is held at its minimum, the "floor", on which ln P then depends.
     pub floored: bool,
     /// What the user should know, as sentences.
     pub notes: Vec<String>,
@@ -152,7 +155,7 @@ pub enum TrainError {
     /// The model, the data or the settings do not allow it.
     #[error(transparent)]
     Refused(#[from] ModelError),
-    /// An update made things worse, which Baum-Welch never does.
+    /// An update lowered the objective, which Baum-Welch never does.
     #[error(
         "update {update} lowered the objective by {drop:.3e} nats, which is a bug in hmm-tui: \
          please report it, with the model and the data"

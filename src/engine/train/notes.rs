@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{Model, Remark, Table, quoted};
+use crate::model::{Dimension, Model, Parameter, Remark, Table, quoted};
 
 /// The groups of states that can trade places without changing the model. Every update treats them
-/// alike, so training cannot part them.
+/// alike, so training cannot separate them.
 pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
     // Each state of a scores model has a column of its own.
-    if model.emissions.kind() == crate::model::Kind::Scores {
+    if model.emission_parameters() == 0 && model.symbols().is_none() {
         return Vec::new();
     }
     let close = |a: f64, b: f64| (a - b).abs() <= 1e-12 * a.abs().max(b.abs());
@@ -18,7 +18,7 @@ pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
         let others = (0..chain.width()).filter(|&to| to != state);
         others.max_by(|&a, &b| chain[(state, a)].total_cmp(&chain[(state, b)])).unwrap_or(state)
     };
-    let telling: Vec<usize> = (0..chain.height()).map(likeliest).collect();
+    let first_checked: Vec<usize> = (0..chain.height()).map(likeliest).collect();
     let alike = |one: usize, other: usize| {
         let swap = |at| {
             if at == one {
@@ -30,7 +30,7 @@ pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
             }
         };
         let same = |i, j| close(chain[(i, j)], chain[(swap(i), swap(j))]);
-        same(one, telling[one])
+        same(one, first_checked[one])
             && tables.iter().all(|&table| match table {
                 Table::Transitions => (0..chain.width()).all(|at| same(one, at) && same(at, one)),
                 _ => model
@@ -56,16 +56,16 @@ pub(super) fn has_min_variance(remarks: &[Remark]) -> bool {
 }
 
 pub(super) fn notes(model: &Model, remarks: &[Remark]) -> Vec<String> {
-    let (mut starved, mut floored) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
+    let (mut empty, mut floored) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
     for &remark in remarks {
         match remark {
-            Remark::NoData { table, state } => starved.entry(table).or_default().insert(state),
+            Remark::NoData { table, state } => empty.entry(table).or_default().insert(state),
             Remark::MinVariance { state } => floored.insert(state),
         };
     }
-    let starved = starved.into_iter().map(|(table, states)| {
+    let empty = empty.into_iter().map(|(table, states)| {
         let what = match table {
-            Table::Means if model.width(Table::Weights) > 1 => "mixture components",
+            _ if has_components(model, table) => "mixture components",
             Table::Weights => "weights",
             _ => table.section().name().unwrap_or(table.key()),
         };
@@ -77,14 +77,14 @@ pub(super) fn notes(model: &Model, remarks: &[Remark]) -> Vec<String> {
     let floored = (!floored.is_empty()).then(|| {
         format!(
             "the variance of {} is held at the floor, the least that the data's resolution can \
-             show: the values there barely differ, which flatters the likelihood",
+             show, so ln P depends on that resolution",
             list(model, floored)
         )
     });
     let alike = interchangeable(model).into_iter().take(3).map(|group| {
         format!(
-            "{} are interchangeable, so training cannot part them: nudge their values apart, or \
-             use restarts",
+            "{} are interchangeable, so training cannot separate them: make their values \
+             differ, or use `--restarts`",
             list(model, group)
         )
     });
@@ -97,7 +97,12 @@ pub(super) fn notes(model: &Model, remarks: &[Remark]) -> Vec<String> {
             list(model, regular)
         )
     });
-    starved.chain(floored).chain(alike).chain(regular).collect()
+    empty.chain(floored).chain(alike).chain(regular).collect()
+}
+
+fn has_components(model: &Model, table: Table) -> bool {
+    let nested = |it: Parameter| matches!(it.shape[..], [Dimension::Components(_), _, ..]);
+    model.parameter(table).is_some_and(nested)
 }
 
 /// `"a"`, `"a" and "b"`, or the first few and how many more.

@@ -1,19 +1,25 @@
 //! Online EM: training on a stream in constant memory.
 //!
-//! The stream is taken a batch at a time. Of the batches gone by, only their expected counts are
-//! kept. Each batch is counted a few times over, while the model settles on it and on those counts.
+//! The stream is taken a batch at a time. Each batch gets a few updates, from its own expected
+//! counts and those of the earlier batches. Old counts cannot be taken back, so a first batch that
+//! holds only one regime would bind every state to that regime for good. A sample of the earlier
+//! batches is therefore kept as well. From time to time the first model is trained afresh on it,
+//! and replaces the current one if it is clearly better.
 
 use std::sync::Arc;
 
+use super::reservoir::Reservoir;
 use super::trainer::expect;
 use super::update::{log_prior, maximise};
 use super::{Outcome, TrainError, Trained, Trainer, Training, min_variances, notes};
 use crate::engine::{Counts, EngineError, Watch};
 use crate::math::normalize;
-use crate::model::{Model, ModelError, Remark, Rules, Sequence, Table};
+use crate::model::{Model, ModelError, Parameter, Remark, Rules, Sequence, Table};
 
 /// The steps in a batch, unless they are wide or the stays are long.
 const BATCH: usize = 1 << 17;
+/// The most updates that a fresh start gets.
+const FRESH_UPDATES: usize = 40;
 
 /// A model in training on data that comes a piece at a time.
 #[derive(Clone, Debug)]
@@ -33,8 +39,12 @@ pub struct Online {
     /// The counts of the earlier batches.
     past: Counts,
     past_steps: usize,
+    /// A sample of the earlier batches.
+    reservoir: Reservoir,
+    /// The lowest ln P per step of any batch, under the model that it met.
+    lowest: f64,
     steps: usize,
-    /// Σ ln P of the earlier batches, each under the model of its time.
+    /// Σ ln P of the earlier batches, each under the model as it was then.
     log_likelihood: f64,
     updates: usize,
     remarks: Vec<Remark>,
@@ -64,6 +74,8 @@ impl Online {
             origin: Place::default(),
             carried: None,
             past_steps: 0,
+            reservoir: Reservoir::default(),
+            lowest: f64::INFINITY,
             steps: 0,
             log_likelihood: 0.0,
             updates: 0,
@@ -87,7 +99,7 @@ impl Online {
         while taken < piece.len() {
             let continues = continues || taken > 0;
             if self.steps - self.past_steps == self.batch_steps {
-                self.learn(continues, watch)?;
+                self.learn(continues, false, watch)?;
             }
             let room = self.batch_steps - (self.steps - self.past_steps);
             let part =
@@ -113,12 +125,12 @@ impl Online {
             return trainer.run(&self.batch, watch, |_| {});
         }
         let mut outcome = Outcome::Converged;
-        if TrainError::unless_cancelled(self.learn(false, watch))?.is_none() {
+        if TrainError::unless_cancelled(self.learn(false, true, watch))?.is_none() {
             (outcome, self.training.iterations) = (Outcome::Interrupted, 1);
-            self.learn(false, &Watch::default())?;
+            self.learn(false, false, &Watch::default())?;
         }
         let mut notes = notes::notes(&self.model, &self.remarks);
-        notes.push("ln P sums the stream's batches, each under the model of its time".into());
+        notes.push("ln P sums the stream's batches, each under the model as it was then".into());
         Ok(Trained {
             model: Arc::unwrap_or_clone(self.model),
             history: vec![self.log_likelihood],
@@ -129,12 +141,12 @@ impl Online {
         })
     }
 
-    /// Settles on the batch, and keeps only its counts. If it is `cut`, its last sequence goes on.
-    fn learn(&mut self, cut: bool, watch: &Watch) -> Result<(), TrainError> {
+    /// Trains on the batch, and keeps its counts. If it is `cut`, its last sequence goes on.
+    fn learn(&mut self, cut: bool, is_last: bool, watch: &Watch) -> Result<(), TrainError> {
         let earlier =
             self.rules.min_variances.iter().copied().chain(std::iter::repeat(f64::INFINITY));
         let found = min_variances(&self.model, &self.batch).into_iter().zip(earlier);
-        self.rules.min_variances = found.map(|(floor, earlier)| floor.min(earlier)).collect();
+        self.rules.min_variances = found.map(|(least, earlier)| least.min(earlier)).collect();
         // Early counts came from a poorer model, so they fade: batch k weighs about √k.
         let keep = (self.past_steps as f64 / self.steps as f64).sqrt();
         // The more counts there are, the less a batch can move the model.
@@ -143,9 +155,24 @@ impl Online {
             earlier => self.training.iterations.min(1 + 16 / earlier),
         };
         self.reopen();
+        let resumed = self.carried.is_some();
+        let mut first_count = Some(self.count(&self.model, cut, watch)?);
+        let per_step = first_count.as_ref().map_or(0.0, |(counts, _)| counts.log_likelihood)
+            / (self.steps - self.past_steps) as f64;
+        let batches = self.past_steps / self.batch_steps;
+        let is_due = is_last || batches.is_power_of_two() || per_step < self.lowest - 0.02;
+        if batches > 0 {
+            self.lowest = self.lowest.min(per_step);
+            if is_due && self.training.iterations > 0 && self.start_afresh(cut, watch)? {
+                first_count = None;
+            }
+        }
         let mut before = f64::NEG_INFINITY;
         for round in 0.. {
-            let (counts, last_shares) = self.count(cut, watch)?;
+            let (counts, last_shares) = match first_count.take() {
+                Some(counted) => counted,
+                None => self.count(&self.model, cut, watch)?,
+            };
             let log_likelihood = counts.log_likelihood;
             let objective = log_likelihood + log_prior(&self.model, &self.rules);
             let mut all = self.past.clone();
@@ -167,17 +194,52 @@ impl Online {
             sequence: self.origin.sequence + self.batch.len() - usize::from(cut),
             step: self.batch.last().filter(|_| cut).map_or(0, |open| earlier + open.len()),
         };
+        let ages = self.model.transitions.ages();
+        self.reservoir.add(&self.batch, resumed, cut, (self.batch_steps / 256).max(20 * ages));
         self.batch.clear();
         Ok(())
     }
 
-    /// Mixes about one observation's worth of the first model back in. Updates all but rule out
+    /// Trains the first model on the sample and the batch. If it beats the current model there, it
+    /// takes its place, and its counts of the sample replace the earlier counts.
+    fn start_afresh(&mut self, cut: bool, watch: &Watch) -> Result<bool, TrainError> {
+        let count = |model: &Arc<Model>| {
+            let past = self.reservoir.count(model, self.past_steps, watch)?;
+            let mut all = past.clone();
+            all.blend(1.0, self.count(model, cut, watch)?.0, 1.0, model);
+            Ok::<_, EngineError>((all, past))
+        };
+        // Training on a sample gains about half a nat there for each parameter, by chance.
+        let margin = self.past_steps as f64 * self.model.parameters() as f64
+            / self.reservoir.steps() as f64
+            + 1e-4 * self.steps as f64;
+        let bar = count(&self.model)?.0.log_likelihood + margin;
+        let (mut model, mut before) = (Arc::clone(&self.first), f64::NEG_INFINITY);
+        for left in (0..FRESH_UPDATES).rev() {
+            let (all, past) = match count(&model) {
+                Err(EngineError::Impossible { .. }) => break,
+                counts => counts?,
+            };
+            let gain = all.log_likelihood - before;
+            let has_converged = gain < 1e-5 * self.steps as f64 || left == 0;
+            if has_converged && all.log_likelihood > bar {
+                (self.model, self.past) = (model, past);
+                return Ok(true);
+            } else if has_converged || all.log_likelihood + left as f64 * gain < bar {
+                break;
+            }
+            (model, before) = (maximise(&model, &all, &self.rules).0.into(), all.log_likelihood);
+        }
+        Ok(false)
+    }
+
+    /// Mixes about one observation's worth of the first model back in. Updates nearly rule out
     /// what the earlier batches lacked, and this batch may have it.
     fn reopen(&mut self) {
         let (first, model) = (&self.first, Arc::make_mut(&mut self.model));
         let sequences: f64 = self.past.start.iter().sum();
-        let can_vanish = |&table: &Table| table == Table::Rates || first.is_simplex(table);
-        for table in first.tables().into_iter().filter(can_vanish) {
+        let can_vanish = |it: &Parameter| it.is_probability() || it.definition.range.0 == 0.0;
+        for (table, _) in first.described().filter(|(_, parameter)| can_vanish(parameter)) {
             let seen = if table == Table::Start { sequences } else { self.past_steps as f64 };
             let firsts = first.numbers(table).into_iter().flatten();
             for (number, first) in model.numbers_mut(table).into_iter().flatten().zip(firsts) {
@@ -189,7 +251,7 @@ impl Online {
 
     /// The counts of the batch and, if it is `cut`, P(state) at its last step. A cut in a sequence
     /// is neither a start nor an end.
-    fn count(&self, cut: bool, watch: &Watch) -> Result<(Counts, Option<Vec<f64>>), EngineError> {
+    fn count(&self, model: &Model, cut: bool, watch: &Watch) -> Result<(Counts, Option<Vec<f64>>), EngineError> {
         let (len, resumed) = (self.batch.len(), self.carried.is_some());
         let mut edges = vec![0, usize::from(resumed), len - usize::from(cut), len];
         edges.sort_unstable();
@@ -198,7 +260,7 @@ impl Online {
         for edges in edges.windows(2) {
             let carried = self.carried.as_ref().filter(|_| edges[0] == 0);
             let goes_on = cut && edges[1] == len;
-            let mut model = Model::clone(&self.model);
+            let mut model = model.clone();
             if let Some(shares) = carried {
                 (model.start, model.stationary) = (self.one_step_on(shares), false);
             }

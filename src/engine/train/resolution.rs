@@ -8,7 +8,7 @@ use crate::model::{Model, Sequence, Values};
 /// With this many distinct values in a column, the step is too fine for the rest to matter.
 const PLENTY: usize = 1 << 15;
 
-/// The floor of each column, if `model` has variances.
+/// The minimum variance of each column, if `model` has variances.
 pub(in crate::engine) fn min_variances(model: &Model, data: &[Sequence]) -> Vec<f64> {
     let columns = model.normals().map_or(0, |normals| normals.columns);
     (0..columns).into_par_iter().map(|at| resolution(&distinct(data, at)).powi(2) / 12.0).collect()
@@ -49,27 +49,38 @@ fn distinct(data: &[Sequence], at: usize) -> Vec<f64> {
     values
 }
 
-/// The smallest gap between rising `values` that is more than rounding noise.
+/// The smallest gap between rising `values` that is more than floating-point noise. Each gap is
+/// judged by its own neighbourhood and by ranks, so no single value, however large, has a say.
 fn resolution(values: &[f64]) -> f64 {
-    let gaps =
-        || values.windows(2).map(|pair| (pair[1] - pair[0], pair[0].abs().max(pair[1].abs())));
-    // Differences of large numbers carry the noise of those numbers. It shows as gaps far below
-    // the common ones; a few wide gaps are only clusters that lie far apart.
-    let mut widths: Vec<f64> = gaps().map(|(gap, _)| gap).collect();
-    let common = match widths.len().checked_sub(8) {
-        Some(rank) => *widths.select_nth_unstable_by(rank, f64::total_cmp).1,
+    /// Noise turns one value into at most this many. More than that are a tight cluster.
+    const FEW: usize = 8;
+    let size = |a: f64, b: f64| a.abs().max(b.abs());
+    // The widest few gaps may lead to outliers, or lie between clusters.
+    let mut gaps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let common = match gaps.len().checked_sub(FEW) {
+        Some(rank) => *gaps.select_nth_unstable_by(rank, f64::total_cmp).1,
         None => 0.0,
     };
-    let widest = widths.into_iter().fold(0.0, f64::max);
-    let is_noise = |gap: f64, size: f64| {
-        let whole = gap.fract() == 0.0 && gap > 4.0 * f64::EPSILON * size;
-        let lost = gap < 1e-11 * size || (gap < 1e-7 * size && gap < 1e-6 * common);
-        !whole && (lost || gap < 4.0 * f64::EPSILON * widest)
+    let mut sizes: Vec<f64> = values.iter().map(|value| value.abs()).collect();
+    let typical = match sizes.len() {
+        0 => 0.0,
+        len => *sizes.select_nth_unstable_by((2 * len / 3).min(len.max(2) - 2), f64::total_cmp).1,
     };
-    let real = gaps().filter(|&(gap, size)| !is_noise(gap, size)).map(|(gap, _)| gap);
+    // A difference carries the noise of the larger numbers that it was taken from.
+    let is_tiny = |&a: &f64, &b: &f64| {
+        let (gap, size) = (b - a, size(a, b));
+        let inherited = gap < 1e-7 * size && gap < 1e-6 * common;
+        gap.fract() != 0.0 && (inherited || size < 8.0 * f64::EPSILON * typical)
+    };
+    let merged: Vec<f64> = values
+        .chunk_by(is_tiny)
+        .flat_map(|cluster| if cluster.len() <= FEW { &cluster[..1] } else { cluster })
+        .copied()
+        .collect();
+    let gaps = merged.windows(2).map(|pair| (pair[1] - pair[0], size(pair[0], pair[1])));
+    let real = gaps.filter(|&(gap, size)| gap > 4.0 * f64::EPSILON * size).map(|(gap, _)| gap);
     // A constant has no step, so it is taken to be known to twelve digits.
-    let size = values.last().map_or(0.0, |value| value.abs());
-    real.reduce(f64::min).unwrap_or(1e-12 * if size > 0.0 { size } else { 1.0 })
+    real.reduce(f64::min).unwrap_or(1e-12 * if typical > 0.0 { typical } else { 1.0 })
 }
 
 #[cfg(test)]
@@ -83,7 +94,7 @@ mod tests {
     #[test]
     fn finds_the_step_beneath_rounding_noise() {
         assert!((step([0.3, 0.1 + 0.2, 0.5, f64::NAN]) - 0.2).abs() < 1e-12);
-        assert!((step([0.0, 0.1 + 0.2 - 0.3, 0.5]) - 0.5).abs() < 1e-12);
+        assert!((step([0.0, 0.1 + 0.2 - 0.3, 0.5, 1.0]) - 0.5).abs() < 1e-12);
         let price = |day: u32| f64::from(9_000_000 + day * day % 37) / 100.0;
         assert!((step((0..500).map(|day| price(day + 1) - price(day))) - 0.01).abs() < 1e-9);
     }
@@ -92,6 +103,14 @@ mod tests {
     fn keeps_the_step_of_clusters_that_lie_far_apart() {
         assert_eq!(step([1e13, 1e13 + 1.0, 2e13, 2e13 + 2.0]), 1.0);
         assert_eq!(step([0.25, 0.5, 1e9, 1e9 + 0.5]), 0.25);
+    }
+
+    #[test]
+    fn neither_an_offset_nor_a_fill_value_moves_it() {
+        let noise = (0..200).map(|at| f64::from(at % 2) + f64::from(at * at % 97) * 1e-4);
+        assert!((step(noise.clone().map(|value| value + 1e9)) - 1e-4).abs() < 1e-6);
+        assert_eq!(step(noise.clone().chain([1e20, -9.9e36])), step(noise));
+        assert_eq!(step([0.5, 0.75, 1e20]), 0.25);
     }
 
     #[test]

@@ -5,16 +5,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::guess::Columns;
+use super::guess::Guesser;
 use super::update::log_prior;
-use super::{Guess, TrainError, Trained, Trainer, Training, matched, min_variances};
+use super::{Guess, PointMasses, TrainError, Trained, Trainer, Training, matched, min_variances};
 use crate::engine::{EngineError, Watch};
-use crate::model::{Model, Rules, Sequence, Table, check_count};
+use crate::model::{Link, Model, Parameter, Rules, Sequence, Table, check_count};
 
 /// How far a search for a model has come.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Progress {
-    /// The states of the models in hand.
+    /// The number of states that is being fitted.
     pub states: usize,
     /// The share of the work that is done, roughly.
     pub fraction: f64,
@@ -27,7 +27,8 @@ pub struct Progress {
 pub struct Restarts {
     /// The runs. The first began from the model's own values.
     pub runs: Vec<Trained>,
-    /// The first of the best runs. One with a variance at the floor never beats one without.
+    /// The first of the best runs. One with a state that has collapsed onto a few close values,
+    /// or onto a scattered repeated value, never beats one without.
     pub best: usize,
 }
 
@@ -46,7 +47,8 @@ pub fn restarts(
     model.ensure_room(count + Training::COPIES * count.min(rayon::current_num_threads()))?;
     let rules =
         Arc::new(Rules { min_variances: min_variances(model, data), ..training.rules(model)? });
-    let (columns, done) = (Columns::new(model, data), AtomicUsize::new(0));
+    let (guesser, done) = (Guesser::new(model, data, watch)?, AtomicUsize::new(0));
+    let masses = PointMasses::find(data, &rules.min_variances);
     let progress = |trainer: &Trainer| {
         let fraction = done.load(Ordering::Relaxed) as f64 / count as f64;
         let log_likelihood = trainer.history().last().copied();
@@ -57,27 +59,27 @@ pub fn restarts(
         let guess = if run % 2 == 1 { Guess::Sticky } else { Guess::Random };
         let start = match run {
             0 => model.clone(),
-            _ => columns.guess(model, guess, &rules, seed_of(seed, run)),
+            _ => guesser.guess(guess, &rules, seed_of(seed, run))?,
         };
-        let trainer = Trainer::under(Arc::clone(&rules), start.into(), data, training, watch)?;
-        let trained = trainer.run(data, watch, progress);
+        let mut trainer = Trainer::under(Arc::clone(&rules), start.into(), data, training, watch)?;
+        trainer.converge(data, watch, progress)?;
         done.fetch_add(1, Ordering::Relaxed);
-        trained
+        Ok((!trainer.narrowing(&masses).is_spurious(), trainer.finish()))
     };
     let runs: Vec<_> = (0..count).into_par_iter().map(run).collect();
     let runs = runs.into_iter().filter_map(|run| TrainError::unless_cancelled(run).transpose());
-    let mut runs: Vec<Trained> = runs.collect::<Result<_, _>>()?;
+    let (sound, mut runs): (Vec<bool>, Vec<Trained>) = runs.collect::<Result<_, _>>()?;
     if is_symmetric(model, data, &rules) {
-        // A guess knows nothing of what the user's names mean.
+        // A guess finds the states in any order, but the user's names have meanings.
         for run in runs.iter_mut().skip(1).filter(|run| run.notes.is_empty()) {
             run.model = matched(model, &run.model);
         }
     }
     let merit =
-        |run: &Trained| (!run.floored, run.log_likelihood() + log_prior(&run.model, &rules));
+        |at: usize| (sound[at], runs[at].log_likelihood() + log_prior(&runs[at].model, &rules));
     let better = |best: usize, next: usize| {
-        let (sound, objective) = merit(&runs[best]);
-        if merit(&runs[next]) > (sound, objective + training.tolerance) { next } else { best }
+        let (sound, objective) = merit(best);
+        if merit(next) > (sound, objective + training.tolerance) { next } else { best }
     };
     let best = (0..runs.len()).reduce(better).ok_or(EngineError::Cancelled)?;
     if watch.is_cancelled() {
@@ -93,13 +95,12 @@ pub(in crate::engine) fn seed_of(seed: u64, run: usize) -> u64 {
 
 /// Whether nothing but their values tells the states apart.
 fn is_symmetric(model: &Model, data: &[Sequence], rules: &Rules) -> bool {
-    let constrained = |table| {
+    let has_structural_zeros = |(table, parameter): (Table, Parameter)| {
         let zeros = model.numbers(table).into_iter().flatten().filter(|&&it| it == 0.0).count();
-        let diagonal = model.transitions.durations().is_some() && table == Table::Transitions;
-        (model.is_simplex(table) || table == Table::Rates)
-            && zeros > if diagonal { model.states.len() } else { 0 }
+        parameter.definition.constraint.link() != Link::Identity
+            && zeros > parameter.zero_diagonal.map_or(0, |_| model.states.len())
     };
     rules.frozen.0.is_empty()
         && data.iter().all(|sequence| sequence.labels.is_none())
-        && !model.tables().into_iter().any(constrained)
+        && !model.described().any(has_structural_zeros)
 }

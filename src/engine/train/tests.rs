@@ -345,3 +345,17 @@ fn a_symbol_may_first_appear_late_in_a_stream() {
     assert!(model.get(Table::Probabilities.at(1, 1)) > 0.5);
     assert_constraints_hold(&small(), &model, &training.frozen, 0);
 }
+
+#[test]
+fn online_training_finds_each_regime_wherever_it_comes() {
+    let (truth, watch) = (bells([0.0, 10.0], 4.0), Watch::default());
+    let (low, high) = (bells([0.0, 0.0], 4.0), bells([10.0, 10.0], 4.0));
+    for regimes in [[&low, &truth, &truth], [&high, &high, &low], [&truth, &low, &low]] {
+        let data = [0, 1, 2].map(|at| drawn(regimes[at], at as _, 2100));
+        let mut online = Online::new(truth.clone(), &updates(50)).unwrap();
+        online.batch_steps = 1000;
+        data.iter().for_each(|it| online.push(it.clone(), false, &watch).unwrap());
+        let model = online.finish(&watch).unwrap().model;
+        assert_near(&[0, 1].map(|state| model.get(Table::Means.at(state, 0)) + 10.0), &[10.0, 20.0], 0.2);
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::degenerate::{Narrowing, PointMasses};
 use super::update::{log_prior, maximise};
 use super::{Outcome, TrainError, Trained, Training, min_variances, notes};
 use crate::engine::{Counts, Engine, EngineError, Watch};
@@ -26,7 +27,7 @@ pub struct Trainer {
 }
 
 impl Trainer {
-    /// Scores `model` and counts what the first update needs.
+    /// Scores `model`, and makes the E step of the first update.
     pub fn new(
         model: impl Into<Arc<Model>>,
         data: &[Sequence],
@@ -81,9 +82,13 @@ impl Trainer {
         self.objective
     }
 
-    /// Whether the last update held some variance at the floor.
+    /// Whether the last update held some variance at its minimum.
     pub fn is_at_min_variance(&self) -> bool {
         notes::has_min_variance(&self.remarks)
+    }
+
+    pub(in crate::engine) fn narrowing(&self, masses: &PointMasses) -> Narrowing {
+        masses.judge(&self.model, &self.remarks)
     }
 
     /// Why training should stop here, if it should.
@@ -104,7 +109,7 @@ impl Trainer {
         let mut notes = notes::notes(&self.model, &self.remarks);
         if self.labelled {
             notes.push(
-                "this ln P is of the data together with its labels; a score leaves them out".into(),
+                "this ln P is of the data together with its labels, which `score` leaves out".into(),
             );
         }
         notes
@@ -125,33 +130,68 @@ impl Trainer {
         Ok(())
     }
 
-    /// Moves to `target` in place of an update, if that is sound and does better. Returns the model
-    /// that the next update makes.
-    pub(in crate::engine) fn leap(
+    /// The counts under `target`, if its objective is higher than the present one.
+    fn counts_if_better(
+        &self,
+        target: &Arc<Model>,
+        data: &[Sequence],
+        watch: &Watch,
+    ) -> Result<Option<Counts>, EngineError> {
+        let counts = match expect(target, data, watch) {
+            Err(EngineError::Impossible { .. }) => return Ok(None),
+            counts => counts?,
+        };
+        let objective = counts.log_likelihood + log_prior(target, &self.rules);
+        Ok((objective > self.objective).then_some(counts))
+    }
+
+    /// Moves to `target` in place of an update, if that raises the objective. Returns whether it did.
+    pub(in crate::engine) fn move_if_better(
+        &mut self,
+        target: Model,
+        data: &[Sequence],
+        watch: &Watch,
+    ) -> Result<bool, TrainError> {
+        let target = Arc::new(target);
+        let Some(counts) = self.counts_if_better(&target, data, watch)? else { return Ok(false) };
+        self.accept(target, counts.log_likelihood, self.remarks.clone(), data)?;
+        (self.counts, self.gain) = (counts, f64::INFINITY);
+        Ok(true)
+    }
+
+    /// Like [`Trainer::move_if_better`], for a `target` whose variances may be below the minimum.
+    /// If it moves, it returns the model that the next update makes.
+    pub(in crate::engine) fn extrapolate(
         &mut self,
         target: Model,
         data: &[Sequence],
         watch: &Watch,
     ) -> Result<Option<Model>, TrainError> {
         let target = Arc::new(target);
-        let counts = match expect(&target, data, watch) {
-            Err(EngineError::Impossible { .. }) => return Ok(None),
-            counts => counts?,
-        };
-        let gains = counts.log_likelihood + log_prior(&target, &self.rules) > self.objective;
-        let next = gains.then(|| maximise(&target, &counts, &self.rules));
-        // From below the floor, an update could lose.
-        let Some((next, remarks)) = next.filter(|(_, remarks)| !notes::has_min_variance(remarks))
-        else {
+        let Some(counts) = self.counts_if_better(&target, data, watch)? else { return Ok(None) };
+        let (next, remarks) = maximise(&target, &counts, &self.rules);
+        if notes::has_min_variance(&remarks) {
             return Ok(None);
-        };
+        }
         self.accept(target, counts.log_likelihood, remarks, data)?;
-        // A leap that overshoots gains little, which is no sign of convergence.
+        // A step that overshoots gains little, which is no sign of convergence.
         (self.counts, self.gain) = (counts, f64::INFINITY);
         Ok(Some(next))
     }
 
-    /// Makes an update that no other follows, for which a score is enough.
+    /// Takes `model`, a larger form of the present one with the same likelihood, as its own.
+    pub(in crate::engine) fn embed(
+        &mut self,
+        model: Model,
+        data: &[Sequence],
+    ) -> Result<(), EngineError> {
+        self.model = model.into();
+        self.counts = expect(&self.model, data, &Watch::default())?;
+        self.objective = self.counts.log_likelihood + log_prior(&self.model, &self.rules);
+        Ok(())
+    }
+
+    /// Makes the last update, which needs only a forward pass to score it.
     fn last_step(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), TrainError> {
         let (model, remarks) = maximise(&self.model, &self.counts, &self.rules);
         let model = Arc::new(model);
@@ -177,11 +217,11 @@ impl Trainer {
     }
 
     /// The most that rounding can take from the objective.
-    fn noise(&self, data: &[Sequence], floored: bool) -> f64 {
+    fn noise(&self, data: &[Sequence], at_min_variance: bool) -> f64 {
         let steps: usize = data.iter().map(Sequence::len).sum();
         // Nearly singular covariances keep only a few digits of their determinant.
         let full = self.model.normals().filter(|normals| normals.covariance == Covariance::Full);
-        let each_column = if floored { 1e-4 } else { 1e-6 };
+        let each_column = if at_min_variance { 1e-4 } else { 1e-6 };
         let each_step = full.map_or(1e-9, |normals| each_column * normals.columns as f64);
         1e-9 * self.objective.abs() + each_step * steps as f64
     }
@@ -194,29 +234,21 @@ impl Trainer {
         watch: &Watch,
         each: impl FnMut(&Self),
     ) -> Result<Trained, TrainError> {
-        self.run_out(data, watch, each)?;
+        self.converge(data, watch, each)?;
         Ok(self.finish())
     }
 
-    /// Like [`Trainer::run`], and then `arrange` gives the model as it is to be shown, with where
-    /// each of its states came from.
-    pub(in crate::engine) fn run_as(
-        mut self,
-        data: &[Sequence],
-        watch: &Watch,
-        arrange: impl FnOnce(&Model) -> (Model, Vec<usize>),
-    ) -> Result<Trained, TrainError> {
-        self.run_out(data, watch, |_| {})?;
-        let (model, order) = arrange(&self.model);
+    /// Ends the training with `model` in place of its own. Its states are those at `order`.
+    pub(in crate::engine) fn finish_as(mut self, model: Model, order: &[usize]) -> Trained {
         for Remark::NoData { state, .. } | Remark::MinVariance { state } in &mut self.remarks {
             *state = order.iter().position(|old| old == state).unwrap_or(*state);
         }
         self.model = model.into();
-        Ok(self.finish())
+        self.finish()
     }
 
     /// Makes the remaining updates. The counts are stale afterwards.
-    fn run_out(
+    pub(in crate::engine) fn converge(
         &mut self,
         data: &[Sequence],
         watch: &Watch,
@@ -234,7 +266,7 @@ impl Trainer {
         Ok(())
     }
 
-    fn finish(self) -> Trained {
+    pub(in crate::engine) fn finish(self) -> Trained {
         Trained {
             outcome: self.outcome().unwrap_or(Outcome::Interrupted),
             floored: self.is_at_min_variance(),

@@ -2,10 +2,10 @@
 
 use super::{durations, stationary};
 use crate::engine::Counts;
-use crate::model::{Entry, Model, Ratio, Remark, Rules, Section, Table};
+use crate::model::{Entry, Model, Parameter, Ratio, Remark, Role, Rules, Section, Table};
 
 impl Counts {
-    /// What an update makes of `entry`, before pseudocounts, frozen values and min_variances, as one
+    /// What an update makes of `entry`, before pseudocounts, frozen values and limits, as one
     /// expected quantity over another. `model` is the one that was counted with. There is none for
     /// a number that is not re-estimated so, such as a stationary start.
     pub fn ratio(&self, model: &Model, entry: Entry) -> Option<Ratio> {
@@ -20,6 +20,14 @@ impl Counts {
             }
             _ => model.emissions.ratio(&self.emissions, entry),
         }
+    }
+
+    /// The expected number of steps in each state.
+    pub fn occupancy(&self) -> Vec<f64> {
+        let sum = |row: &[f64]| row.iter().sum::<f64>();
+        let within = |state| self.stays.as_ref().map_or(0.0, |it| sum(it.went_on.row(state)));
+        let of_state = |state| sum(self.transitions.row(state)) + self.end[state] + within(state);
+        (0..self.end.len()).map(of_state).collect()
     }
 
     /// The expected count of a start, an end or a transition.
@@ -82,13 +90,13 @@ pub(super) fn log_prior(model: &Model, rules: &Rules) -> f64 {
     if rules.pseudocount == 0.0 {
         return 0.0;
     }
-    let smoothed = |&table: &Table| match table {
-        Table::Start => !model.stationary,
-        Table::Priors => false,
-        _ => model.is_simplex(table),
+    let is_smoothed = |(table, parameter): &(Table, Parameter)| {
+        parameter.is_simplex()
+            && parameter.definition.role != Role::Given
+            && !(*table == Table::Start && model.stationary)
     };
     let mut sum = 0.0;
-    for table in model.tables().into_iter().filter(smoothed) {
+    for (table, _) in model.described().filter(is_smoothed) {
         let width = model.width(table);
         for (at, &chance) in model.numbers(table).into_iter().flatten().enumerate() {
             if chance > 0.0 && !rules.frozen.contains(table.at(at / width, at % width)) {

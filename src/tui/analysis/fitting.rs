@@ -128,7 +128,7 @@ pub(super) fn refit(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
         emissions: Some(model.emissions.kind()),
         components,
         durations: model.transitions.durations().map(|stays| stays.kind()),
-        stationary: model.stationary,
+        start: if model.stationary { engine::StartKind::Stationary } else { engine::StartKind::Smoothed },
         ..cx.launch.fit.clone().unwrap_or_default()
     };
     let subject = Subject {

@@ -7,16 +7,10 @@ use crate::cli::failure::{note, tell};
 use crate::cli::flags::{Feed, choice, count};
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, Result};
-use crate::engine::{self, Fitting, Spread, Training, TrainingData, parse_states};
+use crate::engine::{self, Fitting, Spread, StartKind, Training, TrainingData, parse_states};
 use crate::files::ModelFile;
 use crate::files::data::{Data, Target};
 use crate::model::{DurationKind, Kind, limits, printable};
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Start {
-    Free,
-    Stationary,
-}
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Fitting from data alone")]
@@ -33,9 +27,10 @@ pub struct FitFlags {
     /// The Gaussian components in each state, which make it a mixture
     #[arg(long, value_name = "K", value_parser = count(1, limits::COMPONENTS))]
     components: Option<usize>,
-    /// Whether the start is learnt, or is the stationary distribution [default: free]
-    #[arg(long)]
-    start: Option<Start>,
+    /// The first state's distribution: smoothed lets other data begin in any state, and free is the
+    /// plain maximum of the likelihood [default: smoothed]
+    #[arg(long, value_parser = choice!(StartKind))]
+    start: Option<StartKind>,
     /// Give the states explicit laws of stay, which makes the model semi-Markov
     #[arg(long, value_name = "KIND", value_parser = choice!(DurationKind))]
     durations: Option<DurationKind>,
@@ -69,7 +64,7 @@ impl FitFlags {
             emissions: self.emissions,
             covariance: self.covariance,
             components: self.components,
-            stationary: self.start == Some(Start::Stationary),
+            start: self.start.unwrap_or(StartKind::Smoothed),
             durations: self.durations,
             ..Fitting::default()
         })

@@ -46,7 +46,7 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
         let (candidate, criteria) = (&candidates[index], candidates[index].criteria);
         let mark = if candidate.trained.model == **scene.model() { "▸ " } else { "" };
         let verdict = match criteria.bic() - candidates[*best].criteria.bic() {
-            _ if candidate.floored => Span::styled("at the floor", theme.warning()),
+            _ if candidate.spurious => Span::styled("at the floor", theme.warning()),
             _ if index == *best => Span::styled("best", theme.good()),
             gap => Span::styled(format!("BIC {gap:+.1}"), theme.dim()),
         };

@@ -1,5 +1,7 @@
 //! Fits of data with known answers, and of awkward data.
 
+mod narrow_states;
+
 use super::*;
 use crate::engine::tests::generate::{Maker, Shape};
 use crate::engine::{Engine, Method, Sampler, Trainer, Training};
@@ -18,7 +20,7 @@ const EARTHQUAKES: [u8; 107] = [
 ];
 
 fn states(count: usize) -> Fitting {
-    Fitting { states: Some(count..=count), restarts: Some(6), ..Fitting::default() }
+    Fitting { states: Some(count..=count), restarts: Some(6), start: StartKind::Free, ..Fitting::default() }
 }
 
 fn attempt(input: &TrainingData, fitting: &Fitting) -> Result<Fit, TrainError> {
@@ -54,7 +56,7 @@ fn finds_the_published_optima_and_picks_by_bic() {
 
 #[test]
 fn a_stationary_fit_reaches_the_published_optimum() {
-    let trained = best(earthquakes(Fitting { stationary: true, ..states(3) }));
+    let trained = best(earthquakes(Fitting { start: StartKind::Stationary, ..states(3) }));
     assert!((trained.log_likelihood() + 329.46028).abs() < 0.002);
 }
 
@@ -92,10 +94,6 @@ fn awkward_data_gives_a_sound_model_or_says_why_not() {
     assert!(refusal(2, &[1.0, 2.0, 2.0, 4.0, 4.0, 8.0, 7.0, 14.0], &full).contains("duplicate"));
     assert!(refusal(1, &[1.0, 2.0], &states(3)).contains("cannot bear 3 states"));
     assert!(refusal(1, &[f64::NAN; 4], &states(2)).contains("missing"));
-
-    let repeats = [1.0, 1.0, 1.0, 1.0, 2.0, 2.0, 2.0, 2.0, 1.0, 1.0];
-    let fit = of_numbers(1, &repeats, &Fitting { states: Some(1..=2), ..states(1) }).unwrap();
-    assert!(fit.best == 0 && fit.notes[0].contains("floor"), "{:?}", fit.notes);
 }
 
 #[test]
@@ -183,10 +181,10 @@ fn a_start_follows_a_cycle_of_seasons() {
     let sequences = &[Sequence::of_numbers(1, numbers)];
     let (input, fitting) = (TrainingData { sequences, ..TrainingData::default() }, states(3));
     let (request, watch) = (Request::new(&input, &fitting).unwrap(), Watch::default());
-    let blank = request.blank(Names::numbered("s", 3)).unwrap();
+    let blank = request.blank(Names::numbered("s", 3), false).unwrap();
     let rules = request.rules(&blank);
-    let initialiser = starts::Initialiser::new(&blank, sequences, &rules, &watch).unwrap();
-    let start = starts::Starts::new(initialiser, sequences, &request.moments).make(6, 0).unwrap();
+    let initialiser = starts::Initialiser::new(&blank, sequences, &request.scales, &rules, &watch).unwrap();
+    let start = starts::Starts::new(initialiser, sequences, &request.scales).make(6, 0).unwrap();
     assert!((0..3).all(|state| start.transitions.matrix()[(state, state)] < 0.05), "{start:?}");
 }
 
@@ -196,7 +194,7 @@ fn momentum_climbs_as_high_in_fewer_updates() {
     let (start, watch) = (moves::softened(truth, 4.0), &Watch::default());
     let trainer = Trainer::new(start, data, &Training::default(), watch).unwrap();
     let plain = trainer.clone().run(data, watch, |_| {}).unwrap();
-    let mut run = run::Run::new(trainer, 1e-4);
+    let mut run = run::Run::new(trainer, 1e-4, Default::default());
     run.advance(1000, data, watch).unwrap();
     let history = run.trainer.history();
     assert!(history.is_sorted_by(|before, after| *after > before - 1e-9));

@@ -1,0 +1,83 @@
+//! What the user should know of a fit, and which flag helps.
+
+use super::pool::RestartPool;
+use super::{Candidate, Request};
+use crate::engine::train::{Cause, Narrowing, PointMass};
+use crate::model::{Criteria, counted};
+
+/// Any state can gain some nats by collapsing onto one value. A lead of this many is more than that.
+const FAR_AHEAD: f64 = 60.0;
+
+/// At most one note on the narrow states of a search's winner, or of the runs that it beat.
+pub(super) fn of_search(request: &Request, pool: &RestartPool) -> Option<String> {
+    let winner = pool.runs.first()?;
+    let place = |PointMass { column, value, .. }| {
+        let number = if value.abs() < 1e15 { format!("{value}") } else { format!("{value:e}") };
+        match request.scales.len() {
+            1 => (number.clone(), number),
+            _ => (format!("{number} in {}", request.column_name(column)), number),
+        }
+    };
+    let remedy = |narrowing| match narrowing {
+        Narrowing::Onto(mass) => {
+            let (place, number) = place(mass);
+            format!("the repeated value {place}: if it stands for no data, use `--missing {number}`")
+        }
+        _ => "a few close values: try fewer states, or `--covariance tied`".into(),
+    };
+    let lead = winner.merit().objective + if winner.held { 0.0 } else { FAR_AHEAD };
+    let passed_over = pool.runs.iter().find(|run| run.merit().objective > lead);
+    let fewest = winner.trainer.counts().occupancy().into_iter().fold(f64::MAX, f64::min);
+    match (winner.narrowing, passed_over) {
+        (narrowing, _) if narrowing.is_spurious() => {
+            Some(format!("in every restart a state collapsed onto {}", remedy(narrowing)))
+        }
+        (Narrowing::Onto(mass @ PointMass { cause: Cause::Outlier, .. }), _) => {
+            let (place, number) = place(mass);
+            Some(format!(
+                "one state holds only the outlier {place}: `--missing {number}` leaves it out, and \
+                 `--emissions student-t` allows for heavy tails"
+            ))
+        }
+        (_, run) if winner.held => Some(format!(
+            "this fit has one variance for all states, or two equal states, because otherwise a \
+             state collapses onto {}",
+            remedy(run.map_or(Narrowing::Chance, |run| run.narrowing))
+        )),
+        (_, Some(run)) => Some(format!(
+            "restarts with a higher ln P were rejected, because a state collapsed onto {}",
+            remedy(run.narrowing)
+        )),
+        (Narrowing::None, None) if winner.model().emissions.is_density() => {
+            (fewest < request.scales.len() as f64 + 2.5).then(|| {
+                "one state has only a few steps, so its estimates are poor: try fewer states, or \
+                 `--covariance tied`"
+                    .into()
+            })
+        }
+        _ => None,
+    }
+}
+
+/// Notes on the choice of `best` among the candidates.
+pub(super) fn of_choice(request: &Request, candidates: &[Candidate], best: usize) -> Vec<String> {
+    let size = |candidate: &Candidate| candidate.trained.model.states.len();
+    let (chosen, mut notes) = (&candidates[best], Vec::new());
+    let spurious: Vec<_> =
+        candidates.iter().filter(|it| it.spurious).map(|it| size(it).to_string()).collect();
+    if !chosen.spurious && !spurious.is_empty() {
+        notes.push(format!(
+            "with {} states a variance collapsed to the floor, so those fits were not considered",
+            spurious.join(", ")
+        ));
+    }
+    let Criteria { parameters, steps, .. } = chosen.criteria;
+    if parameters > steps && request.input.states.is_none() {
+        let (parameters, steps) = (counted(parameters, "parameter"), counted(steps, "step"));
+        notes.push(format!("{parameters} are too many for {steps}: try fewer states"));
+    }
+    if candidates.len() > 1 && size(chosen) == *request.states.end() {
+        notes.push("the largest candidate has the lowest BIC, so more states may do better".into());
+    }
+    notes
+}

@@ -1,0 +1,118 @@
+//! Fits of data with runs of one value, scattered zeros, rounding and outliers.
+
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use rand_pcg::Pcg64;
+
+use super::*;
+
+#[derive(Clone, Copy, Debug)]
+enum Oddity {
+    Lamp,
+    ScatteredZeros,
+    Rounding,
+    Outlier { step: usize, value: f64 },
+}
+
+/// Values from two regimes that last about 20 steps.
+fn regimes(oddity: Oddity, seed: u64) -> Vec<f64> {
+    let (mut random, mut high) = (Pcg64::seed_from_u64(seed), seed % 2 == 0);
+    let value = |at: usize| {
+        high ^= random.random_bool(0.05);
+        let (noise, level): (f64, _) = (random.sample(StandardNormal), f64::from(high));
+        match oddity {
+            Oddity::Lamp => level * (400.0 + 8.0 * noise).round(),
+            Oddity::ScatteredZeros if random.random_bool(0.2) => 0.0,
+            Oddity::ScatteredZeros => (1e4 * noise * (1.0 + 4.0 * level)).round() / 1e4,
+            Oddity::Rounding => (3.0 * level + 0.6 * noise).round(),
+            Oddity::Outlier { step, value } if step == at => value,
+            Oddity::Outlier { .. } => 5.0 * level + noise,
+        }
+    };
+    (0..200).map(value).collect()
+}
+
+fn fitted(numbers: &[f64], fitting: Fitting) -> Trained {
+    let fitting = Fitting { emissions: Some(Kind::Gaussian), restarts: None, ..fitting };
+    best(of_numbers(1, numbers, &fitting).unwrap())
+}
+
+fn score(model: &Model, numbers: &[f64]) -> f64 {
+    let data = [Sequence::of_numbers(1, numbers.into())];
+    Engine::new(model.clone()).score(&data).unwrap()[0].log_likelihood
+}
+
+fn assert_properties_hold(oddity: Oddity) {
+    for seed in 0..2 {
+        let numbers = regimes(oddity, seed);
+        let mut smaller = f64::NEG_INFINITY;
+        for count in 1..=3 {
+            let context = format!("{oddity:?}, seed {seed}, {count} states");
+            let trained = fitted(&numbers, states(count));
+            let (ours, model) = (trained.log_likelihood(), trained.model);
+            let tied = fitted(&numbers, Fitting { covariance: Some(Spread::Tied), ..states(count) });
+            assert!(ours > smaller.max(tied.log_likelihood()) - 0.02, "{context}");
+            smaller = ours;
+
+            let data = [Sequence::of_numbers(1, numbers.clone())];
+            let occupancy = Engine::new(model.clone()).expect(&data).unwrap().occupancy();
+            assert!(occupancy.iter().all(|&steps| steps > 0.9), "{context}: {occupancy:?}");
+            assert!(score(&moves::softened(&model, 1e-4), &numbers) < ours + 0.1, "{context}");
+        }
+    }
+}
+
+#[test]
+fn properties_hold_with_runs_of_one_value() {
+    assert_properties_hold(Oddity::Lamp);
+}
+
+#[test]
+fn properties_hold_with_scattered_zeros() {
+    assert_properties_hold(Oddity::ScatteredZeros);
+}
+
+#[test]
+fn properties_hold_with_rounding() {
+    assert_properties_hold(Oddity::Rounding);
+}
+
+#[test]
+fn properties_hold_with_an_outlier() {
+    assert_properties_hold(Oddity::Outlier { step: 0, value: 100.0 });
+}
+
+#[test]
+fn a_value_that_repeats_in_runs_is_a_state() {
+    for seed in 0..2 {
+        let trained = fitted(&regimes(Oddity::Lamp, seed), states(2));
+        let means = trained.model.numbers(Table::Means).unwrap();
+        assert!(means[0].abs() < 1e-9 && (means[1] - 400.0).abs() < 3.0, "{means:?}");
+        assert!(trained.notes.len() == 1 && trained.notes[0].contains("floor"));
+    }
+}
+
+#[test]
+fn scattered_zeros_are_not_a_state() {
+    let trained = fitted(&regimes(Oddity::ScatteredZeros, 1), states(2));
+    let stays = [0, 1].map(|state| trained.model.get(Table::Transitions.at(state, state)));
+    assert!(!trained.floored && stays.iter().all(|&stay| stay > 0.8), "{stays:?}");
+}
+
+#[test]
+fn a_fill_value_gets_a_state_and_leaves_the_regimes_alone() {
+    let trained = fitted(&regimes(Oddity::Outlier { step: 77, value: 1e20 }, 3), states(3));
+    let means = trained.model.numbers(Table::Means).unwrap();
+    assert!(means[0].abs() < 0.4 && (means[1] - 5.0).abs() < 0.4 && means[2] == 1e20, "{means:?}");
+    assert!(trained.notes.iter().any(|note| note.contains("`--missing 1e20`")));
+}
+
+#[test]
+fn the_default_start_lets_other_data_begin_in_any_state() {
+    let numbers = regimes(Oddity::Outlier { step: 999, value: 0.0 }, 0);
+    let trained = fitted(&numbers, Fitting { start: StartKind::Smoothed, ..states(2) });
+    let high = numbers.iter().filter(|&&value| value > 2.5).count() as f64 / 200.0;
+    let expected = (f64::from(numbers[0] > 2.5) + high) / 2.0;
+    assert!((trained.model.start[1] - expected).abs() < 0.01);
+    assert!((trained.log_likelihood() - score(&trained.model, &numbers)).abs() < 1e-9);
+}

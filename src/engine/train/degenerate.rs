@@ -1,0 +1,224 @@
+//! Telling a state that truly shows one value from one that has collapsed onto a few.
+//!
+//! The likelihood of a density grows without bound as a state narrows onto one value, so a state at
+//! the minimum variance can beat any real fit. Whether it should win is decided by the data alone,
+//! which keeps the verdict the same for every number of states.
+
+use super::resolution::column;
+use crate::model::{Model, Remark, Sequence};
+
+/// Why a state may narrow onto one value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::engine) enum Cause {
+    /// The value repeats in runs or far from all others, as the 0 of a lamp that is off does.
+    Regime,
+    /// The value is rare, and far from all others. A state of its own does the least harm.
+    Outlier,
+    /// The value repeats here and there among the others, as on days without a trade.
+    Scattered,
+}
+
+/// A value that a state may narrow onto.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::engine) struct PointMass {
+    pub column: usize,
+    pub value: f64,
+    pub cause: Cause,
+    /// A state that lies within this distance of the value shows little else.
+    radius: f64,
+}
+
+/// The worst that can be said of a model's narrow states.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::engine) enum Narrowing {
+    /// No state is narrow.
+    None,
+    /// A state has narrowed onto this value.
+    Onto(PointMass),
+    /// A state is at the minimum variance on a few values that are close by chance.
+    Chance,
+}
+
+impl Narrowing {
+    /// Whether the model's likelihood is an artefact, so that any other model is to be preferred.
+    pub fn is_spurious(self) -> bool {
+        matches!(self, Self::Chance | Self::Onto(PointMass { cause: Cause::Scattered, .. }))
+    }
+
+    fn severity(&self) -> (bool, Option<Cause>) {
+        (self.is_spurious(), if let Self::Onto(mass) = self { Some(mass.cause) } else { None })
+    }
+}
+
+/// The point masses of some data.
+#[derive(Debug, Default)]
+pub(in crate::engine) struct PointMasses {
+    /// δ, the resolution of each column. It is 0 for a column without a minimum variance.
+    resolutions: Vec<f64>,
+    masses: Vec<PointMass>,
+}
+
+/// Where one column of one state, or of one of its mixture components, lies.
+#[derive(Clone, Copy)]
+struct Extent {
+    centre: f64,
+    deviation: f64,
+}
+
+impl PointMasses {
+    pub fn find(data: &[Sequence], min_variances: &[f64]) -> Self {
+        let resolutions: Vec<f64> = min_variances.iter().map(|it| (12.0 * it).sqrt()).collect();
+        let continuous = resolutions.iter().enumerate().filter(|(_, step)| **step > 0.0);
+        let masses = continuous.flat_map(|(at, &step)| masses_in(data, at, step)).collect();
+        Self { resolutions, masses }
+    }
+
+    /// Judges `model`, whose last update made `remarks`.
+    pub fn judge(&self, model: &Model, remarks: &[Remark]) -> Narrowing {
+        let has_scattered = self.masses.iter().any(|mass| mass.cause == Cause::Scattered);
+        let of_state = |state: usize| {
+            let at_minimum = remarks.contains(&Remark::MinVariance { state });
+            if !at_minimum && !has_scattered {
+                return Narrowing::None;
+            }
+            let parts = extents(model, state).into_iter();
+            match worst(parts.map(|extents| self.judge_part(&extents, at_minimum))) {
+                // The covariance matrix is singular along a direction that is no single column.
+                Narrowing::None if at_minimum => Narrowing::Chance,
+                narrowing => narrowing,
+            }
+        };
+        worst((0..model.states.len()).map(of_state))
+    }
+
+    fn judge_part(&self, extents: &[Extent], at_minimum: bool) -> Narrowing {
+        let of_column = |(column, (extent, &step)): (usize, (&Extent, &f64))| {
+            let is_narrow = at_minimum && extent.deviation < 0.5 * step;
+            let holds = |mass: &&PointMass| {
+                let offset = (extent.centre - mass.value).abs();
+                mass.column == column
+                    && match mass.cause {
+                        Cause::Scattered => offset + 2.0 * extent.deviation < mass.radius,
+                        Cause::Regime | Cause::Outlier => is_narrow && offset <= mass.radius,
+                    }
+            };
+            match self.masses.iter().find(holds) {
+                Some(&mass) => Narrowing::Onto(mass),
+                None if is_narrow => Narrowing::Chance,
+                None => Narrowing::None,
+            }
+        };
+        let columns = extents.iter().zip(&self.resolutions).enumerate().map(of_column);
+        // A state that holds only an outlier is narrow in the other columns of that row too.
+        let is_outlier = |it: &Narrowing| it.severity().1 == Some(Cause::Outlier);
+        columns.clone().find(is_outlier).unwrap_or_else(|| worst(columns))
+    }
+}
+
+fn worst(verdicts: impl Iterator<Item = Narrowing>) -> Narrowing {
+    verdicts.max_by_key(Narrowing::severity).unwrap_or(Narrowing::None)
+}
+
+/// The extent of each column, for each mixture component of `state` or else for the whole state.
+fn extents(model: &Model, state: usize) -> Vec<Vec<Extent>> {
+    let columns = 0..model.emissions.columns().unwrap_or(0);
+    let Some(normals) = model.normals() else {
+        let extent = |column| match model.emissions.marginal(state, column) {
+            Some(law) => Extent { centre: law.mean(), deviation: law.variance().sqrt() },
+            None => Extent { centre: 0.0, deviation: f64::INFINITY },
+        };
+        return vec![columns.map(extent).collect()];
+    };
+    let means = normals.means.row(state).chunks(normals.columns);
+    let spreads = normals.spreads.row(state).chunks(normals.spreads.width() / normals.per_state());
+    let component = |(means, spread): (&[f64], &[f64])| {
+        let stride = if spread.len() == means.len() { 1 } else { means.len() + 1 };
+        let extent = |at: usize| Extent { centre: means[at], deviation: spread[at * stride].sqrt() };
+        columns.clone().map(extent).collect()
+    };
+    means.zip(spreads).map(component).collect()
+}
+
+/// The point masses of one column, whose resolution is `step`.
+fn masses_in(data: &[Sequence], at: usize, step: f64) -> Vec<PointMass> {
+    let values: Vec<f64> = column(data, at).filter(|value| !value.is_nan()).collect();
+    let mut runs: Vec<&[f64]> = values.chunk_by(|a, b| a == b).filter(|run| run.len() > 1).collect();
+    runs.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    let mut sorted = values.clone();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let is_two_valued = sorted.chunk_by(|a, b| a == b).nth(2).is_none();
+
+    let classify = |equal: &[f64]| {
+        let (value, count) = (equal[0], equal.len());
+        let neighbours = Neighbours::of(value, &sorted, step);
+        let own = &runs[runs.partition_point(|run| run[0] < value)..];
+        let lengths = own.iter().take_while(|run| run[0] == value).map(|run| run.len());
+        let (cause, radius) = if is_two_valued || comes_in_runs(lengths, count, values.len()) {
+            (Cause::Regime, step / 2.0)
+        } else if neighbours.are_far(step) {
+            (if count < 5 { Cause::Outlier } else { Cause::Regime }, step / 2.0)
+        } else {
+            // In rounded data every value repeats, but then the next values are as common.
+            let radius = neighbours.distance(count / 4 + 1);
+            (count >= 5 && radius > 4.5 * step).then_some((Cause::Scattered, radius))?
+        };
+        Some(PointMass { column: at, value, cause, radius })
+    };
+    sorted.chunk_by(|a, b| a == b).filter_map(classify).collect()
+}
+
+/// Whether a value that makes up `count` of `total` steps, in runs of these `lengths` and otherwise
+/// singly, persists as a regime does.
+fn comes_in_runs(lengths: impl Iterator<Item = usize> + Clone, count: usize, total: usize) -> bool {
+    let repeats: usize = lengths.clone().map(|length| length - 1).sum();
+    let (persistence, share) = (repeats as f64 / count as f64, count as f64 / total as f64);
+    // Its runs are on average twice as long as chance would make them, or five steps long.
+    let usually = persistence >= (0.5 + share / 2.0).min(0.8);
+    // Or one run is far too long for the others, as when a sensor sticks at a common value.
+    let longest = lengths.max().unwrap_or(1) as f64;
+    repeats >= 4 && (usually || count as f64 * persistence.powf(longest - 1.0) < 1e-6)
+}
+
+/// The data on each side of a value, in rising order, without those within rounding of it.
+struct Neighbours<'a> {
+    value: f64,
+    below: &'a [f64],
+    above: &'a [f64],
+}
+
+impl<'a> Neighbours<'a> {
+    fn of(value: f64, sorted: &'a [f64], step: f64) -> Self {
+        let below = &sorted[..sorted.partition_point(|&it| value - it > 1.5 * step)];
+        let above = &sorted[sorted.partition_point(|&it| it - value <= 1.5 * step)..];
+        Self { value, below, above }
+    }
+
+    /// On each side that has data, the distances to the values at `ranks(count on that side)`.
+    fn distances<const N: usize>(
+        &self,
+        ranks: impl Fn(usize) -> [usize; N],
+    ) -> impl Iterator<Item = [f64; N]> {
+        let below = (!self.below.is_empty()).then(|| {
+            ranks(self.below.len()).map(|rank| self.value - self.below[self.below.len() - 1 - rank])
+        });
+        let above = (!self.above.is_empty())
+            .then(|| ranks(self.above.len()).map(|rank| self.above[rank] - self.value));
+        below.into_iter().chain(above)
+    }
+
+    /// The distance within which neither side has more than `count` values.
+    fn distance(&self, count: usize) -> f64 {
+        let full = |side: &[f64]| side.len() >= count;
+        let below = full(self.below).then(|| self.value - self.below[self.below.len() - count]);
+        let above = full(self.above).then(|| self.above[count - 1] - self.value);
+        below.into_iter().chain(above).reduce(f64::min).unwrap_or(0.0)
+    }
+
+    /// Whether, on each side, the nearest value is five times as far away as the 10th nearest is
+    /// from the 50th. Among 300 normal values, that takes about 7 standard deviations.
+    fn are_far(&self, step: f64) -> bool {
+        let ranks = |len: usize| [0, len.min(50) / 5, len.min(50) - 1];
+        let is_far = |[gap, near, far]: [f64; 3]| gap > 5.0 * (far - near).max(step);
+        self.below.len() + self.above.len() > 0 && self.distances(ranks).all(is_far)
+    }
+}
