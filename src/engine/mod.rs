@@ -39,7 +39,9 @@ mod watch;
 use std::sync::Arc;
 
 use fearless_simd::Level;
-pub use fit::{Candidate, Confusion, Fit, Fitting, Spread, StartKind, TrainingData, fit, parse_states};
+pub use fit::{
+    Candidate, Confusion, Fit, Fitting, Spread, StartKind, TrainingData, fit, parse_states,
+};
 pub use forecast::{Forecast, Undefined};
 pub use gradient::Gradient;
 pub use inference::{

@@ -34,8 +34,11 @@ pub(super) fn train(
     let mut model = request.blank(state_names(request), false)?;
     if let Some(symbols) = &input.symbols {
         let open = fitting.pseudocount != Some(0.0);
-        let family =
-            SymbolCounts::new(data, model.states.len(), symbols)?.family(given, open, input.tagged)?;
+        let family = SymbolCounts::new(data, model.states.len(), symbols)?.family(
+            given,
+            open,
+            input.tagged,
+        )?;
         if whole {
             training.frozen.0.insert(Part::Table(Table::Probabilities));
         } else if fitting.pseudocount.is_none() {
@@ -49,7 +52,8 @@ pub(super) fn train(
     } else if request.kind != Kind::Scores {
         let (rules, mut known) = (request.rules(&model), labelled_steps(data));
         let labels = known.labels.take();
-        let initialiser = Initialiser::new(&model, std::slice::from_ref(&known), &request.scales, &rules, watch)?;
+        let initialiser =
+            Initialiser::new(&model, std::slice::from_ref(&known), &request.scales, &rules, watch)?;
         let random = &mut Pcg64::seed_from_u64(fitting.seed);
         model.emissions =
             initialiser.estimate(&[Sequence { labels, ..known }], 1.0, random)?.emissions;
@@ -110,7 +114,12 @@ fn count_chain(model: &mut Model, data: &[Sequence], pseudocount: f64) {
             model.transitions.matrix_mut()[pair] += 1.0;
         }
     }
-    model.transitions.matrix_mut().rows_mut().chain([&mut model.start[..]]).for_each(to_probabilities);
+    model
+        .transitions
+        .matrix_mut()
+        .rows_mut()
+        .chain([&mut model.start[..]])
+        .for_each(to_probabilities);
 }
 
 /// Turns counts into probabilities. With no counts, they are uniform.

@@ -51,7 +51,15 @@ impl Candidate {
     fn only(trained: Trained, steps: usize) -> Self {
         let (log_likelihood, parameters) = (trained.log_likelihood(), trained.model.parameters());
         let criteria = Criteria { log_likelihood, parameters, steps };
-        Self { floored: trained.floored, spurious: false, trained, criteria, restarts: 1, finished: 1, agreed: 1 }
+        Self {
+            floored: trained.floored,
+            spurious: false,
+            trained,
+            criteria,
+            restarts: 1,
+            finished: 1,
+            agreed: 1,
+        }
     }
 
     /// How many restarts agreed on this optimum, in words.

@@ -1,6 +1,7 @@
 //! What the user should know of a fit, and which flag helps.
 
 use super::pool::RestartPool;
+use super::run::Held;
 use super::{Candidate, Request};
 use crate::engine::train::{Cause, Narrowing, PointMass};
 use crate::model::{Criteria, counted};
@@ -21,34 +22,41 @@ pub(super) fn of_search(request: &Request, pool: &RestartPool) -> Option<String>
     let remedy = |narrowing| match narrowing {
         Narrowing::Onto(mass) => {
             let (place, number) = place(mass);
-            format!("the repeated value {place}: if it stands for no data, use `--missing {number}`")
+            format!(
+                "the repeated value {place}: if it stands for no data, use `--missing {number}`"
+            )
         }
         _ => "a few close values: try fewer states, or `--covariance tied`".into(),
     };
-    let lead = winner.merit().objective + if winner.held { 0.0 } else { FAR_AHEAD };
+    let lead = winner.merit().objective + if winner.held.is_some() { 0.0 } else { FAR_AHEAD };
     let passed_over = pool.runs.iter().find(|run| run.merit().objective > lead);
     let fewest = winner.trainer.counts().occupancy().into_iter().fold(f64::MAX, f64::min);
-    match (winner.narrowing, passed_over) {
-        (narrowing, _) if narrowing.is_spurious() => {
+    match (winner.narrowing, winner.held, passed_over) {
+        (narrowing, ..) if narrowing.is_spurious() => {
             Some(format!("in every restart a state collapsed onto {}", remedy(narrowing)))
         }
-        (Narrowing::Onto(mass @ PointMass { cause: Cause::Outlier, .. }), _) => {
+        (Narrowing::Onto(mass @ PointMass { cause: Cause::Outlier, .. }), ..) => {
             let (place, number) = place(mass);
             Some(format!(
                 "one state holds only the outlier {place}: `--missing {number}` leaves it out, and \
                  `--emissions student-t` allows for heavy tails"
             ))
         }
-        (_, run) if winner.held => Some(format!(
-            "this fit has one variance for all states, or two equal states, because otherwise a \
-             state collapses onto {}",
-            remedy(run.map_or(Narrowing::Chance, |run| run.narrowing))
-        )),
-        (_, Some(run)) => Some(format!(
+        (_, Some(held), run) => {
+            let beaten = run.map_or(Narrowing::Chance, |run| run.narrowing);
+            let (what, narrowing) = match held {
+                Held::Smaller => ("two of the states are equal", beaten),
+                Held::Tied => ("all states have one variance", beaten),
+                Held::Stopped => ("training stopped early", beaten),
+                Held::Without(mass) => ("the estimates leave a value out", Narrowing::Onto(mass)),
+            };
+            Some(format!("{what}, because otherwise a state collapses onto {}", remedy(narrowing)))
+        }
+        (_, _, Some(run)) => Some(format!(
             "restarts with a higher ln P were rejected, because a state collapsed onto {}",
             remedy(run.narrowing)
         )),
-        (Narrowing::None, None) if winner.model().emissions.is_density() => {
+        (Narrowing::None, ..) if winner.model().emissions.is_density() => {
             (fewest < request.scales.len() as f64 + 2.5).then(|| {
                 "one state has only a few steps, so its estimates are poor: try fewer states, or \
                  `--covariance tied`"

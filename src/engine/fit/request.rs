@@ -214,7 +214,8 @@ impl<'a> Request<'a> {
         let width = self.scales.len();
         let mut products = DMatrix::<f64>::zeros(width + 1, width + 1);
         let (mut point, mut rows) = (nalgebra::DVector::repeat(width + 1, 1.0), 0);
-        let is_ordinary = |(value, scale): (&f64, &Scale)| !value.is_nan() && !scale.is_wild(*value);
+        let is_ordinary =
+            |(value, scale): (&f64, &Scale)| !value.is_nan() && !scale.is_wild(*value);
         for sequence in self.input.sequences {
             let Values::Numbers(numbers) = &sequence.values else { continue };
             for row in numbers.rows().filter(|row| row.iter().zip(&self.scales).all(is_ordinary)) {
@@ -247,7 +248,8 @@ impl<'a> Request<'a> {
             table.flat_mut().iter_mut().enumerate().for_each(|(at, it)| *it = entry(at % width));
             Ok::<_, OutOfMemory>(table)
         };
-        let means = || table(self.components * columns, &|at| self.scales[at % columns].moments.mean);
+        let means =
+            || table(self.components * columns, &|at| self.scales[at % columns].moments.mean);
         let normals = || {
             let depth = if self.is_full() { columns } else { 1 };
             let spreads = table(self.components * columns * depth, &|at| {

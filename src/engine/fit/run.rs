@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::moves::softened;
 use crate::engine::Watch;
-use crate::engine::train::{Narrowing, PointMasses, TrainError, Trainer};
+use crate::engine::train::{Narrowing, PointMass, PointMasses, TrainError, Trainer};
 use crate::math::normalize;
 use crate::model::{Constraint, Definition, Model, Sequence, Table};
 
@@ -30,6 +30,19 @@ pub(super) struct Merit {
     pub objective: f64,
 }
 
+/// Where a model came from that gets no more updates, because they would make it spurious.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Held {
+    /// It is the best with one state fewer, with a state duplicated.
+    Smaller,
+    /// It is the best with one spread for all states.
+    Tied,
+    /// It is the best for the data without its scattered repeated values, such as this one.
+    Without(PointMass),
+    /// It is the last sound model of a run.
+    Stopped,
+}
+
 #[derive(Clone)]
 pub(super) struct Run {
     pub trainer: Trainer,
@@ -40,8 +53,7 @@ pub(super) struct Run {
     /// The runs that it stands for: itself, and those that were merged into it.
     pub merged: usize,
     pub narrowing: Narrowing,
-    /// Whether it makes no more updates, because they would make it spurious.
-    pub held: bool,
+    pub held: Option<Held>,
     masses: Arc<PointMasses>,
     /// What a plain update makes of the previous model, and of the present one.
     momentum: Option<[Model; 2]>,
@@ -50,12 +62,12 @@ pub(super) struct Run {
 impl Run {
     pub fn new(trainer: Trainer, tolerance: f64, masses: Arc<PointMasses>) -> Self {
         let (gain, narrowing) = (f64::INFINITY, trainer.narrowing(&masses));
-        Self { trainer, gain, tolerance, merged: 1, narrowing, held: false, masses, momentum: None }
+        Self { trainer, gain, tolerance, merged: 1, narrowing, held: None, masses, momentum: None }
     }
 
     /// The same run, which makes no more updates.
-    pub fn hold(self) -> Self {
-        Self { held: true, merged: 1, ..self }
+    pub fn hold(self, held: Held) -> Self {
+        Self { held: Some(held), merged: 1, ..self }
     }
 
     pub fn model(&self) -> &Model {
@@ -67,7 +79,7 @@ impl Run {
     }
 
     pub fn is_finished(&self) -> bool {
-        self.held || self.gain < self.tolerance || self.trainer.updates_left() == 0
+        self.held.is_some() || self.gain < self.tolerance || self.trainer.updates_left() == 0
     }
 
     /// Whether two runs have converged on the same optimum, as far as their tolerance can tell.

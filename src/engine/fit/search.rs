@@ -13,7 +13,7 @@ use rand_pcg::Pcg64;
 use rayon::prelude::*;
 
 use super::pool::RestartPool;
-use super::run::{Run, STRIDE};
+use super::run::{Held, Run, STRIDE};
 use super::sample::sample;
 use super::starts::{Initialiser, Starts};
 use super::{Candidate, Request, StartKind, durations, moves, notes, tidy};
@@ -153,24 +153,28 @@ impl<'a> Search<'a> {
         self.request.fitting.start == StartKind::Stationary
     }
 
-    /// Adds the best models with one state fewer and with one spread for all states, both as they
-    /// are and as starts. Where most runs collapse, those that do not may be worse than either.
+    /// Adds the best models of simpler problems, both as they are and as starts. Where many runs
+    /// collapse, those that do not may be worse than these.
     fn add_simpler(
         &mut self,
         pool: &mut RestartPool,
         blank: &Model,
         data: &[Sequence],
     ) -> Result<(), TrainError> {
-        let best_of = |states: usize, tied: bool| {
+        let best_of = |states: usize, tied: bool, data: &[Sequence]| {
             let (rules, masses) = (Arc::clone(&self.rules), Arc::clone(&self.masses));
-            let mut search =
-                Search { rules, masses, ..Search::new(self.request, states, self.watch, &|_, _| {}) };
+            let mut search = Search {
+                rules,
+                masses,
+                ..Search::new(self.request, states, self.watch, &|_, _| {})
+            };
             let blank = self.request.blank(Names::numbered("s", states), tied)?;
-            let mut best = search.explore(&blank, data, !tied)?.runs.swap_remove(0);
+            let mut best = search.explore(&blank, data, states < self.states)?.runs.swap_remove(0);
             best.tolerance /= 100.0;
             best.advance(100, data, self.watch).map(|_| best)
         };
-        let (mut smaller, mut tied) = (best_of(self.states - 1, false)?, best_of(self.states, true)?);
+        let (mut smaller, mut tied) =
+            (best_of(self.states - 1, false, data)?, best_of(self.states, true, data)?);
         let occupancy = smaller.trainer.counts().occupancy();
         let largest = (0..occupancy.len()).max_by(|&a, &b| occupancy[a].total_cmp(&occupancy[b]));
         smaller.trainer.embed(moves::duplicated(smaller.model(), largest.unwrap_or(0))?, data)?;
@@ -182,12 +186,19 @@ impl<'a> Search<'a> {
         untied.stationary = self.is_stationary();
         tied.trainer.embed(untied, data)?;
 
-        self.halve_into(pool, 4, data, |run, seed| match run {
-            0 => Ok(tied.model().clone()),
-            _ => Ok(moves::jolted(smaller.model(), &mut Pcg64::seed_from_u64(seed))),
+        let mut simpler = vec![smaller.hold(Held::Smaller), tied.hold(Held::Tied)];
+        if let Some((mass, rest)) = self.masses.without_scattered(data) {
+            let mut run = best_of(self.states, false, &rest)?;
+            run.trainer.embed(run.model().clone(), data)?;
+            simpler.push(run.hold(Held::Without(mass)));
+        }
+
+        self.halve_into(pool, simpler.len() + 2, data, |run, seed| match simpler.get(run + 1) {
+            Some(run) => Ok(run.model().clone()),
+            None => Ok(moves::jolted(simpler[0].model(), &mut Pcg64::seed_from_u64(seed))),
         })?;
-        self.begun += 2;
-        pool.select([smaller, tied].map(Run::hold).into(), 0);
+        self.begun += simpler.len();
+        pool.select(simpler, 0);
         Ok(())
     }
 
@@ -202,7 +213,12 @@ impl<'a> Search<'a> {
     }
 
     /// A run on `data` from `model`.
-    fn begin(&self, mut model: Model, data: &[Sequence], watch: &Watch) -> Result<Run, EngineError> {
+    fn begin(
+        &self,
+        mut model: Model,
+        data: &[Sequence],
+        watch: &Watch,
+    ) -> Result<Run, EngineError> {
         model.stationary = self.is_stationary();
         model.follow_transitions();
         // On long data, a small gain for each step is many nats, and tells the runs apart no better.
@@ -271,10 +287,11 @@ impl<'a> Search<'a> {
         let best = pool.distinct(self.affordable(pool.runs[0].model(), data, 1, 4));
         let start = |at: usize| moves::softened(best[at].model(), 1e-6);
         let next = self.halve(best.len(), data, |at, _| Ok(start(at)))?;
+        let held = best[0].held.unwrap_or(Held::Stopped);
         match next.runs.first() {
             Some(run) if run.merit().sound || !best[0].merit().sound => Ok(next),
             // The model is scored on this data even if the search has been cancelled.
-            _ => Ok(RestartPool::of(self.begin(start(0), data, &Watch::default())?.hold())),
+            _ => Ok(RestartPool::of(self.begin(start(0), data, &Watch::default())?.hold(held))),
         }
     }
 
@@ -312,13 +329,17 @@ impl<'a> Search<'a> {
         polished.tolerance = (self.request.training.tolerance / 20.0).max(1e-9);
         let strides = (winner.trainer.updates_left() / (STRIDE + 1)).min(100);
         polished.advance(strides, self.request.input.sequences, self.watch)?;
-        Ok(if winner.merit().sound && !polished.merit().sound { winner.hold() } else { polished })
+        Ok(if winner.merit().sound && !polished.merit().sound {
+            winner.hold(Held::Stopped)
+        } else {
+            polished
+        })
     }
 
     /// The winner after its last updates, with the start that was asked for and its states in order.
     fn deliver(&self, winner: Run) -> Result<Trained, TrainError> {
         let (data, mut trainer) = (self.request.input.sequences, winner.trainer);
-        if !winner.held {
+        if winner.held.is_none() {
             trainer.converge(data, self.watch, |_| {})?;
         }
         let mut model = Model::clone(trainer.model());
@@ -336,7 +357,10 @@ impl<'a> Search<'a> {
             let scores = Engine::new(trained.model.clone()).score(data)?;
             *last = scores.iter().map(|score| score.log_likelihood).sum();
         }
-        if winner.held && trained.outcome == Outcome::Interrupted && !self.watch.is_cancelled() {
+        if winner.held.is_some()
+            && trained.outcome == Outcome::Interrupted
+            && !self.watch.is_cancelled()
+        {
             trained.outcome = Outcome::Converged;
         }
         Ok(trained)

@@ -40,7 +40,8 @@ impl<'a> Initialiser<'a> {
         rules: &'a Rules,
         watch: &'a Watch,
     ) -> Result<Self, EngineError> {
-        let shared = expect(&blank.clone().into(), &without_wild_values(unlabelled, scales), watch)?;
+        let shared =
+            expect(&blank.clone().into(), &without_wild_values(unlabelled, scales), watch)?;
         // What a sample lacks must stay possible.
         let smoothed = Rules { pseudocount: 0.01, ..rules.clone() };
         Ok(Self { pooled: maximise(blank, &shared, &smoothed).0.into(), shared, rules, watch })

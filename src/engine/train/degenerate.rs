@@ -5,7 +5,7 @@
 //! which keeps the verdict the same for every number of states.
 
 use super::resolution::column;
-use crate::model::{Model, Remark, Sequence};
+use crate::model::{Model, Remark, Sequence, Values};
 
 /// Why a state may narrow onto one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,6 +73,22 @@ impl PointMasses {
         Self { resolutions, masses }
     }
 
+    /// A scattered value, and `data` with gaps in place of all such values, if there are any.
+    pub fn without_scattered(&self, data: &[Sequence]) -> Option<(PointMass, Vec<Sequence>)> {
+        let scattered = || self.masses.iter().filter(|mass| mass.cause == Cause::Scattered);
+        let first = *scattered().next()?;
+        let mut rest = data.to_vec();
+        for sequence in &mut rest {
+            let Values::Numbers(rows) = &mut sequence.values else { continue };
+            for row in rows.rows_mut() {
+                for &PointMass { column, value, .. } in scattered() {
+                    row[column] = if row[column] == value { f64::NAN } else { row[column] };
+                }
+            }
+        }
+        Some((first, rest))
+    }
+
     /// Judges `model`, whose last update made `remarks`.
     pub fn judge(&self, model: &Model, remarks: &[Remark]) -> Narrowing {
         let has_scattered = self.masses.iter().any(|mass| mass.cause == Cause::Scattered);
@@ -133,7 +149,8 @@ fn extents(model: &Model, state: usize) -> Vec<Vec<Extent>> {
     let spreads = normals.spreads.row(state).chunks(normals.spreads.width() / normals.per_state());
     let component = |(means, spread): (&[f64], &[f64])| {
         let stride = if spread.len() == means.len() { 1 } else { means.len() + 1 };
-        let extent = |at: usize| Extent { centre: means[at], deviation: spread[at * stride].sqrt() };
+        let extent =
+            |at: usize| Extent { centre: means[at], deviation: spread[at * stride].sqrt() };
         columns.clone().map(extent).collect()
     };
     means.zip(spreads).map(component).collect()
@@ -142,7 +159,8 @@ fn extents(model: &Model, state: usize) -> Vec<Vec<Extent>> {
 /// The point masses of one column, whose resolution is `step`.
 fn masses_in(data: &[Sequence], at: usize, step: f64) -> Vec<PointMass> {
     let values: Vec<f64> = column(data, at).filter(|value| !value.is_nan()).collect();
-    let mut runs: Vec<&[f64]> = values.chunk_by(|a, b| a == b).filter(|run| run.len() > 1).collect();
+    let mut runs: Vec<&[f64]> =
+        values.chunk_by(|a, b| a == b).filter(|run| run.len() > 1).collect();
     runs.sort_by(|a, b| a[0].total_cmp(&b[0]));
     let mut sorted = values.clone();
     sorted.sort_unstable_by(f64::total_cmp);
@@ -162,7 +180,7 @@ fn masses_in(data: &[Sequence], at: usize, step: f64) -> Vec<PointMass> {
             let radius = neighbours.distance(count / 4 + 1);
             (count >= 5 && radius > 4.5 * step).then_some((Cause::Scattered, radius))?
         };
-        Some(PointMass { column: at, value, cause, radius })
+        Some(PointMass { column: at, value: value + 0.0, cause, radius })
     };
     sorted.chunk_by(|a, b| a == b).filter_map(classify).collect()
 }

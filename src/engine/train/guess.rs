@@ -257,8 +257,9 @@ impl<'a> Guesser<'a> {
 
 /// Gives parametric durations a mean near a quarter of the longest duration.
 fn guess_durations(model: &mut Model, frozen: &Frozen, mut random: Option<Pcg64>) {
-    let Some(quarter) =
-        model.transitions.durations().map(|it| it.max() as f64 / 4.0) else { return };
+    let Some(quarter) = model.transitions.durations().map(|it| it.max() as f64 / 4.0) else {
+        return;
+    };
     let own = model.described().filter(|(table, _)| table.section() == Section::Durations);
     for (table, Parameter { definition, .. }) in own.collect::<Vec<_>>() {
         for entry in free(model, frozen, table) {

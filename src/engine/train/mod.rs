@@ -1,7 +1,7 @@
 //! Baum-Welch, from a model that the user gives.
 
-mod durations;
 mod degenerate;
+mod durations;
 mod freeze;
 mod guess;
 mod matching;

@@ -251,7 +251,12 @@ impl Online {
 
     /// The counts of the batch and, if it is `cut`, P(state) at its last step. A cut in a sequence
     /// is neither a start nor an end.
-    fn count(&self, model: &Model, cut: bool, watch: &Watch) -> Result<(Counts, Option<Vec<f64>>), EngineError> {
+    fn count(
+        &self,
+        model: &Model,
+        cut: bool,
+        watch: &Watch,
+    ) -> Result<(Counts, Option<Vec<f64>>), EngineError> {
         let (len, resumed) = (self.batch.len(), self.carried.is_some());
         let mut edges = vec![0, usize::from(resumed), len - usize::from(cut), len];
         edges.sort_unstable();

@@ -50,7 +50,8 @@ impl Reservoir {
             self.halvings += 1;
             for Windows { indices, steps } in self.windows.iter_mut().flatten() {
                 let all = std::mem::take(indices).into_iter().zip(std::mem::take(steps));
-                (*indices, *steps) = all.filter(|it| it.0.trailing_zeros() >= self.halvings).unzip();
+                (*indices, *steps) =
+                    all.filter(|it| it.0.trailing_zeros() >= self.halvings).unzip();
             }
         }
     }

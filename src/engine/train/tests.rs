@@ -356,6 +356,10 @@ fn online_training_finds_each_regime_wherever_it_comes() {
         online.batch_steps = 1000;
         data.iter().for_each(|it| online.push(it.clone(), false, &watch).unwrap());
         let model = online.finish(&watch).unwrap().model;
-        assert_near(&[0, 1].map(|state| model.get(Table::Means.at(state, 0)) + 10.0), &[10.0, 20.0], 0.2);
+        assert_near(
+            &[0, 1].map(|state| model.get(Table::Means.at(state, 0)) + 10.0),
+            &[10.0, 20.0],
+            0.2,
+        );
     }
 }

@@ -109,7 +109,8 @@ impl Trainer {
         let mut notes = notes::notes(&self.model, &self.remarks);
         if self.labelled {
             notes.push(
-                "this ln P is of the data together with its labels, which `score` leaves out".into(),
+                "this ln P is of the data together with its labels, which `score` leaves out"
+                    .into(),
             );
         }
         notes
@@ -179,7 +180,7 @@ impl Trainer {
         Ok(Some(next))
     }
 
-    /// Takes `model`, a larger form of the present one with the same likelihood, as its own.
+    /// Takes `model` as the result of its last update, and `data` as its data from now on.
     pub(in crate::engine) fn embed(
         &mut self,
         model: Model,
@@ -188,6 +189,8 @@ impl Trainer {
         self.model = model.into();
         self.counts = expect(&self.model, data, &Watch::default())?;
         self.objective = self.counts.log_likelihood + log_prior(&self.model, &self.rules);
+        self.history.pop();
+        self.history.push(self.counts.log_likelihood);
         Ok(())
     }
 

@@ -128,7 +128,11 @@ pub(super) fn refit(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
         emissions: Some(model.emissions.kind()),
         components,
         durations: model.transitions.durations().map(|stays| stays.kind()),
-        start: if model.stationary { engine::StartKind::Stationary } else { engine::StartKind::Smoothed },
+        start: if model.stationary {
+            engine::StartKind::Stationary
+        } else {
+            engine::StartKind::Smoothed
+        },
         ..cx.launch.fit.clone().unwrap_or_default()
     };
     let subject = Subject {

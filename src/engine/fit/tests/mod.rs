@@ -20,7 +20,12 @@ const EARTHQUAKES: [u8; 107] = [
 ];
 
 fn states(count: usize) -> Fitting {
-    Fitting { states: Some(count..=count), restarts: Some(6), start: StartKind::Free, ..Fitting::default() }
+    Fitting {
+        states: Some(count..=count),
+        restarts: Some(6),
+        start: StartKind::Free,
+        ..Fitting::default()
+    }
 }
 
 fn attempt(input: &TrainingData, fitting: &Fitting) -> Result<Fit, TrainError> {
@@ -183,7 +188,8 @@ fn a_start_follows_a_cycle_of_seasons() {
     let (request, watch) = (Request::new(&input, &fitting).unwrap(), Watch::default());
     let blank = request.blank(Names::numbered("s", 3), false).unwrap();
     let rules = request.rules(&blank);
-    let initialiser = starts::Initialiser::new(&blank, sequences, &request.scales, &rules, &watch).unwrap();
+    let initialiser =
+        starts::Initialiser::new(&blank, sequences, &request.scales, &rules, &watch).unwrap();
     let start = starts::Starts::new(initialiser, sequences, &request.scales).make(6, 0).unwrap();
     assert!((0..3).all(|state| start.transitions.matrix()[(state, state)] < 0.05), "{start:?}");
 }

@@ -50,7 +50,8 @@ fn assert_properties_hold(oddity: Oddity) {
             let context = format!("{oddity:?}, seed {seed}, {count} states");
             let trained = fitted(&numbers, states(count));
             let (ours, model) = (trained.log_likelihood(), trained.model);
-            let tied = fitted(&numbers, Fitting { covariance: Some(Spread::Tied), ..states(count) });
+            let tied =
+                fitted(&numbers, Fitting { covariance: Some(Spread::Tied), ..states(count) });
             assert!(ours > smaller.max(tied.log_likelihood()) - 0.02, "{context}");
             smaller = ours;
 
@@ -94,9 +95,11 @@ fn a_value_that_repeats_in_runs_is_a_state() {
 
 #[test]
 fn scattered_zeros_are_not_a_state() {
-    let trained = fitted(&regimes(Oddity::ScatteredZeros, 1), states(2));
-    let stays = [0, 1].map(|state| trained.model.get(Table::Transitions.at(state, state)));
-    assert!(!trained.floored && stays.iter().all(|&stay| stay > 0.8), "{stays:?}");
+    for seed in 0..3 {
+        let trained = fitted(&regimes(Oddity::ScatteredZeros, seed), states(2));
+        let stays = [0, 1].map(|state| trained.model.get(Table::Transitions.at(state, state)));
+        assert!(!trained.floored && stays.iter().all(|&stay| stay > 0.8), "{stays:?}");
+    }
 }
 
 #[test]
