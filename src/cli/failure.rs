@@ -1,4 +1,4 @@
-//! How a command ends badly, and what it says on the way.
+//! Errors, notes and exit statuses.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -31,8 +31,9 @@ impl Failure {
     pub fn of_engine(error: EngineError, data: &[Sequence]) -> Self {
         match error {
             EngineError::Impossible { sequence, step } if sequence < data.len() => {
-                let Sequence { name, times, .. } = &data[sequence];
-                Self::impossible(name, step, times.as_ref().map(|times| times.get(step)))
+                let position = (data.len() > 1).then_some(sequence);
+                let (cause, advice) = describe_impossible(&data[sequence], position, 0, step);
+                Self::advised(cause, advice)
             }
             other => other.into(),
         }
@@ -46,14 +47,8 @@ impl Failure {
         }
     }
 
-    /// The sequence `name` cannot be conditioned on.
-    pub fn impossible(name: &str, step: usize, time: Option<&str>) -> Self {
-        let (name, step) = (quoted(name), step + 1);
-        let time = time.map(|time| format!(" ({time})")).unwrap_or_default();
-        let cause =
-            format!("sequence {name} has probability zero: it is impossible at step {step}{time}");
-        let mend = format!("`hmm-tui explain` with `--at {step}` shows which zero is the cause");
-        Self::Input(files::Error::new(cause).mend(mend))
+    pub fn advised(cause: String, advice: String) -> Self {
+        Self::Input(files::Error::new(cause).mend(advice))
     }
 
     /// Tells the user, and gives the exit status.
@@ -70,6 +65,39 @@ impl Failure {
         tell(error.report(io::stderr().is_terminal() && crate::tui::wants_colour()));
         ExitCode::from(status)
     }
+}
+
+impl Display for Failure {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Usage(problem) => problem.fmt(out),
+            Self::Input(error) => error.fmt(out),
+        }
+    }
+}
+
+/// What is wrong with a sequence that is impossible at `step`, and how to see why. `piece` is the
+/// sequence after its first `before` steps. `position` is its place in the input, if there are several.
+pub fn describe_impossible(
+    piece: &Sequence,
+    position: Option<usize>,
+    before: usize,
+    step: usize,
+) -> (String, String) {
+    let time = piece.times.as_ref().map(|times| format!(" ({})", times.get(step - before)));
+    let (name, time, step) = (quoted(&piece.name), time.unwrap_or_default(), step + 1);
+    let which =
+        position.map(|position| format!("--sequence {} ", position + 1)).unwrap_or_default();
+    (
+        format!("sequence {name} has probability zero: it is impossible at step {step}{time}"),
+        format!("`hmm-tui explain` with `{which}--at {step}` shows which zero is the cause"),
+    )
+}
+
+/// Warns that numbers were written whose exponents are past the range of `f64`.
+pub fn note_exponents() {
+    note(["some numbers are past 1e±308, so Python, R and jq will read them as 0 or infinity; \
+           `--numbers log` avoids that"]);
 }
 
 /// Writes a line to stderr. If that is closed, the result may still be wanted, so nothing fails.
@@ -112,6 +140,13 @@ impl From<ModelError> for Failure {
 
 impl From<Undefined> for Failure {
     fn from(why: Undefined) -> Self {
-        Self::input(format!("this command is not defined for the model: {why}"))
+        let cause = format!("this command is not defined for the model: {why}");
+        match why {
+            Undefined::MissingTerm { .. } => Self::advised(
+                cause,
+                "--future FILE gives the covariates of the steps to come".into(),
+            ),
+            _ => Self::input(cause),
+        }
     }
 }

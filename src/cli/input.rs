@@ -4,16 +4,12 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use foldhash::HashMap;
-
 use super::failure::note;
-use super::flags::{Feed, Inputs};
+use super::flags::Feed;
 use super::progress::Progress;
 use super::{Failure, Result};
-use crate::engine::{Engine, EngineError, Score, Watch};
 use crate::files::data::{self, Data, Source, Target};
 use crate::files::{self, Fault, ModelFile};
-use crate::model::{Emissions, Model, Sequence, Values};
 
 /// Opens a MODEL argument, and passes on what there is to say of it.
 pub fn open_model(argument: &Path) -> Result<ModelFile> {
@@ -65,78 +61,6 @@ impl Feed {
 pub fn no_data(model: &Path) -> Failure {
     let error = files::Error::new("there is no data, and the model has no `observations`");
     error.in_file(model.display()).mend("add a data file, `-` for standard input, or --obs").into()
-}
-
-/// A model, ready to run on its data.
-pub struct Job {
-    pub engine: Engine,
-    pub data: Vec<Sequence>,
-    /// The names of the columns that the data came from, if they have any.
-    pub columns: Vec<String>,
-    /// How each step of the model's `unknown` symbol was really spelled, by sequence and step.
-    unseen: HashMap<(usize, usize), String>,
-}
-
-impl Inputs {
-    pub fn load(self) -> Result<Job> {
-        let feed = self.flags.feed(self.data)?;
-        let ModelFile { model, observations, .. } = open_model(&self.model)?;
-        if feed.sources.is_empty() {
-            let (engine, (columns, unseen)) = (Engine::new(model), Default::default());
-            let job = Job { engine, data: observations, columns, unseen };
-            return if job.data.is_empty() { Err(no_data(&self.model)) } else { Ok(job) };
-        }
-        let Data { sequences, columns, unseen, .. } = feed.read(Target::Model(&model))?;
-        let mut placed = HashMap::default();
-        for (index, spellings) in unseen.into_iter().enumerate().filter(|(_, it)| !it.is_empty()) {
-            if let (Values::Symbols(codes), Emissions::Categorical(family)) =
-                (&sequences[index].values, &model.emissions)
-            {
-                let steps = (0..codes.len()).filter(|&step| codes.get(step) == family.unknown);
-                placed.extend(steps.map(|step| (index, step)).zip(spellings));
-            }
-        }
-        Ok(Job { engine: Engine::new(model), data: sequences, columns, unseen: placed })
-    }
-}
-
-impl Job {
-    /// What the data had at `step` of sequence `index`, if the model has never seen it.
-    #[inline]
-    pub fn unseen(&self, index: usize, step: usize) -> Option<&str> {
-        self.unseen.get(&(index, step)).map(String::as_str)
-    }
-
-    pub fn model(&self) -> &Model {
-        self.engine.model()
-    }
-
-    pub fn steps(&self) -> usize {
-        self.data.iter().map(Sequence::len).sum()
-    }
-
-    /// Does `work`, which goes over the data about `sweeps` times, and shows its progress.
-    pub fn run<T>(
-        &self,
-        doing: &'static str,
-        sweeps: usize,
-        work: impl FnOnce(&Engine) -> Result<T, EngineError>,
-    ) -> Result<T> {
-        let watch = Watch::default();
-        let _progress = Progress::following(doing, watch.clone(), sweeps * self.steps());
-        work(&self.engine.watching(watch)).map_err(|error| Failure::of_engine(error, &self.data))
-    }
-
-    pub fn scores(&self) -> Result<Vec<Score>> {
-        self.run("scoring", 1, |engine| engine.score(&self.data))
-    }
-
-    /// Fails, before anything is written, if some sequence cannot be conditioned on.
-    pub fn possible_scores(&self) -> Result<Vec<Score>> {
-        let scores = self.scores()?.into_iter().enumerate();
-        let possible = scores.map(|(index, score)| score.possible(index));
-        possible.collect::<Result<_, _>>().map_err(|error| Failure::of_engine(error, &self.data))
-    }
 }
 
 /// Fails if writing `output` would destroy one of the `inputs`, or could not be done at all.

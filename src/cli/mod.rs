@@ -3,7 +3,10 @@
 mod commands;
 mod failure;
 mod flags;
+mod future;
 mod input;
+mod job;
+mod output;
 mod progress;
 mod report;
 

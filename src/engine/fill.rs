@@ -2,81 +2,134 @@
 
 use std::slice::from_ref;
 
-use super::spans::{CheckpointCache, Span, batches, in_order};
-use super::{Engine, EngineError, Method};
-use crate::math::argmax;
-use crate::model::{Kind, Sequence, Values};
+use super::spans::{CheckpointCache, Span, batches};
+use super::{Engine, EngineError, Method, Trellis};
+use crate::math::parallel::in_order;
+use crate::math::{argmax, normalize};
+use crate::model::{Model, Observation, Sequence, Values};
 
-/// The value for a gap: a symbol's index, or a whole row of numbers.
-struct Patch {
-    sequence: usize,
-    step: usize,
-    guess: Vec<f64>,
+impl Model {
+    /// The probability of each symbol in `state`. It is empty unless the model has symbols.
+    pub(super) fn symbol_probabilities(&self, state: usize) -> Vec<f64> {
+        let table = self.symbols().and_then(|_| self.numbers(crate::model::Table::Probabilities));
+        let width = self.symbols().map_or(0, |symbols| symbols.len());
+        table.map_or(Vec::new(), |table| table[state * width..][..width].to_vec())
+    }
+
+    /// `row`, with the expected value in place of each missing number.
+    fn completed(&self, states: &[f64], row: &[f64]) -> Option<Vec<f64>> {
+        let (mut sums, mut guess) = (vec![0.0; row.len()], row.to_vec());
+        for (state, share) in states.iter().enumerate().filter(|(_, share)| **share > 0.0) {
+            guess.copy_from_slice(row);
+            self.emissions.complete(state, &mut guess);
+            sums.iter_mut().zip(&guess).for_each(|(sum, value)| *sum += share * value);
+        }
+        sums.iter_mut().zip(row).filter(|(_, seen)| !seen.is_nan()).for_each(|(to, &x)| *to = x);
+        sums.iter().any(|sum| !sum.is_nan()).then_some(sums)
+    }
+}
+
+impl Trellis {
+    /// What is missing at `step`, given everything else: the probability of each symbol, or the row
+    /// of numbers with expected values in its gaps. A number whose term is missing stays NaN. It is
+    /// `None` if nothing is missing, and for scores.
+    pub fn completion(&self, sequence: &Sequence, step: usize) -> Option<Vec<f64>> {
+        if !sequence.values.lacks_any(step) {
+            return None;
+        }
+        let base = self.engine().model();
+        let terms = base.term_values(sequence, step..step + 1);
+        let model = base.at(terms.flat());
+        let states: Vec<f64> =
+            (0..model.states.len()).map(|it| self.gamma(step, it).to_f64()).collect();
+        let Values::Numbers(rows) = &sequence.values else {
+            let mut symbols = model.expected(&states)?;
+            normalize(&mut symbols);
+            return Some(symbols).filter(|_| !base.lacks_term(0, terms.flat()));
+        };
+        let mut row = model.completed(&states, rows.row(step))?;
+        for column in (0..row.len()).filter(|&column| base.lacks_term(column, terms.flat())) {
+            row[column] = rows[(step, column)];
+        }
+        Some(row)
+    }
 }
 
 impl Engine {
     /// `data` with the likeliest symbol or the expected number in each gap, given everything else.
-    /// Scores stay as they are.
+    /// Counts are rounded. Scores stay as they are.
     pub fn filled(&self, data: &[Sequence]) -> Result<Vec<Sequence>, EngineError> {
         for (index, score) in self.score(data)?.into_iter().enumerate() {
             score.possible(index)?;
         }
-        let (checkpoint_cache, mut filled) = (CheckpointCache::new(self, data)?, data.to_vec());
-        let find = |spans: Vec<Span>| {
-            let mut patches = Vec::new();
+        let (cache, mut filled) = (CheckpointCache::new(self, data)?, data.to_vec());
+        let complete = |spans: Vec<Span>| {
+            let mut guesses = Vec::new();
             for span @ Span { index, sequence, steps, .. } in &spans {
                 let mut gaps =
                     steps.clone().filter(|&step| sequence.values.lacks_any(step)).peekable();
                 let Some(&first) = gaps.peek() else { continue };
-                let trellis = checkpoint_cache.of(span)?.forward_backward(
-                    self,
-                    sequence,
-                    first..steps.end,
-                )?;
-                patches.extend(gaps.filter_map(|step| {
-                    Some(self.patch(*index, step, trellis.completion(sequence, step)?))
+                let trellis = cache.of(span)?.forward_backward(self, sequence, first..steps.end)?;
+                guesses.extend(gaps.filter_map(|step| {
+                    Some((*index, step, self.observation(trellis.completion(sequence, step)?)))
                 }));
             }
-            Ok::<_, EngineError>(patches)
+            Ok::<_, EngineError>(guesses)
         };
         in_order(
             batches(data, |it| 0..it.len(), CheckpointCache::window(self)),
-            find,
-            |patches| {
-                patches.into_iter().for_each(|patch| patch.apply(&mut filled));
+            complete,
+            |guesses| {
+                guesses
+                    .into_iter()
+                    .for_each(|(index, step, guess)| set(&mut filled[index], step, guess));
                 Ok(())
             },
         )?;
-        // Symbols that are each the likeliest may be impossible together. Those of one path are not.
-        let scores =
-            if self.model().symbols().is_some() { self.score(&filled)? } else { Vec::new() };
-        for (index, _) in scores.iter().enumerate().filter(|(_, it)| it.impossible_at.is_some()) {
-            let path = self.decode(from_ref(&data[index]), Method::Viterbi)?.swap_remove(0).states;
-            for step in (0..path.len()).filter(|&step| data[index].values.is_gap(step)) {
-                let is_on_path = |state| f64::from(path.get(step) == Some(state));
-                let symbols =
-                    self.model().expected(&Vec::from_iter((0..self.states()).map(is_on_path)));
-                self.patch(index, step, symbols.unwrap_or_default()).apply(&mut filled);
-            }
+        if self.model().symbols().is_some() {
+            self.refill_impossible(data, &mut filled)?;
         }
         Ok(filled)
     }
 
-    fn patch(&self, sequence: usize, step: usize, mut guess: Vec<f64>) -> Patch {
-        match self.model().emissions.kind() {
-            Kind::Categorical => guess = vec![argmax(&guess) as f64],
-            Kind::Poisson => guess.iter_mut().for_each(|count| *count = count.round()),
-            _ => {}
+    /// Symbols that are each the likeliest may be impossible together. Those of one path are not.
+    fn refill_impossible(
+        &self,
+        data: &[Sequence],
+        filled: &mut [Sequence],
+    ) -> Result<(), EngineError> {
+        let scores = self.score(filled)?;
+        for (index, _) in scores.iter().enumerate().filter(|(_, it)| it.impossible_at.is_some()) {
+            let path = self.decode(from_ref(&data[index]), Method::Viterbi)?.swap_remove(0).states;
+            let states = path.iter().flatten().enumerate();
+            for (step, state) in states.filter(|&(step, _)| data[index].values.is_gap(step)) {
+                set(
+                    &mut filled[index],
+                    step,
+                    self.observation(self.model().symbol_probabilities(state)),
+                );
+            }
         }
-        Patch { sequence, step, guess }
+        Ok(())
+    }
+
+    /// The observation nearest to a [`Trellis::completion`].
+    fn observation(&self, mut completion: Vec<f64>) -> Observation {
+        if self.model().symbols().is_some() {
+            return Observation::Symbol(Some(argmax(&completion)));
+        } else if !self.model().emissions.is_density() {
+            completion.iter_mut().for_each(|count| *count = count.round());
+        }
+        Observation::Numbers(completion)
     }
 }
 
-impl Patch {
-    fn apply(self, data: &mut [Sequence]) {
-        match &mut data[self.sequence].values {
-            Values::Symbols(codes) => codes.set(self.step, Some(self.guess[0] as usize)),
-            Values::Numbers(rows) => rows.row_mut(self.step).copy_from_slice(&self.guess),
+fn set(sequence: &mut Sequence, step: usize, observation: Observation) {
+    match (&mut sequence.values, observation) {
+        (Values::Symbols(codes), Observation::Symbol(code)) => codes.set(step, code),
+        (Values::Numbers(rows), Observation::Numbers(row)) => {
+            rows.row_mut(step).copy_from_slice(&row)
         }
+        _ => unreachable!("the data was scored, so it is of the model's kind"),
     }
 }

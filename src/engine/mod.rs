@@ -28,8 +28,10 @@ mod forecast;
 mod gradient;
 mod inference;
 mod operator;
+mod paths;
 pub(crate) mod predictive;
 mod sample;
+mod simulate;
 pub(crate) mod spans;
 mod summary;
 mod top;
@@ -42,12 +44,13 @@ use fearless_simd::Level;
 pub use fit::{
     Candidate, Confusion, Fit, Fitting, Spread, StartKind, TrainingData, fit, parse_states,
 };
-pub use forecast::{Forecast, Undefined};
+pub use forecast::{Backtest, Forecast, Predictions, Predictor, Undefined};
 pub use gradient::Gradient;
 pub use inference::{
     Checkpoints, Counts, DurationCounts, Filter, Method, Path, Scan, Score, Slot, Trellis,
 };
 pub use sample::{Sampler, Walk};
+pub use simulate::Future;
 pub use summary::{Estimate, Held, Interval, Line, Scale, Summary, Uncertainty, summary};
 pub use top::TopPaths;
 pub use train::{

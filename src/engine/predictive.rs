@@ -51,17 +51,26 @@ pub struct ColumnForecast {
 impl ColumnForecast {
     /// One for each column of numbers, or none if the model does not describe its observations.
     pub fn all(model: &Model) -> Vec<Self> {
-        let columns = 0..model.emissions.columns().unwrap_or(0);
-        columns.map_while(|column| Self::new(model, column)).collect()
+        Self::with_tables(model, (4096 / model.states.len()).min(256))
     }
 
-    fn new(model: &Model, column: usize) -> Option<Self> {
+    /// Like [`ColumnForecast::all`], without the tables that pay off only over many steps.
+    pub fn for_one_step(model: &Model) -> Vec<Self> {
+        Self::with_tables(model, 0)
+    }
+
+    fn with_tables(model: &Model, rows: usize) -> Vec<Self> {
+        let columns = 0..model.emissions.columns().unwrap_or(0);
+        columns.map_while(|column| Self::new(model, column, rows)).collect()
+    }
+
+    fn new(model: &Model, column: usize, rows: usize) -> Option<Self> {
         let states = model.states.len();
         let marginals: Vec<_> = (0..states)
             .map(|state| model.emissions.marginal(state, column))
             .collect::<Option<_>>()?;
         let is_discrete = !model.emissions.is_density();
-        let rows = if is_discrete { (4096 / states).min(256) } else { 0 };
+        let rows = if is_discrete { rows } else { 0 };
         let under =
             |k, state: usize| if k == 0 { 0.0 } else { marginals[state].below(k as f64 - 1.0) };
         Some(Self { cdf_table: Matrix::from_fn(rows, states, under), marginals, is_discrete })

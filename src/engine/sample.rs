@@ -1,26 +1,18 @@
 //! Drawing sequences from a model. The same seed gives the same sequences.
 
-use rand::distr::weighted::WeightedIndex;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
+use super::simulate::{Future, Simulation, Simulator, TermState, as_values};
 use super::{EngineError, Undefined};
-use crate::math::Matrix;
-use crate::model::{Codes, Emissions, Model, Sequence, Source, Values};
+use crate::math::{Matrix, Weighted};
+use crate::model::{Codes, Covariates, Model, Sequence, Source, Values};
 
-/// A row of probabilities, summed up once so that a draw is a binary search.
-struct Lottery(Option<WeightedIndex<f64>>);
-
-impl Lottery {
-    fn new(weights: impl IntoIterator<Item = f64>) -> Self {
-        Self(WeightedIndex::new(weights).ok())
-    }
-
-    /// An index whose weight is not zero, or 0 if all are.
-    #[inline]
-    fn draw(&self, random: &mut Pcg64Mcg) -> usize {
-        self.0.as_ref().map_or(0, |weights| random.sample(weights))
-    }
+/// The random numbers of stream number `index` among those of `seed`.
+pub(super) fn generator(seed: u64, index: usize) -> Pcg64Mcg {
+    // Scrambling the seed first keeps the streams of neighbouring seeds apart.
+    let scrambled: u64 = Pcg64Mcg::seed_from_u64(seed).random();
+    Pcg64Mcg::seed_from_u64(scrambled ^ index as u64)
 }
 
 /// A model made ready to draw from.
@@ -36,86 +28,49 @@ impl Lottery {
 /// ```
 pub struct Sampler<'a> {
     model: &'a Model,
-    start: Lottery,
+    future: Future,
+    method: Method,
+}
+
+enum Method {
+    /// Every step has the same distributions, which are prepared once.
+    Constant(Distributions),
+    /// The distributions are worked out at each step. This is the terms' state before the first.
+    Varying(TermState),
+}
+
+struct Distributions {
+    start: Weighted,
     /// Each state's next state. One past the last state is the end.
-    moves: Vec<Lottery>,
+    moves: Vec<Weighted>,
     /// Each state's further steps in one stay, if the model has durations.
-    stays: Vec<Lottery>,
+    stays: Vec<Weighted>,
     /// Each state's symbol, if the model has symbols.
-    symbols: Vec<Lottery>,
+    symbols: Vec<Weighted>,
     /// Each state's numbers, if the model has numbers.
     sources: Vec<Source>,
 }
 
-impl<'a> Sampler<'a> {
-    /// Fails for a model that is not a distribution over observations.
-    pub fn new(model: &'a Model) -> Result<Self, Undefined> {
+impl Distributions {
+    fn new(model: &Model) -> Self {
         let states = 0..model.states.len();
-        let symbols = match &model.emissions {
-            _ if !model.normalized => return Err(Undefined::Weights),
-            Emissions::Scores(_) => return Err(Undefined::Scores),
-            Emissions::Categorical(family) => {
-                family.probabilities.rows().map(|row| Lottery::new(row.iter().copied())).collect()
-            }
-            _ => Vec::new(),
-        };
         let moves = |state| {
             let end = model.end.as_ref().map(|end| end[state]);
-            Lottery::new(model.transitions.matrix().row(state).iter().copied().chain(end))
+            Weighted::new(model.transitions.matrix().row(state).iter().copied().chain(end))
         };
         let stays = |state| {
             let stays = model.transitions.durations()?.stays(state);
-            Some(Lottery::new(stays.into_iter().map(|chance| chance.to_f64())))
+            Some(Weighted::new(stays.into_iter().map(|chance| chance.to_f64())))
         };
-        let (start, stays) = (Lottery::new(model.start.clone()), states.clone().filter_map(stays));
-        Ok(Self {
-            model,
-            start,
-            stays: stays.collect(),
+        let symbols =
+            |state| model.symbols().map(|_| Weighted::new(model.symbol_probabilities(state)));
+        Self {
+            start: Weighted::new(model.start.iter().copied()),
+            stays: states.clone().map_while(stays).collect(),
+            symbols: states.clone().map_while(symbols).collect(),
             sources: states.clone().map_while(|state| model.emissions.source(state)).collect(),
             moves: states.map(moves).collect(),
-            symbols,
-        })
-    }
-
-    /// The start of sequence number `index` among those of `seed`.
-    pub fn walk(&self, seed: u64, index: usize) -> Walk<'_> {
-        // Scrambling the seed first keeps the sequences of neighbouring seeds apart.
-        let scrambled: u64 = Pcg64Mcg::seed_from_u64(seed).random();
-        let mut random = Pcg64Mcg::seed_from_u64(scrambled ^ index as u64);
-        let state = self.start.draw(&mut random);
-        Walk { sampler: self, left: self.stay(state, &mut random), state, random }
-    }
-
-    /// A draw with the length and the gaps of `like`, and labels where that has them.
-    pub fn replicate(
-        &self,
-        like: &Sequence,
-        seed: u64,
-        index: usize,
-    ) -> Result<Sequence, EngineError> {
-        let is_open = self.model.end.is_some();
-        let mut drawn =
-            self.walk(seed, index).take(if is_open { 1000 * like.len() } else { like.len() });
-        let shared = 0..like.len().min(drawn.len());
-        match (&mut drawn.values, &like.values) {
-            (Values::Numbers(new), Values::Numbers(old)) => {
-                let pairs = new.flat_mut().iter_mut().zip(old.flat());
-                pairs.filter(|(_, old)| old.is_nan()).for_each(|(new, _)| *new = f64::NAN);
-            }
-            (Values::Symbols(new), Values::Symbols(old)) => {
-                shared
-                    .clone()
-                    .filter(|&step| old.get(step).is_none())
-                    .for_each(|step| new.set(step, None));
-            }
-            _ => return Err(EngineError::Mismatch { sequence: index }),
         }
-        drawn.labels = drawn.labels.zip(like.labels.as_ref()).map(|(mut new, old)| {
-            shared.filter(|&step| old.get(step).is_none()).for_each(|step| new.set(step, None));
-            new
-        });
-        Ok(drawn)
     }
 
     #[inline]
@@ -124,47 +79,182 @@ impl<'a> Sampler<'a> {
     }
 }
 
+impl<'a> Sampler<'a> {
+    /// Fails for a model that is not a distribution over observations.
+    pub fn new(model: &'a Model) -> Result<Self, Undefined> {
+        Self::with_future(model, Future::default())
+    }
+
+    /// A sampler whose sequences all have the covariates and the times in `future`.
+    pub fn with_future(model: &'a Model, future: Future) -> Result<Self, Undefined> {
+        Undefined::check_probabilities(model)?;
+        Undefined::check_observations(model)?;
+        let method = match model.terms().is_empty() && !model.depends_on_time() {
+            true => Method::Constant(Distributions::new(model)),
+            false => Method::Varying(TermState::new(model)?),
+        };
+        Ok(Self { model, future, method })
+    }
+
+    /// The start of sequence number `index` among those of `seed`.
+    pub fn walk(&self, seed: u64, index: usize) -> Walk<'_> {
+        let mut random = generator(seed, index);
+        let position = match &self.method {
+            Method::Constant(distributions) => {
+                let state = distributions.start.draw(&mut random);
+                let left = distributions.stay(state, &mut random);
+                Position::Constant { distributions, state, left, random }
+            }
+            Method::Varying(terms) => {
+                Position::Varying(Simulation { slot: None, terms: terms.clone(), random })
+            }
+        };
+        Walk { sampler: self, position, steps: 0, has_ended: false, error: None }
+    }
+
+    /// A draw with the length, the gaps, the times and the covariates of `like`, and labels where
+    /// that has them. Lags of the observations come from the draw. A value that `like` has but that
+    /// the model cannot score, such as one before the first lag, is kept as it is.
+    pub fn replicate(
+        &self,
+        like: &Sequence,
+        seed: u64,
+        index: usize,
+    ) -> Result<Sequence, EngineError> {
+        let mismatch = EngineError::Mismatch { sequence: index };
+        let mut drawn = match &self.method {
+            _ if like.transition_scores.is_some() => return Err(mismatch),
+            // A model with `end` chooses its own length.
+            Method::Constant(_) if self.model.end.is_some() => {
+                self.walk(seed, index).take(1000 * like.len())
+            }
+            Method::Constant(_) => self.walk(seed, index).take(like.len()),
+            Method::Varying(terms) => {
+                let simulation =
+                    Simulation { slot: None, terms: terms.clone(), random: generator(seed, index) };
+                Simulator::new(self.model).replicate(simulation, like).map_err(|_| mismatch)?
+            }
+        };
+        let shared = 0..like.len().min(drawn.len());
+        let copy_gaps = |new: &mut Codes, old: &Codes| {
+            shared
+                .clone()
+                .filter(|&step| old.get(step).is_none())
+                .for_each(|step| new.set(step, None));
+        };
+        match (&mut drawn.values, &like.values) {
+            (Values::Numbers(new), Values::Numbers(old)) => {
+                let pairs = new.flat_mut().iter_mut().zip(old.flat());
+                pairs.filter(|(_, old)| old.is_nan()).for_each(|(new, _)| *new = f64::NAN);
+            }
+            (Values::Symbols(new), Values::Symbols(old)) => copy_gaps(new, old),
+            _ => return Err(mismatch),
+        }
+        drawn.labels = drawn.labels.zip(like.labels.as_ref()).map(|(mut new, old)| {
+            copy_gaps(&mut new, old);
+            new
+        });
+        Ok(drawn)
+    }
+}
+
 /// One sequence, which is drawn a piece at a time.
 #[derive(Clone)]
 pub struct Walk<'a> {
     sampler: &'a Sampler<'a>,
-    random: Pcg64Mcg,
-    /// The state at the next step.
-    state: usize,
-    /// The steps of its stay after that one.
-    left: usize,
+    position: Position<'a>,
+    steps: usize,
+    has_ended: bool,
+    error: Option<Undefined>,
+}
+
+#[derive(Clone)]
+enum Position<'a> {
+    /// The `state` at the next step, and the steps of its stay that are `left` after that one.
+    Constant {
+        distributions: &'a Distributions,
+        state: usize,
+        left: usize,
+        random: Pcg64Mcg,
+    },
+    Varying(Simulation),
 }
 
 impl Walk<'_> {
-    /// Whether the model's `end` has stopped the sequence.
+    /// Whether the model's `end`, or an error, has stopped the sequence.
     pub fn has_ended(&self) -> bool {
-        self.state == self.sampler.moves.len()
+        self.has_ended
     }
 
-    /// The next `steps` steps, or fewer if the sequence ends, labelled with their true states.
+    /// Why a term could not be computed, if that is what stopped the sequence.
+    pub fn error(&self) -> Option<&Undefined> {
+        self.error.as_ref()
+    }
+
+    /// The next `steps` steps, or fewer if the sequence ends, labelled with their true states. They
+    /// carry the sampler's times, and its inputs as covariates.
     pub fn take(&mut self, steps: usize) -> Sequence {
-        let (sampler, emissions) = (self.sampler, &self.sampler.model.emissions);
+        let Sampler { model, future, .. } = self.sampler;
         let (mut states, mut symbols, mut numbers) =
             (Codes::default(), Codes::default(), Vec::new());
-        while states.len() < steps && !self.has_ended() {
-            let (state, random) = (self.state, &mut self.random);
-            states.push(Some(state));
-            if let Some(shown) = sampler.symbols.get(state) {
-                symbols.push(Some(shown.draw(random)));
-            } else if let Some(source) = sampler.sources.get(state) {
-                source(random, &mut numbers);
+        match &mut self.position {
+            Position::Constant { distributions, state, left, random } => {
+                while states.len() < steps && !self.has_ended {
+                    states.push(Some(*state));
+                    if let Some(shown) = distributions.symbols.get(*state) {
+                        symbols.push(Some(shown.draw(random)));
+                    } else if let Some(source) = distributions.sources.get(*state) {
+                        source(random, &mut numbers);
+                    }
+                    if *left > 0 {
+                        *left -= 1;
+                    } else {
+                        *state = distributions.moves[*state].draw(random);
+                        *left = distributions.stay(*state, random);
+                        self.has_ended = *state == distributions.moves.len();
+                    }
+                }
             }
-            if self.left > 0 {
-                self.left -= 1;
-            } else {
-                self.state = sampler.moves[state].draw(random);
-                self.left = sampler.stay(self.state, random);
+            Position::Varying(simulation) => {
+                let mut simulator = Simulator::new(model);
+                while states.len() < steps && !self.has_ended {
+                    let step = self.steps + states.len();
+                    match simulator.step(
+                        simulation,
+                        future,
+                        step,
+                        future.elapsed(step, None),
+                        &mut numbers,
+                    ) {
+                        Ok(Some(state)) => states.push(Some(state)),
+                        ended => (self.has_ended, self.error) = (true, ended.err()),
+                    }
+                }
+                numbers.truncate(states.len() * model.emissions.columns().unwrap_or(1));
             }
         }
-        let values = match emissions.columns() {
-            Some(columns) => Values::Numbers(Matrix::from_flat(columns, numbers)),
-            None => Values::Symbols(symbols),
+        let values =
+            if symbols.is_empty() { as_values(model, numbers) } else { Values::Symbols(symbols) };
+        let rows = self.steps..self.steps + states.len();
+        self.steps = rows.end;
+        let Covariates { names, values: inputs } = &future.inputs;
+        let input = |row, column| match rows.start + row {
+            row if row < inputs.height() => inputs[(row, column)],
+            _ => f64::NAN,
         };
-        Sequence { labels: Some(states), ..Sequence::new("sample", values) }
+        let inputs = || Covariates {
+            names: names.clone(),
+            values: Matrix::from_fn(rows.len(), names.len(), input),
+        };
+        Sequence {
+            labels: Some(states),
+            covariates: (!names.is_empty()).then(inputs),
+            times: future
+                .times
+                .as_ref()
+                .filter(|it| it.len() >= rows.end)
+                .map(|it| it.slice(rows.clone())),
+            ..Sequence::new("sample", values)
+        }
     }
 }

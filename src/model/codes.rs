@@ -22,6 +22,17 @@ pub struct Segment {
     pub state: usize,
 }
 
+/// How sure the posterior is of a [`Segment`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SegmentSupport {
+    /// The mean of γ over its steps.
+    pub probability: f64,
+    /// The first step of a 95% interval for its start.
+    pub earliest: usize,
+    /// The last step of that interval.
+    pub latest: usize,
+}
+
 impl Codes {
     /// The gap in [`Codes::Bytes`].
     pub const BYTE_GAP: u8 = u8::MAX;

@@ -6,12 +6,17 @@ use std::process::Stdio;
 
 use crate::{Folder, ROOT};
 
-const COMMANDS: [&str; 11] = [
+const COMMANDS: [&str; 16] = [
     "score",
     "decode",
     "decode --segments",
     "decode --top 3",
     "decode --fill",
+    "decode --probabilities --method filter",
+    "decode --segments --probabilities",
+    "decode --draws 2",
+    "trellis --show psi",
+    "predict --along",
     "trellis --show xi",
     "trellis --show delta --numbers log",
     "explain --at 2 --show gamma",

@@ -3,7 +3,9 @@
 
 mod answers;
 mod docs;
+mod forecasts;
 mod formats;
+mod results;
 mod training;
 mod usage;
 

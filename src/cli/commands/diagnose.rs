@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use crate::cli::Result;
 use crate::cli::flags::{FormatFlag, Inputs};
-use crate::cli::input::Job;
-use crate::cli::report::{Report, Seen};
+use crate::cli::job::Job;
+use crate::cli::report::Report;
 use crate::engine::diagnose::{Diagnosis, Finding, Residuals, StateUse};
-use crate::files::output::{Column, Format};
+use crate::files::output::{Column, Format, ValueColumns};
 use crate::model::Model;
 use crate::tui::wrap;
 
@@ -25,9 +25,9 @@ pub struct Diagnose {
 
 impl Diagnose {
     pub fn run(self) -> Result<()> {
-        let job = self.inputs.load()?;
-        let found = job.run("diagnosing", 12, |engine| engine.diagnose(&job.data))?;
-        let columns = Seen::new(Format::Table, job.model(), &job.columns).titles;
+        let mut job = self.inputs.load()?;
+        let found = job.run_on_possible("diagnosing", 12, |engine, data| engine.diagnose(data))?;
+        let columns = ValueColumns::new(Format::Table, job.model(), &job.columns).titles;
         Report::print(self.format.format, |report| match report.format {
             Format::Json => report.json(&json(job.model(), &found, &columns)),
             _ => tables(report, &job, &found, &columns),

@@ -1,14 +1,18 @@
 //! `explain`: the arithmetic of one cell, or of one entry's Baum-Welch update.
 
+use serde::Serialize;
+
 use super::trellis::View;
+use crate::cli::failure::note_exponents;
 use crate::cli::flags::{FormatFlag, Inputs, STEPS, count};
-use crate::cli::input::Job;
-use crate::cli::report::{Json, Report};
+use crate::cli::job::Job;
+use crate::cli::report::Report;
 use crate::cli::{Failure, Result};
 use crate::engine::Checkpoints;
 use crate::explain::{Cell, Expectation, Explainer, Explanation, Numbers, Quantity};
 use crate::files;
 use crate::files::output::Format;
+use crate::files::output::json::WideNumber;
 use crate::math::{Wide, significant};
 use crate::model::{Entry, Model, Names, Section, Table, counted, quoted};
 use crate::worksheet::tables::terms_grid;
@@ -131,12 +135,16 @@ impl Explain {
         let format = self.format.format;
         let why = match self.update.take() {
             Some(table) => {
-                let job = self.inputs.load()?;
+                let mut job = self.inputs.load()?;
+                job.keep_possible()?;
                 let table = find_table(job.model(), &table)?;
                 update(&job, find_entry(job.model(), table, self.state, self.next)?)?
             }
             None => self.cell()?,
         };
+        if !format.is_for_people() && why.numbers != Numbers::Log && !why.value.fits() {
+            note_exponents();
+        }
         Report::print(format, |report| match format {
             Format::Json => json(report, &why),
             _ => table(report, why),
@@ -189,46 +197,76 @@ impl Explain {
     }
 }
 
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Number {
+    Plain(f64),
+    Wide(WideNumber),
+}
+
+#[derive(Serialize)]
+struct TermJson<'a> {
+    label: &'a str,
+    factors: Vec<Number>,
+    value: Number,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    divisor: Option<Number>,
+    chosen: bool,
+}
+
+#[derive(Serialize)]
+struct FactorJson<'a> {
+    label: &'a str,
+    value: Number,
+}
+
+#[derive(Serialize)]
+struct ExplanationJson<'a, H> {
+    subject: &'a str,
+    value: Number,
+    formula: String,
+    headings: H,
+    terms: Vec<TermJson<'a>>,
+    total: Number,
+    times: Vec<FactorJson<'a>>,
+    over: Vec<FactorJson<'a>>,
+    meaning: &'a str,
+    notes: &'a [String],
+}
+
 fn json(report: &mut Report, why: &Explanation) -> Result<()> {
-    let write = |json: &mut Json, value: Wide, is_negative: bool| {
-        match why.numbers {
-            Numbers::Log => json.number(value.ln()),
-            _ if is_negative => json.number(-value.to_f64()),
-            _ => json.wide(value),
-        };
+    let number = |value: Wide, is_negative: bool| match why.numbers {
+        Numbers::Log => Number::Plain(value.ln()),
+        _ if is_negative => Number::Plain(-value.to_f64()),
+        _ => Number::Wide(WideNumber(value)),
     };
-    let mut json = Json::default();
-    write(
-        json.open('{').key("subject").text(&why.subject).key("value"),
-        why.value,
-        why.is_negative,
-    );
-    json.key("formula").text(&why.formula()).key("headings").value(&why.headings);
-    json.key("terms").open('[');
-    for term in &why.terms {
-        json.open('{').key("label").text(&term.label).key("factors").open('[');
-        for (at, factor) in term.factors.iter().enumerate() {
-            write(&mut json, factor.value, term.is_negative && at == 0);
-        }
-        write(json.close(']').key("value"), term.value, term.is_negative);
-        if let Some(divisor) = term.divisor {
-            write(json.key("divisor"), divisor, false);
-        }
-        json.key("chosen").value(term.is_chosen).close('}');
-    }
-    let all = why.combined(&why.terms);
-    write(json.close(']').key("total"), all.value, all.is_negative);
-    for (key, factors) in [("times", &why.times[..]), ("over", why.over.as_slice())] {
-        json.key(key).open('[');
-        for named in factors {
-            json.open('{').key("label").text(&named.label).key("value");
-            write(&mut json, named.factor.value, false);
-            json.close('}');
-        }
-        json.close(']');
-    }
-    json.key("meaning").text(&why.meaning).key("notes").value(&why.notes);
-    Ok(report.finish(json.close('}').end_line())?)
+    let terms = why.terms.iter().map(|term| TermJson {
+        label: &term.label,
+        factors: (term.factors.iter().enumerate())
+            .map(|(at, factor)| number(factor.value, term.is_negative && at == 0))
+            .collect(),
+        value: number(term.value, term.is_negative),
+        divisor: term.divisor.map(|divisor| number(divisor, false)),
+        chosen: term.is_chosen,
+    });
+    let [times, over] = [&why.times[..], why.over.as_slice()].map(|factors| {
+        let each = factors.iter();
+        each.map(|it| FactorJson { label: &it.label, value: number(it.factor.value, false) })
+            .collect()
+    });
+    let total = why.combined(&why.terms);
+    report.json(&ExplanationJson {
+        subject: &why.subject,
+        value: number(why.value, why.is_negative),
+        formula: why.formula(),
+        headings: &why.headings,
+        terms: terms.collect(),
+        total: number(total.value, total.is_negative),
+        times,
+        over,
+        meaning: &why.meaning,
+        notes: &why.notes,
+    })
 }
 
 fn table(report: &mut Report, mut why: Explanation) -> Result<()> {

@@ -1,19 +1,16 @@
 //! `sample`: sequences drawn from a model.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::cli::Result;
 use crate::cli::flags::{STEPS, TABLES_OR_OTHER, count, one_of};
 use crate::cli::input::{check_output, open_model};
+use crate::cli::job::column_titles;
 use crate::cli::progress::Progress;
-use crate::cli::report::{self, Json, Report, Seen, Stub};
+use crate::cli::{Result, output, report};
 use crate::engine::Sampler;
-use crate::engine::spans::{bundles, in_order};
-use crate::files;
-use crate::files::data::{Source, TextWriter};
-use crate::files::output::{Column, Format, Label, Rows};
-use crate::model::{Model, Sequence, Transform};
+use crate::files::data::Source;
+use crate::files::output::{DataFile, DataSource, Format, IndexColumns, Layout, PIECE_CELLS};
+use crate::model::Sequence;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -31,132 +28,73 @@ pub struct Sample {
     /// The same seed gives the same sequences
     #[arg(long, value_name = "S", default_value = "0")]
     seed: u64,
-    /// Write to this file, in place of standard output
+    /// Write to this file, as its name says: .txt, .fa, .csv, .tsv, .json or .npy, perhaps with .gz
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Text reads back as data; the others add the true states [default: text, or as -o's name says]
+    /// Text has the values alone; the others add the true states [default: text, or as -o's name says]
     #[arg(long, value_parser = one_of(TABLES_OR_OTHER, |format| format.map_or("text", Format::name)))]
     format: Option<::std::option::Option<Format>>,
-}
-
-/// Some steps of one of the sequences.
-struct Piece {
-    index: usize,
-    /// The steps that come before these.
-    before: usize,
-    sequence: Sequence,
 }
 
 impl Sample {
     pub fn run(self) -> Result<()> {
         let model = open_model(&self.model)?.model;
-        // A bar would get in the way of values that go to the terminal, or to a pager.
-        let progress = self.output.is_some().then(|| Progress::start("sampling"));
-        let draw = Draw { request: &self, model: &model, sampler: Sampler::new(&model)?, progress };
+        let titles = column_titles(&model.reading.columns, model.reading.transform);
+        let by_name = self.output.as_deref().map(DataFile::for_path).transpose()?;
+        let mut file = by_name.unwrap_or(DataFile { layout: Layout::Text, compressed: false });
+        if let Some(format) = self.format {
+            file.layout = format.map_or(Layout::Text, Layout::Formatted);
+        }
+        let samples = Samples {
+            request: &self,
+            sampler: Sampler::new(&model)?,
+            piece: (PIECE_CELLS / model.emissions.columns().unwrap_or(1)).max(1),
+            // A bar would get in the way of values that go to the terminal, or to a pager.
+            progress: self.output.is_some().then(|| Progress::start("sampling")),
+        };
         let Some(path) = &self.output else {
-            return report::print(|out| Ok(draw.write(out, self.format.flatten())?));
+            return report::print(|out| Ok(file.write(out, &model, &titles, &samples)?));
         };
         check_output(path, &[Source::File(self.model.clone())])?;
-        let by_name = || Format::named(&path.extension()?.to_str()?.to_lowercase());
-        let format = self.format.unwrap_or_else(|| by_name().filter(|&it| it != Format::Bed));
-        files::save(path, |out| draw.write(out, format))?;
-        Ok(())
+        output::save(path, |out| file.write(out, &model, &titles, &samples))
     }
 }
 
-struct Draw<'a> {
+/// The sequences, which are drawn as they are written.
+struct Samples<'a> {
     request: &'a Sample,
-    model: &'a Model,
     sampler: Sampler<'a>,
+    /// The steps in a piece.
+    piece: usize,
     progress: Option<Progress>,
 }
 
-impl Draw<'_> {
+impl DataSource for Samples<'_> {
+    fn count(&self) -> usize {
+        self.request.count
+    }
+
     fn name(&self, index: usize) -> String {
         format!("sample{}", index + 1)
     }
 
-    /// Sequence number `index`, in pieces of bounded size.
-    fn pieces(&self, index: usize) -> impl Iterator<Item = Piece> {
+    fn pieces(&self, index: usize) -> impl Iterator<Item = Sequence> {
         let (length, mut walk) = (self.request.length, self.sampler.walk(self.request.seed, index));
-        let size = (1 << 15) / self.model.emissions.columns().unwrap_or(1);
-        (0..length).step_by(size).map_while(move |before| {
+        (0..length).step_by(self.piece).map_while(move |before| {
             if let Some(progress) = &self.progress {
                 let done = index as f64 + before as f64 / length as f64;
                 progress.show(Some(done / self.request.count as f64), String::new);
             }
-            let sequence = walk.take(size.min(length - before));
-            (!sequence.is_empty()).then_some(Piece { index, before, sequence })
+            Some(walk.take(self.piece.min(length - before))).filter(|piece| !piece.is_empty())
         })
     }
 
-    fn write(&self, out: &mut dyn Write, format: Option<Format>) -> io::Result<()> {
-        match format {
-            None => self.text(out),
-            Some(Format::Json) => self.json(&mut Report::new(out, Format::Json)),
-            Some(format) => self.table(&mut Report::new(out, format)),
-        }
-    }
-
-    fn text(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut writer = TextWriter::new(out, self.model, self.request.count > 1);
-        for index in 0..self.request.count {
-            writer.begin(&self.name(index))?;
-            self.pieces(index).try_for_each(|piece| writer.write(&piece.sequence.values))?;
-        }
-        writer.finish()
-    }
-
-    fn json(&self, report: &mut Report) -> io::Result<()> {
-        let states = Label::each(Format::Json, &self.model.states);
-        let symbols = Label::each(Format::Json, self.model.symbols().map_or(&[], |names| names));
-        report.sequences(Json::default(), |report, json| {
-            for index in 0..self.request.count {
-                // Drawing the sequence twice spares holding it.
-                json.open('{').key("name").text(&self.name(index)).key("states").open('[');
-                for piece in self.pieces(index) {
-                    let path = piece.sequence.labels.iter().flat_map(|path| path.iter());
-                    report
-                        .spill(path.fold(&mut *json, |json, state| json.label(&states, state)))?;
-                }
-                json.close(']').key("observations").open('[');
-                for Piece { sequence, .. } in self.pieces(index) {
-                    for step in 0..sequence.len() {
-                        json.observation(&sequence.values, step, &symbols);
-                    }
-                    report.spill(json)?;
-                }
-                json.close(']').close('}');
-            }
-            Ok(())
-        })
-    }
-
-    fn table(&self, report: &mut Report) -> io::Result<()> {
-        let (format, reading) = (report.format, &self.model.reading);
-        // Under the columns' own names, the model would transform these values again.
-        let is_raw = reading.transform.is_none_or(|transform| transform == Transform::None);
-        let seen = Seen::new(format, self.model, if is_raw { &reading.columns } else { &[] });
+    fn index_columns(&self, format: Format) -> IndexColumns {
         let named = format.names_sequences(self.request.count);
-        let stub = Stub { named, timed: false, last: self.request.length };
-        let states = Label::each(format, &self.model.states);
-        let make = |pieces: Vec<Piece>| {
-            let mut rows = Rows::new(format);
-            for Piece { index, before, sequence } in pieces {
-                let name = Label::new(format, &self.name(index));
-                let path = sequence.labels.iter().flat_map(|path| path.iter().flatten());
-                for (step, state) in path.enumerate() {
-                    let row = stub.write(&mut rows, &name, before + step, "");
-                    seen.write(row, &sequence.values, step).label(&states[state]).end();
-                }
-            }
-            Ok(rows)
-        };
-        let columns = stub.columns().chain(seen.columns()).chain([Column::text("state")]);
-        let mut table = report.table(columns)?;
-        let pieces = (0..self.request.count).flat_map(|index| self.pieces(index));
-        let size = |piece: &Piece| piece.sequence.len() * seen.titles.len();
-        in_order(bundles(pieces, size, 1 << 15), make, |rows| table.write(&rows))?;
-        table.finish()
+        IndexColumns { named, timed: false, last: self.request.length }
+    }
+
+    fn is_labelled(&self) -> bool {
+        true
     }
 }

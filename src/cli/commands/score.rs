@@ -1,12 +1,16 @@
 //! `score`: how likely the data is.
 
+use serde::Serialize;
+use serde_json::json;
+
 use crate::cli::Result;
 use crate::cli::flags::{FormatFlag, Inputs};
-use crate::cli::input::Job;
-use crate::cli::report::{Json, Report, nats};
+use crate::cli::job::Job;
+use crate::cli::report::{Report, nats};
 use crate::engine;
+use crate::files::output::json::Array;
 use crate::files::output::{Column, Format};
-use crate::model::{Criteria, counted};
+use crate::model::{Criteria, Sequence, counted};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hmm-tui score weather --obs 'walk shop clean'")]
@@ -31,19 +35,31 @@ impl Score {
     }
 }
 
-fn json(report: &mut Report, job: &Job, scores: &[engine::Score], total: Criteria) -> Result<()> {
-    let mut top = Json::default();
-    top.key("log_likelihood").number(total.log_likelihood).key("steps").count(total.steps);
-    top.key("parameters").count(total.parameters);
-    top.key("aic").number(total.aic()).key("bic").number(total.bic());
-    report.sequences(top, |report, json| {
-        job.data.iter().zip(scores).try_for_each(|(sequence, score)| {
-            json.open('{').key("name").text(&sequence.name).key("steps").count(sequence.len());
-            json.key("log_likelihood").number(score.log_likelihood);
-            json.key("impossible_at").value(score.impossible_at.map(|step| step + 1));
-            Ok(report.spill(json.close('}'))?)
-        })
-    })
+#[derive(Serialize)]
+struct SequenceJson<'a> {
+    name: &'a str,
+    steps: usize,
+    log_likelihood: f64,
+    impossible_at: Option<usize>,
+}
+
+fn json<'a>(
+    report: &mut Report,
+    job: &'a Job,
+    scores: &[engine::Score],
+    total: Criteria,
+) -> Result<()> {
+    let entry = |(sequence, score): (&'a Sequence, &engine::Score)| SequenceJson {
+        name: &sequence.name,
+        steps: sequence.len(),
+        log_likelihood: score.log_likelihood,
+        impossible_at: score.impossible_at.map(|step| step + 1),
+    };
+    let top = json!({
+        "log_likelihood": total.log_likelihood, "steps": total.steps, "parameters": total.parameters,
+        "aic": total.aic(), "bic": total.bic(),
+    });
+    report.json_sequences(top, Array(|| job.data.iter().zip(scores).map(entry)))
 }
 
 fn table(report: &mut Report, job: &Job, scores: &[engine::Score], total: Criteria) -> Result<()> {

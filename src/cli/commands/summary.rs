@@ -42,7 +42,8 @@ pub struct UncertaintyFlags {
 
 impl Summary {
     pub fn run(self) -> Result<()> {
-        let job = self.inputs.load()?;
+        let mut job = self.inputs.load()?;
+        job.keep_possible()?;
         let UncertaintyFlags { level, bootstrap, seed, freeze } = self.uncertainty;
         let mut frozen = Frozen::default();
         for target in &freeze {

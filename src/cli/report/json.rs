@@ -1,184 +1,179 @@
-//! JSON with an item for each step, which may be far too large to hold.
+//! JSON arrays with an item for each sequence or step, which are made on all threads as they are written.
 
-use std::fmt::Write;
-use std::io;
 use std::ops::Range;
 
 use serde::Serialize;
+use serde::ser::{Error as _, SerializeSeq, Serializer};
 
-use super::{BATCH, Report, in_batches};
 use crate::cli::Result;
-use crate::engine::spans::Span;
-use crate::files::output::{Format, Label};
-use crate::math::Wide;
-use crate::model::{Sequence, Values};
+use crate::cli::job::{Item, Job};
+use crate::files::output::PIECE_CELLS;
+use crate::files::output::json::{self, Array};
+use crate::math::Matrix;
+use crate::math::parallel::{bundles, in_order};
+use crate::model::Sequence;
 
-/// A piece of JSON text. Every value is followed by a comma, which closing a bracket takes back.
-#[derive(Default)]
-pub struct Json(String);
-
-impl Json {
-    #[inline]
-    pub fn open(&mut self, bracket: char) -> &mut Self {
-        self.0.push(bracket);
-        self
-    }
-
-    #[inline]
-    pub fn close(&mut self, bracket: char) -> &mut Self {
-        if self.0.ends_with(',') {
-            self.0.pop();
-        }
-        self.0.push(bracket);
-        self.raw("")
-    }
-
-    /// Ends a value that stands by itself.
-    pub fn end_line(&mut self) -> &mut Self {
-        self.0.pop();
-        self.open('\n')
-    }
-
-    /// Values that were written elsewhere.
-    pub fn append(&mut self, piece: &Self) -> &mut Self {
-        self.0.push_str(&piece.0);
-        self
-    }
-
-    /// A key of the program's own, which needs no escapes.
-    pub fn key(&mut self, key: &str) -> &mut Self {
-        self.0.extend(["\"", key, "\":"]);
-        self
-    }
-
-    #[inline]
-    fn raw(&mut self, value: &str) -> &mut Self {
-        self.0.push_str(value);
-        self.0.push(',');
-        self
-    }
-
-    pub fn text(&mut self, text: &str) -> &mut Self {
-        Format::Json.escape(text, &mut self.0);
-        self.raw("")
-    }
-
-    /// One of `labels`, or `null` for a gap.
-    #[inline]
-    pub fn label(&mut self, labels: &[Label], code: Option<usize>) -> &mut Self {
-        self.raw(code.map_or("null", |code| labels[code].as_str()))
-    }
-
-    pub fn count(&mut self, count: usize) -> &mut Self {
-        self.raw(itoa::Buffer::new().format(count))
-    }
-
-    #[inline]
-    pub fn number(&mut self, number: f64) -> &mut Self {
-        let mut buffer = zmij::Buffer::new();
-        self.raw(if number.is_finite() { buffer.format_finite(number + 0.0) } else { "null" })
-    }
-
-    #[inline]
-    pub fn wide(&mut self, number: Wide) -> &mut Self {
-        if number.fits() {
-            return self.number(number.to_f64());
-        }
-        // Writing to a string cannot fail.
-        let _ = write!(self.0, "{number},");
-        self
-    }
-
-    pub fn numbers(&mut self, numbers: &[f64]) -> &mut Self {
-        self.open('[');
-        numbers.iter().fold(self, |json, &number| json.number(number)).close(']')
-    }
-
-    /// Anything small.
-    pub fn value(&mut self, value: impl Serialize) -> &mut Self {
-        self.raw(&serde_json::to_string(&value).unwrap_or_else(|_| "null".into()))
-    }
-
-    /// What was seen at `step`: one of `symbols`, a number, or a row of several.
-    #[inline]
-    pub fn observation(&mut self, values: &Values, step: usize, symbols: &[Label]) -> &mut Self {
-        match values {
-            Values::Symbols(codes) => self.label(symbols, codes.get(step)),
-            Values::Numbers(rows) if rows.width() == 1 => self.number(rows.row(step)[0]),
-            Values::Numbers(rows) => self.numbers(rows.row(step)),
-        }
-    }
+/// Adds to `array` the items of the arrays that `make` gives for `parts`.
+fn extend<A: SerializeSeq, P: Send, T: Serialize>(
+    array: &mut A,
+    parts: impl Iterator<Item = P>,
+    make: impl Fn(P) -> Result<T> + Sync,
+) -> Result<(), A::Error> {
+    let format = |part| {
+        let mut text = Vec::new();
+        let items = make(part).map_err(|failure| failure.to_string())?;
+        json::write(&mut text, &items).map_err(|error| error.to_string())?;
+        Ok(text)
+    };
+    // The serializer's own error cannot cross threads, so it is kept here.
+    let mut write_error = None;
+    let take = |text: Vec<u8>| {
+        write_error = json::extend(array, &text).err();
+        if write_error.is_some() { Err(String::new()) } else { Ok(()) }
+    };
+    in_order(parts, format, take)
+        .map_err(|cause| write_error.unwrap_or_else(|| A::Error::custom(cause)))
 }
 
-/// The shape `{…top, sequences: [{name, times, …head, key: [an item for each step]}]}`.
-pub struct Listing<'a> {
-    pub top: Json,
-    pub data: &'a [Sequence],
-    pub wanted: &'a (dyn Fn(&Sequence) -> Range<usize> + Sync),
-    /// Adds the other keys of the sequence at some index.
-    pub head: &'a (dyn Fn(usize, &mut Json) + Sync),
-    pub key: &'static str,
-    /// The numbers in an item.
-    pub width: usize,
+/// One array that joins the arrays that `make` gives for each of the `parts`.
+pub fn joined<I: Iterator<Item: Send>, T: Serialize>(
+    parts: impl Fn() -> Result<I>,
+    make: impl Fn(I::Item) -> Result<T> + Sync,
+) -> impl Serialize {
+    Joined { parts, make }
 }
 
-impl Report<'_> {
-    /// Writes `json` if there is enough of it, but for a last comma, which may yet be taken back.
-    #[inline]
-    pub fn spill(&mut self, json: &mut Json) -> io::Result<()> {
-        if json.0.len() < 4 * BATCH {
-            return Ok(());
-        }
-        let end = json.0.len() - usize::from(json.0.ends_with(','));
-        self.out.write_all(json.0.drain(..end).as_str().as_bytes())
-    }
+struct Joined<P, M> {
+    parts: P,
+    make: M,
+}
 
-    /// Sends the rest of `json`, which is whole lines.
-    pub fn finish(&mut self, json: &Json) -> io::Result<()> {
-        self.out.write_all(json.0.as_bytes())?;
-        self.out.flush()
-    }
-
-    /// Writes `{…top, sequences: [ … ]}` around what `write` adds.
-    pub fn sequences<E: From<io::Error>>(
-        &mut self,
-        top: Json,
-        write: impl FnOnce(&mut Self, &mut Json) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let mut json = Json::default();
-        write(self, json.open('{').append(&top).key("sequences").open('['))?;
-        Ok(self.finish(json.close(']').close('}').end_line())?)
-    }
-
-    /// Writes `listing`, with the items that `items` adds for each span, on all threads.
-    pub fn listing(
-        &mut self,
-        Listing { top, data, wanted, head, key, width }: Listing,
-        items: impl Fn(&Span, &mut Json) -> Result<()> + Sync,
-    ) -> Result<()> {
-        let format = |spans: Vec<Span>| {
-            let mut json = Json::default();
-            for span in &spans {
-                if span.is_first() {
-                    json.open('{').key("name").text(&span.sequence.name);
-                    if let Some(times) = &span.sequence.times {
-                        let list = json.key("times").open('[');
-                        span.wanted.clone().fold(list, |it, at| it.text(times.get(at))).close(']');
-                    }
-                    head(span.index, &mut json);
-                    json.key(key).open('[');
-                }
-                items(span, &mut json)?;
-                if span.is_last() {
-                    json.close(']').close('}');
-                }
+impl<P, M, I, T> Serialize for Joined<P, M>
+where
+    P: Fn() -> Result<I>,
+    M: Fn(I::Item) -> Result<T> + Sync,
+    I: Iterator<Item: Send>,
+    T: Serialize,
+{
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut parts = (self.parts)().map_err(S::Error::custom)?.peekable();
+        let first = match parts.next() {
+            // One part is not worth another thread.
+            Some(only) if parts.peek().is_none() => {
+                return (self.make)(only).map_err(S::Error::custom)?.serialize(serializer);
             }
-            Ok(json)
+            first => first,
         };
-        self.sequences(top, |report, json| {
-            in_batches(data, wanted, BATCH / width, format, |piece| {
-                Ok(report.spill(json.append(&piece))?)
-            })
-        })
+        let mut array = serializer.serialize_seq(None)?;
+        extend(&mut array, first.into_iter().chain(parts), &self.make)?;
+        array.end()
+    }
+}
+
+/// `steps` in ranges that one thread formats at a time, if each step has about `width` numbers.
+pub fn ranges(steps: Range<usize>, width: usize) -> impl Iterator<Item = Range<usize>> {
+    let (size, end) = ((PIECE_CELLS / width.max(1)).max(1), steps.end);
+    steps.step_by(size).map(move |start| start..end.min(start + size))
+}
+
+/// An array with an item for each of `steps`. `make` gives the array for a range of them.
+pub fn by_range<T: Serialize>(
+    steps: Range<usize>,
+    width: usize,
+    make: impl Fn(Range<usize>) -> Result<T> + Sync,
+) -> impl Serialize {
+    joined(move || Ok(ranges(steps.clone(), width)), make)
+}
+
+/// An array of what `item` gives for each of `steps`.
+pub fn by_step<T: Serialize>(
+    steps: Range<usize>,
+    width: usize,
+    item: impl Fn(usize) -> T + Copy + Sync,
+) -> impl Serialize {
+    by_range(steps, width, move |steps| Ok(Array(move || steps.clone().map(item))))
+}
+
+/// The time labels of some steps, if the sequence has them.
+pub fn times(sequence: &Sequence, steps: Range<usize>) -> Option<impl Serialize> {
+    sequence.times.as_ref().map(|times| by_step(steps, 1, move |step| times.get(step)))
+}
+
+/// An array of a matrix's rows.
+pub struct MatrixRows(pub Matrix);
+
+impl Serialize for MatrixRows {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.rows())
+    }
+}
+
+/// The key that gives the order of the states in each row.
+#[derive(Serialize)]
+pub struct States<'a> {
+    pub states: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Entry<'a, T> {
+    name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    impossible_at: Option<usize>,
+    #[serde(flatten)]
+    result: Option<T>,
+}
+
+/// An object for each sequence of the input: its `name`, and either `impossible_at` or the keys that
+/// `result` gives for its index in the job's data. `size` estimates the numbers in a result.
+pub fn sequences<T: Serialize>(
+    job: &Job,
+    size: impl Fn(&Sequence) -> usize,
+    result: impl Fn(usize) -> Result<T> + Sync,
+) -> impl Serialize {
+    Sequences { job, size, result }
+}
+
+struct Sequences<'a, Z, R> {
+    job: &'a Job,
+    size: Z,
+    result: R,
+}
+
+impl<Z, R, T> Serialize for Sequences<'_, Z, R>
+where
+    Z: Fn(&Sequence) -> usize,
+    R: Fn(usize) -> Result<T> + Sync,
+    T: Serialize,
+{
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (job, result) = (self.job, &self.result);
+        let entry = |position| match job.item(position) {
+            Item::Possible(index) => {
+                let name = &job.data[index].name;
+                Ok(Entry { name, impossible_at: None, result: Some(result(index)?) })
+            }
+            Item::Impossible(it) => Ok(Entry {
+                name: &it.sequence.name,
+                impossible_at: Some(it.step + 1),
+                result: None,
+            }),
+        };
+        let size = |position: &usize| match job.item(*position) {
+            Item::Possible(index) => (self.size)(&job.data[index]) + 8,
+            Item::Impossible(_) => 8,
+        };
+        let (mut array, mut positions) =
+            (serializer.serialize_seq(None)?, (0..job.count()).peekable());
+        // Small results are shared out among the threads. A large one shares out its own arrays.
+        while positions.peek().is_some() {
+            let small = std::iter::from_fn(|| positions.next_if(|it| size(it) <= PIECE_CELLS));
+            extend(&mut array, bundles(small, size, PIECE_CELLS).fuse(), |bundle| {
+                bundle.into_iter().map(entry).collect::<Result<Vec<_>>>()
+            })?;
+            if let Some(large) = positions.next() {
+                array.serialize_element(&entry(large).map_err(S::Error::custom)?)?;
+            }
+        }
+        array.end()
     }
 }

@@ -1,28 +1,23 @@
 //! Writing a command's result: some tables and sentences, or one JSON object.
 
-mod json;
+pub mod json;
 mod steps;
 
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 use std::path::Path;
 
-pub use json::{Json, Listing};
 use serde::Serialize;
-pub use steps::{Seen, Stub};
 
-use super::Result;
 use super::failure::tell;
 use super::progress::Progress;
+use super::{Failure, Result};
 use crate::engine::spans::{Span, batches, in_order};
-use crate::files::output::{Column, Format, Table, nats_digits};
+use crate::files::output::{self, Column, Format, Table, nats_digits};
 use crate::math::significant;
 use crate::model::{Sequence, printable};
 
-/// The numbers in a piece of output that one thread formats at a time.
-const BATCH: usize = 1 << 15;
-
-/// A result on its way out.
+/// A result that is being written.
 pub struct Report<'a> {
     pub format: Format,
     out: &'a mut dyn Write,
@@ -119,7 +114,27 @@ impl<'a> Report<'a> {
 
     /// The whole result, as one JSON value. Numbers that are not finite are `null`.
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
-        serde_json::to_writer(&mut *self.out, value).map_err(io::Error::from)?;
-        Ok(writeln!(self.out)?)
+        // The serializer makes many tiny writes, which must not each be a dynamic call.
+        let mut out = BufWriter::with_capacity(1 << 12, &mut *self.out);
+        match output::json::write(&mut out, value) {
+            Err(error) if !error.is_io() => return Err(Failure::input(error.to_string())),
+            other => other.map_err(io::Error::from)?,
+        }
+        Ok(out.into_inner().map_err(io::Error::from)?.write_all(b"\n")?)
+    }
+
+    /// The whole result, as an object with the keys of `top`, and then `sequences`.
+    pub fn json_sequences(&mut self, top: impl Serialize, sequences: impl Serialize) -> Result<()> {
+        #[derive(Serialize)]
+        struct Whole<T, S> {
+            #[serde(flatten)]
+            top: T,
+            sequences: S,
+        }
+        self.json(&Whole { top, sequences })
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
 }

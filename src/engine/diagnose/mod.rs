@@ -27,8 +27,13 @@ pub use stays::{StayBin, Stays};
 use self::evidence::{Doubt, add_to};
 use self::frequencies::SymbolSums;
 use self::residuals::{Columns, ResidualSums};
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+
+use super::forecast::hazard_table;
+use super::paths::{PathSampler, Window};
 use super::spans::{CheckpointCache, Span, batches, in_order};
-use super::{Engine, EngineError, Training};
+use super::{Engine, EngineError, Scan, Training};
 use crate::model::{Sequence, choices};
 
 choices! {
@@ -130,7 +135,7 @@ struct Batch<'a> {
     residuals: ResidualSums,
     frequencies: SymbolSums,
     usage: Vec<f64>,
-    outlooks: Vec<(Span<'a>, stays::Outlook)>,
+    windows: Vec<(Span<'a>, Window)>,
 }
 
 impl Engine {
@@ -152,29 +157,30 @@ impl Engine {
             residuals: ResidualSums::new(&columns),
             frequencies: SymbolSums::new(model),
             usage: vec![0.0; self.states()],
-            outlooks: Vec::new(),
+            windows: Vec::new(),
         };
         let scan = |spans| {
             let mut batch = blank();
             for span in spans {
                 let checkpoints = checkpoint_cache.of(&span)?;
-                let outlook =
-                    stays::Outlook::new(self, &checkpoints, &span, |forecasts, posteriors| {
-                        batch.residuals.add(&columns, &span, forecasts, posteriors);
-                        batch.frequencies.add(&span, forecasts);
-                        posteriors.rows().for_each(|row| add_to(&mut batch.usage, row));
-                    })?;
-                batch.outlooks.push((span, outlook));
+                let window = Window::new(self, &checkpoints, span.sequence, span.steps.clone())?;
+                let Scan { forecasts, posteriors, .. } = &window.scan;
+                batch.residuals.add(&columns, &span, forecasts, posteriors);
+                batch.frequencies.add(&span, forecasts);
+                posteriors.rows().for_each(|row| add_to(&mut batch.usage, row));
+                batch.windows.push((span, window));
             }
             Ok::<_, EngineError>(batch)
         };
         let (mut all, mut stays) = (blank(), stays::Tally::new(model));
+        let hazards = hazard_table(model);
+        let mut sampler = PathSampler::new(self, hazards.as_ref(), Pcg64Mcg::seed_from_u64(0));
         let most = CheckpointCache::window(self) * if self.ages() == 1 { 4 } else { 1 };
         in_order(batches(data, |sequence| 0..sequence.len(), most), scan, |batch| {
             all.residuals.merge(&batch.residuals);
             all.frequencies.merge(&batch.frequencies);
             add_to(&mut all.usage, &batch.usage);
-            batch.outlooks.iter().for_each(|(span, outlook)| stays.walk(span, outlook));
+            batch.windows.iter().for_each(|(span, window)| stays.walk(&mut sampler, span, window));
             Ok(())
         })?;
 

@@ -21,7 +21,7 @@ use super::{Diagnosis, Topic};
 use crate::engine::predictive::ColumnForecast;
 use crate::engine::spans::Span;
 use crate::math::Matrix;
-use crate::model::emission::draw;
+use crate::math::draw;
 use crate::model::{Model, Sequence, Values, quoted};
 
 /// Residuals are winsorised here for the autocorrelation, which one outlier would otherwise hide.

@@ -7,18 +7,15 @@
 
 use std::ops::RangeInclusive;
 
-use rand::SeedableRng;
-use rand_pcg::Pcg64Mcg;
-
 use super::evidence::{Count, Doubt, about};
 use super::remedy::TRAIN;
 use super::survival::Survival;
 use super::{Finding, Topic, Verdict};
-use crate::engine::forecast::hazards;
+use crate::engine::Slot;
+use crate::engine::forecast::hazard_table;
+use crate::engine::paths::{PathSampler, Window};
 use crate::engine::spans::Span;
-use crate::engine::{Checkpoints, Engine, EngineError, Scan, Slot, Trellis};
-use crate::math::{Matrix, Wide};
-use crate::model::emission::draw;
+use crate::math::Matrix;
 use crate::model::{Model, quoted};
 
 /// The stays in one state, along a path drawn from the posterior.
@@ -46,35 +43,6 @@ pub struct StayBin {
     pub implied: f64,
 }
 
-/// What the data from some step on says of each way to be there.
-pub enum Outlook {
-    Plain(Scan),
-    Aged(Box<Trellis>),
-}
-
-impl Outlook {
-    /// Looks at `span`, and shows `read` the forecasts and the posteriors of its states.
-    pub fn new(
-        engine: &Engine,
-        checkpoints: &Checkpoints,
-        Span { sequence, steps, .. }: &Span,
-        read: impl FnOnce(&Matrix, &Matrix),
-    ) -> Result<Self, EngineError> {
-        if engine.ages() == 1 {
-            let scan = checkpoints.scan(engine, sequence, steps.clone())?;
-            read(&scan.forecasts, &scan.posteriors);
-            return Ok(Self::Plain(scan));
-        }
-        let trellis = checkpoints.forward_backward(engine, sequence, steps.clone())?;
-        let table = |value: fn(&Trellis, usize, usize) -> Wide| {
-            let cell = |row, state| value(&trellis, steps.start + row, state).to_f64();
-            Matrix::from_fn(steps.len(), engine.states(), cell)
-        };
-        read(&table(Trellis::forecast), &table(Trellis::gamma));
-        Ok(Self::Aged(trellis.into()))
-    }
-}
-
 /// The lengths 1, 2, 3–4, 5–8 and so on.
 fn lengths(bin: usize) -> RangeInclusive<usize> {
     (1 << bin) / 2 + 1..=1 << bin
@@ -94,27 +62,20 @@ pub struct Tally<'a> {
     /// The ends seen and expected in each state, for each bin of lengths.
     bins: Vec<Vec<Count>>,
     seen: Vec<Survival>,
-    random: Pcg64Mcg,
     /// Where the path is.
     slot: Slot,
-    weights: Vec<f64>,
 }
 
 impl<'a> Tally<'a> {
     pub fn new(model: &'a Model) -> Self {
         let states = model.states.len();
-        let hazards = |state| match model.transitions.durations() {
-            Some(law) => hazards(law, state),
-            None => vec![model.dwell(state).map_or(0.0, f64::recip)],
-        };
+        let leaving = |state, _| model.dwell(state).map_or(0.0, f64::recip);
         Self {
             model,
-            hazards: Matrix::from_rows(&Vec::from_iter((0..states).map(hazards))),
+            hazards: hazard_table(model).unwrap_or_else(|| Matrix::from_fn(states, 1, leaving)),
             bins: vec![Vec::new(); states],
             seen: vec![Survival::default(); states],
-            random: Pcg64Mcg::seed_from_u64(0),
             slot: Slot { state: 0, age: 0 },
-            weights: vec![0.0; states],
         }
     }
 
@@ -123,56 +84,17 @@ impl<'a> Tally<'a> {
     }
 
     /// Draws the path on through `span`. Spans must come in order.
-    pub fn walk(&mut self, span: &Span, outlook: &Outlook) {
+    pub fn walk(&mut self, sampler: &mut PathSampler, span: &Span, window: &Window) {
         for step in span.steps.clone() {
-            match outlook {
-                Outlook::Plain(scan) => self.weigh_plain(scan, step, step - span.steps.start),
-                Outlook::Aged(trellis) => self.weigh_aged(trellis, step),
+            let slot = sampler.next(window, step);
+            if step > 0 && slot.age == 0 {
+                self.record(true);
             }
-            let state = draw(&self.weights, &mut self.random);
-            if step > 0 && state == self.slot.state {
-                self.slot.age += 1;
-            } else {
-                if step > 0 {
-                    self.record(true);
-                }
-                self.slot = Slot { state, age: 0 };
-            }
+            self.slot = slot;
         }
         if span.is_last() && !span.steps.is_empty() {
             self.record(false);
         }
-    }
-
-    /// γ over the forecast is in proportion to b × β.
-    fn weigh_plain(&mut self, scan: &Scan, step: usize, row: usize) {
-        self.weights.copy_from_slice(scan.posteriors.row(row));
-        let links = self
-            .model
-            .transitions
-            .matrix()
-            .row(self.slot.state)
-            .iter()
-            .zip(scan.forecasts.row(row));
-        for (weight, (link, forecast)) in self.weights.iter_mut().zip(links).filter(|_| step > 0) {
-            *weight *= link / forecast.max(f64::MIN_POSITIVE);
-        }
-    }
-
-    fn weigh_aged(&mut self, trellis: &Trellis, step: usize) {
-        let (from, hazard) = (self.slot, self.hazard(self.slot));
-        let weight = |state: usize| {
-            let (link, age) = match state == from.state {
-                _ if step == 0 => (self.model.start[state], 0),
-                true if hazard >= 1.0 => return Wide::ZERO,
-                true => (1.0 - hazard, from.age + 1),
-                false => (hazard * self.model.transitions.matrix()[(from.state, state)], 0),
-            };
-            let slot = Slot { state, age: age.min(self.hazards.width() - 1) };
-            Wide::from(link) * trellis.emission(step, state) * trellis.slot_beta(step, slot)
-        };
-        let total: Wide = (0..self.weights.len()).map(weight).sum();
-        self.weights = (0..self.weights.len()).map(|state| weight(state).share_of(total)).collect();
     }
 
     /// Counts the present stay, which has `ended` or been cut short.

@@ -7,8 +7,8 @@ use super::run::Run;
 use super::starts::Starts;
 use crate::engine::EngineError;
 use crate::engine::train::{shaken, soften_emissions};
+use crate::math::draw;
 use crate::math::normalize;
-use crate::model::emission::draw;
 use crate::model::{Axis, Frozen, Model, ModelError, Names, Section};
 
 /// The share that is left to the transitions that a move closes. With much more, updates undo the

@@ -13,7 +13,7 @@ use super::scale::Scale;
 use crate::engine::train::{expect, maximise, reweighed, shaken};
 use crate::engine::{Counts, EngineError, Watch};
 use crate::math::Matrix;
-use crate::model::emission::draw;
+use crate::math::draw;
 use crate::model::{Codes, Frozen, Model, Rules, Sequence, Table, Values};
 
 /// More columns or symbols than this share features.

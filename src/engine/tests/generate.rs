@@ -3,8 +3,8 @@
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
+use crate::math::draw;
 use crate::math::{Matrix, normalize};
-use crate::model::emission::draw;
 use crate::model::*;
 
 /// The shape of a transition matrix.

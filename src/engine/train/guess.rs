@@ -11,8 +11,8 @@ use super::resolution::min_variances;
 use super::update::update_exits;
 use super::{TrainError, Training, expect};
 use crate::engine::{Counts, EngineError, Watch};
+use crate::math::draw;
 use crate::math::{Matrix, normalize};
-use crate::model::emission::draw;
 use crate::model::{
     Axis, Constraint, Entry, Frozen, Model, Parameter, Role, Rules, Section, Sequence, Table,
     choices,

@@ -16,8 +16,8 @@ mod tests;
 mod trainer;
 mod update;
 
-pub(super) use durations::{gradient as duration_gradient};
 pub(super) use degenerate::{Cause, Narrowing, PointMass, PointMasses};
+pub(super) use durations::gradient as duration_gradient;
 pub use freeze::frozen_parts;
 pub use guess::{Guess, guess, nudged};
 pub(super) use guess::{Moments, reweighed, shaken, soften_emissions};

@@ -14,7 +14,7 @@ impl Format {
             Self::Latex => latex(&printable(text), out),
             _ if !text.starts_with('-') && text.bytes().all(plain) => out.push_str(text),
             Self::Table => out.push_str(&printable(text)),
-            Self::Csv => csv(&printable(text), out),
+            Self::Csv | Self::Tsv => csv(&printable(text), out),
             Self::Markdown => markdown(&printable(text), out),
         }
     }
@@ -28,7 +28,9 @@ impl Format {
 }
 
 fn csv(text: &str, out: &mut String) {
-    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    // A spreadsheet would run such a cell. A quote that could be taken for this guard is guarded too.
+    let is_formula = text.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@']);
+    let guard = if is_formula && !is_number(text) { "'" } else { "" };
     // In much of the world, spreadsheets split cells at semicolons.
     if text.contains([',', ';', '"']) || text.trim() != text {
         out.extend(["\"", guard, &text.replace('"', "\"\""), "\""]);
@@ -37,12 +39,22 @@ fn csv(text: &str, out: &mut String) {
     }
 }
 
+/// Whether `text` is a decimal number, which `-inf` and `+nan` are not.
+fn is_number(text: &str) -> bool {
+    text.ends_with(|last: char| last.is_ascii_digit()) && text.parse::<f64>().is_ok()
+}
+
 fn bed(text: &str, out: &mut String) {
     // Readers split fields at any white space, and skip lines that start like a header.
-    if text.starts_with('#') || ["", "track", "browser"].contains(&text) {
+    if text.is_empty() || ["#", "track", "browser"].iter().any(|start| starts_with(text, start)) {
         out.push('_');
     }
     out.extend(text.chars().map(|letter| if letter.is_whitespace() { '_' } else { letter }));
+}
+
+/// Whether `text` starts with `start`, in either case.
+fn starts_with(text: &str, start: &str) -> bool {
+    text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start))
 }
 
 fn markdown(text: &str, out: &mut String) {
@@ -87,7 +99,7 @@ enum Script {
     /// In pdfLaTeX's default fonts.
     Latin,
     Maths(&'static str),
-    LowDigit,
+    SubscriptDigit,
     Other,
 }
 
@@ -97,7 +109,7 @@ fn script(letter: char) -> Script {
     }
     match (MATHS.iter().find(|(sign, _)| *sign == letter), letter) {
         (Some((_, maths)), _) => Script::Maths(maths),
-        (_, '₀'..='₉') => Script::LowDigit,
+        (_, '₀'..='₉') => Script::SubscriptDigit,
         (_, 'À'..='ÿ') if !"ÐÞðþ".contains(letter) => Script::Latin,
         _ => Script::Other,
     }
@@ -108,14 +120,14 @@ fn latex(mut text: &str, out: &mut String) {
     while let Some(kind) = text.chars().next().map(script) {
         let run;
         (run, text) = text.split_at(text.find(|it| script(it) != kind).unwrap_or(text.len()));
-        let is_maths = matches!(kind, Script::Maths(_) | Script::LowDigit);
+        let is_maths = matches!(kind, Script::Maths(_) | Script::SubscriptDigit);
         if std::mem::replace(&mut in_maths, is_maths) != is_maths {
             out.push('$');
         }
         match kind {
             Script::Latin => run.chars().for_each(|letter| latex_letter(letter, out)),
             Script::Maths(maths) => run.chars().for_each(|_| out.push_str(maths)),
-            Script::LowDigit => {
+            Script::SubscriptDigit => {
                 let digit = |low: char| char::from_digit(low as u32 - '₀' as u32, 10);
                 out.extend(["{}_{", &String::from_iter(run.chars().filter_map(digit)), "}"]);
             }
@@ -162,7 +174,12 @@ mod tests {
             (Table, "a\x1b[2J", r"a\u{1b}[2J"),
             (Json, "a\"\n", r#""a\"\n""#),
             (Csv, "=1+1", "'=1+1"),
-            (Csv, "-1", "'-1"),
+            (Csv, "-1.5e3", "-1.5e3"),
+            (Csv, "-1+A1", "'-1+A1"),
+            (Csv, "-inf", "'-inf"),
+            (Csv, "'=a", "''=a"),
+            (Bed, "Tracks7", "_Tracks7"),
+            (Bed, "browser_1", "_browser_1"),
             (Csv, " @a,\"b\"", r#""' @a,""b""""#),
             (Csv, "2024-01-02", "2024-01-02"),
             (Bed, "#chr 1", "_#chr_1"),

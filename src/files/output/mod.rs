@@ -1,16 +1,23 @@
 //! Results as tables, for people, spreadsheets, worksheets and genome browsers.
 
+mod calendar;
+mod columns;
+mod data;
 mod document;
 mod escape;
+pub mod json;
 mod npy;
 mod rows;
 mod segments;
 mod table;
 
+pub use calendar::{Calendar, are_dates, date_of, days_of};
+pub use columns::{IndexColumns, ValueColumns};
+pub use data::{DataFile, DataSource, Layout, PIECE_CELLS};
 pub use document::{Block, Document, Grid, Value};
 pub use npy::write_npy_header;
 pub use rows::{Label, Rows, nats_digits};
-pub use segments::write_segments;
+pub use segments::{write_segments, write_supported_segments};
 pub use table::{Column, Table};
 
 use crate::model::choices;
@@ -24,6 +31,8 @@ choices! {
         Json = "json",
         /// Comma-separated values, with every digit.
         Csv = "csv",
+        /// Tab-separated values, with every digit.
+        Tsv = "tsv",
         /// A Markdown table.
         Markdown = "markdown",
         /// A LaTeX `tabular`, which needs no package.
@@ -49,7 +58,7 @@ impl Format {
         matches!(self, Self::Table | Self::Markdown | Self::Latex)
     }
 
-    /// Whether rows say which of `sequences` they are about. Programs get the same columns always.
+    /// Whether rows say which of `sequences` they are about. Programs always get the same columns.
     pub fn names_sequences(self, sequences: usize) -> bool {
         sequences > 1 || !self.is_for_people()
     }

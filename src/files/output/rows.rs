@@ -49,7 +49,7 @@ impl Label {
 /// The display width on each side of the point that a column is aligned on: the decimal point of a
 /// number, or the start of text.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Reach {
+pub(super) struct Extent {
     pub left: usize,
     pub right: usize,
 }
@@ -58,10 +58,11 @@ pub(super) struct Reach {
 #[derive(Clone, Debug)]
 pub struct Rows {
     format: Format,
-    /// Whole lines for programs. For people it is the bare cells, since padding must wait.
+    /// Whole lines, in formats for programs. In aligned formats it is the cells alone, since the
+    /// columns' widths are not known yet.
     pub(super) text: String,
-    /// Where each bare cell ends, and its size.
-    pub(super) cells: Vec<(usize, Reach)>,
+    /// Where each aligned cell ends, and its size.
+    pub(super) cells: Vec<(usize, Extent)>,
 }
 
 impl Rows {
@@ -77,10 +78,10 @@ impl Rows {
 
     /// Ends the cell that began at `start`.
     #[inline]
-    fn close(&mut self, start: usize, measure: impl FnOnce(&str) -> Reach) -> &mut Self {
+    fn close(&mut self, start: usize, measure: impl FnOnce(&str) -> Extent) -> &mut Self {
         match self.format {
             Format::Csv | Format::Json => self.text.push(','),
-            Format::Bed => self.text.push('\t'),
+            Format::Tsv | Format::Bed => self.text.push('\t'),
             _ => self.cells.push((self.text.len(), measure(&self.text[start..]))),
         }
         self
@@ -91,19 +92,19 @@ impl Rows {
         let start = self.text.len();
         self.format.escape(text, &mut self.text);
         let width = |cell: &str| if cell.is_ascii() { cell.len() } else { cell.width() };
-        self.close(start, |cell| Reach { left: 0, right: width(cell) })
+        self.close(start, |cell| Extent { left: 0, right: width(cell) })
     }
 
     /// A cell of text that is escaped already.
     #[inline]
     pub fn label(&mut self, label: &Label) -> &mut Self {
         self.text.push_str(&label.text);
-        self.close(0, |_| Reach { left: 0, right: label.width })
+        self.close(0, |_| Extent { left: 0, right: label.width })
     }
 
     /// An empty cell.
     pub fn blank(&mut self) -> &mut Self {
-        self.close(0, |_| Reach::default())
+        self.close(0, |_| Extent::default())
     }
 
     /// A whole number.
@@ -111,7 +112,7 @@ impl Rows {
     pub fn count(&mut self, count: usize) -> &mut Self {
         let start = self.text.len();
         self.text.push_str(itoa::Buffer::new().format(count));
-        self.close(start, |cell| Reach { left: cell.len(), right: 0 })
+        self.close(start, |cell| Extent { left: cell.len(), right: 0 })
     }
 
     /// A number, or an empty cell for NaN.
@@ -178,7 +179,7 @@ impl Rows {
         }
         self.close(start, |cell| {
             let left = cell.bytes().take_while(|byte| !b".e".contains(byte)).count();
-            Reach { left, right: cell.len() - left }
+            Extent { left, right: cell.len() - left }
         })
     }
 

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use foldhash::{HashMap, HashSet};
 use unicode_width::UnicodeWidthStr;
 
-use super::rows::Reach;
+use super::rows::Extent;
 use super::{Format, Rows};
 
 /// A column of a [`Table`].
@@ -13,13 +14,13 @@ pub struct Column {
     title: String,
     numeric: bool,
     /// The widest cells so far.
-    reach: Reach,
+    extent: Extent,
 }
 
 impl Column {
     /// A column of text, set to the left.
     pub fn text(title: impl Into<String>) -> Self {
-        Self { title: title.into(), numeric: false, reach: Reach::default() }
+        Self { title: title.into(), numeric: false, extent: Extent::default() }
     }
 
     /// A column of numbers, aligned on their points.
@@ -32,9 +33,24 @@ impl Column {
         Self::number(title).with_room(largest.to_string().len(), 0)
     }
 
-    /// Keeps room for cells of these widths, to the left and right of the point. Text is all right.
+    /// Keeps room for cells of these widths, to the left and right of the point. Text counts as right.
     pub fn with_room(self, left: usize, right: usize) -> Self {
-        Self { reach: Reach { left, right }, ..self }
+        Self { extent: Extent { left, right }, ..self }
+    }
+}
+
+fn make_titles_unique(columns: &mut [Column]) {
+    let mut taken: HashSet<String> = columns.iter().map(|column| column.title.clone()).collect();
+    let mut last_suffix: HashMap<String, usize> = HashMap::default();
+    for Column { title, .. } in columns.iter_mut().filter(|column| !column.title.is_empty()) {
+        let suffix = last_suffix.entry(title.clone()).or_insert(0);
+        *suffix += 1;
+        if *suffix > 1 {
+            while !taken.insert(format!("{title}_{suffix}")) {
+                *suffix += 1;
+            }
+            *title = format!("{title}_{suffix}");
+        }
     }
 }
 
@@ -63,33 +79,35 @@ pub struct Table<'a> {
     columns: Vec<Column>,
     /// The width that each column's title needs, once the header is written.
     titles: Option<Vec<usize>>,
-    /// What [`Table::row`] has gathered.
-    waiting: Rows,
+    /// The rows from [`Table::row`] that are not written yet.
+    pending: Rows,
 }
 
 impl<'a> Table<'a> {
-    /// A table of which nothing is written yet.
+    /// A table of which nothing is written yet. A title that repeats an earlier one gains `_2`,
+    /// `_3` and so on.
     pub fn new(
         out: &'a mut dyn Write,
         format: Format,
         columns: impl IntoIterator<Item = Column>,
     ) -> Self {
-        let columns = columns.into_iter().collect();
-        Self { out, format, columns, titles: None, waiting: Rows::new(format) }
+        let mut columns: Vec<Column> = columns.into_iter().collect();
+        make_titles_unique(&mut columns);
+        Self { out, format, columns, titles: None, pending: Rows::new(format) }
     }
 
     /// The place for the next row.
     #[inline]
     pub fn row(&mut self) -> io::Result<&mut Rows> {
-        if self.waiting.is_full() {
+        if self.pending.is_full() {
             self.flush()?;
         }
-        Ok(&mut self.waiting)
+        Ok(&mut self.pending)
     }
 
-    /// Sends every row so far on its way.
+    /// Writes every row so far.
     pub fn flush(&mut self) -> io::Result<()> {
-        let rows = std::mem::replace(&mut self.waiting, Rows::new(self.format));
+        let rows = std::mem::replace(&mut self.pending, Rows::new(self.format));
         self.write(&rows)?;
         self.out.flush()
     }
@@ -97,9 +115,11 @@ impl<'a> Table<'a> {
     /// Writes rows that were made elsewhere.
     pub fn write(&mut self, rows: &Rows) -> io::Result<()> {
         for row in rows.cells.chunks(self.columns.len()) {
-            for (Column { reach, .. }, (_, cell)) in self.columns.iter_mut().zip(row) {
-                *reach =
-                    Reach { left: reach.left.max(cell.left), right: reach.right.max(cell.right) };
+            for (Column { extent, .. }, (_, cell)) in self.columns.iter_mut().zip(row) {
+                *extent = Extent {
+                    left: extent.left.max(cell.left),
+                    right: extent.right.max(cell.right),
+                };
             }
         }
         if self.titles.is_none() {
@@ -130,7 +150,9 @@ impl<'a> Table<'a> {
 
     fn widths(&self) -> Vec<usize> {
         let titles = self.columns.iter().zip(self.titles.iter().flatten());
-        titles.map(|(Column { reach, .. }, &title)| title.max(reach.left + reach.right)).collect()
+        titles
+            .map(|(Column { extent, .. }, &title)| title.max(extent.left + extent.right))
+            .collect()
     }
 
     fn header(&mut self) -> String {
@@ -150,6 +172,7 @@ impl<'a> Table<'a> {
         match self.format {
             Format::Bed => String::new(),
             Format::Csv | Format::Json => titles.join(",") + "\n",
+            Format::Tsv => titles.join("\t") + "\n",
             Format::Table => top + &line(&|at| "─".repeat(widths[at])),
             Format::Markdown => {
                 top + &line(&|at| "-".repeat(widths[at] - 1) + if numeric(at) { ":" } else { "-" })
@@ -173,20 +196,20 @@ impl<'a> Table<'a> {
             at + text.len()
         };
         for row in rows.cells.chunks_exact(widths.len()) {
-            let mut inked = to;
+            let mut text_end = to;
             for (at, &(end, cell)) in row.iter().enumerate() {
-                let (Column { reach, numeric, .. }, width) = (&self.columns[at], widths[at]);
-                let before = if *numeric { width - reach.right - cell.left } else { 0 };
+                let (Column { extent, numeric, .. }, width) = (&self.columns[at], widths[at]);
+                let before = if *numeric { width - extent.right - cell.left } else { 0 };
                 to = match (at, self.format) {
                     (0, Format::Table) => to,
                     (_, Format::Table) => to + between.len(),
                     _ => put(to, if at == 0 { open } else { between }.as_bytes()),
                 };
                 to = put(to + before, &rows.text.as_bytes()[from..end]);
-                inked = if end > from { to } else { inked };
+                text_end = if end > from { to } else { text_end };
                 (from, to) = (end, to + width - before - cell.left - cell.right);
             }
-            to = if close.is_empty() { inked } else { put(to, close.as_bytes()) };
+            to = if close.is_empty() { text_end } else { put(to, close.as_bytes()) };
             to = put(to, b"\n");
         }
         out.truncate(to);
@@ -217,6 +240,14 @@ mod tests {
             "white    3.33333e-8\n",
         ];
         assert_eq!(written(Format::Table), lines.join("\n"));
+    }
+
+    #[test]
+    fn no_two_columns_share_a_title() {
+        let mut out = Vec::new();
+        let columns = ["step", "step", "step_2", "step"].map(Column::text);
+        Table::new(&mut out, Format::Csv, columns).finish().unwrap();
+        assert_eq!(out, b"step,step_3,step_2,step_4\n");
     }
 
     #[test]

@@ -4,9 +4,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
 use super::gaussian::{Bell, Normals};
-use super::{Family, Gaussian, Kernel, Marginal, Ratio, Run, Source, Strip, draw};
+use super::{Family, Gaussian, Kernel, Marginal, Ratio, Run, Source, Strip};
 use crate::math::lanes::{self, LANES, Vector};
-use crate::math::{Matrix, normalize};
+use crate::math::{Matrix, Weighted, normalize};
 use crate::model::{
     Constraint, Definition, Dimension, Effects, Entry, ModelError, Parameter, Parameterised,
     Remark, Rules, Section, Sequence, Statistics, Storage, Table, check_count, limits,
@@ -122,7 +122,8 @@ impl Family for Mixture {
         let weights = self.weights.row(state).to_vec();
         let part = |k| self.components.source(state * weights.len() + k);
         let parts: Vec<Source> = (0..weights.len()).map(part).collect::<Option<_>>()?;
-        Some(Box::new(move |random, out| parts[draw(&weights, random)](random, out)))
+        let weights = Weighted::new(weights);
+        Some(Box::new(move |random, out| parts[weights.draw(random)](random, out)))
     }
 
     fn marginal(&self, state: usize, column: usize) -> Option<Box<dyn Marginal>> {

@@ -15,7 +15,7 @@ pub use gaussian::{Covariance, Gaussian};
 pub(crate) use kernel::{Kernel, Run, Strip, on_grid};
 pub use mixture::Mixture;
 pub use poisson::Poisson;
-use rand::{Rng, RngExt};
+use rand::Rng;
 pub use scores::Scores;
 
 use super::{Effects, Entry, ModelError, Parameterised, Remark, Rules, Statistics, Table, choices};
@@ -174,15 +174,4 @@ pub trait Marginal: Send + Sync {
     fn below(&self, value: f64) -> f64;
     /// P(X > `value`), with its digits far out in the tail.
     fn above(&self, value: f64) -> f64;
-}
-
-/// A random index, each as likely as its weight. A weight of zero is never drawn.
-pub fn draw(weights: &[f64], random: &mut dyn Rng) -> usize {
-    let mut left = random.random::<f64>() * weights.iter().sum::<f64>();
-    let passed = |&weight: &f64| {
-        left -= weight;
-        left < 0.0
-    };
-    let last_possible = || weights.iter().rposition(|&weight| weight > 0.0).unwrap_or(0);
-    weights.iter().position(passed).unwrap_or_else(last_possible)
 }

@@ -126,6 +126,24 @@ impl Term {
         }
     }
 
+    /// The same term, in which each indicator of a column that is not `kept` is a column itself,
+    /// named as the indicator is written.
+    pub(super) fn with_inputs(mut self, kept: &dyn Fn(&str) -> bool) -> Self {
+        match &mut self {
+            Self::Indicator { column, .. } if !kept(column) => {
+                return Self::Column(self.to_string());
+            }
+            Self::Column(_) | Self::Indicator { .. } => {}
+            Self::Apply(_, of) | Self::Lag(of, _) | Self::Cos(of, _) | Self::Sin(of, _) => {
+                **of = of.clone().with_inputs(kept);
+            }
+            Self::Product(factors) => {
+                factors.iter_mut().for_each(|factor| *factor = factor.clone().with_inputs(kept));
+            }
+        }
+        self
+    }
+
     /// How many rows at the start of a sequence have no value because the term reaches before the
     /// first row. A NaN in any later row comes from a missing cell.
     pub fn lookback(&self) -> usize {

@@ -1,46 +1,70 @@
 //! `--fill`: the data, with its gaps completed.
 
+use serde::Serialize;
+
 use crate::cli::Result;
-use crate::cli::input::Job;
-use crate::cli::report::{Json, Listing, Report, Seen};
+use crate::cli::job::{Item, Job};
+use crate::cli::report::{Report, json};
 use crate::engine::Undefined;
 use crate::files::data::write_text;
-use crate::files::output::{Column, Format, Label};
-use crate::model::{Kind, Sequence};
+use crate::files::output::json::Array;
+use crate::files::output::{Column, Format, ValueColumns};
+use crate::model::Sequence;
+
+#[derive(Serialize)]
+struct Filled<T, F, O> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    times: Option<T>,
+    filled: F,
+    observations: O,
+}
 
 /// Writes the completed data, either `as_data` that reads back or in the report's format.
-pub fn write(report: &mut Report, job: Job, as_data: bool) -> Result<()> {
-    let model = job.model();
-    if model.emissions.kind() == Kind::Scores {
-        return Err(Undefined::Scores.into());
-    }
-    let data = &job.run("completing", 6, |engine| engine.filled(&job.data))?;
-    let all = |sequence: &Sequence| 0..sequence.len();
+pub fn write(report: &mut Report, mut job: Job, as_data: bool) -> Result<()> {
+    Undefined::check_observations(job.model())?;
+    let filled = job.run_on_possible("completing", 6, |engine, data| engine.filled(data))?;
+    let job = &job;
     if as_data {
-        return Ok(write_text(report.block()?, model, data)?);
-    } else if report.format == Format::Json {
-        let symbols = Label::each(Format::Json, model.symbols().map_or(&[], |names| names));
-        let (top, width) = (Json::default(), model.emissions.columns().unwrap_or(1));
-        let head = &|index: usize, json: &mut Json| {
-            let values = &job.data[index].values;
-            let gaps = (0..values.len()).filter(|&step| values.lacks_any(step));
-            gaps.fold(json.key("filled").open('['), |json, step| json.count(step + 1)).close(']');
-        };
-        let listing = Listing { top, data, wanted: &all, head, key: "observations", width };
-        return report.listing(listing, |span, json| {
-            let values = &span.sequence.values;
-            span.steps.clone().fold(json, |json, step| json.observation(values, step, &symbols));
-            Ok(())
+        // An impossible sequence keeps its gaps, so that no data is lost.
+        let mut filled = filled.into_iter();
+        let all = (0..job.count()).filter_map(|position| match job.item(position) {
+            Item::Possible(_) => filled.next(),
+            Item::Impossible(it) => Some(it.sequence.clone()),
         });
+        return Ok(write_text(report.block()?, job.model(), &Vec::from_iter(all))?);
     }
-    let seen = Seen::new(report.format, model, &job.columns);
-    let columns = seen.columns().chain([Column::text("filled")]);
-    report.steps(data, all, columns, seen.titles.len() + 2, |span, rows| {
-        for step in span.steps.clone() {
-            let was_gap = job.data[span.index].values.lacks_any(step);
-            let row = seen.write(rows.at(step), &span.sequence.values, step);
-            if was_gap { row.text("yes").end() } else { row.blank().end() }
-        }
-        Ok(())
-    })
+    let values = &ValueColumns::new(report.format, job.model(), &job.columns);
+    let width = values.titles.len();
+    if report.format == Format::Json {
+        let result = |index: usize| {
+            let (before, after) = (&job.data[index], &filled[index].values);
+            let gaps = || (0..before.len()).filter(|&step| before.values.lacks_any(step));
+            Ok(Filled {
+                times: json::times(before, 0..before.len()),
+                filled: Array(move || gaps().map(|step| step + 1)),
+                observations: json::by_step(0..after.len(), width, move |step| {
+                    values.json(after, step)
+                }),
+            })
+        };
+        return report.json_sequences((), json::sequences(job, |it| it.len() * width, result));
+    }
+    let columns = values.columns().chain([Column::text("filled")]);
+    report.steps(
+        job,
+        |it: &Sequence| 0..it.len(),
+        columns,
+        width + 2,
+        |span, rows| {
+            for step in span.steps.clone() {
+                let row = values.write(rows.at(step), &filled[span.index].values, step);
+                if span.sequence.values.lacks_any(step) {
+                    row.text("yes").end()
+                } else {
+                    row.blank().end()
+                }
+            }
+            Ok(())
+        },
+    )
 }

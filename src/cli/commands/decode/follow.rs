@@ -2,118 +2,169 @@
 
 use std::collections::BTreeMap;
 
-use crate::cli::failure::note;
+use serde::Serialize;
+
+use crate::cli::failure::{describe_impossible, note};
 use crate::cli::flags::Inputs;
 use crate::cli::input::open_model;
-use crate::cli::report::{Json, Report, Seen, Stub};
+use crate::cli::report::Report;
 use crate::cli::{Failure, Result};
 use crate::engine::{Engine, EngineError, Filter, Method};
 use crate::files::data::{Piece, Stream};
-use crate::files::output::{Column, Format, Label};
+use crate::files::output::{Column, Format, IndexColumns, Label, ValueColumns};
 use crate::math::Matrix;
 use crate::model::{Sequence, Split};
 
 /// Some new steps of one sequence.
-struct Arrival {
+struct Update {
     sequence: Sequence,
-    /// The steps that came before these.
+    /// How many steps came before these.
     before: usize,
     /// The filter at each step.
-    shares: Matrix,
+    probabilities: Matrix,
+    /// Whether the step after these is impossible, which ends the sequence.
+    is_impossible: bool,
 }
 
-/// Filters a stream. Every step before an impossible one is handed over before the error.
+/// Filters a stream. An impossible sequence is followed up to its first impossible step.
 struct Follower {
     engine: Engine,
     stream: Stream,
     pieces: std::vec::IntoIter<Piece>,
-    filters: BTreeMap<usize, Filter>,
+    /// The filter of each open sequence, or `None` once it is impossible.
+    filters: BTreeMap<usize, Option<Filter>>,
+    /// Whether the stream may hold several sequences.
+    several: bool,
     /// Whether a sequence may go on after another has begun.
     interleaved: bool,
-    fault: Option<Failure>,
+    /// How many sequences have begun, and how many of them have proved impossible.
+    begun: usize,
+    impossible: usize,
+    /// The error of the first impossible sequence, which ends the command if no other is possible.
+    failure: Option<Failure>,
 }
 
 impl Follower {
-    fn next(&mut self) -> Result<Option<Arrival>> {
-        self.fault.take().map_or(Ok(()), Err)?;
-        let Piece { index, mut sequence } = loop {
+    fn next(&mut self) -> Result<Option<Update>> {
+        if !self.several {
+            self.failure.take().map_or(Ok(()), Err)?;
+        }
+        loop {
             if let Some(piece) = self.pieces.next() {
-                break piece;
+                match self.filter(piece)? {
+                    Some(update) => return Ok(Some(update)),
+                    None => continue,
+                }
             }
-            let Some(batch) = self.stream.next_batch()? else { return Ok(None) };
+            let Some(batch) = self.stream.next_batch()? else {
+                let failure = self.failure.take().filter(|_| self.impossible == self.begun);
+                return failure.map_or(Ok(None), Err);
+            };
             note(&batch.notes);
             self.pieces = batch.pieces.into_iter();
-        };
+        }
+    }
+
+    fn filter(&mut self, Piece { index, sequence }: Piece) -> Result<Option<Update>> {
         if !self.interleaved {
             self.filters.retain(|&open, _| open == index);
         }
-        let filter = self.filters.entry(index).or_insert_with(|| Filter::new(&self.engine));
+        self.begun = self.begun.max(index + 1);
+        self.several |= index > 0;
+        let entry = self.filters.entry(index).or_insert_with(|| Some(Filter::new(&self.engine)));
+        let Some(filter) = entry else { return Ok(None) };
         let before = filter.steps();
-        let shares = match filter.push(&sequence) {
-            Err(EngineError::Impossible { step, .. }) => {
-                let time = sequence.times.as_ref().map(|times| times.get(step - before));
-                self.fault = Some(Failure::impossible(&sequence.name, step, time));
-                sequence = sequence.slice(0..step - before);
-                filter.push(&sequence)
+        let step = match filter.push(&sequence) {
+            Err(EngineError::Impossible { step, .. }) => step,
+            other => {
+                let probabilities = other?;
+                return Ok(Some(Update { sequence, before, probabilities, is_impossible: false }));
             }
-            other => other,
-        }?;
-        Ok(Some(Arrival { sequence, before, shares }))
+        };
+        let (cause, advice) =
+            describe_impossible(&sequence, self.several.then_some(index), before, step);
+        note(self.several.then(|| format!("{cause}, and the rest of it is left out")));
+        self.failure.get_or_insert_with(|| Failure::advised(cause, advice));
+        let sequence = sequence.slice(0..step - before);
+        let probabilities = filter.push(&sequence)?;
+        (*entry, self.impossible) = (None, self.impossible + 1);
+        Ok(Some(Update { sequence, before, probabilities, is_impossible: true }))
     }
 }
 
 pub fn run(report: &mut Report, inputs: Inputs) -> Result<()> {
     let feed = inputs.flags.feed(inputs.data)?;
     let (source, model) = (feed.stream("--follow")?, open_model(&inputs.model)?.model);
-    let (ours, its) = (&feed.options.reading, model.reading.clone());
-    let interleaved = ours.by.is_some() || its.by.is_some();
-    let is_split = ours.split.or(its.split).is_some_and(|split| split != Split::None);
-    let stream = Stream::open(source, &model, &feed.options, true)?;
-    let (engine, pieces, filters) = (Engine::new(model), Default::default(), BTreeMap::new());
-    let follower = Follower { engine, stream, pieces, filters, interleaved, fault: None };
+    let (flags, remembered) = (&feed.options.reading, model.reading.clone());
+    let interleaved = flags.by.is_some() || remembered.by.is_some();
+    let is_split = flags.split.or(remembered.split).is_some_and(|split| split != Split::None);
+    let follower = Follower {
+        stream: Stream::open(source, &model, &feed.options, true)?,
+        engine: Engine::new(model),
+        pieces: Default::default(),
+        filters: BTreeMap::new(),
+        several: interleaved || is_split,
+        interleaved,
+        begun: 0,
+        impossible: 0,
+        failure: None,
+    };
     match report.format {
         Format::Json => json(report, follower),
-        _ => table(report, follower, interleaved || is_split),
+        _ => table(report, follower),
     }
+}
+
+#[derive(Serialize)]
+struct Step<'a> {
+    name: &'a Label,
+    step: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<&'a str>,
+    state: &'a Label,
+    filter: &'a [f64],
 }
 
 /// One object to a line, since the whole never ends.
 fn json(report: &mut Report, mut follower: Follower) -> Result<()> {
     let states = Label::each(Format::Json, &follower.engine.model().states);
-    while let Some(Arrival { sequence, before, shares }) = follower.next()? {
-        let (mut json, name) = (Json::default(), [Label::new(Format::Json, &sequence.name)]);
-        for (step, shares) in shares.rows().enumerate() {
-            json.open('{').key("name").label(&name, Some(0)).key("step").count(before + step + 1);
-            if let Some(times) = &sequence.times {
-                json.key("time").text(times.get(step));
-            }
-            json.key("state").label(&states, Some(Method::pick(shares.iter().copied())));
-            json.key("filter").numbers(shares).close('}').end_line();
+    while let Some(Update { sequence, before, probabilities, is_impossible }) = follower.next()? {
+        let name = &Label::new(Format::Json, &sequence.name);
+        for (row, filter) in probabilities.rows().enumerate() {
+            let time = sequence.times.as_ref().map(|times| times.get(row));
+            let state = &states[Method::pick(filter.iter().copied())];
+            report.json(&Step { name, step: before + row + 1, time, state, filter })?;
         }
-        report.finish(&json)?;
+        if is_impossible && follower.several {
+            let step = before + sequence.len() + 1;
+            report.json(&serde_json::json!({ "name": sequence.name, "impossible_at": step }))?;
+        }
+        report.flush()?;
     }
     Ok(())
 }
 
-fn table(report: &mut Report, mut follower: Follower, several: bool) -> Result<()> {
+fn table(report: &mut Report, mut follower: Follower) -> Result<()> {
     let (model, format) = (follower.engine.model().clone(), report.format);
     let mut next = follower.next()?;
     let timed = next.as_ref().is_some_and(|first| first.sequence.times.is_some());
-    let stub = Stub { named: several || !format.is_for_people(), timed, last: 999_999 };
-    let (seen, states) = (Seen::new(format, &model, &[]), Label::each(format, &model.states));
+    let named = follower.several || !format.is_for_people();
+    let index = IndexColumns { named, timed, last: 999_999 };
+    let (values, states) =
+        (ValueColumns::new(format, &model, &[]), Label::each(format, &model.states));
     // Rows go out before later ones are known, so there is room for the widest from the start.
-    let shares = model.states.iter().map(|name| Column::number(name).with_room(1, 10));
+    let filter = model.states.iter().map(|name| Column::number(name).with_room(1, 10));
     let widest = states.iter().map(Label::width).max().unwrap_or(0);
     let state = Column::text("state").with_room(0, widest);
     let mut table =
-        report.table(stub.columns().chain(seen.roomy_columns()).chain([state]).chain(shares))?;
-    while let Some(Arrival { sequence, before, shares }) = next {
+        report.table(index.columns().chain(values.wide_columns()).chain([state]).chain(filter))?;
+    while let Some(Update { sequence, before, probabilities, .. }) = next {
         let name = Label::new(format, &sequence.name);
-        for (step, shares) in shares.rows().enumerate() {
+        for (step, filter) in probabilities.rows().enumerate() {
             let time = sequence.times.as_ref().map_or("", |times| times.get(step));
-            let row = stub.write(table.row()?, &name, before + step, time);
-            let state = &states[Method::pick(shares.iter().copied())];
-            seen.write(row, &sequence.values, step).label(state).numbers(shares).end();
+            let row = index.write(table.row()?, &name, before + step, time);
+            let state = &states[Method::pick(filter.iter().copied())];
+            values.write(row, &sequence.values, step).label(state).numbers(filter).end();
         }
         table.flush()?;
         next = follower.next()?;

@@ -1,43 +1,62 @@
 //! `decode`: the states behind the data.
 
+mod accuracy;
 mod fill;
 mod follow;
 mod path;
-mod top;
+mod paths;
 
-use crate::cli::flags::{Inputs, choice, count};
+use self::path::Decoded;
+use self::paths::Choice;
+use crate::cli::flags::{Inputs, choice, count, one_of};
 use crate::cli::report::Report;
 use crate::cli::{Failure, Result};
 use crate::engine::Method;
 use crate::files::output::Format;
 
+const FORMATS: &[Format] =
+    &[Format::Table, Format::Json, Format::Csv, Format::Markdown, Format::Latex, Format::Bed];
+
+const INSTEAD: &str = "In place of a state for each step";
+
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hmm-tui decode weather --obs 'walk shop clean'
-  hmm-tui decode boxes --top 3
+  hmm-tui decode model.toml prices.csv --probabilities --keep --format csv
   hmm-tui decode gc genome.fa.gz --segments --format bed
+  hmm-tui decode boxes --top 3
   tail -f rolls.txt | hmm-tui decode casino - --follow")]
-#[command(group = clap::ArgGroup::new("result").args(["segments", "top", "fill", "follow"]))]
+#[command(group = clap::ArgGroup::new("result").args(["segments", "top", "draws", "fill", "follow"]))]
 pub struct Decode {
     /// The likeliest whole path, or each step's likeliest state given all the data, or given only
     /// the data so far [default: viterbi]
     #[arg(long, value_parser = choice!(Method))]
     method: Option<Method>,
-    /// Print each run of one state, in place of each step
-    #[arg(long)]
+    /// Add each state's probability: gamma, or the filter under --method filter. With --segments,
+    /// add each segment's mean gamma and a 95% interval for its start
+    #[arg(long, conflicts_with_all = ["top", "draws", "fill"])]
+    probabilities: bool,
+    /// How to write the result; bed goes with --segments [default: table, or data with --fill]
+    #[arg(long, value_parser = one_of(FORMATS, Format::name))]
+    format: Option<Format>,
+    /// Print each run of one state
+    #[arg(long, help_heading = INSTEAD)]
     segments: bool,
     /// List the K likeliest paths
-    #[arg(long, value_name = "K", value_parser = count(1, 100_000))]
+    #[arg(long, value_name = "K", value_parser = count(1, 100_000), help_heading = INSTEAD)]
     top: Option<usize>,
+    /// Draw K paths from the posterior
+    #[arg(long, value_name = "K", value_parser = count(1, 100_000), help_heading = INSTEAD)]
+    draws: Option<usize>,
+    /// The same seed gives the same draws [default: 0]
+    #[arg(long, value_name = "S", requires = "draws", help_heading = INSTEAD)]
+    seed: Option<u64>,
     /// Write the data with each missing value completed from everything else
-    #[arg(long)]
+    #[arg(long, help_heading = INSTEAD)]
     fill: bool,
     /// Filter a pipe or a growing file, and print each step as it arrives
-    #[arg(long, conflicts_with = "labels")]
+    #[arg(long, conflicts_with = "labels", help_heading = INSTEAD)]
     follow: bool,
-    /// How to write the result; bed goes with --segments [default: table, or data with --fill]
-    #[arg(long, value_parser = choice!(Format))]
-    format: Option<Format>,
     #[command(flatten)]
     inputs: Inputs,
 }
@@ -46,40 +65,48 @@ pub struct Decode {
 enum Request {
     Steps(Method),
     Segments(Method),
-    Top(usize),
+    Paths(Choice),
     Fill,
     Follow,
 }
 
 impl Decode {
     fn request(&self) -> Result<Request> {
-        let needs = |flag: &str, method: Method| match self.method {
+        let needs = |flag: &str, method: Method, request: Request| match self.method {
             Some(other) if other != method => {
                 Err(Failure::usage(format!("{flag} goes with --method {method}, not {other}")))
             }
-            _ => Ok(()),
+            _ => Ok(request),
         };
         let method = self.method.unwrap_or(Method::Viterbi);
-        match self.top {
-            _ if self.segments => Ok(Request::Segments(method)),
-            _ if self.format == Some(Format::Bed) => {
-                Err(Failure::usage("--format bed needs --segments"))
-            }
-            Some(count) => needs("--top", Method::Viterbi).map(|()| Request::Top(count)),
-            None if self.fill => needs("--fill", Method::Posterior).map(|()| Request::Fill),
-            None if self.follow => needs("--follow", Method::Filter).map(|()| Request::Follow),
-            None => Ok(Request::Steps(method)),
+        if self.segments {
+            Ok(Request::Segments(method))
+        } else if self.format == Some(Format::Bed) {
+            Err(Failure::usage("--format bed needs --segments"))
+        } else if let Some(count) = self.top {
+            needs("--top", Method::Viterbi, Request::Paths(Choice::Likeliest(count)))
+        } else if let Some(count) = self.draws {
+            let draws = Choice::Drawn { count, seed: self.seed.unwrap_or(0) };
+            needs("--draws", Method::Posterior, Request::Paths(draws))
+        } else if self.fill {
+            needs("--fill", Method::Posterior, Request::Fill)
+        } else if self.follow {
+            needs("--follow", Method::Filter, Request::Follow)
+        } else {
+            Ok(Request::Steps(method))
         }
     }
 
     pub fn run(self) -> Result<()> {
-        let (request, inputs) = (self.request()?, self.inputs);
+        let (request, inputs, probabilities) = (self.request()?, self.inputs, self.probabilities);
         Report::print(self.format.unwrap_or(Format::Table), |report| match request {
-            Request::Steps(method) => path::Decoded::new(&inputs.load()?, method)?.steps(report),
-            Request::Segments(method) => {
-                path::Decoded::new(&inputs.load()?, method)?.segments(report)
+            Request::Steps(method) => {
+                Decoded::new(inputs.load()?, method)?.steps(report, probabilities)
             }
-            Request::Top(count) => top::write(report, &inputs.load()?, count),
+            Request::Segments(method) => {
+                Decoded::new(inputs.load()?, method)?.segments(report, probabilities)
+            }
+            Request::Paths(choice) => paths::write(report, inputs.load()?, choice),
             Request::Fill => fill::write(report, inputs.load()?, self.format.is_none()),
             Request::Follow => follow::run(report, inputs),
         })

@@ -1,116 +1,238 @@
-//! One path for each sequence, by step or by segment, and how it compares with known states.
+//! One path for each sequence, by step or by segment.
 
+use std::ops::Range;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::accuracy;
 use crate::cli::Result;
-use crate::cli::input::Job;
-use crate::cli::report::{Json, Listing, Report, Seen, nats};
-use crate::engine::{Confusion, Method, Path};
+use crate::cli::job::Job;
+use crate::cli::report::{Report, json, nats};
+use crate::engine::spans::{CheckpointCache, Span};
+use crate::engine::{Checkpoints, Confusion, EngineError, Method, Path};
 use crate::explain::word_ends;
-use crate::files::output::{Column, Format, Label, write_segments};
-use crate::math::{Wide, significant};
-use crate::model::{Segment, Sequence, Values};
+use crate::files::output::json::Array;
+use crate::files::output::{Column, Format, Label, ValueColumns, write_supported_segments};
+use crate::math::{Matrix, Wide, significant};
+use crate::model::{Segment, SegmentSupport, Sequence, Values};
 
-/// The most states whose confusion table fits a screen. Past that, the worst mistakes are listed.
-const SQUARE: usize = 12;
-
-pub struct Decoded<'a> {
-    job: &'a Job,
+pub struct Decoded {
+    job: Job,
+    method: Method,
     paths: Vec<Path>,
     confusion: Option<Confusion>,
 }
 
-impl<'a> Decoded<'a> {
-    pub fn new(job: &'a Job, method: Method) -> Result<Self> {
-        let paths = job.run("decoding", 2, |engine| engine.decode(&job.data, method))?;
+/// The keys that a sequence has whether it is listed by step or by segment.
+#[derive(Serialize)]
+struct Heading {
+    log_probability: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    words: Option<Vec<String>>,
+}
+
+#[derive(Serialize)]
+struct ByStep<T, S, P> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    times: Option<T>,
+    #[serde(flatten)]
+    heading: Heading,
+    path: S,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    probabilities: Option<P>,
+}
+
+#[derive(Serialize)]
+struct BySegment<S> {
+    #[serde(flatten)]
+    heading: Heading,
+    segments: S,
+}
+
+#[derive(Serialize)]
+struct SegmentJson<'a> {
+    start: usize,
+    end: usize,
+    state: &'a Label,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    to: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    probability: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    start_interval: Option<[usize; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from_interval: Option<[&'a str; 2]>,
+}
+
+/// The keys beside `sequences`.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Top<'a> {
+    Labelled(accuracy::Accuracy<'a>),
+    States(json::States<'a>),
+}
+
+impl Decoded {
+    pub fn new(mut job: Job, method: Method) -> Result<Self> {
+        let paths =
+            job.run_on_possible("decoding", 2, |engine, data| engine.decode(data, method))?;
         let mut confusion = None;
         for (sequence, path) in job.data.iter().zip(&paths) {
             if let Some(labels) = &sequence.labels {
-                let blank = || Confusion::new(job.model().states.len());
-                confusion.get_or_insert_with(blank).add(labels, &path.states);
+                let empty = || Confusion::new(job.model().states.len());
+                confusion.get_or_insert_with(empty).add(labels, &path.states);
             }
         }
-        Ok(Self { job, paths, confusion })
+        Ok(Self { job, method, paths, confusion })
     }
 
-    pub fn steps(&self, report: &mut Report) -> Result<()> {
-        let (Job { data, columns, .. }, model) = (self.job, self.job.model());
-        let (all, states) =
-            (|it: &Sequence| 0..it.len(), Label::each(report.format, &model.states));
-        if report.format == Format::Json {
-            let head = &|index, json: &mut Json| self.head(index, json);
-            let listing =
-                Listing { top: self.top(), data, wanted: &all, head, key: "path", width: 1 };
-            return report.listing(listing, |span, json| {
-                let path = &self.paths[span.index].states;
-                span.steps.clone().fold(json, |json, step| json.label(&states, path.get(step)));
-                Ok(())
-            });
+    /// γ over some steps of a sequence, or the filter if that is the method.
+    fn probabilities(
+        &self,
+        cache: &CheckpointCache,
+        index: usize,
+        steps: Range<usize>,
+    ) -> Result<Matrix> {
+        let (engine, sequence) = (&self.job.engine, &self.job.data[index]);
+        let span = Span { index, sequence, steps: steps.clone(), wanted: steps.clone() };
+        let (checkpoints, states) = (cache.of(&span)?, self.job.model().states.len());
+        if self.method != Method::Filter {
+            return Ok(checkpoints.posteriors(engine, sequence, steps)?);
         }
-        let (seen, labelled) = (Seen::new(report.format, model, columns), self.confusion.is_some());
-        let titles = ["state", "label"].into_iter().take(1 + usize::from(labelled));
-        let columns = seen.columns().chain(titles.map(Column::text));
-        report.steps(data, all, columns, seen.titles.len() + 2, |span, rows| {
-            let (Sequence { values, labels, .. }, path) = (span.sequence, &self.paths[span.index]);
-            for step in span.steps.clone() {
-                let row = match self.job.unseen(span.index, step) {
-                    Some(word) => rows.at(step).text(word),
-                    None => seen.write(rows.at(step), values, step),
-                };
-                row.label(&states[path.states.get(step).unwrap_or(0)]);
-                match labels.as_ref().and_then(|labels| labels.get(step)) {
-                    Some(label) => row.label(&states[label]).end(),
-                    None if labelled => row.blank().end(),
-                    None => row.end(),
-                }
+        let mut filter = Vec::new();
+        for steps in cache.windows(&span) {
+            let trellis = checkpoints.forward_backward(engine, sequence, steps.clone())?;
+            for step in steps {
+                filter.extend((0..states).map(|state| trellis.filter(step, state).to_f64()));
             }
-            Ok(())
-        })?;
+        }
+        Ok(Matrix::from_flat(states, filter))
+    }
+
+    pub fn steps(&self, report: &mut Report, with_probabilities: bool) -> Result<()> {
+        let (job, model) = (&self.job, self.job.model());
+        let cache = || job.run("smoothing", 4, |engine| CheckpointCache::new(engine, &job.data));
+        let cache = with_probabilities.then(cache).transpose()?;
+        if report.format == Format::Json {
+            return self.steps_json(report, cache.as_ref());
+        }
+        let values = ValueColumns::new(report.format, model, &job.columns);
+        let (states, labelled) =
+            (Label::each(report.format, &model.states), self.confusion.is_some());
+        let mut columns: Vec<Column> = values.columns().chain([Column::text("state")]).collect();
+        columns.extend(labelled.then(|| Column::text("label")));
+        columns.extend(model.states.iter().filter(|_| with_probabilities).map(Column::number));
+        let width = columns.len() + 1;
+        report.steps(
+            job,
+            |it| 0..it.len(),
+            columns,
+            width,
+            |span, rows| {
+                let (sequence, path) = (span.sequence, &self.paths[span.index].states);
+                let table = |cache| self.probabilities(cache, span.index, span.steps.clone());
+                let probabilities = cache.as_ref().map(table).transpose()?;
+                for step in span.steps.clone() {
+                    let row = match job.unseen(span.index, step) {
+                        Some(word) => rows.at(step).text(word),
+                        None => values.write(rows.at(step), &sequence.values, step),
+                    };
+                    row.label(&states[path.get(step).unwrap_or(0)]);
+                    if let Some(label) =
+                        sequence.labels.as_ref().and_then(|labels| labels.get(step))
+                    {
+                        row.label(&states[label]);
+                    } else if labelled {
+                        row.blank();
+                    }
+                    if let Some(probabilities) = &probabilities {
+                        row.numbers(probabilities.row(step - span.steps.start));
+                    }
+                    row.end();
+                }
+                Ok(())
+            },
+        )?;
         self.summarise(report)
     }
 
-    pub fn segments(&self, report: &mut Report) -> Result<()> {
+    fn steps_json(&self, report: &mut Report, cache: Option<&CheckpointCache>) -> Result<()> {
+        let states = &Label::each(Format::Json, &self.job.model().states);
+        let result = |index: usize| {
+            let (sequence, path) = (&self.job.data[index], &self.paths[index].states);
+            let all = 0..sequence.len();
+            Ok(ByStep {
+                times: json::times(sequence, all.clone()),
+                heading: self.heading(index),
+                path: json::by_step(all.clone(), 1, move |step| {
+                    path.get(step).map(|it| &states[it])
+                }),
+                probabilities: cache.map(|cache| {
+                    let table =
+                        move |steps| self.probabilities(cache, index, steps).map(json::MatrixRows);
+                    json::by_range(all, states.len(), table)
+                }),
+            })
+        };
+        let width = if cache.is_some() { states.len() } else { 1 };
+        let sequences = json::sequences(&self.job, |it| it.len() * width, result);
+        report.json_sequences(self.top(cache.is_some()), sequences)
+    }
+
+    fn support(&self) -> Result<Vec<Vec<SegmentSupport>>> {
+        self.job.run("smoothing", 6, |engine| {
+            let support = |(sequence, path): (&Sequence, &Path)| -> Result<_, EngineError> {
+                Checkpoints::new(engine, sequence)?.segment_support(engine, sequence, &path.states)
+            };
+            self.job.data.par_iter().zip(&self.paths).map(support).collect()
+        })
+    }
+
+    pub fn segments(&self, report: &mut Report, with_probabilities: bool) -> Result<()> {
         let (format, names) = (report.format, &self.job.model().states);
-        let paths: Vec<_> =
-            self.job.data.iter().zip(self.paths.iter().map(|it| &it.states)).collect();
+        let support = with_probabilities.then(|| self.support()).transpose()?;
+        let support = support.as_deref();
         if format != Format::Json {
-            write_segments(report.block()?, format, names, &paths)?;
+            let paths = self.job.data.iter().zip(self.paths.iter().map(|path| &path.states));
+            let (paths, named) = (Vec::from_iter(paths), format.names_sequences(self.job.count()));
+            write_supported_segments(report.block()?, format, names, &paths, named, support)?;
             return self.summarise(report);
         }
-        let states = Label::each(format, names);
-        Ok(report.sequences(self.top(), |report, json| {
-            for (index, (sequence, path)) in paths.into_iter().enumerate() {
-                self.head(index, json.open('{').key("name").text(&sequence.name));
-                json.key("segments").open('[');
-                for Segment { steps, state } in path.segments() {
-                    json.open('{').key("start").count(steps.start + 1).key("end").count(steps.end);
-                    json.key("state").label(&states, Some(state));
-                    if let Some(times) = &sequence.times {
-                        json.key("from").text(times.get(steps.start));
-                        json.key("to").text(times.get(steps.end - 1));
-                    }
-                    report.spill(json.close('}'))?;
+        let states = &Label::each(format, names);
+        let result = |index: usize| {
+            let times = self.job.data[index].times.as_ref();
+            let time = move |step| times.map(|times| times.get(step));
+            let segment = move |(number, Segment { steps, state }): (usize, Segment)| {
+                let support = support.map(|support| support[index][number]);
+                SegmentJson {
+                    start: steps.start + 1,
+                    end: steps.end,
+                    state: &states[state],
+                    from: time(steps.start),
+                    to: time(steps.end - 1),
+                    probability: support.map(|it| it.probability),
+                    start_interval: support.map(|it| [it.earliest + 1, it.latest + 1]),
+                    from_interval: support
+                        .and_then(|it| Some([time(it.earliest)?, time(it.latest)?])),
                 }
-                report.spill(json.close(']').close('}'))?;
-            }
-            std::io::Result::Ok(())
-        })?)
+            };
+            let segments = move || self.paths[index].states.segments().enumerate().map(segment);
+            Ok(BySegment { heading: self.heading(index), segments: Array(segments) })
+        };
+        report.json_sequences(self.top(false), json::sequences(&self.job, Sequence::len, result))
     }
 
-    fn top(&self) -> Json {
-        let (mut top, states) = (Json::default(), &self.job.model().states);
-        if let Some(confusion) = &self.confusion {
-            top.key("accuracy").value(confusion.accuracy()).key("states").value(&states[..]);
-            let row =
-                |label| Vec::from_iter((0..states.len()).map(|at| confusion.count(label, at)));
-            top.key("confusion").value(Vec::from_iter((0..states.len()).map(row)));
-        }
-        top
+    fn top(&self, lists_states: bool) -> Option<Top<'_>> {
+        let states = &self.job.model().states;
+        let labelled = self.confusion.as_ref().map(|it| Top::Labelled(accuracy::json(it, states)));
+        labelled.or(lists_states.then_some(Top::States(json::States { states })))
     }
 
-    fn head(&self, index: usize, json: &mut Json) {
-        json.key("log_probability").number(self.paths[index].log_probability);
-        if let Some(words) = self.words(index) {
-            json.key("words").value(words);
-        }
+    fn heading(&self, index: usize) -> Heading {
+        Heading { log_probability: self.paths[index].log_probability, words: self.words(index) }
     }
 
     /// The words that the path makes, if the states are B, M, E and S.
@@ -150,42 +272,7 @@ impl<'a> Decoded<'a> {
                 report.say(format!("Words: {}", words.join(" / ")))?;
             }
         }
-        self.confusion.as_ref().map_or(Ok(()), |confusion| self.compare(report, confusion))
-    }
-
-    fn compare(&self, report: &mut Report, confusion: &Confusion) -> Result<()> {
-        let Some(accuracy) = confusion.accuracy() else { return Ok(()) };
-        let (share, right, all) =
-            (significant(accuracy, 6), confusion.correct(), confusion.total());
-        report
-            .announce(&format!("Accuracy {share}: {right} of {all} labelled steps are right."))?;
-        let (names, states) = (&self.job.model().states, 0..self.job.model().states.len());
-        if !report.format.is_for_people() {
-            return Ok(());
-        } else if names.len() <= SQUARE {
-            let decoded = names.iter().map(|name| Column::number(format!("as {name}")));
-            let mut table = report.table([Column::text("label")].into_iter().chain(decoded))?;
-            for (label, name) in names.iter().enumerate() {
-                let row = table.row()?.text(name);
-                states.clone().fold(row, |row, at| row.count(confusion.count(label, at))).end();
-            }
-            return Ok(table.finish()?);
-        }
-        let pairs = states.clone().flat_map(|label| states.clone().map(move |at| (label, at)));
-        let mut mistakes: Vec<_> =
-            pairs.filter(|&(label, at)| label != at && confusion.count(label, at) > 0).collect();
-        mistakes.sort_by_key(|&(label, at)| std::cmp::Reverse(confusion.count(label, at)));
-        let columns =
-            [Column::text("label"), Column::text("mistaken for"), Column::number("steps")];
-        let mut table = report.table(columns)?;
-        for &(label, at) in mistakes.iter().take(20) {
-            table
-                .row()?
-                .text(&names[label])
-                .text(&names[at])
-                .count(confusion.count(label, at))
-                .end();
-        }
-        Ok(table.finish()?)
+        let states = &self.job.model().states;
+        self.confusion.as_ref().map_or(Ok(()), |it| accuracy::write(report, it, states))
     }
 }

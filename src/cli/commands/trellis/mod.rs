@@ -1,19 +1,23 @@
 //! `trellis`: one table of the recursions, over some steps.
 
-mod source;
+mod backpointers;
+mod numbers;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
+use std::ops::Range;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use serde::Serialize;
 
-use self::source::{Source, Values};
+use self::numbers::NumberTable;
 use crate::cli::flags::{Inputs, STEPS, TABLES_OR_OTHER, choice, count, one_of};
-use crate::cli::report::{self, Json, Listing, Report, Seen};
+use crate::cli::job::Job;
+use crate::cli::report::{self, Report};
 use crate::cli::{Failure, Result};
+use crate::engine::EngineError;
 use crate::engine::spans::{CheckpointCache, Span};
 use crate::explain::{Numbers, Quantity};
-use crate::files::output::{Column, Format, Label, write_npy_header};
-use crate::math::Matrix;
+use crate::files::output::{Format, write_npy_header};
 use crate::model::{Sequence, counted};
 
 #[derive(clap::Args)]
@@ -22,8 +26,12 @@ use crate::model::{Sequence, counted};
   hmm-tui trellis nile --show gamma --from 25 --to 32 --format markdown
   hmm-tui trellis gc genome.fa.gz --show gamma --format npy > gamma.npy")]
 pub struct Trellis {
-    #[command(flatten)]
-    view: View,
+    /// Which table; forward, backward, posterior, viterbi and backpointers name them too
+    #[arg(long, value_name = "TABLE", default_value = "alpha", value_parser = tables())]
+    show: Shown,
+    /// Numbers as they are, scaled so that each step sums to 1, or as natural logarithms
+    #[arg(long, default_value = "plain", value_parser = choice!(Numbers))]
+    numbers: Numbers,
     /// The first step to print
     #[arg(long, value_name = "T", default_value = "1", value_parser = count(1, STEPS))]
     from: usize,
@@ -39,11 +47,18 @@ pub struct Trellis {
 }
 
 /// Up to this many numbers, γ is held whole, which takes half the passes of streaming it.
-const AT_ONCE: usize = 1 << 24;
+const HELD_WHOLE: usize = 1 << 24;
 
 /// A format of text, or else `.npy`.
 type TextFormat = Option<Format>;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Shown {
+    Numbers(Quantity),
+    Backpointers,
+}
+
+/// A table of numbers, and how to write them.
 #[derive(clap::Args, Clone, Copy)]
 pub struct View {
     /// Which table; forward, backward, posterior and viterbi name them too
@@ -54,24 +69,30 @@ pub struct View {
     pub numbers: Numbers,
 }
 
-/// Parses a table by its letter's name, or by that of the algorithm that fills it.
-fn quantities() -> impl TypedValueParser<Value = Quantity> {
-    let value = |&quantity: &Quantity| {
-        PossibleValue::new(quantity.name()).alias(match quantity {
-            Quantity::Alpha => "forward",
-            Quantity::Beta => "backward",
-            Quantity::Gamma => "posterior",
-            Quantity::Delta => "viterbi",
-            Quantity::Filter | Quantity::Xi => quantity.letter(),
-        })
-    };
-    PossibleValuesParser::new(Quantity::ALL.iter().map(value)).try_map(move |typed| {
-        Quantity::ALL
-            .iter()
-            .copied()
-            .find(|it| value(it).matches(&typed, false))
-            .ok_or("no such table")
+/// A table by its letter's name, or by that of the algorithm that fills it.
+fn spellings(quantity: Quantity) -> PossibleValue {
+    PossibleValue::new(quantity.name()).alias(match quantity {
+        Quantity::Alpha => "forward",
+        Quantity::Beta => "backward",
+        Quantity::Gamma => "posterior",
+        Quantity::Delta => "viterbi",
+        Quantity::Filter | Quantity::Xi => quantity.letter(),
     })
+}
+
+fn find_quantity(typed: &str) -> Option<Quantity> {
+    Quantity::ALL.iter().copied().find(|&quantity| spellings(quantity).matches(typed, false))
+}
+
+fn quantities() -> impl TypedValueParser<Value = Quantity> {
+    PossibleValuesParser::new(Quantity::ALL.iter().copied().map(spellings))
+        .try_map(|typed| find_quantity(&typed).ok_or("no such table"))
+}
+
+fn tables() -> impl TypedValueParser<Value = Shown> {
+    let psi = PossibleValue::new("psi").aliases(["ψ", "backpointers"]);
+    PossibleValuesParser::new(Quantity::ALL.iter().copied().map(spellings).chain([psi]))
+        .map(|typed| find_quantity(&typed).map_or(Shown::Backpointers, Shown::Numbers))
 }
 
 impl View {
@@ -80,127 +101,110 @@ impl View {
     }
 }
 
-fn write_rows(out: &mut dyn Write, tables: &[Matrix]) -> Result<()> {
-    Ok(tables.iter().try_for_each(|table| out.write_all(bytemuck::cast_slice(table.flat())))?)
+/// The steps to print of each sequence.
+struct Steps<'a> {
+    job: &'a Job,
+    cache: CheckpointCache,
+    range: Range<usize>,
+    /// Whether the last step is left out, as ξ joins a step to the next.
+    omits_last: bool,
+}
+
+impl<'a> Steps<'a> {
+    fn wanted(&self, sequence: &Sequence) -> Range<usize> {
+        let end = self.range.end.min(sequence.len() - usize::from(self.omits_last));
+        self.range.start.min(end)..end
+    }
+
+    fn span(&self, index: usize, steps: Range<usize>) -> Span<'a> {
+        let sequence = &self.job.data[index];
+        Span { index, sequence, steps, wanted: self.wanted(sequence) }
+    }
+}
+
+#[derive(Serialize)]
+struct TableJson<T, V> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    times: Option<T>,
+    values: V,
 }
 
 impl Trellis {
+    fn check(&self) -> Result<()> {
+        let problem = match self.show {
+            _ if self.to.is_some_and(|to| to < self.from) => "--from is past --to".into(),
+            Shown::Backpointers if self.numbers != Numbers::Plain => {
+                "psi holds states, so --numbers does not apply".into()
+            }
+            _ if self.format.is_some() => return Ok(()),
+            Shown::Numbers(table) if !table.is_share() && self.numbers == Numbers::Plain => {
+                format!(
+                    "plain {table} would underflow in an array; add --numbers log, or --numbers scaled"
+                )
+            }
+            _ if io::stdout().is_terminal() => {
+                "an array is not text; send it to a file, as in > out.npy".into()
+            }
+            _ => return Ok(()),
+        };
+        Err(Failure::Usage(problem))
+    }
+
     pub fn run(self) -> Result<()> {
-        let (view, steps) = (self.view, self.from - 1..self.to.unwrap_or(STEPS));
-        if steps.is_empty() {
-            return Err(Failure::usage("--from is past --to"));
-        }
-        if self.format.is_none() && !view.show.is_share() && view.numbers == Numbers::Plain {
-            let problem = format!("plain {} would underflow in an array", view.show.name());
-            return Err(Failure::usage(problem + "; add --numbers log, or --numbers scaled"));
-        } else if self.format.is_none() && io::stdout().is_terminal() {
-            return Err(Failure::usage("an array is not text; send it to a file, as in > out.npy"));
-        }
-        let job = self.inputs.load()?;
+        self.check()?;
+        let (mut job, range) = (self.inputs.load()?, self.from - 1..self.to.unwrap_or(STEPS));
         let longest = job.data.iter().map(Sequence::len).max().unwrap_or(0);
         if self.from > longest {
             let steps = counted(longest, "step");
             return Err(Failure::input(format!("--from {} is past the data's {steps}", self.from)));
         }
-        let numbers = job.steps() * job.model().states.len();
-        let is_whole = self.from == 1 && steps.end >= longest;
-        if self.format.is_none() && view.is_plain_gamma() && is_whole && numbers <= AT_ONCE {
-            let tables = job.run("smoothing", 2, |engine| engine.posteriors(&job.data))?;
-            return report::print(|out| {
-                write_npy_header(out, &[job.steps(), job.model().states.len()])?;
-                write_rows(out, &tables)
-            });
+        let view = match self.show {
+            Shown::Numbers(show) => Some(View { show, numbers: self.numbers }),
+            Shown::Backpointers => None,
+        };
+        let is_whole = range.start == 0 && range.end >= longest;
+        if self.format.is_none()
+            && view.is_some_and(View::is_plain_gamma)
+            && is_whole
+            && write_gamma(&job)?
+        {
+            return Ok(());
         }
-        if view.show.is_share() {
-            job.possible_scores()?;
+        if view.is_some_and(|view| view.show.is_share()) {
+            job.keep_possible()?;
         }
-        let checkpoint_cache =
-            job.run("analysing", 4, |engine| CheckpointCache::new(engine, &job.data))?;
-        let source = Source { job: &job, checkpoint_cache, view, steps };
-        match self.format {
-            None => report::print(|out| source.array(out)),
-            Some(Format::Json) => Report::print(Format::Json, |report| source.json(report)),
-            Some(format) => Report::print(format, |report| source.table(report)),
+        let cache = job.run("analysing", 4, |engine| CheckpointCache::new(engine, &job.data))?;
+        let steps = Steps {
+            job: &job,
+            cache,
+            range,
+            omits_last: self.show == Shown::Numbers(Quantity::Xi),
+        };
+        match (view.map(|view| NumberTable::new(&steps, view)), self.format) {
+            (Some(table), Some(format)) => Report::print(format, |report| table.write(report)),
+            (Some(table), None) => report::print(|out| table.array(out)),
+            (None, Some(format)) => {
+                Report::print(format, |report| backpointers::write(&steps, report))
+            }
+            (None, None) => report::print(|out| backpointers::array(&steps, out)),
         }
     }
 }
 
-impl Source<'_> {
-    /// One array, in which the sequences follow one another.
-    fn array(&self, out: &mut dyn Write) -> Result<()> {
-        let (data, states) = (&self.job.data, self.job.model().states.len());
-        let steps = data.iter().map(|sequence| self.wanted(sequence).len()).sum();
-        write_npy_header(out, &[steps, states, states][..2 + usize::from(self.is_xi())])?;
-        let make = |spans: Vec<Span>| spans.iter().map(|span| self.rounded(span)).collect();
-        let take = |tables: Vec<Matrix>| write_rows(out, &tables);
-        report::in_batches(data, |it| self.wanted(it), (1 << 19) / self.width(), make, take)
+/// Writes all of γ as an array, if it is small enough to hold and every sequence is possible.
+fn write_gamma(job: &Job) -> Result<bool> {
+    let shape = [job.steps(), job.model().states.len()];
+    if shape[0] * shape[1] > HELD_WHOLE {
+        return Ok(false);
     }
-
-    fn json(&self, report: &mut Report) -> Result<()> {
-        let (states, mut top) = (&self.job.model().states, Json::default());
-        top.key("states").value(&states[..]);
-        let listing = Listing {
-            top,
-            data: &self.job.data,
-            wanted: &|sequence| self.wanted(sequence),
-            head: &|_, _| {},
-            key: "values",
-            width: self.weight(),
-        };
-        let write_row = |json: &mut Json, row: Values| {
-            json.open('[');
-            for value in row.iter() {
-                match self.view.numbers {
-                    Numbers::Log => json.number(value.ln()),
-                    _ => json.wide(value),
-                };
-            }
-            json.close(']');
-        };
-        report.listing(listing, |span, json| {
-            self.each_step(span, |_, values| {
-                if self.is_xi() {
-                    json.open('[');
-                    (0..states.len())
-                        .for_each(|from| write_row(json, values.row(from, states.len())));
-                    json.close(']');
-                } else {
-                    write_row(json, values);
-                }
-            })
-        })
-    }
-
-    fn table(&self, report: &mut Report) -> Result<()> {
-        let (model, format) = (self.job.model(), report.format);
-        let (seen, names) =
-            (Seen::new(format, model, &self.job.columns), Label::each(format, &model.states));
-        let columns = (seen.columns().chain(self.is_xi().then(|| Column::text("from")))).chain(
-            model.states.iter().map(|name| match self.is_xi() {
-                true => Column::number(format!("to {name}")),
-                false => Column::number(name),
-            }),
-        );
-        let wanted = |sequence: &Sequence| self.wanted(sequence);
-        report.steps(&self.job.data, wanted, columns, self.weight(), |span, rows| {
-            self.each_step(span, |step, values| {
-                for (at, from) in names.iter().enumerate().take(self.width() / names.len()) {
-                    let row = seen.write(rows.at(step), &span.sequence.values, step);
-                    if self.is_xi() {
-                        row.label(from);
-                    }
-                    match (self.view.numbers, values.row(at, names.len())) {
-                        (Numbers::Log, values) => {
-                            values.iter().fold(row, |row, it| row.nats(it.ln()))
-                        }
-                        (_, Values::Plain(values)) => row.numbers(values),
-                        (_, Values::Wide(values)) => {
-                            values.iter().fold(row, |row, &it| row.wide(it))
-                        }
-                    }
-                    .end();
-                }
-            })
-        })
-    }
+    let tables = job.run("smoothing", 2, |engine| match engine.posteriors(&job.data) {
+        Err(EngineError::Impossible { .. }) => Ok(None),
+        other => other.map(Some),
+    })?;
+    let Some(tables) = tables else { return Ok(false) };
+    report::print(|out| {
+        write_npy_header(out, &shape)?;
+        Ok(tables.iter().try_for_each(|table| out.write_all(bytemuck::cast_slice(table.flat())))?)
+    })?;
+    Ok(true)
 }

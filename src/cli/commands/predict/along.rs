@@ -1,0 +1,87 @@
+//! `--along`: each step of the data, forecast from the steps before it.
+
+use std::ops::Range;
+
+use super::columns::{Contents, Key, Numbers, SequenceJson};
+use crate::cli::Result;
+use crate::cli::job::Job;
+use crate::cli::report::{Report, json};
+use crate::engine::spans::{CheckpointCache, Span};
+use crate::engine::{Backtest, Predictions};
+use crate::files::output::{Column, Format, ValueColumns};
+use crate::math::Matrix;
+use crate::model::Values;
+
+/// The forecasts of a span's steps, with their log scores.
+type Forecaster<'a> = dyn Fn(&Span) -> Result<(Predictions, Vec<f64>)> + Sync + 'a;
+
+pub fn write(report: &mut Report, mut job: Job, levels: &[f64]) -> Result<()> {
+    let backtest = Backtest::new(&job.engine)?;
+    job.keep_possible()?;
+    let cache = job.run("filtering", 4, |engine| CheckpointCache::new(engine, &job.data))?;
+    let forecast = |span: &Span| {
+        Ok(backtest.forecasts(&*cache.of(span)?, span.sequence, span.steps.clone())?)
+    };
+    let contents = Contents::new(&job, report.format, levels);
+    let write = if report.format == Format::Json { json } else { table };
+    write(report, &job, &contents, &forecast)
+}
+
+fn residuals(predictions: &Predictions, span: &Span) -> Matrix {
+    match &span.sequence.values {
+        Values::Numbers(observed) => predictions.residuals(observed, span.steps.start),
+        Values::Symbols(_) => Matrix::filled(span.steps.len(), 0, 0.0),
+    }
+}
+
+fn json(report: &mut Report, job: &Job, contents: &Contents, forecast: &Forecaster) -> Result<()> {
+    let mut keys: Vec<Key> = contents.keys().chain([Key::LogScores]).collect();
+    keys.extend((!contents.titles.is_empty()).then_some(Key::Residuals));
+    let result = |index: usize| {
+        let sequence = &job.data[index];
+        let array = move |key| {
+            let part = move |steps: Range<usize>| {
+                let span = Span { index, sequence, steps, wanted: 0..sequence.len() };
+                let (predictions, log_scores) = forecast(&span)?;
+                Ok(match key {
+                    Key::LogScores => Numbers::Flat(log_scores),
+                    Key::Residuals => Numbers::Rows(residuals(&predictions, &span)),
+                    _ => contents.json(key, predictions),
+                })
+            };
+            json::by_range(0..sequence.len(), contents.width().div_ceil(4), part)
+        };
+        Ok(SequenceJson {
+            times: json::times(sequence, 0..sequence.len()),
+            keys: keys.clone(),
+            array,
+        })
+    };
+    report.json_sequences(
+        contents.top(),
+        json::sequences(job, |it| it.len() * contents.width(), result),
+    )
+}
+
+fn table(report: &mut Report, job: &Job, contents: &Contents, forecast: &Forecaster) -> Result<()> {
+    let values = ValueColumns::new(report.format, job.model(), &job.columns);
+    let log_score = if report.format.is_for_people() { "log score" } else { "log_score" };
+    let columns = (values.columns().chain(contents.columns()).chain([Column::number(log_score)]))
+        .chain(contents.titles.iter().map(|title| Column::number(format!("residual {title}"))));
+    report.steps(
+        job,
+        |it| 0..it.len(),
+        columns,
+        contents.width().div_ceil(2),
+        |span, rows| {
+            let (predictions, log_scores) = forecast(span)?;
+            let (cells, residuals) = (contents.cells(&predictions), residuals(&predictions, span));
+            for (index, step) in span.steps.clone().enumerate() {
+                let row = values.write(rows.at(step), &span.sequence.values, step);
+                cells(row, index);
+                row.number(log_scores[index]).numbers(residuals.row(index)).end();
+            }
+            Ok(())
+        },
+    )
+}

@@ -1,0 +1,196 @@
+//! What is written of each forecast, as columns of a table or as arrays of JSON.
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use crate::cli::job::Job;
+use crate::engine::Predictions;
+use crate::files::output::json::Array;
+use crate::files::output::{Column, Format, Rows, ValueColumns};
+use crate::math::{Matrix, significant};
+use crate::model::Model;
+
+/// The most symbols that get a column each in a table for people.
+const SYMBOL_COLUMNS: usize = 12;
+/// How many of the likeliest symbols are listed in place of those columns.
+const LISTED_SYMBOLS: usize = 5;
+
+/// One array of a sequence's JSON.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Key {
+    States,
+    Symbols,
+    Means,
+    Sds,
+    Quantiles,
+    LogScores,
+    Residuals,
+}
+
+impl Key {
+    fn name(self) -> &'static str {
+        ["states", "symbols", "means", "sds", "quantiles", "log_scores", "residuals"][self as usize]
+    }
+}
+
+/// The parts of a forecast that a model has, and that were asked for.
+pub struct Contents<'a> {
+    model: &'a Model,
+    levels: &'a [f64],
+    /// The titles of the columns of numbers.
+    pub titles: Vec<String>,
+    /// Whether the likeliest symbols are listed in one cell.
+    lists_symbols: bool,
+}
+
+#[derive(serde::Serialize)]
+pub struct Top<'a> {
+    states: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    symbols: Option<&'a [String]>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    columns: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    quantiles: &'a [f64],
+}
+
+impl<'a> Contents<'a> {
+    pub fn new(job: &'a Job, format: Format, levels: &'a [f64]) -> Self {
+        let model = job.model();
+        let titles = ValueColumns::new(format, model, &job.columns).titles;
+        let symbols = model.symbols().map_or(0, |symbols| symbols.len());
+        Self {
+            model,
+            levels,
+            titles: if symbols > 0 { Vec::new() } else { titles },
+            lists_symbols: symbols > SYMBOL_COLUMNS && format.is_for_people(),
+        }
+    }
+
+    fn symbols(&self) -> &'a [String] {
+        self.model.symbols().map_or(&[], |symbols| symbols)
+    }
+
+    /// The numbers in one step's forecast.
+    pub fn width(&self) -> usize {
+        self.model.states.len() + self.symbols().len() + self.titles.len() * (2 + self.levels.len())
+    }
+
+    /// The keys beside `sequences`, which say what the arrays' columns are.
+    pub fn top(&self) -> Top<'_> {
+        let symbols = Some(self.symbols()).filter(|symbols| !symbols.is_empty());
+        Top { states: &self.model.states, symbols, columns: &self.titles, quantiles: self.levels }
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = Key> + use<> {
+        let (has_symbols, has_numbers) = (!self.symbols().is_empty(), !self.titles.is_empty());
+        let keys = [
+            (Key::States, true),
+            (Key::Symbols, has_symbols),
+            (Key::Means, has_numbers),
+            (Key::Sds, has_numbers),
+            (Key::Quantiles, !self.levels.is_empty()),
+        ];
+        keys.into_iter().filter_map(|(key, is_present)| is_present.then_some(key))
+    }
+
+    /// The array of one of [`Contents::keys`] over some steps.
+    pub fn json(&self, key: Key, predictions: Predictions) -> Numbers {
+        match key {
+            Key::Symbols => Numbers::Rows(predictions.symbols()),
+            Key::Means => Numbers::Rows(predictions.means()),
+            Key::Sds => Numbers::Rows(predictions.sds()),
+            Key::Quantiles => {
+                Numbers::Nested(predictions.quantiles(self.levels), self.levels.len())
+            }
+            _ => Numbers::Rows(predictions.states),
+        }
+    }
+
+    pub fn columns(&self) -> Vec<Column> {
+        let mut columns: Vec<Column> = self.model.states.iter().map(Column::number).collect();
+        if self.lists_symbols {
+            columns.push(Column::text("likeliest symbols"));
+        } else {
+            columns
+                .extend(self.symbols().iter().map(|name| Column::number(format!("shows {name}"))));
+        }
+        // The means come first and together, as programs may have found them by position.
+        for measure in ["mean", "sd"] {
+            columns.extend(
+                self.titles.iter().map(|title| Column::number(format!("{measure} {title}"))),
+            );
+        }
+        for title in &self.titles {
+            columns.extend(
+                self.levels.iter().map(|level| Column::number(format!("q{level} {title}"))),
+            );
+        }
+        columns
+    }
+
+    /// A function that adds the cells of [`Contents::columns`] for one of the steps of `predictions`.
+    pub fn cells(&self, predictions: &'a Predictions) -> impl Fn(&mut Rows, usize) {
+        let symbols = predictions.symbols();
+        let numbers = [predictions.means(), predictions.sds(), predictions.quantiles(self.levels)];
+        move |row, step| {
+            row.numbers(predictions.states.row(step));
+            if self.lists_symbols {
+                row.text(&likeliest(self.symbols(), symbols.row(step)));
+            } else {
+                row.numbers(symbols.row(step));
+            }
+            numbers.iter().fold(row, |row, table| row.numbers(table.row(step)));
+        }
+    }
+}
+
+/// The likeliest few of many `symbols`, with their probabilities.
+fn likeliest(symbols: &[String], probabilities: &[f64]) -> String {
+    let mut order: Vec<usize> = (0..symbols.len()).collect();
+    let likelier =
+        |&a: &usize, &b: &usize| probabilities[b].total_cmp(&probabilities[a]).then(a.cmp(&b));
+    let (best, ..) = order.select_nth_unstable_by(LISTED_SYMBOLS, likelier);
+    best.sort_by(likelier);
+    let shown = |&at: &usize| format!("{} {}", symbols[at], significant(probabilities[at], 3));
+    best.iter().map(shown).collect::<Vec<_>>().join(", ")
+}
+
+/// An array with an item for each step.
+pub enum Numbers {
+    Flat(Vec<f64>),
+    Rows(Matrix),
+    /// Each row is split into arrays of this length.
+    Nested(Matrix, usize),
+}
+
+impl Serialize for Numbers {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Flat(numbers) => numbers.serialize(serializer),
+            Self::Rows(rows) => serializer.collect_seq(rows.rows()),
+            Self::Nested(rows, length) => {
+                serializer.collect_seq(rows.rows().map(|row| Array(move || row.chunks(*length))))
+            }
+        }
+    }
+}
+
+/// The keys of one sequence: its `times`, if it has any, and what `array` gives for each of `keys`.
+pub struct SequenceJson<T, F> {
+    pub times: Option<T>,
+    pub keys: Vec<Key>,
+    pub array: F,
+}
+
+impl<T: Serialize, F: Fn(Key) -> A, A: Serialize> Serialize for SequenceJson<T, F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_map(None)?;
+        if let Some(times) = &self.times {
+            object.serialize_entry("times", times)?;
+        }
+        self.keys
+            .iter()
+            .try_for_each(|&key| object.serialize_entry(key.name(), &(self.array)(key)))?;
+        object.end()
+    }
+}

@@ -1,0 +1,195 @@
+//! A model and its data, ready for a command to run.
+
+use foldhash::HashMap;
+
+use super::failure::{describe_impossible, note};
+use super::flags::Inputs;
+use super::input::{no_data, open_model};
+use super::progress::Progress;
+use super::{Failure, Result};
+use crate::engine::{Engine, EngineError, Score, Watch};
+use crate::files::data::{Data, Target};
+use crate::model::{Emissions, Model, Sequence, Transform, Values, counted};
+
+/// The most impossible sequences that get a note each.
+const NOTED: usize = 5;
+
+pub struct Job {
+    pub engine: Engine,
+    /// The sequences to work on.
+    pub data: Vec<Sequence>,
+    /// The sequences that were taken out of `data` because they have probability zero.
+    pub impossible: Vec<Impossible>,
+    /// The titles of the columns of values, if they have any.
+    pub columns: Vec<String>,
+    /// For each sequence in `data`, its position in the input.
+    positions: Vec<usize>,
+    /// How each step of the model's `unknown` symbol was really spelled, by position and step.
+    unseen: HashMap<(usize, usize), String>,
+}
+
+/// A sequence that the model cannot produce.
+pub struct Impossible {
+    pub sequence: Sequence,
+    /// Its position in the input.
+    pub position: usize,
+    /// The first step that no path explains.
+    pub step: usize,
+}
+
+/// One sequence of the input.
+#[derive(Clone, Copy)]
+pub enum Item<'a> {
+    /// Its index in [`Job::data`].
+    Possible(usize),
+    Impossible(&'a Impossible),
+}
+
+impl Inputs {
+    pub fn load(self) -> Result<Job> {
+        let feed = self.flags.feed(self.data)?;
+        let file = open_model(&self.model)?;
+        if feed.sources.is_empty() {
+            let job = Job::new(file.model, file.observations);
+            return if job.data.is_empty() { Err(no_data(&self.model)) } else { Ok(job) };
+        }
+        let Data { sequences, columns, unseen, reading, .. } =
+            feed.read(Target::Model(&file.model))?;
+        let mut job = Job::new(file.model, sequences);
+        job.columns = column_titles(&columns, reading.transform);
+        for (index, spellings) in unseen.into_iter().enumerate().filter(|(_, it)| !it.is_empty()) {
+            if let (Values::Symbols(codes), Emissions::Categorical(family)) =
+                (&job.data[index].values, &job.engine.model().emissions)
+            {
+                let steps = (0..codes.len()).filter(|&step| codes.get(step) == family.unknown);
+                job.unseen.extend(steps.map(|step| (index, step)).zip(spellings));
+            }
+        }
+        Ok(job)
+    }
+}
+
+/// The titles of `columns` after `transform`, such as `diff(price)`.
+pub fn column_titles(columns: &[String], transform: Option<Transform>) -> Vec<String> {
+    let title = |column: &String| match transform {
+        None | Some(Transform::None) => column.clone(),
+        Some(transform) => format!("{transform}({column})"),
+    };
+    columns.iter().map(title).collect()
+}
+
+/// Takes the impossible sequences out of `data`, with a note. It fails if no other would be left.
+pub fn remove_impossible(data: &mut Vec<Sequence>, scores: &[Score]) -> Result<Vec<Impossible>> {
+    if let [Score { impossible_at: Some(step), .. }, ..] = *scores
+        && scores.iter().all(|score| score.impossible_at.is_some())
+    {
+        return Err(Failure::of_engine(EngineError::Impossible { sequence: 0, step }, data));
+    }
+    let mut impossible = Vec::new();
+    for (position, (sequence, score)) in std::mem::take(data).into_iter().zip(scores).enumerate() {
+        match score.impossible_at {
+            Some(step) => impossible.push(Impossible { sequence, position, step }),
+            None => data.push(sequence),
+        }
+    }
+    note(impossible.iter().take(NOTED).map(|Impossible { sequence, position, step }| {
+        let (cause, advice) = describe_impossible(sequence, Some(*position), 0, *step);
+        format!("{cause}, and is left out; {advice}")
+    }));
+    note((impossible.len() > NOTED).then(|| {
+        let count = counted(impossible.len(), "sequence");
+        format!("in all, {count} have probability zero; `hmm-tui score` lists them")
+    }));
+    Ok(impossible)
+}
+
+impl Job {
+    fn new(model: Model, data: Vec<Sequence>) -> Self {
+        Self {
+            engine: Engine::new(model),
+            positions: (0..data.len()).collect(),
+            data,
+            impossible: Vec::new(),
+            columns: Vec::new(),
+            unseen: HashMap::default(),
+        }
+    }
+
+    /// What the data had at `step` of sequence `index`, if the model has never seen it.
+    #[inline]
+    pub fn unseen(&self, index: usize, step: usize) -> Option<&str> {
+        self.unseen.get(&(self.positions[index], step)).map(String::as_str)
+    }
+
+    pub fn model(&self) -> &Model {
+        self.engine.model()
+    }
+
+    pub fn steps(&self) -> usize {
+        self.data.iter().map(Sequence::len).sum()
+    }
+
+    /// The position in the input of sequence `index`.
+    pub fn position(&self, index: usize) -> usize {
+        self.positions[index]
+    }
+
+    /// How many sequences were read.
+    pub fn count(&self) -> usize {
+        self.data.len() + self.impossible.len()
+    }
+
+    /// The sequence at `position` in the input.
+    pub fn item(&self, position: usize) -> Item<'_> {
+        match self.impossible.binary_search_by_key(&position, |it| it.position) {
+            Ok(index) => Item::Impossible(&self.impossible[index]),
+            Err(before) => Item::Possible(position - before),
+        }
+    }
+
+    /// Does `work`, which goes over the data about `passes` times, and shows its progress.
+    pub fn run<T>(
+        &self,
+        doing: &'static str,
+        passes: usize,
+        work: impl FnOnce(&Engine) -> Result<T, EngineError>,
+    ) -> Result<T> {
+        self.watched(doing, passes, work).map_err(|error| Failure::of_engine(error, &self.data))
+    }
+
+    fn watched<T>(&self, doing: &'static str, passes: usize, work: impl FnOnce(&Engine) -> T) -> T {
+        let watch = Watch::default();
+        let _progress = Progress::following(doing, watch.clone(), passes * self.steps());
+        work(&self.engine.watching(watch))
+    }
+
+    /// Like [`Job::run`], for work that conditions on the data. If some sequences are impossible, it
+    /// is done again without them. Usually none is, so the data is not scored first.
+    pub fn run_on_possible<T>(
+        &mut self,
+        doing: &'static str,
+        passes: usize,
+        work: impl Fn(&Engine, &[Sequence]) -> Result<T, EngineError>,
+    ) -> Result<T> {
+        match self.watched(doing, passes, |engine| work(engine, &self.data)) {
+            Err(EngineError::Impossible { .. }) => {
+                self.keep_possible()?;
+                self.run(doing, passes, |engine| work(engine, &self.data))
+            }
+            other => Ok(other?),
+        }
+    }
+
+    pub fn scores(&self) -> Result<Vec<Score>> {
+        self.run("scoring", 1, |engine| engine.score(&self.data))
+    }
+
+    /// Moves the sequences that cannot be conditioned on to [`Job::impossible`].
+    pub fn keep_possible(&mut self) -> Result<()> {
+        let scores = self.scores()?;
+        let mut is_possible = scores.iter().map(|score| score.impossible_at.is_none());
+        self.impossible.extend(remove_impossible(&mut self.data, &scores)?);
+        self.positions.retain(|_| is_possible.next() == Some(true));
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+//! Forecasts: of the steps after the data, and of each step of the data from those before it.
+
+mod mixture;
+mod predictions;
+mod predictor;
+#[cfg(test)]
+mod tests;
+
+pub use predictions::Predictions;
+pub use predictor::{Backtest, Predictor};
+
+use super::{Filter, Slot, Trellis};
+use crate::math::{Matrix, Wide, normalize};
+use crate::model::term::TermError;
+use crate::model::{Emissions, Kind, Model, quoted};
+
+/// Why a model has no answer to a question.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Undefined {
+    /// It is not normalised.
+    #[error("a model with `normalized = false` holds weights, not probabilities")]
+    Weights,
+    /// It does not describe its observations.
+    #[error("a model of kind `scores` leaves the observations to an outside model")]
+    Scores,
+    /// A term that it depends on has no value at a step, counted from 0 in the sequence.
+    #[error("it depends on {}, which has no value at step {}", quoted(.term), .step + 1)]
+    MissingTerm {
+        /// The term.
+        term: String,
+        /// The step.
+        step: usize,
+    },
+    /// A term needs the very step that is being drawn or forecast.
+    #[error("its term {} needs an observation of the same step; only lags can be fed back", quoted(.0))]
+    SameStep(String),
+    /// A term cannot be computed.
+    #[error(transparent)]
+    Term(#[from] TermError),
+}
+
+impl Undefined {
+    /// Fails unless `model` holds probabilities.
+    pub fn check_probabilities(model: &Model) -> Result<(), Self> {
+        if model.normalized { Ok(()) } else { Err(Self::Weights) }
+    }
+
+    /// Fails unless `model` says what its observations are like.
+    pub fn check_observations(model: &Model) -> Result<(), Self> {
+        if model.emissions.kind() == Kind::Scores { Err(Self::Scores) } else { Ok(()) }
+    }
+}
+
+/// For a model with durations, P(a stay ends | its state and its age).
+pub(super) fn hazard_table(model: &Model) -> Option<Matrix> {
+    let durations = model.transitions.durations()?;
+    let hazards = |state| {
+        let ends = durations.stays(state).into_iter().zip(durations.survival(state));
+        ends.map(|(end, survival)| end.share_of(survival))
+    };
+    Some(Matrix::from_flat(durations.max(), (0..model.states.len()).flat_map(hazards).collect()))
+}
+
+/// P(state | the data) at each step past the data, assuming that the sequence does not stop.
+///
+/// As an iterator it uses the model's transitions where every term is at its centre. A [`Predictor`]
+/// allows for covariates and times, and forecasts the observations too.
+#[derive(Clone, Debug)]
+pub struct Forecast {
+    transitions: Matrix,
+    /// P(a stay ends here | it has lasted this long), by state and age.
+    hazards: Matrix,
+    /// The probability of each state and age, at the latest step.
+    shares: Matrix,
+}
+
+impl Forecast {
+    /// The forecast from all that `filter` has seen, which must be at least one step.
+    pub fn after(filter: &Filter) -> Result<Self, Undefined> {
+        Self::new(filter.engine().model(), |slot| filter.share(slot))
+    }
+
+    /// The forecast from the data up to and including `step`.
+    pub fn from_step(trellis: &Trellis, step: usize) -> Result<Self, Undefined> {
+        Self::new(trellis.engine().model(), |slot| trellis.slot_alpha(step, slot))
+    }
+
+    fn new(model: &Model, weight: impl Fn(Slot) -> Wide) -> Result<Self, Undefined> {
+        Undefined::check_probabilities(model)?;
+        let states = model.states.len();
+        // Without durations, every stay lasts one step, and may be followed by another in its state.
+        let hazards = hazard_table(model).unwrap_or_else(|| Matrix::filled(states, 1, 1.0));
+        let ages = hazards.width();
+        let slots = (0..states).flat_map(|state| (0..ages).map(move |age| Slot { state, age }));
+        let total: Wide = slots.clone().map(&weight).sum();
+        let shares = Matrix::from_flat(ages, slots.map(|it| weight(it).share_of(total)).collect());
+        Ok(Self { transitions: model.ongoing_transitions(), hazards, shares })
+    }
+
+    /// Moves one step on, and returns the states' probabilities there.
+    fn advance(&mut self) -> Vec<f64> {
+        let mut arriving = vec![0.0; self.transitions.height()];
+        let stays = self.shares.rows_mut().zip(self.hazards.rows());
+        for ((stay, hazards), moves) in stays.zip(self.transitions.rows()) {
+            let (mut leaving, mut younger) = (0.0, 0.0);
+            for (share, hazard) in stay.iter_mut().zip(hazards) {
+                leaving += *share * hazard;
+                (*share, younger) = (younger, *share * (1.0 - hazard));
+            }
+            arriving.iter_mut().zip(moves).for_each(|(sum, chance)| *sum += leaving * chance);
+        }
+        for (stay, share) in self.shares.rows_mut().zip(&mut arriving) {
+            stay[0] = *share;
+            *share = stay.iter().sum();
+        }
+        // Rows sum to 1 only within rounding, which would add up over many steps.
+        let total = normalize(&mut arriving);
+        if (total - 1.0).abs() > 1e-14 {
+            normalize(self.shares.flat_mut());
+        }
+        arriving
+    }
+}
+
+impl Iterator for Forecast {
+    type Item = Vec<f64>;
+
+    fn next(&mut self) -> Option<Vec<f64>> {
+        Some(self.advance())
+    }
+}
+
+impl Model {
+    /// What a step is expected to show if its state has the probabilities `states`: the probability
+    /// of each symbol, or the mean of each column. A model of scores does not say.
+    pub fn expected(&self, states: &[f64]) -> Option<Vec<f64>> {
+        let Emissions::Categorical(family) = &self.emissions else {
+            let mean = |column| {
+                let marginals =
+                    (0..states.len()).map(|state| self.emissions.marginal(state, column));
+                Some(mixture::mean(&marginals.collect::<Option<Vec<_>>>()?, states))
+            };
+            return (0..self.emissions.columns()?).map(mean).collect();
+        };
+        let mut symbols = vec![0.0; family.symbols.len()];
+        for (row, share) in family.probabilities.rows().zip(states) {
+            symbols.iter_mut().zip(row).for_each(|(sum, chance)| *sum += share * chance);
+        }
+        Some(symbols)
+    }
+}

@@ -1,0 +1,172 @@
+//! The forecast distributions of some consecutive steps, and what can be read from them.
+
+use std::sync::Arc;
+
+use super::mixture;
+use crate::engine::predictive::ColumnForecast;
+use crate::math::Matrix;
+use crate::model::{Model, StepModel};
+
+/// Forecasts of consecutive steps. Each method gives a matrix with a row for each step, which holds
+/// NaN where the forecast is not defined, as when a term is missing.
+#[derive(Clone)]
+pub struct Predictions {
+    pub(super) model: Arc<Model>,
+    /// The probability of each state.
+    pub states: Matrix,
+    pub(super) observations: Observations,
+}
+
+/// The distribution of the observations, given the state.
+#[derive(Clone)]
+pub(super) enum Observations {
+    /// The same at every step.
+    Constant(Arc<[ColumnForecast]>),
+    /// It depends on these terms, which have a row for each step.
+    Varying(Matrix),
+    /// It is known only by draws: a matrix for each step, with a row for each draw.
+    Simulated(Vec<Matrix>),
+}
+
+/// The forecast of one step.
+enum Step<'a> {
+    Mixture { model: &'a Model, columns: &'a [ColumnForecast], states: &'a [f64] },
+    Draws(&'a Matrix),
+}
+
+impl Predictions {
+    /// The number of steps.
+    pub fn len(&self) -> usize {
+        self.states.height()
+    }
+
+    /// Whether there are no steps.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The columns of numbers. A model of symbols or of scores has none.
+    fn columns(&self) -> usize {
+        let emissions = &self.model.emissions;
+        emissions.marginal(0, 0).and(emissions.columns()).unwrap_or(0)
+    }
+
+    /// A matrix of this `width`, whose rows `fill` writes from each step's index and forecast.
+    fn table(&self, width: usize, fill: impl Fn(usize, &Step, &mut [f64])) -> Matrix {
+        let mut table = Matrix::filled(self.len(), width, f64::NAN);
+        let mut step_model = None;
+        for (index, states) in self.states.rows().enumerate().filter(|_| width > 0) {
+            let row = table.row_mut(index);
+            match &self.observations {
+                Observations::Constant(columns) => {
+                    fill(index, &Step::Mixture { model: &self.model, columns, states }, row);
+                }
+                Observations::Simulated(draws) => fill(index, &Step::Draws(&draws[index]), row),
+                Observations::Varying(terms) => {
+                    let step_model = step_model.get_or_insert_with(|| StepModel::new(&self.model));
+                    let model = step_model.at(terms.row(index));
+                    let columns = &ColumnForecast::for_one_step(model);
+                    fill(index, &Step::Mixture { model, columns, states }, row);
+                }
+            }
+        }
+        table
+    }
+
+    /// A matrix with `each` numbers for every column, which `fill` writes for one step and column.
+    fn by_column(&self, each: usize, fill: impl Fn(usize, &Step, usize, &mut [f64])) -> Matrix {
+        let mut table = self.table(self.columns() * each, |index, step, row| {
+            row.chunks_mut(each)
+                .enumerate()
+                .for_each(|(column, cells)| fill(index, step, column, cells));
+        });
+        if let Observations::Varying(terms) = &self.observations {
+            for (index, terms) in terms.rows().enumerate().filter(|_| each > 0) {
+                let cells = table.row_mut(index).chunks_mut(each).enumerate();
+                let unknown = cells.filter(|(column, _)| self.model.lacks_term(*column, terms));
+                unknown.for_each(|(_, cells)| cells.fill(f64::NAN));
+            }
+        }
+        table
+    }
+
+    /// The probability of each symbol. It has no columns unless the model has symbols.
+    pub fn symbols(&self) -> Matrix {
+        let count = self.model.symbols().map_or(0, |symbols| symbols.len());
+        self.table(count, |_, step, row| match step {
+            Step::Mixture { model, states, .. } => {
+                row.copy_from_slice(&model.expected(states).unwrap_or_default());
+            }
+            Step::Draws(draws) => {
+                row.fill(0.0);
+                draws.column(0).for_each(|code| row[code as usize] += 1.0 / draws.height() as f64);
+            }
+        })
+    }
+
+    /// The mean of each column.
+    pub fn means(&self) -> Matrix {
+        self.by_column(1, |_, step, column, cell| {
+            cell[0] = match step {
+                Step::Mixture { columns, states, .. } => {
+                    mixture::mean(columns[column].marginals(), states)
+                }
+                Step::Draws(draws) => average(draws.column(column)),
+            }
+        })
+    }
+
+    /// The standard deviation of each column.
+    pub fn sds(&self) -> Matrix {
+        self.by_column(1, |_, step, column, cell| {
+            cell[0] = match step {
+                Step::Mixture { columns, states, .. } => {
+                    mixture::sd(columns[column].marginals(), states)
+                }
+                Step::Draws(draws) => {
+                    let mean = average(draws.column(column));
+                    average(draws.column(column).map(|value| (value - mean).powi(2))).sqrt()
+                }
+            }
+        })
+    }
+
+    /// For each column in turn, its quantile at each of `levels`, which lie strictly between 0 and 1.
+    pub fn quantiles(&self, levels: &[f64]) -> Matrix {
+        self.by_column(levels.len(), |_, step, column, cells| match step {
+            Step::Mixture { columns, states, .. } => {
+                let (marginals, is_count) =
+                    (columns[column].marginals(), columns[column].is_discrete());
+                for (cell, &level) in cells.iter_mut().zip(levels) {
+                    *cell = mixture::quantile(marginals, states, level, is_count);
+                }
+            }
+            Step::Draws(draws) => {
+                let mut values: Vec<f64> = draws.column(column).collect();
+                for (cell, level) in cells.iter_mut().zip(levels) {
+                    let rank =
+                        ((level * values.len() as f64).ceil() as usize).clamp(1, values.len());
+                    *cell = *values.select_nth_unstable_by(rank - 1, f64::total_cmp).1;
+                }
+            }
+        })
+    }
+
+    /// The normal score Φ⁻¹(P(X ≤ x)) of each value in `observed`, from row `first` on. A count takes
+    /// the middle of its step in the distribution function.
+    pub fn residuals(&self, observed: &Matrix, first: usize) -> Matrix {
+        self.by_column(1, |index, step, column, cell| {
+            let value = observed[(first + index, column)];
+            if let Step::Mixture { columns, states, .. } = step
+                && !value.is_nan()
+            {
+                cell[0] = columns[column].residual(states, value, 0.5);
+            }
+        })
+    }
+}
+
+fn average(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count
+}

@@ -1,0 +1,218 @@
+//! Making forecasts, with the covariates and times of the steps that they are for.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::predictions::{Observations, Predictions};
+use super::{Forecast, Undefined};
+use crate::engine::predictive::ColumnForecast;
+use crate::engine::sample::generator;
+use crate::engine::simulate::{Future, Simulation, Simulator, TermState, transitions_over};
+use crate::engine::{Checkpoints, Engine, EngineError, Filter, Slot};
+use crate::math::{Matrix, Weighted};
+use crate::model::{Model, Sequence, StepModel};
+
+/// The simulated paths that one thread advances together.
+const PATHS_IN_A_GROUP: usize = 1000;
+
+/// Forecasts the steps after a sequence, a few at a time.
+///
+/// The forecasts are exact, unless the model depends on lags of its own observations. Steps after the
+/// first then come from [`Predictor::PATHS`] simulated paths, with a fixed seed.
+#[derive(Clone)]
+pub struct Predictor<'a> {
+    model: Arc<Model>,
+    future: &'a Future,
+    forecast: Forecast,
+    terms: TermState,
+    /// Set unless the observations' distributions vary from step to step.
+    constant: Option<Arc<[ColumnForecast]>>,
+    /// The time of the last step of the data, if it has one.
+    last_time: Option<f64>,
+    /// The steps forecast so far.
+    done: usize,
+    simulations: Vec<Simulation>,
+}
+
+/// The distributions of the observations, if no term has an effect on them.
+fn constant_columns(model: &Model) -> Option<Arc<[ColumnForecast]>> {
+    model.terms().is_empty().then(|| ColumnForecast::all(model).into())
+}
+
+impl Engine {
+    /// A filter that has seen all of `sequence`, in bounded memory.
+    pub fn filter(&self, sequence: &Sequence) -> Result<Filter, EngineError> {
+        let (mut filter, piece) = (Filter::new(self), ((1 << 17) / self.states()).max(256));
+        if sequence.len() <= piece || sequence.transition_scores.is_some() {
+            filter.push(sequence)?;
+            return Ok(filter);
+        }
+        for start in (0..sequence.len()).step_by(piece) {
+            filter.push(&sequence.slice(start..sequence.len().min(start + piece)))?;
+        }
+        Ok(filter)
+    }
+}
+
+impl<'a> Predictor<'a> {
+    /// The number of simulated paths.
+    pub const PATHS: usize = 20 * PATHS_IN_A_GROUP;
+
+    /// Starts from `forecast`, which must have been made at the last step of `sequence`. Where the
+    /// model has terms, `sequence` and `future` should both hold [`Model::inputs`] as covariates.
+    pub fn new(
+        engine: &Engine,
+        sequence: &Sequence,
+        forecast: Forecast,
+        future: &'a Future,
+    ) -> Result<Self, Undefined> {
+        let model = Arc::clone(engine.model());
+        Ok(Self {
+            terms: TermState::after(&model, sequence)?,
+            constant: constant_columns(&model),
+            last_time: sequence.times.as_ref().and_then(|times| times.numbers()?.last().copied()),
+            model,
+            future,
+            forecast,
+            done: 0,
+            simulations: Vec::new(),
+        })
+    }
+
+    /// Whether the steps after the first are simulated.
+    pub fn is_simulated(&self) -> bool {
+        self.terms.has_feedback()
+    }
+
+    /// Fails if a term would have no value in the next `steps` steps, without forecasting them.
+    pub fn check(&self, steps: usize) -> Result<(), Undefined> {
+        // Any value will do for the observations, and this one is in every function's domain.
+        let (mut terms, observed) =
+            (self.terms.clone(), vec![1.0; self.model.observed_columns().len()]);
+        // Past the rows of the future, and the longest lag after them, every step is alike.
+        let last = self.future.inputs.values.height().saturating_add(terms.lookback()) + 1;
+        for step in self.done..last.min(self.done + steps) {
+            terms.begin_step(self.future, step)?;
+            terms.end_step(&observed)?;
+        }
+        Ok(())
+    }
+
+    /// The forecasts of at least one more step, and of at most `most`.
+    pub fn next(&mut self, most: usize) -> Result<Predictions, Undefined> {
+        if !self.is_simulated() {
+            self.exact(most)
+        } else if self.done > 0 {
+            self.simulated(most.min(8))
+        } else {
+            self.start_simulations()?;
+            self.exact(1)
+        }
+    }
+
+    fn exact(&mut self, steps: usize) -> Result<Predictions, Undefined> {
+        let (mut states, mut terms) = (Vec::new(), Vec::new());
+        let varies = self.constant.is_none() || self.model.depends_on_time();
+        let mut step_model = varies.then(|| StepModel::new(&self.model));
+        for step in self.done..self.done + steps {
+            if let Some(step_model) = &mut step_model {
+                let values = self.terms.begin_step(self.future, step)?;
+                let elapsed = self.future.elapsed(step, self.last_time);
+                self.forecast.transitions = transitions_over(step_model.at(&values), elapsed);
+                self.terms.end_step(&[])?;
+                terms.extend(values);
+            }
+            states.extend(self.forecast.advance());
+        }
+        self.done += steps;
+        let varying = || Observations::Varying(Matrix::from_flat(self.model.terms().len(), terms));
+        Ok(Predictions {
+            model: Arc::clone(&self.model),
+            states: Matrix::from_flat(self.model.states.len(), states),
+            observations: self.constant.clone().map_or_else(varying, Observations::Constant),
+        })
+    }
+
+    /// Draws each path's last state from the filter, and then its first step.
+    fn start_simulations(&mut self) -> Result<(), Undefined> {
+        let shares = &self.forecast.shares;
+        let slots = Weighted::new(shares.flat().iter().copied());
+        let start = |number| {
+            let mut random = generator(0, number);
+            let drawn = slots.draw(&mut random);
+            let slot = Slot { state: drawn / shares.width(), age: drawn % shares.width() };
+            Simulation { slot: Some(slot), terms: self.terms.clone(), random }
+        };
+        self.simulations = (0..Self::PATHS).map(start).collect();
+        self.simulate(0).map(drop)
+    }
+
+    /// Advances every path to `step`. Returns the share of paths in each state, and their observations.
+    fn simulate(&mut self, step: usize) -> Result<(Vec<f64>, Matrix), Undefined> {
+        let (model, future) = (&*self.model, self.future);
+        let elapsed = future.elapsed(step, self.last_time);
+        let advance = |group: &mut [Simulation]| {
+            let (mut simulator, mut values) = (Simulator::ongoing(model), Vec::new());
+            for simulation in group {
+                simulator.step(simulation, future, step, elapsed, &mut values)?;
+            }
+            Ok(values)
+        };
+        let groups = self.simulations.par_chunks_mut(PATHS_IN_A_GROUP).map(advance);
+        let values =
+            groups.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, Undefined>>()?.concat();
+        let mut counts = vec![0.0; model.states.len()];
+        self.simulations.iter().filter_map(|it| it.slot).for_each(|slot| counts[slot.state] += 1.0);
+        let shares = counts.into_iter().map(|count| count / Self::PATHS as f64).collect();
+        Ok((shares, Matrix::from_flat(values.len() / Self::PATHS, values)))
+    }
+
+    fn simulated(&mut self, steps: usize) -> Result<Predictions, Undefined> {
+        let results = (self.done..self.done + steps).map(|step| self.simulate(step));
+        let (states, draws): (Vec<Vec<f64>>, Vec<Matrix>) = results.collect::<Result<_, _>>()?;
+        self.done += steps;
+        Ok(Predictions {
+            model: Arc::clone(&self.model),
+            states: Matrix::from_rows(&states),
+            observations: Observations::Simulated(draws),
+        })
+    }
+}
+
+/// Forecasts each step of the data from the steps before it. The model must hold probabilities.
+pub struct Backtest {
+    engine: Engine,
+    constant: Option<Arc<[ColumnForecast]>>,
+}
+
+impl Backtest {
+    /// Fails if the model holds weights.
+    pub fn new(engine: &Engine) -> Result<Self, Undefined> {
+        Undefined::check_probabilities(engine.model())?;
+        Ok(Self { engine: engine.clone(), constant: constant_columns(engine.model()) })
+    }
+
+    /// The forecasts of `steps`, and ln P(each observation | those before it). If the model has `end`,
+    /// the last score includes stopping, so that the scores always sum to ln P.
+    pub fn forecasts(
+        &self,
+        checkpoints: &Checkpoints,
+        sequence: &Sequence,
+        steps: Range<usize>,
+    ) -> Result<(Predictions, Vec<f64>), EngineError> {
+        let model = Arc::clone(self.engine.model());
+        let scan = checkpoints.scan(&self.engine, sequence, steps.clone())?;
+        let mut log_scores: Vec<f64> = scan.surprises.iter().map(|surprise| -surprise).collect();
+        if let Some(last) =
+            log_scores.last_mut().filter(|_| model.end.is_some() && steps.end == sequence.len())
+        {
+            *last +=
+                checkpoints.score().log_likelihood - self.engine.filter(sequence)?.log_likelihood();
+        }
+        let varying = || Observations::Varying(model.term_values(sequence, steps));
+        let observations = self.constant.clone().map_or_else(varying, Observations::Constant);
+        Ok((Predictions { model, states: scan.forecasts, observations }, log_scores))
+    }
+}

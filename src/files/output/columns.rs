@@ -1,0 +1,154 @@
+//! The columns that every table with a row for each step shares: where a step is, and its values.
+
+use serde::{Serialize, Serializer};
+
+use super::json::Array;
+use super::{Column, Format, Label, Rows};
+use crate::model::{Kind, Model, Sequence, Values};
+
+/// The first columns: `sequence`, `step` and `time`. The reader knows our own tables by them.
+#[derive(Clone, Copy, Debug)]
+pub struct IndexColumns {
+    /// Whether rows name their sequence.
+    pub named: bool,
+    /// Whether rows have a time label.
+    pub timed: bool,
+    /// The highest step.
+    pub last: usize,
+}
+
+impl IndexColumns {
+    /// The columns that `data` needs.
+    pub fn new(format: Format, data: &[Sequence]) -> Self {
+        Self {
+            named: format.names_sequences(data.len()),
+            timed: data.iter().any(|sequence| sequence.times.is_some()),
+            last: data.iter().map(Sequence::len).max().unwrap_or(0),
+        }
+    }
+
+    /// The columns.
+    pub fn columns(self) -> impl Iterator<Item = Column> {
+        (self.named.then(|| Column::text("sequence")).into_iter())
+            .chain([Column::count("step", self.last)])
+            .chain(self.timed.then(|| Column::text("time")))
+    }
+
+    /// Starts the row of `step`.
+    #[inline]
+    pub fn write<'a>(
+        self,
+        rows: &'a mut Rows,
+        name: &Label,
+        step: usize,
+        time: &str,
+    ) -> &'a mut Rows {
+        if self.named {
+            rows.label(name);
+        }
+        rows.count(step + 1);
+        if self.timed { rows.text(time) } else { rows }
+    }
+}
+
+/// The columns that hold a model's observations.
+#[derive(Clone, Debug)]
+pub struct ValueColumns {
+    /// A title for each column. Outside scores are not observations, and have none.
+    pub titles: Vec<String>,
+    /// Each column's symbols, which are empty for a column of numbers.
+    symbols: Vec<Vec<Label>>,
+    gap: Label,
+}
+
+impl ValueColumns {
+    /// Columns of numbers take their titles from `names`, if there is one for each.
+    pub fn new(format: Format, model: &Model, names: &[String]) -> Self {
+        let titles = match model.emissions.columns() {
+            Some(_) if model.emissions.kind() == Kind::Scores => Vec::new(),
+            Some(count) if count == names.len() => names.to_vec(),
+            Some(1) => vec!["value".into()],
+            Some(count) => (1..=count).map(|column| format!("value{column}")).collect(),
+            None => vec!["symbol".into()],
+        };
+        let symbols = |_| model.symbols().map_or(Vec::new(), |names| Label::each(format, names));
+        Self {
+            symbols: (0..titles.len()).map(symbols).collect(),
+            titles,
+            gap: Label::new(format, if format.is_for_people() { "?" } else { "" }),
+        }
+    }
+
+    /// The columns.
+    pub fn columns(&self) -> impl Iterator<Item = Column> {
+        self.titles.iter().zip(&self.symbols).map(|(title, symbols)| {
+            if symbols.is_empty() { Column::number(title) } else { Column::text(title) }
+        })
+    }
+
+    /// The columns, with room for values that have not arrived yet.
+    pub fn wide_columns(&self) -> impl Iterator<Item = Column> {
+        self.columns().zip(&self.symbols).map(|(column, symbols)| {
+            let widest = symbols.iter().map(Label::width).max();
+            let (left, right) = widest.map_or((6, 8), |width| (0, width.min(24)));
+            column.with_room(left, right)
+        })
+    }
+
+    /// Adds the cells of `step` to a row.
+    #[inline]
+    pub fn write<'a>(&self, rows: &'a mut Rows, values: &Values, step: usize) -> &'a mut Rows {
+        match values {
+            Values::Symbols(codes) => {
+                rows.label(codes.get(step).map_or(&self.gap, |code| &self.symbols[0][code]))
+            }
+            Values::Numbers(table) => {
+                let cells = table.row(step).iter().zip(&self.symbols);
+                cells.fold(rows, |rows, (&value, symbols)| match symbols.get(value as usize) {
+                    _ if value.is_nan() => rows.label(&self.gap),
+                    Some(symbol) => rows.label(symbol),
+                    None => rows.number(value),
+                })
+            }
+        }
+    }
+
+    /// The observation at `step` as JSON: a symbol, a number, or an array if there are several.
+    pub fn json<'a>(&'a self, values: &'a Values, step: usize) -> impl Serialize + use<'a> {
+        Observation { symbols: &self.symbols, values, step }
+    }
+}
+
+struct Observation<'a> {
+    symbols: &'a [Vec<Label>],
+    values: &'a Values,
+    step: usize,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Cell<'a> {
+    Symbol(&'a Label),
+    Number(f64),
+}
+
+impl Serialize for Observation<'_> {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let row = match self.values {
+            Values::Numbers(rows) => rows.row(self.step),
+            Values::Symbols(codes) => {
+                let symbol = codes.get(self.step).map(|code| &self.symbols[0][code]);
+                return symbol.serialize(serializer);
+            }
+        };
+        let cell = |column: usize| {
+            let symbol = self.symbols[column].get(row[column] as usize);
+            symbol.filter(|_| !row[column].is_nan()).map_or(Cell::Number(row[column]), Cell::Symbol)
+        };
+        match row.len() {
+            1 => cell(0).serialize(serializer),
+            columns => Array(|| (0..columns).map(&cell)).serialize(serializer),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What the commands write is right for the programs that read it.
+
+use std::process::Command;
+use std::time::Duration;
+use std::{fs, thread};
+
+use serde_json::json;
+
+use crate::Folder;
+
+fn coin() -> Folder {
+    let chain = "start = [1, 0]\ntransitions = [[0.5, 0.5], [0, 1]]";
+    Folder::new().with_letters("m.toml", chain, "[[1, 0], [0.5, 0.5]]")
+}
+
+#[test]
+fn one_impossible_sequence_does_not_stop_the_others() {
+    let folder = coin().with("d.txt", "aab\nbaa\nabb\n").with("none.txt", "ba\nbb\n");
+    let batch = "m.toml d.txt --split lines";
+    let paths = json!([{}, { "impossible_at": 1 }, { "path": ["x", "y", "y"] }]);
+    folder.gives(&format!("decode {batch}"), "/sequences", paths);
+    for command in [
+        "decode --segments",
+        "decode --top 2",
+        "decode --draws 2",
+        "decode --fill",
+        "trellis --show gamma",
+        "predict",
+        "predict --along",
+    ] {
+        let sequences = json!([{}, { "impossible_at": 1 }, {}]);
+        folder.gives(&format!("{command} {batch}"), "/sequences", sequences);
+        let ran = folder.ok(&format!("{command} {batch} --format csv"));
+        assert!(
+            ran.err.contains("`--sequence 2 --at 1`") && ran.out.lines().count() > 2,
+            "{}",
+            ran.err
+        );
+        folder.fails(&format!("{command} m.toml none.txt --split lines"), 1, "--sequence 1 --at 1");
+    }
+    for command in ["diagnose", "explain --update a"] {
+        assert!(folder.ok(&format!("{command} {batch}")).err.contains("left out"));
+    }
+    let followed =
+        folder.run("cat d.txt | hmm-tui decode m.toml - --split lines --follow --format csv");
+    assert_eq!((followed.status, followed.out.lines().count()), (Some(0), 7));
+    let array = format!("hmm-tui trellis {batch} --show gamma --format npy");
+    let bytes = folder.shell(&array).output().unwrap().stdout;
+    let gamma = npyz::NpyFile::new(&bytes[..]).unwrap().into_vec::<f64>().unwrap();
+    assert!((0..18).all(|at| gamma[at].is_nan() == (6..12).contains(&at)), "{gamma:?}");
+}
+
+#[test]
+fn numbers_past_the_range_of_a_float_keep_their_digits_and_get_a_note() {
+    let folder = Folder::new();
+    folder.ok("sample casino --length 1000 -o d.txt");
+    for format in ["json", "csv"] {
+        let plain = folder.ok(&format!("trellis casino d.txt --format {format}"));
+        assert!(plain.out.contains("e-700") && plain.err.contains("--numbers log"));
+        assert_eq!(folder.ok(&format!("trellis casino d.txt --to 9 --format {format}")).err, "");
+    }
+}
+
+#[test]
+fn backpointers_are_a_table_of_states() {
+    let psi = json!([[null, null, null], ["box3", "box3", "box3"], ["box2", "box2", "box3"]]);
+    Folder::new().gives("trellis boxes --show psi", "/sequences/0/values", psi);
+    Folder::new().gives(
+        "trellis boxes --show psi --from 3",
+        "/sequences/0/values",
+        json!([["box2", "box2", "box3"]]),
+    );
+}
+
+#[test]
+fn columns_have_different_names_that_say_what_they_hold() {
+    let folder = Folder::new().with("d.csv", "step,price\n900,1\n800,900\n1000,1900\n");
+    folder
+        .prints("decode nile d.csv --column step --format csv", &["sequence,step,step_2,state\n"]);
+    folder.prints(
+        "decode nile d.csv --column price --transform diff --format csv",
+        &[",diff(price),"],
+    );
+}
+
+#[test]
+fn an_interrupted_sample_leaves_no_file() {
+    let folder = Folder::new();
+    let mut child =
+        folder.shell("exec hmm-tui sample casino --length 1e12 -o out.txt").spawn().unwrap();
+    let sizes = || {
+        fs::read_dir(folder.0.path())
+            .unwrap()
+            .filter_map(|it| Some(it.ok()?.metadata().ok()?.len()))
+    };
+    while sizes().sum::<u64>() == 0 && child.try_wait().unwrap().is_none() {
+        thread::sleep(Duration::from_millis(5));
+    }
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert_eq!((child.wait().unwrap().code(), sizes().count()), (Some(130), 0));
+}
