@@ -43,8 +43,8 @@ impl Steps {
         self.trellis.engine().model()
     }
 
-    pub fn last_gamma(&self, state: usize) -> f64 {
-        self.trellis.gamma(self.sequence.len() - 1, state).to_f64()
+    pub fn gammas(&self, state: usize) -> impl DoubleEndedIterator<Item = f64> {
+        (0..self.sequence.len()).map(move |step| self.trellis.gamma(step, state).to_f64())
     }
 
     pub fn has_gaps(&self) -> bool {

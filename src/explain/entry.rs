@@ -37,9 +37,14 @@ impl Expectation {
         self.counts.ratio(self.model(), entry)
     }
 
+    /// γ(`state`) at every step, if the steps are listed.
+    pub(super) fn gammas(&self, state: usize) -> impl Iterator<Item = f64> {
+        self.steps.iter().flat_map(move |steps| steps.gammas(state))
+    }
+
     /// The sum of γ(`state`) over the sequences' last steps, if the steps are listed.
     pub(super) fn last_gamma(&self, state: usize) -> Option<f64> {
-        self.steps.iter().map(|steps| steps.last_gamma(state)).reduce(|a, b| a + b)
+        self.steps.iter().filter_map(|steps| steps.gammas(state).next_back()).reduce(|a, b| a + b)
     }
 
     /// The next value of `entry` as one expected amount over another, if it is found that way.
@@ -87,7 +92,9 @@ impl Expectation {
         let moves = self.model().is_simplex(entry.table) && (part - foreseen).abs() > 1e-9 * whole;
         let way = moves.then(|| {
             let way = if part > foreseen { "rises" } else { "falls" };
-            format!("At the old rate it would be {}, so it {way}.", significant(foreseen, 3))
+            let (new, old) =
+                (significant(part / whole, 3), significant(self.model().get(entry), 3));
+            format!("That is a share of {new}, so it {way} from {old}.")
         });
         let skips =
             entry.table.section() == Section::Emissions && self.steps.iter().any(Steps::has_gaps);

@@ -80,7 +80,8 @@ impl App {
     /// Reads the model now, so that a bad one is an ordinary error, and the data in the background.
     pub fn new(launch: Launch, events: Sender<Event>, is_live: bool) -> Result<Self> {
         let file = launch.model.as_deref().map(ModelFile::open_or_built_in);
-        let file = file.map(disk::with_room).transpose()?;
+        let problem = launch.problem.clone().map(disk::problem::file);
+        let file = file.map(disk::with_room).transpose()?.or(problem);
         let mut parts = Parts {
             session: Session::new(launch, events, is_live),
             layers: Layers::default(),

@@ -47,6 +47,16 @@ pub struct Request {
     pub steps: Option<usize>,
 }
 
+impl Request {
+    /// The steps that it uses of a sequence of `len`.
+    pub fn steps_of(self, len: usize) -> usize {
+        self.steps
+            .unwrap_or(if len > WHOLE_STEPS { EXCERPT_STEPS } else { len })
+            .min(len)
+            .min(MOST_STEPS)
+    }
+}
+
 /// The questions on α, β, Viterbi and one Baum-Welch update.
 pub fn worksheet(
     engine: &Engine,
@@ -61,9 +71,7 @@ pub fn worksheet(
     } else if whole.is_empty() {
         return Err(WorksheetError::NoData);
     }
-    let usual = if whole.len() > WHOLE_STEPS { EXCERPT_STEPS } else { whole.len() };
-    let mut sequence =
-        whole.slice(0..request.steps.unwrap_or(usual).min(whole.len()).min(MOST_STEPS));
+    let mut sequence = whole.slice(0..request.steps_of(whole.len()));
     // Known states would change the update, and the sheet does not give them.
     sequence.labels = None;
     let checkpoints = Checkpoints::new(engine, &sequence)?;

@@ -7,7 +7,7 @@ use crate::explain::{
 };
 use crate::files::output::{Grid, Value};
 use crate::math::Wide;
-use crate::model::{Entry, Model, Sequence, Table};
+use crate::model::{Entry, Model, Sequence, Table, Values};
 
 /// One of the model's tables, with a row for each state and `value` for each entry.
 pub fn parameter_grid(model: &Model, table: Table, value: impl Fn(Entry) -> Value) -> Grid {
@@ -32,10 +32,40 @@ pub fn model_grids(model: &Model) -> impl Iterator<Item = Grid> {
 
 /// Each step's number or time, and what was seen there.
 fn step_titles(model: &Model, sequence: &Sequence, steps: Range<usize>) -> Vec<String> {
-    let time = |step: usize| {
-        sequence.times.as_ref().map_or((step + 1).to_string(), |times| times.get(step).into())
+    steps
+        .map(|step| {
+            format!("{}: {}", step_label(sequence, step), observation(model, sequence, step))
+        })
+        .collect()
+}
+
+/// What was seen, with a column for each step.
+pub fn observation_grid(model: &Model, sequence: &Sequence, steps: Range<usize>) -> Grid {
+    let rows = match &sequence.values {
+        Values::Symbols(_) => {
+            vec![(
+                "symbol".into(),
+                steps.clone().map(|step| Value::Text(observation(model, sequence, step))).collect(),
+            )]
+        }
+        Values::Numbers(rows) => (0..rows.width())
+            .map(|at| {
+                (
+                    model.data_column(at),
+                    steps.clone().map(|step| Value::Number(rows[(step, at)])).collect(),
+                )
+            })
+            .collect(),
     };
-    steps.map(|step| format!("{}: {}", time(step), observation(model, sequence, step))).collect()
+    Grid {
+        corner: "step".into(),
+        titles: steps.map(|step| step_label(sequence, step)).collect(),
+        rows,
+    }
+}
+
+fn step_label(sequence: &Sequence, step: usize) -> String {
+    sequence.times.as_ref().map_or((step + 1).to_string(), |times| times.get(step).into())
 }
 
 fn number(value: Wide, numbers: Numbers) -> Value {

@@ -8,6 +8,7 @@ mod formats;
 mod results;
 mod training;
 mod usage;
+mod worksheet;
 
 use std::path::Path;
 use std::process::{Command, Stdio};

@@ -6,6 +6,7 @@ use super::train::FitFlags;
 use crate::cli::flags::{DataFlags, choice};
 use crate::cli::input::looks_like_data;
 use crate::cli::{Failure, Result};
+use crate::explain::practice::Problem;
 use crate::files;
 use crate::tui::{self, Launch, Look, ThemeName};
 
@@ -27,6 +28,9 @@ pub struct Opening {
     /// A model file or a built-in model's name, and then data files. With --states, all are data
     #[arg(value_name = "MODEL|DATA")]
     paths: Vec<PathBuf>,
+    /// With --states and no data, open the problem that `worksheet` invents from this seed
+    #[arg(long, value_name = "S", requires = "states", conflicts_with_all = ["paths", "obs"])]
+    seed: Option<u64>,
     /// The colours [default: to suit the terminal's background, or mono under NO_COLOR]
     #[arg(long, value_parser = choice!(ThemeName))]
     theme: Option<ThemeName>,
@@ -53,10 +57,18 @@ impl Opening {
         }
         let fit = self.fit.has_states().then(|| self.fit.fitting()).transpose()?;
         let feed = self.flags.feed(self.paths)?;
-        if fit.is_some() && feed.sources.is_empty() {
-            return Err(Failure::usage("--states needs data to fit"));
-        }
         let look = Look { theme: self.theme, ascii: self.ascii, mouse: false };
+        if let Some(fit) = fit.as_ref().filter(|_| feed.sources.is_empty()) {
+            let (states, most) = fit.states.clone().map_or((0, 0), |range| range.into_inner());
+            let Some(seed) = self.seed.filter(|_| states == most) else {
+                return Err(Failure::usage(
+                    "--states needs data to fit, or one number and --seed to invent a problem",
+                ));
+            };
+            let problem = Problem::invent(states, seed, None)
+                .map_err(|error| Failure::usage(error.to_string()))?;
+            return Ok(Launch { problem: Some(problem), look, ..Launch::default() });
+        }
         Ok(Launch {
             model,
             sources: feed.sources,

@@ -3,15 +3,18 @@
 mod arithmetic;
 mod problem;
 mod slips;
+mod tally;
 
 pub use arithmetic::AnswerError;
 use arithmetic::{Signed, Typed};
 pub use problem::{Problem, ProblemError};
 pub use slips::Slip;
+pub use tally::{Attempt, Tally};
 
+use super::words::listed;
 use super::{Cell, Combine, Expectation, Explainer, Explanation, Numbers, Quantity, subscript};
-use crate::math::Wide;
-use crate::model::{Entry, Names, quoted};
+use crate::math::{Wide, significant};
+use crate::model::{Entry, Names, Table, quoted};
 
 /// An answer within this share of the right one was probably only rounded too early.
 const CLOSE: f64 = 0.02;
@@ -68,6 +71,8 @@ enum Answer {
 pub struct Question {
     /// What is asked for, such as `α₂(box1)`.
     pub subject: String,
+    /// Numbers that the answer needs, from tables other than its own.
+    pub given: Vec<String>,
     /// The rule in letters, and then with its numbers filled in.
     pub hints: Vec<String>,
     /// The answer, as it is shown.
@@ -91,6 +96,7 @@ impl Question {
         };
         Self {
             subject,
+            given: Vec::new(),
             hints,
             solution: why.write(6),
             answer: Answer::Number { right: written(why.value), slips },
@@ -159,7 +165,42 @@ impl Explainer<'_> {
     /// Asks for `cell`.
     pub fn cell_question(&self, cell: Cell) -> Question {
         let why = self.cell(cell);
-        Question::number(&why, self.cell_slips(cell, &why))
+        Question { given: self.given(cell), ..Question::number(&why, self.cell_slips(cell, &why)) }
+    }
+
+    /// The columns of α and β that γ or ξ at `cell` is made from.
+    fn given(&self, Cell { quantity, step, .. }: Cell) -> Vec<String> {
+        let column = |quantity: Quantity, step| {
+            let values = quantity.column(self.trellis, step, self.numbers).into_iter();
+            let values =
+                listed(values.map(|it| self.numbers.write(it, 6)), ", ", Explanation::MOST_WRITTEN);
+            let log = if self.numbers == Numbers::Log { "ln " } else { "" };
+            format!("{log}{} = ({values})", quantity.symbol(step, self.numbers))
+        };
+        match quantity {
+            Quantity::Gamma => vec![format!(
+                "Given: {}, {}",
+                column(Quantity::Alpha, step),
+                column(Quantity::Beta, step)
+            )],
+            Quantity::Xi if !self.is_last(step) => {
+                let why = self.arithmetic(Cell { quantity, step, state: 0, to: 0 });
+                let over = why.over.iter().map(|it| {
+                    format!(
+                        ", {} = {}",
+                        why.written(&it.label),
+                        self.numbers.write(it.factor.value, 6)
+                    )
+                });
+                vec![format!(
+                    "Given: {}, {}{}",
+                    column(Quantity::Alpha, step),
+                    column(Quantity::Beta, step + 1),
+                    String::from_iter(over)
+                )]
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Asks for the total that ends α, β or δ.
@@ -223,7 +264,7 @@ impl Explainer<'_> {
             format!("Compare {}.", terms.collect::<Vec<_>>().join("; ")),
         ];
         let answer = Answer::State { names: self.model().states.clone(), right, slips };
-        Some(Question { subject, hints, solution, answer })
+        Some(Question { subject, given: Vec::new(), hints, solution, answer })
     }
 }
 
@@ -232,7 +273,15 @@ impl Expectation {
     pub fn question(&self, entry: Entry) -> Option<Question> {
         let why = self.entry(entry)?;
         let why = Explanation { subject: format!("new {}", why.subject), ..why };
-        Some(Question::number(&why, self.slips(entry, &why)))
+        let gammas = self.gammas(entry.state).map(|gamma| significant(gamma, 6));
+        let gammas = listed(gammas, ", ", Explanation::MOST_WRITTEN);
+        // The other tables' questions have γ on screen, and this one has ξ.
+        let given = (entry.table == Table::Transitions && !gammas.is_empty())
+            .then(|| format!("Given: γₜ({}) = {gammas}", self.model().states[entry.state]));
+        Some(Question {
+            given: given.into_iter().collect(),
+            ..Question::number(&why, self.slips(entry, &why))
+        })
     }
 }
 

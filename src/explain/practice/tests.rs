@@ -9,8 +9,7 @@ use super::*;
 use crate::engine::{Checkpoints, Engine, Trellis};
 use crate::explain::Quantity::{Alpha, Beta, Delta, Gamma, Xi};
 use crate::explain::tests::{boxes, trellis};
-use crate::math::significant;
-use crate::model::{Model, Observation, Sequence, Table};
+use crate::model::{Model, Observation, Sequence};
 
 fn plain<'a>(trellis: &'a Trellis, sequence: &'a Sequence) -> Explainer<'a> {
     Explainer { trellis, sequence, numbers: Numbers::Plain }

@@ -27,6 +27,8 @@ pub enum Value {
     Unanswered,
     /// Any text.
     Text(String),
+    /// A whole number.
+    Count(usize),
     /// An ordinary number.
     Number(f64),
     /// A log-probability.
@@ -47,6 +49,18 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// Tables with the same titles, one under another. Each row's label gains its table's corner.
+    pub fn stacked(grids: impl IntoIterator<Item = Self>) -> Self {
+        let mut all = Self::default();
+        for Self { corner, titles, rows } in grids {
+            all.titles = titles;
+            all.rows.extend(
+                rows.into_iter().map(|(label, values)| (format!("{corner} {label}"), values)),
+            );
+        }
+        all
+    }
+
     /// The same table, with its numbers and text left for a student to fill in.
     pub fn unanswered(mut self) -> Self {
         let cells = self.rows.iter_mut().flat_map(|(_, values)| values);
@@ -92,6 +106,7 @@ impl Grid {
                     Value::Blank => row.blank(),
                     Value::Unanswered => row.text(".............."),
                     Value::Text(text) => row.text(text),
+                    Value::Count(count) => row.count(*count),
                     Value::Number(number) => row.number(*number),
                     Value::Nats(nats) => row.nats(*nats),
                     Value::Wide(number) => row.wide(*number),

@@ -82,10 +82,22 @@ pub(super) static KEYMAP: Keymap = Keymap {
         &command_in(
             "export",
             "FILE",
-            "Write the segments (.csv, .bed) or the screen (.svg, .txt)",
+            "Write this view (.md, .tex, .csv), the segments (.bed) or the screen (.svg, .txt)",
             export::export,
         )
         .completing(export::names),
+        &command_in::<Analysis>(
+            "worksheet",
+            "[FILE]",
+            "Write a problem sheet (.md, .tex)",
+            |cx, name| export::export_worksheet(cx, name, false),
+        ),
+        &command_in::<Analysis>(
+            "solution",
+            "[FILE]",
+            "Write its worked solution (.md, .tex)",
+            |cx, name| export::export_worksheet(cx, name, true),
+        ),
         &command_in(
             "fit",
             "N|A..B",

@@ -5,6 +5,7 @@ mod follow;
 pub(super) mod load;
 pub(super) mod paths;
 pub(super) mod picker;
+pub(super) mod problem;
 pub(super) mod recovery;
 pub(super) mod reload;
 pub(super) mod save;

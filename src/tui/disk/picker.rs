@@ -98,7 +98,7 @@ fn switch(cx: &mut Context<Disk>, model: &Path) -> Outcome {
     switch_to(cx, disk::with_room(ModelFile::open_or_built_in(model))?)
 }
 
-fn switch_to(cx: &mut Context<Disk>, file: ModelFile) -> Outcome {
+pub(super) fn switch_to(cx: &mut Context<Disk>, file: ModelFile) -> Outcome {
     let go = move |cx: &mut Context<Disk>| {
         while cx.layers.pop() {}
         cx.launch = Launch { look: cx.launch.look, ..Default::default() };

@@ -39,6 +39,12 @@ pub(super) const COMMANDS: &[&Command] = &[
         "Start on a small model of your own, with no data",
         disk::picker::open_new,
     ),
+    &command_in(
+        "problem",
+        "[STATES [SEED [STEPS]]]",
+        "Invent an exercise with round numbers",
+        disk::problem::open,
+    ),
     &command("title", "TEXT", "Name the model, and drop its old description", |cx, argument| {
         editing::names::set_title(cx, argument)
     }),

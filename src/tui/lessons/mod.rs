@@ -64,7 +64,7 @@ macro_rules! lessons {
 }
 
 lessons! {
-    ('w', "walk", "Walk through α, β or Viterbi, from an empty trellis", walk::open),
+    ('w', "walk", "Walk through α, β or Viterbi: watch, or answer yourself", walk::open),
     ('W', "update", "Walk through one Baum-Welch update", walk::open_update),
     ('m', "matrix", "A step of the recursion in matrix form", step::open_matrix),
     ('b', "total", "α and β give the same P(O) at every step", step::open_totals),
@@ -79,6 +79,7 @@ lessons! {
 
 pub(super) static KEYMAPS: &[&Keymap] = &[
     &walk::KEYMAP,
+    &walk::quiz::KEYMAP,
     &step::KEYMAP,
     &paths::KEYMAP,
     &drawing::KEYMAP,
@@ -105,4 +106,5 @@ pub(super) fn refresh(cx: &mut Context<Lessons>) {
     workspace::refresh(cx);
     tour::greet(cx);
     cx.counted.wants_next = walk::wants_counts(cx.layers);
+    cx.ui.hides_answers = walk::is_asking(cx.layers);
 }

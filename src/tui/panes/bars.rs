@@ -100,7 +100,7 @@ fn likelihood(session: &Session, room: u16) -> Line<'static> {
             value.map_or(Span::styled("…", theme.dim()), |value| Span::styled(value, style)),
         );
     };
-    if session.sequence().is_empty() {
+    if session.sequence().is_empty() || session.ui.hides_answers {
         return Line::default();
     }
     let own = session.checkpoints().map(|checkpoints| checkpoints.score().log_likelihood);

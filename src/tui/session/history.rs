@@ -40,7 +40,8 @@ impl Session {
         self.stop_training();
         let revision = self.revision() + 1;
         let mut document = Document { revision, ..Document::of(file.model.clone(), data) };
-        if matches!(file.origin, Origin::Memory) {
+        // An invented problem, which brings its own observations, can be had again from its seed.
+        if matches!(file.origin, Origin::Memory) && file.observations.is_empty() {
             document.status.versions.model = revision;
         }
         document.examples.clone_from(&file.observations);

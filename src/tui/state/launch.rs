@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::engine::Fitting;
+use crate::explain::practice::Problem;
 use crate::files::data::{Options, Source};
 use crate::tui::draw::ThemeName;
 
@@ -11,6 +12,8 @@ use crate::tui::draw::ThemeName;
 pub struct Launch {
     /// A path or a built-in model's name. Without one, a model is picked, or fitted to `sources`.
     pub model: Option<PathBuf>,
+    /// An invented problem, in place of a model and data.
+    pub problem: Option<Problem>,
     /// The data. Without any, the model's own observations are shown.
     pub sources: Vec<Source>,
     /// How the data is read.

@@ -23,6 +23,8 @@ pub(crate) struct Ui {
     pub is_why_zoomed: bool,
     /// Whether the user has overruled the choice to show the overview or not.
     pub is_overview_toggled: bool,
+    /// Whether a student is typing answers, which the header and the decoded path would give away.
+    pub hides_answers: bool,
     pub numbers: Numbers,
     pub message: Option<Message>,
     /// How much of the data has been read.
@@ -41,6 +43,7 @@ impl Default for Ui {
             zoomed: false,
             is_why_zoomed: false,
             is_overview_toggled: false,
+            hides_answers: false,
             numbers: Numbers::Plain,
             message: None,
             progress: Progress::default(),

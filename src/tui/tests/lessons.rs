@@ -41,7 +41,7 @@ fn an_updated_entry_is_one_count_over_another() {
         ".<Tab>jll",
         &["new a(box1 → box3)", "0.163572 ÷ 0.507534 = 0.322288", "Was 0.3"],
     );
-    check("boxes", ".<Tab>jll", &["At the old rate it would be 0.152, so it rises."]);
+    check("boxes", ".<Tab>jll", &["That is a share of 0.322, so it rises from 0.3."]);
     check("boxes", "<Tab>jllf.", &["a(box1 → box3) = 0.3", "It is frozen"]);
 }
 

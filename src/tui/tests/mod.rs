@@ -5,6 +5,7 @@ mod files;
 mod imports;
 mod lessons;
 mod looks;
+mod practice;
 mod random;
 mod screens;
 mod training;

@@ -9,6 +9,7 @@ use super::panels::panels;
 use super::{LEAVE, NEXT, PREVIOUS};
 use crate::engine::Engine;
 use crate::engine::diagnose::{Diagnosis, Verdict};
+use crate::files::output::{Grid, Value};
 use crate::model::printable;
 use crate::tui::analysis::Analysis;
 use crate::tui::context::{Context, Scene, key_in};
@@ -169,4 +170,22 @@ fn findings(
         marks.zip(text::wrap(sentence, width)).map(line)
     });
     wrapped.collect()
+}
+
+/// The findings with the doubts at the top, if they are about the model as it is now.
+pub(super) fn grid(scene: &Scene<Analysis>) -> Option<Grid> {
+    let report = scene.own.checks.report.as_ref().filter(|it| it.revision == scene.revision())?;
+    let mut findings = Vec::from_iter(&report.outcome.as_ref().ok()?.findings);
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.verdict as usize));
+    let rows = findings.into_iter().map(|it| {
+        (
+            it.verdict.to_string(),
+            [it.topic.name(), &it.sentence].map(|text| Value::Text(text.into())).into(),
+        )
+    });
+    Some(Grid {
+        corner: "verdict".into(),
+        titles: ["topic", "finding"].map(String::from).into(),
+        rows: rows.collect(),
+    })
 }

@@ -5,6 +5,7 @@ use ratatui::text::Span;
 
 use super::table::{self, Heading, Table};
 use super::{LEAVE, NEXT, PREVIOUS};
+use crate::files::output::{Grid, Value};
 use crate::tui::analysis::Analysis;
 use crate::tui::analysis::fitting::{self, Fits};
 use crate::tui::context::{Scene, key_in};
@@ -63,5 +64,23 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
     if let Some(chosen) = candidates.get(table.selected) {
         let note = format!("▸ is in use. Lower AIC and BIC are better. {}.", chosen.agreement());
         canvas.prose(inner, list.height.into(), &note, theme.dim());
+    }
+}
+
+pub(super) fn grid(scene: &Scene<Analysis>) -> Grid {
+    let rows = scene.own.fits.candidates.iter().map(|candidate| {
+        let criteria = candidate.criteria;
+        let [score, aic, bic] =
+            [criteria.log_likelihood, criteria.aic(), criteria.bic()].map(Value::Nats);
+        let agreed = Value::Text(format!("{} of {}", candidate.agreed, candidate.restarts));
+        (
+            candidate.trained.model.states.len().to_string(),
+            vec![score, Value::Count(criteria.parameters), aic, bic, agreed],
+        )
+    });
+    Grid {
+        corner: "states".into(),
+        titles: ["ln P", "parameters", "AIC", "BIC", "agreed"].map(String::from).into(),
+        rows: rows.collect(),
     }
 }

@@ -16,6 +16,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
 use super::Analysis;
+use crate::files::output::Grid;
 use crate::tui::context::{Context, KeyFn, Layer, Layers, Scene, key, key_in};
 use crate::tui::draw::{Canvas, Theme};
 use crate::tui::keymap::{Binding, Keymap};
@@ -103,7 +104,17 @@ impl View {
         Self::shown(scene.layers) == Some(self) || !is_trivial && self.objection(scene).is_none()
     }
 
-    fn shown(layers: &Layers) -> Option<Self> {
+    /// What it shows as a table, with the words for that, unless it is a plot or is not ready.
+    pub fn grid(self, scene: &Scene<Analysis>) -> Option<(&'static str, Grid)> {
+        match self {
+            Self::Sequences => Some(("the list of sequences", sequences::grid(scene))),
+            Self::Diagnosis => Some(("the findings", diagnosis::grid(scene)?)),
+            Self::Fits => Some(("the fitted models", fits::grid(scene))),
+            _ => None,
+        }
+    }
+
+    pub fn shown(layers: &Layers) -> Option<Self> {
         layers.get::<Self>().copied()
     }
 

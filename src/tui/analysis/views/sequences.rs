@@ -5,6 +5,7 @@ use ratatui::text::Span;
 
 use super::table::{self, Heading, Table};
 use super::{LEAVE, NEXT, PREVIOUS, View};
+use crate::files::output::{Grid, Value};
 use crate::tui::analysis::Analysis;
 use crate::tui::analysis::overview::digest::Spread;
 use crate::tui::context::{Context, Scene, key_in};
@@ -138,4 +139,26 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
             Span::styled(table::rule((row.per_step() - low) / (high - low), room), theme.dim()),
         ]
     });
+}
+
+/// The list, in its present order.
+pub(super) fn grid(scene: &Scene<Analysis>) -> Grid {
+    let Sequences { table, rows, .. } = &scene.own.sequences;
+    let row = |row: &Row| {
+        let name = Value::Text(scene.data()[row.sequence].name.clone());
+        (
+            (row.sequence + 1).to_string(),
+            vec![
+                name,
+                Value::Count(row.steps),
+                Value::Nats(row.log_likelihood),
+                Value::Number(row.per_step()),
+            ],
+        )
+    };
+    Grid {
+        corner: "sequence".into(),
+        titles: ["name", "steps", "ln P", "per step"].map(String::from).into(),
+        rows: (0..rows.len()).map(|at| row(&rows[table.index(at)])).collect(),
+    }
 }

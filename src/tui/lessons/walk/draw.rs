@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
+use super::quiz::{draw_question, draw_tally};
 use super::script::Stop;
 use super::{PACES, STRIDES, Walk, on_best_path};
 use crate::explain::subscript;
@@ -12,19 +13,24 @@ use crate::tui::context::Scene;
 use crate::tui::draw::{Canvas, text};
 use crate::tui::lessons::paths::spelled;
 use crate::tui::lessons::workspace::Workspace;
-use crate::tui::panes::why::below;
 use crate::tui::panes::why::working::Working;
+use crate::tui::panes::why::{below, entry};
 use crate::tui::session::Session;
 
 pub(super) fn draw(walk: &Walk, scene: &Scene, canvas: &mut Canvas) {
     let (stop, theme) = (walk.stop(scene), canvas.theme);
     let motion = if walk.is_playing { "▶ playing" } else { "paused" };
-    let title = format!(
-        "{} · by {} · {motion} at {}/s",
-        walk.algorithm.title(),
-        STRIDES[walk.stride as usize].1,
-        PACES[walk.pace]
-    );
+    let (algorithm, quiz) = (walk.algorithm.title(), &walk.quiz);
+    let title = match quiz.asking {
+        Some(_) if quiz.tally.total() > 0 => {
+            format!("{algorithm} · your turn · {}", quiz.tally.score())
+        }
+        Some(_) => format!("{algorithm} · your turn"),
+        None => format!(
+            "{algorithm} · by {} · {motion} at {}/s",
+            STRIDES[walk.stride as usize].1, PACES[walk.pace]
+        ),
+    };
     let code = if scene.model().transitions.durations().is_some() {
         "Pseudocode, less stays"
     } else {
@@ -32,10 +38,15 @@ pub(super) fn draw(walk: &Walk, scene: &Scene, canvas: &mut Canvas) {
     };
     let Workspace { main, side } = Workspace::draw(scene, canvas, &title, code);
     draw_pseudocode(walk, scene, side, canvas);
+    if let Some(asking) = &quiz.asking {
+        return draw_question(walk, asking, scene, main, canvas);
+    } else if quiz.shows_tally {
+        return draw_tally(walk, scene, main, canvas);
+    }
     let (words, advice) = match (stop, walk.explanation(scene)) {
         (Stop::Start, _) => (
             walk.algorithm.purpose(),
-            "Press → to work out the first cell, ↓ to go term by term, or Space to watch.",
+            "Press a to work it out yourself, → to be shown the first cell, ↓ to go term by term, or Space to watch.",
         ),
         (Stop::Apply, _) => (
             "All the new numbers replace the old at once. The data cannot be less likely under them.",
@@ -46,7 +57,7 @@ pub(super) fn draw(walk: &Walk, scene: &Scene, canvas: &mut Canvas) {
             Working { why, picked: None, shown: walk.terms }.draw(scene, main, canvas);
             return;
         }
-        (Stop::Entry(_), None) if !scene.is_running(crate::tui::panes::why::entry::COUNTING) => (
+        (Stop::Entry(_), None) if !scene.is_running(entry::COUNTING) => (
             "This number is not found as one count over another.",
             "A stationary start and negative-binomial stays are solved for. Weights are not trained, and nor is a model on impossible data.",
         ),

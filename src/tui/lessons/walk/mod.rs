@@ -1,33 +1,41 @@
 //! A walk-through: an algorithm fills an empty trellis, as slowly as the user likes.
 
 mod draw;
+pub(super) mod quiz;
 mod script;
 
 use std::time::Duration;
 
+use quiz::Quiz;
 use ratatui::layout::Rect;
 pub(super) use script::Algorithm;
 use script::{Script, Stop};
 
 use super::workspace::{self, LESSON};
 use crate::explain::{Cell, Combine, Explanation, Quantity};
+use crate::model::Table;
 use crate::tui::context::{Context, Layer, Layers, Scene, key};
 use crate::tui::draw::Canvas;
 use crate::tui::keymap::Keymap;
 use crate::tui::panes::why::{self, entry};
 use crate::tui::session::Session;
 use crate::tui::state::{Lit, Mark, Outcome, Pane, Place};
+use crate::tui::terminal::Input;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In a walk-through",
     keys: &[
         &key("l <Right> <Enter>", "Go on", |cx| by_hand(cx, Walk::advance)).hint("←→ go"),
         &key("h <Left> <Backspace>", "Go back", |cx| by_hand(cx, Walk::retreat)),
+        &key("a", "Answer the next one yourself; typing a number does too", |cx| {
+            cx.with(Walk::start_asking)
+        })
+        .hint("a answer"),
         &key("j <Down>", "Smaller strides: column, cell, term", |cx| stride(cx, 1))
-            .hint("↑↓ cell or term"),
+            .hint("↑↓ stride"),
         &key("k <Up>", "Larger strides", |cx| stride(cx, -1)),
         &key("<Space>", "Play or pause", |cx| cx.with(Walk::toggle)).hint("Space play"),
-        &key("+ =", "Play faster", |cx| pace(cx, 1)).hint("+- pace"),
+        &key("+ =", "Play faster", |cx| pace(cx, 1)),
         &key("-", "Play slower", |cx| pace(cx, -1)),
         &key("<Tab>", "The next algorithm", |cx| switch(cx, 1)).hint("Tab algorithm"),
         &key("<BackTab>", "The algorithm before", |cx| switch(cx, Algorithm::ALL.len() - 1)),
@@ -62,6 +70,7 @@ struct Walk {
     terms: Option<usize>,
     pace: usize,
     is_playing: bool,
+    quiz: Quiz,
 }
 
 /// Walks through whatever makes the view on screen.
@@ -91,13 +100,25 @@ pub(super) fn open_named(cx: &mut Context, name: &str) -> Outcome {
 }
 
 fn begin(cx: &mut Context, algorithm: Algorithm) {
-    let walk =
-        Walk { algorithm, stride: Stride::Cell, at: 0, terms: None, pace: 1, is_playing: false };
+    let walk = Walk {
+        algorithm,
+        stride: Stride::Cell,
+        at: 0,
+        terms: None,
+        pace: 1,
+        is_playing: false,
+        quiz: Quiz::default(),
+    };
     workspace::open_on_data(cx, walk);
 }
 
 pub(super) fn wants_counts(layers: &Layers) -> bool {
     layers.get::<Walk>().is_some_and(|walk| walk.algorithm == Algorithm::Update)
+}
+
+/// Whether a student is working the answers out, so that the rest of the screen must not give them.
+pub(super) fn is_asking(layers: &Layers) -> bool {
+    layers.get::<Walk>().is_some_and(|walk| walk.quiz.asking.is_some())
 }
 
 fn leave(cx: &mut Context) {
@@ -107,7 +128,7 @@ fn leave(cx: &mut Context) {
 
 fn by_hand(cx: &mut Context, action: fn(&mut Walk, &mut Context)) {
     cx.with(|walk: &mut Walk, cx| {
-        walk.is_playing = false;
+        (walk.is_playing, walk.quiz.shows_tally) = (false, false);
         action(walk, cx);
     });
 }
@@ -127,7 +148,7 @@ fn pace(cx: &mut Context, by: isize) {
 fn switch(cx: &mut Context, by: usize) {
     cx.with(|walk: &mut Walk, _| {
         walk.algorithm = Algorithm::ALL[(walk.algorithm as usize + by) % Algorithm::ALL.len()];
-        (walk.at, walk.terms, walk.is_playing) = (0, None, false);
+        (walk.at, walk.terms, walk.is_playing, walk.quiz) = (0, None, false, Quiz::default());
     });
 }
 
@@ -152,6 +173,12 @@ impl Walk {
             Stop::Entry(at) => entry::explanation(session, at),
             Stop::Start | Stop::Apply => None,
         }
+    }
+
+    /// Whether the present stop's result is still to be found, by its terms or by the student.
+    fn is_open(&self, session: &Session) -> bool {
+        let is_unanswered = self.quiz.asking.as_ref().is_some_and(|asking| !asking.is_revealed);
+        self.terms.is_some() || is_unanswered || self.has_backpointer_to_come(session)
     }
 
     /// The terms that the present stop gathers one by one.
@@ -200,7 +227,7 @@ impl Walk {
     }
 
     fn toggle(&mut self, cx: &mut Context) {
-        self.is_playing = !self.is_playing;
+        (self.is_playing, self.quiz.shows_tally) = (!self.is_playing, false);
         self.play(cx);
     }
 
@@ -229,11 +256,15 @@ impl Layer for Walk {
     const IS_LESSON: bool = true;
 
     fn keymap(&self) -> &'static Keymap {
-        &KEYMAP
+        if self.quiz.asking.is_some() { &quiz::KEYMAP } else { &KEYMAP }
+    }
+
+    fn input(&mut self, cx: &mut Context, input: &Input) -> bool {
+        self.type_answer(cx, input)
     }
 
     fn place(&self) -> Place {
-        Place::Popup
+        if self.quiz.asking.is_some() { Place::Dialog } else { Place::Popup }
     }
 
     fn draw(&self, scene: &Scene, _: Rect, canvas: &mut Canvas) {
@@ -243,11 +274,11 @@ impl Layer for Walk {
     fn mark(&self, session: &Session, cell: Cell) -> Option<Mark> {
         let script = self.script(session);
         if let Stop::Trace(reached) = script.stop(self.at) {
-            let is_traced =
-                cell.step >= reached && on_best_path(session, cell.step) == Some(cell.state);
+            let is_traced = cell.step >= reached + usize::from(self.is_open(session))
+                && on_best_path(session, cell.step) == Some(cell.state);
             return is_traced.then_some(Mark::Chosen);
         }
-        let done = self.at + usize::from(self.terms.is_none());
+        let done = self.at + usize::from(!self.is_open(session));
         script.place_of(cell).is_none_or(|place| place >= done).then_some(Mark::Hidden)
     }
 
@@ -256,7 +287,14 @@ impl Layer for Walk {
         if let Stop::Entry(entry) = stop {
             return Some(Lit { entries: vec![entry], ..Lit::default() });
         }
-        let Some(mut why) = self.explanation(session) else { return Some(Lit::default()) };
+        let hides_inputs = self
+            .quiz
+            .asking
+            .as_ref()
+            .is_some_and(|it| !it.shows_inputs(stop) || self.has_backpointer_to_come(session));
+        let Some(mut why) = self.explanation(session).filter(|_| !hides_inputs) else {
+            return Some(Lit::default());
+        };
         if let Some(terms) = self.terms {
             why.terms = why.terms.get(terms - 1).into_iter().cloned().collect();
             why.times.clear();
@@ -275,9 +313,14 @@ impl Layer for Walk {
         self.at = self.at.min(self.script(cx).last());
         let (quantity, last) = (self.algorithm.quantity(), cx.sequence().len().saturating_sub(1));
         let ends = if quantity == Quantity::Beta { [last, 0] } else { [0, last] };
-        let best = |session: &Session, step| {
-            on_best_path(session, step).filter(|_| quantity == Quantity::Delta)
-        };
+        // While the path is asked for, the cursor must not sit on it.
+        let shows_path = quantity == Quantity::Delta
+            && self
+                .quiz
+                .asking
+                .as_ref()
+                .is_none_or(|it| it.is_revealed && self.stop(cx) != Stop::Total);
+        let best = |session: &Session, step| on_best_path(session, step).filter(|_| shows_path);
         cx.ui.focus = Pane::Trellis;
         match self.stop(cx) {
             Stop::Start => cx.show(quantity.at(ends[0], 0)),
@@ -285,7 +328,7 @@ impl Layer for Walk {
             Stop::Total => cx.session.show(quantity.at(ends[1], best(cx, last).unwrap_or(0))),
             Stop::Trace(step) => cx.session.show(quantity.at(step, best(cx, step).unwrap_or(0))),
             Stop::Entry(entry) => {
-                let is_move = entry.table == crate::model::Table::Transitions;
+                let is_move = entry.table == Table::Transitions;
                 let cell = Cell { to: entry.column, ..Quantity::Xi.at(0, entry.state) };
                 cx.show(if is_move { cell } else { quantity.at(0, entry.state) });
                 (cx.cursor.entry, cx.ui.focus) = (entry, Pane::Model);

@@ -86,7 +86,9 @@ impl<'a> Strip<'a> {
                     };
                     canvas.put(area, TITLE, line, Span::styled(why, dim));
                 }
-                Row::Viterbi => self.draw_states(row, line, canvas, |step| viterbi(scene, step)),
+                Row::Viterbi => self.draw_states(row, line, canvas, |step| {
+                    viterbi(scene, step).filter(|_| !scene.ui.hides_answers)
+                }),
                 Row::Posterior => {
                     self.draw_states(row, line, canvas, |step| Some(picks(step)?.posterior))
                 }

@@ -26,7 +26,12 @@ pub(in crate::tui) struct Decodings {
 
 impl Decodings {
     pub fn at(session: &Session, step: usize) -> Option<Self> {
-        let viterbi = session.checkpoints()?.path()?.states.get(step)?;
+        let viterbi = session
+            .checkpoints()
+            .filter(|_| !session.ui.hides_answers)?
+            .path()?
+            .states
+            .get(step)?;
         let trellis = covering(session, step)?;
         let posterior = trellis.posterior_state(step);
         let before = (step > trellis.steps().start).then(|| trellis.posterior_state(step - 1));

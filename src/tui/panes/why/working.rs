@@ -59,15 +59,18 @@ impl Table {
         let divisor = why.divisor_heading();
         let columns = factors + 2 + usize::from(divisor.is_some());
         if has_headings {
-            let headings = why.headings.iter().map(String::as_str).chain(divisor);
-            let headings = headings.map(|it| {
+            let headings = match divisor {
+                Some(_) => vec!["numerator", "denominator"],
+                None => why.headings.iter().map(String::as_str).collect(),
+            };
+            let headings = headings.into_iter().map(|it| {
                 session.spelled(&with_short_names(session.model(), &why.written(it), 12))
             });
             let blank = || std::iter::repeat(String::new());
             rows.insert(0, blank().take(1).chain(headings).chain(blank()).take(columns).collect());
         }
         let widest = |at: usize| rows.iter().map(|row| text::width(&row[at])).max().unwrap_or(0);
-        let last_sign = if divisor.is_some() { " of " } else { " = " };
+        let last_sign = if divisor.is_some() { "    " } else { " = " };
         Self { widths: (0..columns).map(widest).collect(), rows, last_sign }
     }
 
@@ -194,7 +197,7 @@ impl Working {
                 table.line(0, "", theme.dim(), theme.dim()).style(theme.dim()),
             );
         }
-        let has_shares = self.shown.is_none() && !why.terms.iter().any(|term| term.is_negative);
+        let has_shares = self.shown.is_none() && why.divisor_heading().is_none();
         let bar = width.saturating_sub(table.width() + 7).min(longest_bar);
         // Stays of several ages come from one cell, and the largest stands for them.
         let from_picked = (0..terms.len())
@@ -251,7 +254,7 @@ impl Working {
         let word = session.spelled(word);
         if let Some(shown) = self.shown {
             let all = why.combined(&why.terms[..shown.min(why.terms.len())]);
-            let whole = all.divisor.map(|whole| format!(" of {}", why.numbers.write(whole, 6)));
+            let whole = all.divisor.map(|whole| format!(" ÷ {}", why.numbers.write(whole, 6)));
             let so_far = why.write_term(&all, 6) + &whole.unwrap_or_default();
             return Line::from(vec![Span::styled(format!("{word}so far "), dim), so_far.into()]);
         }
@@ -276,8 +279,8 @@ fn label(session: &Session, term: &Term, cells: usize) -> String {
     text::fit(&session.spelled(shortened.as_ref().unwrap_or(&term.label)), cells)
 }
 
-/// `formula` in at most `rows` lines. Its names are cut before it breaks anywhere but after its equals
-/// sign, and at worst its factors lose what is in their brackets.
+/// `formula` in at most `rows` lines. Its names are cut before it breaks between two factors,
+/// and at worst its factors lose what is in their brackets.
 fn fitted(session: &Session, formula: &str, width: usize, rows: usize) -> Vec<String> {
     let named = |cells| with_short_names(session.model(), formula, cells);
     let fits = |lines: &Vec<String>| {
@@ -296,8 +299,18 @@ fn fitted(session: &Session, formula: &str, width: usize, rows: usize) -> Vec<St
         depth == 0 && letter != ')'
     };
     let bare = format!("{subject} = {}", rule.chars().filter(is_outside).collect::<String>());
-    let wrapped =
-        |formula: &str| text::wrap(&whole(formula), width).into_iter().map(String::from).collect();
+    let wrapped = |formula: &str| {
+        let mut lines = vec![String::new()];
+        for piece in formula.split_inclusive(['=', '·', '/']) {
+            let Some(line) = lines.last_mut() else { continue };
+            if line.ends_with('=') || text::width(&whole(&format!("{line}{piece}"))) > width {
+                lines.push(format!(" {piece}"));
+            } else {
+                line.push_str(piece);
+            }
+        }
+        lines.iter().filter(|line| !line.is_empty()).map(|line| whole(line)).collect()
+    };
     let tidy = [formula, &named(12), &short].into_iter().flat_map(layouts).collect::<Vec<_>>();
     let mut all =
         tidy.into_iter().chain([wrapped(&short)]).chain(layouts(&bare)).chain([wrapped(&bare)]);

@@ -1,4 +1,6 @@
-//! The segments and the screen, to a file or to the clipboard.
+//! The view, a worksheet, the segments or the screen, to a file or to the clipboard.
+
+mod view;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -6,7 +8,9 @@ use std::sync::Arc;
 
 use ratatui::buffer::Buffer;
 
+use self::view::Export;
 use super::Analysis;
+use super::views::View;
 use crate::engine::{Checkpoints, Engine, Method};
 use crate::files;
 use crate::files::output::{Format, write_segments};
@@ -17,6 +21,7 @@ use crate::tui::overlays::Prompt;
 use crate::tui::session::{JobHandle, Session};
 use crate::tui::state::{Action, Outcome, Refusal};
 use crate::tui::svg;
+use crate::worksheet::{Request, worksheet};
 
 const JOB: &str = "exporting";
 /// Many terminals drop an OSC 52 sequence of more than 100,000 bytes, and base 64 adds a third.
@@ -65,7 +70,8 @@ impl Decoding {
 }
 
 pub(super) fn names(_: &Session, typed: &str) -> Vec<String> {
-    let usual = ["segments.csv", "segments.bed", "screen.svg", "screen.txt"].map(String::from);
+    let usual = ["view.md", "view.tex", "view.csv", "segments.bed", "screen.svg", "screen.txt"]
+        .map(String::from);
     let usual = usual.into_iter().filter(|name| name.starts_with(typed));
     usual.chain(paths::complete(typed).into_iter().filter(|name| name.ends_with('/'))).collect()
 }
@@ -74,34 +80,80 @@ pub(super) fn ask(cx: &mut Context<Analysis>) {
     cx.open(Prompt::new("Export to: ", export).completing(names));
 }
 
-pub(super) fn export(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+/// The file that `typed` names, if it may be written now.
+fn destination(session: &Session, typed: &str) -> Result<PathBuf, Refusal> {
     let path = paths::expand(typed);
-    if cx.is_running(JOB) {
+    if session.is_running(JOB) {
         return Err("The last export is still being written".into());
     }
-    if paths::is_data_file(cx, &path) {
+    if paths::is_data_file(session, &path) {
         return Err("That file holds the data, and is never replaced".into());
     }
+    Ok(path)
+}
+
+pub(super) fn export(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+    let path = destination(cx, typed)?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    match extension.as_str() {
-        "csv" | "bed" => {
-            let (format, decoding) =
-                (if extension == "bed" { Format::Bed } else { Format::Csv }, Decoding::of(cx)?);
-            paths::confirm_replace(cx, &path.clone(), move |cx| {
-                save_segments(cx, decoding, format, path)
-            });
+    let shows_segments = matches!(View::shown(cx.layers), Some(View::Segments | View::Chart));
+    let format = match (extension.as_str(), Format::of_document(&path)) {
+        ("svg" | "txt", _) => {
+            cx.request(Action::ExportScreen(path));
+            return Ok(());
         }
-        "svg" | "txt" => cx.request(Action::ExportScreen(path)),
-        "md" | "tex" => {
-            return Err("`hmm-tui trellis` and `explain` take --format markdown or latex".into());
-        }
-        _ => {
-            return Err(
-                "Name a .csv or .bed file for the segments, or .svg or .txt for the screen".into(),
-            );
-        }
+        ("bed", _) => Format::Bed,
+        (_, Some(format)) => format,
+        (_, None) => return Err("Name a .md, .tex or .csv file for this view, .bed for the segments, or .svg or .txt for the screen".into()),
+    };
+    if shows_segments || format == Format::Bed {
+        let decoding = Decoding::of(cx)?;
+        paths::confirm_replace(cx, &path.clone(), move |cx| {
+            save_segments(cx, decoding, format, path)
+        });
+    } else {
+        let advice =
+            if cx.layers.lesson().is_some() { ". :solution writes the whole working" } else { "" };
+        let export = view::on_screen(&cx.scene(), format)?;
+        save_document(cx, export, format, path, advice);
     }
     Ok(())
+}
+
+/// Writes the problem sheet of the cursor's sequence, or its worked `solutions`.
+pub(super) fn export_worksheet(
+    cx: &mut Context<Analysis>,
+    typed: &str,
+    solutions: bool,
+) -> Outcome {
+    let noun = if solutions { "solution" } else { "worksheet" };
+    let path =
+        destination(cx, &if typed.is_empty() { format!("{noun}.md") } else { typed.into() })?;
+    let format = Format::of_document(&path)
+        .filter(|it| it.is_for_people())
+        .ok_or("Name a .md or .tex file")?;
+    let (len, request) = (cx.sequence().len(), Request { solutions, steps: None });
+    let document = worksheet(cx.engine(), cx.sequence(), request)?;
+    let subject = match request.steps_of(len) {
+        steps if steps < len => format!("the {noun} for the first {steps} steps"),
+        _ => format!("the {noun}"),
+    };
+    save_document(cx, Export { document, subject }, format, path, "");
+    Ok(())
+}
+
+fn save_document(
+    cx: &mut Context<Analysis>,
+    export: Export,
+    format: Format,
+    path: PathBuf,
+    advice: &'static str,
+) {
+    paths::confirm_replace(cx, &path.clone(), move |cx| {
+        match files::save(&path, |out| export.document.write(out, format)) {
+            Ok(_) => cx.say(format!("Wrote {} to {}{advice}", export.subject, path.display())),
+            Err(error) => cx.warn(error),
+        }
+    });
 }
 
 pub(in crate::tui) fn save_screen(cx: &mut Context<Analysis>, picture: &Buffer, path: PathBuf) {

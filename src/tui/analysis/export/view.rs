@@ -1,0 +1,154 @@
+//! The view that is on screen, as a document.
+
+use std::ops::Range;
+
+use crate::explain::{Cell, Explainer, Explanation, Quantity};
+use crate::files::output::{Document, Format, Grid, Value};
+use crate::tui::analysis::Analysis;
+use crate::tui::analysis::views::View;
+use crate::tui::context::Scene;
+use crate::tui::panes::why;
+use crate::tui::state::inference::step_cost;
+use crate::tui::state::{Mark, Pane, Refusal};
+use crate::worksheet::tables::{
+    model_grids, observation_grid, pointer_grid, terms_grid, trellis_grid,
+};
+
+/// A sequence is written whole if it has at most so many steps, and its trellis takes at most so many
+/// multiplications. Of a longer one, the steps around the cursor are written.
+const WHOLE_STEPS: usize = 1000;
+const WHOLE_COST: usize = 20_000_000;
+/// The most cells of a table.
+const MOST_CELLS: usize = 1 << 21;
+
+const NOT_READY: &str = "The numbers are still being worked out";
+
+/// A view, and the words for it in a message.
+pub(super) struct Export {
+    pub document: Document,
+    pub subject: String,
+}
+
+impl Export {
+    fn of(subject: impl Into<String>, grids: impl IntoIterator<Item = Grid>) -> Self {
+        let mut document = Document::default();
+        grids.into_iter().for_each(|grid| document.grid(grid));
+        Self { document, subject: subject.into() }
+    }
+}
+
+/// The full-screen view if one is open, or else the pane with the focus.
+pub(super) fn on_screen(scene: &Scene<Analysis>, format: Format) -> Result<Export, Refusal> {
+    if let Some(view) = View::shown(scene.layers) {
+        let (subject, grid) =
+            view.grid(scene).ok_or("This view has no table to write: .svg keeps its picture")?;
+        return Ok(Export::of(subject, [grid]));
+    }
+    match scene.ui.focus {
+        Pane::Model if !scene.ui.is_why_zoomed => {
+            Ok(Export::of("the model", model_grids(scene.model())))
+        }
+        Pane::Model => working(why::entry::explanation(scene, scene.cursor.entry)),
+        Pane::Why => working(why::explanation(scene)),
+        Pane::Training => history(scene),
+        Pane::Observations => {
+            let (steps, place) = steps(scene)?;
+            Ok(Export::of(
+                format!("the observations{place}"),
+                [observation_grid(scene.model(), scene.sequence(), steps)],
+            ))
+        }
+        Pane::Trellis | Pane::Overview => trellis(scene, format),
+    }
+}
+
+/// The steps to write, and the words for them unless they are all.
+fn steps(scene: &Scene<Analysis>) -> Result<(Range<usize>, String), Refusal> {
+    let len = scene.sequence().len();
+    if len == 0 {
+        return Err("There are no observations: press i to type some".into());
+    } else if len <= WHOLE_STEPS && len * step_cost(scene.model()) <= WHOLE_COST {
+        return Ok((0..len, String::new()));
+    }
+    // The window has a step on each side for the formulas, which is not complete itself.
+    let window = scene.trellis().ok_or(NOT_READY)?.steps();
+    let steps =
+        window.start + usize::from(window.start > 0)..window.end - usize::from(window.end < len);
+    let place = format!(" for steps {} to {}", steps.start + 1, steps.end);
+    Ok((steps, place))
+}
+
+fn trellis(scene: &Scene<Analysis>, format: Format) -> Result<Export, Refusal> {
+    let ((steps, place), quantity) = (steps(scene)?, scene.cursor.quantity);
+    let (sequence, states) = (scene.sequence(), scene.model().states.len());
+    let checkpoints = scene.checkpoints().ok_or(NOT_READY)?;
+    if quantity.is_share() {
+        checkpoints.score().possible(scene.cursor.sequence)?;
+    }
+    let targets = if quantity == Quantity::Xi { states } else { 1 };
+    if steps.len() * states * targets > MOST_CELLS {
+        return Err("That table is too large to export here: `hmm-tui trellis` writes it".into());
+    } else if quantity == Quantity::Xi && sequence.len() == 1 {
+        return Err("One step has no ξ".into());
+    }
+    let trellis = checkpoints.trellis(scene.engine(), sequence, steps.clone())?;
+    let explainer = Explainer { trellis: &trellis, sequence, numbers: scene.ui.numbers };
+    // What a walk-through has yet to work out stays blank.
+    let as_shown = |quantity, mut grid: Grid| {
+        for (row, (_, values)) in grid.rows.iter_mut().enumerate() {
+            for (step, value) in steps.clone().zip(values) {
+                let cell = Cell { quantity, step, state: row / targets, to: row % targets };
+                if scene.layers.iter().any(|layer| layer.mark_of(scene, cell) == Some(Mark::Hidden))
+                {
+                    *value = Value::Blank;
+                }
+            }
+        }
+        grid
+    };
+    let grid = |quantity| as_shown(quantity, trellis_grid(&explainer, quantity, steps.clone()));
+    let (names, grids) = match quantity {
+        Quantity::Alpha | Quantity::Beta => {
+            ("α and β", vec![Grid::stacked([Quantity::Alpha, Quantity::Beta].map(grid))])
+        }
+        // Names among the numbers would spoil a CSV file's columns.
+        Quantity::Delta if format.is_for_people() => (
+            "δ and ψ",
+            vec![grid(quantity), as_shown(quantity, pointer_grid(&explainer, steps.clone()))],
+        ),
+        _ => (quantity.letter(), vec![grid(quantity)]),
+    };
+    let mut export = Export::of(format!("{names}{place}"), grids);
+    let path = checkpoints
+        .path()
+        .filter(|_| quantity == Quantity::Delta && scene.layers.lesson().is_none());
+    if let Some(path) = path {
+        let names =
+            steps.filter_map(|step| Some(scene.model().states[path.states.get(step)?].as_str()));
+        export.document.say(format!("The best path{place}: {}", Vec::from_iter(names).join(", ")));
+    }
+    Ok(export)
+}
+
+fn working(why: Option<Explanation>) -> Result<Export, Refusal> {
+    let why = why.ok_or("Why has no arithmetic to write just now")?;
+    let mut document = Document::default();
+    document.say(why.formula());
+    document.grid(terms_grid(&why));
+    document.say(format!("{} = {}", why.written(&why.subject), why.conclusion(6)));
+    [&why.meaning].into_iter().chain(&why.notes).for_each(|sentence| document.say(sentence));
+    Ok(Export { document, subject: format!("the working of {}", why.subject) })
+}
+
+fn history(scene: &Scene<Analysis>) -> Result<Export, Refusal> {
+    let run = scene.run().ok_or("There has been no training yet: press t")?;
+    let rows = run
+        .updates
+        .iter()
+        .enumerate()
+        .map(|(at, update)| (at.to_string(), vec![Value::Nats(update.log_likelihood)]));
+    Ok(Export::of(
+        "ln P after each update",
+        [Grid { corner: "update".into(), titles: vec!["ln P".into()], rows: rows.collect() }],
+    ))
+}

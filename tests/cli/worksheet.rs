@@ -1,0 +1,31 @@
+//! `worksheet`: the questions, their working, and invented problems.
+
+use crate::Folder;
+
+#[test]
+fn only_the_solutions_hold_li_hangs_answers() {
+    let folder = Folder::new();
+    for format in ["markdown", "latex"] {
+        let sheet = folder.run(&format!("hmm-tui worksheet boxes --format {format}")).out;
+        let solutions =
+            folder.run(&format!("hmm-tui worksheet boxes --format {format} --solutions")).out;
+        for answer in ["0.130218", "0.0147", "0.2451", "0.1104", "0.322288"] {
+            assert!(solutions.contains(answer) && !sheet.contains(answer), "{answer} in {format}");
+        }
+    }
+}
+
+#[test]
+fn the_explorer_opens_the_problem_that_a_worksheet_invents() {
+    let folder = Folder::new();
+    let printed = folder.run("hmm-tui worksheet --states 3 --seed 7 --solutions").out;
+    assert!(printed.contains("The best path: urn"), "{printed}");
+    for (opening, keys) in [("--states 3 --seed 7", ""), ("boxes", ":problem 3 7<Enter>")] {
+        let snapshot = format!("hmm-tui snapshot {opening} --keys '{keys}:solution<Enter>'");
+        assert_eq!(
+            folder.run(&format!("rm -f solution.md; {snapshot} > screen; cat solution.md")).out,
+            printed
+        );
+    }
+    assert_ne!(folder.run("hmm-tui worksheet --states 3 --seed 8 --solutions").out, printed);
+}
