@@ -6,7 +6,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Failure, Result};
-use crate::files::data::{Decimal, Input, Options, Order, Source, Unknown};
+use crate::files::data::{Decimal, Input, MissingCovariates, Options, Order, Source, Unknown};
 use crate::files::output::Format;
 use crate::model::{Reading, Split, Transform};
 
@@ -72,7 +72,7 @@ pub struct DataFlags {
     /// The kind of data file [default: by its extension]
     #[arg(long, value_name = "KIND", value_parser = choice!(Input))]
     input: Option<Input>,
-    /// A column of observations; repeat it for several
+    /// A column of observations, or one derived such as log(x); repeat it for several
     #[arg(long = "column", value_name = "NAME")]
     columns: Vec<String>,
     /// The column that labels the steps [default: a column of dates]
@@ -87,12 +87,36 @@ pub struct DataFlags {
     /// Read text as word/TAG pairs, a sentence to a line
     #[arg(long, conflicts_with_all = ["labels", "columns", "by", "time"])]
     tagged: bool,
-    /// Where text is cut into sequences
+    /// Where the data is cut into sequences
     #[arg(long, value_name = "WHERE", value_parser = choice!(Split))]
     split: Option<Split>,
     /// What to do to numbers as they are read
     #[arg(long, value_name = "HOW", value_parser = choice!(Transform))]
     transform: Option<Transform>,
+    /// The time between steps, such as 1h or 1d; a time with no row becomes a gap
+    #[arg(long, value_name = "LENGTH")]
+    every: Option<String>,
+    /// Keep the rows from this time on
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    since: Option<String>,
+    /// Keep the rows up to this time, and all of the day, month or year that it names
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    until: Option<String>,
+    /// Two columns of positions, which give the columns `step` and `angle`
+    #[arg(long, value_name = "X,Y", value_delimiter = ',')]
+    track: Vec<String>,
+    /// A value that stands for a missing one, such as -999; repeat it for several
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    missing: Vec<String>,
+    /// What stands in for a missing covariate of the transitions
+    #[arg(long, value_name = "WHAT", value_parser = choice!(MissingCovariates))]
+    missing_covariates: Option<MissingCovariates>,
+    /// Log-weights of each move from an outside model, as a (T−1)×N×N .npy file
+    #[arg(long, value_name = "FILE")]
+    transition_scores: Option<PathBuf>,
+    /// The sheet of a workbook, by name or position [default: the first with data]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
     /// What becomes of a symbol that the model lacks
     #[arg(long, value_name = "WHAT", value_parser = choice!(Unknown))]
     unknown: Option<Unknown>,
@@ -120,10 +144,23 @@ impl DataFlags {
 
     /// These flags, applied to the DATA arguments.
     pub fn feed(self, paths: Vec<PathBuf>) -> Result<Feed> {
-        let Self { obs, input, columns, time, by, labels, tagged, split, transform, .. } = self;
-        let Self { unknown, order, decimal, encoding, .. } = self;
-        let reading = Reading { columns, by, time, split, transform };
-        let options = Options { reading, input, labels, tagged, unknown, order, decimal, encoding };
+        let Self { obs, columns, time, by, split, transform, every, track, missing, .. } = self;
+        let options = Options {
+            reading: Reading { columns, by, time, split, transform, every, track, missing },
+            input: self.input,
+            labels: self.labels,
+            tagged: self.tagged,
+            unknown: self.unknown,
+            order: self.order,
+            decimal: self.decimal,
+            encoding: self.encoding,
+            sheet: self.sheet,
+            since: self.since,
+            until: self.until,
+            missing_covariates: self.missing_covariates,
+            transition_scores: self.transition_scores,
+            ..Options::default()
+        };
         if obs.is_some() && !paths.is_empty() {
             return Err(Failure::usage("give the data as files or with --obs, not both"));
         }
@@ -146,7 +183,7 @@ impl DataFlags {
 pub struct Inputs {
     /// A model file (.toml or .json), or a built-in model's name
     pub model: PathBuf,
-    /// Data files (text, FASTA, CSV, TSV, .npy, .gz), or `-` for standard input [default: the
+    /// Data files (text, FASTA, CSV, workbooks, Parquet, .npy), or `-` for standard input [default: the
     /// model's own observations]
     pub data: Vec<PathBuf>,
     #[command(flatten)]

@@ -20,9 +20,10 @@ pub fn open_model(argument: &Path) -> Result<ModelFile> {
 
 /// Whether a path that stands where a model could is plainly data.
 pub fn looks_like_data(path: &Path) -> bool {
-    let kinds = ["csv", "tsv", "txt", "fa", "fasta", "fna", "gz", "npy"];
-    let extension = path.extension().unwrap_or_default();
-    path == "-" || kinds.iter().any(|kind| extension.eq_ignore_ascii_case(kind))
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    path == "-"
+        || ["txt", "gz"].contains(&&*extension)
+        || data::Input::of_extension(&extension).is_some()
 }
 
 impl Feed {

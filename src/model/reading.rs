@@ -11,18 +11,50 @@ pub struct Reading {
     pub by: Option<String>,
     /// The column that labels the steps.
     pub time: Option<String>,
-    /// Where text is cut into sequences.
+    /// Where the data is cut into sequences.
     pub split: Option<Split>,
     /// What is done to the numbers in `columns`.
     pub transform: Option<Transform>,
+    /// The time between steps, such as `1h`. A time with no row is a gap.
+    pub every: Option<String>,
+    /// The two columns of positions that give the columns `step` and `angle`, or none.
+    pub track: Vec<String>,
+    /// Further ways to write a missing value, such as `-999`.
+    pub missing: Vec<String>,
+}
+
+impl Reading {
+    /// These choices, and `other`'s where these are left out.
+    pub fn or(self, other: &Self) -> Self {
+        let list = |own: Vec<String>, other: &Vec<String>| {
+            if own.is_empty() { other.clone() } else { own }
+        };
+        Self {
+            columns: list(self.columns, &other.columns),
+            by: self.by.or_else(|| other.by.clone()),
+            time: self.time.or_else(|| other.time.clone()),
+            split: self.split.or(other.split),
+            transform: self.transform.or(other.transform),
+            every: self.every.or_else(|| other.every.clone()),
+            track: list(self.track, &other.track),
+            missing: list(self.missing, &other.missing),
+        }
+    }
+}
+
+impl Transform {
+    /// What `column` is called after this transform, as in `diff(price)`.
+    pub fn title(self, column: &str) -> String {
+        if self == Self::None { column.into() } else { format!("{self}({column})") }
+    }
 }
 
 choices! {
-    /// Where text is cut into sequences.
+    /// Where the data is cut into sequences.
     Split {
         /// Nowhere: a file is one sequence.
         None = "none",
-        /// At every line break.
+        /// At every line break, so that a row of a table is a sequence.
         Lines = "lines",
         /// At blank lines.
         Paragraphs = "paragraphs",
@@ -34,11 +66,11 @@ choices! {
     Transform {
         /// Nothing.
         None = "none",
-        /// Each value less the one before it.
+        /// Each value less the last known one.
         Diff = "diff",
         /// The natural logarithm.
         Log = "log",
-        /// The logarithm of each value over the one before it.
+        /// The logarithm of each value over the last known one.
         LogReturns = "log-returns",
     }
 }

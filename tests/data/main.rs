@@ -2,10 +2,12 @@
 
 #![cfg(feature = "files")]
 
+mod derived;
 mod npy;
 mod stream;
 mod table;
 mod text;
+mod times;
 
 use hmm_tui::files::data::{Data, Failure, Options, Source, Target, read};
 use hmm_tui::files::{Error, ModelFile};
@@ -53,6 +55,18 @@ fn file(name: &str, bytes: impl AsRef<[u8]>) -> Source {
 
 fn load(source: Source, target: Target, options: &Options) -> Result<Data, Failure> {
     read(&[source], target, options, &mut |_| true)
+}
+
+fn csv(text: &str, model: &Model, options: &Options) -> Result<Data, Failure> {
+    load(file("a.csv", text), Target::Model(model), options)
+}
+
+fn one(text: &str) -> String {
+    shown(csv(text, &gaussian(1), &Options::default()))
+}
+
+fn fit(text: &str, options: &Options) -> Result<Data, Failure> {
+    load(file("a.csv", text), Target::Fit(None), options)
 }
 
 fn spelled(sequence: &Sequence, symbols: Option<&Names>) -> String {

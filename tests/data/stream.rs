@@ -54,3 +54,36 @@ fn newest_first_rows_are_not_followed() {
         &["newest first"],
     );
 }
+
+#[test]
+fn a_table_in_a_text_file_is_followed_as_one() {
+    let writes: [&[u8]; 3] = [b"day x\n", b"2024-01-01 5\n", b"2024-01-04 7\n"];
+    let options = Options::default();
+    assert_eq!(follow("a.txt", &gaussian(1), &options, &writes), ["", "0:5", "0:7"]);
+    let options = flags(|it| it.every = Some("1d".into()));
+    assert_eq!(follow("a.txt", &gaussian(1), &options, &writes), ["", "0:5", "0:NaN NaN 7"]);
+}
+
+#[test]
+fn a_rewritten_or_rotated_file_is_read_from_its_start() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.csv");
+    std::fs::write(&path, "x\n1\n2\n").unwrap();
+    let source = Source::File(path.clone());
+    let mut stream = Stream::open(&source, &gaussian(1), &Options::default(), true).unwrap();
+    let mut next = || {
+        let batches = [(); 2].map(|()| stream.next_batch().unwrap().unwrap());
+        let pieces = batches.iter().flat_map(|batch| &batch.pieces);
+        let values: String =
+            pieces.map(|it| format!("{}:{}", it.index, spelled(&it.sequence, None))).collect();
+        (values, batches.map(|batch| batch.notes.concat()).concat())
+    };
+    assert_eq!(next().0, "0:1 2");
+    std::fs::write(&path, "x\n3\n4\n5\n").unwrap();
+    let (values, notes) = next();
+    assert!(values == "1:3 4 5" && notes.contains("rewritten"), "{values} {notes}");
+    std::fs::rename(&path, folder.path().join("old.csv")).unwrap();
+    std::fs::write(&path, "x\n6\n").unwrap();
+    let (values, notes) = next();
+    assert!(values == "2:6" && notes.contains("replaced"), "{values} {notes}");
+}

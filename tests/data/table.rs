@@ -1,19 +1,7 @@
 use hmm_tui::files::data::{Decimal, Order};
-use hmm_tui::model::Transform;
+use hmm_tui::model::{Kind, Split, Transform};
 
 use super::*;
-
-fn csv(text: &str, model: &Model, options: &Options) -> Result<Data, Failure> {
-    load(file("a.csv", text), Target::Model(model), options)
-}
-
-fn one(text: &str) -> String {
-    shown(csv(text, &gaussian(1), &Options::default()))
-}
-
-fn fit(text: &str, options: &Options) -> Result<Data, Failure> {
-    load(file("a.csv", text), Target::Fit(None), options)
-}
 
 #[test]
 fn as_spreadsheets_r_and_pandas_save_it() {
@@ -97,18 +85,19 @@ fn thousands_are_never_guessed() {
 
 #[test]
 fn missing_cells_leave_the_rest() {
-    let text = "day,a,b\n1,0.1,1.5\n2,,0.25\n3,NA,.\n4,3.75\n";
+    let text = "day,a,b\n1,0.1,1.5\n2,,0.25\n3,NA,.\n4,3.75,\n";
     let read = shown(csv(text, &gaussian(2), &columns(&["a", "b"])));
     assert_eq!(read, "0.1 1.5 NaN 0.25 NaN NaN 3.75 NaN");
 }
 
 #[test]
 fn several_columns_are_a_choice() {
-    let text = "year,count,place\n1900,13,a\n1901,8,b\n";
+    let text = "year,count,depth,place\n1900,13,2,a\n1901,8,5,a\n";
     let Err(Failure::Columns(choice)) = fit(text, &Options::default()) else { panic!() };
     let names: Vec<_> = choice.candidates.iter().map(|it| &it.name).collect();
-    assert_eq!(names, ["year", "count"]);
-    assert_eq!(choice.candidates[1].samples, ["13", "8"]);
+    assert_eq!(names, ["count", "depth"]);
+    assert_eq!([&choice.groups[0].name, &choice.times[0].name], ["place", "year"]);
+    assert_eq!(choice.candidates[0].samples, ["13", "8"]);
     assert_fails(shown(fit(text, &columns(&["cuont"]))), &["did you mean \"count\""]);
     let data = fit(text, &columns(&["COUNT"])).unwrap();
     assert_eq!(data.reading.columns, ["count"]);
@@ -291,7 +280,103 @@ fn no_row_is_lost_in_silence() {
 }
 
 #[test]
-fn a_run_of_spaces_is_one_separator_in_any_row() {
-    let text = format!("a b c\n{}4  5\n6 7 8\n", "1 2 3\n".repeat(9));
-    assert!(shown(csv(&text, &gaussian(1), &columns(&["b"]))).ends_with("2 5 7"));
+fn a_short_row_is_an_error_wherever_it_stands() {
+    for above in [0, 9, 20_000] {
+        let text = |rows: &str| format!("a b c\n{}{rows}", "1 2 3\n".repeat(above));
+        let read = |rows: &str| shown(csv(&text(rows), &gaussian(1), &columns(&["b"])));
+        assert!(read("4  5   6\n6 7 8\n").ends_with("5 7"));
+        assert_fails(
+            read(&format!("4  5\n{}", "6 7 8\n".repeat(99))),
+            &[&format!(":{}:", above + 2), "2 of"],
+        );
+        assert_fails(read("6 7 8\n6 7 8\n4 5"), &[&format!(":{}:", above + 4), "2 of"]);
+    }
+}
+
+#[test]
+fn rows_that_do_not_fit_are_headers_above_and_footers_below() {
+    let body = "2024-01-01,1.5\n2024-01-02,2\n2024-01-03,4\n";
+    for top in [",0\n", "Date,600519\n", "Price,Close\nTicker,^N225\nDate,\n", "Kew\nday,x\n,mm\n"]
+    {
+        assert_eq!(one(&format!("{top}{body}")), "1.5 2 4", "{top}");
+    }
+    for foot in ["Итого,7.5\n", "Total 2024,99\nMax,14\n", ",7.5\n\nQuelle: DWD, Offenbach, 2024\n"]
+    {
+        let data = csv(&format!("day,x\n{body}{foot}"), &gaussian(1), &Options::default()).unwrap();
+        assert!(data.notes[0].contains("below the data, from line 5"), "{:?}", data.notes);
+        assert_eq!(shown(Ok(data)), "1.5 2 4");
+    }
+    for last in ["2024-01-04,n.d.", "2024-01-4x,1", "2024-01-04"] {
+        assert_fails(one(&format!("day,x\n{body}{last}\n")), &["a.csv:5"]);
+    }
+    assert_fails(one(&format!("day,x\n{body}Итого,7.5\n{body}")), &["a.csv:5", "Итого"]);
+    assert_fails(one("id,x\na,oops\nb,1\nc,2\nd,3\n"), &["a.csv:2", "oops"]);
+    assert_eq!(one("x\n-$2.30\n$1.00\nSource: the bank\n"), "-2.3 1");
+}
+
+#[test]
+fn words_are_not_touched_by_the_rules_for_numbers() {
+    let text = "word\nwe\n.\nNa\n09\n9\n\"NA\"\nNA\n?\n\"?\"\nnull\nlunch\n";
+    let words =
+        load(file("a.csv", text), Target::Fit(Some(Kind::Categorical)), &Options::default());
+    assert_eq!(shown(words), "we . Na 09 9 NA _ _ ? null lunch");
+    assert_eq!(
+        shown(csv("w\na\n.\nnull\n", &categorical(&["a", "."]), &Options::default())),
+        "a . _"
+    );
+}
+
+#[test]
+fn sentinels_are_missing_and_are_counted() {
+    let options = flags(|it| it.missing = vec!["-999".into(), "M".into()]);
+    let data = fit(&format!("x\n{}", "1.5\n-999.0\nM\n2\n".repeat(50)), &options).unwrap();
+    assert_eq!(data.notes, ["a.csv: 100 of its 200 values are missing"]);
+    assert_eq!(data.reading.missing, ["-999", "M"]);
+    let text = load(file("a.txt", "1 -999 M 2"), Target::Model(&gaussian(1)), &options);
+    assert_eq!(shown(text), "1 NaN NaN 2");
+}
+
+#[test]
+fn a_corpus_has_a_token_to_a_line() {
+    let mut options =
+        flags(|it| (it.columns, it.split) = (vec!["1".into()], Some(Split::Paragraphs)));
+    options.labels = Some("2".into());
+    let text = "the x\n\" y\ndog x\n? y\n\n# y\nthe x\nNA NA\ndog x\n";
+    let data = fit(text, &options).unwrap();
+    assert_eq!(data.sequences[1].name, "a.csv:2");
+    assert_eq!(shown(Ok(data)), "the \" dog ? | # the | dog");
+    let data = csv("the\tx\ndog\tz\n", &categorical(&["the", "dog"]), &options).unwrap();
+    assert!(data.notes.concat().contains("1 state that the model lacks"));
+}
+
+#[test]
+fn a_row_may_be_a_sequence() {
+    let options = flags(|it| it.split = Some(Split::Lines));
+    assert_eq!(
+        shown(csv("t1,t2,t3\nH,,T\nH,T,\nT\n", &categorical(&["H", "T"]), &options)),
+        "H _ T | H T | T"
+    );
+    assert_eq!(shown(fit("1.5,2\n3,4\n", &options)), "1.5 2 | 3 4");
+}
+
+#[test]
+fn a_column_that_looks_like_a_grouping_is_named() {
+    let table = |name: &str, value: fn(usize) -> usize| {
+        let rows: String =
+            (0..30_000).map(|row| format!("a{},{}.5\n", value(row), row % 7)).collect();
+        fit(&format!("{name},x\n{rows}"), &Options::default()).unwrap().grouping
+    };
+    assert_eq!(table("elk", |row| row / 9000).as_deref(), Some("elk"));
+    assert_eq!(table("ID", |row| row % 3).as_deref(), Some("ID"));
+    assert_eq!([table("sky", |row| row / 5 % 3), table("ID", |_| 1)], [None, None]);
+}
+
+#[test]
+fn a_model_finds_its_columns_in_any_kind_of_text() {
+    let model = |names: [&str; 2]| Model { reading: columns(&names).reading, ..gaussian(2) };
+    let read = |model: &Model, text| {
+        shown(load(file("a.txt", text), Target::Model(model), &Options::default()))
+    };
+    assert_eq!(read(&model(["a", "b"]), "b a\n2 1\n"), "1 2");
+    assert_eq!(read(&model(["3", "2"]), "7\t2\t1\n9\t4\t3\n"), "1 2 3 4");
 }

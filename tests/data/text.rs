@@ -248,3 +248,20 @@ fn a_no_break_space_parts_thousands_beside_a_decimal_comma() {
     assert_eq!(read("1\u{a0}228,5\n2\u{202f}000\n"), "1228.5 2000");
     assert_eq!(read("1,5\u{a0}2,5"), "1.5 2.5");
 }
+
+#[test]
+fn commas_and_brackets_are_not_guessed_at() {
+    assert_eq!(under(&gaussian(1), "1.5,,3.5, ,,7.5,\n8"), "1.5 NaN 3.5 NaN NaN 7.5 8");
+    assert_eq!(under(&gaussian(1), "100,200,300"), "100 200 300");
+    assert_eq!(under(&gaussian(1), "[np.float64(2.5)]"), "2.5");
+    assert_fails(under(&gaussian(1), "1.5\n(2.5)\n"), &["a.txt:2", "negative"]);
+    assert_fails(under(&gaussian(1), "1,200\n950\n1,020,000\n"), &["1,200", "two ways"]);
+    assert_eq!(under(&categorical(&["H", "T"]), "c(\"H\", \"T\")"), "H T");
+}
+
+#[test]
+fn fasta_has_comments_and_may_be_rna() {
+    let (dna, text) = (categorical(&["A", "C", "G", "T"]), ";old\n>s1\n;a cat\nACgu\n");
+    let read = load(file("a.fa", text), Target::Model(&dna), &Options::default());
+    assert_eq!(shown(read), "A C G T");
+}

@@ -15,27 +15,30 @@ pub(super) const GAPS: [&str; 3] = ["?", "？", "∅"];
 
 /// What becomes of a name that is not in an alphabet.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stranger {
-    Refused,
-    Missing,
+pub(super) enum Unlisted {
+    Error,
+    Gap,
     Becomes(usize),
-    Joins,
+    /// It is added to the alphabet.
+    Added,
 }
 
 pub(super) struct Alphabet {
     axis: Axis,
     pub names: Names,
-    pub stranger: Stranger,
+    pub unlisted: Unlisted,
     /// The model's symbol for unseen values, even if a flag keeps them from becoming it.
     pub unknown: Option<usize>,
     /// The spelling of each value that has become it, in the source being read.
     pub unseen: Vec<String>,
-    /// The names that joined, numbered as they came.
-    joined: HashMap<String, usize>,
+    /// The names that added, numbered as they came.
+    added: HashMap<String, usize>,
     /// The names that no other one equals once both are folded.
     folded: OnceLock<HashMap<String, Option<usize>>>,
-    /// How many values were strangers, and the first of them.
-    strangers: Option<(usize, String)>,
+    /// How many values were replaced for want of a name, and the first of them.
+    replaced: Option<(usize, String)>,
+    /// The user's own ways to write a missing value.
+    markers: Vec<String>,
 }
 
 /// `text` without its letter case, its width or the way that its accents are stored.
@@ -56,25 +59,35 @@ pub(super) fn check_length(text: &str) -> Result<()> {
 }
 
 impl Alphabet {
-    pub fn new(axis: Axis, names: Names, stranger: Stranger) -> Self {
-        let (joined, folded, unseen) = Default::default();
-        Self { axis, names, stranger, unknown: None, unseen, joined, folded, strangers: None }
+    pub fn new(axis: Axis, names: Names, unlisted: Unlisted, markers: &[String]) -> Self {
+        let (added, folded, unseen) = Default::default();
+        Self {
+            axis,
+            names,
+            unlisted,
+            unknown: None,
+            unseen,
+            added,
+            folded,
+            replaced: None,
+            markers: markers.to_vec(),
+        }
+    }
+
+    /// Whether its names come from the data, and not from a model.
+    pub fn is_open(&self) -> bool {
+        self.unlisted == Unlisted::Added
     }
 
     fn noun(&self) -> &'static str {
         if self.axis == Axis::State { "state" } else { "symbol" }
     }
 
-    /// How many names it has so far.
-    pub fn len(&self) -> usize {
-        self.names.len() + self.joined.len()
-    }
-
     /// The index of exactly this name.
     #[inline]
     pub fn exact(&self, name: &str) -> Option<usize> {
-        match self.stranger {
-            Stranger::Joins => self.joined.get(name).copied(),
+        match self.unlisted {
+            Unlisted::Added => self.added.get(name).copied(),
             _ => self.names.position(name),
         }
     }
@@ -111,22 +124,23 @@ impl Alphabet {
     /// What a name that is not in the alphabet stands for.
     pub fn admit(&mut self, name: &str) -> Result<Option<usize>> {
         check_length(name)?;
-        let code = match self.stranger {
-            Stranger::Refused => return Err(self.refusal(name)),
-            Stranger::Joins => return self.join(name).map(Some),
-            Stranger::Missing => None,
-            Stranger::Becomes(code) => {
+        let code = match self.unlisted {
+            _ if self.markers.iter().any(|marker| marker == name) => return Ok(None),
+            Unlisted::Error => return Err(self.refusal(name)),
+            Unlisted::Added => return self.add(name).map(Some),
+            Unlisted::Gap => None,
+            Unlisted::Becomes(code) => {
                 self.unseen.try_reserve(1).map_err(OutOfMemory::from)?;
                 self.unseen.push(name.into());
                 Some(code)
             }
         };
-        self.strangers.get_or_insert_with(|| (0, name.into())).0 += 1;
+        self.replaced.get_or_insert_with(|| (0, name.into())).0 += 1;
         Ok(code)
     }
 
-    fn join(&mut self, name: &str) -> Result<usize> {
-        let code = self.joined.len();
+    fn add(&mut self, name: &str) -> Result<usize> {
+        let code = self.added.len();
         let limit = if self.axis == Axis::State { limits::STATES } else { limits::SYMBOLS };
         if code == limit {
             let noun = self.noun();
@@ -135,7 +149,7 @@ impl Alphabet {
         if name.contains(is_unprintable) {
             return Err(Error::new(format!("{} has a control character in it", quoted(name))));
         }
-        self.joined.insert(name.into(), code);
+        self.added.insert(name.into(), code);
         Ok(code)
     }
 
@@ -168,24 +182,24 @@ impl Alphabet {
         counts.into_iter().map(|count| words.by_ref().take(count).collect()).collect()
     }
 
-    /// Says what became of the strangers since the last time of asking.
+    /// Says what became of the unlisted names since the last time of asking.
     pub fn take_note(&mut self) -> Option<String> {
         self.unseen.clear();
-        let (count, first) = self.strangers.take()?;
-        let hazard = match self.stranger {
-            Stranger::Becomes(code) => quoted(&self.names[code]),
+        let (count, first) = self.replaced.take()?;
+        let outcome = match self.unlisted {
+            Unlisted::Becomes(code) => quoted(&self.names[code]),
             _ => "missing".into(),
         };
         let (count, first) = (counted(count, self.noun()), quoted(&first));
-        Some(format!("read {count} that the model lacks, such as {first}, as {hazard}"))
+        Some(format!("read {count} that the model lacks, such as {first}, as {outcome}"))
     }
 
-    /// Makes the names that joined the alphabet's own, with numbers by size before words by
+    /// Makes the names that added the alphabet's own, with numbers by size before words by
     /// spelling, and gives each one's new index.
     pub fn sort(&mut self) -> Vec<u32> {
         let size = |name: &str| name.parse().ok().filter(|size: &f64| size.is_finite());
         let keyed = |(name, code): (String, usize)| (size(&name).unwrap_or(f64::MAX), name, code);
-        let mut all: Vec<_> = self.joined.drain().map(keyed).collect();
+        let mut all: Vec<_> = self.added.drain().map(keyed).collect();
         all.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
         let mut moves = vec![0; all.len()];
         for (new, &(_, _, old)) in all.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
+use super::binary;
 use super::source::Bytes;
 use crate::files::{Error, Result};
 use crate::model::quoted;
@@ -75,7 +76,21 @@ impl Decoding {
             (None, DecoderResult::InputEmpty) => None,
             (None, _) => Some(format!("this is not {} text", self.decoder.encoding().name())),
         };
-        window.fault = cause.map(|cause: String| Error::new(cause).mend(mend(&self.raw[..count])));
+        let mend = || match zero {
+            // Only text in UTF-16 has a zero in every other byte.
+            Some(0 | 1)
+                if self.raw[..count].iter().take(64).filter(|&&it| it == 0).count() * 3
+                    > count.min(64) =>
+            {
+                "if it is UTF-16, add --encoding utf-16le or utf-16be"
+            }
+            _ if self.raw[..count].contains(&0) => "save the data as CSV, Parquet or .npy",
+            _ => "name its encoding, as in --encoding windows-1252, gbk, shift_jis or utf-16",
+        };
+        window.fault = cause.map(|cause: String| {
+            let known = binary::refusal(&self.bytes.name, &self.raw[..count]);
+            known.unwrap_or_else(|| Error::new(cause).mend(mend()))
+        });
         window.last = last;
     }
 
@@ -98,15 +113,5 @@ impl Decoding {
             }
         }
         text.push_str(&new[from..]);
-    }
-}
-
-/// What to do about `bytes` that are not text.
-fn mend(bytes: &[u8]) -> &'static str {
-    match bytes {
-        [0x1f, 0x8b, ..] => "it is packed with gzip: end its name in .gz, or pipe it through zcat",
-        [b'P', b'K', 3, 4, ..] => "it is a workbook or an archive: save the data as CSV or .npy",
-        [0x93, b'N', ..] => "it is a NumPy array: add --input npy",
-        _ => "name its encoding, as in --encoding windows-1252, gbk, shift_jis or utf-16",
     }
 }

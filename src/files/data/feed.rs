@@ -39,6 +39,19 @@ impl Feed {
         window.fault.take().map_or(Ok(()), |fault| Err(fault.at(line())))
     }
 
+    /// Gives the last line of the source its line break, if it has none.
+    pub fn end_line(&mut self) {
+        if self.ended && !self.text.ends_with('\n') {
+            self.text.push('\n');
+        }
+    }
+
+    /// The line on which `part`, a slice of the text, starts.
+    pub fn line_of(&self, part: &str) -> usize {
+        let before = &self.text.as_bytes()[..part.as_ptr().addr() - self.text.as_ptr().addr()];
+        self.line + memchr::memchr_iter(b'\n', before).count()
+    }
+
     /// The text up to its last line break.
     pub fn whole_lines(&self) -> &str {
         &self.text[..memchr::memrchr(b'\n', self.text.as_bytes()).map_or(0, |at| at + 1)]
@@ -53,12 +66,6 @@ impl Feed {
             None => self.column + done.chars().count(),
         };
         self.text.drain(..bytes);
-    }
-
-    /// Whether `part`, a slice of the text, is the last of the source but for spaces.
-    pub fn ends_with(&self, part: &str) -> bool {
-        let end = |text: &str| text.trim_end().as_bytes().as_ptr_range().end;
-        self.ended && end(part) == end(&self.text)
     }
 
     /// Where `part`, a slice of the text, stands in the source.

@@ -1,41 +1,53 @@
-//! Data files, as people really type and save them: text, FASTA, CSV and `.npy`.
+//! Data files, as people type and save them: text, FASTA, tables, workbooks, Parquet and `.npy`.
 //!
 //! Text of any kind passes through one window (`feed`) to a parser (`text` or `table`), which puts
-//! values in a `sink`. [`read`] runs that loop to the end of each source and [`Stream`] runs it a
-//! turn at a time, so the two cannot disagree.
+//! rows in a `sink`. `timeline` puts those in order, and a `plan` makes them into steps. [`read`]
+//! does that once for each source and [`Stream`] does it for each batch, so the two cannot disagree.
 
 mod alphabet;
+mod binary;
+mod dates;
 mod decoding;
 mod digits;
+mod draft;
 mod feed;
+mod interval;
+mod kept;
 mod lanes;
 mod npy;
 mod numerals;
 mod options;
 mod outcome;
+mod parquet;
 mod parser;
+mod plan;
 mod recent;
+mod rules;
 mod sink;
 mod source;
 mod stream;
 mod table;
 mod text;
-mod transform;
+mod timeline;
+mod workbook;
 
-pub use options::{Decimal, Input, Options, Order, Target, Unknown};
+#[cfg(feature = "app")]
+pub(crate) use dates::moments;
+pub use kept::KeptColumns;
+pub use options::{Decimal, Input, MissingCovariates, Options, Order, Target, Unknown};
 pub use outcome::{Candidate, ColumnChoice, Data, Failure};
 pub use source::{Progress, Source};
 pub use stream::{Batch, Piece, Stream};
-#[cfg(feature = "app")]
-pub(crate) use table::dates::moments;
 pub use text::{TextWriter, write_text};
+pub(crate) use timeline::with_numbers;
 
 use self::decoding::Window;
 use self::parser::{Format, Parser};
+use self::plan::Plan;
 use self::sink::Sink;
 use crate::files::{Error, Result, ensure_room};
 use crate::math::OutOfMemory;
-use crate::model::{Model, Sequence, Values, counted, quoted};
+use crate::model::{Codes, Model, Sequence, Transform, Values, counted, quoted};
 
 /// Reads every source in turn. `watch` hears of the progress, and cancels by returning false.
 ///
@@ -57,6 +69,7 @@ pub fn read(
     let mut sink = Sink::new(target, options);
     let total = sources.iter().map(Source::size).sum();
     let (mut sequences, mut notes, mut unseen, mut done) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    let mut kept = Vec::new();
     for source in sources {
         let mut report = |bytes| {
             watch(Progress { bytes: done + bytes, total })
@@ -64,27 +77,43 @@ pub fn read(
                 .ok_or_else(Error::cancelled)
         };
         let (name, before) = (source.name(), sequences.len());
-        read_source(source, &mut sink, &mut report, &mut sequences)
+        read_source(source, &mut sink, &mut report, &mut sequences, &mut kept)
             .map_err(|it| it.in_file(&name))?;
         if sequences.len() == before {
-            return Err(Error::new("there is no data in it").in_file(name).into());
+            let is_cut = options.since.is_some() || options.until.is_some();
+            let cause = if is_cut {
+                "none of its rows is within --since and --until"
+            } else {
+                "there is no data in it"
+            };
+            return Err(Error::new(cause).in_file(name).into());
         }
         ensure_room(64 * (sequences.len() - before)).map_err(Error::from)?;
-        if sequences[before..].iter().all(is_all_gaps) && !matches!(source, Source::Inline(_)) {
-            sink.notes.push("every value in it is missing".into());
+        if !matches!(source, Source::Inline(_)) {
+            sink.notes.extend(note_on_gaps(&sequences[before..]));
         }
         unseen.extend(sink.symbols.share_unseen(&sequences[before..]));
         notes.extend(sink.take_notes(&name));
         done += source.size().unwrap_or(0);
     }
-    Ok(Data::new(sink, sequences, notes, unseen)?)
+    if let Some(path) = &options.transition_scores {
+        npy::read_transition_scores(path, target, &mut sequences)
+            .map_err(|it| it.in_file(path.display()))?;
+    }
+    Ok(Data { notes, unseen, kept, ..Data::new(sink, sequences)? })
 }
 
 /// The sequences in some text that is in the model's units, such as its own `observations`.
 pub fn read_text(text: &str, model: &Model) -> Result<Vec<Sequence>> {
     let mut sink = Sink::new(Target::Model(model), &Options::default());
     let mut sequences = Vec::new();
-    read_source(&Source::Inline(text.into()), &mut sink, &mut |_| Ok(()), &mut sequences)?;
+    read_source(
+        &Source::Inline(text.into()),
+        &mut sink,
+        &mut |_| Ok(()),
+        &mut sequences,
+        &mut Vec::new(),
+    )?;
     Ok(sequences)
 }
 
@@ -98,13 +127,30 @@ fn read_source(
     sink: &mut Sink,
     report: &mut dyn FnMut(u64) -> Result<()>,
     sequences: &mut Vec<Sequence>,
+    kept: &mut Vec<KeptColumns>,
 ) -> Result<(), Failure> {
+    (sink.plan, sink.timeline, sink.kept) = Default::default();
     if source.input(&sink.options) == Input::Npy {
         npy::read(source, sink, report)?;
     } else {
         read_windows(source, sink, report)?;
     }
-    Ok(collect(sink, sequences)?)
+    let mut empty = Vec::new();
+    sequences.try_reserve(sink.drafts.len()).map_err(|it| Error::from(OutOfMemory::from(it)))?;
+    take_steps(sink, false, &mut |_, sequence, columns| {
+        if sequence.is_empty() {
+            empty.push(sequence.name);
+        } else {
+            sequences.push(sequence);
+            kept.extend(columns);
+        }
+    })?;
+    sink.drafts.clear();
+    if let Some(first) = empty.first() {
+        let count = counted(empty.len(), "sequence");
+        sink.notes.push(format!("left out {count} with no steps, such as {}", quoted(first)));
+    }
+    Ok(())
 }
 
 fn read_windows(
@@ -141,8 +187,7 @@ fn read_windows(
     parser.parse(sink)?;
     report(decoding.bytes.position())?;
     if let Format::Table(_) = parser.format {
-        table::put_in_order(sink)?;
-        // The rows no longer stand in the order in which their words were met.
+        // The steps may not stand in the order in which their words were met.
         sink.symbols.unseen.clear();
     }
     Ok(())
@@ -161,25 +206,56 @@ fn alongside<E: Send>(
     worked.and(waited)
 }
 
-fn is_all_gaps(sequence: &Sequence) -> bool {
-    match &sequence.values {
-        Values::Symbols(codes) => codes.iter().all(|code| code.is_none()),
-        Values::Numbers(rows) => rows.flat().iter().all(|number| number.is_nan()),
+/// Makes steps of the rows that the sink holds, and gives each sequence's to `take` with its index.
+fn take_steps(
+    sink: &mut Sink,
+    live: bool,
+    take: &mut dyn FnMut(usize, Sequence, Option<KeptColumns>),
+) -> Result<()> {
+    if sink.drafts.is_empty() {
+        return Ok(());
+    } else if sink.rules.transform != Transform::None && sink.numeric != Some(true) {
+        return Err(Error::new(format!(
+            "--transform {} needs numbers, not symbols",
+            sink.rules.transform
+        )));
     }
+    timeline::arrange(sink, live)?;
+    let plan = sink.plan.take().map_or_else(|| Plan::of_values(sink), Ok)?;
+    if live && plan.track.is_some() {
+        return Err(Error::new(
+            "a track cannot be read as it arrives, since each step needs the next row",
+        ));
+    }
+    let mut drafts = std::mem::take(&mut sink.drafts);
+    for (at, draft) in drafts.iter_mut().enumerate().filter(|(_, it)| !live || it.count() > 0) {
+        let (sequence, lines) = plan.take(draft, sink)?;
+        take(at, sequence, sink.options.keep.then(|| sink.kept.rows(&lines)));
+    }
+    (sink.drafts, sink.plan) = (drafts, Some(plan));
+    Ok(())
 }
 
-/// Moves a source's drafts to `sequences`, transformed.
-fn collect(sink: &mut Sink, sequences: &mut Vec<Sequence>) -> Result<()> {
-    sequences.try_reserve(sink.drafts.len()).map_err(OutOfMemory::from)?;
-    let (shape, mut empty) = (sink.shape(), Vec::new());
-    for mut draft in sink.drafts.drain(..) {
-        let mut sequence = draft.take(shape);
-        transform::apply(&sink.measure, &mut sequence, &mut Vec::new())?;
-        if sequence.is_empty() { empty.push(sequence.name) } else { sequences.push(sequence) }
+/// Says how many values are missing, if any are.
+fn note_on_gaps(sequences: &[Sequence]) -> Option<String> {
+    fn count<T: Copy>(values: &[T], is_gap: impl Fn(T) -> bool) -> (usize, usize) {
+        // Sums that fit a byte vectorise well.
+        let in_block =
+            |block: &[T]| block.iter().map(|&it| u8::from(is_gap(it))).fold(0, u8::wrapping_add);
+        (values.chunks(128).map(|block| usize::from(in_block(block))).sum(), values.len())
     }
-    if let Some(first) = empty.first() {
-        let count = counted(empty.len(), "sequence");
-        sink.notes.push(format!("left out {count} with no steps, such as {}", quoted(first)));
+    let counts = sequences.iter().map(|sequence| match &sequence.values {
+        Values::Symbols(Codes::Bytes(codes)) => count(codes, |code| code == Codes::BYTE_GAP),
+        Values::Symbols(Codes::Words(codes)) => count(codes, |code| code == Codes::WORD_GAP),
+        Values::Numbers(rows) => count(rows.flat(), f64::is_nan),
+    });
+    match counts.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1)) {
+        (0, _) => None,
+        (gaps, all) if gaps == all => Some("every value in it is missing".into()),
+        (gaps, all) => Some(format!(
+            "{gaps} of its {} {} missing",
+            counted(all, "value"),
+            if gaps == 1 { "is" } else { "are" }
+        )),
     }
-    Ok(())
 }

@@ -1,14 +1,17 @@
 //! NumPy's `.npy`: a short header, then the array's memory.
 
+use std::path::Path;
+
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::Source;
+use super::draft::{Draft, push_code};
 use super::feed::WINDOW;
-use super::sink::{Draft, Sink, push_code};
+use super::sink::Sink;
 use super::source::Bytes;
+use super::{Source, Target};
 use crate::files::{Error, Result};
-use crate::math::{OutOfMemory, Store};
-use crate::model::{Codes, counted, quoted};
+use crate::math::{Matrix, OutOfMemory, Store};
+use crate::model::{Codes, Sequence, Split, counted, limits, quoted};
 
 /// NumPy itself refuses a longer header.
 const HEADER_BYTES: usize = 10_000;
@@ -30,48 +33,35 @@ pub(super) fn read(
     sink: &mut Sink,
     report: &mut dyn FnMut(u64) -> Result<()>,
 ) -> Result<()> {
-    if sink.options.labels.is_some() || sink.options.reading.by.is_some() {
-        return Err(Error::new("an array has no named columns for --labels or --by"));
+    let is_split = sink.options.reading.split.is_some_and(|it| it != Split::None);
+    if let Some(flag) =
+        sink.options.table_flag().filter(|&it| it != "--column").or(is_split.then_some("--split"))
+    {
+        return Err(Error::new(format!("{flag} needs a table, and an array has no named columns")));
     }
     let mut bytes = source.open()?;
-    let array = Array::new(&mut bytes)?;
-    let columns = array.columns(&sink.options.reading.columns)?;
-    let numeric = *sink.numeric.get_or_insert(true);
+    let array = Array::new(&mut bytes, false)?;
+    let mut names = sink.options.reading.columns.clone();
+    let suffixes: Vec<_> = names.iter_mut().map(|name| sink.split_suffix(name, false)).collect();
+    let columns = array.columns(&names)?;
+    sink.expect_columns(vec![crate::model::ColumnKind::Number; columns.len()], suffixes)?;
+    let numeric = sink.numeric == Some(true);
     sink.choose_transform(false);
     let mut draft = Draft { name: source.sequence_name(), ..Draft::default() };
-    if numeric {
-        sink.expect_width(columns.len())?;
-    } else if columns.len() > 1 {
-        return Err(Error::new(format!("it has {} columns, and symbols need one", columns.len())));
-    }
     // Symbols are coded as they come where that is possible, to stay at a byte for each.
     let direct = !numeric && array.width == 1;
-    let (mut buffer, mut numbers) = (vec![0; WINDOW], Vec::new());
-    let (total, mut done) = (array.height * array.width, 0);
+    let total = array.height * array.width;
     if !direct && source.size() >= Some((total * array.element_bytes) as u64) {
         draft.numbers.expect(total);
     }
-    while done < total {
-        let count = (total - done).min(WINDOW / array.element_bytes);
-        let chunk = &mut buffer[..count * array.element_bytes];
-        if bytes.all(chunk)? < chunk.len() {
-            let promised = counted(total, "value");
-            return Err(Error::new(format!(
-                "it ends before the {promised} that its header promises"
-            )));
-        }
-        if array.big_endian {
-            chunk.chunks_exact_mut(array.element_bytes).for_each(<[u8]>::reverse);
-        }
-        numbers.clear();
-        (array.convert)(chunk, &mut numbers);
-        draft.numbers.try_extend(&numbers)?;
+    array.read(&mut bytes, |numbers, position| {
+        numbers.iter_mut().for_each(|number| *number = sink.rules.without_sentinel(*number));
+        draft.numbers.try_extend(numbers)?;
         if direct {
             code(&mut draft, sink)?;
         }
-        done += count;
-        report(bytes.position())?;
-    }
+        report(position)
+    })?;
     if !direct {
         draft.numbers = array.select(draft.numbers, &columns)?;
     }
@@ -84,8 +74,48 @@ pub(super) fn read(
     Ok(())
 }
 
+/// Gives each of `sequences` its share of an array with N×N scores for every move.
+pub(super) fn read_transition_scores(
+    path: &Path,
+    target: Target,
+    sequences: &mut [Sequence],
+) -> Result<()> {
+    let mut bytes = Source::File(path.into()).open()?;
+    let array = Array::new(&mut bytes, true)?;
+    let (states, moves) =
+        (array.width.isqrt(), sequences.iter().map(|it| it.len() - 1).sum::<usize>());
+    let wanted = if let Target::Model(model) = target { model.states.len() } else { states };
+    if (array.height, states) != (moves, wanted) {
+        let found = format!("{}×{states}×{states}", array.height);
+        return Err(Error::new(format!(
+            "its shape is {found}, and the data needs {moves}×{wanted}×{wanted}"
+        ))
+        .mend("give a matrix for each move, of which a sequence has one fewer than it has steps"));
+    }
+    let mut all = Store::default();
+    array.read(&mut bytes, |numbers, _| Ok(all.try_extend(numbers)?))?;
+    // An array in Fortran's order has each matrix transposed too.
+    let column = |at: usize| if array.by_column { at % states * states + at / states } else { at };
+    let all = array.select(all, &(0..array.width).map(column).collect::<Vec<_>>())?;
+    if let Some(at) = all.iter().position(|&score| score.is_nan() || score > limits::MAGNITUDE) {
+        let cause =
+            format!("the score {:?} of move {} is not a log-weight", all[at], at / array.width + 1);
+        return Err(Error::new(cause).mend("write -inf to rule a move out, and 0 for no opinion"));
+    }
+    let mut rest = &all[..];
+    for sequence in sequences {
+        let mut scores = Matrix::try_zeros(sequence.len() - 1, array.width)?;
+        let own;
+        (own, rest) = rest.split_at(scores.flat().len());
+        scores.flat_mut().copy_from_slice(own);
+        sequence.transition_scores = Some(scores);
+    }
+    Ok(())
+}
+
 impl Array {
-    fn new(bytes: &mut Bytes) -> Result<Self> {
+    /// Reads the header of an array that has a row for each step, or else a square matrix.
+    fn new(bytes: &mut Bytes, of_matrices: bool) -> Result<Self> {
         let header = header(bytes)?;
         let refusal = || {
             Error::new(format!("it holds {}, which are not plain numbers", header.dtype().descr()))
@@ -94,6 +124,11 @@ impl Array {
         let DType::Plain(kind) = header.dtype() else { return Err(refusal()) };
         let convert = converter(kind.type_char(), kind.size_field()).ok_or_else(refusal)?;
         let (height, width) = match *header.shape() {
+            [height, from, to] if of_matrices && from == to && from > 0 => (height, from * to),
+            ref shape if of_matrices => {
+                return Err(Error::new(format!("its shape is {shape:?}"))
+                    .mend("save (T−1)×N×N scores, for T steps and N states"));
+            }
             [height] => (height, 1),
             [height, width] | [1, height, width] if width > 0 => (height, width),
             ref shape => {
@@ -109,6 +144,33 @@ impl Array {
             big_endian: kind.endianness() == Endianness::Big,
             convert,
         })
+    }
+
+    /// Gives the elements to `take` as they are stored, some at a time, with the bytes read so far.
+    fn read(
+        &self,
+        bytes: &mut Bytes,
+        mut take: impl FnMut(&mut [f64], u64) -> Result<()>,
+    ) -> Result<()> {
+        let (mut buffer, mut numbers, total) =
+            (vec![0; WINDOW], Vec::new(), self.height * self.width);
+        let most = WINDOW / self.element_bytes;
+        for done in (0..total).step_by(most) {
+            let chunk = &mut buffer[..most.min(total - done) * self.element_bytes];
+            if bytes.all(chunk)? < chunk.len() {
+                let promised = counted(total, "value");
+                return Err(Error::new(format!(
+                    "it ends before the {promised} that its header promises"
+                )));
+            }
+            if self.big_endian {
+                chunk.chunks_exact_mut(self.element_bytes).for_each(<[u8]>::reverse);
+            }
+            numbers.clear();
+            (self.convert)(chunk, &mut numbers);
+            take(&mut numbers, bytes.position())?;
+        }
+        Ok(())
     }
 
     /// The columns that `names` pick by position, or all of them.
@@ -202,10 +264,14 @@ fn converter(kind: TypeChar, size: u64) -> Option<Convert> {
 
 fn check(numbers: &[f64], columns: &[usize], sink: &Sink) -> Result<()> {
     let width = columns.len();
-    if sink.measure.accepts(numbers, width) {
+    if !sink.is_mixed()
+        && (width == 1 || sink.rules.is_uniform())
+        && sink.rules.are_plain(Some(0), numbers)
+    {
         return Ok(());
     }
-    let objection = |(at, &value)| Some((at, value, sink.measure.raw_objection(value)?));
+    let objection =
+        |(at, &value)| Some((at, value, sink.rules.raw_objection(Some(at % width), value)?));
     if let Some((at, value, reason)) = numbers.iter().enumerate().find_map(objection) {
         let (row, column) = (at / width + 1, columns[at % width] + 1);
         return Err(Error::new(format!("row {row}, column {column}: {value:?} {reason}")));
@@ -213,7 +279,7 @@ fn check(numbers: &[f64], columns: &[usize], sink: &Sink) -> Result<()> {
     numbers.chunks_exact(width).enumerate().try_for_each(|(step, row)| {
         let in_row =
             |error: Error| Error { cause: format!("row {}: {}", step + 1, error.cause), ..error };
-        sink.measure.check_step(row).map_err(in_row)
+        sink.rules.check_step(row.iter().copied()).map_err(in_row)
     })
 }
 

@@ -5,10 +5,18 @@ use super::alphabet::{GAPS, check_length, fold};
 use crate::files::{Error, Result};
 use crate::model::quoted;
 
+const CURRENCY: [char; 5] = ['$', '€', '£', '¥', ' '];
+
 /// Whether `text` is one of the ways to say that a value is missing.
 pub(super) fn is_missing(text: &str) -> bool {
     const WORDS: [&str; 9] = ["", ".", "NA", "NaN", "null", "None", "N/A", "#N/A", "<NA>"];
     WORDS.iter().chain(&GAPS).any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// 1 for yes or true, and 0 for no or false.
+pub(super) fn yes_or_no(text: &str) -> Option<f64> {
+    let at = ["no", "yes", "false", "true"].iter().position(|word| word.eq_ignore_ascii_case(text));
+    at.map(|at| (at % 2) as f64)
 }
 
 /// Whether `text` is a measurement with its unit, such as `5%` or `1.5 kg`.
@@ -28,7 +36,7 @@ pub(super) struct Numeral {
 impl Numeral {
     pub fn new(text: &str) -> Self {
         let text = fold(text);
-        let text = text.trim_matches(['$', '€', '£', '¥', ' ']);
+        let text = text.trim_matches(CURRENCY);
         Self { point: value(text, '.', ','), comma: value(text, ',', '.') }
     }
 
@@ -48,6 +56,10 @@ fn value(text: &str, mark: char, group: char) -> Option<f64> {
         Some(digits) => ("-", digits),
         None => ("+", text.strip_prefix('+').unwrap_or(text)),
     };
+    let digits = digits.trim_start_matches(CURRENCY);
+    if digits.starts_with(['-', '+']) {
+        return None;
+    }
     let (whole, fraction) = digits.split_at(digits.find(mark).unwrap_or(digits.len()));
     let groups: Vec<_> = whole.split([group, ' ', '\'', '’']).collect();
     if let [first, rest @ ..] = &groups[..]
@@ -103,7 +115,7 @@ fn parse_slowly(text: &str, decimal: &mut Option<Decimal>) -> Result<f64> {
             _ if text.len() > 1 && text.ends_with(['-', ')']) => {
                 "write a negative number as in -1.5"
             }
-            _ => "correct it, or write ? for a missing value",
+            _ => "correct it, or if it marks a missing value, name it with --missing",
         }),
     })
 }

@@ -1,5 +1,7 @@
 //! What the user says about how data is to be read.
 
+use std::path::PathBuf;
+
 use crate::model::{Kind, Model, Reading, choices};
 
 /// The data flags. Whatever is left out comes from the model's `[data]` table, or from the file.
@@ -21,6 +23,45 @@ pub struct Options {
     pub decimal: Option<Decimal>,
     /// The encoding of text that has no byte-order mark, by its WHATWG label.
     pub encoding: Option<String>,
+    /// The sheet of a workbook, by name or position.
+    pub sheet: Option<String>,
+    /// The time of the first rows to keep.
+    pub since: Option<String>,
+    /// The time of the last rows to keep. A day, a month or a year is kept whole.
+    pub until: Option<String>,
+    /// What stands in for a missing covariate of the transitions.
+    pub missing_covariates: Option<MissingCovariates>,
+    /// An `.npy` file of log-weights, N×N for each move of each sequence in turn.
+    pub transition_scores: Option<PathBuf>,
+    /// Whether to keep every column of a table as text, in [`Data::kept`](super::Data::kept).
+    pub keep: bool,
+    /// For a fit, the distribution of each column that does not name one, as `step:gamma` does.
+    pub distribution: Option<String>,
+    /// Terms to evaluate besides a model's own. For a fit, a column of text gives an indicator for
+    /// each of its levels but the first.
+    pub terms: Vec<String>,
+    /// Those of `terms` that will drive the transitions, and so must not be missing.
+    pub move_terms: Vec<String>,
+    /// Whether the fit is in continuous time, so that every row needs a time, and none may fall.
+    pub continuous: bool,
+}
+
+impl Options {
+    /// A flag among these that only a table can obey.
+    pub(super) fn table_flag(&self) -> Option<&'static str> {
+        let Reading { columns, by, time, every, track, .. } = &self.reading;
+        let flags = [
+            ("--by", by.is_some()),
+            ("--time", time.is_some()),
+            ("--labels", self.labels.is_some()),
+            ("--every", every.is_some()),
+            ("--track", !track.is_empty()),
+            ("--since", self.since.is_some()),
+            ("--until", self.until.is_some()),
+            ("--column", !columns.is_empty()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
 }
 
 /// What data is read for.
@@ -45,6 +86,20 @@ choices! {
         Tsv = "tsv",
         /// A NumPy array.
         Npy = "npy",
+        /// An Excel or OpenDocument workbook.
+        Workbook = "workbook",
+        /// An Apache Parquet file.
+        Parquet = "parquet",
+    }
+}
+
+choices! {
+    /// What stands in for a missing covariate of the transitions.
+    MissingCovariates {
+        /// Nothing: it is an error.
+        Error = "error",
+        /// The last known value in the sequence.
+        Previous = "previous",
     }
 }
 
@@ -77,6 +132,21 @@ choices! {
         Point = "point",
         /// As in 1.234,5.
         Comma = "comma",
+    }
+}
+
+impl Input {
+    /// The kind that a file's extension, in lower case, stands for.
+    pub fn of_extension(extension: &str) -> Option<Self> {
+        Some(match extension {
+            "fa" | "fasta" | "fna" | "faa" | "fas" | "ffn" => Self::Fasta,
+            "csv" => Self::Csv,
+            "tsv" | "tab" => Self::Tsv,
+            "npy" => Self::Npy,
+            "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Self::Workbook,
+            "parquet" | "pq" => Self::Parquet,
+            _ => return None,
+        })
     }
 }
 

@@ -1,9 +1,17 @@
 //! What reading gives: data with an account of itself, or the reason why not.
 
+use super::KeptColumns;
 use super::alphabet::listed;
-use super::sink::{Shape, Sink};
+use super::sink::{Sink, Vocabulary};
 use crate::files::{Error, Result};
-use crate::model::{Codes, Names, Reading, Sequence, Transform, Values, counted};
+use crate::math::Matrix;
+use crate::model::term::Term;
+use crate::model::{
+    Codes, Column, ColumnKind, Covariates, Names, Reading, Sequence, Transform, Values, counted,
+};
+
+/// The most levels of a column of text that a fit takes as a covariate.
+const MOST_LEVELS: usize = 256;
 
 /// Data that has been read.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,8 +27,20 @@ pub struct Data {
     pub symbols: Option<Names>,
     /// The states that the labels index, if there are labels.
     pub states: Option<Names>,
-    /// The names of the columns that hold the values, if they have any.
+    /// The names of the columns that hold the values, if they have any. A transformed one is
+    /// named as such, as in `diff(price)`.
     pub columns: Vec<String>,
+    /// Each column of the values, under its name in the data, or `value` and the like if it has none.
+    pub typed: Vec<Column>,
+    /// For a fit, the distribution that the flags give each column, such as `poisson+zero`.
+    pub suffixes: Vec<Option<String>>,
+    /// For a fit, the terms that are columns of text, with their levels. Each level but the first
+    /// has an indicator among the covariates, named as in `sex=male`.
+    pub levels: Vec<(String, Names)>,
+    /// A column that seems to divide the rows into sequences, though none was named.
+    pub grouping: Option<String>,
+    /// Under [`Options::keep`](super::Options::keep), the cells of each sequence's rows.
+    pub kept: Vec<KeptColumns>,
     /// What a model fitted to this data should remember, to read other files alike.
     pub reading: Reading,
     /// One sentence on what was read.
@@ -47,9 +67,15 @@ pub struct ColumnChoice {
     pub needed: usize,
     /// The columns, in the file's order.
     pub candidates: Vec<Candidate>,
+    /// The columns that could say which sequence a row belongs to.
+    pub groups: Vec<Candidate>,
+    /// The columns that could give each row's time.
+    pub times: Vec<Candidate>,
+    /// The columns that could hold known states.
+    pub labels: Vec<Candidate>,
 }
 
-/// A column that could hold observations.
+/// A column that a user may choose.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Candidate {
     /// The name that picks it in [`Reading::columns`].
@@ -82,13 +108,8 @@ impl From<Failure> for Error {
 }
 
 impl Data {
-    pub(super) fn new(
-        mut sink: Sink,
-        mut sequences: Vec<Sequence>,
-        notes: Vec<String>,
-        unseen: Vec<Vec<String>>,
-    ) -> Result<Self> {
-        let shape = sink.shape();
+    pub(super) fn new(mut sink: Sink, mut sequences: Vec<Sequence>) -> Result<Self> {
+        let is_symbols = sink.numeric != Some(true);
         let labelled = sequences.iter().any(|sequence| sequence.labels.is_some());
         if sink.fitting {
             let (symbols, states) = (sink.symbols.sort(), sink.states.sort());
@@ -98,40 +119,66 @@ impl Data {
                 }
                 sequence.labels.iter_mut().for_each(|labels| renumber(labels, &states));
             }
-            if shape == Shape::Symbols && symbols.is_empty() {
+            if is_symbols && symbols.is_empty() {
                 return Err(Error::new("every value in the data is missing"));
             }
             if labelled && states.is_empty() {
                 return Err(Error::new("every label in the data is missing"));
             }
         }
-        let (flags, own) = (sink.options.reading, sink.remembered);
-        let reading = Reading {
-            columns: sink.columns.clone(),
-            by: flags.by.or(own.by),
-            time: flags.time.or(own.time),
-            split: flags.split.or(own.split),
-            transform: Some(sink.measure.transform).filter(|&it| it != Transform::None),
+        let levels = if sink.fitting { sort_words(&mut sink, &mut sequences)? } else { Vec::new() };
+        let transform = Some(sink.units).filter(|&it| it != Transform::None);
+        let reading = Reading { columns: sink.columns.clone(), transform, ..sink.reading };
+        let symbols = is_symbols.then_some(sink.symbols.names);
+        let kinds = symbols.clone().map_or(sink.kinds, |names| vec![ColumnKind::Symbols(names)]);
+        let name = |at: usize| match (sink.columns.get(at), kinds.len()) {
+            (Some(name), _) => name.clone(),
+            (None, 1) => "value".into(),
+            (None, _) => format!("value{}", at + 1),
         };
-        let symbols = (shape == Shape::Symbols).then_some(sink.symbols.names);
-        let states = labelled.then_some(sink.states.names);
-        let (columns, summary) = (sink.columns, String::new());
-        let data = Self { sequences, notes, unseen, symbols, states, columns, reading, summary };
-        Ok(Self { summary: data.summarise(shape), ..data })
+        let typed: Vec<_> = kinds
+            .iter()
+            .enumerate()
+            .map(|(at, kind)| Column { name: name(at), kind: kind.clone() })
+            .collect();
+        let title = |column: &Column| match column.kind {
+            ColumnKind::Number => sink.units.title(&column.name),
+            _ => column.name.clone(),
+        };
+        sink.suffixes.resize(typed.len(), sink.options.distribution);
+        let data = Self {
+            sequences,
+            notes: Vec::new(),
+            unseen: Vec::new(),
+            symbols,
+            states: labelled.then_some(sink.states.names),
+            columns: typed.iter().take(sink.columns.len()).map(title).collect(),
+            typed,
+            suffixes: sink.suffixes,
+            levels,
+            grouping: sink.grouping,
+            kept: Vec::new(),
+            reading,
+            summary: String::new(),
+        };
+        Ok(Self { summary: data.summarise(), ..data })
     }
 
-    fn summarise(&self, shape: Shape) -> String {
+    fn summarise(&self) -> String {
         let steps = counted(self.sequences.iter().map(Sequence::len).sum(), "step");
         let mut text = format!("Read {steps} in {} as ", counted(self.sequences.len(), "sequence"));
-        text += &match (shape, &self.symbols) {
+        text += &match (self.typed.len(), &self.symbols) {
             (_, Some(names)) => {
                 format!("{} ({})", counted(names.len(), "symbol"), listed(names.iter()))
             }
-            (Shape::Numbers(width @ 2..), _) => format!("{width} columns of numbers"),
+            (width, _) if self.typed.iter().any(|it| it.kind != ColumnKind::Number) => {
+                counted(width, "column")
+            }
+            (width @ 2.., _) => format!("{width} columns of numbers"),
             _ => "numbers".into(),
         };
         if !self.columns.is_empty() {
-            text += &format!(", from {}", listed(self.columns.iter()));
+            text += &format!(", from {}", listed(self.reading.columns.iter()));
         }
         if let Some(transform) = self.reading.transform {
             text += &format!(", after {transform}");
@@ -141,6 +188,75 @@ impl Data {
         }
         text + "."
     }
+}
+
+/// Sorts the words that a fit found in columns of observations and of covariates. It gives the
+/// levels of the latter, and puts their indicators in their place.
+fn sort_words(sink: &mut Sink, sequences: &mut [Sequence]) -> Result<Vec<(String, Names)>> {
+    let mut factors = Vec::new();
+    for (&vocabulary, alphabet) in &mut sink.vocabularies {
+        let moves = alphabet.sort();
+        for sequence in &mut *sequences {
+            let (rows, column) = match (vocabulary, &mut sequence.values, &mut sequence.covariates)
+            {
+                (Vocabulary::Value(column), Values::Numbers(rows), _) => (rows, column),
+                (Vocabulary::Covariate(column), _, Some(all)) => (&mut all.values, column),
+                _ => continue,
+            };
+            let known = rows.rows_mut().map(|row| &mut row[column]).filter(|code| !code.is_nan());
+            known.for_each(|code| {
+                *code = moves.get(*code as usize).map_or(f64::NAN, |&it| it.into())
+            });
+        }
+        match vocabulary {
+            Vocabulary::Value(column) => {
+                sink.kinds[column] = ColumnKind::Symbols(alphabet.names.clone())
+            }
+            Vocabulary::Covariate(term) => factors.push((term, alphabet.names.clone())),
+            _ => {}
+        }
+    }
+    // Each new covariate's name, the old one that it comes from, and its level if it has one.
+    let (mut expanded, mut levels) = (Vec::new(), Vec::new());
+    for (at, (name, _)) in sink.terms.iter().enumerate() {
+        let Some((_, words)) = factors.iter().find(|(term, _)| *term == at) else {
+            expanded.push((name.clone(), at, None));
+            continue;
+        };
+        if words.len() > MOST_LEVELS {
+            let (name, count) = (crate::model::quoted(name), words.len());
+            return Err(Error::new(format!(
+                "the covariate {name} has {count} levels, which is past the limit of {MOST_LEVELS}"
+            )));
+        }
+        let column = Term::parse(name, &|_| false).ok().and_then(|it| match it {
+            Term::Column(column) => Some(column),
+            _ => None,
+        });
+        for (code, level) in words.iter().enumerate().skip(1) {
+            let term = Term::Indicator {
+                column: column.clone().unwrap_or(name.clone()),
+                level: level.clone(),
+            };
+            expanded.push((term.to_string(), at, Some(code as f64)));
+        }
+        levels.push((name.clone(), words.clone()));
+    }
+    let names = Names::new(expanded.iter().map(|it| &it.0));
+    for covariates in
+        sequences.iter_mut().filter_map(|it| it.covariates.as_mut()).filter(|_| !levels.is_empty())
+    {
+        let mut values = Matrix::try_zeros(covariates.values.height(), names.len())?;
+        for (new, old) in values.rows_mut().zip(covariates.values.rows()) {
+            for (value, &(_, at, level)) in new.iter_mut().zip(&expanded) {
+                *value = level
+                    .filter(|_| !old[at].is_nan())
+                    .map_or(old[at], |it| f64::from(it == old[at]));
+            }
+        }
+        *covariates = Covariates { names: names.clone(), values };
+    }
+    Ok(levels)
 }
 
 /// Replaces each index `i` with `moves[i]`. A gap lies past the end of `moves`, and stays.

@@ -1,8 +1,10 @@
 //! The loop that whole files and streams share: text in, steps out.
 
 use super::decoding::Decoding;
+use super::draft::Draft;
 use super::feed::{Feed, WINDOW};
-use super::sink::{Draft, Sink};
+use super::sink::Sink;
+use super::source::Origin;
 use super::table::Table;
 use super::text::{self, Text};
 use super::{Failure, Input, Source};
@@ -23,23 +25,33 @@ pub(super) struct Parser {
     pub format: Format,
     /// The name of a source that is taken for text, until its start shows whether it is a table.
     unsure: Option<String>,
+    live: bool,
     idle: usize,
 }
 
 impl Parser {
     /// A `live` parser makes its choices as soon as it can, and not from a whole window.
-    pub fn open(source: &Source, sink: &Sink, live: bool) -> Result<(Self, Decoding)> {
+    pub fn open(source: &Source, sink: &mut Sink, live: bool) -> Result<(Self, Decoding)> {
         let inline = matches!(source, Source::Inline(_));
-        let encoding = sink.options.encoding.as_deref().filter(|_| !inline);
+        let (bytes, origin) = source.open_text(&sink.options, &mut sink.notes)?;
+        let encoding =
+            sink.options.encoding.as_deref().filter(|_| !inline && origin == Origin::Text);
         let name = source.sequence_name();
         let input = source.input(&sink.options);
-        let is_unsure = input == Input::Text && sink.options.input.is_none() && !inline && !live;
+        let is_unsure = input == Input::Text && sink.options.input.is_none() && !inline;
         let unsure = is_unsure.then(|| name.clone());
-        let format = match input {
-            Input::Csv | Input::Tsv if !sink.options.tagged => {
-                Format::Table(Box::new(Table::new(name, live)))
-            }
-            _ => Format::Text(Box::new(Text::new(name, input == Input::Fasta, inline))),
+        let is_table = origin != Origin::Text
+            || matches!(input, Input::Csv | Input::Tsv) && !sink.options.tagged;
+        if let Some(flag) = sink.options.table_flag().filter(|_| !is_table) {
+            return Err(Error::new(format!(
+                "{flag} needs a table, and this is read as a run of values"
+            )));
+        } else if sink.options.sheet.is_some() && origin != Origin::Sheet {
+            return Err(Error::new("--sheet needs a workbook"));
+        }
+        let format = match is_table {
+            true => Format::Table(Box::new(Table::new(name, origin, live))),
+            false => Format::Text(Box::new(Text::new(name, input == Input::Fasta, inline))),
         };
         let window = match (source, &format) {
             // Enough rows to share among the threads.
@@ -47,8 +59,8 @@ impl Parser {
             (Source::Inline(text), _) => WINDOW.min(text.len() + 1),
             _ => WINDOW,
         };
-        let decoding = Decoding::new(source.open()?, encoding, window)?;
-        Ok((Self { feed: Feed::new(), format, unsure, idle: 0 }, decoding))
+        let decoding = Decoding::new(bytes, encoding, window)?;
+        Ok((Self { feed: Feed::new(), format, unsure, live, idle: 0 }, decoding))
     }
 
     /// Moves every complete value from the feed to the sink.
@@ -56,14 +68,27 @@ impl Parser {
         if !self.feed.ended {
             ensure_room(HEADROOM).map_err(Error::from)?;
         }
-        if let Some(name) = self.unsure.take().filter(|_| text::is_table(&self.feed, sink)) {
-            sink.notes.push("read it as a table; --input text reads it as a run of values".into());
-            self.format = Format::Table(Box::new(Table::new(name, false)));
+        if self.unsure.is_some()
+            && !self.feed.ended
+            && self.feed.text.trim().is_empty()
+            && self.live
+        {
+            return Ok(());
+        }
+        if let Some(name) =
+            self.unsure.take().filter(|_| text::is_table(&self.feed, sink, self.live))
+        {
+            if !text::has_wanted_columns(&self.feed, sink) {
+                sink.notes
+                    .push("read it as a table; --input text reads it as a run of values".into());
+            }
+            self.format = Format::Table(Box::new(Table::new(name, Origin::Text, self.live)));
         }
         let (consumed, busy) = match &mut self.format {
             Format::Table(table) => {
-                let before = table.steps();
-                (table.parse(&self.feed, sink)?, table.steps() > before)
+                let before = table.rows();
+                self.feed.end_line();
+                (table.parse(&self.feed, sink)?, table.rows() > before)
             }
             Format::Text(text) => {
                 let from = sink.drafts.len().saturating_sub(1);

@@ -1,207 +1,200 @@
-//! Where every reader puts its values, and the rules that those values must meet.
+//! Where every reader puts its values, with all that is known of what they should be.
 
-use std::mem::take;
+use std::collections::BTreeMap;
 
-use super::alphabet::{Alphabet, Stranger};
+use super::alphabet::{Alphabet, Unlisted};
+use super::draft::Draft;
+use super::kept::Kept;
+use super::plan::Plan;
+use super::rules::Rules;
+use super::timeline::Timeline;
 use super::{Options, Target, Unknown};
-use crate::files::{Error, Result, ensure_room};
-use crate::math::{Matrix, OutOfMemory, Store};
+use crate::files::{Error, Result};
+use crate::math::{Matrix, OutOfMemory};
+use crate::model::term::split_top_level;
 use crate::model::{
-    Axis, Codes, Emissions, Kind, Names, Poisson, Reading, Sequence, Times, Transform, Values,
-    counted, limits, quoted,
+    Axis, ColumnKind, Emissions, Kind, Model, Names, Poisson, Reading, Section, Split, Transform,
+    counted, limits, printable, quoted,
 };
 
-/// What a step holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Shape {
+/// Which alphabet the words of a column belong to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Vocabulary {
     Symbols,
-    Numbers(usize),
-}
-
-/// A sequence that is being read.
-#[derive(Default)]
-pub(super) struct Draft {
-    pub name: String,
-    pub codes: Codes,
-    pub numbers: Store,
-    pub labels: Option<Codes>,
-    pub times: Option<Times>,
-}
-
-/// Adds a step to `codes`, or fails for want of memory.
-#[inline]
-pub(super) fn push_code(codes: &mut Codes, code: Option<usize>) -> Result<(), OutOfMemory> {
-    if let (Codes::Bytes(bytes), Some(255..)) = (&*codes, code) {
-        ensure_room(bytes.len() * size_of::<u32>())?;
-    }
-    codes.try_reserve(1)?;
-    codes.push(code);
-    Ok(())
-}
-
-impl Draft {
-    #[inline]
-    pub fn push_number(&mut self, number: f64) -> Result<(), OutOfMemory> {
-        self.numbers.try_extend(&[number])
-    }
-
-    /// The symbols or numbers that it holds.
-    pub fn count(&self) -> usize {
-        self.codes.len() + self.numbers.len()
-    }
-
-    /// Hands over the whole steps read so far.
-    pub fn take(&mut self, shape: Shape) -> Sequence {
-        let values = match shape {
-            Shape::Symbols => Values::Symbols(take(&mut self.codes)),
-            Shape::Numbers(width) => {
-                let end = self.numbers.len() / width * width;
-                let rest = self.numbers[end..].to_vec();
-                let mut whole = std::mem::replace(&mut self.numbers, rest.into());
-                whole.truncate(end);
-                whole.shrink_to_fit();
-                Values::Numbers(Matrix::from_store(width, whole))
-            }
-        };
-        let (labels, times) = (self.labels.take(), self.times.take());
-        Sequence { labels, times, ..Sequence::new(self.name.clone(), values) }
-    }
-}
-
-/// Which numbers are observations.
-pub(super) struct Measure {
-    /// The family that judges, if it has rules beyond the limit on size.
-    family: Option<Emissions>,
-    /// What is done to the numbers of the source being read, before they are judged.
-    pub transform: Transform,
-}
-
-impl Measure {
-    pub fn kind(&self) -> Option<Kind> {
-        self.family.as_ref().map(Emissions::kind)
-    }
-
-    /// Why the model cannot take `value`, if it cannot.
-    #[inline]
-    pub fn objection(&self, value: f64) -> Option<&'static str> {
-        match &self.family {
-            Some(family) => family.objection(value),
-            None => (value.abs() > limits::MAGNITUDE).then_some("is past the limit of 1e140"),
-        }
-    }
-
-    /// Why `value` cannot stand in the source, if it cannot.
-    #[inline]
-    pub fn raw_objection(&self, value: f64) -> Option<&'static str> {
-        match self.transform {
-            Transform::None => self.objection(value),
-            _ if value.is_infinite() => Some("is not finite"),
-            Transform::Diff => None,
-            _ => (value <= 0.0).then_some("has no logarithm, which the transform needs"),
-        }
-    }
-
-    /// Passes `value`, which was written as `text`, or refuses it.
-    #[inline]
-    pub fn check(&self, value: f64, text: &str) -> Result<f64> {
-        let refuse = |reason| Err(Error::new(format!("{} {reason}", quoted(text))));
-        self.raw_objection(value).map_or(Ok(value), refuse)
-    }
-
-    /// Whether nothing is wrong with some steps. It has no early exit, so that it vectorises.
-    pub fn accepts(&self, numbers: &[f64], width: usize) -> bool {
-        numbers.iter().fold(true, |all, &value| all & self.raw_objection(value).is_none())
-            && (self.family.is_none()
-                || numbers.chunks_exact(width).all(|it| self.check_step(it).is_ok()))
-    }
-
-    /// Refuses a step that has scores for only some states, which would favour the others.
-    #[inline]
-    pub fn check_step(&self, row: &[f64]) -> Result<()> {
-        let differs = |score: &f64| score.is_nan() != row[0].is_nan();
-        if matches!(self.family, Some(Emissions::Scores(_))) && row.iter().any(differs) {
-            return Err(Error::new("this step has scores for only some of the states")
-                .mend("give all of them or none; -inf rules a state out"));
-        }
-        Ok(())
-    }
-
-    /// Checks the whole steps in a draft's numbers after `from`, and drops them if one is refused.
-    #[inline]
-    pub fn check_steps(&self, draft: &mut Draft, from: usize, width: usize) -> Result<()> {
-        let checked =
-            draft.numbers[from..].chunks_exact(width).try_for_each(|it| self.check_step(it));
-        checked.inspect_err(|_| draft.numbers.truncate(from))
-    }
+    States,
+    /// One of several columns of observations.
+    Value(usize),
+    /// A term of a fit that is a column of text.
+    Covariate(usize),
 }
 
 pub(super) struct Sink {
     pub options: Options,
     /// The model's `[data]` table.
     pub remembered: Reading,
+    /// The flags, and where there is none, what the model remembers.
+    pub reading: Reading,
     /// Whether the symbols and states are to be found in the data.
     pub fitting: bool,
-    /// Whether steps are numbers, once the model, a flag or the first source has said.
+    /// Whether steps are rows of numbers, once the model, a flag or the first source has said.
     pub numeric: Option<bool>,
     /// The numbers in a step, once the model or the first source has said.
     pub width: Option<usize>,
+    /// What each of those numbers stands for.
+    pub kinds: Vec<ColumnKind>,
     /// The names of the columns that were read, if they have any.
     pub columns: Vec<String>,
+    /// The distribution that a fit's flags give each column.
+    pub suffixes: Vec<Option<String>>,
+    /// The terms to evaluate, and whether each must be known at every step.
+    pub terms: Vec<(String, bool)>,
+    pub is_continuous: bool,
     pub symbols: Alphabet,
     pub states: Alphabet,
-    pub measure: Measure,
-    /// The sequences of the source being read.
+    pub vocabularies: BTreeMap<Vocabulary, Alphabet>,
+    pub rules: Rules,
+    /// The transform that the values have had, here or before they were written.
+    pub units: Transform,
+    /// A column that seems to divide the rows into sequences.
+    pub grouping: Option<String>,
+    // The rest is of the source being read.
     pub drafts: Vec<Draft>,
+    pub plan: Option<Plan>,
+    pub timeline: Timeline,
+    pub kept: Kept,
     pub notes: Vec<String>,
 }
 
 impl Sink {
     pub fn new(target: Target, options: &Options) -> Self {
-        let lenient = options.unknown == Some(Unknown::Missing);
-        let hazard = |lenient| if lenient { Stranger::Missing } else { Stranger::Refused };
-        let mut symbols = Alphabet::new(Axis::Symbol, Names::default(), Stranger::Joins);
-        let mut states = Alphabet::new(Axis::State, Names::default(), Stranger::Joins);
-        let (kind, family, width, remembered) = match target {
-            Target::Fit(kind) => {
-                let counts = || Emissions::Poisson(Poisson { rates: Matrix::default() });
-                (kind, (kind == Some(Kind::Poisson)).then(counts), None, Reading::default())
-            }
-            Target::Model(model) => {
-                // A test corpus may well have a rare tag that the training corpus had not.
-                let unseen_label = hazard(lenient || options.tagged);
-                states = Alphabet::new(Axis::State, model.states.clone(), unseen_label);
-                if let Emissions::Categorical(family) = &model.emissions {
-                    let unknown = family.unknown.filter(|_| !lenient);
-                    let stranger = unknown.map_or(hazard(lenient), Stranger::Becomes);
-                    symbols = Alphabet::new(Axis::Symbol, family.symbols.clone(), stranger);
-                    symbols.unknown = family.unknown;
-                }
-                let width = model.emissions.columns();
-                let is_choosy = !matches!(model.emissions.kind(), Kind::Gaussian | Kind::Mixture);
-                let family = width.filter(|_| is_choosy).map(|_| model.emissions.clone());
-                (Some(model.emissions.kind()), family, width, model.reading.clone())
-            }
+        let (kind, remembered) = match target {
+            Target::Fit(kind) => (kind, Reading::default()),
+            Target::Model(model) => (Some(model.emissions.kind()), model.reading.clone()),
         };
-        Self {
+        let reading = options.reading.clone().or(&remembered);
+        let counts = || Emissions::Poisson(Poisson { rates: Matrix::default() });
+        let open = |axis| Alphabet::new(axis, Names::default(), Unlisted::Added, &reading.missing);
+        let term = |name: &String| (name.clone(), options.move_terms.contains(name));
+        let mut sink = Self {
             options: options.clone(),
-            remembered,
             fitting: matches!(target, Target::Fit(_)),
             numeric: kind.map(|kind| kind != Kind::Categorical),
-            width,
+            width: None,
+            kinds: Vec::new(),
             columns: Vec::new(),
-            symbols,
-            states,
-            measure: Measure { family, transform: Transform::None },
+            suffixes: Vec::new(),
+            terms: options.terms.iter().map(term).collect(),
+            is_continuous: options.continuous,
+            symbols: open(Axis::Symbol),
+            states: open(Axis::State),
+            vocabularies: BTreeMap::new(),
+            rules: Rules::new((kind == Some(Kind::Poisson)).then(counts), &reading.missing),
+            units: Transform::None,
+            grouping: None,
             drafts: Vec::new(),
+            plan: None,
+            timeline: Timeline::default(),
+            kept: Kept::default(),
             notes: Vec::new(),
+            remembered,
+            reading,
+        };
+        if let Target::Model(model) = target {
+            sink.expect_model(model);
+        }
+        sink
+    }
+
+    fn expect_model(&mut self, model: &Model) {
+        let (lenient, markers) =
+            (self.options.unknown == Some(Unknown::Missing), &self.reading.missing);
+        let unlisted = |lenient| if lenient { Unlisted::Gap } else { Unlisted::Error };
+        // A test corpus may well have a rare tag that the training corpus had not.
+        let is_corpus = self.options.tagged || self.reading.split == Some(Split::Paragraphs);
+        self.states = Alphabet::new(
+            Axis::State,
+            model.states.clone(),
+            unlisted(lenient || is_corpus),
+            markers,
+        );
+        if let Emissions::Categorical(family) = &model.emissions {
+            let unknown =
+                family.unknown.filter(|_| !lenient).map_or(unlisted(lenient), Unlisted::Becomes);
+            self.symbols = Alphabet::new(Axis::Symbol, family.symbols.clone(), unknown, markers);
+            self.symbols.unknown = family.unknown;
+        }
+        self.width = model.emissions.columns();
+        self.kinds = vec![ColumnKind::Number; self.width.unwrap_or(0)];
+        let has_rules = !matches!(model.emissions.kind(), Kind::Gaussian | Kind::Mixture);
+        self.rules =
+            Rules::new(self.width.filter(|_| has_rules).map(|_| model.emissions.clone()), markers);
+        for (at, term) in model.terms().iter().enumerate() {
+            let mut effects = model.effects.list.iter();
+            let drives_chain =
+                effects.any(|it| it.term == at && it.base.section() == Section::Chain);
+            self.add_term(&term.name, drives_chain);
         }
     }
 
-    pub fn shape(&self) -> Shape {
-        match self.numeric {
-            Some(true) => Shape::Numbers(self.width.unwrap_or(1)),
-            _ => Shape::Symbols,
+    fn add_term(&mut self, name: &str, is_required: bool) {
+        match self.terms.iter_mut().find(|(known, _)| known == name) {
+            Some((_, required)) => *required |= is_required,
+            None => self.terms.push((name.into(), is_required)),
         }
+    }
+
+    /// The names of the value columns: from the flags, else the model, else the first file of a fit.
+    pub fn wanted_columns(&self) -> &[String] {
+        let first_file = if self.fitting { &self.columns[..] } else { &[] };
+        let lists = [&self.options.reading.columns, &self.remembered.columns, first_file];
+        lists.into_iter().find(|names| !names.is_empty()).unwrap_or_default()
+    }
+
+    /// Takes the distribution off a fit's column, as in `step:gamma`, unless the whole `is_column`.
+    pub fn split_suffix(&self, name: &mut String, is_column: bool) -> Option<String> {
+        let parts = split_top_level(name, ':');
+        let suffix =
+            parts.last().filter(|_| self.fitting && !is_column && parts.len() > 1)?.to_string();
+        name.truncate(name.len() - suffix.len() - 1);
+        Some(suffix.trim().into())
+    }
+
+    /// Whether some of the observations' columns are not plain numbers.
+    pub fn is_mixed(&self) -> bool {
+        self.kinds.iter().any(|kind| *kind != ColumnKind::Number)
+    }
+
+    /// Says that the source has columns of these types, which must suit what went before.
+    pub fn expect_columns(
+        &mut self,
+        found: Vec<ColumnKind>,
+        mut suffixes: Vec<Option<String>>,
+    ) -> Result<()> {
+        let count = found.len();
+        if self.fitting && self.kinds.is_empty() {
+            suffixes.resize(count, None);
+            for (kind, suffix) in found.into_iter().zip(suffixes) {
+                let suffix = suffix.or_else(|| self.options.distribution.clone());
+                let name = suffix.as_deref().and_then(|it| it.split(['(', '+']).next());
+                let is_lone_word = count == 1 && kind != ColumnKind::Number;
+                self.kinds.push(match name.filter(|&name| name != "auto") {
+                    Some("categorical") => ColumnKind::Symbols(Names::default()),
+                    Some("bernoulli") => ColumnKind::YesNo,
+                    None if self.numeric.is_none() && is_lone_word => {
+                        ColumnKind::Symbols(Names::default())
+                    }
+                    None if self.numeric.is_none() => kind,
+                    _ => ColumnKind::Number,
+                });
+                self.suffixes.push(suffix);
+            }
+        }
+        if *self.numeric.get_or_insert(!matches!(self.kinds[..], [ColumnKind::Symbols(_)])) {
+            self.expect_width(count)?;
+        } else if count > 1 {
+            return Err(Error::new(format!("symbols come from one column, not {count}")));
+        }
+        Ok(())
     }
 
     /// Says that the source holds `width` columns of numbers, which must suit what went before.
@@ -209,13 +202,55 @@ impl Sink {
         let wanted = *self.width.get_or_insert(width);
         let (found, limit) = (counted(width, "column"), limits::COLUMNS);
         let whose = if self.fitting { "the first file has" } else { "the model has" };
-        match width {
-            _ if width > limit => Err(Error::new(format!("{found} are past the limit of {limit}"))),
-            _ if width != wanted => {
-                Err(Error::new(format!("this gives {found}, and {whose} {wanted}")))
-            }
-            _ => Ok(()),
+        if width > limit {
+            return Err(Error::new(format!("{found} are past the limit of {limit}")));
+        } else if width != wanted {
+            return Err(Error::new(format!("this gives {found}, and {whose} {wanted}")));
         }
+        self.kinds.resize(width, ColumnKind::Number);
+        Ok(())
+    }
+
+    /// The numbers that a draft holds for each row.
+    pub fn stored_width(&self) -> usize {
+        let values = if self.numeric == Some(true) { self.width.unwrap_or(1) } else { 0 };
+        self.plan.as_ref().map_or(values, |plan| plan.width)
+    }
+
+    /// What needs the times as numbers, if anything does.
+    pub fn need_for_times(&self) -> Option<&'static str> {
+        let needs = [
+            (self.is_continuous, "continuous time"),
+            (self.options.since.is_some(), "--since"),
+            (self.options.until.is_some(), "--until"),
+            (self.options.reading.every.is_some(), "--every"),
+        ];
+        needs.into_iter().find_map(|(is_needed, need)| is_needed.then_some(need))
+    }
+
+    pub fn alphabet(&self, vocabulary: Vocabulary) -> Option<&Alphabet> {
+        match vocabulary {
+            Vocabulary::Symbols => Some(&self.symbols),
+            Vocabulary::States => Some(&self.states),
+            _ => self.vocabularies.get(&vocabulary),
+        }
+    }
+
+    pub fn alphabet_mut(&mut self, vocabulary: Vocabulary) -> &mut Alphabet {
+        let new = || {
+            Alphabet::new(Axis::Symbol, Names::default(), Unlisted::Added, &self.reading.missing)
+        };
+        match vocabulary {
+            Vocabulary::Symbols => &mut self.symbols,
+            Vocabulary::States => &mut self.states,
+            _ => self.vocabularies.entry(vocabulary).or_insert_with(new),
+        }
+    }
+
+    /// The alphabets that the source's cells may belong to.
+    pub fn alphabets(&self) -> impl Iterator<Item = &Alphabet> {
+        let states = self.options.labels.as_ref().map(|_| &self.states);
+        [&self.symbols].into_iter().chain(states).chain(self.vocabularies.values())
     }
 
     /// Decides what is done to the numbers of a source. The model's transform goes with the columns
@@ -224,14 +259,21 @@ impl Sink {
         let Reading { columns, transform, .. } = &self.remembered;
         let applies = own_columns || columns.is_empty();
         let (flag, own) = (self.options.reading.transform, transform.unwrap_or(Transform::None));
-        self.measure.transform = flag.unwrap_or(if applies { own } else { Transform::None });
-        if flag.is_none() && self.measure.transform != own {
+        self.rules.transform = flag.unwrap_or(if applies { own } else { Transform::None });
+        self.units = self.rules.transform;
+        if flag.is_none() && self.rules.transform != own {
             self.notes.push(format!(
                 "took these numbers as they stand, since the model's transform goes with the \
                  column {}; --transform {own} applies it here too",
                 quoted(&columns[0])
             ));
         }
+    }
+
+    /// Says that the source is in the model's units, so that only a flag transforms it.
+    pub fn skip_transform(&mut self) {
+        self.rules.transform = self.options.reading.transform.unwrap_or(Transform::None);
+        self.units = self.reading.transform.unwrap_or(Transform::None);
     }
 
     /// Starts a sequence, and gives its index.
@@ -250,8 +292,9 @@ impl Sink {
 
     /// Hands over what there is to say about the source called `name`.
     pub fn take_notes(&mut self, name: &str) -> Vec<String> {
-        let strangers = [self.symbols.take_note(), self.states.take_note()];
-        let notes = self.notes.drain(..).chain(strangers.into_iter().flatten());
-        notes.map(|note| format!("{}: {note}", crate::model::printable(name))).collect()
+        let alphabets =
+            [&mut self.symbols, &mut self.states].into_iter().chain(self.vocabularies.values_mut());
+        let notes = self.notes.drain(..).chain(alphabets.filter_map(Alphabet::take_note));
+        notes.map(|note| format!("{}: {note}", printable(name))).collect()
     }
 }

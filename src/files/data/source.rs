@@ -7,8 +7,12 @@ use std::sync::Arc;
 
 use flate2::read::MultiGzDecoder;
 
-use super::{Input, Options};
+use super::binary::catch_panic;
+use super::{Input, Options, parquet, workbook};
 use crate::files::{Error, Result, ensure_room};
+
+/// The largest workbook or Parquet file. Both are read from their end, so they are held whole.
+const MOST_BINARY_BYTES: u64 = 1 << 30;
 
 /// Where data comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +30,16 @@ pub enum Source {
         /// Its content.
         bytes: Arc<[u8]>,
     },
+}
+
+/// Where the text of a table comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Text,
+    /// A sheet, so that its separator is a comma.
+    Sheet,
+    /// Records with named fields, so that its first row is the header too.
+    Records,
 }
 
 /// How much of the input has been read.
@@ -79,17 +93,15 @@ impl Source {
     pub(super) fn input(&self, options: &Options) -> Input {
         let name = self.name().to_lowercase();
         let extension = name.trim_end_matches(".gz").rsplit_once('.').map(|(_, last)| last);
-        let Options { reading, labels, .. } = options;
-        let names_a_column = !reading.columns.is_empty()
-            || [&reading.by, &reading.time, labels].iter().any(|it| it.is_some());
-        options.input.unwrap_or(match extension {
-            Some("fa" | "fasta" | "fna" | "faa" | "fas" | "ffn") => Input::Fasta,
-            Some("csv") => Input::Csv,
-            Some("tsv" | "tab") => Input::Tsv,
-            Some("npy") => Input::Npy,
-            _ if names_a_column && !matches!(self, Self::Inline(_)) => Input::Csv,
-            _ => Input::Text,
-        })
+        let needs_table = options.table_flag().is_some() && !matches!(self, Self::Inline(_));
+        let otherwise = if options.sheet.is_some() {
+            Input::Workbook
+        } else if needs_table {
+            Input::Csv
+        } else {
+            Input::Text
+        };
+        options.input.or(extension.and_then(Input::of_extension)).unwrap_or(otherwise)
     }
 
     pub(super) fn is_packed(&self) -> bool {
@@ -104,6 +116,38 @@ impl Source {
             Self::Inline(text) => Some(text.len() as u64),
             Self::Kept { bytes, .. } => Some(bytes.len() as u64),
         }
+    }
+
+    /// Opens it as text. A workbook or a Parquet file is given as CSV.
+    pub(super) fn open_text(
+        &self,
+        options: &Options,
+        notes: &mut Vec<String>,
+    ) -> Result<(Bytes, Origin)> {
+        let (input, mut bytes) = (self.input(options), self.open()?);
+        if !matches!(input, Input::Workbook | Input::Parquet) {
+            return Ok((bytes, Origin::Text));
+        }
+        let mut content = Vec::new();
+        let read = bytes.reader.take(MOST_BINARY_BYTES + 1).read_to_end(&mut content);
+        if read.map_err(|error| Error::io("read", self.name(), &error))? as u64 > MOST_BINARY_BYTES
+        {
+            return Err(Error::new(
+                "it is past the limit of 1 GB for a workbook or a Parquet file",
+            ));
+        }
+        ensure_room(content.len())?;
+        (bytes.file, bytes.size) = (None, bytes.size.map(|_| content.len() as u64));
+        if input == Input::Parquet {
+            bytes.reader =
+                Box::new(catch_panic("a Parquet file", || parquet::Rows::new(content.into()))?);
+            return Ok((bytes, Origin::Records));
+        }
+        let text = catch_panic("a workbook", || {
+            workbook::text(content.into(), options.sheet.as_deref(), notes)
+        })?;
+        bytes.reader = Box::new(Cursor::new(text));
+        Ok((bytes, Origin::Sheet))
     }
 
     pub(super) fn open(&self) -> Result<Bytes> {
@@ -122,13 +166,14 @@ impl Source {
         if self.is_packed() {
             reader = Box::new(MultiGzDecoder::new(reader));
         }
-        Ok(Bytes { name, reader, file, count: 0 })
+        Ok(Bytes { name, reader, file, size: self.size(), count: 0 })
     }
 }
 
 /// An open source.
 pub(super) struct Bytes {
-    name: String,
+    pub name: String,
+    size: Option<u64>,
     reader: Box<dyn Read + Send>,
     /// A second handle, whose position says how much of a packed file has been read.
     file: Option<File>,
@@ -145,7 +190,11 @@ impl Bytes {
                     return Ok(count);
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(Error::io("read", &self.name, &error)),
+                Err(error) => {
+                    return Err(error
+                        .downcast()
+                        .unwrap_or_else(|error| Error::io("read", &self.name, &error)));
+                }
             }
         }
     }
@@ -164,6 +213,12 @@ impl Bytes {
 
     /// The stored bytes that have been read.
     pub fn position(&self) -> u64 {
-        self.file.as_ref().and_then(|mut file| file.stream_position().ok()).unwrap_or(self.count)
+        let given = self.count.min(self.size.unwrap_or(u64::MAX));
+        self.file.as_ref().and_then(|mut file| file.stream_position().ok()).unwrap_or(given)
+    }
+
+    /// The file, if the source is one.
+    pub fn file(&self) -> Option<&File> {
+        self.file.as_ref()
     }
 }

@@ -1,16 +1,20 @@
 //! Data that is still arriving, from a pipe or a growing file.
 
+use std::fs::{File, Metadata};
+use std::io::{Read, Seek, SeekFrom};
 use std::time::Duration;
 
 use super::decoding::{Decoding, Window};
 use super::parser::{Format, Parser};
 use super::sink::Sink;
-use super::{Input, Options, Source, Target, table, transform};
+use super::{Input, Options, Source, Target, take_steps};
 use crate::files::{Error, Result};
 use crate::model::{Model, Sequence};
 
 /// How long to wait before looking at the end of a growing file again.
 const PAUSE: Duration = Duration::from_millis(50);
+/// The bytes at each end of what has been read that show whether a file has been rewritten.
+const FINGERPRINT: u64 = 256;
 
 /// Reads text or CSV a little at a time, and keeps none of what it has handed over.
 pub struct Stream {
@@ -22,8 +26,8 @@ pub struct Stream {
     sink: Sink,
     /// The sequences that have ended and been forgotten.
     closed: usize,
-    /// The last raw row of each open sequence, which a difference needs.
-    last_rows: Vec<Vec<f64>>,
+    /// The first and the last bytes that have been read of a growing file.
+    fingerprint: Vec<u8>,
     /// A fault that waits until the values before it have been handed over.
     fault: Option<Error>,
 }
@@ -49,12 +53,17 @@ pub struct Piece {
 impl Stream {
     /// Opens `source`. With `follow`, a file does not end, but is watched for more.
     pub fn open(source: &Source, model: &Model, options: &Options, follow: bool) -> Result<Self> {
-        if source.input(options) == Input::Npy {
-            let error = Error::new("an array cannot be read as it arrives");
+        if matches!(source.input(options), Input::Npy | Input::Workbook | Input::Parquet)
+            && (follow || source.input(options) == Input::Npy)
+        {
+            let error = Error::new("this kind of file cannot be read as it arrives");
             return Err(error.in_file(source.name()).mend("use text or CSV"));
+        } else if options.transition_scores.is_some() {
+            return Err(Error::new("--transition-scores needs the whole data, not a stream"));
         }
-        let sink = Sink::new(Target::Model(model), options);
-        let (parser, decoding) = Parser::open(source, &sink, true)?;
+        let mut sink = Sink::new(Target::Model(model), options);
+        let (parser, decoding) =
+            Parser::open(source, &mut sink, true).map_err(|it| it.in_file(source.name()))?;
         let grows = follow && source.path().is_some() && source.size().is_some();
         let (source, window) = (source.clone(), Window::default());
         Ok(Self {
@@ -65,7 +74,7 @@ impl Stream {
             window,
             sink,
             closed: 0,
-            last_rows: Vec::new(),
+            fingerprint: Vec::new(),
             fault: None,
         })
     }
@@ -78,42 +87,75 @@ impl Stream {
 
     fn advance(&mut self) -> Result<Option<Batch>> {
         self.fault.clone().map_or(Ok(()), Err)?;
-        let feed = &mut self.parser.feed;
-        if feed.ended {
+        if self.parser.feed.ended {
             return Ok(None);
+        } else if self.grows && self.read_fingerprint().is_none_or(|it| it != self.fingerprint) {
+            self.reopen("was rewritten")?;
         }
         let has_grown = self.decoding.poll(&mut self.window, self.grows)?;
-        feed.take(&mut self.window)?;
-        if !has_grown && self.grows {
-            if self.source.size().is_some_and(|size| size < self.decoding.bytes.position()) {
-                return Err(Error::new("it was cut short while it was being followed"));
+        self.parser.feed.take(&mut self.window)?;
+        if has_grown && self.grows {
+            self.fingerprint = self.read_fingerprint().unwrap_or_default();
+        } else if self.grows {
+            if self.is_replaced() {
+                self.reopen("was replaced by another file")?;
             }
             std::thread::sleep(PAUSE);
-            return Ok(Some(Batch::default()));
+            return Ok(Some(Batch {
+                pieces: Vec::new(),
+                notes: self.sink.take_notes(&self.source.name()),
+            }));
         }
-        let fresh = matches!(&self.parser.format, Format::Table(table) if table.steps() == 0);
         self.fault = self.parser.parse(&mut self.sink).err().map(Error::from);
-        if fresh {
-            table::check_order(&self.sink)?;
-        }
-
-        let (shape, drafts) = (self.sink.shape(), &mut self.sink.drafts);
-        self.last_rows.resize(drafts.len(), Vec::new());
         let mut pieces = Vec::new();
-        for (at, draft) in drafts.iter_mut().enumerate().filter(|(_, draft)| draft.count() > 0) {
-            let mut sequence = draft.take(shape);
-            transform::apply(&self.sink.measure, &mut sequence, &mut self.last_rows[at])?;
+        let taken = take_steps(&mut self.sink, true, &mut |at, sequence, _| {
             pieces.extend(
                 (!sequence.is_empty()).then(|| Piece { index: self.closed + at, sequence }),
             );
+        });
+        self.fault = taken.err().or(self.fault.take());
+        if let Some(fault) = self.fault.clone().filter(|_| pieces.is_empty()) {
+            return Err(fault);
         }
-        // Any sequence of a table may go on, but in text only the last one can.
-        if let Format::Text(_) = self.parser.format {
-            let ended = drafts.len().saturating_sub(1);
-            drafts.drain(..ended);
-            self.last_rows.drain(..ended);
+        if !matches!(&self.parser.format, Format::Table(table) if table.is_interleaved()) {
+            let ended = self.sink.drafts.len().saturating_sub(1);
+            self.sink.drafts.drain(..ended);
             self.closed += ended;
         }
         Ok(Some(Batch { pieces, notes: self.sink.take_notes(&self.source.name()) }))
+    }
+
+    /// What the open file now holds at both ends of the part that has been read.
+    fn read_fingerprint(&self) -> Option<Vec<u8>> {
+        let (mut file, read) = (self.decoding.bytes.file()?, self.decoding.bytes.position());
+        let length = read.min(FINGERPRINT);
+        let mut bytes = vec![0; 2 * length as usize];
+        // The second read leaves the file where it was.
+        for (start, part) in
+            [0, read - length].into_iter().zip(bytes.chunks_mut(length.max(1) as usize))
+        {
+            file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(part)).ok()?;
+        }
+        Some(bytes)
+    }
+
+    /// Whether the path now names another file, as it does once a log has been rotated.
+    fn is_replaced(&self) -> bool {
+        #[cfg(unix)]
+        let identity = |file: Metadata| std::os::unix::fs::MetadataExt::ino(&file);
+        #[cfg(not(unix))]
+        let identity = |file: Metadata| file.created().ok();
+        let open = self.decoding.bytes.file().map(File::metadata).and_then(Result::ok);
+        let named = self.source.path().and_then(|path| path.metadata().ok());
+        open.zip(named).is_some_and(|(open, named)| identity(open) != identity(named))
+    }
+
+    /// Reads the file again from its start, as new sequences.
+    fn reopen(&mut self, event: &str) -> Result<()> {
+        self.closed += std::mem::take(&mut self.sink.drafts).len();
+        (self.sink.plan, self.sink.timeline, self.fingerprint) = Default::default();
+        (self.parser, self.decoding) = Parser::open(&self.source, &mut self.sink, true)?;
+        self.sink.notes.push(format!("it {event}, so it is read from its start as a new sequence"));
+        Ok(())
     }
 }

@@ -58,7 +58,9 @@ impl Section {
                 DurationKind::Poisson => &["kind", "rates", "max"],
                 DurationKind::NegativeBinomial => &["kind", "successes", "probabilities", "max"],
             },
-            Self::Data => &["columns", "by", "time", "split", "transform"],
+            Self::Data => {
+                &["columns", "by", "time", "split", "transform", "every", "track", "missing"]
+            }
         }
     }
 

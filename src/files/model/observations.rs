@@ -87,7 +87,7 @@ fn label(node: Node, sequences: &mut [Sequence]) -> Result<()> {
     }
     let mut labels = labels.iter();
     for sequence in sequences {
-        sequence.times = Some(labels.by_ref().take(sequence.len()).collect());
+        sequence.times = Some(data::with_numbers(labels.by_ref().take(sequence.len()).collect()));
     }
     Ok(())
 }

@@ -170,6 +170,15 @@ fn reading(section: Node, emissions: &Emissions) -> Result<Reading> {
             return Err(node.error(format!("the emissions take {needed}, but this names {named}")));
         }
     }
+    let list = |key| {
+        section.get(key).map_or(Ok(Vec::new()), |node: Node| {
+            node.names().or_else(|_| node.name().map(|only| vec![only.into()]))
+        })
+    };
+    if let Some(node) = section.get("track").filter(|_| list("track").is_ok_and(|it| it.len() != 2))
+    {
+        return Err(node.error("a track takes two columns, as in [\"x\", \"y\"]"));
+    }
     let split = section.get("split").map(|node| node.choice(Split::ALL, Split::NAMES));
     let transform =
         section.get("transform").map(|node| node.choice(Transform::ALL, Transform::NAMES));
@@ -179,5 +188,8 @@ fn reading(section: Node, emissions: &Emissions) -> Result<Reading> {
         time: text(section, "time")?,
         split: split.transpose()?,
         transform: transform.transpose()?,
+        every: section.get("every").map(|node| node.name().map(String::from)).transpose()?,
+        track: list("track")?,
+        missing: list("missing")?,
     })
 }

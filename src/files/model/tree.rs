@@ -81,6 +81,9 @@ fn tree(
         ("time", json!(reading.time)),
         ("split", json!(reading.split.map(|split| split.name()))),
         ("transform", json!(reading.transform.map(|transform| transform.name()))),
+        ("every", json!(reading.every)),
+        ("track", json!(Some(&reading.track).filter(|columns| !columns.is_empty()))),
+        ("missing", json!(Some(&reading.missing).filter(|values| !values.is_empty()))),
     ];
 
     let mut durations = Vec::new();

@@ -175,12 +175,5 @@ impl Train {
 
 /// The model's `[data]`, with the flags that it was trained under.
 fn remembered(file: &ModelFile, feed: Feed) -> Reading {
-    let (flags, own) = (feed.options.reading, file.model.reading.clone());
-    Reading {
-        columns: if flags.columns.is_empty() { own.columns } else { flags.columns },
-        by: flags.by.or(own.by),
-        time: flags.time.or(own.time),
-        split: flags.split.or(own.split),
-        transform: flags.transform.or(own.transform),
-    }
+    feed.options.reading.or(&file.model.reading)
 }

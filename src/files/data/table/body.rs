@@ -1,348 +1,448 @@
-//! The rows of a table below its header.
+//! The rows of a table below its header: which of them are data, and where their values go.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::columns::{Columns, Roles};
-use super::layout::Layout;
-use super::plain::{Desk, Plain, Run, Steps, is_surely_data};
-use super::sample::Look;
-use super::{dates, rows};
-use crate::files::data::alphabet::{Alphabet, check_length};
+use super::columns::Columns;
+use super::fields::{FieldKind, Selection};
+use super::grouping::Grouping;
+use super::plain::{Piece, Rows};
+use super::records::{Cell, Record, Splitter};
+use super::select::select;
+use super::types::{Type, Types, is_total};
+use crate::files::data::Failure;
+use crate::files::data::alphabet::check_length;
 use crate::files::data::feed::{Feed, first_line};
-use crate::files::data::numerals::{self, is_missing};
-use crate::files::data::sink::{Sink, push_code};
-use crate::files::data::{Decimal, Failure};
+use crate::files::data::sink::{Sink, Vocabulary};
+use crate::files::data::timeline::Scale;
 use crate::files::{Error, Result};
 use crate::math::OutOfMemory;
-use crate::model::{Codes, counted, quoted};
+use crate::model::{Split, counted, quoted};
 
 /// The bytes that one thread takes at a time.
 const PIECE: usize = 32 << 10;
+/// The most rows in a footer. So many at the end of a window take the general path.
+const FOOTER_ROWS: usize = 40;
 
 pub(super) struct Body {
-    pub steps: usize,
-    separator: u8,
+    pub rows: usize,
+    name: String,
+    splitter: Splitter,
     names: Vec<String>,
-    roles: Roles,
-    /// Space for each piece of a window, and for each thread that reads one.
-    pieces: Vec<Steps>,
-    desks: Vec<Mutex<Desk>>,
-    decimals: Vec<Option<Decimal>>,
-    /// What the first column holds, where it might instead start a total or a footnote.
-    lead: Option<Look>,
-    /// Whether each row starts with its date, so that a last one without it is a total.
-    is_dated: bool,
-    /// The draft of each value in the `by` column, and the last one used.
+    types: Types,
+    selection: Selection,
+    split: Split,
+    /// The fewest cells that a row may have. It may leave out unused ones that are mostly empty.
+    least_width: usize,
+    /// The sequence of each value in the `by` column.
     groups: HashMap<String, usize>,
-    group: usize,
-    /// The first line below the data. It is a fault only if more data follows.
-    footer: Option<Error>,
-    empty: EmptyRows,
-    /// The first line and the count of the comments that are as wide as a row.
-    commented: Option<(usize, usize)>,
+    /// The paragraphs or lines that have been begun, and whether the last is still open.
+    parts: (usize, bool),
+    groupings: Vec<Grouping>,
+    has_undated_row: bool,
+    /// How many more rows are known to have data below them.
+    known_inside: usize,
+    empty: Skipped,
+    /// The empty rows since the last row of data, which may be the end of the file.
+    trailing: usize,
+    commented: Skipped,
+    /// Space that is used again for each window, and for each row of the general path.
+    pieces: Vec<Piece>,
+    row: Rows,
 }
 
-/// The rows that were skipped, though they may have been steps with every value missing.
+/// Rows that were skipped, though they may have been data.
 #[derive(Default)]
-struct EmptyRows {
+struct Skipped {
     first_line: Option<usize>,
-    among_data: usize,
-    since_data: usize,
+    count: usize,
 }
 
 impl Body {
-    pub fn new(
-        name: &str,
-        layout: &Layout,
-        columns: &Columns,
-        sink: &mut Sink,
-    ) -> Result<Self, Failure> {
-        let roles = columns.assign(sink)?;
-        let decimals = match sink.options.decimal {
-            None => columns.decimals(&roles.values),
-            flag => vec![flag; roles.values.len()],
+    pub fn new(name: &str, table: &Columns, sink: &mut Sink) -> Result<Self, Failure> {
+        let (selection, layout) = (select(table, sink)?, table.layout);
+        let split = sink.reading.split.filter(|_| !selection.is_ours).unwrap_or(Split::None);
+        let time = selection.stamp.iter().flat_map(|stamp| stamp.columns.iter().copied());
+        let fields = selection.fields.iter().filter(|it| it.kind != FieldKind::Line);
+        let used: Vec<_> = fields.map(|it| it.column).chain(time).chain(selection.by).collect();
+        let is_needed = |at: &usize| {
+            let filled = layout.rows.iter().filter(|row| !row.bare(*at).is_empty());
+            used.contains(at) || 2 * filled.count() > layout.rows.len()
         };
-        let is_symbols = sink.numeric == Some(false) && roles.values == [0];
-        let totals = layout.rows.iter().filter(|row| rows::is_total(row.cells[0])).count();
-        let is_free_text = is_symbols || roles.labels == Some(0) || totals > 2;
-        if roles.by.is_none() {
-            sink.begin(name.into()).map_err(Error::from)?;
+        let last_needed = (0..selection.width).rfind(is_needed).filter(|_| split != Split::Lines);
+        let mut types = layout.types.clone();
+        for field in &selection.fields {
+            match field.kind {
+                FieldKind::Word(..) => types.columns[field.column] = Type::Text,
+                FieldKind::Number { .. } => types.columns[field.column] = Type::Number,
+                _ => {}
+            }
         }
-        let above_last = layout.rows.split_last().map_or(&[][..], |(_, rows)| rows);
+        let stamp = selection.stamp.as_ref().filter(|stamp| stamp.scale != Scale::Labels);
+        types.time = stamp.map(|stamp| stamp.columns[0]);
+        let is_whole = selection.by.is_none() && split == Split::None;
+        let unused = (0..selection.width).filter(|at| is_whole && !used.contains(at));
+        if sink.options.keep {
+            sink.kept.begin(&table.names);
+        }
         Ok(Self {
-            steps: 0,
-            is_dated: above_last.len() > 1 && above_last.iter().all(|it| it.look(0) == Look::Date),
-            pieces: Vec::new(),
-            desks: Vec::new(),
-            separator: layout.separator,
-            names: columns.names.clone(),
-            lead: columns.looks.first().copied().filter(|_| !is_free_text),
-            roles,
-            decimals,
+            rows: 0,
+            name: name.into(),
+            splitter: Splitter::new(layout.separator, split == Split::Paragraphs),
+            names: table.names.clone(),
+            types,
+            split,
+            least_width: last_needed.map_or(0, |at| at + 1),
             groups: HashMap::default(),
-            group: 0,
-            footer: None,
-            empty: EmptyRows::default(),
-            commented: None,
+            parts: (0, false),
+            groupings: Grouping::candidates(table, unused),
+            has_undated_row: false,
+            known_inside: 0,
+            empty: Skipped::default(),
+            trailing: 0,
+            commented: Skipped::default(),
+            pieces: Vec::new(),
+            row: Rows::default(),
+            selection,
         })
+    }
+
+    pub fn is_interleaved(&self) -> bool {
+        self.selection.by.is_some()
     }
 
     /// Reads the rows of `text`, which is whole lines, and says how many bytes that took.
     pub fn parse(&mut self, text: &str, feed: &Feed, sink: &mut Sink) -> Result<usize> {
-        let pieces = pieces(text);
-        let read = self.read_plainly(text, &pieces, sink);
-        let (mut at, mut cells) = (0, Vec::new());
-        for (piece, steps) in pieces.into_iter().zip(&read) {
-            // A piece that starts inside a quoted cell was misread, and is read again.
-            if at == piece.start && steps.length > 0 {
-                self.append(steps, &text[at..], sink)?;
-                at += steps.length;
+        let mut pieces = std::mem::take(&mut self.pieces);
+        let spans = self.read_plain_rows(text, &mut pieces, sink);
+        let mut plain = spans.iter().zip(&pieces).filter(|(_, it)| it.rows.count > 0).peekable();
+        let (mut at, mut line) = (0, feed.line_of(text));
+        while at < text.len() {
+            // A piece that starts inside a quoted cell was misread, and is not used.
+            while plain.next_if(|(span, _)| span.start < at).is_some() {}
+            let rest = &text[at..];
+            if let Some((_, piece)) = plain.next_if(|(span, _)| span.start == at) {
+                let added = self.add_piece(piece, rest, line, sink)?;
+                (at, line) = (at + piece.grid.start(added), line + added);
+                continue;
             }
-            while at < piece.end {
-                let rest = &text[at..];
-                if rows::is_aside(rest) {
-                    let line = first_line(rest);
-                    if rows::split(line, self.separator, &mut cells).is_some()
-                        && cells.len() == self.names.len().max(2)
-                        && self.separator != b' '
-                    {
-                        self.commented.get_or_insert_with(|| (feed.place(line).line, 0)).1 += 1;
-                    }
-                    at += line.len();
-                } else if let Some(length) = rows::split(rest, self.separator, &mut cells) {
-                    self.row(&rest[..length], &cells, feed, sink)?;
-                    at += length;
-                } else if feed.ended {
-                    return Err(
-                        Error::new("a quote in this row is never closed").at(feed.place(rest))
-                    );
-                } else {
-                    return Ok(at);
-                }
-            }
+            let Some(length) = self.read_next(rest, line, feed, sink)? else { break };
+            line += memchr::memchr_iter(b'\n', &rest.as_bytes()[..length]).count();
+            at += length;
         }
-        self.pieces = read;
+        self.pieces = pieces;
         if feed.ended {
             self.finish(sink);
         }
         Ok(at)
     }
 
-    /// The ordinary rows at the start of each piece.
-    fn read_plainly(&mut self, text: &str, pieces: &[Range<usize>], sink: &Sink) -> Vec<Steps> {
-        let mut read = std::mem::take(&mut self.pieces);
-        read.resize_with(read.len().max(pieces.len()), Steps::default);
-        // Starting the threads would take longer than a small file does.
-        let threads = if pieces.len() < 4 { 1 } else { rayon::current_num_threads() };
-        self.desks.resize_with(self.desks.len().max(threads.min(pieces.len())), Mutex::default);
-        let Self { separator, roles, decimals, desks, .. } = &*self;
-        let plain = Plain { separator: *separator, width: self.names.len(), roles, decimals, sink };
-        let work = |(piece, steps): (&Range<usize>, &mut Steps)| {
-            let desk = &desks[rayon::current_thread_index().unwrap_or(0) % desks.len()];
-            let mut desk = desk.lock().unwrap_or_else(PoisonError::into_inner);
-            plain.read(&text[piece.clone()], &mut desk, steps);
+    /// Cuts `text` into pieces, and reads the regular rows at the start of each.
+    fn read_plain_rows(
+        &self,
+        text: &str,
+        pieces: &mut Vec<Piece>,
+        sink: &Sink,
+    ) -> Vec<Range<usize>> {
+        let is_regular = self.split == Split::None && !sink.options.keep;
+        let footer = memchr::memrchr_iter(b'\n', text.as_bytes()).nth(FOOTER_ROWS);
+        let text = &text[..footer.filter(|_| is_regular).map_or(0, |at| at + 1)];
+        let after = |start: usize| {
+            let from = text.ceil_char_boundary(start + PIECE);
+            (start < text.len()).then(|| start..from + first_line(&text[from..]).len())
         };
-        match threads {
-            1 => pieces.iter().zip(&mut read).for_each(work),
-            _ => pieces.par_iter().zip(&mut read).with_max_len(1).for_each(work),
+        let spans: Vec<_> = std::iter::successors(after(0), |span| after(span.end)).collect();
+        pieces.resize_with(pieces.len().max(spans.len()), Piece::default);
+        let (separator, selection) = (self.splitter.separator, &self.selection);
+        let read = |(span, piece): (&Range<usize>, &mut Piece)| {
+            piece.read(&text[span.clone()], separator, selection, sink);
+        };
+        // Starting the threads would take longer than a small file does.
+        if spans.len() < 4 || rayon::current_num_threads() == 1 {
+            spans.iter().zip(pieces).for_each(read);
+        } else {
+            spans.par_iter().zip(pieces).with_max_len(1).for_each(read);
         }
-        read
+        spans
     }
 
-    /// Notes that `count` rows of data come next, which nothing that ends the data may precede.
-    #[inline]
-    fn advance(&mut self, count: usize) -> Result<()> {
-        self.empty.among_data += std::mem::take(&mut self.empty.since_data);
-        self.steps += count;
-        self.footer.as_ref().map_or(Ok(()), |footer| Err(footer.clone()))
+    /// Adds the rows of a `piece` that starts `text`, as far as one with a fault, and counts them.
+    fn add_piece(
+        &mut self,
+        piece: &Piece,
+        text: &str,
+        line: usize,
+        sink: &mut Sink,
+    ) -> Result<usize> {
+        let Piece { grid, rows } = piece;
+        if let Some(first) = self.splitter.record(text) {
+            self.groupings.iter_mut().for_each(|grouping| grouping.observe(&first));
+        }
+        let by = self.selection.by;
+        let name = |row: usize| by.map(|column| &text[grid.cell(row, column)]);
+        let is_whole = |&row: &usize| {
+            let is_gap = |values: &Vec<f64>| values[row].is_nan();
+            rows.fields[..sink.width.unwrap_or(0)]
+                .iter()
+                .all(|it| is_gap(it) == is_gap(&rows.fields[0]))
+        };
+        let count = if sink.rules.is_scores() {
+            (0..rows.count).take_while(is_whole).count()
+        } else {
+            rows.count
+        };
+        let mut start = 0;
+        while start < count {
+            let end = by
+                .and_then(|_| (start..count).find(|&row| name(row) != name(start)))
+                .unwrap_or(count);
+            let Ok(sequence) = self.sequence(name(start).map(Cell), sink) else { break };
+            self.add(rows, start..end, sequence, line, sink)?;
+            start = end;
+        }
+        Ok(start)
     }
 
-    /// Adds the `steps` that were read from the start of `text`.
-    fn append(&mut self, steps: &Steps, text: &str, sink: &mut Sink) -> Result<()> {
-        let width = self.decimals.len();
-        for Run { rows, name } in &steps.runs {
-            self.advance(rows.len())?;
-            if self.roles.by.is_some() {
-                self.group = group(&mut self.groups, &rows::text(&text[name.clone()]), sink)?;
+    /// Reads or skips what starts `text`, and gives its length, unless more text must come first.
+    fn read_next(
+        &mut self,
+        text: &str,
+        line: usize,
+        feed: &Feed,
+        sink: &mut Sink,
+    ) -> Result<Option<usize>> {
+        let width = self.selection.width;
+        if let Some(comment) = self.splitter.comment(text, width) {
+            let is_wide =
+                self.splitter.record(comment).is_some_and(|it| it.cells.len() == width.max(2));
+            if is_wide && self.splitter.separator != b' ' {
+                self.commented.first_line.get_or_insert(line);
+                self.commented.count += 1;
             }
-            let draft = &mut sink.drafts[self.group];
-            if sink.numeric == Some(true) {
-                draft.numbers.try_extend(&steps.numbers[rows.start * width..rows.end * width])?;
-            } else {
-                let mut codes = steps.symbols[rows.clone()].iter();
-                match &mut draft.codes {
-                    Codes::Bytes(bytes) if sink.symbols.len() <= Codes::BYTE_GAP.into() => {
-                        bytes.try_reserve(codes.len()).map_err(OutOfMemory::from)?;
-                        bytes.extend(codes.map(|&code| code as u8));
-                    }
-                    all => codes.try_for_each(|&code| push_code(all, Some(code as usize)))?,
+            return Ok(Some(comment.len()));
+        }
+        let Some(row) = self.splitter.record(text) else {
+            let error = || Error::new("a quote in this row is never closed").at(feed.place(text));
+            return if feed.ended { Err(error()) } else { Ok(None) };
+        };
+        let is_blank = |cell: &Cell| {
+            cell.bare().is_empty() || self.split == Split::Paragraphs && cell.0 == "NA"
+        };
+        // pandas writes a gap in its only column as "", to tell it from an empty row.
+        if row.cells.iter().all(is_blank)
+            && !(width == 1 && row.cells[0].is_quoted() && self.split == Split::None)
+        {
+            self.parts.1 &= self.split == Split::None;
+            if row.cells.len() == width && self.split == Split::None {
+                self.empty.first_line.get_or_insert(line);
+                self.trailing += 1;
+            }
+            return Ok(Some(row.raw.len()));
+        }
+        if self.known_inside == 0 && self.may_be_footer(&row) {
+            let below: Vec<_> =
+                self.splitter.records(&text[row.raw.len()..]).take(FOOTER_ROWS).collect();
+            match below.iter().position(|row| !self.may_be_footer(row)) {
+                None if below.len() < FOOTER_ROWS && !feed.ended => return Ok(None),
+                None if below.len() < FOOTER_ROWS && self.rows > 0 => {
+                    let (count, first) = (counted(below.len() + 1, "row"), quoted(row.raw.trim()));
+                    sink.notes
+                        .push(format!("skipped {count} below the data, from line {line}: {first}"));
+                    return Ok(Some(text.len()));
                 }
-            }
-            if self.roles.time.is_some() {
-                draft.times.get_or_insert_default().try_extend(&steps.times, rows.clone())?;
+                found => self.known_inside = found.unwrap_or(below.len()) + 1,
             }
         }
-        Ok(())
+        self.known_inside = self.known_inside.saturating_sub(1);
+        self.read_row(&row, line, feed, sink)?;
+        Ok(Some(row.raw.len()))
     }
 
-    #[inline]
-    fn row(&mut self, row: &str, cells: &[&str], feed: &Feed, sink: &mut Sink) -> Result<()> {
-        if !is_surely_data(row.as_bytes()) && self.passes_over(row, cells, feed) {
-            return Ok(());
+    /// Whether a row is a total or a note if no data follows it.
+    fn may_be_footer(&self, row: &Record) -> bool {
+        let Selection { width, has_totals, is_ours, by, .. } = self.selection;
+        let fields = self.selection.fields.iter().map(|field| field.column);
+        let is_undated =
+            |time| !self.has_undated_row && self.types.of(row.bare(time)) == Type::Empty;
+        let is_remark =
+            || has_totals && width > 1 && row.bare(0).contains(' ') && row.filled() == 1;
+        let is_odd = !(self.least_width..=width).contains(&row.cells.len())
+            && self.split != Split::Lines
+            || fields.chain([0]).chain(self.types.time).any(|at| self.types.is_misfit(row, at))
+            || self.types.time.is_some_and(is_undated)
+            || by.is_some_and(|at| row.bare(at).is_empty())
+            || has_totals && is_total(row.bare(0))
+            || is_remark();
+        is_odd && !is_ours && !self.splitter.is_corpus && !self.types.is_data(row)
+    }
+
+    fn check_shape(&self, row: &Record, feed: &Feed) -> Result<()> {
+        let (first, width) = (row.bare(0), self.selection.width);
+        let columns = || counted(width, "column");
+        if self.selection.has_totals && is_total(first) {
+            let error = Error::new(format!("{} starts a total, among the data", quoted(first)));
+            return Err(error.at(feed.place(first)).mend("remove this row"));
         }
-        self.advance(1)?;
-        let width = self.names.len();
-        if let Some(extra) = cells.iter().skip(width).find(|cell| !rows::bare(cell).is_empty()) {
+        if row.cells.len() < self.least_width {
             let error = Error::new(format!(
-                "this row has more than the table's {}",
-                counted(width, "column")
+                "this row has {} of the table's {}",
+                row.cells.len(),
+                columns()
             ));
             return Err(error
-                .at(feed.place(extra))
-                .mend("put quotes round a value that holds the separator"));
+                .at(feed.place(row.raw.trim()))
+                .mend("write NA for each missing value"));
         }
-        // Spreadsheets leave out the empty cells at the end of a row.
-        let cell = |at: usize| cells.get(at).copied().unwrap_or(&row[row.trim_end().len()..][..0]);
-        let names = &self.names;
-        let locate = |at: usize, error: Error| {
-            let cause = format!("{} (column {})", error.cause, quoted(&names[at]));
-            Error { cause, ..error }.at(feed.place(rows::bare(cell(at))))
-        };
-        if let Some(at) = self.roles.by {
-            let name = rows::text(cell(at));
-            if sink.drafts.get(self.group).is_none_or(|draft| draft.name != name) {
-                self.group = group(&mut self.groups, &name, sink).map_err(|it| locate(at, it))?;
+        match row.texts().skip(width).find(|text| !text.is_empty()) {
+            Some(extra) => {
+                Err(Error::new(format!("this row has more than the table's {}", columns()))
+                    .at(feed.place(extra))
+                    .mend("put quotes round a value that holds the separator"))
             }
+            None => Ok(()),
         }
-        let draft = &mut sink.drafts[self.group];
-        // The fallible cells come first, so that a stream never hands over half a step.
-        let mut label = |at| code(cell(at), &mut sink.states).map_err(|it| locate(at, it));
-        let label = self.roles.labels.map(&mut label).transpose()?;
-        if sink.numeric == Some(true) {
-            let before = draft.numbers.len();
-            for (&at, decimal) in self.roles.values.iter().zip(&mut self.decimals) {
-                let text = rows::bare(cell(at));
-                // Only where semicolons hint at decimal commas is 1.234 taken to be in doubt.
-                if decimal.is_none()
-                    && self.separator != b';'
-                    && text.bytes().rfind(|it| b".,".contains(it)) == Some(b'.')
-                {
-                    *decimal = Some(Decimal::Point);
-                }
-                let value =
-                    numerals::parse(text, decimal).and_then(|it| sink.measure.check(it, text));
-                draft.push_number(value.map_err(|it| locate(at, it))?)?;
-            }
-            let width = self.decimals.len();
-            sink.measure.check_steps(draft, before, width).map_err(|it| it.at(feed.place(row)))?;
-        } else {
-            let at = self.roles.values[0];
-            push_code(
-                &mut draft.codes,
-                code(cell(at), &mut sink.symbols).map_err(|it| locate(at, it))?,
-            )?;
-        }
-        if let Some(label) = label {
-            push_code(draft.labels.get_or_insert_default(), label)?;
-        }
-        if let Some(at) = self.roles.time {
-            let (mut time, times) = (rows::text(cell(at)), draft.times.get_or_insert_default());
-            if let Some(clock) = self.roles.clock {
-                time.to_mut().extend([" ", rows::bare(cell(clock))]);
-            }
-            times.try_reserve(1, time.len())?;
-            times.push(&time);
-        }
+    }
 
+    /// Reads a whole row before it adds any of it, so that a stream never hands over half a step.
+    fn read_row(&mut self, row: &Record, line: usize, feed: &Feed, sink: &mut Sink) -> Result<()> {
+        self.check_shape(row, feed)?;
+        let locate = |names: &[String], column: usize, error: Error| {
+            let cause = format!("{} (column {})", error.cause, quoted(&names[column]));
+            Error { cause, ..error }.at(feed.place(row.bare(column)))
+        };
+        let mut read = std::mem::take(&mut self.row);
+        read.fields.resize_with(self.selection.fields.len(), || vec![0.0]);
+        let Selection { fields, stamp, is_ours, by, .. } = &mut self.selection;
+        for (field, value) in fields.iter_mut().zip(&mut read.fields) {
+            let number = field.read(row.cell(field.column), *is_ours, sink);
+            value[0] = number.map_err(|error| locate(&self.names, field.column, error))?;
+        }
+        let step = read.fields.iter().take(sink.width.unwrap_or(0)).map(|values| values[0]);
+        sink.rules.check_step(step).map_err(|error| error.at(feed.place(row.raw)))?;
+        let by = *by;
+        if let Some(stamp) = stamp {
+            let label = stamp.label(|column| row.cell(column));
+            let time =
+                stamp.number(&label).or_else(|| sink.rules.is_marker(&label).then_some(f64::NAN));
+            let time = time.ok_or_else(|| {
+                let error = Error::new(format!(
+                    "{} is not a time like those of the other rows",
+                    quoted(&label)
+                ));
+                locate(&self.names, stamp.columns[0], error.mend("correct it, or leave it empty"))
+            })?;
+            self.has_undated_row |= time.is_nan();
+            read.labels.clear();
+            read.labels.push(self.selection.unguarded(&label));
+            read.times.clear();
+            read.times.push(time);
+        }
+        let sequence = self.sequence(by.map(|column| row.cell(column)), sink);
+        let sequence = sequence.map_err(|error| locate(&self.names, by.unwrap_or(0), error))?;
+        if self.split == Split::Lines {
+            let filled = |field: &super::fields::Field| !row.bare(field.column).is_empty();
+            let steps = self.selection.fields.iter().rposition(filled).map_or(0, |last| last + 1);
+            let values: Vec<_> = read.fields[..steps].iter().map(|values| values[0]).collect();
+            sink.drafts[sequence].extend_values(&values, sink.numeric == Some(true))?;
+            (self.rows, self.parts.1) = (self.rows + 1, false);
+        } else {
+            self.add(&read, 0..1, sequence, line, sink)?;
+        }
+        if sink.options.keep {
+            sink.kept.push(line, |column| row.cell(column).text())?;
+        }
+        self.groupings.iter_mut().for_each(|grouping| grouping.observe(row));
+        self.row = read;
         Ok(())
     }
 
-    /// Whether a row is empty, a total or a footnote.
-    fn passes_over(&mut self, row: &str, cells: &[&str], feed: &Feed) -> bool {
-        let first = rows::bare(cells[0]);
-        let alone = || cells[1..].iter().all(|cell| rows::bare(cell).is_empty());
-        if first.is_empty() {
-            // pandas writes a gap in its only column as "", to tell it from an empty row.
-            let is_empty = alone() && !(self.names.len() == 1 && row.starts_with('"'));
-            if is_empty && cells.len() == self.names.len() {
-                self.empty.first_line.get_or_insert_with(|| feed.place(row).line);
-                self.empty.since_data += 1;
-            }
-            let is_sum = !is_empty && self.is_dated && feed.ends_with(row);
-            if is_sum {
-                self.footer.get_or_insert_with(|| Error::new("a total").at(feed.place(row)));
-            }
-            return is_empty || is_sum;
+    /// The sequence of the next row, whose cell in the `by` column is `group`.
+    fn sequence(&mut self, group: Option<Cell>, sink: &mut Sink) -> Result<usize> {
+        if !std::mem::replace(&mut self.parts.1, true) {
+            self.parts.0 += 1;
+            self.groups.clear();
+        } else if group.is_none() {
+            return Ok(sink.drafts.len() - 1);
         }
+        let text = group.map(Cell::text);
+        let name = text.as_deref().map_or(self.name.as_str(), |it| self.selection.unguarded(it));
+        if let Some(&sequence) = self.groups.get(name) {
+            return Ok(sequence);
+        }
+        if name.is_empty() {
+            return Err(Error::new("this row does not say which sequence it belongs to"));
+        }
+        check_length(name)?;
+        let is_numbered =
+            self.split == Split::Paragraphs || self.split == Split::Lines && group.is_none();
+        let sequence =
+            sink.begin(if is_numbered { format!("{name}:{}", self.parts.0) } else { name.into() })?;
+        self.groups.try_reserve(1).map_err(OutOfMemory::from)?;
+        self.groups.insert(name.into(), sequence);
+        Ok(sequence)
+    }
 
-        let is_footnote = || match self.lead {
-            _ if self.names.len() == 1 || !alone() || is_missing(first) => false,
-            Some(Look::Date) => dates::parse(first).is_none(),
-            Some(Look::Number) => !self.roles.values.contains(&0) || first.contains(' '),
-            _ => first.contains(' ') && cells.len() == 1,
-        };
-        let is_footer = self.lead.is_some() && (rows::is_total(first) || is_footnote());
-        if is_footer && self.footer.is_none() {
-            let error =
-                Error::new(format!("{} starts a total or a note, among the data", quoted(first)));
-            self.footer = Some(error.at(feed.place(first)).mend("remove this row"));
+    /// Adds some of the `rows` that start on `line` to a sequence.
+    fn add(
+        &mut self,
+        rows: &Rows,
+        some: Range<usize>,
+        sequence: usize,
+        line: usize,
+        sink: &mut Sink,
+    ) -> Result<()> {
+        self.empty.count += std::mem::take(&mut self.trailing);
+        self.rows += some.len();
+        let (Selection { fields, stored, stamp, .. }, draft) =
+            (&self.selection, &mut sink.drafts[sequence]);
+        for (field, values) in fields.iter().zip(&rows.fields).skip(*stored) {
+            match field.kind {
+                FieldKind::Word(Vocabulary::States, _) => {
+                    draft.extend_labels(&values[some.clone()])?
+                }
+                _ => draft.extend_values(&values[some.clone()], false)?,
+            }
         }
-        is_footer
+        let before = draft.numbers.len();
+        draft.numbers.try_extend(
+            &rows.fields[0][some.clone()][..if *stored == 1 { some.len() } else { 0 }],
+        )?;
+        if *stored > 1 {
+            draft.numbers.try_extend(&vec![0.0; stored * some.len()])?;
+        }
+        for (at, (field, values)) in fields.iter().zip(&rows.fields).enumerate().take(*stored) {
+            let steps = draft.numbers[before..].chunks_exact_mut(*stored).zip(some.clone());
+            match field.kind {
+                FieldKind::Line => steps.for_each(|(step, row)| step[at] = (line + row) as f64),
+                _ if *stored > 1 => steps.for_each(|(step, row)| step[at] = values[row]),
+                _ => {}
+            }
+        }
+        if stamp.is_some() {
+            draft.times.get_or_insert_default().try_extend(&rows.labels, some.clone())?;
+            draft.moments.try_reserve(some.len()).map_err(OutOfMemory::from)?;
+            draft.moments.extend_from_slice(&rows.times[some]);
+        }
+        Ok(())
     }
 
     fn finish(&mut self, sink: &mut Sink) {
-        if let Some(place) = self.footer.take().and_then(|footer| footer.place) {
-            sink.notes.push(format!("skipped the total or note at line {}", place.line));
-        }
-        if let Some((line, count)) = self.commented.take() {
+        if let Skipped { first_line: Some(line), count } = self.commented {
             let skipped =
                 format!("skipped {} after \"# \", from line {line} on", counted(count, "row"));
             sink.notes.push(format!("{skipped}; if that is data, put quotes round the first cell"));
         }
-        if let EmptyRows { first_line: Some(line), among_data: count @ 1.., .. } = self.empty {
+        if let Skipped { first_line: Some(line), count: count @ 1.. } = self.empty {
             let skipped = format!("skipped {}, from line {line} on", counted(count, "empty row"));
             sink.notes.push(format!("{skipped}; if they are gaps, write NA in them"));
         }
-    }
-}
-
-/// Cuts `text` at line breaks.
-fn pieces(text: &str) -> Vec<Range<usize>> {
-    let after = |start: usize| {
-        let from = text.ceil_char_boundary(start + PIECE);
-        (start < text.len()).then(|| start..from + first_line(&text[from..]).len())
-    };
-    std::iter::successors(after(0), |piece| after(piece.end)).collect()
-}
-
-/// The draft of the sequence called `name`.
-fn group(groups: &mut HashMap<String, usize>, name: &str, sink: &mut Sink) -> Result<usize> {
-    if let Some(&index) = groups.get(name) {
-        return Ok(index);
-    }
-    if name.is_empty() {
-        return Err(Error::new("this row does not say which sequence it belongs to"));
-    }
-    check_length(name)?;
-    groups.try_reserve(1).map_err(OutOfMemory::from)?;
-    let index = sink.begin(name.into())?;
-    groups.insert(name.into(), index);
-    Ok(index)
-}
-
-/// The symbol or state in a cell, where a declared name wins over the ways to write a gap.
-#[inline]
-fn code(cell: &str, alphabet: &mut Alphabet) -> Result<Option<usize>> {
-    let text = rows::text(cell);
-    // Among symbols, these are more likely to be words than gaps.
-    let is_word = |text: &str| text.eq_ignore_ascii_case("none") || text == "na";
-    match alphabet.find_value(&text) {
-        None if is_missing(&text) && !is_word(&text) => Ok(alphabet.exact(cell.trim_matches('"'))),
-        None => alphabet.admit(&text),
-        code => Ok(code),
+        let has_times = self.types.time.is_some();
+        if let Some(name) = self.groupings.iter().find_map(|grouping| grouping.verdict(has_times)) {
+            let column = quoted(name);
+            sink.notes.push(format!("read the rows as one sequence; if the column {column} divides them into several, add --by {column}"));
+            sink.grouping.get_or_insert_with(|| name.into());
+        }
     }
 }

@@ -1,14 +1,11 @@
-//! Where the cells of ordinary rows stand. They are all found first, 64 bytes at a time, so that
-//! reading one cell never waits for the one before it, and unused columns cost next to nothing.
+//! Finds the cells of regular rows 64 bytes at a time, for [`plain`](super::plain).
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
 
-use super::rows;
-
-/// The rows at the start of a piece of text that have just the table's columns.
+/// The rows at the start of some text that are one line each, and have just the table's columns.
 #[derive(Default)]
 pub(super) struct Grid {
     /// Where each cell starts, and then where the next row would.
@@ -23,15 +20,23 @@ impl Grid {
         /// Cells are noted this many at a time, which spares a branch that nothing could predict.
         const BATCH: usize = 4;
         self.starts.resize(self.starts.len().max(text.len() + 2 * 64), 0);
-        let ((blocks, rest), mut last) = (text.as_chunks::<64>(), [0; 64]);
+        let ((blocks, rest), mut last) = (text.as_chunks::<64>(), [1; 64]);
         last[..rest.len()].copy_from_slice(rest);
-        let (mut count, mut lines, mut quotes) = (1, 0, 0);
+        let (mut count, mut lines, mut quoted, mut last_end) = (1, 0, 0_u64, 1);
         for (index, block) in blocks.iter().chain([&last]).enumerate() {
             let block = u8x64::load_array_ref(simd, block);
-            let breaks = block.simd_eq(b'\n').to_bitmask();
-            let mut ends = breaks | block.simd_eq(separator).to_bitmask();
-            quotes |= block.simd_eq(b'"').to_bitmask();
-            lines += breaks.count_ones() as usize;
+            let (breaks, quotes) =
+                (block.simd_eq(b'\n').to_bitmask(), block.simd_eq(b'"').to_bitmask());
+            // A running exclusive or marks the bytes between quotes.
+            let carried = (quoted >> 63).wrapping_neg();
+            quoted = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, shift| bits ^ bits << shift)
+                ^ carried;
+            let mut ends = (breaks | block.simd_eq(separator).to_bitmask()) & !quoted;
+            let has_run_of_spaces = separator == b' ' && ends & (ends << 1 | last_end) != 0;
+            if breaks & quoted != 0 || has_run_of_spaces {
+                break;
+            }
+            (last_end, lines) = (ends >> 63, lines + breaks.count_ones() as usize);
             let (found, after) = (ends.count_ones() as usize, 64 * index as u32 + 1);
             for batch in self.starts[count..].as_chunks_mut::<BATCH>().0 {
                 for start in batch {
@@ -44,37 +49,15 @@ impl Grid {
             }
             count += found;
         }
-        if quotes != 0 || separator == b' ' {
-            count = self.join_quoted(text, separator, count);
+        let rows = self.starts[1..count].chunks_exact(width);
+        let is_break = |next: &u32| text[*next as usize - 1] == b'\n';
+        // If every row ends a line and there are no more lines, no line ends inside a row.
+        let mut regular = rows.clone().take_while(|row| is_break(&row[width - 1])).count();
+        if regular != lines {
+            regular =
+                rows.take(regular).take_while(|row| !row[..width - 1].iter().any(is_break)).count();
         }
-        let (ends, is_break) =
-            (&self.starts[1..count], |next: &u32| text[*next as usize - 1] == b'\n');
-        let is_whole = ends.len() == lines * width;
-        let is_regular = |row: &&[u32]| {
-            is_break(&row[width - 1]) && (is_whole || !row[..width - 1].iter().any(is_break))
-        };
-        let mut rows = ends.chunks_exact(width).take_while(is_regular).count();
-        if is_whole && rows < lines {
-            // Some rows are short and others long, so a line break may stand anywhere.
-            rows = 0;
-        }
-        (self.width, self.rows) = (width, rows);
-    }
-
-    /// Drops the starts that are inside quotes or runs of spaces, and gives how many are left.
-    fn join_quoted(&mut self, text: &[u8], separator: u8, count: usize) -> usize {
-        let (mut kept, mut next) = (1, 1);
-        while next < count {
-            let start = self.starts[kept - 1] as usize;
-            if text[start] <= b'"' {
-                let end = rows::cell_end(text, start, separator).unwrap_or(text.len());
-                next +=
-                    self.starts[next..count].iter().take_while(|&&it| it as usize <= end).count();
-            }
-            self.starts[kept] = self.starts[next];
-            (kept, next) = (kept + usize::from(next < count), next + 1);
-        }
-        kept
+        (self.width, self.rows) = (width, regular);
     }
 
     /// Where `row` starts.
@@ -93,15 +76,5 @@ impl Grid {
     #[inline(always)]
     pub fn cells(&self, column: usize, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         rows.map(move |row| self.cell(row, column))
-    }
-
-    #[inline(always)]
-    pub fn column(&self, column: usize) -> impl Iterator<Item = Range<usize>> {
-        self.cells(column, 0..self.rows)
-    }
-
-    /// The longest of the first cells in `column`. The rest are likely to be no longer.
-    pub fn longest(&self, column: usize) -> usize {
-        self.column(column).take(128).map(|cell| cell.len()).max().unwrap_or(0)
     }
 }

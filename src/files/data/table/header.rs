@@ -2,124 +2,143 @@
 
 use foldhash::HashSet;
 
-use super::sample::{Look, Row};
+use super::records::Record;
+use super::types::{Type, Types, is_typo};
 use crate::files::data::alphabet::fold;
+use crate::files::data::sink::Sink;
+use crate::model::Split;
 
-/// The rows of a sample, and the usual look of each column that holds more than free text.
-struct Profile<'a> {
-    rows: &'a [Row<'a>],
-    typed: Vec<(usize, Look)>,
+/// The first rows of a table, with the types that the lower ones show.
+pub(super) struct Top<'a> {
+    pub rows: &'a [Record<'a>],
+    pub types: &'a Types,
 }
 
-/// The header's row, if there is one, and the first row of data. `names` are the folded names of
-/// the columns that the user or the model asks for.
-pub(super) fn find(rows: &[Row], names: &HashSet<String>) -> (Option<usize>, usize) {
-    let width = rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
-    let usual = (0..width).map(|column| (column, Look::usual(&rows[rows.len() / 2..], column)));
-    let typed = usual.filter(|(_, look)| !matches!(look, Look::Word | Look::Missing)).collect();
-    let profile = Profile { rows, typed };
-    let header = profile.named(names).or_else(|| match profile.typed[..] {
-        [] => profile.unrepeated(),
-        _ => profile.above_data().or_else(|| profile.numbered()).or_else(|| profile.all_words()),
-    });
-    let after = header.map_or(0, |at| at + 1);
-    let first = (after..rows.len()).take(3).find(|&at| !profile.is_subheading(at));
-    (header, first.unwrap_or(after))
-}
-
-fn is_units(row: &Row) -> bool {
-    let is_unit =
-        |cell: &&str| cell.starts_with(['(', '[', '°']) || *cell == "-" && row.cells.len() > 1;
-    row.cells.iter().any(is_unit)
-}
-
-impl Profile<'_> {
-    /// How many of a row's typed cells hold values, and how many hold words.
-    fn count(&self, at: usize) -> (usize, usize) {
-        let row = &self.rows[at];
-        let (mut values, mut words) = (0, 0);
-        for &(column, usual) in &self.typed {
-            // A slip such as `3.7S` must reach the parser and be reported, not pass for a name.
-            let is_slip =
-                |cell: &str| 2 * cell.bytes().filter(u8::is_ascii_digit).count() >= cell.len();
-            match row.look(column) {
-                Look::Missing => {}
-                Look::Word if at > 0 && usual != Look::Symbol && is_slip(row.cells[column]) => {
-                    values += 1
-                }
-                look if look == usual || look == Look::Number => values += 1,
-                _ => words += 1,
-            }
+impl Top<'_> {
+    /// The header's row, if there is one. `names` are the folded names of the columns asked for.
+    pub fn header(&self, names: &HashSet<String>, sink: &Sink) -> Option<usize> {
+        if self.types.columns.iter().any(|it| it.is_strict()) {
+            let guess =
+                || self.above_data().or_else(|| self.numbered()).or_else(|| self.below_details());
+            return self.named(names).or_else(guess);
         }
-        (values, words)
+        // In a table of words every row fits, so only the first full one can be the header.
+        let is_ragged = sink.reading.split == Some(Split::Lines);
+        let at = self.rows.iter().position(|row| is_ragged || self.is_full(row))?;
+        let is_declared = |text: &str| sink.alphabets().any(|it| it.find(text).is_some());
+        let comes_again = |row: &Record| {
+            row.texts().zip(self.rows[at].texts()).any(|(a, b)| a == b && !a.is_empty())
+        };
+        let is_data =
+            self.rows[at].texts().any(is_declared) || self.rows[at + 1..].iter().any(comes_again);
+        self.named(names).filter(|&named| named <= at + 2).or((!is_data).then_some(at))
     }
 
-    fn fullest(&self) -> usize {
-        self.rows.iter().map(Row::filled).max().unwrap_or(0)
+    /// Whether a row below the header holds units or more names.
+    pub fn is_subheading(&self, row: &Record) -> bool {
+        let misfits = self.types.misfits(row);
+        if let Some(time) = self.types.time.filter(|&time| !row.bare(time).is_empty()) {
+            return misfits.contains(&time)
+                && !self.types.is_data(row)
+                && self.is_wordy_or_numbered(row);
+        }
+        let is_words =
+            self.types.fits(row) == 0 && !misfits.iter().any(|&at| is_typo(row.bare(at)));
+        is_words
+            && (misfits.len() > 1
+                || misfits.len() == 1 && (has_units(row) || self.types.time.is_some()))
     }
 
-    /// Whether a row below the header holds units or more names. One lone word is rather a slip.
-    fn is_subheading(&self, at: usize) -> bool {
-        let (values, words) = self.count(at);
-        let row = &self.rows[at];
-        let names_the_dates = self.typed.first() == Some(&(0, Look::Date)) && row.filled() == 1;
-        values == 0 && (words > 1 || words == 1 && (is_units(row) || names_the_dates))
+    /// Whether a row has no measurement in it. A ticker such as `600519` may be a name.
+    fn is_wordy_or_numbered(&self, row: &Record) -> bool {
+        row.texts()
+            .all(|text| self.types.of(text) != Type::Number || !text.contains(['.', ',', '-']))
+    }
+
+    /// Whether a row has as many cells filled as any, but for the name of an index.
+    fn is_full(&self, row: &Record) -> bool {
+        let fullest = self.rows.iter().map(Record::filled).max().unwrap_or(0);
+        row.filled() + usize::from(row.bare(0).is_empty()) >= fullest
     }
 
     /// The first row with the most of `names`.
     fn named(&self, names: &HashSet<String>) -> Option<usize> {
-        let count = |row: &Row| {
+        let count = |(at, row): (usize, &Record)| {
             // A number may be a name, as a year is, but only at the top and if it is no position.
-            let may_name = |cell: &str| {
-                cell.parse().map_or(true, |number: usize| {
-                    !(1..=row.cells.len()).contains(&number) && row.start == self.rows[0].start
-                })
+            let may_name = |text: &str| {
+                text.parse()
+                    .map_or(true, |it: usize| at == 0 && !(1..=row.cells.len()).contains(&it))
             };
-            row.cells.iter().filter(|cell| may_name(cell) && names.contains(&*fold(cell))).count()
+            let is_lone =
+                row.filled() == 1 && self.types.columns.len() > 1 && !row.bare(0).is_empty();
+            let found = row.texts().filter(|it| may_name(it) && names.contains(&*fold(it))).count();
+            (found > 0 && !is_lone).then_some((found, at))
         };
-        let counts = self.rows.iter().map(count).enumerate().rev();
-        counts.filter(|&(_, count)| count > 0).max_by_key(|&(_, count)| count).map(|(at, _)| at)
+        self.rows.iter().enumerate().rev().filter_map(count).max_by_key(|it| it.0).map(|it| it.1)
     }
 
-    /// In a table of words, the first full row, unless one of its cells comes again as data does.
-    fn unrepeated(&self) -> Option<usize> {
-        let fullest = self.fullest();
-        let at = self.rows.iter().position(|row| row.filled() == fullest)?;
-        let repeats = |row: &Row| {
-            row.cells.iter().zip(&self.rows[at].cells).any(|(a, b)| a == b && !a.is_empty())
-        };
-        (!self.rows[at + 1..].iter().any(repeats)).then_some(at)
-    }
-
-    /// The fullest row of words above the data, and the last of equals that is not units.
+    /// The row with the most names among those above the first that fits.
     fn above_data(&self) -> Option<usize> {
-        let fullest = self.fullest();
-        let is_data = |&at: &usize| {
-            let (values, words) = self.count(at);
-            values > words && 2 * self.rows[at].filled() > fullest
+        let fullest = self.rows.iter().map(Record::filled).max()?;
+        let fits = |(at, row): (usize, &Record)| match self.types.time {
+            Some(time) => self.types.of(row.bare(time)) != Type::Empty && self.types.is_data(row),
+            None => {
+                let (misfits, is_wide) = (self.types.misfits(row), 2 * row.filled() > fullest);
+                let typos = misfits.iter().filter(|&&it| at > 0 && is_typo(row.bare(it))).count();
+                is_wide && self.types.fits(row) + typos > misfits.len() - typos
+            }
         };
-        let first = (0..self.rows.len()).find(is_data).unwrap_or(self.rows.len());
-        let wordy = (0..first).filter(|&at| matches!(self.count(at), (0, 1..)));
-        let has_names = |row: &Row| {
-            !is_units(row) && row.cells.iter().any(|cell| cell.starts_with(char::is_alphabetic))
+        let first = self.rows.iter().enumerate().position(fits).unwrap_or(self.rows.len());
+        let rank = |&at: &usize| {
+            let row = &self.rows[at];
+            let names: HashSet<_> = row.texts().filter(|text| !text.is_empty()).collect();
+            let has_words = names.iter().any(|text| text.starts_with(char::is_alphabetic));
+            (names.len(), has_words && !has_units(row))
         };
-        wordy.max_by_key(|&at| (self.rows[at].filled(), has_names(&self.rows[at])))
+        let has_names = |&at: &usize| !self.types.misfits(&self.rows[at]).is_empty();
+        let mut header = (0..first).filter(has_names).max_by_key(rank)?;
+        while header > 0 && self.may_be_bad_row(header) {
+            header -= 1;
+        }
+        Some(header)
+    }
+
+    /// Whether the row `at` may be data with one bad cell, right below the true header. A title is
+    /// narrower than the header, or is several words, or has an empty line after it.
+    fn may_be_bad_row(&self, at: usize) -> bool {
+        let (above, row) = (&self.rows[at - 1], &self.rows[at]);
+        let is_title = above.filled() < row.filled()
+            || above.raw.as_bytes().as_ptr_range().end != row.raw.as_ptr()
+            || above.bare(0).contains(' ') && !row.raw.contains(char::is_numeric);
+        !is_title && self.types.time.is_none() && self.types.misfits(row).len() == 1
     }
 
     /// The 0, 1, 2… with which pandas heads columns that have no names.
     fn numbered(&self) -> Option<usize> {
         let [first, second, ..] = self.rows else { return None };
-        let names = first.cells.strip_prefix(&[""]).unwrap_or(&first.cells);
-        let counts = names.iter().enumerate().all(|(at, name)| name.parse() == Ok(at));
-        let indexed = names.len() < first.cells.len() && second.cells[0] == "0";
-        let floats = names.len() > 1 && second.cells.iter().all(|cell| cell.contains('.'));
-        (counts && (indexed || floats)).then_some(0)
+        let is_indexed =
+            first.cells.len() > 1 && first.bare(0).is_empty() && !second.bare(0).is_empty();
+        let counts =
+            first.texts().skip(is_indexed.into()).enumerate().all(|(at, it)| it.parse() == Ok(at));
+        let floats = first.cells.len() > 1 && second.texts().all(|text| text.contains('.'));
+        let lacks_date =
+            self.types.time == Some(0) && is_indexed && self.is_wordy_or_numbered(first);
+        let has_index =
+            is_indexed && (second.bare(0) == "0" || self.types.columns[0] != Type::Number);
+        (counts && (has_index || floats) || lacks_date && second.raw.contains('.')).then_some(0)
     }
 
     /// A whole row of words below details that looked like data, such as `Version,3`.
-    fn all_words(&self) -> Option<usize> {
-        let is_words = |row: &Row| row.filled() > 1 && row.looks.iter().all(|&it| it == Look::Word);
+    fn below_details(&self) -> Option<usize> {
+        let is_word = |text| self.types.of(text) == Type::Text;
+        let is_words = |row: &Record| {
+            row.filled() > 1 && row.texts().all(|it| self.types.of(it) == Type::Text)
+        };
         let at = self.rows[..self.rows.len() / 2].iter().take(20).position(is_words)?;
-        self.rows[..at].iter().all(|row| row.look(0) == Look::Word).then_some(at)
+        self.rows[..at].iter().all(|row| is_word(row.bare(0))).then_some(at)
     }
+}
+
+fn has_units(row: &Record) -> bool {
+    row.texts().any(|it| it.starts_with(['(', '[', '°']) || it == "-" && row.cells.len() > 1)
 }

@@ -1,22 +1,28 @@
-//! The shape of a table, from its first rows: the separator, the header, and where the data starts.
+//! The shape of a table, from its first rows: the separator, the header, and the columns' types.
 
 use foldhash::HashSet;
 
-use super::rows::{self, NO_SEPARATOR};
-use super::sample::{Look, Row, WIDEST, first_rows};
-use super::{dates, header};
-use crate::files::data::Decimal;
-use crate::files::data::alphabet::fold;
+use super::header::Top;
+use super::records::{Cell, NO_SEPARATOR, Record, Splitter, WIDEST};
+use super::types::Types;
 use crate::files::data::feed::first_line;
 use crate::files::data::numerals::{Numeral, is_missing};
 use crate::files::data::sink::Sink;
+use crate::files::data::source::Origin;
+use crate::files::data::{Decimal, dates};
 use crate::files::{Error, Result};
+use crate::model::Split;
+
+/// The rows that decide the layout, unless they hold more than [`SAMPLE_CELLS`].
+pub(super) const SAMPLE_ROWS: usize = 200;
+const SAMPLE_CELLS: usize = 100_000;
 
 pub(super) struct Layout<'a> {
     pub separator: u8,
     pub header: Option<Vec<String>>,
-    /// The first rows of data.
-    pub rows: Vec<Row<'a>>,
+    /// The first rows of the body.
+    pub rows: Vec<Record<'a>>,
+    pub types: Types,
     /// Where the header and its units end. Gaps may stand between there and the first of `rows`.
     pub start: usize,
     /// A row that was taken for units or a title, and might have been meant as something else.
@@ -25,58 +31,79 @@ pub(super) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     /// `text` is whole lines from the start of the file, and `names` are the columns asked for.
-    pub fn new(text: &'a str, names: &HashSet<String>, sink: &Sink) -> Result<Self> {
-        let top = rows::bare(first_line(text));
-        let declared =
-            top.strip_prefix("sep=").and_then(|it| it.bytes().next()).filter(u8::is_ascii);
-        let separator = declared.unwrap_or_else(|| separator(text, sink.options.decimal));
-        let mut rows = first_rows(text, separator);
-        rows.retain(|row| row.start > 0 || !top.starts_with("sep="));
-        if rows.iter().any(|row| row.cells.len() > WIDEST) {
+    pub fn new(
+        text: &'a str,
+        origin: Origin,
+        names: &HashSet<String>,
+        sink: &Sink,
+    ) -> Result<Self> {
+        let top = first_line(text);
+        let declared = Cell(top).bare().strip_prefix("sep=");
+        let mut start = declared.map_or(0, |_| top.len());
+        let is_corpus = sink.reading.split == Some(Split::Paragraphs);
+        let separator = match declared.and_then(|it| it.bytes().next()).filter(u8::is_ascii) {
+            _ if origin != Origin::Text => b',',
+            declared => declared.unwrap_or_else(|| separator(text, is_corpus, sink)),
+        };
+        let mut rows = sample(&text[start..], &mut Splitter::new(separator, is_corpus));
+        let widest = |rows: &[Record]| rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+        if widest(&rows) > WIDEST {
             return Err(Error::new(format!("a row is past the limit of {WIDEST} cells")));
         }
-        for row in &mut rows {
-            row.looks = row.cells.iter().map(|cell| Look::of(cell, &sink.symbols)).collect();
-        }
-        let (mut header, mut first) = header::find(&rows, names);
-        if let Some(at @ 1..) = header
-            && separator == NO_SEPARATOR
-            && !names.contains(&*fold(rows[at].cells[0]))
-            && is_slip(&text[rows[at - 1].start..rows[at].start], rows[at].cells[0])
+        let markers = &sink.reading.missing;
+        let types = Types::new(&rows[rows.len() / 2..], widest(&rows), markers);
+        let top = Top { rows: &rows, types: &types };
+        let (header, first) =
+            if origin == Origin::Records || rows.first().is_some_and(is_our_header) {
+                ((!rows.is_empty()).then_some(0), rows.len().min(1))
+            } else {
+                let header = top.header(names, sink);
+                let after = header.map_or(0, |at| at + 1);
+                (
+                    header,
+                    (after..rows.len())
+                        .take(4)
+                        .find(|&at| !top.is_subheading(&rows[at]))
+                        .unwrap_or(after),
+                )
+            };
+        let subheadings = &rows[header.map_or(0, |at| at + 1)..first];
+        let title = header.filter(|_| separator == NO_SEPARATOR).and_then(|at| rows[..at].last());
+        let skipped = subheadings.first().or(title).map(|row| row.raw);
+        let mut header: Option<Vec<_>> =
+            header.map(|at| rows[at].cells.iter().map(|cell| tidy(&cell.text())).collect());
+        // Under several rows of names, pandas gives the name of its index a row of its own.
+        if let (Some(names), Some(row), Some(0)) = (&mut header, subheadings.last(), types.time)
+            && row.filled() == 1
         {
-            (header, first) = (Some(at - 1), at);
+            names[0] = tidy(row.bare(0));
         }
-        let after = header.map_or(0, |at| at + 1);
-        let skipped = match header {
-            _ if after < first => Some(after),
-            Some(at @ 1..) if separator == NO_SEPARATOR => Some(at - 1),
-            _ => None,
-        };
-        let skipped = skipped.map(|at| &text[rows[at].start..]);
-        let name = |cell: &&str| tidy(&cell.replace("\"\"", "\""));
-        let mut header: Option<Vec<_>> = header.map(|at| rows[at].cells.iter().map(name).collect());
-        let above =
-            rows[..first].last().map(|row| row.start).or(top.starts_with("sep=").then_some(0));
-        let end =
-            |at: usize| at + rows::split(&text[at..], separator, &mut Vec::new()).unwrap_or(0);
-        let start = above.map_or(0, end).min(rows.get(first).map_or(0, |row| row.start));
-        rows.drain(..first);
+        if let Some(last) = rows.drain(..first).next_back() {
+            start = last.raw.as_ptr().addr() - text.as_ptr().addr() + last.raw.len();
+        }
         // R's write.table leaves out the header of its row names.
         if let (Some(names), Some(row)) = (&mut header, rows.first())
             && rows.iter().all(|row| row.cells.len() == names.len() + 1)
-            && rows.iter().any(|row| !row.cells[names.len()].is_empty())
-            && (separator != b',' || text[row.start..].starts_with('"'))
+            && rows.iter().any(|row| !row.bare(names.len()).is_empty())
+            && (separator != b',' || row.cells[0].is_quoted())
         {
             names.insert(0, String::new());
         }
-        Ok(Self { separator, header, rows, start, skipped })
+        let types = Types::new(&rows, header.as_ref().map_or(widest(&rows), Vec::len), markers);
+        Ok(Self { separator, header, rows, types, start, skipped })
+    }
+
+    /// Whether this program wrote the table.
+    pub fn is_ours(&self) -> bool {
+        self.header.as_ref().is_some_and(|names| names.iter().take(2).eq(OUR_COLUMNS))
     }
 }
 
-/// Whether `cell`, in a lone column, may be a bad first value below the header, and not the header
-/// below a title. A title is several words, or has an empty line after it.
-fn is_slip(above: &str, cell: &str) -> bool {
-    first_line(above) == above && (!above.contains(' ') || cell.contains(char::is_numeric))
+/// The first columns of every table of steps that this program writes.
+const OUR_COLUMNS: [&str; 2] = ["sequence", "step"];
+
+fn is_our_header(row: &Record) -> bool {
+    row.texts().take(2).eq(OUR_COLUMNS)
 }
 
 /// A column's name on one line, with single spaces.
@@ -84,14 +111,42 @@ pub(super) fn tidy(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// The first rows that are not empty. A comment that is as wide as the numbers right below it is
+/// kept, since `numpy.savetxt` writes its header so.
+fn sample<'a>(text: &'a str, splitter: &mut Splitter) -> Vec<Record<'a>> {
+    let (mut rows, mut cells) = (Vec::new(), 0);
+    for row in splitter.records(text).take(SAMPLE_ROWS) {
+        cells += row.cells.len();
+        rows.push(row);
+        if cells > SAMPLE_CELLS && rows.len() >= 4 {
+            break;
+        }
+    }
+    if let Some(first) = rows.first().filter(|row| row.texts().all(|it| it.parse::<f64>().is_ok()))
+    {
+        let above = &text[..first.raw.as_ptr().addr() - text.as_ptr().addr()];
+        let comment = above.split_inclusive('\n').next_back().and_then(|it| it.strip_prefix("# "));
+        let names = comment.and_then(|line| splitter.record(line));
+        rows.splice(
+            0..0,
+            names
+                .filter(|it| it.filled() > 1 && it.cells.len() == first.cells.len())
+                .into_iter()
+                .collect::<Vec<_>>(),
+        );
+    }
+    rows
+}
+
 /// The separator that gives the most rows of one width.
-fn separator(text: &str, decimal: Option<Decimal>) -> u8 {
-    let lines: Vec<_> = first_rows(text, NO_SEPARATOR).iter().map(|row| row.cells[0]).collect();
+fn separator(text: &str, is_corpus: bool, sink: &Sink) -> u8 {
+    let rows_by = |separator| sample(text, &mut Splitter::new(separator, is_corpus));
+    let lines: Vec<_> = rows_by(NO_SEPARATOR).iter().map(|row| row.bare(0)).collect();
     let is_number =
         |line: &&str| line.len() < 64 && (is_missing(line) || Numeral::new(line).is_number());
     // One column of numbers may have decimal commas, with no quotes round them.
     if let [top, rest @ ..] = &lines[..]
-        && (decimal == Some(Decimal::Comma) && is_number(top)
+        && (sink.options.decimal == Some(Decimal::Comma) && is_number(top)
             || !top.contains([',', ';', '\t', '|']))
         && rest.iter().all(is_number)
         && rest.iter().any(|line| !line.contains(' '))
@@ -99,7 +154,7 @@ fn separator(text: &str, decimal: Option<Decimal>) -> u8 {
         return NO_SEPARATOR;
     }
     let agreement = |&separator: &u8| {
-        let rows = first_rows(text, separator);
+        let rows = rows_by(separator);
         let mut widths: Vec<_> =
             rows.iter().map(|row| row.cells.len()).skip_while(|&it| it < 2).collect();
         let all = widths.len();
@@ -108,12 +163,19 @@ fn separator(text: &str, decimal: Option<Decimal>) -> u8 {
         let most = widths.chunk_by(|a, b| a == b).map(<[usize]>::len).max()?;
         // Free text has the odd comma in it, where a table has one in most rows.
         let is_table = 2 * widths.len() > all && (all > 1 || rows.len() == 1);
-        let has_number = rows.last()?.cells.iter().any(|cell| cell.parse::<f64>().is_ok());
+        let last = rows.last()?;
+        // Spaces also stand inside names and dates.
+        let has_columns = is_corpus
+            || last.cells[0].is_quoted()
+            || sink.reading.columns.len() + usize::from(sink.options.labels.is_some()) > 1
+            || last.texts().any(|text| text.parse::<f64>().is_ok());
         let is_aligned =
-            || has_number && 2 * most > all && dates::parse(lines.last().unwrap_or(&"")).is_none();
+            || has_columns && 2 * most > all && dates::parse(last.raw.trim()).is_none();
         (is_table && (separator != b' ' || is_aligned())).then_some((most, separator))
     };
     // The last of equals wins, and a comma is likelier than a semicolon to stand inside a cell.
     let best = b"|,;\t".iter().filter_map(agreement).max_by_key(|&(most, _)| most);
-    best.or_else(|| agreement(&b' ')).map_or(NO_SEPARATOR, |(_, separator)| separator)
+    let spaces =
+        agreement(&b' ').filter(|spaces| best.is_none_or(|it| is_corpus && it.0 < spaces.0));
+    spaces.or(best).map_or(NO_SEPARATOR, |(_, separator)| separator)
 }

@@ -2,13 +2,14 @@
 
 use foldhash::HashSet;
 
-use super::MARKS;
 use super::spelling::{AMBIGUITY_CODES, Spelling, is_boundary, is_quote};
+use super::{IN_MODEL_UNITS, MARKS};
 use crate::files::data::Decimal;
+use crate::files::data::alphabet::fold;
 use crate::files::data::feed::Feed;
 use crate::files::data::numerals::{Numeral, is_missing};
 use crate::files::data::sink::Sink;
-use crate::files::data::table::dates;
+use crate::files::data::{dates, table};
 use crate::files::{Error, Result};
 use crate::model::{Split, quoted};
 
@@ -60,19 +61,36 @@ pub(super) fn spelling(
 
 /// The first lines that hold anything but a mark.
 fn lines(feed: &Feed) -> Vec<&str> {
-    let is_values = |line: &&str| !line.starts_with(MARKS.map(char::from)) && line.trim() != "";
+    let is_values = |line: &&str| {
+        !line.starts_with(MARKS.map(char::from)) && !line.starts_with(';') && line.trim() != ""
+    };
     feed.text.lines().filter(is_values).take(SAMPLE).collect()
 }
 
 /// Whether text is rows with dates, or rows of numbers with a header or a column that counts them.
 /// Excel's "Unicode text" and R's `write.table` are, and as text they would be refused or misread.
-pub(in crate::files::data) fn is_table(feed: &Feed, sink: &Sink) -> bool {
-    let split = sink.options.reading.split.or(sink.remembered.split).unwrap_or(Split::None);
+pub(in crate::files::data) fn is_table(feed: &Feed, sink: &Sink, live: bool) -> bool {
     let is_named = feed.text.starts_with('>') || feed.text.contains("\n>");
-    if sink.options.tagged || split != Split::None || is_named || sink.symbols.unknown.is_some() {
+    if sink.options.tagged || is_named || feed.text.starts_with(IN_MODEL_UNITS) {
+        return false;
+    } else if has_wanted_columns(feed, sink) {
+        return true;
+    } else if sink.reading.split.is_some_and(|it| it != Split::None)
+        || sink.symbols.unknown.is_some()
+    {
         return false;
     }
-    let lines = lines(feed);
+    let mut lines = lines(feed);
+    if live && (1..4).contains(&lines.len()) {
+        // A stream's first lines are all that there is to judge by.
+        lines.resize(4, lines[lines.len() - 1]);
+        if sink.numeric == Some(true)
+            && values(lines[0]).next().is_some()
+            && values(lines[0]).all(is_word)
+        {
+            return true;
+        }
+    }
     // Titles may follow the first line, and the last may be cut short or be a total.
     let [top, below @ .., _] = &lines[..lines.len().min(ROWS)] else { return false };
     let body = &below[below.len() / 2..];
@@ -94,6 +112,37 @@ pub(in crate::files::data) fn is_table(feed: &Feed, sink: &Sink) -> bool {
         && rises_evenly(body, 0)
         && !rises_evenly(body, 1);
     below.len() > 1 && (is_dated || has_numbers && (is_headed || is_counted))
+}
+
+/// Whether text has the columns that the model names, which then act as their flags would.
+pub(in crate::files::data) fn has_wanted_columns(feed: &Feed, sink: &Sink) -> bool {
+    let (lines, names) = (lines(feed), table::asked_for(sink));
+    let cells = |line: &'_ str| {
+        let parts = |is_mark: fn(char) -> bool| {
+            line.split(is_mark).map(|it| fold(it.trim().trim_matches('"')).into_owned())
+        };
+        parts(|it| ",;\t|".contains(it)).chain(parts(char::is_whitespace)).collect::<Vec<_>>()
+    };
+    let is_name = |cell: &String| {
+        number(cell).is_none() && names.contains(cell) && sink.symbols.find(cell).is_none()
+    };
+    let has_header = lines
+        .first()
+        .is_some_and(|line| cells(line).iter().any(is_name) || line.starts_with("sequence,step,"));
+    let positions: Option<Vec<usize>> =
+        sink.remembered.columns.iter().map(|it| it.parse().ok()).collect();
+    let width = |line: &&str| line.split([',', ';', ' ', '\t']).filter(|it| !it.is_empty()).count();
+    let has_positions = positions.and_then(|all| all.into_iter().max()).is_some_and(|last| {
+        let usual = lines.first().map_or(0, width);
+        lines.len() > 1
+            && usual >= last.max(2)
+            && lines.iter().take(ROWS.min(lines.len() - 1)).all(|it| width(it) == usual)
+    });
+    has_header
+        || has_positions
+        || !sink.terms.is_empty()
+            && lines.first().is_some_and(|it| values(it).all(is_word))
+            && sink.numeric == Some(true)
 }
 
 fn number(word: &str) -> Option<f64> {

@@ -1,18 +1,18 @@
 //! Symbols of one character each, which may run together. Genomes come this way, so each byte's
 //! meaning is worked out once and then looked up.
 
-use super::spelling::{AMBIGUITY_CODES, Spelling, is_boundary, is_quote};
+use super::spelling::{AMBIGUITY_CODES, Spelling, call_length, is_boundary, is_quote};
 use crate::files::Result;
 use crate::files::data::alphabet::{Alphabet, GAPS};
+use crate::files::data::draft::push_code;
 use crate::files::data::feed::Feed;
-use crate::files::data::sink::push_code;
 use crate::math::OutOfMemory;
 use crate::model::Codes;
 
 // A meaning is a code in its low byte, under three counters that a block of bytes cannot overflow.
 const STEP: u32 = 1 << 8;
 const AMBIGUOUS: u32 = 1 << 16;
-const UNLEARNT: u32 = 1 << 24;
+const UNKNOWN: u32 = 1 << 24;
 const BLOCK: usize = 128;
 
 pub(super) struct Letters {
@@ -24,7 +24,7 @@ pub(super) struct Letters {
 
 impl Letters {
     pub fn new(spelling: Spelling) -> Self {
-        Self { spelling, ambiguous: 0, meanings: [UNLEARNT; 256] }
+        Self { spelling, ambiguous: 0, meanings: [UNKNOWN; 256] }
     }
 
     /// The length of `tail` short of what may be the start of the unknown symbol's name.
@@ -91,6 +91,19 @@ impl Letters {
                 return Ok(name.len());
             }
             lasting &= !name.starts_with(letter);
+        }
+        if let Some(length) = call_length(&text[..text.floor_char_boundary(16)])
+            .filter(|_| symbols.exact("(").is_none())
+        {
+            return Ok(length);
+        }
+        if self.spelling.nucleotides && !symbols.is_open() && symbols.find(typed).is_none() {
+            // RNA has U where DNA has T.
+            letter = match letter.to_ascii_uppercase() {
+                'U' => 'T',
+                'T' => 'U',
+                _ => letter,
+            };
         }
         if self.spelling.capitals {
             letter.make_ascii_uppercase();

@@ -7,7 +7,7 @@ mod spelling;
 mod words;
 mod write;
 
-pub(super) use guess::is_table;
+pub(super) use guess::{has_wanted_columns, is_table};
 pub use write::{TextWriter, write_text};
 
 use self::letters::Letters;
@@ -15,10 +15,11 @@ use self::numbers::Numbers;
 use self::spelling::{Spelling, is_boundary, is_no_break, is_separator};
 use self::words::Words;
 use super::alphabet::{Alphabet, check_length};
+use super::draft::{Draft, push_code};
 use super::feed::{Feed, first_line};
-use super::sink::{Draft, Sink, push_code};
+use super::sink::Sink;
 use crate::files::{Error, Result};
-use crate::model::{Split, Transform, counted, limits, quoted};
+use crate::model::{Split, counted, limits, quoted};
 
 /// The comment by which written numbers say that the model's transform is not for them.
 const IN_MODEL_UNITS: &str = "# in the model's units";
@@ -45,6 +46,8 @@ pub(super) struct Text {
     open: bool,
     /// Whether the line has been blank so far.
     blank: bool,
+    /// Whether the line is one of FASTA's comments, which start with `;`.
+    in_remark: bool,
 }
 
 impl Text {
@@ -60,6 +63,7 @@ impl Text {
             record,
             open: false,
             blank: true,
+            in_remark: false,
         }
     }
 
@@ -70,17 +74,29 @@ impl Text {
         }
         let mut scanner = self.scanner.take().map_or_else(|| self.start(feed, sink), Ok)?;
         let text = &feed.text[..complete(feed, &scanner)?];
-        let by_line = self.split != Split::None || sink.width > Some(1) || self.indexed;
+        let has_remarks = self.fasta && memchr::memchr(b';', text.as_bytes()).is_some();
+        let by_line =
+            self.split != Split::None || sink.width > Some(1) || self.indexed || has_remarks;
         let mut rest = text;
         while !rest.is_empty() {
             let line_start = rest.len() < text.len() || feed.column == 0;
             let marked = line_start && rest.starts_with(MARKS.map(char::from));
-            let length =
-                if by_line || marked { first_line(rest).len() } else { unmarked_length(rest) };
+            let length = if by_line || marked || self.in_remark {
+                first_line(rest).len()
+            } else {
+                unmarked_length(rest)
+            };
             let stretch;
             (stretch, rest) = rest.split_at(length);
+            self.in_remark =
+                self.fasta && if line_start { stretch.starts_with(';') } else { self.in_remark };
+            if self.in_remark {
+                continue;
+            }
             if !(marked
-                && self.heed(stretch, &scanner, sink).map_err(|it| it.at(feed.place(stretch)))?)
+                && self
+                    .read_mark(stretch, &scanner, sink)
+                    .map_err(|it| it.at(feed.place(stretch)))?)
             {
                 let values = after_index(stretch).filter(|_| self.indexed && line_start);
                 self.scan(values.unwrap_or(stretch), &mut scanner, feed, sink)?;
@@ -107,7 +123,7 @@ impl Text {
         let own = sink.remembered.split.filter(|_| !feed.text.starts_with('>'));
         self.split = flags.split.or(own).unwrap_or(Split::None);
         if self.inline || feed.text.lines().take(2).any(|line| line == IN_MODEL_UNITS) {
-            sink.measure.transform = flags.transform.unwrap_or(Transform::None);
+            sink.skip_transform();
         } else {
             sink.choose_transform(false);
         }
@@ -126,7 +142,9 @@ impl Text {
             guess::note_columns(feed, self.split, sink);
         }
         Ok(match sink.numeric {
-            Some(true) => Scanner::Numbers(Numbers::new(sink.options.decimal)),
+            Some(true) => {
+                Scanner::Numbers(Numbers::new(sink.options.decimal, sink.width.unwrap_or(1)))
+            }
             _ if spelling.letters && !starts_with_float(&feed.text, &sink.symbols) => {
                 Scanner::Letters(Box::new(Letters::new(spelling)))
             }
@@ -135,7 +153,7 @@ impl Text {
     }
 
     /// Acts on a line that starts with a mark, unless it turns out to be values.
-    fn heed(&mut self, line: &str, scanner: &Scanner, sink: &mut Sink) -> Result<bool> {
+    fn read_mark(&mut self, line: &str, scanner: &Scanner, sink: &mut Sink) -> Result<bool> {
         let is_data = match scanner {
             Scanner::Tagged => {
                 !line.starts_with("```") && line.split_whitespace().all(|it| it.contains('/'))
@@ -195,8 +213,8 @@ impl Text {
                 Scanner::Numbers(it) => {
                     let width = sink.width.unwrap_or(1);
                     let from = draft.numbers.len() / width * width;
-                    it.scan(text, feed, &sink.measure, draft)?;
-                    sink.measure
+                    it.scan(text, feed, &sink.rules, draft)?;
+                    sink.rules
                         .check_steps(draft, from, width)
                         .map_err(|it| it.at(feed.place(text)))?;
                 }

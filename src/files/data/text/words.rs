@@ -3,10 +3,10 @@
 use super::spelling::{Spelling, call_length, is_boundary, is_quote};
 use crate::files::Result;
 use crate::files::data::alphabet::Alphabet;
+use crate::files::data::draft::push_code;
 use crate::files::data::feed::Feed;
 use crate::files::data::lanes;
 use crate::files::data::recent::Recent;
-use crate::files::data::sink::push_code;
 use crate::math::OutOfMemory;
 use crate::model::Codes;
 

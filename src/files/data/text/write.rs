@@ -29,7 +29,7 @@ pub struct TextWriter<W> {
     letters: bool,
     /// Whether each sequence gets a `>` line, which also keeps the model's `split` from applying.
     named: bool,
-    /// Whether the comment that keeps the model's transform from applying is yet to be written.
+    /// Whether the comment that keeps the model's transform and column positions from applying is yet to be written.
     units: bool,
     gap: &'static str,
     /// What stands between two symbols.
@@ -53,7 +53,9 @@ impl<W: Write> TextWriter<W> {
             out,
             letters,
             named: several || model.reading.split.is_some_and(|split| split != Split::None),
-            units: model.reading.transform.is_some_and(|it| it != Transform::None),
+            units: model.reading.transform.is_some_and(|it| it != Transform::None)
+                || model.symbols().is_none()
+                    && model.reading.columns.iter().any(|it| it.parse::<usize>().is_ok()),
             gap: GAPS.into_iter().find(|gap| symbols.find(gap).is_none()).unwrap_or(GAPS[0]),
             between,
             line: String::new(),

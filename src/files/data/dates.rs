@@ -1,0 +1,250 @@
+//! Dates and times, as days from 1970-01-01. jiff reads ISO 8601 and knows the calendar. It has no
+//! reader for the many other spellings, so those are taken apart here.
+
+use jiff::SignedDuration;
+use jiff::civil::{Date, DateTime, ISOWeekDate, Weekday};
+
+use super::alphabet::fold;
+
+/// A label's time if it is day/month/year, month/day/year and year/month/day. One that can be read
+/// in only one way has the same time in all three.
+pub(crate) type Moments = [Option<f64>; 3];
+
+pub(super) const SECONDS_A_DAY: f64 = 86_400.0;
+pub(super) const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+
+/// How each month's name starts in English, German, French, Spanish, Italian, Portuguese and Dutch.
+const MONTHS: [&str; 12] = [
+    "jan jän ene gen",
+    "feb fév fev",
+    "mar mär mrz mrt",
+    "apr avr abr",
+    "may mai mag mei",
+    "jun juin giu",
+    "jul juil lug",
+    "aug aoû ago",
+    "sep set",
+    "oct okt ott out",
+    "nov",
+    "dec dez déc dic",
+];
+const FILLERS: [&str; 16] = [
+    "t", "z", "st", "nd", "rd", "th", "of", "de", "utc", "gmt", "年", "月", "日", "년", "월", "일",
+];
+const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+
+/// The time of `label`, if it is a number, a date or a time of day.
+pub(crate) fn moments(label: &str) -> Option<Moments> {
+    fast_float2::parse(label).map_or_else(|_| parse(label), |number| Some([Some(number); 3]))
+}
+
+pub(super) fn days(time: impl Into<DateTime>) -> f64 {
+    time.into().duration_since(EPOCH).as_secs_f64() / SECONDS_A_DAY
+}
+
+/// The inverse of [`days`], to the nearest millisecond.
+pub(super) fn civil(days: f64) -> Option<DateTime> {
+    let milliseconds = Some((days * SECONDS_A_DAY * 1e3).round()).filter(|it| it.is_finite())?;
+    EPOCH.checked_add(SignedDuration::from_millis(milliseconds as i64)).ok()
+}
+
+/// `time` in ISO 8601, without the time of day at midnight.
+pub(super) fn label(time: DateTime) -> String {
+    if time == time.start_of_day() {
+        time.date().to_string()
+    } else {
+        format!("{} {}", time.date(), time.time())
+    }
+}
+
+/// The day of a date that is written as a number, such as 20240131.
+pub(super) fn compact(label: &str) -> Option<f64> {
+    let is_likely = label.len() == 8 && ["18", "19", "20"].iter().any(|it| label.starts_with(it));
+    is_likely.then(|| label.parse::<Date>().ok().map(days))?
+}
+
+/// The time of `label`, if it is a date or a time of day.
+#[inline]
+pub(super) fn parse(label: &str) -> Option<Moments> {
+    let iso = match label.as_bytes() {
+        // jiff's civil times ignore an offset.
+        [_, _, _, _, b'-', _, _, b'-', _, _, rest @ ..] => {
+            rest.len() <= 9 || rest[9..].iter().all(|&it| it == b'.' || it.is_ascii_digit())
+        }
+        bytes => bytes.get(8) == Some(&b'T'),
+    };
+    let time = iso.then(|| label.trim_end_matches('Z').parse::<DateTime>().ok()).flatten();
+    time.map(|time| [Some(days(time)); 3]).or_else(|| Parts::of(label)?.moments())
+}
+
+/// What a label is made of.
+#[derive(Default)]
+struct Parts<'a> {
+    numbers: [&'a str; 3],
+    count: usize,
+    month: Option<i8>,
+    /// The letter before the number of a quarter, a week or a month.
+    period: Option<u8>,
+    /// Whether a mark such as `-` stands in it. Two numbers are no date without one.
+    is_joined: bool,
+    /// The time of day in UTC.
+    seconds: Option<f64>,
+}
+
+fn take_while(text: &str, keep: impl Fn(char) -> bool) -> (&str, &str) {
+    text.split_at(text.find(|letter| !keep(letter)).unwrap_or(text.len()))
+}
+
+impl<'a> Parts<'a> {
+    fn of(mut rest: &'a str) -> Option<Self> {
+        let mut parts = Self::default();
+        while let Some(first) = rest.chars().next() {
+            rest = if first.is_ascii_digit() {
+                match take_while(rest, |it| it.is_ascii_digit()) {
+                    (_, after) if after.starts_with(':') && parts.seconds.is_none() => {
+                        parts.clock(rest)?
+                    }
+                    (digits, after) => {
+                        *parts.numbers.get_mut(parts.count)? = digits;
+                        parts.count += 1;
+                        after
+                    }
+                }
+            } else if first.is_alphabetic() {
+                let (word, after) = take_while(rest, char::is_alphabetic);
+                parts.word(word).map(|()| after)?
+            } else {
+                parts.is_joined |= matches!(first, '-' | '/' | '_');
+                &rest[first.len_utf8()..]
+            };
+        }
+        Some(parts)
+    }
+
+    fn word(&mut self, typed: &str) -> Option<()> {
+        let word = fold(typed);
+        let starts = |name: &str| word.starts_with(name);
+        let is_zone = self.seconds.is_some() && typed.len() <= 4 && typed.ends_with('T');
+        if is_zone || FILLERS.contains(&&*word) || WEEKDAYS.into_iter().any(starts) {
+            self.is_joined |= !word.is_ascii();
+        } else if let "q" | "w" | "m" = &*word {
+            self.period = word.bytes().next();
+        } else {
+            let month = MONTHS.iter().position(|names| names.split(' ').any(starts));
+            self.month = Some(month.filter(|_| word.len() <= 10)? as i8 + 1);
+        }
+        Some(())
+    }
+
+    /// Reads a time such as `10:30:00 pm +01:00`, and gives what follows it.
+    fn clock(&mut self, text: &'a str) -> Option<&'a str> {
+        let (time, rest) =
+            take_while(text, |it| it.is_ascii_digit() || matches!(it, ':' | '.' | ','));
+        let number = |part: &str| {
+            fast_float2::parse(part).or_else(|_| fast_float2::parse(part.replace(',', "."))).ok()
+        };
+        let mut parts = time.split(':').map(number);
+        let (mut hours, mut minutes): (f64, f64) = (parts.next()??, parts.next()??);
+        let seconds = parts.next().unwrap_or(Some(0.0))?;
+        let mut rest = rest.trim_start();
+        let (word, after) = take_while(rest, |it| it.is_ascii_alphabetic());
+        if let Some(half) =
+            ["am", "pm", "utc", "gmt"].iter().position(|it| it.eq_ignore_ascii_case(word))
+        {
+            hours = if half < 2 { hours % 12.0 + 12.0 * half as f64 } else { hours };
+            rest = after.trim_start();
+        }
+        if let Some(offset) = rest.strip_prefix(['+', '-']) {
+            let (digits, after) = take_while(offset, |it| it.is_ascii_digit() || it == ':');
+            let split = digits
+                .split_once(':')
+                .or_else(|| digits.split_at_checked(2))
+                .unwrap_or((digits, ""));
+            let sign = if rest.starts_with('-') { -1.0 } else { 1.0 };
+            minutes -= sign * (60.0 * number(split.0)? + split.1.parse().unwrap_or(0.0));
+            rest = after;
+        }
+        self.seconds = Some((hours * 60.0 + minutes) * 60.0 + seconds);
+        Some(rest)
+    }
+
+    fn moments(&self) -> Option<Moments> {
+        let small = |text: &str| text.parse::<i8>().ok().filter(|_| text.len() <= 2);
+        let year = |text: &str| match text.len() {
+            2 => small(text).map(|year| i16::from(year) + if year < 69 { 2000 } else { 1900 }),
+            4 => text.parse().ok(),
+            _ => None,
+        };
+        let date = |y: &str, m: Option<i8>, d: &str| {
+            let (y, m, d) = (year(y)?, m.filter(|it| (1..=12).contains(it))?, small(d)?);
+            Date::new(y, m, d).ok()
+        };
+        let long = |text: &str| text.len() == 4;
+        let dates = match (self.month, &self.numbers[..self.count]) {
+            (None, []) if self.period.is_none() => [self.seconds.map(|_| EPOCH.date()); 3],
+            (None, &[y, m, d]) if long(y) => [date(y, small(m), d); 3],
+            (None, &[a, b, c]) => {
+                [date(c, small(b), a), date(c, small(a), b), date(a, small(b), c)]
+            }
+            (None, &[y, part] | &[part, y]) if long(y) => {
+                let only = match self.period {
+                    Some(b'w') => ISOWeekDate::new(year(y)?, small(part)?, Weekday::Monday)
+                        .ok()
+                        .map(Date::from),
+                    Some(b'q') => {
+                        date(y, small(part).filter(|&it| it <= 4).map(|it| 3 * it - 2), "1")
+                    }
+                    period => {
+                        date(y, small(part).filter(|_| period.is_some() || self.is_joined), "1")
+                    }
+                };
+                [only; 3]
+            }
+            (Some(_), &[y, d]) if long(y) => [date(y, self.month, d); 3],
+            (Some(_), &[d, y]) => [date(y, self.month, d); 3],
+            (Some(_), &[y]) => [date(y, self.month, "1"); 3],
+            _ => return None,
+        };
+        let moments =
+            dates.map(|date| Some(days(date?) + self.seconds.unwrap_or(0.0) / SECONDS_A_DAY));
+        moments.iter().any(Option::is_some).then_some(moments)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_moment_agree() {
+        let noon = parse("2024-03-15 12:00").unwrap()[0];
+        for label in [
+            "2024-03-15T12:00:00Z",
+            "2024-03-15T17:30:00.000+05:30",
+            "2024/3/15 07:00:00 -0500",
+            "Fri, 15 Mar 2024 12:00:00 GMT",
+            "March 15th, 2024 12:00 PM",
+            "Fri Mar 15 12:00:00 2024",
+            "15-Mar-24 12:00",
+            "15. März 2024 12:00",
+            "15.03.2024 12:00",
+            "20240315T120000",
+            "2024-03-15 12:00:00 EST",
+            "2024年3月15日 12:00",
+        ] {
+            assert_eq!(parse(label).unwrap()[0], noon, "{label}");
+        }
+    }
+
+    #[test]
+    fn keeps_only_the_orders_that_make_a_date() {
+        let possible = |label| parse(label).map(|moments| moments.map(|it| it.is_some()));
+        assert_eq!(possible("3/15/2024"), Some([false, true, false]));
+        assert_eq!(possible("1/2/2024"), Some([true, true, false]));
+        assert_eq!(parse("1970Q2"), Some([Some(90.0); 3]));
+        assert_eq!(parse("1970-W02"), Some([Some(4.0); 3]));
+        for label in ["", "May", "2024.5", "market 7", "31/31/2024", "a:b", "1.234.567", "1967 2"] {
+            assert_eq!(possible(label), None, "{label}");
+        }
+    }
+}

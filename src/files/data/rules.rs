@@ -1,0 +1,124 @@
+//! Which numbers may be observations, and which stand for a missing one.
+
+use std::borrow::Cow;
+
+use super::draft::Draft;
+use super::{Decimal, numerals};
+use crate::files::{Error, Result};
+use crate::model::{Emissions, Transform, limits, quoted};
+
+/// Why a number is refused. It follows the number in a message.
+type Objection = Option<Cow<'static, str>>;
+
+pub(super) struct Rules {
+    /// The family that judges, if it has rules beyond the limit on size.
+    family: Option<Emissions>,
+    /// What is done to the numbers of the source being read, before they are judged.
+    pub transform: Transform,
+    /// The user's own ways to write a missing value, and those of them that are numbers.
+    markers: Vec<String>,
+    sentinels: Vec<f64>,
+}
+
+impl Rules {
+    pub fn new(family: Option<Emissions>, markers: &[String]) -> Self {
+        let number = |text: &String| numerals::parse(text, &mut Some(Decimal::Point)).ok();
+        let sentinels = markers.iter().filter_map(number).collect();
+        Self { family, transform: Transform::None, markers: markers.to_vec(), sentinels }
+    }
+
+    pub fn is_scores(&self) -> bool {
+        matches!(self.family, Some(Emissions::Scores(_)))
+    }
+
+    /// Whether every column has the same rules.
+    pub fn is_uniform(&self) -> bool {
+        true
+    }
+
+    pub fn is_marker(&self, text: &str) -> bool {
+        self.markers.iter().any(|marker| marker == text)
+    }
+
+    /// `value`, or NaN if it stands for a missing one.
+    #[inline]
+    pub fn without_sentinel(&self, value: f64) -> f64 {
+        if self.sentinels.contains(&value) { f64::NAN } else { value }
+    }
+
+    /// Why `value` cannot be observed in `column`, if it cannot.
+    #[inline]
+    pub fn objection(&self, column: usize, value: f64) -> Objection {
+        let _ = column;
+        match &self.family {
+            Some(family) => family.objection(value).map(Cow::from),
+            None => past_limit(value),
+        }
+    }
+
+    /// Why `value` cannot stand in the source, as an observation in `column` or as another number.
+    #[inline]
+    pub fn raw_objection(&self, column: Option<usize>, value: f64) -> Objection {
+        match (column, self.transform) {
+            (Some(column), Transform::None) => self.objection(column, value),
+            (Some(_), Transform::Log | Transform::LogReturns) if value <= 0.0 => {
+                Some("has no logarithm, which the transform needs".into())
+            }
+            _ => past_limit(value),
+        }
+    }
+
+    /// Whether all of `numbers` are known, and can be taken as they are. Where the size is the only
+    /// rule there is no early exit, so that the loop vectorises.
+    #[inline(always)]
+    pub fn are_plain(&self, column: Option<usize>, numbers: &[f64]) -> bool {
+        let has_rules = self.family.is_some()
+            || self.transform != Transform::None
+            || !self.sentinels.is_empty();
+        let passes = |&value: &f64| {
+            self.raw_objection(column, value).is_none() && !self.sentinels.contains(&value)
+        };
+        numbers.iter().fold(true, |all, value| all & (value.abs() <= limits::MAGNITUDE))
+            && (!has_rules || numbers.iter().all(passes))
+    }
+
+    /// The number in `text`, or NaN if it is missing. The first one to show its mark settles `decimal`.
+    #[inline]
+    pub fn number(
+        &self,
+        text: &str,
+        decimal: &mut Option<Decimal>,
+        column: Option<usize>,
+    ) -> Result<f64> {
+        if self.is_marker(text) {
+            return Ok(f64::NAN);
+        }
+        let value = self.without_sentinel(numerals::parse(text, decimal)?);
+        let refuse = |reason| Err(Error::new(format!("{} {reason}", quoted(text))));
+        self.raw_objection(column, value).map_or(Ok(value), refuse)
+    }
+
+    /// Refuses a step that has scores for only some states, which would favour the others.
+    #[inline]
+    pub fn check_step(&self, mut step: impl Iterator<Item = f64>) -> Result<()> {
+        let is_gap = step.next().is_some_and(f64::is_nan);
+        if self.is_scores() && step.any(|score| score.is_nan() != is_gap) {
+            return Err(Error::new("this step has scores for only some of the states")
+                .mend("give all of them or none; -inf rules a state out"));
+        }
+        Ok(())
+    }
+
+    /// Checks the whole steps in a draft's numbers after `from`, and drops them if one is refused.
+    #[inline]
+    pub fn check_steps(&self, draft: &mut Draft, from: usize, width: usize) -> Result<()> {
+        let mut steps = draft.numbers[from..].chunks_exact(width).take_while(|_| self.is_scores());
+        let checked = steps.try_for_each(|step| self.check_step(step.iter().copied()));
+        checked.inspect_err(|_| draft.numbers.truncate(from))
+    }
+}
+
+#[inline]
+fn past_limit(value: f64) -> Objection {
+    (value.abs() > limits::MAGNITUDE).then_some("is past the limit of 1e140".into())
+}

@@ -1,0 +1,175 @@
+//! What is read from each row: the fields, and how a cell becomes a field's value.
+
+use super::records::Cell;
+use super::stamp::Stamp;
+use crate::files::data::alphabet::{Alphabet, fold};
+use crate::files::data::numerals::{is_missing, yes_or_no};
+use crate::files::data::sink::{Sink, Vocabulary};
+use crate::files::data::{Decimal, dates};
+use crate::files::{Error, Result};
+use crate::model::quoted;
+
+/// The parts that a table's columns play.
+pub(super) struct Selection {
+    /// The columns in a row.
+    pub width: usize,
+    /// The first `stored` are kept as a row of numbers. Any others are the symbol and the label.
+    pub fields: Vec<Field>,
+    pub stored: usize,
+    pub stamp: Option<Stamp>,
+    pub by: Option<usize>,
+    /// Whether a first cell such as `Total` marks a row that is not data.
+    pub has_totals: bool,
+    /// Whether this program wrote the table, and so put `'` before text that looks like a formula.
+    pub is_ours: bool,
+}
+
+impl Selection {
+    #[inline]
+    pub fn unguarded<'a>(&self, text: &'a str) -> &'a str {
+        if self.is_ours { unguarded(text) } else { text }
+    }
+}
+
+fn unguarded(text: &str) -> &str {
+    let is_formula = |rest: &&str| rest.trim_start().starts_with(['=', '+', '-', '@']);
+    text.strip_prefix('\'').filter(is_formula).unwrap_or(text)
+}
+
+/// A column, read in one way. Every field's value is a number, and NaN where it is missing.
+#[derive(Clone, PartialEq)]
+pub(super) struct Field {
+    pub column: usize,
+    pub kind: FieldKind,
+    /// The column of the observations that it is, if it is one as it stands.
+    pub value: Option<usize>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum FieldKind {
+    Number {
+        decimal: Option<Decimal>,
+        /// Whether `1.234` may be over a thousand, as semicolons suggest.
+        point_may_group: bool,
+    },
+    YesNo,
+    /// Days from 1970.
+    Date,
+    /// An index into an alphabet.
+    Word(Vocabulary, Spelling),
+    /// 1 where the cell holds this word, and 0 where it holds another.
+    Is(String),
+    /// The line of the file on which the row starts.
+    Line,
+}
+
+/// Which rules apply to the cells of a column of symbols.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Spelling {
+    /// Those for numbers: `NaN` and `.` are missing, and `3.0` is `3`.
+    Numbers,
+    /// An empty cell and an unquoted `?` or `NA` are missing.
+    Words,
+    /// In a corpus, `?` is a word too.
+    Tokens,
+}
+
+impl Spelling {
+    fn is_gap(self, cell: Cell) -> bool {
+        match (self, cell.bare()) {
+            (Self::Numbers, text) => is_missing(text),
+            (_, "") => true,
+            (Self::Words, "?") | (_, "NA") => !cell.is_quoted(),
+            _ => false,
+        }
+    }
+
+    /// The symbol in `cell`, or NaN for a gap. It is `None` if the alphabet has yet to admit it.
+    #[inline]
+    fn find(self, cell: Cell, alphabet: &Alphabet) -> Option<f64> {
+        // A declared symbol wins over every other reading, but one that was found in the data does not.
+        if alphabet.is_open() && self.is_gap(cell) {
+            return Some(f64::NAN);
+        }
+        let text = cell.text();
+        let padded =
+            || Some(cell.untrimmed()).filter(|it| it.len() > text.len() && cell.is_quoted());
+        let as_number = || {
+            (self == Self::Numbers || !alphabet.is_open() && text.contains('.'))
+                .then(|| alphabet.find_value(&text))?
+        };
+        let code = (padded().and_then(|it| alphabet.exact(it)))
+            .or_else(|| alphabet.find(&text))
+            .or_else(|| alphabet.exact(unguarded(&text)))
+            .or_else(|| as_number().filter(|_| !alphabet.is_open() || text.contains('.')));
+        let is_marker = || !alphabet.is_open() && self != Self::Tokens && is_missing(&text);
+        code.map(|code| code as f64)
+            .or_else(|| (self.is_gap(cell) || is_marker()).then_some(f64::NAN))
+    }
+}
+
+impl Field {
+    /// The value of `cell`, if reading it neither fails nor changes how later cells are read.
+    #[inline]
+    pub fn read_known(&self, cell: Cell, sink: &Sink) -> Option<f64> {
+        match self.kind {
+            FieldKind::Word(vocabulary, spelling) => {
+                spelling.find(cell, sink.alphabet(vocabulary)?)
+            }
+            FieldKind::Number { decimal, .. } => {
+                let mut settled = decimal;
+                let number = sink.rules.number(cell.bare(), &mut settled, self.value).ok();
+                number.filter(|_| settled == decimal)
+            }
+            _ => self.convert(cell, sink).ok(),
+        }
+    }
+
+    /// The value of `cell`.
+    pub fn read(&mut self, cell: Cell, is_ours: bool, sink: &mut Sink) -> Result<f64> {
+        match &mut self.kind {
+            &mut FieldKind::Word(vocabulary, spelling) => {
+                let alphabet = sink.alphabet_mut(vocabulary);
+                if let Some(code) = spelling.find(cell, alphabet) {
+                    return Ok(code);
+                }
+                let text = cell.text();
+                let code = alphabet.admit(if is_ours { unguarded(&text) } else { &text })?;
+                Ok(code.map_or(f64::NAN, |code| code as f64))
+            }
+            FieldKind::Number { decimal, point_may_group } => {
+                let text = cell.bare();
+                let ends_in_point = || text.bytes().rfind(|it| b".,".contains(it)) == Some(b'.');
+                if decimal.is_none() && !*point_may_group && ends_in_point() && !is_missing(text) {
+                    *decimal = Some(Decimal::Point);
+                }
+                sink.rules.number(text, decimal, self.value)
+            }
+            _ => self.convert(cell, sink),
+        }
+    }
+
+    /// Reads the kinds of field that need no state.
+    fn convert(&self, cell: Cell, sink: &Sink) -> Result<f64> {
+        let text = cell.bare();
+        let refusal = |what: &str| Error::new(format!("{} is not {what}", quoted(text)));
+        match &self.kind {
+            _ if sink.rules.is_marker(text) => Ok(f64::NAN),
+            FieldKind::Is(level) if cell.text() == *level || fold(text) == fold(level) => Ok(1.0),
+            FieldKind::Is(_) => Ok(if Spelling::Words.is_gap(cell) { f64::NAN } else { 0.0 }),
+            FieldKind::YesNo if !is_missing(text) => {
+                let number = || text.parse().ok().filter(|it| [0.0, 1.0].contains(it));
+                yes_or_no(text).or_else(number).ok_or_else(|| {
+                    refusal("yes or no, true or false, or 1 or 0")
+                        .mend("a categorical distribution takes any values")
+                })
+            }
+            FieldKind::Date if !is_missing(text) => match dates::parse(text) {
+                Some([Some(days), b, c]) if b == Some(days) && c == b => Ok(days),
+                _ => Err(refusal("a date that can be read in only one way")
+                    .mend("write it as in 2024-01-31, or make this the --time column")),
+            },
+            _ => Ok(f64::NAN),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Notices a column that seems to divide the rows into sequences, when none was named.
+
+use foldhash::HashSet;
+
+use super::columns::Columns;
+use super::records::Record;
+use super::types::Type;
+
+const ID_WORDS: [&str; 14] = [
+    "id",
+    "subject",
+    "animal",
+    "individual",
+    "patient",
+    "participant",
+    "track",
+    "series",
+    "sequence",
+    "session",
+    "chrom",
+    "ticker",
+    "station",
+    "user",
+];
+/// The most values of a column that are remembered.
+const VALUES: usize = 1000;
+
+/// Whether a column holds words or whole numbers, each of which comes twice on average.
+pub(super) fn repeats(table: &Columns, column: usize) -> bool {
+    let cells: Vec<_> = table.cells(column).collect();
+    let is_discrete = match table.kind(column) {
+        Type::Number => cells.iter().all(|cell| cell.parse::<i64>().is_ok()),
+        kind => matches!(kind, Type::Text | Type::YesNo),
+    };
+    is_discrete && 2 * cells.iter().collect::<HashSet<_>>().len() <= cells.len()
+}
+
+/// Whether a column could say which sequence a row belongs to.
+pub(super) fn may_group(table: &Columns, column: usize) -> bool {
+    let is_name = table.kind(column) == Type::Text || table.is_named(column, &ID_WORDS);
+    is_name && repeats(table, column) && table.cells(column).count() == table.layout.rows.len()
+}
+
+/// The values of one such column, in rows spread over the whole table.
+pub(super) struct Grouping {
+    column: usize,
+    name: String,
+    is_id: bool,
+    seen: HashSet<String>,
+    last: String,
+    /// Whether a value has come back after another, as a state does and a block of rows does not.
+    recurs: bool,
+}
+
+impl Grouping {
+    /// One for each of the `unused` columns that could be a grouping, the likeliest first.
+    pub fn candidates(table: &Columns, unused: impl Iterator<Item = usize>) -> Vec<Self> {
+        let new = |column| {
+            let (name, is_id) = (table.handle(column), table.is_named(column, &ID_WORDS));
+            Self {
+                column,
+                name,
+                is_id,
+                seen: HashSet::default(),
+                last: String::new(),
+                recurs: false,
+            }
+        };
+        let mut all: Vec<_> = unused.filter(|&at| may_group(table, at)).map(new).take(16).collect();
+        all.sort_by_key(|it| !it.is_id);
+        all
+    }
+
+    pub fn observe(&mut self, row: &Record) {
+        let value = row.bare(self.column);
+        if value != self.last && self.seen.len() < VALUES && value.len() < 256 {
+            self.recurs |= !self.seen.insert(value.into());
+            value.clone_into(&mut self.last);
+        }
+    }
+
+    /// The column's name, if it does look like a grouping. In a table with times, only its name
+    /// can show that: blocks of rows may be seasons, and the times show a restart by themselves.
+    pub fn verdict(&self, has_times: bool) -> Option<&str> {
+        (self.seen.len() > 1 && (self.is_id || !self.recurs && !has_times)).then_some(&self.name)
+    }
+}

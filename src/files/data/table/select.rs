@@ -1,0 +1,365 @@
+//! Decides which columns to read, from the flags, the model and the table's first rows.
+
+use super::columns::Columns;
+use super::fields::{Field, FieldKind, Selection, Spelling};
+use super::stamp::Stamp;
+use super::types::{Type, is_total};
+use crate::files::data::Failure;
+use crate::files::data::plan::{self, Inputs, Plan, Recipe};
+use crate::files::data::sink::{Sink, Vocabulary};
+use crate::files::data::timeline::Scale;
+use crate::files::{Error, Result};
+use crate::model::term::{Geometry, Term, TermError};
+use crate::model::{ColumnKind, Names, Split, quoted};
+
+/// One column of the observations.
+enum Value {
+    Column(usize),
+    Derived(String, Term),
+}
+
+struct Selector<'a> {
+    table: &'a Columns<'a>,
+    sink: &'a mut Sink,
+    fields: Vec<Field>,
+    /// The columns of `--track`.
+    track: Option<[usize; 2]>,
+    /// The column whose cells, as numbers, are the steps' times.
+    time: Option<usize>,
+}
+
+/// Chooses the columns, and tells `sink` what they hold and how steps are made of them.
+pub(super) fn select(table: &Columns, sink: &mut Sink) -> Result<Selection, Failure> {
+    let is_ours = table.layout.is_ours();
+    let mut selector = Selector { table, sink, fields: Vec::new(), track: None, time: None };
+    let flags = selector.sink.options.reading.clone();
+    let own = selector.sink.remembered.clone();
+    let written = |name: &str| table.find(name).ok().filter(|_| is_ours);
+    let by = selector.role(&flags.by, &own.by)?.or_else(|| written("sequence"));
+    let time = selector.role(&flags.time, &own.time)?.or_else(|| written("time"));
+    let labels =
+        selector.sink.options.labels.as_deref().map(|name| table.find(name)).transpose()?;
+    selector.track = match &selector.sink.reading.track[..] {
+        [] => None,
+        // The table may hold the steps and angles in place of the positions.
+        [x, _]
+            if flags.track.is_empty()
+                && !table.has(x)
+                && plan::TRACK.iter().any(|it| table.has(it)) =>
+        {
+            None
+        }
+        [x, y] => Some([table.find(x)?, table.find(y)?]),
+        _ => return Err(Error::new("a track takes two columns, as in --track X,Y").into()),
+    };
+    let is_free = |at: &usize| ![time, by, labels].contains(&Some(*at)) && !(is_ours && *at == 1);
+    let mut free: Vec<_> = (0..table.names.len()).filter(is_free).collect();
+
+    let is_by_row = selector.sink.reading.split == Some(Split::Lines) && !is_ours;
+    let values = if is_by_row { selector.row_values(&free)? } else { selector.values(&free)? };
+    free.retain(|&at| !values.iter().any(|it| matches!(it, &Value::Column(used) if used == at)));
+    let stamp = Stamp::new(table, table.time_columns(&free, time)).filter(|_| !is_by_row);
+    let scale = stamp.as_ref().map_or(Scale::Labels, |stamp| stamp.scale);
+    selector.time = stamp
+        .as_ref()
+        .filter(|it| it.columns.len() == 1 && table.kind(it.columns[0]) == Type::Date)
+        .map(|it| it.columns[0]);
+    selector.sink.timeline.begin(scale, is_ours);
+
+    let is_end = |&at: &usize| {
+        table.kind(at) == Type::Number && table.is_called(at, &["end", "chromend", "stop"])
+    };
+    let end = free.iter().copied().find(is_end).filter(|_| scale == Scale::Numbers);
+    selector.plan(&values, end, is_by_row)?;
+    let stored = selector.fields.len();
+    if selector.sink.numeric == Some(false) {
+        for value in &values {
+            let &Value::Column(column) = value else { continue };
+            selector.fields.push(selector.word(column, Vocabulary::Symbols));
+        }
+    }
+    selector.fields.extend(labels.map(|column| selector.word(column, Vocabulary::States)));
+    let Selector { fields, .. } = selector;
+    let leads_with_word =
+        fields.iter().any(|it| it.column == 0 && matches!(it.kind, FieldKind::Word(..)));
+    let has_totals =
+        !is_ours && !leads_with_word && table.cells(0).filter(|it| is_total(it)).count() <= 2;
+    Ok(Selection { width: table.names.len(), fields, stored, stamp, by, has_totals, is_ours })
+}
+
+impl Selector<'_> {
+    /// The column that a flag names, else the one that the model remembers if the table has it.
+    fn role(&mut self, flag: &Option<String>, own: &Option<String>) -> Result<Option<usize>> {
+        if let Some(name) = flag {
+            return self.table.find(name).map(Some);
+        }
+        let Some(name) = own.as_ref().filter(|_| !self.table.layout.is_ours()) else {
+            return Ok(None);
+        };
+        let column = self.table.find(name).ok();
+        if column.is_none() {
+            self.sink.notes.push(format!(
+                "read it without the model's column {}, which it lacks",
+                quoted(name)
+            ));
+        }
+        Ok(column)
+    }
+
+    fn track_input(&self, name: &str) -> Option<usize> {
+        self.track.and(plan::TRACK.iter().position(|it| *it == name)).map(|at| plan::STEP + at)
+    }
+
+    /// The column or the derived column called `name`.
+    fn value(&self, name: &str) -> Result<Value> {
+        if self.track_input(name).is_none()
+            && (self.table.has(name) || name.trim().parse::<usize>().is_ok())
+        {
+            return self.table.find(name).map(Value::Column);
+        }
+        let term = Term::parse(name, &|part| self.has(part))
+            .map_err(|error| Error::new(error.to_string()))?;
+        match (term.columns().into_iter().find(|name| !self.has(name)), &term) {
+            (Some(lacking), _) => Err(self
+                .table
+                .find(lacking)
+                .err()
+                .unwrap_or_else(|| TermError::NoColumn(lacking.into()).into())),
+            (None, Term::Column(name))
+                if self.table.has(name) && self.track_input(name).is_none() =>
+            {
+                self.table.find(name).map(Value::Column)
+            }
+            _ => Ok(Value::Derived(name.into(), term)),
+        }
+    }
+
+    /// The columns of the observations. It settles their names, kinds and transform.
+    fn values(&mut self, free: &[usize]) -> Result<Vec<Value>, Failure> {
+        let (table, is_flagged) = (self.table, !self.sink.options.reading.columns.is_empty());
+        let mut names = self.sink.wanted_columns().to_vec();
+        if names.is_empty() && self.track.is_some() {
+            names = plan::TRACK.map(String::from).into();
+        }
+        let suffixes: Vec<_> =
+            names.iter_mut().map(|name| self.sink.split_suffix(name, table.has(name))).collect();
+        let count = self.sink.width.unwrap_or(names.len().max(1));
+        let written = (table.layout.is_ours() && !is_flagged && self.track.is_none())
+            .then(|| {
+                (0..count)
+                    .map(|at| table.written_column(at, count, self.sink))
+                    .collect::<Option<Vec<_>>>()
+            })
+            .flatten();
+        let is_transformed = written.as_ref().is_some_and(|all| all[0].1);
+        let of_states =
+            table.named_after(&self.sink.states.names).filter(|_| self.sink.rules.is_scores());
+        let named = names.iter().map(|name| self.value(name)).collect::<Result<Vec<_>>>();
+        let plain =
+            |columns: Vec<usize>| columns.into_iter().map(Value::Column).collect::<Vec<_>>();
+        let mut values = match (written, named, of_states) {
+            (Some(columns), ..) => columns.into_iter().map(|(at, _)| Value::Column(at)).collect(),
+            (_, Ok(named), _) if !named.is_empty() => named,
+            (_, Err(error), _) if is_flagged => return Err(error.into()),
+            (.., Some(columns)) => plain(columns),
+            (_, Err(error), _) if table.layout.header.is_some() => {
+                return Err(table.ask(error, free, self.sink));
+            }
+            _ => plain(table.choose(free, self.sink)?),
+        };
+        let column = |value: &Value| if let &Value::Column(at) = value { Some(at) } else { None };
+        if let Some(chosen) = values
+            .iter()
+            .map(column)
+            .collect::<Option<Vec<_>>>()
+            .filter(|_| self.sink.rules.is_scores())
+        {
+            values = plain(table.order_scores(chosen, self.sink)?);
+        }
+
+        let kind = |value| match column(value).map(|at| table.kind(at)) {
+            Some(Type::Text) => ColumnKind::Symbols(Names::default()),
+            Some(Type::YesNo) => ColumnKind::YesNo,
+            _ => ColumnKind::Number,
+        };
+        self.sink.expect_columns(values.iter().map(kind).collect(), suffixes)?;
+        let title = |value: &Value| match value {
+            Value::Column(at) => table.handle(*at),
+            Value::Derived(name, _) => name.clone(),
+        };
+        if let (Some(false), [Value::Derived(name, _)]) = (self.sink.numeric, &values[..]) {
+            return Err(Error::new(format!("{} gives numbers, not symbols", quoted(name))).into());
+        }
+        let own = self
+            .sink
+            .remembered
+            .columns
+            .iter()
+            .map(|name| self.value(name).ok().map(|it| title(&it)));
+        let is_own = !is_flagged || own.eq(values.iter().map(title).map(Some));
+        if is_transformed {
+            self.sink.skip_transform()
+        } else {
+            self.sink.choose_transform(is_own)
+        }
+        if self.sink.columns.is_empty() && (table.layout.header.is_some() || is_flagged) {
+            self.sink.columns = if is_transformed && !names.is_empty() {
+                names
+            } else {
+                values.iter().map(title).collect()
+            };
+        }
+        Ok(values)
+    }
+
+    /// Under `--split lines`, the columns that hold a row's steps.
+    fn row_values(&mut self, free: &[usize]) -> Result<Vec<Value>, Failure> {
+        let table = self.table;
+        let named = self.sink.options.reading.columns.iter().map(|name| table.find(name));
+        let mut columns = named.collect::<Result<Vec<_>>>()?;
+        if columns.is_empty() {
+            let is_step = |&at: &usize| !table.is_index(at) && table.kind(at) != Type::Date;
+            columns = free.iter().copied().filter(is_step).collect();
+        }
+        if self.sink.options.labels.is_some() || self.sink.options.reading.time.is_some() {
+            return Err(Error::new("with --split lines a row is a sequence, so no column can give a step's time or state").into());
+        }
+        let is_text = |&at: &usize| matches!(table.kind(at), Type::Text | Type::YesNo);
+        let kind = if columns.iter().any(is_text)
+            && !columns.iter().any(|&at| table.kind(at) == Type::Number)
+        {
+            ColumnKind::Symbols(Names::default())
+        } else {
+            ColumnKind::Number
+        };
+        self.sink.expect_columns(vec![kind], Vec::new())?;
+        self.sink.choose_transform(true);
+        Ok(columns.into_iter().map(Value::Column).collect())
+    }
+
+    fn word(&self, column: usize, vocabulary: Vocabulary) -> Field {
+        let is_number = |text| self.table.layout.types.of(text) == Type::Number;
+        let spelling = match self.table.kind(column) {
+            Type::Number if self.table.cells(column).all(is_number) => Spelling::Numbers,
+            _ if self.sink.reading.split == Some(Split::Paragraphs) => Spelling::Tokens,
+            _ => Spelling::Words,
+        };
+        Field { column, kind: FieldKind::Word(vocabulary, spelling), value: None }
+    }
+
+    /// A column as numbers, in the way that its type suggests.
+    fn number(&self, column: usize) -> Field {
+        match self.table.kind(column) {
+            Type::Date => Field { column, kind: FieldKind::Date, value: None },
+            Type::YesNo => Field { column, kind: FieldKind::YesNo, value: None },
+            _ => self.plain_number(column),
+        }
+    }
+
+    fn plain_number(&self, column: usize) -> Field {
+        let decimal = self.sink.options.decimal.or_else(|| self.table.decimal(column));
+        let point_may_group = self.table.layout.separator == b';';
+        Field { column, kind: FieldKind::Number { decimal, point_may_group }, value: None }
+    }
+
+    /// Adds a field, and gives its place among the inputs of a [`Recipe`].
+    fn add(&mut self, field: Field) -> usize {
+        let known = self.fields.iter().position(|it| *it == field && field.value.is_none());
+        let at = known.unwrap_or(self.fields.len());
+        self.fields.extend(known.is_none().then_some(field));
+        plan::first_field(self.sink) + at
+    }
+
+    /// Adds the fields that are stored as numbers, and gives the sink its plan for them.
+    fn plan(&mut self, values: &[Value], end: Option<usize>, is_by_row: bool) -> Result<()> {
+        let mut plan = Plan::default();
+        for (at, value) in values
+            .iter()
+            .enumerate()
+            .filter(|_| self.sink.numeric == Some(true))
+            .collect::<Vec<_>>()
+        {
+            let at = if is_by_row { 0 } else { at };
+            plan.values.push(match (value, &self.sink.kinds[at]) {
+                (Value::Derived(name, term), _) => {
+                    Recipe::new(name, term, &mut |name| self.input(name))?
+                }
+                (&Value::Column(column), kind) => {
+                    let field = match kind {
+                        ColumnKind::Symbols(_) => self.word(column, Vocabulary::Value(at)),
+                        ColumnKind::YesNo => {
+                            Field { kind: FieldKind::YesNo, ..self.number(column) }
+                        }
+                        ColumnKind::Number
+                            if self.sink.fitting && !self.sink.wanted_columns().is_empty() =>
+                        {
+                            self.number(column)
+                        }
+                        ColumnKind::Number => self.plain_number(column),
+                    };
+                    Recipe::copy(
+                        &self.table.names[column],
+                        self.add(Field { value: Some(at), ..field }),
+                    )?
+                }
+            });
+        }
+        if is_by_row {
+            self.sink.plan = Some(Plan::of_values(self.sink)?);
+            return Ok(());
+        }
+        plan.covariates = plan::covariates(self)?;
+        plan.track = self.track.map(|columns| {
+            let [x, y] = columns.map(|at| &self.table.names[at]);
+            (columns.map(|at| self.add(self.number(at))), Geometry::from_names(x, y))
+        });
+        plan.end = end.map(|at| self.add(self.number(at)));
+        let is_derived = values.iter().any(|it| matches!(it, Value::Derived(..)));
+        if is_derived || !plan.covariates.is_empty() || self.sink.options.keep {
+            plan.line = Some(self.add(Field { column: 0, kind: FieldKind::Line, value: None }));
+        }
+        self.sink.plan = Some(Plan { width: self.fields.len(), ..plan });
+        Ok(())
+    }
+
+    /// The column and the word of `name`, if it is such as `sex=male` on a column of text.
+    fn indicator(&self, name: &str) -> Option<(usize, String)> {
+        let term = name.contains('=').then(|| Term::parse(name, &|part| self.table.has(part)))?;
+        let Ok(Term::Indicator { column, level }) = term else { return None };
+        self.table
+            .find(&column)
+            .ok()
+            .filter(|&at| self.table.kind(at) == Type::Text)
+            .map(|at| (at, level))
+    }
+}
+
+impl Inputs for Selector<'_> {
+    fn sink(&mut self) -> &mut Sink {
+        self.sink
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.table.has(name) || self.track_input(name).is_some() || self.indicator(name).is_some()
+    }
+
+    fn input(&mut self, name: &str) -> Result<usize> {
+        if let Some(input) = self.track_input(name) {
+            return Ok(input);
+        }
+        if let Some((column, level)) = self.indicator(name) {
+            return Ok(self.add(Field { column, kind: FieldKind::Is(level), value: None }));
+        }
+        let column = self.table.find(name)?;
+        if self.table.kind(column) == Type::Text {
+            let example = self.table.cells(column).next().unwrap_or_default().into();
+            return Err(TermError::NotNumbers { column: name.into(), example }.into());
+        }
+        Ok(if self.time == Some(column) { plan::TIME } else { self.add(self.number(column)) })
+    }
+
+    fn factor(&mut self, name: &str, vocabulary: Vocabulary) -> Option<usize> {
+        let column = self.table.find(name).ok().filter(|&at| self.table.kind(at) == Type::Text)?;
+        Some(self.add(self.word(column, vocabulary)))
+    }
+}

@@ -1,0 +1,331 @@
+//! The times of a table's rows: their order, their duplicates and their holes.
+
+use rayon::prelude::*;
+
+use super::Order;
+use super::dates;
+use super::draft::Draft;
+use super::interval::Interval;
+use super::sink::Sink;
+use crate::files::{Error, Result, ensure_room};
+use crate::model::{Times, counted, quoted};
+
+/// A step of this many usual steps is a hole.
+const HOLE: f64 = 4.0;
+/// The longest that a market closes for, in days.
+const HOLIDAY: f64 = 11.0;
+
+/// What the labels of the rows are.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Scale {
+    /// Words, or nothing.
+    #[default]
+    Labels,
+    Numbers,
+    Dates,
+    /// Dates such as 1/2/2024, where the rows must show whether the day or the month comes first.
+    UnorderedDates,
+}
+
+/// What is known of the times of the source being read.
+#[derive(Default)]
+pub(super) struct Timeline {
+    pub scale: Scale,
+    /// Whether this program wrote the rows, and so they are in order.
+    is_ours: bool,
+    /// The orders of day, month and year that earlier rows have ruled out.
+    ruled_out: [bool; 3],
+    /// The trend of all the rows so far.
+    trend: Trend,
+    /// The faults that have been noted, since a stream notes each just once.
+    noted: [bool; 3],
+}
+
+/// How often time goes each way, from one row to the next.
+#[derive(Clone, Copy, Default)]
+struct Trend {
+    rises: usize,
+    falls: usize,
+    repeats: usize,
+}
+
+impl Trend {
+    fn of(times: &[f64]) -> Self {
+        steps(times).fold(Self::default(), |trend, (_, step)| {
+            trend.plus(Self {
+                rises: (step > 0.0).into(),
+                falls: (step < 0.0).into(),
+                repeats: (step == 0.0).into(),
+            })
+        })
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            rises: self.rises + other.rises,
+            falls: self.falls + other.falls,
+            repeats: self.repeats + other.repeats,
+        }
+    }
+
+    /// A few steps the other way are allowed for, as when the clocks change.
+    fn is_newest_first(self) -> bool {
+        self.falls > 3 * self.rises
+    }
+}
+
+/// Each row that has a time and follows another that has, with the time between the two.
+fn steps(times: &[f64]) -> impl Iterator<Item = (usize, f64)> {
+    let mut last = f64::NAN;
+    let known = times.iter().enumerate().filter(|(_, time)| !time.is_nan());
+    known.map(move |(row, &time)| (row, time - std::mem::replace(&mut last, time))).skip(1)
+}
+
+impl Timeline {
+    pub fn begin(&mut self, scale: Scale, is_ours: bool) {
+        *self = Self { scale, is_ours, ..Self::default() };
+    }
+
+    /// Gives dates such as 1/2/2024 the reading under which the rows run most evenly.
+    fn settle_day_and_month(
+        &mut self,
+        drafts: &mut [Draft],
+        order: Option<Order>,
+        need: Option<&str>,
+    ) -> Result<()> {
+        ensure_room(
+            3 * size_of::<f64>() * drafts.iter().map(|it| it.moments.len()).sum::<usize>(),
+        )?;
+        let parse = |draft: &Draft| {
+            let labels = draft.times.as_ref();
+            let readings = |row| {
+                labels.and_then(|it| dates::parse(it.get(row))).unwrap_or([Some(f64::NAN); 3])
+            };
+            // Infinity marks a reading under which the label is no date.
+            let rows = (0..draft.moments.len()).into_par_iter().with_min_len(4096);
+            rows.map(|row| readings(row).map(|it| it.unwrap_or(f64::INFINITY))).collect::<Vec<_>>()
+        };
+        let all: Vec<_> = drafts.iter().map(parse).collect();
+        let mut readings = Vec::new();
+        for at in 0..3 {
+            self.ruled_out[at] |= all.iter().flatten().any(|it| it[at].is_infinite());
+            if !self.ruled_out[at] {
+                let times: Vec<Vec<_>> =
+                    all.iter().map(|rows| rows.iter().map(|it| it[at]).collect()).collect();
+                readings.push(Reading::new(at, times));
+            }
+        }
+        readings.sort_by(|a, b| {
+            a.exceptions.cmp(&b.exceptions).then(a.unevenness.total_cmp(&b.unevenness))
+        });
+        let is_free = matches!(order, Some(Order::File | Order::Reverse));
+        let reorder = "add --order file if the oldest row is first, or --order reverse";
+        let rewrite = "write the dates as in 2024-01-31";
+        let Some((best, others)) = readings.split_first_mut() else {
+            let error =
+                Error::new("the dates mix day/month with month/day, so their order is unclear");
+            return if is_free && need.is_none() {
+                Ok(())
+            } else {
+                Err(error.mend(need.map_or(reorder, |_| rewrite)))
+            };
+        };
+        for rival in others.iter().filter(|it| it.exceptions == best.exceptions) {
+            if rival.turns != best.turns && !is_free {
+                let cause =
+                    "the dates rise or fall, according to whether the day or the month comes first";
+                return Err(Error::new(cause).mend(reorder));
+            }
+            let is_as_even = rival.order < 2 && rival.unevenness < 2.0 * best.unevenness;
+            let differs = steps(&rival.times.concat()).ne(steps(&best.times.concat()));
+            if let Some(need) = need.filter(|_| is_as_even && differs) {
+                return Err(Error::new(format!(
+                    "{need} needs to know whether the day or the month comes first"
+                ))
+                .mend(rewrite));
+            }
+        }
+        drafts
+            .iter_mut()
+            .zip(best.times.drain(..))
+            .for_each(|(draft, times)| draft.moments = times);
+        Ok(())
+    }
+}
+
+/// The times of every sequence, under one order of day, month and year.
+struct Reading {
+    order: usize,
+    times: Vec<Vec<f64>>,
+    /// The steps that go against their sequence's trend.
+    exceptions: usize,
+    turns: Vec<bool>,
+    /// The longest step over the shortest.
+    unevenness: f64,
+}
+
+impl Reading {
+    fn new(order: usize, times: Vec<Vec<f64>>) -> Self {
+        let trends: Vec<_> = times.iter().map(|it| Trend::of(it)).collect();
+        let sizes = || {
+            times.iter().flat_map(|it| steps(it)).map(|(_, step)| step.abs()).filter(|&it| it > 0.0)
+        };
+        // A year of two digits seldom comes first.
+        let penalty = if order == 2 { 4.0 } else { 1.0 };
+        Self {
+            order,
+            exceptions: trends.iter().map(|it| it.rises.min(it.falls)).sum(),
+            turns: trends.iter().map(|it| it.is_newest_first()).collect(),
+            unevenness: penalty * sizes().fold(0.0, f64::max) / sizes().fold(f64::MAX, f64::min),
+            times,
+        }
+    }
+}
+
+/// Puts the rows that have been read in order, judges their times, and fills their holes if that
+/// was asked for. The rows of a `live` source cannot be turned round.
+pub(super) fn arrange(sink: &mut Sink, live: bool) -> Result<()> {
+    let (width, need) = (sink.stored_width(), sink.need_for_times());
+    let Sink { timeline, drafts, options, notes, .. } = sink;
+    if let (Scale::Labels, Some(need)) = (timeline.scale, need) {
+        return Err(Error::new(format!(
+            "{need} needs a column of dates or numbers that gives each row's time"
+        ))
+        .mend("name it with --time"));
+    }
+    let order = options.order.or(timeline.is_ours.then_some(Order::File));
+    if timeline.scale == Scale::UnorderedDates {
+        // The first rows of a stream are too few to refuse it by.
+        let settled = timeline.settle_day_and_month(drafts, order, need);
+        settled.or_else(|error| if live && need.is_none() { Ok(()) } else { Err(error) })?;
+    }
+    let (mut is_turned, mut total) = (false, Trend::default());
+    for draft in drafts.iter_mut() {
+        let joint =
+            [draft.last_time, draft.moments.first().copied()].map(|it| it.unwrap_or(f64::NAN));
+        let mut trend = Trend::of(&draft.moments).plus(Trend::of(&joint));
+        let so_far = timeline.trend.plus(trend);
+        let turns = match order {
+            Some(Order::File) => false,
+            Some(Order::Reverse) => true,
+            _ if live => so_far.falls > 1 && so_far.is_newest_first(),
+            _ => trend.is_newest_first(),
+        };
+        if turns && live {
+            return Err(Error::new("rows that are newest first cannot be read as they arrive")
+                .mend("sort them oldest first, or add --order file"));
+        } else if turns {
+            draft.reverse(width)?;
+            (trend.rises, trend.falls) = (trend.falls, trend.rises);
+            is_turned = true;
+        }
+        (timeline.trend, total) = (so_far, total.plus(trend));
+    }
+    let is_judged = matches!(order, None | Some(Order::Dates));
+    if is_turned && is_judged {
+        notes.push("the rows are dated newest first, so they were read from the bottom; --order file keeps their order".into());
+    }
+    // A remembered interval has nothing to do in data without times, such as a sample.
+    if let Some(every) = sink.reading.every.as_ref().filter(|_| timeline.scale != Scale::Labels) {
+        let interval = Interval::parse(every, timeline.scale)?;
+        for draft in drafts.iter_mut() {
+            check_rising(draft, "--every")?;
+            interval.fill(draft, width)?;
+        }
+    } else if sink.is_continuous {
+        drafts.iter().try_for_each(|draft| check_rising(draft, "continuous time"))?;
+    } else if is_judged {
+        let first = |is: fn(f64) -> bool| {
+            drafts
+                .iter()
+                .find_map(|draft| Some(label(draft, steps(&draft.moments).find(|it| is(it.1))?.0)))
+        };
+        let or_several = "if they are several series, add --by COLUMN";
+        let found = [
+            (total.falls > 0).then(|| first(|step| step < 0.0)).flatten().map(|at| {
+                format!("the rows are not all in date order, as at {at}, and were not sorted; {or_several}")
+            }),
+            (total.repeats > 0).then(|| first(|step| step == 0.0)).flatten().map(|at| {
+                format!("the time of the row above comes again in {}, as at {at}; {or_several}", counted(total.repeats, "row"))
+            }),
+            (total.falls == 0).then(|| note_on_holes(drafts, timeline.scale)).flatten(),
+        ];
+        for (note, noted) in found.into_iter().zip(&mut timeline.noted) {
+            notes.extend(note.filter(|_| !std::mem::replace(noted, true)));
+        }
+    }
+    for draft in drafts {
+        draft.last_time = draft.moments.last().copied().or(draft.last_time);
+    }
+    Ok(())
+}
+
+fn label(draft: &Draft, row: usize) -> String {
+    quoted(draft.times.as_ref().map_or("", |times| times.get(row)))
+}
+
+/// Refuses a row that has no time, or one before that of the row above.
+fn check_rising(draft: &Draft, need: &str) -> Result<()> {
+    let mut last = draft.last_time.unwrap_or(f64::MIN);
+    let Some(row) = draft
+        .moments
+        .iter()
+        .position(|&time| time.is_nan() || time < std::mem::replace(&mut last, time))
+    else {
+        return Ok(());
+    };
+    let place = format!("row {} of {}", draft.rows_taken + row + 1, quoted(&draft.name));
+    Err(if draft.moments[row].is_nan() {
+        Error::new(format!("{place} has no time, which {need} needs"))
+    } else {
+        Error::new(format!(
+            "the time falls to {} in {place}, and {need} needs it to rise",
+            label(draft, row)
+        ))
+        .mend("sort the rows, or if they are several series, add --by COLUMN")
+    })
+}
+
+/// Says where evenly spaced rows have holes.
+fn note_on_holes(drafts: &[Draft], scale: Scale) -> Option<String> {
+    let all = || {
+        drafts
+            .iter()
+            .flat_map(|it| steps(&it.moments).map(move |(row, step)| (it, row, step)))
+            .filter(|it| it.2 > 0.0)
+    };
+    let (least, most) =
+        all().fold((f64::MAX, 0.0), |(least, most), (.., step)| (step.min(least), step.max(most)));
+    if most < HOLE * least {
+        return None;
+    }
+    let mut sizes: Vec<_> = all().map(|it| it.2).collect();
+    let middle = (sizes.len() - 1) / 2;
+    let usual = *sizes.select_nth_unstable_by(middle, f64::total_cmp).1;
+    let is_even =
+        2 * sizes.iter().filter(|&&it| (it / usual - 1.0).abs() < 0.15).count() > sizes.len();
+    // 1970-01-03 was a Saturday.
+    let is_weekend = |day: &f64| (day - 2.0).rem_euclid(7.0) < 2.0;
+    let is_market = scale != Scale::Numbers
+        && (usual - 1.0).abs() < 0.1
+        && !drafts.iter().any(|it| it.moments.iter().any(is_weekend));
+    let holes = || all().filter(|it| it.2 >= if is_market { HOLIDAY } else { HOLE * usual });
+    let (draft, row, _) = holes().max_by(|a, b| a.2.total_cmp(&b.2)).filter(|_| is_even)?;
+    Some(format!(
+        "the times have {}, the longest before {}, and each counts as one step; --every {} puts a gap at each time with no row",
+        counted(holes().count(), "hole"),
+        label(draft, row),
+        Interval::spell(usual, scale),
+    ))
+}
+
+/// `labels` with their numbers, if they are all numbers or all dates.
+pub(crate) fn with_numbers(labels: Times) -> Times {
+    let under = |order: usize| {
+        labels.iter().map(|it| dates::moments(it)?[order]).collect::<Option<Vec<_>>>()
+    };
+    match (0..3).filter_map(under).min_by_key(|times| Trend::of(times).falls) {
+        Some(numbers) => labels.with_numbers(numbers),
+        None => labels,
+    }
+}

@@ -1,0 +1,91 @@
+//! Typed columns, derived columns and covariates.
+
+use hmm_tui::files::data::MissingCovariates;
+use hmm_tui::model::{ColumnKind, Transform};
+
+use super::*;
+
+const TABLE: &str = "day,y,sex,ok,x\n1970-01-02,1,m,TRUE,2\n1970-01-03,NA,f,FALSE,\n1970-01-04,4,,no,3\n1970-01-05,9,o,yes,5\n";
+
+fn terms(names: &[&str]) -> Options {
+    Options { terms: names.iter().map(|&it| it.into()).collect(), ..columns(&["y"]) }
+}
+
+fn covariates(data: &Data) -> String {
+    let all = data.sequences[0].covariates.as_ref().unwrap();
+    let shown = |(at, name)| format!("{name}: {:?}", all.values.column(at).collect::<Vec<_>>());
+    all.names.iter().enumerate().map(shown).collect::<Vec<_>>().join("; ").replace(".0", "")
+}
+
+#[test]
+fn a_fit_gets_typed_columns() {
+    let data = fit(TABLE, &columns(&["y:gamma", "sex", "ok"])).unwrap();
+    let kinds: Vec<_> = data.typed.iter().map(|it| it.kind.clone()).collect();
+    let levels = ColumnKind::Symbols(Names::new(["f", "m", "o"]));
+    assert_eq!(kinds, [ColumnKind::Number, levels, ColumnKind::YesNo]);
+    assert_eq!(data.suffixes, [Some("gamma".into()), None, None]);
+    assert_eq!(shown(Ok(data)), "1 1 1 NaN 0 0 4 NaN 0 9 2 1");
+    assert_eq!(fit("a:b\n1\n", &columns(&["a:b"])).unwrap().suffixes, [None]);
+}
+
+#[test]
+fn a_column_may_be_derived_unless_it_is_there() {
+    assert_eq!(shown(fit(TABLE, &columns(&["diff(y)", "sex=m*x"]))), "NaN 2 NaN NaN 3 NaN 5 0");
+    assert_eq!(shown(fit("y,diff(y)\n1,7\n2,8\n", &columns(&["diff(y)"]))), "7 8");
+    assert_fails(shown(fit("y\n1\n-2\n", &columns(&["log(y)"]))), &["a.csv:3", "-2", "log(y)"]);
+    assert_fails(shown(fit(TABLE, &columns(&["log(sex)"]))), &["sex=m"]);
+    assert_fails(shown(fit(TABLE, &columns(&["log(yy)"]))), &["yy", "did you mean"]);
+}
+
+#[test]
+fn a_change_is_measured_from_the_last_known_value() {
+    let mut options = terms(&["lag(y, 1)"]);
+    options.reading.transform = Some(Transform::Diff);
+    let data = fit(TABLE, &options).unwrap();
+    assert_eq!((&data.columns[0][..], &data.reading.columns[0][..]), ("diff(y)", "y"));
+    assert_eq!(covariates(&data), "lag(y, 1): [NaN, NaN, 3]");
+    assert_eq!(shown(Ok(data)), "NaN 3 5");
+}
+
+#[test]
+fn a_column_of_text_gives_indicators() {
+    let data = fit(TABLE, &terms(&["day", "sex", "ok"])).unwrap();
+    let expected =
+        "day: [1, 2, 3, 4]; sex=m: [1, 0, NaN, 0]; sex=o: [0, 0, NaN, 1]; ok: [1, 0, 0, 1]";
+    assert_eq!(covariates(&data), expected);
+    assert_eq!(data.levels, [("sex".into(), Names::new(["f", "m", "o"]))]);
+}
+
+#[test]
+fn a_move_needs_its_covariates() {
+    let model = gaussian_with("effects.transitions.'lag(x, 1)' = [[0, 1], [1, 0]]");
+    assert_fails(shown(csv(TABLE, &model, &columns(&["y"]))), &["a.csv:4", "--missing-covariates"]);
+    let options =
+        Options { missing_covariates: Some(MissingCovariates::Previous), ..columns(&["y"]) };
+    assert_eq!(covariates(&csv(TABLE, &model, &options).unwrap()), "lag(x, 1): [NaN, 2, 2, 3]");
+    assert_fails(
+        shown(load(file("a.txt", "1 2"), Target::Model(&model), &Options::default())),
+        &["\"x\"", "table"],
+    );
+}
+
+fn gaussian_with(line: &str) -> Model {
+    model(&format!(
+        "{line}\nemissions = {{ kind = 'gaussian', means = [0, 1], variances = [1, 1] }}"
+    ))
+}
+
+#[test]
+fn a_track_gives_steps_and_angles_within_each_sequence() {
+    let options = flags(|it| (it.by, it.track) = (Some("id".into()), vec!["x".into(), "y".into()]));
+    let read = shown(fit("id,x,y\na,0,0\nb,0,0\na,3,0\nb,3,4\na,3,2\n", &options));
+    assert_eq!(read, format!("3 NaN 2 {} NaN NaN | 5 NaN NaN NaN", std::f64::consts::FRAC_PI_2));
+}
+
+#[test]
+fn kept_cells_follow_their_steps() {
+    let options = Options { keep: true, ..flags(|it| it.every = Some("1".into())) };
+    let data = fit("time,x,note\n4,1,c\n2,2,\"b, b\"\n1,3,a\n", &options).unwrap();
+    let (name, cells) = &data.kept[0][2];
+    assert_eq!((&name[..], cells.iter().collect::<Vec<_>>()), ("note", vec!["a", "b, b", "", "c"]));
+}
