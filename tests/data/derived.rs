@@ -29,6 +29,19 @@ fn a_fit_gets_typed_columns() {
 }
 
 #[test]
+fn two_values_are_not_measurements() {
+    let text = format!("a,b\n{}", "0,2.50\n1,400\n0,400\n".repeat(2));
+    let data = fit(&text, &columns(&["a", "b"])).unwrap();
+    assert_eq!(data.typed[0].kind, ColumnKind::YesNo);
+    assert_eq!(data.typed[1].kind, ColumnKind::Symbols(Names::new(["2.5", "400"])));
+    assert_eq!(fit(&text, &columns(&["a"])).unwrap().symbols, Some(Names::new(["0", "1"])));
+    assert_eq!(fit(&text, &columns(&["a:normal"])).unwrap().symbols, None);
+    assert!(
+        shown(csv(&text, &categorical(&["2.5", "400"]), &columns(&["b"]))).starts_with("2.5 400")
+    );
+}
+
+#[test]
 fn a_column_may_be_derived_unless_it_is_there() {
     assert_eq!(shown(fit(TABLE, &columns(&["diff(y)", "sex=m*x"]))), "NaN 2 NaN NaN 3 NaN 5 0");
     assert_eq!(shown(fit("y,diff(y)\n1,7\n2,8\n", &columns(&["diff(y)"]))), "7 8");
@@ -85,7 +98,7 @@ fn a_track_gives_steps_and_angles_within_each_sequence() {
 #[test]
 fn kept_cells_follow_their_steps() {
     let options = Options { keep: true, ..flags(|it| it.every = Some("1".into())) };
-    let data = fit("time,x,note\n4,1,c\n2,2,\"b, b\"\n1,3,a\n", &options).unwrap();
+    let data = fit("time,x,note\n4,7,c\n2,2,\"b, b\"\n1,3,a\n", &options).unwrap();
     let (name, cells) = &data.kept[0][2];
     assert_eq!((&name[..], cells.iter().collect::<Vec<_>>()), ("note", vec!["a", "b, b", "", "c"]));
 }

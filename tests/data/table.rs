@@ -329,8 +329,8 @@ fn words_are_not_touched_by_the_rules_for_numbers() {
 #[test]
 fn sentinels_are_missing_and_are_counted() {
     let options = flags(|it| it.missing = vec!["-999".into(), "M".into()]);
-    let data = fit(&format!("x\n{}", "1.5\n-999.0\nM\n2\n".repeat(50)), &options).unwrap();
-    assert_eq!(data.notes, ["a.csv: 100 of its 200 values are missing"]);
+    let data = fit(&format!("x\n{}", "1.5\n-999.0\nM\n2\n3\n".repeat(50)), &options).unwrap();
+    assert_eq!(data.notes, ["a.csv: 100 of its 250 values are missing"]);
     assert_eq!(data.reading.missing, ["-999", "M"]);
     let text = load(file("a.txt", "1 -999 M 2"), Target::Model(&gaussian(1)), &options);
     assert_eq!(shown(text), "1 NaN NaN 2");

@@ -108,7 +108,7 @@ impl Alphabet {
     pub fn find_value(&self, typed: &str) -> Option<usize> {
         self.find(typed).or_else(|| {
             let number: f64 = fast_float2::parse(typed).ok()?;
-            self.exact(itoa::Buffer::new().format(number as i64)).filter(|_| number.fract() == 0.0)
+            self.exact(&(number + 0.0).to_string())
         })
     }
 

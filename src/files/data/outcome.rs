@@ -2,6 +2,7 @@
 
 use super::KeptColumns;
 use super::alphabet::listed;
+use super::plan::unnamed_column;
 use super::sink::{Sink, Vocabulary};
 use crate::files::{Error, Result};
 use crate::math::Matrix;
@@ -109,7 +110,6 @@ impl From<Failure> for Error {
 
 impl Data {
     pub(super) fn new(mut sink: Sink, mut sequences: Vec<Sequence>) -> Result<Self> {
-        let is_symbols = sink.numeric != Some(true);
         let labelled = sequences.iter().any(|sequence| sequence.labels.is_some());
         if sink.fitting {
             let (symbols, states) = (sink.symbols.sort(), sink.states.sort());
@@ -119,7 +119,7 @@ impl Data {
                 }
                 sequence.labels.iter_mut().for_each(|labels| renumber(labels, &states));
             }
-            if is_symbols && symbols.is_empty() {
+            if sink.numeric != Some(true) && symbols.is_empty() {
                 return Err(Error::new("every value in the data is missing"));
             }
             if labelled && states.is_empty() {
@@ -127,14 +127,16 @@ impl Data {
             }
         }
         let levels = if sink.fitting { sort_words(&mut sink, &mut sequences)? } else { Vec::new() };
+        if sink.chooses_kinds && sink.units == Transform::None {
+            retype_two_values(&mut sink, &mut sequences);
+        }
+        let is_symbols = sink.numeric != Some(true);
         let transform = Some(sink.units).filter(|&it| it != Transform::None);
         let reading = Reading { columns: sink.columns.clone(), transform, ..sink.reading };
         let symbols = is_symbols.then_some(sink.symbols.names);
         let kinds = symbols.clone().map_or(sink.kinds, |names| vec![ColumnKind::Symbols(names)]);
-        let name = |at: usize| match (sink.columns.get(at), kinds.len()) {
-            (Some(name), _) => name.clone(),
-            (None, 1) => "value".into(),
-            (None, _) => format!("value{}", at + 1),
+        let name = |at: usize| {
+            sink.columns.get(at).cloned().unwrap_or_else(|| unnamed_column(at, kinds.len()))
         };
         let typed: Vec<_> = kinds
             .iter()
@@ -257,6 +259,58 @@ fn sort_words(sink: &mut Sink, sequences: &mut [Sequence]) -> Result<Vec<(String
         *covariates = Covariates { names: names.clone(), values };
     }
     Ok(levels)
+}
+
+/// Makes yes and no, or symbols, of each column of numbers that repeats just two values. A density
+/// would be fitted to them as two spikes.
+fn retype_two_values(sink: &mut Sink, sequences: &mut [Sequence]) {
+    for column in 0..sink.kinds.len() {
+        let suffix = sink
+            .suffixes
+            .get(column)
+            .and_then(Option::as_ref)
+            .or(sink.options.distribution.as_ref());
+        if sink.kinds[column] != ColumnKind::Number || suffix.is_some_and(|it| it != "auto") {
+            continue;
+        }
+        let Some(pair) = two_values(sequences, column) else { continue };
+        let is_lone = sink.kinds.len() == 1 && sink.terms.is_empty();
+        let is_derived = sink.columns.get(column).is_some_and(|name| sink.derived.contains(name));
+        if pair == [0.0, 1.0] && (!is_lone || is_derived) {
+            sink.kinds[column] = ColumnKind::YesNo;
+        } else if !is_derived {
+            let names = Names::new(pair.map(|value| (value + 0.0).to_string()));
+            for sequence in &mut *sequences {
+                let Values::Numbers(rows) = &mut sequence.values else { continue };
+                let known = rows.rows_mut().map(|row| &mut row[column]).filter(|it| !it.is_nan());
+                known.for_each(|value| *value = f64::from(*value == pair[1]));
+                if is_lone {
+                    let codes = rows.flat().iter().map(|it| (!it.is_nan()).then_some(*it as usize));
+                    sequence.values = Values::Symbols(codes.collect());
+                }
+            }
+            if is_lone {
+                (sink.numeric, sink.symbols.names) = (Some(false), names.clone());
+            }
+            sink.kinds[column] = ColumnKind::Symbols(names);
+        }
+    }
+}
+
+/// The two values of a column in order, if it has just two, and enough steps for that to tell.
+fn two_values(sequences: &[Sequence], column: usize) -> Option<[f64; 2]> {
+    let (mut seen, mut count) = (Vec::new(), 0);
+    for sequence in sequences {
+        let Values::Numbers(rows) = &sequence.values else { return None };
+        for value in rows.column(column).filter(|value| !value.is_nan()) {
+            count += 1;
+            if !seen.contains(&value) {
+                seen.push(Some(value).filter(|_| seen.len() < 2)?);
+            }
+        }
+    }
+    seen.sort_by(f64::total_cmp);
+    seen.try_into().ok().filter(|_| count >= 6)
 }
 
 /// Replaces each index `i` with `moves[i]`. A gap lies past the end of `moves`, and stays.

@@ -24,6 +24,11 @@ pub(super) fn first_field(sink: &Sink) -> usize {
     VALUES + sink.width.unwrap_or(0)
 }
 
+/// What column number `at` of `count` is called where the data gives it no name.
+pub(super) fn unnamed_column(at: usize, count: usize) -> String {
+    if count == 1 { "value".into() } else { format!("value{}", at + 1) }
+}
+
 /// How one column of observations or of covariates is computed.
 #[derive(Clone)]
 pub(super) struct Recipe {
@@ -105,7 +110,15 @@ pub(super) fn covariates(source: &mut impl Inputs) -> Result<Vec<Recipe>> {
     let lists = [sink.remembered.columns.clone(), sink.columns.clone()];
     let kinds = sink.kinds.clone();
     let observed = |name: &str| {
-        let at = lists.iter().find_map(|names| names.iter().position(|it| it == name))?;
+        let unnamed = || {
+            (0..kinds.len())
+                .position(|at| unnamed_column(at, kinds.len()) == name)
+                .filter(|_| lists[1].is_empty())
+        };
+        let at = lists
+            .iter()
+            .find_map(|names| names.iter().position(|it| it == name))
+            .or_else(unnamed)?;
         matches!(kinds.get(at), Some(ColumnKind::Number | ColumnKind::YesNo)).then_some(VALUES + at)
     };
     let mut recipes = Vec::new();

@@ -36,6 +36,8 @@ pub(super) struct Sink {
     pub reading: Reading,
     /// Whether the symbols and states are to be found in the data.
     pub fitting: bool,
+    /// Whether it is for the data to say what kind each column is.
+    pub chooses_kinds: bool,
     /// Whether steps are rows of numbers, once the model, a flag or the first source has said.
     pub numeric: Option<bool>,
     /// The numbers in a step, once the model or the first source has said.
@@ -44,6 +46,8 @@ pub(super) struct Sink {
     pub kinds: Vec<ColumnKind>,
     /// The names of the columns that were read, if they have any.
     pub columns: Vec<String>,
+    /// Those of them that are derived.
+    pub derived: Vec<String>,
     /// The distribution that a fit's flags give each column.
     pub suffixes: Vec<Option<String>>,
     /// The terms to evaluate, and whether each must be known at every step.
@@ -78,6 +82,8 @@ impl Sink {
         let mut sink = Self {
             options: options.clone(),
             fitting: matches!(target, Target::Fit(_)),
+            chooses_kinds: kind.is_none(),
+            derived: Vec::new(),
             numeric: kind.map(|kind| kind != Kind::Categorical),
             width: None,
             kinds: Vec::new(),
@@ -180,10 +186,10 @@ impl Sink {
                 self.kinds.push(match name.filter(|&name| name != "auto") {
                     Some("categorical") => ColumnKind::Symbols(Names::default()),
                     Some("bernoulli") => ColumnKind::YesNo,
-                    None if self.numeric.is_none() && is_lone_word => {
+                    None if self.chooses_kinds && is_lone_word => {
                         ColumnKind::Symbols(Names::default())
                     }
-                    None if self.numeric.is_none() => kind,
+                    None if self.chooses_kinds => kind,
                     _ => ColumnKind::Number,
                 });
                 self.suffixes.push(suffix);

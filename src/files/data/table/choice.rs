@@ -4,6 +4,7 @@ use super::columns::Columns;
 use super::grouping;
 use super::types::Type;
 use crate::files::data::alphabet::listed;
+use crate::files::data::plan::unnamed_column;
 use crate::files::data::sink::Sink;
 use crate::files::data::{ColumnChoice, Failure};
 use crate::files::{Error, Result};
@@ -142,10 +143,7 @@ impl Columns<'_> {
                 self.names[..first].contains(name) && self.names.get(first + at)?.starts_with(name);
             find(name).or(is_renamed.then_some(first + at))
         };
-        let generic = || match count {
-            1 => find("value").or_else(|| find("symbol")),
-            _ => find(&format!("value{}", at + 1)),
-        };
+        let generic = || find(&unnamed_column(at, count)).or_else(|| find("symbol"));
         (transformed.map(|it| (it, true)))
             .or_else(|| Some((own()?, false)))
             .or_else(|| Some((generic()?, true)))
