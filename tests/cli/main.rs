@@ -6,6 +6,7 @@ mod docs;
 mod forecasts;
 mod formats;
 mod results;
+mod summary;
 mod training;
 mod usage;
 mod worksheet;

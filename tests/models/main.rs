@@ -2,6 +2,7 @@
 #![cfg(feature = "files")]
 
 mod editing;
+mod effects;
 mod exchange;
 mod reading;
 mod saving;

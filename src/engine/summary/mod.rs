@@ -155,6 +155,13 @@ pub fn summary(
     };
     let shortest = f64::from(summary.model.transitions.rates().is_none());
     summary.stays = summary.estimates(Scale::Above(shortest), stays);
+    for state in 0..summary.stays.len() {
+        // A chance of staying that is held fixed still moves a little, with the rest of its row.
+        let staying = summary.interval(Table::Transitions.at(state, state));
+        if staying.is_err_and(|reason| reason != Held::Structural) {
+            summary.stays[state].interval = None;
+        }
+    }
     summary.shares = summary.estimates(Scale::Linked(Link::Logit), shares);
     summary.notes = notes::notes(&summary, optimum.start_gain);
     Ok(summary)
@@ -206,11 +213,12 @@ impl Summary {
     }
 
     /// The model's numbers in the order of the file, with each shared number once, and without those
-    /// that are fixed by design.
+    /// that are fixed by design or follow from the transitions.
     fn listed(&self) -> impl Iterator<Item = Entry> {
         let entries = self.model.tables().into_iter().flat_map(|table| self.model.entries(table));
         entries.filter(|&entry| {
             self.interval(entry) != Err(Held::Structural)
+                && !(entry.table == Table::Start && self.model.stationary)
                 && self.model.copies(entry).into_iter().min() == Some(entry)
         })
     }

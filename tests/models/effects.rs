@@ -1,0 +1,63 @@
+use hmm_tui::files::ModelFile;
+use hmm_tui::model::{Axis, Frozen, Packing, Table};
+
+use crate::parse;
+
+const DRIVEN: &str = r#"states = ["low", "high"]
+transitions = [[0.9, 0.1], [0.2, 0.8]]
+effects.transitions.rain = [[0, -0.4], [1.1, 0]] # on the log-odds
+effects.transitions."lag(wind, 1)" = 0.5
+
+[centres]
+year = 1990
+
+[emissions]
+kind = "gaussian"
+means = [1, 5]
+variances = [1, 2]
+effects.means.year = 0.25 # shared
+"#;
+
+#[test]
+fn effects_are_read_in_the_shape_of_their_parameter() {
+    let model = parse(DRIVEN).model;
+    let terms: Vec<_> = model.terms().iter().map(|it| (it.name.as_str(), it.centre)).collect();
+    assert_eq!(terms, [("rain", 0.0), ("lag(wind, 1)", 0.0), ("year", 1990.0)]);
+    assert_eq!(model.numbers(Table::Transitions.effect(0)).unwrap(), [0.0, -0.4, 1.1, 0.0]);
+    // One number for a row of probabilities is the effect on each move against staying.
+    assert_eq!(model.numbers(Table::Transitions.effect(1)).unwrap(), [0.0, 0.5, 0.5, 0.0]);
+    assert_eq!(model.numbers(Table::Means.effect(2)).unwrap(), [0.25, 0.25]);
+    assert_eq!(model.entry_label(Table::Transitions.effect(0).at(0, 1)), "rain on a(low → high)");
+    assert_eq!(model.parameters(), 1 + 2 + 2 + 1 + 4 + 1);
+    assert_eq!(Packing::new(&model, &Frozen::default()).pack(&model).len(), model.parameters());
+}
+
+#[test]
+fn effects_survive_edits_and_saving() {
+    let file = parse(DRIVEN);
+    let mut model = file.model.clone();
+    model.set(Table::Transitions.effect(0).at(1, 0), 2.0, &[]).unwrap();
+    model.set(Table::Means.effect(2).at(1, 0), 0.5, &[]).unwrap();
+    let text = file.to_toml(&model, &[]).unwrap();
+    assert_eq!(text, DRIVEN.replace("[1.1, 0]", "[2, 0]").replace("0.25", "0.5"));
+
+    model.add_name(Axis::State, "mid").unwrap();
+    model.add_effect(Table::Means, "rain", false).unwrap();
+    for text in [&file, &ModelFile::new(model.clone())].map(|it| it.to_toml(&model, &[]).unwrap()) {
+        assert_eq!(parse(&text).model, model, "{text}");
+    }
+}
+
+#[test]
+fn effects_that_mean_nothing_are_refused_by_name() {
+    for (from, to, cause) in [
+        ("effects.means", "effects.variances", "cannot have an effect on `emissions.variances`"),
+        ("effects.means", "effects.mean", "did you mean \"means\""),
+        ("year = 1990", "yaer = 1990", "no effect has the term \"yaer\""),
+        ("[1.1, 0]]", "[1.1]]", "needs 2 numbers"),
+    ] {
+        let error = ModelFile::parse(&DRIVEN.replace(from, to), "m.toml").unwrap_err();
+        let said = format!("{error} {}", error.mend.as_deref().unwrap_or_default());
+        assert!(said.contains(cause), "{said}");
+    }
+}
