@@ -12,6 +12,7 @@ mod effects;
 pub(crate) mod emission;
 mod entry;
 mod estimate;
+mod frozen;
 pub mod limits;
 mod names;
 mod packing;
@@ -39,6 +40,7 @@ pub use emission::{
 pub use entry::{Entry, Frozen, Part, Section, Table};
 pub(crate) use estimate::simplex_gradient;
 pub use estimate::{NO_DATA, Remark, Rules, Statistics};
+pub use frozen::frozen_parts;
 pub use names::{Names, nearest};
 pub use packing::Packing;
 pub use parameter::{

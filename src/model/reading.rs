@@ -4,6 +4,7 @@ use super::choices;
 
 /// How a model reads data files. Whatever is left out is decided from the file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "app", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub struct Reading {
     /// The columns that hold the observations.
     pub columns: Vec<String>,

@@ -93,7 +93,8 @@ impl App {
                 Box::<Lessons>::default(),
             ],
         };
-        let cx = &mut parts.context();
+        let cx = &mut parts.context::<Disk>();
+        cx.own.recovery.home = disk::recovery::home().filter(|_| is_live);
         match file {
             Some(file) => disk::load::open_model(cx, file),
             None if cx.launch.sources.is_empty() => disk::picker::open(cx),

@@ -2,7 +2,7 @@
 
 mod degenerate;
 mod durations;
-mod freeze;
+
 mod guess;
 mod matching;
 mod notes;
@@ -16,9 +16,9 @@ mod tests;
 mod trainer;
 mod update;
 
+pub use crate::model::frozen_parts;
 pub(super) use degenerate::{Cause, Narrowing, PointMass, PointMasses};
 pub(super) use durations::gradient as duration_gradient;
-pub use freeze::frozen_parts;
 pub use guess::{Guess, guess, nudged};
 pub(super) use guess::{Moments, reweighed, shaken, soften_emissions};
 pub use matching::{match_states, matched};

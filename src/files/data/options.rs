@@ -6,6 +6,7 @@ use crate::model::{Kind, Model, Reading, choices};
 
 /// The data flags. Whatever is left out comes from the model's `[data]` table, or from the file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "app", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub struct Options {
     /// The choices that a model can also make. These override its own.
     pub reading: Reading,

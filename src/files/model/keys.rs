@@ -12,6 +12,7 @@ const TOP: &[&str] = &[
     "transitions",
     "end",
     "normalized",
+    "frozen",
     "observations",
     "times",
     "emissions",

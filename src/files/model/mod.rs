@@ -24,7 +24,7 @@ pub use built_in::{BUILT_IN, BuiltIn, is_model, nearby_models};
 pub use tree::model_json;
 
 use super::{Error, Fault, Place, Result, Stamp};
-use crate::model::{Axis, Model, Sequence, limits};
+use crate::model::{Axis, Frozen, Model, Sequence, frozen_parts, limits};
 
 /// A model as it was read, with whatever came with it.
 ///
@@ -44,6 +44,8 @@ pub struct ModelFile {
     pub model: Model,
     /// The data to use when no other is given. There may be none.
     pub observations: Vec<Sequence>,
+    /// The numbers that training leaves alone.
+    pub frozen: Frozen,
     /// What the user should know about how it was read.
     pub notes: Vec<String>,
     /// Where it came from.
@@ -82,8 +84,8 @@ fn within_limit(bytes: usize, subject: &str) -> Result<()> {
 impl ModelFile {
     /// A model that has no file yet.
     pub fn new(model: Model) -> Self {
-        let (observations, notes) = Default::default();
-        Self { model, observations, notes, origin: Origin::Memory, source: None }
+        let (observations, frozen, notes) = Default::default();
+        Self { model, observations, frozen, notes, origin: Origin::Memory, source: None }
     }
 
     /// Opens a MODEL argument: a TOML or JSON file, or a built-in model's bare name.
@@ -139,7 +141,22 @@ impl ModelFile {
     fn from_toml(text: &str) -> Result<Self> {
         parse::with_root(text, |root| {
             let (model, notes) = read::model(root)?;
-            Ok(Self { observations: observations::read(root, &model)?, notes, ..Self::new(model) })
+            let mut frozen = Frozen::default();
+            if let Some(list) = root.get("frozen") {
+                for name in
+                    list.items().ok_or_else(|| list.expected("a list, as in [\"start\"]"))?
+                {
+                    frozen.0.extend(
+                        frozen_parts(&model, name.name()?).map_err(|error| name.blame(error))?,
+                    );
+                }
+            }
+            Ok(Self {
+                observations: observations::read(root, &model)?,
+                frozen,
+                notes,
+                ..Self::new(model)
+            })
         })
     }
 
@@ -156,6 +173,16 @@ impl ModelFile {
     /// The TOML for `model` and `observations`, which reads back bit for bit. It keeps the order and
     /// spelling of this file wherever they still hold. A comment that loses its line moves to the end.
     pub fn to_toml(&self, model: &Model, observations: &[Sequence]) -> Result<String> {
+        self.to_toml_frozen(model, observations, &self.frozen.carried(&self.model, model))
+    }
+
+    /// Like [`ModelFile::to_toml`], with other numbers frozen than this file's.
+    pub fn to_toml_frozen(
+        &self,
+        model: &Model,
+        observations: &[Sequence],
+        frozen: &Frozen,
+    ) -> Result<String> {
         model.check()?;
         // Only a number that repeats in its row can be left out, and the rest take over 4 bytes.
         let tables = model.tables().into_iter().filter_map(|table| model.numbers(table));
@@ -164,13 +191,17 @@ impl ModelFile {
         let steps: usize = observations.iter().map(Sequence::len).sum();
         within_limit(2 * (changes.count() + steps), "it would be")?;
 
-        let tree = tree::file_tree(model, observations);
+        let tree = tree::file_tree(model, observations, frozen);
         let fresh = print::document(&tree);
         within_limit(fresh.len(), "it would be")?;
         let meant = Self::from_toml(&fresh).map_err(|error| Error { place: None, ..error })?;
         let values = |file: &Self| observations::keys(&file.model, &file.observations);
         let is_faithful = |text: &String| {
-            let same = |it: Self| it.model == meant.model && values(&it) == values(&meant);
+            let same = |it: Self| {
+                it.model == meant.model
+                    && it.frozen == meant.frozen
+                    && values(&it) == values(&meant)
+            };
             text.len() <= limits::MODEL_BYTES && Self::from_toml(text).is_ok_and(same)
         };
         let count = |model: &Model, axis| model.names(axis).map(|names| names.len());
@@ -190,12 +221,27 @@ impl ModelFile {
         model: &Model,
         observations: &[Sequence],
     ) -> Result<String> {
+        self.text_for_frozen(path, model, observations, &self.frozen.carried(&self.model, model))
+    }
+
+    /// Like [`ModelFile::text_for`], with other numbers frozen than this file's. JSON records none.
+    pub fn text_for_frozen(
+        &self,
+        path: impl AsRef<Path>,
+        model: &Model,
+        observations: &[Sequence],
+        frozen: &Frozen,
+    ) -> Result<String> {
         let json = || {
             model.check()?;
             let text = hmmlearn::write(model)?;
             within_limit(text.len(), "it would be").map(|()| text)
         };
-        let text = if is_json(path.as_ref()) { json() } else { self.to_toml(model, observations) };
+        let text = if is_json(path.as_ref()) {
+            json()
+        } else {
+            self.to_toml_frozen(model, observations, frozen)
+        };
         text.map_err(|error| error.in_file(path.as_ref().display()))
     }
 }

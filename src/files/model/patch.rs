@@ -30,7 +30,7 @@ pub(super) fn with_lost_comments(file: &ModelFile, mut text: String) -> String {
 /// none if the user has made nothing of the file that is worth keeping.
 pub(super) fn patch(file: &ModelFile, model: &Model, keys: &Map<String, Json>) -> Option<String> {
     let source = file.source.as_ref()?;
-    let old_keys = tree::file_tree(&file.model, &file.observations);
+    let old_keys = tree::file_tree(&file.model, &file.observations, &file.frozen);
     if old_keys == *keys {
         return Some(source.clone());
     } else if *source == print::document(&old_keys) {

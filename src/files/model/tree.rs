@@ -4,7 +4,9 @@ use serde_json::{Map, Value, json};
 
 use super::observations;
 use super::shape::{Level, levels, scalar};
-use crate::model::{Axis, DurationKind, Emissions, Kind, Model, Names, Section, Sequence, Table};
+use crate::model::{
+    Axis, DurationKind, Emissions, Frozen, Kind, Model, Names, Section, Sequence, Table,
+};
 
 /// Tables with rows longer than this go by name, if that leaves most of their numbers out.
 const LONG_ROW: usize = 32;
@@ -17,8 +19,18 @@ pub fn model_json(model: &Model) -> Value {
 }
 
 /// What a new file holds.
-pub(super) fn file_tree(model: &Model, sequences: &[Sequence]) -> Map<String, Value> {
-    tree(model, sequences, |table| by_name(model, table))
+pub(super) fn file_tree(
+    model: &Model,
+    sequences: &[Sequence],
+    frozen: &Frozen,
+) -> Map<String, Value> {
+    let mut top = tree(model, sequences, |table| by_name(model, table));
+    if !frozen.0.is_empty() {
+        // A key of the top level must come before the first section.
+        let at = top.values().position(Value::is_object).unwrap_or(top.len());
+        top.shift_insert(at, "frozen".into(), json!(frozen.names(model)));
+    }
+    top
 }
 
 /// The keys of a section. One whose value is null is left out.

@@ -80,6 +80,9 @@ pub(super) fn refresh(cx: &mut Context<Analysis>) {
     if is_outdated {
         cx.own.fits = Fits::default();
     }
+    if cx.layers.get::<Waiting>().is_none() {
+        cx.cancel(JOB);
+    }
     if cx.has_model() {
         cx.own.fits.waiting = None;
     } else if let Some(subject) =

@@ -56,7 +56,7 @@ pub(super) fn resume(cx: &mut Context<Disk>) -> bool {
     }
     cx.own.arrived.clear();
     cx.session.change("the reload", [Change::Data(or_empty(Vec::new(), cx.model()))]);
-    cx.document.saved.data = cx.document.status.versions.data;
+    cx.document.mark_data_as_read();
     start(cx);
     true
 }

@@ -49,12 +49,16 @@ pub(in crate::tui) fn open_model(cx: &mut Context<Disk>, file: ModelFile) {
         (file.notes.join(". "), if is_own { file.observations.clone() } else { Vec::new() });
     cx.cancel(LOADING);
     cx.cancel(FOLLOWING);
+    cx.own.recovery.forget_offer();
     *cx.own = Disk { recovery: std::mem::take(&mut cx.own.recovery), ..Disk::default() };
     cx.begin(file, data);
     cx.note(&notes);
     match (is_own, cx.launch.follow) {
         (true, _) => recovery::offer_soon(cx),
-        (false, true) => follow::start(cx),
+        (false, true) => {
+            follow::start(cx);
+            recovery::offer_soon(cx);
+        }
         (false, false) => load_data(cx),
     }
 }
@@ -105,6 +109,7 @@ fn load(cx: &mut Context<Disk>, sources: Vec<Source>, is_launch: bool) {
         Ok((Err(Failure::Columns(choice)), sources, _)) => {
             cx.launch.sources = sources;
             chooser::choose_columns(cx, *choice);
+            recovery::offer_soon(cx);
         }
         Ok((Ok(data), sources, stamps)) => {
             cx.close::<chooser::Chooser>();
@@ -123,7 +128,7 @@ fn load(cx: &mut Context<Disk>, sources: Vec<Source>, is_launch: bool) {
 fn install(session: &mut Session, data: Data) {
     let is_first = !session.document.has_history() && session.sequence().is_empty();
     session.change("reading the data", [Change::Data(or_empty(data.sequences, session.model()))]);
-    session.document.saved.data = session.document.status.versions.data;
+    session.document.mark_data_as_read();
     if is_first {
         session.document.forget_undo();
     }

@@ -9,7 +9,6 @@ pub(super) mod problem;
 pub(super) mod recovery;
 pub(super) mod reload;
 pub(super) mod save;
-mod stash;
 
 use std::sync::Arc;
 
@@ -60,9 +59,7 @@ pub(super) fn refresh(cx: &mut Context<Disk>) {
     if cx.is_live && cx.has_model() && !cx.is_running(LOADING) {
         reload::watch(cx);
     }
-    if cx.is_live {
-        recovery::refresh(cx);
-    }
+    recovery::refresh(cx);
 }
 
 /// Runs `action` now or, if the job of this name is running, once it has ended.

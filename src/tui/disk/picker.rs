@@ -125,7 +125,7 @@ impl Layer for Picker {
     }
 
     fn refresh(&mut self, cx: &mut Context<Disk>) {
-        if cx.is_live && !std::mem::replace(&mut self.has_looked, true) {
+        if !std::mem::replace(&mut self.has_looked, true) {
             recovery::offer_any(cx);
         }
     }

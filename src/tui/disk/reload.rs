@@ -10,7 +10,7 @@ use super::load::{self, read_alike};
 use super::save::SAVING;
 use crate::files::data::{Source, Target};
 use crate::files::{Error, ModelFile, Origin, Result, Stamp};
-use crate::model::{Frozen, Sequence};
+use crate::model::Sequence;
 use crate::tui::context::Context;
 use crate::tui::session::{JobHandle, LOADING, Session};
 use crate::tui::state::Change;
@@ -108,7 +108,7 @@ fn reload(cx: &mut Context<Disk>, model: bool, data: bool) {
     let path = model_file(cx).filter(|_| model).map(|file| file.path);
     let (old, revision) = (Arc::clone(cx.model()), cx.revision());
     let (sources, options) = (cx.launch.sources.clone(), cx.launch.options.clone());
-    let can_read = !cx.launch.follow && !sources.contains(&Source::Stdin);
+    let can_read = !cx.launch.follow && !sources.iter().any(is_spent);
     let work = move |job: &JobHandle| -> Result<Fresh> {
         let file = path.as_deref().map(ModelFile::open).map(super::with_room).transpose()?;
         let new = file.as_ref().map_or(&*old, |file| &file.model);
@@ -140,15 +140,15 @@ fn install(cx: &mut Context<Disk>, Fresh { file, data, data_stamps }: Fresh) {
             Change::Model(Arc::clone(&model)),
             Change::Examples(file.observations.clone()),
         ]);
-        changes
-            .extend((!read_alike(&model, cx.model())).then(|| Change::Frozen(Frozen::default())));
+        changes.push(Change::Frozen(file.frozen.clone()));
     }
     let has_data = data.is_some();
     changes.extend(data.map(|data| Change::Data(or_empty(data, &model))));
     cx.change("the reload", changes);
     let document = &mut cx.session.document;
     if has_data {
-        (document.saved.data, cx.own.data_stamps) = (document.status.versions.data, data_stamps);
+        document.mark_data_as_read();
+        cx.own.data_stamps = data_stamps;
     }
     if let Some(file) = file {
         (document.saved.model, document.status.is_trained) =
@@ -157,4 +157,10 @@ fn install(cx: &mut Context<Disk>, Fresh { file, data, data_stamps }: Fresh) {
     }
     cx.document.is_behind = false;
     cx.say(if has_data { "Reloaded from disk" } else { "Reloaded the model from disk" });
+}
+
+/// Whether `source` was a pipe whose content is gone.
+fn is_spent(source: &Source) -> bool {
+    matches!(source, Source::Stdin)
+        || matches!(source, Source::Kept { bytes, .. } if bytes.is_empty())
 }

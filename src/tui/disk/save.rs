@@ -109,18 +109,19 @@ fn ask_name(cx: &mut Context<Disk>, then_quit: bool) {
 fn write_model(cx: &mut Context<Disk>, path: PathBuf, read: Option<Stamp>, then_quit: bool) {
     let Some(file) = cx.document.file.clone() else { return };
     let (model, versions) = (Arc::clone(cx.model()), cx.document.status.versions);
+    let is_json = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"));
     // JSON has no place for observations.
-    let holds_data =
-        cx.launch.sources.is_empty() && path.extension().is_none_or(|end| end != "json");
+    let holds_data = cx.launch.sources.is_empty() && !is_json;
     let data =
         if holds_data { Arc::clone(cx.data()) } else { Arc::new(cx.document.examples.clone()) };
-    let (target, draft) = (path.clone(), recovery::draft(cx, false));
+    let (target, frozen) = (path.clone(), cx.frozen().clone());
+    let keep = recovery::copier(cx);
     let work = move |_: &JobHandle| -> files::Result<_> {
-        // The edits outlive a kill in mid-save. If this fails too, the save's own error is the news.
-        draft.map(|draft| draft.write());
+        // The edits must outlive a kill during the save. If both fail, the save's error is shown.
+        _ = keep();
         let observations =
             if data.iter().all(|sequence| sequence.is_empty()) { &[] } else { &data[..] };
-        let text = file.text_for(&target, &model, observations)?;
+        let text = file.text_for_frozen(&target, &model, observations, &frozen)?;
         let stamp =
             files::save_unless_changed(&target, read, |out| out.write_all(text.as_bytes()))?;
         let origin = Origin::File { path: target.clone(), stamp };
@@ -138,12 +139,8 @@ fn write_model(cx: &mut Context<Disk>, path: PathBuf, read: Option<Stamp>, then_
                 document.saved.data = versions.data;
             }
             cx.document.is_behind = false;
-            let is_frozen = !cx.frozen().0.is_empty();
-            let note = if is_frozen {
-                ". Freezing is not kept in the file; `train` takes --freeze"
-            } else {
-                ""
-            };
+            let is_dropped = !cx.frozen().0.is_empty() && is_json;
+            let note = if is_dropped { ". JSON has no place for the frozen marks" } else { "" };
             cx.say(format!("Saved {}{note}", path.display()));
             finish(cx, then_quit);
         }

@@ -89,6 +89,14 @@ impl Driver {
         self.app.present(&mut Buffer::empty(Rect::from(self.app.ui.size)));
     }
 
+    /// Handles events until the job of this name has ended, whatever else still runs.
+    #[cfg(test)]
+    pub(in crate::tui) fn await_job(&mut self, name: &'static str) {
+        while self.app.is_running(name) {
+            self.app.handle(self.events.recv().unwrap());
+        }
+    }
+
     /// The screen now.
     pub fn shot(&self) -> Shot {
         Shot { buffer: self.app.picture(), background: self.app.theme().background() }

@@ -40,10 +40,14 @@ impl Session {
         self.stop_training();
         let revision = self.revision() + 1;
         let mut document = Document { revision, ..Document::of(file.model.clone(), data) };
+        // Versions never repeat, even between documents, since they name the recovery copies.
+        document.status.versions.data = revision;
+        document.mark_data_as_read();
         // An invented problem, which brings its own observations, can be had again from its seed.
         if matches!(file.origin, Origin::Memory) && file.observations.is_empty() {
             document.status.versions.model = revision;
         }
+        document.frozen.clone_from(&file.frozen);
         document.examples.clone_from(&file.observations);
         document.file = Some(Arc::new(file));
         self.document = document;
@@ -59,9 +63,11 @@ impl Session {
         let version = self.revision() + 1;
         for change in &changes {
             match change {
-                Change::Model(_) | Change::Numbers(_) => status.versions.model = version,
+                Change::Model(_) | Change::Numbers(_) | Change::Frozen(_) => {
+                    status.versions.model = version
+                }
                 Change::Data(_) | Change::Splice { .. } => status.versions.data = version,
-                Change::Examples(_) | Change::Frozen(_) => {}
+                Change::Examples(_) => {}
             }
         }
         self.record(label, changes, status);

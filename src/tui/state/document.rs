@@ -64,6 +64,8 @@ pub(crate) struct Document {
     pub status: Status,
     /// What is on disk.
     pub saved: Versions,
+    /// The version of the data that its sources hold. A save under a new name does not change it.
+    pub as_read: u64,
     /// Whether a file has changed, and was not read again because of unsaved work.
     pub is_behind: bool,
     /// Counts every change, and never goes back.
@@ -98,6 +100,7 @@ impl Document {
             frozen: Frozen::default(),
             status: Status::default(),
             saved: Versions::default(),
+            as_read: 0,
             is_behind: false,
             revision: 0,
             undo: Vec::new(),
@@ -115,6 +118,16 @@ impl Document {
 
     pub fn is_data_unsaved(&self) -> bool {
         self.status.versions.data != self.saved.data
+    }
+
+    /// Whether the data differs from its sources, even if it has been saved elsewhere.
+    pub fn is_data_edited(&self) -> bool {
+        self.status.versions.data != self.as_read
+    }
+
+    /// Records that the data on screen is what its sources hold.
+    pub fn mark_data_as_read(&mut self) {
+        (self.saved.data, self.as_read) = (self.status.versions.data, self.status.versions.data);
     }
 
     pub fn is_unsaved(&self) -> bool {

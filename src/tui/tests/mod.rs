@@ -7,6 +7,7 @@ mod lessons;
 mod looks;
 mod practice;
 mod random;
+mod recovery;
 mod screens;
 mod training;
 

@@ -123,6 +123,7 @@ impl Train {
 
         let file = open_model(&path)?;
         destination.admit(&file)?;
+        training.frozen.clone_from(&file.frozen);
         for part in &self.freeze {
             training.frozen.0.extend(frozen_parts(&file.model, part)?);
         }

@@ -1,6 +1,6 @@
 //! The names of the numbers to freeze.
 
-use crate::model::{Model, ModelError, Part, Table, nearest, quoted};
+use super::{Entry, Frozen, Model, ModelError, Part, Table, nearest, quoted};
 
 /// The numbers that `target` names: a table such as `transitions` or `means`, or a whole section
 /// such as `emissions`, then perhaps `.STATE`, then perhaps `.COLUMN`. Names may hold dots too.
@@ -61,4 +61,30 @@ fn after<'a>(text: &'a str, head: &str) -> Option<Option<&'a str>> {
 fn hint(typed: &str, names: &[impl AsRef<str>]) -> String {
     let near = nearest(typed, names.iter().map(AsRef::as_ref));
     near.map_or_else(String::new, |name| format!("; did you mean {}?", quoted(name)))
+}
+
+impl Frozen {
+    /// The name of each part, as [`frozen_parts`] reads it.
+    pub fn names(&self, model: &Model) -> Vec<String> {
+        let name = |&part: &Part| {
+            let key = model.key(part.table());
+            match part {
+                Part::Table(_) => key,
+                Part::Entry(entry) if model.width(entry.table) > 1 => {
+                    let column = model.column_label(entry.table, entry.column);
+                    format!("{key}.{}.{column}", model.states[entry.state])
+                }
+                Part::Row(_, state) | Part::Entry(Entry { state, .. }) => {
+                    format!("{key}.{}", model.states[state])
+                }
+            }
+        };
+        self.0.iter().map(name).collect()
+    }
+
+    /// The same parts of `old`, found by name in `new`. Those that it lacks are dropped.
+    pub fn carried(&self, old: &Model, new: &Model) -> Self {
+        let parts = |name: String| frozen_parts(new, &name).unwrap_or_default();
+        Self(self.names(old).into_iter().flat_map(parts).collect())
+    }
 }

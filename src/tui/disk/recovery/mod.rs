@@ -1,0 +1,152 @@
+//! Unsaved work, kept on disk in case the explorer is killed or loses its terminal. The next start
+//! on the same model and data offers it.
+
+mod draft;
+mod folder;
+mod model;
+mod restore;
+mod sequences;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use draft::{Draft, Store};
+use folder::Folder;
+
+use super::Disk;
+use crate::files::Result;
+use crate::tui::context::Context;
+use crate::tui::overlays::Menu;
+use crate::tui::state::document::Versions;
+
+const COPYING: &str = "copying for recovery";
+/// The time from the first change that has no copy until one is made. Later changes do not delay it.
+const DELAY: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(in crate::tui) struct Recovery {
+    /// Where the folders are. Snapshots have none, and neither write nor offer any work.
+    pub home: Option<PathBuf>,
+    store: Store,
+    /// The versions that were last sent to be copied, or `None` if nothing was unsaved then.
+    copied: Option<Versions>,
+    /// How long the last copy took.
+    cost: Duration,
+    is_offer_due: bool,
+    /// The subject that was last offered, which is not offered again.
+    offered: Option<String>,
+}
+
+pub(in crate::tui) fn home() -> Option<PathBuf> {
+    let named =
+        std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(named.or_else(|| Some(std::env::home_dir()?.join(".local/state")))?.join("hmm-tui"))
+}
+
+impl Recovery {
+    /// Lets work be offered again, for a model that is opened anew.
+    pub fn forget_offer(&mut self) {
+        self.offered = None;
+    }
+
+    /// Removes this explorer's folder for good.
+    pub fn discard(&mut self) {
+        if let Some(home) = self.home.take() {
+            _ = self.store.keep(home, u64::MAX, None);
+        }
+    }
+}
+
+/// A function that copies the work as it is now, or removes the copy if nothing is unsaved.
+pub(super) fn copier(cx: &Context<Disk>) -> impl FnOnce() -> Result<()> + Send + use<> {
+    let Recovery { home, store, .. } = &cx.own.recovery;
+    let (work, store, revision) =
+        (home.clone().map(|home| (home, Draft::of(cx))), store.clone(), cx.revision());
+    move || work.map_or(Ok(()), |(home, draft)| store.keep(home, revision, draft))
+}
+
+/// Copies any unsaved work before returning.
+pub(in crate::tui) fn keep_now(cx: &Context<Disk>) -> Result<()> {
+    copier(cx)()
+}
+
+fn unsaved(cx: &Context<Disk>) -> Option<Versions> {
+    cx.document.is_unsaved().then_some(cx.document.status.versions)
+}
+
+pub(super) fn refresh(cx: &mut Context<Disk>) {
+    if cx.own.recovery.home.is_none() {
+        return;
+    }
+    // With no model, the offer comes before the questions about a new fit.
+    if cx.own.recovery.is_offer_due
+        && !(cx.has_model() && cx.layers.is_modal())
+        && cx.actions.is_empty()
+    {
+        cx.own.recovery.is_offer_due = false;
+        offer(cx);
+    }
+    let is_pending = cx.jobs.has_timer(COPYING) || cx.is_running(COPYING);
+    if !is_pending && cx.own.recovery.copied != unsaved(cx) {
+        // Copies of very long data take at most a fifth of the time.
+        cx.after(COPYING, DELAY.max(4 * cx.own.recovery.cost), copy);
+    }
+}
+
+fn copy(cx: &mut Context<Disk>) {
+    cx.own.recovery.copied = unsaved(cx);
+    let (keep, began) = (copier(cx), Instant::now());
+    cx.spawn(
+        COPYING,
+        |_| keep(),
+        move |cx, kept| {
+            cx.own.recovery.cost = began.elapsed();
+            kept.unwrap_or_else(|error| cx.warn(error));
+        },
+    );
+}
+
+/// Offers work that was left behind on the same model and data, once no question is open.
+pub(in crate::tui) fn offer_soon(cx: &mut Context<Disk>) {
+    cx.own.recovery.is_offer_due = true;
+}
+
+fn left_behind(cx: &Context<Disk>, is_wanted: impl Fn(&str) -> bool) -> Option<(Folder, String)> {
+    Folder::left_behind(cx.own.recovery.home.as_ref()?, is_wanted)
+}
+
+fn offer(cx: &mut Context<Disk>) {
+    let own = draft::subject(cx);
+    if cx.own.recovery.offered.as_ref() != Some(&own)
+        && let Some((folder, _)) = left_behind(cx, |subject| subject == own)
+    {
+        cx.own.recovery.offered = Some(own);
+        ask(cx, folder, " this work.");
+    }
+}
+
+/// Offers the newest work that was left behind, whatever it was opened on.
+pub(in crate::tui) fn offer_any(cx: &mut Context<Disk>) {
+    if let Some((folder, subject)) = left_behind(cx, |_| true) {
+        ask(cx, folder, &format!(":\n{subject}"));
+    }
+}
+
+fn ask(cx: &mut Context<Disk>, folder: Folder, what: &str) {
+    let manifest = match restore::manifest(&folder, cx) {
+        Ok(manifest) => manifest,
+        Err(error) => {
+            return cx.warn(format!("An earlier run's work cannot be recovered: {error}"));
+        }
+    };
+    let mut text = format!("An earlier run ended with unsaved changes to{what}");
+    if restore::is_outdated(&manifest, cx) {
+        text += "\nThe model file has changed since. Recovering does not merge the two.";
+    }
+    let path = folder.path.clone();
+    let menu = Menu::new("Recover unsaved work?", text)
+        .choice('r', "recover them", move |cx| restore::start(cx, folder, manifest))
+        .choice('X', "discard them", move |_| drop(std::fs::remove_dir_all(path)))
+        .choice('l', "decide later", |_| {});
+    cx.open(menu);
+}
