@@ -86,7 +86,7 @@ impl Engine {
     /// Prepares `model`. Tables that only some passes need are made when first used.
     pub fn new(model: impl Into<Arc<Model>>) -> Self {
         let model = model.into();
-        let kernel = model.emissions.kernel();
+        let kernel = model.emissions.kernel(&model.effects);
         let compiled = Arc::new(Compiled { model, kernel, operators: OperatorCache::default() });
         Self { compiled, watch: None, level: Level::new() }
     }

@@ -3,7 +3,7 @@
 use super::words::{listed, number};
 use super::{Explainer, Factor, Input, Named, observation, subscript};
 use crate::math::{Wide, significant};
-use crate::model::{Emissions, Entry, Gaussian, Model, Observation, Section, Table};
+use crate::model::{Emissions, Entry, Gaussian, Marginal, Model, Observation, Section, Table};
 
 /// The most symbols or components that one sentence names.
 const MOST: usize = 4;
@@ -67,6 +67,18 @@ impl Explainer<'_> {
                 let parts = parts.into_iter().map(|ln| significant(Wide::from_ln(ln), 5));
                 let (laws, parts) = (listed(laws, " + ", MOST), listed(parts, " + ", MOST));
                 (if count > 1 { format!("{laws} = {parts}") } else { laws }, density)
+            }
+            Emissions::Independent(family) => {
+                let known = seen.iter().enumerate().filter(|(_, value)| !value.is_nan());
+                let factors = known.map(|(at, &value)| {
+                    let own = family.columns[at].instance(state);
+                    let ln = Wide::from_ln(own.ln_density(value));
+                    format!("{} from {}", significant(ln, 5), own.description())
+                });
+                (
+                    listed(factors, " × ", MOST),
+                    if model.emissions.is_density() { density } else { "" },
+                )
             }
             Emissions::Scores(_) if seen[state].is_nan() => return None,
             Emissions::Scores(family) => {

@@ -81,7 +81,10 @@ pub fn exponent<S: Simd>(x: f64x8<S>) -> f64x8<S> {
 
 /// Four short sums in x⁴, since one long one would keep each term waiting for the last.
 #[inline(always)]
-fn polynomial<S: Simd, const N: usize>(x: f64x8<S>, coefficients: &[f64; N]) -> f64x8<S> {
+pub(super) fn polynomial<S: Simd, const N: usize>(
+    x: f64x8<S>,
+    coefficients: &[f64; N],
+) -> f64x8<S> {
     let square = x * x;
     let mut sums = [x; 4];
     for index in (0..N).rev() {

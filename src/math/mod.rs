@@ -1,12 +1,16 @@
 //! Numbers and containers that know nothing of Markov models.
 
 mod format;
+pub(crate) mod formula;
 pub(crate) mod lanes;
 mod matrix;
 pub(crate) mod memory;
+pub(crate) mod newton;
 pub(crate) mod parallel;
 mod random;
+pub(crate) mod special;
 mod store;
+mod tails;
 pub(crate) mod transpose;
 mod wide;
 
@@ -15,6 +19,8 @@ pub use matrix::Matrix;
 pub use memory::OutOfMemory;
 pub use random::{Weighted, draw};
 pub(crate) use store::Store;
+pub use tails::Tails;
+pub(crate) use tails::integrate;
 pub use wide::Wide;
 pub(crate) use wide::power_of_two;
 

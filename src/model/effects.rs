@@ -111,6 +111,11 @@ impl Model {
 
     /// Checks what the effects refer to. Their numbers are checked like any table's.
     pub(super) fn check_effects(&self) -> Result<(), ModelError> {
+        let is_term = |name| self.terms().iter().any(|term| term.name == name);
+        if let Some((_, name)) = self.emissions.trials().into_iter().find(|it| !is_term(it.1)) {
+            let problem = format!("the trials {} are not among the model's terms", quoted(name));
+            return Err(ModelError::general(problem));
+        }
         for effect in &self.effects.list {
             let missing = || ModelError::general("an effect has no term");
             let term = self.effects.terms.get(effect.term).ok_or_else(missing)?;

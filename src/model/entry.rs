@@ -119,6 +119,12 @@ impl Part {
 pub struct Frozen(pub BTreeSet<Part>);
 
 impl Frozen {
+    /// Whether training must leave `entry` as it is. If its table `is_shared`, any frozen part of
+    /// the table holds all of it.
+    pub fn holds(&self, entry: Entry, is_shared: bool) -> bool {
+        self.contains(entry) || (is_shared && self.0.iter().any(|part| part.table() == entry.table))
+    }
+
     /// Whether `entry` is frozen, by itself or with its row or table.
     pub fn contains(&self, entry: Entry) -> bool {
         !self.0.is_empty()

@@ -1,5 +1,6 @@
 //! What re-estimation needs from every family: the rules, the statistics and the remarks.
 
+use super::emission::FactorStatistics;
 use super::{Entry, Frozen, Table};
 
 /// An expected count below this is "no data": whatever it belongs to keeps its values.
@@ -31,6 +32,13 @@ pub enum Remark {
         /// The state.
         state: usize,
     },
+    /// The data would drive a parameter or an effect past its limit, and it stopped there.
+    Limit {
+        /// The table.
+        table: Table,
+        /// The row.
+        state: usize,
+    },
 }
 
 /// An emission family's expected statistics. Only that family knows their layout.
@@ -40,6 +48,23 @@ pub struct Statistics {
     pub values: Vec<f64>,
     /// The points that moments are taken about, so that large values do not cancel.
     pub centres: Vec<f64>,
+    /// Those of each factor, if the likelihood is a product over columns.
+    pub(crate) factors: Vec<FactorStatistics>,
+}
+
+impl Statistics {
+    /// Becomes `keep` × these statistics + `add` × `other`, which have the same centres.
+    pub fn blend(&mut self, keep: f64, other: Self, add: f64) {
+        let pairs = self.values.iter_mut().zip(other.values);
+        pairs.for_each(|(ours, theirs)| *ours = keep * *ours + add * theirs);
+        let len = self.factors.len().max(other.factors.len());
+        self.factors.resize_with(len, Default::default);
+        let theirs = other.factors.into_iter().chain(std::iter::repeat_with(Default::default));
+        self.factors
+            .iter_mut()
+            .zip(theirs)
+            .for_each(|(ours, theirs)| ours.blend(keep, theirs, add));
+    }
 }
 
 impl Rules {

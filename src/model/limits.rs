@@ -4,6 +4,8 @@
 pub const STATES: usize = 4096;
 /// Symbols in a model.
 pub const SYMBOLS: usize = 1_000_000;
+/// Symbols whose probabilities may depend on covariates.
+pub const SYMBOLS_WITH_EFFECTS: usize = 64;
 /// Columns of numbers in an observation.
 pub const COLUMNS: usize = 4096;
 /// Components of a mixture, in each state.

@@ -7,6 +7,7 @@ mod check;
 mod choices;
 mod codes;
 mod column;
+pub mod distribution;
 mod edit;
 mod effects;
 pub(crate) mod emission;
@@ -34,8 +35,8 @@ pub use column::{Column, ColumnKind};
 pub use edit::{Axis, Excerpt, Removal, parse_number};
 pub use effects::{Covariate, Effect, Effects};
 pub use emission::{
-    Categorical, Covariance, Emissions, Family, Gaussian, Kind, Marginal, Mixture, Poisson, Ratio,
-    Scores, Source,
+    Categorical, ColumnModel, ColumnParameter, Covariance, Emissions, Family, Gaussian,
+    Independent, Kind, Marginal, Mixture, Poisson, Ratio, Scores, Source, Trials,
 };
 pub use entry::{Entry, Frozen, Part, Section, Table};
 pub(crate) use estimate::simplex_gradient;
@@ -90,6 +91,10 @@ impl Model {
         transitions: impl Into<Transitions>,
         emissions: Emissions,
     ) -> Self {
+        let mut effects = Effects::default();
+        for (_, name) in emissions.trials() {
+            effects.term(name);
+        }
         Self {
             name: None,
             description: None,
@@ -100,7 +105,7 @@ impl Model {
             end: None,
             normalized: true,
             emissions,
-            effects: Effects::default(),
+            effects,
             reading: Reading::default(),
         }
     }
@@ -113,7 +118,17 @@ impl Model {
         }
     }
 
-    /// The terms that its data must supply as covariates.
+    /// The name and type of each column, if the emissions themselves name them.
+    pub fn columns(&self) -> Option<Vec<Column>> {
+        match &self.emissions {
+            Emissions::Independent(family) => {
+                Some(family.columns.iter().map(ColumnModel::column).collect())
+            }
+            _ => None,
+        }
+    }
+
+    /// The terms that its data must supply as covariates: those of effects, and columns of trials.
     pub fn terms(&self) -> &[Covariate] {
         &self.effects.terms
     }

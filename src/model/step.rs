@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::term::{Term, TermError};
 use super::{
-    Column, ColumnKind, Effects, Link, Model, Parameter, Section, Sequence, Table, Transform,
+    Column, ColumnKind, Effects, Emissions, Link, Model, Parameter, Section, Sequence, Table,
+    Transform, Trials,
 };
 use crate::math::{Matrix, normalize};
 
@@ -59,6 +60,11 @@ impl<'a> StepModel<'a> {
             }
             self.current.end = ends.or(self.current.end.take());
         }
+        if let Emissions::Independent(family) = &mut self.current.emissions {
+            for (column, term) in base.trial_terms() {
+                family.columns[column].trials = Some(Trials::Fixed(terms[term].max(0.0)));
+            }
+        }
         if base.stationary && self.tables.iter().any(|(table, _)| *table == Table::Transitions) {
             self.current.start = self.current.long_run_shares().swap_remove(0);
         }
@@ -105,13 +111,21 @@ impl Model {
         })
     }
 
+    /// Each column whose trials are a covariate, with that covariate's index in [`Model::terms`].
+    pub fn trial_terms(&self) -> impl Iterator<Item = (usize, usize)> {
+        let position = |name| self.terms().iter().position(|term| term.name == name);
+        let all = self.emissions.trials().into_iter();
+        all.filter_map(move |(column, name)| Some((column, position(name)?)))
+    }
+
     /// Whether the distribution of `column` depends on one of `terms` that is NaN.
     pub fn lacks_term(&self, column: usize, terms: &[f64]) -> bool {
-        self.effects.list.iter().any(|effect| {
-            terms[effect.term].is_nan()
-                && effect.base.section() == Section::Emissions
-                && effect.base.column().is_none_or(|own| own == column)
-        })
+        self.trial_terms().any(|(own, term)| own == column && terms[term].is_nan())
+            || self.effects.list.iter().any(|effect| {
+                terms[effect.term].is_nan()
+                    && effect.base.section() == Section::Emissions
+                    && effect.base.column().is_none_or(|own| own == column)
+            })
     }
 
     /// The model's own columns, under the names by which terms refer to them.
@@ -127,7 +141,8 @@ impl Model {
                 kind: self.symbols().cloned().map_or(ColumnKind::Number, ColumnKind::Symbols),
             }
         };
-        (0..self.emissions.columns().unwrap_or(1)).map(column).collect()
+        self.columns()
+            .unwrap_or_else(|| (0..self.emissions.columns().unwrap_or(1)).map(column).collect())
     }
 
     /// [`Model::terms`], parsed. An indicator of a column other than the model's own becomes a

@@ -1,6 +1,7 @@
 //! Models and their files, through the library.
 #![cfg(feature = "files")]
 
+mod distributions;
 mod editing;
 mod effects;
 mod exchange;

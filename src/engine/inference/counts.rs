@@ -51,7 +51,7 @@ impl Counts {
             transitions: Matrix::try_zeros(states, states)?,
             end: vec![0.0; states],
             stays: stays.transpose()?,
-            emissions: model.emissions.empty_statistics(),
+            emissions: model.emissions.empty_statistics(&model.effects),
         })
     }
 
@@ -78,7 +78,7 @@ impl Counts {
                 .for_each(|(ours, theirs)| *ours = keep * *ours + add * theirs);
         };
         self.log_likelihood = keep * self.log_likelihood + add * other.log_likelihood;
-        mix(&mut self.emissions.values, &other.emissions.values);
+        self.emissions.blend(keep, std::mem::take(&mut other.emissions), add);
         self.chain_mut().zip(other.chain_mut()).for_each(|(ours, theirs)| mix(ours, theirs));
     }
 
@@ -91,10 +91,11 @@ impl Counts {
             let ratio = |column| model.emissions.ratio(&self.emissions, table.at(state, column));
             (0..columns).filter_map(ratio).any(|ratio| near_noise(ratio.whole))
         };
-        let tables = [Table::Probabilities, Table::Weights, Table::Means, Table::Rates];
+        let tables = [Table::Probabilities, Table::Weights, Table::Means];
         self.transitions.rows().enumerate().any(|(state, row)| {
             let stops = if model.end.is_some() { self.end[state] } else { 0.0 };
             near_noise(row.iter().sum::<f64>() + stops)
+                || self.emissions.factors.iter().any(|factor| near_noise(factor.weight(state)))
                 || tables.iter().any(|&table| emitted(table, state))
         })
     }

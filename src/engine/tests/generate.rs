@@ -104,6 +104,32 @@ impl Maker {
         Gaussian { columns, means, spreads, covariance, tied: false }
     }
 
+    /// Any distribution, perhaps with an extra mass at 0 or a shared parameter.
+    fn column(&mut self, index: usize, states: usize, rough: bool) -> ColumnModel {
+        let distribution = distribution::ALL[self.below(distribution::ALL.len())];
+        let mut column = ColumnModel::new(format!("c{index}"), distribution, states);
+        match distribution.support() {
+            distribution::Support::Symbols => {
+                column = column.with_symbols(Names::numbered("o", 3));
+                column.parameters[0].values = self.rows(states, 3, rough);
+                return column;
+            }
+            distribution::Support::Successes => column.trials = Some(Trials::Fixed(20.0)),
+            _ => {}
+        }
+        if distribution.support().takes_zero() && self.chance(0.4) {
+            column = column.with_zero();
+        }
+        for (definition, parameter) in column.definitions().zip(&mut column.parameters) {
+            let link = definition.constraint.link();
+            parameter.values.flat_mut().fill_with(|| link.invert(self.between(-0.5, 2.0)));
+        }
+        if let Some(last) = column.definitions().last().filter(|_| self.chance(0.2)) {
+            column.share(last.key).unwrap();
+        }
+        column
+    }
+
     pub fn emissions(&mut self, states: usize, kind: Kind, rough: bool) -> Emissions {
         match kind {
             Kind::Categorical => {
@@ -125,6 +151,10 @@ impl Maker {
                     weights,
                     components: self.normals(states, components),
                 })
+            }
+            Kind::Independent => {
+                let columns = (0..1 + self.below(3)).map(|at| self.column(at, states, rough));
+                Emissions::Independent(Independent { columns: columns.collect() })
             }
             Kind::Scores => {
                 let priors = self.chance(0.5).then(|| self.row(states, false));
@@ -148,7 +178,7 @@ impl Maker {
     /// Any model, perhaps with `end`, weights or durations.
     pub fn model(&mut self, states: usize) -> Model {
         let shape = SHAPES[self.below(SHAPES.len())];
-        let kind = Kind::ALL.get(self.below(7)).copied().unwrap_or(Kind::Categorical);
+        let kind = Kind::ALL.get(self.below(8)).copied().unwrap_or(Kind::Categorical);
         let mut model = self.plain(states, shape, kind);
         match self.below(8) {
             0 => {
@@ -223,15 +253,19 @@ impl Maker {
             };
             match shown {
                 Observation::Symbol(symbol) => symbols.push(symbol.filter(|_| !gap)),
-                Observation::Numbers(row) => numbers.extend(row.into_iter().map(|value| {
-                    if gap || (model.emissions.kind() != Kind::Scores && self.chance(0.03)) {
-                        f64::NAN
-                    } else if wild && self.chance(0.3 / len as f64) {
-                        value * 100.0
-                    } else {
-                        value
-                    }
-                })),
+                Observation::Numbers(row) => {
+                    numbers.extend(row.into_iter().enumerate().map(|(at, value)| {
+                        let can_stray =
+                            model.emissions.column_objection(at, value * 100.0).is_none();
+                        if gap || (model.emissions.kind() != Kind::Scores && self.chance(0.03)) {
+                            f64::NAN
+                        } else if wild && can_stray && self.chance(0.3 / len as f64) {
+                            value * 100.0
+                        } else {
+                            value
+                        }
+                    }))
+                }
             }
             let jumps = wild && self.chance((2.0 / len as f64).min(0.3));
             state = if jumps { self.below(states) } else { draw(chain.row(state), &mut self.0) };

@@ -71,6 +71,10 @@ pub fn log_emission(model: &Model, values: &Values, step: usize, state: usize) -
                 .map(term)
                 .sum()
         }
+        (Emissions::Independent(family), Observation::Numbers(point)) => {
+            let known = family.columns.iter().zip(point).filter(|(_, value)| !value.is_nan());
+            known.map(|(column, value)| column.instance(state).ln_density(value)).sum()
+        }
         (Emissions::Scores(family), Observation::Numbers(point)) => {
             point[state] - family.priors.as_ref().map_or(0.0, |priors| priors[state].ln())
         }

@@ -233,7 +233,7 @@ impl<'a> Guesser<'a> {
         let Some((alike, counts)) = &self.pooled else { return Ok(new) };
         let mut counts = counts.clone();
         let Some(random) = random else {
-            new.emissions.reestimate(&counts.emissions, rules, &mut Vec::new());
+            new.emissions.reestimate(&counts.emissions, &mut new.effects, rules, &mut Vec::new());
             return Ok(new);
         };
         let states = new.states.len();
@@ -241,7 +241,7 @@ impl<'a> Guesser<'a> {
         let share = self.data.iter().map(Sequence::len).sum::<usize>() as f64 / states as f64;
         let copies = share * random.random_range(1.5..4.0);
         counts.blend(1.0, expect(alike, &steps, &Watch::default())?, copies, alike);
-        new.emissions.reestimate(&counts.emissions, rules, &mut Vec::new());
+        new.emissions.reestimate(&counts.emissions, &mut new.effects, rules, &mut Vec::new());
         // States that drew equal steps must still differ.
         Ok(shaken(&new, &rules.frozen, 0.2, random))
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::math::significant;
 use crate::model::{Dimension, Model, Parameter, Remark, Table, quoted};
 
 /// The groups of states that can trade places without changing the model. Every update treats them
@@ -57,10 +58,12 @@ pub(super) fn has_min_variance(remarks: &[Remark]) -> bool {
 
 pub(super) fn notes(model: &Model, remarks: &[Remark]) -> Vec<String> {
     let (mut empty, mut floored) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
+    let mut limited = BTreeMap::<_, BTreeSet<_>>::new();
     for &remark in remarks {
         match remark {
             Remark::NoData { table, state } => empty.entry(table).or_default().insert(state),
             Remark::MinVariance { state } => floored.insert(state),
+            Remark::Limit { table, state } => limited.entry(table).or_default().insert(state),
         };
     }
     let empty = empty.into_iter().map(|(table, states)| {
@@ -97,7 +100,29 @@ pub(super) fn notes(model: &Model, remarks: &[Remark]) -> Vec<String> {
             list(model, regular)
         )
     });
-    empty.chain(floored).chain(alike).chain(regular).collect()
+    let limited = limited.into_iter().map(|(table, states)| limit_note(model, table, states));
+    empty.chain(floored).chain(limited).chain(alike).chain(regular).collect()
+}
+
+fn limit_note(model: &Model, table: Table, states: BTreeSet<usize>) -> String {
+    let (key, first) = (model.short_key(table), states.first().copied().unwrap_or(0));
+    let (row, states) = (model.row(table, first), list(model, states));
+    match row {
+        _ if table.term().is_some() => format!(
+            "`{key}` of {states} stopped at its limit: the term separates the outcomes perfectly, \
+             so the effect would grow without end"
+        ),
+        &[value] if value < 1.0 && value > 1.0 - 1e-6 => {
+            format!(
+                "`{key}` of {states} stopped at its limit of 1 − {}",
+                significant(1.0 - value, 2)
+            )
+        }
+        &[value] => {
+            format!("`{key}` of {states} stopped at its limit of {}", significant(value, 3))
+        }
+        _ => format!("some of `{key}` of {states} stopped at their limit, next to 0"),
+    }
 }
 
 fn has_components(model: &Model, table: Table) -> bool {

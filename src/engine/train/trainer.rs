@@ -243,7 +243,10 @@ impl Trainer {
 
     /// Ends the training with `model` in place of its own. Its states are those at `order`.
     pub(in crate::engine) fn finish_as(mut self, model: Model, order: &[usize]) -> Trained {
-        for Remark::NoData { state, .. } | Remark::MinVariance { state } in &mut self.remarks {
+        for Remark::NoData { state, .. }
+        | Remark::MinVariance { state }
+        | Remark::Limit { state, .. } in &mut self.remarks
+        {
             *state = order.iter().position(|old| old == state).unwrap_or(*state);
         }
         self.model = model.into();

@@ -60,7 +60,7 @@ pub(in crate::engine) fn maximise(
     if let Some((law, counts)) = new.transitions.durations_mut().zip(counts.stays.as_ref()) {
         durations::reestimate(law, counts, rules, &mut remarks);
     }
-    new.emissions.reestimate(&counts.emissions, rules, &mut remarks);
+    new.emissions.reestimate(&counts.emissions, &mut new.effects, rules, &mut remarks);
     (new, remarks)
 }
 

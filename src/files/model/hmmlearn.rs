@@ -50,6 +50,7 @@ pub(super) fn write(model: &Model) -> Result<String> {
         _ if model.transitions.rates().is_some() => return lacks("continuous time"),
         _ if !model.effects.is_empty() => return lacks("effects of covariates"),
         _ if !model.normalized => return lacks("`normalized = false`"),
+        Kind::Independent => return lacks("a distribution for each column"),
         Kind::Scores => return lacks("scores"),
         Kind::Categorical => "CategoricalHMM",
         Kind::Gaussian => "GaussianHMM",

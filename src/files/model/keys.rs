@@ -52,6 +52,7 @@ impl Section {
                 Kind::Gaussian => &["kind", "means", "variances", "covariances", "tied", "effects"],
                 Kind::Poisson => &["kind", "rates", "effects"],
                 Kind::Mixture => &["kind", "weights", "means", "variances", "covariances", "tied"],
+                Kind::Independent => &["kind", "columns"],
                 Kind::Scores => &["kind", "priors"],
             },
             Self::Durations(law) => match law {

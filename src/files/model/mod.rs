@@ -3,6 +3,7 @@
 mod built_in;
 mod effects;
 mod hmmlearn;
+mod independent;
 mod keys;
 mod lists;
 mod node;

@@ -2,7 +2,7 @@
 
 use super::keys::Section;
 use super::node::Node;
-use super::{effects, numbers, sums};
+use super::{effects, independent, numbers, sums};
 use crate::files::Result;
 use crate::math::Matrix;
 use crate::model::{
@@ -53,7 +53,7 @@ fn text(section: Node, key: &str) -> Result<Option<String>> {
     section.get(key).map(|node| node.name().map(String::from)).transpose()
 }
 
-fn names(node: Node, axis: Axis) -> Result<Names> {
+pub(super) fn names(node: Node, axis: Axis) -> Result<Names> {
     let names = node.names()?;
     let blame = |(at, error): (Option<usize>, _)| {
         at.and_then(|at| node.item(at)).unwrap_or(node).blame(error)
@@ -111,6 +111,7 @@ fn emissions(section: Node, states: usize) -> Result<Emissions> {
             let components = normals(count, columns("means", 2)?)?;
             Emissions::Mixture(Mixture { weights: blank(count)?, components })
         }
+        Kind::Independent => Emissions::Independent(independent::outline(section, states)?),
         Kind::Scores => {
             let priors = section.get("priors").map(|_| vec![0.0; states]);
             Emissions::Scores(Scores { states, priors })

@@ -109,6 +109,9 @@ fn tree(
         emissions.push(("unknown", json!(family.unknown.map(|at| &family.symbols[at]))));
         emissions.push(("symbols", json!(*family.symbols)));
     }
+    if let Emissions::Independent(family) = &model.emissions {
+        emissions.push(("columns", super::independent::keys(family)));
+    }
     emissions.push(("tied", json!(model.normals().is_some_and(|it| it.tied).then_some(true))));
 
     for (name, keys) in [("data", data), ("durations", durations), ("emissions", emissions)] {

@@ -2,16 +2,17 @@
 
 use std::sync::OnceLock;
 
-use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f64x8};
+use fearless_simd::dispatch;
 
-use super::{Family, Kernel, Ratio, Strip, on_grid};
+use super::factor::{self, Factor, Factors};
+use super::{Family, Kernel, Ratio, Strip, lookup, on_grid};
 use crate::math::Matrix;
 use crate::math::lanes::{LANES, Vector, with_small_constant};
-use crate::math::transpose::{self, Rows};
+use crate::math::transpose::Rows;
 use crate::model::{
     Codes, Constraint, Definition, Dimension, Effects, Entry, ModelError, Names, Parameter,
-    Parameterised, Remark, Rules, Section, Statistics, Storage, Table, Values, simplex_gradient,
+    Parameterised, Remark, Rules, Section, Statistics, Storage, Table, Values, distribution,
+    limits, simplex_gradient,
 };
 
 #[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
@@ -45,13 +46,30 @@ impl Categorical {
         Self { symbols, probabilities, unknown: None }
     }
 
-    pub(super) fn kernel(&self) -> Lookup {
+    /// With effects, the probabilities differ from step to step, and are run as a factor.
+    fn factors(&self, effects: &Effects) -> Option<Vec<Factor>> {
+        effects.on(Table::Probabilities).next()?;
+        let mut factor = Factor::new(0, &distribution::categorical::Categorical);
+        (0..self.symbols.len()).for_each(|at| factor.add(self, effects, Table::Probabilities, at));
+        Some(vec![factor])
+    }
+
+    pub(super) fn kernel(&self, effects: &Effects) -> Box<dyn Kernel> {
+        if let Some(factors) = self.factors(effects) {
+            return Box::new(Factors::new(1, factors));
+        }
         let (states, symbols) = (self.probabilities.height(), self.symbols.len());
         let entry = |symbol, state| {
             if symbol < symbols { self.probabilities[(state, symbol)] } else { 1.0 }
         };
         let plain = Rows::new(symbols + 1, states, entry);
-        Lookup { states, symbols, plain, logs: OnceLock::new(), grid_logs: OnceLock::new() }
+        Box::new(Lookup {
+            states,
+            symbols,
+            plain,
+            logs: OnceLock::new(),
+            grid_logs: OnceLock::new(),
+        })
     }
 
     /// The sums have a row for each symbol and then one for gaps, each padded to whole lines.
@@ -66,8 +84,11 @@ impl Parameterised for Categorical {
     }
 
     fn parameter(&self, table: Table) -> Option<Parameter> {
-        (table == Table::Probabilities)
-            .then(|| Parameter::new(PROBABILITIES, [Dimension::Symbols]).with_effects())
+        let takes_effects = self.symbols.len() <= limits::SYMBOLS_WITH_EFFECTS;
+        (table == Table::Probabilities).then(|| Parameter {
+            takes_effects,
+            ..Parameter::new(PROBABILITIES, [Dimension::Symbols])
+        })
     }
 
     fn storage(&self, table: Table) -> Option<&dyn Storage> {
@@ -91,27 +112,39 @@ impl Family for Categorical {
         }
     }
 
-    fn empty_statistics(&self) -> Statistics {
+    fn empty_statistics(&self, _: &Effects) -> Statistics {
         let values = vec![0.0; (self.symbols.len() + 1) * self.stride()];
-        Statistics { values, centres: Vec::new() }
+        Statistics { values, ..Statistics::default() }
     }
 
     fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
         let count = |symbol: usize| sums.values[symbol * self.stride() + entry.state];
-        (entry.table == Table::Probabilities).then(|| Ratio {
+        (entry.table == Table::Probabilities && sums.factors.is_empty()).then(|| Ratio {
             part: count(entry.column),
             whole: (0..self.symbols.len()).map(count).sum(),
         })
     }
 
-    fn gradient(&self, sums: &Statistics, _: &Effects, _: Table) -> Vec<f64> {
+    fn gradient(&self, sums: &Statistics, effects: &Effects, table: Table) -> Vec<f64> {
+        if let Some(factors) = self.factors(effects) {
+            return factor::gradient(&factors, sums, table);
+        }
         let of_state = |(state, row)| {
             simplex_gradient(row, |symbol| sums.values[symbol * self.stride() + state])
         };
         self.probabilities.rows().enumerate().flat_map(of_state).collect()
     }
 
-    fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {
+    fn reestimate(
+        &mut self,
+        sums: &Statistics,
+        effects: &mut Effects,
+        rules: &Rules,
+        remarks: &mut Vec<Remark>,
+    ) {
+        if let Some(factors) = self.factors(effects) {
+            return factor::reestimate(self, effects, &factors, sums, rules, remarks);
+        }
         let (table, stride) = (Table::Probabilities, self.stride());
         for (state, row) in self.probabilities.rows_mut().enumerate() {
             let count = |symbol: usize| sums.values[symbol * stride + state];
@@ -123,7 +156,7 @@ impl Family for Categorical {
 }
 
 /// B with a row for each symbol and a last row of ones for gaps, so that a step is one look-up.
-pub(super) struct Lookup {
+struct Lookup {
     states: usize,
     symbols: usize,
     plain: Rows,
@@ -165,14 +198,7 @@ impl Lookup {
             let symbols = self.symbols(strip);
             with_small_constant!(self.states, states => for row in 0..strip.rows {
                 let (picks, lines) = (picks(&symbols, strip.rows, row), &mut out[row * states..][..states]);
-                for part in 0..states.div_ceil(LANES) {
-                    let columns = table.pick(simd, &picks, part);
-                    for (k, &column) in columns.iter().enumerate() {
-                        if let Some(line) = lines.get_mut(part * LANES + k) {
-                            line.store(column);
-                        }
-                    }
-                }
+                lookup::pick::<_, false>(simd, table, &picks, lines);
             });
         });
     }
@@ -215,24 +241,11 @@ impl Kernel for Lookup {
     }
 
     fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
-        let counts = sums.values.as_chunks_mut::<LANES>().0;
         dispatch!(strip.level, simd => {
             let symbols = self.symbols(strip);
             with_small_constant!(self.states, states => for row in 0..strip.rows {
                 let (picks, lines) = (picks(&symbols, strip.rows, row), &weights[row * states..][..states]);
-                let parts = states.div_ceil(LANES);
-                for part in 0..parts {
-                    let mut columns = [f64x8::splat(simd, 0.0); LANES];
-                    for (k, column) in columns.iter_mut().enumerate() {
-                        if let Some(line) = lines.get(part * LANES + k) {
-                            *column = line.load(simd);
-                        }
-                    }
-                    for (&symbol, weights) in picks.iter().zip(transpose::square(columns)) {
-                        let count = &mut counts[symbol as usize * parts + part];
-                        (f64x8::load_array_ref(simd, count) + weights).store_array(count);
-                    }
-                }
+                lookup::count(simd, &mut sums.values, &picks, lines);
             });
         });
     }

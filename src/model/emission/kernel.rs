@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch, f64x8};
 
 use crate::math::lanes::{self, LANES, Vector};
 use crate::math::{Wide, transpose};
-use crate::model::{Sequence, Statistics, Values};
+use crate::model::{Covariate, Sequence, Statistics, Values};
 
 /// Logs are rounded to multiples of 1 / `GRID` for Viterbi, so that their sums are exact and a tie
 /// is a tie in whatever order its terms were added.
@@ -50,9 +50,18 @@ pub struct Strip<'a> {
     pub reversed: bool,
 }
 
-impl Strip<'_> {
+impl<'a> Strip<'a> {
     /// The observed numbers, a line for each of `columns` in each row, with NaN for what is missing.
     pub fn points(&self, columns: usize) -> Vec<Vector> {
+        if let Values::Symbols(_) = self.runs[0].sequence.values {
+            return self.gather(|run| {
+                let code = |step| match &run.sequence.values {
+                    Values::Symbols(codes) => codes.get(step),
+                    Values::Numbers(_) => None,
+                };
+                move |step| code(step).map_or(f64::NAN, |code| code as f64)
+            });
+        }
         let numbers = self.runs.map(|run| match &run.sequence.values {
             Values::Numbers(numbers) => &numbers.flat()[run.start * columns..][..run.len * columns],
             Values::Symbols(_) => &[],
@@ -72,6 +81,30 @@ impl Strip<'_> {
             }
         }
         points
+    }
+
+    /// A term less its centre, with a vector for each row, and NaN where it is missing.
+    pub fn term(&self, term: &Covariate) -> Vec<Vector> {
+        self.gather(|run| {
+            let all = run.sequence.covariates.as_ref();
+            let found = all.and_then(|all| Some((&all.values, all.position(&term.name)?)));
+            let (numbers, width) = found.map_or((&[][..], 0), |(all, at)| {
+                (all.flat().get(at..).unwrap_or_default(), all.width())
+            });
+            move |step| numbers.get(step * width).map_or(f64::NAN, |value| value - term.centre)
+        })
+    }
+
+    /// A vector for each row, from a function of the step that `reader` makes for each run.
+    fn gather<F: Fn(usize) -> f64>(&self, reader: impl Fn(Run<'a>) -> F) -> Vec<Vector> {
+        let mut vectors = vec![Vector::all(f64::NAN); self.rows];
+        for (lane, run) in self.runs.into_iter().enumerate() {
+            let read = reader(run);
+            for (row, vector) in vectors[..run.len].iter_mut().enumerate() {
+                vector.0[lane] = read(run.step(row, self.reversed));
+            }
+        }
+        vectors
     }
 }
 

@@ -3,10 +3,11 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
-use super::gaussian::{Bell, Normals};
+use super::gaussian::Normals;
 use super::{Family, Gaussian, Kernel, Marginal, Ratio, Run, Source, Strip};
 use crate::math::lanes::{self, LANES, Vector};
 use crate::math::{Matrix, Weighted, normalize};
+use crate::model::distribution::{Instance, Support, Tails};
 use crate::model::{
     Constraint, Definition, Dimension, Effects, Entry, ModelError, Parameter, Parameterised,
     Remark, Rules, Section, Sequence, Statistics, Storage, Table, check_count, limits,
@@ -37,9 +38,13 @@ pub struct Mixture {
 }
 
 impl Mixture {
-    pub(super) fn kernel(&self) -> Blend {
-        Blend {
-            normals: self.components.kernel(),
+    pub(super) fn kernel(&self, _: &Effects) -> Box<dyn Kernel> {
+        Box::new(self.weighted_normals())
+    }
+
+    fn weighted_normals(&self) -> WeightedNormals {
+        WeightedNormals {
+            normals: Normals::new(&self.components),
             log_weights: self.weights.flat().iter().map(|weight| weight.ln()).collect(),
             per_state: self.weights.width(),
             columns: self.components.columns,
@@ -48,7 +53,7 @@ impl Mixture {
 
     /// The law of one column in one component of a state, without its weight.
     pub fn component(&self, state: usize, component: usize, column: usize) -> Box<dyn Marginal> {
-        Box::new(self.components.bell(state * self.weights.width() + component, column))
+        Box::new(self.components.instance(state * self.weights.width() + component, column))
     }
 
     /// ln(weight × density) of each component of `state` at one observation.
@@ -56,7 +61,7 @@ impl Mixture {
         let sequence = Sequence::of_numbers(point.len(), point.to_vec());
         let runs = [Run { sequence: &sequence, start: 0, len: 1 }; LANES];
         let strip = Strip { level: Level::new(), runs, rows: 1, reversed: false };
-        let logs = self.kernel().weighed_logs(&strip);
+        let logs = self.weighted_normals().weighted_logs(&strip);
         let components = self.weights.width();
         logs[state * components..][..components].iter().map(|line| line.0[0]).collect()
     }
@@ -128,8 +133,8 @@ impl Family for Mixture {
 
     fn marginal(&self, state: usize, column: usize) -> Option<Box<dyn Marginal>> {
         let first = state * self.weights.width();
-        let part = |(k, &weight)| (weight, self.components.bell(first + k, column));
-        Some(Box::new(Bells(self.weights.row(state).iter().enumerate().map(part).collect())))
+        let part = |(k, &weight)| (weight, self.components.instance(first + k, column));
+        Some(Box::new(MixedNormals(self.weights.row(state).iter().enumerate().map(part).collect())))
     }
 
     fn complete(&self, state: usize, row: &mut [f64]) {
@@ -146,8 +151,8 @@ impl Family for Mixture {
         row.iter_mut().zip(blend).filter(|(value, _)| value.is_nan()).for_each(|(to, x)| *to = x);
     }
 
-    fn empty_statistics(&self) -> Statistics {
-        let mut sums = self.components.empty_statistics();
+    fn empty_statistics(&self, effects: &Effects) -> Statistics {
+        let mut sums = self.components.empty_statistics(effects);
         sums.values.resize(sums.values.len() + self.weights.flat().len(), 0.0);
         sums
     }
@@ -176,7 +181,13 @@ impl Family for Mixture {
         self.weights.rows().enumerate().flat_map(of_state).collect()
     }
 
-    fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {
+    fn reestimate(
+        &mut self,
+        sums: &Statistics,
+        effects: &mut Effects,
+        rules: &Rules,
+        remarks: &mut Vec<Remark>,
+    ) {
         let table = Table::Weights;
         for state in 0..self.weights.height() {
             let counts = self.counts(sums, state);
@@ -185,52 +196,63 @@ impl Family for Mixture {
                 remarks.push(Remark::NoData { table, state });
             }
         }
-        self.components.reestimate(sums, rules, remarks);
+        self.components.reestimate(sums, effects, rules, remarks);
     }
 }
 
-/// Weighted normal laws in one column.
-struct Bells(Vec<(f64, Bell)>);
+/// One column of a state's components, with their weights.
+struct MixedNormals(Vec<(f64, Instance)>);
 
-impl Bells {
-    fn blend(&self, of: impl Fn(&Bell) -> f64) -> f64 {
-        self.0.iter().map(|(weight, bell)| weight * of(bell)).sum()
+impl MixedNormals {
+    fn average(&self, of: impl Fn(&Instance) -> f64) -> f64 {
+        self.0.iter().map(|(weight, normal)| weight * of(normal)).sum()
     }
 }
 
-impl Marginal for Bells {
+impl Marginal for MixedNormals {
+    fn support(&self) -> Support {
+        Support::Real
+    }
+
     fn mean(&self) -> f64 {
-        self.blend(Bell::mean)
+        self.average(Instance::mean)
     }
 
     fn variance(&self) -> f64 {
         let mean = self.mean();
-        self.blend(|bell| bell.variance() + (bell.mean() - mean).powi(2))
+        self.average(|normal| normal.variance() + (normal.mean() - mean).powi(2))
     }
 
-    fn density(&self, value: f64) -> f64 {
-        self.blend(|bell| bell.density(value))
+    fn ln_density(&self, value: f64) -> f64 {
+        let logs: Vec<f64> =
+            self.0.iter().map(|(weight, it)| weight.ln() + it.ln_density(value)).collect();
+        let top = logs.iter().copied().fold(f64::MIN, f64::max);
+        top + logs.iter().map(|ln| (ln - top).exp()).sum::<f64>().ln()
     }
 
-    fn below(&self, value: f64) -> f64 {
-        self.blend(|bell| bell.below(value))
+    fn tails(&self, value: f64) -> Tails {
+        let add = |sum: Tails, (weight, normal): &(f64, Instance)| {
+            let Tails { below, above } = normal.tails(value);
+            Tails { below: sum.below + weight * below, above: sum.above + weight * above }
+        };
+        self.0.iter().fold(Tails { below: 0.0, above: 0.0 }, add)
     }
 
-    fn above(&self, value: f64) -> f64 {
-        self.blend(|bell| bell.above(value))
+    fn description(&self) -> String {
+        format!("a mixture of {} normals", self.0.len())
     }
 }
 
-pub(super) struct Blend {
+struct WeightedNormals {
     normals: Normals,
     log_weights: Vec<f64>,
     per_state: usize,
     columns: usize,
 }
 
-impl Blend {
+impl WeightedNormals {
     /// ln(weight × density) of every component in every row.
-    fn weighed_logs(&self, strip: &Strip) -> Vec<Vector> {
+    fn weighted_logs(&self, strip: &Strip) -> Vec<Vector> {
         let mut logs = vec![Vector::default(); strip.rows * self.log_weights.len()];
         self.normals.logs(strip, &mut logs);
         dispatch!(strip.level, simd => for row in logs.chunks_exact_mut(self.log_weights.len()) {
@@ -250,7 +272,7 @@ impl Blend {
     }
 }
 
-/// Turns one state's weighed logs into multiples of the largest. Returns their sum and that log.
+/// Turns one state's weighted logs into multiples of the largest. Returns their sum and that log.
 #[inline(always)]
 fn exponentiate<S: Simd>(simd: S, logs: &mut [Vector]) -> (f64x8<S>, f64x8<S>) {
     let top = lanes::finite_max(simd, logs);
@@ -264,9 +286,9 @@ fn exponentiate<S: Simd>(simd: S, logs: &mut [Vector]) -> (f64x8<S>, f64x8<S>) {
     (sum.max(1.0), top)
 }
 
-impl Kernel for Blend {
+impl Kernel for WeightedNormals {
     fn logs(&self, strip: &Strip, out: &mut [Vector]) {
-        let (mut logs, seen) = (self.weighed_logs(strip), self.seen(strip));
+        let (mut logs, seen) = (self.weighted_logs(strip), self.seen(strip));
         let states = out.len() / strip.rows;
         dispatch!(strip.level, simd => {
             let mut components = logs.chunks_exact_mut(self.per_state);
@@ -280,7 +302,7 @@ impl Kernel for Blend {
     }
 
     fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
-        let (mut shares, seen) = (self.weighed_logs(strip), self.seen(strip));
+        let (mut shares, seen) = (self.weighted_logs(strip), self.seen(strip));
         let normals = self.log_weights.len();
         let first_count = sums.values.len() - normals;
         dispatch!(strip.level, simd => {

@@ -1,9 +1,13 @@
-//! The emission seam. A family is one file that implements [`Family`] for its numbers and
-//! [`Kernel`] for its inner loops, and one line in the list below.
+//! How a step's likelihood is made. A family implements [`Family`] for its numbers, and has a
+//! [`Kernel`] for its inner loops. A new distribution of one column needs no new family: see
+//! [`super::distribution`].
 
 mod categorical;
+mod factor;
 mod gaussian;
+mod independent;
 mod kernel;
+mod lookup;
 mod mixture;
 mod poisson;
 mod scores;
@@ -11,13 +15,16 @@ mod scores;
 use std::ops::{Deref, DerefMut};
 
 pub use categorical::Categorical;
+pub(crate) use factor::FactorStatistics;
 pub use gaussian::{Covariance, Gaussian};
+pub use independent::{ColumnModel, ColumnParameter, Independent, Trials};
 pub(crate) use kernel::{Kernel, Run, Strip, on_grid};
 pub use mixture::Mixture;
 pub use poisson::Poisson;
 use rand::Rng;
 pub use scores::Scores;
 
+pub use super::distribution::Marginal;
 use super::{Effects, Entry, ModelError, Parameterised, Remark, Rules, Statistics, Table, choices};
 
 macro_rules! families {
@@ -40,8 +47,8 @@ macro_rules! families {
             }
 
             /// The inner loops, with whatever they can work out before they see data.
-            pub(crate) fn kernel(&self) -> Box<dyn Kernel> {
-                match self { $(Self::$family(family) => Box::new(family.kernel()),)* }
+            pub(crate) fn kernel(&self, effects: &Effects) -> Box<dyn Kernel> {
+                match self { $(Self::$family(family) => family.kernel(effects),)* }
             }
         }
 
@@ -70,6 +77,8 @@ families! {
     Poisson = "poisson",
     /// A blend of normal components.
     Mixture = "gaussian-mixture",
+    /// Columns with a distribution each.
+    Independent = "independent",
     /// Log-likelihoods from an outside model.
     Scores = "scores",
 }
@@ -82,6 +91,11 @@ pub trait Family: Parameterised {
     /// The name of a column, if the family itself names its columns.
     fn column_name(&self, _column: usize) -> Option<&str> {
         None
+    }
+
+    /// Each column that counts successes out of a covariate's trials, with that covariate's name.
+    fn trials(&self) -> Vec<(usize, &str)> {
+        Vec::new()
     }
 
     /// The size of a notable change in a number that may pass through zero, such as the standard
@@ -100,9 +114,14 @@ pub trait Family: Parameterised {
         Ok(())
     }
 
-    /// Why `value` cannot be an observation of this family, if it cannot.
+    /// Why `value` cannot be an observation in any column, if it cannot.
     fn objection(&self, value: f64) -> Option<&'static str> {
         (value.abs() > super::limits::MAGNITUDE).then_some("is past the limit of 1e140")
+    }
+
+    /// Why `value` cannot be an observation in `column`, if it cannot. The text follows the value.
+    fn column_objection(&self, _column: usize, value: f64) -> Option<String> {
+        self.objection(value).map(String::from)
     }
 
     /// Whether a likelihood is a density, which may exceed 1, and not a probability.
@@ -128,7 +147,7 @@ pub trait Family: Parameterised {
     }
 
     /// Statistics of no data.
-    fn empty_statistics(&self) -> Statistics;
+    fn empty_statistics(&self, effects: &Effects) -> Statistics;
 
     /// Better centres, if `sums` were taken so far from the data that they lost digits.
     fn better_centres(&self, _sums: &Statistics) -> Option<Vec<f64>> {
@@ -146,12 +165,23 @@ pub trait Family: Parameterised {
     /// taken under, as [`super::Packing::gradient`] takes it.
     fn gradient(&self, sums: &Statistics, effects: &Effects, table: Table) -> Vec<f64>;
 
-    /// Moves to the numbers that explain `sums` best.
-    fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>);
+    /// The M step: moves its numbers, and the effects on them, to those that explain `sums` best.
+    fn reestimate(
+        &mut self,
+        sums: &Statistics,
+        effects: &mut Effects,
+        rules: &Rules,
+        remarks: &mut Vec<Remark>,
+    );
 }
 
 /// Adds one random row to a list of numbers. What its draws share is worked out beforehand.
 pub type Source = Box<dyn Fn(&mut dyn Rng, &mut Vec<f64>) + Send + Sync>;
+
+/// Rows with one number from each of `samplers`.
+fn source_of(samplers: Vec<super::distribution::Sampler>) -> Source {
+    Box::new(move |random, out| out.extend(samplers.iter().map(|draw| draw(random))))
+}
 
 /// A re-estimated number, as one expected quantity over another.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -160,18 +190,4 @@ pub struct Ratio {
     pub part: f64,
     /// The expected number of steps that it came from.
     pub whole: f64,
-}
-
-/// The law of one column of numbers in one state.
-pub trait Marginal: Send + Sync {
-    /// The expected value.
-    fn mean(&self) -> f64;
-    /// The variance.
-    fn variance(&self) -> f64;
-    /// The density at `value`, or the probability of a count.
-    fn density(&self, value: f64) -> f64;
-    /// P(X ≤ `value`).
-    fn below(&self, value: f64) -> f64;
-    /// P(X > `value`), with its digits far out in the tail.
-    fn above(&self, value: f64) -> f64;
 }

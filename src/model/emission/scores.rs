@@ -32,9 +32,9 @@ pub struct Scores {
 }
 
 impl Scores {
-    pub(super) fn kernel(&self) -> Offsets {
+    pub(super) fn kernel(&self, _: &Effects) -> Box<dyn Kernel> {
         let ln_prior = |state: usize| self.priors.as_ref().map_or(0.0, |priors| priors[state].ln());
-        Offsets((0..self.states).map(ln_prior).collect())
+        Box::new(Offsets((0..self.states).map(ln_prior).collect()))
     }
 }
 
@@ -90,7 +90,7 @@ impl Family for Scores {
         true
     }
 
-    fn empty_statistics(&self) -> Statistics {
+    fn empty_statistics(&self, _: &Effects) -> Statistics {
         Statistics::default()
     }
 
@@ -102,11 +102,11 @@ impl Family for Scores {
         vec![0.0; self.states]
     }
 
-    fn reestimate(&mut self, _: &Statistics, _: &Rules, _: &mut Vec<Remark>) {}
+    fn reestimate(&mut self, _: &Statistics, _: &mut Effects, _: &Rules, _: &mut Vec<Remark>) {}
 }
 
 /// ln prior for each state.
-pub(super) struct Offsets(Vec<f64>);
+struct Offsets(Vec<f64>);
 
 impl Kernel for Offsets {
     fn logs(&self, strip: &Strip, out: &mut [Vector]) {

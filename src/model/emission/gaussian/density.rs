@@ -1,60 +1,83 @@
-//! The inner loops of normals: log-densities out, centred moments back.
+//! The inner loops of normals: they compute log-densities, and accumulate centred moments.
 
-use std::f64::consts::TAU;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f64x8};
+use fearless_simd::{Level, dispatch, f64x8};
 use foldhash::HashMap;
 
 use super::{Covariance, Gaussian, Given, log_peak, whitening};
 use crate::math::lanes::{LANES, Vector, where_present};
-use crate::model::Statistics;
+use crate::model::emission::factor::Factors;
 use crate::model::emission::{Kernel, Strip};
+use crate::model::{Effects, Statistics};
 
-/// Numbers that the cache of missing-column patterns may hold before it starts afresh.
+/// Numbers that the cache of missing-column patterns may hold before it is cleared.
 const CACHE_NUMBERS: usize = 1 << 22;
 
-pub(in crate::model::emission) struct Normals {
+/// The kernel of a Gaussian without effects, or of a mixture's components.
+pub(in crate::model::emission) enum Normals {
+    Diagonal(Gaussian, Factors),
+    Full(Correlated),
+}
+
+/// Normals with full covariance matrices.
+pub(in crate::model::emission) struct Correlated {
     family: Gaussian,
-    /// For each normal, the rows of the lower triangle of W, or its diagonal, over √2.
+    /// For each normal, the rows of the lower triangle of its whitening matrix W, over √2.
     whiten: Vec<f64>,
-    /// For each normal, its log-density at the mean: column by column, or all in one.
+    /// For each normal, its log-density at the mean.
     peaks: Vec<f64>,
-    /// Every normal's conditional law, for each pattern of known columns met so far.
+    /// Every normal's conditional distribution, for each pattern of known columns met so far.
     patterns: Mutex<HashMap<Vec<bool>, Arc<[Given]>>>,
 }
 
 /// A step at which only some of the correlated columns were seen.
-struct Partial {
-    row: usize,
-    lane: usize,
-    point: Vec<f64>,
-    normals: Arc<[Given]>,
-}
-
-impl Gaussian {
-    pub(in crate::model::emission) fn kernel(&self) -> Normals {
-        let (mut whiten, mut peaks) = (Vec::new(), Vec::new());
-        if self.covariance == Covariance::Diagonal {
-            whiten.extend(self.spreads.flat().iter().map(|variance| (0.5 / variance).sqrt()));
-            peaks.extend(self.spreads.flat().iter().map(|variance| -0.5 * (TAU * variance).ln()));
-        } else {
-            for normal in 0..self.normals() {
-                let matrix = whitening(self.matrix(normal));
-                peaks.push(log_peak(&matrix));
-                for row in 0..self.columns {
-                    whiten.extend((0..=row).map(|column| matrix[(row, column)] * 0.5f64.sqrt()));
-                }
-            }
-        }
-        Normals { family: self.clone(), whiten, peaks, patterns: Mutex::default() }
-    }
+pub(super) struct Partial {
+    pub row: usize,
+    pub lane: usize,
+    pub point: Vec<f64>,
+    pub normals: Arc<[Given]>,
 }
 
 impl Normals {
+    pub fn new(family: &Gaussian) -> Self {
+        match family.covariance {
+            Covariance::Diagonal => {
+                Self::Diagonal(family.clone(), family.factors(&Effects::default()))
+            }
+            Covariance::Full => Self::Full(Correlated::new(family.clone())),
+        }
+    }
+}
+
+impl Correlated {
+    pub(super) fn new(family: Gaussian) -> Self {
+        let (mut whiten, mut peaks) = (Vec::new(), Vec::new());
+        for normal in 0..family.normals() {
+            let matrix = whitening(family.matrix(normal));
+            peaks.push(log_peak(&matrix));
+            for row in 0..family.columns {
+                whiten.extend((0..=row).map(|column| matrix[(row, column)] * 0.5f64.sqrt()));
+            }
+        }
+        Self { family, whiten, peaks, patterns: Mutex::default() }
+    }
+
+    /// The log-density of each row of `points` under each normal. It overwrites some of the points.
+    pub(super) fn logs(&self, level: Level, points: &mut [Vector], out: &mut [Vector]) {
+        let partials = self.take_partials(points);
+        dispatch!(level, simd => self.full_logs(simd, points, out));
+        for Partial { row, lane, point, normals } in partials {
+            for (normal, given) in normals.iter().enumerate() {
+                let ln = given.log_density(self.family.mean(normal), &point);
+                out[row * normals.len() + normal].0[lane] = ln;
+            }
+        }
+    }
+
     /// Takes the partly missing steps out of `points`, which leaves whole steps and whole gaps.
-    fn take_partials(&self, points: &mut [Vector]) -> Vec<Partial> {
+    pub(super) fn take_partials(&self, points: &mut [Vector]) -> Vec<Partial> {
         let mut partials = Vec::new();
         let any_nan = |lines: &[Vector]| lines.iter().flat_map(|line| line.0).sum::<f64>().is_nan();
         for (row, lines) in points.chunks_exact_mut(self.family.columns).enumerate() {
@@ -87,23 +110,6 @@ impl Normals {
             (0..family.normals()).map(normal).collect()
         };
         patterns.entry(known).or_insert_with_key(make).clone()
-    }
-
-    #[inline(always)]
-    fn diagonal_logs<S: Simd>(&self, simd: S, points: &[Vector], out: &mut [Vector]) {
-        let (columns, normals) = (self.family.columns, self.family.normals());
-        let means = self.family.means.flat();
-        for (lines, point) in out.chunks_exact_mut(normals).zip(points.chunks_exact(columns)) {
-            let mut terms = means.iter().zip(&self.whiten).zip(&self.peaks);
-            for line in lines {
-                let mut sum = f64x8::splat(simd, 0.0);
-                for (value, ((&mean, &scale), &peak)) in point.iter().zip(&mut terms) {
-                    let score = (value.load(simd) - mean) * scale;
-                    sum += where_present(value.load(simd), (-score).mul_add(score, peak));
-                }
-                line.store(sum);
-            }
-        }
     }
 
     #[inline(always)]
@@ -140,7 +146,9 @@ impl Normals {
             }
         }
     }
+}
 
+impl Gaussian {
     #[inline(always)]
     fn add_moments<S: Simd>(
         &self,
@@ -149,16 +157,15 @@ impl Normals {
         weights: &[Vector],
         sums: &mut Statistics,
     ) {
-        let family = &self.family;
-        let (columns, normals) = (family.columns, family.normals());
+        let (columns, normals) = (self.columns, self.normals());
         let rows = points.len() / columns;
         let zero = f64x8::splat(simd, 0.0);
-        let full = family.covariance == Covariance::Full;
+        let full = self.covariance == Covariance::Full;
         // Each column's offsets from its centre, and the latest column's weighed offsets.
         let mut offsets = vec![zero; if full { rows * columns } else { 0 }];
         let mut weighed = vec![zero; if full { rows } else { 0 }];
         for normal in 0..normals {
-            let mut moments = family.moments_mut(&mut sums.values, normal);
+            let mut moments = self.moments_mut(&mut sums.values, normal);
             for column in 0..columns {
                 let centre = sums.centres[normal * columns + column];
                 let (mut seen, mut first, mut second) = (zero, zero, zero);
@@ -186,7 +193,7 @@ impl Normals {
 }
 
 #[inline(always)]
-fn dot<S: Simd>(simd: S, left: &[f64x8<S>], right: &[f64x8<S>]) -> f64 {
+pub(super) fn dot<S: Simd>(simd: S, left: &[f64x8<S>], right: &[f64x8<S>]) -> f64 {
     // Four sums, so that each need not wait for the one before.
     let mut sums = [f64x8::splat(simd, 0.0); 4];
     let ((lefts, left_rest), (rights, right_rest)) =
@@ -204,28 +211,20 @@ fn dot<S: Simd>(simd: S, left: &[f64x8<S>], right: &[f64x8<S>]) -> f64 {
 
 impl Kernel for Normals {
     fn logs(&self, strip: &Strip, out: &mut [Vector]) {
-        let mut points = strip.points(self.family.columns);
-        if self.family.covariance == Covariance::Diagonal {
-            return dispatch!(strip.level, simd => self.diagonal_logs(simd, &points, out));
-        }
-        let partials = self.take_partials(&mut points);
-        dispatch!(strip.level, simd => self.full_logs(simd, &points, out));
-        for Partial { row, lane, point, normals } in partials {
-            for (normal, given) in normals.iter().enumerate() {
-                let ln = given.log_density(self.family.mean(normal), &point);
-                out[row * normals.len() + normal].0[lane] = ln;
-            }
+        match self {
+            Self::Diagonal(_, factors) => factors.logs(strip, out),
+            Self::Full(full) => full.logs(strip.level, &mut strip.points(full.family.columns), out),
         }
     }
 
     fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
-        let (family, columns) = (&self.family, self.family.columns);
-        let mut points = strip.points(columns);
-        let partials = match family.covariance {
-            Covariance::Diagonal => Vec::new(),
-            Covariance::Full => self.take_partials(&mut points),
+        let (Self::Diagonal(family, _) | Self::Full(Correlated { family, .. })) = self;
+        let (columns, mut points) = (family.columns, strip.points(family.columns));
+        let partials = match self {
+            Self::Diagonal(..) => Vec::new(),
+            Self::Full(full) => full.take_partials(&mut points),
         };
-        dispatch!(strip.level, simd => self.add_moments(simd, &points, weights, sums));
+        dispatch!(strip.level, simd => family.add_moments(simd, &points, weights, sums));
         // A missing column counts at its expected value, with the spread that remains around that.
         for Partial { row, lane, point, normals } in partials {
             for (normal, given) in normals.iter().enumerate() {

@@ -5,18 +5,21 @@
 
 mod density;
 mod gradient;
+mod regression;
 mod update;
 
-use std::f64::consts::{SQRT_2, TAU};
+use std::f64::consts::TAU;
 
 pub(super) use density::Normals;
 use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use statrs::function::erf::erfc;
 
-use super::{Family, Marginal, Ratio, Source};
+use super::factor::{Factor, Factors, Predictor};
+use super::{Family, Kernel, Marginal, Ratio, Source};
 use crate::math::Matrix;
+use crate::model::distribution::normal::Normal;
+use crate::model::distribution::{Distribution, Instance};
 use crate::model::{
     Constraint, Definition, Dimension, Effects, Entry, ModelError, Parameter, Parameterised, Part,
     Remark, Role, Rules, Section, Sharing, Statistics, Storage, Table,
@@ -128,10 +131,43 @@ impl Gaussian {
         table.at(normal / self.per_state(), normal % self.per_state() * len + index)
     }
 
-    /// The law of one column of one normal. A state's normals are numbered consecutively.
-    pub(super) fn bell(&self, normal: usize, column: usize) -> Bell {
+    /// The distribution of one column of one normal. A state's normals are numbered consecutively.
+    pub(super) fn instance(&self, normal: usize, column: usize) -> Instance {
+        Instance::new(&Normal, [self.mean(normal)[column], self.sd(normal, column)])
+    }
+
+    fn sd(&self, normal: usize, column: usize) -> f64 {
         let stride = if self.covariance == Covariance::Full { self.columns + 1 } else { 1 };
-        Bell { mean: self.mean(normal)[column], variance: self.spread(normal)[column * stride] }
+        self.spread(normal)[column * stride].sqrt()
+    }
+
+    /// Uncorrelated columns as a factor each, in which every normal stands for a state.
+    fn factors(&self, effects: &Effects) -> Factors {
+        let factor = |column: usize| {
+            let (mut factor, normals) = (Factor::new(column, &Normal), 0..self.normals());
+            let fixed = |at: usize, values| Predictor::fixed(Normal.parameters()[at], values);
+            match effects.on(Table::Means).next() {
+                Some(_) => factor.add(self, effects, Table::Means, column),
+                None => factor
+                    .parameters
+                    .push(fixed(0, normals.clone().map(|it| self.mean(it)[column]).collect())),
+            }
+            factor.parameters.push(fixed(1, normals.map(|it| self.sd(it, column)).collect()));
+            factor
+        };
+        Factors::new(self.columns, (0..self.columns).map(factor).collect())
+    }
+
+    pub(super) fn kernel(&self, effects: &Effects) -> Box<dyn Kernel> {
+        match effects.on(Table::Means).next() {
+            Some(_) => Box::new(self.regression_kernel(effects)),
+            None => Box::new(Normals::new(self)),
+        }
+    }
+
+    fn empty_moments(&self) -> Statistics {
+        let values = vec![0.0; self.normals() * self.sums_len()];
+        Statistics { values, centres: self.means.flat().to_vec(), ..Statistics::default() }
     }
 
     fn check_normal(&self, normal: usize) -> Result<(), ModelError> {
@@ -215,7 +251,7 @@ impl Family for Gaussian {
         // `at` counts the state's means, and each has a variance.
         let deviation = |at: usize| {
             let normal = entry.state * self.per_state() + at / self.columns;
-            self.bell(normal, at % self.columns).variance.sqrt()
+            self.sd(normal, at % self.columns)
         };
         let (row, column) = (entry.column / self.columns, entry.column % self.columns);
         match entry.table {
@@ -257,7 +293,7 @@ impl Family for Gaussian {
     }
 
     fn marginal(&self, state: usize, column: usize) -> Option<Box<dyn Marginal>> {
-        Some(Box::new(self.bell(state, column)))
+        Some(Box::new(self.instance(state, column)))
     }
 
     fn complete(&self, normal: usize, row: &mut [f64]) {
@@ -270,29 +306,47 @@ impl Family for Gaussian {
         }
     }
 
-    fn empty_statistics(&self) -> Statistics {
-        let values = vec![0.0; self.normals() * self.sums_len()];
-        Statistics { values, centres: self.means.flat().to_vec() }
+    fn empty_statistics(&self, effects: &Effects) -> Statistics {
+        match effects.on(Table::Means).next() {
+            Some(_) => self.empty_cross_moments(effects),
+            None => self.empty_moments(),
+        }
     }
 
     fn better_centres(&self, sums: &Statistics) -> Option<Vec<f64>> {
-        self.centres_of_the_data(sums)
+        if self.is_regression(sums) { None } else { self.centres_of_the_data(sums) }
     }
 
     fn recentre(&self, sums: &mut Statistics, centres: &[f64]) {
-        self.move_centres(sums, centres);
+        match self.is_regression(sums) {
+            true => *sums = self.rebased(sums, centres),
+            false => self.move_centres(sums, centres),
+        }
     }
 
     fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
-        self.moment_ratio(sums, entry)
+        if self.is_regression(sums) { None } else { self.moment_ratio(sums, entry) }
     }
 
-    fn gradient(&self, sums: &Statistics, _: &Effects, table: Table) -> Vec<f64> {
-        self.moment_gradient(sums, table)
+    fn gradient(&self, sums: &Statistics, effects: &Effects, table: Table) -> Vec<f64> {
+        match self.is_regression(sums) {
+            true => self.regression_gradient(sums, effects, table),
+            false => self.moment_gradient(sums, table),
+        }
     }
 
-    fn reestimate(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {
-        self.update(sums, rules, remarks);
+    fn reestimate(
+        &mut self,
+        sums: &Statistics,
+        effects: &mut Effects,
+        rules: &Rules,
+        remarks: &mut Vec<Remark>,
+    ) {
+        if self.is_regression(sums) {
+            return self.regress(sums, effects, rules, remarks);
+        }
+        (0..self.normals()).for_each(|normal| self.update_mean(sums, normal, rules, remarks));
+        self.update_spreads(sums, rules, remarks);
     }
 }
 
@@ -349,38 +403,4 @@ fn whitening(covariances: DMatrix<f64>) -> DMatrix<f64> {
 /// The log-density at the mean.
 fn log_peak(whiten: &DMatrix<f64>) -> f64 {
     whiten.diagonal().iter().map(|scale| scale.ln() - 0.5 * TAU.ln()).sum()
-}
-
-/// A normal law in one column.
-pub(super) struct Bell {
-    mean: f64,
-    variance: f64,
-}
-
-impl Bell {
-    fn score(&self, value: f64) -> f64 {
-        (value - self.mean) / self.variance.sqrt()
-    }
-}
-
-impl Marginal for Bell {
-    fn mean(&self) -> f64 {
-        self.mean
-    }
-
-    fn variance(&self) -> f64 {
-        self.variance
-    }
-
-    fn density(&self, value: f64) -> f64 {
-        (-0.5 * self.score(value).powi(2)).exp() / (TAU * self.variance).sqrt()
-    }
-
-    fn below(&self, value: f64) -> f64 {
-        0.5 * erfc(-self.score(value) / SQRT_2)
-    }
-
-    fn above(&self, value: f64) -> f64 {
-        0.5 * erfc(self.score(value) / SQRT_2)
-    }
 }

@@ -143,10 +143,12 @@ impl Gaussian {
         (entry.table == self.spread_table()).then(|| pooled(sharing.map(scatter)))
     }
 
-    pub(super) fn update(&mut self, sums: &Statistics, rules: &Rules, remarks: &mut Vec<Remark>) {
-        for normal in 0..self.normals() {
-            self.update_mean(sums, normal, rules, remarks);
-        }
+    pub(super) fn update_spreads(
+        &mut self,
+        sums: &Statistics,
+        rules: &Rules,
+        remarks: &mut Vec<Remark>,
+    ) {
         let group = if self.tied { self.normals() } else { 1 };
         for first in (0..self.normals()).step_by(group) {
             if self.update_spread(sums, first..first + group, rules) {
@@ -156,7 +158,7 @@ impl Gaussian {
         }
     }
 
-    fn update_mean(
+    pub(super) fn update_mean(
         &mut self,
         sums: &Statistics,
         normal: usize,

@@ -1,0 +1,307 @@
+//! The log-densities of factors, by the fastest of three methods that applies to each value:
+//!
+//! 1. a sum over sufficient statistics, which costs one multiplication for each of them and state;
+//! 2. a table, for symbols and small counts;
+//! 3. the distribution's formula.
+//!
+//! The choice depends only on the value and the model, so equal values get equal log-densities.
+
+use std::sync::Arc;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x8};
+
+use super::Factor;
+use super::compiled::{Compiled, FIRST_PARAMETER, Sufficient};
+use super::observed::Observed;
+use crate::math::formula::{Bound, Evaluator};
+use crate::math::lanes::{LANES, Vector, where_present, with_small_constant};
+use crate::math::special::replace;
+use crate::math::transpose::Rows;
+use crate::model::Statistics;
+use crate::model::emission::{Kernel, Strip, Trials, lookup};
+
+/// Terms of a sum that are larger than this could cancel to less than 10⁻¹¹ of accuracy.
+const LARGEST_TERM: f64 = 32768.0;
+
+/// A list of factors, ready for inference.
+pub struct Factors {
+    columns: usize,
+    list: Vec<Prepared>,
+}
+
+pub(super) struct Prepared {
+    pub factor: Factor,
+    /// Absent for a plain table of symbols.
+    pub formula: Option<(Arc<Compiled>, Bound)>,
+    pub shortcut: Shortcut,
+}
+
+pub(super) enum Shortcut {
+    None,
+    Sum(Vec<Summand>),
+    /// The log-probabilities of the whole numbers below a length, and then a row of zeros.
+    Table(usize, Rows),
+}
+
+/// One statistic's part in the log-density.
+pub(super) struct Summand {
+    /// For each state, the coefficient, the centre, and the constant if this is the first summand.
+    states: Vec<[f64; 3]>,
+    /// Where the statistic is larger than this, the formula is used.
+    limit: f64,
+}
+
+/// Space that the factors of a strip use in turn.
+#[derive(Default)]
+pub(super) struct Scratch {
+    pub observed: Observed,
+    /// Each computed statistic, for all rows.
+    pub statistics: Vec<Vector>,
+    /// The part of the sum that all states have in common, or NaN where the sum is not used.
+    common: Vec<Vector>,
+}
+
+impl Factors {
+    pub fn new(columns: usize, factors: Vec<Factor>) -> Self {
+        Self { columns, list: factors.into_iter().map(Prepared::new).collect() }
+    }
+}
+
+impl Kernel for Factors {
+    fn logs(&self, strip: &Strip, out: &mut [Vector]) {
+        let (points, mut scratch) = (strip.points(self.columns), Scratch::default());
+        for (position, prepared) in self.list.iter().enumerate() {
+            scratch.observed.load(&prepared.factor, strip, &points);
+            prepared.add_logs(strip.level, &mut scratch, out, position == 0);
+        }
+    }
+
+    fn absorb(&self, strip: &Strip, weights: &[Vector], statistics: &mut Statistics) {
+        let (points, mut scratch) = (strip.points(self.columns), Scratch::default());
+        statistics.factors.resize_with(self.list.len(), Default::default);
+        for (prepared, statistics) in self.list.iter().zip(&mut statistics.factors) {
+            scratch.observed.load(&prepared.factor, strip, &points);
+            statistics.absorb(strip.level, prepared, &mut scratch, weights);
+        }
+    }
+}
+
+impl Prepared {
+    fn new(factor: Factor) -> Self {
+        let (states, parameters) = (factor.states(), &factor.parameters);
+        if factor.is_table() {
+            let ln = |symbol: usize, state: usize| {
+                parameters.get(symbol).map_or(0.0, |it| it.base(state).ln())
+            };
+            let shortcut =
+                Shortcut::Table(parameters.len(), Rows::new(parameters.len() + 1, states, ln));
+            return Self { factor, formula: None, shortcut };
+        }
+        let compiled = factor.compiled();
+        let base = |state, input: usize| parameters[input - FIRST_PARAMETER].base(state);
+        let bound = compiled.log_density.bind(states, base);
+        let summands = compiled.sufficient.as_ref().map(|it| summands(&factor, it));
+        let shortcut = summands.map_or(Shortcut::None, Shortcut::Sum);
+        let mut prepared = Self { factor, formula: Some((compiled, bound)), shortcut };
+        prepared.tabulate();
+        prepared
+    }
+
+    /// Makes a table of small counts, if it applies and there is nothing faster.
+    fn tabulate(&mut self) {
+        let (factor, states) = (&self.factor, self.factor.states());
+        let depends_on_step = factor.varies() || matches!(factor.trials, Some(Trials::Column(_)));
+        let is_count = factor.distribution.support().is_discrete();
+        if is_count && !depends_on_step && matches!(self.shortcut, Shortcut::None) {
+            let len = ((1 << 16) / states).min(1024);
+            let counts = Observed::whole_numbers(factor, len);
+            let mut logs = vec![Vector::default(); (counts.values.len() + 1) * states];
+            self.add_formula(Level::new(), &counts, &mut logs);
+            let ln =
+                |count: usize, state: usize| logs[count / LANES * states + state].0[count % LANES];
+            self.shortcut = Shortcut::Table(len, Rows::new(len + 1, states, ln));
+        }
+    }
+
+    pub fn sufficient(&self) -> Option<&Sufficient> {
+        self.formula.as_ref()?.0.sufficient.as_ref()
+    }
+
+    /// Adds this factor's log-densities to `out`, or stores them there if it `is_first`.
+    fn add_logs(&self, level: Level, scratch: &mut Scratch, out: &mut [Vector], is_first: bool) {
+        if is_first && !matches!(self.shortcut, Shortcut::Sum(_)) {
+            out.fill(Vector::default());
+        }
+        let any_left = match (&self.shortcut, self.sufficient()) {
+            (Shortcut::Sum(summands), Some(sufficient)) => {
+                add_sum(level, summands, sufficient, scratch, out, is_first)
+            }
+            (Shortcut::Table(len, table), _) => {
+                let values = &mut scratch.observed.values;
+                let states = out.len() / values.len();
+                dispatch!(level, simd => {
+                    let mut any_left = false;
+                    for (value, logs) in values.iter_mut().zip(out.chunks_exact_mut(states)) {
+                        let picks = lookup::take_picks(simd, value, *len, &mut any_left);
+                        lookup::pick::<_, true>(simd, table, &picks, logs);
+                    }
+                    any_left
+                })
+            }
+            _ => true,
+        };
+        if any_left {
+            self.add_formula(level, &scratch.observed, out);
+        }
+    }
+
+    fn add_formula(&self, level: Level, observed: &Observed, out: &mut [Vector]) {
+        let Some((compiled, bound)) = &self.formula else { return };
+        let (factor, states) = (&self.factor, self.factor.states());
+        let varying = if factor.varies() { 0..states } else { 0..0 };
+        let linked: Vec<_> = varying.map(|state| factor.linked(state)).collect();
+        let mut evaluator = Evaluator::new(&compiled.log_density, level);
+        for rows in observed.blocks().filter(|rows| rows.clone().any(|it| observed.has_values(it)))
+        {
+            observed.feed(&mut evaluator, rows.clone());
+            for state in 0..states {
+                if let Some(linked) = linked.get(state) {
+                    observed.feed_predictors(level, &mut evaluator, factor, linked, rows.clone());
+                }
+                evaluator.run_state(bound, state, rows.len());
+                let logs = evaluator.output(0);
+                dispatch!(level, simd => for (at, row) in rows.clone().enumerate() {
+                    // NaN comes only from ∞ − ∞, at a value that is beyond all reach of the state.
+                    let ln = replace(logs(at).load(simd).is_nan(), f64::NEG_INFINITY, logs(at).load(simd));
+                    let sum = &mut out[row * states + state];
+                    sum.store(sum.load(simd) + where_present(observed.values[row].load(simd), ln));
+                });
+            }
+        }
+    }
+}
+
+fn summands(factor: &Factor, sufficient: &Sufficient) -> Vec<Summand> {
+    let program = &sufficient.coefficients;
+    let bound = program.bind(factor.states(), |state, at| factor.parameters[at].base(state));
+    let summand = |at: usize| {
+        let numbers = |state| {
+            let output = |output| program.uniform_output(&bound, state, output);
+            // A probability of 0 has an infinite coefficient, which must give 0 where it is not used.
+            let coefficient = output(1 + 2 * at).clamp(f64::MIN, f64::MAX);
+            [coefficient, output(2 + 2 * at), if at == 0 { output(0) } else { 0.0 }]
+        };
+        let states: Vec<_> = (0..factor.states()).map(numbers).collect();
+        let largest = states.iter().map(|[coefficient, ..]| coefficient.abs()).fold(0.0, f64::max);
+        let limit = if largest == f64::MAX { 0.0 } else { LARGEST_TERM / largest };
+        Summand { states, limit }
+    };
+    (0..sufficient.statistics.len()).map(summand).collect()
+}
+
+impl Scratch {
+    /// Computes the first `count` statistics of every row.
+    pub fn compute(&mut self, level: Level, sufficient: &Sufficient, count: usize) {
+        if sufficient.statistics[..count].iter().all(|statistic| statistic.is_value) {
+            return;
+        }
+        let program =
+            if count == sufficient.count { &sufficient.sufficient } else { &sufficient.all };
+        let (mut evaluator, len) = (Evaluator::new(program, level), self.observed.values.len());
+        self.statistics.resize(self.statistics.len().max(count * len), Vector::default());
+        dispatch!(level, simd => for rows in self.observed.blocks() {
+            self.observed.feed(&mut evaluator, rows.clone());
+            for at in (0..count).filter(|&at| !sufficient.statistics[at].is_value) {
+                let output = evaluator.output(at);
+                for (row, to) in self.statistics[at * len..][rows.clone()].iter_mut().enumerate() {
+                    to.store(output(row).load(simd));
+                }
+            }
+        });
+    }
+
+    /// A statistic that has been computed, with a vector for each row.
+    #[inline(always)]
+    pub fn statistic(&self, sufficient: &Sufficient, at: usize) -> &[Vector] {
+        let values = &self.observed.values;
+        match sufficient.statistics[at].is_value {
+            true => values,
+            false => &self.statistics[at * values.len()..][..values.len()],
+        }
+    }
+}
+
+/// Adds the sum over statistics, and takes the values that it covers out of `scratch`. Returns
+/// whether any are left.
+fn add_sum(
+    level: Level,
+    summands: &[Summand],
+    sufficient: &Sufficient,
+    scratch: &mut Scratch,
+    out: &mut [Vector],
+    is_first: bool,
+) -> bool {
+    scratch.compute(level, sufficient, summands.len());
+    let mut common = std::mem::take(&mut scratch.common);
+    common.resize(scratch.observed.values.len(), Vector::default());
+    let any_left = dispatch!(level, simd => {
+        for (common, value) in common.iter_mut().zip(&scratch.observed.values) {
+            common.store(value.load(simd) * 0.0);
+        }
+        let mut any_left = false;
+        for (at, summand) in summands.iter().enumerate() {
+            let fixed = if at < sufficient.count { 0.0 } else { summand.states[0][0] };
+            if !sufficient.statistics[at].is_squared {
+                for (common, statistic) in common.iter_mut().zip(scratch.statistic(sufficient, at)) {
+                    let (sum, statistic) = (common.load(simd), statistic.load(simd));
+                    let is_large = statistic.abs().simd_gt(summand.limit) & !sum.is_nan();
+                    any_left |= is_large.any_true();
+                    common.store(replace(is_large, f64::NAN, statistic.mul_add(fixed, sum)));
+                }
+            }
+        }
+        any_left
+    });
+    for (at, summand) in summands[..sufficient.count].iter().enumerate() {
+        let rows = (scratch.statistic(sufficient, at), &common[..]);
+        let is_squared = sufficient.statistics[at].is_squared;
+        summand.add(level, rows, out, is_squared, at == 0, is_first && at == 0);
+    }
+    for (value, common) in scratch.observed.values.iter_mut().zip(&common).take_while(|_| any_left)
+    {
+        let left = |lane: usize| if common.0[lane].is_nan() { value.0[lane] } else { f64::NAN };
+        value.0 = std::array::from_fn(left);
+    }
+    scratch.common = common;
+    any_left
+}
+
+impl Summand {
+    /// Adds this summand to `out` wherever the common part is present, with that part if asked.
+    fn add(
+        &self,
+        level: Level,
+        (statistics, common): (&[Vector], &[Vector]),
+        out: &mut [Vector],
+        is_squared: bool,
+        with_common: bool,
+        overwrites: bool,
+    ) {
+        dispatch!(level, simd => with_small_constant!(self.states.len(), states => {
+            let (zero, numbers) = (f64x8::splat(simd, 0.0), &self.states[..states]);
+            for ((logs, statistic), common) in out.chunks_exact_mut(states).zip(statistics).zip(common) {
+                let (statistic, common) = (statistic.load(simd), common.load(simd));
+                let start = if with_common { common } else { zero };
+                for (ln, &[coefficient, centre, constant]) in logs.iter_mut().zip(numbers) {
+                    let term = match is_squared {
+                        true => ((statistic - centre) * coefficient).mul_add(statistic - centre, constant),
+                        false => statistic.mul_add(coefficient, constant),
+                    };
+                    let term = where_present(common, term + start);
+                    ln.store(if overwrites { term } else { ln.load(simd) + term });
+                }
+            }
+        }));
+    }
+}
