@@ -1,29 +1,52 @@
-//! Curves in braille dots and bars in blocks, drawn straight onto the canvas.
+//! Plots: ratatui's `Canvas` draws the lines and points, and its `Sparkline` the bars.
+//!
+//! The axes are our own, because ratatui's `Chart` can only space its labels evenly, which rules out
+//! round numbers, and it misplaces all but the first, middle and last.
 
 use std::ops::Range;
 
+use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::{Line, Span};
+use ratatui::widgets::canvas::{self as shapes, Points};
+use ratatui::widgets::{Sparkline, Widget};
 
 use crate::math::significant;
-use crate::tui::draw::{Canvas, Theme, glyphs, text};
+use crate::tui::draw::{Canvas, Theme, text};
 
-/// The bit of each dot in a braille cell, by column and then row.
-const DOTS: [[u32; 4]; 2] = [[0x01, 0x02, 0x04, 0x40], [0x08, 0x10, 0x20, 0x80]];
-const NO_DOTS: u32 = 0x2800;
 /// The cells beside a plot that hold the numbers of its vertical axis.
 const GUTTER: u16 = 8;
 
-/// Draws a bar up `column` of `area`, to `share` of its height.
-pub(crate) fn column(canvas: &mut Canvas, area: Rect, column: usize, share: f64, style: Style) {
-    let height = usize::from(area.height);
-    for row in 0..height {
-        let level = glyphs::level(share * height as f64 - row as f64);
-        if level != " " {
-            canvas.put(area, column, height - 1 - row, Span::styled(level, style));
+pub(crate) type Point = (f64, f64);
+
+/// Renders `widget` over `area`. Its blank cells leave what is there, and `style` patches the others.
+fn overlay(canvas: &mut Canvas, area: Rect, widget: impl Widget, style: Style) {
+    let mut layer = Buffer::empty(area);
+    widget.render(area, &mut layer);
+    for (at, new) in area.positions().zip(&layer.content).filter(|(_, new)| new.symbol() != " ") {
+        let Some(cell) = canvas.buffer.cell_mut(at) else { continue };
+        // A curve that crosses a bar keeps the bar's colour behind it.
+        if cell.symbol().starts_with(|old| matches!(old, '▅'..='█')) {
+            match cell.fg {
+                Color::Reset => cell.modifier |= Modifier::REVERSED,
+                colour => cell.bg = colour,
+            }
         }
+        cell.set_symbol(new.symbol()).set_fg(new.fg).set_style(style);
     }
+}
+
+/// Draws a bar up each column of `area`, to its share of the height.
+pub(crate) fn columns(
+    canvas: &mut Canvas,
+    area: Rect,
+    shares: impl Iterator<Item = f64>,
+    style: Style,
+) {
+    let eighths = 8 * u64::from(area.height);
+    let heights = shares.map(|share| (share.clamp(0.0, 1.0) * eighths as f64).round() as u64);
+    overlay(canvas, area, Sparkline::default().data(heights).max(eighths), style);
 }
 
 /// The style of bars that curves are drawn over.
@@ -77,7 +100,7 @@ impl Plot {
         canvas.put(area, edge, floor, Span::styled(format!("└{}", "─".repeat(width.into())), rule));
         for tick in ticks(&plot.y, (2 * floor / 3).clamp(2, 6)) {
             let label = text::pad_left(&text::number(tick, edge), edge);
-            let row = plot.dot_at(plot.x.start, tick).1 / 4;
+            let row = plot.cell_at(plot.x.start, tick).1;
             canvas.line(
                 area,
                 row,
@@ -86,7 +109,7 @@ impl Plot {
         }
         let mut free = 0;
         for tick in ticks(&plot.x, usize::from(width) / 7) {
-            let (label, at) = (significant(tick, 9), edge + 1 + plot.dot_at(tick, 0.0).0 / 2);
+            let (label, at) = (significant(tick, 9), edge + 1 + plot.cell_at(tick, 0.0).0);
             let from = at.saturating_sub(label.len() / 2);
             if from >= free && from + label.len() <= area.width.into() {
                 free = from + label.len() + 1;
@@ -97,89 +120,129 @@ impl Plot {
         plot
     }
 
-    /// The dot nearest to a point, from the top left.
-    pub fn dot_at(&self, x: f64, y: f64) -> (usize, usize) {
-        let along = |value: f64, range: &Range<f64>, dots: usize| {
-            let share = (value - range.start) / (range.end - range.start);
-            ((share * dots as f64) as usize).min(dots.saturating_sub(1))
+    /// The braille dots across and up.
+    fn dots(&self) -> Point {
+        (2.0 * f64::from(self.area.width), 4.0 * f64::from(self.area.height))
+    }
+
+    /// The dot that holds a point, from the bottom left. A point outside goes to the nearest edge.
+    fn dot_at(&self, (x, y): Point) -> Point {
+        let along = |value: f64, range: &Range<f64>, dots: f64| {
+            ((value - range.start) / (range.end - range.start) * dots)
+                .floor()
+                .max(0.0)
+                .min(dots - 1.0)
         };
-        let (across, up) = (2 * usize::from(self.area.width), 4 * usize::from(self.area.height));
-        (along(x, &self.x, across), up.saturating_sub(1) - along(y, &self.y, up))
+        (along(x, &self.x, self.dots().0), along(y, &self.y, self.dots().1))
     }
 
-    /// The value at `share` of the way across.
-    fn across(&self, share: f64) -> f64 {
-        self.x.start + share * (self.x.end - self.x.start)
+    /// The column and the row of the cell that holds a point, from the top left.
+    pub fn cell_at(&self, x: f64, y: f64) -> (usize, usize) {
+        let (across, up) = self.dot_at((x, y));
+        (across as usize / 2, (self.dots().1 - 1.0 - up) as usize / 4)
     }
 
-    fn set(&self, canvas: &mut Canvas, (x, y): (usize, usize), style: Style) {
-        let at = (self.area.x + (x / 2) as u16, self.area.y + (y / 4) as u16);
-        let Some(cell) = canvas.buffer.cell_mut(at).filter(|_| self.area.contains(at.into()))
-        else {
-            return;
-        };
-        let old = cell.symbol().chars().next().unwrap_or(' ');
-        // A curve that crosses a bar leaves the bar's colour behind it.
-        if matches!(old, '▅'..='█') {
-            match cell.fg {
-                Color::Reset => cell.modifier |= Modifier::REVERSED,
-                colour => cell.bg = colour,
-            }
-        }
-        let dots = if old as u32 & !0xff == NO_DOTS { old as u32 } else { NO_DOTS };
-        cell.set_char(char::from_u32(dots | DOTS[x % 2][y % 4]).unwrap_or(old)).set_style(style);
+    /// Draws shapes whose coordinates are dots.
+    fn paint(&self, canvas: &mut Canvas, style: Style, paint: impl Fn(&mut shapes::Context)) {
+        let (across, up) = self.dots();
+        let shapes =
+            shapes::Canvas::default().x_bounds([0.0, across - 1.0]).y_bounds([0.0, up - 1.0]);
+        overlay(canvas, self.area, shapes.paint(paint), style);
     }
 
-    pub fn point(&self, canvas: &mut Canvas, x: f64, y: f64, style: Style) {
-        self.set(canvas, self.dot_at(x, y), style);
+    fn shape(&self, [from, to]: [Point; 2], style: Style) -> shapes::Line {
+        let (from, to) = (self.dot_at(from), self.dot_at(to));
+        shapes::Line::new(from.0, from.1, to.0, to.1, style.fg.unwrap_or_default())
     }
 
-    pub fn line(&self, canvas: &mut Canvas, from: (f64, f64), to: (f64, f64), style: Style) {
-        let (from, to) = (self.dot_at(from.0, from.1), self.dot_at(to.0, to.1));
-        let dots = from.0.abs_diff(to.0).max(from.1.abs_diff(to.1)).max(1);
-        for dot in 0..=dots {
-            let between =
-                |from: usize, to: usize| (from * (dots - dot) + to * dot + dots / 2) / dots;
-            self.set(canvas, (between(from.0, to.0), between(from.1, to.1)), style);
-        }
+    pub fn points(
+        &self,
+        canvas: &mut Canvas,
+        points: impl IntoIterator<Item = Point>,
+        style: Style,
+    ) {
+        let coords: Vec<_> = points.into_iter().map(|point| self.dot_at(point)).collect();
+        self.paint(canvas, style, |shapes| {
+            shapes.draw(&Points { coords: &coords, color: Color::Reset })
+        });
+    }
+
+    pub fn lines(
+        &self,
+        canvas: &mut Canvas,
+        lines: impl IntoIterator<Item = [Point; 2]>,
+        style: Style,
+    ) {
+        let lines: Vec<_> = lines.into_iter().map(|line| self.shape(line, style)).collect();
+        self.paint(canvas, style, |shapes| lines.iter().for_each(|line| shapes.draw(line)));
+    }
+
+    /// Draws lines in the colours of their own styles. Where two share a cell, the later colours it.
+    pub fn coloured_lines(&self, canvas: &mut Canvas, lines: &[([Point; 2], Style)]) {
+        self.paint(canvas, Style::new(), |shapes| {
+            lines.iter().for_each(|&(line, style)| shapes.draw(&self.shape(line, style)));
+        });
+    }
+
+    /// Joins `points` in order.
+    pub fn path(&self, canvas: &mut Canvas, points: &[Point], style: Style) {
+        self.lines(canvas, points.windows(2).map(|pair| [pair[0], pair[1]]), style);
+    }
+
+    /// The middles of `count` equal parts of the horizontal axis.
+    fn across(&self, count: usize) -> impl Iterator<Item = f64> {
+        (0..count).map(move |at| {
+            self.x.start + (at as f64 + 0.5) / count as f64 * (self.x.end - self.x.start)
+        })
     }
 
     /// `height` at each column of dots.
-    fn trace(&self, height: impl Fn(f64) -> f64) -> Vec<(f64, f64)> {
-        let dots = 2 * usize::from(self.area.width);
-        let xs = (0..dots).map(|dot| self.across((dot as f64 + 0.5) / dots as f64));
-        xs.map(|x| (x, height(x))).collect()
+    fn trace(&self, height: impl Fn(f64) -> f64) -> Vec<Point> {
+        self.across(self.dots().0 as usize).map(|x| (x, height(x))).collect()
     }
 
-    /// Curves are left out below this, so that they do not hide each other along the floor.
-    fn floor(&self) -> f64 {
+    /// Densities are left out below this, so that they do not hide each other along the axis.
+    fn lowest(&self) -> f64 {
         self.y.start + (self.y.end - self.y.start) / 200.0
     }
 
     pub fn curve(&self, canvas: &mut Canvas, height: impl Fn(f64) -> f64, style: Style) {
-        for pair in
-            self.trace(height).windows(2).filter(|pair| pair[0].1.max(pair[1].1) > self.floor())
-        {
-            self.line(canvas, pair[0], pair[1], style);
-        }
+        let points = self.trace(height);
+        let pairs = points.windows(2).filter(|pair| pair[0].1.max(pair[1].1) > self.lowest());
+        self.lines(canvas, pairs.map(|pair| [pair[0], pair[1]]), style);
     }
 
     pub fn dotted(&self, canvas: &mut Canvas, height: impl Fn(f64) -> f64, style: Style) {
-        for (x, y) in self.trace(height).into_iter().step_by(3).filter(|&(_, y)| y > self.floor()) {
-            self.point(canvas, x, y, style);
+        let points = self.trace(height).into_iter().step_by(3);
+        self.points(canvas, points.filter(|&(_, y)| y > self.lowest()), style);
+    }
+
+    /// Shades each column between the ends that `span` gives at its middle.
+    pub fn band(
+        &self,
+        canvas: &mut Canvas,
+        span: impl Fn(f64) -> Option<(f64, f64)>,
+        style: Style,
+    ) {
+        for x in self.across(self.area.width.into()) {
+            let Some((low, high)) = span(x) else { continue };
+            let ((column, top), (_, bottom)) = (self.cell_at(x, high), self.cell_at(x, low));
+            // Without a background colour, a glyph is the shade.
+            let fill = Span::styled(if style.bg.is_some() { " " } else { "░" }, style);
+            (top..=bottom).for_each(|row| _ = canvas.put(self.area, column, row, fill.clone()));
         }
     }
 
-    /// Fills each column up to `height` at its middle. Anything above nothing shows.
+    /// Fills each column up to `height` at its middle. Any height above zero shows.
     pub fn bars(&self, canvas: &mut Canvas, height: impl Fn(f64) -> f64, style: Style) {
         let least = 1.0 / (8.0 * f64::from(self.area.height));
-        for at in 0..self.area.width {
-            let x = self.across((f64::from(at) + 0.5) / f64::from(self.area.width));
-            let share = height(x) / self.y.end;
-            if share > 1e-4 {
-                column(canvas, self.area, at.into(), share.max(least), style);
-            }
-        }
+        let shares = self.across(self.area.width.into()).map(|x| height(x) / self.y.end);
+        columns(
+            canvas,
+            self.area,
+            shares.map(|share| if share > 1e-4 { share.max(least) } else { 0.0 }),
+            style,
+        );
     }
 }
 

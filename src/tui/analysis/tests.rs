@@ -147,7 +147,7 @@ fn after_edits_the_digest_equals_a_fresh_one() {
         &driver.keys("<Wait>").unwrap().app.parts.scene::<super::Analysis>().own.summaries.whole;
     assert_eq!(fresh.bins().count(), Digest::blank(steps.clone(), 2).outdated().len());
     let fresh = fresh.over(steps);
-    assert_eq!((all.surprise.step, all.data), (fresh.surprise.step, fresh.data));
+    assert_eq!((all.surprise.step, all.data.clone()), (fresh.surprise.step, fresh.data));
 }
 
 #[test]

@@ -1,8 +1,8 @@
-//! The model's tables as they lie on the screen, and moving about in them.
+//! The model's tables as they are laid out on the screen, and moving the cursor through them.
 
 use std::ops::Range;
 
-use crate::model::{Entry, Model, Table};
+use crate::model::{Dimension, Entry, Model, Parameter, Table};
 use crate::tui::session::Session;
 
 /// One table on the screen. A table with one number for each state is laid across, as one row.
@@ -14,18 +14,59 @@ pub(crate) struct Section {
     pub columns: usize,
     /// Whether a line of column names comes first. Rows laid across share one.
     pub has_header: bool,
+    pub heading: Heading,
+    /// Whether the numbers are probabilities, or weights in their place.
+    pub holds_shares: bool,
+}
+
+/// What a section's columns stand for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Heading {
+    States,
+    Symbols,
+    Other,
 }
 
 pub(crate) fn sections(model: &Model) -> Vec<Section> {
-    let mut after_across = false;
-    let section = |table| {
-        let (states, width) = (model.states.len(), model.width(table));
-        let is_across = width == 1 && !matches!(table, Table::Transitions | Table::Probabilities);
+    let (tables, states) = (model.tables(), model.states.len());
+    // A data column with several parameters gets a header of its own, which names it.
+    let group = |table: Table| table.column().filter(|_| has_own_header(&tables, table));
+    let mut open_header = None;
+    let section = |(table, parameter): (Table, Parameter)| {
+        let (width, is_named) = (
+            model.width(table),
+            matches!(
+                parameter.shape[..],
+                [Dimension::States | Dimension::Symbols | Dimension::Levels(_)]
+            ),
+        );
+        let is_across = width == 1 && !is_named;
+        let heading = match parameter.shape[..] {
+            _ if is_across => Heading::States,
+            [Dimension::States] => Heading::States,
+            [Dimension::Symbols] => Heading::Symbols,
+            _ => Heading::Other,
+        };
         let (rows, columns) = if is_across { (1, states) } else { (states, width) };
-        let has_header = !(std::mem::replace(&mut after_across, is_across) && is_across);
-        Section { table, is_across, rows, columns, has_header }
+        let header = is_across.then(|| group(table));
+        let has_header = std::mem::replace(&mut open_header, header) != header || !is_across;
+        Section {
+            table,
+            is_across,
+            rows,
+            columns,
+            has_header,
+            heading,
+            holds_shares: parameter.is_probability(),
+        }
     };
-    model.tables().into_iter().map(section).collect()
+    model.described().map(section).collect()
+}
+
+/// Whether `table` belongs to a data column that has other tables too.
+pub(crate) fn has_own_header(tables: &[Table], table: Table) -> bool {
+    table.column().is_some()
+        && tables.iter().any(|&other| other != table && other.column() == table.column())
 }
 
 impl Section {
@@ -36,51 +77,6 @@ impl Section {
     /// The row and column of `entry`.
     pub fn place(&self, entry: Entry) -> (usize, usize) {
         if self.is_across { (0, entry.state) } else { (entry.state, entry.column) }
-    }
-
-    /// Whether the columns are the states.
-    pub fn is_by_state(&self) -> bool {
-        self.is_across || self.table == Table::Transitions
-    }
-
-    /// Whether the numbers are probabilities, or weights in their place.
-    pub fn holds_shares(&self) -> bool {
-        !matches!(
-            self.table,
-            Table::Means
-                | Table::Variances
-                | Table::Covariances
-                | Table::Rates
-                | Table::StayRates
-                | Table::StaySuccesses
-        )
-    }
-
-    pub fn title(&self, is_ascii: bool) -> &'static str {
-        match self.table {
-            Table::Start if is_ascii => "pi",
-            Table::Transitions if is_ascii => "A to ->",
-            Table::Means if is_ascii => "mean",
-            Table::Variances if is_ascii => "var",
-            Table::Covariances if is_ascii => "cov",
-            Table::Rates if is_ascii => "rate",
-            Table::StayRates if is_ascii => "stay",
-            Table::Start => "π start",
-            Table::Transitions => "A  to →",
-            Table::End => "end",
-            Table::Probabilities => "B shows",
-            Table::Weights => "w blend",
-            Table::Means => "μ mean",
-            Table::Variances => "σ² var",
-            Table::Covariances => "Σ cov",
-            Table::Rates => "λ rate",
-            Table::Priors => "prior",
-            Table::StayProbabilities if self.is_across => "stay p",
-            Table::StayProbabilities => "stay of",
-            Table::StayRates => "stay λ",
-            Table::StaySuccesses => "stay r",
-            table => table.key(),
-        }
     }
 }
 
@@ -157,4 +153,12 @@ pub(crate) fn share_rows(sections: &[Section], height: usize) -> Vec<usize> {
         left = left.saturating_sub(shown[at]);
     }
     shown
+}
+
+/// The table that has a column for each of the model's symbols, if it has symbols.
+pub(crate) fn symbol_table(model: &Model) -> Option<Table> {
+    model
+        .described()
+        .find(|(_, parameter)| parameter.shape == [Dimension::Symbols])
+        .map(|(table, _)| table)
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::Editing;
-use crate::model::{Axis, Entry, Frozen, Model, Part, Removal, Table, quoted};
+use super::grid::{self, Heading};
+use crate::model::{Axis, Entry, Model, quoted};
 use crate::tui::context::Context;
 use crate::tui::overlays::{Menu, Prompt};
 use crate::tui::session::Session;
@@ -16,8 +17,9 @@ fn choose(
     is_new: bool,
     action: fn(&mut Context<Editing>, Axis, usize),
 ) {
-    let Entry { table, state, column } = cx.cursor.entry;
-    let symbols = cx.model().symbols().filter(|_| is_new || table == Table::Probabilities);
+    let Entry { state, column, .. } = cx.cursor.entry;
+    let symbols =
+        cx.model().symbols().filter(|_| is_new || grid::current(cx).heading == Heading::Symbols);
     let Some(symbols) = symbols else { return action(cx, Axis::State, state) };
     let (of_state, of_symbol) = match is_new {
         true => ("a state".into(), "a symbol".into()),
@@ -104,10 +106,10 @@ fn remove_from(session: &mut Session, axis: Axis, index: usize) -> Outcome {
         sequences.iter_mut().for_each(|sequence| removal.apply(sequence));
         sequences
     };
-    let frozen = session.frozen().0.iter().filter_map(|&part| moved(part, removal)).collect();
+    let frozen = session.frozen().carried(session.model(), &model);
     let mut changes = vec![
         Change::Model(Arc::new(model)),
-        Change::Frozen(Frozen(frozen)),
+        Change::Frozen(frozen),
         Change::Examples(follow(&session.document.examples)),
     ];
     if axis == Axis::Symbol || session.data().iter().any(|sequence| sequence.labels.is_some()) {
@@ -117,22 +119,4 @@ fn remove_from(session: &mut Session, axis: Axis, index: usize) -> Outcome {
     let gaps = if axis == Axis::Symbol { ", and left gaps where it was seen" } else { "" };
     session.say(format!("Removed the {axis} {name}{gaps}. u brings it back"));
     Ok(())
-}
-
-/// Where a frozen part is after `removal`.
-fn moved(part: Part, removal: Removal) -> Option<Part> {
-    let follow =
-        |axis, index| if removal.axis == axis { removal.follow(index) } else { Some(index) };
-    Some(match part {
-        Part::Table(_) => part,
-        Part::Row(table, state) => Part::Row(table, follow(Axis::State, state)?),
-        Part::Entry(Entry { table, state, column }) => {
-            let column = match table {
-                Table::Transitions => follow(Axis::State, column)?,
-                Table::Probabilities => follow(Axis::Symbol, column)?,
-                _ => column,
-            };
-            Part::Entry(table.at(follow(Axis::State, state)?, column))
-        }
-    })
 }

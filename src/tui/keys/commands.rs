@@ -1,11 +1,12 @@
 //! The commands that belong to no mode.
 
 use crate::explain::Numbers;
-use crate::model::{Table, quoted};
+use crate::model::quoted;
 use crate::tui::context::{Context, command, command_in};
 use crate::tui::disk::{self, Disk, paths};
 use crate::tui::draw::ThemeName;
 use crate::tui::editing;
+use crate::tui::editing::grid;
 use crate::tui::keymap::Command;
 use crate::tui::overlays::{Prompt, starting};
 use crate::tui::panes::trellis;
@@ -146,7 +147,8 @@ pub(super) fn find(cx: &mut Context) {
                 (cx.cursor.state, cx.cursor.entry.state, cx.cursor.is_pinned) = (found, found, true)
             }
             Some(symbol) => {
-                cx.cursor.entry = Table::Probabilities.at(cx.cursor.entry.state, symbol);
+                let table = grid::symbol_table(cx.model()).ok_or("this model has no symbols")?;
+                cx.cursor.entry = table.at(cx.cursor.entry.state, symbol);
                 cx.ui.focus = Pane::Model;
             }
         }

@@ -154,9 +154,7 @@ fn draw_curves(runs: &[Trained], selected: usize, area: Rect, canvas: &mut Canva
             (update as f64, runs[at].history[update.min(runs[at].iterations)].max(low))
         };
         // A run that has stopped goes on level, so that the heights can be compared.
-        for update in 1..=longest {
-            plot.line(canvas, point(update - 1), point(update), style);
-        }
+        plot.path(canvas, &Vec::from_iter((0..=longest).map(point)), style);
     }
 }
 

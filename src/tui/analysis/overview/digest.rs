@@ -58,16 +58,34 @@ impl Spread {
     }
 }
 
-/// What a run of steps holds.
+/// One signal over a run of steps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::tui::analysis) struct Values {
+    pub spread: Spread,
+    /// Viterbi's states at the lowest value and at the highest.
+    pub extremes: [Option<u32>; 2],
+}
+
+impl Values {
+    pub const EMPTY: Self = Self { spread: Spread::EMPTY, extremes: [None; 2] };
+
+    fn join(self, other: Self) -> Self {
+        let beyond = [other.spread.low < self.spread.low, other.spread.high > self.spread.high];
+        let extremes =
+            [0, 1].map(|end| if beyond[end] { other.extremes[end] } else { self.extremes[end] });
+        Self { spread: self.spread.join(other.spread), extremes }
+    }
+}
+
+/// The summary of a run of steps.
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::tui::analysis) struct Bin {
     /// The steps that Viterbi spends in each state. They are counted, so none can round away.
     pub visits: Vec<u32>,
     /// Σ γ, for each state.
     pub posterior: Vec<f32>,
-    pub data: Spread,
-    /// Viterbi's states at the lowest value and at the highest.
-    pub extremes: [Option<usize>; 2],
+    /// The values of each signal.
+    pub data: Vec<Values>,
     /// 1 − the largest γ.
     pub doubt: Spread,
     pub least_certain: Peak,
@@ -84,8 +102,7 @@ impl Bin {
         Self {
             visits: vec![0; states],
             posterior: vec![0.0; states],
-            data: Spread::EMPTY,
-            extremes: [None; 2],
+            data: Vec::new(),
             doubt: Spread::EMPTY,
             least_certain: Peak::NONE,
             surprise: Peak::NONE,
@@ -94,9 +111,9 @@ impl Bin {
         }
     }
 
-    /// Takes in one step's γ and surprise.
+    /// Adds one step's γ and surprise.
     #[inline]
-    pub fn believe(&mut self, step: usize, gamma: &[f64], surprise: f64) {
+    pub fn add_posterior(&mut self, step: usize, gamma: &[f64], surprise: f64) {
         let mut largest = 0.0;
         for (sum, &share) in self.posterior.iter_mut().zip(gamma) {
             *sum += share as f32;
@@ -110,16 +127,17 @@ impl Bin {
     fn absorb(&mut self, other: &Self) {
         self.visits.iter_mut().zip(&other.visits).for_each(|(a, b)| *a = a.saturating_add(*b));
         self.posterior.iter_mut().zip(&other.posterior).for_each(|(a, b)| *a += b);
-        let beyond = [other.data.low < self.data.low, other.data.high > self.data.high];
-        for end in (0..2).filter(|&end| beyond[end]) {
-            self.extremes[end] = other.extremes[end];
-        }
-        self.data = self.data.join(other.data);
+        self.data.resize(self.data.len().max(other.data.len()), Values::EMPTY);
+        self.data.iter_mut().zip(&other.data).for_each(|(a, &b)| *a = a.join(b));
         self.doubt = self.doubt.join(other.doubt);
         self.least_certain.raise(other.least_certain.value, other.least_certain.step);
         self.surprise.raise(other.surprise.value, other.surprise.step);
         self.mistakes += other.mistakes;
         self.known += other.known;
+    }
+
+    pub fn values(&self, signal: usize) -> Values {
+        self.data.get(signal).copied().unwrap_or(Values::EMPTY)
     }
 
     /// The states that Viterbi visits here, with their steps.

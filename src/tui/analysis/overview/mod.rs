@@ -1,6 +1,7 @@
 //! The whole sequence at a glance: the data, the states and how sure they are, at any zoom.
 
 pub(super) mod digest;
+mod series;
 pub(super) mod signal;
 pub(super) mod summaries;
 mod tracks;
@@ -48,7 +49,7 @@ pub(super) const WHOLE: Binding<KeyFn<Analysis>> =
         .hint("0 all");
 pub(super) const SIGNAL: Binding<KeyFn<Analysis>> = key_in::<Analysis>(
     "v",
-    "Plot the next column, or the symbols that the next state favours",
+    "Put the next column on top, or plot the symbols that the next state favours",
     |cx| {
         cx.own.summaries.choice += 1;
     },
@@ -123,24 +124,29 @@ pub(super) fn draw(
 ) {
     let inner = canvas.frame(area, title, focused);
     let (steps, dim) = (in_view(scene), canvas.theme.dim());
-    let (Some(digest), Some(signal), false) = (
-        Summaries::of(scene, &steps),
-        &scene.own.summaries.signal,
-        steps.is_empty() || inner.is_empty(),
-    ) else {
+    let signals = &scene.own.summaries.signals[..];
+    let (Some(digest), false) =
+        (Summaries::of(scene, &steps), signals.is_empty() || steps.is_empty() || inner.is_empty())
+    else {
         let why = if steps.is_empty() { "No observations." } else { "Reading the sequence…" };
         canvas.line(inner, 0, Span::styled(why, dim));
         return;
     };
     let states = &scene.model().states;
     let longest = widest(states, 12) + 2;
-    let gutter = (longest.max(text::width(&signal.label)).clamp(8, 14) as u16).min(inner.width / 4);
+    let labels = signals.iter().map(|signal| text::width(&signal.label));
+    let gutter = (labels.fold(longest, usize::max).clamp(8, 14) as u16).min(inner.width / 4);
     let chart = Rect { x: inner.x + gutter + 1, width: inner.width - gutter - 1, ..inner };
     let ruler = Ruler { steps, columns: chart.width.into() };
     let bins = (0..ruler.columns).map(|column| digest.over(ruler.under(column))).collect();
-    let tracks = Tracks { scene, digest, signal, ruler, bins };
+    let tracks = Tracks { scene, digest, signals, ruler, bins };
     let mut y = inner.y;
-    let plan = Track::plan(inner.height.into(), states.len(), scene.sequence().labels.is_some());
+    let plan = Track::plan(
+        inner.height.into(),
+        states.len(),
+        scene.sequence().labels.is_some(),
+        series::wanted_rows(signals),
+    );
     // Lanes bear their states' names, and use no textures for a legend to explain.
     let has_legend = !tracks::is_plain(scene) || plan.contains(&(Track::Ribbon, 1));
     for (track, rows) in plan {

@@ -1,10 +1,13 @@
-//! The one number a step that stands for the data in a chart.
+//! The series that a chart draws for the data: one number for each step.
 
-use crate::model::{Categorical, Emissions, Model, Values};
+use crate::model::{Model, Names, Table, Values};
+use crate::tui::editing::grid::symbol_table;
 use crate::tui::labels::column_name;
 
 /// The most symbols that a label lists.
 const NAMED: usize = 4;
+/// The most columns that are stacked in a chart.
+const STACKED: usize = 12;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::tui::analysis) struct Signal {
@@ -18,14 +21,16 @@ pub(in crate::tui::analysis) enum Source {
     Column(usize),
     /// 1 for the marked symbols and 0 for the others, so that a mean is a share, like GC content.
     Share(Vec<bool>),
+    /// 1 where a column of symbols, or of yes and no, holds this value.
+    Level { column: usize, value: f64 },
 }
 
 impl Signal {
     /// The `choice`-th signal, counting round: a column, or the symbols that a state favours.
     pub fn new(model: &Model, choice: usize) -> Self {
-        if let Emissions::Categorical(family) = &model.emissions {
+        if let Some((symbols, table)) = model.symbols().zip(symbol_table(model)) {
             let states = model.states.len();
-            return Self::favoured(family, model, states - 1 - choice % states);
+            return Self::favoured(model, symbols, table, states - 1 - choice % states);
         }
         let columns = model.emissions.columns().unwrap_or(1);
         let column = choice % columns;
@@ -33,17 +38,22 @@ impl Signal {
         Self { label, source: Source::Column(column) }
     }
 
-    fn favoured(family: &Categorical, model: &Model, state: usize) -> Self {
-        let table = &family.probabilities;
-        let mut totals = vec![0.0; table.width()];
-        for row in table.rows() {
+    /// The `first` signal and the columns after it.
+    pub fn stack(model: &Model, first: usize) -> Vec<Self> {
+        let count = model.emissions.columns().unwrap_or(1).min(STACKED);
+        (first..first + count).map(|choice| Self::new(model, choice)).collect()
+    }
+
+    fn favoured(model: &Model, symbols: &Names, table: Table, state: usize) -> Self {
+        let (mut totals, states) = (vec![0.0; symbols.len()], model.states.len());
+        for row in (0..states).map(|state| model.row(table, state)) {
             totals.iter_mut().zip(row).for_each(|(total, chance)| *total += chance);
         }
-        let above_average = |(own, total): (&f64, f64)| own * table.height() as f64 > total;
+        let above_average = |(own, total): (&f64, f64)| own * states as f64 > total;
         let mut marked: Vec<bool> =
-            table.row(state).iter().zip(totals).map(above_average).collect();
+            model.row(table, state).iter().zip(totals).map(above_average).collect();
         marked[0] |= !marked.contains(&true);
-        let symbols = family.symbols.iter().zip(&marked).filter(|(_, marked)| **marked);
+        let symbols = symbols.iter().zip(&marked).filter(|(_, marked)| **marked);
         let names: Vec<_> = symbols.map(|(name, _)| name.as_str()).take(NAMED + 1).collect();
         let label = match names.len() {
             1 => format!("share {}", names[0]),
@@ -53,8 +63,13 @@ impl Signal {
         Self { label, source: Source::Share(marked) }
     }
 
+    /// Whether it is 1 or 0, and is drawn as the share of the steps in each cell that have 1.
+    pub fn is_density(&self) -> bool {
+        matches!(self.source, Source::Level { .. })
+    }
+
     pub fn is_share(&self) -> bool {
-        matches!(self.source, Source::Share(_))
+        !matches!(self.source, Source::Column(_))
     }
 
     /// The value at `step`, unless it is missing.
@@ -67,6 +82,11 @@ impl Signal {
             (Source::Column(column), Values::Numbers(rows)) => {
                 rows.row(step).get(*column).copied().filter(|value| value.is_finite())
             }
+            (&Source::Level { column, value }, Values::Numbers(rows)) => rows
+                .row(step)
+                .get(column)
+                .filter(|seen| !seen.is_nan())
+                .map(|&seen| f64::from(seen == value)),
             _ => None,
         }
     }

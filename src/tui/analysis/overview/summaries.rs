@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::digest::{Bin, Digest, Spread};
+use super::digest::{Bin, Digest, Spread, Values};
 use super::signal::Signal;
 use crate::engine::{Checkpoints, Engine};
 use crate::model::Sequence;
@@ -28,8 +28,8 @@ pub(in crate::tui::analysis) struct Summaries {
     /// Edits leave the bins of `whole` uneven. This takes its place once the edits have paused.
     even: Digest,
     is_uneven: bool,
-    pub signal: Option<Arc<Signal>>,
-    /// Which signal the user has chosen.
+    pub signals: Arc<[Signal]>,
+    /// Which signal the user has put first.
     pub choice: usize,
     made_for: Option<Subject>,
 }
@@ -84,17 +84,15 @@ impl Level {
         }
         let (runs, subject) =
             (self.digest(&mut cx.own.summaries).outdated(), Subject::of(&cx.scene()));
-        let (Some(checkpoints), Some(signal)) = (cx.checkpoints(), &cx.own.summaries.signal) else {
-            return;
-        };
-        let (checkpoints, signal) = (Arc::clone(checkpoints), Arc::clone(signal));
+        let Some(checkpoints) = cx.checkpoints().cloned() else { return };
+        let signals = Arc::clone(&cx.own.summaries.signals);
         let (engine, data) = (Arc::clone(cx.engine()), Arc::clone(cx.data()));
         let work = move |job: &JobHandle| {
             let scan = Summariser {
                 engine: &engine,
                 checkpoints: &checkpoints,
                 sequence: &data[subject.sequence],
-                signal: &signal,
+                signals: &signals,
             };
             let groups = scan.group(&runs);
             for batch in groups.chunks(BATCH) {
@@ -133,7 +131,7 @@ impl Summaries {
     /// Outdates everything. What was known of the same sequence stays on show meanwhile.
     fn outdate(cx: &mut Context<Analysis>, is_same_sequence: bool) {
         let (steps, states) = (0..cx.sequence().len(), cx.model().states.len());
-        let signal = Signal::new(cx.model(), cx.own.summaries.choice);
+        let signals = Signal::stack(cx.model(), cx.own.summaries.choice);
         let mut old = std::mem::take(&mut cx.own.summaries.whole);
         let is_alike = is_same_sequence && old.states == states;
         Level::Even.reset(cx, 0..0);
@@ -150,7 +148,7 @@ impl Summaries {
             }
         }
         let summaries = &mut cx.own.summaries;
-        (summaries.signal, summaries.is_uneven) = (Some(Arc::new(signal)), false);
+        (summaries.signals, summaries.is_uneven) = (signals.into(), false);
     }
 
     pub fn refresh(cx: &mut Context<Analysis>, window: Range<usize>) {
@@ -210,7 +208,7 @@ struct Summariser<'a> {
     engine: &'a Engine,
     checkpoints: &'a Checkpoints,
     sequence: &'a Sequence,
-    signal: &'a Signal,
+    signals: &'a [Signal],
 }
 
 impl Summariser<'_> {
@@ -240,24 +238,31 @@ impl Summariser<'_> {
             for (step, (gamma, &surprise)) in piece.zip(scan.posteriors.rows().zip(&scan.surprises))
             {
                 at += usize::from(step == runs[at].end);
-                bins[at].believe(step, gamma, surprise);
+                bins[at].add_posterior(step, gamma, surprise);
             }
         }
         bins
     }
 
-    /// What the data and the path say of `steps`.
+    fn values(&self, signal: &Signal, steps: Range<usize>) -> Values {
+        let value = |step| signal.at(&self.sequence.values, step);
+        let spread = Spread::over(steps.clone().filter_map(value));
+        let path = self.checkpoints.path().filter(|_| !signal.is_share());
+        let state_at = |end: f64| {
+            let states = &path?.states;
+            Some(states.get(steps.clone().find(|&step| value(step) == Some(end))?)? as u32)
+        };
+        Values { spread, extremes: [spread.low, spread.high].map(state_at) }
+    }
+
+    /// The part of a summary that comes from the data and the path.
     fn seen(&self, steps: Range<usize>) -> Bin {
         let mut bin = Bin::empty(self.engine.model().states.len());
-        let value = |step| self.signal.at(&self.sequence.values, step);
-        bin.data = Spread::over(steps.clone().filter_map(value));
+        bin.data = self.signals.iter().map(|signal| self.values(signal, steps.clone())).collect();
         if let Some(path) = self.checkpoints.path() {
             let path = path.states.slice(steps.clone());
             path.segments().for_each(|run| bin.visits[run.state] += run.steps.len() as u32);
-            if !self.signal.is_share() {
-                let place = |end: f64| steps.clone().position(|step| value(step) == Some(end));
-                bin.extremes = [bin.data.low, bin.data.high].map(|end| path.get(place(end)?));
-            }
+
             if let Some(labels) = &self.sequence.labels {
                 let known =
                     steps.zip(path.iter()).filter_map(|(step, ours)| labels.get(step).zip(ours));

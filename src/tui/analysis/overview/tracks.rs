@@ -2,9 +2,10 @@
 
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Style};
-use ratatui::text::{Line, Span};
+use ratatui::text::Span;
 
 use super::digest::{Bin, Digest, Spread};
+use super::series::{Series, name, visible};
 use super::signal::Signal;
 use super::window::Ruler;
 use crate::model::Values;
@@ -12,11 +13,8 @@ use crate::tui::analysis::Analysis;
 use crate::tui::context::Scene;
 use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::labels::short_name;
-use crate::tui::plot::{self, Plot};
+use crate::tui::plot;
 use crate::tui::session::Session;
-
-/// A share of fewer steps than this is mostly noise.
-const SMOOTH: usize = 16;
 
 /// Whether colour alone may not tell the states apart.
 pub(super) fn is_plain(session: &Session) -> bool {
@@ -43,9 +41,15 @@ pub(super) enum Track {
 
 impl Track {
     /// The tracks that `height` rows have room for, with their rows.
-    pub fn plan(height: usize, states: usize, labelled: bool) -> Vec<(Self, usize)> {
+    pub fn plan(
+        height: usize,
+        states: usize,
+        labelled: bool,
+        data_rows: usize,
+    ) -> Vec<(Self, usize)> {
         // The data keeps at least this much, and gets whatever is left over.
-        let mut spare = height.saturating_sub(1 + (height * 9).div_ceil(20));
+        let data_rows = data_rows.min(height * 3 / 4).max((height * 9).div_ceil(20));
+        let mut spare = height.saturating_sub(1 + data_rows);
         let mut take = |rows: usize| spare.checked_sub(rows).map(|left| spare = left).is_some();
         let mistakes = labelled && take(1);
         let doubt = take(1);
@@ -71,7 +75,7 @@ impl Track {
 pub(super) struct Tracks<'a> {
     pub scene: &'a Scene<'a, Analysis>,
     pub digest: &'a Digest,
-    pub signal: &'a Signal,
+    pub signals: &'a [Signal],
     pub ruler: Ruler,
     /// One for each column.
     pub bins: Vec<Bin>,
@@ -85,7 +89,12 @@ impl Tracks<'_> {
         let (theme, states) = (canvas.theme, &self.scene.model().states);
         let cells = usize::from(gutter.width);
         let (label, style) = match track {
-            Track::Data => return self.data(gutter, area, canvas),
+            Track::Data => {
+                let area = self.symbols(area, canvas);
+                let series =
+                    Series { digest: self.digest, steps: self.ruler.steps.clone(), gutter };
+                return series.draw(self.signals, area, canvas);
+            }
             Track::Ribbon => {
                 self.ribbon(area, canvas);
                 ("Viterbi".into(), theme.dim())
@@ -131,9 +140,7 @@ impl Tracks<'_> {
     }
 
     fn bars(&self, area: Rect, canvas: &mut Canvas, share: impl Fn(&Bin) -> f64, style: Style) {
-        for (column, bin) in self.bins.iter().enumerate() {
-            plot::column(canvas, area, column, share(bin), style);
-        }
+        plot::columns(canvas, area, self.bins.iter().map(share), style);
     }
 
     /// A column shows its commonest state and its rarest, so that a short segment is never lost.
@@ -173,67 +180,6 @@ impl Tracks<'_> {
         }
     }
 
-    fn data(&self, gutter: Rect, area: Rect, canvas: &mut Canvas) {
-        let area = self.symbols(area, canvas);
-        let steps = &self.ruler.steps;
-        let ruler =
-            Ruler { steps: steps.clone(), columns: steps.len().min(2 * self.ruler.columns) };
-        let bins: Vec<_> = (0..ruler.columns).map(|at| self.digest.over(ruler.under(at))).collect();
-        let reach = (SMOOTH * ruler.columns / steps.len().max(1)).min(ruler.columns / 8) / 2;
-        let shown = |at: usize| match self.signal.is_share() {
-            true => {
-                let near = &bins[at.saturating_sub(reach)..bins.len().min(at + reach + 1)];
-                near.iter()
-                    .map(|bin| bin.data)
-                    .fold(Spread::EMPTY, Spread::join)
-                    .mean()
-                    .map_or(Spread::EMPTY, Spread::of)
-            }
-            false => bins[at].data,
-        };
-        let spreads: Vec<_> = (0..bins.len()).map(shown).collect();
-        let all = spreads.iter().copied().fold(Spread::EMPTY, Spread::join);
-        let plot = Plot { area, x: 0.0..bins.len() as f64, y: plot::extent(all.low, all.high) };
-        let theme = canvas.theme;
-        let colour = |bin: &Bin| bin.main_state().map_or(theme.dim(), |state| theme.state(state));
-        let colours: Vec<_> = bins.iter().map(colour).collect();
-        let style = |at: usize| colours[at];
-        let point = |at: usize| Some((at as f64 + 0.5, spreads[at].mean()?));
-        // A leap between states belongs to neither, and the values are drawn over it.
-        for at in 1..bins.len() {
-            if let Some((from, to)) = point(at - 1).zip(point(at)) {
-                plot.line(
-                    canvas,
-                    from,
-                    to,
-                    if style(at - 1) == style(at) { style(at) } else { theme.border() },
-                );
-            }
-        }
-        let mut strokes = Vec::new();
-        for (at, spread) in spreads.iter().enumerate() {
-            let ends = [spread.low, spread.high].into_iter().zip(bins[at].extremes);
-            strokes.extend(point(at).into_iter().cycle().zip(ends).map(|(from, (end, state))| {
-                (from, end, state.map_or(style(at), |state| theme.state(state)))
-            }));
-        }
-        // Two strokes share a cell and its colour, which goes to the one that reaches further.
-        strokes.sort_by(|a, b| (a.1 - a.0.1).abs().total_cmp(&(b.1 - b.0.1).abs()));
-        for (from, end, style) in strokes {
-            plot.line(canvas, from, (from.0, end), style);
-        }
-        let (rows, dim) = (usize::from(area.height), canvas.theme.dim());
-        if rows >= 3 && all.count > 0 {
-            let label = |value: f64| match self.signal.is_share() {
-                true => format!("{:.0}%", 100.0 * value),
-                false => text::number(value, 7),
-            };
-            name(gutter, 0, &label(all.high), dim, canvas);
-            name(gutter, rows - 1, &label(all.low), dim, canvas);
-        }
-        name(gutter, rows.saturating_sub(1) / 2, &self.signal.label, Style::new(), canvas);
-    }
-
     /// Spells the symbols out on the last row of `area`, once each has a cell. Returns the rest.
     fn symbols(&self, area: Rect, canvas: &mut Canvas) -> Rect {
         let (Values::Symbols(codes), Some(names)) =
@@ -270,15 +216,6 @@ impl Tracks<'_> {
     }
 }
 
-/// A share that is drawn at least an eighth of a cell high, and as full only if it is whole.
-fn visible(share: f64) -> f64 {
-    if share > 0.0 && share < 1.0 { share.clamp(0.125, 0.875) } else { share }
-}
-
-fn name(gutter: Rect, row: usize, label: &str, style: Style, canvas: &mut Canvas) {
-    canvas.right(gutter, row, Line::styled(text::fit(label, gutter.width.into()), style));
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -288,7 +225,7 @@ mod tests {
         for (height, states) in
             (1..60).flat_map(|height| [1, 2, 5, 256].map(|states| (height, states)))
         {
-            let plan = Track::plan(height, states, true);
+            let plan = Track::plan(height, states, true, 9);
             assert_eq!(plan.iter().map(|&(_, rows)| rows).sum::<usize>(), height);
             assert!(matches!(plan[1].0, Track::Ribbon | Track::Lane(0)));
         }

@@ -158,10 +158,10 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
         let own = |x: f64| share * height(&**law, x);
         let Some(peak) = xs().max_by(|&a, &b| own(a).total_cmp(&own(b))) else { continue };
         let (name, (across, down)) =
-            (short_name(&scene.model().states, *state, 12), plot.dot_at(peak, own(peak)));
-        let column = (across / 2).saturating_sub(text::width(&name) / 2);
+            (short_name(&scene.model().states, *state, 12), plot.cell_at(peak, own(peak)));
+        let column = across.saturating_sub(text::width(&name) / 2);
         let name = Span::styled(name, Style::reset().patch(theme.state(*state)).bold());
-        canvas.put(plot.area, column, (down / 4).saturating_sub(1), name);
+        canvas.put(plot.area, column, down.saturating_sub(1), name);
     }
     draw_legend(scene, &curves, legend, canvas);
     if !Summaries::are_current(scene) && !scene.sequence().is_empty() {

@@ -115,10 +115,12 @@ fn quantiles(of: &Residuals, area: Rect, canvas: &mut Canvas) {
     };
     let (x, y) = (reach(|point| point.expected.abs()), reach(|point| point.observed.abs()));
     let (plot, theme) = (Plot::with_axes(canvas, area, -x..x, -y.max(x)..y.max(x)), canvas.theme);
-    plot.line(canvas, (-x, -x), (x, x), theme.border());
-    for point in &of.quantiles {
-        plot.point(canvas, point.expected, point.observed, theme.accent());
-    }
+    plot.lines(canvas, [[(-x, -x), (x, x)]], theme.border());
+    plot.points(
+        canvas,
+        of.quantiles.iter().map(|point| (point.expected, point.observed)),
+        theme.accent(),
+    );
 }
 
 fn autocorrelation(of: &Residuals, area: Rect, canvas: &mut Canvas) {
@@ -130,9 +132,12 @@ fn autocorrelation(of: &Residuals, area: Rect, canvas: &mut Canvas) {
     for edge in [-of.band, of.band] {
         plot.dotted(canvas, |_| edge, theme.border());
     }
-    for (lag, &value) in (1..).map(f64::from).zip(&of.autocorrelation) {
-        let style = if value.abs() > of.band { theme.warning() } else { theme.accent() };
-        plot.line(canvas, (lag, 0.0), (lag, value), style);
+    for (is_outside, style) in [(false, theme.accent()), (true, theme.warning())] {
+        let lags = (1..)
+            .map(f64::from)
+            .zip(&of.autocorrelation)
+            .filter(|(_, value)| (value.abs() > of.band) == is_outside);
+        plot.lines(canvas, lags.map(|(lag, &value)| [(lag, 0.0), (lag, value)]), style);
     }
 }
 

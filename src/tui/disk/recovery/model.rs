@@ -4,9 +4,9 @@
 use std::path::Path;
 
 use crate::files::{self, Error, ModelFile, Result};
-use crate::model::{Frozen, Model, Table};
+use crate::model::{Frozen, Model, Section, Table};
 
-/// The most numbers in B that are written as text.
+/// The most numbers in a table that are written as text.
 const MOST_SPELLED: usize = 100_000;
 
 /// Saves `model` at `path`, with the comments of `file` unless it is large.
@@ -16,14 +16,15 @@ pub(super) fn write(path: &Path, file: &ModelFile, model: &Model, frozen: &Froze
         file.to_toml_frozen(model, &[], frozen)
             .or_else(|_| file.to_toml_frozen(model, &[], &Frozen::default()))
     };
-    let raw = model.numbers(Table::Probabilities).filter(|all| all.len() > MOST_SPELLED);
-    let text = match raw {
+    let large = large_table(model);
+    let raw = large.and_then(|table| model.numbers(table));
+    let text = match large {
         None => toml(file, model)?,
-        Some(_) => {
+        Some(table) => {
             // Uniform rows are written as one number each.
             let mut outline = ModelFile::new(model.clone());
-            let even = 1.0 / model.width(Table::Probabilities) as f64;
-            outline.model.numbers_mut(Table::Probabilities).unwrap_or_default().fill(even);
+            let even = 1.0 / model.width(table) as f64;
+            outline.model.numbers_mut(table).unwrap_or_default().fill(even);
             toml(&outline, &outline.model)? + "\0"
         }
     };
@@ -36,7 +37,8 @@ pub(super) fn read(path: &Path) -> Result<ModelFile> {
     let Some(end) = memchr::memchr(0, &bytes) else { return ModelFile::open(path) };
     let ModelFile { mut model, frozen, .. } =
         ModelFile::parse(&String::from_utf8_lossy(&bytes[..end]), &path.to_string_lossy())?;
-    let (raw, table) = (&bytes[end + 1..], model.numbers_mut(Table::Probabilities));
+    let (raw, table) =
+        (&bytes[end + 1..], large_table(&model).and_then(|table| model.numbers_mut(table)));
     let table = table.map(bytemuck::cast_slice_mut::<f64, u8>).filter(|it| it.len() == raw.len());
     let is_sound = table.map(|it| it.copy_from_slice(raw)).is_some() && model.check().is_ok();
     let damaged = || Error::new("the recovery file is damaged").in_file(path.display());
@@ -45,6 +47,13 @@ pub(super) fn read(path: &Path) -> Result<ModelFile> {
     Ok(file)
 }
 
+/// The first table that has too many probabilities to write as text.
+fn large_table(model: &Model) -> Option<Table> {
+    let is_large = |table| model.numbers(table).is_some_and(|all| all.len() > MOST_SPELLED);
+    model.tables().into_iter().find(|&table| {
+        table.section() == Section::Emissions && model.is_simplex(table) && is_large(table)
+    })
+}
 #[cfg(test)]
 mod tests {
     use super::*;

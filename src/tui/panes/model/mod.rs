@@ -1,6 +1,7 @@
 //! The Model pane: every table of numbers, shaded. A table with many columns becomes a heat map.
 
 mod table;
+mod titles;
 
 use crate::tui::context::{Scene, key, key_in};
 use crate::tui::draw::{Canvas, text};
@@ -57,12 +58,12 @@ const NARROW: usize = 6;
 const TIGHT: usize = 4;
 
 fn label_width(model: &Model, room: usize) -> usize {
-    widest(&model.states, room / 4).max(TITLE)
+    widest(&model.states, room / 4).max(titles::widest_named(model).min(room * 2 / 5)).max(TITLE)
 }
 
 /// The fewest cells for a column: a number, with a mark on each side.
 fn narrowest(section: &Section) -> usize {
-    if section.holds_shares() { NARROW } else { ROOMY }
+    if section.holds_shares { NARROW } else { ROOMY }
 }
 
 /// The width that the pane would like, up to `most`.
@@ -71,7 +72,7 @@ pub(in crate::tui) fn width(session: &Session, most: u16) -> u16 {
     let column = if most > 45 { ROOMY } else { 0 };
     let label = label_width(session.model(), most) + 3;
     let wanted = |section: &Section| {
-        let least = if section.holds_shares() { TIGHT } else { NARROW };
+        let least = if section.holds_shares { TIGHT } else { NARROW };
         let widths = [column.max(narrowest(section)), narrowest(section), least]
             .map(|cell| section.columns * cell);
         widths.into_iter().find(|cells| label + cells <= most).unwrap_or(most)

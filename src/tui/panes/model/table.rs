@@ -6,14 +6,14 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::{NARROW, ROOMY, TIGHT, arrow, change, narrowest, share};
+use super::{NARROW, ROOMY, TIGHT, arrow, change, narrowest, share, titles};
 use crate::explain::Quantity;
 use crate::math::significant;
-use crate::model::{Entry, Model, Table};
+use crate::model::{Entry, Model};
 use crate::tui::context::Scene;
 use crate::tui::draw::{Canvas, text};
 use crate::tui::editing::Editing;
-use crate::tui::editing::grid::Section;
+use crate::tui::editing::grid::{Heading, Section};
 use crate::tui::labels::{short_name, widest};
 use crate::tui::overlays::Prompt;
 use crate::tui::state::{Lit, Pane};
@@ -48,12 +48,11 @@ impl<'a> TableView<'a> {
     ) -> Self {
         let room = usize::from(area.width).saturating_sub(label);
         let even = room / section.columns;
-        let is_map = section.holds_shares() && section.columns > MANY_COLUMNS && even < 6;
+        let is_map = section.holds_shares && section.columns > MANY_COLUMNS && even < 6;
         let has_letters =
             scene.model().symbols().is_some_and(|symbols| widest(symbols, TIGHT) < TIGHT);
-        let may_squeeze = even >= TIGHT || (has_letters && section.table == Table::Probabilities);
-        let is_tight =
-            section.holds_shares() && scene.model().normalized && even < 6 && may_squeeze;
+        let may_squeeze = even >= TIGHT || (has_letters && section.heading == Heading::Symbols);
+        let is_tight = section.holds_shares && scene.model().normalized && even < 6 && may_squeeze;
         let cell = match () {
             () if is_map => 1,
             () if is_tight => even.max(TIGHT),
@@ -61,20 +60,22 @@ impl<'a> TableView<'a> {
         };
         let own = Some(&scene.cursor.entry).filter(|_| scene.ui.focus == Pane::Model);
         let own = own.filter(|entry| entry.table == section.table);
-        // Pages that chased the inputs would be sent whole at every step, so they go by the state.
+        // A page that followed the inputs would be redrawn at every step, so it follows the state.
         let state = scene.cursor.drifted_from.unwrap_or(scene.cursor.state);
         let next =
             if scene.cursor.quantity == Quantity::Xi && !is_map { scene.cursor.to } else { state };
-        let usual =
-            section.table.at(state, if section.table == Table::Transitions { next } else { 0 });
+        let usual = section.table.at(
+            state,
+            if section.heading == Heading::States && !section.is_across { next } else { 0 },
+        );
         let anchor = section.place(*own.unwrap_or(&usual));
         let rows = text::page(anchor.0, section.rows, rows);
         let mut columns: Vec<_> =
             text::page(anchor.1, section.columns, (room / cell).max(1)).collect();
         let input = lit.entries.iter().find(|entry| entry.table == section.table);
         let wanted = own.or(input).map_or(anchor.1, |entry| section.place(*entry).1);
-        // The symbol that was seen borrows the last column.
-        if section.table == Table::Probabilities && !is_map && !columns.contains(&wanted) {
+        // The last column shows the symbol that was seen, if its own column is off the page.
+        if section.heading == Heading::Symbols && !is_map && !columns.contains(&wanted) {
             columns.pop();
             columns.push(wanted);
         }
@@ -90,10 +91,16 @@ impl<'a> TableView<'a> {
     /// Draws from line `top` on, and returns the line after the last.
     pub fn draw(&self, mut top: usize, canvas: &mut Canvas) -> usize {
         let (Self { section, area, .. }, theme) = (self, canvas.theme);
-        let title = Span::from(section.title(canvas.is_ascii)).bold();
+        let model = self.scene.model();
+        let title = Span::from(titles::title(model, section.table, self.label, canvas.is_ascii));
+        let group = titles::group(model, section.table).filter(|_| section.is_across);
+        let title =
+            if group.is_some() || section.table.term().is_some() { title } else { title.bold() };
         if section.has_header {
             if !section.is_across {
                 canvas.line(*area, top, title.clone());
+            } else if let Some(name) = group {
+                canvas.line(*area, top, text::fit(&name, self.label).bold());
             }
             self.draw_header(top, canvas);
             top += 1;
@@ -139,8 +146,8 @@ impl<'a> TableView<'a> {
 
     fn column_name(&self, column: usize, cells: usize) -> (String, Style) {
         let model = self.scene.model();
-        match model.symbols().filter(|_| self.section.table == Table::Probabilities) {
-            _ if self.section.is_by_state() => {
+        match model.symbols().filter(|_| self.section.heading == Heading::Symbols) {
+            _ if self.section.heading == Heading::States => {
                 (short_name(&model.states, column, cells), self.scene.theme().state(column))
             }
             Some(symbols) => (short_name(symbols, column, cells), Style::new()),
@@ -189,15 +196,18 @@ impl<'a> TableView<'a> {
             return Span::styled(glyph, if is_cursor { theme.lit().reversed() } else { style })
                 .into();
         }
-        let hue =
-            if self.section.is_by_state() { self.section.place(entry).1 } else { entry.state };
+        let hue = if self.section.heading == Heading::States {
+            self.section.place(entry).1
+        } else {
+            entry.state
+        };
         // A tight column has room for one mark only, and for no leading zero.
         let cells = if self.cell < 6 {
             3
         } else {
             self.cell - 2 - usize::from(self.cell > 6 && scene.run().is_some())
         };
-        let (digits, shade) = match self.section.holds_shares() && scene.model().normalized {
+        let (digits, shade) = match self.section.holds_shares && scene.model().normalized {
             true if cells == 3 => (squeezed(value), theme.tint(hue, value)),
             true => {
                 (share(value, if self.is_round { 4 } else { cells.min(6) }), theme.tint(hue, value))

@@ -10,7 +10,7 @@ use super::working::Working;
 use crate::engine::Engine;
 use crate::explain::{Expectation, Explanation, entry_meaning};
 use crate::math::significant;
-use crate::model::{Entry, Model, Table};
+use crate::model::{Entry, Model, Role};
 use crate::tui::draw::Canvas;
 use crate::tui::labels::short_label;
 use crate::tui::session::{JobHandle, Session};
@@ -134,7 +134,7 @@ pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
             has_more = is_folded || used.is_none();
         }
         None if session.is_running(COUNTING) => _ = canvas.prose(rest, 0, "Counting…", theme.dim()),
-        None if session.counted.expectation.is_some() && entry.table != Table::Priors => {
+        None if session.counted.expectation.is_some() && !is_given(model, entry) => {
             let words = "An update solves for it: it is not one expected count over another.";
             canvas.prose(rest, 0, words, theme.dim());
         }
@@ -149,4 +149,8 @@ pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
     };
     let hints = [zoom, ". update", if is_past { ", back" } else { "" }, "W walk through one"];
     super::draw_hints(hints.into_iter().filter(|hint| !hint.is_empty()), area, canvas);
+}
+
+fn is_given(model: &Model, entry: Entry) -> bool {
+    model.parameter(entry.table).is_some_and(|parameter| parameter.definition.role == Role::Given)
 }
