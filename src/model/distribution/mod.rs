@@ -39,6 +39,7 @@ distributions! {
     log_normal::LogNormal,
     gamma::Gamma,
     exponential::Exponential,
+    weibull::Weibull,
     beta::Beta,
     von_mises::VonMises,
     wrapped_cauchy::WrappedCauchy,
