@@ -9,7 +9,7 @@ use super::progress::Progress;
 use super::{Failure, Result};
 use crate::engine::{Engine, EngineError, Score, Watch};
 use crate::files::data::{Data, Target};
-use crate::model::{Emissions, Model, Sequence, Transform, Values, counted};
+use crate::model::{Emissions, Frozen, Model, Sequence, Transform, Values, counted};
 
 /// The most impossible sequences that get a note each.
 const NOTED: usize = 5;
@@ -22,6 +22,8 @@ pub struct Job {
     pub impossible: Vec<Impossible>,
     /// The titles of the columns of values, if they have any.
     pub columns: Vec<String>,
+    /// The numbers that the model file says are frozen.
+    pub frozen: Frozen,
     /// For each sequence in `data`, its position in the input.
     positions: Vec<usize>,
     /// How each step of the model's `unknown` symbol was really spelled, by position and step.
@@ -50,12 +52,12 @@ impl Inputs {
         let feed = self.flags.feed(self.data)?;
         let file = open_model(&self.model)?;
         if feed.sources.is_empty() {
-            let job = Job::new(file.model, file.observations);
+            let job = Job { frozen: file.frozen, ..Job::new(file.model, file.observations) };
             return if job.data.is_empty() { Err(no_data(&self.model)) } else { Ok(job) };
         }
         let Data { sequences, columns, unseen, reading, .. } =
             feed.read(Target::Model(&file.model))?;
-        let mut job = Job::new(file.model, sequences);
+        let mut job = Job { frozen: file.frozen, ..Job::new(file.model, sequences) };
         job.columns = column_titles(&columns, reading.transform);
         for (index, spellings) in unseen.into_iter().enumerate().filter(|(_, it)| !it.is_empty()) {
             if let (Values::Symbols(codes), Emissions::Categorical(family)) =
@@ -110,6 +112,7 @@ impl Job {
             positions: (0..data.len()).collect(),
             data,
             impossible: Vec::new(),
+            frozen: Frozen::default(),
             columns: Vec::new(),
             unseen: HashMap::default(),
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 use super::{
-    Axis, Definition, Emissions, Entry, Gaussian, Model, Parameter, Part, Table, counted,
+    Axis, Definition, Emissions, Entry, Gaussian, Model, Parameter, Part, Sharing, Table, counted,
     is_unprintable, limits, quoted,
 };
 use crate::math::significant;
@@ -168,10 +168,9 @@ impl Model {
                     |at: usize| if period == 1 { bound().next() } else { Some(at % period) };
                 let ought = |at| first(at).map_or(0.0, |first| numbers[first]);
                 if let Some(at) = bound().find(|&at| numbers[at] != ought(at)) {
-                    let rule = format!(
-                        "it is shared or `tied`, so it must equal the first, {}",
-                        ought(at)
-                    );
+                    let bond =
+                        if parameter.sharing == Sharing::Scalar { "sharing" } else { "`tied`" };
+                    let rule = format!("{bond} needs it to equal the first, {}", ought(at));
                     return refuse(entry(at), &rule);
                 }
             }

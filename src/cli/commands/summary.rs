@@ -10,7 +10,7 @@ use crate::engine::{self, Estimate, Held, Interval, Uncertainty, Watch, frozen_p
 use crate::files::model_json;
 use crate::files::output::{Column, Format};
 use crate::math::significant;
-use crate::model::{Frozen, counted};
+use crate::model::counted;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hmm-tui train nile -o nile.toml\n  hmm-tui summary nile.toml")]
@@ -45,7 +45,7 @@ impl Summary {
         let mut job = self.inputs.load()?;
         job.keep_possible()?;
         let UncertaintyFlags { level, bootstrap, seed, freeze } = self.uncertainty;
-        let mut frozen = Frozen::default();
+        let mut frozen = job.frozen.clone();
         for target in &freeze {
             frozen.0.extend(
                 frozen_parts(job.model(), target).map_err(|it| Failure::input(it.problem))?,
