@@ -1,5 +1,6 @@
 //! `info`: what a model says by itself, with no data.
 
+use std::io;
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -9,7 +10,7 @@ use crate::cli::flags::FormatFlag;
 use crate::cli::input::open_model;
 use crate::cli::report::Report;
 use crate::files::output::{Column, Format};
-use crate::model::{Model, counted};
+use crate::model::{Entry, Model, Section, Table, counted};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hmm-tui info weather")]
@@ -70,6 +71,9 @@ fn table(
         row.number(dwell[state].unwrap_or(f64::INFINITY)).end();
     }
     table.finish()?;
+    if report.format.is_for_people() {
+        parameter_table(report, model)?;
+    }
 
     if classes.len() > 1 {
         report.say(
@@ -84,4 +88,75 @@ fn table(
         report.say("These figures assume that the sequence does not stop.")?;
     }
     Ok(())
+}
+
+/// A table holds at most this many parameters,
+const MOST_PARAMETERS: usize = 40;
+/// and at most this many states side by side.
+const MOST_STATES: usize = 10;
+
+/// Each state's parameters, other than its start and its moves, and the effects of any terms. A
+/// model with too many of them to read has no table.
+pub fn parameter_table(report: &mut Report, model: &Model) -> io::Result<()> {
+    let is_shown = |table: &Table| table.section() != Section::Chain || table.term().is_some();
+    let tables = model.tables().into_iter().filter(is_shown);
+    let short = tables.filter(|&table| model.width(table) <= MOST_PARAMETERS);
+    let places = short.flat_map(|table| (0..model.width(table)).map(move |at| table.at(0, at)));
+    // A covariance matrix is symmetric, so one triangle is enough.
+    let is_first = |it: &Entry| model.copies(*it).iter().all(|copy| copy.state > 0 || copy >= it || copy.table.term().is_some());
+    let shown: Vec<Entry> = places.filter(is_first).collect();
+    if shown.is_empty() || model.states.len() > MOST_PARAMETERS {
+        return Ok(());
+    }
+    let label = |entry: &Entry| parameter_label(model, *entry);
+    let value = |entry: &Entry, state| model.get(Entry { state, ..*entry });
+    let states = 0..model.states.len();
+    let limit = if states.len() <= MOST_STATES { MOST_PARAMETERS } else { MOST_STATES };
+    let (shown, rest) = shown.split_at(shown.len().min(limit));
+    if states.len() <= MOST_STATES {
+        let titles = model.states.iter().map(Column::number);
+        let mut table = report.table([Column::text("parameter")].into_iter().chain(titles))?;
+        for entry in shown {
+            let values: Vec<f64> = states.clone().map(|state| value(entry, state)).collect();
+            table.row()?.text(&label(entry)).numbers(&values).end();
+        }
+        table.finish()?;
+    } else {
+        let titles = shown.iter().map(label).map(Column::number);
+        let mut table = report.table([Column::text("state")].into_iter().chain(titles))?;
+        for state in states {
+            let values: Vec<f64> = shown.iter().map(|entry| value(entry, state)).collect();
+            table.row()?.text(&model.states[state]).numbers(&values).end();
+        }
+        table.finish()?;
+    }
+    match rest.len() {
+        0 => Ok(()),
+        more => report.say(format!("The model file has {more} more for each state.")),
+    }
+}
+
+/// What the numbers in the column of `entry` are, such as `step mean` or `move to high ~ water`.
+fn parameter_label(model: &Model, entry: Entry) -> String {
+    let base = entry.table.base();
+    let Some(parameter) = model.parameter(base) else { return model.short_key(entry.table) };
+    let within = if parameter.shape.is_empty() || model.width(base) == 1 {
+        String::new()
+    } else {
+        model.column_label(base, entry.column)
+    };
+    let (owner, label) = (base.column().map(|at| model.data_column(at)), parameter.definition.label);
+    let name = match (base.section(), owner) {
+        (Section::Chain, _) if within.is_empty() => base.key().into(),
+        (Section::Chain, _) => format!("move to {within}"),
+        (Section::Durations, _) => format!("duration {} {within}", base.key()),
+        (_, Some(owner)) if parameter.is_simplex() => format!("P({owner}={within})"),
+        (_, Some(owner)) => format!("{owner} {}", base.key()),
+        _ if model.symbols().is_some() => format!("P({within})"),
+        _ => format!("{within} {label}"),
+    };
+    match entry.table.term() {
+        Some(term) => format!("{} ~ {}", name.trim(), model.terms()[term].name),
+        None => name.trim().into(),
+    }
 }

@@ -6,7 +6,7 @@ use rand_pcg::Pcg64;
 use super::starts::Initialiser;
 use super::{Request, StartKind, durations};
 use crate::engine::Watch;
-use crate::engine::train::{Outcome, Progress, TrainError, Trained, Trainer, Training};
+use crate::engine::train::{Outcome, TrainError, Trained, Trainer, Training};
 use crate::math::{Matrix, OutOfMemory, normalize};
 use crate::model::{
     Axis, Categorical, Emissions, Kind, Model, Names, Part, Sequence, Table, Values, limits,
@@ -19,7 +19,7 @@ const PSEUDOCOUNT: f64 = 0.1;
 pub(super) fn train(
     request: &Request,
     watch: &Watch,
-    report: &(dyn Fn(Progress) + Sync),
+    report: &(dyn Fn(f64, Option<f64>) + Sync),
 ) -> Result<Trained, TrainError> {
     let (input, fitting, data) = (request.input, request.fitting, request.input.sequences);
     let is_whole =
@@ -39,7 +39,7 @@ pub(super) fn train(
             open,
             input.tagged,
         )?;
-        if whole {
+        if whole && model.effects.is_empty() {
             training.frozen.0.insert(Part::Table(Table::Probabilities));
         } else if fitting.pseudocount.is_none() {
             training.pseudocount = PSEUDOCOUNT.min(10.0 / symbols.len() as f64);
@@ -49,34 +49,34 @@ pub(super) fn train(
             |at| (0..model.states.len()).map(move |state| Table::Probabilities.at(state, at));
         training.frozen.0.extend(family.unknown.into_iter().flat_map(shares).map(Part::Entry));
         model.emissions = Emissions::Categorical(family);
-    } else if request.kind != Kind::Scores {
-        let (rules, mut known) = (request.rules(&model), labelled_steps(data));
-        let labels = known.labels.take();
-        let initialiser =
-            Initialiser::new(&model, std::slice::from_ref(&known), &request.scales, &rules, watch)?;
-        let random = &mut Pcg64::seed_from_u64(fitting.seed);
-        model.emissions =
-            initialiser.estimate(&[Sequence { labels, ..known }], 1.0, random)?.emissions;
+    } else if fitting.emissions != Some(Kind::Scores) {
+        let (rules, known) = (request.rules(&model), labelled_steps(data));
+        let unlabelled: Vec<_> = known.iter().map(|it| Sequence { labels: None, ..it.clone() }).collect();
+        let initialiser = Initialiser::new(&model, &unlabelled, &request.scales, &rules, watch)?;
+        let estimate = initialiser.estimate(&known, 1.0, &mut Pcg64::seed_from_u64(fitting.seed))?;
+        (model.emissions, model.effects) = (estimate.emissions, estimate.effects);
     }
     count_chain(&mut model, data, given.unwrap_or(if whole { PSEUDOCOUNT } else { 1.0 }));
     if let Some(law) = fitting.durations {
         let emissions = model.emissions.clone();
         model = Model { emissions, ..durations::semi_markov(&model, law, None, data, watch)? };
     }
+    model = request.with_varying_chain(model)?;
     if fitting.start == StartKind::Stationary {
         (model.start, model.stationary) = (model.stationary_start()?, true);
     }
     let counted = whole
         && input.symbols.is_some()
         && !model.stationary
-        && model.transitions.durations().is_none();
+        && fitting.durations.is_none()
+        && !fitting.continuous
+        && model.effects.is_empty();
     if counted {
         training = Training { iterations: 0, ..Training::default() };
     }
-    let states = model.states.len();
     let trained = Trainer::new(model, data, &training, watch)?.run(data, watch, |trainer| {
         let fraction = trainer.history().len() as f64 / (training.iterations + 1) as f64;
-        report(Progress { states, fraction, log_likelihood: trainer.history().last().copied() });
+        report(fraction, trainer.history().last().copied());
     })?;
     Ok(if counted { Trained { outcome: Outcome::Converged, ..trained } } else { trained })
 }
@@ -90,19 +90,18 @@ fn state_names(request: &Request) -> Names {
     })
 }
 
-/// The labelled steps of some numbers, as one sequence.
-fn labelled_steps(data: &[Sequence]) -> Sequence {
-    let (mut numbers, mut states, mut width) = (Vec::new(), Vec::new(), 1);
-    for sequence in data {
-        if let (Values::Numbers(rows), Some(labels)) = (&sequence.values, &sequence.labels) {
-            for (row, label) in rows.rows().zip(labels.iter()).filter(|(_, it)| it.is_some()) {
-                numbers.extend_from_slice(row);
-                states.push(label);
+/// `data`, which holds numbers, with a gap at each step that has no label.
+fn labelled_steps(data: &[Sequence]) -> Vec<Sequence> {
+    let mut known = data.to_vec();
+    for Sequence { values, labels, .. } in &mut known {
+        let Values::Numbers(rows) = values else { continue };
+        for (step, row) in rows.rows_mut().enumerate() {
+            if labels.as_ref().and_then(|labels| labels.get(step)).is_none() {
+                row.fill(f64::NAN);
             }
-            width = rows.width();
         }
     }
-    Sequence { labels: Some(states.into_iter().collect()), ..Sequence::of_numbers(width, numbers) }
+    known
 }
 
 fn count_chain(model: &mut Model, data: &[Sequence], pseudocount: f64) {

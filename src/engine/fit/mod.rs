@@ -1,9 +1,16 @@
 //! Making a model from data alone, or from data whose states are known.
 
+mod auto;
+mod columns;
 mod confusion;
+mod criteria;
 mod durations;
+mod features;
+mod fitting;
+mod formula;
 mod labels;
 mod moves;
+mod names;
 mod notes;
 mod pool;
 mod request;
@@ -12,12 +19,17 @@ mod sample;
 mod scale;
 mod search;
 mod starts;
+mod template;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod tidy;
 
+pub use columns::ColumnChoice;
 pub use confusion::Confusion;
-pub use request::{Fitting, Spread, StartKind, TrainingData, parse_states};
+pub use criteria::{Criterion, Validation, compare};
+pub use fitting::{Fitting, Spread, StartKind, TrainingData, parse_states};
+pub use formula::{Formula, FormulaTerm};
 
 use super::train::{Outcome, Progress, TrainError, Trained};
 use super::{EngineError, Watch};
@@ -32,6 +44,8 @@ pub struct Candidate {
     pub trained: Trained,
     /// How well it explains the data, for its size.
     pub criteria: Criteria,
+    /// ICL and the held-out likelihood, if the fit had several numbers of states to compare.
+    pub validation: Option<Validation>,
     /// Whether some variance is held at its minimum, the "floor".
     pub floored: bool,
     /// Whether a state has collapsed onto a few close values, or onto a repeated value that is
@@ -41,8 +55,8 @@ pub struct Candidate {
     pub restarts: usize,
     /// Those that were not dropped on the way.
     pub finished: usize,
-    /// Those that ended on the best optimum, or were merged into a run that did. The margin is 0.01 nats, or
-    /// a little more on long data.
+    /// Those that ended on the best optimum, or were merged into a run that did. The margin
+    /// is 0.01 nats, or a little more on long data.
     pub agreed: usize,
 }
 
@@ -56,9 +70,21 @@ impl Candidate {
             spurious: false,
             trained,
             criteria,
+            validation: None,
             restarts: 1,
             finished: 1,
             agreed: 1,
+        }
+    }
+
+    /// Its value by `criterion`, on a scale where lower is better.
+    fn cost(&self, criterion: Criterion) -> f64 {
+        match (criterion, self.validation) {
+            (Criterion::Bic, _) => self.criteria.bic(),
+            (Criterion::Aic, _) => self.criteria.aic(),
+            (Criterion::Icl, Some(validation)) => validation.icl,
+            (Criterion::HeldOut, Some(validation)) => -validation.held_out,
+            (_, None) => f64::INFINITY,
         }
     }
 
@@ -77,7 +103,7 @@ impl Candidate {
 pub struct Fit {
     /// A model for each number of states, from the fewest.
     pub candidates: Vec<Candidate>,
-    /// The one with the lowest BIC, among those that are not spurious if there are any.
+    /// The best by the chosen criterion, among those that are not spurious if there are any.
     pub best: usize,
     /// What the user should know of the choice. Each candidate has notes of its own.
     pub notes: Vec<String>,
@@ -91,30 +117,49 @@ pub fn fit(
     watch: &Watch,
     report: &(dyn Fn(Progress) + Sync),
 ) -> Result<Fit, TrainError> {
+    let sequences = &input.with_terms(fitting)?;
+    let input = &TrainingData { sequences, ..input.clone() };
     let request = Request::new(input, fitting)?;
     let (mut candidates, sizes) = (Vec::new(), request.states.clone());
-    if input.states.is_some() || request.kind == Kind::Scores {
-        candidates.push(Candidate::only(labels::train(&request, watch, report)?, request.steps));
-    } else {
-        // A search takes time roughly in proportion to the square of its states.
-        let work = |below: usize| (*sizes.start()..below).map(|it| (it * it) as f64).sum::<f64>();
-        for states in sizes.clone() {
-            let (before, all) = (work(states), work(sizes.end() + 1));
-            let report = |fraction: f64, log_likelihood| {
-                let fraction = (before + fraction * (states * states) as f64) / all;
-                report(Progress { states, fraction, log_likelihood });
-            };
-            // From inside the pool, a round need not put this thread to sleep and wake another.
-            let found = rayon::scope(|_| Search::new(&request, states, watch, &report).run());
-            let Some(candidate) = TrainError::unless_cancelled(found)? else { break };
-            candidates.push(candidate);
-        }
+    // A search takes time roughly in proportion to the square of its states.
+    let work = |below: usize| (*sizes.start()..below).map(|it| (it * it) as f64).sum::<f64>();
+    for states in sizes.clone() {
+        let (before, all) = (work(states), work(sizes.end() + 1));
+        let report = |fraction: f64, log_likelihood| {
+            let fraction = (before + fraction * (states * states) as f64) / all;
+            report(Progress { states, fraction, log_likelihood });
+        };
+        // From inside the thread pool, a round need not put this thread to sleep and wake another.
+        let found = rayon::scope(|_| candidate(&request, states, watch, &report));
+        let Some(candidate) = TrainError::unless_cancelled(found)? else { break };
+        candidates.push(candidate);
     }
-    let rank = |at: usize| (candidates[at].spurious, candidates[at].criteria.bic());
+    let rank = |at: usize| (candidates[at].spurious, candidates[at].cost(fitting.choose));
     let lower = |best, next| if rank(next) < rank(best) { next } else { best };
     let best = (0..candidates.len()).reduce(lower).ok_or(EngineError::Cancelled)?;
     if watch.is_cancelled() {
         candidates[best].trained.outcome = Outcome::Interrupted;
     }
     Ok(Fit { notes: notes::of_choice(&request, &candidates, best), candidates, best })
+}
+
+fn candidate(
+    request: &Request,
+    states: usize,
+    watch: &Watch,
+    report: &(dyn Fn(f64, Option<f64>) + Sync),
+) -> Result<Candidate, TrainError> {
+    let (request, rankings) = &auto::resolve(request, states, watch)?;
+    let has_given_states =
+        request.input.states.is_some() || request.fitting.emissions == Some(Kind::Scores);
+    let mut candidate = match has_given_states {
+        true => Candidate::only(labels::train(request, watch, report)?, request.steps),
+        false => Search::new(request, states, watch, report).run()?,
+    };
+    candidate.trained.notes.extend(rankings.iter().filter_map(|it| notes::of_ranking(request, it)));
+    if request.states.start() < request.states.end() {
+        let validation = Validation::of(request, &candidate.trained.model, candidate.criteria, watch);
+        candidate.validation = TrainError::unless_cancelled(validation)?;
+    }
+    Ok(candidate)
 }

@@ -45,15 +45,30 @@ pub(super) fn changed(
 pub(super) fn softened(model: &Model, share: f64) -> Model {
     let mut new = model.clone();
     new.start.fill(1.0 / model.states.len() as f64);
-    for (state, row) in new.transitions.matrix_mut().rows_mut().enumerate() {
-        let even = share / row.len() as f64;
+    let (is_continuous, has_durations) =
+        (model.transitions.rates().is_some(), model.transitions.durations().is_some());
+    let matrix = new.transitions.matrix_mut();
+    let total = if is_continuous { matrix.flat().iter().sum() } else { 1.0 };
+    for (state, row) in matrix.rows_mut().enumerate() {
+        let even = share * total / row.len() as f64;
         row.iter_mut().for_each(|chance| *chance += even);
-        if model.transitions.durations().is_some() {
+        if is_continuous || has_durations {
             row[state] = 0.0;
         }
-        normalize(row);
+        if !is_continuous {
+            normalize(row);
+        }
     }
     soften_emissions(&mut new, share);
+    new
+}
+
+/// `model` softened by `share`, with its start nearly as it was.
+pub(super) fn released(model: &Model, share: f64) -> Model {
+    let mut new = softened(model, share);
+    let start = new.start.iter_mut().zip(&model.start);
+    start.for_each(|(uniform, own)| *uniform = 0.01 * *uniform + 0.99 * own);
+    new.follow_transitions();
     new
 }
 

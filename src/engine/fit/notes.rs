@@ -1,8 +1,9 @@
 //! What the user should know of a fit, and which flag helps.
 
+use super::auto::Ranking;
 use super::pool::RestartPool;
 use super::run::Held;
-use super::{Candidate, Request};
+use super::{Candidate, Criterion, Request};
 use crate::engine::train::{Cause, Narrowing, PointMass};
 use crate::model::{Criteria, counted};
 
@@ -16,7 +17,7 @@ pub(super) fn of_search(request: &Request, pool: &RestartPool) -> Option<String>
         let number = if value.abs() < 1e15 { format!("{value}") } else { format!("{value:e}") };
         match request.scales.len() {
             1 => (number.clone(), number),
-            _ => (format!("{number} in {}", request.column_name(column)), number),
+            _ => (format!("{number} in {}", request.input.column_name(column)), number),
         }
     };
     let remedy = |narrowing| match narrowing {
@@ -67,6 +68,15 @@ pub(super) fn of_search(request: &Request, pool: &RestartPool) -> Option<String>
     }
 }
 
+/// Which distribution `auto` chose for a column, and how far behind the next few were.
+pub(super) fn of_ranking(request: &Request, (column, ranked): &Ranking) -> Option<String> {
+    let ((best, lowest), others) = ranked.split_first()?;
+    let sound = others.iter().filter(|(_, bic)| bic.is_finite()).take(3);
+    let behind: Vec<String> = sound.map(|(it, bic)| format!("{it} by {:.1}", bic - lowest)).collect();
+    let name = request.input.column_name(*column);
+    (!behind.is_empty()).then(|| format!("{name} is {best}, whose BIC beats {}", behind.join(", ")))
+}
+
 /// Notes on the choice of `best` among the candidates.
 pub(super) fn of_choice(request: &Request, candidates: &[Candidate], best: usize) -> Vec<String> {
     let size = |candidate: &Candidate| candidate.trained.model.states.len();
@@ -84,8 +94,25 @@ pub(super) fn of_choice(request: &Request, candidates: &[Candidate], best: usize
         let (parameters, steps) = (counted(parameters, "parameter"), counted(steps, "step"));
         notes.push(format!("{parameters} are too many for {steps}: try fewer states"));
     }
-    if candidates.len() > 1 && size(chosen) == *request.states.end() {
-        notes.push("the largest candidate has the lowest BIC, so more states may do better".into());
+    let criterion = match request.fitting.choose {
+        Criterion::HeldOut => "the held-out likelihood".into(),
+        other => other.name().to_uppercase(),
+    };
+    let (fewest, most) = (*request.states.start(), *request.states.end());
+    if candidates.len() > 1 && size(chosen) == most {
+        let stricter = match request.fitting.choose {
+            Criterion::Icl => "",
+            _ => ". It also adds states to make up for a poor distribution: compare `--choose icl`",
+        };
+        notes.push(format!(
+            "{criterion} chose the largest candidate, at the edge of the range, so more states may \
+             do better{stricter}"
+        ));
+    } else if candidates.len() > 1 && size(chosen) == fewest && fewest > 1 {
+        notes.push(format!(
+            "{criterion} chose the smallest candidate, at the edge of the range, so fewer states \
+             may do better: try `--states 1..{most}`"
+        ));
     }
     notes
 }

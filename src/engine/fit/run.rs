@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::moves::softened;
+use super::moves::released;
 use crate::engine::Watch;
 use crate::engine::train::{Narrowing, PointMass, PointMasses, TrainError, Trainer};
 use crate::math::normalize;
@@ -132,11 +132,7 @@ impl Run {
     /// Makes every start and move possible again, if that raises the objective. A probability that
     /// has reached zero can hold a step in a state that does not suit it, and no update frees it.
     fn release(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), TrainError> {
-        let mut open = softened(self.model(), 1e-6);
-        let start = open.start.iter_mut().zip(&self.model().start);
-        start.for_each(|(uniform, own)| *uniform = 0.01 * *uniform + 0.99 * own);
-        open.follow_transitions();
-        if self.trainer.move_if_better(open, data, watch)? {
+        if self.trainer.move_if_better(released(self.model(), 1e-6), data, watch)? {
             self.momentum = None;
         }
         Ok(())

@@ -34,7 +34,7 @@ pub(super) fn sample<'a>(
         let end = offset + sequence.len();
         for window in (offset / length..end.div_ceil(length)).filter(|&window| taken[window]) {
             let (from, to) = ((window * length).max(offset), ((window + 1) * length).min(end));
-            pieces.push(Sequence::new("", sequence.values.slice(from - offset..to - offset)));
+            pieces.push(sequence.slice(from - offset..to - offset));
         }
         offset = end;
     }

@@ -1,5 +1,7 @@
 //! The centre and spread of a column, which a few wild values do not change.
 
+use nalgebra::{Cholesky, DMatrix, DVector};
+
 use crate::engine::train::Moments;
 
 /// Quantiles are taken from about this many values.
@@ -39,4 +41,36 @@ impl Scale {
     pub fn score(&self, value: f64) -> f64 {
         self.moments.score(value.clamp(self.bounds.0, self.bounds.1))
     }
+}
+
+/// The first column that is a linear combination of a constant and the columns before it, judged by
+/// the rows in which no value is missing or wild.
+pub(super) fn first_dependent(
+    rows: impl Iterator<Item = impl AsRef<[f64]>>,
+    scales: &[Scale],
+) -> Option<usize> {
+    let (products, count) = cross_products(rows, scales);
+    // Each pivot of Cholesky's factor is the part of a column that those before it do not explain.
+    let factor = Cholesky::new_unchecked(products).unpack_dirty();
+    let is_new = |at: usize| factor[(at + 1, at + 1)].powi(2) > 1e-10 * count as f64;
+    (0..scales.len()).find(|&at| !is_new(at)).filter(|_| count > scales.len())
+}
+
+/// The lower triangle of XᵀX and the rows of X, which holds a 1 and the scores of each complete row.
+fn cross_products(
+    rows: impl Iterator<Item = impl AsRef<[f64]>>,
+    scales: &[Scale],
+) -> (DMatrix<f64>, usize) {
+    let size = scales.len() + 1;
+    let (mut products, mut point) = (DMatrix::zeros(size, size), DVector::repeat(size, 1.0));
+    let is_ordinary = |(value, scale): (&f64, &Scale)| !value.is_nan() && !scale.is_wild(*value);
+    let mut count = 0;
+    for row in rows.filter(|row| row.as_ref().iter().zip(scales).all(is_ordinary)) {
+        for (at, (value, scale)) in row.as_ref().iter().zip(scales).enumerate() {
+            point[at + 1] = scale.score(*value);
+        }
+        products.syger(1.0, &point, &point, 1.0);
+        count += 1;
+    }
+    (products, count)
 }

@@ -12,18 +12,19 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64;
 use rayon::prelude::*;
 
+use super::features::feature_sets;
 use super::pool::RestartPool;
 use super::run::{Held, Run, STRIDE};
 use super::sample::sample;
 use super::starts::{Initialiser, Starts};
-use super::{Candidate, Request, StartKind, durations, moves, notes, tidy};
+use super::{Candidate, Request, StartKind, criteria, durations, moves, notes, tidy};
 use crate::engine::train::{Outcome, PointMasses, TrainError, Trained, Trainer, Training, seed_of};
 use crate::engine::{Engine, EngineError, Watch};
 use crate::math::normalize;
-use crate::model::{DurationKind, Model, Names, Rules, Sequence};
+use crate::model::{Model, Names, Rules, Sequence, Table};
 
 /// The steps in the first sample. Each later one is `GROWTH` times as large.
-const SAMPLE: usize = 1 << 15;
+pub(super) const SAMPLE: usize = 1 << 15;
 const GROWTH: usize = 8;
 /// A run has converged when a stride gains fewer nats than this.
 const TOLERANCE: f64 = 2.5e-3;
@@ -76,9 +77,9 @@ impl<'a> Search<'a> {
         self.masses = Arc::new(PointMasses::find(&data, &self.rules.min_variances));
         let mut pool = self.explore(&blank, &data, true)?;
         let (mut earlier, note) = (0, notes::of_search(request, &pool));
-        if let Some(kind) = request.fitting.durations.filter(|_| self.states > 1) {
+        if request.has_varying_chain() || (request.fitting.durations.is_some() && self.states > 1) {
             earlier = self.begun;
-            pool = self.add_durations(kind, pool, &data)?;
+            pool = self.extend_chain(pool, &data)?;
         }
         let (restarts, finished, agreed) = (self.begun - earlier, pool.finished(), pool.agreed());
         while let Cow::Owned(_) = data {
@@ -109,13 +110,13 @@ impl<'a> Search<'a> {
     ) -> Result<RestartPool, TrainError> {
         let (rules, states, scales) = (Arc::clone(&self.rules), self.states, &self.request.scales);
         let initialiser = Initialiser::new(blank, data, scales, &rules, self.watch)?;
-        let starts = Starts::new(initialiser, data, scales);
+        let starts = Starts::new(initialiser, data, feature_sets(self.request, data));
         let has_one_optimum = states == 1 && self.request.components == 1;
         let usual = if has_one_optimum { 1 } else { (RUNS_PER_STATE * states).max(10) };
         let asked = self.request.fitting.restarts;
         let count = asked.unwrap_or(self.affordable(blank, data, usual.min(8), usual));
         blank.ensure_room(Training::COPIES * count)?;
-        let mut pool = self.halve(count, data, |run, seed| starts.make(run, seed))?;
+        let mut pool = self.halve(count, data, |run, seed| Ok(starts.make(run, seed)?))?;
         if pool.runs.is_empty() {
             return Err(EngineError::Cancelled.into());
         }
@@ -138,7 +139,7 @@ impl<'a> Search<'a> {
             let firsts = if is_new && !self.is_stationary() { states } else { 0 };
             let change = |run: usize, seed| match run < firsts.min(count / 2) {
                 true => Ok(moves::begun_in(parents[0].model(), run)),
-                false => moves::changed(&parents, &starts, &mut Pcg64::seed_from_u64(seed)),
+                false => Ok(moves::changed(&parents, &starts, &mut Pcg64::seed_from_u64(seed))?),
             };
             self.halve_into(&mut pool, count, data, change)?;
             let enough = ENOUGH.0.min((ENOUGH.1 * self.begun as f64).ceil() as usize);
@@ -208,6 +209,9 @@ impl<'a> Search<'a> {
         let numbers = if model.symbols().is_some() { 0 } else { model.emission_parameters() };
         let ages = model.transitions.ages();
         let each_step = self.states * (self.states / 4 + 2 * ages) + numbers;
+        // Effects and continuous time take exponentials at every step, in the M step too.
+        let varies = !model.effects.is_empty() || model.transitions.rates().is_some();
+        let each_step = each_step + if varies { 10 * model.parameters() } else { 0 };
         let each_run = UPDATES * (steps * each_step + 30 * model.parameters());
         ((BUDGET / each_run as f64) as usize).clamp(least, most)
     }
@@ -236,7 +240,7 @@ impl<'a> Search<'a> {
         &mut self,
         count: usize,
         data: &[Sequence],
-        start: impl Fn(usize, u64) -> Result<Model, EngineError> + Sync,
+        start: impl Fn(usize, u64) -> Result<Model, TrainError> + Sync,
     ) -> Result<RestartPool, TrainError> {
         let mut pool = RestartPool::default();
         self.halve_into(&mut pool, count, data, start).map(|()| pool)
@@ -248,15 +252,15 @@ impl<'a> Search<'a> {
         pool: &mut RestartPool,
         count: usize,
         data: &[Sequence],
-        start: impl Fn(usize, u64) -> Result<Model, EngineError> + Sync,
+        start: impl Fn(usize, u64) -> Result<Model, TrainError> + Sync,
     ) -> Result<(), TrainError> {
         let first = self.begun;
         (self.begun, self.halvings) = (first + count, self.halvings + 1);
         let begin = |run: usize| {
             let model = start(run, seed_of(self.request.fitting.seed, first + run));
-            match model.and_then(|model| self.begin(model, data, self.watch)) {
+            match model.and_then(|model| Ok(self.begin(model, data, self.watch)?)) {
                 // A start under which the data is impossible is dropped like any other bad start.
-                Err(EngineError::Cancelled | EngineError::Impossible { .. }) => None,
+                Err(TrainError::Engine(EngineError::Cancelled | EngineError::Impossible { .. })) => None,
                 other => Some(other),
             }
         };
@@ -295,26 +299,29 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Compares the best plain models as semi-Markov ones.
-    fn add_durations(
+    /// Gives the best plain models durations, continuous time or effects on the chain, and compares
+    /// them again. Those cost more at each step, and seldom change which steps belong together.
+    fn extend_chain(
         &mut self,
-        kind: DurationKind,
         plain: RestartPool,
         data: &[Sequence],
     ) -> Result<RestartPool, TrainError> {
-        let best = plain.distinct(8);
+        let (best, request, watch) = (plain.distinct(8), self.request, self.watch);
         let parents: Vec<&Model> = best.iter().map(Run::model).collect();
-        let first = durations::semi_markov(parents[0], kind, None, data, self.watch)?;
-        let (max, watch) = (first.transitions.durations().map(|it| it.max()), self.watch);
-        let count = self.affordable(&first, data, 1, 2 * parents.len());
-        let start = |run: usize, seed: u64| {
-            let parent = match parents.get(run) {
-                Some(&parent) => parent.clone(),
-                None => {
-                    moves::jolted(parents[run - parents.len()], &mut Pcg64::seed_from_u64(seed))
-                }
-            };
-            durations::semi_markov(&parent, kind, max, data, watch)
+        let extended = |plain: &Model, max| match request.fitting.durations {
+            Some(kind) => Ok(durations::semi_markov(plain, kind, max, data, watch)?),
+            None => Ok::<_, TrainError>(request.with_varying_chain(moves::softened(plain, 0.01))?),
+        };
+        let first = extended(parents[0], None)?;
+        let max = first.transitions.durations().map(|durations| durations.max());
+        let usual = if max.is_some() { 2 * parents.len() } else { 2 * parents.len().max(4) };
+        let count = self.affordable(&first, data, 1, usual);
+        let start = |run: usize, seed: u64| match parents.get(run) {
+            Some(parent) => extended(parent, max),
+            None => {
+                let random = &mut Pcg64::seed_from_u64(seed);
+                extended(&moves::jolted(parents[run % parents.len()], random), max)
+            }
         };
         let pool = self.halve(count, data, start)?;
         match pool.runs.is_empty() {
@@ -343,7 +350,8 @@ impl<'a> Search<'a> {
             trainer.converge(data, self.watch, |_| {})?;
         }
         let mut model = Model::clone(trainer.model());
-        let is_smoothed = self.request.fitting.start == StartKind::Smoothed;
+        let is_smoothed = self.request.fitting.start == StartKind::Smoothed
+            && model.effects.on(Table::Start).next().is_none();
         if is_smoothed {
             model.start = trainer.counts().occupancy();
             normalize(&mut model.start);
@@ -351,11 +359,10 @@ impl<'a> Search<'a> {
             model.start.iter_mut().zip(firsts).for_each(|(share, firsts)| *share += firsts);
             normalize(&mut model.start);
         }
-        let (model, order) = tidy::tidied(&model);
+        let (model, order) = tidy::tidied(&model, self.request);
         let mut trained = trainer.finish_as(model, &order);
         if is_smoothed && let Some(last) = trained.history.last_mut() {
-            let scores = Engine::new(trained.model.clone()).score(data)?;
-            *last = scores.iter().map(|score| score.log_likelihood).sum();
+            *last = criteria::total(&Engine::new(trained.model.clone()), data)?;
         }
         if winner.held.is_some()
             && trained.outcome == Outcome::Interrupted

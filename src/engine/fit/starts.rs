@@ -16,9 +16,6 @@ use crate::math::Matrix;
 use crate::math::draw;
 use crate::model::{Codes, Frozen, Model, Rules, Sequence, Table, Values};
 
-/// More columns or symbols than this share features.
-const FEATURES: usize = 16;
-
 /// The longest cycle of seasons that is looked for: the hours of a day.
 const LONGEST_CYCLE: usize = 24;
 
@@ -87,45 +84,31 @@ fn without_wild_values<'a>(data: &'a [Sequence], scales: &[Scale]) -> Cow<'a, [S
 pub(super) struct Starts<'a> {
     initialiser: Initialiser<'a>,
     data: &'a [Sequence],
-    /// A row for each step: its numbers in deviations from the mean, or a 1 for its symbol.
-    features: Matrix,
+    /// The sets of features, each with a row for each step.
+    feature_sets: Vec<Matrix>,
 }
 
 impl<'a> Starts<'a> {
-    pub fn new(initialiser: Initialiser<'a>, data: &'a [Sequence], scales: &[Scale]) -> Self {
-        let width = initialiser.pooled.symbols().map_or(scales.len(), |it| it.len()).min(FEATURES);
-        let mut features = Matrix::filled(data.iter().map(Sequence::len).sum(), width, 0.0);
-        let steps = data.iter().flat_map(|it| (0..it.len()).map(move |step| (&it.values, step)));
-        for (row, (values, step)) in features.rows_mut().zip(steps) {
-            match values {
-                Values::Symbols(codes) => {
-                    codes.get(step).into_iter().for_each(|at| row[at % width] = 1.0)
-                }
-                Values::Numbers(rows) => {
-                    for (at, (value, it)) in rows.row(step).iter().zip(scales).enumerate() {
-                        row[at % width] += it.score(*value);
-                    }
-                }
-            }
-        }
-        Self { initialiser, data, features }
+    pub fn new(initialiser: Initialiser<'a>, data: &'a [Sequence], feature_sets: Vec<Matrix>) -> Self {
+        Self { initialiser, data, feature_sets }
     }
 
     /// The start of one run. The first few runs have one of each kind.
     pub fn make(&self, run: usize, seed: u64) -> Result<Model, EngineError> {
         let random = &mut Pcg64::seed_from_u64(seed);
-        let (states, steps) = (self.initialiser.pooled.states.len(), self.features.height());
+        let features = &self.feature_sets[(run + run / 2 + run / 8) % self.feature_sets.len()];
+        let (states, steps) = (self.initialiser.pooled.states.len(), features.height());
         let longest = (steps / (4 * states)).max(3) as f64;
         let window = longest.powf(random.random_range(0.25..1.0)).ceil() as usize;
         let of_symbols = self.initialiser.pooled.symbols().is_some();
         let (window, groups) = match run % 8 {
-            0 | 4 => (window, k_means(&self.windows(window), states, 4, random)),
-            6 => (1, k_means(&self.seasons(random), states, 4, random)),
+            0 | 4 => (window, k_means(&self.windows(features, window), states, 4, random)),
+            6 => (1, k_means(&self.seasons(features, random), states, 4, random)),
             _ if of_symbols && run % 8 != 2 => return Ok(self.at_random(run % 8 == 5, random)),
-            2 => (window, quantiles(&self.windows(window), states, false, random)),
-            1 => (1, k_means(&self.features, states, 4, random)),
-            3 => (1, quantiles(&self.features, states, run < 8, random)),
-            5 => (1, k_means(&self.features, states, 0, random)),
+            2 => (window, quantiles(&self.windows(features, window), states, false, random)),
+            1 => (1, k_means(features, states, 4, random)),
+            3 => (1, quantiles(features, states, run < 8, random)),
+            5 => (1, k_means(features, states, 0, random)),
             _ => return Ok(self.at_random(random.random(), random)),
         };
         let labelled = self.labelled(|step| groups[step / window % groups.len()]);
@@ -141,11 +124,12 @@ impl<'a> Starts<'a> {
 
     /// A model whose first state has a few steps with values close to those of a random one.
     pub fn narrow(&self, random: &mut Pcg64) -> Result<Model, EngineError> {
-        let steps = self.features.height();
-        let size = ((self.features.width() + 1) as f64 * 8f64.powf(random.random())) as usize;
-        let centre = self.features.row(random.random_range(0..steps));
+        let features = &self.feature_sets[0];
+        let steps = features.height();
+        let size = ((features.width() + 1) as f64 * 8f64.powf(random.random())) as usize;
+        let centre = features.row(random.random_range(0..steps));
         // Single precision hides the rounding by which a change of units could break a tie.
-        let far: Vec<f32> = self.features.rows().map(|row| distance(row, centre) as f32).collect();
+        let far: Vec<f32> = features.rows().map(|row| distance(row, centre) as f32).collect();
         let radius = *far.clone().select_nth_unstable_by(size.min(steps) - 1, f32::total_cmp).1;
         self.initialiser.estimate(
             &self.labelled(|step| usize::from(far[step] > radius)),
@@ -156,9 +140,10 @@ impl<'a> Starts<'a> {
 
     /// The data, with each step in the state that `label` gives it.
     fn labelled(&self, label: impl Fn(usize) -> usize) -> Vec<Sequence> {
-        let mut labels = (0..self.features.height()).map(label);
+        let mut labels = (0..).map(label);
         let label = |sequence: &Sequence| Sequence {
             labels: Some(labels.by_ref().take(sequence.len()).collect::<Codes>()),
+            covariates: sequence.covariates.clone(),
             ..Sequence::new("", sequence.values.clone())
         };
         self.data.iter().map(label).collect()
@@ -175,11 +160,11 @@ impl<'a> Starts<'a> {
 
     /// A row for each season of a cycle: the mean of each feature. The more its seasons differ, the
     /// likelier a cycle is to be drawn. It is repeated until each state can have a season.
-    fn seasons(&self, random: &mut Pcg64) -> Matrix {
-        let (steps, width) = (self.features.height(), self.features.width());
+    fn seasons(&self, features: &Matrix, random: &mut Pcg64) -> Matrix {
+        let (steps, width) = (features.height(), features.width());
         let means = |cycle: usize| {
             let mut means = Matrix::filled(cycle, width, 0.0);
-            for turn in self.features.flat().chunks_exact(cycle * width) {
+            for turn in features.flat().chunks_exact(cycle * width) {
                 let sums = means.flat_mut().iter_mut().zip(turn);
                 sums.for_each(|(mean, value)| *mean += value / (steps / cycle) as f64);
             }
@@ -196,11 +181,11 @@ impl<'a> Starts<'a> {
     }
 
     /// A row for each window of steps: the mean of each feature and, for numbers, its spread.
-    fn windows(&self, length: usize) -> Matrix {
-        let width = self.features.width();
+    fn windows(&self, features: &Matrix, length: usize) -> Matrix {
+        let width = features.width();
         let spreads = if self.initialiser.pooled.symbols().is_some() { 0 } else { width };
         let mut rows = Vec::new();
-        for window in self.features.flat().chunks(length * width) {
+        for window in features.flat().chunks(length * width) {
             let steps = (window.len() / width) as f64;
             let column = |at: usize| window[at..].iter().step_by(width);
             let first = rows.len();

@@ -1,4 +1,4 @@
-//! Handing over a trained model. It may have taken hours, so it is never lost.
+//! Saving and reporting a trained model. It may have taken hours, so it is never lost.
 
 use std::io;
 use std::path::PathBuf;
@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::cli::Result;
+use crate::cli::commands::info::parameter_table;
 use crate::cli::failure::{note, tell};
 use crate::cli::input::check_output;
 use crate::cli::report::{Report, nats, print};
@@ -79,6 +80,14 @@ impl Destination {
     }
 }
 
+/// Writes a table on standard error, unless it is empty.
+fn tell_table(write: impl FnOnce(&mut Report) -> io::Result<()>) {
+    let mut text = Vec::new();
+    if write(&mut Report::new(&mut text, Format::Table)).is_ok() && !text.is_empty() {
+        tell(format_args!("\n{}", String::from_utf8_lossy(&text)));
+    }
+}
+
 /// Each of the model's tables, for a worksheet.
 fn numbers(report: &mut Report, model: &Model) -> io::Result<()> {
     let format = report.format;
@@ -94,10 +103,7 @@ impl<'a> Learnt<'a> {
     fn summarise(self, with_table: bool) {
         let Trained { model, history, iterations, outcome, .. } = self.trained;
         if self.choice().is_some() && with_table {
-            let mut text = Vec::new();
-            if self.table(&mut Report::new(&mut text, Format::Table)).is_ok() {
-                tell(format_args!("\n{}", String::from_utf8_lossy(&text)));
-            }
+            tell_table(|report| self.table(report));
         }
         let (updates, last) = (counted(*iterations, "update"), nats(self.trained.log_likelihood()));
         let how = match outcome {
@@ -121,6 +127,9 @@ impl<'a> Learnt<'a> {
             (None, [first, _, ..]) => format!("{how}: ln P went from {} to {last}.", nats(*first)),
             (None, _) => format!("{how}: ln P = {last}."),
         });
+        if with_table {
+            tell_table(|report| parameter_table(report, model));
+        }
     }
 
     fn json(self) -> Value {
@@ -132,16 +141,20 @@ impl<'a> Learnt<'a> {
             "history": history,
             "model": model_json(model),
         });
-        let entry = |Candidate { trained, criteria, floored, restarts, agreed, .. }: &Candidate| {
+        let entry = |candidate: &Candidate| {
+            let Candidate { trained, criteria, validation, .. } = candidate;
             json!({
                 "states": trained.model.states.len(),
                 "log_likelihood": criteria.log_likelihood,
                 "parameters": criteria.parameters,
                 "aic": criteria.aic(),
                 "bic": criteria.bic(),
-                "floored": floored,
-                "restarts": restarts,
-                "agreed": agreed,
+                "icl": validation.map(|it| it.icl),
+                "held_out": validation.map(|it| it.held_out),
+                "floored": candidate.floored,
+                "spurious": candidate.spurious,
+                "restarts": candidate.restarts,
+                "agreed": candidate.agreed,
             })
         };
         if let Some(fit) = self.fit {
@@ -160,17 +173,31 @@ impl<'a> Learnt<'a> {
             }
             return table.finish();
         };
+        let held_out = if report.format.is_for_people() { "held-out" } else { "held_out" };
         let numbers = ["states", score, "parameters", "AIC", "BIC", "restarts", "agreed"];
-        let mut table =
-            report.table(numbers.map(Column::number).into_iter().chain([Column::text("note")]))?;
-        for (at, Candidate { trained, criteria, floored, restarts, agreed, .. }) in
-            fit.candidates.iter().enumerate()
-        {
+        let (first, added) = (numbers.map(Column::number), ["ICL", held_out].map(Column::number));
+        // Programs may read the columns by position, so for them the later criteria come last.
+        let for_people = report.format.is_for_people();
+        let mut titles: Vec<Column> = first.into_iter().chain([Column::text("note")]).collect();
+        let place = if for_people { 5 } else { titles.len() };
+        titles.splice(place..place, added);
+        let mut table = report.table(titles)?;
+        for (at, candidate) in fit.candidates.iter().enumerate() {
+            let Candidate { trained, criteria, validation, restarts, agreed, .. } = candidate;
+            let (icl, held_out) = validation.map_or((f64::NAN, f64::NAN), |it| (it.icl, it.held_out));
             let row = table.row()?.count(trained.model.states.len()).nats(criteria.log_likelihood);
             row.count(criteria.parameters).nats(criteria.aic()).nats(criteria.bic());
-            let marks = [(at == fit.best, "chosen"), (*floored, "a variance is at the floor")];
+            if for_people {
+                row.nats(icl).nats(held_out);
+            }
+            let floor = if candidate.spurious { "spurious" } else { "at the floor" };
+            let marks = [(at == fit.best, "chosen"), (candidate.floored || candidate.spurious, floor)];
             let marks: Vec<&str> = marks.iter().filter(|mark| mark.0).map(|mark| mark.1).collect();
-            row.count(*restarts).count(*agreed).text(&marks.join("; ")).end();
+            row.count(*restarts).count(*agreed).text(&marks.join("; "));
+            if !for_people {
+                row.nats(icl).nats(held_out);
+            }
+            row.end();
         }
         table.finish()
     }

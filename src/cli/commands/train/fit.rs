@@ -7,20 +7,25 @@ use crate::cli::failure::{note, tell};
 use crate::cli::flags::{Feed, choice, count};
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, Result};
-use crate::engine::{self, Fitting, Spread, StartKind, Training, TrainingData, parse_states};
+use crate::engine::{self, ColumnChoice, Criterion, Fitting, Formula, Spread, StartKind, Training, TrainingData, parse_states};
 use crate::files::ModelFile;
 use crate::files::data::{Data, Target};
-use crate::model::{DurationKind, Kind, limits, printable};
+use crate::model::{DurationKind, Kind, ModelError, distribution, limits, printable};
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Fitting from data alone")]
 pub struct FitFlags {
-    /// The number of states, or a range from which the lowest BIC chooses
+    /// The number of states, or a range to choose from
     #[arg(long, value_name = "N|A..B", value_parser = parse_states)]
     states: Option<RangeInclusive<usize>>,
-    /// What the states show [default: gaussian for numbers, else categorical]
-    #[arg(long, value_name = "KIND", value_parser = choice!(Kind))]
-    emissions: Option<Kind>,
+    /// What chooses from a range of states [default: bic]
+    #[arg(long, value_name = "CRITERION", value_parser = choice!(Criterion))]
+    choose: Option<Criterion>,
+    #[arg(long, value_name = "NAME", value_parser = parse_emissions, help = emissions_help())]
+    emissions: Option<String>,
+    /// A parameter that all states share, such as step.sd; repeat it for several
+    #[arg(long, value_name = "COLUMN.PARAMETER")]
+    shared: Vec<String>,
     /// How the columns of a Gaussian vary together; tied is one full matrix [default: diagonal]
     #[arg(long, value_parser = choice!(Spread))]
     covariance: Option<Spread>,
@@ -31,9 +36,40 @@ pub struct FitFlags {
     /// plain maximum of the likelihood [default: smoothed]
     #[arg(long, value_parser = choice!(StartKind))]
     start: Option<StartKind>,
-    /// Give the states explicit laws of stay, which makes the model semi-Markov
+    /// Effects of covariates, as in 'transitions ~ temp + cycle(hour, 24)'. TARGET is transitions,
+    /// start, rates, a column or COLUMN.PARAMETER; repeat it for several
+    #[arg(long, value_name = "TARGET ~ TERMS", value_parser = Formula::parse)]
+    formula: Vec<Formula>,
+    /// Regress each column on its last P values; with a full or tied covariance, on those of all
+    #[arg(long, value_name = "P", value_parser = count(0, Formula::MOST_LAGS))]
+    lags: Option<usize>,
+    /// Fit rates in continuous time, for rows at the irregular times in --time
+    #[arg(long)]
+    continuous: bool,
+    /// Give the states explicit distributions of duration, which makes the model semi-Markov
     #[arg(long, value_name = "KIND", value_parser = choice!(DurationKind))]
     durations: Option<DurationKind>,
+}
+
+/// The kinds of emissions, and then the distributions that are not kinds too.
+fn emission_names() -> impl Iterator<Item = &'static str> {
+    let distributions = distribution::ALL.iter().map(|distribution| distribution.name());
+    Kind::NAMES.iter().copied().chain(distributions.filter(|name| Kind::named(name).is_none()))
+}
+
+fn emissions_help() -> String {
+    format!(
+        "The distribution of every column; --column NAME:DISTRIBUTION sets one. auto chooses by BIC \
+         [default: by the column's type] [possible values: auto, {}]",
+        emission_names().collect::<Vec<_>>().join(", ")
+    )
+}
+
+fn parse_emissions(text: &str) -> std::result::Result<String, ModelError> {
+    if text != "auto" && Kind::named(text).is_none() {
+        ColumnChoice::parse(text)?;
+    }
+    Ok(text.into())
 }
 
 impl FitFlags {
@@ -43,8 +79,8 @@ impl FitFlags {
 
     /// Fails if any of these flags was given, for a command that has a model already.
     pub fn refuse(&self) -> Result<()> {
-        let problem = "--emissions, --covariance, --components, --start and --durations describe a \
-                       model to fit with --states; to change a model, edit its file";
+        let problem = "flags such as --emissions, --formula and --start describe a model to fit with \
+                       --states; to change a model, edit its file";
         if *self == Self::default() { Ok(()) } else { Err(Failure::usage(problem)) }
     }
 
@@ -55,13 +91,22 @@ impl FitFlags {
     }
 
     pub fn fitting(&self) -> Result<Fitting> {
-        let is_normal = matches!(self.emissions, None | Some(Kind::Gaussian | Kind::Mixture));
+        let kind = self.emissions.as_deref().and_then(Kind::named);
+        let is_normal = matches!(kind, Some(Kind::Gaussian | Kind::Mixture))
+            || matches!(self.emissions.as_deref(), None | Some("normal"));
         if !is_normal && (self.covariance.is_some() || self.components.is_some()) {
             return Err(Failure::usage("--covariance and --components go with Gaussian emissions"));
         }
+        let is_gaussian = self.covariance.is_some() || self.components.is_some();
         Ok(Fitting {
             states: self.states.clone(),
-            emissions: self.emissions,
+            choose: self.choose.unwrap_or(Criterion::Bic),
+            emissions: kind.or(is_gaussian.then_some(Kind::Gaussian)),
+            distribution: self.emissions.clone().filter(|_| kind.is_none()),
+            shared: self.shared.clone(),
+            formulas: self.formula.clone(),
+            lags: self.lags.unwrap_or(0),
+            continuous: self.continuous,
             covariance: self.covariance,
             components: self.components,
             start: self.start.unwrap_or(StartKind::Smoothed),

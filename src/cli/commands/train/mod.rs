@@ -31,6 +31,8 @@ use crate::model::{Model, Reading, Sequence};
 Examples:
   hmm-tui train gc genome.fa.gz -o trained.toml
   hmm-tui train prices.csv --column Close --transform log-returns --states 2..4 -o regimes.toml
+  hmm-tui train gps.csv --track x,y --column step:gamma --column angle:von-mises --states 2
+  hmm-tui train load.csv --column kw --lags 2 --formula 'transitions ~ cycle(hour, 24)' --states 3
   hmm-tui train corpus.txt --tagged -o tagger.toml")]
 pub struct Train {
     /// A model file or a built-in model's name, and then data files. With --states, all are data

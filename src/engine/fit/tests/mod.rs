@@ -97,7 +97,7 @@ fn awkward_data_gives_a_sound_model_or_says_why_not() {
     let full = Fitting { covariance: Some(Spread::Full), ..states(2) };
     assert!(refusal(2, &[1.0, 5.0, 2.0, 5.0, 4.0, 5.0], &full).contains("column 2 is constant"));
     assert!(refusal(2, &[1.0, 2.0, 2.0, 4.0, 4.0, 8.0, 7.0, 14.0], &full).contains("duplicate"));
-    assert!(refusal(1, &[1.0, 2.0], &states(3)).contains("cannot bear 3 states"));
+    assert!(refusal(1, &[1.0, 2.0], &states(3)).contains("too few for 3 states"));
     assert!(refusal(1, &[f64::NAN; 4], &states(2)).contains("missing"));
 }
 
@@ -190,7 +190,7 @@ fn a_start_follows_a_cycle_of_seasons() {
     let rules = request.rules(&blank);
     let initialiser =
         starts::Initialiser::new(&blank, sequences, &request.scales, &rules, &watch).unwrap();
-    let start = starts::Starts::new(initialiser, sequences, &request.scales).make(6, 0).unwrap();
+    let start = starts::Starts::new(initialiser, sequences, features::feature_sets(&request, sequences)).make(6, 0).unwrap();
     assert!((0..3).all(|state| start.transitions.matrix()[(state, state)] < 0.05), "{start:?}");
 }
 

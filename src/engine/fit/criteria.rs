@@ -1,0 +1,147 @@
+//! Comparing fitted models: ICL, the held-out likelihood, and fits with different terms.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::run::Run;
+use super::sample::sample;
+use super::search::SAMPLE;
+use super::{Request, moves};
+use crate::engine::train::{TrainError, Trainer, Training};
+use crate::engine::{Engine, EngineError, Method, Watch};
+use crate::model::{Criteria, Model, Section, Sequence, Values, choices};
+
+/// Cross-validation cuts the data into this many blocks, and leaves out every `FOLDS`-th in turn.
+const BLOCKS: usize = 20;
+const FOLDS: usize = 4;
+
+choices! {
+    /// What chooses among several numbers of states.
+    Criterion {
+        /// −2 ln P + parameters × ln steps.
+        Bic = "bic",
+        /// −2 ln P + 2 × parameters.
+        Aic = "aic",
+        /// BIC, with ln P of the data together with its best path. It prefers distinct states.
+        Icl = "icl",
+        /// The cross-validated ln P.
+        HeldOut = "held-out",
+    }
+}
+
+/// The criteria that take more than ln P to work out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Validation {
+    /// The integrated completed likelihood, on the scale of BIC. Lower is better.
+    pub icl: f64,
+    /// Σ ln P(a block of values | the rest), under models that were trained without that block.
+    pub held_out: f64,
+}
+
+impl Validation {
+    pub(super) fn of(
+        request: &Request,
+        model: &Model,
+        criteria: Criteria,
+        watch: &Watch,
+    ) -> Result<Self, TrainError> {
+        let engine = Engine::new(model.clone()).watching(watch.clone());
+        let paths = engine.decode(request.input.sequences, Method::Viterbi)?;
+        let log_likelihood = paths.iter().map(|path| path.log_probability).sum();
+        let icl = Criteria { log_likelihood, ..criteria }.bic();
+        Ok(Self { icl, held_out: held_out(request, model, watch)? })
+    }
+}
+
+/// Values are left out by making them gaps, so the chain keeps its length and its covariates. For
+/// long data, the result is that of a sample, scaled up.
+fn held_out(request: &Request, model: &Model, watch: &Watch) -> Result<f64, TrainError> {
+    let data = sample(request.input.sequences, &request.scales, SAMPLE);
+    let steps: usize = data.iter().map(Sequence::len).sum();
+    let rules = Arc::new(request.rules(model));
+    let fold = |fold: usize| {
+        let (mut rest, mut offset) = (data.to_vec(), 0);
+        for sequence in &mut rest {
+            let len = sequence.len();
+            let within = |block: usize| (block * steps / BLOCKS).clamp(offset, offset + len) - offset;
+            for block in (fold..BLOCKS).step_by(FOLDS) {
+                blank(&mut sequence.values, within(block)..within(block + 1));
+            }
+            offset += len;
+        }
+        let start = moves::released(model, 1e-3).into();
+        let trainer = Trainer::under(Arc::clone(&rules), start, &rest, &request.training, watch)?;
+        let mut run = Run::new(trainer, 0.01f64.max(1e-5 * steps as f64), Arc::default());
+        run.advance(20, &rest, watch)?;
+        // What the rest never showed must not be impossible.
+        let engine = Engine::new(moves::released(run.model(), 0.1 / steps as f64));
+        let engine = engine.watching(watch.clone());
+        Ok(total(&engine, &data)? - total(&engine, &rest)?)
+    };
+    let folds: Vec<f64> = (0..FOLDS).into_par_iter().map(fold).collect::<Result<_, TrainError>>()?;
+    Ok(folds.iter().sum::<f64>() * request.steps as f64 / steps as f64)
+}
+
+/// ln P of all of `data`.
+pub(super) fn total(engine: &Engine, data: &[Sequence]) -> Result<f64, EngineError> {
+    Ok(engine.score(data)?.iter().map(|score| score.log_likelihood).sum())
+}
+
+fn blank(values: &mut Values, steps: Range<usize>) {
+    match values {
+        Values::Symbols(codes) => steps.for_each(|step| codes.set(step, None)),
+        Values::Numbers(rows) => steps.for_each(|step| rows.row_mut(step).fill(f64::NAN)),
+    }
+}
+
+/// The criteria of fitted models with different terms, on the values that all of them observe.
+///
+/// A lag makes the first values gaps, and a model that skips values would gain or lose by that
+/// alone. So a model that observed more than the others is trained again on the common values.
+/// `data` must hold every model's terms.
+pub fn compare(
+    models: &[&Model],
+    data: &[Sequence],
+    watch: &Watch,
+) -> Result<Vec<Criteria>, TrainError> {
+    let observed: Vec<_> = models.iter().map(|model| as_observed(data.into(), model)).collect();
+    let common = models.iter().fold(Cow::from(data), |data, model| as_observed(data, model));
+    let gaps = |data: &[Sequence]| -> usize {
+        let of = |it: &Sequence| match &it.values {
+            Values::Symbols(codes) => codes.iter().filter(Option::is_none).count(),
+            Values::Numbers(rows) => rows.flat().iter().filter(|value| value.is_nan()).count(),
+        };
+        data.iter().map(of).sum()
+    };
+    let steps = data.iter().map(Sequence::len).sum();
+    let criteria = |(&model, own): (&&Model, &Cow<[Sequence]>)| {
+        let log_likelihood = if gaps(own) == gaps(&common) {
+            total(&Engine::new(model.clone()).watching(watch.clone()), &common)?
+        } else {
+            let trainer = Trainer::new(model.clone(), &common, &Training::default(), watch)?;
+            trainer.run(&common, watch, |_| {})?.log_likelihood()
+        };
+        Ok(Criteria { log_likelihood, parameters: model.parameters(), steps })
+    };
+    models.iter().zip(&observed).map(criteria).collect()
+}
+
+/// `data` with a gap for each value whose term under `model` is missing.
+fn as_observed<'a>(mut data: Cow<'a, [Sequence]>, model: &Model) -> Cow<'a, [Sequence]> {
+    for effect in model.effects.list.iter().filter(|it| it.base.section() == Section::Emissions) {
+        for Sequence { values, covariates, .. } in data.to_mut() {
+            let Some(covariates) = covariates else { continue };
+            let Some(term) = covariates.position(&model.terms()[effect.term].name) else { continue };
+            for step in (0..values.len()).filter(|&at| covariates.values[(at, term)].is_nan()) {
+                match (&mut *values, effect.base.column()) {
+                    (Values::Numbers(rows), Some(column)) => rows[(step, column)] = f64::NAN,
+                    (values, _) => blank(values, step..step + 1),
+                }
+            }
+        }
+    }
+    data
+}

@@ -1,0 +1,257 @@
+//! The effects that a fit's formulas and lags ask for, checked against the data.
+
+use std::borrow::Cow;
+
+use super::fitting::require;
+use super::scale::{Scale, first_dependent};
+use super::{Fitting, Formula, TrainingData};
+use crate::math::Matrix;
+use crate::model::term::{Series, Term};
+use crate::model::{
+    ColumnKind, Covariates, Model, ModelError, Names, Sequence, Table, Values, check_count, quoted,
+};
+
+/// What an effect acts on.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Target {
+    Start,
+    /// The transitions, or in continuous time the rates.
+    Moves,
+    /// The named parameter of a column, or else its first.
+    Column { column: usize, key: Option<String> },
+}
+
+impl Target {
+    pub fn is_of_chain(&self) -> bool {
+        !matches!(self, Self::Column { .. })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct WantedEffect {
+    pub target: Target,
+    pub term: String,
+    pub shared: bool,
+    centre: f64,
+}
+
+impl WantedEffect {
+    pub fn add_to(&self, model: &mut Model, base: Table) -> Result<(), ModelError> {
+        model.add_effect(base, &self.term, self.shared)?;
+        let term = model.effects.term(&self.term);
+        model.effects.terms[term].centre = self.centre;
+        Ok(())
+    }
+}
+
+/// One term at every step of the data. It is NaN in a sequence that lacks it.
+pub(super) fn values<'a>(data: &'a [Sequence], term: &'a str) -> impl Iterator<Item = f64> + Clone {
+    data.iter().flat_map(move |sequence| {
+        let place = sequence.covariates.as_ref().and_then(|all| Some((all, all.position(term)?)));
+        (0..sequence.len()).map(move |step| place.map_or(f64::NAN, |(all, at)| all.values[(step, at)]))
+    })
+}
+
+fn position(input: &TrainingData, name: &str) -> Option<usize> {
+    let is_named = |&at: &usize| {
+        input.column_key(at) == name || input.columns.get(at).is_some_and(|own| own == name)
+    };
+    (0..input.width()).find(is_named)
+}
+
+/// The column that `COLUMN` or `COLUMN.PARAMETER` names, and the parameter. A name may hold dots.
+pub(super) fn find_column(input: &TrainingData, text: &str) -> Option<(usize, Option<String>)> {
+    let find = |name: &str| position(input, name).or_else(|| position(input, name.trim_matches('`')));
+    find(text).map(|at| (at, None)).or_else(|| {
+        let (name, key) = text.rsplit_once('.')?;
+        Some((find(name)?, Some(key.into())))
+    })
+}
+
+fn targets(input: &TrainingData, fitting: &Fitting, formula: &Formula) -> Result<Vec<Target>, ModelError> {
+    let all = 0..input.width();
+    match (&*formula.target, find_column(input, &formula.target)) {
+        ("start", _) => Ok(vec![Target::Start]),
+        ("transitions", _) => Ok(vec![Target::Moves]),
+        ("rates", _) if fitting.continuous => Ok(vec![Target::Moves]),
+        (_, Some((column, key))) => Ok(vec![Target::Column { column, key }]),
+        ("means", _) => Ok(all.map(|column| Target::Column { column, key: None }).collect()),
+        ("rates", _) => Err(ModelError::general("effects on the rates need `--continuous`")),
+        (other, _) => {
+            let columns: Vec<String> = all.take(8).map(|at| quoted(&input.column_key(at))).collect();
+            Err(ModelError::general(format!(
+                "{} is not the target of an effect: name transitions, start, rates or a fitted \
+                 column ({})",
+                quoted(other),
+                columns.join(", ")
+            )))
+        }
+    }
+}
+
+/// Every effect that was asked for, each once and with no centre yet.
+fn listed_effects(input: &TrainingData, fitting: &Fitting) -> Result<Vec<WantedEffect>, ModelError> {
+    let mut effects: Vec<WantedEffect> = Vec::new();
+    let mut add = |target: &Target, term: String, shared: bool| {
+        if !effects.iter().any(|it| it.target == *target && it.term == term) {
+            effects.push(WantedEffect { target: target.clone(), term, shared, centre: 0.0 });
+        }
+    };
+    for formula in &fitting.formulas {
+        for (target, term) in targets(input, fitting, formula)?.iter().flat_map(|target| formula.terms.iter().map(move |term| (target, term))) {
+            let is_term = |name: &String| *name == term.name || name == term.name.trim_matches('`');
+            let Some((name, levels)) = input.levels.iter().find(|(name, _)| is_term(name)) else {
+                add(target, term.name.clone(), term.shared);
+                continue;
+            };
+            require(levels.len() > 1, || constant(name))?;
+            for level in levels.iter().skip(1).cloned() {
+                add(target, Term::Indicator { column: name.clone(), level }.to_string(), term.shared);
+            }
+        }
+    }
+    check_count(fitting.lags.max(1), "lag", Formula::MOST_LAGS)?;
+    for column in (0..input.width()).filter(|_| fitting.lags > 0) {
+        let is_text = matches!(input.kinds.get(column), Some(ColumnKind::Symbols(_)));
+        require(!is_text && input.symbols.is_none(), || {
+            format!("{} holds symbols, and `--lags` needs numbers", input.column_name(column))
+        })?;
+        let sources = if fitting.has_full_covariance() { 0..input.width() } else { column..column + 1 };
+        for lag in 1..=fitting.lags {
+            for name in sources.clone().map(|at| input.column_key(at)) {
+                add(&Target::Column { column, key: None }, format!("lag({name}, {lag})"), false);
+            }
+        }
+    }
+    Ok(effects)
+}
+
+fn constant(term: &str) -> String {
+    format!("the term {} is constant, so its effect cannot be estimated: leave it out", quoted(term))
+}
+
+/// Every effect that was asked for, with its centre, unless one cannot be estimated.
+pub(super) fn wanted_effects(
+    input: &TrainingData,
+    fitting: &Fitting,
+) -> Result<Vec<WantedEffect>, ModelError> {
+    let (mut effects, data) = (listed_effects(input, fitting)?, input.sequences);
+    for effect in &mut effects {
+        refuse_circular(input, effect)?;
+        effect.centre = centre(values(data, &effect.term)).ok_or_else(|| {
+            ModelError::general(format!("the term {} has no values", quoted(&effect.term)))
+        })?;
+    }
+    for (at, effect) in effects.iter().enumerate() {
+        if effects[..at].iter().all(|earlier| earlier.target != effect.target) {
+            let own = effects.iter().filter(|it| it.target == effect.target);
+            refuse_dependent(data, &effect.target, &own.map(|it| &*it.term).collect::<Vec<_>>())?;
+        }
+    }
+    Ok(effects)
+}
+
+/// Refuses a term that depends on the very value that it helps to predict.
+fn refuse_circular(input: &TrainingData, effect: &WantedEffect) -> Result<(), ModelError> {
+    let is_column = |name: &str| position(input, name).is_some();
+    let Ok(term) = Term::parse(&effect.term, &is_column) else { return Ok(()) };
+    let is_predicted = |name: &&str| match (&effect.target, position(input, name)) {
+        (Target::Column { column, .. }, Some(at)) => *column == at,
+        (_, at) => at.is_some(),
+    };
+    term.unlagged_columns().into_iter().find(is_predicted).map_or(Ok(()), |name| {
+        Err(ModelError::general(format!(
+            "the term {} would let {} predict itself: use lag({name}, 1)",
+            quoted(&effect.term),
+            quoted(name)
+        )))
+    })
+}
+
+/// Refuses a term that is constant, or that the terms before it determine, where `target` uses it.
+fn refuse_dependent(data: &[Sequence], target: &Target, terms: &[&str]) -> Result<(), ModelError> {
+    let is_used = |step: usize| match target {
+        Target::Start => step == 0,
+        Target::Moves => step > 0,
+        Target::Column { .. } => true,
+    };
+    let steps = || data.iter().flat_map(|sequence| 0..sequence.len());
+    let used = |term| values(data, term).zip(steps()).filter(|it| is_used(it.1)).map(|it| it.0);
+    let columns: Vec<Vec<f64>> = terms.iter().map(|term| used(term).collect()).collect();
+    let scale = |(term, values): (&&str, &Vec<f64>)| {
+        let scale = Scale::of(values.iter().copied(), values.len());
+        // The sine of a period of 2 is zero but for rounding.
+        let noise = if term.starts_with("sin(") || term.starts_with("cos(") { 1.0 } else { 0.0 };
+        let varies = |it: &Scale| it.moments.variance.sqrt() > 1e-14 * it.moments.mean.abs() + 1e-9 * noise;
+        scale.filter(varies).ok_or_else(|| ModelError::general(constant(term)))
+    };
+    let scales: Vec<Scale> = terms.iter().zip(&columns).map(scale).collect::<Result<_, _>>()?;
+    let rows = Matrix::from_fn(columns[0].len(), terms.len(), |step, term| columns[term][step]);
+    let complete = rows.rows().filter(|row| row.iter().all(|value| !value.is_nan())).count();
+    require(complete > terms.len(), || {
+        format!("only {complete} rows have all {} terms of one formula: use fewer", terms.len())
+    })?;
+    first_dependent(rows.rows(), &scales).map_or(Ok(()), |at| {
+        let earlier: Vec<String> = terms[..at].iter().take(8).map(|term| quoted(term)).collect();
+        Err(ModelError::general(match at {
+            0 => constant(terms[0]),
+            _ => format!(
+                "the term {} is collinear with {}, so their effects cannot be told apart: leave it out",
+                quoted(terms[at]),
+                earlier.join(", ")
+            ),
+        }))
+    })
+}
+
+/// A round number near the middle of a term's values, if 0 lies further from them than their range.
+fn centre(values: impl Iterator<Item = f64> + Clone) -> Option<f64> {
+    let values = values.filter(|value| !value.is_nan());
+    let (least, greatest) = (values.clone().reduce(f64::min)?, values.reduce(f64::max)?);
+    let range = greatest - least;
+    if least.max(-greatest) <= range || range == 0.0 {
+        return Some(0.0);
+    }
+    let exponent = range.log10().floor() as i32 - 1;
+    let digits = (least.midpoint(greatest) / 10f64.powi(exponent)).round();
+    format!("{digits}e{exponent}").parse().ok()
+}
+
+impl<'a> TrainingData<'a> {
+    /// The sequences with every term that `fitting` needs. Those that they lack are derived from
+    /// their values and from the terms that they have.
+    pub fn with_terms(&self, fitting: &Fitting) -> Result<Cow<'a, [Sequence]>, ModelError> {
+        let mut data = Cow::Borrowed(self.sequences);
+        for WantedEffect { term, .. } in listed_effects(self, fitting)? {
+            let has = |it: &Sequence| it.covariates.as_ref().is_some_and(|it| it.position(&term).is_some());
+            for at in 0..data.len() {
+                if !has(&data[at]) {
+                    self.derive(&term, &mut data.to_mut()[at])?;
+                }
+            }
+        }
+        Ok(data)
+    }
+
+    fn derive(&self, text: &str, sequence: &mut Sequence) -> Result<(), ModelError> {
+        let steps = sequence.len();
+        let none = || Covariates { names: Names::new::<&str>([]), values: Matrix::default() };
+        let Covariates { names, values } = sequence.covariates.clone().unwrap_or_else(none);
+        let numbers = |name: &str| match (position(self, name), &sequence.values) {
+            (Some(at), Values::Numbers(rows)) => Some(rows.column(at).collect::<Vec<f64>>()),
+            _ => Some(values.column(names.position(name)?).collect()),
+        };
+        let refuse = |error| ModelError::general(format!("the term {}: {error}", quoted(text)));
+        let is_column = |name: &str| position(self, name).or(names.position(name)).is_some();
+        let term = Term::parse(text, &is_column).map_err(refuse)?;
+        let sources: Vec<_> = term.columns().into_iter().map(|name| (name, numbers(name))).collect();
+        let find = |name: &str| Some(Series::Numbers(sources.iter().find(|it| it.0 == name)?.1.as_ref()?));
+        let new = term.evaluate(steps, &find).map_err(refuse)?;
+        let cell = |step, at| if at < names.len() { values[(step, at)] } else { new[step] };
+        sequence.covariates = Some(Covariates {
+            values: Matrix::from_fn(steps, names.len() + 1, cell),
+            names: Names::new(names.iter().map(String::as_str).chain([text])),
+        });
+        Ok(())
+    }
+}
