@@ -1,5 +1,7 @@
 //! Fits of data with known answers, and of awkward data.
 
+mod columns;
+mod effects;
 mod narrow_states;
 
 use super::*;
