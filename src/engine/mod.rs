@@ -42,7 +42,8 @@ use std::sync::Arc;
 
 use fearless_simd::Level;
 pub use fit::{
-    Candidate, ColumnChoice, Confusion, Criterion, Formula, FormulaTerm, Validation, compare, Fit, Fitting, Spread, StartKind, TrainingData, fit, parse_states,
+    Candidate, ColumnChoice, Confusion, Criterion, Fit, Fitting, Formula, FormulaTerm, Spread,
+    StartKind, TrainingData, Validation, compare, fit, parse_states,
 };
 pub use forecast::{Backtest, Forecast, Predictions, Predictor, Undefined};
 pub use gradient::Gradient;

@@ -56,7 +56,8 @@ impl Opening {
             self.fit.refuse()?;
         }
         let fit = self.fit.has_states().then(|| self.fit.fitting()).transpose()?;
-        let feed = self.flags.feed(self.paths)?;
+        let mut feed = self.flags.feed(self.paths)?;
+        fit.iter().for_each(|fit| FitFlags::ask_for_columns(fit, &mut feed.options));
         let look = Look { theme: self.theme, ascii: self.ascii, mouse: false };
         if let Some(fit) = fit.as_ref().filter(|_| feed.sources.is_empty()) {
             let (states, most) = fit.states.clone().map_or((0, 0), |range| range.into_inner());

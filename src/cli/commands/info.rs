@@ -103,7 +103,12 @@ pub fn parameter_table(report: &mut Report, model: &Model) -> io::Result<()> {
     let short = tables.filter(|&table| model.width(table) <= MOST_PARAMETERS);
     let places = short.flat_map(|table| (0..model.width(table)).map(move |at| table.at(0, at)));
     // A covariance matrix is symmetric, so one triangle is enough.
-    let is_first = |it: &Entry| model.copies(*it).iter().all(|copy| copy.state > 0 || copy >= it || copy.table.term().is_some());
+    let is_first = |it: &Entry| {
+        model
+            .copies(*it)
+            .iter()
+            .all(|copy| copy.state > 0 || copy >= it || copy.table.term().is_some())
+    };
     let shown: Vec<Entry> = places.filter(is_first).collect();
     if shown.is_empty() || model.states.len() > MOST_PARAMETERS {
         return Ok(());
@@ -145,7 +150,8 @@ fn parameter_label(model: &Model, entry: Entry) -> String {
     } else {
         model.column_label(base, entry.column)
     };
-    let (owner, label) = (base.column().map(|at| model.data_column(at)), parameter.definition.label);
+    let (owner, label) =
+        (base.column().map(|at| model.data_column(at)), parameter.definition.label);
     let name = match (base.section(), owner) {
         (Section::Chain, _) if within.is_empty() => base.key().into(),
         (Section::Chain, _) => format!("move to {within}"),

@@ -49,7 +49,8 @@ pub(super) fn resolve<'a>(
             }
         };
         let choices = ColumnChoice::suitable(kind, column(request.input.sequences, at));
-        let mut ranked: Vec<_> = choices.into_par_iter().filter_map(attempt).collect::<Result<_, _>>()?;
+        let mut ranked: Vec<_> =
+            choices.into_par_iter().filter_map(attempt).collect::<Result<_, _>>()?;
         ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
         ranked.first().into_iter().for_each(|(best, _)| chosen.columns[at] = best.clone());
         rankings.push((at, ranked));
@@ -71,7 +72,10 @@ fn with_best_paths(
     plain.effects.retain(|effect| !effect.target.is_of_chain());
     let model = Search::new(&plain, states, watch, &|_, _| {}).run()?.trained.model;
     let paths = Engine::new(model).watching(watch.clone()).decode(data, Method::Viterbi)?;
-    let label = |(path, it): (crate::engine::Path, &Sequence)| Sequence { labels: Some(path.states), ..it.clone() };
+    let label = |(path, it): (crate::engine::Path, &Sequence)| Sequence {
+        labels: Some(path.states),
+        ..it.clone()
+    };
     Ok(paths.into_iter().zip(data).map(label).collect())
 }
 

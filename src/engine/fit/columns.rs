@@ -56,7 +56,10 @@ impl ColumnChoice {
                 Some(near) => format!("did you mean {}?", quoted(near)),
                 None => format!("choose from {}", names.collect::<Vec<_>>().join(", ")),
             };
-            return Err(ModelError::general(format!("{} is no distribution: {hint}", quoted(name))));
+            return Err(ModelError::general(format!(
+                "{} is no distribution: {hint}",
+                quoted(name)
+            )));
         };
         let support = distribution.support();
         require(!zero || support.takes_zero(), || {
@@ -102,7 +105,8 @@ impl ColumnChoice {
         let values = values.filter(|value| !value.is_nan());
         let has_zero = values.clone().any(|value| value == 0.0);
         let holds = |support: Support| values.clone().all(|it| it == 0.0 || support.contains(it));
-        let span = values.clone().fold(f64::MIN, f64::max) - values.clone().fold(f64::MAX, f64::min);
+        let span =
+            values.clone().fold(f64::MIN, f64::max) - values.clone().fold(f64::MAX, f64::min);
         let (is_count, is_positive) = (holds(Support::Counts), holds(Support::Positive));
         let suits = |support: Support| match support {
             Support::Counts => is_count,
@@ -117,7 +121,8 @@ impl ColumnChoice {
         for &distribution in distribution::ALL.iter().filter(|it| suits(it.support())) {
             let (plain, support) = (Self::plain(distribution), distribution.support());
             choices.extend((!has_zero || support.contains(0.0)).then(|| plain.clone()));
-            choices.extend((has_zero && support.takes_zero()).then_some(Self { zero: true, ..plain }));
+            choices
+                .extend((has_zero && support.takes_zero()).then_some(Self { zero: true, ..plain }));
         }
         choices
     }
@@ -143,7 +148,8 @@ pub(super) fn choose_columns(
         _ => is_gaussian.then_some("normal"),
     };
     let named = |at: usize| {
-        let is_own = |name: &String| input.columns.get(at) == Some(name) || *name == input.column_key(at);
+        let is_own =
+            |name: &String| input.columns.get(at) == Some(name) || *name == input.column_key(at);
         let given = fitting.distributions.iter().rfind(|(name, _)| is_own(name));
         given.map(|(_, text)| &**text).or_else(|| input.suffixes.get(at)?.as_deref())
     };

@@ -66,7 +66,8 @@ fn held_out(request: &Request, model: &Model, watch: &Watch) -> Result<f64, Trai
         let (mut rest, mut offset) = (data.to_vec(), 0);
         for sequence in &mut rest {
             let len = sequence.len();
-            let within = |block: usize| (block * steps / BLOCKS).clamp(offset, offset + len) - offset;
+            let within =
+                |block: usize| (block * steps / BLOCKS).clamp(offset, offset + len) - offset;
             for block in (fold..BLOCKS).step_by(FOLDS) {
                 blank(&mut sequence.values, within(block)..within(block + 1));
             }
@@ -81,7 +82,8 @@ fn held_out(request: &Request, model: &Model, watch: &Watch) -> Result<f64, Trai
         let engine = engine.watching(watch.clone());
         Ok(total(&engine, &data)? - total(&engine, &rest)?)
     };
-    let folds: Vec<f64> = (0..FOLDS).into_par_iter().map(fold).collect::<Result<_, TrainError>>()?;
+    let folds: Vec<f64> =
+        (0..FOLDS).into_par_iter().map(fold).collect::<Result<_, TrainError>>()?;
     Ok(folds.iter().sum::<f64>() * request.steps as f64 / steps as f64)
 }
 
@@ -134,7 +136,9 @@ fn as_observed<'a>(mut data: Cow<'a, [Sequence]>, model: &Model) -> Cow<'a, [Seq
     for effect in model.effects.list.iter().filter(|it| it.base.section() == Section::Emissions) {
         for Sequence { values, covariates, .. } in data.to_mut() {
             let Some(covariates) = covariates else { continue };
-            let Some(term) = covariates.position(&model.terms()[effect.term].name) else { continue };
+            let Some(term) = covariates.position(&model.terms()[effect.term].name) else {
+                continue;
+            };
             for step in (0..values.len()).filter(|&at| covariates.values[(at, term)].is_nan()) {
                 match (&mut *values, effect.base.column()) {
                     (Values::Numbers(rows), Some(column)) => rows[(step, column)] = f64::NAN,

@@ -30,7 +30,9 @@ pub(super) fn feature_sets(request: &Request, data: &[Sequence]) -> Vec<Matrix> 
             }
             rows
         }
-        None => scores((0..request.columns.len()).flat_map(|at| of_column(request, data, at)), steps),
+        None => {
+            scores((0..request.columns.len()).flat_map(|at| of_column(request, data, at)), steps)
+        }
     };
     let mut names: Vec<&str> =
         request.effects.iter().filter(|it| !it.target.is_of_chain()).map(|it| &*it.term).collect();
@@ -53,7 +55,9 @@ fn of_column(request: &Request, data: &[Sequence], at: usize) -> Vec<Vec<f64>> {
     let least = || values.clone().filter(|&value| value > 0.0).fold(f64::MAX, f64::min) / 2.0;
     match (choice.distribution.support(), &choice.trials, request.input.kinds.get(at)) {
         (_, Some(Trials::Column(name)), _) => {
-            vec![values.zip(terms::values(data, name)).map(|(hits, trials)| hits / trials).collect()]
+            vec![
+                values.zip(terms::values(data, name)).map(|(hits, trials)| hits / trials).collect(),
+            ]
         }
         (_, _, Some(ColumnKind::Symbols(symbols))) => {
             let indicator = |symbol| mapped(&|value| f64::from(value == symbol as f64));

@@ -6,8 +6,8 @@ use super::columns::ColumnChoice;
 use super::{Criterion, Formula, FormulaTerm};
 use crate::engine::train::Training;
 use crate::model::{
-    ColumnKind, Covariance, DurationKind, Kind, Model, ModelError, Names, Reading, Section, Sequence, Sharing,
-    Table, Values, check_count, choices, limits, quoted,
+    ColumnKind, Covariance, DurationKind, Kind, Model, ModelError, Names, Reading, Section,
+    Sequence, Sharing, Table, Values, check_count, choices, limits, quoted,
 };
 
 choices! {
@@ -70,7 +70,11 @@ impl TrainingData<'_> {
     /// The name by which a model, a term or a formula refers to a column.
     pub(super) fn column_key(&self, column: usize) -> String {
         let known = self.reading.columns.get(column).or(self.columns.get(column)).cloned();
-        known.unwrap_or(if self.width() == 1 { "value".into() } else { format!("value{}", column + 1) })
+        known.unwrap_or(if self.width() == 1 {
+            "value".into()
+        } else {
+            format!("value{}", column + 1)
+        })
     }
 
     /// A column as messages name it.
@@ -181,10 +185,15 @@ impl Fitting {
         };
         let formulas = model.effects.list.iter().map(|effect| {
             let name = model.terms()[effect.term].name.clone();
-            Formula { target: target(effect.base), terms: vec![FormulaTerm { name, shared: effect.shared }] }
+            Formula {
+                target: target(effect.base),
+                terms: vec![FormulaTerm { name, shared: effect.shared }],
+            }
         });
         let shared = model.described().filter(|(table, parameter)| {
-            table.term().is_none() && table.column().is_some() && parameter.sharing == Sharing::Scalar
+            table.term().is_none()
+                && table.column().is_some()
+                && parameter.sharing == Sharing::Scalar
         });
         let mut shared: Vec<String> = shared.map(|(table, _)| target(table)).collect();
         let normals = model.normals();
@@ -242,7 +251,9 @@ pub(super) fn check_states(states: &RangeInclusive<usize>) -> Result<(), ModelEr
     check_count(high - low + 1, "candidate", MOST_CANDIDATES)
 }
 
-pub(super) fn require<T: Into<String>>(holds: bool, problem: impl FnOnce() -> T) -> Result<(), ModelError> {
+pub(super) fn require<T: Into<String>>(
+    holds: bool,
+    problem: impl FnOnce() -> T,
+) -> Result<(), ModelError> {
     if holds { Ok(()) } else { Err(ModelError::general(problem())) }
 }
-

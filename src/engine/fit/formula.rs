@@ -98,12 +98,16 @@ fn expand_factor(text: &str) -> Result<Vec<String>, String> {
     let Some((function, arguments)) = split_call(text) else { return Ok(vec![text.into()]) };
     let arguments: Vec<&str> = split_top_level(arguments, ',').into_iter().map(str::trim).collect();
     match (function, &arguments[..]) {
-        ("cycle", [x, period]) => Ok(["cos", "sin"].map(|it| format!("{it}({x}, {period})")).into()),
+        ("cycle", [x, period]) => {
+            Ok(["cos", "sin"].map(|it| format!("{it}({x}, {period})")).into())
+        }
         ("cycle", _) => Err("a cycle needs a column and a period, as in cycle(hour, 24)".into()),
         ("lag", [x, range]) if range.contains("..") => {
             let ends: Vec<_> = range.split("..").map(|end| end.trim().parse::<usize>()).collect();
             match ends[..] {
-                [Ok(first @ 1..), Ok(last)] if (first..first.saturating_add(MOST_LAGS)).contains(&last) => {
+                [Ok(first @ 1..), Ok(last)]
+                    if (first..first.saturating_add(MOST_LAGS)).contains(&last) =>
+                {
                     Ok((first..=last).map(|lag| format!("lag({x}, {lag})")).collect())
                 }
                 _ => Err(format!("{range} is not a range of up to {MOST_LAGS} lags, such as 1..4")),

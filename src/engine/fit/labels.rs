@@ -51,9 +51,11 @@ pub(super) fn train(
         model.emissions = Emissions::Categorical(family);
     } else if fitting.emissions != Some(Kind::Scores) {
         let (rules, known) = (request.rules(&model), labelled_steps(data));
-        let unlabelled: Vec<_> = known.iter().map(|it| Sequence { labels: None, ..it.clone() }).collect();
+        let unlabelled: Vec<_> =
+            known.iter().map(|it| Sequence { labels: None, ..it.clone() }).collect();
         let initialiser = Initialiser::new(&model, &unlabelled, &request.scales, &rules, watch)?;
-        let estimate = initialiser.estimate(&known, 1.0, &mut Pcg64::seed_from_u64(fitting.seed))?;
+        let estimate =
+            initialiser.estimate(&known, 1.0, &mut Pcg64::seed_from_u64(fitting.seed))?;
         (model.emissions, model.effects) = (estimate.emissions, estimate.effects);
     }
     count_chain(&mut model, data, given.unwrap_or(if whole { PSEUDOCOUNT } else { 1.0 }));

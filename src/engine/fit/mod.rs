@@ -158,7 +158,8 @@ fn candidate(
     };
     candidate.trained.notes.extend(rankings.iter().filter_map(|it| notes::of_ranking(request, it)));
     if request.states.start() < request.states.end() {
-        let validation = Validation::of(request, &candidate.trained.model, candidate.criteria, watch);
+        let validation =
+            Validation::of(request, &candidate.trained.model, candidate.criteria, watch);
         candidate.validation = TrainError::unless_cancelled(validation)?;
     }
     Ok(candidate)

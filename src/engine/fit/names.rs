@@ -46,7 +46,8 @@ fn enriched(model: &Model, table: Table, state: usize, share: f64) -> Vec<usize>
 
 /// The table of the probabilities of the symbols: the model's, or those of one column.
 fn symbol_table(model: &Model, column: Option<usize>) -> Option<(Table, Names)> {
-    let mut own = model.described().filter(|(it, about)| it.column() == column && about.is_simplex());
+    let mut own =
+        model.described().filter(|(it, about)| it.column() == column && about.is_simplex());
     own.find_map(|(table, parameter)| match &parameter.shape[..] {
         [Dimension::Symbols] => Some((table, model.symbols()?.clone())),
         [Dimension::Levels(names)] => Some((table, names.clone())),
@@ -61,7 +62,8 @@ fn by_symbols(model: &Model, symbols: &Names) -> Option<Vec<String>> {
         |name: &String| name.chars().count() == 1 && name.chars().all(char::is_alphabetic);
     let joint = if symbols.iter().all(is_letter) { "" } else { "+" };
     let name = |state: usize| {
-        let mut richest = enriched(model, table, state, if symbols.len() <= 4 { 0.15 } else { 0.5 });
+        let mut richest =
+            enriched(model, table, state, if symbols.len() <= 4 { 0.15 } else { 0.5 });
         richest.retain(|&at| symbols[at].chars().all(char::is_alphanumeric));
         richest.truncate(MOST_PARTS);
         richest.sort_unstable();
@@ -123,7 +125,11 @@ fn by_tracks(
     let lacks: Vec<f64> = laws.iter().map(|column| -column[state].mean()).collect();
     let mut on: Vec<usize> = rising(&lacks).into_iter().filter(is_on).take(MOST_PARTS).collect();
     on.sort_unstable();
-    if on.is_empty() { "none".into() } else { on.into_iter().map(label).collect::<Vec<_>>().join("+") }
+    if on.is_empty() {
+        "none".into()
+    } else {
+        on.into_iter().map(label).collect::<Vec<_>>().join("+")
+    }
 }
 
 fn by_level_of_factor(model: &Model, table: Table, symbols: &Names, label: &str) -> Contrast {

@@ -72,7 +72,8 @@ pub(super) fn of_search(request: &Request, pool: &RestartPool) -> Option<String>
 pub(super) fn of_ranking(request: &Request, (column, ranked): &Ranking) -> Option<String> {
     let ((best, lowest), others) = ranked.split_first()?;
     let sound = others.iter().filter(|(_, bic)| bic.is_finite()).take(3);
-    let behind: Vec<String> = sound.map(|(it, bic)| format!("{it} by {:.1}", bic - lowest)).collect();
+    let behind: Vec<String> =
+        sound.map(|(it, bic)| format!("{it} by {:.1}", bic - lowest)).collect();
     let name = request.input.column_name(*column);
     (!behind.is_empty()).then(|| format!("{name} is {best}, whose BIC beats {}", behind.join(", ")))
 }

@@ -130,7 +130,9 @@ impl<'a> Request<'a> {
         let total: Option<f64> = self.input.sequences.iter().map(span).sum();
         let moves = self.steps - self.input.sequences.len();
         total.filter(|&total| total > 0.0).map(|total| total / moves as f64).ok_or_else(|| {
-            ModelError::general("continuous time needs rising times or dates: name them with `--time`")
+            ModelError::general(
+                "continuous time needs rising times or dates: name them with `--time`",
+            )
         })
     }
 }

@@ -260,7 +260,9 @@ impl<'a> Search<'a> {
             let model = start(run, seed_of(self.request.fitting.seed, first + run));
             match model.and_then(|model| Ok(self.begin(model, data, self.watch)?)) {
                 // A start under which the data is impossible is dropped like any other bad start.
-                Err(TrainError::Engine(EngineError::Cancelled | EngineError::Impossible { .. })) => None,
+                Err(TrainError::Engine(
+                    EngineError::Cancelled | EngineError::Impossible { .. },
+                )) => None,
                 other => Some(other),
             }
         };

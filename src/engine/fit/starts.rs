@@ -89,7 +89,11 @@ pub(super) struct Starts<'a> {
 }
 
 impl<'a> Starts<'a> {
-    pub fn new(initialiser: Initialiser<'a>, data: &'a [Sequence], feature_sets: Vec<Matrix>) -> Self {
+    pub fn new(
+        initialiser: Initialiser<'a>,
+        data: &'a [Sequence],
+        feature_sets: Vec<Matrix>,
+    ) -> Self {
         Self { initialiser, data, feature_sets }
     }
 

@@ -47,10 +47,12 @@ pub(super) fn one_state(request: &Request, tied: bool) -> Result<Model, ModelErr
         let rates = Matrix::from_fn(1, width, |_, at| request.scales[at].moments.mean.max(1e-9));
         Emissions::Poisson(Poisson { rates })
     } else {
-        let columns = (0..width).map(|at| column_model(request, at, &shared)).collect::<Result<_, _>>()?;
+        let columns =
+            (0..width).map(|at| column_model(request, at, &shared)).collect::<Result<_, _>>()?;
         Emissions::Independent(Independent { columns })
     };
-    let mut model = Model::new(Names::numbered("s", 1), vec![1.0], Matrix::filled(1, 1, 1.0), emissions);
+    let mut model =
+        Model::new(Names::numbered("s", 1), vec![1.0], Matrix::filled(1, 1, 1.0), emissions);
     for effect in effects {
         let table = table_of(request, &model, &effect.target)?;
         effect.add_to(&mut model, table)?;
@@ -61,7 +63,9 @@ pub(super) fn one_state(request: &Request, tied: bool) -> Result<Model, ModelErr
 /// Whether every column's mean has an effect of this term, as in a Gaussian's table of effects.
 fn acts_on_all_means(effect: &WantedEffect, all: &[&WantedEffect], width: usize) -> bool {
     let on_mean = |it: &WantedEffect| match &it.target {
-        Target::Column { column, key } if key.as_deref().is_none_or(|key| key == "mean") => Some(*column),
+        Target::Column { column, key } if key.as_deref().is_none_or(|key| key == "mean") => {
+            Some(*column)
+        }
         _ => None,
     };
     let has = |column| all.iter().any(|it| it.term == effect.term && on_mean(it) == Some(column));
@@ -101,11 +105,14 @@ fn shared_parameters(request: &Request, tied: bool) -> Result<Vec<Table>, ModelE
     };
     let (mut tables, all) = (Vec::new(), 0..request.columns.len());
     for text in &request.fitting.shared {
-        let table = |at, key: &str| Some(Table::of_column(at, keys(at).into_iter().find(|it| *it == key)?));
+        let table =
+            |at, key: &str| Some(Table::of_column(at, keys(at).into_iter().find(|it| *it == key)?));
         let before = tables.len();
         match find_column(request.input, text).filter(|(at, _)| all.contains(at)) {
             Some((at, Some(key))) => {
-                tables.push(table(at, &key).ok_or_else(|| lacks_parameter(request, at, &key, &keys(at)))?);
+                tables.push(
+                    table(at, &key).ok_or_else(|| lacks_parameter(request, at, &key, &keys(at)))?,
+                );
             }
             _ => tables.extend(all.clone().filter_map(|at| table(at, text))),
         }
@@ -166,7 +173,9 @@ fn column_model(request: &Request, at: usize, shared: &[Table]) -> Result<Column
     let tame = |value: f64| if request.scales[at].is_wild(value) { f64::NAN } else { value };
     let values: Vec<f64> = column(input.sequences, at).step_by(stride).map(tame).collect();
     let trials: Vec<f64> = match &choice.trials {
-        Some(Trials::Column(name)) => super::terms::values(input.sequences, name).step_by(stride).collect(),
+        Some(Trials::Column(name)) => {
+            super::terms::values(input.sequences, name).step_by(stride).collect()
+        }
         Some(Trials::Fixed(count)) => vec![*count; values.len()],
         None => Vec::new(),
     };

@@ -18,7 +18,10 @@ pub(super) enum Target {
     /// The transitions, or in continuous time the rates.
     Moves,
     /// The named parameter of a column, or else its first.
-    Column { column: usize, key: Option<String> },
+    Column {
+        column: usize,
+        key: Option<String>,
+    },
 }
 
 impl Target {
@@ -48,7 +51,8 @@ impl WantedEffect {
 pub(super) fn values<'a>(data: &'a [Sequence], term: &'a str) -> impl Iterator<Item = f64> + Clone {
     data.iter().flat_map(move |sequence| {
         let place = sequence.covariates.as_ref().and_then(|all| Some((all, all.position(term)?)));
-        (0..sequence.len()).map(move |step| place.map_or(f64::NAN, |(all, at)| all.values[(step, at)]))
+        (0..sequence.len())
+            .map(move |step| place.map_or(f64::NAN, |(all, at)| all.values[(step, at)]))
     })
 }
 
@@ -61,14 +65,19 @@ fn position(input: &TrainingData, name: &str) -> Option<usize> {
 
 /// The column that `COLUMN` or `COLUMN.PARAMETER` names, and the parameter. A name may hold dots.
 pub(super) fn find_column(input: &TrainingData, text: &str) -> Option<(usize, Option<String>)> {
-    let find = |name: &str| position(input, name).or_else(|| position(input, name.trim_matches('`')));
+    let find =
+        |name: &str| position(input, name).or_else(|| position(input, name.trim_matches('`')));
     find(text).map(|at| (at, None)).or_else(|| {
         let (name, key) = text.rsplit_once('.')?;
         Some((find(name)?, Some(key.into())))
     })
 }
 
-fn targets(input: &TrainingData, fitting: &Fitting, formula: &Formula) -> Result<Vec<Target>, ModelError> {
+fn targets(
+    input: &TrainingData,
+    fitting: &Fitting,
+    formula: &Formula,
+) -> Result<Vec<Target>, ModelError> {
     let all = 0..input.width();
     match (&*formula.target, find_column(input, &formula.target)) {
         ("start", _) => Ok(vec![Target::Start]),
@@ -78,7 +87,8 @@ fn targets(input: &TrainingData, fitting: &Fitting, formula: &Formula) -> Result
         ("means", _) => Ok(all.map(|column| Target::Column { column, key: None }).collect()),
         ("rates", _) => Err(ModelError::general("effects on the rates need `--continuous`")),
         (other, _) => {
-            let columns: Vec<String> = all.take(8).map(|at| quoted(&input.column_key(at))).collect();
+            let columns: Vec<String> =
+                all.take(8).map(|at| quoted(&input.column_key(at))).collect();
             Err(ModelError::general(format!(
                 "{} is not the target of an effect: name transitions, start, rates or a fitted \
                  column ({})",
@@ -90,7 +100,10 @@ fn targets(input: &TrainingData, fitting: &Fitting, formula: &Formula) -> Result
 }
 
 /// Every effect that was asked for, each once and with no centre yet.
-fn listed_effects(input: &TrainingData, fitting: &Fitting) -> Result<Vec<WantedEffect>, ModelError> {
+fn listed_effects(
+    input: &TrainingData,
+    fitting: &Fitting,
+) -> Result<Vec<WantedEffect>, ModelError> {
     let mut effects: Vec<WantedEffect> = Vec::new();
     let mut add = |target: &Target, term: String, shared: bool| {
         if !effects.iter().any(|it| it.target == *target && it.term == term) {
@@ -98,7 +111,10 @@ fn listed_effects(input: &TrainingData, fitting: &Fitting) -> Result<Vec<WantedE
         }
     };
     for formula in &fitting.formulas {
-        for (target, term) in targets(input, fitting, formula)?.iter().flat_map(|target| formula.terms.iter().map(move |term| (target, term))) {
+        for (target, term) in targets(input, fitting, formula)?
+            .iter()
+            .flat_map(|target| formula.terms.iter().map(move |term| (target, term)))
+        {
             let is_term = |name: &String| *name == term.name || name == term.name.trim_matches('`');
             let Some((name, levels)) = input.levels.iter().find(|(name, _)| is_term(name)) else {
                 add(target, term.name.clone(), term.shared);
@@ -106,7 +122,11 @@ fn listed_effects(input: &TrainingData, fitting: &Fitting) -> Result<Vec<WantedE
             };
             require(levels.len() > 1, || constant(name))?;
             for level in levels.iter().skip(1).cloned() {
-                add(target, Term::Indicator { column: name.clone(), level }.to_string(), term.shared);
+                add(
+                    target,
+                    Term::Indicator { column: name.clone(), level }.to_string(),
+                    term.shared,
+                );
             }
         }
     }
@@ -116,7 +136,8 @@ fn listed_effects(input: &TrainingData, fitting: &Fitting) -> Result<Vec<WantedE
         require(!is_text && input.symbols.is_none(), || {
             format!("{} holds symbols, and `--lags` needs numbers", input.column_name(column))
         })?;
-        let sources = if fitting.has_full_covariance() { 0..input.width() } else { column..column + 1 };
+        let sources =
+            if fitting.has_full_covariance() { 0..input.width() } else { column..column + 1 };
         for lag in 1..=fitting.lags {
             for name in sources.clone().map(|at| input.column_key(at)) {
                 add(&Target::Column { column, key: None }, format!("lag({name}, {lag})"), false);
@@ -127,7 +148,10 @@ fn listed_effects(input: &TrainingData, fitting: &Fitting) -> Result<Vec<WantedE
 }
 
 fn constant(term: &str) -> String {
-    format!("the term {} is constant, so its effect cannot be estimated: leave it out", quoted(term))
+    format!(
+        "the term {} is constant, so its effect cannot be estimated: leave it out",
+        quoted(term)
+    )
 }
 
 /// Every effect that was asked for, with its centre, unless one cannot be estimated.
@@ -182,7 +206,8 @@ fn refuse_dependent(data: &[Sequence], target: &Target, terms: &[&str]) -> Resul
         let scale = Scale::of(values.iter().copied(), values.len());
         // The sine of a period of 2 is zero but for rounding.
         let noise = if term.starts_with("sin(") || term.starts_with("cos(") { 1.0 } else { 0.0 };
-        let varies = |it: &Scale| it.moments.variance.sqrt() > 1e-14 * it.moments.mean.abs() + 1e-9 * noise;
+        let varies =
+            |it: &Scale| it.moments.variance.sqrt() > 1e-14 * it.moments.mean.abs() + 1e-9 * noise;
         scale.filter(varies).ok_or_else(|| ModelError::general(constant(term)))
     };
     let scales: Vec<Scale> = terms.iter().zip(&columns).map(scale).collect::<Result<_, _>>()?;
@@ -223,7 +248,9 @@ impl<'a> TrainingData<'a> {
     pub fn with_terms(&self, fitting: &Fitting) -> Result<Cow<'a, [Sequence]>, ModelError> {
         let mut data = Cow::Borrowed(self.sequences);
         for WantedEffect { term, .. } in listed_effects(self, fitting)? {
-            let has = |it: &Sequence| it.covariates.as_ref().is_some_and(|it| it.position(&term).is_some());
+            let has = |it: &Sequence| {
+                it.covariates.as_ref().is_some_and(|it| it.position(&term).is_some())
+            };
             for at in 0..data.len() {
                 if !has(&data[at]) {
                     self.derive(&term, &mut data.to_mut()[at])?;
@@ -244,8 +271,10 @@ impl<'a> TrainingData<'a> {
         let refuse = |error| ModelError::general(format!("the term {}: {error}", quoted(text)));
         let is_column = |name: &str| position(self, name).or(names.position(name)).is_some();
         let term = Term::parse(text, &is_column).map_err(refuse)?;
-        let sources: Vec<_> = term.columns().into_iter().map(|name| (name, numbers(name))).collect();
-        let find = |name: &str| Some(Series::Numbers(sources.iter().find(|it| it.0 == name)?.1.as_ref()?));
+        let sources: Vec<_> =
+            term.columns().into_iter().map(|name| (name, numbers(name))).collect();
+        let find =
+            |name: &str| Some(Series::Numbers(sources.iter().find(|it| it.0 == name)?.1.as_ref()?));
         let new = term.evaluate(steps, &find).map_err(refuse)?;
         let cell = |step, at| if at < names.len() { values[(step, at)] } else { new[step] };
         sequence.covariates = Some(Covariates {

@@ -10,8 +10,9 @@ use crate::model::{Axis, Dimension, Entry, Model, Section};
 pub(super) fn tidied(model: &Model, request: &Request) -> (Model, Vec<usize>) {
     // With effects, states are described where each term is at its mean.
     let mean = |name: &str| Moments::of(terms::values(request.input.sequences, name));
-    let typical: Vec<f64> =
+    let mut typical: Vec<f64> =
         model.terms().iter().map(|it| mean(&it.name).map_or(it.centre, |it| it.mean)).collect();
+    model.trial_terms().for_each(|(_, term)| typical[term] = typical[term].ceil());
     let plain = model.at(&typical);
     let keys: Vec<Vec<f64>> = (0..model.states.len()).map(|state| means(&plain, state)).collect();
     let (mut new, order) = (model.clone(), rising(&keys));
@@ -35,7 +36,8 @@ pub(super) fn rising<T: PartialOrd>(keys: &[T]) -> Vec<usize> {
 fn means(model: &Model, state: usize) -> Vec<f64> {
     let Some(columns) = model.emissions.columns() else {
         let tables = model.tables().into_iter().filter(|it| it.section() == Section::Emissions);
-        let mean = |row: &[f64]| row.iter().enumerate().map(|(at, chance)| at as f64 * chance).sum();
+        let mean =
+            |row: &[f64]| row.iter().enumerate().map(|(at, chance)| at as f64 * chance).sum();
         return tables.map(|table| mean(model.row(table, state))).collect();
     };
     let centre = |at| {
@@ -47,7 +49,8 @@ fn means(model: &Model, state: usize) -> Vec<f64> {
 
 fn order_components(model: &mut Model) {
     let Some(normals) = model.normals().filter(|it| it.per_state() > 1).cloned() else { return };
-    let nested = model.described().filter(|(_, it)| matches!(it.shape[..], [Dimension::Components(_), ..]));
+    let nested =
+        model.described().filter(|(_, it)| matches!(it.shape[..], [Dimension::Components(_), ..]));
     for (table, _) in nested.collect::<Vec<_>>() {
         for (state, means) in normals.means.rows().enumerate() {
             let order = rising(&means.chunks(normals.columns).collect::<Vec<_>>());

@@ -194,7 +194,10 @@ impl<'a> Guesser<'a> {
         soften_emissions(&mut alike, 1e-6);
         let even = 1.0 / states as f64;
         let chain = Matrix::filled(states, states, even);
-        let alike = Model::new(model.states.clone(), vec![even; states], chain, alike.emissions);
+        let mut effects = alike.effects;
+        effects.list.retain(|effect| effect.base.section() == Section::Emissions);
+        let plain = Model::new(model.states.clone(), vec![even; states], chain, alike.emissions);
+        let alike = Model { effects, ..plain };
         let unlabelled: Cow<[Sequence]> = match data.iter().any(|it| it.labels.is_some()) {
             true => data.iter().map(|it| Sequence { labels: None, ..it.clone() }).collect(),
             false => data.into(),
@@ -222,7 +225,7 @@ impl<'a> Guesser<'a> {
     }
 
     /// The model with each state near a random step, or else with all states like the whole data.
-    /// Its free effects are zero.
+    /// Its free effects on the chain are zero.
     fn placed(&self, rules: &Rules, random: Option<&mut Pcg64>) -> Result<Model, EngineError> {
         let mut new = self.model.clone();
         for table in self.model.tables().into_iter().filter(|table| table.term().is_some()) {

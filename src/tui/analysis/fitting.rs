@@ -14,7 +14,7 @@ use crate::engine::{
 };
 use crate::files::data::Data;
 use crate::files::{Error, ModelFile};
-use crate::model::{Emissions, Frozen, Model, Names, Reading, Sequence, counted};
+use crate::model::{ColumnKind, Frozen, Model, Names, Reading, Sequence, counted};
 use crate::tui::context::{Context, Layer, Scene, key};
 use crate::tui::draw::{Canvas, glyphs};
 use crate::tui::keymap::Keymap;
@@ -53,15 +53,30 @@ struct Subject {
     symbols: Option<Names>,
     states: Option<Names>,
     columns: Vec<String>,
+    kinds: Vec<ColumnKind>,
+    suffixes: Vec<Option<String>>,
+    levels: Vec<(String, Names)>,
     reading: Reading,
     summary: String,
 }
 
 /// Fits a first model to `data`, after asking how if the command line did not say.
 pub(in crate::tui) fn fit(cx: &mut Context<Analysis>, data: Data) {
-    let Data { sequences, symbols, states, columns, reading, summary, .. } = data;
-    let subject =
-        Subject { sequences: Arc::new(sequences), symbols, states, columns, reading, summary };
+    let Data {
+        sequences, symbols, states, columns, typed, suffixes, levels, reading, summary, ..
+    } = data;
+    let kinds = typed.into_iter().map(|column| column.kind).collect();
+    let subject = Subject {
+        sequences: Arc::new(sequences),
+        symbols,
+        states,
+        columns,
+        kinds,
+        suffixes,
+        levels,
+        reading,
+        summary,
+    };
     let request = cx.launch.fit.clone().or(subject.states.as_ref().map(|_| Fitting::default()));
     cx.own.fits.waiting = Some(subject.clone());
     if let Some(request) = request {
@@ -122,29 +137,18 @@ pub(super) fn refit(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
         return Err("The data's known labels fix the states: t trains them".into());
     }
     let model = cx.model();
-    let components = match &model.emissions {
-        Emissions::Mixture(mixture) => Some(mixture.weights.width()),
-        _ => None,
-    };
-    let request = Fitting {
-        states: Some(parse_states(typed)?),
-        emissions: Some(model.emissions.kind()),
-        components,
-        durations: model.transitions.durations().map(|stays| stays.kind()),
-        start: if model.stationary {
-            engine::StartKind::Stationary
-        } else {
-            engine::StartKind::Smoothed
-        },
-        ..cx.launch.fit.clone().unwrap_or_default()
-    };
+    let columns: Vec<String> =
+        (0..model.emissions.columns().unwrap_or(0)).map(|at| model.data_column(at)).collect();
+    let like = cx.launch.fit.clone().unwrap_or_default().like(model, &columns);
+    let request = Fitting { states: Some(parse_states(typed)?), ..like };
     let subject = Subject {
         sequences: Arc::clone(cx.data()),
         symbols: model.symbols().cloned(),
         states: None,
-        columns: (0..model.emissions.columns().unwrap_or(0))
-            .map(|column| model.data_column(column))
-            .collect(),
+        columns,
+        kinds: model.columns().into_iter().flatten().map(|column| column.kind).collect(),
+        suffixes: Vec::new(),
+        levels: Vec::new(),
         reading: model.reading.clone(),
         summary: String::new(),
     };
@@ -155,11 +159,22 @@ pub(super) fn refit(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
 
 fn start(cx: &mut Context<Analysis>, subject: Subject, request: Fitting) {
     cx.open(Waiting { summary: subject.summary.clone(), progress: None });
-    let (Subject { sequences, symbols, states, columns, reading, summary }, tagged) =
-        (subject, cx.launch.options.tagged);
+    let (
+        Subject { sequences, symbols, states, columns, kinds, suffixes, levels, reading, summary },
+        tagged,
+    ) = (subject, cx.launch.options.tagged);
     let work = move |job: &JobHandle| {
-        let input =
-            TrainingData { sequences: &sequences, symbols, states, columns, reading, tagged };
+        let input = TrainingData {
+            sequences: &sequences,
+            symbols,
+            states,
+            columns,
+            kinds,
+            suffixes,
+            levels,
+            reading,
+            tagged,
+        };
         let shown = std::sync::atomic::AtomicU32::new(u32::MAX);
         let report = |progress: Progress| {
             let percent = (100.0 * progress.fraction) as u32;

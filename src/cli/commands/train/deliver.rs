@@ -184,14 +184,16 @@ impl<'a> Learnt<'a> {
         let mut table = report.table(titles)?;
         for (at, candidate) in fit.candidates.iter().enumerate() {
             let Candidate { trained, criteria, validation, restarts, agreed, .. } = candidate;
-            let (icl, held_out) = validation.map_or((f64::NAN, f64::NAN), |it| (it.icl, it.held_out));
+            let (icl, held_out) =
+                validation.map_or((f64::NAN, f64::NAN), |it| (it.icl, it.held_out));
             let row = table.row()?.count(trained.model.states.len()).nats(criteria.log_likelihood);
             row.count(criteria.parameters).nats(criteria.aic()).nats(criteria.bic());
             if for_people {
                 row.nats(icl).nats(held_out);
             }
             let floor = if candidate.spurious { "spurious" } else { "at the floor" };
-            let marks = [(at == fit.best, "chosen"), (candidate.floored || candidate.spurious, floor)];
+            let marks =
+                [(at == fit.best, "chosen"), (candidate.floored || candidate.spurious, floor)];
             let marks: Vec<&str> = marks.iter().filter(|mark| mark.0).map(|mark| mark.1).collect();
             row.count(*restarts).count(*agreed).text(&marks.join("; "));
             if !for_people {

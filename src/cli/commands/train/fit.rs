@@ -7,9 +7,12 @@ use crate::cli::failure::{note, tell};
 use crate::cli::flags::{Feed, choice, count};
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, Result};
-use crate::engine::{self, ColumnChoice, Criterion, Fitting, Formula, Spread, StartKind, Training, TrainingData, parse_states};
+use crate::engine::{
+    self, ColumnChoice, Criterion, Fitting, Formula, Spread, StartKind, Training, TrainingData,
+    parse_states,
+};
 use crate::files::ModelFile;
-use crate::files::data::{Data, Target};
+use crate::files::data::{Data, Options, Target};
 use crate::model::{DurationKind, Kind, ModelError, distribution, limits, printable};
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -90,6 +93,13 @@ impl FitFlags {
         if is_model && self.has_states() { Err(Failure::usage(problem)) } else { Ok(()) }
     }
 
+    /// Makes `options` read what `fitting` needs.
+    pub fn ask_for_columns(fitting: &Fitting, options: &mut Options) {
+        (options.terms, options.move_terms) = (fitting.terms(), fitting.move_terms());
+        options.continuous = fitting.continuous;
+        options.distribution.clone_from(&fitting.distribution);
+    }
+
     pub fn fitting(&self) -> Result<Fitting> {
         let kind = self.emissions.as_deref().and_then(Kind::named);
         let is_normal = matches!(kind, Some(Kind::Gaussian | Kind::Mixture))
@@ -119,7 +129,7 @@ impl FitFlags {
 impl Train {
     pub(super) fn fit(
         &self,
-        feed: &Feed,
+        mut feed: Feed,
         training: &Training,
         destination: &Destination,
     ) -> Result<()> {
@@ -133,12 +143,33 @@ impl Train {
             pseudocount: *pseudocount,
             ..self.fit.fitting()?
         };
-        let Data { sequences, symbols, states, columns, reading, summary, .. } =
-            feed.read(Target::Fit(fitting.emissions))?;
+        FitFlags::ask_for_columns(&fitting, &mut feed.options);
+        let Data {
+            sequences,
+            symbols,
+            states,
+            columns,
+            typed,
+            suffixes,
+            levels,
+            reading,
+            summary,
+            ..
+        } = feed.read(Target::Fit(fitting.emissions))?;
         tell(printable(&summary));
         let (tagged, progress) = (feed.options.tagged, Progress::start("fitting"));
-        let input =
-            TrainingData { sequences: &sequences, symbols, states, columns, reading, tagged };
+        let kinds = typed.into_iter().map(|column| column.kind).collect();
+        let input = TrainingData {
+            sequences: &sequences,
+            symbols,
+            states,
+            columns,
+            kinds,
+            suffixes,
+            levels,
+            reading,
+            tagged,
+        };
         let fit = engine::fit(&input, &fitting, &interruptible(), &follow(&progress));
         drop(progress);
         let fit = fit.map_err(|error| Failure::from_training(error, &sequences))?;

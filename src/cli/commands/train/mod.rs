@@ -12,15 +12,19 @@ use signal_hook::consts::TERM_SIGNALS;
 use signal_hook::flag;
 
 use crate::cli::failure::note;
-use crate::cli::flags::{DataFlags, Feed, FormatFlag, count};
+use crate::cli::flags::{DataFlags, FormatFlag, count};
 use crate::cli::input::{looks_like_data, no_data, open_model};
+use crate::cli::job::remove_impossible;
 use crate::cli::progress::Progress;
 use crate::cli::report::nats;
 use crate::cli::{Failure, Result};
-use crate::engine::{self, Trained, Trainer, Training, Watch, frozen_parts, restarts};
+use crate::engine::{
+    self, Engine, EngineError, TrainError, Trained, Trainer, Training, Watch, frozen_parts,
+    restarts,
+};
+use crate::files;
 use crate::files::data::Target;
-use crate::files::{self, ModelFile};
-use crate::model::{Model, Reading, Sequence};
+use crate::model::{Model, Sequence};
 
 #[derive(clap::Args)]
 #[command(override_usage = "hmm-tui train MODEL [DATA]... [OPTIONS]
@@ -121,7 +125,7 @@ impl Train {
         }?;
         let destination =
             Destination::check(self.output.take(), self.format.format, &feed.sources)?;
-        let Some(path) = model else { return self.fit(&feed, &training, &destination) };
+        let Some(path) = model else { return self.fit(feed, &training, &destination) };
 
         let file = open_model(&path)?;
         destination.admit(&file)?;
@@ -129,23 +133,47 @@ impl Train {
         for part in &self.freeze {
             training.frozen.0.extend(frozen_parts(&file.model, part)?);
         }
+        let mut reading = feed.options.reading.clone().or(&file.model.reading);
         let mut trained = match feed.sources.is_empty() {
             _ if self.online => online::train(&file.model, &feed, &training)?,
             true if file.observations.is_empty() => return Err(no_data(&path)),
-            true => self.improve(&file.model, &file.observations, &training)?,
+            true => self.improve_on_possible(&file.model, file.observations.clone(), &training)?,
             false => {
-                let data = feed.read(Target::Model(&file.model))?.sequences;
-                self.improve(&file.model, &data, &training)?
+                let data = feed.read(Target::Model(&file.model))?;
+                reading = data.reading.or(&reading);
+                self.improve_on_possible(&file.model, data.sequences, &training)?
             }
         };
         note(&trained.notes);
-        trained.model.reading = remembered(&file, feed);
+        trained.model.reading = reading;
         destination.deliver(&file, Learnt { trained: &trained, fit: None })
     }
 
-    fn improve(&self, model: &Model, data: &[Sequence], training: &Training) -> Result<Trained> {
+    /// Trains on those sequences that are possible under `model`, with a note on any others.
+    fn improve_on_possible(
+        &self,
+        model: &Model,
+        mut data: Vec<Sequence>,
+        training: &Training,
+    ) -> Result<Trained> {
+        let mut trained = self.improve(model, &data, training);
+        if let Err(TrainError::Engine(EngineError::Impossible { .. })) = trained {
+            let scores = Engine::new(model.clone()).score(&data);
+            let scores = scores.map_err(|error| Failure::of_engine(error, &data))?;
+            if !remove_impossible(&mut data, &scores)?.is_empty() {
+                trained = self.improve(model, &data, training);
+            }
+        }
+        trained.map_err(|error| Failure::from_training(error, &data))
+    }
+
+    fn improve(
+        &self,
+        model: &Model,
+        data: &[Sequence],
+        training: &Training,
+    ) -> std::result::Result<Trained, TrainError> {
         let (watch, progress) = (interruptible(), Progress::start("training"));
-        let failed = |error| Failure::from_training(error, data);
         let Some(count @ 2..) = self.restarts else {
             let show = |trainer: &Trainer| {
                 if let [.., before, last] = trainer.history() {
@@ -156,10 +184,10 @@ impl Train {
                 }
             };
             let trainer = Trainer::new(model.clone(), data, training, &watch);
-            return trainer.and_then(|trainer| trainer.run(data, &watch, show)).map_err(failed);
+            return trainer.and_then(|trainer| trainer.run(data, &watch, show));
         };
         let all = restarts(model, data, training, count, self.seed, &watch, &follow(&progress));
-        let engine::Restarts { mut runs, best } = all.map_err(failed)?;
+        let engine::Restarts { mut runs, best } = all?;
         let agrees =
             |run: &&Trained| (run.log_likelihood() - runs[best].log_likelihood()).abs() < 0.01;
         let (agreed, count) = (runs.iter().filter(agrees).count(), runs.len());
@@ -174,9 +202,4 @@ impl Train {
         ));
         Ok(trained)
     }
-}
-
-/// The model's `[data]`, with the flags that it was trained under.
-fn remembered(file: &ModelFile, feed: Feed) -> Reading {
-    feed.options.reading.or(&file.model.reading)
 }

@@ -26,7 +26,8 @@ pub(super) fn normal(random: &mut Pcg64) -> f64 {
 
 /// Fits `columns`, each written `NAME` or `NAME:DISTRIBUTION`.
 fn of_columns(columns: &[&str], numbers: &[f64], fitting: &Fitting) -> Result<Fit, TrainError> {
-    let parts = columns.iter().map(|it| it.split_once(':').map_or((*it, None), |it| (it.0, Some(it.1))));
+    let parts =
+        columns.iter().map(|it| it.split_once(':').map_or((*it, None), |it| (it.0, Some(it.1))));
     let input = TrainingData {
         sequences: &[Sequence::of_numbers(columns.len(), numbers.into())],
         columns: parts.clone().map(|it| it.0.into()).collect(),
@@ -64,7 +65,8 @@ fn a_fit_has_the_simplest_kind_that_expresses_it() {
     let counts = EARTHQUAKES.map(f64::from);
     let kind = |column: &str, shared: &[&str]| {
         let shared = shared.iter().map(|&it| it.into()).collect();
-        let fit = of_columns(&[column], &counts, &Fitting { shared, restarts: Some(1), ..states(2) });
+        let fit =
+            of_columns(&[column], &counts, &Fitting { shared, restarts: Some(1), ..states(2) });
         let model = best(fit.unwrap()).model;
         (model.emissions.kind(), model.emission_parameters())
     };
@@ -93,7 +95,8 @@ fn auto_finds_the_distribution_and_compares_like_with_like() {
     let trained = best(of_columns(&["y:auto"], &skewed, &states(2)).unwrap());
     assert!(trained.notes.iter().any(|note| note.contains("is log-normal")), "{:?}", trained.notes);
 
-    let suitable = |values: &[f64]| ColumnChoice::suitable(&ColumnKind::Number, values.iter().copied());
+    let suitable =
+        |values: &[f64]| ColumnChoice::suitable(&ColumnKind::Number, values.iter().copied());
     let is_discrete = |it: &ColumnChoice| it.distribution.support().is_discrete();
     assert!(suitable(&[0.0, 3.0, 7.0]).iter().all(is_discrete));
     assert!(suitable(&[0.0, 3.5, 7.0]).iter().all(|it| it.zero && !is_discrete(it)));

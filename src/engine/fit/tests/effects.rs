@@ -11,7 +11,8 @@ use crate::model::{Covariates, Times};
 fn with_terms(numbers: &[f64], terms: &[&str]) -> [Sequence; 1] {
     let all = Matrix::from_flat(terms.len() + 1, numbers.into());
     let values = Matrix::from_fn(all.height(), terms.len(), |step, at| all[(step, at + 1)]);
-    let covariates = (!terms.is_empty()).then(|| Covariates { names: Names::new(terms), values });
+    let covariates = (!terms.is_empty())
+        .then(|| Covariates { names: Names::new(terms.iter().copied()), values });
     [Sequence { covariates, ..Sequence::of_numbers(1, all.column(0).collect()) }]
 }
 
@@ -37,7 +38,9 @@ fn crossing_regressions_are_found_at_any_offset() {
     slopes.sort_by(f64::total_cmp);
     assert!((slopes[0] + 1.0).abs() < 0.1 && (slopes[1] - 2.0).abs() < 0.1, "{slopes:?}");
     assert!((plain.log_likelihood() - shifted.log_likelihood()).abs() < 1e-3);
-    assert!(plain.model.terms()[0].centre == 0.0 && (shifted.model.terms()[0].centre - 2e6).abs() < 1e3);
+    assert!(
+        plain.model.terms()[0].centre == 0.0 && (shifted.model.terms()[0].centre - 2e6).abs() < 1e3
+    );
 }
 
 #[test]
@@ -71,9 +74,13 @@ fn rates_are_recovered_from_irregular_times() {
     let (times, values): (Vec<f64>, Vec<f64>) = (0..500).map(visit).unzip();
     let times = times.iter().map(|_| "").collect::<Times>().with_numbers(times);
     let data = [Sequence { times: Some(times), ..Sequence::of_numbers(1, values) }];
-    let model = best(attempt(&input(&data), &Fitting { continuous: true, ..states(2) }).unwrap()).model;
+    let model =
+        best(attempt(&input(&data), &Fitting { continuous: true, ..states(2) }).unwrap()).model;
     let rates = &model.transitions.rates().unwrap().matrix;
-    assert!([rates[(0, 1)], rates[(1, 0)]].iter().all(|rate| (rate - 0.01).abs() < 0.004), "{rates:?}");
+    assert!(
+        [rates[(0, 1)], rates[(1, 0)]].iter().all(|rate| (rate - 0.01).abs() < 0.004),
+        "{rates:?}"
+    );
 }
 
 #[test]
@@ -85,7 +92,9 @@ fn terms_that_cannot_be_estimated_are_refused_by_name() {
     let data = with_terms(&numbers, &["a", "b", "sum", "seven"]);
     let refusal = |text| attempt(&input(&data), &formula(text)).unwrap_err().to_string();
     assert!(refusal("y ~ a + seven").contains("\"seven\" is constant"));
-    assert!(refusal("transitions ~ a + b + sum").contains("\"sum\" is collinear with \"a\", \"b\""));
+    assert!(
+        refusal("transitions ~ a + b + sum").contains("\"sum\" is collinear with \"a\", \"b\"")
+    );
     assert!(refusal("y ~ y").contains("use lag(y, 1)"));
     assert!(refusal("z ~ a").contains("\"z\" is not the target"));
     assert!(refusal("rates ~ a").contains("--continuous"));

@@ -192,7 +192,10 @@ fn a_start_follows_a_cycle_of_seasons() {
     let rules = request.rules(&blank);
     let initialiser =
         starts::Initialiser::new(&blank, sequences, &request.scales, &rules, &watch).unwrap();
-    let start = starts::Starts::new(initialiser, sequences, features::feature_sets(&request, sequences)).make(6, 0).unwrap();
+    let start =
+        starts::Starts::new(initialiser, sequences, features::feature_sets(&request, sequences))
+            .make(6, 0)
+            .unwrap();
     assert!((0..3).all(|state| start.transitions.matrix()[(state, state)] < 0.05), "{start:?}");
 }
 
