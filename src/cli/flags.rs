@@ -114,7 +114,7 @@ pub struct DataFlags {
     /// Log-weights of each move from an outside model, as a (T−1)×N×N .npy file
     #[arg(long, value_name = "FILE")]
     transition_scores: Option<PathBuf>,
-    /// The sheet of a workbook, by name or position [default: the first with data]
+    /// The sheet of a workbook, by name or position [default: the first, unless it is a cover]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
     /// What becomes of a symbol that the model lacks

@@ -2,8 +2,10 @@
 
 #![cfg(feature = "files")]
 
+mod binary;
 mod derived;
 mod npy;
+mod read_back;
 mod stream;
 mod table;
 mod text;

@@ -12,6 +12,7 @@ mod digits;
 mod draft;
 mod feed;
 mod interval;
+mod json;
 mod kept;
 mod lanes;
 mod npy;

@@ -4,7 +4,7 @@ use std::io::{self, Cursor, Read, Write};
 use std::sync::Arc;
 
 use jiff::SignedDuration;
-use parquet::basic::{LogicalType, TimeUnit};
+use parquet::basic::{Compression, LogicalType, TimeUnit};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
@@ -38,6 +38,20 @@ impl Rows {
         ensure_room(
             groups.iter().map(|group| group.total_byte_size().max(0) as usize).max().unwrap_or(0),
         )?;
+        let mut codecs = groups.iter().flat_map(|group| group.columns()).map(|it| it.compression());
+        if let Some(codec) = codecs.find(|it| {
+            matches!(
+                it,
+                Compression::BROTLI(_) | Compression::LZ4 | Compression::LZ4_RAW | Compression::LZO
+            )
+        }) {
+            let codec = codec.to_string().to_lowercase();
+            return Err(Error::new(format!(
+                "it is packed with {}",
+                codec.split('(').next().unwrap_or_default()
+            ))
+            .mend("save it with snappy, gzip or zstd compression"));
+        }
         let mut header = Vec::new();
         write_row(columns.iter(), &mut header, |column, out| push_quoted(column.name(), out));
         let in_nanoseconds = (columns.iter().map(|column| column.get_basic_info().logical_type_ref()))

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use flate2::read::MultiGzDecoder;
 
 use super::binary::catch_panic;
-use super::{Input, Options, parquet, workbook};
+use super::{Input, Options, json, parquet, workbook};
 use crate::files::{Error, Result, ensure_room};
 
-/// The largest workbook or Parquet file. Both are read from their end, so they are held whole.
+/// The largest workbook, Parquet or JSON file, each of which is held whole.
 const MOST_BINARY_BYTES: u64 = 1 << 30;
 
 /// Where data comes from.
@@ -118,27 +118,33 @@ impl Source {
         }
     }
 
-    /// Opens it as text. A workbook or a Parquet file is given as CSV.
+    /// Opens it as text. A workbook, a Parquet file or saved JSON is given as CSV.
     pub(super) fn open_text(
         &self,
         options: &Options,
         notes: &mut Vec<String>,
     ) -> Result<(Bytes, Origin)> {
         let (input, mut bytes) = (self.input(options), self.open()?);
-        if !matches!(input, Input::Workbook | Input::Parquet) {
+        let is_json = options.input.is_none()
+            && self.name().to_lowercase().trim_end_matches(".gz").ends_with(".json");
+        if !is_json && !matches!(input, Input::Workbook | Input::Parquet) {
             return Ok((bytes, Origin::Text));
         }
         let mut content = Vec::new();
         let read = bytes.reader.take(MOST_BINARY_BYTES + 1).read_to_end(&mut content);
         if read.map_err(|error| Error::io("read", self.name(), &error))? as u64 > MOST_BINARY_BYTES
         {
-            return Err(Error::new(
-                "it is past the limit of 1 GB for a workbook or a Parquet file",
-            ));
+            return Err(Error::new("it is past the limit of 1 GB for a file of this kind"));
         }
         ensure_room(content.len())?;
         (bytes.file, bytes.size) = (None, bytes.size.map(|_| content.len() as u64));
-        if input == Input::Parquet {
+        if is_json {
+            // A JSON list is read as any pasted list is.
+            let is_object = content.trim_ascii_start().starts_with(b"{");
+            bytes.reader =
+                Box::new(Cursor::new(if is_object { json::text(&content)? } else { content }));
+            return Ok((bytes, if is_object { Origin::Records } else { Origin::Text }));
+        } else if input == Input::Parquet {
             bytes.reader =
                 Box::new(catch_panic("a Parquet file", || parquet::Rows::new(content.into()))?);
             return Ok((bytes, Origin::Records));

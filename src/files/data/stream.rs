@@ -64,7 +64,7 @@ impl Stream {
         let mut sink = Sink::new(Target::Model(model), options);
         let (parser, decoding) =
             Parser::open(source, &mut sink, true).map_err(|it| it.in_file(source.name()))?;
-        let grows = follow && source.path().is_some() && source.size().is_some();
+        let grows = follow && decoding.bytes.file().is_some();
         let (source, window) = (source.clone(), Window::default());
         Ok(Self {
             source,

@@ -16,9 +16,13 @@ use crate::model::{nearest, quoted};
 /// The most bytes of a workbook once it is unpacked, and of the text that a sheet gives.
 const MOST_BYTES: u64 = 512 << 20;
 
+/// The most rows of a sheet that may be a cover.
+const COVER_ROWS: usize = 50;
+
 type Book = Sheets<Cursor<Arc<[u8]>>>;
 
-/// The text of the `sheet` with this name or position, else of the first that has anything in it.
+/// The text of the `sheet` with this name or position, else of the first. A short sheet is passed
+/// over for a far longer one, since it is a cover or notes.
 pub(super) fn text(
     bytes: Arc<[u8]>,
     sheet: Option<&str>,
@@ -41,17 +45,23 @@ pub(super) fn text(
     let sheets = book.sheets_metadata().iter();
     let shown =
         sheets.filter(|it| it.typ == SheetType::WorkSheet && it.visible == SheetVisible::Visible);
+    let mut best: Option<(usize, String, Vec<u8>)> = None;
     for name in shown.map(|sheet| sheet.name.clone()).collect::<Vec<_>>() {
         let text = sheet_text(&mut book, &name)?;
-        if !text.is_empty() {
-            if names.len() > 1 {
-                let (name, all) = (quoted(&name), listed(names.iter()));
-                notes.push(format!("read the sheet {name}; --sheet chooses among {all}"));
-            }
-            return Ok(text);
+        let rows = memchr::memchr_iter(b'\n', &text).count();
+        if best.as_ref().is_none_or(|(most, ..)| rows > 4 * most) {
+            best = Some((rows, name, text));
+        }
+        if rows > COVER_ROWS {
+            break;
         }
     }
-    Ok(Vec::new())
+    let (_, name, text) = best.unwrap_or_default();
+    if names.len() > 1 {
+        let (name, all) = (quoted(&name), listed(names.iter()));
+        notes.push(format!("read the sheet {name}; --sheet chooses among {all}"));
+    }
+    Ok(text)
 }
 
 fn too_large() -> Error {

@@ -247,7 +247,10 @@ impl Body {
             match below.iter().position(|row| !self.may_be_footer(row)) {
                 None if below.len() < FOOTER_ROWS && !feed.ended => return Ok(None),
                 None if below.len() < FOOTER_ROWS && self.rows > 0 => {
-                    let (count, first) = (counted(below.len() + 1, "row"), quoted(row.raw.trim()));
+                    let (count, first) = (
+                        counted(below.len() + 1, "row"),
+                        quoted(row.texts().find(|it| !it.is_empty()).unwrap_or_default()),
+                    );
                     sink.notes
                         .push(format!("skipped {count} below the data, from line {line}: {first}"));
                     return Ok(Some(text.len()));

@@ -85,7 +85,10 @@ impl<'a> Layout<'a> {
         if let (Some(names), Some(row)) = (&mut header, rows.first())
             && rows.iter().all(|row| row.cells.len() == names.len() + 1)
             && rows.iter().any(|row| !row.bare(names.len()).is_empty())
-            && (separator != b',' || row.cells[0].is_quoted())
+            && (separator != b','
+                || row.cells[0].is_quoted()
+                || rows.len() > 3
+                    && rows.iter().zip(1..).all(|(row, at)| row.bare(0).parse() == Ok(at)))
         {
             names.insert(0, String::new());
         }

@@ -1,0 +1,65 @@
+//! The JSON that `sample` and the explorer save data as, as the CSV text that the table reader takes.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::binary::push_quoted;
+use super::plan::unnamed_column;
+use crate::files::{Error, Result, ensure_room};
+
+#[derive(Deserialize)]
+struct Saved {
+    sequences: Vec<SavedSequence>,
+}
+
+#[derive(Deserialize)]
+struct SavedSequence {
+    name: String,
+    #[serde(default)]
+    times: Vec<Value>,
+    #[serde(default)]
+    states: Vec<Value>,
+    observations: Vec<Value>,
+}
+
+fn values(step: &Value) -> &[Value] {
+    step.as_array().map_or(std::slice::from_ref(step), Vec::as_slice)
+}
+
+pub(super) fn text(bytes: &[u8]) -> Result<Vec<u8>> {
+    // Two bytes of JSON can take a whole `Value`, in a list with as much room to spare.
+    ensure_room(bytes.len().saturating_mul(size_of::<Value>()))?;
+    let Saved { sequences } = serde_json::from_slice(bytes).map_err(|error| {
+        Error::new(format!(
+            "it is JSON, but not a list of values or data that `sample` wrote: {error}"
+        ))
+        .mend("save the data as CSV")
+    })?;
+    let steps = sequences.iter().flat_map(|sequence| &sequence.observations);
+    let width = steps.map(|step| values(step).len()).max().unwrap_or(1);
+    let has_times = sequences.iter().any(|sequence| !sequence.times.is_empty());
+    let titles: Vec<_> = (0..width).map(|at| unnamed_column(at, width)).collect();
+    let time = if has_times { "time," } else { "" };
+    let mut text = format!("sequence,step,{time}{},state\n", titles.join(",")).into_bytes();
+    for SavedSequence { name, times, states, observations } in &sequences {
+        for (step, observed) in observations.iter().enumerate() {
+            text.try_reserve(2 * (name.len() + bytes.len().min(1 << 20)))
+                .map_err(crate::math::OutOfMemory::from)?;
+            push_quoted(name, &mut text);
+            text.extend(format!(",{}", step + 1).bytes());
+            let time = has_times.then(|| times.get(step));
+            for cell in
+                time.into_iter().chain(values(observed).iter().map(Some)).chain([states.get(step)])
+            {
+                text.push(b',');
+                match cell {
+                    None | Some(Value::Null) => {}
+                    Some(Value::String(word)) => push_quoted(word, &mut text),
+                    Some(other) => text.extend(other.to_string().bytes()),
+                }
+            }
+            text.push(b'\n');
+        }
+    }
+    Ok(text)
+}

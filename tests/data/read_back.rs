@@ -1,0 +1,111 @@
+//! Whatever is written reads back as the same data.
+
+use std::path::Path;
+
+use hmm_tui::files::output::DataFile;
+use hmm_tui::model::{Split, Transform};
+use proptest::prelude::*;
+use proptest::sample::{select, subsequence};
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+const FILES: [&str; 7] = ["a.csv", "a.tsv", "a.json", "a.txt", "a.csv.gz", "a.fa", "a.npy"];
+/// Names that a reader or a spreadsheet could take for something else.
+const NAMES: [&str; 22] = [
+    "a",
+    "-1",
+    "09",
+    "9",
+    "1.5",
+    "1,5",
+    "NA",
+    "?",
+    ".",
+    "null",
+    "=1+1",
+    "+",
+    "a b",
+    "x;y",
+    "\"",
+    "#",
+    "Total",
+    "sequence",
+    "红",
+    "2024-01-01",
+    "yes",
+    "'a",
+];
+
+/// What a model may remember, none of which applies to what was written under it.
+fn readings(width: usize, numeric: bool) -> impl Strategy<Value = Reading> {
+    let names = select(vec![vec![], vec!["price", "b c"], vec!["step", "time"], vec!["3", "2"]]);
+    (names, any::<[bool; 4]>()).prop_map(move |(names, on)| Reading {
+        columns: names.into_iter().take(width).map(String::from).collect(),
+        by: on[0].then(|| "id".into()),
+        time: on[1].then(|| "day".into()),
+        split: on[2].then_some(Split::Paragraphs),
+        transform: (on[3] && numeric).then_some(Transform::Diff),
+        ..Reading::default()
+    })
+}
+
+fn symbol_data() -> impl Strategy<Value = (Model, Vec<Values>)> {
+    subsequence(&NAMES[..], 2..6).prop_flat_map(|symbols| {
+        let codes = prop::collection::vec(prop::option::weighted(0.8, 0..symbols.len()), 1..8);
+        let values = codes.prop_map(|codes| Values::Symbols(codes.into_iter().collect()));
+        let model =
+            readings(1, false).prop_map(move |reading| Model { reading, ..categorical(&symbols) });
+        (model, prop::collection::vec(values, 1..3))
+    })
+}
+
+fn number_data() -> impl Strategy<Value = (Model, Vec<Values>)> {
+    (1..3_usize).prop_flat_map(|width| {
+        let number =
+            prop_oneof![-1e9..1e9, select(vec![f64::NAN, 0.0, -1.0, 1.234, 20240101.0, 1e-300])];
+        let rows = prop::collection::vec(prop::collection::vec(number, width), 1..8);
+        let values = rows.prop_map(|rows| Values::Numbers(Matrix::from_rows(&rows)));
+        let model =
+            readings(width, true).prop_map(move |reading| Model { reading, ..gaussian(width) });
+        (model, prop::collection::vec(values, 1..3))
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 300,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn saved_data_is_the_same_data(
+        (model, values) in prop_oneof![symbol_data(), number_data()],
+        names in subsequence(&NAMES[..], 2),
+        name in select(&FILES[..]),
+        timed: bool,
+    ) {
+        let sequences: Vec<_> = values.into_iter().zip(names).map(|(values, name)| Sequence {
+            times: timed.then(|| (0..values.len()).map(|step| (-(step as i32)).to_string()).collect()),
+            ..Sequence::new(name, values)
+        }).collect();
+        let transform = model.reading.transform.unwrap_or(Transform::None);
+        let titles: Vec<_> = model.reading.columns.iter().map(|it| transform.title(it)).collect();
+        let mut bytes = Vec::new();
+        let written = DataFile::for_path(Path::new(name)).unwrap().write(&mut bytes, &model, &titles, &sequences[..]);
+        // An array cannot hold everything, and says so.
+        prop_assume!(written.is_ok() || name != "a.npy");
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        let read = load(file(name, bytes), Target::Model(&model), &Options::default());
+        let read = read.map_err(|error| TestCaseError::fail(format!("{error} in\n{text}")))?.sequences;
+        let has_names = !["a.txt", "a.fa", "a.npy"].contains(&name);
+        let described = |it: &Sequence| {
+            let times = it.times.as_ref().map(|times| times.iter().collect::<Vec<_>>().join(" "));
+            (spelled(it, model.symbols()), has_names.then(|| (it.name.clone(), times)))
+        };
+        let [read, saved] = [read, sequences].map(|all| all.iter().map(described).collect::<Vec<_>>());
+        prop_assert_eq!(read, saved, "{}", text);
+    }
+}
