@@ -36,6 +36,11 @@ fn options(bits: u8, table: bool) -> Options {
     options.reading.transform =
         on(3).then_some(if on(4) { Transform::Diff } else { Transform::LogReturns });
     options.decimal = on(5).then_some(if on(6) { Decimal::Comma } else { Decimal::Point });
+    if table && on(7) {
+        options.reading.every = on(6).then(|| "1d".into());
+        options.terms.extend(column(4, "lag(x, 1)*id=a"));
+        options.keep = on(5);
+    }
     options
 }
 
@@ -43,7 +48,7 @@ fn options(bits: u8, table: bool) -> Options {
 pub fn read(name: &str, input: &[u8]) {
     let [target, bits, bytes @ ..] = input else { return };
     let source = Source::Kept { name: name.into(), bytes: bytes.into() };
-    let options = options(*bits, name.ends_with("csv"));
+    let options = options(*bits, ![".txt", ".npy"].iter().any(|it| name.ends_with(it)));
     let target = match usize::from(*target) % 10 {
         7 => Target::Fit(None),
         8 => Target::Fit(Some(Kind::Categorical)),

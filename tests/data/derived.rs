@@ -102,3 +102,40 @@ fn kept_cells_follow_their_steps() {
     let (name, cells) = &data.kept[0][2];
     assert_eq!((&name[..], cells.iter().collect::<Vec<_>>()), ("note", vec!["a", "b, b", "", "c"]));
 }
+
+fn mixed() -> Model {
+    model(
+        "[emissions]\nkind = 'independent'
+         columns.y = { distribution = 'gamma', mean = [1, 2], sd = 1 }
+         columns.sky = { distribution = 'categorical', symbols = ['a b', '?'], probabilities = [[1, 0], [0, 1]] }
+         columns.ok = { distribution = 'bernoulli', probability = [0.1, 0.9] }",
+    )
+}
+
+#[test]
+fn a_model_finds_each_column_by_name_else_by_position() {
+    let read =
+        |name, text| shown(load(file(name, text), Target::Model(&mixed()), &Options::default()));
+    for (name, text) in [
+        ("a.csv", "ok,other,sky,y\nyes,1,a b,1.5\n0,2,?,NA\n"),
+        ("a.csv", "1.5,a b,true\n,?,false\n"),
+        ("a.txt", "1.5 \"a b\" yes\n? ? 0\n"),
+    ] {
+        assert_eq!(read(name, text), "1.5 0 1 NaN 1 0", "{text}");
+    }
+    assert_fails(read("a.csv", "y,sky,ok\n1,?,1\n-2,?,1\n"), &["a.csv:3:1", "gamma", "normal"]);
+    assert_fails(read("a.csv", "y,sky,ok\n1,?,1\n2,?,3\n"), &["a.csv:3:5", "yes or no"]);
+    assert_fails(read("a.csv", "y,sky,ok\n1,c,1\n"), &["a.csv:2:3", "no symbol"]);
+}
+
+#[test]
+fn a_fit_checks_the_support_of_the_distribution_that_it_names() {
+    let text = "hits,shots\n0,3\n190,2\n";
+    assert_eq!(shown(fit(text, &columns(&["hits:gamma"]))), "0 190");
+    assert_fails(shown(fit(text, &columns(&["hits:von-mises"]))), &["a.csv:3:1", "radians"]);
+    assert_fails(shown(fit(text, &columns(&["hits:binomial(shots)"]))), &["a.csv:3", "2 trials"]);
+    assert_eq!(
+        covariates(&fit(&text.replace("190", "1"), &columns(&["hits:binomial(shots)"])).unwrap()),
+        "shots: [3, 2]"
+    );
+}

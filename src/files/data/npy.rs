@@ -6,12 +6,12 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::draft::{Draft, push_code};
 use super::feed::WINDOW;
-use super::sink::Sink;
+use super::sink::{Sink, Vocabulary};
 use super::source::Bytes;
 use super::{Source, Target};
 use crate::files::{Error, Result};
 use crate::math::{Matrix, OutOfMemory, Store};
-use crate::model::{Codes, Sequence, Split, counted, limits, quoted};
+use crate::model::{Codes, ColumnKind, Sequence, Split, counted, limits, quoted};
 
 /// NumPy itself refuses a longer header.
 const HEADER_BYTES: usize = 10_000;
@@ -44,7 +44,7 @@ pub(super) fn read(
     let mut names = sink.options.reading.columns.clone();
     let suffixes: Vec<_> = names.iter_mut().map(|name| sink.split_suffix(name, false)).collect();
     let columns = array.columns(&names)?;
-    sink.expect_columns(vec![crate::model::ColumnKind::Number; columns.len()], suffixes)?;
+    sink.expect_columns(vec![ColumnKind::Number; columns.len()], suffixes)?;
     let numeric = sink.numeric == Some(true);
     sink.choose_transform(false);
     let mut draft = Draft { name: source.sequence_name(), ..Draft::default() };
@@ -66,6 +66,7 @@ pub(super) fn read(
         draft.numbers = array.select(draft.numbers, &columns)?;
     }
     if numeric {
+        code_columns(&mut draft.numbers, sink)?;
         check(&draft.numbers, &columns, sink)?;
     } else {
         code(&mut draft, sink)?;
@@ -264,10 +265,7 @@ fn converter(kind: TypeChar, size: u64) -> Option<Convert> {
 
 fn check(numbers: &[f64], columns: &[usize], sink: &Sink) -> Result<()> {
     let width = columns.len();
-    if !sink.is_mixed()
-        && (width == 1 || sink.rules.is_uniform())
-        && sink.rules.are_plain(Some(0), numbers)
-    {
+    if sink.rules.is_uniform() && sink.rules.are_plain(Some(0), numbers) {
         return Ok(());
     }
     let objection =
@@ -283,11 +281,32 @@ fn check(numbers: &[f64], columns: &[usize], sink: &Sink) -> Result<()> {
     })
 }
 
+/// Turns the numbers in each column of symbols into indices, unless they are positions already.
+fn code_columns(numbers: &mut [f64], sink: &mut Sink) -> Result<()> {
+    for (column, kind) in sink.kinds.clone().iter().enumerate() {
+        let ColumnKind::Symbols(names) = kind else { continue };
+        if sink.fitting || !are_by_position(names) {
+            for number in
+                numbers.iter_mut().skip(column).step_by(sink.kinds.len()).filter(|it| !it.is_nan())
+            {
+                let code =
+                    sink.alphabet_mut(Vocabulary::Value(column)).code(&number.to_string())?;
+                *number = code.map_or(f64::NAN, |code| code as f64);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn are_by_position(symbols: &[String]) -> bool {
+    symbols.iter().all(|name| name.parse::<f64>().is_err())
+}
+
 /// Turns the draft's numbers into symbols: by name, or by position from 0, as hmmlearn has them, if
 /// the model's symbols are not numbers.
 fn code(draft: &mut Draft, sink: &mut Sink) -> Result<()> {
     let names = sink.symbols.names.clone();
-    let by_position = !sink.fitting && names.iter().all(|name| name.parse::<f64>().is_err());
+    let by_position = !sink.fitting && are_by_position(&names);
     let mut known = [None; Codes::BYTE_GAP as usize];
     for &number in std::mem::take(&mut draft.numbers).iter() {
         let index = Some(number as usize).filter(|&index| index as f64 == number);

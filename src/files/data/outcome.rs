@@ -132,7 +132,10 @@ impl Data {
         }
         let is_symbols = sink.numeric != Some(true);
         let transform = Some(sink.units).filter(|&it| it != Transform::None);
-        let reading = Reading { columns: sink.columns.clone(), transform, ..sink.reading };
+        // A model with a distribution for each column holds their names itself.
+        let columns =
+            if sink.columns == sink.own_names { Vec::new() } else { sink.columns.clone() };
+        let reading = Reading { columns, transform, ..sink.reading };
         let symbols = is_symbols.then_some(sink.symbols.names);
         let kinds = symbols.clone().map_or(sink.kinds, |names| vec![ColumnKind::Symbols(names)]);
         let name = |at: usize| {
@@ -180,7 +183,7 @@ impl Data {
             _ => "numbers".into(),
         };
         if !self.columns.is_empty() {
-            text += &format!(", from {}", listed(self.reading.columns.iter()));
+            text += &format!(", from {}", listed(self.typed.iter().map(|it| &it.name)));
         }
         if let Some(transform) = self.reading.transform {
             text += &format!(", after {transform}");

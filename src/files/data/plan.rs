@@ -107,13 +107,13 @@ pub(super) fn covariates(source: &mut impl Inputs) -> Result<Vec<Recipe>> {
     let sink = source.sink();
     let (terms, fitting) = (sink.terms.clone(), sink.fitting);
     // A term that names a column of observations sees it as the model does, after the transform.
-    let lists = [sink.remembered.columns.clone(), sink.columns.clone()];
+    let lists = [&sink.columns, &sink.remembered.columns, &sink.own_names].map(Vec::clone);
     let kinds = sink.kinds.clone();
     let observed = |name: &str| {
         let unnamed = || {
             (0..kinds.len())
                 .position(|at| unnamed_column(at, kinds.len()) == name)
-                .filter(|_| lists[1].is_empty())
+                .filter(|_| lists[0].is_empty())
         };
         let at = lists
             .iter()
@@ -354,6 +354,22 @@ impl History {
                 )));
             }
             *last = if term.is_nan() { *last } else { *term };
+        }
+        for (column, name) in sink.rules.trials() {
+            let at = self.covariates.iter().position(|recipe| recipe.name == name);
+            let (successes, trials) =
+                (inputs[VALUES + column], at.map_or(f64::NAN, |at| terms[at]));
+            let name = quoted(name);
+            if trials < 0.0 || trials.fract() > 0.0 {
+                return Err(Error::new(format!(
+                    "{trials} is not a number of trials (column {name})"
+                )));
+            } else if successes > trials {
+                let own = quoted(&self.values[column].name);
+                return Err(Error::new(format!(
+                    "{successes} (column {own}) is more successes than the {trials} trials (column {name})"
+                )));
+            }
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::draft::Draft;
 use super::{Decimal, numerals};
 use crate::files::{Error, Result};
-use crate::model::{Emissions, Transform, limits, quoted};
+use crate::model::{ColumnModel, Emissions, Transform, Trials, limits, quoted};
 
 /// Why a number is refused. It follows the number in a message.
 type Objection = Option<Cow<'static, str>>;
@@ -13,6 +13,8 @@ type Objection = Option<Cow<'static, str>>;
 pub(super) struct Rules {
     /// The family that judges, if it has rules beyond the limit on size.
     family: Option<Emissions>,
+    /// The distribution of each column, for those that have one of their own.
+    pub columns: Vec<Option<ColumnModel>>,
     /// What is done to the numbers of the source being read, before they are judged.
     pub transform: Transform,
     /// The user's own ways to write a missing value, and those of them that are numbers.
@@ -24,7 +26,13 @@ impl Rules {
     pub fn new(family: Option<Emissions>, markers: &[String]) -> Self {
         let number = |text: &String| numerals::parse(text, &mut Some(Decimal::Point)).ok();
         let sentinels = markers.iter().filter_map(number).collect();
-        Self { family, transform: Transform::None, markers: markers.to_vec(), sentinels }
+        Self {
+            family,
+            columns: Vec::new(),
+            transform: Transform::None,
+            markers: markers.to_vec(),
+            sentinels,
+        }
     }
 
     pub fn is_scores(&self) -> bool {
@@ -33,7 +41,15 @@ impl Rules {
 
     /// Whether every column has the same rules.
     pub fn is_uniform(&self) -> bool {
-        true
+        self.columns.iter().all(Option::is_none)
+    }
+
+    /// Each column of successes whose trials are another column, with that column's name.
+    pub fn trials(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.columns.iter().enumerate().filter_map(|(at, column)| match &column.as_ref()?.trials {
+            Some(Trials::Column(name)) => Some((at, name.as_str())),
+            _ => None,
+        })
     }
 
     pub fn is_marker(&self, text: &str) -> bool {
@@ -49,10 +65,10 @@ impl Rules {
     /// Why `value` cannot be observed in `column`, if it cannot.
     #[inline]
     pub fn objection(&self, column: usize, value: f64) -> Objection {
-        let _ = column;
-        match &self.family {
-            Some(family) => family.objection(value).map(Cow::from),
-            None => past_limit(value),
+        match (self.columns.get(column), &self.family) {
+            (Some(Some(column)), _) => column.objection(value).map(Cow::from),
+            (_, Some(family)) => family.objection(value).map(Cow::from),
+            _ => past_limit(value),
         }
     }
 
@@ -73,6 +89,7 @@ impl Rules {
     #[inline(always)]
     pub fn are_plain(&self, column: Option<usize>, numbers: &[f64]) -> bool {
         let has_rules = self.family.is_some()
+            || !self.is_uniform()
             || self.transform != Transform::None
             || !self.sentinels.is_empty();
         let passes = |&value: &f64| {

@@ -11,10 +11,11 @@ use super::timeline::Timeline;
 use super::{Options, Target, Unknown};
 use crate::files::{Error, Result};
 use crate::math::{Matrix, OutOfMemory};
-use crate::model::term::split_top_level;
+use crate::model::distribution::{self, Support};
+use crate::model::term::{split_call, split_top_level};
 use crate::model::{
-    Axis, ColumnKind, Emissions, Kind, Model, Names, Poisson, Reading, Section, Split, Transform,
-    counted, limits, printable, quoted,
+    Axis, ColumnKind, ColumnModel, Emissions, Kind, Model, Names, Poisson, Reading, Section, Split,
+    Transform, Trials, counted, limits, printable, quoted,
 };
 
 /// Which alphabet the words of a column belong to.
@@ -46,6 +47,8 @@ pub(super) struct Sink {
     pub kinds: Vec<ColumnKind>,
     /// The names of the columns that were read, if they have any.
     pub columns: Vec<String>,
+    /// What the model calls those columns, if it has a distribution for each.
+    pub own_names: Vec<String>,
     /// Those of them that are derived.
     pub derived: Vec<String>,
     /// The distribution that a fit's flags give each column.
@@ -72,19 +75,25 @@ pub(super) struct Sink {
 impl Sink {
     pub fn new(target: Target, options: &Options) -> Self {
         let (kind, remembered) = match target {
-            Target::Fit(kind) => (kind, Reading::default()),
+            Target::Fit(kind) => (kind.filter(|&it| it != Kind::Independent), Reading::default()),
             Target::Model(model) => (Some(model.emissions.kind()), model.reading.clone()),
         };
         let reading = options.reading.clone().or(&remembered);
         let counts = || Emissions::Poisson(Poisson { rates: Matrix::default() });
         let open = |axis| Alphabet::new(axis, Names::default(), Unlisted::Added, &reading.missing);
+        let is_numeric = options
+            .distribution
+            .as_deref()
+            .and_then(named_column)
+            .is_some_and(|it| it.distribution.support() != Support::Symbols);
         let term = |name: &String| (name.clone(), options.move_terms.contains(name));
         let mut sink = Self {
             options: options.clone(),
             fitting: matches!(target, Target::Fit(_)),
             chooses_kinds: kind.is_none(),
             derived: Vec::new(),
-            numeric: kind.map(|kind| kind != Kind::Categorical),
+            own_names: Vec::new(),
+            numeric: kind.map(|kind| kind != Kind::Categorical).or(is_numeric.then_some(true)),
             width: None,
             kinds: Vec::new(),
             columns: Vec::new(),
@@ -131,15 +140,45 @@ impl Sink {
         }
         self.width = model.emissions.columns();
         self.kinds = vec![ColumnKind::Number; self.width.unwrap_or(0)];
-        let has_rules = !matches!(model.emissions.kind(), Kind::Gaussian | Kind::Mixture);
+        let has_rules =
+            !matches!(model.emissions.kind(), Kind::Gaussian | Kind::Mixture | Kind::Independent);
         self.rules =
             Rules::new(self.width.filter(|_| has_rules).map(|_| model.emissions.clone()), markers);
+        self.is_continuous = model.transitions.rates().is_some();
+        if let Emissions::Independent(family) = &model.emissions {
+            self.kinds = family.columns.iter().map(|column| column.column().kind).collect();
+            for (at, kind) in self.kinds.iter().enumerate() {
+                if let ColumnKind::Symbols(names) = kind {
+                    let alphabet =
+                        Alphabet::new(Axis::Symbol, names.clone(), unlisted(lenient), markers);
+                    self.vocabularies.insert(Vocabulary::Value(at), alphabet);
+                }
+            }
+            self.rules.columns = family.columns.iter().cloned().map(Some).collect();
+            let names: Vec<_> = family.columns.iter().map(|column| column.name.clone()).collect();
+            // Flags that just list the model's own columns must not swap them.
+            if names.iter().all(|name| self.options.reading.columns.contains(name))
+                && names.len() == self.options.reading.columns.len()
+            {
+                self.options.reading.columns.clone_from(&names);
+            }
+            if self.remembered.columns.is_empty() {
+                self.remembered.columns.clone_from(&names);
+            }
+            self.own_names = names;
+        }
         for (at, term) in model.terms().iter().enumerate() {
             let mut effects = model.effects.list.iter();
             let drives_chain =
                 effects.any(|it| it.term == at && it.base.section() == Section::Chain);
             self.add_term(&term.name, drives_chain);
         }
+        self.add_trials();
+    }
+
+    fn add_trials(&mut self) {
+        let names: Vec<_> = self.rules.trials().map(|(_, name)| name.to_owned()).collect();
+        names.iter().for_each(|name| self.add_term(name, false));
     }
 
     fn add_term(&mut self, name: &str, is_required: bool) {
@@ -181,11 +220,11 @@ impl Sink {
             suffixes.resize(count, None);
             for (kind, suffix) in found.into_iter().zip(suffixes) {
                 let suffix = suffix.or_else(|| self.options.distribution.clone());
-                let name = suffix.as_deref().and_then(|it| it.split(['(', '+']).next());
+                let named = suffix.as_deref().and_then(named_column);
                 let is_lone_word = count == 1 && kind != ColumnKind::Number;
-                self.kinds.push(match name.filter(|&name| name != "auto") {
-                    Some("categorical") => ColumnKind::Symbols(Names::default()),
-                    Some("bernoulli") => ColumnKind::YesNo,
+                self.kinds.push(match named.as_ref().map(|it| it.distribution.support()) {
+                    Some(Support::Symbols) => ColumnKind::Symbols(Names::default()),
+                    Some(Support::YesNo) => ColumnKind::YesNo,
                     None if self.chooses_kinds && is_lone_word => {
                         ColumnKind::Symbols(Names::default())
                     }
@@ -193,7 +232,9 @@ impl Sink {
                     _ => ColumnKind::Number,
                 });
                 self.suffixes.push(suffix);
+                self.rules.columns.push(named);
             }
+            self.add_trials();
         }
         if *self.numeric.get_or_insert(!matches!(self.kinds[..], [ColumnKind::Symbols(_)])) {
             self.expect_width(count)?;
@@ -303,4 +344,18 @@ impl Sink {
         let notes = self.notes.drain(..).chain(alphabets.filter_map(Alphabet::take_note));
         notes.map(|note| format!("{}: {note}", printable(name))).collect()
     }
+}
+
+/// The column that a fit's `suffix`, such as `poisson+zero` or `binomial(shots)`, asks for, as far
+/// as its values go. The fit itself refuses a name that is not a distribution's.
+fn named_column(suffix: &str) -> Option<ColumnModel> {
+    let suffix = suffix.trim_end_matches("+zero");
+    let (name, trials) =
+        split_call(suffix).map_or((suffix, None), |(name, trials)| (name, Some(trials.trim())));
+    let mut column = ColumnModel::new("", distribution::find(name)?, 1);
+    column.symbols = None;
+    column.trials =
+        trials.map(|it| it.parse().map_or_else(|_| Trials::Column(it.into()), Trials::Fixed));
+    // A fit gives the column a mass at 0 if the data has zeros.
+    Some(if column.distribution.support().takes_zero() { column.with_zero() } else { column })
 }

@@ -128,10 +128,17 @@ impl Columns<'_> {
         names.iter().map(|name| self.has(name).then(|| self.find(name).ok())?).collect()
     }
 
+    /// The column of times, in a table that this program wrote. Values too may be called `time`.
+    pub fn written_time(&self, sink: &Sink) -> Option<usize> {
+        let is_value =
+            sink.wanted_columns().first().is_some_and(|it| it == "time") && !self.has("time_2");
+        (self.layout.is_ours() && self.names.get(2)? == "time" && !is_value).then_some(2)
+    }
+
     /// The column of value number `at`, of `count`, in a table that this program wrote. It gives
     /// with it whether the values are in the model's units already.
     pub fn written_column(&self, at: usize, count: usize, sink: &Sink) -> Option<(usize, bool)> {
-        let first = 2 + usize::from(self.names.get(2).is_some_and(|name| name == "time"));
+        let first = self.written_time(sink).map_or(2, |time| time + 1);
         let find = |title: &str| (first..self.names.len()).find(|&at| self.names[at] == title);
         let name = sink.wanted_columns().get(at);
         let transform = sink.remembered.transform.filter(|&it| it != Transform::None);
@@ -139,9 +146,9 @@ impl Columns<'_> {
         let own = || {
             // A second column called `step` or `time` is written with a suffix.
             let name = name?;
-            let is_renamed =
-                self.names[..first].contains(name) && self.names.get(first + at)?.starts_with(name);
-            find(name).or(is_renamed.then_some(first + at))
+            let renamed =
+                || find(&format!("{name}_2")).filter(|_| self.names[..first].contains(name));
+            find(name).or_else(renamed)
         };
         let generic = || find(&unnamed_column(at, count)).or_else(|| find("symbol"));
         (transformed.map(|it| (it, true)))

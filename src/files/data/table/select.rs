@@ -34,9 +34,8 @@ pub(super) fn select(table: &Columns, sink: &mut Sink) -> Result<Selection, Fail
     let mut selector = Selector { table, sink, fields: Vec::new(), track: None, time: None };
     let flags = selector.sink.options.reading.clone();
     let own = selector.sink.remembered.clone();
-    let written = |name: &str| table.find(name).ok().filter(|_| is_ours);
-    let by = selector.role(&flags.by, &own.by)?.or_else(|| written("sequence"));
-    let time = selector.role(&flags.time, &own.time)?.or_else(|| written("time"));
+    let by = selector.role(&flags.by, &own.by)?.or(is_ours.then_some(0));
+    let time = selector.role(&flags.time, &own.time)?.or(table.written_time(selector.sink));
     let labels =
         selector.sink.options.labels.as_deref().map(|name| table.find(name)).transpose()?;
     selector.track = match &selector.sink.reading.track[..] {
@@ -58,7 +57,8 @@ pub(super) fn select(table: &Columns, sink: &mut Sink) -> Result<Selection, Fail
     let is_by_row = selector.sink.reading.split == Some(Split::Lines) && !is_ours;
     let values = if is_by_row { selector.row_values(&free)? } else { selector.values(&free)? };
     free.retain(|&at| !values.iter().any(|it| matches!(it, &Value::Column(used) if used == at)));
-    let stamp = Stamp::new(table, table.time_columns(&free, time)).filter(|_| !is_by_row);
+    let stamp = Stamp::new(table, table.time_columns(if is_ours { &[] } else { &free }, time))
+        .filter(|_| !is_by_row);
     let scale = stamp.as_ref().map_or(Scale::Labels, |stamp| stamp.scale);
     selector.time = stamp
         .as_ref()
@@ -190,6 +190,7 @@ impl Selector<'_> {
         if let (Some(false), [Value::Derived(name, _)]) = (self.sink.numeric, &values[..]) {
             return Err(Error::new(format!("{} gives numbers, not symbols", quoted(name))).into());
         }
+        self.sink.derived = values.iter().filter(|it| column(it).is_none()).map(title).collect();
         let own = self
             .sink
             .remembered

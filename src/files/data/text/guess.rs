@@ -11,7 +11,7 @@ use crate::files::data::numerals::{Numeral, is_missing};
 use crate::files::data::sink::Sink;
 use crate::files::data::{dates, table};
 use crate::files::{Error, Result};
-use crate::model::{Split, quoted};
+use crate::model::{ColumnKind, Split, quoted};
 
 /// The values that are looked at.
 const SAMPLE: usize = 2000;
@@ -49,7 +49,7 @@ pub(super) fn spelling(
                 .at(feed.place(word))
                 .mend("add --emissions categorical to read each digit as a symbol"));
         }
-        sink.expect_width(sink.width.unwrap_or(1))?;
+        sink.expect_columns(vec![ColumnKind::Number; sink.width.unwrap_or(1)], Vec::new())?;
         return Ok(Spelling::default());
     }
     let nucleotides = are_bases(&words, fasta);
@@ -85,6 +85,7 @@ pub(in crate::files::data) fn is_table(feed: &Feed, sink: &Sink, live: bool) -> 
         // A stream's first lines are all that there is to judge by.
         lines.resize(4, lines[lines.len() - 1]);
         if sink.numeric == Some(true)
+            && !sink.is_mixed()
             && values(lines[0]).next().is_some()
             && values(lines[0]).all(is_word)
         {

@@ -3,10 +3,10 @@
 use super::spelling::is_boundary;
 use super::words::quotation;
 use crate::files::Result;
+use crate::files::data::Decimal;
 use crate::files::data::feed::Feed;
 use crate::files::data::numerals::yes_or_no;
 use crate::files::data::sink::{Sink, Vocabulary};
-use crate::files::data::Decimal;
 use crate::model::ColumnKind;
 
 /// Adds the values in `text` to the last sequence.
@@ -16,7 +16,8 @@ pub(super) fn scan(mut text: &str, feed: &Feed, sink: &mut Sink) -> Result<()> {
         text = text.trim_start_matches(is_boundary);
         let Some(first) = text.chars().next() else { return Ok(()) };
         let unquoted = || text.find(is_boundary).unwrap_or(text.len());
-        let (word, length) = quotation(text, first).unwrap_or_else(|| (&text[..unquoted()], unquoted()));
+        let (word, length) =
+            quotation(text, first).unwrap_or_else(|| (&text[..unquoted()], unquoted()));
         let column = sink.drafts[sequence].numbers.len() % sink.kinds.len();
         let value = match (&sink.kinds[column], yes_or_no(word)) {
             (ColumnKind::Symbols(_), _) => {
@@ -33,7 +34,9 @@ pub(super) fn scan(mut text: &str, feed: &Feed, sink: &mut Sink) -> Result<()> {
 
 /// A symbol as [`scan`] reads it back.
 pub(super) fn spell(symbol: &str) -> String {
-    if !symbol.contains(is_boundary) && symbol.starts_with(|it: char| it.is_alphanumeric() || it == '-') {
+    if !symbol.contains(is_boundary)
+        && symbol.starts_with(|it: char| it.is_alphanumeric() || it == '-')
+    {
         return symbol.into();
     }
     let quotes = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];

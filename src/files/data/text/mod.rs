@@ -2,6 +2,7 @@
 
 mod guess;
 mod letters;
+mod mixed;
 mod numbers;
 mod spelling;
 mod words;
@@ -29,6 +30,7 @@ enum Scanner {
     Letters(Box<Letters>),
     Words(Words),
     Numbers(Numbers),
+    Mixed,
     Tagged,
 }
 
@@ -142,6 +144,7 @@ impl Text {
             guess::note_columns(feed, self.split, sink);
         }
         Ok(match sink.numeric {
+            Some(true) if sink.is_mixed() => Scanner::Mixed,
             Some(true) => {
                 Scanner::Numbers(Numbers::new(sink.options.decimal, sink.width.unwrap_or(1)))
             }
@@ -158,7 +161,7 @@ impl Text {
             Scanner::Tagged => {
                 !line.starts_with("```") && line.split_whitespace().all(|it| it.contains('/'))
             }
-            Scanner::Numbers(_) => false,
+            Scanner::Numbers(_) | Scanner::Mixed => false,
             Scanner::Letters(_) => is_declared(line, &sink.symbols, true),
             Scanner::Words(_) => is_declared(line, &sink.symbols, false),
         };
@@ -218,6 +221,7 @@ impl Text {
                         .check_steps(draft, from, width)
                         .map_err(|it| it.at(feed.place(text)))?;
                 }
+                Scanner::Mixed => mixed::scan(text, feed, sink)?,
                 Scanner::Tagged => {
                     for pair in text
                         .split([' ', '\t', '\n', '\u{a0}', '\u{3000}'])
@@ -287,6 +291,7 @@ fn complete(feed: &Feed, scanner: &Scanner) -> Result<usize> {
         _ if marked => 0,
         Scanner::Letters(letters) => letters.complete(tail),
         Scanner::Words(words) if words.spelling.spaced => 0,
+        Scanner::Mixed => 0,
         _ => match after_last(&|it| it.is_whitespace() && !is_no_break(it)) {
             // Only a space shows whether a comma is part of a value, so commas are a last resort.
             0 if tail.len() > 2 * limits::NAME_BYTES => {

@@ -124,7 +124,7 @@ impl Words {
 }
 
 /// What stands between the quote that starts `text` and one that ends a value on the same line.
-fn quotation(text: &str, opening: char) -> Option<(&str, usize)> {
+pub(super) fn quotation(text: &str, opening: char) -> Option<(&str, usize)> {
     let rest = text.strip_prefix(is_quote)?;
     let reach = rest[..rest.floor_char_boundary(256)].split('\n').next()?;
     let closing = match opening {

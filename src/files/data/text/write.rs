@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use super::spelling::Spelling;
-use super::{IN_MODEL_UNITS, is_declared};
+use super::{IN_MODEL_UNITS, is_declared, mixed};
 use crate::files::data::alphabet::{Alphabet, GAPS};
 use crate::files::data::sink::Sink;
 use crate::files::data::{Options, Target};
-use crate::model::{Codes, Model, Sequence, Split, Transform, Values, printable};
+use crate::model::{Codes, ColumnKind, Model, Sequence, Split, Transform, Values, printable};
 
 /// The bytes after which a line is ended.
 const LINE: usize = 70;
@@ -27,6 +27,8 @@ pub struct TextWriter<W> {
     out: W,
     symbols: Alphabet,
     letters: bool,
+    /// For each column of a row, how its symbols and then a gap are written, if it holds symbols.
+    words: Vec<Vec<String>>,
     /// Whether each sequence gets a `>` line, which also keeps the model's `split` from applying.
     named: bool,
     /// Whether the comment that keeps the model's transform and column positions from applying is yet to be written.
@@ -41,7 +43,19 @@ pub struct TextWriter<W> {
 impl<W: Write> TextWriter<W> {
     /// A writer for `model`'s values, in one sequence or in `several`.
     pub fn new(out: W, model: &Model, several: bool) -> Self {
-        let symbols = Sink::new(Target::Model(model), &Options::default()).symbols;
+        let Sink { symbols, kinds, .. } = Sink::new(Target::Model(model), &Options::default());
+        let words = |kind: &ColumnKind| {
+            let ColumnKind::Symbols(names) = kind else { return Vec::new() };
+            let gap = GAPS
+                .into_iter()
+                .rfind(|gap| names.position(gap).is_none())
+                .filter(|_| names.position(GAPS[0]).is_some());
+            names
+                .iter()
+                .map(|name| mixed::spell(name))
+                .chain([gap.unwrap_or(GAPS[0]).into()])
+                .collect()
+        };
         let Spelling { letters, nucleotides, spaced, .. } = Spelling::of(&symbols);
         let between = match letters {
             true if spaced || nucleotides => "",
@@ -52,6 +66,7 @@ impl<W: Write> TextWriter<W> {
         Self {
             out,
             letters,
+            words: kinds.iter().map(words).collect(),
             named: several || model.reading.split.is_some_and(|split| split != Split::None),
             units: model.reading.transform.is_some_and(|it| it != Transform::None)
                 || model.symbols().is_none()
@@ -84,11 +99,17 @@ impl<W: Write> TextWriter<W> {
         match values {
             Values::Symbols(codes) => self.write_symbols(codes),
             Values::Numbers(rows) => rows.rows().try_for_each(|row| {
-                for &number in row {
+                for (&number, words) in row.iter().zip(&self.words) {
                     let mut digits = zmij::Buffer::new();
-                    let text = if number.is_nan() { GAPS[0] } else { digits.format(number) };
                     self.line += if self.line.is_empty() { "" } else { " " };
-                    self.line += text.strip_suffix(".0").unwrap_or(text);
+                    self.line += match words.last() {
+                        gap if number.is_nan() => gap.map_or(GAPS[0], String::as_str),
+                        Some(_) => &words[number as usize],
+                        None => {
+                            let text = digits.format(number);
+                            text.strip_suffix(".0").unwrap_or(text)
+                        }
+                    };
                 }
                 self.end_line()
             }),
