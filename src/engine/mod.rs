@@ -38,7 +38,7 @@ mod top;
 mod train;
 mod watch;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fearless_simd::Level;
 pub use fit::{
@@ -61,7 +61,7 @@ pub use train::{
 pub use watch::{EngineError, Watch};
 
 use crate::model::emission::Kernel;
-use crate::model::{Codes, Model, Sequence, Values};
+use crate::model::{Codes, Model, ModelError, MoveError, Sequence, Values, VaryingTransitions};
 use operator::OperatorCache;
 
 /// The former name of [`EngineError`].
@@ -69,7 +69,7 @@ pub type Halt = EngineError;
 
 /// A model made ready for inference. Cloning it is cheap.
 ///
-/// The model must pass [`Model::check`]. Passes run on rayon's current thread pool.
+/// Passes run on rayon's current thread pool.
 #[derive(Clone)]
 pub struct Engine {
     compiled: Arc<Compiled>,
@@ -79,16 +79,36 @@ pub struct Engine {
 
 struct Compiled {
     model: Arc<Model>,
-    kernel: Box<dyn Kernel>,
+    is_valid: bool,
+    kernel: OnceLock<Box<dyn Kernel>>,
+    varying: OnceLock<VaryingTransitions>,
     operators: OperatorCache,
 }
 
 impl Engine {
-    /// Prepares `model`. Tables that only some passes need are made when first used.
+    /// Prepares `model`. If its numbers are not valid, every pass fails with
+    /// [`EngineError::InvalidModel`]. Tables are made when a pass first needs them.
     pub fn new(model: impl Into<Arc<Model>>) -> Self {
         let model = model.into();
-        let kernel = model.emissions.kernel(&model.effects);
-        let compiled = Arc::new(Compiled { model, kernel, operators: OperatorCache::default() });
+        let is_valid = model.check_numbers().is_ok(&model.effects);
+        Self::compile(model, is_valid)
+    }
+
+    /// Like [`Engine::new`], but says at once what is wrong with the model.
+    pub fn try_new(model: impl Into<Arc<Model>>) -> Result<Self, ModelError> {
+        let model = model.into();
+        model.check()?;
+        Ok(Self::unchecked(model))
+    }
+
+    /// Skips the check, for a model that an update has made from a valid one.
+    pub(crate) fn unchecked(model: impl Into<Arc<Model>>) -> Self {
+        Self::compile(model.into(), true)
+    }
+
+    fn compile(model: Arc<Model>, is_valid: bool) -> Self {
+        let (kernel, varying, operators) = Default::default();
+        let compiled = Arc::new(Compiled { model, is_valid, kernel, varying, operators });
         Self { compiled, watch: None, level: Level::new() }
     }
 
@@ -117,7 +137,19 @@ impl Engine {
     }
 
     fn kernel(&self) -> &dyn Kernel {
-        &*self.compiled.kernel
+        &**self.compiled.kernel.get_or_init(|| self.model().emissions.kernel())
+    }
+
+    /// The start and the moves, if they depend on `data`.
+    fn varying(&self, data: &[&Sequence]) -> Option<&VaryingTransitions> {
+        let is_scored = || data.iter().any(|sequence| sequence.transition_scores.is_some());
+        let varies =
+            self.compiled.is_valid && (self.model().has_varying_transitions() || is_scored());
+        varies.then(|| self.compiled.varying.get_or_init(|| VaryingTransitions::new(self.model())))
+    }
+
+    fn check_model(&self) -> Result<(), EngineError> {
+        if self.compiled.is_valid { Ok(()) } else { Err(EngineError::InvalidModel) }
     }
 
     /// Counts `steps` as done, and fails if the work is no longer wanted.
@@ -125,8 +157,9 @@ impl Engine {
         self.watch.as_ref().map_or(Ok(()), |watch| watch.tick(steps))
     }
 
-    /// Refuses data that is not of the model's kind.
+    /// Refuses an invalid model, and data that does not suit the model.
     fn admit(&self, data: &[Sequence]) -> Result<(), EngineError> {
+        self.check_model()?;
         let model = self.model();
         let below = |codes: &Codes, count: usize| codes.bound() <= count;
         let fits = |sequence: &Sequence| {
@@ -139,9 +172,18 @@ impl Engine {
                 |labels: &Codes| labels.len() == sequence.len() && below(labels, self.states());
             values && sequence.labels.as_ref().is_none_or(labels)
         };
-        data.iter()
-            .position(|one| !fits(one))
-            .map_or(Ok(()), |sequence| Err(EngineError::Mismatch { sequence }))
+        let is_scored = data.iter().any(|sequence| sequence.transition_scores.is_some());
+        for (index, sequence) in data.iter().enumerate() {
+            if !fits(sequence) {
+                return Err(EngineError::Mismatch { sequence: index });
+            }
+            let lacks_scores =
+                is_scored && sequence.len() > 1 && sequence.transition_scores.is_none();
+            let moves =
+                if lacks_scores { Err(MoveError::ScoreShape) } else { model.check_moves(sequence) };
+            moves.map_err(|cause| EngineError::Moves { sequence: index, cause })?;
+        }
+        Ok(())
     }
 }
 

@@ -53,7 +53,9 @@ pub struct CheckpointCache {
 impl CheckpointCache {
     /// The steps in a window whose trellis takes a few megabytes.
     pub fn window(engine: &Engine) -> usize {
-        ((1 << 15) / engine.slots()).max(1024).min((1 << 21) / engine.slots()).max(1)
+        let has_matrices = engine.model().has_varying_transitions();
+        let cells = if has_matrices { engine.states().pow(2) } else { engine.slots() };
+        ((1 << 15) / cells).max(1024).min((1 << 21) / cells).max(1)
     }
 
     pub fn new(engine: &Engine, data: &[Sequence]) -> Result<Self, EngineError> {

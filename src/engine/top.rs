@@ -1,18 +1,20 @@
 //! The K best paths.
 //!
-//! Read from its last step back, any path is the Viterbi path with some turns: places where it takes
-//! another source than the best, at a loss that δ tells. A path's loss is the sum over its turns, so
-//! the next best path is always one turn more than a path already found. After a turn, the best
-//! sources soon lead back to the Viterbi path, whose own turns are listed only once. So the work is
-//! one pass, and a short detour for each path.
+//! This is Eppstein's method. Read from its last step back, any path is the Viterbi path with some
+//! *sidetracks*: steps where it takes another predecessor than the best, at a loss that δ gives.
+//! Losses add up, so the next best path always has one sidetrack more than a path already found.
+//! After a sidetrack, the best predecessors soon rejoin the Viterbi path, whose own sidetracks are
+//! listed only once. So the work is one pass, and a short detour for each path.
 
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::spans::CheckpointCache;
+use super::arithmetic::MaxPlus;
+use super::inference::DeltaBlock;
+use super::operator::Direction;
 use super::{Checkpoints, Engine, EngineError, Path, Slot};
-use crate::math::Wide;
+
 use crate::model::{Codes, Sequence};
 
 /// The likeliest paths through one sequence, best first.
@@ -28,7 +30,7 @@ struct Detour {
     parent: usize,
     /// The nats by which it falls short of the best path.
     loss: f64,
-    /// The step of the turn, and the states from there back to the Viterbi path.
+    /// The step of the sidetrack, and the states from there back to the Viterbi path.
     step: usize,
     states: Codes,
 }
@@ -51,7 +53,7 @@ impl TopPaths {
 
     /// The states of the path of this rank.
     pub fn states(&self, mut rank: usize) -> Codes {
-        // A detour overrules its parent from its turn back.
+        // A detour overrules its parent from its sidetrack back.
         let (mut states, mut settled) = (self.best.states.clone(), 0);
         while rank > 0 {
             let detour = &self.ranks[rank];
@@ -74,13 +76,12 @@ struct Sidetrack {
     slot: Slot,
 }
 
-/// The best turns so far, no more than can still be used.
+/// The best sidetracks so far, no more than can still be used.
 struct Candidates {
     sidetracks: BTreeSet<Sidetrack>,
     room: usize,
-    /// The loss that a turn must be under, and its exponential.
+    /// The loss that a sidetrack must be under.
     threshold: f64,
-    factor: f64,
 }
 
 impl Candidates {
@@ -94,7 +95,6 @@ impl Candidates {
         }
         if let Some(worst) = self.sidetracks.last().filter(|_| self.sidetracks.len() == self.room) {
             self.threshold = f64::from_bits(worst.loss);
-            self.factor = self.threshold.exp();
         }
     }
 
@@ -109,55 +109,61 @@ struct Search<'a> {
     engine: &'a Engine,
     sequence: &'a Sequence,
     best: &'a Codes,
-    /// δ of each slot over the windows used lately, by their first step.
-    windows: HashMap<usize, Vec<Wide>>,
-    operator: HashMap<Slot, Vec<(Slot, Wide)>>,
-    /// Each slot that the step in hand could take, with the best that a path through it can do.
-    sources: Vec<(Slot, Wide)>,
+    /// δ over the blocks used lately, by their index.
+    blocks: HashMap<usize, DeltaBlock>,
+    /// Each slot that the current step could take, with the log of the best path through it.
+    sources: Vec<(Slot, f64)>,
     candidates: Candidates,
 }
 
 impl Search<'_> {
     /// Finds the sources at `step` of the slot at the `next` step, or of the end.
-    fn look(&mut self, step: usize, next: Option<Slot>) -> Result<(), EngineError> {
-        /// The most numbers to keep in windows.
-        const KEPT: usize = 1 << 22;
-        let (engine, size) = (self.engine, CheckpointCache::window(self.engine));
-        let (first, ages) = (step - step % size, engine.ages());
-        let slots =
-            (0..engine.states()).flat_map(|state| (0..ages).map(move |age| Slot { state, age }));
-        if !self.windows.contains_key(&first) {
-            if self.windows.len() * size * engine.slots() >= KEPT {
-                self.windows.clear();
+    fn find_sources(&mut self, step: usize, next: Option<Slot>) -> Result<(), EngineError> {
+        /// The most numbers to keep.
+        const KEPT: usize = 1 << 23;
+        let (engine, ages, index) =
+            (self.engine, self.engine.ages(), self.checkpoints.block_of(step));
+        if !self.blocks.contains_key(&index) {
+            let block = self.checkpoints.delta_block(engine, self.sequence, index)?;
+            if self.blocks.len() * block.size() >= KEPT {
+                self.blocks.clear();
             }
-            let steps = first..self.sequence.len().min(first + size);
-            let trellis = &self.checkpoints.trellis(engine, self.sequence, steps.clone())?;
-            let row = |step| slots.clone().map(move |slot| trellis.slot_delta(step, slot));
-            self.windows.insert(first, steps.flat_map(row).collect());
+            self.blocks.insert(index, block);
         }
+        let (block, operator) =
+            (&self.blocks[&index], engine.operator(MaxPlus::UNROUNDED, Direction::Forward)?);
+        let deltas = block.deltas(step);
         self.sources.clear();
-        if let Some(next) = next {
-            let operator = self.operator.entry(next).or_insert_with(|| engine.links_into(next));
-            self.sources.extend_from_slice(operator);
-        } else {
-            let last = self.checkpoints.forward_backward(engine, self.sequence, step..step + 1)?;
-            self.sources.extend(slots.map(|slot| (slot, last.slot_beta(step, slot))));
-        }
-        let deltas = &self.windows[&first][(step - first) * engine.slots()..];
-        for (Slot { state, age }, weight) in &mut self.sources {
-            *weight = *weight * deltas[*state * ages + *age];
+        let mut add = |slot: usize, log: f64| {
+            if deltas[slot] + log > f64::NEG_INFINITY {
+                self.sources
+                    .push((Slot { state: slot / ages, age: slot % ages }, deltas[slot] + log));
+            }
+        };
+        match (next, block.matrix_after(step)) {
+            (None, _) => {
+                operator.closing.iter().enumerate().for_each(|(slot, &log)| add(slot, log))
+            }
+            (Some(next), []) => operator.sources::<MaxPlus>(next.state * ages + next.age, add),
+            (Some(next), matrix) => (0..operator.states)
+                .for_each(|from| add(from, matrix[from * operator.states + next.state])),
         }
         Ok(())
     }
 
-    /// Offers every source but the `chosen` one as a turn off the path `parent`.
+    /// The best of the sources, or the lowest of those that tie.
+    fn best_source(&self) -> Option<(Slot, f64)> {
+        self.sources
+            .iter()
+            .copied()
+            .reduce(|best, other| if other.1 > best.1 { other } else { best })
+    }
+
+    /// Offers every source but the `chosen` one as a sidetrack from the path `parent`.
     fn offer_sidetracks(&mut self, step: usize, chosen: Slot, parent: usize, loss: f64) {
-        let top = self.sources.iter().map(|&(_, weight)| weight).fold(Wide::ZERO, Wide::max);
-        for &(slot, weight) in self.sources.iter().filter(|(_, weight)| !weight.is_zero()) {
-            // Most turns can be turned down without a logarithm.
-            if slot != chosen && top.share_of(weight) <= self.candidates.factor {
-                self.candidates.offer(loss + (top / weight).ln(), parent, step, slot);
-            }
+        let Some((_, top)) = self.best_source() else { return };
+        for &(slot, log) in self.sources.iter().filter(|&&(slot, _)| slot != chosen) {
+            self.candidates.offer(loss + (top - log), parent, step, slot);
         }
     }
 
@@ -174,7 +180,7 @@ impl Search<'_> {
                 Some(Slot { state, age: age @ 1.. }) => Slot { state, age: age - 1 },
                 _ => {
                     let chosen = self.best_slot(step);
-                    self.look(step, next)?;
+                    self.find_sources(step, next)?;
                     self.offer_sidetracks(step, chosen, 0, 0.0);
                     chosen
                 }
@@ -183,7 +189,7 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Follows the best sources from `sidetrack` until they meet the Viterbi path, offering the turns
+    /// Follows the best sources from `sidetrack` until they meet the Viterbi path, offering the sidetracks
     /// on the way as those of the path `rank`.
     fn follow(&mut self, sidetrack: Sidetrack, rank: usize) -> Result<Detour, EngineError> {
         let (loss, mut slot, mut states) =
@@ -196,10 +202,8 @@ impl Search<'_> {
                 slot.age -= 1;
                 continue;
             }
-            self.look(step - 1, Some(slot))?;
-            let better =
-                |best: (Slot, Wide), it: &(Slot, Wide)| if it.1 > best.1 { *it } else { best };
-            slot = self.sources.iter().fold((slot, Wide::ZERO), better).0;
+            self.find_sources(step - 1, Some(slot))?;
+            slot = self.best_source().map_or(slot, |(best, _)| best);
             self.offer_sidetracks(step - 1, slot, rank, loss);
         }
         self.engine.tick(states.len())?;
@@ -221,20 +225,15 @@ impl Checkpoints {
         if count < 2 {
             return Ok(TopPaths { best: best.clone(), ranks });
         }
-        let candidates = Candidates {
-            sidetracks: BTreeSet::new(),
-            room: count - 1,
-            threshold: f64::INFINITY,
-            factor: f64::INFINITY,
-        };
-        let (windows, operator, sources) = Default::default();
+        let candidates =
+            Candidates { sidetracks: BTreeSet::new(), room: count - 1, threshold: f64::INFINITY };
+        let (blocks, sources) = Default::default();
         let mut search = Search {
             checkpoints: self,
             engine,
             sequence,
             best: &best.states,
-            windows,
-            operator,
+            blocks,
             sources,
             candidates,
         };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::math::OutOfMemory;
+use crate::model::MoveError;
 
 /// Why a pass gave no answer. Sequences and steps count from 0 here, and from 1 in the messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,6 +26,17 @@ pub enum EngineError {
         /// The first such sequence.
         sequence: usize,
     },
+    /// The covariates, times or transition scores of the data do not suit the model.
+    #[error("sequence {} {cause}", sequence + 1)]
+    Moves {
+        /// The first such sequence.
+        sequence: usize,
+        /// What is wrong with it.
+        cause: MoveError,
+    },
+    /// The model does not pass [`Model::check`](crate::model::Model::check), which says why.
+    #[error("the model is not valid: `Model::check` or `Engine::try_new` gives the reason")]
+    InvalidModel,
     /// The memory that the pass needs could not be had.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),

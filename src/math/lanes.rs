@@ -43,6 +43,14 @@ pub const FEW: usize = 4;
 /// Evaluates `body` with `name` bound to `size`, as a constant if it is small, so that short loops
 /// over it unroll.
 macro_rules! with_small_constant {
+    (if $wanted:expr, $size:expr, $name:ident => $body:expr) => {
+        if const { $wanted } {
+            with_small_constant!($size, $name => $body)
+        } else {
+            let $name = $size;
+            $body
+        }
+    };
     ($size:expr, $name:ident => $body:expr) => {
         match $size {
             2 => {
@@ -165,9 +173,9 @@ pub fn finite_max<S: Simd>(simd: S, lines: &[Vector]) -> f64x8<S> {
 }
 
 /// The sum of `lines`, lane by lane.
-pub fn sum_lanes(lines: &[Vector]) -> [f64; LANES] {
+pub fn sum_lanes<'a>(lines: impl IntoIterator<Item = &'a Vector>) -> [f64; LANES] {
     lines
-        .iter()
+        .into_iter()
         .fold([0.0; LANES], |sums, line| std::array::from_fn(|lane| sums[lane] + line.0[lane]))
 }
 

@@ -1,5 +1,6 @@
 //! Numbers and containers that know nothing of Markov models.
 
+pub(crate) mod exponential;
 mod format;
 pub(crate) mod formula;
 pub(crate) mod lanes;

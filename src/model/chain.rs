@@ -5,8 +5,11 @@ use crate::math::{Matrix, normalize};
 
 impl Model {
     /// The transitions given that the sequence does not stop, so that every row sums to 1.
-    /// A state that can only stop stays where it is.
+    /// A state that can only stop stays where it is. In continuous time they are for one unit of time.
     pub fn ongoing_transitions(&self) -> Matrix {
+        if let Some(rates) = self.transitions.rates() {
+            return rates.over(1.0);
+        }
         let mut rows = self.transitions.matrix().clone();
         for (state, row) in rows.rows_mut().enumerate() {
             if normalize(row) == 0.0 {
@@ -19,7 +22,11 @@ impl Model {
     /// The stationary distribution of the transitions within each closed class of states, in the
     /// order of the classes' first states. For a semi-Markov model these are shares of the stays.
     pub fn stationary_distributions(&self) -> Vec<Vec<f64>> {
-        let rows = self.ongoing_transitions();
+        // The elimination never reads the diagonal, so it serves rates as it does probabilities.
+        let rows = self
+            .transitions
+            .rates()
+            .map_or_else(|| self.ongoing_transitions(), |it| it.matrix.clone());
         closed_classes(&rows).iter().map(|class| stationary(&rows, class)).collect()
     }
 
@@ -53,12 +60,13 @@ impl Model {
         // Summing the exits keeps the digits that 1 − a(i → i) would lose.
         let row = self.transitions.matrix().row(state);
         let exits: f64 = row[..state].iter().chain(&row[state + 1..]).sum();
-        Some((exits + row[state]) / exits).filter(|stay| stay.is_finite())
+        let total = if self.transitions.rates().is_some() { 1.0 } else { exits + row[state] };
+        Some(total / exits).filter(|stay| stay.is_finite())
     }
 }
 
 /// The sets of states that reach each other and nothing else.
-fn closed_classes(rows: &Matrix) -> Vec<Vec<usize>> {
+pub(super) fn closed_classes(rows: &Matrix) -> Vec<Vec<usize>> {
     let states = rows.height();
     let mut leads_to_a_class = vec![false; states];
     let mut classes = Vec::new();
@@ -98,7 +106,7 @@ fn search(root: usize, seen: &mut [bool], linked: impl Fn(usize, usize) -> bool)
 }
 
 /// Grassmann, Taksar and Heyman's elimination. It never subtracts, so stiff chains come out right.
-fn stationary(rows: &Matrix, class: &[usize]) -> Vec<f64> {
+pub(super) fn stationary(rows: &Matrix, class: &[usize]) -> Vec<f64> {
     let size = class.len();
     let mut reduced = Matrix::from_fn(size, size, |i, j| rows[(class[i], class[j])]);
     let mut exits = vec![0.0; size];

@@ -77,6 +77,12 @@ impl Model {
                 axis.check(names).map_err(|(_, error)| error)?;
             }
         }
+        self.check_numbers()
+    }
+
+    /// Checks all that inference depends on, which is everything but the names.
+    pub(crate) fn check_numbers(&self) -> Result<(), ModelError> {
+        check_count(self.states.len(), "state", limits::STATES)?;
         self.check_shapes()?;
         self.check_values()?;
         self.check_sums()?;

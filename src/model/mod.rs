@@ -52,7 +52,10 @@ pub use sequence::{Covariates, Observation, Sequence, Values};
 pub use step::StepModel;
 pub use text::{counted, is_unprintable, printable, quoted};
 pub use times::Times;
-pub use transition::{DurationKind, Durations, Hazard, Rates, Transitions};
+pub(crate) use transition::VaryingTransitions;
+pub use transition::{
+    DurationKind, Durations, Hazard, MoveError, Rates, Transitions, VaryingStatistics,
+};
 
 use crate::math::{OutOfMemory, memory};
 

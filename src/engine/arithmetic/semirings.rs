@@ -9,7 +9,8 @@ use super::{Cell, SimdOps, Weight};
 use crate::engine::operator::{Cache, OperatorCache};
 use crate::math::lanes::Vector;
 use crate::math::{Wide, power_of_two};
-use crate::model::emission::{Kernel, Strip, on_grid};
+use crate::model::VaryingTransitions;
+use crate::model::emission::{Kernel, Strip, on_grid, round_to_grid, split_logs};
 
 /// Boundary vectors this close, entry by entry and as a ratio, are the same vector.
 const AGREEMENT: f64 = 2e-12;
@@ -65,6 +66,18 @@ pub trait Semiring: Copy + Send + Sync + std::fmt::Debug + 'static {
     fn cache(self, operator: &OperatorCache) -> &Cache<Self::Weight>;
     /// Asks `kernel` for the likelihoods. Returns whether it wrote shifts.
     fn fill(self, kernel: &dyn Kernel, strip: &Strip, out: StripBuffers) -> bool;
+    /// Asks `varying` for the matrices. Only [`Exact`] uses `exponents`.
+    fn fill_transitions(
+        self,
+        varying: &VaryingTransitions,
+        strip: &Strip,
+        values: &mut [Vector],
+        exponents: &mut Vec<Vector>,
+    );
+    /// Whether a start or a transition may have this weight.
+    fn holds(_: Wide) -> bool {
+        true
+    }
 
     #[inline(always)]
     fn plus<P: SimdOps<Item = Self::Weight>>(ops: P, a: P::Value, b: P::Value) -> P::Value {
@@ -180,6 +193,19 @@ impl Semiring for Scaled {
     fn fill(self, kernel: &dyn Kernel, strip: &Strip, out: StripBuffers) -> bool {
         kernel.likelihoods(strip, out.values, out.shifts)
     }
+    fn fill_transitions(
+        self,
+        varying: &VaryingTransitions,
+        strip: &Strip,
+        values: &mut [Vector],
+        _: &mut Vec<Vector>,
+    ) {
+        // A matrix of zeros leaves only ε, which makes the pass unreliable, as it then should be.
+        varying.weights(strip, Self::LARGEST_WEIGHT, values);
+    }
+    fn holds(weight: Wide) -> bool {
+        weight <= Wide::from(Self::LARGEST_WEIGHT)
+    }
 }
 
 /// Statistics of products in numbers that cannot underflow. It needs no floor and no proof.
@@ -224,6 +250,17 @@ impl Semiring for Exact {
     fn fill(self, kernel: &dyn Kernel, strip: &Strip, out: StripBuffers) -> bool {
         out.exponents.resize(out.values.len(), Vector::default());
         kernel.exact_likelihoods(strip, out.values, out.exponents, out.shifts)
+    }
+    fn fill_transitions(
+        self,
+        varying: &VaryingTransitions,
+        strip: &Strip,
+        values: &mut [Vector],
+        exponents: &mut Vec<Vector>,
+    ) {
+        exponents.resize(values.len(), Vector::default());
+        varying.logs(strip, values);
+        split_logs(strip.level, values, exponents);
     }
 }
 
@@ -286,6 +323,18 @@ impl Semiring for MaxPlus {
             return kernel.grid_logs(strip, out.values, out.shifts);
         }
         kernel.shifted_logs(strip, out.values, out.shifts)
+    }
+    fn fill_transitions(
+        self,
+        varying: &VaryingTransitions,
+        strip: &Strip,
+        values: &mut [Vector],
+        _: &mut Vec<Vector>,
+    ) {
+        varying.logs(strip, values);
+        if self.on_grid {
+            round_to_grid(strip.level, values);
+        }
     }
 
     #[inline(always)]

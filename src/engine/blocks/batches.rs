@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{Pass, Workspaces};
 use crate::engine::EngineError;
 use crate::engine::arithmetic::Semiring;
-use crate::engine::operator::Direction;
+
 use crate::math::lanes::LANES;
 
 /// Fewer multiplications than this are done before another thread could wake.
@@ -23,7 +23,7 @@ impl<R: Semiring> Pass<'_, R> {
     }
 
     pub fn is_worth_threads(&self, steps: usize) -> bool {
-        let cost = self.operator(Direction::Forward).map_or(0, |operator| operator.cost());
+        let cost = self.cost().unwrap_or(0);
         steps.saturating_mul(cost + 32) >= FEWEST_FOR_THREADS
     }
 

@@ -7,6 +7,41 @@ use crate::engine::EngineError;
 use crate::engine::arithmetic::{Cell, Semiring, StripBuffers, Weight};
 use crate::math::lanes::{LANES, Vector};
 use crate::math::{memory, transpose};
+use crate::model::emission::Strip;
+
+/// Space for a strip's table, for cells that are not laid out as the kernels write them.
+#[derive(Default)]
+pub struct Staging {
+    values: Vec<Vector>,
+    exponents: Vec<Vector>,
+}
+
+impl Staging {
+    /// Fills `out`, which has `width` cells in a row, with the values and exponents that `write` gives.
+    pub fn fill<C: Cell>(
+        &mut self,
+        strip: &Strip,
+        width: usize,
+        out: &mut [C],
+        write: &mut dyn FnMut(&mut [Vector], &mut Vec<Vector>),
+    ) -> Result<(), EngineError> {
+        if let Some(values) = C::as_vectors(out) {
+            write(values, &mut self.exponents);
+            return Ok(());
+        }
+        let len = strip.rows * width;
+        memory::grow(&mut self.values, Vector::default(), len)?;
+        write(&mut self.values[..len], &mut self.exponents);
+        if let Some(numbers) = C::as_plain(out) {
+            let mut shares = numbers.chunks_mut(len);
+            let shares = std::array::from_fn(|_| shares.next().unwrap_or_default());
+            transpose::split_lanes(strip.level, &self.values[..len], shares);
+        } else {
+            C::join(strip.level, &self.values[..len], &self.exponents, out);
+        }
+        Ok(())
+    }
+}
 
 impl<R: Semiring> Pass<'_, R> {
     /// Writes the likelihoods of `rows` to `workspace.likelihoods[cells]`, and their shifts.
@@ -19,30 +54,14 @@ impl<R: Semiring> Pass<'_, R> {
     ) -> Result<(), EngineError> {
         let (states, strip) = (self.engine.states(), group.strip(self.engine.level, rows.clone()));
         let out = &mut workspace.likelihoods[cells];
-        let values = match C::as_vectors(out) {
-            Some(lines) => lines,
-            None => {
-                memory::grow(&mut workspace.lines, Vector::default(), strip.rows * states)?;
-                &mut workspace.lines[..strip.rows * states]
+        let shifts = &mut workspace.shifts;
+        shifts.resize(strip.rows, Vector::default());
+        workspace.staging.fill(&strip, states, out, &mut |values, exponents| {
+            let buffers = StripBuffers { values, exponents, shifts };
+            if !self.semiring.fill(self.engine.kernel(), &strip, buffers) {
+                shifts.clear();
             }
-        };
-        workspace.shifts.resize(strip.rows, Vector::default());
-        let fill = StripBuffers {
-            values,
-            exponents: &mut workspace.exponents,
-            shifts: &mut workspace.shifts,
-        };
-        if !self.semiring.fill(self.engine.kernel(), &strip, fill) {
-            workspace.shifts.clear();
-        }
-        let len = strip.rows * states;
-        if let Some(numbers) = C::as_plain(out) {
-            let mut shares = numbers.chunks_mut(len);
-            let shares = std::array::from_fn(|_| shares.next().unwrap_or_default());
-            transpose::split_lanes(strip.level, &workspace.lines[..len], shares);
-        } else if C::as_vectors(out).is_none() {
-            C::join(strip.level, &workspace.lines[..len], &workspace.exponents, out);
-        }
+        })?;
         for (lane, job) in group.jobs.iter().enumerate().filter(|_| self.labelled) {
             let Some(labels) = &job.sequence.labels else { continue };
             let run = group.run(lane, rows.clone());

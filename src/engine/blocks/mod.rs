@@ -13,13 +13,16 @@ mod guess;
 mod likelihoods;
 mod plan;
 mod recursion;
+mod step;
 mod sweep;
+mod transitions;
 
 pub use batches::{Batches, on_all_threads};
 pub use boundaries::{BlockResult, Boundaries};
 pub use group::{BlockJob, Group};
 pub use guess::lead_in;
-pub use likelihoods::{as_strip, shifts};
+pub use likelihoods::{Staging, as_strip, shifts};
 pub use plan::{Block, Need, Plan};
 pub use recursion::{Recursion, Scaling};
 pub use sweep::{Chunk, Exit, Keep, Pass, Workspace, Workspaces, enter};
+pub use transitions::moves_of;

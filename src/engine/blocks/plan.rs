@@ -62,7 +62,7 @@ impl Plan {
 
 impl<R: Semiring> Pass<'_, R> {
     pub fn plan(&self, need: Need) -> Result<Plan, EngineError> {
-        let (slots, cost) = (self.engine.slots(), self.operator(Direction::Forward)?.cost());
+        let (slots, cost) = (self.engine.slots(), self.cost()?);
         let total: usize = self.data.iter().map(|sequence| sequence.len()).sum();
         let longest = self.data.iter().map(|sequence| sequence.len()).max().unwrap_or(0);
         // Below √T steps a block, the boundaries would take more memory than the tables.

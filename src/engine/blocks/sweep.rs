@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::{BlockJob, Group, Recursion, Scaling, shifts};
+use super::{BlockJob, Group, Recursion, Scaling, Staging, shifts};
 use crate::engine::arithmetic::{Accuracy, Cell, Semiring, Weight};
 use crate::engine::operator::{Direction, DurationEnd, Operator};
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector, sum_lanes};
 use crate::math::{Wide, memory};
-use crate::model::Sequence;
+use crate::model::{Sequence, VaryingTransitions};
 
 /// One way of running a recursion over some data.
 #[derive(Clone, Copy)]
@@ -18,6 +18,8 @@ pub struct Pass<'a, R> {
     pub data: &'a [&'a Sequence],
     /// Whether a labelled step can only be in its labelled state.
     pub labelled: bool,
+    /// The start and the moves, if they depend on the data.
+    pub varying: Option<&'a VaryingTransitions>,
 }
 
 /// The result of running one block.
@@ -47,16 +49,19 @@ pub enum Keep {
 #[derive(Default)]
 pub struct Workspace<C> {
     pub likelihoods: Vec<C>,
+    /// The transition matrix of each row of the latest chunk, if they vary.
+    pub matrices: Vec<C>,
     pub vectors: Vec<C>,
     pub predictions: Vec<C>,
     pub scalings: Vec<Scaling<C>>,
-    pub moving: Vec<C>,
+    pub switching: Vec<C>,
     /// A slot for each row and lane, for a path on its way back.
     pub path: Vec<u32>,
     /// For each row and state, the best way for a stay to end there.
     pub endings: Vec<DurationEnd<C>>,
-    pub lines: Vec<Vector>,
-    pub exponents: Vec<Vector>,
+    /// For each row and state, ψ, if the transitions vary.
+    pub sources: Vec<C>,
+    pub staging: Staging,
     /// The shift of the likelihoods in each row and lane of the latest strip, if they have any.
     pub shifts: Vec<Vector>,
 }
@@ -81,7 +86,8 @@ pub struct Chunk<'a, C> {
     pub predictions: &'a [C],
     pub vectors: &'a [C],
     pub scalings: &'a [Scaling<C>],
-    pub moving: &'a [C],
+    pub switching: &'a [C],
+    pub matrices: &'a [C],
     shifts: &'a [Vector],
 }
 
@@ -97,9 +103,16 @@ impl<R: Semiring> Pass<'_, R> {
         Ok(self.engine.operator(self.semiring, direction)?)
     }
 
+    /// About how many multiplications one step takes.
+    pub fn cost(&self) -> Result<usize, EngineError> {
+        Ok(self.operator(Direction::Forward)?.cost()
+            + self.varying.map_or(0, VaryingTransitions::cost))
+    }
+
     /// The rows in a chunk: enough to amortise a call, few enough to stay in the cache.
     pub fn chunk_rows<C: Cell>(&self) -> usize {
         let rows = match (self.engine.slots(), self.engine.ages()) {
+            (states, _) if self.varying.is_some() => (2048 / states.pow(2)).clamp(1, 128),
             (..=8, _) => 128,
             // Counting all pairs of states wants many rows at once.
             (slots, 1) => (16384 / slots).min(64),
@@ -148,7 +161,7 @@ impl<R: Semiring> Pass<'_, R> {
         let blank =
             Exit { vector: Vec::new(), gain: Wide::ONE, accuracy: Accuracy::Full, zero_at: None };
         let mut exits = vec![blank; group.jobs.len()];
-        let mut shifted = [0.0; LANES];
+        let (mut shifted, starts) = ([0.0; LANES], self.starts(group));
         // Stays that all begin here are young at first, and older ages can be left at zero.
         let all_open =
             group.direction == Direction::Forward && opening == u8::MAX >> (LANES - C::LANES);
@@ -163,6 +176,7 @@ impl<R: Semiring> Pass<'_, R> {
             let cells = place(Keep::VectorsAndLikelihoods, first) * states..;
             let cells = cells.start..cells.start + rows.len() * states;
             self.fill(group, rows.clone(), workspace, cells.clone())?;
+            self.fill_matrices(group, rows.clone(), group.direction, workspace)?;
             let vectors = &mut workspace.vectors[place(Keep::Vectors, first) * width..];
             let (vectors, scalings) =
                 (&mut vectors[..(rows.len() + 1) * width], &mut workspace.scalings[..=rows.len()]);
@@ -170,11 +184,13 @@ impl<R: Semiring> Pass<'_, R> {
                 &workspace.likelihoods[cells],
                 &mut workspace.predictions[..predicted_rows * operator.slots()],
             );
-            let (opening, moving) = (std::mem::take(&mut opening), &mut workspace.moving[..]);
+            let (opening, switching) = (std::mem::take(&mut opening), &mut workspace.switching[..]);
             let ages_reached = if are_young { first } else { operator.ages };
             Recursion {
                 operator,
                 likelihoods,
+                matrices: &workspace.matrices,
+                starts: &starts,
                 reversed: false,
                 opening,
                 ages_reached,
@@ -182,7 +198,7 @@ impl<R: Semiring> Pass<'_, R> {
                 keeps_predictions: keep == Keep::Predictions,
                 vectors,
                 scalings,
-                moving,
+                switching,
             }
             .run(self.semiring, self.engine.level);
 
@@ -193,7 +209,8 @@ impl<R: Semiring> Pass<'_, R> {
                 predictions,
                 vectors,
                 scalings,
-                moving,
+                switching,
+                matrices: &workspace.matrices,
                 shifts: &workspace.shifts,
             };
             let shifts = sum_lanes(chunk.shifts);
@@ -202,7 +219,7 @@ impl<R: Semiring> Pass<'_, R> {
                     own if C::LANES > 1 && own >= chunk.rows.len() => shifts[lane],
                     own => chunk.shifts(lane).take(own).sum(),
                 };
-                self.follow(operator, group, lane, &chunk, shifted[lane], exit);
+                self.update_exit(operator, group, lane, &chunk, shifted[lane], exit);
             }
             visit(&chunk);
             let rows = chunk.rows.len();
@@ -216,7 +233,7 @@ impl<R: Semiring> Pass<'_, R> {
     }
 
     /// Brings a lane's exit up to date with `chunk`. Its likelihoods so far lack the log `shifted`.
-    fn follow<C: Cell<Item = R::Weight>>(
+    fn update_exit<C: Cell<Item = R::Weight>>(
         &self,
         operator: &Operator<R::Weight>,
         group: &Group<R::Weight>,
@@ -241,15 +258,15 @@ impl<R: Semiring> Pass<'_, R> {
                 Direction::Backward => job.steps.start == 0,
             };
             let vector = &chunk.vectors[rows * (operator.slots() + 1)..][..=operator.slots()];
-            let closing = closes.then_some(&operator.closing[..]);
-            let left = self.leave(vector, &chunk.scalings[rows], lane, closing);
+            let closing = closes.then(|| self.closing(operator, job.sequence));
+            let left = self.exit(vector, &chunk.scalings[rows], lane, closing.as_deref());
             let shift = if shifted == 0.0 { Wide::ONE } else { Wide::from_ln(shifted) };
             *exit = Exit { gain: left.gain * shift, zero_at: exit.zero_at, ..left };
         }
     }
 
     /// The exit of a lane whose last vector and ledger these are, but for the likelihoods' shifts.
-    pub fn leave<C: Cell<Item = R::Weight>>(
+    pub fn exit<C: Cell<Item = R::Weight>>(
         &self,
         vector: &[C],
         scaling: &Scaling<C>,
@@ -293,8 +310,8 @@ impl<C: Cell> Workspace<C> {
         memory::grow(&mut self.vectors, C::default(), (kept + 1) * (operator.slots() + 1))?;
         memory::grow(&mut self.predictions, C::default(), predictions * operator.slots())?;
         memory::grow(&mut self.scalings, Scaling::default(), rows + 1)?;
-        let moving = if operator.ages > 1 { (rows + 1) * operator.states } else { 0 };
-        Ok(memory::grow(&mut self.moving, C::default(), moving)?)
+        let switching = if operator.ages > 1 { (rows + 1) * operator.states } else { 0 };
+        Ok(memory::grow(&mut self.switching, C::default(), switching)?)
     }
 }
 
@@ -310,5 +327,5 @@ pub fn enter<R: Semiring, C: Cell<Item = R::Weight>>(
     for (slot, cell) in cells.iter_mut().enumerate() {
         cell.set_lane(lane, entry.map_or(R::ZERO, |entry| entry[slot]));
     }
-    scaling.open::<R>(lane);
+    scaling.reset::<R>(lane);
 }

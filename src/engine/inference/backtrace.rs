@@ -4,6 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8, u64x8};
 
 use crate::engine::arithmetic::{Cell, MaxPlus, SimdOps};
+use crate::engine::blocks::Chunk;
 use crate::engine::operator::{DurationEnd, Operator};
 use crate::math::lanes::{FEW, LANES, Vector, with_small_constant};
 use crate::math::power_of_two;
@@ -58,6 +59,43 @@ pub fn best_last<C: Cell<Item = f64>>(
         }
     }
     best.slot
+}
+
+/// Writes ψ of each state in each row of `chunk`, whose matrices vary and are not kept.
+pub fn record_sources<C: Cell<Item = f64>>(
+    level: Level,
+    states: usize,
+    chunk: &Chunk<C>,
+    sources: &mut [C],
+) {
+    dispatch!(level, simd => for (row, sources) in sources.chunks_exact_mut(states).enumerate() {
+        let (ops, deltas) = (C::ops(simd), &chunk.vectors[row * (states + 1)..][..states]);
+        let matrix = &chunk.matrices[row * states * states..][..states * states];
+        for (target, cell) in sources.iter_mut().enumerate() {
+            let (mut threshold, mut best) = (ops.splat(f64::NEG_INFINITY), ops.splat(0.0));
+            for (source, delta) in deltas.iter().enumerate() {
+                let log = ops.add(ops.load(delta), ops.load(&matrix[source * states + target]));
+                best = ops.if_less(threshold, log, ops.splat(source as f64), best);
+                threshold = ops.if_less(threshold, log, ops.add(log, ops.splat(MaxPlus::TIE)), threshold);
+            }
+            *cell = ops.cell(best);
+        }
+    });
+}
+
+/// Like [`walk_back`], along the ψ that [`record_sources`] wrote.
+pub fn walk_back_recorded<C: Cell<Item = f64>>(
+    states: usize,
+    sources: &[C],
+    tops: &[usize],
+    path: &mut [u32],
+) {
+    for row in (0..tops.iter().copied().max().unwrap_or(0)).rev() {
+        for (lane, _) in tops.iter().enumerate().filter(|&(_, &top)| row < top) {
+            let next = path[(row + 1) * C::LANES + lane] as usize;
+            path[row * C::LANES + lane] = sources[(row + 1) * states + next].lane(lane) as u32;
+        }
+    }
 }
 
 /// Like [`walk_back`], for a semi-Markov model: a whole stay at a time.

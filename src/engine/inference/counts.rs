@@ -5,10 +5,10 @@ use super::renumbered;
 use crate::engine::arithmetic::{Accuracy, Exact, Scaled, Semiring};
 use crate::engine::blocks::{Need, Pass};
 use crate::engine::{Engine, EngineError};
-use crate::math::lanes::{LANES, Vector};
+use crate::math::lanes::{LANES, Vector, sum_lanes};
 use crate::math::{Matrix, OutOfMemory, power_of_two};
 use crate::model::emission::{Kernel, Strip};
-use crate::model::{Model, Sequence, Statistics, Table};
+use crate::model::{Model, Sequence, Statistics, Table, VaryingStatistics, VaryingTransitions};
 
 /// Expected counts given the data, summed over all sequences.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +23,8 @@ pub struct Counts {
     pub end: Vec<f64>,
     /// What became of the stays of a semi-Markov model.
     pub stays: Option<DurationCounts>,
+    /// What the M step needs besides, if the start or the moves depend on the data.
+    pub varying: Option<VaryingStatistics>,
     /// The emission family's statistics.
     pub emissions: Statistics,
 }
@@ -51,8 +53,20 @@ impl Counts {
             transitions: Matrix::try_zeros(states, states)?,
             end: vec![0.0; states],
             stays: stays.transpose()?,
+            varying: None,
             emissions: model.emissions.empty_statistics(&model.effects),
         })
+    }
+
+    /// Adds ξ of the move into each row of `strip`.
+    pub(super) fn add_xi(&mut self, varying: &VaryingTransitions, strip: &Strip, xi: &[Vector]) {
+        let size = self.transitions.flat().len();
+        for (entry, count) in self.transitions.flat_mut().iter_mut().enumerate() {
+            *count += sum_lanes(xi[entry..].iter().step_by(size)).iter().sum::<f64>();
+        }
+        if let Some(statistics) = &mut self.varying {
+            varying.absorb(strip, xi, statistics);
+        }
     }
 
     /// Every count but those of the emissions.
@@ -80,6 +94,13 @@ impl Counts {
         self.log_likelihood = keep * self.log_likelihood + add * other.log_likelihood;
         self.emissions.blend(keep, std::mem::take(&mut other.emissions), add);
         self.chain_mut().zip(other.chain_mut()).for_each(|(ours, theirs)| mix(ours, theirs));
+        if self.varying.is_some() || other.varying.is_some() {
+            self.varying.get_or_insert_default().blend(
+                keep,
+                other.varying.unwrap_or_default(),
+                add,
+            );
+        }
     }
 
     /// Whether some row has data, but so little that `noise` could be a part of it that shows.
@@ -114,6 +135,7 @@ impl Counts {
 
 struct Counter<'a> {
     kernel: &'a dyn Kernel,
+    varying: Option<&'a VaryingTransitions>,
     counts: Counts,
 }
 
@@ -127,6 +149,11 @@ impl Sink for Counter<'_> {
             };
             if run.start == 0 {
                 add(&mut self.counts.start, 0);
+                if let Some((varying, statistics)) = self.varying.zip(self.counts.varying.as_mut())
+                {
+                    let gamma = posteriors[..self.counts.start.len()].iter().map(|it| it.0[lane]);
+                    varying.absorb_start(run.sequence, gamma.collect(), statistics);
+                }
             }
             if run.start + run.len == run.sequence.len() {
                 add(&mut self.counts.end, run.len - 1);
@@ -207,8 +234,10 @@ impl Engine {
     ) -> Result<(Counts, Vec<SequenceOutcome>), EngineError> {
         let data: Vec<&Sequence> = places.iter().map(|&at| &data[at]).collect();
         let pass = Pass { labelled: true, ..self.pass(semiring, &data) };
+        let is_scored = data.iter().any(|sequence| sequence.transition_scores.is_some());
         let empty = || {
             let mut counts = Counts::empty(self.model())?;
+            counts.varying = pass.varying.map(|varying| varying.empty_statistics(is_scored));
             counts
                 .emissions
                 .centres
@@ -219,7 +248,8 @@ impl Engine {
         };
         // Each batch has counts of its own, so that the order of the sums is fixed.
         let size = self.model().parameters() + self.states().pow(2) + self.slots();
-        let counter = || Ok(Counter { kernel: self.kernel(), counts: empty()? });
+        let counter =
+            || Ok(Counter { kernel: self.kernel(), varying: pass.varying, counts: empty()? });
         let (counters, outcomes) =
             pass.smooth(&pass.plan(Need::Tables)?, ((1 << 20) / size).min(64), counter)?;
         let sum = counters.into_iter().map(|counter| counter.counts).reduce(|mut sum, counts| {

@@ -1,14 +1,14 @@
 //! A state, or a distribution over the states, for every step.
 
-use super::forward_backward::{SequenceOutcome, Sink};
-use super::output::{BlockOutput, PathOutput};
+use super::forward_backward::{SequenceOutcome, Sink, accepted};
+use super::output::PathOutput;
 use super::{Answers, Path, Score};
 use crate::engine::arithmetic::{Accuracy, Cell, Exact, MaxPlus, Scaled, Semiring};
 use crate::engine::blocks::{Chunk, Exit, Group, Keep, Need, Pass, Plan, Workspace, as_strip};
 use crate::engine::operator::Direction;
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector};
-use crate::math::{Matrix, transpose};
+
 use crate::model::emission::Strip;
 use crate::model::{Codes, Sequence, choices};
 
@@ -61,40 +61,12 @@ impl Sink for StateWriter<'_, '_> {
     }
 }
 
-/// Writes γ.
-pub struct PosteriorWriter<'a, 'b>(pub &'a Plan, pub &'a BlockOutput<'b, f64>);
-
-impl Sink for PosteriorWriter<'_, '_> {
-    fn take(&mut self, blocks: [usize; LANES], strip: &Strip, posteriors: &[Vector]) {
-        let states = posteriors.len() / strip.rows;
-        // The lanes of one block are neighbouring runs, in order.
-        let mut parts: [_; LANES] = std::array::from_fn(|lane| {
-            (lane == 0 || blocks[lane] != blocks[0]).then(|| self.1.part(blocks[lane]))
-        });
-        let (mut parts, mut rest) = (parts.iter_mut(), &mut [][..]);
-        let rows = std::array::from_fn(|lane| {
-            let run = strip.runs[lane];
-            if let Some(Some(part)) = parts.next() {
-                rest = &mut part[(run.start - self.0.blocks[blocks[lane]].steps.start) * states..];
-            }
-            rest.split_off_mut(..run.len * states).unwrap_or_default()
-        });
-        transpose::split_lanes(strip.level, posteriors, rows);
-    }
-}
-
 impl Engine {
     /// A path for each sequence. Ties go to the lowest last state, then to the lowest predecessor.
     pub fn decode(&self, data: &[Sequence], method: Method) -> Result<Vec<Path>, EngineError> {
         self.admit(data)?;
         if method == Method::Viterbi {
-            let mut answers = Answers::new(data);
-            // The floor helps a chain to forget, but stays must keep moving on in any case.
-            if self.ages() == 1 {
-                answers.attempt(|data| self.pass(MaxPlus::WITH_EPSILON, data).viterbi())?;
-            }
-            answers.attempt(|data| self.pass(MaxPlus::WITHOUT_EPSILON, data).viterbi())?;
-            return Ok(answers.finish());
+            return self.viterbi(data);
         }
         let mut answers = Answers::new(data);
         if self.fits_f64() {
@@ -109,40 +81,9 @@ impl Engine {
             .map(|(states, log_probability)| Path { states, log_probability })
             .collect())
     }
-
-    /// γ for each sequence: P(state i at step t | the whole sequence), at row t and column i.
-    pub fn posteriors(&self, data: &[Sequence]) -> Result<Vec<Matrix>, EngineError> {
-        self.admit(data)?;
-        let mut answers = Answers::new(data);
-        if self.fits_f64() {
-            answers.attempt(|data| self.pass(Scaled::BY_STATE, data).posteriors())?;
-        }
-        answers.attempt(|data| self.pass(Exact, data).posteriors())?;
-        Ok(answers.finish())
-    }
-}
-
-/// The results whose verdicts hold. It is an error if one holds and says "impossible".
-fn accepted<T>(
-    results: Vec<T>,
-    outcomes: Vec<SequenceOutcome>,
-) -> Result<Vec<Option<T>>, EngineError> {
-    let judge = |(index, (result, outcome)): (usize, (T, SequenceOutcome))| {
-        outcome.holds().then(|| outcome.score.possible(index).map(|_| result)).transpose()
-    };
-    results.into_iter().zip(outcomes).enumerate().map(judge).collect()
 }
 
 impl<R: Semiring> Pass<'_, R> {
-    fn posteriors(&self) -> Result<Vec<Option<Matrix>>, EngineError> {
-        let (plan, states) = (self.plan(Need::Tables)?, self.engine.states());
-        let blank = |sequence: &&Sequence| Matrix::try_zeros(sequence.len(), states);
-        let mut tables = self.data.iter().map(blank).collect::<Result<Vec<_>, _>>()?;
-        let output = BlockOutput::new(&plan, states, tables.iter_mut().map(Matrix::flat_mut));
-        let (_, outcomes) = self.smooth(&plan, 64, || Ok(PosteriorWriter(&plan, &output)))?;
-        accepted(tables, outcomes)
-    }
-
     fn pick(&self, method: Method) -> Result<Vec<Option<Codes>>, EngineError> {
         let plan =
             self.plan(if method == Method::Filter { Need::Boundaries } else { Need::Tables })?;

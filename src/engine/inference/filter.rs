@@ -16,12 +16,20 @@ pub struct Filter {
     shares: Vec<Wide>,
     likelihood: Wide,
     steps: usize,
+    /// The latest step, if the move from it depends on its time.
+    latest: Option<Sequence>,
 }
 
 impl Filter {
     /// A filter that has seen nothing.
     pub fn new(engine: &Engine) -> Self {
-        Self { engine: engine.clone(), shares: Vec::new(), likelihood: Wide::ONE, steps: 0 }
+        Self {
+            engine: engine.clone(),
+            shares: Vec::new(),
+            likelihood: Wide::ONE,
+            steps: 0,
+            latest: None,
+        }
     }
 
     /// The engine whose numbers these are.
@@ -46,30 +54,58 @@ impl Filter {
 
     /// Takes in more steps, and returns the filter at each: a row of probabilities of the states.
     /// If a step is impossible, the error counts it from the start of the stream, and nothing changes.
+    ///
+    /// After the first piece, any transition scores must begin with the move into the piece.
     pub fn push(&mut self, more: &Sequence) -> Result<Matrix, EngineError> {
-        self.engine.admit(std::slice::from_ref(more))?;
+        let joined = self.joined(more)?;
+        let (piece, first) = joined.as_ref().map_or((more, 0), |joined| (joined, 1));
+        self.engine.admit(std::slice::from_ref(piece)).map_err(|error| match error {
+            EngineError::Moves { sequence, cause } => {
+                EngineError::Moves { sequence, cause: cause.later(self.steps - first) }
+            }
+            other => other,
+        })?;
         let mut rows = Matrix::try_zeros(more.len(), self.engine.states())?;
-        let done = more.is_empty()
-            || self.engine.fits_f64() && self.advance(Scaled::USUAL, more, &mut rows)?;
-        if !done {
-            self.advance(Exact, more, &mut rows)?;
+        if more.is_empty() {
+            return Ok(rows);
+        }
+        if !(self.engine.fits_f64() && self.advance(Scaled::USUAL, piece, first, &mut rows)?) {
+            self.advance(Exact, piece, first, &mut rows)?;
+        }
+        if self.engine.model().transitions.rates().is_some() {
+            self.latest = Some(more.slice(more.len() - 1..more.len()));
         }
         Ok(rows)
     }
 
+    /// `more` after a step that stands for the latest, if the move between them needs one.
+    fn joined(&self, more: &Sequence) -> Result<Option<Sequence>, EngineError> {
+        let is_scored = self.steps > 0 && more.transition_scores.is_some();
+        if more.is_empty() || !(is_scored || self.latest.is_some()) {
+            return Ok(None);
+        }
+        let mut joined = Sequence { transition_scores: None, ..more.clone() };
+        self.engine.admit(std::slice::from_ref(&joined))?;
+        let before = self.latest.clone().unwrap_or_else(|| joined.slice(0..1));
+        joined.splice(0..0, &before);
+        Ok(Some(Sequence { transition_scores: more.transition_scores.clone(), ..joined }))
+    }
+
+    /// Runs over `piece` from its step `first`.
     /// Returns false, and keeps its state, if this arithmetic cannot be sure of every share.
     fn advance<R: Semiring>(
         &mut self,
         semiring: R,
-        more: &Sequence,
+        piece: &Sequence,
+        first: usize,
         rows: &mut Matrix,
     ) -> Result<bool, EngineError> {
-        let (ages, slots, data) = (self.engine.ages(), self.engine.slots(), [more]);
+        let (ages, slots, data) = (self.engine.ages(), self.engine.slots(), [piece]);
         let entry: Vec<R::Weight> =
             self.shares.iter().map(|&share| semiring.weight(share)).collect();
         let job = BlockJob {
             open_ended: true,
-            ..BlockJob::new(more, 0..more.len(), (self.steps > 0).then_some(&entry[..]))
+            ..BlockJob::new(piece, first..piece.len(), (self.steps > 0).then_some(&entry[..]))
         };
         let group = Group { jobs: &[job], direction: Direction::Forward };
         let mut write = |chunk: &Chunk<R::Weight>| {
@@ -99,7 +135,7 @@ impl Filter {
             return Ok(false);
         }
         (self.shares, self.likelihood) = (shares, self.likelihood * exit.gain);
-        self.steps += more.len();
+        self.steps += rows.height();
         Ok(true)
     }
 }

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use super::backward::BackwardSweep;
 use super::posterior::Tables;
 use super::{Counts, Score};
 use crate::engine::EngineError;
 use crate::engine::arithmetic::{Accuracy, Cell, Semiring, Weight};
 use crate::engine::blocks::{
-    Batches, BlockJob, Boundaries, Exit, Group, Keep, Pass, Plan, Recursion, Workspace, as_strip,
-    enter, on_all_threads,
+    Batches, BlockJob, Boundaries, Exit, Group, Keep, Pass, Plan, as_strip, on_all_threads,
 };
 use crate::engine::operator::Direction;
 use crate::math::lanes::{LANES, Vector};
@@ -41,6 +41,17 @@ impl SequenceOutcome {
         self.accuracy == Accuracy::Full
             || (self.accuracy == Accuracy::UpperBound && self.epsilon_mass < power_of_two(-80))
     }
+}
+
+/// The results whose outcomes hold. It is an error if one holds and says "impossible".
+pub fn accepted<T>(
+    results: Vec<T>,
+    outcomes: Vec<SequenceOutcome>,
+) -> Result<Vec<Option<T>>, EngineError> {
+    let judge = |(index, (result, outcome)): (usize, (T, SequenceOutcome))| {
+        outcome.holds().then(|| outcome.score.possible(index).map(|_| result)).transpose()
+    };
+    results.into_iter().zip(outcomes).enumerate().map(judge).collect()
 }
 
 struct Smoothed<R: Semiring> {
@@ -151,67 +162,24 @@ impl<R: Semiring> Pass<'_, R> {
         let exits =
             self.sweep_on(&group, &mut tables.forward, Keep::VectorsAndLikelihoods, &mut |_| {})?;
 
-        let operator = self.operator(Direction::Backward)?;
-        let (states, width) = (operator.states, operator.slots() + 1);
-        let most = self.chunk_rows::<C>().min(group.rows());
-        tables.backward.prepare(operator, most, most, most)?;
-        for lane in 0..C::LANES {
-            enter::<R, C>(
-                &mut tables.backward.vectors[..width],
-                &mut tables.backward.scalings[0],
-                lane,
-                None,
-            );
-        }
+        let mut sweep = BackwardSweep::new(self, &group, &mut tables.backward)?;
+        let entry = |lane: usize| backward.entries[blocks[lane]].as_deref();
         let lanes = std::array::from_fn(|lane| *blocks.get(lane).unwrap_or(&blocks[0]));
-        let (mut live, mut epsilon_flow) = (C::default(), C::default());
-        let mut end = group.rows();
-        while end > 0 {
-            // Lanes join at their own last rows, so a chunk stops where the next one is due.
-            let joins =
-                jobs.iter().map(BlockJob::rows).filter(|&rows| rows < end).max().unwrap_or(0);
-            let rows = joins.max(end.saturating_sub(most))..end;
-            let Workspace { vectors, predictions, scalings, moving, .. } = &mut tables.backward;
-            let mut opening = 0;
-            for lane in (0..jobs.len()).filter(|&lane| jobs[lane].rows() == end) {
-                let entry = backward.entries[blocks[lane]].as_deref();
-                opening |= u8::from(entry.is_none()) << lane;
-                enter::<R, C>(&mut vectors[..width], &mut scalings[0], lane, entry);
-                live.set_lane(lane, R::ONE);
-            }
-            let likelihoods = &tables.forward.likelihoods[rows.start * states..rows.end * states];
-            let scalings = &mut scalings[..=rows.len()];
-            Recursion {
-                operator,
-                likelihoods,
-                reversed: true,
-                opening,
-                ages_reached: operator.ages,
-                predictions,
-                keeps_predictions: true,
-                vectors,
-                scalings,
-                moving,
-            }
-            .run(self.semiring, self.engine.level);
-            scalings[0] = scalings[rows.len()];
-
-            self.posterior_step(tables, rows.clone(), live, &mut epsilon_flow, sink.counts())?;
+        let (states, mut epsilon_flow) = (self.engine.states(), C::default());
+        while let Some(rows) =
+            sweep.next_chunk(&tables.forward.likelihoods, entry, &mut tables.backward)?
+        {
             let strip = group.strip(self.engine.level, rows.clone());
+            let counts = sink.counts().map(|counts| (counts, &strip));
+            self.posterior_step(tables, rows.clone(), sweep.active, &mut epsilon_flow, counts)?;
             let posteriors = &mut tables.posteriors[..rows.len() * states];
             sink.take(lanes, &strip, as_strip(posteriors, &mut tables.lines, strip.rows * states));
-            tables.backward.vectors.copy_within(rows.len() * width..(rows.len() + 1) * width, 0);
-            self.engine.tick(rows.len() * jobs.len())?;
-            end = rows.start;
         }
-        let Workspace { vectors, scalings, .. } = &tables.backward;
-        let smoothed = |(lane, forward)| {
-            let closing = (jobs.get(lane).is_some_and(|job: &BlockJob<_>| job.steps.start == 0))
-                .then_some(&operator.closing[..]);
-            let backward = self.leave(&vectors[..width], &scalings[0], lane, closing);
-            let epsilon_mass =
-                R::multiply(epsilon_flow.lane(lane), self.semiring.epsilon()).to_f64();
-            Smoothed { block: blocks[lane], forward, backward, epsilon_mass }
+        let smoothed = |(lane, forward)| Smoothed {
+            block: blocks[lane],
+            forward,
+            backward: sweep.exit(lane, &tables.backward),
+            epsilon_mass: R::multiply(epsilon_flow.lane(lane), self.semiring.epsilon()).to_f64(),
         };
         Ok(exits.into_iter().enumerate().map(smoothed).collect())
     }

@@ -1,6 +1,7 @@
 //! The algorithms, each a few lines over the blocks and the one recursion.
 
 mod backtrace;
+mod backward;
 mod checkpoints;
 mod counts;
 mod decode;
@@ -13,10 +14,11 @@ mod posterior;
 mod preview;
 mod scan;
 mod table;
+mod transitions;
 mod trellis;
 mod viterbi;
 
-pub use checkpoints::Checkpoints;
+pub use checkpoints::{Checkpoints, DeltaBlock};
 pub use counts::{Counts, DurationCounts};
 pub use decode::Method;
 pub use filter::Filter;
@@ -32,7 +34,7 @@ use crate::model::Sequence;
 
 impl Engine {
     fn pass<'a, R: Semiring>(&'a self, semiring: R, data: &'a [&'a Sequence]) -> Pass<'a, R> {
-        Pass { engine: self, semiring, data, labelled: false }
+        Pass { engine: self, semiring, data, labelled: false, varying: self.varying(data) }
     }
 
     /// Whether the model's weights are small enough for plain `f64`. Probabilities always are.

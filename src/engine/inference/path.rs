@@ -1,7 +1,7 @@
 //! A path through the states, and the probability of any path.
 
 use crate::engine::arithmetic::Scaled;
-use crate::engine::blocks::{BlockJob, Group, Plan};
+use crate::engine::blocks::{Block, BlockJob, Group, Plan};
 use crate::engine::operator::Direction;
 use crate::engine::{Engine, EngineError};
 use crate::math::Wide;
@@ -41,7 +41,9 @@ impl Engine {
             |(index, sequence): (usize, &&Sequence)| Plan::cut(index, 0..sequence.len(), 1 << 14);
         let blocks: Vec<_> = data.iter().enumerate().flat_map(cut).collect();
         let (pass, chain) = (self.pass(Scaled::USUAL, data), Chain::new(self.model()));
-        let (states, most) = (self.states(), (4096 / self.states()).clamp(1, 128));
+        let states = self.states();
+        let most =
+            (4096 / if pass.varying.is_some() { states * states } else { states }).clamp(1, 128);
         let work = |members: &[usize], _: &mut _| {
             let job = |&at: &usize| {
                 BlockJob::<f64>::new(data[blocks[at].sequence], blocks[at].steps.clone(), None)
@@ -49,11 +51,16 @@ impl Engine {
             let jobs: Vec<_> = members.iter().map(job).collect();
             let group = Group { jobs: &jobs, direction: Direction::Forward };
             let (mut sums, mut logs) = (vec![0.0; jobs.len()], Vec::<Vector>::new());
+            let mut moves = Vec::<Vector>::new();
             let most = if jobs.len() == 1 { most * LANES } else { most };
             for first in (0..group.rows()).step_by(most) {
                 let strip = group.strip(self.level, first..group.rows().min(first + most));
                 logs.resize(strip.rows * states, Vector::default());
                 self.kernel().logs(&strip, &mut logs);
+                if let Some(varying) = pass.varying {
+                    moves.resize(strip.rows * states * states, Vector::default());
+                    varying.logs(&strip, &mut moves);
+                }
                 for (lane, run) in strip.runs.iter().enumerate().filter(|(_, run)| run.len > 0) {
                     let job = lane.min(jobs.len() - 1);
                     let path = &paths[blocks[members[job]].sequence];
@@ -62,11 +69,30 @@ impl Engine {
                             .map_or(0.0, |state| logs[row * states + state].0[lane])
                     };
                     sums[job] += (0..run.len).map(log).sum::<f64>();
+                    let move_log = |row: usize| {
+                        let (from, to) = (
+                            path.get((run.start + row).checked_sub(1)?)?,
+                            path.get(run.start + row)?,
+                        );
+                        Some(moves[(row * states + from) * states + to].0[lane])
+                    };
+                    if !moves.is_empty() {
+                        sums[job] += (0..run.len).filter_map(move_log).sum::<f64>();
+                    }
                 }
                 self.tick(0)?;
             }
             for (sum, &at) in sums.iter_mut().zip(members) {
-                *sum += chain.log(&paths[blocks[at].sequence], blocks[at].steps.clone());
+                let Block { sequence, steps } = &blocks[at];
+                let path = &paths[*sequence];
+                *sum += chain.log_of_end(path, steps)
+                    + match pass.varying {
+                        None => chain.log(path, steps.clone()),
+                        Some(varying) => {
+                            let first = path.get(0).filter(|_| steps.start == 0);
+                            first.map_or(0.0, |state| varying.start(data[*sequence])[state].ln())
+                        }
+                    };
             }
             Ok(sums)
         };
@@ -114,7 +140,7 @@ impl<'a> Chain<'a> {
         }
     }
 
-    /// ln P of arriving at each of `steps`, and of stopping if they are the last.
+    /// ln P of arriving at each of `steps`, under a constant matrix.
     fn log(&self, path: &Codes, steps: std::ops::Range<usize>) -> f64 {
         let (mut product, mut sum, mut repeats) = (Wide::ONE, 0.0, 0.0);
         // Repeats are counted, since adding the same log many times would pile up its rounding.
@@ -134,8 +160,13 @@ impl<'a> Chain<'a> {
             }
         }
         sum += before.map_or(0.0, |state| total(state, repeats));
-        let end = self.model.end.as_ref().zip(before).filter(|_| steps.end == path.len());
-        sum + (product * Wide::from(end.map_or(1.0, |(end, state)| end[state]))).ln()
+        sum + product.ln()
+    }
+
+    /// ln P of stopping, if `steps` are the last of `path`.
+    fn log_of_end(&self, path: &Codes, steps: &std::ops::Range<usize>) -> f64 {
+        let last = path.get(steps.end - 1).filter(|_| steps.end == path.len());
+        self.model.end.as_ref().zip(last).map_or(0.0, |(end, state)| end[state].ln())
     }
 
     fn log_of_durations(&self, path: &Codes) -> f64 {

@@ -4,13 +4,17 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::Counts;
-use crate::engine::EngineError;
-use crate::engine::arithmetic::{Cell, Semiring, SimdOps, Weight};
-use crate::engine::blocks::{Pass, Workspace};
+use super::forward_backward::{Sink, accepted};
+use super::output::BlockOutput;
+use super::{Answers, Counts};
+use crate::engine::arithmetic::{Cell, Exact, Scaled, Semiring, SimdOps, Weight};
+use crate::engine::blocks::{Need, Pass, Plan, Workspace, as_strip, moves_of};
 use crate::engine::operator::{AgeFactors, Direction, DurationOperator, XiFactors, dot};
-use crate::math::lanes::{Vector, with_small_constant};
-use crate::math::{memory, power_of_two};
+use crate::engine::{Engine, EngineError};
+use crate::math::lanes::{LANES, Vector, with_small_constant};
+use crate::math::{Matrix, memory, power_of_two, transpose};
+use crate::model::Sequence;
+use crate::model::emission::Strip;
 
 /// The flows are kept this much larger than they are, clear of the subnormal range.
 const XI_SCALE: f64 = power_of_two(300);
@@ -24,18 +28,64 @@ pub struct Tables<C> {
     leaving: Vec<C>,
     arriving: Vec<C>,
     scales: Vec<C>,
+    /// ξ of each row of a chunk, if the transitions vary.
+    xi: Vec<C>,
     pub lines: Vec<Vector>,
 }
 
+/// Writes γ.
+pub struct PosteriorWriter<'a, 'b>(pub &'a Plan, pub &'a BlockOutput<'b, f64>);
+
+impl Sink for PosteriorWriter<'_, '_> {
+    fn take(&mut self, blocks: [usize; LANES], strip: &Strip, posteriors: &[Vector]) {
+        let states = posteriors.len() / strip.rows;
+        // The lanes of one block are neighbouring runs, in order.
+        let mut parts: [_; LANES] = std::array::from_fn(|lane| {
+            (lane == 0 || blocks[lane] != blocks[0]).then(|| self.1.part(blocks[lane]))
+        });
+        let (mut parts, mut rest) = (parts.iter_mut(), &mut [][..]);
+        let rows = std::array::from_fn(|lane| {
+            let run = strip.runs[lane];
+            if let Some(Some(part)) = parts.next() {
+                rest = &mut part[(run.start - self.0.blocks[blocks[lane]].steps.start) * states..];
+            }
+            rest.split_off_mut(..run.len * states).unwrap_or_default()
+        });
+        transpose::split_lanes(strip.level, posteriors, rows);
+    }
+}
+
+impl Engine {
+    /// γ for each sequence: P(state i at step t | the whole sequence), at row t and column i.
+    pub fn posteriors(&self, data: &[Sequence]) -> Result<Vec<Matrix>, EngineError> {
+        self.admit(data)?;
+        let mut answers = Answers::new(data);
+        if self.fits_f64() {
+            answers.attempt(|data| self.pass(Scaled::BY_STATE, data).posteriors())?;
+        }
+        answers.attempt(|data| self.pass(Exact, data).posteriors())?;
+        Ok(answers.finish())
+    }
+}
+
 impl<R: Semiring> Pass<'_, R> {
+    fn posteriors(&self) -> Result<Vec<Option<Matrix>>, EngineError> {
+        let (plan, states) = (self.plan(Need::Tables)?, self.engine.states());
+        let blank = |sequence: &&Sequence| Matrix::try_zeros(sequence.len(), states);
+        let mut tables = self.data.iter().map(blank).collect::<Result<Vec<_>, _>>()?;
+        let output = BlockOutput::new(&plan, states, tables.iter_mut().map(Matrix::flat_mut));
+        let (_, outcomes) = self.smooth(&plan, 64, || Ok(PosteriorWriter(&plan, &output)))?;
+        accepted(tables, outcomes)
+    }
+
     /// Joins α and β over `rows`: writes γ, and counts ξ if `counts` wants it.
     pub fn posterior_step<C: Cell<Item = R::Weight>>(
         &self,
         tables: &mut Tables<C>,
         rows: Range<usize>,
-        live: C,
+        active: C,
         epsilon_flow: &mut C,
-        counts: Option<&mut Counts>,
+        counts: Option<(&mut Counts, &Strip)>,
     ) -> Result<(), EngineError> {
         let operator = self.operator(Direction::Forward)?;
         let (slots, count) = (operator.slots(), rows.len());
@@ -50,7 +100,7 @@ impl<R: Semiring> Pass<'_, R> {
             alphas,
             betas: &tables.backward.predictions,
             onward: &tables.backward.vectors,
-            live,
+            active,
             epsilon_flow,
             posteriors: &mut tables.posteriors,
             leaving: &mut tables.leaving[..factor_cells],
@@ -61,9 +111,19 @@ impl<R: Semiring> Pass<'_, R> {
             (states, None) if R::IS_PLAIN => with_small_constant!(states, states => step.run::<R, _>(C::ops(simd), states, None)),
             (states, durations) => step.run::<R, _>(C::ops(simd), states, durations.as_ref()),
         });
-        if let Some(counts) = counts {
-            let (leaving, arriving) = (&tables.leaving[..], &tables.arriving[..]);
+        if let Some((counts, strip)) = counts {
+            let (leaving, arriving) =
+                (&tables.leaving[..factor_cells], &tables.arriving[..factor_cells]);
             let factors = XiFactors { leaving, arriving, rows: count, unit: 1.0 / XI_SCALE };
+            if let Some(varying) = self.varying {
+                let size = operator.states.pow(2);
+                memory::grow(&mut tables.xi, C::default(), count * size)?;
+                let (matrices, xi) = (&tables.backward.matrices, &mut tables.xi[..count * size]);
+                dispatch!(self.engine.level, simd => factors.write_xi(C::ops(simd), matrices, xi));
+                let xi = as_strip(xi, &mut tables.lines, strip.rows * size);
+                counts.add_xi(varying, &moves_of(*strip, Direction::Backward), xi);
+                return Ok(());
+            }
             let aged =
                 AgeFactors { alphas, onward: &tables.backward.vectors, scales: &tables.scales };
             dispatch!(self.engine.level, simd => operator.count(C::ops(simd), factors, aged, counts));
@@ -80,7 +140,7 @@ struct PosteriorStep<'a, C> {
     /// b × β of the following step, which is zero after the last step of a sequence.
     onward: &'a [C],
     /// 1 in the lanes that have joined, and 0 in the others.
-    live: C,
+    active: C,
     /// The posterior weight that arcs of weight 1 between all slots would carry.
     epsilon_flow: &'a mut C,
     posteriors: &'a mut [C],
@@ -99,7 +159,7 @@ impl<C: Cell> PosteriorStep<'_, C> {
     ) {
         let ages = durations.map_or(1, |durations| durations.ages);
         let slots = states * ages;
-        let (live, mut epsilon_flow) = (ops.load(&self.live), ops.load(self.epsilon_flow));
+        let (active, mut epsilon_flow) = (ops.load(&self.active), ops.load(self.epsilon_flow));
         let xi_scale = ops.splat(Weight::from_f64(XI_SCALE));
         for row in 0..self.rows {
             let back = self.rows - 1 - row;
@@ -120,7 +180,7 @@ impl<C: Cell> PosteriorStep<'_, C> {
                 #[inline(always)]
                 |a, b| ops.add(a, b),
             );
-            let scale = ops.share(live, total);
+            let scale = ops.share(active, total);
             for cell in gamma {
                 *cell = ops.cell(ops.mul(ops.load(cell), scale));
             }
@@ -132,8 +192,9 @@ impl<C: Cell> PosteriorStep<'_, C> {
                 for state in 0..states {
                     self.leaving[state * self.rows + row] = match durations {
                         None => alpha[state],
-                        Some(durations) => ops
-                            .cell(durations.of(state).moving::<R, P>(ops, &alpha[state * ages..])),
+                        Some(durations) => ops.cell(
+                            durations.of(state).switching::<R, P>(ops, &alpha[state * ages..]),
+                        ),
                     };
                     self.arriving[state * self.rows + row] =
                         ops.cell(ops.mul(ops.load(&onward[state * ages]), scale));

@@ -48,7 +48,7 @@ impl<R: Semiring> Pass<'_, R> {
         steps: &Range<usize>,
     ) -> Result<Option<ScaledTable>, EngineError> {
         let (slots, sequence) = (self.engine.slots(), self.data[0]);
-        let limit = 20_000_000 / (self.operator(direction)?.cost() + 300);
+        let limit = 20_000_000 / (self.cost()? + 300);
         // Far-off evidence can favour any state by any amount, so each start rules out the others.
         let count = slots.min(LANES);
         let start = |lane: usize| self.vector(|slot| f64::from(slot % count == lane));

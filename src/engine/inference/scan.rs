@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::decode::PosteriorWriter;
 use super::output::BlockOutput;
+use super::posterior::PosteriorWriter;
 use crate::engine::EngineError;
 use crate::engine::arithmetic::{Cell, Semiring, Weight};
 use crate::engine::blocks::{Boundaries, Chunk, Exit, Group, Keep, Pass, Plan, Workspace};

@@ -97,6 +97,26 @@ impl<R: Semiring> Pass<'_, R> {
 }
 
 impl Pass<'_, Exact> {
+    /// The N×N move into each of `steps` of the first sequence. It is blank if they do not vary.
+    pub fn matrices(&self, steps: Range<usize>) -> Result<ScaledTable, EngineError> {
+        if self.varying.is_none() {
+            return Ok(ScaledTable::default());
+        }
+        let size = self.engine.states().pow(2);
+        let mut table = ScaledTable::new(steps.clone(), size)?;
+        let jobs = &[BlockJob::new(self.data[0], steps.clone(), None)];
+        let group = Group { jobs, direction: Direction::Forward };
+        let (mut workspace, most) = (Workspace::<Wide>::default(), self.chunk_rows::<Wide>());
+        for first in (0..steps.len()).step_by(most) {
+            let rows = first..steps.len().min(first + most);
+            self.fill_matrices(&group, rows.clone(), Direction::Forward, &mut workspace)?;
+            for (row, cells) in rows.zip(workspace.matrices.chunks_exact(size)) {
+                table.put(steps.start + row, Wide::ONE, cells.iter().copied());
+            }
+        }
+        Ok(table)
+    }
+
     /// b(state, observation) over `steps` of the first sequence.
     pub fn emissions(&self, steps: Range<usize>) -> Result<ScaledTable, EngineError> {
         let states = self.engine.states();

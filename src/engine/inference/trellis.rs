@@ -30,6 +30,8 @@ pub struct Trellis {
     pub(super) engine: Engine,
     pub(super) steps: Range<usize>,
     pub(super) emissions: ScaledTable,
+    /// The move into each step. It is blank if the transitions are constant.
+    pub(super) matrices: ScaledTable,
     /// α before the step's observation.
     pub(super) predictions: ScaledTable,
     pub(super) betas: ScaledTable,
@@ -54,12 +56,16 @@ impl Trellis {
         steps: Range<usize>,
         [predictions, betas]: [ScaledTable; 2],
     ) -> Result<Self, EngineError> {
-        let emissions = engine.pass(Exact, &[sequence]).emissions(steps.clone())?;
+        let data = [sequence];
+        let exact = engine.pass(Exact, &data);
+        let (emissions, matrices) =
+            (exact.emissions(steps.clone())?, exact.matrices(steps.clone())?);
         let (engine, best_predictions) = (engine.clone(), ScaledTable::default());
         Ok(Self {
             engine,
             steps,
             emissions,
+            matrices,
             predictions,
             betas,
             best_predictions,
@@ -138,6 +144,15 @@ impl Trellis {
         self.emissions.row(step)[state] * self.emissions.scale(step)
     }
 
+    /// a(`from` → `to`) of the move into `step`, which is not the first of its sequence. With
+    /// durations, it is the probability that `to` follows a stay in `from`.
+    pub fn transition(&self, step: usize, from: usize, to: usize) -> Wide {
+        if self.matrices.is_blank() {
+            return Wide::from(self.engine.model().transitions.matrix()[(from, to)]);
+        }
+        self.matrices.row(step)[from * self.engine.states() + to]
+    }
+
     /// P(the observations before `step`, `state` at `step`): α before its emission factor.
     pub fn predicted(&self, step: usize, state: usize) -> Wide {
         self.predicted_part(step, state) * self.predictions.scale(step)
@@ -210,13 +225,11 @@ impl Trellis {
         let arriving = |slot: usize| self.betas.row(next)[slot];
         let mut sum = Wide::ZERO;
         if self.engine.ages() == 1 {
-            sum = predictions[from]
-                * Wide::from(self.engine.model().transitions.matrix()[(from, to)])
-                * arriving(to);
+            sum = predictions[from] * self.transition(next, from, to) * arriving(to);
         } else {
             let targets = self.slots(to).take(if from == to { usize::MAX } else { 1 });
             for target in targets {
-                self.engine.each_link_into(target, |source, link| {
+                self.each_source(next, target, |source, link| {
                     if self.slots(from).contains(&source) {
                         sum = sum + predictions[source] * link * arriving(target);
                     }
@@ -253,7 +266,7 @@ impl Trellis {
         }
         let (ages, mut terms) = (self.engine.ages(), Vec::new());
         for target in self.slots(state) {
-            self.engine.each_link_into(target, |source, link| {
+            self.each_source(step, target, |source, link| {
                 let delta = self.best_predictions.row(step - 1)[source]
                     * self.emissions.row(step - 1)[source / ages];
                 terms.push((source / ages, delta * link));
@@ -266,23 +279,14 @@ impl Trellis {
         sources.dedup();
         sources
     }
-}
 
-impl Engine {
-    fn each_link_into(&self, slot: usize, visit: impl FnMut(usize, Wide)) {
-        if let Ok(operator) = self.operator(Exact, Direction::Forward) {
+    /// Visits each slot that may lead to `slot` at `step`, lowest first, with the move's weight.
+    fn each_source(&self, step: usize, slot: usize, mut visit: impl FnMut(usize, Wide)) {
+        if !self.matrices.is_blank() {
+            (0..self.engine.states())
+                .for_each(|from| visit(from, self.transition(step, from, slot)));
+        } else if let Ok(operator) = self.engine.operator(Exact, Direction::Forward) {
             operator.sources::<Exact>(slot, visit);
         }
-    }
-
-    /// The slots from which one step leads to `slot`, lowest first, each with the chance of that step.
-    pub fn links_into(&self, slot: Slot) -> Vec<(Slot, Wide)> {
-        let (ages, mut operator) = (self.ages(), Vec::new());
-        self.each_link_into(slot.state * ages + slot.age, |source, link| {
-            if !link.is_zero() {
-                operator.push((Slot { state: source / ages, age: source % ages }, link));
-            }
-        });
-        operator
     }
 }

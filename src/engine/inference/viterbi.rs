@@ -4,18 +4,20 @@
 use std::collections::BTreeSet;
 use std::mem::take;
 
-use super::backtrace::{best_last, best_source, walk_back, walk_back_durations};
+use super::backtrace::{
+    best_last, best_source, record_sources, walk_back, walk_back_durations, walk_back_recorded,
+};
 use super::output::PathOutput;
-use super::{Path, Score};
-use crate::engine::EngineError;
+use super::{Answers, Path, Score};
 use crate::engine::arithmetic::{Accuracy, Cell, MaxPlus, Semiring};
 use crate::engine::blocks::{
     BlockJob, BlockResult, Boundaries, Exit, Group, Keep, Need, Pass, Plan, Workspace,
 };
 use crate::engine::operator::{Direction, DurationEnd};
+use crate::engine::{Engine, EngineError};
 use crate::math::lanes::LANES;
 use crate::math::memory;
-use crate::model::Codes;
+use crate::model::{Codes, Sequence};
 
 /// The outcome of tracing back through one block.
 #[derive(Clone, Debug)]
@@ -50,6 +52,19 @@ struct Traced {
     trace: Trace,
     /// The slot that the path was taken to have just after the block.
     after: Option<usize>,
+}
+
+impl Engine {
+    /// The most likely path through each sequence.
+    pub(super) fn viterbi(&self, data: &[Sequence]) -> Result<Vec<Path>, EngineError> {
+        let mut answers = Answers::new(data);
+        // ε helps blocks to agree sooner, but only a constant matrix can be checked for its use.
+        if self.ages() == 1 && !data.iter().any(|sequence| self.transitions_vary(sequence)) {
+            answers.attempt(|data| self.pass(MaxPlus::WITH_EPSILON, data).viterbi())?;
+        }
+        answers.attempt(|data| self.pass(MaxPlus::WITHOUT_EPSILON, data).viterbi())?;
+        Ok(answers.finish())
+    }
 }
 
 impl Pass<'_, MaxPlus> {
@@ -146,11 +161,14 @@ impl Pass<'_, MaxPlus> {
         blocks: Vec<usize>,
         output: &PathOutput,
     ) -> Result<Vec<(usize, Traced)>, EngineError> {
-        let ahead = plan.mixing_time.unwrap_or(256).min(plan.longest / 2).max(1);
+        let ahead = match known {
+            None => plan.mixing_time.unwrap_or(256).min(plan.longest / 2).max(1),
+            // A matrix that varies is known only by running the step that it leads into.
+            Some(_) => usize::from(self.varying.is_some()),
+        };
         let job = |block: usize| {
             let job = self.job(plan, deltas, block);
-            let overrun =
-                if known.is_some() { 0 } else { ahead.min(job.sequence.len() - job.steps.end) };
+            let overrun = ahead.min(job.sequence.len() - job.steps.end);
             BlockJob { overrun, ..job }
         };
         let traced = self.in_groups(
@@ -169,42 +187,38 @@ impl Pass<'_, MaxPlus> {
         Ok(traced.collect())
     }
 
-    fn trace_group<C: Cell<Item = f64>>(
+    /// Computes δ over a group, and leaves in `workspace.path` the best slot of each row and lane.
+    /// A lane's path leads to its slot in `after`, if that is known, and else to its best last slot.
+    fn sweep_and_backtrace<C: Cell<Item = f64>>(
         &self,
         group: &Group<f64>,
         after: [Option<usize>; LANES],
-        blocks: &[usize],
         workspace: &mut Workspace<C>,
-        output: &PathOutput,
-    ) -> Result<Vec<Traced>, EngineError> {
+    ) -> Result<Vec<Exit<MaxPlus>>, EngineError> {
         let (operator, level) = (self.operator(Direction::Forward)?, self.engine.level);
-        let (width, has_ages) = (operator.slots() + 1, operator.ages > 1);
-        // The path's slot in each row and lane, with one more row for what follows.
-        let (mut path, mut endings) = (take(&mut workspace.path), take(&mut workspace.endings));
+        let (states, width) = (operator.states, operator.slots() + 1);
+        let (has_ages, varies) = (operator.ages > 1, self.varying.is_some());
+        let mut path = take(&mut workspace.path);
+        let (mut endings, mut sources) =
+            (take(&mut workspace.endings), take(&mut workspace.sources));
+        let cells = |is_needed: bool| usize::from(is_needed) * group.rows() * states;
         memory::grow(&mut path, 0, (group.rows() + 1) * C::LANES)?;
-        memory::grow(
-            &mut endings,
-            DurationEnd::default(),
-            usize::from(has_ages) * group.rows() * operator.states,
-        )?;
+        memory::grow(&mut endings, DurationEnd::default(), cells(has_ages))?;
+        memory::grow(&mut sources, C::default(), cells(varies))?;
+        // The row that each lane's backtrace starts from.
         let mut tops = [0; LANES];
         for (lane, job) in group.jobs.iter().enumerate() {
-            tops[lane] = job.rows() - usize::from(after[lane].is_none());
+            tops[lane] = if after[lane].is_some() { job.steps.len() } else { job.rows() - 1 };
             path[tops[lane] * C::LANES + lane] = after[lane].unwrap_or(0) as u32;
         }
-        // Of all the ages of a stay, the way back needs only the best one to end at.
-        let keep = if has_ages { Keep::Nothing } else { Keep::Vectors };
+        let keep = if has_ages || varies { Keep::Nothing } else { Keep::Vectors };
         let exits = self.sweep_on(group, workspace, keep, &mut |chunk| {
-            let deltas = &chunk.vectors[width..];
+            let (deltas, first) = (&chunk.vectors[width..], chunk.rows.start * states);
             if has_ages {
-                let endings = &mut endings[chunk.rows.start * operator.states..];
-                operator.best_endings(
-                    level,
-                    deltas,
-                    &chunk.moving[operator.states..],
-                    chunk.ages,
-                    endings,
-                );
+                let logs = &chunk.switching[states..];
+                operator.best_endings(level, deltas, logs, chunk.ages, &mut endings[first..]);
+            } else if varies {
+                record_sources(level, states, chunk, &mut sources[first..chunk.rows.end * states]);
             }
             for (lane, job) in group.jobs.iter().enumerate() {
                 if after[lane].is_none() && chunk.rows.contains(&tops[lane]) {
@@ -218,12 +232,26 @@ impl Pass<'_, MaxPlus> {
         let tops = &tops[..group.jobs.len()];
         if has_ages {
             walk_back_durations(operator, &endings, tops, &mut path);
+        } else if varies {
+            walk_back_recorded(states, &sources, tops, &mut path);
         } else {
             walk_back(level, operator, &mut workspace.vectors[width..], tops, &mut path);
         }
-        (workspace.path, workspace.endings) = (path, endings);
-        let path = &workspace.path;
+        (workspace.path, workspace.endings, workspace.sources) = (path, endings, sources);
+        Ok(exits)
+    }
 
+    fn trace_group<C: Cell<Item = f64>>(
+        &self,
+        group: &Group<f64>,
+        after: [Option<usize>; LANES],
+        blocks: &[usize],
+        workspace: &mut Workspace<C>,
+        output: &PathOutput,
+    ) -> Result<Vec<Traced>, EngineError> {
+        let operator = self.operator(Direction::Forward)?;
+        let exits = self.sweep_and_backtrace(group, after, workspace)?;
+        let (width, path) = (operator.slots() + 1, &workspace.path);
         let traced = |(lane, exit): (usize, Exit<MaxPlus>)| {
             let (job, slot) =
                 (&group.jobs[lane], |row: usize| path[row * C::LANES + lane] as usize);

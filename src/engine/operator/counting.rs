@@ -27,6 +27,29 @@ impl<'a, C> XiFactors<'a, C> {
     }
 }
 
+impl<C: Cell> XiFactors<'_, C> {
+    /// Writes each row's N×N ξ, given each row's own matrix.
+    #[inline(always)]
+    pub fn write_xi<P: SimdOps<Cell = C, Item = C::Item>>(
+        &self,
+        ops: P,
+        matrices: &[C],
+        xi: &mut [C],
+    ) {
+        let (states, unit) =
+            (self.leaving.len() / self.rows, ops.splat(Weight::from_f64(self.unit)));
+        let rows = xi.chunks_exact_mut(states).zip(matrices.chunks_exact(states));
+        for (index, (xi, weights)) in rows.enumerate() {
+            let (row, source) = (index / states, index % states);
+            let leaving = ops.load(&self.leaving(source)[row]);
+            for (target, (cell, weight)) in xi.iter_mut().zip(weights).enumerate() {
+                let both = ops.mul(leaving, ops.load(&self.arriving(target)[row]));
+                *cell = ops.cell(ops.mul(ops.mul(both, ops.load(weight)), unit));
+            }
+        }
+    }
+}
+
 /// What the same steps' ξ is made of, age by age. It stays where the recursions left it.
 #[derive(Clone, Copy)]
 pub struct AgeFactors<'a, C> {
@@ -83,7 +106,7 @@ impl<W: Weight> Operator<W> {
         }
         let (ended, went_on) = (counts.ended.flat_mut(), counts.went_on.flat_mut());
         for (state, after) in after.chunks_exact(rows).enumerate() {
-            for (slot, hazard) in (state * durations.ages..).zip(durations.of(state).hazards) {
+            for (slot, hazard) in (state * durations.ages..).zip(durations.of(state).by_age) {
                 let (mut ending, mut going) = (zero, zero);
                 for (row, (after, scale)) in after.iter().zip(scales).enumerate() {
                     let alpha = ops.load(&alphas[row * width + slot]);

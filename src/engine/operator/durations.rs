@@ -16,7 +16,7 @@ pub struct DurationOperator<W> {
 /// The links among the ages of one state.
 #[derive(Clone, Copy)]
 pub struct StateHazards<'a, W> {
-    pub hazards: &'a [Hazard<W>],
+    pub by_age: &'a [Hazard<W>],
     /// How much weight at every age one unit of a new stay is sure to be worth. A new stay can do all
     /// that an older one can, at no worse odds than those of its rarest length.
     pub cover: W,
@@ -54,7 +54,7 @@ impl<W: Copy> DurationOperator<W> {
     #[inline(always)]
     pub fn of(&self, state: usize) -> StateHazards<'_, W> {
         let hazards = &self.hazards[state * self.ages..][..self.ages];
-        StateHazards { hazards, cover: self.covers[state], direction: self.direction }
+        StateHazards { by_age: hazards, cover: self.covers[state], direction: self.direction }
     }
 
     #[inline(always)]
@@ -79,37 +79,37 @@ impl<W: Copy> StateHazards<'_, W> {
     /// The links among the first `ages` alone.
     #[inline(always)]
     pub fn up_to(self, ages: usize) -> Self {
-        Self { hazards: &self.hazards[..ages], ..self }
+        Self { by_age: &self.by_age[..ages], ..self }
     }
 
     /// The part of `vector` that takes part in the transitions: going forward the stays that end,
     /// and going backward the one that begins.
     #[inline(always)]
-    pub fn moving<R: Semiring<Weight = W>, P: SimdOps<Item = W>>(
+    pub fn switching<R: Semiring<Weight = W>, P: SimdOps<Item = W>>(
         self,
         ops: P,
         vector: &[P::Cell],
     ) -> P::Value {
         match self.direction {
-            Direction::Forward => ending::<R, P>(ops, &vector[..self.hazards.len()], self.hazards),
+            Direction::Forward => ending::<R, P>(ops, &vector[..self.by_age.len()], self.by_age),
             Direction::Backward => ops.load(&vector[0]),
         }
     }
 
-    /// Visits each age with its prior, given the `last` vector and what the transitions have `moved`.
+    /// Visits each age with its prior, given the `last` vector and what the transitions have `switched`.
     #[inline(always)]
     pub fn each_predicted<R: Semiring<Weight = W>, P: SimdOps<Item = W>>(
         self,
         ops: P,
         last: &[P::Cell],
-        moved: P::Value,
+        switched: P::Value,
         epsilon: P::Value,
         mut visit: impl FnMut(usize, P::Value),
     ) {
-        let Self { hazards, .. } = self;
+        let hazards = self.by_age;
         let (last, oldest) = (&last[..hazards.len()], hazards.len() - 1);
         if self.direction == Direction::Forward {
-            visit(0, moved);
+            visit(0, switched);
             for age in 0..oldest {
                 visit(
                     age + 1,
@@ -118,13 +118,13 @@ impl<W: Copy> StateHazards<'_, W> {
             }
         } else {
             for age in 0..oldest {
-                let ends = R::fused(ops, moved, ops.splat(hazards[age].ends), epsilon);
+                let ends = R::fused(ops, switched, ops.splat(hazards[age].ends), epsilon);
                 visit(
                     age,
                     R::fused(ops, ops.load(&last[age + 1]), ops.splat(hazards[age].goes_on), ends),
                 );
             }
-            visit(oldest, R::fused(ops, moved, ops.splat(hazards[oldest].ends), epsilon));
+            visit(oldest, R::fused(ops, switched, ops.splat(hazards[oldest].ends), epsilon));
         }
     }
 }

@@ -30,7 +30,7 @@ impl Operator<f64> {
         let Some(durations) = &self.durations else { return };
         dispatch!(level, simd => for (row, deltas) in deltas.chunks_exact(self.slots() + 1).enumerate() {
             for (state, stay) in deltas.chunks_exact(self.ages).enumerate() {
-                let (at, hazards) = (row * self.states + state, durations.of(state).up_to(ages).hazards);
+                let (at, hazards) = (row * self.states + state, durations.of(state).up_to(ages).by_age);
                 endings[at] = DurationEnd { log: logs[at], age: best_age(C::ops(simd), &stay[..ages], hazards, &logs[at]) };
             }
         });

@@ -44,6 +44,7 @@ pub struct OperatorCache {
 pub struct Operator<W> {
     pub states: usize,
     pub ages: usize,
+    pub direction: Direction,
     /// Each slot's weight before the first step in this direction.
     pub opening: Vec<W>,
     /// Each slot's weight after the last step in this direction.
@@ -92,6 +93,7 @@ impl<W: Copy + PartialEq> Operator<W> {
         Ok(Self {
             states,
             ages,
+            direction,
             opening,
             closing,
             matrix,

@@ -10,6 +10,8 @@ const TOP: &[&str] = &[
     "states",
     "start",
     "transitions",
+    "rates",
+    "exact",
     "end",
     "normalized",
     "frozen",

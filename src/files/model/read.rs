@@ -7,8 +7,8 @@ use crate::files::Result;
 use crate::math::Matrix;
 use crate::model::{
     Axis, Categorical, Covariance, DurationKind, Durations, Emissions, Gaussian, Kind, Mixture,
-    Model, Names, Poisson, Reading, Scores, Split, Transform, Transitions, check_count, counted,
-    limits, quoted,
+    Model, Names, Poisson, Rates, Reading, Scores, Split, Transform, Transitions, check_count,
+    counted, limits, quoted,
 };
 
 /// The model in a file, and what the user should know about how it was read.
@@ -121,12 +121,34 @@ fn emissions(section: Node, states: usize) -> Result<Emissions> {
 
 fn transitions(root: Node, states: &Names) -> Result<Transitions> {
     let matrix = Matrix::try_filled(states.len(), states.len(), 0.0)?;
+    if let Some(rates) = root.get("rates") {
+        if let Some(other) =
+            ["transitions", "durations"].into_iter().find(|key| root.get(key).is_some())
+        {
+            let error = rates.error(format!("`rates` does not combine with `{other}`"));
+            return Err(error.mend("rates at the top of the file make a model in continuous time: those of Poisson counts go under [emissions]"));
+        }
+        let exact = root.get("exact").map(|node| exact_states(node, states)).transpose()?;
+        return Ok(Transitions::Continuous(Rates { matrix, exact: exact.unwrap_or_default() }));
+    }
+    if let Some(exact) = root.get("exact") {
+        return Err(exact.error("`exact` is for a model in continuous time, which has `rates`"));
+    }
     Ok(match root.get("durations") {
         Some(node) => {
             Transitions::SemiMarkov { switches: matrix, durations: durations(node, states.len())? }
         }
         None => Transitions::Constant(matrix),
     })
+}
+
+fn exact_states(node: Node, states: &Names) -> Result<Vec<usize>> {
+    let names = node.string().map_or_else(|| node.names(), |only| Ok(vec![only.into()]))?;
+    let position = |name: &String| {
+        let error = || node.error(format!("there is no state {}", quoted(name)));
+        states.position(name).ok_or_else(|| error().suggest(states.nearest(name)))
+    };
+    names.iter().map(position).collect()
 }
 
 fn durations(section: Node, states: usize) -> Result<Durations> {

@@ -80,6 +80,9 @@ fn tree(
         ("states", json!(*model.states)),
         ("normalized", json!((!model.normalized).then_some(false))),
     ]);
+    if let Some(rates) = model.transitions.rates().filter(|rates| !rates.exact.is_empty()) {
+        top.insert("exact".into(), rates.exact.iter().map(|&at| &*model.states[at]).collect());
+    }
     add_tables(&mut top, Section::Chain);
     top.extend(observations::keys(model, sequences));
     for term in model.terms().iter().filter(|term| term.centre != 0.0) {

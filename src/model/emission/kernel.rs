@@ -17,6 +17,23 @@ pub fn on_grid(ln: f64) -> f64 {
     (ln * GRID).round_ties_even() / GRID
 }
 
+/// Puts `out`, which holds logs, on Viterbi's grid.
+pub fn round_to_grid(level: Level, out: &mut [Vector]) {
+    dispatch!(level, simd => for line in out {
+        line.store((line.load(simd) * GRID).round_ties_even() * (1.0 / GRID));
+    });
+}
+
+/// Turns the logs in `mantissas` into mantissa × 2^exponent.
+pub fn split_logs(level: Level, mantissas: &mut [Vector], exponents: &mut [Vector]) {
+    dispatch!(level, simd => for (line, power) in mantissas.iter_mut().zip(exponents) {
+        let ln = line.load(simd);
+        let (mantissa, exponent) = lanes::exp_parts(ln.max(Wide::LEAST_LN));
+        line.store(ln.simd_ge(Wide::LEAST_LN).select(mantissa, f64x8::splat(simd, 0.0)));
+        power.store(exponent);
+    });
+}
+
 /// Consecutive steps of one sequence.
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
@@ -135,9 +152,7 @@ pub trait Kernel: Send + Sync {
     /// The shifted logs on Viterbi's grid.
     fn grid_logs(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
         let shifted = self.shifted_logs(strip, out, shifts);
-        dispatch!(strip.level, simd => for line in out {
-            line.store((line.load(simd) * GRID).round_ties_even() * (1.0 / GRID));
-        });
+        round_to_grid(strip.level, out);
         shifted
     }
 
@@ -160,12 +175,7 @@ pub trait Kernel: Send + Sync {
         shifts: &mut [Vector],
     ) -> bool {
         let shifted = self.shifted_logs(strip, mantissas, shifts);
-        dispatch!(strip.level, simd => for (line, power) in mantissas.iter_mut().zip(exponents) {
-            let ln = line.load(simd);
-            let (mantissa, exponent) = lanes::exp_parts(ln.max(Wide::LEAST_LN));
-            line.store(ln.simd_ge(Wide::LEAST_LN).select(mantissa, f64x8::splat(simd, 0.0)));
-            power.store(exponent);
-        });
+        split_logs(strip.level, mantissas, exponents);
         shifted
     }
 }

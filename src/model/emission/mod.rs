@@ -18,7 +18,7 @@ pub use categorical::Categorical;
 pub(crate) use factor::FactorStatistics;
 pub use gaussian::{Covariance, Gaussian};
 pub use independent::{ColumnModel, ColumnParameter, Independent, Trials};
-pub(crate) use kernel::{Kernel, Run, Strip, on_grid};
+pub(crate) use kernel::{Kernel, Run, Strip, on_grid, round_to_grid, split_logs};
 pub use mixture::Mixture;
 pub use poisson::Poisson;
 use rand::Rng;

@@ -2,10 +2,16 @@
 
 mod constant;
 mod continuous;
+mod covariates;
 mod durations;
+mod statistics;
+mod varying;
 
 pub use continuous::Rates;
 pub use durations::{DurationKind, Durations, Hazard};
+pub use statistics::VaryingStatistics;
+pub use varying::MoveError;
+pub(crate) use varying::VaryingTransitions;
 
 use super::{Model, ModelError, Parameter, Parameterised, Storage, Table};
 use crate::math::Matrix;

@@ -4,6 +4,8 @@ mod views;
 
 use std::ops::Range;
 
+pub use views::DeltaBlock;
+
 use super::output::PathOutput;
 use super::viterbi::ViterbiBoundaries;
 use super::{Path, Score};
@@ -121,7 +123,9 @@ impl Checkpoints {
             *self = Self::new(engine, sequence)?;
             return Ok(0..sequence.len());
         }
-        engine.admit(&[sequence.slice(removed.start..removed.start + inserted)])?;
+        engine.admit(&[
+            sequence.slice(with_neighbours(removed.start..removed.start + inserted, sequence))
+        ])?;
         self.path.states.splice(removed.clone(), &Codes::gaps(inserted, engine.states())?);
         let (old, new) = self.recut(removed, inserted);
         let suspects: Vec<usize> =

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::{Checkpoints, Statistics, with_neighbours};
 use crate::engine::arithmetic::{Exact, MaxPlus, Scaled, Semiring};
-use crate::engine::blocks::{BlockJob, Boundaries, Exit, Pass, Plan};
+use crate::engine::blocks::{BlockJob, Boundaries, Exit, Group, Keep, Pass, Plan, Workspace};
 use crate::engine::inference::table::ScaledTable;
 use crate::engine::operator::Direction::{self, Backward, Forward};
 use crate::engine::{Engine, EngineError, Scan, Trellis};
-use crate::math::{Matrix, Wide};
+use crate::math::{Matrix, OutOfMemory, Wide};
 use crate::model::Sequence;
 
 fn parts<R: Semiring>(
@@ -18,7 +18,60 @@ fn parts<R: Semiring>(
     boundaries.each_ref().map(|boundaries| boundaries.part(blocks.clone()))
 }
 
+/// ln δ over one block. Each step's logs lack a common term.
+pub struct DeltaBlock {
+    first: usize,
+    slots: usize,
+    /// A row for each step, with a log for each slot and then their maximum.
+    deltas: Vec<f64>,
+    /// The logs of the move into each step and into the one after the block, if they vary.
+    matrices: Vec<f64>,
+}
+
+impl DeltaBlock {
+    /// How many numbers it holds.
+    pub fn size(&self) -> usize {
+        self.deltas.len() + self.matrices.len()
+    }
+
+    pub fn deltas(&self, step: usize) -> &[f64] {
+        &self.deltas[(step - self.first) * (self.slots + 1)..][..self.slots]
+    }
+
+    /// The logs of the move out of `step`. It is empty if there is none, or if they do not vary.
+    pub fn matrix_after(&self, step: usize) -> &[f64] {
+        let (row, size) = (step + 1 - self.first, self.slots * self.slots);
+        self.matrices.get(row * size..(row + 1) * size).unwrap_or_default()
+    }
+}
+
 impl Checkpoints {
+    /// The index of the block that holds `step`.
+    pub(in crate::engine) fn block_of(&self, step: usize) -> usize {
+        self.plan.blocks.partition_point(|block| block.steps.end <= step)
+    }
+
+    pub(in crate::engine) fn delta_block(
+        &self,
+        engine: &Engine,
+        sequence: &Sequence,
+        block: usize,
+    ) -> Result<DeltaBlock, EngineError> {
+        let data = [sequence];
+        let pass = engine.pass(MaxPlus::UNROUNDED, &data);
+        let job = pass.job(&self.plan, &self.viterbi.deltas, block);
+        let (first, slots, overrun) =
+            (job.steps.start, engine.slots(), usize::from(job.steps.end < sequence.len()));
+        let group = Group { jobs: &[BlockJob { overrun, ..job }], direction: Forward };
+        let (mut deltas, mut matrices) = (Vec::new(), Vec::new());
+        deltas.try_reserve_exact(group.rows() * (slots + 1)).map_err(OutOfMemory::from)?;
+        pass.sweep_on(&group, &mut Workspace::<f64>::default(), Keep::Nothing, &mut |chunk| {
+            deltas.extend_from_slice(&chunk.vectors[slots + 1..]);
+            matrices.extend(chunk.matrices.iter().take(chunk.rows.len() * slots * slots));
+        })?;
+        Ok(DeltaBlock { first, slots, deltas, matrices })
+    }
+
     /// Every number over `steps`, which are cut to fit the sequence.
     pub fn trellis(
         &self,

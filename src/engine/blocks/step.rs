@@ -1,0 +1,252 @@
+//! One step of the recursion, for each kind of transition. Each writes `predicted` and `vector`,
+//! and returns the sum of the vector and the least predicted weight.
+
+use crate::engine::arithmetic::{Cell, Semiring, SimdOps, Weight};
+use crate::engine::operator::{Direction, DurationOperator, Operator, StateHazards};
+
+/// The inputs and outputs of one step. Rows have a cell for each slot.
+pub struct Step<'a, C: Cell, P: SimdOps> {
+    pub ops: P,
+    /// How many steps of this run came before.
+    pub index: usize,
+    /// Its row in the tables of likelihoods and matrices.
+    pub row: usize,
+    /// The vector of the step before.
+    pub last: &'a [C],
+    /// b(state, observation) of each state.
+    pub likelihoods: &'a [C],
+    pub opening: Opening<'a, C::Item>,
+    /// ε × the sum of `last`.
+    pub epsilon: P::Value,
+    /// The factor that keeps the vector within range.
+    pub scale: P::Value,
+    pub predicted: &'a mut [C],
+    /// Whether `predicted` is read afterwards.
+    pub keeps_predicted: bool,
+    pub vector: &'a mut [C],
+}
+
+impl<C: Cell, P: SimdOps<Cell = C, Item = C::Item>> Step<'_, C, P> {
+    /// The step with one matrix for all steps.
+    #[inline(always)]
+    pub fn constant<R: Semiring<Weight = C::Item>>(
+        self,
+        operator: &Operator<C::Item>,
+    ) -> [P::Value; 2] {
+        operator.apply::<R, P>(self.ops, self.last, self.epsilon, self.predicted);
+        self.opening.apply(self.predicted);
+        self.observe::<R>()
+    }
+
+    /// The step with a `matrix` of its own in each lane, and `starts` likewise unless it is empty.
+    #[inline(always)]
+    pub fn varying<R: Semiring<Weight = C::Item>>(
+        self,
+        matrix: &[C],
+        direction: Direction,
+        starts: &[C],
+    ) -> [P::Value; 2] {
+        let (ops, states) = (self.ops, self.last.len());
+        let (from_stride, to_stride) =
+            if direction == Direction::Forward { (states, 1) } else { (1, states) };
+        for (to, cell) in self.predicted.iter_mut().enumerate() {
+            let mut sum = self.epsilon;
+            for (from, last) in self.last.iter().enumerate() {
+                let weight = ops.load(&matrix[from * from_stride + to * to_stride]);
+                sum = R::fused(ops, ops.load(last), weight, sum);
+            }
+            *cell = ops.cell(sum);
+        }
+        self.opening.apply(self.predicted);
+        for lane in set_lanes(self.opening.lanes) {
+            let cells = self.predicted.iter_mut().zip(starts);
+            cells.for_each(|(cell, start)| cell.set_lane(lane, start.lane(lane)));
+        }
+        self.observe::<R>()
+    }
+
+    /// vector = predicted × b, rescaled.
+    #[inline(always)]
+    fn observe<R: Semiring<Weight = C::Item>>(self) -> [P::Value; 2] {
+        let Self { ops, likelihoods, scale, .. } = self;
+        weigh::<R, C, P>(
+            ops,
+            self.predicted,
+            self.vector,
+            #[inline(always)]
+            |state| R::times(ops, ops.load(&likelihoods[state]), scale),
+        )
+    }
+
+    /// The step with durations, over the first `reached` ages. The stays that end go through the
+    /// matrix, and the others grow one step older.
+    ///
+    /// `switching` holds each state's weight that can switch, and then room for the next step's.
+    #[inline(always)]
+    pub fn with_durations<R: Semiring<Weight = C::Item>>(
+        self,
+        semiring: R,
+        operator: &Operator<C::Item>,
+        durations: &DurationOperator<C::Item>,
+        reached: usize,
+        switching: &mut [C],
+    ) -> [P::Value; 2] {
+        let Self { ops, epsilon, opening, keeps_predicted, .. } = self;
+        // The second half first holds what has switched into each state.
+        let (switching, next) = switching.split_at_mut(operator.states);
+        operator.apply::<R, P>(ops, switching, epsilon, next);
+        let (mut total, mut least) = (ops.splat(R::ZERO), ops.splat(Weight::from_f64(f64::MAX)));
+        for (state, next) in next.iter_mut().enumerate() {
+            let hazards = durations.of(state).up_to(reached);
+            let (first, switched) = (state * durations.ages, ops.load(next));
+            let step = AgeStep {
+                hazards,
+                last: &self.last[first..][..reached],
+                opening: Opening { weights: &opening.weights[first..], ..opening },
+                predicted: &mut self.predicted[if keeps_predicted { first } else { 0 }..]
+                    [..reached],
+                keeps_predicted,
+                vector: &mut self.vector[first..][..reached],
+            };
+            let likelihood = R::times(ops, ops.load(&self.likelihoods[state]), self.scale);
+            let [sum, mut low, switching] = step.run::<R, P>(ops, switched, epsilon, likelihood);
+            if semiring.is_by_state() {
+                low = ops.max(low, R::times(ops, switched, ops.splat(hazards.cover)));
+            }
+            (total, least, *next) =
+                (R::plus(ops, total, sum), ops.min(least, low), ops.cell(switching));
+        }
+        [total, least]
+    }
+}
+
+/// The step of one state's ages, which is taken whole while they are in the cache.
+struct AgeStep<'a, C: Cell> {
+    hazards: StateHazards<'a, C::Item>,
+    last: &'a [C],
+    opening: Opening<'a, C::Item>,
+    predicted: &'a mut [C],
+    keeps_predicted: bool,
+    vector: &'a mut [C],
+}
+
+impl<C: Cell> AgeStep<'_, C> {
+    /// Returns what [`weigh`] does, and then the weight that can switch at the next step.
+    #[inline(always)]
+    fn run<R: Semiring<Weight = C::Item>, P: SimdOps<Cell = C, Item = C::Item>>(
+        self,
+        ops: P,
+        switched: P::Value,
+        epsilon: P::Value,
+        likelihood: P::Value,
+    ) -> [P::Value; 3] {
+        let Self { hazards, last, predicted, vector, .. } = self;
+        if C::LANES == 1 || self.opening.lanes != 0 {
+            hazards.each_predicted::<R, P>(
+                ops,
+                last,
+                switched,
+                epsilon,
+                #[inline(always)]
+                |age, value| predicted[age] = ops.cell(value),
+            );
+            self.opening.apply(predicted);
+            let [sum, low] = weigh::<R, C, P>(
+                ops,
+                predicted,
+                vector,
+                #[inline(always)]
+                |_| likelihood,
+            );
+            return [sum, low, hazards.switching::<R, P>(ops, vector)];
+        }
+        // Lanes are bound by their loads and stores, so they do all of that in one loop.
+        let (zero, mut low) = (ops.splat(R::ZERO), ops.splat(Weight::from_f64(f64::MAX)));
+        let (mut sum, mut ending) = (zero, zero);
+        hazards.each_predicted::<R, P>(
+            ops,
+            last,
+            switched,
+            epsilon,
+            #[inline(always)]
+            |age, value| {
+                let weight = R::times(ops, value, likelihood);
+                if self.keeps_predicted {
+                    predicted[age] = ops.cell(value);
+                }
+                vector[age] = ops.cell(weight);
+                (sum, low) = (R::plus(ops, sum, weight), ops.min(low, value));
+                ending = R::fused(ops, weight, ops.splat(hazards.by_age[age].ends), ending);
+            },
+        );
+        [
+            sum,
+            low,
+            if hazards.direction == Direction::Forward { ending } else { ops.load(&vector[0]) },
+        ]
+    }
+}
+
+/// The lanes that open a sequence, as bits, and the weights that take the place of their prediction.
+#[derive(Clone, Copy)]
+pub struct Opening<'a, W> {
+    pub weights: &'a [W],
+    pub lanes: u8,
+}
+
+impl<W: Copy> Opening<'_, W> {
+    #[inline(always)]
+    pub fn apply<C: Cell<Item = W>>(self, cells: &mut [C]) {
+        if self.lanes != 0 {
+            open(cells, self.weights, self.lanes);
+        }
+    }
+}
+
+/// The positions of the bits that are set.
+#[inline(always)]
+fn set_lanes(bits: u8) -> impl Iterator<Item = usize> {
+    (0..8 - bits.leading_zeros() as usize).filter(move |lane| bits >> lane & 1 == 1)
+}
+
+#[inline(never)]
+fn open<C: Cell>(cells: &mut [C], weights: &[C::Item], lanes: u8) {
+    for lane in set_lanes(lanes) {
+        cells.iter_mut().zip(weights).for_each(|(cell, &weight)| cell.set_lane(lane, weight));
+    }
+}
+
+/// vector = predicted × likelihood. Returns the sum of the vector and the least predicted weight.
+#[inline(always)]
+fn weigh<R: Semiring, C: Cell<Item = R::Weight>, P: SimdOps<Cell = C, Item = R::Weight>>(
+    ops: P,
+    predicted: &[C],
+    vector: &mut [C],
+    likelihood: impl Fn(usize) -> P::Value,
+) -> [P::Value; 2] {
+    let (mut sum, mut low) = (ops.splat(R::ZERO), ops.load(&predicted[0]));
+    for (slot, (cell, predicted)) in vector.iter_mut().zip(predicted).enumerate() {
+        let value = R::times(ops, ops.load(predicted), likelihood(slot));
+        *cell = ops.cell(value);
+        if C::LANES > 1 {
+            sum = if slot == 0 { value } else { R::plus(ops, sum, value) };
+            low = ops.min(low, ops.load(predicted));
+        }
+    }
+    if C::LANES > 1 {
+        return [sum, low];
+    }
+    // A lone block's loop is spread over the vector registers only if it has no running sum.
+    [
+        ops.fold(
+            vector,
+            #[inline(always)]
+            |a, b| R::plus(ops, a, b),
+        ),
+        ops.fold(
+            predicted,
+            #[inline(always)]
+            |a, b| ops.min(a, b),
+        ),
+    ]
+}
