@@ -37,7 +37,9 @@ impl Counts {
     /// The derivative by the link of each entry of `table`, as [`Packing::gradient`] takes it.
     fn table_gradient(&self, model: &Model, table: Table) -> Vec<f64> {
         match table.section() {
-            Section::Chain => self.constant_chain_gradient(model, table),
+            Section::Chain => (self.varying.as_ref())
+                .and_then(|varying| varying.gradient(model, table))
+                .unwrap_or_else(|| self.constant_chain_gradient(model, table)),
             Section::Emissions => model.emissions.gradient(&self.emissions, &model.effects, table),
             Section::Durations => (model.transitions.durations().zip(self.stays.as_ref()))
                 .map_or_else(Vec::new, |(durations, counts)| {

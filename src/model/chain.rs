@@ -1,7 +1,9 @@
 //! The long-run behaviour of the hidden chain, with no data in sight.
 
+use nalgebra::{DMatrix, DVector};
+
 use super::Model;
-use crate::math::{Matrix, normalize};
+use crate::math::{Matrix, argmax, normalize};
 
 impl Model {
     /// The transitions given that the sequence does not stop, so that every row sums to 1.
@@ -130,6 +132,39 @@ pub(super) fn stationary(rows: &Matrix, class: &[usize]) -> Vec<f64> {
     let mut distribution = vec![0.0; rows.height()];
     class.iter().zip(shares).for_each(|(&state, share)| distribution[state] = share);
     distribution
+}
+
+/// The derivative of Σ sᵢ ln πᵢ by each ln aᵢⱼ, where π are the stationary `shares` of `rows`, and s
+/// are the expected `starts`. Rows of probabilities are kept summing to 1, and rows of rates are not.
+///
+/// It is πᵢ aᵢⱼ (vⱼ − Σₖ aᵢₖ vₖ), or πᵢ qᵢⱼ (vⱼ − vᵢ) for rates, where v solves Poisson's equation
+/// (I − A) v = s/π − Σs.
+pub(crate) fn stationary_gradient(
+    rows: &Matrix,
+    shares: &[f64],
+    starts: &[f64],
+    are_probabilities: bool,
+) -> Option<Matrix> {
+    let (states, total) = (starts.len(), starts.iter().sum::<f64>());
+    // v is fixed only up to a constant, so one state's is set to 0.
+    let anchor = argmax(shares);
+    let exits = |i: usize| (0..states).filter(|&j| j != i).map(|j| rows[(i, j)]).sum();
+    let system = DMatrix::from_fn(states, states, |i, j| match i {
+        _ if i == anchor => f64::from(i == j),
+        _ if i == j => exits(i),
+        _ => -rows[(i, j)],
+    });
+    let rewards = DVector::from_fn(states, |i, _| match i {
+        _ if i == anchor || shares[i] == 0.0 => 0.0,
+        _ => starts[i] / shares[i] - total,
+    });
+    let v = system.lu().solve(&rewards)?;
+    let drift = |i: usize| (0..states).map(|j| rows[(i, j)] * (v[j] - v[i])).sum();
+    let drifts: Vec<f64> =
+        (0..states).map(|i| if are_probabilities { drift(i) } else { 0.0 }).collect();
+    let slope = |i: usize, j: usize| shares[i] * rows[(i, j)] * (v[j] - v[i] - drifts[i]);
+    Some(Matrix::from_fn(states, states, slope))
+        .filter(|it| it.flat().iter().all(|x| x.is_finite()))
 }
 
 #[cfg(test)]

@@ -27,6 +27,7 @@ mod text;
 mod times;
 mod transition;
 
+pub(crate) use chain::stationary_gradient;
 pub use check::ModelError;
 pub(crate) use check::check_count;
 pub(crate) use choices::choices;

@@ -91,9 +91,11 @@ pub fn check_counts(engine: &Engine, data: &[Sequence]) {
                     .enumerate()
                     .for_each(|(state, gamma)| emitted[(state, symbol)] += gamma);
             }
-            for (&(from, to, _), xi) in
-                tables.arcs.iter().zip(if step < last { tables.xi(step) } else { Vec::new() })
-            {
+            for (&(from, to, _), xi) in tables.arcs_into(step + 1).iter().zip(if step < last {
+                tables.xi(step)
+            } else {
+                Vec::new()
+            }) {
                 let moves = to % tables.ages == 0;
                 want.transitions[(from / tables.ages, to / tables.ages)] += f64::from(moves) * xi;
                 if let Some(stays) = &mut want.stays {
@@ -160,7 +162,7 @@ pub fn check_trellis(trellis: &Trellis, tables: &Tables) {
         );
         if step + 1 < trellis.steps().end {
             let mut want = Matrix::filled(states.len(), states.len(), 0.0);
-            for (&(from, to, _), xi) in tables.arcs.iter().zip(tables.xi(step)) {
+            for (&(from, to, _), xi) in tables.arcs_into(step + 1).iter().zip(tables.xi(step)) {
                 want[(from / tables.ages, to / tables.ages)] += xi;
             }
             let got = Matrix::from_fn(states.len(), states.len(), |from, to| {

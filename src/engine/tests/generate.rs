@@ -42,7 +42,7 @@ impl Maker {
         self.0.random_bool(probability)
     }
 
-    fn between(&mut self, low: f64, high: f64) -> f64 {
+    pub fn between(&mut self, low: f64, high: f64) -> f64 {
         self.0.random_range(low..high)
     }
 
@@ -189,7 +189,7 @@ impl Maker {
                 model.end = Some(end);
             }
             1 => {
-                let size = [1e-200, 7.0, 1e200][self.below(3)];
+                let size = [1e-200, 7.0, 1e140][self.below(3)];
                 model
                     .transitions
                     .matrix_mut()

@@ -10,11 +10,30 @@ use crate::engine::*;
 use crate::model::*;
 
 /// Runs `check` on `count` seeds, or on `HMM_TUI_ROUNDS` times as many.
-fn for_seeds(count: u64, check: impl Fn(&mut Maker) + std::panic::RefUnwindSafe) {
+pub fn for_seeds(count: u64, check: impl Fn(&mut Maker) + std::panic::RefUnwindSafe) {
     let rounds = std::env::var("HMM_TUI_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     for seed in 0..count * rounds {
         assert!(std::panic::catch_unwind(|| check(&mut Maker::new(seed))).is_ok(), "seed {seed}");
     }
+}
+
+/// Checks the log-space version against a sum over all paths, and the engine against that version.
+pub fn check_by_enumeration(maker: &mut Maker, model: Model, sequence: Sequence) {
+    let (states, len) = (model.states.len(), sequence.len());
+    let joints: Vec<f64> =
+        all_paths(states, len).map(|path| log_joint(&model, &sequence, &path)).collect();
+    let tables = Tables::new(&model, &sequence, false);
+    same_log(tables.total, log_sum(joints.iter().copied()));
+    same_log(tables.best, joints.iter().copied().fold(NEVER, f64::max));
+    for step in (0..len).filter(|_| tables.total > NEVER) {
+        let shares = in_proportion(joints.clone());
+        let through = |state| {
+            let paths = all_paths(states, len).zip(&shares).filter(|(path, _)| path[step] == state);
+            paths.map(|(_, share)| share).sum()
+        };
+        same_shares((0..states).map(through), &tables.gamma(step));
+    }
+    check_all(maker, &Engine::new(model), &[sequence]);
 }
 
 #[test]
@@ -23,21 +42,7 @@ fn the_log_space_version_agrees_with_enumeration_and_so_does_the_engine() {
         let (states, len) = (1 + maker.below(3), 1 + maker.below(5));
         let model = maker.model(states);
         let sequence = maker.sequence(&model, len, true);
-        let joints: Vec<f64> =
-            all_paths(states, len).map(|path| log_joint(&model, &sequence, &path)).collect();
-        let tables = Tables::new(&model, &sequence, false);
-        same_log(tables.total, log_sum(joints.iter().copied()));
-        same_log(tables.best, joints.iter().copied().fold(NEVER, f64::max));
-        for step in (0..len).filter(|_| tables.total > NEVER) {
-            let shares = in_proportion(joints.clone());
-            let through = |state| {
-                let paths =
-                    all_paths(states, len).zip(&shares).filter(|(path, _)| path[step] == state);
-                paths.map(|(_, share)| share).sum()
-            };
-            same_shares((0..states).map(through), &tables.gamma(step));
-        }
-        check_all(maker, &Engine::new(model), &[sequence]);
+        check_by_enumeration(maker, model, sequence);
     });
 }
 
@@ -73,7 +78,7 @@ fn long_sequences_on_chains_that_forget_slowly_or_never() {
 }
 
 #[test]
-fn long_stays_whose_old_ages_fall_under_the_floor() {
+fn long_stays_whose_old_ages_fall_under_epsilon() {
     for_seeds(24, |maker| {
         let (states, max) = (2 + maker.below(2), 30 + maker.below(30));
         let kind = if maker.chance(0.5) { Kind::Scores } else { Kind::Gaussian };

@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use nalgebra::{DMatrix, DVector};
 use statrs::function::gamma::ln_gamma;
 
+use crate::math::Matrix;
 use crate::model::*;
 
 pub const NEVER: f64 = f64::NEG_INFINITY;
@@ -82,9 +83,95 @@ pub fn log_emission(model: &Model, values: &Values, step: usize, state: usize) -
     }
 }
 
+/// ln base + Σ effect × (term − centre), for each entry of `table`.
+fn linked(model: &Model, table: Table, sequence: &Sequence, step: usize) -> Vec<f64> {
+    let mut logs: Vec<f64> = model.numbers(table).unwrap().iter().map(|base| base.ln()).collect();
+    for effect in model.effects.on(table) {
+        let (term, covariates) =
+            (&model.terms()[effect.term], sequence.covariates.as_ref().unwrap());
+        let value =
+            covariates.values[(step, covariates.position(&term.name).unwrap())] - term.centre;
+        let value = if value.is_nan() { 0.0 } else { value };
+        logs.iter_mut().zip(&effect.slopes).for_each(|(log, slope)| *log += slope * value);
+    }
+    logs
+}
+
+fn scale_logs(row: &mut [f64]) {
+    let total = log_sum(row.iter().copied());
+    row.iter_mut().filter(|_| total > NEVER).for_each(|log| *log -= total);
+}
+
+fn log_product(left: &Matrix, right: &Matrix) -> Matrix {
+    let side = left.width();
+    Matrix::from_fn(side, side, |i, j| log_sum((0..side).map(|k| left[(i, k)] + right[(k, j)])))
+}
+
+/// The chain that jumps at the events of a Poisson process, and the rate of that process.
+fn uniformised(log_rates: &Matrix) -> (Matrix, f64) {
+    let exit = |state: usize| log_sum(log_rates.row(state).iter().copied()).exp();
+    let side = log_rates.width();
+    let pace = 1.0 + (0..side).map(exit).fold(0.0, f64::max);
+    let jump = |i, j| if i == j { (pace - exit(i)).ln() } else { log_rates[(i, j)] } - pace.ln();
+    (Matrix::from_fn(side, side, jump), pace)
+}
+
+pub fn log_start(model: &Model, sequence: &Sequence) -> Vec<f64> {
+    let (table, states) = (model.transitions.table(), model.states.len());
+    if !model.stationary || model.effects.on(table).next().is_none() {
+        let mut logs = linked(model, Table::Start, sequence, 0);
+        if model.normalized {
+            scale_logs(&mut logs);
+        }
+        return logs;
+    }
+    let mut power = Matrix::from_flat(states, linked(model, table, sequence, 0));
+    if model.transitions.rates().is_some() {
+        power = uniformised(&power).0;
+    }
+    // Staying half of the time changes no share, and ends any cycle.
+    power.rows_mut().for_each(scale_logs);
+    (0..states).for_each(|i| power[(i, i)] = power[(i, i)].exp().ln_1p());
+    for _ in 0..2500 {
+        power.rows_mut().for_each(scale_logs);
+        power = log_product(&power, &power);
+    }
+    // What is left in a passing state is far below any true share.
+    power.row(0).iter().map(|&log| if log < -1e6 { NEVER } else { log }).collect()
+}
+
+/// The log of the move into `step`.
+pub fn log_moves(model: &Model, sequence: &Sequence, step: usize) -> Matrix {
+    let states = model.states.len();
+    let mut logs =
+        Matrix::from_flat(states, linked(model, model.transitions.table(), sequence, step));
+    let Some(rates) = model.transitions.rates() else {
+        let scores = sequence.transition_scores.iter().flat_map(|scores| scores.row(step - 1));
+        logs.flat_mut().iter_mut().zip(scores).for_each(|(log, score)| *log += score);
+        logs.rows_mut().filter(|_| model.normalized && model.end.is_none()).for_each(scale_logs);
+        return logs;
+    };
+    let ((jumps, pace), times) =
+        (uniformised(&logs), sequence.times.as_ref().unwrap().numbers().unwrap());
+    let mean = pace * (times[step] - times[step - 1]);
+    let mut term = Matrix::from_fn(states, states, |i, j| if i == j { -mean } else { NEVER });
+    let mut sum = term.clone();
+    for events in 1..25 + 3 * mean as usize {
+        term = log_product(&term, &jumps);
+        term.flat_mut().iter_mut().for_each(|log| *log += (mean / events as f64).ln());
+        sum = Matrix::from_fn(states, states, |i, j| {
+            log_sum([sum[(i, j)], term[(i, j)]].into_iter())
+        });
+    }
+    let densities = log_product(&sum, &logs);
+    Matrix::from_fn(states, states, |i, j| {
+        if i != j && rates.exact.contains(&j) { densities[(i, j)] } else { sum[(i, j)] }
+    })
+}
+
 /// ln P(path, data), straight from the definition.
 pub fn log_joint(model: &Model, sequence: &Sequence, path: &[usize]) -> f64 {
-    let mut sum = model.start[path[0]].ln()
+    let mut sum = log_start(model, sequence)[path[0]]
         + model.end.as_ref().map_or(0.0, |end| end[path[path.len() - 1]].ln());
     sum += in_halves(
         (0..path.len())
@@ -92,12 +179,8 @@ pub fn log_joint(model: &Model, sequence: &Sequence, path: &[usize]) -> f64 {
             .collect(),
     );
     let Some(durations) = model.transitions.durations() else {
-        return sum
-            + in_halves(
-                path.windows(2)
-                    .map(|pair| model.transitions.matrix()[(pair[0], pair[1])].ln())
-                    .collect(),
-            );
+        let moves = (1..path.len()).map(|t| log_moves(model, sequence, t)[(path[t - 1], path[t])]);
+        return sum + in_halves(moves.collect());
     };
     let stays: Vec<&[usize]> = path.chunk_by(|a, b| a == b).collect();
     for (index, stay) in stays.iter().enumerate() {
@@ -119,10 +202,14 @@ pub fn all_paths(states: usize, len: usize) -> impl Iterator<Item = Vec<usize>> 
         .map(move |number| (0..len).map(|step| number / states.pow(step as u32) % states).collect())
 }
 
+/// A source slot, a target slot, and the log of the move.
+type Arc = (usize, usize, f64);
+
 /// The log-space tables over (state, age) pairs. Each row is kept with its largest entry at 0.
 pub struct Tables {
     pub ages: usize,
-    pub arcs: Vec<(usize, usize, f64)>,
+    /// The arcs into each step after the first, or one list for all if they do not vary.
+    arcs: Vec<Vec<Arc>>,
     pub emissions: Vec<Vec<f64>>,
     pub alpha: Vec<Vec<f64>>,
     pub beta: Vec<Vec<f64>>,
@@ -133,28 +220,40 @@ pub struct Tables {
     pub best: f64,
 }
 
+fn arcs_into(arcs: &[Vec<Arc>], step: usize) -> &[Arc] {
+    arcs.get(step.min(arcs.len()).wrapping_sub(1)).map_or(&[], Vec::as_slice)
+}
+
 impl Tables {
     pub fn new(model: &Model, sequence: &Sequence, labelled: bool) -> Self {
         let (states, len) = (model.states.len(), sequence.len());
         let ages = model.transitions.ages();
         let slots = states * ages;
-        let mut arcs = Vec::new();
-        for from in 0..slots {
-            let mut ends = 1.0;
-            if let Some(durations) = model.transitions.durations() {
-                let tail: Vec<f64> = durations.stays(from / ages)[from % ages..]
-                    .iter()
-                    .map(|p| p.to_f64())
-                    .collect();
-                let total: f64 = tail.iter().sum();
-                ends = tail[0] / total;
-                arcs.push((from, from + 1, (tail[1..].iter().sum::<f64>() / total).ln()));
+        let arcs_of = |moves: Matrix| {
+            let mut arcs = Vec::new();
+            for from in 0..slots {
+                let mut ends = 1.0;
+                if let Some(durations) = model.transitions.durations() {
+                    let tail: Vec<f64> = durations.stays(from / ages)[from % ages..]
+                        .iter()
+                        .map(|p| p.to_f64())
+                        .collect();
+                    let total: f64 = tail.iter().sum();
+                    ends = tail[0] / total;
+                    arcs.push((from, from + 1, (tail[1..].iter().sum::<f64>() / total).ln()));
+                }
+                arcs.extend(
+                    (0..states).map(|to| (from, to * ages, ends.ln() + moves[(from / ages, to)])),
+                );
             }
-            arcs.extend((0..states).map(|to| {
-                (from, to * ages, ends.ln() + model.transitions.matrix()[(from / ages, to)].ln())
-            }));
-        }
-        arcs.retain(|arc| arc.2 > NEVER);
+            arcs.retain(|arc| arc.2 > NEVER);
+            arcs
+        };
+        let varies = model.has_varying_transitions() || sequence.transition_scores.is_some();
+        let steps = 1..if varies { len } else { len.min(2) };
+        let arcs: Vec<Vec<Arc>> =
+            steps.map(|step| arcs_of(log_moves(model, sequence, step))).collect();
+        let first = log_start(model, sequence);
         let emission = |step: usize, state: usize| {
             let label =
                 sequence.labels.as_ref().filter(|_| labelled).and_then(|labels| labels.get(step));
@@ -166,9 +265,8 @@ impl Tables {
         };
         let emissions: Vec<Vec<f64>> =
             (0..len).map(|t| (0..states).map(|state| emission(t, state)).collect()).collect();
-        let start: Vec<f64> = (0..slots)
-            .map(|at| if at % ages == 0 { model.start[at / ages].ln() } else { NEVER })
-            .collect();
+        let start: Vec<f64> =
+            (0..slots).map(|at| if at % ages == 0 { first[at / ages] } else { NEVER }).collect();
         let end: Vec<f64> =
             (0..slots).map(|at| model.end.as_ref().map_or(0.0, |end| end[at].ln())).collect();
         let run = |backward: bool, plus: fn(f64, f64) -> f64| {
@@ -181,7 +279,9 @@ impl Tables {
                 } else {
                     start.clone()
                 };
-                for &(from, to, link) in arcs.iter().filter(|_| k > 0) {
+                for &(from, to, link) in
+                    arcs_into(&arcs, if backward { len - k } else { k }).iter().filter(|_| k > 0)
+                {
                     if backward {
                         row[from] =
                             plus(row[from], link + emissions[len - k][to / ages] + rows[k - 1][to]);
@@ -220,6 +320,10 @@ impl Tables {
         }
     }
 
+    pub fn arcs_into(&self, step: usize) -> &[Arc] {
+        arcs_into(&self.arcs, step)
+    }
+
     fn shares(&self, logs: Vec<f64>) -> Vec<f64> {
         in_proportion(logs).chunks(self.ages).map(|stay| stay.iter().sum()).collect()
     }
@@ -246,6 +350,6 @@ impl Tables {
                 + self.emissions[step + 1][to / self.ages]
                 + self.beta[step + 1][to]
         };
-        in_proportion(self.arcs.iter().map(term).collect())
+        in_proportion(self.arcs_into(step + 1).iter().map(term).collect())
     }
 }

@@ -3,12 +3,10 @@
 //! It maximises Σ nᵢⱼ ln aᵢⱼ + Σ sᵢ ln πᵢ(A), which has no closed form. Each round scales every
 //! entry by the forces that raise it over those that lower it, and is kept only if it gains.
 
-use nalgebra::{DMatrix, DVector};
-
 use super::update::update_exits;
 use crate::engine::Counts;
-use crate::math::{Matrix, argmax};
-use crate::model::{Entry, Model, Rules, Table};
+use crate::math::Matrix;
+use crate::model::{Entry, Model, Rules, Table, stationary_gradient};
 
 const ROUNDS: usize = 50;
 /// A round that gains fewer nats than this is the last.
@@ -98,26 +96,6 @@ impl Goal<'_> {
 }
 
 /// The derivative of Σ sᵢ ln πᵢ by each ln aᵢⱼ, with the rows kept summing to 1.
-///
-/// It is πᵢ aᵢⱼ (vⱼ − Σₖ aᵢₖ vₖ), where v solves Poisson's equation (I − A) v = s/π − Σs.
 pub(in crate::engine) fn start_gradient(model: &Model, starts: &[f64]) -> Option<Matrix> {
-    let (chain, shares, states) = (model.ongoing_transitions(), &model.start, starts.len());
-    let total: f64 = starts.iter().sum();
-    // v is fixed only up to a constant, so one state's is set to 0.
-    let anchor = argmax(shares);
-    let exits = |i: usize| (0..states).filter(|&j| j != i).map(|j| chain[(i, j)]).sum();
-    let system = DMatrix::from_fn(states, states, |i, j| match i {
-        _ if i == anchor => f64::from(i == j),
-        _ if i == j => exits(i),
-        _ => -chain[(i, j)],
-    });
-    let rewards = DVector::from_fn(states, |i, _| match i {
-        _ if i == anchor || shares[i] == 0.0 => 0.0,
-        _ => starts[i] / shares[i] - total,
-    });
-    let worth = system.lu().solve(&rewards)?;
-    let drift = |i: usize| (0..states).map(|j| chain[(i, j)] * (worth[j] - worth[i])).sum();
-    let drifts: Vec<f64> = (0..states).map(drift).collect();
-    let pull = |i: usize, j: usize| shares[i] * chain[(i, j)] * (worth[j] - worth[i] - drifts[i]);
-    Some(Matrix::from_fn(states, states, pull)).filter(|it| it.flat().iter().all(|x| x.is_finite()))
+    stationary_gradient(&model.ongoing_transitions(), &model.start, starts, true)
 }

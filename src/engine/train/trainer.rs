@@ -198,7 +198,7 @@ impl Trainer {
     fn last_step(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), TrainError> {
         let (model, remarks) = maximise(&self.model, &self.counts, &self.rules);
         let model = Arc::new(model);
-        let scores = Engine::new(Arc::clone(&model)).watching(watch.clone()).score(data)?;
+        let scores = Engine::unchecked(Arc::clone(&model)).watching(watch.clone()).score(data)?;
         self.accept(model, scores.iter().map(|score| score.log_likelihood).sum(), remarks, data)
     }
 
@@ -290,5 +290,5 @@ pub(in crate::engine) fn expect(
     watch: &Watch,
 ) -> Result<Counts, EngineError> {
     watch.tick(0)?;
-    Engine::new(Arc::clone(model)).watching(watch.clone()).expect(data)
+    Engine::unchecked(Arc::clone(model)).watching(watch.clone()).expect(data)
 }

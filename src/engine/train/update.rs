@@ -11,6 +11,7 @@ impl Counts {
     pub fn ratio(&self, model: &Model, entry: Entry) -> Option<Ratio> {
         match entry.table {
             Table::Start if model.stationary => None,
+            table if self.varying.as_ref().is_some_and(|it| it.covers(model, table.base())) => None,
             Table::Start | Table::Transitions | Table::End => {
                 let whole = model.distribution(entry)?.iter().map(|&it| self.of_chain(it)).sum();
                 Some(Ratio { part: self.of_chain(entry), whole })
@@ -47,15 +48,21 @@ pub(in crate::engine) fn maximise(
     rules: &Rules,
 ) -> (Model, Vec<Remark>) {
     let (mut new, mut remarks) = (model.clone(), Vec::new());
-    for state in 0..model.states.len() {
-        if !update_exits(&mut new, state, rules, |entry| counts.of_chain(entry)) {
-            remarks.push(Remark::NoData { table: Table::Transitions, state });
-        }
-    }
-    if model.stationary {
-        new = stationary::maximise(model, new, counts, rules);
-    } else {
+    let mut regress = |new: &mut Model, table| {
+        counts.varying.as_ref().is_some_and(|it| it.reestimate(new, table, rules, &mut remarks))
+    };
+    if !model.stationary && !regress(&mut new, Table::Start) {
         rules.reestimate(&mut new.start, |at| counts.start[at], |at| Table::Start.at(at, 0));
+    }
+    if !regress(&mut new, model.transitions.table()) {
+        for state in 0..model.states.len() {
+            if !update_exits(&mut new, state, rules, |entry| counts.of_chain(entry)) {
+                remarks.push(Remark::NoData { table: Table::Transitions, state });
+            }
+        }
+        if model.stationary {
+            new = stationary::maximise(model, new, counts, rules);
+        }
     }
     if let Some((law, counts)) = new.transitions.durations_mut().zip(counts.stays.as_ref()) {
         durations::reestimate(law, counts, rules, &mut remarks);

@@ -4,7 +4,9 @@ mod constant;
 mod continuous;
 mod covariates;
 mod durations;
+mod regression;
 mod statistics;
+mod update;
 mod varying;
 
 pub use continuous::Rates;

@@ -13,7 +13,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
-use crate::math::lanes::{LANES, Vector};
+use crate::math::lanes::{LANES, Vector, sum_lanes};
 
 /// The expected statistics of a start or of moves that depend on the data.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -179,6 +179,11 @@ impl MoveStatistics {
     pub fn totals(&self, source: usize) -> Vec<f64> {
         let width = self.targets * (self.term_count + 1);
         self.totals[source * width..][..width].iter().map(|cell| cell.0.iter().sum()).collect()
+    }
+
+    /// The whole exposure of `source`.
+    pub fn exposure(&self, source: usize) -> f64 {
+        sum_lanes(self.exposures.iter().skip(source).step_by(self.sources)).iter().sum()
     }
 
     /// The number of records.
