@@ -1,4 +1,4 @@
-//! Following and stopping a pass from another thread, and the reasons why a pass may give no answer.
+//! The errors of inference, and the means to follow and cancel a pass from another thread.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};

@@ -13,7 +13,7 @@ use super::wide::LN_2_REST;
 /// How many independent computations run side by side.
 pub const LANES: usize = 8;
 
-/// One number for each lane, in one cache line.
+/// One number for each lane. It fills one cache line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(align(64))]
 pub struct Vector(pub [f64; LANES]);
@@ -24,13 +24,13 @@ impl Vector {
         Self([value; LANES])
     }
 
-    /// Brings the line into registers.
+    /// Loads the vector into registers.
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S) -> f64x8<S> {
         f64x8::load_array_ref(simd, &self.0)
     }
 
-    /// Takes the line from registers.
+    /// Stores the vector from registers.
     #[inline(always)]
     pub fn store<S: Simd>(&mut self, value: f64x8<S>) {
         value.store_array(&mut self.0);
@@ -87,7 +87,7 @@ pub fn exponent<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     f64x8::from_bits((x.to_bits() >> 52) | whole) - WHOLE
 }
 
-/// Four short sums in x⁴, since one long one would keep each term waiting for the last.
+/// Four short polynomials in x⁴, whose dependency chains overlap.
 #[inline(always)]
 pub(super) fn polynomial<S: Simd, const N: usize>(
     x: f64x8<S>,

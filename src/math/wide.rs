@@ -5,7 +5,7 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, Div, Mul};
 
-/// What `LN_2` and `LOG10_2` lack of their true values. A large exponent would magnify the lack.
+/// The rounding errors of `LN_2` and `LOG10_2`, which a large exponent would magnify.
 pub(super) const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
 const LOG10_2_REST: f64 = -2.803_728_127_785_170_4e-18;
 

@@ -1,4 +1,4 @@
-//! The long-run behaviour of the hidden chain, with no data in sight.
+//! The long-run behaviour of the hidden chain, which does not depend on any data.
 
 use nalgebra::{DMatrix, DVector};
 

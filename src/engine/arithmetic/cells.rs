@@ -1,4 +1,4 @@
-//! How a number is held: in plain or wide form, alone or eight side by side.
+//! How a number is stored, as an `f64` or a wide number, alone or in eight SIMD lanes.
 
 use fearless_simd::{Level, Simd};
 
@@ -67,10 +67,12 @@ pub trait SimdOps: Copy {
     ) -> Self::Value;
     /// The sum over the lanes.
     fn sum(self, value: Self::Value) -> Self::Item;
-    /// The power of two that brings `total` to the usual size. `exponent` keeps account of it.
+    /// The power of two that rescales `total` to the standard size. Its exponent is subtracted from
+    /// `exponent`.
     fn rescale(self, total: Self::Value, exponent: &mut Self::Value) -> Self::Value;
 
-    /// Combines one or more cells. Long rows go several ways at once, so that no step waits long.
+    /// Combines one or more cells. Long rows use several accumulators, to hide the latency of each
+    /// operation.
     #[inline(always)]
     fn fold(
         self,

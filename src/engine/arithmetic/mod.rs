@@ -1,4 +1,4 @@
-//! What the one recursion is generic over: how numbers are held, and what "plus" and "times" mean.
+//! What the recursion is generic over: how numbers are stored, and what "add" and "multiply" mean.
 
 mod cells;
 mod plain;

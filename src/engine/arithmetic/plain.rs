@@ -10,7 +10,7 @@ use crate::math::power_of_two;
 /// Plain vectors are rescaled to sum to about 2⁴⁰⁰, not 1, so that the product of a small entry and
 /// a small probability stays clear of the slow subnormal range.
 const UNIT_EXPONENT: i64 = 400;
-/// A smaller total is rescaled as if it were this. Its pass is unsound anyway.
+/// A smaller total is rescaled as if it were this. Its pass is marked unreliable in any case.
 const LEAST_TOTAL: f64 = power_of_two(-600);
 
 /// Likewise for the sum of α × β at a step.
@@ -221,7 +221,8 @@ impl<S: Simd> SimdOps for OneLane<S> {
     }
     #[inline(always)]
     fn rescale(self, total: f64, exponent: &mut f64) -> f64 {
-        // A lone block waits on every step, so it rescales only when it must.
+        // In a single lane, rescaling lengthens the dependency chain of every step, so it is done
+        // only when needed.
         if (power_of_two(UNIT_EXPONENT - 100)..power_of_two(UNIT_EXPONENT + 1)).contains(&total) {
             return 1.0;
         }

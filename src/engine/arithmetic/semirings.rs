@@ -1,9 +1,9 @@
-//! Three meanings of "plus" and "times". With the first two the recursion is forward or backward,
-//! and with the third it is Viterbi.
+//! The three semirings. With [`Scaled`] or [`Exact`] the recursion is forward or backward, and with
+//! [`MaxPlus`] it is Viterbi.
 //!
-//! The fast ones have a *floor*: they give every transition a tiny extra weight ε. Nothing can then
-//! underflow, every chain forgets where it started, and the result is an upper bound. Each pass
-//! proves afterwards that the ε arcs carried no weight that matters, or is run again without them.
+//! The fast variants add a tiny weight ε to every transition. Nothing can then underflow, every
+//! chain forgets where it started, and the result is an upper bound. Each pass proves afterwards
+//! that the ε arcs carried no weight that matters, or is run again without them.
 
 use super::{Cell, SimdOps, Weight};
 use crate::engine::operator::{Cache, OperatorCache};
@@ -30,7 +30,7 @@ pub trait Semiring: Copy + Send + Sync + std::fmt::Debug + 'static {
     type Many: Cell<Item = Self::Weight>;
     const ZERO: Self::Weight;
     const ONE: Self::Weight;
-    /// The tally before any rescaling.
+    /// The scaling exponent before any rescaling.
     const UNSCALED: Self::Weight;
 
     /// Whether a number is one `f64`, so that a step is short enough for loop overheads to matter.
@@ -45,12 +45,12 @@ pub trait Semiring: Copy + Send + Sync + std::fmt::Debug + 'static {
         false
     }
     fn weight(self, value: Wide) -> Self::Weight;
-    /// The weight of a link that has the floor beside it.
+    /// The weight of a transition, to which ε will be added.
     fn link(self, value: Wide) -> Self::Weight {
         self.weight(value)
     }
     fn wide(weight: Self::Weight) -> Wide;
-    /// The factor that a tally stands for.
+    /// The factor that a scaling exponent stands for.
     fn factor(exponent: Self::Weight) -> Wide {
         Self::wide(exponent)
     }
@@ -61,7 +61,7 @@ pub trait Semiring: Copy + Send + Sync + std::fmt::Debug + 'static {
     fn share(part: Self::Weight, whole: Self::Weight) -> Self::Weight;
     /// Whether two entries of normalised boundary vectors are the same.
     fn agree(a: Self::Weight, b: Self::Weight) -> bool;
-    /// How far the rounding of a block can be trusted, from its least total and least prior.
+    /// How accurate a block's result is, given its least total and its least predicted weight.
     fn accuracy(self, least_total: Self::Weight, least_predicted: Self::Weight) -> Accuracy;
     fn cache(self, operator: &OperatorCache) -> &Cache<Self::Weight>;
     /// Asks `kernel` for the likelihoods. Returns whether it wrote shifts.
@@ -97,7 +97,7 @@ pub trait Semiring: Copy + Send + Sync + std::fmt::Debug + 'static {
     ) -> P::Value {
         ops.mul_add(a, b, c)
     }
-    /// The factor that brings `total` to the usual size. `exponent` keeps account of it.
+    /// The factor that rescales `total` to the standard size. `exponent` records it.
     #[inline(always)]
     fn rescale<P: SimdOps<Item = Self::Weight>>(
         ops: P,
@@ -108,12 +108,12 @@ pub trait Semiring: Copy + Send + Sync + std::fmt::Debug + 'static {
     }
 }
 
-/// What a block's result is good for.
+/// How accurate a block's result is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Accuracy {
-    /// Nothing: some step was too unlikely for this arithmetic.
+    /// Some step was too unlikely for this arithmetic, so the result must not be used.
     Unreliable,
-    /// An upper bound. Some entry came near the floor, which may or may not matter.
+    /// Some entry came near ε, so the result is only known to be an upper bound.
     UpperBound,
     /// Every entry is right to rounding, or for [`Scaled::BY_STATE`] every state's sum.
     Full,
@@ -129,10 +129,10 @@ pub struct Scaled {
 impl Scaled {
     /// The arithmetic of every fast pass.
     pub const USUAL: Self = Self { epsilon: power_of_two(-600), by_state: false };
-    /// The same, for results that do not tell a stay's ages apart. It lets an age be drowned by the
-    /// floor where a new stay in that state outweighs it whatever follows.
+    /// The same, for results that sum over a stay's ages. An old age may then fall under ε,
+    /// provided that a new stay in that state outweighs it whatever data follows.
     pub const BY_STATE: Self = Self { by_state: true, ..Self::USUAL };
-    /// A much higher floor, to see how much the floor matters.
+    /// A much larger ε, to measure how much ε matters.
     pub const LARGE_EPSILON: Self = Self { epsilon: power_of_two(-500), ..Self::BY_STATE };
     /// The largest weight that cannot make this arithmetic overflow or its bounds fail.
     pub const LARGEST_WEIGHT: f64 = power_of_two(20);
@@ -155,7 +155,7 @@ impl Semiring for Scaled {
         value.to_f64()
     }
     fn link(self, value: Wide) -> f64 {
-        // The floor more than makes up for a subnormal weight, which would only be slow.
+        // ε exceeds any subnormal weight, which would only be slow.
         if value.fits() { value.to_f64() } else { 0.0 }
     }
     fn wide(weight: f64) -> Wide {
@@ -174,7 +174,7 @@ impl Semiring for Scaled {
         if whole > 0.0 { part / whole } else { 0.0 }
     }
     fn agree(a: f64, b: f64) -> bool {
-        // What is far below the floor is drowned by it at the next step.
+        // A difference far below ε is lost at the next step.
         (a - b).abs() <= AGREEMENT * a + power_of_two(-700)
     }
     fn accuracy(self, least_total: f64, least_predicted: f64) -> Accuracy {
@@ -208,7 +208,7 @@ impl Semiring for Scaled {
     }
 }
 
-/// Statistics of products in numbers that cannot underflow. It needs no floor and no proof.
+/// Sums of products in numbers that cannot underflow. It needs no ε and no proof.
 #[derive(Clone, Copy, Debug)]
 pub struct Exact;
 
@@ -274,7 +274,7 @@ pub struct MaxPlus {
 impl MaxPlus {
     /// The arithmetic of the fast Viterbi pass.
     pub const WITH_EPSILON: Self = Self { epsilon: -400.0, on_grid: true };
-    /// The same with no floor, so that every δ is right.
+    /// The same without ε, so that every δ is right.
     pub const WITHOUT_EPSILON: Self = Self { epsilon: f64::NEG_INFINITY, on_grid: true };
     /// Logs that are not rounded to the grid, for showing δ with all of its digits.
     pub const UNROUNDED: Self = Self { epsilon: f64::NEG_INFINITY, on_grid: false };

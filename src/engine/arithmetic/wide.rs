@@ -91,7 +91,7 @@ impl Cell for Parts<Vector> {
         (self.mantissa.0[lane], self.exponent.0[lane]) = (item.mantissa(), item.exponent());
     }
     fn join(level: Level, mantissas: &[Vector], exponents: &[Vector], cells: &mut [Self]) {
-        /// Brings a subnormal number into the range where its exponent can be read off.
+        /// Scales a subnormal number into the range where its exponent can be read from its bits.
         const LIFT: i64 = 60;
         dispatch!(level, simd => for ((cell, mantissa), exponent) in cells.iter_mut().zip(mantissas).zip(exponents) {
             let lifted = mantissa.load(simd) * power_of_two(LIFT);

@@ -1,4 +1,4 @@
-//! Sharing blocks out over lanes and threads. The groups and batches follow from the data alone,
+//! Distributes blocks over lanes and threads. The groups and batches depend on the data alone,
 //! which is why results do not depend on the number of threads.
 
 use std::ops::Range;
@@ -49,7 +49,7 @@ impl<R: Semiring> Pass<'_, R> {
         let mut start = 0;
         while start < members.len() {
             let mut end = members.len().min(start + self.lanes());
-            // Lanes that would stand mostly empty are slower than one block at a time.
+            // Mostly empty lanes are slower than one block at a time.
             if members[start..end].iter().map(|&member| len(member)).sum::<usize>()
                 <= 2 * len(members[start])
             {
@@ -62,7 +62,8 @@ impl<R: Semiring> Pass<'_, R> {
         let parallel = self.is_worth_threads(steps);
         let count =
             if parallel { (groups.len() / 4).clamp(2, most.max(2)).min(groups.len()) } else { 1 };
-        // Neighbouring blocks of one length stay together; uneven sequences are dealt out in turn.
+        // Neighbouring blocks of one length stay together. Uneven sequences are assigned round-
+        // robin.
         let even = members.first().zip(members.last()).is_none_or(|(&a, &z)| len(a) <= len(z) + 1);
         let mut batches = vec![Vec::new(); count.next_multiple_of(if count > 1 { 2 } else { 1 })];
         let (count, all) = (batches.len(), groups.len());

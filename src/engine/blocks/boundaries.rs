@@ -1,4 +1,5 @@
-//! Handing each block's result on to its neighbour, until every block started from the right one.
+//! The boundary pass: each block's exit vector is the next block's entry vector. Blocks are run
+//! again until every one has started from the right entry.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -14,7 +15,7 @@ pub trait BlockResult {
     type Boundary: Clone + std::fmt::Debug;
 
     fn boundary(&self) -> &Self::Boundary;
-    /// Whether starting from `entry` is as good as starting from this leg's baton.
+    /// Whether starting from `entry` is as good as starting from this result's boundary.
     fn matches(&self, entry: &Self::Boundary) -> bool;
 }
 
@@ -30,7 +31,7 @@ impl<R: Semiring> BlockResult for Exit<R> {
     }
 }
 
-/// What each block started from, and what came of it.
+/// Each block's entry and result, in one direction.
 #[derive(Clone, Debug)]
 pub struct Boundaries<L: BlockResult> {
     direction: Direction,
@@ -52,7 +53,7 @@ impl<L: BlockResult> Boundaries<L> {
         self.results.splice(old, std::iter::repeat_with(|| None).take(count));
     }
 
-    /// The block that hands on to `block`, or with `onward` the one that it hands on to.
+    /// The block before `block` in this direction, or with `onward` the one after it.
     fn neighbour(&self, blocks: &[Block], block: usize, onward: bool) -> Option<usize> {
         let later = onward == (self.direction == Direction::Forward);
         let other = if later { block + 1 } else { block.checked_sub(1)? };
@@ -63,7 +64,7 @@ impl<L: BlockResult> Boundaries<L> {
         self.direction
     }
 
-    /// The block that hands on to `block`.
+    /// The block before `block` in this direction.
     pub fn before(&self, blocks: &[Block], block: usize) -> Option<usize> {
         self.neighbour(blocks, block, false)
     }
@@ -81,8 +82,8 @@ impl<L: BlockResult> Boundaries<L> {
             })
     }
 
-    /// Runs blocks until each of `suspects`, and whatever follows from them, has run from the right
-    /// entry. `run` gives the legs of the listed blocks. Returns the blocks that ran.
+    /// Runs blocks until each of `suspects`, and every block that it affects, has run from the
+    /// right entry. `run` gives the results of the listed blocks. Returns the blocks that ran.
     pub fn converge(
         &mut self,
         blocks: &[Block],
@@ -91,7 +92,7 @@ impl<L: BlockResult> Boundaries<L> {
     ) -> Result<BTreeSet<usize>, EngineError> {
         let wrong = suspects.into_iter().filter(|&block| self.is_wrong(blocks, block));
         let mut wrong: BTreeSet<usize> = wrong.collect();
-        // The first wrong block of a run of them is sure to be mended by running it again.
+        // The first of several consecutive wrong blocks is sure to be right after one more run.
         let leads = |boundaries: &Self, wrong: &BTreeSet<usize>, block: usize| {
             boundaries.before(blocks, block).is_none_or(|other| !wrong.contains(&other))
         };
@@ -128,7 +129,7 @@ impl<L: BlockResult> Boundaries<L> {
                     };
                 }
             }
-            // Running them all at once pays only while the chain is forgetting its wrong starts.
+            // Running every wrong block at once pays only while their number falls quickly.
             round += 1;
             speculative &= round < 2 || 4 * wrong.len() <= 3 * before;
         }
@@ -156,7 +157,7 @@ impl<R: Semiring> Boundaries<Exit<R>> {
         self.exits(blocks).fold(Wide::ONE, |product, exit| product * exit.gain)
     }
 
-    /// The least trust among some blocks.
+    /// The lowest accuracy among some blocks.
     pub fn accuracy(&self, blocks: Range<usize>) -> Accuracy {
         self.exits(blocks).map(|exit| exit.accuracy).min().unwrap_or(Accuracy::Full)
     }
@@ -269,7 +270,8 @@ impl<'a, R: Semiring> Pass<'a, R> {
         self.converge(plan, boundaries, cut).map(drop)
     }
 
-    /// Settles the boundaries now unless every block has at least a guess to start from.
+    /// Boundaries from which every block can start. They are guesses if possible, and else
+    /// converged.
     pub fn start(
         &self,
         plan: &Plan,

@@ -57,8 +57,8 @@ impl<'a, W> Group<'a, '_, W> {
         Run { sequence: job.sequence, start, len: end - first }
     }
 
-    /// The strip for `rows`. The kernels always work on eight lanes, so the rows of a lone job are
-    /// dealt out: lane k takes the k-th eighth of them.
+    /// The strip for `rows`. The kernels always work on eight lanes, so the rows of a single job
+    /// are split: lane k takes the k-th eighth of them.
     pub fn strip(&self, level: Level, rows: Range<usize>) -> Strip<'a> {
         let reversed = self.direction == Direction::Backward;
         if self.jobs.len() > 1 {

@@ -13,7 +13,7 @@ use crate::model::Sequence;
 const FEW_SLOTS: usize = 4;
 
 impl<R: Semiring> Pass<'_, R> {
-    /// A relay in which no block has run, with whatever entries can be guessed.
+    /// Boundaries in which no block has run, with whatever entries can be guessed.
     pub fn warm_up(
         &self,
         plan: &Plan,
@@ -46,7 +46,7 @@ impl<R: Semiring> Pass<'_, R> {
         R::SUMS && self.engine.slots() <= FEW_SLOTS
     }
 
-    /// For a chain that forgets: runs over the `memory` steps before each block.
+    /// For a chain that forgets its start: runs over the `mixing_time` steps before each block.
     fn guess_from_nearby(
         &self,
         plan: &Plan,
@@ -64,8 +64,8 @@ impl<R: Semiring> Pass<'_, R> {
         Ok(())
     }
 
-    /// For one that does not: the recursion is linear, so a block's exit is the sum of the exits that
-    /// each slot of its entry would give alone, and those need not wait for the entry.
+    /// For a chain that does not. The recursion is linear, so a block's exit is a weighted sum of
+    /// its exits from each unit vector, and those can be computed before the entry is known.
     fn guess_by_parts(
         &self,
         plan: &Plan,

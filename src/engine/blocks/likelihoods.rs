@@ -1,4 +1,4 @@
-//! Between the emission kernels, which work on strips of lines, and the recursion's tables.
+//! Converts between the strips that the emission kernels fill and the recursion's tables.
 
 use std::ops::Range;
 

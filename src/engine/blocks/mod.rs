@@ -1,10 +1,10 @@
 //! How a recursion is run over long data.
 //!
 //! Sequences are cut into blocks, and only the vector at each boundary is kept. Blocks run eight at
-//! a time in vector lanes, and on all threads. A block whose true starting vector is not known yet
-//! begins from a guess, made by running over the steps just before it: a chain forgets where it
-//! started. Each guess is then checked against the neighbouring block's result, and mended if it
-//! differs, so the outcome is that of one serial pass.
+//! a time in SIMD lanes, and on all threads. A block whose true entry vector is not known yet
+//! starts from a guess, made by running over the steps just before it, since most chains forget
+//! their start. Each guess is then checked against the neighbouring block's exit vector, and the
+//! block is run again if they differ. The outcome is that of one serial pass.
 
 mod batches;
 mod boundaries;

@@ -29,7 +29,7 @@ pub enum Need {
     Boundaries,
     /// A table of each block, which must fit in memory, and better in the cache.
     Tables,
-    /// What Viterbi's way back needs: a table, but of the states and not of their ages.
+    /// A table for Viterbi's backtrace, with a column for each state but none for its ages.
     Path,
     /// Blocks so short that any one can be rebuilt between two key presses.
     Windows,
@@ -86,7 +86,7 @@ impl<R: Semiring> Pass<'_, R> {
         let [few, some] = if cost < COSTLY { FEWEST_STEPS } else { [FEWEST_STEPS[0] / 3; 2] };
         let is_uneven = need != Need::Windows && longest > share && total >= few;
         if longest > room || is_uneven {
-            // Few slots have another way to guess, which a long probe would cost more than.
+            // With few slots, guessing from unit vectors is cheaper than a long probe.
             let limit = if self.can_guess_by_parts() { share / 4 } else { share };
             plan.mixing_time = self.probe(limit.min(longest / 4).min(4 * room).min(1 << 15))?;
             plan.longest = match (plan.mixing_time, need) {
@@ -109,14 +109,14 @@ impl<R: Semiring> Pass<'_, R> {
         Ok(plan)
     }
 
-    /// Measures how soon the chain forgets: at four places, two different starts run until they
-    /// meet. Gives up after `limit` steps.
+    /// Estimates the mixing time: at four places, two different start vectors run until they agree.
+    /// Gives up after `limit` steps.
     fn probe(&self, limit: usize) -> Result<Option<usize>, EngineError> {
         let Some(&sequence) = self.data.iter().max_by_key(|sequence| sequence.len()) else {
             return Ok(None);
         };
         let places = if self.lanes() == 1 { 1 } else { LANES / 2 };
-        // Even lanes start flat, and odd ones lopsided.
+        // Even lanes start uniform, and odd ones far from uniform.
         let start =
             |lane: usize| self.vector(|slot| (1 + lane % 2 * 8 * (slot * slot % 61)) as f64);
         let mut vectors: Vec<_> = (0..2 * places).map(start).collect();
@@ -136,7 +136,8 @@ impl<R: Semiring> Pass<'_, R> {
             (vectors, done) = (next, end);
             let met = |pair: &[Vec<_>]| pair[0].iter().zip(&pair[1]).all(|(&a, &b)| R::agree(a, b));
             if vectors.chunks_exact(2).all(met) {
-                // Other places will take longer than these four. Statistics that forget slowly do so evenly.
+                // Other places may take longer than these four, so add a margin. Sums need less of
+                // one than maxima.
                 return Ok(Some(done + if R::SUMS { done.min(256 + done / 4) } else { done }));
             }
         }

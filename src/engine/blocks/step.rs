@@ -120,7 +120,7 @@ impl<C: Cell, P: SimdOps<Cell = C, Item = C::Item>> Step<'_, C, P> {
     }
 }
 
-/// The step of one state's ages, which is taken whole while they are in the cache.
+/// The step of one state's ages, done in one go while they are in the cache.
 struct AgeStep<'a, C: Cell> {
     hazards: StateHazards<'a, C::Item>,
     last: &'a [C],
@@ -236,7 +236,7 @@ fn weigh<R: Semiring, C: Cell<Item = R::Weight>, P: SimdOps<Cell = C, Item = R::
     if C::LANES > 1 {
         return [sum, low];
     }
-    // A lone block's loop is spread over the vector registers only if it has no running sum.
+    // The compiler vectorises a single block's loop only if it has no running sum.
     [
         ops.fold(
             vector,

@@ -35,11 +35,11 @@ pub struct Exit<R: Semiring> {
     pub zero_at: Option<usize>,
 }
 
-/// Which tables a sweep leaves whole on its bench. The rest hold only the latest chunk.
+/// Which tables a sweep keeps for all its rows. The others hold only the latest chunk.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Keep {
     Nothing,
-    /// Nothing whole, but the priors of each chunk.
+    /// None, but each chunk has the predictions of all its rows.
     Predictions,
     Vectors,
     VectorsAndLikelihoods,
@@ -55,7 +55,7 @@ pub struct Workspace<C> {
     pub predictions: Vec<C>,
     pub scalings: Vec<Scaling<C>>,
     pub switching: Vec<C>,
-    /// A slot for each row and lane, for a path on its way back.
+    /// The Viterbi path's slot in each row and lane.
     pub path: Vec<u32>,
     /// For each row and state, the best way for a stay to end there.
     pub endings: Vec<DurationEnd<C>>,
@@ -66,7 +66,7 @@ pub struct Workspace<C> {
     pub shifts: Vec<Vector>,
 }
 
-/// A bench for groups, and one for lone jobs.
+/// A workspace for groups in lanes, and one for single jobs.
 pub struct Workspaces<R: Semiring> {
     pub many: Workspace<R::Many>,
     pub one: Workspace<R::Weight>,
@@ -162,7 +162,8 @@ impl<R: Semiring> Pass<'_, R> {
             Exit { vector: Vec::new(), gain: Wide::ONE, accuracy: Accuracy::Full, zero_at: None };
         let mut exits = vec![blank; group.jobs.len()];
         let (mut shifted, starts) = ([0.0; LANES], self.starts(group));
-        // Stays that all begin here are young at first, and older ages can be left at zero.
+        // If every lane opens its sequence, no stay is old yet, and the older ages can be left at
+        // zero.
         let all_open =
             group.direction == Direction::Forward && opening == u8::MAX >> (LANES - C::LANES);
         let are_young = operator.ages > 1 && keep == Keep::Nothing && all_open;
@@ -265,7 +266,8 @@ impl<R: Semiring> Pass<'_, R> {
         }
     }
 
-    /// The exit of a lane whose last vector and ledger these are, but for the likelihoods' shifts.
+    /// The exit of a lane, given its last vector and scaling. The gain lacks the likelihoods'
+    /// shifts.
     pub fn exit<C: Cell<Item = R::Weight>>(
         &self,
         vector: &[C],
@@ -286,7 +288,7 @@ impl<R: Semiring> Pass<'_, R> {
             }
         };
         if closing.is_some() {
-            // Closing is one more step, and must be no more unlikely than any other.
+            // Closing is one more step, and must pass the same test for underflow.
             accuracy = accuracy.min(self.semiring.accuracy(total, Weight::from_f64(f64::MAX)));
         }
         Exit {
@@ -299,7 +301,7 @@ impl<R: Semiring> Pass<'_, R> {
 }
 
 impl<C: Cell> Workspace<C> {
-    /// Makes room for the recursion to run `rows` at a time, and to keep `kept` vectors and `predictions` priors.
+    /// Makes room to run `rows` at a time, and to keep so many vectors and predictions.
     pub fn prepare(
         &mut self,
         operator: &Operator<C::Item>,
@@ -315,7 +317,8 @@ impl<C: Cell> Workspace<C> {
     }
 }
 
-/// Puts a job's entry in one lane of the input row. An opening lane gets a harmless stand-in.
+/// Puts a job's entry in one lane of the input row. A lane that opens a sequence gets zeros, which
+/// its first step ignores.
 pub fn enter<R: Semiring, C: Cell<Item = R::Weight>>(
     row: &mut [C],
     scaling: &mut Scaling<C>,

@@ -1,4 +1,7 @@
-//! Viterbi's way back. Each ψ on the path is worked out again from δ.
+//! Viterbi's backtrace: qₜ₋₁ = ψₜ(qₜ).
+//!
+//! With a constant matrix, ψ is computed from δ for the path's own states only, which costs N a
+//! step where recording it would cost N².
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8, u64x8};
@@ -10,7 +13,7 @@ use crate::math::lanes::{FEW, LANES, Vector, with_small_constant};
 use crate::math::power_of_two;
 use crate::math::transpose::Rows;
 
-/// The best of some logs. The first one wins a tie.
+/// The largest of some logs, and its position. The first one wins a tie.
 #[derive(Clone, Copy)]
 pub struct Argmax {
     pub slot: usize,
@@ -53,7 +56,7 @@ pub fn best_last<C: Cell<Item = f64>>(
     let mut best = Argmax::NONE;
     for (slot, (delta, closing)) in deltas.iter().zip(&operator.closing).enumerate() {
         let log = delta.lane(lane) + if closes { *closing } else { 0.0 };
-        // Among the many ages of stays few are in the running, so a branch beats waiting on each.
+        // Few of the many ages come near the best, so a branch is faster than a chain of selects.
         if log > best.log {
             best.offer(slot, log);
         }
@@ -136,7 +139,7 @@ pub fn walk_back<C: Cell<Item = f64>>(
     let columns = if C::LANES > 1 && !few { operator.columns() } else { None };
     // Below the lowest top, all lanes can go back together.
     let shared = tops.iter().copied().min().filter(|_| few || columns.is_some()).unwrap_or(0);
-    // The lanes take turns, so that the CPU can work on one while another waits for its last answer.
+    // The lanes are interleaved, so that their dependency chains overlap.
     for row in (shared..tops.iter().copied().max().unwrap_or(0)).rev() {
         let deltas = &deltas[row * width..][..width];
         for (lane, _) in tops.iter().enumerate().filter(|&(_, &top)| row < top) {
@@ -158,7 +161,8 @@ pub fn walk_back<C: Cell<Item = f64>>(
     }
 }
 
-/// With few states it is quicker to find every state's ψ, which waits for nothing, and then to pick.
+/// With few states it is faster to compute ψ of every state, which has no dependency chain, and
+/// then to select.
 #[inline(always)]
 fn walk_back_few<C: Cell<Item = f64>, P: SimdOps<Cell = C, Item = f64>>(
     ops: P,

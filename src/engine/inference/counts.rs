@@ -21,7 +21,7 @@ pub struct Counts {
     pub transitions: Matrix,
     /// Σ γ(i) at the last steps.
     pub end: Vec<f64>,
-    /// What became of the stays of a semi-Markov model.
+    /// The expected durations of a semi-Markov model.
     pub stays: Option<DurationCounts>,
     /// What the M step needs besides, if the start or the moves depend on the data.
     pub varying: Option<VaryingStatistics>,
@@ -103,7 +103,7 @@ impl Counts {
         }
     }
 
-    /// Whether some row has data, but so little that `noise` could be a part of it that shows.
+    /// Whether some row's total count is positive, but so small that `noise` could distort it.
     fn has_row_near_noise(&self, model: &Model, noise: f64) -> bool {
         let near_noise = |count: f64| count > 0.0 && count < noise * power_of_two(44);
         let emitted = |table: Table, state: usize| {

@@ -129,7 +129,7 @@ impl<R: Semiring> Pass<'_, R> {
             )?;
             Ok(exits.collect())
         })?;
-        // The filter has no future to show that the floor did no harm, so a bound will not do.
+        // Without β there is no proof that ε did no harm, so an upper bound is not enough.
         let outcome = |blocks: std::ops::Range<usize>| SequenceOutcome {
             accuracy: if boundaries.accuracy(blocks.clone()) == Accuracy::Full {
                 Accuracy::Full

@@ -129,7 +129,7 @@ impl Filter {
             return Err(EngineError::Impossible { sequence: 0, step: self.steps + row });
         }
         let shares: Vec<Wide> = exit.vector.into_iter().map(R::wide).collect();
-        // A share near the floor is only a bound, and later data could bring it to the fore.
+        // A share near ε is only an upper bound, and later data could make it dominant.
         let near_noise = R::wide(semiring.epsilon());
         if !near_noise.is_zero() && shares.iter().any(|&share| share < near_noise) {
             return Ok(false);

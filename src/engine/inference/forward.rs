@@ -1,4 +1,13 @@
-//! The forward algorithm: P(data).
+//! The forward algorithm.
+//!
+//! ```text
+//! α₁(j)   = π(j) × b(j, o₁)
+//! αₜ(j)   = Σᵢ αₜ₋₁(i) × aₜ(i → j) × b(j, oₜ)
+//! P(data) = Σⱼ α_T(j) × end(j)
+//! ```
+//!
+//! It is the one recursion as it stands. P is the product of the blocks' gains, so no α is stored.
+//! Without `end`, that factor is 1.
 
 use std::ops::Range;
 
@@ -19,7 +28,7 @@ pub struct Score {
 }
 
 impl Score {
-    /// The score of the sequence that `blocks` make up, from a settled forward relay.
+    /// The score of the sequence that `blocks` make up, from converged forward boundaries.
     pub(super) fn of<R: Semiring>(
         plan: &Plan,
         boundaries: &Boundaries<Exit<R>>,
@@ -76,12 +85,12 @@ impl Engine {
         if bounded.is_empty() {
             return Ok(scores);
         }
-        // P is a polynomial in the floor ε, with no negative term. If an ε that is 2¹⁰⁰ times larger
-        // does not even triple it, the ε terms are under 2⁻⁹⁸ of it.
+        // P is a polynomial in ε, with no negative term. If an ε that is 2¹⁰⁰ times larger does not
+        // even triple it, the ε terms are under 2⁻⁹⁸ of it.
         self.pass(Scaled::LARGE_EPSILON, data).redo(&plan, &mut boundaries, bounded)?;
         for (score, blocks) in scores.iter_mut().zip(plan.by_sequence(data.len())) {
             let raised = boundaries.gain(blocks).ln();
-            // An enormous log has no digit left to show the difference in.
+            // The difference would be lost in the rounding of so large a log.
             score.take_if(|score| raised >= score.log_likelihood + 1.0 || raised.abs() > 1e13);
         }
         Ok(scores)

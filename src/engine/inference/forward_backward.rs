@@ -1,4 +1,5 @@
-//! Forward-backward: γ and the flows of ξ, handed to a [`Sink`] chunk by chunk.
+//! Forward-backward over blocks. Each group of blocks is swept forward, keeping α, and then
+//! backward. The posteriors of each chunk go to a [`Sink`].
 
 use std::ops::Range;
 
@@ -15,8 +16,8 @@ use crate::math::lanes::{LANES, Vector};
 use crate::math::power_of_two;
 use crate::model::emission::Strip;
 
-/// Receives posteriors. A block whose guessed entry proves wrong is shown again, to a fresh sink
-/// that replaces the one that saw it first.
+/// Receives posteriors. If a block's guessed entry proves wrong, its batch is run again into a new
+/// sink, which replaces the first.
 pub trait Sink: Send {
     /// Takes P(state | all data) for a strip, whose lanes belong to `blocks`.
     fn take(&mut self, blocks: [usize; LANES], strip: &Strip, posteriors: &[Vector]);
@@ -27,11 +28,11 @@ pub trait Sink: Send {
     }
 }
 
-/// How forward-backward went on one sequence.
+/// The score of one sequence, and the accuracy of its posteriors.
 pub struct SequenceOutcome {
     pub score: Score,
     pub accuracy: Accuracy,
-    /// At most this much posterior weight went through the floor's arcs.
+    /// At most this much posterior weight went through the ε arcs.
     pub epsilon_mass: f64,
 }
 
@@ -43,7 +44,8 @@ impl SequenceOutcome {
     }
 }
 
-/// The results whose outcomes hold. It is an error if one holds and says "impossible".
+/// The results that are accurate. It is an error if one of those says that its sequence is
+/// impossible.
 pub fn accepted<T>(
     results: Vec<T>,
     outcomes: Vec<SequenceOutcome>,
@@ -73,7 +75,7 @@ impl<R: Semiring> Pass<'_, R> {
         self.smooth_from(plan, self.both_ways(plan, start)?, most, new_sink)
     }
 
-    /// The same, from relays in which every block has an entry, true or guessed.
+    /// The same, from boundaries in which every block has an entry, true or guessed.
     pub fn smooth_from<S: Sink>(
         &self,
         plan: &Plan,

@@ -1,4 +1,5 @@
-//! The algorithms, each a few lines over the blocks and the one recursion.
+//! The algorithms: [`forward`], [`backward`], [`viterbi`] and [`posterior`]. Each is a short use of
+//! the one recursion in `blocks/`.
 
 mod backtrace;
 mod backward;
@@ -49,7 +50,7 @@ impl Engine {
     }
 }
 
-/// An answer for each sequence, found by trying one method after another on those still open.
+/// A result for each sequence, from the fastest method that is accurate on it.
 struct Answers<'a, T> {
     data: &'a [Sequence],
     answers: Vec<Option<T>>,
@@ -60,7 +61,8 @@ impl<'a, T> Answers<'a, T> {
         Self { data, answers: data.iter().map(|_| None).collect() }
     }
 
-    /// Shows the open sequences to `method`, which answers those that it can.
+    /// Gives `method` the sequences that have no result yet. It returns `None` where it is not
+    /// accurate.
     fn attempt(
         &mut self,
         method: impl FnOnce(&[&'a Sequence]) -> Result<Vec<Option<T>>, EngineError>,
@@ -80,7 +82,7 @@ impl<'a, T> Answers<'a, T> {
     }
 }
 
-/// `error` as it concerns all the data, when it came from the sequences at `places`.
+/// `error` with its sequence numbered within all the data, when it came from those at `places`.
 fn renumbered(error: EngineError, places: &[usize]) -> EngineError {
     match error {
         EngineError::Impossible { sequence, step } => {

@@ -1,4 +1,4 @@
-//! Results for every step, cut along the blocks so that threads can write them at once.
+//! Per-step results, split along the blocks so that threads can write them at once.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -32,7 +32,7 @@ impl<'a, T> BlockOutput<'a, T> {
     }
 }
 
-/// A canvas of states, in whichever width the paths have.
+/// The output of paths, whose states are stored in bytes or in words.
 pub enum PathOutput<'a> {
     Bytes(BlockOutput<'a, u8>),
     Words(BlockOutput<'a, u32>),

@@ -1,4 +1,11 @@
-//! Where α meets β: γ, and the two halves of ξ.
+//! The posteriors of the states and of the moves, from α and β.
+//!
+//! ```text
+//! γₜ(i)    = αₜ(i) × βₜ(i) / P(data)
+//! ξₜ(i, j) = αₜ(i) × aₜ₊₁(i → j) × b(j, oₜ₊₁) × βₜ₊₁(j) / P(data)
+//! ```
+//!
+//! α and β are each rescaled, so a step divides by its own Σᵢ αₜ(i) × βₜ(i) in place of P(data).
 
 use std::ops::Range;
 
@@ -16,7 +23,7 @@ use crate::math::{Matrix, memory, power_of_two, transpose};
 use crate::model::Sequence;
 use crate::model::emission::Strip;
 
-/// The flows are kept this much larger than they are, clear of the subnormal range.
+/// The factors of ξ are scaled up by this, to keep them clear of the subnormal range.
 const XI_SCALE: f64 = power_of_two(300);
 
 /// One thread's tables for forward-backward.
@@ -78,7 +85,7 @@ impl<R: Semiring> Pass<'_, R> {
         accepted(tables, outcomes)
     }
 
-    /// Joins α and β over `rows`: writes γ, and counts ξ if `counts` wants it.
+    /// Combines α and β over `rows`: writes γ, and adds ξ to `counts` if there are any.
     pub fn posterior_step<C: Cell<Item = R::Weight>>(
         &self,
         tables: &mut Tables<C>,
@@ -139,9 +146,9 @@ struct PosteriorStep<'a, C> {
     betas: &'a [C],
     /// b × β of the following step, which is zero after the last step of a sequence.
     onward: &'a [C],
-    /// 1 in the lanes that have joined, and 0 in the others.
+    /// 1 in the lanes whose backward sweep has begun, and 0 in the others.
     active: C,
-    /// The posterior weight that arcs of weight 1 between all slots would carry.
+    /// The posterior weight of the ε arcs, divided by ε.
     epsilon_flow: &'a mut C,
     posteriors: &'a mut [C],
     leaving: &'a mut [C],

@@ -41,7 +41,7 @@ impl Trellis {
 }
 
 impl<R: Semiring> Pass<'_, R> {
-    /// The priors over `steps`, from ever longer lead-ins until opposite starts agree.
+    /// The predictions over `steps`, from ever longer lead-ins until different start vectors agree.
     fn table_from_nearby(
         &self,
         direction: Direction,
@@ -49,7 +49,8 @@ impl<R: Semiring> Pass<'_, R> {
     ) -> Result<Option<ScaledTable>, EngineError> {
         let (slots, sequence) = (self.engine.slots(), self.data[0]);
         let limit = 20_000_000 / (self.cost()? + 300);
-        // Far-off evidence can favour any state by any amount, so each start rules out the others.
+        // Distant data can favour any state by any amount, so each start vector excludes the
+        // others' states.
         let count = slots.min(LANES);
         let start = |lane: usize| self.vector(|slot| f64::from(slot % count == lane));
         let (starts, mut workspaces): (Vec<_>, _) =

@@ -35,7 +35,7 @@ fn cropped(mut table: Matrix, plan: &Plan, steps: &Range<usize>) -> Matrix {
 }
 
 impl<R: Semiring> Pass<'_, R> {
-    /// Scans the blocks of `plan`, whose boundaries are settled, and keeps `steps` of them.
+    /// Scans the blocks of `plan`, whose boundaries have converged, and keeps `steps` of them.
     pub fn scan(
         &self,
         plan: &Plan,

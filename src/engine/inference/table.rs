@@ -63,7 +63,8 @@ fn factor(shift: f64) -> Wide {
 }
 
 impl<R: Semiring> Pass<'_, R> {
-    /// Runs `job`, whose entry lacks the factor `base`, and writes the priors that `table` covers.
+    /// Runs `job`, whose entry lacks the factor `base`, and writes the predictions that `table`
+    /// covers.
     pub fn record(
         &self,
         job: BlockJob<R::Weight>,

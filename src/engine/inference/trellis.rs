@@ -41,7 +41,7 @@ pub struct Trellis {
     pub(super) preview: bool,
 }
 
-/// Statistics over all slots at one step, less the sheets' common factors.
+/// Sums over all slots at one step, without the tables' common factors.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Totals {
     predicted: Wide,
@@ -133,7 +133,7 @@ impl Trellis {
         self.predictions.row(step)[self.slots(state)].iter().copied().sum()
     }
 
-    /// Σ over the ages of prior × β.
+    /// Σ over the ages of predicted × β.
     fn joint_part(&self, step: usize, state: usize) -> Wide {
         let (predictions, betas) = (self.predictions.row(step), self.betas.row(step));
         self.slots(state).map(|slot| predictions[slot] * betas[slot]).sum()
@@ -179,7 +179,7 @@ impl Trellis {
         ages.map(|age| self.slot_delta(step, Slot { state, age })).fold(Wide::ZERO, Wide::max)
     }
 
-    /// The prior of one age of a stay.
+    /// [`Trellis::predicted`] of one age of a stay.
     pub fn slot_predicted(&self, step: usize, slot: Slot) -> Wide {
         self.predictions.row(step)[self.index(slot)] * self.predictions.scale(step)
     }

@@ -1,5 +1,14 @@
-//! The most likely path. Going forward keeps only the maxima, δ. The way back works out each ψ again
-//! from them, which costs N for each step where storing it would cost N².
+//! The Viterbi algorithm.
+//!
+//! ```text
+//! δ₁(j) = π(j) × b(j, o₁)
+//! δₜ(j) = maxᵢ δₜ₋₁(i) × aₜ(i → j) × b(j, oₜ)
+//! ψₜ(j) = the i that gives that maximum
+//! ```
+//!
+//! It is the one recursion in logs, with maxima in place of sums. The path is then traced back from
+//! the best last state through ψ, in [`super::backtrace`]. Each block is traced from a guess at the
+//! state that follows it, and again if that guess was wrong.
 
 use std::collections::BTreeSet;
 use std::mem::take;
@@ -24,7 +33,7 @@ use crate::model::{Codes, Sequence};
 pub struct Trace {
     /// The path's slot at the block's first step.
     first: usize,
-    /// Whether the path used only real transitions, and never the floor.
+    /// Whether the path used only the model's transitions, and no ε arc.
     real: bool,
 }
 
@@ -68,7 +77,7 @@ impl Engine {
 }
 
 impl Pass<'_, MaxPlus> {
-    /// Each sequence's best path, or `None` where the floor took part in it.
+    /// Each sequence's best path, or `None` where it uses an ε arc.
     pub fn viterbi(&self) -> Result<Vec<Option<Path>>, EngineError> {
         let plan = self.plan(Need::Path)?;
         let mut paths = PathOutput::paths(self.data, self.engine.states())?;
@@ -91,8 +100,8 @@ impl Pass<'_, MaxPlus> {
 
     /// ln P of the best path of sequence `index`, given the score that the recursion found for it.
     pub fn path_log(&self, index: usize, states: &Codes, score: Score) -> Result<f64, EngineError> {
-        // The grid is good to 10⁻¹² a step. That is not ten digits of a path that is all but certain,
-        // and it would show in the digits of an exercise.
+        // The grid's rounding is 10⁻¹² a step. That is too coarse for ten digits of a log near 0,
+        // and it would show in a worked exercise, so those are computed again from the path.
         let is_exercise = self.data.len() == 1 && states.len() <= 100;
         if !is_exercise && score.log_likelihood.abs() >= 0.05 * states.len() as f64 {
             return Ok(score.log_likelihood);
@@ -100,7 +109,7 @@ impl Pass<'_, MaxPlus> {
         Ok(self.engine.path_logs(&self.data[index..=index], std::slice::from_ref(states))?[0])
     }
 
-    /// Writes the best paths, and returns what it takes to mend them after an edit.
+    /// Writes the best paths, and returns the boundaries needed to update them after an edit.
     pub fn trace_all(
         &self,
         plan: &Plan,
@@ -117,7 +126,8 @@ impl Pass<'_, MaxPlus> {
         Ok(viterbi)
     }
 
-    /// Mends δ and the path in `suspects`, and wherever that changes them. Returns those blocks.
+    /// Updates δ and the path in `suspects`, and in every block that they affect. Returns those
+    /// blocks.
     pub fn update_paths(
         &self,
         plan: &Plan,

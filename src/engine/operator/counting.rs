@@ -5,8 +5,8 @@ use crate::engine::arithmetic::{Cell, SimdOps, Weight};
 use crate::engine::{Counts, DurationCounts};
 use crate::math::Matrix;
 
-/// Some steps' two halves of ξ, each with `rows` cells in a row for every state:
-/// ξₜ(i, j) = leaving(i, t) × link(i → j) × arriving(j, t) × unit.
+/// The two factors of ξ over some steps, each with `rows` cells for every state:
+/// ξₜ(i, j) = leaving(i, t) × a(i → j) × arriving(j, t) × unit.
 #[derive(Clone, Copy)]
 pub struct XiFactors<'a, C> {
     pub leaving: &'a [C],
@@ -50,7 +50,7 @@ impl<C: Cell> XiFactors<'_, C> {
     }
 }
 
-/// What the same steps' ξ is made of, age by age. It stays where the recursions left it.
+/// The factors of the same steps' ξ for each age, as the recursions laid them out.
 #[derive(Clone, Copy)]
 pub struct AgeFactors<'a, C> {
     /// α, in the order of time.
@@ -62,7 +62,8 @@ pub struct AgeFactors<'a, C> {
 }
 
 impl<W: Weight> Operator<W> {
-    /// Adds the expected use of every link to `counts`. These must be forward links.
+    /// Adds the expected count of every transition and duration to `counts`. This must be a forward
+    /// operator.
     #[inline(always)]
     pub fn count<C: Cell<Item = W>, P: SimdOps<Cell = C, Item = W>>(
         &self,
@@ -204,7 +205,7 @@ pub fn dot<C: Cell, P: SimdOps<Cell = C>>(ops: P, left: &[C], right: &[C]) -> P:
     }
 }
 
-/// A dot product as `WAYS` sums, so that each need not wait for the one before.
+/// A dot product with `WAYS` accumulators, to hide the latency of each addition.
 #[inline(always)]
 fn partial_sums<C: Cell, P: SimdOps<Cell = C>, const WAYS: usize>(
     ops: P,

@@ -13,12 +13,12 @@ pub struct DurationOperator<W> {
     direction: Direction,
 }
 
-/// The links among the ages of one state.
+/// The moves between the ages of one state.
 #[derive(Clone, Copy)]
 pub struct StateHazards<'a, W> {
     pub by_age: &'a [Hazard<W>],
-    /// How much weight at every age one unit of a new stay is sure to be worth. A new stay can do all
-    /// that an older one can, at no worse odds than those of its rarest length.
+    /// A lower bound on what a new stay is worth, relative to a stay of any age. A new stay can
+    /// explain any data that an older one can, at odds no worse than those of its rarest length.
     pub cover: W,
     pub direction: Direction,
 }
@@ -76,7 +76,7 @@ impl<W: Copy> DurationOperator<W> {
 }
 
 impl<W: Copy> StateHazards<'_, W> {
-    /// The links among the first `ages` alone.
+    /// The hazards of the first `ages` alone.
     #[inline(always)]
     pub fn up_to(self, ages: usize) -> Self {
         Self { by_age: &self.by_age[..ages], ..self }
@@ -96,7 +96,8 @@ impl<W: Copy> StateHazards<'_, W> {
         }
     }
 
-    /// Visits each age with its prior, given the `last` vector and what the transitions have `switched`.
+    /// Visits each age with its predicted weight, given the `last` vector and the weight that has
+    /// `switched` into this state.
     #[inline(always)]
     pub fn each_predicted<R: Semiring<Weight = W>, P: SimdOps<Item = W>>(
         self,
@@ -136,7 +137,7 @@ fn ending<R: Semiring, P: SimdOps<Item = R::Weight>>(
     stay: &[P::Cell],
     hazards: &[Hazard<R::Weight>],
 ) -> P::Value {
-    // Four sums, so that each need not wait for the one before.
+    // Four accumulators, to hide the latency of each addition.
     let mut sums = [ops.splat(R::ZERO); 4];
     let ((cells, last_cells), (hazards, last_hazards)) =
         (stay.as_chunks::<4>(), hazards.as_chunks::<4>());

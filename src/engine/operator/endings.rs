@@ -1,5 +1,5 @@
-//! The best way for each state's stay to end at a step. It is all that Viterbi's way back needs of
-//! the many ages, so δ itself can stay in the cache and be forgotten.
+//! The best age at which each state's stay can end at a step. Viterbi's backtrace needs nothing
+//! else about the ages, so δ itself need not be stored.
 
 use fearless_simd::{Level, dispatch};
 
@@ -10,15 +10,15 @@ use crate::model::Hazard;
 /// One state's best stay to end at one step.
 #[derive(Clone, Copy, Default)]
 pub struct DurationEnd<C> {
-    /// δ, with the chance of ending.
+    /// ln (δ × the hazard of ending).
     pub log: C,
     /// The lowest age that ties with it.
     pub age: C,
 }
 
 impl Operator<f64> {
-    /// Writes an ending for each state in each row of `deltas`, given its log in `logs`, and that
-    /// only the first `ages` have weight. These must be forward links.
+    /// Writes the best ending of each state in each row of `deltas`, given its log in `logs`. Only
+    /// the first `ages` have weight. This must be a forward operator.
     pub fn best_endings<C: Cell<Item = f64>>(
         &self,
         level: Level,

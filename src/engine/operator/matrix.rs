@@ -7,7 +7,8 @@ use crate::engine::arithmetic::{Semiring, SimdOps};
 use crate::math::{Matrix, OutOfMemory, memory};
 
 pub enum TransitionMatrix<W> {
-    /// A row for each source. Rows are `stride` apart, so that a column does not crowd the cache.
+    /// A row for each source. Rows are `stride` apart, so that a column does not map to one cache
+    /// set.
     Dense { states: usize, stride: usize, weights: Vec<W> },
     /// The arcs into each target, which end at `ends[target]`. If they lie on a few diagonals,
     /// `bands` holds those too, along which a lone block can use the vector registers.
@@ -111,7 +112,7 @@ impl<W: Copy> TransitionMatrix<W> {
         }
     }
 
-    /// to(j) = Σᵢ from(i) × a(i → j) + floor.
+    /// to(j) = Σᵢ from(i) × a(i → j) + ε.
     #[inline(always)]
     pub fn apply<R: Semiring<Weight = W>, P: SimdOps<Item = W>>(
         &self,

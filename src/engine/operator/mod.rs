@@ -1,7 +1,7 @@
-//! The transition seam: how weight flows from one step's slots to the next step's.
+//! The transition operator: how weight passes from one step's slots to the next step's.
 //!
 //! A slot is a state, or for a semi-Markov model a state and the steps already spent in it.
-//! Backward is forward with the arrows turned round, so each direction has its own [`Operator`].
+//! Backward is forward with the arrows reversed, so each direction has its own [`Operator`].
 
 mod counting;
 mod durations;
@@ -28,10 +28,10 @@ pub enum Direction {
     Backward,
 }
 
-/// One arithmetic's links in each direction, made when first needed.
+/// One arithmetic's operator for each direction, made when first needed.
 pub type Cache<W> = [OnceLock<Result<Operator<W>, OutOfMemory>>; 2];
 
-/// Every form of a model's links.
+/// A model's operators in every arithmetic.
 #[derive(Default)]
 pub struct OperatorCache {
     pub plain: Cache<f64>,
@@ -40,7 +40,7 @@ pub struct OperatorCache {
     pub grid_logs: Cache<f64>,
 }
 
-/// A model's start, transitions, stays and end, as one direction and one arithmetic need them.
+/// A model's start, transitions, durations and end, for one direction and one arithmetic.
 pub struct Operator<W> {
     pub states: usize,
     pub ages: usize,
@@ -111,7 +111,7 @@ impl<W: Copy + PartialEq> Operator<W> {
         self.matrix.arcs() + 4 * self.slots()
     }
 
-    /// to(j) = Σᵢ from(i) × a(i → j) + floor, over the states.
+    /// to(j) = Σᵢ from(i) × a(i → j) + ε, over the states.
     #[inline(always)]
     pub fn apply<R: Semiring<Weight = W>, P: SimdOps<Item = W>>(
         &self,
@@ -123,20 +123,20 @@ impl<W: Copy + PartialEq> Operator<W> {
         self.matrix.apply::<R, P>(ops, from, epsilon, to);
     }
 
-    /// The weight of the transition from `source` to `target`. These must be forward links.
+    /// The weight of the transition from `source` to `target`, in a forward operator.
     #[inline]
     pub fn between<R: Semiring<Weight = W>>(&self, source: usize, target: usize) -> W {
         self.matrix.between(source, target).unwrap_or(R::ZERO)
     }
 
-    /// Visits each state that a transition leads from into `state`. These must be forward links.
+    /// Visits each state with a transition into `state`, in a forward operator.
     #[inline(always)]
     pub fn moves_into(&self, state: usize, visit: impl FnMut(usize, W)) {
         self.matrix.sources(state, visit);
     }
 
-    /// Visits each slot that may lead to `slot`, from the lowest up, with the weight of the link.
-    /// These must be forward links.
+    /// Visits each slot that may lead to `slot`, lowest first, with the weight of that move, in a
+    /// forward operator.
     #[inline(always)]
     pub fn sources<R: Semiring<Weight = W>>(&self, slot: usize, visit: impl FnMut(usize, W)) {
         match &self.durations {
@@ -147,7 +147,7 @@ impl<W: Copy + PartialEq> Operator<W> {
 }
 
 impl Operator<f64> {
-    /// A row for each target with the link from each source, if the links are one whole matrix.
+    /// The transposed matrix, if the operator is one dense matrix.
     pub fn columns(&self) -> Option<&Rows> {
         let (TransitionMatrix::Dense { states, stride, weights }, None) =
             (&self.matrix, &self.durations)

@@ -1,4 +1,4 @@
-//! Explicit laws for how long a state lasts, which make a model semi-Markov.
+//! Explicit distributions for how long a state lasts, which make a model semi-Markov.
 
 use super::constant::TRANSITIONS;
 use crate::math::{Matrix, Wide};
@@ -8,7 +8,7 @@ use crate::model::{
 };
 
 choices! {
-    /// The shape of the law of stays.
+    /// The kind of distribution that durations have.
     DurationKind {
         /// Any probabilities, for stays of 1, 2 and so on.
         Table = "table",
@@ -19,7 +19,7 @@ choices! {
     }
 }
 
-/// The law of each state's stays.
+/// The distribution of each state's durations.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Durations {
     /// Any probabilities.
@@ -55,7 +55,7 @@ pub struct Hazard<W = Wide> {
 }
 
 impl Durations {
-    /// Which law this is.
+    /// Which kind of distribution this is.
     pub fn kind(&self) -> DurationKind {
         match self {
             Self::Table { .. } => DurationKind::Table,

@@ -1,4 +1,5 @@
-//! One sequence, known well enough to show any part of it at once and to follow edits.
+//! Checkpoints: the boundary vectors of one sequence. Any of its steps can be rebuilt from them at
+//! once, and an edit needs only the blocks around it.
 
 mod views;
 
@@ -27,7 +28,7 @@ pub struct Checkpoints {
     path: Path,
 }
 
-/// The forward and backward relays, in the fastest arithmetic that gets every state right.
+/// The boundaries of α and β, in the fastest arithmetic that gets every state right.
 #[derive(Clone, Debug)]
 enum Statistics {
     Scaled([Boundaries<Exit<Scaled>>; 2]),
@@ -109,9 +110,9 @@ impl Checkpoints {
 
     /// Follows an edit that put `inserted` steps in place of `removed`. `sequence` is the result.
     ///
-    /// Blocks are redone outward from the edit until their boundaries agree with the stored ones.
-    /// Returns the steps outside which γ, the filter and the path have only moved along.
-    /// After an error the checkpoints must be made anew.
+    /// Blocks are run again outward from the edit until their boundaries agree with the stored
+    /// ones. Returns the steps outside which γ, the filter and the path are unchanged, apart from
+    /// their position. After an error the checkpoints must be made anew.
     pub fn edit(
         &mut self,
         engine: &Engine,
@@ -171,7 +172,7 @@ impl Checkpoints {
         })
     }
 
-    /// Cuts the blocks around an edit anew. Returns the blocks that went, and those that came.
+    /// Cuts the blocks around an edit anew. Returns the range of the old blocks, and of the new.
     fn recut(&mut self, removed: Range<usize>, inserted: usize) -> (Range<usize>, Range<usize>) {
         // The step on each side is included, since it may now open or close the sequence.
         let old = self.covering(removed.start.saturating_sub(1)..removed.end + 1);

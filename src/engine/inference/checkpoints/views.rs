@@ -1,4 +1,4 @@
-//! Rebuilding some steps of checkpoints from the boundaries around them.
+//! Rebuilds some steps of a sequence from the checkpoints around them.
 
 use std::ops::Range;
 
@@ -163,8 +163,9 @@ impl Checkpoints {
         (blocks.clone(), Plan { blocks: self.plan.blocks[blocks].to_vec(), ..self.plan })
     }
 
-    /// The priors of every age, from boundaries that are right only state by state. Once the longest
-    /// stay has passed, each age stems from a new stay, which is right.
+    /// The predictions of every age, from boundaries that are right only when summed over ages.
+    /// Once the longest duration has passed, every age descends from a new stay, whose weight is
+    /// right.
     fn table_of_ages(
         &self,
         pass: &Pass<Exact>,
@@ -185,7 +186,7 @@ impl Checkpoints {
         Ok(table)
     }
 
-    /// The priors over `steps`, run from the nearest boundary before them.
+    /// The predictions over `steps`, run from the nearest boundary before them.
     fn table<R: Semiring>(
         &self,
         pass: &Pass<R>,
