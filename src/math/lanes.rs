@@ -162,21 +162,21 @@ pub fn where_present<S: Simd>(point: f64x8<S>, value: f64x8<S>) -> f64x8<S> {
     point.is_nan().select(f64x8::splat(point.simd, 0.0), value)
 }
 
-/// The largest of `lines`, lane by lane, but never −∞, so that it can be subtracted.
+/// The largest of `vectors`, lane by lane, but never −∞, so that it can be subtracted.
 #[inline(always)]
-pub fn finite_max<S: Simd>(simd: S, lines: &[Vector]) -> f64x8<S> {
+pub fn finite_max<S: Simd>(simd: S, vectors: &[Vector]) -> f64x8<S> {
     let mut top = f64x8::splat(simd, -1e300);
-    for line in lines {
-        top = top.max(line.load(simd));
+    for vector in vectors {
+        top = top.max(vector.load(simd));
     }
     top
 }
 
-/// The sum of `lines`, lane by lane.
-pub fn sum_lanes<'a>(lines: impl IntoIterator<Item = &'a Vector>) -> [f64; LANES] {
-    lines
+/// The sum of `vectors`, lane by lane.
+pub fn sum_lanes<'a>(vectors: impl IntoIterator<Item = &'a Vector>) -> [f64; LANES] {
+    vectors
         .into_iter()
-        .fold([0.0; LANES], |sums, line| std::array::from_fn(|lane| sums[lane] + line.0[lane]))
+        .fold([0.0; LANES], |sums, vector| std::array::from_fn(|lane| sums[lane] + vector.0[lane]))
 }
 
 #[cfg(test)]

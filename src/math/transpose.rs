@@ -1,4 +1,4 @@
-//! Turning eight rows of numbers into lines, and back, a square of 8 × 8 at a time.
+//! Turning eight rows of numbers into vectors, and back, a square of 8 × 8 at a time.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
@@ -18,8 +18,8 @@ pub fn square<S: Simd>(mut rows: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
     rows
 }
 
-/// Adds lines whose lane k comes from `rows[k]`, for as many whole squares as every row has.
-pub fn extend_with_lanes(level: Level, lines: &mut Vec<Vector>, rows: [&[f64]; LANES]) {
+/// Adds vectors whose lane k comes from `rows[k]`, for as many whole squares as every row has.
+pub fn extend_with_lanes(level: Level, vectors: &mut Vec<Vector>, rows: [&[f64]; LANES]) {
     let squares = rows.iter().map(|row| row.len() / LANES).min().unwrap_or(0);
     dispatch!(level, simd => for index in 0..squares {
         let mut parts = [f64x8::splat(simd, 0.0); LANES];
@@ -30,13 +30,13 @@ pub fn extend_with_lanes(level: Level, lines: &mut Vec<Vector>, rows: [&[f64]; L
         for (cell, column) in cells.iter_mut().zip(square(parts)) {
             cell.store(column);
         }
-        lines.extend_from_slice(&cells);
+        vectors.extend_from_slice(&cells);
     });
 }
 
-/// Fills each of `rows` from its lane of `lines`.
-pub fn split_lanes(level: Level, lines: &[Vector], mut rows: [&mut [f64]; LANES]) {
-    dispatch!(level, simd => for (index, cells) in lines.as_chunks::<LANES>().0.iter().enumerate() {
+/// Fills each of `rows` from its lane of `vectors`.
+pub fn split_lanes(level: Level, vectors: &[Vector], mut rows: [&mut [f64]; LANES]) {
+    dispatch!(level, simd => for (index, cells) in vectors.as_chunks::<LANES>().0.iter().enumerate() {
         let mut parts = [f64x8::splat(simd, 0.0); LANES];
         for k in 0..LANES {
             parts[k] = cells[k].load(simd);
@@ -51,33 +51,33 @@ pub fn split_lanes(level: Level, lines: &[Vector], mut rows: [&mut [f64]; LANES]
         let done = row.len() / LANES * LANES;
         row[done..]
             .iter_mut()
-            .zip(&lines[done..])
-            .for_each(|(number, line)| *number = line.0[lane]);
+            .zip(&vectors[done..])
+            .for_each(|(number, vector)| *number = vector.0[lane]);
     }
 }
 
 /// A table from which each lane picks a row of its own.
 pub struct Rows {
-    /// The lines in each row, the last of which is padded.
+    /// The vectors in each row, the last of which is padded.
     stride: usize,
-    lines: Vec<Vector>,
+    vectors: Vec<Vector>,
 }
 
 impl Rows {
     /// A table of `entry(row, column)`.
     pub fn new(height: usize, width: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
         let stride = width.div_ceil(LANES);
-        let mut lines = vec![Vector::default(); height * stride];
-        for (row, lines) in lines.chunks_exact_mut(stride).enumerate() {
+        let mut vectors = vec![Vector::default(); height * stride];
+        for (row, vectors) in vectors.chunks_exact_mut(stride).enumerate() {
             (0..width)
-                .for_each(|column| lines[column / LANES].0[column % LANES] = entry(row, column));
+                .for_each(|column| vectors[column / LANES].0[column % LANES] = entry(row, column));
         }
-        Self { stride, lines }
+        Self { stride, vectors }
     }
 
     /// One entry.
     pub fn get(&self, row: usize, column: usize) -> f64 {
-        self.lines[row * self.stride + column / LANES].0[column % LANES]
+        self.vectors[row * self.stride + column / LANES].0[column % LANES]
     }
 
     /// The eight columns from `8 × part` on, with lane k of each taken from the row `picks[k]`.
@@ -85,7 +85,7 @@ impl Rows {
     pub fn pick<S: Simd>(&self, simd: S, picks: &[u32; LANES], part: usize) -> [f64x8<S>; LANES] {
         let mut rows = [f64x8::splat(simd, 0.0); LANES];
         for lane in 0..LANES {
-            rows[lane] = self.lines[picks[lane] as usize * self.stride + part].load(simd);
+            rows[lane] = self.vectors[picks[lane] as usize * self.stride + part].load(simd);
         }
         square(rows)
     }

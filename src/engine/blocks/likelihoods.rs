@@ -75,34 +75,34 @@ impl<R: Semiring> Pass<'_, R> {
     }
 }
 
-/// For each lane of a strip of `lines` lines, which of a table's `cells` hold it.
-fn lanes_of<C: Cell>(cells: usize, lines: usize) -> impl Iterator<Item = Range<usize>> {
-    let start = move |lane: usize| if C::LANES == 1 { cells.min(lane * lines) } else { 0 };
-    (0..LANES).map(move |lane| start(lane)..cells.min(start(lane) + lines))
+/// For each lane of a strip of `vectors` vectors, which of a table's `cells` hold it.
+fn lanes_of<C: Cell>(cells: usize, vectors: usize) -> impl Iterator<Item = Range<usize>> {
+    let start = move |lane: usize| if C::LANES == 1 { cells.min(lane * vectors) } else { 0 };
+    (0..LANES).map(move |lane| start(lane)..cells.min(start(lane) + vectors))
 }
 
-/// One lane's share of a strip's shifts. A lone job has all eight lanes of its strip.
-pub fn shifts<C: Cell>(lines: &[Vector], lane: usize) -> impl Iterator<Item = f64> {
+/// One lane's share of a strip's shifts. A single job has all eight lanes of its strip.
+pub fn shifts<C: Cell>(vectors: &[Vector], lane: usize) -> impl Iterator<Item = f64> {
     let lanes = if C::LANES == 1 { 0..LANES } else { lane..lane + 1 };
-    lanes.flat_map(|lane| lines.iter().map(move |line| line.0[lane]))
+    lanes.flat_map(|lane| vectors.iter().map(move |vector| vector.0[lane]))
 }
 
-/// `cells` as plain numbers in the layout of their strip, which has `len` lines.
+/// `cells` as plain numbers in the layout of their strip, which has `len` vectors.
 pub fn as_strip<'a, C: Cell>(
     cells: &'a mut [C],
-    lines: &'a mut Vec<Vector>,
+    vectors: &'a mut Vec<Vector>,
     len: usize,
 ) -> &'a [Vector] {
     if C::as_vectors(cells).is_some() {
         return C::as_vectors(cells).unwrap_or_default();
     }
-    lines.clear();
-    lines.resize(len, Vector::default());
+    vectors.clear();
+    vectors.resize(len, Vector::default());
     for (lane, share) in lanes_of::<C>(cells.len(), len).enumerate() {
-        lines
+        vectors
             .iter_mut()
             .zip(&cells[share])
-            .for_each(|(line, cell)| line.0[lane] = cell.lane(lane).to_f64());
+            .for_each(|(vector, cell)| vector.0[lane] = cell.lane(lane).to_f64());
     }
-    lines
+    vectors
 }

@@ -50,7 +50,7 @@ impl Sink for StateWriter<'_, '_> {
     fn take(&mut self, blocks: [usize; LANES], strip: &Strip, probabilities: &[Vector]) {
         let states = probabilities.len() / strip.rows;
         for (lane, run) in strip.runs.iter().enumerate().filter(|(_, run)| run.len > 0) {
-            let pick = |row: &[Vector]| Method::pick(row.iter().map(|line| line.0[lane])) as u32;
+            let pick = |row: &[Vector]| Method::pick(row.iter().map(|vector| vector.0[lane])) as u32;
             let first = run.start - self.0.blocks[blocks[lane]].steps.start;
             self.1.write(
                 blocks[lane],
@@ -150,7 +150,7 @@ impl<R: Semiring> Pass<'_, R> {
         mut writer: StateWriter,
     ) -> Result<Vec<Exit<R>>, EngineError> {
         let (states, ages) = (self.engine.states(), self.engine.ages());
-        let (mut probabilities, mut lines) = (Vec::new(), Vec::new());
+        let (mut probabilities, mut vectors) = (Vec::new(), Vec::new());
         self.sweep_on(group, workspace, Keep::Nothing, &mut |chunk: &Chunk<C>| {
             probabilities.clear();
             for row in chunk.vectors.chunks_exact(states * ages + 1).skip(1) {
@@ -168,7 +168,7 @@ impl<R: Semiring> Pass<'_, R> {
             writer.take(
                 blocks,
                 &strip,
-                as_strip(&mut probabilities, &mut lines, strip.rows * states),
+                as_strip(&mut probabilities, &mut vectors, strip.rows * states),
             );
         })
     }

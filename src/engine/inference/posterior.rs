@@ -37,7 +37,7 @@ pub struct Tables<C> {
     scales: Vec<C>,
     /// ξ of each row of a chunk, if the transitions vary.
     xi: Vec<C>,
-    pub lines: Vec<Vector>,
+    pub vectors: Vec<Vector>,
 }
 
 /// Writes γ.
@@ -127,7 +127,7 @@ impl<R: Semiring> Pass<'_, R> {
                 memory::grow(&mut tables.xi, C::default(), count * size)?;
                 let (matrices, xi) = (&tables.backward.matrices, &mut tables.xi[..count * size]);
                 dispatch!(self.engine.level, simd => factors.write_xi(C::ops(simd), matrices, xi));
-                let xi = as_strip(xi, &mut tables.lines, strip.rows * size);
+                let xi = as_strip(xi, &mut tables.vectors, strip.rows * size);
                 counts.add_xi(varying, &moves_of(*strip, Direction::Backward), xi);
                 return Ok(());
             }

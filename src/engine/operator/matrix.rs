@@ -11,7 +11,7 @@ pub enum TransitionMatrix<W> {
     /// set.
     Dense { states: usize, stride: usize, weights: Vec<W> },
     /// The arcs into each target, which end at `ends[target]`. If they lie on a few diagonals,
-    /// `bands` holds those too, along which a lone block can use the vector registers.
+    /// `bands` holds those too, along which a single block can use the vector registers.
     Sparse { ends: Vec<usize>, arcs: Vec<Arc<W>>, bands: Vec<Band<W>> },
 }
 
