@@ -50,7 +50,8 @@ impl Sink for StateWriter<'_, '_> {
     fn take(&mut self, blocks: [usize; LANES], strip: &Strip, probabilities: &[Vector]) {
         let states = probabilities.len() / strip.rows;
         for (lane, run) in strip.runs.iter().enumerate().filter(|(_, run)| run.len > 0) {
-            let pick = |row: &[Vector]| Method::pick(row.iter().map(|vector| vector.0[lane])) as u32;
+            let pick =
+                |row: &[Vector]| Method::pick(row.iter().map(|vector| vector.0[lane])) as u32;
             let first = run.start - self.0.blocks[blocks[lane]].steps.start;
             self.1.write(
                 blocks[lane],

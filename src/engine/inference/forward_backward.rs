@@ -175,7 +175,11 @@ impl<R: Semiring> Pass<'_, R> {
             let counts = sink.counts().map(|counts| (counts, &strip));
             self.posterior_step(tables, rows.clone(), sweep.active, &mut epsilon_flow, counts)?;
             let posteriors = &mut tables.posteriors[..rows.len() * states];
-            sink.take(lanes, &strip, as_strip(posteriors, &mut tables.vectors, strip.rows * states));
+            sink.take(
+                lanes,
+                &strip,
+                as_strip(posteriors, &mut tables.vectors, strip.rows * states),
+            );
         }
         let smoothed = |(lane, forward)| Smoothed {
             block: blocks[lane],

@@ -95,7 +95,8 @@ impl Training {
         let held = |table: Table, state, column| self.frozen.contains(table.at(state, column));
         if model.stationary
             && (0..states).any(|state| held(Table::Start, state, 0))
-            && !(0..states * states).all(|at| held(Table::Transitions, at / states, at % states))
+            && !(0..states * states)
+                .all(|at| held(model.transitions.table(), at / states, at % states))
         {
             return Err(ModelError::general(
                 "a stationary start follows the transitions, so it cannot be frozen alone: freeze \
