@@ -6,7 +6,7 @@ import sys
 import common
 
 PACKAGES = ["hmmlearn==0.3.3", "dynamax==1.0.3", "numba"]
-PARTS = ["cells", "sparse", "threads", "growth", "memory", "opening"]
+PARTS = ["cells", "varying", "sparse", "threads", "growth", "memory", "opening"]
 
 
 def main() -> int:
@@ -20,7 +20,7 @@ def main() -> int:
     os.environ["JAX_ENABLE_X64"] = "1"
     os.environ["NUMBA_CACHE_DIR"] = str(common.WORK / "numba")
 
-    from peers import cells, ours, scaling
+    from peers import cells, ours, scaling, varying
 
     # The library builds sooner alone, unless the whole program is to be built anyway.
     alone = (
@@ -30,7 +30,9 @@ def main() -> int:
     us = ours.Ours(library, None if args.no_commands else common.binary(args.binary))
     parts = args.part or (["cells"] if args.only else PARTS)
     right = "cells" not in parts or cells.report(us, args.only, args.reuse)
-    if others := [part for part in parts if part != "cells"]:
+    if "varying" in parts:
+        varying.report(library)
+    if others := [part for part in parts if part not in ("cells", "varying")]:
         scaling.report(us, others)
     return 0 if right else 1
 

@@ -1,15 +1,21 @@
-"""Trains a recurrent network on a toy kind of speech, and lets hmm-tui decode its scores.
+"""Two ways to join a neural network to hmm-tui, both on simulated data.
 
     pip install jax optax
-    python examples/neural.py FOLDER
+    python examples/neural.py FOLDER [--part speech | --part bursts]
 
-The speech is simulated: words of three sounds, with pauses between them and much noise. The
-network judges each frame, and the HMM supplies what it knows of order and length.
+speech: a recurrent network judges each frame of noisy words, and the HMM supplies what it knows
+of their order and length.
+
+bursts: an attention network gives the transitions from the past. It is trained by EM, with the
+HMM's ξ as its targets, and never sees a true state.
 """
 
 import argparse
 import json
 import subprocess
+import tomllib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +32,9 @@ WORDS = ["sun", "nut", "tan", "ask"]
 STATES = ["pause"] + [f"{word}.{sound}" for word in WORDS for sound in word]
 FEATURES, HIDDEN, NOISE = 12, 48, 2.0
 FRAMES, BATCH, UPDATES = 100, 32, 800
+
+KINDS, REPEAT, PAUSE, BURST = 3, 0.9, 12, 4
+PAST, WIDTH, ROUNDS = 48, 16, 3
 
 random = np.random.default_rng(0)
 SOUNDS = {sound: random.normal(size=FEATURES) for sound in sorted({it[-1] for it in STATES})}
@@ -56,6 +65,22 @@ def network(weights: Weights, frames: jax.Array) -> jax.Array:
     return jax.lax.scan(step, jnp.zeros(HIDDEN), frames)[1]
 
 
+def descend(
+    loss: Callable[..., jax.Array], weights: Weights, batch: Callable[[], tuple[Array, Array]]
+) -> Weights:
+    """Lowers `loss` by Adam."""
+    adam = optax.adam(optax.cosine_decay_schedule(0.01, UPDATES))
+
+    def improve(weights: Weights, moments: Any, *data: jax.Array) -> tuple[Weights, Any]:
+        changes, moments = adam.update(jax.grad(loss)(weights, *data), moments)
+        return optax.apply_updates(weights, changes), moments
+
+    update, moments = jax.jit(improve), adam.init(weights)
+    for _ in range(UPDATES):
+        weights, moments = update(weights, moments, *batch())
+    return weights
+
+
 def train(frames: Array, states: Array) -> Weights:
     inputs = FEATURES + HIDDEN + 1
     shapes = {
@@ -64,21 +89,16 @@ def train(frames: Array, states: Array) -> Weights:
         "out": (HIDDEN + 1, len(STATES)),
     }
     weights = {name: jnp.asarray(random.normal(0, 0.1, shape)) for name, shape in shapes.items()}
-    adam = optax.adam(optax.cosine_decay_schedule(0.01, UPDATES))
 
     def loss(weights: Weights, frames: jax.Array, states: jax.Array) -> jax.Array:
         scores = jax.vmap(network, (None, 0))(weights, frames)
         return -jnp.take_along_axis(scores, states[..., None], axis=2).mean()
 
-    def improve(weights: Weights, moments: Any, *batch: jax.Array) -> tuple[Weights, Any]:
-        changes, moments = adam.update(jax.grad(loss)(weights, *batch), moments)
-        return optax.apply_updates(weights, changes), moments
+    def batch() -> tuple[Array, Array]:
+        steps = random.integers(len(states) - FRAMES, size=(BATCH, 1)) + np.arange(FRAMES)
+        return frames[steps], states[steps]
 
-    update, moments = jax.jit(improve), adam.init(weights)
-    for _ in range(UPDATES):
-        batch = random.integers(len(states) - FRAMES, size=(BATCH, 1)) + np.arange(FRAMES)
-        weights, moments = update(weights, moments, frames[batch], states[batch])
-    return weights
+    return descend(loss, weights, batch)
 
 
 def model_file(states: Array) -> str:
@@ -96,13 +116,12 @@ priors = {(visits / visits.sum()).tolist()}
 """
 
 
-def main() -> None:
-    flags = argparse.ArgumentParser(description=__doc__)
-    flags.add_argument("folder", type=Path, help="where to write speech.toml and scores.csv")
-    flags.add_argument("--binary", default="hmm-tui")
-    args = flags.parse_args()
-    args.folder.mkdir(parents=True, exist_ok=True)
-    model, table = args.folder / "speech.toml", args.folder / "scores.csv"
+def run(*command: str | Path) -> Any:
+    return json.loads(subprocess.check_output([*command, "--format", "json"]))
+
+
+def speech(binary: str, folder: Path) -> None:
+    model, table = folder / "speech.toml", folder / "scores.csv"
 
     frames, states = speak(200_000)
     weights = train(frames, states)
@@ -115,9 +134,86 @@ def main() -> None:
 
     print(f"network alone     {np.mean(scores.argmax(axis=1) == states):.1%}")
     for method in ("filter", "viterbi"):
-        command = [args.binary, "decode", model, table, "--labels", "truth", "--method", method]
-        decoded = json.loads(subprocess.check_output([*command, "--format", "json"]))
+        decoded = run(binary, "decode", model, table, "--labels", "truth", "--method", method)
         print(f"with HMM {method:8} {decoded['accuracy']:.1%}")
+
+
+def signal(steps: int) -> Array:
+    """Bursts of three levels between long pauses. Most bursts have the level of the one before."""
+    levels: list[int] = []
+    level = 1
+    while len(levels) < steps:
+        if random.random() > REPEAT:
+            level = 1 + int(random.integers(KINDS))
+        levels += [0] * random.geometric(1 / PAUSE) + [level] * random.geometric(1 / BURST)
+    return np.array(levels[:steps]) + random.normal(0, 0.3, steps)
+
+
+def pasts(values: Array) -> Array:
+    """For each move, the values before it. The network sees no others, so ln P stays a likelihood."""
+    return np.lib.stride_tricks.sliding_window_view(np.r_[np.zeros(PAST - 1), values[:-1]], PAST)
+
+
+def attention(weights: Weights, past: jax.Array) -> jax.Array:
+    """One head of attention over the past. It gives the N×N scores of the next move."""
+    embedded = jnp.tanh(past[:, None] * weights["gain"] + weights["bias"])
+    logits = embedded @ (weights["query"] @ embedded[-1])
+    focus = jax.nn.softmax(logits + weights["recency"] * jnp.arange(PAST))
+    hidden = jnp.tanh(jnp.r_[focus @ embedded, 1.0] @ weights["hidden"])
+    return (hidden @ weights["out"]).reshape(KINDS + 1, KINDS + 1)
+
+
+def bursts(binary: str, folder: Path) -> None:
+    model, scores, xi_file = folder / "bursts.toml", folder / "moves.npy", folder / "xi.npy"
+    values = {folder / "train.txt": signal(40_000), folder / "test.txt": signal(20_000)}
+    for file, numbers in values.items():
+        np.savetxt(file, numbers, "%.6f")
+    seen, unseen = values
+    run(binary, "train", seen, "--states", str(KINDS + 1), "-o", model)
+    base = jnp.log(jnp.array(tomllib.loads(model.read_text())["transitions"]) + 1e-30)
+
+    shapes = {
+        "gain": [WIDTH],
+        "bias": [WIDTH],
+        "query": [WIDTH, WIDTH],
+        "hidden": [WIDTH + 1, WIDTH],
+    }
+    weights = {name: jnp.asarray(random.normal(0, 0.3, shape)) for name, shape in shapes.items()}
+    # With scores of zero, the first E step is that of the constant matrix.
+    weights |= {"out": jnp.zeros((WIDTH, base.size)), "recency": jnp.full(1, 0.1)}
+    moves = jax.vmap(attention, (None, 0))
+
+    def scored(file: Path) -> list[str | Path]:
+        np.save(scores, np.asarray(moves(weights, pasts(values[file])), float))
+        return [model, file, "--transition-scores", scores]
+
+    def loss(weights: Weights, past: jax.Array, xi: jax.Array) -> jax.Array:
+        return -(xi * jax.nn.log_softmax(base + moves(weights, past))).sum() / len(xi)
+
+    def batch(past: Array, xi: Array) -> tuple[Array, Array]:
+        steps = random.integers(len(xi), size=16 * BATCH)
+        return past[steps], xi[steps]
+
+    print(
+        f"held-out ln P, constant matrix  {run(binary, 'score', model, unseen)['log_likelihood']:.1f}"
+    )
+    for done in range(1, ROUNDS + 1):
+        show = ["--show", "xi", "--format", "npy", "-o", xi_file]
+        subprocess.run([binary, "trellis", *scored(seen), *show], check=True)
+        weights = descend(loss, weights, partial(batch, pasts(values[seen]), np.load(xi_file)))
+        held_out = run(binary, "score", *scored(unseen))["log_likelihood"]
+        print(f"held-out ln P, EM round {done}       {held_out:.1f}")
+
+
+def main() -> None:
+    parts = {"speech": speech, "bursts": bursts}
+    flags = argparse.ArgumentParser(description=__doc__)
+    flags.add_argument("folder", type=Path, help="where to write the models and the data")
+    flags.add_argument("--part", choices=parts, default="speech")
+    flags.add_argument("--binary", default="hmm-tui")
+    args = flags.parse_args()
+    args.folder.mkdir(parents=True, exist_ok=True)
+    parts[args.part](args.binary, args.folder)
 
 
 if __name__ == "__main__":
