@@ -90,7 +90,7 @@ impl Engine {
     /// [`EngineError::InvalidModel`]. Tables are made when a pass first needs them.
     pub fn new(model: impl Into<Arc<Model>>) -> Self {
         let model = model.into();
-        let is_valid = model.check_numbers().is_ok(&model.effects);
+        let is_valid = model.check_numbers().is_ok();
         Self::compile(model, is_valid)
     }
 
@@ -137,7 +137,7 @@ impl Engine {
     }
 
     fn kernel(&self) -> &dyn Kernel {
-        &**self.compiled.kernel.get_or_init(|| self.model().emissions.kernel())
+        &**self.compiled.kernel.get_or_init(|| self.model().emissions.kernel(&self.model().effects))
     }
 
     /// The start and the moves, if they depend on `data`.
