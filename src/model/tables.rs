@@ -50,6 +50,12 @@ impl Model {
         }
     }
 
+    /// The tables that training estimates.
+    pub fn estimated_tables(&self) -> Vec<Table> {
+        let estimated = self.described().filter(|(_, it)| it.definition.role != super::Role::Given);
+        estimated.map(|(table, _)| table).collect()
+    }
+
     /// Every table with its description, in the order of the file.
     pub fn described(&self) -> impl Iterator<Item = (Table, Parameter)> {
         self.tables().into_iter().filter_map(|table| Some((table, self.parameter(table)?)))

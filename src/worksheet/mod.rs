@@ -263,7 +263,7 @@ impl Sheet<'_> {
         let (expectation, next) = (Expectation::new(engine, data)?, trainer.next_model());
         self.document.heading("5. One Baum-Welch update");
         self.document.say("From γ and ξ, re-estimate the model's parameters.");
-        for table in model.tables().into_iter().filter(|&table| table != Table::Priors) {
+        for table in model.estimated_tables() {
             if self.solutions {
                 self.re_estimates(&expectation, &next, table);
             }

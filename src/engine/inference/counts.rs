@@ -8,7 +8,9 @@ use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector, sum_lanes};
 use crate::math::{Matrix, OutOfMemory, power_of_two};
 use crate::model::emission::{Kernel, Strip};
-use crate::model::{Model, Sequence, Statistics, Table, VaryingStatistics, VaryingTransitions};
+use crate::model::{
+    Model, Role, Sequence, Statistics, Table, VaryingStatistics, VaryingTransitions,
+};
 
 /// Expected counts given the data, summed over all sequences.
 #[derive(Clone, Debug, PartialEq)]
@@ -106,19 +108,28 @@ impl Counts {
     /// Whether some row's total count is positive, but so small that `noise` could distort it.
     fn has_row_near_noise(&self, model: &Model, noise: f64) -> bool {
         let near_noise = |count: f64| count > 0.0 && count < noise * power_of_two(44);
-        let emitted = |table: Table, state: usize| {
-            let shared = matches!(table, Table::Probabilities | Table::Weights);
-            let columns = model.width(table).min(if shared { 1 } else { usize::MAX });
-            let ratio = |column| model.emissions.ratio(&self.emissions, table.at(state, column));
-            (0..columns).filter_map(ratio).any(|ratio| near_noise(ratio.whole))
+        let exits = |(state, row): (usize, &[f64])| {
+            row.iter().sum::<f64>() + if model.end.is_some() { self.end[state] } else { 0.0 }
         };
-        let tables = [Table::Probabilities, Table::Weights, Table::Means];
-        self.transitions.rows().enumerate().any(|(state, row)| {
-            let stops = if model.end.is_some() { self.end[state] } else { 0.0 };
-            near_noise(row.iter().sum::<f64>() + stops)
-                || self.emissions.factors.iter().any(|factor| near_noise(factor.weight(state)))
-                || tables.iter().any(|&table| emitted(table, state))
-        })
+        let states = 0..model.states.len();
+        let of_table = |table: Table| {
+            let Some(parameter) = model.emissions.parameter(table) else { return false };
+            // A simplex has one total for its row, and a spread has the data of its mean.
+            let columns = match parameter.definition.role {
+                Role::Spread => 0,
+                _ if parameter.is_simplex() => 1,
+                _ => model.width(table),
+            };
+            let entries =
+                states.clone().flat_map(|state| (0..columns).map(move |at| table.at(state, at)));
+            entries
+                .filter_map(|it| model.emissions.ratio(&self.emissions, it))
+                .any(|it| near_noise(it.whole))
+        };
+        let mut factors = self.emissions.factors.iter();
+        self.transitions.rows().enumerate().map(exits).any(near_noise)
+            || factors.any(|factor| states.clone().any(|state| near_noise(factor.weight(state))))
+            || model.emissions.tables().into_iter().filter(|it| it.column().is_none()).any(of_table)
     }
 
     /// Clears the counts that may be nothing but `noise`, so that what cannot happen counts as zero.

@@ -72,7 +72,7 @@ impl Script {
             }
             Algorithm::Update => {
                 stages.extend([fill(Gamma), stage(Kind::Fill(Xi), steps - 1, states * states)]);
-                let tables = model.tables().into_iter().filter(|&table| table != Table::Priors);
+                let tables = model.estimated_tables().into_iter();
                 stages.extend(tables.map(|it| stage(Kind::Table(it), states, model.width(it))));
                 stages.push(one(Stop::Apply));
             }
