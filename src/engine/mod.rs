@@ -22,6 +22,7 @@
 mod arithmetic;
 mod blocks;
 pub mod diagnose;
+mod effect_curves;
 mod fill;
 mod fit;
 mod forecast;
@@ -40,6 +41,7 @@ mod watch;
 
 use std::sync::{Arc, OnceLock};
 
+pub use effect_curves::{EffectCurves, EffectPanel, effect_curves};
 use fearless_simd::Level;
 pub use fit::{
     Candidate, ColumnChoice, Confusion, Criterion, Fit, Fitting, Formula, FormulaTerm, Spread,

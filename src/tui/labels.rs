@@ -1,6 +1,6 @@
 //! Names and observations, shortened to fit.
 
-use crate::model::{Emissions, Entry, Model, Names, Observation, Transform};
+use crate::model::{ColumnKind, Entry, Model, Names, Observation, Transform};
 
 use crate::tui::draw::text;
 use crate::tui::session::Session;
@@ -57,11 +57,28 @@ pub(crate) fn short_label(session: &Session, entry: Entry, cells: usize) -> Stri
     fitting.unwrap_or_else(|| text::fit(&session.spelled(&whole), cells))
 }
 
+/// Whether the model's columns are observations with distributions, and not symbols or outside scores.
+pub(crate) fn has_distributions(model: &Model) -> bool {
+    model.columns().is_some() || model.emissions.marginal(0, 0).is_some()
+}
+
+/// One value of a column of this kind, in at most `cells`.
+pub(crate) fn value(kind: Option<&ColumnKind>, value: f64, cells: usize) -> String {
+    match kind {
+        _ if value.is_nan() => "?".into(),
+        Some(ColumnKind::Symbols(symbols)) => short_name(symbols, value as usize, cells),
+        Some(ColumnKind::YesNo) if cells >= 3 => if value == 0.0 { "no" } else { "yes" }.into(),
+        _ => text::number(value, cells),
+    }
+}
+
 /// What a column of the data holds, after any transform, unless it is a lone one with no name.
 pub(crate) fn column_name(model: &Model, column: usize) -> Option<String> {
     let name = match model.emissions.columns()? {
-        _ if matches!(model.emissions, Emissions::Scores(_)) => model.states[column].clone(),
-        1 if model.reading.columns.is_empty() => return None,
+        _ if !has_distributions(model) => model.states[column].clone(),
+        1 if model.reading.columns.is_empty() && model.emissions.column_name(0).is_none() => {
+            return None;
+        }
         _ => model.data_column(column),
     };
     Some(match model.reading.transform.unwrap_or(Transform::None) {
@@ -74,8 +91,6 @@ pub(crate) fn column_name(model: &Model, column: usize) -> Option<String> {
 
 /// What was seen at one step, in at most `cells`.
 pub(crate) fn seen(model: &Model, observation: &Observation, cells: usize) -> String {
-    let number =
-        |value: f64, cells| if value.is_nan() { "?".into() } else { text::number(value, cells) };
     match (observation, model.symbols()) {
         (Observation::Symbol(Some(symbol)), Some(symbols)) => short_name(symbols, *symbol, cells),
         (Observation::Symbol(_), _) => "?".into(),
@@ -85,7 +100,10 @@ pub(crate) fn seen(model: &Model, observation: &Observation, cells: usize) -> St
             let room = if is_whole { cells + 1 } else { cells.saturating_sub(1) };
             let count = (room / 6).clamp(1, row.len());
             let each = (room / count).saturating_sub(1);
-            let mut numbers: Vec<_> = row[..count].iter().map(|&it| number(it, each)).collect();
+            let columns = model.columns().unwrap_or_default();
+            let shown =
+                |at: usize| value(columns.get(at).map(|column| &column.kind), row[at], each);
+            let mut numbers: Vec<_> = (0..count).map(shown).collect();
             if !is_whole && numbers[count - 1] != "…" {
                 numbers.push("…".into());
             }

@@ -90,6 +90,32 @@ impl Plot {
 
     /// Draws axes along the left and the bottom of `area`, and returns the room within them.
     pub fn with_axes(canvas: &mut Canvas, area: Rect, x: Range<f64>, y: Range<f64>) -> Self {
+        Self::labelled(canvas, area, x, y, |tick| Some(significant(tick, 9)))
+    }
+
+    /// Like [`Plot::with_axes`], with horizontal ticks at whole numbers only, which may have `names`.
+    pub fn with_whole_axes(
+        canvas: &mut Canvas,
+        area: Rect,
+        x: Range<f64>,
+        y: Range<f64>,
+        names: &[String],
+    ) -> Self {
+        let name = |tick: f64| {
+            names
+                .get(tick as usize)
+                .map_or_else(|| significant(tick, 9), |name| text::fit(name, 12))
+        };
+        Self::labelled(canvas, area, x, y, |tick| (tick.fract() == 0.0).then(|| name(tick)))
+    }
+
+    fn labelled(
+        canvas: &mut Canvas,
+        area: Rect,
+        x: Range<f64>,
+        y: Range<f64>,
+        label: impl Fn(f64) -> Option<String>,
+    ) -> Self {
         let plot = Self { area: Self::room(area), x, y };
         let Rect { width, height, .. } = plot.area;
         let (rule, dim) = (canvas.theme.border(), canvas.theme.dim());
@@ -109,10 +135,11 @@ impl Plot {
         }
         let mut free = 0;
         for tick in ticks(&plot.x, usize::from(width) / 7) {
-            let (label, at) = (significant(tick, 9), edge + 1 + plot.cell_at(tick, 0.0).0);
-            let from = at.saturating_sub(label.len() / 2);
-            if from >= free && from + label.len() <= area.width.into() {
-                free = from + label.len() + 1;
+            let Some(label) = label(tick) else { continue };
+            let (cells, at) = (text::width(&label), edge + 1 + plot.cell_at(tick, 0.0).0);
+            let from = at.saturating_sub(cells / 2);
+            if from >= free && from + cells <= area.width.into() {
+                free = from + cells + 1;
                 canvas.put(area, at, floor, Span::styled("┬", rule));
                 canvas.put(area, from, floor + 1, Span::styled(label, dim));
             }

@@ -27,6 +27,10 @@ pub trait DataSource: Sync {
     fn index_columns(&self, format: Format) -> IndexColumns;
     /// Whether the sequences have known states.
     fn is_labelled(&self) -> bool;
+    /// The covariates that a table of these sequences holds.
+    fn covariates(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// The cells in a piece that one thread formats.
@@ -53,6 +57,11 @@ impl DataSource for [Sequence] {
 
     fn is_labelled(&self) -> bool {
         self.iter().any(|sequence| sequence.labels.is_some())
+    }
+
+    fn covariates(&self) -> Vec<String> {
+        let first = self.iter().find_map(|sequence| sequence.covariates.as_ref());
+        first.map_or(Vec::new(), |covariates| covariates.names.to_vec())
     }
 }
 
@@ -243,12 +252,22 @@ fn write_table(
     let (index_columns, labelled) = (data.index_columns(format), data.is_labelled());
     let values = ValueColumns::new(format, model, titles);
     let states = Label::each(format, &model.states);
+    let mut terms = data.covariates();
+    terms.retain(|term| !values.titles.contains(term));
     let format_piece = |rows: &mut Rows, index: usize, before: usize, piece: &Sequence| {
+        let known = piece.covariates.as_ref();
+        let places: Vec<_> = terms.iter().map(|term| known?.position(term)).collect();
         let name = Label::new(format, &data.name(index));
         for step in 0..piece.len() {
             let time = piece.times.as_ref().map_or("", |times| times.get(step));
             let row = index_columns.write(rows, &name, before + step, time);
             values.write(row, &piece.values, step);
+            for &place in &places {
+                match known.zip(place).map(|(known, place)| known.values[(step, place)]) {
+                    Some(value) if !value.is_nan() => row.number(value),
+                    _ => row.blank(),
+                };
+            }
             match piece.labels.as_ref().and_then(|labels| labels.get(step)) {
                 Some(state) => row.label(&states[state]).end(),
                 None if labelled => row.blank().end(),
@@ -256,7 +275,8 @@ fn write_table(
             }
         }
     };
-    let columns = index_columns.columns().chain(values.columns());
+    let columns =
+        index_columns.columns().chain(values.columns()).chain(terms.iter().map(Column::number));
     let mut table = Table::new(out, format, columns.chain(labelled.then(|| Column::text("state"))));
     let pieces = (0..data.count()).flat_map(|index| {
         data.pieces(index).scan(0, move |before, piece| {

@@ -131,6 +131,11 @@ impl Family for Mixture {
         Some(Box::new(move |random, out| parts[weights.draw(random)](random, out)))
     }
 
+    fn components(&self, state: usize, column: usize) -> Vec<(f64, Box<dyn Marginal>)> {
+        let weights = self.weights.row(state).iter().enumerate();
+        weights.map(|(at, &weight)| (weight, self.component(state, at, column))).collect()
+    }
+
     fn marginal(&self, state: usize, column: usize) -> Option<Box<dyn Marginal>> {
         let first = state * self.weights.width();
         let part = |(k, &weight)| (weight, self.components.instance(first + k, column));

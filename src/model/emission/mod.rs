@@ -139,6 +139,11 @@ pub trait Family: Parameterised {
         None
     }
 
+    /// The weights and distributions that [`Family::marginal`] blends, if it is a mixture.
+    fn components(&self, _state: usize, _column: usize) -> Vec<(f64, Box<dyn Marginal>)> {
+        Vec::new()
+    }
+
     /// What the missing numbers of `row` are expected to be in `state`, given the others.
     fn complete(&self, state: usize, row: &mut [f64]) {
         for (column, value) in row.iter_mut().enumerate().filter(|(_, value)| value.is_nan()) {

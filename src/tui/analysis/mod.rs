@@ -36,7 +36,9 @@ pub(crate) struct Analysis {
     rank: Option<usize>,
     segments: views::segments::Segments,
     sequences: views::sequences::Sequences,
-    histogram: views::densities::Histogram,
+    densities: views::densities::Densities,
+    effects: views::effects::Effects,
+    map: views::map::Map,
     checks: views::diagnosis::Checks,
     fits: fitting::Fits,
 }
@@ -55,6 +57,8 @@ pub(super) static KEYMAP: Keymap = Keymap {
             View::Diagnosis.toggle(cx)
         }),
         &key_in::<Analysis>("C", "Compare fitted models", |cx| View::Fits.toggle(cx)),
+        &key_in::<Analysis>("B", "Effects of covariates, as curves", |cx| View::Effects.toggle(cx)),
+        &key_in::<Analysis>("@", "Map of a track", |cx| View::Map.toggle(cx)),
         &key("o", "Show or hide the overview", |cx| cx.ui.is_overview_toggled ^= true),
         &key_in::<Analysis>(">", "Zoom the overview in", |cx| overview::zoom(cx, 0.25)),
         &key_in::<Analysis>("<lt>", "Zoom the overview out", |cx| overview::zoom(cx, 4.0)),

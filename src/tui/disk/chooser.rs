@@ -1,35 +1,46 @@
-//! Asks which columns to use, where a command would have to give up.
+//! Asks which columns to use, and what for, where a command would stop with an error.
 
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::{Disk, load};
-use crate::files::data::ColumnChoice;
+use crate::files::data::{Candidate, ColumnChoice, Options};
 use crate::model::{Transform, counted};
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
 use crate::tui::disk;
-use crate::tui::draw::{Canvas, text};
+use crate::tui::draw::{Canvas, Theme, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::state::Place;
+
+/// The cells of the dialog, and of a column's role.
+const WIDTH: usize = 72;
+const ROLE: usize = 13;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Choosing columns",
     keys: &[
         &key_in::<Disk>("<Down> j", "Next column", |cx| {
             cx.with(|chooser: &mut Chooser, _| chooser.step(1))
-        })
-        .hint("↑↓ choose"),
+        }),
         &key_in::<Disk>("<Up> k", "Previous column", |cx| {
             cx.with(|chooser: &mut Chooser, _| chooser.step(-1))
         }),
         &key_in::<Disk>("<Space>", "Mark the column, to use several", |cx| cx.with(Chooser::mark))
             .hint("Space mark"),
+        &key_in::<Disk>("b", "This column says which sequence a row belongs to", |cx| {
+            assign(cx, Role::Sequence)
+        })
+        .hint("b by"),
+        &key_in::<Disk>("T", "This column gives each step's time", |cx| assign(cx, Role::Time))
+            .hint("T time"),
+        &key_in::<Disk>("L", "This column holds known states", |cx| assign(cx, Role::Labels))
+            .hint("L labels"),
         &key_in::<Disk>("t", "Next transform", |cx| cx.with(Chooser::transform))
             .hint("t transform"),
-        &key_in::<Disk>("T", "Label the steps with this column, or not", |cx| {
-            cx.with(Chooser::time)
+        &key_in::<Disk>("p", "The two marked columns are positions: read steps and turns", |cx| {
+            cx.with(Chooser::accept_track)
         })
-        .hint("T as time"),
+        .hint("p track"),
         &key_in::<Disk>("<Enter>", "Read the data", |cx| cx.with(Chooser::accept)).hint("⏎ open"),
         &key("<Esc>", "Go back to the model, if there is one", |cx| {
             if !cx.stop_work() && cx.has_model() {
@@ -44,58 +55,170 @@ pub(super) static KEYMAP: Keymap = Keymap {
 /// It stays open until the data has been read, so that a choice that fails can be changed.
 pub(in crate::tui) struct Chooser {
     choice: ColumnChoice,
+    /// The candidates for the observations, and then the columns that can only have another role.
+    columns: Vec<Candidate>,
     selected: usize,
     /// In the order that they were marked, which is the order that the model gets them in.
     marked: Vec<usize>,
     transform: Transform,
 }
 
-/// Opens the chooser.
+/// What a column can be for, other than the observations.
+#[derive(Clone, Copy)]
+enum Role {
+    Sequence,
+    Time,
+    Labels,
+}
+
+impl Role {
+    const ALL: [Self; 3] = [Self::Sequence, Self::Time, Self::Labels];
+
+    /// Its key, and its name.
+    fn label(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Sequence => ("b", "sequence"),
+            Self::Time => ("T", "time"),
+            Self::Labels => ("L", "labels"),
+        }
+    }
+
+    fn offered(self, choice: &ColumnChoice) -> &[Candidate] {
+        match self {
+            Self::Sequence => &choice.groups,
+            Self::Time => &choice.times,
+            Self::Labels => &choice.labels,
+        }
+    }
+
+    fn column(self, options: &Options) -> Option<&String> {
+        match self {
+            Self::Sequence => options.reading.by.as_ref(),
+            Self::Time => options.reading.time.as_ref(),
+            Self::Labels => options.labels.as_ref(),
+        }
+    }
+
+    fn set(self, options: &mut Options, column: Option<String>) {
+        match self {
+            Self::Sequence => options.reading.by = column,
+            Self::Time => options.reading.time = column,
+            Self::Labels => options.labels = column,
+        }
+    }
+}
+
 pub(in crate::tui) fn choose_columns(cx: &mut Context<Disk>, choice: ColumnChoice) {
     if choice.candidates.is_empty() {
         return cx.fail(choice.error);
     }
-    let selected = choice.candidates.iter().position(|column| column.numeric).unwrap_or(0);
+    let mut columns = choice.candidates.clone();
+    for other in Role::ALL.into_iter().flat_map(|role| role.offered(&choice)) {
+        if !columns.contains(other) {
+            columns.push(other.clone());
+        }
+    }
+    let selected = choice
+        .candidates
+        .iter()
+        .position(|column| column.numeric && !choice.groups.contains(column))
+        .unwrap_or(0);
     let transform = cx.launch.options.reading.transform.unwrap_or(Transform::None);
-    cx.open(Chooser { choice, selected, marked: Vec::new(), transform });
+    cx.open(Chooser { choice, columns, selected, marked: Vec::new(), transform });
+}
+
+/// Gives the selected column `role`, or takes it away. A column has one role at most.
+fn assign(cx: &mut Context<Disk>, role: Role) {
+    cx.with(|chooser: &mut Chooser, cx| {
+        let had = role.column(&cx.launch.options) == Some(chooser.name());
+        chooser.clear_role(&mut cx.launch.options);
+        chooser.marked.retain(|&column| column != chooser.selected);
+        role.set(&mut cx.launch.options, (!had).then(|| chooser.name().clone()));
+    });
 }
 
 impl Chooser {
-    fn step(&mut self, rows: isize) {
-        self.selected =
-            self.selected.saturating_add_signed(rows).min(self.choice.candidates.len() - 1);
+    fn name(&self) -> &String {
+        &self.columns[self.selected].name
     }
 
-    fn mark(&mut self, _: &mut Context<Disk>) {
+    fn clear_role(&self, options: &mut Options) {
+        for role in Role::ALL {
+            if role.column(options) == Some(self.name()) {
+                role.set(options, None);
+            }
+        }
+    }
+
+    fn step(&mut self, rows: isize) {
+        self.selected = self.selected.saturating_add_signed(rows).min(self.columns.len() - 1);
+    }
+
+    fn mark(&mut self, cx: &mut Context<Disk>) {
+        self.clear_role(&mut cx.launch.options);
         match self.marked.iter().position(|&column| column == self.selected) {
             Some(at) => _ = self.marked.remove(at),
             None => self.marked.push(self.selected),
         }
     }
 
-    fn time(&mut self, cx: &mut Context<Disk>) {
-        let (time, name) =
-            (&mut cx.launch.options.reading.time, &self.choice.candidates[self.selected].name);
-        *time = (time.as_ref() != Some(name)).then(|| name.clone());
-    }
-
     fn transform(&mut self, _: &mut Context<Disk>) {
         self.transform = Transform::ALL[(self.transform as usize + 1) % Transform::ALL.len()];
     }
 
-    fn accept(&mut self, cx: &mut Context<Disk>) {
+    fn chosen(&self) -> Vec<String> {
         let chosen = if self.marked.is_empty() { &[self.selected][..] } else { &self.marked };
+        chosen.iter().map(|&at| self.columns[at].name.clone()).collect()
+    }
+
+    fn accept(&mut self, cx: &mut Context<Disk>) {
+        let chosen = self.chosen();
         if cx.has_model() && chosen.len() != self.choice.needed {
             return cx.warn(format!(
                 "The model needs {}: Space marks one",
                 counted(self.choice.needed, "column")
             ));
         }
+        if self.marked.is_empty() && self.role_of(self.selected, &cx.launch.options).is_some() {
+            return cx
+                .warn("Go to the column that holds the observations, or mark several with Space");
+        }
         let reading = &mut cx.launch.options.reading;
-        reading.columns =
-            chosen.iter().map(|&at| self.choice.candidates[at].name.clone()).collect();
+        (reading.columns, reading.track) = (chosen, Vec::new());
         reading.transform = Some(self.transform).filter(|&transform| transform != Transform::None);
         load::load_data(cx);
+    }
+
+    fn accept_track(&mut self, cx: &mut Context<Disk>) {
+        if self.marked.len() != 2 {
+            return cx.warn("Mark the two columns of positions with Space first");
+        }
+        let reading = &mut cx.launch.options.reading;
+        (reading.columns, reading.track, reading.transform) =
+            (vec!["step".into(), "angle".into()], self.chosen(), None);
+        load::load_data(cx);
+    }
+
+    fn role_of(&self, column: usize, options: &Options) -> Option<Role> {
+        Role::ALL.into_iter().find(|role| role.column(options) == Some(&self.columns[column].name))
+    }
+
+    /// What a column is used for or, dimmed, the role that it seems to have and the key for it.
+    fn role_label(&self, column: usize, options: &Options, theme: Theme) -> Span<'static> {
+        let is_suggested = |role: &Role| {
+            role.column(options).is_none()
+                && role.offered(&self.choice).contains(&self.columns[column])
+        };
+        let (words, style) =
+            match (self.role_of(column, options), Role::ALL.into_iter().find(is_suggested)) {
+                _ if self.marked.contains(&column) => ("✓ values".into(), theme.good()),
+                (Some(role), _) => (format!("✓ {}", role.label().1), theme.good()),
+                (None, Some(role)) => {
+                    (format!("{} {}?", role.label().0, role.label().1), theme.dim())
+                }
+                (None, None) => (String::new(), theme.dim()),
+            };
+        Span::styled(text::pad(&words, ROLE), style)
     }
 }
 
@@ -111,24 +234,18 @@ impl Layer for Chooser {
     }
 
     fn draw(&self, scene: &Scene<Disk>, area: Rect, canvas: &mut Canvas) {
-        let (columns, theme) = (&self.choice.candidates, canvas.theme);
+        let (columns, theme) = (&self.columns, canvas.theme);
         let inner =
-            canvas.popup(area, 68, columns.len() + 2, "Which column holds the observations?");
+            canvas.popup(area, WIDTH, columns.len() + 2, "Which column holds the observations?");
         let width =
             columns.iter().map(|column| text::width(&column.name)).max().unwrap_or(0).min(24);
         let list = Rect { height: inner.height.saturating_sub(2), ..inner };
         let first = canvas.list(list, columns.len(), self.selected, |at| {
-            let is_time = scene.launch.options.reading.time.as_ref() == Some(&columns[at].name);
-            let mark = match self.marked.contains(&at) {
-                true => "✓ ",
-                false if is_time => "T ",
-                false => "  ",
-            };
-            let samples = columns[at].samples.iter().take((64 - width) / 11);
+            let samples = columns[at].samples.iter().take((WIDTH - ROLE - width - 2) / 11);
             let samples: String = samples.map(|sample| text::pad(sample, 10) + " ").collect();
             Line::from(vec![
-                mark.into(),
                 text::pad(&columns[at].name, width + 2).into(),
+                self.role_label(at, &scene.launch.options, theme),
                 Span::styled(samples, theme.dim()),
             ])
         });

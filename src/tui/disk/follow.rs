@@ -1,4 +1,5 @@
-//! Following a pipe or a growing file. New values are no edit: they are not undone, or unsaved.
+//! Following a pipe or a growing file. New values are not edits: they cannot be undone, and need
+//! no saving. A file that is rewritten or rotated goes on as a new sequence.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -20,6 +21,7 @@ const PAUSE: Duration = Duration::from_millis(40);
 pub(super) fn start(cx: &mut Context<Disk>) {
     let Some(source) = cx.launch.sources.last().cloned() else { return };
     let (model, options) = (Arc::clone(cx.model()), cx.launch.options.clone());
+    cx.own.followed.clear();
     cx.own.followed_for = Some(Arc::clone(&model));
     cx.cursor.quantity = Quantity::Filter;
     // A snapshot must end, so it does not wait for a file to grow.
@@ -27,7 +29,7 @@ pub(super) fn start(cx: &mut Context<Disk>) {
     let work = move |job: &JobHandle| -> Result<()> {
         let mut stream = Stream::open(&source, &model, &options, waits)?;
         while let Some(batch) = stream.next_batch()?.filter(|_| !job.watch.is_cancelled()) {
-            if !batch.pieces.is_empty() {
+            if !batch.pieces.is_empty() || !batch.notes.is_empty() {
                 job.post_in::<Disk>(move |cx| {
                     cx.note(&batch.notes.join(". "));
                     cx.own.arrived.extend(batch.pieces);
@@ -87,6 +89,9 @@ fn take_in(cx: &mut Context<Disk>) {
     let is_at_end =
         cx.cursor.sequence + 1 == cx.data().len() && cx.cursor.step + 1 >= cx.sequence().len();
     for Piece { index, sequence: with } in arrived {
+        // A stream may skip an index, as when its file is rotated before it has any rows.
+        let next = cx.own.followed.len();
+        let index = *cx.own.followed.entry(index).or_insert(next);
         match cx.data().get(index).map(|sequence| sequence.len()) {
             Some(end @ 1..) => {
                 drop(cx.apply(Change::Splice { sequence: index, steps: end..end, with }))

@@ -26,8 +26,13 @@ pub(super) fn read(
     target: Target,
     options: &Options,
 ) -> Result<Data, Failure> {
+    // A track's positions are read as covariates, for the map.
+    let mut options = options.clone();
+    let remembered = if let Target::Model(model) = target { &model.reading.track[..] } else { &[] };
+    let track = if options.reading.track.is_empty() { remembered } else { &options.reading.track };
+    options.terms.extend(track.iter().cloned());
     let mut reported = Instant::now();
-    data::read(sources, target, options, &mut |progress: Progress| {
+    data::read(sources, target, &options, &mut |progress: Progress| {
         if reported.elapsed() > PACE {
             reported = Instant::now();
             job.post(move |cx| cx.ui.progress = progress);
@@ -38,7 +43,8 @@ pub(super) fn read(
 
 /// Whether data that was read for one model means the same to the other.
 pub(super) fn read_alike(one: &Model, other: &Model) -> bool {
-    let shape = |model: &Model| (model.emissions.kind(), model.emissions.columns());
+    let shape =
+        |model: &Model| (model.emissions.kind(), model.emissions.columns(), model.columns());
     (one.symbols(), &one.states, shape(one)) == (other.symbols(), &other.states, shape(other))
 }
 

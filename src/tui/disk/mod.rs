@@ -10,6 +10,7 @@ pub(super) mod recovery;
 pub(super) mod reload;
 pub(super) mod save;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::files::data::Piece;
@@ -42,6 +43,8 @@ pub(super) struct Disk {
     postponed: Option<Postponed>,
     /// Values that have been followed, and wait for the passes over the data to end.
     arrived: Vec<Piece>,
+    /// The place in the data of each of the stream's sequences.
+    followed: BTreeMap<usize, usize>,
     /// The model that those values were read for.
     followed_for: Option<Arc<Model>>,
 }

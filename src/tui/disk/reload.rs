@@ -112,7 +112,9 @@ fn reload(cx: &mut Context<Disk>, model: bool, data: bool) {
     let work = move |job: &JobHandle| -> Result<Fresh> {
         let file = path.as_deref().map(ModelFile::open).map(super::with_room).transpose()?;
         let new = file.as_ref().map_or(&*old, |file| &file.model);
-        let is_alike = read_alike(&old, new) && old.reading == new.reading;
+        let has_terms =
+            new.terms().iter().all(|term| old.terms().iter().any(|had| had.name == term.name));
+        let is_alike = read_alike(&old, new) && old.reading == new.reading && has_terms;
         let data_stamps = load::stamps(&sources);
         let data = match () {
             () if sources.is_empty() => file.as_ref().map(|file| file.observations.clone()),

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Disk, once_done, paths, recovery};
-use crate::files::data::write_text;
+use crate::files::output::{DataFile, Layout};
 use crate::files::{self, Fault, ModelFile, Origin, Stamp};
+use crate::model::{Sequence, Transform};
 use crate::tui::context::Context;
 use crate::tui::overlays::{Menu, Prompt};
 use crate::tui::session::{JobHandle, Session};
@@ -159,7 +160,16 @@ fn write_model(cx: &mut Context<Disk>, path: PathBuf, read: Option<Stamp>, then_
 fn finish(cx: &mut Context<Disk>, then_quit: bool) {
     if cx.document.is_data_unsaved() {
         let answer = move |cx: &mut Context<Disk>, name: &str| write_data(cx, name, then_quit);
-        ask(cx, "edited data", format!("{}-data.txt", stem(cx)), answer);
+        ask(
+            cx,
+            "edited data",
+            format!(
+                "{}-data.{}",
+                stem(cx),
+                if beyond_values(cx).is_empty() { "txt" } else { "csv" }
+            ),
+            answer,
+        );
     } else if then_quit {
         quit(cx);
     }
@@ -169,22 +179,71 @@ pub(in crate::tui) fn save_data(cx: &mut Context<Disk>, name: &str) -> Outcome {
     write_data(cx, name, false)
 }
 
+/// What the data has besides its values, which only a table can hold.
+fn beyond_values(session: &Session) -> Vec<&'static str> {
+    let any = |has: fn(&Sequence) -> bool| session.data().iter().any(has);
+    let parts = [
+        ("times", any(|it| it.times.is_some())),
+        ("known states", any(|it| it.labels.is_some())),
+        ("covariates", any(|it| it.covariates.is_some())),
+        ("transform", transform(session) != Transform::None),
+    ];
+    parts.into_iter().filter_map(|(name, is_there)| is_there.then_some(name)).collect()
+}
+
+fn transform(session: &Session) -> Transform {
+    session
+        .launch
+        .options
+        .reading
+        .transform
+        .or(session.model().reading.transform)
+        .unwrap_or(Transform::None)
+}
+
 fn write_data(cx: &mut Context<Disk>, name: &str, then_quit: bool) -> Outcome {
     if name.is_empty() || cx.is_running(SAVING) {
         return Err(if name.is_empty() { "name a file" } else { "still saving" }.into());
     }
-    let (model, data, path) = (Arc::clone(cx.model()), Arc::clone(cx.data()), paths::expand(name));
-    if cx
-        .launch
-        .sources
-        .iter()
-        .filter_map(|source| source.path())
-        .any(|read| paths::is_same(read, &path))
-    {
+    let path = paths::expand(name);
+    if paths::is_data_file(cx, &path) {
         return Err(
             "that is the file that the data came from; give the edited data a new name".into()
         );
     }
+    let (file, lost) = (DataFile::for_path(&path)?, beyond_values(cx));
+    if lost.is_empty() || matches!(file.layout, Layout::Formatted(_)) {
+        write_data_as(cx, path, file, then_quit);
+    } else if transform(cx) != Transform::None {
+        return Err(format!(
+            "read back, these values would get {} a second time; name a .csv file",
+            transform(cx)
+        )
+        .into());
+    } else {
+        let table = path.with_extension("csv").display().to_string();
+        let menu = Menu::new(
+            "Save only the values?",
+            format!("{name} has no place for the data's {}.", lost.join(", ")),
+        )
+        .choice('c', format!("save everything as {table}"), move |cx| {
+            cx.attempt(|cx| write_data(cx, &table, then_quit))
+        })
+        .choice('y', "save only the values", move |cx| write_data_as(cx, path, file, then_quit))
+        .choice('n', "do not save", |_| {});
+        cx.open(menu);
+    }
+    Ok(())
+}
+
+fn write_data_as(cx: &mut Context<Disk>, path: PathBuf, file: DataFile, then_quit: bool) {
+    let (model, data) = (Arc::clone(cx.model()), Arc::clone(cx.data()));
+    // A title such as `diff(price)` tells the reader that the values are transformed already.
+    let names = cx.launch.options.reading.clone().or(&model.reading).columns;
+    let names = model
+        .columns()
+        .map_or(names, |columns| columns.into_iter().map(|column| column.name).collect());
+    let titles: Vec<_> = names.iter().map(|name| transform(cx).title(name)).collect();
     let (version, said) = (cx.document.status.versions.data, format!("Saved {}", path.display()));
     let done = move |cx: &mut Context<Disk>, saved: files::Result<_>| match saved {
         Ok(_) => {
@@ -197,9 +256,12 @@ fn write_data(cx: &mut Context<Disk>, name: &str, then_quit: bool) -> Outcome {
         Err(error) => cx.warn(format!("Not saved, and your edits are still here: {error}")),
     };
     paths::confirm_replace(cx, &path.clone(), move |cx| {
-        cx.spawn(SAVING, move |_| files::save(path, |out| write_text(out, &model, &data)), done);
+        cx.spawn(
+            SAVING,
+            move |_| files::save(path, |out| file.write(out, &model, &titles, &data[..])),
+            done,
+        );
     });
-    Ok(())
 }
 
 /// Quits without a question, but lets a save that has begun finish.

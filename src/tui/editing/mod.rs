@@ -6,6 +6,7 @@ pub(super) mod grid;
 pub(super) mod names;
 pub(super) mod observations;
 pub(super) mod spares;
+mod terms;
 
 use crate::tui::context::Context;
 use crate::tui::keymap::Keymap;

@@ -8,13 +8,16 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::Editing;
+use super::terms;
 use crate::files::data::read_text;
+use crate::model::{Model, quoted};
 use crate::model::{Sequence, counted};
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::overlays::{TextInput, starting};
 use crate::tui::session::Session;
+use crate::tui::state::document::empty_sequence;
 use crate::tui::state::{Action, Change, Outcome, Pane, Place, Refusal};
 use crate::tui::terminal::Input;
 
@@ -86,29 +89,56 @@ pub(in crate::tui) fn replace(cx: &mut Context<Editing>) {
     open(cx, cx.cursor.step, true);
 }
 
-fn splice(session: &mut Session, label: &str, steps: Range<usize>, with: Sequence) {
-    let len = session.sequence().len();
-    let steps = steps.start.min(len)..steps.end.min(len);
-    if !(steps.is_empty() && with.is_empty()) {
-        session.change(label, [Change::Splice { sequence: session.cursor.sequence, steps, with }]);
+fn splice(session: &mut Session, label: &str, steps: Range<usize>, with: Sequence) -> Outcome {
+    let (model, sequence) = (session.model(), session.sequence());
+    let steps = steps.start.min(sequence.len())..steps.end.min(sequence.len());
+    if steps.is_empty() && with.is_empty() {
+        return Ok(());
     }
+    let adds_steps = with.len() > steps.len();
+    if adds_steps && model.depends_on_time() {
+        return Err("in continuous time a new step needs a time, so add it to the data file".into());
+    }
+    let unknown = terms::unknowable(model, sequence).filter(|_| adds_steps).map(quoted);
+    let (steps, with) = terms::widened(model, sequence, steps, with)?;
+    session.change(label, [Change::Splice { sequence: session.cursor.sequence, steps, with }]);
+    if let Some(term) = unknown {
+        session.warn(format!(
+            "A new step has no value of {term}, so values that depend on it count as gaps"
+        ));
+    }
+    Ok(())
+}
+
+/// The values in `text`, which holds no covariates.
+fn read_values(text: &str, model: &Model) -> crate::files::Result<Vec<Sequence>> {
+    read_text(text, &model.at(&vec![f64::NAN; model.terms().len()]))
 }
 
 pub(in crate::tui) fn delete(session: &mut Session, step: usize) {
-    splice(session, "the deletion", step..step + 1, session.sequence().slice(0..0));
+    session.attempt(|session| {
+        splice(session, "the deletion", step..step + 1, session.sequence().slice(0..0))
+    });
 }
 
 pub(in crate::tui) fn clear(session: &mut Session) {
-    splice(session, "the clearing", 0..usize::MAX, session.sequence().slice(0..0));
+    session.attempt(|session| {
+        splice(session, "the clearing", 0..usize::MAX, session.sequence().slice(0..0))
+    });
 }
 
 /// Puts `text` in before step `at`, and returns how many steps it made there. Text that holds several
 /// sequences is added after the others, since joining them would invent transitions.
 pub(super) fn paste(session: &mut Session, text: &str, at: usize) -> Result<usize, Refusal> {
-    let mut read = read_text(text, session.model())?;
+    let mut read = read_values(text, session.model())?;
     if read.len() > 1 {
         let said =
             format!("Added {}; {{ and }} move between them", counted(read.len(), "sequence"));
+        let empty = empty_sequence(session.model());
+        for new in &mut read {
+            let whole = terms::widened(session.model(), &empty, 0..0, new.clone())?.1;
+            new.covariates = whole.covariates;
+        }
         let kept = session.data().iter().filter(|sequence| !sequence.is_empty()).cloned();
         session.change("the paste", [Change::Data(Arc::new(kept.chain(read).collect()))]);
         session.say(said);
@@ -116,8 +146,8 @@ pub(super) fn paste(session: &mut Session, text: &str, at: usize) -> Result<usiz
     }
     let Some(with) = read.pop() else { return Ok(0) };
     let count = with.len();
-    splice(session, "the paste", at..at, with);
     session.say(format!("Pasted {}", counted(count, "step")));
+    splice(session, "the paste", at..at, with)?;
     Ok(count)
 }
 
@@ -141,14 +171,14 @@ impl Editor {
         let typed = self.typed().trim();
         let found = completions(cx, typed);
         let whole = if found.len() == 1 && !typed.is_empty() { &found[0] } else { typed };
-        for mut with in read_text(whole, cx.model()).map_err(|error| without_place(&error))? {
+        for mut with in read_values(whole, cx.model()).map_err(|error| without_place(&error))? {
             let end = if self.overwrites { self.at + with.len() } else { self.at };
             if self.overwrites && end <= cx.sequence().len() {
                 // A new value for the same step keeps its date and its known state.
                 with = Sequence { values: with.values, ..cx.sequence().slice(self.at..end) };
             }
             let count = with.len();
-            splice(cx, "the typing", self.at..end, with);
+            splice(cx, "the typing", self.at..end, with)?;
             self.at += count;
         }
         (self.field, self.cycling) = (TextInput::default(), None);

@@ -22,8 +22,13 @@ pub(super) const COMMANDS: &[&Command] = &[
         disk::save::save(cx, name, true)
     })
     .completing(|_, typed| paths::complete(typed)),
-    &command_in("write-data", "FILE", "Save the observations as text", disk::save::save_data)
-        .completing(|_, typed| paths::complete(typed)),
+    &command_in(
+        "write-data",
+        "FILE",
+        "Save the data, in the format that the name says",
+        disk::save::save_data,
+    )
+    .completing(|_, typed| paths::complete(typed)),
     &command_in::<Disk>("q", "", "Quit", |cx, _| {
         disk::save::quit(cx);
         Ok(())
@@ -87,6 +92,11 @@ pub(super) const COMMANDS: &[&Command] = &[
     }),
     &command("train", "[UPDATES]", "Train, for at most so many updates", |cx, argument| {
         training::train_for(cx, argument)
+    }),
+    &command("errors", "", "Work out the intervals, even on long data", |cx, _| {
+        cx.find_errors();
+        cx.ui.focus = if cx.layers.iter().next().is_none() { Pane::Model } else { cx.ui.focus };
+        Ok(())
     }),
     &command("nudge", "", "Shake the numbers, to part states that are alike", |cx, argument| {
         training::nudge(cx, argument)

@@ -51,6 +51,7 @@ impl Session {
         document.examples.clone_from(&file.observations);
         document.file = Some(Arc::new(file));
         self.document = document;
+        self.forget_errors();
         self.cursor = Cursor::default();
         self.forget_inference();
     }
@@ -115,6 +116,7 @@ impl Session {
 
     /// Makes a change without recording it, and returns its opposite.
     pub fn apply(&mut self, change: Change) -> Change {
+        self.forget_errors();
         let document = &mut self.document;
         document.revision += 1;
         let opposite = match change {

@@ -5,6 +5,7 @@ mod history;
 mod inference;
 mod jobs;
 pub(super) mod training;
+mod uncertainty;
 
 use std::any::Any;
 use std::sync::mpsc::Sender;
@@ -12,7 +13,7 @@ use std::sync::mpsc::Sender;
 use super::draw::{Theme, ThemeName, glyphs};
 use super::state::cursor::{Cursor, Trail};
 use super::state::document::Document;
-use super::state::inference::{Counted, Inference};
+use super::state::inference::{Counted, Errors, Inference};
 use super::state::jobs::{self as scheduler, Jobs};
 use super::state::training::Settings;
 use super::state::{Action, Launch, Layout, Message, Outcome, Request, Ui};
@@ -41,6 +42,7 @@ pub(crate) struct Session {
     pub trail: Trail,
     inference: Inference,
     pub counted: Counted,
+    errors: Errors,
     pub training: Settings,
     pub jobs: Jobs<dyn Host>,
     pub ui: Ui,
@@ -58,6 +60,7 @@ impl Session {
             trail: Trail::default(),
             inference: Inference::default(),
             counted: Counted::default(),
+            errors: Errors::default(),
             training: Settings::default(),
             jobs: Jobs::new(events),
             ui: Ui::default(),

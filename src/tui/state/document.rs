@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::training::Run;
 use crate::files::{ModelFile, Origin};
 use crate::math::Matrix;
-use crate::model::{Categorical, Emissions, Excerpt, Frozen, Model, Names, Sequence};
+use crate::model::{Categorical, Covariates, Emissions, Excerpt, Frozen, Model, Names, Sequence};
 
 /// The history thins a run of edits to one entry if each keeps more numbers than this.
 const LONG_ROW: usize = 4096;
@@ -76,11 +76,18 @@ pub(crate) struct Document {
 
 /// `data`, or one empty sequence that suits `model` in place of none.
 pub(crate) fn or_empty(data: Vec<Sequence>, model: &Model) -> Arc<Vec<Sequence>> {
-    Arc::new(match model.emissions.columns() {
-        _ if !data.is_empty() => data,
-        Some(columns) => vec![Sequence::of_numbers(columns, Vec::new())],
-        None => vec![Sequence::of_symbols::<usize>([])],
-    })
+    Arc::new(if data.is_empty() { vec![empty_sequence(model)] } else { data })
+}
+
+pub(crate) fn empty_sequence(model: &Model) -> Sequence {
+    let mut empty = match model.emissions.columns() {
+        Some(columns) => Sequence::of_numbers(columns, Vec::new()),
+        None => Sequence::of_symbols::<usize>([]),
+    };
+    let names = Names::new(model.terms().iter().map(|term| &term.name));
+    empty.covariates = (!names.is_empty())
+        .then(|| Covariates { values: Matrix::filled(0, names.len(), 0.0), names });
+    empty
 }
 
 impl Document {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use crate::engine::Summary;
 use crate::engine::{Checkpoints, Engine, EngineError, Score, Trellis};
 use crate::explain::Expectation;
 use crate::model::Model;
@@ -77,6 +78,12 @@ pub(crate) struct Counted {
     pub wants_next: bool,
 }
 
+/// The standard errors of the model. Any change to the document resets them.
+#[derive(Default)]
+pub(crate) struct Errors {
+    pub is_asked: bool,
+    pub result: Option<Result<Arc<Summary>, String>>,
+}
 #[cfg(test)]
 mod tests {
     use super::*;

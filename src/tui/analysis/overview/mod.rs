@@ -61,7 +61,7 @@ pub(in crate::tui) static OVERVIEW: Keymap = Keymap {
     commands: &[],
 };
 
-fn in_view(scene: &Scene<Analysis>) -> Range<usize> {
+pub(super) fn in_view(scene: &Scene<Analysis>) -> Range<usize> {
     scene.own.window.steps(scene.sequence().len())
 }
 

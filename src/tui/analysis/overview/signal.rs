@@ -1,6 +1,6 @@
 //! The series that a chart draws for the data: one number for each step.
 
-use crate::model::{Model, Names, Table, Values};
+use crate::model::{ColumnKind, Model, Names, Table, Values};
 use crate::tui::editing::grid::symbol_table;
 use crate::tui::labels::column_name;
 
@@ -35,7 +35,18 @@ impl Signal {
         let columns = model.emissions.columns().unwrap_or(1);
         let column = choice % columns;
         let label = column_name(model, column).unwrap_or("value".into());
-        Self { label, source: Source::Column(column) }
+        match model.observed_columns().swap_remove(column).kind {
+            ColumnKind::Number => Self { label, source: Source::Column(column) },
+            ColumnKind::YesNo => Self { label, source: Source::Level { column, value: 1.0 } },
+            ColumnKind::Symbols(symbols) => {
+                // Each round of the columns shows the next symbol.
+                let code = symbols.len() - 1 - choice / columns % symbols.len();
+                Self {
+                    label: format!("{label}={}", symbols[code]),
+                    source: Source::Level { column, value: code as f64 },
+                }
+            }
+        }
     }
 
     /// The `first` signal and the columns after it.

@@ -45,7 +45,7 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
     }
 }
 
-fn at_cursor(session: &Session, canvas: &Canvas) -> Line<'static> {
+pub(super) fn at_cursor(session: &Session, canvas: &Canvas) -> Line<'static> {
     let (step, sequence, theme) = (session.cursor.step, session.sequence(), canvas.theme);
     let mut line =
         Line::from(Span::styled(format!("t = {}", text::grouped(step + 1)), theme.accent()));

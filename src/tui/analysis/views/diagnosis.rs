@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::text::{Line, Span};
 
 use super::panels::panels;
@@ -122,23 +122,10 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
     }
 
     let panels = panels(diagnosis);
-    let across = usize::from(below.width / 40).clamp(1, 4).min(panels.len());
-    // Two rows of wide plots read better than one of tall, thin ones.
-    let down = usize::from(below.height / 14).clamp(1, panels.len().div_ceil(across.min(2)));
-    let shown = panels.len().min(across * down);
-    let mut turns =
-        (checks.first_panel..checks.first_panel + shown).map(|at| panels[at % panels.len()]);
-    for (row, strip) in
-        Layout::vertical(vec![Constraint::Fill(1); down]).split(below).iter().enumerate()
-    {
-        let count = (shown + down - 1 - row) / down;
-        for (place, panel) in Layout::horizontal(vec![Constraint::Fill(1); count])
-            .split(*strip)
-            .iter()
-            .zip(&mut turns)
-        {
-            panel.draw(report.engine.model(), *place, canvas);
-        }
+    let places = super::plot_places(below, panels.len(), Size::new(40, 14));
+    let shown = places.len();
+    for (at, place) in (checks.first_panel..).zip(places) {
+        panels[at % panels.len()].draw(report.engine.model(), place, canvas);
     }
     if shown < panels.len() {
         let more = format!("→ {} more", panels.len() - shown);

@@ -4,7 +4,9 @@
 mod chart;
 pub(super) mod densities;
 pub(super) mod diagnosis;
+pub(super) mod effects;
 mod fits;
+pub(super) mod map;
 mod panels;
 pub(super) mod segments;
 pub(super) mod sequences;
@@ -12,14 +14,15 @@ mod stays;
 pub(super) mod table;
 
 use crossterm::event::KeyCode;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::text::{Line, Span};
 
 use super::Analysis;
 use crate::files::output::Grid;
 use crate::tui::context::{Context, KeyFn, Layer, Layers, Scene, key, key_in};
-use crate::tui::draw::{Canvas, Theme};
+use crate::tui::draw::{Canvas, Theme, text};
 use crate::tui::keymap::{Binding, Keymap};
+use crate::tui::labels::has_distributions;
 use crate::tui::state::{Pane, Place};
 use crate::tui::terminal::Input;
 
@@ -31,6 +34,8 @@ pub(in crate::tui) static KEYMAPS: &[&Keymap] = &[
     &stays::KEYMAP,
     &diagnosis::KEYMAP,
     &fits::KEYMAP,
+    &effects::KEYMAP,
+    &map::KEYMAP,
     &super::fitting::KEYMAP,
 ];
 
@@ -50,10 +55,12 @@ pub(super) enum View {
     Stays,
     Diagnosis,
     Fits,
+    Effects,
+    Map,
 }
 
 impl View {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 9] = [
         Self::Chart,
         Self::Segments,
         Self::Sequences,
@@ -61,6 +68,8 @@ impl View {
         Self::Stays,
         Self::Diagnosis,
         Self::Fits,
+        Self::Effects,
+        Self::Map,
     ];
 
     /// The key that opens it, and its name.
@@ -73,6 +82,8 @@ impl View {
             Self::Stays => ("V", "stays"),
             Self::Diagnosis => ("D", "diagnose"),
             Self::Fits => ("C", "fits"),
+            Self::Effects => ("B", "effects"),
+            Self::Map => ("@", "map"),
         };
         Line::from(vec![
             Span::styled(format!(" {key} "), theme.accent()),
@@ -83,10 +94,16 @@ impl View {
     /// Why there is nothing to show, if there is not.
     fn objection(self, scene: &Scene<Analysis>) -> Option<&'static str> {
         match self {
-            Self::Densities if scene.model().emissions.marginal(0, 0).is_none() => {
+            Self::Densities if !has_distributions(scene.model()) => {
                 Some("Only a model of numbers has densities to draw")
             }
             Self::Stays if !scene.model().normalized => Some("Weights imply no law of stays"),
+            Self::Effects if scene.model().effects.is_empty() => {
+                Some("The model has no effects of covariates: try :add-term transitions ~ COLUMN")
+            }
+            Self::Map if map::source(scene).is_none() => {
+                Some("Only a track has a map: read two columns of positions with --track X,Y")
+            }
             Self::Fits if scene.own.fits.candidates.is_empty() => {
                 Some("No models have been fitted: try :fit 2..4")
             }
@@ -132,8 +149,16 @@ impl View {
 
     fn draw_tabs(self, scene: &Scene<Analysis>, row: Rect, canvas: &mut Canvas) {
         let (theme, mut column) = (canvas.theme, 1);
-        for view in Self::ALL.into_iter().filter(|view| view.is_listed(scene)) {
-            let cells = canvas.put(row, column, 0, view.label(theme));
+        let views: Vec<_> = Self::ALL.into_iter().filter(|view| view.is_listed(scene)).collect();
+        let fits =
+            views.iter().map(|view| view.label(theme).width()).sum::<usize>() < row.width.into();
+        for view in views {
+            let mut label = view.label(theme);
+            if !fits && view != self {
+                label.spans[1].content =
+                    format!("{} ", text::clip(&label.spans[1].content, 3)).into();
+            }
+            let cells = canvas.put(row, column, 0, label);
             if view == self {
                 canvas.buffer.set_style(cells, theme.cursor());
             }
@@ -159,6 +184,8 @@ pub(super) fn refresh(cx: &mut Context<Analysis>) {
     match shown {
         Some(View::Sequences) => sequences::refresh(cx),
         Some(View::Densities) => densities::refresh(cx),
+        Some(View::Effects) => effects::refresh(cx),
+        Some(View::Map) => map::refresh(cx),
         _ => {}
     }
 }
@@ -198,12 +225,14 @@ impl Layer for View {
             Self::Stays => stays::draw,
             Self::Diagnosis => diagnosis::draw,
             Self::Fits => fits::draw,
+            Self::Effects => effects::draw,
+            Self::Map => map::draw,
         };
         draw(scene, body, canvas);
     }
 }
 
-/// Parts `area` into the overview and, beneath it, room for a `list` of so many rows if it can be had.
+/// Splits `area` into the overview and, beneath it, room for a `list` of so many rows if it can be had.
 fn under_overview(scene: &Scene<Analysis>, area: Rect, list: u16, canvas: &mut Canvas) -> Rect {
     let rows =
         if area.height < 14 { 0 } else { area.height.saturating_sub(list).max(area.height / 3) };
@@ -211,4 +240,20 @@ fn under_overview(scene: &Scene<Analysis>, area: Rect, list: u16, canvas: &mut C
         Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)]).areas(area);
     super::overview::draw(scene, above, canvas, "Overview", false);
     below
+}
+
+/// Splits `area` for as many of `count` plots as fit, each of at least `least` cells, in reading order.
+fn plot_places(area: Rect, count: usize, least: Size) -> Vec<Rect> {
+    let across = usize::from(area.width / least.width).clamp(1, count.clamp(1, 4));
+    // Two rows of wide plots read better than one of tall, thin ones.
+    let down =
+        usize::from(area.height / least.height).clamp(1, count.div_ceil(across.min(2)).max(1));
+    let shown = count.min(across * down);
+    let strips = Layout::vertical(vec![Constraint::Fill(1); down]).split(area);
+    let places = |(row, strip): (usize, &Rect)| {
+        Layout::horizontal(vec![Constraint::Fill(1); (shown + down - 1 - row) / down])
+            .split(*strip)
+            .to_vec()
+    };
+    strips.iter().enumerate().flat_map(places).collect()
 }

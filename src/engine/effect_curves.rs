@@ -1,0 +1,264 @@
+//! Each parameter as a function of each covariate, with the other covariates at their means.
+
+use super::{Estimate, Scale, Summary};
+use crate::math::Matrix;
+use crate::model::term::{Series, Term, TermError};
+use crate::model::{Entry, Link, Model, Section, Sequence, StepModel, Table};
+
+const POINTS: usize = 41;
+
+/// Curves that share their axes, one for each of some states.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EffectPanel {
+    /// What varies along the horizontal axis.
+    pub covariate: String,
+    /// What the curves are of, such as `move to resting` or `step.mean`.
+    pub title: String,
+    /// What the vertical axis measures.
+    pub measure: &'static str,
+    /// Evenly spaced values of the covariate.
+    pub xs: Vec<f64>,
+    /// A state, and its number at each of `xs`. The state of a move is the one that it leaves.
+    pub curves: Vec<(usize, Vec<Estimate>)>,
+}
+
+/// The effects in a model, as curves.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct EffectCurves {
+    /// The panels, by covariate and then in the order of the model's tables.
+    pub panels: Vec<EffectPanel>,
+    /// How many more there would be.
+    pub left_out: usize,
+}
+
+/// At most `most` panels of the effects in `model`, over the ranges of the covariates in `data`.
+/// With a `summary`, they are those of its optimum, and have intervals.
+pub fn effect_curves(
+    model: &Model,
+    data: &[Sequence],
+    summary: Option<&Summary>,
+    most: usize,
+) -> Result<EffectCurves, TermError> {
+    let (model, mut all) =
+        (summary.map_or(model, |summary| &summary.model), EffectCurves::default());
+    for sweep in sweeps(model, data)? {
+        let is_moved = |table: Table| {
+            model.effects.on(table).any(|effect| sweep.moving.contains(&effect.term))
+        };
+        for subject in model
+            .tables()
+            .into_iter()
+            .filter(|&table| is_moved(table))
+            .flat_map(|table| subjects(model, table))
+        {
+            match all.panels.len() < most {
+                true => all.panels.push(subject.along(&sweep, model, summary)),
+                false => all.left_out += 1,
+            }
+        }
+    }
+    Ok(all)
+}
+
+/// One covariate over its range.
+struct Sweep {
+    covariate: String,
+    xs: Vec<f64>,
+    /// All the terms at each of `xs`.
+    terms: Matrix,
+    /// The terms that change.
+    moving: Vec<usize>,
+}
+
+/// The range and the mean of a covariate in the data.
+#[derive(Clone, Copy)]
+struct Observed {
+    low: f64,
+    high: f64,
+    mean: f64,
+}
+
+fn observed(data: &[Sequence], name: &str) -> Option<Observed> {
+    let columns = data.iter().filter_map(|sequence| {
+        let covariates = sequence.covariates.as_ref()?;
+        Some(covariates.values.column(covariates.position(name)?))
+    });
+    let (mut low, mut high, mut sum, mut count) = (f64::MAX, f64::MIN, 0.0, 0.0);
+    for value in columns.flatten().filter(|value| value.is_finite()) {
+        (low, high, sum, count) = (low.min(value), high.max(value), sum + value, count + 1.0);
+    }
+    (count > 0.0).then(|| Observed { low, high, mean: sum / count })
+}
+
+/// Terms that are functions of one column, such as the cosine and the sine of the hour, move together
+/// along that column, and so do its products with other columns. Any other term moves by itself.
+fn sweeps(model: &Model, data: &[Sequence]) -> Result<Vec<Sweep>, TermError> {
+    let parsed = model.parsed_terms()?;
+    // With no data, a term spans one unit to each side of its centre.
+    let own: Vec<_> = (model.terms().iter())
+        .map(|term| {
+            observed(data, &term.name).unwrap_or(Observed {
+                low: term.centre - 1.0,
+                high: term.centre + 1.0,
+                mean: term.centre,
+            })
+        })
+        .collect();
+    let column = |name: &str| {
+        let period = parsed.iter().find_map(|term| match term {
+            Term::Cos(of, period) | Term::Sin(of, period) if **of == Term::Column(name.into()) => {
+                Some(*period)
+            }
+            _ => None,
+        });
+        let as_term =
+            parsed.iter().position(|term| *term == Term::Column(name.into())).map(|at| own[at]);
+        as_term
+            .or(period.map(|period| Observed { low: 0.0, high: period, mean: 0.0 }))
+            .or_else(|| observed(data, name))
+    };
+    let is_derivable = |term: &Term| {
+        term.lookback() == 0 && term.columns().into_iter().all(|name| column(name).is_some())
+    };
+    let mut sweeps: Vec<Sweep> = Vec::new();
+    for (index, term) in parsed.iter().enumerate() {
+        let is_derived = is_derivable(term);
+        for name in if is_derived { term.columns() } else { vec![&*model.terms()[index].name] } {
+            let place =
+                sweeps.iter().position(|sweep| sweep.covariate == name).unwrap_or_else(|| {
+                    let Observed { low, high, .. } =
+                        column(name).filter(|_| is_derived).unwrap_or(own[index]);
+                    let xs = (0..POINTS)
+                        .map(|at| low + (high - low) * at as f64 / (POINTS - 1) as f64)
+                        .collect();
+                    let terms = Matrix::from_fn(POINTS, own.len(), |_, term| own[term].mean);
+                    sweeps.push(Sweep { covariate: name.into(), xs, terms, moving: Vec::new() });
+                    sweeps.len() - 1
+                });
+            let Sweep { xs, terms, moving, .. } = &mut sweeps[place];
+            let held: Vec<_> = term
+                .columns()
+                .into_iter()
+                .map(|other| (other, [column(other).map_or(0.0, |it| it.mean); POINTS]))
+                .collect();
+            let find = |other: &str| match other == name {
+                true => Some(Series::Numbers(xs)),
+                false => held.iter().find(|it| it.0 == other).map(|it| Series::Numbers(&it.1)),
+            };
+            let values = if is_derived { term.evaluate(POINTS, &find)? } else { xs.clone() };
+            values.into_iter().enumerate().for_each(|(row, value)| terms[(row, index)] = value);
+            moving.push(index);
+        }
+    }
+    Ok(sweeps)
+}
+
+/// The numbers that one panel follows.
+struct Subject {
+    title: String,
+    measure: &'static str,
+    scale: Scale,
+    /// `None` for the stationary shares.
+    entries: Option<Vec<Entry>>,
+}
+
+/// A panel for each column of `table`, and for the transitions one of the stationary shares too.
+fn subjects(model: &Model, table: Table) -> Vec<Subject> {
+    let Some(parameter) = model.parameter(table) else { return Vec::new() };
+    let link =
+        if parameter.is_simplex() { Link::Logit } else { parameter.definition.constraint.link() };
+    let is_move = table == model.transitions.table();
+    let measure = match table.section() {
+        _ if parameter.is_simplex() => "probability",
+        Section::Chain => "rate",
+        _ => parameter.definition.label,
+    };
+    let of_column = |column: usize| {
+        let entries = (0..model.states.len()).map(|state| table.at(state, column));
+        let entries: Vec<_> = entries
+            .filter(|&entry| !is_move || (entry.state != column && model.get(entry) > 0.0))
+            .collect();
+        let title = match model.column_label(table, column) {
+            target if is_move => format!("move to {target}"),
+            label if label.is_empty() => model.short_key(table),
+            label => format!("{}: {label}", model.short_key(table)),
+        };
+        (!entries.is_empty()).then_some(Subject {
+            title,
+            measure,
+            scale: Scale::Linked(link),
+            entries: Some(entries),
+        })
+    };
+    let has_shares = is_move && model.normalized && model.long_run_shares().len() == 1;
+    let shares = has_shares.then(|| Subject {
+        title: "stationary share".into(),
+        measure: "probability",
+        scale: Scale::Linked(Link::Logit),
+        entries: None,
+    });
+    (0..model.width(table)).filter_map(of_column).chain(shares).collect()
+}
+
+impl Subject {
+    fn along(self, sweep: &Sweep, model: &Model, summary: Option<&Summary>) -> EffectPanel {
+        let at = |model: &Model| match &self.entries {
+            Some(entries) => entries.iter().map(|&entry| model.get(entry)).collect(),
+            None => model.long_run_shares().swap_remove(0),
+        };
+        let along = |model: &Model| -> Vec<f64> {
+            let mut step_model = StepModel::new(model);
+            sweep.terms.rows().flat_map(|terms| at(step_model.at(terms))).collect()
+        };
+        let estimates: Vec<Estimate> = match summary {
+            Some(summary) => summary.estimates(self.scale, along),
+            None => {
+                along(model).into_iter().map(|value| Estimate { value, interval: None }).collect()
+            }
+        };
+        let count = estimates.len() / POINTS;
+        let curve = |index: usize| {
+            let state = self.entries.as_ref().map_or(index, |entries| entries[index].state);
+            (state, estimates.iter().copied().skip(index).step_by(count).collect())
+        };
+        let curves = (0..count).map(curve).collect();
+        EffectPanel {
+            covariate: sweep.covariate.clone(),
+            title: self.title,
+            measure: self.measure,
+            xs: sweep.xs.clone(),
+            curves,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Categorical, Emissions, Names};
+
+    #[test]
+    fn a_cycle_is_one_curve_over_its_period() {
+        let even = Matrix::filled(2, 2, 0.5);
+        let emissions =
+            Emissions::Categorical(Categorical::new(Names::new(["x", "y"]), even.clone()));
+        let mut model = Model::new(Names::new(["a", "b"]), vec![0.5; 2], even, emissions);
+        for (term, slope) in [("cos(hour, 24)", 1.0), ("sin(hour, 24)", 2.0)] {
+            let table = model.add_effect(Table::Transitions, term, false).unwrap();
+            model.row_mut(table, 0)[1] = slope;
+        }
+        let EffectCurves { panels, .. } = effect_curves(&model, &[], None, 9).unwrap();
+        let titles: Vec<_> =
+            panels.iter().map(|panel| (&*panel.covariate, &*panel.title)).collect();
+        assert_eq!(
+            titles,
+            [("hour", "move to a"), ("hour", "move to b"), ("hour", "stationary share")]
+        );
+        // At hour 6 the cosine is 0 and the sine is 1.
+        let leaving = Link::Logit.invert(2.0);
+        assert_eq!(panels[1].xs[10], 6.0);
+        assert!((panels[1].curves[0].1[10].value - leaving).abs() < 1e-12);
+        assert!((panels[2].curves[1].1[10].value - leaving / (leaving + 0.5)).abs() < 1e-12);
+        assert_eq!(effect_curves(&model, &[], None, 1).unwrap().left_out, 2);
+    }
+}

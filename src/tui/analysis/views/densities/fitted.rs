@@ -1,0 +1,206 @@
+//! One column's values, and each state's density over their range. This is worked out in a job.
+
+use std::f64::consts::PI;
+use std::ops::Range;
+
+use crate::engine::{Checkpoints, Engine};
+use crate::model::distribution::Support;
+use crate::model::{ColumnKind, Marginal, Model, Sequence, Values};
+use crate::tui::analysis::overview::digest::Spread;
+use crate::tui::labels::column_name;
+use crate::tui::plot;
+
+/// More values than this would not change the picture.
+const SAMPLE: usize = 100_000;
+/// The steps whose covariates a density is averaged over.
+const COVARIATE_STEPS: usize = 100;
+/// The points at which a density is evaluated.
+const POINTS: usize = 400;
+/// The most components of a mixture that are drawn.
+const COMPONENTS: usize = 8;
+
+/// The model at one step, and each state's weight there.
+pub(super) struct AtStep {
+    model: Model,
+    weights: Vec<f64>,
+}
+
+/// Steps from all over `0..len`. The offsets vary, so that a cycle in the data cannot match the stride.
+fn spread_steps(len: usize, most: usize) -> impl Iterator<Item = usize> {
+    let stride = len.div_ceil(most).max(1);
+    (0..len / stride).map(move |at| at * stride + ((at * 0x9e37_79b9) >> 12) % stride)
+}
+
+/// The model at some steps, weighted by γ. It is empty unless the emissions depend on covariates.
+pub(super) fn over_covariates(
+    engine: &Engine,
+    sequence: &Sequence,
+    checkpoints: &Checkpoints,
+) -> Vec<AtStep> {
+    let model = engine.model();
+    let at = |step: usize| {
+        let terms = model.term_values(sequence, step..step + 1);
+        let is_known = !terms.flat().iter().any(|term| term.is_nan());
+        let trellis = is_known
+            .then(|| checkpoints.forward_backward(engine, sequence, step..step + 1).ok())??;
+        let weights =
+            (0..model.states.len()).map(|state| trellis.gamma(step, state).to_f64()).collect();
+        Some(AtStep { model: model.at(terms.flat()).into_owned(), weights })
+    };
+    let unknown = vec![f64::NAN; model.terms().len()];
+    let varies = (0..model.emissions.columns().unwrap_or(0))
+        .any(|column| model.lacks_term(column, &unknown));
+    spread_steps(
+        if varies && checkpoints.path().is_some() { sequence.len() } else { 0 },
+        COVARIATE_STEPS,
+    )
+    .filter_map(at)
+    .collect()
+}
+
+/// One state's distribution of one column.
+pub(super) struct Density {
+    pub state: usize,
+    /// At evenly spaced points of the column's range.
+    pub heights: Vec<f64>,
+    /// The same for each component of a mixture, times its weight.
+    pub components: Vec<Vec<f64>>,
+    /// The probability of exactly 0, where the other values have a density.
+    pub zero: f64,
+    pub description: String,
+}
+
+pub(super) struct Fitted {
+    pub label: String,
+    pub support: Support,
+    /// What the values stand for, if they are not numbers.
+    pub names: Vec<String>,
+    pub range: Range<f64>,
+    pub densities: Vec<Density>,
+    /// The sampled values, without the zeros if those have a probability of their own.
+    sorted: Vec<f64>,
+    /// How many values were sampled, zeros included.
+    count: usize,
+}
+
+impl Fitted {
+    pub fn new(
+        model: &Model,
+        sequence: &Sequence,
+        column: usize,
+        states: &[usize],
+        steps: &[AtStep],
+    ) -> Option<Self> {
+        let Values::Numbers(rows) = &sequence.values else { return None };
+        let own = |&state: &usize| model.emissions.marginal(state, column);
+        // A binomial with a column of trials has a distribution only at a step.
+        let own = |state: &usize| {
+            own(state).or_else(|| steps.first()?.model.emissions.marginal(*state, column))
+        };
+        let marginals: Vec<_> = states.iter().map(own).collect::<Option<_>>()?;
+        let support = marginals.first()?.support();
+        let values =
+            spread_steps(rows.height(), SAMPLE).map(|step| support.canonical(rows[(step, column)]));
+        let mut sorted: Vec<_> = values.filter(|value| value.is_finite()).collect();
+        let count = sorted.len();
+        let zero_of =
+            |marginal: &dyn Marginal| if support.is_discrete() { 0.0 } else { marginal.mass(0.0) };
+        if marginals.iter().any(|marginal| zero_of(&**marginal) > 0.0) {
+            sorted.retain(|&value| value != 0.0);
+        }
+        sorted.sort_unstable_by(f64::total_cmp);
+        let names = match model.observed_columns().swap_remove(column).kind {
+            ColumnKind::Number => Vec::new(),
+            ColumnKind::YesNo => vec!["no".into(), "yes".into()],
+            ColumnKind::Symbols(symbols) => symbols.to_vec(),
+        };
+        let range = match support {
+            _ if !names.is_empty() => -0.5..names.len() as f64 - 0.5,
+            Support::Circle => -PI..PI,
+            _ => shown_range(&sorted, &marginals, support),
+        };
+        let heights = |marginal: &dyn Marginal, weight: f64| {
+            let x = |at: usize| {
+                range.start + (range.end - range.start) * (at as f64 + 0.5) / POINTS as f64
+            };
+            let height =
+                |x: f64| marginal.density(if support.is_discrete() { x.round() + 0.0 } else { x });
+            Vec::from_iter((0..POINTS).map(|at| weight * height(x(at))))
+        };
+        let density = |(&state, marginal): (&usize, &Box<dyn Marginal>)| {
+            let total: f64 = steps.iter().map(|step| step.weights[state]).sum();
+            let at_step = |step: &AtStep| {
+                Some(heights(
+                    &*step.model.emissions.marginal(state, column)?,
+                    step.weights[state] / total,
+                ))
+            };
+            let add = |a: Vec<f64>, b: Vec<f64>| a.into_iter().zip(b).map(|(a, b)| a + b).collect();
+            let averaged = steps.iter().filter(|_| total > 0.0).filter_map(at_step).reduce(add);
+            let components = model.emissions.components(state, column).into_iter().take(COMPONENTS);
+            Density {
+                state,
+                heights: averaged.unwrap_or_else(|| heights(&**marginal, 1.0)),
+                components: components.map(|(weight, part)| heights(&*part, weight)).collect(),
+                zero: zero_of(&**marginal),
+                description: marginal.description(),
+            }
+        };
+        let densities = states.iter().zip(&marginals).map(density).collect();
+        let label = column_name(model, column).unwrap_or("value".into());
+        Some(Self { label, support, names, range, densities, sorted, count })
+    }
+
+    /// The entry of `heights` for `x`.
+    pub fn at(&self, heights: &[f64], x: f64) -> f64 {
+        let place = (x - self.range.start) / (self.range.end - self.range.start) * POINTS as f64;
+        heights[(place as usize).min(POINTS - 1)]
+    }
+
+    /// The share of the values that are exactly 0 and are left out of the histogram.
+    pub fn zeros(&self) -> f64 {
+        1.0 - self.sorted.len() as f64 / self.count.max(1) as f64
+    }
+
+    /// The histogram for a plot of so many `columns`: the share of the values for each unit of width.
+    pub fn histogram(&self, columns: u16) -> impl Fn(f64) -> f64 {
+        let (columns, bins) =
+            (f64::from(columns.max(1)), (2.0 * (self.count as f64).powf(0.4)).max(6.0));
+        let cell = (self.range.end - self.range.start) / columns;
+        let width = cell * (columns / bins).ceil();
+        let (origin, width) = match self.support.is_discrete() {
+            true if !self.names.is_empty() => (-0.5, 1.0),
+            true => (-0.5, width.floor().max(cell.ceil())),
+            false => (self.range.start, width),
+        };
+        move |x| {
+            let from = origin + ((x - origin) / width).floor() * width;
+            let below = |edge: f64| self.sorted.partition_point(|&value| value < edge);
+            (below(from + width) - below(from)) as f64 / self.count.max(1) as f64 / width
+        }
+    }
+}
+
+/// The range of the values, less the few far outliers that would squeeze the rest into one bar. With
+/// no values, it is where the distributions have their mass.
+fn shown_range(sorted: &[f64], marginals: &[Box<dyn Marginal>], support: Support) -> Range<f64> {
+    let Some(last) = sorted.len().checked_sub(1) else {
+        let ends = marginals
+            .iter()
+            .flat_map(|marginal| [0.002, 0.998].map(|share| marginal.quantile(share)));
+        let Spread { low, high, .. } = Spread::over(ends);
+        return plot::extent(low, high);
+    };
+    let tail = if last < 20 { 0 } else { 1 + last / 200 };
+    let core = plot::extent(sorted[tail], sorted[last - tail]);
+    let (reach, margin) = ((core.end - core.start) / 3.0, (core.end - core.start) / 12.0);
+    let (low, high) = (
+        sorted[0].clamp(core.start - reach, core.start),
+        sorted[last].clamp(core.end, core.end + reach),
+    );
+    let (least, greatest) = support.bounds();
+    match support.is_discrete() {
+        true => (low - margin).max(least).floor() - 0.5..(high + margin).ceil() + 0.5,
+        false => (low - margin).max(least)..(high + margin).min(greatest),
+    }
+}

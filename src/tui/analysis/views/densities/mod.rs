@@ -1,0 +1,246 @@
+//! Each state's density, weighted by its share of the steps, over the histogram of each column.
+
+mod fitted;
+
+use std::sync::Arc;
+
+use fitted::{Density, Fitted, over_covariates};
+use ratatui::layout::{Constraint, Layout, Rect, Size};
+use ratatui::style::{Color, Style};
+use ratatui::text::{Line, Span};
+
+use super::{LEAVE, NEXT, PREVIOUS, plot_places};
+use crate::model::{Names, printable};
+use crate::tui::analysis::overview::SIGNAL;
+use crate::tui::analysis::overview::digest::Spread;
+use crate::tui::analysis::{Analysis, Summaries};
+use crate::tui::context::{Context, Scene};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::{short_name, widest};
+use crate::tui::plot::{self, Plot};
+use crate::tui::session::JobHandle;
+
+const JOB: &str = "fitted densities";
+/// The most states that are drawn, which are those with the largest shares, and the most columns.
+const MOST: usize = 8;
+/// The cells that a column's plot and its legend need.
+const LEAST: Size = Size::new(40, 16);
+
+pub(super) static KEYMAP: Keymap = Keymap {
+    title: "Densities",
+    keys: &[&SIGNAL.hint("v column"), &NEXT, &PREVIOUS, &LEAVE],
+    commands: &[],
+};
+
+#[derive(Default)]
+pub(in crate::tui::analysis) struct Densities {
+    asked: Option<Request>,
+    shown: Option<Shown>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Request {
+    revision: u64,
+    sequence: usize,
+    first_column: usize,
+    states: Vec<usize>,
+    has_posterior: bool,
+}
+
+struct Shown {
+    request: Request,
+    /// The states' names when it was asked for.
+    names: Names,
+    columns: Vec<Fitted>,
+    is_averaged: bool,
+}
+
+/// Each state's share of the sequence, or equal shares until that is known.
+fn shares(scene: &Scene<Analysis>) -> Vec<f64> {
+    let (steps, states) = (0..scene.sequence().len(), scene.model().states.len());
+    let all = Summaries::of(scene, &steps)
+        .map(|digest| digest.over(steps))
+        .filter(|all| all.doubt.count > 0);
+    (0..states)
+        .map(|state| all.as_ref().map_or(1.0 / states as f64, |all| all.share(state)))
+        .collect()
+}
+
+pub(super) fn refresh(cx: &mut Context<Analysis>) {
+    let (mut states, count) = (
+        crate::explain::likeliest(&shares(&cx.scene()), MOST),
+        cx.model().emissions.columns().unwrap_or(1),
+    );
+    states.sort_unstable();
+    let checkpoints = cx.checkpoints().filter(|_| !cx.model().terms().is_empty()).cloned();
+    let request = Request {
+        revision: cx.revision(),
+        sequence: cx.cursor.sequence,
+        first_column: cx.own.summaries.choice % count,
+        states,
+        has_posterior: checkpoints.is_some(),
+    };
+    if cx.is_running(JOB) || cx.own.densities.asked.as_ref() == Some(&request) {
+        return;
+    }
+    cx.own.densities.asked = Some(request.clone());
+    let (engine, data) = (Arc::clone(cx.engine()), Arc::clone(cx.data()));
+    let work = move |job: &JobHandle| {
+        let (model, sequence) = (engine.model(), &data[request.sequence]);
+        let steps = checkpoints.map_or(Vec::new(), |known| {
+            over_covariates(&engine.watching(job.watch.clone()), sequence, &known)
+        });
+        let fitted = |at: usize| {
+            Fitted::new(
+                model,
+                sequence,
+                (request.first_column + at) % count,
+                &request.states,
+                &steps,
+            )
+        };
+        let columns = (0..count.min(MOST)).filter_map(fitted).collect();
+        Shown { request, names: model.states.clone(), columns, is_averaged: !steps.is_empty() }
+    };
+    cx.spawn(JOB, work, |cx, shown| cx.own.densities.shown = Some(shown));
+}
+
+pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+    let (shares, theme) = (shares(scene), canvas.theme);
+    let shown = scene
+        .own
+        .densities
+        .shown
+        .as_ref()
+        .filter(|shown| shown.names.len() == shares.len() && !shown.columns.is_empty());
+    let Some(shown) = shown else {
+        let inner = canvas.frame(area, "Densities", true);
+        canvas.line(
+            inner,
+            0,
+            Span::styled(
+                if scene.is_running(JOB) {
+                    "Working it out…"
+                } else {
+                    "There is nothing to draw."
+                },
+                theme.dim(),
+            ),
+        );
+        return;
+    };
+    let [plots, legend] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(area);
+    let places = plot_places(plots, shown.columns.len(), LEAST);
+    for (fitted, &place) in shown.columns.iter().zip(&places) {
+        draw_column(fitted, &shown.names, &shares, place, canvas);
+    }
+    let has_components =
+        shown.columns[0].densities.iter().any(|density| !density.components.is_empty());
+    let remark = match (has_components, shown.is_averaged) {
+        (true, _) => "  dots: components",
+        (_, true) => ", over the covariates",
+        _ => "",
+    };
+    canvas.put(
+        legend,
+        1,
+        0,
+        Span::styled(
+            format!("bars: data  curves: each state × its share, and the sum{remark}"),
+            theme.dim(),
+        ),
+    );
+    let hidden = scene.model().emissions.columns().unwrap_or(1).saturating_sub(places.len());
+    if hidden > 0 {
+        canvas.caption(
+            plots,
+            plots.height.saturating_sub(1),
+            Span::styled(format!("v {hidden} more"), theme.accent()),
+        );
+    }
+    if shown.request.revision != scene.revision()
+        || !(Summaries::are_current(scene) || scene.sequence().is_empty())
+    {
+        canvas.caption(area, 0, Span::styled("updating…", theme.lit()));
+    }
+}
+
+fn draw_column(fitted: &Fitted, names: &Names, shares: &[f64], area: Rect, canvas: &mut Canvas) {
+    let (inner, theme) = (
+        canvas.frame(area, format!("Densities of {}", text::fit(&fitted.label, 24)), true),
+        canvas.theme,
+    );
+    let zero: f64 =
+        fitted.densities.iter().map(|density| shares[density.state] * density.zero).sum();
+    let rows = (fitted.densities.len() as u16 + u16::from(zero > 0.0)).min(inner.height / 3);
+    let [chart, legend] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(rows)]).areas(inner);
+    let (x, columns) = (fitted.range.clone(), Plot::room(chart).width.max(1));
+    let seen = fitted.histogram(columns);
+    let own = |density: &Density, x: f64| shares[density.state] * fitted.at(&density.heights, x);
+    let total = |x: f64| fitted.densities.iter().map(|density| own(density, x)).sum::<f64>();
+    let xs = || {
+        (0..columns)
+            .map(|at| x.start + (f64::from(at) + 0.5) / f64::from(columns) * (x.end - x.start))
+    };
+    let (bars, peak) = (Spread::over(xs().map(&seen)).high, Spread::over(xs().map(total)).high);
+    // A collapsed state, or a density that is unbounded at 0, must not flatten the histogram.
+    let top = if bars > 0.0 { bars.max(peak.min(2.0 * bars)) } else { peak.max(f64::MIN_POSITIVE) };
+    let plot = match fitted.support.is_discrete() {
+        true => Plot::with_whole_axes(canvas, chart, x.clone(), 0.0..1.04 * top, &fitted.names),
+        false => Plot::with_axes(canvas, chart, x.clone(), 0.0..1.04 * top),
+    };
+    plot.bars(canvas, &seen, plot::backdrop(theme));
+    plot.curve(canvas, total, Style::new().fg(Color::Reset));
+    for density in &fitted.densities {
+        let style = theme.state(density.state);
+        for heights in &density.components {
+            plot.dotted(canvas, |x| shares[density.state] * fitted.at(heights, x), style);
+        }
+        plot.curve(canvas, |x| own(density, x), style);
+    }
+    // Colour alone does not tell the curves apart, so each is named over its peak.
+    for density in &fitted.densities {
+        let Some(peak) = xs().max_by(|&a, &b| own(density, a).total_cmp(&own(density, b))) else {
+            continue;
+        };
+        let (name, (column, row)) =
+            (short_name(names, density.state, 12), plot.cell_at(peak, own(density, peak)));
+        let column = column
+            .saturating_sub(text::width(&name) / 2)
+            .min(usize::from(columns).saturating_sub(text::width(&name)));
+        canvas.put(
+            plot.area,
+            column,
+            row.saturating_sub(1),
+            Span::styled(name, Style::reset().patch(theme.state(density.state)).bold()),
+        );
+    }
+    let width = widest(names, usize::from(legend.width) / 5);
+    let row = |Density { state, description, .. }: &Density| {
+        Line::from(vec![
+            Span::styled(text::pad(&short_name(names, *state, width), width), theme.state(*state)),
+            format!("{:6.1}%  ", 100.0 * shares[*state]).into(),
+            Span::styled(
+                text::fit(
+                    &printable(description),
+                    usize::from(legend.width).saturating_sub(width + 9),
+                ),
+                theme.dim(),
+            ),
+        ])
+    };
+    let zeros = (zero > 0.0).then(|| {
+        Line::styled(
+            format!(
+                "exactly 0: {:.2}% seen, {:.2}% expected",
+                100.0 * fitted.zeros(),
+                100.0 * zero
+            ),
+            theme.dim(),
+        )
+    });
+    canvas.paragraph(legend, fitted.densities.iter().map(row).chain(zeros));
+}

@@ -1,0 +1,164 @@
+//! Each transition, stationary share and parameter as a curve over a covariate, with its interval.
+
+use std::sync::Arc;
+
+use ratatui::layout::{Constraint, Layout, Margin, Rect, Size};
+use ratatui::text::{Line, Span};
+
+use super::{LEAVE, NEXT, PREVIOUS, plot_places};
+use crate::engine::{EffectCurves, EffectPanel, Estimate, effect_curves};
+use crate::model::{Model, printable};
+use crate::tui::analysis::Analysis;
+use crate::tui::analysis::overview::digest::Spread;
+use crate::tui::context::{Context, Scene, key_in};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::short_name;
+use crate::tui::plot::{self, Plot};
+
+const JOB: &str = "effect curves";
+const MOST_PANELS: usize = 200;
+
+pub(super) static KEYMAP: Keymap = Keymap {
+    title: "Effects",
+    keys: &[
+        &key_in::<Analysis>("<Right> l", "Next plot", |cx| cx.own.effects.turn(1)).hint("←→ plots"),
+        &key_in::<Analysis>("<Left> h", "The plot before", |cx| cx.own.effects.turn(-1)),
+        &NEXT,
+        &PREVIOUS,
+        &LEAVE,
+    ],
+    commands: &[],
+};
+
+#[derive(Default)]
+pub(in crate::tui::analysis) struct Effects {
+    asked: Option<Request>,
+    shown: Option<Shown>,
+    first_panel: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Request {
+    revision: u64,
+    has_bands: bool,
+}
+
+struct Shown {
+    request: Request,
+    /// It has the names of the curves' states, whatever has been edited since.
+    model: Arc<Model>,
+    curves: Result<EffectCurves, String>,
+}
+
+impl Effects {
+    fn turn(&mut self, by: isize) {
+        let curves = self.shown.as_ref().and_then(|shown| shown.curves.as_ref().ok());
+        let count = curves.map_or(0, |curves| curves.panels.len()).max(1);
+        self.first_panel = (self.first_panel + count).saturating_add_signed(by) % count;
+    }
+}
+
+pub(super) fn refresh(cx: &mut Context<Analysis>) {
+    cx.want_errors();
+    let summary = cx.errors().and_then(|errors| errors.as_ref().ok()).cloned();
+    let request = Request { revision: cx.revision(), has_bands: summary.is_some() };
+    if cx.is_running(JOB) || cx.own.effects.asked.replace(request) == Some(request) {
+        return;
+    }
+    let (model, data) = (Arc::clone(cx.model()), Arc::clone(cx.data()));
+    let work = move |_: &_| {
+        let curves = effect_curves(&model, &data, summary.as_deref(), MOST_PANELS)
+            .map_err(|error| error.to_string());
+        Shown { request, model, curves }
+    };
+    cx.spawn(JOB, work, |cx, shown| cx.own.effects.shown = Some(shown));
+}
+
+pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+    let (Effects { shown, first_panel, .. }, theme) = (&scene.own.effects, canvas.theme);
+    let (shown, panels) = match shown.as_ref().map(|shown| (shown, &shown.curves)) {
+        Some((shown, Ok(curves))) => (shown, &curves.panels),
+        other => {
+            let (inner, why) = (
+                canvas.frame(area, "Effects", true),
+                other.and_then(|(_, curves)| curves.as_ref().err()),
+            );
+            canvas.prose(
+                inner,
+                0,
+                &printable(why.map_or("Working it out…", String::as_str)),
+                theme.dim(),
+            );
+            return;
+        }
+    };
+    let [plots, legend] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(2)]).areas(area);
+    let places = plot_places(plots, panels.len(), Size::new(40, 9));
+    for (at, &place) in (*first_panel..).zip(&places) {
+        draw_panel(&panels[at % panels.len()], place, canvas);
+    }
+    if places.len() < panels.len() {
+        let more = Span::styled(format!("→ {} more", panels.len() - places.len()), theme.accent());
+        canvas.caption(plots, plots.height.saturating_sub(1), more);
+    }
+    let (legend, states) = (legend.inner(Margin::new(1, 0)), &shown.model.states);
+    let name =
+        |state| Span::styled(format!("━━ {}  ", short_name(states, state, 12)), theme.state(state));
+    let rule = Span::styled("A move has the colour of the state it leaves.", theme.dim());
+    canvas.line(legend, 0, Line::from_iter((0..states.len().min(12)).map(name).chain([rule])));
+    let (status, style) = match scene.errors() {
+        _ if shown.request.revision != scene.revision() => ("updating…".into(), theme.lit()),
+        Some(Ok(_)) if shown.request.has_bands => {
+            ("Shaded: 95% intervals. The other covariates are at their means.".into(), theme.dim())
+        }
+        Some(Err(why)) => (format!("No intervals: {}", printable(why)), theme.dim()),
+        None if !scene.is_finding_errors() => {
+            (":errors works out the intervals.".into(), theme.dim())
+        }
+        _ => ("Working out the intervals…".into(), theme.lit()),
+    };
+    canvas.line(legend, 1, Span::styled(text::fit(&status, legend.width.into()), style));
+}
+
+fn draw_panel(panel: &EffectPanel, area: Rect, canvas: &mut Canvas) {
+    let title = printable(&format!("{} by {}", panel.title, panel.covariate)).into_owned();
+    let (inner, theme) = (
+        canvas.frame(area, text::fit(&title, area.width.saturating_sub(4).into()), false),
+        canvas.theme,
+    );
+    let estimates = || panel.curves.iter().flat_map(|(_, curve)| curve);
+    let Spread { low, high, .. } = Spread::over(estimates().map(|estimate| estimate.value));
+    // A band may be far wider than the curves, and must not flatten them.
+    let reach = (high - low).max(0.2 * high.abs());
+    let ends = estimates()
+        .filter_map(|estimate| estimate.interval)
+        .flat_map(|interval| [interval.lower, interval.upper]);
+    let Spread { low, high, .. } =
+        Spread::over(ends.map(|end| end.max(low - reach).min(high + reach)).chain([low, high]));
+    let (first, last) = (panel.xs[0], panel.xs[panel.xs.len() - 1]);
+    let plot = Plot::with_axes(canvas, inner, plot::extent(first, last), plot::extent(low, high));
+    for (state, curve) in &panel.curves {
+        let span = |x: f64| {
+            let place = (x - plot.x.start) / (plot.x.end - plot.x.start) * (curve.len() - 1) as f64;
+            curve
+                .get(place.round() as usize)?
+                .interval
+                .map(|interval| (interval.lower, interval.upper))
+        };
+        plot.band(
+            canvas,
+            span,
+            if theme.has_colour() { theme.tint(*state, 0.3) } else { theme.dim() },
+        );
+    }
+    for (state, curve) in &panel.curves {
+        let point = |(&x, estimate): (&f64, &Estimate)| (x, estimate.value);
+        plot.path(
+            canvas,
+            &Vec::from_iter(panel.xs.iter().zip(curve).map(point)),
+            theme.state(*state),
+        );
+    }
+}

@@ -1,0 +1,206 @@
+//! A track from above, with each step in the colour of its Viterbi state.
+
+use std::sync::Arc;
+
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::{LEAVE, NEXT, PREVIOUS, chart};
+use crate::math::Matrix;
+use crate::model::term::Geometry;
+use crate::model::{Sequence, Values};
+use crate::tui::analysis::Analysis;
+use crate::tui::analysis::overview::digest::Spread;
+use crate::tui::analysis::overview::{self, CLOSER, FARTHER, LEFT, RIGHT, WHOLE};
+use crate::tui::context::{Context, Scene};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::short_name;
+use crate::tui::plot::{self, Plot, Point};
+use crate::tui::session::Session;
+
+const JOB: &str = "mapping";
+/// More lines than this would not change the picture.
+const MOST_LINES: usize = 4000;
+
+pub(super) static KEYMAP: Keymap = Keymap {
+    title: "Map",
+    keys: &[&LEFT, &RIGHT, &CLOSER, &FARTHER, &WHOLE, &NEXT, &PREVIOUS, &LEAVE],
+    commands: &[],
+};
+
+#[derive(Default)]
+pub(in crate::tui::analysis) struct Map {
+    /// The version of the data, its length and the sequence that `positions` are, or will be, of.
+    asked: Option<(u64, usize, usize)>,
+    /// One for each step, with NaN where it is unknown.
+    positions: Vec<Point>,
+}
+
+/// Where the positions come from.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    /// Two of the covariates.
+    Read { x: usize, y: usize, is_spherical: bool },
+    /// Adding up two of the values. The map then has an arbitrary origin and orientation.
+    Reckoned { step: usize, angle: usize },
+}
+
+pub(super) fn source(session: &Session) -> Option<Source> {
+    let model = session.model();
+    let read = |track: &[String]| {
+        let ([first, second], covariates) =
+            (<&[_; 2]>::try_from(track).ok()?, session.sequence().covariates.as_ref()?);
+        let (x, y) = (covariates.position(first)?, covariates.position(second)?);
+        Some(match Geometry::from_names(first, second) {
+            Geometry::Plane => Source::Read { x, y, is_spherical: false },
+            Geometry::LongitudeLatitude => Source::Read { x, y, is_spherical: true },
+            Geometry::LatitudeLongitude => Source::Read { x: y, y: x, is_spherical: true },
+        })
+    };
+    let column =
+        |name: &str| (0..model.emissions.columns()?).find(|&at| model.data_column(at) == name);
+    let reckoned = || Some(Source::Reckoned { step: column("step")?, angle: column("angle")? });
+    read(&session.launch.options.reading.track)
+        .or_else(|| read(&model.reading.track))
+        .or_else(reckoned)
+}
+
+fn positions(sequence: &Sequence, source: Source) -> Vec<Point> {
+    match (source, &sequence.covariates, &sequence.values) {
+        (Source::Read { x, y, .. }, Some(all), _) => {
+            all.values.rows().map(|row| (row[x], row[y])).collect()
+        }
+        (Source::Reckoned { step, angle }, _, Values::Numbers(rows)) => reckon(rows, step, angle),
+        _ => Vec::new(),
+    }
+}
+
+/// Each row turns by its angle, and then moves by its step. A missing one counts as 0.
+fn reckon(rows: &Matrix, step: usize, angle: usize) -> Vec<Point> {
+    let known = |value: f64| if value.is_nan() { 0.0 } else { value };
+    let (mut at, mut heading) = ((0.0, 0.0), 0.0_f64);
+    let advance = |row: &[f64]| {
+        heading += known(row[angle]);
+        let next =
+            (at.0 + known(row[step]) * heading.cos(), at.1 + known(row[step]) * heading.sin());
+        std::mem::replace(&mut at, next)
+    };
+    rows.rows().map(advance).collect()
+}
+
+pub(super) fn refresh(cx: &mut Context<Analysis>) {
+    let (index, len) = (cx.cursor.sequence, cx.sequence().len());
+    let request = Some((cx.document.status.versions.data, len, index));
+    if let Some(source) = source(cx).filter(|_| cx.own.map.asked != request) {
+        cx.own.map = Map { asked: request, positions: Vec::new() };
+        let data = Arc::clone(cx.data());
+        cx.spawn(
+            JOB,
+            move |_| positions(&data[index], source),
+            |cx, positions| cx.own.map.positions = positions,
+        );
+    }
+}
+
+pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+    let [frame, readout] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(area);
+    let (source, positions, theme) = (source(scene), &scene.own.map.positions, canvas.theme);
+    let title = if matches!(source, Some(Source::Reckoned { .. })) {
+        "Map, from the steps and turns"
+    } else {
+        "Map"
+    };
+    let (inner, steps) = (canvas.frame(frame, title, true), overview::in_view(scene));
+    let is_known =
+        |&step: &usize| positions.get(step).is_some_and(|(x, y)| x.is_finite() && y.is_finite());
+    let shown: Vec<usize> =
+        steps.clone().step_by(steps.len().div_ceil(MOST_LINES).max(1)).filter(is_known).collect();
+    if shown.is_empty() {
+        canvas.line(
+            inner,
+            0,
+            Span::styled(
+                if scene.is_running(JOB) { "Reading the track…" } else { "No positions." },
+                theme.dim(),
+            ),
+        );
+        return;
+    }
+    let (across, up) = (
+        Spread::over(shown.iter().map(|&step| positions[step].0)),
+        Spread::over(shown.iter().map(|&step| positions[step].1)),
+    );
+    // A degree of longitude is shorter than one of latitude, and a cell is twice as high as it is wide.
+    let is_spherical = matches!(source, Some(Source::Read { is_spherical: true, .. }));
+    let shrink =
+        if is_spherical { up.low.midpoint(up.high).to_radians().cos().max(0.01) } else { 1.0 };
+    let room = Plot::room(inner);
+    let (width, height) =
+        (f64::from(room.width.max(1)) / shrink, 2.0 * f64::from(room.height.max(1)));
+    let unit = 1.04 * ((across.high - across.low) / width).max((up.high - up.low) / height);
+    let centred = |spread: Spread, half: f64| {
+        plot::extent(
+            spread.low.midpoint(spread.high) - half,
+            spread.low.midpoint(spread.high) + half,
+        )
+    };
+    let plot = Plot::with_axes(
+        canvas,
+        inner,
+        centred(across, unit * width / 2.0),
+        centred(up, unit * height / 2.0),
+    );
+
+    let path = scene.checkpoints().and_then(|checkpoints| checkpoints.path());
+    let style = |step| {
+        path.and_then(|path| path.states.get(step)).map_or(theme.dim(), |state| theme.state(state))
+    };
+    let mut lines: Vec<_> = shown
+        .windows(2)
+        .map(|pair| ([positions[pair[0]], positions[pair[1]]], style(pair[0])))
+        .collect();
+    // Short steps are drawn last, since a long one would hide them.
+    let length = |[from, to]: [Point; 2]| (to.0 - from.0).hypot(to.1 - from.1);
+    lines.sort_by(|a, b| length(b.0).total_cmp(&length(a.0)));
+    plot.coloured_lines(canvas, &lines);
+    if is_known(&scene.cursor.step) {
+        let (x, y) = positions[scene.cursor.step];
+        let (column, row) = plot.cell_at(x, y);
+        canvas.put(plot.area, column, row, Span::styled("◆", Style::reset().patch(theme.cursor())));
+    }
+
+    let states = &scene.model().states;
+    let name =
+        |state| Span::styled(format!("━ {}  ", short_name(states, state, 12)), theme.state(state));
+    canvas.caption(
+        frame,
+        frame.height.saturating_sub(1),
+        Line::from_iter((0..states.len().min(usize::from(frame.width) / 16)).map(name)),
+    );
+    let range = format!("steps {}–{}", text::grouped(steps.start + 1), text::grouped(steps.end));
+    canvas.caption(frame, 0, Span::styled(range, theme.dim()));
+    let line = chart::at_cursor(scene, canvas);
+    canvas.line(readout.inner(Margin::new(1, 0)), 0, line);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::FRAC_PI_2;
+
+    use super::*;
+    use crate::model::term::Track;
+
+    #[test]
+    fn reckoning_undoes_the_steps_and_turns_of_a_track() {
+        let (xs, ys) = ([0.0, 2.0, 2.0, -1.0, 0.5], [0.0, 0.0, 1.0, 1.0, -3.0]);
+        let Track { step: steps, angle: angles } = Track::new(&xs, &ys, Geometry::Plane).unwrap();
+        assert_eq!(angles[1], FRAC_PI_2);
+        let rows = Matrix::from_fn(5, 2, |row, column| [&steps, &angles][column][row]);
+        for (at, (x, y)) in reckon(&rows, 0, 1).into_iter().enumerate() {
+            assert!((x - xs[at]).hypot(y - ys[at]) < 1e-12, "step {at}");
+        }
+    }
+}

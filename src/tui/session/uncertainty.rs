@@ -1,0 +1,71 @@
+//! Standard errors of the model on screen, worked out in the background while something shows them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Session;
+use crate::engine::{Summary, Uncertainty, summary};
+use crate::tui::state::inference::{Errors, step_cost};
+
+const JOB: &str = "standard errors";
+/// Edits often come in runs, and each would cancel the work.
+const PAUSE: Duration = Duration::from_millis(300);
+/// They take a pass for each parameter, so past this many multiplications the user must ask.
+const UNASKED: usize = 4_000_000_000;
+/// With fewer steps than this, as in a textbook's example, they mean nothing.
+const FEWEST_STEPS: usize = 20;
+
+impl Session {
+    /// The standard errors of the present model, or why there are none, once that is known.
+    pub fn errors(&self) -> Option<&Result<Arc<Summary>, String>> {
+        self.errors.result.as_ref()
+    }
+
+    pub fn is_finding_errors(&self) -> bool {
+        self.is_running(JOB) || self.jobs.has_timer(JOB)
+    }
+
+    /// Starts on the standard errors, unless they are known, under way, or too costly to do unasked.
+    pub fn want_errors(&mut self) {
+        let model = self.model();
+        if self.errors.is_asked
+            || self.is_training()
+            || self.is_inferring()
+            || self.is_running(super::FOLLOWING)
+        {
+            return;
+        }
+        let (steps, parameters) =
+            (self.data().iter().map(|sequence| sequence.len()).sum::<usize>(), model.parameters());
+        let cost = steps.saturating_mul(step_cost(model)).saturating_mul(parameters);
+        if steps < FEWEST_STEPS || cost > UNASKED || parameters > Uncertainty::MOST_PARAMETERS {
+            return;
+        }
+        self.errors.is_asked = true;
+        match self.is_live {
+            true => self.jobs.after(JOB, PAUSE, Box::new(|host| host.session().find_errors())),
+            false => self.find_errors(),
+        }
+    }
+
+    /// Starts on the standard errors, whatever they cost.
+    pub fn find_errors(&mut self) {
+        self.errors = Errors { is_asked: true, result: None };
+        let (model, data) = (Arc::clone(self.model()), Arc::clone(self.data()));
+        let settings = Uncertainty { frozen: self.frozen().clone(), ..Uncertainty::default() };
+        self.spawn(
+            JOB,
+            move |job| {
+                summary(&model, &data, &settings, &job.watch)
+                    .map(Arc::new)
+                    .map_err(|error| error.to_string())
+            },
+            |session, result| session.errors.result = Some(result),
+        );
+    }
+
+    pub(super) fn forget_errors(&mut self) {
+        self.cancel(JOB);
+        self.errors = Errors::default();
+    }
+}
