@@ -19,6 +19,7 @@
 //! # Ok::<(), hmm_tui::engine::Halt>(())
 //! ```
 
+mod admit;
 mod arithmetic;
 mod blocks;
 pub mod diagnose;
@@ -63,7 +64,7 @@ pub use train::{
 pub use watch::{EngineError, Watch};
 
 use crate::model::emission::Kernel;
-use crate::model::{Codes, Model, ModelError, MoveError, Sequence, Values, VaryingTransitions};
+use crate::model::{Model, ModelError, Sequence, VaryingTransitions};
 use operator::OperatorCache;
 
 /// The former name of [`EngineError`].
@@ -82,6 +83,7 @@ pub struct Engine {
 struct Compiled {
     model: Arc<Model>,
     is_valid: bool,
+    allowed: OnceLock<Vec<admit::Allowed>>,
     kernel: OnceLock<Box<dyn Kernel>>,
     varying: OnceLock<VaryingTransitions>,
     operators: OperatorCache,
@@ -109,8 +111,8 @@ impl Engine {
     }
 
     fn compile(model: Arc<Model>, is_valid: bool) -> Self {
-        let (kernel, varying, operators) = Default::default();
-        let compiled = Arc::new(Compiled { model, is_valid, kernel, varying, operators });
+        let (allowed, kernel, varying, operators) = Default::default();
+        let compiled = Arc::new(Compiled { model, is_valid, allowed, kernel, varying, operators });
         Self { compiled, watch: None, level: Level::new() }
     }
 
@@ -150,42 +152,9 @@ impl Engine {
         varies.then(|| self.compiled.varying.get_or_init(|| VaryingTransitions::new(self.model())))
     }
 
-    fn check_model(&self) -> Result<(), EngineError> {
-        if self.compiled.is_valid { Ok(()) } else { Err(EngineError::InvalidModel) }
-    }
-
     /// Counts `steps` as done, and fails if the work is no longer wanted.
     fn tick(&self, steps: usize) -> Result<(), EngineError> {
         self.watch.as_ref().map_or(Ok(()), |watch| watch.tick(steps))
-    }
-
-    /// Refuses an invalid model, and data that does not suit the model.
-    fn admit(&self, data: &[Sequence]) -> Result<(), EngineError> {
-        self.check_model()?;
-        let model = self.model();
-        let below = |codes: &Codes, count: usize| codes.bound() <= count;
-        let fits = |sequence: &Sequence| {
-            let values = match (&sequence.values, model.symbols()) {
-                (Values::Symbols(codes), Some(symbols)) => below(codes, symbols.len()),
-                (Values::Numbers(rows), None) => model.emissions.columns() == Some(rows.width()),
-                _ => false,
-            };
-            let labels =
-                |labels: &Codes| labels.len() == sequence.len() && below(labels, self.states());
-            values && sequence.labels.as_ref().is_none_or(labels)
-        };
-        let is_scored = data.iter().any(|sequence| sequence.transition_scores.is_some());
-        for (index, sequence) in data.iter().enumerate() {
-            if !fits(sequence) {
-                return Err(EngineError::Mismatch { sequence: index });
-            }
-            let lacks_scores =
-                is_scored && sequence.len() > 1 && sequence.transition_scores.is_none();
-            let moves =
-                if lacks_scores { Err(MoveError::ScoreShape) } else { model.check_moves(sequence) };
-            moves.map_err(|cause| EngineError::Moves { sequence: index, cause })?;
-        }
-        Ok(())
     }
 }
 

@@ -26,6 +26,16 @@ pub enum EngineError {
         /// The first such sequence.
         sequence: usize,
     },
+    /// A value is one that its column's distribution cannot show, such as a count of 2.5.
+    #[error("sequence {} has a value that the model's distribution cannot show, at step {} in column {}", sequence + 1, step + 1, column + 1)]
+    Unsupported {
+        /// The first such sequence.
+        sequence: usize,
+        /// Its first such step.
+        step: usize,
+        /// The column of the value.
+        column: usize,
+    },
     /// The covariates, times or transition scores of the data do not suit the model.
     #[error("sequence {} {cause}", sequence + 1)]
     Moves {

@@ -65,7 +65,9 @@ impl<'a> StepModel<'a> {
                 family.columns[column].trials = Some(Trials::Fixed(terms[term].max(0.0)));
             }
         }
-        if base.stationary && self.tables.iter().any(|(table, _)| *table == Table::Transitions) {
+        if base.stationary
+            && self.tables.iter().any(|(table, _)| *table == base.transitions.table())
+        {
             self.current.start = self.current.long_run_shares().swap_remove(0);
         }
         &self.current

@@ -54,10 +54,7 @@ impl Undefined {
 /// For a model with durations, P(a stay ends | its state and its age).
 pub(super) fn hazard_table(model: &Model) -> Option<Matrix> {
     let durations = model.transitions.durations()?;
-    let hazards = |state| {
-        let ends = durations.stays(state).into_iter().zip(durations.survival(state));
-        ends.map(|(end, survival)| end.share_of(survival))
-    };
+    let hazards = |state| durations.hazards(state).into_iter().map(|it| it.ends.to_f64());
     Some(Matrix::from_flat(durations.max(), (0..model.states.len()).flat_map(hazards).collect()))
 }
 

@@ -310,6 +310,34 @@ fn data_that_does_not_tell_the_moves_is_refused() {
 }
 
 #[test]
+fn a_value_outside_its_distribution_gives_an_error_and_no_number() {
+    let mut maker = Maker::new(0);
+    for (kind, value) in [
+        (Kind::Poisson, 2.5),
+        (Kind::Poisson, -1.0),
+        (Kind::Scores, f64::INFINITY),
+        (Kind::Mixture, 1e200),
+    ] {
+        let model = maker.plain(2, SHAPES[0], kind);
+        let columns = model.emissions.columns().unwrap();
+        let mut numbers = vec![1.0; 3 * columns];
+        numbers[2 * columns - 1] = value;
+        let error = EngineError::Unsupported { sequence: 0, step: 1, column: columns - 1 };
+        assert_eq!(Engine::new(model).score(&[Sequence::of_numbers(columns, numbers)]), Err(error));
+    }
+}
+
+#[test]
+fn states_can_be_added_to_and_removed_from_rates() {
+    let mut model = dying(2.0, true);
+    model.add_name(Axis::State, "C").unwrap();
+    assert_eq!(model.transitions.matrix().flat(), [0.0, 2.0, 0.2, 0.0, 0.0, 0.0, 0.2, 0.2, 0.0]);
+    model.remove(Axis::State, 0).unwrap();
+    assert_eq!(model.transitions.rates().unwrap().exact, [0]);
+    assert!(model.set(Table::TransitionRates.at(0, 1), 1.0, &[]).is_err());
+}
+
+#[test]
 fn an_invalid_model_gives_an_error_and_no_number() {
     let data = [Sequence::of_symbols([0, 1])];
     for matrix in

@@ -84,6 +84,7 @@ impl Training {
     /// The rules for training `model`, unless it cannot be trained in this way.
     fn rules(&self, model: &Model) -> Result<Rules, ModelError> {
         self.check()?;
+        model.check_numbers()?;
         if !model.normalized {
             return Err(ModelError::general(
                 "a model with `normalized = false` holds weights, not probabilities, so it cannot \

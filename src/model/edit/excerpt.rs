@@ -38,6 +38,7 @@ impl Model {
     pub(super) fn reach(&self, entry: Entry) -> Vec<(Table, Range<usize>)> {
         let tables = match entry.table {
             Table::Transitions | Table::End => vec![Table::Start, Table::Transitions, Table::End],
+            Table::TransitionRates => vec![Table::Start, entry.table],
             table => vec![table],
         };
         let places = |table: Table| {
@@ -79,6 +80,7 @@ impl Model {
         self.stationary &= entry.table != Table::Start;
         let outcome = change(self).and_then(|()| {
             self.check_values_in(self.reach(entry))?;
+            self.transitions.check_combination(self)?;
             if self.stationary && self.transitions.matrix().row(entry.state) != exits {
                 self.start = self.stationary_start()?;
             }

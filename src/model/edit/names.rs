@@ -3,7 +3,7 @@
 use super::numbers::tidy;
 use crate::model::{
     Codes, Constraint, Dimension, Emissions, Model, ModelError, Names, Parameter, Role, Section,
-    Sequence, Sharing, Table, Values, choices,
+    Sequence, Sharing, Table, Transitions, Values, choices,
 };
 
 /// The probability that a new state or symbol takes from each row.
@@ -79,9 +79,14 @@ impl Model {
         self.edit(|model| {
             model.select(axis, &(0..new).chain([new - 1]).collect::<Vec<_>>())?;
             model.rename(axis, new, name)?;
-            let table = if axis == Axis::State { Table::Transitions } else { Table::Probabilities };
-            for state in 0..model.states.len() {
-                model.put(table.at(state, new), NEW_SHARE, &[])?;
+            if let (Axis::State, Transitions::Continuous(rates)) = (axis, &mut model.transitions) {
+                rates.link(new, NEW_SHARE);
+            } else {
+                let table =
+                    if axis == Axis::State { Table::Transitions } else { Table::Probabilities };
+                for state in 0..model.states.len() {
+                    model.put(table.at(state, new), NEW_SHARE, &[])?;
+                }
             }
             if axis == Axis::State {
                 model.put(Table::Start.at(new, 0), NEW_SHARE, &[])?;

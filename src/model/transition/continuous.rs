@@ -63,6 +63,20 @@ impl Rates {
         Matrix::from_flat(structure.states, weights)
     }
 
+    /// Gives a `new` state rates to every other, and from every one that is not absorbing. Each is a
+    /// `share` of the largest rate, since training could never raise a zero.
+    pub(in crate::model) fn link(&mut self, new: usize, share: f64) {
+        let largest = self.matrix.flat().iter().copied().fold(0.0, f64::max);
+        let rate = share * if largest > 0.0 { largest } else { 1.0 };
+        for (state, row) in self.matrix.rows_mut().enumerate() {
+            if state == new {
+                row.fill(rate);
+            }
+            let is_absorbing = row.iter().all(|&rate| rate == 0.0);
+            row[new] = if state == new || is_absorbing { 0.0 } else { rate };
+        }
+    }
+
     pub(super) fn check_combination(&self, model: &Model) -> Result<(), ModelError> {
         if model.end.is_some() {
             let problem = "`end` does not combine with `rates`: use an absorbing state";

@@ -1,0 +1,105 @@
+//! Refuses a model or data on which inference would give a wrong number.
+
+use fearless_simd::dispatch;
+
+use super::{Engine, EngineError};
+use crate::math::{Matrix, power_of_two};
+use crate::model::distribution::Support;
+use crate::model::{Codes, Covariance, Kind, Model, MoveError, Sequence, Values};
+
+/// The values of one column that are certainly allowed. Others are put to the emissions one by one.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Allowed {
+    least: f64,
+    greatest: f64,
+    is_whole: bool,
+}
+
+impl Allowed {
+    /// One for each column. There are none for independent normals, where any value has its true
+    /// density, if only 0.
+    fn in_model(model: &Model) -> Vec<Self> {
+        let is_diagonal = model.normals().is_some_and(|it| it.covariance == Covariance::Diagonal);
+        if is_diagonal && model.emissions.kind() == Kind::Gaussian {
+            return Vec::new();
+        }
+        let columns = model.columns().unwrap_or_default();
+        let of_column = |column: usize| {
+            let marginal = model.emissions.marginal(0, column);
+            let support = marginal.map_or(Support::Real, |it| it.support());
+            let (least, greatest) = support.bounds();
+            let symbols = columns.get(column).and_then(|column| column.symbols());
+            let greatest = symbols.map_or(greatest, |symbols| (symbols.len() - 1) as f64);
+            Self { least, greatest, is_whole: support.is_discrete() }
+        };
+        (0..model.emissions.columns().unwrap_or(0)).map(of_column).collect()
+    }
+
+    /// It has no branch, so that a loop over it is vectorised. A gap is allowed.
+    #[inline(always)]
+    fn excludes(self, value: f64) -> bool {
+        let rounded = (value + power_of_two(52)) - power_of_two(52);
+        (value < self.least)
+            | (value > self.greatest)
+            | (self.is_whole & ((rounded - value).abs() > 0.0))
+    }
+}
+
+impl Engine {
+    pub(super) fn check_model(&self) -> Result<(), EngineError> {
+        if self.compiled.is_valid { Ok(()) } else { Err(EngineError::InvalidModel) }
+    }
+
+    /// Refuses an invalid model, and data that does not suit the model.
+    pub(super) fn admit(&self, data: &[Sequence]) -> Result<(), EngineError> {
+        self.check_model()?;
+        let model = self.model();
+        let is_scored = data.iter().any(|sequence| sequence.transition_scores.is_some());
+        for (index, sequence) in data.iter().enumerate() {
+            if !self.is_of_kind(sequence) {
+                return Err(EngineError::Mismatch { sequence: index });
+            }
+            if let Values::Numbers(rows) = &sequence.values
+                && let Some((step, column)) = self.first_unsupported(rows)
+            {
+                return Err(EngineError::Unsupported { sequence: index, step, column });
+            }
+            let lacks_scores =
+                is_scored && sequence.len() > 1 && sequence.transition_scores.is_none();
+            let moves =
+                if lacks_scores { Err(MoveError::ScoreShape) } else { model.check_moves(sequence) };
+            moves.map_err(|cause| EngineError::Moves { sequence: index, cause })?;
+        }
+        Ok(())
+    }
+
+    /// Whether `sequence` has the model's symbols or columns, and labels that are its states.
+    fn is_of_kind(&self, sequence: &Sequence) -> bool {
+        let values = match (&sequence.values, self.model().symbols()) {
+            (Values::Symbols(codes), Some(symbols)) => codes.bound() <= symbols.len(),
+            (Values::Numbers(rows), None) => self.model().emissions.columns() == Some(rows.width()),
+            _ => false,
+        };
+        let are_states =
+            |labels: &Codes| labels.len() == sequence.len() && labels.bound() <= self.states();
+        values && sequence.labels.as_ref().is_none_or(are_states)
+    }
+
+    /// The step and the column of the first value that its distribution cannot show.
+    fn first_unsupported(&self, rows: &Matrix) -> Option<(usize, usize)> {
+        let allowed = self.compiled.allowed.get_or_init(|| Allowed::in_model(self.model()));
+        let (&first, width) = (allowed.first()?, rows.width());
+        if allowed.iter().all(|&other| other == first) {
+            let any = dispatch!(self.level, _ => rows.flat().iter().fold(false, |any, &value| any | first.excludes(value)));
+            any.then_some(())?;
+        }
+        let is_refused = |(column, (&value, allowed)): (usize, (&f64, &Allowed))| {
+            allowed.excludes(value)
+                && self.model().emissions.column_objection(column, value).is_some()
+        };
+        let mut steps = rows.flat().chunks_exact(width).enumerate();
+        steps.find_map(|(step, row)| {
+            Some((step, row.iter().zip(allowed).enumerate().position(is_refused)?))
+        })
+    }
+}
