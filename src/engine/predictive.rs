@@ -1,10 +1,11 @@
 //! The one-step forecast of each column: the states' distributions, mixed by P(state | the past).
 
-use std::f64::consts::SQRT_2;
+use std::f64::consts::{PI, SQRT_2};
 
 use statrs::function::erf::erfc_inv;
 
 use crate::math::Matrix;
+use crate::model::distribution::Support;
 use crate::model::{Marginal, Model};
 
 /// A state with a smaller probability than this cannot change the centre of a forecast.
@@ -32,6 +33,13 @@ struct Tails {
 }
 
 impl Tails {
+    /// Where the circle is cut, an ordinary angle such as π would have an empty tail. So each tail
+    /// gets at least the probability of a milliradian at this `density`.
+    fn widened(self, density: f64) -> Self {
+        let least = (1e-3 * density).min(0.01);
+        Self { lower: self.lower.max(least), upper: self.upper.max(least) }
+    }
+
     /// The standard normal value with the same tails, unless one of them has underflowed.
     fn normal_score(self) -> Option<f64> {
         let (tail, sign) =
@@ -43,7 +51,7 @@ impl Tails {
 /// One column's distribution in each state.
 pub struct ColumnForecast {
     marginals: Vec<Box<dyn Marginal>>,
-    is_discrete: bool,
+    support: Support,
     /// For counts, P(X < k) at row k, with a column for each state.
     cdf_table: Matrix,
 }
@@ -69,16 +77,16 @@ impl ColumnForecast {
         let marginals: Vec<_> = (0..states)
             .map(|state| model.emissions.marginal(state, column))
             .collect::<Option<_>>()?;
-        let is_discrete = !model.emissions.is_density();
-        let rows = if is_discrete { rows } else { 0 };
+        let support = marginals[0].support();
+        let rows = if support.is_discrete() { rows } else { 0 };
         let under =
             |k, state: usize| if k == 0 { 0.0 } else { marginals[state].below(k as f64 - 1.0) };
-        Some(Self { cdf_table: Matrix::from_fn(rows, states, under), marginals, is_discrete })
+        Some(Self { cdf_table: Matrix::from_fn(rows, states, under), marginals, support })
     }
 
     /// Whether the column holds counts.
     pub fn is_discrete(&self) -> bool {
-        self.is_discrete
+        self.support.is_discrete()
     }
 
     /// The distribution in each state.
@@ -86,33 +94,45 @@ impl ColumnForecast {
         &self.marginals
     }
 
-    /// A count's own probability is split between its tails, with the share `jitter` going above.
-    fn tails(&self, state: usize, value: f64, jitter: f64) -> Tails {
-        let (marginal, table) = (&self.marginals[state], &self.cdf_table);
-        let moved = || if self.is_discrete { jitter * marginal.density(value) } else { 0.0 };
-        let lower = match value as usize {
-            k if k < table.height().saturating_sub(1) => {
-                jitter * table[(k, state)] + (1.0 - jitter) * table[(k + 1, state)]
-            }
-            _ => marginal.below(value) - moved(),
-        };
-        let upper = if lower < 0.999 { 1.0 - lower } else { marginal.above(value) + moved() };
-        Tails { lower, upper }
+    /// The values that the column can show.
+    pub fn support(&self) -> Support {
+        self.support
     }
 
-    /// Past the reach of tail probabilities, the distance from the mean in standard deviations.
+    /// A value's own probability is split between its tails, with the share `jitter` going above.
+    fn tails(&self, state: usize, value: f64, jitter: f64) -> Tails {
+        let (marginal, table, count) = (&self.marginals[state], &self.cdf_table, value as usize);
+        if count < table.height().saturating_sub(1) {
+            let lower = jitter * table[(count, state)] + (1.0 - jitter) * table[(count + 1, state)];
+            if lower < 0.999 {
+                return Tails { lower, upper: 1.0 - lower };
+            }
+        }
+        let moved = if self.is_discrete() || value == 0.0 { jitter * marginal.mass(value) } else { 0.0 };
+        let plain = marginal.tails(value);
+        let tails = Tails { lower: plain.below - moved, upper: plain.above + moved };
+        if self.support == Support::Circle { tails.widened(marginal.density(value)) } else { tails }
+    }
+
+    /// Past the reach of tail probabilities, the signed root of the deviance. For a normal
+    /// distribution, that is the distance from the mean in standard deviations.
     fn far_score(&self, state: usize, value: f64) -> f64 {
         let marginal = &self.marginals[state];
-        let distance =
-            (value - marginal.mean()) / marginal.variance().sqrt().max(f64::MIN_POSITIVE);
-        distance.abs().clamp(-normal_quantile(SMALLEST_TAIL), LARGEST_SCORE).copysign(distance)
+        let deviance = 2.0 * (marginal.ln_density(marginal.mean()) - marginal.ln_density(value));
+        deviance.sqrt().max(-normal_quantile(SMALLEST_TAIL)).min(LARGEST_SCORE).copysign(value - marginal.mean())
     }
 
-    /// The pseudo-residual of `value` given that the state is `state`.
+    /// The pseudo-residual of `value` given that the state is `state`. An angle is counted from the
+    /// direction opposite to the state's mean, so that the residual's tails are the state's own.
     pub fn state_residual(&self, state: usize, value: f64, jitter: f64) -> f64 {
-        self.tails(state, value, jitter)
-            .normal_score()
-            .unwrap_or_else(|| self.far_score(state, value))
+        let marginal = &self.marginals[state];
+        let tails = if self.support == Support::Circle {
+            let lower = (marginal.below(value) - marginal.below(marginal.mean() + PI)).rem_euclid(1.0);
+            Tails { lower, upper: 1.0 - lower }.widened(marginal.density(value).max(1e-12))
+        } else {
+            self.tails(state, value, jitter)
+        };
+        tails.normal_score().unwrap_or_else(|| self.far_score(state, value))
     }
 
     /// The forecast pseudo-residual Φ⁻¹(P(X ≤ `value`)), where the states have the probabilities

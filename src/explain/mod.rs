@@ -5,6 +5,7 @@
 
 mod cell;
 mod counts;
+mod derivation;
 mod emission;
 mod entry;
 mod matrix;

@@ -24,7 +24,7 @@ impl Explainer<'_> {
         why.terms = self.each_state("", |state| match quantity {
             Beta => {
                 vec![
-                    self.entry(Table::Start.at(state, 0)),
+                    self.start(state),
                     self.emission(0, state),
                     column.factor(state),
                 ]
@@ -48,17 +48,17 @@ impl Explainer<'_> {
     pub fn path_step(&self, path: &Codes, step: usize) -> Explanation {
         let state = |step| path.get(step).unwrap_or(0);
         let link = match step.checked_sub(1).map(state) {
-            None => Some(Table::Start.at(state(step), 0)),
+            None => Some(self.start_factor(state(step))),
             Some(from) if from == state(step) && self.model().transitions.durations().is_some() => {
                 None
             }
-            Some(from) => Some(Table::Transitions.at(from, state(step))),
+            Some(from) => Some(self.transition_factor(step, from, state(step))),
         };
         let end = self.model().end.as_ref().filter(|_| self.is_last(step));
         let mut why = Explanation::new(format!("step {}", step + 1), Wide::ZERO);
         why.numbers = self.unscaled().numbers;
-        why.times.extend(link.map(|link| self.named(link)));
-        why.times.push(self.shown(step, state(step)));
+        why.times.extend(link);
+        why.times.push(self.emission_factor(step, state(step)));
         why.times.extend(end.map(|_| self.named(Table::End.at(state(step), 0))));
         why.value = why.result();
         why

@@ -51,7 +51,7 @@ impl Explainer<'_> {
         why.numbers = self.numbers;
         match quantity {
             Alpha | Delta if step == 0 => {
-                why.times = vec![self.named(Table::Start.at(state, 0)), self.shown(step, state)];
+                why.times = vec![self.start_factor(state), self.emission_factor(step, state)];
             }
             Alpha | Delta => self.forward(cell, &mut why),
             Beta if self.is_last(step) => why
@@ -79,9 +79,29 @@ impl Explainer<'_> {
         Factor { value: self.model().get(entry).into(), input: Input::Entry(entry) }
     }
 
-    /// The probability of the move into `step`.
-    pub(super) fn transition(&self, _step: usize, from: usize, to: usize) -> Factor {
-        self.entry(Table::Transitions.at(from, to))
+    /// The probability of starting in `state`, given the first step's covariates.
+    pub(super) fn start(&self, state: usize) -> Factor {
+        let start = self.trellis.engine().start_of(self.sequence);
+        let constant = self.entry(Table::Start.at(state, 0));
+        start.map_or(constant, |start| Factor { value: start[state].into(), ..constant })
+    }
+
+    pub(super) fn start_factor(&self, state: usize) -> Named {
+        Named { label: self.model().entry_label(Table::Start.at(state, 0)), factor: self.start(state) }
+    }
+
+    /// The probability of the move into `step`. Its input is the entry that it is made from.
+    pub(super) fn transition(&self, step: usize, from: usize, to: usize) -> Factor {
+        let entry = self.model().transitions.table().at(from, to);
+        Factor { value: self.trellis.transition(step, from, to), input: Input::Entry(entry) }
+    }
+
+    pub(super) fn transition_label(&self, from: usize, to: usize) -> String {
+        format!("a({} → {})", self.name(from), self.name(to))
+    }
+
+    pub(super) fn transition_factor(&self, step: usize, from: usize, to: usize) -> Named {
+        Named { label: self.transition_label(from, to), factor: self.transition(step, from, to) }
     }
 
     pub(super) fn named(&self, entry: Entry) -> Named {
@@ -92,7 +112,7 @@ impl Explainer<'_> {
     fn forward(&self, cell: Cell, why: &mut Explanation) {
         let Cell { quantity, step, state, .. } = cell;
         why.combine = if quantity == Delta { Combine::Max } else { Combine::Sum };
-        why.times = vec![self.shown(step, state)];
+        why.times = vec![self.emission_factor(step, state)];
         if let Some(durations) = self.model().transitions.durations() {
             self.stays_forward(durations, cell, why);
         } else {
@@ -149,8 +169,8 @@ impl Explainer<'_> {
         if let Some(durations) = self.model().transitions.durations() {
             self.stays_pair(durations, cell, why);
         } else {
-            let link = self.named(Table::Transitions.at(state, to));
-            why.times = vec![before.named(state), link, self.shown(step + 1, to), after.named(to)];
+            let link = self.transition_factor(step + 1, state, to);
+            why.times = vec![before.named(state), link, self.emission_factor(step + 1, to), after.named(to)];
         }
         self.mend_preview(why);
     }

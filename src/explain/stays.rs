@@ -88,7 +88,7 @@ impl Explainer<'_> {
         let (before, after) = (self.column(Alpha, step), self.column(Beta, step + 1));
         (why.combine, why.index) = (Combine::Sum, "");
         why.headings = vec![before.label("stay"), "p(move)".into(), after.label("stay")];
-        why.times = vec![self.shown(step + 1, to)];
+        why.times = vec![self.emission_factor(step + 1, to)];
         let link = self.entry(Table::Transitions.at(state, to));
         for (slot, hazard) in stays(durations, step, state) {
             let (link, target) = match state == to {

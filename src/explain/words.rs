@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::Quantity::{Alpha, Beta, Delta, Filter, Gamma, Xi};
-use super::{Cell, Combine, Explainer, Explanation, Numbers, Quantity};
+use super::{Cell, Combine, Explainer, Explanation, Input, Numbers, Quantity};
 use crate::math::significant;
-use crate::model::{Kind, Model, Observation, Sequence};
+use crate::model::{ColumnKind, Kind, Model, Observation, Sequence};
 
 /// `count` in small, low digits.
 pub fn subscript(count: usize) -> String {
@@ -15,12 +15,21 @@ pub fn subscript(count: usize) -> String {
 
 /// What was seen at `step`, with `?` for whatever is missing.
 pub fn observation(model: &Model, sequence: &Sequence, step: usize) -> String {
-    let known = |&value: &f64| if value.is_nan() { "?".into() } else { significant(value, 6) };
     match (sequence.values.get(step), model.symbols()) {
         (Observation::Symbol(Some(symbol)), Some(symbols)) => symbols[symbol].clone(),
-        (Observation::Numbers(row), _) => listed(row.iter().map(known), ",", 4),
+        (Observation::Numbers(row), _) => listed(column_values(model, &row, 6), ",", 4),
         _ => "?".into(),
     }
+}
+
+/// Each value of `row`: a number, the symbol that it stands for, or `?`.
+pub(super) fn column_values(model: &Model, row: &[f64], digits: usize) -> impl Iterator<Item = String> {
+    let columns = model.columns().unwrap_or_default();
+    row.iter().enumerate().map(move |(at, &value)| match columns.get(at).map(|column| &column.kind) {
+        _ if value.is_nan() => "?".into(),
+        Some(ColumnKind::Symbols(symbols)) => symbols.get(value as usize).cloned().unwrap_or_default(),
+        _ => significant(value, digits),
+    })
 }
 
 /// A number within a sentence.
@@ -124,11 +133,24 @@ impl Explainer<'_> {
             self.pointer_note(cell),
             self.gap_note(step),
             gap.map(|(step, _)| format!("Nothing was seen at step {}, so b is 1.", step + 1)),
-            emitter.and_then(|(step, state)| self.emission_note(step, state)),
-            self.stays_note(why).map(String::from),
-            self.numbers_note(cell, why),
         ];
-        notes.into_iter().flatten().collect()
+        let mut notes: Vec<_> = notes.into_iter().flatten().collect();
+        notes.extend(emitter.into_iter().flat_map(|(step, state)| self.emission_notes(step, state)));
+        notes.extend(self.transition_notes(cell, why));
+        notes.extend(self.stays_note(why).map(String::from));
+        notes.extend(self.numbers_note(cell, why));
+        notes
+    }
+
+    /// The derivation of the start or the transition in the largest term, if it depends on the step.
+    fn transition_notes(&self, cell: Cell, why: &Explanation) -> Vec<String> {
+        let step = if matches!(cell.quantity, Beta | Xi) { cell.step + 1 } else { cell.step };
+        let factors = why.weightiest().into_iter().flat_map(|term| &term.factors);
+        let entry = factors.chain(why.times.iter().map(|named| &named.factor)).find_map(|factor| match factor.input {
+            Input::Entry(entry) => Some(entry),
+            _ => None,
+        });
+        entry.map_or_else(Vec::new, |entry| self.derivation(entry, step))
     }
 
     /// Why the data has probability zero, if it has, as far as can be seen from `step`.
@@ -191,8 +213,8 @@ impl Explainer<'_> {
     }
 
     fn stays_note(&self, why: &Explanation) -> Option<&'static str> {
-        let note = "Each term is one stay. p(move) is the chance that it goes on, from the law of \
-                    stays, or that it ends and the transitions lead to the other state.";
+        let note = "Each term is one stay. p(move) is the chance that it goes on, from the distribution of \
+                    durations, or that it ends and the transitions lead to the other state.";
         (self.model().transitions.durations().is_some() && why.index.is_empty()).then_some(note)
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::term::{Term, TermError};
 use super::{
-    Column, ColumnKind, Effects, Emissions, Link, Model, Parameter, Section, Sequence, Table,
+    Column, ColumnKind, Effect, Effects, Emissions, Link, Model, Parameter, Section, Sequence, Table,
     Transform, Trials,
 };
 use crate::math::{Matrix, normalize};
@@ -95,6 +95,12 @@ impl Model {
         let mut step_model = StepModel::new(self);
         step_model.at(terms);
         Cow::Owned(step_model.current)
+    }
+
+    /// Whether the distribution of the observations in a state depends on the step's terms.
+    pub fn emissions_vary(&self) -> bool {
+        let is_on_emissions = |effect: &Effect| effect.base.section() == Section::Emissions;
+        self.effects.list.iter().any(is_on_emissions) || self.trial_terms().next().is_some()
     }
 
     /// Whether the time between steps matters.

@@ -181,12 +181,22 @@ impl Sheet<'_> {
             let rule = self.explainer.cell(cells[0]).formula();
             self.document.say(format!("Step {}: {rule}, and likewise for the others.", step + 1));
             let densities =
-                self.states().filter_map(|state| self.explainer.emission_note(step, state));
+                self.states().flat_map(|state| self.explainer.emission_notes(step, state));
             let mut lines: Vec<_> = densities.filter(|_| quantity == Alpha).collect();
+            if quantity == Alpha {
+                lines.extend(self.varying_chain(step));
+            }
             lines.extend(cells.into_iter().map(|cell| self.working(cell)));
             self.document.lines(lines);
         }
         self.answers(trellis_grid(&self.explainer, quantity, 0..self.len()));
+    }
+
+    /// The working of the start or the moves into `step`, where they depend on the step.
+    fn varying_chain(&self, step: usize) -> Vec<String> {
+        let table = if step == 0 { Table::Start } else { self.model.transitions.table() };
+        let entries = self.states().flat_map(|state| (0..self.model.width(table)).map(move |at| table.at(state, at)));
+        entries.flat_map(|entry| self.explainer.derivation(entry, step)).collect()
     }
 
     fn working(&self, cell: Cell) -> String {

@@ -100,7 +100,7 @@ fn tables(report: &mut Report, job: &Job, found: &Diagnosis, columns: &[String])
 
     let mut table = report.table(titled("state", &["share", "stays", "mean stay", "implied"]))?;
     for (name, StateUse { share, stays }) in job.model().states.iter().zip(&found.states) {
-        let lacking = if job.model().normalized { f64::INFINITY } else { f64::NAN };
+        let lacking = if stays.bins.is_empty() { f64::NAN } else { f64::INFINITY };
         let means = [stays.seen_mean.unwrap_or(f64::NAN), stays.implied_mean.unwrap_or(lacking)];
         table.row()?.text(name).number(*share).count(stays.count).numbers(&means).end();
     }

@@ -1,7 +1,6 @@
 //! The range that a column's values keep to, against the probability that the model puts outside it.
 
-use super::evidence::{Count, about, add_to};
-use crate::engine::predictive::ColumnForecast;
+use super::evidence::{Count, about};
 use crate::math::significant;
 use crate::model::{Marginal, Sequence, Values};
 
@@ -44,39 +43,22 @@ impl Range {
         ranges
     }
 
-    /// The probability of each event that `Bounds` counts.
-    pub fn probabilities(&self, marginal: &dyn Marginal, column: &ColumnForecast) -> [f64; 4] {
-        if column.is_discrete() {
-            [
-                0.0,
-                marginal.below(self.lowest - 1.0),
-                marginal.above(self.highest),
-                marginal.density(0.0),
-            ]
-        } else {
-            [
-                marginal.below(0f64.next_down()),
-                marginal.below(self.lowest.next_down()),
-                marginal.above(self.highest),
-                0.0,
-            ]
+    /// The probability of a value that is negative, under the lowest, over the highest, and zero.
+    pub fn events(&self, marginal: &dyn Marginal) -> [f64; 4] {
+        if marginal.is_circular() {
+            return [0.0; 4];
         }
+        let under = |value: f64| marginal.below(value.next_down());
+        [under(0.0), under(self.lowest), marginal.above(self.highest), marginal.mass(0.0)]
     }
 }
 
-/// How many values the one-step forecasts expect to be negative, under the lowest that was seen, over
-/// the highest, and zero.
-#[derive(Clone, Copy, Default)]
+/// How many of each of [`Range::events`] the one-step forecasts expect.
 pub struct Bounds([f64; 4]);
 
 impl Bounds {
-    /// Adds a state's [`Range::probabilities`], for so many expected `steps` in that state.
-    pub fn add(&mut self, probabilities: [f64; 4], steps: f64) {
-        add_to(&mut self.0, &probabilities.map(|it| it * steps));
-    }
-
-    pub fn merge(&mut self, other: &Self) {
-        add_to(&mut self.0, &other.0);
+    pub fn new(expected: &[f64]) -> Self {
+        Self(expected.try_into().unwrap_or_default())
     }
 
     /// The evidence in seeing none of so many `expected` values, if it is a doubt.
@@ -111,11 +93,11 @@ impl Bounds {
         ))
     }
 
-    /// Likewise, if counts are 0 too often.
+    /// Likewise, if they are 0 too often, where 0 has a probability.
     pub fn excess_zeros(&self, range: &Range, tests: usize) -> Option<(String, f64)> {
         let count = Count { observed: range.zeros as f64, expected: self.0[3] };
         let matters = count.observed - count.expected > LEAST_SHARE * range.count as f64;
-        (matters && count.is_off(1.1, tests)).then(|| {
+        (matters && count.expected > 0.0 && count.is_off(1.1, tests)).then(|| {
             let (seen, due) = (range.zeros, about(count.expected));
             (
                 format!("are zero-inflated: {seen} are 0, where the model expects {due}"),

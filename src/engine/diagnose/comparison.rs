@@ -7,7 +7,7 @@ use super::remedy::TRAIN;
 use super::{Diagnosis, Finding, Topic, Verdict};
 use crate::engine::{Engine, EngineError, TrainError, Trainer, Training};
 use crate::math::Matrix;
-use crate::model::{Axis, Criteria, Kind, Model, Sequence, Table, counted};
+use crate::model::{Axis, Constraint, Criteria, Kind, Model, Section, Sequence, counted};
 
 /// The fewest steps that are worth holding some out of.
 const FEWEST: usize = 50;
@@ -104,14 +104,25 @@ impl HeldOut {
 fn one_state(model: &Model) -> Option<Model> {
     let mut single = Some(model).filter(|it| it.emissions.kind() != Kind::Scores)?.clone();
     single.select(Axis::State, &[0]).ok()?;
-    for table in [Table::Probabilities, Table::Rates, Table::Weights] {
-        if let Some(numbers) = single.numbers_mut(table) {
-            numbers.fill(1.0 / numbers.len() as f64);
+    single.effects.list.retain(|effect| effect.base.section() == Section::Emissions);
+    for (table, parameter) in Vec::from_iter(single.described()) {
+        let is_base = table.section() == Section::Emissions && table.term().is_none();
+        let Some(numbers) = single.numbers_mut(table).filter(|_| is_base) else { continue };
+        match parameter.definition.constraint {
+            Constraint::Simplex => numbers.fill(1.0 / numbers.len() as f64),
+            Constraint::UnitInterval => numbers.fill(0.5),
+            Constraint::Positive => numbers.iter_mut().filter(|it| **it == 0.0).for_each(|it| *it = 1.0),
+            _ => {}
         }
     }
     let end = model.end.as_ref().map(|_| vec![0.5]);
     let transitions = Matrix::filled(1, 1, if end.is_some() { 0.5 } else { 1.0 });
-    Some(Model { end, ..Model::new(single.states, vec![1.0], transitions, single.emissions) })
+    Some(Model { end, effects: single.effects, ..Model::new(single.states, vec![1.0], transitions, single.emissions) })
+}
+
+/// Scores of the transitions have no counterpart in a model of one state.
+fn has_scores(data: &[Sequence]) -> bool {
+    data.iter().any(|sequence| sequence.transition_scores.is_some())
 }
 
 /// `model` after a few updates, with its ln P, unless it cannot be trained on `data`.
@@ -137,9 +148,7 @@ fn prefix(data: &[Sequence], mut steps: usize, whole: bool) -> Vec<Sequence> {
     let part = |sequence: &Sequence| {
         let len = sequence.len().min(steps);
         steps -= len;
-        let values = (len > 0 && (!whole || len == sequence.len()))
-            .then(|| sequence.values.slice(0..len))?;
-        Some(Sequence::new("", values))
+        (len > 0 && (!whole || len == sequence.len())).then(|| Sequence { labels: None, ..sequence.slice(0..len) })
     };
     data.iter().filter(|sequence| !sequence.is_empty()).map_while(part).collect()
 }
@@ -173,7 +182,7 @@ fn held_out(
         trained(engine, model, &first, training)?.map_or(Ok(None), |(model, _)| rest(model))
     };
     let (refitted, given) = (refit(Model::clone(model))?, rest(Model::clone(model))?);
-    let one_state = one_state(model).map_or(Ok(None), refit)?;
+    let one_state = one_state(model).filter(|_| !has_scores(data)).map_or(Ok(None), refit)?;
     Ok(refitted.zip(given).map(|(refitted, given)| HeldOut {
         trained_steps,
         steps,
@@ -190,13 +199,13 @@ pub fn report(
     found: &mut Diagnosis,
 ) -> Result<(), EngineError> {
     let (model, steps) = (engine.model(), data.iter().map(Sequence::len).sum());
-    if let Some(single) = one_state(model).filter(|_| model.states.len() > 1) {
+    if let Some(single) = one_state(model).filter(|_| model.states.len() > 1 && !has_scores(data)) {
         let is_labelled = data.iter().any(|sequence| sequence.labels.is_some());
         let bare =
             if is_labelled { Cow::Owned(prefix(data, steps, true)) } else { Cow::Borrowed(data) };
-        // One update is exact, but for mixtures and partly missing rows.
+        // One update is exact, except for mixtures, effects and partly missing rows.
         let iterations =
-            if model.symbols().is_some() { 1 } else { (20_000_000 / steps.max(1)).clamp(2, 30) };
+            if model.symbols().is_some() && !model.emissions_vary() { 1 } else { (20_000_000 / steps.max(1)).clamp(2, 30) };
         let training = Training { iterations, tolerance: 0.01, ..Training::default() };
         let criteria = |of: &Model, log_likelihood| Criteria {
             log_likelihood,

@@ -31,6 +31,11 @@ impl Count {
         log_ratio - (observed - expected)
     }
 
+    /// Both counts, within a sentence.
+    pub fn times(self) -> String {
+        format!("{} times, where the model expects {}", self.observed, about(self.expected))
+    }
+
     /// Whether one exceeds the other by over `factor`, and significantly among so many `tests`.
     pub fn is_off(self, factor: f64, tests: usize) -> bool {
         let Self { observed, expected } = self;

@@ -1,12 +1,12 @@
 //! Each symbol's count, against the sum of its forecast probabilities. Training makes those agree, so
 //! the counts of pairs of symbols are tested too.
 
-use super::evidence::{Count, Doubt, about, add_to};
+use super::evidence::{Count, Doubt, add_to};
 use super::remedy::TRAIN;
 use super::{Diagnosis, Topic};
 use crate::engine::spans::Span;
 use crate::math::Matrix;
-use crate::model::{Model, Values, quoted};
+use crate::model::{Model, StepModel, Values, quoted};
 
 /// The most symbols whose pairs are counted.
 const PAIRED: usize = 256;
@@ -24,7 +24,8 @@ pub struct Frequency {
 
 /// Statistics by context, which is the symbol before. The last context is for no known symbol.
 pub struct SymbolSums {
-    /// The sum of the forecasts of the states, in each context.
+    /// The sum of the forecasts in each context: of the states, or of the symbols themselves if the
+    /// emissions vary from step to step.
     forecasts: Matrix,
     /// The count of each symbol, in each context.
     counts: Matrix,
@@ -35,20 +36,32 @@ impl SymbolSums {
         let symbols = model.symbols().map_or(0, |symbols| symbols.len());
         let contexts = if symbols <= PAIRED { symbols + 1 } else { 1 };
         let zeros = |width| Matrix::filled(contexts, width, 0.0);
-        Self { forecasts: zeros(model.states.len()), counts: zeros(symbols) }
+        let forecasts = zeros(if model.emissions_vary() { symbols } else { model.states.len() });
+        Self { forecasts, counts: zeros(symbols) }
     }
 
-    pub fn add(&mut self, span: &Span, forecasts: &Matrix) {
+    pub fn add(&mut self, model: &Model, span: &Span, forecasts: &Matrix) {
         let Values::Symbols(codes) = &span.sequence.values else { return };
         let none = self.forecasts.height() - 1;
+        let mut step_model = model.emissions_vary().then(|| StepModel::new(model));
+        let terms = model.term_values(span.sequence, span.steps.clone());
         let mut before = span.steps.start.checked_sub(1).and_then(|step| codes.get(step));
         for (step, forecast) in span.steps.clone().zip(forecasts.rows()) {
             let context = before.map_or(none, |symbol| symbol.min(none));
             before = codes.get(step);
-            if let Some(symbol) = before {
-                add_to(self.forecasts.row_mut(context), forecast);
-                self.counts[(context, symbol)] += 1.0;
+            let Some(symbol) = before else { continue };
+            match &mut step_model {
+                None => add_to(self.forecasts.row_mut(context), forecast),
+                Some(step_model) => {
+                    let terms = terms.row(step - span.steps.start);
+                    if model.lacks_term(0, terms) {
+                        continue;
+                    }
+                    let symbols = step_model.at(terms).expected(forecast).unwrap_or_default();
+                    add_to(self.forecasts.row_mut(context), &symbols);
+                }
             }
+            self.counts[(context, symbol)] += 1.0;
         }
     }
 
@@ -59,8 +72,8 @@ impl SymbolSums {
 
     pub fn report(&self, model: &Model, found: &mut Diagnosis) {
         let Some(symbols) = model.symbols() else { return };
-        let context = |(states, counts): (&[f64], &[f64])| -> Vec<Count> {
-            let expected = model.expected(states).unwrap_or_default();
+        let context = |(forecasts, counts): (&[f64], &[f64])| -> Vec<Count> {
+            let expected = if model.emissions_vary() { forecasts.to_vec() } else { model.expected(forecasts).unwrap_or_default() };
             counts
                 .iter()
                 .zip(expected)
@@ -82,21 +95,18 @@ impl SymbolSums {
         found.frequencies = singles.iter().enumerate().map(frequency).collect();
         found.frequencies.sort_by(|a, b| b.observed.total_cmp(&a.observed));
 
-        let times = |count: Count| {
-            format!("{} times, where the model expects {}.", count.observed, about(count.expected))
-        };
-        let doubt = worst(&singles).map(|at| Doubt {
+        let doubt = worst(&singles, 1).map(|at| Doubt {
             evidence: singles[at].evidence(),
-            sentence: format!("{} occurs {} {TRAIN}", quoted(&symbols[at]), times(singles[at])),
+            sentence: format!("{} occurs {}. {TRAIN}", quoted(&symbols[at]), singles[at].times()),
         });
         let well = "Each symbol occurs about as often as the model forecasts.";
         found.findings.extend(Topic::Frequencies.findings(doubt, well));
         if pairs.len() > 1 {
             let pairs = pairs[..symbols.len()].concat();
-            let doubt = worst(&pairs).map(|at| {
+            let doubt = worst(&pairs, 1).map(|at| {
                 let [before, after] =
                     [at / symbols.len(), at % symbols.len()].map(|it| quoted(&symbols[it]));
-                let sentence = format!("The symbols are serially dependent beyond what the states explain: {before} is followed by {after} {} Try more states.", times(pairs[at]));
+                let sentence = format!("The symbols are serially dependent beyond what the states explain: {before} is followed by {after} {}. Try more states.", pairs[at].times());
 Doubt { evidence: pairs[at].evidence(), sentence }
             });
             let well = "What follows each symbol is about what the model forecasts.";
@@ -106,7 +116,8 @@ Doubt { evidence: pairs[at].evidence(), sentence }
 }
 
 /// The count with the most evidence against it, among those that are off by over a tenth.
-fn worst(counts: &[Count]) -> Option<usize> {
-    let off = (0..counts.len()).filter(|&at| counts[at].is_off(1.1, counts.len()));
+/// So many `columns` are being tested.
+pub fn worst(counts: &[Count], columns: usize) -> Option<usize> {
+    let off = (0..counts.len()).filter(|&at| counts[at].is_off(1.1, columns * counts.len()));
     off.max_by(|&a, &b| counts[a].evidence().total_cmp(&counts[b].evidence()))
 }

@@ -5,7 +5,9 @@
 
 mod autocorrelation;
 mod bounds;
+mod columns;
 mod comparison;
+mod dependence;
 mod evidence;
 mod frequencies;
 mod histogram;
@@ -17,16 +19,17 @@ mod states;
 mod stays;
 mod survival;
 
+pub use columns::Residuals;
 pub use comparison::{Gain, HeldOut};
 pub use frequencies::Frequency;
 pub use histogram::Quantile;
 pub use outliers::Outlier;
-pub use residuals::Residuals;
 pub use stays::{StayBin, Stays};
 
 use self::evidence::{Doubt, add_to};
 use self::frequencies::SymbolSums;
 use self::residuals::{Columns, ResidualSums};
+use self::stays::StaySums;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
@@ -34,7 +37,7 @@ use super::forecast::hazard_table;
 use super::paths::{PathSampler, Window};
 use super::spans::{CheckpointCache, Span, batches, in_order};
 use super::{Engine, EngineError, Scan, Training};
-use crate::model::{Sequence, choices};
+use crate::model::{Model, Sequence, choices};
 
 choices! {
     /// What a finding is about.
@@ -138,6 +141,10 @@ struct Batch<'a> {
     windows: Vec<(Span<'a>, Window)>,
 }
 
+fn has_exact_states(model: &Model) -> bool {
+    model.transitions.rates().is_some_and(|rates| !rates.exact.is_empty())
+}
+
 impl Engine {
     /// Checks the model against `data`, in bounded memory. Known labels play no part.
     pub fn diagnose(&self, data: &[Sequence]) -> Result<Diagnosis, EngineError> {
@@ -165,14 +172,14 @@ impl Engine {
                 let checkpoints = checkpoint_cache.of(&span)?;
                 let window = Window::new(self, &checkpoints, span.sequence, span.steps.clone())?;
                 let Scan { forecasts, posteriors, .. } = &window.scan;
-                batch.residuals.add(&columns, &span, forecasts, posteriors);
-                batch.frequencies.add(&span, forecasts);
+                batch.residuals.add(&columns, &span, &window.scan);
+                batch.frequencies.add(model, &span, forecasts);
                 posteriors.rows().for_each(|row| add_to(&mut batch.usage, row));
                 batch.windows.push((span, window));
             }
             Ok::<_, EngineError>(batch)
         };
-        let (mut all, mut stays) = (blank(), stays::Tally::new(model));
+        let (mut all, mut stays) = (blank(), StaySums::new(self, data));
         let hazards = hazard_table(model);
         let mut sampler = PathSampler::new(self, hazards.as_ref(), Pcg64Mcg::seed_from_u64(0));
         let most = CheckpointCache::window(self) * if self.ages() == 1 { 4 } else { 1 };
@@ -180,21 +187,25 @@ impl Engine {
             all.residuals.merge(&batch.residuals);
             all.frequencies.merge(&batch.frequencies);
             add_to(&mut all.usage, &batch.usage);
-            batch.windows.iter().for_each(|(span, window)| stays.walk(&mut sampler, span, window));
-            Ok(())
+            batch.windows.iter().try_for_each(|(span, window)| stays.add(&mut sampler, span, window))
         })?;
 
         let mut found = Diagnosis::default();
         if model.normalized {
-            all.residuals.report(&columns, &mut found);
-            all.frequencies.report(model, &mut found);
+            columns::report(&all.residuals, &columns, &mut found);
+            if has_exact_states(model) {
+                let why = "Entering an exact state causes an observation, so stays and frequencies have no forecasts to check.";
+                found.findings.push(Topic::Stays.finding(Verdict::Note, why));
+            } else {
+                all.frequencies.report(model, &mut found);
+            }
             found.findings.extend(stays.findings());
         }
         let steps = data.iter().map(Sequence::len).sum::<usize>().max(1) as f64;
         let state =
             |(at, used): (usize, &f64)| StateUse { share: used / steps, stays: stays.of(at) };
         found.states = all.usage.iter().enumerate().map(state).collect();
-        found.findings.extend(states::findings(self, &checkpoint_cache, data, &all.usage)?);
+        found.findings.extend(states::findings(self, &checkpoint_cache, data, &all.usage, &found.states)?);
         if model.normalized {
             comparison::report(self, data, log_likelihood, &mut found)?;
         } else {

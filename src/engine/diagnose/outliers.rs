@@ -3,7 +3,7 @@
 use super::evidence::{about, threshold};
 use crate::engine::predictive::normal_quantile;
 use crate::math::significant;
-use crate::model::{Sequence, quoted};
+use crate::model::{Sequence, printable, quoted};
 
 /// The most outliers that are listed for a column, and that a sentence names.
 const LISTED: usize = 20;
@@ -16,6 +16,8 @@ pub struct Outlier {
     pub sequence: usize,
     /// Its step, from 0.
     pub step: usize,
+    /// The state that was drawn for it from γ.
+    pub state: usize,
     /// The value.
     pub value: f64,
     /// Its pseudo-residual given the state, which is never clipped.
@@ -32,7 +34,7 @@ impl Outlier {
         let sequence = &data[self.sequence];
         let mut place = format!("step {}", self.step + 1);
         if let Some(times) = &sequence.times {
-            place += &format!(" ({})", crate::model::printable(times.get(self.step)));
+            place += &format!(" ({})", printable(times.get(self.step)));
         }
         if data.len() > 1 {
             place += &format!(" of sequence {}", self.sequence + 1);

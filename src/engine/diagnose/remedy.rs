@@ -2,14 +2,27 @@
 
 use super::bounds::Range;
 use super::shape::Departure;
+use crate::model::Marginal;
+use crate::model::distribution::{ALL, Distribution, Instance, Support, WeightedData};
 
 pub const TRAIN: &str = "Train the model on this data.";
+
+/// A state with fewer sampled values than this plays no part in choosing a distribution.
+const FEWEST: usize = 8;
+/// Whole numbers up to this are taken for counts, and larger ones for measurements.
+const LARGEST_COUNT: f64 = 1000.0;
+/// A distribution is recommended only if it gains so many nats on the model's own.
+const LEAST_GAIN: f64 = 3.0;
 
 /// The remedies for one column.
 pub struct Remedies<'a> {
     /// The column's name, if flags can name it.
     pub column: Option<&'a str>,
     pub range: &'a Range,
+    /// Its distribution in the first state.
+    pub marginal: &'a dyn Marginal,
+    /// Some of its values in each state.
+    pub samples: Vec<Vec<f64>>,
 }
 
 impl Remedies<'_> {
@@ -21,43 +34,97 @@ impl Remedies<'_> {
         }
     }
 
-    fn best_distribution(&self) -> &'static str {
-        match self.range {
-            Range { lowest: 0.0.., are_whole: true, .. } => "negative-binomial",
-            Range { lowest, highest, .. } if *lowest > 0.0 && *highest < 1.0 => "beta",
-            Range { lowest: 0.0.., .. } => "gamma",
-            _ => "student-t",
+    fn own(&self) -> Option<&'static dyn Distribution> {
+        self.marginal.distribution()
+    }
+
+    /// Whether `support` can show the column's values. Those of one column are all densities or all
+    /// probabilities, so that their likelihoods can be compared.
+    fn suits(&self, support: Support) -> bool {
+        let Range { lowest, highest, are_whole, .. } = *self.range;
+        let are_counts = self.marginal.is_count() || are_whole && lowest >= 0.0 && highest <= LARGEST_COUNT;
+        match support {
+            _ if self.marginal.is_circular() => support == Support::Circle,
+            Support::Circle | Support::YesNo | Support::Symbols | Support::Successes => false,
+            Support::Counts => are_counts,
+            _ => !are_counts && (lowest == 0.0 || support.contains(lowest)) && support.contains(highest),
         }
     }
 
+    /// The log-likelihood of the samples under a rough fit of `distribution` in each state, less a
+    /// nat for each parameter. Zeros among positive numbers are left to an extra mass.
+    fn score(&self, distribution: &'static dyn Distribution) -> f64 {
+        let skips_zeros = self.range.lowest == 0.0 && matches!(distribution.support(), Support::Real | Support::Positive | Support::UnitInterval);
+        let score = |sample: &Vec<f64>| {
+            let values: Vec<f64> = sample.iter().copied().filter(|&it| it != 0.0 || !skips_zeros).collect();
+            if values.len() < FEWEST {
+                return 0.0;
+            }
+            let guess = distribution.guess(&WeightedData { values: &values, ..Default::default() });
+            let within = guess.iter().zip(distribution.parameters()).map(|(value, it)| value.clamp(it.limits.0, it.limits.1));
+            let fitted = Instance::new(distribution, Vec::from_iter(within));
+            values.iter().map(|&value| fitted.ln_density(value)).sum::<f64>() - guess.len() as f64
+        };
+        self.samples.iter().map(score).sum::<f64>().max(f64::NEG_INFINITY)
+    }
+
+    /// The distribution that fits the samples best, as a flag writes it, unless it is the model's own.
+    fn better_distribution(&self) -> Option<String> {
+        if self.marginal.support() == Support::Successes {
+            return None;
+        }
+        let candidates = ALL.iter().filter(|it| self.suits(it.support())).map(|&it| (it, self.score(it)));
+        let (best, score) = candidates.reduce(|a, b| if b.1 > a.1 { b } else { a })?;
+        let own = self.own().filter(|own| self.suits(own.support())).map_or(f64::NEG_INFINITY, |own| self.score(own));
+        let zero = if self.range.lowest == 0.0 && !best.support().contains(0.0) { "+zero" } else { "" };
+        (score > own + LEAST_GAIN).then(|| format!("{}{zero}", best.name()))
+    }
+
     pub fn other_distribution(&self) -> String {
-        format!("Try {}.", self.flag(self.best_distribution()))
+        match self.better_distribution() {
+            Some(name) => format!("Try {}.", self.flag(&name)),
+            None if self.marginal.support() == Support::Real => "Try more states, or a mixture with `--components 2`.".into(),
+            None => "Try more states, or covariates with `--formula`.".into(),
+        }
     }
 
     pub fn departure(&self, departure: Departure) -> String {
+        // A Poisson distribution has no parameter for its spread, so training would not change it.
+        let is_spread_free = self.own().is_none_or(|own| own.parameters().len() > 1 || self.marginal.is_circular());
         match departure {
-            Departure::Shifted(_) | Departure::Narrow(_) => TRAIN.into(),
+            Departure::Shifted(_) => TRAIN.into(),
+            Departure::Narrow(_) if self.marginal.support() == Support::Counts => {
+                format!("Try {} if they have a maximum, or else {}.", self.flag("binomial(TRIALS)"), self.flag("normal"))
+            }
+            Departure::Wide(_) | Departure::Narrow(_) if is_spread_free => {
+                format!("{TRAIN} If it is trained already, t{}", &self.other_distribution()[1..])
+            }
             _ => self.other_distribution(),
         }
     }
 
     pub fn outliers(&self) -> String {
-        format!("Write `?` for a value that is an error. {}", self.other_distribution())
+        match self.better_distribution() {
+            Some(name) => format!("Write `?` for a value that is an error, or try {}.", self.flag(&name)),
+            None => "Write `?` for a value that is an error, or try one more state.".into(),
+        }
     }
 
     pub fn zeros(&self) -> String {
-        format!("Try {}.", self.flag("poisson+zero"))
+        match self.own() {
+            Some(own) if own.support() == Support::Successes => format!("Try {}.", self.flag(&format!("{}(TRIALS)+zero", own.name()))),
+            Some(own) if self.marginal.is_count() => format!("Try {}.", self.flag(&format!("{}+zero", own.name()))),
+            _ => TRAIN.into(),
+        }
     }
 
     pub fn autocorrelation(&self, lag: usize, correlation: f64) -> String {
+        let is_number = !matches!(self.marginal.support(), Support::Circle | Support::Symbols);
         match lag {
-            1 if correlation > 0.8 => {
-                "Try `--transform diff` for a trend or a random walk, or `--lags 1`.".into()
-            }
+            _ if !is_number => "Try more states.".into(),
+            1 if correlation > 0.8 && !self.marginal.is_count() => "Try `--transform diff` for a trend or a random walk, or `--lags 1`.".into(),
             1..=3 => format!("Try `--lags {lag}`, or more states."),
-            _ => format!(
-                "Try `--lags {lag}`, or `cycle(TIME, PERIOD)` in a `--formula` if they are periodic."
-            ),
+            _ => format!("Try `--lags {lag}`, or `cycle(TIME, PERIOD)` in a `--formula` if they are periodic."),
         }
     }
 }

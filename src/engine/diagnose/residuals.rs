@@ -1,4 +1,4 @@
-//! The checks of each column of numbers, which use two kinds of pseudo-residual.
+//! The sums behind the checks of each column, which use two kinds of pseudo-residual.
 //!
 //! A forecast residual places a value in its one-step forecast. Under the model these are independent
 //! and standard normal, so they serve the Q-Q plot and the autocorrelation. But a mixture hides
@@ -11,57 +11,31 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::autocorrelation::Autocorrelation;
-use super::bounds::{Bounds, Range};
-use super::evidence::{Doubt, about, add_to, threshold};
-use super::histogram::{Histogram, Quantile};
+use super::bounds::Range;
+use super::dependence::Dependence;
+use super::evidence::add_to;
+use super::histogram::Histogram;
 use super::outliers::{Outlier, Outliers};
-use super::remedy::Remedies;
-use super::shape::{Departure, Shape};
-use super::{Diagnosis, Topic};
+use super::shape::Shape;
+use crate::engine::Scan;
 use crate::engine::predictive::ColumnForecast;
 use crate::engine::spans::Span;
-use crate::math::Matrix;
-use crate::math::draw;
-use crate::model::{Model, Sequence, Values, quoted};
+use crate::math::{Matrix, draw};
+use crate::model::distribution::Support;
+use crate::model::{Model, Sequence, StepModel, Values};
 
-/// Residuals are winsorised here for the autocorrelation, which one outlier would otherwise hide.
+/// Residuals are winsorised here for correlations, which one outlier would otherwise hide.
 const WINSOR: f64 = 4.0;
-/// Where a larger share of the values are outliers, the fault is the distribution's shape.
-const MOST_OUTLIERS: f64 = 0.02;
-/// The smallest Kolmogorov-Smirnov distance that matters.
-const LEAST_DISTANCE: f64 = 0.02;
-
-/// The forecast pseudo-residuals of one column.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Residuals {
-    /// The column.
-    pub column: usize,
-    /// The values that are not missing.
-    pub count: usize,
-    /// Their mean, which should be 0.
-    pub mean: f64,
-    /// Their standard deviation, which should be 1.
-    pub deviation: f64,
-    /// The points of a Q-Q plot, from the lowest residual to the highest.
-    pub quantiles: Vec<Quantile>,
-    /// The autocorrelation at lags 1, 2 and so on, which should be 0.
-    pub autocorrelation: Vec<f64>,
-    /// Under the model, 95% of autocorrelations are smaller than this.
-    pub band: f64,
-    /// The most extreme outliers, the worst first.
-    pub outliers: Vec<Outlier>,
-    /// The evidence in nats for the column's strongest doubt, or 0 if it has none.
-    pub evidence: f64,
-}
+/// About so many of a column's values are kept, to find a distribution that suits them better.
+const SAMPLE: usize = 2000;
 
 /// What is known of the columns before the pass over the data.
 pub struct Columns<'a> {
-    model: &'a Model,
-    data: &'a [Sequence],
-    forecasts: Vec<ColumnForecast>,
-    ranges: Vec<Range>,
-    /// For each column and state, the probabilities that [`Bounds`] adds up.
-    beyond: Vec<Vec<[f64; 4]>>,
+    pub model: &'a Model,
+    pub data: &'a [Sequence],
+    /// Each column's distributions, with every term at its centre.
+    pub forecasts: Vec<ColumnForecast>,
+    pub ranges: Vec<Range>,
     outlier_limit: f64,
 }
 
@@ -69,234 +43,184 @@ impl<'a> Columns<'a> {
     pub fn new(model: &'a Model, data: &'a [Sequence]) -> Self {
         let forecasts = ColumnForecast::all(model);
         let ranges = Range::of(data, forecasts.len());
-        let beyond = |(column, range): (&ColumnForecast, &Range)| {
-            column.marginals().iter().map(|it| range.probabilities(&**it, column)).collect()
-        };
-        let beyond = forecasts.iter().zip(&ranges).map(beyond).collect();
         let outlier_limit = Outlier::limit(ranges.iter().map(|range| range.count).sum());
-        Self { model, data, forecasts, ranges, beyond, outlier_limit }
+        Self { model, data, forecasts, ranges, outlier_limit }
+    }
+
+    /// Adds to `expected` the events that are counted in column `at`, for so many `steps` in each
+    /// state of `column`. They are its symbols if it has any, and else those of [`Range::events`].
+    fn expect(&self, at: usize, column: &ColumnForecast, steps: &[f64], expected: &mut Vec<f64>) {
+        for (marginal, &steps) in column.marginals().iter().zip(steps).filter(|(_, it)| **it > 0.0) {
+            let events = match self.symbol_count(at) {
+                Some(symbols) => (0..symbols).map(|symbol| marginal.mass(symbol as f64)).collect(),
+                None => self.ranges[at].events(&**marginal).to_vec(),
+            };
+            expected.resize(events.len(), 0.0);
+            expected.iter_mut().zip(events).for_each(|(sum, probability)| *sum += steps * probability);
+        }
+    }
+
+    /// The symbols of column `at`, up to the last that was seen, unless it holds numbers.
+    pub fn symbol_count(&self, at: usize) -> Option<usize> {
+        match self.forecasts[at].support() {
+            Support::YesNo => Some(2),
+            Support::Symbols => Some(self.ranges[at].highest as usize + 1),
+            _ => None,
+        }
     }
 }
 
 #[derive(Clone, Default)]
-struct ColumnSums {
-    histogram: Histogram,
-    signed: Autocorrelation,
+pub struct ColumnSums {
+    pub histogram: Histogram,
+    pub signed: Autocorrelation,
     /// That of the absolute residuals, which shows volatility clustering.
-    absolute: Autocorrelation,
+    pub absolute: Autocorrelation,
     /// The residuals given each state.
-    shapes: Vec<Shape>,
-    outliers: Outliers,
-    bounds: Bounds,
+    pub shapes: Vec<Shape>,
+    pub outliers: Outliers,
+    /// Some of the values, each with its drawn state.
+    pub sample: Vec<(usize, f64)>,
+    /// The count of each symbol, if the column has symbols.
+    pub symbols: Vec<f64>,
+    /// The forecast steps in each state, where the distributions are constant.
+    steps: Vec<f64>,
+    /// The forecast count of each event, where they vary.
+    expected: Vec<f64>,
+}
+
+impl ColumnSums {
+    /// The forecast count of each event in column `at`.
+    pub fn expected(&self, columns: &Columns, at: usize) -> Vec<f64> {
+        let mut expected = self.expected.clone();
+        columns.expect(at, &columns.forecasts[at], &self.steps, &mut expected);
+        expected
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.histogram.merge(&other.histogram);
+        self.signed.merge(&other.signed);
+        self.absolute.merge(&other.absolute);
+        self.shapes.iter_mut().zip(&other.shapes).for_each(|(ours, theirs)| ours.merge(theirs));
+        self.outliers.merge(&other.outliers);
+        self.sample.extend(&other.sample);
+        self.expected.resize(self.expected.len().max(other.expected.len()), 0.0);
+        add_to(&mut self.symbols, &other.symbols);
+        add_to(&mut self.steps, &other.steps);
+        add_to(&mut self.expected, &other.expected);
+    }
 }
 
 /// The sums behind the checks of every column.
-pub struct ResidualSums(Vec<ColumnSums>);
+pub struct ResidualSums {
+    pub columns: Vec<ColumnSums>,
+    pub dependence: Dependence,
+}
+
+/// The work on one span.
+struct SpanPass<'a> {
+    columns: &'a Columns<'a>,
+    span: &'a Span<'a>,
+    values: &'a Matrix,
+    scan: &'a Scan,
+    /// A state for each step, drawn from γ.
+    states: Vec<usize>,
+    random: Pcg64Mcg,
+    /// The winsorised residuals of each kind, with a row for each column and NaN at gaps.
+    forecast_residuals: Matrix,
+    state_residuals: Matrix,
+}
+
+impl SpanPass<'_> {
+    /// Adds the value in column `at` and this `row` of the span, and says whether there is one.
+    fn add(&mut self, sums: &mut ColumnSums, at: usize, column: &ColumnForecast, row: usize) -> bool {
+        let (step, state) = (self.span.steps.start + row, self.states[row]);
+        let value = self.values[(step, at)];
+        if value.is_nan() {
+            return false;
+        }
+        let jitter = self.random.random();
+        let residual = column.residual(self.scan.forecasts.row(row), value, jitter);
+        sums.histogram.add(residual);
+        self.forecast_residuals[(at, row)] = residual.clamp(-WINSOR, WINSOR);
+
+        let residual = column.state_residual(state, value, jitter);
+        self.state_residuals[(at, row)] = residual.clamp(-WINSOR, WINSOR);
+        sums.shapes[state].add(residual);
+        if let Some(count) = sums.symbols.get_mut(value as usize) {
+            *count += 1.0;
+        }
+        if residual.abs() > self.columns.outlier_limit {
+            sums.outliers.add(Outlier { sequence: self.span.index, step, state, value, residual });
+        }
+        if self.random.random::<f64>() * (self.columns.ranges[at].count as f64) < SAMPLE as f64 {
+            sums.sample.push((state, value));
+        }
+        true
+    }
+
+    fn add_constant(&mut self, all: &mut [ColumnSums]) {
+        for (at, (sums, column)) in all.iter_mut().zip(&self.columns.forecasts).enumerate() {
+            for row in 0..self.states.len() {
+                if self.add(sums, at, column, row) {
+                    add_to(&mut sums.steps, self.scan.forecasts.row(row));
+                }
+            }
+        }
+    }
+
+    /// A value whose term is missing is a gap, as it is in the likelihood.
+    fn add_varying(&mut self, all: &mut [ColumnSums]) {
+        let model = self.columns.model;
+        let mut step_model = StepModel::new(model);
+        let terms = model.term_values(self.span.sequence, self.span.steps.clone());
+        for (row, terms) in terms.rows().enumerate() {
+            let columns = ColumnForecast::for_one_step(step_model.at(terms));
+            for (at, (sums, column)) in all.iter_mut().zip(&columns).enumerate() {
+                if !model.lacks_term(at, terms) && self.add(sums, at, column, row) {
+                    self.columns.expect(at, column, self.scan.forecasts.row(row), &mut sums.expected);
+                }
+            }
+        }
+    }
+}
 
 impl ResidualSums {
     pub fn new(columns: &Columns) -> Self {
-        let shapes = vec![Shape::default(); columns.model.states.len()];
-        Self(
-            columns
-                .forecasts
-                .iter()
-                .map(|_| ColumnSums { shapes: shapes.clone(), ..Default::default() })
-                .collect(),
-        )
+        let states = columns.model.states.len();
+        let blank = |at| ColumnSums {
+            shapes: vec![Shape::default(); states],
+            symbols: vec![0.0; columns.symbol_count(at).unwrap_or(0)],
+            steps: vec![0.0; states],
+            ..Default::default()
+        };
+        let count = columns.forecasts.len();
+        Self { columns: (0..count).map(blank).collect(), dependence: Dependence::new(columns.model, count) }
     }
 
-    pub fn add(&mut self, columns: &Columns, span: &Span, forecasts: &Matrix, posteriors: &Matrix) {
-        let Values::Numbers(rows) = &span.sequence.values else { return };
-        let mut random =
-            Pcg64Mcg::seed_from_u64(((span.index as u64) << 40) ^ span.steps.start as u64);
-        let states: Vec<usize> = posteriors.rows().map(|gamma| draw(gamma, &mut random)).collect();
-        for (at, (sums, column)) in self.0.iter_mut().zip(&columns.forecasts).enumerate() {
-            let mut series = vec![f64::NAN; states.len()];
-            let mut expected_steps = vec![0.0; forecasts.width()];
-            for (row, step) in span.steps.clone().enumerate() {
-                let (value, forecast, state) = (rows[(step, at)], forecasts.row(row), states[row]);
-                if value.is_nan() {
-                    continue;
-                }
-                let jitter = random.random();
-                let residual = column.residual(forecast, value, jitter);
-                sums.histogram.add(residual);
-                series[row] = residual.clamp(-WINSOR, WINSOR);
-                add_to(&mut expected_steps, forecast);
-
-                let residual = column.state_residual(state, value, jitter);
-                sums.shapes[state].add(residual);
-                if residual.abs() > columns.outlier_limit {
-                    sums.outliers.add(Outlier { sequence: span.index, step, value, residual });
-                }
-            }
-            for (&probabilities, steps) in columns.beyond[at].iter().zip(expected_steps) {
-                sums.bounds.add(probabilities, steps);
-            }
+    pub fn add(&mut self, columns: &Columns, span: &Span, scan: &Scan) {
+        let Values::Numbers(values) = &span.sequence.values else { return };
+        if self.columns.is_empty() || span.steps.is_empty() {
+            return;
+        }
+        let mut random = Pcg64Mcg::seed_from_u64(((span.index as u64) << 40) ^ span.steps.start as u64);
+        let states = scan.posteriors.rows().map(|gamma| draw(gamma, &mut random)).collect();
+        let gaps = || Matrix::filled(self.columns.len(), span.steps.len(), f64::NAN);
+        let (forecast_residuals, state_residuals) = (gaps(), gaps());
+        let mut pass = SpanPass { columns, span, values, scan, states, random, forecast_residuals, state_residuals };
+        match columns.model.emissions_vary() {
+            true => pass.add_varying(&mut self.columns),
+            false => pass.add_constant(&mut self.columns),
+        }
+        for (sums, series) in self.columns.iter_mut().zip(pass.forecast_residuals.rows()) {
             sums.signed.add(series.iter().copied());
             sums.absolute.add(series.iter().map(|z| z.abs() - FRAC_2_PI.sqrt()));
         }
+        self.dependence.add(pass.state_residuals);
     }
 
     pub fn merge(&mut self, other: &Self) {
-        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
-            ours.histogram.merge(&theirs.histogram);
-            ours.signed.merge(&theirs.signed);
-            ours.absolute.merge(&theirs.absolute);
-            ours.shapes
-                .iter_mut()
-                .zip(&theirs.shapes)
-                .for_each(|(ours, theirs)| ours.merge(theirs));
-            ours.outliers.merge(&theirs.outliers);
-            ours.bounds.merge(&theirs.bounds);
-        }
-    }
-
-    pub fn report(&self, columns: &Columns, found: &mut Diagnosis) {
-        let (mut misfits, mut memories) = (Vec::new(), Vec::new());
-        for (at, sums) in self.0.iter().enumerate().filter(|(_, it)| it.histogram.count() > 0.0) {
-            let check = ColumnCheck { columns, at, sums };
-            let (misfit, memory) = (check.misfits(), check.memory());
-            let evidence = misfit.iter().chain(&memory).map(|it| it.evidence).fold(0.0, f64::max);
-            found.residuals.push(check.summary(evidence));
-            misfits.extend(misfit);
-            memories.extend(memory);
-        }
-        if !found.residuals.is_empty() {
-            let well = "The values scatter about their forecasts as the model says they should.";
-            found.findings.extend(Topic::Residuals.findings(misfits, well));
-            let well = "The residuals show no autocorrelation that matters.";
-            found.findings.extend(Topic::Memory.findings(memories, well));
-        }
-    }
-}
-
-/// The tests of one column.
-struct ColumnCheck<'a> {
-    columns: &'a Columns<'a>,
-    at: usize,
-    sums: &'a ColumnSums,
-}
-
-impl ColumnCheck<'_> {
-    fn summary(&self, evidence: f64) -> Residuals {
-        let histogram = &self.sums.histogram;
-        Residuals {
-            column: self.at,
-            count: histogram.count() as usize,
-            mean: histogram.mean(),
-            deviation: histogram.deviation(),
-            quantiles: histogram.quantiles(),
-            autocorrelation: self.sums.signed.by_lag(),
-            band: 1.96 / histogram.count().sqrt(),
-            outliers: self.sums.outliers.worst.clone(),
-            evidence,
-        }
-    }
-
-    fn column_count(&self) -> usize {
-        self.columns.forecasts.len()
-    }
-
-    fn remedies(&self) -> Remedies<'_> {
-        let column = self.columns.model.reading.columns.get(self.at).map(String::as_str);
-        Remedies { column, range: &self.columns.ranges[self.at] }
-    }
-
-    /// `problem` is what follows "The values" in the sentence.
-    fn doubt(&self, (problem, evidence): (String, f64), remedy: String) -> Doubt {
-        let of = match self.column_count() {
-            1 => String::new(),
-            _ => format!(" of {}", self.columns.model.data_column(self.at)),
-        };
-        Doubt { evidence, sentence: format!("The values{of} {problem}. {remedy}") }
-    }
-
-    /// The worst departure from the standard normal, in all the states together or in one of them.
-    fn departure(&self) -> Option<(Option<usize>, Departure, f64)> {
-        let (shapes, mut pooled) = (&self.sums.shapes, Shape::default());
-        shapes.iter().for_each(|shape| pooled.merge(shape));
-        let samples = 2 * self.column_count();
-        let each = shapes
-            .iter()
-            .enumerate()
-            .map(|(state, it)| (Some(state), it.departure(samples * shapes.len())));
-        // Of equals the last is taken, so a model of one state is not told its name.
-        each.chain([(None, pooled.departure(samples))])
-            .filter_map(|(state, found)| {
-                found.map(|(departure, evidence)| (state, departure, evidence))
-            })
-            .max_by(|a, b| a.2.total_cmp(&b.2))
-    }
-
-    /// What is wrong with the distribution of the values.
-    fn misfits(&self) -> Vec<Doubt> {
-        let (Columns { model, data, .. }, ColumnSums { bounds, outliers, .. }) =
-            (self.columns, self.sums);
-        let (range, remedies) = (&self.columns.ranges[self.at], self.remedies());
-        let (tests, are_counts) =
-            (4 * self.column_count(), self.columns.forecasts[self.at].is_discrete());
-        let mut doubts = Vec::new();
-
-        let departure = self.departure();
-        if let Some((state, departure, evidence)) = departure {
-            let place = state
-                .map_or(String::new(), |state| format!("in {} ", quoted(&model.states[state])));
-            doubts.push(self.doubt(
-                (place + &departure.describe(are_counts), evidence),
-                remedies.departure(departure),
-            ));
-        }
-        // A wrong mean or spread leaves the model's range empty at one end, without any true bound.
-        let bound = bounds
-            .never_negative(range, tests)
-            .or_else(|| bounds.bounded(range, tests).filter(|_| departure.is_none()));
-        doubts.extend(bound.map(|it| self.doubt(it, remedies.other_distribution())));
-        let zeros = bounds.excess_zeros(range, tests).filter(|_| are_counts);
-        doubts.extend(zeros.map(|it| self.doubt(it, remedies.zeros())));
-        let are_few = outliers.count as f64 <= (MOST_OUTLIERS * range.count as f64).max(3.0);
-        if let Some(worst) = outliers.worst.first().filter(|_| are_few || departure.is_none()) {
-            doubts.push(self.doubt(
-                (outliers.describe(data), worst.residual.powi(2) / 2.0),
-                remedies.outliers(),
-            ));
-        }
-
-        let distance = self.sums.histogram.distance_from_normal();
-        let evidence = 2.0 * range.count as f64 * distance * distance;
-        if doubts.is_empty() && distance > LEAST_DISTANCE && evidence > threshold(tests) {
-            let problem = format!(
-                "do not follow their forecast distributions: the Kolmogorov-Smirnov distance is {}",
-                about(distance)
-            );
-            doubts.push(self.doubt((problem, evidence), remedies.other_distribution()));
-        }
-        doubts
-    }
-
-    /// What the earlier values say of the next one, beyond what the states take from them.
-    fn memory(&self) -> Option<Doubt> {
-        let columns = self.column_count();
-        if let Some(it) = self.sums.signed.strongest(2 * columns) {
-            let problem = format!(
-                "are autocorrelated beyond what the states explain: {} at lag {}",
-                about(it.value),
-                it.lag
-            );
-            return Some(
-                self.doubt(
-                    (problem, it.evidence),
-                    self.remedies().autocorrelation(it.lag, it.value),
-                ),
-            );
-        }
-        // Products of absolute residuals are skewed, so this test gets a higher threshold.
-        let it = self.sums.absolute.strongest(20 * columns).filter(|it| it.value > 0.0)?;
-        let problem = format!(
-            "show volatility clustering: the absolute residuals correlate by {} at lag {}",
-            about(it.value),
-            it.lag
-        );
-        Some(self.doubt((problem, it.evidence), "Try more states.".into()))
+        self.columns.iter_mut().zip(&other.columns).for_each(|(ours, theirs)| ours.merge(theirs));
+        self.dependence.merge(&other.dependence);
     }
 }

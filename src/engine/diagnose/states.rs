@@ -1,6 +1,6 @@
 //! Redundant states: those that are never used, and those that the data cannot tell apart.
 
-use super::{Finding, Topic, Verdict};
+use super::{Finding, StateUse, Topic, Verdict};
 use crate::engine::spans::{CheckpointCache, batches};
 use crate::engine::{Engine, EngineError};
 use crate::math::Wide;
@@ -35,12 +35,12 @@ fn profiles(
 }
 
 /// The first two states in use whose observations are nearly alike.
-fn alike_pair(engine: &Engine, profiles: &[Vec<f64>], used: &[usize]) -> Option<[usize; 2]> {
+fn alike_pair(states: &[StateUse], profiles: &[Vec<f64>], used: &[usize]) -> Option<[usize; 2]> {
     let dot =
         |a: usize, b: usize| profiles[a].iter().zip(&profiles[b]).map(|(x, y)| x * y).sum::<f64>();
     let sizes: Vec<f64> = (0..profiles.len()).map(|state| dot(state, state).sqrt()).collect();
     let stays: Vec<f64> =
-        (0..sizes.len()).map(|at| engine.model().dwell(at).unwrap_or(1e6)).collect();
+        states.iter().map(|it| it.stays.implied_mean.or(it.stays.seen_mean).unwrap_or(1e6)).collect();
     // The cosine estimates the overlap of the two distributions, by Bhattacharyya's measure. A state that the
     // sample hardly shows is not judged.
     let are_alike = |&[a, b]: &[usize; 2]| {
@@ -56,6 +56,7 @@ pub fn findings(
     checkpoint_cache: &CheckpointCache,
     data: &[Sequence],
     usage: &[f64],
+    states: &[StateUse],
 ) -> Result<Vec<Finding>, EngineError> {
     let name = |state: usize| quoted(&engine.model().states[state]);
     let (used, unused): (Vec<_>, Vec<_>) = (0..usage.len()).partition(|&state| usage[state] >= 0.5);
@@ -72,7 +73,7 @@ pub fn findings(
         let sentence = format!("{who} unused, with under one step of the data.{remedy}");
         findings.push(Topic::States.finding(verdict, sentence));
     }
-    if let Some([a, b]) = alike_pair(engine, &profiles(engine, checkpoint_cache, data)?, &used) {
+    if let Some([a, b]) = alike_pair(states, &profiles(engine, checkpoint_cache, data)?, &used) {
         let (a, b) = (name(a), name(b));
         let sentence = format!(
             "{a} and {b} are nearly the same: their emissions hardly tell them apart. Try fewer states."

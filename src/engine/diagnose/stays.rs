@@ -1,31 +1,32 @@
 //! The stays seen, against those that the model implies.
 //!
-//! The Viterbi path irons out short stays, so it would speak against even the true model. A path
-//! drawn from the posterior does not: if the model made the data, that path follows the model's law
-//! exactly. Stays are compared by their chance of ending at each age, so that one cut short by the
+//! The Viterbi path drops short stays, so it would fail the test even under the true model. A path
+//! drawn from the posterior does not: if the model made the data, that path has the model's
+//! distribution exactly. Stays are compared by their hazard at each age, so that one censored by the
 //! end of the data counts for as long as it was seen.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::evidence::{Count, Doubt, about};
 use super::remedy::TRAIN;
 use super::survival::Survival;
-use super::{Finding, Topic, Verdict};
-use crate::engine::Slot;
+use super::{Finding, Topic, Verdict, has_exact_states};
+use crate::engine::{Engine, EngineError, Slot};
 use crate::engine::forecast::hazard_table;
 use crate::engine::paths::{PathSampler, Window};
 use crate::engine::spans::Span;
 use crate::math::Matrix;
-use crate::model::{Model, quoted};
+use crate::model::{Model, Sequence, quoted};
 
 /// The stays in one state, along a path drawn from the posterior.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stays {
     /// How many began.
     pub count: usize,
-    /// Their mean length, if any was seen to end. It allows for those that the data cuts short.
+    /// Their mean length, if any was seen to end. It allows for censored stays.
     pub seen_mean: Option<f64>,
-    /// The model's expected stay, unless it is endless or the model holds weights.
+    /// The model's expected stay in steps, unless it is endless or the model implies none. Where the
+    /// transitions vary, it is that of the mean hazard over the steps spent in the state.
     pub implied_mean: Option<f64>,
     /// The distribution of lengths, in ever wider bins, up to the longest seen. Weights imply none.
     pub bins: Vec<StayBin>,
@@ -36,7 +37,7 @@ pub struct Stays {
 pub struct StayBin {
     /// The lengths, in steps.
     pub lengths: RangeInclusive<usize>,
-    /// The share seen, allowing for stays that the data cuts short. Past the longest, they are
+    /// The share seen, allowing for censored stays. Past the longest, they are
     /// taken to follow the model.
     pub seen: f64,
     /// The share under the model.
@@ -48,103 +49,135 @@ fn lengths(bin: usize) -> RangeInclusive<usize> {
     (1 << bin) / 2 + 1..=1 << bin
 }
 
-/// With fewer ends to expect than this, even a large gap could hide in chance.
+fn bin_of(age: usize) -> usize {
+    (age + 1).next_power_of_two().ilog2() as usize
+}
+
+/// With fewer ends to expect than this, even a large difference may not be significant.
 const ENOUGH: f64 = 20.0;
 
 fn ends(count: Count) -> String {
     format!("{} end, where the model expects {}", count.observed, about(count.expected))
 }
 
-pub struct Tally<'a> {
+/// One state's stays, while their length is in one bin.
+#[derive(Clone, Copy, Default)]
+struct Exposure {
+    /// The steps after which a stay could have been seen to end.
+    steps: f64,
+    ends: Count,
+}
+
+/// The sums behind the checks of stays.
+pub struct StaySums<'a> {
+    engine: &'a Engine,
     model: &'a Model,
-    /// Each state's chance of leaving, by age. The last age stands for all later ones.
-    hazards: Matrix,
-    /// The ends seen and expected in each state, for each bin of lengths.
-    bins: Vec<Vec<Count>>,
+    /// Each state's probability of leaving, by age, where the last age stands for all later ones. It
+    /// is `None` if that depends on the step.
+    hazards: Option<Matrix>,
+    /// For each state, each bin of lengths.
+    bins: Vec<Vec<Exposure>>,
     seen: Vec<Survival>,
     /// Where the path is.
     slot: Slot,
 }
 
-impl<'a> Tally<'a> {
-    pub fn new(model: &'a Model) -> Self {
-        let states = model.states.len();
+impl<'a> StaySums<'a> {
+    pub fn new(engine: &'a Engine, data: &[Sequence]) -> Self {
+        let (model, states) = (engine.model(), engine.states());
         let leaving = |state, _| model.dwell(state).map_or(0.0, f64::recip);
+        let is_constant = !data.iter().any(|sequence| engine.transitions_vary(sequence));
         Self {
+            engine,
             model,
-            hazards: hazard_table(model).unwrap_or_else(|| Matrix::from_fn(states, 1, leaving)),
-            bins: vec![Vec::new(); states],
+            hazards: is_constant.then(|| hazard_table(model).unwrap_or_else(|| Matrix::from_fn(states, 1, leaving))),
+            bins: vec![vec![Exposure::default()]; states],
             seen: vec![Survival::default(); states],
             slot: Slot { state: 0, age: 0 },
         }
     }
 
+    /// The model's hazard. Where it varies, this is its mean over the steps seen at such an age.
     fn hazard(&self, Slot { state, age }: Slot) -> f64 {
-        self.hazards[(state, age.min(self.hazards.width() - 1))]
+        let Some(hazards) = &self.hazards else {
+            let bin = self.bins[state].iter().take(bin_of(age) + 1).rfind(|bin| bin.steps > 0.0);
+            return bin.map_or(0.0, |bin| bin.ends.expected / bin.steps);
+        };
+        hazards[(state, age.min(hazards.width() - 1))]
     }
 
     /// Draws the path on through `span`. Spans must come in order.
-    pub fn walk(&mut self, sampler: &mut PathSampler, span: &Span, window: &Window) {
+    pub fn add(&mut self, sampler: &mut PathSampler, span: &Span, window: &Window) -> Result<(), EngineError> {
         for step in span.steps.clone() {
-            let slot = sampler.next(window, step);
-            if step > 0 && slot.age == 0 {
-                self.record(true);
+            let (from, to) = (self.slot, sampler.next(window, step));
+            self.slot = to;
+            if step == 0 {
+                continue;
             }
-            self.slot = slot;
+            let hazard = match self.hazards {
+                Some(_) => self.hazard(from),
+                None => {
+                    let row = window.transitions_from(self.engine, from.state, step);
+                    1.0 - row[from.state] / row.iter().sum::<f64>().max(f64::MIN_POSITIVE)
+                }
+            };
+            let (bins, at) = (&mut self.bins[from.state], bin_of(from.age));
+            if at == bins.len() {
+                bins.push(Exposure::default());
+            }
+            bins[at].steps += 1.0;
+            bins[at].ends.expected += hazard;
+            if to.age == 0 {
+                bins[at].ends.observed += 1.0;
+                self.seen[from.state].record(from.age + 1, true);
+            }
         }
         if span.is_last() && !span.steps.is_empty() {
-            self.record(false);
+            self.seen[self.slot.state].record(self.slot.age + 1, false);
         }
-    }
-
-    /// Counts the present stay, which has `ended` or been cut short.
-    fn record(&mut self, ended: bool) {
-        let Slot { state, age } = self.slot;
-        let last = (age + 1).next_power_of_two().ilog2() as usize;
-        let mut bins = std::mem::take(&mut self.bins[state]);
-        bins.resize(bins.len().max(last + 1), Count::default());
-        for (at, bin) in bins.iter_mut().enumerate().take(last + 1) {
-            let ages = lengths(at).start() - 1..(*lengths(at).end()).min(age + usize::from(ended));
-            bin.expected += match self.hazards.row(state) {
-                [constant] => constant * ages.len() as f64,
-                _ => ages.map(|age| self.hazard(Slot { state, age })).sum(),
-            };
-        }
-        bins[last].observed += f64::from(ended);
-        self.seen[state].record(age + 1, ended);
-        self.bins[state] = bins;
+        Ok(())
     }
 
     fn total(&self, state: usize) -> Count {
-        let sum = |part: fn(&Count) -> f64| self.bins[state].iter().map(part).sum();
-        Count { observed: sum(|bin| bin.observed), expected: sum(|bin| bin.expected) }
+        let sum = |part: fn(Count) -> f64| self.bins[state].iter().map(|bin| part(bin.ends)).sum();
+        Count { observed: sum(|ends| ends.observed), expected: sum(|ends| ends.expected) }
+    }
+
+    /// Whether the model gives a stay's end a probability at each step. Weights do not, and nor does
+    /// a state whose time of entry is exact, since entering it causes an observation.
+    fn has_hazards(&self) -> bool {
+        self.model.normalized && !has_exact_states(self.model)
     }
 
     pub fn of(&self, state: usize) -> Stays {
-        let (seen, hazards) = (&self.seen[state], self.hazards.row(state));
-        let outlast = |from: usize, to: usize| match hazards {
-            [constant] => (1.0 - constant).powf((to - from) as f64),
-            _ => (from..to).map(|age| 1.0 - self.hazard(Slot { state, age })).product(),
+        let (seen, durations) = (&self.seen[state], self.model.transitions.durations());
+        let surviving = |ages: Range<usize>| match &self.hazards {
+            Some(hazards) if hazards.width() == 1 => (1.0 - hazards[(state, 0)]).powf(ages.len() as f64),
+            _ => ages.map(|age| 1.0 - self.hazard(Slot { state, age })).product(),
         };
+        let outlast = |from: usize, to: usize| surviving(from..to);
         let bin = |at: usize| {
             let (before, last) = (lengths(at).start() - 1, *lengths(at).end());
             let seen = seen.beyond(before, outlast) - seen.beyond(last, outlast);
             StayBin { lengths: lengths(at), seen, implied: outlast(0, before) - outlast(0, last) }
         };
         let rest = |from: usize| {
-            hazards.iter().skip(from).rev().fold(0.0, |rest, it| 1.0 + (1.0 - it) * rest)
+            let ages = from..self.engine.ages();
+            ages.rev().fold(0.0, |rest, age| 1.0 + (1.0 - self.hazard(Slot { state, age })) * rest)
         };
-        let mean = |ended: f64| match self.model.transitions.durations() {
-            Some(_) => seen.mean(rest),
-            // A geometric law is best judged by how often its stays end.
-            None => seen.duration() / ended,
+        let Count { observed, expected } = self.total(state);
+        // A geometric mean stay is best estimated from how often the stays end.
+        let seen_mean = if durations.is_some() { seen.mean(rest) } else { seen.duration() / observed };
+        let implied_mean = match self.hazards {
+            Some(_) => self.model.dwell(state),
+            None => (expected > 0.0).then(|| seen.duration() / expected),
         };
-        let (ended, has_law) = (self.total(state).observed, self.model.normalized);
+        let bins = if self.has_hazards() && seen.count() > 0 { 0..self.bins[state].len() } else { 0..0 };
         Stays {
             count: seen.count(),
-            seen_mean: (ended > 0.0).then(|| mean(ended)),
-            implied_mean: self.model.dwell(state).filter(|_| has_law),
-            bins: (0..self.bins[state].len()).filter(|_| has_law).map(bin).collect(),
+            seen_mean: (observed > 0.0).then_some(seen_mean),
+            implied_mean: implied_mean.filter(|_| self.has_hazards()),
+            bins: bins.map(bin).collect(),
         }
     }
 
@@ -158,7 +191,7 @@ impl<'a> Tally<'a> {
             );
             return Some(Doubt { evidence: total.evidence(), sentence });
         }
-        let off = self.bins[state].iter().enumerate().filter(|(_, bin)| bin.is_off(1.25, tests));
+        let off = self.bins[state].iter().map(|bin| bin.ends).enumerate().filter(|(_, bin)| bin.is_off(1.25, tests));
         let (at, bin) = off.max_by(|a, b| a.1.evidence().total_cmp(&b.1.evidence()))?;
         let length = match lengths(at).into_inner() {
             (least, most) if least == most => least.to_string(),
@@ -166,20 +199,24 @@ impl<'a> Tally<'a> {
         };
         let (expected, remedy) = match self.model.transitions.durations() {
             Some(_) => ("the model's", "`--durations table`"),
+            None if self.hazards.is_none() => ("the model's", "more states, or more terms in `--formula`"),
             None => ("a geometric", "`--durations negative-binomial`"),
         };
         let sentence = format!(
             "Stays in {name} do not follow {expected} distribution: at length {length}, {}. Try {remedy}.",
-            ends(*bin)
+            ends(bin)
         );
         Some(Doubt { evidence: bin.evidence(), sentence })
     }
 
     pub fn findings(&self) -> Vec<Finding> {
+        if !self.has_hazards() {
+            return Vec::new();
+        }
         let tests = self.bins.iter().map(|bins| bins.len() + 1).sum();
         let mut doubts =
             (0..self.bins.len()).filter_map(|state| self.doubt(state, tests)).peekable();
-        // A gap that would matter, but that chance could have made, clears nobody.
+        // A difference that would matter, but is not significant, leaves the question open.
         let is_open = |&state: &usize| {
             let Count { observed, expected } = self.total(state);
             let (less, more) = (observed.min(expected), observed.max(expected));

@@ -187,8 +187,8 @@ impl Explainer<'_> {
     fn transposed(&self, cell: Cell, why: &Explanation) -> Option<Explanation> {
         let into = if matches!(cell.quantity, Beta | Xi) { cell.step + 1 } else { cell.step };
         changed(why, |input| match input {
-            Input::Entry(Entry { table: Table::Transitions, state, column })
-                if self.model().transitions.durations().is_none() =>
+            Input::Entry(Entry { table, state, column })
+                if table == self.model().transitions.table() && self.model().transitions.durations().is_none() =>
             {
                 Some(self.transition(into, column, state).value)
             }
@@ -224,10 +224,10 @@ impl Explainer<'_> {
     }
 
     /// The slips that leave a factor out.
-    fn omissions(why: &Explanation) -> Vec<(Slip, Wide)> {
+    fn omissions(&self, why: &Explanation) -> Vec<(Slip, Wide)> {
         found([
             (Slip::EmissionLeftOut, without(why, |input| matches!(input, Input::Emission { .. }))),
-            (Slip::TransitionLeftOut, without(why, is_entry_of(Table::Transitions))),
+            (Slip::TransitionLeftOut, without(why, is_entry_of(self.model().transitions.table()))),
             (Slip::StartLeftOut, without(why, is_entry_of(Table::Start))),
             (
                 Slip::BetaLeftOut,
@@ -240,7 +240,7 @@ impl Explainer<'_> {
     pub(super) fn cell_slips(&self, cell: Cell, why: &Explanation) -> Vec<(Slip, Wide)> {
         let mut slips =
             found([(Slip::Transposed, self.transposed(cell, why).map(|it| it.result()))]);
-        slips.extend(Self::omissions(why));
+        slips.extend(self.omissions(why));
         slips.extend(sum_and_maximum_swapped(why));
         slips.extend(found([
             (Slip::EmissionTooEarly, self.emission_shifted(why, -1)),
@@ -275,13 +275,13 @@ impl Explainer<'_> {
 
     /// What each slip makes of the total that `why` explains.
     pub(super) fn total_slips(&self, why: &Explanation) -> Vec<(Slip, Wide)> {
-        Self::omissions(why).into_iter().chain(sum_and_maximum_swapped(why)).collect()
+        self.omissions(why).into_iter().chain(sum_and_maximum_swapped(why)).collect()
     }
 
     /// The state that each slip takes for the backpointer of `cell`.
     pub(super) fn pointer_slips(&self, cell: Cell, why: &Explanation) -> Vec<(Slip, usize)> {
         let delta_alone =
-            changed(why, |input| is_entry_of(Table::Transitions)(input).then_some(Wide::ONE));
+            changed(why, |input| is_entry_of(self.model().transitions.table())(input).then_some(Wide::ONE));
         let best = |(slip, why): (Slip, Option<Explanation>)| {
             let largest =
                 why?.terms.into_iter().reduce(|a, b| if b.value > a.value { b } else { a });

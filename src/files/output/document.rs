@@ -11,7 +11,7 @@ const PART_COLUMNS: usize = 6;
 const PART_ROWS: usize = 40;
 
 const LATEX_OPENING: &str = r"\documentclass{article}
-\usepackage[margin=2cm]{geometry}
+\usepackage[margin=1.5cm]{geometry}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
 \raggedright

@@ -127,6 +127,10 @@ impl Marginal for Instance {
         }
     }
 
+    fn distribution(&self) -> Option<&'static dyn Distribution> {
+        Some(self.distribution)
+    }
+
     fn description(&self) -> String {
         if self.support() == Support::Symbols {
             return self.distribution.name().into();

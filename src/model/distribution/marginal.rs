@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::{Support, Tails};
+use super::{Distribution, Support, Tails};
 
 /// The distribution of one column in one state. Its methods accept any number.
 pub trait Marginal: Send + Sync {
@@ -24,6 +24,11 @@ pub trait Marginal: Send + Sync {
     /// P(X = `value`), which is 0 wherever there is a density.
     fn mass(&self, _value: f64) -> f64 {
         0.0
+    }
+
+    /// The distribution that it is an instance of, unless it is a mixture.
+    fn distribution(&self) -> Option<&'static dyn Distribution> {
+        None
     }
 
     /// Its name and parameters, such as `gamma(mean 3.2, sd 4.4)`.

@@ -1,0 +1,237 @@
+//! The findings about each column: its distribution, its memory, and its independence of the others.
+
+use super::bounds::Bounds;
+use super::evidence::{Count, Doubt, about, threshold};
+use super::frequencies::worst;
+use super::histogram::Quantile;
+use super::outliers::Outlier;
+use super::remedy::{Remedies, TRAIN};
+use super::residuals::{ColumnSums, Columns, ResidualSums};
+use super::shape::{Departure, Shape};
+use super::{Diagnosis, Topic};
+use crate::model::distribution::Support;
+use crate::model::{ColumnKind, counted, quoted};
+
+/// Where a larger share of the values are outliers, the fault is the distribution's shape.
+const MOST_OUTLIERS: f64 = 0.02;
+/// The smallest Kolmogorov-Smirnov distance that matters.
+const LEAST_DISTANCE: f64 = 0.02;
+
+/// The forecast pseudo-residuals of one column.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Residuals {
+    /// The column.
+    pub column: usize,
+    /// The values that are not missing.
+    pub count: usize,
+    /// Their mean, which should be 0.
+    pub mean: f64,
+    /// Their standard deviation, which should be 1.
+    pub deviation: f64,
+    /// The points of a Q-Q plot, from the lowest residual to the highest.
+    pub quantiles: Vec<Quantile>,
+    /// The autocorrelation at lags 1, 2 and so on, which should be 0.
+    pub autocorrelation: Vec<f64>,
+    /// Under the model, 95% of autocorrelations are smaller than this.
+    pub band: f64,
+    /// The most extreme outliers, the worst first.
+    pub outliers: Vec<Outlier>,
+    /// The evidence in nats for the column's strongest doubt, or 0 if it has none.
+    pub evidence: f64,
+}
+
+
+
+pub fn report(all: &ResidualSums, columns: &Columns, found: &mut Diagnosis) {
+    let (mut misfits, mut memories) = (Vec::new(), Vec::new());
+    for (at, sums) in all.columns.iter().enumerate().filter(|(_, it)| it.histogram.count() > 0.0) {
+        let check = ColumnCheck { columns, at, sums };
+        let misfit = if sums.symbols.is_empty() { check.misfits() } else { Vec::from_iter(check.frequency()) };
+        let memory = check.memory();
+        let evidence = misfit.iter().chain(&memory).map(|it| it.evidence).fold(0.0, f64::max);
+        found.residuals.push(check.summary(evidence));
+        misfits.extend(misfit);
+        memories.extend(memory);
+    }
+    misfits.extend(dependence(all, columns));
+    if !found.residuals.is_empty() {
+        let well = "The values scatter about their forecasts as the model says they should.";
+        found.findings.extend(Topic::Residuals.findings(misfits, well));
+        let well = "The residuals show no autocorrelation that matters.";
+        found.findings.extend(Topic::Memory.findings(memories, well));
+    }
+}
+
+fn dependence(all: &ResidualSums, columns: &Columns) -> Option<Doubt> {
+    let pairs = all.dependence.correlated();
+    let (pair, others) = pairs.split_first()?;
+    let [first, second] = pair.columns.map(|at| columns.model.data_column(at));
+    let others = match others.len() {
+        0 => String::new(),
+        count => format!(", and {} too", counted(count, "more pair")),
+    };
+    let remedy = match columns.model.normals() {
+        Some(_) => "`--covariance full`".into(),
+        None => format!("`--formula '{second} ~ {first}'`, or more states"),
+    };
+    let sentence = format!(
+        "The columns are not independent given the state: the residuals of {first} and {second} correlate by {}{others}. Try {remedy}.",
+        about(pair.correlation)
+    );
+    Some(Doubt { evidence: pair.evidence, sentence })
+}
+
+/// The tests of one column.
+struct ColumnCheck<'a> {
+    columns: &'a Columns<'a>,
+    at: usize,
+    sums: &'a ColumnSums,
+}
+
+impl ColumnCheck<'_> {
+    fn summary(&self, evidence: f64) -> Residuals {
+        let histogram = &self.sums.histogram;
+        Residuals {
+            column: self.at,
+            count: histogram.count() as usize,
+            mean: histogram.mean(),
+            deviation: histogram.deviation(),
+            quantiles: histogram.quantiles(),
+            autocorrelation: self.sums.signed.by_lag(),
+            band: 1.96 / histogram.count().sqrt(),
+            outliers: self.sums.outliers.worst.clone(),
+            evidence,
+        }
+    }
+
+    fn column_count(&self) -> usize {
+        self.columns.forecasts.len()
+    }
+
+    fn remedies(&self) -> Remedies<'_> {
+        let model = self.columns.model;
+        let remembered = || model.reading.columns.get(self.at).map(String::as_str);
+        let mut samples = vec![Vec::new(); model.states.len()];
+        let outliers = self.sums.outliers.worst.iter().map(|it| (it.state, it.value));
+        let missed = outliers.filter(|outlier| !self.sums.sample.contains(outlier));
+        self.sums.sample.iter().copied().chain(missed).for_each(|(state, value)| samples[state].push(value));
+        Remedies {
+            column: model.emissions.column_name(self.at).or_else(remembered),
+            range: &self.columns.ranges[self.at],
+            marginal: &*self.columns.forecasts[self.at].marginals()[0],
+            samples,
+        }
+    }
+
+    /// The symbol whose count is furthest from its forecast, if that is a doubt.
+    fn frequency(&self) -> Option<Doubt> {
+        let counts = self.sums.symbols.iter().zip(self.sums.expected(self.columns, self.at));
+        let counts = Vec::from_iter(counts.map(|(&observed, expected)| Count { observed, expected }));
+        let symbol = worst(&counts, self.column_count())?;
+        let name = match &self.columns.model.columns()?[self.at].kind {
+            ColumnKind::Symbols(symbols) => quoted(&symbols[symbol]),
+            _ => symbol.to_string(),
+        };
+        Some(self.doubt((format!("are {name} {}", counts[symbol].times()), counts[symbol].evidence()), TRAIN.into()))
+    }
+
+    /// `problem` is what follows "The values" in the sentence.
+    fn doubt(&self, (problem, evidence): (String, f64), remedy: String) -> Doubt {
+        let of = match self.column_count() {
+            1 => String::new(),
+            _ => format!(" of {}", self.columns.model.data_column(self.at)),
+        };
+        Doubt { evidence, sentence: format!("The values{of} {problem}. {remedy}") }
+    }
+
+    /// The worst departure from the standard normal, in all the states together or in one of them.
+    fn departure(&self) -> Option<(Option<usize>, Departure, f64)> {
+        let (shapes, mut pooled) = (&self.sums.shapes, Shape::default());
+        shapes.iter().for_each(|shape| pooled.merge(shape));
+        let samples = 2 * self.column_count();
+        let each = shapes
+            .iter()
+            .enumerate()
+            .map(|(state, it)| (Some(state), it.departure(samples * shapes.len())));
+        // Of equals the last is taken, so a model of one state is not told its name.
+        each.chain([(None, pooled.departure(samples))])
+            .filter_map(|(state, found)| {
+                found.map(|(departure, evidence)| (state, departure, evidence))
+            })
+            .max_by(|a, b| a.2.total_cmp(&b.2))
+    }
+
+    /// What is wrong with the distribution of the values.
+    fn misfits(&self) -> Vec<Doubt> {
+        let (Columns { model, data, .. }, outliers) = (self.columns, &self.sums.outliers);
+        let bounds = Bounds::new(&self.sums.expected(self.columns, self.at));
+        let (range, remedies) = (&self.columns.ranges[self.at], self.remedies());
+        let (tests, are_counts) =
+            (4 * self.column_count(), self.columns.forecasts[self.at].is_discrete());
+        let mut doubts = Vec::new();
+
+        let departure = self.departure();
+        if let Some((state, departure, evidence)) = departure {
+            let place = state
+                .map_or(String::new(), |state| format!("in {} ", quoted(&model.states[state])));
+            doubts.push(self.doubt(
+                (place + &departure.describe(are_counts), evidence),
+                remedies.departure(departure),
+            ));
+        }
+        // A wrong mean or spread leaves the model's range empty at one end, without any true bound.
+        let bound = bounds
+            .never_negative(range, tests)
+            .or_else(|| bounds.bounded(range, tests).filter(|_| departure.is_none()));
+        doubts.extend(bound.map(|it| self.doubt(it, remedies.other_distribution())));
+        let zeros = bounds.excess_zeros(range, tests);
+        doubts.extend(zeros.map(|it| self.doubt(it, remedies.zeros())));
+        let are_few = outliers.count as f64 <= (MOST_OUTLIERS * range.count as f64).max(3.0);
+        // No angle is far from any other.
+        let is_linear = self.columns.forecasts[self.at].support() != Support::Circle;
+        if let Some(worst) = outliers.worst.first().filter(|_| is_linear && (are_few || departure.is_none())) {
+            doubts.push(self.doubt(
+                (outliers.describe(data), worst.residual.powi(2) / 2.0),
+                remedies.outliers(),
+            ));
+        }
+
+        let distance = self.sums.histogram.distance_from_normal();
+        let evidence = 2.0 * range.count as f64 * distance * distance;
+        if doubts.is_empty() && distance > LEAST_DISTANCE && evidence > threshold(tests) {
+            let problem = format!(
+                "do not follow their forecast distributions: the Kolmogorov-Smirnov distance is {}",
+                about(distance)
+            );
+            doubts.push(self.doubt((problem, evidence), remedies.other_distribution()));
+        }
+        doubts
+    }
+
+    /// What the earlier values say of the next one, beyond what the states take from them.
+    fn memory(&self) -> Option<Doubt> {
+        let columns = self.column_count();
+        if let Some(it) = self.sums.signed.strongest(2 * columns) {
+            let problem = format!(
+                "are autocorrelated beyond what the states explain: {} at lag {}",
+                about(it.value),
+                it.lag
+            );
+            return Some(
+                self.doubt(
+                    (problem, it.evidence),
+                    self.remedies().autocorrelation(it.lag, it.value),
+                ),
+            );
+        }
+        // Products of absolute residuals are skewed, so this test gets a higher threshold.
+        let it = self.sums.absolute.strongest(20 * columns).filter(|it| it.value > 0.0)?;
+        let problem = format!(
+            "show volatility clustering: the absolute residuals correlate by {} at lag {}",
+            about(it.value),
+            it.lag
+        );
+        Some(self.doubt((problem, it.evidence), "Try more states.".into()))
+    }
+}
+
