@@ -20,6 +20,8 @@ pub(super) struct Window {
     pub scan: Scan,
     /// Every number in full, where the scan is not enough: with durations, or near underflow.
     trellis: Option<Box<Trellis>>,
+    /// The moves into the steps, apart from a sequence's first. It is empty if they are constant.
+    moves: Vec<Matrix>,
 }
 
 impl Window {
@@ -29,9 +31,13 @@ impl Window {
         sequence: &Sequence,
         steps: Range<usize>,
     ) -> Result<Self, EngineError> {
+        let moves = match engine.transitions_vary(sequence) {
+            true => engine.transitions_into(sequence, steps.start.max(1)..steps.end)?,
+            false => Vec::new(),
+        };
         if engine.ages() == 1 && checkpoints.is_plain() {
             let scan = checkpoints.scan(engine, sequence, steps.clone())?;
-            return Ok(Self { steps, scan, trellis: None });
+            return Ok(Self { steps, scan, trellis: None, moves });
         }
         let trellis = checkpoints.forward_backward(engine, sequence, steps.clone())?;
         let table = |value: fn(&Trellis, usize, usize) -> Wide| {
@@ -43,7 +49,13 @@ impl Window {
             forecasts: table(Trellis::forecast),
             surprises: steps.clone().map(|step| trellis.surprise(step)).collect(),
         };
-        Ok(Self { steps, scan, trellis: Some(trellis.into()) })
+        Ok(Self { steps, scan, trellis: Some(trellis.into()), moves })
+    }
+
+    /// The row of `state` in the matrix of the move into `step`.
+    pub fn transitions_from<'a>(&'a self, engine: &'a Engine, state: usize, step: usize) -> &'a [f64] {
+        let varying = self.moves.get(step - self.steps.start.max(1));
+        varying.unwrap_or(engine.model().transitions.matrix()).row(state)
     }
 }
 
@@ -70,7 +82,7 @@ impl<'a> PathSampler<'a> {
         match &window.trellis {
             _ if step == 0 => self.weights.copy_from_slice(window.scan.posteriors.row(row)),
             Some(trellis) => self.weigh_in_full(trellis, step),
-            None => self.weigh(&window.scan, row),
+            None => self.weigh(window, step),
         }
         let state = draw(&self.weights, &mut self.random);
         let age = if step > 0 && state == self.slot.state { self.slot.age + 1 } else { 0 };
@@ -79,8 +91,9 @@ impl<'a> PathSampler<'a> {
     }
 
     /// γ divided by the forecast is proportional to b · β.
-    fn weigh(&mut self, scan: &Scan, row: usize) {
-        let moves = self.engine.model().transitions.matrix().row(self.slot.state);
+    fn weigh(&mut self, window: &Window, step: usize) {
+        let (scan, row) = (&window.scan, step - window.steps.start);
+        let moves = window.transitions_from(self.engine, self.slot.state, step);
         let (posteriors, forecasts) = (scan.posteriors.row(row), scan.forecasts.row(row));
         for (state, weight) in self.weights.iter_mut().enumerate() {
             *weight = posteriors[state] * moves[state] / forecasts[state].max(f64::MIN_POSITIVE);
@@ -89,17 +102,17 @@ impl<'a> PathSampler<'a> {
 
     fn weigh_in_full(&mut self, trellis: &Trellis, step: usize) {
         let (from, last_age) = (self.slot, self.engine.ages() - 1);
-        let moves = self.engine.model().transitions.matrix().row(from.state);
         let hazard = self.hazards.map(|hazards| hazards[(from.state, from.age.min(last_age))]);
         let weight = |state: usize| {
+            let moving = || trellis.transition(step, from.state, state);
             let (probability, age) = match hazard {
-                None => (moves[state], 0),
-                Some(hazard) if state == from.state => (1.0 - hazard, last_age.min(from.age + 1)),
-                Some(hazard) => (hazard * moves[state], 0),
+                None => (moving(), 0),
+                Some(hazard) if state == from.state => (Wide::from((1.0 - hazard).max(0.0)), last_age.min(from.age + 1)),
+                Some(hazard) => (Wide::from(hazard) * moving(), 0),
             };
             let ahead =
                 trellis.emission(step, state) * trellis.slot_beta(step, Slot { state, age });
-            Wide::from(probability.max(0.0)) * ahead
+            probability * ahead
         };
         let total: Wide = (0..self.weights.len()).map(weight).sum();
         for (state, share) in self.weights.iter_mut().enumerate() {

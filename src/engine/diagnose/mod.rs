@@ -187,7 +187,8 @@ impl Engine {
             all.residuals.merge(&batch.residuals);
             all.frequencies.merge(&batch.frequencies);
             add_to(&mut all.usage, &batch.usage);
-            batch.windows.iter().try_for_each(|(span, window)| stays.add(&mut sampler, span, window))
+            batch.windows.iter().for_each(|(span, window)| stays.add(&mut sampler, span, window));
+Ok(())
         })?;
 
         let mut found = Diagnosis::default();

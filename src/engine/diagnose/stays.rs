@@ -11,7 +11,7 @@ use super::evidence::{Count, Doubt, about};
 use super::remedy::TRAIN;
 use super::survival::Survival;
 use super::{Finding, Topic, Verdict, has_exact_states};
-use crate::engine::{Engine, EngineError, Slot};
+use crate::engine::{Engine, Slot};
 use crate::engine::forecast::hazard_table;
 use crate::engine::paths::{PathSampler, Window};
 use crate::engine::spans::Span;
@@ -107,7 +107,7 @@ impl<'a> StaySums<'a> {
     }
 
     /// Draws the path on through `span`. Spans must come in order.
-    pub fn add(&mut self, sampler: &mut PathSampler, span: &Span, window: &Window) -> Result<(), EngineError> {
+    pub fn add(&mut self, sampler: &mut PathSampler, span: &Span, window: &Window) {
         for step in span.steps.clone() {
             let (from, to) = (self.slot, sampler.next(window, step));
             self.slot = to;
@@ -135,7 +135,6 @@ impl<'a> StaySums<'a> {
         if span.is_last() && !span.steps.is_empty() {
             self.seen[self.slot.state].record(self.slot.age + 1, false);
         }
-        Ok(())
     }
 
     fn total(&self, state: usize) -> Count {

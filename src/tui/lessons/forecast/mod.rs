@@ -1,17 +1,22 @@
-//! The steps after the data, as they drift toward the chain's long-run shares.
+//! The steps after the data, as a table that approaches the stationary distribution, and as a fan.
 
+mod fan;
+mod outlook;
+
+use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::workspace::{self, Lesson, Work, Workspace};
-use crate::engine::{Checkpoints, Engine, Forecast};
-use crate::explain::{describe, likeliest};
-use crate::model::{Model, Sequence};
+use self::outlook::{Outlook, STEPS};
+use crate::math::significant;
+use crate::model::{Model, printable};
 use crate::tui::context::{Context, Scene, key};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::labels::{short_name, widest};
 use crate::tui::panes::model::share;
-use crate::tui::state::Refusal;
+use crate::tui::panes::why::below;
+use crate::tui::session::Session;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In the forecast",
@@ -20,36 +25,25 @@ pub(super) static KEYMAP: Keymap = Keymap {
         &key("h <Left>", "Look less far", |cx| look(cx, -1)),
         &key("G <End>", "The furthest step", |cx| look(cx, isize::MAX)),
         &key("g <Home>", "The next step", |cx| look(cx, isize::MIN)),
+        &key("j <Down>", "The next column's fan", |cx| change_column(cx, 1)),
+        &key("k <Up>", "The fan of the column before", |cx| change_column(cx, -1)),
+        &key("<Space>", "The table or the fan, where only one fits", |cx| cx.with(|lesson: &mut Prediction, _| lesson.prefers_table ^= true)),
         &key("<Esc>", "Leave", |cx| cx.close::<Prediction>()),
     ],
     commands: &[],
 };
 
-/// The most steps ahead, the most multiplications for them, and the most rows of each kind.
-const STEPS: usize = 500;
-const WORK: usize = 100_000_000;
-const ROWS: usize = 24;
+/// With at least so many rows to spare under the table, the fan is drawn there too.
+const FAN_ROWS: usize = 10;
 
 #[derive(Default)]
 struct Prediction {
     outlook: Work<Outlook>,
     ahead: usize,
-}
-
-struct Outlook {
-    /// The states and the symbols or columns that have rows, the likeliest first if they are many.
-    states: Vec<usize>,
-    shown: Vec<usize>,
-    steps: Vec<Column>,
-    /// Unless the chain has several places to settle.
-    long_run: Option<Column>,
-}
-
-struct Column {
-    states: Vec<f64>,
-    shown: Vec<f64>,
-    /// What will probably happen.
-    words: String,
+    /// Which of the columns that have a fan is shown.
+    fanned: usize,
+    /// Whether the table is shown, where there is no room for both it and the fan.
+    prefers_table: bool,
 }
 
 pub(super) fn open(cx: &mut Context) {
@@ -62,42 +56,8 @@ fn look(cx: &mut Context, by: isize) {
     cx.with(|lesson: &mut Prediction, _| lesson.ahead = lesson.ahead.saturating_add_signed(by));
 }
 
-fn foresee(
-    engine: &Engine,
-    sequence: &Sequence,
-    checkpoints: &Checkpoints,
-) -> Result<Outlook, Refusal> {
-    let (model, last) = (engine.model(), sequence.len() - 1);
-    let forecast = Forecast::from_step(
-        &checkpoints.forward_backward(engine, sequence, last..last + 1)?,
-        last,
-    )?;
-    let ages = model.transitions.durations().map_or(0, |law| law.max() * model.states.len());
-    let count = (WORK / (model.parameters() + ages + 1)).clamp(3, STEPS);
-    let steps: Vec<Vec<f64>> = forecast.take(count).collect();
-    let rows = |values: &[f64], are_chances: bool| match values.len() {
-        5.. if are_chances => likeliest(values, ROWS),
-        len => (0..len.min(ROWS)).collect(),
-    };
-    let states = rows(&steps[0], true);
-    let shown = rows(&model.expected(&steps[0]).unwrap_or_default(), model.symbols().is_some());
-    let column = |chances: &Vec<f64>| {
-        let (expected, best) = (model.expected(chances), crate::math::argmax(chances));
-        let state =
-            format!("is likeliest in {} ({:.1}%)", model.states[best], 100.0 * chances[best]);
-        Column {
-            states: states.iter().map(|&at| chances[at]).collect(),
-            shown: expected.iter().flat_map(|all| shown.iter().map(|&at| all[at])).collect(),
-            words: match &expected {
-                Some(expected) => format!("should show {}, and {state}", describe(model, expected)),
-                None => state,
-            },
-        }
-    };
-    let long_run = model.long_run_shares();
-    let long_run = long_run.first().filter(|_| long_run.len() == 1).map(column);
-    let steps = steps.iter().map(column).collect();
-    Ok(Outlook { states, shown, steps, long_run })
+fn change_column(cx: &mut Context, by: isize) {
+    cx.with(|lesson: &mut Prediction, _| lesson.fanned = lesson.fanned.saturating_add_signed(by));
 }
 
 fn shown_label(model: &Model, at: usize, cells: usize) -> String {
@@ -114,23 +74,53 @@ impl Lesson for Prediction {
     fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
         let workspace = Workspace::draw(scene, canvas, "Forecast", "What comes next");
         let Some(outlook) = self.outlook.or_say(workspace.main, canvas) else { return };
+        let (area, table_rows) = (workspace.main, outlook.states.len() + outlook.shown.len() + 3);
+        let has_both = usize::from(area.height) >= table_rows + FAN_ROWS;
+        let mut remarks = self.remarks(scene, outlook);
+        let keys = [(outlook.fanned.len() > 1, "↑↓ change the column."), (!has_both, "Space shows the table or the fan.")];
+        let keys = keys.into_iter().filter(|key| key.0 && !outlook.fanned.is_empty());
+        remarks.splice(remarks.len().min(2)..remarks.len().min(2), keys.map(|key| key.1.into()));
+        workspace.remark(canvas, &remarks);
+        if outlook.fanned.is_empty() || has_both || self.prefers_table {
+            self.draw_table(scene, outlook, area, canvas);
+        }
+        if !outlook.fanned.is_empty() && (has_both || !self.prefers_table) {
+            let rest = below(area, if has_both { table_rows } else { 0 });
+            fan::draw(scene, outlook, self.fanned, self.ahead, rest, canvas);
+        }
+    }
+
+    fn refresh(&mut self, cx: &mut Context) {
+        self.outlook.keep_up(cx, |lesson: &mut Self| &mut lesson.outlook, Outlook::new);
+        if let Some(outlook) = self.outlook.get() {
+            self.ahead = self.ahead.min(outlook.steps.len() - 1);
+            self.fanned = self.fanned.min(outlook.fanned.len().saturating_sub(1));
+        }
+    }
+}
+
+impl Prediction {
+    fn remarks(&self, session: &Session, outlook: &Outlook) -> Vec<String> {
+        let step = &outlook.steps[self.ahead];
+        let number = format!("Step {}", session.sequence().len() + 1 + self.ahead);
+        let name = step.time.as_ref().map_or(number.clone(), |time| format!("{number} ({})", printable(time)));
+        let mut remarks = vec![format!("{name} {}.", step.words)];
+        if let Some([low, .., high]) = step.quantiles.get(self.fanned) {
+            remarks.push(format!("With a probability of 90% it lies from {} to {}.", significant(*low, 4), significant(*high, 4)));
+        }
+        remarks.push("Each step is the one before times A.".into());
+        match outlook.long_run {
+            Some(_) => remarks.push("∞ is the stationary distribution: the long-run average, whatever the data.".into()),
+            None if !session.model().terms().is_empty() => {}
+            None => remarks.push("This chain has several closed classes, so no one long run.".into()),
+        }
+        remarks
+    }
+
+    fn draw_table(&self, scene: &Scene, outlook: &Outlook, area: Rect, canvas: &mut Canvas) {
         let (model, theme, first) = (scene.model(), canvas.theme, scene.sequence().len() + 1);
-        workspace.remark(
-            canvas,
-            &[
-                format!("Step {} {}.", first + self.ahead, outlook.steps[self.ahead].words)
-                    .as_str(),
-                "Each step is the one before times A.",
-                match outlook.long_run {
-                    Some(_) => {
-                        "∞ is the stationary distribution: the long-run average, whatever the data."
-                    }
-                    None => "This chain has several closed classes, so no one long run.",
-                },
-            ],
-        );
         let (width, height) =
-            (usize::from(workspace.main.width), usize::from(workspace.main.height));
+            (usize::from(area.width), usize::from(area.height));
         let longest =
             widest(&model.states, 24).max(model.symbols().map_or(0, |all| widest(all, 24)));
         let (label, cells) = (
@@ -145,21 +135,21 @@ impl Lesson for Prediction {
         let states = outlook.states.len().min(rows - shown);
         for (row, &state) in outlook.states[..states].iter().enumerate() {
             canvas.line(
-                workspace.main,
+                area,
                 1 + row,
                 Span::styled(short_name(&model.states, state, label - 1), theme.state(state)),
             );
         }
         for (row, &at) in outlook.shown[..shown].iter().enumerate() {
             canvas.line(
-                workspace.main,
+                area,
                 2 + states + row,
                 text::fit(&shown_label(model, at, label - 1), label - 1),
             );
         }
         if states < model.states.len() || model.symbols().is_some_and(|all| shown < all.len()) {
             canvas.line(
-                workspace.main,
+                area,
                 2 + states + shown,
                 Span::styled("Some rows are left out.", theme.dim()),
             );
@@ -179,15 +169,8 @@ impl Lesson for Prediction {
             let spans = [head].into_iter().chain(column.states[..states].iter().map(chance));
             let spans = spans.chain(["".into()]).chain(column.shown[..shown].iter().map(expected));
             for (row, span) in spans.enumerate() {
-                canvas.put(workspace.main, label + place * cells, row, Line::from(span));
+                canvas.put(area, label + place * cells, row, Line::from(span));
             }
-        }
-    }
-
-    fn refresh(&mut self, cx: &mut Context) {
-        self.outlook.keep_up(cx, |lesson: &mut Self| &mut lesson.outlook, foresee);
-        if let Some(outlook) = self.outlook.get() {
-            self.ahead = self.ahead.min(outlook.steps.len() - 1);
         }
     }
 }
