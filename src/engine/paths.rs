@@ -53,7 +53,12 @@ impl Window {
     }
 
     /// The row of `state` in the matrix of the move into `step`.
-    pub fn transitions_from<'a>(&'a self, engine: &'a Engine, state: usize, step: usize) -> &'a [f64] {
+    pub fn transitions_from<'a>(
+        &'a self,
+        engine: &'a Engine,
+        state: usize,
+        step: usize,
+    ) -> &'a [f64] {
         let varying = self.moves.get(step - self.steps.start.max(1));
         varying.unwrap_or(engine.model().transitions.matrix()).row(state)
     }
@@ -107,7 +112,9 @@ impl<'a> PathSampler<'a> {
             let moving = || trellis.transition(step, from.state, state);
             let (probability, age) = match hazard {
                 None => (moving(), 0),
-                Some(hazard) if state == from.state => (Wide::from((1.0 - hazard).max(0.0)), last_age.min(from.age + 1)),
+                Some(hazard) if state == from.state => {
+                    (Wide::from((1.0 - hazard).max(0.0)), last_age.min(from.age + 1))
+                }
                 Some(hazard) => (Wide::from(hazard) * moving(), 0),
             };
             let ahead =

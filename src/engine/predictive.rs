@@ -108,7 +108,8 @@ impl ColumnForecast {
                 return Tails { lower, upper: 1.0 - lower };
             }
         }
-        let moved = if self.is_discrete() || value == 0.0 { jitter * marginal.mass(value) } else { 0.0 };
+        let moved =
+            if self.is_discrete() || value == 0.0 { jitter * marginal.mass(value) } else { 0.0 };
         let plain = marginal.tails(value);
         let tails = Tails { lower: plain.below - moved, upper: plain.above + moved };
         if self.support == Support::Circle { tails.widened(marginal.density(value)) } else { tails }
@@ -119,7 +120,11 @@ impl ColumnForecast {
     fn far_score(&self, state: usize, value: f64) -> f64 {
         let marginal = &self.marginals[state];
         let deviance = 2.0 * (marginal.ln_density(marginal.mean()) - marginal.ln_density(value));
-        deviance.sqrt().max(-normal_quantile(SMALLEST_TAIL)).min(LARGEST_SCORE).copysign(value - marginal.mean())
+        deviance
+            .sqrt()
+            .max(-normal_quantile(SMALLEST_TAIL))
+            .min(LARGEST_SCORE)
+            .copysign(value - marginal.mean())
     }
 
     /// The pseudo-residual of `value` given that the state is `state`. An angle is counted from the
@@ -127,7 +132,8 @@ impl ColumnForecast {
     pub fn state_residual(&self, state: usize, value: f64, jitter: f64) -> f64 {
         let marginal = &self.marginals[state];
         let tails = if self.support == Support::Circle {
-            let lower = (marginal.below(value) - marginal.below(marginal.mean() + PI)).rem_euclid(1.0);
+            let lower =
+                (marginal.below(value) - marginal.below(marginal.mean() + PI)).rem_euclid(1.0);
             Tails { lower, upper: 1.0 - lower }.widened(marginal.density(value).max(1e-12))
         } else {
             self.tails(state, value, jitter)

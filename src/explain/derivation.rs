@@ -28,9 +28,14 @@ impl Explainer<'_> {
         match entry.table {
             _ if step >= self.sequence.len() || is_move && step == 0 => Vec::new(),
             Table::TransitionRates => self.interval(entry, step),
-            Table::Start if model.stationary && self.trellis.engine().transitions_vary(self.sequence) => {
+            Table::Start
+                if model.stationary && self.trellis.engine().transitions_vary(self.sequence) =>
+            {
                 let value = significant(self.start(entry.state).value, 5);
-                vec![format!("{} = {value}, its stationary share under the transitions at step 1.", model.entry_label(entry))]
+                vec![format!(
+                    "{} = {value}, its stationary share under the transitions at step 1.",
+                    model.entry_label(entry)
+                )]
             }
             _ if !has_effects && !has_scores => Vec::new(),
             Table::Start => self.through_simplex(entry, 0),
@@ -44,7 +49,10 @@ impl Explainer<'_> {
         let (model, terms) = (self.model(), self.terms_at(step));
         let mut parts = Vec::new();
         for effect in model.effects.on(entry.table) {
-            let (slope, centre) = (model.get(Entry { table: effect.table(), ..entry }), model.terms()[effect.term].centre);
+            let (slope, centre) = (
+                model.get(Entry { table: effect.table(), ..entry }),
+                model.terms()[effect.term].centre,
+            );
             let value = terms[effect.term];
             if slope != 0.0 && !value.is_nan() {
                 let term = match centre == 0.0 {
@@ -55,7 +63,9 @@ impl Explainer<'_> {
                 parts.push((format!("{} × {term}", number(slope)), slope * (value - centre)));
             }
         }
-        if let Some(scores) = self.sequence.transition_scores.as_ref().filter(|_| entry.table == Table::Transitions) {
+        if let Some(scores) =
+            self.sequence.transition_scores.as_ref().filter(|_| entry.table == Table::Transitions)
+        {
             let score = scores[(step - 1, entry.state * model.states.len() + entry.column)];
             parts.push((format!("score {}", number(score)), score));
         }
@@ -65,33 +75,50 @@ impl Explainer<'_> {
     /// The terms that act on `table`, with their values: ", where temp = 23".
     fn where_terms(&self, table: Table, step: usize) -> String {
         let (model, terms) = (self.model(), self.terms_at(step));
-        let each = model.effects.on(table).map(|effect| match (&model.terms()[effect.term].name, terms[effect.term]) {
-            (name, value) if value.is_nan() => format!("{name} is missing"),
-            (name, value) => format!("{name} = {}", number(value)),
+        let each = model.effects.on(table).map(|effect| {
+            match (&model.terms()[effect.term].name, terms[effect.term]) {
+                (name, value) if value.is_nan() => format!("{name} is missing"),
+                (name, value) => format!("{name} = {}", number(value)),
+            }
         });
-        Some(listed(each, ", ", 2 * MOST)).filter(|list| !list.is_empty()).map_or(String::new(), |list| format!(", where {list}"))
+        Some(listed(each, ", ", 2 * MOST))
+            .filter(|list| !list.is_empty())
+            .map_or(String::new(), |list| format!(", where {list}"))
     }
 
     /// link⁻¹(link(base) + Σ effect × (term − centre)).
     fn through_link(&self, entry: Entry, step: usize) -> Vec<String> {
         let model = self.model();
         let Some(parameter) = model.parameter(entry.table) else { return Vec::new() };
-        let (base, parts) = (number(model.get(entry)), self.contributions(entry, step).into_iter().map(|part| part.0));
+        let (base, parts) = (
+            number(model.get(entry)),
+            self.contributions(entry, step).into_iter().map(|part| part.0),
+        );
         let working = match (parameter.definition.constraint.link(), Vec::from_iter(parts)) {
             (_, parts) if parts.is_empty() => base,
             (Link::Identity, parts) => sum([base].into_iter().chain(parts)),
             (Link::Log, parts) => format!("{base} × exp({})", sum(parts)),
-            (Link::Logit, parts) => format!("logistic({})", sum([format!("logit({base})")].into_iter().chain(parts))),
+            (Link::Logit, parts) => {
+                format!("logistic({})", sum([format!("logit({base})")].into_iter().chain(parts)))
+            }
         };
         let value = number(model.at(&self.terms_at(step)).get(entry));
         let result = if value == working { value } else { format!("{working} = {value}") };
-        vec![format!("{} at step {} = {result}{}.", model.entry_label(entry), step + 1, self.where_terms(entry.table, step))]
+        vec![format!(
+            "{} at step {} = {result}{}.",
+            model.entry_label(entry),
+            step + 1,
+            self.where_terms(entry.table, step)
+        )]
     }
 
     /// Each entry of the row times e^Σ, and then the row scaled to sum to 1.
     fn through_simplex(&self, entry: Entry, step: usize) -> Vec<String> {
         let model = self.model();
-        let weight = |entry: Entry| model.get(entry) * self.contributions(entry, step).iter().map(|part| part.1).sum::<f64>().exp();
+        let weight = |entry: Entry| {
+            model.get(entry)
+                * self.contributions(entry, step).iter().map(|part| part.1).sum::<f64>().exp()
+        };
         let parts = Vec::from_iter(self.contributions(entry, step).into_iter().map(|part| part.0));
         let mut working = number(model.get(entry));
         if !parts.is_empty() {
@@ -99,14 +126,22 @@ impl Explainer<'_> {
         }
         let (label, terms) = (model.entry_label(entry), self.where_terms(entry.table, step));
         let place = if entry.table == Table::Transitions { "into" } else { "at" };
-        let mut lines = vec![format!("{label} {place} step {} has the weight {working}{terms}.", step + 1)];
+        let mut lines =
+            vec![format!("{label} {place} step {} has the weight {working}{terms}.", step + 1)];
         if let Some(row) = model.distribution(entry).filter(|_| model.normalized) {
             let value = match entry.table {
-                Table::Transitions => self.transition(step, entry.state, entry.column).value.to_f64(),
+                Table::Transitions => {
+                    self.transition(step, entry.state, entry.column).value.to_f64()
+                }
                 _ => model.at(&self.terms_at(step)).get(entry),
             };
-            let weights = listed(row.into_iter().map(|entry| number(weight(entry))), " + ", 2 * MOST);
-            lines.push(format!("Scaled so that its row sums to 1: {} ÷ ({weights}) = {}.", number(weight(entry)), number(value)));
+            let weights =
+                listed(row.into_iter().map(|entry| number(weight(entry))), " + ", 2 * MOST);
+            lines.push(format!(
+                "Scaled so that its row sums to 1: {} ÷ ({weights}) = {}.",
+                number(weight(entry)),
+                number(value)
+            ));
         }
         lines
     }
@@ -116,21 +151,37 @@ impl Explainer<'_> {
         let Entry { state: from, column: to, .. } = entry;
         let current = self.model().at(&self.terms_at(step));
         let times = self.sequence.times.as_ref().and_then(|times| times.numbers());
-        let (Some(rates), Some(times)) = (current.transitions.rates(), times) else { return Vec::new() };
-        let (elapsed, value) = (times[step] - times[step - 1], significant(self.transition(step, from, to).value, 5));
+        let (Some(rates), Some(times)) = (current.transitions.rates(), times) else {
+            return Vec::new();
+        };
+        let (elapsed, value) =
+            (times[step] - times[step - 1], significant(self.transition(step, from, to).value, 5));
         let subject = format!("{} into step {}", self.transition_label(from, to), step + 1);
         let mut lines = if rates.exact.contains(&to) && from != to {
-            let (over, entering) = (rates.over(elapsed), self.states().filter(|&last| rates.matrix[(last, to)] > 0.0));
-            let terms = entering.map(|last| format!("{} × {}", number(over[(from, last)]), number(rates.matrix[(last, to)])));
+            let (over, entering) =
+                (rates.over(elapsed), self.states().filter(|&last| rates.matrix[(last, to)] > 0.0));
+            let terms = entering.map(|last| {
+                format!("{} × {}", number(over[(from, last)]), number(rates.matrix[(last, to)]))
+            });
             vec![format!(
                 "{subject} is a density, as its time is exact: Σₖ exp(QΔt)({}, k) · q(k → {}) = {} = {value}, with Δt = {}.",
-                self.name(from), self.name(to), listed(terms, " + ", MOST), number(elapsed)
+                self.name(from),
+                self.name(to),
+                listed(terms, " + ", MOST),
+                number(elapsed)
             )]
         } else {
             let series = sum(series(&current, from, to, elapsed).map(number));
             vec![
-                format!("{subject} = exp(QΔt)({}, {}) = {value}, with Δt = {}.", self.name(from), self.name(to), number(elapsed)),
-                format!("That entry of I + QΔt + (QΔt)²/2 + … is {series} + …, where each row of Q sums to 0."),
+                format!(
+                    "{subject} = exp(QΔt)({}, {}) = {value}, with Δt = {}.",
+                    self.name(from),
+                    self.name(to),
+                    number(elapsed)
+                ),
+                format!(
+                    "That entry of I + QΔt + (QΔt)²/2 + … is {series} + …, where each row of Q sums to 0."
+                ),
             ]
         };
         if from != to && self.model().effects.on(entry.table).next().is_some() {
@@ -143,11 +194,16 @@ impl Explainer<'_> {
 /// The first terms of the power series of exp(QΔt), at row `from` and column `to`.
 fn series(model: &Model, from: usize, to: usize, elapsed: f64) -> impl Iterator<Item = f64> {
     let (rates, states) = (model.transitions.matrix(), model.states.len());
-    let generator = Matrix::from_fn(states, states, |i, j| if i == j { -rates.row(i).iter().sum::<f64>() } else { rates[(i, j)] });
+    let generator = Matrix::from_fn(states, states, |i, j| {
+        if i == j { -rates.row(i).iter().sum::<f64>() } else { rates[(i, j)] }
+    });
     let mut row: Vec<f64> = (0..states).map(|state| f64::from(state == from)).collect();
     (1..=MOST).map(move |power| {
         let term = row[to];
-        let next = |j| row.iter().zip(generator.column(j)).map(|(x, q)| x * q).sum::<f64>() * elapsed / power as f64;
+        let next = |j| {
+            row.iter().zip(generator.column(j)).map(|(x, q)| x * q).sum::<f64>() * elapsed
+                / power as f64
+        };
         row = (0..states).map(next).collect();
         term
     })

@@ -3,7 +3,9 @@
 use super::words::{column_values, listed, number};
 use super::{Explainer, Factor, Input, Named, observation, subscript};
 use crate::math::{Wide, significant};
-use crate::model::{Emissions, Entry, Gaussian, Marginal, Mixture, Model, Observation, Section, Table, Values};
+use crate::model::{
+    Emissions, Entry, Gaussian, Marginal, Mixture, Model, Observation, Section, Table, Values,
+};
 
 /// The most symbols or components that one sentence names.
 const MOST: usize = 4;
@@ -60,38 +62,61 @@ impl Explainer<'_> {
         let (base, terms) = (self.model(), self.terms_at(step));
         let columns = 0..base.emissions.columns().unwrap_or(1);
         if columns.clone().all(|column| base.lacks_term(column, &terms)) {
-            return vec![format!("A term is missing at step {}, so its observation is a gap and b is 1.", step + 1)];
+            return vec![format!(
+                "A term is missing at step {}, so its observation is a gap and b is 1.",
+                step + 1
+            )];
         }
         let mut notes = Vec::new();
         if let Observation::Numbers(mut seen) = self.sequence.values.get(step) {
-            columns.filter(|&column| base.lacks_term(column, &terms)).for_each(|column| seen[column] = f64::NAN);
+            columns
+                .filter(|&column| base.lacks_term(column, &terms))
+                .for_each(|column| seen[column] = f64::NAN);
             let model = base.at(&terms);
             notes.extend(self.emission_value(&model, step, state, &seen));
             notes.extend(formulas(&model, state, &seen));
         }
-        let entries = if base.effects.is_empty() { Vec::new() } else { self.entries(Input::Emission { step, state }) };
+        let entries = if base.effects.is_empty() {
+            Vec::new()
+        } else {
+            self.entries(Input::Emission { step, state })
+        };
         let derivations = entries.into_iter().map(|entry| self.derivation(entry, step));
         notes.extend(derivations.filter(|lines| !lines.is_empty()).take(MOST).flatten());
         notes
     }
 
     /// b as the likelihood of `seen` under `model`, which has the parameters of `step`.
-    fn emission_value(&self, model: &Model, step: usize, state: usize, seen: &[f64]) -> Option<String> {
+    fn emission_value(
+        &self,
+        model: &Model,
+        step: usize,
+        state: usize,
+        seen: &[f64],
+    ) -> Option<String> {
         let b = self.emission_factor(step, state);
         let working = match &model.emissions {
             Emissions::Gaussian(family) => normal(family, state, 0),
             Emissions::Mixture(family) => mixture(family, state, seen),
             Emissions::Scores(_) if seen[state].is_nan() => return None,
             Emissions::Scores(family) => {
-                let prior = family.priors.as_ref().map(|priors| format!(" / prior {}", number(priors[state])));
+                let prior = family
+                    .priors
+                    .as_ref()
+                    .map(|priors| format!(" / prior {}", number(priors[state])));
                 format!("exp(score {}){}", number(seen[state]), prior.unwrap_or_default())
             }
             _ => {
                 let columns = Vec::from_iter(marginals(model, state, seen));
-                let factor = |(_, value, marginal): &(usize, f64, Box<dyn Marginal>)| match columns.len() {
-                    1 => marginal.description(),
-                    _ => format!("{} from {}", significant(Wide::from_ln(marginal.ln_density(*value)), 5), marginal.description()),
-                };
+                let factor =
+                    |(_, value, marginal): &(usize, f64, Box<dyn Marginal>)| match columns.len() {
+                        1 => marginal.description(),
+                        _ => format!(
+                            "{} from {}",
+                            significant(Wide::from_ln(marginal.ln_density(*value)), 5),
+                            marginal.description()
+                        ),
+                    };
                 listed(columns.iter().map(factor), " × ", MOST)
             }
         };
@@ -115,19 +140,31 @@ impl Explainer<'_> {
 }
 
 /// Each column that is not missing from `seen`, with its value and its distribution in `state`.
-fn marginals<'a>(model: &'a Model, state: usize, seen: &'a [f64]) -> impl Iterator<Item = (usize, f64, Box<dyn Marginal>)> + 'a {
+fn marginals<'a>(
+    model: &'a Model,
+    state: usize,
+    seen: &'a [f64],
+) -> impl Iterator<Item = (usize, f64, Box<dyn Marginal>)> + 'a {
     let known = seen.iter().enumerate().filter(|(_, value)| !value.is_nan());
-    known.filter_map(move |(column, &value)| Some((column, value, model.emissions.marginal(state, column)?)))
+    known.filter_map(move |(column, &value)| {
+        Some((column, value, model.emissions.marginal(state, column)?))
+    })
 }
 
 /// The formula of each column's factor, unless a covariance matrix joins the columns.
 fn formulas(model: &Model, state: usize, seen: &[f64]) -> Vec<String> {
-    let are_joined = seen.len() > 1 && model.described().any(|(_, it)| it.covariance_side().is_some());
+    let are_joined =
+        seen.len() > 1 && model.described().any(|(_, it)| it.covariance_side().is_some());
     let formula = |(column, value, marginal): (usize, f64, Box<dyn Marginal>)| {
-        let of = if seen.len() > 1 { format!("For {}, that", model.data_column(column)) } else { "That".into() };
+        let of = if seen.len() > 1 {
+            format!("For {}, that", model.data_column(column))
+        } else {
+            "That".into()
+        };
         match marginal.working(value) {
             Some(working) => Some(format!("{of} is {working}.")),
-            None => (marginal.mass(value) > 0.0 && !marginal.is_count()).then(|| format!("{of} is z, the probability of exactly 0.")),
+            None => (marginal.mass(value) > 0.0 && !marginal.is_count())
+                .then(|| format!("{of} is z, the probability of exactly 0.")),
         }
     };
     marginals(model, state, seen).filter(|_| !are_joined).filter_map(formula).take(MOST).collect()
@@ -135,17 +172,28 @@ fn formulas(model: &Model, state: usize, seen: &[f64]) -> Vec<String> {
 
 /// A state's weighted components, and then what each contributes at `seen`.
 fn mixture(family: &Mixture, state: usize, seen: &[f64]) -> String {
-    let component = |(at, &weight)| format!("{} × {}", number(weight), normal(&family.components, state, at));
-    let components = listed(family.weights.row(state).iter().enumerate().map(component), " + ", MOST);
-    let parts = family.component_logs(state, seen).into_iter().map(|ln| significant(Wide::from_ln(ln), 5));
-    if family.weights.width() > 1 { format!("{components} = {}", listed(parts, " + ", MOST)) } else { components }
+    let component =
+        |(at, &weight)| format!("{} × {}", number(weight), normal(&family.components, state, at));
+    let components =
+        listed(family.weights.row(state).iter().enumerate().map(component), " + ", MOST);
+    let parts =
+        family.component_logs(state, seen).into_iter().map(|ln| significant(Wide::from_ln(ln), 5));
+    if family.weights.width() > 1 {
+        format!("{components} = {}", listed(parts, " + ", MOST))
+    } else {
+        components
+    }
 }
 
 /// The likeliest symbols with their probabilities, or else the expected numbers.
 pub fn describe(model: &Model, expected: &[f64]) -> String {
     let Some(symbols) = model.symbols() else {
         let values = listed(column_values(model, expected, 5), ", ", MOST);
-        return if expected.len() == 1 { format!("about {values}") } else { format!("about [{values}]") };
+        return if expected.len() == 1 {
+            format!("about {values}")
+        } else {
+            format!("about [{values}]")
+        };
     };
     let each = |at: usize| format!("{} {:.1}%", symbols[at], 100.0 * expected[at]);
     listed(likeliest(expected, MOST + 1).into_iter().map(each), ", ", MOST)
@@ -153,7 +201,8 @@ pub fn describe(model: &Model, expected: &[f64]) -> String {
 
 /// The places of the `most` largest probabilities, the largest first.
 pub fn likeliest(probabilities: &[f64], most: usize) -> Vec<usize> {
-    let larger = |&a: &usize, &b: &usize| probabilities[b].total_cmp(&probabilities[a]).then(a.cmp(&b));
+    let larger =
+        |&a: &usize, &b: &usize| probabilities[b].total_cmp(&probabilities[a]).then(a.cmp(&b));
     let mut places: Vec<usize> = (0..probabilities.len()).collect();
     if most < places.len() {
         places.select_nth_unstable_by(most, larger);

@@ -23,11 +23,7 @@ impl Explainer<'_> {
         }
         why.terms = self.each_state("", |state| match quantity {
             Beta => {
-                vec![
-                    self.start(state),
-                    self.emission(0, state),
-                    column.factor(state),
-                ]
+                vec![self.start(state), self.emission(0, state), column.factor(state)]
             }
             _ if has_end => vec![column.factor(state), self.entry(Table::End.at(state, 0))],
             _ => vec![column.factor(state)],

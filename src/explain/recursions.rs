@@ -87,7 +87,10 @@ impl Explainer<'_> {
     }
 
     pub(super) fn start_factor(&self, state: usize) -> Named {
-        Named { label: self.model().entry_label(Table::Start.at(state, 0)), factor: self.start(state) }
+        Named {
+            label: self.model().entry_label(Table::Start.at(state, 0)),
+            factor: self.start(state),
+        }
     }
 
     /// The probability of the move into `step`. Its input is the entry that it is made from.
@@ -170,7 +173,12 @@ impl Explainer<'_> {
             self.stays_pair(durations, cell, why);
         } else {
             let link = self.transition_factor(step + 1, state, to);
-            why.times = vec![before.named(state), link, self.emission_factor(step + 1, to), after.named(to)];
+            why.times = vec![
+                before.named(state),
+                link,
+                self.emission_factor(step + 1, to),
+                after.named(to),
+            ];
         }
         self.mend_preview(why);
     }

@@ -3,6 +3,7 @@
 use super::Quantity::{Alpha, Beta, Delta, Gamma, Xi};
 use super::*;
 use crate::engine::tests::generate::Maker;
+use crate::engine::tests::varying::{driven, varying_model};
 use crate::engine::{Checkpoints, Engine};
 use crate::math::{Matrix, Wide};
 use crate::model::{Categorical, Emissions, Entry, Names, Table};
@@ -205,5 +206,25 @@ fn each_recursion_ends_at_the_engines_total() {
             let why = explainer.total(quantity);
             assert!(agree(why.result(), Wide::from_ln(ln)), "seed {seed}: {why:#?}");
         }
+    }
+}
+
+#[test]
+fn the_terms_use_the_start_and_the_moves_of_their_own_step() {
+    for seed in 0..150 {
+        let mut maker = Maker::new(seed);
+        let (model, is_scored) = varying_model(&mut maker, 3, 2.0);
+        let sequence = driven(&mut maker, &model, 4, is_scored);
+        let trellis = trellis(model, &sequence);
+        let explainer =
+            Explainer { trellis: &trellis, sequence: &sequence, numbers: Numbers::Plain };
+        for (quantity, step) in
+            [Alpha, Beta, Delta, Xi].into_iter().flat_map(|it| (0..3).map(move |step| (it, step)))
+        {
+            let to = if quantity == Xi { maker.below(3) } else { 0 };
+            let cell = Cell { quantity, step, state: maker.below(3), to };
+            check_cell(&explainer, cell, cell.value(&trellis));
+        }
+        assert!(agree(explainer.total(Beta).result(), explainer.likelihood(0)), "seed {seed}");
     }
 }

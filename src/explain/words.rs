@@ -23,12 +23,20 @@ pub fn observation(model: &Model, sequence: &Sequence, step: usize) -> String {
 }
 
 /// Each value of `row`: a number, the symbol that it stands for, or `?`.
-pub(super) fn column_values(model: &Model, row: &[f64], digits: usize) -> impl Iterator<Item = String> {
+pub(super) fn column_values(
+    model: &Model,
+    row: &[f64],
+    digits: usize,
+) -> impl Iterator<Item = String> {
     let columns = model.columns().unwrap_or_default();
-    row.iter().enumerate().map(move |(at, &value)| match columns.get(at).map(|column| &column.kind) {
-        _ if value.is_nan() => "?".into(),
-        Some(ColumnKind::Symbols(symbols)) => symbols.get(value as usize).cloned().unwrap_or_default(),
-        _ => significant(value, digits),
+    row.iter().enumerate().map(move |(at, &value)| {
+        match columns.get(at).map(|column| &column.kind) {
+            _ if value.is_nan() => "?".into(),
+            Some(ColumnKind::Symbols(symbols)) => {
+                symbols.get(value as usize).cloned().unwrap_or_default()
+            }
+            _ => significant(value, digits),
+        }
     })
 }
 
@@ -135,7 +143,8 @@ impl Explainer<'_> {
             gap.map(|(step, _)| format!("Nothing was seen at step {}, so b is 1.", step + 1)),
         ];
         let mut notes: Vec<_> = notes.into_iter().flatten().collect();
-        notes.extend(emitter.into_iter().flat_map(|(step, state)| self.emission_notes(step, state)));
+        notes
+            .extend(emitter.into_iter().flat_map(|(step, state)| self.emission_notes(step, state)));
         notes.extend(self.transition_notes(cell, why));
         notes.extend(self.stays_note(why).map(String::from));
         notes.extend(self.numbers_note(cell, why));
@@ -146,9 +155,11 @@ impl Explainer<'_> {
     fn transition_notes(&self, cell: Cell, why: &Explanation) -> Vec<String> {
         let step = if matches!(cell.quantity, Beta | Xi) { cell.step + 1 } else { cell.step };
         let factors = why.weightiest().into_iter().flat_map(|term| &term.factors);
-        let entry = factors.chain(why.times.iter().map(|named| &named.factor)).find_map(|factor| match factor.input {
-            Input::Entry(entry) => Some(entry),
-            _ => None,
+        let entry = factors.chain(why.times.iter().map(|named| &named.factor)).find_map(|factor| {
+            match factor.input {
+                Input::Entry(entry) => Some(entry),
+                _ => None,
+            }
         });
         entry.map_or_else(Vec::new, |entry| self.derivation(entry, step))
     }

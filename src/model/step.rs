@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::term::{Term, TermError};
 use super::{
-    Column, ColumnKind, Effect, Effects, Emissions, Link, Model, Parameter, Section, Sequence, Table,
-    Transform, Trials,
+    Column, ColumnKind, Effect, Effects, Emissions, Link, Model, Parameter, Section, Sequence,
+    Table, Transform, Trials,
 };
 use crate::math::{Matrix, normalize};
 

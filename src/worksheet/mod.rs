@@ -195,7 +195,9 @@ impl Sheet<'_> {
     /// The working of the start or the moves into `step`, where they depend on the step.
     fn varying_chain(&self, step: usize) -> Vec<String> {
         let table = if step == 0 { Table::Start } else { self.model.transitions.table() };
-        let entries = self.states().flat_map(|state| (0..self.model.width(table)).map(move |at| table.at(state, at)));
+        let entries = self
+            .states()
+            .flat_map(|state| (0..self.model.width(table)).map(move |at| table.at(state, at)));
         entries.flat_map(|entry| self.explainer.derivation(entry, step)).collect()
     }
 

@@ -40,13 +40,15 @@ pub struct Residuals {
     pub evidence: f64,
 }
 
-
-
 pub fn report(all: &ResidualSums, columns: &Columns, found: &mut Diagnosis) {
     let (mut misfits, mut memories) = (Vec::new(), Vec::new());
     for (at, sums) in all.columns.iter().enumerate().filter(|(_, it)| it.histogram.count() > 0.0) {
         let check = ColumnCheck { columns, at, sums };
-        let misfit = if sums.symbols.is_empty() { check.misfits() } else { Vec::from_iter(check.frequency()) };
+        let misfit = if sums.symbols.is_empty() {
+            check.misfits()
+        } else {
+            Vec::from_iter(check.frequency())
+        };
         let memory = check.memory();
         let evidence = misfit.iter().chain(&memory).map(|it| it.evidence).fold(0.0, f64::max);
         found.residuals.push(check.summary(evidence));
@@ -114,7 +116,12 @@ impl ColumnCheck<'_> {
         let mut samples = vec![Vec::new(); model.states.len()];
         let outliers = self.sums.outliers.worst.iter().map(|it| (it.state, it.value));
         let missed = outliers.filter(|outlier| !self.sums.sample.contains(outlier));
-        self.sums.sample.iter().copied().chain(missed).for_each(|(state, value)| samples[state].push(value));
+        self.sums
+            .sample
+            .iter()
+            .copied()
+            .chain(missed)
+            .for_each(|(state, value)| samples[state].push(value));
         Remedies {
             column: model.emissions.column_name(self.at).or_else(remembered),
             range: &self.columns.ranges[self.at],
@@ -126,13 +133,17 @@ impl ColumnCheck<'_> {
     /// The symbol whose count is furthest from its forecast, if that is a doubt.
     fn frequency(&self) -> Option<Doubt> {
         let counts = self.sums.symbols.iter().zip(self.sums.expected(self.columns, self.at));
-        let counts = Vec::from_iter(counts.map(|(&observed, expected)| Count { observed, expected }));
+        let counts =
+            Vec::from_iter(counts.map(|(&observed, expected)| Count { observed, expected }));
         let symbol = worst(&counts, self.column_count())?;
         let name = match &self.columns.model.columns()?[self.at].kind {
             ColumnKind::Symbols(symbols) => quoted(&symbols[symbol]),
             _ => symbol.to_string(),
         };
-        Some(self.doubt((format!("are {name} {}", counts[symbol].times()), counts[symbol].evidence()), TRAIN.into()))
+        Some(self.doubt(
+            (format!("are {name} {}", counts[symbol].times()), counts[symbol].evidence()),
+            TRAIN.into(),
+        ))
     }
 
     /// `problem` is what follows "The values" in the sentence.
@@ -189,7 +200,9 @@ impl ColumnCheck<'_> {
         let are_few = outliers.count as f64 <= (MOST_OUTLIERS * range.count as f64).max(3.0);
         // No angle is far from any other.
         let is_linear = self.columns.forecasts[self.at].support() != Support::Circle;
-        if let Some(worst) = outliers.worst.first().filter(|_| is_linear && (are_few || departure.is_none())) {
+        if let Some(worst) =
+            outliers.worst.first().filter(|_| is_linear && (are_few || departure.is_none()))
+        {
             doubts.push(self.doubt(
                 (outliers.describe(data), worst.residual.powi(2) / 2.0),
                 remedies.outliers(),
@@ -234,4 +247,3 @@ impl ColumnCheck<'_> {
         Some(self.doubt((problem, it.evidence), "Try more states.".into()))
     }
 }
-

@@ -111,13 +111,19 @@ fn one_state(model: &Model) -> Option<Model> {
         match parameter.definition.constraint {
             Constraint::Simplex => numbers.fill(1.0 / numbers.len() as f64),
             Constraint::UnitInterval => numbers.fill(0.5),
-            Constraint::Positive => numbers.iter_mut().filter(|it| **it == 0.0).for_each(|it| *it = 1.0),
+            Constraint::Positive => {
+                numbers.iter_mut().filter(|it| **it == 0.0).for_each(|it| *it = 1.0)
+            }
             _ => {}
         }
     }
     let end = model.end.as_ref().map(|_| vec![0.5]);
     let transitions = Matrix::filled(1, 1, if end.is_some() { 0.5 } else { 1.0 });
-    Some(Model { end, effects: single.effects, ..Model::new(single.states, vec![1.0], transitions, single.emissions) })
+    Some(Model {
+        end,
+        effects: single.effects,
+        ..Model::new(single.states, vec![1.0], transitions, single.emissions)
+    })
 }
 
 /// Scores of the transitions have no counterpart in a model of one state.
@@ -148,7 +154,8 @@ fn prefix(data: &[Sequence], mut steps: usize, whole: bool) -> Vec<Sequence> {
     let part = |sequence: &Sequence| {
         let len = sequence.len().min(steps);
         steps -= len;
-        (len > 0 && (!whole || len == sequence.len())).then(|| Sequence { labels: None, ..sequence.slice(0..len) })
+        (len > 0 && (!whole || len == sequence.len()))
+            .then(|| Sequence { labels: None, ..sequence.slice(0..len) })
     };
     data.iter().filter(|sequence| !sequence.is_empty()).map_while(part).collect()
 }
@@ -204,8 +211,11 @@ pub fn report(
         let bare =
             if is_labelled { Cow::Owned(prefix(data, steps, true)) } else { Cow::Borrowed(data) };
         // One update is exact, except for mixtures, effects and partly missing rows.
-        let iterations =
-            if model.symbols().is_some() && !model.emissions_vary() { 1 } else { (20_000_000 / steps.max(1)).clamp(2, 30) };
+        let iterations = if model.symbols().is_some() && !model.emissions_vary() {
+            1
+        } else {
+            (20_000_000 / steps.max(1)).clamp(2, 30)
+        };
         let training = Training { iterations, tolerance: 0.01, ..Training::default() };
         let criteria = |of: &Model, log_likelihood| Criteria {
             log_likelihood,

@@ -60,7 +60,11 @@ impl Dependence {
             let correlation = (xy - x * y) / ((xx - x * x) * (yy - y * y)).sqrt();
             let evidence = normal_evidence(correlation, sums[0].powf(-0.5));
             let matters = sums[0] >= FEWEST_PAIRS && (WEAKEST..1.001).contains(&correlation.abs());
-            (matters && evidence > threshold(self.sums.len())).then_some(Pair { columns, correlation, evidence })
+            (matters && evidence > threshold(self.sums.len())).then_some(Pair {
+                columns,
+                correlation,
+                evidence,
+            })
         };
         let mut found: Vec<_> = pairs(self.columns).zip(&self.sums).filter_map(pair).collect();
         found.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));

@@ -73,7 +73,11 @@ impl SymbolSums {
     pub fn report(&self, model: &Model, found: &mut Diagnosis) {
         let Some(symbols) = model.symbols() else { return };
         let context = |(forecasts, counts): (&[f64], &[f64])| -> Vec<Count> {
-            let expected = if model.emissions_vary() { forecasts.to_vec() } else { model.expected(forecasts).unwrap_or_default() };
+            let expected = if model.emissions_vary() {
+                forecasts.to_vec()
+            } else {
+                model.expected(forecasts).unwrap_or_default()
+            };
             counts
                 .iter()
                 .zip(expected)

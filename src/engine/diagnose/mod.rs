@@ -188,7 +188,7 @@ impl Engine {
             all.frequencies.merge(&batch.frequencies);
             add_to(&mut all.usage, &batch.usage);
             batch.windows.iter().for_each(|(span, window)| stays.add(&mut sampler, span, window));
-Ok(())
+            Ok(())
         })?;
 
         let mut found = Diagnosis::default();
@@ -206,7 +206,13 @@ Ok(())
         let state =
             |(at, used): (usize, &f64)| StateUse { share: used / steps, stays: stays.of(at) };
         found.states = all.usage.iter().enumerate().map(state).collect();
-        found.findings.extend(states::findings(self, &checkpoint_cache, data, &all.usage, &found.states)?);
+        found.findings.extend(states::findings(
+            self,
+            &checkpoint_cache,
+            data,
+            &all.usage,
+            &found.states,
+        )?);
         if model.normalized {
             comparison::report(self, data, log_likelihood, &mut found)?;
         } else {

@@ -42,26 +42,39 @@ impl Remedies<'_> {
     /// probabilities, so that their likelihoods can be compared.
     fn suits(&self, support: Support) -> bool {
         let Range { lowest, highest, are_whole, .. } = *self.range;
-        let are_counts = self.marginal.is_count() || are_whole && lowest >= 0.0 && highest <= LARGEST_COUNT;
+        let are_counts =
+            self.marginal.is_count() || are_whole && lowest >= 0.0 && highest <= LARGEST_COUNT;
         match support {
             _ if self.marginal.is_circular() => support == Support::Circle,
             Support::Circle | Support::YesNo | Support::Symbols | Support::Successes => false,
             Support::Counts => are_counts,
-            _ => !are_counts && (lowest == 0.0 || support.contains(lowest)) && support.contains(highest),
+            _ => {
+                !are_counts
+                    && (lowest == 0.0 || support.contains(lowest))
+                    && support.contains(highest)
+            }
         }
     }
 
     /// The log-likelihood of the samples under a rough fit of `distribution` in each state, less a
     /// nat for each parameter. Zeros among positive numbers are left to an extra mass.
     fn score(&self, distribution: &'static dyn Distribution) -> f64 {
-        let skips_zeros = self.range.lowest == 0.0 && matches!(distribution.support(), Support::Real | Support::Positive | Support::UnitInterval);
+        let skips_zeros = self.range.lowest == 0.0
+            && matches!(
+                distribution.support(),
+                Support::Real | Support::Positive | Support::UnitInterval
+            );
         let score = |sample: &Vec<f64>| {
-            let values: Vec<f64> = sample.iter().copied().filter(|&it| it != 0.0 || !skips_zeros).collect();
+            let values: Vec<f64> =
+                sample.iter().copied().filter(|&it| it != 0.0 || !skips_zeros).collect();
             if values.len() < FEWEST {
                 return 0.0;
             }
             let guess = distribution.guess(&WeightedData { values: &values, ..Default::default() });
-            let within = guess.iter().zip(distribution.parameters()).map(|(value, it)| value.clamp(it.limits.0, it.limits.1));
+            let within = guess
+                .iter()
+                .zip(distribution.parameters())
+                .map(|(value, it)| value.clamp(it.limits.0, it.limits.1));
             let fitted = Instance::new(distribution, Vec::from_iter(within));
             values.iter().map(|&value| fitted.ln_density(value)).sum::<f64>() - guess.len() as f64
         };
@@ -73,28 +86,40 @@ impl Remedies<'_> {
         if self.marginal.support() == Support::Successes {
             return None;
         }
-        let candidates = ALL.iter().filter(|it| self.suits(it.support())).map(|&it| (it, self.score(it)));
+        let candidates =
+            ALL.iter().filter(|it| self.suits(it.support())).map(|&it| (it, self.score(it)));
         let (best, score) = candidates.reduce(|a, b| if b.1 > a.1 { b } else { a })?;
-        let own = self.own().filter(|own| self.suits(own.support())).map_or(f64::NEG_INFINITY, |own| self.score(own));
-        let zero = if self.range.lowest == 0.0 && !best.support().contains(0.0) { "+zero" } else { "" };
+        let own = self
+            .own()
+            .filter(|own| self.suits(own.support()))
+            .map_or(f64::NEG_INFINITY, |own| self.score(own));
+        let zero =
+            if self.range.lowest == 0.0 && !best.support().contains(0.0) { "+zero" } else { "" };
         (score > own + LEAST_GAIN).then(|| format!("{}{zero}", best.name()))
     }
 
     pub fn other_distribution(&self) -> String {
         match self.better_distribution() {
             Some(name) => format!("Try {}.", self.flag(&name)),
-            None if self.marginal.support() == Support::Real => "Try more states, or a mixture with `--components 2`.".into(),
+            None if self.marginal.support() == Support::Real => {
+                "Try more states, or a mixture with `--components 2`.".into()
+            }
             None => "Try more states, or covariates with `--formula`.".into(),
         }
     }
 
     pub fn departure(&self, departure: Departure) -> String {
         // A Poisson distribution has no parameter for its spread, so training would not change it.
-        let is_spread_free = self.own().is_none_or(|own| own.parameters().len() > 1 || self.marginal.is_circular());
+        let is_spread_free =
+            self.own().is_none_or(|own| own.parameters().len() > 1 || self.marginal.is_circular());
         match departure {
             Departure::Shifted(_) => TRAIN.into(),
             Departure::Narrow(_) if self.marginal.support() == Support::Counts => {
-                format!("Try {} if they have a maximum, or else {}.", self.flag("binomial(TRIALS)"), self.flag("normal"))
+                format!(
+                    "Try {} if they have a maximum, or else {}.",
+                    self.flag("binomial(TRIALS)"),
+                    self.flag("normal")
+                )
             }
             Departure::Wide(_) | Departure::Narrow(_) if is_spread_free => {
                 format!("{TRAIN} If it is trained already, t{}", &self.other_distribution()[1..])
@@ -105,15 +130,21 @@ impl Remedies<'_> {
 
     pub fn outliers(&self) -> String {
         match self.better_distribution() {
-            Some(name) => format!("Write `?` for a value that is an error, or try {}.", self.flag(&name)),
+            Some(name) => {
+                format!("Write `?` for a value that is an error, or try {}.", self.flag(&name))
+            }
             None => "Write `?` for a value that is an error, or try one more state.".into(),
         }
     }
 
     pub fn zeros(&self) -> String {
         match self.own() {
-            Some(own) if own.support() == Support::Successes => format!("Try {}.", self.flag(&format!("{}(TRIALS)+zero", own.name()))),
-            Some(own) if self.marginal.is_count() => format!("Try {}.", self.flag(&format!("{}+zero", own.name()))),
+            Some(own) if own.support() == Support::Successes => {
+                format!("Try {}.", self.flag(&format!("{}(TRIALS)+zero", own.name())))
+            }
+            Some(own) if self.marginal.is_count() => {
+                format!("Try {}.", self.flag(&format!("{}+zero", own.name())))
+            }
             _ => TRAIN.into(),
         }
     }
@@ -122,9 +153,13 @@ impl Remedies<'_> {
         let is_number = !matches!(self.marginal.support(), Support::Circle | Support::Symbols);
         match lag {
             _ if !is_number => "Try more states.".into(),
-            1 if correlation > 0.8 && !self.marginal.is_count() => "Try `--transform diff` for a trend or a random walk, or `--lags 1`.".into(),
+            1 if correlation > 0.8 && !self.marginal.is_count() => {
+                "Try `--transform diff` for a trend or a random walk, or `--lags 1`.".into()
+            }
             1..=3 => format!("Try `--lags {lag}`, or more states."),
-            _ => format!("Try `--lags {lag}`, or `cycle(TIME, PERIOD)` in a `--formula` if they are periodic."),
+            _ => format!(
+                "Try `--lags {lag}`, or `cycle(TIME, PERIOD)` in a `--formula` if they are periodic."
+            ),
         }
     }
 }

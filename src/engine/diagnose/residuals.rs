@@ -50,13 +50,17 @@ impl<'a> Columns<'a> {
     /// Adds to `expected` the events that are counted in column `at`, for so many `steps` in each
     /// state of `column`. They are its symbols if it has any, and else those of [`Range::events`].
     fn expect(&self, at: usize, column: &ColumnForecast, steps: &[f64], expected: &mut Vec<f64>) {
-        for (marginal, &steps) in column.marginals().iter().zip(steps).filter(|(_, it)| **it > 0.0) {
+        for (marginal, &steps) in column.marginals().iter().zip(steps).filter(|(_, it)| **it > 0.0)
+        {
             let events = match self.symbol_count(at) {
                 Some(symbols) => (0..symbols).map(|symbol| marginal.mass(symbol as f64)).collect(),
                 None => self.ranges[at].events(&**marginal).to_vec(),
             };
             expected.resize(events.len(), 0.0);
-            expected.iter_mut().zip(events).for_each(|(sum, probability)| *sum += steps * probability);
+            expected
+                .iter_mut()
+                .zip(events)
+                .for_each(|(sum, probability)| *sum += steps * probability);
         }
     }
 
@@ -133,7 +137,13 @@ struct SpanPass<'a> {
 
 impl SpanPass<'_> {
     /// Adds the value in column `at` and this `row` of the span, and says whether there is one.
-    fn add(&mut self, sums: &mut ColumnSums, at: usize, column: &ColumnForecast, row: usize) -> bool {
+    fn add(
+        &mut self,
+        sums: &mut ColumnSums,
+        at: usize,
+        column: &ColumnForecast,
+        row: usize,
+    ) -> bool {
         let (step, state) = (self.span.steps.start + row, self.states[row]);
         let value = self.values[(step, at)];
         if value.is_nan() {
@@ -178,7 +188,12 @@ impl SpanPass<'_> {
             let columns = ColumnForecast::for_one_step(step_model.at(terms));
             for (at, (sums, column)) in all.iter_mut().zip(&columns).enumerate() {
                 if !model.lacks_term(at, terms) && self.add(sums, at, column, row) {
-                    self.columns.expect(at, column, self.scan.forecasts.row(row), &mut sums.expected);
+                    self.columns.expect(
+                        at,
+                        column,
+                        self.scan.forecasts.row(row),
+                        &mut sums.expected,
+                    );
                 }
             }
         }
@@ -195,7 +210,10 @@ impl ResidualSums {
             ..Default::default()
         };
         let count = columns.forecasts.len();
-        Self { columns: (0..count).map(blank).collect(), dependence: Dependence::new(columns.model, count) }
+        Self {
+            columns: (0..count).map(blank).collect(),
+            dependence: Dependence::new(columns.model, count),
+        }
     }
 
     pub fn add(&mut self, columns: &Columns, span: &Span, scan: &Scan) {
@@ -203,11 +221,21 @@ impl ResidualSums {
         if self.columns.is_empty() || span.steps.is_empty() {
             return;
         }
-        let mut random = Pcg64Mcg::seed_from_u64(((span.index as u64) << 40) ^ span.steps.start as u64);
+        let mut random =
+            Pcg64Mcg::seed_from_u64(((span.index as u64) << 40) ^ span.steps.start as u64);
         let states = scan.posteriors.rows().map(|gamma| draw(gamma, &mut random)).collect();
         let gaps = || Matrix::filled(self.columns.len(), span.steps.len(), f64::NAN);
         let (forecast_residuals, state_residuals) = (gaps(), gaps());
-        let mut pass = SpanPass { columns, span, values, scan, states, random, forecast_residuals, state_residuals };
+        let mut pass = SpanPass {
+            columns,
+            span,
+            values,
+            scan,
+            states,
+            random,
+            forecast_residuals,
+            state_residuals,
+        };
         match columns.model.emissions_vary() {
             true => pass.add_varying(&mut self.columns),
             false => pass.add_constant(&mut self.columns),

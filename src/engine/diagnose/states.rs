@@ -39,8 +39,10 @@ fn alike_pair(states: &[StateUse], profiles: &[Vec<f64>], used: &[usize]) -> Opt
     let dot =
         |a: usize, b: usize| profiles[a].iter().zip(&profiles[b]).map(|(x, y)| x * y).sum::<f64>();
     let sizes: Vec<f64> = (0..profiles.len()).map(|state| dot(state, state).sqrt()).collect();
-    let stays: Vec<f64> =
-        states.iter().map(|it| it.stays.implied_mean.or(it.stays.seen_mean).unwrap_or(1e6)).collect();
+    let stays: Vec<f64> = states
+        .iter()
+        .map(|it| it.stays.implied_mean.or(it.stays.seen_mean).unwrap_or(1e6))
+        .collect();
     // The cosine estimates the overlap of the two distributions, by Bhattacharyya's measure. A state that the
     // sample hardly shows is not judged.
     let are_alike = |&[a, b]: &[usize; 2]| {

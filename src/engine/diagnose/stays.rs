@@ -11,10 +11,10 @@ use super::evidence::{Count, Doubt, about};
 use super::remedy::TRAIN;
 use super::survival::Survival;
 use super::{Finding, Topic, Verdict, has_exact_states};
-use crate::engine::{Engine, Slot};
 use crate::engine::forecast::hazard_table;
 use crate::engine::paths::{PathSampler, Window};
 use crate::engine::spans::Span;
+use crate::engine::{Engine, Slot};
 use crate::math::Matrix;
 use crate::model::{Model, Sequence, quoted};
 
@@ -90,7 +90,9 @@ impl<'a> StaySums<'a> {
         Self {
             engine,
             model,
-            hazards: is_constant.then(|| hazard_table(model).unwrap_or_else(|| Matrix::from_fn(states, 1, leaving))),
+            hazards: is_constant.then(|| {
+                hazard_table(model).unwrap_or_else(|| Matrix::from_fn(states, 1, leaving))
+            }),
             bins: vec![vec![Exposure::default()]; states],
             seen: vec![Survival::default(); states],
             slot: Slot { state: 0, age: 0 },
@@ -151,7 +153,9 @@ impl<'a> StaySums<'a> {
     pub fn of(&self, state: usize) -> Stays {
         let (seen, durations) = (&self.seen[state], self.model.transitions.durations());
         let surviving = |ages: Range<usize>| match &self.hazards {
-            Some(hazards) if hazards.width() == 1 => (1.0 - hazards[(state, 0)]).powf(ages.len() as f64),
+            Some(hazards) if hazards.width() == 1 => {
+                (1.0 - hazards[(state, 0)]).powf(ages.len() as f64)
+            }
             _ => ages.map(|age| 1.0 - self.hazard(Slot { state, age })).product(),
         };
         let outlast = |from: usize, to: usize| surviving(from..to);
@@ -166,12 +170,14 @@ impl<'a> StaySums<'a> {
         };
         let Count { observed, expected } = self.total(state);
         // A geometric mean stay is best estimated from how often the stays end.
-        let seen_mean = if durations.is_some() { seen.mean(rest) } else { seen.duration() / observed };
+        let seen_mean =
+            if durations.is_some() { seen.mean(rest) } else { seen.duration() / observed };
         let implied_mean = match self.hazards {
             Some(_) => self.model.dwell(state),
             None => (expected > 0.0).then(|| seen.duration() / expected),
         };
-        let bins = if self.has_hazards() && seen.count() > 0 { 0..self.bins[state].len() } else { 0..0 };
+        let bins =
+            if self.has_hazards() && seen.count() > 0 { 0..self.bins[state].len() } else { 0..0 };
         Stays {
             count: seen.count(),
             seen_mean: (observed > 0.0).then_some(seen_mean),
@@ -190,7 +196,11 @@ impl<'a> StaySums<'a> {
             );
             return Some(Doubt { evidence: total.evidence(), sentence });
         }
-        let off = self.bins[state].iter().map(|bin| bin.ends).enumerate().filter(|(_, bin)| bin.is_off(1.25, tests));
+        let off = self.bins[state]
+            .iter()
+            .map(|bin| bin.ends)
+            .enumerate()
+            .filter(|(_, bin)| bin.is_off(1.25, tests));
         let (at, bin) = off.max_by(|a, b| a.1.evidence().total_cmp(&b.1.evidence()))?;
         let length = match lengths(at).into_inner() {
             (least, most) if least == most => least.to_string(),
@@ -198,7 +208,9 @@ impl<'a> StaySums<'a> {
         };
         let (expected, remedy) = match self.model.transitions.durations() {
             Some(_) => ("the model's", "`--durations table`"),
-            None if self.hazards.is_none() => ("the model's", "more states, or more terms in `--formula`"),
+            None if self.hazards.is_none() => {
+                ("the model's", "more states, or more terms in `--formula`")
+            }
             None => ("a geometric", "`--durations negative-binomial`"),
         };
         let sentence = format!(

@@ -7,6 +7,7 @@ use statrs::statistics::Statistics;
 
 use super::{Topic, Verdict};
 use crate::engine::tests::generate::Maker;
+use crate::engine::tests::varying::{driven, varying_model};
 use crate::engine::{Engine, Sampler};
 use crate::math::Matrix;
 use crate::model::*;
@@ -252,4 +253,24 @@ fn data_without_observations_gets_a_note() {
         assert!(found.frequencies.is_empty() && found.states.is_empty());
         assert_eq!(Vec::from_iter(found.findings.iter().map(|it| it.verdict)), [Verdict::Note]);
     }
+}
+
+#[test]
+fn quiet_on_data_from_a_model_whose_moves_vary() {
+    let mut checked = 0;
+    for seed in 0..24 {
+        let mut maker = Maker::new(seed);
+        let (model, is_scored) = varying_model(&mut maker, 2, 2.0);
+        let like = driven(&mut maker, &model, 600, is_scored);
+        let Some(Ok(data)) = Sampler::new(&model).ok().map(|it| it.replicate(&like, seed, 0))
+        else {
+            continue;
+        };
+        let mut found = doubts(&model, &[data]);
+        // A random model may well have a state that is unused, or two that are alike.
+        found.retain(|&topic| topic != Topic::States);
+        assert_eq!(found, [], "seed {seed}: {model:?}");
+        checked += 1;
+    }
+    assert!(checked > 10);
 }

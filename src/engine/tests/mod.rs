@@ -7,4 +7,4 @@ mod gradient;
 mod properties;
 mod reference;
 mod uses;
-mod varying;
+pub(crate) mod varying;

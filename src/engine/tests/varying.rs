@@ -12,7 +12,11 @@ use crate::model::*;
 const TERMS: [&str; 2] = ["x", "flag"];
 
 /// A model whose moves vary, and whether its data must have transition scores.
-fn varying_model(maker: &mut Maker, states: usize, largest_effect: f64) -> (Model, bool) {
+pub(crate) fn varying_model(
+    maker: &mut Maker,
+    states: usize,
+    largest_effect: f64,
+) -> (Model, bool) {
     let kind = if maker.chance(0.5) { Kind::Categorical } else { Kind::Gaussian };
     let shape = SHAPES[maker.below(SHAPES.len())];
     let mut model = maker.plain(states, shape, kind);
@@ -51,7 +55,7 @@ fn varying_model(maker: &mut Maker, states: usize, largest_effect: f64) -> (Mode
     (model, is_scored)
 }
 
-fn driven(maker: &mut Maker, model: &Model, len: usize, is_scored: bool) -> Sequence {
+pub(crate) fn driven(maker: &mut Maker, model: &Model, len: usize, is_scored: bool) -> Sequence {
     let mut sequence = maker.sequence(model, len, false);
     let values = Matrix::from_fn(len, 3, |_, column| match column {
         1 => maker.below(2) as f64,

@@ -188,7 +188,8 @@ impl Explainer<'_> {
         let into = if matches!(cell.quantity, Beta | Xi) { cell.step + 1 } else { cell.step };
         changed(why, |input| match input {
             Input::Entry(Entry { table, state, column })
-                if table == self.model().transitions.table() && self.model().transitions.durations().is_none() =>
+                if table == self.model().transitions.table()
+                    && self.model().transitions.durations().is_none() =>
             {
                 Some(self.transition(into, column, state).value)
             }
@@ -280,8 +281,9 @@ impl Explainer<'_> {
 
     /// The state that each slip takes for the backpointer of `cell`.
     pub(super) fn pointer_slips(&self, cell: Cell, why: &Explanation) -> Vec<(Slip, usize)> {
-        let delta_alone =
-            changed(why, |input| is_entry_of(self.model().transitions.table())(input).then_some(Wide::ONE));
+        let delta_alone = changed(why, |input| {
+            is_entry_of(self.model().transitions.table())(input).then_some(Wide::ONE)
+        });
         let best = |(slip, why): (Slip, Option<Explanation>)| {
             let largest =
                 why?.terms.into_iter().reduce(|a, b| if b.value > a.value { b } else { a });

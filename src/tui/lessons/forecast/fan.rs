@@ -14,26 +14,44 @@ use crate::tui::session::Session;
 const PAGE: usize = 20;
 
 /// Draws the fan of the `fanned`th column that has one, with a mark at the step `ahead`.
-pub(super) fn draw(session: &Session, outlook: &Outlook, fanned: usize, ahead: usize, area: Rect, canvas: &mut Canvas) {
+pub(super) fn draw(
+    session: &Session,
+    outlook: &Outlook,
+    fanned: usize,
+    ahead: usize,
+    area: Rect,
+    canvas: &mut Canvas,
+) {
     let Values::Numbers(rows) = &session.sequence().values else { return };
     let (theme, column, len) = (canvas.theme, outlook.fanned[fanned], rows.height());
     let steps = &outlook.steps[..outlook.steps.len().min((ahead / PAGE + 1) * PAGE)];
     // Steps count from 1 on the axis.
-    let past: Vec<_> = (len.saturating_sub(2 * steps.len())..len).map(|step| ((step + 1) as f64, rows[(step, column)])).collect();
+    let past: Vec<_> = (len.saturating_sub(2 * steps.len())..len)
+        .map(|step| ((step + 1) as f64, rows[(step, column)]))
+        .collect();
     let future = || (len + 1..).zip(steps).map(|(step, it)| (step as f64, it.quantiles[fanned]));
 
-    let heights = past.iter().map(|point| point.1).chain(future().flat_map(|(_, it)| [it[0], it[4]]));
-    let (low, high) = heights.filter(|it| it.is_finite()).fold((f64::MAX, f64::MIN), |(low, high), it| (low.min(it), high.max(it)));
+    let heights =
+        past.iter().map(|point| point.1).chain(future().flat_map(|(_, it)| [it[0], it[4]]));
+    let (low, high) = heights
+        .filter(|it| it.is_finite())
+        .fold((f64::MAX, f64::MIN), |(low, high), it| (low.min(it), high.max(it)));
     if low > high {
         return;
     }
     let margin = if high > low { 0.03 * (high - low) } else { low.abs().max(1.0) };
     let across = past[0].0 - 0.5..(len + steps.len()) as f64 + 0.5;
-    let plot = Plot::with_axes(canvas, Rect { y: area.y + 1, height: area.height.saturating_sub(1), ..area }, across, low - margin..high + margin);
+    let plot = Plot::with_axes(
+        canvas,
+        Rect { y: area.y + 1, height: area.height.saturating_sub(1), ..area },
+        across,
+        low - margin..high + margin,
+    );
 
     let band = |low: usize, high: usize| {
         move |x: f64| {
-            let quantiles = steps.get((x.round() as usize).checked_sub(len + 1)?)?.quantiles[fanned];
+            let quantiles =
+                steps.get((x.round() as usize).checked_sub(len + 1)?)?.quantiles[fanned];
             Some((quantiles[low], quantiles[high]))
         }
     };

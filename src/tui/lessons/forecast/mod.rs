@@ -6,8 +6,8 @@ mod outlook;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::workspace::{self, Lesson, Work, Workspace};
 use self::outlook::{Outlook, STEPS};
+use super::workspace::{self, Lesson, Work, Workspace};
 use crate::math::significant;
 use crate::model::{Model, printable};
 use crate::tui::context::{Context, Scene, key};
@@ -27,7 +27,9 @@ pub(super) static KEYMAP: Keymap = Keymap {
         &key("g <Home>", "The next step", |cx| look(cx, isize::MIN)),
         &key("j <Down>", "The next column's fan", |cx| change_column(cx, 1)),
         &key("k <Up>", "The fan of the column before", |cx| change_column(cx, -1)),
-        &key("<Space>", "The table or the fan, where only one fits", |cx| cx.with(|lesson: &mut Prediction, _| lesson.prefers_table ^= true)),
+        &key("<Space>", "The table or the fan, where only one fits", |cx| {
+            cx.with(|lesson: &mut Prediction, _| lesson.prefers_table ^= true)
+        }),
         &key("<Esc>", "Leave", |cx| cx.close::<Prediction>()),
     ],
     commands: &[],
@@ -77,7 +79,10 @@ impl Lesson for Prediction {
         let (area, table_rows) = (workspace.main, outlook.states.len() + outlook.shown.len() + 3);
         let has_both = usize::from(area.height) >= table_rows + FAN_ROWS;
         let mut remarks = self.remarks(scene, outlook);
-        let keys = [(outlook.fanned.len() > 1, "↑↓ change the column."), (!has_both, "Space shows the table or the fan.")];
+        let keys = [
+            (outlook.fanned.len() > 1, "↑↓ change the column."),
+            (!has_both, "Space shows the table or the fan."),
+        ];
         let keys = keys.into_iter().filter(|key| key.0 && !outlook.fanned.is_empty());
         remarks.splice(remarks.len().min(2)..remarks.len().min(2), keys.map(|key| key.1.into()));
         workspace.remark(canvas, &remarks);
@@ -103,24 +108,34 @@ impl Prediction {
     fn remarks(&self, session: &Session, outlook: &Outlook) -> Vec<String> {
         let step = &outlook.steps[self.ahead];
         let number = format!("Step {}", session.sequence().len() + 1 + self.ahead);
-        let name = step.time.as_ref().map_or(number.clone(), |time| format!("{number} ({})", printable(time)));
+        let name = step
+            .time
+            .as_ref()
+            .map_or(number.clone(), |time| format!("{number} ({})", printable(time)));
         let mut remarks = vec![format!("{name} {}.", step.words)];
         if let Some([low, .., high]) = step.quantiles.get(self.fanned) {
-            remarks.push(format!("With a probability of 90% it lies from {} to {}.", significant(*low, 4), significant(*high, 4)));
+            remarks.push(format!(
+                "With a probability of 90% it lies from {} to {}.",
+                significant(*low, 4),
+                significant(*high, 4)
+            ));
         }
         remarks.push("Each step is the one before times A.".into());
         match outlook.long_run {
-            Some(_) => remarks.push("∞ is the stationary distribution: the long-run average, whatever the data.".into()),
+            Some(_) => remarks.push(
+                "∞ is the stationary distribution: the long-run average, whatever the data.".into(),
+            ),
             None if !session.model().terms().is_empty() => {}
-            None => remarks.push("This chain has several closed classes, so no one long run.".into()),
+            None => {
+                remarks.push("This chain has several closed classes, so no one long run.".into())
+            }
         }
         remarks
     }
 
     fn draw_table(&self, scene: &Scene, outlook: &Outlook, area: Rect, canvas: &mut Canvas) {
         let (model, theme, first) = (scene.model(), canvas.theme, scene.sequence().len() + 1);
-        let (width, height) =
-            (usize::from(area.width), usize::from(area.height));
+        let (width, height) = (usize::from(area.width), usize::from(area.height));
         let longest =
             widest(&model.states, 24).max(model.symbols().map_or(0, |all| widest(all, 24)));
         let (label, cells) = (

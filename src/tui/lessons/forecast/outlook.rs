@@ -54,10 +54,18 @@ fn expected(model: &Model, predictions: &Predictions) -> Matrix {
 }
 
 impl Outlook {
-    pub fn new(engine: &Engine, sequence: &Sequence, checkpoints: &Checkpoints) -> Result<Self, Refusal> {
+    pub fn new(
+        engine: &Engine,
+        sequence: &Sequence,
+        checkpoints: &Checkpoints,
+    ) -> Result<Self, Refusal> {
         let (model, last) = (engine.model(), sequence.len() - 1);
         if let Some(input) = model.inputs()?.first() {
-            return Err(format!("it needs the future values of {}, which `hmm-tui predict --future` takes", printable(input)).into());
+            return Err(format!(
+                "it needs the future values of {}, which `hmm-tui predict --future` takes",
+                printable(input)
+            )
+            .into());
         }
         let trellis = checkpoints.forward_backward(engine, sequence, last..last + 1)?;
         let (fanned, calendar) = (fanned(model), sequence.times.as_ref().and_then(Calendar::after));
@@ -65,19 +73,30 @@ impl Outlook {
         let most = if fanned.is_empty() && model.terms().is_empty() { STEPS } else { COSTLY_STEPS };
         let cost = model.parameters() * if fanned.is_empty() { 1 } else { 10_000 };
         let count = (WORK / (cost + ages + 1)).clamp(3, most);
-        let future = Future { times: calendar.as_ref().map(|it| it.times(count)), ..Future::default() };
-        let mut predictor = Predictor::new(engine, sequence, Forecast::from_step(&trellis, last)?, &future)?;
+        let future =
+            Future { times: calendar.as_ref().map(|it| it.times(count)), ..Future::default() };
+        let mut predictor =
+            Predictor::new(engine, sequence, Forecast::from_step(&trellis, last)?, &future)?;
 
-        let mut outlook = Self { states: Vec::new(), shown: Vec::new(), fanned, steps: Vec::new(), long_run: None };
+        let mut outlook = Self {
+            states: Vec::new(),
+            shown: Vec::new(),
+            fanned,
+            steps: Vec::new(),
+            long_run: None,
+        };
         while outlook.steps.len() < count {
             let predictions = predictor.next(count - outlook.steps.len())?;
-            let (expected, quantiles) = (expected(model, &predictions), predictions.quantiles(&LEVELS));
+            let (expected, quantiles) =
+                (expected(model, &predictions), predictions.quantiles(&LEVELS));
             for (at, states) in predictions.states.rows().enumerate() {
                 let expected = if expected.width() == 0 { &[] } else { expected.row(at) };
                 if outlook.steps.is_empty() {
                     outlook.choose_rows(model, states, expected);
                 }
-                let of_column = |column: &usize| std::array::from_fn(|level| quantiles[(at, column * LEVELS.len() + level)]);
+                let of_column = |column: &usize| {
+                    std::array::from_fn(|level| quantiles[(at, column * LEVELS.len() + level)])
+                };
                 outlook.steps.push(Step {
                     time: future.times.as_ref().map(|times| times.get(outlook.steps.len()).into()),
                     quantiles: outlook.fanned.iter().map(of_column).collect(),
@@ -86,7 +105,8 @@ impl Outlook {
             }
         }
         if let ([shares], []) = (&model.long_run_shares()[..], model.terms()) {
-            outlook.long_run = Some(outlook.step(model, shares, &model.expected(shares).unwrap_or_default()));
+            outlook.long_run =
+                Some(outlook.step(model, shares, &model.expected(shares).unwrap_or_default()));
         }
         Ok(outlook)
     }
@@ -101,7 +121,8 @@ impl Outlook {
 
     fn step(&self, model: &Model, states: &[f64], expected: &[f64]) -> Step {
         let best = argmax(states);
-        let state = format!("is likeliest in {} ({:.1}%)", model.states[best], 100.0 * states[best]);
+        let state =
+            format!("is likeliest in {} ({:.1}%)", model.states[best], 100.0 * states[best]);
         Step {
             time: None,
             states: self.states.iter().map(|&at| states[at]).collect(),
