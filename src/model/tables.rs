@@ -1,8 +1,8 @@
 //! A model's numbers by their addresses, whichever part of it holds them.
 
 use super::{
-    Constraint, Definition, Dimension, Entry, Model, Parameter, Parameterised, Section, Storage,
-    Table,
+    Constraint, Definition, Dimension, Entry, Model, Parameter, Parameterised, Role, Section,
+    Sharing, Storage, Table,
 };
 
 #[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
@@ -52,7 +52,7 @@ impl Model {
 
     /// The tables that training estimates.
     pub fn estimated_tables(&self) -> Vec<Table> {
-        let estimated = self.described().filter(|(_, it)| it.definition.role != super::Role::Given);
+        let estimated = self.described().filter(|(_, it)| it.definition.role != Role::Given);
         estimated.map(|(table, _)| table).collect()
     }
 
@@ -182,6 +182,21 @@ impl Model {
         copies.filter(|&copy| self.is_idle_effect(copy) == self.is_idle_effect(entry)).collect()
     }
 
+    /// The one number of a table that all states share, if it is such a table.
+    pub fn shared_number(&self, table: Table) -> Option<f64> {
+        self.parameter(table).filter(|parameter| parameter.sharing == Sharing::Scalar)?;
+        let entry = self.entries(table).find(|&entry| !self.is_idle_effect(entry));
+        Some(entry.map_or(0.0, |entry| self.get(entry)))
+    }
+
+    /// Gives a table one number throughout, but for the effects that are held at 0.
+    pub(crate) fn set_shared_number(&mut self, table: Table, number: f64) {
+        for entry in self.entries(table) {
+            let value = if self.is_idle_effect(entry) { 0.0 } else { number };
+            self.row_mut(table, entry.state)[entry.column] = value;
+        }
+    }
+
     /// Free parameters as the textbooks count them: each row's entries less one, zeros included.
     pub fn parameters(&self) -> usize {
         self.described().map(|(table, parameter)| self.free_in(table, &parameter)).sum()
@@ -196,11 +211,9 @@ impl Model {
     fn free_in(&self, table: Table, parameter: &Parameter) -> usize {
         let states = self.states.len();
         let all = parameter.sharing.period().unwrap_or(states * self.width(table));
-        if parameter.definition.role == super::Role::Given
-            || (table == Table::Start && self.stationary)
-        {
+        if parameter.definition.role == Role::Given || (table == Table::Start && self.stationary) {
             return 0;
-        } else if parameter.sharing == super::Sharing::Scalar {
+        } else if parameter.sharing == Sharing::Scalar {
             return 1;
         } else if let Some(side) = parameter.covariance_side() {
             return all / side * (side + 1) / 2;

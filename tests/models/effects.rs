@@ -41,6 +41,11 @@ fn effects_survive_edits_and_saving() {
     let text = file.to_toml(&model, &[]).unwrap();
     assert_eq!(text, DRIVEN.replace("[1.1, 0]", "[2, 0]").replace("0.25", "0.5"));
 
+    // With staying ruled out, the first possible move is the one that the others are measured against.
+    let mut forced = model.clone();
+    forced.set(Table::Transitions.at(0, 0), 0.0, &[]).unwrap();
+    assert_eq!(forced.numbers(Table::Transitions.effect(1)).unwrap(), [0.0, 0.0, 0.5, 0.0]);
+
     model.add_name(Axis::State, "mid").unwrap();
     model.add_effect(Table::Means, "rain", false).unwrap();
     for text in [&file, &ModelFile::new(model.clone())].map(|it| it.to_toml(&model, &[]).unwrap()) {

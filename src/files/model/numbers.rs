@@ -22,9 +22,7 @@ pub(super) fn fill(root: Node, model: &mut Model) -> Result<()> {
             Some(node) => node,
         };
         if parameter.sharing == Sharing::Scalar {
-            let (number, entries) = (node.number()?, model.entries(table));
-            let entries: Vec<_> = entries.filter(|&entry| !model.is_idle_effect(entry)).collect();
-            entries.iter().for_each(|it| model.row_mut(table, it.state)[it.column] = number);
+            model.set_shared_number(table, node.number()?);
             continue;
         }
         let (levels, width, name) = (levels(model, table), model.width(table), model.key(table));

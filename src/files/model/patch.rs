@@ -5,7 +5,7 @@ use serde_json::{Map, Value as Json};
 use toml_edit::{DocumentMut, Item, Key, TableLike, Value};
 
 use super::lists::{Lineage, rearrange};
-use super::shape::{Level, levels, scalar};
+use super::shape::{Level, levels};
 use super::{ModelFile, numbers, parse, print, tree};
 use crate::model::{Axis, Model, Table, parse_number};
 
@@ -233,7 +233,7 @@ impl Patch<'_> {
                 (level.noun, level.axis.is_none().then_some((level.len, level.names)))
             };
             (model.numbers(table))
-                .filter(|_| scalar(model, table).is_none())
+                .filter(|_| model.shared_number(table).is_none())
                 .map(|_| levels(model, table).into_iter().map(level).collect::<Vec<_>>())
         };
         self.old.key_path(table) == self.new.key_path(table)

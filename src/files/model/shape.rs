@@ -1,6 +1,6 @@
 //! How each table of numbers is nested in a file. The reader, the writer and saving all follow it.
 
-use crate::model::{Axis, Dimension, Model, Names, Sharing, Table};
+use crate::model::{Axis, Dimension, Model, Names, Table};
 
 /// One level of nesting: a list of `len` values, or a table of them by name.
 #[derive(Clone)]
@@ -44,11 +44,4 @@ pub(super) fn levels(model: &Model, table: Table) -> Vec<Level> {
     };
     let shape = model.parameter(table).map(|parameter| parameter.shape).unwrap_or_default();
     [Dimension::States].iter().chain(&shape).map(level).collect()
-}
-
-/// The one number that a file states for a table, if all states share it.
-pub(super) fn scalar(model: &Model, table: Table) -> Option<f64> {
-    model.parameter(table).filter(|parameter| parameter.sharing == Sharing::Scalar)?;
-    let entry = model.entries(table).find(|&entry| !model.is_idle_effect(entry));
-    Some(entry.map_or(0.0, |entry| model.get(entry)))
 }

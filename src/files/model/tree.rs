@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::observations;
-use super::shape::{Level, levels, scalar};
+use super::shape::{Level, levels};
 use crate::model::{
     Axis, DurationKind, Emissions, Frozen, Kind, Model, Names, Section, Sequence, Table,
 };
@@ -131,7 +131,7 @@ fn tree(
 
 fn nested(model: &Model, table: Table) -> Value {
     let arrays = || nest(&levels(model, table), model.numbers(table).unwrap_or_default());
-    scalar(model, table).map_or_else(arrays, Value::from)
+    model.shared_number(table).map_or_else(arrays, Value::from)
 }
 
 /// `numbers` as arrays within arrays.

@@ -36,11 +36,12 @@ impl Excerpt {
 impl Model {
     /// The places, within their tables, that setting `entry` or its row can change.
     pub(super) fn reach(&self, entry: Entry) -> Vec<(Table, Range<usize>)> {
-        let tables = match entry.table {
+        let mut tables = match entry.table {
             Table::Transitions | Table::End => vec![Table::Start, Table::Transitions, Table::End],
             Table::TransitionRates => vec![Table::Start, entry.table],
             table => vec![table],
         };
+        tables.extend(self.effects.on(entry.table).filter(|it| it.shared).map(|it| it.table()));
         let places = |table: Table| {
             let width = self.width(table);
             let is_tied = self.parameter(table).is_some_and(|it| it.sharing.period().is_some());
@@ -78,7 +79,7 @@ impl Model {
         let (mut before, exits) =
             (self.excerpt(entry), self.transitions.matrix().row(entry.state).to_vec());
         self.stationary &= entry.table != Table::Start;
-        let outcome = change(self).and_then(|()| {
+        let outcome = self.keeping_shared_effects(change).and_then(|()| {
             self.check_values_in(self.reach(entry))?;
             self.transitions.check_combination(self)?;
             if self.stationary && self.transitions.matrix().row(entry.state) != exits {

@@ -9,7 +9,7 @@ pub use excerpt::Excerpt;
 pub use names::{Axis, Removal};
 pub use numbers::parse_number;
 
-use super::{Model, ModelError};
+use super::{Effect, Model, ModelError, Table};
 
 impl Model {
     /// Makes `change` on a copy, and keeps the copy if it is sound.
@@ -18,7 +18,7 @@ impl Model {
         change: impl FnOnce(&mut Self) -> Result<(), ModelError>,
     ) -> Result<(), ModelError> {
         let mut edited = self.clone();
-        change(&mut edited)?;
+        edited.keeping_shared_effects(change)?;
         edited.check_shapes()?;
         edited.check_values()?;
         if edited.stationary && edited.transitions != self.transitions {
@@ -26,6 +26,26 @@ impl Model {
         }
         edited.check_sums()?;
         *self = edited;
+        Ok(())
+    }
+
+    /// Makes `change`. If that alters which probabilities are zero, other entries of a shared effect
+    /// are held at 0, so the effect is laid out again.
+    fn keeping_shared_effects(
+        &mut self,
+        change: impl FnOnce(&mut Self) -> Result<(), ModelError>,
+    ) -> Result<(), ModelError> {
+        let noted = |table: Table| {
+            Some((table, self.shared_number(table)?, self.numbers(table.base())?.to_vec()))
+        };
+        let before: Vec<_> =
+            self.effects.list.iter().map(Effect::table).filter_map(noted).collect();
+        change(self)?;
+        for (table, number, base) in before {
+            if self.numbers(table.base()) != Some(&base) {
+                self.set_shared_number(table, number);
+            }
+        }
         Ok(())
     }
 }
