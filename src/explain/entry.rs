@@ -33,7 +33,7 @@ impl Expectation {
     }
 
     /// The two expected amounts whose ratio re-estimates `entry`, if it is found that way.
-    pub(super) fn ratio(&self, entry: Entry) -> Option<Ratio> {
+    pub(crate) fn ratio(&self, entry: Entry) -> Option<Ratio> {
         self.counts.ratio(self.model(), entry)
     }
 

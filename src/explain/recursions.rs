@@ -40,11 +40,18 @@ impl Explainer<'_> {
     pub fn cell(&self, cell: Cell) -> Explanation {
         let why = self.arithmetic(cell);
         let (meaning, gist) = (self.meaning(cell), self.gist(cell.quantity));
-        Explanation { meaning, gist, notes: self.notes(cell, &why), ..why }
+        let mut notes = self.notes(cell, &why);
+        // The divisor is what a reader of scaled numbers asks about first.
+        let Some([divisor, more]) = self.scaling_notes(cell, &why) else {
+            return Explanation { meaning, gist, notes, ..why };
+        };
+        let at = usize::from(why.value.is_zero()).min(notes.len());
+        notes.splice(at..at, [more, meaning]);
+        Explanation { meaning: divisor, gist: String::new(), notes, ..why }
     }
 
     /// The same, without the words.
-    pub(super) fn arithmetic(&self, cell: Cell) -> Explanation {
+    pub(crate) fn arithmetic(&self, cell: Cell) -> Explanation {
         let Cell { quantity, step, state, .. } = cell;
         let value = cell.value(self.trellis) / self.column(quantity, step).scale;
         let mut why = Explanation::new(cell.label(self.model(), self.numbers), value);
@@ -165,7 +172,7 @@ impl Explainer<'_> {
     fn pair(&self, cell: Cell, why: &mut Explanation) {
         let Cell { step, state, to, .. } = cell;
         let (before, after) = (self.column(Alpha, step), self.column(Beta, step + 1));
-        let label = if self.numbers == Numbers::Scaled { "c" } else { self.likelihood_label() };
+        let label = if self.numbers == Numbers::Scaled { "total" } else { self.likelihood_label() };
         let value = self.likelihood(step) / before.scale / after.scale;
         why.over =
             Some(Named { label: label.into(), factor: Factor { value, input: Input::Many } });
@@ -202,7 +209,13 @@ impl Explainer<'_> {
             let one = Factor { value: Wide::ONE, input: Input::Many };
             why.times.push(Named { label: "1".into(), factor: one });
         }
-        why.over = Some(Named { label: format!("c{}", subscript(step + 1)), factor });
+        // α, β and δ each have their own divisor, so each has its own letter.
+        let letter = match quantity {
+            Alpha => "c",
+            Beta => "d",
+            _ => "e",
+        };
+        why.over = Some(Named { label: format!("{letter}{}", subscript(step + 1)), factor });
         self.mend_preview(why);
     }
 

@@ -229,19 +229,40 @@ impl Explainer<'_> {
         (self.model().transitions.durations().is_some() && why.index.is_empty()).then_some(note)
     }
 
-    fn numbers_note(&self, cell: Cell, why: &Explanation) -> Option<String> {
-        Some(match (self.numbers, &why.over) {
-            (Numbers::Scaled, Some(over)) => {
-                format!(
-                    "Dividing by {} makes the step sum to 1, so nothing underflows.",
-                    over.label
-                )
+    /// How a scaled cell's divisor is made, and how it compares with the textbook's.
+    pub(super) fn scaling_notes(&self, cell: Cell, why: &Explanation) -> Option<[String; 2]> {
+        let is_scaled = self.numbers == Numbers::Scaled && !cell.quantity.is_share();
+        let over = why.over.as_ref().filter(|over| is_scaled && !over.factor.value.is_zero())?;
+        let (name, divisor) = (&over.label, over.factor.value);
+        let shares = cell.quantity.column(self.trellis, cell.step, Numbers::Scaled).into_iter();
+        let parts = listed(shares.map(|share| significant(share * divisor, 4)), " + ", 4);
+        let made = format!("{name} = {parts}, the step's sum before dividing.");
+        let compared = match cell.quantity {
+            Alpha => format!(
+                "All the c multiply to {}. Rabiner's c is the reciprocal of this one.",
+                if self.model().end.is_some() {
+                    "the last step's plain sum"
+                } else {
+                    self.likelihood_label()
+                }
+            ),
+            Beta => {
+                "Rabiner scales β by α's factors c instead, so his β does not sum to 1. It is a \
+                     multiple of this one, and gives the same γ."
+                    .into()
             }
-            (Numbers::Log, _) => "In logs, products become sums, so nothing underflows.".into(),
-            (Numbers::Plain, _) if cell.quantity == Gamma => {
+            _ => "Dividing a whole step by one number leaves every ψ as it was.".into(),
+        };
+        Some([made, compared])
+    }
+
+    fn numbers_note(&self, cell: Cell, why: &Explanation) -> Option<String> {
+        Some(match self.numbers {
+            Numbers::Log => "In logs, products become sums, so nothing underflows.".into(),
+            Numbers::Plain if cell.quantity == Gamma => {
                 format!("The sum is {}, and is the same at every step.", self.likelihood_label())
             }
-            (Numbers::Plain, _) if why.value.to_f64() == 0.0 && !why.value.is_zero() => {
+            Numbers::Plain if why.value.to_f64() == 0.0 && !why.value.is_zero() => {
                 "A 64-bit float would hold 0 here, which is why programs scale or use logs.".into()
             }
             _ => return None,

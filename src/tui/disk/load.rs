@@ -137,5 +137,6 @@ fn install(session: &mut Session, data: Data) {
     session.document.mark_data_as_read();
     if is_first {
         session.document.forget_undo();
+        session.choose_first_view();
     }
 }

@@ -3,6 +3,7 @@
 mod chooser;
 mod follow;
 pub(super) mod load;
+mod new_model;
 pub(super) mod paths;
 pub(super) mod picker;
 pub(super) mod problem;

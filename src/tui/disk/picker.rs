@@ -6,16 +6,14 @@ use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
-use super::{Disk, paths, recovery};
-use crate::files::{BUILT_IN, ModelFile, nearby_models};
-use crate::math::Matrix;
-use crate::model::{Categorical, Emissions, Model, Names};
+use super::{Disk, new_model, paths, recovery};
+use crate::files::{BUILT_IN, ModelFile, Origin, nearby_models};
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
 use crate::tui::disk;
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
-use crate::tui::overlays::Menu;
-use crate::tui::state::{Action, Launch, Outcome, Place};
+use crate::tui::overlays::{Menu, Prompt};
+use crate::tui::state::{Action, Launch, Outcome, Pane, Place};
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Choosing a model",
@@ -25,6 +23,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
         &key_in::<Disk>("g <Home>", "First model", |cx| shift(cx, isize::MIN)),
         &key_in::<Disk>("G <End>", "Last model", |cx| shift(cx, isize::MAX)),
         &key_in("<Enter>", "Open it", choose).hint("⏎ open"),
+        &key_in("n", "A new model", ask_for_new).hint("n new model"),
         &key("<Esc>", "Go back to the open model", |cx| {
             if cx.has_model() {
                 cx.close::<Picker>();
@@ -37,7 +36,8 @@ pub(super) static KEYMAP: Keymap = Keymap {
 };
 
 struct Offer {
-    model: PathBuf,
+    /// `None` for a new one.
+    model: Option<PathBuf>,
     summary: &'static str,
 }
 
@@ -49,12 +49,14 @@ struct Picker {
 }
 
 pub(in crate::tui) fn open(cx: &mut Context<Disk>) {
-    let built_in =
-        BUILT_IN.iter().map(|model| Offer { model: model.name.into(), summary: model.summary });
+    let built_in = BUILT_IN
+        .iter()
+        .map(|model| Offer { model: Some(model.name.into()), summary: model.summary });
     let nearby = nearby_models(Path::new(".")).into_iter();
-    let nearby = nearby.map(|model| Offer { model, summary: "A file of yours" });
+    let nearby = nearby.map(|path| Offer { model: Some(path), summary: "A file of yours" });
+    let new = Offer { model: None, summary: "Type in an exercise of your own" };
     cx.open(Picker {
-        offers: built_in.chain(nearby).collect(),
+        offers: built_in.chain([new]).chain(nearby).collect(),
         selected: 0,
         has_looked: cx.has_model(),
     });
@@ -69,7 +71,14 @@ fn shift(cx: &mut Context<Disk>, by: isize) {
 fn choose(cx: &mut Context<Disk>) {
     let chosen =
         cx.layers.get().map(|picker: &Picker| picker.offers[picker.selected].model.clone());
-    cx.attempt(|cx| chosen.map_or(Ok(()), |model| switch(cx, &model)));
+    match chosen.flatten() {
+        Some(model) => cx.attempt(|cx| switch(cx, &model)),
+        None => ask_for_new(cx),
+    }
+}
+
+fn ask_for_new(cx: &mut Context<Disk>) {
+    cx.open(Prompt::new("States / symbols, as in 3 / 2 or Hot Cold / a b c: ", open_new));
 }
 
 pub(in crate::tui) fn complete(typed: &str) -> Vec<String> {
@@ -84,14 +93,8 @@ pub(in crate::tui) fn open_named(cx: &mut Context<Disk>, name: &str) -> Outcome 
     switch(cx, &paths::expand(name))
 }
 
-pub(in crate::tui) fn open_new(cx: &mut Context<Disk>, _: &str) -> Outcome {
-    let sticky = Matrix::from_rows(&[[0.7, 0.3], [0.3, 0.7]]);
-    let emissions =
-        Emissions::Categorical(Categorical::new(Names::new(["a", "b"]), sticky.clone()));
-    switch_to(
-        cx,
-        ModelFile::new(Model::new(Names::numbered("s", 2), vec![0.5; 2], sticky, emissions)),
-    )
+pub(in crate::tui) fn open_new(cx: &mut Context<Disk>, shape: &str) -> Outcome {
+    switch_to(cx, ModelFile::new(new_model::parse(shape)?))
 }
 
 fn switch(cx: &mut Context<Disk>, model: &Path) -> Outcome {
@@ -102,7 +105,12 @@ pub(super) fn switch_to(cx: &mut Context<Disk>, file: ModelFile) -> Outcome {
     let go = move |cx: &mut Context<Disk>| {
         while cx.layers.pop() {}
         cx.launch = Launch { look: cx.launch.look, ..Default::default() };
+        let is_new = matches!(file.origin, Origin::Memory);
         disk::load::open_model(cx, file);
+        if is_new {
+            cx.ui.focus = Pane::Model;
+            cx.say("Type a row, as in 0.2 0.5 0.3, or paste a matrix. Then i types the data");
+        }
     };
     if cx.document.is_unsaved() {
         let menu = Menu::new("Open another model?", "This one has unsaved changes.");
@@ -131,7 +139,9 @@ impl Layer for Picker {
     }
 
     fn draw(&self, _: &Scene<Disk>, area: Rect, canvas: &mut Canvas) {
-        let name = |offer: &Offer| offer.model.display().to_string();
+        let name = |offer: &Offer| {
+            offer.model.as_ref().map_or("new model".into(), |path| path.display().to_string())
+        };
         let names =
             self.offers.iter().map(|offer| text::width(&name(offer))).max().unwrap_or(0).min(30);
         let summaries =

@@ -21,6 +21,23 @@ pub(crate) fn junction([up, down, left, right]: [bool; 4]) -> &'static str {
     [" ", "─", "─", "─", "│", "╭", "╮", "┬", "│", "╰", "╯", "┴", "│", "├", "┤", "┼"][sides]
 }
 
+/// The same for a heavy line with no branch.
+pub(crate) fn heavy_junction([up, down, left, right]: [bool; 4]) -> &'static str {
+    match (up, down, left, right) {
+        (true, true, ..) => "┃",
+        (true, _, true, _) => "┛",
+        (true, ..) => "┗",
+        (_, true, true, _) => "┓",
+        (_, true, ..) => "┏",
+        _ => "━",
+    }
+}
+
+/// What fills a run of `state` where colour may not tell the states apart.
+pub(crate) fn texture(state: usize) -> &'static str {
+    ["░", "█", "▒", "▓"][state % 4]
+}
+
 /// One cell filled from the bottom to `share` of its height.
 pub(crate) fn level(share: f64) -> &'static str {
     [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"][(share.clamp(0.0, 1.0) * 8.0).round() as usize]

@@ -2,6 +2,7 @@
 
 mod canvas;
 pub(crate) mod glyphs;
+pub(crate) mod lattice;
 pub(crate) mod text;
 mod theme;
 

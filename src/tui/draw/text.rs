@@ -90,6 +90,41 @@ pub(crate) fn wide(value: Wide, cells: usize) -> String {
     spelled(cells, |digits| significant(value, digits))
 }
 
+/// `value` with an exponent, whatever its size.
+pub(crate) fn scientific(value: Wide, digits: usize) -> String {
+    if value.is_zero() || !value.fits() {
+        return significant(value, digits);
+    }
+    let written = format!("{:.1$e}", value.to_f64(), digits - 1);
+    let (mantissa, exponent) = written.split_once('e').unwrap_or((&written, "0"));
+    let mantissa = mantissa.trim_end_matches('0').trim_end_matches('.');
+    if exponent == "0" { mantissa.to_owned() } else { format!("{mantissa}e{exponent}") }
+}
+
+/// A probability in at most `cells`, where only an exact 0 or 1 is written as one.
+pub(crate) fn share(value: f64, cells: usize) -> String {
+    rounded_share(value, cells.clamp(3, 7) - 2)
+}
+
+/// The same without its leading zero, which makes room for one more digit.
+pub(crate) fn bare_share(value: f64, cells: usize) -> String {
+    let written = rounded_share(value, cells.clamp(2, 7) - 1);
+    written.strip_prefix("0.").map_or(written.clone(), |decimals| format!(".{decimals}"))
+}
+
+fn rounded_share(value: f64, decimals: usize) -> String {
+    let unit = 10_f64.powi(decimals as i32);
+    // Halves go up, as on paper. Formatting alone would take 0.125 to the even 0.12.
+    match (value * unit).round() / unit {
+        _ if value == 0.0 => "0".into(),
+        // Nearer than this, the gap is only rounding.
+        _ if (value - 1.0).abs() < 1e-14 => "1".into(),
+        0.0 => "≈0".into(),
+        1.0 => "≈1".into(),
+        rounded => format!("{rounded:.decimals$}"),
+    }
+}
+
 /// A share as a percentage, which is 0 or 100 only if it truly is.
 pub(crate) fn percent(share: Wide) -> String {
     match share.to_f64() {
@@ -133,6 +168,13 @@ mod tests {
             [number(0.123456, 5), number(123456.0, 4), number(-1e-200, 3)],
             ["0.123", "1e5", "…"]
         );
+    }
+
+    #[test]
+    fn shares_round_as_on_paper_and_never_pass_for_0_or_1() {
+        let written = [0.125, 1e-9, 0.999, 1.0].map(|value| share(value, 4));
+        assert_eq!(written, ["0.13", "≈0", "≈1", "1"]);
+        assert_eq!([bare_share(0.125, 4), scientific(Wide::from(0.05), 6)], [".125", "5e-2"]);
     }
 
     #[test]

@@ -23,11 +23,13 @@ struct Palette {
     states: [u8; 8],
     /// Backgrounds, from a small probability to a large one.
     shades: [u8; 5],
-    /// What takes the place of the strongest shade, in each state's hue.
-    tints: [u8; 8],
+    /// Backgrounds in each state's hue.
+    bands: [u8; 8],
     /// Text on a shade. It is named, so that a wrong guess at the background still reads.
     ink: u8,
     dim: u8,
+    /// The lattice's edges, from light to heavy.
+    edges: [u8; 3],
     border: u8,
     accent: u8,
     lit: u8,
@@ -35,12 +37,22 @@ struct Palette {
     warning: u8,
 }
 
+impl Palette {
+    fn on(&self, background: u8) -> Style {
+        Style::new().fg(Color::Indexed(self.ink)).bg(Color::Indexed(background))
+    }
+}
+
+/// The least probability that gets each shade.
+const SHADES: [f64; 5] = [0.02, 0.12, 0.25, 0.4, 0.6];
+
 const DARK: Palette = Palette {
     states: [75, 214, 36, 175, 186, 166, 141, 250],
     shades: [234, 235, 236, 238, 240],
-    tints: [24, 94, 23, 53, 58, 52, 60, 241],
+    bands: [24, 94, 23, 53, 58, 52, 60, 241],
     ink: 254,
     dim: 245,
+    edges: [239, 243, 248],
     border: 59,
     accent: 80,
     lit: 221,
@@ -51,9 +63,10 @@ const DARK: Palette = Palette {
 const LIGHT: Palette = Palette {
     states: [25, 166, 29, 132, 100, 124, 92, 240],
     shades: [231, 255, 254, 253, 251],
-    tints: [153, 223, 194, 225, 230, 224, 189, 251],
+    bands: [153, 223, 194, 225, 230, 224, 189, 251],
     ink: 234,
     dim: 242,
+    edges: [251, 247, 242],
     border: 249,
     accent: 30,
     lit: 90,
@@ -91,29 +104,32 @@ impl Theme {
         self.ink(|palette| palette.states[state % palette.states.len()], Style::new())
     }
 
-    /// A background that is stronger for a larger share, in `0.0..=1.0`.
+    /// A background that is stronger for a larger probability. Shades mean nothing else.
     pub fn shade(self, share: f64) -> Style {
-        self.graded(share, |palette, level| palette.shades[level])
-    }
-
-    /// Like [`Theme::shade`], but a large share takes on the hue of `state`.
-    pub fn tint(self, state: usize, share: f64) -> Style {
-        self.graded(share, |palette, level| match level {
-            4 => palette.tints[state % palette.tints.len()],
-            _ => palette.shades[level],
-        })
-    }
-
-    fn graded(self, share: f64, pick: impl Fn(&Palette, usize) -> u8) -> Style {
-        let level = [0.02, 0.12, 0.25, 0.4, 0.6].iter().rposition(|&least| share >= least);
-        match (self.palette(), level) {
+        match (self.palette(), SHADES.iter().rposition(|&least| share >= least)) {
             (None, Some(3..)) => Style::new().bold(),
             (None, _) => Style::new(),
             (Some(_), None) => self.dim(),
-            (Some(palette), Some(level)) => Style::new()
-                .fg(Color::Indexed(palette.ink))
-                .bg(Color::Indexed(pick(palette, level))),
+            (Some(palette), Some(level)) => palette.on(palette.shades[level]),
         }
+    }
+
+    /// The key to the shades.
+    pub fn shade_legend(self) -> Vec<Span<'static>> {
+        if !self.has_colour() {
+            let least = format!(" ≥ {}", SHADES[3]);
+            return vec![Span::styled("bold", self.shade(1.0)), Span::styled(least, self.dim())];
+        }
+        let mut spans = SHADES.map(|least| Span::styled(" ", self.shade(least))).to_vec();
+        spans.insert(0, Span::styled("0", self.dim()));
+        spans.push(Span::styled("1", self.dim()));
+        spans
+    }
+
+    /// A background for a run of steps in `state`.
+    pub fn band(self, state: usize) -> Style {
+        let band = |palette: &Palette| palette.on(palette.bands[state % palette.bands.len()]);
+        self.palette().map_or(Style::new(), band)
     }
 
     /// Captions, and numbers that are not final.
@@ -140,6 +156,17 @@ impl Theme {
     /// The inputs of the cell under the cursor.
     pub fn lit(self) -> Style {
         self.ink(|palette| palette.lit, Style::new().underlined()).bold()
+    }
+
+    /// An edge of the lattice, at a `weight` of 0, 1 or 2.
+    pub fn edge(self, weight: usize) -> Style {
+        let mono = if weight < 2 { Style::new().dim() } else { Style::new() };
+        self.ink(|palette| palette.edges[weight], mono)
+    }
+
+    /// An edge into the cell under the cursor. Underlining, as in [`Theme::lit`], would blur it.
+    pub fn input_edge(self) -> Style {
+        self.ink(|palette| palette.lit, Style::new().bold())
     }
 
     /// Whatever the keys act on.

@@ -1,9 +1,6 @@
 //! Typing and nudging the model's numbers.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-use crossterm::event::KeyCode;
 
 use super::{Editing, grid, spares};
 use crate::model::{Entry, Model, ModelError, parse_number};
@@ -17,21 +14,8 @@ use crate::tui::state::{Change, Outcome};
 pub(in crate::tui) struct Typed {
     entries: Vec<Entry>,
     /// The revision that the last of them made. Any other change starts afresh.
-    revision: u64,
-    /// The latest keys that did something of their own, but may have been the start of a number.
-    openers: Vec<Opener>,
+    pub(super) revision: u64,
 }
-
-/// A `-` or a `.`, and what is needed to take back its nudge or its update.
-struct Opener {
-    key: char,
-    pressed: Instant,
-    revision: u64,
-    had_run: bool,
-}
-
-/// A digit that comes this soon after a `-` or a `.` belongs to the same number.
-const SAME_NUMBER: Duration = Duration::from_secs(2);
 
 /// The entries that hold still while `entry` changes.
 fn held(cx: &Context<Editing>, entry: Entry) -> Vec<Entry> {
@@ -63,55 +47,50 @@ pub(in crate::tui) fn begin(cx: &mut Context<Editing>, typed: &str) {
     cx.open(Prompt::new(label, enter).typed(typed).mirrored());
 }
 
-/// Notes a key that may be the start of a number, before it does what it usually does.
-fn note_opener(cx: &mut Context<Editing>, key: char) {
-    let follows_minus = key == '.' && cx.ui.pressed[1] == KeyCode::Char('-');
-    cx.own.typed.openers.retain(|opener| follows_minus && opener.key == '-');
-    let (revision, had_run) = (cx.revision(), cx.run().is_some());
-    cx.own.typed.openers.push(Opener { key, pressed: Instant::now(), revision, had_run });
+/// The numbers in `text`, which may be a matrix as NumPy, R, Markdown, LaTeX or a spreadsheet
+/// writes it, with the model's names around it.
+fn numbers(model: &Model, text: &str) -> Result<Vec<f64>, ModelError> {
+    let text = text.replace(" /", "/").replace("/ ", "/");
+    let words = text.split(|c: char| c.is_whitespace() || ",;[]()|&\\，；、".contains(c));
+    let is_name = |word: &str| {
+        let mut lists = [&model.states].into_iter().chain(model.symbols());
+        lists.any(|names| names.position(word).is_some())
+    };
+    let is_markup = |word: &str| {
+        ["begin{", "end{"].iter().any(|start| word.starts_with(start))
+            || ["array", "np.array", "c"].contains(&word)
+            || word.trim_matches(['-', ':']).is_empty()
+    };
+    let is_lone = !text.trim().contains([' ', '\t', '\n', ',', '(']);
+    let is_skipped = |word: &str| !is_lone && (is_name(word) || is_markup(word));
+    let parsed = words.filter(|word| !word.is_empty()).map(|word| (word, parse_number(word)));
+    parsed.filter(|(word, number)| number.is_ok() || !is_skipped(word)).map(|it| it.1).collect()
 }
 
-pub(in crate::tui) fn point(cx: &mut Context<Editing>) {
-    note_opener(cx, '.');
-    cx.scrub(1);
-}
-
-pub(in crate::tui) fn minus(cx: &mut Context<Editing>) {
-    note_opener(cx, '-');
-    nudge(cx, -1);
-}
-
-/// Starts typing with the digit that was pressed, and with any `-` or `.` just before it.
-pub(in crate::tui) fn digit(cx: &mut Context<Editing>) {
-    let [KeyCode::Char(digit), before] = cx.ui.pressed else { return };
-    let mut openers = std::mem::take(&mut cx.own.typed.openers);
-    let is_soon = |last: &Opener| !cx.is_live || last.pressed.elapsed() < SAME_NUMBER;
-    if !openers.last().is_some_and(|last| before == KeyCode::Char(last.key) && is_soon(last)) {
-        openers.clear();
+/// Sets whole rows as one step of the history: the table if all its rows are given, and otherwise
+/// those from the cursor on.
+fn set_rows(cx: &mut Context<Editing>, values: &[f64]) -> Outcome {
+    let section = grid::current(cx);
+    let rows = values.chunks(section.columns);
+    let first = if rows.len() == section.rows { 0 } else { cx.cursor.entry.state };
+    if first + rows.len() > section.rows {
+        let (given, left) = (rows.len(), section.rows - first);
+        return Err(format!("that is {given} rows, and the table has room for {left}").into());
     }
-    let is_row_begun = openers.first().is_some_and(|first| first.revision == cx.own.typed.revision);
-    let mut after = cx.revision();
-    for opener in openers.iter().rev() {
-        cx.stop_training();
-        match std::mem::replace(&mut after, opener.revision) != opener.revision {
-            true if opener.key == '.' && opener.had_run => cx.scrub(-1),
-            true if opener.key == '-' || cx.run().is_some() => cx.undo(),
-            _ => {}
-        }
+    let mut model = Model::clone(cx.model());
+    for (row, values) in (first..).zip(rows.clone()) {
+        let refusal = |error| format!("in the row of {}: {error}", cx.model().states[row]);
+        model.set_row(section.entry(row, 0), values).map_err(refusal)?;
     }
-    if is_row_begun {
-        cx.own.typed.revision = cx.revision();
-    }
-    begin(cx, &openers.iter().map(|opener| opener.key).chain([digit]).collect::<String>());
+    cx.change("the rows", [Change::Model(Arc::new(model))]);
+    cx.cursor.entry = section.entry(first + rows.len() - 1, 0);
+    Ok(())
 }
 
-/// Takes one number for the entry under the cursor, or several for its row, and moves on.
+/// Takes one number for the entry under the cursor, or several for its row or table, and moves on.
 pub(super) fn enter(cx: &mut Context<Editing>, text: &str) -> Outcome {
     let entry = cx.cursor.entry;
-    let text = text.replace(" /", "/").replace("/ ", "/");
-    let words = text.split(|c: char| c.is_whitespace() || ",;[]，；、".contains(c));
-    let values = words.filter(|word| !word.is_empty()).map(parse_number);
-    let (values, mut held) = (values.collect::<Result<Vec<_>, _>>()?, held(cx, entry));
+    let (values, mut held) = (numbers(cx.model(), text)?, held(cx, entry));
     let section = grid::current(cx);
     match values[..] {
         [] => return Ok(()),
@@ -127,6 +106,12 @@ pub(super) fn enter(cx: &mut Context<Editing>, text: &str) -> Outcome {
             let mut row =
                 values.iter().enumerate().map(|(at, &value)| (section.entry(0, at), value));
             change(cx, |model| row.try_for_each(|(entry, value)| model.set(entry, value, &[])))?;
+        }
+        _ if !section.is_across
+            && values.len() > section.columns.max(cx.model().row_entries(entry).len())
+            && values.len().is_multiple_of(section.columns) =>
+        {
+            set_rows(cx, &values)?;
         }
         _ => change(cx, |model| model.set_row(entry, &values))?,
     }

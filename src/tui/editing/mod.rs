@@ -7,6 +7,7 @@ pub(super) mod names;
 pub(super) mod observations;
 pub(super) mod spares;
 mod terms;
+pub(super) mod typing;
 
 use crate::tui::context::Context;
 use crate::tui::keymap::Keymap;
@@ -16,16 +17,17 @@ use crate::tui::state::Pane;
 #[derive(Default)]
 pub(super) struct Editing {
     typed: entries::Typed,
+    prefixes: Vec<typing::Prefix>,
     spares: spares::Spares,
 }
 
 pub(super) static KEYMAPS: &[&Keymap] = &[&observations::KEYMAP];
 
-/// Pasted text is a row of numbers in the Model pane, and observations anywhere else.
+/// Pasted text is a row or a matrix of numbers in the Model pane, and observations anywhere else.
 pub(super) fn paste(cx: &mut Context<Editing>, text: &str) {
     let step = cx.cursor.step;
     match cx.ui.focus {
         Pane::Model => cx.attempt(|cx| entries::enter(cx, text)),
-        _ => cx.attempt(|cx| observations::paste(cx, text, step).map(drop)),
+        _ => cx.attempt(|cx| observations::paste_or_offer(cx, text, step).map(drop)),
     }
 }

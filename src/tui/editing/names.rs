@@ -31,7 +31,7 @@ fn choose(
     let menu = Menu::new(verb, "")
         .choice('s', of_state, move |cx| action(cx, Axis::State, state))
         .choice('y', of_symbol, move |cx| action(cx, Axis::Symbol, column));
-    cx.open(menu);
+    cx.open(if is_new { menu.suggesting_first() } else { menu });
 }
 
 fn name_of(model: &Model, axis: Axis, index: usize) -> String {

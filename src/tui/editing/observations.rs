@@ -10,12 +10,11 @@ use ratatui::text::{Line, Span};
 use super::Editing;
 use super::terms;
 use crate::files::data::read_text;
-use crate::model::{Model, quoted};
-use crate::model::{Sequence, counted};
+use crate::model::{Axis, Model, Sequence, counted, quoted};
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
-use crate::tui::overlays::{TextInput, starting};
+use crate::tui::overlays::{Menu, TextInput, starting};
 use crate::tui::session::Session;
 use crate::tui::state::document::empty_sequence;
 use crate::tui::state::{Action, Change, Outcome, Pane, Place, Refusal};
@@ -53,6 +52,9 @@ pub(super) static KEYMAP: Keymap = Keymap {
     ],
     commands: &[],
 };
+
+/// Text with more unknown words than this is probably not data for the model.
+const MOST_OFFERED: usize = 8;
 
 pub(in crate::tui) struct Editor {
     /// The step that the next value becomes. It may be one past the last.
@@ -129,7 +131,7 @@ pub(in crate::tui) fn clear(session: &mut Session) {
 
 /// Puts `text` in before step `at`, and returns how many steps it made there. Text that holds several
 /// sequences is added after the others, since joining them would invent transitions.
-pub(super) fn paste(session: &mut Session, text: &str, at: usize) -> Result<usize, Refusal> {
+fn paste(session: &mut Session, text: &str, at: usize) -> Result<usize, Refusal> {
     let mut read = read_values(text, session.model())?;
     if read.len() > 1 {
         let said =
@@ -149,6 +151,49 @@ pub(super) fn paste(session: &mut Session, text: &str, at: usize) -> Result<usiz
     session.say(format!("Pasted {}", counted(count, "step")));
     splice(session, "the paste", at..at, with)?;
     Ok(count)
+}
+
+/// Like [`paste`], but offers to add any symbols that the model lacks.
+pub(super) fn paste_or_offer(
+    cx: &mut Context<Editing>,
+    text: &str,
+    at: usize,
+) -> Result<usize, Refusal> {
+    paste(cx, text, at).or_else(|refusal| offer_symbols(cx, text, at, refusal).map(|()| 0))
+}
+
+/// Asks whether to add the words of `text` that are not symbols, and then to put it in before `at`.
+/// If `text` was refused for another reason, that `refusal` is returned.
+fn offer_symbols(cx: &mut Context<Editing>, text: &str, at: usize, refusal: Refusal) -> Outcome {
+    let words = text.split(|letter: char| letter.is_whitespace() || letter == ',');
+    let (mut model, mut added) = (Model::clone(cx.model()), Vec::new());
+    for word in words.filter(|word| !word.is_empty()) {
+        let is_known = model.symbols().is_none_or(|symbols| symbols.position(word).is_some());
+        if is_known || read_text(word, cx.model()).is_ok() {
+            continue;
+        } else if added.len() == MOST_OFFERED || model.add_name(Axis::Symbol, word).is_err() {
+            return Err(refusal);
+        }
+        added.push(quoted(word));
+    }
+    if added.is_empty() || read_text(text, &model).is_err() {
+        return Err(refusal);
+    }
+    let (text, names) = (text.to_owned(), added.join(", "));
+    let add = move |cx: &mut Context<Editing>| {
+        cx.change("adding symbols", [Change::Model(Arc::new(model))]);
+        cx.attempt(|cx| {
+            let count = paste(cx, &text, at)?;
+            cx.with(|editor: &mut Editor, _| {
+                (editor.at, editor.field) = (at + count, TextInput::default());
+            });
+            cx.say("Added, with a small probability in each state. The Model pane changes it");
+            Ok(())
+        });
+    };
+    let menu = Menu::new("Add to the model's symbols?", refusal.0);
+    cx.open(menu.choice('y', format!("add {names}"), add).choice('n', "go back", |_| {}));
+    Ok(())
 }
 
 fn completions(session: &Session, typed: &str) -> Vec<String> {
@@ -171,7 +216,11 @@ impl Editor {
         let typed = self.typed().trim();
         let found = completions(cx, typed);
         let whole = if found.len() == 1 && !typed.is_empty() { &found[0] } else { typed };
-        for mut with in read_values(whole, cx.model()).map_err(|error| without_place(&error))? {
+        let read = match read_values(whole, cx.model()) {
+            Ok(read) => read,
+            Err(error) => return offer_symbols(cx, whole, self.at, without_place(&error).into()),
+        };
+        for mut with in read {
             let end = if self.overwrites { self.at + with.len() } else { self.at };
             if self.overwrites && end <= cx.sequence().len() {
                 // A new value for the same step keeps its date and its known state.
@@ -248,7 +297,7 @@ impl Layer for Editor {
         match input {
             Input::Paste(text) => cx.attempt(|cx| {
                 self.commit(cx)?;
-                self.at += paste(cx, text, self.at)?;
+                self.at += paste_or_offer(cx, text, self.at)?;
                 Ok(())
             }),
             Input::Key(key) => {

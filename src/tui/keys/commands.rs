@@ -41,8 +41,8 @@ pub(super) const COMMANDS: &[&Command] = &[
         .completing(|_, typed| disk::picker::complete(typed)),
     &command_in(
         "new",
-        "",
-        "Start on a small model of your own, with no data",
+        "[STATES] [/ SYMBOLS]",
+        "A model of your own, from counts or names: 3, or Hot Cold / a b c",
         disk::picker::open_new,
     ),
     &command_in(
@@ -98,6 +98,12 @@ pub(super) const COMMANDS: &[&Command] = &[
         cx.ui.focus = if cx.layers.iter().next().is_none() { Pane::Model } else { cx.ui.focus };
         Ok(())
     }),
+    &command(
+        "sample",
+        "[STEPS]",
+        "Replace the data by a sample of the untrained model",
+        |cx, steps| training::sample(cx, steps),
+    ),
     &command("nudge", "", "Shake the numbers, to part states that are alike", |cx, argument| {
         training::nudge(cx, argument)
     }),

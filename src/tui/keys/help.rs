@@ -41,7 +41,7 @@ const ESSENTIALS: [&[(&str, &str)]; 2] = [
         ("#", "plain, scaled or log"),
         ("<Enter>", "follow a term back"),
         ("<Tab> z", "next pane, full screen"),
-        ("", ""),
+        ("B |", "big screen, table"),
         ("", "Learn"),
         ("T", "a short tour"),
         ("w", "walk through a recursion"),
@@ -73,7 +73,11 @@ const ESSENTIALS: [&[(&str, &str)]; 2] = [
 /// What the marks on the main screen mean.
 const LEGEND: &[(&str, &str)] = &[
     ("[0.50]", "An input of the number under the cursor"),
-    ("━┬▶", "The edge that brings the most"),
+    ("Shades", "A probability, or a share of its step: the stronger, the larger"),
+    ("╌ ─ ━", "A term under a tenth, under half, or over half of the step's largest"),
+    ("━┬▶", "In a table, the edge that brings the most"),
+    ("◆", "On the path that a lesson shows"),
+    ("≈0 ≈1", "Nearer to 0 or 1 than the digits show"),
     ("● =", "On the Viterbi path; a tie between predecessors"),
     ("≠ ✗", "Decodings disagree; the posterior path cannot happen"),
     ("↓", "A plain 64-bit α would underflow to 0 at this step"),

@@ -35,6 +35,10 @@ pub(super) static MOVING: Keymap = Keymap {
         &key("<Tab>", "Next pane", |cx| layout::cycle_focus(cx, true)).hint("Tab pane"),
         &key("<BackTab>", "Previous pane", |cx| layout::cycle_focus(cx, false)),
         &key("z", "This pane at full screen, or back", |cx| cx.ui.zoomed = !cx.ui.zoomed),
+        &key("|", "The trellis as a table, or as a lattice", |cx| trellis::toggle_table(cx)),
+        &key("B", "For a big screen: only the trellis and Why, or back", |cx| {
+            layout::toggle_presenting(cx)
+        }),
     ],
     commands: &[],
 };
@@ -82,6 +86,7 @@ fn next_numbers(session: &mut Session) {
 /// Leaves whatever was entered last.
 pub(in crate::tui) fn back(cx: &mut Context) {
     if !cx.layers.pop() && !std::mem::take(&mut cx.ui.zoomed) && !cx.stop_work() {
+        cx.ui.is_presenting &= cx.ui.focus != Pane::Trellis;
         cx.ui.focus = Pane::Trellis;
     }
 }

@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 
 use super::workspace::{self, Lesson, Work, Workspace};
 use crate::engine::{
-    Engine, Guess, Method, Sampler, Trainer, Training, Watch, guess, match_states, matched,
+    Engine, Guess, Method, Trainer, Training, Watch, guess, match_states, matched,
 };
 use crate::model::{Codes, Entry, Model, Sequence, Table};
 use crate::tui::context::{Context, Scene, key};
@@ -17,6 +17,7 @@ use crate::tui::keymap::Keymap;
 use crate::tui::labels::short_label;
 use crate::tui::panes::bars::log_likelihood;
 use crate::tui::panes::why::below;
+use crate::tui::session::training::{sampled, unlabelled};
 use crate::tui::state::{Change, Refusal};
 
 pub(super) static KEYMAP: Keymap = Keymap {
@@ -95,11 +96,6 @@ fn take(cx: &mut Context) {
     cx.say("The sample and the scrambled model. t trains, and u goes back to the true model");
 }
 
-/// The sample without its true states, which training would be held to.
-fn unlabelled(sample: &[Sequence]) -> Vec<Sequence> {
-    sample.iter().map(|it| Sequence::new(it.name.clone(), it.values.clone())).collect()
-}
-
 fn run(
     truth: &Model,
     steps: usize,
@@ -107,13 +103,7 @@ fn run(
     rules: &Training,
     watch: &Watch,
 ) -> Result<Outcome, Refusal> {
-    let (sampler, mut sample, mut left) = (Sampler::new(truth)?, Vec::new(), steps);
-    // A model with `end` stops by itself, so it takes many sequences.
-    while left > 0 {
-        let drawn = sampler.walk(seed, sample.len()).take(left);
-        left -= drawn.len();
-        sample.push(Sequence { name: format!("sample {}", sample.len() + 1), ..drawn });
-    }
+    let sample = sampled(truth, steps, seed)?;
     let data = unlabelled(&sample);
     let scrambled = guess(truth, &data, Guess::Random, &rules.frozen, seed)?;
     let trained =

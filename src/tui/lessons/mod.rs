@@ -91,7 +91,7 @@ pub(super) static KEYMAPS: &[&Keymap] = &[
 ];
 
 fn menu(cx: &mut Context) {
-    let menu = Menu::new("Lessons", "These keys also work without this menu.");
+    let menu = Menu::new("Lessons", "These keys also work without this menu.").suggesting_first();
     cx.open(LESSONS.iter().fold(menu, |menu, it| menu.choice(it.letter, it.help, it.open)));
 }
 

@@ -1,5 +1,6 @@
 //! A first look around. Each stop asks for one key, and moves on when it has had its effect.
 
+use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
@@ -9,71 +10,89 @@ use crate::tui::context::{Context, Layer, Scene, key};
 use crate::tui::disk::recovery;
 use crate::tui::draw::Canvas;
 use crate::tui::keymap::Keymap;
+use crate::tui::overlays::Menu;
 use crate::tui::panes::why::draw_hints;
 use crate::tui::state::{Pane, Place};
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In the tour",
-    keys: &[&key("T", "Skip to the next stop", |cx| cx.with(Tour::go_on)).hint("T skip")],
+    keys: &[&key("T", "Do what the tour asks, and go to its next stop", |cx| cx.with(Tour::skip))
+        .hint("T skip")],
     commands: &[],
 };
 
 struct Stop {
-    /// The view that its words take for granted, with the focus on the trellis.
+    /// The view that its words assume, with the focus on the trellis.
     view: Option<Quantity>,
     words: &'static str,
+    /// Does what it asks for, so that the next stop's words are true after a skip.
+    skip: fn(&mut Context),
     is_done: fn(&Scene) -> bool,
 }
 
 const STOPS: &[Stop] = &[
     Stop {
         view: Some(Quantity::Alpha),
-        words: "The trellis has a column for each observation and a row for each hidden state. \
-                Press → to move to the second step.",
-        is_done: |scene| scene.cursor.step > 0,
+        words: "In a hidden Markov model, a state that you cannot see changes from step to step \
+                (π and A), and each state shows something that you can (B). Press →.",
+        skip: |cx| cx.go_to(1),
+        is_done: |scene| {
+            scene.cursor.step > 0
+                || scene.sequence().len() == 1 && scene.ui.pressed[0] == KeyCode::Right
+        },
     },
     Stop {
         view: Some(Quantity::Alpha),
-        words: "Why works out the number under the cursor, and its inputs light up. \
-                Press Enter to follow its largest term to where that came from.",
+        words: "The trellis has a column for each step and a row for each state. Why works out the \
+                number under the cursor. Press Enter to follow its largest term back.",
+        skip: |cx| cx.go_to(0),
         is_done: |scene| scene.cursor.step == 0,
     },
     Stop {
         view: Some(Quantity::Alpha),
         words: "α runs forward, and sums to how likely the data is. β runs backward. \
-                Press ↓ until the cursor is in the β rows.",
+                Press ↓ past the last state to see β.",
+        skip: |cx| cx.cursor.quantity = Quantity::Beta,
         is_done: |scene| scene.cursor.quantity == Quantity::Beta,
     },
     Stop {
         view: Some(Quantity::Beta),
         words: "The keys 1 to 5 change the view. Press 3 for Viterbi, which finds the likeliest \
                 path of hidden states.",
+        skip: |cx| cx.cursor.quantity = Quantity::Delta,
         is_done: |scene| scene.cursor.quantity == Quantity::Delta,
     },
     Stop {
         view: Some(Quantity::Delta),
         words: "● marks the best path. Now let the model learn from the data: press . for one \
                 Baum-Welch update.",
+        skip: |cx| cx.scrub(1),
         is_done: |scene| scene.run().is_some(),
     },
     Stop {
         view: Some(Quantity::Delta),
         words: "The model has moved. Press Tab to go to its numbers, and Why will say what changed \
                 each one.",
+        skip: |cx| cx.ui.focus = Pane::Model,
         is_done: |scene| scene.ui.focus == Pane::Model,
     },
     Stop {
         view: None,
-        words: "The arrows pick a number, and you can type over it. Press u to undo the update.",
+        words: "The arrows pick a number, and Enter types over it. Press u to undo the update.",
+        skip: |cx| cx.undo(),
         is_done: |scene| scene.run().is_none(),
     },
     Stop {
         view: None,
         words: "That is the whole screen. ? lists every key. Press M for the lessons: walk-throughs, \
                 best paths, forecasts and more.",
-        is_done: |scene| scene.layers.get::<crate::tui::overlays::Menu>().is_some(),
+        skip: |cx| cx.ui.focus = Pane::Trellis,
+        is_done: |scene| scene.layers.get::<Menu>().is_some(),
     },
 ];
+
+/// The stops about training, which are left out where there can be none.
+const TRAINING: std::ops::Range<usize> = 4..7;
 
 struct Tour {
     at: usize,
@@ -100,9 +119,21 @@ pub(super) fn greet(cx: &mut Context<Lessons>) {
 }
 
 impl Tour {
+    fn skip(&mut self, cx: &mut Context) {
+        (STOPS[self.at].skip)(cx);
+        // The update is made in the background, and the tour goes on when it arrives.
+        if self.at != TRAINING.start {
+            self.go_on(cx);
+        }
+    }
+
     fn go_on(&mut self, cx: &mut Context) {
-        let Some(next) = STOPS.get(self.at + 1) else { return cx.close::<Self>() };
-        self.at += 1;
+        let is_possible = cx.checkpoints().is_none_or(|it| it.score().impossible_at.is_none());
+        let can_train = cx.model().normalized && is_possible;
+        let at =
+            if self.at + 1 == TRAINING.start && !can_train { TRAINING.end } else { self.at + 1 };
+        let Some(next) = STOPS.get(at) else { return cx.close::<Self>() };
+        self.at = at;
         if let Some(view) = next.view {
             (cx.cursor.quantity, cx.ui.focus) = (view, Pane::Trellis);
         }
@@ -125,7 +156,9 @@ impl Layer for Tour {
     fn draw(&self, scene: &Scene, body: Rect, canvas: &mut Canvas) {
         let words = STOPS[self.at].words;
         let needed = canvas.rows(words, body.width.saturating_sub(4)) as u16 + 2;
-        let covered = scene.layout().area(Pane::Observations).map_or(0, |area| area.height);
+        let strip =
+            scene.layout().area(Pane::Observations).filter(|area| area.right() == body.right());
+        let covered = strip.map_or(0, |area| area.height);
         let height = needed.max(covered).min(body.height);
         let frame = Rect { y: body.bottom() - height, height, ..body };
         canvas.clear(frame);

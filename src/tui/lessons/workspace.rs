@@ -140,7 +140,20 @@ impl Workspace {
                 let bottom = if is_tall || is_in_use { why.bottom() } else { body.bottom() };
                 let top = training.y.min(why.bottom()).min(bottom.saturating_sub(SIDE));
                 let down = |area: Rect| Rect { height: bottom - area.y, ..area };
-                (down(why), down(Rect { y: top.max(why.y.min(training.y)), ..training }))
+                let mut side = down(Rect { y: top.max(why.y.min(training.y)), ..training });
+                // The observations may lie under Baum-Welch, and stay in view while they are in use.
+                if let Some(strip) = layout.area(Pane::Observations)
+                    && is_in_use
+                    && strip.intersects(side)
+                {
+                    side.height = strip.y.saturating_sub(side.y);
+                }
+                (down(why), side)
+            }
+            None if scene.ui.is_presenting && layout.panes.len() > 1 => {
+                let why = layout.area(Pane::Why).unwrap_or(body);
+                let width = if why.width < 100 { 0 } else { why.width * 3 / 10 };
+                (Rect { x: width, width: why.width - width, ..why }, Rect { width, ..why })
             }
             None => {
                 let height = (body.height / 2).max(12).min(body.height);

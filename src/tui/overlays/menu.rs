@@ -26,7 +26,8 @@ pub(crate) struct Menu<P = ()> {
     title: String,
     text: String,
     choices: Vec<Choice<P>>,
-    /// None at first, so that a stray Enter never answers a question about the user's work.
+    /// None at first, so that a stray Enter never answers a question about the user's work. That
+    /// Enter marks the last choice, which is the safe one.
     marked: Option<usize>,
 }
 
@@ -76,7 +77,7 @@ impl<P: Any> Menu<P> {
         match self.marked {
             Some(at) => self.choose(cx, at),
             None if self.choices.is_empty() => cx.close::<Self>(),
-            None => {}
+            None => self.marked = Some(self.choices.len() - 1),
         }
     }
 

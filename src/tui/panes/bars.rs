@@ -4,10 +4,11 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
+use crate::explain::Numbers;
 use crate::files::Origin;
 use crate::files::output::nats_digits;
 use crate::math::{Wide, significant};
-use crate::model::{Transform, counted};
+use crate::model::{Transform, counted, printable};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::{Binding, Keymap};
 use crate::tui::session::{FOLLOWING, Session};
@@ -40,6 +41,23 @@ pub(in crate::tui) fn draw_header(session: &Session, area: Rect, canvas: &mut Ca
         );
     }
     canvas.line(area, 0, line);
+}
+
+/// The model's description, as one paragraph.
+pub(in crate::tui) fn story(session: &Session) -> Option<String> {
+    let words: Vec<_> = session.model().description.as_ref()?.split_whitespace().collect();
+    Some(printable(&words.join(" ")).into_owned()).filter(|story| !story.is_empty())
+}
+
+pub(in crate::tui) fn story_height(session: &Session) -> u16 {
+    let width = usize::from(session.ui.size.width).saturating_sub(2);
+    story(session).map_or(0, |story| text::wrap(&story, width).len().min(2) as u16)
+}
+
+pub(in crate::tui) fn draw_story(session: &Session, area: Rect, canvas: &mut Canvas) {
+    if let Some(story) = story(session) {
+        canvas.prose(area.inner(Margin::new(1, 0)), 0, &story, Style::new().italic());
+    }
 }
 
 fn title(session: &Session) -> String {
@@ -106,7 +124,9 @@ fn likelihood(session: &Session, room: u16) -> Line<'static> {
     let own = session.checkpoints().map(|checkpoints| checkpoints.score().log_likelihood);
     let style = if own == Some(f64::NEG_INFINITY) { theme.warning() } else { Style::new().bold() };
     let is_one = session.data().len() == 1;
-    if is_one && room >= 60 {
+    // P of long or numeric data says little, except beside the α that sum to it.
+    let is_plain = session.ui.numbers == Numbers::Plain && !session.cursor.quantity.is_share();
+    if is_one && room >= 60 && (is_plain || !session.opens_on_posterior()) {
         show(plain, own.map(|own| significant(Wide::from_ln(own), 6)), style);
     }
     show(log, own.map(log_likelihood), style);

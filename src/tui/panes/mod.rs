@@ -5,4 +5,5 @@ pub(super) mod model;
 pub(super) mod observations;
 pub(super) mod training;
 pub(super) mod trellis;
+mod update;
 pub(super) mod why;

@@ -5,12 +5,11 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::bars::log_likelihood;
-use super::model::{arrow, change};
+use super::{update, why};
 use crate::math::significant;
 use crate::tui::context::key;
 use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::keymap::Keymap;
-use crate::tui::labels::short_label;
 use crate::tui::session::Session;
 use crate::tui::state::Pane;
 use crate::tui::state::training::Run;
@@ -25,9 +24,6 @@ pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     ],
     commands: &[],
 };
-
-/// The changes of a model with more parameters than this take too long to sort for every frame.
-const MOST_LISTED: usize = 5000;
 
 fn last(session: &mut Session) {
     session.show_update(session.run().map_or(0, |run| run.updates.len() - 1));
@@ -51,9 +47,11 @@ pub(in crate::tui) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
     let Some(run) = session.run() else { return draw_invitation(session, inner, canvas) };
     let notes = run.notes.join(". ");
     let words = if inner.height > 4 { 2 + text::wrap(&notes, inner.width.into()).len() } else { 1 };
-    let tallest = if session.ui.zoomed { usize::from(inner.height / 2).max(8) } else { 8 };
-    let rows =
-        usize::from(inner.height).saturating_sub(words).max((inner.height / 2).into()).min(tallest);
+    let tallest = if session.ui.zoomed { usize::from(inner.height / 4).max(4) } else { 6 };
+    let rows = usize::from(inner.height)
+        .saturating_sub(words)
+        .max(usize::from(inner.height / 4).max(1))
+        .min(tallest);
     draw_curve(run, Rect { height: rows as u16, ..inner }, canvas);
     let now = run.updates[run.at].log_likelihood;
     let place = format!("{}/{}", run.at, run.updates.len() - 1);
@@ -78,39 +76,15 @@ pub(in crate::tui) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
         );
     }
     let below = canvas.prose(inner, rows + 2, &notes, theme.lit());
-    draw_changes(session, inner, below + 1, canvas);
+    let rest = why::below(inner, below + 1);
+    if rest.height > 2 && !session.is_training() {
+        update::draw(session, rest, canvas);
+    }
     let hint = Line::from(vec![
         Span::styled(", .", theme.accent()),
         Span::styled(" back, forward", theme.dim()),
     ]);
     canvas.caption(area, area.height - 1, hint);
-}
-
-/// Lists, from line `top` on, the entries that the update on screen moved most.
-fn draw_changes(session: &Session, area: Rect, top: usize, canvas: &mut Canvas) {
-    let (model, lines) = (session.model(), top..area.height.into());
-    if lines.is_empty() || model.parameters() > MOST_LISTED {
-        return;
-    }
-    let entries = model.tables().into_iter().flat_map(|table| {
-        let width = model.width(table);
-        (0..model.states.len() * width).map(move |at| table.at(at / width, at % width))
-    });
-    let mut changes: Vec<_> =
-        entries.filter_map(|entry| Some((entry, change(session, entry)?))).collect();
-    // A mean or a variance has units, so it is judged against its own size.
-    let weight = |&(entry, by): &(_, f64)| by.abs() / model.get(entry).abs().max(1.0);
-    changes.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
-    for (line, (entry, by)) in lines.zip(changes) {
-        let [now, size] =
-            [model.get(entry), by.abs()].map(|value| text::pad(&text::number(value, 7), 7));
-        let moved = Span::styled(format!(" {}{size}", arrow(by)), canvas.theme.dim());
-        let room = usize::from(area.width).saturating_sub(17).min(48);
-        let label = text::pad(&short_label(session, entry, room), room);
-        let cells =
-            canvas.line(area, line, Line::from(vec![label.into(), " ".into(), now.into(), moved]));
-        canvas.on_click(cells, move |cx, _| (cx.ui.focus, cx.cursor.entry) = (Pane::Model, entry));
-    }
 }
 
 fn draw_invitation(session: &Session, area: Rect, canvas: &mut Canvas) {

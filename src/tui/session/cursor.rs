@@ -10,7 +10,22 @@ const FEW_STATES: usize = 8;
 /// With more states than this, the trellis lists the likeliest first unless told otherwise.
 const MANY_STATES: usize = 32;
 
+/// The longest sequence that opens on α, as a textbook's example does.
+const SHORT: usize = 40;
+
 impl Session {
+    /// Whether the data is long or numeric, so that plain α would be too small to mean much.
+    pub fn opens_on_posterior(&self) -> bool {
+        self.sequence().len() > SHORT || self.model().symbols().is_none()
+    }
+
+    /// Takes the view that suits data which has just been opened.
+    pub fn choose_first_view(&mut self) {
+        if self.opens_on_posterior() && self.cursor.quantity == Quantity::Alpha {
+            self.cursor.quantity = Quantity::Gamma;
+        }
+    }
+
     /// The cell under the cursor.
     pub fn cell(&self) -> Cell {
         let Cursor { quantity, step, state, to, .. } = self.cursor;

@@ -53,6 +53,7 @@ impl Session {
         self.document = document;
         self.forget_errors();
         self.cursor = Cursor::default();
+        self.choose_first_view();
         self.forget_inference();
     }
 

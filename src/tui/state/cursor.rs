@@ -3,6 +3,10 @@
 use crate::explain::{Cell, Quantity};
 use crate::model::{Entry, Table};
 
+/// The views of the trellis, in the order of their keys.
+pub(crate) const VIEWS: [Quantity; 5] =
+    [Quantity::Alpha, Quantity::Gamma, Quantity::Delta, Quantity::Filter, Quantity::Xi];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Cursor {
     pub sequence: usize,

@@ -25,6 +25,10 @@ pub(crate) struct Ui {
     pub is_overview_toggled: bool,
     /// Whether a student is typing answers, which the header and the decoded path would give away.
     pub hides_answers: bool,
+    /// Whether only the trellis and Why are on screen, as for a projector.
+    pub is_presenting: bool,
+    /// Whether the trellis is a table even where a lattice would fit.
+    pub prefers_table: bool,
     pub numbers: Numbers,
     pub message: Option<Message>,
     /// How much of the data has been read.
@@ -44,6 +48,8 @@ impl Default for Ui {
             is_why_zoomed: false,
             is_overview_toggled: false,
             hides_answers: false,
+            is_presenting: false,
+            prefers_table: false,
             numbers: Numbers::Plain,
             message: None,
             progress: Progress::default(),
@@ -88,6 +94,8 @@ impl Pane {
 #[derive(Default)]
 pub(crate) struct Layout {
     pub header: Rect,
+    /// The model's description, under the header. A low screen has no room for it.
+    pub story: Rect,
     /// The room of all the panes.
     pub body: Rect,
     pub footer: Rect,

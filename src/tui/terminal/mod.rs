@@ -13,7 +13,7 @@ use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{self, KeyEvent};
 pub use environment::{needs_ascii, wants_colour};
 pub use keys::command_key;
-pub(super) use paint::{palette_index, visible};
+pub(super) use paint::{Painter, palette_index, visible};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect, Size};
 use signals::Signals;
@@ -82,7 +82,7 @@ pub enum Background {
 
 /// The terminal, for as long as the explorer has it. Dropping this gives it back.
 pub struct Terminal {
-    painter: paint::Painter,
+    painter: Painter,
     mouse: bool,
     signals: Signals,
 }
@@ -102,7 +102,7 @@ impl Terminal {
             close(Input::Close);
         }));
         let signals = Signals::watch(send.clone())?;
-        let mut terminal = Self { painter: paint::Painter::default(), mouse, signals };
+        let mut terminal = Self { painter: Painter::default(), mouse, signals };
         terminal.enter()?;
 
         let (answered, answer) = mpsc::sync_channel(1);
@@ -158,7 +158,7 @@ impl Terminal {
 
     /// Makes the next frame a whole one. Unlike ratatui's `clear`, it asks the terminal nothing.
     pub fn repaint(&mut self) {
-        self.painter = paint::Painter::default();
+        self.painter = Painter::default();
     }
 
     /// Asks for clicks and the wheel, or leaves them to the terminal, for selecting text.

@@ -126,7 +126,7 @@ impl Pen {
 
 /// What the terminal shows now. The default knows nothing, and so starts by clearing it.
 #[derive(Default)]
-pub(super) struct Painter {
+pub(in crate::tui) struct Painter {
     shown: Buffer,
     pen: Pen,
     /// Where the next character will go, if that is known.
@@ -138,7 +138,7 @@ pub(super) struct Painter {
 
 impl Painter {
     /// The bytes that show `frame`.
-    pub(super) fn paint(&mut self, frame: Buffer, cursor: Option<Position>) -> String {
+    pub fn paint(&mut self, frame: Buffer, cursor: Option<Position>) -> String {
         let mut bytes = String::new();
         if frame.area != self.shown.area {
             *self = Self { shown: Buffer::empty(frame.area), ..Self::default() };
@@ -211,45 +211,6 @@ mod tests {
     use ratatui::style::Style;
 
     use super::*;
-
-    #[test]
-    fn no_key_in_the_list_of_paths_sends_over_three_kilobytes() {
-        use crate::files::data::Source;
-        use crate::tui::{Driver, Launch};
-
-        for len in [3, 7, 14, 24, 60] {
-            let data = ["红", "白", "白", "红", "红"].into_iter().cycle().take(len).collect();
-            let launch = Launch { sources: vec![Source::Inline(data)], ..Launch::of("boxes") };
-            let (mut driver, mut painter) =
-                (Driver::new(launch, 200, 50).unwrap(), Painter::default());
-            let mut sent =
-                |keys| painter.paint(driver.keys(keys).unwrap().shot().buffer, None).len();
-            sent("p");
-            let most = (0..18).map(|_| sent("j")).max();
-            assert!(most <= Some(3000), "{most:?} bytes on {len} steps");
-        }
-    }
-
-    #[test]
-    fn no_cursor_step_sends_over_three_kilobytes() {
-        use crate::tui::tests::open_vocabulary;
-        use crate::tui::{Driver, Launch};
-
-        let built_in = ["casino", "earthquakes", "nile"]
-            .map(|name| Driver::new(Launch::of(name), 200, 50).unwrap());
-        let large = [(12, 8), (25, 20), (45, 60), (100, 4)]
-            .map(|(states, words)| open_vocabulary(states, words, 3000));
-        for mut driver in built_in.into_iter().chain(large) {
-            let (mut painter, states) = (Painter::default(), driver.app.model().states.len());
-            let mut sent =
-                |keys| painter.paint(driver.keys(keys).unwrap().shot().buffer, None).len();
-            for view in ["g1", "g2", "g3", "g4", "g5"] {
-                sent(view);
-                let most = (0..70).map(|_| sent("l")).max();
-                assert!(most <= Some(3000), "{most:?} bytes with {states} states, after {view}");
-            }
-        }
-    }
 
     #[test]
     fn a_terminal_shows_each_frame_exactly() {

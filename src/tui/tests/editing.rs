@@ -46,7 +46,7 @@ fn observations_are_inserted_replaced_deleted_and_pasted() {
         .press("x")
         .send(Input::Paste("walk, walk".into()))
         .shows("seen clean walk walk clean ?");
-    weather.press("iswim<Enter>").shows("Insert: swim").press("<C-u><Esc>uuuuuu").lacks("unsaved");
+    weather.press("iswim<Enter>n").shows("Insert: swim").press("<C-u><Esc>uuuuuu").lacks("unsaved");
     open("boxes").press("i白白<Esc>").shows("seen 白 白 红 白 红");
 }
 
@@ -83,7 +83,9 @@ fn the_editor_clears_the_way_for_a_new_sequence() {
 #[test]
 fn a_model_is_made_from_nothing() {
     let mut new = open("boxes");
-    new.press(":new<Enter>:title Mine<Enter><Tab>1<Tab>ia<Esc>").shows("Mine").shows("P(O) = 0.7");
+    new.press(":new<Enter>:title Mine<Enter>1 0<Enter>ia<Esc>")
+        .shows("Mine")
+        .shows("P(O) = 0.666667");
     new.press("S").lacks("updating").press("<Esc>:clear<Enter>").shows("no observations");
 }
 

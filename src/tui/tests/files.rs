@@ -106,7 +106,7 @@ fn followed_values_are_filtered_and_are_no_edit() {
     let sources = vec![Source::File(write(folder.path(), "d.txt", "walk\nshop\nclean\n"))];
     let launch = Launch { sources, follow: true, ..Launch::of("weather") };
     let mut followed = Driver::new(launch, 80, 24).unwrap();
-    followed.shows("t = 3/3").shows("P(O) = 0.033612").shows("f Rainy").lacks("unsaved");
+    followed.shows("t = 3/3").shows("P(O) = 0.033612").shows("filter 1: walk").lacks("unsaved");
 }
 
 #[test]

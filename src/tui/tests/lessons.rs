@@ -35,7 +35,7 @@ fn enter_follows_terms_to_the_base_case_and_backspace_returns() {
 
 #[test]
 fn an_updated_entry_is_one_count_over_another() {
-    check("boxes", ".", &["Tab what the update did"]);
+    check("boxes", ".l", &["Tab what the update did"]);
     check(
         "boxes",
         ".<Tab>jll",
@@ -103,7 +103,7 @@ fn the_forecast_tends_to_the_stationary_distribution() {
 
 #[test]
 fn the_diagram_has_every_move_and_the_expected_stays() {
-    check("weather", "v", &["─0.3─", "─0.4─", "↻ 0.7", "stay 3.33", "stay 2.5"]);
+    check("weather", "v", &["─0.3─", "─0.4─", "╭─0.7─╮", "stay 3.33", "stay 2.5"]);
 }
 
 #[test]
@@ -130,14 +130,14 @@ fn the_tour_ends_for_someone_who_does_as_it_says() {
 #[test]
 fn the_model_can_be_edited_while_a_lesson_follows() {
     // With π(box1) = 1, only the nine paths from box1 are left.
-    let screen = check("boxes", "p<Tab>1<Enter>", &["All 9 possible paths", "box3 0.70 0.30"]);
+    let screen = check("boxes", "p<Tab>1/1<Enter>", &["All 9 possible paths", "box3 0.70 0.30"]);
     assert!(!screen.contains("↑↓ path"), "{screen}");
 }
 
 #[test]
 fn a_density_is_shown_with_its_parameters() {
-    check("nile", "l", &["Z more"]);
-    check("nile", "lZ", &["b(low, 1160) = Normal(mean 850, variance 20000)", "a density"]);
+    check("nile", "1l", &["Z more"]);
+    check("nile", "1lZ", &["b(low, 1160) = Normal(mean 850, variance 20000)", "a density"]);
 }
 
 #[test]
@@ -155,7 +155,7 @@ fn each_stop_of_the_tour_sets_its_view() {
 #[test]
 fn a_formula_with_no_room_loses_its_arguments_and_not_its_end() {
     open_on("nile", inline(&"1100.25 ".repeat(1300)))
-        .press(":1216<Enter>")
+        .press("1:1216<Enter>")
         .shows("α₁₂₁₅ · a ] · b");
     check("weather", "l3", &["δ₂(Rainy) = │", "│ [maxᵢ δ₁(i)"]);
     check("boxes", "l##", &["-1.8708 − 0.693147"]);
@@ -167,7 +167,7 @@ fn long_names_give_way_to_the_number() {
     let names = COIN.replace("fair", "Bull market rising").replace("bent", "Bull market falling");
     let mut driver =
         open(write(folder.path(), "long.toml", &names.replace("0.9, 0.1", "0.875, 0.125")));
-    driver.press("<Tab>jl").shows("Bull market fall…) = 0.125");
+    driver.press("<Tab>jl").shows("…) = 0.125").shows("a(rising → falling) = 0.125");
 }
 
 #[test]

@@ -23,7 +23,8 @@ emissions.probabilities = [[0.7, 0.3], [0.5, 0.5], [0.1, 0.9]]
 #[test]
 fn ascii_spells_formulas_out() {
     let mut boxes = in_ascii("boxes");
-    boxes.shows("alpha_1(box1) = pi(box1) * b(box1, 红)").shows("beta box1").shows("2gamma");
+    boxes.shows("alpha_1(box1) = pi(box1) * b(box1, 红)").shows("2gamma");
+    boxes.press("|").shows("beta box1");
     boxes.press("l").shows("[sum_i alpha_1(i) * a(i->box1)] * b(box1,白)");
     boxes
         .press("p")
@@ -55,7 +56,7 @@ fn long_names_give_way_before_the_formula_does() {
 #[test]
 fn an_update_lists_both_sums_and_keeps_its_entry_at_full_screen() {
     let mut boxes = open("boxes");
-    boxes.press(".<Tab>jll").shows("t=1 0.0393955 of 0.188223").shows("t=2 0.124176 of 0.319311");
+    boxes.press(".<Tab>jll").shows("t=1 0.0393955 0.188223").shows("t=2 0.124176 0.319311");
     boxes.press("Z").lacks("Observations").shows("new a(box1 → box3)");
     boxes.press("h").shows("new a(box1 → box2)").press("Z").shows("Observations");
     boxes.press("z").shows("π start").lacks("new a(");
@@ -64,13 +65,14 @@ fn an_update_lists_both_sums_and_keeps_its_entry_at_full_screen() {
 #[test]
 fn three_states_of_numbers_fit_a_small_screen() {
     let mut quakes = open("earthquakes");
-    quakes.shows("λ rate [10] 20 30").shows("active 7.9862e-5").shows("β is below it");
+    quakes.press("1").shows("λ rate [10] 20 30").shows("active 7.9862e-5").shows("β is below it");
     quakes.press("jjj").shows("β calm").shows("α is above it");
 }
 
 #[test]
 fn the_symbol_seen_is_in_view_while_the_rest_of_b_holds_still() {
     let mut tagger = open_vocabulary(12, 25, 50);
+    tagger.press("1");
     for _ in 0..20 {
         let app = &tagger.press("l").app;
         let seen = crate::explain::observation(app.model(), app.sequence(), app.cursor.step);
@@ -114,7 +116,7 @@ fn each_density_is_named_on_the_plot_as_well_as_under_it() {
 fn why_is_true_to_mixtures_rows_of_numbers_and_entries_that_are_solved_for() {
     let saved = |name| format!("{}/tests/models/saved/{name}.toml", env!("CARGO_MANIFEST_DIR"));
     let mut mixture = open_on(saved("mixture"), inline("1 2\n3 0\n9 1"));
-    mixture.press("Z").shows("seeing (1,2) and").press("Z<Tab>jjjjjllZ");
+    mixture.press("1Z").shows("seeing (1,2) and").press("Z<Tab>jjjjjllZ");
     mixture.shows("Σₜ γₜ(low, #2) · oₜ / Σₜ γₜ(low, #2)");
     let mut stays = open_on(saved("negative-binomial-stays"), inline("1 2 -1"));
     stays.press("<Tab>").shows("An update solves for it");

@@ -1,8 +1,11 @@
 //! The explorer as users meet it: keys go in, and the screen and the files are checked.
 
+mod bytes;
 mod editing;
 mod files;
+mod first_steps;
 mod imports;
+mod lattice;
 mod lessons;
 mod looks;
 mod practice;
@@ -26,6 +29,10 @@ use crate::model::{Categorical, Emissions, Model, Names, Sequence};
 
 fn open(model: impl Into<PathBuf>) -> Driver {
     Driver::new(Launch::of(model), 80, 24).unwrap()
+}
+
+fn open_at(model: &str, width: u16, height: u16) -> Driver {
+    Driver::new(Launch::of(model), width, height).unwrap()
 }
 
 fn open_on(model: impl Into<PathBuf>, data: Source) -> Driver {

@@ -19,13 +19,13 @@ fn the_first_screen_has_every_pane_and_the_textbook_numbers() {
 fn each_view_has_its_numbers() {
     let mut boxes = open("boxes");
     boxes.press("2").shows("0.1882").press("3").shows("●0.0147").press("4").shows("0.1852");
-    boxes.press("5").shows("box1→box1 0.1037");
+    boxes.press("5").shows("0.1037").press("|").shows("box1→box1 0.1037");
     boxes.press("1#").shows("0.1852").press("#").shows("-2.30259");
 }
 
 #[test]
 fn the_inputs_of_a_cell_light_up() {
-    open("boxes").press("l").shows("[0.30]").shows("┬▶").shows("━╯");
+    open("boxes").press("|l").shows("[0.30]").shows("┬▶").shows("━╯");
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn ascii_names_the_enter_key_and_a_crowded_row_shows_where_decodings_part() {
     let mut launch = Launch::of("gc");
     launch.look.ascii = true;
     let mut gc = Driver::new(launch, 200, 50).unwrap();
-    gc.press("l")
+    gc.press("1l")
         .shows("Enter to alpha_1(")
         .shows("as Viterbi")
         .press("p")

@@ -16,7 +16,7 @@ fn training_converges_and_is_one_step_of_the_history() {
 fn updates_go_forward_and_back_with_their_changes_marked() {
     let mut boxes = open("boxes");
     // The first update's start is γ at the first step.
-    let once = boxes.press(".").shows("1/1").shows("0.32▾").app.model().clone();
+    let once = boxes.press(".").shows("1/1").shows(".322▾").app.model().clone();
     boxes.press("..").shows("3/3").press(",,").shows("1/3");
     assert_eq!(boxes.app.model(), &once);
     boxes.press(",").shows("P(O) = 0.130218").lacks("unsaved");

@@ -29,8 +29,9 @@ use crate::tui::state::Pane;
 
 /// Symbols get an overview once the trellis cannot show them in a few pages.
 const LONG: usize = 60;
-/// A screen of this many rows has room to chart short sequences too.
-const TALL: u16 = 40;
+/// From this length, shorter symbols get one on a screen of `TALL` rows, and in training on any.
+const MEDIUM: usize = 20;
+const TALL: u16 = 28;
 /// The moves that cross the steps in view.
 const STRIDES: usize = 64;
 
@@ -85,9 +86,11 @@ pub(super) fn refresh(cx: &mut Context<Analysis>) {
 /// The rows that the overview would like on the main screen, frame included.
 pub(in crate::tui) fn overview_height(session: &Session, screen: Rect) -> u16 {
     let len = session.sequence().len();
-    let useful =
-        len >= if screen.height < TALL && session.model().symbols().is_some() { LONG } else { 8 };
-    let least = if session.model().symbols().is_some() { 4 } else { 5 };
+    let (useful, least) = match session.model().symbols() {
+        None => (len >= 8, 5),
+        Some(_) if len >= LONG => (true, 4),
+        Some(_) => (len >= MEDIUM && (screen.height >= TALL || session.run().is_some()), 6),
+    };
     if useful == session.ui.is_overview_toggled {
         0
     } else {
@@ -141,12 +144,20 @@ pub(super) fn draw(
     let bins = (0..ruler.columns).map(|column| digest.over(ruler.under(column))).collect();
     let tracks = Tracks { scene, digest, signals, ruler, bins };
     let mut y = inner.y;
-    let plan = Track::plan(
-        inner.height.into(),
-        states.len(),
-        scene.sequence().labels.is_some(),
-        series::wanted_rows(signals),
-    );
+    let height = usize::from(inner.height);
+    // Too few symbols have no trend to show, so the chart is of γ, which moves with each update.
+    let plan = if scene.model().symbols().is_some() && scene.sequence().len() < LONG {
+        let state = states.len() - 1 - scene.own.summaries.choice % states.len();
+        let ribbon = usize::from(height > 6);
+        vec![(Track::Curve(state), height - ribbon), (Track::Ribbon, ribbon)]
+    } else {
+        Track::plan(
+            height,
+            states.len(),
+            scene.sequence().labels.is_some(),
+            series::wanted_rows(signals),
+        )
+    };
     // Lanes bear their states' names, and use no textures for a legend to explain.
     let has_legend = !tracks::is_plain(scene) || plan.contains(&(Track::Ribbon, 1));
     for (track, rows) in plan {

@@ -13,7 +13,7 @@ use crate::tui::analysis::Analysis;
 use crate::tui::context::Scene;
 use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::labels::short_name;
-use crate::tui::plot;
+use crate::tui::plot::{self, Plot};
 use crate::tui::session::Session;
 
 /// Whether colour alone may not tell the states apart.
@@ -23,12 +23,14 @@ pub(super) fn is_plain(session: &Session) -> bool {
 
 /// What fills the ribbon where it is in `state`.
 pub(super) fn texture(session: &Session, state: usize) -> &'static str {
-    if is_plain(session) { ["░", "█", "▒", "▓"][state % 4] } else { "█" }
+    if is_plain(session) { glyphs::texture(state) } else { "█" }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Track {
     Data,
+    /// γ of one state as a line, over the symbols.
+    Curve(usize),
     /// Viterbi's states in one row.
     Ribbon,
     /// Where Viterbi is in one state.
@@ -95,6 +97,7 @@ impl Tracks<'_> {
                     Series { digest: self.digest, steps: self.ruler.steps.clone(), gutter };
                 return series.draw(self.signals, area, canvas);
             }
+            Track::Curve(state) => return self.curve(state, gutter, area, canvas),
             Track::Ribbon => {
                 self.ribbon(area, canvas);
                 ("Viterbi".into(), theme.dim())
@@ -178,6 +181,23 @@ impl Tracks<'_> {
             }
             column += run.len();
         }
+    }
+
+    fn curve(&self, state: usize, gutter: Rect, area: Rect, canvas: &mut Canvas) {
+        let area = if area.height > 3 { self.symbols(area, canvas) } else { area };
+        let (steps, theme) = (&self.ruler.steps, canvas.theme);
+        let plot = Plot { area, x: steps.start as f64..steps.end as f64, y: 0.0..1.0 };
+        let point =
+            |step: usize| (step as f64 + 0.5, self.digest.over(step..step + 1).share(state));
+        plot.path(canvas, &steps.clone().map(point).collect::<Vec<_>>(), theme.state(state));
+        let rows = usize::from(area.height);
+        if rows >= 3 {
+            name(gutter, 0, "1", theme.dim(), canvas);
+            name(gutter, rows - 1, "0", theme.dim(), canvas);
+        }
+        let cells = usize::from(gutter.width).saturating_sub(3);
+        let label = format!("P({})", short_name(&self.scene.model().states, state, cells));
+        name(gutter, (rows - 1) / 2, &label, theme.state(state), canvas);
     }
 
     /// Spells the symbols out on the last row of `area`, once each has a cell. Returns the rest.

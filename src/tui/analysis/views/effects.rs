@@ -147,11 +147,7 @@ fn draw_panel(panel: &EffectPanel, area: Rect, canvas: &mut Canvas) {
                 .interval
                 .map(|interval| (interval.lower, interval.upper))
         };
-        plot.band(
-            canvas,
-            span,
-            if theme.has_colour() { theme.tint(*state, 0.3) } else { theme.dim() },
-        );
+        plot.band(canvas, span, if theme.has_colour() { theme.band(*state) } else { theme.dim() });
     }
     for (state, curve) in &panel.curves {
         let point = |(&x, estimate): (&f64, &Estimate)| (x, estimate.value);

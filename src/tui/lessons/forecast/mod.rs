@@ -14,9 +14,8 @@ use crate::tui::context::{Context, Scene, key};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::labels::{short_name, widest};
-use crate::tui::panes::model::share;
-use crate::tui::panes::why::below;
-use crate::tui::session::Session;
+use crate::tui::panes::why::{below};
+use crate::tui::session::{Session};
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In the forecast",
@@ -173,7 +172,7 @@ impl Prediction {
         let long_run = outlook.long_run.iter().map(|column| (scene.spelled("∞"), column, false));
         for (place, (head, column, is_selected)) in steps.chain(long_run).enumerate() {
             let chance = |&value: &f64| {
-                Span::styled(format!(" {}", share(value, cells - 2)), theme.shade(value))
+                Span::styled(format!(" {}", text::share(value, cells - 2)), theme.shade(value))
             };
             let expected = |value: &f64| match model.symbols() {
                 Some(_) => chance(value),

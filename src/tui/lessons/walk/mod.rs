@@ -121,6 +121,17 @@ pub(super) fn is_asking(layers: &Layers) -> bool {
     layers.get::<Walk>().is_some_and(|walk| walk.quiz.asking.is_some())
 }
 
+/// The edge that the backtrace has just followed, from the next step to `step`.
+fn traced(session: &Session, step: usize) -> Option<Lit> {
+    let (from, to) = (on_best_path(session, step)?, on_best_path(session, step + 1)?);
+    let entry = session.model().transitions.table().at(from, to);
+    Some(Lit {
+        cells: vec![Quantity::Delta.at(step + 1, to)],
+        entries: vec![entry],
+        steps: Vec::new(),
+    })
+}
+
 fn leave(cx: &mut Context) {
     cx.close::<Walk>();
     cx.ui.focus = Pane::Trellis;
@@ -298,8 +309,8 @@ impl Layer for Walk {
         if let Some(terms) = self.terms {
             why.terms = why.terms.get(terms - 1).into_iter().cloned().collect();
             why.times.clear();
-        } else if matches!(stop, Stop::Trace(_)) {
-            why.terms = why.weightiest().into_iter().cloned().collect();
+        } else if let Stop::Trace(step) = stop {
+            return Some(traced(session, step).unwrap_or_default());
         }
         Some(why::inputs(session, why))
     }

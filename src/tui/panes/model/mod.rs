@@ -6,7 +6,7 @@ mod titles;
 use crate::tui::context::{Scene, key, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::editing::grid::{self, Section};
-use crate::tui::editing::{Editing, entries, freeze, names};
+use crate::tui::editing::{Editing, entries, freeze, names, typing};
 use crate::tui::keymap::Keymap;
 use crate::tui::labels::{short_label, widest};
 use crate::tui::session::Session;
@@ -21,14 +21,21 @@ use crate::model::{Entry, Model};
 pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     title: "In the Model pane",
     keys: &[
-        &key_in("0 1 2 3 4 5 6 7 8 9", "Type a number, a fraction or a whole row", entries::digit)
-            .hint("0-9 type"),
-        &key_in::<Editing>("<Enter> e", "The same, from an empty line", |cx| {
-            entries::begin(cx, "")
-        }),
+        &key_in("<Enter> e", "Type a number, a fraction, a row or a matrix", typing::enter)
+            .hint("⏎ type"),
+        &key_in(
+            "0 1 2 3 4 5 6 7 8 9",
+            "Begin a number. On a probability, 1 to 5 alone switch views",
+            typing::digit,
+        ),
+        &key_in(
+            "/ % <Space>",
+            "After digits, go on to a fraction, a percentage or a row",
+            typing::suffix,
+        ),
         &key_in::<Editing>("+ =", "Nudge up", |cx| entries::nudge(cx, 1)).hint("+- nudge"),
-        &key_in("-", "Nudge down; before digits, a minus sign", entries::minus),
-        &key_in(".", "One update forward; before digits, a decimal point", entries::point),
+        &key_in("-", "Nudge down; before digits, a minus sign", typing::minus),
+        &key_in(".", "One update forward; before digits, a decimal point", typing::point),
         &key("f", "Freeze this entry in training, or let it go", |cx| freeze::entry(cx))
             .hint("f freeze"),
         &key("F", "Freeze the row, then the table, then nothing", |cx| freeze::widen(cx)),
@@ -73,7 +80,13 @@ pub(in crate::tui) fn width(session: &Session, most: u16) -> u16 {
     let label = label_width(session.model(), most) + 3;
     let wanted = |section: &Section| {
         let least = if section.holds_shares { TIGHT } else { NARROW };
-        let widths = [column.max(narrowest(section)), narrowest(section), least]
+        let named = if section.heading == grid::Heading::States {
+            widest(&session.model().states, ROOMY) + 1
+        } else {
+            0
+        };
+        let whole = narrowest(section).max(named);
+        let widths = [column.max(whole), whole, narrowest(section), least]
             .map(|cell| section.columns * cell);
         widths.into_iter().find(|cells| label + cells <= most).unwrap_or(most)
     };
@@ -99,20 +112,28 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
     sections[0].has_header = true;
     let shown = grid::share_rows(&sections, room);
     let headers = sections.iter().filter(|section| section.has_header).count();
-    let is_airy = shown.iter().sum::<usize>() + 2 * headers <= room + 1;
+    let has_gaps = shown.iter().sum::<usize>() + 2 * headers <= room + 1;
     // A blank sets the labels off, unless it would cost a column.
     let (label, across) = (label_width(model, inner.width.into()), usize::from(inner.width));
     let costs = |section: &Section| {
         [TIGHT, narrowest(section)].iter().any(|cell| label + cell * section.columns == across)
     };
     let label = label + usize::from(!sections.iter().any(costs));
+    let view = |(section, rows)| TableView::new(scene, lit, section, inner, label, rows);
+    let views: Vec<_> = sections.iter().copied().zip(shown).map(view).collect();
+    // A probability that rounds to 0 gets an exponent only if every such one on screen can.
+    let has_exponents = views.iter().all(TableView::has_room_for_exponents);
     let mut row = 0;
-    for (section, rows) in sections.into_iter().zip(shown) {
-        row += usize::from(is_airy && section.has_header && row > 0);
-        row = TableView::new(scene, lit, section, inner, label, rows).draw(row, canvas);
+    for (section, view) in sections.iter().zip(views) {
+        row += usize::from(has_gaps && section.has_header && row > 0);
+        row = view.with_exponents(has_exponents).draw(row, canvas);
     }
     if focused {
         canvas.caption(area, area.height - 1, caption(scene, area.width.saturating_sub(4).into()));
+    } else if model.normalized {
+        let mut legend = Line::styled("probability ", canvas.theme.dim());
+        legend.extend(canvas.theme.shade_legend());
+        canvas.caption(area, area.height - 1, legend);
     }
     if page.len() < all.len() {
         let place = format!("{}–{} of {} tables", page.start + 1, page.end, all.len());
@@ -140,21 +161,4 @@ pub(super) fn change(session: &Session, entry: Entry) -> Option<f64> {
 
 pub(super) fn arrow(change: f64) -> &'static str {
     if change > 0.0 { "▴" } else { "▾" }
-}
-
-/// A share in at most `cells`, where only a true 0 or 1 looks like one.
-pub(in crate::tui) fn share(value: f64, cells: usize) -> String {
-    let decimals = cells.clamp(3, 7) - 2;
-    let least = 0.1_f64.powi(decimals as i32);
-    match value {
-        0.0 => "0".into(),
-        _ if value < least / 2.0 => match text::number(value, cells) {
-            fitted if fitted == "…" => "≈0".into(),
-            fitted => fitted,
-        },
-        _ if value < 1.0 - least / 2.0 => format!("{value:.decimals$}"),
-        // Nearer than this, the gap is only rounding.
-        _ if value < 1.0 - 1e-14 => format!(">.{}", "9".repeat(decimals)),
-        _ => text::number(value, cells),
-    }
 }

@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::{NARROW, ROOMY, TIGHT, arrow, change, narrowest, share, titles};
+use super::{NARROW, ROOMY, TIGHT, arrow, change, narrowest, titles};
 use crate::explain::Quantity;
 use crate::math::significant;
 use crate::model::{Entry, Model};
@@ -20,6 +20,7 @@ use crate::tui::state::{Lit, Pane};
 
 /// A table of shares with more columns than this is a heat map, unless its numbers all fit.
 const MANY_COLUMNS: usize = 30;
+const NEAR_ZERO: &str = "≈0";
 
 pub(super) struct TableView<'a> {
     scene: &'a Scene<'a>,
@@ -31,6 +32,8 @@ pub(super) struct TableView<'a> {
     cell: usize,
     /// Whether two decimals say all there is to say of the numbers in view.
     is_round: bool,
+    /// Whether a probability that would round to 0 is written with an exponent.
+    has_exponents: bool,
     /// The column that a heat map names.
     named: Option<usize>,
     rows: Range<usize>,
@@ -85,7 +88,57 @@ impl<'a> TableView<'a> {
             (hundredths - hundredths.round()).abs() <= 1e-9 * hundredths
         };
         let is_round = rows.clone().all(|row| columns.iter().all(|&column| is_round(row, column)));
-        Self { scene, lit, section, area, label, cell, is_round, named, rows, columns }
+        Self {
+            scene,
+            lit,
+            section,
+            area,
+            label,
+            cell,
+            is_round,
+            has_exponents: false,
+            named,
+            rows,
+            columns,
+        }
+    }
+
+    pub fn with_exponents(self, has_exponents: bool) -> Self {
+        Self { has_exponents, ..self }
+    }
+
+    pub fn has_room_for_exponents(&self) -> bool {
+        let fits = |row, &column: &usize| {
+            let value = self.scene.model().get(self.section.entry(row, column));
+            self.rounded(value) != NEAR_ZERO || self.with_exponent(value) != "…"
+        };
+        self.cell == 1
+            || !self.holds_probabilities()
+            || self.rows.clone().all(|row| self.columns.iter().all(|column| fits(row, column)))
+    }
+
+    fn holds_probabilities(&self) -> bool {
+        self.section.holds_shares && self.scene.model().normalized
+    }
+
+    /// The columns of a number. The rest are for its marks, of which a tight column has one only.
+    fn digits(&self) -> usize {
+        match self.cell {
+            ..6 => 3,
+            cell => cell - 2 - usize::from(cell > 6 && self.scene.run().is_some()),
+        }
+    }
+
+    fn rounded(&self, probability: f64) -> String {
+        match self.digits() {
+            width if width >= 4 && self.is_round => text::share(probability, 4),
+            width @ ..=4 => text::bare_share(probability, width),
+            width => text::share(probability, width.min(6)),
+        }
+    }
+
+    fn with_exponent(&self, probability: f64) -> String {
+        text::spelled(self.digits(), |digits| text::scientific(probability.into(), digits.min(2)))
     }
 
     /// Draws from line `top` on, and returns the line after the last.
@@ -196,23 +249,13 @@ impl<'a> TableView<'a> {
             return Span::styled(glyph, if is_cursor { theme.lit().reversed() } else { style })
                 .into();
         }
-        let hue = if self.section.heading == Heading::States {
-            self.section.place(entry).1
-        } else {
-            entry.state
-        };
-        // A tight column has room for one mark only, and for no leading zero.
-        let cells = if self.cell < 6 {
-            3
-        } else {
-            self.cell - 2 - usize::from(self.cell > 6 && scene.run().is_some())
-        };
-        let (digits, shade) = match self.section.holds_shares && scene.model().normalized {
-            true if cells == 3 => (squeezed(value), theme.tint(hue, value)),
-            true => {
-                (share(value, if self.is_round { 4 } else { cells.min(6) }), theme.tint(hue, value))
+        let cells = self.digits();
+        let (digits, shade) = match self.holds_probabilities().then(|| self.rounded(value)) {
+            Some(digits) if digits == NEAR_ZERO && self.has_exponents => {
+                (self.with_exponent(value), theme.shade(value))
             }
-            false => (text::number(value, cells), Style::new()),
+            Some(digits) => (digits, theme.shade(value)),
+            None => (text::number(value, cells), Style::new()),
         };
         let typed = scene.layers.get().and_then(Prompt::<Editing>::mirror).filter(|_| is_cursor);
         let digits = typed.map_or(digits, |typed| text::pad(typed, cells));
@@ -241,14 +284,4 @@ fn least(model: &Model, section: &Section) -> usize {
     let digits = numbers.map(|&value| significant(value, 3).len()).max().unwrap_or(0);
     // Past the narrowest, a column keeps a cell for the mark of an update.
     if digits + 2 <= NARROW { NARROW } else { (digits + 3).min(narrowest(section)) }
-}
-
-/// A share in three cells.
-fn squeezed(value: f64) -> String {
-    match value {
-        0.0 | 1.0 => value.to_string(),
-        ..0.005 => "≈0".into(),
-        0.995.. => "≈1".into(),
-        _ => format!("{value:.2}").split_off(1),
-    }
 }

@@ -4,7 +4,7 @@ mod strip;
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 use strip::Strip;
 
 use crate::explain::{describe, word_ends};
@@ -12,7 +12,7 @@ use crate::tui::context::{Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::editing::{Editing, observations};
 use crate::tui::keymap::Keymap;
-use crate::tui::labels::{column_name, seen};
+use crate::tui::labels::{column_name, seen, widest};
 use crate::tui::session::Session;
 use crate::tui::state::{Lit, Pane};
 
@@ -68,6 +68,21 @@ pub(in crate::tui) fn height(session: &Session, is_tall: bool) -> u16 {
     rows(session, is_tall).len() as u16 + 2
 }
 
+/// Whether the whole sequence, with every state named, fits in a pane of `width`.
+pub(in crate::tui) fn fits_whole(session: &Session, width: u16) -> bool {
+    let (model, len) = (session.model(), session.sequence().len());
+    let value = model.symbols().map_or(6, |symbols| widest(symbols, 10));
+    let pitch = value.max(widest(&model.states, 12)) + 1;
+    let sequence = session.sequence();
+    // Times, numbers and gaps have captions, which need the width.
+    let is_plain = || {
+        sequence.times.is_none()
+            && model.symbols().is_some()
+            && !(0..len).any(|step| sequence.values.is_gap(step))
+    };
+    len > 0 && TITLE + len.saturating_mul(pitch) + 4 <= width.into() && is_plain()
+}
+
 pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Canvas) {
     let inner = canvas.frame(area, "Observations", scene.ui.focus == Pane::Observations);
     let is_tall = rows(scene, true).len() <= inner.height.into();
@@ -78,11 +93,19 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
     }
     let strips = Strip::all(scene, inner, rows.len());
     strips.iter().for_each(|strip| strip.draw(&rows, lit, canvas));
-    let legend = || Some((strips.iter().find_map(Strip::legend)?, canvas.theme.dim()));
+    let room = usize::from(area.width).saturating_sub(18);
+    let legend = strips.iter().find_map(Strip::legend).filter(|words| text::width(words) <= room);
+    let legend = || Some((legend?, canvas.theme.dim()));
+    let mut line = strips.iter().find_map(Strip::state_legend).unwrap_or_default();
+    if line.width() > room {
+        line = Line::default();
+    }
     if let Some((words, style)) = caption(scene).map(|words| (words, Style::new())).or_else(legend)
     {
-        let words = text::fit(&scene.spelled(&words), usize::from(area.width).saturating_sub(18));
-        canvas.caption(area, 0, Line::styled(words, style));
+        line.push_span(Span::styled(text::fit(&scene.spelled(&words), room - line.width()), style));
+    }
+    if line.width() > 0 {
+        canvas.caption(area, 0, line);
     }
 }
 

@@ -1,6 +1,7 @@
 //! One band of steps, with a line for each row.
 
 use crate::explain::word_ends;
+use std::cell::Cell;
 use std::ops::Range;
 
 use ratatui::layout::Rect;
@@ -10,14 +11,16 @@ use ratatui::text::{Line, Span};
 use super::{Row, TITLE, title, viterbi};
 use crate::model::Observation;
 use crate::tui::context::Scene;
-use crate::tui::draw::{Canvas, text};
+use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::editing::observations::Editor;
 use crate::tui::labels::{seen, short_name, widest};
 use crate::tui::panes::trellis::{Decodings, page_beside};
 use crate::tui::session::Session;
 use crate::tui::state::{Lit, Pane};
 
-const ECHO: &str = " as Viterbi";
+const ECHO: &str = "as Viterbi";
+/// The most columns of a state's name.
+const NAME: usize = 12;
 
 pub(super) struct Strip<'a> {
     scene: &'a Scene<'a>,
@@ -27,6 +30,8 @@ pub(super) struct Strip<'a> {
     pitch: usize,
     /// Where the editor is about to insert, which takes a column of its own.
     opening: Option<usize>,
+    /// Whether a run was drawn without its state's name.
+    has_unnamed_run: Cell<bool>,
 }
 
 impl<'a> Strip<'a> {
@@ -43,7 +48,7 @@ impl<'a> Strip<'a> {
             if symbols.len() > 256 && word_ends(scene.model()).is_none() { 8 } else { 1 }
         };
         let value = model.symbols().map_or(6, |symbols| widest(symbols, 10).max(least(symbols)));
-        let roomy = value.max(widest(&model.states, 12)) + 2;
+        let roomy = value.max(widest(&model.states, NAME)) + 2;
         let pitch = (room / places.max(1)).clamp(value + 1, roomy);
         let pitch = match value {
             _ if scene.is_crowded() => roomy + 1,
@@ -63,7 +68,14 @@ impl<'a> Strip<'a> {
             let top = area.y + (band * (lines + 1)) as u16;
             let area = Rect { y: top, height: lines as u16, ..area }.intersection(area);
             let opening = opening.filter(|at| places.contains(at));
-            Self { scene, area, steps: step(places.start)..step(places.end), pitch, opening }
+            Self {
+                scene,
+                area,
+                steps: step(places.start)..step(places.end),
+                pitch,
+                opening,
+                has_unnamed_run: Cell::new(false),
+            }
         };
         (0..shown.len().div_ceil(across).max(1)).map(band).collect()
     }
@@ -181,7 +193,7 @@ impl<'a> Strip<'a> {
         state_at: impl Fn(usize) -> Option<usize>,
     ) {
         let states = &self.scene.model().states;
-        let is_roomy = widest(states, 12) < self.pitch;
+        let is_roomy = widest(states, NAME) < self.pitch;
         // In a crowded row, another decoding shows only where it leaves Viterbi's.
         let may_echo = !is_roomy && matches!(row, Row::Posterior | Row::Filter);
         let entry = |step| {
@@ -191,10 +203,12 @@ impl<'a> Strip<'a> {
         };
         let steps: Vec<_> = self.steps.clone().map(entry).collect();
         let is_joined = |step| !is_roomy && Some(step) != self.opening;
-        for run in steps.chunk_by(|a, b| (a.1, a.2) == (b.1, b.2) && is_joined(b.0)) {
-            let (first, state, is_echo) = run[0];
-            let cells = (run.len() - 1) * self.pitch + self.cells();
-            if is_echo && cells > ECHO.len() {
+        let runs: Vec<_> =
+            steps.chunk_by(|a, b| (a.1, a.2) == (b.1, b.2) && is_joined(b.0)).collect();
+        let width = |run: &[_]| (run.len() - 1) * self.pitch + self.cells();
+        for (at, run) in runs.iter().enumerate() {
+            let ((first, state, is_echo), cells) = (run[0], width(run));
+            if is_echo && runs.len() == 1 {
                 canvas.put(
                     self.area,
                     self.left(first),
@@ -203,19 +217,46 @@ impl<'a> Strip<'a> {
                 );
             }
             let Some(state) = state else { continue };
-            let name = short_name(states, state, cells);
-            let spare = cells.saturating_sub(text::width(&name));
-            // A band of blanks takes a third of the bytes that a line does.
-            let (tail, style) = match canvas.theme {
-                theme if is_roomy => ("", theme.state(state)),
-                theme if theme.has_colour() && !self.scene.launch.look.ascii => {
-                    (" ", theme.tint(state, 1.0))
-                }
-                theme => ("━", theme.state(state)),
+            let (name, theme) = (short_name(states, state, cells.max(NAME)), canvas.theme);
+            let (fill, style) = match has_bands(self.scene) {
+                _ if is_roomy => (" ", theme.state(state)),
+                // A band of blanks takes a third of the bytes that a line does.
+                true => (" ", theme.band(state)),
+                false => (glyphs::texture(state), theme.state(state)),
             };
-            let span = Span::styled(name + &tail.repeat(spare), style);
-            canvas.put(self.area, self.left(first), line, span);
+            // A name is never cut. One that is longer than its run follows it, if that space is free.
+            let free = runs.get(at + 1).filter(|next| next[0].2).map_or(0, |next| width(next));
+            let spans = match cells.checked_sub(text::width(&name)) {
+                Some(spare) => vec![Span::styled(name + &fill.repeat(spare), style)],
+                None if text::width(&name) <= free => {
+                    vec![
+                        Span::styled(fill.repeat(cells), style),
+                        Span::styled(name, theme.state(state)),
+                    ]
+                }
+                None => {
+                    self.has_unnamed_run.set(true);
+                    vec![Span::styled(fill.repeat(cells), style)]
+                }
+            };
+            canvas.put(self.area, self.left(first), line, spans);
         }
+    }
+
+    /// The key to the bands, if one of them was too short for its name.
+    pub fn state_legend(&self) -> Option<Line<'static>> {
+        let (states, theme) = (&self.scene.model().states, self.scene.theme());
+        let entry = |state| {
+            let swatch = match has_bands(self.scene) {
+                true => Span::styled(" ", theme.band(state)),
+                false => Span::styled(glyphs::texture(state), theme.state(state)),
+            };
+            [
+                swatch,
+                Span::styled(format!(" {} ", short_name(states, state, NAME)), theme.state(state)),
+            ]
+        };
+        self.has_unnamed_run.get().then(|| (0..states.len()).flat_map(entry).collect())
     }
 
     fn draw_words(&self, line: usize, canvas: &mut Canvas) {
@@ -265,6 +306,11 @@ impl<'a> Strip<'a> {
             canvas.put(below, self.left(step), 0, self.mark(step).unwrap_or_default().0);
         }
     }
+}
+
+/// Whether runs are told apart by colour, and not by texture.
+fn has_bands(session: &Session) -> bool {
+    session.theme().has_colour() && !session.launch.look.ascii
 }
 
 fn known(session: &Session, step: usize) -> Option<usize> {

@@ -58,7 +58,7 @@ fn has_underflowed(trellis: &Trellis, step: usize) -> bool {
     !largest.is_zero() && largest.to_f64() == 0.0
 }
 
-/// Whether `step` is where α sinks out of an `f64`'s reach.
+/// Whether `step` is the first at which α underflows an `f64`.
 fn underflows_at(trellis: &Trellis, step: usize) -> bool {
     let was_lost =
         step > 0 && (step == trellis.steps().start || has_underflowed(trellis, step - 1));
@@ -81,15 +81,24 @@ pub(super) fn of_step(session: &Session, step: usize) -> Option<Span<'static>> {
     }
 }
 
+/// Whether `cell` is a δ on the Viterbi path. A lesson may be building that path up, and then hides it.
+pub(super) fn is_on_best_path(scene: &Scene, cell: Cell) -> bool {
+    let path = scene.checkpoints().and_then(|checkpoints| checkpoints.path());
+    cell.quantity == Quantity::Delta
+        && path.is_some_and(|path| path.states.get(cell.step) == Some(cell.state))
+        && !is_path_withheld(scene)
+}
+
+pub(super) fn is_path_withheld(scene: &Scene) -> bool {
+    scene.layers.iter().any(|layer| layer.highlights(scene).is_some())
+}
+
 /// The mark before a number: whether it is on the Viterbi path, or is reached by a tie.
 pub(super) fn of_cell(scene: &Scene, cell: Cell) -> &'static str {
     if cell.quantity != Quantity::Delta {
         return " ";
     }
-    let is_building = scene.layers.iter().any(|layer| layer.highlights(scene).is_some());
-    let path =
-        scene.checkpoints().and_then(|checkpoints| checkpoints.path()).filter(|_| !is_building);
-    let is_on_path = path.is_some_and(|path| path.states.get(cell.step) == Some(cell.state));
+    let is_on_path = is_on_best_path(scene, cell);
     // Ties cost N for each cell, so with many states only the path is looked at.
     let trellis = covering(scene, cell.step).filter(|_| is_on_path || scene.is_light());
     let is_tied =
@@ -119,6 +128,9 @@ pub(super) fn note(scene: &Scene) -> Option<(String, Style)> {
     if of_cell(scene, scene.cell()) == "=" {
         return Some(("= a tie: the earliest state is taken".into(), theme.lit()));
     }
+    if is_path_withheld(scene) {
+        return None;
+    }
     let (picks, name) =
         (Decodings::at(scene, step)?, |state: usize| short_name(&scene.model().states, state, 8));
     let (mark, gamma) = (picks.mark(scene)?, scene.spelled("γ"));
@@ -140,7 +152,7 @@ pub(super) fn note(scene: &Scene) -> Option<(String, Style)> {
     Some((words, mark.style))
 }
 
-/// Goes to the first step where α is out of an `f64`'s reach.
+/// Goes to the first step where α underflows an `f64`.
 pub(in crate::tui) fn find_underflow(session: &mut Session) -> Outcome {
     let checkpoints = Arc::clone(session.checkpoints().ok_or("the full pass is still running")?);
 

@@ -1,22 +1,29 @@
-//! The Trellis pane: a column for each step and a row for each state, in one of five views.
+//! The Trellis pane: a column for each step and a row for each state, in one of five views. It
+//! is a lattice where there is room, and a table otherwise.
 
-mod edges;
+mod cells;
+mod gutter;
+mod lattice;
+mod legend;
 mod marks;
-mod page;
+mod table;
 
 use std::ops::Range;
 
+use cells::Cells;
 pub(in crate::tui) use marks::{Decodings, find_underflow};
-use page::{Page, Widths, blocks, rows_per_block};
-use ratatui::layout::{Margin, Rect};
+use ratatui::layout::{Margin, Rect, Size};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
+use table::{Table, Widths, rows_per_block};
 
-use crate::explain::{Numbers, Quantity};
+use crate::explain::Quantity;
 use crate::tui::context::{Context, Scene, key};
+use crate::tui::draw::lattice::{Geometry, Stage};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::session::{FOLLOWING, Session};
+use crate::tui::state::cursor::VIEWS;
 use crate::tui::state::{Lit, Pane, Place};
 
 pub(in crate::tui) static KEYMAP: Keymap = Keymap {
@@ -30,21 +37,55 @@ const TITLE: &str = "Trellis ";
 /// Below the likeliest few, the rows of a sorted list hold next to nothing.
 const SORTED_HEIGHT: u16 = 12;
 
-/// The views, in the order of their keys.
-const VIEWS: [(Quantity, &str, &str); 5] = [
-    (Quantity::Alpha, "α/β", "α sees the past, β the future"),
-    (Quantity::Gamma, "γ", "γ sees the past and the future"),
-    (Quantity::Delta, "Viterbi", "δ sees the past, the ● path the future too"),
-    (Quantity::Filter, "filter", "the filter sees only the past"),
-    (Quantity::Xi, "ξ", "ξ sees the past and the future"),
-];
+fn view_name(view: Quantity) -> &'static str {
+    match view {
+        Quantity::Alpha => "α/β",
+        Quantity::Delta => "Viterbi",
+        _ => view.letter(),
+    }
+}
+
+/// The quantities in the cursor's view.
+fn quantities(session: &Session) -> Vec<Quantity> {
+    match session.cursor.quantity {
+        Quantity::Alpha | Quantity::Beta => vec![Quantity::Alpha, Quantity::Beta],
+        quantity => vec![quantity],
+    }
+}
+
+pub(in crate::tui) fn toggle_table(session: &mut Session) {
+    session.ui.prefers_table ^= true;
+    session.say(match session.ui.prefers_table {
+        true => "The trellis is a table. | brings the lattice back",
+        false => "The trellis is a lattice, for 2 to 6 states where there is room",
+    });
+}
 
 fn toggle_order(session: &mut Session) {
     (session.cursor.sorted, session.cursor.is_pinned) = (Some(!session.is_sorted()), false);
 }
 
-/// The height that the pane would like, out of `most`.
-pub(in crate::tui) fn height(session: &Session, most: u16) -> u16 {
+/// The height that the pane would like out of `room`, which it shares with Why. Why would like
+/// `why` rows, and gives some up for a lattice.
+pub(in crate::tui) fn height(session: &Session, room: Size, why: u16) -> u16 {
+    let usual = room.height.saturating_sub(why);
+    let states = session.model().states.len().min(9) as u16;
+    let inside = |height: u16| Size::new(room.width.saturating_sub(4), height.saturating_sub(2));
+    let fitted = |height| lattice::geometry(session, session.cursor.quantity, inside(height));
+    let least = |stage: Stage, why: u16| {
+        let heights = usual..=room.height.saturating_sub(why).max(usual);
+        heights.filter_map(fitted).find(|geometry| geometry.stage == stage)
+    };
+    let geometry = least(Stage::Boxed, states + 6).or_else(|| least(Stage::Compact, states + 4));
+    // α may be taller than this view. Its height is kept, so that switching views moves nothing else.
+    let alpha = lattice::geometry(session, Quantity::Alpha, inside(usual));
+    match geometry {
+        Some(own) => own.height().max(alpha.map_or(0, |it| it.height())) as u16 + 2,
+        None => table_height(session, usual),
+    }
+}
+
+fn table_height(session: &Session, most: u16) -> u16 {
     // Where there is room it is the same in every view but ξ, so that switching moves nothing else.
     let states = session.model().states.len();
     let most =
@@ -53,10 +94,10 @@ pub(in crate::tui) fn height(session: &Session, most: u16) -> u16 {
     let heights = [
         (2 * rows).max(6 * states) + 6,
         2 * rows + 5,
-        blocks(session).len() * rows_per_block(session) + 4,
+        quantities(session).len() * rows_per_block(session) + 4,
     ];
     // Where α and β do not both fit, one of them is shown, and Why has the rest.
-    let tight = [blocks(session).len(), 1].map(|count| count * rows_per_block(session) + 3);
+    let tight = [quantities(session).len(), 1].map(|count| count * rows_per_block(session) + 3);
     heights
         .into_iter()
         .chain(tight)
@@ -66,20 +107,28 @@ pub(in crate::tui) fn height(session: &Session, most: u16) -> u16 {
 
 /// The steps in view.
 pub(in crate::tui) fn shown(session: &Session) -> Range<usize> {
-    widths(session).steps(session, session.cursor.step)
+    steps_around(session, session.cursor.step)
 }
 
-fn widths(session: &Session) -> Widths {
+/// The steps in view while the cursor is on `step`.
+fn steps_around(session: &Session, step: usize) -> Range<usize> {
     let area = session.layout().area(Pane::Trellis).unwrap_or(Rect::from(session.ui.size));
-    Widths::new(session, area.inner(Margin::new(2, 1)))
+    let inner = area.inner(Margin::new(2, 1));
+    match geometry(session, inner) {
+        Some(geometry) => lattice::steps(session, &geometry, step),
+        None => Widths::new(session, inner).steps(session, step),
+    }
+}
+
+fn geometry(session: &Session, inner: Rect) -> Option<Geometry> {
+    lattice::geometry(session, session.cursor.quantity, inner.as_size())
 }
 
 /// The page of `len` steps that another pane shows in `room` places. It turns a step late where the
 /// trellis turns too, so that one key never sends both over a slow link.
 pub(in crate::tui) fn page_beside(session: &Session, len: usize, room: usize) -> Range<usize> {
-    let (widths, step) = (widths(session), session.cursor.step);
-    let turns =
-        room > 2 && step > 0 && widths.steps(session, step) != widths.steps(session, step - 1);
+    let step = session.cursor.step;
+    let turns = room > 2 && step > 0 && shown(session) != steps_around(session, step - 1);
     text::page(step - usize::from(turns), len, room)
 }
 
@@ -90,17 +139,18 @@ pub(in crate::tui) fn page(session: &Session) -> isize {
 
 /// Moves the cursor up or down the rows as they are listed.
 pub(in crate::tui) fn move_row(session: &mut Session, by: isize) {
-    let (order, blocks, rows) = (state_order(session), blocks(session), rows_per_block(session));
+    let (order, blocks, rows) =
+        (state_order(session), quantities(session), rows_per_block(session));
     let block =
         blocks.iter().position(|&quantity| quantity == session.cursor.quantity).unwrap_or(0);
-    let row = block * rows + page::cursor_row(session, &order);
+    let row = block * rows + table::cursor_row(session, &order);
     let row = row.saturating_add_signed(by).min(blocks.len() * rows - 1);
-    session.show(page::cell_at(blocks[row / rows], &order, row % rows, session.cursor.step));
+    session.show(table::cell_at(blocks[row / rows], &order, row % rows, session.cursor.step));
 }
 
 pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Canvas) {
-    let view = VIEWS.iter().position(|view| view.0 == blocks(scene)[0]).unwrap_or(0);
-    let inner = draw_frame(scene, view, area, canvas);
+    let view = VIEWS.iter().position(|&view| view == quantities(scene)[0]).unwrap_or(0);
+    let (inner, has_title) = draw_frame(scene, view, area, canvas);
     let theme = canvas.theme;
     if scene.sequence().is_empty() {
         let advice = match scene.progress() {
@@ -117,54 +167,55 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
         canvas.prose(inner, 1, &error.to_string(), theme.warning());
         return;
     }
-    let page = Page::new(scene, lit, inner);
-    page.draw(canvas);
-    let room = usize::from(area.width.saturating_sub(4));
-    let (note, style) = marks::note(scene).unwrap_or_else(|| {
-        let numbers = match scene.ui.numbers {
-            Numbers::Plain => "",
-            Numbers::Scaled => "scaled · ",
-            Numbers::Log => "ln · ",
-        };
-        let order = if scene.is_sorted() { "likeliest first · " } else { "" };
-        let sees = match scene.cursor.quantity {
-            Quantity::Alpha if page.has_one_block() => "α sees the past; β is below it",
-            Quantity::Beta if page.has_one_block() => "β sees the future; α is above it",
-            _ if scene.model().normalized => VIEWS[view].2,
-            _ => "from weights, not probabilities",
-        };
-        (format!("{numbers}{order}{}", scene.spelled(sees)), theme.dim())
-    });
-    canvas.caption(area, area.height - 1, Line::styled(text::fit(&note, room), style));
+    let cells = Cells::new(scene, lit, shown(scene));
+    let form = match geometry(scene, inner) {
+        Some(geometry) => {
+            lattice::draw(&cells, &geometry, inner, canvas);
+            legend::Form::Lattice
+        }
+        None => {
+            let table = Table::new(&cells, inner);
+            table.draw(canvas);
+            if !has_title {
+                // The corner above the states' names is free.
+                canvas.line(inner, 0, TITLE.bold());
+            }
+            if table.has_one_block() { legend::Form::OneBlock } else { legend::Form::Blocks }
+        }
+    };
+    legend::draw(&cells, form, area, canvas);
 }
 
-/// Draws the frame, with the place of the cursor and as much of the row of views as fits.
-fn draw_frame(session: &Session, view: usize, area: Rect, canvas: &mut Canvas) -> Rect {
+/// Draws the frame, with the place of the cursor and as much of the row of views as fits. Returns
+/// the room inside, and whether the title fitted.
+fn draw_frame(session: &Session, view: usize, area: Rect, canvas: &mut Canvas) -> (Rect, bool) {
     let (theme, len) = (canvas.theme, session.sequence().len());
     // The room left by the last step's number, so that the title holds still as the cursor moves.
     let room = usize::from(area.width).saturating_sub(2 * len.to_string().len() + 10);
     let tabs = |(title, gap, are_named): (&'static str, &str, bool)| {
         let name = |at: usize| match VIEWS[at] {
-            (Quantity::Alpha, ..) if are_named && title.is_empty() && session.launch.look.ascii => {
+            Quantity::Alpha if are_named && title.is_empty() && session.launch.look.ascii => {
                 [gap, "alpha"].concat()
             }
-            (_, name, _) if are_named || at == view => [gap, &session.spelled(name)].concat(),
-            (quantity, ..) => [gap, text::clip(&session.spelled(quantity.letter()), 1)].concat(),
+            own if are_named || at == view => [gap, &session.spelled(view_name(own))].concat(),
+            quantity => [gap, text::clip(&session.spelled(quantity.letter()), 1)].concat(),
         };
         (title, (0..VIEWS.len()).map(name).collect::<Vec<_>>())
     };
     let fits = |(title, names): &(&str, Vec<String>)| {
         title.len() + names.iter().map(|name| text::width(name) + 2).sum::<usize>() <= room
     };
-    let choices =
-        [(TITLE, " ", true), ("", " ", true), ("", "", true), ("", " ", false), ("", "", false)];
+    let choices = [
+        (TITLE, " ", true),
+        (TITLE, "", true),
+        ("", " ", true),
+        ("", "", true),
+        ("", " ", false),
+        ("", "", false),
+    ];
     let (title, names) =
-        choices.into_iter().map(tabs).find(fits).unwrap_or((VIEWS[view].1, Vec::new()));
+        choices.into_iter().map(tabs).find(fits).unwrap_or((view_name(VIEWS[view]), Vec::new()));
     let inner = canvas.frame(area, title, session.ui.focus == Pane::Trellis);
-    if title.is_empty() {
-        // The corner above the states' names is free.
-        canvas.line(inner, 0, TITLE.bold());
-    }
     let mut column = title.len() + 2;
     for (at, name) in names.into_iter().enumerate() {
         let [key, words] =
@@ -172,11 +223,11 @@ fn draw_frame(session: &Session, view: usize, area: Rect, canvas: &mut Canvas) -
         let spans =
             [Span::styled((at + 1).to_string(), key), Span::styled(name, words), " ".into()];
         let cells = canvas.put(area, column, 0, Line::from_iter(spans).style(Style::reset()));
-        canvas.on_click(cells, move |cx, _| cx.cursor.quantity = VIEWS[at].0);
+        canvas.on_click(cells, move |cx, _| cx.cursor.quantity = VIEWS[at]);
         column += usize::from(cells.width);
     }
     canvas.caption(area, 0, format!("t = {}/{len}", len.min(session.cursor.step + 1)).bold());
-    inner
+    (inner, !title.is_empty())
 }
 
 /// In that list, the cursor leaves a state that drops below this many others.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Line;
@@ -13,6 +14,7 @@ use crate::math::significant;
 use crate::model::{Entry, Model, Role};
 use crate::tui::draw::Canvas;
 use crate::tui::labels::short_label;
+use crate::tui::panes::update;
 use crate::tui::session::{JobHandle, Session};
 use crate::tui::state::Pane;
 use crate::tui::state::inference::{Counted, step_cost};
@@ -23,8 +25,18 @@ const CHEAP: usize = 20_000_000;
 
 /// Whether Why is about the model, and not the trellis.
 pub(super) fn is_subject(session: &Session) -> bool {
-    session.ui.focus == Pane::Model
-        || session.ui.focus == Pane::Training && before(session).is_some()
+    session.ui.focus == Pane::Model || is_about_update(session)
+}
+
+/// Whether `key` goes back or forward by an update.
+pub(super) fn scrubs(key: KeyCode) -> bool {
+    matches!(key, KeyCode::Char(',' | '.'))
+}
+
+/// Whether Why shows a whole update: in the Baum-Welch pane, or straight after the key that made it.
+fn is_about_update(session: &Session) -> bool {
+    let has_scrubbed = session.ui.focus == Pane::Trellis && scrubs(session.ui.pressed[0]);
+    (session.ui.focus == Pane::Training || has_scrubbed) && before(session).is_some()
 }
 
 /// The model that the update on screen was made from.
@@ -32,19 +44,9 @@ pub(super) fn before(session: &Session) -> Option<&Arc<Model>> {
     session.run()?.before()
 }
 
-/// The entry under the Model pane's cursor, or else the one that the update changed most.
+/// The entry that Why is about, if it is about one.
 pub(super) fn subject(session: &Session) -> Option<Entry> {
-    let (model, old) =
-        (session.model(), before(session).filter(|_| session.ui.focus == Pane::Training));
-    let Some(old) = old else { return Some(session.cursor.entry) };
-    let changes = model.tables().into_iter().filter_map(|table| {
-        let pairs = model.numbers(table)?.iter().zip(old.numbers(table)?);
-        // Means and variances have units, so their changes count in proportion.
-        let changes = pairs.map(|(new, old)| (new - old).abs() / new.abs().max(old.abs()).max(1.0));
-        let (at, change) = changes.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
-        Some((table.at(at / model.width(table), at % model.width(table)), change))
-    });
-    changes.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(entry, _)| entry)
+    (!is_about_update(session)).then_some(session.cursor.entry)
 }
 
 /// Counts for the update on screen, or else the next one. A walk-through always wants the next.
@@ -60,7 +62,9 @@ pub(in crate::tui) fn refresh(session: &mut Session) {
     (session.counted.asked, session.counted.expectation) = (None, None);
     let steps = || session.data().iter().map(|sequence| sequence.len()).sum::<usize>();
     let is_cheap = || steps().saturating_mul(step_cost(session.model())) <= CHEAP;
-    let is_wanted = wants_next || is_subject(session) && (old.is_some() || is_cheap());
+    let is_wanted = wants_next
+        || is_subject(session) && old.is_some()
+        || (is_subject(session) || old.is_some()) && is_cheap();
     if is_wanted && !session.is_training() && session.model().normalized && steps() > 0 {
         session.counted.asked = asked;
         let (model, data) =
@@ -89,7 +93,7 @@ pub(in crate::tui) fn explanation(session: &Session, entry: Entry) -> Option<Exp
         why.meaning = format!("It is frozen, so it stays {was} whatever the counts say.");
     } else if is_past && (now - ratio).abs() > 1e-9 * now.abs() {
         why.notes.push(format!(
-            "It became {}, because a pseudocount, a floor, a tie or a frozen neighbour also has a say.",
+            "It became {}, because a pseudocount, a minimum variance, a shared value or a frozen entry also applies.",
             significant(now, 6)
         ));
     }
@@ -99,12 +103,22 @@ pub(in crate::tui) fn explanation(session: &Session, entry: Entry) -> Option<Exp
     Some(why)
 }
 
+fn draw_update(session: &Session, area: Rect, canvas: &mut Canvas) {
+    let title = format!("Why · update {}", session.run().map_or(0, |run| run.at));
+    let inner = canvas.frame(area, title, false);
+    let is_whole = update::draw(session, inner, canvas);
+    let zoom = if session.ui.zoomed { Some("Z back") } else { (!is_whole).then_some("Z all") };
+    super::draw_hints(
+        zoom.into_iter().chain([". update", ", back", "W walk through one"]),
+        area,
+        canvas,
+    );
+}
+
 pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
     let (model, theme) = (session.model(), canvas.theme);
-    let title =
-        if session.ui.focus == Pane::Training { "Why · the largest change" } else { "Why" };
-    let inner = canvas.frame(area, title, false);
-    let Some(entry) = subject(session) else { return };
+    let Some(entry) = subject(session) else { return draw_update(session, area, canvas) };
+    let inner = canvas.frame(area, "Why", false);
     let (why, is_past) = (explanation(session, entry), before(session).is_some());
     let (mut row, is_frozen) = (0, session.frozen().contains(entry));
     // Where room is short, an update that has happened says more than the definition does.

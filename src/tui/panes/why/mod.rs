@@ -5,10 +5,13 @@ pub(in crate::tui) mod step;
 pub(in crate::tui) mod trail;
 pub(in crate::tui) mod working;
 
+use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use working::Working;
 
+use super::bars;
 use crate::explain::{Explainer, Explanation, Input, Numbers, Quantity};
 use crate::tui::context::{Scene, key};
 use crate::tui::draw::{Canvas, glyphs, text};
@@ -39,6 +42,10 @@ pub(in crate::tui) fn height(session: &Session) -> u16 {
 
 /// Gives Why the whole screen, or goes back. It stays on the cell or the entry that it was about.
 pub(in crate::tui) fn zoom(session: &mut Session) {
+    let has_scrubbed = entry::scrubs(session.ui.pressed[1]) && entry::before(session).is_some();
+    if has_scrubbed && session.ui.focus == Pane::Trellis {
+        session.ui.focus = Pane::Training;
+    }
     if entry::is_subject(session) {
         session.ui.zoomed = !session.ui.is_why_zoomed;
         session.ui.is_why_zoomed = session.ui.zoomed;
@@ -55,9 +62,18 @@ pub(in crate::tui) fn explainer(session: &Session) -> Option<Explainer<'_>> {
     Some(Explainer { trellis, sequence: session.sequence(), numbers })
 }
 
+/// Whether a probability is explained by scaled α and β, since the plain ones would be tiny.
+fn avoids_plain_numbers(session: &Session) -> bool {
+    let is_plain = session.ui.numbers == Numbers::Plain;
+    is_plain && session.cursor.quantity.is_share() && session.opens_on_posterior()
+}
+
 /// The arithmetic of the cell under the cursor.
 pub(in crate::tui) fn explanation(session: &Session) -> Option<Explanation> {
-    let (explainer, cell) = (explainer(session)?, session.cell());
+    let (mut explainer, cell) = (explainer(session)?, session.cell());
+    if avoids_plain_numbers(session) {
+        explainer.numbers = Numbers::Scaled;
+    }
     // A preview may have no δ at all.
     let is_unknown = explainer.trellis.is_preview() && cell.value(explainer.trellis).is_zero();
     (!is_unknown).then(|| explainer.cell(cell))
@@ -106,15 +122,17 @@ pub(in crate::tui) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
     let title = trail::title(scene, area.width.saturating_sub(6).into());
     let mut inner = canvas.frame(area, title, scene.ui.focus == Pane::Why);
     let Some(mut why) = explanation(scene) else {
+        let story = bars::story(scene).filter(|_| scene.layout().story.is_empty());
         let words = match scene.sequence().is_empty() {
-            true => scene.model().description.as_deref().unwrap_or(NO_DATA),
+            true => story.as_deref().unwrap_or(NO_DATA),
             false => "Working it out…",
         };
-        canvas.prose(inner, 0, &crate::model::printable(words), canvas.theme.dim());
+        canvas.prose(inner, 0, words, canvas.theme.dim());
         return;
     };
+    inner = below(inner, draw_story(scene, inner, canvas));
     // A corner of a large matrix says little, and would be sent again at every step.
-    let has_step = scene.ui.zoomed || !scene.is_crowded();
+    let has_step = scene.ui.zoomed || !scene.is_crowded() && !avoids_plain_numbers(scene);
     let is_wide = has_step && inner.width >= WIDE;
     if is_wide {
         let width = inner.width * 11 / 20;
@@ -129,7 +147,8 @@ pub(in crate::tui) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
         why.notes.insert(0, "These are scaled numbers, until the full pass is done.".into());
     }
     let (leads, picked) = (trail::leads(&why), trail::picked(scene, &why));
-    let used = Working { why, picked, shown: None }.draw(scene, inner, canvas);
+    let working = Working { why, picked, shown: None };
+    let used = if inner.height > 1 { working.draw(scene, inner, canvas) } else { None };
     if let Some(mut row) = used.filter(|row| row + 3 < inner.height.into()) {
         let is_first = scene.cursor.quantity == Quantity::Alpha && scene.cursor.step == 0;
         if is_first && scene.sequence().len() > 1 {
@@ -150,6 +169,14 @@ pub(in crate::tui) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
         (leads.len() > 1).then_some("Space term"),
     ];
     draw_hints(hints.into_iter().flatten(), area, canvas);
+}
+
+/// On a screen with no room for it under the header, the model's description opens Why until the
+/// first key. Returns the rows that it took.
+fn draw_story(scene: &Scene, area: Rect, canvas: &mut Canvas) -> usize {
+    let is_due = scene.layout().story.is_empty() && scene.ui.pressed[0] == KeyCode::Null;
+    let story = bars::story(scene).filter(|_| is_due);
+    story.map_or(0, |story| canvas.prose(area, 0, &story, Style::new().italic()))
 }
 
 /// Writes as many hints as fit into the bottom border of `frame`. Each is a key and some words.

@@ -11,7 +11,7 @@ use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::labels::{BRIEF, short_name, with_short_names};
 use crate::tui::session::Session;
 
-/// With more terms than this, the weightiest come first.
+/// With more terms than this, the largest come first.
 pub(super) const FEW: usize = 8;
 /// How many of those are shown and lit, unless Why has the whole screen.
 pub(super) const LEADING: usize = 5;
@@ -109,8 +109,13 @@ impl Working {
             terms => terms.len(),
         };
         let most = height.saturating_sub(terms.min(2) + 1).max(1);
-        let most = if height < 10 { most.min(2) } else { most };
-        let formula = fitted(session, &self.why.formula(), width, most);
+        let most = if height < 10 && terms > 0 { most.min(2) } else { most };
+        // A whole formula matters more than its terms.
+        let rule = self.why.formula();
+        let formula =
+            (most..height.max(most + 1)).find_map(|rows| fitted(session, &rule, width, rows));
+        let formula =
+            formula.unwrap_or_else(|| vec![text::fit(&squeezed(session, &rule, width), width)]);
         let lines = |words: &str| text::wrap(&session.spelled(words), width).len();
         // A warning is worth more than the meaning, when there is room for only one.
         let is_urgent = self.why.value.is_zero() && !self.why.notes.is_empty();
@@ -281,7 +286,7 @@ fn label(session: &Session, term: &Term, cells: usize) -> String {
 
 /// `formula` in at most `rows` lines. Its names are cut before it breaks between two factors,
 /// and at worst its factors lose what is in their brackets.
-fn fitted(session: &Session, formula: &str, width: usize, rows: usize) -> Vec<String> {
+fn fitted(session: &Session, formula: &str, width: usize, rows: usize) -> Option<Vec<String>> {
     let named = |cells| with_short_names(session.model(), formula, cells);
     let fits = |lines: &Vec<String>| {
         lines.len() <= rows && lines.iter().all(|line| text::width(line) <= width)
@@ -314,10 +319,10 @@ fn fitted(session: &Session, formula: &str, width: usize, rows: usize) -> Vec<St
     let tidy = [formula, &named(12), &short].into_iter().flat_map(layouts).collect::<Vec<_>>();
     let mut all =
         tidy.into_iter().chain([wrapped(&short)]).chain(layouts(&bare)).chain([wrapped(&bare)]);
-    all.find(fits).unwrap_or_else(|| vec![text::fit(&whole(&bare), width)])
+    all.find(fits)
 }
 
-/// `formula` with as much of its air let out as it takes to fit `width`.
+/// `formula` with as many of its spaces removed as it takes to fit `width`.
 fn squeezed(session: &Session, formula: &str, width: usize) -> String {
     let passes: [&[_]; 3] =
         [&[("[ ", "["), (" ]", "]")], &[(" → ", "→"), (", ", ",")], &[(" · ", "·"), (" / ", "/")]];
@@ -326,7 +331,7 @@ fn squeezed(session: &Session, formula: &str, width: usize) -> String {
             > width
         {
             true => {
-                pass.iter().fold(formula, |formula, (airy, tight)| formula.replace(airy, tight))
+                pass.iter().fold(formula, |formula, (spaced, tight)| formula.replace(spaced, tight))
             }
             false => formula,
         };

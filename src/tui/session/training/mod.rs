@@ -9,11 +9,14 @@ use std::sync::Arc;
 use worker::Report;
 
 use super::Session;
-use crate::engine::{TrainError, Training, interchangeable, nudged};
-use crate::model::parse_number;
+use crate::engine::{Sampler, TrainError, Training, interchangeable, nudged};
+use crate::model::{Model, Sequence, counted, parse_number};
 use crate::tui::state::training::{Run, Update};
-use crate::tui::state::{Change, Outcome};
+use crate::tui::state::{Change, Outcome, Refusal};
 
+/// The steps that `:sample` draws by default, and at most.
+const SAMPLED: usize = 500;
+const MOST_SAMPLED: usize = 1_000_000;
 const TRAINING: &str = "training";
 /// The numbers that a run keeps for going back. Past it, only the first and latest models stay.
 const MOST_KEPT: usize = 4_000_000;
@@ -138,6 +141,21 @@ impl Session {
             Some(Run { updates: vec![first], at: 0, ending: None, notes: Vec::new(), was_trained });
     }
 
+    /// A note, if the data is so short that training can learn it by heart.
+    fn overfitting(&self) -> Option<String> {
+        let steps: usize = self.data().iter().map(|sequence| sequence.len()).sum();
+        let (model, is_free) = (self.model(), self.frozen().0.is_empty());
+        let values = steps * model.emissions.columns().unwrap_or(1);
+        (is_free && values <= model.parameters()).then(|| {
+            format!(
+                "With only {} for {}, the model has memorised the data. \
+                 :sample replaces it by {SAMPLED} steps from the untrained model",
+                counted(values, "observation"),
+                counted(model.parameters(), "free parameter"),
+            )
+        })
+    }
+
     fn end_training(&mut self, ended: Result<worker::Ending, TrainError>) {
         let owed = std::mem::take(&mut self.training.owed);
         let ending = match ended {
@@ -146,9 +164,14 @@ impl Session {
         };
         self.take_report(ending.report);
         let is_stepping = self.training.is_stepping;
+        let overfitting = self.overfitting();
         let Some(run) = &mut self.document.status.run else { return };
         run.ending =
             Some(ending.outcome.name()).filter(|&word| !is_stepping || word == "converged");
+        if let Some(note) = overfitting.filter(|_| run.ending.is_some()) {
+            run.ending = Some("overfitted");
+            run.notes.insert(0, note);
+        }
         let notes = run.notes.join(". ");
         if !interchangeable(self.model()).is_empty() {
             self.warn(format!("{notes}. :nudge sets them apart"));
@@ -159,6 +182,36 @@ impl Session {
             self.train(owed, true);
         }
     }
+}
+
+/// Replaces the data by a sample of the model as it was before this run of training.
+pub fn sample(session: &mut Session, steps: &str) -> Outcome {
+    let steps = if steps.is_empty() { Some(SAMPLED) } else { steps.parse().ok() };
+    let steps = steps.filter(|steps| (1..=MOST_SAMPLED).contains(steps));
+    let steps =
+        steps.ok_or(format!("give from 1 to {MOST_SAMPLED} steps; `hmm-tui sample` makes more"))?;
+    let untrained = session.run().and_then(|run| run.updates[0].model.clone());
+    let model = untrained.unwrap_or_else(|| Arc::clone(session.model()));
+    let data = unlabelled(&sampled(&model, steps, session.revision())?);
+    session.change("the sample", [Change::Model(model), Change::Data(Arc::new(data))]);
+    session.say(format!("Sampled {}. t trains on them, and u goes back", counted(steps, "step")));
+    Ok(())
+}
+
+/// `steps` steps of `model`. A model with `end` stops by itself, so it gives several sequences.
+pub fn sampled(model: &Model, steps: usize, seed: u64) -> Result<Vec<Sequence>, Refusal> {
+    let (sampler, mut sample, mut left) = (Sampler::new(model)?, Vec::new(), steps);
+    while left > 0 {
+        let drawn = sampler.walk(seed, sample.len()).take(left);
+        left -= drawn.len();
+        sample.push(Sequence { name: format!("sample {}", sample.len() + 1), ..drawn });
+    }
+    Ok(sample)
+}
+
+/// The sample without its true states, which training would be held to.
+pub fn unlabelled(sample: &[Sequence]) -> Vec<Sequence> {
+    sample.iter().map(|it| Sequence { labels: None, ..it.clone() }).collect()
 }
 
 pub fn train_for(session: &mut Session, updates: &str) -> Outcome {

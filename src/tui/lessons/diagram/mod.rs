@@ -1,17 +1,19 @@
 //! The states as boxes in a row. Moves to the right arch over them, and moves to the left under.
+//! Each box has its self-loop on top and its emissions inside.
+
+mod emissions;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Margin, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Widget};
 
 use super::workspace;
-use crate::explain::likeliest;
 use crate::math::significant;
-use crate::model::{Model, Table};
+use crate::model::Model;
 use crate::tui::context::{Context, Layer, Scene, key};
 use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::keymap::Keymap;
@@ -30,8 +32,10 @@ pub(super) static KEYMAP: Keymap = Keymap {
     commands: &[],
 };
 
-/// The rows of a box, and the cells between two boxes, where the arrows' numbers stand.
-const BOX: usize = 7;
+/// The rows of a box with no emissions, and of a self-loop.
+const BOX: usize = 5;
+const LOOP: usize = 2;
+/// The columns between two boxes, where the arrows' numbers stand.
 const GAP: usize = 6;
 
 struct Diagram;
@@ -60,7 +64,9 @@ fn arrows(model: &Model, shown: &Range<usize>, rightward: bool) -> Vec<Arrow> {
             let (from, to) = if rightward { (left, left + span) } else { (left + span, left) };
             if model.transitions.matrix()[(shown.start + from, shown.start + to)] > 0.0 {
                 let gaps = &mut heights[left..left + span];
-                let level = gaps.iter().max().map_or(1, |highest| highest + 1);
+                // An arrow that passes over a box also clears its self-loop.
+                let least = if rightward && span > 1 { LOOP } else { 1 };
+                let level = gaps.iter().max().map_or(1, |highest| highest + 1).max(least);
                 gaps.fill(level);
                 arrows.push(Arrow { from, to, level });
             }
@@ -80,6 +86,7 @@ struct Row {
     left: usize,
     top: usize,
     width: usize,
+    height: usize,
 }
 
 impl Row {
@@ -89,7 +96,7 @@ impl Row {
 
     /// Where the arrow to or from `other` meets the box at `place`. Near neighbours get the corners.
     fn port(&self, place: usize, other: usize) -> usize {
-        let pitch = if self.width >= 2 * self.shown.len() + 2 { 2 } else { 1 };
+        let pitch = if self.width >= 2 * self.shown.len() + 10 { 2 } else { 1 };
         match other < place {
             true => self.x(place) + 1 + pitch * (place - other - 1),
             false => self.x(place) + self.width - 2 - pitch * (other - place - 1),
@@ -99,44 +106,61 @@ impl Row {
     fn draw_box(&self, session: &Session, place: usize, canvas: &mut Canvas) {
         let (model, state, theme) = (session.model(), self.shown.start + place, canvas.theme);
         let (x, y) = (self.area.x + self.x(place) as u16, self.area.y + self.top as u16);
-        let frame = Rect::new(x, y, self.width as u16, BOX as u16).intersection(self.area);
+        let frame = Rect::new(x, y, self.width as u16, self.height as u16).intersection(self.area);
         let style = if state == session.cursor.state { theme.state(state) } else { theme.border() };
         let block = Block::bordered().border_type(BorderType::Rounded);
         block.border_style(style).render(frame, canvas.buffer);
         let (cells, brief) = (self.width - 2, |value: f64| significant(value, 3));
-        let shows = match model.symbols() {
-            Some(symbols) => {
-                let row = model.row(Table::Probabilities, state);
-                likeliest(row, 1).first().map(|&at| {
-                    format!("{} {}", short_name(symbols, at, cells - 5), significant(row[at], 2))
-                })
-            }
-            None => {
-                model.emissions.marginal(state, 0).map(|law| format!("mean {}", brief(law.mean())))
-            }
-        };
-        let shows = model.end.as_ref().map(|end| format!("end {}", brief(end[state]))).or(shows);
-        let again = match model.transitions.durations() {
-            Some(durations) => durations.kind().to_string(),
-            None => format!("↻ {}", brief(model.transitions.matrix()[(state, state)])),
-        };
+        let mut ends = format!("π {}", brief(model.start[state]));
+        ends.extend(model.end.as_ref().map(|end| format!(" end {}", brief(end[state]))));
         let stay = model.dwell(state).map_or("∞".into(), brief);
+        let stay = match (self.draw_loop(session, place, canvas), model.transitions.durations()) {
+            (Some(chance), _) => format!("↻ {chance}"),
+            (None, _) if !model.normalized => String::new(),
+            (None, Some(durations)) => format!("stay {stay}, {}", durations.kind()),
+            (None, None) => format!("stay {stay}"),
+        };
         let lines = [
             (short_name(&model.states, state, cells), theme.state(state).bold()),
-            (again, Style::new()),
-            (if model.normalized { format!("stay {stay}") } else { String::new() }, Style::new()),
-            (format!("π {}", brief(model.start[state])), theme.dim()),
-            (shows.unwrap_or_default(), theme.dim()),
+            (ends, theme.dim()),
+            (stay, theme.dim()),
         ];
         for (row, (words, style)) in lines.into_iter().enumerate() {
-            canvas.put(
-                frame,
-                1,
-                1 + row,
-                Span::styled(text::centre(&session.spelled(&words), cells), style),
-            );
+            let words = text::centre(&session.spelled(&words), cells);
+            canvas.put(frame, 1, 1 + row, Span::styled(words, style));
+        }
+        if self.height > BOX {
+            let rule = format!("├{}┤", "─".repeat(cells));
+            canvas.line(frame, BOX - 1, Span::styled(rule, style));
+            let margin = usize::from(cells >= 16);
+            let room = (cells - 2 * margin, self.height - BOX - 1);
+            let inner = frame.inner(Margin::new(1 + margin as u16, 0));
+            for (row, line) in emissions::lines(model, state, room, theme).into_iter().enumerate() {
+                canvas.line(inner, BOX + row, line);
+            }
         }
         canvas.on_click(frame, move |cx, _| cx.cursor.state = state);
+    }
+
+    /// Draws the self-loop of the box at `place`, between the ports of the other arrows. If there is
+    /// one but no room for it, its probability is returned for the box to show.
+    fn draw_loop(&self, session: &Session, place: usize, canvas: &mut Canvas) -> Option<String> {
+        let state = self.shown.start + place;
+        let chance = Some(session.model().transitions.matrix()[(state, state)]);
+        let chance = text::number(chance.filter(|&chance| chance > 0.0)?, GAP - 1);
+        let last = self.shown.len() - 1;
+        let left = 1 + if place > 0 { self.port(place, 0) } else { self.x(place) };
+        let right =
+            if place < last { self.port(place, last) } else { self.x(place) + self.width - 1 };
+        let Some(spare) = right.checked_sub(left + chance.len() + 2) else { return Some(chance) };
+        let dash = if spare >= 4 { "─" } else { "" };
+        let inside = format!("{dash}{chance}{dash}");
+        let (width, style) = (text::width(&inside), canvas.theme.state(state));
+        let x = (self.x(place) + (self.width - width - 2) / 2).clamp(left, right - width - 2);
+        let style = if state == session.cursor.state { style.bold() } else { style };
+        canvas.put(self.area, x, self.top - 2, Span::styled(format!("╭{inside}╮"), style));
+        canvas.put(self.area, x, self.top - 1, Span::styled(format!("│{:width$}▼", ""), style));
+        None
     }
 
     fn draw_arrows(
@@ -146,7 +170,9 @@ impl Row {
         is_above: bool,
         canvas: &mut Canvas,
     ) {
-        let y = |level: usize| if is_above { self.top - 1 - level } else { self.top + BOX + level };
+        let y = |level: usize| {
+            if is_above { self.top - 1 - level } else { self.top + self.height + level }
+        };
         let style = |from: usize| match self.shown.start + from {
             state if state == session.cursor.state => canvas.theme.state(state).bold(),
             state => canvas.theme.state(state),
@@ -205,18 +231,21 @@ impl Layer for Diagram {
         let (model, area) = (scene.model(), canvas.frame(frame, "State diagram", true));
         let (width, rows) = (usize::from(area.width), usize::from(area.height));
         let widest_box = (widest(&model.states, 32) + 4)
-            .max(model.symbols().map_or(0, |all| widest(all, 26) + 10))
-            .max(22);
+            .max(model.symbols().map_or(0, |all| widest(all, 26) + 14))
+            .max(if width > 140 { 32 } else { 24 });
         let fitting = |count: usize| {
             let shown = text::page(scene.cursor.state, model.states.len(), count);
             let [above, under] = [true, false].map(|rightward| arrows(model, &shown, rightward));
             let cells = ((width + GAP) / count).saturating_sub(GAP).min(widest_box);
-            let needed = height(&above) + BOX + height(&under);
+            let arrows = height(&above).max(LOOP) + height(&under);
+            let listed = emissions::rows(model).min(rows.saturating_sub(arrows + BOX + 2));
+            let tall = BOX + if listed > 0 { 1 + listed } else { 0 };
+            let needed = arrows + tall;
             let fits = cells >= (count + 2).max(10) && needed < rows;
             fits.then(|| {
                 let left = (width + GAP - count * (cells + GAP)) / 2;
-                let top = (rows - 1 - needed) / 2 + height(&above);
-                (Row { area, shown, left, top, width: cells }, above, under)
+                let top = (rows - 1 - needed) / 2 + height(&above).max(LOOP);
+                (Row { area, shown, left, top, width: cells, height: tall }, above, under)
             })
         };
         let Some((row, above, under)) = (1..=model.states.len().min(12)).rev().find_map(fitting)
@@ -227,19 +256,25 @@ impl Layer for Diagram {
         (0..row.shown.len()).for_each(|place| row.draw_box(scene, place, canvas));
         row.draw_arrows(scene, &above, true, canvas);
         row.draw_arrows(scene, &under, false, canvas);
-        let legend = match model.transitions.durations() {
-            _ if !model.normalized => "↻ the weight of staying   π: that of starting",
-            Some(_) => "stay: the expected steps in a row   π: start",
-            None => "↻ a(i → i)   stay: mean steps in a row, 1 / (1 − ↻)   π: start",
+        let chain = match model.transitions.durations() {
+            _ if !model.normalized => "arrows: weights   π: start",
+            _ if model.transitions.rates().is_some() => {
+                "arrows: rates   π: start   stay: mean time"
+            }
+            Some(_) => "arrows: where a stay ends   π: start   stay: mean steps",
+            None => "arrows: A   π: start   stay: mean steps, 1 / (1 − a(i → i))",
         };
+        let legend =
+            [chain].into_iter().chain(emissions::legend(model)).collect::<Vec<_>>().join("   ");
         canvas.line(
             area,
             rows - 1,
-            Span::styled(text::centre(&scene.spelled(legend), width), canvas.theme.dim()),
+            Span::styled(text::centre(&scene.spelled(&legend), width), canvas.theme.dim()),
         );
         if row.shown.len() < model.states.len() {
             let (first, last, all) = (row.shown.start + 1, row.shown.end, model.states.len());
             let cut = format!("only states {first} to {last} of {all}, and the moves among them");
+            let cut = if cut.len() + 16 < width { cut } else { format!("{first}–{last}/{all}") };
             canvas.caption(frame, 0, Line::from(cut).italic());
         }
     }
