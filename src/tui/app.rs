@@ -154,6 +154,7 @@ impl App {
             Action::Save => parts.context().attempt(|cx| disk::save::save(cx, "", false)),
             Action::Quit => disk::save::quit(&mut parts.context()),
             Action::PickModel => disk::picker::open(&mut parts.context()),
+            Action::ReadData => disk::load::load_data(&mut parts.context()),
             Action::Fit(data) => analysis::fit(&mut parts.context(), *data),
             Action::CopyScreen => {
                 let picture = screen::picture(parts);

@@ -108,6 +108,20 @@ pub(super) static KEYMAP: Keymap = Keymap {
             "Fit new models with this many states to the data",
             fitting::refit,
         ),
+        &command_in(
+            "add-term",
+            "TARGET ~ TERM",
+            "Fit the model again with an effect, and compare",
+            fitting::terms::add,
+        )
+        .completing(fitting::terms::targets),
+        &command_in(
+            "drop-term",
+            "[TARGET ~] TERM",
+            "Fit the model again without an effect, and compare",
+            fitting::terms::drop,
+        )
+        .completing(fitting::terms::names),
     ],
 };
 

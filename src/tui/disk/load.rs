@@ -20,7 +20,7 @@ pub(super) fn stamps(sources: &[Source]) -> Vec<Option<Stamp>> {
 }
 
 /// Reads `sources` for `model`, or to fit one, with progress on the bottom line.
-pub(super) fn read(
+pub(in crate::tui) fn read(
     job: &JobHandle,
     sources: &[Source],
     target: Target,

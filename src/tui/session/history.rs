@@ -57,6 +57,13 @@ impl Session {
         self.forget_inference();
     }
 
+    /// Replaces the data with `data`, which differs only in having more covariates. That is no edit.
+    pub fn add_covariates(&mut self, data: Arc<Vec<Sequence>>) {
+        if !Arc::ptr_eq(&data, self.data()) {
+            self.apply(Change::Data(data));
+        }
+    }
+
     /// Makes `changes` as one step of the history, which `label` names.
     pub fn change(&mut self, label: &str, changes: impl IntoIterator<Item = Change>) {
         self.stop_training();

@@ -21,6 +21,8 @@ pub(crate) enum Action {
     /// Quit, after asking about any unsaved work.
     Quit,
     PickModel,
+    /// Read the data again, with the options as they are now.
+    ReadData,
     /// Fit a first model to data that has just been read.
     Fit(Box<Data>),
     CopyScreen,

@@ -1,4 +1,4 @@
-//! The fitted candidates side by side. Choosing one puts it in every pane.
+//! The fitted models side by side. Choosing one puts it in every pane.
 
 use ratatui::layout::Rect;
 use ratatui::text::Span;
@@ -6,8 +6,9 @@ use ratatui::text::Span;
 use super::table::{self, Heading, Table};
 use super::{LEAVE, NEXT, PREVIOUS};
 use crate::files::output::{Grid, Value};
+use crate::model::{Model, printable};
 use crate::tui::analysis::Analysis;
-use crate::tui::analysis::fitting::{self, Fits};
+use crate::tui::analysis::fitting::{self, Fits, Fitted};
 use crate::tui::context::{Scene, key_in};
 use crate::tui::draw::Canvas;
 use crate::tui::keymap::Keymap;
@@ -29,58 +30,106 @@ pub(super) static KEYMAP: Keymap = Keymap {
     commands: &[],
 };
 
+/// The model's effects, as in `transitions ~ temp + wind; step.mean ~ temp`.
+fn effects(model: &Model) -> String {
+    let formula = |table| {
+        let terms: Vec<_> = model
+            .effects
+            .on(table)
+            .map(|effect| printable(&model.terms()[effect.term].name))
+            .collect();
+        (!terms.is_empty()).then(|| format!("{} ~ {}", model.short_key(table), terms.join(" + ")))
+    };
+    let formulas: Vec<_> = model.tables().into_iter().filter_map(formula).collect();
+    if formulas.is_empty() { "no terms".into() } else { formulas.join("; ") }
+}
+
 pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
-    let (Fits { candidates, best, table, .. }, theme) = (&scene.own.fits, canvas.theme);
-    let area = super::under_overview(scene, area, candidates.len() as u16 + 6, canvas);
+    let (Fits { list, best, table, .. }, theme) = (&scene.own.fits, canvas.theme);
+    let area = super::under_overview(scene, area, list.len() as u16 + 7, canvas);
     let inner = canvas.frame(area, "Fitted models", true);
-    let number = |title, width| Heading { title, width, is_text: false };
-    let headings = [
-        number("states", 6),
-        number("ln P", 12),
-        number("params", 6),
-        number("AIC", 11),
-        number("BIC", 11),
-        number("agreed", 6),
-    ];
-    let list = Rect { height: inner.height.saturating_sub(2), ..inner };
-    Table { sort: usize::MAX, ..*table }.draw(&headings, list, canvas, |index| {
-        let (candidate, criteria) = (&candidates[index], candidates[index].criteria);
-        let mark = if candidate.trained.model == **scene.model() { "▸ " } else { "" };
-        let verdict = match criteria.bic() - candidates[*best].criteria.bic() {
-            _ if candidate.spurious => Span::styled("at the floor", theme.warning()),
-            _ if index == *best => Span::styled("best", theme.good()),
-            gap => Span::styled(format!("BIC {gap:+.1}"), theme.dim()),
+    let has_terms = list.iter().any(|fitted| !fitted.model.effects.is_empty());
+    let validation = |fitted: &Fitted| fitted.search.as_ref()?.validation.filter(|_| !has_terms);
+    let figures = |fitted: &Fitted| {
+        let (criteria, tenths) = (fitted.criteria, |value: f64| format!("{value:.1}"));
+        let mark = if fitted.model == *scene.model() { "▸ " } else { "" };
+        let mut figures = vec![
+            ("states", format!("{mark}{}", fitted.model.states.len())),
+            ("ln P", log_likelihood(criteria.log_likelihood)),
+            ("params", criteria.parameters.to_string()),
+            ("AIC", tenths(criteria.aic())),
+            ("BIC", tenths(criteria.bic())),
+        ];
+        if list.iter().all(|fitted| validation(fitted).is_some()) {
+            figures.extend(
+                validation(fitted)
+                    .into_iter()
+                    .flat_map(|it| [("ICL", tenths(it.icl)), ("held out", tenths(it.held_out))]),
+            );
+        }
+        figures
+    };
+    let rows: Vec<_> = list.iter().map(figures).collect();
+    let heading = |(at, &(title, _)): (usize, &(&'static str, String))| {
+        let width = rows.iter().map(|row| row[at].1.chars().count()).fold(title.len(), usize::max);
+        Heading { title, width, is_text: false }
+    };
+    let headings: Vec<_> = rows.first().into_iter().flatten().enumerate().map(heading).collect();
+    let area = Rect { height: inner.height.saturating_sub(3), ..inner };
+    Table { sort: usize::MAX, ..*table }.draw(&headings, area, canvas, |index| {
+        let fitted = &list[index];
+        let (verdict, style) = match fitted.criteria.bic() - list[*best].criteria.bic() {
+            _ if fitted.is_spurious() => ("at the floor".into(), theme.warning()),
+            _ if index == *best => ("best".into(), theme.good()),
+            gap => (format!("BIC {gap:+.1}"), theme.dim()),
         };
-        vec![
-            format!("{mark}{}", candidate.trained.model.states.len()).into(),
-            log_likelihood(criteria.log_likelihood).into(),
-            criteria.parameters.to_string().into(),
-            format!("{:.1}", criteria.aic()).into(),
-            format!("{:.1}", criteria.bic()).into(),
-            format!("{}/{}", candidate.agreed, candidate.restarts).into(),
-            verdict,
-        ]
+        let figures = rows[index].iter().map(|(_, figure)| Span::raw(figure.clone()));
+        figures
+            .chain([Span::styled(format!("{verdict:10} "), style)])
+            .chain(has_terms.then(|| effects(&fitted.model).into()))
+            .collect()
     });
-    if let Some(chosen) = candidates.get(table.selected) {
-        let note = format!("▸ is in use. Lower AIC and BIC are better. {}.", chosen.agreement());
-        canvas.prose(inner, list.height.into(), &note, theme.dim());
+    if let Some(Fitted { search, model, .. }) = list.get(table.selected) {
+        let found = search
+            .as_ref()
+            .map_or("This is the model as you had it".into(), |search| search.agreement());
+        let terms = if has_terms {
+            format!(
+                " It has {}. All are scored on the values that every one observes.",
+                effects(model)
+            )
+        } else {
+            String::new()
+        };
+        canvas.prose(
+            inner,
+            area.height.into(),
+            &format!("▸ is in use. Lower AIC and BIC are better. {found}.{terms}"),
+            theme.dim(),
+        );
     }
 }
 
 pub(super) fn grid(scene: &Scene<Analysis>) -> Grid {
-    let rows = scene.own.fits.candidates.iter().map(|candidate| {
-        let criteria = candidate.criteria;
+    let rows = scene.own.fits.list.iter().map(|Fitted { model, criteria, search }| {
         let [score, aic, bic] =
             [criteria.log_likelihood, criteria.aic(), criteria.bic()].map(Value::Nats);
-        let agreed = Value::Text(format!("{} of {}", candidate.agreed, candidate.restarts));
-        (
-            candidate.trained.model.states.len().to_string(),
-            vec![score, Value::Count(criteria.parameters), aic, bic, agreed],
-        )
+        let agreed = search
+            .as_ref()
+            .map_or(String::new(), |search| format!("{} of {}", search.agreed, search.restarts));
+        let values = vec![
+            score,
+            Value::Count(criteria.parameters),
+            aic,
+            bic,
+            Value::Text(agreed),
+            Value::Text(effects(model)),
+        ];
+        (model.states.len().to_string(), values)
     });
     Grid {
         corner: "states".into(),
-        titles: ["ln P", "parameters", "AIC", "BIC", "agreed"].map(String::from).into(),
+        titles: ["ln P", "parameters", "AIC", "BIC", "agreed", "effects"].map(String::from).into(),
         rows: rows.collect(),
     }
 }

@@ -36,7 +36,8 @@ pub(in crate::tui) static KEYMAPS: &[&Keymap] = &[
     &fits::KEYMAP,
     &effects::KEYMAP,
     &map::KEYMAP,
-    &super::fitting::KEYMAP,
+    &super::fitting::distributions::KEYMAP,
+    &super::fitting::progress::KEYMAP,
 ];
 
 const NEXT: Binding<KeyFn<Analysis>> =
@@ -104,7 +105,7 @@ impl View {
             Self::Map if map::source(scene).is_none() => {
                 Some("Only a track has a map: read two columns of positions with --track X,Y")
             }
-            Self::Fits if scene.own.fits.candidates.is_empty() => {
+            Self::Fits if scene.own.fits.list.is_empty() => {
                 Some("No models have been fitted: try :fit 2..4")
             }
             _ => None,

@@ -71,6 +71,7 @@ impl Draft {
             && !document.is_data_edited()
             && read_alike(&file.model, session.model());
         let steps: usize = session.data().iter().map(Sequence::len).sum();
+        let terms = session.sequence().covariates.as_ref().map_or(0, |all| all.names.len());
         let (revision, version) = (session.revision(), document.status.versions.data);
         let Cursor { sequence, step, state, quantity, .. } = session.cursor;
         let name = |source: &Source| match source.path() {
@@ -79,8 +80,8 @@ impl Draft {
         };
         let manifest = Manifest {
             model: format!("model-{revision}.toml"),
-            // Followed data grows without a new version.
-            data: (!can_reread).then(|| format!("data-{version}-{steps}")),
+            // Following adds steps, and a fit adds covariates, without a new version.
+            data: (!can_reread).then(|| format!("data-{version}-{steps}-{terms}")),
             examples: Some(format!("examples-{revision}")),
             origin: origin_name(&file.origin),
             stamp: stamp(&file.origin),

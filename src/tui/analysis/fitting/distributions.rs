@@ -1,0 +1,206 @@
+//! A proposed distribution for each column, and the dialog that changes it.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::subject::Subject;
+use crate::engine::ColumnChoice;
+use crate::model::distribution::{self, Support};
+use crate::model::{ColumnKind, Values};
+use crate::tui::analysis::Analysis;
+use crate::tui::context::{Context, Layer, Scene, key_in};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
+use crate::tui::state::Place;
+
+const AUTO: &str = "auto";
+
+pub(in crate::tui::analysis) static KEYMAP: Keymap = Keymap {
+    title: "Choosing distributions",
+    keys: &[
+        &key_in::<Analysis>("<Down> j", "Next column", |cx| select(cx, 1)).hint("↑↓ column"),
+        &key_in::<Analysis>("<Up> k", "Previous column", |cx| select(cx, -1)),
+        &key_in::<Analysis>(
+            "<Right> l <Space>",
+            "Next distribution that can show its values",
+            |cx| change(cx, 1),
+        )
+        .hint("←→ distribution"),
+        &key_in::<Analysis>("<Left> h", "The distribution before", |cx| change(cx, -1)),
+        &key_in::<Analysis>("<Enter> <Esc>", "Go back to the number of states", |cx| {
+            cx.close::<Dialog>()
+        })
+        .hint("⏎ done"),
+    ],
+    commands: &[],
+};
+
+/// The distributions that one column could have, by the names that flags use.
+pub(super) struct Proposal {
+    pub column: String,
+    choices: Vec<String>,
+    chosen: usize,
+    /// The one that a fit takes if none is named.
+    default: String,
+}
+
+impl Proposal {
+    pub fn chosen(&self) -> &str {
+        &self.choices[self.chosen]
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.chosen() == self.default
+    }
+}
+
+/// A proposal for each column of numbers. It reads every value several times.
+pub(super) fn propose(subject: &Subject) -> Vec<Proposal> {
+    let input = &subject.description;
+    let of_column = |(at, kind): (usize, &ColumnKind)| {
+        let tables = subject.sequences.iter().filter_map(|it| {
+            if let Values::Numbers(rows) = &it.values { Some(rows) } else { None }
+        });
+        let values = tables.flat_map(move |rows| rows.column(at)).filter(|value| !value.is_nan());
+        let column = input.columns.get(at).cloned().unwrap_or_else(|| {
+            if input.kinds.len() == 1 { "value".into() } else { format!("value{}", at + 1) }
+        });
+        let default = ColumnChoice::default_for(kind).to_string();
+        let mut choices = able(kind, values.clone());
+        let suggested = || {
+            usual(&column, values)
+                .and_then(|name| choices.iter().find(|choice| choice.starts_with(name)).cloned())
+        };
+        let chosen =
+            input.suffixes.get(at).cloned().flatten().or_else(suggested).unwrap_or(default.clone());
+        choices.extend((!choices.contains(&chosen)).then(|| chosen.clone()));
+        let chosen = choices.iter().position(|choice| *choice == chosen).unwrap_or(0);
+        Proposal { column, choices, chosen, default }
+    };
+    input.kinds.iter().enumerate().filter(|_| input.symbols.is_none()).map(of_column).collect()
+}
+
+/// Every distribution that can show all of `values`.
+fn able(kind: &ColumnKind, values: impl Iterator<Item = f64> + Clone) -> Vec<String> {
+    if *kind != ColumnKind::Number {
+        return vec![ColumnChoice::default_for(kind).to_string()];
+    }
+    let has_zero = values.clone().any(|value| value == 0.0);
+    let mut names = Vec::new();
+    for distribution in distribution::ALL {
+        let (name, support) = (distribution.name(), distribution.support());
+        if !matches!(support, Support::Symbols | Support::Successes)
+            && values.clone().all(|value| value == 0.0 || support.contains(value))
+        {
+            names.extend((!has_zero || support.contains(0.0)).then(|| name.to_owned()));
+            names.extend((has_zero && support.takes_zero()).then(|| format!("{name}+zero")));
+        }
+    }
+    names.push(AUTO.into());
+    names
+}
+
+/// The distribution that is usual for a column of this name and shape, where that is not the normal.
+fn usual(name: &str, values: impl Iterator<Item = f64> + Clone) -> Option<&'static str> {
+    let mean_of = |of: &dyn Fn(f64) -> f64| {
+        values.clone().map(of).sum::<f64>() / values.clone().count() as f64
+    };
+    let mean = mean_of(&|value| value);
+    let variance = mean_of(&|value| (value - mean).powi(2));
+    let skewness = mean_of(&|value| (value - mean).powi(3)) / variance.powf(1.5);
+    let is_count = values.clone().all(|value| Support::Counts.contains(value));
+    // Nothing in the values themselves tells angles from other small numbers.
+    if ["angle", "turn", "radians", "heading", "direction"].iter().any(|word| {
+        name.to_lowercase().split(|it: char| !it.is_alphabetic()).any(|part| part == *word)
+    }) {
+        Some("von-mises")
+    } else if is_count && mean < 50.0 && variance > 0.8 * mean {
+        Some(if variance > 5.0 * mean { "negative-binomial" } else { "poisson" })
+    } else {
+        (name == "step" || (skewness > 1.0 && variance > 0.25 * mean * mean)).then_some("gamma")
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Dialog {
+    selected: usize,
+}
+
+fn select(cx: &mut Context<Analysis>, by: isize) {
+    cx.with(|dialog: &mut Dialog, cx| {
+        dialog.selected = dialog
+            .selected
+            .saturating_add_signed(by)
+            .min(cx.own.fits.proposals.len().saturating_sub(1));
+    });
+}
+
+fn change(cx: &mut Context<Analysis>, by: isize) {
+    cx.with(|dialog: &mut Dialog, cx| {
+        if let Some(Proposal { choices, chosen, .. }) =
+            cx.own.fits.proposals.get_mut(dialog.selected)
+        {
+            *chosen = (*chosen + choices.len()).saturating_add_signed(by) % choices.len();
+        }
+    });
+}
+
+impl Layer for Dialog {
+    type Own = Analysis;
+
+    fn keymap(&self) -> &'static Keymap {
+        &KEYMAP
+    }
+
+    fn place(&self) -> Place {
+        Place::Dialog
+    }
+
+    fn draw(&self, scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+        let (proposals, theme) = (&scene.own.fits.proposals, canvas.theme);
+        let inner = canvas.popup(area, 64, proposals.len() + 3, "A distribution for each column");
+        let width = proposals
+            .iter()
+            .map(|proposal| text::width(&proposal.column))
+            .max()
+            .unwrap_or(0)
+            .min(24);
+        let list = Rect { height: inner.height.saturating_sub(3), ..inner };
+        canvas.list(list, proposals.len(), self.selected, |at| {
+            let Proposal { column, choices, chosen, .. } = &proposals[at];
+            let place = Span::styled(format!("{} of {}", chosen + 1, choices.len()), theme.dim());
+            Line::from(vec![
+                text::pad(column, width + 2).into(),
+                text::pad(&format!("◂ {} ▸", choices[*chosen]), 28).into(),
+                place,
+            ])
+        });
+        let advice = match proposals
+            .get(self.selected)
+            .map(|proposal| ColumnChoice::parse(proposal.chosen()))
+        {
+            Some(Ok(choice)) => format!(
+                "It suits {}{}.",
+                choice.distribution.advice(),
+                if choice.zero { ", with extra zeros" } else { "" }
+            ),
+            _ => "The fit tries those that suit the values, and BIC chooses.".into(),
+        };
+        canvas.prose(inner, usize::from(list.height) + 1, &advice, theme.dim());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_usual_distribution_goes_by_the_name_and_the_shape() {
+        let of = |name, values: &[f64]| usual(name, values.iter().copied());
+        assert_eq!(of("turn_angle", &[-3.0, 0.1, 2.0]), Some("von-mises"));
+        assert_eq!(of("returns", &[-3.0, 0.1, 2.0]), None);
+        assert_eq!(of("quakes", &[3.0, 9.0, 5.0, 1.0]), Some("poisson"));
+        assert_eq!(of("flow", &[1120.0, 813.0, 1370.0, 456.0]), None);
+        assert_eq!(of("rain", &[0.1, 0.3, 0.2, 0.5, 9.5]), Some("gamma"));
+    }
+}

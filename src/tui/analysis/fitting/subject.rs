@@ -1,0 +1,91 @@
+//! The data that a fit is made from.
+
+use std::sync::Arc;
+
+use crate::engine::TrainingData;
+use crate::files::Origin;
+use crate::files::data::Data;
+use crate::model::Sequence;
+use crate::tui::session::Session;
+
+#[derive(Clone)]
+pub(super) struct Subject {
+    pub sequences: Arc<Vec<Sequence>>,
+    /// Everything about the data but its sequences.
+    pub description: TrainingData<'static>,
+    /// A sentence on what was read.
+    pub summary: String,
+    /// A column that seems to divide the rows into sequences, though none was named.
+    pub grouping: Option<String>,
+}
+
+impl Subject {
+    pub fn read(data: Data, tagged: bool) -> Self {
+        let Data {
+            sequences,
+            symbols,
+            states,
+            columns,
+            typed,
+            suffixes,
+            levels,
+            reading,
+            summary,
+            grouping,
+            ..
+        } = data;
+        let kinds = typed.into_iter().map(|column| column.kind).collect();
+        let description = TrainingData {
+            sequences: &[],
+            symbols,
+            states,
+            columns,
+            kinds,
+            suffixes,
+            levels,
+            reading,
+            tagged,
+        };
+        Self { sequences: Arc::new(sequences), description, summary, grouping }
+    }
+
+    /// The data on screen, as its model reads it.
+    pub fn on_screen(session: &Session) -> Self {
+        let (model, options) = (session.model(), &session.launch.options);
+        // A fitted model remembers its flags, and any other is overruled by them.
+        let reading = match session.document.origin() {
+            Origin::Memory => model.reading.clone(),
+            _ => options.reading.clone().or(&model.reading),
+        };
+        let count = model.emissions.columns().unwrap_or(0);
+        let name = |at: usize| match model
+            .emissions
+            .column_name(at)
+            .or(reading.columns.get(at).map(String::as_str))
+        {
+            Some(name) => name.to_owned(),
+            None if count == 1 => "value".into(),
+            None => format!("value{}", at + 1),
+        };
+        let is_labelled = session.data().iter().any(|sequence| sequence.labels.is_some());
+        let description = TrainingData {
+            symbols: model.symbols().cloned(),
+            states: is_labelled.then(|| model.states.clone()),
+            columns: (0..count).map(name).collect(),
+            kinds: model.columns().into_iter().flatten().map(|column| column.kind).collect(),
+            reading: reading.clone(),
+            tagged: options.tagged,
+            ..TrainingData::default()
+        };
+        Self {
+            sequences: Arc::clone(session.data()),
+            description,
+            summary: String::new(),
+            grouping: None,
+        }
+    }
+
+    pub fn input(&self) -> TrainingData<'_> {
+        TrainingData { sequences: &self.sequences, ..self.description.clone() }
+    }
+}

@@ -1,0 +1,174 @@
+//! Adding a term to the model, or dropping one, and fitting it again.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::subject::Subject;
+use super::{Fits, Fitted, like_the_model, progress, start_job, switch};
+use crate::engine::{self, Fitting, Formula};
+use crate::files::data::{Options, Source, Target};
+use crate::math::Matrix;
+use crate::model::{Covariates, Model, Names, Sequence, quoted};
+use crate::tui::analysis::Analysis;
+use crate::tui::analysis::views::View;
+use crate::tui::context::Context;
+use crate::tui::disk::load;
+use crate::tui::session::{JobHandle, Session};
+use crate::tui::state::{Outcome, Refusal};
+
+pub(in crate::tui::analysis) fn add(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+    let (formula, subject) = (Formula::parse(typed)?, Subject::on_screen(cx));
+    let mut request = like_the_model(cx, &subject);
+    request.formulas.push(formula);
+    refit(cx, subject, request, format!("With {typed}"));
+    Ok(())
+}
+
+/// Drops a term from every parameter, or as `TARGET ~ TERM` from one.
+pub(in crate::tui::analysis) fn drop(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+    let is_targeted = typed.contains('~');
+    let (dropped, subject) = (
+        Formula::parse(&if is_targeted { typed.into() } else { format!("any ~ {typed}") })?,
+        Subject::on_screen(cx),
+    );
+    let mut request = like_the_model(cx, &subject);
+    // A column of text stands for the indicators of all its levels, and a column for all its parameters.
+    let is_under = |name: &str, given: &str, joint: char| {
+        name.strip_prefix(given).is_some_and(|rest| rest.is_empty() || rest.starts_with(joint))
+    };
+    let is_target = |target: &str| {
+        !is_targeted
+            || is_under(target, &dropped.target, '.')
+            || (target == "means" && subject.description.columns.contains(&dropped.target))
+    };
+    let count = |request: &Fitting| {
+        request.formulas.iter().map(|formula| formula.terms.len()).sum::<usize>()
+    };
+    let before = count(&request);
+    for formula in request.formulas.iter_mut().filter(|formula| is_target(&formula.target)) {
+        formula.terms.retain(|term| {
+            !dropped.terms.iter().any(|given| is_under(&term.name, &given.name, '='))
+        });
+    }
+    if count(&request) == before {
+        return Err(
+            format!("the model has no effect {}; Tab lists its terms", quoted(typed)).into()
+        );
+    }
+    request.formulas.retain(|formula| !formula.terms.is_empty());
+    refit(cx, subject, request, format!("Without {typed}"));
+    Ok(())
+}
+
+pub(in crate::tui::analysis) fn targets(session: &Session, _: &str) -> Vec<String> {
+    let chain = [session.model().transitions.table().key().to_owned(), "start".into()];
+    chain
+        .into_iter()
+        .chain(Subject::on_screen(session).description.columns)
+        .map(|target| target + " ~ ")
+        .collect()
+}
+
+pub(in crate::tui::analysis) fn names(session: &Session, _: &str) -> Vec<String> {
+    session.model().terms().iter().map(|term| term.name.clone()).collect()
+}
+
+/// Fits `request`, and compares it with the earlier fits on the values that all of them observe.
+fn refit(cx: &mut Context<Analysis>, mut subject: Subject, request: Fitting, change: String) {
+    let (model, mut fits) = (Arc::clone(cx.model()), cx.own.fits.list.clone());
+    let known = fits.iter().position(|fitted| fitted.model == model);
+    let (sources, options, is_edited) =
+        (cx.launch.sources.clone(), cx.launch.options.clone(), cx.document.is_data_edited());
+    let work = move |job: &JobHandle| -> Result<_, Refusal> {
+        match subject.input().with_terms(&request).map(|_| ()) {
+            Ok(()) => {}
+            Err(error) if sources.is_empty() || sources.contains(&Source::Stdin) => {
+                return Err(error.into());
+            }
+            Err(error) if is_edited => {
+                return Err(format!(
+                    "{error}. The data is edited, so no column can be added from its file"
+                )
+                .into());
+            }
+            Err(_) => read_terms(job, &mut subject, &model, &sources, options, &request)?,
+        }
+        if let Cow::Owned(data) = subject.input().with_terms(&request)? {
+            subject.sequences = Arc::new(data);
+        }
+        let fit = engine::fit(&subject.input(), &request, &job.watch, &progress::reporter(job))?;
+        let before = known.unwrap_or(fits.len());
+        let new = Fitted::of(&fit.candidates[fit.best]);
+        fits.extend(known.is_none().then(|| Fitted { model, search: None, ..new.clone() }));
+        fits.push(new);
+        let models: Vec<&Model> = fits.iter().map(|fitted| &*fitted.model).collect();
+        let criteria = engine::compare(&models, &subject.sequences, &job.watch)?;
+        fits.iter_mut().zip(criteria).for_each(|(fitted, criteria)| fitted.criteria = criteria);
+        Ok((subject.sequences, fits, before))
+    };
+    start_job(cx, String::new(), work, move |cx, outcome| {
+        let (data, list, before) = match outcome {
+            Ok(outcome) => outcome,
+            Err(refusal) => return cx.warn(refusal.0),
+        };
+        let (last, [old, new]) =
+            (list.len() - 1, [before, list.len() - 1].map(|at| list[at].criteria));
+        let by_bic =
+            |&a: &usize, &b: &usize| list[a].criteria.bic().total_cmp(&list[b].criteria.bic());
+        let best =
+            (0..list.len()).filter(|&at| !list[at].is_spurious()).min_by(by_bic).unwrap_or(last);
+        cx.own.fits = Fits::of(list, best, last);
+        cx.add_covariates(data);
+        switch(cx, last);
+        cx.open(View::Fits);
+        let changes =
+            [new.log_likelihood - old.log_likelihood, new.aic() - old.aic(), new.bic() - old.bic()];
+        cx.say(format!(
+            "{change}: ln P {:+.2}, AIC {:+.1}, BIC {:+.1}. u goes back",
+            changes[0], changes[1], changes[2]
+        ));
+    });
+}
+
+/// Reads the terms of `request` from the files, and gives them to the sequences of `subject`.
+fn read_terms(
+    job: &JobHandle,
+    subject: &mut Subject,
+    model: &Model,
+    sources: &[Source],
+    mut options: Options,
+    request: &Fitting,
+) -> Outcome {
+    (options.terms, options.move_terms) = (request.terms(), request.move_terms());
+    // Only a reading for a fit expands a column of text into indicators.
+    let read = load::read(job, sources, Target::Model(model), &options).or_else(|first| {
+        options.reading = options.reading.clone().or(&model.reading);
+        load::read(job, sources, Target::Fit(None), &options).map_err(|_| first)
+    })?;
+    if !read.sequences.iter().map(Sequence::len).eq(subject.sequences.iter().map(Sequence::len)) {
+        return Err("the data's file has changed: :reload it first".into());
+    }
+    for (sequence, new) in Arc::make_mut(&mut subject.sequences).iter_mut().zip(read.sequences) {
+        sequence.covariates =
+            [new.covariates, sequence.covariates.take()].into_iter().flatten().reduce(merged);
+    }
+    subject.description.levels = read.levels;
+    Ok(())
+}
+
+/// The columns of `first`, and those of `second` that it lacks.
+fn merged(first: Covariates, second: Covariates) -> Covariates {
+    let extra = second.names.iter().enumerate().filter(|(_, name)| first.position(name).is_none());
+    let columns: Vec<_> = first
+        .names
+        .iter()
+        .enumerate()
+        .map(|it| (&first, it))
+        .chain(extra.map(|it| (&second, it)))
+        .collect();
+    let value = |step: usize, at: usize| columns[at].0.values[(step, columns[at].1.0)];
+    Covariates {
+        names: Names::new(columns.iter().map(|(_, (_, name))| *name)),
+        values: Matrix::from_fn(first.values.height(), columns.len(), value),
+    }
+}
