@@ -6,8 +6,8 @@ use crate::engine::{Engine, EngineError, Method, Watch};
 use crate::math::{Matrix, Wide, normalize};
 use crate::model::{Codes, DurationKind, Durations, Model, Sequence, limits};
 
-/// The share of a law that its `max` may cut off.
-const NEXT_TO_NOTHING: f64 = 1e-6;
+/// The share of a distribution that its `max` may cut off.
+const NEGLIGIBLE: f64 = 1e-6;
 
 /// `plain` as a semi-Markov model, whose stays resemble those in the labels or else in its best
 /// paths. Left out, `max` is well above the longest of them.
@@ -33,8 +33,8 @@ pub(super) fn semi_markov(
         let moments = Moments::of(lengths.iter().map(|&length| length as f64 - 1.0));
         moments.map_or((1.0, 2.0), |Moments { mean, variance }| {
             // A few stays say little of the spread, so it begins wide.
-            let (mean, doubt) = (mean + 0.1, 1.0 / lengths.len() as f64);
-            (mean, (variance + doubt * mean * mean).max(1.2 * mean))
+            let (mean, uncertainty) = (mean + 0.1, 1.0 / lengths.len() as f64);
+            (mean, (variance + uncertainty * mean * mean).max(1.2 * mean))
         })
     };
     let (means, variances): (Vec<f64>, Vec<f64>) = lengths.iter().map(extra).unzip();
@@ -62,8 +62,8 @@ pub(super) fn semi_markov(
     Ok(lengthened(&model, data).unwrap_or(model))
 }
 
-/// `model` with a larger `max`, if its present one cuts off more than next to nothing. A state
-/// that never ends would ask for ever more, so the longest sequence sets a bound.
+/// `model` with a larger `max`, if its present one cuts off more than a negligible share. A state
+/// that never ends would need an unbounded `max`, so the longest sequence sets a bound.
 pub(super) fn lengthened(model: &Model, data: &[Sequence]) -> Option<Model> {
     let mut longer = model.clone();
     let law = longer.transitions.durations_mut()?;
@@ -71,7 +71,7 @@ pub(super) fn lengthened(model: &Model, data: &[Sequence]) -> Option<Model> {
     let old = law.max();
     set_max(law, (4 * old).min(bound).max(old))?;
     let needed =
-        |state| law.survival(state).partition_point(|&it| it > Wide::from(NEXT_TO_NOTHING));
+        |state| law.survival(state).partition_point(|&it| it > Wide::from(NEGLIGIBLE));
     let needed = (0..model.states.len()).map(needed).max().filter(|&needed| needed > old)?;
     set_max(law, (needed + needed / 8).min(bound))?;
     Some(longer)

@@ -1,4 +1,4 @@
-//! The M step for the laws of stays. It maximises Σ ended·ln h + went on·ln(1 − h), where the
+//! The M step for the durations. It maximises Σ ended·ln h + went on·ln(1 − h), where the
 //! hazard h is the chance that a stay ends at a length that it has reached. In that form a stay
 //! that the end of the data cut off counts for just what was seen of it.
 
@@ -6,7 +6,7 @@ use crate::engine::DurationCounts;
 use crate::math::Wide;
 use crate::model::{Durations, Entry, NO_DATA, Ratio, Remark, Rules, Table};
 
-/// What became of one state's stays at each length.
+/// How many of one state's stays ended, and how many went on, at each length.
 #[derive(Clone, Copy)]
 struct Hazards<'a> {
     ended: &'a [f64],
@@ -18,7 +18,7 @@ impl<'a> Hazards<'a> {
         Self { ended: counts.ended.row(state), went_on: counts.went_on.row(state) }
     }
 
-    /// The stays that the data cut off at d + 1 steps. At one step they tell nothing.
+    /// The stays that the data cut off at d + 1 steps. Those cut off at one step carry no information.
     fn cut_off(self, age: usize) -> f64 {
         let reached = age.checked_sub(1).map_or(0.0, |before| self.went_on[before]);
         let left = reached - self.ended[age] - self.went_on[age];
@@ -42,7 +42,7 @@ impl<'a> Hazards<'a> {
         hazards.into_iter().enumerate().map(complete).collect()
     }
 
-    /// Kaplan and Meier's estimate. Where no stay was seen to go, the old hazards remain.
+    /// Kaplan and Meier's estimate. At lengths that no stay reached, the old hazards remain.
     fn product_limit(self, old: &[f64], pseudocount: f64) -> Vec<f64> {
         let (mut later, mut tail) = (0.0, 0.0);
         let mut odds = vec![(0.0, 1.0); old.len()];
@@ -60,7 +60,7 @@ impl<'a> Hazards<'a> {
         odds.into_iter().map(chance).collect()
     }
 
-    /// The log-likelihood of these fates under a law.
+    /// The log-likelihood of these counts under a distribution of durations.
     fn value(self, law: &[Wide]) -> f64 {
         let term = |count: f64, chance: Wide| if count > 0.0 { count * chance.ln() } else { 0.0 };
         let mut tail = Wide::ZERO;
@@ -72,7 +72,7 @@ impl<'a> Hazards<'a> {
     }
 }
 
-/// See [`crate::engine::Counts::ratio`]. The cut-off stays are completed under the new law.
+/// See [`crate::engine::Counts::ratio`]. The cut-off stays are completed under the new distribution.
 pub(super) fn ratio(law: &Durations, counts: &DurationCounts, entry: Entry) -> Option<Ratio> {
     let mut new = law.clone();
     reestimate(&mut new, counts, &Rules::default(), &mut Vec::new());
@@ -165,7 +165,7 @@ fn update_table(row: &mut [f64], state: usize, hazards: Hazards, rules: &Rules) 
         return true;
     }
     // Hazards cannot hold one probability fixed. Completing the cut-off stays again and again
-    // climbs to the same optimum, under any constraint.
+    // converges to the same optimum, under any constraint.
     (0..20).all(|_| {
         let stays = hazards.completed(row);
         rules.reestimate(row, |age| stays[age], entry)
@@ -178,7 +178,7 @@ fn update_poisson(rate: &mut f64, max: usize, hazards: Hazards) {
     *rate = scaled(climb(|by| hazards.value(&law(by).stays(0))));
 }
 
-/// The two numbers lie on a long ridge, so one line of search changes the mean alone and the other
+/// The two numbers lie on a long ridge, so one line search changes the mean alone and the other
 /// the shape alone.
 fn update_negative_binomial(numbers: [&mut f64; 2], free: [bool; 2], max: usize, hazards: Hazards) {
     let [successes, chance] = numbers;
@@ -195,7 +195,7 @@ fn update_negative_binomial(numbers: [&mut f64; 2], free: [bool; 2], max: usize,
             (*successes * more, if same { *chance } else { odds / (odds + (1.0 - *chance)) })
         };
         let value = |by| match moved(by) {
-            // With more successes than this, the law is Poisson to every digit that counts.
+            // With more successes than this, the distribution is Poisson to within rounding.
             (count, chance) if (1e-9..=1e8).contains(&count) && chance >= 1e-300 || by == 0.0 => {
                 let (successes, probabilities) = (vec![count], vec![chance]);
                 hazards

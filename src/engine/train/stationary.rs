@@ -1,7 +1,8 @@
 //! The M step for transitions whose stationary distribution π is also the start.
 //!
-//! It maximises Σ nᵢⱼ ln aᵢⱼ + Σ sᵢ ln πᵢ(A), which has no closed form. Each round scales every
-//! entry by the forces that raise it over those that lower it, and is kept only if it gains.
+//! It maximises Σ nᵢⱼ ln aᵢⱼ + Σ sᵢ ln πᵢ(A), which has no closed form. Each round multiplies
+//! every entry by the positive part of its gradient over the negative part, and is kept only if it
+//! raises the objective.
 
 use super::update::update_exits;
 use crate::engine::Counts;
@@ -12,18 +13,18 @@ const ROUNDS: usize = 50;
 /// A round that gains fewer nats than this is the last.
 const ENOUGH: f64 = 1e-11;
 
-/// The best transitions, climbing from `old` or from `plain`, the update that ignores the start.
+/// The best transitions, starting from `old` or from `plain`, the update that ignores the start.
 pub(super) fn maximise(old: &Model, plain: Model, counts: &Counts, rules: &Rules) -> Model {
-    let goal = Goal { old, counts, rules };
-    let mut best = goal.assess(plain);
-    let kept = goal.value(old);
+    let objective = Objective { old, counts, rules };
+    let mut best = objective.assess(plain);
+    let kept = objective.value(old);
     if best.value <= kept {
         best = Point { model: old.clone(), value: kept };
     }
     // A round costs N³, and the start matters little beside the counts of so many states.
     for _ in 0..if old.states.len() > 100 { 1 } else { ROUNDS } {
         let Some(pull) = start_gradient(&best.model, &counts.start) else { break };
-        let mut trials = (0..12).map(|halved| goal.step(&best.model, &pull, 0.5f64.powi(halved)));
+        let mut trials = (0..12).map(|halved| objective.step(&best.model, &pull, 0.5f64.powi(halved)));
         let Some(trial) = trials.find(|trial| trial.value > best.value - ENOUGH) else { break };
         if trial.value < best.value + ENOUGH {
             break;
@@ -38,13 +39,13 @@ struct Point {
     value: f64,
 }
 
-struct Goal<'a> {
+struct Objective<'a> {
     old: &'a Model,
     counts: &'a Counts,
     rules: &'a Rules,
 }
 
-impl Goal<'_> {
+impl Objective<'_> {
     /// The transitions and the `end` of `state` that training may change.
     fn free(&self, state: usize) -> impl Iterator<Item = Entry> {
         let exits = self.old.row_entries(Table::Transitions.at(state, 0)).into_iter();
@@ -62,7 +63,7 @@ impl Goal<'_> {
         exits.map(|entry| term(self.count(entry), model.get(entry))).chain(starts).sum()
     }
 
-    /// Gives `model` the start of its transitions, and values it.
+    /// Gives `model` the start of its transitions, and evaluates the objective.
     fn assess(&self, mut model: Model) -> Point {
         let value = model.stationary_start().map_or(f64::NEG_INFINITY, |start| {
             model.start = start;
