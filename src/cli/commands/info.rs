@@ -114,7 +114,10 @@ pub fn parameter_table(report: &mut Report, model: &Model) -> io::Result<()> {
         return Ok(());
     }
     let label = |entry: &Entry| parameter_label(model, *entry);
-    let value = |entry: &Entry, state| model.get(Entry { state, ..*entry });
+    let value = |entry: &Entry, state| {
+        // Training leaves a trace such as 1e-308 where the estimate is 0.
+        Some(model.get(Entry { state, ..*entry })).filter(|it| it.abs() > 1e-200).unwrap_or(0.0)
+    };
     let states = 0..model.states.len();
     let limit = if states.len() <= MOST_STATES { MOST_PARAMETERS } else { MOST_STATES };
     let (shown, rest) = shown.split_at(shown.len().min(limit));

@@ -4,7 +4,7 @@ use std::f64::consts::SQRT_2;
 
 use super::tidy::rising;
 use crate::model::distribution::{Marginal, Support};
-use crate::model::{Axis, Dimension, Model, Names, Table};
+use crate::model::{Axis, Dimension, Link, Model, Names, Table};
 
 /// A name has at most this many parts.
 const MOST_PARTS: usize = 3;
@@ -161,6 +161,7 @@ fn numeric_contrasts(laws: &[Box<dyn Marginal>], label: Option<String>) -> Vec<C
     // Spread names the states only where it changes more than the level does.
     let spread_leads = match support {
         Support::Circle => true,
+        Support::Real if label.is_some() => 2.0 * (highest - lowest) < wide - narrow,
         Support::Real => highest - lowest < wide - narrow,
         _ => false,
     };
@@ -183,7 +184,9 @@ fn numeric_contrasts(laws: &[Box<dyn Marginal>], label: Option<String>) -> Vec<C
         Contrast { words: ranks.iter().map(word).collect(), strength }
     };
     let shift = |a: usize, b: usize| {
-        (levels[b] - levels[a]) / (spreads[a].hypot(spreads[b]) / SQRT_2).max(f64::MIN_POSITIVE)
+        let pooled = (spreads[a].hypot(spreads[b]) / SQRT_2).max(f64::MIN_POSITIVE);
+        let by_ranks = if support == Support::Positive { rank_shift(&*laws[a], &*laws[b]) } else { 0.0 };
+        ((levels[b] - levels[a]) / pooled).max(by_ranks)
     };
     let level = contrast(&levels, &shift, level_word);
     let mut spread = contrast(&spreads, &|a, b| (spreads[b] / spreads[a]).ln(), spread_word);
@@ -194,9 +197,17 @@ fn numeric_contrasts(laws: &[Box<dyn Marginal>], label: Option<String>) -> Vec<C
     };
     match support {
         Support::Circle => vec![spread, Contrast { strength: 0.0, ..level }],
-        Support::YesNo => vec![level],
-        _ => vec![level, spread],
+        Support::Real => vec![level, spread],
+        _ => vec![level],
     }
+}
+
+/// The shift, in standard deviations, between two normals that overlap as much as these two do.
+/// Unlike a difference of means, it is not hidden by a long tail.
+fn rank_shift(lower: &dyn Marginal, upper: &dyn Marginal) -> f64 {
+    let points = (0..10).map(|at| upper.quantile(0.05 + 0.1 * f64::from(at)));
+    let beats = points.map(|value| lower.below(value) - lower.mass(value) / 2.0).sum::<f64>() / 10.0;
+    Link::Logit.apply(beats.clamp(0.001, 0.999)) / 1.2
 }
 
 /// Gives the word for a rank, counted from 0, among so many ranks.

@@ -7,6 +7,9 @@
 use super::resolution::column;
 use crate::model::{Model, Remark, Sequence, Values};
 
+/// A state whose extra mass at 0 is more than this has few other values, and their spread matters little.
+const MOSTLY: f64 = 0.95;
+
 /// Why a state may narrow onto one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::engine) enum Cause {
@@ -100,7 +103,7 @@ impl PointMasses {
             let parts = extents(model, state).into_iter();
             match worst(parts.map(|extents| self.judge_part(&extents, at_minimum))) {
                 // The covariance matrix is singular along a direction that is no single column.
-                Narrowing::None if at_minimum => Narrowing::Chance,
+                Narrowing::None if at_minimum && !is_mostly_zero(model, state) => Narrowing::Chance,
                 narrowing => narrowing,
             }
         };
@@ -131,6 +134,13 @@ impl PointMasses {
     }
 }
 
+/// Whether some column of densities has nearly all its probability in an extra mass at 0.
+fn is_mostly_zero(model: &Model, state: usize) -> bool {
+    let columns = 0..model.emissions.columns().unwrap_or(0);
+    let mut laws = columns.filter_map(|column| model.emissions.marginal(state, column));
+    laws.any(|law| !law.is_count() && law.mass(0.0) >= MOSTLY)
+}
+
 fn worst(verdicts: impl Iterator<Item = Narrowing>) -> Narrowing {
     verdicts.max_by_key(Narrowing::severity).unwrap_or(Narrowing::None)
 }
@@ -140,8 +150,13 @@ fn extents(model: &Model, state: usize) -> Vec<Vec<Extent>> {
     let columns = 0..model.emissions.columns().unwrap_or(0);
     let Some(normals) = model.normals() else {
         let extent = |column| match model.emissions.marginal(state, column) {
-            Some(law) => Extent { centre: law.mean(), deviation: law.variance().sqrt() },
-            None => Extent { centre: 0.0, deviation: f64::INFINITY },
+            Some(law) if law.mass(0.0) < MOSTLY => {
+                // An extra mass at 0 has a probability, so only the other values can collapse.
+                let (rest, mean) = (1.0 - law.mass(0.0), law.mean());
+                let variance = law.variance() / rest - mean * mean * (1.0 - rest) / (rest * rest);
+                Extent { centre: mean / rest, deviation: variance.max(0.0).sqrt() }
+            }
+            _ => Extent { centre: 0.0, deviation: f64::INFINITY },
         };
         return vec![columns.map(extent).collect()];
     };
