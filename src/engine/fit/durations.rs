@@ -70,8 +70,7 @@ pub(super) fn lengthened(model: &Model, data: &[Sequence]) -> Option<Model> {
     let bound = (4 * data.iter().map(Sequence::len).max()? + 50).min(limits::STAY);
     let old = law.max();
     set_max(law, (4 * old).min(bound).max(old))?;
-    let needed =
-        |state| law.survival(state).partition_point(|&it| it > Wide::from(NEGLIGIBLE));
+    let needed = |state| law.survival(state).partition_point(|&it| it > Wide::from(NEGLIGIBLE));
     let needed = (0..model.states.len()).map(needed).max().filter(|&needed| needed > old)?;
     set_max(law, (needed + needed / 8).min(bound))?;
     Some(longer)

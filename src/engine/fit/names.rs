@@ -185,7 +185,8 @@ fn numeric_contrasts(laws: &[Box<dyn Marginal>], label: Option<String>) -> Vec<C
     };
     let shift = |a: usize, b: usize| {
         let pooled = (spreads[a].hypot(spreads[b]) / SQRT_2).max(f64::MIN_POSITIVE);
-        let by_ranks = if support == Support::Positive { rank_shift(&*laws[a], &*laws[b]) } else { 0.0 };
+        let by_ranks =
+            if support == Support::Positive { rank_shift(&*laws[a], &*laws[b]) } else { 0.0 };
         ((levels[b] - levels[a]) / pooled).max(by_ranks)
     };
     let level = contrast(&levels, &shift, level_word);
@@ -206,7 +207,8 @@ fn numeric_contrasts(laws: &[Box<dyn Marginal>], label: Option<String>) -> Vec<C
 /// Unlike a difference of means, it is not hidden by a long tail.
 fn rank_shift(lower: &dyn Marginal, upper: &dyn Marginal) -> f64 {
     let points = (0..10).map(|at| upper.quantile(0.05 + 0.1 * f64::from(at)));
-    let beats = points.map(|value| lower.below(value) - lower.mass(value) / 2.0).sum::<f64>() / 10.0;
+    let beats =
+        points.map(|value| lower.below(value) - lower.mass(value) / 2.0).sum::<f64>() / 10.0;
     Link::Logit.apply(beats.clamp(0.001, 0.999)) / 1.2
 }
 

@@ -6,10 +6,8 @@ use super::fitting::require;
 use super::scale::{Scale, first_dependent};
 use super::{Fitting, Formula, TrainingData};
 use crate::math::Matrix;
-use crate::model::term::{Series, Term};
-use crate::model::{
-    ColumnKind, Covariates, Model, ModelError, Names, Sequence, Table, Values, check_count, quoted,
-};
+use crate::model::term::Term;
+use crate::model::{ColumnKind, Model, ModelError, Sequence, Table, check_count, quoted};
 
 /// What an effect acts on.
 #[derive(Clone, Debug, PartialEq)]
@@ -253,34 +251,13 @@ impl<'a> TrainingData<'a> {
             };
             for at in 0..data.len() {
                 if !has(&data[at]) {
-                    self.derive(&term, &mut data.to_mut()[at])?;
+                    let added = data.to_mut()[at].add_term(&term, &|name| position(self, name));
+                    added.map_err(|error| {
+                        ModelError::general(format!("the term {}: {error}", quoted(&term)))
+                    })?;
                 }
             }
         }
         Ok(data)
-    }
-
-    fn derive(&self, text: &str, sequence: &mut Sequence) -> Result<(), ModelError> {
-        let steps = sequence.len();
-        let none = || Covariates { names: Names::new::<&str>([]), values: Matrix::default() };
-        let Covariates { names, values } = sequence.covariates.clone().unwrap_or_else(none);
-        let numbers = |name: &str| match (position(self, name), &sequence.values) {
-            (Some(at), Values::Numbers(rows)) => Some(rows.column(at).collect::<Vec<f64>>()),
-            _ => Some(values.column(names.position(name)?).collect()),
-        };
-        let refuse = |error| ModelError::general(format!("the term {}: {error}", quoted(text)));
-        let is_column = |name: &str| position(self, name).or(names.position(name)).is_some();
-        let term = Term::parse(text, &is_column).map_err(refuse)?;
-        let sources: Vec<_> =
-            term.columns().into_iter().map(|name| (name, numbers(name))).collect();
-        let find =
-            |name: &str| Some(Series::Numbers(sources.iter().find(|it| it.0 == name)?.1.as_ref()?));
-        let new = term.evaluate(steps, &find).map_err(refuse)?;
-        let cell = |step, at| if at < names.len() { values[(step, at)] } else { new[step] };
-        sequence.covariates = Some(Covariates {
-            values: Matrix::from_fn(steps, names.len() + 1, cell),
-            names: Names::new(names.iter().map(String::as_str).chain([text])),
-        });
-        Ok(())
     }
 }

@@ -24,7 +24,8 @@ pub(super) fn maximise(old: &Model, plain: Model, counts: &Counts, rules: &Rules
     // A round costs N³, and the start matters little beside the counts of so many states.
     for _ in 0..if old.states.len() > 100 { 1 } else { ROUNDS } {
         let Some(pull) = start_gradient(&best.model, &counts.start) else { break };
-        let mut trials = (0..12).map(|halved| objective.step(&best.model, &pull, 0.5f64.powi(halved)));
+        let mut trials =
+            (0..12).map(|halved| objective.step(&best.model, &pull, 0.5f64.powi(halved)));
         let Some(trial) = trials.find(|trial| trial.value > best.value - ENOUGH) else { break };
         if trial.value < best.value + ENOUGH {
             break;

@@ -38,6 +38,7 @@ built_in! {
     "gc": "AT-rich and GC-rich regions of a genome",
     "nile": "The year the Nile's flow dropped (Gaussian)",
     "earthquakes": "Calm and active periods (Poisson counts)",
+    "interest": "Steady and turbulent interest rates (autoregression)",
     "segment": "Cut a Chinese sentence into words",
 }
 

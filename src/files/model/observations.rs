@@ -37,6 +37,16 @@ pub(super) fn read(root: Node, model: &Model) -> Result<Vec<Sequence>> {
     if let Some(node) = root.get("times") {
         label(node, &mut sequences)?;
     }
+    // A list holds no covariates, but the lags of its own values can be computed.
+    let columns = model.observed_columns();
+    let position = |name: &str| columns.iter().position(|column| column.name == name);
+    for sequence in sequences.iter_mut().filter(|sequence| sequence.covariates.is_none()) {
+        if model.inputs().is_ok_and(|inputs| inputs.is_empty()) {
+            let mut terms = model.terms().iter();
+            let added = terms.try_for_each(|term| sequence.add_term(&term.name, &position));
+            added.map_err(|error| node.error(error.to_string()))?;
+        }
+    }
     Ok(sequences)
 }
 

@@ -3,6 +3,7 @@
 //! A [`Term`] is parsed from a column's name, and evaluated within one sequence: a whole column at
 //! once with [`Term::evaluate`], or row by row with an [`Evaluator`].
 
+mod derive;
 mod evaluate;
 mod parse;
 #[cfg(test)]
