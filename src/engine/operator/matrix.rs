@@ -50,22 +50,32 @@ impl<W: Copy> TransitionMatrix<W> {
             }
             return Ok(Self::Dense { states, stride, weights });
         }
-        let (mut ends, mut arcs) = (Vec::new(), Vec::new());
+        // The matrix is read in the order of memory, and only its non-zeros are sorted by target.
+        let mut pairs = Vec::new();
+        pairs.try_reserve_exact(non_zeros)?;
+        for (from, row) in transitions.rows().enumerate() {
+            let targets = row.iter().enumerate().filter(|&(_, &probability)| probability > 0.0);
+            pairs.extend(targets.map(|(to, _)| {
+                if direction == Direction::Forward { (to, from) } else { (from, to) }
+            }));
+        }
+        pairs.sort_unstable();
+        let ends = (0..states)
+            .map(|state| pairs.partition_point(|&(target, _)| target <= state))
+            .collect();
+        let mut arcs = Vec::new();
         arcs.try_reserve_exact(non_zeros)?;
-        for target in 0..states {
-            let sources = (0..states).filter(|&source| at(source, target) > 0.0);
-            arcs.extend(sources.map(|source| Arc { source, weight: weight(at(source, target)) }));
-            ends.push(arcs.len());
-        }
+        arcs.extend(
+            pairs
+                .iter()
+                .map(|&(target, source)| Arc { source, weight: weight(at(source, target)) }),
+        );
+        // Where each diagonal that has an arc begins.
+        let corner = |&(target, source): &(usize, usize)| {
+            (source.saturating_sub(target), target.saturating_sub(source))
+        };
         let mut corners = BTreeSet::new();
-        for (target, &end) in ends.iter().enumerate() {
-            let start = target.checked_sub(1).map_or(0, |before| ends[before]);
-            corners.extend(
-                arcs[start..end].iter().map(|arc| {
-                    (arc.source.saturating_sub(target), target.saturating_sub(arc.source))
-                }),
-            );
-        }
+        corners.extend(pairs.iter().map(corner));
         let len = |&(source, target): &(usize, usize)| states - source - target;
         if corners.iter().map(|corner| len(corner) + 24).sum::<usize>() > 4 * non_zeros {
             corners.clear();
