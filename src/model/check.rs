@@ -157,16 +157,16 @@ impl Model {
             let Some(parameter) = self.parameter(table) else { continue };
             let (numbers, width) = (self.numbers(table).unwrap_or_default(), self.width(table));
             let entry = |at: usize| table.at(at / width, at % width);
-            let (least, greatest) = self.range(&parameter);
-            if let Some(at) = places.clone().find(|&at| !(least..=greatest).contains(&numbers[at]))
-            {
-                return refuse(entry(at), &self.range_rule(&parameter));
-            }
             if let Some(reason) = parameter.zero_diagonal
                 && let Some(at) =
                     (0..numbers.len()).step_by(width + 1).find(|&at| numbers[at] != 0.0)
             {
                 return refuse(entry(at), &format!("it must be 0, because {reason}"));
+            }
+            let (least, greatest) = self.range(&parameter);
+            if let Some(at) = places.clone().find(|&at| !(least..=greatest).contains(&numbers[at]))
+            {
+                return refuse(entry(at), &self.range_rule(&parameter));
             }
             if let Some(period) = parameter.sharing.period() {
                 let bound = || (0..numbers.len()).filter(|&at| !self.is_idle_effect(entry(at)));
@@ -181,6 +181,7 @@ impl Model {
                 }
             }
         }
+        self.transitions.rates().map_or(Ok(()), |rates| rates.check_exact(self))?;
         self.emissions.check()
     }
 

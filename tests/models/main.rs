@@ -5,6 +5,7 @@ mod distributions;
 mod editing;
 mod effects;
 mod exchange;
+mod rates;
 mod reading;
 mod saving;
 mod segment;

@@ -10,7 +10,7 @@ pub use predictions::Predictions;
 pub use predictor::{Backtest, Predictor};
 
 use super::{Filter, Slot, Trellis};
-use crate::math::{Matrix, Wide, normalize};
+use crate::math::{Matrix, SparseMatrix, Wide, normalize};
 use crate::model::term::TermError;
 use crate::model::{Emissions, Kind, Model, quoted};
 
@@ -64,7 +64,7 @@ pub(super) fn hazard_table(model: &Model) -> Option<Matrix> {
 /// allows for covariates and times, and forecasts the observations too.
 #[derive(Clone, Debug)]
 pub struct Forecast {
-    transitions: Matrix,
+    transitions: SparseMatrix,
     /// P(a stay ends here | it has lasted this long), by state and age.
     hazards: Matrix,
     /// The probability of each state and age, at the latest step.
@@ -91,21 +91,21 @@ impl Forecast {
         let slots = (0..states).flat_map(|state| (0..ages).map(move |age| Slot { state, age }));
         let total: Wide = slots.clone().map(&weight).sum();
         let shares = Matrix::from_flat(ages, slots.map(|it| weight(it).share_of(total)).collect());
-        Ok(Self { transitions: model.ongoing_transitions(), hazards, shares })
+        Ok(Self { transitions: SparseMatrix::new(&model.ongoing_transitions()), hazards, shares })
     }
 
     /// Moves one step on, and returns the states' probabilities there.
     fn advance(&mut self) -> Vec<f64> {
-        let mut arriving = vec![0.0; self.transitions.height()];
+        let mut leaving = vec![0.0; self.shares.height()];
         let stays = self.shares.rows_mut().zip(self.hazards.rows());
-        for ((stay, hazards), moves) in stays.zip(self.transitions.rows()) {
-            let (mut leaving, mut younger) = (0.0, 0.0);
+        for ((stay, hazards), leaving) in stays.zip(&mut leaving) {
+            let mut younger = 0.0;
             for (share, hazard) in stay.iter_mut().zip(hazards) {
-                leaving += *share * hazard;
+                *leaving += *share * hazard;
                 (*share, younger) = (younger, *share * (1.0 - hazard));
             }
-            arriving.iter_mut().zip(moves).for_each(|(sum, chance)| *sum += leaving * chance);
         }
+        let mut arriving = self.transitions.premultiply(&leaving);
         for (stay, share) in self.shares.rows_mut().zip(&mut arriving) {
             stay[0] = *share;
             *share = stay.iter().sum();

@@ -11,6 +11,7 @@ use crate::engine::predictive::ColumnForecast;
 use crate::engine::sample::generator;
 use crate::engine::simulate::{Future, Simulation, Simulator, TermState, transitions_over};
 use crate::engine::{Checkpoints, Engine, EngineError, Filter, Slot};
+use crate::math::SparseMatrix;
 use crate::math::{Matrix, Weighted};
 use crate::model::{Model, Sequence, StepModel};
 
@@ -120,7 +121,8 @@ impl<'a> Predictor<'a> {
             if let Some(step_model) = &mut step_model {
                 let values = self.terms.begin_step(self.future, step)?;
                 let elapsed = self.future.elapsed(step, self.last_time);
-                self.forecast.transitions = transitions_over(step_model.at(&values), elapsed);
+                self.forecast.transitions =
+                    SparseMatrix::new(&transitions_over(step_model.at(&values), elapsed));
                 self.terms.end_step(&[])?;
                 terms.extend(values);
             }

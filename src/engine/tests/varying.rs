@@ -255,6 +255,16 @@ fn survival_far_below_the_range_of_a_float_keeps_its_digits() {
 }
 
 #[test]
+fn a_nudge_keeps_the_zeros_and_the_exit_rates() {
+    let mut model = dying(2.0, true);
+    model.add_name(Axis::State, "C").unwrap();
+    let nudged = nudged(&model, &Frozen::default(), 1);
+    nudged.check().unwrap();
+    assert_ne!(nudged.transitions, model.transitions);
+    same_shares(nudged.transitions.matrix().rows().map(|row| row.iter().sum()), &[2.2, 0.0, 0.4]);
+}
+
+#[test]
 fn stiff_rates_reach_their_stationary_shares() {
     let rates = Rates { matrix: Matrix::from_rows(&[[0.0, 1e9], [1e-9, 0.0]]), exact: Vec::new() };
     assert!((rates.over(1e6)[(1, 0)] / 1e-18 - 1.0).abs() < 1e-12);

@@ -140,7 +140,11 @@ pub(in crate::engine) fn reweighed(
     }
     rules.reestimate(&mut new.start, |at| weights.start[at], |at| Table::Start.at(at, 0));
     for state in 0..model.states.len() {
-        update_exits(&mut new, state, &rules, |entry| weights.get(entry));
+        if model.transitions.rates().is_some() {
+            reweigh_rates(&mut new, state, frozen, &mut weight);
+        } else {
+            update_exits(&mut new, state, &rules, |entry| weights.get(entry));
+        }
         for &table in tables.iter().filter(|table| table.section() != Section::Chain) {
             let row = weights.row(table, state);
             rules.reestimate(new.row_mut(table, state), |at| row[at], |at| table.at(state, at));
@@ -148,6 +152,23 @@ pub(in crate::engine) fn reweighed(
     }
     new.follow_transitions();
     new
+}
+
+/// Shares out the free part of a state's exit rate in proportion to `weight`.
+fn reweigh_rates(
+    model: &mut Model,
+    state: usize,
+    frozen: &Frozen,
+    weight: impl FnMut(Entry) -> f64,
+) {
+    let mut entries = model.row_entries(Table::TransitionRates.at(state, 0));
+    entries.retain(|&entry| model.get(entry) > 0.0 && !frozen.contains(entry));
+    let total: f64 = entries.iter().map(|&entry| model.get(entry)).sum();
+    let mut shares: Vec<f64> = entries.iter().copied().map(weight).collect();
+    crate::math::normalize(&mut shares);
+    for (entry, share) in entries.into_iter().zip(shares) {
+        model.row_mut(entry.table, state)[entry.column] = share * total;
+    }
 }
 
 /// The mean and variance of some numbers.

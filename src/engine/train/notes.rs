@@ -33,7 +33,9 @@ pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
         let same = |i, j| close(chain[(i, j)], chain[(swap(i), swap(j))]);
         same(one, first_checked[one])
             && tables.iter().all(|&table| match table {
-                Table::Transitions => (0..chain.width()).all(|at| same(one, at) && same(at, one)),
+                _ if table == model.transitions.table() => {
+                    (0..chain.width()).all(|at| same(one, at) && same(at, one))
+                }
                 _ => model
                     .row(table, one)
                     .iter()

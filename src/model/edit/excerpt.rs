@@ -81,7 +81,7 @@ impl Model {
         self.stationary &= entry.table != Table::Start;
         let outcome = self.keeping_shared_effects(change).and_then(|()| {
             self.check_values_in(self.reach(entry))?;
-            self.transitions.check_combination(self)?;
+
             if self.stationary && self.transitions.matrix().row(entry.state) != exits {
                 self.start = self.stationary_start()?;
             }

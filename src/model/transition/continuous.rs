@@ -85,6 +85,11 @@ impl Rates {
         if !model.normalized {
             return Err(ModelError::general("`normalized = false` does not combine with `rates`"));
         }
+        Ok(())
+    }
+
+    /// Checks that the exact states are absorbing.
+    pub(in crate::model) fn check_exact(&self, model: &Model) -> Result<(), ModelError> {
         for &state in &self.exact {
             let missing = || ModelError::general("`exact` names a state that the model lacks");
             let (name, row) =
