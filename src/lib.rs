@@ -6,6 +6,8 @@ pub mod engine;
 pub mod explain;
 #[cfg(feature = "files")]
 pub mod files;
+#[cfg(feature = "app")]
+pub mod figures;
 pub mod math;
 pub mod model;
 #[cfg(feature = "app")]

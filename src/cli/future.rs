@@ -5,9 +5,12 @@ use std::path::Path;
 use super::flags::Inputs;
 use super::job::Job;
 use super::{Failure, Result};
-use crate::engine::Future;
+use crate::engine::{Future, Undefined};
+use crate::files;
+use crate::files::data::{self, Options, Source, Target, Unknown};
 use crate::files::output::Calendar;
-use crate::model::{Model, Sequence, counted, quoted};
+use crate::math::Matrix;
+use crate::model::{Categorical, Emissions, Model, Names, Reading, Sequence, counted, quoted};
 
 /// The most steps whose times are worked out at once, for a model that depends on them.
 const TIMED_STEPS: usize = 1_000_000;
@@ -41,12 +44,61 @@ impl Horizon {
 
 impl Inputs {
     /// Like [`Inputs::load`], with what the model's terms need in order to continue past the data.
-    pub fn load_with_future(self, _future: Option<&Path>) -> Result<(Job, Futures)> {
-        Ok((self.load()?, Futures::default()))
+    pub fn load_with_future(self, future: Option<&Path>) -> Result<(Job, Futures)> {
+        let mut futures = Futures::default();
+        let job = self.load_asking(|model, feed| {
+            futures = Futures::read(future, model, &feed.options)?;
+            Futures::request_inputs(model, &mut feed.options)
+        })?;
+        Ok((job, futures))
     }
 }
 
 impl Futures {
+    /// Asks for the columns behind the model's terms, since a lag needs their last values.
+    pub fn request_inputs(model: &Model, options: &mut Options) -> Result<()> {
+        options.terms.extend(model.inputs().map_err(Undefined::from)?);
+        Ok(())
+    }
+
+    /// Reads the table at `path`, if there is one, as the data's `flags` say. It needs the columns
+    /// behind the model's terms. It may also have the data's time and grouping columns.
+    pub fn read(path: Option<&Path>, model: &Model, flags: &Options) -> Result<Self> {
+        let Some(path) = path else { return Ok(Self::default()) };
+        let inputs = model.inputs().map_err(Undefined::from)?;
+        if inputs.is_empty() && !model.depends_on_time() {
+            return Err(Failure::input("--future does not apply: the model depends on no covariate and no time"));
+        }
+        let Reading { by, time, missing, .. } = flags.reading.clone().or(&model.reading);
+        // The reader wants observations, and there are none yet. So it gets a model that takes any
+        // cell of the first column, as a gap.
+        let one = || Matrix::filled(1, 1, 1.0);
+        let emissions = Emissions::Categorical(Categorical::new(Names::new(["none"]), one()));
+        let mut stand_in = Model::new(Names::new(["none"]), vec![1.0], one(), emissions);
+        stand_in.reading = Reading { by, time, missing, ..Reading::default() };
+        let options = Options {
+            reading: Reading { columns: vec!["1".into()], ..Reading::default() },
+            unknown: Some(Unknown::Missing),
+            terms: inputs,
+            continuous: model.depends_on_time(),
+            decimal: flags.decimal,
+            encoding: flags.encoding.clone(),
+            ..Options::default()
+        };
+        let sources = [Source::from_argument(path)];
+        let data = data::read(&sources, Target::Model(&stand_in), &options, &mut |_| true);
+        Ok(Self(data.map_err(files::Error::from)?.sequences))
+    }
+
+    /// What is known of the `length` steps of every sampled sequence. By default they are the file's rows.
+    pub fn for_samples(&self, length: Option<usize>) -> Result<(Future, Option<usize>)> {
+        match &self.0[..] {
+            [] => Ok((Future::default(), length)),
+            [rows] => Ok((first_rows(rows, length.unwrap_or(rows.len()))?, length.or(Some(rows.len())))),
+            _ => Err(Failure::input("for `sample`, --future must hold one sequence")),
+        }
+    }
+
     /// The rows for the sequence called `name`. A file of one sequence serves every name.
     fn rows(&self, name: &str) -> Result<Option<&Sequence>> {
         match &self.0[..] {

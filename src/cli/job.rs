@@ -3,13 +3,13 @@
 use foldhash::HashMap;
 
 use super::failure::{describe_impossible, note};
-use super::flags::Inputs;
+use super::flags::{Feed, Inputs};
 use super::input::{no_data, open_model};
 use super::progress::Progress;
 use super::{Failure, Result};
 use crate::engine::{Engine, EngineError, Score, Watch};
-use crate::files::data::{Data, Target};
-use crate::model::{Emissions, Frozen, Model, Sequence, Transform, Values, counted};
+use crate::files::data::{Data, KeptColumns, Source, Target};
+use crate::model::{Emissions, Frozen, Model, Reading, Sequence, Values, counted};
 
 /// The most impossible sequences that get a note each.
 const NOTED: usize = 5;
@@ -24,6 +24,13 @@ pub struct Job {
     pub columns: Vec<String>,
     /// The numbers that the model file says are frozen.
     pub frozen: Frozen,
+    /// The names of the data's sources. There are none if it is the model's own.
+    pub sources: Vec<String>,
+    /// How it was read, and what the reader had to say.
+    pub reading: Reading,
+    pub notes: Vec<String>,
+    /// If they were asked for, the cells of each sequence's rows, by its position in the input.
+    pub kept: Vec<KeptColumns>,
     /// For each sequence in `data`, its position in the input.
     positions: Vec<usize>,
     /// How each step of the model's `unknown` symbol was really spelled, by position and step.
@@ -49,16 +56,27 @@ pub enum Item<'a> {
 
 impl Inputs {
     pub fn load(self) -> Result<Job> {
-        let feed = self.flags.feed(self.data)?;
+        self.load_asking(|_, _| Ok(()))
+    }
+
+    /// Like [`Inputs::load`]. Once the model is open, `ask` may ask for more of the data.
+    pub fn load_asking(self, ask: impl FnOnce(&Model, &mut Feed) -> Result<()>) -> Result<Job> {
+        let path = self.model.clone();
+        let job = self.load_with(ask)?;
+        if job.data.is_empty() { Err(no_data(&path)) } else { Ok(job) }
+    }
+
+    /// Like [`Inputs::load_asking`], for a command that can do without data.
+    pub fn load_with(self, ask: impl FnOnce(&Model, &mut Feed) -> Result<()>) -> Result<Job> {
+        let mut feed = self.flags.feed(self.data)?;
         let file = open_model(&self.model)?;
+        ask(&file.model, &mut feed)?;
         if feed.sources.is_empty() {
-            let job = Job { frozen: file.frozen, ..Job::new(file.model, file.observations) };
-            return if job.data.is_empty() { Err(no_data(&self.model)) } else { Ok(job) };
+            return Ok(Job { frozen: file.frozen, ..Job::new(file.model, file.observations) });
         }
-        let Data { sequences, columns, unseen, reading, .. } =
-            feed.read(Target::Model(&file.model))?;
-        let mut job = Job { frozen: file.frozen, ..Job::new(file.model, sequences) };
-        job.columns = column_titles(&columns, reading.transform);
+        let Data { sequences, columns, unseen, reading, notes, kept, .. } = feed.read(Target::Model(&file.model))?;
+        let sources = feed.sources.iter().map(Source::name).collect();
+        let mut job = Job { frozen: file.frozen, columns, reading, notes, kept, sources, ..Job::new(file.model, sequences) };
         for (index, spellings) in unseen.into_iter().enumerate().filter(|(_, it)| !it.is_empty()) {
             if let (Values::Symbols(codes), Emissions::Categorical(family)) =
                 (&job.data[index].values, &job.engine.model().emissions)
@@ -69,15 +87,6 @@ impl Inputs {
         }
         Ok(job)
     }
-}
-
-/// The titles of `columns` after `transform`, such as `diff(price)`.
-pub fn column_titles(columns: &[String], transform: Option<Transform>) -> Vec<String> {
-    let title = |column: &String| match transform {
-        None | Some(Transform::None) => column.clone(),
-        Some(transform) => format!("{transform}({column})"),
-    };
-    columns.iter().map(title).collect()
 }
 
 /// Takes the impossible sequences out of `data`, with a note. It fails if no other would be left.
@@ -114,6 +123,10 @@ impl Job {
             impossible: Vec::new(),
             frozen: Frozen::default(),
             columns: Vec::new(),
+            sources: Vec::new(),
+            reading: Reading::default(),
+            notes: Vec::new(),
+            kept: Vec::new(),
             unseen: HashMap::default(),
         }
     }
@@ -147,6 +160,21 @@ impl Job {
         match self.impossible.binary_search_by_key(&position, |it| it.position) {
             Ok(index) => Item::Impossible(&self.impossible[index]),
             Err(before) => Item::Possible(position - before),
+        }
+    }
+
+    /// The index in `data` of the sequence that `--sequence` names, if that is possible.
+    pub fn index_of(&self, position: usize) -> Result<usize> {
+        match self.item(position) {
+            _ if position >= self.count() => {
+                let count = counted(self.count(), "sequence");
+                Err(Failure::input(format!("--sequence {} is past the data's {count}", position + 1)))
+            }
+            Item::Possible(index) => Ok(index),
+            Item::Impossible(Impossible { sequence, step, .. }) => {
+                let (cause, advice) = describe_impossible(sequence, Some(position), 0, *step);
+                Err(Failure::advised(cause, advice))
+            }
         }
     }
 

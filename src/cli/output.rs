@@ -1,14 +1,22 @@
 //! Writing a result to a file that the user has named.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::flag;
 
 use super::Result;
-use crate::files;
+use super::flags::Feed;
+use super::input::check_output;
+use crate::files::{self, data::Source};
+
+/// Fails if writing `path` would replace the data or one of the `others`, or could not be done.
+pub fn check(path: &Path, feed: &Feed, others: &[PathBuf]) -> Result<()> {
+    let inputs = feed.sources.iter().cloned().chain(others.iter().cloned().map(Source::File));
+    check_output(path, &Vec::from_iter(inputs))
+}
 
 /// Like [`files::save`], but a signal such as Ctrl-C stops the writing, so that the temporary file is
 /// removed and any old file stays whole.

@@ -6,23 +6,25 @@ use super::spans::{CheckpointCache, Span, batches};
 use super::{Engine, EngineError, Method, Trellis};
 use crate::math::parallel::in_order;
 use crate::math::{argmax, normalize};
+use crate::model::distribution::Support;
 use crate::model::{Model, Observation, Sequence, Values};
 
 impl Model {
-    /// The probability of each symbol in `state`. It is empty unless the model has symbols.
-    pub(super) fn symbol_probabilities(&self, state: usize) -> Vec<f64> {
-        let table = self.symbols().and_then(|_| self.numbers(crate::model::Table::Probabilities));
-        let width = self.symbols().map_or(0, |symbols| symbols.len());
-        table.map_or(Vec::new(), |table| table[state * width..][..width].to_vec())
-    }
-
-    /// `row`, with the expected value in place of each missing number.
+    /// `row`, with the expected value in place of each missing number. For an angle that is the mean
+    /// direction, and for a column of symbols the index of the likeliest.
     fn completed(&self, states: &[f64], row: &[f64]) -> Option<Vec<f64>> {
         let (mut sums, mut guess) = (vec![0.0; row.len()], row.to_vec());
         for (state, share) in states.iter().enumerate().filter(|(_, share)| **share > 0.0) {
             guess.copy_from_slice(row);
             self.emissions.complete(state, &mut guess);
             sums.iter_mut().zip(&guess).for_each(|(sum, value)| *sum += share * value);
+        }
+        for column in (0..row.len()).filter(|&column| row[column].is_nan()) {
+            match self.emissions.marginal(0, column).map(|marginal| marginal.support()) {
+                Some(Support::Symbols) => sums[column] = argmax(&self.mixed_symbols(states, column)) as f64,
+                Some(Support::Circle) => sums[column] = self.expected_column(states, column)?,
+                _ => {}
+            }
         }
         sums.iter_mut().zip(row).filter(|(_, seen)| !seen.is_nan()).for_each(|(to, &x)| *to = x);
         sums.iter().any(|sum| !sum.is_nan()).then_some(sums)
@@ -106,7 +108,7 @@ impl Engine {
                 set(
                     &mut filled[index],
                     step,
-                    self.observation(self.model().symbol_probabilities(state)),
+                    self.observation(self.model().symbol_probabilities(state, 0)),
                 );
             }
         }
@@ -117,8 +119,11 @@ impl Engine {
     fn observation(&self, mut completion: Vec<f64>) -> Observation {
         if self.model().symbols().is_some() {
             return Observation::Symbol(Some(argmax(&completion)));
-        } else if !self.model().emissions.is_density() {
-            completion.iter_mut().for_each(|count| *count = count.round());
+        }
+        for (column, value) in completion.iter_mut().enumerate().filter(|(_, value)| value.fract() != 0.0) {
+            if self.model().emissions.marginal(0, column).is_some_and(|marginal| marginal.is_count()) {
+                *value = value.round();
+            }
         }
         Observation::Numbers(completion)
     }

@@ -6,7 +6,7 @@ use rand_pcg::Pcg64Mcg;
 use super::simulate::{Future, Simulation, Simulator, TermState, as_values};
 use super::{EngineError, Undefined};
 use crate::math::{Matrix, Weighted};
-use crate::model::{Codes, Covariates, Model, Sequence, Source, Values};
+use crate::model::{Codes, Covariates, Model, Sequence, Source, Times, Values};
 
 /// The random numbers of stream number `index` among those of `seed`.
 pub(super) fn generator(seed: u64, index: usize) -> Pcg64Mcg {
@@ -63,7 +63,7 @@ impl Distributions {
             Some(Weighted::new(stays.into_iter().map(|chance| chance.to_f64())))
         };
         let symbols =
-            |state| model.symbols().map(|_| Weighted::new(model.symbol_probabilities(state)));
+            |state| model.symbols().map(|_| Weighted::new(model.symbol_probabilities(state, 0)));
         Self {
             start: Weighted::new(model.start.iter().copied()),
             stays: states.clone().map_while(stays).collect(),
@@ -94,6 +94,14 @@ impl<'a> Sampler<'a> {
             false => Method::Varying(TermState::new(model)?),
         };
         Ok(Self { model, future, method })
+    }
+
+    /// Fails if a term would have no value in a sequence of this `length`, without drawing one.
+    pub fn check(&self, length: usize) -> Result<(), Undefined> {
+        match &self.method {
+            Method::Constant(_) => Ok(()),
+            Method::Varying(terms) => terms.check(&self.future, 0..length),
+        }
     }
 
     /// The start of sequence number `index` among those of `seed`.
@@ -246,14 +254,15 @@ impl Walk<'_> {
             names: names.clone(),
             values: Matrix::from_fn(rows.len(), names.len(), input),
         };
+        let counted = || {
+            let labels: Times = rows.clone().map(|step| step.to_string()).collect();
+            labels.with_numbers(rows.clone().map(|step| step as f64).collect())
+        };
+        let times = future.times.as_ref().filter(|it| it.len() >= rows.end).map(|it| it.slice(rows.clone()));
         Sequence {
             labels: Some(states),
             covariates: (!names.is_empty()).then(inputs),
-            times: future
-                .times
-                .as_ref()
-                .filter(|it| it.len() >= rows.end)
-                .map(|it| it.slice(rows.clone())),
+            times: times.or_else(|| model.depends_on_time().then(counted)),
             ..Sequence::new("sample", values)
         }
     }

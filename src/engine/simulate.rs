@@ -1,6 +1,7 @@
 //! Drawing steps from a model whose parameters change with covariates, with time, or with lags of its
 //! own observations. Samples and forecasts both use it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rand_pcg::Pcg64Mcg;
@@ -30,8 +31,8 @@ impl Future {
 }
 
 /// The transition matrix of a step that takes `elapsed` time, given that the sequence goes on.
-pub(super) fn transitions_over(model: &Model, _elapsed: f64) -> Matrix {
-    model.ongoing_transitions()
+pub(super) fn transitions_over(model: &Model, elapsed: f64) -> Matrix {
+    model.transitions.rates().map_or_else(|| model.ongoing_transitions(), |rates| rates.over(elapsed))
 }
 
 /// The observations at `step`, where a symbol is its index and a gap is NaN.
@@ -125,9 +126,18 @@ impl TermState {
         self.layout.feeds_back.contains(&true)
     }
 
-    /// The most steps that any term reaches back.
-    pub fn lookback(&self) -> usize {
-        self.layout.lookbacks.iter().copied().max().unwrap_or(0)
+    /// Fails if a term would have no value at the next steps, whose inputs are at `rows` of `future`.
+    pub fn check(&self, future: &Future, rows: Range<usize>) -> Result<(), Undefined> {
+        // Any value will do for the observations, and this one is in every function's domain.
+        let (mut terms, observed) = (self.clone(), vec![1.0; self.layout.observed]);
+        // Past the rows of the future, and the longest lag after them, every step is alike.
+        let lookback = self.layout.lookbacks.iter().copied().max().unwrap_or(0);
+        let last = future.inputs.values.height().saturating_add(lookback);
+        for row in rows.take_while(|&row| row <= last) {
+            terms.begin_step(future, row)?;
+            terms.end_step(&observed)?;
+        }
+        Ok(())
     }
 
     fn set_inputs(&mut self, inputs: &Covariates, row: usize) {
@@ -284,7 +294,7 @@ impl<'a> Simulator<'a> {
         if let Some(source) = model.emissions.source(next.state) {
             source(random, values);
         } else if model.symbols().is_some() {
-            values.push(draw(&model.symbol_probabilities(next.state), random) as f64);
+            values.push(draw(&model.symbol_probabilities(next.state, 0), random) as f64);
         }
         *slot = Some(next);
         Some(next.state)

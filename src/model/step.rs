@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::term::{Term, TermError};
 use super::{
     Column, ColumnKind, Effect, Effects, Emissions, Link, Model, Parameter, Section, Sequence,
-    Table, Transform, Trials,
+    Table, Trials,
 };
 use crate::math::{Matrix, normalize};
 
@@ -138,19 +138,55 @@ impl Model {
 
     /// The model's own columns, under the names by which terms refer to them.
     pub fn observed_columns(&self) -> Vec<Column> {
-        let column = |index: usize| {
-            let name = self.reading.columns.get(index).cloned().unwrap_or_default();
-            let name = match self.reading.transform {
-                None | Some(Transform::None) => name,
-                Some(transform) => format!("{transform}({name})"),
-            };
-            Column {
-                name,
-                kind: self.symbols().cloned().map_or(ColumnKind::Number, ColumnKind::Symbols),
-            }
+        let count = self.emissions.columns().unwrap_or(1);
+        let column = |index: usize| Column {
+            name: self.reading.columns.get(index).cloned().unwrap_or_else(|| Column::unnamed(index, count)),
+            kind: self.symbols().cloned().map_or(ColumnKind::Number, ColumnKind::Symbols),
         };
-        self.columns()
-            .unwrap_or_else(|| (0..self.emissions.columns().unwrap_or(1)).map(column).collect())
+        self.columns().unwrap_or_else(|| (0..count).map(column).collect())
+    }
+
+    /// The titles under which its observations read back as they are: `diff(price)` for a column
+    /// that the model transforms. There are none if its columns have no names.
+    pub fn column_titles(&self) -> Vec<String> {
+        let title = |column: Column| match (self.reading.transform, column.kind) {
+            (Some(transform), ColumnKind::Number) => transform.title(&column.name),
+            _ => column.name,
+        };
+        let is_named = !self.reading.columns.is_empty() || self.columns().is_some();
+        self.observed_columns().into_iter().filter(|_| is_named).map(title).collect()
+    }
+
+    /// The probability of each symbol of `column` in `state`. It is empty for a column of numbers.
+    pub fn symbol_probabilities(&self, state: usize, column: usize) -> Vec<f64> {
+        match &self.emissions {
+            Emissions::Categorical(family) => family.probabilities.row(state).to_vec(),
+            Emissions::Independent(family) if family.columns[column].symbols.is_some() => {
+                family.columns[column].parameters[0].values.row(state).to_vec()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The probability of each symbol of `column`, where the states have these probabilities.
+    pub fn mixed_symbols(&self, states: &[f64], column: usize) -> Vec<f64> {
+        let mut mixed = Vec::new();
+        for (state, share) in states.iter().enumerate() {
+            let own = self.symbol_probabilities(state, column);
+            mixed.resize(own.len(), 0.0);
+            mixed.iter_mut().zip(own).for_each(|(sum, probability)| *sum += share * probability);
+        }
+        mixed
+    }
+
+    /// The symbols of all its columns in turn. Where columns have names, they read like `sex=male`.
+    pub fn all_symbols(&self) -> Vec<String> {
+        let Some(columns) = self.columns() else { return self.symbols().map_or(Vec::new(), |it| it.to_vec()) };
+        let named = |column: &Column| -> Vec<String> {
+            let symbols = column.symbols().into_iter().flat_map(|symbols| symbols.iter());
+            symbols.map(|symbol| format!("{}={symbol}", column.name)).collect()
+        };
+        columns.iter().flat_map(named).collect()
     }
 
     /// [`Model::terms`], parsed. An indicator of a column other than the model's own becomes a
@@ -179,6 +215,11 @@ impl Model {
 }
 
 impl Column {
+    /// What column `index` of `count` is called where the data gives it no name.
+    pub fn unnamed(index: usize, count: usize) -> String {
+        if count == 1 { "value".into() } else { format!("value{}", index + 1) }
+    }
+
     /// The symbols, if it is a column of symbols.
     pub fn symbols(&self) -> Option<&super::Names> {
         if let ColumnKind::Symbols(symbols) = &self.kind { Some(symbols) } else { None }

@@ -8,7 +8,9 @@ mod explore;
 mod info;
 mod manual;
 mod models;
+mod plot;
 mod predict;
+mod report;
 mod sample;
 mod score;
 mod snapshot;
@@ -27,7 +29,7 @@ pub enum Command {
     Score(score::Score),
     /// Which states made the data? (Viterbi, the posterior or the filter)
     Decode(decode::Decode),
-    /// Print a table of the recursions: alpha, beta, gamma, filter, delta or xi
+    /// Print a table of the recursions: alpha, beta, gamma, filter, delta, psi or xi
     Trellis(trellis::Trellis),
     /// Show the arithmetic of one cell of the trellis, term by term
     Explain(explain::Explain),
@@ -41,6 +43,10 @@ pub enum Command {
     Train(train::Train),
     /// How sure is it? Standard errors and intervals for a fitted model
     Summary(summary::Summary),
+    /// Draw a figure for a paper, as SVG or PNG
+    Plot(plot::Plot),
+    /// Write one HTML page with the estimates, the figures and the findings
+    Report(report::Report),
     /// Is the model any good? Check it against the data
     Diagnose(diagnose::Diagnose),
     /// Describe a model: its size, its long-run behaviour and its expected stays
@@ -69,6 +75,8 @@ impl Command {
             Self::Sample(command) => command.run(),
             Self::Train(command) => command.run(),
             Self::Summary(command) => command.run(),
+            Self::Plot(command) => command.run(),
+            Self::Report(command) => command.run(),
             Self::Diagnose(command) => command.run(),
             Self::Info(command) => command.run(),
             Self::Convert(command) => command.run(),

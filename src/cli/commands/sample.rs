@@ -1,14 +1,16 @@
 //! `sample`: sequences drawn from a model.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use crate::cli::flags::{STEPS, TABLES_OR_OTHER, count, one_of};
+use crate::cli::future::Futures;
 use crate::cli::input::{check_output, open_model};
-use crate::cli::job::column_titles;
 use crate::cli::progress::Progress;
 use crate::cli::{Result, output, report};
-use crate::engine::Sampler;
-use crate::files::data::Source;
+use crate::engine::{Sampler, Undefined};
+use crate::files::data::{Options, Source};
 use crate::files::output::{DataFile, DataSource, Format, IndexColumns, Layout, PIECE_CELLS};
 use crate::model::Sequence;
 
@@ -19,19 +21,24 @@ use crate::model::Sequence;
 pub struct Sample {
     /// A model file (.toml or .json), or a built-in model's name
     model: PathBuf,
-    /// The steps in each sequence. A model with `end` may stop sooner
-    #[arg(long, value_name = "T", default_value = "100", value_parser = count(1, STEPS))]
-    length: usize,
+    /// The steps in each sequence. A model with `end` may stop sooner [default: 100, or the rows
+    /// of --future]
+    #[arg(long, value_name = "T", value_parser = count(1, STEPS))]
+    length: Option<usize>,
     /// How many sequences
     #[arg(long, value_name = "K", default_value = "1", value_parser = count(1, 1_000_000_000))]
     count: usize,
     /// The same seed gives the same sequences
     #[arg(long, value_name = "S", default_value = "0")]
     seed: u64,
+    /// A table of the steps' covariates and times, for a model that depends on them
+    #[arg(long, value_name = "FILE")]
+    future: Option<PathBuf>,
     /// Write to this file, as its name says: .txt, .fa, .csv, .tsv, .json or .npy, perhaps with .gz
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Text has the values alone; the others add the true states [default: text, or as -o's name says]
+    /// Text has the values alone; the others add the true states [default: as -o's name says, or
+    /// text, or CSV if the model needs named columns]
     #[arg(long, value_parser = one_of(TABLES_OR_OTHER, |format| format.map_or("text", Format::name)))]
     format: Option<::std::option::Option<Format>>,
 }
@@ -39,31 +46,47 @@ pub struct Sample {
 impl Sample {
     pub fn run(self) -> Result<()> {
         let model = open_model(&self.model)?.model;
-        let titles = column_titles(&model.reading.columns, model.reading.transform);
+        let futures = Futures::read(self.future.as_deref(), &model, &Options::default())?;
+        let (future, length) = futures.for_samples(self.length)?;
+        let length = length.unwrap_or(100);
+        let titles = model.column_titles();
         let by_name = self.output.as_deref().map(DataFile::for_path).transpose()?;
-        let mut file = by_name.unwrap_or(DataFile { layout: Layout::Text, compressed: false });
+        let mut file = by_name.unwrap_or(DataFile { layout: Layout::usual(&model), compressed: false });
         if let Some(format) = self.format {
             file.layout = format.map_or(Layout::Text, Layout::Formatted);
         }
         let samples = Samples {
             request: &self,
-            sampler: Sampler::new(&model)?,
+            length,
+            timed: future.times.is_some() || model.depends_on_time(),
+            covariates: future.inputs.names.to_vec(),
+            sampler: Sampler::with_future(&model, future)?,
+            error: OnceLock::new(),
             piece: (PIECE_CELLS / model.emissions.columns().unwrap_or(1)).max(1),
             // A bar would get in the way of values that go to the terminal, or to a pager.
             progress: self.output.is_some().then(|| Progress::start("sampling")),
         };
-        let Some(path) = &self.output else {
-            return report::print(|out| Ok(file.write(out, &model, &titles, &samples)?));
+        samples.sampler.check(length)?;
+        let write = |out: &mut dyn Write| {
+            file.write(out, &model, &titles, &samples)?;
+            samples.error.get().map_or(Ok(()), |why| Err(io::Error::other(why.to_string())))
         };
-        check_output(path, &[Source::File(self.model.clone())])?;
-        output::save(path, |out| file.write(out, &model, &titles, &samples))
+        let Some(path) = &self.output else { return report::print(|out| Ok(write(out)?)) };
+        let inputs = self.future.iter().chain([&self.model]).cloned().map(Source::File);
+        check_output(path, &Vec::from_iter(inputs))?;
+        output::save(path, write)
     }
 }
 
 /// The sequences, which are drawn as they are written.
 struct Samples<'a> {
     request: &'a Sample,
+    length: usize,
+    timed: bool,
+    covariates: Vec<String>,
     sampler: Sampler<'a>,
+    /// Why a sequence could not be drawn to its end, such as the log of a negative draw.
+    error: OnceLock<Undefined>,
     /// The steps in a piece.
     piece: usize,
     progress: Option<Progress>,
@@ -79,19 +102,27 @@ impl DataSource for Samples<'_> {
     }
 
     fn pieces(&self, index: usize) -> impl Iterator<Item = Sequence> {
-        let (length, mut walk) = (self.request.length, self.sampler.walk(self.request.seed, index));
+        let (length, mut walk) = (self.length, self.sampler.walk(self.request.seed, index));
         (0..length).step_by(self.piece).map_while(move |before| {
             if let Some(progress) = &self.progress {
                 let done = index as f64 + before as f64 / length as f64;
                 progress.show(Some(done / self.request.count as f64), String::new);
             }
-            Some(walk.take(self.piece.min(length - before))).filter(|piece| !piece.is_empty())
+            let piece = walk.take(self.piece.min(length - before));
+            if let Some(why) = walk.error() {
+                self.error.get_or_init(|| why.clone());
+            }
+            Some(piece).filter(|piece| !piece.is_empty())
         })
     }
 
     fn index_columns(&self, format: Format) -> IndexColumns {
         let named = format.names_sequences(self.request.count);
-        IndexColumns { named, timed: false, last: self.request.length }
+        IndexColumns { named, timed: self.timed, last: self.length }
+    }
+
+    fn covariates(&self) -> Vec<String> {
+        self.covariates.clone()
     }
 
     fn is_labelled(&self) -> bool {

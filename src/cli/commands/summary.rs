@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::cli::flags::{FormatFlag, Inputs};
+use crate::cli::job::Job;
 use crate::cli::progress::Progress;
 use crate::cli::report::{Report, nats};
 use crate::cli::{Failure, Result, failure};
-use crate::engine::{self, Estimate, Held, Interval, Uncertainty, Watch, frozen_parts};
+use crate::engine::{self, Estimate, Held, Interval, TrainError, Uncertainty, Watch, frozen_parts};
 use crate::files::model_json;
 use crate::files::output::{Column, Format};
 use crate::math::significant;
@@ -40,30 +41,35 @@ pub struct UncertaintyFlags {
     freeze: Vec<String>,
 }
 
+impl UncertaintyFlags {
+    /// The outer error is for flags that do not fit the model.
+    fn summary(&self, job: &Job) -> Result<Result<engine::Summary, TrainError>> {
+        let Self { level, bootstrap, seed, .. } = *self;
+        let mut frozen = job.frozen.clone();
+        for target in &self.freeze {
+            frozen.0.extend(frozen_parts(job.model(), target).map_err(|it| Failure::input(it.problem))?);
+        }
+        let watch = Watch::default();
+        // A refit takes some tens of updates, and the information a pass for each parameter.
+        let passes = bootstrap.map_or(job.model().parameters() + 10, |samples| samples.saturating_mul(20));
+        let _progress = Progress::following("estimating", watch.clone(), job.steps().saturating_mul(2 * passes));
+        let uncertainty = Uncertainty { level, bootstrap, seed, frozen };
+        uncertainty.check()?;
+        Ok(engine::summary(job.model(), &job.data, &uncertainty, &watch))
+    }
+
+    /// The summary, or why there is none, for a command that can do without it.
+    pub fn try_summary(&self, job: &Job) -> Result<Result<engine::Summary, String>> {
+        Ok(self.summary(job)?.map_err(|error| error.to_string()))
+    }
+}
+
 impl Summary {
     pub fn run(self) -> Result<()> {
         let mut job = self.inputs.load()?;
         job.keep_possible()?;
-        let UncertaintyFlags { level, bootstrap, seed, freeze } = self.uncertainty;
-        let mut frozen = job.frozen.clone();
-        for target in &freeze {
-            frozen.0.extend(
-                frozen_parts(job.model(), target).map_err(|it| Failure::input(it.problem))?,
-            );
-        }
-        let watch = Watch::default();
-        // A refit takes some tens of updates, and the information a pass for each parameter.
-        let passes =
-            bootstrap.map_or(job.model().parameters() + 10, |samples| samples.saturating_mul(20));
-        let progress = Progress::following(
-            "estimating",
-            watch.clone(),
-            job.steps().saturating_mul(2 * passes),
-        );
-        let uncertainty = Uncertainty { level, bootstrap, seed, frozen };
-        let summary = engine::summary(job.model(), &job.data, &uncertainty, &watch)
-            .map_err(|error| Failure::from_training(error, &job.data))?;
-        drop(progress);
+        let (summary, bootstrap) = (self.uncertainty.summary(&job)?, self.uncertainty.bootstrap);
+        let summary = summary.map_err(|error| Failure::from_training(error, &job.data))?;
         Report::print(self.format.format, |report| match report.format {
             Format::Json => report.json(&as_json(&summary)),
             _ => table(report, &summary, bootstrap),

@@ -1,7 +1,11 @@
 //! The mean, spread and quantiles of one column's distributions, mixed by the states' probabilities.
 
+use std::f64::consts::PI;
+
 use crate::engine::predictive::normal_quantile;
+use crate::math::integrate;
 use crate::model::Marginal;
+use crate::model::distribution::Support;
 
 type Marginals = [Box<dyn Marginal>];
 
@@ -11,27 +15,59 @@ fn average(marginals: &Marginals, states: &[f64], of: impl Fn(&dyn Marginal) -> 
     possible.map(|(marginal, share)| share * of(&**marginal)).sum()
 }
 
-pub(super) fn mean(marginals: &Marginals, states: &[f64]) -> f64 {
-    average(marginals, states, |it| it.mean())
+/// E f(X) for an angle, over panels that double in width away from the distribution's peak.
+fn around_circle(marginal: &dyn Marginal, f: impl Fn(f64) -> f64) -> f64 {
+    let peak = marginal.mean();
+    let both_sides = |turn: f64| marginal.density(peak + turn) * (f(peak + turn) + f(peak - turn));
+    let (mut from, mut to, mut sum) = (0.0, (0.25 / marginal.density(peak)).clamp(1e-150, 0.5), 0.0);
+    while from < PI {
+        sum += integrate(both_sides, from, to, 1);
+        (from, to) = (to, PI.min(to + to.min(0.5)));
+    }
+    sum
 }
 
-/// By the law of total variance, which subtracts no large numbers.
+/// The mean, or for angles the mean direction. Symbols have neither.
+pub(super) fn mean(marginals: &Marginals, states: &[f64]) -> f64 {
+    let of_angle = |f: fn(f64) -> f64| average(marginals, states, |it| around_circle(it, f));
+    match marginals[0].support() {
+        Support::Symbols => f64::NAN,
+        Support::Circle => of_angle(f64::sin).atan2(of_angle(f64::cos)),
+        _ => average(marginals, states, |it| it.mean()),
+    }
+}
+
+/// By the law of total variance, which subtracts no large numbers. For angles it is the circular
+/// standard deviation √(−2 ln R), where R is the mean cosine of the turn from the mean direction.
 pub(super) fn sd(marginals: &Marginals, states: &[f64]) -> f64 {
     let mean = mean(marginals, states);
+    if marginals[0].is_circular() {
+        let versine = |angle: f64| 2.0 * ((angle - mean) / 2.0).sin().powi(2);
+        return circular_sd(average(marginals, states, |it| around_circle(it, versine)));
+    }
     average(marginals, states, |it| it.variance() + (it.mean() - mean).powi(2)).sqrt()
 }
 
-/// The least x with P(X ≤ x) ≥ `level`, which must be strictly between 0 and 1.
-pub(super) fn quantile(marginals: &Marginals, states: &[f64], level: f64, is_count: bool) -> f64 {
+/// The circular standard deviation, from the circular variance 1 − R.
+pub(super) fn circular_sd(variance: f64) -> f64 {
+    (-2.0 * (-variance.min(1.0)).ln_1p()).sqrt()
+}
+
+/// The least x with P(X ≤ x) ≥ `level`, which must be strictly between 0 and 1. Angles are
+/// counted from −π.
+pub(super) fn quantile(marginals: &Marginals, states: &[f64], level: f64) -> f64 {
     // The smaller tail keeps its digits.
     let excess = |x: f64| match level <= 0.5 {
         true => average(marginals, states, |it| it.below(x)) - level,
         false => (1.0 - level) - average(marginals, states, |it| it.above(x)),
     };
+    if marginals[0].is_circular() {
+        return solve(marginals, states, level, 0.0, (-PI, PI), excess);
+    }
     let scale = Some(sd(marginals, states)).filter(|sd| sd.is_normal()).unwrap_or(1.0);
     let centre = Some(mean(marginals, states)).filter(|mean| mean.is_finite()).unwrap_or(0.0);
     let guess = centre + scale * normal_quantile(level);
-    if is_count {
+    if marginals[0].is_count() {
         let excess = |x: f64| if x < 0.0 { -level } else { excess(x) };
         let (mut low, mut high) = bracket(guess.round(), scale.ceil(), excess);
         while let Some(middle) =
@@ -41,12 +77,16 @@ pub(super) fn quantile(marginals: &Marginals, states: &[f64], level: f64, is_cou
         }
         return high + 0.0;
     }
-    let (mut low, mut high) = bracket(guess, scale, excess);
+    let (low, high) = bracket(guess, scale, excess);
     // A distribution may have a mass at 0, where Newton's method would never arrive.
     if low < 0.0 && high >= 0.0 && excess(0.0) >= 0.0 && excess(-f64::MIN_POSITIVE) < 0.0 {
         return 0.0;
     }
-    // Newton's method, with a bisection wherever its step leaves the bracket or gains too little.
+    solve(marginals, states, level, guess, (low, high), excess)
+}
+
+/// Newton's method, with a bisection wherever its step leaves the bracket or gains too little.
+fn solve(marginals: &Marginals, states: &[f64], level: f64, guess: f64, (mut low, mut high): (f64, f64), excess: impl Fn(f64) -> f64) -> f64 {
     let (mut x, mut last_step) = (guess.clamp(low, high), f64::INFINITY);
     loop {
         let error = excess(x);

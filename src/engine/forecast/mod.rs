@@ -12,7 +12,7 @@ pub use predictor::{Backtest, Predictor};
 use super::{Filter, Slot, Trellis};
 use crate::math::{Matrix, SparseMatrix, Wide, normalize};
 use crate::model::term::TermError;
-use crate::model::{Emissions, Kind, Model, quoted};
+use crate::model::{Kind, Model, quoted};
 
 /// Why a model has no answer to a question.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -131,18 +131,15 @@ impl Model {
     /// What a step is expected to show if its state has the probabilities `states`: the probability
     /// of each symbol, or the mean of each column. A model of scores does not say.
     pub fn expected(&self, states: &[f64]) -> Option<Vec<f64>> {
-        let Emissions::Categorical(family) = &self.emissions else {
-            let mean = |column| {
-                let marginals =
-                    (0..states.len()).map(|state| self.emissions.marginal(state, column));
-                Some(mixture::mean(&marginals.collect::<Option<Vec<_>>>()?, states))
-            };
-            return (0..self.emissions.columns()?).map(mean).collect();
-        };
-        let mut symbols = vec![0.0; family.symbols.len()];
-        for (row, share) in family.probabilities.rows().zip(states) {
-            symbols.iter_mut().zip(row).for_each(|(sum, chance)| *sum += share * chance);
+        match self.emissions.columns() {
+            Some(columns) => (0..columns).map(|column| self.expected_column(states, column)).collect(),
+            None => Some(self.mixed_symbols(states, 0)),
         }
-        Some(symbols)
+    }
+
+    /// The mean of one column, or its mean direction. A column of symbols has NaN.
+    pub(super) fn expected_column(&self, states: &[f64], column: usize) -> Option<f64> {
+        let marginals = (0..states.len()).map(|state| self.emissions.marginal(state, column));
+        Some(mixture::mean(&marginals.collect::<Option<Vec<_>>>()?, states))
     }
 }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::mixture;
 use crate::engine::predictive::ColumnForecast;
-use crate::math::Matrix;
-use crate::model::{Model, StepModel};
+use crate::math::{Matrix, normalize};
+use crate::model::{Column, Model, StepModel};
 
 /// Forecasts of consecutive steps. Each method gives a matrix with a row for each step, which holds
-/// NaN where the forecast is not defined, as when a term is missing.
+/// NaN where the forecast is not defined, as when a term is missing, or for the mean of symbols.
 #[derive(Clone)]
 pub struct Predictions {
     pub(super) model: Arc<Model>,
@@ -75,42 +75,53 @@ impl Predictions {
 
     /// A matrix with `each` numbers for every column, which `fill` writes for one step and column.
     fn by_column(&self, each: usize, fill: impl Fn(usize, &Step, usize, &mut [f64])) -> Matrix {
-        let mut table = self.table(self.columns() * each, |index, step, row| {
-            row.chunks_mut(each)
-                .enumerate()
-                .for_each(|(column, cells)| fill(index, step, column, cells));
-        });
-        if let Observations::Varying(terms) = &self.observations {
-            for (index, terms) in terms.rows().enumerate().filter(|_| each > 0) {
-                let cells = table.row_mut(index).chunks_mut(each).enumerate();
-                let unknown = cells.filter(|(column, _)| self.model.lacks_term(*column, terms));
-                unknown.for_each(|(_, cells)| cells.fill(f64::NAN));
-            }
-        }
-        table
-    }
-
-    /// The probability of each symbol. It has no columns unless the model has symbols.
-    pub fn symbols(&self) -> Matrix {
-        let count = self.model.symbols().map_or(0, |symbols| symbols.len());
-        self.table(count, |_, step, row| match step {
-            Step::Mixture { model, states, .. } => {
-                row.copy_from_slice(&model.expected(states).unwrap_or_default());
-            }
-            Step::Draws(draws) => {
-                row.fill(0.0);
-                draws.column(0).for_each(|code| row[code as usize] += 1.0 / draws.height() as f64);
+        let columns = self.model.observed_columns();
+        self.table(self.columns() * each, |index, step, row| {
+            for (column, cells) in row.chunks_mut(each).enumerate() {
+                if columns[column].symbols().is_none() && !self.lacks_term(index, column) {
+                    fill(index, step, column, cells);
+                }
             }
         })
     }
 
-    /// The mean of each column.
+    fn lacks_term(&self, index: usize, column: usize) -> bool {
+        matches!(&self.observations, Observations::Varying(terms) if self.model.lacks_term(column, terms.row(index)))
+    }
+
+    fn is_angle(&self, column: usize) -> bool {
+        self.model.emissions.marginal(0, column).is_some_and(|marginal| marginal.is_circular())
+    }
+
+    /// The probability of each of [`Model::all_symbols`].
+    pub fn symbols(&self) -> Matrix {
+        let count = |column: &Column| column.symbols().map_or(0, |symbols| symbols.len());
+        let counts: Vec<usize> = self.model.observed_columns().iter().map(count).collect();
+        self.table(counts.iter().sum(), |index, step, mut row| {
+            for (column, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
+                let cells;
+                (cells, row) = row.split_at_mut(count);
+                match step {
+                    _ if self.lacks_term(index, column) => {}
+                    Step::Mixture { model, states, .. } => cells.copy_from_slice(&model.mixed_symbols(states, column)),
+                    Step::Draws(draws) => {
+                        cells.fill(0.0);
+                        draws.column(column).for_each(|code| cells[code as usize] += 1.0);
+                        normalize(cells);
+                    }
+                }
+            }
+        })
+    }
+
+    /// The mean of each column, or for angles the mean direction.
     pub fn means(&self) -> Matrix {
         self.by_column(1, |_, step, column, cell| {
             cell[0] = match step {
                 Step::Mixture { columns, states, .. } => {
                     mixture::mean(columns[column].marginals(), states)
                 }
+                Step::Draws(draws) if self.is_angle(column) => resultant(draws, column).0,
                 Step::Draws(draws) => average(draws.column(column)),
             }
         })
@@ -123,6 +134,7 @@ impl Predictions {
                 Step::Mixture { columns, states, .. } => {
                     mixture::sd(columns[column].marginals(), states)
                 }
+                Step::Draws(draws) if self.is_angle(column) => mixture::circular_sd(1.0 - resultant(draws, column).1),
                 Step::Draws(draws) => {
                     let mean = average(draws.column(column));
                     average(draws.column(column).map(|value| (value - mean).powi(2))).sqrt()
@@ -135,10 +147,9 @@ impl Predictions {
     pub fn quantiles(&self, levels: &[f64]) -> Matrix {
         self.by_column(levels.len(), |_, step, column, cells| match step {
             Step::Mixture { columns, states, .. } => {
-                let (marginals, is_count) =
-                    (columns[column].marginals(), columns[column].is_discrete());
+                let marginals = columns[column].marginals();
                 for (cell, &level) in cells.iter_mut().zip(levels) {
-                    *cell = mixture::quantile(marginals, states, level, is_count);
+                    *cell = mixture::quantile(marginals, states, level);
                 }
             }
             Step::Draws(draws) => {
@@ -164,6 +175,12 @@ impl Predictions {
             }
         })
     }
+}
+
+/// The direction and the length of the mean of a column of angles, as unit vectors.
+fn resultant(draws: &Matrix, column: usize) -> (f64, f64) {
+    let [sin, cos] = [f64::sin, f64::cos].map(|of| average(draws.column(column).map(of)));
+    (sin.atan2(cos), sin.hypot(cos))
 }
 
 fn average(values: impl Iterator<Item = f64>) -> f64 {

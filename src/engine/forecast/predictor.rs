@@ -89,16 +89,7 @@ impl<'a> Predictor<'a> {
 
     /// Fails if a term would have no value in the next `steps` steps, without forecasting them.
     pub fn check(&self, steps: usize) -> Result<(), Undefined> {
-        // Any value will do for the observations, and this one is in every function's domain.
-        let (mut terms, observed) =
-            (self.terms.clone(), vec![1.0; self.model.observed_columns().len()]);
-        // Past the rows of the future, and the longest lag after them, every step is alike.
-        let last = self.future.inputs.values.height().saturating_add(terms.lookback()) + 1;
-        for step in self.done..last.min(self.done + steps) {
-            terms.begin_step(self.future, step)?;
-            terms.end_step(&observed)?;
-        }
-        Ok(())
+        self.terms.check(self.future, self.done..self.done + steps)
     }
 
     /// The forecasts of at least one more step, and of at most `most`.

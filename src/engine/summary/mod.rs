@@ -47,7 +47,8 @@ impl Uncertainty {
     /// The limit on free parameters, whose information matrix takes a pass for each.
     pub const MOST_PARAMETERS: usize = 2000;
 
-    fn check(&self) -> Result<(), ModelError> {
+    /// Fails if the level or the number of samples makes no sense.
+    pub fn check(&self) -> Result<(), ModelError> {
         if !(self.level > 0.0 && self.level < 1.0) {
             let problem =
                 format!("the level must lie between 0 and 1, as 0.95 does, not {}", self.level);

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::binary::push_quoted;
-use super::plan::unnamed_column;
+use crate::model::Column;
 use crate::files::{Error, Result, ensure_room};
 
 #[derive(Deserialize)]
@@ -38,7 +38,7 @@ pub(super) fn text(bytes: &[u8]) -> Result<Vec<u8>> {
     let steps = sequences.iter().flat_map(|sequence| &sequence.observations);
     let width = steps.map(|step| values(step).len()).max().unwrap_or(1);
     let has_times = sequences.iter().any(|sequence| !sequence.times.is_empty());
-    let titles: Vec<_> = (0..width).map(|at| unnamed_column(at, width)).collect();
+    let titles: Vec<_> = (0..width).map(|at| Column::unnamed(at, width)).collect();
     let time = if has_times { "time," } else { "" };
     let mut text = format!("sequence,step,{time}{},state\n", titles.join(",")).into_bytes();
     for SavedSequence { name, times, states, observations } in &sequences {

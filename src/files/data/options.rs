@@ -36,6 +36,9 @@ pub struct Options {
     pub transition_scores: Option<PathBuf>,
     /// Whether to keep every column of a table as text, in [`Data::kept`](super::Data::kept).
     pub keep: bool,
+    /// Whether to add as covariates what a table's observations were computed from: the positions of
+    /// a track, and each transformed column under its [`original_name`].
+    pub originals: bool,
     /// For a fit, the distribution of each column that does not name one, as `step:gamma` does.
     pub distribution: Option<String>,
     /// Terms to evaluate besides a model's own. For a fit, a column of text gives an indicator for
@@ -45,6 +48,11 @@ pub struct Options {
     pub move_terms: Vec<String>,
     /// Whether the fit is in continuous time, so that every row needs a time, and none may fall.
     pub continuous: bool,
+}
+
+/// The covariate that holds `column` before its transform, under [`Options::originals`].
+pub fn original_name(column: &str) -> String {
+    format!("{column} (original)")
 }
 
 impl Options {

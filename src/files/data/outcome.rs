@@ -2,7 +2,6 @@
 
 use super::KeptColumns;
 use super::alphabet::listed;
-use super::plan::unnamed_column;
 use super::sink::{Sink, Vocabulary};
 use crate::files::{Error, Result};
 use crate::math::Matrix;
@@ -139,7 +138,7 @@ impl Data {
         let symbols = is_symbols.then_some(sink.symbols.names);
         let kinds = symbols.clone().map_or(sink.kinds, |names| vec![ColumnKind::Symbols(names)]);
         let name = |at: usize| {
-            sink.columns.get(at).cloned().unwrap_or_else(|| unnamed_column(at, kinds.len()))
+            sink.columns.get(at).cloned().unwrap_or_else(|| Column::unnamed(at, kinds.len()))
         };
         let typed: Vec<_> = kinds
             .iter()

@@ -11,7 +11,7 @@ use super::timeline::Scale;
 use crate::files::{Error, Place, Result, ensure_room};
 use crate::math::{Matrix, Store};
 use crate::model::term::{Evaluator, Field, Geometry, Term, TermError, Track};
-use crate::model::{ColumnKind, Covariates, Names, Sequence, Transform, Values, quoted};
+use crate::model::{Column, ColumnKind, Covariates, Names, Sequence, Transform, Values, quoted};
 
 // A recipe's inputs are the row's time, its step and angle, its observations, and then its fields.
 pub(super) const TIME: usize = 0;
@@ -22,11 +22,6 @@ pub(super) const TRACK: [&str; 2] = ["step", "angle"];
 
 pub(super) fn first_field(sink: &Sink) -> usize {
     VALUES + sink.width.unwrap_or(0)
-}
-
-/// What column number `at` of `count` is called where the data gives it no name.
-pub(super) fn unnamed_column(at: usize, count: usize) -> String {
-    if count == 1 { "value".into() } else { format!("value{}", at + 1) }
 }
 
 /// How one column of observations or of covariates is computed.
@@ -112,7 +107,7 @@ pub(super) fn covariates(source: &mut impl Inputs) -> Result<Vec<Recipe>> {
     let observed = |name: &str| {
         let unnamed = || {
             (0..kinds.len())
-                .position(|at| unnamed_column(at, kinds.len()) == name)
+                .position(|at| Column::unnamed(at, kinds.len()) == name)
                 .filter(|_| lists[0].is_empty())
         };
         let at = lists
@@ -177,6 +172,18 @@ impl Plan {
         let copy = |at: usize| Recipe::copy(&(at + 1).to_string(), first_field(sink) + at);
         let values = (0..width).map(copy).collect::<Result<_>>()?;
         Ok(Self { width, values, covariates: covariates(sink)?, ..Self::default() })
+    }
+
+    /// Adds the covariates of [`Options::originals`](super::Options::originals). `track` names the
+    /// positions.
+    pub fn add_originals<'a>(&mut self, track: impl Iterator<Item = &'a str>, sink: &Sink) -> Result<()> {
+        for (name, place) in track.zip(self.track.iter().flat_map(|(places, _)| *places)) {
+            self.covariates.push(Recipe::copy(name, place)?);
+        }
+        let transformed = self.values.iter().filter(|_| sink.rules.transform != Transform::None);
+        let original = |it: &Recipe| Recipe { name: super::original_name(&it.name), ..it.clone() };
+        self.covariates.extend(transformed.map(original));
+        Ok(())
     }
 
     /// Hands over the whole rows of `draft` as steps, with the line of each if those are known.

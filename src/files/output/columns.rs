@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 
 use super::json::Array;
 use super::{Column, Format, Label, Rows};
-use crate::model::{Kind, Model, Sequence, Values};
+use crate::model::{self, Kind, Model, Sequence, Values};
 
 /// The first columns: `sequence`, `step` and `time`. The reader knows our own tables by them.
 #[derive(Clone, Copy, Debug)]
@@ -64,14 +64,15 @@ pub struct ValueColumns {
 impl ValueColumns {
     /// Columns of numbers take their titles from `names`, if there is one for each.
     pub fn new(format: Format, model: &Model, names: &[String]) -> Self {
+        let columns = model.observed_columns();
         let titles = match model.emissions.columns() {
             Some(_) if model.emissions.kind() == Kind::Scores => Vec::new(),
             Some(count) if count == names.len() => names.to_vec(),
-            Some(1) => vec!["value".into()],
-            Some(count) => (1..=count).map(|column| format!("value{column}")).collect(),
+            Some(_) if model.columns().is_some() => model.column_titles(),
+            Some(count) => (0..count).map(|index| model::Column::unnamed(index, count)).collect(),
             None => vec!["symbol".into()],
         };
-        let symbols = |_| model.symbols().map_or(Vec::new(), |names| Label::each(format, names));
+        let symbols = |index: usize| columns[index].symbols().map_or(Vec::new(), |names| Label::each(format, names));
         Self {
             symbols: (0..titles.len()).map(symbols).collect(),
             titles,

@@ -76,6 +76,15 @@ pub enum Layout {
     Formatted(Format),
 }
 
+impl Layout {
+    /// Text, unless `model` can read its data only from a table.
+    pub fn usual(model: &Model) -> Self {
+        let has_symbols = model.columns().iter().flatten().any(|column| column.symbols().is_some());
+        let has_inputs = model.inputs().is_ok_and(|inputs| !inputs.is_empty());
+        if has_symbols || has_inputs || model.depends_on_time() { Self::Formatted(Format::Csv) } else { Self::Text }
+    }
+}
+
 /// The kind of a data file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DataFile {
@@ -122,6 +131,9 @@ impl DataFile {
             return packed.finish().map(drop);
         }
         match self.layout {
+            Layout::Text | Layout::Npy if Layout::usual(model) != Layout::Text => {
+                Err(io::Error::other("this model's data needs named columns; use .csv"))
+            }
             Layout::Text => write_text(out, model, data),
             Layout::Npy => write_array(out, model, data),
             Layout::Formatted(Format::Json) => write_json(out, model, data),

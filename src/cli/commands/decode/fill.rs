@@ -3,13 +3,13 @@
 use serde::Serialize;
 
 use crate::cli::Result;
+use crate::cli::failure::note;
 use crate::cli::job::{Item, Job};
 use crate::cli::report::{Report, json};
 use crate::engine::Undefined;
-use crate::files::data::write_text;
 use crate::files::output::json::Array;
-use crate::files::output::{Column, Format, ValueColumns};
-use crate::model::Sequence;
+use crate::files::output::{Column, DataFile, Format, Layout, ValueColumns};
+use crate::model::{Sequence, counted};
 
 #[derive(Serialize)]
 struct Filled<T, F, O> {
@@ -24,6 +24,12 @@ pub fn write(report: &mut Report, mut job: Job, as_data: bool) -> Result<()> {
     Undefined::check_observations(job.model())?;
     let filled = job.run_on_possible("completing", 6, |engine, data| engine.filled(data))?;
     let job = &job;
+    let gaps = |it: &Sequence| (0..it.len()).filter(|&step| it.values.lacks_any(step)).count();
+    let left = if job.model().terms().is_empty() { 0 } else { filled.iter().map(gaps).sum() };
+    note((left > 0).then(|| format!("the gaps of {} stay, since a term is missing there too", counted(left, "step"))));
+    let was_filled = |index: usize, step: usize| {
+        job.data[index].values.lacks_any(step) && !filled[index].values.lacks_any(step)
+    };
     if as_data {
         // An impossible sequence keeps its gaps, so that no data is lost.
         let mut filled = filled.into_iter();
@@ -31,14 +37,15 @@ pub fn write(report: &mut Report, mut job: Job, as_data: bool) -> Result<()> {
             Item::Possible(_) => filled.next(),
             Item::Impossible(it) => Some(it.sequence.clone()),
         });
-        return Ok(write_text(report.block()?, job.model(), &Vec::from_iter(all))?);
+        let file = DataFile { layout: Layout::usual(job.model()), compressed: false };
+        return Ok(file.write(report.block()?, job.model(), &job.columns, &Vec::from_iter(all)[..])?);
     }
     let values = &ValueColumns::new(report.format, job.model(), &job.columns);
     let width = values.titles.len();
     if report.format == Format::Json {
         let result = |index: usize| {
             let (before, after) = (&job.data[index], &filled[index].values);
-            let gaps = || (0..before.len()).filter(|&step| before.values.lacks_any(step));
+            let gaps = move || (0..before.len()).filter(move |&step| was_filled(index, step));
             Ok(Filled {
                 times: json::times(before, 0..before.len()),
                 filled: Array(move || gaps().map(|step| step + 1)),
@@ -58,7 +65,7 @@ pub fn write(report: &mut Report, mut job: Job, as_data: bool) -> Result<()> {
         |span, rows| {
             for step in span.steps.clone() {
                 let row = values.write(rows.at(step), &filled[span.index].values, step);
-                if span.sequence.values.lacks_any(step) {
+                if was_filled(span.index, step) {
                     row.text("yes").end()
                 } else {
                     row.blank().end()

@@ -36,6 +36,9 @@ pub struct Decode {
     /// add each segment's mean gamma and a 95% interval for its start
     #[arg(long, conflicts_with_all = ["top", "draws", "fill"])]
     probabilities: bool,
+    /// Add every column of the input table to each step's row
+    #[arg(long, conflicts_with = "result")]
+    keep: bool,
     /// How to write the result; bed goes with --segments [default: table, or data with --fill]
     #[arg(long, value_parser = one_of(FORMATS, Format::name))]
     format: Option<Format>,
@@ -79,7 +82,9 @@ impl Decode {
             _ => Ok(request),
         };
         let method = self.method.unwrap_or(Method::Viterbi);
-        if self.segments {
+        if self.keep && self.format == Some(Format::Json) {
+            Err(Failure::usage("--keep adds columns to a table; use it with --format csv"))
+        } else if self.segments {
             Ok(Request::Segments(method))
         } else if self.format == Some(Format::Bed) {
             Err(Failure::usage("--format bed needs --segments"))
@@ -101,7 +106,14 @@ impl Decode {
         let (request, inputs, probabilities) = (self.request()?, self.inputs, self.probabilities);
         Report::print(self.format.unwrap_or(Format::Table), |report| match request {
             Request::Steps(method) => {
-                Decoded::new(inputs.load()?, method)?.steps(report, probabilities)
+                let job = inputs.load_asking(|_, feed| {
+                    feed.options.keep = self.keep;
+                    Ok(())
+                })?;
+                if self.keep && job.kept.iter().all(Vec::is_empty) {
+                    return Err(Failure::input("--keep needs the data to be a table, such as a CSV file"));
+                }
+                Decoded::new(job, method)?.steps(report, probabilities)
             }
             Request::Segments(method) => {
                 Decoded::new(inputs.load()?, method)?.segments(report, probabilities)

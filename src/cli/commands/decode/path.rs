@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -15,7 +16,7 @@ use crate::explain::word_ends;
 use crate::files::output::json::Array;
 use crate::files::output::{Column, Format, Label, ValueColumns, write_supported_segments};
 use crate::math::{Matrix, Wide, significant};
-use crate::model::{Segment, SegmentSupport, Sequence, Values};
+use crate::model::{Segment, SegmentSupport, Sequence, Times, Values};
 
 pub struct Decoded {
     job: Job,
@@ -65,6 +66,26 @@ struct SegmentJson<'a> {
     start_interval: Option<[usize; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     from_interval: Option<[&'a str; 2]>,
+}
+
+/// The columns of the input that `--keep` adds. A column of observations is there already.
+struct Kept<'a> {
+    titles: Vec<&'a str>,
+}
+
+impl<'a> Kept<'a> {
+    fn new(job: &'a Job, shown: &[String]) -> Self {
+        let mut seen: HashSet<&str> = shown.iter().map(String::as_str).collect();
+        let titles = job.kept.iter().flatten().map(|(title, _)| title.as_str());
+        Self { titles: titles.filter(|title| seen.insert(title)).collect() }
+    }
+
+    /// One sequence's cells under each title. Its file may lack a column that another has.
+    fn cells(&self, job: &'a Job, index: usize) -> Vec<Option<&'a Times>> {
+        let columns = job.kept.get(job.position(index)).map_or(&[][..], Vec::as_slice);
+        let find = |title: &&str| columns.iter().find(|(own, _)| own == title).map(|(_, cells)| cells);
+        self.titles.iter().map(find).collect()
+    }
 }
 
 /// The keys beside `sequences`.
@@ -125,6 +146,8 @@ impl Decoded {
         let mut columns: Vec<Column> = values.columns().chain([Column::text("state")]).collect();
         columns.extend(labelled.then(|| Column::text("label")));
         columns.extend(model.states.iter().filter(|_| with_probabilities).map(Column::number));
+        let kept = Kept::new(job, &values.titles);
+        columns.extend(kept.titles.iter().copied().map(Column::text));
         let width = columns.len() + 1;
         report.steps(
             job,
@@ -135,6 +158,7 @@ impl Decoded {
                 let (sequence, path) = (span.sequence, &self.paths[span.index].states);
                 let table = |cache| self.probabilities(cache, span.index, span.steps.clone());
                 let probabilities = cache.as_ref().map(table).transpose()?;
+                let kept = kept.cells(job, span.index);
                 for step in span.steps.clone() {
                     let row = match job.unseen(span.index, step) {
                         Some(word) => rows.at(step).text(word),
@@ -151,7 +175,7 @@ impl Decoded {
                     if let Some(probabilities) = &probabilities {
                         row.numbers(probabilities.row(step - span.steps.start));
                     }
-                    row.end();
+                    kept.iter().fold(row, |row, cells| row.text(cells.map_or("", |it| it.get(step)))).end();
                 }
                 Ok(())
             },

@@ -67,7 +67,7 @@ fn table(report: &mut Report, job: &Job, contents: &Contents, forecast: &Forecas
     let values = ValueColumns::new(report.format, job.model(), &job.columns);
     let log_score = if report.format.is_for_people() { "log score" } else { "log_score" };
     let columns = (values.columns().chain(contents.columns()).chain([Column::number(log_score)]))
-        .chain(contents.titles.iter().map(|title| Column::number(format!("residual {title}"))));
+        .chain(contents.numeric_columns("residual"));
     report.steps(
         job,
         |it| 0..it.len(),
@@ -79,7 +79,8 @@ fn table(report: &mut Report, job: &Job, contents: &Contents, forecast: &Forecas
             for (index, step) in span.steps.clone().enumerate() {
                 let row = values.write(rows.at(step), &span.sequence.values, step);
                 cells(row, index);
-                row.number(log_scores[index]).numbers(residuals.row(index)).end();
+                contents.add_numeric(row.number(log_scores[index]), residuals.row(index));
+            row.end();
             }
             Ok(())
         },

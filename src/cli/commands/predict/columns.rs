@@ -36,10 +36,14 @@ impl Key {
 pub struct Contents<'a> {
     model: &'a Model,
     levels: &'a [f64],
-    /// The titles of the columns of numbers.
+    /// The titles of all the columns, if any holds numbers.
     pub titles: Vec<String>,
+    /// The columns that hold numbers.
+    numeric: Vec<usize>,
+    symbols: Vec<String>,
     /// Whether the likeliest symbols are listed in one cell.
     lists_symbols: bool,
+    is_for_people: bool,
 }
 
 #[derive(serde::Serialize)]
@@ -57,17 +61,40 @@ impl<'a> Contents<'a> {
     pub fn new(job: &'a Job, format: Format, levels: &'a [f64]) -> Self {
         let model = job.model();
         let titles = ValueColumns::new(format, model, &job.columns).titles;
-        let symbols = model.symbols().map_or(0, |symbols| symbols.len());
+        let (symbols, columns) = (model.all_symbols(), model.observed_columns());
+        let numeric: Vec<usize> = (0..titles.len()).filter(|&at| columns[at].symbols().is_none()).collect();
         Self {
             model,
             levels,
-            titles: if symbols > 0 { Vec::new() } else { titles },
-            lists_symbols: symbols > SYMBOL_COLUMNS && format.is_for_people(),
+            titles: if numeric.is_empty() { Vec::new() } else { titles },
+            numeric,
+            is_for_people: format.is_for_people(),
+            lists_symbols: symbols.len() > SYMBOL_COLUMNS && format.is_for_people(),
+            symbols,
         }
     }
 
-    fn symbols(&self) -> &'a [String] {
-        self.model.symbols().map_or(&[], |symbols| symbols)
+    fn symbols(&self) -> &[String] {
+        &self.symbols
+    }
+
+    /// People need no reminder of a lone column's name.
+    fn numeric_column(&self, measure: &str, column: usize) -> Column {
+        match self.titles.len() == 1 && self.is_for_people {
+            true => Column::number(measure),
+            false => Column::number(format!("{measure} {}", self.titles[column])),
+        }
+    }
+
+    /// A table's column for each column of numbers, such as `mean price`.
+    pub fn numeric_columns(&self, measure: &str) -> impl Iterator<Item = Column> {
+        self.numeric.iter().map(move |&at| self.numeric_column(measure, at))
+    }
+
+    /// Adds the cells of the columns of numbers, from `numbers`, which has as many for every column.
+    pub fn add_numeric(&self, row: &mut Rows, numbers: &[f64]) {
+        let each = numbers.len() / self.titles.len().max(1);
+        self.numeric.iter().fold(row, |row, at| row.numbers(&numbers[at * each..][..each]));
     }
 
     /// The numbers in one step's forecast.
@@ -115,14 +142,10 @@ impl<'a> Contents<'a> {
                 .extend(self.symbols().iter().map(|name| Column::number(format!("shows {name}"))));
         }
         // The means come first and together, as programs may have found them by position.
-        for measure in ["mean", "sd"] {
+        columns.extend(self.numeric_columns("mean").chain(self.numeric_columns("sd")));
+        for &at in &self.numeric {
             columns.extend(
-                self.titles.iter().map(|title| Column::number(format!("{measure} {title}"))),
-            );
-        }
-        for title in &self.titles {
-            columns.extend(
-                self.levels.iter().map(|level| Column::number(format!("q{level} {title}"))),
+                self.levels.iter().map(|level| self.numeric_column(&format!("q{level}"), at)),
             );
         }
         columns
@@ -139,7 +162,7 @@ impl<'a> Contents<'a> {
             } else {
                 row.numbers(symbols.row(step));
             }
-            numbers.iter().fold(row, |row, table| row.numbers(table.row(step)));
+            numbers.iter().for_each(|table| self.add_numeric(row, table.row(step)));
         }
     }
 }

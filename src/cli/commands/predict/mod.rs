@@ -27,7 +27,7 @@ pub struct Predict {
     #[arg(long, value_name = "P,...", value_delimiter = ',', value_parser = level)]
     quantiles: Vec<f64>,
     /// A table of the covariates and times of the steps to come
-    #[arg(long, value_name = "FILE", hide = true)]
+    #[arg(long, value_name = "FILE")]
     future: Option<PathBuf>,
     /// Forecast each step of the data from the steps before it, and score the forecast
     #[arg(long, conflicts_with_all = ["steps", "future"])]
@@ -46,11 +46,8 @@ fn level(typed: &str) -> Result<f64, &'static str> {
 fn check_quantiles(model: &Model, levels: &[f64]) -> Result<()> {
     if levels.len() > LEVELS {
         Err(Failure::usage(format!("--quantiles is past the limit of {LEVELS} levels")))
-    } else if !levels.is_empty() && model.emissions.marginal(0, 0).is_none() {
-        let kind = model.emissions.kind();
-        Err(Failure::input(format!(
-            "--quantiles needs a model of numbers, and this one is of kind `{kind}`"
-        )))
+    } else if !levels.is_empty() && (model.emissions.marginal(0, 0).is_none() || model.observed_columns().iter().all(|it| it.symbols().is_some())) {
+        Err(Failure::input("--quantiles needs a model that forecasts numbers"))
     } else {
         Ok(())
     }

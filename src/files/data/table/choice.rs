@@ -4,7 +4,7 @@ use super::columns::Columns;
 use super::grouping;
 use super::types::Type;
 use crate::files::data::alphabet::listed;
-use crate::files::data::plan::unnamed_column;
+use crate::model::Column;
 use crate::files::data::sink::Sink;
 use crate::files::data::{ColumnChoice, Failure};
 use crate::files::{Error, Result};
@@ -150,7 +150,7 @@ impl Columns<'_> {
                 || find(&format!("{name}_2")).filter(|_| self.names[..first].contains(name));
             find(name).or_else(renamed)
         };
-        let generic = || find(&unnamed_column(at, count)).or_else(|| find("symbol"));
+        let generic = || find(&Column::unnamed(at, count)).or_else(|| find("symbol"));
         (transformed.map(|it| (it, true)))
             .or_else(|| Some((own()?, false)))
             .or_else(|| Some((generic()?, true)))

@@ -314,6 +314,10 @@ impl Selector<'_> {
             let [x, y] = columns.map(|at| &self.table.names[at]);
             (columns.map(|at| self.add(self.number(at))), Geometry::from_names(x, y))
         });
+        if self.sink.options.originals {
+            let track = self.track.iter().flatten().map(|&at| &self.table.names[at][..]);
+            plan.add_originals(track, self.sink)?;
+        }
         plan.end = end.map(|at| self.add(self.number(at)));
         let is_derived = values.iter().any(|it| matches!(it, Value::Derived(..)));
         if is_derived || !plan.covariates.is_empty() || self.sink.options.keep {

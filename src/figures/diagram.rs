@@ -1,0 +1,176 @@
+//! The states, with an arrow for each transition, or a shaded matrix if there are many.
+
+use std::f64::consts::{PI, TAU};
+
+use nalgebra::{Rotation2, Vector2};
+
+use super::Figures;
+use super::axis::{Axis, Ticks};
+use super::chart::{Colour, FONT_SIZE, Figure, INK, Panel, Point, Row, Shape, WHITE, WIDTH, shortened, state_colour, text_width, tint};
+use crate::math::{Matrix, significant};
+use crate::model::Model;
+
+/// The most states that are drawn as nodes, and the most cells along a side of the matrix.
+const NODES: usize = 6;
+const CELLS: usize = 64;
+const RADIUS: f64 = 36.0;
+/// The most lines on what a state shows.
+const DETAILS: usize = 4;
+
+type Vector = Vector2<f64>;
+
+fn point(vector: Vector) -> Point {
+    (vector.x, vector.y)
+}
+
+fn direction(angle: f64) -> Vector {
+    Vector::new(angle.cos(), angle.sin())
+}
+
+/// A probability or a rate, with enough digits to tell it from 1.
+pub fn number(value: f64) -> String {
+    let nines = if value < 1.0 { -(1.0 - value).log10() } else { 0.0 };
+    significant(value, (nines as usize + 2).clamp(3, 7))
+}
+
+pub fn draw(figures: &Figures) -> Figure {
+    let model = figures.model();
+    let mut caption = String::from(match model.transitions.durations() {
+        Some(_) => "The probability of each next state, once a stay ends.",
+        None if model.depends_on_time() => "The rate of each transition, for each unit of time.",
+        None if model.normalized => "The probability of each transition.",
+        None => "The weight of each transition.",
+    });
+    if !model.terms().is_empty() {
+        caption += " Every covariate is at its centre, which is 0 unless the model says otherwise.";
+    }
+    let row = if model.states.len() <= NODES { graph(figures) } else { matrix(model) };
+    Figure { rows: vec![row], legend: Vec::new(), caption }
+}
+
+/// What a state shows, and how long it lasts.
+fn details(figures: &Figures, state: usize) -> Vec<String> {
+    let model = figures.model();
+    let describe = |(index, (column, title)): (usize, (&crate::model::Column, &String))| {
+        let description = match column.symbols() {
+            Some(symbols) => {
+                let mut likeliest: Vec<_> = symbols.iter().zip(model.symbol_probabilities(state, index)).collect();
+                likeliest.sort_by(|a, b| b.1.total_cmp(&a.1));
+                let shown = likeliest.iter().take(4).map(|(name, it)| format!("{} {}", shortened(name, 10), significant(*it, 2)));
+                shown.chain((symbols.len() > 4).then(|| "…".into())).collect::<Vec<_>>().join(", ")
+            }
+            None => model.emissions.marginal(state, index)?.description(),
+        };
+        Some(if figures.titles.len() > 1 { format!("{title}: {description}") } else { description })
+    };
+    let columns = model.observed_columns();
+    let mut lines: Vec<String> = columns.iter().zip(&figures.titles).enumerate().take(DETAILS - 1).filter_map(describe).collect();
+    let stay = model.dwell(state).filter(|_| model.normalized);
+    lines.extend(stay.map(|stay| format!("expected stay {}", significant(stay, if stay < 1000.0 { 3 } else { 6 }))));
+    lines.extend(model.end.as_ref().map(|end| format!("ends {}", number(end[state]))));
+    lines
+}
+
+fn graph(figures: &Figures) -> Row {
+    let (model, count) = (figures.model(), figures.model().states.len());
+    let transitions = model.transitions.matrix();
+    let details: Vec<Vec<String>> = (0..count).map(|state| details(figures, state)).collect();
+    let reach = [0.0, 140.0, 125.0, 150.0, 175.0, 190.0][count - 1];
+    let graph_height = if count <= 2 { 150.0 } else { 2.0 * reach + 210.0 };
+    let table_height = 17.0 * details.iter().map(Vec::len).sum::<usize>() as f64 + 6.0 * count as f64 + 10.0;
+    let mut panel = Panel::blank(graph_height + table_height);
+    let outward = |state: usize| direction(PI - TAU * state as f64 / count as f64 - if count % 2 == 1 && count > 1 { PI / 2.0 } else { 0.0 });
+    let centre = |state: usize| Vector::new(WIDTH / 2.0, table_height + graph_height / 2.0) + reach * outward(state);
+    let largest = transitions.flat().iter().copied().fold(f64::from(!model.depends_on_time()), f64::max);
+    let mut labels = Vec::new();
+    for (from, to) in (0..count).flat_map(|from| (0..count).map(move |to| (from, to))) {
+        let weight = transitions[(from, to)];
+        if weight > 0.0 {
+            let curve = if from == to { self_loop(centre(from), outward(from)) } else { arc(centre(from), centre(to)) };
+            arrow(&mut panel, &curve, 0.9 + 2.4 * (weight / largest).sqrt(), state_colour(from));
+            // Labels sit early on their arrows, away from the middle where arrows cross.
+            let along = if from == to || count <= 3 { curve.len() / 2 } else { curve.len() * 3 / 10 };
+            let shift = if from == to { 1.0 } else { 0.0 } * outward(from).component_mul(&Vector::new(8.0 + text_width(&number(weight)) / 2.0, 13.0));
+            labels.push((curve[along] + shift, number(weight)));
+        }
+    }
+    for (at, text) in labels {
+        let half = Vector::new(text_width(&text) / 2.0 + 2.0, 8.0);
+        panel.add(Shape::Boxes(vec![[point(at - half), point(at + half)]]), WHITE);
+        panel.add_text(point(at), text, INK);
+    }
+    let mut y = table_height - 10.0;
+    for (state, name) in model.states.iter().enumerate() {
+        let (at, name) = (point(centre(state)), shortened(name, 14));
+        panel.add(Shape::Dots(vec![at], RADIUS), tint(state_colour(state), 0.16));
+        panel.add(Shape::Ring(at, RADIUS, 2.0), state_colour(state));
+        let size = FONT_SIZE * (1.9 * RADIUS / text_width(&name)).min(1.1);
+        panel.add(Shape::Text(at, name.clone(), size), INK);
+        panel.add(Shape::Dots(vec![(WIDTH / 2.0 - 240.0, y)], 5.0), state_colour(state));
+        panel.add(Shape::Label((WIDTH / 2.0 - 228.0, y), name), INK);
+        for line in &details[state] {
+            panel.add(Shape::Label((WIDTH / 2.0 - 110.0, y), shortened(line, 80)), INK);
+            y -= 17.0;
+        }
+        y -= if details[state].is_empty() { 17.0 } else { 6.0 };
+    }
+    Row::new(graph_height + table_height, vec![panel])
+}
+
+/// Points along a cubic Bézier curve.
+fn bezier(controls: [Vector; 4]) -> Vec<Vector> {
+    let at = |step: u8| {
+        let (t, rest) = (f64::from(step) / 40.0, 1.0 - f64::from(step) / 40.0);
+        let weights = [rest.powi(3), 3.0 * t * rest * rest, 3.0 * t * t * rest, t.powi(3)];
+        controls.iter().zip(weights).map(|(control, weight)| weight * control).sum()
+    };
+    (0..=40).map(at).collect()
+}
+
+/// A curve between two nodes. It bends to its left, which parts it from the one that comes back.
+fn arc(from: Vector, to: Vector) -> Vec<Vector> {
+    let (ahead, third) = ((to - from).normalize(), ((to - from).norm() - 2.0 * RADIUS) / 3.0);
+    let (out, back) = (Rotation2::new(0.24) * ahead, Rotation2::new(-0.24) * -ahead);
+    bezier([from + RADIUS * out, from + (RADIUS + third) * out, to + (RADIUS + third) * back, to + (RADIUS + 1.0) * back])
+}
+
+fn self_loop(centre: Vector, outward: Vector) -> Vec<Vector> {
+    let at = |angle: f64, distance: f64| centre + Rotation2::new(angle) * outward * distance;
+    bezier([at(0.42, RADIUS), at(0.5, 2.9 * RADIUS), at(-0.5, 2.9 * RADIUS), at(-0.42, RADIUS + 1.0)])
+}
+
+fn arrow(panel: &mut Panel, curve: &[Vector], width: f64, colour: Colour) {
+    let (tip, length) = (curve[curve.len() - 1], 8.0 + 1.5 * width);
+    let shaft = &curve[..curve.iter().rposition(|it| (it - tip).norm() >= length).map_or(1, |last| last + 1)];
+    let ahead = (tip - shaft[shaft.len() - 1]).normalize();
+    let (base, side) = (tip - length * ahead, 0.42 * length * Vector::new(-ahead.y, ahead.x));
+    panel.add(Shape::Line(shaft.iter().copied().chain([base + ahead]).map(point).collect(), width), colour);
+    panel.add(Shape::Polygon([tip, base + side, base - side].map(point).into()), colour);
+}
+
+/// The transitions as shaded cells. With very many states, a cell shows the largest of a block.
+fn matrix(model: &Model) -> Row {
+    let (transitions, count) = (model.transitions.matrix(), model.states.len());
+    let (side, names) = (count.min(CELLS), &model.states);
+    let mut cells = Matrix::filled(side, side, 0.0);
+    for (at, &value) in transitions.flat().iter().enumerate() {
+        let cell = &mut cells[(at / count * side / count, at % count * side / count)];
+        *cell = cell.max(value);
+    }
+    let mut panel = Panel::new(Axis::named("to", names.iter()), Axis::named("from", names.iter().rev()));
+    if count > CELLS {
+        panel.x.ticks = Ticks::Named(Vec::new());
+        panel.y.ticks = Ticks::Named(Vec::new());
+    }
+    let (largest, size) = (cells.flat().iter().copied().fold(0.0, f64::max), count as f64 / side as f64);
+    for (at, &value) in cells.flat().iter().enumerate().filter(|(_, value)| **value > 0.0) {
+        let (x, y) = ((at % side) as f64 * size - 0.5, (side - 1 - at / side) as f64 * size - 0.5);
+        let strength = 0.04 + 0.96 * (value / largest).sqrt();
+        panel.add(Shape::Boxes(vec![[(x, y), (x + size, y + size)]]), tint(state_colour(0), strength));
+        if count <= 14 {
+            let text = Shape::Text((x + 0.5, y + 0.5), significant(value, 2), FONT_SIZE - 2.0);
+            panel.add(text, if strength > 0.7 { WHITE } else { INK });
+        }
+    }
+    Row::new((34.0 * count as f64).min(640.0), vec![panel.titled("darker is likelier, by the square root")])
+}

@@ -1,0 +1,161 @@
+//! Figures for papers, and a report that holds them.
+//!
+//! Each kind of figure has a file that describes it as panels of marks (`chart`). One file (`render`)
+//! draws any such description with plotters.
+
+mod axis;
+mod chart;
+mod decoded;
+mod densities;
+mod diagram;
+mod effects;
+mod forecast;
+mod render;
+mod report;
+mod residuals;
+mod series;
+#[cfg(test)]
+mod tests;
+mod trellis;
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+pub use chart::Figure;
+pub use report::{Provenance, report};
+
+use self::decoded::Decoded;
+use crate::engine::diagnose::Diagnosis;
+use crate::engine::{Engine, EngineError, Future, Summary, Undefined};
+use crate::files::output::{Format, ValueColumns};
+use crate::model::{Model, Sequence, choices};
+
+choices! {
+    /// What a figure shows.
+    FigureKind {
+        /// The data over time, with its decoded states.
+        Series = "series",
+        /// Each state's distribution, over the data's histogram.
+        Densities = "densities",
+        /// The states and the transitions between them.
+        Diagram = "diagram",
+        /// Some steps of the trellis, with γ, ξ and the Viterbi path.
+        Trellis = "trellis",
+        /// Checks of the fit.
+        Residuals = "residuals",
+        /// How parameters change with covariates.
+        Effects = "effects",
+        /// The steps after the data.
+        Forecast = "forecast",
+    }
+}
+
+/// Why there is no figure.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum FigureError {
+    /// A pass over the data failed.
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+    /// The model makes no forecasts.
+    #[error(transparent)]
+    Undefined(#[from] Undefined),
+    /// This model, data or choice of steps has no such figure.
+    #[error("{0}")]
+    Unavailable(String),
+    /// The drawing library failed.
+    #[error("cannot draw the figure: {0}")]
+    Drawing(String),
+}
+
+type Result<T, E = FigureError> = std::result::Result<T, E>;
+
+fn unavailable<T>(reason: impl Into<String>) -> Result<T> {
+    Err(FigureError::Unavailable(reason.into()))
+}
+
+/// Which part of the data a figure shows.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// One sequence. By default the series has them all, and the trellis and the forecast the first.
+    pub sequence: Option<usize>,
+    /// The steps of the series or the trellis, within each sequence.
+    pub steps: Option<Range<usize>>,
+    /// How many steps to forecast. By default it is a quarter of the data, and at most 30.
+    pub ahead: Option<usize>,
+    /// The covariates and the times of those steps.
+    pub future: Future,
+}
+
+/// A model and its data, with what has been worked out for their figures so far.
+pub struct Figures<'a> {
+    engine: &'a Engine,
+    data: &'a [Sequence],
+    titles: Vec<String>,
+    /// Covariates that the series shows above the observations, such as the prices behind returns.
+    /// Each is a title, and then the covariate's name.
+    pub extra_series: Vec<(String, String)>,
+    /// The two covariates that hold a track's positions, which the series shows as a map.
+    pub track: Option<[String; 2]>,
+    /// What the time axis is called.
+    pub time_title: Option<String>,
+    /// The source of the bands around effects.
+    pub summary: Option<Summary>,
+    decoded: OnceCell<Decoded>,
+    diagnosis: OnceCell<Diagnosis>,
+}
+
+impl<'a> Figures<'a> {
+    /// `titles` names the columns of values, if they have names. Only the diagram needs no data.
+    pub fn new(engine: &'a Engine, data: &'a [Sequence], titles: &[String]) -> Self {
+        Self {
+            engine,
+            data,
+            titles: ValueColumns::new(Format::Table, engine.model(), titles).titles,
+            extra_series: Vec::new(),
+            track: None,
+            time_title: engine.model().reading.time.clone(),
+            summary: None,
+            decoded: OnceCell::new(),
+            diagnosis: OnceCell::new(),
+        }
+    }
+
+    /// Makes one figure.
+    pub fn draw(&self, kind: FigureKind, options: &Options) -> Result<Figure> {
+        let is_optional = matches!(kind, FigureKind::Diagram | FigureKind::Densities);
+        if self.data.iter().all(Sequence::is_empty) && !is_optional {
+            return unavailable(format!("a figure of the {kind} needs data"));
+        } else if options.sequence.is_some_and(|index| index >= self.data.len()) {
+            return unavailable("the data has no such sequence");
+        }
+        match kind {
+            FigureKind::Series => series::draw(self, options),
+            FigureKind::Densities => densities::draw(self),
+            FigureKind::Diagram => Ok(diagram::draw(self)),
+            FigureKind::Trellis => trellis::draw(self, options),
+            FigureKind::Residuals => residuals::draw(self),
+            FigureKind::Effects => effects::draw(self),
+            FigureKind::Forecast => forecast::draw(self, options),
+        }
+    }
+
+    fn model(&self) -> &'a Model {
+        self.engine.model()
+    }
+
+    fn decoded(&self) -> Result<&Decoded> {
+        cached(&self.decoded, || Decoded::new(self.engine, self.data))
+    }
+
+    fn diagnosis(&self) -> Result<&Diagnosis> {
+        cached(&self.diagnosis, || self.engine.diagnose(self.data))
+    }
+}
+
+fn cached<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T, EngineError>) -> Result<&T> {
+    if let Some(value) = cell.get() {
+        return Ok(value);
+    }
+    let value = make()?;
+    Ok(cell.get_or_init(|| value))
+}
