@@ -4,10 +4,10 @@
 pub mod cli;
 pub mod engine;
 pub mod explain;
-#[cfg(feature = "files")]
-pub mod files;
 #[cfg(feature = "app")]
 pub mod figures;
+#[cfg(feature = "files")]
+pub mod files;
 pub mod math;
 pub mod model;
 #[cfg(feature = "app")]

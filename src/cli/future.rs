@@ -67,7 +67,9 @@ impl Futures {
         let Some(path) = path else { return Ok(Self::default()) };
         let inputs = model.inputs().map_err(Undefined::from)?;
         if inputs.is_empty() && !model.depends_on_time() {
-            return Err(Failure::input("--future does not apply: the model depends on no covariate and no time"));
+            return Err(Failure::input(
+                "--future does not apply: the model depends on no covariate and no time",
+            ));
         }
         let Reading { by, time, missing, .. } = flags.reading.clone().or(&model.reading);
         // The reader wants observations, and there are none yet. So it gets a model that takes any
@@ -94,7 +96,9 @@ impl Futures {
     pub fn for_samples(&self, length: Option<usize>) -> Result<(Future, Option<usize>)> {
         match &self.0[..] {
             [] => Ok((Future::default(), length)),
-            [rows] => Ok((first_rows(rows, length.unwrap_or(rows.len()))?, length.or(Some(rows.len())))),
+            [rows] => {
+                Ok((first_rows(rows, length.unwrap_or(rows.len()))?, length.or(Some(rows.len()))))
+            }
             _ => Err(Failure::input("for `sample`, --future must hold one sequence")),
         }
     }

@@ -74,9 +74,18 @@ impl Inputs {
         if feed.sources.is_empty() {
             return Ok(Job { frozen: file.frozen, ..Job::new(file.model, file.observations) });
         }
-        let Data { sequences, columns, unseen, reading, notes, kept, .. } = feed.read(Target::Model(&file.model))?;
+        let Data { sequences, columns, unseen, reading, notes, kept, .. } =
+            feed.read(Target::Model(&file.model))?;
         let sources = feed.sources.iter().map(Source::name).collect();
-        let mut job = Job { frozen: file.frozen, columns, reading, notes, kept, sources, ..Job::new(file.model, sequences) };
+        let mut job = Job {
+            frozen: file.frozen,
+            columns,
+            reading,
+            notes,
+            kept,
+            sources,
+            ..Job::new(file.model, sequences)
+        };
         for (index, spellings) in unseen.into_iter().enumerate().filter(|(_, it)| !it.is_empty()) {
             if let (Values::Symbols(codes), Emissions::Categorical(family)) =
                 (&job.data[index].values, &job.engine.model().emissions)
@@ -168,7 +177,10 @@ impl Job {
         match self.item(position) {
             _ if position >= self.count() => {
                 let count = counted(self.count(), "sequence");
-                Err(Failure::input(format!("--sequence {} is past the data's {count}", position + 1)))
+                Err(Failure::input(format!(
+                    "--sequence {} is past the data's {count}",
+                    position + 1
+                )))
             }
             Item::Possible(index) => Ok(index),
             Item::Impossible(Impossible { sequence, step, .. }) => {

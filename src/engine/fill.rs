@@ -21,7 +21,9 @@ impl Model {
         }
         for column in (0..row.len()).filter(|&column| row[column].is_nan()) {
             match self.emissions.marginal(0, column).map(|marginal| marginal.support()) {
-                Some(Support::Symbols) => sums[column] = argmax(&self.mixed_symbols(states, column)) as f64,
+                Some(Support::Symbols) => {
+                    sums[column] = argmax(&self.mixed_symbols(states, column)) as f64
+                }
                 Some(Support::Circle) => sums[column] = self.expected_column(states, column)?,
                 _ => {}
             }
@@ -120,8 +122,15 @@ impl Engine {
         if self.model().symbols().is_some() {
             return Observation::Symbol(Some(argmax(&completion)));
         }
-        for (column, value) in completion.iter_mut().enumerate().filter(|(_, value)| value.fract() != 0.0) {
-            if self.model().emissions.marginal(0, column).is_some_and(|marginal| marginal.is_count()) {
+        for (column, value) in
+            completion.iter_mut().enumerate().filter(|(_, value)| value.fract() != 0.0)
+        {
+            if self
+                .model()
+                .emissions
+                .marginal(0, column)
+                .is_some_and(|marginal| marginal.is_count())
+            {
                 *value = value.round();
             }
         }

@@ -258,7 +258,11 @@ impl Walk<'_> {
             let labels: Times = rows.clone().map(|step| step.to_string()).collect();
             labels.with_numbers(rows.clone().map(|step| step as f64).collect())
         };
-        let times = future.times.as_ref().filter(|it| it.len() >= rows.end).map(|it| it.slice(rows.clone()));
+        let times = future
+            .times
+            .as_ref()
+            .filter(|it| it.len() >= rows.end)
+            .map(|it| it.slice(rows.clone()));
         Sequence {
             labels: Some(states),
             covariates: (!names.is_empty()).then(inputs),

@@ -32,7 +32,10 @@ impl Future {
 
 /// The transition matrix of a step that takes `elapsed` time, given that the sequence goes on.
 pub(super) fn transitions_over(model: &Model, elapsed: f64) -> Matrix {
-    model.transitions.rates().map_or_else(|| model.ongoing_transitions(), |rates| rates.over(elapsed))
+    model
+        .transitions
+        .rates()
+        .map_or_else(|| model.ongoing_transitions(), |rates| rates.over(elapsed))
 }
 
 /// The observations at `step`, where a symbol is its index and a gap is NaN.

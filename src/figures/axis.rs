@@ -77,7 +77,8 @@ impl Axis {
 
     /// An axis with these names at 0, 1, 2 and so on.
     pub fn named<T: AsRef<str>>(title: &str, names: impl IntoIterator<Item = T>) -> Self {
-        let tick = |(at, name): (usize, T)| Tick { at: at as f64, label: shortened(name.as_ref(), 16) };
+        let tick =
+            |(at, name): (usize, T)| Tick { at: at as f64, label: shortened(name.as_ref(), 16) };
         let ticks: Vec<Tick> = names.into_iter().enumerate().map(tick).collect();
         Self::exact(title, -0.5..ticks.len() as f64 - 0.5).with_ticks(Ticks::Named(ticks))
     }
@@ -94,7 +95,9 @@ impl Axis {
     pub fn ticks(&self, length: f64, is_horizontal: bool) -> Vec<Tick> {
         let room = |tick: &Tick| if is_horizontal { text_width(&tick.label) + 8.0 } else { 13.0 };
         let pixels = |distance: f64| distance / (self.range.end - self.range.start) * length;
-        let clears = |left: &Tick, right: &Tick| pixels(right.at - left.at) >= (room(left) + room(right)) / 2.0;
+        let clears = |left: &Tick, right: &Tick| {
+            pixels(right.at - left.at) >= (room(left) + room(right)) / 2.0
+        };
         let most = (length / if is_horizontal { 55.0 } else { 24.0 }).clamp(3.0, 11.0) as usize;
         let candidates = (2..=most).rev().map(|most| match &self.ticks {
             Ticks::Numbers => numbers(&self.range, most, false),
@@ -128,14 +131,20 @@ fn numbers(range: &Range<f64>, most: usize, are_whole: bool) -> Vec<Tick> {
         }
     };
     let is_wanted = |at: &f64| !are_whole || (at - at.round()).abs() < 1e-6;
-    let text = |at: f64| if are_whole { grouped(&format!("{:.0}", at + 0.0), size) } else { label(at) };
-    points.into_iter().filter(is_wanted).map(|at| Tick { at, label: text(at).replace('-', "−") }).collect()
+    let text =
+        |at: f64| if are_whole { grouped(&format!("{:.0}", at + 0.0), size) } else { label(at) };
+    points
+        .into_iter()
+        .filter(is_wanted)
+        .map(|at| Tick { at, label: text(at).replace('-', "−") })
+        .collect()
 }
 
 /// `number` with commas between its thousands, if numbers of this `size` are not likely to be years.
 pub fn grouped(number: &str, size: f64) -> String {
     let mut text = number.to_owned();
-    let (mut end, sign) = (text.find('.').unwrap_or(text.len()), usize::from(text.starts_with('-')));
+    let (mut end, sign) =
+        (text.find('.').unwrap_or(text.len()), usize::from(text.starts_with('-')));
     while size >= 1e4 && end > sign + 3 {
         end -= 3;
         text.insert(end, ',');
@@ -157,13 +166,17 @@ fn dates(range: &Range<f64>, most: usize) -> Vec<Tick> {
         (round.unwrap_or(year), count.years(), "%Y")
     };
     let spacings = ([1, 5, 15, 30].map(|count| (minute, count.seconds(), "%H:%M:%S")).into_iter())
-        .chain([1, 5, 15, 30].map(|count| (first.date().at(first.hour(), 0, 0, 0), count.minutes(), clock)))
+        .chain(
+            [1, 5, 15, 30]
+                .map(|count| (first.date().at(first.hour(), 0, 0, 0), count.minutes(), clock)),
+        )
         .chain([1, 3, 6, 12].map(|count| (midnight, count.hours(), clock)))
         .chain([1, 2, 7, 14].map(|count| (month, count.days(), "%-d %b %Y")))
         .chain([1, 2, 3, 6].map(|count| (year, count.months(), "%b %Y")))
         .chain([1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 5000].map(years));
     let ticks = |(origin, spacing, pattern): (DateTime, Span, &str)| {
-        let within = origin.series(spacing).skip_while(|it| *it < first).take_while(|it| *it <= last);
+        let within =
+            origin.series(spacing).skip_while(|it| *it < first).take_while(|it| *it <= last);
         let tick = |it: DateTime| Tick { at: days_of(it), label: it.strftime(pattern).to_string() };
         within.take(most + 1).map(tick).collect::<Vec<_>>()
     };

@@ -126,7 +126,10 @@ impl Panel {
 
     /// A panel without axes whose coordinates are pixels, with y rising upward.
     pub fn blank(height: f64) -> Self {
-        Self { has_axes: false, ..Self::new(Axis::exact("", 0.0..WIDTH), Axis::exact("", 0.0..height)) }
+        Self {
+            has_axes: false,
+            ..Self::new(Axis::exact("", 0.0..WIDTH), Axis::exact("", 0.0..height))
+        }
     }
 
     pub fn titled(self, title: impl Into<String>) -> Self {
@@ -142,9 +145,19 @@ impl Panel {
     }
 
     /// The area between two curves over `xs`. Points where either is not finite are left out.
-    pub fn add_band(&mut self, xs: &[f64], low: &[f64], high: &[f64], colour: Colour, opacity: f64) {
+    pub fn add_band(
+        &mut self,
+        xs: &[f64],
+        low: &[f64],
+        high: &[f64],
+        colour: Colour,
+        opacity: f64,
+    ) {
         let known = (0..xs.len()).filter(|&at| low[at].is_finite() && high[at].is_finite());
-        let outline = known.clone().map(|at| (xs[at], low[at])).chain(known.rev().map(|at| (xs[at], high[at])));
+        let outline = known
+            .clone()
+            .map(|at| (xs[at], low[at]))
+            .chain(known.rev().map(|at| (xs[at], high[at])));
         self.add_faint(Shape::Polygon(outline.collect()), colour, opacity);
     }
 
@@ -171,7 +184,10 @@ impl Row {
     /// `panels` in rows of at most `places`.
     pub fn grid(height: f64, places: usize, panels: Vec<Panel>) -> Vec<Self> {
         let places = places.min(panels.len()).max(1);
-        panels.chunks(places).map(|panels| Self { height, panels: panels.to_vec(), places }).collect()
+        panels
+            .chunks(places)
+            .map(|panels| Self { height, panels: panels.to_vec(), places })
+            .collect()
     }
 }
 
@@ -198,7 +214,8 @@ impl LegendEntry {
 
     /// An entry for each state, unless there are too many to tell apart.
     pub fn states(names: &Names) -> Vec<Self> {
-        let entry = |(state, name): (usize, &String)| Self::new(name, state_colour(state), Swatch::Fill);
+        let entry =
+            |(state, name): (usize, &String)| Self::new(name, state_colour(state), Swatch::Fill);
         names.iter().enumerate().filter(|_| names.len() <= COLOURED_STATES).map(entry).collect()
     }
 }

@@ -18,12 +18,19 @@ pub struct Decoded {
 
 impl Decoded {
     pub fn new(engine: &Engine, data: &[Sequence]) -> Result<Self, EngineError> {
-        let paths = engine.decode(data, Method::Viterbi)?.into_iter().map(|path| path.states).collect();
-        let mut decoded = Self { paths, shares: Vec::new(), cache: CheckpointCache::new(engine, data)? };
+        let paths =
+            engine.decode(data, Method::Viterbi)?.into_iter().map(|path| path.states).collect();
+        let mut decoded =
+            Self { paths, shares: Vec::new(), cache: CheckpointCache::new(engine, data)? };
         let mut shares = vec![0.0; engine.model().states.len()];
-        decoded.each_posterior(engine, data, |_, it| 0..it.len(), |_, _, gamma| {
-            shares.iter_mut().zip(gamma).for_each(|(sum, share)| *sum += share);
-        })?;
+        decoded.each_posterior(
+            engine,
+            data,
+            |_, it| 0..it.len(),
+            |_, _, gamma| {
+                shares.iter_mut().zip(gamma).for_each(|(sum, share)| *sum += share);
+            },
+        )?;
         if normalize(&mut shares) > 0.0 {
             decoded.shares = shares;
         }
@@ -44,7 +51,8 @@ impl Decoded {
                 let wanted = wanted(span.index, span.sequence);
                 let steps = span.steps.start.max(wanted.start)..span.steps.end.min(wanted.end);
                 if !steps.is_empty() {
-                    let gamma = self.cache.of(&span)?.posteriors(engine, span.sequence, steps.clone())?;
+                    let gamma =
+                        self.cache.of(&span)?.posteriors(engine, span.sequence, steps.clone())?;
                     tables.push((span.index, steps, gamma));
                 }
             }

@@ -4,7 +4,9 @@ use std::f64::consts::PI;
 use std::ops::Range;
 
 use super::axis::{Axis, Ticks, extent};
-use super::chart::{COLOURED_STATES, Figure, INK, LegendEntry, PALE, Panel, Point, Row, Shape, Swatch, state_colour};
+use super::chart::{
+    COLOURED_STATES, Figure, INK, LegendEntry, PALE, Panel, Point, Row, Shape, Swatch, state_colour,
+};
 use super::{Figures, Result, unavailable};
 use crate::engine::Undefined;
 use crate::math::Matrix;
@@ -32,21 +34,35 @@ fn components(figures: &Figures) -> Result<Vec<Component>> {
     let (model, decoded) = (figures.model(), figures.decoded()?);
     let at_centres = || model.at(&vec![f64::NAN; model.terms().len()]).into_owned();
     if decoded.shares.is_empty() {
-        return Ok(vec![Component { weights: model.long_run_shares().swap_remove(0), model: at_centres() }]);
+        return Ok(vec![Component {
+            weights: model.long_run_shares().swap_remove(0),
+            model: at_centres(),
+        }]);
     }
     let mut components = Vec::new();
-    if (0..figures.titles.len()).any(|column| model.lacks_term(column, &vec![f64::NAN; model.terms().len()])) {
-        let stride = figures.data.iter().map(|it| it.len()).sum::<usize>().div_ceil(COVARIATE_STEPS);
+    if (0..figures.titles.len())
+        .any(|column| model.lacks_term(column, &vec![f64::NAN; model.terms().len()]))
+    {
+        let stride =
+            figures.data.iter().map(|it| it.len()).sum::<usize>().div_ceil(COVARIATE_STEPS);
         let mut count = 0;
-        decoded.each_posterior(figures.engine, figures.data, |_, it| 0..it.len(), |index, step, gamma| {
-            count += 1;
-            if count % stride == 0 {
-                let terms = model.term_values(&figures.data[index], step..step + 1);
-                if !terms.flat().iter().any(|term| term.is_nan()) {
-                    components.push(Component { model: model.at(terms.flat()).into_owned(), weights: gamma.to_vec() });
+        decoded.each_posterior(
+            figures.engine,
+            figures.data,
+            |_, it| 0..it.len(),
+            |index, step, gamma| {
+                count += 1;
+                if count % stride == 0 {
+                    let terms = model.term_values(&figures.data[index], step..step + 1);
+                    if !terms.flat().iter().any(|term| term.is_nan()) {
+                        components.push(Component {
+                            model: model.at(terms.flat()).into_owned(),
+                            weights: gamma.to_vec(),
+                        });
+                    }
                 }
-            }
-        })?;
+            },
+        )?;
     }
     if components.is_empty() {
         return Ok(vec![Component { model: at_centres(), weights: decoded.shares.clone() }]);
@@ -62,17 +78,27 @@ struct Mixture(Vec<(usize, f64, Box<dyn Marginal>)>);
 impl Mixture {
     fn new(components: &[Component], column: usize) -> Self {
         let parts = components.iter().flat_map(|Component { model, weights }| {
-            let part = move |(state, &weight)| Some((state, weight, model.emissions.marginal(state, column)?));
+            let part = move |(state, &weight)| {
+                Some((state, weight, model.emissions.marginal(state, column)?))
+            };
             weights.iter().enumerate().filter_map(part)
         });
         Self(parts.collect())
     }
 
     /// Each state's weighted sum of `of`, with a row for each state and a column for each of `xs`.
-    fn by_state(&self, states: usize, xs: &[f64], of: impl Fn(&dyn Marginal, f64) -> f64) -> Matrix {
+    fn by_state(
+        &self,
+        states: usize,
+        xs: &[f64],
+        of: impl Fn(&dyn Marginal, f64) -> f64,
+    ) -> Matrix {
         let mut sums = Matrix::filled(states, xs.len(), 0.0);
         for (state, weight, marginal) in &self.0 {
-            sums.row_mut(*state).iter_mut().zip(xs).for_each(|(sum, &x)| *sum += weight * of(&**marginal, x));
+            sums.row_mut(*state)
+                .iter_mut()
+                .zip(xs)
+                .for_each(|(sum, &x)| *sum += weight * of(&**marginal, x));
         }
         sums
     }
@@ -82,7 +108,9 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
     let model = figures.model();
     Undefined::check_observations(model)?;
     if model.states.len() > COLOURED_STATES {
-        return unavailable(format!("a figure of densities can tell at most {COLOURED_STATES} states apart"));
+        return unavailable(format!(
+            "a figure of densities can tell at most {COLOURED_STATES} states apart"
+        ));
     }
     let (components, columns) = (components(figures)?, model.observed_columns());
     let (mut panels, mut has_numbers, mut is_cut) = (Vec::new(), false, false);
@@ -92,8 +120,12 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
             continue;
         }
         let values = sorted_values(figures, index);
-        let panel = histogram(title, &values, &Mixture::new(&components, index), model.states.len());
-        is_cut |= [values.first(), values.last()].into_iter().flatten().any(|it| !(panel.x.range.start..=panel.x.range.end).contains(it));
+        let panel =
+            histogram(title, &values, &Mixture::new(&components, index), model.states.len());
+        is_cut |= [values.first(), values.last()]
+            .into_iter()
+            .flatten()
+            .any(|it| !(panel.x.range.start..=panel.x.range.end).contains(it));
         has_numbers = true;
         panels.push(panel);
     }
@@ -101,13 +133,21 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
     let mut caption = String::from("The probability of each symbol in each state.");
     if has_numbers {
         legend.push(LegendEntry::new("all states", INK, Swatch::Dashed));
-        legend.extend((!figures.data.is_empty()).then(|| LegendEntry::new("data", PALE, Swatch::Fill)));
-        caption = "Each state's distribution, weighted by its share of the steps, and their sum.".into();
-        caption += if components.len() > 1 { " They are averaged over the data's covariates." } else { "" };
+        legend.extend(
+            (!figures.data.is_empty()).then(|| LegendEntry::new("data", PALE, Swatch::Fill)),
+        );
+        caption =
+            "Each state's distribution, weighted by its share of the steps, and their sum.".into();
+        caption += if components.len() > 1 {
+            " They are averaged over the data's covariates."
+        } else {
+            ""
+        };
         caption += if is_cut { " A few extreme values lie outside the axis." } else { "" };
     }
     if figures.titles.len() > COLUMNS {
-        caption += &format!(" Only the first {COLUMNS} of {} columns are shown.", figures.titles.len());
+        caption +=
+            &format!(" Only the first {COLUMNS} of {} columns are shown.", figures.titles.len());
     }
     let height = if panels.len() == 1 { 300.0 } else { 220.0 };
     Ok(Figure { rows: Row::grid(height, 2, panels), legend, caption })
@@ -115,8 +155,15 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
 
 fn sorted_values(figures: &Figures, column: usize) -> Vec<f64> {
     let stride = figures.data.iter().map(|it| it.len()).sum::<usize>().div_ceil(VALUES).max(1);
-    let tables = figures.data.iter().filter_map(|it| if let Values::Numbers(rows) = &it.values { Some(rows) } else { None });
-    let mut values: Vec<f64> = tables.flat_map(|rows| rows.column(column)).step_by(stride).filter(|it| it.is_finite()).collect();
+    let tables = figures
+        .data
+        .iter()
+        .filter_map(|it| if let Values::Numbers(rows) = &it.values { Some(rows) } else { None });
+    let mut values: Vec<f64> = tables
+        .flat_map(|rows| rows.column(column))
+        .step_by(stride)
+        .filter(|it| it.is_finite())
+        .collect();
     values.sort_unstable_by(f64::total_cmp);
     values
 }
@@ -124,20 +171,30 @@ fn sorted_values(figures: &Figures, column: usize) -> Vec<f64> {
 /// The range of the data without its farthest outliers, or else where the distributions have their mass.
 fn shown_range(sorted: &[f64], mixture: &Mixture) -> Range<f64> {
     if sorted.len() < 20 {
-        let ends = mixture.0.iter().flat_map(|(.., marginal)| [marginal.quantile(0.002), marginal.quantile(0.998)]);
+        let ends = mixture
+            .0
+            .iter()
+            .flat_map(|(.., marginal)| [marginal.quantile(0.002), marginal.quantile(0.998)]);
         return extent(ends.chain(sorted.iter().copied()));
     }
     let at = |share: f64| sorted[(share * (sorted.len() - 1) as f64) as usize];
     let reach = 0.35 * (at(0.98) - at(0.02));
-    if reach > 0.0 { at(0.0).max(at(0.02) - reach)..at(1.0).min(at(0.98) + reach) } else { at(0.0)..at(1.0) }
+    if reach > 0.0 {
+        at(0.0).max(at(0.02) - reach)..at(1.0).min(at(0.98) + reach)
+    } else {
+        at(0.0)..at(1.0)
+    }
 }
 
 fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> Panel {
     let first = mixture.0.first().map(|(.., marginal)| marginal);
     let (is_count, is_angle) = first.map_or((false, false), |it| (it.is_count(), it.is_circular()));
     let wrapped = |angle: &f64| angle - 2.0 * PI * (angle / (2.0 * PI)).round();
-    let mut range = if is_angle { -PI..PI } else { Axis::exact("", shown_range(sorted, mixture)).range };
-    let mut count = (2.0 * (sorted.len() as f64).cbrt() * if is_angle { 1.0 } else { 2.0 }).clamp(8.0, 90.0).round();
+    let mut range =
+        if is_angle { -PI..PI } else { Axis::exact("", shown_range(sorted, mixture)).range };
+    let mut count = (2.0 * (sorted.len() as f64).cbrt() * if is_angle { 1.0 } else { 2.0 })
+        .clamp(8.0, 90.0)
+        .round();
     if is_count {
         // Bins hold equal numbers of counts, or the bars would be uneven by themselves.
         let (start, span) = (range.start.round().max(0.0), (range.end - range.start).round() + 1.0);
@@ -149,11 +206,14 @@ fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> P
     let mut heights = vec![0.0; count as usize];
     for value in sorted.iter().map(|value| if is_angle { wrapped(value) } else { *value }) {
         if (range.start..=range.end).contains(&value) {
-            heights[((value - range.start) / width).min(count - 1.0) as usize] += 1.0 / (sorted.len() as f64 * width);
+            heights[((value - range.start) / width).min(count - 1.0) as usize] +=
+                1.0 / (sorted.len() as f64 * width);
         }
     }
     let points = if is_count { count as usize } else { CURVE_POINTS };
-    let xs: Vec<f64> = (0..points).map(|at| range.start + (range.end - range.start) * (at as f64 + 0.5) / points as f64).collect();
+    let xs: Vec<f64> = (0..points)
+        .map(|at| range.start + (range.end - range.start) * (at as f64 + 0.5) / points as f64)
+        .collect();
     let curves = mixture.by_state(states, &xs, |it, x| match is_count {
         true => (it.below(x + width / 2.0 - 0.5) - it.below(x - width / 2.0 - 0.5)) / width,
         false => it.density(x),
@@ -161,9 +221,15 @@ fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> P
     let total: Vec<f64> = (0..points).map(|at| curves.column(at).sum()).collect();
     // A density may be unbounded at an edge, so it may rise only so far above the data.
     let tallest = extent(heights.iter().copied()).end;
-    let peaks = total.iter().map(|&peak| if tallest > 0.0 { peak.min(1.5 * tallest) } else { peak });
-    let y = Axis::from_zero(if is_count { "probability" } else { "density" }, peaks.chain([tallest]));
-    let x = Axis::exact(title, range.clone()).with_ticks(if is_count { Ticks::Integers } else { Ticks::Numbers });
+    let peaks =
+        total.iter().map(|&peak| if tallest > 0.0 { peak.min(1.5 * tallest) } else { peak });
+    let y =
+        Axis::from_zero(if is_count { "probability" } else { "density" }, peaks.chain([tallest]));
+    let x = Axis::exact(title, range.clone()).with_ticks(if is_count {
+        Ticks::Integers
+    } else {
+        Ticks::Numbers
+    });
     let mut panel = Panel::new(x, y);
     let bar = |(bin, &height): (usize, &f64)| {
         let left = range.start + bin as f64 * width;
@@ -171,7 +237,9 @@ fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> P
     };
     panel.add(Shape::Boxes(heights.iter().enumerate().filter_map(bar).collect()), PALE);
     let top = panel.y.range.end;
-    let curve = |ys: &[f64]| -> Vec<Point> { xs.iter().zip(ys).map(|(&x, &y)| (x, if y > top { f64::NAN } else { y })).collect() };
+    let curve = |ys: &[f64]| -> Vec<Point> {
+        xs.iter().zip(ys).map(|(&x, &y)| (x, if y > top { f64::NAN } else { y })).collect()
+    };
     for (state, ys) in curves.rows().enumerate() {
         panel.add(Shape::Line(curve(ys), if is_count { 1.2 } else { 2.0 }), state_colour(state));
         if is_count {
@@ -186,12 +254,18 @@ fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> P
 fn bars(title: &str, symbols: &Names, components: &[Component], column: usize) -> Panel {
     let states = components[0].weights.len();
     let (mut joint, mut weights) = (Matrix::filled(states, symbols.len(), 0.0), vec![0.0; states]);
-    for (Component { model, weights: shares }, state) in components.iter().flat_map(|it| (0..states).map(move |state| (it, state))) {
+    for (Component { model, weights: shares }, state) in
+        components.iter().flat_map(|it| (0..states).map(move |state| (it, state)))
+    {
         // A state that the data never visits still has its probabilities.
         let weight = shares[state].max(1e-100);
         weights[state] += weight;
         let probabilities = model.symbol_probabilities(state, column);
-        joint.row_mut(state).iter_mut().zip(probabilities).for_each(|(sum, it)| *sum += weight * it);
+        joint
+            .row_mut(state)
+            .iter_mut()
+            .zip(probabilities)
+            .for_each(|(sum, it)| *sum += weight * it);
     }
     let totals: Vec<f64> = (0..symbols.len()).map(|code| joint.column(code).sum()).collect();
     let mut shown: Vec<usize> = (0..symbols.len()).collect();
@@ -201,15 +275,26 @@ fn bars(title: &str, symbols: &Names, components: &[Component], column: usize) -
     }
     let height = |state: usize, code: usize| joint[(state, code)] / weights[state];
     let heights = (0..states).flat_map(|state| shown.iter().map(move |&code| height(state, code)));
-    let title = if shown.len() < symbols.len() { format!("{title} (the commonest {})", shown.len()) } else { title.into() };
-    let mut panel = Panel::new(Axis::named(&title, shown.iter().map(|&code| &symbols[code])), Axis::from_zero("probability", heights));
+    let title = if shown.len() < symbols.len() {
+        format!("{title} (the commonest {})", shown.len())
+    } else {
+        title.into()
+    };
+    let mut panel = Panel::new(
+        Axis::named(&title, shown.iter().map(|&code| &symbols[code])),
+        Axis::from_zero("probability", heights),
+    );
     let width = 0.76 / states as f64;
     for state in 0..states {
         let bar = |(place, &code): (usize, &usize)| {
             let left = place as f64 - 0.38 + state as f64 * width;
-            (height(state, code) > 0.0).then_some([(left, 0.0), (left + 0.94 * width, height(state, code))])
+            (height(state, code) > 0.0)
+                .then_some([(left, 0.0), (left + 0.94 * width, height(state, code))])
         };
-        panel.add(Shape::Boxes(shown.iter().enumerate().filter_map(bar).collect()), state_colour(state));
+        panel.add(
+            Shape::Boxes(shown.iter().enumerate().filter_map(bar).collect()),
+            state_colour(state),
+        );
     }
     panel
 }

@@ -6,7 +6,10 @@ use nalgebra::{Rotation2, Vector2};
 
 use super::Figures;
 use super::axis::{Axis, Ticks};
-use super::chart::{Colour, FONT_SIZE, Figure, INK, Panel, Point, Row, Shape, WHITE, WIDTH, shortened, state_colour, text_width, tint};
+use super::chart::{
+    Colour, FONT_SIZE, Figure, INK, Panel, Point, Row, Shape, WHITE, WIDTH, shortened,
+    state_colour, text_width, tint,
+};
 use crate::math::{Matrix, significant};
 use crate::model::Model;
 
@@ -54,9 +57,13 @@ fn details(figures: &Figures, state: usize) -> Vec<String> {
     let describe = |(index, (column, title)): (usize, (&crate::model::Column, &String))| {
         let description = match column.symbols() {
             Some(symbols) => {
-                let mut likeliest: Vec<_> = symbols.iter().zip(model.symbol_probabilities(state, index)).collect();
+                let mut likeliest: Vec<_> =
+                    symbols.iter().zip(model.symbol_probabilities(state, index)).collect();
                 likeliest.sort_by(|a, b| b.1.total_cmp(&a.1));
-                let shown = likeliest.iter().take(4).map(|(name, it)| format!("{} {}", shortened(name, 10), significant(*it, 2)));
+                let shown = likeliest
+                    .iter()
+                    .take(4)
+                    .map(|(name, it)| format!("{} {}", shortened(name, 10), significant(*it, 2)));
                 shown.chain((symbols.len() > 4).then(|| "…".into())).collect::<Vec<_>>().join(", ")
             }
             None => model.emissions.marginal(state, index)?.description(),
@@ -64,9 +71,17 @@ fn details(figures: &Figures, state: usize) -> Vec<String> {
         Some(if figures.titles.len() > 1 { format!("{title}: {description}") } else { description })
     };
     let columns = model.observed_columns();
-    let mut lines: Vec<String> = columns.iter().zip(&figures.titles).enumerate().take(DETAILS - 1).filter_map(describe).collect();
+    let mut lines: Vec<String> = columns
+        .iter()
+        .zip(&figures.titles)
+        .enumerate()
+        .take(DETAILS - 1)
+        .filter_map(describe)
+        .collect();
     let stay = model.dwell(state).filter(|_| model.normalized);
-    lines.extend(stay.map(|stay| format!("expected stay {}", significant(stay, if stay < 1000.0 { 3 } else { 6 }))));
+    lines.extend(stay.map(|stay| {
+        format!("expected stay {}", significant(stay, if stay < 1000.0 { 3 } else { 6 }))
+    }));
     lines.extend(model.end.as_ref().map(|end| format!("ends {}", number(end[state]))));
     lines
 }
@@ -77,20 +92,36 @@ fn graph(figures: &Figures) -> Row {
     let details: Vec<Vec<String>> = (0..count).map(|state| details(figures, state)).collect();
     let reach = [0.0, 140.0, 125.0, 150.0, 175.0, 190.0][count - 1];
     let graph_height = if count <= 2 { 150.0 } else { 2.0 * reach + 210.0 };
-    let table_height = 17.0 * details.iter().map(Vec::len).sum::<usize>() as f64 + 6.0 * count as f64 + 10.0;
+    let table_height =
+        17.0 * details.iter().map(Vec::len).sum::<usize>() as f64 + 6.0 * count as f64 + 10.0;
     let mut panel = Panel::blank(graph_height + table_height);
-    let outward = |state: usize| direction(PI - TAU * state as f64 / count as f64 - if count % 2 == 1 && count > 1 { PI / 2.0 } else { 0.0 });
-    let centre = |state: usize| Vector::new(WIDTH / 2.0, table_height + graph_height / 2.0) + reach * outward(state);
-    let largest = transitions.flat().iter().copied().fold(f64::from(!model.depends_on_time()), f64::max);
+    let outward = |state: usize| {
+        direction(
+            PI - TAU * state as f64 / count as f64
+                - if count % 2 == 1 && count > 1 { PI / 2.0 } else { 0.0 },
+        )
+    };
+    let centre = |state: usize| {
+        Vector::new(WIDTH / 2.0, table_height + graph_height / 2.0) + reach * outward(state)
+    };
+    let largest =
+        transitions.flat().iter().copied().fold(f64::from(!model.depends_on_time()), f64::max);
     let mut labels = Vec::new();
     for (from, to) in (0..count).flat_map(|from| (0..count).map(move |to| (from, to))) {
         let weight = transitions[(from, to)];
         if weight > 0.0 {
-            let curve = if from == to { self_loop(centre(from), outward(from)) } else { arc(centre(from), centre(to)) };
+            let curve = if from == to {
+                self_loop(centre(from), outward(from))
+            } else {
+                arc(centre(from), centre(to))
+            };
             arrow(&mut panel, &curve, 0.9 + 2.4 * (weight / largest).sqrt(), state_colour(from));
             // Labels sit early on their arrows, away from the middle where arrows cross.
-            let along = if from == to || count <= 3 { curve.len() / 2 } else { curve.len() * 3 / 10 };
-            let shift = if from == to { 1.0 } else { 0.0 } * outward(from).component_mul(&Vector::new(8.0 + text_width(&number(weight)) / 2.0, 13.0));
+            let along =
+                if from == to || count <= 3 { curve.len() / 2 } else { curve.len() * 3 / 10 };
+            let shift = if from == to { 1.0 } else { 0.0 }
+                * outward(from)
+                    .component_mul(&Vector::new(8.0 + text_width(&number(weight)) / 2.0, 13.0));
             labels.push((curve[along] + shift, number(weight)));
         }
     }
@@ -131,20 +162,34 @@ fn bezier(controls: [Vector; 4]) -> Vec<Vector> {
 fn arc(from: Vector, to: Vector) -> Vec<Vector> {
     let (ahead, third) = ((to - from).normalize(), ((to - from).norm() - 2.0 * RADIUS) / 3.0);
     let (out, back) = (Rotation2::new(0.24) * ahead, Rotation2::new(-0.24) * -ahead);
-    bezier([from + RADIUS * out, from + (RADIUS + third) * out, to + (RADIUS + third) * back, to + (RADIUS + 1.0) * back])
+    bezier([
+        from + RADIUS * out,
+        from + (RADIUS + third) * out,
+        to + (RADIUS + third) * back,
+        to + (RADIUS + 1.0) * back,
+    ])
 }
 
 fn self_loop(centre: Vector, outward: Vector) -> Vec<Vector> {
     let at = |angle: f64, distance: f64| centre + Rotation2::new(angle) * outward * distance;
-    bezier([at(0.42, RADIUS), at(0.5, 2.9 * RADIUS), at(-0.5, 2.9 * RADIUS), at(-0.42, RADIUS + 1.0)])
+    bezier([
+        at(0.42, RADIUS),
+        at(0.5, 2.9 * RADIUS),
+        at(-0.5, 2.9 * RADIUS),
+        at(-0.42, RADIUS + 1.0),
+    ])
 }
 
 fn arrow(panel: &mut Panel, curve: &[Vector], width: f64, colour: Colour) {
     let (tip, length) = (curve[curve.len() - 1], 8.0 + 1.5 * width);
-    let shaft = &curve[..curve.iter().rposition(|it| (it - tip).norm() >= length).map_or(1, |last| last + 1)];
+    let shaft = &curve
+        [..curve.iter().rposition(|it| (it - tip).norm() >= length).map_or(1, |last| last + 1)];
     let ahead = (tip - shaft[shaft.len() - 1]).normalize();
     let (base, side) = (tip - length * ahead, 0.42 * length * Vector::new(-ahead.y, ahead.x));
-    panel.add(Shape::Line(shaft.iter().copied().chain([base + ahead]).map(point).collect(), width), colour);
+    panel.add(
+        Shape::Line(shaft.iter().copied().chain([base + ahead]).map(point).collect(), width),
+        colour,
+    );
     panel.add(Shape::Polygon([tip, base + side, base - side].map(point).into()), colour);
 }
 
@@ -157,20 +202,28 @@ fn matrix(model: &Model) -> Row {
         let cell = &mut cells[(at / count * side / count, at % count * side / count)];
         *cell = cell.max(value);
     }
-    let mut panel = Panel::new(Axis::named("to", names.iter()), Axis::named("from", names.iter().rev()));
+    let mut panel =
+        Panel::new(Axis::named("to", names.iter()), Axis::named("from", names.iter().rev()));
     if count > CELLS {
         panel.x.ticks = Ticks::Named(Vec::new());
         panel.y.ticks = Ticks::Named(Vec::new());
     }
-    let (largest, size) = (cells.flat().iter().copied().fold(0.0, f64::max), count as f64 / side as f64);
+    let (largest, size) =
+        (cells.flat().iter().copied().fold(0.0, f64::max), count as f64 / side as f64);
     for (at, &value) in cells.flat().iter().enumerate().filter(|(_, value)| **value > 0.0) {
         let (x, y) = ((at % side) as f64 * size - 0.5, (side - 1 - at / side) as f64 * size - 0.5);
         let strength = 0.04 + 0.96 * (value / largest).sqrt();
-        panel.add(Shape::Boxes(vec![[(x, y), (x + size, y + size)]]), tint(state_colour(0), strength));
+        panel.add(
+            Shape::Boxes(vec![[(x, y), (x + size, y + size)]]),
+            tint(state_colour(0), strength),
+        );
         if count <= 14 {
             let text = Shape::Text((x + 0.5, y + 0.5), significant(value, 2), FONT_SIZE - 2.0);
             panel.add(text, if strength > 0.7 { WHITE } else { INK });
         }
     }
-    Row::new((34.0 * count as f64).min(640.0), vec![panel.titled("darker is likelier, by the square root")])
+    Row::new(
+        (34.0 * count as f64).min(640.0),
+        vec![panel.titled("darker is likelier, by the square root")],
+    )
 }

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::axis::{Axis, extent};
-use super::chart::{COLOURED_STATES, Figure, LegendEntry, PALE, Panel, Row, Shape, Swatch, state_colour};
+use super::chart::{
+    COLOURED_STATES, Figure, LegendEntry, PALE, Panel, Row, Shape, Swatch, state_colour,
+};
 use super::{Figures, Result, unavailable};
 use crate::engine::{Estimate, Scale, Undefined};
 use crate::math::Matrix;
@@ -49,14 +51,18 @@ fn sweeps(model: &Model, data: &[Sequence]) -> Result<Vec<Sweep>> {
         let title = column.clone().unwrap_or_else(|| model.terms()[index].name.clone());
         let place = sweeps.iter().position(|it| it.title == title).unwrap_or_else(|| {
             let Range { start, end } = extent(values(data, &title));
-            let xs = (0..POINTS).map(|at| start + (end - start) * at as f64 / (POINTS - 1) as f64).collect();
+            let xs = (0..POINTS)
+                .map(|at| start + (end - start) * at as f64 / (POINTS - 1) as f64)
+                .collect();
             let terms = Matrix::from_fn(POINTS, means.len(), |_, term| means[term]);
             sweeps.push(Sweep { title, xs, terms, moving: Vec::new() });
             sweeps.len() - 1
         });
         let Sweep { xs, terms, moving, .. } = &mut sweeps[place];
         let swept = match column {
-            Some(_) => term.evaluate(POINTS, &|_| Some(Series::Numbers(xs))).map_err(Undefined::from)?,
+            Some(_) => {
+                term.evaluate(POINTS, &|_| Some(Series::Numbers(xs))).map_err(Undefined::from)?
+            }
             None => xs.clone(),
         };
         swept.into_iter().enumerate().for_each(|(row, value)| terms[(row, index)] = value);
@@ -76,7 +82,12 @@ fn groups(model: &Model, table: Table) -> Vec<(String, Vec<Entry>)> {
             label if label.is_empty() || width == 1 => model.short_key(table),
             label => format!("{}: {label}", model.short_key(table)),
         };
-        (title, entries.filter(|it| !is_move || (it.state != column && model.get(*it) > 0.0)).collect::<Vec<_>>())
+        (
+            title,
+            entries
+                .filter(|it| !is_move || (it.state != column && model.get(*it) > 0.0))
+                .collect::<Vec<_>>(),
+        )
     };
     (0..width).map(group).filter(|(_, entries)| !entries.is_empty()).collect()
 }
@@ -86,7 +97,9 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
     if model.effects.is_empty() {
         return unavailable("the model has no effects of covariates; `train --formula` fits them");
     } else if model.states.len() > COLOURED_STATES {
-        return unavailable(format!("a figure of effects can tell at most {COLOURED_STATES} states apart"));
+        return unavailable(format!(
+            "a figure of effects can tell at most {COLOURED_STATES} states apart"
+        ));
     }
     let (mut panels, mut wanted) = (Vec::new(), 0);
     let mut add = |make: &dyn Fn() -> Panel| {
@@ -94,9 +107,14 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
         panels.extend((wanted <= PANELS).then(make));
     };
     for sweep in sweeps(model, figures.data)? {
-        let is_moved = |table: &Table| model.effects.on(*table).any(|it| sweep.moving.contains(&it.term));
+        let is_moved =
+            |table: &Table| model.effects.on(*table).any(|it| sweep.moving.contains(&it.term));
         for (table, parameter) in model.described().filter(|(table, _)| is_moved(table)) {
-            let link = if parameter.is_simplex() { Link::Logit } else { parameter.definition.constraint.link() };
+            let link = if parameter.is_simplex() {
+                Link::Logit
+            } else {
+                parameter.definition.constraint.link()
+            };
             let measure = match table.section() {
                 Section::Chain if parameter.is_simplex() => "probability",
                 _ => parameter.definition.label,
@@ -106,14 +124,24 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
                 let of = |model: &Model| entries.iter().map(|&entry| model.get(entry)).collect();
                 add(&|| curves(figures, model, &sweep, &states, link, measure, &of).titled(&title));
             }
-            if table == model.transitions.table() && model.normalized && model.long_run_shares().len() == 1 {
-                let (states, of) = (Vec::from_iter(0..model.states.len()), |it: &Model| it.long_run_shares().swap_remove(0));
-                add(&|| curves(figures, model, &sweep, &states, Link::Logit, "probability", &of).titled("stationary share"));
+            if table == model.transitions.table()
+                && model.normalized
+                && model.long_run_shares().len() == 1
+            {
+                let (states, of) = (Vec::from_iter(0..model.states.len()), |it: &Model| {
+                    it.long_run_shares().swap_remove(0)
+                });
+                add(&|| {
+                    curves(figures, model, &sweep, &states, Link::Logit, "probability", &of)
+                        .titled("stationary share")
+                });
             }
         }
     }
     let mut legend = LegendEntry::states(&model.states);
-    let mut caption = String::from("Each parameter over the range of each covariate, with the others at their means. A move has the colour of the state that it leaves.");
+    let mut caption = String::from(
+        "Each parameter over the range of each covariate, with the others at their means. A move has the colour of the state that it leaves.",
+    );
     if let Some(summary) = &figures.summary {
         let level = crate::math::significant(100.0 * summary.level, 4);
         legend.push(LegendEntry::new(&format!("{level}% interval"), PALE, Swatch::Fill));
@@ -144,16 +172,26 @@ fn curves(
         None => along(model).into_iter().map(|value| Estimate { value, interval: None }).collect(),
     };
     let part = |curve: usize, of: fn(&Estimate) -> Option<f64>| -> Vec<f64> {
-        estimates.iter().skip(curve).step_by(states.len()).map(|it| of(it).unwrap_or(f64::NAN)).collect()
+        estimates
+            .iter()
+            .skip(curve)
+            .step_by(states.len())
+            .map(|it| of(it).unwrap_or(f64::NAN))
+            .collect()
     };
-    let ends = estimates.iter().flat_map(|it| it.interval.map_or([it.value; 2], |it| [it.lower, it.upper]));
+    let ends = estimates
+        .iter()
+        .flat_map(|it| it.interval.map_or([it.value; 2], |it| [it.lower, it.upper]));
     // A band may be far wider than the curves, and must not flatten them.
     let Range { start, end } = extent(estimates.iter().map(|it| it.value));
     let reach = 2.0 * (end - start).max(0.2 * end.abs());
     let y = Axis::around(measure, ends.map(|it| it.clamp(start - reach, end + reach)));
     let mut panel = Panel::new(Axis::exact(&sweep.title, extent(sweep.xs.iter().copied())), y);
     for (curve, &state) in states.iter().enumerate() {
-        let (low, high) = (part(curve, |it| Some(it.interval?.lower)), part(curve, |it| Some(it.interval?.upper)));
+        let (low, high) = (
+            part(curve, |it| Some(it.interval?.lower)),
+            part(curve, |it| Some(it.interval?.upper)),
+        );
         panel.add_band(&sweep.xs, &low, &high, state_colour(state), 0.18);
     }
     for (curve, &state) in states.iter().enumerate() {

@@ -1,7 +1,10 @@
 //! The end of the data, and a fan of the forecast's quantiles after it.
 
 use super::axis::Axis;
-use super::chart::{COLOURED_STATES, COLOURED_SYMBOLS, Colour, Figure, GREY, INK, LegendEntry, Panel, Point, Row, Shape, Swatch, symbol_colour, tint};
+use super::chart::{
+    COLOURED_STATES, COLOURED_SYMBOLS, Colour, Figure, GREY, INK, LegendEntry, Panel, Point, Row,
+    Shape, Swatch, symbol_colour, tint,
+};
 use super::series::timeline::{rising_times, time_axis};
 use super::series::{COLUMNS, states};
 use super::{Figures, Options, Result, unavailable};
@@ -17,14 +20,22 @@ const INTERVALS: [(&str, f64); 3] = [("95%", 0.2), ("80%", 0.38), ("50%", 0.6)];
 const FAN: Colour = plotters::style::RGBColor(0x5b, 0x4a, 0x9c);
 
 /// Where the past steps and the steps to come lie on the axis, and whether those are times.
-fn positions(sequence: &Sequence, options: &Options, first: usize, ahead: usize) -> (Vec<f64>, bool) {
+fn positions(
+    sequence: &Sequence,
+    options: &Options,
+    first: usize,
+    ahead: usize,
+) -> (Vec<f64>, bool) {
     let timed = || {
         let continued = || Some(Calendar::after(sequence.times.as_ref()?)?.times(ahead));
         let future = options.future.times.clone().or_else(continued)?;
         let xs = [&rising_times(sequence)?[first..], future.numbers()?.get(..ahead)?].concat();
         xs.is_sorted().then_some(xs)
     };
-    timed().map_or_else(|| ((first + 1..=sequence.len() + ahead).map(|step| step as f64).collect(), false), |xs| (xs, true))
+    timed().map_or_else(
+        || ((first + 1..=sequence.len() + ahead).map(|step| step as f64).collect(), false),
+        |xs| (xs, true),
+    )
 }
 
 pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
@@ -32,13 +43,18 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
     let sequence = &figures.data[index];
     let ahead = options.ahead.unwrap_or((sequence.len() / 4).clamp(3, 30));
     if !(1..=MOST_STEPS).contains(&ahead) || sequence.is_empty() {
-        return unavailable(format!("a figure of a forecast needs data, and from 1 to {MOST_STEPS} steps ahead"));
+        return unavailable(format!(
+            "a figure of a forecast needs data, and from 1 to {MOST_STEPS} steps ahead"
+        ));
     }
     let past = sequence.len().saturating_sub((3 * ahead).max(40))..sequence.len();
     let checkpoints = Checkpoints::new(engine, sequence)?;
     checkpoints.score().possible(index)?;
     let last = past.end - 1;
-    let forecast = Forecast::from_step(&checkpoints.forward_backward(engine, sequence, last..past.end)?, last)?;
+    let forecast = Forecast::from_step(
+        &checkpoints.forward_backward(engine, sequence, last..past.end)?,
+        last,
+    )?;
     let mut predictor = Predictor::new(engine, sequence, forecast, &options.future)?;
     let mut shares = checkpoints.posteriors(engine, sequence, past.clone())?;
     let (mut quantiles, mut symbols) = (Vec::new(), Vec::new());
@@ -60,24 +76,50 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
     let (mut legend, mut panels) = (LegendEntry::states(&model.states), Vec::new());
     let columns = model.observed_columns();
     if let Values::Numbers(rows) = &sequence.values {
-        let numeric = figures.titles.iter().enumerate().filter(|(column, _)| columns[*column].symbols().is_none());
+        let numeric = figures
+            .titles
+            .iter()
+            .enumerate()
+            .filter(|(column, _)| columns[*column].symbols().is_none());
         for (column, title) in numeric.take(COLUMNS) {
-            let observed = past_xs.iter().zip(past.clone()).map(|(&x, step)| (x, rows[(step, column)]));
+            let observed =
+                past_xs.iter().zip(past.clone()).map(|(&x, step)| (x, rows[(step, column)]));
             let each = quantiles.len() / ahead;
-            let fan = Matrix::from_fn(LEVELS.len(), ahead, |level, step| quantiles[step * each + column * LEVELS.len() + level]);
-            panels.push(numbers(x.clone(), title, observed.collect(), future_xs, &fan, edge(past.len())..edge(xs.len())));
+            let fan = Matrix::from_fn(LEVELS.len(), ahead, |level, step| {
+                quantiles[step * each + column * LEVELS.len() + level]
+            });
+            panels.push(numbers(
+                x.clone(),
+                title,
+                observed.collect(),
+                future_xs,
+                &fan,
+                edge(past.len())..edge(xs.len()),
+            ));
         }
         if !panels.is_empty() {
-            legend.extend([LegendEntry::new("data", INK, Swatch::Line), LegendEntry::new("median", FAN, Swatch::Line)]);
-            legend.extend(INTERVALS.iter().rev().map(|(name, strength)| LegendEntry::new(name, tint(FAN, *strength), Swatch::Fill)));
+            legend.extend([
+                LegendEntry::new("data", INK, Swatch::Line),
+                LegendEntry::new("median", FAN, Swatch::Line),
+            ]);
+            legend.extend(INTERVALS.iter().rev().map(|(name, strength)| {
+                LegendEntry::new(name, tint(FAN, *strength), Swatch::Fill)
+            }));
         }
     }
     if panels.is_empty() && !symbols.is_empty() {
         let probabilities = Matrix::from_flat(symbols.len() / ahead, symbols);
-        panels.push(likeliest_symbols(x.clone(), &model.all_symbols(), future_xs, &probabilities, &mut legend));
+        panels.push(likeliest_symbols(
+            x.clone(),
+            &model.all_symbols(),
+            future_xs,
+            &probabilities,
+            &mut legend,
+        ));
     }
     let height = if panels.len() == 1 { 240.0 } else { 150.0 };
-    let mut rows: Vec<Row> = panels.into_iter().map(|panel| Row::new(height, vec![panel])).collect();
+    let mut rows: Vec<Row> =
+        panels.into_iter().map(|panel| Row::new(height, vec![panel])).collect();
     if model.states.len() <= COLOURED_STATES {
         rows.iter_mut().for_each(|row| row.panels[0].x = x.clone().unlabelled());
         let cells = shares.rows().enumerate().map(|(at, shares)| (edge(at)..edge(at + 1), shares));
@@ -95,11 +137,21 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
 }
 
 /// `fan` has a row for each of [`LEVELS`]. Its bands are extended to cover `span`.
-fn numbers(x: Axis, title: &str, observed: Vec<Point>, future_xs: &[f64], fan: &Matrix, span: std::ops::Range<f64>) -> Panel {
-    let y = Axis::around(title, observed.iter().map(|point| point.1).chain(fan.flat().iter().copied()));
+fn numbers(
+    x: Axis,
+    title: &str,
+    observed: Vec<Point>,
+    future_xs: &[f64],
+    fan: &Matrix,
+    span: std::ops::Range<f64>,
+) -> Panel {
+    let y =
+        Axis::around(title, observed.iter().map(|point| point.1).chain(fan.flat().iter().copied()));
     let mut panel = Panel::new(x, y);
     let xs = [&[span.start], future_xs, &[span.end]].concat();
-    let level = |row: usize| [&fan.row(row)[..1], fan.row(row), &fan.row(row)[future_xs.len() - 1..]].concat();
+    let level = |row: usize| {
+        [&fan.row(row)[..1], fan.row(row), &fan.row(row)[future_xs.len() - 1..]].concat()
+    };
     for (index, (_, strength)) in INTERVALS.into_iter().enumerate() {
         panel.add_band(&xs, &level(2 * index + 1), &level(2 * index + 2), tint(FAN, strength), 1.0);
     }
@@ -108,16 +160,28 @@ fn numbers(x: Axis, title: &str, observed: Vec<Point>, future_xs: &[f64], fan: &
     panel
 }
 
-fn likeliest_symbols(x: Axis, names: &[String], xs: &[f64], probabilities: &Matrix, legend: &mut Vec<LegendEntry>) -> Panel {
+fn likeliest_symbols(
+    x: Axis,
+    names: &[String],
+    xs: &[f64],
+    probabilities: &Matrix,
+    legend: &mut Vec<LegendEntry>,
+) -> Panel {
     let totals: Vec<f64> = (0..names.len()).map(|code| probabilities.column(code).sum()).collect();
     let mut shown: Vec<usize> = (0..names.len()).collect();
     shown.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
     shown.truncate(COLOURED_SYMBOLS);
     shown.sort_unstable();
-    let y = Axis::from_zero("probability of each symbol", shown.iter().flat_map(|&code| probabilities.column(code)));
+    let y = Axis::from_zero(
+        "probability of each symbol",
+        shown.iter().flat_map(|&code| probabilities.column(code)),
+    );
     let mut panel = Panel::new(x, y);
     for (rank, code) in shown.into_iter().enumerate() {
-        panel.add(Shape::Line(xs.iter().copied().zip(probabilities.column(code)).collect(), 1.8), symbol_colour(rank));
+        panel.add(
+            Shape::Line(xs.iter().copied().zip(probabilities.column(code)).collect(), 1.8),
+            symbol_colour(rank),
+        );
         legend.push(LegendEntry::new(&names[code], symbol_colour(rank), Swatch::Line));
     }
     panel

@@ -9,7 +9,9 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use resvg::{tiny_skia, usvg};
 
 use super::axis::Tick;
-use super::chart::{self, Colour, FONT_SIZE, Figure, INK, Mark, Panel, Point, Row, Shape, Swatch, WIDTH, text_width};
+use super::chart::{
+    self, Colour, FONT_SIZE, Figure, INK, Mark, Panel, Point, Row, Shape, Swatch, WIDTH, text_width,
+};
 use super::{FigureError, Result};
 use crate::model::printable;
 
@@ -48,10 +50,15 @@ impl Figure {
         let top = legend.last().map_or(0.0, |&(_, y)| y + LINE_HEIGHT / 2.0);
         let height = (top + self.rows.iter().map(Row::full_height).sum::<f64>() + 4.0).ceil();
         let size = (fine(WIDTH) as u32, fine(height) as u32);
-        let drawn = self.draw(SVGBackend::with_string(&mut svg, size).into_drawing_area(), &legend, top);
+        let drawn =
+            self.draw(SVGBackend::with_string(&mut svg, size).into_drawing_area(), &legend, top);
         drawn.map_err(|error| FigureError::Drawing(error.to_string()))?;
         let on_grid = format!(r#"width="{}" height="{}""#, size.0, size.1);
-        Ok(svg.replacen(&on_grid, &format!(r#"width="{WIDTH}" height="{height}" stroke-linejoin="round""#), 1))
+        Ok(svg.replacen(
+            &on_grid,
+            &format!(r#"width="{WIDTH}" height="{height}" stroke-linejoin="round""#),
+            1,
+        ))
     }
 
     /// The figure as a PNG file, set in the system's fonts.
@@ -60,14 +67,21 @@ impl Figure {
         let mut fonts = usvg::fontdb::Database::new();
         fonts.load_system_fonts();
         let family = fonts.faces().find_map(|face| Some(face.families.first()?.0.clone()));
-        fonts.set_sans_serif_family(family.ok_or_else(|| failed(&"a PNG needs a font, and none is installed; an SVG needs none"))?);
+        fonts.set_sans_serif_family(family.ok_or_else(|| {
+            failed(&"a PNG needs a font, and none is installed; an SVG needs none")
+        })?);
         let font = &usvg::FontdbResolver::new(move || fonts);
         let resolvers = usvg::Resolvers { font, ..usvg::Resolvers::default() };
-        let tree = usvg::Tree::from_str(&self.svg()?, &usvg::Options::default(), &resolvers).map_err(|error| failed(&error))?;
+        let tree = usvg::Tree::from_str(&self.svg()?, &usvg::Options::default(), &resolvers)
+            .map_err(|error| failed(&error))?;
         let size = tree.size().to_int_size().scale_by(PNG_SCALE);
         let pixmap = size.and_then(|size| tiny_skia::Pixmap::new(size.width(), size.height()));
         let mut pixmap = pixmap.ok_or_else(|| failed(&"it is too large"))?;
-        resvg::render(&tree, tiny_skia::Transform::from_scale(PNG_SCALE, PNG_SCALE), &mut pixmap.as_mut());
+        resvg::render(
+            &tree,
+            tiny_skia::Transform::from_scale(PNG_SCALE, PNG_SCALE),
+            &mut pixmap.as_mut(),
+        );
         pixmap.encode_png().map_err(|error| failed(&error))
     }
 
@@ -89,7 +103,9 @@ impl Figure {
     fn left_margin(&self, places: usize) -> f64 {
         let rows = self.rows.iter().filter(|row| row.places == places);
         let panels = rows.flat_map(|row| row.panels.iter().map(move |panel| (panel, row.height)));
-        let ticks = panels.filter(|(panel, _)| panel.has_axes).flat_map(|(panel, height)| panel.y.ticks(height, false));
+        let ticks = panels
+            .filter(|(panel, _)| panel.has_axes)
+            .flat_map(|(panel, height)| panel.y.ticks(height, false));
         ticks.map(|tick| text_width(&tick.label) + 36.0).fold(0.0, f64::max)
     }
 
@@ -126,11 +142,13 @@ impl Row {
     }
 
     fn bottom_margin(&self) -> f64 {
-        let margin = |panel: &Panel| match (panel.has_axes && panel.x.is_labelled, panel.x.title.is_empty()) {
-            (false, _) => 6.0,
-            (true, true) => 26.0,
-            (true, false) => 46.0,
-        };
+        let margin =
+            |panel: &Panel| match (panel.has_axes && panel.x.is_labelled, panel.x.title.is_empty())
+            {
+                (false, _) => 6.0,
+                (true, true) => 26.0,
+                (true, false) => 46.0,
+            };
         self.panels.iter().map(margin).fold(0.0, f64::max)
     }
 
@@ -177,17 +195,19 @@ fn draw_panel(area: &Area, panel: &Panel, row: &Row, left: f64) -> Drawn {
     let (width, top) = (WIDTH / row.places as f64 - left - right, row.top_margin());
     let (mut x, mut y) = (panel.x.clone(), panel.y.clone());
     if let Some(aspect) = panel.aspect {
-        let unit = ((x.range.end - x.range.start) * aspect / width).max((y.range.end - y.range.start) / row.height);
+        let unit = ((x.range.end - x.range.start) * aspect / width)
+            .max((y.range.end - y.range.start) / row.height);
         for (axis, length) in [(&mut x, width / aspect), (&mut y, row.height)] {
             let middle = axis.range.start.midpoint(axis.range.end);
             axis.range = middle - unit * length / 2.0..middle + unit * length / 2.0;
         }
     }
-    let [x_scale, y_scale] = [(&x, width, true), (&y, row.height, false)].map(|(axis, length, is_horizontal)| Scale {
-        range: axis.range.clone(),
-        ticks: axis.ticks(length, is_horizontal),
-        is_labelled: axis.is_labelled,
-    });
+    let [x_scale, y_scale] =
+        [(&x, width, true), (&y, row.height, false)].map(|(axis, length, is_horizontal)| Scale {
+            range: axis.range.clone(),
+            ticks: axis.ticks(length, is_horizontal),
+            is_labelled: axis.is_labelled,
+        });
     let mut chart = ChartBuilder::on(area)
         .margin_top(fine(top))
         .margin_right(fine(right))
@@ -209,42 +229,71 @@ fn draw_panel(area: &Area, panel: &Panel, row: &Row, left: f64) -> Drawn {
     mesh.label_style(font(FONT_SIZE - 1.0, INK, HPos::Center)).draw()?;
     // plotters sets axis titles against the edge of the panel, where they would touch the next one.
     let (centred, middle) = (font(FONT_SIZE, INK, HPos::Center), left + width / 2.0);
-    let fitted = |text: &str, length: f64| safe(&chart::shortened(text, (length / text_width("n") * 1.15) as usize));
-    area.draw_text(&fitted(&x.title, width), &centred, (fine(middle), fine(top + row.height + 34.0)))?;
+    let fitted = |text: &str, length: f64| {
+        safe(&chart::shortened(text, (length / text_width("n") * 1.15) as usize))
+    };
+    area.draw_text(
+        &fitted(&x.title, width),
+        &centred,
+        (fine(middle), fine(top + row.height + 34.0)),
+    )?;
     let upright = centred.transform(FontTransform::Rotate270);
-    area.draw_text(&fitted(&y.title, row.height + 16.0), &upright, (fine(13.0), fine(top + row.height / 2.0)))?;
-    area.draw_text(&fitted(&panel.title, width + right), &font(FONT_SIZE, INK, HPos::Left), (fine(left), fine(top - 12.0)))
+    area.draw_text(
+        &fitted(&y.title, row.height + 16.0),
+        &upright,
+        (fine(13.0), fine(top + row.height / 2.0)),
+    )?;
+    area.draw_text(
+        &fitted(&panel.title, width + right),
+        &font(FONT_SIZE, INK, HPos::Left),
+        (fine(left), fine(top - 12.0)),
+    )
 }
 
 fn draw_mark(area: &Area, mark: &Mark, place: &dyn Fn(Point) -> (i32, i32)) -> Drawn {
     let colour = mark.colour.mix((mark.opacity * 100.0).round() / 100.0);
     let is_finite = |point: &Point| point.0.is_finite() && point.1.is_finite();
-    let placed = |points: &[Point]| -> Vec<_> { points.iter().copied().filter(is_finite).map(place).collect() };
+    let placed = |points: &[Point]| -> Vec<_> {
+        points.iter().copied().filter(is_finite).map(place).collect()
+    };
     let stroke = |width: f64| colour.stroke_width(fine(width) as u32);
     match &mark.shape {
-        Shape::Line(points, width) => points.split(|point| !is_finite(point)).try_for_each(|run| match run {
-            [] => Ok(()),
-            [only] => area.draw(&Circle::new(place(*only), fine(1.2 * width), colour.filled())),
-            _ => area.draw(&PathElement::new(placed(run), stroke(*width))),
-        }),
-        Shape::Dashed(points, width) => {
-            area.draw(&plotters::element::DashedPathElement::new(placed(points), fine(5.0), fine(3.5), stroke(*width)))
+        Shape::Line(points, width) => {
+            points.split(|point| !is_finite(point)).try_for_each(|run| match run {
+                [] => Ok(()),
+                [only] => area.draw(&Circle::new(place(*only), fine(1.2 * width), colour.filled())),
+                _ => area.draw(&PathElement::new(placed(run), stroke(*width))),
+            })
         }
+        Shape::Dashed(points, width) => area.draw(&plotters::element::DashedPathElement::new(
+            placed(points),
+            fine(5.0),
+            fine(3.5),
+            stroke(*width),
+        )),
         Shape::Polygon(points) => area.draw(&Polygon::new(placed(points), colour.filled())),
-        Shape::Boxes(boxes) => boxes.iter().filter(|it| it.iter().all(is_finite)).try_for_each(|corners| {
-            let [(x0, y0), (x1, y1)] = corners.map(place);
-            let widened = |from: i32, to: i32| {
-                let lacking = (fine(1.0) - (to - from).abs()).max(0) / 2;
-                (from.min(to) - lacking, from.max(to) + lacking)
-            };
-            let ((x0, x1), (y0, y1)) = (widened(x0, x1), widened(y0, y1));
-            area.draw(&Rectangle::new([(x0, y0), (x1, y1)], colour.filled()))
-        }),
-        Shape::Dots(points, radius) => {
-            placed(points).into_iter().try_for_each(|at| area.draw(&Circle::new(at, fine(*radius), colour.filled())))
+        Shape::Boxes(boxes) => {
+            boxes.iter().filter(|it| it.iter().all(is_finite)).try_for_each(|corners| {
+                let [(x0, y0), (x1, y1)] = corners.map(place);
+                let widened = |from: i32, to: i32| {
+                    let lacking = (fine(1.0) - (to - from).abs()).max(0) / 2;
+                    (from.min(to) - lacking, from.max(to) + lacking)
+                };
+                let ((x0, x1), (y0, y1)) = (widened(x0, x1), widened(y0, y1));
+                area.draw(&Rectangle::new([(x0, y0), (x1, y1)], colour.filled()))
+            })
         }
-        Shape::Ring(at, radius, width) => area.draw(&Circle::new(place(*at), fine(*radius), stroke(*width))),
-        Shape::Label(at, text) => area.draw_text(&safe(text), &font(FONT_SIZE, mark.colour, HPos::Left), place(*at)),
-        Shape::Text(at, text, size) => area.draw_text(&safe(text), &font(*size, mark.colour, HPos::Center), place(*at)),
+        Shape::Dots(points, radius) => placed(points)
+            .into_iter()
+            .try_for_each(|at| area.draw(&Circle::new(at, fine(*radius), colour.filled()))),
+        Shape::Ring(at, radius, width) => {
+            area.draw(&Circle::new(place(*at), fine(*radius), stroke(*width)))
+        }
+        Shape::Label(at, text) => {
+            area.draw_text(&safe(text), &font(FONT_SIZE, mark.colour, HPos::Left), place(*at))
+        }
+        Shape::Text(at, text, size) => {
+            area.draw_text(&safe(text), &font(*size, mark.colour, HPos::Center), place(*at))
+        }
     }
 }

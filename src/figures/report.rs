@@ -46,7 +46,9 @@ fn preformatted(text: &str) -> String {
 
 fn facts<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> String {
     let rows = rows.into_iter().filter(|(_, value)| !value.is_empty());
-    let rows: String = rows.map(|(name, value)| format!("<tr>{}{}</tr>\n", element("th", name), element("td", &value))).collect();
+    let rows: String = rows
+        .map(|(name, value)| format!("<tr>{}{}</tr>\n", element("th", name), element("td", &value)))
+        .collect();
     format!("<table>\n{rows}</table>\n")
 }
 
@@ -76,7 +78,11 @@ pub fn report(figures: &Figures, provenance: &Provenance, options: &Options) -> 
     let model_text = provenance.model_text.as_deref().filter(|text| text.len() < 100_000);
     let body = [
         element("h1", title),
-        model.description.as_deref().map(|text| element("p", &text.replace('\n', " "))).unwrap_or_default(),
+        model
+            .description
+            .as_deref()
+            .map(|text| element("p", &text.replace('\n', " ")))
+            .unwrap_or_default(),
         element("h2", "Data"),
         data_section(figures, provenance),
         element("h2", "States"),
@@ -94,7 +100,14 @@ pub fn report(figures: &Figures, provenance: &Provenance, options: &Options) -> 
         figure(FigureKind::Forecast)?,
         element("h2", "To repeat this report"),
         preformatted(&provenance.command),
-        model_text.map(|text| format!("<details>\n<summary>The model file</summary>\n{}</details>\n", preformatted(text))).unwrap_or_default(),
+        model_text
+            .map(|text| {
+                format!(
+                    "<details>\n<summary>The model file</summary>\n{}</details>\n",
+                    preformatted(text)
+                )
+            })
+            .unwrap_or_default(),
         element("p class=\"quiet\"", concat!("Made by hmm-tui ", env!("CARGO_PKG_VERSION"), ".")),
     ];
     Ok(format!(
@@ -112,13 +125,20 @@ fn data_section(figures: &Figures, provenance: &Provenance) -> String {
     let (data, reading) = (figures.data, &provenance.reading);
     let whole = |count: usize| grouped(&count.to_string(), count as f64);
     let steps: usize = data.iter().map(Sequence::len).sum();
-    let incomplete: usize = data.iter().map(|it| (0..it.len()).filter(|&step| it.values.lacks_any(step)).count()).sum();
+    let incomplete: usize =
+        data.iter().map(|it| (0..it.len()).filter(|&step| it.values.lacks_any(step)).count()).sum();
     let period = match data {
-        [Sequence { times: Some(times), .. }] if !times.is_empty() => format!("{} to {}", times.get(0), times.get(times.len() - 1)),
+        [Sequence { times: Some(times), .. }] if !times.is_empty() => {
+            format!("{} to {}", times.get(0), times.get(times.len() - 1))
+        }
         _ => String::new(),
     };
     let terms: Vec<&str> = figures.model().terms().iter().map(|term| &term.name[..]).collect();
-    let sources = if provenance.sources.is_empty() { "the model's own observations".into() } else { provenance.sources.join(", ") };
+    let sources = if provenance.sources.is_empty() {
+        "the model's own observations".into()
+    } else {
+        provenance.sources.join(", ")
+    };
     let rows = [
         ("Source", sources),
         ("Size", format!("{} steps in {}", whole(steps), counted(data.len(), "sequence"))),
@@ -136,49 +156,84 @@ fn data_section(figures: &Figures, provenance: &Provenance) -> String {
 fn estimates_section(figures: &Figures, provenance: &Provenance) -> Result<String> {
     let model = figures.model();
     let (criteria, lines, level, remarks) = match &figures.summary {
-        Some(summary) => (summary.criteria, summary.lines(), Some(summary.level), summary.notes.clone()),
+        Some(summary) => {
+            (summary.criteria, summary.lines(), Some(summary.level), summary.notes.clone())
+        }
         None => {
-            let log_likelihood = figures.engine.score(figures.data)?.iter().map(|it| it.log_likelihood).sum();
+            let log_likelihood =
+                figures.engine.score(figures.data)?.iter().map(|it| it.log_likelihood).sum();
             let steps = figures.data.iter().map(Sequence::len).sum();
-            let line = |entry| Line { label: model.entry_label(entry), estimate: Estimate { value: model.get(entry), interval: None }, held: None };
+            let line = |entry| Line {
+                label: model.entry_label(entry),
+                estimate: Estimate { value: model.get(entry), interval: None },
+                held: None,
+            };
             let entries = model.tables().into_iter().flat_map(|table| model.entries(table));
-            let reason = provenance.no_summary.iter().map(|why| format!("These are the model's values, without intervals: {why}"));
+            let reason = provenance
+                .no_summary
+                .iter()
+                .map(|why| format!("These are the model's values, without intervals: {why}"));
             let criteria = Criteria { log_likelihood, parameters: model.parameters(), steps };
             (criteria, entries.take(ESTIMATES + 1).map(line).collect(), None, reason.collect())
         }
     };
     let nats = |value: f64| significant(value, nats_digits(value)).replace('-', "−");
     let fit = facts([
-        ("Model", format!("{}, {}, {}", counted(model.states.len(), "state"), model.emissions.kind(), counted(criteria.parameters, "free parameter"))),
-        (if model.normalized { "Log-likelihood" } else { "Log of the total weight" }, nats(criteria.log_likelihood)),
-        ("AIC, BIC", if model.normalized { format!("{}, {}", nats(criteria.aic()), nats(criteria.bic())) } else { String::new() }),
+        (
+            "Model",
+            format!(
+                "{}, {}, {}",
+                counted(model.states.len(), "state"),
+                model.emissions.kind(),
+                counted(criteria.parameters, "free parameter")
+            ),
+        ),
+        (
+            if model.normalized { "Log-likelihood" } else { "Log of the total weight" },
+            nats(criteria.log_likelihood),
+        ),
+        (
+            "AIC, BIC",
+            if model.normalized {
+                format!("{}, {}", nats(criteria.aic()), nats(criteria.bic()))
+            } else {
+                String::new()
+            },
+        ),
     ]);
     let number = |tag: &str, text: &str| element(&format!("{tag} class=\"number\""), text);
     let mut head = element("th", "Parameter") + &number("th", "Estimate");
     if let Some(level) = level {
-        head += &(number("th", "Standard error") + &element("th", &format!("{}% interval", significant(100.0 * level, 4))));
+        head += &(number("th", "Standard error")
+            + &element("th", &format!("{}% interval", significant(100.0 * level, 4))));
     }
     let row = |Line { label, estimate, held }: &Line| {
         let error = estimate.interval.map(|it| it.standard_error);
         let shown = |value: f64| to_precision(value, error);
         let rest = match estimate.interval {
             Some(Interval { standard_error, lower, upper }) => {
-                number("td", &to_precision(standard_error, error)) + &element("td", &format!("{} to {}", shown(lower), shown(upper)))
+                number("td", &to_precision(standard_error, error))
+                    + &element("td", &format!("{} to {}", shown(lower), shown(upper)))
             }
-            None if level.is_some() => number("td", "") + &element("td class=\"quiet\"", held.map_or("", Held::label)),
+            None if level.is_some() => {
+                number("td", "") + &element("td class=\"quiet\"", held.map_or("", Held::label))
+            }
             None => String::new(),
         };
         format!("<tr>{}{}{rest}</tr>\n", element("td", label), number("td", &shown(estimate.value)))
     };
     let rows: String = lines.iter().take(ESTIMATES).map(row).collect();
-    let cut = (lines.len() > ESTIMATES).then(|| format!("Only the first {ESTIMATES} numbers are listed."));
+    let cut = (lines.len() > ESTIMATES)
+        .then(|| format!("Only the first {ESTIMATES} numbers are listed."));
     let remarks: Vec<String> = remarks.into_iter().chain(cut).collect();
     Ok(format!("{fit}<table>\n<thead><tr>{head}</tr></thead>\n{rows}</table>\n{}", notes(&remarks)))
 }
 
 /// `value` to the second digit of its standard error, or to four digits if it has none.
 fn to_precision(value: f64, error: Option<f64>) -> String {
-    let digits = error.map(|error| value.abs().log10().floor() - error.log10().floor() + 2.0).filter(|it| it.is_finite());
+    let digits = error
+        .map(|error| value.abs().log10().floor() - error.log10().floor() + 2.0)
+        .filter(|it| it.is_finite());
     let whole = value.abs().log10().floor() + 1.0;
     let digits = digits.unwrap_or(4.0).max(if whole < 10.0 { whole } else { 0.0 }).clamp(2.0, 15.0);
     significant(value, digits as usize).replace('-', "−")
@@ -187,7 +242,14 @@ fn to_precision(value: f64, error: Option<f64>) -> String {
 fn findings_section(figures: &Figures) -> Result<String> {
     let row = |finding: &crate::engine::diagnose::Finding| {
         let verdict = element(&format!("td class=\"{}\"", finding.verdict), finding.verdict.name());
-        format!("<tr>{verdict}{}{}</tr>\n", element("th", finding.topic.name()), element("td", &finding.sentence))
+        format!(
+            "<tr>{verdict}{}{}</tr>\n",
+            element("th", finding.topic.name()),
+            element("td", &finding.sentence)
+        )
     };
-    Ok(format!("<table>\n{}</table>\n", figures.diagnosis()?.findings.iter().map(row).collect::<String>()))
+    Ok(format!(
+        "<table>\n{}</table>\n",
+        figures.diagnosis()?.findings.iter().map(row).collect::<String>()
+    ))
 }

@@ -1,7 +1,10 @@
 //! Some steps of the trellis: γ in the nodes, ξ on the edges, and the Viterbi path.
 
 use super::axis::{Axis, Tick, Ticks};
-use super::chart::{FONT_SIZE, Figure, GREY, INK, LegendEntry, Panel, Row, Shape, Swatch, WHITE, shortened, state_colour, tint};
+use super::chart::{
+    FONT_SIZE, Figure, GREY, INK, LegendEntry, Panel, Row, Shape, Swatch, WHITE, shortened,
+    state_colour, tint,
+};
 use super::{Figures, Options, Result, unavailable};
 use crate::engine::Checkpoints;
 use crate::math::significant;
@@ -14,24 +17,38 @@ const USUAL_STEPS: usize = 10;
 const NUMBERED_STEPS: usize = 14;
 
 pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
-    let (model, engine, sequence) = (figures.model(), figures.engine, &figures.data[options.sequence.unwrap_or(0)]);
+    let (model, engine, sequence) =
+        (figures.model(), figures.engine, &figures.data[options.sequence.unwrap_or(0)]);
     let wanted = options.steps.clone().unwrap_or(0..usize::MAX);
-    let end = if wanted.end == usize::MAX { wanted.start.saturating_add(USUAL_STEPS) } else { wanted.end };
+    let end = if wanted.end == usize::MAX {
+        wanted.start.saturating_add(USUAL_STEPS)
+    } else {
+        wanted.end
+    };
     let (steps, states) = (wanted.start..end.min(sequence.len()), model.states.len());
     if steps.is_empty() {
         return unavailable("the data has no such steps");
     } else if steps.len() > MOST_STEPS || states > MOST_STATES {
-        return unavailable(format!("a figure of the trellis has room for {MOST_STATES} states and {MOST_STEPS} steps"));
+        return unavailable(format!(
+            "a figure of the trellis has room for {MOST_STATES} states and {MOST_STEPS} steps"
+        ));
     }
     let checkpoints = Checkpoints::new(engine, sequence)?;
     checkpoints.score().possible(options.sequence.unwrap_or(0))?;
     let trellis = checkpoints.forward_backward(engine, sequence, steps.clone())?;
     let on_path = |step: usize| checkpoints.path().and_then(|path| path.states.get(step));
 
-    let label = |step: usize| sequence.times.as_ref().map_or_else(|| (step + 1).to_string(), |times| shortened(times.get(step), 19));
+    let label = |step: usize| {
+        sequence
+            .times
+            .as_ref()
+            .map_or_else(|| (step + 1).to_string(), |times| shortened(times.get(step), 19))
+    };
     let ticks = steps.clone().map(|step| Tick { at: step as f64, label: label(step) });
-    let title = if sequence.times.is_some() { figures.time_title.as_deref().unwrap_or("") } else { "step" };
-    let x = Axis::exact(title, steps.start as f64 - 0.5..steps.end as f64 - 0.5).with_ticks(Ticks::Named(ticks.collect()));
+    let title =
+        if sequence.times.is_some() { figures.time_title.as_deref().unwrap_or("") } else { "step" };
+    let x = Axis::exact(title, steps.start as f64 - 0.5..steps.end as f64 - 0.5)
+        .with_ticks(Ticks::Named(ticks.collect()));
     let mut y = Axis::named("", model.states.iter().rev());
     y.range.end += 0.3;
     let mut panel = Panel::new(x, y);
@@ -45,14 +62,21 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
             }
         }
     }
-    panel.add(Shape::Line(steps.clone().filter_map(|step| Some(node(step, on_path(step)?))).collect(), 1.8), INK);
+    panel.add(
+        Shape::Line(
+            steps.clone().filter_map(|step| Some(node(step, on_path(step)?))).collect(),
+            1.8,
+        ),
+        INK,
+    );
     let is_numbered = steps.len() <= NUMBERED_STEPS;
     let radius = if is_numbered { 18.0 } else { 260.0 / steps.len() as f64 };
     for step in steps.clone() {
         for state in 0..states {
             let (at, gamma) = (node(step, state), trellis.gamma(step, state).to_f64());
             panel.add(Shape::Dots(vec![at], radius), tint(state_colour(state), 0.85 * gamma));
-            let (width, colour) = if on_path(step) == Some(state) { (1.8, INK) } else { (1.0, state_colour(state)) };
+            let (width, colour) =
+                if on_path(step) == Some(state) { (1.8, INK) } else { (1.0, state_colour(state)) };
             panel.add(Shape::Ring(at, radius, width), colour);
             if is_numbered {
                 // Only the first of the colours is dark enough to need white text.
@@ -61,17 +85,32 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
             }
         }
         let observed = match (&sequence.values, model.symbols()) {
-            (Values::Symbols(codes), Some(symbols)) => codes.get(step).map_or("?", |code| &symbols[code]).to_owned(),
-            (Values::Numbers(rows), _) if rows.width() == 1 && rows[(step, 0)].is_nan() => "?".into(),
-            (Values::Numbers(rows), _) if rows.width() == 1 && is_numbered => significant(rows[(step, 0)], 4),
+            (Values::Symbols(codes), Some(symbols)) => {
+                codes.get(step).map_or("?", |code| &symbols[code]).to_owned()
+            }
+            (Values::Numbers(rows), _) if rows.width() == 1 && rows[(step, 0)].is_nan() => {
+                "?".into()
+            }
+            (Values::Numbers(rows), _) if rows.width() == 1 && is_numbered => {
+                significant(rows[(step, 0)], 4)
+            }
             _ => continue,
         };
-        panel.add_text((step as f64, states as f64 - 0.35), shortened(&observed, (110 / steps.len()).max(2)), INK);
+        panel.add_text(
+            (step as f64, states as f64 - 0.35),
+            shortened(&observed, (110 / steps.len()).max(2)),
+            INK,
+        );
     }
     let legend = vec![
         LegendEntry::new("Viterbi path", INK, Swatch::Line),
-        LegendEntry::new("probability of a transition (ξ), by width", tint(GREY, 0.6), Swatch::Line),
+        LegendEntry::new(
+            "probability of a transition (ξ), by width",
+            tint(GREY, 0.6),
+            Swatch::Line,
+        ),
     ];
-    let caption = "The trellis. Each node holds the probability γ of its state, given all the data.".into();
+    let caption =
+        "The trellis. Each node holds the probability γ of its state, given all the data.".into();
     Ok(Figure { rows: vec![Row::new(66.0 * (states as f64 + 0.3), vec![panel])], legend, caption })
 }

@@ -140,7 +140,12 @@ impl Model {
     pub fn observed_columns(&self) -> Vec<Column> {
         let count = self.emissions.columns().unwrap_or(1);
         let column = |index: usize| Column {
-            name: self.reading.columns.get(index).cloned().unwrap_or_else(|| Column::unnamed(index, count)),
+            name: self
+                .reading
+                .columns
+                .get(index)
+                .cloned()
+                .unwrap_or_else(|| Column::unnamed(index, count)),
             kind: self.symbols().cloned().map_or(ColumnKind::Number, ColumnKind::Symbols),
         };
         self.columns().unwrap_or_else(|| (0..count).map(column).collect())
@@ -181,7 +186,9 @@ impl Model {
 
     /// The symbols of all its columns in turn. Where columns have names, they read like `sex=male`.
     pub fn all_symbols(&self) -> Vec<String> {
-        let Some(columns) = self.columns() else { return self.symbols().map_or(Vec::new(), |it| it.to_vec()) };
+        let Some(columns) = self.columns() else {
+            return self.symbols().map_or(Vec::new(), |it| it.to_vec());
+        };
         let named = |column: &Column| -> Vec<String> {
             let symbols = column.symbols().into_iter().flat_map(|symbols| symbols.iter());
             symbols.map(|symbol| format!("{}={symbol}", column.name)).collect()

@@ -61,3 +61,80 @@ fn draws_depend_on_the_seed_alone() {
     assert_eq!(many[4999], draws("--draws 5001 --seed 1 --threads 1")[4999]);
     assert_ne!(many, draws("--draws 5000 --seed 2"));
 }
+
+#[test]
+fn kept_columns_and_the_times_to_come() {
+    let rows = "year,flow,note\n1968,1100,=wet\n1969,700,-3\n1970,800,\"a,b\"\n";
+    let folder = Folder::new().with("d.csv", rows);
+    let table = folder.ok("decode nile d.csv --column flow --keep --format csv").out;
+    assert!(table.starts_with("sequence,step,time,flow,state,year,note\n"), "{table}");
+    assert!(
+        [",1968,'=wet\n", ",1969,-3\n", ",1970,\"a,b\"\n"].iter().all(|end| table.contains(end)),
+        "{table}"
+    );
+    folder.gives(
+        "predict nile d.csv --column flow --steps 2",
+        "/sequences/0/times",
+        json!(["1971", "1972"]),
+    );
+    folder.fails("decode nile --obs '900 800' --keep", 1, "table");
+}
+
+#[test]
+fn the_future_gives_covariates() {
+    let emissions = "kind = 'independent'
+        columns.y = { distribution = 'normal', mean = 1, sd = 0.001, effects.mean = { 'lag(x, 1)' = 2, 'sex=male' = 100 } }";
+    let folder = Folder::new()
+        .with_model("m.toml", "transitions = [[0.9, 0.1], [0.2, 0.8]]", emissions)
+        .with("d.csv", "y,x,sex\n0,3,male\n7,5,female\n")
+        .with("next.csv", "x,sex\n10,male\n20,female\n");
+    folder.gives(
+        "predict m.toml d.csv --future next.csv",
+        "/sequences/0/means",
+        json!([[111], [21]]),
+    );
+    folder.near(
+        "sample m.toml --future next.csv",
+        "/sequences/0/observations",
+        json!([101, 21]),
+        0.01,
+    );
+    folder.fails("predict m.toml d.csv", 1, "--future");
+    folder.fails("sample m.toml", 1, "--future");
+    folder.fails("predict m.toml d.csv --future next.csv --steps 3", 1, "2 rows");
+}
+
+#[test]
+fn a_forecast_in_continuous_time_is_for_the_times_asked() {
+    let folder = Folder::new()
+        .with_letters("m.toml", "rates = [[0, 0.5], [0, 0]]\nstart = [1, 0]", "[[1, 0], [0, 1]]")
+        .with("d.csv", "t,s\n0,a\n2,a\n")
+        .with("next.csv", "t\n3\n7\n");
+    let after = |time: f64| [(-0.5 * time).exp(), 1.0 - (-0.5 * time).exp()];
+    let predict = "predict m.toml d.csv --time t --column s";
+    folder.gives(predict, "/sequences/0/states", json!([after(2.0)]));
+    folder.gives(
+        &format!("{predict} --future next.csv"),
+        "/sequences/0/states",
+        json!([after(1.0), after(5.0)]),
+    );
+}
+
+#[test]
+fn angles_and_symbols_are_forecast_and_filled_as_such() {
+    let emissions = "kind = 'independent'
+        columns.turn = { distribution = 'wrapped-cauchy', mean = [3, -3], concentration = 0.9 }
+        columns.sky = { distribution = 'categorical', symbols = ['sun', 'fog', 'rain'], probabilities = [[0.5, 0.1, 0.4], [0.3, 0.1, 0.6]] }";
+    let folder = Folder::new()
+        .with_model("m.toml", "transitions = [[0.5, 0.5], [0.5, 0.5]]", emissions)
+        .with("d.csv", "turn,sky\n3,sun\nNA,NA\n-3,rain\n");
+    let forecast = &folder.json("predict m.toml d.csv")["sequences"][0];
+    let resultant = 0.9 * -(3_f64.cos());
+    assert!((forecast["means"][0][0].as_f64().unwrap().abs() - std::f64::consts::PI).abs() < 1e-6);
+    assert!(
+        (forecast["sds"][0][0].as_f64().unwrap() - (-2.0 * resultant.ln()).sqrt()).abs() < 1e-4
+    );
+    assert!(forecast["means"][0][1].is_null());
+    folder.gives("predict m.toml d.csv", "/sequences/0/symbols", json!([[0.4, 0.1, 0.5]]));
+    folder.gives("decode m.toml d.csv --fill", "/sequences/0/observations/1/1", json!("rain"));
+}

@@ -3,6 +3,7 @@
 
 mod answers;
 mod docs;
+mod figures;
 mod forecasts;
 mod formats;
 mod results;

@@ -99,3 +99,74 @@ fn an_interrupted_sample_leaves_no_file() {
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     assert_eq!((child.wait().unwrap().code(), sizes().count()), (Some(130), 0));
 }
+
+#[test]
+fn bed_holds_the_rows_coordinates() {
+    let emissions = "kind = 'gaussian'\nmeans = [0, 10]\nvariances = [4, 4]";
+    let folder = Folder::new()
+        .with_model("m.toml", "transitions = [[0.9, 0.1], [0.1, 0.9]]", emissions)
+        .with(
+            "ends.csv",
+            "chrom,start,end,v\ntrack1,100,150,0\ntrack1,200,250,0\ntrack1,300,320,10\n",
+        )
+        .with("bins.csv", "chrom,start,v\nc,100,0\nc,200,0\nc,300,10\nc,500,10\n")
+        .with("sites.csv", "chrom,start,v\nc,100,0\nc,170,0\nc,300,10\n")
+        .with("halves.csv", "chrom,start,v\nc,0.5,0\nc,1.5,0\n");
+    let bed = |file: &str| {
+        format!(
+            "decode m.toml {file}.csv --by chrom --time start --column v --segments --format bed"
+        )
+    };
+    assert_eq!(folder.ok(&bed("ends")).out, "_track1\t100\t250\tx\n_track1\t300\t320\ty\n");
+    assert_eq!(folder.ok(&bed("bins")).out, "c\t100\t300\tx\nc\t300\t600\ty\n");
+    assert_eq!(folder.ok(&bed("sites")).out, "c\t100\t171\tx\nc\t300\t301\ty\n");
+    folder.fails(&bed("halves"), 1, "whole coordinates");
+}
+
+#[test]
+fn what_is_written_reads_back_as_the_same_data() {
+    let chain = "transitions = [[0.9, 0.1], [0.2, 0.8]]";
+    let returns = "kind = 'gaussian'\nmeans = [0, 1]\nvariances = [1, 4]
+        [data]\ncolumns = ['step']\ntransform = 'diff'\nby = 'id'\ntime = 'day'";
+    let mixed = "kind = 'independent'
+        columns.n = { distribution = 'poisson', rate = [1, 5], effects.rate.'lag(n, 1)' = 0.05 }
+        columns.state = { distribution = 'categorical', symbols = ['=a', '-1', 'b,c'], probabilities = [[0.5, 0.3, 0.2], [0.1, 0.1, 0.8]] }";
+    let folder = Folder::new()
+        .with_model(
+            "signs.toml",
+            chain,
+            "symbols = ['-1', '+x', '1']\nprobabilities = [[0.5, 0.3, 0.2], [0.1, 0.1, 0.8]]",
+        )
+        .with_letters("letters.toml", chain, "[[0.9, 0.1], [0.3, 0.7]]")
+        .with_model("returns.toml", chain, returns)
+        .with_model("mixed.toml", chain, mixed);
+    for (model, count, files) in [
+        ("signs.toml", 2, &["d.txt", "d.tsv", "d.csv.gz", "d.json"][..]),
+        ("letters.toml", 1, &["d.fa", "d.fa.gz", "d.npy", "d.md", "d"]),
+        ("returns.toml", 2, &["d.txt", "d.tsv", "d.json"]),
+        ("mixed.toml", 2, &["d.tsv", "d.json"]),
+    ] {
+        let sample = |file: &str| {
+            folder.ok(&format!("sample {model} --length 30 --count {count} -o {file}"))
+        };
+        let score = |file: &str| {
+            folder.json(&format!("score {model} {file}"))["log_likelihood"].as_f64().unwrap()
+        };
+        sample("d.csv");
+        for file in files {
+            sample(file);
+            assert_eq!(score(file), score("d.csv"), "{model} {file}");
+        }
+        for command in [
+            "decode --probabilities --keep",
+            "decode --fill",
+            "trellis --show gamma",
+            "predict --along",
+        ] {
+            folder.ok(&format!("{command} {model} d.csv --format csv > out.csv"));
+            assert_eq!(score("out.csv"), score("d.csv"), "{model} {command}");
+        }
+    }
+    folder.fails("sample letters.toml -o d.xlsx", 1, ".csv");
+    folder.fails("sample returns.toml -o d.npy", 1, "transformed");
+}

@@ -102,12 +102,28 @@ impl FigureFlags {
 
     pub fn figures<'a>(&self, job: &'a Job) -> Figures<'a> {
         let mut figures = Figures::new(&job.engine, &job.data, &job.columns);
-        let is_read = |name: &String| job.data.iter().all(|it| it.covariates.as_ref().is_some_and(|it| it.position(name).is_some()));
+        let is_read = |name: &String| {
+            job.data
+                .iter()
+                .all(|it| it.covariates.as_ref().is_some_and(|it| it.position(name).is_some()))
+        };
         let is_transformed = job.reading.transform.is_some_and(|it| it != Transform::None);
-        let originals = job.reading.columns.iter().filter(|_| is_transformed).map(|name| (name.clone(), data::original_name(name)));
+        let originals = job
+            .reading
+            .columns
+            .iter()
+            .filter(|_| is_transformed)
+            .map(|name| (name.clone(), data::original_name(name)));
         let extra = self.extra.iter().map(|name| (name.clone(), name.clone()));
-        figures.extra_series = originals.filter(|(_, name)| is_read(name)).take(3).chain(extra).collect();
-        figures.track = job.reading.track.clone().try_into().ok().filter(|names: &[String; 2]| names.iter().all(is_read));
+        figures.extra_series =
+            originals.filter(|(_, name)| is_read(name)).take(3).chain(extra).collect();
+        figures.track = job
+            .reading
+            .track
+            .clone()
+            .try_into()
+            .ok()
+            .filter(|names: &[String; 2]| names.iter().all(is_read));
         figures.time_title = job.reading.time.clone();
         figures
     }
@@ -115,21 +131,35 @@ impl FigureFlags {
 
 impl Plot {
     pub fn run(self) -> Result<()> {
-        let extension = self.output.as_deref().map(|path| path.extension().unwrap_or_default().to_ascii_lowercase());
+        let extension = self
+            .output
+            .as_deref()
+            .map(|path| path.extension().unwrap_or_default().to_ascii_lowercase());
         let is_png = match extension {
             Some(extension) if extension == "png" => true,
-            Some(extension) if extension != "svg" => return Err(Failure::usage("-o must end in .svg or .png")),
-            None if io::stdout().is_terminal() => return Err(Failure::usage("name the figure's file, as in -o figure.svg")),
+            Some(extension) if extension != "svg" => {
+                return Err(Failure::usage("-o must end in .svg or .png"));
+            }
+            None if io::stdout().is_terminal() => {
+                return Err(Failure::usage("name the figure's file, as in -o figure.svg"));
+            }
             _ => false,
         };
         let (job, options) = self.figure.load(self.inputs, self.output.as_deref())?;
         let mut figures = self.figure.figures(&job);
-        if self.show == FigureKind::Effects && !job.model().effects.is_empty() && !job.data.is_empty() {
+        if self.show == FigureKind::Effects
+            && !job.model().effects.is_empty()
+            && !job.data.is_empty()
+        {
             let summary = self.uncertainty.try_summary(&job)?;
-            figures.summary = summary.inspect_err(|why| note([format!("the curves have no bands: {why}")])).ok();
+            figures.summary =
+                summary.inspect_err(|why| note([format!("the curves have no bands: {why}")])).ok();
         }
         if self.show == FigureKind::Trellis && options.steps.is_none() && job.steps() > 10 {
-            note([format!("the trellis shows the first of {}; --from and --to choose others", counted(job.steps(), "step"))]);
+            note([format!(
+                "the trellis shows the first of {}; --from and --to choose others",
+                counted(job.steps(), "step")
+            )]);
         }
         let progress = Progress::start("drawing");
         let figure = figures.draw(self.show, &options)?;

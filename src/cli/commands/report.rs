@@ -32,10 +32,15 @@ pub struct Report {
 
 impl Report {
     pub fn run(self) -> Result<()> {
-        let is_page = |path: &Path| path.extension().is_none_or(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"));
+        let is_page = |path: &Path| {
+            path.extension()
+                .is_none_or(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"))
+        };
         match &self.output {
             Some(path) if !is_page(path) => return Err(Failure::usage("-o must end in .html")),
-            None if io::stdout().is_terminal() => return Err(Failure::usage("name the page's file, as in -o report.html")),
+            None if io::stdout().is_terminal() => {
+                return Err(Failure::usage("name the page's file, as in -o report.html"));
+            }
             _ => {}
         }
         let model = self.inputs.model.clone();
@@ -49,7 +54,11 @@ impl Report {
         let mut figures = self.figure.figures(&job);
         figures.summary = summary.ok();
         let left_out = job.impossible.iter().take(20).map(|it| {
-            format!("{} is left out, since it is impossible at step {}", it.sequence.name, it.step + 1)
+            format!(
+                "{} is left out, since it is impossible at step {}",
+                it.sequence.name,
+                it.step + 1
+            )
         });
         let provenance = Provenance {
             model: model.display().to_string(),
@@ -74,7 +83,8 @@ impl Report {
 fn command_line(arguments: impl Iterator<Item = OsString>) -> String {
     let quoted = |argument: OsString| {
         let text = argument.to_string_lossy();
-        let is_plain = !text.is_empty() && text.chars().all(|it| it.is_alphanumeric() || "-_./:,=+@".contains(it));
+        let is_plain = !text.is_empty()
+            && text.chars().all(|it| it.is_alphanumeric() || "-_./:,=+@".contains(it));
         if is_plain { text.into_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
     };
     ["hmm-tui".to_owned()].into_iter().chain(arguments.map(quoted)).collect::<Vec<_>>().join(" ")

@@ -51,7 +51,8 @@ impl Sample {
         let length = length.unwrap_or(100);
         let titles = model.column_titles();
         let by_name = self.output.as_deref().map(DataFile::for_path).transpose()?;
-        let mut file = by_name.unwrap_or(DataFile { layout: Layout::usual(&model), compressed: false });
+        let mut file =
+            by_name.unwrap_or(DataFile { layout: Layout::usual(&model), compressed: false });
         if let Some(format) = self.format {
             file.layout = format.map_or(Layout::Text, Layout::Formatted);
         }

@@ -47,12 +47,19 @@ impl UncertaintyFlags {
         let Self { level, bootstrap, seed, .. } = *self;
         let mut frozen = job.frozen.clone();
         for target in &self.freeze {
-            frozen.0.extend(frozen_parts(job.model(), target).map_err(|it| Failure::input(it.problem))?);
+            frozen.0.extend(
+                frozen_parts(job.model(), target).map_err(|it| Failure::input(it.problem))?,
+            );
         }
         let watch = Watch::default();
         // A refit takes some tens of updates, and the information a pass for each parameter.
-        let passes = bootstrap.map_or(job.model().parameters() + 10, |samples| samples.saturating_mul(20));
-        let _progress = Progress::following("estimating", watch.clone(), job.steps().saturating_mul(2 * passes));
+        let passes =
+            bootstrap.map_or(job.model().parameters() + 10, |samples| samples.saturating_mul(20));
+        let _progress = Progress::following(
+            "estimating",
+            watch.clone(),
+            job.steps().saturating_mul(2 * passes),
+        );
         let uncertainty = Uncertainty { level, bootstrap, seed, frozen };
         uncertainty.check()?;
         Ok(engine::summary(job.model(), &job.data, &uncertainty, &watch))

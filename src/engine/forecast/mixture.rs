@@ -19,7 +19,8 @@ fn average(marginals: &Marginals, states: &[f64], of: impl Fn(&dyn Marginal) -> 
 fn around_circle(marginal: &dyn Marginal, f: impl Fn(f64) -> f64) -> f64 {
     let peak = marginal.mean();
     let both_sides = |turn: f64| marginal.density(peak + turn) * (f(peak + turn) + f(peak - turn));
-    let (mut from, mut to, mut sum) = (0.0, (0.25 / marginal.density(peak)).clamp(1e-150, 0.5), 0.0);
+    let (mut from, mut to, mut sum) =
+        (0.0, (0.25 / marginal.density(peak)).clamp(1e-150, 0.5), 0.0);
     while from < PI {
         sum += integrate(both_sides, from, to, 1);
         (from, to) = (to, PI.min(to + to.min(0.5)));
@@ -86,7 +87,14 @@ pub(super) fn quantile(marginals: &Marginals, states: &[f64], level: f64) -> f64
 }
 
 /// Newton's method, with a bisection wherever its step leaves the bracket or gains too little.
-fn solve(marginals: &Marginals, states: &[f64], level: f64, guess: f64, (mut low, mut high): (f64, f64), excess: impl Fn(f64) -> f64) -> f64 {
+fn solve(
+    marginals: &Marginals,
+    states: &[f64],
+    level: f64,
+    guess: f64,
+    (mut low, mut high): (f64, f64),
+    excess: impl Fn(f64) -> f64,
+) -> f64 {
     let (mut x, mut last_step) = (guess.clamp(low, high), f64::INFINITY);
     loop {
         let error = excess(x);

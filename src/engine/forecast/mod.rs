@@ -132,7 +132,9 @@ impl Model {
     /// of each symbol, or the mean of each column. A model of scores does not say.
     pub fn expected(&self, states: &[f64]) -> Option<Vec<f64>> {
         match self.emissions.columns() {
-            Some(columns) => (0..columns).map(|column| self.expected_column(states, column)).collect(),
+            Some(columns) => {
+                (0..columns).map(|column| self.expected_column(states, column)).collect()
+            }
             None => Some(self.mixed_symbols(states, 0)),
         }
     }

@@ -103,7 +103,9 @@ impl Predictions {
                 (cells, row) = row.split_at_mut(count);
                 match step {
                     _ if self.lacks_term(index, column) => {}
-                    Step::Mixture { model, states, .. } => cells.copy_from_slice(&model.mixed_symbols(states, column)),
+                    Step::Mixture { model, states, .. } => {
+                        cells.copy_from_slice(&model.mixed_symbols(states, column))
+                    }
                     Step::Draws(draws) => {
                         cells.fill(0.0);
                         draws.column(column).for_each(|code| cells[code as usize] += 1.0);
@@ -134,7 +136,9 @@ impl Predictions {
                 Step::Mixture { columns, states, .. } => {
                     mixture::sd(columns[column].marginals(), states)
                 }
-                Step::Draws(draws) if self.is_angle(column) => mixture::circular_sd(1.0 - resultant(draws, column).1),
+                Step::Draws(draws) if self.is_angle(column) => {
+                    mixture::circular_sd(1.0 - resultant(draws, column).1)
+                }
                 Step::Draws(draws) => {
                     let mean = average(draws.column(column));
                     average(draws.column(column).map(|value| (value - mean).powi(2))).sqrt()

@@ -2,7 +2,9 @@
 
 use super::*;
 use crate::engine::{Checkpoints, Engine, Future, Method, Sampler};
-use crate::model::{Covariates, Durations, Emissions, Gaussian, Names, Poisson, Sequence, Table, Values};
+use crate::model::{
+    Covariates, Durations, Emissions, Gaussian, Names, Poisson, Sequence, Table, Values,
+};
 
 fn two_states(emissions: Emissions) -> Model {
     let transitions = Matrix::from_rows(&[[0.95, 0.05], [0.1, 0.9]]);

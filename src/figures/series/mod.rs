@@ -25,7 +25,11 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
     let (model, data, decoded) = (figures.model(), figures.data, figures.decoded()?);
     let wanted = |index: usize, sequence: &Sequence| -> Range<usize> {
         let Range { start, end } = options.steps.clone().unwrap_or(0..usize::MAX);
-        let end = if options.sequence.is_none_or(|only| only == index) { end.min(sequence.len()) } else { 0 };
+        let end = if options.sequence.is_none_or(|only| only == index) {
+            end.min(sequence.len())
+        } else {
+            0
+        };
         start.min(end)..end
     };
     let shown = data.iter().enumerate().map(|(index, it)| (index, wanted(index, it)));
@@ -34,7 +38,8 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
         .ok_or_else(|| FigureError::Unavailable("the data has no such steps".into()))?;
 
     let (mut legend, mut panels) = (LegendEntry::states(&model.states), Vec::new());
-    let painter = values::Painter { timeline: &timeline, paths: &decoded.paths, states: model.states.len() };
+    let painter =
+        values::Painter { timeline: &timeline, paths: &decoded.paths, states: model.states.len() };
     for (title, name) in &figures.extra_series {
         let column = covariate(data, name)?;
         panels.push(painter.numbers(title, false, &column));
@@ -52,7 +57,8 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
         });
     }
     let height = if panels.len() == 1 { 220.0 } else { 140.0 };
-    let mut rows: Vec<Row> = panels.into_iter().map(|panel| Row::new(height, vec![panel])).collect();
+    let mut rows: Vec<Row> =
+        panels.into_iter().map(|panel| Row::new(height, vec![panel])).collect();
     rows.push(states::path(&timeline, &decoded.paths, &model.states));
     let mut caption = String::from("The data, with the likeliest path of states (Viterbi)");
     if model.states.len() <= COLOURED_STATES {
@@ -64,7 +70,8 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
         caption += " Several steps share a pixel: numbers are drawn as their range, and a state that holds only some of them is paler.";
     }
     if figures.titles.len() > COLUMNS {
-        caption += &format!(" Only the first {COLUMNS} of {} columns are shown.", figures.titles.len());
+        caption +=
+            &format!(" Only the first {COLUMNS} of {} columns are shown.", figures.titles.len());
     }
     let last = rows.len() - 1;
     for (index, panel) in rows.iter_mut().flat_map(|row| &mut row.panels).enumerate() {
@@ -74,14 +81,23 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
         }
     }
     if let Some(names) = &figures.track {
-        rows.splice(0..0, map::rows(&timeline, &decoded.paths, names, [covariate(data, &names[0])?, covariate(data, &names[1])?]));
+        rows.splice(
+            0..0,
+            map::rows(
+                &timeline,
+                &decoded.paths,
+                names,
+                [covariate(data, &names[0])?, covariate(data, &names[1])?],
+            ),
+        );
     }
     Ok(Figure { rows, legend, caption })
 }
 
 /// A function that gives the covariate `name` at any step.
 fn covariate(data: &[Sequence], name: &str) -> Result<impl Fn(&Stretch, usize) -> f64 + use<>> {
-    let columns: Option<Vec<usize>> = data.iter().map(|it| it.covariates.as_ref()?.position(name)).collect();
+    let columns: Option<Vec<usize>> =
+        data.iter().map(|it| it.covariates.as_ref()?.position(name)).collect();
     let missing = || FigureError::Unavailable(format!("the data has no column {}", quoted(name)));
     let columns = columns.ok_or_else(missing)?;
     Ok(move |stretch: &Stretch, step: usize| {
@@ -92,7 +108,8 @@ fn covariate(data: &[Sequence], name: &str) -> Result<impl Fn(&Stretch, usize) -
 
 /// Draws a line between each sequence and the next.
 fn divide(panel: &mut Panel, timeline: &Timeline) {
-    for stretch in timeline.stretches.iter().skip(1).filter(|_| timeline.stretches.len() <= DIVIDED) {
+    for stretch in timeline.stretches.iter().skip(1).filter(|_| timeline.stretches.len() <= DIVIDED)
+    {
         let (x, y) = (stretch.extent().start, panel.y.range.clone());
         panel.add(Shape::Line(vec![(x, y.start), (x, y.end)], 0.8), GREY);
     }

@@ -25,27 +25,39 @@ pub fn path(timeline: &Timeline, paths: &[Codes], states: &Names) -> Row {
     let lane_of = |state: usize| state * lanes / count;
     let bar = |lane: usize, xs: Range<f64>| {
         let size = count as f64 / lanes as f64;
-        let middle = if count <= LANES { (count - 1 - lane) as f64 } else { 0.5 + (lane as f64 + 0.5) * size };
+        let middle = if count <= LANES {
+            (count - 1 - lane) as f64
+        } else {
+            0.5 + (lane as f64 + 0.5) * size
+        };
         [(xs.start, middle - 0.4 * size), (xs.end, middle + 0.4 * size)]
     };
     let mut panel = Panel::new(timeline.axis.clone(), y);
     if timeline.len() <= DRAWN_SINGLY {
         for stretch in &timeline.stretches {
             let first = stretch.steps.start;
-            for Segment { steps, state } in paths[stretch.index].slice(stretch.steps.clone()).segments() {
-                let xs = stretch.cell(first + steps.start).start..stretch.cell(first + steps.end - 1).end;
-                panel.add(Shape::Boxes(vec![bar(lane_of(state), xs)]), state_colour(lane_of(state)));
+            for Segment { steps, state } in
+                paths[stretch.index].slice(stretch.steps.clone()).segments()
+            {
+                let xs = stretch.cell(first + steps.start).start
+                    ..stretch.cell(first + steps.end - 1).end;
+                panel
+                    .add(Shape::Boxes(vec![bar(lane_of(state), xs)]), state_colour(lane_of(state)));
             }
         }
     } else {
         let bins = Bins::new(&timeline.axis, BINS);
         let mut counts = Matrix::filled(BINS, lanes, 0.0);
         for (stretch, step) in timeline.steps() {
-            counts[(bins.of(stretch.x(step)), lane_of(paths[stretch.index].get(step).unwrap_or(0)))] += 1.0;
+            counts[(
+                bins.of(stretch.x(step)),
+                lane_of(paths[stretch.index].get(step).unwrap_or(0)),
+            )] += 1.0;
         }
         counts.rows_mut().for_each(|row| _ = normalize(row));
         for lane in 0..lanes {
-            let shades: Codes = counts.column(lane).map(|share| (share * SHADES as f64).ceil() as usize).collect();
+            let shades: Codes =
+                counts.column(lane).map(|share| (share * SHADES as f64).ceil() as usize).collect();
             for Segment { steps, state: shade } in shades.segments().filter(|it| it.state > 0) {
                 let xs = bins.edge(steps.start as f64)..bins.edge(steps.end as f64);
                 let colour = tint(state_colour(lane), 0.3 + 0.7 * shade as f64 / SHADES as f64);
@@ -93,7 +105,8 @@ pub fn stacked(x: Axis, columns: Vec<(Range<f64>, &[f64])>) -> Panel {
     let mut panel = Panel::new(x, Axis::probability("probability"));
     // Each area is drawn from 0, over the one before it, so that no seam shows between them.
     for state in 0..columns.first().map_or(0, |(_, shares)| shares.len()) {
-        let mut outline: Vec<Point> = Vec::from_iter(columns.first().map(|(xs, _)| (xs.start, 0.0)));
+        let mut outline: Vec<Point> =
+            Vec::from_iter(columns.first().map(|(xs, _)| (xs.start, 0.0)));
         for (xs, shares) in &columns {
             let top = (shares[state..].iter().sum::<f64>() * 500.0).round() / 500.0;
             match &mut outline[..] {

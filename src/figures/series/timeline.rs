@@ -28,7 +28,8 @@ impl Stretch<'_> {
     pub fn cell(&self, step: usize) -> Range<f64> {
         let before = (step > self.steps.start).then(|| (self.x(step) - self.x(step - 1)) / 2.0);
         let after = (step + 1 < self.steps.end).then(|| (self.x(step + 1) - self.x(step)) / 2.0);
-        self.x(step) - before.or(after).unwrap_or(0.5)..self.x(step) + after.or(before).unwrap_or(0.5)
+        self.x(step) - before.or(after).unwrap_or(0.5)
+            ..self.x(step) + after.or(before).unwrap_or(0.5)
     }
 
     pub fn extent(&self) -> Range<f64> {
@@ -50,7 +51,12 @@ pub fn rising_times(sequence: &Sequence) -> Option<&[f64]> {
 }
 
 /// An axis over the times of `sequence` if it `is_timed`, or else over its steps.
-pub fn time_axis(sequence: &Sequence, is_timed: bool, title: Option<&str>, range: Range<f64>) -> Axis {
+pub fn time_axis(
+    sequence: &Sequence,
+    is_timed: bool,
+    title: Option<&str>,
+    range: Range<f64>,
+) -> Axis {
     match sequence.times.as_ref().filter(|_| is_timed) {
         Some(times) if are_dates(times) => Axis::exact("", range).with_ticks(Ticks::Dates),
         Some(_) => Axis::exact(title.unwrap_or("time"), range),
@@ -60,15 +66,26 @@ pub fn time_axis(sequence: &Sequence, is_timed: bool, title: Option<&str>, range
 
 impl<'a> Timeline<'a> {
     /// `shown` lists each sequence's index and steps. It is `None` if there are no steps.
-    pub fn new(data: &'a [Sequence], shown: Vec<(usize, Range<usize>)>, title: Option<&str>) -> Option<Self> {
+    pub fn new(
+        data: &'a [Sequence],
+        shown: Vec<(usize, Range<usize>)>,
+        title: Option<&str>,
+    ) -> Option<Self> {
         let (is_alone, mut next) = (shown.len() == 1, 0.0);
         let stretch = |(index, steps): (usize, Range<usize>)| {
             let sequence = &data[index];
             let origin = if is_alone { 1.0 } else { next - steps.start as f64 };
             next += steps.len() as f64;
-            Stretch { index, sequence, steps, times: rising_times(sequence).filter(|_| is_alone), origin }
+            Stretch {
+                index,
+                sequence,
+                steps,
+                times: rising_times(sequence).filter(|_| is_alone),
+                origin,
+            }
         };
-        let stretches: Vec<Stretch> = shown.into_iter().filter(|(_, steps)| !steps.is_empty()).map(stretch).collect();
+        let stretches: Vec<Stretch> =
+            shown.into_iter().filter(|(_, steps)| !steps.is_empty()).map(stretch).collect();
         let (first, last) = (stretches.first()?, stretches.last()?);
         let range = first.extent().start..last.extent().end;
         let axis = if is_alone {
@@ -78,7 +95,8 @@ impl<'a> Timeline<'a> {
                 at: it.extent().start.midpoint(it.extent().end),
                 label: shortened(&it.sequence.name, 20),
             };
-            Axis::exact("sequences, one after another", range).with_ticks(Ticks::Named(stretches.iter().map(tick).collect()))
+            Axis::exact("sequences, one after another", range)
+                .with_ticks(Ticks::Named(stretches.iter().map(tick).collect()))
         };
         Some(Self { stretches, axis })
     }
@@ -89,7 +107,9 @@ impl<'a> Timeline<'a> {
 
     /// Every step shown, with its stretch.
     pub fn steps(&self) -> impl Iterator<Item = (&Stretch<'a>, usize)> {
-        self.stretches.iter().flat_map(|stretch| stretch.steps.clone().map(move |step| (stretch, step)))
+        self.stretches
+            .iter()
+            .flat_map(|stretch| stretch.steps.clone().map(move |step| (stretch, step)))
     }
 }
 

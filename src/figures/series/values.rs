@@ -3,7 +3,10 @@
 use super::timeline::{Bins, Stretch, Timeline};
 use super::{BINS, DRAWN_SINGLY};
 use crate::figures::axis::Axis;
-use crate::figures::chart::{COLOURED_STATES, COLOURED_SYMBOLS, Colour, GREY, LegendEntry, PALE, Panel, Point, Shape, Swatch, state_colour, symbol_colour};
+use crate::figures::chart::{
+    COLOURED_STATES, COLOURED_SYMBOLS, Colour, GREY, LegendEntry, PALE, Panel, Point, Shape,
+    Swatch, state_colour, symbol_colour,
+};
 use crate::math::Matrix;
 use crate::model::{Codes, Names};
 
@@ -60,8 +63,11 @@ impl Painter<'_> {
         for stretch in &self.timeline.stretches {
             let mut before: Option<(Point, usize)> = None;
             for step in stretch.steps.clone() {
-                let (point, colour) = ((stretch.x(step), value(stretch, step)), self.colour_at(stretch, step));
-                if let Some((last, other)) = before.replace((point, colour)).filter(|it| it.1 != colour) {
+                let (point, colour) =
+                    ((stretch.x(step), value(stretch, step)), self.colour_at(stretch, step));
+                if let Some((last, other)) =
+                    before.replace((point, colour)).filter(|it| it.1 != colour)
+                {
                     let middle = (last.0.midpoint(point.0), last.1.midpoint(point.1));
                     lines[other].extend([middle, BREAK]);
                     lines[colour].push(middle);
@@ -92,35 +98,62 @@ impl Painter<'_> {
         let mut ranges = vec![vec![(f64::NAN, f64::NAN); BINS]; self.colours()];
         let mut before = (0, 0, f64::NAN);
         for (stretch, step) in self.timeline.steps() {
-            let (bin, colour, value) = (bins.of(stretch.x(step)), self.colour_at(stretch, step), value(stretch, step));
+            let (bin, colour, value) =
+                (bins.of(stretch.x(step)), self.colour_at(stretch, step), value(stretch, step));
             // A bar reaches to the last value of the bin before, as a line would.
-            let joins = bin != before.0 && colour == before.1 && step > stretch.steps.start && !value.is_nan();
-            let ((low, high), joined) = (&mut ranges[colour][bin], if joins { before.2 } else { value });
+            let joins = bin != before.0
+                && colour == before.1
+                && step > stretch.steps.start
+                && !value.is_nan();
+            let ((low, high), joined) =
+                (&mut ranges[colour][bin], if joins { before.2 } else { value });
             (*low, *high) = (low.min(value).min(joined), high.max(value).max(joined));
             before = (bin, colour, value);
         }
         // States with wide ranges are drawn first, so that they hide no others.
         let width = |ranges: &[Point]| {
-            let widths = ranges.iter().map(|(low, high)| high - low).filter(|width| !width.is_nan());
+            let widths =
+                ranges.iter().map(|(low, high)| high - low).filter(|width| !width.is_nan());
             widths.clone().sum::<f64>() / widths.count().max(1) as f64
         };
         let mut ranges: Vec<_> = ranges.into_iter().enumerate().collect();
         ranges.sort_by(|a, b| width(&b.1).total_cmp(&width(&a.1)));
         for (colour, ranges) in ranges {
-            let bar = |(bin, (low, high)): (usize, Point)| [(bins.edge(bin as f64), low), (bins.edge(bin as f64 + 1.15), high)];
-            panel.add(Shape::Boxes(ranges.into_iter().enumerate().map(bar).collect()), self.colour(colour));
+            let bar = |(bin, (low, high)): (usize, Point)| {
+                [(bins.edge(bin as f64), low), (bins.edge(bin as f64 + 1.15), high)]
+            };
+            panel.add(
+                Shape::Boxes(ranges.into_iter().enumerate().map(bar).collect()),
+                self.colour(colour),
+            );
         }
     }
 
     /// A dot for each of a few symbols, or else the shares of the commonest along the data.
-    pub fn symbols(&self, title: &str, symbols: &Names, value: &Value, legend: &mut Vec<LegendEntry>) -> Panel {
+    pub fn symbols(
+        &self,
+        title: &str,
+        symbols: &Names,
+        value: &Value,
+        legend: &mut Vec<LegendEntry>,
+    ) -> Panel {
         let mut counts = vec![0_usize; symbols.len()];
-        let codes = || self.timeline.steps().map(|(stretch, step)| (stretch.x(step), value(stretch, step))).filter(|it| !it.1.is_nan());
+        let codes = || {
+            self.timeline
+                .steps()
+                .map(|(stretch, step)| (stretch.x(step), value(stretch, step)))
+                .filter(|it| !it.1.is_nan())
+        };
         codes().for_each(|(_, code)| counts[code as usize] += 1);
         let mut shown: Vec<usize> = (0..symbols.len()).filter(|&code| counts[code] > 0).collect();
         if self.timeline.len() <= SYMBOL_STEPS && shown.len() <= SYMBOL_ROWS {
-            let row = |code: f64| shown.iter().position(|&it| it as f64 == code).map_or(f64::NAN, |row| row as f64);
-            let mut panel = Panel::new(self.timeline.axis.clone(), Axis::named(title, shown.iter().map(|&code| &symbols[code])));
+            let row = |code: f64| {
+                shown.iter().position(|&it| it as f64 == code).map_or(f64::NAN, |row| row as f64)
+            };
+            let mut panel = Panel::new(
+                self.timeline.axis.clone(),
+                Axis::named(title, shown.iter().map(|&code| &symbols[code])),
+            );
             for row in 0..shown.len() {
                 let ends = [panel.x.range.start, panel.x.range.end].map(|x| (x, row as f64));
                 panel.add(Shape::Line(ends.into(), 0.4), PALE);
@@ -132,8 +165,12 @@ impl Painter<'_> {
         shown.truncate(COLOURED_SYMBOLS);
         shown.sort_unstable();
         // Wide bins keep the noise of a share under the differences between states.
-        let bins = Bins::new(&self.timeline.axis, ((self.timeline.len() as f64).sqrt() as usize / 3).clamp(2, 300));
-        let (mut totals, mut found) = (vec![0.0; bins.count], Matrix::filled(shown.len(), bins.count, 0.0));
+        let bins = Bins::new(
+            &self.timeline.axis,
+            ((self.timeline.len() as f64).sqrt() as usize / 3).clamp(2, 300),
+        );
+        let (mut totals, mut found) =
+            (vec![0.0; bins.count], Matrix::filled(shown.len(), bins.count, 0.0));
         for (x, code) in codes() {
             totals[bins.of(x)] += 1.0;
             if let Ok(rank) = shown.binary_search(&(code as usize)) {
@@ -141,10 +178,15 @@ impl Painter<'_> {
             }
         }
         let line = |found: &[f64]| -> Vec<Point> {
-            (0..bins.count).map(|bin| (bins.edge(bin as f64 + 0.5), found[bin] / totals[bin])).collect()
+            (0..bins.count)
+                .map(|bin| (bins.edge(bin as f64 + 0.5), found[bin] / totals[bin]))
+                .collect()
         };
         let lines: Vec<Vec<Point>> = found.rows().map(line).collect();
-        let y = Axis::around(&format!("share of each {title}"), lines.iter().flatten().map(|point| point.1));
+        let y = Axis::around(
+            &format!("share of each {title}"),
+            lines.iter().flatten().map(|point| point.1),
+        );
         let mut panel = Panel::new(self.timeline.axis.clone(), y);
         for (rank, line) in lines.into_iter().enumerate() {
             panel.add(Shape::Line(line, 1.4), symbol_colour(rank));

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::binary::push_quoted;
-use crate::model::Column;
 use crate::files::{Error, Result, ensure_room};
+use crate::model::Column;
 
 #[derive(Deserialize)]
 struct Saved {

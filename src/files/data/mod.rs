@@ -35,7 +35,9 @@ mod workbook;
 #[cfg(feature = "app")]
 pub(crate) use dates::moments;
 pub use kept::KeptColumns;
-pub use options::{Decimal, Input, MissingCovariates, Options, Order, Target, Unknown, original_name};
+pub use options::{
+    Decimal, Input, MissingCovariates, Options, Order, Target, Unknown, original_name,
+};
 pub use outcome::{Candidate, ColumnChoice, Data, Failure};
 pub use source::{Progress, Source};
 pub use stream::{Batch, Piece, Stream};

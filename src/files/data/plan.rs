@@ -176,7 +176,11 @@ impl Plan {
 
     /// Adds the covariates of [`Options::originals`](super::Options::originals). `track` names the
     /// positions.
-    pub fn add_originals<'a>(&mut self, track: impl Iterator<Item = &'a str>, sink: &Sink) -> Result<()> {
+    pub fn add_originals<'a>(
+        &mut self,
+        track: impl Iterator<Item = &'a str>,
+        sink: &Sink,
+    ) -> Result<()> {
         for (name, place) in track.zip(self.track.iter().flat_map(|(places, _)| *places)) {
             self.covariates.push(Recipe::copy(name, place)?);
         }

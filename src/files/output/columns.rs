@@ -72,7 +72,9 @@ impl ValueColumns {
             Some(count) => (0..count).map(|index| model::Column::unnamed(index, count)).collect(),
             None => vec!["symbol".into()],
         };
-        let symbols = |index: usize| columns[index].symbols().map_or(Vec::new(), |names| Label::each(format, names));
+        let symbols = |index: usize| {
+            columns[index].symbols().map_or(Vec::new(), |names| Label::each(format, names))
+        };
         Self {
             symbols: (0..titles.len()).map(symbols).collect(),
             titles,

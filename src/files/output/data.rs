@@ -81,7 +81,11 @@ impl Layout {
     pub fn usual(model: &Model) -> Self {
         let has_symbols = model.columns().iter().flatten().any(|column| column.symbols().is_some());
         let has_inputs = model.inputs().is_ok_and(|inputs| !inputs.is_empty());
-        if has_symbols || has_inputs || model.depends_on_time() { Self::Formatted(Format::Csv) } else { Self::Text }
+        if has_symbols || has_inputs || model.depends_on_time() {
+            Self::Formatted(Format::Csv)
+        } else {
+            Self::Text
+        }
     }
 }
 

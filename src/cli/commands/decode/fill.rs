@@ -26,7 +26,9 @@ pub fn write(report: &mut Report, mut job: Job, as_data: bool) -> Result<()> {
     let job = &job;
     let gaps = |it: &Sequence| (0..it.len()).filter(|&step| it.values.lacks_any(step)).count();
     let left = if job.model().terms().is_empty() { 0 } else { filled.iter().map(gaps).sum() };
-    note((left > 0).then(|| format!("the gaps of {} stay, since a term is missing there too", counted(left, "step"))));
+    note((left > 0).then(|| {
+        format!("the gaps of {} stay, since a term is missing there too", counted(left, "step"))
+    }));
     let was_filled = |index: usize, step: usize| {
         job.data[index].values.lacks_any(step) && !filled[index].values.lacks_any(step)
     };
@@ -38,7 +40,12 @@ pub fn write(report: &mut Report, mut job: Job, as_data: bool) -> Result<()> {
             Item::Impossible(it) => Some(it.sequence.clone()),
         });
         let file = DataFile { layout: Layout::usual(job.model()), compressed: false };
-        return Ok(file.write(report.block()?, job.model(), &job.columns, &Vec::from_iter(all)[..])?);
+        return Ok(file.write(
+            report.block()?,
+            job.model(),
+            &job.columns,
+            &Vec::from_iter(all)[..],
+        )?);
     }
     let values = &ValueColumns::new(report.format, job.model(), &job.columns);
     let width = values.titles.len();
@@ -65,11 +72,7 @@ pub fn write(report: &mut Report, mut job: Job, as_data: bool) -> Result<()> {
         |span, rows| {
             for step in span.steps.clone() {
                 let row = values.write(rows.at(step), &filled[span.index].values, step);
-                if was_filled(span.index, step) {
-                    row.text("yes").end()
-                } else {
-                    row.blank().end()
-                }
+                if was_filled(span.index, step) { row.text("yes").end() } else { row.blank().end() }
             }
             Ok(())
         },

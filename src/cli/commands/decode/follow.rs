@@ -150,8 +150,10 @@ fn table(report: &mut Report, mut follower: Follower) -> Result<()> {
     let timed = next.as_ref().is_some_and(|first| first.sequence.times.is_some());
     let named = follower.several || !format.is_for_people();
     let index = IndexColumns { named, timed, last: 999_999 };
-    let (values, states) =
-        (ValueColumns::new(format, &model, &model.column_titles()), Label::each(format, &model.states));
+    let (values, states) = (
+        ValueColumns::new(format, &model, &model.column_titles()),
+        Label::each(format, &model.states),
+    );
     // Rows go out before later ones are known, so there is room for the widest from the start.
     let filter = model.states.iter().map(|name| Column::number(name).with_room(1, 10));
     let widest = states.iter().map(Label::width).max().unwrap_or(0);

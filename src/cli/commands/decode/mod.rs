@@ -111,7 +111,9 @@ impl Decode {
                     Ok(())
                 })?;
                 if self.keep && job.kept.iter().all(Vec::is_empty) {
-                    return Err(Failure::input("--keep needs the data to be a table, such as a CSV file"));
+                    return Err(Failure::input(
+                        "--keep needs the data to be a table, such as a CSV file",
+                    ));
                 }
                 Decoded::new(job, method)?.steps(report, probabilities)
             }

@@ -83,7 +83,8 @@ impl<'a> Kept<'a> {
     /// One sequence's cells under each title. Its file may lack a column that another has.
     fn cells(&self, job: &'a Job, index: usize) -> Vec<Option<&'a Times>> {
         let columns = job.kept.get(job.position(index)).map_or(&[][..], Vec::as_slice);
-        let find = |title: &&str| columns.iter().find(|(own, _)| own == title).map(|(_, cells)| cells);
+        let find =
+            |title: &&str| columns.iter().find(|(own, _)| own == title).map(|(_, cells)| cells);
         self.titles.iter().map(find).collect()
     }
 }
@@ -175,7 +176,9 @@ impl Decoded {
                     if let Some(probabilities) = &probabilities {
                         row.numbers(probabilities.row(step - span.steps.start));
                     }
-                    kept.iter().fold(row, |row, cells| row.text(cells.map_or("", |it| it.get(step)))).end();
+                    kept.iter()
+                        .fold(row, |row, cells| row.text(cells.map_or("", |it| it.get(step))))
+                        .end();
                 }
                 Ok(())
             },

@@ -80,7 +80,7 @@ fn table(report: &mut Report, job: &Job, contents: &Contents, forecast: &Forecas
                 let row = values.write(rows.at(step), &span.sequence.values, step);
                 cells(row, index);
                 contents.add_numeric(row.number(log_scores[index]), residuals.row(index));
-            row.end();
+                row.end();
             }
             Ok(())
         },

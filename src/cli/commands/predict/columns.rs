@@ -62,7 +62,8 @@ impl<'a> Contents<'a> {
         let model = job.model();
         let titles = ValueColumns::new(format, model, &job.columns).titles;
         let (symbols, columns) = (model.all_symbols(), model.observed_columns());
-        let numeric: Vec<usize> = (0..titles.len()).filter(|&at| columns[at].symbols().is_none()).collect();
+        let numeric: Vec<usize> =
+            (0..titles.len()).filter(|&at| columns[at].symbols().is_none()).collect();
         Self {
             model,
             levels,

@@ -46,7 +46,10 @@ fn level(typed: &str) -> Result<f64, &'static str> {
 fn check_quantiles(model: &Model, levels: &[f64]) -> Result<()> {
     if levels.len() > LEVELS {
         Err(Failure::usage(format!("--quantiles is past the limit of {LEVELS} levels")))
-    } else if !levels.is_empty() && (model.emissions.marginal(0, 0).is_none() || model.observed_columns().iter().all(|it| it.symbols().is_some())) {
+    } else if !levels.is_empty()
+        && (model.emissions.marginal(0, 0).is_none()
+            || model.observed_columns().iter().all(|it| it.symbols().is_some()))
+    {
         Err(Failure::input("--quantiles needs a model that forecasts numbers"))
     } else {
         Ok(())

@@ -4,10 +4,10 @@ use super::columns::Columns;
 use super::grouping;
 use super::types::Type;
 use crate::files::data::alphabet::listed;
-use crate::model::Column;
 use crate::files::data::sink::Sink;
 use crate::files::data::{ColumnChoice, Failure};
 use crate::files::{Error, Result};
+use crate::model::Column;
 use crate::model::{Transform, counted, quoted};
 
 impl Columns<'_> {
