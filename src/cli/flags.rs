@@ -63,6 +63,10 @@ pub struct FormatFlag {
     pub format: Format,
 }
 
+/// The headings of the rarer flags, which `--help` lists and `-h` leaves out.
+const ROWS: &str = "Labels, sequences and covariates";
+const FILES: &str = "Files that need a hint";
+
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Reading data")]
 pub struct DataFlags {
@@ -71,6 +75,7 @@ pub struct DataFlags {
     obs: Option<String>,
     /// The kind of data file [default: by its extension]
     #[arg(long, value_name = "KIND", value_parser = choice!(Input))]
+    #[arg(help_heading = FILES, hide_short_help = true)]
     input: Option<Input>,
     /// A column of observations, or one derived such as log(x); repeat it for several
     #[arg(long = "column", value_name = "NAME")]
@@ -83,18 +88,22 @@ pub struct DataFlags {
     by: Option<String>,
     /// The column of known states, where an empty cell is unknown
     #[arg(long, value_name = "NAME")]
+    #[arg(help_heading = ROWS, hide_short_help = true)]
     labels: Option<String>,
     /// Read text as word/TAG pairs, a sentence to a line
     #[arg(long, conflicts_with_all = ["labels", "columns", "by", "time"])]
+    #[arg(help_heading = ROWS, hide_short_help = true)]
     tagged: bool,
     /// Where the data is cut into sequences
     #[arg(long, value_name = "WHERE", value_parser = choice!(Split))]
+    #[arg(help_heading = ROWS, hide_short_help = true)]
     split: Option<Split>,
     /// What to do to numbers as they are read
     #[arg(long, value_name = "HOW", value_parser = choice!(Transform))]
     transform: Option<Transform>,
     /// The time between steps, such as 1h or 1d; a time with no row becomes a gap
     #[arg(long, value_name = "LENGTH")]
+    #[arg(help_heading = ROWS, hide_short_help = true)]
     every: Option<String>,
     /// Keep the rows from this time on
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
@@ -104,30 +113,39 @@ pub struct DataFlags {
     until: Option<String>,
     /// Two columns of positions, which give the columns `step` and `angle`
     #[arg(long, value_name = "X,Y", value_delimiter = ',')]
+    #[arg(help_heading = ROWS, hide_short_help = true)]
     track: Vec<String>,
     /// A value that stands for a missing one, such as -999; repeat it for several
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    #[arg(help_heading = FILES, hide_short_help = true)]
     missing: Vec<String>,
     /// What stands in for a missing covariate of the transitions
     #[arg(long, value_name = "WHAT", value_parser = choice!(MissingCovariates))]
+    #[arg(help_heading = ROWS, hide_short_help = true)]
     missing_covariates: Option<MissingCovariates>,
     /// Log-weights of each move from an outside model, as a (T−1)×N×N .npy file
     #[arg(long, value_name = "FILE")]
+    #[arg(help_heading = ROWS, hide_short_help = true)]
     transition_scores: Option<PathBuf>,
     /// The sheet of a workbook, by name or position [default: the first, unless it is a cover]
     #[arg(long, value_name = "NAME")]
+    #[arg(help_heading = FILES, hide_short_help = true)]
     sheet: Option<String>,
     /// What becomes of a symbol that the model lacks
     #[arg(long, value_name = "WHAT", value_parser = choice!(Unknown))]
+    #[arg(help_heading = FILES, hide_short_help = true)]
     unknown: Option<Unknown>,
     /// The order in which to read rows [default: dates, oldest first]
     #[arg(long, value_parser = choice!(Order))]
+    #[arg(help_heading = FILES, hide_short_help = true)]
     order: Option<Order>,
     /// The mark before a number's fraction, where the file leaves doubt
     #[arg(long, value_name = "MARK", value_parser = choice!(Decimal))]
+    #[arg(help_heading = FILES, hide_short_help = true)]
     decimal: Option<Decimal>,
     /// The encoding of text that is not UTF-8, such as gbk or windows-1252
     #[arg(long, value_name = "NAME")]
+    #[arg(help_heading = FILES, hide_short_help = true)]
     encoding: Option<String>,
 }
 

@@ -98,7 +98,7 @@ impl Axis {
         let clears = |left: &Tick, right: &Tick| {
             pixels(right.at - left.at) >= (room(left) + room(right)) / 2.0
         };
-        let most = (length / if is_horizontal { 55.0 } else { 24.0 }).clamp(3.0, 11.0) as usize;
+        let most = (length / if is_horizontal { 42.0 } else { 24.0 }).clamp(3.0, 11.0) as usize;
         let candidates = (2..=most).rev().map(|most| match &self.ticks {
             Ticks::Numbers => numbers(&self.range, most, false),
             Ticks::Integers => numbers(&self.range, most, true),

@@ -18,6 +18,8 @@ pub const COLOURED_STATES: usize = 16;
 pub const INK: Colour = RGBColor(0x22, 0x22, 0x22);
 pub const GREY: Colour = RGBColor(0x80, 0x80, 0x80);
 pub const PALE: Colour = RGBColor(0xcf, 0xcf, 0xcf);
+/// For forecasts and residuals, which belong to no state.
+pub const ACCENT: Colour = RGBColor(0x5b, 0x4a, 0x9c);
 pub const WHITE: Colour = RGBColor(0xff, 0xff, 0xff);
 
 /// Okabe and Ito's palette for colour-blind readers, in the explorer's order, with its yellow darkened.
@@ -197,7 +199,6 @@ pub enum Swatch {
     Fill,
     Line,
     Dashed,
-    Dot,
 }
 
 #[derive(Clone, Debug)]

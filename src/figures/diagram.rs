@@ -5,13 +5,13 @@ use std::f64::consts::{PI, TAU};
 use nalgebra::{Rotation2, Vector2};
 
 use super::Figures;
-use super::axis::{Axis, Ticks};
+use super::axis::{Axis, Ticks, extent};
 use super::chart::{
     Colour, FONT_SIZE, Figure, INK, Panel, Point, Row, Shape, WHITE, WIDTH, shortened,
     state_colour, text_width, tint,
 };
 use crate::math::{Matrix, significant};
-use crate::model::Model;
+use crate::model::{Column, Model};
 
 /// The most states that are drawn as nodes, and the most cells along a side of the matrix.
 const NODES: usize = 6;
@@ -31,9 +31,14 @@ fn direction(angle: f64) -> Vector {
 }
 
 /// A probability or a rate, with enough digits to tell it from 1.
-pub fn number(value: f64) -> String {
+fn number(value: f64) -> String {
     let nines = if value < 1.0 { -(1.0 - value).log10() } else { 0.0 };
     significant(value, (nines as usize + 2).clamp(3, 7))
+}
+
+/// Training drives unused transitions toward 0, and their arrows would only hide the others.
+fn negligible(model: &Model) -> f64 {
+    1e-9 * model.transitions.matrix().flat().iter().copied().fold(0.0, f64::max)
 }
 
 pub fn draw(figures: &Figures) -> Figure {
@@ -47,6 +52,11 @@ pub fn draw(figures: &Figures) -> Figure {
     if !model.terms().is_empty() {
         caption += " Every covariate is at its centre, which is 0 unless the model says otherwise.";
     }
+    let is_hidden = |weight: &f64| *weight > 0.0 && *weight <= negligible(model);
+    if model.states.len() <= NODES && model.transitions.matrix().flat().iter().any(is_hidden) {
+        caption +=
+            &format!(" Transitions under {} have no arrow.", significant(negligible(model), 1));
+    }
     let row = if model.states.len() <= NODES { graph(figures) } else { matrix(model) };
     Figure { rows: vec![row], legend: Vec::new(), caption }
 }
@@ -54,7 +64,7 @@ pub fn draw(figures: &Figures) -> Figure {
 /// What a state shows, and how long it lasts.
 fn details(figures: &Figures, state: usize) -> Vec<String> {
     let model = figures.model();
-    let describe = |(index, (column, title)): (usize, (&crate::model::Column, &String))| {
+    let describe = |(index, (column, title)): (usize, (&Column, &String))| {
         let description = match column.symbols() {
             Some(symbols) => {
                 let mut likeliest: Vec<_> =
@@ -90,26 +100,28 @@ fn graph(figures: &Figures) -> Row {
     let (model, count) = (figures.model(), figures.model().states.len());
     let transitions = model.transitions.matrix();
     let details: Vec<Vec<String>> = (0..count).map(|state| details(figures, state)).collect();
-    let reach = [0.0, 140.0, 125.0, 150.0, 175.0, 190.0][count - 1];
-    let graph_height = if count <= 2 { 150.0 } else { 2.0 * reach + 210.0 };
+    let reach = [0.0, 140.0, 145.0, 160.0, 175.0, 190.0][count - 1];
     let table_height =
         17.0 * details.iter().map(Vec::len).sum::<usize>() as f64 + 6.0 * count as f64 + 10.0;
-    let mut panel = Panel::blank(graph_height + table_height);
     let outward = |state: usize| {
         direction(
             PI - TAU * state as f64 / count as f64
                 - if count % 2 == 1 && count > 1 { PI / 2.0 } else { 0.0 },
         )
     };
-    let centre = |state: usize| {
-        Vector::new(WIDTH / 2.0, table_height + graph_height / 2.0) + reach * outward(state)
-    };
+    // A node's loop and its label reach this far from the middle.
+    let reaches = (0..count).map(|state| outward(state).y * (reach + 2.7 * RADIUS));
+    let heights = extent(reaches.chain([-1.8 * RADIUS, 1.8 * RADIUS]));
+    let graph_height = heights.end - heights.start + RADIUS;
+    let middle = Vector::new(WIDTH / 2.0, table_height + 0.7 * RADIUS - heights.start);
+    let centre = |state: usize| middle + reach * outward(state);
+    let mut panel = Panel::blank(graph_height + table_height);
     let largest =
         transitions.flat().iter().copied().fold(f64::from(!model.depends_on_time()), f64::max);
     let mut labels = Vec::new();
     for (from, to) in (0..count).flat_map(|from| (0..count).map(move |to| (from, to))) {
         let weight = transitions[(from, to)];
-        if weight > 0.0 {
+        if weight > negligible(model) {
             let curve = if from == to {
                 self_loop(centre(from), outward(from))
             } else {
@@ -161,7 +173,7 @@ fn bezier(controls: [Vector; 4]) -> Vec<Vector> {
 /// A curve between two nodes. It bends to its left, which parts it from the one that comes back.
 fn arc(from: Vector, to: Vector) -> Vec<Vector> {
     let (ahead, third) = ((to - from).normalize(), ((to - from).norm() - 2.0 * RADIUS) / 3.0);
-    let (out, back) = (Rotation2::new(0.24) * ahead, Rotation2::new(-0.24) * -ahead);
+    let (out, back) = (Rotation2::new(0.3) * ahead, Rotation2::new(-0.3) * -ahead);
     bezier([
         from + RADIUS * out,
         from + (RADIUS + third) * out,

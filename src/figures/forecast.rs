@@ -2,7 +2,7 @@
 
 use super::axis::Axis;
 use super::chart::{
-    COLOURED_STATES, COLOURED_SYMBOLS, Colour, Figure, GREY, INK, LegendEntry, Panel, Point, Row,
+    ACCENT, COLOURED_STATES, COLOURED_SYMBOLS, Figure, GREY, INK, LegendEntry, Panel, Point, Row,
     Shape, Swatch, symbol_colour, tint,
 };
 use super::series::timeline::{rising_times, time_axis};
@@ -17,7 +17,6 @@ const MOST_STEPS: usize = 1000;
 /// The median, and then the ends of each interval.
 const LEVELS: [f64; 7] = [0.5, 0.025, 0.975, 0.1, 0.9, 0.25, 0.75];
 const INTERVALS: [(&str, f64); 3] = [("95%", 0.2), ("80%", 0.38), ("50%", 0.6)];
-const FAN: Colour = plotters::style::RGBColor(0x5b, 0x4a, 0x9c);
 
 /// Where the past steps and the steps to come lie on the axis, and whether those are times.
 fn positions(
@@ -100,10 +99,10 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
         if !panels.is_empty() {
             legend.extend([
                 LegendEntry::new("data", INK, Swatch::Line),
-                LegendEntry::new("median", FAN, Swatch::Line),
+                LegendEntry::new("median", ACCENT, Swatch::Line),
             ]);
             legend.extend(INTERVALS.iter().rev().map(|(name, strength)| {
-                LegendEntry::new(name, tint(FAN, *strength), Swatch::Fill)
+                LegendEntry::new(name, tint(ACCENT, *strength), Swatch::Fill)
             }));
         }
     }
@@ -153,9 +152,15 @@ fn numbers(
         [&fan.row(row)[..1], fan.row(row), &fan.row(row)[future_xs.len() - 1..]].concat()
     };
     for (index, (_, strength)) in INTERVALS.into_iter().enumerate() {
-        panel.add_band(&xs, &level(2 * index + 1), &level(2 * index + 2), tint(FAN, strength), 1.0);
+        panel.add_band(
+            &xs,
+            &level(2 * index + 1),
+            &level(2 * index + 2),
+            tint(ACCENT, strength),
+            1.0,
+        );
     }
-    panel.add(Shape::Line(xs.iter().copied().zip(level(0)).collect(), 2.0), FAN);
+    panel.add(Shape::Line(xs.iter().copied().zip(level(0)).collect(), 2.0), ACCENT);
     panel.add(Shape::Line(observed, 1.1), INK);
     panel
 }

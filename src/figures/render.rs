@@ -117,7 +117,6 @@ impl Figure {
                 Swatch::Fill => Shape::Boxes(vec![[(x + 4.0, y - 5.0), (x + 20.0, y + 5.0)]]),
                 Swatch::Line => Shape::Line(across, 2.0),
                 Swatch::Dashed => Shape::Dashed(across, 1.5),
-                Swatch::Dot => Shape::Dots(vec![(x + 14.0, y)], 3.0),
             };
             draw_mark(&root, &Mark { shape, colour, opacity: 1.0 }, &|(x, y)| (fine(x), fine(y)))?;
             let style = font(FONT_SIZE, INK, HPos::Left);

@@ -2,7 +2,8 @@
 
 use super::axis::{Axis, Ticks};
 use super::chart::{
-    Figure, GREY, INK, LegendEntry, PALE, Panel, Point, Row, Shape, Swatch, state_colour, tint,
+    ACCENT, Colour, Figure, INK, LegendEntry, PALE, Panel, Point, Row, Shape, Swatch, state_colour,
+    tint,
 };
 use super::{Figures, Result, unavailable};
 use crate::engine::Undefined;
@@ -19,7 +20,7 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
     let model = figures.model();
     Undefined::check_probabilities(model)?;
     let (diagnosis, mut rows, mut sentences) = (figures.diagnosis()?, Vec::new(), Vec::new());
-    let mut legend = vec![LegendEntry::new("expected under the model", INK, Swatch::Dot)];
+    let mut legend = vec![LegendEntry::new("expected under the model", INK, Swatch::Line)];
     for residuals in diagnosis.worst_first().into_iter().take(COLUMNS) {
         let title = &figures.titles[residuals.column];
         rows.push(Row::new(
@@ -45,7 +46,7 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
         .collect();
     if !panels.is_empty() {
         sentences.push("The bars of stays are for one path drawn from the posterior.");
-        rows.extend(Row::grid(130.0, 2, panels));
+        rows.extend(Row::grid(130.0, if panels.len() % 3 == 0 { 3 } else { 2 }, panels));
     }
     if rows.is_empty() {
         return unavailable("there are no observations to check");
@@ -74,8 +75,8 @@ fn quantiles(residuals: &Residuals, title: &str) -> Panel {
     let mut panel = Panel::new(Axis::around("standard normal quantile", xs.iter().copied()), y)
         .titled(format!("{title}: Q-Q plot"));
     panel.add_band(&xs, &low, &high, tint(PALE, 0.7), 1.0);
-    panel.add(Shape::Line(xs.iter().map(|&x| (x, x)).collect(), 0.8), GREY);
-    panel.add(Shape::Dots(points, 1.8), INK);
+    panel.add(Shape::Line(xs.iter().map(|&x| (x, x)).collect(), 1.0), INK);
+    panel.add(Shape::Dots(points, 1.8), ACCENT);
     panel
 }
 
@@ -88,14 +89,14 @@ fn autocorrelation(residuals: &Residuals, title: &str) -> Panel {
     );
     let mut panel = Panel::new(Axis::exact("lag", lags.clone()).with_ticks(Ticks::Integers), y);
     panel.add(Shape::Boxes(vec![[(lags.start, -band), (lags.end, band)]]), tint(PALE, 0.7));
-    panel.add(Shape::Line(vec![(lags.start, 0.0), (lags.end, 0.0)], 0.8), GREY);
+    panel.add(Shape::Line(vec![(lags.start, 0.0), (lags.end, 0.0)], 1.0), INK);
     let bar = |(index, &it): (usize, &f64)| [(index as f64 + 0.88, 0.0), (index as f64 + 1.12, it)];
-    panel.add(Shape::Boxes(correlations.iter().enumerate().map(bar).collect()), INK);
+    panel.add(Shape::Boxes(correlations.iter().enumerate().map(bar).collect()), ACCENT);
     panel.titled(format!("{title}: autocorrelation of the residuals"))
 }
 
-/// Bars of what was seen, with a dot for what the model expects.
-fn comparison(x: Axis, measure: &str, pairs: &[Point], colour: super::chart::Colour) -> Panel {
+/// Bars of what was seen, with a line for what the model expects.
+fn comparison(x: Axis, measure: &str, pairs: &[Point], colour: Colour) -> Panel {
     let mut panel = Panel::new(
         x,
         Axis::from_zero(measure, pairs.iter().flat_map(|&(seen, expected)| [seen, expected])),
@@ -105,7 +106,9 @@ fn comparison(x: Axis, measure: &str, pairs: &[Point], colour: super::chart::Col
         .filter(|(_, it)| it.0 > 0.0)
         .map(|(x, &(seen, _))| [(x - 0.38, 0.0), (x + 0.38, seen)]);
     panel.add(Shape::Boxes(bars.collect()), colour);
-    panel.add(Shape::Dots(places().map(|(x, &(_, expected))| (x, expected)).collect(), 3.0), INK);
+    for (x, &(_, expected)) in places() {
+        panel.add(Shape::Line(vec![(x - 0.45, expected), (x + 0.45, expected)], 1.8), INK);
+    }
     panel
 }
 

@@ -4,7 +4,7 @@ use super::timeline::{Bins, Stretch, Timeline};
 use super::{BINS, DRAWN_SINGLY};
 use crate::figures::axis::Axis;
 use crate::figures::chart::{
-    COLOURED_STATES, COLOURED_SYMBOLS, Colour, GREY, LegendEntry, PALE, Panel, Point, Shape,
+    COLOURED_STATES, COLOURED_SYMBOLS, Colour, GREY, INK, LegendEntry, PALE, Panel, Point, Shape,
     Swatch, state_colour, symbol_colour,
 };
 use crate::math::Matrix;
@@ -130,6 +130,7 @@ impl Painter<'_> {
     }
 
     /// A dot for each of a few symbols, or else the shares of the commonest along the data.
+    /// Nucleotides are drawn as their G + C content.
     pub fn symbols(
         &self,
         title: &str,
@@ -182,6 +183,18 @@ impl Painter<'_> {
                 .map(|bin| (bins.edge(bin as f64 + 0.5), found[bin] / totals[bin]))
                 .collect()
         };
+        let names: String = shown.iter().map(|&code| symbols[code].to_ascii_uppercase()).collect();
+        if ["ACGT", "ACGU", "ACGTN"].contains(&&names[..]) {
+            let strong: Vec<f64> =
+                (0..bins.count).map(|bin| found[(1, bin)] + found[(2, bin)]).collect();
+            let line = line(&strong);
+            let mut panel = Panel::new(
+                self.timeline.axis.clone(),
+                Axis::around("G + C content", line.iter().map(|it| it.1)),
+            );
+            panel.add(Shape::Line(line, 1.4), INK);
+            return panel;
+        }
         let lines: Vec<Vec<Point>> = found.rows().map(line).collect();
         let y = Axis::around(
             &format!("share of each {title}"),

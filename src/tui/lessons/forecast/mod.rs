@@ -14,8 +14,8 @@ use crate::tui::context::{Context, Scene, key};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::labels::{short_name, widest};
-use crate::tui::panes::why::{below};
-use crate::tui::session::{Session};
+use crate::tui::panes::why::below;
+use crate::tui::session::Session;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In the forecast",
