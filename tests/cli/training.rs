@@ -51,7 +51,7 @@ fn fits_from_data_alone() {
         { "states": 3, "parameters": 11, "aic": 679.055, "bic": 708.4561 },
     ]);
     folder.near(
-        &format!("{fit} 2..3"),
+        &format!("{fit} 2..3 --start free"),
         "",
         json!({ "log_likelihood": -341.8787, "candidates": candidates }),
         0.005,
@@ -63,9 +63,13 @@ fn fits_from_data_alone() {
         0.002,
     );
     folder.prints("snapshot counts.csv --column value --states 2", &["Fitted 2 states"]);
-    let geyser =
-        "train $DATA/faithful.csv --column eruptions --column waiting --states 2 --covariance full";
-    folder.near(geyser, "/log_likelihood", json!(-1096.1041), 0.002);
+    let geyser = "train $DATA/faithful.csv --column eruptions --column waiting --states 2";
+    folder.near(
+        &format!("{geyser} --covariance full --start free"),
+        "/log_likelihood",
+        json!(-1096.1041),
+        0.002,
+    );
 }
 
 #[test]
@@ -109,4 +113,24 @@ fn an_interrupted_stream_delivers_the_model_so_far() {
     let json: serde_json::Value = serde_json::from_slice(&done.stdout).unwrap();
     assert!(done.status.success() && json["outcome"] == "interrupted");
     assert_ne!(json["model"]["transitions"][0][0], 0.7);
+}
+
+#[test]
+fn two_values_are_symbols_and_the_parameters_are_shown() {
+    let bursts = "0 0 0 0 0 0 0 0 0 0 0 0 1 1 0 1 1 1 0 1 1 1 ".repeat(6);
+    let folder = Folder::new().with("bursts.txt", &bursts);
+    folder.gives("train bursts.txt --states 2", "/model/emissions/kind", json!("categorical"));
+    folder.ok("train bursts.txt --states 2 -o out.toml");
+    folder.prints("info out.toml", &["0-rich", "P(1)"]);
+}
+
+#[test]
+fn an_autoregression_from_data_alone_matches_the_trained_built_in() {
+    let folder = Folder::new();
+    folder.ok("decode interest --format csv > rates.csv");
+    for train in
+        ["train interest", "train rates.csv --column rate --lags 1 --states 2 --start free"]
+    {
+        folder.near(train, "/log_likelihood", json!(-187.4691), 0.002);
+    }
 }

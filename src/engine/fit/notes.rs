@@ -4,14 +4,20 @@ use super::auto::Ranking;
 use super::pool::RestartPool;
 use super::run::Held;
 use super::{Candidate, Criterion, Request};
-use crate::engine::train::{Cause, Narrowing, PointMass};
+use crate::engine::train::{Cause, Narrowing, PointMass, PointMasses, column};
 use crate::model::{Criteria, counted};
 
 /// Any state can gain some nats by collapsing onto one value. A lead of this many is more than that.
 const FAR_AHEAD: f64 = 60.0;
+/// A repeated value biases a fit if it makes up more than this share of its column.
+const COMMON: f64 = 0.05;
 
 /// At most one note on the narrow states of a search's winner, or of the runs that it beat.
-pub(super) fn of_search(request: &Request, pool: &RestartPool) -> Option<String> {
+pub(super) fn of_search(
+    request: &Request,
+    pool: &RestartPool,
+    masses: &PointMasses,
+) -> Option<String> {
     let winner = pool.runs.first()?;
     let place = |PointMass { column, value, .. }| {
         let number = if value.abs() < 1e15 { format!("{value}") } else { format!("{value:e}") };
@@ -23,14 +29,24 @@ pub(super) fn of_search(request: &Request, pool: &RestartPool) -> Option<String>
     let remedy = |narrowing| match narrowing {
         Narrowing::Onto(mass) => {
             let (place, number) = place(mass);
+            let is_positive =
+                column(request.input.sequences, mass.column).all(|it| it >= 0.0 || it.is_nan());
+            let zero = match mass.value == 0.0 && is_positive {
+                true => format!(
+                    "; if it is real, `--column {}:auto`",
+                    request.input.column_key(mass.column)
+                ),
+                false => String::new(),
+            };
             format!(
-                "the repeated value {place}: if it stands for no data, use `--missing {number}`"
+                "the repeated value {place}: if it stands for no data, use `--missing {number}`{zero}"
             )
         }
         _ => "a few close values: try fewer states, or `--covariance tied`".into(),
     };
     let lead = winner.merit().objective + if winner.held.is_some() { 0.0 } else { FAR_AHEAD };
     let passed_over = pool.runs.iter().find(|run| run.merit().objective > lead);
+    let common = masses.scattered(winner.model()).find(|mass| mass.share > COMMON);
     let fewest = winner.trainer.counts().occupancy().into_iter().fold(f64::MAX, f64::min);
     match (winner.narrowing, winner.held, passed_over) {
         (narrowing, ..) if narrowing.is_spurious() => {
@@ -57,6 +73,9 @@ pub(super) fn of_search(request: &Request, pool: &RestartPool) -> Option<String>
             "restarts with a higher ln P were rejected, because a state collapsed onto {}",
             remedy(run.narrowing)
         )),
+        _ if common.is_some() => common.map(|mass| {
+            format!("the estimates are pulled toward {}", remedy(Narrowing::Onto(mass)))
+        }),
         (Narrowing::None, ..) if winner.model().emissions.is_density() => {
             (fewest < request.scales.len() as f64 + 2.5).then(|| {
                 "one state has only a few steps, so its estimates are poor: try fewer states, or \

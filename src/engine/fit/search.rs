@@ -76,7 +76,7 @@ impl<'a> Search<'a> {
         let mut data = sample(all, &request.scales, size);
         self.masses = Arc::new(PointMasses::find(&data, &self.rules.min_variances));
         let mut pool = self.explore(&blank, &data, true)?;
-        let (mut earlier, note) = (0, notes::of_search(request, &pool));
+        let (mut earlier, note) = (0, notes::of_search(request, &pool, &self.masses));
         if request.has_varying_chain() || (request.fitting.durations.is_some() && self.states > 1) {
             earlier = self.begun;
             pool = self.extend_chain(pool, &data)?;
@@ -188,7 +188,7 @@ impl<'a> Search<'a> {
         tied.trainer.embed(untied, data)?;
 
         let mut simpler = vec![smaller.hold(Held::Smaller), tied.hold(Held::Tied)];
-        if let Some((mass, rest)) = self.masses.without_scattered(data) {
+        if let Some((mass, rest)) = self.masses.without_scattered(blank, data) {
             let mut run = best_of(self.states, false, &rest)?;
             run.trainer.embed(run.model().clone(), data)?;
             simpler.push(run.hold(Held::Without(mass)));

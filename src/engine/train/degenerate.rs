@@ -27,6 +27,8 @@ pub(in crate::engine) struct PointMass {
     pub column: usize,
     pub value: f64,
     pub cause: Cause,
+    /// The share of the column's values that it makes up.
+    pub share: f64,
     /// A state that lies within this distance of the value shows little else.
     radius: f64,
 }
@@ -76,15 +78,30 @@ impl PointMasses {
         Self { resolutions, masses }
     }
 
+    /// The scattered values, other than a 0 that `model` gives a probability of its own.
+    pub fn scattered(&self, model: &Model) -> impl Iterator<Item = PointMass> {
+        let is_modelled = |mass: &PointMass| {
+            model.emissions.marginal(0, mass.column).is_some_and(|law| law.mass(mass.value) > 0.0)
+        };
+        self.masses
+            .iter()
+            .copied()
+            .filter(move |it| it.cause == Cause::Scattered && !is_modelled(it))
+    }
+
     /// A scattered value, and `data` with gaps in place of all such values, if there are any.
-    pub fn without_scattered(&self, data: &[Sequence]) -> Option<(PointMass, Vec<Sequence>)> {
-        let scattered = || self.masses.iter().filter(|mass| mass.cause == Cause::Scattered);
-        let first = *scattered().next()?;
+    pub fn without_scattered(
+        &self,
+        model: &Model,
+        data: &[Sequence],
+    ) -> Option<(PointMass, Vec<Sequence>)> {
+        let scattered: Vec<PointMass> = self.scattered(model).collect();
+        let first = *scattered.first()?;
         let mut rest = data.to_vec();
         for sequence in &mut rest {
             let Values::Numbers(rows) = &mut sequence.values else { continue };
             for row in rows.rows_mut() {
-                for &PointMass { column, value, .. } in scattered() {
+                for &PointMass { column, value, .. } in &scattered {
                     row[column] = if row[column] == value { f64::NAN } else { row[column] };
                 }
             }
@@ -195,7 +212,8 @@ fn masses_in(data: &[Sequence], at: usize, step: f64) -> Vec<PointMass> {
             let radius = neighbours.distance(count / 4 + 1);
             (count >= 5 && radius > 4.5 * step).then_some((Cause::Scattered, radius))?
         };
-        Some(PointMass { column: at, value: value + 0.0, cause, radius })
+        let share = count as f64 / values.len() as f64;
+        Some(PointMass { column: at, value: value + 0.0, cause, share, radius })
     };
     sorted.chunk_by(|a, b| a == b).filter_map(classify).collect()
 }

@@ -61,6 +61,11 @@ impl Online {
     /// A trainer that has seen nothing.
     pub fn new(model: impl Into<Arc<Model>>, training: &Training) -> Result<Self, TrainError> {
         let model = model.into();
+        if model.has_varying_transitions() {
+            let problem = "`--online` does not combine with continuous time, or with effects on the \
+                           start or the moves: train without it";
+            return Err(ModelError::general(problem).into());
+        }
         let columns = model.emissions.columns().unwrap_or(1);
         let longest_stay = model.transitions.ages();
         Ok(Self {

@@ -95,10 +95,13 @@ fn a_value_that_repeats_in_runs_is_a_state() {
 
 #[test]
 fn scattered_zeros_are_not_a_state() {
-    for seed in 0..3 {
+    for seed in 0..4 {
         let trained = fitted(&regimes(Oddity::ScatteredZeros, seed), states(2));
-        let stays = [0, 1].map(|state| trained.model.get(Table::Transitions.at(state, state)));
-        assert!(!trained.floored && stays.iter().all(|&stay| stay > 0.8), "{stays:?}");
+        let mut variances = trained.model.numbers(Table::Variances).unwrap().to_vec();
+        variances.sort_by(f64::total_cmp);
+        // The regimes have variances of 1 and 25, and a fifth of each is zeros.
+        assert!((0.1..2.0).contains(&variances[0]) && variances[1] > 12.0, "{variances:?}");
+        assert!(trained.notes.len() == 1 && trained.notes[0].contains("`--missing 0`"));
     }
 }
 
