@@ -1,5 +1,6 @@
 //! What each step adds to the two sums whose ratio re-estimates an entry.
 
+use super::statistic::Statistic;
 use super::{Cell, Factor, Input, Quantity, Term, observation};
 use crate::engine::{Checkpoints, Engine, EngineError, Trellis};
 use crate::math::Wide;
@@ -8,10 +9,10 @@ use crate::model::{Emissions, Entry, Model, Observation, Section, Sequence, Tabl
 /// The most steps that are listed, and the most cells of the trellis that are kept for them.
 const MOST_STEPS: usize = 1000;
 const MOST_CELLS: usize = 1 << 18;
-/// A mixture's components are weighed again for every step listed.
+/// A mixture's components are evaluated again for every step listed.
 const MOST_MIXED: usize = 64;
 
-/// A sequence, and the beliefs about all of it.
+/// A sequence, and the trellis of all of it.
 #[derive(Clone, Debug)]
 pub(super) struct Steps {
     sequence: Sequence,
@@ -26,7 +27,8 @@ impl Steps {
     pub fn of(engine: &Engine, data: &[Sequence]) -> Result<Vec<Self>, EngineError> {
         let (model, len) = (engine.model(), data.iter().map(Sequence::len).sum::<usize>());
         let cells = model.states.len() * model.transitions.ages();
-        let most = if model.width(Table::Weights) > 0 { MOST_MIXED } else { MOST_STEPS };
+        let most =
+            if Statistic::Components.table(model).is_some() { MOST_MIXED } else { MOST_STEPS };
         if len > most.min(MOST_CELLS / cells) || data.iter().any(|one| one.labels.is_some()) {
             return Ok(Vec::new());
         }
@@ -51,37 +53,38 @@ impl Steps {
         (0..self.sequence.len()).any(|step| self.sequence.values.is_gap(step))
     }
 
-    /// Whether the counts of `table` are sums of what the trellis shows. Stays are completed, tied
-    /// spreads pool the states, and correlated columns stand in for each other.
-    pub fn can_list(&self, table: Table) -> bool {
+    /// Whether the counts of `table` are sums over the trellis. They are not for durations, whose last
+    /// stay is completed, for tied spreads, or where correlated columns fill in each other's gaps.
+    pub fn can_list(&self, table: Table, statistic: Statistic) -> bool {
         let is_partial = |step| match self.sequence.values.get(step) {
             Observation::Numbers(row) => {
                 row.iter().any(|value| value.is_nan()) && !self.sequence.values.is_gap(step)
             }
             Observation::Symbol(_) => false,
         };
-        let is_correlated = self.model().width(Table::Covariances) > 0;
-        match table {
-            Table::Means | Table::Covariances
+        let is_correlated = Statistic::Products.table(self.model()).is_some();
+        match statistic {
+            Statistic::Stays | Statistic::ExtraSteps => false,
+            Statistic::Values | Statistic::Products
                 if is_correlated && (0..self.sequence.len()).any(is_partial) =>
             {
                 false
             }
-            Table::Variances | Table::Covariances => {
-                self.model().normals().is_some_and(|it| !it.tied)
-            }
-            _ => table.section() != Section::Durations,
+            _ => self.model().parameter(table).is_some_and(|it| it.sharing.period().is_none()),
         }
     }
 
     /// A term for each step that counts toward `entry`. A spread is taken about the state's `means`.
-    pub fn terms<'a>(&'a self, entry: Entry, means: &'a [f64]) -> impl Iterator<Item = Term> + 'a {
+    pub fn terms<'a>(
+        &'a self,
+        entry: Entry,
+        statistic: Statistic,
+        means: &'a [f64],
+    ) -> impl Iterator<Item = Term> + 'a {
         (0..self.sequence.len()).filter_map(move |step| {
-            let (part, whole) = self.shares(entry, step, means)?;
-            let cell = match entry.table {
-                Table::Transitions => {
-                    Cell { to: entry.column, ..Quantity::Xi.at(step, entry.state) }
-                }
+            let (part, whole) = self.contribution(entry, statistic, step, means)?;
+            let cell = match statistic {
+                Statistic::Moves => Cell { to: entry.column, ..Quantity::Xi.at(step, entry.state) },
                 _ => Quantity::Gamma.at(step, entry.state),
             };
             let mut label = format!("{}t={}", self.prefix, step + 1);
@@ -94,33 +97,42 @@ impl Steps {
         })
     }
 
-    /// What `step` adds above the line and below it, if it counts at all.
-    fn shares(&self, entry: Entry, step: usize, means: &[f64]) -> Option<(f64, f64)> {
+    /// What `step` adds to the numerator and the denominator, if it counts at all.
+    fn contribution(
+        &self,
+        entry: Entry,
+        statistic: Statistic,
+        step: usize,
+        means: &[f64],
+    ) -> Option<(f64, f64)> {
         let (Entry { table, state, column }, model) = (entry, self.model());
         let gamma = self.trellis.gamma(step, state).to_f64();
         let is_last = step + 1 == self.sequence.len();
         let xi = |to| self.trellis.xi(step, state, to).to_f64();
         let only_if = |is_so: bool| Some((if is_so { gamma } else { 0.0 }, gamma));
-        match (table, self.sequence.values.get(step)) {
-            (Table::Start, _) => (step == 0).then_some((gamma, 1.0)),
-            (Table::End, _) => only_if(is_last),
-            (Table::Transitions, _) if is_last => model.end.as_ref().map(|_| (0.0, gamma)),
-            (Table::Transitions, _) if model.transitions.durations().is_some() => {
+        match (statistic, self.sequence.values.get(step)) {
+            (Statistic::Starts, _) => (step == 0).then_some((gamma, 1.0)),
+            (Statistic::Stops, _) => only_if(is_last),
+            (Statistic::Moves, _) if is_last => model.end.as_ref().map(|_| (0.0, gamma)),
+            (Statistic::Moves, _) if model.transitions.durations().is_some() => {
                 Some((xi(column), (0..model.states.len()).filter(|&to| to != state).map(xi).sum()))
             }
-            (Table::Transitions, _) => Some((xi(column), gamma)),
+            (Statistic::Moves, _) => Some((xi(column), gamma)),
             (_, Observation::Symbol(symbol)) => only_if(symbol? == column),
             _ if self.sequence.values.is_gap(step) => None,
-            (Table::Weights, Observation::Numbers(seen)) => {
+            (Statistic::Symbols, Observation::Numbers(seen)) => {
+                only_if(Some(seen[table.column()?]).filter(|it| !it.is_nan())? as usize == column)
+            }
+            (Statistic::Components, Observation::Numbers(seen)) => {
                 Some((gamma * self.component_share(state, column, &seen), gamma))
             }
             (_, Observation::Numbers(seen)) => {
-                let size = seen.len().pow(if table == Table::Covariances { 2 } else { 1 });
+                let size = seen.len().pow(if statistic == Statistic::Products { 2 } else { 1 });
                 let (component, x) = (column / size, column % seen.len());
-                let off = |at: usize| seen[at] - means[component * seen.len() + at];
-                let value = match table {
-                    Table::Variances => off(x) * off(x),
-                    Table::Covariances => off(x) * off(column % size / seen.len()),
+                let deviation = |at: usize| seen[at] - means[component * seen.len() + at];
+                let value = match statistic {
+                    Statistic::Squares => deviation(x) * deviation(x),
+                    Statistic::Products => deviation(x) * deviation(column % size / seen.len()),
                     _ => seen[x],
                 };
                 let weight = gamma * self.component_share(state, component, &seen);
@@ -129,7 +141,7 @@ impl Steps {
         }
     }
 
-    /// The chance that `state` drew `seen` from this one of its components.
+    /// The probability that `state` drew `seen` from this one of its components.
     fn component_share(&self, state: usize, component: usize, seen: &[f64]) -> f64 {
         let Emissions::Mixture(family) = &self.model().emissions else { return 1.0 };
         let parts: Vec<_> =

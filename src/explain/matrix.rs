@@ -53,7 +53,7 @@ impl Explainer<'_> {
         let symbol = |step| quantity.symbol(step, numbers);
         let b = |step: usize| format!("b(o{})", subscript(step + 1));
         // The place of a among a term's factors.
-        let (link, input, product) = match quantity {
+        let (place_of_a, input, product) = match quantity {
             Alpha => (1, symbol(step - 1), format!("{} A", symbol(step - 1))),
             Delta => (1, symbol(step - 1), format!("max {} A", symbol(step - 1))),
             Beta => (0, format!("b∘{}", symbol(step + 1)), format!("A(b∘{})", symbol(step + 1))),
@@ -73,11 +73,12 @@ impl Explainer<'_> {
         }
         lines.push(line(format!("= {}", symbol(step)), &|cell| cell.value));
         let carried = |factors: &[Factor]| {
-            let others = factors.iter().enumerate().filter(|&(at, _)| at != link);
+            let others = factors.iter().enumerate().filter(|&(at, _)| at != place_of_a);
             others.fold(Wide::ONE, |product, (_, factor)| product * factor.value)
         };
         let values = first.terms[shown.clone()].iter().map(|term| carried(&term.factors)).collect();
-        let row = |at: usize| cells.iter().map(|cell| cell.terms[at].factors[link].value).collect();
+        let row =
+            |at: usize| cells.iter().map(|cell| cell.terms[at].factors[place_of_a].value).collect();
         Some(MatrixForm {
             formula: format!("{} = {rule}", symbol(step)),
             input: Vector { label: input, values },

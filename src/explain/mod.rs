@@ -6,6 +6,7 @@
 mod cell;
 mod counts;
 mod derivation;
+mod durations;
 mod emission;
 mod entry;
 mod matrix;
@@ -13,13 +14,13 @@ mod paths;
 pub mod practice;
 mod recursions;
 mod segmentation;
-mod stays;
+mod statistic;
 mod words;
 mod working;
 
 pub use cell::{Cell, Numbers, Quantity};
 pub use emission::{describe, likeliest};
-pub use entry::{Expectation, entry_meaning};
+pub use entry::Expectation;
 pub use matrix::{MatrixForm, Vector};
 pub use segmentation::word_ends;
 pub use words::{observation, subscript};

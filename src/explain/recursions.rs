@@ -16,7 +16,7 @@ pub(super) struct Column<'a> {
 }
 
 impl Column<'_> {
-    /// A part of a state's cell, given plain.
+    /// A part of a state's cell, given as a plain number.
     pub fn part(&self, state: usize, plain: Wide) -> Factor {
         Factor { value: plain / self.scale, input: Input::Cell(self.quantity.at(self.step, state)) }
     }
@@ -68,7 +68,7 @@ impl Explainer<'_> {
             Gamma => self.share(cell, &[Alpha, Beta], &mut why),
             Filter => self.share(cell, &[Alpha], &mut why),
             Xi if self.is_last(step) => {}
-            Xi => self.pair(cell, &mut why),
+            Xi => self.xi(cell, &mut why),
         }
         if self.numbers == Numbers::Scaled && !quantity.is_share() {
             self.rescale(cell, &mut why);
@@ -118,7 +118,7 @@ impl Explainer<'_> {
         Named { label: self.model().entry_label(entry), factor: self.entry(entry) }
     }
 
-    /// α or δ: every way into the state, then what the state shows.
+    /// α or δ: a term for each move into the state, times the state's emission.
     fn forward(&self, cell: Cell, why: &mut Explanation) {
         let Cell { quantity, step, state, .. } = cell;
         why.combine = if quantity == Delta { Combine::Max } else { Combine::Sum };
@@ -142,7 +142,7 @@ impl Explainer<'_> {
         }
     }
 
-    /// β: every way out of the state, with all that follows.
+    /// β: a term for each move out of the state, with the next emission and β.
     fn backward(&self, cell: Cell, why: &mut Explanation) {
         let (next, state) = (cell.step + 1, cell.state);
         (why.combine, why.index) = (Combine::Sum, "ⱼ");
@@ -161,21 +161,21 @@ impl Explainer<'_> {
     /// γ or the filter: one state's product over the sum of every state's.
     fn share(&self, cell: Cell, of: &[Quantity], why: &mut Explanation) {
         let columns: Vec<_> = of.iter().map(|&quantity| self.column(quantity, cell.step)).collect();
-        why.combine = Combine::Whole;
+        why.combine = Combine::Denominator;
         why.headings = columns.iter().map(|column| column.label("i")).collect();
         why.times = columns.iter().map(|column| column.named(cell.state)).collect();
         why.terms = self.each_state("", |at| columns.iter().map(|one| one.factor(at)).collect());
         why.terms[cell.state].is_chosen = true;
     }
 
-    /// ξ: the past, one move and the future, over the chance of all the data.
-    fn pair(&self, cell: Cell, why: &mut Explanation) {
+    /// ξ: α · a · b · β over P(O).
+    fn xi(&self, cell: Cell, why: &mut Explanation) {
         let Cell { step, state, to, .. } = cell;
         let (before, after) = (self.column(Alpha, step), self.column(Beta, step + 1));
         let label = if self.numbers == Numbers::Scaled { "total" } else { self.likelihood_label() };
         let value = self.likelihood(step) / before.scale / after.scale;
         why.over =
-            Some(Named { label: label.into(), factor: Factor { value, input: Input::Many } });
+            Some(Named { label: label.into(), factor: Factor { value, input: Input::Aggregate } });
         if let Some(durations) = self.model().transitions.durations() {
             self.stays_pair(durations, cell, why);
         } else {
@@ -187,7 +187,7 @@ impl Explainer<'_> {
                 after.named(to),
             ];
         }
-        self.mend_preview(why);
+        self.correct_preview(why);
     }
 
     /// Σᵢ α(i) β(i) at `step`, which is the probability of all the data at whichever step.
@@ -204,9 +204,9 @@ impl Explainer<'_> {
         };
         let before = source.map_or(Wide::ONE, |source| self.column(quantity, source).scale);
         let factor =
-            Factor { value: self.column(quantity, step).scale / before, input: Input::Many };
+            Factor { value: self.column(quantity, step).scale / before, input: Input::Aggregate };
         if why.combine == Combine::Product && why.times.is_empty() {
-            let one = Factor { value: Wide::ONE, input: Input::Many };
+            let one = Factor { value: Wide::ONE, input: Input::Aggregate };
             why.times.push(Named { label: "1".into(), factor: one });
         }
         // α, β and δ each have their own divisor, so each has its own letter.
@@ -216,11 +216,11 @@ impl Explainer<'_> {
             _ => "e",
         };
         why.over = Some(Named { label: format!("{letter}{}", subscript(step + 1)), factor });
-        self.mend_preview(why);
+        self.correct_preview(why);
     }
 
     /// A preview's steps have no common scale, so its divisor is found from the answer.
-    fn mend_preview(&self, why: &mut Explanation) {
+    fn correct_preview(&self, why: &mut Explanation) {
         let excess = why.result() / why.value;
         if let Some(over) = why.over.as_mut().filter(|_| self.trellis.is_preview()) {
             over.factor.value = over.factor.value * excess;

@@ -93,7 +93,7 @@ fn a_re_estimate_is_the_ratio_of_its_terms() {
         for table in model.tables() {
             let entry =
                 Entry { table, state: maker.below(3), column: maker.below(model.width(table)) };
-            assert!(entry_meaning(&model, entry).contains(&model.states[entry.state]));
+            assert!(model.meaning(entry).contains(&model.states[entry.state]));
             let Some(mut why) = expectation.entry(entry) else { continue };
             let Some(whole) = why.over.as_ref().map(|over| over.factor.value) else { continue };
             why.fold(3);
@@ -103,12 +103,13 @@ fn a_re_estimate_is_the_ratio_of_its_terms() {
             if let Some(divisor) = all.divisor {
                 assert!((divisor.to_f64() - whole.to_f64()).abs() < 1e-8, "seed {seed}: {why:#?}");
                 assert!(all.is_negative == why.is_negative || value < 1e-8, "seed {seed}");
-                listed.extend((why.terms[0].label != "all the data").then_some(table));
+                let statistic = statistic::Statistic::of(&model, table).map(|it| it as usize);
+                listed.extend(statistic.filter(|_| why.terms[0].label != "all the data"));
             }
         }
     }
-    // All but the priors and the three tables of stays.
-    assert_eq!(listed.len(), 9, "{listed:?}");
+    // All but the two statistics of durations.
+    assert_eq!(listed.len(), 8, "{listed:?}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::{Cell, Combine, Explainer, Explanation, Input, Numbers, Quantity};
 use crate::math::significant;
 use crate::model::{ColumnKind, Kind, Model, Observation, Sequence};
 
-/// `count` in small, low digits.
+/// `count` as a subscript.
 pub fn subscript(count: usize) -> String {
     let low = |digit: char| char::from_u32('₀' as u32 + digit.to_digit(10)?);
     count.to_string().chars().filter_map(low).collect()
@@ -131,7 +131,7 @@ impl Explainer<'_> {
         let emitter = match quantity {
             Alpha | Delta => Some((step, state)),
             Beta | Xi if self.is_last(step) => None,
-            Beta => why.weightiest().and_then(|term| Some((step + 1, term.state?))),
+            Beta => why.largest_term().and_then(|term| Some((step + 1, term.state?))),
             Xi => Some((step + 1, to)),
             Gamma | Filter => None,
         };
@@ -154,7 +154,7 @@ impl Explainer<'_> {
     /// The derivation of the start or the transition in the largest term, if it depends on the step.
     fn transition_notes(&self, cell: Cell, why: &Explanation) -> Vec<String> {
         let step = if matches!(cell.quantity, Beta | Xi) { cell.step + 1 } else { cell.step };
-        let factors = why.weightiest().into_iter().flat_map(|term| &term.factors);
+        let factors = why.largest_term().into_iter().flat_map(|term| &term.factors);
         let entry = factors.chain(why.times.iter().map(|named| &named.factor)).find_map(|factor| {
             match factor.input {
                 Input::Entry(entry) => Some(entry),

@@ -1,4 +1,4 @@
-//! The one shape that every explanation has: terms that combine, and factors around them.
+//! The form of every explanation: terms that are summed or maximised, times or over some factors.
 
 use std::cmp::Ordering;
 
@@ -20,8 +20,8 @@ pub enum Input {
         /// The state.
         state: usize,
     },
-    /// Many numbers at once, as a total does.
-    Many,
+    /// Many numbers together, as for a total.
+    Aggregate,
 }
 
 /// One number in a product.
@@ -53,7 +53,7 @@ pub struct Term {
     pub factors: Vec<Factor>,
     /// The product.
     pub value: Wide,
-    /// Whether it is a largest term of a maximum, or the part that is divided by the whole.
+    /// Whether it is a largest term of a maximum, or the numerator of a share.
     pub is_chosen: bool,
     /// Whether the product and its first factor are below zero, as an observed number may be.
     pub is_negative: bool,
@@ -72,7 +72,7 @@ impl Term {
         self.value.to_f64() * if self.is_negative { -1.0 } else { 1.0 }
     }
 
-    fn weight(&self) -> (bool, Wide) {
+    fn rank(&self) -> (bool, Wide) {
         (self.is_chosen, self.value)
     }
 
@@ -94,8 +94,8 @@ pub enum Combine {
     Sum,
     /// The largest is taken.
     Max,
-    /// Their sum is the whole that the named factors are divided by.
-    Whole,
+    /// The named factors are divided by their sum.
+    Denominator,
 }
 
 /// The arithmetic of one number, and what it means.
@@ -162,7 +162,7 @@ impl Explanation {
         let value = match self.combine {
             Combine::Product => Wide::ONE,
             Combine::Max => values.fold(Wide::ZERO, Wide::max),
-            Combine::Sum | Combine::Whole => {
+            Combine::Sum | Combine::Denominator => {
                 signed.map_or_else(|| values.sum(), |it| it.abs().into())
             }
         };
@@ -190,20 +190,24 @@ impl Explanation {
     pub fn result(&self) -> Wide {
         let product = self.times.iter().fold(Wide::ONE, |all, named| all * named.factor.value);
         let product = product / self.over.as_ref().map_or(Wide::ONE, |over| over.factor.value);
-        if self.combine == Combine::Whole { product / self.total() } else { product * self.total() }
+        if self.combine == Combine::Denominator {
+            product / self.total()
+        } else {
+            product * self.total()
+        }
     }
 
     /// The first of the largest terms.
-    pub fn weightiest(&self) -> Option<&Term> {
-        self.terms.iter().reduce(|a, b| if b.weight() > a.weight() { b } else { a })
+    pub fn largest_term(&self) -> Option<&Term> {
+        self.terms.iter().reduce(|a, b| if b.rank() > a.rank() { b } else { a })
     }
 
-    /// Puts the weightiest terms first: those that were chosen, and then the largest.
+    /// Puts the chosen terms first, and then the largest.
     pub fn sort(&mut self) {
-        self.terms.sort_by(|a, b| b.weight().partial_cmp(&a.weight()).unwrap_or(Ordering::Equal));
+        self.terms.sort_by(|a, b| b.rank().partial_cmp(&a.rank()).unwrap_or(Ordering::Equal));
     }
 
-    /// If there are more than `most` terms, keeps the weightiest and makes one term of the rest.
+    /// If there are more than `most` terms, keeps the largest and makes one term of the rest.
     pub fn fold(&mut self, most: usize) {
         if self.terms.len() > most.max(1) {
             self.sort();
@@ -336,7 +340,7 @@ impl Explanation {
         match self.combine {
             Combine::Product => {}
             Combine::Sum | Combine::Max => above.insert(0, terms),
-            Combine::Whole => below.push(terms),
+            Combine::Denominator => below.push(terms),
         }
         below.insert(0, above.join(times));
         Some(below.join(over)).filter(|line| !line.is_empty())

@@ -2,6 +2,7 @@
 #![cfg(all(unix, feature = "app"))]
 
 mod answers;
+mod columns;
 mod docs;
 mod figures;
 mod forecasts;

@@ -9,11 +9,15 @@ use super::remedy::{Remedies, TRAIN};
 use super::residuals::{ColumnSums, Columns, ResidualSums};
 use super::shape::{Departure, Shape};
 use super::{Diagnosis, Topic};
-use crate::model::distribution::Support;
+use crate::math::significant;
+use crate::model::distribution::{Support, WeightedData};
 use crate::model::{ColumnKind, counted, quoted};
 
 /// Where a larger share of the values are outliers, the fault is the distribution's shape.
 const MOST_OUTLIERS: f64 = 0.02;
+/// A value is a point mass if it is sampled so often, and is over this share of a state's sample.
+const FEWEST_REPEATS: usize = 20;
+const MASS_SHARE: f64 = 0.6;
 /// The smallest Kolmogorov-Smirnov distance that matters.
 const LEAST_DISTANCE: f64 = 0.02;
 
@@ -81,6 +85,15 @@ fn dependence(all: &ResidualSums, columns: &Columns) -> Option<Doubt> {
         about(pair.correlation)
     );
     Some(Doubt { evidence: pair.evidence, sentence })
+}
+
+/// One value that makes up most of a state's sample.
+#[derive(Clone, Copy)]
+struct PointMass {
+    state: usize,
+    value: f64,
+    share: f64,
+    count: usize,
 }
 
 /// The tests of one column.
@@ -156,8 +169,10 @@ impl ColumnCheck<'_> {
     }
 
     /// The worst departure from the standard normal, in all the states together or in one of them.
-    fn departure(&self) -> Option<(Option<usize>, Departure, f64)> {
-        let (shapes, mut pooled) = (&self.sums.shapes, Shape::default());
+    /// The states that have a point mass are left out.
+    fn departure(&self, masses: &[PointMass]) -> Option<(Option<usize>, Departure, f64)> {
+        let (mut shapes, mut pooled) = (self.sums.shapes.clone(), Shape::default());
+        masses.iter().for_each(|mass| shapes[mass.state] = Shape::default());
         shapes.iter().for_each(|shape| pooled.merge(shape));
         let samples = 2 * self.column_count();
         let each = shapes
@@ -172,6 +187,22 @@ impl ColumnCheck<'_> {
             .max_by(|a, b| a.2.total_cmp(&b.2))
     }
 
+    /// The states in which most sampled values are one value that the model gives no probability.
+    fn point_masses(&self, samples: &[Vec<f64>]) -> Vec<PointMass> {
+        let column = &self.columns.forecasts[self.at];
+        let find = |(state, sample): (usize, &Vec<f64>)| {
+            // A value that is over half of a sample is its median.
+            let value = WeightedData { values: sample, ..Default::default() }.median(|value| value);
+            let count = sample.iter().filter(|&&other| other == value).count();
+            let share = count as f64 / sample.len() as f64;
+            let is_mass = count >= FEWEST_REPEATS
+                && share > MASS_SHARE
+                && column.marginals()[state].mass(value) == 0.0;
+            (is_mass && !column.is_discrete()).then_some(PointMass { state, value, share, count })
+        };
+        samples.iter().enumerate().filter_map(find).collect()
+    }
+
     /// What is wrong with the distribution of the values.
     fn misfits(&self) -> Vec<Doubt> {
         let (Columns { model, data, .. }, outliers) = (self.columns, &self.sums.outliers);
@@ -181,7 +212,13 @@ impl ColumnCheck<'_> {
             (4 * self.column_count(), self.columns.forecasts[self.at].is_discrete());
         let mut doubts = Vec::new();
 
-        let departure = self.departure();
+        let masses = self.point_masses(&remedies.samples);
+        doubts.extend(masses.first().map(|&PointMass { state, value, share, count }| {
+            let (name, shown) = (quoted(&model.states[state]), significant(value, 6));
+            let problem = format!("in {name} have a point mass, which a density cannot describe: {:.0}% of them are {shown}", 100.0 * share);
+            self.doubt((problem, count as f64), remedies.point_mass(value))
+        }));
+        let departure = self.departure(&masses);
         if let Some((state, departure, evidence)) = departure {
             let place = state
                 .map_or(String::new(), |state| format!("in {} ", quoted(&model.states[state])));
@@ -194,7 +231,11 @@ impl ColumnCheck<'_> {
         let bound = bounds
             .never_negative(range, tests)
             .or_else(|| bounds.bounded(range, tests).filter(|_| departure.is_none()));
-        doubts.extend(bound.map(|it| self.doubt(it, remedies.other_distribution())));
+        doubts.extend(
+            bound
+                .filter(|_| masses.is_empty())
+                .map(|it| self.doubt(it, remedies.other_distribution())),
+        );
         let zeros = bounds.excess_zeros(range, tests);
         doubts.extend(zeros.map(|it| self.doubt(it, remedies.zeros())));
         let are_few = outliers.count as f64 <= (MOST_OUTLIERS * range.count as f64).max(3.0);

@@ -2,7 +2,7 @@
 
 use super::evidence::{add_to, normal_evidence, threshold};
 use crate::math::Matrix;
-use crate::model::{Model, Table};
+use crate::model::{Dimension, Model};
 
 /// The pairs of so many columns are tested, from the first.
 const MOST_COLUMNS: usize = 64;
@@ -31,7 +31,9 @@ fn pairs(columns: usize) -> impl Iterator<Item = [usize; 2]> {
 impl Dependence {
     /// A covariance matrix or a mixture's components may tie the columns, which are then not tested.
     pub fn new(model: &Model, columns: usize) -> Self {
-        let are_tied = model.width(Table::Covariances) > 0 || model.width(Table::Weights) > 0;
+        let are_tied = model.described().any(|(_, it)| {
+            it.covariance_side().is_some() || matches!(it.shape[..], [Dimension::Components(2..)])
+        });
         let columns = if are_tied { 0 } else { columns.min(MOST_COLUMNS) };
         Self { columns, sums: vec![[0.0; 6]; pairs(columns).count()] }
     }

@@ -137,6 +137,22 @@ impl Remedies<'_> {
         }
     }
 
+    pub fn point_mass(&self, value: f64) -> String {
+        let positive = ALL
+            .iter()
+            .filter(|it| it.support() == Support::Positive)
+            .map(|&it| (it, self.score(it)));
+        match positive.reduce(|a, b| if b.1 > a.1 { b } else { a }) {
+            Some((best, _)) if value == 0.0 && self.range.lowest == 0.0 => {
+                format!("Try {}.", self.flag(&format!("{}+zero", best.name())))
+            }
+            _ => format!(
+                "If it marks a missing value, add `--missing {value}`. With few distinct values, try {}.",
+                self.flag("categorical")
+            ),
+        }
+    }
+
     pub fn zeros(&self) -> String {
         match self.own() {
             Some(own) if own.support() == Support::Successes => {

@@ -179,7 +179,7 @@ fn each_misfit_of_a_fitted_normal_is_named() {
     });
     for (values, words) in [
         (skewed.iter().map(|it| -it).collect(), ["skewed to the left", "Try"]),
-        (skewed, ["skewed to the right", "gamma"]),
+        (skewed, ["skewed to the right", "`--emissions gamma`"]),
         (draws(3, 300, Exp1), ["never negative", "Try"]),
         (draws(4, 4000, StudentT::new(7.0).unwrap()), ["heavy", "student-t"]),
         (draws(5, 1000, Uniform::new(-1.0, 1.0).unwrap()), ["light tails", "Try"]),
@@ -273,4 +273,13 @@ fn quiet_on_data_from_a_model_whose_moves_vary() {
         checked += 1;
     }
     assert!(checked > 10);
+}
+
+#[test]
+fn a_repeated_value_is_called_a_point_mass() {
+    let lamp = draws(1, 400, Normal::new(400.0, 1.0).unwrap());
+    let lamp = lamp.iter().enumerate().map(|(step, &on)| if step / 20 % 2 == 0 { 0.0 } else { on });
+    let found = sentences(&model(0.95, bells([0.0, 400.0], 1.0)), &[lamp.collect()]);
+    assert!(found[0].contains("point mass") && found[0].contains("+zero"), "{found:?}");
+    assert!(!found.iter().any(|it| it.contains("vary less")), "{found:?}");
 }

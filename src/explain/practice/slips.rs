@@ -173,7 +173,7 @@ fn sum_and_maximum_swapped(why: &Explanation) -> Option<(Slip, Wide)> {
     let (slip, combine) = match why.combine {
         Combine::Sum => (Slip::MaximumForSum, Combine::Max),
         Combine::Max => (Slip::SumForMaximum, Combine::Sum),
-        Combine::Product | Combine::Whole => return None,
+        Combine::Product | Combine::Denominator => return None,
     };
     Some((slip, Explanation { combine, ..why.clone() }.result()))
 }
@@ -250,7 +250,7 @@ impl Explainer<'_> {
         ]));
         let Cell { quantity, step, state, .. } = cell;
         let divisor = match why.combine {
-            Combine::Whole => Some(why.total()),
+            Combine::Denominator => Some(why.total()),
             _ => why.over.as_ref().map(|over| over.factor.value),
         };
         let numerator = divisor.map(|divisor| why.result() * divisor);

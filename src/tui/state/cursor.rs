@@ -47,6 +47,6 @@ impl Default for Cursor {
 pub(crate) struct Trail {
     pub behind: Vec<Cell>,
     pub here: Option<Cell>,
-    /// The input that the user has picked in place of the weightiest.
+    /// The input that the user has picked in place of the largest.
     pub picked: Option<Cell>,
 }

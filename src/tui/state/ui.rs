@@ -146,7 +146,7 @@ pub(crate) enum Mark {
 /// The inputs of what is being explained, which light up in every pane.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Lit {
-    /// Cells of the trellis, the weightiest first.
+    /// Cells of the trellis, the largest first.
     pub cells: Vec<Cell>,
     pub entries: Vec<Entry>,
     /// The steps whose observations count.

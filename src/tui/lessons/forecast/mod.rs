@@ -80,7 +80,7 @@ impl Lesson for Prediction {
         let mut remarks = self.remarks(scene, outlook);
         let keys = [
             (outlook.fanned.len() > 1, "↑↓ change the column."),
-            (!has_both, "Space shows the table or the fan."),
+            (!has_both && self.prefers_table, "Space shows the fan."),
         ];
         let keys = keys.into_iter().filter(|key| key.0 && !outlook.fanned.is_empty());
         remarks.splice(remarks.len().min(2)..remarks.len().min(2), keys.map(|key| key.1.into()));
@@ -91,6 +91,9 @@ impl Lesson for Prediction {
         if !outlook.fanned.is_empty() && (has_both || !self.prefers_table) {
             let rest = below(area, if has_both { table_rows } else { 0 });
             fan::draw(scene, outlook, self.fanned, self.ahead, rest, canvas);
+            if !has_both && area.width > 40 + 18 * u16::from(outlook.fanned.len() > 1) {
+                canvas.right(area, 0, Line::from_iter(canvas.theme.hint("Space table")));
+            }
         }
     }
 

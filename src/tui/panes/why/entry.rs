@@ -9,7 +9,7 @@ use ratatui::text::Line;
 
 use super::working::Working;
 use crate::engine::Engine;
-use crate::explain::{Expectation, Explanation, entry_meaning};
+use crate::explain::{Expectation, Explanation};
 use crate::math::significant;
 use crate::model::{Entry, Model, Role};
 use crate::tui::draw::Canvas;
@@ -127,7 +127,7 @@ pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
         let label =
             short_label(session, entry, usize::from(inner.width).saturating_sub(value.len()));
         canvas.line(inner, 0, Line::from(vec![label.bold(), value.into()]));
-        row = canvas.prose(inner, 1, &entry_meaning(model, entry), Style::new());
+        row = canvas.prose(inner, 1, &model.meaning(entry), Style::new());
         row += usize::from(inner.height > 5);
     }
     let rest = super::below(inner, row);

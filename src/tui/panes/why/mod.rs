@@ -108,7 +108,7 @@ pub(in crate::tui) fn inputs(session: &Session, mut why: Explanation) -> Lit {
         match input {
             Input::Cell(cell) => lit.cells.push(cell),
             Input::Emission { step, .. } => lit.steps.push(step),
-            Input::Entry(_) | Input::Many => {}
+            Input::Entry(_) | Input::Aggregate => {}
         }
         lit.entries.extend(explainer(session).into_iter().flat_map(|it| it.entries(input)));
     }

@@ -31,14 +31,14 @@ pub(super) fn leads(why: &Explanation) -> Vec<Cell> {
 pub(super) fn picked(session: &Session, why: &Explanation) -> Option<Cell> {
     let leads = leads(why);
     let is_lead = |cell: &Cell| leads.contains(cell);
-    let weightiest = || why.weightiest()?.source().filter(is_lead);
-    session.trail.picked.filter(is_lead).or_else(weightiest).or(leads.first().copied())
+    let largest = || why.largest_term()?.source().filter(is_lead);
+    session.trail.picked.filter(is_lead).or_else(largest).or(leads.first().copied())
 }
 
 /// Picks the next term, or the one before.
 pub(in crate::tui) fn pick(session: &mut Session, by: isize) {
     let Some(mut why) = explanation(session) else { return };
-    // Many terms are shown with the weightiest first.
+    // Many terms are shown with the largest first.
     if why.terms.len() > super::working::FEW {
         why.sort();
     }

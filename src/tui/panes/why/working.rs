@@ -254,7 +254,7 @@ impl Working {
             Combine::Max => "  max ",
             Combine::Sum if why.numbers == Numbers::Log => "  ln Σ exp ",
             Combine::Sum => "  sum ",
-            Combine::Product | Combine::Whole => "  = ",
+            Combine::Product | Combine::Denominator => "  = ",
         };
         let word = session.spelled(word);
         if let Some(shown) = self.shown {

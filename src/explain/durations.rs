@@ -11,15 +11,15 @@ fn stays(durations: &Durations, step: usize, state: usize) -> impl Iterator<Item
     (0..=step).map(move |age| Slot { state, age }).zip(durations.hazards(state))
 }
 
-fn chance(value: Wide) -> Factor {
-    Factor { value, input: Input::Many }
+fn probability(value: Wide) -> Factor {
+    Factor { value, input: Input::Aggregate }
 }
 
-fn older(slot: Slot) -> Slot {
+fn one_step_older(slot: Slot) -> Slot {
     Slot { age: slot.age + 1, ..slot }
 }
 
-fn going_on(slot: Slot, factors: Vec<Factor>) -> Term {
+fn continuing(slot: Slot, factors: Vec<Factor>) -> Term {
     Term::new(format!("stay of {}", slot.age + 2), Some(slot.state), factors)
 }
 
@@ -45,21 +45,21 @@ impl Explainer<'_> {
         }
         for (slot, hazard) in stays(durations, step, state).filter(|(_, it)| !it.goes_on.is_zero())
         {
-            why.terms.push(going_on(
+            why.terms.push(continuing(
                 slot,
-                vec![before.part(state, value(slot)), chance(hazard.goes_on)],
+                vec![before.part(state, value(slot)), probability(hazard.goes_on)],
             ));
         }
     }
 
-    /// The stay ends or goes on, and each of its ages counts as much as the past makes it likely.
+    /// The stay ends or goes on, and each age is weighted by its probability given the past.
     pub(super) fn stays_backward(&self, durations: &Durations, cell: Cell, why: &mut Explanation) {
         let (step, next, state) = (cell.step, cell.step + 1, cell.state);
         let after = self.column(Beta, next);
-        let prior = self.trellis.predicted(step, state);
-        let weight = |slot: Slot| match prior.is_zero() {
+        let predicted = self.trellis.predicted(step, state);
+        let weight = |slot: Slot| match predicted.is_zero() {
             true => f64::from(slot.age == 0).into(),
-            false => self.trellis.slot_predicted(step, slot) / prior,
+            false => self.trellis.slot_predicted(step, slot) / predicted,
         };
         let onward = |link: Factor, to: Slot| {
             let beta = after.part(to.state, self.trellis.slot_beta(next, to));
@@ -77,8 +77,10 @@ impl Explainer<'_> {
         }
         for (slot, hazard) in stays(durations, step, state).filter(|(_, it)| !it.goes_on.is_zero())
         {
-            why.terms
-                .push(going_on(slot, onward(chance(weight(slot) * hazard.goes_on), older(slot))));
+            why.terms.push(continuing(
+                slot,
+                onward(probability(weight(slot) * hazard.goes_on), one_step_older(slot)),
+            ));
         }
     }
 
@@ -92,7 +94,7 @@ impl Explainer<'_> {
         let link = self.entry(Table::Transitions.at(state, to));
         for (slot, hazard) in stays(durations, step, state) {
             let (link, target) = match state == to {
-                true => (chance(hazard.goes_on), older(slot)),
+                true => (probability(hazard.goes_on), one_step_older(slot)),
                 false => {
                     (Factor { value: hazard.ends * link.value, ..link }, Slot { state: to, age: 0 })
                 }
