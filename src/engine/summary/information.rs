@@ -67,8 +67,15 @@ pub(super) fn invert(
         is_at_limit[k]
             || slope * slope / 2.0 > BLOCKED_GAIN * information[(k, k)].max(LEAST_INFORMATION)
     };
-    let (kept, factor) =
-        pivoted_cholesky(information.clone(), (0..size).filter(|&k| !is_blocked(k)).collect());
+    let mut candidates: Vec<usize> = (0..size).filter(|&k| !is_blocked(k)).collect();
+    let (kept, _) = pivoted_cholesky(information.clone(), candidates.clone());
+    // The error of an effect given its parameter would mislead, when the two trade against each other.
+    let unknown: Vec<Entry> = (0..size).filter(|k| !kept.contains(k)).map(|k| entries[k]).collect();
+    candidates.retain(|&k| {
+        let (entry, table) = (entries[k], entries[k].table.base());
+        entry.table == table || !unknown.contains(&Entry { table, ..entry })
+    });
+    let (kept, factor) = pivoted_cholesky(information.clone(), candidates);
     let reason = |k: usize| {
         let is_near = model
             .parameter(entries[k].table)
