@@ -72,8 +72,12 @@ impl Times {
 
     /// Adds the labels of `other` at `steps`, or fails for want of memory.
     pub fn try_extend(&mut self, other: &Self, steps: Range<usize>) -> Result<(), OutOfMemory> {
-        self.try_reserve(steps.len(), other.offset(steps.end) - other.offset(steps.start))?;
-        steps.for_each(|step| self.push(other.get(step)));
+        let (bytes, before) = (other.offset(steps.start)..other.offset(steps.end), self.text.len());
+        self.try_reserve(steps.len(), bytes.len())?;
+        self.offsets.extend(other.offsets[steps].iter().map(|end| end - bytes.start + before));
+        self.text.push_str(&other.text[bytes]);
+        let len = self.len();
+        self.numbers.iter_mut().chain(&mut self.ends).for_each(|list| list.resize(len, f64::NAN));
         Ok(())
     }
 

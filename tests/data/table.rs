@@ -296,8 +296,13 @@ fn a_short_row_is_an_error_wherever_it_stands() {
 #[test]
 fn rows_that_do_not_fit_are_headers_above_and_footers_below() {
     let body = "2024-01-01,1.5\n2024-01-02,2\n2024-01-03,4\n";
-    for top in [",0\n", "Date,600519\n", "Price,Close\nTicker,^N225\nDate,\n", "Kew\nday,x\n,mm\n"]
-    {
+    for top in [
+        ",0\n",
+        "Date,600519\n",
+        "Price,Close\nTicker,^N225\nDate,\n",
+        "Kew\nday,x\n,mm\n",
+        "2024-05-01\nday,x\n",
+    ] {
         assert_eq!(one(&format!("{top}{body}")), "1.5 2 4", "{top}");
     }
     for foot in ["Итого,7.5\n", "Total 2024,99\nMax,14\n", ",7.5\n\nQuelle: DWD, Offenbach, 2024\n"]
@@ -310,6 +315,7 @@ fn rows_that_do_not_fit_are_headers_above_and_footers_below() {
         assert_fails(one(&format!("day,x\n{body}{last}\n")), &["a.csv:5"]);
     }
     assert_fails(one(&format!("day,x\n{body}Итого,7.5\n{body}")), &["a.csv:5", "Итого"]);
+    assert_fails(one(&format!("day,x\nsoon,0.5\n{body}")), &["a.csv:2", "soon"]);
     assert_fails(one("id,x\na,oops\nb,1\nc,2\nd,3\n"), &["a.csv:2", "oops"]);
     assert_eq!(one("x\n-$2.30\n$1.00\nSource: the bank\n"), "-2.3 1");
 }

@@ -252,6 +252,7 @@ fn a_no_break_space_parts_thousands_beside_a_decimal_comma() {
 #[test]
 fn commas_and_brackets_are_not_guessed_at() {
     assert_eq!(under(&gaussian(1), "1.5,,3.5, ,,7.5,\n8"), "1.5 NaN 3.5 NaN NaN 7.5 8");
+    assert_eq!(under(&categorical(&["H", "T"]), "H,,,T"), "H _ _ T");
     assert_eq!(under(&gaussian(1), "100,200,300"), "100 200 300");
     assert_eq!(under(&gaussian(1), "[np.float64(2.5)]"), "2.5");
     assert_fails(under(&gaussian(1), "1.5\n(2.5)\n"), &["a.txt:2", "negative"]);

@@ -23,6 +23,7 @@ fn dates_are_days_from_1970() {
     for (labels, days) in [
         (["1970-01-02", "1970-01-03 12:00"], [1.0, 2.5]),
         (["19700102", "19700201"], [1.0, 31.0]),
+        (["197001", "197002"], [0.0, 31.0]),
         (["13/01/1970", "01/02/1970"], [12.0, 31.0]),
         (["0.5", "7"], [0.5, 7.0]),
     ] {
@@ -122,4 +123,16 @@ fn intervals_keep_their_ends() {
     let options = flags(|it| (it.time, it.columns) = (Some("start".into()), vec!["v".into()]));
     let data = fit("start,end,v\n100,150,1\n200,250,2\n", &options).unwrap();
     assert_eq!(times(&data).ends().unwrap(), [150.0, 250.0]);
+}
+
+#[test]
+fn times_that_start_again_name_the_column_that_divides_them() {
+    let rows = |name| (1..9).map(move |day| format!("{name},2024-01-0{day},{day}.5\n"));
+    let text = format!("firm,day,x\n{}", rows("a").chain(rows("b")).collect::<String>());
+    let data = fit(&text, &Options::default()).unwrap();
+    assert!(
+        data.notes[0].ends_with("add --by \"firm\"") && data.grouping.is_some(),
+        "{:?}",
+        data.notes
+    );
 }

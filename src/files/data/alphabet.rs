@@ -31,7 +31,7 @@ pub(super) struct Alphabet {
     pub unknown: Option<usize>,
     /// The spelling of each value that has become it, in the source being read.
     pub unseen: Vec<String>,
-    /// The names that added, numbered as they came.
+    /// The names that were added, numbered as they came.
     added: HashMap<String, usize>,
     /// The names that no other one equals once both are folded.
     folded: OnceLock<HashMap<String, Option<usize>>>,
@@ -194,7 +194,7 @@ impl Alphabet {
         Some(format!("read {count} that the model lacks, such as {first}, as {outcome}"))
     }
 
-    /// Makes the names that added the alphabet's own, with numbers by size before words by
+    /// Makes the added names the alphabet's own, with numbers by size before words by
     /// spelling, and gives each one's new index.
     pub fn sort(&mut self) -> Vec<u32> {
         let size = |name: &str| name.parse().ok().filter(|size: &f64| size.is_finite());

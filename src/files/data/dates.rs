@@ -1,5 +1,5 @@
-//! Dates and times, as days from 1970-01-01. jiff reads ISO 8601 and knows the calendar. It has no
-//! reader for the many other spellings, so those are taken apart here.
+//! Dates and times, as days from 1970-01-01. jiff knows the calendar, but has no reader for most of
+//! the ways that people spell a date, so labels are taken apart here.
 
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, ISOWeekDate, Weekday};
@@ -57,24 +57,47 @@ pub(super) fn label(time: DateTime) -> String {
     }
 }
 
-/// The day of a date that is written as a number, such as 20240131.
+/// The day of a date that is written as a number, such as 20240131, or of a month's start.
 pub(super) fn compact(label: &str) -> Option<f64> {
-    let is_likely = label.len() == 8 && ["18", "19", "20"].iter().any(|it| label.starts_with(it));
-    is_likely.then(|| label.parse::<Date>().ok().map(days))?
+    let is_likely = ["18", "19", "20"].iter().any(|it| label.starts_with(it));
+    let number = |digits| label.get(digits)?.parse::<i8>().ok();
+    let day = match label.len() {
+        6 if is_likely => 1,
+        8 if is_likely => number(6..8)?,
+        _ => return None,
+    };
+    Date::new(label.get(..4)?.parse().ok()?, number(4..6)?, day).ok().map(days)
 }
 
 /// The time of `label`, if it is a date or a time of day.
 #[inline]
 pub(super) fn parse(label: &str) -> Option<Moments> {
-    let iso = match label.as_bytes() {
-        // jiff's civil times ignore an offset.
-        [_, _, _, _, b'-', _, _, b'-', _, _, rest @ ..] => {
-            rest.len() <= 9 || rest[9..].iter().all(|&it| it == b'.' || it.is_ascii_digit())
-        }
-        bytes => bytes.get(8) == Some(&b'T'),
+    let compact = || label.trim_end_matches('Z').parse::<DateTime>().ok().map(days);
+    let only = usual(label.as_bytes())
+        .or_else(|| (label.as_bytes().get(8) == Some(&b'T')).then(compact)?);
+    only.map(|days| [Some(days); 3]).or_else(|| Parts::of(label)?.moments())
+}
+
+/// The time of `2024-01-31` or `2024-01-31 09:30:00`, as most long tables have on every row.
+#[inline]
+fn usual(label: &[u8]) -> Option<f64> {
+    let pair = |tens: u8, units: u8| {
+        (tens.is_ascii_digit() && units.is_ascii_digit())
+            .then(|| (10 * (tens - b'0') + (units - b'0')) as i8)
     };
-    let time = iso.then(|| label.trim_end_matches('Z').parse::<DateTime>().ok()).flatten();
-    time.map(|time| [Some(days(time)); 3]).or_else(|| Parts::of(label)?.moments())
+    let &[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2, ref clock @ ..] = label else { return None };
+    let year = 100 * i16::from(pair(c1, c2)?) + i16::from(pair(y1, y2)?);
+    let seconds = match *clock {
+        [] => 0,
+        [b' ' | b'T', h1, h2, b':', n1, n2, b':', s1, s2] => {
+            [pair(h1, h2)?, pair(n1, n2)?, pair(s1, s2)?]
+                .iter()
+                .fold(0, |all, &it| 60 * all + i64::from(it))
+        }
+        _ => return None,
+    };
+    let date = Date::new(year, pair(m1, m2)?, pair(d1, d2)?).ok()?;
+    Some((date.duration_since(EPOCH.date()).as_secs() + seconds) as f64 / SECONDS_A_DAY)
 }
 
 /// What a label is made of.
@@ -205,8 +228,9 @@ impl<'a> Parts<'a> {
             (Some(_), &[y]) => [date(y, self.month, "1"); 3],
             _ => return None,
         };
-        let moments =
-            dates.map(|date| Some(days(date?) + self.seconds.unwrap_or(0.0) / SECONDS_A_DAY));
+        let moments = dates.map(|date| {
+            Some((days(date?) * SECONDS_A_DAY + self.seconds.unwrap_or(0.0)) / SECONDS_A_DAY)
+        });
         moments.iter().any(Option::is_some).then_some(moments)
     }
 }

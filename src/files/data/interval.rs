@@ -121,7 +121,14 @@ impl Interval {
             rows.resize(step as usize, None);
             rows.push(Some(row));
         }
-        Ok(draft.rearrange(width, &rows, |step| self.after(origin, start + step as f64))?)
+        // Times with an offset are held in UTC, which a new label must then say.
+        let clock = draft.times.as_ref().and_then(|times| times.get(0).split_once(':'));
+        let zone =
+            if clock.is_some_and(|(_, rest)| rest.contains(['+', '-'])) { " UTC" } else { "" };
+        Ok(draft.rearrange(width, &rows, |step| {
+            let (time, label) = self.after(origin, start + step as f64);
+            (time, label + zone)
+        })?)
     }
 }
 
@@ -166,6 +173,7 @@ fn calendar_period(text: &str) -> Option<Range<f64>> {
         2 if text.contains(['Q', 'q']) => 3.months(),
         2 if text.contains(['W', 'w']) => 1.week(),
         2 => 1.month(),
+        1 if text.len() == 6 => 1.month(),
         _ => 1.day(),
     };
     // Half a millisecond allows for the rounding of times in days.

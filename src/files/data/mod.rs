@@ -14,6 +14,7 @@ mod feed;
 mod interval;
 mod json;
 mod kept;
+mod kinds;
 mod lanes;
 mod npy;
 mod numerals;

@@ -11,6 +11,7 @@ use parquet::record::reader::RowIter;
 
 use super::binary::{catch_panic, damaged, push_quoted};
 use super::dates::{self, EPOCH};
+use super::feed::LINE_BYTES;
 use crate::files::{Error, Result, ensure_room};
 
 /// The most cells in a file. A few bytes can promise billions.
@@ -105,7 +106,10 @@ fn write_cell(value: &Field, in_nanoseconds: bool, out: &mut Vec<u8>) {
         Field::Float(number) => {
             return out.extend(zmij::Buffer::new().format(f64::from(number)).bytes());
         }
-        Field::Str(ref text) => return push_quoted(text, out),
+        // The table reader refuses a row this long, so the rest need not be copied.
+        Field::Str(ref text) => {
+            return push_quoted(&text[..text.floor_char_boundary(2 * LINE_BYTES)], out);
+        }
         Field::Long(count) if in_nanoseconds => time(SignedDuration::from_nanos(count)),
         Field::TimestampMicros(count) => time(SignedDuration::from_micros(count)),
         Field::TimestampMillis(count) => time(SignedDuration::from_millis(count)),

@@ -173,12 +173,6 @@ impl Sink {
                 effects.any(|it| it.term == at && it.base.section() == Section::Chain);
             self.add_term(&term.name, drives_chain);
         }
-        self.add_trials();
-    }
-
-    fn add_trials(&mut self) {
-        let names: Vec<_> = self.rules.trials().map(|(_, name)| name.to_owned()).collect();
-        names.iter().for_each(|name| self.add_term(name, false));
     }
 
     fn add_term(&mut self, name: &str, is_required: bool) {
@@ -234,7 +228,8 @@ impl Sink {
                 self.suffixes.push(suffix);
                 self.rules.columns.push(named);
             }
-            self.add_trials();
+            let trials: Vec<_> = self.rules.trials().map(|(_, name)| name.to_owned()).collect();
+            trials.iter().for_each(|name| self.add_term(name, false));
         }
         if *self.numeric.get_or_insert(!matches!(self.kinds[..], [ColumnKind::Symbols(_)])) {
             self.expect_width(count)?;

@@ -39,6 +39,8 @@ pub(super) struct Timeline {
     trend: Trend,
     /// The faults that have been noted, since a stream notes each just once.
     noted: [bool; 3],
+    /// A column that would divide the rows into sequences, should their times start again.
+    pub divider: Option<String>,
 }
 
 /// How often time goes each way, from one row to the next.
@@ -240,7 +242,12 @@ pub(super) fn arrange(sink: &mut Sink, live: bool) -> Result<()> {
                 .iter()
                 .find_map(|draft| Some(label(draft, steps(&draft.moments).find(|it| is(it.1))?.0)))
         };
-        let or_several = "if they are several series, add --by COLUMN";
+        let divider = timeline.divider.as_deref().filter(|_| total.falls + total.repeats > 0);
+        sink.grouping = sink.grouping.take().or(divider.map(String::from));
+        let or_several = format!(
+            "if they are several series, add --by {}",
+            divider.map_or("COLUMN".into(), quoted)
+        );
         let found = [
             (total.falls > 0).then(|| first(|step| step < 0.0)).flatten().map(|at| {
                 format!("the rows are not all in date order, as at {at}, and were not sorted; {or_several}")

@@ -86,7 +86,37 @@ fn check_size(bytes: &[u8]) -> Result<()> {
             return Err(too_large());
         }
     }
-    Ok(ensure_room(4 * held as usize)?)
+    ensure_room(4 * held as usize)?;
+    if let Ok(content) = archive.by_name("content.xml") {
+        let cells = open_document_cells(&io::read_to_string(content).unwrap_or_default());
+        // calamine holds a value and a formula for each, in lists that double as they grow.
+        ensure_room(cells.saturating_mul(2 * (size_of::<Data>() + size_of::<String>())))?;
+    }
+    Ok(())
+}
+
+/// The cells in the rectangles that hold each sheet's values. OpenDocument may repeat a row or a cell
+/// a million times in a few bytes, and calamine makes them all without checking for memory.
+fn open_document_cells(content: &str) -> usize {
+    /// How far the elements called `tag` reach, as far as the last with a value.
+    fn extent(text: &str, tag: &str, repeats: &str) -> usize {
+        let count = |element: &str| {
+            let (_, rest) = element.split('>').next()?.split_once(repeats)?;
+            rest.split(['"', '\'']).nth(1)?.parse().ok()
+        };
+        let last = text.rfind("value-type").map_or(0, |at| at + text[at..].find('>').unwrap_or(0));
+        let filled = &text[..last];
+        filled
+            .split(tag)
+            .skip(1)
+            .fold(0, |all: usize, it| all.saturating_add(count(it).unwrap_or(1)))
+    }
+    let of_sheet = |sheet: &str| {
+        let rows = sheet.split("<table:table-row ").flat_map(|it| it.split("<table:table-row>"));
+        let width = rows.map(|row| extent(row, "<table:", "columns-repeated")).max().unwrap_or(0);
+        extent(sheet, "<table:table-row", "rows-repeated").saturating_mul(width)
+    };
+    content.split("<table:table ").map(of_sheet).fold(0, usize::saturating_add)
 }
 
 fn sheet_text(book: &mut Book, name: &str) -> Result<Vec<u8>> {

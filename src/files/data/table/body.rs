@@ -2,23 +2,22 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::columns::Columns;
-use super::fields::{FieldKind, Selection};
+use super::fields::{Field, FieldKind, Selection};
 use super::grouping::Grouping;
-use super::plain::{Piece, Rows};
+use super::plain::Piece;
 use super::records::{Cell, Record, Splitter};
 use super::select::select;
+use super::sequences::{Rows, Sequences};
 use super::types::{Type, Types, is_total};
 use crate::files::data::Failure;
-use crate::files::data::alphabet::check_length;
+use crate::files::data::draft::Draft;
 use crate::files::data::feed::{Feed, first_line};
-use crate::files::data::sink::{Sink, Vocabulary};
+use crate::files::data::sink::Sink;
 use crate::files::data::timeline::Scale;
 use crate::files::{Error, Result};
-use crate::math::OutOfMemory;
 use crate::model::{Split, counted, quoted};
 
 /// The bytes that one thread takes at a time.
@@ -28,7 +27,6 @@ const FOOTER_ROWS: usize = 40;
 
 pub(super) struct Body {
     pub rows: usize,
-    name: String,
     splitter: Splitter,
     names: Vec<String>,
     types: Types,
@@ -36,10 +34,7 @@ pub(super) struct Body {
     split: Split,
     /// The fewest cells that a row may have. It may leave out unused ones that are mostly empty.
     least_width: usize,
-    /// The sequence of each value in the `by` column.
-    groups: HashMap<String, usize>,
-    /// The paragraphs or lines that have been begun, and whether the last is still open.
-    parts: (usize, bool),
+    sequences: Sequences,
     groupings: Vec<Grouping>,
     has_undated_row: bool,
     /// How many more rows are known to have data below them.
@@ -89,14 +84,12 @@ impl Body {
         }
         Ok(Self {
             rows: 0,
-            name: name.into(),
             splitter: Splitter::new(layout.separator, split == Split::Paragraphs),
             names: table.names.clone(),
             types,
             split,
             least_width: last_needed.map_or(0, |at| at + 1),
-            groups: HashMap::default(),
-            parts: (0, false),
+            sequences: Sequences::new(name, split, selection.is_ours),
             groupings: Grouping::candidates(table, unused),
             has_undated_row: false,
             known_inside: 0,
@@ -198,8 +191,8 @@ impl Body {
             let end = by
                 .and_then(|_| (start..count).find(|&row| name(row) != name(start)))
                 .unwrap_or(count);
-            let Ok(sequence) = self.sequence(name(start).map(Cell), sink) else { break };
-            self.add(rows, start..end, sequence, line, sink)?;
+            let Ok(sequence) = self.sequences.next(name(start).map(Cell), sink) else { break };
+            self.add(rows, start..end, &mut sink.drafts[sequence], line)?;
             start = end;
         }
         Ok(start)
@@ -234,7 +227,7 @@ impl Body {
         if row.cells.iter().all(is_blank)
             && !(width == 1 && row.cells[0].is_quoted() && self.split == Split::None)
         {
-            self.parts.1 &= self.split == Split::None;
+            self.sequences.end_part();
             if row.cells.len() == width && self.split == Split::None {
                 self.empty.first_line.get_or_insert(line);
                 self.trailing += 1;
@@ -342,16 +335,17 @@ impl Body {
             read.times.clear();
             read.times.push(time);
         }
-        let sequence = self.sequence(by.map(|column| row.cell(column)), sink);
+        let sequence = self.sequences.next(by.map(|column| row.cell(column)), sink);
         let sequence = sequence.map_err(|error| locate(&self.names, by.unwrap_or(0), error))?;
         if self.split == Split::Lines {
-            let filled = |field: &super::fields::Field| !row.bare(field.column).is_empty();
+            let filled = |field: &Field| !row.bare(field.column).is_empty();
             let steps = self.selection.fields.iter().rposition(filled).map_or(0, |last| last + 1);
             let values: Vec<_> = read.fields[..steps].iter().map(|values| values[0]).collect();
             sink.drafts[sequence].extend_values(&values, sink.numeric == Some(true))?;
-            (self.rows, self.parts.1) = (self.rows + 1, false);
+            self.rows += 1;
+            self.sequences.end_part();
         } else {
-            self.add(&read, 0..1, sequence, line, sink)?;
+            self.add(&read, 0..1, &mut sink.drafts[sequence], line)?;
         }
         if sink.options.keep {
             sink.kept.push(line, |column| row.cell(column).text())?;
@@ -361,74 +355,17 @@ impl Body {
         Ok(())
     }
 
-    /// The sequence of the next row, whose cell in the `by` column is `group`.
-    fn sequence(&mut self, group: Option<Cell>, sink: &mut Sink) -> Result<usize> {
-        if !std::mem::replace(&mut self.parts.1, true) {
-            self.parts.0 += 1;
-            self.groups.clear();
-        } else if group.is_none() {
-            return Ok(sink.drafts.len() - 1);
-        }
-        let text = group.map(Cell::text);
-        let name = text.as_deref().map_or(self.name.as_str(), |it| self.selection.unguarded(it));
-        if let Some(&sequence) = self.groups.get(name) {
-            return Ok(sequence);
-        }
-        if name.is_empty() {
-            return Err(Error::new("this row does not say which sequence it belongs to"));
-        }
-        check_length(name)?;
-        let is_numbered =
-            self.split == Split::Paragraphs || self.split == Split::Lines && group.is_none();
-        let sequence =
-            sink.begin(if is_numbered { format!("{name}:{}", self.parts.0) } else { name.into() })?;
-        self.groups.try_reserve(1).map_err(OutOfMemory::from)?;
-        self.groups.insert(name.into(), sequence);
-        Ok(sequence)
-    }
-
     /// Adds some of the `rows` that start on `line` to a sequence.
     fn add(
         &mut self,
         rows: &Rows,
         some: Range<usize>,
-        sequence: usize,
+        draft: &mut Draft,
         line: usize,
-        sink: &mut Sink,
     ) -> Result<()> {
         self.empty.count += std::mem::take(&mut self.trailing);
         self.rows += some.len();
-        let (Selection { fields, stored, stamp, .. }, draft) =
-            (&self.selection, &mut sink.drafts[sequence]);
-        for (field, values) in fields.iter().zip(&rows.fields).skip(*stored) {
-            match field.kind {
-                FieldKind::Word(Vocabulary::States, _) => {
-                    draft.extend_labels(&values[some.clone()])?
-                }
-                _ => draft.extend_values(&values[some.clone()], false)?,
-            }
-        }
-        let before = draft.numbers.len();
-        draft.numbers.try_extend(
-            &rows.fields[0][some.clone()][..if *stored == 1 { some.len() } else { 0 }],
-        )?;
-        if *stored > 1 {
-            draft.numbers.try_extend(&vec![0.0; stored * some.len()])?;
-        }
-        for (at, (field, values)) in fields.iter().zip(&rows.fields).enumerate().take(*stored) {
-            let steps = draft.numbers[before..].chunks_exact_mut(*stored).zip(some.clone());
-            match field.kind {
-                FieldKind::Line => steps.for_each(|(step, row)| step[at] = (line + row) as f64),
-                _ if *stored > 1 => steps.for_each(|(step, row)| step[at] = values[row]),
-                _ => {}
-            }
-        }
-        if stamp.is_some() {
-            draft.times.get_or_insert_default().try_extend(&rows.labels, some.clone())?;
-            draft.moments.try_reserve(some.len()).map_err(OutOfMemory::from)?;
-            draft.moments.extend_from_slice(&rows.times[some]);
-        }
-        Ok(())
+        Ok(rows.append(some, line, &self.selection, draft)?)
     }
 
     fn finish(&mut self, sink: &mut Sink) {
@@ -441,11 +378,6 @@ impl Body {
             let skipped = format!("skipped {}, from line {line} on", counted(count, "empty row"));
             sink.notes.push(format!("{skipped}; if they are gaps, write NA in them"));
         }
-        let has_times = self.types.time.is_some();
-        if let Some(name) = self.groupings.iter().find_map(|grouping| grouping.verdict(has_times)) {
-            let column = quoted(name);
-            sink.notes.push(format!("read the rows as one sequence; if the column {column} divides them into several, add --by {column}"));
-            sink.grouping.get_or_insert_with(|| name.into());
-        }
+        Grouping::report(&self.groupings, self.types.time.is_some(), sink);
     }
 }

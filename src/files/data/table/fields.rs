@@ -31,7 +31,8 @@ impl Selection {
     }
 }
 
-fn unguarded(text: &str) -> &str {
+/// `text` without the `'` that keeps a spreadsheet from taking it for a formula.
+pub(super) fn unguarded(text: &str) -> &str {
     let is_formula = |rest: &&str| rest.trim_start().starts_with(['=', '+', '-', '@']);
     text.strip_prefix('\'').filter(is_formula).unwrap_or(text)
 }

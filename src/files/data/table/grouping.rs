@@ -5,6 +5,8 @@ use foldhash::HashSet;
 use super::columns::Columns;
 use super::records::Record;
 use super::types::Type;
+use crate::files::data::sink::Sink;
+use crate::model::quoted;
 
 const ID_WORDS: [&str; 14] = [
     "id",
@@ -79,9 +81,18 @@ impl Grouping {
         }
     }
 
-    /// The column's name, if it does look like a grouping. In a table with times, only its name
-    /// can show that: blocks of rows may be seasons, and the times show a restart by themselves.
-    pub fn verdict(&self, has_times: bool) -> Option<&str> {
-        (self.seen.len() > 1 && (self.is_id || !self.recurs && !has_times)).then_some(&self.name)
+    /// Tells the sink of the likeliest of `all`. In a table with times, blocks of rows may be
+    /// seasons, so unless its name says so, a column is a grouping only if the times start again.
+    pub fn report(all: &[Self], has_times: bool, sink: &mut Sink) {
+        let varied = || all.iter().filter(|it| it.seen.len() > 1);
+        let in_blocks = varied().find(|it| it.is_id || !it.recurs);
+        sink.timeline.divider = in_blocks.or(varied().next()).map(|it| it.name.clone());
+        if let Some(Self { name, .. }) = in_blocks.filter(|it| it.is_id || !has_times) {
+            let column = quoted(name);
+            sink.notes.push(format!(
+                "read the rows as one sequence; if the column {column} divides them into several, add --by {column}"
+            ));
+            sink.grouping.get_or_insert_with(|| name.clone());
+        }
     }
 }

@@ -81,6 +81,8 @@ impl Top<'_> {
     fn above_data(&self) -> Option<usize> {
         let fullest = self.rows.iter().map(Record::filled).max()?;
         let fits = |(at, row): (usize, &Record)| match self.types.time {
+            // A date alone on its line is a title.
+            Some(_) if row.cells.len() == 1 && fullest > 1 => false,
             Some(time) => self.types.of(row.bare(time)) != Type::Empty && self.types.is_data(row),
             None => {
                 let (misfits, is_wide) = (self.types.misfits(row), 2 * row.filled() > fullest);
@@ -93,7 +95,7 @@ impl Top<'_> {
             let row = &self.rows[at];
             let names: HashSet<_> = row.texts().filter(|text| !text.is_empty()).collect();
             let has_words = names.iter().any(|text| text.starts_with(char::is_alphabetic));
-            (names.len(), has_words && !has_units(row))
+            (names.len(), self.types.misfits(row).len(), has_words && !has_units(row))
         };
         let has_names = |&at: &usize| !self.types.misfits(&self.rows[at]).is_empty();
         let mut header = (0..first).filter(has_names).max_by_key(rank)?;

@@ -12,6 +12,7 @@ mod layout;
 mod plain;
 mod records;
 mod select;
+mod sequences;
 mod stamp;
 mod types;
 

@@ -1,5 +1,6 @@
 //! A fast path for regular rows, which threads read a column at a time. It stops at the first row
 //! that needs a decision or has a fault, and leaves that to the general path in `body`.
+//! It stands beside `csv_core` only for its speed: see docs/performance.md.
 
 use std::ops::Range;
 
@@ -8,22 +9,12 @@ use fearless_simd::{Level, dispatch};
 use super::fields::{Field, FieldKind, Selection};
 use super::grid::Grid;
 use super::records::Cell;
+use super::sequences::Rows;
 use super::types::is_total;
 use crate::files::data::Decimal;
 use crate::files::data::digits::{self, BATCH};
 use crate::files::data::sink::Sink;
 use crate::files::data::timeline::Scale;
-use crate::model::Times;
-
-/// Rows that have been read, and are yet to be added to their sequences.
-#[derive(Default)]
-pub(super) struct Rows {
-    pub count: usize,
-    /// The values of each field. A list may be longer than `count`.
-    pub fields: Vec<Vec<f64>>,
-    pub labels: Times,
-    pub times: Vec<f64>,
-}
 
 /// The regular rows at the start of a piece of text.
 #[derive(Default)]

@@ -125,6 +125,10 @@ impl Splitter {
                 return Some(end);
             }
         }
+        // An open quote is looked at again with each window, so it must be found quickly.
+        if text.starts_with('"') {
+            memchr::memchr(b'"', &bytes[1..])?;
+        }
         self.reader.reset();
         let (mut length, mut unused) = (0, [0; 64]);
         while length < bytes.len() {

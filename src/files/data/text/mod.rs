@@ -20,7 +20,7 @@ use super::draft::{Draft, push_code};
 use super::feed::{Feed, first_line};
 use super::sink::Sink;
 use crate::files::{Error, Result};
-use crate::model::{Split, counted, limits, quoted};
+use crate::model::{Codes, Split, counted, limits, quoted};
 
 /// The comment by which written numbers say that the model's transform is not for them.
 const IN_MODEL_UNITS: &str = "# in the model's units";
@@ -211,8 +211,18 @@ impl Text {
         }
         if let Some(draft) = sink.drafts.last_mut().filter(|_| self.open) {
             match scanner {
-                Scanner::Letters(it) => it.scan(text, feed, &mut sink.symbols, &mut draft.codes)?,
-                Scanner::Words(it) => it.scan(text, feed, &mut sink.symbols, &mut draft.codes)?,
+                Scanner::Letters(it) => {
+                    let has_commas = sink.symbols.exact(",").is_some();
+                    with_gaps(text, has_commas, &mut draft.codes, |part, codes| {
+                        it.scan(part, feed, &mut sink.symbols, codes)
+                    })?;
+                }
+                Scanner::Words(it) => {
+                    let has_commas = it.spelling.longest_odd > 0;
+                    with_gaps(text, has_commas, &mut draft.codes, |part, codes| {
+                        it.scan(part, feed, &mut sink.symbols, codes)
+                    })?;
+                }
                 Scanner::Numbers(it) => {
                     let width = sink.width.unwrap_or(1);
                     let from = draft.numbers.len() / width * width;
@@ -249,6 +259,22 @@ impl Text {
             }
         }
     }
+}
+
+/// Scans the symbols in `text`, with a gap wherever two commas have nothing between them, unless
+/// the symbols themselves may have commas.
+fn with_gaps(
+    mut text: &str,
+    has_commas: bool,
+    codes: &mut Codes,
+    mut scan: impl FnMut(&str, &mut Codes) -> Result<()>,
+) -> Result<()> {
+    while let Some(at) = memchr::memmem::find(text.as_bytes(), b",,").filter(|_| !has_commas) {
+        scan(&text[..=at], codes)?;
+        push_code(codes, None)?;
+        text = &text[at + 1..];
+    }
+    scan(text, codes)
 }
 
 /// What starts a line that names a sequence, a comment, or the fence of pasted Markdown.
