@@ -311,6 +311,8 @@ fn rows_that_do_not_fit_are_headers_above_and_footers_below() {
         assert!(data.notes[0].contains("below the data, from line 5"), "{:?}", data.notes);
         assert_eq!(shown(Ok(data)), "1.5 2 4");
     }
+    let padded = format!("id,x\n{}Moyenne,9\n{}", "1,1.5\n2,2\n".repeat(99), ",\n".repeat(99));
+    assert!(shown(csv(&padded, &gaussian(1), &columns(&["x"]))).ends_with("1.5 2"));
     for last in ["2024-01-04,n.d.", "2024-01-4x,1", "2024-01-04"] {
         assert_fails(one(&format!("day,x\n{body}{last}\n")), &["a.csv:5"]);
     }

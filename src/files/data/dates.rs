@@ -60,7 +60,7 @@ pub(super) fn label(time: DateTime) -> String {
 /// The day of a date that is written as a number, such as 20240131, or of a month's start.
 pub(super) fn compact(label: &str) -> Option<f64> {
     let is_likely = ["18", "19", "20"].iter().any(|it| label.starts_with(it));
-    let number = |digits| label.get(digits)?.parse::<i8>().ok();
+    let number = |digits: std::ops::Range<usize>| label.get(digits)?.parse::<i8>().ok();
     let day = match label.len() {
         6 if is_likely => 1,
         8 if is_likely => number(6..8)?,

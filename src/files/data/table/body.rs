@@ -22,7 +22,7 @@ use crate::model::{Split, counted, quoted};
 
 /// The bytes that one thread takes at a time.
 const PIECE: usize = 32 << 10;
-/// The most rows in a footer. So many at the end of a window take the general path.
+/// The most rows in a footer.
 const FOOTER_ROWS: usize = 40;
 
 pub(super) struct Body {
@@ -37,8 +37,6 @@ pub(super) struct Body {
     sequences: Sequences,
     groupings: Vec<Grouping>,
     has_undated_row: bool,
-    /// How many more rows are known to have data below them.
-    known_inside: usize,
     empty: Skipped,
     /// The empty rows since the last row of data, which may be the end of the file.
     trailing: usize,
@@ -79,7 +77,7 @@ impl Body {
         types.time = stamp.map(|stamp| stamp.columns[0]);
         let is_whole = selection.by.is_none() && split == Split::None;
         let unused = (0..selection.width).filter(|at| is_whole && !used.contains(at));
-        if sink.options.keep {
+        if sink.options.keep && split != Split::Lines {
             sink.kept.begin(&table.names);
         }
         Ok(Self {
@@ -92,7 +90,6 @@ impl Body {
             sequences: Sequences::new(name, split, selection.is_ours),
             groupings: Grouping::candidates(table, unused),
             has_undated_row: false,
-            known_inside: 0,
             empty: Skipped::default(),
             trailing: 0,
             commented: Skipped::default(),
@@ -109,7 +106,13 @@ impl Body {
     /// Reads the rows of `text`, which is whole lines, and says how many bytes that took.
     pub fn parse(&mut self, text: &str, feed: &Feed, sink: &mut Sink) -> Result<usize> {
         let mut pieces = std::mem::take(&mut self.pieces);
-        let spans = self.read_plain_rows(text, &mut pieces, sink);
+        let is_row = |line: &&str| line.contains(char::is_alphanumeric) && !line.starts_with("# ");
+        let last_rows = text.rsplit('\n').filter(is_row).nth(FOOTER_ROWS);
+        // The rows before this have too many below them to be a footer.
+        let inside = last_rows.map_or(0, |line| line.as_ptr().addr() - text.as_ptr().addr());
+        let is_regular = self.split == Split::None && !sink.options.keep;
+        let spans =
+            self.read_plain_rows(&text[..if is_regular { inside } else { 0 }], &mut pieces, sink);
         let mut plain = spans.iter().zip(&pieces).filter(|(_, it)| it.rows.count > 0).peekable();
         let (mut at, mut line) = (0, feed.line_of(text));
         while at < text.len() {
@@ -121,7 +124,7 @@ impl Body {
                 (at, line) = (at + piece.grid.start(added), line + added);
                 continue;
             }
-            let Some(length) = self.read_next(rest, line, feed, sink)? else { break };
+            let Some(length) = self.read_next(rest, line, at < inside, feed, sink)? else { break };
             line += memchr::memchr_iter(b'\n', &rest.as_bytes()[..length]).count();
             at += length;
         }
@@ -139,9 +142,6 @@ impl Body {
         pieces: &mut Vec<Piece>,
         sink: &Sink,
     ) -> Vec<Range<usize>> {
-        let is_regular = self.split == Split::None && !sink.options.keep;
-        let footer = memchr::memrchr_iter(b'\n', text.as_bytes()).nth(FOOTER_ROWS);
-        let text = &text[..footer.filter(|_| is_regular).map_or(0, |at| at + 1)];
         let after = |start: usize| {
             let from = text.ceil_char_boundary(start + PIECE);
             (start < text.len()).then(|| start..from + first_line(&text[from..]).len())
@@ -175,17 +175,12 @@ impl Body {
         }
         let by = self.selection.by;
         let name = |row: usize| by.map(|column| &text[grid.cell(row, column)]);
-        let is_whole = |&row: &usize| {
-            let is_gap = |values: &Vec<f64>| values[row].is_nan();
-            rows.fields[..sink.width.unwrap_or(0)]
-                .iter()
-                .all(|it| is_gap(it) == is_gap(&rows.fields[0]))
-        };
-        let count = if sink.rules.is_scores() {
-            (0..rows.count).take_while(is_whole).count()
-        } else {
-            rows.count
-        };
+        let step =
+            |row: usize| rows.fields.iter().take(sink.width.unwrap_or(0)).map(move |it| it[row]);
+        let is_faulty = |&row: &usize| sink.rules.check_step(step(row)).is_err();
+        let count = (0..if sink.rules.is_scores() { rows.count } else { 0 })
+            .find(is_faulty)
+            .unwrap_or(rows.count);
         let mut start = 0;
         while start < count {
             let end = by
@@ -203,6 +198,7 @@ impl Body {
         &mut self,
         text: &str,
         line: usize,
+        is_inside: bool,
         feed: &Feed,
         sink: &mut Sink,
     ) -> Result<Option<usize>> {
@@ -234,24 +230,20 @@ impl Body {
             }
             return Ok(Some(row.raw.len()));
         }
-        if self.known_inside == 0 && self.may_be_footer(&row) {
-            let below: Vec<_> =
-                self.splitter.records(&text[row.raw.len()..]).take(FOOTER_ROWS).collect();
-            match below.iter().position(|row| !self.may_be_footer(row)) {
-                None if below.len() < FOOTER_ROWS && !feed.ended => return Ok(None),
-                None if below.len() < FOOTER_ROWS && self.rows > 0 => {
-                    let (count, first) = (
-                        counted(below.len() + 1, "row"),
-                        quoted(row.texts().find(|it| !it.is_empty()).unwrap_or_default()),
-                    );
+        if !is_inside && self.may_be_footer(&row) {
+            let below: Vec<_> = self.splitter.records(text).take(2 * FOOTER_ROWS).collect();
+            if below.len() < 2 * FOOTER_ROWS && below.iter().all(|row| self.may_be_footer(row)) {
+                if !feed.ended {
+                    return Ok(None);
+                } else if self.rows > 0 {
+                    let first = quoted(row.texts().find(|it| !it.is_empty()).unwrap_or_default());
+                    let count = counted(below.len().max(1), "row");
                     sink.notes
                         .push(format!("skipped {count} below the data, from line {line}: {first}"));
                     return Ok(Some(text.len()));
                 }
-                found => self.known_inside = found.unwrap_or(below.len()) + 1,
             }
         }
-        self.known_inside = self.known_inside.saturating_sub(1);
         self.read_row(&row, line, feed, sink)?;
         Ok(Some(row.raw.len()))
     }
