@@ -49,7 +49,7 @@ pub(crate) fn with_short_names(model: &Model, formula: &str, cells: usize) -> St
     formula.split_inclusive(|it| AFTER.contains(&it) || "(=".contains(it)).map(shorten).collect()
 }
 
-/// An entry's name in at most `cells`. The names inside it give way first.
+/// An entry's name in at most `cells`. The names inside it are shortened first.
 pub(crate) fn short_label(session: &Session, entry: Entry, cells: usize) -> String {
     let whole = session.model().entry_label(entry);
     let with_names_of = |each| session.spelled(&with_short_names(session.model(), &whole, each));
@@ -95,7 +95,7 @@ pub(crate) fn seen(model: &Model, observation: &Observation, cells: usize) -> St
         (Observation::Symbol(Some(symbol)), Some(symbols)) => short_name(symbols, *symbol, cells),
         (Observation::Symbol(_), _) => "?".into(),
         (Observation::Numbers(row), _) => {
-            // Whole numbers are left out, since a part of one would read as another.
+            // Numbers are dropped from the end, since a truncated one would read as a different value.
             let is_whole = row.len() == 1 || 6 * row.len() <= cells + 1;
             let room = if is_whole { cells + 1 } else { cells.saturating_sub(1) };
             let count = (room / 6).clamp(1, row.len());

@@ -1,4 +1,4 @@
-//! Moving the cursor to the places that matter.
+//! Moving the cursor to changes of state, peaks of uncertainty or surprise, matches and times.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -27,7 +27,7 @@ pub(super) enum Direction {
 
 /// What is searched for.
 #[derive(Clone)]
-pub(super) enum Quarry {
+pub(super) enum Search {
     Symbols(Codes),
     Mistake,
 }
@@ -71,7 +71,7 @@ pub(super) fn change(session: &mut Session, direction: Direction) -> Outcome {
 }
 
 /// Goes to the highest peak, or from one peak to the next highest. Returns its rank and its height.
-fn climb(cx: &mut Context<Analysis>, peak: fn(&Bin) -> Peak) -> Result<(usize, f64), Refusal> {
+fn go_to_peak(cx: &mut Context<Analysis>, peak: fn(&Bin) -> Peak) -> Result<(usize, f64), Refusal> {
     path(cx)?;
     if !Summaries::are_current(&cx.scene()) {
         return Err("The sequence is still being summarised".into());
@@ -79,7 +79,7 @@ fn climb(cx: &mut Context<Analysis>, peak: fn(&Bin) -> Peak) -> Result<(usize, f
     let mut peaks: Vec<_> = cx.own.summaries.whole.bins().map(peak).collect();
     peaks.sort_by(|a, b| b.value.total_cmp(&a.value));
     let here = peaks.iter().take(100).position(|peak| peak.step == cx.cursor.step);
-    // Landing on a peak by other means does not start a tour in its middle.
+    // The ranking continues only from a peak that this key went to.
     let rank =
         here.filter(|&rank| cx.own.rank == Some(rank)).map_or(0, |rank| (rank + 1) % peaks.len());
     let Peak { value, step } = *peaks.get(rank).ok_or("There are no observations")?;
@@ -89,14 +89,14 @@ fn climb(cx: &mut Context<Analysis>, peak: fn(&Bin) -> Peak) -> Result<(usize, f
 }
 
 pub(super) fn least_certain(cx: &mut Context<Analysis>) -> Outcome {
-    let (rank, doubt) = climb(cx, |bin| bin.least_certain)?;
+    let (rank, doubt) = go_to_peak(cx, |bin| bin.least_certain)?;
     let best = significant(1.0 - doubt, 3);
     cx.say(format!("Least certain, no. {rank}: the likeliest state has γ = {best}. U goes on."));
     Ok(())
 }
 
 pub(super) fn most_surprising(cx: &mut Context<Analysis>) -> Outcome {
-    let (rank, surprise) = climb(cx, |bin| bin.surprise)?;
+    let (rank, surprise) = go_to_peak(cx, |bin| bin.surprise)?;
     let ln = significant(-surprise, 4);
     cx.say(format!("Most surprising, no. {rank}: ln P(this | the past) = {ln}. ! goes on."));
     Ok(())
@@ -114,13 +114,13 @@ pub(super) fn find(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
     let Some(Values::Symbols(codes)) = runs.into_iter().next().map(|run| run.values) else {
         return Err("Give a run of the model's symbols; :time finds a time label".into());
     };
-    cx.own.quarry = Some(Quarry::Symbols(codes));
+    cx.own.search = Some(Search::Symbols(codes));
     again(cx, Direction::On)
 }
 
 pub(super) fn again(cx: &mut Context<Analysis>, direction: Direction) -> Outcome {
-    let quarry = cx.own.quarry.clone().ok_or("Nothing is being searched for: * starts a search")?;
-    seek(cx, quarry, direction);
+    let wanted = cx.own.search.clone().ok_or("Nothing is being searched for: * starts a search")?;
+    search_from_cursor(cx, wanted, direction);
     Ok(())
 }
 
@@ -129,11 +129,11 @@ pub(super) fn mistake(session: &mut Session, direction: Direction) -> Outcome {
         return Err("This data has no known states: --labels and --tagged read them".into());
     }
     checkpoints(session)?;
-    seek(session, Quarry::Mistake, direction);
+    search_from_cursor(session, Search::Mistake, direction);
     Ok(())
 }
 
-impl Quarry {
+impl Search {
     /// Whether there is one at `step`. `path` is Viterbi's, if it is at hand.
     fn is_at(&self, sequence: &Sequence, path: Option<&Codes>, step: usize) -> bool {
         match (self, &sequence.values) {
@@ -171,7 +171,7 @@ impl Quarry {
 }
 
 /// Searches from the cursor through every sequence, and round to the cursor again.
-fn seek(session: &mut Session, quarry: Quarry, direction: Direction) {
+fn search_from_cursor(session: &mut Session, wanted: Search, direction: Direction) {
     let (here, step, len) =
         (session.cursor.sequence, session.cursor.step, session.sequence().len());
     let (before, after) = (0..step, len.min(step + 1)..len);
@@ -179,13 +179,13 @@ fn seek(session: &mut Session, quarry: Quarry, direction: Direction) {
         Direction::On => (after.start..len.min(step + NEAR), after.clone(), 0..after.start),
         Direction::Back => (step.saturating_sub(NEAR)..step, before, step..len),
     };
-    if let Some(step) = quarry.within(session.sequence(), path(session).ok(), near, direction) {
+    if let Some(step) = wanted.within(session.sequence(), path(session).ok(), near, direction) {
         session.go_to(step);
-        return count(session, quarry, "");
+        return count(session, wanted, "");
     }
     let (engine, data, revision) =
         (Arc::clone(session.engine()), Arc::clone(session.data()), session.revision());
-    let (checkpoints, sought) = (session.checkpoints().cloned(), quarry.clone());
+    let (checkpoints, sought) = (session.checkpoints().cloned(), wanted.clone());
     let search = move |job: &JobHandle| {
         let others = (1..data.len()).take_while(|_| !job.watch.is_cancelled()).map(|turn| {
             let turn = if direction == Direction::On { turn } else { data.len() - turn };
@@ -193,13 +193,13 @@ fn seek(session: &mut Session, quarry: Quarry, direction: Direction) {
             (other, 0..data[other].len())
         });
         [(here, first)].into_iter().chain(others).chain([(here, last)]).find_map(|(at, steps)| {
-            let decoded = (at != here).then(|| quarry.decode(&engine, &data[at])).flatten();
+            let decoded = (at != here).then(|| wanted.decode(&engine, &data[at])).flatten();
             let path = if at == here {
                 checkpoints.as_ref().and_then(|checkpoints| Some(&checkpoints.path()?.states))
             } else {
                 decoded.as_ref()
             };
-            Some((at, quarry.within(&data[at], path, steps, direction)?))
+            Some((at, wanted.within(&data[at], path, steps, direction)?))
         })
     };
     session.spawn(SEARCH, search, move |session, found| match found {
@@ -218,24 +218,24 @@ fn seek(session: &mut Session, quarry: Quarry, direction: Direction) {
 }
 
 /// Says which of this sequence's matches the cursor is on, once they have been counted.
-fn count(session: &mut Session, quarry: Quarry, remark: &'static str) {
+fn count(session: &mut Session, wanted: Search, remark: &'static str) {
     let (here, step, checkpoints) =
         (session.cursor.sequence, session.cursor.step, session.checkpoints().cloned());
     let (engine, data) = (Arc::clone(session.engine()), Arc::clone(session.data()));
     let scope = if data.len() > 1 { " in this sequence" } else { "" };
     let work = move |job: &JobHandle| {
         let sequence = &data[here];
-        let decoded = checkpoints.is_none().then(|| quarry.decode(&engine, sequence)).flatten();
+        let decoded = checkpoints.is_none().then(|| wanted.decode(&engine, sequence)).flatten();
         let path =
             checkpoints.as_ref().and_then(|it| Some(&it.path()?.states)).or(decoded.as_ref());
         let matches = |steps: Range<usize>| {
-            let wanted = steps.take_while(|_| !job.watch.is_cancelled());
-            wanted.filter(|&step| quarry.is_at(sequence, path, step)).count()
+            let steps = steps.take_while(|_| !job.watch.is_cancelled());
+            steps.filter(|&step| wanted.is_at(sequence, path, step)).count()
         };
         let before = matches(0..step);
         let [rank, all] = [before + 1, before + matches(step..sequence.len())].map(text::grouped);
         let Some((labels, path)) =
-            sequence.labels.as_ref().zip(path).filter(|_| matches!(quarry, Quarry::Mistake))
+            sequence.labels.as_ref().zip(path).filter(|_| matches!(wanted, Search::Mistake))
         else {
             return format!("Match {rank} of {all}{scope}{remark}");
         };

@@ -1,4 +1,4 @@
-//! The analyst's side of the explorer: finding the way through long data, and judging a model.
+//! Navigating long data and assessing a model: the overview, searches, full-screen views and fits.
 
 mod export;
 mod fitting;
@@ -31,8 +31,8 @@ pub(crate) struct Analysis {
     window: overview::window::Window,
 
     /// What `n` looks for.
-    quarry: Option<jumps::Quarry>,
-    /// How far a tour of peaks has come.
+    search: Option<jumps::Search>,
+    /// The rank of the peak that `U` or `!` last went to.
     rank: Option<usize>,
     segments: views::segments::Segments,
     sequences: views::sequences::Sequences,

@@ -201,7 +201,7 @@ fn every_view_survives_any_size() {
         [(1, 1), (5, 3), (12, 7), (30, 15), (80, 4), (80, 24)].map(|size| (model, size))
     }) {
         let mut driver = Driver::new(Launch::of(model), width, height).unwrap();
-        driver.keys("oc>>sjSEVDlj<Tab><Tab>").unwrap();
+        driver.keys("oc>>sjSEVDljB@<Tab><Tab>").unwrap();
         assert_eq!(driver.text().lines().count(), usize::from(height));
     }
 }
@@ -219,15 +219,14 @@ fn a_choice_that_cannot_be_read_is_asked_again_and_the_transform_is_named() {
 }
 
 #[test]
-fn a_spike_has_the_colour_of_its_own_step() {
+fn a_spike_is_marked_off_the_scale_in_the_colour_of_its_own_step() {
     let text = format!("{0}4000 {0}", "850 860 ".repeat(400));
     let (mut driver, _folder) = open("flow.txt", &text, |it| it.model = Some("nile".into()));
-    let screen = driver.keys("c").unwrap().shot().buffer;
-    let is_dot =
-        |cell: &&ratatui::buffer::Cell| cell.symbol().starts_with(|it| ('⠁'..='⣿').contains(&it));
+    expect(&mut driver, "c", " 860 ");
+    let screen = driver.shot().buffer;
     let path = &driver.app.checkpoints().unwrap().path().unwrap().states;
     assert_ne!(path.get(800), path.get(790));
-    let tip = screen.content.iter().find(is_dot).unwrap();
+    let tip = screen.content.iter().find(|cell| cell.symbol() == "▲").unwrap();
     assert_eq!(Some(tip.fg), driver.app.theme().state(path.get(800).unwrap()).fg);
 }
 

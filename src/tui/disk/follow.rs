@@ -45,7 +45,7 @@ pub(super) fn start(cx: &mut Context<Disk>) {
     });
 }
 
-/// Whether nothing has come, and the user has done nothing.
+/// Whether no values have arrived, and the user has changed nothing.
 fn is_untouched(cx: &Context<Disk>) -> bool {
     cx.own.arrived.is_empty() && cx.sequence().is_empty() && !cx.document.has_history()
 }
@@ -79,7 +79,7 @@ fn take_in(cx: &mut Context<Disk>) {
     if cx.is_training() {
         return;
     }
-    // The updates' likelihoods are those of less data.
+    // The run's log-likelihoods were computed on less data, so it no longer applies.
     cx.document.status.run = None;
     let arrived = std::mem::take(&mut cx.own.arrived);
     if !cx.own.followed_for.as_ref().is_some_and(|model| read_alike(model, cx.model())) {

@@ -38,9 +38,9 @@ pub(super) struct Disk {
     /// The data files, as they were when read.
     data_stamps: Vec<Option<Stamp>>,
     /// The model file and the data files, as they were when last looked at.
-    watched: Vec<reload::Sighting>,
+    watched: Vec<reload::FileStamp>,
 
-    /// What a key asked for too early, and the job that it waits for.
+    /// A key's action that waits for a job to end.
     postponed: Option<Postponed>,
     /// Values that have been followed, and wait for the passes over the data to end.
     arrived: Vec<Piece>,

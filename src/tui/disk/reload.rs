@@ -1,5 +1,5 @@
 //! Reading files again when they change. Stamps are polled, since a server's folders are often
-//! mounted from elsewhere, where no notice of a change ever comes.
+//! network mounts, which send no change notifications.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,30 +18,30 @@ use crate::tui::state::document::or_empty;
 
 const WATCHING: &str = "watching";
 const POLL: Duration = Duration::from_millis(400);
-/// How long a changed file must hold still, in case it is still being written.
+/// How long a changed file must stay the same before it is read, in case it is still being written.
 const SETTLE: Duration = Duration::from_millis(80);
 
 /// A file, and how it looked.
 #[derive(Clone, PartialEq)]
-pub(super) struct Sighting {
+pub(super) struct FileStamp {
     path: PathBuf,
     stamp: Option<Stamp>,
 }
 
-fn look(known: &[Sighting]) -> Vec<Sighting> {
-    known.iter().map(|file| Sighting { stamp: Stamp::of(&file.path), ..file.clone() }).collect()
+fn restamp(known: &[FileStamp]) -> Vec<FileStamp> {
+    known.iter().map(|file| FileStamp { stamp: Stamp::of(&file.path), ..file.clone() }).collect()
 }
 
-fn model_file(session: &Session) -> Option<Sighting> {
+fn model_file(session: &Session) -> Option<FileStamp> {
     match session.document.origin() {
-        Origin::File { path, stamp } => Some(Sighting { path: path.clone(), stamp: *stamp }),
+        Origin::File { path, stamp } => Some(FileStamp { path: path.clone(), stamp: *stamp }),
         _ => None,
     }
 }
 
-fn data_files(cx: &Context<Disk>) -> Vec<Sighting> {
+fn data_files(cx: &Context<Disk>) -> Vec<FileStamp> {
     let paths = cx.launch.sources.iter().filter_map(Source::path).map(Path::to_owned);
-    paths.zip(&cx.own.data_stamps).map(|(path, &stamp)| Sighting { path, stamp }).collect()
+    paths.zip(&cx.own.data_stamps).map(|(path, &stamp)| FileStamp { path, stamp }).collect()
 }
 
 /// Keeps one job waiting for a change to any of the files.
@@ -59,7 +59,7 @@ pub(super) fn watch(cx: &mut Context<Disk>) {
         let mut last = known.clone();
         loop {
             std::thread::sleep(if last == known { POLL } else { SETTLE });
-            let now = look(&known);
+            let now = restamp(&known);
             if job.watch.is_cancelled() || (now != known && now == last) {
                 return now;
             }
@@ -76,7 +76,7 @@ pub(super) fn watch(cx: &mut Context<Disk>) {
 
 /// Reads what has changed, unless that would take unsaved work off the screen.
 pub(in crate::tui) fn catch_up(cx: &mut Context<Disk>) {
-    let has_changed = |files: &[Sighting]| look(files) != files;
+    let has_changed = |files: &[FileStamp]| restamp(files) != files;
     let (model, data) = (has_changed(model_file(cx).as_slice()), has_changed(&data_files(cx)));
     let document = &cx.document;
     if (model && document.is_unsaved()) || (data && document.is_data_unsaved()) {
@@ -95,7 +95,7 @@ pub(in crate::tui) fn now(cx: &mut Context<Disk>) {
 }
 
 /// What a reload read.
-struct Fresh {
+struct Reloaded {
     file: Option<ModelFile>,
     data: Option<Vec<Sequence>>,
     data_stamps: Vec<Option<Stamp>>,
@@ -109,7 +109,7 @@ fn reload(cx: &mut Context<Disk>, model: bool, data: bool) {
     let (old, revision) = (Arc::clone(cx.model()), cx.revision());
     let (sources, options) = (cx.launch.sources.clone(), cx.launch.options.clone());
     let can_read = !cx.launch.follow && !sources.iter().any(is_spent);
-    let work = move |job: &JobHandle| -> Result<Fresh> {
+    let work = move |job: &JobHandle| -> Result<Reloaded> {
         let file = path.as_deref().map(ModelFile::open).map(super::with_room).transpose()?;
         let new = file.as_ref().map_or(&*old, |file| &file.model);
         let has_terms =
@@ -124,17 +124,17 @@ fn reload(cx: &mut Context<Disk>, model: bool, data: bool) {
             }
             () => return Err(Error::new("the names changed, and a stream cannot be read again")),
         };
-        Ok(Fresh { file, data, data_stamps })
+        Ok(Reloaded { file, data, data_stamps })
     };
-    cx.spawn(LOADING, work, move |cx, fresh| match fresh {
+    cx.spawn(LOADING, work, move |cx, reloaded| match reloaded {
         Err(error) => cx.warn(format!("Not reloaded: {error}")),
         Ok(_) if cx.revision() != revision => catch_up(cx),
-        Ok(Fresh { file: None, data: None, .. }) => cx.say("There is no file to read again"),
-        Ok(fresh) => install(cx, fresh),
+        Ok(Reloaded { file: None, data: None, .. }) => cx.say("There is no file to read again"),
+        Ok(reloaded) => install(cx, reloaded),
     });
 }
 
-fn install(cx: &mut Context<Disk>, Fresh { file, data, data_stamps }: Fresh) {
+fn install(cx: &mut Context<Disk>, Reloaded { file, data, data_stamps }: Reloaded) {
     let model = file.as_ref().map_or(Arc::clone(cx.model()), |file| Arc::new(file.model.clone()));
     let mut changes = Vec::new();
     if let Some(file) = &file {

@@ -9,7 +9,7 @@ use crate::tui::labels::short_label;
 use crate::tui::overlays::Prompt;
 use crate::tui::state::{Change, Outcome};
 
-/// The entries typed so far, one after another. They do not make room for the next.
+/// The entries typed in a row. They keep their values when the next is typed and the row is rescaled.
 #[derive(Default)]
 pub(in crate::tui) struct Typed {
     entries: Vec<Entry>,
@@ -17,7 +17,7 @@ pub(in crate::tui) struct Typed {
     pub(super) revision: u64,
 }
 
-/// The entries that hold still while `entry` changes.
+/// The entries that keep their values while `entry` changes.
 fn held(cx: &Context<Editing>, entry: Entry) -> Vec<Entry> {
     let typed =
         cx.own.typed.entries.iter().copied().filter(|_| cx.own.typed.revision == cx.revision());

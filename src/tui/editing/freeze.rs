@@ -1,4 +1,4 @@
-//! Holding entries, rows and tables still in training.
+//! Freezing entries, rows and tables, so that training leaves them unchanged.
 
 use super::grid;
 use crate::model::{Entry, Frozen, Part, Table, quoted};

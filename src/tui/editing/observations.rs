@@ -10,6 +10,7 @@ use ratatui::text::{Line, Span};
 use super::Editing;
 use super::terms;
 use crate::files::data::read_text;
+use crate::model::Column;
 use crate::model::{Axis, Model, Sequence, counted, quoted};
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
 use crate::tui::draw::{Canvas, text};
@@ -344,7 +345,15 @@ impl Layer for Editor {
         let room =
             Rect { x: label.right(), width: keys.x.saturating_sub(label.right() + 2), ..label };
         let offers = match scene.model().emissions.columns() {
-            Some(columns) => format!("{}, or ? for a gap", counted(columns, "number")),
+            Some(count) => {
+                let names = |columns: Vec<Column>| {
+                    columns.into_iter().map(|column| column.name).collect::<Vec<_>>().join(" ")
+                };
+                format!(
+                    "{}, or ? for a gap",
+                    scene.model().columns().map_or(counted(count, "number"), names)
+                )
+            }
             None => {
                 completions(scene, self.cycling.as_ref().map_or(self.typed(), |cycle| &cycle.0))
                     .join("  ")

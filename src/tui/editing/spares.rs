@@ -1,5 +1,5 @@
 //! Copies of a large model that are ready to be edited. Jobs read the model on screen, so an edit
-//! needs a copy, and to make one of a whole vocabulary takes longer than a key may.
+//! needs a copy, and copying a large vocabulary takes longer than one frame.
 
 use std::sync::Arc;
 
@@ -9,14 +9,14 @@ use crate::tui::context::Context;
 use crate::tui::state::Pane;
 
 const COPYING: &str = "copying";
-/// A model with fewer numbers than this is copied in no time.
+/// A model with fewer numbers than this is copied on each edit.
 const LARGE: usize = 100_000;
 /// Cancelled jobs may hold all but one of them for a while.
 const MOST: usize = 3;
 
 #[derive(Default)]
 pub(in crate::tui) struct Spares {
-    /// The revision that they follow, while the Model pane has the focus on a large model.
+    /// The revision that they are copies of, while the Model pane has the focus on a large model.
     revision: Option<u64>,
     list: Vec<Spare>,
 }
@@ -27,7 +27,7 @@ struct Spare {
     stale: Vec<Entry>,
 }
 
-/// Has copies made in the background before they are needed, and lets them go afterwards.
+/// Makes copies in the background before they are needed, and frees them afterwards.
 pub(in crate::tui) fn refresh(cx: &mut Context<Editing>) {
     let is_wanted =
         cx.ui.focus == Pane::Model && !cx.is_training() && cx.model().parameters() >= LARGE;
@@ -66,7 +66,7 @@ pub(super) fn retire(cx: &mut Context<Editing>, model: Arc<Model>, revision: u64
     if cx.own.spares.revision != Some(revision) {
         return;
     }
-    // Copies still on their way would not know of this edit.
+    // Copies that are still being made would lack this edit.
     cx.cancel(COPYING);
     cx.own.spares.revision = Some(cx.revision());
     let list = &mut cx.own.spares.list;

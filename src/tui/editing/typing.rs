@@ -53,7 +53,7 @@ pub(in crate::tui) fn point(cx: &mut Context<Editing>) {
         cx.own.prefixes.clear();
     }
     note(cx, '.');
-    cx.scrub(1);
+    cx.step_through_updates(1);
 }
 
 pub(in crate::tui) fn minus(cx: &mut Context<Editing>) {
@@ -110,7 +110,7 @@ fn begin(cx: &mut Context<Editing>, last: Option<char>) {
         }
         cx.stop_training();
         match std::mem::replace(&mut after, prefix.revision) != prefix.revision {
-            true if prefix.key == '.' && prefix.had_run => cx.scrub(-1),
+            true if prefix.key == '.' && prefix.had_run => cx.step_through_updates(-1),
             true if prefix.key == '-' || cx.run().is_some() => cx.undo(),
             _ => {}
         }

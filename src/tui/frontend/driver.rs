@@ -89,14 +89,6 @@ impl Driver {
         self.app.present(&mut Buffer::empty(Rect::from(self.app.ui.size)));
     }
 
-    /// Handles events until the job of this name has ended, whatever else still runs.
-    #[cfg(test)]
-    pub(in crate::tui) fn await_job(&mut self, name: &'static str) {
-        while self.app.is_running(name) {
-            self.app.handle(self.events.recv().unwrap());
-        }
-    }
-
     /// The screen now.
     pub fn shot(&self) -> Shot {
         Shot { buffer: self.app.picture(), background: self.app.theme().background() }
@@ -105,5 +97,36 @@ impl Driver {
     /// The screen now, as lines of text.
     pub fn text(&self) -> String {
         self.shot().text()
+    }
+}
+
+#[cfg(test)]
+impl Driver {
+    /// An explorer that waits for its followed file to grow, as it does on a terminal.
+    pub(in crate::tui) fn live(launch: Launch) -> Self {
+        let (sender, events) = channel();
+        let mut app = App::new(launch, sender, true).unwrap();
+        app.parts.context::<crate::tui::disk::Disk>().own.recovery.home = None;
+        Self { app, events }
+    }
+
+    /// Handles events and timers until `is_done`, whatever still runs.
+    pub(in crate::tui) fn run_until(
+        &mut self,
+        is_done: impl Fn(&crate::tui::session::Session) -> bool,
+    ) {
+        use std::time::{Duration, Instant};
+        let began = Instant::now();
+        while !is_done(&self.app) {
+            assert!(began.elapsed() < Duration::from_secs(60), "{}", self.text());
+            self.events
+                .recv_timeout(Duration::from_millis(5))
+                .into_iter()
+                .for_each(|event| self.app.handle(event));
+            self.app.run_timers(Instant::now());
+            if !is_done(&self.app) {
+                self.app.refresh();
+            }
+        }
     }
 }

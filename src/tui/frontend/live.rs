@@ -12,7 +12,7 @@ use crate::tui::session::Event;
 use crate::tui::state::{Launch, Request};
 use crate::tui::terminal::{Input, Terminal, needs_ascii, wants_colour};
 
-/// The longest that a flood of events may put off the next frame.
+/// The longest that queued events may delay the next frame.
 const LONGEST_BATCH: Duration = Duration::from_millis(30);
 
 /// Runs the explorer until the user quits or the terminal goes away.

@@ -80,7 +80,7 @@ pub(super) const COMMANDS: &[&Command] = &[
     &command(
         "freeze",
         "TABLE",
-        "Hold a whole table still in training, or let it go",
+        "Freeze a whole table in training, or unfreeze it",
         |cx, argument| editing::freeze::named(cx, argument),
     )
     .completing(|session, _| {
@@ -104,7 +104,7 @@ pub(super) const COMMANDS: &[&Command] = &[
         "Replace the data by a sample of the untrained model",
         |cx, steps| training::sample(cx, steps),
     ),
-    &command("nudge", "", "Shake the numbers, to part states that are alike", |cx, argument| {
+    &command("nudge", "", "Perturb the numbers, to separate identical states", |cx, argument| {
         training::nudge(cx, argument)
     }),
     &command("pseudocount", "X", "Add X to each expected count", |cx, argument| {

@@ -52,8 +52,8 @@ pub(super) static GENERAL: Keymap = Keymap {
             disk::once_done(cx, &LOADING, |cx| cx.toggle_training())
         })
         .hint("t train"),
-        &key(".", "One update forward", |cx| cx.scrub(1)),
-        &key(",", "One update back", |cx| cx.scrub(-1)),
+        &key(".", "One update forward", |cx| cx.step_through_updates(1)),
+        &key(",", "One update back", |cx| cx.step_through_updates(-1)),
         &key("u", "Undo", |cx| cx.undo()),
         &key("<C-r>", "Redo", |cx| cx.redo()),
         &key_in::<Disk>("<C-s>", "Save", |cx| cx.attempt(|cx| disk::save::save(cx, "", false))),

@@ -66,7 +66,7 @@ const STOPS: &[Stop] = &[
         view: Some(Quantity::Delta),
         words: "● marks the best path. Now let the model learn from the data: press . for one \
                 Baum-Welch update.",
-        skip: |cx| cx.scrub(1),
+        skip: |cx| cx.step_through_updates(1),
         is_done: |scene| scene.run().is_some(),
     },
     Stop {

@@ -1,4 +1,4 @@
-//! A question on the bottom line, with completion. A refused answer stays there to be mended.
+//! A question on the bottom line, with completion. A refused answer stays there to be corrected.
 
 use std::any::Any;
 

@@ -17,9 +17,10 @@ use crate::tui::state::training::Run;
 pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     title: "In the Baum-Welch pane",
     keys: &[
-        &key("h <Left>", "One update back", |cx| cx.scrub(-1)).hint("←→ update"),
-        &key("l <Right>", "One update forward", |cx| cx.scrub(1)),
-        &key("g <Home>", "Before the first update", |cx| cx.scrub(isize::MIN)).hint("Home first"),
+        &key("h <Left>", "One update back", |cx| cx.step_through_updates(-1)).hint("←→ update"),
+        &key("l <Right>", "One update forward", |cx| cx.step_through_updates(1)),
+        &key("g <Home>", "Before the first update", |cx| cx.step_through_updates(isize::MIN))
+            .hint("Home first"),
         &key("G <End>", "The last update", |cx| last(cx)).hint("End last"),
     ],
     commands: &[],

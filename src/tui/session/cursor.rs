@@ -32,6 +32,12 @@ impl Session {
         Cell { quantity, step, state, to: if quantity == Quantity::Xi { to } else { 0 } }
     }
 
+    /// The step whose parameters the cursor's cell is computed from. β and ξ use the next one's.
+    pub fn parameter_step(&self) -> usize {
+        let is_next = matches!(self.cursor.quantity, Quantity::Beta | Quantity::Xi);
+        (self.cursor.step + usize::from(is_next)).min(self.sequence().len().saturating_sub(1))
+    }
+
     /// Moves the cursor to `cell`, in whichever view has it.
     pub fn show(&mut self, Cell { quantity, step, state, to }: Cell) {
         self.cursor = Cursor { quantity, step, state, to, is_pinned: true, ..self.cursor };
@@ -75,7 +81,7 @@ impl Session {
         };
         self.cursor.state = self.cursor.state.min(last);
         self.cursor.to = self.cursor.to.min(last);
-        self.cursor.drifted_from = self.cursor.drifted_from.filter(|&state| state <= last);
+        self.cursor.chosen_state = self.cursor.chosen_state.filter(|&state| state <= last);
         self.go_to_sequence(self.cursor.sequence);
         self.go_to(self.cursor.step);
     }

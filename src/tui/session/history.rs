@@ -83,7 +83,7 @@ impl Session {
     }
 
     pub fn record(&mut self, label: &str, changes: Vec<Change>, status: Status) {
-        let opposite = self.take_step(Step { label: label.to_owned(), changes, status });
+        let opposite = self.apply_step(Step { label: label.to_owned(), changes, status });
         self.document.undo.push(opposite);
         self.document.forget_redo();
     }
@@ -92,7 +92,7 @@ impl Session {
         self.stop_training();
         let Some(step) = self.document.undo.pop() else { return self.say("Nothing to undo") };
         self.say(format!("Undid {}", step.label));
-        let opposite = self.retake(step);
+        let opposite = self.replay_step(step);
         self.document.redo.push(opposite);
     }
 
@@ -100,13 +100,13 @@ impl Session {
         let Some(step) = self.document.redo.pop() else { return self.say("Nothing to redo") };
         self.stop_training();
         self.say(format!("Redid {}", step.label));
-        let opposite = self.retake(step);
+        let opposite = self.replay_step(step);
         self.document.undo.push(opposite);
     }
 
     /// Takes a step of the history, and goes to where it changed the data.
-    fn retake(&mut self, step: Step) -> Step {
-        let opposite = self.take_step(step);
+    fn replay_step(&mut self, step: Step) -> Step {
+        let opposite = self.apply_step(step);
         if let [Change::Splice { sequence, steps, .. }] = &opposite.changes[..] {
             self.go_to_sequence(*sequence);
             self.go_to(steps.start);
@@ -114,7 +114,7 @@ impl Session {
         opposite
     }
 
-    fn take_step(&mut self, mut step: Step) -> Step {
+    fn apply_step(&mut self, mut step: Step) -> Step {
         swap(&mut step.status, &mut self.document.status);
         step.changes = take(&mut step.changes).into_iter().map(|one| self.apply(one)).collect();
         step.changes.reverse();

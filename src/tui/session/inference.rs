@@ -1,4 +1,4 @@
-//! Keeps the numbers on screen true to the model and the data. Small work is done on the spot, and
+//! Keeps the numbers on screen true to the model and the data. Small work is done at once, and
 //! the rest in the background. Whatever a change makes stale is dropped at once, and never shown.
 
 use super::Session;
@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock, Weak};
 const CHECKPOINTS: &str = "checkpoints";
 const WINDOW: &str = "window";
 const SCORES: &str = "scores";
-/// Passes of at most this many multiplications, and windows at this many a step, fit between frames.
+/// The most multiplications in a pass, and in each step of a window, that are done between frames.
 const QUICK_PASS: usize = 500_000;
 const QUICK_STEP: usize = 128;
 
@@ -33,11 +33,11 @@ impl Session {
 
     /// The exact numbers around the cursor, unless they are still being worked out.
     pub fn trellis(&self) -> Option<&Trellis> {
-        self.glimpse().filter(|trellis| !trellis.is_preview())
+        self.trellis_or_preview().filter(|trellis| !trellis.is_preview())
     }
 
-    /// Like [`Session::trellis`], but a preview will do.
-    pub fn glimpse(&self) -> Option<&Trellis> {
+    /// Like [`Session::trellis`], but an approximate preview is accepted.
+    pub fn trellis_or_preview(&self) -> Option<&Trellis> {
         let is_here =
             self.inference.sequence == self.cursor.sequence && !self.sequence().is_empty();
         self.inference
@@ -60,7 +60,7 @@ impl Session {
     pub fn total(&self) -> Option<f64> {
         let scored =
             self.scores().map(|scores| scores.iter().map(|score| score.log_likelihood).sum());
-        // Labels hold training to their states, which makes its likelihood another one.
+        // With known states, training maximises the joint likelihood, which is a different number.
         let run = self.run().filter(|_| self.sequence().labels.is_none());
         scored.or(run.map(|run| run.updates[run.at].log_likelihood))
     }
@@ -81,7 +81,7 @@ impl Session {
             (sequence, Progress::Done(Arc::new(checkpoints)));
     }
 
-    /// Lets go of the checkpoints of `sequence`, to make room for training's next. Jobs may hold them yet.
+    /// Drops the checkpoints of `sequence`, to make room for training's next. Jobs may still hold them.
     pub fn release_checkpoints(&mut self, sequence: usize) -> Weak<Checkpoints> {
         if sequence != self.inference.sequence {
             return Weak::new();
@@ -231,13 +231,13 @@ impl Session {
     }
 
     /// Whether steps are cheap enough for the trellis to cover every one in Observations.
-    pub fn is_light(&self) -> bool {
+    pub fn is_step_cheap(&self) -> bool {
         step_cost(self.model()) <= 16 * QUICK_STEP
     }
 
     fn update_window(&mut self) {
         let width = usize::from(self.ui.size.width);
-        let reach = 2 + if self.is_light() { width } else { width / 8 };
+        let reach = 2 + if self.is_step_cheap() { width } else { width / 8 };
         let checkpoints = self.checkpoints().cloned();
         let is_exact = checkpoints.is_some();
         let is_enough = |(steps, exact): &(Range<usize>, bool)| {

@@ -43,13 +43,20 @@ impl Session {
         }
         self.errors.is_asked = true;
         match self.is_live {
-            true => self.jobs.after(JOB, PAUSE, Box::new(|host| host.session().find_errors())),
-            false => self.find_errors(),
+            true => {
+                self.jobs.after(JOB, PAUSE, Box::new(|host| host.session().start_errors(false)))
+            }
+            false => self.start_errors(false),
         }
     }
 
-    /// Starts on the standard errors, whatever they cost.
+    /// Starts on the standard errors, whatever they cost, and says how that ends.
     pub fn find_errors(&mut self) {
+        self.say("Working out the intervals…");
+        self.start_errors(true);
+    }
+
+    fn start_errors(&mut self, is_reported: bool) {
         self.errors = Errors { is_asked: true, result: None };
         let (model, data) = (Arc::clone(self.model()), Arc::clone(self.data()));
         let settings = Uncertainty { frozen: self.frozen().clone(), ..Uncertainty::default() };
@@ -60,7 +67,16 @@ impl Session {
                     .map(Arc::new)
                     .map_err(|error| error.to_string())
             },
-            |session, result| session.errors.result = Some(result),
+            move |session, result| {
+                match &result {
+                    Ok(_) if is_reported => {
+                        session.say("Why now shows the interval of each number in the Model pane")
+                    }
+                    Err(why) if is_reported => session.warn(format!("No intervals: {why}")),
+                    _ => {}
+                }
+                session.errors.result = Some(result);
+            },
         );
     }
 

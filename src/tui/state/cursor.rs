@@ -22,7 +22,7 @@ pub(crate) struct Cursor {
     /// Whether the user went to this state at this step, so that it stays however unlikely it is.
     pub is_pinned: bool,
     /// The state that the user last chose, if the cursor has since left it for a likelier one.
-    pub drifted_from: Option<usize>,
+    pub chosen_state: Option<usize>,
 }
 
 impl Default for Cursor {
@@ -37,12 +37,12 @@ impl Default for Cursor {
             entry,
             sorted: None,
             is_pinned: false,
-            drifted_from: None,
+            chosen_state: None,
         }
     }
 }
 
-/// The way from where the user first pressed Enter to the cursor. Any other move forgets it.
+/// The cells that the user has followed with Enter, for Backspace. Any other move clears them.
 #[derive(Default)]
 pub(crate) struct Trail {
     pub behind: Vec<Cell>,

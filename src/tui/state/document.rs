@@ -9,7 +9,7 @@ use crate::files::{ModelFile, Origin};
 use crate::math::Matrix;
 use crate::model::{Categorical, Covariates, Emissions, Excerpt, Frozen, Model, Names, Sequence};
 
-/// The history thins a run of edits to one entry if each keeps more numbers than this.
+/// Past this many numbers in a row, repeated edits of one entry share steps of the history.
 const LONG_ROW: usize = 4096;
 
 /// One change to the document.
@@ -57,7 +57,7 @@ pub(crate) struct Document {
     /// Where the model came from, with its comments. `None` until there is a model.
     pub file: Option<Arc<ModelFile>>,
     pub model: Arc<Model>,
-    /// Never without a sequence, though that may be empty.
+    /// At least one sequence, which may be empty.
     pub data: Arc<Vec<Sequence>>,
     pub examples: Vec<Sequence>,
     pub frozen: Frozen,
@@ -91,7 +91,7 @@ pub(crate) fn empty_sequence(model: &Model) -> Sequence {
 }
 
 impl Document {
-    /// A stand-in until a model is chosen, so that nothing else has to ask whether there is one.
+    /// A placeholder until a model is chosen, so that the model need not be an `Option`.
     pub fn blank() -> Self {
         let (one, certain) = (Names::new(["-"]), Matrix::filled(1, 1, 1.0));
         let emissions = Emissions::Categorical(Categorical::new(one.clone(), certain.clone()));
@@ -145,8 +145,8 @@ impl Document {
         !(self.undo.is_empty() && self.redo.is_empty())
     }
 
-    /// Has the last step undone by `numbers`, in place of a copy of the model. A held key would fill
-    /// memory with long rows, so a run of those keeps only its start and its last step.
+    /// Stores `numbers` as the undo of the last step, in place of a whole model. A held key would fill
+    /// memory with long rows, so of such repeated edits only the first and the last are kept.
     pub fn undo_by(&mut self, numbers: Excerpt) {
         let Some((last, earlier)) = self.undo.split_last_mut() else { return };
         let is_alike = |step: &Step| {

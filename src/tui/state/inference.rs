@@ -50,10 +50,10 @@ pub(crate) struct Inference {
     /// The sequence that the checkpoints and the window describe.
     pub sequence: usize,
     pub progress: Progress,
-    /// Whether edits have gone by that the overview did not hear of.
+    /// Whether some edits were not reported to the overview, which must then start again.
     pub has_skipped: bool,
     pub window: Option<Trellis>,
-    /// The steps last asked for, and whether exactly.
+    /// The steps last requested, and whether they were exact and not a preview.
     pub asked: Option<(Range<usize>, bool)>,
     pub scores: Option<Vec<Score>>,
     pub are_scores_asked: bool,
@@ -71,7 +71,7 @@ pub(crate) fn step_cost(model: &Model) -> usize {
 /// The expected counts behind an update.
 #[derive(Default)]
 pub(crate) struct Counted {
-    /// The revision, and whether the update is the one on screen and not the next.
+    /// The revision counted, and whether for the update on screen as against the next one.
     pub asked: Option<(u64, bool)>,
     pub expectation: Option<Expectation>,
     /// Whether a walk-through needs the next update, even if one is on screen.

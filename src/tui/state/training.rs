@@ -10,7 +10,7 @@ use crate::model::Model;
 pub(crate) struct Settings {
     pub rules: Training,
     /// Single updates that were asked for while another was being made.
-    pub owed: usize,
+    pub pending: usize,
     pub is_stepping: bool,
 }
 

@@ -143,7 +143,7 @@ pub(crate) enum Mark {
     Chosen,
 }
 
-/// The inputs of what is being explained, which light up in every pane.
+/// The inputs of what is being explained, which are highlighted in every pane.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Lit {
     /// Cells of the trellis, the largest first.

@@ -1,6 +1,8 @@
 //! The explorer as users meet it: keys go in, and the screen and the files are checked.
 
 mod bytes;
+mod columns;
+mod covariates;
 mod editing;
 mod files;
 mod first_steps;

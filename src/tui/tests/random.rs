@@ -43,7 +43,7 @@ fn models(folder: &Path) -> Vec<PathBuf> {
     let texts = EMISSIONS
         .iter()
         .map(|rest| [CHAIN, rest].concat())
-        .chain(WHOLE.iter().map(|&text| text.into()));
+        .chain(WHOLE.iter().chain(&[columns::MIXED, covariates::LAGGED]).map(|&text| text.into()));
     let written = texts.enumerate().map(|(at, text)| write(folder, &format!("{at}.toml"), &text));
     written.chain(["boxes", "nile", "earthquakes"].map(PathBuf::from)).collect()
 }
@@ -86,7 +86,7 @@ fn act(driver: &mut Driver, random: &mut Pcg64) {
 
 #[test]
 fn nothing_panics_and_undoing_everything_gives_back_the_start() {
-    let events: u64 = std::env::var("HMM_TUI_EVENTS").map_or(2000, |count| count.parse().unwrap());
+    let events: u64 = std::env::var("HMM_TUI_EVENTS").map_or(2500, |count| count.parse().unwrap());
     let folder = tempfile::tempdir().unwrap();
     for (seed, model) in (0..events.div_ceil(250)).zip(models(folder.path()).iter().cycle()) {
         println!("seed {seed} on {}", model.display());

@@ -156,7 +156,7 @@ fn long_edited_data_survives_two_kills() {
     for _ in 0..2 {
         drop(driver);
         driver = start(&folder, &launch);
-        driver.burst("r").await_job(crate::tui::session::LOADING);
+        driver.burst("r").run_until(|session| session.sequence().len() > 1);
         assert!(**driver.app.data() == data);
     }
 }

@@ -158,7 +158,7 @@ impl Bin {
 #[derive(Debug)]
 struct Entry {
     steps: Range<usize>,
-    /// An outdated summary stays on show until its successor comes.
+    /// An outdated summary is still drawn until it is replaced.
     bin: Option<Bin>,
     is_current: bool,
 }
@@ -171,7 +171,7 @@ pub(in crate::tui::analysis) struct Digest {
 }
 
 impl Digest {
-    /// Many for each column of a screen, and fewer where each is large.
+    /// The number of bins: several for each screen column, and fewer with many states.
     fn capacity(states: usize) -> usize {
         ((1 << 19) / states.max(1)).clamp(1024, 8192)
     }

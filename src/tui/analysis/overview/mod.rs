@@ -1,4 +1,4 @@
-//! The whole sequence at a glance: the data, the states and how sure they are, at any zoom.
+//! The overview of a sequence at any zoom: the data, the decoded states and their uncertainty.
 
 pub(super) mod digest;
 mod series;
@@ -27,12 +27,12 @@ use crate::tui::plot;
 use crate::tui::session::Session;
 use crate::tui::state::Pane;
 
-/// Symbols get an overview once the trellis cannot show them in a few pages.
+/// Sequences of symbols get an overview from this many steps.
 const LONG: usize = 60;
 /// From this length, shorter symbols get one on a screen of `TALL` rows, and in training on any.
 const MEDIUM: usize = 20;
 const TALL: u16 = 28;
-/// The moves that cross the steps in view.
+/// The key presses that it takes to cross the steps in view.
 const STRIDES: usize = 64;
 
 pub(super) const LEFT: Binding<KeyFn<Analysis>> =
@@ -158,7 +158,7 @@ pub(super) fn draw(
             series::wanted_rows(signals),
         )
     };
-    // Lanes bear their states' names, and use no textures for a legend to explain.
+    // Rows for single states are labelled and have no textures, so they need no legend.
     let has_legend = !tracks::is_plain(scene) || plan.contains(&(Track::Ribbon, 1));
     for (track, rows) in plan {
         let strip = Rect { y, height: rows as u16, ..chart };

@@ -104,12 +104,22 @@ impl Series<'_> {
         lines[joins..].sort_by(|a, b| length(a.0).total_cmp(&length(b.0)));
         plot.coloured_lines(canvas, &lines);
         for (at, spread) in spreads.iter().enumerate() {
-            for (is_clipped, edge, mark) in
+            for ((is_clipped, edge, mark), state) in
                 [(spread.high > high, high, "▲"), (spread.low < low, low, "▼")]
+                    .into_iter()
+                    .zip(bins[at].values(index).extremes.into_iter().rev())
             {
                 let (column, row) = plot.cell_at(at as f64 + 0.5, edge);
                 if is_clipped {
-                    canvas.put(area, column, row, Span::styled(mark, theme.warning()));
+                    canvas.put(
+                        area,
+                        column,
+                        row,
+                        Span::styled(
+                            mark,
+                            state.map_or(styles[at], |state| theme.state(state as usize)),
+                        ),
+                    );
                 }
             }
         }

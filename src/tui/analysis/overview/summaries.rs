@@ -77,7 +77,7 @@ impl Level {
         *self.digest(&mut cx.own.summaries) = Digest::blank(steps, cx.model().states.len());
     }
 
-    /// A job is left to finish when the model changes, or training would never let one finish.
+    /// A job is not cancelled when the model changes, since during training none would ever finish.
     fn update(self, cx: &mut Context<Analysis>) {
         if cx.is_running(self.job()) || self.digest(&mut cx.own.summaries).is_current() {
             return;
@@ -128,7 +128,7 @@ impl Summaries {
         summaries.made_for == Some(Subject::of(scene)) && summaries.whole.is_current()
     }
 
-    /// Outdates everything. What was known of the same sequence stays on show meanwhile.
+    /// Outdates everything. Old summaries of the same sequence are drawn meanwhile.
     fn outdate(cx: &mut Context<Analysis>, is_same_sequence: bool) {
         let (steps, states) = (0..cx.sequence().len(), cx.model().states.len());
         let signals = Signal::stack(cx.model(), cx.own.summaries.choice);

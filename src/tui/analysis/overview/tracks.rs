@@ -110,7 +110,7 @@ impl Tracks<'_> {
                 (short_name(states, state, cells), theme.state(state).bold())
             }
             Track::Posterior(state) => {
-                // The top eighth stays clear, to part this track from the one above.
+                // The top eighth stays clear, to separate this track from the one above.
                 let room = 1.0 - 1.0 / (8.0 * f64::from(area.height));
                 let letter = if canvas.is_ascii { "P" } else { "γ" };
                 self.bars(area, canvas, |bin| room * bin.share(state), theme.state(state));

@@ -137,8 +137,15 @@ fn draw_panel(panel: &EffectPanel, area: Rect, canvas: &mut Canvas) {
         .flat_map(|interval| [interval.lower, interval.upper]);
     let Spread { low, high, .. } =
         Spread::over(ends.map(|end| end.max(low - reach).min(high + reach)).chain([low, high]));
+    // A flat curve gets an axis in proportion to its value.
+    let margin = (0.02 * high.abs() - (high - low)).max(0.0) / 2.0;
     let (first, last) = (panel.xs[0], panel.xs[panel.xs.len() - 1]);
-    let plot = Plot::with_axes(canvas, inner, plot::extent(first, last), plot::extent(low, high));
+    let plot = Plot::with_axes(
+        canvas,
+        inner,
+        plot::extent(first, last),
+        plot::extent(low - margin, high + margin),
+    );
     for (state, curve) in &panel.curves {
         let span = |x: f64| {
             let place = (x - plot.x.start) / (plot.x.end - plot.x.start) * (curve.len() - 1) as f64;

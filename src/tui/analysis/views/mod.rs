@@ -98,7 +98,9 @@ impl View {
             Self::Densities if !has_distributions(scene.model()) => {
                 Some("Only a model of numbers has densities to draw")
             }
-            Self::Stays if !scene.model().normalized => Some("Weights imply no law of stays"),
+            Self::Stays if !scene.model().normalized => {
+                Some("Weights imply no distribution of durations")
+            }
             Self::Effects if scene.model().effects.is_empty() => {
                 Some("The model has no effects of covariates: try :add-term transitions ~ COLUMN")
             }
@@ -202,7 +204,7 @@ impl Layer for View {
         Place::Screen
     }
 
-    /// Steps aside for the keys whose effect is on the main screen.
+    /// Closes the view for keys that act on the main screen.
     fn input(&mut self, cx: &mut Context<Analysis>, input: &Input) -> bool {
         let is_for_panes = match input {
             Input::Key(key) => matches!(key.code, KeyCode::Char('1'..='5' | 'i' | 'z')),

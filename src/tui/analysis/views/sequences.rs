@@ -75,7 +75,7 @@ pub(super) fn refresh(cx: &mut Context<Analysis>) {
         rows.clear();
     }
     if scores.is_some() || sorted_by != table.sort {
-        // What most needs a look comes first: the longest, and the worst explained.
+        // The longest sequences come first, or those with the lowest ln P.
         rows.sort_by(|a, b| match table.sort {
             0 => a.sequence.cmp(&b.sequence),
             1 => data[a.sequence].name.cmp(&data[b.sequence].name),

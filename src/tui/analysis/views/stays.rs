@@ -1,4 +1,4 @@
-//! How long each state lasts, beside the geometric law that a plain HMM would imply.
+//! How long each state lasts, beside the geometric distribution that a plain HMM would imply.
 
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style};

@@ -36,7 +36,7 @@ pub(super) struct Heading {
     pub is_text: bool,
 }
 
-/// Where a list stands. Its owner sorts the rows, and this reverses them.
+/// The state of a list. Its owner sorts the rows, and this applies any reversal.
 #[derive(Clone, Copy, Default)]
 pub(in crate::tui::analysis) struct Table {
     pub len: usize,

@@ -64,7 +64,7 @@ impl Draft {
         let (document, launch) = (&session.document, &session.launch);
         let file = document.file.clone().filter(|_| document.is_unsaved())?;
         let is_file = |source: &Source| source.path().is_some_and(Path::is_file);
-        // Data that is as its files have it may be huge, and is not copied.
+        // Unedited data may be huge, so it is read from its files again and not copied.
         let can_reread = !launch.sources.is_empty()
             && launch.sources.iter().all(is_file)
             && !launch.follow

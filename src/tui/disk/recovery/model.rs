@@ -11,7 +11,7 @@ const MOST_SPELLED: usize = 100_000;
 
 /// Saves `model` at `path`, with the comments of `file` unless it is large.
 pub(super) fn write(path: &Path, file: &ModelFile, model: &Model, frozen: &Frozen) -> Result<()> {
-    // Dots in the states' names can make a mark ambiguous, which must not cost the model.
+    // Dots in the states' names can make a mark ambiguous, and the model must be copied anyway.
     let toml = |file: &ModelFile, model: &Model| {
         file.to_toml_frozen(model, &[], frozen)
             .or_else(|_| file.to_toml_frozen(model, &[], &Frozen::default()))

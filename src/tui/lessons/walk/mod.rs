@@ -211,7 +211,7 @@ impl Walk {
             self.terms = Some(terms + 1).filter(|&terms| terms <= self.term_count(cx));
         } else if self.stop(cx) == Stop::Apply {
             leave(cx);
-            cx.scrub(1);
+            cx.step_through_updates(1);
         } else if self.at < script.last() {
             let next = self.at + 1;
             self.go(cx, if self.stride == Stride::Column { script.column(next).1 } else { next });

@@ -1,5 +1,6 @@
 //! The Model pane: every table of numbers, shaded. A table with many columns becomes a heat map.
 
+mod at_step;
 mod table;
 mod titles;
 
@@ -11,6 +12,7 @@ use crate::tui::keymap::Keymap;
 use crate::tui::labels::{short_label, widest};
 use crate::tui::session::Session;
 use crate::tui::state::{Lit, Pane};
+use at_step::AtStep;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 use table::TableView;
@@ -36,7 +38,7 @@ pub(in crate::tui) static KEYMAP: Keymap = Keymap {
         &key_in::<Editing>("+ =", "Nudge up", |cx| entries::nudge(cx, 1)).hint("+- nudge"),
         &key_in("-", "Nudge down; before digits, a minus sign", typing::minus),
         &key_in(".", "One update forward; before digits, a decimal point", typing::point),
-        &key("f", "Freeze this entry in training, or let it go", |cx| freeze::entry(cx))
+        &key("f", "Freeze this entry in training, or unfreeze it", |cx| freeze::entry(cx))
             .hint("f freeze"),
         &key("F", "Freeze the row, then the table, then nothing", |cx| freeze::widen(cx)),
         &key_in("a", "Add a state or a symbol", names::add).hint("a add"),
@@ -102,7 +104,15 @@ pub(in crate::tui) fn height(session: &Session) -> u16 {
 
 pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Canvas) {
     let (model, focused) = (scene.model(), scene.ui.focus == Pane::Model);
-    let title = if model.normalized { "Model" } else { "Model · weights" };
+    // With the focus, the pane shows the numbers that typing changes.
+    let at_step = AtStep::of(scene);
+    let title = match &at_step {
+        Some(_) if focused => "Model · base".into(),
+        Some(at) => format!("Model · t = {}", text::grouped(at.step + 1)),
+        None if model.normalized => "Model".into(),
+        None => "Model · weights".to_owned(),
+    };
+    let (at_step, title_cells) = (at_step.filter(|_| !focused), text::width(&title));
     let mut inner = canvas.frame(area, title, focused);
     // The mark after the last column takes the margin.
     inner.width += 1;
@@ -110,6 +120,12 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
     let page = grid::page(&all, scene.cursor.entry.table, room);
     let mut sections = all[page.clone()].to_vec();
     sections[0].has_header = true;
+    if at_step.as_ref().is_some_and(|at| at.has_interval) {
+        let rates =
+            sections.iter_mut().filter(|section| section.table == model.transitions.table());
+        rates.for_each(|section| section.holds_shares = true);
+    }
+    let numbers = at_step.as_ref().map_or(&**model, |at| &at.model);
     let shown = grid::share_rows(&sections, room);
     let headers = sections.iter().filter(|section| section.has_header).count();
     let has_gaps = shown.iter().sum::<usize>() + 2 * headers <= room + 1;
@@ -119,7 +135,7 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
         [TIGHT, narrowest(section)].iter().any(|cell| label + cell * section.columns == across)
     };
     let label = label + usize::from(!sections.iter().any(costs));
-    let view = |(section, rows)| TableView::new(scene, lit, section, inner, label, rows);
+    let view = |(section, rows)| TableView::new(scene, numbers, lit, section, inner, label, rows);
     let views: Vec<_> = sections.iter().copied().zip(shown).map(view).collect();
     // A probability that rounds to 0 gets an exponent only if every such one on screen can.
     let has_exponents = views.iter().all(TableView::has_room_for_exponents);
@@ -136,7 +152,11 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
         canvas.caption(area, area.height - 1, legend);
     }
     if page.len() < all.len() {
-        let place = format!("{}–{} of {} tables", page.start + 1, page.end, all.len());
+        let (first, last, count) = (page.start + 1, page.end, all.len());
+        let place = match format!("{first}–{last} of {count} tables") {
+            whole if text::width(&whole) + title_cells + 6 <= area.width.into() => whole,
+            _ => format!("{first}–{last}/{count}"),
+        };
         canvas.caption(area, 0, Line::styled(place, canvas.theme.dim()));
     }
 }

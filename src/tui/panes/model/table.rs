@@ -24,6 +24,8 @@ const NEAR_ZERO: &str = "≈0";
 
 pub(super) struct TableView<'a> {
     scene: &'a Scene<'a>,
+    /// The numbers to show, which may be those at one step.
+    model: &'a Model,
     lit: &'a Lit,
     section: Section,
     area: Rect,
@@ -43,6 +45,7 @@ pub(super) struct TableView<'a> {
 impl<'a> TableView<'a> {
     pub fn new(
         scene: &'a Scene<'a>,
+        model: &'a Model,
         lit: &'a Lit,
         section: Section,
         area: Rect,
@@ -52,19 +55,18 @@ impl<'a> TableView<'a> {
         let room = usize::from(area.width).saturating_sub(label);
         let even = room / section.columns;
         let is_map = section.holds_shares && section.columns > MANY_COLUMNS && even < 6;
-        let has_letters =
-            scene.model().symbols().is_some_and(|symbols| widest(symbols, TIGHT) < TIGHT);
+        let has_letters = model.symbols().is_some_and(|symbols| widest(symbols, TIGHT) < TIGHT);
         let may_squeeze = even >= TIGHT || (has_letters && section.heading == Heading::Symbols);
-        let is_tight = section.holds_shares && scene.model().normalized && even < 6 && may_squeeze;
+        let is_tight = section.holds_shares && model.normalized && even < 6 && may_squeeze;
         let cell = match () {
             () if is_map => 1,
             () if is_tight => even.max(TIGHT),
-            () => even.clamp(least(scene.model(), &section), ROOMY + 2),
+            () => even.clamp(least(model, &section), ROOMY + 2),
         };
         let own = Some(&scene.cursor.entry).filter(|_| scene.ui.focus == Pane::Model);
         let own = own.filter(|entry| entry.table == section.table);
         // A page that followed the inputs would be redrawn at every step, so it follows the state.
-        let state = scene.cursor.drifted_from.unwrap_or(scene.cursor.state);
+        let state = scene.cursor.chosen_state.unwrap_or(scene.cursor.state);
         let next =
             if scene.cursor.quantity == Quantity::Xi && !is_map { scene.cursor.to } else { state };
         let usual = section.table.at(
@@ -84,12 +86,13 @@ impl<'a> TableView<'a> {
         }
         let named = columns.iter().position(|&column| column == wanted);
         let is_round = |row, column| {
-            let hundredths = 100.0 * scene.model().get(section.entry(row, column));
+            let hundredths = 100.0 * model.get(section.entry(row, column));
             (hundredths - hundredths.round()).abs() <= 1e-9 * hundredths
         };
         let is_round = rows.clone().all(|row| columns.iter().all(|&column| is_round(row, column)));
         Self {
             scene,
+            model,
             lit,
             section,
             area,
@@ -109,7 +112,7 @@ impl<'a> TableView<'a> {
 
     pub fn has_room_for_exponents(&self) -> bool {
         let fits = |row, &column: &usize| {
-            let value = self.scene.model().get(self.section.entry(row, column));
+            let value = self.model.get(self.section.entry(row, column));
             self.rounded(value) != NEAR_ZERO || self.with_exponent(value) != "…"
         };
         self.cell == 1
@@ -118,7 +121,7 @@ impl<'a> TableView<'a> {
     }
 
     fn holds_probabilities(&self) -> bool {
-        self.section.holds_shares && self.scene.model().normalized
+        self.section.holds_shares && self.model.normalized
     }
 
     /// The columns of a number. The rest are for its marks, of which a tight column has one only.
@@ -144,8 +147,15 @@ impl<'a> TableView<'a> {
     /// Draws from line `top` on, and returns the line after the last.
     pub fn draw(&self, mut top: usize, canvas: &mut Canvas) -> usize {
         let (Self { section, area, .. }, theme) = (self, canvas.theme);
-        let model = self.scene.model();
-        let title = Span::from(titles::title(model, section.table, self.label, canvas.is_ascii));
+        let model = self.model;
+        let mut title = titles::title(model, section.table, self.label, canvas.is_ascii);
+        if section.holds_shares
+            && model.depends_on_time()
+            && section.table == model.transitions.table()
+        {
+            title = "P(Δt) →".into();
+        }
+        let title = Span::from(title);
         let group = titles::group(model, section.table).filter(|_| section.is_across);
         let title =
             if group.is_some() || section.table.term().is_some() { title } else { title.bold() };
@@ -160,7 +170,7 @@ impl<'a> TableView<'a> {
         }
         let lit: Vec<_> = self.lit.entries.iter().filter(|entry| self.shows(**entry)).collect();
         for (line, row) in (top..).zip(self.rows.clone()) {
-            let name = short_name(&self.scene.model().states, row, self.label);
+            let name = short_name(&self.model.states, row, self.label);
             let name = Span::styled(name, theme.state(row));
             canvas.line(*area, line, if section.is_across { title.clone() } else { name });
             for (at, column) in self.columns.iter().copied().enumerate() {
@@ -198,7 +208,7 @@ impl<'a> TableView<'a> {
     }
 
     fn column_name(&self, column: usize, cells: usize) -> (String, Style) {
-        let model = self.scene.model();
+        let model = self.model;
         match model.symbols().filter(|_| self.section.heading == Heading::Symbols) {
             _ if self.section.heading == Heading::States => {
                 (short_name(&model.states, column, cells), self.scene.theme().state(column))
@@ -237,10 +247,10 @@ impl<'a> TableView<'a> {
 
     fn entry(&self, entry: Entry, is_lit: bool) -> Line<'static> {
         let (scene, theme) = (self.scene, self.scene.theme());
-        let value = scene.model().get(entry);
+        let value = self.model.get(entry);
         let is_cursor = scene.ui.focus == Pane::Model && scene.cursor.entry == entry;
         if self.cell == 1 {
-            // Against an even share, since every entry of a long row is small.
+            // The shade is relative to a uniform row, since every entry of a long row is small.
             let ratio = value * self.section.columns as f64;
             let level = [0.0, 0.25, 1.5, 4.0, 12.0].iter().filter(|&&least| ratio > least).count();
             let style = if is_lit { theme.lit() } else { theme.accent() };
@@ -282,6 +292,6 @@ impl<'a> TableView<'a> {
 fn least(model: &Model, section: &Section) -> usize {
     let numbers = model.numbers(section.table).unwrap_or_default().iter().take(256);
     let digits = numbers.map(|&value| significant(value, 3).len()).max().unwrap_or(0);
-    // Past the narrowest, a column keeps a cell for the mark of an update.
+    // A column wider than the minimum keeps a cell for the mark of an update.
     if digits + 2 <= NARROW { NARROW } else { (digits + 3).min(narrowest(section)) }
 }

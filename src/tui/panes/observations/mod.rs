@@ -8,11 +8,12 @@ use ratatui::text::{Line, Span};
 use strip::Strip;
 
 use crate::explain::{describe, word_ends};
+use crate::model::{Column, Model, Observation};
 use crate::tui::context::{Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::editing::{Editing, observations};
 use crate::tui::keymap::Keymap;
-use crate::tui::labels::{column_name, seen, widest};
+use crate::tui::labels::{column_name, seen, value, widest};
 use crate::tui::session::Session;
 use crate::tui::state::{Lit, Pane};
 
@@ -47,7 +48,7 @@ enum Row {
 
 fn rows(session: &Session, is_tall: bool) -> Vec<Row> {
     let columns = session.model().emissions.columns().unwrap_or(1).min(if is_tall { 4 } else { 1 });
-    let is_full = is_tall && session.is_light() && !session.is_crowded();
+    let is_full = is_tall && session.is_step_cheap() && !session.is_crowded();
     let others = [
         (true, Row::Viterbi),
         (is_full, Row::Posterior),
@@ -136,9 +137,26 @@ fn caption(session: &Session) -> Option<String> {
     let time = sequence.times.as_ref().map(|times| format!("{}: ", times.get(step)));
     if !sequence.values.is_gap(step) {
         let is_cut = model.emissions.columns().is_some();
-        let whole = || seen(model, &sequence.values.get(step), 120);
+        let whole = || in_full(model, &sequence.values.get(step));
         return (time.is_some() || is_cut).then(|| time.unwrap_or_default() + &whole());
     }
-    let guess = describe(model, &session.glimpse()?.completion(sequence, step)?);
+    let expected = session.trellis_or_preview()?.completion(sequence, step)?;
+    let guess = match model.columns() {
+        Some(_) => in_full(model, &Observation::Numbers(expected)),
+        None => describe(model, &expected),
+    };
     Some(format!("{}? is probably {guess}", time.unwrap_or_default()))
+}
+
+/// One step's values, each after the name of its column if the model has several named ones.
+fn in_full(model: &Model, observation: &Observation) -> String {
+    let (Some(columns), Observation::Numbers(row)) =
+        (model.columns().filter(|columns| columns.len() > 1), observation)
+    else {
+        return seen(model, observation, 120);
+    };
+    let named = |(column, &number): (&Column, &f64)| {
+        format!("{} {}", column.name, value(Some(&column.kind), number, 7))
+    };
+    columns.iter().zip(row).take(16).map(named).collect::<Vec<_>>().join(", ")
 }

@@ -13,7 +13,7 @@ use crate::model::Observation;
 use crate::tui::context::Scene;
 use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::editing::observations::Editor;
-use crate::tui::labels::{seen, short_name, widest};
+use crate::tui::labels::{seen, short_name, value, widest};
 use crate::tui::panes::trellis::{Decodings, page_beside};
 use crate::tui::session::Session;
 use crate::tui::state::{Lit, Pane};
@@ -153,22 +153,18 @@ impl<'a> Strip<'a> {
 
     fn draw_seen(&self, lit: &Lit, column: usize, line: usize, canvas: &mut Canvas) {
         let (scene, theme) = (self.scene, canvas.theme);
+        let kind = scene.model().columns().map(|mut columns| columns.swap_remove(column).kind);
         for step in self.steps.clone() {
-            let mut observation = scene.sequence().values.get(step);
-            if let Observation::Numbers(row) = &mut observation {
-                *row = vec![row[column]];
-            }
+            let shown = match scene.sequence().values.get(step) {
+                Observation::Numbers(row) => value(kind.as_ref(), row[column], self.cells()),
+                symbol => seen(scene.model(), &symbol, self.cells()),
+            };
             let style = match () {
                 () if step == scene.cursor.step && self.opening.is_none() => theme.cursor(),
                 () if lit.steps.contains(&step) => theme.lit(),
                 () => Style::new(),
             };
-            canvas.put(
-                self.area,
-                self.left(step),
-                line,
-                Span::styled(seen(scene.model(), &observation, self.cells()), style),
-            );
+            canvas.put(self.area, self.left(step), line, Span::styled(shown, style));
         }
         if let Some((at, editor)) = self.opening.zip(scene.layers.get::<Editor>()) {
             let typed = text::pad(
@@ -194,7 +190,7 @@ impl<'a> Strip<'a> {
     ) {
         let states = &self.scene.model().states;
         let is_roomy = widest(states, NAME) < self.pitch;
-        // In a crowded row, another decoding shows only where it leaves Viterbi's.
+        // In a crowded row, another decoding is drawn only where it differs from Viterbi's.
         let may_echo = !is_roomy && matches!(row, Row::Posterior | Row::Filter);
         let entry = |step| {
             let is_echo =
@@ -287,7 +283,7 @@ impl<'a> Strip<'a> {
             return (viterbi(scene, step)? != known).then_some((cross, "not the known state"));
         }
         let is_marked =
-            scene.is_light() && !scene.is_crowded() && self.pitch > 1 && !scene.ui.zoomed;
+            scene.is_step_cheap() && !scene.is_crowded() && self.pitch > 1 && !scene.ui.zoomed;
         let picks = is_marked.then(|| Decodings::at(scene, step))??;
         let meaning =
             picks.broken_from.map_or("Viterbi, γ, filter differ", |_| "γ's path cannot happen");

@@ -84,7 +84,7 @@ impl<'a> Cells<'a> {
         let covers = |trellis: &&Trellis| {
             trellis.steps().contains(&cell.step) && trellis.steps().contains(&last)
         };
-        self.scene.session.glimpse().filter(covers)
+        self.scene.session.trellis_or_preview().filter(covers)
     }
 
     /// The sum of the step that holds `cell`.

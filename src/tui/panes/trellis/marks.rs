@@ -100,7 +100,7 @@ pub(super) fn of_cell(scene: &Scene, cell: Cell) -> &'static str {
     }
     let is_on_path = is_on_best_path(scene, cell);
     // Ties cost N for each cell, so with many states only the path is looked at.
-    let trellis = covering(scene, cell.step).filter(|_| is_on_path || scene.is_light());
+    let trellis = covering(scene, cell.step).filter(|_| is_on_path || scene.is_step_cheap());
     let is_tied =
         trellis.is_some_and(|trellis| trellis.best_sources(cell.step, cell.state).len() > 1);
     match (is_tied, is_on_path) {

@@ -237,7 +237,7 @@ const LEADING: usize = 4;
 /// cursor's page, so that the rows hold still until the page turns.
 pub(super) fn state_order(session: &Session) -> Vec<usize> {
     let mut order: Vec<_> = (0..session.model().states.len()).collect();
-    if let Some(trellis) = session.glimpse().filter(|_| session.is_sorted()) {
+    if let Some(trellis) = session.trellis_or_preview().filter(|_| session.is_sorted()) {
         let is_past = matches!(session.cursor.quantity, Quantity::Alpha | Quantity::Filter);
         let quantity = if is_past { Quantity::Filter } else { Quantity::Gamma };
         let steps = shown(session).filter(|step| trellis.steps().contains(step));
@@ -255,17 +255,17 @@ pub(super) fn state_order(session: &Session) -> Vec<usize> {
 
 /// Keeps the cursor among the likeliest states as the steps go by, if they are listed first.
 pub(in crate::tui) fn keep_cursor_near_top(cx: &mut Context) {
-    let is_free = !cx.cursor.is_pinned && cx.is_sorted() && cx.glimpse().is_some();
+    let is_free = !cx.cursor.is_pinned && cx.is_sorted() && cx.trellis_or_preview().is_some();
     if is_free && cx.layers.iter().all(|layer| layer.placement() == Place::Bottom) {
         let order = state_order(cx);
         let cursor = &mut cx.cursor;
-        cursor.drifted_from.get_or_insert(cursor.state);
+        cursor.chosen_state.get_or_insert(cursor.state);
         for state in [&mut cursor.state, &mut cursor.to] {
             if !order.iter().take(LEADING).any(|leading| leading == state) {
                 *state = order[0];
             }
         }
     } else if cx.cursor.is_pinned || !cx.is_sorted() {
-        cx.cursor.drifted_from = None;
+        cx.cursor.chosen_state = None;
     }
 }

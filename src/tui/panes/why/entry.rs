@@ -8,7 +8,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Line;
 
 use super::working::Working;
-use crate::engine::Engine;
+use crate::engine::{Engine, Held, Interval};
 use crate::explain::{Expectation, Explanation};
 use crate::math::significant;
 use crate::model::{Entry, Model, Role};
@@ -51,6 +51,9 @@ pub(super) fn subject(session: &Session) -> Option<Entry> {
 
 /// Counts for the update on screen, or else the next one. A walk-through always wants the next.
 pub(in crate::tui) fn refresh(session: &mut Session) {
+    if session.ui.focus == Pane::Model {
+        session.want_errors();
+    }
     let wants_next = session.counted.wants_next;
     session.ui.is_why_zoomed &= session.ui.zoomed && is_subject(session);
     let old = before(session).filter(|_| !wants_next).cloned();
@@ -121,13 +124,19 @@ pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
     let inner = canvas.frame(area, "Why", false);
     let (why, is_past) = (explanation(session, entry), before(session).is_some());
     let (mut row, is_frozen) = (0, session.frozen().contains(entry));
+    let has_interval = matches!(session.errors(), Some(Ok(_)));
     // Where room is short, an update that has happened says more than the definition does.
-    if why.is_none() || !is_past || is_frozen || inner.height > 12 {
+    if why.is_none() || !is_past || has_interval || is_frozen || inner.height > 12 {
         let value = format!(" = {}", significant(model.get(entry), 6));
         let label =
             short_label(session, entry, usize::from(inner.width).saturating_sub(value.len()));
         canvas.line(inner, 0, Line::from(vec![label.bold(), value.into()]));
-        row = canvas.prose(inner, 1, &model.meaning(entry), Style::new());
+        row = interval(session, entry)
+            .map_or(1, |words| canvas.prose(inner, 1, &words, theme.accent()));
+        for line in derivation(session, entry) {
+            row = canvas.prose(inner, row, &line, Style::new());
+        }
+        row = canvas.prose(inner, row, &model.meaning(entry), Style::new());
         row += usize::from(inner.height > 5);
     }
     let rest = super::below(inner, row);
@@ -167,4 +176,40 @@ pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
 
 fn is_given(model: &Model, entry: Entry) -> bool {
     model.parameter(entry.table).is_some_and(|parameter| parameter.definition.role == Role::Given)
+}
+
+/// How the entry, or the one that it is an effect on, comes to its value at the cursor's step.
+fn derivation(session: &Session, entry: Entry) -> Vec<String> {
+    let entry = Entry { table: entry.table.base(), ..entry };
+    // No move leads into the first step.
+    let first = usize::from(entry.table == session.model().transitions.table());
+    super::explainer(session).map_or(Vec::new(), |explainer| {
+        explainer.derivation(entry, session.parameter_step().max(first))
+    })
+}
+
+/// The entry's confidence interval in words, or why it has none, once that is known.
+fn interval(session: &Session, entry: Entry) -> Option<String> {
+    let summary = session.errors()?.as_ref().ok()?;
+    let reason = match summary.interval(entry) {
+        Ok(Interval { standard_error, lower, upper }) => {
+            let (optimum, level) = (summary.model.get(entry), 100.0 * summary.level);
+            let is_apart = (optimum - session.model().get(entry)).abs() > 0.05 * standard_error;
+            let about = if is_apart {
+                format!(", about the optimum {}", significant(optimum, 4))
+            } else {
+                String::new()
+            };
+            let [lower, upper] = [lower, upper].map(|end| significant(end, 4));
+            return Some(format!(
+                "{level}%: {lower} to {upper}, SE {}{about}",
+                significant(standard_error, 2)
+            ));
+        }
+        Err(Held::Frozen | Held::Structural) => return None,
+        Err(Held::OneSequence) => "one sequence has only one start",
+        Err(Held::Boundary) => "it is at the edge of its range",
+        Err(Held::Undetermined) => "the data does not determine it",
+    };
+    Some(format!("No interval: {reason}."))
 }

@@ -57,7 +57,7 @@ pub(in crate::tui) fn zoom(session: &mut Session) {
 
 /// What explains the cells around the cursor, once their numbers are known.
 pub(in crate::tui) fn explainer(session: &Session) -> Option<Explainer<'_>> {
-    let trellis = session.glimpse()?;
+    let trellis = session.trellis_or_preview()?;
     let numbers = if trellis.is_preview() { Numbers::Scaled } else { session.ui.numbers };
     Some(Explainer { trellis, sequence: session.sequence(), numbers })
 }

@@ -18,7 +18,7 @@ use crate::tui::state::{Change, Outcome, Refusal};
 const SAMPLED: usize = 500;
 const MOST_SAMPLED: usize = 1_000_000;
 const TRAINING: &str = "training";
-/// The numbers that a run keeps for going back. Past it, only the first and latest models stay.
+/// The most parameters that a run stores over all its models. Past it, older models are dropped.
 const MOST_KEPT: usize = 4_000_000;
 
 impl Session {
@@ -46,7 +46,7 @@ impl Session {
     pub fn stop_training(&mut self) -> bool {
         let was_training = self.is_training();
         self.cancel(TRAINING);
-        self.training.owed = 0;
+        self.training.pending = 0;
         if let Some(run) = self.document.status.run.as_mut().filter(|_| was_training) {
             run.ending = Some("stopped");
         }
@@ -54,9 +54,9 @@ impl Session {
     }
 
     /// Goes back or forward through the updates. Forward from the last makes a new one.
-    pub fn scrub(&mut self, by: isize) {
+    pub fn step_through_updates(&mut self, by: isize) {
         if by > 0 && self.is_training() && self.training.is_stepping {
-            self.training.owed += 1;
+            self.training.pending += 1;
             return;
         }
         self.stop_training();
@@ -157,7 +157,7 @@ impl Session {
     }
 
     fn end_training(&mut self, ended: Result<worker::Ending, TrainError>) {
-        let owed = std::mem::take(&mut self.training.owed);
+        let pending = std::mem::take(&mut self.training.pending);
         let ending = match ended {
             Ok(ending) => ending,
             Err(error) => return self.warn(format!("Cannot train: {error}")),
@@ -178,8 +178,8 @@ impl Session {
         } else if !notes.is_empty() {
             self.say(format!("Note: {notes}"));
         }
-        if owed > 0 {
-            self.train(owed, true);
+        if pending > 0 {
+            self.train(pending, true);
         }
     }
 }
@@ -244,7 +244,7 @@ pub fn set_tolerance(session: &mut Session, value: &str) -> Outcome {
     set(session, Training { tolerance: parse_number(value)?, ..session.training.rules.clone() })
 }
 
-/// Shakes the numbers a little, so that training can part states that are alike.
+/// Perturbs the parameters slightly, so that training can separate identical states.
 pub fn nudge(session: &mut Session, _: &str) -> Outcome {
     let model = nudged(session.model(), session.frozen(), session.revision());
     session.change("the nudge", [Change::Model(Arc::new(model))]);

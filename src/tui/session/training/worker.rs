@@ -9,7 +9,7 @@ use crate::tui::session::JobHandle;
 
 /// The least time between reports.
 const PACE: Duration = Duration::from_millis(80);
-/// From this many steps, memory is not spent on two checkpoints at once.
+/// From this many steps, the old checkpoints are freed before new ones are made.
 const HUGE: usize = 20_000_000;
 
 /// The updates since the last report.
@@ -23,7 +23,7 @@ pub(super) struct Report {
     pub view: Option<View>,
 }
 
-/// The last model's checkpoints. It comes along so that the panes move together and never go blank.
+/// The last model's checkpoints, sent with it so that all panes update together and none goes blank.
 pub(super) struct View {
     pub engine: Engine,
     pub sequence: usize,
@@ -67,12 +67,12 @@ pub(super) fn train(
             Some(outcome) => return Ok(Ending { report, outcome }),
             None => job.post(|session| session.take_report(report)),
         }
-        // Showing the work takes at most a fifth of the time.
+        // Reports take at most a fifth of the training time.
         due = Instant::now() + PACE.max(4 * began.elapsed());
     }
 }
 
-/// Waits, for a second at most, until the checkpoints on screen has been freed.
+/// Waits, for a second at most, until the checkpoints on screen have been freed.
 fn make_room(job: &JobHandle, sequence: usize) {
     let (sender, released) = std::sync::mpsc::channel();
     job.post(move |session| drop(sender.send(session.release_checkpoints(sequence))));

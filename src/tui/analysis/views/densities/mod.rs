@@ -219,7 +219,24 @@ fn draw_column(fitted: &Fitted, names: &Names, shares: &[f64], area: Rect, canva
         );
     }
     let width = widest(names, usize::from(legend.width) / 5);
-    let row = |Density { state, description, .. }: &Density| {
+    // The distribution's name is the same in every state, so the frame has it.
+    let split = |density: &Density| {
+        density
+            .description
+            .split_once('(')
+            .map(|(name, rest)| (name.to_owned(), rest.trim_end_matches(')').to_owned()))
+    };
+    if let Some((name, _)) = fitted
+        .densities
+        .first()
+        .and_then(split)
+        .filter(|(name, _)| name.len() + text::width(&fitted.label) + 21 <= area.width.into())
+    {
+        canvas.caption(area, 0, Span::styled(name, theme.dim()));
+    }
+    let row = |density @ Density { state, .. }: &Density| {
+        let description =
+            &split(density).map_or(density.description.clone(), |(_, parameters)| parameters);
         Line::from(vec![
             Span::styled(text::pad(&short_name(names, *state, width), width), theme.state(*state)),
             format!("{:6.1}%  ", 100.0 * shares[*state]).into(),
@@ -234,11 +251,7 @@ fn draw_column(fitted: &Fitted, names: &Names, shares: &[f64], area: Rect, canva
     };
     let zeros = (zero > 0.0).then(|| {
         Line::styled(
-            format!(
-                "exactly 0: {:.2}% seen, {:.2}% expected",
-                100.0 * fitted.zeros(),
-                100.0 * zero
-            ),
+            format!("zeros: {:.2}% seen, {:.2}% expected", 100.0 * fitted.zeros(), 100.0 * zero),
             theme.dim(),
         )
     });

@@ -1,0 +1,152 @@
+//! Models whose numbers vary from step to step, and their uncertainty.
+
+use tempfile::TempDir;
+
+use super::*;
+use crate::engine::Engine;
+use crate::model::Values;
+
+pub(super) const LAGGED: &str = r#"
+states = ["a", "b"]
+transitions = [[0.9, 0.1], [0.2, 0.8]]
+effects.transitions."lag(y, 1)" = [[0, 0.5], [0.1, 0]]
+observations = "0.1 0.5 3 2.5 ? 0.2 1 4 3.5 0.3 -1 0.4"
+[data]
+columns = ["y"]
+[emissions]
+kind = "gaussian"
+means = [0, 3]
+variances = [1, 1]
+effects.means."lag(y, 2)" = [0.3, -0.2]
+effects.means."lag(diff(y), 1)" = [0.1, 0.2]
+"#;
+
+const DRIVEN: &str = r#"
+states = ["a", "b"]
+transitions = [[0.5, 0.5], [0.2, 0.8]]
+effects.transitions.x = [[0, 1], [0, 0]]
+data.columns = ["y"]
+emissions = { kind = "gaussian", means = [0, 3], variances = [1, 1] }
+"#;
+
+fn open_table(folder: &TempDir, model: &str, rows: &str) -> Driver {
+    let sources = vec![Source::File(write(folder.path(), "rows.csv", rows))];
+    Driver::new(
+        Launch { sources, ..Launch::of(write(folder.path(), "model.toml", model)) },
+        160,
+        44,
+    )
+    .unwrap()
+}
+
+/// Two regimes, in both of which y rises with x.
+fn regression() -> String {
+    let mut random = rand_pcg::Pcg64::seed_from_u64(3);
+    let row = |step: usize| {
+        let [x, noise]: [f64; 2] = [(); 2].map(|()| random.sample(rand_distr::StandardNormal));
+        format!(
+            "{:.3},{x:.3},{}\n",
+            (step / 10 % 2 * 9) as f64 + x + 0.4 * noise,
+            ["left", "right"][step % 3 % 2]
+        )
+    };
+    format!("y,x,side\n{}", (0..60).map(row).collect::<String>())
+}
+
+#[test]
+fn the_transitions_follow_the_cursor_and_why_derives_them() {
+    let folder = TempDir::new().unwrap();
+    let mut driver = open_table(&folder, DRIVEN, "y,x\n0,0\n1,2\n3,-1\n");
+    // 1 / (1 + e⁻²) is 0.8808, and 1 / (1 + e) is 0.2689.
+    driver
+        .press("l")
+        .shows("Model · t = 2")
+        .shows("0.8808")
+        .press("l")
+        .shows("0.2689")
+        .lacks("0.8808");
+    driver.press("<Tab>jl").shows("Model · base").shows("0.26894");
+}
+
+#[test]
+fn rates_are_shown_as_the_probabilities_over_the_interval() {
+    let folder = TempDir::new().unwrap();
+    let model = "states = ['a', 'b']\nstart = [1, 0]\nrates = [[0, 0.5], [0, 0]]\ndata = { columns = ['y'], time = 't' }\n\
+                 emissions = { kind = 'gaussian', means = [0, 3], variances = [1, 1] }";
+    let mut driver = open_table(&folder, model, "t,y\n0,0\n2,1\n3,3\n");
+    // The chance of staying for 2 units of time is e⁻¹.
+    driver.shows("Q to").press("l").shows("P(Δt)").shows("0.3679");
+    driver.press("i1<Enter>").shows("needs a time");
+}
+
+#[test]
+fn after_any_edits_the_lags_are_those_of_a_fresh_reading() {
+    let (folder, mut random) = (TempDir::new().unwrap(), rand_pcg::Pcg64::seed_from_u64(1));
+    let mut driver = open(write(folder.path(), "lagged.toml", LAGGED));
+    let edits = [
+        "i2.5<Enter>",
+        "i?<Enter>",
+        "i<Delete>",
+        "i<C-o>-1<Enter>",
+        "i<C-o>?<Enter>",
+        "i<End>4<Enter>",
+        "u",
+    ];
+    for turn in 0..40 {
+        let (step, edit) = (random.random_range(1..14), edits[random.random_range(0..edits.len())]);
+        driver.press(&format!(":{step}<Enter>{edit}<Esc>"));
+        let (model, edited) = (driver.app.model(), driver.app.sequence());
+        let Values::Numbers(rows) = &edited.values else { panic!("the data is numbers") };
+        let text: Vec<_> = rows
+            .flat()
+            .iter()
+            .map(|y| if y.is_nan() { "?".into() } else { y.to_string() })
+            .collect();
+        let fresh = crate::files::data::read_text(&text.join(" "), model).unwrap();
+        let terms =
+            |sequence: &Sequence| format!("{:?}", model.term_values(sequence, 0..sequence.len()));
+        assert_eq!(terms(edited), terms(&fresh[0]), "turn {turn}");
+        let score = Engine::new(model.clone()).score(&fresh).unwrap()[0].log_likelihood;
+        assert!((driver.app.checkpoints().unwrap().score().log_likelihood - score).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn a_term_is_added_compared_drawn_with_its_band_and_dropped() {
+    let folder = TempDir::new().unwrap();
+    let plain = DRIVEN.replace("effects.transitions.x = [[0, 1], [0, 0]]", "");
+    let mut driver = open_table(&folder, &plain, &regression());
+    driver.app.launch.fit =
+        Some(crate::engine::Fitting { restarts: Some(1), ..Default::default() });
+    driver
+        .press("B")
+        .shows("no effects")
+        .press(":add-term y ~ nothing<Enter>")
+        .shows("nothing")
+        .lacks("With y");
+    driver
+        .press(":add-term y ~ x<Enter>")
+        .shows("With y ~ x: ln P +")
+        .shows("no terms")
+        .shows("best means ~ x");
+    assert!(!driver.app.document.is_data_unsaved());
+    driver.press("B").shows("means by x").shows("Shaded: 95% intervals");
+    driver.press(":add-term y ~ side + lag(y, 1)<Enter>").shows("side=right");
+    driver.press(":drop-term side<Enter>").shows("Without side");
+    let terms: Vec<_> = driver.app.model().terms().iter().map(|term| &*term.name).collect();
+    assert_eq!((terms, driver.app.parts.layers.kinds().len()), (vec!["x", "lag(y, 1)"], 1));
+    driver.press(":drop-term side<Enter>").shows("has no effect").press("<Esc>uuu");
+    assert!(driver.app.model().effects.is_empty());
+}
+
+#[test]
+fn the_entry_under_the_cursor_shows_its_interval_once_the_model_is_trained() {
+    let mut nile = open("nile");
+    nile.press("<Tab>jjj500<Enter>:errors<Enter>").shows("No intervals").lacks("95%");
+    let entry = nile.press("ut<Esc><Tab>gkkkkkkjjj").app.cursor.entry;
+    let summary = nile.app.errors().unwrap().clone().unwrap();
+    let interval = summary.interval(entry).unwrap();
+    assert!(interval.lower < 1097.0 && 1097.0 < interval.upper && interval.standard_error < 40.0);
+    nile.shows(&format!("95%: {:.0} to {:.0}", interval.lower, interval.upper));
+    nile.press("kkk").shows("No interval: one sequence");
+}
