@@ -259,7 +259,7 @@ def track(binary: Path) -> Iterator[Row]:
     starts = random.normal([-2, -2] + [0] * 9, [0.5] * 6 + [2, 2, 0.5, 0.5, 0], (20, 11))
     began = time.process_time()
     runs = [optimize.minimize(objective, it, jac=True, method="L-BFGS-B") for it in starts]
-    peer = Result(-np.nanmin([run.fun for run in runs]) * len(steps), time.process_time() - began)
+    peer = Result(-float(np.nanmin([run.fun for run in runs])) * len(steps), time.process_time() - began)
     flags = ["--column=step:gamma", "--column=angle:von-mises", "--states=2", "--start=free"]
     job = "100,000 gamma steps and von Mises angles: search"
     yield row(job, "Numba, 20 starts", peer, ours(binary, data, *flags), 20)

@@ -95,10 +95,13 @@ const MOST_PARAMETERS: usize = 40;
 /// and at most this many states side by side.
 const MOST_STATES: usize = 10;
 
-/// Each state's parameters, other than its start and its moves, and the effects of any terms. A
-/// model with too many of them to read has no table.
+/// Each state's parameters and the effects on them, leaving out a constant start and constant moves.
+/// A model with too many of them to read has no table.
 pub fn parameter_table(report: &mut Report, model: &Model) -> io::Result<()> {
-    let is_shown = |table: &Table| table.section() != Section::Chain || table.term().is_some();
+    let is_shown = |table: &Table| {
+        let varies = model.effects.on(table.base()).next().is_some();
+        table.section() != Section::Chain || varies || *table == Table::TransitionRates
+    };
     let tables = model.tables().into_iter().filter(is_shown);
     let short = tables.filter(|&table| model.width(table) <= MOST_PARAMETERS);
     let places = short.flat_map(|table| (0..model.width(table)).map(move |at| table.at(0, at)));
@@ -157,7 +160,9 @@ fn parameter_label(model: &Model, entry: Entry) -> String {
         (base.column().map(|at| model.data_column(at)), parameter.definition.label);
     let name = match (base.section(), owner) {
         (Section::Chain, _) if within.is_empty() => base.key().into(),
-        (Section::Chain, _) => format!("move to {within}"),
+        (Section::Chain, _) => {
+            format!("{} to {within}", if parameter.is_simplex() { "move" } else { "rate" })
+        }
         (Section::Durations, _) => format!("duration {} {within}", base.key()),
         (_, Some(owner)) if parameter.is_simplex() => format!("P({owner}={within})"),
         (_, Some(owner)) => format!("{owner} {}", base.key()),

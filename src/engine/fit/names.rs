@@ -160,7 +160,6 @@ fn numeric_contrasts(laws: &[Box<dyn Marginal>], label: Option<String>) -> Vec<C
     let (lowest, highest) = range(levels.iter().copied());
     // Spread names the states only where it changes more than the level does.
     let spread_leads = match support {
-        Support::Circle => true,
         Support::Real if label.is_some() => 2.0 * (highest - lowest) < wide - narrow,
         Support::Real => highest - lowest < wide - narrow,
         _ => false,
@@ -194,6 +193,7 @@ fn numeric_contrasts(laws: &[Box<dyn Marginal>], label: Option<String>) -> Vec<C
     // A state on one repeated value has no spread, which says less than its level does.
     spread.strength = match spread_leads {
         true => spread.strength.min(3.0).max(level.strength.min(3.0).next_up()),
+        false if support == Support::Circle => spread.strength,
         false => spread.strength.min(level.strength / 2.0),
     };
     match support {

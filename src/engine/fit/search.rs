@@ -37,6 +37,10 @@ const ENOUGH: (usize, f64) = (40, 0.6);
 /// Or else when changes have had this many updates, at up to six states: for numbers, and for
 /// symbols, where more updates help less.
 const EFFORT: [usize; 2] = [2500, 1700];
+/// With this many steps for each parameter, chance patterns make no optima of their own,
+const AMPLE: usize = 1000;
+/// so the search is over if this share of the fresh starts agree.
+const AGREED_AT_ONCE: f64 = 0.7;
 /// The work that the fresh starts may take, in roughly nanoseconds, and so may all the changes.
 const BUDGET: f64 = 1.5e9;
 /// About how many updates a run gets.
@@ -127,6 +131,9 @@ impl<'a> Search<'a> {
         if may_simplify && 4 * pool.collapsed >= count {
             TrainError::unless_cancelled(self.add_simpler(&mut pool, blank, data))?;
         }
+        if self.is_ample(blank) && pool.agreed() as f64 >= AGREED_AT_ONCE * count as f64 {
+            return Ok(pool);
+        }
         let count = self.affordable(blank, data, 4, usual);
         let effort = EFFORT[usize::from(blank.symbols().is_some())] * states.max(6).pow(2) / 36;
         let limit = self.updates + UPDATES * self.affordable(blank, data, 8, effort / UPDATES);
@@ -148,6 +155,10 @@ impl<'a> Search<'a> {
             }
         }
         Ok(pool)
+    }
+
+    fn is_ample(&self, model: &Model) -> bool {
+        self.request.steps >= AMPLE * model.parameters()
     }
 
     fn is_stationary(&self) -> bool {
@@ -316,7 +327,11 @@ impl<'a> Search<'a> {
         };
         let first = extended(parents[0], None)?;
         let max = first.transitions.durations().map(|durations| durations.max());
-        let usual = if max.is_some() { 2 * parents.len() } else { 2 * parents.len().max(4) };
+        let usual = match max {
+            Some(_) => 2 * parents.len(),
+            None if self.is_ample(parents[0]) => parents.len() + 1,
+            None => 2 * parents.len().max(4),
+        };
         let count = self.affordable(&first, data, 1, usual);
         let start = |run: usize, seed: u64| match parents.get(run) {
             Some(parent) => extended(parent, max),

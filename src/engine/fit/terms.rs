@@ -206,7 +206,12 @@ fn refuse_dependent(data: &[Sequence], target: &Target, terms: &[&str]) -> Resul
         let noise = if term.starts_with("sin(") || term.starts_with("cos(") { 1.0 } else { 0.0 };
         let varies =
             |it: &Scale| it.moments.variance.sqrt() > 1e-14 * it.moments.mean.abs() + 1e-9 * noise;
-        scale.filter(varies).ok_or_else(|| ModelError::general(constant(term)))
+        scale.filter(varies).ok_or_else(|| {
+            ModelError::general(match target {
+                Target::Start => format!("over the sequences' first rows, {}", constant(term)),
+                _ => constant(term),
+            })
+        })
     };
     let scales: Vec<Scale> = terms.iter().zip(&columns).map(scale).collect::<Result<_, _>>()?;
     let rows = Matrix::from_fn(columns[0].len(), terms.len(), |step, term| columns[term][step]);
