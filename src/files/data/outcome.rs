@@ -2,8 +2,8 @@
 
 use super::KeptColumns;
 use super::alphabet::listed;
-use super::sink::{Sink};
 use super::kinds::{retype_two_values, sort_words};
+use super::sink::Sink;
 use crate::files::{Error, Result};
 use crate::model::{
     Codes, Column, ColumnKind, Names, Reading, Sequence, Transform, Values, counted,
