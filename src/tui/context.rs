@@ -15,6 +15,7 @@ use super::state::jobs::Name;
 use super::state::{Lit, Mark, Outcome, Place};
 use super::terminal::Input;
 use crate::explain::Cell;
+use crate::figures::FigureKind;
 
 /// What drawing may read.
 pub(crate) struct Scene<'a, P = ()> {
@@ -229,6 +230,9 @@ pub(crate) trait Layer: Any {
     /// Lessons share one place on the screen, so only one is open at a time.
     const IS_LESSON: bool = false;
 
+    /// The figure that `:export` makes of it, if it has its own.
+    const FIGURE: Option<FigureKind> = None;
+
     fn keymap(&self) -> &'static Keymap;
 
     fn place(&self) -> Place;
@@ -261,6 +265,7 @@ pub(crate) trait Layer: Any {
 /// A [`Layer`] of any feature, as the stack holds it.
 pub(crate) trait AnyLayer: Any {
     fn is_lesson(&self) -> bool;
+    fn figure(&self) -> Option<FigureKind>;
     fn keys(&self, session: &Session) -> Option<&'static Keymap>;
     fn placement(&self) -> Place;
     fn mark_of(&self, session: &Session, cell: Cell) -> Option<Mark>;
@@ -273,6 +278,10 @@ pub(crate) trait AnyLayer: Any {
 impl<L: Layer> AnyLayer for L {
     fn is_lesson(&self) -> bool {
         L::IS_LESSON
+    }
+
+    fn figure(&self) -> Option<FigureKind> {
+        L::FIGURE
     }
 
     fn keys(&self, session: &Session) -> Option<&'static Keymap> {

@@ -85,8 +85,8 @@ pub(super) static KEYMAP: Keymap = Keymap {
         &command_in("time", "LABEL", "Go to the step with this time label", jumps::time),
         &command_in(
             "export",
-            "FILE",
-            "Write this view (.md, .tex, .csv), the segments (.bed) or the screen (.svg, .txt)",
+            "[FIGURE] FILE",
+            "Write this view (.md, .tex, .csv), a figure (.png), the report (.html), the segments (.bed) or the screen (.svg, .txt)",
             export::export,
         )
         .completing(export::names),

@@ -24,6 +24,10 @@ pub(super) static KEYMAP: Keymap = Keymap {
         &key_in::<Disk>("G <End>", "Last model", |cx| shift(cx, isize::MAX)),
         &key_in("<Enter>", "Open it", choose).hint("⏎ open"),
         &key_in("n", "A new model", ask_for_new).hint("n new model"),
+        &key_in::<Disk>("p", "An invented problem to practise on", |cx| {
+            cx.attempt(|cx| disk::problem::open(cx, ""))
+        })
+        .hint("p practice problem"),
         &key("<Esc>", "Go back to the open model", |cx| {
             if cx.has_model() {
                 cx.close::<Picker>();

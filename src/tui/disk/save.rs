@@ -236,14 +236,20 @@ fn write_data(cx: &mut Context<Disk>, name: &str, then_quit: bool) -> Outcome {
     Ok(())
 }
 
-fn write_data_as(cx: &mut Context<Disk>, path: PathBuf, file: DataFile, then_quit: bool) {
-    let (model, data) = (Arc::clone(cx.model()), Arc::clone(cx.data()));
-    // A title such as `diff(price)` tells the reader that the values are transformed already.
-    let names = cx.launch.options.reading.clone().or(&model.reading).columns;
+/// The names of the columns of values, with any transform.
+pub(in crate::tui) fn column_titles(session: &Session) -> Vec<String> {
+    let model = session.model();
+    let names = session.launch.options.reading.clone().or(&model.reading).columns;
     let names = model
         .columns()
         .map_or(names, |columns| columns.into_iter().map(|column| column.name).collect());
-    let titles: Vec<_> = names.iter().map(|name| transform(cx).title(name)).collect();
+    names.iter().map(|name| transform(session).title(name)).collect()
+}
+
+fn write_data_as(cx: &mut Context<Disk>, path: PathBuf, file: DataFile, then_quit: bool) {
+    let (model, data) = (Arc::clone(cx.model()), Arc::clone(cx.data()));
+    // A title such as `diff(price)` tells the reader that the values are transformed already.
+    let titles = column_titles(cx);
     let (version, said) = (cx.document.status.versions.data, format!("Saved {}", path.display()));
     let done = move |cx: &mut Context<Disk>, saved: files::Result<_>| match saved {
         Ok(_) => {

@@ -9,6 +9,7 @@ use ratatui::style::Style;
 use super::Lessons;
 use crate::engine::{Checkpoints, Engine, Watch};
 use crate::explain::Cell;
+use crate::figures::FigureKind;
 use crate::model::Sequence;
 use crate::tui::context::{Context, Layer, Scene};
 use crate::tui::draw::Canvas;
@@ -73,6 +74,7 @@ pub(super) fn refresh(cx: &mut Context<Lessons>) {
 /// A layer that is drawn on a [`Workspace`], and follows the model and the data as they are edited.
 pub(super) trait Lesson: 'static {
     const KEYMAP: &'static Keymap;
+    const FIGURE: Option<FigureKind> = None;
 
     fn draw(&self, scene: &Scene, canvas: &mut Canvas);
 
@@ -91,6 +93,7 @@ impl<L: Lesson> Layer for L {
     type Own = ();
 
     const IS_LESSON: bool = true;
+    const FIGURE: Option<FigureKind> = <L as Lesson>::FIGURE;
 
     fn keymap(&self) -> &'static Keymap {
         L::KEYMAP

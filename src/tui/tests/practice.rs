@@ -64,6 +64,8 @@ fn export_writes_the_view_on_screen() {
     assert!(exported("lZ", "export", "why.md").contains("0.154 × 0.5 = 0.077"));
     assert!(exported("s", "export", "segments.csv").contains("1,3,3,box3"));
     assert!(exported("D", "export", "findings.csv").starts_with("verdict,topic,finding"));
+    assert!(exported("", "export diagram", "diagram.svg").contains("box3"));
+    assert!(exported("", "export", "report.html").contains("<svg"));
     assert!(exported("", "solution", "answers.md").contains("0.130218"));
     assert!(!exported("", "worksheet", "sheet.md").contains("0.130218"));
 }

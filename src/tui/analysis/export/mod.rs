@@ -1,5 +1,6 @@
-//! The view, a worksheet, the segments or the screen, to a file or to the clipboard.
+//! The view, a figure, the report, a worksheet, the segments or the screen, to a file or to the clipboard.
 
+mod figure;
 mod view;
 
 use std::io::{self, Write};
@@ -12,6 +13,7 @@ use self::view::Export;
 use super::Analysis;
 use super::views::View;
 use crate::engine::{Checkpoints, Engine, Method};
+use crate::figures::FigureKind;
 use crate::files;
 use crate::files::output::{Format, write_segments};
 use crate::model::{Codes, Sequence, counted};
@@ -70,8 +72,17 @@ impl Decoding {
 }
 
 pub(super) fn names(_: &Session, typed: &str) -> Vec<String> {
-    let usual = ["view.md", "view.tex", "view.csv", "segments.bed", "screen.svg", "screen.txt"]
-        .map(String::from);
+    let usual = [
+        "view.md",
+        "view.tex",
+        "view.csv",
+        "figure.png",
+        "report.html",
+        "segments.bed",
+        "screen.svg",
+        "screen.txt",
+    ]
+    .map(String::from);
     let usual = usual.into_iter().filter(|name| name.starts_with(typed));
     usual.chain(paths::complete(typed).into_iter().filter(|name| name.ends_with('/'))).collect()
 }
@@ -93,17 +104,27 @@ fn destination(session: &Session, typed: &str) -> Result<PathBuf, Refusal> {
 }
 
 pub(super) fn export(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
-    let path = destination(cx, typed)?;
+    let named = typed
+        .split_once(' ')
+        .and_then(|(kind, name)| Some((FigureKind::named(kind)?, name.trim())));
+    let path = destination(cx, named.map_or(typed, |named| named.1))?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let shows_segments = matches!(View::shown(cx.layers), Some(View::Segments | View::Chart));
     let format = match (extension.as_str(), Format::of_document(&path)) {
+        ("svg" | "png", _) if named.is_some() => return figure::save(cx, named.map(|named| named.0), path),
+        _ if named.is_some() => return Err("A figure is a .svg or .png file".into()),
+        ("png", _) => {
+            let kind = figure::on_screen(&cx.scene());
+            return figure::save(cx, Some(kind), path);
+        }
+        ("html" | "htm", _) => return figure::save(cx, None, path),
         ("svg" | "txt", _) => {
             cx.request(Action::ExportScreen(path));
             return Ok(());
         }
         ("bed", _) => Format::Bed,
         (_, Some(format)) => format,
-        (_, None) => return Err("Name a .md, .tex or .csv file for this view, .bed for the segments, or .svg or .txt for the screen".into()),
+        (_, None) => return Err("Name a .md, .tex or .csv file for this view, .png for its figure, .html for the report, .bed for the segments, or .svg or .txt for the screen".into()),
     };
     if shows_segments || format == Format::Bed {
         let decoding = Decoding::of(cx)?;
@@ -176,9 +197,12 @@ fn save_segments(session: &mut Session, decoding: Decoding, format: Format, path
         let count = decoding.write(format, |write| Ok(files::save(&path, write).map(drop)?))?;
         Ok(format!("Wrote {} to {}", counted(count, "segment"), path.display()))
     };
-    session.spawn(JOB, work, |session, written: Result<String, Refusal>| {
-        session.attempt(|session| written.map(|said| session.say(said)))
-    });
+    session.spawn(JOB, work, tell);
+}
+
+/// Says what was written, or why nothing was.
+fn tell(session: &mut Session, written: Result<String, Refusal>) {
+    session.attempt(|session| written.map(|said| session.say(said)));
 }
 
 pub(in crate::tui) fn copy_screen(session: &mut Session, picture: &Buffer) {

@@ -12,6 +12,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Widget};
 
 use super::workspace;
+use crate::figures::FigureKind;
 use crate::math::significant;
 use crate::model::Model;
 use crate::tui::context::{Context, Layer, Scene, key};
@@ -218,6 +219,7 @@ impl Layer for Diagram {
     type Own = ();
 
     const IS_LESSON: bool = true;
+    const FIGURE: Option<FigureKind> = Some(FigureKind::Diagram);
 
     fn keymap(&self) -> &'static Keymap {
         &KEYMAP

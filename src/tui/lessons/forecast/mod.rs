@@ -8,6 +8,7 @@ use ratatui::text::{Line, Span};
 
 use self::outlook::{Outlook, STEPS};
 use super::workspace::{self, Lesson, Work, Workspace};
+use crate::figures::FigureKind;
 use crate::math::significant;
 use crate::model::{Model, printable};
 use crate::tui::context::{Context, Scene, key};
@@ -71,6 +72,7 @@ fn shown_label(model: &Model, at: usize, cells: usize) -> String {
 
 impl Lesson for Prediction {
     const KEYMAP: &'static Keymap = &KEYMAP;
+    const FIGURE: Option<FigureKind> = Some(FigureKind::Forecast);
 
     fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
         let workspace = Workspace::draw(scene, canvas, "Forecast", "What comes next");

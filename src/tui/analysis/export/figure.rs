@@ -1,0 +1,131 @@
+//! A figure or the report, as `plot` and `report` make them, written in the background.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::JOB;
+use crate::engine::{Engine, Summary, Uncertainty, Watch, summary};
+use crate::figures::{FigureKind, Figures, Options, Provenance, report};
+use crate::files::{self, ModelFile};
+use crate::model::Sequence;
+use crate::tui::analysis::Analysis;
+use crate::tui::analysis::views::View;
+use crate::tui::context::{Context, Scene};
+use crate::tui::disk::{paths, save};
+use crate::tui::session::{JobHandle, Session};
+use crate::tui::state::{Outcome, Pane, Refusal};
+
+/// The steps in a figure of the trellis. The main screen of a longer sequence exports its series.
+const TRELLIS_STEPS: usize = 10;
+
+/// The figure that is most like what is on screen.
+pub(super) fn on_screen(scene: &Scene<Analysis>) -> FigureKind {
+    let of_lesson = scene.layers.iter().find_map(|layer| layer.figure());
+    match View::shown(scene.layers) {
+        Some(View::Densities) => FigureKind::Densities,
+        Some(View::Diagnosis) => FigureKind::Residuals,
+        Some(View::Effects) => FigureKind::Effects,
+        Some(_) => FigureKind::Series,
+        None => of_lesson.unwrap_or(match scene.sequence().len() {
+            len if len == 0 || scene.ui.focus == Pane::Model => FigureKind::Diagram,
+            ..=TRELLIS_STEPS => FigureKind::Trellis,
+            _ => FigureKind::Series,
+        }),
+    }
+}
+
+/// Everything that a figure or the report is made from, as it was when the user asked.
+struct Subject {
+    engine: Arc<Engine>,
+    data: Arc<Vec<Sequence>>,
+    titles: Vec<String>,
+    uncertainty: Uncertainty,
+    /// The standard errors, or why there are none, if that is known already.
+    errors: Option<Result<Arc<Summary>, String>>,
+    provenance: Provenance,
+    options: Options,
+}
+
+impl Subject {
+    fn of(session: &Session, kind: Option<FigureKind>) -> Self {
+        let (model, launch, len) = (session.model(), &session.launch, session.sequence().len());
+        let first = session.cursor.step.min(len.saturating_sub(TRELLIS_STEPS));
+        let is_of_one = matches!(kind, Some(FigureKind::Trellis | FigureKind::Forecast));
+        Self {
+            engine: Arc::clone(session.engine()),
+            data: Arc::clone(session.data()),
+            titles: save::column_titles(session),
+            uncertainty: Uncertainty { frozen: session.frozen().clone(), ..Uncertainty::default() },
+            errors: session.errors().cloned(),
+            provenance: Provenance {
+                model: launch
+                    .model
+                    .as_ref()
+                    .map_or("a model made in the explorer".into(), |it| it.display().to_string()),
+                sources: launch.sources.iter().map(|source| source.name()).collect(),
+                reading: launch.options.reading.clone().or(&model.reading),
+                notes: Vec::from_iter(
+                    session
+                        .document
+                        .is_unsaved()
+                        .then(|| "It has edits that were not saved.".into()),
+                ),
+                no_summary: None,
+                command: ":export, in the explorer".into(),
+                model_text: None,
+            },
+            options: Options {
+                sequence: is_of_one.then_some(session.cursor.sequence),
+                steps: (kind == Some(FigureKind::Trellis))
+                    .then(|| first..len.min(first + TRELLIS_STEPS)),
+                ..Options::default()
+            },
+        }
+    }
+
+    /// The figure of this `kind` in the format of `path`, or else the report.
+    fn render(
+        mut self,
+        kind: Option<FigureKind>,
+        path: &Path,
+        watch: &Watch,
+    ) -> Result<Vec<u8>, Refusal> {
+        let engine = self.engine.watching(watch.clone());
+        let (model, mut figures) =
+            (engine.model(), Figures::new(&engine, &self.data, &self.titles));
+        if kind.is_none_or(|kind| kind == FigureKind::Effects) {
+            let find = || {
+                summary(model, &self.data, &self.uncertainty, watch)
+                    .map(Arc::new)
+                    .map_err(|it| it.to_string())
+            };
+            match self.errors.take().unwrap_or_else(find) {
+                Ok(errors) => figures.summary = Some(Arc::unwrap_or_clone(errors)),
+                Err(why) => self.provenance.no_summary = Some(why),
+            }
+        }
+        let Some(kind) = kind else {
+            self.provenance.model_text = ModelFile::new((**model).clone()).to_toml(model, &[]).ok();
+            return Ok(report(&figures, &self.provenance, &self.options)?.into_bytes());
+        };
+        let figure = figures.draw(kind, &self.options)?;
+        let is_png = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("png"));
+        Ok(if is_png { figure.png()? } else { figure.svg()?.into_bytes() })
+    }
+}
+
+/// Writes the figure of this `kind`, or with `None` the report.
+pub(super) fn save(cx: &mut Context<Analysis>, kind: Option<FigureKind>, path: PathBuf) -> Outcome {
+    let subject = Subject::of(cx, kind);
+    paths::confirm_replace(cx, &path.clone(), move |cx| {
+        cx.say(format!("Writing {}…", path.display()));
+        let work = move |job: &JobHandle| {
+            let bytes = subject.render(kind, &path, &job.watch)?;
+            files::save(&path, |out| out.write_all(&bytes))?;
+            let noun = kind.map_or("the report".into(), |kind| format!("a figure of the {kind}"));
+            Ok(format!("Wrote {noun} to {}", path.display()))
+        };
+        cx.session.spawn(JOB, work, super::tell);
+    });
+    Ok(())
+}
