@@ -12,7 +12,7 @@ use crate::engine::sample::generator;
 use crate::engine::simulate::{Future, Simulation, Simulator, TermState, transitions_over};
 use crate::engine::{Checkpoints, Engine, EngineError, Filter, Slot};
 use crate::math::SparseMatrix;
-use crate::math::{Matrix, Weighted};
+use crate::math::{Matrix, Weighted, Wide};
 use crate::model::{Model, Sequence, StepModel};
 
 /// The simulated paths that one thread advances together.
@@ -188,7 +188,7 @@ impl Backtest {
     }
 
     /// The forecasts of `steps`, and ln P(each observation | those before it). If the model has `end`,
-    /// the last score includes stopping, so that the scores always sum to ln P.
+    /// scores include going on, and the last stopping, so that they always sum to ln P.
     pub fn forecasts(
         &self,
         checkpoints: &Checkpoints,
@@ -197,15 +197,22 @@ impl Backtest {
     ) -> Result<(Predictions, Vec<f64>), EngineError> {
         let model = Arc::clone(self.engine.model());
         let scan = checkpoints.scan(&self.engine, sequence, steps.clone())?;
-        let mut log_scores: Vec<f64> = scan.surprises.iter().map(|surprise| -surprise).collect();
-        if let Some(last) =
-            log_scores.last_mut().filter(|_| model.end.is_some() && steps.end == sequence.len())
-        {
-            *last +=
-                checkpoints.score().log_likelihood - self.engine.filter(sequence)?.log_likelihood();
-        }
+        let log_scores = match model.end {
+            None => scan.surprises.iter().map(|surprise| -surprise).collect(),
+            Some(_) => self.log_scores_with_end(checkpoints, sequence, steps.clone())?,
+        };
         let varying = || Observations::Varying(model.term_values(sequence, steps));
         let observations = self.constant.clone().map_or_else(varying, Observations::Constant);
         Ok((Predictions { model, states: scan.forecasts, observations }, log_scores))
+    }
+
+    /// A scan's surprises assume that the sequence goes on. Ratios of Σ α do not.
+    fn log_scores_with_end(&self, checkpoints: &Checkpoints, sequence: &Sequence, steps: Range<usize>) -> Result<Vec<f64>, EngineError> {
+        let trellis = checkpoints.forward_backward(&self.engine, sequence, steps.clone())?;
+        let so_far = |step: usize| -> Wide {
+            let stop = |state| if step + 1 == sequence.len() { trellis.beta(step, state) } else { Wide::ONE };
+            (0..self.engine.states()).map(|state| trellis.alpha(step, state) * stop(state)).sum()
+        };
+        Ok(steps.map(|step| (so_far(step) / step.checked_sub(1).map_or(Wide::ONE, so_far)).ln()).collect())
     }
 }
