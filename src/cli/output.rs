@@ -24,6 +24,7 @@ pub fn save(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -
     let stopped = Arc::new(AtomicBool::new(false));
     // A pipe or a device has no temporary file, and a write to one may block.
     if path.metadata().ok().is_none_or(|found| found.is_file()) {
+        // Under `nohup`, which redirects standard error, a hang-up must stay ignored.
         #[cfg(unix)]
         let hang_up = Some(signal_hook::consts::SIGHUP)
             .filter(|_| io::IsTerminal::is_terminal(&io::stderr()));

@@ -110,7 +110,7 @@ impl Engine {
                 set(
                     &mut filled[index],
                     step,
-                    self.observation(self.model().symbol_probabilities(state, 0)),
+                    self.observation(self.model().symbol_probabilities(state, 0).to_vec()),
                 );
             }
         }

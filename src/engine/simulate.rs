@@ -297,7 +297,7 @@ impl<'a> Simulator<'a> {
         if let Some(source) = model.emissions.source(next.state) {
             source(random, values);
         } else if model.symbols().is_some() {
-            values.push(draw(&model.symbol_probabilities(next.state, 0), random) as f64);
+            values.push(draw(model.symbol_probabilities(next.state, 0), random) as f64);
         }
         *slot = Some(next);
         Some(next.state)

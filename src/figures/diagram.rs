@@ -68,7 +68,7 @@ fn details(figures: &Figures, state: usize) -> Vec<String> {
         let description = match column.symbols() {
             Some(symbols) => {
                 let mut likeliest: Vec<_> =
-                    symbols.iter().zip(model.symbol_probabilities(state, index)).collect();
+                    symbols.iter().zip(model.symbol_probabilities(state, index).iter().copied()).collect();
                 likeliest.sort_by(|a, b| b.1.total_cmp(&a.1));
                 let shown = likeliest
                     .iter()

@@ -163,13 +163,13 @@ impl Model {
     }
 
     /// The probability of each symbol of `column` in `state`. It is empty for a column of numbers.
-    pub fn symbol_probabilities(&self, state: usize, column: usize) -> Vec<f64> {
+    pub fn symbol_probabilities(&self, state: usize, column: usize) -> &[f64] {
         match &self.emissions {
-            Emissions::Categorical(family) => family.probabilities.row(state).to_vec(),
+            Emissions::Categorical(family) => family.probabilities.row(state),
             Emissions::Independent(family) if family.columns[column].symbols.is_some() => {
-                family.columns[column].parameters[0].values.row(state).to_vec()
+                family.columns[column].parameters[0].values.row(state)
             }
-            _ => Vec::new(),
+            _ => &[],
         }
     }
 

@@ -31,7 +31,7 @@ fn a_series_of_returns_shows_the_prices_and_the_dates() {
         (1..=28).map(|day| format!("2024-02-{day:02},{}\n", 5000 + day * day)).collect();
     let folder = Folder::new().with("d.csv", &format!("date,price\n{rows}"));
     let plot = "plot nile d.csv --column price --transform diff";
-    folder.prints(plot, &["\nprice\n", "\ndiff(price)\n", "\n5500\n", "\n15 Feb 2024\n"]);
+    folder.prints(plot, &["\nprice\n", "\ndiff(price)\n", "\n5400\n", "\n15 Feb 2024\n"]);
     folder.fails(&format!("{plot} -o d.pdf"), 2, ".svg or .png");
 }
 

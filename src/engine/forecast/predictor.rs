@@ -37,11 +37,6 @@ pub struct Predictor<'a> {
     simulations: Vec<Simulation>,
 }
 
-/// The distributions of the observations, if no term has an effect on them.
-fn constant_columns(model: &Model) -> Option<Arc<[ColumnForecast]>> {
-    model.terms().is_empty().then(|| ColumnForecast::all(model).into())
-}
-
 impl Engine {
     /// A filter that has seen all of `sequence`, in bounded memory.
     pub fn filter(&self, sequence: &Sequence) -> Result<Filter, EngineError> {
@@ -72,7 +67,7 @@ impl<'a> Predictor<'a> {
         let model = Arc::clone(engine.model());
         Ok(Self {
             terms: TermState::after(&model, sequence)?,
-            constant: constant_columns(&model),
+            constant: model.terms().is_empty().then(|| ColumnForecast::for_one_step(&model).into()),
             last_time: sequence.times.as_ref().and_then(|times| times.numbers()?.last().copied()),
             model,
             future,
@@ -184,7 +179,9 @@ impl Backtest {
     /// Fails if the model holds weights.
     pub fn new(engine: &Engine) -> Result<Self, Undefined> {
         Undefined::check_probabilities(engine.model())?;
-        Ok(Self { engine: engine.clone(), constant: constant_columns(engine.model()) })
+        let model = engine.model();
+        let constant = model.terms().is_empty().then(|| ColumnForecast::all(model).into());
+        Ok(Self { engine: engine.clone(), constant })
     }
 
     /// The forecasts of `steps`, and ln P(each observation | those before it). If the model has `end`,
