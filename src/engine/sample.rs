@@ -62,8 +62,11 @@ impl Distributions {
             let stays = model.transitions.durations()?.stays(state);
             Some(Weighted::new(stays.into_iter().map(|chance| chance.to_f64())))
         };
-        let symbols =
-            |state| model.symbols().map(|_| Weighted::new(model.symbol_probabilities(state, 0).iter().copied()));
+        let symbols = |state| {
+            model
+                .symbols()
+                .map(|_| Weighted::new(model.symbol_probabilities(state, 0).iter().copied()))
+        };
         Self {
             start: Weighted::new(model.start.iter().copied()),
             stays: states.clone().map_while(stays).collect(),

@@ -42,7 +42,7 @@ fn negligible(model: &Model) -> f64 {
 }
 
 pub fn draw(figures: &Figures) -> Figure {
-    let model = figures.model();
+    let model = figures.estimated_model();
     let mut caption = String::from(match model.transitions.durations() {
         Some(_) => "The probability of each next state, once a stay ends.",
         None if model.depends_on_time() => "The rate of each transition, for each unit of time.",
@@ -63,12 +63,14 @@ pub fn draw(figures: &Figures) -> Figure {
 
 /// What a state shows, and how long it lasts.
 fn details(figures: &Figures, state: usize) -> Vec<String> {
-    let model = figures.model();
+    let model = figures.estimated_model();
     let describe = |(index, (column, title)): (usize, (&Column, &String))| {
         let description = match column.symbols() {
             Some(symbols) => {
-                let mut likeliest: Vec<_> =
-                    symbols.iter().zip(model.symbol_probabilities(state, index).iter().copied()).collect();
+                let mut likeliest: Vec<_> = symbols
+                    .iter()
+                    .zip(model.symbol_probabilities(state, index).iter().copied())
+                    .collect();
                 likeliest.sort_by(|a, b| b.1.total_cmp(&a.1));
                 let shown = likeliest
                     .iter()
@@ -97,7 +99,7 @@ fn details(figures: &Figures, state: usize) -> Vec<String> {
 }
 
 fn graph(figures: &Figures) -> Row {
-    let (model, count) = (figures.model(), figures.model().states.len());
+    let (model, count) = (figures.estimated_model(), figures.estimated_model().states.len());
     let transitions = model.transitions.matrix();
     let details: Vec<Vec<String>> = (0..count).map(|state| details(figures, state)).collect();
     let reach = [0.0, 140.0, 145.0, 160.0, 175.0, 190.0][count - 1];

@@ -93,7 +93,7 @@ fn groups(model: &Model, table: Table) -> Vec<(String, Vec<Entry>)> {
 }
 
 pub fn draw(figures: &Figures) -> Result<Figure> {
-    let model = figures.summary.as_ref().map_or(figures.model(), |summary| &summary.model);
+    let model = figures.estimated_model();
     if model.effects.is_empty() {
         return unavailable("the model has no effects of covariates; `train --formula` fits them");
     } else if model.states.len() > COLOURED_STATES {

@@ -143,6 +143,11 @@ impl<'a> Figures<'a> {
         self.engine.model()
     }
 
+    /// The model whose numbers are printed: the summary's optimum, so that they agree with its table.
+    fn estimated_model(&self) -> &Model {
+        self.summary.as_ref().map_or(self.model(), |summary| &summary.model)
+    }
+
     fn decoded(&self) -> Result<&Decoded> {
         cached(&self.decoded, || Decoded::new(self.engine, self.data))
     }

@@ -99,6 +99,11 @@ fn the_future_gives_covariates() {
         json!([101, 21]),
         0.01,
     );
+    let scores = ["s.csv", "s.json"].map(|file| {
+        folder.ok(&format!("sample m.toml --future next.csv -o {file}"));
+        folder.json(&format!("score m.toml {file}"))["log_likelihood"].as_f64().unwrap()
+    });
+    assert!(scores[0] > 0.0 && scores[0] == scores[1], "{scores:?}");
     folder.fails("predict m.toml d.csv", 1, "--future");
     folder.fails("sample m.toml", 1, "--future");
     folder.fails("predict m.toml d.csv --future next.csv --steps 3", 1, "2 rows");

@@ -204,12 +204,21 @@ impl Backtest {
     }
 
     /// A scan's surprises assume that the sequence goes on. Ratios of Σ α do not.
-    fn log_scores_with_end(&self, checkpoints: &Checkpoints, sequence: &Sequence, steps: Range<usize>) -> Result<Vec<f64>, EngineError> {
+    fn log_scores_with_end(
+        &self,
+        checkpoints: &Checkpoints,
+        sequence: &Sequence,
+        steps: Range<usize>,
+    ) -> Result<Vec<f64>, EngineError> {
         let trellis = checkpoints.forward_backward(&self.engine, sequence, steps.clone())?;
         let so_far = |step: usize| -> Wide {
-            let stop = |state| if step + 1 == sequence.len() { trellis.beta(step, state) } else { Wide::ONE };
+            let stop = |state| {
+                if step + 1 == sequence.len() { trellis.beta(step, state) } else { Wide::ONE }
+            };
             (0..self.engine.states()).map(|state| trellis.alpha(step, state) * stop(state)).sum()
         };
-        Ok(steps.map(|step| (so_far(step) / step.checked_sub(1).map_or(Wide::ONE, so_far)).ln()).collect())
+        Ok(steps
+            .map(|step| (so_far(step) / step.checked_sub(1).map_or(Wide::ONE, so_far)).ln())
+            .collect())
     }
 }

@@ -81,6 +81,7 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
         }
     }
     if let Some(names) = &figures.track {
+        caption += " On each map, a ring marks the start.";
         rows.splice(
             0..0,
             map::rows(

@@ -1,5 +1,7 @@
 //! The JSON that `sample` and the explorer save data as, as the CSV text that the table reader takes.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -20,6 +22,8 @@ struct SavedSequence {
     #[serde(default)]
     states: Vec<Value>,
     observations: Vec<Value>,
+    #[serde(default)]
+    covariates: BTreeMap<String, Vec<Value>>,
 }
 
 fn values(step: &Value) -> &[Value] {
@@ -40,16 +44,26 @@ pub(super) fn text(bytes: &[u8]) -> Result<Vec<u8>> {
     let has_times = sequences.iter().any(|sequence| !sequence.times.is_empty());
     let titles: Vec<_> = (0..width).map(|at| Column::unnamed(at, width)).collect();
     let time = if has_times { "time," } else { "" };
-    let mut text = format!("sequence,step,{time}{},state\n", titles.join(",")).into_bytes();
-    for SavedSequence { name, times, states, observations } in &sequences {
+    let mut text = format!("sequence,step,{time}{},state", titles.join(",")).into_bytes();
+    let terms = Vec::from_iter(sequences.iter().take(1).flat_map(|it| it.covariates.keys()));
+    for term in &terms {
+        text.push(b',');
+        push_quoted(term, &mut text);
+    }
+    text.push(b'\n');
+    for SavedSequence { name, times, states, observations, covariates } in &sequences {
         for (step, observed) in observations.iter().enumerate() {
             text.try_reserve(2 * (name.len() + bytes.len().min(1 << 20)))
                 .map_err(crate::math::OutOfMemory::from)?;
             push_quoted(name, &mut text);
             text.extend(format!(",{}", step + 1).bytes());
             let time = has_times.then(|| times.get(step));
-            for cell in
-                time.into_iter().chain(values(observed).iter().map(Some)).chain([states.get(step)])
+            let terms = terms.iter().map(|term| covariates.get(*term)?.get(step));
+            for cell in time
+                .into_iter()
+                .chain(values(observed).iter().map(Some))
+                .chain([states.get(step)])
+                .chain(terms)
             {
                 text.push(b',');
                 match cell {

@@ -1,5 +1,6 @@
 //! Data in the format that a file's name asks for, written so that it reads back as the same data.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -198,13 +199,15 @@ struct JsonData<T> {
 }
 
 #[derive(Serialize)]
-struct JsonSequence<T, S, O> {
+struct JsonSequence<'a, T, S, O, C> {
     name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     times: Option<T>,
     #[serde(skip_serializing_if = "Option::is_none")]
     states: Option<S>,
     observations: O,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    covariates: BTreeMap<&'a str, C>,
 }
 
 /// An array with the items that `items` lists for each piece of one sequence.
@@ -248,11 +251,21 @@ fn write_json(
         json::write(text, &Array(|| (0..piece.len()).map(|step| values.json(&piece.values, step))))
     };
     let (timed, labelled) = (data.index_columns(Format::Json).timed, data.is_labelled());
+    let terms = &data.covariates();
+    let covariate = |index: usize, term: usize| {
+        let items = move |piece: &Sequence, text: &mut Vec<u8>| {
+            let known = piece.covariates.as_ref();
+            let value = |step| Some(known?.values[(step, known?.position(&terms[term])?)]);
+            json::write(text, &Vec::from_iter((0..piece.len()).map(value)))
+        };
+        (terms[term].as_str(), Joined { data, index, items })
+    };
     let sequence = |index| JsonSequence {
         name: data.name(index),
         times: timed.then_some(Joined { data, index, items: times }),
         states: labelled.then_some(Joined { data, index, items: states }),
         observations: Joined { data, index, items: observations },
+        covariates: (0..terms.len()).map(|term| covariate(index, term)).collect(),
     };
     json::write(&mut *out, &JsonData { sequences: Array(|| (0..data.count()).map(&sequence)) })?;
     writeln!(out)

@@ -151,7 +151,9 @@ impl Columns<'_> {
             find(name).or_else(renamed)
         };
         let generic = || find(&Column::unnamed(at, count)).or_else(|| find("symbol"));
-        (transformed.map(|it| (it, true)))
+        // Unnamed values stand first, and a later column such as `state` may have the model's name.
+        let unnamed = find(&Column::unnamed(at, count)).filter(|&found| found == first + at);
+        (transformed.or(unnamed).map(|it| (it, true)))
             .or_else(|| Some((own()?, false)))
             .or_else(|| Some((generic()?, true)))
     }
