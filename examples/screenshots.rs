@@ -25,7 +25,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let write =
         |name: &str, svg: String| std::fs::write(root.join(format!("screenshots/{name}.svg")), svg);
     let mut stills = vec![
-        ("explorer", Launch::of("boxes"), (100, 28), "l"),
+        ("explorer", Launch::of("boxes"), (120, 35), "3l"),
+        ("forward", light(Launch::of("weather")), (100, 28), "&ll"),
+        ("diagram", Launch::of("weather"), (80, 24), "v"),
         ("training", light(Launch::of("ice-cream")), (120, 42), "t2:14<Enter>"),
         ("lambda", with_data("gc", root.join("tests/cli/data/lambda.fa.gz")), (120, 36), "t2]]l"),
         ("chart", Launch::of("earthquakes"), (100, 30), "tc:time 1950<Enter>"),
@@ -42,7 +44,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         write(name, Driver::new(launch, width, height)?.keys(keys)?.shot().svg())?;
     }
 
-    let mut driver = Driver::new(Launch::of("ice-cream"), 100, 30)?;
+    let mut driver = Driver::new(Launch::of("ice-cream"), 110, 34)?;
     // Keys, how often they are pressed, and the milliseconds that each frame is shown for.
     let script = [
         ("", 1, 1500),

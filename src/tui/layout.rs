@@ -1,4 +1,4 @@
-//! Where each pane goes. As the screen shrinks, panes give way in turn, and the focused one stays.
+//! Where each pane goes. As the screen shrinks, panes are dropped in turn, and the focused one stays.
 
 use ratatui::layout::Rect;
 

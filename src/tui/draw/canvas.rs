@@ -1,4 +1,4 @@
-//! A screen being drawn. Everything is clipped, so no size of terminal needs a pane's care.
+//! A screen being drawn. Everything is clipped, so panes need not check the terminal's size.
 
 use std::any::Any;
 

@@ -15,11 +15,22 @@ pub(crate) fn width(text: &str) -> usize {
 /// The bytes at the start of `text` that fit in `cells`.
 fn fitting(text: &str, cells: usize) -> usize {
     let mut used = 0;
-    let overflows = |&(_, letter): &(usize, char)| {
-        used += letter.width().unwrap_or(0);
-        used > cells
-    };
-    text.char_indices().find(overflows).map_or(text.len(), |(at, _)| at)
+    let mut start = 0;
+    for (at, letter) in text.char_indices().skip(1).chain([(text.len(), ' ')]) {
+        // An emoji with a variation selector, a modifier or a joiner is measured and cut whole.
+        let is_modifier = ('\u{1f3fb}'..='\u{1f3ff}').contains(&letter);
+        if at < text.len()
+            && (letter.width() == Some(0) || is_modifier || text[..at].ends_with('\u{200d}'))
+        {
+            continue;
+        }
+        used += width(&text[start..at]);
+        if used > cells {
+            return start;
+        }
+        start = at;
+    }
+    text.len()
 }
 
 /// The start of `text` that fits in `cells`.
@@ -160,6 +171,13 @@ mod tests {
     fn wide_letters_are_never_split() {
         assert_eq!([pad("红白红", 4), centre("红", 5), fit("abc", 0)], ["红… ", " 红  ", ""]);
         assert_eq!(wrap("one two 红白红白", 7), ["one two", "红白红", "白"]);
+    }
+
+    #[test]
+    fn an_emoji_is_measured_and_cut_whole() {
+        let family = "👨\u{200d}👩\u{200d}👧";
+        assert_eq!(fit(&format!("{family} of three"), 3), format!("{family}…"));
+        assert_eq!([pad("☀️☀️☀️", 4), pad("☀️", 3)], ["☀️… ", "☀️ "]);
     }
 
     #[test]

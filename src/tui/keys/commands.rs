@@ -8,6 +8,7 @@ use crate::tui::draw::ThemeName;
 use crate::tui::editing;
 use crate::tui::editing::grid;
 use crate::tui::keymap::Command;
+use crate::tui::layout;
 use crate::tui::overlays::{Prompt, starting};
 use crate::tui::panes::trellis;
 use crate::tui::session::{Session, training};
@@ -122,6 +123,10 @@ pub(super) const COMMANDS: &[&Command] = &[
         Ok(())
     })
     .completing(|_, typed| starting(ThemeName::NAMES.iter().copied(), typed)),
+    &command("present", "", "Only the trellis and Why, for a projector, or back", |cx, _| {
+        layout::toggle_presenting(cx);
+        Ok(())
+    }),
     &command("ascii", "", "Draw with ASCII alone, or not", |cx, _| {
         cx.launch.look.ascii ^= true;
         Ok(())

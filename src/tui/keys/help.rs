@@ -41,7 +41,7 @@ const ESSENTIALS: [&[(&str, &str)]; 2] = [
         ("#", "plain, scaled or log"),
         ("<Enter>", "follow a term back"),
         ("<Tab> z", "next pane, full screen"),
-        ("B |", "big screen, table"),
+        ("& |", "present, table"),
         ("", "Learn"),
         ("T", "a short tour"),
         ("w", "walk through a recursion"),

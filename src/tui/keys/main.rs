@@ -36,9 +36,7 @@ pub(super) static MOVING: Keymap = Keymap {
         &key("<BackTab>", "Previous pane", |cx| layout::cycle_focus(cx, false)),
         &key("z", "This pane at full screen, or back", |cx| cx.ui.zoomed = !cx.ui.zoomed),
         &key("|", "The trellis as a table, or as a lattice", |cx| trellis::toggle_table(cx)),
-        &key("B", "For a big screen: only the trellis and Why, or back", |cx| {
-            layout::toggle_presenting(cx)
-        }),
+        &key("&", "Present: only the trellis and Why, or back", |cx| layout::toggle_presenting(cx)),
     ],
     commands: &[],
 };

@@ -121,7 +121,7 @@ fn draw_curve(run: &Run, area: Rect, canvas: &mut Canvas) {
     let (low, high) =
         values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
     let shown = (0..width).map(update_at).find(|&update| update >= run.at);
-    // Wide bars stand apart.
+    // Wide bars have a blank between them.
     for column in (0..width).filter(|column| column % pitch < 2) {
         let update = update_at(column);
         let share = (run.updates[update].log_likelihood - low) / (high - low).max(1e-9);

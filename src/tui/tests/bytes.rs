@@ -43,8 +43,8 @@ fn a_step_on_a_small_screen_keeps_to_the_budget() {
 #[test]
 fn a_step_in_a_large_lattice_keeps_to_its_budget() {
     for mut driver in few_states() {
-        check_steps(&mut driver, (200, 50), 16, LARGE_LATTICE);
-        check_steps(driver.press("B"), (200, 50), 8, LARGE_LATTICE);
+        check_steps(&mut driver, (200, 50), 10, LARGE_LATTICE);
+        check_steps(driver.press("&"), (200, 50), 8, LARGE_LATTICE);
     }
 }
 

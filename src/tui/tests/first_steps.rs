@@ -138,6 +138,7 @@ fn enter_takes_the_first_lesson_of_a_fresh_menu() {
 
 #[test]
 fn names_formulas_and_numbers_are_whole() {
+    open("gc").shows("Trellis");
     open("earthquakes").shows("calm normal active").lacks("…");
     open("nile").press(".<Tab>jjjj").shows("/Σₜ γₜ").lacks("Σₜ …");
     open_at("dice", 200, 50).shows(".125 .125").lacks("0.12 ");

@@ -54,14 +54,14 @@ fn the_backtrace_points_along_the_edge_that_its_text_is_about() {
 #[test]
 fn a_large_screen_goes_to_the_lattice_and_not_to_a_chart_of_ten_steps() {
     let driver = open_at("dice", 200, 50);
-    assert!(height(&driver, Pane::Trellis) >= Some(20), "{}", driver.text());
+    assert!(height(&driver, Pane::Trellis) >= Some(16), "{}", driver.text());
     assert_eq!(height(&driver, Pane::Overview), None);
 }
 
 #[test]
 fn the_presenters_layout_has_the_lattice_and_why_alone() {
     let mut driver = open("boxes");
-    driver.press("Bl").shows("│ 0.077").shows("0.154 × 0.5").lacks("Model").lacks("Observations");
+    driver.press("&l").shows("│ 0.077").shows("0.154 × 0.5").lacks("Model").lacks("Observations");
     driver.press("wllll").shows("│ 0.077").shows("0.154 × 0.5");
     driver.press("<Esc><Esc>").shows("Model");
 }

@@ -229,11 +229,9 @@ impl<'a> Gap<'a> {
             });
             let costs = free.filter_map(|at| Some((self.hidden_by(edge, at, width)?, at)));
             let allowed = costs.filter(|&(hidden, _)| label.is_needed || hidden == 0);
-            // Edges into one node are furthest apart near their other ends.
-            let ideal = match self.direction {
-                Direction::Forward => self.geometry.gap / 3,
-                Direction::Backward => self.geometry.gap * 2 / 3,
-            };
+            // The cursor's inputs share their heads, and other edges mostly their tails.
+            let is_near_left = (self.direction == Direction::Forward) == label.is_needed;
+            let ideal = self.geometry.gap * if is_near_left { 1 } else { 2 } / 3;
             let best =
                 allowed.min_by_key(|&(hidden, (x, _))| hidden + 2 * ideal.abs_diff(x + width / 2));
             if let Some((_, (x, y))) = best {

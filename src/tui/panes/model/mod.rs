@@ -129,7 +129,7 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
     let shown = grid::share_rows(&sections, room);
     let headers = sections.iter().filter(|section| section.has_header).count();
     let has_gaps = shown.iter().sum::<usize>() + 2 * headers <= room + 1;
-    // A blank sets the labels off, unless it would cost a column.
+    // A blank follows the labels, unless it would cost a column.
     let (label, across) = (label_width(model, inner.width.into()), usize::from(inner.width));
     let costs = |section: &Section| {
         [TIGHT, narrowest(section)].iter().any(|cell| label + cell * section.columns == across)

@@ -32,7 +32,7 @@ pub(super) struct TableView<'a> {
     label: usize,
     /// The width of a column, which is 1 in a heat map.
     cell: usize,
-    /// Whether two decimals say all there is to say of the numbers in view.
+    /// Whether two decimals write every number in view exactly.
     is_round: bool,
     /// Whether a probability that would round to 0 is written with an exponent.
     has_exponents: bool,

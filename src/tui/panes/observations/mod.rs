@@ -88,7 +88,7 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
     let inner = canvas.frame(area, "Observations", scene.ui.focus == Pane::Observations);
     let is_tall = rows(scene, true).len() <= inner.height.into();
     let mut rows = rows(scene, is_tall);
-    // The trellis reaches only as far as one band does.
+    // γ and the filter are computed for one band's worth of steps only.
     if usize::from(inner.height) > 2 * rows.len() {
         rows.retain(|row| !matches!(row, Row::Posterior | Row::Filter));
     }

@@ -18,6 +18,8 @@ use crate::tui::state::{Lit, Mark, Pane};
 
 /// Below this, a number is written with an exponent.
 const LEAST_DECIMAL: f64 = 1e-4;
+/// Beside such a number, so is any below this.
+const SMALL: f64 = 0.1;
 
 /// The fewest columns for a number of `quantity`, in a pane that is `room` wide.
 pub(super) fn least_width(session: &Session, quantity: Quantity, room: usize) -> usize {
@@ -49,7 +51,7 @@ pub(super) struct Cells<'a> {
     pub scene: &'a Scene<'a>,
     pub lit: &'a Lit,
     pub steps: Range<usize>,
-    /// The quantities that have a number in view so small that all of theirs get an exponent.
+    /// The quantities that have a number in view so small that all their small ones get an exponent.
     with_exponents: Vec<Quantity>,
 }
 
@@ -110,7 +112,7 @@ impl<'a> Cells<'a> {
             }
             _ if is_relative && share == 0.0 && !value.is_zero() => "≈0".into(),
             _ if is_relative => text::share(share, width.min(6)),
-            _ if self.with_exponents.contains(&cell.quantity) => {
+            _ if self.with_exponents.contains(&cell.quantity) && value.to_f64() < SMALL => {
                 text::spelled(width, |digits| text::scientific(value, digits.min(most)))
             }
             _ => text::wide(value, width.min(significant(value, most).len())),

@@ -72,11 +72,12 @@ pub(in crate::tui) fn height(session: &Session, room: Size, why: u16) -> u16 {
     let states = session.model().states.len().min(9) as u16;
     let inside = |height: u16| Size::new(room.width.saturating_sub(4), height.saturating_sub(2));
     let fitted = |height| lattice::geometry(session, session.cursor.quantity, inside(height));
-    let least = |stage: Stage, why: u16| {
-        let heights = usual..=room.height.saturating_sub(why).max(usual);
-        heights.filter_map(fitted).find(|geometry| geometry.stage == stage)
+    let least = |why: u16, is_enough: fn(&Geometry) -> bool| {
+        (usual..=room.height.saturating_sub(why).max(usual)).filter_map(fitted).find(is_enough)
     };
-    let geometry = least(Stage::Boxed, states + 6).or_else(|| least(Stage::Compact, states + 4));
+    let geometry = least(states + 6, |it| it.stage == Stage::Boxed)
+        .or_else(|| least(states + 7, |it| it.pitch > 2))
+        .or_else(|| least(states + 4, |_| true));
     // α may be taller than this view. Its height is kept, so that switching views moves nothing else.
     let alpha = lattice::geometry(session, Quantity::Alpha, inside(usual));
     match geometry {
@@ -208,6 +209,7 @@ fn draw_frame(session: &Session, view: usize, area: Rect, canvas: &mut Canvas) -
     let choices = [
         (TITLE, " ", true),
         (TITLE, "", true),
+        (TITLE, "", false),
         ("", " ", true),
         ("", "", true),
         ("", " ", false),

@@ -31,9 +31,14 @@ pub(super) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
     }
 }
 
-/// The most steps whose totals are listed. Beside the other panes, a few are all that a key can send.
+/// The most steps whose totals are listed. Beside the other panes, a key's byte budget allows few.
 fn listed_steps(scene: &Scene) -> usize {
-    if scene.ui.zoomed || scene.layers.lesson().is_some() { 12 } else { 4 }
+    // A list that holds the whole sequence never turns a page, and so sends nothing.
+    if scene.sequence().len() <= 12 || scene.ui.zoomed || scene.layers.lesson().is_some() {
+        12
+    } else {
+        4
+    }
 }
 
 /// The cells that a number needs, to show `digits` of it at the cursor's step.

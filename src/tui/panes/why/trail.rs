@@ -59,7 +59,7 @@ pub(in crate::tui) fn follow(session: &mut Session) {
     }
 }
 
-/// Goes to `cell`, and leaves a trail.
+/// Goes to `cell`, and records the way back.
 pub(super) fn go(session: &mut Session, cell: Cell) {
     let from = session.cell();
     session.show(cell);

@@ -13,7 +13,7 @@ use crate::tui::session::Session;
 
 /// With more terms than this, the largest come first.
 pub(super) const FEW: usize = 8;
-/// How many of those are shown and lit, unless Why has the whole screen.
+/// How many of those are shown and highlighted, unless Why has the whole screen.
 pub(super) const LEADING: usize = 5;
 const LONGEST_BAR: usize = 20;
 /// The longest on a crowded screen.
@@ -204,7 +204,7 @@ impl Working {
         }
         let has_shares = self.shown.is_none() && why.divisor_heading().is_none();
         let bar = width.saturating_sub(table.width() + 7).min(longest_bar);
-        // Stays of several ages come from one cell, and the largest stands for them.
+        // With durations, several terms come from one cell. The largest of them is marked.
         let from_picked = (0..terms.len())
             .filter(|&at| self.picked.is_some() && terms[at].source() == self.picked);
         let picked = from_picked.reduce(|a, b| if terms[b].value > terms[a].value { b } else { a });
@@ -273,7 +273,7 @@ impl Working {
     }
 }
 
-/// A term's label in at most `cells`. The name of its state gives way first.
+/// A term's label in at most `cells`. The name of its state is shortened first.
 fn label(session: &Session, term: &Term, cells: usize) -> String {
     let states = &session.model().states;
     let shortened = term.state.and_then(|state| {

@@ -47,7 +47,7 @@ fn open(model: Model, symbols: Vec<usize>, keys: &str) -> Driver {
     let mut driver = Driver::new(Launch::of("boxes"), 160, 44).unwrap();
     driver.app.begin(ModelFile::new(model), vec![Sequence::of_symbols(symbols)]);
     driver.settle();
-    driver.keys("B").unwrap().keys(keys).unwrap();
+    driver.keys("&").unwrap().keys(keys).unwrap();
     driver
 }
 
