@@ -192,7 +192,8 @@ fn offer_symbols(cx: &mut Context<Editing>, text: &str, at: usize, refusal: Refu
             Ok(())
         });
     };
-    let menu = Menu::new("Add to the model's symbols?", refusal.0);
+    let menu =
+        Menu::new("Add to the model's symbols?", format!("The model has no symbol {names}."));
     cx.open(menu.choice('y', format!("add {names}"), add).choice('n', "go back", |_| {}));
     Ok(())
 }

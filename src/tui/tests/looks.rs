@@ -32,7 +32,7 @@ fn ascii_spells_formulas_out() {
         .press("<Esc>P")
         .shows("inf")
         .press("<Esc>v")
-        .shows("loop 0.5");
+        .shows("+-0.5-+");
     boxes.press("<Esc>w").shows("recurse, t = 2..T").shows("alpha_1(j) = pi(j)");
     boxes.press("<Esc>?<Space>").shows("k Up").shows("h <-").shows("from alpha to beta");
 }
@@ -65,7 +65,7 @@ fn an_update_lists_both_sums_and_keeps_its_entry_at_full_screen() {
 #[test]
 fn three_states_of_numbers_fit_a_small_screen() {
     let mut quakes = open("earthquakes");
-    quakes.press("1").shows("λ rate [10] 20 30").shows("active 7.9862e-5").shows("β is below it");
+    quakes.press("1").shows("λ rate [10] 20 30").shows("active 7.986e-5").shows("β is below it");
     quakes.press("jjj").shows("β calm").shows("α is above it");
 }
 

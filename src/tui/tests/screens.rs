@@ -19,7 +19,7 @@ fn the_first_screen_has_every_pane_and_the_textbook_numbers() {
 fn each_view_has_its_numbers() {
     let mut boxes = open("boxes");
     boxes.press("2").shows("0.1882").press("3").shows("●0.0147").press("4").shows("0.1852");
-    boxes.press("5").shows("0.1037").press("|").shows("box1→box1 0.1037");
+    boxes.press("5").shows("box1→box1 0.1037");
     boxes.press("1#").shows("0.1852").press("#").shows("-2.30259");
 }
 

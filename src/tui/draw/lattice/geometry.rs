@@ -41,6 +41,8 @@ pub(crate) struct Needs {
     pub label: usize,
     /// The width of a node's text.
     pub text: usize,
+    /// The width between two nodes that the edges' labels need.
+    pub gap: usize,
 }
 
 /// The places of a lattice's parts, measured from the corner of its area.
@@ -77,10 +79,10 @@ impl Geometry {
     }
 
     fn at(stage: Stage, needs: Needs, room: Size) -> Option<Self> {
-        let Needs { states, steps, label, text } = needs;
+        let Needs { states, steps, label, text, gap } = needs;
         let across = usize::from(room.width).checked_sub(label)?;
         let spread = usize::from(room.height).checked_sub(1 + stage.rows())?;
-        let (node, least_gap) = (text + stage.margins(), stage.least_gap(states));
+        let (node, least_gap) = (text + stage.margins(), stage.least_gap(states).max(gap));
         let fitting = (across + least_gap) / (node + least_gap);
         if spread / (states - 1) < stage.rows() || fitting < steps.clamp(1, 3) {
             return None;
@@ -93,7 +95,7 @@ impl Geometry {
         // The steepest edge falls by at most a row in each column.
         let pitch = (spread.min(gap) / (states - 1)).clamp(stage.rows(), MOST_PITCH);
         let mut fit = Self { stage, columns, node, gap, pitch, states, label, left: 0, top: 0 };
-        while is_paged && fit.page_bytes() > PAGE_BYTES && fit.shrink() {}
+        while is_paged && fit.page_bytes() > PAGE_BYTES && fit.shrink(least_gap) {}
         fit.left = (across - fit.columns * node - (fit.columns - 1) * fit.gap) / 2;
         fit.top = (spread - fit.pitch * (states - 1)) / 2;
         Some(fit)
@@ -106,8 +108,7 @@ impl Geometry {
     }
 
     /// Gives up whatever costs the picture least, and returns whether anything was left to give.
-    fn shrink(&mut self) -> bool {
-        let least_gap = self.stage.least_gap(self.states);
+    fn shrink(&mut self, least_gap: usize) -> bool {
         match () {
             () if self.pitch > 5 => self.pitch -= 1,
             () if self.gap > least_gap + 6 => self.gap -= 1,
@@ -131,7 +132,7 @@ impl Geometry {
     }
 
     /// Whether a label could not be told from those of the edges beside it.
-    pub fn is_cramped(&self) -> bool {
+    pub(super) fn is_cramped(&self) -> bool {
         self.is_dense() && self.gap < 12
     }
 
@@ -174,7 +175,7 @@ mod tests {
 
     #[test]
     fn a_shrinking_pane_falls_back_by_stages() {
-        let needs = Needs { states: 3, steps: 3, label: 6, text: 8 };
+        let needs = Needs { states: 3, steps: 3, label: 6, text: 8, gap: 0 };
         let stage =
             |width, height| Geometry::fit(needs, Size::new(width, height)).map(|it| it.stage);
         assert_eq!([stage(76, 10), stage(76, 9)], [Some(Stage::Boxed), Some(Stage::Compact)]);
@@ -189,7 +190,7 @@ mod tests {
         for (states, steps) in STATES.flat_map(|states| [1, 2, 5, 99].map(|steps| (states, steps)))
         {
             for (width, height) in (0..220).flat_map(|width| (0..50).map(move |it| (width, it))) {
-                let needs = Needs { states, steps, label: 7, text: 9 };
+                let needs = Needs { states, steps, label: 7, text: 9, gap: 0 };
                 let Some(fit) = Geometry::fit(needs, Size::new(width, height)) else { continue };
                 assert!(fit.x(fit.columns - 1) + fit.node <= width.into());
                 assert!(fit.top + fit.height() <= height.into());

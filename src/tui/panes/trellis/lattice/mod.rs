@@ -38,11 +38,14 @@ pub(super) fn geometry(session: &Session, quantity: Quantity, room: Size) -> Opt
         } else {
             7
         }) + 1,
+        // The numbers of ξ are written on the edges, and need room there.
+        gap: match (quantity, states.len()) {
+            (Quantity::Xi, ..=2) => 2 * edges::LABEL,
+            (Quantity::Xi, _) => 3 * edges::LABEL,
+            _ => 0,
+        },
     };
-    // The numbers of ξ are written on the edges, and need room there.
-    let has_room = |it: &Geometry| {
-        quantity != Quantity::Xi || it.gap >= 2 * edges::LABEL && it.pitch > 2 && !it.is_cramped()
-    };
+    let has_room = |it: &Geometry| quantity != Quantity::Xi || it.pitch > 2;
     let least = Geometry::fit(needs, room).filter(has_room)?;
     let wider = Geometry::fit(Needs { text: needs.text + MORE_DIGITS, ..needs }, room);
     let costs_nothing = |wider: &Geometry| {
