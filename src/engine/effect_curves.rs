@@ -22,6 +22,22 @@ pub struct EffectPanel {
     pub curves: Vec<(usize, Vec<Estimate>)>,
 }
 
+impl EffectPanel {
+    /// The ends of a vertical axis for the curves, and for as much of their intervals as would not
+    /// flatten them.
+    pub fn range(&self) -> [f64; 2] {
+        let estimates = || self.curves.iter().flat_map(|(_, curve)| curve);
+        let widen = |[low, high]: [f64; 2], value: f64| [low.min(value), high.max(value)];
+        let [low, high] =
+            estimates().map(|estimate| estimate.value).fold([f64::MAX, f64::MIN], widen);
+        let reach = 2.0 * (high - low).max(0.2 * high.abs());
+        let ends = estimates()
+            .filter_map(|estimate| estimate.interval)
+            .flat_map(|interval| [interval.lower, interval.upper]);
+        ends.map(|end| end.max(low - reach).min(high + reach)).fold([low, high], widen)
+    }
+}
+
 /// The effects in a model, as curves.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct EffectCurves {

@@ -9,7 +9,7 @@ use super::{LEAVE, NEXT, PREVIOUS, plot_places};
 use crate::engine::{EffectCurves, EffectPanel, Estimate, effect_curves};
 use crate::model::{Model, printable};
 use crate::tui::analysis::Analysis;
-use crate::tui::analysis::overview::digest::Spread;
+
 use crate::tui::context::{Context, Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
@@ -128,15 +128,7 @@ fn draw_panel(panel: &EffectPanel, area: Rect, canvas: &mut Canvas) {
         canvas.frame(area, text::fit(&title, area.width.saturating_sub(4).into()), false),
         canvas.theme,
     );
-    let estimates = || panel.curves.iter().flat_map(|(_, curve)| curve);
-    let Spread { low, high, .. } = Spread::over(estimates().map(|estimate| estimate.value));
-    // A band may be far wider than the curves, and must not flatten them.
-    let reach = (high - low).max(0.2 * high.abs());
-    let ends = estimates()
-        .filter_map(|estimate| estimate.interval)
-        .flat_map(|interval| [interval.lower, interval.upper]);
-    let Spread { low, high, .. } =
-        Spread::over(ends.map(|end| end.max(low - reach).min(high + reach)).chain([low, high]));
+    let [low, high] = panel.range();
     // A flat curve gets an axis in proportion to its value.
     let margin = (0.02 * high.abs() - (high - low)).max(0.0) / 2.0;
     let (first, last) = (panel.xs[0], panel.xs[panel.xs.len() - 1]);

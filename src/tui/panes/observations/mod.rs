@@ -114,7 +114,10 @@ fn title(session: &Session, row: Row) -> String {
     let (model, has_times) = (session.model(), session.sequence().times.is_some());
     match row {
         Row::Seen(column) => column_name(model, column).unwrap_or("seen".into()),
-        Row::Time => if has_times { "time" } else { "step" }.into(),
+        Row::Time if has_times => "time".into(),
+        // A track has a column of its own that is called `step`.
+        Row::Time if column_name(model, 0).as_deref() == Some("step") => "t".into(),
+        Row::Time => "step".into(),
         Row::Viterbi => "Viterbi".into(),
         Row::Posterior if session.launch.look.ascii => "gamma".into(),
         Row::Posterior => "best γ".into(),
