@@ -78,7 +78,7 @@ impl Axis {
     /// An axis with these names at 0, 1, 2 and so on.
     pub fn named<T: AsRef<str>>(title: &str, names: impl IntoIterator<Item = T>) -> Self {
         let tick =
-            |(at, name): (usize, T)| Tick { at: at as f64, label: shortened(name.as_ref(), 16) };
+            |(at, name): (usize, T)| Tick { at: at as f64, label: shortened(name.as_ref(), 20) };
         let ticks: Vec<Tick> = names.into_iter().enumerate().map(tick).collect();
         Self::exact(title, -0.5..ticks.len() as f64 - 0.5).with_ticks(Ticks::Named(ticks))
     }

@@ -9,7 +9,7 @@ use super::chart::{
 };
 use super::{Figures, Result, unavailable};
 use crate::engine::Undefined;
-use crate::math::Matrix;
+use crate::math::{Matrix, significant};
 use crate::model::{Marginal, Model, Names, Values};
 
 /// The most columns that get a panel, and the most symbols that get bars.
@@ -192,7 +192,7 @@ fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> P
     let wrapped = |angle: &f64| angle - 2.0 * PI * (angle / (2.0 * PI)).round();
     let mut range =
         if is_angle { -PI..PI } else { Axis::exact("", shown_range(sorted, mixture)).range };
-    let mut count = (2.0 * (sorted.len() as f64).cbrt() * if is_angle { 1.0 } else { 2.0 })
+    let mut count = (2.0 * (sorted.len() as f64).cbrt() * if is_angle { 1.0 } else { 1.4 })
         .clamp(8.0, 90.0)
         .round();
     if is_count {
@@ -203,9 +203,12 @@ fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> P
         range = start - 0.5..start - 0.5 + count * width;
     }
     let width = (range.end - range.start) / count;
+    // A mass at 0 has no density to compare with, so its values are counted in the title instead.
+    let has_zero = !is_count && mixture.0.iter().any(|(.., marginal)| marginal.mass(0.0) > 0.0);
+    let zeros = sorted.iter().filter(|&&value| has_zero && value == 0.0).count();
     let mut heights = vec![0.0; count as usize];
     for value in sorted.iter().map(|value| if is_angle { wrapped(value) } else { *value }) {
-        if (range.start..=range.end).contains(&value) {
+        if (range.start..=range.end).contains(&value) && !(has_zero && value == 0.0) {
             heights[((value - range.start) / width).min(count - 1.0) as usize] +=
                 1.0 / (sorted.len() as f64 * width);
         }
@@ -231,6 +234,10 @@ fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> P
         Ticks::Numbers
     });
     let mut panel = Panel::new(x, y);
+    if zeros > 0 {
+        let percent = significant(100.0 * zeros as f64 / sorted.len() as f64, 2);
+        panel.title = format!("{percent}% of the values are 0, and are not drawn");
+    }
     let bar = |(bin, &height): (usize, &f64)| {
         let left = range.start + bin as f64 * width;
         (height > 0.0).then_some([(left + 0.04 * width, 0.0), (left + 0.96 * width, height)])

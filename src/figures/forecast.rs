@@ -182,9 +182,11 @@ fn likeliest_symbols(
         shown.iter().flat_map(|&code| probabilities.column(code)),
     );
     let mut panel = Panel::new(x, y);
-    for (rank, code) in shown.into_iter().enumerate() {
+    for (rank, &code) in shown.iter().enumerate() {
+        // Earlier lines are wider, so that one which a later line covers still shows.
+        let width = 1.2 + 3.6 * (shown.len() - 1 - rank) as f64 / shown.len() as f64;
         panel.add(
-            Shape::Line(xs.iter().copied().zip(probabilities.column(code)).collect(), 1.8),
+            Shape::Line(xs.iter().copied().zip(probabilities.column(code)).collect(), width),
             symbol_colour(rank),
         );
         legend.push(LegendEntry::new(&names[code], symbol_colour(rank), Swatch::Line));

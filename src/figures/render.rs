@@ -103,10 +103,12 @@ impl Figure {
     fn left_margin(&self, places: usize) -> f64 {
         let rows = self.rows.iter().filter(|row| row.places == places);
         let panels = rows.flat_map(|row| row.panels.iter().map(move |panel| (panel, row.height)));
-        let ticks = panels
-            .filter(|(panel, _)| panel.has_axes)
-            .flat_map(|(panel, height)| panel.y.ticks(height, false));
-        ticks.map(|tick| text_width(&tick.label) + 36.0).fold(0.0, f64::max)
+        let margin = |(panel, height): (&Panel, f64)| {
+            let labels =
+                panel.y.ticks(height, false).into_iter().map(|tick| text_width(&tick.label));
+            labels.fold(0.0, f64::max) + if panel.y.title.is_empty() { 12.0 } else { 36.0 }
+        };
+        panels.filter(|(panel, _)| panel.has_axes).map(margin).fold(0.0, f64::max)
     }
 
     fn draw(&self, root: Area, legend: &[Point], mut top: f64) -> Drawn {
