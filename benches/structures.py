@@ -155,8 +155,18 @@ def regression(binary: Path) -> Iterator[Row]:
 def panel(binary: Path) -> Iterator[Row]:
     """The model of heart transplants with misclassified states, from the manual of msm."""
     data, start = common.WORK / "cav.csv", common.WORK / "cav.toml"
-    rates = [[0, 0.148, 0, 0.0171], [0, 0, 0.202, 0.081], [0, 0, 0, 0.126], [0, 0, 0, 0]]
-    shows = [[0.9, 0.1, 0, 0], [0.1, 0.8, 0.1, 0], [0, 0.1, 0.9, 0], [0, 0, 0, 1]]
+    rates: list[list[float]] = [
+        [0, 0.148, 0, 0.0171],
+        [0, 0, 0.202, 0.081],
+        [0, 0, 0, 0.126],
+        [0, 0, 0, 0],
+    ]
+    shows: list[list[float]] = [
+        [0.9, 0.1, 0, 0],
+        [0.1, 0.8, 0.1, 0],
+        [0, 0.1, 0.9, 0],
+        [0, 0, 0, 1],
+    ]
     start.write_text(f"""states = ["well", "mild", "severe", "dead"]
         start = [1, 0, 0, 0]
         rates = {rates}
@@ -259,7 +269,9 @@ def track(binary: Path) -> Iterator[Row]:
     starts = random.normal([-2, -2] + [0] * 9, [0.5] * 6 + [2, 2, 0.5, 0.5, 0], (20, 11))
     began = time.process_time()
     runs = [optimize.minimize(objective, it, jac=True, method="L-BFGS-B") for it in starts]
-    peer = Result(-float(np.nanmin([run.fun for run in runs])) * len(steps), time.process_time() - began)
+    peer = Result(
+        -float(np.nanmin([run.fun for run in runs])) * len(steps), time.process_time() - began
+    )
     flags = ["--column=step:gamma", "--column=angle:von-mises", "--states=2", "--start=free"]
     job = "100,000 gamma steps and von Mises angles: search"
     yield row(job, "Numba, 20 starts", peer, ours(binary, data, *flags), 20)

@@ -109,18 +109,18 @@ pub(super) fn notes(model: &Model, remarks: &[Remark]) -> Vec<String> {
 fn limit_note(model: &Model, table: Table, states: BTreeSet<usize>) -> String {
     let (key, first) = (model.short_key(table), states.first().copied().unwrap_or(0));
     let (row, states) = (model.row(table, first), list(model, states));
-    match row {
+    match *row {
         _ if table.term().is_some() => format!(
             "`{key}` of {states} stopped at its limit: the term separates the outcomes perfectly, \
              so the effect would grow without end"
         ),
-        &[value] if value < 1.0 && value > 1.0 - 1e-6 => {
+        [value] if value < 1.0 && value > 1.0 - 1e-6 => {
             format!(
                 "`{key}` of {states} stopped at its limit of 1 − {}",
                 significant(1.0 - value, 2)
             )
         }
-        &[value] => {
+        [value] => {
             format!("`{key}` of {states} stopped at its limit of {}", significant(value, 3))
         }
         _ => format!("some of `{key}` of {states} stopped at their limit, next to 0"),

@@ -16,7 +16,7 @@ enum Oddity {
 
 /// Values from two regimes that last about 20 steps.
 fn regimes(oddity: Oddity, seed: u64) -> Vec<f64> {
-    let (mut random, mut high) = (Pcg64::seed_from_u64(seed), seed % 2 == 0);
+    let (mut random, mut high) = (Pcg64::seed_from_u64(seed), seed.is_multiple_of(2));
     let value = |at: usize| {
         high ^= random.random_bool(0.05);
         let (noise, level): (f64, _) = (random.sample(StandardNormal), f64::from(high));
