@@ -72,6 +72,22 @@ fn number_data() -> impl Strategy<Value = (Model, Vec<Values>)> {
     })
 }
 
+/// A column of counts beside one of symbols.
+fn mixed_data() -> impl Strategy<Value = (Model, Vec<Values>)> {
+    let row = (select(vec![f64::NAN, 0.0, 7.0]), select(vec![f64::NAN, 0.0, 1.0]));
+    let rows = prop::collection::vec(row.prop_map(<[f64; 2]>::from), 1..8);
+    let values = rows.prop_map(|rows| Values::Numbers(Matrix::from_rows(&rows)));
+    let symbols = prop_oneof![subsequence(&NAMES[..], 2), Just(vec!["1", "0"])];
+    let mixed = symbols.prop_map(|symbols| {
+        model(&format!(
+            "[emissions]\nkind = 'independent'
+             columns.step = {{ distribution = 'poisson', rate = [1, 2] }}
+             columns.sky = {{ distribution = 'categorical', symbols = {symbols:?}, probabilities = [[1, 0], [0, 1]] }}"
+        ))
+    });
+    (mixed, prop::collection::vec(values, 1..3))
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 300,
@@ -82,7 +98,7 @@ proptest! {
 
     #[test]
     fn saved_data_is_the_same_data(
-        (model, values) in prop_oneof![symbol_data(), number_data()],
+        (model, values) in prop_oneof![symbol_data(), number_data(), mixed_data()],
         names in subsequence(&NAMES[..], 2),
         name in select(&FILES[..]),
         timed: bool,
@@ -91,16 +107,17 @@ proptest! {
             times: timed.then(|| (0..values.len()).map(|step| (-(step as i32)).to_string()).collect()),
             ..Sequence::new(name, values)
         }).collect();
-        let transform = model.reading.transform.unwrap_or(Transform::None);
-        let titles: Vec<_> = model.reading.columns.iter().map(|it| transform.title(it)).collect();
+        let titles = model.column_titles();
         let mut bytes = Vec::new();
         let written = DataFile::for_path(Path::new(name)).unwrap().write(&mut bytes, &model, &titles, &sequences[..]);
-        // An array cannot hold everything, and says so.
-        prop_assume!(written.is_ok() || name != "a.npy");
+        // An array cannot hold everything, nor text a column of symbols, and they say so.
+        let has_names = !["a.txt", "a.fa", "a.npy"].contains(&name);
+        let may_refuse = name == "a.npy" || !has_names && model.columns().is_some();
+        prop_assume!(written.is_ok() || !may_refuse);
+        prop_assert!(written.is_ok(), "{:?}", written);
         let text = String::from_utf8_lossy(&bytes).into_owned();
         let read = load(file(name, bytes), Target::Model(&model), &Options::default());
         let read = read.map_err(|error| TestCaseError::fail(format!("{error} in\n{text}")))?.sequences;
-        let has_names = !["a.txt", "a.fa", "a.npy"].contains(&name);
         let described = |it: &Sequence| {
             let times = it.times.as_ref().map(|times| times.iter().collect::<Vec<_>>().join(" "));
             (spelled(it, model.symbols()), has_names.then(|| (it.name.clone(), times)))
