@@ -84,5 +84,12 @@ fn weighted_means(gammas: &[Matrix]) -> Vec<f64> {
 
 fn transitions_and_centres(model: &Model) -> Vec<f64> {
     let tables = [Table::Transitions, Table::Probabilities, Table::Means, Table::Rates];
-    tables.into_iter().filter_map(|table| model.numbers(table)).flatten().copied().collect()
+    let of_columns = model.tables().into_iter().filter(|table| table.column().is_some());
+    tables
+        .into_iter()
+        .chain(of_columns)
+        .filter_map(|table| model.numbers(table))
+        .flatten()
+        .copied()
+        .collect()
 }

@@ -13,7 +13,7 @@ pub struct Rules {
     pub frozen: Frozen,
     /// Added to the expected count of each probability that is neither zero nor frozen.
     pub pseudocount: f64,
-    /// The smallest variance for each column of the data. A column without one has no floor.
+    /// The smallest variance for each column of the data. A column without one has no minimum.
     pub min_variances: Vec<f64>,
 }
 
@@ -27,7 +27,7 @@ pub enum Remark {
         /// The row.
         state: usize,
     },
-    /// A state's variance, or that of one of its components, is held at the floor.
+    /// A state's variance, or that of one of its components, is held at the minimum.
     MinVariance {
         /// The state.
         state: usize,

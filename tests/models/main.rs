@@ -7,6 +7,7 @@ mod effects;
 mod exchange;
 mod rates;
 mod reading;
+mod regression;
 mod saving;
 mod segment;
 mod writing;

@@ -39,6 +39,7 @@ built_in! {
     "nile": "The year the Nile's flow dropped (Gaussian)",
     "earthquakes": "Calm and active periods (Poisson counts)",
     "interest": "Steady and turbulent interest rates (autoregression)",
+    "movement": "An animal rests, forages and travels (steps and turns)",
     "segment": "Cut a Chinese sentence into words",
 }
 

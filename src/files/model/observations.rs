@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::node::Node;
 use crate::files::{Error, Result, data};
 use crate::math::Matrix;
-use crate::model::{Codes, Model, Sequence, Times, Values, counted};
+use crate::model::{Codes, ColumnKind, Model, Sequence, Times, Values, counted, quoted};
 
 const NAME: &str = "observations";
 const GAP: &str = "?";
@@ -62,24 +62,40 @@ fn values(list: Node, model: &Model) -> Result<Values> {
         };
         return items.map(symbol).collect::<Result<Codes>>().map(Values::Symbols);
     };
-    let mut numbers = Vec::new();
+    let (mut numbers, typed) = (Vec::new(), model.columns().unwrap_or_default());
     for row in items {
         if row.count().unwrap_or(1) != columns {
             return Err(row.error(format!("each step takes {}", counted(columns, "number"))));
         }
-        for cell in row.items().into_iter().flatten().chain([row]).take(columns) {
-            let number = match cell.string() {
-                Some(GAP) => f64::NAN,
-                Some("-inf") => f64::NEG_INFINITY,
-                _ => cell.number()?,
-            };
-            if let Some(objection) = model.emissions.objection(number) {
+        let cells = row.items().into_iter().flatten().chain([row]).take(columns);
+        for (column, cell) in cells.enumerate() {
+            let number = number(cell, typed.get(column).map(|column| &column.kind))?;
+            if let Some(objection) = model.emissions.column_objection(column, number) {
                 return Err(cell.error(format!("{number:?} {objection}")));
             }
             numbers.push(number);
         }
     }
     Ok(Values::Numbers(Matrix::from_flat(columns, numbers)))
+}
+
+/// One cell of a step of numbers. A symbol is held as its index.
+fn number(cell: Node, kind: Option<&ColumnKind>) -> Result<f64> {
+    match (kind, cell.name()?) {
+        (Some(ColumnKind::Symbols(symbols)), name) => match symbols.position(name) {
+            Some(index) => Ok(index as f64),
+            None if name == GAP || name == "nan" => Ok(f64::NAN),
+            None => {
+                let error = cell.error(format!("{} is not one of the symbols", quoted(name)));
+                Err(error.suggest(symbols.nearest(name)))
+            }
+        },
+        (_, GAP) => Ok(f64::NAN),
+        (_, "-inf") => Ok(f64::NEG_INFINITY),
+        (Some(ColumnKind::YesNo), "yes" | "true") => Ok(1.0),
+        (Some(ColumnKind::YesNo), "no" | "false") => Ok(0.0),
+        _ => cell.number(),
+    }
 }
 
 /// `times` is a label for each step of each sequence in turn, or the whole number that they count from.
@@ -143,15 +159,21 @@ fn list(model: &Model, values: &Values, one_of_several: bool) -> Value {
                 .collect()
         }
         Values::Numbers(rows) => {
-            let cell = |&number: &f64| match number {
-                f64::NEG_INFINITY => "-inf".into(),
+            let typed = model.columns().unwrap_or_default();
+            let cell = |(at, &number): (usize, &f64)| match typed
+                .get(at % rows.width())
+                .and_then(|column| column.symbols())
+            {
+                Some(symbols) if number.is_nan() && symbols.position(GAP).is_some() => Value::Null,
                 _ if number.is_nan() => GAP.into(),
-                _ => Value::from(number),
+                Some(symbols) => symbols[number as usize].as_str().into(),
+                None if number == f64::NEG_INFINITY => "-inf".into(),
+                None => Value::from(number),
             };
             if rows.width() == 1 && !one_of_several {
-                return rows.flat().iter().map(cell).collect();
+                return rows.flat().iter().enumerate().map(cell).collect();
             }
-            rows.rows().map(|row| row.iter().map(cell).collect::<Value>()).collect()
+            rows.rows().map(|row| row.iter().enumerate().map(cell).collect::<Value>()).collect()
         }
     }
 }

@@ -72,7 +72,7 @@ impl Categorical {
         })
     }
 
-    /// The sums have a row for each symbol and then one for gaps, each padded to whole lines.
+    /// The sums have a row for each symbol and then one for gaps, each padded to whole vectors.
     fn stride(&self) -> usize {
         self.probabilities.height().next_multiple_of(LANES)
     }
@@ -197,8 +197,8 @@ impl Lookup {
         dispatch!(strip.level, simd => {
             let symbols = self.symbols(strip);
             with_small_constant!(self.states, states => for row in 0..strip.rows {
-                let (picks, lines) = (picks(&symbols, strip.rows, row), &mut out[row * states..][..states]);
-                lookup::pick::<_, false>(simd, table, &picks, lines);
+                let (picks, vectors) = (picks(&symbols, strip.rows, row), &mut out[row * states..][..states]);
+                lookup::pick::<_, false>(simd, table, &picks, vectors);
             });
         });
     }
@@ -215,7 +215,7 @@ impl Lookup {
         const MOST_ENTRIES: usize = 1 << 22;
         if self.symbols * self.states > MOST_ENTRIES {
             self.look_up(&self.plain, strip, out);
-            return out.iter_mut().for_each(|line| line.0 = line.0.map(&map));
+            return out.iter_mut().for_each(|vector| vector.0 = vector.0.map(&map));
         }
         let entry = |symbol, state| map(self.plain.get(symbol, state));
         self.look_up(
@@ -244,8 +244,8 @@ impl Kernel for Lookup {
         dispatch!(strip.level, simd => {
             let symbols = self.symbols(strip);
             with_small_constant!(self.states, states => for row in 0..strip.rows {
-                let (picks, lines) = (picks(&symbols, strip.rows, row), &weights[row * states..][..states]);
-                lookup::count(simd, &mut sums.values, &picks, lines);
+                let (picks, vectors) = (picks(&symbols, strip.rows, row), &weights[row * states..][..states]);
+                lookup::count(simd, &mut sums.values, &picks, vectors);
             });
         });
     }

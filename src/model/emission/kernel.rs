@@ -1,4 +1,4 @@
-//! A family's inner loops: it fills a strip of steps with likelihoods, and takes back statistics.
+//! A family's inner loops: the likelihoods of a strip of steps, and the E step's statistics.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
@@ -19,17 +19,17 @@ pub fn on_grid(ln: f64) -> f64 {
 
 /// Puts `out`, which holds logs, on Viterbi's grid.
 pub fn round_to_grid(level: Level, out: &mut [Vector]) {
-    dispatch!(level, simd => for line in out {
-        line.store((line.load(simd) * GRID).round_ties_even() * (1.0 / GRID));
+    dispatch!(level, simd => for vector in out {
+        vector.store((vector.load(simd) * GRID).round_ties_even() * (1.0 / GRID));
     });
 }
 
 /// Turns the logs in `mantissas` into mantissa × 2^exponent.
 pub fn split_logs(level: Level, mantissas: &mut [Vector], exponents: &mut [Vector]) {
-    dispatch!(level, simd => for (line, power) in mantissas.iter_mut().zip(exponents) {
-        let ln = line.load(simd);
+    dispatch!(level, simd => for (vector, power) in mantissas.iter_mut().zip(exponents) {
+        let ln = vector.load(simd);
         let (mantissa, exponent) = lanes::exp_parts(ln.max(Wide::LEAST_LN));
-        line.store(ln.simd_ge(Wide::LEAST_LN).select(mantissa, f64x8::splat(simd, 0.0)));
+        vector.store(ln.simd_ge(Wide::LEAST_LN).select(mantissa, f64x8::splat(simd, 0.0)));
         power.store(exponent);
     });
 }
@@ -54,7 +54,7 @@ impl Run<'_> {
 }
 
 /// Eight runs side by side. Row r holds each run's r-th step, and a run that is too short is padded
-/// with gaps. Tables over a strip have a line for each state in each row.
+/// with gaps. Tables over a strip have a vector for each state in each row.
 #[derive(Clone, Copy)]
 pub struct Strip<'a> {
     /// The instruction set to use.
@@ -68,7 +68,7 @@ pub struct Strip<'a> {
 }
 
 impl<'a> Strip<'a> {
-    /// The observed numbers, a line for each of `columns` in each row, with NaN for what is missing.
+    /// The observed numbers, a vector for each of `columns` in each row, with NaN for what is missing.
     pub fn points(&self, columns: usize) -> Vec<Vector> {
         if let Values::Symbols(_) = self.runs[0].sequence.values {
             return self.gather(|run| {
@@ -125,25 +125,25 @@ impl<'a> Strip<'a> {
     }
 }
 
-/// A family, made ready for speed. Only the logs and the statistics are required.
+/// A family with its constants worked out for inference. Only the logs and the statistics are required.
 pub trait Kernel: Send + Sync {
     /// ln b(state, observation), which is 0 for a gap.
     fn logs(&self, strip: &Strip, out: &mut [Vector]);
 
-    /// Adds the strip's observations to `sums`, each weighed by P(state | all data). The weights of
+    /// Adds the strip's observations to `sums`, each weighted by P(state | all data). The weights of
     /// padding are zero.
     fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics);
 
-    /// The logs less a shift for each row, which keeps an outlier from swamping other terms.
-    /// Like those below, it returns whether it wrote shifts. If not, they are all zero.
+    /// The logs less the largest in each row, so that an outlier does not underflow in every state.
+    /// Like the methods below, it returns whether it wrote `shifts`. If not, they are all zero.
     fn shifted_logs(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
         self.logs(strip, out);
         let states = out.len() / strip.rows;
         dispatch!(strip.level, simd => for (row, shift) in out.chunks_exact_mut(states).zip(shifts) {
             let top = lanes::finite_max(simd, row);
             shift.store(top);
-            for line in row {
-                line.store(line.load(simd) - top);
+            for vector in row {
+                vector.store(vector.load(simd) - top);
             }
         });
         true
@@ -156,17 +156,17 @@ pub trait Kernel: Send + Sync {
         shifted
     }
 
-    /// b(state, observation) / e^shift, where a value too small for an `f64` is raised, never
-    /// lowered.
+    /// b(state, observation) / e^shift, where a value too small for an `f64` is rounded up to the
+    /// least normal one, never down to 0.
     fn likelihoods(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
         let shifted = self.shifted_logs(strip, out, shifts);
-        dispatch!(strip.level, simd => for line in out {
-            line.store(lanes::exp(line.load(simd)));
+        dispatch!(strip.level, simd => for vector in out {
+            vector.store(lanes::exp(vector.load(simd)));
         });
         shifted
     }
 
-    /// The same likelihoods as mantissa × 2^exponent, with nothing raised or lost.
+    /// The same likelihoods as mantissa × 2^exponent, which cannot underflow.
     fn exact_likelihoods(
         &self,
         strip: &Strip,

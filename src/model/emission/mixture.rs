@@ -1,4 +1,4 @@
-//! A blend of normal components in each state.
+//! A mixture of normal components in each state.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
@@ -51,7 +51,7 @@ impl Mixture {
         }
     }
 
-    /// The law of one column in one component of a state, without its weight.
+    /// The distribution of one column in one component of a state, without its weight.
     pub fn component(&self, state: usize, component: usize, column: usize) -> Box<dyn Marginal> {
         Box::new(self.components.instance(state * self.weights.width() + component, column))
     }
@@ -63,7 +63,7 @@ impl Mixture {
         let strip = Strip { level: Level::new(), runs, rows: 1, reversed: false };
         let logs = self.weighted_normals().weighted_logs(&strip);
         let components = self.weights.width();
-        logs[state * components..][..components].iter().map(|line| line.0[0]).collect()
+        logs[state * components..][..components].iter().map(|vector| vector.0[0]).collect()
     }
 
     /// The sums are the components' moments, followed by each component's expected count.
@@ -145,15 +145,18 @@ impl Family for Mixture {
     fn complete(&self, state: usize, row: &mut [f64]) {
         let logs = self.component_logs(state, row);
         let top = logs.iter().copied().fold(f64::MIN, f64::max);
-        let mut shares: Vec<f64> = logs.iter().map(|ln| (ln - top).exp()).collect();
-        normalize(&mut shares);
-        let mut blend = vec![0.0; row.len()];
-        for (component, share) in shares.iter().enumerate() {
+        let mut responsibilities: Vec<f64> = logs.iter().map(|ln| (ln - top).exp()).collect();
+        normalize(&mut responsibilities);
+        let mut expected = vec![0.0; row.len()];
+        for (component, responsibility) in responsibilities.iter().enumerate() {
             let mut filled = row.to_vec();
-            self.components.complete(state * shares.len() + component, &mut filled);
-            blend.iter_mut().zip(filled).for_each(|(sum, value)| *sum += share * value);
+            self.components.complete(state * responsibilities.len() + component, &mut filled);
+            expected.iter_mut().zip(filled).for_each(|(sum, value)| *sum += responsibility * value);
         }
-        row.iter_mut().zip(blend).filter(|(value, _)| value.is_nan()).for_each(|(to, x)| *to = x);
+        row.iter_mut()
+            .zip(expected)
+            .filter(|(value, _)| value.is_nan())
+            .for_each(|(to, x)| *to = x);
     }
 
     fn empty_statistics(&self, effects: &Effects) -> Statistics {
@@ -261,8 +264,8 @@ impl WeightedNormals {
         let mut logs = vec![Vector::default(); strip.rows * self.log_weights.len()];
         self.normals.logs(strip, &mut logs);
         dispatch!(strip.level, simd => for row in logs.chunks_exact_mut(self.log_weights.len()) {
-            for (line, &weight) in row.iter_mut().zip(&self.log_weights) {
-                line.store(line.load(simd) + weight);
+            for (vector, &weight) in row.iter_mut().zip(&self.log_weights) {
+                vector.store(vector.load(simd) + weight);
             }
         });
         logs
@@ -270,23 +273,24 @@ impl WeightedNormals {
 
     /// 1 in each row and lane where something was seen, and 0 at a gap.
     fn seen(&self, strip: &Strip) -> Vec<Vector> {
-        let any = |point: &[Vector], lane: usize| point.iter().any(|line| !line.0[lane].is_nan());
+        let any =
+            |point: &[Vector], lane: usize| point.iter().any(|vector| !vector.0[lane].is_nan());
         let row =
             |point: &[Vector]| Vector(std::array::from_fn(|lane| f64::from(any(point, lane))));
         strip.points(self.columns).chunks_exact(self.columns).map(row).collect()
     }
 }
 
-/// Turns one state's weighted logs into multiples of the largest. Returns their sum and that log.
+/// Replaces one state's logs by e^(log − largest). Returns their sum, and the largest log.
 #[inline(always)]
 fn exponentiate<S: Simd>(simd: S, logs: &mut [Vector]) -> (f64x8<S>, f64x8<S>) {
     let top = lanes::finite_max(simd, logs);
     let zero = f64x8::splat(simd, 0.0);
     let mut sum = zero;
-    for line in logs {
-        let gap = line.load(simd) - top;
-        line.store(gap.simd_gt(-707.0).select(lanes::exp(gap), zero));
-        sum += line.load(simd);
+    for vector in logs {
+        let gap = vector.load(simd) - top;
+        vector.store(gap.simd_gt(-707.0).select(lanes::exp(gap), zero));
+        sum += vector.load(simd);
     }
     (sum.max(1.0), top)
 }
@@ -298,37 +302,37 @@ impl Kernel for WeightedNormals {
         dispatch!(strip.level, simd => {
             let mut components = logs.chunks_exact_mut(self.per_state);
             for (row, seen) in out.chunks_exact_mut(states).zip(&seen) {
-                for (line, components) in row.iter_mut().zip(&mut components) {
+                for (vector, components) in row.iter_mut().zip(&mut components) {
                     let (sum, top) = exponentiate(simd, components);
-                    line.store((top + lanes::ln(sum)) * seen.load(simd));
+                    vector.store((top + lanes::ln(sum)) * seen.load(simd));
                 }
             }
         });
     }
 
     fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
-        let (mut shares, seen) = (self.weighted_logs(strip), self.seen(strip));
+        let (mut responsibilities, seen) = (self.weighted_logs(strip), self.seen(strip));
         let normals = self.log_weights.len();
         let first_count = sums.values.len() - normals;
         dispatch!(strip.level, simd => {
-            let mut components = shares.chunks_exact_mut(self.per_state);
+            let mut components = responsibilities.chunks_exact_mut(self.per_state);
             for (row, seen) in weights.chunks_exact(normals / self.per_state).zip(&seen) {
                 for (weight, components) in row.iter().zip(&mut components) {
                     let (sum, _) = exponentiate(simd, components);
                     let scale = weight.load(simd) * seen.load(simd) / sum;
-                    for line in components {
-                        line.store(line.load(simd) * scale);
+                    for vector in components {
+                        vector.store(vector.load(simd) * scale);
                     }
                 }
             }
             for (normal, count) in sums.values[first_count..].iter_mut().enumerate() {
                 let mut total = f64x8::splat(simd, 0.0);
-                for row in shares.chunks_exact(normals) {
+                for row in responsibilities.chunks_exact(normals) {
                     total += row[normal].load(simd);
                 }
                 *count += total.reduce_sum();
             }
         });
-        self.normals.absorb(strip, &shares, sums);
+        self.normals.absorb(strip, &responsibilities, sums);
     }
 }

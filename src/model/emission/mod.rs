@@ -46,7 +46,7 @@ macro_rules! families {
                 match self { $(Self::$family(_) => Kind::$family,)* }
             }
 
-            /// The inner loops, with whatever they can work out before they see data.
+            /// The inner loops, with the constants that depend on no data worked out.
             pub(crate) fn kernel(&self, effects: &Effects) -> Box<dyn Kernel> {
                 match self { $(Self::$family(family) => family.kernel(effects),)* }
             }
@@ -75,7 +75,7 @@ families! {
     Gaussian = "gaussian",
     /// Counts, in one or many columns.
     Poisson = "poisson",
-    /// A blend of normal components.
+    /// A mixture of normal components.
     Mixture = "gaussian-mixture",
     /// Columns with a distribution each.
     Independent = "independent",
@@ -134,7 +134,7 @@ pub trait Family: Parameterised {
         None
     }
 
-    /// The law of one column in one state, for families of numbers that have one.
+    /// The distribution of one column in one state, for families of numbers that have one.
     fn marginal(&self, _state: usize, _column: usize) -> Option<Box<dyn Marginal>> {
         None
     }
@@ -147,19 +147,20 @@ pub trait Family: Parameterised {
     /// What the missing numbers of `row` are expected to be in `state`, given the others.
     fn complete(&self, state: usize, row: &mut [f64]) {
         for (column, value) in row.iter_mut().enumerate().filter(|(_, value)| value.is_nan()) {
-            *value = self.marginal(state, column).map_or(f64::NAN, |law| law.mean());
+            *value = self.marginal(state, column).map_or(f64::NAN, |marginal| marginal.mean());
         }
     }
 
     /// Statistics of no data.
     fn empty_statistics(&self, effects: &Effects) -> Statistics;
 
-    /// Better centres, if `sums` were taken so far from the data that they lost digits.
+    /// Centres nearer the data, if the moments in `sums` were taken about points so far from it that
+    /// they lost digits.
     fn better_centres(&self, _sums: &Statistics) -> Option<Vec<f64>> {
         None
     }
 
-    /// Restates `sums` about other centres.
+    /// Converts `sums` to moments about other centres.
     fn recentre(&self, _sums: &mut Statistics, _centres: &[f64]) {}
 
     /// The expected amount of data behind an entry, and the entry's statistic, whose ratio is the

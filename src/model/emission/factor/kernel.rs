@@ -6,7 +6,7 @@
 //!
 //! The choice depends only on the value and the model, so equal values get equal log-densities.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
@@ -33,7 +33,9 @@ pub struct Factors {
 pub(super) struct Prepared {
     pub factor: Factor,
     /// Absent for a plain table of symbols.
-    pub formula: Option<(Arc<Compiled>, Bound)>,
+    compiled: Option<Arc<Compiled>>,
+    /// The parameters' part of the formula, once that is needed.
+    bound: OnceLock<Bound>,
     pub shortcut: Shortcut,
 }
 
@@ -73,7 +75,12 @@ impl Kernel for Factors {
         let (points, mut scratch) = (strip.points(self.columns), Scratch::default());
         for (position, prepared) in self.list.iter().enumerate() {
             scratch.observed.load(&prepared.factor, strip, &points);
+            let impossible = scratch.observed.take_impossible(strip.level, &prepared.factor);
             prepared.add_logs(strip.level, &mut scratch, out, position == 0);
+            for (row, lane) in impossible {
+                let logs = &mut out[row * prepared.factor.states()..][..prepared.factor.states()];
+                logs.iter_mut().for_each(|ln| ln.0[lane] = f64::NEG_INFINITY);
+            }
         }
     }
 
@@ -96,14 +103,13 @@ impl Prepared {
             };
             let shortcut =
                 Shortcut::Table(parameters.len(), Rows::new(parameters.len() + 1, states, ln));
-            return Self { factor, formula: None, shortcut };
+            return Self { factor, compiled: None, bound: OnceLock::new(), shortcut };
         }
         let compiled = factor.compiled();
-        let base = |state, input: usize| parameters[input - FIRST_PARAMETER].base(state);
-        let bound = compiled.log_density.bind(states, base);
         let summands = compiled.sufficient.as_ref().map(|it| summands(&factor, it));
         let shortcut = summands.map_or(Shortcut::None, Shortcut::Sum);
-        let mut prepared = Self { factor, formula: Some((compiled, bound)), shortcut };
+        let mut prepared =
+            Self { factor, compiled: Some(compiled), bound: OnceLock::new(), shortcut };
         prepared.tabulate();
         prepared
     }
@@ -125,7 +131,7 @@ impl Prepared {
     }
 
     pub fn sufficient(&self) -> Option<&Sufficient> {
-        self.formula.as_ref()?.0.sufficient.as_ref()
+        self.compiled.as_ref()?.sufficient.as_ref()
     }
 
     /// Adds this factor's log-densities to `out`, or stores them there if it `is_first`.
@@ -157,8 +163,10 @@ impl Prepared {
     }
 
     fn add_formula(&self, level: Level, observed: &Observed, out: &mut [Vector]) {
-        let Some((compiled, bound)) = &self.formula else { return };
+        let Some(compiled) = &self.compiled else { return };
         let (factor, states) = (&self.factor, self.factor.states());
+        let base = |state, input: usize| factor.parameters[input - FIRST_PARAMETER].base(state);
+        let bound = self.bound.get_or_init(|| compiled.log_density.bind(states, base));
         let varying = if factor.varies() { 0..states } else { 0..0 };
         let linked: Vec<_> = varying.map(|state| factor.linked(state)).collect();
         let mut evaluator = Evaluator::new(&compiled.log_density, level);

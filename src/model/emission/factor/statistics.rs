@@ -249,3 +249,31 @@ fn measure(
         (total, Moments { mean: mean + drift, variance })
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A batch of one state, in which every value is `value` and weighs 1.
+    fn batch(value: f64, rows: usize) -> FactorStatistics {
+        let observed = Observed { values: vec![Vector::all(value); rows], ..Observed::default() };
+        let sample = Sample { observed, weights: vec![Vector::all(1.0); rows] };
+        FactorStatistics { samples: vec![(1.0, Arc::new(sample))], ..FactorStatistics::default() }
+    }
+
+    #[test]
+    fn a_stream_keeps_its_weighted_mean_in_bounded_memory() {
+        let (mut kept, mut sum, mut total) = (FactorStatistics::default(), 0.0, 0.0);
+        for value in (0..12).map(f64::from) {
+            kept.blend(0.8, batch(value, 10_000), 1.0);
+            (sum, total) = (0.8 * sum + value, 0.8 * total + 1.0);
+        }
+        let rows = kept.samples.iter().flat_map(|(multiplier, sample)| {
+            let pairs = sample.observed.values.iter().zip(&sample.weights);
+            pairs.map(move |(value, weight)| (value.0[0], multiplier * weight.0[0] / 10_000.0))
+        });
+        assert!(rows.clone().count() <= MOST_FADED_ROWS + 10_000);
+        assert!((rows.clone().map(|(_, weight)| weight).sum::<f64>() - total).abs() < 1e-3);
+        assert!((rows.map(|(value, weight)| value * weight).sum::<f64>() - sum).abs() < 1e-2);
+    }
+}

@@ -1,19 +1,17 @@
 //! The inner loops of normals: they compute log-densities, and accumulate centred moments.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::ops::Range;
+use std::sync::OnceLock;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
-use foldhash::HashMap;
 
-use super::{Covariance, Gaussian, Given, log_peak, whitening};
-use crate::math::lanes::{LANES, Vector, where_present};
+use super::missing::{Precision, patterns};
+use super::{Covariance, Gaussian, log_peak, whitening};
+use crate::math::lanes::{Vector, where_present};
 use crate::model::emission::factor::Factors;
 use crate::model::emission::{Kernel, Strip};
 use crate::model::{Effects, Statistics};
-
-/// Numbers that the cache of missing-column patterns may hold before it is cleared.
-const CACHE_NUMBERS: usize = 1 << 22;
 
 /// The kernel of a Gaussian without effects, or of a mixture's components.
 pub(in crate::model::emission) enum Normals {
@@ -28,16 +26,8 @@ pub(in crate::model::emission) struct Correlated {
     whiten: Vec<f64>,
     /// For each normal, its log-density at the mean.
     peaks: Vec<f64>,
-    /// Every normal's conditional distribution, for each pattern of known columns met so far.
-    patterns: Mutex<HashMap<Vec<bool>, Arc<[Given]>>>,
-}
-
-/// A step at which only some of the correlated columns were seen.
-pub(super) struct Partial {
-    pub row: usize,
-    pub lane: usize,
-    pub point: Vec<f64>,
-    pub normals: Arc<[Given]>,
+    /// Made when a step first lacks some of its columns.
+    precisions: OnceLock<Vec<Precision>>,
 }
 
 impl Normals {
@@ -61,59 +51,47 @@ impl Correlated {
                 whiten.extend((0..=row).map(|column| matrix[(row, column)] * 0.5f64.sqrt()));
             }
         }
-        Self { family, whiten, peaks, patterns: Mutex::default() }
+        Self { family, whiten, peaks, precisions: OnceLock::new() }
     }
 
-    /// The log-density of each row of `points` under each normal. It overwrites some of the points.
+    pub(super) fn precision(&self, normal: usize) -> &Precision {
+        let each = |normal| Precision::new(self.family.matrix(normal));
+        &self.precisions.get_or_init(|| (0..self.family.normals()).map(each).collect())[normal]
+    }
+
+    /// The log-density of each row of `points` under each normal. It overwrites missing cells.
     pub(super) fn logs(&self, level: Level, points: &mut [Vector], out: &mut [Vector]) {
-        let partials = self.take_partials(points);
-        dispatch!(level, simd => self.full_logs(simd, points, out));
-        for Partial { row, lane, point, normals } in partials {
-            for (normal, given) in normals.iter().enumerate() {
-                let ln = given.log_density(self.family.mean(normal), &point);
-                out[row * normals.len() + normal].0[lane] = ln;
+        let (patterns, normals) = (patterns(points, self.family.columns), self.family.normals());
+        let mut volumes = Vec::new();
+        for batch in batches(normals, patterns.is_empty()) {
+            let normal = batch.start;
+            if !patterns.is_empty() {
+                volumes.clear();
+                self.precision(normal).complete(
+                    self.family.mean(normal),
+                    &patterns,
+                    points,
+                    |_, it| volumes.push(it.ln_volume),
+                );
+            }
+            dispatch!(level, simd => self.full_logs(simd, batch, points, out));
+            for (pattern, volume) in patterns.iter().zip(&volumes) {
+                pattern
+                    .steps
+                    .iter()
+                    .for_each(|&(row, lane)| out[row * normals + normal].0[lane] += volume);
             }
         }
-    }
-
-    /// Takes the partly missing steps out of `points`, which leaves whole steps and whole gaps.
-    pub(super) fn take_partials(&self, points: &mut [Vector]) -> Vec<Partial> {
-        let mut partials = Vec::new();
-        let any_nan = |lines: &[Vector]| lines.iter().flat_map(|line| line.0).sum::<f64>().is_nan();
-        for (row, lines) in points.chunks_exact_mut(self.family.columns).enumerate() {
-            let mixed = |lines: &[Vector], lane: usize| {
-                lines.iter().any(|line| line.0[lane].is_nan() != lines[0].0[lane].is_nan())
-            };
-            if !any_nan(lines) {
-                continue;
-            }
-            for lane in 0..LANES {
-                if mixed(lines, lane) {
-                    let take = |line: &mut Vector| std::mem::replace(&mut line.0[lane], f64::NAN);
-                    let point: Vec<f64> = lines.iter_mut().map(take).collect();
-                    partials.push(Partial { row, lane, normals: self.given(&point), point });
-                }
-            }
-        }
-        partials
-    }
-
-    fn given(&self, point: &[f64]) -> Arc<[Given]> {
-        let family = &self.family;
-        let mut patterns = self.patterns.lock().unwrap_or_else(PoisonError::into_inner);
-        if patterns.len() * 3 * family.spreads.flat().len() > CACHE_NUMBERS {
-            patterns.clear();
-        }
-        let known = point.iter().map(|value| !value.is_nan()).collect();
-        let make = |known: &Vec<bool>| {
-            let normal = |normal| Given::new(&family.matrix(normal), |column| known[column]);
-            (0..family.normals()).map(normal).collect()
-        };
-        patterns.entry(known).or_insert_with_key(make).clone()
     }
 
     #[inline(always)]
-    fn full_logs<S: Simd>(&self, simd: S, points: &[Vector], out: &mut [Vector]) {
+    fn full_logs<S: Simd>(
+        &self,
+        simd: S,
+        chosen: Range<usize>,
+        points: &[Vector],
+        out: &mut [Vector],
+    ) {
         /// Rows handled together, so that each number of W is loaded once for several sums.
         const ROWS: usize = 4;
         let (columns, normals) = (self.family.columns, self.family.normals());
@@ -122,8 +100,8 @@ impl Correlated {
         let mut offsets = vec![[zero; ROWS]; columns];
         for first in (0..rows).step_by(ROWS) {
             let batch: [usize; ROWS] = std::array::from_fn(|k| (first + k).min(rows - 1));
-            let mut whiten = &self.whiten[..];
-            for normal in 0..normals {
+            let mut whiten = &self.whiten[chosen.start * columns * (columns + 1) / 2..];
+            for normal in chosen.clone() {
                 let mut sums = [f64x8::splat(simd, self.peaks[normal]); ROWS];
                 for (column, &mean) in self.family.mean(normal).iter().enumerate() {
                     for k in 0..ROWS {
@@ -148,11 +126,18 @@ impl Correlated {
     }
 }
 
+/// The normals that can run on the same points: all of them if no step needs completing.
+fn batches(normals: usize, together: bool) -> impl Iterator<Item = Range<usize>> {
+    let size = if together { normals } else { 1 };
+    (0..normals).step_by(size).map(move |first| first..first + size)
+}
+
 impl Gaussian {
     #[inline(always)]
     fn add_moments<S: Simd>(
         &self,
         simd: S,
+        chosen: Range<usize>,
         points: &[Vector],
         weights: &[Vector],
         sums: &mut Statistics,
@@ -161,10 +146,10 @@ impl Gaussian {
         let rows = points.len() / columns;
         let zero = f64x8::splat(simd, 0.0);
         let full = self.covariance == Covariance::Full;
-        // Each column's offsets from its centre, and the latest column's weighed offsets.
+        // Each column's offsets from its centre, and the latest column's weighted offsets.
         let mut offsets = vec![zero; if full { rows * columns } else { 0 }];
-        let mut weighed = vec![zero; if full { rows } else { 0 }];
-        for normal in 0..normals {
+        let mut weighted = vec![zero; if full { rows } else { 0 }];
+        for normal in chosen {
             let mut moments = self.moments_mut(&mut sums.values, normal);
             for column in 0..columns {
                 let centre = sums.centres[normal * columns + column];
@@ -178,14 +163,14 @@ impl Gaussian {
                     second = (weight * offset).mul_add(offset, second);
                     if full {
                         offsets[column * rows + row] = offset;
-                        weighed[row] = weight * offset;
+                        weighted[row] = weight * offset;
                     }
                 }
                 moments.weights[column] += seen.reduce_sum();
                 moments.firsts[column] += first.reduce_sum();
                 moments.add_second(column, column, second.reduce_sum());
                 for (other, offsets) in offsets.chunks_exact(rows).take(column).enumerate() {
-                    moments.add_second(column, other, dot(simd, &weighed, offsets));
+                    moments.add_second(column, other, dot(simd, &weighted, offsets));
                 }
             }
         }
@@ -220,30 +205,27 @@ impl Kernel for Normals {
     fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
         let (Self::Diagonal(family, _) | Self::Full(Correlated { family, .. })) = self;
         let (columns, mut points) = (family.columns, strip.points(family.columns));
-        let partials = match self {
-            Self::Diagonal(..) => Vec::new(),
-            Self::Full(full) => full.take_partials(&mut points),
-        };
-        dispatch!(strip.level, simd => family.add_moments(simd, &points, weights, sums));
-        // A missing column counts at its expected value, with the spread that remains around that.
-        for Partial { row, lane, point, normals } in partials {
-            for (normal, given) in normals.iter().enumerate() {
-                let weight = weights[row * normals.len() + normal].0[lane];
-                let mut offsets = point.clone();
-                given.complete(family.mean(normal), &mut offsets);
-                let centres = &sums.centres[normal * columns..];
-                offsets.iter_mut().zip(centres).for_each(|(value, centre)| *value -= centre);
+        let full = if let Self::Full(full) = self { Some(full) } else { None };
+        let (patterns, normals) =
+            (full.map_or(Vec::new(), |_| patterns(&points, columns)), family.normals());
+        for batch in batches(normals, patterns.is_empty()) {
+            // A missing cell counts at its expected value, plus the covariance that remains.
+            if let Some(full) = full.filter(|_| !patterns.is_empty()) {
+                let normal = batch.start;
                 let mut moments = family.moments_mut(&mut sums.values, normal);
-                for column in 0..columns {
-                    moments.weights[column] += weight;
-                    moments.firsts[column] += weight * offsets[column];
-                    for other in 0..=column {
-                        let product =
-                            offsets[column] * offsets[other] + given.residual[(column, other)];
-                        moments.add_second(column, other, weight * product);
-                    }
-                }
+                full.precision(normal).complete(
+                    family.mean(normal),
+                    &patterns,
+                    &mut points,
+                    |pattern, rest| {
+                        let pairs = rest.weighted(pattern, |row| &weights[row * normals + normal]);
+                        pairs.for_each(|(column, other, amount)| {
+                            moments.add_second(column, other, amount)
+                        });
+                    },
+                );
             }
+            dispatch!(strip.level, simd => family.add_moments(simd, batch, &points, weights, sums));
         }
     }
 }

@@ -5,19 +5,22 @@
 
 mod density;
 mod gradient;
+mod missing;
 mod regression;
 mod update;
 
 use std::f64::consts::TAU;
 
 pub(super) use density::Normals;
-use nalgebra::{DMatrix, DVector};
+use missing::{Pattern, Precision};
+use nalgebra::DMatrix;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::factor::{Factor, Factors, Predictor};
 use super::{Family, Kernel, Marginal, Ratio, Source};
 use crate::math::Matrix;
+use crate::math::lanes::Vector;
 use crate::model::distribution::normal::Normal;
 use crate::model::distribution::{Distribution, Instance};
 use crate::model::{
@@ -272,8 +275,8 @@ impl Family for Gaussian {
     }
 
     fn source(&self, normal: usize) -> Option<Source> {
-        // Each column is its mean, plus a blend of the noise of itself and of those before it.
-        let blends: Vec<Vec<f64>> = match self.covariance {
+        // Each column is its mean, plus its row of the Cholesky factor times standard normal noise.
+        let loadings: Vec<Vec<f64>> = match self.covariance {
             Covariance::Diagonal => self.spread(normal).iter().map(|it| vec![it.sqrt()]).collect(),
             Covariance::Full => {
                 let factor = self.matrix(normal).cholesky()?.l();
@@ -285,9 +288,9 @@ impl Family for Gaussian {
             let first = out.len();
             out.extend(means.iter().map(|_| random.sample::<f64, _>(StandardNormal)));
             let row = &mut out[first..];
-            for (column, (blend, mean)) in blends.iter().zip(&means).enumerate().rev() {
-                let noise = &row[column + 1 - blend.len()..];
-                row[column] = mean + blend.iter().zip(noise).map(|(a, z)| a * z).sum::<f64>();
+            for (column, (loading, mean)) in loadings.iter().zip(&means).enumerate().rev() {
+                let noise = &row[column + 1 - loading.len()..];
+                row[column] = mean + loading.iter().zip(noise).map(|(a, z)| a * z).sum::<f64>();
             }
         }))
     }
@@ -298,8 +301,7 @@ impl Family for Gaussian {
 
     fn complete(&self, normal: usize, row: &mut [f64]) {
         if self.covariance == Covariance::Full {
-            let given = Given::new(&self.matrix(normal), |column| !row[column].is_nan());
-            given.complete(self.mean(normal), row);
+            complete(self.matrix(normal), self.mean(normal), row);
         } else {
             let pairs = row.iter_mut().zip(self.mean(normal));
             pairs.filter(|(value, _)| value.is_nan()).for_each(|(value, mean)| *value = *mean);
@@ -350,46 +352,14 @@ impl Family for Gaussian {
     }
 }
 
-/// A correlated normal of which only some columns are known.
-struct Given {
-    known: Vec<usize>,
-    /// The inverse of the Cholesky factor of the known columns' covariances.
-    whiten: DMatrix<f64>,
-    /// How every column follows the known ones: D × known.
-    slopes: DMatrix<f64>,
-    /// The covariances that the known columns leave unexplained: D × D.
-    residual: DMatrix<f64>,
-}
-
-impl Given {
-    fn new(covariances: &DMatrix<f64>, is_known: impl Fn(usize) -> bool) -> Self {
-        let known: Vec<usize> = (0..covariances.nrows()).filter(|&at| is_known(at)).collect();
-        let cross = covariances.select_columns(&known);
-        let whiten = whitening(cross.select_rows(&known));
-        let loadings = cross * whiten.transpose();
-        let mut residual = covariances - &loadings * loadings.transpose();
-        for &column in &known {
-            residual.row_mut(column).fill(0.0);
-            residual.column_mut(column).fill(0.0);
-        }
-        Self { known, slopes: loadings * &whiten, whiten, residual }
-    }
-
-    fn offsets(&self, mean: &[f64], point: &[f64]) -> DVector<f64> {
-        DVector::from_iterator(self.known.len(), self.known.iter().map(|&at| point[at] - mean[at]))
-    }
-
-    /// Fills the NaNs in `point` with what the known columns lead one to expect.
-    fn complete(&self, mean: &[f64], point: &mut [f64]) {
-        let expected = &self.slopes * self.offsets(mean, point);
-        for (column, value) in point.iter_mut().enumerate().filter(|(_, value)| value.is_nan()) {
-            *value = mean[column] + expected[column];
-        }
-    }
-
-    fn log_density(&self, mean: &[f64], point: &[f64]) -> f64 {
-        log_peak(&self.whiten) - 0.5 * (&self.whiten * self.offsets(mean, point)).norm_squared()
-    }
+/// Fills the NaNs in `point` with their expected values under a normal, given the other columns.
+fn complete(covariances: DMatrix<f64>, mean: &[f64], point: &mut [f64]) {
+    let missing = (0..point.len()).filter(|&column| point[column].is_nan()).collect();
+    let (pattern, precision) =
+        (Pattern { missing, steps: vec![(0, 0)] }, Precision::new(covariances));
+    let mut vectors: Vec<Vector> = point.iter().map(|&value| Vector::all(value)).collect();
+    precision.complete(mean, &[pattern], &mut vectors, |_, _| {});
+    point.iter_mut().zip(vectors).for_each(|(value, vector)| *value = vector.0[0]);
 }
 
 /// The lower triangular W that makes W (x − μ) standard normal.

@@ -13,7 +13,8 @@ use fearless_simd::{dispatch, f64x8};
 use nalgebra::{DMatrix, DVector};
 
 use super::density::{Correlated, dot};
-use super::{Covariance, Gaussian, whitening};
+use super::missing::{Precision, patterns};
+use super::{Covariance, Gaussian};
 use crate::math::Matrix;
 use crate::math::lanes::{Vector, where_present};
 use crate::math::newton::{Evaluation, Newton, Variable};
@@ -136,11 +137,11 @@ impl Gaussian {
 
     /// The inverse of each block's covariance matrix, as a function of a state and two columns.
     fn precision(&self) -> impl Fn(usize, usize, usize) -> f64 {
-        let inverse = |state| whitening(self.matrix(state)).tr_mul(&whitening(self.matrix(state)));
+        let inverse = |state| Precision::new(self.matrix(state));
         let full = (self.covariance == Covariance::Full).then(|| (0..self.normals()).map(inverse));
         let inverses: Vec<_> = full.into_iter().flatten().collect();
         move |state, a, b| match inverses.get(state) {
-            Some(inverse) => inverse[(a, b)],
+            Some(inverse) => inverse.get(a, b),
             None => f64::from(a == b) / self.spread(state)[a],
         }
     }
@@ -364,7 +365,14 @@ impl Kernel for Regression {
         let (layout @ Layout { states, columns, regressors, .. }, rows) = (self.layout, strip.rows);
         let Statistics { values, centres, .. } = sums;
         self.for_each_state(strip, centres, |terms, state, residuals| {
-            let partials = self.full.get(state).map_or(Vec::new(), |it| it.take_partials(residuals));
+            if let Some(full) = self.full.get(state) {
+                let (moments, patterns) = (&mut values[layout.range(state, 0)], patterns(residuals, columns));
+                full.precision(0).complete(&vec![0.0; columns], &patterns, residuals, |pattern, rest| {
+                    for (i, j, amount) in rest.weighted(pattern, |row| &weights[row * states + state]) {
+                        moments[layout.residual(i) * layout.side() + layout.residual(j)] += amount;
+                    }
+                });
+            }
             dispatch!(strip.level, simd => {
                 let mut entries = vec![f64x8::splat(simd, 0.0); layout.side() * rows];
                 let mut weighted = entries[..rows].to_vec();
@@ -386,18 +394,6 @@ impl Kernel for Regression {
                     }
                 }
             });
-            for mut partial in partials {
-                let (row, lane, given) = (partial.row, partial.lane, &partial.normals[0]);
-                given.complete(&vec![0.0; columns], &mut partial.point);
-                let known = terms.iter().map(|term| term[row].0[lane]);
-                let v: Vec<f64> = [1.0].into_iter().chain(known).chain(partial.point).collect();
-                for (at, moment) in values[layout.range(state, 0)].iter_mut().enumerate() {
-                    let (i, j) = (at / v.len(), at % v.len());
-                    let both = i.checked_sub(regressors).zip(j.checked_sub(regressors));
-                    let product = v[i] * v[j] + both.map_or(0.0, |both| given.residual[both]);
-                    *moment += weights[row * states + state].0[lane] * product;
-                }
-            }
         });
     }
 }

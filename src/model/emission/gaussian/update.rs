@@ -1,14 +1,14 @@
-//! Re-estimating normals from centred moments, within the floor.
+//! The M step of normals, from centred moments, subject to the minimum variance.
 
 use nalgebra::DMatrix;
 
-use super::{Covariance, Gaussian, Given};
+use super::{Covariance, Gaussian, complete};
 use crate::model::{Entry, NO_DATA, Ratio, Remark, Rules, Statistics, Table};
 
 /// Correlations nearer to ±1 than this leave a covariance matrix with too few digits to factor.
 const CONDITION: f64 = 1e-10;
 
-/// One normal's share of the sums: weights and moments about its centre.
+/// One normal's statistics: weights and moments about its centre.
 pub(super) struct Moments<T> {
     /// Σ γ over the steps where each column was seen.
     pub weights: T,
@@ -32,7 +32,7 @@ impl Moments<&mut [f64]> {
 
 impl Moments<&[f64]> {
     /// How far the data's mean lies from the centre.
-    fn drift(&self, column: usize) -> f64 {
+    fn offset(&self, column: usize) -> f64 {
         if self.weights[column] < NO_DATA {
             0.0
         } else {
@@ -74,7 +74,7 @@ impl Gaussian {
     fn data_mean(&self, sums: &Statistics, normal: usize) -> Vec<f64> {
         let moments = self.moments(sums, normal);
         let centres = &sums.centres[normal * self.columns..][..self.columns];
-        centres.iter().enumerate().map(|(column, centre)| centre + moments.drift(column)).collect()
+        centres.iter().enumerate().map(|(column, centre)| centre + moments.offset(column)).collect()
     }
 
     /// Σ γ (x − about)(y − about), over Σ γ, for the `index`-th number of a normal's spread.
@@ -96,21 +96,21 @@ impl Gaussian {
     }
 
     pub(super) fn centres_of_the_data(&self, sums: &Statistics) -> Option<Vec<f64>> {
-        let lossy = |normal: usize| {
+        let cancels = |normal: usize| {
             let moments = self.moments(sums, normal);
             (0..self.spread_len()).any(|index| {
                 let (column, other) = self.pair(index);
-                let drift = moments.drift(column);
-                let cancelled = moments.firsts[column] * drift;
+                let offset = moments.offset(column);
+                let cancelled = moments.firsts[column] * offset;
                 let centre = sums.centres[normal * self.columns + column];
                 column == other
-                    && centre + drift != centre
+                    && centre + offset != centre
                     && cancelled > 0.9999 * moments.seconds[index]
             })
         };
         let centres =
             || (0..self.normals()).flat_map(|normal| self.data_mean(sums, normal)).collect();
-        (0..self.normals()).any(lossy).then(centres)
+        (0..self.normals()).any(cancels).then(centres)
     }
 
     pub(super) fn move_centres(&self, sums: &mut Statistics, centres: &[f64]) {
@@ -174,16 +174,16 @@ impl Gaussian {
         let best = self.data_mean(sums, normal);
         let mut mean = self.mean(normal).to_vec();
         if self.covariance == Covariance::Full && (0..self.columns).any(held) {
-            // The best free means lean with the frozen ones, along the correlations.
+            // With correlated columns, the best free means are regressions on the frozen ones.
             (0..self.columns).filter(|&column| !held(column)).for_each(|at| mean[at] = f64::NAN);
-            Given::new(&self.matrix(normal), held).complete(&best, &mut mean);
+            complete(self.matrix(normal), &best, &mut mean);
         } else {
             (0..self.columns).filter(|&column| !held(column)).for_each(|at| mean[at] = best[at]);
         }
         self.means.flat_mut()[normal * self.columns..][..mean.len()].copy_from_slice(&mean);
     }
 
-    /// Gives `normals` one new spread. Returns whether the floor holds it up.
+    /// Gives `normals` one new spread. Returns whether it is at the minimum variance.
     fn update_spread(
         &mut self,
         sums: &Statistics,
@@ -198,31 +198,32 @@ impl Gaussian {
             (whole >= NO_DATA && !normals.clone().any(frozen)).then_some(part / whole)
         };
         let mut spread: Vec<Option<f64>> = (0..len).map(estimate).collect();
-        let floor = |column: usize| rules.min_variances.get(column).map_or(0.0, |&f| f).max(1e-300);
-        let mut floored = false;
+        let minimum =
+            |column: usize| rules.min_variances.get(column).map_or(0.0, |&f| f).max(1e-300);
+        let mut is_at_minimum = false;
         if self.covariance == Covariance::Diagonal {
             for (column, variance) in spread.iter_mut().enumerate() {
-                // A model that starts below the floor is not pushed up, which would lower ln P.
-                let floor = floor(column).min(self.spread(normals.start)[column]);
-                floored |= variance.is_some_and(|variance| variance <= floor);
-                *variance = variance.map(|variance| variance.max(floor));
+                // A variance that starts below the minimum is not raised, which would lower ln P.
+                let minimum = minimum(column).min(self.spread(normals.start)[column]);
+                is_at_minimum |= variance.is_some_and(|variance| variance <= minimum);
+                *variance = variance.map(|variance| variance.max(minimum));
             }
         } else {
-            // One frozen covariance holds its whole matrix, which must stay positive definite.
+            // One frozen covariance freezes its whole matrix, which must stay positive definite.
             let Some(numbers) = spread.iter().copied().collect::<Option<Vec<f64>>>() else {
                 return false;
             };
             let matrix = DMatrix::from_vec(self.columns, self.columns, numbers);
-            if let Some(raised) = raise(&matrix, &self.matrix(normals.start), floor) {
+            if let Some(raised) = raised_to_minimum(&matrix, &self.matrix(normals.start), minimum) {
                 spread = raised.iter().copied().map(Some).collect();
-                floored = true;
+                is_at_minimum = true;
             }
         }
         let numbers = &mut self.spreads.flat_mut()[normals.start * len..normals.end * len];
         for (number, new) in numbers.iter_mut().zip(spread.iter().cycle()) {
             *number = new.unwrap_or(*number);
         }
-        floored
+        is_at_minimum
     }
 }
 
@@ -233,26 +234,27 @@ fn pooled(ratios: impl Iterator<Item = Ratio>) -> Ratio {
     })
 }
 
-/// The likeliest covariances that reach the floor in every direction, if `matrix` does not.
-fn raise(
+/// The likeliest covariances with at least the minimum variance in every direction, if `matrix`
+/// has less.
+fn raised_to_minimum(
     matrix: &DMatrix<f64>,
     old: &DMatrix<f64>,
-    floor: impl Fn(usize) -> f64,
+    minimum: impl Fn(usize) -> f64,
 ) -> Option<DMatrix<f64>> {
     let size = matrix.nrows();
     let units: Vec<f64> =
-        (0..size).map(|at| floor(at).max(CONDITION * matrix[(at, at)]).sqrt()).collect();
+        (0..size).map(|at| minimum(at).max(CONDITION * matrix[(at, at)]).sqrt()).collect();
     let in_units =
         |m: &DMatrix<f64>| m.map_with_location(|i, j, value| value / units[i] / units[j]);
     if (in_units(matrix) - DMatrix::identity(size, size)).cholesky().is_some() {
         return None;
     }
-    // As for variances, a model that starts below the floor is not pushed up to it.
+    // As for variances, a matrix that starts below the minimum is not raised to it.
     let eigen = |m: DMatrix<f64>| m.try_symmetric_eigen(f64::EPSILON, 1000 * size);
     let old_least = eigen(in_units(old)).map_or(1.0, |old| old.eigenvalues.min());
     let Some(mut new) = eigen(in_units(matrix)) else { return Some(old.clone()) };
     let least = old_least.max(new.eigenvalues.max() * 1e-13).clamp(1e-100, 1.0);
-    // With the old matrix ill-conditioned in these units, its least value is only noise.
+    // If the old matrix is singular in these units, its least eigenvalue is rounding noise.
     let least = if old_least > 0.0 { least } else { 1.0 };
     new.eigenvalues.apply(|value| *value = value.max(least));
     let raised = new.recompose();
