@@ -102,7 +102,13 @@ fn a_new_state_can_be_reached_and_told_apart() {
         if added.is_ok() {
             assert_eq!((model.check(), model.transitions.matrix()[(0, new)]), (Ok(()), 0.1));
             let differs = |table| model.row(table, new) != model.row(table, new - 1);
-            assert!([Table::Probabilities, Table::Means, Table::Rates].into_iter().any(differs));
+            assert!(
+                model
+                    .tables()
+                    .into_iter()
+                    .filter(|it| it.section() == hmm_tui::model::Section::Emissions)
+                    .any(differs)
+            );
         }
     }
 }

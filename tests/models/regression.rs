@@ -162,3 +162,17 @@ fn a_stream_of_several_batches_recovers_a_regression() {
     let mut pairs = found.effects.list[0].slopes.iter().zip(&truth.effects.list[0].slopes);
     assert!(pairs.all(|(found, truth)| (found - truth).abs() < 0.08), "{found:?}");
 }
+
+#[test]
+fn trials_come_from_a_covariate_and_bound_the_successes() {
+    let keys = "kind = 'independent'\n[emissions.columns.hits]\ndistribution = 'binomial'
+probability = 0.25\ntrials = 'shots'";
+    let model = super::parse(&format!("{CHAIN}{keys}")).model;
+    let score = |hits: [f64; 3], shots: [f64; 3]| {
+        let (names, values) = (Names::new(["shots"]), Matrix::from_flat(1, shots.into()));
+        let covariates = Some(Covariates { names, values });
+        log_likelihood(&model, &Sequence { covariates, ..Sequence::of_numbers(1, hits.into()) })
+    };
+    assert!((score([1.0, 0.0, 7.0], [2.0, 0.0, f64::NAN]) - 0.375f64.ln()).abs() < 1e-12);
+    assert_eq!(score([3.0, 0.0, 0.0], [2.0; 3]), f64::NEG_INFINITY);
+}

@@ -75,7 +75,7 @@ impl Kernel for Factors {
         let (points, mut scratch) = (strip.points(self.columns), Scratch::default());
         for (position, prepared) in self.list.iter().enumerate() {
             scratch.observed.load(&prepared.factor, strip, &points);
-            let impossible = scratch.observed.take_impossible(strip.level, &prepared.factor);
+            let impossible = scratch.observed.take_impossible();
             prepared.add_logs(strip.level, &mut scratch, out, position == 0);
             for (row, lane) in impossible {
                 let logs = &mut out[row * prepared.factor.states()..][..prepared.factor.states()];

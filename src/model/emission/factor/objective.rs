@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8};
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::compiled::{Compiled, FIRST_PARAMETER};
@@ -14,7 +14,7 @@ use super::{Factor, FactorStatistics};
 use crate::math::formula::{BLOCK, Block, Bound, Evaluator};
 use crate::math::lanes::{Vector, where_present};
 use crate::math::newton::Evaluation;
-use crate::math::special::times;
+use crate::math::special::{replace, times};
 use crate::model::distribution::Support;
 
 /// Samples are summed in batches of about this many rows. The cuts depend on the data alone, so the
@@ -67,7 +67,7 @@ impl<'a> Objective<'a> {
             for (value, term) in sample.observed.values.iter().zip(&sample.observed.terms[term]) {
                 let size = where_present(value.load(simd), term.load(simd).abs());
                 sum.store(sum.load(simd) + size);
-                count.store(count.load(simd) + times(size, f64x8::splat(simd, 1.0)));
+                count.store(count.load(simd) + replace(size.simd_gt(0.0), 1.0, size));
             }
         });
         sum.0.iter().sum::<f64>() / count.0.iter().sum::<f64>().max(1.0)

@@ -11,7 +11,6 @@ use crate::math::formula::{BLOCK, Evaluator};
 use crate::math::lanes::{LANES, Vector};
 use crate::math::special::replace;
 use crate::model::Covariate;
-use crate::model::distribution::Support;
 use crate::model::emission::{Strip, Trials};
 
 /// A factor's data, with a vector for each row.
@@ -55,29 +54,19 @@ impl Observed {
         });
     }
 
-    /// Makes a gap of each value that the factor cannot show, and returns their rows and lanes.
-    pub fn take_impossible(&mut self, level: Level, factor: &Factor) -> Vec<(usize, usize)> {
-        let (support, mut found) = (factor.distribution.support(), Vec::new());
-        let (least, mut greatest) = support.bounds();
-        match support {
-            Support::Real => return found,
-            Support::Symbols => greatest = factor.parameters.len() as f64 - 1.0,
-            _ => {}
+    /// Makes a gap of each count that exceeds its trials, and returns their rows and lanes.
+    pub fn take_impossible(&mut self) -> Vec<(usize, usize)> {
+        let mut found = Vec::new();
+        for (row, (value, trials)) in self.values.iter_mut().zip(&self.trials).enumerate() {
+            let exceeds: [bool; LANES] = std::array::from_fn(|lane| value.0[lane] > trials.0[lane]);
+            if exceeds == [false; LANES] {
+                continue;
+            }
+            for lane in (0..LANES).filter(|&lane| exceeds[lane]) {
+                value.0[lane] = f64::NAN;
+                found.push((row, lane));
+            }
         }
-        dispatch!(level, simd => for (row, value) in self.values.iter_mut().enumerate() {
-            let x = value.load(simd);
-            let mut is_outside = x.simd_lt(least) | x.simd_gt(greatest);
-            if support.is_discrete() {
-                is_outside |= x.simd_gt(x.floor());
-            }
-            if let Some(trials) = self.trials.get(row) {
-                is_outside |= x.simd_gt(trials.load(simd));
-            }
-            if is_outside.any_true() {
-                found.extend((0..LANES).filter(|&lane| is_outside.test(lane)).map(|lane| (row, lane)));
-                value.store(replace(is_outside, f64::NAN, x));
-            }
-        });
         found
     }
 

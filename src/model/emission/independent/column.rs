@@ -155,11 +155,11 @@ impl ColumnModel {
         let zeros = data.mean(|value| f64::from(value == 0.0));
         let kept = |&value: &f64| if self.has_zero() && value == 0.0 { f64::NAN } else { value };
         let values: Vec<f64> = data.values.iter().map(kept).collect();
-        let mut guess = self.distribution.guess(&WeightedData { values: &values, ..*data });
-        if let (Some(Trials::Fixed(trials)), []) = (&self.trials, data.trials) {
-            let trials = &vec![*trials; values.len()];
-            guess = self.distribution.guess(&WeightedData { values: &values, trials, ..*data });
-        }
+        let trials = match self.trials {
+            Some(Trials::Fixed(trials)) => &vec![trials; values.len()],
+            _ => data.trials,
+        };
+        let mut guess = self.distribution.guess(&WeightedData { values: &values, trials, ..*data });
         if support == Support::Symbols {
             // Training could never raise a probability of 0.
             let row = self.parameters[0].values.row_mut(state);

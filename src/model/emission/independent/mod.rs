@@ -46,8 +46,8 @@ impl Independent {
                 }
             }
             factor.trials.clone_from(&column.trials);
-            factor.is_inflated = column.has_zero() && column.distribution.support().is_discrete();
-            if column.has_zero() && !factor.is_inflated {
+            factor.is_inflated = column.has_zero() && !is_split_at_zero(column);
+            if is_split_at_zero(column) {
                 factor.selection = Selection::NonZero;
                 factors.push(Factor {
                     selection: Selection::IsZero,
@@ -60,6 +60,11 @@ impl Independent {
         }
         factors
     }
+}
+
+/// Whether a column is two factors: whether its value is 0, and the density of the other values.
+fn is_split_at_zero(column: &ColumnModel) -> bool {
+    column.has_zero() && !column.distribution.support().is_discrete()
 }
 
 impl Parameterised for Independent {
@@ -172,12 +177,10 @@ impl Family for Independent {
 
     fn ratio(&self, statistics: &Statistics, entry: Entry) -> Option<Ratio> {
         let (column, _) = self.locate(entry.table)?;
-        let position =
-            self.factors(&Effects::default()).iter().position(|it| it.column == column)?;
-        let own = statistics.factors.get(position).filter(|own| own.is_histogram())?;
-        let ratio =
-            Ratio { part: own.count(entry.column, entry.state), whole: own.weight(entry.state) };
-        self.columns[column].symbols.as_ref().map(|_| ratio)
+        self.columns[column].symbols.as_ref()?;
+        let splits = self.columns[..column].iter().filter(|it| is_split_at_zero(it)).count();
+        let own = statistics.factors.get(column + splits).filter(|own| own.is_histogram())?;
+        Some(Ratio { part: own.count(entry.column, entry.state), whole: own.weight(entry.state) })
     }
 
     fn gradient(&self, statistics: &Statistics, effects: &Effects, table: Table) -> Vec<f64> {
