@@ -11,9 +11,9 @@ use std::sync::{Arc, OnceLock};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
-use super::Factor;
 use super::compiled::{Compiled, FIRST_PARAMETER, Sufficient};
 use super::observed::Observed;
+use super::{Factor, Selection};
 use crate::math::formula::{Bound, Evaluator};
 use crate::math::lanes::{LANES, Vector, where_present, with_small_constant};
 use crate::math::special::replace;
@@ -52,6 +52,7 @@ pub(super) struct Summand {
     states: Vec<[f64; 3]>,
     /// Where the statistic is larger than this, the formula is used.
     limit: f64,
+    is_squared: bool,
 }
 
 /// Space that the factors of a strip use in turn.
@@ -74,6 +75,12 @@ impl Kernel for Factors {
     fn logs(&self, strip: &Strip, out: &mut [Vector]) {
         let (points, mut scratch) = (strip.points(self.columns), Scratch::default());
         for (position, prepared) in self.list.iter().enumerate() {
+            if let Some(square) = prepared.lone_square() {
+                let values =
+                    points.chunks_exact(self.columns).map(|it| &it[prepared.factor.column]);
+                square.add(strip.level, values.map(|it| (it, it)), false, out, position == 0);
+                continue;
+            }
             scratch.observed.load(&prepared.factor, strip, &points);
             let impossible = scratch.observed.take_impossible();
             prepared.add_logs(strip.level, &mut scratch, out, position == 0);
@@ -132,6 +139,17 @@ impl Prepared {
 
     pub fn sufficient(&self) -> Option<&Sufficient> {
         self.compiled.as_ref()?.sufficient.as_ref()
+    }
+
+    /// The summand, if the log-density is one square of the value, as a normal's is. It then runs on
+    /// the strip's points without a copy.
+    fn lone_square(&self) -> Option<&Summand> {
+        let Shortcut::Sum(summands) = &self.shortcut else { return None };
+        let is_plain = self.factor.selection == Selection::All && self.factor.terms.is_empty();
+        match (&summands[..], self.sufficient()?.statistics[0].is_value) {
+            ([square], true) if square.is_squared && is_plain => Some(square),
+            _ => None,
+        }
     }
 
     /// Adds this factor's log-densities to `out`, or stores them there if it `is_first`.
@@ -203,7 +221,7 @@ fn summands(factor: &Factor, sufficient: &Sufficient) -> Vec<Summand> {
         let states: Vec<_> = (0..factor.states()).map(numbers).collect();
         let largest = states.iter().map(|[coefficient, ..]| coefficient.abs()).fold(0.0, f64::max);
         let limit = if largest == f64::MAX { 0.0 } else { LARGEST_TERM / largest };
-        Summand { states, limit }
+        Summand { states, limit, is_squared: sufficient.statistics[at].is_squared }
     };
     (0..sufficient.statistics.len()).map(summand).collect()
 }
@@ -260,7 +278,7 @@ fn add_sum(
         let mut any_left = false;
         for (at, summand) in summands.iter().enumerate() {
             let fixed = if at < sufficient.count { 0.0 } else { summand.states[0][0] };
-            if !sufficient.statistics[at].is_squared {
+            if !summand.is_squared {
                 for (common, statistic) in common.iter_mut().zip(scratch.statistic(sufficient, at)) {
                     let (sum, statistic) = (common.load(simd), statistic.load(simd));
                     let is_large = statistic.abs().simd_gt(summand.limit) & !sum.is_nan();
@@ -272,9 +290,8 @@ fn add_sum(
         any_left
     });
     for (at, summand) in summands[..sufficient.count].iter().enumerate() {
-        let rows = (scratch.statistic(sufficient, at), &common[..]);
-        let is_squared = sufficient.statistics[at].is_squared;
-        summand.add(level, rows, out, is_squared, at == 0, is_first && at == 0);
+        let rows = scratch.statistic(sufficient, at).iter().zip(&common);
+        summand.add(level, rows, at == 0, out, is_first && at == 0);
     }
     for (value, common) in scratch.observed.values.iter_mut().zip(&common).take_while(|_| any_left)
     {
@@ -286,19 +303,20 @@ fn add_sum(
 }
 
 impl Summand {
-    /// Adds this summand to `out` wherever the common part is present, with that part if asked.
-    fn add(
+    /// Adds this summand to `out`, or stores it there. Each of `rows` is the statistic and the common
+    /// part, which is NaN where the sum is not used.
+    fn add<'a>(
         &self,
         level: Level,
-        (statistics, common): (&[Vector], &[Vector]),
-        out: &mut [Vector],
-        is_squared: bool,
+        rows: impl Iterator<Item = (&'a Vector, &'a Vector)>,
         with_common: bool,
+        out: &mut [Vector],
         overwrites: bool,
     ) {
+        let is_squared = self.is_squared;
         dispatch!(level, simd => with_small_constant!(self.states.len(), states => {
             let (zero, numbers) = (f64x8::splat(simd, 0.0), &self.states[..states]);
-            for ((logs, statistic), common) in out.chunks_exact_mut(states).zip(statistics).zip(common) {
+            for (logs, (statistic, common)) in out.chunks_exact_mut(states).zip(rows) {
                 let (statistic, common) = (statistic.load(simd), common.load(simd));
                 let start = if with_common { common } else { zero };
                 for (ln, &[coefficient, centre, constant]) in logs.iter_mut().zip(numbers) {
