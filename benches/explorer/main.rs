@@ -15,6 +15,8 @@ use session::{Reply, Session, is_exact};
 const SMALL: (u16, u16) = (80, 24);
 const LARGE: (u16, u16) = (200, 50);
 const KEYS: usize = 300;
+/// Long enough for a whole frame to arrive on a busy machine.
+const REPAINT: Duration = Duration::from_millis(300);
 
 struct Bench {
     program: PathBuf,
@@ -38,6 +40,8 @@ fn percentile(replies: &[Reply], percent: usize) -> f64 {
 
 fn steps(session: &mut Session) -> Vec<Reply> {
     session.reach("\x0cg", 1);
+    // The rest of that repaint must not count as part of the first step.
+    session.listen(REPAINT);
     (2..KEYS + 2).map(|step| session.reach("\x1b[C", step)).collect()
 }
 
@@ -68,7 +72,7 @@ impl Bench {
             row(&at("First frame of `weather`"), ms(time), " ms", 100.0);
             row(&at("Its bytes"), bytes as f64 / 1e3, " kB", 16.0);
             let mut session = self.open("gc 50k.fa", size);
-            let whole = session.reach("\x0c", 1).bytes;
+            let whole = session.reach("\x0c", 1).bytes + session.listen(REPAINT);
             row(&at("A whole frame on 50,000 steps"), whole as f64 / 1e3, " kB", 16.0);
             let sent: Vec<_> =
                 steps(&mut session).iter().map(|reply| reply.bytes as f64 / 1e3).collect();

@@ -67,6 +67,8 @@ pub(crate) struct Geometry {
 /// The most rows from one state to the next, and the most columns between two nodes.
 const MOST_PITCH: usize = 9;
 const MOST_GAP: usize = 48;
+/// The most steps on a page, and the most rows between its states.
+const MOST_PAGED: usize = 6;
 /// The most bytes for a page of the lattice, which is sent whole when it turns. The other panes
 /// take the rest of a key's 6 kB.
 const PAGE_BYTES: usize = 3500;
@@ -95,6 +97,11 @@ impl Geometry {
         // The steepest edge falls by at most a row in each column.
         let pitch = (spread.min(gap) / (states - 1)).clamp(stage.rows(), MOST_PITCH);
         let mut fit = Self { stage, columns, node, gap, pitch, states, label, left: 0, top: 0 };
+        if is_paged {
+            // A long sequence has charts too, and the whole frame has a budget of its own.
+            fit.columns = fit.columns.min(MOST_PAGED);
+            fit.pitch = fit.pitch.min(MOST_PAGED);
+        }
         while is_paged && fit.page_bytes() > PAGE_BYTES && fit.shrink(least_gap) {}
         fit.left = (across - fit.columns * node - (fit.columns - 1) * fit.gap) / 2;
         fit.top = (spread - fit.pitch * (states - 1)) / 2;
