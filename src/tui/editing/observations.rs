@@ -113,9 +113,13 @@ fn splice(session: &mut Session, label: &str, steps: Range<usize>, with: Sequenc
     Ok(())
 }
 
-/// The values in `text`, which holds no covariates.
+/// The values in `text`, which holds no covariates or times.
 fn read_values(text: &str, model: &Model) -> crate::files::Result<Vec<Sequence>> {
-    read_text(text, &model.at(&vec![f64::NAN; model.terms().len()]))
+    let mut plain = model.at(&vec![f64::NAN; model.terms().len()]);
+    if model.depends_on_time() {
+        plain.to_mut().transitions = model.ongoing_transitions().into();
+    }
+    read_text(text, &plain)
 }
 
 pub(in crate::tui) fn delete(session: &mut Session, step: usize) {

@@ -9,7 +9,6 @@ use crate::model::Values;
 pub(super) const LAGGED: &str = r#"
 states = ["a", "b"]
 transitions = [[0.9, 0.1], [0.2, 0.8]]
-effects.transitions."lag(y, 1)" = [[0, 0.5], [0.1, 0]]
 observations = "0.1 0.5 3 2.5 ? 0.2 1 4 3.5 0.3 -1 0.4"
 [data]
 columns = ["y"]
@@ -76,7 +75,7 @@ fn rates_are_shown_as_the_probabilities_over_the_interval() {
     let mut driver = open_table(&folder, model, "t,y\n0,0\n2,1\n3,3\n");
     // The chance of staying for 2 units of time is e⁻¹.
     driver.shows("Q to").press("l").shows("P(Δt)").shows("0.3679");
-    driver.press("i1<Enter>").shows("needs a time");
+    driver.press("i1<Enter>").shows("needs a time").press("<C-o><Enter><Esc>").shows("unsaved");
 }
 
 #[test]
@@ -143,7 +142,7 @@ fn a_term_is_added_compared_drawn_with_its_band_and_dropped() {
 fn the_entry_under_the_cursor_shows_its_interval_once_the_model_is_trained() {
     let mut nile = open("nile");
     nile.press("<Tab>jjj500<Enter>:errors<Enter>").shows("No intervals").lacks("95%");
-    let entry = nile.press("ut<Esc><Tab>gkkkkkkjjj").app.cursor.entry;
+    let entry = nile.press("ut<Esc><Tab>gkkkkkkjjjl").app.cursor.entry;
     let summary = nile.app.errors().unwrap().clone().unwrap();
     let interval = summary.interval(entry).unwrap();
     assert!(interval.lower < 1097.0 && 1097.0 < interval.upper && interval.standard_error < 40.0);
