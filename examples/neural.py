@@ -11,6 +11,7 @@ HMM's ξ as its targets, and never sees a true state.
 """
 
 import argparse
+import io
 import json
 import subprocess
 import tomllib
@@ -146,7 +147,7 @@ def signal(steps: int) -> Array:
         if random.random() > REPEAT:
             level = 1 + int(random.integers(KINDS))
         levels += [0] * random.geometric(1 / PAUSE) + [level] * random.geometric(1 / BURST)
-    return np.array(levels[:steps]) + random.normal(0, 0.3, steps)
+    return random.normal(levels[:steps], 0.3)
 
 
 def pasts(values: Array) -> Array:
@@ -164,7 +165,7 @@ def attention(weights: Weights, past: jax.Array) -> jax.Array:
 
 
 def bursts(binary: str, folder: Path) -> None:
-    model, scores, xi_file = folder / "bursts.toml", folder / "moves.npy", folder / "xi.npy"
+    model, scores = folder / "bursts.toml", folder / "moves.npy"
     values = {folder / "train.txt": signal(40_000), folder / "test.txt": signal(20_000)}
     for file, numbers in values.items():
         np.savetxt(file, numbers, "%.6f")
@@ -198,9 +199,9 @@ def bursts(binary: str, folder: Path) -> None:
         f"held-out ln P, constant matrix  {run(binary, 'score', model, unseen)['log_likelihood']:.1f}"
     )
     for done in range(1, ROUNDS + 1):
-        show = ["--show", "xi", "--format", "npy", "-o", xi_file]
-        subprocess.run([binary, "trellis", *scored(seen), *show], check=True)
-        weights = descend(loss, weights, partial(batch, pasts(values[seen]), np.load(xi_file)))
+        command = [binary, "trellis", *scored(seen), "--show", "xi", "--format", "npy"]
+        xi = np.load(io.BytesIO(subprocess.check_output(command)))
+        weights = descend(loss, weights, partial(batch, pasts(values[seen]), xi))
         held_out = run(binary, "score", *scored(unseen))["log_likelihood"]
         print(f"held-out ln P, EM round {done}       {held_out:.1f}")
 

@@ -111,7 +111,7 @@ def rows(library: Path) -> Iterator[list[object]]:
         folder = WORK / f"varying-{states}"
         arguments = make_case(states, folder)
         for job, loop in (("score", score), ("viterbi", viterbi)):
-            command = [library, job, folder / "model.toml", folder / "data.csv"]
+            command: list[str | Path] = [library, job, folder / "model.toml", folder / "data.csv"]
             ours = json.loads(subprocess.check_output(command, env={"RAYON_NUM_THREADS": "1"}))
             np.testing.assert_allclose(ours["answer"], loop(*arguments), rtol=1e-9)
             theirs = best_time(partial(loop, *arguments))
