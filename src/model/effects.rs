@@ -103,7 +103,9 @@ impl Model {
                 "covariates do not combine with durations"
             }
             Table::Start if self.stationary => "a stationary start follows the transitions",
-            Table::Transitions | Table::End => "effects on the moves do not combine with `end`",
+            Table::Transitions | Table::TransitionRates | Table::End => {
+                "effects on the moves do not combine with `end`"
+            }
             _ => "that is not defined for this kind of model",
         };
         Err(ModelError::general(format!("{term} cannot have an effect on `{key}`: {cause}")))
