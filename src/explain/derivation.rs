@@ -2,7 +2,7 @@
 
 use super::Explainer;
 use super::words::{listed, number};
-use crate::math::{Matrix, significant};
+use crate::math::{Matrix, Wide, significant};
 use crate::model::{Entry, Link, Model, Table};
 
 /// The most entries of a row, and the most terms of a series, that are written out.
@@ -116,13 +116,13 @@ impl Explainer<'_> {
     fn through_simplex(&self, entry: Entry, step: usize) -> Vec<String> {
         let model = self.model();
         let weight = |entry: Entry| {
-            model.get(entry)
-                * self.contributions(entry, step).iter().map(|part| part.1).sum::<f64>().exp()
+            let exponent = self.contributions(entry, step).iter().map(|part| part.1).sum();
+            significant(Wide::from(model.get(entry)) * Wide::from_ln(exponent), 5)
         };
         let parts = Vec::from_iter(self.contributions(entry, step).into_iter().map(|part| part.0));
         let mut working = number(model.get(entry));
         if !parts.is_empty() {
-            working += &format!(" × exp({}) = {}", sum(parts), number(weight(entry)));
+            working += &format!(" × exp({}) = {}", sum(parts), weight(entry));
         }
         let (label, terms) = (model.entry_label(entry), self.where_terms(entry.table, step));
         let place = if entry.table == Table::Transitions { "into" } else { "at" };
@@ -136,10 +136,10 @@ impl Explainer<'_> {
                 _ => model.at(&self.terms_at(step)).get(entry),
             };
             let weights =
-                listed(row.into_iter().map(|entry| number(weight(entry))), " + ", 2 * MOST);
+                listed(row.into_iter().map(weight), " + ", 2 * MOST);
             lines.push(format!(
                 "Scaled so that its row sums to 1: {} ÷ ({weights}) = {}.",
-                number(weight(entry)),
+                weight(entry),
                 number(value)
             ));
         }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::evidence::{about, threshold};
 use super::remedy::TRAIN;
 use super::{Diagnosis, Finding, Topic, Verdict};
-use crate::engine::{Engine, EngineError, TrainError, Trainer, Training};
+use crate::engine::{Engine, EngineError, TrainError, Trained, Trainer, Training};
 use crate::math::Matrix;
 use crate::model::{Axis, Constraint, Criteria, Kind, Model, Section, Sequence, counted};
 
@@ -131,19 +131,19 @@ fn has_scores(data: &[Sequence]) -> bool {
     data.iter().any(|sequence| sequence.transition_scores.is_some())
 }
 
-/// `model` after a few updates, with its ln P, unless it cannot be trained on `data`.
+/// `model` after a few updates, unless it cannot be trained on `data`.
 fn trained(
     engine: &Engine,
     model: Model,
     data: &[Sequence],
     training: Training,
-) -> Result<Option<(Model, f64)>, EngineError> {
+) -> Result<Option<Trained>, EngineError> {
     let watch = engine.watch.clone().unwrap_or_default();
     let run =
         Trainer::new(model, data, &training, &watch).and_then(|it| it.run(data, &watch, |_| {}));
     watch.tick(0)?;
     match run {
-        Ok(trained) => Ok(Some((trained.model.clone(), trained.log_likelihood()))),
+        Ok(trained) => Ok(Some(trained)),
         Err(TrainError::Engine(error @ EngineError::OutOfMemory(_))) => Err(error),
         Err(_) => Ok(None),
     }
@@ -186,7 +186,8 @@ fn held_out(
     let refit = |model: Model| {
         let training =
             Training { iterations: 30, tolerance: 0.01, pseudocount: 0.01, ..Training::default() };
-        trained(engine, model, &first, training)?.map_or(Ok(None), |(model, _)| rest(model))
+        // At the variance floor, ln P measures the floor and not the fit.
+        trained(engine, model, &first, training)?.filter(|it| !it.floored).map_or(Ok(None), |it| rest(it.model))
     };
     let (refitted, given) = (refit(Model::clone(model))?, rest(Model::clone(model))?);
     let one_state = one_state(model).filter(|_| !has_scores(data)).map_or(Ok(None), refit)?;
@@ -222,9 +223,9 @@ pub fn report(
             parameters: of.parameters(),
             steps,
         };
-        found.gain = trained(engine, single, &bare, training)?.map(|(single, its)| Gain {
+        found.gain = trained(engine, single, &bare, training)?.map(|single| Gain {
             model: criteria(model, log_likelihood),
-            one_state: criteria(&single, its),
+            one_state: criteria(&single.model, single.log_likelihood()),
         });
     }
     found.held_out = held_out(engine, data, steps)?;
