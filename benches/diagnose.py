@@ -59,7 +59,9 @@ def cases() -> list[Case]:
 
     def regular(random: np.random.Generator, states: "Array") -> "Array":
         stays = 1 + random.poisson(9, len(states))
-        return normal(random, np.repeat(np.arange(len(stays)) % 2, stays)[: len(states)])
+        return normal(
+            random, np.repeat(np.arange(len(stays), dtype=float) % 2, stays)[: len(states)]
+        )
 
     return [
         Case("Normal, 5 sd apart", normal),
@@ -125,7 +127,7 @@ def doubts(binary: Path, case: Case, steps: int, seed: int) -> list[str]:
     import numpy as np
 
     random = np.random.default_rng(seed)
-    states = np.cumsum(random.random(steps) > STAY) % 2.0
+    states = (np.cumsum(random.random(steps) > STAY) % 2).astype(np.float64)
     with tempfile.TemporaryDirectory() as folder:
         data, model = Path(folder) / "data.txt", Path(folder) / "model.toml"
         np.savetxt(data, case.draw(random, states), fmt="%.9g")

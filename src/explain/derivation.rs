@@ -135,8 +135,7 @@ impl Explainer<'_> {
                 }
                 _ => model.at(&self.terms_at(step)).get(entry),
             };
-            let weights =
-                listed(row.into_iter().map(weight), " + ", 2 * MOST);
+            let weights = listed(row.into_iter().map(weight), " + ", 2 * MOST);
             lines.push(format!(
                 "Scaled so that its row sums to 1: {} ÷ ({weights}) = {}.",
                 weight(entry),

@@ -21,7 +21,6 @@ mod working;
 pub use cell::{Cell, Numbers, Quantity};
 pub use emission::{describe, likeliest};
 pub use entry::Expectation;
-pub use matrix::{MatrixForm, Vector};
 pub use segmentation::word_ends;
 pub use words::{observation, subscript};
 pub use working::{Combine, Explanation, Factor, Input, Named, Term};

@@ -187,7 +187,9 @@ fn held_out(
         let training =
             Training { iterations: 30, tolerance: 0.01, pseudocount: 0.01, ..Training::default() };
         // At the variance floor, ln P measures the floor and not the fit.
-        trained(engine, model, &first, training)?.filter(|it| !it.floored).map_or(Ok(None), |it| rest(it.model))
+        trained(engine, model, &first, training)?
+            .filter(|it| !it.floored)
+            .map_or(Ok(None), |it| rest(it.model))
     };
     let (refitted, given) = (refit(Model::clone(model))?, rest(Model::clone(model))?);
     let one_state = one_state(model).filter(|_| !has_scores(data)).map_or(Ok(None), refit)?;

@@ -7,7 +7,7 @@ mod tally;
 
 pub use arithmetic::AnswerError;
 use arithmetic::{Signed, Typed};
-pub use problem::{Problem, ProblemError};
+pub use problem::Problem;
 pub use slips::Slip;
 pub use tally::{Attempt, Tally};
 

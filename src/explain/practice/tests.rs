@@ -276,7 +276,7 @@ fn invented_problems_are_valid_and_have_round_numbers_and_no_ties() {
                 .all(|step| (0..states).all(|state| whole.best_sources(step, state).len() == 1))
         );
     }
-    assert_eq!(Problem::invent(1, 0, None), Err(ProblemError::States));
+    assert_eq!(Problem::invent(1, 0, None), Err(problem::ProblemError::States));
 }
 
 proptest! {
