@@ -33,7 +33,7 @@ fn kill_and_recover(mut driver: Driver, folder: &TempDir, launch: &Launch) -> Dr
     driver.press("<Wait><Wait>");
     drop(driver);
     let mut again = start(folder, launch);
-    again.shows("Recover unsaved work?").press("r").shows("Recovered");
+    again.shows("Recover unsaved work?").press("<Enter>").shows("Recovered");
     again
 }
 

@@ -145,6 +145,7 @@ fn ask(cx: &mut Context<Disk>, folder: Folder, what: &str) {
     }
     let path = folder.path.clone();
     let menu = Menu::new("Recover unsaved work?", text)
+        .suggesting_first()
         .choice('r', "recover them", move |cx| restore::start(cx, folder, manifest))
         .choice('X', "discard them", move |_| drop(std::fs::remove_dir_all(path)))
         .choice('l', "decide later", |_| {});
