@@ -87,3 +87,14 @@ fn explain_derives_a_move_from_the_rates() {
     let pieces = ["exp(QΔt)(a, b) = 0.13767, with Δt = 2", "0 + 0.2 − 0.08 + 0.021333"];
     folder.prints("explain model.toml data.csv --time t --show xi --state a --next b", &pieces);
 }
+
+#[test]
+fn a_model_with_a_lag_is_told_to_take_one_more() {
+    let model = "states = ['a']\ntransitions = [[1]]\n[emissions]\nkind = 'independent'
+[emissions.columns.x]\ndistribution = 'normal'\nmean = [0]\nsd = [1]\neffects.mean.'lag(x, 1)' = ";
+    let folder = Folder::new()
+        .with("true.toml", &format!("{model}0.6"))
+        .with("weak.toml", &format!("{model}0.1"));
+    folder.ok("sample true.toml --length 500 -o data.csv");
+    folder.prints("diagnose weak.toml data.csv --format csv", &["--lags 2"]);
+}

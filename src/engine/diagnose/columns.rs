@@ -11,7 +11,7 @@ use super::shape::{Departure, Shape};
 use super::{Diagnosis, Topic};
 use crate::math::significant;
 use crate::model::distribution::{Support, WeightedData};
-use crate::model::{ColumnKind, counted, quoted};
+use crate::model::{ColumnKind, Section, counted, quoted};
 
 /// Where a larger share of the values are outliers, the fault is the distribution's shape.
 const MOST_OUTLIERS: f64 = 0.02;
@@ -135,7 +135,18 @@ impl ColumnCheck<'_> {
             .copied()
             .chain(missed)
             .for_each(|(state, value)| samples[state].push(value));
+        let terms = model.parsed_terms().unwrap_or_default();
+        let effects = model.effects.list.iter().filter(|it| {
+            it.base.section() == Section::Emissions
+                && it.base.column().is_none_or(|own| own == self.at)
+        });
+        let lags = effects
+            .filter_map(|effect| Some(terms.get(effect.term)?.lookback()))
+            .max()
+            .unwrap_or(0);
         Remedies {
+            lags: model.transitions.durations().is_none().then_some(lags),
+            is_left_skewed: matches!(self.departure(&[]), Some((_, Departure::Skewed(..0.0), _))),
             column: model.emissions.column_name(self.at).or_else(remembered),
             range: &self.columns.ranges[self.at],
             marginal: &*self.columns.forecasts[self.at].marginals()[0],
@@ -271,12 +282,10 @@ impl ColumnCheck<'_> {
                 about(it.value),
                 it.lag
             );
-            return Some(
-                self.doubt(
-                    (problem, it.evidence),
-                    self.remedies().autocorrelation(it.lag, it.value),
-                ),
-            );
+            return Some(self.doubt(
+                (problem, it.evidence),
+                self.remedies().autocorrelation(it.lag, &self.sums.signed.by_lag()),
+            ));
         }
         // Products of absolute residuals are skewed, so this test gets a higher threshold.
         let it = self.sums.absolute.strongest(20 * columns).filter(|it| it.value > 0.0)?;

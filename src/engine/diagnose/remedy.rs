@@ -14,6 +14,15 @@ const LARGEST_COUNT: f64 = 1000.0;
 /// A distribution is recommended only if it gains so many nats on the model's own.
 const LEAST_GAIN: f64 = 3.0;
 
+fn rough_fit(distribution: &'static dyn Distribution, values: &[f64]) -> Instance {
+    let guess = distribution.guess(&WeightedData { values, ..Default::default() });
+    let within = guess
+        .iter()
+        .zip(distribution.parameters())
+        .map(|(value, it)| value.clamp(it.limits.0, it.limits.1));
+    Instance::new(distribution, Vec::from_iter(within))
+}
+
 /// The remedies for one column.
 pub struct Remedies<'a> {
     /// The column's name, if flags can name it.
@@ -23,6 +32,10 @@ pub struct Remedies<'a> {
     pub marginal: &'a dyn Marginal,
     /// Some of its values in each state.
     pub samples: Vec<Vec<f64>>,
+    /// The longest lag that acts on it already, or `None` if the model cannot take lags.
+    pub lags: Option<usize>,
+    /// Whether its residuals are skewed to the left.
+    pub is_left_skewed: bool,
 }
 
 impl Remedies<'_> {
@@ -70,15 +83,19 @@ impl Remedies<'_> {
             if values.len() < FEWEST {
                 return 0.0;
             }
-            let guess = distribution.guess(&WeightedData { values: &values, ..Default::default() });
-            let within = guess
-                .iter()
-                .zip(distribution.parameters())
-                .map(|(value, it)| value.clamp(it.limits.0, it.limits.1));
-            let fitted = Instance::new(distribution, Vec::from_iter(within));
-            values.iter().map(|&value| fitted.ln_density(value)).sum::<f64>() - guess.len() as f64
+            let fitted = rough_fit(distribution, &values);
+            values.iter().map(|&value| fitted.ln_density(value)).sum::<f64>()
+                - fitted.parameters.len() as f64
         };
         self.samples.iter().map(score).sum::<f64>().max(f64::NEG_INFINITY)
+    }
+
+    /// Whether a fit of `distribution` has its mean below its median in some state.
+    fn can_skew_left(&self, distribution: &'static dyn Distribution) -> bool {
+        let samples = self.samples.iter().filter(|sample| sample.len() >= FEWEST);
+        samples
+            .map(|sample| rough_fit(distribution, sample))
+            .any(|fitted| fitted.below(fitted.mean()) < 0.499)
     }
 
     /// The distribution that fits the samples best, as a flag writes it, unless it is the model's own.
@@ -86,8 +103,12 @@ impl Remedies<'_> {
         if self.marginal.support() == Support::Successes {
             return None;
         }
-        let candidates =
-            ALL.iter().filter(|it| self.suits(it.support())).map(|&it| (it, self.score(it)));
+        let candidates = ALL
+            .iter()
+            .filter(|&&it| {
+                self.suits(it.support()) && (!self.is_left_skewed || self.can_skew_left(it))
+            })
+            .map(|&it| (it, self.score(it)));
         let (best, score) = candidates.reduce(|a, b| if b.1 > a.1 { b } else { a })?;
         let own = self
             .own()
@@ -165,17 +186,46 @@ impl Remedies<'_> {
         }
     }
 
-    pub fn autocorrelation(&self, lag: usize, correlation: f64) -> String {
-        let is_number = !matches!(self.marginal.support(), Support::Circle | Support::Symbols);
-        match lag {
-            _ if !is_number => "Try more states.".into(),
-            1 if correlation > 0.8 && !self.marginal.is_count() => {
+    /// `by_lag` is the autocorrelation from lag 1 on, which is strongest at `lag`.
+    pub fn autocorrelation(&self, lag: usize, by_lag: &[f64]) -> String {
+        let support = self.marginal.support();
+        let Some(lags) =
+            self.lags.filter(|_| !matches!(support, Support::Circle | Support::Symbols))
+        else {
+            return "Try more states.".into();
+        };
+        if let Some(period) = seasonal_peak(by_lag) {
+            return format!(
+                "It peaks at lag {period}: try `cycle(TIME, PERIOD)` in a `--formula`, with a period of {period} steps."
+            );
+        }
+        let wanted = lag.max(lags + 1);
+        match (support, self.column) {
+            // A raw lag on a log link makes forecasts grow without bound.
+            (Support::Positive | Support::Counts, Some(name)) if self.range.lowest > 0.0 => {
+                let terms =
+                    Vec::from_iter((1..=wanted).map(|lag| format!("lag(log({name}), {lag})")));
+                if wanted > 3 {
+                    "Try more states.".into()
+                } else {
+                    format!("Try `--formula '{name} ~ {}'`, or more states.", terms.join(" + "))
+                }
+            }
+            (Support::Positive, _) => "Try more states.".into(),
+            (Support::Real, _) if lags == 0 && by_lag[0] > 0.8 => {
                 "Try `--transform diff` for a trend or a random walk, or `--lags 1`.".into()
             }
-            1..=3 => format!("Try `--lags {lag}`, or more states."),
-            _ => format!(
-                "Try `--lags {lag}`, or `cycle(TIME, PERIOD)` in a `--formula` if they are periodic."
-            ),
+            _ => format!("Try `--lags {wanted}`, or more states."),
         }
     }
+}
+
+/// The lag, from 4 up, at which the autocorrelation rises to a clear peak after a dip.
+fn seasonal_peak(by_lag: &[f64]) -> Option<usize> {
+    const RISE: f64 = 0.25;
+    let is_peak = |&at: &usize| {
+        let dip = by_lag[..at].iter().copied().fold(f64::MAX, f64::min);
+        by_lag[at] > RISE.max(dip + RISE) && by_lag[at] >= by_lag[at - 1].max(by_lag[at + 1])
+    };
+    (3..by_lag.len().saturating_sub(1)).find(is_peak).map(|at| at + 1)
 }

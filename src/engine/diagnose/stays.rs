@@ -208,7 +208,7 @@ impl<'a> StaySums<'a> {
         };
         let (expected, remedy) = match self.model.transitions.durations() {
             Some(_) => ("the model's", "`--durations table`"),
-            None if self.hazards.is_none() => {
+            None if self.hazards.is_none() || !self.model.terms().is_empty() => {
                 ("the model's", "more states, or more terms in `--formula`")
             }
             None => ("a geometric", "`--durations negative-binomial`"),
