@@ -40,7 +40,7 @@ fn positions(
 pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
     let (model, engine, index) = (figures.model(), figures.engine, options.sequence.unwrap_or(0));
     let sequence = &figures.data[index];
-    let ahead = options.ahead.unwrap_or((sequence.len() / 4).clamp(3, 30));
+    let ahead = options.ahead.unwrap_or_else(|| Options::usual_ahead(sequence));
     if !(1..=MOST_STEPS).contains(&ahead) || sequence.is_empty() {
         return unavailable(format!(
             "a figure of a forecast needs data, and from 1 to {MOST_STEPS} steps ahead"

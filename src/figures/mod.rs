@@ -86,6 +86,13 @@ pub struct Options {
     pub future: Future,
 }
 
+impl Options {
+    /// How many steps after `sequence` are forecast by default.
+    pub fn usual_ahead(sequence: &Sequence) -> usize {
+        (sequence.len() / 4).clamp(3, 30)
+    }
+}
+
 /// A model and its data, with what has been worked out for their figures so far.
 pub struct Figures<'a> {
     engine: &'a Engine,

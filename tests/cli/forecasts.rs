@@ -143,3 +143,13 @@ fn angles_and_symbols_are_forecast_and_filled_as_such() {
     folder.gives("predict m.toml d.csv", "/sequences/0/symbols", json!([[0.4, 0.1, 0.5]]));
     folder.gives("decode m.toml d.csv --fill", "/sequences/0/observations/1/1", json!("rain"));
 }
+
+#[test]
+fn a_term_of_the_time_column_needs_no_future() {
+    let emissions = "kind = 'independent'
+        columns.y = { distribution = 'normal', mean = 0, sd = 1, effects.mean.year = 2 }";
+    let folder = Folder::new()
+        .with_model("m.toml", "transitions = [[0.9, 0.1], [0.2, 0.8]]", emissions)
+        .with("d.csv", "year,y\n2001,4002\n2002,4005\n2003,4006\n");
+    folder.gives("predict m.toml d.csv --time year --steps 2", "/sequences/0/means", json!([[4008], [4010]]));
+}

@@ -93,8 +93,9 @@ impl FigureFlags {
         let is_cut = self.from.is_some() || self.to.is_some();
         let steps = is_cut.then(|| self.from.unwrap_or(1) - 1..self.to.unwrap_or(usize::MAX));
         let mut options = Options { sequence, steps, ahead: self.steps, ..Options::default() };
-        if let (Some(_), Some(first)) = (&self.future, job.data.get(sequence.unwrap_or(0))) {
-            let horizon = futures.after(job.model(), first, self.steps)?;
+        if let Some(first) = job.data.get(sequence.unwrap_or(0)) {
+            let usual = self.future.is_none().then(|| Options::usual_ahead(first));
+            let horizon = futures.after(job.model(), first, self.steps.or(usual))?;
             (options.ahead, options.future) = (Some(horizon.steps), horizon.future);
         }
         Ok((job, options))
