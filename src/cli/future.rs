@@ -10,7 +10,9 @@ use crate::files;
 use crate::files::data::{self, Options, Source, Target, Unknown};
 use crate::files::output::Calendar;
 use crate::math::Matrix;
-use crate::model::{Categorical, Covariates, Emissions, Model, Names, Reading, Sequence, Times, counted, quoted};
+use crate::model::{
+    Categorical, Covariates, Emissions, Model, Names, Reading, Sequence, Times, counted, quoted,
+};
 
 /// The most steps whose times are worked out at once, for a model that depends on them.
 const TIMED_STEPS: usize = 1_000_000;
@@ -128,14 +130,18 @@ impl Futures {
         let clock = time_input(model, sequence).filter(|_| rows.is_none());
         if future.times.is_none() && (model.depends_on_time() || clock.is_some()) {
             if steps > TIMED_STEPS {
-                let limit =
-                    format!("for a model that depends on time, --steps has a limit of {TIMED_STEPS}");
+                let limit = format!(
+                    "for a model that depends on time, --steps has a limit of {TIMED_STEPS}"
+                );
                 return Err(Failure::usage(limit));
             }
             future.times = calendar.as_ref().map(|calendar| calendar.times(steps));
         }
         if let Some((name, numbers)) = clock.zip(future.times.as_ref().and_then(Times::numbers)) {
-            future.inputs = Covariates { names: Names::new([name]), values: Matrix::from_flat(1, numbers.to_vec()) };
+            future.inputs = Covariates {
+                names: Names::new([name]),
+                values: Matrix::from_flat(1, numbers.to_vec()),
+            };
         }
         Ok(Horizon { steps, future, calendar })
     }
@@ -145,7 +151,9 @@ impl Futures {
 fn time_input(model: &Model, sequence: &Sequence) -> Option<String> {
     let (covariates, times) = (sequence.covariates.as_ref()?, sequence.times.as_ref()?.numbers()?);
     let is_time = |name: &String| {
-        covariates.position(name).is_some_and(|at| covariates.values.column(at).eq(times.iter().copied()))
+        covariates
+            .position(name)
+            .is_some_and(|at| covariates.values.column(at).eq(times.iter().copied()))
     };
     model.inputs().ok()?.into_iter().find(is_time)
 }

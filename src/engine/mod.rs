@@ -42,24 +42,26 @@ mod watch;
 
 use std::sync::{Arc, OnceLock};
 
-pub use effect_curves::{EffectCurves, EffectPanel, effect_curves};
+pub(crate) use effect_curves::{EffectCurves, EffectPanel, effect_curves};
 use fearless_simd::Level;
 pub use fit::{
-    Candidate, ColumnChoice, Confusion, Criterion, Fit, Fitting, Formula, FormulaTerm, Spread,
-    StartKind, TrainingData, Validation, compare, fit, parse_states,
+    Candidate, ColumnChoice, Criterion, Fit, Fitting, Formula, FormulaTerm, Spread, StartKind,
+    TrainingData, Validation, compare, fit,
 };
+pub(crate) use fit::{Confusion, parse_states};
 pub use forecast::{Backtest, Forecast, Predictions, Predictor, Undefined};
 pub use gradient::Gradient;
-pub use inference::{
-    Checkpoints, Counts, DurationCounts, Filter, Method, Path, Scan, Score, Slot, Trellis,
-};
+pub use inference::{Checkpoints, Counts, DurationCounts, Filter, Method, Path, Score, Trellis};
+pub(crate) use inference::{Scan, Slot};
 pub use sample::{Sampler, Walk};
 pub use simulate::Future;
 pub use summary::{Estimate, Held, Interval, Line, Scale, Summary, Uncertainty, summary};
 pub use top::TopPaths;
+pub(crate) use train::{
+    Guess, frozen_parts, guess, interchangeable, match_states, matched, nudged,
+};
 pub use train::{
-    Guess, Online, Outcome, Progress, Restarts, TrainError, Trained, Trainer, Training,
-    frozen_parts, guess, interchangeable, match_states, matched, nudged, restarts,
+    Online, Outcome, Progress, Restarts, TrainError, Trained, Trainer, Training, restarts,
 };
 pub use watch::{EngineError, Watch};
 

@@ -16,10 +16,11 @@ mod tails;
 pub(crate) mod transpose;
 mod wide;
 
-pub use format::{significant, write_significant};
+pub use format::significant;
+pub(crate) use format::write_significant;
 pub use matrix::Matrix;
 pub use memory::OutOfMemory;
-pub use random::{Weighted, draw};
+pub(crate) use random::{Weighted, draw};
 pub(crate) use sparse::SparseMatrix;
 pub(crate) use store::Store;
 pub use tails::Tails;

@@ -33,30 +33,31 @@ pub(crate) use check::check_count;
 pub(crate) use choices::choices;
 pub use codes::{Codes, Segment, SegmentSupport};
 pub use column::{Column, ColumnKind};
-pub use edit::{Axis, Excerpt, Removal, parse_number};
+pub use edit::{Axis, parse_number};
+pub(crate) use edit::{Excerpt, Removal};
 pub use effects::{Covariate, Effect, Effects};
+pub(crate) use emission::Ratio;
 pub use emission::{
     Categorical, ColumnModel, ColumnParameter, Covariance, Emissions, Family, Gaussian,
-    Independent, Kind, Marginal, Mixture, Poisson, Ratio, Scores, Source, Trials,
+    Independent, Kind, Marginal, Mixture, Poisson, Scores, Source, Trials,
 };
 pub use entry::{Entry, Frozen, Part, Section, Table};
 pub(crate) use estimate::simplex_gradient;
-pub use estimate::{NO_DATA, Remark, Rules, Statistics};
+pub(crate) use estimate::{NO_DATA, Remark, Rules, Statistics};
 pub use frozen::frozen_parts;
-pub use names::{Names, nearest};
+pub use names::Names;
+pub(crate) use names::nearest;
 pub use packing::Packing;
-pub use parameter::{
-    Constraint, Definition, Dimension, Link, Parameter, Parameterised, Role, Sharing, Storage,
-};
+pub use parameter::{Constraint, Definition, Dimension, Link, Parameter, Role, Sharing};
+pub(crate) use parameter::{Parameterised, Storage};
 pub use reading::{Reading, Split, Transform};
 pub use sequence::{Covariates, Observation, Sequence, Values};
-pub use step::StepModel;
-pub use text::{counted, is_unprintable, printable, quoted};
+pub(crate) use step::StepModel;
+pub(crate) use text::{counted, is_unprintable, printable, quoted};
 pub use times::Times;
 pub(crate) use transition::VaryingTransitions;
-pub use transition::{
-    DurationKind, Durations, Hazard, MoveError, Rates, Transitions, VaryingStatistics,
-};
+pub use transition::{DurationKind, Durations, Rates, Transitions};
+pub(crate) use transition::{Hazard, MoveError, VaryingStatistics};
 
 use crate::math::{OutOfMemory, memory};
 

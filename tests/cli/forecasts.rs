@@ -151,5 +151,9 @@ fn a_term_of_the_time_column_needs_no_future() {
     let folder = Folder::new()
         .with_model("m.toml", "transitions = [[0.9, 0.1], [0.2, 0.8]]", emissions)
         .with("d.csv", "year,y\n2001,4002\n2002,4005\n2003,4006\n");
-    folder.gives("predict m.toml d.csv --time year --steps 2", "/sequences/0/means", json!([[4008], [4010]]));
+    folder.gives(
+        "predict m.toml d.csv --time year --steps 2",
+        "/sequences/0/means",
+        json!([[4008], [4010]]),
+    );
 }

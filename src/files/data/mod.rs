@@ -35,14 +35,15 @@ mod workbook;
 
 #[cfg(feature = "app")]
 pub(crate) use dates::moments;
-pub use kept::KeptColumns;
+pub(crate) use kept::KeptColumns;
 pub use options::{
     Decimal, Input, MissingCovariates, Options, Order, Target, Unknown, original_name,
 };
 pub use outcome::{Candidate, ColumnChoice, Data, Failure};
 pub use source::{Progress, Source};
 pub use stream::{Batch, Piece, Stream};
-pub use text::{TextWriter, write_text};
+pub(crate) use text::TextWriter;
+pub use text::write_text;
 pub(crate) use timeline::with_numbers;
 
 use self::decoding::Window;
