@@ -39,7 +39,7 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
 
 fn panel(effects: &EffectPanel) -> Panel {
     let EffectPanel { covariate, title, measure, xs, curves } = effects;
-    let y = Axis::around(measure, effects.range().into_iter());
+    let y = Axis::around(measure, effects.range());
     let mut panel = Panel::new(Axis::exact(covariate, extent(xs.iter().copied())), y);
     for (state, curve) in curves {
         let ends =

@@ -46,7 +46,7 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
         .collect();
     if !panels.is_empty() {
         sentences.push("The bars of stays are for one path drawn from the posterior.");
-        rows.extend(Row::grid(130.0, if panels.len() % 3 == 0 { 3 } else { 2 }, panels));
+        rows.extend(Row::grid(130.0, if panels.len().is_multiple_of(3) { 3 } else { 2 }, panels));
     }
     if rows.is_empty() {
         return unavailable("there are no observations to check");

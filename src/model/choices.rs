@@ -22,6 +22,7 @@ macro_rules! choices {
             }
 
             /// The choice with this name.
+            #[allow(dead_code, reason = "not every choice is parsed")]
             pub fn named(name: &str) -> Option<Self> {
                 Self::ALL.iter().copied().find(|choice| choice.name() == name)
             }

@@ -33,8 +33,8 @@ pub(crate) use check::check_count;
 pub(crate) use choices::choices;
 pub use codes::{Codes, Segment, SegmentSupport};
 pub use column::{Column, ColumnKind};
-pub use edit::{Axis, parse_number};
-pub(crate) use edit::{Excerpt, Removal};
+pub(crate) use edit::Excerpt;
+pub use edit::{Axis, Removal, parse_number};
 pub use effects::{Covariate, Effect, Effects};
 pub(crate) use emission::Ratio;
 pub use emission::{

@@ -34,6 +34,13 @@ fn as_spreadsheets_r_and_pandas_save_it() {
 }
 
 #[test]
+fn summary_statistics_below_the_data_are_a_footer() {
+    let rows: String = (0..30).map(|row| format!("{row},1.5\n")).collect();
+    let text = format!(",x\n{rows}count,30\nmean,1.5\nstd,0\n25%,1.5\n50%,1.5\nmax,1.5\n");
+    assert_eq!(shown(csv(&text, &gaussian(1), &Options::default())), ["1.5"; 30].join(" "));
+}
+
+#[test]
 fn one_column() {
     for text in
         ["x\n1.5\n2\n", "1.5\n2", "x\n1,5\n2\n", "My title\n\nx\n1.5\n2", "wind speed\n1,5\n2,0"]

@@ -99,7 +99,7 @@ impl Draft {
             let (times, mut moments) =
                 (self.times.insert(Times::default()), Vec::with_capacity(rows.len()));
             for (step, &row) in rows.iter().enumerate() {
-                let new = row.is_none().then(|| new_time(step)).unwrap_or_default();
+                let new = if row.is_none() { new_time(step) } else { Default::default() };
                 let (moment, label) =
                     row.map_or((new.0, &new.1[..]), |row| (self.moments[row], old.get(row)));
                 times.try_reserve(1, label.len())?;

@@ -93,9 +93,11 @@ fn take_in(cx: &mut Context<Disk>) {
         let next = cx.own.followed.len();
         let index = *cx.own.followed.entry(index).or_insert(next);
         match cx.data().get(index).map(|sequence| sequence.len()) {
-            Some(end @ 1..) => {
-                drop(cx.apply(Change::Splice { sequence: index, steps: end..end, with }))
-            }
+            Some(end @ 1..) => drop(cx.apply(Change::Splice {
+                sequence: index,
+                steps: end..end,
+                with: Box::new(with),
+            })),
             known => {
                 let mut data = std::mem::take(&mut cx.document.data);
                 let sequences = Arc::make_mut(&mut data);

@@ -104,7 +104,10 @@ fn splice(session: &mut Session, label: &str, steps: Range<usize>, with: Sequenc
     }
     let unknown = terms::unknowable(model, sequence).filter(|_| adds_steps).map(quoted);
     let (steps, with) = terms::widened(model, sequence, steps, with)?;
-    session.change(label, [Change::Splice { sequence: session.cursor.sequence, steps, with }]);
+    session.change(
+        label,
+        [Change::Splice { sequence: session.cursor.sequence, steps, with: Box::new(with) }],
+    );
     if let Some(term) = unknown {
         session.warn(format!(
             "A new step has no value of {term}, so values that depend on it count as gaps"

@@ -47,7 +47,7 @@ pub(super) static GENERAL: Keymap = Keymap {
         &key_in("i", "Edit the observations at the cursor", editing::observations::insert)
             .hint("i edit data"),
         &key_in::<Disk>("t", "Start or stop training", |cx| {
-            disk::once_done(cx, &LOADING, |cx| cx.toggle_training())
+            disk::once_done(cx, LOADING, |cx| cx.toggle_training())
         })
         .hint("t train"),
         &key(".", "One update forward", |cx| cx.step_through_updates(1)),

@@ -140,7 +140,7 @@ impl Session {
                 target.splice(steps.clone(), &with);
                 self.note_splice(sequence, steps.clone(), with.len());
                 let steps = steps.start..steps.start + with.len();
-                return Change::Splice { sequence, steps, with: removed };
+                return Change::Splice { sequence, steps, with: Box::new(removed) };
             }
             Change::Examples(new) => return Change::Examples(replace(&mut document.examples, new)),
             Change::Frozen(new) => return Change::Frozen(replace(&mut document.frozen, new)),

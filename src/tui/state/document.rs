@@ -23,7 +23,7 @@ pub(crate) enum Change {
     Splice {
         sequence: usize,
         steps: Range<usize>,
-        with: Sequence,
+        with: Box<Sequence>,
     },
     /// The model file's own observations, while other data is on screen.
     Examples(Vec<Sequence>),

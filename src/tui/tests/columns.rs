@@ -36,7 +36,7 @@ fn open_file(folder: &TempDir, name: &str, text: &str) -> Driver {
 fn fixes() -> String {
     let (mut random, mut x, mut y) = (rand_pcg::Pcg64::seed_from_u64(1), 0.0, 0.0);
     let row = |row: usize| {
-        let reach = if row / 10 % 2 == 0 { 1.0 } else { 30.0 };
+        let reach = if (row / 10).is_multiple_of(2) { 1.0 } else { 30.0 };
         x += reach * random.random_range(-0.5..1.0);
         y += reach * random.random_range(-1.0..1.0);
         format!("{},{x:.3},{y:.3}\n", ["ann", "bob"][row / 30])

@@ -41,8 +41,9 @@ impl Piece {
             b'#' | b'`' => false,
             _ => {
                 let is_empty = |column| Cell(&text[grid.cell(row, column)]).bare().is_empty();
-                !(0..selection.width).all(is_empty)
-                    && !(selection.has_totals && is_total(Cell(&text[grid.cell(row, 0)]).bare()))
+                let is_blank = (0..selection.width).all(is_empty);
+                !(is_blank
+                    || (selection.has_totals && is_total(Cell(&text[grid.cell(row, 0)]).bare())))
             }
         };
         rows.count = (0..grid.rows).take_while(is_data).count();

@@ -51,7 +51,7 @@ pub(super) fn select(table: &Columns, sink: &mut Sink) -> Result<Selection, Fail
         [x, y] => Some([table.find(x)?, table.find(y)?]),
         _ => return Err(Error::new("a track takes two columns, as in --track X,Y").into()),
     };
-    let is_free = |at: &usize| ![time, by, labels].contains(&Some(*at)) && !(is_ours && *at == 1);
+    let is_free = |at: &usize| !([time, by, labels].contains(&Some(*at)) || (is_ours && *at == 1));
     let mut free: Vec<_> = (0..table.names.len()).filter(is_free).collect();
 
     let is_by_row = selector.sink.reading.split == Some(Split::Lines) && !is_ours;

@@ -50,6 +50,8 @@ pub(super) struct Types {
     /// The column whose cell shows best whether a row is data.
     pub time: Option<usize>,
     markers: Vec<String>,
+    /// Whether the first column holds percentages, so that `25%` there is a value.
+    has_percentages: bool,
 }
 
 impl Types {
@@ -68,7 +70,9 @@ impl Types {
         };
         let columns: Vec<_> = (0..width).map(usual).collect();
         let time = columns.iter().position(|&it| it == Type::Date);
-        Self { columns, time, markers: markers.to_vec() }
+        let percentages = rows.iter().filter(|row| row.bare(0).ends_with('%')).count();
+        let has_percentages = width == 1 || 2 * percentages > rows.len();
+        Self { columns, time, markers: markers.to_vec(), has_percentages }
     }
 
     pub fn of(&self, text: &str) -> Type {
@@ -78,7 +82,13 @@ impl Types {
     /// Whether a cell is neither missing nor of its column's type.
     pub fn is_misfit(&self, row: &Record, column: usize) -> bool {
         let wanted = self.columns[column];
-        wanted.is_strict() && ![Type::Empty, wanted].contains(&self.of(row.bare(column)))
+        let fits = [Type::Empty, wanted].contains(&self.of(row.bare(column)));
+        wanted.is_strict() && (!fits || (column == 0 && self.is_percentile(row)))
+    }
+
+    /// Whether a row is labelled as a percentile, as in a footer of summary statistics.
+    fn is_percentile(&self, row: &Record) -> bool {
+        !self.has_percentages && row.bare(0).ends_with('%')
     }
 
     pub fn misfits(&self, row: &Record) -> Vec<usize> {
@@ -94,7 +104,7 @@ impl Types {
     /// Whether a row at the edge of the body is data, even if it has a fault. Such a row is read,
     /// so that the fault is reported, and is never skipped as a title or a footer.
     pub fn is_data(&self, row: &Record) -> bool {
-        if is_total(row.bare(0)) {
+        if is_total(row.bare(0)) || self.is_percentile(row) {
             return false;
         }
         if let Some(time) = self.time.filter(|&time| self.of(row.bare(time)) != Type::Empty) {

@@ -127,7 +127,7 @@ impl Fitted {
                 |x: f64| marginal.density(if support.is_discrete() { x.round() + 0.0 } else { x });
             Vec::from_iter((0..POINTS).map(|at| weight * height(x(at))))
         };
-        let density = |(&state, marginal): (&usize, &Box<dyn Marginal>)| {
+        let density = |(&state, marginal): (&usize, &dyn Marginal)| {
             let total: f64 = steps.iter().map(|step| step.weights[state]).sum();
             let at_step = |step: &AtStep| {
                 Some(heights(
@@ -140,13 +140,13 @@ impl Fitted {
             let components = model.emissions.components(state, column).into_iter().take(COMPONENTS);
             Density {
                 state,
-                heights: averaged.unwrap_or_else(|| heights(&**marginal, 1.0)),
+                heights: averaged.unwrap_or_else(|| heights(marginal, 1.0)),
                 components: components.map(|(weight, part)| heights(&*part, weight)).collect(),
-                zero: zero_of(&**marginal),
+                zero: zero_of(marginal),
                 description: marginal.description(),
             }
         };
-        let densities = states.iter().zip(&marginals).map(density).collect();
+        let densities = states.iter().zip(marginals.iter().map(Box::as_ref)).map(density).collect();
         let label = column_name(model, column).unwrap_or("value".into());
         Some(Self { label, support, names, range, densities, sorted, count })
     }
