@@ -29,3 +29,14 @@ fn the_explorer_opens_the_problem_that_a_worksheet_invents() {
     }
     assert_ne!(folder.run("hmm-tui worksheet --states 3 --seed 8 --solutions").out, printed);
 }
+
+#[test]
+fn a_format_that_is_not_written_is_refused() {
+    let folder = Folder::new();
+    for name in ["s.pdf", "s.html", "s.csv"] {
+        let line =
+            format!("hmm-tui worksheet boxes -o {name} 2>&1 || test -e {name} || echo refused");
+        let said = folder.run(&line).out;
+        assert!(said.contains("name a .md or .tex file") && said.contains("refused"), "{said}");
+    }
+}

@@ -1,6 +1,6 @@
 //! `worksheet`: a problem sheet, or its worked solution.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::cli::failure::note;
 use crate::cli::flags::{DataFlags, Inputs, STEPS, count, one_of};
@@ -55,6 +55,11 @@ pub struct Worksheet {
 
 impl Worksheet {
     pub fn run(self) -> Result<()> {
+        let format = match (self.format, &self.output) {
+            (Some(format), _) => format,
+            (None, Some(path)) => format_of(path)?,
+            (None, None) => Format::Markdown,
+        };
         if let Some(path) = &self.output {
             let inputs = self.model.iter().chain(&self.data).cloned().map(Source::from_argument);
             check_output(path, &Vec::from_iter(inputs))?;
@@ -81,13 +86,24 @@ impl Worksheet {
             WorksheetError::Engine(error) => Failure::of_engine(error, &[sequence]),
             error => Failure::input(error.to_string()),
         })?;
-        let named = self.output.as_deref().and_then(Format::of_document);
-        let format =
-            self.format.or(named.filter(|it| it.is_for_people())).unwrap_or(Format::Markdown);
         match &self.output {
             Some(path) => Ok(files::save(path, |out| sheet.write(out, format)).map(drop)?),
             None => print(|out| Ok(sheet.write(out, format)?)),
         }
+    }
+}
+
+/// The format that the extension of `path` asks for. Plain text gets Markdown.
+fn format_of(path: &Path) -> Result<Format> {
+    match (Format::of_document(path), path.extension()) {
+        (Some(format), _) if format.is_for_people() => Ok(format),
+        (_, Some(extension)) if !extension.eq_ignore_ascii_case("txt") => {
+            Err(Failure::usage(format!(
+                "a worksheet cannot be written as .{}: name a .md or .tex file",
+                extension.to_string_lossy()
+            )))
+        }
+        _ => Ok(Format::Markdown),
     }
 }
 

@@ -9,6 +9,8 @@
 //! It is the one recursion in logs, with maxima in place of sums. The path is then traced back from
 //! the best last state through ψ, in [`super::backtrace`]. Each block is traced from a guess at the
 //! state that follows it, and again if that guess was wrong.
+//!
+//! The maximum itself is taken by [`MaxPlus`]'s addition, in `engine/arithmetic/semirings.rs`.
 
 use std::collections::BTreeSet;
 use std::mem::take;

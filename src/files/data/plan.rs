@@ -142,7 +142,7 @@ pub(super) struct Plan {
     pub track: Option<([usize; 2], Geometry)>,
     /// The place of the end of the row's interval.
     pub end: Option<usize>,
-    /// The place of the row's line in the file.
+    /// Which of a row's stored numbers is its line number in the file.
     pub line: Option<usize>,
 }
 

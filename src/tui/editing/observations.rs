@@ -201,7 +201,7 @@ fn offer_symbols(cx: &mut Context<Editing>, text: &str, at: usize, refusal: Refu
     };
     let menu =
         Menu::new("Add to the model's symbols?", format!("The model has no symbol {names}."));
-    cx.open(menu.choice('y', format!("add {names}"), add).choice('n', "go back", |_| {}));
+    cx.open(menu.enter_or_escape(format!("add {names}"), add));
     Ok(())
 }
 

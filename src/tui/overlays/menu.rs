@@ -1,4 +1,4 @@
-//! A popup that says something, and may offer choices, each on a letter.
+//! A popup that says something, and may offer choices, each on a key.
 
 use std::any::Any;
 
@@ -17,9 +17,19 @@ use crate::tui::terminal::{Input, command_key};
 type Handler<P> = Box<dyn FnOnce(&mut Context<P>)>;
 
 struct Choice<P> {
-    letter: char,
+    key: KeyCode,
     label: String,
     action: Handler<P>,
+}
+
+impl<P> Choice<P> {
+    /// The key's name, with the space between it and the label.
+    fn key_name(&self) -> String {
+        match self.key {
+            KeyCode::Char(letter) => format!("{letter}  "),
+            key => format!("{:7}", format!("{key:?}")),
+        }
+    }
 }
 
 pub(crate) struct Menu<P = ()> {
@@ -54,12 +64,33 @@ impl<P: Any> Menu<P> {
     }
 
     pub fn choice(
-        mut self,
+        self,
         letter: char,
         label: impl Into<String>,
         action: impl FnOnce(&mut Context<P>) + 'static,
     ) -> Self {
-        self.choices.push(Choice { letter, label: label.into(), action: Box::new(action) });
+        self.on_key(KeyCode::Char(letter), label, action)
+    }
+
+    /// Offers `action` on Enter, and going back on Esc. A question that opens in the middle of
+    /// typing must use this, since the next letters of the text would answer it.
+    pub fn enter_or_escape(
+        self,
+        label: impl Into<String>,
+        action: impl FnOnce(&mut Context<P>) + 'static,
+    ) -> Self {
+        self.on_key(KeyCode::Enter, label, action)
+            .on_key(KeyCode::Esc, "go back", |_| {})
+            .suggesting_first()
+    }
+
+    fn on_key(
+        mut self,
+        key: KeyCode,
+        label: impl Into<String>,
+        action: impl FnOnce(&mut Context<P>) + 'static,
+    ) -> Self {
+        self.choices.push(Choice { key, label: label.into(), action: Box::new(action) });
         self
     }
 
@@ -101,26 +132,29 @@ impl<P: Any> Layer for Menu<P> {
     fn input(&mut self, cx: &mut Context<P>, input: &Input) -> bool {
         let Input::Key(key) = input else { return false };
         let pressed = key.modifiers.is_empty().then(|| command_key(*key).code);
-        let chosen = self.choices.iter().position(|it| pressed == Some(KeyCode::Char(it.letter)));
+        // Enter is left to the keymap, which takes the marked choice.
+        let pressed = pressed.filter(|&code| code != KeyCode::Enter);
+        let chosen = self.choices.iter().position(|it| pressed == Some(it.key));
         chosen.inspect(|&at| self.choose(cx, at)).is_some()
     }
 
     fn draw(&self, scene: &Scene<P>, area: Rect, canvas: &mut Canvas) {
         let said: Vec<_> = self.text.lines().map(printable).collect();
-        let labels =
-            self.choices.iter().map(|choice| text::width(&scene.spelled(&choice.label)) + 3);
+        let labels = self.choices.iter().map(|choice| {
+            text::width(&choice.key_name()) + text::width(&scene.spelled(&choice.label))
+        });
         let widest = said.iter().map(|line| text::width(line)).chain(labels).max().unwrap_or(0);
         let width = widest.clamp(30, 72).min(area.width.saturating_sub(4).into());
         let rows: usize = said.iter().map(|line| canvas.rows(line, width as u16).max(1)).sum();
         let gap = usize::from(rows > 0 && !self.choices.is_empty());
         let inner = canvas.popup(area, width, rows + gap + self.choices.len(), self.title.as_str());
         said.iter().fold(0, |row, line| canvas.prose(inner, row, line, Style::new()).max(row + 1));
-        for (row, Choice { letter, label, .. }) in self.choices.iter().enumerate() {
-            let key = Span::styled(format!("{letter}  "), canvas.theme.accent().bold());
+        for (row, choice) in self.choices.iter().enumerate() {
+            let key = Span::styled(choice.key_name(), canvas.theme.accent().bold());
             let cells = canvas.line(
                 inner,
                 rows + gap + row,
-                Line::from(vec![key, scene.spelled(label).into()]),
+                Line::from(vec![key, scene.spelled(&choice.label).into()]),
             );
             if self.marked == Some(row) {
                 canvas.buffer.set_style(cells, canvas.theme.cursor());

@@ -46,8 +46,21 @@ fn observations_are_inserted_replaced_deleted_and_pasted() {
         .press("x")
         .send(Input::Paste("walk, walk".into()))
         .shows("seen clean walk walk clean ?");
-    weather.press("iswim<Enter>n").shows("Insert: swim").press("<C-u><Esc>uuuuuu").lacks("unsaved");
+    weather
+        .press("iswim<Enter><Esc>")
+        .shows("Insert: swim")
+        .press("<C-u><Esc>uuuuuu")
+        .lacks("unsaved");
     open("boxes").press("i白白<Esc>").shows("seen 白 白 红 白 红");
+}
+
+#[test]
+fn letters_typed_after_an_unknown_symbol_do_not_answer_the_question() {
+    let mut weather = open_on("weather", inline("walk"));
+    let before = Model::clone(weather.app.model());
+    weather.press("iwlak nay q").shows("Enter add").shows("Esc go back");
+    assert!(**weather.app.model() == before);
+    weather.press("<Esc>").shows("Insert: wlak").press(" <Enter>").shows("seen wlak + walk");
 }
 
 #[test]

@@ -76,9 +76,12 @@ fn a_pasted_matrix_is_one_edit_and_a_bad_row_is_named() {
 #[test]
 fn an_unknown_symbol_can_be_added() {
     let mut driver = open("weather");
-    driver.press("iswim<Enter>").shows("add \"swim\"").press("n").shows("Insert: swim");
-    driver.press("<Enter>ywalk <Esc>").shows("/5");
-    paste(&mut driver, "read shop sleep").shows("add \"read\", \"sleep\"").press("y").shows("/8");
+    driver.press("iswim<Enter>").shows("add \"swim\"").press("<Esc>").shows("Insert: swim");
+    driver.press("<Enter><Enter>walk <Esc>").shows("/5");
+    paste(&mut driver, "read shop sleep")
+        .shows("add \"read\", \"sleep\"")
+        .press("<Enter>")
+        .shows("/8");
     assert_eq!(driver.app.model().symbols().unwrap().len(), 6);
 }
 

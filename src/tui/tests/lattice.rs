@@ -19,6 +19,14 @@ fn the_lattice_falls_back_to_a_table_by_stages() {
 }
 
 #[test]
+fn a_short_sequence_is_shown_whole_and_hidden_steps_are_marked() {
+    let mut driver = open_at("boxes", 120, 35);
+    driver.press("i白<Esc>G").shows("1: 白 2: 红 3: 白 4: 红").lacks("│‹");
+    driver.press("i白白白<Esc>G").shows("│‹α").lacks("›│");
+    driver.press("g").shows("›│").lacks("│‹");
+}
+
+#[test]
 fn psi_is_a_table_too() {
     let mut driver = open_at("boxes", 120, 35);
     driver.press("3|").shows("ψ box1 · box3 box2").shows("box3 · box3 box3");

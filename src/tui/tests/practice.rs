@@ -1,6 +1,6 @@
 //! A student's practice: typed answers, invented problems and exports.
 
-use super::{Driver, open};
+use super::{Driver, open, open_at};
 
 /// Types each of `answers`, and Enter after it.
 fn answer<'a>(driver: &'a mut Driver, answers: &str) -> &'a mut Driver {
@@ -68,6 +68,23 @@ fn export_writes_the_view_on_screen() {
     assert!(exported("", "export", "report.html").contains("<svg"));
     assert!(exported("", "solution", "answers.md").contains("0.130218"));
     assert!(!exported("", "worksheet", "sheet.md").contains("0.130218"));
+}
+
+#[test]
+fn a_solution_says_when_its_numbers_are_trained() {
+    let folder = tempfile::tempdir().unwrap();
+    let solution = |name| format!(":solution {}<Enter>", folder.path().join(name).display());
+    let mut driver = open_at("boxes", 200, 50);
+    driver.press(".").press(&solution("a.md")).shows("the numbers after 1 update. u goes back");
+    driver.press("u").press(&solution("b.md")).shows("Wrote the solution").lacks("numbers after");
+}
+
+#[test]
+fn worksheet_and_export_point_to_the_solution() {
+    open("boxes").press(":worksheet --solutions<Enter>").shows("type :solution FILE.md");
+    let folder = tempfile::tempdir().unwrap();
+    let export = format!(":export {}<Enter>", folder.path().join("a.md").display());
+    open_at("boxes", 200, 50).press(&export).shows(":solution writes the whole working");
 }
 
 #[test]

@@ -79,7 +79,7 @@ impl Numbers {
         Ok(())
     }
 
-    /// The column of the next number, where that matters.
+    /// The column of the next number, or 0 if no column has a rule of its own to look up.
     #[inline]
     fn column(&self, rules: &Rules, draft: &Draft) -> usize {
         if rules.is_uniform() { 0 } else { draft.numbers.len() % self.width }

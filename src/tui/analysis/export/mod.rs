@@ -23,7 +23,7 @@ use crate::tui::overlays::Prompt;
 use crate::tui::session::{JobHandle, Session};
 use crate::tui::state::{Action, Outcome, Refusal};
 use crate::tui::svg;
-use crate::worksheet::{Request, worksheet};
+use crate::worksheet::{MOST_STATES, Request, worksheet};
 
 const JOB: &str = "exporting";
 /// Many terminals drop an OSC 52 sequence of more than 100,000 bytes, and base 64 adds a third.
@@ -132,12 +132,32 @@ pub(super) fn export(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
             save_segments(cx, decoding, format, path)
         });
     } else {
-        let advice =
-            if cx.layers.lesson().is_some() { ". :solution writes the whole working" } else { "" };
+        let is_exercise = View::shown(cx.layers).is_none() && is_exercise_size(cx);
+        let advice = if is_exercise || cx.layers.lesson().is_some() {
+            ". :solution writes the whole working"
+        } else {
+            ""
+        };
         let export = view::on_screen(&cx.scene(), format)?;
-        save_document(cx, export, format, path, advice);
+        save_document(cx, export, format, path, advice.into());
     }
     Ok(())
+}
+
+/// Whether a worked solution would cover the whole of the cursor's sequence.
+fn is_exercise_size(session: &Session) -> bool {
+    let len = session.sequence().len();
+    let covered = Request { solutions: true, steps: None }.steps_of(len);
+    len > 0 && covered == len && session.model().states.len() <= MOST_STATES
+}
+
+/// The end of a message, if training has replaced the numbers that the exercise began with.
+fn training_note(session: &Session) -> String {
+    match session.run().filter(|run| run.at > 0 && !run.was_trained) {
+        Some(run) => format!(", with the numbers after {}. u goes back", counted(run.at, "update")),
+        None if session.document.status.is_trained => ", with the numbers after training".into(),
+        None => String::new(),
+    }
 }
 
 /// Writes the problem sheet of the cursor's sequence, or its worked `solutions`.
@@ -146,6 +166,9 @@ pub(super) fn export_worksheet(
     typed: &str,
     solutions: bool,
 ) -> Outcome {
+    if typed.split_whitespace().any(|word| word.starts_with("--solution")) {
+        return Err("For the worked solution, type :solution FILE.md".into());
+    }
     let noun = if solutions { "solution" } else { "worksheet" };
     let path =
         destination(cx, &if typed.is_empty() { format!("{noun}.md") } else { typed.into() })?;
@@ -158,7 +181,8 @@ pub(super) fn export_worksheet(
         steps if steps < len => format!("the {noun} for the first {steps} steps"),
         _ => format!("the {noun}"),
     };
-    save_document(cx, Export { document, subject }, format, path, "");
+    let note = training_note(cx);
+    save_document(cx, Export { document, subject }, format, path, note);
     Ok(())
 }
 
@@ -167,7 +191,7 @@ fn save_document(
     export: Export,
     format: Format,
     path: PathBuf,
-    advice: &'static str,
+    advice: String,
 ) {
     paths::confirm_replace(cx, &path.clone(), move |cx| {
         match files::save(&path, |out| export.document.write(out, format)) {

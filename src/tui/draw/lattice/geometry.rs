@@ -69,6 +69,8 @@ const MOST_PITCH: usize = 9;
 const MOST_GAP: usize = 48;
 /// The most steps on a page, and the most rows between its states.
 const MOST_PAGED: usize = 6;
+/// The most steps of a sequence that gets narrower gaps in order to be shown whole.
+const MOST_NARROWED: usize = 5;
 /// The most bytes for a page of the lattice, which is sent whole when it turns. The other panes
 /// take the rest of a key's 6 kB.
 const PAGE_BYTES: usize = 3500;
@@ -89,7 +91,10 @@ impl Geometry {
         if spread / (states - 1) < stage.rows() || fitting < steps.clamp(1, 3) {
             return None;
         }
-        let is_paged = steps > fitting;
+        let narrow_gap = (3 * states).max(8).max(gap).min(least_gap);
+        let fits_narrowed =
+            steps <= MOST_NARROWED && steps * (node + narrow_gap) <= across + narrow_gap;
+        let is_paged = steps > fitting && !fits_narrowed;
         // A page gets slightly wider gaps in place of one more step.
         let paged = (across + least_gap + 1) / (node + least_gap + 1);
         let columns = if is_paged { paged.max(3) } else { steps.max(1) };

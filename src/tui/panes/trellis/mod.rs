@@ -172,6 +172,7 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
     let form = match geometry(scene, inner) {
         Some(geometry) => {
             lattice::draw(&cells, &geometry, inner, canvas);
+            mark_hidden_steps(&cells, area, canvas);
             legend::Form::Lattice
         }
         None => {
@@ -185,6 +186,17 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
         }
     };
     legend::draw(&cells, form, area, canvas);
+}
+
+/// Points to the steps before and after those in view, from the margins inside `frame`.
+fn mark_hidden_steps(cells: &Cells, frame: Rect, canvas: &mut Canvas) {
+    let style = canvas.theme.accent();
+    if cells.steps.start > 0 {
+        canvas.put(frame, 1, 1, Span::styled("‹", style));
+    }
+    if cells.steps.end < cells.scene.sequence().len() {
+        canvas.put(frame, usize::from(frame.width.saturating_sub(2)), 1, Span::styled("›", style));
+    }
 }
 
 /// Draws the frame, with the place of the cursor and as much of the row of views as fits. Returns
