@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
 from common import WORK, best_time, duration, print_table
 
 from .cases import Array
+from .loops import compiled
 
 STEPS = {2: 1_000_000, 4: 400_000, 8: 100_000, 16: 40_000}
 SYMBOLS, TERMS, TARGET = 6, ["x", "z"], 3
 
 
-@njit(fastmath=True, cache=True)
+@compiled
 def fill_matrix(base: Array, effects: Array, terms: Array, matrix: Array) -> None:
     """The transition matrix at one step. Like most such loops, it does not guard against overflow."""
     for i in range(len(base)):
@@ -32,7 +32,7 @@ def fill_matrix(base: Array, effects: Array, terms: Array, matrix: Array) -> Non
             matrix[i, j] /= total
 
 
-@njit(fastmath=True, cache=True)
+@compiled
 def score(base: Array, effects: Array, shows: Array, terms: Array, symbols: Array) -> float:
     states = len(base)
     matrix, last = np.empty((states, states)), np.empty(states)
@@ -55,7 +55,7 @@ def score(base: Array, effects: Array, shows: Array, terms: Array, symbols: Arra
     return log_likelihood
 
 
-@njit(fastmath=True, cache=True)
+@compiled
 def viterbi(base: Array, effects: Array, shows: Array, terms: Array, symbols: Array) -> float:
     states, logs = len(base), np.log(shows)
     row, last = np.empty(states), np.empty(states)
