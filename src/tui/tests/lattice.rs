@@ -44,7 +44,7 @@ fn ascii_draws_the_edges_with_ascii() {
         assert!(driver.press(":ascii<Enter>").press(view).text().is_ascii(), "{}", driver.text());
         driver.press(":ascii<Enter>");
     }
-    open("weather").press(":ascii<Enter>3").shows("==>*0.01344");
+    open("weather").press(":ascii<Enter>3").shows("===*0.7>*0.01344");
 }
 
 #[test]

@@ -34,7 +34,8 @@ fn ascii_spells_formulas_out() {
         .press("<Esc>v")
         .shows("+-0.5-+");
     boxes.press("<Esc>w").shows("recurse, t = 2..T").shows("alpha_1(j) = pi(j)");
-    boxes.press("<Esc>?<Space>").shows("k Up").shows("h <-").shows("from alpha to beta");
+    boxes.press("<Esc>?<Space>").shows("h <-");
+    boxes.press("<Space>").shows("k Up").shows("from alpha to beta");
 }
 
 #[test]

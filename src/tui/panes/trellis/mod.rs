@@ -221,7 +221,8 @@ fn draw_frame(session: &Session, view: usize, area: Rect, canvas: &mut Canvas) -
     let choices = [
         (TITLE, " ", true),
         (TITLE, "", true),
-        (TITLE, "", false),
+        // The first letter of a spelled-out Greek name says nothing, so ASCII keeps whole names.
+        (TITLE, "", session.launch.look.ascii),
         ("", " ", true),
         ("", "", true),
         ("", " ", false),

@@ -124,9 +124,10 @@ pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
     let inner = canvas.frame(area, "Why", false);
     let (why, is_past) = (explanation(session, entry), before(session).is_some());
     let (mut row, is_frozen) = (0, session.frozen().contains(entry));
-    let has_interval = matches!(session.errors(), Some(Ok(_)));
-    // Where room is short, an update that has happened says more than the definition does.
-    if why.is_none() || !is_past || has_interval || is_frozen || inner.height > 12 {
+    // Where room is short, an update that has happened says more than the definition does. Once
+    // updates have reached the optimum, the interval says more.
+    if why.is_none() || !is_past || is_at_optimum(session, entry) || is_frozen || inner.height > 12
+    {
         let value = format!(" = {}", significant(model.get(entry), 6));
         let label =
             short_label(session, entry, usize::from(inner.width).saturating_sub(value.len()));
@@ -188,14 +189,20 @@ fn derivation(session: &Session, entry: Entry) -> Vec<String> {
     })
 }
 
+/// Whether the entry has an interval, and lies within a twentieth of a standard error of its centre.
+fn is_at_optimum(session: &Session, entry: Entry) -> bool {
+    let Some(Ok(summary)) = session.errors() else { return false };
+    let distance = (summary.model.get(entry) - session.model().get(entry)).abs();
+    summary.interval(entry).is_ok_and(|it| distance <= 0.05 * it.standard_error)
+}
+
 /// The entry's confidence interval in words, or why it has none, once that is known.
 fn interval(session: &Session, entry: Entry) -> Option<String> {
     let summary = session.errors()?.as_ref().ok()?;
     let reason = match summary.interval(entry) {
         Ok(Interval { standard_error, lower, upper }) => {
             let (optimum, level) = (summary.model.get(entry), 100.0 * summary.level);
-            let is_apart = (optimum - session.model().get(entry)).abs() > 0.05 * standard_error;
-            let about = if is_apart {
+            let about = if !is_at_optimum(session, entry) {
                 format!(", about the optimum {}", significant(optimum, 4))
             } else {
                 String::new()
