@@ -37,7 +37,8 @@ impl Piece {
             }
         });
         let is_data = |&row: &usize| match text.as_bytes()[grid.start(row)] {
-            b'0'..=b'9' | b'-' => true,
+            // One range holds the digits and the minus, so that mixed signs cost no branch.
+            b'-'..=b'9' => true,
             b'#' | b'`' => false,
             _ => {
                 let is_empty = |column| Cell(&text[grid.cell(row, column)]).bare().is_empty();
