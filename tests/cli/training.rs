@@ -116,6 +116,13 @@ fn an_interrupted_stream_delivers_the_model_so_far() {
 }
 
 #[test]
+fn lags_with_durations_are_refused_by_name() {
+    let folder = Folder::new().with("d.csv", "y\n1.5\n2.1\n0.3\n4.4\n2.2\n3.9\n0.8\n1.1\n");
+    let fit = "train d.csv --states 2 --lags 1 --durations poisson";
+    folder.fails(fit, 1, "durations do not combine with lags");
+}
+
+#[test]
 fn two_values_are_symbols_and_the_parameters_are_shown() {
     let bursts = "0 0 0 0 0 0 0 0 0 0 0 0 1 1 0 1 1 1 0 1 1 1 ".repeat(6);
     let folder = Folder::new().with("bursts.txt", &bursts);

@@ -101,8 +101,13 @@ impl<'a> Request<'a> {
     /// `model`, whose chain is constant, in continuous time and with effects of zero on the chain,
     /// as far as those were asked for.
     pub fn with_varying_chain(&self, mut model: Model) -> Result<Model, ModelError> {
-        require(!self.has_varying_chain() || self.fitting.durations.is_none(), || {
-            let other = if self.fitting.continuous { "continuous time" } else { "covariates" };
+        let is_plain = self.effects.is_empty() && !self.has_varying_chain();
+        require(is_plain || self.fitting.durations.is_none(), || {
+            let other = if self.effects.is_empty() {
+                "continuous time"
+            } else {
+                "lags or other covariates"
+            };
             format!("durations do not combine with {other}")
         })?;
         if self.fitting.continuous {
