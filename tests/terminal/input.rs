@@ -63,7 +63,8 @@ fn a_paste_is_data_and_never_keys() {
     let mut pty = home.boxes("");
     assert!(pty.emulator.screen().bracketed_paste());
     pty.expect("\x1b[200~q\r:q!\r\x1b[201~", "\"q\"");
-    pty.expect("ni\x1b[200~红 白\r白\x1b[201~", "/6");
+    pty.expect("\x1b", "i edit data");
+    pty.expect("i\x1b[200~红 白\r白\x1b[201~", "/6");
 }
 
 #[test]

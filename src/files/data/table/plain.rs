@@ -1,7 +1,7 @@
 //! A fast path for regular rows, which threads read a column at a time. It stops at the first row
 //! that needs a decision or has a fault, and leaves that to the general path in `body`.
 //! It stands beside `csv_core` because it makes `score` on the files of benches/tables.py over five
-//! times as fast, in a development build.
+//! times as fast (measured at opt-level 1).
 
 use std::ops::Range;
 

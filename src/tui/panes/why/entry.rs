@@ -189,11 +189,13 @@ fn derivation(session: &Session, entry: Entry) -> Vec<String> {
     })
 }
 
-/// Whether the entry has an interval, and lies within a twentieth of a standard error of its centre.
+/// Whether the entry lies within a twentieth of a standard error of its optimum. One that has no
+/// error must agree with it to about four digits.
 fn is_at_optimum(session: &Session, entry: Entry) -> bool {
     let Some(Ok(summary)) = session.errors() else { return false };
     let distance = (summary.model.get(entry) - session.model().get(entry)).abs();
-    summary.interval(entry).is_ok_and(|it| distance <= 0.05 * it.standard_error)
+    let size = summary.model.get(entry).abs().max(1.0);
+    distance <= summary.interval(entry).map_or(1e-4 * size, |it| 0.05 * it.standard_error)
 }
 
 /// The entry's confidence interval in words, or why it has none, once that is known.
