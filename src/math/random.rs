@@ -20,7 +20,7 @@ impl Weighted {
     }
 }
 
-/// One draw of [`Weighted::draw`].
+/// A random index, each as likely as its weight. A weight of zero is never drawn.
 pub fn draw(weights: &[f64], random: &mut (impl Rng + ?Sized)) -> usize {
     Weighted::new(weights.iter().copied()).draw(random)
 }

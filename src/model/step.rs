@@ -87,7 +87,7 @@ fn from_logs(row: &mut [f64], end: Option<&mut f64>, normalized: bool) {
 
 impl Model {
     /// The model, without effects, where [`Model::terms`] have these values. A NaN counts as the
-    /// term's centre. For many steps, a [`StepModel`] saves copying.
+    /// term's centre. For many steps, a `StepModel` saves copying.
     pub fn at(&self, terms: &[f64]) -> Cow<'_, Self> {
         if self.terms().is_empty() {
             return Cow::Borrowed(self);

@@ -45,7 +45,7 @@ choices! {
 }
 
 impl Format {
-    /// The format of a [`Document`] that the extension of `path` names.
+    /// The format of a document that the extension of `path` names.
     pub fn of_document(path: &std::path::Path) -> Option<Self> {
         match path.extension()?.to_str()?.to_lowercase().as_str() {
             "md" | "markdown" => Some(Self::Markdown),

@@ -140,7 +140,7 @@ impl Rows {
         numbers.iter().fold(self, |rows, &number| rows.number(number))
     }
 
-    /// A log-likelihood, with the digits that [`nats_digits`] gives it.
+    /// A log-likelihood, with six digits, or more if its hundredths need them.
     #[inline]
     pub fn nats(&mut self, nats: f64) -> &mut Self {
         self.rounded(nats, nats_digits(nats))

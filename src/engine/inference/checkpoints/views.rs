@@ -137,7 +137,7 @@ impl Checkpoints {
         }
     }
 
-    /// [`Scan::posteriors`] alone, which is several times faster again.
+    /// γ alone, which is several times faster again.
     pub fn posteriors(
         &self,
         engine: &Engine,
