@@ -40,6 +40,26 @@ pub fn tagger(model: &Path, text: &Path, states: usize, words: usize, steps: usi
     std::fs::write(text, drawn.join(" ")).unwrap();
 }
 
+/// A model whose moves depend on two covariates, and a table of `steps` rows for it.
+pub fn driven(model: &Path, table: &Path, steps: usize) {
+    let keys = r#"states = ["low", "high"]
+transitions = [[0.9, 0.1], [0.2, 0.8]]
+effects.transitions = { x = [[0, 0.8], [-0.5, 0]], z = [[0, 0.3], [0.4, 0]] }
+emissions = { symbols = ["a", "b"], probabilities = [[0.8, 0.2], [0.3, 0.7]] }
+data.columns = ["seen"]
+"#;
+    std::fs::write(model, keys).unwrap();
+    let (mut random, mut file) =
+        (Pcg64::seed_from_u64(3), BufWriter::new(File::create(table).unwrap()));
+    writeln!(file, "seen,x,z").unwrap();
+    for step in 0..steps {
+        let seen =
+            if random.random_bool(if step / 9 % 2 == 0 { 0.8 } else { 0.3 }) { "a" } else { "b" };
+        let [x, z]: [f64; 2] = random.random();
+        writeln!(file, "{seen},{x:.3},{z:.3}").unwrap();
+    }
+}
+
 fn dense(path: &Path, states: usize, symbols: &[String], weight: fn(&mut Pcg64) -> f64) {
     let mut random = Pcg64::seed_from_u64(1);
     let mut rows = |width: usize, own: f64| -> Vec<Vec<f64>> {

@@ -135,7 +135,7 @@ impl Bench {
         let (mut in_view, mut passes, mut splices) = (Vec::new(), Vec::new(), Vec::new());
         let header = |screen: &str| screen.lines().next().unwrap_or_default().to_owned();
         let gammas = |screen: &str| {
-            let row = screen.lines().find_map(|line| line.split_once("││ γ AT"));
+            let row = screen.lines().find_map(|line| line.split_once(" AT │"));
             row.map(|(_, numbers)| numbers.to_owned())
         };
         // The cursor goes to an emission probability, on which every γ depends.
@@ -257,6 +257,12 @@ fn main() {
         bench.keys("10 million steps", "gc 10M.fa", 10_000_000);
         bench.keys("256 states", "256.toml 50k.fa", 50_000);
         bench.keys("10,000 sequences", "gc many.fa", 500);
+    }
+    if wanted("covariates") {
+        let [model, table] =
+            ["driven.toml", "driven.csv"].map(|name| bench.folder.path().join(name));
+        inputs::driven(&model, &table, 1_000_000);
+        bench.keys("a million steps with covariates", "driven.toml driven.csv", 1_000_000);
     }
     if wanted("long") {
         bench.scaling();
