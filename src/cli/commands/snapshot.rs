@@ -30,7 +30,9 @@ fn size(typed: &str) -> Result<Size, String> {
   hmm-tui snapshot casino --keys t --size 120x36 --format svg > casino.svg")]
 pub struct Snapshot {
     #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
-    #[arg(help = "Keys to press first, with names such as <Enter>, <Esc>, <Tab>, <Left> and <C-r>")]
+    #[arg(
+        help = "Keys to press first, with names such as <Enter>, <Esc>, <Tab>, <Left> and <C-r>"
+    )]
     keys: String,
     /// The screen's columns and rows
     #[arg(long, value_name = "COLUMNSxROWS", default_value = "100x30", value_parser = size)]
