@@ -22,7 +22,7 @@ use crate::model::{Codes, Sequence};
 #[derive(Clone, Debug)]
 pub struct Checkpoints {
     plan: Plan,
-    sums: Statistics,
+    sums: SumProduct,
     viterbi: ViterbiBoundaries,
     score: Score,
     path: Path,
@@ -30,7 +30,7 @@ pub struct Checkpoints {
 
 /// The boundaries of α and β, in the fastest arithmetic that gets every state right.
 #[derive(Clone, Debug)]
-enum Statistics {
+enum SumProduct {
     Scaled([Boundaries<Exit<Scaled>>; 2]),
     Exact([Boundaries<Exit<Exact>>; 2]),
 }
@@ -59,7 +59,7 @@ impl Checkpoints {
         Ok(checkpoints)
     }
 
-    fn sums(scaled: &Pass<Scaled>, plan: &Plan) -> Result<Statistics, EngineError> {
+    fn sums(scaled: &Pass<Scaled>, plan: &Plan) -> Result<SumProduct, EngineError> {
         fn boundaries<R: Semiring>(
             pass: &Pass<R>,
             plan: &Plan,
@@ -70,18 +70,18 @@ impl Checkpoints {
         if scaled.engine.fits_f64() {
             let boundaries = boundaries(scaled, plan)?;
             if is_fully_accurate(&boundaries) {
-                return Ok(Statistics::Scaled(boundaries));
+                return Ok(SumProduct::Scaled(boundaries));
             }
         }
-        Ok(Statistics::Exact(boundaries(&scaled.engine.pass(Exact, scaled.data), plan)?))
+        Ok(SumProduct::Exact(boundaries(&scaled.engine.pass(Exact, scaled.data), plan)?))
     }
 
     /// Works out the score and the path's probability from the blocks.
     fn total(&mut self, best: &Pass<MaxPlus>) -> Result<(), EngineError> {
         let blocks = 0..self.plan.blocks.len();
         self.score = match &self.sums {
-            Statistics::Scaled([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
-            Statistics::Exact([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
+            SumProduct::Scaled([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
+            SumProduct::Exact([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
         };
         let score = Score::of(&self.plan, &self.viterbi.deltas, blocks);
         self.path.log_probability = best.path_log(0, &self.path.states, score)?;
@@ -100,7 +100,7 @@ impl Checkpoints {
 
     /// Whether α and β stay well within the range of an `f64` at every step, once rescaled.
     pub fn is_plain(&self) -> bool {
-        matches!(self.sums, Statistics::Scaled(_))
+        matches!(self.sums, SumProduct::Scaled(_))
     }
 
     /// The steps of each block. A trellis of whole blocks wastes no work.
@@ -141,11 +141,11 @@ impl Checkpoints {
         let mut changed = best.update_paths(plan, &mut self.viterbi, &suspects, &output)?;
         for direction in [Forward, Backward] {
             changed.append(&mut match &mut self.sums {
-                Statistics::Scaled(boundaries) => {
+                SumProduct::Scaled(boundaries) => {
                     boundaries[direction as usize].splice(old.clone(), new.len());
                     scaled.converge(plan, &mut boundaries[direction as usize], suspects.clone())?
                 }
-                Statistics::Exact(boundaries) => {
+                SumProduct::Exact(boundaries) => {
                     boundaries[direction as usize].splice(old.clone(), new.len());
                     engine.pass(Exact, &data).converge(
                         plan,
@@ -155,7 +155,7 @@ impl Checkpoints {
                 }
             });
         }
-        if matches!(&self.sums, Statistics::Scaled(boundaries) if !is_fully_accurate(boundaries)) {
+        if matches!(&self.sums, SumProduct::Scaled(boundaries) if !is_fully_accurate(boundaries)) {
             self.sums = Self::sums(&scaled, plan)?;
             changed.extend([0, plan.blocks.len() - 1]);
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Checkpoints, Statistics, with_neighbours};
+use super::{Checkpoints, SumProduct, with_neighbours};
 use crate::engine::arithmetic::{Exact, MaxPlus, Scaled, Semiring};
 use crate::engine::blocks::{BlockJob, Boundaries, Exit, Group, Keep, Pass, Plan, Workspace};
 use crate::engine::inference::table::ScaledTable;
@@ -99,16 +99,16 @@ impl Checkpoints {
     ) -> Result<Trellis, EngineError> {
         let (steps, data) = (with_neighbours(steps, sequence), [sequence]);
         let table = |direction: Direction| match &self.sums {
-            Statistics::Scaled([forward, _]) if direction == Forward && engine.ages() > 1 => {
+            SumProduct::Scaled([forward, _]) if direction == Forward && engine.ages() > 1 => {
                 self.table_of_ages(&engine.pass(Exact, &data), forward, steps.clone())
             }
-            Statistics::Scaled(boundaries) => self.table(
+            SumProduct::Scaled(boundaries) => self.table(
                 &engine.pass(Scaled::BY_STATE, &data),
                 &boundaries[direction as usize],
                 direction,
                 steps.clone(),
             ),
-            Statistics::Exact(boundaries) => self.table(
+            SumProduct::Exact(boundaries) => self.table(
                 &engine.pass(Exact, &data),
                 &boundaries[direction as usize],
                 direction,
@@ -128,10 +128,10 @@ impl Checkpoints {
     ) -> Result<Scan, EngineError> {
         let (data, (blocks, plan)) = ([sequence], self.part(&steps));
         match &self.sums {
-            Statistics::Scaled(all) => {
+            SumProduct::Scaled(all) => {
                 engine.pass(Scaled::BY_STATE, &data).scan(&plan, parts(all, blocks), steps)
             }
-            Statistics::Exact(all) => {
+            SumProduct::Exact(all) => {
                 engine.pass(Exact, &data).scan(&plan, parts(all, blocks), steps)
             }
         }
@@ -146,12 +146,12 @@ impl Checkpoints {
     ) -> Result<Matrix, EngineError> {
         let (data, (blocks, plan)) = ([sequence], self.part(&steps));
         match &self.sums {
-            Statistics::Scaled(all) => engine.pass(Scaled::BY_STATE, &data).scan_posteriors(
+            SumProduct::Scaled(all) => engine.pass(Scaled::BY_STATE, &data).scan_posteriors(
                 &plan,
                 parts(all, blocks),
                 steps,
             ),
-            Statistics::Exact(all) => {
+            SumProduct::Exact(all) => {
                 engine.pass(Exact, &data).scan_posteriors(&plan, parts(all, blocks), steps)
             }
         }
