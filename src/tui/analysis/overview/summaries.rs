@@ -102,7 +102,9 @@ impl Level {
                     .collect();
                 job.post_in::<Analysis>(move |cx| {
                     let is_current = cx.own.summaries.made_for == Some(subject);
-                    for (steps, bin) in bins {
+                    // A bin is copied, because small allocations that outlive the job would lie between
+                    // a worker's large buffers, and keep the allocator from reusing their space.
+                    for (steps, bin) in bins.iter().cloned() {
                         self.digest(&mut cx.own.summaries).fill(steps, bin, is_current);
                     }
                 });
