@@ -55,8 +55,8 @@ impl Distributions {
     fn new(model: &Model) -> Self {
         let states = 0..model.states.len();
         let moves = |state| {
-            let end = model.end.as_ref().map(|end| end[state]);
-            Weighted::new(model.transitions.matrix().row(state).iter().copied().chain(end))
+            let end = model.end.as_ref().map(|end| (model.states.len(), end[state]));
+            Weighted::sparse(model.transitions.matrix().view(state).entries().chain(end))
         };
         let stays = |state| {
             let stays = model.transitions.durations()?.stays(state);

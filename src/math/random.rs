@@ -5,18 +5,28 @@ use rand::{Rng, RngExt};
 
 /// Weights that are summed once, so that each draw is a binary search.
 #[derive(Clone, Debug)]
-pub struct Weighted(Option<WeightedIndex<f64>>);
+pub struct Weighted {
+    sums: Option<WeightedIndex<f64>>,
+    /// The index of each weight in `sums`. Those that are zero are left out.
+    indices: Vec<usize>,
+}
 
 impl Weighted {
     /// The weights need not sum to 1. One that is negative or NaN counts as 0.
     pub fn new(weights: impl IntoIterator<Item = f64>) -> Self {
-        Self(WeightedIndex::new(weights.into_iter().map(|weight| weight.max(0.0))).ok())
+        Self::sparse(weights.into_iter().enumerate())
+    }
+
+    /// The same, from some indices with their weights.
+    pub fn sparse(weights: impl Iterator<Item = (usize, f64)>) -> Self {
+        let (indices, weights): (_, Vec<f64>) = weights.filter(|&(_, weight)| weight > 0.0).unzip();
+        Self { sums: WeightedIndex::new(weights).ok(), indices }
     }
 
     /// An index whose weight is not zero, or 0 if all are.
     #[inline]
     pub fn draw(&self, random: &mut (impl Rng + ?Sized)) -> usize {
-        self.0.as_ref().map_or(0, |weights| random.sample(weights))
+        self.sums.as_ref().map_or(0, |sums| self.indices[random.sample::<usize, _>(sums)])
     }
 }
 

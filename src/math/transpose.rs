@@ -75,11 +75,6 @@ impl Rows {
         Self { stride, vectors }
     }
 
-    /// One entry.
-    pub fn get(&self, row: usize, column: usize) -> f64 {
-        self.vectors[row * self.stride + column / LANES].0[column % LANES]
-    }
-
     /// The eight columns from `8 × part` on, with lane k of each taken from the row `picks[k]`.
     #[inline(always)]
     pub fn pick<S: Simd>(&self, simd: S, picks: &[u32; LANES], part: usize) -> [f64x8<S>; LANES] {

@@ -13,9 +13,9 @@ impl Model {
             return rates.over(1.0);
         }
         let mut rows = self.transitions.matrix().clone();
-        for (state, row) in rows.rows_mut().enumerate() {
-            if normalize(row) == 0.0 {
-                row[state] = 1.0;
+        for state in 0..rows.height() {
+            if normalize(rows.stored_mut(state).1) == 0.0 {
+                rows[(state, state)] = 1.0;
             }
         }
         rows
@@ -60,9 +60,9 @@ impl Model {
             return Some(durations.mean(state));
         }
         // Summing the exits keeps the digits that 1 − a(i → i) would lose.
-        let row = self.transitions.matrix().row(state);
-        let exits: f64 = row[..state].iter().chain(&row[state + 1..]).sum();
-        let total = if self.transitions.rates().is_some() { 1.0 } else { exits + row[state] };
+        let row = self.transitions.matrix().view(state);
+        let exits = row.entries().filter(|&(to, _)| to != state).fold(0.0, |sum, (_, p)| sum + p);
+        let total = if self.transitions.rates().is_some() { 1.0 } else { exits + row.get(state) };
         Some(total / exits).filter(|stay| stay.is_finite())
     }
 }
@@ -75,11 +75,12 @@ pub(super) fn closed_classes(rows: &Matrix) -> Vec<Vec<usize>> {
     // Searching against the arrows, a state that finishes late cannot reach one that finishes
     // early unless the two reach each other. So the latest state left over lies in a closed class.
     let mut seen = vec![false; states];
-    let against = |to: usize, from: usize| rows[(from, to)] > 0.0;
-    let order: Vec<usize> = (0..states).flat_map(|root| search(root, &mut seen, against)).collect();
+    let against = rows.transposed();
+    let order: Vec<usize> =
+        (0..states).flat_map(|root| search(root, &mut seen, &against)).collect();
     for &root in order.iter().rev() {
-        if !search(root, &mut leads_to_a_class, against).is_empty() {
-            let mut class = search(root, &mut vec![false; states], |i, j| rows[(i, j)] > 0.0);
+        if !search(root, &mut leads_to_a_class, &against).is_empty() {
+            let mut class = search(root, &mut vec![false; states], rows);
             class.sort_unstable();
             classes.push(class);
         }
@@ -89,16 +90,16 @@ pub(super) fn closed_classes(rows: &Matrix) -> Vec<Vec<usize>> {
 }
 
 /// The unseen states that a depth-first search from `root` reaches, in the order that they finish.
-fn search(root: usize, seen: &mut [bool], linked: impl Fn(usize, usize) -> bool) -> Vec<usize> {
+fn search(root: usize, seen: &mut [bool], arcs: &Matrix) -> Vec<usize> {
     let mut finished = Vec::new();
     let mut trail = Vec::new();
     if !std::mem::replace(&mut seen[root], true) {
-        trail.push((root, 0..seen.len()));
+        trail.push((root, arcs.view(root).non_zeros()));
     }
     while let Some((state, untried)) = trail.last_mut() {
-        if let Some(next) = untried.find(|&next| !seen[next] && linked(*state, next)) {
+        if let Some((next, _)) = untried.find(|&(next, weight)| !seen[next] && weight > 0.0) {
             seen[next] = true;
-            trail.push((next, 0..seen.len()));
+            trail.push((next, arcs.view(next).non_zeros()));
         } else {
             finished.push(*state);
             trail.pop();
@@ -110,20 +111,29 @@ fn search(root: usize, seen: &mut [bool], linked: impl Fn(usize, usize) -> bool)
 /// Grassmann, Taksar and Heyman's elimination. It never subtracts, so stiff chains come out right.
 pub(super) fn stationary(rows: &Matrix, class: &[usize]) -> Vec<f64> {
     let size = class.len();
-    let mut reduced = Matrix::from_fn(size, size, |i, j| rows[(class[i], class[j])]);
-    let mut exits = vec![0.0; size];
-    for last in (1..size).rev() {
-        let (kept, removed) = reduced.flat_mut().split_at_mut(last * size);
-        exits[last] = normalize(&mut removed[..last]);
-        for row in kept.chunks_exact_mut(size).filter(|row| row[last] > 0.0) {
-            let through = row[last];
-            row.iter_mut().zip(&removed[..last]).for_each(|(to, onward)| *to += through * onward);
+    // Once the later states are eliminated: where a state's exits lead, and the moves into it.
+    let (mut onward, mut inward) = (Matrix::blank(size, size), vec![Vec::new(); size]);
+    let (mut exits, mut row) = (vec![0.0; size], vec![0.0; size]);
+    for state in (0..size).rev() {
+        for (to, weight) in rows.view(class[state]).non_zeros() {
+            class.binary_search(&to).into_iter().for_each(|to| row[to] = weight);
         }
+        let mut last = size;
+        while let Some(later) = row[state + 1..last].iter().rposition(|&weight| weight > 0.0) {
+            last = state + 1 + later;
+            let through = row[last];
+            onward.view(last).add_to(&mut row[..last], through);
+            inward[last].push((state, through));
+        }
+        row[state..].fill(0.0);
+        exits[state] = normalize(&mut row[..state]);
+        onward.set_row(state, &row);
+        row.fill(0.0);
     }
     // Shares may differ by more than an `f64` can hold, so they are rescaled at every state.
     let mut shares = vec![1.0];
-    for (state, &exit) in exits.iter().enumerate().skip(1) {
-        let inflow: f64 = shares.iter().zip(reduced.column(state)).map(|(p, a)| p * a).sum();
+    for (moves, &exit) in inward.iter().zip(&exits).skip(1) {
+        let inflow: f64 = moves.iter().rev().map(|&(from, weight)| shares[from] * weight).sum();
         if inflow > 0.0 {
             shares.iter_mut().for_each(|share| *share *= exit / (exit + inflow));
         }

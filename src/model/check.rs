@@ -126,8 +126,8 @@ impl Model {
         for (table, parameter) in self.described() {
             let width: usize = parameter.shape.iter().map(|it| self.extent(it)).product();
             let fits = self.storage(table).is_some_and(|storage| {
-                storage.numbers().len() == states * width
-                    && storage.row_len().is_none_or(|stored| stored == width)
+                storage.count() == states * width
+                    && storage.matrix().is_none_or(|matrix| matrix.width() == width)
             });
             if !fits {
                 let (key, numbers) = (self.key(table), counted(width, "number"));
@@ -140,11 +140,11 @@ impl Model {
 
     /// Checks each number by itself, given tables of the right shape.
     pub(crate) fn check_values(&self) -> Result<(), ModelError> {
-        let whole = |table| (table, 0..self.states.len() * self.width(table));
+        let whole = |table| (table, 0..self.states.len());
         self.check_values_in(self.tables().into_iter().map(whole).collect())
     }
 
-    /// The same, where only these places within their tables are in doubt.
+    /// The same, where only these rows of these tables are in doubt.
     pub(super) fn check_values_in(
         &self,
         places: Vec<(Table, Range<usize>)>,
@@ -153,22 +153,23 @@ impl Model {
             let (name, value) = (self.entry_label(entry), significant(self.get(entry), 15));
             Err(ModelError::new(Part::Entry(entry), format!("{name} is {value}, but {rule}")))
         };
-        for (table, places) in places {
+        for (table, states) in places {
             let Some(parameter) = self.parameter(table) else { continue };
-            let (numbers, width) = (self.numbers(table).unwrap_or_default(), self.width(table));
-            let entry = |at: usize| table.at(at / width, at % width);
+            let rows = || self.views(table).enumerate();
             if let Some(reason) = parameter.zero_diagonal
-                && let Some(at) =
-                    (0..numbers.len()).step_by(width + 1).find(|&at| numbers[at] != 0.0)
+                && let Some((state, _)) = rows().find(|&(state, row)| *row.get(state) != 0.0)
             {
-                return refuse(entry(at), &format!("it must be 0, because {reason}"));
+                return refuse(table.at(state, state), &format!("it must be 0, because {reason}"));
             }
             let (least, greatest) = self.range(&parameter);
-            if let Some(at) = places.clone().find(|&at| !(least..=greatest).contains(&numbers[at]))
-            {
-                return refuse(entry(at), &self.range_rule(&parameter));
+            for (state, row) in rows().take(states.end).skip(states.start) {
+                if let Some(column) = row.position(|value| !(least..=greatest).contains(&value)) {
+                    return refuse(table.at(state, column), &self.range_rule(&parameter));
+                }
             }
             if let Some(period) = parameter.sharing.period() {
+                let (numbers, width) = (self.numbers(table).unwrap_or_default(), self.width(table));
+                let entry = |at: usize| table.at(at / width, at % width);
                 let bound = || (0..numbers.len()).filter(|&at| !self.is_idle_effect(entry(at)));
                 let first =
                     |at: usize| if period == 1 { bound().next() } else { Some(at % period) };
@@ -241,19 +242,6 @@ impl Model {
         self.described().flat_map(parts).collect()
     }
 
-    /// The numbers of one of [`Model::distributions`].
-    pub(crate) fn shares(&self, part: Part) -> impl Iterator<Item = &f64> {
-        let (numbers, end): (&[f64], &[f64]) = match part {
-            Part::Table(table) => (self.numbers(table).unwrap_or_default(), &[]),
-            Part::Row(Table::Transitions, state) => {
-                (self.transitions.matrix().row(state), self.row(Table::End, state))
-            }
-            Part::Row(table, state) => (self.row(table, state), &[]),
-            Part::Entry(_) => (&[], &[]),
-        };
-        numbers.iter().chain(end)
-    }
-
     /// The entries of one of [`Model::distributions`].
     pub(crate) fn members(&self, part: Part) -> Vec<Entry> {
         let entry = match part {
@@ -267,6 +255,14 @@ impl Model {
 
     /// The sum of one of [`Model::distributions`].
     pub(crate) fn total(&self, part: Part) -> f64 {
-        self.shares(part).sum()
+        match part {
+            Part::Table(table) => self.numbers(table).unwrap_or_default().iter().sum(),
+            Part::Row(Table::Transitions, state) => {
+                let end = self.end.as_ref().map_or(0.0, |end| end[state]);
+                self.transitions.matrix().view(state).sum() + end
+            }
+            Part::Row(table, state) => self.view(table, state).sum(),
+            Part::Entry(_) => 0.0,
+        }
     }
 }

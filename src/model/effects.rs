@@ -87,7 +87,7 @@ impl Model {
         self.admit_effect(base, term)?;
         let term = self.effects.term(term);
         if self.effects.get(base.effect(term)).is_none() {
-            let slopes = vec![0.0; self.numbers(base).map_or(0, <[f64]>::len)];
+            let slopes = vec![0.0; self.states.len() * self.width(base)];
             self.effects.list.push(Effect { base, term, slopes, shared });
         }
         Ok(base.effect(term))

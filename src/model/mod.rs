@@ -140,8 +140,8 @@ impl Model {
 
     /// Checks that there is memory for so many more `copies` of the numbers, since cloning aborts.
     pub(crate) fn ensure_room(&self, copies: usize) -> Result<(), OutOfMemory> {
-        let tables = self.tables().into_iter().filter_map(|table| self.numbers(table));
-        memory::ensure_room(tables.map(size_of_val).sum::<usize>().saturating_mul(copies))
+        let width: usize = self.tables().into_iter().map(|table| self.width(table)).sum();
+        memory::ensure_room((self.states.len() * width * size_of::<f64>()).saturating_mul(copies))
     }
 }
 

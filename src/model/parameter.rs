@@ -274,8 +274,26 @@ pub trait Storage {
     /// The numbers, to change.
     fn numbers_mut(&mut self) -> &mut [f64];
 
-    /// The length of a row, if the storage records it.
-    fn row_len(&self) -> Option<usize>;
+    /// The row of one of so many `states`, to change.
+    fn row_mut(&mut self, state: usize, states: usize) -> &mut [f64] {
+        let width = self.count() / states;
+        &mut self.numbers_mut()[state * width..][..width]
+    }
+
+    /// The matrix, if it is one. Reading a large one by its rows is cheaper than [`Storage::numbers`].
+    fn matrix(&self) -> Option<&Matrix> {
+        None
+    }
+
+    /// The matrix, to change.
+    fn matrix_mut(&mut self) -> Option<&mut Matrix> {
+        None
+    }
+
+    /// How many numbers there are.
+    fn count(&self) -> usize {
+        self.matrix().map_or_else(|| self.numbers().len(), |it| it.height() * it.width())
+    }
 
     /// Replaces the numbers with rows of `width`.
     fn replace(&mut self, width: usize, numbers: Vec<f64>);
@@ -288,10 +306,6 @@ impl Storage for Vec<f64> {
 
     fn numbers_mut(&mut self) -> &mut [f64] {
         self
-    }
-
-    fn row_len(&self) -> Option<usize> {
-        None
     }
 
     fn replace(&mut self, _: usize, numbers: Vec<f64>) {
@@ -308,8 +322,16 @@ impl Storage for Matrix {
         self.flat_mut()
     }
 
-    fn row_len(&self) -> Option<usize> {
-        Some(self.width())
+    fn row_mut(&mut self, state: usize, _: usize) -> &mut [f64] {
+        self.row_mut(state)
+    }
+
+    fn matrix(&self) -> Option<&Matrix> {
+        Some(self)
+    }
+
+    fn matrix_mut(&mut self) -> Option<&mut Matrix> {
+        Some(self)
     }
 
     fn replace(&mut self, width: usize, numbers: Vec<f64>) {

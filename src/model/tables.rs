@@ -4,6 +4,7 @@ use super::{
     Constraint, Definition, Dimension, Entry, Model, Parameter, Parameterised, Role, Section,
     Sharing, Storage, Table,
 };
+use crate::math::RowView;
 
 #[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
 impl Table {
@@ -117,22 +118,57 @@ impl Model {
 
     /// The number of columns in a table, or 0 if this model lacks it.
     pub fn width(&self, table: Table) -> usize {
-        self.numbers(table).map_or(0, |numbers| numbers.len() / self.states.len())
+        self.storage(table).map_or(0, |storage| storage.count() / self.states.len())
     }
 
     /// One state's row of a table, which is empty if this model lacks the table.
     pub fn row(&self, table: Table, state: usize) -> &[f64] {
-        let numbers = self.numbers(table).unwrap_or_default();
-        let width = numbers.len() / self.states.len();
-        &numbers[state * width..][..width]
+        match self.storage(table).and_then(Storage::matrix) {
+            Some(matrix) => matrix.row(state),
+            None => self.view(table, state).stored,
+        }
+    }
+
+    /// One state's row of a table as it is stored, which for a sparse one is without its zeros.
+    pub(crate) fn view(&self, table: Table, state: usize) -> RowView<'_> {
+        self.storage(table).map(|storage| self.view_in(storage, state)).unwrap_or_default()
+    }
+
+    /// [`Model::view`] of each state, or nothing if this model lacks the table.
+    pub(crate) fn views(&self, table: Table) -> impl Iterator<Item = RowView<'_>> + Clone {
+        let storage = self.storage(table);
+        (0..self.states.len()).map_while(move |state| Some(self.view_in(storage?, state)))
+    }
+
+    fn view_in<'a>(&self, storage: &'a dyn Storage, state: usize) -> RowView<'a> {
+        storage.matrix().map(|matrix| matrix.view(state)).unwrap_or_else(|| {
+            let numbers = storage.numbers();
+            let width = numbers.len() / self.states.len();
+            numbers[state * width..][..width].into()
+        })
     }
 
     /// One state's row of a table, to change. Nothing is checked or rebalanced.
     pub fn row_mut(&mut self, table: Table, state: usize) -> &mut [f64] {
         let states = self.states.len();
-        let numbers = self.numbers_mut(table).unwrap_or_default();
-        let width = numbers.len() / states;
-        &mut numbers[state * width..][..width]
+        self.storage_mut(table).map(|it| it.row_mut(state, states)).unwrap_or_default()
+    }
+
+    /// Puts `numbers` in place of a state's row. Nothing is checked or rebalanced.
+    pub(crate) fn replace_row(&mut self, table: Table, state: usize, numbers: &[f64]) {
+        match self.storage_mut(table).and_then(Storage::matrix_mut) {
+            Some(matrix) => matrix.set_row(state, numbers),
+            None => self.row_mut(table, state).copy_from_slice(numbers),
+        }
+    }
+
+    /// Gives large tables of probabilities separate rows, which copies of the model then share.
+    pub(crate) fn separate_rows(&mut self) {
+        for table in [Table::Transitions, Table::Probabilities] {
+            if let Some(matrix) = self.storage_mut(table).and_then(Storage::matrix_mut) {
+                matrix.separate_if_large();
+            }
+        }
     }
 
     /// The address of every number in a table.
@@ -143,7 +179,7 @@ impl Model {
 
     /// The number at `entry`. Panics if this model has no such entry.
     pub fn get(&self, entry: Entry) -> f64 {
-        self.row(entry.table, entry.state)[entry.column]
+        *self.view(entry.table, entry.state).get(entry.column)
     }
 
     /// Whether a table holds probabilities that sum to 1, or the weights that stand for them.

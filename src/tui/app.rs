@@ -25,9 +25,8 @@ use super::{layout, panes, screen};
 use crate::files::{Error, ModelFile, Result};
 
 /// Each brings one feature up to date, and does nothing if it already is. Their order is arbitrary.
-const REFRESHERS: [fn(&mut Parts); 7] = [
+const REFRESHERS: [fn(&mut Parts); 6] = [
     |parts| disk::refresh(&mut parts.context()),
-    |parts| editing::spares::refresh(&mut parts.context()),
     |parts| panes::why::refresh(&mut parts.session),
     |parts| panes::trellis::keep_cursor_near_top(&mut parts.context()),
     |parts| analysis::refresh(&mut parts.context()),

@@ -5,6 +5,7 @@ mod distributions;
 mod editing;
 mod effects;
 mod exchange;
+mod large;
 mod rates;
 mod reading;
 mod regression;

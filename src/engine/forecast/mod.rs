@@ -10,7 +10,7 @@ pub use predictions::Predictions;
 pub use predictor::{Backtest, Predictor};
 
 use super::{Filter, Slot, Trellis};
-use crate::math::{Matrix, SparseMatrix, Wide, normalize};
+use crate::math::{Matrix, Wide, normalize};
 use crate::model::term::TermError;
 use crate::model::{Kind, Model, quoted};
 
@@ -64,7 +64,7 @@ pub(super) fn hazard_table(model: &Model) -> Option<Matrix> {
 /// allows for covariates and times, and forecasts the observations too.
 #[derive(Clone, Debug)]
 pub struct Forecast {
-    transitions: SparseMatrix,
+    transitions: Matrix,
     /// P(a stay ends here | it has lasted this long), by state and age.
     hazards: Matrix,
     /// The probability of each state and age, at the latest step.
@@ -91,7 +91,7 @@ impl Forecast {
         let slots = (0..states).flat_map(|state| (0..ages).map(move |age| Slot { state, age }));
         let total: Wide = slots.clone().map(&weight).sum();
         let shares = Matrix::from_flat(ages, slots.map(|it| weight(it).share_of(total)).collect());
-        Ok(Self { transitions: SparseMatrix::new(&model.ongoing_transitions()), hazards, shares })
+        Ok(Self { transitions: model.ongoing_transitions().separated(), hazards, shares })
     }
 
     /// Moves one step on, and returns the states' probabilities there.

@@ -11,7 +11,6 @@ use crate::engine::predictive::ColumnForecast;
 use crate::engine::sample::generator;
 use crate::engine::simulate::{Future, Simulation, Simulator, TermState, transitions_over};
 use crate::engine::{Checkpoints, Engine, EngineError, Filter, Slot};
-use crate::math::SparseMatrix;
 use crate::math::{Matrix, Weighted, Wide};
 use crate::model::{Model, Sequence, StepModel};
 
@@ -107,8 +106,7 @@ impl<'a> Predictor<'a> {
             if let Some(step_model) = &mut step_model {
                 let values = self.terms.begin_step(self.future, step)?;
                 let elapsed = self.future.elapsed(step, self.last_time);
-                self.forecast.transitions =
-                    SparseMatrix::new(&transitions_over(step_model.at(&values), elapsed));
+                self.forecast.transitions = transitions_over(step_model.at(&values), elapsed);
                 self.terms.end_step(&[])?;
                 terms.extend(values);
             }

@@ -6,7 +6,7 @@ use crate::engine::arithmetic::{Accuracy, Exact, Scaled, Semiring};
 use crate::engine::blocks::{Need, Pass};
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector, sum_lanes};
-use crate::math::{Matrix, OutOfMemory, power_of_two};
+use crate::math::{Matrix, OutOfMemory, RowView, power_of_two};
 use crate::model::emission::{Kernel, Strip};
 use crate::model::{
     Model, Role, Sequence, Statistics, Table, VaryingStatistics, VaryingTransitions,
@@ -52,7 +52,10 @@ impl Counts {
         Ok(Self {
             log_likelihood: 0.0,
             start: vec![0.0; states],
-            transitions: Matrix::try_zeros(states, states)?,
+            transitions: match model.transitions.matrix().is_sparse() {
+                true => Matrix::blank(states, states),
+                false => Matrix::try_zeros(states, states)?,
+            },
             end: vec![0.0; states],
             stays: stays.transpose()?,
             varying: None,
@@ -71,15 +74,13 @@ impl Counts {
         }
     }
 
-    /// Every count but those of the emissions.
+    /// Every count but those of the transitions and the emissions.
     fn chain_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
         let stays = self
             .stays
             .iter_mut()
             .flat_map(|stays| [stays.ended.flat_mut(), stays.went_on.flat_mut()]);
-        [&mut self.start[..], self.transitions.flat_mut(), &mut self.end[..]]
-            .into_iter()
-            .chain(stays)
+        [&mut self.start[..], &mut self.end[..]].into_iter().chain(stays)
     }
 
     /// Becomes `keep` × these counts + `add` × `other`, which may come from an earlier or later form
@@ -95,6 +96,7 @@ impl Counts {
         };
         self.log_likelihood = keep * self.log_likelihood + add * other.log_likelihood;
         self.emissions.blend(keep, std::mem::take(&mut other.emissions), add);
+        self.transitions.blend(keep, &other.transitions, add);
         self.chain_mut().zip(other.chain_mut()).for_each(|(ours, theirs)| mix(ours, theirs));
         if self.varying.is_some() || other.varying.is_some() {
             self.varying.get_or_insert_default().blend(
@@ -108,8 +110,8 @@ impl Counts {
     /// Whether some row's total count is positive, but so small that `noise` could distort it.
     fn has_row_near_noise(&self, model: &Model, noise: f64) -> bool {
         let near_noise = |count: f64| count > 0.0 && count < noise * power_of_two(44);
-        let exits = |(state, row): (usize, &[f64])| {
-            row.iter().sum::<f64>() + if model.end.is_some() { self.end[state] } else { 0.0 }
+        let exits = |(state, row): (usize, RowView)| {
+            row.sum() + if model.end.is_some() { self.end[state] } else { 0.0 }
         };
         let states = 0..model.states.len();
         let of_table = |table: Table| {
@@ -127,7 +129,7 @@ impl Counts {
                 .any(|it| near_noise(it.whole))
         };
         let mut factors = self.emissions.factors.iter();
-        self.transitions.rows().enumerate().map(exits).any(near_noise)
+        self.transitions.views().enumerate().map(exits).any(near_noise)
             || factors.any(|factor| states.clone().any(|state| near_noise(factor.weight(state))))
             || model.emissions.tables().into_iter().filter(|it| it.column().is_none()).any(of_table)
     }
@@ -138,6 +140,7 @@ impl Counts {
             counts.iter_mut().filter(|count| **count < noise).for_each(|count| *count = 0.0)
         };
         self.chain_mut().for_each(clear);
+        (0..model.states.len()).for_each(|state| clear(self.transitions.stored_mut(state).1));
         if model.symbols().is_some() {
             clear(&mut self.emissions.values);
         }

@@ -165,7 +165,7 @@ fn count_tiles<C: Cell, P: SimdOps<Cell = C, Item = C::Item>, const TILE: usize>
     factors: XiFactors<C>,
     counts: &mut Matrix,
 ) {
-    let states = counts.width();
+    let (states, counts) = (counts.width(), counts.flat_mut());
     for top in (0..states).step_by(TILE) {
         let leaving: [&[C]; TILE] =
             std::array::from_fn(|k| factors.leaving((top + k).min(states - 1)));
@@ -184,7 +184,7 @@ fn count_tiles<C: Cell, P: SimdOps<Cell = C, Item = C::Item>, const TILE: usize>
             for (source, sums) in (top..states).zip(sums) {
                 for (target, sum) in (left..states).zip(sums) {
                     let weight = weights[source * stride + target];
-                    counts[(source, target)] += expected(ops, sum, weight, factors.unit);
+                    counts[source * states + target] += expected(ops, sum, weight, factors.unit);
                 }
             }
         }

@@ -35,14 +35,13 @@ impl<W: Copy> TransitionMatrix<W> {
         weight: impl Fn(f64) -> W,
     ) -> Result<Self, OutOfMemory> {
         let states = transitions.height();
-        let all = transitions.flat();
         let at = |source: usize, target: usize| match direction {
-            Direction::Forward => all[source * states + target],
-            Direction::Backward => all[target * states + source],
+            Direction::Forward => transitions[(source, target)],
+            Direction::Backward => transitions[(target, source)],
         };
-        let non_zeros = all.iter().filter(|&&probability| probability > 0.0).count();
+        let non_zeros = transitions.views().map(|row| row.non_zeros().count()).sum::<usize>();
         // A listed arc costs about four times as much as an entry of a whole matrix.
-        if 4 * non_zeros > all.len() {
+        if 4 * non_zeros > states * states {
             let stride = if states > 32 { (states.div_ceil(8) | 1) * 8 } else { states };
             let mut weights = memory::filled(weight(0.0), states * stride)?;
             for (source, row) in weights.chunks_exact_mut(stride).enumerate() {
@@ -53,9 +52,8 @@ impl<W: Copy> TransitionMatrix<W> {
         // The matrix is read in the order of memory, and only its non-zeros are sorted by target.
         let mut pairs = Vec::new();
         pairs.try_reserve_exact(non_zeros)?;
-        for (from, row) in transitions.rows().enumerate() {
-            let targets = row.iter().enumerate().filter(|&(_, &probability)| probability > 0.0);
-            pairs.extend(targets.map(|(to, _)| {
+        for (from, row) in transitions.views().enumerate() {
+            pairs.extend(row.non_zeros().map(|(to, _)| {
                 if direction == Direction::Forward { (to, from) } else { (from, to) }
             }));
         }

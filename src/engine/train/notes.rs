@@ -16,8 +16,8 @@ pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
     let (tables, chain) = (model.tables(), model.transitions.matrix());
     // Sparse rows agree nearly everywhere, so each state's likeliest move is compared first.
     let likeliest = |state: usize| {
-        let others = (0..chain.width()).filter(|&to| to != state);
-        others.max_by(|&a, &b| chain[(state, a)].total_cmp(&chain[(state, b)])).unwrap_or(state)
+        let others = chain.view(state).entries().filter(|&(to, _)| to != state);
+        others.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(state, |(to, _)| to)
     };
     let first_checked: Vec<usize> = (0..chain.height()).map(likeliest).collect();
     let alike = |one: usize, other: usize| {
@@ -37,10 +37,10 @@ pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
                     (0..chain.width()).all(|at| same(one, at) && same(at, one))
                 }
                 _ => model
-                    .row(table, one)
+                    .view(table, one)
                     .iter()
-                    .zip(model.row(table, other))
-                    .all(|(&a, &b)| close(a, b)),
+                    .zip(model.view(table, other).iter())
+                    .all(|(a, b)| close(a, b)),
             })
     };
     let mut groups: Vec<Vec<usize>> = Vec::new();

@@ -25,9 +25,8 @@ impl Counts {
 
     /// The expected number of steps in each state.
     pub fn occupancy(&self) -> Vec<f64> {
-        let sum = |row: &[f64]| row.iter().sum::<f64>();
-        let within = |state| self.stays.as_ref().map_or(0.0, |it| sum(it.went_on.row(state)));
-        let of_state = |state| sum(self.transitions.row(state)) + self.end[state] + within(state);
+        let within = |state| self.stays.as_ref().map_or(0.0, |it| it.went_on.view(state).sum());
+        let of_state = |state| self.transitions.view(state).sum() + self.end[state] + within(state);
         (0..self.end.len()).map(of_state).collect()
     }
 
@@ -78,17 +77,19 @@ pub(super) fn update_exits(
     rules: &Rules,
     count: impl Fn(Entry) -> f64,
 ) -> bool {
-    let states = model.states.len();
-    let entry =
-        |at| if at < states { Table::Transitions.at(state, at) } else { Table::End.at(state, 0) };
-    let row = model.transitions.matrix_mut().row_mut(state);
+    let (targets, row) = model.transitions.matrix_mut().stored_mut(state);
+    let moves = row.len();
+    let entry = |at| match at < moves {
+        true => Table::Transitions.at(state, targets.of(at)),
+        false => Table::End.at(state, 0),
+    };
     let Some(end) = &mut model.end else {
         return rules.reestimate(row, |at| count(entry(at)), entry);
     };
     let mut exits = [row, &end[state..=state]].concat();
     let had_data = rules.reestimate(&mut exits, |at| count(entry(at)), entry);
-    row.copy_from_slice(&exits[..states]);
-    end[state] = exits[states];
+    row.copy_from_slice(&exits[..moves]);
+    end[state] = exits[moves];
     had_data
 }
 
@@ -104,10 +105,11 @@ pub(super) fn log_prior(model: &Model, rules: &Rules) -> f64 {
     };
     let mut sum = 0.0;
     for (table, _) in model.described().filter(is_smoothed) {
-        let width = model.width(table);
-        for (at, &chance) in model.numbers(table).into_iter().flatten().enumerate() {
-            if chance > 0.0 && !rules.frozen.contains(table.at(at / width, at % width)) {
-                sum += chance.ln();
+        for (state, row) in model.views(table).enumerate() {
+            for (column, chance) in row.non_zeros() {
+                if !rules.frozen.contains(table.at(state, column)) {
+                    sum += chance.ln();
+                }
             }
         }
     }

@@ -1,10 +1,11 @@
 //! JSON under hmmlearn's attribute names. It is translated to and from the model file's keys, so
 //! that one reader checks both.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::shape::levels;
-use super::tree::{model_json, nest};
+use super::shape::{Numbers, levels};
+use super::tree::{model_tree, nest};
+use super::value::{self, Keys, Tree};
 use super::within_limit;
 use crate::files::{Error, Place, Result, ensure_room};
 use crate::model::{Covariance, Kind, Model, Table, choices, quoted};
@@ -57,10 +58,14 @@ pub(super) fn write(model: &Model) -> Result<String> {
         Kind::Poisson => "PoissonHMM",
         Kind::Mixture => "GMMHMM",
     };
-    let ours = model_json(model);
-    let mut keys = Map::from_iter([("class".into(), json!(class))]);
+    let widths: usize = ATTRIBUTES.iter().map(|&(table, _)| model.width(table)).sum();
+    let is_tied = model.normals().is_some_and(|normals| normals.tied);
+    // A number and its comma take at least four bytes.
+    within_limit(4 * widths * if is_tied { 1 } else { model.states.len() }, "it would be")?;
+    let ours = model_tree(model);
+    let mut keys = value::keys([("class".into(), json!(class))]);
     copy(&ours, &OUR_KEYS, &mut keys);
-    copy(&ours["emissions"], &OUR_EMISSION_KEYS, &mut keys);
+    ours.get("emissions").into_iter().for_each(|it| copy(it, &OUR_EMISSION_KEYS, &mut keys));
     let spread = model.normals().map(|normals| match normals.covariance {
         Covariance::Diagonal => Spread::Diagonal,
         Covariance::Full if normals.tied && model.emissions.kind() == Kind::Gaussian => {
@@ -68,36 +73,35 @@ pub(super) fn write(model: &Model) -> Result<String> {
         }
         Covariance::Full => Spread::Full,
     });
-    keys.extend(spread.map(|spread| ("covariance_type".into(), json!(spread.name()))));
-    for (table, attribute) in ATTRIBUTES {
-        let Some(numbers) = model.numbers(table) else { continue };
-        let mut levels = levels(model, table);
+    keys.extend(spread.map(|spread| ("covariance_type".into(), json!(spread.name()).into())));
+    for (table, attribute) in ATTRIBUTES.into_iter().filter(|&(table, _)| model.width(table) > 0) {
+        let (mut levels, numbers) = (levels(model, table), Numbers::Table(model, table));
         levels.iter_mut().for_each(|level| level.optional = false);
-        let mut value = nest(&levels, numbers);
-        if table == Table::Covariances && spread == Some(Spread::Tied) {
-            value = value[0].take();
-        }
+        let value = match table == Table::Covariances && spread == Some(Spread::Tied) {
+            true => nest(&levels[1..], numbers.part(0, levels[0].len)),
+            false => nest(&levels, numbers),
+        };
         keys.insert(attribute.into(), value);
     }
-    let lines: Vec<_> = keys.iter().map(|(key, value)| format!("  \"{key}\": {value}")).collect();
-    Ok(format!("{{\n{}\n}}\n", lines.join(",\n")))
+    let mut text = Vec::new();
+    for (at, (key, value)) in keys.iter().enumerate() {
+        text.extend(format!("{}\n  \"{key}\": ", if at == 0 { '{' } else { ',' }).bytes());
+        serde_json::to_writer(&mut text, value).map_err(|error| Error::new(error.to_string()))?;
+    }
+    text.extend(b"\n}\n");
+    String::from_utf8(text).map_err(|error| Error::new(error.to_string()))
 }
 
-fn copy(from: &Value, keys: &[&str], to: &mut Map<String, Value>) {
-    let present = keys.iter().filter(|&&key| !from[key].is_null());
-    to.extend(present.map(|&key| (key.into(), from[key].clone())));
+fn copy(from: &Tree, keys: &[&str], to: &mut Keys) {
+    to.extend(keys.iter().filter_map(|&key| Some((key.into(), from.get(key)?.clone()))));
 }
 
 /// The model file's keys for some JSON. What `train --format json` prints has them already.
-pub(super) fn read(text: &str) -> Result<Map<String, Value>> {
-    // The parser aborts if it runs out of memory. A list or a table costs more than a number.
-    let cost = |byte| match byte {
-        b',' => 220,
-        b'[' | b'{' | b':' => 500,
-        _ => 0,
-    };
-    ensure_room(text.bytes().map(cost).fold(0, usize::saturating_add))?;
-    let theirs: Value = serde_json::from_str(text).map_err(|error| {
+pub(super) fn read(text: &str) -> Result<Keys> {
+    // The parser aborts if it runs out of memory. A number costs far less than any other value.
+    let cost = |(byte, bytes)| bytes * memchr::memchr_iter(byte, text.as_bytes()).count();
+    ensure_room([(b',', 24), (b'"', 110), (b'[', 500), (b':', 500)].map(cost).iter().sum())?;
+    let theirs: Tree = serde_json::from_str(text).map_err(|error| {
         let said = error.to_string();
         let cause = said.split(" at line ").next().unwrap_or_default();
         let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
@@ -108,18 +112,19 @@ pub(super) fn read(text: &str) -> Result<Map<String, Value>> {
             span,
         ))
     })?;
-    let native = [&theirs, &theirs["model"]].into_iter().find(|it| it["emissions"].is_object());
-    if let Some(keys) = native.and_then(Value::as_object) {
+    let is_native = |it: &&Tree| it.get("emissions").is_some_and(Tree::is_keys);
+    let native = [&theirs].into_iter().chain(theirs.get("model")).find(is_native);
+    if let Some(keys) = native.and_then(Tree::as_keys) {
         return Ok(keys.clone());
     }
-    let has = |attribute: &str| !theirs[attribute].is_null();
+    let has = |attribute: &str| theirs.get(attribute).is_some();
     let missing = |what| {
         Error::new(format!("{what} is missing")).mend("a .json model holds hmmlearn's attributes")
     };
     let kind = match () {
         () if !has("transmat_") => return Err(missing("`transmat_`")),
         () if !has("startprob_") => return Err(missing("`startprob_`")),
-        () if has("n_trials") && theirs["n_trials"] != 1 => {
+        () if theirs.get("n_trials").is_some_and(|it| *it != json!(1).into()) => {
             return Err(Error::new("MultinomialHMM, with `n_trials`, has no counterpart here"));
         }
         () if has("emissionprob_") => Kind::Categorical,
@@ -130,23 +135,30 @@ pub(super) fn read(text: &str) -> Result<Map<String, Value>> {
         () => Kind::Gaussian,
     };
     // hmmlearn knows states and symbols by their numbers, from 0.
-    let numbered =
-        |list: &Value| (0..items(list).len()).map(|at| at.to_string()).collect::<Value>();
-    let mut top = Map::from_iter([("states".into(), numbered(&theirs["transmat_"]))]);
-    let mut emissions = Map::from_iter([("kind".into(), json!(kind.name()))]);
+    let numbered = |list: Option<&Tree>| {
+        let names = (0..list.and_then(Tree::length).unwrap_or(0)).map(|at| at.to_string());
+        names.collect::<Value>()
+    };
+    let mut top = value::keys([("states".into(), numbered(theirs.get("transmat_")))]);
+    let mut emissions = value::keys([("kind".into(), json!(kind.name()))]);
     if kind == Kind::Categorical {
-        emissions.insert("symbols".into(), numbered(&theirs["emissionprob_"][0]));
+        let row = theirs.get("emissionprob_").and_then(|rows| rows.items().first());
+        emissions.insert("symbols".into(), numbered(row).into());
     }
     copy(&theirs, &OUR_KEYS, &mut top);
     copy(&theirs, &OUR_EMISSION_KEYS, &mut emissions);
-    for (table, attribute) in ATTRIBUTES.into_iter().filter(|&(_, it)| has(it) && it != "covars_") {
+    for (table, attribute) in ATTRIBUTES.into_iter().filter(|&(_, it)| it != "covars_") {
         let section = if table.section().name().is_some() { &mut emissions } else { &mut top };
-        section.insert(table.key().into(), theirs[attribute].clone());
+        section.extend(theirs.get(attribute).map(|value| (table.key().into(), value.clone())));
     }
     if has("covars_") {
-        spreads(&theirs, kind, &mut emissions)?;
+        let mut normals = Keys::new();
+        copy(&theirs, &["means_", "covars_", "covariance_type"], &mut normals);
+        let normals = Tree::Keys(normals);
+        ensure_room(normals.size().saturating_mul(220))?;
+        spreads(&normals.to_json(), kind, &mut emissions)?;
     }
-    top.insert("emissions".into(), emissions.into());
+    top.insert("emissions".into(), Tree::Keys(emissions));
     Ok(top)
 }
 
@@ -179,7 +191,7 @@ fn diagonal(matrix: &Value) -> Value {
 }
 
 /// `GaussianHMM.covars_` is set in the shape of its type, but reads back as full matrices.
-fn spreads(theirs: &Value, kind: Kind, emissions: &mut Map<String, Value>) -> Result<()> {
+fn spreads(theirs: &Value, kind: Kind, emissions: &mut Keys) -> Result<()> {
     let (means, covars) = (&theirs["means_"], &theirs["covars_"]);
     // The levels above one normal's numbers, and the innermost list of normals.
     let (outer, normals) = if kind == Kind::Mixture { (2, &means[0]) } else { (1, means) };
@@ -219,9 +231,9 @@ fn spreads(theirs: &Value, kind: Kind, emissions: &mut Map<String, Value>) -> Re
         Spread::Diagonal => (Table::Variances, covars.clone()),
     };
     if spread == Spread::Tied && kind == Kind::Gaussian {
-        emissions.insert("tied".into(), true.into());
+        emissions.insert("tied".into(), json!(true).into());
     }
-    emissions.insert(table.key().into(), value);
+    emissions.insert(table.key().into(), value.into());
     Ok(())
 }
 

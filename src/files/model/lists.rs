@@ -12,6 +12,8 @@ pub(super) struct Lineage {
     pub sources: Vec<Option<usize>>,
     /// For each old name, where it stands now.
     heirs: Vec<Option<usize>>,
+    /// Whether every name is where it was, if perhaps renamed.
+    pub is_steady: bool,
 }
 
 impl Lineage {
@@ -27,12 +29,8 @@ impl Lineage {
             }
             sources.push(source);
         }
-        Self { old, new, sources, heirs }
-    }
-
-    /// Whether every name is where it was, if perhaps renamed.
-    pub fn is_steady(&self) -> bool {
-        self.sources.iter().copied().eq((0..self.old.len()).map(Some))
+        let is_steady = sources.iter().copied().eq((0..old.len()).map(Some));
+        Self { old, new, sources, heirs, is_steady }
     }
 
     pub fn is_renamed(&self, at: usize) -> bool {

@@ -16,13 +16,15 @@ mod read;
 mod shape;
 mod sums;
 mod tree;
+mod value;
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use built_in::{BUILT_IN, BuiltIn, is_model, nearby_models};
-pub use tree::model_json;
+pub use tree::{model_json, model_keys};
 
 use super::{Error, Fault, Place, Result, Stamp};
 use crate::model::{Axis, Frozen, Model, Sequence, frozen_parts, limits};
@@ -52,7 +54,7 @@ pub struct ModelFile {
     /// Where it came from.
     pub origin: Origin,
     /// The TOML that it was read from, whose comments and layout a save keeps.
-    source: Option<String>,
+    source: Option<Arc<String>>,
 }
 
 /// Where a model came from.
@@ -100,7 +102,14 @@ impl ModelFile {
             .and_then(|file| file.take(limits::MODEL_BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(|error| unreadable(path, &error))?;
         within_limit(bytes.len(), "it is").map_err(|error| error.in_file(path.display()))?;
-        let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
+        bytes.drain(..if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
+        let (text, damaged) = match String::from_utf8(bytes) {
+            Ok(text) => (text, false),
+            Err(error) => {
+                let (text, _, damaged) = encoding_rs::UTF_8.decode(error.as_bytes());
+                (text.into_owned(), damaged)
+            }
+        };
         if !built_in::has_model_extension(path)
             && !text.contains("states")
             && !text.contains("transmat_")
@@ -108,11 +117,11 @@ impl ModelFile {
             let mend = "give a model before the data, or fit one from data with --states N";
             return Err(Error::new("this is not a model").in_file(path.display()).mend(mend));
         }
-        if let Some(at) = text.find(char::REPLACEMENT_CHARACTER).filter(|_| damaged) {
+        if let Some(at) = damaged.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten() {
             let error = Error::new("this is not UTF-8 text").at(Place::within(&text, 1, at..at));
             return Err(error.in_file(path.display()).mend("save the model as UTF-8"));
         }
-        let file = Self::parse(&text, &path.to_string_lossy())?;
+        let file = Self::from_text(text, &path.to_string_lossy())?;
         Ok(Self { origin: Origin::File { path: path.into(), stamp }, ..file })
     }
 
@@ -131,10 +140,14 @@ impl ModelFile {
 
     /// Reads the text of a model file, in TOML or JSON. Errors call the file `name`.
     pub fn parse(text: &str, name: &str) -> Result<Self> {
+        Self::from_text(text.into(), name)
+    }
+
+    fn from_text(text: String, name: &str) -> Result<Self> {
         // No TOML file starts with a brace.
         let file = match text.trim_start().starts_with('{') || is_json(name.as_ref()) {
-            true => Self::from_json(text),
-            false => Self::from_toml(text).map(|file| Self { source: Some(text.into()), ..file }),
+            true => Self::from_json(&text),
+            false => Self::from_toml(&text).map(|file| Self { source: Some(text.into()), ..file }),
         };
         file.map_err(|error| error.in_file(name))
     }
@@ -186,32 +199,36 @@ impl ModelFile {
     ) -> Result<String> {
         model.check()?;
         // Only a number that repeats in its row can be left out, and the rest take over 4 bytes.
-        let tables = model.tables().into_iter().filter_map(|table| model.numbers(table));
-        let changes =
-            tables.flat_map(|numbers| numbers.windows(2)).filter(|pair| pair[0] != pair[1]);
+        let rows = model.tables().into_iter().flat_map(|table| model.views(table));
+        let changes = rows.flat_map(|row| row.stored.windows(2)).filter(|pair| pair[0] != pair[1]);
         let steps: usize = observations.iter().map(Sequence::len).sum();
         within_limit(2 * (changes.count() + steps), "it would be")?;
 
         let tree = tree::file_tree(model, observations, frozen);
-        let fresh = print::document(&tree);
-        within_limit(fresh.len(), "it would be")?;
-        let meant = Self::from_toml(&fresh).map_err(|error| Error { place: None, ..error })?;
-        let values = |file: &Self| observations::keys(&file.model, &file.observations);
-        let is_faithful = |text: &String| {
-            let same = |it: Self| {
-                it.model == meant.model
-                    && it.frozen == meant.frozen
-                    && values(&it) == values(&meant)
-            };
-            text.len() <= limits::MODEL_BYTES && Self::from_toml(text).is_ok_and(same)
+        let patched = patch::patch(self, model, &tree).filter(|it| it.len() <= limits::MODEL_BYTES);
+        let read_back = patched.as_deref().and_then(|text| Self::from_toml(text).ok());
+        let is_read_as = |model: &Model, frozen: &Frozen, observations: &[Sequence]| {
+            read_back.as_ref().is_some_and(|it| {
+                it.model == *model
+                    && it.frozen == *frozen
+                    && observations::keys(&it.model, &it.observations)
+                        == observations::keys(model, observations)
+            })
         };
+        // Reading may scale a row or recompute the start, so a new file is the final standard.
+        let mut fresh = None;
+        if !is_read_as(model, frozen, observations) {
+            let text = print::document(&tree);
+            within_limit(text.len(), "it would be")?;
+            let meant = Self::from_toml(&text).map_err(|error| Error { place: None, ..error })?;
+            fresh = (!is_read_as(&meant.model, &meant.frozen, &meant.observations)).then_some(text);
+        }
         let count = |model: &Model, axis| model.names(axis).map(|names| names.len());
         let shrinks = |&axis: &Axis| count(model, axis) < count(&self.model, axis);
-        let text = match patch::patch(self, model, &tree).filter(is_faithful) {
-            // A state or a symbol that is removed takes its comments with it.
-            Some(text) if Axis::ALL.iter().any(shrinks) => text,
-            patched => patch::with_lost_comments(self, patched.unwrap_or(fresh)),
-        };
+        // A state or a symbol that is removed takes its comments with it.
+        let keeps_comments = fresh.is_some() || !Axis::ALL.iter().any(shrinks);
+        let text = fresh.or(patched).unwrap_or_default();
+        let text = if keeps_comments { patch::with_lost_comments(self, text) } else { text };
         within_limit(text.len(), "it would be").map(|()| text)
     }
 

@@ -5,12 +5,13 @@ use std::ops::Range;
 use toml::Spanned;
 use toml::de::DeValue;
 
+use super::parse::Packed;
 use crate::files::{Error, Place, Result};
 use crate::model::{nearest, parse_number, quoted};
 
 #[derive(Clone, Copy)]
 pub(super) struct Node<'a> {
-    text: &'a str,
+    file: &'a Packed<'a>,
     /// A number in a packed list has none, and is read from the text.
     value: Option<&'a DeValue<'a>>,
     start: usize,
@@ -27,17 +28,17 @@ pub(super) struct Field<'a> {
 impl Field<'_> {
     /// An error that points at the key.
     pub fn error(&self, cause: impl Into<String>) -> Error {
-        Error::new(cause).at(Place::within(self.node.text, 1, self.key_span.clone()))
+        Error::new(cause).at(Place::within(self.node.file.source, 1, self.key_span.clone()))
     }
 }
 
 impl<'a> Node<'a> {
-    pub fn root(text: &'a str, value: &'a DeValue<'a>) -> Self {
-        Self { text, value: Some(value), start: 0, end: 0 }
+    pub fn root(file: &'a Packed<'a>, value: &'a DeValue<'a>) -> Self {
+        Self { file, value: Some(value), start: 0, end: 0 }
     }
 
     fn child(self, value: &'a Spanned<DeValue<'a>>) -> Self {
-        let Range { start, end } = value.span();
+        let Range { start, end } = self.file.source_span(value.span());
         Self { value: Some(value.get_ref()), start, end, ..self }
     }
 
@@ -52,7 +53,7 @@ impl<'a> Node<'a> {
     pub fn blame(self, error: impl Into<Error>) -> Error {
         match self.start..self.end {
             span if span.is_empty() => error.into(),
-            span => error.into().at(Place::within(self.text, 1, span)),
+            span => error.into().at(Place::within(self.file.source, 1, span)),
         }
     }
 
@@ -68,7 +69,7 @@ impl<'a> Node<'a> {
             let (within, _) = string.get(lines..)?.char_indices().nth(place.column? - 1)?;
             // A string with escapes does not stand in the file as it reads.
             let start = self.start + self.typed().find(string)? + lines + within;
-            Some(Place::within(self.text, 1, start..start + place.marked_bytes()))
+            Some(Place::within(self.file.source, 1, start..start + place.marked_bytes()))
         };
         match spot() {
             Some(place) => error.at(place),
@@ -89,7 +90,7 @@ impl<'a> Node<'a> {
 
     /// The value as it stands in the file.
     pub fn typed(self) -> &'a str {
-        self.text.get(self.start..self.end).unwrap_or_default()
+        self.file.source.get(self.start..self.end).unwrap_or_default()
     }
 
     pub fn items(self) -> Option<impl Iterator<Item = Self>> {
@@ -111,7 +112,7 @@ impl<'a> Node<'a> {
         Some(self.value?.as_table()?.iter().map(move |(key, value)| Field {
             key: key.get_ref(),
             node: self.child(value),
-            key_span: key.span(),
+            key_span: self.file.source_span(key.span()),
         }))
     }
 
@@ -143,7 +144,7 @@ impl<'a> Node<'a> {
         match self.value? {
             DeValue::Array(items) => Some(items.len()),
             DeValue::Table(fields) => Some(fields.len()),
-            _ => self.packed().map(|it| it.matches(',').count() + usize::from(!it.is_empty())),
+            _ => self.packed().map(|it| memchr::memchr_iter(b',', it.as_bytes()).count() + 1),
         }
     }
 
@@ -173,6 +174,23 @@ impl<'a> Node<'a> {
             _ => self.string().map(parse_number).transpose().map_err(|error| self.blame(error))?,
         };
         number.ok_or_else(|| self.expected("a number"))
+    }
+
+    /// Reads a packed list in one pass. Returns false unless it is just enough numbers for `out`.
+    pub fn read_packed(self, out: &mut [f64]) -> bool {
+        let Some(mut rest) = self.packed().map(str::as_bytes) else { return false };
+        let mut read = |number: &mut f64| {
+            let padded = rest.trim_ascii_start();
+            let (value, used) = match padded {
+                [b'0', b',', ..] => (0.0, 1),
+                _ => fast_float2::parse_partial(padded).ok()?,
+            };
+            *number = value;
+            let after = padded[used..].trim_ascii_start();
+            rest = after.strip_prefix(b",").or(after.is_empty().then_some(after))?;
+            Some(())
+        };
+        out.iter_mut().all(|number| read(number).is_some()) && rest.is_empty()
     }
 
     pub fn boolean(self) -> Result<bool> {

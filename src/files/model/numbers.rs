@@ -35,9 +35,18 @@ pub(super) fn fill(root: Node, model: &mut Model) -> Result<()> {
                 &mut omitted,
             )?;
         }
-        let numbers = model.numbers_mut(table).unwrap_or_default();
-        numbers.chunks_exact_mut(width).zip(omitted).for_each(|(row, value)| row.fill(value));
-        reader.read(node, &levels, numbers)?;
+        let (mut row, mut is_listed) = (vec![0.0; width], vec![false; omitted.len()]);
+        reader.for_each_part(node, &levels, |state, item| {
+            row.fill(omitted[state]);
+            reader.read(item, &levels[1..], &mut row)?;
+            model.replace_row(table, state, &row);
+            is_listed[state] = true;
+            Ok(())
+        })?;
+        for state in (0..omitted.len()).filter(|&state| !is_listed[state]) {
+            row.fill(omitted[state]);
+            model.replace_row(table, state, &row);
+        }
     }
     Ok(())
 }
@@ -61,8 +70,24 @@ impl Reader<'_> {
             out[0] = node.number()?;
             return Ok(());
         };
+        if inner.iter().all(|it| it.optional) && node.read_packed(out) {
+            return Ok(());
+        }
+        let size = out.len() / level.len;
+        self.for_each_part(node, levels, |at, item| {
+            self.read(item, inner, &mut out[at * size..][..size])
+        })
+    }
+
+    /// Visits each value of the outermost of `levels`, with its position.
+    fn for_each_part<'n>(
+        self,
+        node: Node<'n>,
+        levels: &[Level],
+        mut visit: impl FnMut(usize, Node<'n>) -> Result<()>,
+    ) -> Result<()> {
+        let (level, inner) = (&levels[0], &levels[1..]);
         let (Self { name, .. }, Level { noun, len, .. }) = (self, level);
-        let size = out.len() / len;
         let wanted =
             || counted(*len, if inner.iter().all(|it| it.optional) { "number" } else { "row" });
         let miscounted = |found| {
@@ -75,9 +100,7 @@ impl Reader<'_> {
             if found != *len {
                 return Err(miscounted(found));
             }
-            items
-                .zip(out.chunks_exact_mut(size))
-                .try_for_each(|(item, out)| self.read(item, inner, out))
+            items.enumerate().try_for_each(|(at, item)| visit(at, item))
         } else if let (Some(fields), Some(names)) = (node.fields(), &level.names) {
             let found = fields.len();
             for field in fields {
@@ -85,11 +108,11 @@ impl Reader<'_> {
                     let error = field.error(format!("there is no {noun} {}", quoted(field.key)));
                     error.mend(format!("add it to the {noun}s")).suggest(names.nearest(field.key))
                 })?;
-                self.read(field.node, inner, &mut out[at * size..][..size])?;
+                visit(at, field.node)?;
             }
             if found < *len && !self.may_omit { Err(miscounted(found)) } else { Ok(()) }
         } else if level.optional {
-            self.read(node, inner, out)
+            visit(0, node)
         } else {
             Err(node.expected(&format!("a list of {}, one for each {noun}", wanted())))
         }

@@ -1,8 +1,10 @@
 //! From text to a tree of TOML values.
 //!
 //! The parser needs some 240 bytes for each number, and a large model is millions of them. So long
-//! lists of plain numbers are first "packed": each gives way to a string of the same length, which
-//! leaves every place in the file as it was, and the reader takes the numbers from the text.
+//! lists of plain numbers are first "packed": each gives way to a short string, and its numbers are
+//! read from the text itself.
+
+use std::ops::Range;
 
 use toml::de::{DeTable, DeValue};
 use toml_parser::Source;
@@ -15,53 +17,108 @@ use crate::model::parse_number;
 
 /// A shorter list is not worth packing.
 const LONG_BYTES: usize = 256;
+/// The string of a packed list is this and the list's index. Unicode keeps the character for a
+/// program's own use.
+const MARK: &str = "'\u{fdd0}";
 
 /// Parses `text`, and gives its top-level table to `read`.
 pub(super) fn with_root<T>(text: &str, read: impl Fn(Node) -> Result<T>) -> Result<T> {
-    let packed = pack(text, |numbers| ["'", &"_".repeat(numbers.len()), "'"].concat());
-    ask_for_room(&packed)?;
-    let table = DeTable::parse(&packed).map_err(|error| syntax_error(text, &error))?;
-    read(Node::root(text, &DeValue::Table(table.into_inner())))
+    let packed = Packed::new(text);
+    ask_for_room(&packed.text)?;
+    let table = DeTable::parse(&packed.text).map_err(|error| syntax_error(&packed, &error))?;
+    read(Node::root(&packed, &DeValue::Table(table.into_inner())))
 }
 
-/// `text`, with each long list as `stand_in` gives it from what is between its brackets.
-pub(super) fn pack(text: &str, stand_in: impl Fn(&str) -> String) -> String {
-    let (mut packed, mut rest) = (String::with_capacity(text.len()), text);
-    while let Some((open, inside)) = next_long_list(rest) {
-        packed.extend([&rest[..open], &stand_in(&rest[open + 1..][..inside])]);
-        rest = &rest[open + inside + 2..];
+pub(super) struct Packed<'a> {
+    pub source: &'a str,
+    /// The source with its long lists packed.
+    pub text: String,
+    lists: Vec<List>,
+}
+
+struct List {
+    /// What is between its brackets, in the source.
+    inside: Range<usize>,
+    /// Where its string ends, in the packed text.
+    packed_end: usize,
+}
+
+impl<'a> Packed<'a> {
+    pub fn new(source: &'a str) -> Self {
+        let (mut text, mut lists, mut done) = (String::new(), Vec::new(), 0);
+        while let Some(found) = next_long_list(&source[done..]) {
+            let inside = done + found.start..done + found.end;
+            text.extend([&source[done..inside.start - 1], MARK, &lists.len().to_string(), "'"]);
+            done = inside.end + 1;
+            lists.push(List { inside, packed_end: text.len() });
+        }
+        Self { source, text: text + &source[done..], lists }
     }
-    packed + rest
-}
 
-/// Where the first long list of plain numbers opens, and the bytes between its brackets.
-fn next_long_list(text: &str) -> Option<(usize, usize)> {
-    let tokens = Source::new(text).lex();
-    let opens = tokens.filter(|it| it.kind() == TokenKind::LeftSquareBracket);
-    let mut lists = opens.map(|it| (it.span().start(), plain_length(&text[it.span().end()..])));
-    lists.find(|&(open, inside)| inside > LONG_BYTES && text[open + 1 + inside..].starts_with(']'))
-}
-
-/// The bytes at the start of `text` that are numbers with one comma between them.
-fn plain_length(text: &str) -> usize {
-    // The last byte, and the last one that is not a space.
-    let (mut last, mut solid) = (b',', b',');
-    let belongs = |&byte: &u8| {
-        let fits = match byte {
-            b'0'..=b'9' | b'+' | b'-' | b'.' | b'e' | b'E' => solid == b',' || solid == last,
-            b',' => solid != b',',
-            _ => byte.is_ascii_whitespace(),
+    /// The place in the source of a `span` of the packed text.
+    pub fn source_span(&self, span: Range<usize>) -> Range<usize> {
+        let moved = |at: usize| {
+            let before = &self.lists[..self.lists.partition_point(|list| list.packed_end <= at)];
+            before.last().map_or(at, |list| at - list.packed_end + list.inside.end + 1)
         };
-        (last, solid) = (byte, if byte > b' ' { byte } else { solid });
-        fits
-    };
-    text.bytes().take_while(belongs).count()
+        moved(span.start)..moved(span.end)
+    }
+
+    /// The index of the list that `string` stands for, and what is between its brackets.
+    pub fn list(&self, string: &str) -> Option<(usize, &'a str)> {
+        let index = string.strip_prefix(&MARK[1..])?.parse().ok()?;
+        self.lists.get(index).map(|list: &List| (index, &self.source[list.inside.clone()]))
+    }
+
+    /// An edited form of the packed text, with each list written by `write` from [`Packed::list`].
+    pub fn unpack(&self, edited: &str, write: impl Fn(&mut String, usize, &str)) -> String {
+        let (mut text, mut rest) = (String::with_capacity(self.source.len()), edited);
+        while let Some(start) = rest.find(MARK) {
+            let Some((string, after)) = rest[start + 1..].split_once('\'') else { break };
+            let Some((index, numbers)) = self.list(string) else { break };
+            text.extend([&rest[..start], "["]);
+            write(&mut text, index, numbers);
+            text.push(']');
+            rest = after;
+        }
+        text + rest
+    }
+
+    /// Every comment, from its `#` on.
+    pub fn comments(&self) -> impl Iterator<Item = &str> {
+        let comments = Source::new(&self.text).lex().filter(|it| it.kind() == TokenKind::Comment);
+        comments.map(|it| self.text[it.span().start()..it.span().end()].trim_end())
+    }
 }
 
-/// Every comment in `text`, from its `#` on.
-pub(super) fn comments(text: &str) -> impl Iterator<Item = &str> {
-    let comments = Source::new(text).lex().filter(|it| it.kind() == TokenKind::Comment);
-    comments.map(|it| text[it.span().start()..it.span().end()].trim_end())
+/// What is between the brackets of the first long list of plain numbers.
+fn next_long_list(text: &str) -> Option<Range<usize>> {
+    let (tokens, bytes) = (Source::new(text).lex(), text.as_bytes());
+    tokens.filter(|it| it.kind() == TokenKind::LeftSquareBracket).find_map(|open| {
+        let start = open.span().end();
+        let end = start + memchr::memchr2(b'[', b']', &bytes[start..])?;
+        let is_long = end - start > LONG_BYTES && bytes[end] == b']';
+        (is_long && is_plain(bytes[start..end].trim_ascii())).then_some(start..end)
+    })
+}
+
+/// Whether `list` has only the characters of numbers, in as many words as its commas call for. The
+/// tests have no branches, so that they vectorise.
+fn is_plain(list: &[u8]) -> bool {
+    let is_gap = |byte: u8| (byte <= b' ') | (byte == b',');
+    let belongs = |byte: u8| {
+        let is_space = (byte == b' ') | (byte == b'\n') | (byte == b'\r') | (byte == b'\t');
+        // From `+` to `.` are the signs, the comma and the point.
+        byte.is_ascii_digit() | (byte.wrapping_sub(b'+') < 4) | (byte | 0x20 == b'e') | is_space
+    };
+    let Some(&last) = list.last() else { return false };
+    let later_words = list.chunks(128).zip(list[1..].chunks(128)).map(|(before, bytes)| {
+        let begins = before.iter().zip(bytes).map(|(&a, &b)| u8::from(is_gap(a) & !is_gap(b)));
+        usize::from(begins.sum::<u8>())
+    });
+    list.iter().fold(list[0] != b',', |all, &byte| all & belongs(byte))
+        && later_words.sum::<usize>() + usize::from(last == b',')
+            == memchr::memchr_iter(b',', list).count()
 }
 
 /// A TOML parser aborts if it runs out of memory, so what it will need is asked for first.
@@ -70,9 +127,10 @@ pub(super) fn ask_for_room(text: &str) -> Result<(), OutOfMemory> {
     ensure_room(tokens.saturating_mul(160))
 }
 
-fn syntax_error(text: &str, error: &toml::de::Error) -> Error {
+fn syntax_error(packed: &Packed, error: &toml::de::Error) -> Error {
     let problem = Error::new(format!("this is not valid TOML: {}", error.message()));
     let Some(span) = error.span() else { return problem };
+    let (text, span) = (packed.source, packed.source_span(span));
     let place = Place::within(text, 1, span.clone());
     let line = text.lines().nth(place.line - 1).unwrap_or_default();
     let word = text.get(span).unwrap_or_default();

@@ -1,22 +1,26 @@
 //! Writes a changed model into the text that it was read from, and touches only what has changed.
 
+use std::cell::RefCell;
+
 use foldhash::{HashMap, HashSet};
-use serde_json::{Map, Value as Json};
 use toml_edit::{DocumentMut, Item, Key, TableLike, Value};
 
 use super::lists::{Lineage, rearrange};
-use super::shape::{Level, levels};
+use super::parse::Packed;
+use super::shape::{Level, Numbers, levels};
+use super::value::{Keys, Tree};
 use super::{ModelFile, numbers, parse, print, tree};
 use crate::model::{Axis, Model, Table, parse_number};
 
 /// `text`, and below it the comments of `file` that it has lost.
 pub(super) fn with_lost_comments(file: &ModelFile, mut text: String) -> String {
-    let source = file.source.as_deref().unwrap_or_default();
-    let kept: HashSet<&str> = parse::comments(&text).collect();
+    let Some(source) = file.source.as_deref().filter(|it| it.contains('#')) else { return text };
+    let (source, new) = (Packed::new(source), Packed::new(&text));
+    let kept: HashSet<&str> = new.comments().collect();
     // A comment that is just a name only labels its row.
     let names = || Axis::ALL.iter().filter_map(|&axis| file.model.names(axis));
     let is_label = |comment: &str| names().any(|it| it.position(comment[1..].trim()).is_some());
-    let lost = parse::comments(source).filter(|it| !kept.contains(it) && !is_label(it));
+    let lost = source.comments().filter(|it| !kept.contains(it) && !is_label(it));
     let lost: Vec<&str> = lost.collect();
     if !lost.is_empty() {
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
@@ -28,17 +32,18 @@ pub(super) fn with_lost_comments(file: &ModelFile, mut text: String) -> String {
 
 /// The text of `file`, changed to hold `model`, whose keys in a new file would be `keys`. There is
 /// none if the user has made nothing of the file that is worth keeping.
-pub(super) fn patch(file: &ModelFile, model: &Model, keys: &Map<String, Json>) -> Option<String> {
-    let source = file.source.as_ref()?;
+pub(super) fn patch(file: &ModelFile, model: &Model, keys: &Keys) -> Option<String> {
+    let source = file.source.as_deref()?;
     let old_keys = tree::file_tree(&file.model, &file.observations, &file.frozen);
     if old_keys == *keys {
         return Some(source.clone());
     } else if *source == print::document(&old_keys) {
         return None;
     }
-    let packed = parse::pack(&source.replace("\r\n", "\n"), wrapped);
-    parse::ask_for_room(&packed).ok()?;
-    let mut document: DocumentMut = packed.parse().ok()?;
+    let unix = source.contains("\r\n").then(|| source.replace("\r\n", "\n"));
+    let packed = Packed::new(unix.as_ref().unwrap_or(source));
+    parse::ask_for_room(&packed.text).ok()?;
+    let mut document: DocumentMut = packed.text.parse().ok()?;
     let lineage = |axis| Lineage::new(file.model.names(axis), model.names(axis));
     let patch = Patch {
         old: &file.model,
@@ -46,31 +51,15 @@ pub(super) fn patch(file: &ModelFile, model: &Model, keys: &Map<String, Json>) -
         tables: model.tables().into_iter().map(|table| (model.key_path(table), table)).collect(),
         states: lineage(Axis::State),
         symbols: lineage(Axis::Symbol),
+        packed: &packed,
+        respelt: RefCell::default(),
     };
     patch.section(document.as_table_mut(), &[], &old_keys, keys);
-    let text = document.to_string().replace(OPEN, "[").replace(CLOSE, "]");
-    Some(if source.contains("\r\n") { text.replace('\n', "\r\n") } else { text })
-}
-
-/// The editor is slow over long lists of numbers, so it gets each as one string between these. Their
-/// character is one that Unicode keeps for a program's own use.
-const OPEN: &str = "'''\u{fdd0}";
-const CLOSE: &str = "\u{fdd0}'''";
-
-fn wrapped(numbers: &str) -> String {
-    [OPEN, numbers, CLOSE].concat()
-}
-
-/// What is between the brackets, if `value` stands for a long list.
-fn unwrapped(value: &Value) -> Option<&str> {
-    value.as_str()?.strip_prefix(&OPEN[3..])?.strip_suffix(&OPEN[3..])
-}
-
-/// Makes `value` a list again, if it stands for one.
-fn unwrap(value: &mut Value) {
-    if let Some(numbers) = unwrapped(value) {
-        replace(value, parsed(&format!("[{numbers}]")));
-    }
+    let respelt = patch.respelt.take();
+    let text = packed.unpack(&document.to_string(), |text, index, typed| {
+        *text += respelt.get(&index).map_or(typed, String::as_str);
+    });
+    Some(if unix.is_some() { text.replace('\n', "\r\n") } else { text })
 }
 
 struct Patch<'a> {
@@ -80,12 +69,15 @@ struct Patch<'a> {
     tables: HashMap<Vec<&'a str>, Table>,
     states: Lineage,
     symbols: Lineage,
+    packed: &'a Packed<'a>,
+    /// The packed lists whose numbers have changed, by their index.
+    respelt: RefCell<HashMap<usize, String>>,
 }
 
 /// The numbers that a value should hold.
 #[derive(Clone, Copy)]
 struct Target<'a> {
-    numbers: &'a [f64],
+    numbers: Numbers<'a>,
     /// For each row, what an entry that is left out stands for, if one may be.
     omitted: Option<&'a [f64]>,
     /// For each row, whether it reads the same as it is typed, though perhaps only once scaled.
@@ -93,24 +85,36 @@ struct Target<'a> {
 }
 
 impl Target<'_> {
-    /// How to spell the one number, unless what is `typed` will do.
-    fn instead_of(self, typed: Option<f64>) -> Option<String> {
-        let number = Some(self.numbers[0]).filter(|&it| !self.settled[0] && typed != Some(it))?;
-        let share = self.omitted.and_then(|_| fraction(number));
-        Some(share.unwrap_or_else(|| print::inline(&number.into())))
+    /// Writes `number`, as a fraction if it is a share that only a fraction gives exactly.
+    fn write(self, text: &mut String, number: f64) {
+        match self.omitted.and_then(|_| fraction(number)) {
+            Some(share) => *text += &share,
+            None => print::write_number(text, number),
+        }
     }
 
-    /// A list of plain numbers with commas between them, changed to hold these.
-    fn respelt(self, list: &str) -> String {
-        let (mut text, count) = (String::with_capacity(list.len()), self.numbers.len());
-        for (at, padded) in list.split_inclusive(',').enumerate() {
-            let typed = padded.trim_end_matches(',').trim();
-            let (before, rest) = padded.split_at(padded.len() - padded.trim_start().len());
-            let new = (at < count)
-                .then(|| self.part(at, count).instead_of(fast_float2::parse(typed).ok()));
-            text.extend([before, new.flatten().as_deref().unwrap_or(typed), &rest[typed.len()..]]);
+    /// The one number, unless what is `typed` will do.
+    fn instead_of(self, typed: Option<f64>) -> Option<f64> {
+        Some(self.numbers.first()).filter(|&it| !self.settled[0] && typed != Some(it))
+    }
+
+    /// A list of `count` plain numbers with commas between them, changed to hold these.
+    fn respelt(self, list: &str, count: usize) -> String {
+        let (mut text, mut done) = (String::with_capacity(list.len()), 0);
+        let is_gap = |byte: &u8| byte.is_ascii_whitespace() || *byte == b',';
+        for part in (0..count).map(|at| self.part(at, count)) {
+            let start = done + list.as_bytes()[done..].iter().take_while(|it| is_gap(it)).count();
+            let Ok((typed, len)) = fast_float2::parse_partial(&list[start..]) else { break };
+            match part.instead_of(Some(typed)) {
+                Some(number) => {
+                    text += &list[done..start];
+                    part.write(&mut text, number);
+                }
+                None => text += &list[done..start + len],
+            }
+            done = start + len;
         }
-        text
+        text + &list[done..]
     }
 
     /// The `at`-th of `count` equal parts.
@@ -124,7 +128,7 @@ impl Target<'_> {
         }
         let omitted = self.omitted.map(|omitted| cut(omitted, at, count));
         Self {
-            numbers: cut(self.numbers, at, count),
+            numbers: self.numbers.part(at, count),
             omitted,
             settled: cut(self.settled, at, count),
         }
@@ -137,6 +141,7 @@ fn parsed(text: &str) -> Value {
 
 /// `"1/3"` for a share whose decimals never end, and which that fraction gives bit for bit.
 fn fraction(share: f64) -> Option<String> {
+    (share.abs() >= 0.01).then_some(())?;
     let is_whole = |scale: f64| (share * scale).round() / scale == share;
     let belows = || (3..101).map(f64::from);
     // Nearly every number fails this first test, which vectorises. Adding 6e15 rounds to a whole.
@@ -153,17 +158,18 @@ fn replace(old: &mut Value, mut new: Value) {
 }
 
 impl Patch<'_> {
+    /// Makes `value` a list again, if it stands for a packed one.
+    fn unpack(&self, value: &mut Value) {
+        if let Some((_, numbers)) = value.as_str().and_then(|it| self.packed.list(it)) {
+            replace(value, parsed(&format!("[{numbers}]")));
+        }
+    }
+
     fn lineage(&self, axis: Axis) -> &Lineage {
         if axis == Axis::State { &self.states } else { &self.symbols }
     }
 
-    fn section(
-        &self,
-        section: &mut dyn TableLike,
-        path: &[&str],
-        old: &Map<String, Json>,
-        new: &Map<String, Json>,
-    ) {
+    fn section(&self, section: &mut dyn TableLike, path: &[&str], old: &Keys, new: &Keys) {
         // `unlisted` goes with the rows that are in the file, which a new file might not share.
         let keeps_rows = path == ["emissions"]
             && self
@@ -176,7 +182,7 @@ impl Patch<'_> {
         for (key, value) in new.iter().filter(|(key, _)| !follows_rows(key)) {
             let full = [path, &[key.as_str()]].concat();
             let typed_as_numbers =
-                section.get(key).is_some_and(|item| !item.is_str()) && !value.is_string();
+                section.get(key).is_some_and(|item| !item.is_str()) && value.as_str().is_none();
             // Symbols that run together may read differently among other symbols.
             let stale = old.get(key) != Some(value)
                 || (full == ["observations"] && self.old.symbols() != self.new.symbols());
@@ -184,15 +190,16 @@ impl Patch<'_> {
                 (Some(table), _) if typed_as_numbers && self.keeps_shape(table) => {
                     self.table(section, key, table);
                 }
-                (None, Json::Object(keys)) => {
-                    let old = old.get(key).and_then(Json::as_object).cloned().unwrap_or_default();
+                (None, Tree::Keys(keys)) => {
+                    let none = Keys::new();
+                    let old = old.get(key).and_then(Tree::as_keys).unwrap_or(&none);
                     let mut blank = toml_edit::Table::new();
                     blank.set_dotted(full.contains(&"effects"));
                     blank.set_implicit(true);
                     if let Some(inner) =
                         section.entry(key).or_insert(blank.into()).as_table_like_mut()
                     {
-                        self.section(inner, &full, &old, keys);
+                        self.section(inner, &full, old, keys);
                     }
                 }
                 _ if !stale => {}
@@ -208,15 +215,15 @@ impl Patch<'_> {
     }
 
     /// Gives a key a whole new value, or a list of names its new names.
-    fn key(&self, section: &mut dyn TableLike, key: &str, value: &Json) {
-        let whole = || parsed(&print::block(value, &[]));
+    fn key(&self, section: &mut dyn TableLike, key: &str, value: &Tree) {
+        let whole = || parsed(&print::block(value));
         let axis = Axis::ALL.iter().find(|axis| key.strip_suffix('s') == Some(axis.name()));
         let mut typed = section.get_mut(key).and_then(Item::as_value_mut);
-        typed.iter_mut().for_each(|typed| unwrap(typed));
+        typed.iter_mut().for_each(|typed| self.unpack(typed));
         match (typed, axis) {
             (Some(Value::Array(list)), Some(&axis)) => {
                 let (lineage, name) =
-                    (self.lineage(axis), |at: usize| parsed(&print::inline(&value[at])));
+                    (self.lineage(axis), |at: usize| parsed(&print::inline(&value.items()[at])));
                 rearrange(list, lineage, name);
                 let renamed = list.iter_mut().enumerate().filter(|&(at, _)| lineage.is_renamed(at));
                 renamed.for_each(|(at, item)| replace(item, name(at)));
@@ -232,9 +239,8 @@ impl Patch<'_> {
             let level = |level: Level| {
                 (level.noun, level.axis.is_none().then_some((level.len, level.names)))
             };
-            (model.numbers(table))
-                .filter(|_| model.shared_number(table).is_none())
-                .map(|_| levels(model, table).into_iter().map(level).collect::<Vec<_>>())
+            (model.width(table) > 0 && model.shared_number(table).is_none())
+                .then(|| levels(model, table).into_iter().map(level).collect::<Vec<_>>())
         };
         self.old.key_path(table) == self.new.key_path(table)
             && shape(self.new).is_some()
@@ -244,8 +250,8 @@ impl Patch<'_> {
     fn table(&self, section: &mut dyn TableLike, key: &str, table: Table) {
         let (model, levels) = (self.new, levels(self.new, table));
         let steady =
-            levels.iter().filter_map(|level| level.axis).all(|axis| self.lineage(axis).is_steady());
-        let same_row = |table, state| self.old.row(table, state) == model.row(table, state);
+            levels.iter().filter_map(|level| level.axis).all(|axis| self.lineage(axis).is_steady);
+        let same_row = |table, state| self.old.view(table, state) == model.view(table, state);
         let is_settled = |state| match table {
             _ if !steady || self.old.normalized != model.normalized => false,
             Table::Transitions | Table::End => {
@@ -260,16 +266,20 @@ impl Patch<'_> {
         let zeros = vec![0.0; settled.len()];
         let mut omitted = zeros.clone();
         if let Some(unlisted) = section.get_mut("unlisted").filter(|_| table.term().is_none()) {
-            omitted =
-                (0..settled.len()).map(|state| tree::commonest(model.row(table, state))).collect();
+            omitted = model.views(table).map(tree::commonest).collect();
             self.item(
                 unlisted,
                 &levels[..1],
-                Target { numbers: &omitted, omitted: Some(&zeros), settled: &settled },
+                Target {
+                    numbers: Numbers::Row(omitted[..].into()),
+                    omitted: Some(&zeros),
+                    settled: &settled,
+                },
             );
         }
         let omitted = numbers::may_omit(model, table).then_some(&omitted[..]);
-        if let (Some(item), Some(numbers)) = (section.get_mut(key), model.numbers(table)) {
+        if let Some(item) = section.get_mut(key) {
+            let numbers = Numbers::Table(model, table);
             self.item(item, &levels, Target { numbers, omitted, settled: &settled });
         }
     }
@@ -283,12 +293,16 @@ impl Patch<'_> {
     }
 
     fn value(&self, value: &mut Value, levels: &[Level], target: Target) {
-        if let ([level], Some(numbers)) = (levels, unwrapped(value))
-            && level.axis.is_none_or(|axis| self.lineage(axis).is_steady())
+        if let [level] = levels
+            && let Some((index, list)) = value.as_str().and_then(|it| self.packed.list(it))
+            && level.axis.is_none_or(|axis| self.lineage(axis).is_steady)
         {
-            return replace(value, parsed(&wrapped(&target.respelt(numbers))));
+            if target.settled.contains(&false) {
+                self.respelt.borrow_mut().insert(index, target.respelt(list, level.len));
+            }
+            return;
         }
-        unwrap(value);
+        self.unpack(value);
         match (value, levels.split_first()) {
             (Value::InlineTable(table), Some(_)) => {
                 let before: Vec<String> = table.iter().map(|(key, _)| key.into()).collect();
@@ -315,7 +329,9 @@ impl Patch<'_> {
             (value, _) => {
                 let typed = value.as_float().or(value.as_integer().map(|whole| whole as f64));
                 let typed = typed.or_else(|| parse_number(value.as_str()?).ok());
-                if let Some(text) = target.instead_of(typed) {
+                if let Some(number) = target.instead_of(typed) {
+                    let mut text = String::new();
+                    target.write(&mut text, number);
                     replace(value, parsed(&text));
                 }
             }
@@ -340,18 +356,23 @@ impl Patch<'_> {
             let key = if key.get() == names[at] { key.clone() } else { renamed() };
             table.entry_format(&key).or_insert(item);
         }
-        for (at, name) in names.iter().enumerate() {
-            let part = target.part(at, level.len);
+        let candidates: Vec<usize> = match (target.numbers, target.omitted) {
+            (Numbers::Row(row), Some(&[omitted])) if inner.is_empty() => {
+                tree::differing(row, omitted).map(|(at, _)| at).collect()
+            }
+            _ => (0..level.len).collect(),
+        };
+        for at in candidates {
+            let (name, part) = (&names[at], target.part(at, level.len));
             let omitted = part.omitted.map(|omitted| omitted[0]);
-            if part.settled[0]
-                || part.numbers.iter().all(|&it| Some(it) == omitted)
-                || table.contains_key(name)
-            {
+            let is_omitted =
+                |omitted| tree::differing(part.numbers.row(), omitted).next().is_none();
+            if part.settled[0] || omitted.is_some_and(is_omitted) || table.contains_key(name) {
                 continue;
             }
             let fresh = match (inner, omitted) {
                 ([Level { names: Some(names), .. }], Some(omitted)) => {
-                    tree::listed(names, part.numbers, omitted)
+                    tree::listed(names, part.numbers.row(), omitted)
                 }
                 _ => tree::nest(inner, part.numbers),
             };

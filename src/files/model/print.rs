@@ -2,61 +2,53 @@
 
 use std::borrow::Cow;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::value::{Keys, Tree};
 use crate::model::is_unprintable;
 
 /// The characters that a line should stay within.
 const LINE: usize = 100;
 
 /// A whole file.
-pub(super) fn document(top: &Map<String, Value>) -> String {
+pub(super) fn document(top: &Keys) -> String {
     let mut text = String::new();
-    let states = top.get("states").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+    let states = top.get("states").map_or(&[][..], Tree::items);
     section(&mut text, "", top, states);
     text
 }
 
-fn section(text: &mut String, path: &str, keys: &Map<String, Value>, states: &[Value]) {
+fn section(text: &mut String, path: &str, keys: &Keys, states: &[Tree]) {
     let mut subsections = Vec::new();
     for (name, value) in keys {
         let name = key(name);
         let full = if path.is_empty() { name.to_string() } else { format!("{path}.{name}") };
         match value {
             // An effect stands beside its parameter, under a dotted key.
-            Value::Object(parameters)
-                if name == "effects" && parameters.values().all(Value::is_object) =>
+            Tree::Keys(parameters)
+                if name == "effects" && parameters.values().all(Tree::is_keys) =>
             {
                 for (parameter, terms) in parameters {
-                    for (term, value) in terms.as_object().into_iter().flatten() {
-                        text.extend([
-                            "effects.",
-                            parameter,
-                            ".",
-                            &key(term),
-                            " = ",
-                            &block(value, states),
-                            "\n",
-                        ]);
+                    for (term, value) in terms.as_keys().into_iter().flatten() {
+                        text.extend(["effects.", parameter, ".", &key(term), " = "]);
+                        write_block(text, value, states);
+                        text.push('\n');
                     }
                 }
             }
-            Value::Object(keys)
+            Tree::Keys(keys)
                 if path.is_empty()
                     || path == "emissions.columns"
                     || keys.len() > 8
-                    || keys.values().any(Value::is_object) =>
+                    || keys.values().any(Tree::is_keys) =>
             {
                 subsections.push((full, keys));
             }
             _ => {
                 let is_data = full == "observations" || full == "times";
-                text.extend([
-                    &name,
-                    " = ",
-                    &block(value, if is_data { &[] } else { states }),
-                    "\n",
-                ]);
+                text.extend([&name, " = "]);
+                write_block(text, value, if is_data { &[] } else { states });
+                text.push('\n');
             }
         }
     }
@@ -69,72 +61,117 @@ fn section(text: &mut String, path: &str, keys: &Map<String, Value>, states: &[V
     }
 }
 
-/// The value of a key, on several lines if it is long. Rows get their `states` as comments.
-pub(super) fn block(value: &Value, states: &[Value]) -> String {
+/// The value of a key, on several lines if it is long.
+pub(super) fn block(value: &Tree) -> String {
+    let mut text = String::new();
+    write_block(&mut text, value, &[]);
+    text
+}
+
+/// Rows get their `states` as comments.
+fn write_block(text: &mut String, value: &Tree, states: &[Tree]) {
     match value {
-        Value::Array(rows) if rows.len() == states.len() && rows.iter().all(Value::is_array) => {
-            let line = |(row, state): (&Value, &Value)| {
+        Tree::List(rows)
+            if rows.len() == states.len() && rows.iter().all(|row| row.length().is_some()) =>
+        {
+            *text += "[\n";
+            for (row, state) in rows.iter().zip(states) {
                 let name = state.as_str().filter(|name| !name.contains(is_unprintable));
-                format!("  {},  # {}\n", inline(row), name.unwrap_or_default())
-            };
-            format!("[\n{}]", rows.iter().zip(states).map(line).collect::<String>())
-        }
-        Value::Array(items) => {
-            let items: Vec<String> = items.iter().map(inline).collect();
-            if items.iter().map(|item| item.len() + 2).sum::<usize>() < LINE - 16 {
-                return format!("[{}]", items.join(", "));
+                *text += "  ";
+                write_inline(text, row);
+                text.extend([",  # ", name.unwrap_or_default(), "\n"]);
             }
-            let mut text = String::from("[");
-            let mut used = LINE;
-            for item in &items {
-                if used + item.len() + 2 > LINE {
-                    text += "\n ";
-                    used = 1;
-                }
-                text.extend([" ", item, ","]);
-                used += item.len() + 2;
-            }
-            text + "\n]"
+            text.push(']');
         }
+        Tree::List(items) => write_wrapped(text, items.iter().map(inline)),
+        Tree::Numbers(row) => write_wrapped(text, row.view().iter().map(|it| inline(&it.into()))),
         // A backslash at the end of a line joins it to the next.
-        Value::String(long)
+        Tree::Scalar(Value::String(long))
             if long.len() > LINE && !long.starts_with(' ') && !long.contains("  ") =>
         {
-            let mut text = String::from("\"\"\"\\\n");
+            *text += "\"\"\"\\\n";
             let mut used = 0;
             for word in escaped(long).split_inclusive(' ') {
                 if used > 0 && used + word.len() >= LINE {
-                    text += "\\\n";
+                    *text += "\\\n";
                     used = 0;
                 }
-                text += word;
+                *text += word;
                 used += word.len();
             }
-            text + "\"\"\""
+            *text += "\"\"\"";
         }
-        _ => inline(value),
+        _ => write_inline(text, value),
     }
 }
 
+/// A list, with as many items on each line as fit.
+fn write_wrapped(text: &mut String, items: impl Iterator<Item = String> + Clone) {
+    let take = |room: usize, item: String| room.checked_sub(item.len() + 2);
+    if items.clone().try_fold(LINE - 17, take).is_some() {
+        return text.extend(["[", &Vec::from_iter(items).join(", "), "]"]);
+    }
+    text.push('[');
+    let mut used = LINE;
+    for item in items {
+        if used + item.len() + 2 > LINE {
+            *text += "\n ";
+            used = 1;
+        }
+        text.extend([" ", &item, ","]);
+        used += item.len() + 2;
+    }
+    *text += "\n]";
+}
+
 /// A value on one line.
-pub(super) fn inline(value: &Value) -> String {
+pub(super) fn inline(value: &Tree) -> String {
+    let mut text = String::new();
+    write_inline(&mut text, value);
+    text
+}
+
+fn write_inline(text: &mut String, value: &Tree) {
     match value {
-        Value::Null => "nan".into(),
-        Value::Bool(flag) => flag.to_string(),
-        // These are the fewest digits that read back as the same number.
-        Value::Number(number) => match number.to_string() {
-            digits if digits == "-0.0" => digits,
-            digits => digits.trim_end_matches(".0").into(),
-        },
-        Value::String(text) => format!("\"{}\"", escaped(text)),
-        Value::Array(items) => {
-            format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))
+        Tree::Scalar(Value::String(string)) => text.extend(["\"", &escaped(string), "\""]),
+        Tree::Scalar(scalar) if scalar.is_f64() || scalar.is_null() => {
+            write_number(text, scalar.as_f64().unwrap_or(f64::NAN));
         }
-        Value::Object(keys) if keys.is_empty() => "{}".into(),
-        Value::Object(keys) => {
-            let field = |(name, value): (&String, _)| format!("{} = {}", key(name), inline(value));
-            format!("{{ {} }}", keys.iter().map(field).collect::<Vec<_>>().join(", "))
+        Tree::Scalar(scalar) => *text += &scalar.to_string(),
+        Tree::Numbers(row) => write_each(text, ["[", "]"], row.view().iter(), write_number),
+        Tree::List(items) => write_each(text, ["[", "]"], items.iter(), write_inline),
+        Tree::Keys(keys) if keys.is_empty() => *text += "{}",
+        Tree::Keys(keys) => write_each(text, ["{ ", " }"], keys.iter(), |text, (name, value)| {
+            text.extend([&key(name), " = "]);
+            write_inline(text, value);
+        }),
+    }
+}
+
+fn write_each<T>(
+    text: &mut String,
+    [open, close]: [&str; 2],
+    items: impl Iterator<Item = T>,
+    write: impl Fn(&mut String, T),
+) {
+    *text += open;
+    for (at, item) in items.enumerate() {
+        if at > 0 {
+            *text += ", ";
         }
+        write(text, item);
+    }
+    *text += close;
+}
+
+/// The fewest digits that read back as the same number.
+#[inline]
+pub(super) fn write_number(text: &mut String, number: f64) {
+    match number {
+        0.0 if number.is_sign_negative() => *text += "-0.0",
+        0.0 => text.push('0'),
+        _ if !number.is_finite() => *text += "nan",
+        _ => *text += zmij::Buffer::new().format_finite(number).trim_end_matches(".0"),
     }
 }
 

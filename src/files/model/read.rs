@@ -101,7 +101,8 @@ fn emissions(section: Node, states: usize) -> Result<Emissions> {
                     error.mend("add it to `symbols`").suggest(symbols.nearest(name))
                 })
             });
-            let (unknown, probabilities) = (unknown.transpose()?, blank(symbols.len())?);
+            let (unknown, probabilities) =
+                (unknown.transpose()?, Matrix::try_blank(states, symbols.len())?);
             Emissions::Categorical(Categorical { symbols, probabilities, unknown })
         }
         Kind::Gaussian => Emissions::Gaussian(normals(1, columns("means", 1)?)?),
@@ -120,7 +121,7 @@ fn emissions(section: Node, states: usize) -> Result<Emissions> {
 }
 
 fn transitions(root: Node, states: &Names) -> Result<Transitions> {
-    let matrix = Matrix::try_filled(states.len(), states.len(), 0.0)?;
+    let matrix = Matrix::try_blank(states.len(), states.len())?;
     if let Some(rates) = root.get("rates") {
         if let Some(other) =
             ["transitions", "durations"].into_iter().find(|key| root.get(key).is_some())

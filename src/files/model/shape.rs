@@ -1,5 +1,6 @@
 //! How each table of numbers is nested in a file. The reader, the writer and saving all follow it.
 
+use crate::math::RowView;
 use crate::model::{Axis, Dimension, Model, Names, Table};
 
 /// One level of nesting: a list of `len` values, or a table of them by name.
@@ -44,4 +45,38 @@ pub(super) fn levels(model: &Model, table: Table) -> Vec<Level> {
     };
     let shape = model.parameter(table).map(|parameter| parameter.shape).unwrap_or_default();
     [Dimension::States].iter().chain(&shape).map(level).collect()
+}
+
+/// The numbers under one value of a file.
+#[derive(Clone, Copy)]
+pub(super) enum Numbers<'a> {
+    Table(&'a Model, Table),
+    /// Some or all of one state's row, or a list with a number for each state.
+    Row(RowView<'a>),
+}
+
+impl<'a> Numbers<'a> {
+    /// The `at`-th of `count` equal parts.
+    pub fn part(self, at: usize, count: usize) -> Self {
+        Self::Row(match self {
+            Self::Table(model, table) => model.view(table, at),
+            Self::Row(row) => match row.as_slice() {
+                Some(all) => all[at * (all.len() / count)..][..all.len() / count].into(),
+                // A sparse row is not nested any further.
+                None => std::slice::from_ref(row.get(at)).into(),
+            },
+        })
+    }
+
+    /// The row, or the first row of a table.
+    pub fn row(self) -> RowView<'a> {
+        match self {
+            Self::Table(model, table) => model.view(table, 0),
+            Self::Row(row) => row,
+        }
+    }
+
+    pub fn first(self) -> f64 {
+        *self.row().get(0)
+    }
 }

@@ -19,8 +19,13 @@ pub(super) fn settle(root: Node, model: &mut Model) -> Result<Vec<String>> {
     let mut rounded = Vec::new();
     for part in model.distributions() {
         let total = model.total(part);
+        let terms = match part {
+            Part::Row(Table::Transitions, _) => model.states.len() + model.width(Table::End),
+            Part::Row(table, _) => model.width(table),
+            _ => model.states.len(),
+        };
         let gap = (total - 1.0).abs();
-        if gap <= NOISE.max(model.shares(part).count() as f64 * f64::EPSILON) {
+        if gap <= NOISE.max(terms as f64 * f64::EPSILON) {
             continue;
         } else if gap > SILENT + NOISE {
             if gap > WIDEST.min(rounding_room(root, model, part)) + NOISE {
@@ -30,11 +35,14 @@ pub(super) fn settle(root: Node, model: &mut Model) -> Result<Vec<String>> {
         }
         let scale = |shares: &mut [f64]| shares.iter_mut().for_each(|share| *share /= total);
         match part {
-            Part::Row(Table::Transitions, state) => {
-                scale(model.row_mut(Table::Transitions, state));
-                scale(model.row_mut(Table::End, state));
+            Part::Row(table, state) => {
+                let mut row = model.view(table, state).to_vec();
+                scale(&mut row);
+                model.replace_row(table, state, &row);
+                if table == Table::Transitions {
+                    scale(model.row_mut(Table::End, state));
+                }
             }
-            Part::Row(table, state) => scale(model.row_mut(table, state)),
             Part::Table(table) => scale(model.numbers_mut(table).unwrap_or_default()),
             Part::Entry(_) => {}
         }
@@ -93,7 +101,7 @@ fn slip(root: Node, model: &Model, part: Part) -> Error {
     let mut mend = "correct it, or set normalized = false at the top if the rows are weights";
     if let Part::Row(table, _) = part {
         let column =
-            |at| (0..model.states.len()).map(|state| model.row(table, state)[at]).sum::<f64>();
+            |at| (0..model.states.len()).map(|state| model.get(table.at(state, at))).sum::<f64>();
         if model.states.len() > 1
             && (0..model.width(table)).all(|at| (column(at) - 1.0).abs() <= WIDEST / 2.0 + NOISE)
         {

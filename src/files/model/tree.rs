@@ -1,9 +1,12 @@
 //! A model as a tree of the model file's keys, ready to be written as TOML or JSON.
 
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::observations;
-use super::shape::{Level, levels};
+use super::shape::{Level, Numbers, levels};
+use super::value::{self, Keys, Tree};
+use crate::math::{Row, RowView};
 use crate::model::{
     Axis, DurationKind, Emissions, Frozen, Kind, Model, Names, Section, Sequence, Table,
 };
@@ -11,60 +14,57 @@ use crate::model::{
 /// Tables with rows longer than this go by name, if that leaves most of their numbers out.
 const LONG_ROW: usize = 32;
 
-type Keys = Vec<(&'static str, Value)>;
-
 /// A model under the model file's keys, with every row as an array.
 pub fn model_json(model: &Model) -> Value {
-    tree(model, &[], |_| None).into()
+    model_tree(model).to_json()
+}
+
+/// [`model_json`], ready to be written without a JSON value for each number.
+pub fn model_keys(model: &Model) -> impl Serialize + use<> {
+    model_tree(model)
+}
+
+pub(super) fn model_tree(model: &Model) -> Tree {
+    Tree::Keys(tree(model, &[], |_| None))
 }
 
 /// What a new file holds.
-pub(super) fn file_tree(
-    model: &Model,
-    sequences: &[Sequence],
-    frozen: &Frozen,
-) -> Map<String, Value> {
+pub(super) fn file_tree(model: &Model, sequences: &[Sequence], frozen: &Frozen) -> Keys {
     let mut top = tree(model, sequences, |table| by_name(model, table));
     if !frozen.0.is_empty() {
         // A key of the top level must come before the first section.
-        let at = top.values().position(Value::is_object).unwrap_or(top.len());
-        top.shift_insert(at, "frozen".into(), json!(frozen.names(model)));
+        let at = top.values().position(Tree::is_keys).unwrap_or(top.len());
+        top.shift_insert(at, "frozen".into(), json!(frozen.names(model)).into());
     }
     top
 }
 
 /// The keys of a section. One whose value is null is left out.
-fn section(keys: Keys) -> Map<String, Value> {
-    keys.into_iter()
-        .filter(|(_, value)| !value.is_null())
-        .map(|(key, value)| (key.into(), value))
-        .collect()
+fn section(keys: Vec<(&str, Value)>) -> Keys {
+    let present = keys.into_iter().filter(|(_, value)| !value.is_null());
+    value::keys(present.map(|(key, value)| (key.into(), value)))
 }
 
 /// Puts `value` at the end of `path`, and makes the sections on the way.
-fn insert(top: &mut Map<String, Value>, path: &[&str], value: Value) {
+fn insert(top: &mut Keys, path: &[&str], value: Tree) {
     match path {
         [] => {}
         [key] => drop(top.insert((*key).into(), value)),
         [key, rest @ ..] => {
-            if let Some(inner) = top.entry(*key).or_insert_with(|| json!({})).as_object_mut() {
+            if let Tree::Keys(inner) = top.entry((*key).into()).or_insert(Tree::Keys(Keys::new())) {
                 insert(inner, rest, value);
             }
         }
     }
 }
 
-fn tree(
-    model: &Model,
-    sequences: &[Sequence],
-    by_name: impl Fn(Table) -> Option<ByName>,
-) -> Map<String, Value> {
-    let add_tables = |top: &mut Map<String, Value>, section: Section| {
+fn tree(model: &Model, sequences: &[Sequence], by_name: impl Fn(Table) -> Option<ByName>) -> Keys {
+    let add_tables = |top: &mut Keys, section: Section| {
         for table in model.tables().into_iter().filter(|table| table.section() == section) {
             let value = match by_name(table) {
-                _ if table == Table::Start && model.stationary => json!("stationary"),
+                _ if table == Table::Start && model.stationary => json!("stationary").into(),
                 Some(ByName { rows, unlisted: Some(unlisted) }) => {
-                    insert(top, &["emissions", "unlisted"], json!(unlisted));
+                    insert(top, &["emissions", "unlisted"], json!(unlisted).into());
                     rows
                 }
                 Some(ByName { rows, unlisted: None }) => rows,
@@ -81,12 +81,13 @@ fn tree(
         ("normalized", json!((!model.normalized).then_some(false))),
     ]);
     if let Some(rates) = model.transitions.rates().filter(|rates| !rates.exact.is_empty()) {
-        top.insert("exact".into(), rates.exact.iter().map(|&at| &*model.states[at]).collect());
+        let names: Value = rates.exact.iter().map(|&at| &*model.states[at]).collect();
+        top.insert("exact".into(), names.into());
     }
     add_tables(&mut top, Section::Chain);
-    top.extend(observations::keys(model, sequences));
+    top.extend(value::keys(observations::keys(model, sequences)));
     for term in model.terms().iter().filter(|term| term.centre != 0.0) {
-        insert(&mut top, &["centres", &term.name], json!(term.centre));
+        insert(&mut top, &["centres", &term.name], term.centre.into());
     }
 
     let reading = &model.reading;
@@ -121,7 +122,7 @@ fn tree(
         top.extend(
             Some(section(keys))
                 .filter(|keys| !keys.is_empty())
-                .map(|keys| (name.into(), keys.into())),
+                .map(|keys| (name.into(), Tree::Keys(keys))),
         );
     }
     add_tables(&mut top, Section::Durations);
@@ -129,40 +130,48 @@ fn tree(
     top
 }
 
-fn nested(model: &Model, table: Table) -> Value {
-    let arrays = || nest(&levels(model, table), model.numbers(table).unwrap_or_default());
-    model.shared_number(table).map_or_else(arrays, Value::from)
+fn nested(model: &Model, table: Table) -> Tree {
+    let arrays = || nest(&levels(model, table), Numbers::Table(model, table));
+    model.shared_number(table).map_or_else(arrays, Tree::from)
 }
 
 /// `numbers` as arrays within arrays.
-pub(super) fn nest(levels: &[Level], numbers: &[f64]) -> Value {
-    match levels.split_first() {
-        None => numbers[0].into(),
-        Some((level, inner)) if level.optional => nest(inner, numbers),
-        Some((level, inner)) => {
-            numbers.chunks(numbers.len() / level.len).map(|part| nest(inner, part)).collect()
+pub(super) fn nest(levels: &[Level], numbers: Numbers) -> Tree {
+    match (levels, numbers) {
+        ([], _) => numbers.first().into(),
+        ([level, inner @ ..], _) if level.optional => nest(inner, numbers),
+        ([_], Numbers::Row(row)) => Tree::Numbers(Row::new(row)),
+        ([level, inner @ ..], _) => {
+            Tree::List((0..level.len).map(|at| nest(inner, numbers.part(at, level.len))).collect())
         }
     }
 }
 
 /// The number that most of a row holds, if one does: Boyer and Moore's majority vote.
-pub(super) fn commonest(row: &[f64]) -> f64 {
+pub(super) fn commonest(row: RowView) -> f64 {
     let vote = |(leader, lead), &number| match lead {
         0 => (number, 1),
         _ => (leader, if number == leader { lead + 1 } else { lead - 1 }),
     };
-    row.iter().fold((0.0, 0_usize), vote).0
+    row.as_slice().map_or(0.0, |all| all.iter().fold((0.0, 0_usize), vote).0)
+}
+
+/// The entries of a row that differ from `omitted`, with their columns.
+pub(super) fn differing(row: RowView<'_>, omitted: f64) -> impl Iterator<Item = (usize, f64)> {
+    let stored = (omitted == 0.0).then(|| row.entries()).into_iter().flatten();
+    let all = (omitted != 0.0).then(|| row.iter().enumerate()).into_iter().flatten();
+    stored.chain(all).filter(move |&(_, number)| number != omitted)
 }
 
 /// A row by name, without the entries that equal `omitted`.
-pub(super) fn listed(names: &Names, row: &[f64], omitted: f64) -> Value {
-    let entries = names.iter().zip(row).filter(|&(_, &number)| number != omitted);
-    entries.map(|(name, &number)| (name.as_str(), number)).collect()
+pub(super) fn listed(names: &Names, row: RowView, omitted: f64) -> Tree {
+    let entry = |(at, number): (usize, f64)| (names[at].clone(), number.into());
+    Tree::Keys(differing(row, omitted).map(entry).collect())
 }
 
 /// A table of probabilities by name.
 struct ByName {
-    rows: Value,
+    rows: Tree,
     /// What each row gives the symbols that it leaves out, if that is not 0.
     unlisted: Option<Vec<f64>>,
 }
@@ -171,21 +180,20 @@ struct ByName {
 fn by_name(model: &Model, table: Table) -> Option<ByName> {
     let [_, Level { names, axis, .. }] = <[_; 2]>::try_from(levels(model, table)).ok()?;
     let names = names.filter(|names| names.len() > LONG_ROW && table.term().is_none())?;
-    let rows = model.numbers(table)?.chunks(names.len());
+    let rows = model.views(table);
     let omitted: Vec<f64> = match axis? {
         Axis::Symbol => rows.clone().map(commonest).collect(),
-        Axis::State => vec![0.0; rows.len()],
+        Axis::State => vec![0.0; model.states.len()],
     };
     let rows = rows.zip(omitted.iter().copied());
-    let kept: usize =
-        rows.clone().map(|(row, omitted)| row.iter().filter(|&&p| p != omitted).count()).sum();
+    let kept: usize = rows.clone().map(|(row, omitted)| differing(row, omitted).count()).sum();
     if 2 * kept > names.len() * omitted.len() {
         return None;
     }
     let rows = model.states.iter().zip(rows);
-    let rows = rows
-        .map(|(state, (row, omitted))| (state.as_str(), listed(&names, row, omitted)))
-        .collect();
+    let rows = Tree::Keys(
+        rows.map(|(state, (row, omitted))| (state.clone(), listed(&names, row, omitted))).collect(),
+    );
     let unlisted = omitted.iter().any(|&number| number != 0.0).then_some(omitted);
     Some(ByName { rows, unlisted })
 }

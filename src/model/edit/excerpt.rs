@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use crate::math::RowView;
 use crate::model::{Entry, Model, ModelError, Part, Table};
 
 /// A copy of everything that setting one entry, or its row, can change.
@@ -12,11 +13,11 @@ pub struct Excerpt {
     runs: Vec<Run>,
 }
 
-/// Adjacent numbers of one table.
+/// Adjacent rows of one table.
 #[derive(Clone, Debug, PartialEq)]
 struct Run {
     table: Table,
-    places: Range<usize>,
+    states: Range<usize>,
     numbers: Vec<f64>,
 }
 
@@ -28,13 +29,13 @@ impl Excerpt {
 
     /// Whether `other` is a copy of the same places.
     pub fn matches(&self, other: &Self) -> bool {
-        let places = |run: &Run| (run.table, run.places.clone());
+        let places = |run: &Run| (run.table, run.states.clone());
         self.runs.iter().map(places).eq(other.runs.iter().map(places))
     }
 }
 
 impl Model {
-    /// The places, within their tables, that setting `entry` or its row can change.
+    /// The rows, with their tables, that setting `entry` or its row can change.
     pub(super) fn reach(&self, entry: Entry) -> Vec<(Table, Range<usize>)> {
         let mut tables = match entry.table {
             Table::Transitions | Table::End => vec![Table::Start, Table::Transitions, Table::End],
@@ -43,20 +44,18 @@ impl Model {
         };
         tables.extend(self.effects.on(entry.table).filter(|it| it.shared).map(|it| it.table()));
         let places = |table: Table| {
-            let width = self.width(table);
             let is_tied = self.parameter(table).is_some_and(|it| it.sharing.period().is_some());
-            let is_whole = width == 1 || is_tied;
-            let rows = if is_whole { 0..self.states.len() } else { entry.state..entry.state + 1 };
-            (table, rows.start * width..rows.end * width)
+            let is_whole = self.width(table) == 1 || is_tied;
+            (table, if is_whole { 0..self.states.len() } else { entry.state..entry.state + 1 })
         };
         tables.into_iter().map(places).collect()
     }
 
     /// Copies what an edit of `entry` would need, to be taken back.
     pub fn excerpt(&self, entry: Entry) -> Excerpt {
-        let run = |(table, places): (Table, Range<usize>)| {
-            let numbers = self.numbers(table).unwrap_or_default()[places.clone()].to_vec();
-            Run { table, places, numbers }
+        let run = |(table, states): (Table, Range<usize>)| {
+            let rows = self.views(table).take(states.end).skip(states.start);
+            Run { table, numbers: rows.flat_map(RowView::iter).collect(), states }
         };
         let runs = self.reach(entry).into_iter().map(run).collect();
         Excerpt { stationary: self.stationary, runs }
@@ -65,8 +64,11 @@ impl Model {
     /// Swaps numbers with `excerpt`, which must come from a model of this shape.
     pub fn exchange(&mut self, excerpt: &mut Excerpt) {
         std::mem::swap(&mut self.stationary, &mut excerpt.stationary);
-        for Run { table, places, numbers } in &mut excerpt.runs {
-            self.numbers_mut(*table).unwrap_or_default()[places.clone()].swap_with_slice(numbers);
+        for Run { table, states, numbers } in &mut excerpt.runs {
+            let width = self.width(*table).max(1);
+            for (state, row) in states.clone().zip(numbers.chunks_exact_mut(width)) {
+                self.row_mut(*table, state).swap_with_slice(row);
+            }
         }
     }
 

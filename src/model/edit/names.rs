@@ -162,16 +162,18 @@ impl Model {
         }
         let states = self.states.len();
         for (table, Parameter { shape, .. }) in self.described().collect::<Vec<_>>() {
-            let Some(storage) = self.storage_mut(table) else { continue };
-            let (old, width) = (storage.numbers(), storage.numbers().len() / states);
             let kept = |is_chosen: bool, len| {
                 if is_chosen { sources.to_vec() } else { (0..len).collect() }
             };
-            let (rows, columns) =
-                (kept(axis == Axis::State, states), kept(shape == [along.clone()], width));
-            let new =
-                rows.iter().flat_map(|row| columns.iter().map(move |at| old[row * width + at]));
-            storage.replace(columns.len(), new.collect());
+            let (rows, columns) = (
+                kept(axis == Axis::State, states),
+                kept(shape == [along.clone()], self.width(table)),
+            );
+            let rows = rows.iter().map(|&state| self.view(table, state));
+            let new = rows.flat_map(|row| columns.iter().map(move |&at| *row.get(at))).collect();
+            if let Some(storage) = self.storage_mut(table) {
+                storage.replace(columns.len(), new);
+            }
         }
         match (axis, &mut self.emissions) {
             (Axis::Symbol, Emissions::Categorical(family)) => {

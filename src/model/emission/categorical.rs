@@ -1,6 +1,7 @@
 //! Symbols from a list, each with a probability in each state.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fearless_simd::dispatch;
 
@@ -58,18 +59,9 @@ impl Categorical {
         if let Some(factors) = self.factors(effects) {
             return Box::new(Factors::new(1, factors));
         }
-        let (states, symbols) = (self.probabilities.height(), self.symbols.len());
-        let entry = |symbol, state| {
-            if symbol < symbols { self.probabilities[(state, symbol)] } else { 1.0 }
-        };
-        let plain = Rows::new(symbols + 1, states, entry);
-        Box::new(Lookup {
-            states,
-            symbols,
-            plain,
-            logs: OnceLock::new(),
-            grid_logs: OnceLock::new(),
-        })
+        let (plain, logs, grid_logs, gathered) = Default::default();
+        let probabilities = self.probabilities.clone();
+        Box::new(Lookup { probabilities, plain, logs, grid_logs, gathered })
     }
 
     /// The sums have a row for each symbol and then one for gaps, each padded to whole vectors.
@@ -146,29 +138,32 @@ impl Family for Categorical {
             return factor::reestimate(self, effects, &factors, sums, rules, remarks);
         }
         let (table, stride) = (Table::Probabilities, self.stride());
-        for (state, row) in self.probabilities.rows_mut().enumerate() {
-            let count = |symbol: usize| sums.values[symbol * stride + state];
-            if !rules.reestimate(row, count, |symbol| table.at(state, symbol)) {
+        for state in 0..self.probabilities.height() {
+            let (symbols, row) = self.probabilities.stored_mut(state);
+            let count = |at: usize| sums.values[symbols.of(at) * stride + state];
+            if !rules.reestimate(row, count, |at| table.at(state, symbols.of(at))) {
                 remarks.push(Remark::NoData { table, state });
             }
         }
     }
 }
 
-/// B with a row for each symbol and a last row of ones for gaps, so that a step is one look-up.
+/// B, and tables made from it with a row for each symbol and a last row for gaps, so that a step is
+/// one look-up.
 struct Lookup {
-    states: usize,
-    symbols: usize,
-    plain: Rows,
+    probabilities: Matrix,
+    plain: OnceLock<Rows>,
     logs: OnceLock<Rows>,
     grid_logs: OnceLock<Rows>,
+    /// The steps that have been read from B itself.
+    gathered: AtomicUsize,
 }
 
 impl Lookup {
     /// The row of the table for each step of the strip, one lane after another.
     #[inline(always)]
     fn symbols(&self, strip: &Strip) -> Vec<u32> {
-        let gap = self.symbols as u32;
+        let gap = self.probabilities.width() as u32;
         let mut all = vec![gap; strip.rows * LANES];
         for (lane, run) in strip.runs.iter().enumerate() {
             let (rows, steps) =
@@ -196,14 +191,14 @@ impl Lookup {
     fn look_up(&self, table: &Rows, strip: &Strip, out: &mut [Vector]) {
         dispatch!(strip.level, simd => {
             let symbols = self.symbols(strip);
-            with_small_constant!(self.states, states => for row in 0..strip.rows {
+            with_small_constant!(self.probabilities.height(), states => for row in 0..strip.rows {
                 let (picks, vectors) = (picks(&symbols, strip.rows, row), &mut out[row * states..][..states]);
                 lookup::pick::<_, false>(simd, table, &picks, vectors);
             });
         });
     }
 
-    /// Looks up `map` of each probability, in a `table` that is made when first needed.
+    /// Looks up `map` of each probability, in a `table` that is made once it would repay its cost.
     fn look_up_mapped(
         &self,
         table: &OnceLock<Rows>,
@@ -211,18 +206,27 @@ impl Lookup {
         strip: &Strip,
         out: &mut [Vector],
     ) {
-        /// A larger table would cost more time and memory than most data could repay.
-        const MOST_ENTRIES: usize = 1 << 22;
-        if self.symbols * self.states > MOST_ENTRIES {
-            self.look_up(&self.plain, strip, out);
-            return out.iter_mut().for_each(|vector| vector.0 = vector.0.map(&map));
+        /// A table of no more symbols is made at once.
+        const FEW: usize = 4096;
+        /// Reading a step from B costs about as much as making a symbol's row of a table. A table
+        /// takes memory too, so it waits for this many steps for each symbol.
+        const PATIENCE: usize = 4;
+        let (states, symbols) = (self.probabilities.height(), self.probabilities.width());
+        let entry = |symbol, state| {
+            map(if symbol < symbols { self.probabilities[(state, symbol)] } else { 1.0 })
+        };
+        let gathered = || self.gathered.fetch_add(strip.rows * LANES, Ordering::Relaxed);
+        if symbols <= FEW || table.get().is_some() || gathered() > PATIENCE * symbols {
+            let table = table.get_or_init(|| Rows::new(symbols + 1, states, entry));
+            return self.look_up(table, strip, out);
         }
-        let entry = |symbol, state| map(self.plain.get(symbol, state));
-        self.look_up(
-            table.get_or_init(|| Rows::new(self.symbols + 1, self.states, entry)),
-            strip,
-            out,
-        );
+        let all = self.symbols(strip);
+        for (row, vectors) in out.chunks_exact_mut(states).take(strip.rows).enumerate() {
+            let picks = picks(&all, strip.rows, row);
+            for (state, vector) in vectors.iter_mut().enumerate() {
+                vector.0 = picks.map(|symbol| entry(symbol as usize, state));
+            }
+        }
     }
 }
 
@@ -243,7 +247,7 @@ impl Kernel for Lookup {
     fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
         dispatch!(strip.level, simd => {
             let symbols = self.symbols(strip);
-            with_small_constant!(self.states, states => for row in 0..strip.rows {
+            with_small_constant!(self.probabilities.height(), states => for row in 0..strip.rows {
                 let (picks, vectors) = (picks(&symbols, strip.rows, row), &weights[row * states..][..states]);
                 lookup::count(simd, &mut sums.values, &picks, vectors);
             });
@@ -256,7 +260,7 @@ impl Kernel for Lookup {
     }
 
     fn likelihoods(&self, strip: &Strip, out: &mut [Vector], _: &mut [Vector]) -> bool {
-        self.look_up(&self.plain, strip, out);
+        self.look_up_mapped(&self.plain, |probability| probability, strip, out);
         false
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Editing, grid, spares};
+use super::{Editing, grid};
 use crate::model::{Entry, Model, ModelError, parse_number};
 use crate::tui::context::Context;
 use crate::tui::labels::short_label;
@@ -24,20 +24,19 @@ fn held(cx: &Context<Editing>, entry: Entry) -> Vec<Entry> {
     typed.take_while(|&before| before != entry).collect()
 }
 
-/// Makes `edit` of the cursor's entry or row on a copy of the model.
+/// Makes `edit` of the cursor's entry or row on a copy of the model, since jobs may be reading it.
 fn change(
     cx: &mut Context<Editing>,
     edit: impl FnOnce(&mut Model) -> Result<(), ModelError>,
 ) -> Outcome {
-    let (entry, mut new) = (cx.cursor.entry, spares::take(cx));
+    let (entry, mut new) = (cx.cursor.entry, Model::clone(cx.model()));
+    new.separate_rows();
     let before = new.excerpt(entry);
     edit(&mut new)?;
     if new.excerpt(entry) != before {
         let label = format!("the edit of {}", new.entry_label(entry));
-        let (old, revision) = (Arc::clone(cx.model()), cx.revision());
         cx.change(&label, [Change::Model(Arc::new(new))]);
         cx.document.undo_by(before);
-        spares::retire(cx, old, revision, entry);
     }
     Ok(())
 }

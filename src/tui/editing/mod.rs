@@ -5,7 +5,6 @@ pub(super) mod freeze;
 pub(super) mod grid;
 pub(super) mod names;
 pub(super) mod observations;
-pub(super) mod spares;
 mod terms;
 pub(super) mod typing;
 
@@ -18,7 +17,6 @@ use crate::tui::state::Pane;
 pub(super) struct Editing {
     typed: entries::Typed,
     prefixes: Vec<typing::Prefix>,
-    spares: spares::Spares,
 }
 
 pub(super) static KEYMAPS: &[&Keymap] = &[&observations::KEYMAP];

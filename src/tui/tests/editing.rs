@@ -123,7 +123,7 @@ fn a_held_nudge_of_a_long_row_keeps_two_steps_of_history() {
 }
 
 #[test]
-fn edits_of_a_large_model_are_the_same_on_recycled_copies() {
+fn edits_of_a_large_model_are_the_same_on_shared_rows() {
     let mut tagger = open_vocabulary(3, 40_000, 20);
     let mut plain = Model::clone(tagger.press("<Tab>").app.model());
     for (turn, keys) in "l j jl j j j k kkk kk jjjjj . , j k".split(' ').enumerate() {

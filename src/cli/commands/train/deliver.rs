@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::cli::Result;
@@ -13,7 +14,7 @@ use crate::cli::report::{Report, nats, print};
 use crate::engine::{Candidate, Fit, Outcome, Trained};
 use crate::files::data::Source;
 use crate::files::output::{Column, Format};
-use crate::files::{self, ModelFile, Stamp, model_json};
+use crate::files::{self, ModelFile, Stamp, model_keys};
 use crate::model::{Model, counted, printable};
 use crate::worksheet::tables::model_grids;
 
@@ -132,14 +133,21 @@ impl<'a> Learnt<'a> {
         }
     }
 
-    fn json(self) -> Value {
+    fn json(self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Whole<M> {
+            #[serde(flatten)]
+            account: Value,
+            model: M,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            candidates: Option<Value>,
+        }
         let Trained { model, history, iterations, outcome, .. } = self.trained;
-        let mut json = json!({
+        let account = json!({
             "outcome": outcome.name(),
             "iterations": iterations,
             "log_likelihood": self.trained.log_likelihood(),
             "history": history,
-            "model": model_json(model),
         });
         let entry = |candidate: &Candidate| {
             let Candidate { trained, criteria, validation, .. } = candidate;
@@ -157,10 +165,8 @@ impl<'a> Learnt<'a> {
                 "agreed": candidate.agreed,
             })
         };
-        if let Some(fit) = self.fit {
-            json["candidates"] = fit.candidates.iter().map(entry).collect();
-        }
-        json
+        let candidates = self.fit.map(|fit| fit.candidates.iter().map(entry).collect());
+        Whole { account, model: model_keys(model), candidates }
     }
 
     /// The candidates if there are several, or else the likelihood after each update.

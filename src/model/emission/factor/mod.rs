@@ -123,7 +123,7 @@ impl Factor {
         let Some((parameter, storage)) = family.parameter(table).zip(family.storage(table)) else {
             return;
         };
-        let width = storage.row_len().unwrap_or(1);
+        let width = storage.matrix().map(|matrix| matrix.width()).unwrap_or(1);
         let column = |numbers: &[f64]| numbers[index..].iter().step_by(width).copied().collect();
         let (is_shared, values) = (parameter.sharing == Sharing::Scalar, column(storage.numbers()));
         let mut coefficients = vec![Coefficient { table, index, term: None, is_shared, values }];

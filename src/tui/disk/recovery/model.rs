@@ -1,9 +1,11 @@
 //! The recovery copy of a model: its TOML. A large vocabulary would take seconds and many times its
 //! memory to write as text, so its emission probabilities follow the TOML as raw numbers after a NUL.
 
+use std::io::Write;
 use std::path::Path;
 
 use crate::files::{self, Error, ModelFile, Result};
+use crate::math::RowView;
 use crate::model::{Frozen, Model, Section, Table};
 
 /// The most numbers in a table that are written as text.
@@ -17,19 +19,22 @@ pub(super) fn write(path: &Path, file: &ModelFile, model: &Model, frozen: &Froze
             .or_else(|_| file.to_toml_frozen(model, &[], &Frozen::default()))
     };
     let large = large_table(model);
-    let raw = large.and_then(|table| model.numbers(table));
     let text = match large {
         None => toml(file, model)?,
         Some(table) => {
-            // Uniform rows are written as one number each.
-            let mut outline = ModelFile::new(model.clone());
-            let even = 1.0 / model.width(table) as f64;
-            outline.model.numbers_mut(table).unwrap_or_default().fill(even);
-            toml(&outline, &outline.model)? + "\0"
+            // Rows that are certain of their first entry take little memory, and one number each.
+            let (mut outline, mut row) = (model.clone(), vec![0.0; model.width(table)]);
+            row[0] = 1.0;
+            (0..model.states.len()).for_each(|state| outline.replace_row(table, state, &row));
+            toml(&ModelFile::new(outline.clone()), &outline)? + "\0"
         }
     };
-    let parts = [text.as_bytes(), bytemuck::cast_slice(raw.unwrap_or_default())];
-    files::save(path, |out| parts.iter().try_for_each(|part| out.write_all(part))).map(drop)
+    let mut rows = large.into_iter().flat_map(|table| model.views(table)).map(RowView::to_vec);
+    let write = |out: &mut dyn Write| {
+        out.write_all(text.as_bytes())?;
+        rows.try_for_each(|row| out.write_all(bytemuck::cast_slice(&row)))
+    };
+    files::save(path, write).map(drop)
 }
 
 pub(super) fn read(path: &Path) -> Result<ModelFile> {
@@ -49,9 +54,10 @@ pub(super) fn read(path: &Path) -> Result<ModelFile> {
 
 /// The first table that has too many probabilities to write as text.
 fn large_table(model: &Model) -> Option<Table> {
-    let is_large = |table| model.numbers(table).is_some_and(|all| all.len() > MOST_SPELLED);
+    let is_large = |table| model.states.len() * model.width(table) > MOST_SPELLED;
     model.tables().into_iter().find(|&table| {
-        table.section() == Section::Emissions && model.is_simplex(table) && is_large(table)
+        let is_plain = model.is_simplex(table) && model.effects.on(table).next().is_none();
+        table.section() == Section::Emissions && is_plain && is_large(table)
     })
 }
 #[cfg(test)]

@@ -290,8 +290,8 @@ impl<'a> TableView<'a> {
 
 /// The fewest cells for a column that still show three digits of the table's first numbers.
 fn least(model: &Model, section: &Section) -> usize {
-    let numbers = model.numbers(section.table).unwrap_or_default().iter().take(256);
-    let digits = numbers.map(|&value| significant(value, 3).len()).max().unwrap_or(0);
+    let numbers = model.views(section.table).flat_map(|row| row.iter()).take(256);
+    let digits = numbers.map(|value| significant(value, 3).len()).max().unwrap_or(0);
     // A column wider than the minimum keeps a cell for the mark of an update.
     if digits + 2 <= NARROW { NARROW } else { (digits + 3).min(narrowest(section)) }
 }
