@@ -10,9 +10,7 @@ use crate::files;
 use crate::files::data::{self, Options, Source, Target, Unknown};
 use crate::files::output::Calendar;
 use crate::math::Matrix;
-use crate::model::{
-    Categorical, Covariates, Emissions, Model, Names, Reading, Sequence, Times, counted, quoted,
-};
+use crate::model::{Covariates, Model, Names, Reading, Sequence, Times, counted, quoted};
 
 /// The most steps whose times are worked out at once, for a model that depends on them.
 const TIMED_STEPS: usize = 1_000_000;
@@ -76,9 +74,7 @@ impl Futures {
         let Reading { by, time, missing, .. } = flags.reading.clone().or(&model.reading);
         // The reader wants observations, and there are none yet. So it gets a model that takes any
         // cell of the first column, as a gap.
-        let one = || Matrix::filled(1, 1, 1.0);
-        let emissions = Emissions::Categorical(Categorical::new(Names::new(["none"]), one()));
-        let mut stand_in = Model::new(Names::new(["none"]), vec![1.0], one(), emissions);
+        let mut stand_in = Model::placeholder("none");
         stand_in.reading = Reading { by, time, missing, ..Reading::default() };
         let options = Options {
             reading: Reading { columns: vec!["1".into()], ..Reading::default() },

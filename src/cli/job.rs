@@ -9,7 +9,7 @@ use super::progress::Progress;
 use super::{Failure, Result};
 use crate::engine::{Engine, EngineError, Score, Watch};
 use crate::files::data::{Data, KeptColumns, Source, Target};
-use crate::model::{Emissions, Frozen, Model, Reading, Sequence, Values, counted};
+use crate::model::{Frozen, Model, Reading, Sequence, Values, counted};
 
 /// The most impossible sequences that get a note each.
 const NOTED: usize = 5;
@@ -87,10 +87,9 @@ impl Inputs {
             ..Job::new(file.model, sequences)
         };
         for (index, spellings) in unseen.into_iter().enumerate().filter(|(_, it)| !it.is_empty()) {
-            if let (Values::Symbols(codes), Emissions::Categorical(family)) =
-                (&job.data[index].values, &job.engine.model().emissions)
-            {
-                let steps = (0..codes.len()).filter(|&step| codes.get(step) == family.unknown);
+            if let Values::Symbols(codes) = &job.data[index].values {
+                let unknown = job.engine.model().emissions.unknown_symbol();
+                let steps = (0..codes.len()).filter(|&step| codes.get(step) == unknown);
                 job.unseen.extend(steps.map(|step| (index, step)).zip(spellings));
             }
         }

@@ -1,11 +1,13 @@
 //! Refuses a model or data on which inference would give a wrong number.
 
+use std::sync::Arc;
+
 use fearless_simd::dispatch;
 
 use super::{Engine, EngineError};
 use crate::math::{Matrix, power_of_two};
 use crate::model::distribution::Support;
-use crate::model::{Codes, Covariance, Kind, Model, MoveError, Sequence, Values};
+use crate::model::{Codes, Model, MoveError, Sequence, Values};
 
 /// The values of one column that are certainly allowed. Others are put to the emissions one by one.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,20 +18,17 @@ pub(super) struct Allowed {
 }
 
 impl Allowed {
-    /// One for each column. There are none for independent normals, where any value has its true
-    /// density, if only 0.
+    /// One for each column, unless the data needs no check.
     fn in_model(model: &Model) -> Vec<Self> {
-        let is_diagonal = model.normals().is_some_and(|it| it.covariance == Covariance::Diagonal);
-        if is_diagonal && model.emissions.kind() == Kind::Gaussian {
+        if model.emissions.takes_any_number() {
             return Vec::new();
         }
-        let columns = model.columns().unwrap_or_default();
         let of_column = |column: usize| {
             let marginal = model.emissions.marginal(0, column);
             let support = marginal.map_or(Support::Real, |it| it.support());
             let (least, greatest) = support.bounds();
-            let symbols = columns.get(column).and_then(|column| column.symbols());
-            let greatest = symbols.map_or(greatest, |symbols| (symbols.len() - 1) as f64);
+            let kind = model.emissions.column_kind(column);
+            let greatest = kind.symbols().map_or(greatest, |symbols| (symbols.len() - 1) as f64);
             Self { least, greatest, is_whole: support.is_discrete() }
         };
         (0..model.emissions.columns().unwrap_or(0)).map(of_column).collect()
@@ -54,9 +53,13 @@ impl Engine {
     pub(super) fn admit(&self, data: &[Sequence]) -> Result<(), EngineError> {
         self.check_model()?;
         let model = self.model();
+        let kinds = model.column_kinds();
         let is_scored = data.iter().any(|sequence| sequence.transition_scores.is_some());
         for (index, sequence) in data.iter().enumerate() {
-            if !self.is_of_kind(sequence) {
+            // Sequences that were read together share their types, which may hold many names.
+            let is_like = |other: &Sequence| Arc::ptr_eq(&other.kinds, &sequence.kinds);
+            let fits = data[..index].last().is_some_and(is_like) || sequence.fits(&kinds);
+            if !fits || !self.is_of_kind(sequence) {
                 return Err(EngineError::Mismatch { sequence: index });
             }
             if let Values::Numbers(rows) = &sequence.values
@@ -73,7 +76,7 @@ impl Engine {
         Ok(())
     }
 
-    /// Whether `sequence` has the model's symbols or columns, and labels that are its states.
+    /// Whether `sequence` is stored as the model's kernel reads it, and has labels that are its states.
     fn is_of_kind(&self, sequence: &Sequence) -> bool {
         let values = match (&sequence.values, self.model().symbols()) {
             (Values::Symbols(codes), Some(symbols)) => codes.bound() <= symbols.len(),

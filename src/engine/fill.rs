@@ -110,7 +110,9 @@ impl Engine {
                 set(
                     &mut filled[index],
                     step,
-                    self.observation(self.model().symbol_probabilities(state, 0).to_vec()),
+                    self.observation(
+                        self.model().emissions.symbol_probabilities(state, 0).to_vec(),
+                    ),
                 );
             }
         }

@@ -45,8 +45,8 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use effect_curves::{EffectCurves, EffectPanel, effect_curves};
 use fearless_simd::Level;
 pub use fit::{
-    Candidate, ColumnChoice, Criterion, Fit, Fitting, Formula, FormulaTerm, Spread, StartKind,
-    TrainingData, Validation, compare, fit,
+    Candidate, Criterion, Fit, Fitting, Formula, FormulaTerm, Spread, StartKind, TrainingData,
+    Validation, compare, fit,
 };
 pub(crate) use fit::{Confusion, parse_states};
 pub use forecast::{Backtest, Forecast, Predictions, Predictor, Undefined};

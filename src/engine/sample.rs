@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-use super::simulate::{Future, Simulation, Simulator, TermState, as_values};
+use super::simulate::{Future, Simulation, Simulator, TermState};
 use super::{EngineError, Undefined};
 use crate::math::{Matrix, Weighted};
 use crate::model::{Codes, Covariates, Model, Sequence, Source, Times, Values};
@@ -63,9 +63,9 @@ impl Distributions {
             Some(Weighted::new(stays.into_iter().map(|chance| chance.to_f64())))
         };
         let symbols = |state| {
-            model
-                .symbols()
-                .map(|_| Weighted::new(model.symbol_probabilities(state, 0).iter().copied()))
+            model.symbols().map(|_| {
+                Weighted::new(model.emissions.symbol_probabilities(state, 0).iter().copied())
+            })
         };
         Self {
             start: Weighted::new(model.start.iter().copied()),
@@ -134,7 +134,9 @@ impl<'a> Sampler<'a> {
     ) -> Result<Sequence, EngineError> {
         let mismatch = EngineError::Mismatch { sequence: index };
         let mut drawn = match &self.method {
-            _ if like.transition_scores.is_some() => return Err(mismatch),
+            _ if like.transition_scores.is_some() || !like.fits(&self.model.column_kinds()) => {
+                return Err(mismatch);
+            }
             // A model with `end` chooses its own length.
             Method::Constant(_) if self.model.end.is_some() => {
                 self.walk(seed, index).take(1000 * like.len())
@@ -244,8 +246,10 @@ impl Walk<'_> {
                 numbers.truncate(states.len() * model.emissions.columns().unwrap_or(1));
             }
         }
-        let values =
-            if symbols.is_empty() { as_values(model, numbers) } else { Values::Symbols(symbols) };
+        let mut drawn = model.sequence_of(numbers);
+        if !symbols.is_empty() {
+            drawn.values = Values::Symbols(symbols);
+        }
         let rows = self.steps..self.steps + states.len();
         self.steps = rows.end;
         let Covariates { names, values: inputs } = &future.inputs;
@@ -267,10 +271,11 @@ impl Walk<'_> {
             .filter(|it| it.len() >= rows.end)
             .map(|it| it.slice(rows.clone()));
         Sequence {
+            name: "sample".into(),
             labels: Some(states),
             covariates: (!names.is_empty()).then(inputs),
             times: times.or_else(|| model.depends_on_time().then(counted)),
-            ..Sequence::new("sample", values)
+            ..drawn
         }
     }
 }

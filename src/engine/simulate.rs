@@ -10,7 +10,7 @@ use super::forecast::hazard_table;
 use super::{Slot, Undefined};
 use crate::math::{Matrix, draw};
 use crate::model::term::{Evaluator, Field, Term};
-use crate::model::{Codes, Covariates, Model, Names, Sequence, StepModel, Times, Values};
+use crate::model::{Codes, Covariates, Model, Names, Sequence, StepModel, Times};
 
 /// What is known of the steps to come, with a row for each.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,23 +36,6 @@ pub(super) fn transitions_over(model: &Model, elapsed: f64) -> Matrix {
         .transitions
         .rates()
         .map_or_else(|| model.ongoing_transitions(), |rates| rates.over(elapsed))
-}
-
-/// The observations at `step`, where a symbol is its index and a gap is NaN.
-fn as_numbers(values: &Values, step: usize) -> Vec<f64> {
-    match values {
-        Values::Numbers(rows) => rows.row(step).to_vec(),
-        Values::Symbols(codes) => vec![codes.get(step).map_or(f64::NAN, |code| code as f64)],
-    }
-}
-
-/// The reverse of [`as_numbers`], for any number of steps.
-pub(super) fn as_values(model: &Model, numbers: Vec<f64>) -> Values {
-    let code = |number: f64| (!number.is_nan()).then_some(number as usize);
-    match model.emissions.columns() {
-        Some(columns) => Values::Numbers(Matrix::from_flat(columns, numbers)),
-        None => Values::Symbols(numbers.into_iter().map(code).collect()),
-    }
 }
 
 /// A model's terms, with what they remember of the steps so far.
@@ -119,7 +102,7 @@ impl TermState {
         let none = Covariates::default();
         for step in (0..sequence.len()).filter(|_| !model.terms().is_empty()) {
             state.set_inputs(sequence.covariates.as_ref().unwrap_or(&none), step);
-            state.end_step(&as_numbers(&sequence.values, step))?;
+            state.end_step(&sequence.values.numbers(step))?;
         }
         Ok(state)
     }
@@ -252,7 +235,7 @@ impl<'a> Simulator<'a> {
             };
             states.push(Some(state));
             for (column, (new, old)) in
-                values[first..].iter_mut().zip(as_numbers(&like.values, step)).enumerate()
+                values[first..].iter_mut().zip(like.values.numbers(step)).enumerate()
             {
                 if old.is_nan() || model.lacks_term(column, terms) {
                     *new = old;
@@ -266,7 +249,8 @@ impl<'a> Simulator<'a> {
             ..like.clone()
         }
         .slice(0..states.len());
-        Ok(Sequence { values: as_values(model, values), labels: Some(states), ..rest })
+        let Sequence { values, kinds, .. } = model.sequence_of(values);
+        Ok(Sequence { values, kinds, labels: Some(states), ..rest })
     }
 
     fn draw(
@@ -297,7 +281,7 @@ impl<'a> Simulator<'a> {
         if let Some(source) = model.emissions.source(next.state) {
             source(random, values);
         } else if model.symbols().is_some() {
-            values.push(draw(model.symbol_probabilities(next.state, 0), random) as f64);
+            values.push(draw(model.emissions.symbol_probabilities(next.state, 0), random) as f64);
         }
         *slot = Some(next);
         Some(next.state)

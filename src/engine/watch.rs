@@ -20,7 +20,7 @@ pub enum EngineError {
         /// Its first step that no path explains, or its last if no path can stop there.
         step: usize,
     },
-    /// The data has symbols, columns or labels that the model lacks.
+    /// The data has symbols, columns or labels that the model lacks, or its symbols in another order.
     #[error("sequence {} is not the kind of data that the model describes", sequence + 1)]
     Mismatch {
         /// The first such sequence.

@@ -3,8 +3,7 @@
 use super::statistic::Statistic;
 use super::{Cell, Factor, Input, Quantity, Term, observation};
 use crate::engine::{Checkpoints, Engine, EngineError, Trellis};
-use crate::math::Wide;
-use crate::model::{Emissions, Entry, Model, Observation, Section, Sequence, Table};
+use crate::model::{Entry, Model, Observation, Section, Sequence, Table};
 
 /// The most steps that are listed, and the most cells of the trellis that are kept for them.
 const MOST_STEPS: usize = 1000;
@@ -89,7 +88,7 @@ impl Steps {
             };
             let mut label = format!("{}t={}", self.prefix, step + 1);
             if entry.table.section() == Section::Emissions {
-                label = format!("{label} {}", observation(self.model(), &self.sequence, step));
+                label = format!("{label} {}", observation(&self.sequence, step));
             }
             let factor = Factor { value: part.abs().into(), input: Input::Cell(cell) };
             let term = Term::new(label, Some(entry.state), vec![factor]);
@@ -124,7 +123,7 @@ impl Steps {
                 only_if(Some(seen[table.column()?]).filter(|it| !it.is_nan())? as usize == column)
             }
             (Statistic::Components, Observation::Numbers(seen)) => {
-                Some((gamma * self.component_share(state, column, &seen), gamma))
+                Some((gamma * model.emissions.responsibilities(state, &seen)[column], gamma))
             }
             (_, Observation::Numbers(seen)) => {
                 let size = seen.len().pow(if statistic == Statistic::Products { 2 } else { 1 });
@@ -135,17 +134,9 @@ impl Steps {
                     Statistic::Products => deviation(x) * deviation(column % size / seen.len()),
                     _ => seen[x],
                 };
-                let weight = gamma * self.component_share(state, component, &seen);
+                let weight = gamma * model.emissions.responsibilities(state, &seen)[component];
                 (!value.is_nan()).then_some((weight * value, weight))
             }
         }
-    }
-
-    /// The probability that `state` drew `seen` from this one of its components.
-    fn component_share(&self, state: usize, component: usize, seen: &[f64]) -> f64 {
-        let Emissions::Mixture(family) = &self.model().emissions else { return 1.0 };
-        let parts: Vec<_> =
-            family.component_logs(state, seen).into_iter().map(Wide::from_ln).collect();
-        parts[component].share_of(parts.iter().copied().sum())
     }
 }

@@ -1,9 +1,9 @@
 //! How a parameter gets its value at one step: from its base and its effects, or from exp(QΔt).
 
 use super::Explainer;
-use super::words::{listed, number};
+use super::words::number;
 use crate::math::{Matrix, Wide, significant};
-use crate::model::{Entry, Link, Model, Table};
+use crate::model::{Entry, Link, Model, Table, listed};
 
 /// The most entries of a row, and the most terms of a series, that are written out.
 const MOST: usize = 4;

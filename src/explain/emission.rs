@@ -1,13 +1,11 @@
 //! The factor b, and what a gap would probably have shown.
 
-use super::words::{column_values, listed, number};
+use super::words::spelled;
 use super::{Explainer, Factor, Input, Named, observation, subscript};
 use crate::math::{Wide, significant};
-use crate::model::{
-    Emissions, Entry, Gaussian, Marginal, Mixture, Model, Observation, Section, Table, Values,
-};
+use crate::model::{Entry, Model, Observation, Section, Table, listed};
 
-/// The most symbols or components that one sentence names.
+/// The most symbols or columns that one sentence names.
 const MOST: usize = 4;
 /// The most entries that are listed from one row, which may hold millions of covariances.
 const MOST_ENTRIES: usize = 256;
@@ -20,7 +18,7 @@ impl Explainer<'_> {
     pub(super) fn emission_label(&self, step: usize, state: &str) -> String {
         match self.model().emissions.columns() {
             Some(2..) => format!("b({state}, o{})", subscript(step + 1)),
-            _ => format!("b({state}, {})", observation(self.model(), self.sequence, step)),
+            _ => format!("b({state}, {})", observation(self.sequence, step)),
         }
     }
 
@@ -36,18 +34,20 @@ impl Explainer<'_> {
             Input::Emission { step, state } if !self.sequence.values.is_gap(step) => (step, state),
             _ => return Vec::new(),
         };
-        if let Observation::Symbol(Some(symbol)) = self.sequence.values.get(step) {
-            return vec![Table::Probabilities.at(state, symbol)];
+        let model = self.model();
+        let tables = model.tables().into_iter().filter(|it| it.section() == Section::Emissions);
+        if self.sequence.values.rows().is_none() {
+            let symbol = self.sequence.values.number(step, 0) as usize;
+            return Vec::from_iter(model.symbol_table(0).map(|table| table.at(state, symbol)));
         }
-        let tables =
-            self.model().tables().into_iter().filter(|table| table.section() == Section::Emissions);
         // Of a categorical column, only the probability of the symbol that was seen counts.
-        let places = |table: Table| match (table.column(), &self.sequence.values) {
-            (Some(column), Values::Numbers(rows)) if rows[(step, column)].is_nan() => 0..0,
-            (Some(column), Values::Numbers(rows)) if self.model().width(table) > 1 => {
-                rows[(step, column)] as usize..rows[(step, column)] as usize + 1
-            }
-            _ => 0..self.model().width(table),
+        let places = |table: Table| match table
+            .column()
+            .map(|column| self.sequence.values.number(step, column))
+        {
+            Some(seen) if seen.is_nan() => 0..0,
+            Some(seen) if model.width(table) > 1 => seen as usize..seen as usize + 1,
+            _ => 0..model.width(table),
         };
         let row = |table: Table| places(table).map(move |at| table.at(state, at));
         tables.flat_map(|table| row(table).take(MOST_ENTRIES)).collect()
@@ -95,31 +95,7 @@ impl Explainer<'_> {
         seen: &[f64],
     ) -> Option<String> {
         let b = self.emission_factor(step, state);
-        let working = match &model.emissions {
-            Emissions::Gaussian(family) => normal(family, state, 0),
-            Emissions::Mixture(family) => mixture(family, state, seen),
-            Emissions::Scores(_) if seen[state].is_nan() => return None,
-            Emissions::Scores(family) => {
-                let prior = family
-                    .priors
-                    .as_ref()
-                    .map(|priors| format!(" / prior {}", number(priors[state])));
-                format!("exp(score {}){}", number(seen[state]), prior.unwrap_or_default())
-            }
-            _ => {
-                let columns = Vec::from_iter(marginals(model, state, seen));
-                let factor =
-                    |(_, value, marginal): &(usize, f64, Box<dyn Marginal>)| match columns.len() {
-                        1 => marginal.description(),
-                        _ => format!(
-                            "{} from {}",
-                            significant(Wide::from_ln(marginal.ln_density(*value)), 5),
-                            marginal.description()
-                        ),
-                    };
-                listed(columns.iter().map(factor), " × ", MOST)
-            }
-        };
+        let working = model.emissions.working(state, seen)?;
         let remark = match model.emissions.is_density() {
             true if b.factor.value > Wide::ONE => ": a density, so it may exceed 1",
             true => ", a density",
@@ -139,23 +115,11 @@ impl Explainer<'_> {
     }
 }
 
-/// Each column that is not missing from `seen`, with its value and its distribution in `state`.
-fn marginals<'a>(
-    model: &'a Model,
-    state: usize,
-    seen: &'a [f64],
-) -> impl Iterator<Item = (usize, f64, Box<dyn Marginal>)> + 'a {
-    let known = seen.iter().enumerate().filter(|(_, value)| !value.is_nan());
-    known.filter_map(move |(column, &value)| {
-        Some((column, value, model.emissions.marginal(state, column)?))
-    })
-}
-
 /// The formula of each column's factor, unless a covariance matrix joins the columns.
 fn formulas(model: &Model, state: usize, seen: &[f64]) -> Vec<String> {
-    let are_joined =
-        seen.len() > 1 && model.described().any(|(_, it)| it.covariance_side().is_some());
-    let formula = |(column, value, marginal): (usize, f64, Box<dyn Marginal>)| {
+    let are_joined = seen.len() > 1 && model.covariance_side().is_some();
+    let formula = |(column, &value): (usize, &f64)| {
+        let marginal = model.emissions.marginal(state, column).filter(|_| !value.is_nan())?;
         let of = if seen.len() > 1 {
             format!("For {}, that", model.data_column(column))
         } else {
@@ -167,28 +131,14 @@ fn formulas(model: &Model, state: usize, seen: &[f64]) -> Vec<String> {
                 .then(|| format!("{of} is z, the probability of exactly 0.")),
         }
     };
-    marginals(model, state, seen).filter(|_| !are_joined).filter_map(formula).take(MOST).collect()
-}
-
-/// A state's weighted components, and then what each contributes at `seen`.
-fn mixture(family: &Mixture, state: usize, seen: &[f64]) -> String {
-    let component =
-        |(at, &weight)| format!("{} × {}", number(weight), normal(&family.components, state, at));
-    let components =
-        listed(family.weights.row(state).iter().enumerate().map(component), " + ", MOST);
-    let parts =
-        family.component_logs(state, seen).into_iter().map(|ln| significant(Wide::from_ln(ln), 5));
-    if family.weights.width() > 1 {
-        format!("{components} = {}", listed(parts, " + ", MOST))
-    } else {
-        components
-    }
+    seen.iter().enumerate().filter(|_| !are_joined).filter_map(formula).take(MOST).collect()
 }
 
 /// The likeliest symbols with their probabilities, or else the expected numbers.
 pub fn describe(model: &Model, expected: &[f64]) -> String {
     let Some(symbols) = model.symbols() else {
-        let values = listed(column_values(model, expected, 5), ", ", MOST);
+        let each = |(at, &value)| spelled(model.emissions.column_kind(at).read(value), 5);
+        let values = listed(expected.iter().enumerate().map(each), ", ", MOST);
         return if expected.len() == 1 {
             format!("about {values}")
         } else {
@@ -210,21 +160,4 @@ pub fn likeliest(probabilities: &[f64], most: usize) -> Vec<usize> {
     }
     places.sort_by(larger);
     places
-}
-
-fn vector(values: &[f64]) -> String {
-    let list = listed(values.iter().map(|&value| number(value)), ", ", MOST);
-    if values.len() == 1 { list } else { format!("[{list}]") }
-}
-
-/// One of a state's normal distributions, with its parameters.
-fn normal(family: &Gaussian, state: usize, component: usize) -> String {
-    let own = |row: &[f64]| {
-        let len = row.len() / family.per_state();
-        vector(&row[component * len..][..len])
-    };
-    let is_matrix = family.spreads.width() > family.means.width();
-    let spread = if is_matrix { "covariances" } else { "variance" };
-    let (mean, spreads) = (own(family.means.row(state)), own(family.spreads.row(state)));
-    format!("Normal(mean {mean}, {spread} {spreads})")
 }

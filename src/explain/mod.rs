@@ -22,7 +22,7 @@ pub use cell::{Cell, Numbers, Quantity};
 pub use emission::{describe, likeliest};
 pub use entry::Expectation;
 pub use segmentation::word_ends;
-pub use words::{observation, subscript};
+pub use words::{observation, spelled, subscript};
 pub use working::{Combine, Explanation, Factor, Input, Named, Term};
 
 use crate::engine::Trellis;

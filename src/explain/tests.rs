@@ -114,7 +114,8 @@ fn a_re_estimate_is_the_ratio_of_its_terms() {
 
 #[test]
 fn a_re_estimate_lists_both_of_its_sums() {
-    let expectation = Expectation::new(&Engine::new(boxes()), &[Sequence::of_symbols([0, 1, 0])]);
+    let expectation =
+        Expectation::new(&Engine::new(boxes()), &[boxes().sequence_of(vec![0.0, 1.0, 0.0])]);
     let why = expectation.unwrap().entry(Table::Probabilities.at(0, 1)).unwrap();
     assert_eq!(why.formula(), "b(box1, 白) = Σₜ γₜ(box1) · [oₜ = 白] / Σₜ γₜ(box1)");
     let row = |term: &Term| {
@@ -126,7 +127,7 @@ fn a_re_estimate_lists_both_of_its_sums() {
 
 #[test]
 fn reads_as_the_textbook_does() {
-    let sequence = Sequence::of_symbols([0, 1, 0]);
+    let sequence = boxes().sequence_of(vec![0.0, 1.0, 0.0]);
     let lines = |numbers, cell| {
         let why = explain(boxes(), &sequence, numbers, cell);
         [why.formula(), why.conclusion(6)]
@@ -160,7 +161,7 @@ fn reads_as_the_textbook_does() {
 
 #[test]
 fn a_step_in_matrix_form_has_the_same_numbers() {
-    let sequence = Sequence::of_symbols([0, 1, 0]);
+    let sequence = boxes().sequence_of(vec![0.0, 1.0, 0.0]);
     let trellis = trellis(boxes(), &sequence);
     let explainer = Explainer { trellis: &trellis, sequence: &sequence, numbers: Numbers::Plain };
     assert_eq!(explainer.matrix(Alpha, 0, 0..3), None);
@@ -179,7 +180,8 @@ fn a_step_in_matrix_form_has_the_same_numbers() {
 fn says_why_data_is_impossible_and_what_a_gap_hides() {
     let mut model = boxes();
     let notes = |model: &Model, symbols: [Option<usize>; 2]| {
-        explain(model.clone(), &Sequence::of_symbols(symbols), Numbers::Plain, Alpha.at(1, 0)).notes
+        let sequence = Sequence::of_symbols(symbols).with_kinds(model.column_kinds());
+        explain(model.clone(), &sequence, Numbers::Plain, Alpha.at(1, 0)).notes
     };
     // (0.154 × 0.5 + 0.184 × 0.4 + 0.202 × 0.7) / 0.54
     let guess = "Given all the rest, the ? at step 2 is 红 54.1%, 白 45.9%.";

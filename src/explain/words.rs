@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Quantity::{Alpha, Beta, Delta, Filter, Gamma, Xi};
 use super::{Cell, Combine, Explainer, Explanation, Input, Numbers, Quantity};
 use crate::math::significant;
-use crate::model::{ColumnKind, Kind, Model, Observation, Sequence};
+use crate::model::{Datum, Sequence, listed};
 
 /// `count` as a subscript.
 pub fn subscript(count: usize) -> String {
@@ -14,30 +14,18 @@ pub fn subscript(count: usize) -> String {
 }
 
 /// What was seen at `step`, with `?` for whatever is missing.
-pub fn observation(model: &Model, sequence: &Sequence, step: usize) -> String {
-    match (sequence.values.get(step), model.symbols()) {
-        (Observation::Symbol(Some(symbol)), Some(symbols)) => symbols[symbol].clone(),
-        (Observation::Numbers(row), _) => listed(column_values(model, &row, 6), ",", 4),
-        _ => "?".into(),
-    }
+pub fn observation(sequence: &Sequence, step: usize) -> String {
+    listed(sequence.row(step).map(|datum| spelled(datum, 6)), ",", 4)
 }
 
-/// Each value of `row`: a number, the symbol that it stands for, or `?`.
-pub(super) fn column_values(
-    model: &Model,
-    row: &[f64],
-    digits: usize,
-) -> impl Iterator<Item = String> {
-    let columns = model.columns().unwrap_or_default();
-    row.iter().enumerate().map(move |(at, &value)| {
-        match columns.get(at).map(|column| &column.kind) {
-            _ if value.is_nan() => "?".into(),
-            Some(ColumnKind::Symbols(symbols)) => {
-                symbols.get(value as usize).cloned().unwrap_or_default()
-            }
-            _ => significant(value, digits),
-        }
-    })
+/// A symbol, a number of so many `digits`, or `?`.
+pub fn spelled(datum: Datum, digits: usize) -> String {
+    match datum {
+        Datum::Missing => "?".into(),
+        Datum::Number(value) => significant(value, digits),
+        Datum::YesNo(is_yes) => u8::from(is_yes).to_string(),
+        Datum::Symbol(symbol) => symbol.into(),
+    }
 }
 
 /// A number within a sentence.
@@ -45,20 +33,11 @@ pub(super) fn number(value: f64) -> String {
     significant(value, 5)
 }
 
-/// The first `most` items, and an ellipsis if there are more.
-pub(super) fn listed(items: impl Iterator<Item = String>, joint: &str, most: usize) -> String {
-    let mut items: Vec<String> = items.take(most + 1).collect();
-    if items.len() > most {
-        items[most] = "…".into();
-    }
-    items.join(joint)
-}
-
 impl Explainer<'_> {
     /// What the plain numbers of α, β and δ are.
     pub fn noun(&self) -> &'static str {
         let model = self.model();
-        if !model.normalized || model.emissions.kind() == Kind::Scores {
+        if !model.normalized || !model.emissions.is_generative() {
             "weight"
         } else if model.emissions.is_density() {
             "density"
@@ -74,7 +53,7 @@ impl Explainer<'_> {
 
     /// Some steps' observations, spelled out if they are few and short.
     fn seen(&self, steps: Range<usize>) -> String {
-        let each = steps.clone().take(9).map(|step| observation(self.model(), self.sequence, step));
+        let each = steps.clone().take(9).map(|step| observation(self.sequence, step));
         let is_row = self.model().emissions.columns() > Some(1);
         let each = each.map(|seen| if is_row { format!("({seen})") } else { seen });
         let spelled = each.collect::<Vec<_>>().join(" ");

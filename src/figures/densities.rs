@@ -267,7 +267,7 @@ fn bars(title: &str, symbols: &Names, components: &[Component], column: usize) -
         // A state that the data never visits still has its probabilities.
         let weight = shares[state].max(1e-100);
         weights[state] += weight;
-        let probabilities = model.symbol_probabilities(state, column);
+        let probabilities = model.emissions.symbol_probabilities(state, column);
         joint
             .row_mut(state)
             .iter_mut()

@@ -69,7 +69,7 @@ fn details(figures: &Figures, state: usize) -> Vec<String> {
             Some(symbols) => {
                 let mut likeliest: Vec<_> = symbols
                     .iter()
-                    .zip(model.symbol_probabilities(state, index).iter().copied())
+                    .zip(model.emissions.symbol_probabilities(state, index).iter().copied())
                     .collect();
                 likeliest.sort_by(|a, b| b.1.total_cmp(&a.1));
                 let shown = likeliest

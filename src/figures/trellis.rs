@@ -7,8 +7,7 @@ use super::chart::{
 };
 use super::{Figures, Options, Result, unavailable};
 use crate::engine::Checkpoints;
-use crate::math::significant;
-use crate::model::Values;
+use crate::explain::spelled;
 
 const MOST_STATES: usize = 12;
 const MOST_STEPS: usize = 40;
@@ -84,18 +83,14 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
                 panel.add(Shape::Text(at, format!("{gamma:.2}"), FONT_SIZE - 1.0), ink);
             }
         }
-        let observed = match (&sequence.values, model.symbols()) {
-            (Values::Symbols(codes), Some(symbols)) => {
-                codes.get(step).map_or("?", |code| &symbols[code]).to_owned()
-            }
-            (Values::Numbers(rows), _) if rows.width() == 1 && rows[(step, 0)].is_nan() => {
-                "?".into()
-            }
-            (Values::Numbers(rows), _) if rows.width() == 1 && is_numbered => {
-                significant(rows[(step, 0)], 4)
-            }
-            _ => continue,
-        };
+        let is_shown = sequence.values.width() == 1
+            && (is_numbered
+                || sequence.values.is_gap(step)
+                || sequence.kind(0).symbols().is_some());
+        if !is_shown {
+            continue;
+        }
+        let observed = spelled(sequence.datum(step, 0), 4);
         panel.add_text(
             (step as f64, states as f64 - 0.35),
             shortened(&observed, (110 / steps.len()).max(2)),

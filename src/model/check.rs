@@ -5,8 +5,8 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 use super::{
-    Axis, Definition, Emissions, Entry, Gaussian, Model, Parameter, Part, Sharing, Table, counted,
-    is_unprintable, limits, quoted,
+    Axis, Definition, Entry, Model, Parameter, Part, Sharing, Table, counted, is_unprintable,
+    limits, quoted,
 };
 use crate::math::significant;
 
@@ -106,15 +106,6 @@ impl Model {
             );
             ModelError::new(Part::Table(Table::Start), problem)
         })
-    }
-
-    /// The normals of a Gaussian or mixture model.
-    pub fn normals(&self) -> Option<&Gaussian> {
-        match &self.emissions {
-            Emissions::Gaussian(normals) => Some(normals),
-            Emissions::Mixture(mixture) => Some(&mixture.components),
-            _ => None,
-        }
     }
 
     pub(crate) fn check_shapes(&self) -> Result<(), ModelError> {

@@ -32,13 +32,14 @@ pub use check::ModelError;
 pub(crate) use check::check_count;
 pub(crate) use choices::choices;
 pub use codes::{Codes, Segment, SegmentSupport};
-pub use column::{Column, ColumnKind};
+pub use column::{Column, ColumnKind, Datum};
+pub use distribution::DistributionChoice;
 pub(crate) use edit::Excerpt;
 pub use edit::{Axis, Removal, parse_number};
 pub use effects::{Covariate, Effect, Effects};
 pub(crate) use emission::Ratio;
 pub use emission::{
-    Categorical, ColumnModel, ColumnParameter, Covariance, Emissions, Family, Gaussian,
+    Categorical, ColumnModel, ColumnParameter, Covariance, Domain, Emissions, Family, Gaussian,
     Independent, Kind, Marginal, Mixture, Poisson, Scores, Source, Trials,
 };
 pub use entry::{Entry, Frozen, Part, Section, Table};
@@ -53,13 +54,13 @@ pub(crate) use parameter::{Parameterised, Storage};
 pub use reading::{Reading, Split, Transform};
 pub use sequence::{Covariates, Observation, Sequence, Values};
 pub(crate) use step::StepModel;
-pub(crate) use text::{counted, is_unprintable, printable, quoted};
+pub(crate) use text::{counted, is_unprintable, listed, printable, quoted};
 pub use times::Times;
 pub(crate) use transition::VaryingTransitions;
 pub use transition::{DurationKind, Durations, Rates, Transitions};
 pub(crate) use transition::{Hazard, MoveError, VaryingStatistics};
 
-use crate::math::{OutOfMemory, memory};
+use crate::math::{Matrix, OutOfMemory, memory};
 
 /// A hidden Markov model, or a semi-Markov one.
 #[derive(Clone, Debug, PartialEq)]
@@ -117,20 +118,20 @@ impl Model {
 
     /// The symbols, if the model is over symbols.
     pub fn symbols(&self) -> Option<&Names> {
-        match &self.emissions {
-            Emissions::Categorical(family) => Some(&family.symbols),
-            _ => None,
-        }
+        self.emissions.symbols()
+    }
+
+    /// The smallest model, for code that needs one before there is any: one state and one symbol.
+    pub(crate) fn placeholder(name: &str) -> Self {
+        let (one, certain) = (Names::new([name]), Matrix::filled(1, 1, 1.0));
+        let emissions = Emissions::Categorical(Categorical::new(one.clone(), certain.clone()));
+        Self::new(one, vec![1.0], certain, emissions)
     }
 
     /// The name and type of each column, if the emissions themselves name them.
     pub fn columns(&self) -> Option<Vec<Column>> {
-        match &self.emissions {
-            Emissions::Independent(family) => {
-                Some(family.columns.iter().map(ColumnModel::column).collect())
-            }
-            _ => None,
-        }
+        let columns = Some(self.emissions.column_models()).filter(|all| !all.is_empty())?;
+        Some(columns.iter().map(|it| Column { name: it.name.clone(), kind: it.kind() }).collect())
     }
 
     /// The terms that its data must supply as covariates: those of effects, and columns of trials.

@@ -1,15 +1,16 @@
 //! An ordered list of names that can be searched quickly and copied for free.
 
+use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
 /// The names of states or symbols. It dereferences to a slice of strings.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Names(Arc<Inner>);
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct Inner {
     list: Vec<String>,
     positions: OnceLock<HashMap<String, usize>>,
@@ -44,6 +45,12 @@ impl Deref for Names {
 
     fn deref(&self) -> &[String] {
         &self.0.list
+    }
+}
+
+impl fmt::Debug for Names {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.list.fmt(out)
     }
 }
 

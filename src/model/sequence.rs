@@ -1,25 +1,27 @@
-//! Observed data: one value for each step, with optional times, known states and covariates.
+//! Observed data: typed columns with a value for each step, and optional times, known states and covariates.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::{Codes, Names, Times};
+use super::{Codes, ColumnKind, Datum, Names, Times};
 use crate::math::Matrix;
 
 /// What was seen at one step.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Observation {
-    /// An index into the model's symbols, or `None` for a gap.
+    /// An index into the symbols, or `None` for a gap.
     Symbol(Option<usize>),
     /// One number for each column, with NaN where it is missing.
     Numbers(Vec<f64>),
 }
 
-/// What was seen at every step.
+/// How the observations are stored, in the two layouts that the likelihood kernels load.
+/// [`Sequence::kinds`] says what the stored values stand for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Values {
-    /// Indices into the model's symbols.
+    /// One column of symbols, as their indices.
     Symbols(Codes),
-    /// A row for each step, with NaN for a missing number.
+    /// A row for each step, with NaN for a missing value.
     Numbers(Matrix),
 }
 
@@ -35,6 +37,33 @@ impl Values {
     /// Whether there are no steps.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Symbols(_) => 1,
+            Self::Numbers(rows) => rows.width(),
+        }
+    }
+
+    /// One value as a number: a symbol is its index, and a gap is NaN.
+    #[inline]
+    pub fn number(&self, step: usize, column: usize) -> f64 {
+        match self {
+            Self::Symbols(codes) => codes.get(step).map_or(f64::NAN, |code| code as f64),
+            Self::Numbers(rows) => rows[(step, column)],
+        }
+    }
+
+    /// One step's values, as [`Values::number`] gives them.
+    pub fn numbers(&self, step: usize) -> Vec<f64> {
+        (0..self.width()).map(|column| self.number(step, column)).collect()
+    }
+
+    /// The matrix, unless it is a single column of symbols.
+    pub fn rows(&self) -> Option<&Matrix> {
+        if let Self::Numbers(rows) = self { Some(rows) } else { None }
     }
 
     /// A copy of one step.
@@ -116,6 +145,9 @@ pub struct Sequence {
     pub name: String,
     /// What was seen.
     pub values: Values,
+    /// The type of each column. If it is empty, numbers are plain numbers, and symbols have no
+    /// names: they are then taken as indices into those of any model.
+    pub kinds: Arc<[ColumnKind]>,
     /// The state at each step where it is known.
     pub labels: Option<Codes>,
     /// A label for each step.
@@ -132,6 +164,7 @@ impl Sequence {
         Self {
             name: name.into(),
             values,
+            kinds: Arc::default(),
             labels: None,
             times: None,
             covariates: None,
@@ -149,6 +182,45 @@ impl Sequence {
         Self::new("", Values::Numbers(Matrix::from_flat(columns, numbers)))
     }
 
+    /// The same, with a type for each column.
+    pub fn with_kinds(mut self, kinds: impl Into<Arc<[ColumnKind]>>) -> Self {
+        self.set_kinds(&kinds.into());
+        self
+    }
+
+    /// Gives each column a type. Sequences can share one list.
+    pub fn set_kinds(&mut self, kinds: &Arc<[ColumnKind]>) {
+        let is_plain = kinds.iter().all(|kind| *kind == ColumnKind::Number);
+        self.kinds = if is_plain { Arc::default() } else { kinds.clone() };
+    }
+
+    /// The type of one column.
+    pub fn kind(&self, column: usize) -> &ColumnKind {
+        self.kinds.get(column).unwrap_or(&ColumnKind::Number)
+    }
+
+    /// The names of the symbols, if it is a single column of symbols that have names.
+    pub fn symbols(&self) -> Option<&Names> {
+        self.kind(0).symbols().filter(|_| self.values.rows().is_none())
+    }
+
+    /// The value of one column at one step.
+    pub fn datum(&self, step: usize, column: usize) -> Datum<'_> {
+        self.kind(column).read(self.values.number(step, column))
+    }
+
+    /// The value of each column at one step.
+    pub fn row(&self, step: usize) -> impl ExactSizeIterator<Item = Datum<'_>> {
+        (0..self.values.width()).map(move |column| self.datum(step, column))
+    }
+
+    /// Whether its values mean the same in columns of these `kinds`.
+    pub fn fits(&self, kinds: &[ColumnKind]) -> bool {
+        let is_unnamed = self.values.rows().is_none() && self.kinds.is_empty();
+        let fits = |(column, kind)| is_unnamed || self.kind(column).fits(kind);
+        self.values.width() == kinds.len() && kinds.iter().enumerate().all(fits)
+    }
+
     /// The number of steps.
     pub fn len(&self) -> usize {
         self.values.len()
@@ -164,6 +236,7 @@ impl Sequence {
         Self {
             name: self.name.clone(),
             values: self.values.slice(steps.clone()),
+            kinds: self.kinds.clone(),
             labels: self.labels.as_ref().map(|labels| labels.slice(steps.clone())),
             times: self.times.as_ref().map(|times| times.slice(steps.clone())),
             covariates: self.covariates.as_ref().map(|all| Covariates {

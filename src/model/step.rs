@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::term::{Term, TermError};
 use super::{
-    Column, ColumnKind, Effect, Effects, Emissions, Link, Model, Parameter, Section, Sequence,
-    Table, Trials,
+    Column, ColumnKind, Effect, Effects, Link, Model, Parameter, Section, Sequence, Table, Trials,
 };
 use crate::math::{Matrix, normalize};
 
@@ -60,10 +60,9 @@ impl<'a> StepModel<'a> {
             }
             self.current.end = ends.or(self.current.end.take());
         }
-        if let Emissions::Independent(family) = &mut self.current.emissions {
-            for (column, term) in base.trial_terms() {
-                family.columns[column].trials = Some(Trials::Fixed(terms[term].max(0.0)));
-            }
+        for (column, term) in base.trial_terms() {
+            let trials = Trials::Fixed(terms[term].max(0.0));
+            self.current.emissions.column_models_mut()[column].trials = Some(trials);
         }
         if base.stationary
             && self.tables.iter().any(|(table, _)| *table == base.transitions.table())
@@ -122,7 +121,7 @@ impl Model {
     /// Each column whose trials are a covariate, with that covariate's index in [`Model::terms`].
     pub fn trial_terms(&self) -> impl Iterator<Item = (usize, usize)> {
         let position = |name| self.terms().iter().position(|term| term.name == name);
-        let all = self.emissions.trials().into_iter();
+        let all = self.emissions.trials();
         all.filter_map(move |(column, name)| Some((column, position(name)?)))
     }
 
@@ -146,9 +145,25 @@ impl Model {
                 .get(index)
                 .cloned()
                 .unwrap_or_else(|| Column::unnamed(index, count)),
-            kind: self.symbols().cloned().map_or(ColumnKind::Number, ColumnKind::Symbols),
+            kind: self.emissions.column_kind(index),
         };
         self.columns().unwrap_or_else(|| (0..count).map(column).collect())
+    }
+
+    /// The type of each of its columns.
+    pub fn column_kinds(&self) -> Arc<[ColumnKind]> {
+        let count = self.emissions.columns().unwrap_or(1);
+        (0..count).map(|column| self.emissions.column_kind(column)).collect()
+    }
+
+    /// A sequence of its observations, in which a symbol is given as its index and a gap as NaN.
+    pub fn sequence_of(&self, numbers: Vec<f64>) -> Sequence {
+        let code = |number: f64| (!number.is_nan()).then_some(number as usize);
+        let sequence = match self.emissions.columns() {
+            Some(columns) => Sequence::of_numbers(columns, numbers),
+            None => Sequence::of_symbols(numbers.into_iter().map(code)),
+        };
+        sequence.with_kinds(self.column_kinds())
     }
 
     /// The titles under which its observations read back as they are: `diff(price)` for a column
@@ -162,22 +177,11 @@ impl Model {
         self.observed_columns().into_iter().filter(|_| is_named).map(title).collect()
     }
 
-    /// The probability of each symbol of `column` in `state`. It is empty for a column of numbers.
-    pub fn symbol_probabilities(&self, state: usize, column: usize) -> &[f64] {
-        match &self.emissions {
-            Emissions::Categorical(family) => family.probabilities.row(state),
-            Emissions::Independent(family) if family.columns[column].symbols.is_some() => {
-                family.columns[column].parameters[0].values.row(state)
-            }
-            _ => &[],
-        }
-    }
-
     /// The probability of each symbol of `column`, where the states have these probabilities.
     pub fn mixed_symbols(&self, states: &[f64], column: usize) -> Vec<f64> {
         let mut mixed = Vec::new();
         for (state, share) in states.iter().enumerate() {
-            let own = self.symbol_probabilities(state, column);
+            let own = self.emissions.symbol_probabilities(state, column);
             mixed.resize(own.len(), 0.0);
             mixed.iter_mut().zip(own).for_each(|(sum, probability)| *sum += share * probability);
         }
@@ -218,17 +222,5 @@ impl Model {
             }
         }
         Ok(inputs)
-    }
-}
-
-impl Column {
-    /// What column `index` of `count` is called where the data gives it no name.
-    pub fn unnamed(index: usize, count: usize) -> String {
-        if count == 1 { "value".into() } else { format!("value{}", index + 1) }
-    }
-
-    /// The symbols, if it is a column of symbols.
-    pub fn symbols(&self) -> Option<&super::Names> {
-        if let ColumnKind::Symbols(symbols) = &self.kind { Some(symbols) } else { None }
     }
 }

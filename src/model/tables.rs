@@ -51,6 +51,21 @@ impl Model {
         }
     }
 
+    /// The table of the probabilities of a column's symbols, if it has symbols.
+    pub fn symbol_table(&self, column: usize) -> Option<Table> {
+        let is_own = |table: &Table| table.column().unwrap_or(0) == column;
+        let has_symbols = |table: &Table| {
+            let shape = self.emissions.parameter(*table).map(|parameter| parameter.shape);
+            matches!(shape.as_deref(), Some([Dimension::Symbols | Dimension::Levels(_)]))
+        };
+        self.emissions.tables().into_iter().filter(is_own).find(has_symbols)
+    }
+
+    /// The side of its covariance matrices, if it has any.
+    pub fn covariance_side(&self) -> Option<usize> {
+        self.described().find_map(|(_, parameter)| parameter.covariance_side())
+    }
+
     /// The tables that training estimates.
     pub fn estimated_tables(&self) -> Vec<Table> {
         let estimated = self.described().filter(|(_, it)| it.definition.role != Role::Given);

@@ -37,6 +37,15 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// The first `most` items, and an ellipsis if there are more.
+pub fn listed(items: impl Iterator<Item = String>, joint: &str, most: usize) -> String {
+    let mut items: Vec<String> = items.take(most + 1).collect();
+    if items.len() > most {
+        items[most] = "…".into();
+    }
+    items.join(joint)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,6 +1,6 @@
 //! Names and observations, shortened to fit.
 
-use crate::model::{ColumnKind, Entry, Model, Names, Observation, Transform};
+use crate::model::{ColumnKind, Datum, Entry, Model, Names, Sequence, Transform};
 
 use crate::tui::draw::text;
 use crate::tui::session::Session;
@@ -63,11 +63,11 @@ pub(crate) fn has_distributions(model: &Model) -> bool {
 }
 
 /// One value of a column of this kind, in at most `cells`.
-pub(crate) fn value(kind: Option<&ColumnKind>, value: f64, cells: usize) -> String {
-    match kind {
-        _ if value.is_nan() => "?".into(),
-        Some(ColumnKind::Symbols(symbols)) => short_name(symbols, value as usize, cells),
-        Some(ColumnKind::YesNo) if cells >= 3 => if value == 0.0 { "no" } else { "yes" }.into(),
+pub(crate) fn value(kind: &ColumnKind, value: f64, cells: usize) -> String {
+    match (kind.read(value), kind.symbols()) {
+        (Datum::Missing, _) => "?".into(),
+        (Datum::Symbol(_), Some(symbols)) => short_name(symbols, value as usize, cells),
+        (Datum::YesNo(is_yes), _) if cells >= 3 => if is_yes { "yes" } else { "no" }.into(),
         _ => text::number(value, cells),
     }
 }
@@ -90,26 +90,22 @@ pub(crate) fn column_name(model: &Model, column: usize) -> Option<String> {
 }
 
 /// What was seen at one step, in at most `cells`.
-pub(crate) fn seen(model: &Model, observation: &Observation, cells: usize) -> String {
-    match (observation, model.symbols()) {
-        (Observation::Symbol(Some(symbol)), Some(symbols)) => short_name(symbols, *symbol, cells),
-        (Observation::Symbol(_), _) => "?".into(),
-        (Observation::Numbers(row), _) => {
-            // Numbers are dropped from the end, since a truncated one would read as a different value.
-            let is_whole = row.len() == 1 || 6 * row.len() <= cells + 1;
-            let room = if is_whole { cells + 1 } else { cells.saturating_sub(1) };
-            let count = (room / 6).clamp(1, row.len());
-            let each = (room / count).saturating_sub(1);
-            let columns = model.columns().unwrap_or_default();
-            let shown =
-                |at: usize| value(columns.get(at).map(|column| &column.kind), row[at], each);
-            let mut numbers: Vec<_> = (0..count).map(shown).collect();
-            if !is_whole && numbers[count - 1] != "…" {
-                numbers.push("…".into());
-            }
-            text::fit(&numbers.join(" "), cells)
-        }
+pub(crate) fn seen(sequence: &Sequence, step: usize, cells: usize) -> String {
+    let shown =
+        |at: usize, cells| value(sequence.kind(at), sequence.values.number(step, at), cells);
+    let Some(width) = sequence.values.rows().map(|rows| rows.width()) else {
+        return shown(0, cells);
+    };
+    // Numbers are dropped from the end, since a truncated one would read as a different value.
+    let is_whole = width == 1 || 6 * width <= cells + 1;
+    let room = if is_whole { cells + 1 } else { cells.saturating_sub(1) };
+    let count = (room / 6).clamp(1, width);
+    let each = (room / count).saturating_sub(1);
+    let mut numbers: Vec<_> = (0..count).map(|at| shown(at, each)).collect();
+    if !is_whole && numbers[count - 1] != "…" {
+        numbers.push("…".into());
     }
+    text::fit(&numbers.join(" "), cells)
 }
 
 #[cfg(test)]
@@ -118,9 +114,8 @@ mod tests {
 
     #[test]
     fn a_row_of_numbers_loses_whole_numbers() {
-        let model = crate::files::ModelFile::open_or_built_in("nile").unwrap().model;
-        let row = Observation::Numbers(vec![-1.25, 0.5, 3.0]);
-        let shown = [17, 13, 7, 2].map(|cells| seen(&model, &row, cells));
+        let row = Sequence::of_numbers(3, vec![-1.25, 0.5, 3.0]);
+        let shown = [17, 13, 7, 2].map(|cells| seen(&row, 0, cells));
         assert_eq!(shown, ["-1.25 0.5 3", "-1.25 0.5 …", "-1.25 …", "…"]);
     }
 

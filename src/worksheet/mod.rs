@@ -97,7 +97,7 @@ fn lettered(model: &Model, table: Table) -> Grid {
     let corner = match table {
         Table::Start => "start π(i)".into(),
         Table::Transitions => "a(row → column)".into(),
-        Table::Probabilities => "b(state, symbol)".into(),
+        _ if model.symbols().and(model.symbol_table(0)) == Some(table) => "b(state, symbol)".into(),
         _ => grid.corner,
     };
     Grid { corner, ..grid }
@@ -131,9 +131,8 @@ impl Sheet<'_> {
         for table in self.model.tables() {
             self.document.grid(lettered(self.model, table));
         }
-        let seen: Vec<_> = (0..self.len())
-            .map(|step| observation(self.model, self.explainer.sequence, step))
-            .collect();
+        let seen: Vec<_> =
+            (0..self.len()).map(|step| observation(self.explainer.sequence, step)).collect();
         let steps = match self.len() {
             len if len < whole_len => format!("the first {len} of {whole_len} steps"),
             len => counted(len, "step"),

@@ -7,7 +7,7 @@ use crate::explain::{
 };
 use crate::files::output::{Grid, Value};
 use crate::math::Wide;
-use crate::model::{Entry, Model, Sequence, Table, Values};
+use crate::model::{Datum, Entry, Model, Sequence, Table};
 
 /// One of the model's tables, with a row for each state and `value` for each entry.
 pub fn parameter_grid(model: &Model, table: Table, value: impl Fn(Entry) -> Value) -> Grid {
@@ -31,32 +31,25 @@ pub fn model_grids(model: &Model) -> impl Iterator<Item = Grid> {
 }
 
 /// Each step's number or time, and what was seen there.
-fn step_titles(model: &Model, sequence: &Sequence, steps: Range<usize>) -> Vec<String> {
+fn step_titles(sequence: &Sequence, steps: Range<usize>) -> Vec<String> {
     steps
-        .map(|step| {
-            format!("{}: {}", step_label(sequence, step), observation(model, sequence, step))
-        })
+        .map(|step| format!("{}: {}", step_label(sequence, step), observation(sequence, step)))
         .collect()
 }
 
 /// What was seen, with a column for each step.
 pub fn observation_grid(model: &Model, sequence: &Sequence, steps: Range<usize>) -> Grid {
-    let rows = match &sequence.values {
-        Values::Symbols(_) => {
-            vec![(
-                "symbol".into(),
-                steps.clone().map(|step| Value::Text(observation(model, sequence, step))).collect(),
-            )]
-        }
-        Values::Numbers(rows) => (0..rows.width())
-            .map(|at| {
-                (
-                    model.data_column(at),
-                    steps.clone().map(|step| Value::Number(rows[(step, at)])).collect(),
-                )
-            })
-            .collect(),
+    let cell = |step, column| match sequence.datum(step, column) {
+        Datum::Symbol(symbol) => Value::Text(symbol.into()),
+        Datum::Missing if sequence.symbols().is_some() => Value::Text("?".into()),
+        _ => Value::Number(sequence.values.number(step, column)),
     };
+    let row = |column| {
+        let title =
+            sequence.symbols().map_or_else(|| model.data_column(column), |_| "symbol".into());
+        (title, steps.clone().map(|step| cell(step, column)).collect())
+    };
+    let rows = (0..sequence.values.width()).map(row).collect();
     Grid {
         corner: "step".into(),
         titles: steps.map(|step| step_label(sequence, step)).collect(),
@@ -97,7 +90,7 @@ pub fn trellis_grid(explainer: &Explainer, quantity: Quantity, steps: Range<usiz
     };
     Grid {
         corner,
-        titles: step_titles(model, sequence, steps),
+        titles: step_titles(sequence, steps),
         rows: labels.into_iter().enumerate().map(row).collect(),
     }
 }
@@ -117,7 +110,7 @@ pub fn pointer_grid(explainer: &Explainer, steps: Range<usize>) -> Grid {
     };
     Grid {
         corner: "ψ".into(),
-        titles: step_titles(model, explainer.sequence, steps.clone()),
+        titles: step_titles(explainer.sequence, steps.clone()),
         rows: model.states.iter().enumerate().map(row).collect(),
     }
 }

@@ -1,7 +1,7 @@
 //! Typed columns, derived columns and covariates.
 
 use hmm_tui::files::data::MissingCovariates;
-use hmm_tui::model::{ColumnKind, Transform};
+use hmm_tui::model::{ColumnKind, Datum, Transform};
 
 use super::*;
 
@@ -23,6 +23,13 @@ fn a_fit_gets_typed_columns() {
     let kinds: Vec<_> = data.typed.iter().map(|it| it.kind.clone()).collect();
     let levels = ColumnKind::Symbols(Names::new(["f", "m", "o"]));
     assert_eq!(kinds, [ColumnKind::Number, levels, ColumnKind::YesNo]);
+    let first: Vec<_> = data.sequences[0].row(0).collect();
+    assert_eq!(first, [Datum::Number(1.0), Datum::Symbol("m"), Datum::YesNo(true)]);
+    let mut sequence = data.sequences[0].clone();
+    let sex = |name: &str| (name == "sex").then_some(1);
+    assert!(sequence.add_term("lag(sex, 1)", &sex).is_err(), "an index is no number");
+    sequence.add_term("sex=f", &sex).unwrap();
+    assert_eq!(format!("{:?}", sequence.covariates.unwrap().values.flat()), "[0.0, 1.0, NaN, 0.0]");
     assert_eq!(data.suffixes, [Some("gamma".into()), None, None]);
     assert_eq!(shown(Ok(data)), "1 1 1 NaN 0 0 4 NaN 0 9 2 1");
     assert_eq!(fit("a:b\n1\n", &columns(&["a:b"])).unwrap().suffixes, [None]);

@@ -74,7 +74,11 @@ fn sequence(column: &ColumnModel, each: usize, random: &mut Pcg64) -> Sequence {
     let term = |step| if step % 23 == 5 { f64::NAN } else { (step as f64).sin() };
     let x = Matrix::from_fn(values.len(), 1, |step, _| term(step));
     let covariates = Some(Covariates { names: Names::new(["x"]), values: x });
-    Sequence { covariates, ..Sequence::of_numbers(1, values) }
+    Sequence { covariates, ..typed(column, values) }
+}
+
+fn typed(column: &ColumnModel, values: Vec<f64>) -> Sequence {
+    Sequence::of_numbers(1, values).with_kinds([column.kind()])
 }
 
 /// The model as it is, with its last parameter shared, and with an effect on every parameter.
@@ -174,7 +178,7 @@ fn the_engine_agrees_with_the_density_also_at_extreme_parameters() {
                 let instance = column.instance(0);
                 let values = draws(&instance, 20, random);
                 let expected: f64 = values.iter().map(|&value| instance.ln_density(value)).sum();
-                let found = log_likelihood(&model(&column), &[Sequence::of_numbers(1, values)]);
+                let found = log_likelihood(&model(&column), &[typed(&column, values)]);
                 assert_close(found, expected, 1e-10 * expected.abs().max(1.0), &instance);
             }
         }
@@ -213,7 +217,7 @@ fn one_update_from_the_guess_recovers_the_parameters() {
         let (truth, mut start) = (column.instance(0), column.clone());
         let values = draws(&truth, 5000, random);
         start.guess(0, &WeightedData { values: &values, ..WeightedData::default() }, 0.0);
-        let data = [Sequence::of_numbers(1, values)];
+        let data = [typed(&column, values)];
         let trainer = Trainer::new(model(&start), &data, &Training::default(), &Watch::default());
         let (found, best) = (trainer.unwrap().next_model(), log_likelihood(&model(&column), &data));
         assert!(log_likelihood(&model(&start), &data) > best - 0.2 * 5000.0, "{start:?}");
@@ -255,7 +259,7 @@ fn data_that_repeats_one_value_ends_at_a_limit_with_a_valid_model() {
     for column in columns(2, random) {
         let instance = column.instance(0);
         for value in [instance.quantile(0.01), instance.quantile(0.8)] {
-            let (data, watch) = ([Sequence::of_numbers(1, vec![value; 40])], Watch::default());
+            let (data, watch) = ([typed(&column, vec![value; 40])], Watch::default());
             let training = Training { iterations: 5, ..Training::default() };
             let trainer = Trainer::new(model(&column), &data, &training, &watch).unwrap();
             let trained = trainer.run(&data, &watch, |_| {});

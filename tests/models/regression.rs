@@ -43,14 +43,8 @@ fn sample(model: &Model, steps: usize, gaps: f64) -> Sequence {
     }
     terms.flat_mut().iter_mut().step_by(41).for_each(|term| *term = f64::NAN);
     numbers.iter_mut().filter(|_| random.random_bool(gaps)).for_each(|cell| *cell = f64::NAN);
-    let plain = match model.emissions.columns() {
-        Some(columns) => Sequence::of_numbers(columns, numbers),
-        None => {
-            Sequence::of_symbols(numbers.iter().map(|it| (!it.is_nan()).then_some(*it as usize)))
-        }
-    };
     let covariates = Some(Covariates { names: Names::new(["x", "z"]), values: terms });
-    Sequence { covariates, ..plain }
+    Sequence { covariates, ..model.sequence_of(numbers) }
 }
 
 fn log_likelihood(model: &Model, data: &Sequence) -> f64 {

@@ -7,7 +7,7 @@ use super::remedy::TRAIN;
 use super::{Diagnosis, Finding, Topic, Verdict};
 use crate::engine::{Engine, EngineError, TrainError, Trained, Trainer, Training};
 use crate::math::Matrix;
-use crate::model::{Axis, Constraint, Criteria, Kind, Model, Section, Sequence, counted};
+use crate::model::{Axis, Constraint, Criteria, Model, Section, Sequence, counted};
 
 /// The fewest steps that are worth holding some out of.
 const FEWEST: usize = 50;
@@ -102,7 +102,7 @@ impl HeldOut {
 
 /// A model of one state, with no zero that training would have to keep. Scores have no such model.
 fn one_state(model: &Model) -> Option<Model> {
-    let mut single = Some(model).filter(|it| it.emissions.kind() != Kind::Scores)?.clone();
+    let mut single = Some(model).filter(|it| it.emissions.is_generative())?.clone();
     single.select(Axis::State, &[0]).ok()?;
     single.effects.list.retain(|effect| effect.base.section() == Section::Emissions);
     for (table, parameter) in Vec::from_iter(single.described()) {

@@ -6,7 +6,6 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64;
 use rayon::prelude::*;
 
-use super::columns::ColumnChoice;
 use super::run::Run;
 use super::sample::sample;
 use super::search::{SAMPLE, Search};
@@ -14,10 +13,10 @@ use super::starts::Initialiser;
 use super::{Fitting, Request, TrainingData};
 use crate::engine::train::{PointMasses, TrainError, Trainer, column};
 use crate::engine::{Engine, Method, Watch};
-use crate::model::{ColumnKind, Criteria, Names, Sequence};
+use crate::model::{Criteria, DistributionChoice, Names, Sequence};
 
 /// The distributions that were tried for one column, from the best, with the BIC of each.
-pub(super) type Ranking = (usize, Vec<(ColumnChoice, f64)>);
+pub(super) type Ranking = (usize, Vec<(DistributionChoice, f64)>);
 
 /// `request` with the best distribution for each of its `auto` columns, given `states`.
 ///
@@ -38,8 +37,8 @@ pub(super) fn resolve<'a>(
         None => with_best_paths(request, data, states, watch)?,
     };
     for at in (0..request.columns.len()).filter(|&at| request.columns[at].auto) {
-        let kind = request.input.kinds.get(at).unwrap_or(&ColumnKind::Number);
-        let attempt = |choice: ColumnChoice| {
+        let kind = request.input.kind(at);
+        let attempt = |choice: DistributionChoice| {
             let mut trial = chosen.clone();
             trial.columns[at] = choice.clone();
             match bic(&trial, data, &labelled, states, watch) {
@@ -48,7 +47,7 @@ pub(super) fn resolve<'a>(
                 bic => Some(bic.map(|bic| (choice, bic))),
             }
         };
-        let choices = ColumnChoice::suitable(kind, column(request.input.sequences, at));
+        let choices = DistributionChoice::suitable(kind, column(request.input.sequences, at));
         let mut ranked: Vec<_> =
             choices.into_par_iter().filter_map(attempt).collect::<Result<_, _>>()?;
         ranked.sort_by(|a, b| a.1.total_cmp(&b.1));

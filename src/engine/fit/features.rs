@@ -18,7 +18,7 @@ const SLOPES: usize = 2;
 /// the emissions, and holds what a regression on those terms leaves unexplained.
 pub(super) fn feature_sets(request: &Request, data: &[Sequence]) -> Vec<Matrix> {
     let steps = data.iter().map(Sequence::len).sum();
-    let plain = match &request.input.symbols {
+    let plain = match request.input.symbols() {
         Some(symbols) => {
             let mut rows = Matrix::filled(steps, symbols.len().min(FEATURES), 0.0);
             let codes = data.iter().filter_map(|sequence| match &sequence.values {
@@ -53,13 +53,13 @@ fn of_column(request: &Request, data: &[Sequence], at: usize) -> Vec<Vec<f64>> {
         values.clone().map(|value| if value.is_nan() { value } else { map(value) }).collect()
     };
     let least = || values.clone().filter(|&value| value > 0.0).fold(f64::MAX, f64::min) / 2.0;
-    match (choice.distribution.support(), &choice.trials, request.input.kinds.get(at)) {
+    match (choice.distribution.support(), &choice.trials, request.input.kind(at)) {
         (_, Some(Trials::Column(name)), _) => {
             vec![
                 values.zip(terms::values(data, name)).map(|(hits, trials)| hits / trials).collect(),
             ]
         }
-        (_, _, Some(ColumnKind::Symbols(symbols))) => {
+        (_, _, ColumnKind::Symbols(symbols)) => {
             let indicator = |symbol| mapped(&|value| f64::from(value == symbol as f64));
             (1..symbols.len().clamp(2, FEATURES)).map(indicator).collect()
         }

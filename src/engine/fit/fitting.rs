@@ -2,12 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use super::columns::ColumnChoice;
 use super::{Criterion, Formula, FormulaTerm};
 use crate::engine::train::Training;
 use crate::model::{
-    ColumnKind, Covariance, DurationKind, Kind, Model, ModelError, Names, Reading, Section,
-    Sequence, Sharing, Table, Values, check_count, choices, limits, quoted,
+    Column, ColumnKind, Covariance, DistributionChoice, DurationKind, Kind, Model, ModelError,
+    Names, Reading, Section, Sequence, Sharing, Table, check_count, choices, distribution, limits,
+    quoted,
 };
 
 choices! {
@@ -38,16 +38,12 @@ choices! {
 /// The data to fit a model to.
 #[derive(Clone, Debug, Default)]
 pub struct TrainingData<'a> {
-    /// The sequences.
+    /// The sequences. The first gives the types of the columns, and the names of any symbols.
     pub sequences: &'a [Sequence],
-    /// What their symbols index, unless they hold numbers.
-    pub symbols: Option<Names>,
     /// What their labels index. If there are labels, they are the model's states.
     pub states: Option<Names>,
     /// The names of the columns.
     pub columns: Vec<String>,
-    /// What the numbers of each column stand for. Left empty, they are plain numbers.
-    pub kinds: Vec<ColumnKind>,
     /// The distribution that was named with each column, such as `gamma` in `step:gamma`.
     pub suffixes: Vec<Option<String>>,
     /// The levels of each text column that is a term.
@@ -61,20 +57,22 @@ pub struct TrainingData<'a> {
 impl TrainingData<'_> {
     /// The number of columns. Symbols make one.
     pub(super) fn width(&self) -> usize {
-        match self.sequences.first().map(|first| &first.values) {
-            Some(Values::Numbers(rows)) => rows.width(),
-            _ => 1,
-        }
+        self.sequences.first().map_or(1, |first| first.values.width())
+    }
+
+    /// The symbols, if the data is a single column of them.
+    pub(super) fn symbols(&self) -> Option<&Names> {
+        self.sequences.first()?.symbols()
+    }
+
+    pub(super) fn kind(&self, column: usize) -> &ColumnKind {
+        self.sequences.first().map_or(&ColumnKind::Number, |first| first.kind(column))
     }
 
     /// The name by which a model, a term or a formula refers to a column.
     pub(super) fn column_key(&self, column: usize) -> String {
         let known = self.reading.columns.get(column).or(self.columns.get(column)).cloned();
-        known.unwrap_or(if self.width() == 1 {
-            "value".into()
-        } else {
-            format!("value{}", column + 1)
-        })
+        known.unwrap_or_else(|| Column::unnamed(column, self.width()))
     }
 
     /// A column as messages name it.
@@ -196,7 +194,7 @@ impl Fitting {
                 && parameter.sharing == Sharing::Scalar
         });
         let mut shared: Vec<String> = shared.map(|(table, _)| target(table)).collect();
-        let normals = model.normals();
+        let normals = model.emissions.normals();
         let covariance = normals.map(|it| match (it.covariance, it.tied) {
             (Covariance::Diagonal, _) => Spread::Diagonal,
             (_, true) => Spread::Tied,
@@ -205,7 +203,8 @@ impl Fitting {
         if covariance == Some(Spread::Diagonal) && normals.is_some_and(|it| it.tied) {
             shared.push("sd".into());
         }
-        let choices = ColumnChoice::all_of(model).into_iter().enumerate();
+        let choices =
+            model.emissions.column_models().iter().map(DistributionChoice::of).enumerate();
         Self {
             states: Some(model.states.len()..=model.states.len()),
             emissions: Some(model.emissions.kind()),
@@ -225,6 +224,29 @@ impl Fitting {
             durations: model.transitions.durations().map(|durations| durations.kind()),
             ..self.clone()
         }
+    }
+
+    /// Whether the data is outside scores, with a column for each state.
+    pub(super) fn is_scored(&self) -> bool {
+        self.emissions == Some(Kind::Scores)
+    }
+
+    /// The normals in each state.
+    pub(super) fn component_count(&self) -> usize {
+        self.components.unwrap_or(if self.emissions == Some(Kind::Mixture) { 2 } else { 1 })
+    }
+
+    /// Whether every column must be normal.
+    pub(super) fn is_gaussian(&self) -> bool {
+        matches!(self.emissions, Some(Kind::Gaussian | Kind::Mixture))
+            || self.covariance.is_some()
+            || self.component_count() > 1
+    }
+
+    /// The name of the distribution of every column that has none of its own, if one was asked for.
+    pub(super) fn common_distribution(&self) -> Option<&str> {
+        let of_kind = self.emissions.map(Kind::name).filter(|it| distribution::find(it).is_some());
+        self.distribution.as_deref().or(of_kind).or(self.is_gaussian().then_some("normal"))
     }
 
     pub(super) fn has_full_covariance(&self) -> bool {

@@ -9,7 +9,7 @@ use crate::engine::Watch;
 use crate::engine::train::{Outcome, TrainError, Trained, Trainer, Training};
 use crate::math::{Matrix, OutOfMemory, normalize};
 use crate::model::{
-    Axis, Categorical, Emissions, Kind, Model, Names, Part, Sequence, Table, Values, limits,
+    Axis, Categorical, Emissions, Model, Names, Part, Sequence, Table, Values, limits,
 };
 
 /// The pseudocount of a start, a transition or a common symbol, unless the user gives one.
@@ -32,7 +32,7 @@ pub(super) fn train(
     let mut training = Training { pseudocount, ..request.training.clone() };
 
     let mut model = request.blank(state_names(request), false)?;
-    if let Some(symbols) = &input.symbols {
+    if let Some(symbols) = input.symbols() {
         let open = fitting.pseudocount != Some(0.0);
         let family = SymbolCounts::new(data, model.states.len(), symbols)?.family(
             given,
@@ -49,7 +49,7 @@ pub(super) fn train(
             |at| (0..model.states.len()).map(move |state| Table::Probabilities.at(state, at));
         training.frozen.0.extend(family.unknown.into_iter().flat_map(shares).map(Part::Entry));
         model.emissions = Emissions::Categorical(family);
-    } else if fitting.emissions != Some(Kind::Scores) {
+    } else if !fitting.is_scored() {
         let (rules, known) = (request.rules(&model), labelled_steps(data));
         let unlabelled: Vec<_> =
             known.iter().map(|it| Sequence { labels: None, ..it.clone() }).collect();
@@ -68,7 +68,7 @@ pub(super) fn train(
         (model.start, model.stationary) = (model.stationary_start()?, true);
     }
     let counted = whole
-        && input.symbols.is_some()
+        && input.symbols().is_some()
         && !model.stationary
         && fitting.durations.is_none()
         && !fitting.continuous

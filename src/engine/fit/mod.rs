@@ -25,7 +25,6 @@ mod terms;
 mod tests;
 mod tidy;
 
-pub use columns::ColumnChoice;
 pub use confusion::Confusion;
 pub use criteria::{Criterion, Validation, compare};
 pub use fitting::{Fitting, Spread, StartKind, TrainingData, parse_states};
@@ -33,7 +32,7 @@ pub use formula::{Formula, FormulaTerm};
 
 use super::train::{Outcome, Progress, TrainError, Trained};
 use super::{EngineError, Watch};
-use crate::model::{Criteria, Kind, counted};
+use crate::model::{Criteria, counted};
 use request::Request;
 use search::Search;
 
@@ -150,8 +149,7 @@ fn candidate(
     report: &(dyn Fn(f64, Option<f64>) + Sync),
 ) -> Result<Candidate, TrainError> {
     let (request, rankings) = &auto::resolve(request, states, watch)?;
-    let has_given_states =
-        request.input.states.is_some() || request.fitting.emissions == Some(Kind::Scores);
+    let has_given_states = request.input.states.is_some() || request.fitting.is_scored();
     let mut candidate = match has_given_states {
         true => Candidate::only(labels::train(request, watch, report)?, request.steps),
         false => Search::new(request, states, watch, report).run()?,

@@ -31,7 +31,7 @@ pub(super) fn changed(
     let state = draw(&sizes, random);
     let idleness = |(at, size): (usize, &f64)| if at == state { 0.0 } else { size.powf(-1.5) };
     let spare = draw(&sizes.iter().enumerate().map(idleness).collect::<Vec<_>>(), random);
-    Ok(match random.random_range(0..if model.normals().is_some() { 8 } else { 6 }) {
+    Ok(match random.random_range(0..if model.emissions.normals().is_some() { 8 } else { 6 }) {
         0 => starts.make(random.random_range(8..64), random.random())?,
         1 => thinned(&softened(model, 0.05), 4, random),
         2 => split(model, state, spare, random),

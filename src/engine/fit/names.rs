@@ -4,7 +4,7 @@ use std::f64::consts::SQRT_2;
 
 use super::tidy::rising;
 use crate::model::distribution::{Marginal, Support};
-use crate::model::{Axis, Dimension, Link, Model, Names, Table};
+use crate::model::{Axis, Link, Model, Names, Table};
 
 /// A name has at most this many parts.
 const MOST_PARTS: usize = 3;
@@ -45,19 +45,9 @@ fn enriched(model: &Model, table: Table, state: usize, share: f64) -> Vec<usize>
 }
 
 /// The table of the probabilities of the symbols: the model's, or those of one column.
-fn symbol_table(model: &Model, column: Option<usize>) -> Option<(Table, Names)> {
-    let mut own =
-        model.described().filter(|(it, about)| it.column() == column && about.is_simplex());
-    own.find_map(|(table, parameter)| match &parameter.shape[..] {
-        [Dimension::Symbols] => Some((table, model.symbols()?.clone())),
-        [Dimension::Levels(names)] => Some((table, names.clone())),
-        _ => None,
-    })
-}
-
 /// Names such as `CG-rich`.
 fn by_symbols(model: &Model, symbols: &Names) -> Option<Vec<String>> {
-    let (table, _) = symbol_table(model, None).filter(|_| symbols.len() <= 64)?;
+    let table = model.symbol_table(0).filter(|_| symbols.len() <= 64)?;
     let is_letter =
         |name: &String| name.chars().count() == 1 && name.chars().all(char::is_alphabetic);
     let joint = if symbols.iter().all(is_letter) { "" } else { "+" };
@@ -93,10 +83,11 @@ fn by_columns(model: &Model, columns: &[String]) -> Option<Vec<String>> {
     if width > 1 && (0..width).all(|at| support(at) == Support::YesNo) {
         return Some((0..states).map(|state| by_tracks(&laws, state, label)).collect());
     }
-    let contrasts = |at: usize| match symbol_table(model, Some(at)) {
-        Some((table, symbols)) => vec![by_level_of_factor(model, table, &symbols, &label(at))],
-        None => numeric_contrasts(&laws[at], (width > 1).then(|| label(at))),
-    };
+    let contrasts =
+        |at: usize| match model.symbol_table(at).zip(model.emissions.column_kind(at).symbols()) {
+            Some((table, symbols)) => vec![by_level_of_factor(model, table, &symbols, &label(at))],
+            None => numeric_contrasts(&laws[at], (width > 1).then(|| label(at))),
+        };
     let mut contrasts: Vec<Contrast> = (0..width).flat_map(contrasts).collect();
     contrasts.sort_by(|a, b| b.strength.total_cmp(&a.strength));
     // The strongest contrasts go first. Each is used only where it separates states of one name.

@@ -2,16 +2,17 @@
 
 use std::ops::RangeInclusive;
 
-use super::columns::{ColumnChoice, choose_columns};
+use super::columns::choose_columns;
 use super::fitting::{check_states, require};
 use super::scale::Scale;
 use super::terms::{self, Target, WantedEffect};
 use super::{Fitting, StartKind, TrainingData, template};
+use crate::engine::EngineError;
 use crate::engine::train::{TrainError, Training, column, min_variances};
 use crate::math::Matrix;
 use crate::model::{
-    Axis, Emissions, Kind, Model, ModelError, Names, Rates, Rules, Scores, Sequence, Table,
-    Transitions, check_count, counted, limits,
+    Axis, DistributionChoice, Model, ModelError, Names, Rates, Rules, Sequence, Table, Transitions,
+    check_count, counted, limits,
 };
 
 #[derive(Clone)]
@@ -25,7 +26,7 @@ pub(super) struct Request<'a> {
     /// The scale of each column of numbers.
     pub scales: Vec<Scale>,
     /// The distribution of each column of numbers.
-    pub columns: Vec<ColumnChoice>,
+    pub columns: Vec<DistributionChoice>,
     pub effects: Vec<WantedEffect>,
 }
 
@@ -39,13 +40,20 @@ impl<'a> Request<'a> {
         check_count(fitting.restarts.unwrap_or(1), "restart", Training::MOST_RESTARTS)?;
         let seen = |it: &Sequence| (0..it.len()).any(|step| !it.values.is_gap(step));
         require(data.iter().any(seen), || "there is nothing to fit: every value is missing")?;
+        require(
+            data[0].values.rows().is_some() || input.symbols().is_some(),
+            || "the symbols have no names: give them with `Sequence::with_kinds`",
+        )?;
+        let kinds: Vec<_> = (0..input.width()).map(|at| input.kind(at).clone()).collect();
+        if let Some(sequence) = data.iter().position(|it| !it.fits(&kinds)) {
+            return Err(EngineError::Mismatch { sequence }.into());
+        }
 
-        let is_mixture = fitting.emissions == Some(Kind::Mixture);
-        let components = fitting.components.unwrap_or(if is_mixture { 2 } else { 1 });
+        let components = fitting.component_count();
         check_count(components, "component", limits::COMPONENTS)?;
-        let width = if input.symbols.is_some() { 0 } else { input.width() };
+        let width = if input.symbols().is_some() { 0 } else { input.width() };
         let steps = data.iter().map(Sequence::len).sum();
-        let is_scored = fitting.emissions == Some(Kind::Scores);
+        let is_scored = fitting.is_scored();
         let states = choose_states(input, fitting, is_scored.then_some(width))?;
         require(states.end() * components <= steps || input.states.is_some(), || {
             let noun = if components > 1 { "mixture component" } else { "state" };
@@ -80,9 +88,8 @@ impl<'a> Request<'a> {
     pub fn blank(&self, states: Names, tied: bool) -> Result<Model, TrainError> {
         let (count, even) = (states.len(), 1.0 / states.len() as f64);
         let chain = Matrix::try_filled(count, count, even)?;
-        let mut model = if self.fitting.emissions == Some(Kind::Scores) {
-            let emissions = Emissions::Scores(Scores { states: count, priors: None });
-            Model::new(states, vec![even; count], chain, emissions)
+        let mut model = if self.fitting.is_scored() {
+            Model::new(states, vec![even; count], chain, template::scores(count))
         } else {
             let mut single = template::one_state(self, tied)?;
             single.ensure_room(count)?;

@@ -58,7 +58,7 @@ impl<'a> Initialiser<'a> {
         counts.blend(1.0, self.shared.clone(), shrinkage * states / steps as f64, &self.pooled);
         let mut model = maximise(&self.pooled, &counts, self.rules).0;
         model.start.fill(1.0 / states);
-        if model.width(Table::Weights) > 1 {
+        if model.emissions.components(0, 0).len() > 1 {
             model.emissions = shaken(&model, &Frozen::default(), 0.7, random).emissions;
         }
         Ok(model)
@@ -148,6 +148,7 @@ impl<'a> Starts<'a> {
         let label = |sequence: &Sequence| Sequence {
             labels: Some(labels.by_ref().take(sequence.len()).collect::<Codes>()),
             covariates: sequence.covariates.clone(),
+            kinds: sequence.kinds.clone(),
             ..Sequence::new("", sequence.values.clone())
         };
         self.data.iter().map(label).collect()

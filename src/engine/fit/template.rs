@@ -9,8 +9,8 @@ use crate::engine::train::column;
 use crate::math::Matrix;
 use crate::model::distribution::{Support, WeightedData};
 use crate::model::{
-    Categorical, ColumnKind, ColumnModel, Covariance, Emissions, Gaussian, Independent, Kind,
-    Mixture, Model, ModelError, Names, Poisson, Role, Section, Table, Trials, Values, quoted,
+    Categorical, ColumnModel, Covariance, Emissions, Gaussian, Independent, Kind, Mixture, Model,
+    ModelError, Names, Poisson, Role, Scores, Section, Table, Trials, quoted,
 };
 
 /// First guesses are made from about this many steps.
@@ -30,7 +30,7 @@ pub(super) fn one_state(request: &Request, tied: bool) -> Result<Model, ModelErr
         && effects.iter().all(|effect| acts_on_all_means(effect, &effects, width));
     let is_mixture = request.components > 1 || fitting.emissions == Some(Kind::Mixture);
 
-    let emissions = if let Some(symbols) = &request.input.symbols {
+    let emissions = if let Some(symbols) = request.input.symbols() {
         let even = Matrix::filled(1, symbols.len(), 1.0 / symbols.len() as f64);
         Emissions::Categorical(Categorical::new(symbols.clone(), even))
     } else if is_gaussian && is_mixture {
@@ -58,6 +58,11 @@ pub(super) fn one_state(request: &Request, tied: bool) -> Result<Model, ModelErr
         effect.add_to(&mut model, table)?;
     }
     Ok(model)
+}
+
+/// The emissions of data that holds a score for each of so many states.
+pub(super) fn scores(states: usize) -> Emissions {
+    Emissions::Scores(Scores { states, priors: None })
 }
 
 /// Whether every column's mean has an effect of this term, as in a Gaussian's table of effects.
@@ -134,10 +139,7 @@ fn shared_parameters(request: &Request, tied: bool) -> Result<Vec<Table>, ModelE
 
 fn normals(request: &Request, tied: bool) -> Result<Gaussian, ModelError> {
     let (columns, is_full) = (request.scales.len(), request.fitting.has_full_covariance());
-    let rows = request.input.sequences.iter().filter_map(|sequence| match &sequence.values {
-        Values::Numbers(rows) => Some(rows.rows()),
-        Values::Symbols(_) => None,
-    });
+    let rows = request.input.sequences.iter().filter_map(|it| it.values.rows()).map(Matrix::rows);
     if is_full && let Some(at) = first_dependent(rows.flatten(), &request.scales) {
         return Err(ModelError::general(format!(
             "{} is a duplicate or a linear combination of the columns before it, so no covariance \
@@ -159,15 +161,9 @@ fn normals(request: &Request, tied: bool) -> Result<Gaussian, ModelError> {
 
 fn column_model(request: &Request, at: usize, shared: &[Table]) -> Result<ColumnModel, ModelError> {
     let (input, choice) = (request.input, &request.columns[at]);
-    let mut model = ColumnModel::new(input.column_key(at), choice.distribution, 1);
-    if let Some(ColumnKind::Symbols(symbols)) = input.kinds.get(at) {
+    let mut model = choice.column(&input.column_key(at));
+    if let Some(symbols) = input.kind(at).symbols() {
         model = model.with_symbols(symbols.clone());
-    }
-    if let Some(trials) = &choice.trials {
-        model = model.with_trials(trials.clone());
-    }
-    if choice.zero {
-        model = model.with_zero();
     }
     let stride = request.steps.div_ceil(SAMPLE) | 1;
     let tame = |value: f64| if request.scales[at].is_wild(value) { f64::NAN } else { value };

@@ -7,7 +7,7 @@ use super::scale::{Scale, first_dependent};
 use super::{Fitting, Formula, TrainingData};
 use crate::math::Matrix;
 use crate::model::term::Term;
-use crate::model::{ColumnKind, Model, ModelError, Sequence, Table, check_count, quoted};
+use crate::model::{Model, ModelError, Sequence, Table, check_count, quoted};
 
 /// What an effect acts on.
 #[derive(Clone, Debug, PartialEq)]
@@ -130,8 +130,7 @@ fn listed_effects(
     }
     check_count(fitting.lags.max(1), "lag", Formula::MOST_LAGS)?;
     for column in (0..input.width()).filter(|_| fitting.lags > 0) {
-        let is_text = matches!(input.kinds.get(column), Some(ColumnKind::Symbols(_)));
-        require(!is_text && input.symbols.is_none(), || {
+        require(input.kind(column).symbols().is_none(), || {
             format!("{} holds symbols, and `--lags` needs numbers", input.column_name(column))
         })?;
         let sources =

@@ -4,7 +4,7 @@ use super::names::state_names;
 use super::{Request, terms};
 use crate::engine::train::Moments;
 use crate::math::Matrix;
-use crate::model::{Axis, Dimension, Entry, Model, Section};
+use crate::model::{Axis, Dimension, Entry, Model, Section, Table};
 
 /// `model` with its states named, in rising order of their means, and where each of them came from.
 pub(super) fn tidied(model: &Model, request: &Request) -> (Model, Vec<usize>) {
@@ -48,12 +48,16 @@ fn means(model: &Model, state: usize) -> Vec<f64> {
 }
 
 fn order_components(model: &mut Model) {
-    let Some(normals) = model.normals().filter(|it| it.per_state() > 1).cloned() else { return };
     let nested =
         model.described().filter(|(_, it)| matches!(it.shape[..], [Dimension::Components(_), ..]));
-    for (table, _) in nested.collect::<Vec<_>>() {
-        for (state, means) in normals.means.rows().enumerate() {
-            let order = rising(&means.chunks(normals.columns).collect::<Vec<_>>());
+    let tables: Vec<Table> = nested.map(|(table, _)| table).collect();
+    for state in (0..model.states.len()).filter(|_| !tables.is_empty()) {
+        let columns = 0..model.emissions.columns().unwrap_or(0);
+        let parts: Vec<_> =
+            columns.map(|column| model.emissions.components(state, column)).collect();
+        let means = |at: usize| parts.iter().map(|column| column[at].1.mean()).collect::<Vec<_>>();
+        let order = rising(&(0..parts[0].len()).map(means).collect::<Vec<_>>());
+        for &table in &tables {
             let row = model.row_mut(table, state);
             let old = Matrix::from_flat(row.len() / order.len(), row.to_vec());
             let sorted = order.iter().flat_map(|&component| old.row(component));

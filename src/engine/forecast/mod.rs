@@ -12,7 +12,7 @@ pub use predictor::{Backtest, Predictor};
 use super::{Filter, Slot, Trellis};
 use crate::math::{Matrix, Wide, normalize};
 use crate::model::term::TermError;
-use crate::model::{Kind, Model, quoted};
+use crate::model::{Model, quoted};
 
 /// Why a model has no answer to a question.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -47,7 +47,7 @@ impl Undefined {
 
     /// Fails unless `model` says what its observations are like.
     pub fn check_observations(model: &Model) -> Result<(), Self> {
-        if model.emissions.kind() == Kind::Scores { Err(Self::Scores) } else { Ok(()) }
+        if model.emissions.is_generative() { Ok(()) } else { Err(Self::Scores) }
     }
 }
 

@@ -88,6 +88,29 @@ fn data_of_another_kind_and_cancelled_work_are_errors() {
 }
 
 #[test]
+fn symbols_must_mean_to_the_model_what_they_mean_to_the_data() {
+    let symbols = |names: &[&str]| ColumnKind::Symbols(Names::new(names.iter().copied()));
+    let plain = two_symbols(&[0.5; 2], &[[0.5; 2]; 2], &[[0.5; 2]; 2]);
+    let column = DistributionChoice::default_for(&symbols(&[])).column("word");
+    let columns = vec![column.with_symbols(Names::new(["a", "b"]))];
+    let emissions = Emissions::Independent(Independent { columns });
+    let mixed = Engine::new(Model { emissions, ..Model::placeholder("only") });
+    for engine in [&plain, &mixed] {
+        let score = |kind: ColumnKind| {
+            let data = engine.model().sequence_of(vec![0.0]);
+            let scores = engine.score(&[data.clone(), data.with_kinds([kind])]);
+            scores.map(|scores| scores[1].log_likelihood.exp())
+        };
+        assert_eq!([symbols(&["a", "b"]), symbols(&["a"])].map(score), [Ok(0.5); 2]);
+        for kind in [symbols(&["b", "a"]), symbols(&["a", "b", "c"]), ColumnKind::YesNo] {
+            assert_eq!(score(kind), Err(EngineError::Mismatch { sequence: 1 }));
+        }
+    }
+    let numbers = [Sequence::of_numbers(1, vec![0.0])];
+    assert_eq!(mixed.score(&numbers), Err(EngineError::Mismatch { sequence: 0 }));
+}
+
+#[test]
 fn a_short_path_has_its_probability_to_the_last_digits() {
     let engine = two_symbols(&[0.6, 0.4], &[[0.7, 0.3], [0.2, 0.8]], &[[0.9, 0.1], [0.3, 0.7]]);
     let path = engine.decode(&[Sequence::of_symbols([0, 0])], Method::Viterbi).unwrap().remove(0);

@@ -270,9 +270,10 @@ impl Maker {
             let jumps = wild && self.chance((2.0 / len as f64).min(0.3));
             state = if jumps { self.below(states) } else { draw(chain.row(state), &mut self.0) };
         }
-        match model.emissions.columns() {
+        let sequence = match model.emissions.columns() {
             Some(columns) => Sequence::of_numbers(columns, numbers),
             None => Sequence::of_symbols(symbols),
-        }
+        };
+        sequence.with_kinds(model.column_kinds())
     }
 }

@@ -337,7 +337,8 @@ fn a_value_outside_its_distribution_gives_an_error_and_no_number() {
         let mut numbers = vec![1.0; 3 * columns];
         numbers[2 * columns - 1] = value;
         let error = EngineError::Unsupported { sequence: 0, step: 1, column: columns - 1 };
-        assert_eq!(Engine::new(model).score(&[Sequence::of_numbers(columns, numbers)]), Err(error));
+        let data = [model.sequence_of(numbers)];
+        assert_eq!(Engine::new(model).score(&data), Err(error));
     }
 }
 

@@ -5,7 +5,7 @@
 //! which keeps the verdict the same for every number of states.
 
 use super::resolution::column;
-use crate::model::{Model, Remark, Sequence, Values};
+use crate::model::{Marginal, Model, Remark, Sequence, Values};
 
 /// A state whose extra mass at 0 is more than this has few other values, and their spread matters little.
 const MOSTLY: f64 = 0.95;
@@ -68,6 +68,18 @@ pub(in crate::engine) struct PointMasses {
 struct Extent {
     centre: f64,
     deviation: f64,
+}
+
+impl Extent {
+    fn of(distribution: &dyn Marginal) -> Self {
+        if distribution.mass(0.0) >= MOSTLY {
+            return Self { centre: 0.0, deviation: f64::INFINITY };
+        }
+        // An extra mass at 0 has a probability, so only the other values can collapse.
+        let (rest, mean) = (1.0 - distribution.mass(0.0), distribution.mean());
+        let variance = distribution.variance() / rest - mean * mean * (1.0 - rest) / (rest * rest);
+        Self { centre: mean / rest, deviation: variance.max(0.0).sqrt() }
+    }
 }
 
 impl PointMasses {
@@ -164,28 +176,16 @@ fn worst(verdicts: impl Iterator<Item = Narrowing>) -> Narrowing {
 
 /// The extent of each column, for each mixture component of `state` or else for the whole state.
 fn extents(model: &Model, state: usize) -> Vec<Vec<Extent>> {
-    let columns = 0..model.emissions.columns().unwrap_or(0);
-    let Some(normals) = model.normals() else {
-        let extent = |column| match model.emissions.marginal(state, column) {
-            Some(law) if law.mass(0.0) < MOSTLY => {
-                // An extra mass at 0 has a probability, so only the other values can collapse.
-                let (rest, mean) = (1.0 - law.mass(0.0), law.mean());
-                let variance = law.variance() / rest - mean * mean * (1.0 - rest) / (rest * rest);
-                Extent { centre: mean / rest, deviation: variance.max(0.0).sqrt() }
-            }
-            _ => Extent { centre: 0.0, deviation: f64::INFINITY },
-        };
-        return vec![columns.map(extent).collect()];
-    };
-    let means = normals.means.row(state).chunks(normals.columns);
-    let spreads = normals.spreads.row(state).chunks(normals.spreads.width() / normals.per_state());
-    let component = |(means, spread): (&[f64], &[f64])| {
-        let stride = if spread.len() == means.len() { 1 } else { means.len() + 1 };
-        let extent =
-            |at: usize| Extent { centre: means[at], deviation: spread[at * stride].sqrt() };
-        columns.clone().map(extent).collect()
-    };
-    means.zip(spreads).map(component).collect()
+    let mut parts: Vec<Vec<Extent>> = Vec::new();
+    for column in 0..model.emissions.columns().unwrap_or(0) {
+        let mut own = model.emissions.components(state, column);
+        if own.is_empty() {
+            own.extend(model.emissions.marginal(state, column).map(|whole| (1.0, whole)));
+        }
+        parts.resize(own.len(), Vec::new());
+        parts.iter_mut().zip(own).for_each(|(part, (_, it))| part.push(Extent::of(&*it)));
+    }
+    parts
 }
 
 /// The point masses of one column, whose resolution is `step`.

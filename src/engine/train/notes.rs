@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::math::significant;
-use crate::model::{Dimension, Model, Parameter, Remark, Table, quoted};
+use crate::model::{Dimension, Model, Remark, Table, quoted};
 
 /// The groups of states that can trade places without changing the model. Every update treats them
 /// alike, so training cannot separate them.
 pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
     // Each state of a scores model has a column of its own.
-    if model.emission_parameters() == 0 && model.symbols().is_none() {
+    if !model.emissions.is_generative() {
         return Vec::new();
     }
     let close = |a: f64, b: f64| (a - b).abs() <= 1e-12 * a.abs().max(b.abs());
@@ -69,9 +69,9 @@ pub(super) fn notes(model: &Model, remarks: &[Remark]) -> Vec<String> {
         };
     }
     let empty = empty.into_iter().map(|(table, states)| {
-        let what = match table {
-            _ if has_components(model, table) => "mixture components",
-            Table::Weights => "weights",
+        let what = match model.parameter(table).map(|it| it.shape).as_deref() {
+            Some([Dimension::Components(_)]) => table.key(),
+            Some([Dimension::Components(_), ..]) => "mixture components",
             _ => table.section().name().unwrap_or(table.key()),
         };
         format!(
@@ -125,11 +125,6 @@ fn limit_note(model: &Model, table: Table, states: BTreeSet<usize>) -> String {
         }
         _ => format!("some of `{key}` of {states} stopped at their limit, next to 0"),
     }
-}
-
-fn has_components(model: &Model, table: Table) -> bool {
-    let nested = |it: Parameter| matches!(it.shape[..], [Dimension::Components(_), _, ..]);
-    model.parameter(table).is_some_and(nested)
 }
 
 /// `"a"`, `"a" and "b"`, or the first few and how many more.

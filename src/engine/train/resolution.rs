@@ -3,17 +3,14 @@
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use crate::model::{Emissions, Model, Sequence, Values};
+use crate::model::{Model, Sequence, Values};
 
 /// With this many distinct values in a column, the step is too fine for the rest to matter.
 const PLENTY: usize = 1 << 15;
 
-/// The minimum variance of each column, if `model` has variances.
+/// The minimum variance of each column, which is 0 unless the column has a density.
 pub(in crate::engine) fn min_variances(model: &Model, data: &[Sequence]) -> Vec<f64> {
-    let columns = match &model.emissions {
-        Emissions::Independent(family) => family.columns.len(),
-        _ => model.normals().map_or(0, |normals| normals.columns),
-    };
+    let columns = model.emissions.columns().unwrap_or(0);
     let is_density = |at| model.emissions.marginal(0, at).is_some_and(|it| !it.is_count());
     let densities: Vec<bool> = (0..columns).map(is_density).collect();
     let least = |at| resolution(&distinct(data, at)).powi(2) / 12.0;

@@ -6,7 +6,7 @@ use super::degenerate::{Narrowing, PointMasses};
 use super::update::{log_prior, maximise};
 use super::{Outcome, TrainError, Trained, Training, min_variances, notes};
 use crate::engine::{Counts, Engine, EngineError, Watch};
-use crate::model::{Covariance, Model, Remark, Rules, Sequence};
+use crate::model::{Model, Remark, Rules, Sequence};
 
 /// A model in training. Every call must be given the data that it was made with.
 #[derive(Clone, Debug)]
@@ -223,9 +223,8 @@ impl Trainer {
     fn noise(&self, data: &[Sequence], at_min_variance: bool) -> f64 {
         let steps: usize = data.iter().map(Sequence::len).sum();
         // Nearly singular covariances keep only a few digits of their determinant.
-        let full = self.model.normals().filter(|normals| normals.covariance == Covariance::Full);
         let each_column = if at_min_variance { 1e-4 } else { 1e-6 };
-        let each_step = full.map_or(1e-9, |normals| each_column * normals.columns as f64);
+        let each_step = self.model.covariance_side().map_or(1e-9, |side| each_column * side as f64);
         1e-9 * self.objective.abs() + each_step * steps as f64
     }
 

@@ -11,10 +11,9 @@ pub use problem::Problem;
 pub use slips::Slip;
 pub use tally::{Attempt, Tally};
 
-use super::words::listed;
 use super::{Cell, Combine, Expectation, Explainer, Explanation, Numbers, Quantity, subscript};
 use crate::math::{Wide, significant};
-use crate::model::{Entry, Names, Table, quoted};
+use crate::model::{Entry, Names, Table, listed, quoted};
 
 /// An answer within this share of the right one was probably only rounded too early.
 const CLOSE: f64 = 0.02;

@@ -79,7 +79,7 @@ impl Problem {
                 .into(),
         );
         let sequence = Sequence::of_symbols((0..steps).map(|_| random.random_range(0..colours)));
-        Self { model, sequence }
+        Self { sequence: sequence.with_kinds(model.column_kinds()), model }
     }
 
     /// Whether transposing A, or taking b from the wrong step or state, changes the answers.
@@ -87,15 +87,14 @@ impl Problem {
         let Self { model, sequence } = self;
         let (states, seen) = (model.states.len(), |step| sequence.values.get(step));
         let a = |from, to| model.get(Table::Transitions.at(from, to));
-        let Emissions::Categorical(family) = &model.emissions else { return false };
-        let b = &family.probabilities;
+        let b = |state| model.emissions.symbol_probabilities(state, 0);
         let symbols =
             (0..sequence.len()).filter(|&step| (0..step).all(|before| seen(before) != seen(step)));
-        symbols.count() == b.width().min(sequence.len())
+        symbols.count() == b(0).len().min(sequence.len())
             && seen(0) != seen(1)
             && (0..states).all(|state| (0..states).any(|other| a(state, other) != a(other, state)))
-            && (0..states).all(|state| b[(state, 0)] != b[(state, 1)])
-            && (0..states).all(|state| (0..state).all(|other| b.row(other) != b.row(state)))
+            && (0..states).all(|state| b(state)[0] != b(state)[1])
+            && (0..states).all(|state| (0..state).all(|other| b(other) != b(state)))
     }
 
     fn has_no_ties(&self) -> bool {

@@ -191,7 +191,7 @@ fn each_slip_is_what_the_engine_gives_when_it_makes_that_slip() {
 
 #[test]
 fn an_answer_is_right_to_the_digits_that_it_gives() {
-    let sequence = Sequence::of_symbols([0, 1, 0]);
+    let sequence = boxes().sequence_of(vec![0.0, 1.0, 0.0]);
     let whole = trellis(boxes(), &sequence);
     // Li Hang's example 10.2: α₂(2) = 0.1104.
     let question = plain(&whole, &sequence).cell_question(Alpha.at(1, 1));
@@ -236,7 +236,7 @@ fn answers_may_be_logs_or_past_the_range_of_a_float() {
 
 #[test]
 fn a_backpointer_is_a_state_by_name_or_number() {
-    let sequence = Sequence::of_symbols([0, 1, 0]);
+    let sequence = boxes().sequence_of(vec![0.0, 1.0, 0.0]);
     let whole = trellis(boxes(), &sequence);
     let explainer = plain(&whole, &sequence);
     // Li Hang's example 10.3: ψ₃(3) = 3, although δ₂(2) is the largest.

@@ -10,7 +10,7 @@ use std::ops::Range;
 use self::timeline::{Stretch, Timeline};
 use super::chart::{COLOURED_STATES, Figure, GREY, LegendEntry, Panel, Row, Shape};
 use super::{FigureError, Figures, Options, Result};
-use crate::model::{Sequence, Values, quoted};
+use crate::model::{Sequence, quoted};
 
 /// The most columns that get a panel.
 pub const COLUMNS: usize = 6;
@@ -46,10 +46,7 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
     }
     let columns = model.observed_columns();
     for (index, title) in figures.titles.iter().enumerate().take(COLUMNS) {
-        let value = |stretch: &Stretch, step: usize| match &stretch.sequence.values {
-            Values::Numbers(rows) => rows[(step, index)],
-            Values::Symbols(codes) => codes.get(step).map_or(f64::NAN, |code| code as f64),
-        };
+        let value = |stretch: &Stretch, step: usize| stretch.sequence.values.number(step, index);
         let is_angle = model.emissions.marginal(0, index).is_some_and(|it| it.is_circular());
         panels.push(match columns[index].symbols() {
             Some(symbols) => painter.symbols(title, symbols, &value, &mut legend),

@@ -1,9 +1,12 @@
 //! What reading gives: data with an account of itself, or the reason why not.
 
+use std::sync::Arc;
+
 use super::KeptColumns;
 use super::alphabet::listed;
 use super::kinds::{retype_two_values, sort_words};
 use super::sink::Sink;
+use crate::engine::TrainingData;
 use crate::files::{Error, Result};
 use crate::model::{
     Codes, Column, ColumnKind, Names, Reading, Sequence, Transform, Values, counted,
@@ -33,6 +36,8 @@ pub struct Data {
     /// For a fit, the terms that are columns of text, with their levels. Each level but the first
     /// has an indicator among the covariates, named as in `sex=male`.
     pub levels: Vec<(String, Names)>,
+    /// Whether it was read as words with their tags.
+    pub tagged: bool,
     /// A column that seems to divide the rows into sequences, though none was named.
     pub grouping: Option<String>,
     /// Under [`Options::keep`](super::Options::keep), the cells of each sequence's rows.
@@ -104,6 +109,19 @@ impl From<Failure> for Error {
 }
 
 impl Data {
+    /// The same, as [`fit`](crate::fit) takes it.
+    pub fn for_training(&self) -> TrainingData<'_> {
+        TrainingData {
+            sequences: &self.sequences,
+            states: self.states.clone(),
+            columns: self.columns.clone(),
+            suffixes: self.suffixes.clone(),
+            levels: self.levels.clone(),
+            reading: self.reading.clone(),
+            tagged: self.tagged,
+        }
+    }
+
     pub(super) fn new(mut sink: Sink, mut sequences: Vec<Sequence>) -> Result<Self> {
         let labelled = sequences.iter().any(|sequence| sequence.labels.is_some());
         if sink.fitting {
@@ -133,6 +151,8 @@ impl Data {
         let reading = Reading { columns, transform, ..sink.reading };
         let symbols = is_symbols.then_some(sink.symbols.names);
         let kinds = symbols.clone().map_or(sink.kinds, |names| vec![ColumnKind::Symbols(names)]);
+        let kinds = Arc::from(kinds);
+        sequences.iter_mut().filter(|_| sink.fitting).for_each(|it| it.set_kinds(&kinds));
         let name = |at: usize| {
             sink.columns.get(at).cloned().unwrap_or_else(|| Column::unnamed(at, kinds.len()))
         };
@@ -156,6 +176,7 @@ impl Data {
             typed,
             suffixes: sink.suffixes,
             levels,
+            tagged: sink.options.tagged,
             grouping: sink.grouping,
             kept: Vec::new(),
             reading,

@@ -214,7 +214,8 @@ impl Plan {
             0 => Values::Symbols(take(&mut draft.codes)),
             width => Values::Numbers(Matrix::from_store(width, computed.values)),
         };
-        let mut sequence = Sequence::new(draft.name.clone(), values);
+        let mut sequence =
+            Sequence::new(draft.name.clone(), values).with_kinds(sink.model_kinds.clone());
         (sequence.labels, sequence.times) = (draft.labels.take(), draft.times.take());
         let moments = take(&mut draft.moments);
         if sink.timeline.scale != Scale::Labels {

@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use super::draft::Draft;
 use super::{Decimal, numerals};
 use crate::files::{Error, Result};
-use crate::model::{ColumnModel, Emissions, Transform, Trials, limits, quoted};
+use crate::model::{ColumnModel, Domain, Transform, limits, quoted};
 
 /// Why a number is refused. It follows the number in a message.
 type Objection = Option<Cow<'static, str>>;
 
 pub(super) struct Rules {
-    /// The family that judges, if it has rules beyond the limit on size.
-    family: Option<Emissions>,
+    /// What a column may hold, unless it has a distribution of its own.
+    domain: Domain,
     /// The distribution of each column, for those that have one of their own.
     pub columns: Vec<Option<ColumnModel>>,
     /// What is done to the numbers of the source being read, before they are judged.
@@ -23,11 +23,11 @@ pub(super) struct Rules {
 }
 
 impl Rules {
-    pub fn new(family: Option<Emissions>, markers: &[String]) -> Self {
+    pub fn new(domain: Domain, markers: &[String]) -> Self {
         let number = |text: &String| numerals::parse(text, &mut Some(Decimal::Point)).ok();
         let sentinels = markers.iter().filter_map(number).collect();
         Self {
-            family,
+            domain,
             columns: Vec::new(),
             transform: Transform::None,
             markers: markers.to_vec(),
@@ -36,7 +36,7 @@ impl Rules {
     }
 
     pub fn is_scores(&self) -> bool {
-        matches!(self.family, Some(Emissions::Scores(_)))
+        self.domain == Domain::Scores
     }
 
     /// Whether every column has the same rules.
@@ -46,10 +46,8 @@ impl Rules {
 
     /// Each column of successes whose trials are another column, with that column's name.
     pub fn trials(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.columns.iter().enumerate().filter_map(|(at, column)| match &column.as_ref()?.trials {
-            Some(Trials::Column(name)) => Some((at, name.as_str())),
-            _ => None,
-        })
+        let columns = self.columns.iter().enumerate();
+        columns.filter_map(|(at, column)| Some((at, column.as_ref()?.trials_column()?)))
     }
 
     pub fn is_marker(&self, text: &str) -> bool {
@@ -65,10 +63,9 @@ impl Rules {
     /// Why `value` cannot be observed in `column`, if it cannot.
     #[inline]
     pub fn objection(&self, column: usize, value: f64) -> Objection {
-        match (self.columns.get(column), &self.family) {
-            (Some(Some(column)), _) => column.objection(value).map(Cow::from),
-            (_, Some(family)) => family.objection(value).map(Cow::from),
-            _ => past_limit(value),
+        match self.columns.get(column) {
+            Some(Some(column)) => column.objection(value).map(Cow::from),
+            _ => self.domain.objection(value).map(Cow::from),
         }
     }
 
@@ -80,7 +77,7 @@ impl Rules {
             (Some(_), Transform::Log | Transform::LogReturns) if value <= 0.0 => {
                 Some("has no logarithm, which the transform needs".into())
             }
-            _ => past_limit(value),
+            _ => Domain::Numbers.objection(value).map(Cow::from),
         }
     }
 
@@ -88,7 +85,7 @@ impl Rules {
     /// rule there is no early exit, so that the loop vectorises.
     #[inline(always)]
     pub fn are_plain(&self, column: Option<usize>, numbers: &[f64]) -> bool {
-        let has_rules = self.family.is_some()
+        let has_rules = self.domain == Domain::Counts
             || !self.is_uniform()
             || self.transform != Transform::None
             || !self.sentinels.is_empty();
@@ -133,9 +130,4 @@ impl Rules {
         let checked = steps.try_for_each(|step| self.check_step(step.iter().copied()));
         checked.inspect_err(|_| draft.numbers.truncate(from))
     }
-}
-
-#[inline]
-fn past_limit(value: f64) -> Objection {
-    (value.abs() > limits::MAGNITUDE).then_some("is past the limit of 1e140".into())
 }

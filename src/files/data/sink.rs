@@ -1,6 +1,7 @@
 //! Where every reader puts its values, with all that is known of what they should be.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::alphabet::{Alphabet, Unlisted};
 use super::draft::Draft;
@@ -10,12 +11,12 @@ use super::rules::Rules;
 use super::timeline::Timeline;
 use super::{Options, Target, Unknown};
 use crate::files::{Error, Result};
-use crate::math::{Matrix, OutOfMemory};
-use crate::model::distribution::{self, Support};
-use crate::model::term::{split_call, split_top_level};
+use crate::math::OutOfMemory;
+use crate::model::distribution::Support;
+use crate::model::term::split_top_level;
 use crate::model::{
-    Axis, ColumnKind, ColumnModel, Emissions, Kind, Model, Names, Poisson, Reading, Section, Split,
-    Transform, Trials, counted, limits, printable, quoted,
+    Axis, ColumnKind, ColumnModel, DistributionChoice, Domain, Kind, Model, Names, Reading,
+    Section, Split, Transform, counted, limits, printable, quoted,
 };
 
 /// Which alphabet the words of a column belong to.
@@ -45,6 +46,8 @@ pub(super) struct Sink {
     pub width: Option<usize>,
     /// What each of those numbers stands for.
     pub kinds: Vec<ColumnKind>,
+    /// The types that sequences get as they are read. A fit's are known only at the end.
+    pub model_kinds: Arc<[ColumnKind]>,
     /// The names of the columns that were read, if they have any.
     pub columns: Vec<String>,
     /// What the model calls those columns, if it has a distribution for each.
@@ -74,12 +77,13 @@ pub(super) struct Sink {
 
 impl Sink {
     pub fn new(target: Target, options: &Options) -> Self {
-        let (kind, remembered) = match target {
-            Target::Fit(kind) => (kind.filter(|&it| it != Kind::Independent), Reading::default()),
-            Target::Model(model) => (Some(model.emissions.kind()), model.reading.clone()),
+        let (domain, remembered) = match target {
+            Target::Fit(kind) => {
+                (kind.map(Kind::domain).filter(|&it| it != Domain::Mixed), Reading::default())
+            }
+            Target::Model(model) => (Some(model.emissions.kind().domain()), model.reading.clone()),
         };
         let reading = options.reading.clone().or(&remembered);
-        let counts = || Emissions::Poisson(Poisson { rates: Matrix::default() });
         let open = |axis| Alphabet::new(axis, Names::default(), Unlisted::Added, &reading.missing);
         let is_numeric = options
             .distribution
@@ -90,12 +94,13 @@ impl Sink {
         let mut sink = Self {
             options: options.clone(),
             fitting: matches!(target, Target::Fit(_)),
-            chooses_kinds: kind.is_none(),
+            chooses_kinds: domain.is_none(),
             derived: Vec::new(),
             own_names: Vec::new(),
-            numeric: kind.map(|kind| kind != Kind::Categorical).or(is_numeric.then_some(true)),
+            numeric: domain.map(|it| it != Domain::Symbols).or(is_numeric.then_some(true)),
             width: None,
             kinds: Vec::new(),
+            model_kinds: Arc::default(),
             columns: Vec::new(),
             suffixes: Vec::new(),
             terms: options.terms.iter().map(term).collect(),
@@ -103,7 +108,7 @@ impl Sink {
             symbols: open(Axis::Symbol),
             states: open(Axis::State),
             vocabularies: BTreeMap::new(),
-            rules: Rules::new((kind == Some(Kind::Poisson)).then(counts), &reading.missing),
+            rules: Rules::new(domain.unwrap_or(Domain::Mixed), &reading.missing),
             units: Transform::None,
             grouping: None,
             drafts: Vec::new(),
@@ -132,21 +137,17 @@ impl Sink {
             unlisted(lenient || is_corpus),
             markers,
         );
-        if let Emissions::Categorical(family) = &model.emissions {
-            let unknown =
-                family.unknown.filter(|_| !lenient).map_or(unlisted(lenient), Unlisted::Becomes);
-            self.symbols = Alphabet::new(Axis::Symbol, family.symbols.clone(), unknown, markers);
-            self.symbols.unknown = family.unknown;
+        if let Some(symbols) = model.symbols() {
+            let unknown = model.emissions.unknown_symbol();
+            let others = unknown.filter(|_| !lenient).map_or(unlisted(lenient), Unlisted::Becomes);
+            self.symbols = Alphabet::new(Axis::Symbol, symbols.clone(), others, markers);
+            self.symbols.unknown = unknown;
         }
+        self.model_kinds = model.column_kinds();
         self.width = model.emissions.columns();
-        self.kinds = vec![ColumnKind::Number; self.width.unwrap_or(0)];
-        let has_rules =
-            !matches!(model.emissions.kind(), Kind::Gaussian | Kind::Mixture | Kind::Independent);
-        self.rules =
-            Rules::new(self.width.filter(|_| has_rules).map(|_| model.emissions.clone()), markers);
+        self.kinds = self.model_kinds[..self.width.unwrap_or(0)].to_vec();
         self.is_continuous = model.transitions.rates().is_some();
-        if let Emissions::Independent(family) = &model.emissions {
-            self.kinds = family.columns.iter().map(|column| column.column().kind).collect();
+        if let columns @ [_, ..] = model.emissions.column_models() {
             for (at, kind) in self.kinds.iter().enumerate() {
                 if let ColumnKind::Symbols(names) = kind {
                     let alphabet =
@@ -154,8 +155,8 @@ impl Sink {
                     self.vocabularies.insert(Vocabulary::Value(at), alphabet);
                 }
             }
-            self.rules.columns = family.columns.iter().cloned().map(Some).collect();
-            let names: Vec<_> = family.columns.iter().map(|column| column.name.clone()).collect();
+            self.rules.columns = columns.iter().cloned().map(Some).collect();
+            let names: Vec<_> = columns.iter().map(|column| column.name.clone()).collect();
             // Flags that just list the model's own columns must not swap them.
             if names.iter().all(|name| self.options.reading.columns.contains(name))
                 && names.len() == self.options.reading.columns.len()
@@ -341,16 +342,12 @@ impl Sink {
     }
 }
 
-/// The column that a fit's `suffix`, such as `poisson+zero` or `binomial(shots)`, asks for, as far
-/// as its values go. The fit itself refuses a name that is not a distribution's.
+/// The column that a fit's `suffix` asks for. The fit itself refuses a suffix that is not valid.
 fn named_column(suffix: &str) -> Option<ColumnModel> {
-    let suffix = suffix.trim_end_matches("+zero");
-    let (name, trials) =
-        split_call(suffix).map_or((suffix, None), |(name, trials)| (name, Some(trials.trim())));
-    let mut column = ColumnModel::new("", distribution::find(name)?, 1);
-    column.symbols = None;
-    column.trials =
-        trials.map(|it| it.parse().map_or_else(|_| Trials::Column(it.into()), Trials::Fixed));
+    let choice = DistributionChoice::parse(suffix).ok()?;
     // A fit gives the column a mass at 0 if the data has zeros.
-    Some(if column.distribution.support().takes_zero() { column.with_zero() } else { column })
+    Some(
+        DistributionChoice { zero: choice.distribution.support().takes_zero(), ..choice }
+            .column(""),
+    )
 }

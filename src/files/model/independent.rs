@@ -63,7 +63,7 @@ fn column(name: &str, section: Node, states: usize) -> Result<ColumnModel> {
 }
 
 /// The keys of each column that hold no parameter.
-pub(super) fn keys(family: &Independent) -> Value {
+pub(super) fn keys(columns: &[ColumnModel]) -> Value {
     let section = |column: &ColumnModel| {
         let mut keys = Map::from_iter([("distribution".into(), json!(column.distribution.name()))]);
         keys.extend(column.symbols.as_ref().map(|symbols| ("symbols".into(), json!(**symbols))));
@@ -73,5 +73,5 @@ pub(super) fn keys(family: &Independent) -> Value {
         }));
         (column.name.clone(), Value::from(keys))
     };
-    family.columns.iter().map(section).collect()
+    columns.iter().map(section).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::node::Node;
 use crate::files::Result;
-use crate::model::{DurationKind, Kind, nearest, quoted};
+use crate::model::{Domain, DurationKind, Kind, nearest, quoted};
 
 const TOP: &[&str] = &[
     "name",
@@ -47,16 +47,7 @@ impl Section {
     fn keys(self) -> &'static [&'static str] {
         match self {
             Self::Top => TOP,
-            Self::Emissions(kind) => match kind {
-                Kind::Categorical => {
-                    &["kind", "symbols", "probabilities", "unlisted", "unknown", "effects"]
-                }
-                Kind::Gaussian => &["kind", "means", "variances", "covariances", "tied", "effects"],
-                Kind::Poisson => &["kind", "rates", "effects"],
-                Kind::Mixture => &["kind", "weights", "means", "variances", "covariances", "tied"],
-                Kind::Independent => &["kind", "columns"],
-                Kind::Scores => &["kind", "priors"],
-            },
+            Self::Emissions(kind) => super::emissions::keys(kind),
             Self::Durations(law) => match law {
                 DurationKind::Table => &["kind", "probabilities", "max"],
                 DurationKind::Poisson => &["kind", "rates", "max"],
@@ -71,7 +62,9 @@ impl Section {
     fn home(self) -> String {
         match self {
             Self::Top => "at the top of the file, above the first [section]".into(),
-            Self::Emissions(Kind::Categorical) => "under [emissions], in a model of symbols".into(),
+            Self::Emissions(kind) if kind.domain() == Domain::Symbols => {
+                "under [emissions], in a model of symbols".into()
+            }
             Self::Emissions(kind) => format!("under [emissions], with kind = \"{kind}\""),
             Self::Durations(law) => format!("under [durations], with kind = \"{law}\""),
             Self::Data => "under [data]".into(),

@@ -2,6 +2,7 @@
 
 mod built_in;
 mod effects;
+mod emissions;
 mod hmmlearn;
 mod independent;
 mod keys;

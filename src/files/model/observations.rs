@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::node::Node;
 use crate::files::{Error, Result, data};
 use crate::math::Matrix;
-use crate::model::{Codes, ColumnKind, Model, Sequence, Times, Values, counted, quoted};
+use crate::model::{Codes, ColumnKind, Datum, Model, Sequence, Times, Values, counted, quoted};
 
 const NAME: &str = "observations";
 const GAP: &str = "?";
@@ -28,7 +28,10 @@ pub(super) fn read(root: Node, model: &Model) -> Result<Vec<Sequence>> {
             };
             let name =
                 |at| if lists.len() > 1 { format!("{NAME} {}", at + 1) } else { NAME.into() };
-            let read = |(at, &list)| Ok(Sequence::new(name(at), values(list, model)?));
+            let kinds = model.column_kinds();
+            let read = |(at, &list)| {
+                Ok(Sequence::new(name(at), values(list, model)?).with_kinds(kinds.clone()))
+            };
             lists.iter().enumerate().map(read).collect::<Result<Vec<_>>>()?
         }
     };
@@ -62,14 +65,14 @@ fn values(list: Node, model: &Model) -> Result<Values> {
         };
         return items.map(symbol).collect::<Result<Codes>>().map(Values::Symbols);
     };
-    let (mut numbers, typed) = (Vec::new(), model.columns().unwrap_or_default());
+    let (mut numbers, kinds) = (Vec::new(), model.column_kinds());
     for row in items {
         if row.count().unwrap_or(1) != columns {
             return Err(row.error(format!("each step takes {}", counted(columns, "number"))));
         }
         let cells = row.items().into_iter().flatten().chain([row]).take(columns);
         for (column, cell) in cells.enumerate() {
-            let number = number(cell, typed.get(column).map(|column| &column.kind))?;
+            let number = number(cell, &kinds[column])?;
             if let Some(objection) = model.emissions.column_objection(column, number) {
                 return Err(cell.error(format!("{number:?} {objection}")));
             }
@@ -80,9 +83,9 @@ fn values(list: Node, model: &Model) -> Result<Values> {
 }
 
 /// One cell of a step of numbers. A symbol is held as its index.
-fn number(cell: Node, kind: Option<&ColumnKind>) -> Result<f64> {
+fn number(cell: Node, kind: &ColumnKind) -> Result<f64> {
     match (kind, cell.name()?) {
-        (Some(ColumnKind::Symbols(symbols)), name) => match symbols.position(name) {
+        (ColumnKind::Symbols(symbols), name) => match symbols.position(name) {
             Some(index) => Ok(index as f64),
             None if name == GAP || name == "nan" => Ok(f64::NAN),
             None => {
@@ -92,8 +95,8 @@ fn number(cell: Node, kind: Option<&ColumnKind>) -> Result<f64> {
         },
         (_, GAP) => Ok(f64::NAN),
         (_, "-inf") => Ok(f64::NEG_INFINITY),
-        (Some(ColumnKind::YesNo), "yes" | "true") => Ok(1.0),
-        (Some(ColumnKind::YesNo), "no" | "false") => Ok(0.0),
+        (ColumnKind::YesNo, "yes" | "true") => Ok(1.0),
+        (ColumnKind::YesNo, "no" | "false") => Ok(0.0),
         _ => cell.number(),
     }
 }
@@ -148,32 +151,21 @@ fn words(model: &Model, values: &Values) -> Option<Value> {
 }
 
 fn list(model: &Model, values: &Values, one_of_several: bool) -> Value {
-    match values {
-        Values::Symbols(codes) => {
-            let symbols = model.symbols().cloned().unwrap_or_default();
+    let kinds = model.column_kinds();
+    let cell = |step: usize, column: usize| {
+        let (kind, number) = (&kinds[column], values.number(step, column));
+        match kind.read(number) {
             // Null is written as `nan`, which no symbol can be taken for.
-            let gap = if symbols.position(GAP).is_some() { Value::Null } else { GAP.into() };
-            codes
-                .iter()
-                .map(|code| code.map_or_else(|| gap.clone(), |at| symbols[at].as_str().into()))
-                .collect()
-        }
-        Values::Numbers(rows) => {
-            let typed = model.columns().unwrap_or_default();
-            let cell = |(at, &number): (usize, &f64)| match typed
-                .get(at % rows.width())
-                .and_then(|column| column.symbols())
-            {
-                Some(symbols) if number.is_nan() && symbols.position(GAP).is_some() => Value::Null,
-                _ if number.is_nan() => GAP.into(),
-                Some(symbols) => symbols[number as usize].as_str().into(),
-                None if number == f64::NEG_INFINITY => "-inf".into(),
-                None => Value::from(number),
-            };
-            if rows.width() == 1 && !one_of_several {
-                return rows.flat().iter().enumerate().map(cell).collect();
+            Datum::Missing if kind.symbols().is_some_and(|it| it.position(GAP).is_some()) => {
+                Value::Null
             }
-            rows.rows().map(|row| row.iter().enumerate().map(cell).collect::<Value>()).collect()
+            Datum::Missing => GAP.into(),
+            Datum::Symbol(symbol) => symbol.into(),
+            _ if number == f64::NEG_INFINITY => "-inf".into(),
+            _ => number.into(),
         }
-    }
+    };
+    let is_flat = values.rows().is_none() || (values.width() == 1 && !one_of_several);
+    let row = |step| (0..values.width()).map(|column| cell(step, column)).collect();
+    (0..values.len()).map(|step| if is_flat { cell(step, 0) } else { row(step) }).collect()
 }

@@ -2,13 +2,12 @@
 
 use super::keys::Section;
 use super::node::Node;
-use super::{effects, independent, numbers, sums};
+use super::{effects, emissions, numbers, sums};
 use crate::files::Result;
 use crate::math::Matrix;
 use crate::model::{
-    Axis, Categorical, Covariance, DurationKind, Durations, Emissions, Gaussian, Kind, Mixture,
-    Model, Names, Poisson, Rates, Reading, Scores, Split, Transform, Transitions, check_count,
-    counted, limits, quoted,
+    Axis, DurationKind, Durations, Emissions, Model, Names, Rates, Reading, Split, Transform,
+    Transitions, check_count, counted, limits, quoted,
 };
 
 /// The model in a file, and what the user should know about how it was read.
@@ -34,7 +33,7 @@ fn outline(root: Node) -> Result<Model> {
         names(root.require("states", "a line like states = [\"Rainy\", \"Sunny\"]")?, Axis::State)?;
     let count = states.len();
     let section = root.require("emissions", "an [emissions] section, for what the states show")?;
-    let emissions = emissions(section, count)?;
+    let emissions = emissions::outline(section, count)?;
     let reading = root.get("data").map(|node| reading(node, &emissions)).transpose()?;
     let start = root.get("start").filter(|start| start.string().is_some());
     let transitions = transitions(root, &states)?;
@@ -63,61 +62,18 @@ pub(super) fn names(node: Node, axis: Axis) -> Result<Names> {
 }
 
 /// The length of the first list `depth` levels into the value of `key`, or 1 if a number is there.
-fn size(section: Node, key: &str, depth: usize, noun: &str, limit: usize) -> Result<usize> {
+pub(super) fn size(
+    section: Node,
+    key: &str,
+    depth: usize,
+    noun: &str,
+    limit: usize,
+) -> Result<usize> {
     let table = section.require(key, &format!("{key} = […], with a value for each state"))?;
     let list = (0..depth).try_fold(table, |node, _| node.children().next());
     let size = list.and_then(Node::count).unwrap_or(1);
     check_count(size, noun, limit).map_err(|error| list.unwrap_or(table).blame(error))?;
     Ok(size)
-}
-
-fn emissions(section: Node, states: usize) -> Result<Emissions> {
-    let kind = section.get("kind").map(|node| node.choice(Kind::ALL, Kind::NAMES));
-    let kind = kind.transpose()?.unwrap_or(Kind::Categorical);
-    Section::Emissions(kind).check(section)?;
-    let blank = |width| Matrix::try_filled(states, width, 0.0);
-    let columns = |key, depth| size(section, key, depth, "column", limits::COLUMNS);
-    let normals = |components: usize, columns: usize| -> Result<Gaussian> {
-        let (covariance, depth) = match (section.get("variances"), section.get("covariances")) {
-            (Some(_), Some(both)) => {
-                return Err(both.error("give variances or covariances, not both"));
-            }
-            (None, Some(_)) => (Covariance::Full, columns),
-            _ => (Covariance::Diagonal, 1),
-        };
-        let tied = section.get("tied").map_or(Ok(false), Node::boolean)?;
-        let (spreads, means) = (blank(components * columns * depth)?, blank(components * columns)?);
-        Ok(Gaussian { columns, means, spreads, covariance, tied })
-    };
-    Ok(match kind {
-        Kind::Categorical => {
-            let symbols =
-                section.require("symbols", "a line like symbols = [\"walk\", \"shop\"]")?;
-            let symbols = names(symbols, Axis::Symbol)?;
-            let unknown = section.get("unknown").map(|node| {
-                let name = node.name()?;
-                symbols.position(name).ok_or_else(|| {
-                    let error = node.error(format!("{} is not one of the symbols", quoted(name)));
-                    error.mend("add it to `symbols`").suggest(symbols.nearest(name))
-                })
-            });
-            let (unknown, probabilities) =
-                (unknown.transpose()?, Matrix::try_blank(states, symbols.len())?);
-            Emissions::Categorical(Categorical { symbols, probabilities, unknown })
-        }
-        Kind::Gaussian => Emissions::Gaussian(normals(1, columns("means", 1)?)?),
-        Kind::Poisson => Emissions::Poisson(Poisson { rates: blank(columns("rates", 1)?)? }),
-        Kind::Mixture => {
-            let count = size(section, "weights", 1, "component", limits::COMPONENTS)?;
-            let components = normals(count, columns("means", 2)?)?;
-            Emissions::Mixture(Mixture { weights: blank(count)?, components })
-        }
-        Kind::Independent => Emissions::Independent(independent::outline(section, states)?),
-        Kind::Scores => {
-            let priors = section.get("priors").map(|_| vec![0.0; states]);
-            Emissions::Scores(Scores { states, priors })
-        }
-    })
 }
 
 fn transitions(root: Node, states: &Names) -> Result<Transitions> {

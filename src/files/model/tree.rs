@@ -8,7 +8,7 @@ use super::shape::{Level, Numbers, levels};
 use super::value::{self, Keys, Tree};
 use crate::math::{Row, RowView};
 use crate::model::{
-    Axis, DurationKind, Emissions, Frozen, Kind, Model, Names, Section, Sequence, Table,
+    Axis, DurationKind, Frozen, Kind, Model, Names, Section, Sequence, Sharing, Table,
 };
 
 /// Tables with rows longer than this go by name, if that leaves most of their numbers out.
@@ -109,14 +109,15 @@ fn tree(model: &Model, sequences: &[Sequence], by_name: impl Fn(Table) -> Option
     }
 
     let mut emissions = vec![("kind", json!(Kind::name(model.emissions.kind())))];
-    if let Emissions::Categorical(family) = &model.emissions {
-        emissions.push(("unknown", json!(family.unknown.map(|at| &family.symbols[at]))));
-        emissions.push(("symbols", json!(*family.symbols)));
+    if let Some(symbols) = model.symbols() {
+        emissions.push(("unknown", json!(model.emissions.unknown_symbol().map(|at| &symbols[at]))));
+        emissions.push(("symbols", json!(**symbols)));
     }
-    if let Emissions::Independent(family) = &model.emissions {
-        emissions.push(("columns", super::independent::keys(family)));
+    if let columns @ [_, ..] = model.emissions.column_models() {
+        emissions.push(("columns", super::independent::keys(columns)));
     }
-    emissions.push(("tied", json!(model.normals().is_some_and(|it| it.tied).then_some(true))));
+    let is_tied = model.described().any(|(_, it)| matches!(it.sharing, Sharing::Tied(_)));
+    emissions.push(("tied", json!(is_tied.then_some(true))));
 
     for (name, keys) in [("data", data), ("durations", durations), ("emissions", emissions)] {
         top.extend(

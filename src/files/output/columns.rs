@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 
 use super::json::Array;
 use super::{Column, Format, Label, Rows};
-use crate::model::{self, Kind, Model, Sequence, Values};
+use crate::model::{self, Model, Sequence, Values};
 
 /// The first columns: `sequence`, `step` and `time`. The reader knows our own tables by them.
 #[derive(Clone, Copy, Debug)]
@@ -66,7 +66,7 @@ impl ValueColumns {
     pub fn new(format: Format, model: &Model, names: &[String]) -> Self {
         let columns = model.observed_columns();
         let titles = match model.emissions.columns() {
-            Some(_) if model.emissions.kind() == Kind::Scores => Vec::new(),
+            Some(_) if !model.emissions.is_generative() => Vec::new(),
             Some(count) if count == names.len() => names.to_vec(),
             Some(_) if model.columns().is_some() => model.column_titles(),
             Some(count) => (0..count).map(|index| model::Column::unnamed(index, count)).collect(),

@@ -6,6 +6,7 @@
 //! explanations and diagnostics read the rest of the description. The conformance test, in
 //! `tests/models/distributions.rs`, checks every distribution in the list.
 
+mod choice;
 mod circle;
 mod instance;
 mod marginal;
@@ -14,6 +15,7 @@ mod weighted;
 
 use std::ops::RangeInclusive;
 
+pub use choice::DistributionChoice;
 pub use instance::Instance;
 pub use marginal::Marginal;
 use rand::{Rng, RngExt};

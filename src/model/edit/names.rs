@@ -2,8 +2,8 @@
 
 use super::numbers::tidy;
 use crate::model::{
-    Codes, Constraint, Dimension, Emissions, Model, ModelError, Names, Parameter, Role, Section,
-    Sequence, Sharing, Table, Transitions, Values, choices,
+    Codes, Constraint, Dimension, Model, ModelError, Names, Parameter, Role, Section, Sequence,
+    Sharing, Table, Transitions, Values, choices,
 };
 
 /// The probability that a new state or symbol takes from each row.
@@ -35,7 +35,11 @@ impl Removal {
     }
 
     /// Renumbers a sequence. A removed symbol becomes a gap, and a removed state an unknown label.
+    /// The symbols lose their names, and so index those that the model has left.
     pub fn apply(self, sequence: &mut Sequence) {
+        if self.axis == Axis::Symbol {
+            sequence.kinds = Default::default();
+        }
         let codes: &mut Codes = match (self.axis, &mut sequence.values, &mut sequence.labels) {
             (Axis::Symbol, Values::Symbols(codes), _) | (Axis::State, _, Some(codes)) => codes,
             _ => return,
@@ -65,9 +69,10 @@ impl Model {
         let mut names = self.listed(axis)?;
         names[index] = name.into();
         axis.check(&names).map_err(|(_, error)| error)?;
-        match (axis, &mut self.emissions) {
-            (Axis::Symbol, Emissions::Categorical(family)) => family.symbols = Names::new(names),
-            _ => self.states = Names::new(names),
+        let (names, unknown) = (Names::new(names), self.emissions.unknown_symbol());
+        match axis {
+            Axis::State => self.states = names,
+            Axis::Symbol => self.emissions.set_symbols(names, unknown),
         }
         Ok(())
     }
@@ -82,8 +87,8 @@ impl Model {
             if let (Axis::State, Transitions::Continuous(rates)) = (axis, &mut model.transitions) {
                 rates.link(new, NEW_SHARE);
             } else {
-                let table =
-                    if axis == Axis::State { Table::Transitions } else { Table::Probabilities };
+                let of_symbols = model.symbol_table(0).filter(|_| axis == Axis::Symbol);
+                let table = of_symbols.unwrap_or(Table::Transitions);
                 for state in 0..model.states.len() {
                     model.put(table.at(state, new), NEW_SHARE, &[])?;
                 }
@@ -175,10 +180,11 @@ impl Model {
                 storage.replace(columns.len(), new);
             }
         }
-        match (axis, &mut self.emissions) {
-            (Axis::Symbol, Emissions::Categorical(family)) => {
-                family.symbols = chosen(&family.symbols);
-                family.unknown = sources.iter().position(|&at| Some(at) == family.unknown);
+        match (axis, self.symbols().cloned()) {
+            (Axis::Symbol, Some(symbols)) => {
+                let unknown = self.emissions.unknown_symbol();
+                let unknown = sources.iter().position(|&at| Some(at) == unknown);
+                self.emissions.set_symbols(chosen(&symbols), unknown);
             }
             _ => {
                 self.states = chosen(&self.states);

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use fearless_simd::dispatch;
 
 use super::factor::{self, Factor, Factors};
-use super::{Family, Kernel, Ratio, Strip, lookup, on_grid};
+use super::{Family, Kernel, Marginal, Ratio, Source, Strip, lookup, on_grid};
 use crate::math::Matrix;
 use crate::math::lanes::{LANES, Vector, with_small_constant};
 use crate::math::transpose::Rows;
@@ -94,6 +94,34 @@ impl Parameterised for Categorical {
 
 impl Family for Categorical {
     fn columns(&self) -> Option<usize> {
+        None
+    }
+
+    fn symbols(&self) -> Option<&Names> {
+        Some(&self.symbols)
+    }
+
+    fn unknown_symbol(&self) -> Option<usize> {
+        self.unknown
+    }
+
+    fn set_symbols(&mut self, symbols: Names, unknown: Option<usize>) {
+        (self.symbols, self.unknown) = (symbols, unknown);
+    }
+
+    fn symbol_probabilities(&self, state: usize, _: usize) -> &[f64] {
+        self.probabilities.row(state)
+    }
+
+    fn is_density(&self) -> bool {
+        false
+    }
+
+    fn source(&self, _: usize) -> Option<Source> {
+        None
+    }
+
+    fn marginal(&self, _: usize, _: usize) -> Option<Box<dyn Marginal>> {
         None
     }
 

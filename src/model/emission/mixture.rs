@@ -4,13 +4,13 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
 use super::gaussian::Normals;
-use super::{Family, Gaussian, Kernel, Marginal, Ratio, Run, Source, Strip};
+use super::{Family, Gaussian, Kernel, MOST_SHOWN, Marginal, Ratio, Run, Source, Strip};
 use crate::math::lanes::{self, LANES, Vector};
-use crate::math::{Matrix, Weighted, normalize};
+use crate::math::{Matrix, Weighted, Wide, normalize, significant};
 use crate::model::distribution::{Instance, Support, Tails};
 use crate::model::{
     Constraint, Definition, Dimension, Effects, Entry, ModelError, Parameter, Parameterised,
-    Remark, Rules, Section, Sequence, Statistics, Storage, Table, check_count, limits,
+    Remark, Rules, Section, Sequence, Statistics, Storage, Table, check_count, limits, listed,
     simplex_gradient,
 };
 
@@ -51,13 +51,14 @@ impl Mixture {
         }
     }
 
-    /// The distribution of one column in one component of a state, without its weight.
-    pub fn component(&self, state: usize, component: usize, column: usize) -> Box<dyn Marginal> {
-        Box::new(self.components.instance(state * self.weights.width() + component, column))
+    fn column(&self, state: usize, column: usize) -> MixedNormals {
+        let first = state * self.weights.width();
+        let part = |(k, &weight)| (weight, self.components.instance(first + k, column));
+        MixedNormals(self.weights.row(state).iter().enumerate().map(part).collect())
     }
 
     /// ln(weight × density) of each component of `state` at one observation.
-    pub fn component_logs(&self, state: usize, point: &[f64]) -> Vec<f64> {
+    fn component_logs(&self, state: usize, point: &[f64]) -> Vec<f64> {
         let sequence = Sequence::of_numbers(point.len(), point.to_vec());
         let runs = [Run { sequence: &sequence, start: 0, len: 1 }; LANES];
         let strip = Strip { level: Level::new(), runs, rows: 1, reversed: false };
@@ -132,21 +133,40 @@ impl Family for Mixture {
     }
 
     fn components(&self, state: usize, column: usize) -> Vec<(f64, Box<dyn Marginal>)> {
-        let weights = self.weights.row(state).iter().enumerate();
-        weights.map(|(at, &weight)| (weight, self.component(state, at, column))).collect()
+        let parts = self.column(state, column).0.into_iter();
+        parts.map(|(weight, normal)| (weight, Box::new(normal) as _)).collect()
     }
 
     fn marginal(&self, state: usize, column: usize) -> Option<Box<dyn Marginal>> {
-        let first = state * self.weights.width();
-        let part = |(k, &weight)| (weight, self.components.instance(first + k, column));
-        Some(Box::new(MixedNormals(self.weights.row(state).iter().enumerate().map(part).collect())))
+        Some(Box::new(self.column(state, column)))
+    }
+
+    fn normals(&self) -> Option<&Gaussian> {
+        Some(&self.components)
+    }
+
+    fn working(&self, state: usize, seen: &[f64]) -> Option<String> {
+        let weights = self.weights.row(state);
+        let term = |(at, &weight): (usize, &f64)| {
+            let normal = self.components.working(state * weights.len() + at, seen)?;
+            Some(format!("{} × {normal}", significant(weight, 5)))
+        };
+        let terms = listed(weights.iter().enumerate().filter_map(term), " + ", MOST_SHOWN);
+        let logs = self.component_logs(state, seen).into_iter();
+        let values = listed(logs.map(|ln| significant(Wide::from_ln(ln), 5)), " + ", MOST_SHOWN);
+        Some(if weights.len() > 1 { format!("{terms} = {values}") } else { terms })
+    }
+
+    fn responsibilities(&self, state: usize, seen: &[f64]) -> Vec<f64> {
+        let logs = self.component_logs(state, seen);
+        let top = logs.iter().copied().fold(f64::MIN, f64::max);
+        let mut shares: Vec<f64> = logs.iter().map(|ln| (ln - top).exp()).collect();
+        normalize(&mut shares);
+        shares
     }
 
     fn complete(&self, state: usize, row: &mut [f64]) {
-        let logs = self.component_logs(state, row);
-        let top = logs.iter().copied().fold(f64::MIN, f64::max);
-        let mut responsibilities: Vec<f64> = logs.iter().map(|ln| (ln - top).exp()).collect();
-        normalize(&mut responsibilities);
+        let responsibilities = self.responsibilities(state, row);
         let mut expected = vec![0.0; row.len()];
         for (component, responsibility) in responsibilities.iter().enumerate() {
             let mut filled = row.to_vec();

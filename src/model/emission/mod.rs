@@ -3,6 +3,7 @@
 //! [`super::distribution`].
 
 mod categorical;
+mod domain;
 mod factor;
 mod gaussian;
 mod independent;
@@ -15,6 +16,7 @@ mod scores;
 use std::ops::{Deref, DerefMut};
 
 pub use categorical::Categorical;
+pub use domain::Domain;
 pub(crate) use factor::FactorStatistics;
 pub use gaussian::{Covariance, Gaussian};
 pub use independent::{ColumnModel, ColumnParameter, Independent, Trials};
@@ -25,13 +27,27 @@ use rand::Rng;
 pub use scores::Scores;
 
 pub use super::distribution::Marginal;
-use super::{Effects, Entry, ModelError, Parameterised, Remark, Rules, Statistics, Table, choices};
+use super::{
+    ColumnKind, Effects, Entry, ModelError, Names, Parameterised, Remark, Rules, Statistics, Table,
+    choices, listed,
+};
+use crate::math::{Wide, significant};
+
+/// The most factors, components or numbers that [`Family::working`] spells out in one list.
+const MOST_SHOWN: usize = 4;
 
 macro_rules! families {
-    ($($(#[$doc:meta])* $family:ident = $name:literal,)*) => {
+    ($($(#[$doc:meta])* $family:ident = $name:literal of $domain:ident,)*) => {
         choices! {
             /// Which family of emissions, by its name in files and flags.
             Kind { $($(#[$doc])* $family = $name,)* }
+        }
+
+        impl Kind {
+            /// The data that it takes.
+            pub fn domain(self) -> Domain {
+                match self { $(Self::$family => Domain::$domain,)* }
+            }
         }
 
         /// What the states show. It dereferences to [`Family`].
@@ -70,32 +86,90 @@ macro_rules! families {
 
 families! {
     /// One symbol from a list.
-    Categorical = "categorical",
+    Categorical = "categorical" of Symbols,
     /// Normal numbers, in one or many columns.
-    Gaussian = "gaussian",
+    Gaussian = "gaussian" of Numbers,
     /// Counts, in one or many columns.
-    Poisson = "poisson",
+    Poisson = "poisson" of Counts,
     /// A mixture of normal components.
-    Mixture = "gaussian-mixture",
+    Mixture = "gaussian-mixture" of Numbers,
     /// Columns with a distribution each.
-    Independent = "independent",
+    Independent = "independent" of Mixed,
     /// Log-likelihoods from an outside model.
-    Scores = "scores",
+    Scores = "scores" of Scores,
 }
 
-/// What every emission family can do with its numbers.
+impl Emissions {
+    /// Whether they are a distribution over observations, as outside scores are not.
+    pub fn is_generative(&self) -> bool {
+        self.kind().domain() != Domain::Scores
+    }
+
+    /// The name of a column, if the family itself names its columns.
+    pub fn column_name(&self, column: usize) -> Option<&str> {
+        self.column_models().get(column).map(|column| column.name.as_str())
+    }
+
+    /// The type of the data that a column takes.
+    pub fn column_kind(&self, column: usize) -> ColumnKind {
+        match self.column_models().get(column) {
+            Some(column) => column.kind(),
+            None => self.symbols().cloned().map_or(ColumnKind::Number, ColumnKind::Symbols),
+        }
+    }
+
+    /// Why `value` cannot be an observation in `column`, if it cannot. The text follows the value.
+    pub fn column_objection(&self, column: usize, value: f64) -> Option<String> {
+        match self.column_models().get(column) {
+            Some(column) => column.objection(value),
+            None => self.kind().domain().objection(value).map(String::from),
+        }
+    }
+
+    /// Each column that counts successes out of a covariate's trials, with that covariate's name.
+    pub fn trials(&self) -> impl Iterator<Item = (usize, &str)> {
+        let columns = self.column_models().iter().enumerate();
+        columns.filter_map(|(at, column)| Some((at, column.trials_column()?)))
+    }
+}
+
+/// What every emission family can do with its numbers. A method has a default only where that is
+/// right for any family without the feature that it asks about.
 pub trait Family: Parameterised {
     /// The columns of numbers in an observation, or `None` for symbols.
     fn columns(&self) -> Option<usize>;
 
-    /// The name of a column, if the family itself names its columns.
-    fn column_name(&self, _column: usize) -> Option<&str> {
+    /// Its columns, if each has a name and a distribution of its own.
+    fn column_models(&self) -> &[ColumnModel] {
+        &[]
+    }
+
+    /// The same, to change.
+    fn column_models_mut(&mut self) -> &mut [ColumnModel] {
+        &mut []
+    }
+
+    /// The symbols, if an observation is one symbol.
+    fn symbols(&self) -> Option<&Names> {
         None
     }
 
-    /// Each column that counts successes out of a covariate's trials, with that covariate's name.
-    fn trials(&self) -> Vec<(usize, &str)> {
-        Vec::new()
+    /// The one of those symbols that values outside the list become.
+    fn unknown_symbol(&self) -> Option<usize> {
+        None
+    }
+
+    /// Replaces those symbols. The tables along them are left as they are.
+    fn set_symbols(&mut self, _symbols: Names, _unknown: Option<usize>) {}
+
+    /// The probability of each symbol of `column` in `state`. It is empty for a column of numbers.
+    fn symbol_probabilities(&self, _state: usize, _column: usize) -> &[f64] {
+        &[]
+    }
+
+    /// The multivariate normals that it is made of, if it is.
+    fn normals(&self) -> Option<&Gaussian> {
+        None
     }
 
     /// The size of a notable change in a number that may pass through zero, such as the standard
@@ -114,29 +188,41 @@ pub trait Family: Parameterised {
         Ok(())
     }
 
-    /// Why `value` cannot be an observation in any column, if it cannot.
-    fn objection(&self, value: f64) -> Option<&'static str> {
-        (value.abs() > super::limits::MAGNITUDE).then_some("is past the limit of 1e140")
-    }
-
-    /// Why `value` cannot be an observation in `column`, if it cannot. The text follows the value.
-    fn column_objection(&self, _column: usize, value: f64) -> Option<String> {
-        self.objection(value).map(String::from)
-    }
-
-    /// Whether a likelihood is a density, which may exceed 1, and not a probability.
-    fn is_density(&self) -> bool {
+    /// Whether its kernel gives every number its true likelihood, so that data needs no check.
+    fn takes_any_number(&self) -> bool {
         false
     }
 
+    /// Whether a likelihood is a density, which may exceed 1, and not a probability.
+    fn is_density(&self) -> bool;
+
     /// Random rows of numbers from `state`, if the family has numbers and can make them.
-    fn source(&self, _state: usize) -> Option<Source> {
-        None
-    }
+    fn source(&self, state: usize) -> Option<Source>;
 
     /// The distribution of one column in one state, for families of numbers that have one.
-    fn marginal(&self, _state: usize, _column: usize) -> Option<Box<dyn Marginal>> {
-        None
+    fn marginal(&self, state: usize, column: usize) -> Option<Box<dyn Marginal>>;
+
+    /// The likelihood of `seen` in `state` as a formula with its numbers, for an explanation. The
+    /// default is the product of the marginals, which a family of dependent columns must replace.
+    fn working(&self, state: usize, seen: &[f64]) -> Option<String> {
+        let known = seen.iter().enumerate().filter(|(_, value)| !value.is_nan());
+        let columns: Vec<_> =
+            known.filter_map(|(at, &value)| Some((value, self.marginal(state, at)?))).collect();
+        let factor = |(value, marginal): &(f64, Box<dyn Marginal>)| {
+            let (own, description) =
+                (Wide::from_ln(marginal.ln_density(*value)), marginal.description());
+            match columns.len() {
+                1 => description,
+                _ => format!("{} from {description}", significant(own, 5)),
+            }
+        };
+        Some(listed(columns.iter().map(factor), " × ", MOST_SHOWN))
+    }
+
+    /// The probability that `state` drew `seen` from each of its components. Without a mixture it
+    /// has just one.
+    fn responsibilities(&self, _state: usize, _seen: &[f64]) -> Vec<f64> {
+        vec![1.0]
     }
 
     /// The weights and distributions that [`Family::marginal`] blends, if it is a mixture.

@@ -3,7 +3,7 @@
 use super::factor::{self, Factor, Factors};
 use super::{Family, Kernel, Marginal, Ratio, Source};
 use crate::math::Matrix;
-use crate::model::distribution::{self, Distribution, Instance, LARGEST_COUNT, Support};
+use crate::model::distribution::{self, Distribution, Instance, LARGEST_COUNT};
 use crate::model::{
     Constraint, Definition, Dimension, Effects, Entry, NO_DATA, Parameter, Parameterised, Remark,
     Role, Rules, Section, Statistics, Storage, Table,
@@ -77,12 +77,8 @@ impl Family for Poisson {
         Some(self.rates.width())
     }
 
-    fn objection(&self, value: f64) -> Option<&'static str> {
-        match value {
-            _ if Support::Counts.contains(value) || value.is_nan() => None,
-            _ if value > LARGEST_COUNT => Some("is past the limit of 9e15 for a count"),
-            _ => Some("is not a count: Poisson data is whole numbers from 0 up"),
-        }
+    fn is_density(&self) -> bool {
+        false
     }
 
     fn source(&self, state: usize) -> Option<Source> {

@@ -1,7 +1,8 @@
 //! Log-likelihoods that an outside model, such as a neural network, has already worked out.
 
-use super::{Family, Kernel, Ratio, Strip};
+use super::{Family, Kernel, Marginal, Ratio, Source, Strip};
 use crate::math::lanes::Vector;
+use crate::math::significant;
 use crate::model::{
     Constraint, Definition, Effects, Entry, ModelError, Parameter, Parameterised, Part, Remark,
     Role, Rules, Section, Statistics, Storage, Table,
@@ -80,10 +81,20 @@ impl Family for Scores {
         }
     }
 
-    fn objection(&self, value: f64) -> Option<&'static str> {
-        // −∞ is the log of zero, which rules a state out.
-        let too_large = value.abs() > crate::model::limits::MAGNITUDE && value != f64::NEG_INFINITY;
-        too_large.then_some("is past the limit of 1e140")
+    fn source(&self, _: usize) -> Option<Source> {
+        None
+    }
+
+    fn marginal(&self, _: usize, _: usize) -> Option<Box<dyn Marginal>> {
+        None
+    }
+
+    fn working(&self, state: usize, seen: &[f64]) -> Option<String> {
+        let score = significant(Some(seen[state]).filter(|score| !score.is_nan())?, 5);
+        Some(match &self.priors {
+            Some(priors) => format!("exp(score {score}) / prior {}", significant(priors[state], 5)),
+            None => format!("exp(score {score})"),
+        })
     }
 
     fn is_density(&self) -> bool {

@@ -154,11 +154,3 @@ pub(crate) fn share_rows(sections: &[Section], height: usize) -> Vec<usize> {
     }
     shown
 }
-
-/// The table that has a column for each of the model's symbols, if it has symbols.
-pub(crate) fn symbol_table(model: &Model) -> Option<Table> {
-    model
-        .described()
-        .find(|(_, parameter)| parameter.shape == [Dimension::Symbols])
-        .map(|(table, _)| table)
-}

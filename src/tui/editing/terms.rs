@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::model::term::{Series, Term, TermError};
-use crate::model::{Column, Model, Sequence, Values};
+use crate::model::term::{Term, TermError};
+use crate::model::{Column, Model, Sequence};
 
 /// The model's own column that a term calls `name`.
 fn own_column(model: &Model, columns: &[Column], name: &str) -> Option<usize> {
@@ -31,35 +31,6 @@ fn derived(model: &Model, sequence: &Sequence) -> Vec<(usize, Term)> {
     covariates.names.iter().enumerate().filter_map(parse).collect()
 }
 
-fn evaluate(model: &Model, sequence: &Sequence, term: &Term) -> Result<Vec<f64>, TermError> {
-    let (columns, names) = (model.observed_columns(), term.columns());
-    let numbers = |name: &&str| match (
-        own_column(model, &columns, name),
-        &sequence.values,
-        &sequence.covariates,
-    ) {
-        (Some(at), Values::Numbers(rows), _) => rows.column(at).collect(),
-        (None, _, Some(all)) => {
-            all.position(name).map_or(Vec::new(), |at| all.values.column(at).collect())
-        }
-        _ => Vec::new(),
-    };
-    let numbers: Vec<Vec<f64>> = names.iter().map(numbers).collect();
-    let as_codes = |numbers: &Vec<f64>| {
-        numbers.iter().map(|&code| (!code.is_nan()).then_some(code as usize)).collect()
-    };
-    let codes: Vec<_> = numbers.iter().map(as_codes).collect();
-    term.evaluate(sequence.len(), &|name| {
-        let at = names.iter().position(|&known| known == name)?;
-        let symbols = own_column(model, &columns, name).and_then(|own| columns[own].symbols());
-        Some(match (symbols, &sequence.values) {
-            (Some(symbols), Values::Symbols(own)) => Series::Words(own, symbols),
-            (Some(symbols), Values::Numbers(_)) => Series::Words(&codes[at], symbols),
-            (None, _) => Series::Numbers(&numbers[at]),
-        })
-    })
-}
-
 /// The edit that puts `with` in place of `steps`, widened to the later steps whose terms it changes.
 pub(super) fn widened(
     model: &Model,
@@ -77,8 +48,9 @@ pub(super) fn widened(
     let end = (steps.end..sequence.len()).filter(is_whole).nth(reach).unwrap_or(sequence.len());
     let mut window = sequence.slice(first..end);
     window.splice(steps.start - first..steps.end - first, &with);
+    let columns = model.observed_columns();
     for (column, term) in terms {
-        let values = evaluate(model, &window, &term)?;
+        let values = window.evaluate(&term, &|name| own_column(model, &columns, name))?;
         let Some(covariates) = &mut window.covariates else { continue };
         for (step, value) in values.into_iter().enumerate().skip(steps.start - first) {
             covariates.values[(step, column)] = value;

@@ -6,7 +6,6 @@ use crate::tui::context::{Context, command, command_in};
 use crate::tui::disk::{self, Disk, paths};
 use crate::tui::draw::ThemeName;
 use crate::tui::editing;
-use crate::tui::editing::grid;
 use crate::tui::keymap::Command;
 use crate::tui::layout;
 use crate::tui::overlays::{Prompt, starting};
@@ -168,7 +167,11 @@ pub(super) fn find(cx: &mut Context) {
                 (cx.cursor.state, cx.cursor.entry.state, cx.cursor.is_pinned) = (found, found, true)
             }
             Some(symbol) => {
-                let table = grid::symbol_table(cx.model()).ok_or("this model has no symbols")?;
+                let table = cx
+                    .model()
+                    .symbols()
+                    .and(cx.model().symbol_table(0))
+                    .ok_or("this model has no symbols")?;
                 cx.cursor.entry = table.at(cx.cursor.entry.state, symbol);
                 cx.ui.focus = Pane::Model;
             }

@@ -43,6 +43,7 @@ impl Session {
         // Versions never repeat, even between documents, since they name the recovery copies.
         document.status.versions.data = revision;
         document.mark_data_as_read();
+        document.retype_data();
         // An invented problem, which brings its own observations, can be had again from its seed.
         if matches!(file.origin, Origin::Memory) && file.observations.is_empty() {
             document.status.versions.model = revision;
@@ -118,6 +119,7 @@ impl Session {
         swap(&mut step.status, &mut self.document.status);
         step.changes = take(&mut step.changes).into_iter().map(|one| self.apply(one)).collect();
         step.changes.reverse();
+        self.document.retype_data();
         self.keep_cursor_inside();
         step
     }

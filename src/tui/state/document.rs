@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::training::Run;
 use crate::files::{ModelFile, Origin};
 use crate::math::Matrix;
-use crate::model::{Categorical, Covariates, Emissions, Excerpt, Frozen, Model, Names, Sequence};
+use crate::model::{Covariates, Excerpt, Frozen, Model, Names, Sequence};
 
 /// Past this many numbers in a row, repeated edits of one entry share steps of the history.
 const LONG_ROW: usize = 4096;
@@ -80,10 +80,7 @@ pub(crate) fn or_empty(data: Vec<Sequence>, model: &Model) -> Arc<Vec<Sequence>>
 }
 
 pub(crate) fn empty_sequence(model: &Model) -> Sequence {
-    let mut empty = match model.emissions.columns() {
-        Some(columns) => Sequence::of_numbers(columns, Vec::new()),
-        None => Sequence::of_symbols::<usize>([]),
-    };
+    let mut empty = model.sequence_of(Vec::new());
     let names = Names::new(model.terms().iter().map(|term| &term.name));
     empty.covariates = (!names.is_empty())
         .then(|| Covariates { values: Matrix::filled(0, names.len(), 0.0), names });
@@ -93,9 +90,7 @@ pub(crate) fn empty_sequence(model: &Model) -> Sequence {
 impl Document {
     /// A placeholder until a model is chosen, so that the model need not be an `Option`.
     pub fn blank() -> Self {
-        let (one, certain) = (Names::new(["-"]), Matrix::filled(1, 1, 1.0));
-        let emissions = Emissions::Categorical(Categorical::new(one.clone(), certain.clone()));
-        Self::of(Model::new(one, vec![1.0], certain, emissions), Vec::new())
+        Self::of(Model::placeholder("-"), Vec::new())
     }
 
     pub fn of(model: Model, data: Vec<Sequence>) -> Self {
@@ -112,6 +107,16 @@ impl Document {
             revision: 0,
             undo: Vec::new(),
             redo: Vec::new(),
+        }
+    }
+
+    /// Gives the data the model's types, after its symbols have been added to, renamed or removed.
+    pub fn retype_data(&mut self) {
+        let kinds = self.model.column_kinds();
+        let is_current =
+            |it: &Sequence| kinds.iter().enumerate().all(|(at, kind)| it.kind(at) == kind);
+        if !self.data.first().is_none_or(is_current) {
+            Arc::make_mut(&mut self.data).iter_mut().for_each(|it| it.set_kinds(&kinds));
         }
     }
 

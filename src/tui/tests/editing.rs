@@ -38,6 +38,16 @@ fn a_minus_before_digits_is_a_sign_and_not_a_nudge() {
 }
 
 #[test]
+fn the_data_follows_a_renamed_or_removed_symbol() {
+    let mut weather = open_on("weather", inline("walk shop clean"));
+    weather.press("<Tab>jjjryrun<Enter>").shows("seen run shop clean").shows("Rainy");
+    weather.press("xy").shows("seen ? shop clean");
+    assert!(weather.app.checkpoints().is_some());
+    weather.press("uu").shows("seen walk shop clean");
+    assert!(weather.app.checkpoints().is_some());
+}
+
+#[test]
 fn observations_are_inserted_replaced_deleted_and_pasted() {
     let mut weather = open_on("weather", inline("walk"));
     weather.press("i<End>sh c<Tab><Enter>?<Esc>").shows("seen walk shop clean ?");

@@ -76,7 +76,7 @@ fn the_symbol_seen_is_in_view_while_the_rest_of_b_holds_still() {
     tagger.press("1");
     for _ in 0..20 {
         let app = &tagger.press("l").app;
-        let seen = crate::explain::observation(app.model(), app.sequence(), app.cursor.step);
+        let seen = crate::explain::observation(app.sequence(), app.cursor.step);
         let screen = tagger.text();
         let heads = screen.lines().find(|line| line.contains("B shows")).unwrap();
         let heads: Vec<_> = heads.split('│').nth(1).unwrap().split_whitespace().collect();

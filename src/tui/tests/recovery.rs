@@ -147,7 +147,10 @@ fn long_edited_data_survives_two_kills() {
     let model = "states = ['a']\ntransitions = [[1]]\nemissions = { symbols = ['H', 'T'], probabilities = [[0.5, 0.5]] }";
     let launch = Launch::of(write(folder.path(), "coin.toml", model));
     let mut driver = Driver::new(launch.clone(), 80, 24).unwrap();
-    let data = vec![Sequence::of_symbols((0..1_000_001).map(|step| step % 2))];
+    let data = vec![
+        Sequence::of_symbols((0..1_000_001).map(|step| step % 2))
+            .with_kinds(driver.app.model().column_kinds()),
+    ];
     // No pass over the data is awaited, since the copy depends on none.
     let cx = &mut driver.app.parts.context::<Disk>();
     cx.own.recovery.home = Some(folder.path().join("state"));

@@ -16,7 +16,7 @@ use crate::explain::word_ends;
 use crate::files::output::json::Array;
 use crate::files::output::{Column, Format, Label, ValueColumns, write_supported_segments};
 use crate::math::{Matrix, Wide, significant};
-use crate::model::{Segment, SegmentSupport, Sequence, Times, Values};
+use crate::model::{Datum, Segment, SegmentSupport, Sequence, Times};
 
 pub struct Decoded {
     job: Job,
@@ -265,13 +265,11 @@ impl Decoded {
     /// The words that the path makes, if the states are B, M, E and S.
     fn words(&self, index: usize) -> Option<Vec<String>> {
         let (model, path) = (self.job.model(), &self.paths[index].states);
-        let (Values::Symbols(codes), symbols) = (&self.job.data[index].values, model.symbols()?)
-        else {
-            return None;
-        };
+        let sequence = Some(&self.job.data[index]).filter(|it| it.symbols().is_some())?;
         let (ends, mut words) = (word_ends(model)?, vec![String::new()]);
         for (step, state) in path.iter().flatten().enumerate() {
-            let symbol = codes.get(step).map_or("?", |code| &symbols[code]);
+            let symbol =
+                if let Datum::Symbol(symbol) = sequence.datum(step, 0) { symbol } else { "?" };
             words.last_mut()?.push_str(self.job.unseen(index, step).unwrap_or(symbol));
             words.extend((ends.contains(&state) && step + 1 < path.len()).then(String::new));
         }

@@ -7,13 +7,12 @@ use crate::cli::failure::{note, tell};
 use crate::cli::flags::{Feed, choice, count};
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, Result};
-use crate::engine::{
-    self, ColumnChoice, Criterion, Fitting, Formula, Spread, StartKind, Training, TrainingData,
-    parse_states,
-};
+use crate::engine::{self, Criterion, Fitting, Formula, Spread, StartKind, Training, parse_states};
 use crate::files::ModelFile;
-use crate::files::data::{Data, Options, Target};
-use crate::model::{DurationKind, Kind, ModelError, distribution, limits, printable};
+use crate::files::data::{Options, Target};
+use crate::model::{
+    DistributionChoice, DurationKind, Kind, ModelError, distribution, limits, printable,
+};
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Fitting from data alone")]
@@ -70,7 +69,7 @@ fn emissions_help() -> String {
 
 fn parse_emissions(text: &str) -> std::result::Result<String, ModelError> {
     if text != "auto" && Kind::named(text).is_none() {
-        ColumnChoice::parse(text)?;
+        DistributionChoice::parse(text)?;
     }
     Ok(text.into())
 }
@@ -144,35 +143,12 @@ impl Train {
             ..self.fit.fitting()?
         };
         FitFlags::ask_for_columns(&fitting, &mut feed.options);
-        let Data {
-            sequences,
-            symbols,
-            states,
-            columns,
-            typed,
-            suffixes,
-            levels,
-            reading,
-            summary,
-            ..
-        } = feed.read(Target::Fit(fitting.emissions))?;
-        tell(printable(&summary));
-        let (tagged, progress) = (feed.options.tagged, Progress::start("fitting"));
-        let kinds = typed.into_iter().map(|column| column.kind).collect();
-        let input = TrainingData {
-            sequences: &sequences,
-            symbols,
-            states,
-            columns,
-            kinds,
-            suffixes,
-            levels,
-            reading,
-            tagged,
-        };
-        let fit = engine::fit(&input, &fitting, &interruptible(), &follow(&progress));
+        let data = feed.read(Target::Fit(fitting.emissions))?;
+        tell(printable(&data.summary));
+        let progress = Progress::start("fitting");
+        let fit = engine::fit(&data.for_training(), &fitting, &interruptible(), &follow(&progress));
         drop(progress);
-        let fit = fit.map_err(|error| Failure::from_training(error, &sequences))?;
+        let fit = fit.map_err(|error| Failure::from_training(error, &data.sequences))?;
         let trained = &fit.candidates[fit.best].trained;
         note(fit.notes.iter().chain(&trained.notes));
         destination

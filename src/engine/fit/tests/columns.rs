@@ -5,7 +5,7 @@ use rand_distr::{Gamma, StandardNormal};
 use rand_pcg::Pcg64;
 
 use super::*;
-use crate::model::ColumnKind;
+use crate::model::{ColumnKind, DistributionChoice};
 
 /// Rows made by `row(is in the second regime, random)`, in regimes that last about 15 steps.
 pub(super) fn rows<const N: usize>(
@@ -96,8 +96,8 @@ fn auto_finds_the_distribution_and_compares_like_with_like() {
     assert!(trained.notes.iter().any(|note| note.contains("is log-normal")), "{:?}", trained.notes);
 
     let suitable =
-        |values: &[f64]| ColumnChoice::suitable(&ColumnKind::Number, values.iter().copied());
-    let is_discrete = |it: &ColumnChoice| it.distribution.support().is_discrete();
+        |values: &[f64]| DistributionChoice::suitable(&ColumnKind::Number, values.iter().copied());
+    let is_discrete = |it: &DistributionChoice| it.distribution.support().is_discrete();
     assert!(suitable(&[0.0, 3.0, 7.0]).iter().all(is_discrete));
     assert!(suitable(&[0.0, 3.5, 7.0]).iter().all(|it| it.zero && !is_discrete(it)));
     assert!(suitable(&[-1.0, 0.0, 7.0]).iter().all(|it| !it.zero && !is_discrete(it)));

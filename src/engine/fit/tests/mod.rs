@@ -9,7 +9,8 @@ use crate::engine::tests::generate::{Maker, Shape};
 use crate::engine::{Engine, Method, Sampler, Trainer, Training};
 use crate::math::Matrix;
 use crate::model::{
-    Codes, DurationKind, Durations, Emissions, Model, Names, Poisson, Sequence, Table,
+    Codes, ColumnKind, DurationKind, Durations, Emissions, Kind, Model, Names, Poisson, Sequence,
+    Table,
 };
 
 /// Major earthquakes in each year from 1900 to 2006 (USGS, as in Zucchini and MacDonald).
@@ -131,15 +132,11 @@ fn every_kind_of_fit_explains_its_data_as_well_as_the_truth() {
                 .set_durations(Some(Durations::Poisson { rates: vec![3.0, 6.0], max: 30 }));
         }
         let sequences = &drawn(&truth, 120).map(|it| Sequence { labels: None, ..it });
-        let input = TrainingData {
-            sequences,
-            symbols: truth.symbols().cloned(),
-            ..TrainingData::default()
-        };
+        let input = TrainingData { sequences, ..TrainingData::default() };
         let fitting = Fitting {
             emissions: Some(kind),
-            covariance: truth.normals().map(|_| Spread::Full),
-            components: truth.normals().map(|normals| normals.per_state()),
+            covariance: truth.emissions.normals().map(|_| Spread::Full),
+            components: truth.emissions.normals().map(|normals| normals.per_state()),
             durations,
             iterations: 40,
             ..states(2)
@@ -226,12 +223,12 @@ fn tagger(pseudocount: Option<f64>) -> Model {
     let sentence = |(words, tags): (&[usize], &[usize])| Sequence {
         labels: Some(tags.iter().copied().collect()),
         ..Sequence::of_symbols(words.iter().copied())
+            .with_kinds([ColumnKind::Symbols(Names::new(["the", "dog", "runs", "dogs", "run"]))])
     };
     let sentences: [(&[usize], &[usize]); 3] =
         [(&[0, 1, 2], &[0, 1, 2]), (&[3, 4], &[1, 2]), (&[0, 4], &[0, 1])];
     let input = TrainingData {
         sequences: &sentences.map(sentence),
-        symbols: Some(Names::new(["the", "dog", "runs", "dogs", "run"])),
         states: Some(Names::new(["D", "N", "V"])),
         tagged: true,
         ..TrainingData::default()

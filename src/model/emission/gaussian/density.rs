@@ -44,7 +44,7 @@ impl Normals {
 impl Correlated {
     pub(super) fn new(family: Gaussian) -> Self {
         let (mut whiten, mut peaks) = (Vec::new(), Vec::new());
-        for normal in 0..family.normals() {
+        for normal in 0..family.normal_count() {
             let matrix = whitening(family.matrix(normal));
             peaks.push(log_peak(&matrix));
             for row in 0..family.columns {
@@ -56,12 +56,13 @@ impl Correlated {
 
     pub(super) fn precision(&self, normal: usize) -> &Precision {
         let each = |normal| Precision::new(self.family.matrix(normal));
-        &self.precisions.get_or_init(|| (0..self.family.normals()).map(each).collect())[normal]
+        &self.precisions.get_or_init(|| (0..self.family.normal_count()).map(each).collect())[normal]
     }
 
     /// The log-density of each row of `points` under each normal. It overwrites missing cells.
     pub(super) fn logs(&self, level: Level, points: &mut [Vector], out: &mut [Vector]) {
-        let (patterns, normals) = (patterns(points, self.family.columns), self.family.normals());
+        let (patterns, normals) =
+            (patterns(points, self.family.columns), self.family.normal_count());
         let mut volumes = Vec::new();
         for batch in batches(normals, patterns.is_empty()) {
             let normal = batch.start;
@@ -94,7 +95,7 @@ impl Correlated {
     ) {
         /// Rows handled together, so that each number of W is loaded once for several sums.
         const ROWS: usize = 4;
-        let (columns, normals) = (self.family.columns, self.family.normals());
+        let (columns, normals) = (self.family.columns, self.family.normal_count());
         let rows = points.len() / columns;
         let zero = f64x8::splat(simd, 0.0);
         let mut offsets = vec![[zero; ROWS]; columns];
@@ -142,7 +143,7 @@ impl Gaussian {
         weights: &[Vector],
         sums: &mut Statistics,
     ) {
-        let (columns, normals) = (self.columns, self.normals());
+        let (columns, normals) = (self.columns, self.normal_count());
         let rows = points.len() / columns;
         let zero = f64x8::splat(simd, 0.0);
         let full = self.covariance == Covariance::Full;
@@ -207,7 +208,7 @@ impl Kernel for Normals {
         let (columns, mut points) = (family.columns, strip.points(family.columns));
         let full = if let Self::Full(full) = self { Some(full) } else { None };
         let (patterns, normals) =
-            (full.map_or(Vec::new(), |_| patterns(&points, columns)), family.normals());
+            (full.map_or(Vec::new(), |_| patterns(&points, columns)), family.normal_count());
         for batch in batches(normals, patterns.is_empty()) {
             // A missing cell counts at its expected value, plus the covariance that remains.
             if let Some(full) = full.filter(|_| !patterns.is_empty()) {

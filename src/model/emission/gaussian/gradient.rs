@@ -10,7 +10,9 @@ use crate::model::{Ratio, Statistics, Table};
 
 impl Gaussian {
     pub(super) fn moment_gradient(&self, sums: &Statistics, table: Table) -> Vec<f64> {
-        (0..self.normals()).flat_map(|normal| self.normal_gradient(sums, table, normal)).collect()
+        (0..self.normal_count())
+            .flat_map(|normal| self.normal_gradient(sums, table, normal))
+            .collect()
     }
 
     fn normal_gradient(&self, sums: &Statistics, table: Table, normal: usize) -> Vec<f64> {

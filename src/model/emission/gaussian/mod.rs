@@ -18,14 +18,14 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::factor::{Factor, Factors, Predictor};
-use super::{Family, Kernel, Marginal, Ratio, Source};
-use crate::math::Matrix;
+use super::{Family, Kernel, MOST_SHOWN, Marginal, Ratio, Source};
 use crate::math::lanes::Vector;
+use crate::math::{Matrix, significant};
 use crate::model::distribution::normal::Normal;
 use crate::model::distribution::{Distribution, Instance};
 use crate::model::{
     Constraint, Definition, Dimension, Effects, Entry, ModelError, Parameter, Parameterised, Part,
-    Remark, Role, Rules, Section, Sharing, Statistics, Storage, Table,
+    Remark, Role, Rules, Section, Sharing, Statistics, Storage, Table, listed,
 };
 
 #[expect(non_upper_case_globals, reason = "they are used like the variants of an enum")]
@@ -108,7 +108,7 @@ impl Gaussian {
         self.means.width() / self.columns
     }
 
-    fn normals(&self) -> usize {
+    fn normal_count(&self) -> usize {
         self.means.flat().len() / self.columns
     }
 
@@ -147,7 +147,7 @@ impl Gaussian {
     /// Uncorrelated columns as a factor each, in which every normal stands for a state.
     fn factors(&self, effects: &Effects) -> Factors {
         let factor = |column: usize| {
-            let (mut factor, normals) = (Factor::new(column, &Normal), 0..self.normals());
+            let (mut factor, normals) = (Factor::new(column, &Normal), 0..self.normal_count());
             let fixed = |at: usize, values| Predictor::fixed(Normal.parameters()[at], values);
             match effects.on(Table::Means).next() {
                 Some(_) => factor.add(self, effects, Table::Means, column),
@@ -169,7 +169,7 @@ impl Gaussian {
     }
 
     fn empty_moments(&self) -> Statistics {
-        let values = vec![0.0; self.normals() * self.sums_len()];
+        let values = vec![0.0; self.normal_count() * self.sums_len()];
         Statistics { values, centres: self.means.flat().to_vec(), ..Statistics::default() }
     }
 
@@ -267,7 +267,28 @@ impl Family for Gaussian {
     }
 
     fn check(&self) -> Result<(), ModelError> {
-        (0..self.normals()).try_for_each(|normal| self.check_normal(normal))
+        (0..self.normal_count()).try_for_each(|normal| self.check_normal(normal))
+    }
+
+    fn normals(&self) -> Option<&Gaussian> {
+        Some(self)
+    }
+
+    fn takes_any_number(&self) -> bool {
+        self.covariance == Covariance::Diagonal
+    }
+
+    fn working(&self, normal: usize, _: &[f64]) -> Option<String> {
+        let vector = |values: &[f64]| {
+            let list = listed(values.iter().map(|&value| significant(value, 5)), ", ", MOST_SHOWN);
+            if values.len() == 1 { list } else { format!("[{list}]") }
+        };
+        let noun = if self.spread_len() > self.columns { "covariances" } else { "variance" };
+        Some(format!(
+            "Normal(mean {}, {noun} {})",
+            vector(self.mean(normal)),
+            vector(self.spread(normal))
+        ))
     }
 
     fn is_density(&self) -> bool {
@@ -347,7 +368,7 @@ impl Family for Gaussian {
         if self.is_regression(sums) {
             return self.regress(sums, effects, rules, remarks);
         }
-        (0..self.normals()).for_each(|normal| self.update_mean(sums, normal, rules, remarks));
+        (0..self.normal_count()).for_each(|normal| self.update_mean(sums, normal, rules, remarks));
         self.update_spreads(sums, rules, remarks);
     }
 }

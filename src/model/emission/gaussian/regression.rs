@@ -38,7 +38,7 @@ struct Layout {
 
 impl Layout {
     fn of(family: &Gaussian, coefficients: &[f64]) -> Self {
-        let (states, columns) = (family.normals(), family.columns);
+        let (states, columns) = (family.normal_count(), family.columns);
         let block = if family.covariance == Covariance::Full { columns } else { 1 };
         Self { states, columns, block, regressors: coefficients.len() / (states * columns) }
     }
@@ -138,7 +138,8 @@ impl Gaussian {
     /// The inverse of each block's covariance matrix, as a function of a state and two columns.
     fn precision(&self) -> impl Fn(usize, usize, usize) -> f64 {
         let inverse = |state| Precision::new(self.matrix(state));
-        let full = (self.covariance == Covariance::Full).then(|| (0..self.normals()).map(inverse));
+        let full =
+            (self.covariance == Covariance::Full).then(|| (0..self.normal_count()).map(inverse));
         let inverses: Vec<_> = full.into_iter().flatten().collect();
         move |state, a, b| match inverses.get(state) {
             Some(inverse) => inverse.get(a, b),
@@ -205,7 +206,7 @@ impl Gaussian {
             let spreads = Matrix::from_rows(&[self.spread(state)]);
             Gaussian { means: Matrix::filled(1, self.columns, 0.0), spreads, ..*self }
         };
-        let (is_full, states) = (self.covariance == Covariance::Full, 0..self.normals());
+        let (is_full, states) = (self.covariance == Covariance::Full, 0..self.normal_count());
         let coefficients = self.coefficients(effects);
         Regression {
             layout: Layout::of(self, &coefficients),

@@ -109,8 +109,8 @@ impl Gaussian {
             })
         };
         let centres =
-            || (0..self.normals()).flat_map(|normal| self.data_mean(sums, normal)).collect();
-        (0..self.normals()).any(cancels).then(centres)
+            || (0..self.normal_count()).flat_map(|normal| self.data_mean(sums, normal)).collect();
+        (0..self.normal_count()).any(cancels).then(centres)
     }
 
     pub(super) fn move_centres(&self, sums: &mut Statistics, centres: &[f64]) {
@@ -138,7 +138,7 @@ impl Gaussian {
         }
         let (normal, index) =
             (first + entry.column / self.spread_len(), entry.column % self.spread_len());
-        let sharing = if self.tied { 0..self.normals() } else { normal..normal + 1 };
+        let sharing = if self.tied { 0..self.normal_count() } else { normal..normal + 1 };
         let scatter = |normal| self.scatter(sums, normal, &self.data_mean(sums, normal), index);
         (entry.table == self.spread_table()).then(|| pooled(sharing.map(scatter)))
     }
@@ -149,8 +149,8 @@ impl Gaussian {
         rules: &Rules,
         remarks: &mut Vec<Remark>,
     ) {
-        let group = if self.tied { self.normals() } else { 1 };
-        for first in (0..self.normals()).step_by(group) {
+        let group = if self.tied { self.normal_count() } else { 1 };
+        for first in (0..self.normal_count()).step_by(group) {
             if self.update_spread(sums, first..first + group, rules) {
                 let states = (first..first + group).map(|normal| normal / self.per_state());
                 remarks.extend(states.map(|state| Remark::MinVariance { state }));

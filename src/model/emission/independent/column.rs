@@ -4,7 +4,7 @@ use crate::math::{Matrix, normalize};
 use crate::model::distribution::{
     Distribution, Instance, LARGEST_COUNT, Support, WeightedData, ZERO,
 };
-use crate::model::{Axis, Column, ColumnKind, Constraint, Definition, ModelError, Names, quoted};
+use crate::model::{Axis, ColumnKind, Constraint, Definition, ModelError, Names, quoted};
 
 /// The number of trials behind a count of successes.
 #[derive(Clone, Debug, PartialEq)]
@@ -104,19 +104,23 @@ impl ColumnModel {
         self.parameters.len() > self.distribution.parameters().len()
     }
 
+    /// The covariate that holds its trials, if one does.
+    pub fn trials_column(&self) -> Option<&str> {
+        if let Some(Trials::Column(name)) = &self.trials { Some(name) } else { None }
+    }
+
     /// What each of `parameters` is.
     pub fn definitions(&self) -> impl Iterator<Item = &'static Definition> + use<> {
         self.distribution.parameters().iter().chain(self.has_zero().then_some(&ZERO))
     }
 
-    /// The column as a reader needs to know it.
-    pub fn column(&self) -> Column {
-        let kind = match (self.distribution.support(), &self.symbols) {
+    /// The type of the data that it takes.
+    pub fn kind(&self) -> ColumnKind {
+        match (self.distribution.support(), &self.symbols) {
             (_, Some(symbols)) => ColumnKind::Symbols(symbols.clone()),
             (Support::YesNo, _) => ColumnKind::YesNo,
             _ => ColumnKind::Number,
-        };
-        Column { name: self.name.clone(), kind }
+        }
     }
 
     /// The distribution in one state, with every term at its centre. If the trials come from a

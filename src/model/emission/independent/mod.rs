@@ -105,16 +105,17 @@ impl Family for Independent {
         Some(self.columns.len())
     }
 
-    fn column_name(&self, column: usize) -> Option<&str> {
-        self.columns.get(column).map(|column| column.name.as_str())
+    fn column_models(&self) -> &[ColumnModel] {
+        &self.columns
     }
 
-    fn trials(&self) -> Vec<(usize, &str)> {
-        let named = |at: usize| match &self.columns[at].trials {
-            Some(Trials::Column(name)) => Some((at, name.as_str())),
-            _ => None,
-        };
-        (0..self.columns.len()).filter_map(named).collect()
+    fn column_models_mut(&mut self) -> &mut [ColumnModel] {
+        &mut self.columns
+    }
+
+    fn symbol_probabilities(&self, state: usize, column: usize) -> &[f64] {
+        let column = &self.columns[column];
+        if column.symbols.is_some() { column.parameters[0].values.row(state) } else { &[] }
     }
 
     fn scale(&self, entry: Entry) -> Option<f64> {
@@ -143,10 +144,6 @@ impl Family for Independent {
             return Err(ModelError::general(format!("the column {} {problem}", quoted(name))));
         }
         self.columns.iter().try_for_each(ColumnModel::check)
-    }
-
-    fn column_objection(&self, column: usize, value: f64) -> Option<String> {
-        self.columns.get(column)?.objection(value)
     }
 
     fn is_density(&self) -> bool {

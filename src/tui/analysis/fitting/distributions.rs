@@ -4,9 +4,8 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::subject::Subject;
-use crate::engine::ColumnChoice;
 use crate::model::distribution::{self, Support};
-use crate::model::{ColumnKind, Values};
+use crate::model::{Column, ColumnKind, DistributionChoice};
 use crate::tui::analysis::Analysis;
 use crate::tui::context::{Context, Layer, Scene, key_in};
 use crate::tui::draw::{Canvas, text};
@@ -57,15 +56,14 @@ impl Proposal {
 /// A proposal for each column of numbers. It reads every value several times.
 pub(super) fn propose(subject: &Subject) -> Vec<Proposal> {
     let input = &subject.description;
-    let of_column = |(at, kind): (usize, &ColumnKind)| {
-        let tables = subject.sequences.iter().filter_map(|it| {
-            if let Values::Numbers(rows) = &it.values { Some(rows) } else { None }
-        });
+    let Some(first) = subject.sequences.first() else { return Vec::new() };
+    let width = first.values.rows().map_or(0, |rows| rows.width());
+    let of_column = |at: usize| {
+        let (kind, tables) =
+            (first.kind(at), subject.sequences.iter().filter_map(|it| it.values.rows()));
         let values = tables.flat_map(move |rows| rows.column(at)).filter(|value| !value.is_nan());
-        let column = input.columns.get(at).cloned().unwrap_or_else(|| {
-            if input.kinds.len() == 1 { "value".into() } else { format!("value{}", at + 1) }
-        });
-        let default = ColumnChoice::default_for(kind).to_string();
+        let column = input.columns.get(at).cloned().unwrap_or_else(|| Column::unnamed(at, width));
+        let default = DistributionChoice::default_for(kind).to_string();
         let mut choices = able(kind, values.clone());
         let suggested = || {
             usual(&column, values)
@@ -77,13 +75,13 @@ pub(super) fn propose(subject: &Subject) -> Vec<Proposal> {
         let chosen = choices.iter().position(|choice| *choice == chosen).unwrap_or(0);
         Proposal { column, choices, chosen, default }
     };
-    input.kinds.iter().enumerate().filter(|_| input.symbols.is_none()).map(of_column).collect()
+    (0..width).map(of_column).collect()
 }
 
 /// Every distribution that can show all of `values`.
 fn able(kind: &ColumnKind, values: impl Iterator<Item = f64> + Clone) -> Vec<String> {
     if *kind != ColumnKind::Number {
-        return vec![ColumnChoice::default_for(kind).to_string()];
+        return vec![DistributionChoice::default_for(kind).to_string()];
     }
     let has_zero = values.clone().any(|value| value == 0.0);
     let mut names = Vec::new();
@@ -177,7 +175,7 @@ impl Layer for Dialog {
         });
         let advice = match proposals
             .get(self.selected)
-            .map(|proposal| ColumnChoice::parse(proposal.chosen()))
+            .map(|proposal| DistributionChoice::parse(proposal.chosen()))
         {
             Some(Ok(choice)) => format!(
                 "It suits {}{}.",

@@ -71,7 +71,7 @@ impl Fits {
 
 /// Fits a first model to `data`, after asking how if the command line did not say.
 pub(in crate::tui) fn fit(cx: &mut Context<Analysis>, data: Data) {
-    let subject = Subject::read(data, cx.launch.options.tagged);
+    let subject = Subject::read(data);
     cx.own.fits = Fits::default();
     match cx.launch.fit.clone().or(subject.description.states.as_ref().map(|_| Fitting::default()))
     {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::engine::TrainingData;
 use crate::files::Origin;
 use crate::files::data::Data;
-use crate::model::Sequence;
+use crate::model::{Column, Sequence};
 use crate::tui::session::Session;
 
 #[derive(Clone)]
@@ -20,32 +20,9 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    pub fn read(data: Data, tagged: bool) -> Self {
-        let Data {
-            sequences,
-            symbols,
-            states,
-            columns,
-            typed,
-            suffixes,
-            levels,
-            reading,
-            summary,
-            grouping,
-            ..
-        } = data;
-        let kinds = typed.into_iter().map(|column| column.kind).collect();
-        let description = TrainingData {
-            sequences: &[],
-            symbols,
-            states,
-            columns,
-            kinds,
-            suffixes,
-            levels,
-            reading,
-            tagged,
-        };
+    pub fn read(data: Data) -> Self {
+        let description = TrainingData { sequences: &[], ..data.for_training() };
+        let Data { sequences, summary, grouping, .. } = data;
         Self { sequences: Arc::new(sequences), description, summary, grouping }
     }
 
@@ -58,21 +35,14 @@ impl Subject {
             _ => options.reading.clone().or(&model.reading),
         };
         let count = model.emissions.columns().unwrap_or(0);
-        let name = |at: usize| match model
-            .emissions
-            .column_name(at)
-            .or(reading.columns.get(at).map(String::as_str))
-        {
-            Some(name) => name.to_owned(),
-            None if count == 1 => "value".into(),
-            None => format!("value{}", at + 1),
+        let name = |at: usize| {
+            let known = model.emissions.column_name(at).or(reading.columns.get(at).map(|it| &**it));
+            known.map_or_else(|| Column::unnamed(at, count), String::from)
         };
         let is_labelled = session.data().iter().any(|sequence| sequence.labels.is_some());
         let description = TrainingData {
-            symbols: model.symbols().cloned(),
             states: is_labelled.then(|| model.states.clone()),
             columns: (0..count).map(name).collect(),
-            kinds: model.columns().into_iter().flatten().map(|column| column.kind).collect(),
             reading: reading.clone(),
             tagged: options.tagged,
             ..TrainingData::default()

@@ -1,7 +1,6 @@
 //! The series that a chart draws for the data: one number for each step.
 
 use crate::model::{ColumnKind, Model, Names, Table, Values};
-use crate::tui::editing::grid::symbol_table;
 use crate::tui::labels::column_name;
 
 /// The most symbols that a label lists.
@@ -28,7 +27,7 @@ pub(in crate::tui::analysis) enum Source {
 impl Signal {
     /// The `choice`-th signal, counting round: a column, or the symbols that a state favours.
     pub fn new(model: &Model, choice: usize) -> Self {
-        if let Some((symbols, table)) = model.symbols().zip(symbol_table(model)) {
+        if let Some((symbols, table)) = model.symbols().zip(model.symbol_table(0)) {
             let states = model.states.len();
             return Self::favoured(model, symbols, table, states - 1 - choice % states);
         }

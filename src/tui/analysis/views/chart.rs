@@ -56,7 +56,7 @@ pub(super) fn at_cursor(session: &Session, canvas: &Canvas) -> Line<'static> {
     if sequence.times.is_some() {
         add("", &step_label(session, step), theme.accent());
     }
-    add("seen ", &seen(session.model(), &sequence.values.get(step), 28), Style::new());
+    add("seen ", &seen(sequence, step, 28), Style::new());
     if let Some(state) = jumps::path(session).ok().and_then(|path| path.get(step)) {
         add("Viterbi ", &session.model().states[state], theme.state(state).bold());
         if let Some(trellis) = session.trellis() {

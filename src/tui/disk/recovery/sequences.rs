@@ -1,5 +1,6 @@
-//! The recovery copy of sequences: every field, bit for bit, as length-prefixed arrays. It is read
-//! only on the machine that wrote it, so numbers are in native byte order.
+//! The recovery copy of sequences: every field, bit for bit, as length-prefixed arrays, except the
+//! columns' types, which are the model's. It is read only on the machine that wrote it, so numbers
+//! are in native byte order.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
@@ -68,7 +69,8 @@ impl Writer<'_> {
     }
 
     fn sequence(&mut self, sequence: &Sequence) -> io::Result<()> {
-        let Sequence { name, values, labels, times, covariates, transition_scores } = sequence;
+        let Sequence { name, values, kinds: _, labels, times, covariates, transition_scores } =
+            sequence;
         self.array(name.as_bytes())?;
         match values {
             Values::Symbols(codes) => self.count(0).and_then(|()| self.codes(codes))?,
@@ -160,6 +162,7 @@ impl Reader {
                 0 => Values::Symbols(self.codes()?),
                 _ => Values::Numbers(self.matrix()?),
             },
+            kinds: Default::default(),
             labels: self.option(Self::codes)?,
             times: self.option(Self::times)?,
             covariates: self.option(|reader| {

@@ -4,7 +4,7 @@ use ratatui::text::{Line, Span};
 
 use crate::explain::likeliest;
 use crate::math::significant;
-use crate::model::{Marginal, Model, Table};
+use crate::model::{Marginal, Model};
 use crate::tui::draw::{Theme, glyphs, text};
 use crate::tui::labels::{column_name, short_name, widest};
 
@@ -47,7 +47,7 @@ pub(super) fn lines(
     theme: Theme,
 ) -> Vec<Line<'static>> {
     if let Some(symbols) = model.symbols() {
-        let row = model.row(Table::Probabilities, state);
+        let row = model.emissions.symbol_probabilities(state, 0);
         let listed =
             if row.len() <= rows { (0..row.len()).collect() } else { likeliest(row, rows) };
         let name = widest(symbols, width.saturating_sub(6).max(3));

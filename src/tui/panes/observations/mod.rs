@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 use strip::Strip;
 
 use crate::explain::{describe, word_ends};
-use crate::model::{Column, Model, Observation};
+use crate::model::{Column, Model, Sequence};
 use crate::tui::context::{Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::editing::{Editing, observations};
@@ -140,26 +140,24 @@ fn caption(session: &Session) -> Option<String> {
     let time = sequence.times.as_ref().map(|times| format!("{}: ", times.get(step)));
     if !sequence.values.is_gap(step) {
         let is_cut = model.emissions.columns().is_some();
-        let whole = || in_full(model, &sequence.values.get(step));
+        let whole = || in_full(model, sequence, step);
         return (time.is_some() || is_cut).then(|| time.unwrap_or_default() + &whole());
     }
     let expected = session.trellis_or_preview()?.completion(sequence, step)?;
     let guess = match model.columns() {
-        Some(_) => in_full(model, &Observation::Numbers(expected)),
+        Some(_) => in_full(model, &model.sequence_of(expected), 0),
         None => describe(model, &expected),
     };
     Some(format!("{}? is probably {guess}", time.unwrap_or_default()))
 }
 
 /// One step's values, each after the name of its column if the model has several named ones.
-fn in_full(model: &Model, observation: &Observation) -> String {
-    let (Some(columns), Observation::Numbers(row)) =
-        (model.columns().filter(|columns| columns.len() > 1), observation)
-    else {
-        return seen(model, observation, 120);
+fn in_full(model: &Model, sequence: &Sequence, step: usize) -> String {
+    let Some(columns) = model.columns().filter(|columns| columns.len() > 1) else {
+        return seen(sequence, step, 120);
     };
-    let named = |(column, &number): (&Column, &f64)| {
-        format!("{} {}", column.name, value(Some(&column.kind), number, 7))
+    let named = |(at, column): (usize, &Column)| {
+        format!("{} {}", column.name, value(sequence.kind(at), sequence.values.number(step, at), 7))
     };
-    columns.iter().zip(row).take(16).map(named).collect::<Vec<_>>().join(", ")
+    columns.iter().enumerate().take(16).map(named).collect::<Vec<_>>().join(", ")
 }

@@ -9,7 +9,6 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::{Row, TITLE, title, viterbi};
-use crate::model::Observation;
 use crate::tui::context::Scene;
 use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::editing::observations::Editor;
@@ -153,12 +152,10 @@ impl<'a> Strip<'a> {
 
     fn draw_seen(&self, lit: &Lit, column: usize, line: usize, canvas: &mut Canvas) {
         let (scene, theme) = (self.scene, canvas.theme);
-        let kind = scene.model().columns().map(|mut columns| columns.swap_remove(column).kind);
+        let sequence = scene.sequence();
         for step in self.steps.clone() {
-            let shown = match scene.sequence().values.get(step) {
-                Observation::Numbers(row) => value(kind.as_ref(), row[column], self.cells()),
-                symbol => seen(scene.model(), &symbol, self.cells()),
-            };
+            let shown =
+                value(sequence.kind(column), sequence.values.number(step, column), self.cells());
             let style = match () {
                 () if step == scene.cursor.step && self.opening.is_none() => theme.cursor(),
                 () if lit.steps.contains(&step) => theme.lit(),
@@ -264,9 +261,7 @@ impl<'a> Strip<'a> {
         for step in self.steps.clone() {
             let Some(state) = viterbi(self.scene, step) else { return };
             let cells = widest(symbols, 10);
-            words.push_span(
-                seen(self.scene.model(), &self.scene.sequence().values.get(step), cells).bold(),
-            );
+            words.push_span(seen(self.scene.sequence(), step, cells).bold());
             words.extend(ends.contains(&state).then(|| Span::styled("/", canvas.theme.dim())));
         }
         canvas.put(self.area, TITLE, line, words);

@@ -188,7 +188,7 @@ impl<'a> Cells<'a> {
     pub fn observation(&self, step: usize, width: usize) -> Span<'static> {
         let scene = self.scene;
         let style = if self.lit.steps.contains(&step) { scene.theme().lit() } else { Style::new() };
-        Span::styled(seen(scene.model(), &scene.sequence().values.get(step), width), style)
+        Span::styled(seen(scene.sequence(), step, width), style)
     }
 
     /// The time and, if it fits too, the observation, in at most `width` columns.
