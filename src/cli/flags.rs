@@ -6,9 +6,9 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Failure, Result};
-use crate::files::data::{Decimal, Input, MissingCovariates, Options, Order, Source, Unknown};
+use crate::files::data::{Decimal, Input, Options, Order, Source, Unknown};
 use crate::files::output::Format;
-use crate::model::{Reading, Split, Transform};
+use crate::model::{MissingCovariates, Reading, Split, Transform};
 
 /// The largest step that a flag may name, and the longest sample.
 pub const STEPS: usize = 1 << 40;
@@ -103,7 +103,6 @@ pub struct DataFlags {
     transform: Option<Transform>,
     /// The time between steps, such as 1h or 1d; a time with no row becomes a gap
     #[arg(long, value_name = "LENGTH")]
-    #[arg(help_heading = ROWS, hide_short_help = true)]
     every: Option<String>,
     /// Keep the rows from this time on
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
@@ -113,11 +112,9 @@ pub struct DataFlags {
     until: Option<String>,
     /// Two columns of positions, which give the columns `step` and `angle`
     #[arg(long, value_name = "X,Y", value_delimiter = ',')]
-    #[arg(help_heading = ROWS, hide_short_help = true)]
     track: Vec<String>,
     /// A value that stands for a missing one, such as -999; repeat it for several
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
-    #[arg(help_heading = FILES, hide_short_help = true)]
     missing: Vec<String>,
     /// What stands in for a missing covariate of the transitions
     #[arg(long, value_name = "WHAT", value_parser = choice!(MissingCovariates))]
@@ -164,7 +161,17 @@ impl DataFlags {
     pub fn feed(self, paths: Vec<PathBuf>) -> Result<Feed> {
         let Self { obs, columns, time, by, split, transform, every, track, missing, .. } = self;
         let options = Options {
-            reading: Reading { columns, by, time, split, transform, every, track, missing },
+            reading: Reading {
+                columns,
+                by,
+                time,
+                split,
+                transform,
+                every,
+                track,
+                missing,
+                missing_covariates: self.missing_covariates,
+            },
             input: self.input,
             labels: self.labels,
             tagged: self.tagged,
@@ -175,7 +182,6 @@ impl DataFlags {
             sheet: self.sheet,
             since: self.since,
             until: self.until,
-            missing_covariates: self.missing_covariates,
             transition_scores: self.transition_scores,
             ..Options::default()
         };
@@ -200,9 +206,11 @@ impl DataFlags {
 #[derive(Args)]
 pub struct Inputs {
     /// A model file (.toml or .json), or a built-in model's name
+    #[arg(help_heading = None::<&str>)]
     pub model: PathBuf,
     /// Data files (text, FASTA, CSV, workbooks, Parquet, .npy), or `-` for standard input [default: the
     /// model's own observations]
+    #[arg(help_heading = None::<&str>)]
     pub data: Vec<PathBuf>,
     #[command(flatten)]
     pub flags: DataFlags,

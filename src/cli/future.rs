@@ -8,7 +8,7 @@ use super::{Failure, Result};
 use crate::engine::{Future, Undefined};
 use crate::files;
 use crate::files::data::{self, Options, Source, Target, Unknown};
-use crate::files::output::Calendar;
+use crate::files::output::{Calendar, are_dates, date_of};
 use crate::math::Matrix;
 use crate::model::{Covariates, Model, Names, Reading, Sequence, Times, counted, quoted};
 
@@ -123,8 +123,8 @@ impl Futures {
         let steps = steps.or(rows.map(Sequence::len)).unwrap_or(1);
         let mut future = rows.map_or(Ok(Future::default()), |rows| first_rows(rows, steps))?;
         let calendar = sequence.times.as_ref().and_then(Calendar::after);
-        let clock = time_input(model, sequence).filter(|_| rows.is_none());
-        if future.times.is_none() && (model.depends_on_time() || clock.is_some()) {
+        let of_time = if rows.is_none() { inputs_of_time(model, sequence) } else { Vec::new() };
+        if future.times.is_none() && (model.depends_on_time() || !of_time.is_empty()) {
             if steps > TIMED_STEPS {
                 let limit = format!(
                     "for a model that depends on time, --steps has a limit of {TIMED_STEPS}"
@@ -133,25 +133,49 @@ impl Futures {
             }
             future.times = calendar.as_ref().map(|calendar| calendar.times(steps));
         }
-        if let Some((name, numbers)) = clock.zip(future.times.as_ref().and_then(Times::numbers)) {
+        let times = future.times.as_ref().and_then(Times::numbers);
+        if let Some(times) = times.filter(|_| !of_time.is_empty()) {
+            let value = |step: usize, at: usize| of_time[at].1(times[step]).unwrap_or(f64::NAN);
             future.inputs = Covariates {
-                names: Names::new([name]),
-                values: Matrix::from_flat(1, numbers.to_vec()),
+                names: Names::new(of_time.iter().map(|(name, _)| name)),
+                values: Matrix::from_fn(times.len(), of_time.len(), value),
             };
         }
         Ok(Horizon { steps, future, calendar })
     }
 }
 
-/// The input that is the sequence's own time, as in `cos(date, 365.25)`. Its future is known.
-fn time_input(model: &Model, sequence: &Sequence) -> Option<String> {
-    let (covariates, times) = (sequence.covariates.as_ref()?, sequence.times.as_ref()?.numbers()?);
-    let is_time = |name: &String| {
-        covariates
-            .position(name)
-            .is_some_and(|at| covariates.values.column(at).eq(times.iter().copied()))
+/// A function of a step's time.
+type TimePart = fn(f64) -> Option<f64>;
+
+/// The time itself, and then the parts of a date that tables have columns for.
+const TIME_PARTS: [TimePart; 8] = [
+    Some,
+    |days| Some(data::seconds_since_midnight(days) / 86_400.0),
+    |days| Some(data::seconds_since_midnight(days) / 3600.0),
+    |days| Some(date_of(days)?.hour().into()),
+    |days| Some(date_of(days)?.day().into()),
+    |days| Some(date_of(days)?.day_of_year().into()),
+    |days| Some(date_of(days)?.month().into()),
+    |days| Some(date_of(days)?.year().into()),
+];
+
+/// The inputs that follow from the time at every step, such as `hour` in `cos(hour, 24)`. Their
+/// future is known.
+fn inputs_of_time(model: &Model, sequence: &Sequence) -> Vec<(String, TimePart)> {
+    let part_of = |name: String| {
+        let (covariates, times) = (sequence.covariates.as_ref()?, sequence.times.as_ref()?);
+        let (at, numbers) = (covariates.position(&name)?, times.numbers()?);
+        let known = || covariates.values.column(at).zip(numbers).filter(|it| !it.0.is_nan());
+        // A constant could equal a part by chance.
+        let first = known().next()?.0;
+        known().find(|it| it.0 != first)?;
+        let parts = if are_dates(times) { &TIME_PARTS[..] } else { &TIME_PARTS[..1] };
+        let mut fitting =
+            parts.iter().filter(|part| known().all(|(value, &time)| part(time) == Some(value)));
+        Some((name, *fitting.next()?))
     };
-    model.inputs().ok()?.into_iter().find(is_time)
+    model.inputs().into_iter().flatten().filter_map(part_of).collect()
 }
 
 fn first_rows(rows: &Sequence, steps: usize) -> Result<Future> {

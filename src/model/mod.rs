@@ -51,7 +51,7 @@ pub(crate) use names::nearest;
 pub use packing::Packing;
 pub use parameter::{Constraint, Definition, Dimension, Link, Parameter, Role, Sharing};
 pub(crate) use parameter::{Parameterised, Storage};
-pub use reading::{Reading, Split, Transform};
+pub use reading::{MissingCovariates, Reading, Split, Transform};
 pub use sequence::{Covariates, Observation, Sequence, Values};
 pub(crate) use step::StepModel;
 pub(crate) use text::{counted, is_unprintable, listed, printable, quoted};

@@ -22,6 +22,8 @@ pub struct Reading {
     pub track: Vec<String>,
     /// Further ways to write a missing value, such as `-999`.
     pub missing: Vec<String>,
+    /// What stands in for a missing covariate of the transitions.
+    pub missing_covariates: Option<MissingCovariates>,
 }
 
 impl Reading {
@@ -39,6 +41,7 @@ impl Reading {
             every: self.every.or_else(|| other.every.clone()),
             track: list(self.track, &other.track),
             missing: list(self.missing, &other.missing),
+            missing_covariates: self.missing_covariates.or(other.missing_covariates),
         }
     }
 }
@@ -73,5 +76,15 @@ choices! {
         Log = "log",
         /// The logarithm of each value over the last known one.
         LogReturns = "log-returns",
+    }
+}
+
+choices! {
+    /// What stands in for a missing covariate of the transitions.
+    MissingCovariates {
+        /// Nothing: it is an error.
+        Error = "error",
+        /// The last known value in the sequence.
+        Previous = "previous",
     }
 }

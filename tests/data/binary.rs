@@ -62,3 +62,19 @@ fn a_damaged_file_gives_an_error_or_data() {
         assert!(refused.count() > 0, "{name}");
     }
 }
+
+#[test]
+fn periods_and_zoned_times_are_dates() {
+    for (column, wanted) in [
+        ("month", ["2023-12-01", "2024-01-01"]),
+        ("quarter", ["2023-10-01", "2024-01-01"]),
+        ("fiscal year", ["2023-04-01", "2024-04-01"]),
+        ("week", ["2023-12-25", "2024-01-01"]),
+        ("week to Friday", ["2023-12-30", "2024-01-06"]),
+        ("Berlin", ["2023-12-30 23:00:00+00:00", "2023-12-31 23:00:00+00:00"]),
+    ] {
+        let options = flags(|it| (it.columns, it.time) = (vec!["x".into()], Some(column.into())));
+        let data = open("periods.parquet", &options).unwrap();
+        assert_eq!(Vec::from_iter(data.sequences[0].times.as_ref().unwrap().iter()), wanted);
+    }
+}

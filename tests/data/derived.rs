@@ -1,7 +1,6 @@
 //! Typed columns, derived columns and covariates.
 
-use hmm_tui::files::data::MissingCovariates;
-use hmm_tui::model::{ColumnKind, Datum, Transform};
+use hmm_tui::model::{ColumnKind, Datum, MissingCovariates, Transform};
 
 use super::*;
 
@@ -80,8 +79,8 @@ fn a_column_of_text_gives_indicators() {
 fn a_move_needs_its_covariates() {
     let model = gaussian_with("effects.transitions.'lag(x, 1)' = [[0, 1], [1, 0]]");
     assert_fails(shown(csv(TABLE, &model, &columns(&["y"]))), &["a.csv:4", "--missing-covariates"]);
-    let options =
-        Options { missing_covariates: Some(MissingCovariates::Previous), ..columns(&["y"]) };
+    let mut options = columns(&["y"]);
+    options.reading.missing_covariates = Some(MissingCovariates::Previous);
     assert_eq!(covariates(&csv(TABLE, &model, &options).unwrap()), "lag(x, 1): [NaN, 2, 2, 3]");
     assert_fails(
         shown(load(file("a.txt", "1 2"), Target::Model(&model), &Options::default())),

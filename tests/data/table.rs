@@ -395,3 +395,16 @@ fn a_model_finds_its_columns_in_any_kind_of_text() {
     assert_eq!(read(&model(["a", "b"]), "b a\n2 1\n"), "1 2");
     assert_eq!(read(&model(["3", "2"]), "7\t2\t1\n9\t4\t3\n"), "1 2 3 4");
 }
+
+#[test]
+fn a_last_row_of_sums_or_means_is_a_footer_in_any_language() {
+    let table = |last: &str| one(&format!("ville,x\nNice,1.1\nLyon,2.4\nLille,0.5\n{last}\n"));
+    for footer in ["Moyenne,1.3", "Moyenne,1.333", "Somme,4", "Somme,4.0\nMoyenne,1.33"] {
+        assert_eq!(table(footer), "1.1 2.4 0.5", "{footer}");
+    }
+    assert_eq!(table("Metz,1.4"), "1.1 2.4 0.5 1.4");
+    assert_eq!(table("Metz,1"), "1.1 2.4 0.5 1");
+    assert_eq!(table("Metz,4\nPau,1"), "1.1 2.4 0.5 4 1");
+    assert_eq!(one("id,x\ns1,1\ns2,2\ns3,3\ns4,2\n"), "1 2 3 2");
+    assert_eq!(one("shift,x\nday,1\nnight,2\nday,3\nnight,2\n"), "1 2 3 2");
+}

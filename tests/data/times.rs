@@ -136,3 +136,17 @@ fn times_that_start_again_name_the_column_that_divides_them() {
         data.notes
     );
 }
+
+#[test]
+fn a_time_of_day_in_its_own_column_completes_the_date_also_in_terms() {
+    for clocks in [["18:00", "21:00"], ["18.00.00", "21.00.00"]] {
+        let [first, last] = clocks;
+        let emptied = ";;,,\n".repeat(100);
+        let text = format!("Date;Time;x\n13/01/1970;{first};1\n13/01/1970;{last};2\n{emptied}");
+        let mut options = Options { terms: vec!["Date".into(), "Time".into()], ..every("90m") };
+        options.reading.columns = vec!["x".into()];
+        let data = csv(&text, &gaussian(1), &options).unwrap();
+        let terms = data.sequences[0].covariates.as_ref().unwrap().values.flat();
+        assert_eq!(terms, [12.75, 0.75, 12.8125, 0.8125, 12.875, 0.875], "{first}");
+    }
+}

@@ -48,6 +48,11 @@ pub(super) fn civil(days: f64) -> Option<DateTime> {
     EPOCH.checked_add(SignedDuration::from_millis(milliseconds as i64)).ok()
 }
 
+/// The time of day of a time in days, to the nearest millisecond.
+pub(crate) fn seconds_since_midnight(days: f64) -> f64 {
+    (days * SECONDS_A_DAY * 1e3).round().rem_euclid(SECONDS_A_DAY * 1e3) / 1e3
+}
+
 /// `time` in ISO 8601, without the time of day at midnight.
 pub(super) fn label(time: DateTime) -> String {
     if time == time.start_of_day() {
@@ -78,26 +83,116 @@ pub(super) fn parse(label: &str) -> Option<Moments> {
     only.map(|days| [Some(days); 3]).or_else(|| Parts::of(label)?.moments())
 }
 
-/// The time of `2024-01-31` or `2024-01-31 09:30:00`, as most long tables have on every row.
+/// The day of `2024-01-31`, or its time with `09:30:00` after it.
 #[inline]
 fn usual(label: &[u8]) -> Option<f64> {
-    let pair = |tens: u8, units: u8| {
-        (tens.is_ascii_digit() && units.is_ascii_digit())
-            .then(|| (10 * (tens - b'0') + (units - b'0')) as i8)
-    };
-    let &[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2, ref clock @ ..] = label else { return None };
+    let &[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2, ref rest @ ..] = label else { return None };
     let year = 100 * i16::from(pair(c1, c2)?) + i16::from(pair(y1, y2)?);
-    let seconds = match *clock {
-        [] => 0,
-        [b' ' | b'T', h1, h2, b':', n1, n2, b':', s1, s2] => {
-            [pair(h1, h2)?, pair(n1, n2)?, pair(s1, s2)?]
-                .iter()
-                .fold(0, |all, &it| 60 * all + i64::from(it))
-        }
+    let seconds = match rest {
+        [] => 0.0,
+        [b' ' | b'T', clock @ ..] => Clock::at(clock).filter(|it| it.1.is_empty())?.0.seconds(),
         _ => return None,
     };
-    let date = Date::new(year, pair(m1, m2)?, pair(d1, d2)?).ok()?;
-    Some((date.duration_since(EPOCH.date()).as_secs() + seconds) as f64 / SECONDS_A_DAY)
+    let date = Date::new(year, pair(m1, m2)? as i8, pair(d1, d2)? as i8).ok()?;
+    Some((date.duration_since(EPOCH.date()).as_secs() as f64 + seconds) / SECONDS_A_DAY)
+}
+
+#[inline]
+fn pair(tens: u8, units: u8) -> Option<u8> {
+    (tens.is_ascii_digit() && units.is_ascii_digit()).then(|| 10 * (tens - b'0') + (units - b'0'))
+}
+
+/// A time of day as it is written, before any `pm` or offset.
+#[derive(Clone, Copy)]
+struct Clock {
+    hours: u8,
+    /// The seconds since the hour began.
+    past: f64,
+}
+
+impl Clock {
+    /// The `9:30`, `09:30:00` or `09:30:00.25` that starts `text`, and what follows it.
+    #[inline]
+    fn at(text: &[u8]) -> Option<(Self, &[u8])> {
+        let (hours, minutes, rest) = match *text {
+            [h1, h2, b':', m1, m2, ref rest @ ..] => (pair(h1, h2)?, pair(m1, m2)?, rest),
+            [h, b':', m1, m2, ref rest @ ..] => (pair(b'0', h)?, pair(m1, m2)?, rest),
+            _ => return None,
+        };
+        let (seconds, rest) = match *rest {
+            [b':', _, _, b'.', ..] => {
+                let (seconds, length) = fast_float2::parse_partial(&rest[1..]).ok()?;
+                (seconds, &rest[1 + length..])
+            }
+            [b':', s1, s2, ref rest @ ..] => (f64::from(pair(s1, s2)?), rest),
+            _ => (0.0, rest),
+        };
+        Some((Self { hours, past: 60.0 * f64::from(minutes) + seconds }, rest))
+    }
+
+    #[inline]
+    fn seconds(self) -> f64 {
+        3600.0 * f64::from(self.hours) + self.past
+    }
+}
+
+/// Reads one label after another. In a long table most differ from the one above only in their time
+/// of day, so the rest is not taken apart again.
+#[derive(Default)]
+pub(super) struct Reader {
+    /// What stood before and after the time of day in the last label that had one.
+    before: Vec<u8>,
+    after: Vec<u8>,
+    /// Whether that had `am` or `pm`.
+    is_twelve_hour: bool,
+    /// The seconds from 1970 at which its clock showed 0:00.
+    origin: Option<Moments>,
+}
+
+impl Reader {
+    /// What [`parse`] gives.
+    #[inline]
+    pub fn parse(&mut self, label: &str) -> Option<Moments> {
+        let known = || {
+            let (clock, after) = Clock::at(label.as_bytes().strip_prefix(&self.before[..])?)?;
+            let is_same = after.iter().eq(&self.after);
+            self.origin.filter(|_| is_same).map(|origin| self.after_origin(origin, clock))
+        };
+        known().or_else(|| self.parse_anew(label))
+    }
+
+    fn parse_anew(&mut self, label: &str) -> Option<Moments> {
+        let (moments, text) = (parse(label)?, label.as_bytes());
+        let Some(colon) = text.iter().position(|&it| it == b':') else { return Some(moments) };
+        let start =
+            text[..colon].iter().rposition(|it| !it.is_ascii_digit()).map_or(0, |at| at + 1);
+        // Anything else, such as a decimal comma, may be more of the time of day.
+        let is_zone = |after: &[u8]| after.first().is_none_or(|it| b" +-Z".contains(it));
+        let Some((clock, after)) = Clock::at(&text[start..]).filter(|it| is_zone(it.1)) else {
+            return Some(moments);
+        };
+        text[..start].clone_into(&mut self.before);
+        after.clone_into(&mut self.after);
+        let half = after.trim_ascii_start().get(..2).unwrap_or_default();
+        self.is_twelve_hour = [b"am", b"pm"].iter().any(|it| half.eq_ignore_ascii_case(*it));
+        let seconds = self.seconds(clock);
+        let origin = moments.map(|it| Some((it? * SECONDS_A_DAY - seconds).round()));
+        self.origin = Some(origin);
+        Some(self.after_origin(origin, clock))
+    }
+
+    #[inline]
+    fn seconds(&self, clock: Clock) -> f64 {
+        let hours = if self.is_twelve_hour { clock.hours % 12 } else { clock.hours };
+        Clock { hours, ..clock }.seconds()
+    }
+
+    #[inline]
+    fn after_origin(&self, origin: Moments, clock: Clock) -> Moments {
+        let seconds = self.seconds(clock);
+        let time = |at: usize| Some((origin[at]? + seconds) / SECONDS_A_DAY);
+        [time(0), time(1), time(2)]
+    }
 }
 
 /// What a label is made of.
@@ -257,6 +352,30 @@ mod tests {
             "2024年3月15日 12:00",
         ] {
             assert_eq!(parse(label).unwrap()[0], noon, "{label}");
+        }
+    }
+
+    #[test]
+    fn a_reader_gives_each_label_the_time_that_it_has_alone() {
+        let mut reader = Reader::default();
+        for (before, after) in [
+            ("2024-03-15 ", ""),
+            ("2024-03-15T", "Z"),
+            ("2024-03-15 ", "+05:30"),
+            ("2024-03-15 ", "-0500"),
+            ("1/2/2024 ", " AM"),
+            ("1/2/2024 ", " pm"),
+            ("1/2/2024 ", "pm"),
+            ("1/2/2024 1", ""),
+            ("Fri Mar 15 ", " 2024"),
+            ("", ""),
+        ] {
+            for clock in
+                ["9:30", "12:05", "11:59:59", "1:02:03.25", "1:02:03,5", "1:020", "1:2", "x"]
+            {
+                let label = format!("{before}{clock}{after}");
+                assert_eq!(reader.parse(&label), parse(&label), "{label}");
+            }
         }
     }
 

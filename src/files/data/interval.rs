@@ -158,6 +158,18 @@ pub(super) fn window(options: &Options, scale: Scale) -> Result<Option<Range<f64
     Ok((options.since.is_some() || options.until.is_some()).then_some(window))
 }
 
+/// The first of `times` that `--since` would keep, or their number if it would keep none.
+#[cfg(feature = "app")]
+pub(crate) fn first_since(since: &str, times: Option<&crate::model::Times>) -> Result<usize> {
+    let Some((times, numbers)) = times.and_then(|it| Some((it, it.numbers()?))) else {
+        return Err(super::timeline::no_times("--since"));
+    };
+    let scale = if crate::files::output::are_dates(times) { Scale::Dates } else { Scale::Numbers };
+    let options = Options { since: Some(since.into()), ..Options::default() };
+    let start = window(&options, scale)?.map_or(f64::NEG_INFINITY, |window| window.start);
+    Ok(numbers.iter().position(|&time| time >= start).unwrap_or(numbers.len()))
+}
+
 fn calendar_period(text: &str) -> Option<Range<f64>> {
     if let (4, Ok(year)) = (text.len(), text.parse()) {
         let first = Date::new(year, 1, 1).ok()?;

@@ -34,11 +34,11 @@ mod timeline;
 mod workbook;
 
 #[cfg(feature = "app")]
-pub(crate) use dates::moments;
+pub(crate) use dates::{moments, seconds_since_midnight};
+#[cfg(feature = "app")]
+pub(crate) use interval::first_since;
 pub(crate) use kept::KeptColumns;
-pub use options::{
-    Decimal, Input, MissingCovariates, Options, Order, Target, Unknown, original_name,
-};
+pub use options::{Decimal, Input, Options, Order, Target, Unknown, original_name};
 pub use outcome::{Candidate, ColumnChoice, Data, Failure};
 pub use source::{Progress, Source};
 pub use stream::{Batch, Piece, Stream};

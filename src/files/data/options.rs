@@ -30,8 +30,6 @@ pub struct Options {
     pub since: Option<String>,
     /// The time of the last rows to keep. A day, a month or a year is kept whole.
     pub until: Option<String>,
-    /// What stands in for a missing covariate of the transitions.
-    pub missing_covariates: Option<MissingCovariates>,
     /// An `.npy` file of log-weights, N×N for each move of each sequence in turn.
     pub transition_scores: Option<PathBuf>,
     /// Whether to keep every column of a table as text, in [`Data::kept`](super::Data::kept).
@@ -99,16 +97,6 @@ choices! {
         Workbook = "workbook",
         /// An Apache Parquet file.
         Parquet = "parquet",
-    }
-}
-
-choices! {
-    /// What stands in for a missing covariate of the transitions.
-    MissingCovariates {
-        /// Nothing: it is an error.
-        Error = "error",
-        /// The last known value in the sequence.
-        Previous = "previous",
     }
 }
 

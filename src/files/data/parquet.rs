@@ -3,11 +3,14 @@
 use std::io::{self, Cursor, Read, Write};
 use std::sync::Arc;
 
-use jiff::SignedDuration;
+use jiff::civil::DateTime;
+use jiff::{SignedDuration, Span, ToSpan};
 use parquet::basic::{Compression, LogicalType, TimeUnit};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
+use parquet::schema::types::Type;
+use serde_json::Value;
 
 use super::binary::{catch_panic, damaged, push_quoted};
 use super::dates::{self, EPOCH};
@@ -20,9 +23,61 @@ const WHAT: &str = "a Parquet file";
 
 pub(super) struct Rows {
     rows: RowIter<'static>,
-    /// Whether each column is a timestamp in nanoseconds, which the library gives as an integer.
-    in_nanoseconds: Vec<bool>,
+    meanings: Vec<Meaning>,
     line: Cursor<Vec<u8>>,
+}
+
+/// What a column's values stand for, where the library does not say it.
+#[derive(Clone, Copy)]
+enum Meaning {
+    Plain,
+    /// The library gives nanoseconds as an integer. A time with a zone is stored in UTC.
+    Timestamp {
+        in_nanoseconds: bool,
+        is_utc: bool,
+    },
+    /// pandas stores a period as its number: `first` is the start of period 0.
+    Period {
+        first: DateTime,
+        length: Span,
+    },
+}
+
+impl Meaning {
+    /// `pandas` is what pandas has written about the file's columns, if anything.
+    fn of(column: &Type, pandas: &Value) -> Self {
+        if let Some(LogicalType::Timestamp(time)) = column.get_basic_info().logical_type_ref() {
+            let in_nanoseconds = time.unit == TimeUnit::NANOS;
+            return Self::Timestamp { in_nanoseconds, is_utc: time.is_adjusted_to_u_t_c };
+        }
+        let mut described = pandas["columns"].as_array().into_iter().flatten();
+        let kind =
+            described.find(|it| it["field_name"] == column.name()).map(|it| &it["numpy_type"]);
+        let frequency = || kind?.as_str()?.strip_prefix("period[")?.strip_suffix(']');
+        frequency().and_then(Self::period).unwrap_or(Self::Plain)
+    }
+
+    /// The periods of a frequency such as `M` or `Q-MAR`, whose last part says how each one ends.
+    fn period(frequency: &str) -> Option<Self> {
+        let frequency = frequency.trim_start_matches(char::is_numeric);
+        let (unit, end) = frequency.split_once('-').unwrap_or((frequency, ""));
+        let among = |names: &str| names.split(' ').position(|it| it == end).map(|at| at as i64);
+        let months = || among("DEC NOV OCT SEP AUG JUL JUN MAY APR MAR FEB JAN").map(i64::months);
+        // Week 1 is the one that ends on the first such day from Sunday, 1970-01-04, on.
+        let days = || among("SUN MON TUE WED THU FRI SAT").map(|at| (10 - at).days());
+        let (length, lead) = match unit {
+            "Y" | "A" => (1.year(), months()?),
+            "Q" => (3.months(), months()?),
+            "M" => (1.month(), Span::new()),
+            "W" => (1.week(), days()?),
+            "D" => (1.day(), Span::new()),
+            "h" | "H" => (1.hour(), Span::new()),
+            "min" | "T" => (1.minute(), Span::new()),
+            "s" | "S" => (1.second(), Span::new()),
+            _ => return None,
+        };
+        Some(Self::Period { first: EPOCH.checked_sub(lead).ok()?, length })
+    }
 }
 
 impl Rows {
@@ -55,12 +110,14 @@ impl Rows {
         }
         let mut header = Vec::new();
         write_row(columns.iter(), &mut header, |column, out| push_quoted(column.name(), out));
-        let in_nanoseconds = (columns.iter().map(|column| column.get_basic_info().logical_type_ref()))
-            .map(|kind| matches!(kind, Some(LogicalType::Timestamp(time)) if time.unit == TimeUnit::NANOS))
-            .collect();
+        let mut pairs = file.metadata().file_metadata().key_value_metadata().into_iter().flatten();
+        let pandas =
+            pairs.find(|it| it.key == "pandas").and_then(|it| it.value.as_ref()?.parse().ok());
+        let pandas = pandas.unwrap_or(Value::Null);
+        let meanings = columns.iter().map(|column| Meaning::of(column, &pandas)).collect();
         Ok(Self {
             rows: RowIter::from_file_into(Box::new(file)),
-            in_nanoseconds,
+            meanings,
             line: Cursor::new(header),
         })
     }
@@ -74,9 +131,9 @@ impl Read for Rows {
             let Some(row) = next.map_err(io::Error::other)? else { return Ok(0) };
             self.line.set_position(0);
             self.line.get_mut().clear();
-            let cells = row.get_column_iter().zip(&self.in_nanoseconds);
-            write_row(cells, self.line.get_mut(), |((_, value), &nanoseconds), out| {
-                write_cell(value, nanoseconds, out)
+            let cells = row.get_column_iter().zip(&self.meanings);
+            write_row(cells, self.line.get_mut(), |((_, value), &meaning), out| {
+                write_cell(value, meaning, out)
             });
         }
         self.line.read(buffer)
@@ -96,10 +153,15 @@ fn write_row<T>(
     out.push(b'\n');
 }
 
-fn write_cell(value: &Field, in_nanoseconds: bool, out: &mut Vec<u8>) {
-    let time = |since: SignedDuration| {
-        EPOCH.checked_add(since).map_or_else(|_| value.to_string(), dates::label)
+fn write_cell(value: &Field, meaning: Meaning, out: &mut Vec<u8>) {
+    let label = |time: Result<DateTime, _>| match (time, meaning) {
+        (Ok(time), Meaning::Timestamp { is_utc: true, .. }) => {
+            format!("{} {}+00:00", time.date(), time.time())
+        }
+        (Ok(time), _) => dates::label(time),
+        (Err(_), _) => value.to_string(),
     };
+    let time = |since: SignedDuration| label(EPOCH.checked_add(since));
     let text = match *value {
         Field::Null => "NA".into(),
         Field::Double(number) => return out.extend(zmij::Buffer::new().format(number).bytes()),
@@ -110,7 +172,15 @@ fn write_cell(value: &Field, in_nanoseconds: bool, out: &mut Vec<u8>) {
         Field::Str(ref text) => {
             return push_quoted(&text[..text.floor_char_boundary(2 * LINE_BYTES)], out);
         }
-        Field::Long(count) if in_nanoseconds => time(SignedDuration::from_nanos(count)),
+        Field::Long(count) => match meaning {
+            Meaning::Timestamp { in_nanoseconds: true, .. } => {
+                time(SignedDuration::from_nanos(count))
+            }
+            Meaning::Period { first, length } => {
+                label(length.checked_mul(count).and_then(|since| first.checked_add(since)))
+            }
+            _ => count.to_string(),
+        },
         Field::TimestampMicros(count) => time(SignedDuration::from_micros(count)),
         Field::TimestampMillis(count) => time(SignedDuration::from_millis(count)),
         Field::Date(days) => time(SignedDuration::from_hours(24 * i64::from(days))),

@@ -3,7 +3,7 @@
 
 use std::mem::take;
 
-use super::MissingCovariates;
+use super::dates::{self, SECONDS_A_DAY};
 use super::draft::Draft;
 use super::interval;
 use super::sink::{Sink, Vocabulary};
@@ -11,12 +11,17 @@ use super::timeline::Scale;
 use crate::files::{Error, Place, Result, ensure_room};
 use crate::math::{Matrix, Store};
 use crate::model::term::{Evaluator, Field, Geometry, Term, TermError, Track};
-use crate::model::{Column, ColumnKind, Covariates, Names, Sequence, Transform, Values, quoted};
+use crate::model::{
+    Column, ColumnKind, Covariates, MissingCovariates, Names, Sequence, Transform, Values, quoted,
+};
 
-// A recipe's inputs are the row's time, its step and angle, its observations, and then its fields.
+// A recipe's inputs are the row's time with two of its parts, its step and angle, its observations,
+// and then its fields.
 pub(super) const TIME: usize = 0;
-pub(super) const STEP: usize = 1;
-const VALUES: usize = 3;
+pub(super) const TIME_OF_DAY: usize = 1;
+pub(super) const HOUR: usize = 2;
+pub(super) const STEP: usize = 3;
+const VALUES: usize = 5;
 /// The columns that `--track` adds.
 pub(super) const TRACK: [&str; 2] = ["step", "angle"];
 
@@ -273,6 +278,10 @@ impl Plan {
         for row in 0..rows {
             inputs[first..].copy_from_slice(&draft.numbers[row * self.width..][..self.width]);
             inputs[TIME] = draft.moments.get(row).copied().unwrap_or(f64::NAN);
+            if !self.covariates.is_empty() {
+                let seconds = dates::seconds_since_midnight(inputs[TIME]);
+                (inputs[TIME_OF_DAY], inputs[HOUR]) = (seconds / SECONDS_A_DAY, seconds / 3600.0);
+            }
             if let Some(Track { step, angle }) = &track {
                 (inputs[STEP], inputs[STEP + 1]) = (step[row], angle[row]);
             }
@@ -340,7 +349,7 @@ impl History {
         for ((recipe, last), term) in self.covariates.iter_mut().zip(last_known).zip(&mut *terms) {
             *term = recipe.advance(inputs)?;
             if term.is_nan() && recipe.is_required && step >= Some(recipe.lookback) {
-                let mend = match sink.options.missing_covariates {
+                let mend = match sink.reading.missing_covariates {
                     Some(MissingCovariates::Previous) => {
                         "fill it in: there is no earlier value to carry on"
                     }
@@ -349,7 +358,7 @@ impl History {
                     }
                 };
                 if last.is_nan()
-                    || sink.options.missing_covariates != Some(MissingCovariates::Previous)
+                    || sink.reading.missing_covariates != Some(MissingCovariates::Previous)
                 {
                     let name = quoted(&recipe.name);
                     return Err(Error::new(format!(

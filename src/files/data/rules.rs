@@ -108,7 +108,10 @@ impl Rules {
             return Ok(f64::NAN);
         }
         let value = self.without_sentinel(numerals::parse(text, decimal)?);
-        let refuse = |reason| Err(Error::new(format!("{} {reason}", quoted(text))));
+        let refuse = |reason| {
+            let mend = format!("if it stands for no data, add --missing {text}");
+            Err(Error::new(format!("{} {reason}", quoted(text))).mend(mend))
+        };
         self.raw_objection(column, value).map_or(Ok(value), refuse)
     }
 

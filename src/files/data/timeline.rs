@@ -100,12 +100,13 @@ impl Timeline {
         )?;
         let parse = |draft: &Draft| {
             let labels = draft.times.as_ref();
-            let readings = |row| {
-                labels.and_then(|it| dates::parse(it.get(row))).unwrap_or([Some(f64::NAN); 3])
+            let readings = |reader: &mut dates::Reader, row| {
+                let moments = labels.and_then(|it| reader.parse(it.get(row)));
+                // Infinity marks a reading under which the label is no date.
+                moments.map_or([f64::NAN; 3], |it| it.map(|it| it.unwrap_or(f64::INFINITY)))
             };
-            // Infinity marks a reading under which the label is no date.
             let rows = (0..draft.moments.len()).into_par_iter().with_min_len(4096);
-            rows.map(|row| readings(row).map(|it| it.unwrap_or(f64::INFINITY))).collect::<Vec<_>>()
+            rows.map_init(dates::Reader::default, readings).collect::<Vec<_>>()
         };
         let all: Vec<_> = drafts.iter().map(parse).collect();
         let mut readings = Vec::new();
@@ -139,8 +140,8 @@ impl Timeline {
                 return Err(Error::new(cause).mend(reorder));
             }
             let is_as_even = rival.order < 2 && rival.unevenness < 2.0 * best.unevenness;
-            let differs = steps(&rival.times.concat()).ne(steps(&best.times.concat()));
-            if let Some(need) = need.filter(|_| is_as_even && differs) {
+            let differs = || steps(&rival.times.concat()).ne(steps(&best.times.concat()));
+            if let Some(need) = need.filter(|_| is_as_even && differs()) {
                 return Err(Error::new(format!(
                     "{need} needs to know whether the day or the month comes first"
                 ))
@@ -190,10 +191,7 @@ pub(super) fn arrange(sink: &mut Sink, live: bool) -> Result<()> {
     let (width, need) = (sink.stored_width(), sink.need_for_times());
     let Sink { timeline, drafts, options, notes, .. } = sink;
     if let (Scale::Labels, Some(need)) = (timeline.scale, need) {
-        return Err(Error::new(format!(
-            "{need} needs a column of dates or numbers that gives each row's time"
-        ))
-        .mend("name it with --time"));
+        return Err(no_times(need));
     }
     let order = options.order.or(timeline.is_ours.then_some(Order::File));
     if timeline.scale == Scale::UnorderedDates {
@@ -265,6 +263,12 @@ pub(super) fn arrange(sink: &mut Sink, live: bool) -> Result<()> {
         draft.last_time = draft.moments.last().copied().or(draft.last_time);
     }
     Ok(())
+}
+
+/// The error for data without times, which the flag or the model that is called `need` must have.
+pub(super) fn no_times(need: &str) -> Error {
+    Error::new(format!("{need} needs a column of dates or numbers that gives each row's time"))
+        .mend("name it with --time")
 }
 
 fn label(draft: &Draft, row: usize) -> String {

@@ -53,9 +53,17 @@ impl Section {
                 DurationKind::Poisson => &["kind", "rates", "max"],
                 DurationKind::NegativeBinomial => &["kind", "successes", "probabilities", "max"],
             },
-            Self::Data => {
-                &["columns", "by", "time", "split", "transform", "every", "track", "missing"]
-            }
+            Self::Data => &[
+                "columns",
+                "by",
+                "time",
+                "split",
+                "transform",
+                "every",
+                "track",
+                "missing",
+                "missing_covariates",
+            ],
         }
     }
 

@@ -6,7 +6,7 @@ use super::{effects, emissions, numbers, sums};
 use crate::files::Result;
 use crate::math::Matrix;
 use crate::model::{
-    Axis, DurationKind, Durations, Emissions, Model, Names, Rates, Reading, Split, Transform,
+    Axis, DurationKind, Durations, Emissions, MissingCovariates, Model, Names, Rates, Reading, Split, Transform,
     Transitions, check_count, counted, limits, quoted,
 };
 
@@ -171,5 +171,8 @@ fn reading(section: Node, emissions: &Emissions) -> Result<Reading> {
         every: section.get("every").map(|node| node.name().map(String::from)).transpose()?,
         track: list("track")?,
         missing: list("missing")?,
+        missing_covariates: (section.get("missing_covariates"))
+            .map(|node| node.choice(MissingCovariates::ALL, MissingCovariates::NAMES))
+            .transpose()?,
     })
 }

@@ -116,6 +116,9 @@ fn table<'a>(
         let (step, time) = (times.len(), times.get(times.len() - 1));
         report.say(format!("The data ends at step {step}, {time}."))?;
     }
+    if let ([title], Some(_)) = (&job.columns[..], job.reading.transform) {
+        report.say(format!("The forecasts are of {title}."))?;
+    }
     let mut table = report.table(index.columns().chain(contents.columns()))?;
     for (number, sequence) in job.data.iter().enumerate() {
         let (ahead, name) = (ahead(number)?, Label::new(format, &sequence.name));

@@ -3,28 +3,38 @@
 use std::ops::Range;
 
 use super::columns::{Contents, Key, Numbers, SequenceJson};
-use crate::cli::Result;
 use crate::cli::job::Job;
 use crate::cli::report::{Report, json};
+use crate::cli::{Failure, Result};
 use crate::engine::spans::{CheckpointCache, Span};
 use crate::engine::{Backtest, Predictions};
+use crate::files::data::first_since;
 use crate::files::output::{Column, Format, ValueColumns};
 use crate::math::Matrix;
-use crate::model::Values;
+use crate::model::{Sequence, Values};
 
 /// The forecasts of a span's steps, with their log scores.
 type Forecaster<'a> = dyn Fn(&Span) -> Result<(Predictions, Vec<f64>)> + Sync + 'a;
 
-pub fn write(report: &mut Report, mut job: Job, levels: &[f64]) -> Result<()> {
+/// The steps of a sequence that are shown.
+type Wanted<'a> = dyn Fn(&Sequence) -> Range<usize> + Sync + 'a;
+
+pub fn write(report: &mut Report, mut job: Job, since: Option<&str>, levels: &[f64]) -> Result<()> {
     let backtest = Backtest::new(&job.engine)?;
     job.keep_possible()?;
+    let first = |it: &Sequence| since.map_or(Ok(0), |since| first_since(since, it.times.as_ref()));
+    let firsts = job.data.iter().map(first).collect::<Result<Vec<_>, _>>()?;
+    if firsts.iter().zip(&job.data).all(|(&first, sequence)| first == sequence.len()) {
+        return Err(Failure::input("none of the data's rows is within --since and --until"));
+    }
+    let wanted = |it: &Sequence| first(it).unwrap_or(0)..it.len();
     let cache = job.run("filtering", 4, |engine| CheckpointCache::new(engine, &job.data))?;
     let forecast = |span: &Span| {
         Ok(backtest.forecasts(&*cache.of(span)?, span.sequence, span.steps.clone())?)
     };
     let contents = Contents::new(&job, report.format, levels);
     let write = if report.format == Format::Json { json } else { table };
-    write(report, &job, &contents, &forecast)
+    write(report, &job, &contents, &wanted, &forecast)
 }
 
 fn residuals(predictions: &Predictions, span: &Span) -> Matrix {
@@ -34,14 +44,21 @@ fn residuals(predictions: &Predictions, span: &Span) -> Matrix {
     }
 }
 
-fn json(report: &mut Report, job: &Job, contents: &Contents, forecast: &Forecaster) -> Result<()> {
+fn json(
+    report: &mut Report,
+    job: &Job,
+    contents: &Contents,
+    wanted: &Wanted,
+    forecast: &Forecaster,
+) -> Result<()> {
     let mut keys: Vec<Key> = contents.keys().chain([Key::LogScores]).collect();
     keys.extend((!contents.titles.is_empty()).then_some(Key::Residuals));
     let result = |index: usize| {
         let sequence = &job.data[index];
+        let Range { start, end } = wanted(sequence);
         let array = move |key| {
             let part = move |steps: Range<usize>| {
-                let span = Span { index, sequence, steps, wanted: 0..sequence.len() };
+                let span = Span { index, sequence, steps, wanted: start..end };
                 let (predictions, log_scores) = forecast(&span)?;
                 Ok(match key {
                     Key::LogScores => Numbers::Flat(log_scores),
@@ -49,13 +66,9 @@ fn json(report: &mut Report, job: &Job, contents: &Contents, forecast: &Forecast
                     _ => contents.json(key, predictions),
                 })
             };
-            json::by_range(0..sequence.len(), contents.width().div_ceil(4), part)
+            json::by_range(start..end, contents.width().div_ceil(4), part)
         };
-        Ok(SequenceJson {
-            times: json::times(sequence, 0..sequence.len()),
-            keys: keys.clone(),
-            array,
-        })
+        Ok(SequenceJson { times: json::times(sequence, start..end), keys: keys.clone(), array })
     };
     report.json_sequences(
         contents.top(),
@@ -63,26 +76,26 @@ fn json(report: &mut Report, job: &Job, contents: &Contents, forecast: &Forecast
     )
 }
 
-fn table(report: &mut Report, job: &Job, contents: &Contents, forecast: &Forecaster) -> Result<()> {
+fn table(
+    report: &mut Report,
+    job: &Job,
+    contents: &Contents,
+    wanted: &Wanted,
+    forecast: &Forecaster,
+) -> Result<()> {
     let values = ValueColumns::new(report.format, job.model(), &job.columns);
     let log_score = if report.format.is_for_people() { "log score" } else { "log_score" };
     let columns = (values.columns().chain(contents.columns()).chain([Column::number(log_score)]))
         .chain(contents.numeric_columns("residual"));
-    report.steps(
-        job,
-        |it| 0..it.len(),
-        columns,
-        contents.width().div_ceil(2),
-        |span, rows| {
-            let (predictions, log_scores) = forecast(span)?;
-            let (cells, residuals) = (contents.cells(&predictions), residuals(&predictions, span));
-            for (index, step) in span.steps.clone().enumerate() {
-                let row = values.write(rows.at(step), &span.sequence.values, step);
-                cells(row, index);
-                contents.add_numeric(row.number(log_scores[index]), residuals.row(index));
-                row.end();
-            }
-            Ok(())
-        },
-    )
+    report.steps(job, wanted, columns, contents.width().div_ceil(2), |span, rows| {
+        let (predictions, log_scores) = forecast(span)?;
+        let (cells, residuals) = (contents.cells(&predictions), residuals(&predictions, span));
+        for (index, step) in span.steps.clone().enumerate() {
+            let row = values.write(rows.at(step), &span.sequence.values, step);
+            cells(row, index);
+            contents.add_numeric(row.number(log_scores[index]), residuals.row(index));
+            row.end();
+        }
+        Ok(())
+    })
 }

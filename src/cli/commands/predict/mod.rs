@@ -29,7 +29,8 @@ pub struct Predict {
     /// A table of the covariates and times of the steps to come
     #[arg(long, value_name = "FILE")]
     future: Option<PathBuf>,
-    /// Forecast each step of the data from the steps before it, and score the forecast
+    /// Forecast each step of the data from the steps before it, and score the forecast. With
+    /// --since, the earlier rows inform the forecasts and are not listed
     #[arg(long, conflicts_with_all = ["steps", "future"])]
     along: bool,
     #[command(flatten)]
@@ -60,9 +61,16 @@ impl Predict {
     pub fn run(self) -> Result<()> {
         let (format, levels) = (self.format.format, &self.quantiles);
         if self.along {
-            let job = self.inputs.load()?;
+            // The rows before --since are read too, since the forecasts rest on them.
+            let mut since = None;
+            let job = self.inputs.load_asking(|_, feed| {
+                since = feed.options.since.take();
+                Ok(())
+            })?;
             check_quantiles(job.model(), levels)?;
-            return Report::print(format, |report| along::write(report, job, levels));
+            return Report::print(format, |report| {
+                along::write(report, job, since.as_deref(), levels)
+            });
         }
         let (job, futures) = self.inputs.load_with_future(self.future.as_deref())?;
         check_quantiles(job.model(), levels)?;

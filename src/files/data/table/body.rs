@@ -11,12 +11,13 @@ use super::plain::Piece;
 use super::records::{Cell, Record, Splitter};
 use super::select::select;
 use super::sequences::{Rows, Sequences};
+use super::totals::Totals;
 use super::types::{Type, Types, is_total};
-use crate::files::data::Failure;
 use crate::files::data::draft::Draft;
 use crate::files::data::feed::{Feed, first_line};
 use crate::files::data::sink::Sink;
 use crate::files::data::timeline::Scale;
+use crate::files::data::{Failure, dates};
 use crate::files::{Error, Result};
 use crate::model::{Split, counted, quoted};
 
@@ -36,6 +37,7 @@ pub(super) struct Body {
     least_width: usize,
     sequences: Sequences,
     groupings: Vec<Grouping>,
+    totals: Option<Totals>,
     has_undated_row: bool,
     empty: Skipped,
     /// The empty rows since the last row of data, which may be the end of the file.
@@ -44,6 +46,7 @@ pub(super) struct Body {
     /// Space that is used again for each window, and for each row of the general path.
     pieces: Vec<Piece>,
     row: Rows,
+    dates: dates::Reader,
 }
 
 /// Rows that were skipped, though they may have been data.
@@ -89,12 +92,14 @@ impl Body {
             least_width: last_needed.map_or(0, |at| at + 1),
             sequences: Sequences::new(name, split, selection.is_ours),
             groupings: Grouping::candidates(table, unused),
+            totals: Totals::new(table, &selection).filter(|_| split == Split::None),
             has_undated_row: false,
             empty: Skipped::default(),
             trailing: 0,
             commented: Skipped::default(),
             pieces: Vec::new(),
             row: Rows::default(),
+            dates: dates::Reader::default(),
             selection,
         })
     }
@@ -219,8 +224,13 @@ impl Body {
         let is_blank = |cell: &Cell| {
             cell.bare().is_empty() || self.split == Split::Paragraphs && cell.0 == "NA"
         };
+        // A spreadsheet may leave separators of another kind in a row that it has emptied.
+        let is_emptied = || {
+            self.types.time.is_some_and(|at| row.bare(at).is_empty())
+                && row.texts().all(|text| text.bytes().all(|it| b",;".contains(&it)))
+        };
         // pandas writes a gap in its only column as "", to tell it from an empty row.
-        if row.cells.iter().all(is_blank)
+        if (row.cells.iter().all(is_blank) || is_emptied())
             && !(width == 1 && row.cells[0].is_quoted() && self.split == Split::None)
         {
             self.sequences.end_part();
@@ -230,9 +240,11 @@ impl Body {
             }
             return Ok(Some(row.raw.len()));
         }
-        if !is_inside && self.may_be_footer(&row) {
+        if !is_inside && self.may_be_footer(&row, sink) {
             let below: Vec<_> = self.splitter.records(text).take(2 * FOOTER_ROWS).collect();
-            if below.len() < 2 * FOOTER_ROWS && below.iter().all(|row| self.may_be_footer(row)) {
+            if below.len() < 2 * FOOTER_ROWS
+                && below.iter().all(|row| self.may_be_footer(row, sink))
+            {
                 if !feed.ended {
                     return Ok(None);
                 } else if self.rows > 0 {
@@ -249,7 +261,7 @@ impl Body {
     }
 
     /// Whether a row is a total or a note if no data follows it.
-    fn may_be_footer(&self, row: &Record) -> bool {
+    fn may_be_footer(&self, row: &Record, sink: &Sink) -> bool {
         let Selection { width, has_totals, is_ours, by, .. } = self.selection;
         let fields = self.selection.fields.iter().map(|field| field.column);
         let is_undated =
@@ -264,6 +276,7 @@ impl Body {
             || has_totals && is_total(row.bare(0))
             || is_remark();
         is_odd && !is_ours && !self.splitter.is_corpus && !self.types.is_data(row)
+            || self.totals.as_ref().is_some_and(|it| it.are_in(row, &self.selection.fields, sink))
     }
 
     fn check_shape(&self, row: &Record, feed: &Feed) -> Result<()> {
@@ -312,8 +325,9 @@ impl Body {
         let by = *by;
         if let Some(stamp) = stamp {
             let label = stamp.label(|column| row.cell(column));
-            let time =
-                stamp.number(&label).or_else(|| sink.rules.is_marker(&label).then_some(f64::NAN));
+            let time = stamp
+                .number(&label, &mut self.dates)
+                .or_else(|| sink.rules.is_marker(&label).then_some(f64::NAN));
             let time = time.ok_or_else(|| {
                 let error = Error::new(format!(
                     "{} is not a time like those of the other rows",
@@ -357,6 +371,7 @@ impl Body {
     ) -> Result<()> {
         self.empty.count += std::mem::take(&mut self.trailing);
         self.rows += some.len();
+        self.totals.iter_mut().for_each(|totals| totals.add(rows, some.clone()));
         Ok(rows.append(some, line, &self.selection, draft)?)
     }
 

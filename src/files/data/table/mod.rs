@@ -14,6 +14,7 @@ mod records;
 mod select;
 mod sequences;
 mod stamp;
+mod totals;
 mod types;
 
 use foldhash::HashSet;

@@ -12,10 +12,10 @@ use super::grid::Grid;
 use super::records::Cell;
 use super::sequences::Rows;
 use super::types::is_total;
-use crate::files::data::Decimal;
 use crate::files::data::digits::{self, BATCH};
 use crate::files::data::sink::Sink;
 use crate::files::data::timeline::Scale;
+use crate::files::data::{Decimal, dates};
 
 /// The regular rows at the start of a piece of text.
 #[derive(Default)]
@@ -51,10 +51,11 @@ impl Piece {
         rows.labels.clear();
         rows.times.clear();
         if let Some(stamp) = &selection.stamp {
+            let mut reader = dates::Reader::default();
             for row in 0..rows.count {
                 let label = stamp.label(|column| Cell(&text[grid.cell(row, column)]));
                 let is_usual = |time: &f64| !time.is_nan() || stamp.scale == Scale::Labels;
-                let Some(time) = stamp.number(&label).filter(is_usual) else { break };
+                let Some(time) = stamp.number(&label, &mut reader).filter(is_usual) else { break };
                 rows.labels.push(selection.unguarded(&label));
                 rows.times.push(time);
             }

@@ -24,14 +24,15 @@ struct Selector<'a> {
     fields: Vec<Field>,
     /// The columns of `--track`.
     track: Option<[usize; 2]>,
-    /// The column whose cells, as numbers, are the steps' times.
-    time: Option<usize>,
+    /// What [`Stamp::inputs`] gives.
+    time_inputs: Vec<(usize, usize)>,
 }
 
 /// Chooses the columns, and tells `sink` what they hold and how steps are made of them.
 pub(super) fn select(table: &Columns, sink: &mut Sink) -> Result<Selection, Failure> {
     let is_ours = table.layout.is_ours();
-    let mut selector = Selector { table, sink, fields: Vec::new(), track: None, time: None };
+    let mut selector =
+        Selector { table, sink, fields: Vec::new(), track: None, time_inputs: Vec::new() };
     let flags = selector.sink.options.reading.clone();
     let own = selector.sink.remembered.clone();
     let by = selector.role(&flags.by, &own.by)?.or(is_ours.then_some(0));
@@ -60,10 +61,7 @@ pub(super) fn select(table: &Columns, sink: &mut Sink) -> Result<Selection, Fail
     let stamp = Stamp::new(table, table.time_columns(if is_ours { &[] } else { &free }, time))
         .filter(|_| !is_by_row);
     let scale = stamp.as_ref().map_or(Scale::Labels, |stamp| stamp.scale);
-    selector.time = stamp
-        .as_ref()
-        .filter(|it| it.columns.len() == 1 && table.kind(it.columns[0]) == Type::Date)
-        .map(|it| it.columns[0]);
+    selector.time_inputs = stamp.iter().flat_map(|stamp| stamp.inputs(table)).collect();
     selector.sink.timeline.begin(scale, is_ours);
 
     let is_end = |&at: &usize| {
@@ -356,11 +354,14 @@ impl Inputs for Selector<'_> {
             return Ok(self.add(Field { column, kind: FieldKind::Is(level), value: None }));
         }
         let column = self.table.find(name)?;
+        if let Some(&(_, input)) = self.time_inputs.iter().find(|it| it.0 == column) {
+            return Ok(input);
+        }
         if self.table.kind(column) == Type::Text {
             let example = self.table.cells(column).next().unwrap_or_default().into();
             return Err(TermError::NotNumbers { column: name.into(), example }.into());
         }
-        Ok(if self.time == Some(column) { plan::TIME } else { self.add(self.number(column)) })
+        Ok(self.add(self.number(column)))
     }
 
     fn factor(&mut self, name: &str, vocabulary: Vocabulary) -> Option<usize> {

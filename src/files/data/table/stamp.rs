@@ -6,12 +6,13 @@ use super::columns::Columns;
 use super::records::Cell;
 use super::types::Type;
 use crate::files::data::Decimal;
-use crate::files::data::dates;
 use crate::files::data::numerals::{self, is_missing};
 use crate::files::data::timeline::Scale;
+use crate::files::data::{dates, plan};
 
 const YEAR: [&str; 6] = ["year", "yr", "jahr", "année", "año", "年"];
 const QUARTER: [&str; 3] = ["quarter", "qtr", "quartal"];
+const CLOCK: [&str; 7] = ["time", "ora", "hora", "heure", "uhrzeit", "tijd", "aika"];
 /// The names of the parts of a date that may follow a year, in order.
 const CALENDAR: [&[&str]; 3] =
     [&["month", "mo", "monat", "mois", "mes", "月"], &["day", "tag", "日"], &["hour", "hr"]];
@@ -40,6 +41,17 @@ impl Columns<'_> {
             && self.cells(column).take(3).all(|it| (1..3).contains(&it.find(':').unwrap_or(0)))
     }
 
+    /// Whether a column holds times of day such as `18.00.00`. Only its name tells them from dates.
+    fn is_clock_with_points(&self, column: usize) -> bool {
+        let is_clock = |cell: &str| {
+            let parts: Vec<_> = cell.split('.').map(|part| part.parse::<u8>().ok()).collect();
+            matches!(parts[..], [Some(0..=24), Some(0..60), Some(0..60)])
+        };
+        self.is_called(column, &CLOCK)
+            && self.cells(column).all(is_clock)
+            && self.kind(column) != Type::Empty
+    }
+
     /// The columns that make up the time, largest unit first: the `named` one, else the likeliest
     /// of the `free` ones, with those of the free ones that complete it.
     pub fn time_columns(&self, free: &[usize], named: Option<usize>) -> Vec<usize> {
@@ -55,7 +67,11 @@ impl Columns<'_> {
             Type::Date if self.is_clock(main) => {
                 return date.filter(lacks_clock).into_iter().chain([main]).collect();
             }
-            Type::Date => clock.filter(|_| lacks_clock(&main)).into_iter().collect(),
+            Type::Date => {
+                let clock =
+                    clock.or_else(|| find(&|at| at != main && self.is_clock_with_points(at)));
+                clock.filter(|_| lacks_clock(&main)).into_iter().collect()
+            }
             Type::Number if self.is_called(main, &YEAR) => {
                 let part = |names: &[&str], most: f64| {
                     find(&|at| {
@@ -83,6 +99,7 @@ pub(super) struct Stamp {
     joins: &'static [&'static str],
     /// Whether dates are written as numbers, such as 20240131.
     is_compact: bool,
+    has_clock_with_points: bool,
     decimal: Option<Decimal>,
 }
 
@@ -97,7 +114,15 @@ impl Stamp {
         let is_compact = table.kind(main) == Type::Number
             && table.cells(main).all(|it| dates::compact(it).is_some());
         let decimal = table.decimal(main).or(Some(Decimal::Point));
-        let mut stamp = Self { columns, scale: Scale::Dates, joins, is_compact, decimal };
+        let has_clock_with_points = columns[1..].iter().any(|&at| table.is_clock_with_points(at));
+        let mut stamp = Self {
+            columns,
+            scale: Scale::Dates,
+            joins,
+            is_compact,
+            has_clock_with_points,
+            decimal,
+        };
         let labels: Vec<_> =
             table.layout.rows.iter().map(|row| stamp.label(|at| row.cell(at))).collect();
         let readings: Vec<_> = labels.iter().filter_map(|label| dates::parse(label)).collect();
@@ -116,6 +141,17 @@ impl Stamp {
         Some(stamp)
     }
 
+    /// The columns that are among a recipe's inputs as parts of the time, and their places there.
+    /// They then have a value at the steps that `--every` adds, too.
+    pub fn inputs(&self, table: &Columns) -> Vec<(usize, usize)> {
+        match (table.kind(self.columns[0]), &self.columns[..]) {
+            (Type::Date, &[date]) => vec![(date, plan::TIME)],
+            (Type::Date, &[date, clock]) => vec![(date, plan::TIME), (clock, plan::TIME_OF_DAY)],
+            (_, &[_, _, _, hour]) => vec![(hour, plan::HOUR)],
+            _ => Vec::new(),
+        }
+    }
+
     /// The label of the row whose cells `cell` gives.
     #[inline]
     pub fn label<'a>(&self, cell: impl Fn(usize) -> Cell<'a>) -> Cow<'a, str> {
@@ -125,7 +161,11 @@ impl Stamp {
         }
         let mut label = first.trim_end_matches(".0").to_owned();
         for (&column, &join) in self.columns[1..].iter().zip(self.joins) {
-            let part = cell(column).bare().trim_end_matches(".0").trim_start_matches(['Q', 'q']);
+            let mut part = Cow::from(cell(column).bare());
+            if self.has_clock_with_points {
+                part = part.replace('.', ":").into();
+            }
+            let part = part.trim_end_matches(".0").trim_start_matches(['Q', 'q']);
             let zero = if part.len() == 1 && join != "Q" { "0" } else { "" };
             let minutes = if join == " " && !part.contains(':') { ":00" } else { "" };
             if !is_missing(part) {
@@ -137,14 +177,14 @@ impl Stamp {
 
     /// The time that `label` stands for, if it is of the column's type, and NaN if it is missing.
     #[inline]
-    pub fn number(&self, label: &str) -> Option<f64> {
+    pub fn number(&self, label: &str, reader: &mut dates::Reader) -> Option<f64> {
         let number = match self.scale {
             Scale::Labels => return Some(f64::NAN),
             Scale::Numbers => {
                 numerals::parse(label, &mut { self.decimal }).ok().filter(|it| !it.is_infinite())
             }
             _ if self.is_compact => dates::compact(label),
-            _ => dates::parse(label).and_then(|readings| readings.into_iter().flatten().next()),
+            _ => reader.parse(label).and_then(|[first, second, third]| first.or(second).or(third)),
         };
         number.or_else(|| is_missing(label).then_some(f64::NAN))
     }

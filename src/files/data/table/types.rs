@@ -4,8 +4,8 @@ use super::records::Record;
 use crate::files::data::dates;
 use crate::files::data::numerals::{Numeral, has_unit, is_missing, yes_or_no};
 
-/// What a spreadsheet calls the row that sums up the data. Types cannot show that row where the
-/// first column holds text.
+/// What a spreadsheet calls the row that sums up the data. These words mark it even among the
+/// data, or where its numbers are not those of the rows above.
 const TOTALS: [&str; 12] = [
     "total", "totals", "totale", "totaal", "sum", "summe", "gesamt", "mean", "average", "合计",
     "总计", "合計",
