@@ -146,6 +146,9 @@ impl From<Undefined> for Failure {
                 cause,
                 "--future FILE gives the covariates of the steps to come".into(),
             ),
+            Undefined::Explosive(_) => {
+                Self::input(format!("the model cannot be trusted here: {why}"))
+            }
             _ => Self::input(cause),
         }
     }

@@ -186,6 +186,23 @@ fn shown_range(sorted: &[f64], mixture: &Mixture) -> Range<f64> {
     }
 }
 
+/// The range and the number of bins that are nearest to those given, and in which each bin holds as
+/// many of the values that rounding allows. Otherwise the bars would alternate in height.
+pub(super) fn on_grid(sorted: &[f64], range: Range<f64>, count: f64) -> (Range<f64>, f64) {
+    let (span, shown) = (range.end - range.start, sorted.iter().filter(|it| range.contains(it)));
+    let gaps = shown.clone().zip(shown.clone().skip(1)).map(|(a, b)| b - a);
+    let resolution = gaps.filter(|&gap| gap > 1e-9 * span).fold(span, f64::min);
+    // A few distinct values are no evidence of rounding.
+    let Some(first) = shown.clone().next().filter(|_| resolution < span / 8.0) else {
+        return (range, count);
+    };
+    let width = resolution * (span / count / resolution).round().max(1.0);
+    let edge = first - resolution / 2.0;
+    let start = edge - width * ((edge - range.start) / width).ceil().max(0.0);
+    let count = ((range.end - start) / width).ceil();
+    (start..start + count * width, count)
+}
+
 fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> Panel {
     let first = mixture.0.first().map(|(.., marginal)| marginal);
     let (is_count, is_angle) = first.map_or((false, false), |it| (it.is_count(), it.is_circular()));
@@ -201,6 +218,8 @@ fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> P
         let width = (span / SINGLE_COUNTS).ceil();
         count = (span / width).ceil();
         range = start - 0.5..start - 0.5 + count * width;
+    } else if !is_angle {
+        (range, count) = on_grid(sorted, range, count);
     }
     let width = (range.end - range.start) / count;
     // A mass at 0 has no density to compare with, so its values are counted in the title instead.

@@ -42,28 +42,30 @@ fn negligible(model: &Model) -> f64 {
 }
 
 pub fn draw(figures: &Figures) -> Figure {
-    let model = figures.estimated_model();
+    let means = figures.model().term_means(figures.data);
+    let model = &*figures.estimated_model().at(&means);
     let mut caption = String::from(match model.transitions.durations() {
         Some(_) => "The probability of each next state, once a stay ends.",
         None if model.depends_on_time() => "The rate of each transition, for each unit of time.",
         None if model.normalized => "The probability of each transition.",
         None => "The weight of each transition.",
     });
-    if !model.terms().is_empty() {
+    if !means.is_empty() && figures.data.is_empty() {
         caption += " Every covariate is at its centre, which is 0 unless the model says otherwise.";
+    } else if !means.is_empty() {
+        caption += " Every covariate is at its mean in the data.";
     }
     let is_hidden = |weight: &f64| *weight > 0.0 && *weight <= negligible(model);
     if model.states.len() <= NODES && model.transitions.matrix().flat().iter().any(is_hidden) {
         caption +=
             &format!(" Transitions under {} have no arrow.", significant(negligible(model), 1));
     }
-    let row = if model.states.len() <= NODES { graph(figures) } else { matrix(model) };
+    let row = if model.states.len() <= NODES { graph(figures, model) } else { matrix(model) };
     Figure { rows: vec![row], legend: Vec::new(), caption }
 }
 
 /// What a state shows, and how long it lasts.
-fn details(figures: &Figures, state: usize) -> Vec<String> {
-    let model = figures.estimated_model();
+fn details(figures: &Figures, model: &Model, state: usize) -> Vec<String> {
     let describe = |(index, (column, title)): (usize, (&Column, &String))| {
         let description = match column.symbols() {
             Some(symbols) => {
@@ -98,10 +100,11 @@ fn details(figures: &Figures, state: usize) -> Vec<String> {
     lines
 }
 
-fn graph(figures: &Figures) -> Row {
-    let (model, count) = (figures.estimated_model(), figures.estimated_model().states.len());
+fn graph(figures: &Figures, model: &Model) -> Row {
+    let count = model.states.len();
     let transitions = model.transitions.matrix();
-    let details: Vec<Vec<String>> = (0..count).map(|state| details(figures, state)).collect();
+    let details: Vec<Vec<String>> =
+        (0..count).map(|state| details(figures, model, state)).collect();
     let reach = [0.0, 140.0, 145.0, 160.0, 175.0, 190.0][count - 1];
     let table_height =
         17.0 * details.iter().map(Vec::len).sum::<usize>() as f64 + 6.0 * count as f64 + 10.0;

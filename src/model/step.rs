@@ -96,6 +96,20 @@ impl Model {
         Cow::Owned(step_model.current)
     }
 
+    /// The mean of each of [`Model::terms`] in `data`, or NaN for one that has no values there.
+    pub fn term_means(&self, data: &[Sequence]) -> Vec<f64> {
+        let mean = |name: &str| {
+            let columns = data.iter().filter_map(|sequence| {
+                let covariates = sequence.covariates.as_ref()?;
+                Some(covariates.values.column(covariates.position(name)?))
+            });
+            let known = columns.flatten().filter(|value| !value.is_nan());
+            let (sum, count) = known.fold((0.0, 0.0), |(sum, count), it| (sum + it, count + 1.0));
+            sum / count
+        };
+        self.terms().iter().map(|term| mean(&term.name)).collect()
+    }
+
     /// Whether the distribution of the observations in a state depends on the step's terms.
     pub fn emissions_vary(&self) -> bool {
         let is_on_emissions = |effect: &Effect| effect.base.section() == Section::Emissions;

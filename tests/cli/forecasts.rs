@@ -157,3 +157,57 @@ fn a_term_of_the_time_column_needs_no_future() {
         json!([[4008], [4010]]),
     );
 }
+
+#[test]
+fn the_hour_of_the_day_needs_no_future() {
+    let emissions = "kind = 'independent'
+        columns.y = { distribution = 'normal', mean = 0, sd = 1, effects.mean.hour = 2 }";
+    let folder = Folder::new()
+        .with_model("m.toml", "transitions = [[0.9, 0.1], [0.2, 0.8]]", emissions)
+        .with(
+            "d.csv",
+            "year,month,day,hour,y\n2014,12,31,20,40\n2014,12,31,21,42\n2014,12,31,22,44\n",
+        );
+    folder.gives("predict m.toml d.csv --steps 3", "/sequences/0/means", json!([[46], [0], [2]]));
+}
+
+#[test]
+fn a_backtest_since_some_time_rests_on_the_rows_before_it() {
+    let folder = Folder::new();
+    let along = format!("predict nile {}/docs/data/nile.csv --column volume --along", crate::ROOT);
+    let [all, late] = ["", "--since 1900"].map(|it| folder.json(&format!("{along} {it}")));
+    for key in ["times", "states", "log_scores"] {
+        let [all, late] = [&all, &late].map(|it| it["sequences"][0][key].as_array().unwrap());
+        assert_eq!(all[29..], late[..], "{key}");
+    }
+    assert_eq!(folder.ok(&format!("{along} --since 1969 --format csv")).out.lines().count(), 3);
+    folder.fails(&format!("{along} --since 1971"), 1, "within --since");
+}
+
+#[test]
+fn lags_of_counts_and_of_positive_numbers_are_of_logarithms() {
+    let folder = Folder::new();
+    folder.ok("sample earthquakes --length 100 --seed 1 -o n.txt");
+    for (distribution, term) in [
+        ("poisson", "lag(log(value + 1), 1)"),
+        ("log-normal", "lag(log(value), 1)"),
+        ("gamma", "lag(log(value + "),
+        ("normal", "lag(value, 1)"),
+    ] {
+        folder.ok(&format!("train n.txt --emissions {distribution} --lags 1 --states 1 -o m.toml"));
+        assert!(folder.read("m.toml").contains(term), "{}", folder.read("m.toml"));
+        let mean = &folder.json("predict m.toml n.txt --steps 3")["sequences"][0]["means"][2][0];
+        assert!((10.0..30.0).contains(&mean.as_f64().unwrap()), "{distribution}: {mean}");
+    }
+}
+
+#[test]
+fn a_forecast_that_explodes_is_refused() {
+    let emissions = "kind = 'independent'
+        columns.y = { distribution = 'exponential', mean = 1, effects.mean.'lag(y, 1)' = 0.5 }";
+    let folder =
+        Folder::new().with_model("m.toml", "transitions = [[0.9, 0.1], [0.2, 0.8]]", emissions);
+    folder.gives("predict m.toml --obs '1 2'", "/sequences/0/means", json!([[1_f64.exp()]]));
+    let ran = folder.run("hmm-tui predict m.toml --obs '1 2' --steps 5");
+    assert!(ran.status == Some(1) && ran.err.contains("explode"), "{}", ran.err);
+}

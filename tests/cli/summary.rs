@@ -30,3 +30,31 @@ fn the_level_sets_the_width_of_an_interval() {
     folder.prints("summary nile.toml --bootstrap 20 --format latex", &["tabular", "20 refits"]);
     folder.fails("summary nile.toml --level 95", 1, "between 0 and 1");
 }
+
+#[test]
+fn stays_are_given_at_the_covariates_mean() {
+    // Of 20 moves out of each state, 4 are changes where z is 0, and 10 where it is 1.
+    let rows = |z: u8, runs: &str| String::from_iter(runs.chars().map(|it| format!("{z},{it}\n")));
+    let data =
+        format!("z,s\n0,b\n{}{}", rows(0, &"aaaaabbbbb".repeat(4)), rows(1, &"aabb".repeat(10)));
+    let chain = "transitions = [[0.5, 0.5], [0.5, 0.5]]\neffects.transitions.z = [[0, 0], [0, 0]]";
+    let folder =
+        Folder::new().with_letters("m.toml", chain, "[[1, 0], [0, 1]]").with("d.csv", &data);
+    folder.ok("train m.toml d.csv --column s --tolerance 1e-9 -o m.toml");
+    let odds_of_staying = 4_f64.powf(1.0 - 40.0 / 81.0);
+    let table = folder.ok("summary m.toml d.csv --format csv").out;
+    let row = table.lines().find(|row| row.starts_with("expected stay(x)")).unwrap();
+    let stay: f64 = row.split(',').nth(1).unwrap().parse().unwrap();
+    assert!((stay - 1.0 - odds_of_staying).abs() < 1e-3, "{stay}");
+}
+
+#[test]
+fn exact_entries_have_no_bootstrap() {
+    let chain = "start = [1, 0]\nrates = [[0, 0.125], [0, 0]]\nexact = ['y']";
+    let folder = Folder::new()
+        .with_letters("m.toml", chain, "[[1, 0], [0, 1]]")
+        .with("d.csv", "id,t,s\n1,0,a\n1,3,b\n2,0,a\n2,5,a\n");
+    let summary = "summary m.toml d.csv --by id --time t --column s";
+    folder.near(summary, "/standard_errors/rates/0/1", json!(0.125), 1e-4);
+    folder.fails(&format!("{summary} --bootstrap 20"), 1, "`exact`");
+}

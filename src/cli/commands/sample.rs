@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use crate::cli::failure::note;
 use crate::cli::flags::{STEPS, TABLES_OR_OTHER, count, one_of};
 use crate::cli::future::Futures;
 use crate::cli::input::{check_output, open_model};
@@ -49,6 +50,10 @@ impl Sample {
         let futures = Futures::read(self.future.as_deref(), &model, &Options::default())?;
         let (future, length) = futures.for_samples(self.length)?;
         let length = length.unwrap_or(100);
+        note(model.transitions.rates().filter(|rates| !rates.exact.is_empty()).map(|_| {
+            "a sample shows the states at its times, and not when they were entered, so leave \
+             `exact` out of a model that is to read it"
+        }));
         let titles = model.column_titles();
         let by_name = self.output.as_deref().map(DataFile::for_path).transpose()?;
         let mut file =

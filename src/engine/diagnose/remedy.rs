@@ -200,19 +200,8 @@ impl Remedies<'_> {
             );
         }
         let wanted = lag.max(lags + 1);
-        match (support, self.column) {
-            // A raw lag on a log link makes forecasts grow without bound.
-            (Support::Positive | Support::Counts, Some(name)) if self.range.lowest > 0.0 => {
-                let terms =
-                    Vec::from_iter((1..=wanted).map(|lag| format!("lag(log({name}), {lag})")));
-                if wanted > 3 {
-                    "Try more states.".into()
-                } else {
-                    format!("Try `--formula '{name} ~ {}'`, or more states.", terms.join(" + "))
-                }
-            }
-            (Support::Positive, _) => "Try more states.".into(),
-            (Support::Real, _) if lags == 0 && by_lag[0] > 0.8 => {
+        match support {
+            Support::Real if lags == 0 && by_lag[0] > 0.8 => {
                 "Try `--transform diff` for a trend or a random walk, or `--lags 1`.".into()
             }
             _ => format!("Try `--lags {wanted}`, or more states."),

@@ -39,8 +39,7 @@ pub(super) fn resolve<'a>(
     for at in (0..request.columns.len()).filter(|&at| request.columns[at].auto) {
         let kind = request.input.kind(at);
         let attempt = |choice: DistributionChoice| {
-            let mut trial = chosen.clone();
-            trial.columns[at] = choice.clone();
+            let trial = chosen.with_column(at, choice.clone()).ok()?;
             match bic(&trial, data, &labelled, states, watch) {
                 // It lacks a parameter that a formula or `--shared` names.
                 Err(TrainError::Refused(_)) => None,
@@ -51,7 +50,9 @@ pub(super) fn resolve<'a>(
         let mut ranked: Vec<_> =
             choices.into_par_iter().filter_map(attempt).collect::<Result<_, _>>()?;
         ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
-        ranked.first().into_iter().for_each(|(best, _)| chosen.columns[at] = best.clone());
+        if let Some((best, _)) = ranked.first() {
+            chosen = chosen.with_column(at, best.clone())?;
+        }
         rankings.push((at, ranked));
     }
     Ok((chosen, rankings))

@@ -119,6 +119,23 @@ pub fn fit(
     let sequences = &input.with_terms(fitting)?;
     let input = &TrainingData { sequences, ..input.clone() };
     let request = Request::new(input, fitting)?;
+    // No density can show one value that often. Some state would narrow toward it, and its stays
+    // would follow that value and not the regimes.
+    let Some((mass, rest)) = request.without_common_value()? else {
+        return fit_each_size(&request, watch, report);
+    };
+    let input = &TrainingData { sequences: &rest, ..input.clone() };
+    let mut fit = fit_each_size(&Request::new(input, fitting)?, watch, report)?;
+    let note = notes::of_left_out(&request, mass);
+    fit.candidates.iter_mut().for_each(|candidate| candidate.trained.notes.push(note.clone()));
+    Ok(fit)
+}
+
+fn fit_each_size(
+    request: &Request,
+    watch: &Watch,
+    report: &(dyn Fn(Progress) + Sync),
+) -> Result<Fit, TrainError> {
     let (mut candidates, sizes) = (Vec::new(), request.states.clone());
     // A search takes time roughly in proportion to the square of its states.
     let work = |below: usize| (*sizes.start()..below).map(|it| (it * it) as f64).sum::<f64>();
@@ -129,17 +146,17 @@ pub fn fit(
             report(Progress { states, fraction, log_likelihood });
         };
         // From inside the thread pool, a round need not put this thread to sleep and wake another.
-        let found = rayon::scope(|_| candidate(&request, states, watch, &report));
+        let found = rayon::scope(|_| candidate(request, states, watch, &report));
         let Some(candidate) = TrainError::unless_cancelled(found)? else { break };
         candidates.push(candidate);
     }
-    let rank = |at: usize| (candidates[at].spurious, candidates[at].cost(fitting.choose));
+    let rank = |at: usize| (candidates[at].spurious, candidates[at].cost(request.fitting.choose));
     let lower = |best, next| if rank(next) < rank(best) { next } else { best };
     let best = (0..candidates.len()).reduce(lower).ok_or(EngineError::Cancelled)?;
     if watch.is_cancelled() {
         candidates[best].trained.outcome = Outcome::Interrupted;
     }
-    Ok(Fit { notes: notes::of_choice(&request, &candidates, best), candidates, best })
+    Ok(Fit { notes: notes::of_choice(request, &candidates, best), candidates, best })
 }
 
 fn candidate(

@@ -9,8 +9,38 @@ use crate::model::{Criteria, counted};
 
 /// Any state can gain some nats by collapsing onto one value. A lead of this many is more than that.
 const FAR_AHEAD: f64 = 60.0;
-/// A repeated value biases a fit if it makes up more than this share of its column.
-const COMMON: f64 = 0.05;
+
+/// A point mass as a note names it, and the flag that makes it a gap. No flag can name a value that
+/// is derived from the file's.
+fn describe(
+    request: &Request,
+    PointMass { column, value, .. }: PointMass,
+) -> (String, Option<String>) {
+    let number = if value.abs() < 1e15 { format!("{value}") } else { format!("{value:e}") };
+    let is_derived =
+        request.input.reading.transform.is_some() || !request.input.reading.track.is_empty();
+    let flag = (!is_derived).then(|| format!("`--missing {number}`"));
+    match request.scales.len() {
+        1 => (number, flag),
+        _ => (format!("{number} in {}", request.input.column_name(column)), flag),
+    }
+}
+
+/// What to do about a repeated value, as the end of a sentence.
+fn if_missing(flag: Option<String>) -> String {
+    flag.map(|flag| format!(": if it stands for no data, use {flag}")).unwrap_or_default()
+}
+
+/// The note on a fit that has made gaps of `mass`.
+pub(super) fn of_left_out(request: &Request, mass: PointMass) -> String {
+    let (place, flag) = describe(request, mass);
+    format!(
+        "the estimates and ln P leave out the repeated value {place}, which makes up {:.0}% of the \
+         values and is scattered among the others{}",
+        100.0 * mass.share,
+        if_missing(flag)
+    )
+}
 
 /// At most one note on the narrow states of a search's winner, or of the runs that it beat.
 pub(super) fn of_search(
@@ -19,16 +49,9 @@ pub(super) fn of_search(
     masses: &PointMasses,
 ) -> Option<String> {
     let winner = pool.runs.first()?;
-    let place = |PointMass { column, value, .. }| {
-        let number = if value.abs() < 1e15 { format!("{value}") } else { format!("{value:e}") };
-        match request.scales.len() {
-            1 => (number.clone(), number),
-            _ => (format!("{number} in {}", request.input.column_name(column)), number),
-        }
-    };
     let remedy = |narrowing| match narrowing {
         Narrowing::Onto(mass) => {
-            let (place, number) = place(mass);
+            let (place, flag) = describe(request, mass);
             let is_positive =
                 column(request.input.sequences, mass.column).all(|it| it >= 0.0 || it.is_nan());
             let zero = match mass.value == 0.0 && is_positive {
@@ -38,25 +61,24 @@ pub(super) fn of_search(
                 ),
                 false => String::new(),
             };
-            format!(
-                "the repeated value {place}: if it stands for no data, use `--missing {number}`{zero}"
-            )
+            format!("the repeated value {place}{}{zero}", if_missing(flag))
         }
         _ => "a few close values: try fewer states, or `--covariance tied`".into(),
     };
     let lead = winner.merit().objective + if winner.held.is_some() { 0.0 } else { FAR_AHEAD };
     let passed_over = pool.runs.iter().find(|run| run.merit().objective > lead);
-    let common = masses.scattered(winner.model()).find(|mass| mass.share > COMMON);
+    let common = masses.scattered(winner.model()).find(PointMass::is_common);
     let fewest = winner.trainer.counts().occupancy().into_iter().fold(f64::MAX, f64::min);
     match (winner.narrowing, winner.held, passed_over) {
         (narrowing, ..) if narrowing.is_spurious() => {
             Some(format!("in every restart a state collapsed onto {}", remedy(narrowing)))
         }
         (Narrowing::Onto(mass @ PointMass { cause: Cause::Outlier, .. }), ..) => {
-            let (place, number) = place(mass);
+            let (place, flag) = describe(request, mass);
+            let leave = flag.map(|flag| format!("{flag} leaves it out, and ")).unwrap_or_default();
             Some(format!(
-                "one state holds only the outlier {place}: `--missing {number}` leaves it out, and \
-                 `--emissions student-t` allows for heavy tails"
+                "one state holds only the outlier {place}: {leave}`--emissions student-t` allows for \
+                 heavy tails"
             ))
         }
         (_, Some(held), run) => {
@@ -76,6 +98,10 @@ pub(super) fn of_search(
         _ if common.is_some() => common.map(|mass| {
             format!("the estimates are pulled toward {}", remedy(Narrowing::Onto(mass)))
         }),
+        (Narrowing::Onto(mass), ..) => {
+            let (place, flag) = describe(request, mass);
+            Some(format!("one state holds only the value {place}{}", if_missing(flag)))
+        }
         (Narrowing::None, ..) if winner.model().emissions.is_density() => {
             (fewest < request.scales.len() as f64 + 2.5).then(|| {
                 "one state has only a few steps, so its estimates are poor: try fewer states, or \

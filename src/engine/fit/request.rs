@@ -4,11 +4,13 @@ use std::ops::RangeInclusive;
 
 use super::columns::choose_columns;
 use super::fitting::{check_states, require};
+use super::sample::sample;
 use super::scale::Scale;
+use super::search::SAMPLE;
 use super::terms::{self, Target, WantedEffect};
 use super::{Fitting, StartKind, TrainingData, template};
 use crate::engine::EngineError;
-use crate::engine::train::{TrainError, Training, column, min_variances};
+use crate::engine::train::{PointMass, PointMasses, TrainError, Training, min_variances};
 use crate::math::Matrix;
 use crate::model::{
     Axis, DistributionChoice, Model, ModelError, Names, Rates, Rules, Sequence, Table, Transitions,
@@ -60,13 +62,9 @@ impl<'a> Request<'a> {
             let (steps, asked) = (counted(steps, "step"), counted(states.end() * components, noun));
             format!("{steps} are too few for {asked}: ask for fewer")
         })?;
-        let scale = |at| {
-            let empty = || format!("{} has no values: leave it out", input.column_name(at));
-            Scale::of(column(data, at), steps).ok_or_else(|| ModelError::general(empty()))
-        };
-        let scales: Vec<Scale> = (0..width).map(scale).collect::<Result<_, _>>()?;
+        let scales = Scale::of_columns(input)?;
         let columns = if is_scored { Vec::new() } else { choose_columns(input, fitting, &scales)? };
-        let effects = terms::wanted_effects(input, fitting)?;
+        let effects = terms::wanted_effects(input, fitting, &columns)?;
         let request =
             Self { input, fitting, training, states, steps, components, scales, columns, effects };
         // Whatever does not combine is refused before the search begins.
@@ -75,6 +73,28 @@ impl<'a> Request<'a> {
         trial.stationary = fitting.start == StartKind::Stationary;
         request.with_varying_chain(trial)?;
         Ok(request)
+    }
+
+    /// The same request with another distribution for column `at`, and the lags that go with it.
+    pub fn with_column(&self, at: usize, choice: DistributionChoice) -> Result<Self, ModelError> {
+        let mut other = self.clone();
+        other.columns[at] = choice;
+        if self.fitting.lags > 0 {
+            other.effects = terms::wanted_effects(self.input, self.fitting, &other.columns)?;
+        }
+        Ok(other)
+    }
+
+    /// A common value that is scattered among the others, and the data with gaps in its place.
+    pub fn without_common_value(&self) -> Result<Option<(PointMass, Vec<Sequence>)>, TrainError> {
+        if self.columns.is_empty() {
+            return Ok(None);
+        }
+        let (blank, data) = (self.blank(Names::numbered("s", 1), false)?, self.input.sequences);
+        let some = sample(data, &self.scales, SAMPLE);
+        let masses = PointMasses::find(&some, &min_variances(&blank, &some));
+        let common = masses.scattered(&blank).find(PointMass::is_common_and_inside);
+        Ok(common.and_then(|mass| Some((mass, masses.without_scattered(&blank, data)?.1))))
     }
 
     /// The rules for every model of this fit.

@@ -1,5 +1,8 @@
 //! The centre and spread of a column, which a few wild values do not change.
 
+use super::TrainingData;
+use crate::engine::train::column;
+use crate::model::{ModelError, Sequence};
 use nalgebra::{Cholesky, DMatrix, DVector};
 
 use crate::engine::train::Moments;
@@ -16,6 +19,16 @@ pub(super) struct Scale {
 }
 
 impl Scale {
+    /// The scale of each column of numbers. It fails if one has no values.
+    pub fn of_columns(input: &TrainingData) -> Result<Vec<Self>, ModelError> {
+        let steps = input.sequences.iter().map(Sequence::len).sum();
+        let scale = |at| {
+            let empty = || format!("{} has no values: leave it out", input.column_name(at));
+            Self::of(column(input.sequences, at), steps).ok_or_else(|| ModelError::general(empty()))
+        };
+        (0..if input.symbols().is_some() { 0 } else { input.width() }).map(scale).collect()
+    }
+
     /// The scale of a column of `len` values, unless all are missing.
     pub fn of(values: impl Iterator<Item = f64> + Clone, len: usize) -> Option<Self> {
         let thinned = values.clone().step_by(len.div_ceil(SAMPLE) | 1);

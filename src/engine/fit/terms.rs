@@ -2,12 +2,17 @@
 
 use std::borrow::Cow;
 
+use super::columns::choose_columns;
 use super::fitting::require;
 use super::scale::{Scale, first_dependent};
 use super::{Fitting, Formula, TrainingData};
-use crate::math::Matrix;
+use crate::engine::train::column;
+use crate::math::{Matrix, significant};
+use crate::model::distribution::Support;
 use crate::model::term::Term;
-use crate::model::{Model, ModelError, Sequence, Table, check_count, quoted};
+use crate::model::{
+    DistributionChoice, Link, Model, ModelError, Sequence, Table, check_count, quoted,
+};
 
 /// What an effect acts on.
 #[derive(Clone, Debug, PartialEq)]
@@ -97,10 +102,31 @@ fn targets(
     }
 }
 
-/// Every effect that was asked for, each once and with no centre yet.
+/// What `--lags` takes the lags of, in column `at` under `choice`.
+///
+/// The mean of a positive number or a count is the exponential of its effects. On a raw lag it would
+/// grow without bound once a value was large, so the lag is of the logarithm. The least positive
+/// value, or for counts 1, is added first. That keeps a value at or near 0 from taking the mean to 0.
+fn lagged(input: &TrainingData, at: usize, choice: &DistributionChoice) -> String {
+    let (name, distribution) = (input.column_key(at), choice.distribution);
+    let models_the_log = distribution.parameters()[0].constraint.link() == Link::Identity;
+    let shift = match distribution.support() {
+        Support::Counts => "1".into(),
+        Support::Positive if models_the_log && !choice.zero => return format!("log({name})"),
+        Support::Positive => {
+            let positive = column(input.sequences, at).filter(|&value| value > 0.0);
+            significant(positive.reduce(f64::min).unwrap_or(1.0), 1)
+        }
+        _ => return name,
+    };
+    format!("log({name} + {shift})")
+}
+
+/// Every effect that was asked for, each once and with no centre yet. Only lags need `columns`.
 fn listed_effects(
     input: &TrainingData,
     fitting: &Fitting,
+    columns: &[DistributionChoice],
 ) -> Result<Vec<WantedEffect>, ModelError> {
     let mut effects: Vec<WantedEffect> = Vec::new();
     let mut add = |target: &Target, term: String, shared: bool| {
@@ -135,8 +161,12 @@ fn listed_effects(
         })?;
         let sources =
             if fitting.has_full_covariance() { 0..input.width() } else { column..column + 1 };
+        let sources: Vec<String> = (columns.iter().enumerate())
+            .filter(|(at, _)| sources.contains(at))
+            .map(|(at, choice)| lagged(input, at, choice))
+            .collect();
         for lag in 1..=fitting.lags {
-            for name in sources.clone().map(|at| input.column_key(at)) {
+            for name in &sources {
                 add(&Target::Column { column, key: None }, format!("lag({name}, {lag})"), false);
             }
         }
@@ -155,8 +185,9 @@ fn constant(term: &str) -> String {
 pub(super) fn wanted_effects(
     input: &TrainingData,
     fitting: &Fitting,
+    columns: &[DistributionChoice],
 ) -> Result<Vec<WantedEffect>, ModelError> {
-    let (mut effects, data) = (listed_effects(input, fitting)?, input.sequences);
+    let (mut effects, data) = (listed_effects(input, fitting, columns)?, input.sequences);
     for effect in &mut effects {
         refuse_circular(input, effect)?;
         effect.centre = centre(values(data, &effect.term)).ok_or_else(|| {
@@ -249,7 +280,19 @@ impl<'a> TrainingData<'a> {
     /// their values and from the terms that they have.
     pub fn with_terms(&self, fitting: &Fitting) -> Result<Cow<'a, [Sequence]>, ModelError> {
         let mut data = Cow::Borrowed(self.sequences);
-        for WantedEffect { term, .. } in listed_effects(self, fitting)? {
+        let mut columns = Vec::new();
+        if fitting.lags > 0 {
+            columns = choose_columns(self, fitting, &Scale::of_columns(self)?)?;
+        }
+        let mut effects = listed_effects(self, fitting, &columns)?;
+        for at in (0..columns.len()).filter(|&at| columns[at].auto) {
+            let mut trial = columns.clone();
+            for choice in DistributionChoice::suitable(self.kind(at), column(self.sequences, at)) {
+                trial[at] = choice;
+                effects.extend(listed_effects(self, fitting, &trial)?);
+            }
+        }
+        for WantedEffect { term, .. } in effects {
             let has = |it: &Sequence| {
                 it.covariates.as_ref().is_some_and(|it| it.position(&term).is_some())
             };

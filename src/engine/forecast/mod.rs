@@ -34,6 +34,9 @@ pub enum Undefined {
     /// A term needs the very step that is being drawn or forecast.
     #[error("its term {} needs an observation of the same step; only lags can be fed back", quoted(.0))]
     SameStep(String),
+    /// Lags have fed some simulated values back until they dwarf all the others, at this step ahead.
+    #[error("its lags make the forecast explode at step {} after the data; forecast fewer steps, or take the lags of a logarithm, as --lags does", .0 + 1)]
+    Explosive(usize),
     /// A term cannot be computed.
     #[error(transparent)]
     Term(#[from] TermError),

@@ -12,7 +12,7 @@ use crate::engine::sample::generator;
 use crate::engine::simulate::{Future, Simulation, Simulator, TermState, transitions_over};
 use crate::engine::{Checkpoints, Engine, EngineError, Filter, Slot};
 use crate::math::{Matrix, Weighted, Wide};
-use crate::model::{Model, Sequence, StepModel};
+use crate::model::{Model, Sequence, StepModel, limits};
 
 /// The simulated paths that one thread advances together.
 const PATHS_IN_A_GROUP: usize = 1000;
@@ -152,7 +152,12 @@ impl<'a> Predictor<'a> {
         let mut counts = vec![0.0; model.states.len()];
         self.simulations.iter().filter_map(|it| it.slot).for_each(|slot| counts[slot.state] += 1.0);
         let shares = counts.into_iter().map(|count| count / Self::PATHS as f64).collect();
-        Ok((shares, Matrix::from_flat(values.len() / Self::PATHS, values)))
+        let draws = Matrix::from_flat(values.len() / Self::PATHS, values);
+        // The first step has no drawn value fed back.
+        if step > 0 && (0..draws.width()).any(|at| has_exploded(draws.column(at).collect())) {
+            return Err(Undefined::Explosive(step));
+        }
+        Ok((shares, draws))
     }
 
     fn simulated(&mut self, steps: usize) -> Result<Predictions, Undefined> {
@@ -165,6 +170,16 @@ impl<'a> Predictor<'a> {
             observations: Observations::Simulated(draws),
         })
     }
+}
+
+/// Whether some of one column's `draws` are at the limit on numbers, or so far out that one alone
+/// moves their mean by half the range of the central 99.8%.
+fn has_exploded(mut draws: Vec<f64>) -> bool {
+    let (count, tail) = (draws.len(), draws.len() / 1000);
+    let mut ranked = |rank: usize| *draws.select_nth_unstable_by(rank, f64::total_cmp).1;
+    let (low, high) = (ranked(tail), ranked(count - 1 - tail));
+    let reach = if high > low { (high - low) * count as f64 / 2.0 } else { f64::INFINITY };
+    draws.iter().any(|draw| draw.abs() >= limits::MAGNITUDE || (draw - low).abs() > reach)
 }
 
 /// Forecasts each step of the data from the steps before it. The model must hold probabilities.

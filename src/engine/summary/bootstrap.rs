@@ -16,6 +16,13 @@ pub(super) fn refit(
     watch: &Watch,
 ) -> Result<Spread, TrainError> {
     let model = &optimum.model;
+    // A drawn subject who outlived the real one would need visits that the data does not have.
+    if model.transitions.rates().is_some_and(|rates| !rates.exact.is_empty()) {
+        let problem = "there can be no bootstrap of a model with `exact` states, since the data does not \
+                       say how long a sequence that entered one would have been followed: leave out \
+                       `--bootstrap`";
+        return Err(ModelError::general(problem).into());
+    }
     model.ensure_room(samples)?;
     let sampler = Sampler::new(model)
         .map_err(|cause| ModelError::general(format!("there can be no bootstrap: {cause}")))?;

@@ -17,6 +17,7 @@ use std::collections::BTreeMap;
 pub use spread::{Interval, Scale};
 
 use self::spread::Spread;
+use super::train::{PointMasses, min_variances};
 use super::{TrainError, Watch};
 use crate::model::{
     Constraint, Criteria, Entry, Frozen, Link, Model, ModelError, Sequence, Table, check_count,
@@ -122,6 +123,26 @@ pub fn summary(
     watch: &Watch,
 ) -> Result<Summary, TrainError> {
     uncertainty.check()?;
+    let refusal = match of_all_values(model, data, uncertainty, watch) {
+        Err(refusal @ TrainError::Refused(_)) => refusal,
+        other => return other,
+    };
+    // A fit from data alone may have left out a value that is scattered among the others.
+    let masses = PointMasses::find(data, &min_variances(model, data));
+    let Some((mass, rest)) = masses.without_scattered(model, data) else { return Err(refusal) };
+    let mut summary = of_all_values(model, &rest, uncertainty, watch)?;
+    summary
+        .notes
+        .push(format!("the repeated value {} is left out, as it was by the fit", mass.value));
+    Ok(summary)
+}
+
+fn of_all_values(
+    model: &Model,
+    data: &[Sequence],
+    uncertainty: &Uncertainty,
+    watch: &Watch,
+) -> Result<Summary, TrainError> {
     let optimum = optimum::find(model, data, &uncertainty.frozen, watch)?;
     let (spread, held) = match uncertainty.bootstrap {
         Some(samples) => {
@@ -147,10 +168,12 @@ pub fn summary(
     for (entry, reason) in held {
         summary.entries.extend(summary.model.copies(entry).into_iter().map(|it| (it, Err(reason))));
     }
+    let means = summary.model.term_means(data);
     let stays = |model: &Model| {
+        let model = model.at(&means);
         (0..model.states.len()).map(|state| model.dwell(state).unwrap_or(f64::INFINITY)).collect()
     };
-    let shares = |model: &Model| match <[_; 1]>::try_from(model.long_run_shares()) {
+    let shares = |model: &Model| match <[_; 1]>::try_from(model.at(&means).long_run_shares()) {
         Ok([shares]) => shares,
         Err(_) => Vec::new(),
     };

@@ -53,7 +53,8 @@ pub(super) fn notes(summary: &Summary, start_gain: f64) -> Vec<String> {
         ));
     }
     if model.effects.list.iter().any(|effect| effect.base.section() == Section::Chain) {
-        notes.push("the stays and the shares hold where every term is at its centre".into());
+        notes.push("the stays and the shares hold where every term is at its mean in the data, and the model's \
+             own numbers where it is at its centre: 0, unless the model file lists another".into());
     }
     notes
 }

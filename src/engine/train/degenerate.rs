@@ -31,6 +31,20 @@ pub(in crate::engine) struct PointMass {
     pub share: f64,
     /// A state that lies within this distance of the value shows little else.
     radius: f64,
+    /// Whether there are values on both sides of it. One at the edge, such as the rainfall of a dry
+    /// day, says much about the state.
+    is_inside: bool,
+}
+
+impl PointMass {
+    /// Whether it makes up enough of its column to bias a fit.
+    pub fn is_common(&self) -> bool {
+        self.share > 0.05
+    }
+
+    pub fn is_common_and_inside(&self) -> bool {
+        self.is_common() && self.is_inside
+    }
 }
 
 /// The worst that can be said of a model's narrow states.
@@ -213,7 +227,8 @@ fn masses_in(data: &[Sequence], at: usize, step: f64) -> Vec<PointMass> {
             (count >= 5 && radius > 4.5 * step).then_some((Cause::Scattered, radius))?
         };
         let share = count as f64 / values.len() as f64;
-        Some(PointMass { column: at, value: value + 0.0, cause, share, radius })
+        let is_inside = !neighbours.below.is_empty() && !neighbours.above.is_empty();
+        Some(PointMass { column: at, value: value + 0.0, cause, share, radius, is_inside })
     };
     sorted.chunk_by(|a, b| a == b).filter_map(classify).collect()
 }

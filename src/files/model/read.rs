@@ -6,8 +6,8 @@ use super::{effects, emissions, numbers, sums};
 use crate::files::Result;
 use crate::math::Matrix;
 use crate::model::{
-    Axis, DurationKind, Durations, Emissions, MissingCovariates, Model, Names, Rates, Reading, Split, Transform,
-    Transitions, check_count, counted, limits, quoted,
+    Axis, DurationKind, Durations, Emissions, MissingCovariates, Model, Names, Rates, Reading,
+    Split, Transform, Transitions, check_count, counted, limits, quoted,
 };
 
 /// The model in a file, and what the user should know about how it was read.

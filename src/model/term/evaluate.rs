@@ -46,6 +46,7 @@ enum Node {
     Number { index: usize },
     Indicator { index: usize, level: f64 },
     Apply { function: Function, of: Box<Node>, last_known: f64 },
+    Shift { of: Box<Node>, by: f64 },
     Lag { of: Box<Node>, rows: usize, recent: VecDeque<f64> },
     Wave { wave: fn(f64) -> f64, of: Box<Node>, period: f64 },
     Product(Vec<Node>),
@@ -126,6 +127,7 @@ impl Node {
             &Term::Apply(function, ref of) => {
                 Self::Apply { function, of: inner(of)?, last_known: f64::NAN }
             }
+            &Term::Shift(ref of, by) => Self::Shift { of: inner(of)?, by },
             &Term::Lag(ref of, rows) => Self::Lag { of: inner(of)?, rows, recent: VecDeque::new() },
             &Term::Cos(ref of, period) => Self::Wave { wave: f64::cos, of: inner(of)?, period },
             &Term::Sin(ref of, period) => Self::Wave { wave: f64::sin, of: inner(of)?, period },
@@ -158,6 +160,7 @@ impl Node {
                     Function::Radians => value.to_radians(),
                 }
             }
+            Self::Shift { of, by } => of.value(cells, row, advance)? + *by,
             Self::Lag { of, rows, recent } => {
                 let is_full = recent.len() == *rows;
                 let value = recent.front().copied().filter(|_| is_full).unwrap_or(f64::NAN);

@@ -46,6 +46,8 @@ pub enum Term {
     },
     /// `log(x)` and the like.
     Apply(Function, Box<Term>),
+    /// `x + 1`, which is read only as the argument of `log`.
+    Shift(Box<Term>, f64),
     /// `lag(x, rows)`: the value so many rows earlier.
     Lag(Box<Term>, usize),
     /// `cos(x, period)`: the cosine of 2π·x/period.
@@ -103,9 +105,11 @@ impl Term {
     fn arguments(&self) -> &[Self] {
         match self {
             Self::Column(_) | Self::Indicator { .. } => &[],
-            Self::Apply(_, of) | Self::Lag(of, _) | Self::Cos(of, _) | Self::Sin(of, _) => {
-                std::slice::from_ref(of)
-            }
+            Self::Apply(_, of)
+            | Self::Shift(of, _)
+            | Self::Lag(of, _)
+            | Self::Cos(of, _)
+            | Self::Sin(of, _) => std::slice::from_ref(of),
             Self::Product(factors) => factors,
         }
     }
@@ -135,7 +139,11 @@ impl Term {
                 return Self::Column(self.to_string());
             }
             Self::Column(_) | Self::Indicator { .. } => {}
-            Self::Apply(_, of) | Self::Lag(of, _) | Self::Cos(of, _) | Self::Sin(of, _) => {
+            Self::Apply(_, of)
+            | Self::Shift(of, _)
+            | Self::Lag(of, _)
+            | Self::Cos(of, _)
+            | Self::Sin(of, _) => {
                 **of = of.clone().with_inputs(kept);
             }
             Self::Product(factors) => {
@@ -165,6 +173,7 @@ impl fmt::Display for Term {
                 write!(out, "{}={}", parse::escape(column), parse::escape(level))
             }
             Self::Apply(function, of) => write!(out, "{function}({of})"),
+            Self::Shift(of, by) => write!(out, "{of} + {by}"),
             Self::Lag(of, rows) => write!(out, "lag({of}, {rows})"),
             Self::Cos(of, period) => write!(out, "cos({of}, {period})"),
             Self::Sin(of, period) => write!(out, "sin({of}, {period})"),

@@ -62,7 +62,19 @@ fn parse(whole: &str, is_column: &dyn Fn(&str) -> bool, depth: usize) -> Result<
         }
         _ => (arguments, None),
     };
+    let shift = || {
+        let [_, .., last] = split_top_level(first, '+')[..] else { return None };
+        let by = last.trim().parse::<f64>().ok().filter(|by| by.is_finite())?;
+        (!is_column(first.trim())).then(|| (&first[..first.len() - last.len() - 1], by))
+    };
     match (name, Function::named(name)) {
+        (_, Some(Function::Log)) if number.is_none() => {
+            let argument = match shift() {
+                Some((of, by)) => Term::Shift(inner(of)?.into(), by),
+                None => inner(first)?,
+            };
+            Ok(Term::Apply(Function::Log, argument.into()))
+        }
         (_, Some(function)) if number.is_none() => Ok(Term::Apply(function, inner(first)?.into())),
         (_, Some(_)) => Err(syntax(text, format!("{name} takes one column, as in {name}(x)"))),
         ("lag", _) => match number.unwrap_or("1").parse() {

@@ -89,18 +89,25 @@ fn a_value_that_repeats_in_runs_is_a_state() {
         let trained = fitted(&regimes(Oddity::Lamp, seed), states(2));
         let means = trained.model.numbers(Table::Means).unwrap();
         assert!(means[0].abs() < 1e-9 && (means[1] - 400.0).abs() < 3.0, "{means:?}");
-        assert!(trained.notes.len() == 1 && trained.notes[0].contains("floor"));
+        assert!(trained.notes[0].contains("floor") && trained.notes[1].contains("`--missing 0`"));
     }
 }
 
 #[test]
 fn scattered_zeros_are_not_a_state() {
     for seed in 0..4 {
-        let trained = fitted(&regimes(Oddity::ScatteredZeros, seed), states(2));
+        let numbers = regimes(Oddity::ScatteredZeros, seed);
+        let trained = fitted(&numbers, states(2));
+        let rest: Vec<_> =
+            numbers.iter().map(|&it| if it == 0.0 { f64::NAN } else { it }).collect();
+        assert_eq!(trained.model, fitted(&rest, states(2)).model);
+        let (data, watch) = ([Sequence::of_numbers(1, numbers)], Watch::default());
+        let found = crate::engine::summary(&trained.model, &data, &Default::default(), &watch);
+        assert!(found.unwrap().notes.last().unwrap().contains("left out"));
         let mut variances = trained.model.numbers(Table::Variances).unwrap().to_vec();
         variances.sort_by(f64::total_cmp);
-        // The regimes have variances of 1 and 25, and a fifth of each is zeros.
-        assert!((0.1..2.0).contains(&variances[0]) && variances[1] > 12.0, "{variances:?}");
+        // The regimes have variances of 1 and 25.
+        assert!((0.6..1.6).contains(&variances[0]) && variances[1] > 12.0, "{variances:?}");
         assert!(trained.notes.len() == 1 && trained.notes[0].contains("`--missing 0`"));
     }
 }
