@@ -79,6 +79,8 @@ fn every_command_has_an_example_and_is_in_the_manuals() {
     for command in commands.into_iter().filter(|name| !["", "help"].contains(name)) {
         folder.prints(&format!("{command} --help"), &["Example", &format!("  hmm-tui {command}")]);
         assert!(man.contains(&format!(".SS {command}")));
+        let short = folder.ok(&format!("{command} -h")).out;
+        assert!(!short.contains("<MODEL>") || short.contains("Arguments:\n  <MODEL>"), "{short}");
         assert!(
             include_str!("../../docs/commands.md").contains(&format!("`{command}")),
             "{command}"

@@ -14,6 +14,9 @@ use crate::model::{
     DistributionChoice, DurationKind, Kind, ModelError, distribution, limits, printable,
 };
 
+/// The heading of the flags that `--help` lists and `-h` leaves out.
+const RARER: &str = "Other kinds of fit";
+
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Fitting from data alone")]
 pub struct FitFlags {
@@ -22,34 +25,42 @@ pub struct FitFlags {
     states: Option<RangeInclusive<usize>>,
     /// What chooses from a range of states [default: bic]
     #[arg(long, value_name = "CRITERION", value_parser = choice!(Criterion))]
+    #[arg(help_heading = RARER, hide_short_help = true)]
     choose: Option<Criterion>,
     #[arg(long, value_name = "NAME", value_parser = parse_emissions, help = emissions_help())]
     emissions: Option<String>,
     /// A parameter that all states share, such as step.sd; repeat it for several
     #[arg(long, value_name = "COLUMN.PARAMETER")]
+    #[arg(help_heading = RARER, hide_short_help = true)]
     shared: Vec<String>,
     /// How the columns of a Gaussian vary together; tied is one full matrix [default: diagonal]
     #[arg(long, value_parser = choice!(Spread))]
+    #[arg(help_heading = RARER, hide_short_help = true)]
     covariance: Option<Spread>,
     /// The Gaussian components in each state, which make it a mixture
     #[arg(long, value_name = "K", value_parser = count(1, limits::COMPONENTS))]
+    #[arg(help_heading = RARER, hide_short_help = true)]
     components: Option<usize>,
     /// The first state's distribution: smoothed lets other data begin in any state, and free is the
     /// plain maximum of the likelihood [default: smoothed]
     #[arg(long, value_parser = choice!(StartKind))]
+    #[arg(help_heading = RARER, hide_short_help = true)]
     start: Option<StartKind>,
     /// Effects of covariates, as in 'transitions ~ temp + cycle(hour, 24)'. TARGET is transitions,
     /// start, rates, a column or COLUMN.PARAMETER; repeat it for several
     #[arg(long, value_name = "TARGET ~ TERMS", value_parser = Formula::parse)]
     formula: Vec<Formula>,
-    /// Regress each column on its last P values; with a full or tied covariance, on those of all
+    /// Regress each column on its last P values, or on their logarithms for counts and positive
+    /// distributions; with a full or tied covariance, on those of all
     #[arg(long, value_name = "P", value_parser = count(0, Formula::MOST_LAGS))]
     lags: Option<usize>,
     /// Fit rates in continuous time, for rows at the irregular times in --time
     #[arg(long)]
+    #[arg(help_heading = RARER, hide_short_help = true)]
     continuous: bool,
     /// Give the states explicit distributions of duration, which makes the model semi-Markov
     #[arg(long, value_name = "KIND", value_parser = choice!(DurationKind))]
+    #[arg(help_heading = RARER, hide_short_help = true)]
     durations: Option<DurationKind>,
 }
 

@@ -26,6 +26,8 @@ use crate::files;
 use crate::files::data::Target;
 use crate::model::{Model, Sequence};
 
+const CONTROL: &str = "Controlling the training";
+
 #[derive(clap::Args)]
 #[command(override_usage = "hmm-tui train MODEL [DATA]... [OPTIONS]
        hmm-tui train DATA... --states N|A..B [OPTIONS]
@@ -45,35 +47,42 @@ pub struct Train {
     /// Save the model here (.toml or .json), in place of printing it
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The most updates to make [default: 1000]
-    #[arg(long, value_name = "N", value_parser = count(0, Training::MOST_ITERATIONS))]
-    iterations: Option<usize>,
-    /// Stop at an update that gains less than this; 0 never stops early [default: 1e-4]
-    #[arg(long, value_name = "NATS", allow_negative_numbers = true)]
-    tolerance: Option<f64>,
-    /// Train from this many starts, and keep the best. A model's own values are the first
-    #[arg(long, value_name = "R", value_parser = count(1, Training::MOST_RESTARTS))]
-    restarts: Option<usize>,
-    /// The seed of the restarts
-    #[arg(long, value_name = "S", default_value = "0")]
-    seed: u64,
-    /// Keep some numbers as they are: start, transitions[.FROM[.TO]], emissions[.STATE[.SYMBOL]]
-    /// and so on; repeat it for several
-    #[arg(long, value_name = "PART", conflicts_with = "states")]
-    freeze: Vec<String>,
-    /// Add this to the expected count of each probability that is neither zero nor frozen
-    /// [default: 0, except when counting a model from labels]
-    #[arg(long, value_name = "X", allow_negative_numbers = true)]
-    pseudocount: Option<f64>,
-    /// Learn from one pass over a stream, in constant memory (online EM)
-    #[arg(long, conflicts_with_all = ["states", "restarts", "iterations", "tolerance"])]
-    online: bool,
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
     fit: FitFlags,
     #[command(flatten)]
     flags: DataFlags,
+    /// The most updates to make [default: 1000]
+    #[arg(long, value_name = "N", value_parser = count(0, Training::MOST_ITERATIONS))]
+    #[arg(help_heading = CONTROL)]
+    iterations: Option<usize>,
+    /// Stop at an update that gains less than this; 0 never stops early [default: 1e-4]
+    #[arg(long, value_name = "NATS", allow_negative_numbers = true)]
+    #[arg(help_heading = CONTROL)]
+    tolerance: Option<f64>,
+    /// Train from this many starts, and keep the best. A model's own values are the first
+    #[arg(long, value_name = "R", value_parser = count(1, Training::MOST_RESTARTS))]
+    #[arg(help_heading = CONTROL)]
+    restarts: Option<usize>,
+    /// The seed of the restarts
+    #[arg(long, value_name = "S", default_value = "0")]
+    #[arg(help_heading = CONTROL)]
+    seed: u64,
+    /// Keep some numbers as they are: start, transitions[.FROM[.TO]], emissions[.STATE[.SYMBOL]]
+    /// and so on; repeat it for several
+    #[arg(long, value_name = "PART", conflicts_with = "states")]
+    #[arg(help_heading = CONTROL)]
+    freeze: Vec<String>,
+    /// Add this to the expected count of each probability that is neither zero nor frozen
+    /// [default: 0, except when counting a model from labels]
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    #[arg(help_heading = CONTROL)]
+    pseudocount: Option<f64>,
+    /// Learn from one pass over a stream, in constant memory (online EM)
+    #[arg(long, conflicts_with_all = ["states", "restarts", "iterations", "tolerance"])]
+    #[arg(help_heading = CONTROL)]
+    online: bool,
 }
 
 /// A watch that Ctrl-C or a request to terminate cancels. A second one ends the program at once.
