@@ -38,6 +38,6 @@ fn saved_folder() -> PathBuf {
 fn every_file() -> Vec<ModelFile> {
     let built_in = hmm_tui::files::BUILT_IN.iter().map(|model| open(model.name));
     let saved = hmm_tui::files::nearby_models(&saved_folder());
-    assert_eq!(saved.len(), 8);
+    assert_eq!(saved.len(), 14);
     built_in.chain(saved.iter().map(|path| ModelFile::open(path).unwrap())).collect()
 }

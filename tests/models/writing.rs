@@ -1,9 +1,13 @@
+use hmm_tui::engine::Engine;
+use hmm_tui::files::data::{Options, Source, Target, read};
 use hmm_tui::files::{ModelFile, Origin, model_json};
 use hmm_tui::math::{Matrix, normalize};
-use hmm_tui::model::{Axis, Categorical, Emissions, Kind, Model, Names, Sequence, Table};
+use hmm_tui::model::{
+    Axis, Categorical, Emissions, Kind, Model, Names, Sequence, Table, distribution,
+};
 use rand::{RngExt, SeedableRng};
 
-use crate::{every_file, open, parse, saved};
+use crate::{every_file, open, parse, saved, saved_folder};
 
 fn fresh(model: &Model, observations: &[Sequence]) -> String {
     ModelFile::new(model.clone()).to_toml(model, observations).unwrap()
@@ -21,10 +25,9 @@ fn edited(file: &ModelFile, edit: impl FnOnce(&mut Model)) -> String {
 fn saved_models_open_whole() {
     for file in every_file() {
         if let Origin::File { path, .. } = &file.origin {
-            assert_eq!(
-                fresh(&file.model, &file.observations),
-                std::fs::read_to_string(path).unwrap()
-            );
+            let blank = ModelFile::new(file.model.clone());
+            let text = blank.to_toml_frozen(&file.model, &file.observations, &file.frozen);
+            assert_eq!(text.unwrap(), std::fs::read_to_string(path).unwrap());
         }
     }
     assert_eq!(saved("mixture").model.row(Table::Means, 1), [9.0, 1.0, 15.0, 1e-7]);
@@ -33,6 +36,29 @@ fn saved_models_open_whole() {
         model_json(&open("nile").model)["emissions"]["means"],
         serde_json::json!([850.0, 1100.0])
     );
+}
+
+/// Each value is from a plain forward pass over SciPy's densities and matrix exponential.
+#[test]
+fn saved_models_read_their_table_and_score_it_as_before() {
+    let table = [Source::File(saved_folder().join("data.csv"))];
+    for (name, wanted) in [
+        ("columns", -150.664_742_798_784_3),
+        ("emission-effects", -29.693_653_954_363_7),
+        ("lags", -4.590_439_305_498_521),
+        ("chain-effects", -5.996_664_408_032_680_5),
+        ("continuous", -6.920_233_523_846_9),
+        ("symbol-effects", -7.111_557_449_725_435),
+    ] {
+        let model = saved(name).model;
+        let data = read(&table, Target::Model(&model), &Options::default(), &mut |_| true).unwrap();
+        let scores = Engine::new(model).score(&data.sequences).unwrap();
+        let found: f64 = scores.iter().map(|score| score.log_likelihood).sum();
+        assert!((found - wanted).abs() < 1e-10, "{name}: {found}");
+    }
+    let columns = std::fs::read_to_string(saved_folder().join("columns.toml")).unwrap();
+    assert!(distribution::ALL.iter().all(|it| columns.contains(&format!("\"{}\"", it.name()))));
+    assert!(saved("symbol-effects").frozen.contains(Table::Transitions.at(0, 1)));
 }
 
 #[test]

@@ -146,6 +146,7 @@ impl Stamp {
     pub fn inputs(&self, table: &Columns) -> Vec<(usize, usize)> {
         match (table.kind(self.columns[0]), &self.columns[..]) {
             (Type::Date, &[date]) => vec![(date, plan::TIME)],
+            (_, &[time]) if self.scale == Scale::Numbers => vec![(time, plan::TIME)],
             (Type::Date, &[date, clock]) => vec![(date, plan::TIME), (clock, plan::TIME_OF_DAY)],
             (_, &[_, _, _, hour]) => vec![(hour, plan::HOUR)],
             _ => Vec::new(),
