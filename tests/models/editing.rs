@@ -67,7 +67,8 @@ fn every_entry_of_every_kind_can_be_nudged_and_named() {
         let mut model = file.model;
         for table in model.tables() {
             for entry in (0..model.width(table).min(9)).map(|column| table.at(1, column)) {
-                let fixed = table == Table::Transitions && model.distribution(entry).is_none();
+                let fixed = table == Table::Transitions && model.distribution(entry).is_none()
+                    || table.base() == Table::TransitionRates && entry.column == entry.state;
                 let before = model.get(entry);
                 let outcome = model.nudge(entry, if before > 0.5 { -1 } else { 1 }, &[]);
                 let alone = model.distribution(entry).is_some_and(|row| row.len() == 1);
@@ -100,7 +101,9 @@ fn a_new_state_can_be_reached_and_told_apart() {
         let added = model.add_name(Axis::State, "new");
         assert_eq!(added.is_ok(), model.emissions.kind() != Kind::Scores);
         if added.is_ok() {
-            assert_eq!((model.check(), model.transitions.matrix()[(0, new)]), (Ok(()), 0.1));
+            // In continuous time it is a tenth of the largest rate.
+            let link = if model.depends_on_time() { 0.03 } else { 0.1 };
+            assert_eq!((model.check(), model.transitions.matrix()[(0, new)]), (Ok(()), link));
             let differs = |table| model.row(table, new) != model.row(table, new - 1);
             assert!(
                 model
