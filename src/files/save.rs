@@ -72,7 +72,8 @@ fn replace(
     }
     let stamp = Stamp::new(&file.metadata().map_err(failed)?);
     file.commit().map_err(failed)?;
-    Ok(Some(stamp))
+    // Windows may give the new file the creation time of the one that it replaced.
+    Ok(if cfg!(windows) { Stamp::of(path) } else { Some(stamp) })
 }
 
 /// The file, existing or not, that `path` leads to through any links. `None` if it is a stream.

@@ -1,7 +1,7 @@
 //! File names as people type them.
 
 use std::any::Any;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use crate::tui::context::Context;
 use crate::tui::overlays::Menu;
@@ -10,15 +10,17 @@ use crate::tui::session::Session;
 /// The most entries of a folder that completion looks through.
 const LOOKED_AT: usize = 5000;
 
-/// The path that `typed` means, where `~` is the home folder.
+/// The path that `typed` means, where `~` is the home folder. A path copied on Windows has quotes.
 pub(crate) fn expand(typed: &str) -> PathBuf {
-    let at_home = typed.strip_prefix("~/").zip(std::env::home_dir());
+    let typed = typed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(typed);
+    let below_home = typed.strip_prefix('~').and_then(|rest| rest.strip_prefix(is_separator));
+    let at_home = below_home.zip(std::env::home_dir());
     at_home.map_or(typed.into(), |(rest, home)| home.join(rest))
 }
 
 /// The files and folders that `typed` could go on to name.
 pub(crate) fn complete(typed: &str) -> Vec<String> {
-    let (folder, begun) = typed.split_at(typed.rfind('/').map_or(0, |at| at + 1));
+    let (folder, begun) = typed.split_at(typed.rfind(is_separator).map_or(0, |at| at + 1));
     let entries = Path::new(".").join(expand(folder)).read_dir().into_iter().flatten().flatten();
     let offer = |entry: std::fs::DirEntry| {
         let name = entry.file_name().into_string().ok()?;

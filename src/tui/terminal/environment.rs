@@ -5,7 +5,18 @@ use std::io::{self, IsTerminal};
 
 /// Whether colour is wanted, by the rule at no-color.org, and can be shown.
 pub fn wants_colour() -> bool {
-    env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) && !is_term("dumb")
+    env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) && takes_escapes()
+}
+
+#[cfg(unix)]
+fn takes_escapes() -> bool {
+    !is_term("dumb")
+}
+
+/// A Windows console prints escape sequences as text until this call asks it to obey them.
+#[cfg(windows)]
+fn takes_escapes() -> bool {
+    !is_term("dumb") && crossterm::ansi_support::supports_ansi()
 }
 
 /// Whether the locale names an encoding other than UTF-8. `C` and an unset locale name none, and
@@ -26,9 +37,10 @@ fn is_term(name: &str) -> bool {
     env::var_os("TERM").is_some_and(|term| term == name)
 }
 
-/// Whether to ask for the background colour. The Linux console would print the question.
+/// Whether to ask for the background colour. The Linux console would print the question, and on
+/// Windows crossterm may drop the answer's Esc, so that the rest would act as keys.
 pub(super) fn can_ask_background() -> bool {
-    wants_colour() && !is_term("linux")
+    cfg!(unix) && wants_colour() && !is_term("linux")
 }
 
 /// Refuses an output that cannot show a full screen.
@@ -36,6 +48,7 @@ pub(super) fn require_screen() -> io::Result<()> {
     let need = match io::stdout().is_terminal() {
         false => "a terminal",
         true if is_term("dumb") => "a terminal that can move its cursor, and TERM is `dumb`",
+        true if !takes_escapes() => "Windows 10 or later, with the legacy console switched off",
         true => return Ok(()),
     };
     Err(io::Error::other(format!(

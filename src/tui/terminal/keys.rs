@@ -3,6 +3,8 @@
 //! crossterm takes an Esc at the end of a packet for the Esc key, and the rest of its sequence for
 //! typing. It also takes the terminal's answer about its background for typing. Both are put back
 //! together here, so that nothing else has to read the terminal and risk eating a key.
+//!
+//! A Windows console sends key releases too, and sends a paste as the keys that would type it.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -12,12 +14,15 @@ use crossterm::event::{
 };
 use ratatui::layout::Position;
 
-use super::{Background, Input, Mouse, MouseKind};
+use super::input::{Background, Input, Mouse, MouseKind};
 
 /// How long to wait after Esc for the rest of a sequence.
 const AFTER_ESC: Duration = Duration::from_millis(30);
 /// How long a sequence that has begun waits for each further character.
 const WITHIN_SEQUENCE: Duration = Duration::from_millis(500);
+/// On a Windows console, this many characters with no more than this time between them are a paste.
+const LEAST_PASTE: usize = 3;
+const WITHIN_PASTE: Duration = Duration::from_millis(1);
 
 /// The key as a command: what a Chinese input method sends becomes the key that was pressed.
 pub fn command_key(key: KeyEvent) -> KeyEvent {
@@ -41,17 +46,31 @@ pub(super) struct Decoder<S> {
     ahead: VecDeque<Input>,
     /// Whether the last input was an Esc whose sequence, if it had one, did not come in time.
     follows_esc: bool,
+    /// Whether the source is a Windows console.
+    is_console: bool,
+    /// The keys that have been pressed there and not released.
+    held: Vec<KeyCode>,
 }
 
 impl<S: FnMut(Option<Duration>) -> Option<Event>> Decoder<S> {
-    pub(super) fn new(source: S) -> Self {
-        Self { source, ahead: VecDeque::new(), follows_esc: false }
+    pub(super) fn new(source: S, is_console: bool) -> Self {
+        Self { source, ahead: VecDeque::new(), follows_esc: false, is_console, held: Vec::new() }
     }
 
     fn pull(&mut self, timeout: Option<Duration>) -> Option<Input> {
         while self.ahead.is_empty() {
             match (self.source)(timeout)? {
-                Event::Key(key) if key.kind != KeyEventKind::Release => {
+                Event::Key(key) if key.kind == KeyEventKind::Release => {
+                    // A character that the keyboard lacks comes as a release with no press.
+                    let is_foreign = key.code.as_char().is_some_and(|sent| !sent.is_ascii());
+                    if self.held.pop().is_none() && is_foreign {
+                        self.ahead.push_back(plain(key.code));
+                    }
+                }
+                Event::Key(key) => {
+                    if self.is_console && !self.held.contains(&key.code) {
+                        self.held.push(key.code);
+                    }
                     // Alt-x is how Esc and x arrive in one packet. With Ctrl it is Windows' AltGr.
                     if key.modifiers - KeyModifiers::SHIFT == KeyModifiers::ALT {
                         self.ahead.push_back(plain(KeyCode::Esc));
@@ -90,6 +109,26 @@ impl<S: FnMut(Option<Duration>) -> Option<Event>> Decoder<S> {
 
     fn characters(&mut self, timeout: Duration, wanted: impl Fn(char) -> bool) -> String {
         std::iter::from_fn(|| self.character(timeout, &wanted)).collect()
+    }
+
+    /// The paste that begins with the queued character, if the rest came too fast to be typed.
+    fn unmarked_paste(&mut self) -> Option<Input> {
+        let is_text = |sent: char| !sent.is_control() || sent.is_whitespace();
+        let text = self.characters(WITHIN_PASTE, is_text);
+        // The repeats of a held key can arrive together too.
+        let is_repeat = text.chars().all(|sent| text.starts_with(sent));
+        if text.chars().count() >= LEAST_PASTE && !is_repeat {
+            // A long paste comes in several parts.
+            return Some(Input::Paste(text + &self.characters(AFTER_ESC, is_text)));
+        }
+        for sent in text.chars().rev() {
+            self.ahead.push_front(plain(match sent {
+                '\n' => KeyCode::Enter,
+                '\t' => KeyCode::Tab,
+                _ => KeyCode::Char(sent),
+            }));
+        }
+        None
     }
 
     /// What follows `Esc [` or `Esc O`.
@@ -158,6 +197,10 @@ impl<S: FnMut(Option<Duration>) -> Option<Event>> Iterator for Decoder<S> {
     fn next(&mut self) -> Option<Input> {
         loop {
             let input = self.pull(None)?;
+            if self.is_console {
+                self.ahead.push_front(input);
+                return self.unmarked_paste().or_else(|| self.ahead.pop_front());
+            }
             let follows_esc = std::mem::take(&mut self.follows_esc);
             let whole = if input == plain(KeyCode::Esc) {
                 match self.character(AFTER_ESC, |sent| matches!(sent, '[' | 'O' | ']')) {
@@ -190,8 +233,11 @@ fn normal(key: KeyEvent) -> Input {
         (KeyCode::Char('h'), true) => plain(KeyCode::Backspace),
         // Enter, if it was typed before the terminal became raw.
         (KeyCode::Char('j'), true) => plain(KeyCode::Enter),
-        (KeyCode::Char('z'), true) => Input::Suspend,
-        (KeyCode::Char(_), true) => Input::Key(KeyEvent::new(key.code, control)),
+        (KeyCode::Char('z'), true) if cfg!(unix) => Input::Suspend,
+        // Windows applies Caps Lock to these.
+        (KeyCode::Char(letter), true) => {
+            Input::Key(KeyEvent::new(KeyCode::Char(letter.to_ascii_lowercase()), control))
+        }
         (KeyCode::Char(_) | KeyCode::BackTab, _) => plain(key.code),
         _ => Input::Key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT)),
     }
@@ -237,7 +283,56 @@ mod tests {
 
     fn decoded(events: impl IntoIterator<Item = KeyEvent>) -> Vec<Input> {
         let mut events = events.into_iter().map(Event::Key);
-        Decoder::new(|_| events.next()).collect()
+        Decoder::new(|_| events.next(), false).collect()
+    }
+
+    /// The inputs from a Windows console, with a pause after each of the `bursts`.
+    fn from_console(bursts: &[&[KeyEvent]]) -> Vec<Input> {
+        let paused =
+            |burst: &&[KeyEvent]| Vec::from_iter(burst.iter().copied().map(Some).chain([None]));
+        let mut events = bursts.iter().flat_map(paused);
+        let source = |timeout: Option<Duration>| match timeout {
+            Some(_) => events.next()?.map(Event::Key),
+            None => events.find_map(|event| event.map(Event::Key)),
+        };
+        Decoder::new(source, true).collect()
+    }
+
+    fn release(code: KeyCode) -> KeyEvent {
+        KeyEvent::new_with_kind(code, KeyModifiers::NONE, KeyEventKind::Release)
+    }
+
+    fn pressed_and_released(text: &str) -> Vec<KeyEvent> {
+        let code = |sent| if sent == '\n' { KeyCode::Enter } else { KeyCode::Char(sent) };
+        text.chars().map(code).flat_map(|code| [code.into(), release(code)]).collect()
+    }
+
+    #[test]
+    fn on_windows_a_burst_of_text_is_a_paste_and_typing_is_not() {
+        let bursts = ["q\n", "0.5 0.5\nq", "", "lll", "é"].map(pressed_and_released);
+        let key = |typed| plain(KeyCode::Char(typed));
+        let paste = Input::Paste("0.5 0.5\nq".into());
+        assert_eq!(
+            from_console(&bursts.each_ref().map(Vec::as_slice)),
+            [key('q'), plain(KeyCode::Enter), paste, key('l'), key('l'), key('l'), key('é')]
+        );
+    }
+
+    #[test]
+    fn on_windows_altgr_alt_codes_and_caps_lock_give_the_key_that_was_meant() {
+        let with = |typed, modifiers| KeyEvent::new(KeyCode::Char(typed), modifiers);
+        // On a French keyboard, @ is AltGr and à.
+        let at =
+            [with('@', KeyModifiers::CONTROL | KeyModifiers::ALT), release(KeyCode::Char('à'))];
+        let alpha = [release(KeyCode::Enter), release(KeyCode::Char('α'))];
+        assert_eq!(
+            from_console(&[&at, &alpha, &[with('S', KeyModifiers::CONTROL)]]),
+            [
+                plain(KeyCode::Char('@')),
+                plain(KeyCode::Char('α')),
+                Input::Key(with('s', KeyModifiers::CONTROL))
+            ]
+        );
     }
 
     /// The inputs when every byte comes in a packet of its own.

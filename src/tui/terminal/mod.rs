@@ -1,6 +1,7 @@
 //! The terminal itself: setting its modes, drawing on it, and restoring it however the program ends.
 
 mod environment;
+mod input;
 mod keys;
 mod paint;
 mod signals;
@@ -10,75 +11,24 @@ use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::{self, KeyEvent};
+use crossterm::event;
 pub use environment::{needs_ascii, wants_colour};
+pub use input::{Background, Input, Mouse, MouseKind};
 pub use keys::command_key;
 pub(super) use paint::{Painter, palette_index, visible};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect, Size};
-use signals::Signals;
+use signals::{Signals, detach};
 
 /// The alternate screen, no wrapping at the edge, no cursor, and bracketed paste.
 const ENTER: &str = "\x1b[?1049h\x1b[?7l\x1b[?25l\x1b[?2004h";
 const LEAVE: &str = "\x1b[m\x1b[?2004l\x1b[?25h\x1b[?7h\x1b[?1049l";
-/// Clicks and the wheel. crossterm's own command also asks for every move of the pointer.
-const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
-const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
 const ASK_BACKGROUND: &str = "\x1b]11;?\x07";
 /// Long enough for a local terminal to name its background. A later answer costs one repaint.
 const ANSWER_WAIT: Duration = Duration::from_millis(15);
 
 /// Whether the terminal is ours. It is held while writing, so no frame can follow a restore.
 static TAKEN: Mutex<bool> = Mutex::new(false);
-
-/// Something that the user, the terminal or the system did.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Input {
-    /// A key was pressed.
-    Key(KeyEvent),
-    /// Text was pasted.
-    Paste(String),
-    /// A click, or a turn of the wheel.
-    Mouse(Mouse),
-    /// The screen must be drawn again, as after a resize.
-    Redraw,
-    /// The terminal named its background.
-    Background(Background),
-    /// Ctrl-Z, which [`Terminal::suspend`] carries out.
-    Suspend,
-    /// The program must end without asking: the link dropped, a signal came or a thread panicked.
-    Close,
-}
-
-/// What the mouse did, and where.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Mouse {
-    /// What it did.
-    pub kind: MouseKind,
-    /// The cell under the pointer.
-    pub at: Position,
-}
-
-/// What a mouse can do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MouseKind {
-    /// The left button went down.
-    Click,
-    /// The wheel turned away from the user.
-    WheelUp,
-    /// The wheel turned toward the user.
-    WheelDown,
-}
-
-/// The shade of the terminal's own background.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Background {
-    /// Light text on dark.
-    #[default]
-    Dark,
-    /// Dark text on light.
-    Light,
-}
 
 /// The terminal, for as long as the explorer has it. Dropping this gives it back.
 pub struct Terminal {
@@ -164,7 +114,8 @@ impl Terminal {
     /// Asks for clicks and the wheel, or leaves them to the terminal, for selecting text.
     pub fn set_mouse(&mut self, on: bool) -> io::Result<()> {
         self.mouse = on;
-        write(if on { MOUSE_ON } else { MOUSE_OFF }.as_bytes())
+        let taken = taken();
+        if *taken { capture_mouse(on) } else { Ok(()) }
     }
 
     /// Puts `text` on the clipboard of the machine where the user sits, through OSC 52.
@@ -194,19 +145,14 @@ impl Drop for Terminal {
     }
 }
 
-/// Starts a thread that is never joined: after a hang-up, crossterm's `read` never returns.
-fn detach(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    std::thread::Builder::new().name(name.into()).spawn(work).map(drop)
-}
-
-/// Reads the keyboard, from `/dev/tty` if standard input is a pipe.
+/// Reads the keyboard, from the terminal itself if standard input is a pipe.
 fn read_keys(send: impl Fn(Input) + Send + 'static) -> io::Result<()> {
     let source = |timeout: Option<Duration>| {
         let ready = timeout.is_none_or(|wait| event::poll(wait).unwrap_or(false));
         ready.then(event::read)?.ok()
     };
     detach("keys", move || {
-        keys::Decoder::new(source).for_each(&send);
+        keys::Decoder::new(source, cfg!(windows)).for_each(&send);
         send(Input::Close);
     })
 }
@@ -226,11 +172,26 @@ fn write_now(bytes: &[u8]) -> io::Result<()> {
     output.flush()
 }
 
+/// Asks for clicks and the wheel only. crossterm's command also asks for every move of the pointer.
+#[cfg(unix)]
+fn capture_mouse(on: bool) -> io::Result<()> {
+    write_now(if on { b"\x1b[?1000h\x1b[?1006h" } else { b"\x1b[?1006l\x1b[?1000l" })
+}
+
+/// On Windows the mouse is a mode of the console, and no escape sequence sets it.
+#[cfg(windows)]
+fn capture_mouse(on: bool) -> io::Result<()> {
+    // Disabling returns to the mode from before the first enabling, and fails if there was none.
+    crossterm::execute!(io::stdout(), event::EnableMouseCapture)?;
+    if on { Ok(()) } else { crossterm::execute!(io::stdout(), event::DisableMouseCapture) }
+}
+
 /// Gives the terminal back, if it is ours. Failure is silent: there is nowhere to report it.
 fn restore() {
     let mut taken = taken();
     if std::mem::take(&mut *taken) {
-        let _ = write_now([MOUSE_OFF, LEAVE].concat().as_bytes());
+        let _ = capture_mouse(false);
+        let _ = write_now(LEAVE.as_bytes());
         // In the background the modes are the shell's, and setting them would stop the process.
         if Signals::is_foreground() {
             let _ = crossterm::terminal::disable_raw_mode();

@@ -8,7 +8,12 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::Input;
+use super::input::Input;
+
+/// Starts a thread that is never joined: after a hang-up, crossterm's `read` never returns.
+pub(super) fn detach(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    std::thread::Builder::new().name(name.into()).spawn(work).map(drop)
+}
 
 /// Flags that the signal handlers set.
 #[derive(Default)]
@@ -46,8 +51,7 @@ mod unix {
     };
     use signal_hook::{flag, iterator, low_level};
 
-    use super::{Arc, Input, Signals, io};
-    use crate::tui::terminal::detach;
+    use super::{Arc, Input, Signals, detach, io};
 
     const ENDING: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
     /// How long to run in the background before stopping again. The handler of a signal that came
@@ -125,11 +129,21 @@ mod unix {
     }
 }
 
-/// Without job control, the program is always in the foreground.
-#[cfg(not(unix))]
+/// Windows has no job control, so the program is always in the foreground.
+#[cfg(windows)]
 impl Signals {
-    pub fn watch(_: impl Fn(Input)) -> io::Result<Self> {
-        Ok(Self::default())
+    /// Reports Ctrl-Break to `send`. A handler here can only set a flag, so a thread polls it.
+    pub fn watch(send: impl Fn(Input) + Send + 'static) -> io::Result<Self> {
+        let flags = Self::default();
+        signal_hook::flag::register(signal_hook::consts::SIGBREAK, Arc::clone(&flags.ending))?;
+        let ending = Arc::clone(&flags.ending);
+        detach("signals", move || {
+            while !ending.load(Ordering::SeqCst) {
+                std::thread::sleep(std::time::Duration::from_millis(200));
+            }
+            send(Input::Close);
+        })?;
+        Ok(flags)
     }
 
     pub fn is_foreground() -> bool {

@@ -5,7 +5,7 @@
 //! complete version of the work.
 
 use std::fs::{self, DirBuilder, File};
-use std::io;
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -59,7 +59,8 @@ pub(super) struct Position {
 
 pub(super) struct Folder {
     pub path: PathBuf,
-    _lock: File,
+    /// On Windows a lock bars every other handle, so the subject is read and written through this one.
+    lock: File,
 }
 
 pub(super) fn failed(error: io::Error) -> Error {
@@ -76,7 +77,7 @@ impl Folder {
         builder.recursive(true).create(&path)?;
         let lock = File::create_new(path.join(SUBJECT))?;
         lock.lock()?;
-        Ok(Self { path, _lock: lock })
+        Ok(Self { path, lock })
     }
 
     /// The newest folder left behind whose subject is wanted. Taking its lock hides it from others.
@@ -88,15 +89,20 @@ impl Folder {
             let lock =
                 File::open(path.join(SUBJECT)).ok().filter(|lock| lock.try_lock().is_ok())?;
             let subject = io::read_to_string(&lock).ok().filter(|subject| is_wanted(subject))?;
-            Some((Self { path, _lock: lock }, subject))
+            Some((Self { path, lock }, subject))
         })
+    }
+
+    fn set_subject(&self, subject: &str) -> io::Result<()> {
+        let mut file = &self.lock;
+        file.rewind()?;
+        file.write_all(subject.as_bytes())?;
+        file.set_len(subject.len() as u64)
     }
 
     /// Makes `manifest` the folder's work, and removes the copies that it does not name.
     pub fn commit(&self, subject: &str, manifest: &Manifest) -> Result<()> {
-        if fs::read_to_string(self.path.join(SUBJECT)).ok().as_deref() != Some(subject) {
-            fs::write(self.path.join(SUBJECT), subject).map_err(failed)?;
-        }
+        self.set_subject(subject).map_err(failed)?;
         files::save(self.path.join(MANIFEST), |out| Ok(serde_json::to_writer(out, manifest)?))?;
         let Manifest { model, data, examples, .. } = manifest;
         let kept =
@@ -117,6 +123,8 @@ impl Folder {
     }
 
     pub fn remove(self) {
+        // Some file systems cannot remove a folder while a file in it is open.
+        drop(self.lock);
         // If this fails, the folder is only offered once more.
         _ = fs::remove_dir_all(&self.path);
     }

@@ -38,8 +38,8 @@ pub(in crate::tui) struct Recovery {
 }
 
 pub(in crate::tui) fn home() -> Option<PathBuf> {
-    let named =
-        std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let variable = if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_STATE_HOME" };
+    let named = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
     Some(named.or_else(|| Some(std::env::home_dir()?.join(".local/state")))?.join("hmm-tui"))
 }
 
