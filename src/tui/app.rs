@@ -9,7 +9,6 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
 
-use super::analysis::{self, Analysis};
 use super::context::{Layers, Parts};
 use super::disk::{self, Disk};
 use super::draw::Target;
@@ -21,7 +20,7 @@ use super::session::{Event, Session};
 use super::state::cursor::Cursor;
 use super::state::{Action, Launch, Pane, Place, Request};
 use super::terminal::{Input, Mouse, MouseKind, command_key};
-use super::{layout, panes, screen};
+use super::{analysis, layout, panes, screen};
 use crate::files::{Error, ModelFile, Result};
 
 /// Each brings one feature up to date, and does nothing if it already is. Their order is arbitrary.
@@ -29,7 +28,7 @@ const REFRESHERS: [fn(&mut Parts); 6] = [
     |parts| disk::refresh(&mut parts.context()),
     |parts| panes::why::refresh(&mut parts.session),
     |parts| panes::trellis::keep_cursor_near_top(&mut parts.context()),
-    |parts| analysis::refresh(&mut parts.context()),
+    analysis::refresh,
     |parts| lessons::refresh(&mut parts.context()),
     |parts| {
         for kind in parts.layers.kinds() {
@@ -79,8 +78,8 @@ impl App {
     /// Reads the model now, so that a bad one is an ordinary error, and the data in the background.
     pub fn new(launch: Launch, events: Sender<Event>, is_live: bool) -> Result<Self> {
         let file = launch.model.as_deref().map(ModelFile::open_or_built_in);
-        let problem = launch.problem.clone().map(disk::problem::file);
-        let file = file.map(disk::with_room).transpose()?.or(problem);
+        let problem = launch.problem.clone().map(disk::new_model::problem_file);
+        let file = file.map(disk::read::with_room).transpose()?.or(problem);
         let mut parts = Parts {
             session: Session::new(launch, events, is_live),
             layers: Layers::default(),
@@ -88,10 +87,10 @@ impl App {
                 Box::new(()),
                 Box::<Disk>::default(),
                 Box::<Editing>::default(),
-                Box::<Analysis>::default(),
                 Box::<Lessons>::default(),
             ],
         };
+        parts.features.extend(analysis::states());
         let cx = &mut parts.context::<Disk>();
         cx.own.recovery.home = disk::recovery::home().filter(|_| is_live);
         match file {
@@ -155,6 +154,7 @@ impl App {
             Action::PickModel => disk::picker::open(&mut parts.context()),
             Action::ReadData => disk::load::load_data(&mut parts.context()),
             Action::Fit(data) => analysis::fit(&mut parts.context(), *data),
+            Action::View(action) => analysis::perform(parts, action),
             Action::CopyScreen => {
                 let picture = screen::picture(parts);
                 analysis::copy_screen(&mut parts.session, &picture);

@@ -1,6 +1,6 @@
 //! What drawing and handlers are lent, and the layers: modes and overlays on a stack over the panes.
 //!
-//! `P` is the private state of one feature, such as `Disk` or `Analysis`. Most code needs none.
+//! `P` is the private state of one feature, such as `Disk` or `Overview`. Most code needs none.
 
 use std::any::{Any, TypeId};
 use std::ops::{Deref, DerefMut};
@@ -12,7 +12,7 @@ use super::draw::{Canvas, Target};
 use super::keymap::{Binding, Command, CommandHandler, KeyHandler, Keymap};
 use super::session::{Host, JobHandle, Session};
 use super::state::jobs::Name;
-use super::state::{Lit, Mark, Outcome, Place};
+use super::state::{Lit, Mark, Outcome, Place, View};
 use super::terminal::Input;
 use crate::explain::Cell;
 use crate::figures::FigureKind;
@@ -102,14 +102,12 @@ impl<P: Any> Context<'_, P> {
         Scene { session: self.session, layers: self.layers, own: self.own }
     }
 
-    /// Puts `layer` on top, in place of any other of its type.
     pub fn open<L: Layer<Own = P>>(&mut self, layer: L) {
-        self.close::<L>();
-        self.layers.0.push(Slot { kind: TypeId::of::<L>(), layer: Some(Box::new(layer)) });
+        self.layers.open(layer);
     }
 
     pub fn close<L: Layer>(&mut self) {
-        self.layers.0.retain(|slot| slot.kind != TypeId::of::<L>());
+        self.layers.close::<L>();
     }
 
     /// Runs `action` on the open layer of this type, if there is one. The layer may close itself.
@@ -262,17 +260,27 @@ pub(crate) trait Layer: Any {
     fn refresh(&mut self, _cx: &mut Context<Self::Own>) {}
 }
 
-/// A [`Layer`] of any feature, as the stack holds it.
+/// A [`Layer`] of any feature, as the stack holds it. The tabs of the views implement it directly,
+/// because they draw from several features.
 pub(crate) trait AnyLayer: Any {
-    fn is_lesson(&self) -> bool;
+    fn is_lesson(&self) -> bool {
+        false
+    }
+    fn view(&self) -> Option<View> {
+        None
+    }
+    fn mark_of(&self, _session: &Session, _cell: Cell) -> Option<Mark> {
+        None
+    }
+    fn highlights(&self, _session: &Session) -> Option<Lit> {
+        None
+    }
+    fn update(&mut self, _parts: &mut Parts) {}
     fn figure(&self) -> Option<FigureKind>;
     fn keys(&self, session: &Session) -> Option<&'static Keymap>;
     fn placement(&self) -> Place;
-    fn mark_of(&self, session: &Session, cell: Cell) -> Option<Mark>;
-    fn highlights(&self, session: &Session) -> Option<Lit>;
     fn paint(&self, parts: &Parts, area: Rect, canvas: &mut Canvas);
     fn offer(&mut self, parts: &mut Parts, input: &Input) -> bool;
-    fn update(&mut self, parts: &mut Parts);
 }
 
 impl<L: Layer> AnyLayer for L {
@@ -326,6 +334,21 @@ struct Slot {
 impl Layers {
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &dyn AnyLayer> {
         self.0.iter().filter_map(|slot| slot.layer.as_deref())
+    }
+
+    /// Puts `layer` on top, in place of any other of its type.
+    pub fn open<L: AnyLayer>(&mut self, layer: L) {
+        self.close::<L>();
+        self.0.push(Slot { kind: TypeId::of::<L>(), layer: Some(Box::new(layer)) });
+    }
+
+    pub fn close<L: AnyLayer>(&mut self) {
+        self.0.retain(|slot| slot.kind != TypeId::of::<L>());
+    }
+
+    /// The full-screen view that is open.
+    pub fn view(&self) -> Option<View> {
+        self.iter().find_map(|layer| layer.view())
     }
 
     pub fn get<L: Layer>(&self) -> Option<&L> {

@@ -89,6 +89,14 @@ pub(crate) fn column_name(model: &Model, column: usize) -> Option<String> {
     })
 }
 
+/// A step's time label, or else its number.
+pub(crate) fn step_label(session: &Session, step: usize) -> String {
+    match session.sequence().times.as_ref().filter(|times| step < times.len()) {
+        Some(times) => text::fit(times.get(step), 24),
+        None => text::grouped(step + 1),
+    }
+}
+
 /// What was seen at one step, in at most `cells`.
 pub(crate) fn seen(sequence: &Sequence, step: usize, cells: usize) -> String {
     let shown =

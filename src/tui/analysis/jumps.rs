@@ -4,13 +4,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::overview::digest::{Bin, Peak};
-use super::{Analysis, Summaries};
+use super::overview::state::Overview;
 use crate::engine::{Checkpoints, Confusion, Engine, Method};
 use crate::files::data::{moments, read_text};
 use crate::math::{Wide, significant};
 use crate::model::{Codes, Sequence, Times, Values, quoted};
 use crate::tui::context::Context;
 use crate::tui::draw::text;
+use crate::tui::labels::step_label;
 use crate::tui::overlays::Prompt;
 use crate::tui::session::{JobHandle, Session};
 use crate::tui::state::{Outcome, Refusal};
@@ -21,13 +22,17 @@ const NEAR: usize = 200_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
-    On,
-    Back,
+    Forward,
+    Backward,
 }
+
+/// What `n` looks for.
+#[derive(Default)]
+pub(super) struct LastSearch(Option<Search>);
 
 /// What is searched for.
 #[derive(Clone)]
-pub(super) enum Search {
+enum Search {
     Symbols(Codes),
     Mistake,
 }
@@ -57,12 +62,12 @@ fn run_start(path: &Codes, step: usize) -> usize {
 pub(super) fn change(session: &mut Session, direction: Direction) -> Outcome {
     let (path, step) = (path(session)?, session.cursor.step);
     let start = match direction {
-        Direction::On => Some(path.run_end(step)).filter(|&next| next < path.len()),
-        Direction::Back => step.checked_sub(1).map(|before| run_start(path, before)),
+        Direction::Forward => Some(path.run_end(step)).filter(|&next| next < path.len()),
+        Direction::Backward => step.checked_sub(1).map(|before| run_start(path, before)),
     };
-    let start = start.ok_or("The state changes no more in that direction")?;
+    let start = start.ok_or("There is no change of state in that direction")?;
     let (state, end) = (path.get(start).unwrap_or(0), path.run_end(start));
-    let (from, to) = (super::step_label(session, start), super::step_label(session, end - 1));
+    let (from, to) = (step_label(session, start), step_label(session, end - 1));
     session.go_to(start);
     session.cursor.state = state;
     let name = &session.model().states[state];
@@ -71,12 +76,12 @@ pub(super) fn change(session: &mut Session, direction: Direction) -> Outcome {
 }
 
 /// Goes to the highest peak, or from one peak to the next highest. Returns its rank and its height.
-fn go_to_peak(cx: &mut Context<Analysis>, peak: fn(&Bin) -> Peak) -> Result<(usize, f64), Refusal> {
+fn go_to_peak(cx: &mut Context<Overview>, peak: fn(&Bin) -> Peak) -> Result<(usize, f64), Refusal> {
     path(cx)?;
-    if !Summaries::are_current(&cx.scene()) {
+    if !Overview::are_current(&cx.scene()) {
         return Err("The sequence is still being summarised".into());
     }
-    let mut peaks: Vec<_> = cx.own.summaries.whole.bins().map(peak).collect();
+    let mut peaks: Vec<_> = cx.own.whole.bins().map(peak).collect();
     peaks.sort_by(|a, b| b.value.total_cmp(&a.value));
     let here = peaks.iter().take(100).position(|peak| peak.step == cx.cursor.step);
     // The ranking continues only from a peak that this key went to.
@@ -88,38 +93,42 @@ fn go_to_peak(cx: &mut Context<Analysis>, peak: fn(&Bin) -> Peak) -> Result<(usi
     Ok((rank + 1, value))
 }
 
-pub(super) fn least_certain(cx: &mut Context<Analysis>) -> Outcome {
+pub(super) fn least_certain(cx: &mut Context<Overview>) -> Outcome {
     let (rank, doubt) = go_to_peak(cx, |bin| bin.least_certain)?;
     let best = significant(1.0 - doubt, 3);
-    cx.say(format!("Least certain, no. {rank}: the likeliest state has γ = {best}. U goes on."));
+    cx.say(format!(
+        "Least certain, no. {rank}: the likeliest state has γ = {best}. U goes to the next."
+    ));
     Ok(())
 }
 
-pub(super) fn most_surprising(cx: &mut Context<Analysis>) -> Outcome {
+pub(super) fn most_surprising(cx: &mut Context<Overview>) -> Outcome {
     let (rank, surprise) = go_to_peak(cx, |bin| bin.surprise)?;
     let ln = significant(-surprise, 4);
-    cx.say(format!("Most surprising, no. {rank}: ln P(this | the past) = {ln}. ! goes on."));
+    cx.say(format!(
+        "Most surprising, no. {rank}: ln P(this | the past) = {ln}. ! goes to the next."
+    ));
     Ok(())
 }
 
-pub(super) fn ask(cx: &mut Context<Analysis>) {
+pub(super) fn ask(cx: &mut Context<LastSearch>) {
     match cx.model().symbols() {
         Some(_) => cx.open(Prompt::new("Find the symbols: ", find)),
         None => cx.open(Prompt::new("Go to the time: ", time)),
     }
 }
 
-pub(super) fn find(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+pub(super) fn find(cx: &mut Context<LastSearch>, typed: &str) -> Outcome {
     let runs = read_text(typed, cx.model())?;
     let Some(Values::Symbols(codes)) = runs.into_iter().next().map(|run| run.values) else {
         return Err("Give a run of the model's symbols; :time finds a time label".into());
     };
-    cx.own.search = Some(Search::Symbols(codes));
-    again(cx, Direction::On)
+    cx.own.0 = Some(Search::Symbols(codes));
+    again(cx, Direction::Forward)
 }
 
-pub(super) fn again(cx: &mut Context<Analysis>, direction: Direction) -> Outcome {
-    let wanted = cx.own.search.clone().ok_or("Nothing is being searched for: * starts a search")?;
+pub(super) fn again(cx: &mut Context<LastSearch>, direction: Direction) -> Outcome {
+    let wanted = cx.own.0.clone().ok_or("Nothing is being searched for: * starts a search")?;
     search_from_cursor(cx, wanted, direction);
     Ok(())
 }
@@ -134,7 +143,7 @@ pub(super) fn mistake(session: &mut Session, direction: Direction) -> Outcome {
 }
 
 impl Search {
-    /// Whether there is one at `step`. `path` is Viterbi's, if it is at hand.
+    /// Whether there is a match at `step`. `path` is Viterbi's, if it is known.
     fn is_at(&self, sequence: &Sequence, path: Option<&Codes>, step: usize) -> bool {
         match (self, &sequence.values) {
             (Self::Symbols(run), Values::Symbols(codes)) => {
@@ -159,7 +168,7 @@ impl Search {
         direction: Direction,
     ) -> Option<usize> {
         let is_match = |&step: &usize| self.is_at(sequence, path, step);
-        if direction == Direction::On { steps.find(is_match) } else { steps.rfind(is_match) }
+        if direction == Direction::Forward { steps.find(is_match) } else { steps.rfind(is_match) }
     }
 
     fn decode(&self, engine: &Engine, sequence: &Sequence) -> Option<Codes> {
@@ -176,8 +185,8 @@ fn search_from_cursor(session: &mut Session, wanted: Search, direction: Directio
         (session.cursor.sequence, session.cursor.step, session.sequence().len());
     let (before, after) = (0..step, len.min(step + 1)..len);
     let (near, first, last) = match direction {
-        Direction::On => (after.start..len.min(step + NEAR), after.clone(), 0..after.start),
-        Direction::Back => (step.saturating_sub(NEAR)..step, before, step..len),
+        Direction::Forward => (after.start..len.min(step + NEAR), after.clone(), 0..after.start),
+        Direction::Backward => (step.saturating_sub(NEAR)..step, before, step..len),
     };
     if let Some(step) = wanted.within(session.sequence(), path(session).ok(), near, direction) {
         session.go_to(step);
@@ -188,7 +197,7 @@ fn search_from_cursor(session: &mut Session, wanted: Search, direction: Directio
     let (checkpoints, sought) = (session.checkpoints().cloned(), wanted.clone());
     let search = move |job: &JobHandle| {
         let others = (1..data.len()).take_while(|_| !job.watch.is_cancelled()).map(|turn| {
-            let turn = if direction == Direction::On { turn } else { data.len() - turn };
+            let turn = if direction == Direction::Forward { turn } else { data.len() - turn };
             let other = (here + turn) % data.len();
             (other, 0..data[other].len())
         });
@@ -208,8 +217,8 @@ fn search_from_cursor(session: &mut Session, wanted: Search, direction: Directio
                 session.go_to_sequence(found.0);
             }
             session.go_to(found.1);
-            let went_round =
-                (found <= (here, step)) == (direction == Direction::On) || found == (here, step);
+            let went_round = (found <= (here, step)) == (direction == Direction::Forward)
+                || found == (here, step);
             count(session, sought, if went_round { ". The search went round the end" } else { "" });
         }
         None if revision == session.revision() => session.warn("There is none in the data"),
@@ -274,7 +283,7 @@ fn labelled(times: &Times, typed: &str) -> Option<usize> {
     tests.iter().find_map(|test| times.iter().position(|label| test(label, typed)))
 }
 
-pub(super) fn time(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+pub(super) fn time(cx: &mut Context<LastSearch>, typed: &str) -> Outcome {
     if cx.sequence().times.is_none() {
         return Err("This data has no time labels: :1234 goes to a step by its number".into());
     }

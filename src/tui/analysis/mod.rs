@@ -4,79 +4,58 @@ mod export;
 mod fitting;
 mod jumps;
 mod overview;
-
+mod table;
 #[cfg(test)]
 mod tests;
 mod views;
 
+use std::any::Any;
+
 pub(super) use export::{copy_screen, save_screen};
 pub(super) use fitting::fit;
-use jumps::Direction::{Back, On};
-use overview::summaries::Summaries;
-pub(super) use overview::summaries::{spliced, stop_summarising};
+use fitting::fits::Fits;
+use jumps::Direction::{Backward, Forward};
+use jumps::LastSearch;
+use overview::state::Overview;
+pub(super) use overview::state::{spliced, stop_summarising};
 pub(super) use overview::{OVERVIEW, draw_overview, overview_height};
-pub(super) use views::KEYMAPS;
-use views::View;
+pub(super) use views::{KEYMAPS, perform};
 
-use crate::tui::context::{Context, command_in, key, key_in};
-use crate::tui::draw::text;
+use crate::tui::context::{Parts, command, command_in, key, key_in};
 use crate::tui::keymap::Keymap;
-use crate::tui::session::Session;
-use crate::tui::state::Action;
-
-/// What the overview and the views remember.
-#[derive(Default)]
-pub(crate) struct Analysis {
-    summaries: Summaries,
-    window: overview::window::Window,
-
-    /// What `n` looks for.
-    search: Option<jumps::Search>,
-    /// The rank of the peak that `U` or `!` last went to.
-    rank: Option<usize>,
-    segments: views::segments::Segments,
-    sequences: views::sequences::Sequences,
-    densities: views::densities::Densities,
-    effects: views::effects::Effects,
-    map: views::map::Map,
-    checks: views::diagnosis::Checks,
-    fits: fitting::Fits,
-}
+use crate::tui::state::ViewAction::Toggle;
+use crate::tui::state::{Action, View};
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Long data",
     keys: &[
-        &key_in::<Analysis>("c", "Chart of the whole sequence", |cx| View::Chart.toggle(cx)),
-        &key_in::<Analysis>("s", "List of segments", |cx| View::Segments.toggle(cx)),
-        &key_in::<Analysis>("S", "List of sequences", |cx| View::Sequences.toggle(cx)),
-        &key_in::<Analysis>("E", "Each state's density over the histogram", |cx| {
-            View::Densities.toggle(cx)
-        }),
-        &key_in::<Analysis>("V", "How long each state lasts", |cx| View::Stays.toggle(cx)),
-        &key_in::<Analysis>("D", "Diagnostics: is the model any good?", |cx| {
-            View::Diagnosis.toggle(cx)
-        }),
-        &key_in::<Analysis>("C", "Compare fitted models", |cx| View::Fits.toggle(cx)),
-        &key_in::<Analysis>("B", "Effects of covariates, as curves", |cx| View::Effects.toggle(cx)),
-        &key_in::<Analysis>("@", "Map of a track", |cx| View::Map.toggle(cx)),
+        &key(View::Chart.key(), "Chart of the whole sequence", |cx| cx.request_view(Toggle(View::Chart))),
+        &key(View::Segments.key(), "List of segments", |cx| cx.request_view(Toggle(View::Segments))),
+        &key(View::Sequences.key(), "List of sequences", |cx| cx.request_view(Toggle(View::Sequences))),
+        &key(View::Densities.key(), "Each state's density over the histogram", |cx| cx.request_view(Toggle(View::Densities))),
+        &key(View::Stays.key(), "How long each state lasts", |cx| cx.request_view(Toggle(View::Stays))),
+        &key(View::Diagnosis.key(), "Diagnostics: is the model any good?", |cx| cx.request_view(Toggle(View::Diagnosis))),
+        &key(View::Fits.key(), "Compare fitted models", |cx| cx.request_view(Toggle(View::Fits))),
+        &key(View::Effects.key(), "Effects of covariates, as curves", |cx| cx.request_view(Toggle(View::Effects))),
+        &key(View::Map.key(), "Map of a track", |cx| cx.request_view(Toggle(View::Map))),
         &key("o", "Show or hide the overview", |cx| cx.ui.is_overview_toggled ^= true),
-        &key_in::<Analysis>(">", "Zoom the overview in", |cx| overview::zoom(cx, 0.25)),
-        &key_in::<Analysis>("<lt>", "Zoom the overview out", |cx| overview::zoom(cx, 4.0)),
-        &key("]", "Next change of state", |cx| cx.attempt(|cx| jumps::change(cx, On))),
-        &key("[", "Previous change of state", |cx| cx.attempt(|cx| jumps::change(cx, Back))),
-        &key_in::<Analysis>("U", "The least certain step, then the next", |cx| {
+        &key_in::<Overview>(">", "Zoom the overview in", |cx| overview::zoom(cx, 0.25)),
+        &key_in::<Overview>("<lt>", "Zoom the overview out", |cx| overview::zoom(cx, 4.0)),
+        &key("]", "Next change of state", |cx| cx.attempt(|cx| jumps::change(cx, Forward))),
+        &key("[", "Previous change of state", |cx| cx.attempt(|cx| jumps::change(cx, Backward))),
+        &key_in::<Overview>("U", "The least certain step, then the next", |cx| {
             cx.attempt(jumps::least_certain)
         }),
-        &key_in::<Analysis>("!", "The most surprising observation, then the next", |cx| {
+        &key_in::<Overview>("!", "The most surprising observation, then the next", |cx| {
             cx.attempt(jumps::most_surprising)
         }),
         &key_in("*", "Find a run of symbols or a time label", jumps::ask),
-        &key_in::<Analysis>("n", "Next match", |cx| cx.attempt(|cx| jumps::again(cx, On))),
-        &key_in::<Analysis>("N", "Previous match", |cx| cx.attempt(|cx| jumps::again(cx, Back))),
+        &key_in::<LastSearch>("n", "Next match", |cx| cx.attempt(|cx| jumps::again(cx, Forward))),
+        &key_in::<LastSearch>("N", "Previous match", |cx| cx.attempt(|cx| jumps::again(cx, Backward))),
         &key("J", "Next mistake against the known labels", |cx| {
-            cx.attempt(|cx| jumps::mistake(cx, On))
+            cx.attempt(|cx| jumps::mistake(cx, Forward))
         }),
-        &key("K", "Previous mistake", |cx| cx.attempt(|cx| jumps::mistake(cx, Back))),
+        &key("K", "Previous mistake", |cx| cx.attempt(|cx| jumps::mistake(cx, Backward))),
         &key("y", "Copy the screen as text", |cx| cx.request(Action::CopyScreen)),
         &key("Y", "Copy the segments as CSV", |cx| cx.session.attempt(export::copy_segments)),
     ],
@@ -90,13 +69,13 @@ pub(super) static KEYMAP: Keymap = Keymap {
             export::export,
         )
         .completing(export::names),
-        &command_in::<Analysis>(
+        &command(
             "worksheet",
             "[FILE]",
             "Write a problem sheet (.md, .tex)",
             |cx, name| export::export_worksheet(cx, name, false),
         ),
-        &command_in::<Analysis>(
+        &command(
             "solution",
             "[FILE]",
             "Write its worked solution (.md, .tex)",
@@ -125,19 +104,18 @@ pub(super) static KEYMAP: Keymap = Keymap {
     ],
 };
 
-/// Starts whatever work the screen now needs.
-pub(super) fn refresh(cx: &mut Context<Analysis>) {
-    fitting::refresh(cx);
-    if cx.has_model() {
-        overview::refresh(cx);
-        views::refresh(cx);
-    }
+/// The private state of each feature here.
+pub(super) fn states() -> impl Iterator<Item = Box<dyn Any>> {
+    let own: [Box<dyn Any>; 3] =
+        [Box::<Overview>::default(), Box::<LastSearch>::default(), Box::<Fits>::default()];
+    own.into_iter().chain(views::states())
 }
 
-/// A step's time label, or else its number.
-fn step_label(session: &Session, step: usize) -> String {
-    match session.sequence().times.as_ref().filter(|times| step < times.len()) {
-        Some(times) => text::fit(times.get(step), 24),
-        None => text::grouped(step + 1),
+/// Starts whatever work the screen now needs.
+pub(super) fn refresh(parts: &mut Parts) {
+    fitting::refresh(&mut parts.context());
+    if parts.session.has_model() {
+        Overview::refresh(&mut parts.context());
+        views::refresh(parts);
     }
 }

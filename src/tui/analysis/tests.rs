@@ -2,7 +2,7 @@ use rand::{RngExt, SeedableRng};
 use ratatui::layout::Position;
 use tempfile::TempDir;
 
-use super::Summaries;
+use super::Overview;
 use super::overview::digest::Digest;
 use crate::files::data::Source;
 use crate::tui::state::Request;
@@ -137,14 +137,13 @@ fn after_edits_the_digest_equals_a_fresh_one() {
     driver
         .keys(":100<Enter>ibc<Esc>:20004<Enter>i<Delete><End><Backspace><Home><Delete><Esc>")
         .unwrap();
-    let edited = &driver.app.parts.scene::<super::Analysis>().own.summaries.whole;
-    assert!(Summaries::are_current(&driver.app.parts.scene()) && edited.steps() == (0..40_002));
+    let edited = &driver.app.parts.scene::<Overview>().own.whole;
+    assert!(Overview::are_current(&driver.app.parts.scene()) && edited.steps() == (0..40_002));
     let (steps, path) = (edited.steps(), &driver.app.checkpoints().unwrap().path().unwrap().states);
     let (all, high) =
         (edited.over(steps.clone()), path.iter().filter(|&state| state == Some(1)).count());
     assert_eq!((all.doubt.count, all.visits[1] as usize), (steps.len(), high));
-    let fresh =
-        &driver.keys("<Wait>").unwrap().app.parts.scene::<super::Analysis>().own.summaries.whole;
+    let fresh = &driver.keys("<Wait>").unwrap().app.parts.scene::<Overview>().own.whole;
     assert_eq!(fresh.bins().count(), Digest::blank(steps.clone(), 2).outdated().len());
     let fresh = fresh.over(steps);
     assert_eq!((all.surprise.step, all.data.clone()), (fresh.surprise.step, fresh.data));
@@ -235,4 +234,32 @@ fn a_plain_legend_shows_only_the_textures_in_use() {
     let (mut driver, _folder) = open("runs.txt", &"aaabb".repeat(20), |it| it.look.ascii = true);
     expect(&mut driver, "", ". low  # high");
     assert!(!driver.keys("c").unwrap().text().contains("# high"));
+}
+
+#[test]
+fn the_plots_export_their_numbers() {
+    let folder = TempDir::new().unwrap();
+    let exported = |model: &str, view: &str| {
+        let path = folder.path().join(format!("{model}{}.csv", view.as_bytes()[0]));
+        let keys = format!("{view}:export {}<Enter>", path.display());
+        expect(&mut Driver::new(Launch::of(model), 80, 24).unwrap(), &keys, "Wrote the");
+        let text = std::fs::read_to_string(path).unwrap();
+        Vec::from_iter(text.lines().map(|line| Vec::from_iter(line.split(',').map(String::from))))
+    };
+    let sum = |rows: &[Vec<String>], columns: std::ops::Range<usize>| -> f64 {
+        rows[1..]
+            .iter()
+            .flat_map(|row| &row[columns.clone()])
+            .map(|it| it.parse::<f64>().unwrap())
+            .sum()
+    };
+    // Over whole numbers, the histogram sums to 1, and so do the states' densities but for their tails.
+    let densities = exported("earthquakes", "E");
+    assert_eq!(densities[0][1..], ["value", "histogram", "calm", "normal", "active"]);
+    assert!(
+        (sum(&densities, 2..3) - 1.0).abs() < 1e-9 && (sum(&densities, 3..6) - 1.0).abs() < 0.01
+    );
+    // Four means of a geometric distribution hold about 1 − e⁻⁴ of it.
+    assert!((sum(&exported("casino", "V"), 2..3) / 2.0 - 0.982).abs() < 0.01);
+    assert_eq!(exported("movement", "@")[1][..3], ["1", "0.0", "0.0"]);
 }

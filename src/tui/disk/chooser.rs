@@ -3,14 +3,13 @@
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::{Disk, load};
+use super::state::Disk;
 use crate::files::data::{Candidate, ColumnChoice, Options};
 use crate::model::{Transform, counted};
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
-use crate::tui::disk;
 use crate::tui::draw::{Canvas, Theme, text};
 use crate::tui::keymap::Keymap;
-use crate::tui::state::Place;
+use crate::tui::state::{Action, Place};
 
 /// The cells of the dialog, and of a column's role.
 const WIDTH: usize = 72;
@@ -47,7 +46,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
                 cx.close::<Chooser>();
             }
         }),
-        &key_in("q <C-c>", "Quit", disk::save::quit).hint("q quit"),
+        &key("q <C-c>", "Quit", |cx| cx.request(Action::Quit)).hint("q quit"),
     ],
     commands: &[],
 };
@@ -186,7 +185,7 @@ impl Chooser {
         let reading = &mut cx.launch.options.reading;
         (reading.columns, reading.track) = (chosen, Vec::new());
         reading.transform = Some(self.transform).filter(|&transform| transform != Transform::None);
-        load::load_data(cx);
+        cx.request(Action::ReadData);
     }
 
     fn accept_track(&mut self, cx: &mut Context<Disk>) {
@@ -196,7 +195,7 @@ impl Chooser {
         let reading = &mut cx.launch.options.reading;
         (reading.columns, reading.track, reading.transform) =
             (vec!["step".into(), "angle".into()], self.chosen(), None);
-        load::load_data(cx);
+        cx.request(Action::ReadData);
     }
 
     fn role_of(&self, column: usize, options: &Options) -> Option<Role> {

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Disk;
-use super::load::read_alike;
+use super::read::read_alike;
+use super::state::Disk;
 use crate::explain::Quantity;
 use crate::files::Result;
 use crate::files::data::{Piece, Source, Stream};

@@ -1,52 +1,16 @@
 //! Reading the data in the background, so that the first frame never waits for it.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use super::{Disk, chooser, follow, paths, recovery};
-use crate::files::data::{self, Data, Failure, Options, Progress, Source, Target};
-use crate::files::{ModelFile, Stamp};
-use crate::model::Model;
+use super::read::{read, read_alike, stamps};
+use super::state::Disk;
+use super::{chooser, follow, paths, recovery};
+use crate::files::ModelFile;
+use crate::files::data::{Data, Failure, Progress, Source, Target};
 use crate::tui::context::Context;
 use crate::tui::session::{FOLLOWING, JobHandle, LOADING, Session};
 use crate::tui::state::document::or_empty;
 use crate::tui::state::{Action, Change, Outcome};
-
-/// The time between reports of progress.
-const PACE: Duration = Duration::from_millis(100);
-
-pub(super) fn stamps(sources: &[Source]) -> Vec<Option<Stamp>> {
-    sources.iter().filter_map(Source::path).map(Stamp::of).collect()
-}
-
-/// Reads `sources` for `model`, or to fit one, with progress on the bottom line.
-pub(in crate::tui) fn read(
-    job: &JobHandle,
-    sources: &[Source],
-    target: Target,
-    options: &Options,
-) -> Result<Data, Failure> {
-    // A track's positions are read as covariates, for the map.
-    let mut options = options.clone();
-    let remembered = if let Target::Model(model) = target { &model.reading.track[..] } else { &[] };
-    let track = if options.reading.track.is_empty() { remembered } else { &options.reading.track };
-    options.terms.extend(track.iter().cloned());
-    let mut reported = Instant::now();
-    data::read(sources, target, &options, &mut |progress: Progress| {
-        if reported.elapsed() > PACE {
-            reported = Instant::now();
-            job.post(move |cx| cx.ui.progress = progress);
-        }
-        !job.watch.is_cancelled()
-    })
-}
-
-/// Whether data that was read for one model means the same to the other.
-pub(super) fn read_alike(one: &Model, other: &Model) -> bool {
-    let shape =
-        |model: &Model| (model.emissions.kind(), model.emissions.columns(), model.columns());
-    (one.symbols(), &one.states, shape(one)) == (other.symbols(), &other.states, shape(other))
-}
 
 /// Starts afresh on `file`, with the data of the launch or else its own.
 pub(in crate::tui) fn open_model(cx: &mut Context<Disk>, file: ModelFile) {

@@ -1,5 +1,7 @@
-//! A categorical model to type an exercise into.
+//! Models with no file: one to type an exercise into, and an invented problem.
 
+use crate::explain::practice::Problem;
+use crate::files::ModelFile;
 use crate::math::Matrix;
 use crate::model::{Categorical, Emissions, Model, Names};
 use crate::tui::state::Refusal;
@@ -55,6 +57,14 @@ fn favouring_diagonal(rows: usize, columns: usize) -> Matrix {
     let total = columns as f64 - 1.0 + FAVOURED;
     let weight = |row: usize, column| if row % columns == column { FAVOURED } else { 1.0 };
     Matrix::from_fn(rows, columns, |row, column| weight(row, column) / total)
+}
+
+/// An invented problem: the one that `worksheet --states N --seed S` prints.
+pub(in crate::tui) fn problem_file(Problem { model, sequence }: Problem) -> ModelFile {
+    let mut file = ModelFile::new(model);
+    file.observations = vec![sequence];
+    file.notes = vec!["To work this problem yourself, press w and then a".into()];
+    file
 }
 
 #[cfg(test)]

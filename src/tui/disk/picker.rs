@@ -6,10 +6,11 @@ use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
-use super::{Disk, new_model, paths, recovery};
+use super::state::Disk;
+use super::{load, new_model, paths, read, recovery, save};
+use crate::explain::practice::Problem;
 use crate::files::{BUILT_IN, ModelFile, Origin, nearby_models};
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
-use crate::tui::disk;
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::overlays::{Menu, Prompt};
@@ -25,7 +26,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
         &key_in("<Enter>", "Open it", choose).hint("⏎ open"),
         &key_in("n", "A new model", ask_for_new).hint("n new model"),
         &key_in::<Disk>("p", "An invented problem to practise on", |cx| {
-            cx.attempt(|cx| disk::problem::open(cx, ""))
+            cx.attempt(|cx| open_problem(cx, ""))
         })
         .hint("p practice problem"),
         &key("<Esc>", "Go back to the open model", |cx| {
@@ -34,7 +35,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
             }
         }),
         &key("? <F1>", "Help", |cx| cx.request(Action::Help)).hint("? help"),
-        &key_in("q <C-c>", "Quit", disk::save::quit).hint("q quit"),
+        &key_in("q <C-c>", "Quit", save::quit).hint("q quit"),
     ],
     commands: &[],
 };
@@ -101,16 +102,29 @@ pub(in crate::tui) fn open_new(cx: &mut Context<Disk>, shape: &str) -> Outcome {
     switch_to(cx, ModelFile::new(new_model::parse(shape)?))
 }
 
-fn switch(cx: &mut Context<Disk>, model: &Path) -> Outcome {
-    switch_to(cx, disk::with_room(ModelFile::open_or_built_in(model))?)
+/// `typed` holds the states, the seed and the steps, of which the last ones may be left out.
+pub(in crate::tui) fn open_problem(cx: &mut Context<Disk>, typed: &str) -> Outcome {
+    let numbers = typed.split_whitespace().map(str::parse).collect::<Result<Vec<u64>, _>>();
+    let numbers = numbers
+        .ok()
+        .filter(|it| it.len() <= 3)
+        .ok_or("give whole numbers: the states, a seed and the steps, as in :problem 3 7")?;
+    let (states, seed) =
+        (numbers.first().map_or(3, |&it| it as usize), numbers.get(1).copied().unwrap_or(0));
+    let problem = Problem::invent(states, seed, numbers.get(2).map(|&it| it as usize))?;
+    switch_to(cx, new_model::problem_file(problem))
 }
 
-pub(super) fn switch_to(cx: &mut Context<Disk>, file: ModelFile) -> Outcome {
+fn switch(cx: &mut Context<Disk>, model: &Path) -> Outcome {
+    switch_to(cx, read::with_room(ModelFile::open_or_built_in(model))?)
+}
+
+fn switch_to(cx: &mut Context<Disk>, file: ModelFile) -> Outcome {
     let go = move |cx: &mut Context<Disk>| {
         while cx.layers.pop() {}
         cx.launch = Launch { look: cx.launch.look, ..Default::default() };
         let is_new = matches!(file.origin, Origin::Memory);
-        disk::load::open_model(cx, file);
+        load::open_model(cx, file);
         if is_new {
             cx.ui.focus = Pane::Model;
             cx.say("Type a row, as in 0.2 0.5 0.3, or paste a matrix. Then i types the data");

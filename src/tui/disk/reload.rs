@@ -1,13 +1,14 @@
 //! Reading files again when they change. Stamps are polled, since a server's folders are often
 //! network mounts, which send no change notifications.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Disk;
-use super::load::{self, read_alike};
+use super::read::{self, read_alike};
 use super::save::SAVING;
+use super::state::{Disk, FileStamp};
+use super::{follow, load};
 use crate::files::data::{Source, Target};
 use crate::files::{Error, ModelFile, Origin, Result, Stamp};
 use crate::model::Sequence;
@@ -20,13 +21,6 @@ const WATCHING: &str = "watching";
 const POLL: Duration = Duration::from_millis(400);
 /// How long a changed file must stay the same before it is read, in case it is still being written.
 const SETTLE: Duration = Duration::from_millis(80);
-
-/// A file, and how it looked.
-#[derive(Clone, PartialEq)]
-pub(super) struct FileStamp {
-    path: PathBuf,
-    stamp: Option<Stamp>,
-}
 
 fn restamp(known: &[FileStamp]) -> Vec<FileStamp> {
     known.iter().map(|file| FileStamp { stamp: Stamp::of(&file.path), ..file.clone() }).collect()
@@ -88,7 +82,7 @@ pub(in crate::tui) fn catch_up(cx: &mut Context<Disk>) {
 }
 
 pub(in crate::tui) fn now(cx: &mut Context<Disk>) {
-    let is_resumed = cx.has_model() && super::follow::resume(cx);
+    let is_resumed = cx.has_model() && follow::resume(cx);
     if !is_resumed || model_file(cx).is_some() {
         reload(cx, true, true);
     }
@@ -110,17 +104,17 @@ fn reload(cx: &mut Context<Disk>, model: bool, data: bool) {
     let (sources, options) = (cx.launch.sources.clone(), cx.launch.options.clone());
     let can_read = !cx.launch.follow && !sources.iter().any(is_spent);
     let work = move |job: &JobHandle| -> Result<Reloaded> {
-        let file = path.as_deref().map(ModelFile::open).map(super::with_room).transpose()?;
+        let file = path.as_deref().map(ModelFile::open).map(read::with_room).transpose()?;
         let new = file.as_ref().map_or(&*old, |file| &file.model);
         let has_terms =
             new.terms().iter().all(|term| old.terms().iter().any(|had| had.name == term.name));
         let is_alike = read_alike(&old, new) && old.reading == new.reading && has_terms;
-        let data_stamps = load::stamps(&sources);
+        let data_stamps = read::stamps(&sources);
         let data = match () {
             () if sources.is_empty() => file.as_ref().map(|file| file.observations.clone()),
             () if is_alike && !(data && can_read) => None,
             () if can_read => {
-                Some(load::read(job, &sources, Target::Model(new), &options)?.sequences)
+                Some(read::read(job, &sources, Target::Model(new), &options)?.sequences)
             }
             () => return Err(Error::new("the names changed, and a stream cannot be read again")),
         };

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Disk, once_done, paths, recovery};
+use super::paths;
+use super::state::{Disk, once_done};
 use crate::files::output::{DataFile, Layout};
 use crate::files::{self, Fault, ModelFile, Origin, Stamp};
 use crate::model::{Sequence, Transform};
@@ -116,7 +117,7 @@ fn write_model(cx: &mut Context<Disk>, path: PathBuf, read: Option<Stamp>, then_
     let data =
         if holds_data { Arc::clone(cx.data()) } else { Arc::new(cx.document.examples.clone()) };
     let (target, frozen) = (path.clone(), cx.frozen().clone());
-    let keep = recovery::copier(cx);
+    let keep = cx.own.recovery.copier(cx);
     let work = move |_: &JobHandle| -> files::Result<_> {
         // The edits must outlive a kill during the save. If both fail, the save's error is shown.
         _ = keep();

@@ -8,7 +8,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
-use super::{Theme, glyphs, text};
+use super::theme::Theme;
+use super::{glyphs, text};
 
 /// It is run on the explorer's state, whose type drawing does not know. See `Canvas::on_click`.
 type Click = Box<dyn Fn(&mut dyn Any, Position)>;
@@ -118,6 +119,25 @@ impl Canvas<'_> {
         self.right(frame.inner(Margin::new(1, 0)), row.into(), caption.style(style))
     }
 
+    /// Writes as many hints as fit into the bottom border of `frame`. Each is a key and some words.
+    pub fn hints<'t>(&mut self, frame: Rect, hints: impl IntoIterator<Item = &'t str>) {
+        let mut line = Line::default();
+        for hint in hints {
+            let hint = glyphs::spelled(hint, self.is_ascii);
+            if line.width() + text::width(&hint) + 6 <= frame.width.into() {
+                line.extend((!line.spans.is_empty()).then_some(Span::raw("  ")));
+                line.extend(
+                    self.theme
+                        .hint(&hint)
+                        .map(|it| Span::styled(it.content.into_owned(), it.style)),
+                );
+            }
+        }
+        if !line.spans.is_empty() {
+            self.caption(frame, frame.height.saturating_sub(1), line);
+        }
+    }
+
     /// Blanks `area`, so that nothing beneath shows or answers a click.
     pub fn clear(&mut self, area: Rect) {
         let area = area.intersection(self.buffer.area);
@@ -165,4 +185,10 @@ impl Canvas<'_> {
         }
         shown.start
     }
+}
+
+/// `area` without its first `rows`.
+pub(crate) fn below(area: Rect, rows: usize) -> Rect {
+    let rows = rows.min(area.height.into()) as u16;
+    Rect { y: area.y + rows, height: area.height - rows, ..area }
 }

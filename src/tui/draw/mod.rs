@@ -6,6 +6,6 @@ pub(crate) mod lattice;
 pub(crate) mod text;
 mod theme;
 
-pub(crate) use canvas::{Canvas, Target};
+pub(crate) use canvas::{Canvas, Target, below};
 pub(crate) use theme::Theme;
 pub use theme::ThemeName;

@@ -2,20 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Editing, grid};
+use super::grid;
+use super::state::Editing;
 use crate::model::{Entry, Model, ModelError, parse_number};
 use crate::tui::context::Context;
 use crate::tui::labels::short_label;
 use crate::tui::overlays::Prompt;
 use crate::tui::state::{Change, Outcome};
-
-/// The entries typed in a row. They keep their values when the next is typed and the row is rescaled.
-#[derive(Default)]
-pub(in crate::tui) struct Typed {
-    entries: Vec<Entry>,
-    /// The revision that the last of them made. Any other change starts afresh.
-    pub(super) revision: u64,
-}
 
 /// The entries that keep their values while `entry` changes.
 fn held(cx: &Context<Editing>, entry: Entry) -> Vec<Entry> {

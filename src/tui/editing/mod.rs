@@ -5,19 +5,15 @@ pub(super) mod freeze;
 pub(super) mod grid;
 pub(super) mod names;
 pub(super) mod observations;
+mod state;
 mod terms;
 pub(super) mod typing;
+
+pub(super) use state::Editing;
 
 use crate::tui::context::Context;
 use crate::tui::keymap::Keymap;
 use crate::tui::state::Pane;
-
-/// What editing remembers between keys.
-#[derive(Default)]
-pub(super) struct Editing {
-    typed: entries::Typed,
-    prefixes: Vec<typing::Prefix>,
-}
 
 pub(super) static KEYMAPS: &[&Keymap] = &[&observations::KEYMAP];
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Editing;
 use super::grid::{self, Heading};
+use super::state::Editing;
 use crate::model::{Axis, Entry, Model, quoted};
 use crate::tui::context::Context;
 use crate::tui::overlays::{Menu, Prompt};

@@ -7,11 +7,11 @@ use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::Editing;
+use super::state::Editing;
 use super::terms;
 use crate::files::data::read_text;
 use crate::model::Column;
-use crate::model::{Axis, Model, Sequence, counted, quoted};
+use crate::model::{Axis, Model, Sequence, counted, parse_number, quoted};
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
@@ -109,9 +109,7 @@ fn splice(session: &mut Session, label: &str, steps: Range<usize>, with: Sequenc
         [Change::Splice { sequence: session.cursor.sequence, steps, with: Box::new(with) }],
     );
     if let Some(term) = unknown {
-        session.warn(format!(
-            "A new step has no value of {term}, so values that depend on it count as gaps"
-        ));
+        session.warn(format!("A new step has no value of {term}. :set gives it one"));
     }
     Ok(())
 }
@@ -129,6 +127,28 @@ pub(in crate::tui) fn delete(session: &mut Session, step: usize) {
     session.attempt(|session| {
         splice(session, "the deletion", step..step + 1, session.sequence().slice(0..0))
     });
+}
+
+/// Sets a covariate at the cursor's step. `typed` is its name and then a number.
+pub(in crate::tui) fn set_covariate(session: &mut Session, typed: &str) -> Outcome {
+    let (name, number) =
+        typed.rsplit_once(' ').ok_or("give a covariate and its value, as in :set temp 20")?;
+    let (model, sequence, step) = (session.model(), session.sequence(), session.cursor.step);
+    if !terms::outside(model, sequence).iter().any(|known| known == name.trim()) {
+        return Err(
+            format!("{} is not a covariate that can be set; Tab lists them", quoted(name)).into()
+        );
+    }
+    let mut with = sequence.slice(step..sequence.len().min(step + 1));
+    let covariates =
+        with.covariates.as_mut().filter(|_| step < sequence.len()).ok_or("there are no steps")?;
+    let column = covariates.position(name.trim()).ok_or("the data lacks that covariate")?;
+    covariates.values[(0, column)] = parse_number(number)?;
+    splice(session, "the covariate", step..step + 1, with)
+}
+
+pub(in crate::tui) fn covariate_names(session: &Session, _: &str) -> Vec<String> {
+    terms::outside(session.model(), session.sequence()).into_iter().map(|name| name + " ").collect()
 }
 
 pub(in crate::tui) fn clear(session: &mut Session) {

@@ -70,3 +70,13 @@ pub(super) fn unknowable<'a>(model: &'a Model, sequence: &Sequence) -> Option<&'
     };
     model.terms().iter().map(|term| &*term.name).find(|name| !is_known(name))
 }
+
+/// The covariates of `sequence` that no other column gives.
+pub(super) fn outside(model: &Model, sequence: &Sequence) -> Vec<String> {
+    let derived = derived(model, sequence);
+    let names = sequence.covariates.iter().flat_map(|all| all.names.iter().enumerate());
+    names
+        .filter(|(at, _)| derived.iter().all(|(own, _)| own != at))
+        .map(|it| it.1.clone())
+        .collect()
+}

@@ -7,23 +7,14 @@ use std::time::{Duration, Instant};
 
 use crossterm::event::KeyCode;
 
-use super::{Editing, entries};
-use crate::explain::Quantity;
+use super::entries;
+use super::state::{Editing, Prefix};
 use crate::tui::context::Context;
 use crate::tui::state::Action;
 use crate::tui::state::cursor::VIEWS;
 
 /// A key that comes this soon after another may belong to the same number.
 const SAME_NUMBER: Duration = Duration::from_secs(2);
-
-/// A key that has acted, and what is needed to take that back.
-pub(super) struct Prefix {
-    key: char,
-    pressed: Instant,
-    revision: u64,
-    had_run: bool,
-    view: Quantity,
-}
 
 /// Forgets the prefixes, unless the key being handled comes straight after the last of them.
 fn forget_stale(cx: &mut Context<Editing>) {

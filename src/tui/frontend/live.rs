@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::files::{Error, Result};
 use crate::tui::app::App;
-use crate::tui::disk::{self, Disk};
+use crate::tui::disk::Disk;
 use crate::tui::draw::ThemeName;
 use crate::tui::session::Event;
 use crate::tui::state::{Launch, Request};
@@ -32,7 +32,7 @@ pub fn run(mut launch: Launch) -> Result<()> {
     if matches!(quit, Ok(true)) {
         app.parts.context::<Disk>().own.recovery.discard();
     } else {
-        disk::recovery::keep_now(&app.parts.context())?;
+        app.parts.scene::<Disk>().own.recovery.keep_now(&app)?;
     }
     app.failure.map_or(Ok(()), Err)
 }

@@ -49,7 +49,7 @@ pub(super) const COMMANDS: &[&Command] = &[
         "problem",
         "[STATES [SEED [STEPS]]]",
         "Invent an exercise with round numbers",
-        disk::problem::open,
+        disk::picker::open_problem,
     ),
     &command("title", "TEXT", "Name the model, and drop its old description", |cx, argument| {
         editing::names::set_title(cx, argument)
@@ -58,6 +58,10 @@ pub(super) const COMMANDS: &[&Command] = &[
         editing::observations::clear(cx);
         Ok(())
     }),
+    &command("set", "COVARIATE VALUE", "Change a covariate at this step", |cx, typed| {
+        editing::observations::set_covariate(cx, typed)
+    })
+    .completing(editing::observations::covariate_names),
     &command_in("data", "FILE", "Read other data for this model", disk::load::read_named)
         .completing(|_, typed| paths::complete(typed)),
     &command_in::<Disk>("reload", "", "Read the files again; u undoes it", |cx, _| {

@@ -4,7 +4,7 @@ pub(super) mod command_line;
 mod commands;
 pub(super) mod help;
 pub(super) mod main;
-mod tables;
+pub(super) mod tables;
 #[cfg(test)]
 mod tests;
 

@@ -23,7 +23,7 @@ fn of_pane(pane: Pane) -> &'static Keymap {
 }
 
 /// Every table but the help's own, in the order of the help.
-pub(super) fn all() -> impl Iterator<Item = &'static Keymap> {
+pub(in crate::tui) fn all() -> impl Iterator<Item = &'static Keymap> {
     let modes =
         [editing::KEYMAPS, overlays::KEYMAPS, disk::KEYMAPS, lessons::KEYMAPS, analysis::KEYMAPS];
     GLOBAL.into_iter().chain(Pane::ALL.map(of_pane)).chain(modes.into_iter().flatten().copied())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::paths::{mark, partings, spelled, window};
+use super::path_text::{differing_steps, mark, spelled, window};
 use super::workspace::{self, LESSON, Lesson, Work, Workspace};
 use crate::engine::Method;
 use crate::explain::{Cell, Quantity};
@@ -168,8 +168,9 @@ impl Lesson for Drawing {
             |it: &mut Self| &mut it.verdict,
             move |engine, sequence, checkpoints| {
                 let chance = Wide::from_ln(engine.path_log_probability(sequence, &states)?);
-                let differences =
-                    checkpoints.path().map_or(0, |best| partings(&states, &best.states).count());
+                let differences = checkpoints
+                    .path()
+                    .map_or(0, |best| differing_steps(&states, &best.states).count());
                 Ok(Verdict { chance, differences })
             },
         );

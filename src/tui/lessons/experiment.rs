@@ -12,11 +12,10 @@ use crate::engine::{
 };
 use crate::model::{Codes, Entry, Model, Sequence, Table};
 use crate::tui::context::{Context, Scene, key};
-use crate::tui::draw::{Canvas, text};
+use crate::tui::draw::{Canvas, below, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::labels::short_label;
 use crate::tui::panes::bars::log_likelihood;
-use crate::tui::panes::why::below;
 use crate::tui::session::training::{sampled, unlabelled};
 use crate::tui::state::{Change, Refusal};
 

@@ -4,6 +4,7 @@ mod diagram;
 mod drawing;
 mod experiment;
 mod forecast;
+mod path_text;
 mod paths;
 mod restarts;
 mod step;
@@ -11,24 +12,17 @@ mod tour;
 mod walk;
 mod workspace;
 
+pub(super) use workspace::Lessons;
+
 use crate::engine::Guess;
 use crate::tui::context::{Context, command, key};
 use crate::tui::keymap::Keymap;
 use crate::tui::overlays::{Menu, starting};
 use crate::tui::panes::why::{self, trail};
 use crate::tui::state::Outcome;
-use crate::tui::state::cursor::Cursor;
 
-#[derive(Default)]
-pub(crate) struct Lessons {
-    current: Option<workspace::Current>,
-    /// The cursor as it was before the lesson.
-    before: Cursor,
-    has_greeted: bool,
-}
-
-/// One way into a lesson: its key, its name on the command line, and what it shows.
-struct Door {
+/// A lesson in the menu: its key, its name on the command line, and what it shows.
+struct Entry {
     letter: char,
     name: &'static str,
     help: &'static str,
@@ -38,8 +32,8 @@ struct Door {
 /// Makes the key table and the list of lessons from the same rows.
 macro_rules! lessons {
     ($(($letter:literal, $name:literal, $help:literal, $open:expr),)*) => {
-        const LESSONS: &[Door] =
-            &[$(Door { letter: $letter, name: $name, help: $help, open: $open },)*];
+        const LESSONS: &[Entry] =
+            &[$(Entry { letter: $letter, name: $name, help: $help, open: $open },)*];
 
         pub(super) static KEYMAP: Keymap = Keymap {
             title: "Learning",

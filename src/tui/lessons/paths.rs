@@ -1,11 +1,10 @@
 //! The best paths one by one, which is the slow way to P(O), and what the trellis saves.
 
-use std::ops::Range;
-
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
+use super::path_text::{differing_steps, mark, spelled, window};
 use super::workspace::{self, Lesson, Work, Workspace};
 use crate::engine::{Checkpoints, Engine};
 use crate::explain::{Cell, Quantity};
@@ -14,7 +13,6 @@ use crate::model::{Codes, Sequence};
 use crate::tui::context::{Context, Scene, key};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
-use crate::tui::labels::{short_name, widest};
 use crate::tui::panes::why;
 use crate::tui::session::Session;
 use crate::tui::state::{Lit, Mark, Refusal};
@@ -57,7 +55,7 @@ struct Ranked {
     /// The sum of its chance and all before it.
     running: Wide,
     /// The first step where it leaves the best path, and how many differ in all.
-    parting: Option<usize>,
+    first_difference: Option<usize>,
     differences: usize,
 }
 
@@ -77,18 +75,13 @@ fn rank(
     let ranked = |rank| {
         let (states, chance) = (top.states(rank), Wide::from_ln(top.log_probability(rank)));
         running = running + chance;
-        let (parting, differences) =
-            (partings(&states, &best).next(), partings(&states, &best).count());
-        Ranked { states, chance, running, parting, differences }
+        let (first_difference, differences) =
+            (differing_steps(&states, &best).next(), differing_steps(&states, &best).count());
+        Ranked { states, chance, running, first_difference, differences }
     };
     let paths = (0..top.len().min(count)).map(ranked).collect();
     let likelihood = Wide::from_ln(checkpoints.score().log_likelihood);
     Ok(Ranking { paths, is_whole: top.len() <= count, likelihood })
-}
-
-/// The steps where two paths differ.
-pub(super) fn partings(one: &Codes, other: &Codes) -> impl Iterator<Item = usize> {
-    one.iter().zip(other.iter()).enumerate().filter(|(_, (a, b))| a != b).map(|(step, _)| step)
 }
 
 fn select(cx: &mut Context, by: isize) {
@@ -96,7 +89,7 @@ fn select(cx: &mut Context, by: isize) {
         let Some(Ranking { paths, .. }) = lesson.ranking.get() else { return };
         lesson.selected = lesson.selected.saturating_add_signed(by).min(paths.len() - 1);
         let path = &paths[lesson.selected];
-        cx.session.go_to(path.parting.unwrap_or(cx.cursor.step));
+        cx.session.go_to(path.first_difference.unwrap_or(cx.cursor.step));
     });
 }
 
@@ -104,42 +97,6 @@ fn redraw(cx: &mut Context) {
     if let Some(states) = cx.layers.get::<Paths>().and_then(Paths::states).cloned() {
         super::drawing::open_from(cx, Some(states));
     }
-}
-
-/// The cells that each state of a path gets, if `steps` of them share `room`.
-fn name_cells(session: &Session, steps: usize, room: usize) -> usize {
-    widest(&session.model().states, ((room + 1) / steps.max(1)).saturating_sub(1).max(2))
-}
-
-/// The steps around the cursor that a path can show in `room`.
-pub(super) fn window(session: &Session, room: usize) -> Range<usize> {
-    let len = session.sequence().len();
-    text::page(session.cursor.step, len, (room + 1) / (name_cells(session, len, room) + 1))
-}
-
-/// As many of a path's `steps` as fit in `room`. Those that differ from `other` stand out.
-pub(super) fn spelled(
-    session: &Session,
-    path: &Codes,
-    other: Option<&Codes>,
-    steps: Range<usize>,
-    room: usize,
-) -> Line<'static> {
-    let cells = name_cells(session, steps.len(), room);
-    let name = |step| {
-        let state = path.get(step).unwrap_or(0);
-        let differs = other.is_some_and(|other| other.get(step) != Some(state));
-        let style = session.theme().state(state);
-        let name = text::pad(&short_name(&session.model().states, state, cells), cells);
-        [Span::styled(name, if differs { style.bold().underlined() } else { style }), " ".into()]
-    };
-    steps.take((room + 1) / (cells + 1)).flat_map(name).collect()
-}
-
-/// The mark of a cell of the trellis, while `path` is being shown.
-pub(super) fn mark(path: &Codes, cell: Cell) -> Option<Mark> {
-    let passes = cell.step < path.len() && path.get(cell.step) == Some(cell.state);
-    (passes && !matches!(cell.quantity, Quantity::Beta | Quantity::Xi)).then_some(Mark::Chosen)
 }
 
 impl Paths {
@@ -197,7 +154,7 @@ impl Ranking {
             let pointer = if at == selected { "▸" } else { " " };
             let mut line = Line::from(Span::styled(format!("{pointer}{:rank$} ", at + 1), style));
             let (changes, is_roomy) = (path.differences, used >= 2 * len.to_string().len() + 9);
-            match path.parting {
+            match path.first_difference {
                 _ if is_spelled => {
                     line.extend(spelled(session, &path.states, Some(best), 0..len, room))
                 }

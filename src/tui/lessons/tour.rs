@@ -4,14 +4,13 @@ use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::Lessons;
+use super::workspace::{self, Lessons};
 use crate::explain::Quantity;
 use crate::tui::context::{Context, Layer, Scene, key};
 use crate::tui::disk::recovery;
 use crate::tui::draw::Canvas;
 use crate::tui::keymap::Keymap;
 use crate::tui::overlays::Menu;
-use crate::tui::panes::why::draw_hints;
 use crate::tui::state::{Pane, Place};
 
 pub(super) static KEYMAP: Keymap = Keymap {
@@ -100,7 +99,7 @@ struct Tour {
 
 pub(super) fn open(cx: &mut Context) {
     cx.show(Quantity::Alpha.at(0, 0));
-    super::workspace::open_on_data(cx, Tour { at: 0 });
+    workspace::open_on_data(cx, Tour { at: 0 });
 }
 
 /// Offers the tour, the first time that this user has a model on screen.
@@ -164,7 +163,7 @@ impl Layer for Tour {
         canvas.clear(frame);
         let inner = canvas.frame(frame, format!("Tour {}/{}", self.at + 1, STOPS.len()), true);
         canvas.prose(inner, 0, words, Style::new().bold());
-        draw_hints(["T skip", "Esc leave"], frame, canvas);
+        canvas.hints(frame, ["T skip", "Esc leave"]);
     }
 
     fn refresh(&mut self, cx: &mut Context) {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::Lessons;
 use crate::engine::{Checkpoints, Engine, Watch};
 use crate::explain::Cell;
 use crate::figures::FigureKind;
@@ -15,7 +14,7 @@ use crate::tui::context::{Context, Layer, Scene};
 use crate::tui::draw::Canvas;
 use crate::tui::keymap::Keymap;
 use crate::tui::panes::model;
-use crate::tui::panes::why::{self, draw_hints};
+use crate::tui::panes::why;
 use crate::tui::session::{JobHandle, Session};
 use crate::tui::state::cursor::Cursor;
 use crate::tui::state::{Lit, Mark, Pane, Place, Refusal};
@@ -27,9 +26,18 @@ const TALL: u16 = 18;
 /// The least height of the side, borders included.
 const SIDE: u16 = 9;
 
+/// What is remembered from one lesson to the next.
+#[derive(Default)]
+pub(crate) struct Lessons {
+    current: Option<Current>,
+    /// The cursor as it was before the lesson.
+    before: Cursor,
+    pub(super) has_greeted: bool,
+}
+
 /// The lesson that is open.
 #[derive(Clone, Copy)]
-pub(super) struct Current {
+struct Current {
     kind: TypeId,
     /// The step that it first showed.
     step: usize,
@@ -179,7 +187,7 @@ impl Workspace {
             side: canvas.frame(side, side_title, false),
             main: canvas.frame(main, main_title, true),
         };
-        draw_hints(["Esc leave"], main, canvas);
+        canvas.hints(main, ["Esc leave"]);
         workspace
     }
 

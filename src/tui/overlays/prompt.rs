@@ -5,7 +5,7 @@ use std::any::Any;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::TextInput;
+use super::text_input::TextInput;
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;

@@ -5,7 +5,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::bars::log_likelihood;
-use super::{update, why};
+use super::update;
 use crate::math::significant;
 use crate::tui::context::key;
 use crate::tui::draw::{Canvas, glyphs, text};
@@ -77,7 +77,7 @@ pub(in crate::tui) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
         );
     }
     let below = canvas.prose(inner, rows + 2, &notes, theme.lit());
-    let rest = why::below(inner, below + 1);
+    let rest = crate::tui::draw::below(inner, below + 1);
     if rest.height > 2 && !session.is_training() {
         update::draw(session, rest, canvas);
     }

@@ -16,7 +16,7 @@ use super::state::document::Document;
 use super::state::inference::{Counted, Errors, Inference};
 use super::state::jobs::{self as scheduler, Jobs};
 use super::state::training::Settings;
-use super::state::{Action, Launch, Layout, Message, Outcome, Request, Ui};
+use super::state::{Action, Launch, Layout, Message, Outcome, Request, Ui, ViewAction};
 use super::terminal::Background;
 use crate::files::Error;
 
@@ -106,6 +106,10 @@ impl Session {
 
     pub fn request(&mut self, action: Action) {
         self.actions.push(action);
+    }
+
+    pub fn request_view(&mut self, action: ViewAction) {
+        self.request(Action::View(action));
     }
 
     /// Puts `text` on the user's clipboard.

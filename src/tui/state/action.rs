@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use super::view::ViewAction;
 use crate::files::Error;
 use crate::files::data::Data;
 
@@ -25,6 +26,7 @@ pub(crate) enum Action {
     ReadData,
     /// Fit a first model to data that has just been read.
     Fit(Box<Data>),
+    View(ViewAction),
     CopyScreen,
     ExportScreen(PathBuf),
     /// Stop the jobs that hold the checkpoints, so that their memory is freed.

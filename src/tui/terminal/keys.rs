@@ -111,8 +111,10 @@ impl<S: FnMut(Option<Duration>) -> Option<Event>> Decoder<S> {
         std::iter::from_fn(|| self.character(timeout, &wanted)).collect()
     }
 
-    /// The paste that begins with the queued character, if the rest came too fast to be typed.
-    fn unmarked_paste(&mut self) -> Option<Input> {
+    /// The next input from a Windows console. Text that comes too fast to be typed is a paste.
+    fn key_or_paste(&mut self) -> Option<Input> {
+        let first = self.pull(None)?;
+        self.ahead.push_front(first);
         let is_text = |sent: char| !sent.is_control() || sent.is_whitespace();
         let text = self.characters(WITHIN_PASTE, is_text);
         // The repeats of a held key can arrive together too.
@@ -128,7 +130,7 @@ impl<S: FnMut(Option<Duration>) -> Option<Event>> Decoder<S> {
                 _ => KeyCode::Char(sent),
             }));
         }
-        None
+        self.ahead.pop_front()
     }
 
     /// What follows `Esc [` or `Esc O`.
@@ -195,12 +197,11 @@ impl<S: FnMut(Option<Duration>) -> Option<Event>> Iterator for Decoder<S> {
     type Item = Input;
 
     fn next(&mut self) -> Option<Input> {
+        if self.is_console {
+            return self.ahead.pop_front().or_else(|| self.key_or_paste());
+        }
         loop {
             let input = self.pull(None)?;
-            if self.is_console {
-                self.ahead.push_front(input);
-                return self.unmarked_paste().or_else(|| self.ahead.pop_front());
-            }
             let follows_esc = std::mem::take(&mut self.follows_esc);
             let whole = if input == plain(KeyCode::Esc) {
                 match self.character(AFTER_ESC, |sent| matches!(sent, '[' | 'O' | ']')) {

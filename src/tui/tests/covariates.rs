@@ -20,7 +20,7 @@ effects.means."lag(y, 2)" = [0.3, -0.2]
 effects.means."lag(diff(y), 1)" = [0.1, 0.2]
 "#;
 
-const DRIVEN: &str = r#"
+pub(super) const DRIVEN: &str = r#"
 states = ["a", "b"]
 transitions = [[0.5, 0.5], [0.2, 0.8]]
 effects.transitions.x = [[0, 1], [0, 0]]
@@ -39,7 +39,7 @@ fn open_table(folder: &TempDir, model: &str, rows: &str) -> Driver {
 }
 
 /// Two regimes, in both of which y rises with x.
-fn regression() -> String {
+pub(super) fn regression() -> String {
     let mut random = rand_pcg::Pcg64::seed_from_u64(3);
     let row = |step: usize| {
         let [x, noise]: [f64; 2] = [(); 2].map(|()| random.sample(rand_distr::StandardNormal));
@@ -65,6 +65,17 @@ fn the_transitions_follow_the_cursor_and_why_derives_them() {
         .shows("0.2689")
         .lacks("0.8808");
     driver.press("<Tab>jl").shows("Model · base").shows("0.26894");
+}
+
+#[test]
+fn a_new_step_is_given_its_covariate() {
+    let folder = TempDir::new().unwrap();
+    let mut driver = open_table(&folder, DRIVEN, "y,x\n0,0\n3,-1\n");
+    driver.press("li1<Enter>").shows(":set gives it one").press("<Esc>:2<Enter>:set x 2<Enter>");
+    let whole = open_table(&folder, DRIVEN, "y,x\n0,0\n1,2\n3,-1\n");
+    let [ours, theirs] = [&driver, &whole].map(|it| it.app.checkpoints().unwrap().score());
+    assert_eq!(ours.log_likelihood, theirs.log_likelihood);
+    driver.press(":set y 2<Enter>").shows("not a covariate");
 }
 
 #[test]
@@ -130,6 +141,12 @@ fn a_term_is_added_compared_drawn_with_its_band_and_dropped() {
         .shows("best means ~ x");
     assert!(!driver.app.document.is_data_unsaved());
     driver.press("B").shows("means by x").shows("Shaded: 95% intervals");
+    let curves = folder.path().join("curves.csv");
+    driver.press(&format!(":export {}<Enter>", curves.display())).shows("Wrote the curves");
+    for row in std::fs::read_to_string(curves).unwrap().lines().skip(1) {
+        let numbers = Vec::from_iter(row.split(',').skip(4).map(|it| it.parse::<f64>().unwrap()));
+        assert!(numbers[1] < numbers[0] && numbers[0] < numbers[2], "{row}");
+    }
     driver.press(":add-term y ~ side + lag(y, 1)<Enter>").shows("side=right");
     driver.press(":drop-term side<Enter>").shows("Without side");
     let terms: Vec<_> = driver.app.model().terms().iter().map(|term| &*term.name).collect();

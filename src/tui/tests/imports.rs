@@ -1,6 +1,8 @@
-//! The explorer's modules form layers, and only the event loop holds all the state.
+//! No files of the explorer import one another in a circle, its modules form layers, and only the
+//! event loop holds all the state.
 
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 /// Each module may import only those before it.
 const ORDER: &[&str] = &[
@@ -9,82 +11,124 @@ const ORDER: &[&str] = &[
     "screen", "app", "frontend",
 ];
 
-struct Source {
-    /// Below `src/tui`.
-    path: PathBuf,
-    /// Without comments and tests.
-    code: String,
-}
+/// A module's path below `tui`.
+type Module = Vec<String>;
 
-fn sources(root: &Path, below: &Path) -> Vec<Source> {
-    let mut found = Vec::new();
-    for entry in root.join(below).read_dir().unwrap() {
-        let path = below.join(entry.unwrap().file_name());
-        if path.file_stem().unwrap() == "tests" || path == Path::new("mod.rs") {
+/// The code of each file below `folder`, without comments and tests.
+fn sources(folder: &Path, parent: &[String]) -> BTreeMap<Module, String> {
+    let mut found = BTreeMap::new();
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
+        let module = Vec::from_iter(parent.iter().cloned().chain((name != "mod").then_some(name)));
+        if module.last().is_none_or(|name| name == "tests") {
             continue;
-        } else if root.join(&path).is_dir() {
-            found.extend(sources(root, &path));
+        } else if path.is_dir() {
+            found.extend(sources(&path, &module));
         } else {
-            let text = std::fs::read_to_string(root.join(&path)).unwrap();
+            let text = std::fs::read_to_string(path).unwrap().replace("pub(in crate", "");
             let lines = text.lines().take_while(|&line| line != "mod tests {");
-            let code = lines.filter(|line| !line.trim_start().starts_with("//")).collect();
-            found.push(Source { path, code });
+            let code = lines.flat_map(|line| [line.split("//").next().unwrap(), " "]);
+            found.insert(module, code.collect());
         }
     }
     found
 }
 
-fn all_sources() -> Vec<Source> {
-    sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/tui"), Path::new(""))
+fn all_sources() -> BTreeMap<Module, String> {
+    sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/tui"), &[])
 }
 
-fn first_word(text: &str) -> &str {
-    text.trim_start()
-        .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-        .next()
-        .unwrap()
+/// Every path in `code`, with `a::{b, c::d}` expanded to `a::b` and `a::c::d`.
+fn paths(code: &str) -> Vec<Vec<String>> {
+    let (mut found, mut prefixes, mut path) = (Vec::new(), vec![String::new()], String::new());
+    for letter in code.chars() {
+        if letter.is_alphanumeric() || "_:".contains(letter) {
+            path.push(letter);
+            continue;
+        }
+        let whole = prefixes.last().unwrap().clone() + &std::mem::take(&mut path);
+        if letter == '{' && whole.ends_with("::") {
+            prefixes.push(whole);
+            continue;
+        } else if letter == '}' && prefixes.len() > 1 {
+            prefixes.pop();
+        }
+        if whole.contains("::") && !whole.ends_with("::") {
+            found.push(whole.split("::").filter(|&it| it != "self").map(String::from).collect());
+        }
+    }
+    found
 }
 
-impl Source {
-    fn module(&self) -> &str {
-        first_word(self.path.to_str().unwrap())
-    }
-
-    /// The names that it takes from `tui`, by either kind of path.
-    fn imports(&self) -> Vec<&str> {
-        let depth = self.path.iter().count() - usize::from(self.path.ends_with("mod.rs"));
-        let prefixes = ["crate::tui::".to_owned(), "super::".repeat(depth)];
-        let paths = prefixes.iter().flat_map(|prefix| self.code.split(prefix.as_str()).skip(1));
-        paths
-            .flat_map(|path| match path.strip_prefix('{') {
-                Some(list) => list.split('}').next().unwrap().split(',').map(first_word).collect(),
-                None => vec![first_word(path)],
-            })
-            .filter(|name| !name.is_empty())
-            .collect()
-    }
+/// The files that each file takes a name from.
+fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
+    let files = all_sources();
+    let of = |(module, code): (&Module, &String)| {
+        let (mut imported, mut aliases) = (BTreeSet::new(), BTreeMap::<String, Module>::new());
+        for path in paths(code) {
+            let ups = path.iter().take_while(|name| *name == "super").count();
+            let whole = match &path[..] {
+                [first, second, rest @ ..] if first == "crate" && second == "tui" => rest.to_vec(),
+                [first, rest @ ..] if aliases.contains_key(first) => {
+                    [&aliases[first], rest].concat()
+                }
+                _ => [&module[..module.len() - ups], &path[ups..]].concat(),
+            };
+            let mut prefixes = (1..=whole.len()).map(|len| &whole[..len]);
+            let Some(file) = prefixes.rfind(|it| files.contains_key(*it)) else { continue };
+            // Importing a module is no dependency on its own file, until a name is taken from it.
+            if file == whole {
+                aliases.insert(whole.last().unwrap().clone(), whole);
+            } else if file != module {
+                imported.insert(file.to_vec());
+            }
+        }
+        (module.clone(), imported)
+    };
+    files.iter().map(of).collect()
 }
 
 #[test]
-fn imports_point_one_way() {
-    for source in all_sources() {
-        let file = source.path.display();
-        let rank = |name| {
-            let rank = ORDER.iter().position(|&listed| listed == name);
-            rank.unwrap_or_else(|| panic!("{file} names {name}, which is not a module in ORDER"))
-        };
-        for name in source.imports() {
-            assert!(rank(name) <= rank(source.module()), "{file} imports {name}, a later module");
-        }
+fn no_files_import_one_another_in_a_circle() {
+    let mut left = imports();
+    let module = |path: &str| Vec::from_iter(path.split('/').map(String::from));
+    for (file, imported) in
+        [("app", "disk/load"), ("disk/load", "disk/state"), ("disk", "disk/follow")]
+    {
+        assert!(left[&module(file)].contains(&module(imported)), "{file} imports {imported}");
+    }
+    // A file that imports none of those left, or that none of them imports, is on no circle.
+    let is_end = |file: &Module, left: &BTreeMap<Module, BTreeSet<Module>>| {
+        !left[file].iter().any(|it| left.contains_key(it))
+            || !left.values().any(|it| it.contains(file))
+    };
+    while let Some(file) = left.keys().find(|file| is_end(file, &left)).cloned() {
+        left.remove(&file);
+    }
+    assert!(
+        left.is_empty(),
+        "on a circle: {:?}",
+        Vec::from_iter(left.keys().map(|it| it.join("/")))
+    );
+}
+
+#[test]
+fn modules_import_only_earlier_ones() {
+    let rank = |file: &Module| {
+        let rank = ORDER.iter().position(|&listed| listed == file[0]);
+        rank.unwrap_or_else(|| panic!("{} is not in ORDER", file[0]))
+    };
+    for (file, imported) in imports() {
+        assert!(imported.iter().all(|it| rank(it) <= rank(&file)), "{file:?} imports {imported:?}");
     }
 }
 
 #[test]
 fn few_files_hold_all_the_state() {
-    let holds = |source: &Source| {
-        let mut words = source.code.split(|letter: char| !letter.is_alphanumeric());
-        words.any(|word| matches!(word, "App" | "Parts"))
-    };
-    let holders: Vec<_> = all_sources().into_iter().filter(holds).map(|it| it.path).collect();
-    assert!((1..=8).contains(&holders.len()), "{holders:?}");
+    let mut holders = all_sources();
+    holders.retain(|_, code| {
+        code.split(|letter: char| !letter.is_alphanumeric())
+            .any(|word| matches!(word, "App" | "Parts"))
+    });
+    assert!((1..=8).contains(&holders.len()), "{:?}", holders.keys());
 }

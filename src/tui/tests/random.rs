@@ -1,14 +1,21 @@
-//! Seeded random use of every kind of model. `HMM_TUI_EVENTS` sets the number of events in all.
+//! Seeded random use of every kind of model. `HMM_TUI_EVENTS` asks for about that many events,
+//! if that is more than one round over the models.
 
-use rand::seq::IndexedRandom;
+use std::collections::BTreeSet;
+
+use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use ratatui::layout::{Position, Size};
 
 use super::*;
+use crate::engine::Fitting;
 use crate::files::ModelFile;
-use crate::tui::keymap::Binding;
+use crate::tui::keymap::{Binding, Command};
+use crate::tui::keys::tables;
+use crate::tui::lessons;
 use crate::tui::overlays::{Menu, Prompt};
+use crate::tui::state::View;
 use crate::tui::terminal::{Mouse, MouseKind};
 
 const CHAIN: &str =
@@ -39,13 +46,118 @@ const TEXTS: &[&str] = &[
     "",
 ];
 
-fn models(folder: &Path) -> Vec<PathBuf> {
-    let texts = EMISSIONS
-        .iter()
-        .map(|rest| [CHAIN, rest].concat())
-        .chain(WHOLE.iter().chain(&[columns::MIXED, covariates::LAGGED]).map(|&text| text.into()));
+/// Models that read a table with the columns `id`, `t`, `y`, `x`, `east`, `north` and `state`.
+const FOR_TABLE: &[&str] = &[
+    covariates::DRIVEN,
+    "states = ['a', 'b']\nrates = [[0, 0.5], [0.1, 0]]\neffects.rates.x = [[0, 0.3], [0, 0]]\ndata = { columns = ['y'], time = 't', by = 'id' }\nemissions = { kind = 'gaussian', means = [0, 3], variances = [1, 1] }",
+    "states = ['a', 'b']\ntransitions = [[0.9, 0.1], [0.2, 0.8]]\ndata = { track = ['east', 'north'], by = 'id' }\n[emissions]\nkind = 'independent'\n[emissions.columns]\nstep = { distribution = 'gamma', mean = [1, 4], sd = [1, 3], effects.mean.x = [0.1, 0] }\nangle = { distribution = 'wrapped-cauchy', mean = 0, concentration = [0.2, 0.7] }",
+];
+/// An argument for each command that takes one. `@` stands for the test's folder.
+const ARGUMENTS: &[(&str, &[&str])] = &[
+    ("add-state", &["new"]),
+    ("add-symbol", &["z"]),
+    ("add-term", &["transitions ~ x", "start ~ x", "y ~ lag(y, 1)", "rates ~ east"]),
+    ("drop-term", &["x", "lag(y, 2)"]),
+    ("export", &["@/view.csv", "@/view.tex", "@/segments.bed", "@/screen.svg", "series @/it.svg"]),
+    ("find", &["x y", "红"]),
+    ("fit", &["2", "1..2"]),
+    ("freeze", &["transitions", "emissions"]),
+    ("lesson", &["walk", ""]),
+    ("numbers", &["log", "scaled"]),
+    ("pseudocount", &["0.5"]),
+    ("sample", &["1", "12"]),
+    ("sequence", &["1", "2"]),
+    ("set", &["x 2", "x -1e300", "east 0"]),
+    ("solution", &["@/solution.md"]),
+    ("start", &["sticky", "random", "uniform"]),
+    ("theme", &["light", "mono"]),
+    ("time", &["3", "1900"]),
+    ("title", &["A title"]),
+    ("tolerance", &["0.1"]),
+    ("train", &["2"]),
+    ("walk", &["viterbi", "baum-welch"]),
+    ("worksheet", &["@/sheet.tex"]),
+    ("data", &["@/rows.csv"]),
+    ("new", &["3 2"]),
+    ("open", &["", "movement"]),
+    ("problem", &["2 1"]),
+    ("w", &["@/saved.toml"]),
+    ("wq", &["@/saved.json"]),
+    ("write-data", &["@/saved.csv"]),
+];
+/// The commands that change what is open or what is saved, which undo does not take back.
+const LASTING: [&str; 10] =
+    ["data", "new", "open", "problem", "q", "q!", "reload", "w", "wq", "write-data"];
+
+/// The table that [`FOR_TABLE`] describes: two animals, seen at uneven times.
+fn rows(folder: &Path) -> Source {
+    let row = |at: usize| {
+        let (t, y, x) = (at * 3 / 2, at / 4 % 2 * 3 + at % 3, at * at % 7);
+        format!(
+            "{},{t},{y}.{x},{x},{},{},{}\n",
+            at / 12,
+            at * 2 + y,
+            at * x % 11,
+            ["a", "b", ""][at % 3]
+        )
+    };
+    let text = format!("id,t,y,x,east,north,state\n{}", String::from_iter((0..24).map(row)));
+    Source::File(write(folder, "rows.csv", &text))
+}
+
+/// A launch for each kind of model.
+fn launches(folder: &Path) -> Vec<Launch> {
+    let whole = WHOLE.iter().chain(&[columns::MIXED, covariates::LAGGED]).map(|&text| text.into());
+    let texts = EMISSIONS.iter().map(|rest| [CHAIN, rest].concat()).chain(whole);
     let written = texts.enumerate().map(|(at, text)| write(folder, &format!("{at}.toml"), &text));
-    written.chain(["boxes", "nile", "earthquakes"].map(PathBuf::from)).collect()
+    let mut launches = Vec::from_iter(
+        written.chain(["boxes", "nile", "earthquakes"].map(PathBuf::from)).map(Launch::of),
+    );
+    for (at, text) in FOR_TABLE.iter().enumerate() {
+        let mut launch = Launch::of(write(folder, &format!("table{at}.toml"), text));
+        (launch.sources, launch.options.labels) =
+            (vec![rows(folder)], (at == 1).then(|| "state".into()));
+        launches.push(launch);
+    }
+    launches
+}
+
+/// The explorer, with training and fits kept short.
+fn begin(launch: &Launch) -> Driver {
+    let mut driver = Driver::new(launch.clone(), 80, 24).unwrap();
+    driver.app.training.rules.iterations = 3;
+    driver.app.launch.fit = Some(Fitting { restarts: Some(1), ..Fitting::default() });
+    driver
+}
+
+/// The keys that run each command that `is_wanted`.
+fn commands(folder: &Path, random: &mut Pcg64, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+    let all = tables::all().flat_map(|keymap| keymap.commands);
+    let typed = |command: &&Command| {
+        let arguments = ARGUMENTS.iter().find(|it| it.0 == command.name).map(|it| it.1);
+        assert_eq!(arguments.is_none(), command.arguments.is_empty(), ":{}", command.name);
+        let argument = arguments.map_or("", |all| all.choose(random).unwrap());
+        format!(":{} {}<Enter>", command.name, argument.replace('@', folder.to_str().unwrap()))
+    };
+    all.filter(|command| is_wanted(command.name)).map(typed).collect()
+}
+
+/// Every view, lesson and command that undo can take back, in a random order.
+fn itinerary(folder: &Path, random: &mut Pcg64) -> Vec<String> {
+    let views = View::ALL.map(|view| view.key().to_owned());
+    let lessons = lessons::KEYMAP.keys.iter().map(|row| row.keys.to_owned());
+    let mut keys = commands(folder, random, |name| !LASTING.contains(&name));
+    keys.extend(lessons.chain(views).chain(["wa", "i", "?"].map(String::from)));
+    keys.shuffle(random);
+    keys
+}
+
+/// Closes whatever would take the keys of the main screen.
+fn go_back(driver: &mut Driver) -> &mut Driver {
+    while driver.app.parts.layers.is_modal() {
+        driver.press("<Esc>");
+    }
+    driver.press("<Esc><Esc>")
 }
 
 /// One event. It leaves out the keys that write files or open other models.
@@ -86,20 +198,59 @@ fn act(driver: &mut Driver, random: &mut Pcg64) {
 
 #[test]
 fn nothing_panics_and_undoing_everything_gives_back_the_start() {
-    let events: u64 = std::env::var("HMM_TUI_EVENTS").map_or(2500, |count| count.parse().unwrap());
     let folder = tempfile::tempdir().unwrap();
-    for (seed, model) in (0..events.div_ceil(250)).zip(models(folder.path()).iter().cycle()) {
-        println!("seed {seed} on {}", model.display());
-        let (mut driver, mut random) = (open(model), Pcg64::seed_from_u64(seed));
-        driver.app.training.rules.iterations = 5;
-        let start = (driver.app.model().clone(), driver.app.data().clone());
-        (0..250).for_each(|_| act(&mut driver, &mut random));
+    let (launches, mut reached) = (launches(folder.path()), BTreeSet::new());
+    let events: usize = std::env::var("HMM_TUI_EVENTS").map_or(0, |count| count.parse().unwrap());
+    for (seed, launch) in launches.iter().cycle().take(launches.len().max(events / 250)).enumerate()
+    {
+        println!("seed {seed} on {:?}", launch.model);
+        let (mut driver, mut random) = (begin(launch), Pcg64::seed_from_u64(seed as u64));
+        let model = driver.app.model().clone();
+        // A fit may add covariates. NaN marks a gap, and is not equal to itself, so text is compared.
+        let as_read = |it: &Sequence| {
+            format!("{:?}", (&it.values, &it.times, &it.labels, model.term_values(it, 0..it.len())))
+        };
+        let data = Vec::from_iter(driver.app.data().iter().map(as_read));
+        for keys in itinerary(folder.path(), &mut random) {
+            go_back(&mut driver).press(&keys);
+            for _ in 0..random.random_range(1..7) {
+                reached.extend(driver.app.keymaps().iter().map(|keymap| keymap.title));
+                act(&mut driver, &mut random);
+            }
+        }
         driver.app.model().check().unwrap();
         (0..1000).for_each(|_| driver.app.undo());
-        assert_eq!(driver.app.model(), &start.0);
-        // NaN marks a gap, and is not equal to itself.
-        assert_eq!(format!("{:?}", driver.app.data()), format!("{:?}", start.1));
+        assert_eq!(driver.app.model(), &model);
+        assert_eq!(Vec::from_iter(driver.app.data().iter().map(as_read)), data);
         assert!(!driver.app.document.is_unsaved() && driver.app.frozen().0.is_empty());
+
+        let lasting =
+            commands(folder.path(), &mut random, |name| name == LASTING[seed % LASTING.len()]);
+        go_back(&mut driver).press(&lasting[0]);
+        (0..10).for_each(|_| act(&mut driver, &mut random));
+    }
+    // The next test has the dialogs that come before a model. A driver waits for a fit to end.
+    let elsewhere =
+        |title: &str| title.starts_with("Choosing") || title == "While models are fitted";
+    let titles = tables::all().map(|keymap| keymap.title);
+    let missed =
+        Vec::from_iter(titles.filter(|title| !reached.contains(title) && !elsewhere(title)));
+    assert!(missed.is_empty(), "never reached: {missed:?}");
+}
+
+#[test]
+fn nothing_panics_on_the_way_to_a_first_model() {
+    let folder = tempfile::tempdir().unwrap();
+    let launch = Launch { sources: vec![rows(folder.path())], ..Launch::default() };
+    for (seed, (keys, title)) in (0..).zip([
+        ("", "Choosing columns"),
+        ("jj<Enter>d", "Choosing distributions"),
+        ("jj<Enter>m", "Choosing a model"),
+    ]) {
+        let (mut driver, mut random) =
+            (Driver::new(launch.clone(), 80, 24).unwrap(), Pcg64::seed_from_u64(seed));
+        assert_eq!(driver.press(keys).app.keymaps()[0].title, title, "{}", driver.text());
+        (0..40).for_each(|_| act(&mut driver, &mut random));
     }
 }
 
@@ -140,12 +291,11 @@ fn after_any_edits_the_screen_equals_a_fresh_computation() {
 #[test]
 fn the_order_of_the_refreshers_does_not_matter() {
     let folder = tempfile::tempdir().unwrap();
-    for (seed, model) in (100..).zip(models(folder.path())) {
-        let mut twins = [(); 2].map(|()| (open(&model), Pcg64::seed_from_u64(seed)));
+    for (seed, launch) in (100..).zip(launches(folder.path())) {
+        let mut twins = [(); 2].map(|()| (begin(&launch), Pcg64::seed_from_u64(seed)));
         twins[1].0.app.refreshers.reverse();
         for event in 0..60 {
             let [one, other] = twins.each_mut().map(|(driver, random)| {
-                driver.app.training.rules.iterations = 2;
                 act(driver, random);
                 driver.text()
             });

@@ -155,7 +155,7 @@ fn long_edited_data_survives_two_kills() {
     let cx = &mut driver.app.parts.context::<Disk>();
     cx.own.recovery.home = Some(folder.path().join("state"));
     cx.change("the paste", [crate::tui::state::Change::Data(data.clone().into())]);
-    recovery::keep_now(cx).unwrap();
+    cx.own.recovery.keep_now(cx).unwrap();
     for _ in 0..2 {
         drop(driver);
         driver = start(&folder, &launch);

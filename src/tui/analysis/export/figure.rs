@@ -3,35 +3,27 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::JOB;
+use super::job;
 use crate::engine::{Engine, Summary, Uncertainty, Watch, summary};
 use crate::figures::{FigureKind, Figures, Options, Provenance, report};
 use crate::files::{self, ModelFile};
 use crate::model::Sequence;
-use crate::tui::analysis::Analysis;
-use crate::tui::analysis::views::View;
 use crate::tui::context::{Context, Scene};
 use crate::tui::disk::{paths, save};
-use crate::tui::session::{JobHandle, Session};
+use crate::tui::session::Session;
 use crate::tui::state::{Outcome, Pane, Refusal};
 
 /// The steps in a figure of the trellis. The main screen of a longer sequence exports its series.
 const TRELLIS_STEPS: usize = 10;
 
 /// The figure that is most like what is on screen.
-pub(super) fn on_screen(scene: &Scene<Analysis>) -> FigureKind {
-    let of_lesson = scene.layers.iter().find_map(|layer| layer.figure());
-    match View::shown(scene.layers) {
-        Some(View::Densities) => FigureKind::Densities,
-        Some(View::Diagnosis) => FigureKind::Residuals,
-        Some(View::Effects) => FigureKind::Effects,
-        Some(_) => FigureKind::Series,
-        None => of_lesson.unwrap_or(match scene.sequence().len() {
-            len if len == 0 || scene.ui.focus == Pane::Model => FigureKind::Diagram,
-            ..=TRELLIS_STEPS => FigureKind::Trellis,
-            _ => FigureKind::Series,
-        }),
-    }
+pub(super) fn on_screen(scene: &Scene) -> FigureKind {
+    let of_layer = scene.layers.iter().rev().find_map(|layer| layer.figure());
+    of_layer.unwrap_or(match scene.sequence().len() {
+        len if len == 0 || scene.ui.focus == Pane::Model => FigureKind::Diagram,
+        ..=TRELLIS_STEPS => FigureKind::Trellis,
+        _ => FigureKind::Series,
+    })
 }
 
 /// Everything that a figure or the report is made from, as it was when the user asked.
@@ -115,17 +107,14 @@ impl Subject {
 }
 
 /// Writes the figure of this `kind`, or with `None` the report.
-pub(super) fn save(cx: &mut Context<Analysis>, kind: Option<FigureKind>, path: PathBuf) -> Outcome {
+pub(super) fn save(cx: &mut Context, kind: Option<FigureKind>, path: PathBuf) -> Outcome {
     let subject = Subject::of(cx, kind);
     paths::confirm_replace(cx, &path.clone(), move |cx| {
-        cx.say(format!("Writing {}…", path.display()));
-        let work = move |job: &JobHandle| {
-            let bytes = subject.render(kind, &path, &job.watch)?;
-            files::save(&path, |out| out.write_all(&bytes))?;
-            let noun = kind.map_or("the report".into(), |kind| format!("a figure of the {kind}"));
-            Ok(format!("Wrote {noun} to {}", path.display()))
-        };
-        cx.session.spawn(JOB, work, super::tell);
+        job::start(cx, path, move |job, path| {
+            let bytes = subject.render(kind, path, &job.watch)?;
+            files::save(path, |out| out.write_all(&bytes))?;
+            Ok(kind.map_or("the report".into(), |kind| format!("a figure of the {kind}")))
+        });
     });
     Ok(())
 }

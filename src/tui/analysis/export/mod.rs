@@ -1,7 +1,8 @@
 //! The view, a figure, the report, a worksheet, the segments or the screen, to a file or to the clipboard.
 
 mod figure;
-mod view;
+mod job;
+mod pane;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -9,23 +10,20 @@ use std::sync::Arc;
 
 use ratatui::buffer::Buffer;
 
-use self::view::Export;
-use super::Analysis;
-use super::views::View;
+use self::pane::Export;
 use crate::engine::{Checkpoints, Engine, Method};
 use crate::figures::FigureKind;
 use crate::files;
-use crate::files::output::{Format, write_segments};
+use crate::files::output::{Format, Grid, write_segments};
 use crate::model::{Codes, Sequence, counted};
 use crate::tui::context::Context;
 use crate::tui::disk::paths;
 use crate::tui::overlays::Prompt;
 use crate::tui::session::{JobHandle, Session};
-use crate::tui::state::{Action, Outcome, Refusal};
+use crate::tui::state::{Action, Outcome, Refusal, View, ViewAction};
 use crate::tui::svg;
 use crate::worksheet::{MOST_STATES, Request, worksheet};
 
-const JOB: &str = "exporting";
 /// Many terminals drop an OSC 52 sequence of more than 100,000 bytes, and base 64 adds a third.
 const CLIPBOARD: usize = 74_000;
 
@@ -87,14 +85,14 @@ pub(super) fn names(_: &Session, typed: &str) -> Vec<String> {
     usual.chain(paths::complete(typed).into_iter().filter(|name| name.ends_with('/'))).collect()
 }
 
-pub(super) fn ask(cx: &mut Context<Analysis>) {
+pub(super) fn ask(cx: &mut Context) {
     cx.open(Prompt::new("Export to: ", export).completing(names));
 }
 
 /// The file that `typed` names, if it may be written now.
 fn destination(session: &Session, typed: &str) -> Result<PathBuf, Refusal> {
     let path = paths::expand(typed);
-    if session.is_running(JOB) {
+    if session.is_running(job::JOB) {
         return Err("The last export is still being written".into());
     }
     if paths::is_data_file(session, &path) {
@@ -103,13 +101,13 @@ fn destination(session: &Session, typed: &str) -> Result<PathBuf, Refusal> {
     Ok(path)
 }
 
-pub(super) fn export(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+pub(super) fn export(cx: &mut Context, typed: &str) -> Outcome {
     let named = typed
         .split_once(' ')
         .and_then(|(kind, name)| Some((FigureKind::named(kind)?, name.trim())));
     let path = destination(cx, named.map_or(typed, |named| named.1))?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let shows_segments = matches!(View::shown(cx.layers), Some(View::Segments | View::Chart));
+    let shows_segments = matches!(cx.layers.view(), Some(View::Segments | View::Chart));
     let format = match (extension.as_str(), Format::of_document(&path)) {
         ("svg" | "png", _) if named.is_some() => return figure::save(cx, named.map(|named| named.0), path),
         _ if named.is_some() => return Err("A figure is a .svg or .png file".into()),
@@ -129,16 +127,21 @@ pub(super) fn export(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
     if shows_segments || format == Format::Bed {
         let decoding = Decoding::of(cx)?;
         paths::confirm_replace(cx, &path.clone(), move |cx| {
-            save_segments(cx, decoding, format, path)
+            job::start(cx, path, move |_, path| {
+                let count =
+                    decoding.write(format, |write| Ok(files::save(path, write).map(drop)?))?;
+                Ok(counted(count, "segment"))
+            })
         });
+    } else if cx.layers.view().is_some() {
+        cx.request_view(ViewAction::Export(path, format));
     } else {
-        let is_exercise = View::shown(cx.layers).is_none() && is_exercise_size(cx);
-        let advice = if is_exercise || cx.layers.lesson().is_some() {
+        let advice = if is_exercise_size(cx) || cx.layers.lesson().is_some() {
             ". :solution writes the whole working"
         } else {
             ""
         };
-        let export = view::on_screen(&cx.scene(), format)?;
+        let export = pane::on_screen(&cx.scene(), format)?;
         save_document(cx, export, format, path, advice.into());
     }
     Ok(())
@@ -161,11 +164,7 @@ fn training_note(session: &Session) -> String {
 }
 
 /// Writes the problem sheet of the cursor's sequence, or its worked `solutions`.
-pub(super) fn export_worksheet(
-    cx: &mut Context<Analysis>,
-    typed: &str,
-    solutions: bool,
-) -> Outcome {
+pub(super) fn export_worksheet(cx: &mut Context, typed: &str, solutions: bool) -> Outcome {
     if typed.split_whitespace().any(|word| word.starts_with("--solution")) {
         return Err("For the worked solution, type :solution FILE.md".into());
     }
@@ -186,13 +185,17 @@ pub(super) fn export_worksheet(
     Ok(())
 }
 
-fn save_document(
-    cx: &mut Context<Analysis>,
-    export: Export,
+pub(super) fn save_table(
+    cx: &mut Context,
+    subject: &str,
+    grid: Grid,
     format: Format,
     path: PathBuf,
-    advice: String,
 ) {
+    save_document(cx, Export::of(subject, [grid]), format, path, String::new());
+}
+
+fn save_document(cx: &mut Context, export: Export, format: Format, path: PathBuf, advice: String) {
     paths::confirm_replace(cx, &path.clone(), move |cx| {
         match files::save(&path, |out| export.document.write(out, format)) {
             Ok(_) => cx.say(format!("Wrote {} to {}{advice}", export.subject, path.display())),
@@ -201,7 +204,7 @@ fn save_document(
     });
 }
 
-pub(in crate::tui) fn save_screen(cx: &mut Context<Analysis>, picture: &Buffer, path: PathBuf) {
+pub(in crate::tui) fn save_screen(cx: &mut Context, picture: &Buffer, path: PathBuf) {
     let screen =
         match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
             true => svg::picture(picture, cx.theme().background()),
@@ -213,20 +216,6 @@ pub(in crate::tui) fn save_screen(cx: &mut Context<Analysis>, picture: &Buffer, 
             Err(error) => cx.warn(error),
         }
     });
-}
-
-fn save_segments(session: &mut Session, decoding: Decoding, format: Format, path: PathBuf) {
-    session.say(format!("Writing {}…", path.display()));
-    let work = move |_: &JobHandle| {
-        let count = decoding.write(format, |write| Ok(files::save(&path, write).map(drop)?))?;
-        Ok(format!("Wrote {} to {}", counted(count, "segment"), path.display()))
-    };
-    session.spawn(JOB, work, tell);
-}
-
-/// Says what was written, or why nothing was.
-fn tell(session: &mut Session, written: Result<String, Refusal>) {
-    session.attempt(|session| written.map(|said| session.say(said)));
 }
 
 pub(in crate::tui) fn copy_screen(session: &mut Session, picture: &Buffer) {

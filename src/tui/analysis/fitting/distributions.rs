@@ -1,44 +1,16 @@
-//! A proposed distribution for each column, and the dialog that changes it.
-
-use ratatui::layout::Rect;
-use ratatui::text::{Line, Span};
+//! A proposed distribution for each column.
 
 use super::subject::Subject;
 use crate::model::distribution::{self, Support};
 use crate::model::{Column, ColumnKind, DistributionChoice};
-use crate::tui::analysis::Analysis;
-use crate::tui::context::{Context, Layer, Scene, key_in};
-use crate::tui::draw::{Canvas, text};
-use crate::tui::keymap::Keymap;
-use crate::tui::state::Place;
 
 const AUTO: &str = "auto";
-
-pub(in crate::tui::analysis) static KEYMAP: Keymap = Keymap {
-    title: "Choosing distributions",
-    keys: &[
-        &key_in::<Analysis>("<Down> j", "Next column", |cx| select(cx, 1)).hint("↑↓ column"),
-        &key_in::<Analysis>("<Up> k", "Previous column", |cx| select(cx, -1)),
-        &key_in::<Analysis>(
-            "<Right> l <Space>",
-            "Next distribution that can show its values",
-            |cx| change(cx, 1),
-        )
-        .hint("←→ distribution"),
-        &key_in::<Analysis>("<Left> h", "The distribution before", |cx| change(cx, -1)),
-        &key_in::<Analysis>("<Enter> <Esc>", "Go back to the number of states", |cx| {
-            cx.close::<Dialog>()
-        })
-        .hint("⏎ done"),
-    ],
-    commands: &[],
-};
 
 /// The distributions that one column could have, by the names that flags use.
 pub(super) struct Proposal {
     pub column: String,
-    choices: Vec<String>,
-    chosen: usize,
+    pub choices: Vec<String>,
+    pub chosen: usize,
     /// The one that a fit takes if none is named.
     default: String,
 }
@@ -64,7 +36,7 @@ pub(super) fn propose(subject: &Subject) -> Vec<Proposal> {
         let values = tables.flat_map(move |rows| rows.column(at)).filter(|value| !value.is_nan());
         let column = input.columns.get(at).cloned().unwrap_or_else(|| Column::unnamed(at, width));
         let default = DistributionChoice::default_for(kind).to_string();
-        let mut choices = able(kind, values.clone());
+        let mut choices = possible(kind, values.clone());
         let suggested = || {
             usual(&column, values)
                 .and_then(|name| choices.iter().find(|choice| choice.starts_with(name)).cloned())
@@ -79,7 +51,7 @@ pub(super) fn propose(subject: &Subject) -> Vec<Proposal> {
 }
 
 /// Every distribution that can show all of `values`.
-fn able(kind: &ColumnKind, values: impl Iterator<Item = f64> + Clone) -> Vec<String> {
+fn possible(kind: &ColumnKind, values: impl Iterator<Item = f64> + Clone) -> Vec<String> {
     if *kind != ColumnKind::Number {
         return vec![DistributionChoice::default_for(kind).to_string()];
     }
@@ -116,75 +88,6 @@ fn usual(name: &str, values: impl Iterator<Item = f64> + Clone) -> Option<&'stat
         Some(if variance > 5.0 * mean { "negative-binomial" } else { "poisson" })
     } else {
         (name == "step" || (skewness > 1.0 && variance > 0.25 * mean * mean)).then_some("gamma")
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Dialog {
-    selected: usize,
-}
-
-fn select(cx: &mut Context<Analysis>, by: isize) {
-    cx.with(|dialog: &mut Dialog, cx| {
-        dialog.selected = dialog
-            .selected
-            .saturating_add_signed(by)
-            .min(cx.own.fits.proposals.len().saturating_sub(1));
-    });
-}
-
-fn change(cx: &mut Context<Analysis>, by: isize) {
-    cx.with(|dialog: &mut Dialog, cx| {
-        if let Some(Proposal { choices, chosen, .. }) =
-            cx.own.fits.proposals.get_mut(dialog.selected)
-        {
-            *chosen = (*chosen + choices.len()).saturating_add_signed(by) % choices.len();
-        }
-    });
-}
-
-impl Layer for Dialog {
-    type Own = Analysis;
-
-    fn keymap(&self) -> &'static Keymap {
-        &KEYMAP
-    }
-
-    fn place(&self) -> Place {
-        Place::Dialog
-    }
-
-    fn draw(&self, scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
-        let (proposals, theme) = (&scene.own.fits.proposals, canvas.theme);
-        let inner = canvas.popup(area, 64, proposals.len() + 3, "A distribution for each column");
-        let width = proposals
-            .iter()
-            .map(|proposal| text::width(&proposal.column))
-            .max()
-            .unwrap_or(0)
-            .min(24);
-        let list = Rect { height: inner.height.saturating_sub(3), ..inner };
-        canvas.list(list, proposals.len(), self.selected, |at| {
-            let Proposal { column, choices, chosen, .. } = &proposals[at];
-            let place = Span::styled(format!("{} of {}", chosen + 1, choices.len()), theme.dim());
-            Line::from(vec![
-                text::pad(column, width + 2).into(),
-                text::pad(&format!("◂ {} ▸", choices[*chosen]), 28).into(),
-                place,
-            ])
-        });
-        let advice = match proposals
-            .get(self.selected)
-            .map(|proposal| DistributionChoice::parse(proposal.chosen()))
-        {
-            Some(Ok(choice)) => format!(
-                "It suits {}{}.",
-                choice.distribution.advice(),
-                if choice.zero { ", with extra zeros" } else { "" }
-            ),
-            _ => "The fit tries those that suit the values, and BIC chooses.".into(),
-        };
-        canvas.prose(inner, usize::from(list.height) + 1, &advice, theme.dim());
     }
 }
 

@@ -1,6 +1,8 @@
 //! Fitting models to data in the background, and keeping the fits to choose from.
 
-pub(super) mod distributions;
+pub(super) mod dialog;
+mod distributions;
+pub(super) mod fits;
 pub(super) mod progress;
 mod subject;
 pub(super) mod terms;
@@ -9,86 +11,39 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use distributions::Proposal;
+use fits::{Fits, Fitted, switch};
 use progress::{JOB, Waiting};
 use subject::Subject;
 
-use super::Analysis;
-use super::views::View;
-use super::views::table::Table;
-use crate::engine::{self, Candidate, EngineError, Fit, Fitting, TrainError, parse_states};
+use crate::engine::{self, EngineError, Fit, Fitting, TrainError, parse_states};
 use crate::files::data::Data;
 use crate::files::{Error, ModelFile};
-use crate::model::{Criteria, Frozen, Model, counted};
+use crate::model::counted;
 use crate::tui::context::Context;
 use crate::tui::overlays::Menu;
 use crate::tui::session::{JobHandle, LOADING, Session};
-use crate::tui::state::{Action, Change, Outcome};
-
-#[derive(Default)]
-pub(super) struct Fits {
-    pub list: Vec<Fitted>,
-    pub best: usize,
-    pub table: Table,
-    /// Data that has no model yet, and a distribution for each of its columns.
-    waiting: Option<Subject>,
-    proposals: Vec<Proposal>,
-}
-
-/// One row of the comparison.
-#[derive(Clone)]
-pub(super) struct Fitted {
-    pub model: Arc<Model>,
-    pub criteria: Criteria,
-    /// The search that found it. A model of the user's own had none.
-    pub search: Option<Arc<Candidate>>,
-}
-
-impl Fitted {
-    fn of(candidate: &Candidate) -> Self {
-        Self {
-            model: Arc::new(candidate.trained.model.clone()),
-            criteria: candidate.criteria,
-            search: Some(Arc::new(candidate.clone())),
-        }
-    }
-
-    pub fn is_spurious(&self) -> bool {
-        self.search.as_ref().is_some_and(|search| search.spurious)
-    }
-}
-
-impl Fits {
-    fn of(list: Vec<Fitted>, best: usize, selected: usize) -> Self {
-        Self {
-            table: Table { len: list.len(), selected, ..Table::default() },
-            list,
-            best,
-            ..Self::default()
-        }
-    }
-}
+use crate::tui::state::{Action, Outcome, View, ViewAction};
 
 /// Fits a first model to `data`, after asking how if the command line did not say.
-pub(in crate::tui) fn fit(cx: &mut Context<Analysis>, data: Data) {
+pub(in crate::tui) fn fit(cx: &mut Context<Fits>, data: Data) {
     let subject = Subject::read(data);
-    cx.own.fits = Fits::default();
+    *cx.own = Fits::default();
     match cx.launch.fit.clone().or(subject.description.states.as_ref().map(|_| Fitting::default()))
     {
         Some(request) => {
-            cx.own.fits.waiting = Some(subject.clone());
+            cx.own.waiting = Some(subject.clone());
             start(cx, subject, request);
         }
         None => cx.spawn(
             "proposing distributions",
             move |_| (distributions::propose(&subject), Some(subject)),
-            |cx, proposed| (cx.own.fits.proposals, cx.own.fits.waiting) = proposed,
+            |cx, proposed| (cx.own.proposals, cx.own.waiting) = proposed,
         ),
     }
 }
 
 /// Keeps the question on screen until there is a model, and drops fits that no longer suit the data.
-pub(super) fn refresh(cx: &mut Context<Analysis>) {
+pub(super) fn refresh(cx: &mut Context<Fits>) {
     let (current, covariates) = (cx.model(), cx.sequence().covariates.as_ref());
     let suits = |Fitted { model, .. }: &Fitted| {
         (model.symbols(), model.emissions.columns())
@@ -98,24 +53,24 @@ pub(super) fn refresh(cx: &mut Context<Analysis>) {
                 .iter()
                 .all(|term| covariates.is_some_and(|all| all.position(&term.name).is_some()))
     };
-    if !cx.own.fits.list.iter().all(suits) {
-        cx.own.fits = Fits::default();
+    if !cx.own.list.iter().all(suits) {
+        *cx.own = Fits::default();
     }
     if cx.layers.get::<Waiting>().is_none() {
         cx.cancel(JOB);
     }
     if cx.has_model() {
-        cx.own.fits.waiting = None;
+        cx.own.waiting = None;
     } else if cx.layers.iter().next().is_none()
         && !cx.is_running(LOADING)
-        && let Some(subject) = cx.own.fits.waiting.clone()
+        && let Some(subject) = cx.own.waiting.clone()
     {
         ask(cx, &subject);
     }
 }
 
-fn ask(cx: &mut Context<Analysis>, subject: &Subject) {
-    let proposals = &cx.own.fits.proposals;
+fn ask(cx: &mut Context<Fits>, subject: &Subject) {
+    let proposals = &cx.own.proposals;
     let named = proposals.iter().filter(|proposal| {
         !proposal.is_default() || subject.description.suffixes.iter().any(Option::is_some)
     });
@@ -128,7 +83,7 @@ fn ask(cx: &mut Context<Analysis>, subject: &Subject) {
             ..Fitting::default()
         };
         let subject = subject.clone();
-        move |cx: &mut Context<Analysis>| start(cx, subject, request)
+        move |cx: &mut Context<Fits>| start(cx, subject, request)
     };
     let mut text = subject.summary.clone();
     if !proposals.is_empty() {
@@ -152,13 +107,12 @@ fn ask(cx: &mut Context<Analysis>, subject: &Subject) {
         menu = menu.choice(digit, format!("fit {states} states"), with(states..=states));
     }
     if !proposals.is_empty() {
-        menu = menu.choice('d', "change the distributions", |cx| {
-            cx.open(distributions::Dialog::default())
-        });
+        menu =
+            menu.choice('d', "change the distributions", |cx| cx.open(dialog::Dialog::default()));
     }
     if let Some(column) = subject.grouping.clone() {
         menu = menu.choice('b', format!("read one sequence for each {column}"), move |cx| {
-            (cx.launch.options.reading.by, cx.own.fits.waiting) = (Some(column), None);
+            (cx.launch.options.reading.by, cx.own.waiting) = (Some(column), None);
             cx.request(Action::ReadData);
         });
     }
@@ -176,7 +130,7 @@ fn like_the_model(session: &Session, subject: &Subject) -> Fitting {
 }
 
 /// Fits new models, of the present one's kind, to the data on screen.
-pub(super) fn refit(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+pub(super) fn refit(cx: &mut Context<Fits>, typed: &str) -> Outcome {
     let subject = Subject::on_screen(cx);
     if subject.description.states.is_some() {
         return Err("The data's known labels fix the states: t trains them".into());
@@ -188,10 +142,10 @@ pub(super) fn refit(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
 
 /// Runs `work` behind the dialog of progress, which keeps the user from changing the data meanwhile.
 fn start_job<T: Send + 'static>(
-    cx: &mut Context<Analysis>,
+    cx: &mut Context<Fits>,
     summary: String,
     work: impl FnOnce(&JobHandle) -> T + Send + 'static,
-    done: impl FnOnce(&mut Context<Analysis>, T) + Send + 'static,
+    done: impl FnOnce(&mut Context<Fits>, T) + Send + 'static,
 ) {
     cx.stop_training();
     cx.open(Waiting { summary, progress: None });
@@ -201,7 +155,7 @@ fn start_job<T: Send + 'static>(
     });
 }
 
-fn start(cx: &mut Context<Analysis>, mut subject: Subject, request: Fitting) {
+fn start(cx: &mut Context<Fits>, mut subject: Subject, request: Fitting) {
     let (summary, criterion) = (subject.summary.clone(), request.choose.name().to_uppercase());
     let work = move |job: &JobHandle| -> Result<_, TrainError> {
         if let Cow::Owned(with_lags) = subject.input().with_terms(&request)? {
@@ -223,19 +177,19 @@ fn start(cx: &mut Context<Analysis>, mut subject: Subject, request: Fitting) {
 }
 
 fn adopt(
-    cx: &mut Context<Analysis>,
+    cx: &mut Context<Fits>,
     Fit { candidates, best, notes }: Fit,
     subject: Subject,
     criterion: &str,
 ) {
-    cx.own.fits = Fits::of(candidates.iter().map(Fitted::of).collect(), best, best);
+    *cx.own = Fits::of(candidates.iter().map(Fitted::of).collect(), best, best);
     let trained = &candidates[best].trained;
     if cx.has_model() {
         cx.add_covariates(subject.sequences);
         switch(cx, best);
     } else {
         cx.begin(ModelFile::new(trained.model.clone()), Arc::unwrap_or_clone(subject.sequences));
-        cx.open(View::Chart);
+        cx.request_view(ViewAction::Open(View::Chart));
     }
     let states = counted(trained.model.states.len(), "state");
     let verdict = match candidates.len() {
@@ -245,20 +199,4 @@ fn adopt(
     let notes = notes.iter().chain(&trained.notes).map(|note| format!("Note: {note}"));
     let said = [subject.summary, verdict].into_iter().chain(notes).filter(|part| !part.is_empty());
     cx.say(said.map(|part| part.trim_end_matches('.').to_owned()).collect::<Vec<_>>().join(". "));
-}
-
-/// Puts one of the fits in place of the model, as one step of the history.
-pub(super) fn switch(cx: &mut Context<Analysis>, row: usize) {
-    let Some(Fitted { model, search, .. }) =
-        cx.own.fits.list.get(row).filter(|fitted| fitted.model != *cx.model()).cloned()
-    else {
-        return;
-    };
-    let label = match model.states.len() {
-        states if states == cx.model().states.len() => "the change to another fit".into(),
-        states => format!("the change to {}", counted(states, "state")),
-    };
-    cx.change(&label, [Change::Frozen(Frozen::default()), Change::Model(model)]);
-    // Saving asks before trained values replace the user's own.
-    cx.document.status.is_trained = search.is_some();
 }

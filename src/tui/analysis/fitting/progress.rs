@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::fits::Fits;
 use crate::engine::{self, Progress};
 use crate::model::counted;
-use crate::tui::analysis::Analysis;
 use crate::tui::context::{Layer, Scene, key};
 use crate::tui::draw::{Canvas, glyphs};
 use crate::tui::keymap::Keymap;
@@ -36,7 +36,7 @@ pub(super) struct Waiting {
 }
 
 impl Layer for Waiting {
-    type Own = Analysis;
+    type Own = Fits;
 
     fn keymap(&self) -> &'static Keymap {
         &KEYMAP
@@ -46,7 +46,7 @@ impl Layer for Waiting {
         Place::Dialog
     }
 
-    fn draw(&self, _: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+    fn draw(&self, _: &Scene<Fits>, area: Rect, canvas: &mut Canvas) {
         let (inner, theme) = (canvas.popup(area, 60, 6, "Fitting"), canvas.theme);
         if let Some(Progress { states, fraction, log_likelihood: best }) = &self.progress {
             let best = best.map_or(String::new(), |best| {
@@ -70,7 +70,7 @@ pub(super) fn reporter(job: &JobHandle) -> impl Fn(Progress) + Sync {
     move |progress: Progress| {
         let percent = (100.0 * progress.fraction) as u32;
         if shown.swap(percent, Ordering::Relaxed) != percent {
-            job.post_in::<Analysis>(move |cx| {
+            job.post_in::<Fits>(move |cx| {
                 cx.with(|waiting: &mut Waiting, _| waiting.progress = Some(progress))
             });
         }

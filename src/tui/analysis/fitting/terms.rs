@@ -3,20 +3,19 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::fits::{Fits, Fitted, switch};
 use super::subject::Subject;
-use super::{Fits, Fitted, like_the_model, progress, start_job, switch};
+use super::{like_the_model, progress, start_job};
 use crate::engine::{self, Fitting, Formula};
 use crate::files::data::{Options, Source, Target};
 use crate::math::Matrix;
 use crate::model::{Covariates, Model, Names, Sequence, quoted};
-use crate::tui::analysis::Analysis;
-use crate::tui::analysis::views::View;
 use crate::tui::context::Context;
-use crate::tui::disk::load;
+use crate::tui::disk::read::read;
 use crate::tui::session::{JobHandle, Session};
-use crate::tui::state::{Outcome, Refusal};
+use crate::tui::state::{Outcome, Refusal, View, ViewAction};
 
-pub(in crate::tui::analysis) fn add(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+pub(in crate::tui::analysis) fn add(cx: &mut Context<Fits>, typed: &str) -> Outcome {
     let (formula, subject) = (Formula::parse(typed)?, Subject::on_screen(cx));
     let mut request = like_the_model(cx, &subject);
     request.formulas.push(formula);
@@ -25,7 +24,7 @@ pub(in crate::tui::analysis) fn add(cx: &mut Context<Analysis>, typed: &str) -> 
 }
 
 /// Drops a term from every parameter, or as `TARGET ~ TERM` from one.
-pub(in crate::tui::analysis) fn drop(cx: &mut Context<Analysis>, typed: &str) -> Outcome {
+pub(in crate::tui::analysis) fn drop(cx: &mut Context<Fits>, typed: &str) -> Outcome {
     let is_targeted = typed.contains('~');
     let (dropped, subject) = (
         Formula::parse(&if is_targeted { typed.into() } else { format!("any ~ {typed}") })?,
@@ -74,8 +73,8 @@ pub(in crate::tui::analysis) fn names(session: &Session, _: &str) -> Vec<String>
 }
 
 /// Fits `request`, and compares it with the earlier fits on the values that all of them observe.
-fn refit(cx: &mut Context<Analysis>, mut subject: Subject, request: Fitting, change: String) {
-    let (model, mut fits) = (Arc::clone(cx.model()), cx.own.fits.list.clone());
+fn refit(cx: &mut Context<Fits>, mut subject: Subject, request: Fitting, change: String) {
+    let (model, mut fits) = (Arc::clone(cx.model()), cx.own.list.clone());
     let known = fits.iter().position(|fitted| fitted.model == model);
     let (sources, options, is_edited) =
         (cx.launch.sources.clone(), cx.launch.options.clone(), cx.document.is_data_edited());
@@ -117,10 +116,10 @@ fn refit(cx: &mut Context<Analysis>, mut subject: Subject, request: Fitting, cha
             |&a: &usize, &b: &usize| list[a].criteria.bic().total_cmp(&list[b].criteria.bic());
         let best =
             (0..list.len()).filter(|&at| !list[at].is_spurious()).min_by(by_bic).unwrap_or(last);
-        cx.own.fits = Fits::of(list, best, last);
+        *cx.own = Fits::of(list, best, last);
         cx.add_covariates(data);
         switch(cx, last);
-        cx.open(View::Fits);
+        cx.request_view(ViewAction::Open(View::Fits));
         let changes =
             [new.log_likelihood - old.log_likelihood, new.aic() - old.aic(), new.bic() - old.bic()];
         cx.say(format!(
@@ -141,9 +140,9 @@ fn read_terms(
 ) -> Outcome {
     (options.terms, options.move_terms) = (request.terms(), request.move_terms());
     // Only a reading for a fit expands a column of text into indicators.
-    let read = load::read(job, sources, Target::Model(model), &options).or_else(|first| {
+    let read = read(job, sources, Target::Model(model), &options).or_else(|first| {
         options.reading = options.reading.clone().or(&model.reading);
-        load::read(job, sources, Target::Fit(None), &options).map_err(|_| first)
+        read(job, sources, Target::Fit(None), &options).map_err(|_| first)
     })?;
     if !read.sequences.iter().map(Sequence::len).eq(subject.sequences.iter().map(Sequence::len)) {
         return Err("the data's file has changed: :reload it first".into());

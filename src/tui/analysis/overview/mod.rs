@@ -3,7 +3,8 @@
 pub(super) mod digest;
 mod series;
 pub(super) mod signal;
-pub(super) mod summaries;
+pub(super) mod state;
+mod summariser;
 mod tracks;
 pub(super) mod window;
 
@@ -13,19 +14,18 @@ use digest::{Bin, Digest};
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use summaries::Summaries;
+use state::Overview;
 use tracks::{Track, Tracks};
 use window::Ruler;
 
-use super::{Analysis, View, step_label};
 use crate::math::Wide;
 use crate::tui::context::{Context, KeyFn, Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::{Binding, Keymap};
-use crate::tui::labels::{short_name, widest};
+use crate::tui::labels::{short_name, step_label, widest};
 use crate::tui::plot;
 use crate::tui::session::Session;
-use crate::tui::state::Pane;
+use crate::tui::state::{Pane, View, ViewAction};
 
 /// Sequences of symbols get an overview from this many steps.
 const LONG: usize = 60;
@@ -35,24 +35,24 @@ const TALL: u16 = 28;
 /// The key presses that it takes to cross the steps in view.
 const STRIDES: usize = 64;
 
-pub(super) const LEFT: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<Left> h", "Back, by a stride that suits the zoom", |cx| stride(cx, -1))
+pub(super) const LEFT: Binding<KeyFn<Overview>> =
+    key_in::<Overview>("<Left> h", "Back, by a stride that suits the zoom", |cx| stride(cx, -1))
         .hint("←→ move");
-pub(super) const RIGHT: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<Right> l", "On, by that stride", |cx| stride(cx, 1));
-pub(super) const CLOSER: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<Up> k + =", "Zoom in on the cursor", |cx| zoom(cx, 1.0 / 1.5))
+pub(super) const RIGHT: Binding<KeyFn<Overview>> =
+    key_in::<Overview>("<Right> l", "On, by that stride", |cx| stride(cx, 1));
+pub(super) const CLOSER: Binding<KeyFn<Overview>> =
+    key_in::<Overview>("<Up> k + =", "Zoom in on the cursor", |cx| zoom(cx, 1.0 / 1.5))
         .hint("↑↓ zoom");
-pub(super) const FARTHER: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<Down> j -", "Zoom out", |cx| zoom(cx, 1.5));
-pub(super) const WHOLE: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("0", "Show the whole sequence", |cx| zoom(cx, f64::from(u32::MAX)))
+pub(super) const FARTHER: Binding<KeyFn<Overview>> =
+    key_in::<Overview>("<Down> j -", "Zoom out", |cx| zoom(cx, 1.5));
+pub(super) const WHOLE: Binding<KeyFn<Overview>> =
+    key_in::<Overview>("0", "Show the whole sequence", |cx| zoom(cx, f64::from(u32::MAX)))
         .hint("0 all");
-pub(super) const SIGNAL: Binding<KeyFn<Analysis>> = key_in::<Analysis>(
+pub(super) const SIGNAL: Binding<KeyFn<Overview>> = key_in::<Overview>(
     "v",
     "Put the next column on top, or plot the symbols that the next state favours",
     |cx| {
-        cx.own.summaries.choice += 1;
+        cx.own.choice += 1;
     },
 );
 
@@ -62,25 +62,15 @@ pub(in crate::tui) static OVERVIEW: Keymap = Keymap {
     commands: &[],
 };
 
-pub(super) fn in_view(scene: &Scene<Analysis>) -> Range<usize> {
-    scene.own.window.steps(scene.sequence().len())
-}
-
-fn stride(cx: &mut Context<Analysis>, direction: isize) {
-    let stride = (in_view(&cx.scene()).len() / STRIDES).max(1) as isize;
+fn stride(cx: &mut Context<Overview>, direction: isize) {
+    let stride = (Overview::in_view(&cx.scene()).len() / STRIDES).max(1) as isize;
     cx.session.go_to(cx.cursor.step.saturating_add_signed(direction * stride));
 }
 
-pub(super) fn zoom(cx: &mut Context<Analysis>, factor: f64) {
+pub(super) fn zoom(cx: &mut Context<Overview>, factor: f64) {
     let len = cx.sequence().len();
     cx.own.window.follow(cx.cursor.step, len);
     cx.own.window.zoom(factor, cx.cursor.step, len);
-}
-
-pub(super) fn refresh(cx: &mut Context<Analysis>) {
-    let len = cx.sequence().len();
-    cx.own.window.follow(cx.cursor.step, len);
-    Summaries::refresh(cx, in_view(&cx.scene()));
 }
 
 /// The rows that the overview would like on the main screen, frame included.
@@ -99,9 +89,9 @@ pub(in crate::tui) fn overview_height(session: &Session, screen: Rect) -> u16 {
 }
 
 /// Draws the overview in a frame, with the time labels in its bottom border.
-pub(in crate::tui) fn draw_overview(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+pub(in crate::tui) fn draw_overview(scene: &Scene<Overview>, area: Rect, canvas: &mut Canvas) {
     draw(scene, area, canvas, "Overview", scene.ui.focus == Pane::Overview);
-    // The ways to the other views, as far as the top border is free.
+    // Links to the other views, as many as the top border has room for.
     let mut column = "╭ Overview ─".chars().count();
     for view in [View::Chart, View::Segments, View::Diagnosis] {
         let label = view.label(canvas.theme);
@@ -113,24 +103,25 @@ pub(in crate::tui) fn draw_overview(scene: &Scene<Analysis>, area: Rect, canvas:
             break;
         }
         let cells = canvas.put(area, column, 0, label.style(Style::reset()));
-        canvas.on_click_in::<Analysis>(cells, move |cx, _| view.toggle(cx));
+        canvas.on_click(cells, move |cx, _| cx.request_view(ViewAction::Toggle(view)));
         column += usize::from(cells.width);
     }
 }
 
 pub(super) fn draw(
-    scene: &Scene<Analysis>,
+    scene: &Scene<Overview>,
     area: Rect,
     canvas: &mut Canvas,
     title: &str,
     focused: bool,
 ) {
     let inner = canvas.frame(area, title, focused);
-    let (steps, dim) = (in_view(scene), canvas.theme.dim());
-    let signals = &scene.own.summaries.signals[..];
-    let (Some(digest), false) =
-        (Summaries::of(scene, &steps), signals.is_empty() || steps.is_empty() || inner.is_empty())
-    else {
+    let (steps, dim) = (Overview::in_view(scene), canvas.theme.dim());
+    let signals = &scene.own.signals[..];
+    let (Some(digest), false) = (
+        Overview::digest(scene, &steps),
+        signals.is_empty() || steps.is_empty() || inner.is_empty(),
+    ) else {
         let why = if steps.is_empty() { "No observations." } else { "Reading the sequence…" };
         canvas.line(inner, 0, Span::styled(why, dim));
         return;
@@ -147,7 +138,7 @@ pub(super) fn draw(
     let height = usize::from(inner.height);
     // Too few symbols have no trend to show, so the chart is of γ, which moves with each update.
     let plan = if scene.model().symbols().is_some() && scene.sequence().len() < LONG {
-        let state = states.len() - 1 - scene.own.summaries.choice % states.len();
+        let state = states.len() - 1 - scene.own.choice % states.len();
         let ribbon = usize::from(height > 6);
         vec![(Track::Curve(state), height - ribbon), (Track::Ribbon, ribbon)]
     } else {
@@ -167,7 +158,7 @@ pub(super) fn draw(
     }
     tracks.cursor(chart, canvas);
     axis(scene, &tracks.ruler, Rect { y: inner.bottom(), height: 1, ..chart }, canvas);
-    let is_final = Summaries::are_current(scene) && digest.is_current();
+    let is_final = Overview::are_current(scene) && digest.is_current();
     let room = area.inner(Margin::new(text::width(title) as u16 / 2 + 4, 0)).width;
     let mut caption = caption(scene, &tracks.ruler.steps, digest, is_final);
     let legend = legend(scene, room.into());
@@ -176,7 +167,7 @@ pub(super) fn draw(
     }
     canvas.caption(area, 0, caption);
     let ruler = tracks.ruler;
-    canvas.on_click_in::<Analysis>(chart, move |cx, at| {
+    canvas.on_click(chart, move |cx, at| {
         let steps = ruler.under((at.x - chart.x).into());
         cx.go_to(steps.start + steps.len() / 2);
     });

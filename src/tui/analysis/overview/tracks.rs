@@ -7,9 +7,9 @@ use ratatui::text::Span;
 use super::digest::{Bin, Digest, Spread};
 use super::series::{Series, name, visible};
 use super::signal::Signal;
+use super::state::Overview;
 use super::window::Ruler;
 use crate::model::Values;
-use crate::tui::analysis::Analysis;
 use crate::tui::context::Scene;
 use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::labels::short_name;
@@ -75,7 +75,7 @@ impl Track {
 
 /// What the tracks are drawn from.
 pub(super) struct Tracks<'a> {
-    pub scene: &'a Scene<'a, Analysis>,
+    pub scene: &'a Scene<'a, Overview>,
     pub digest: &'a Digest,
     pub signals: &'a [Signal],
     pub ruler: Ruler,

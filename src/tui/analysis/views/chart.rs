@@ -1,17 +1,18 @@
-//! The overview at full size, with what stands at the cursor.
+//! The overview at full size, with a line on the cursor's step.
 
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::{LEAVE, NEXT, PREVIOUS};
+use super::keys::{LEAVE, NEXT, PREVIOUS};
 use crate::math::significant;
+use crate::tui::analysis::jumps;
+use crate::tui::analysis::overview::state::Overview;
 use crate::tui::analysis::overview::{self, CLOSER, FARTHER, LEFT, RIGHT, SIGNAL, WHOLE};
-use crate::tui::analysis::{Analysis, jumps, step_label};
 use crate::tui::context::{Scene, key};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
-use crate::tui::labels::seen;
+use crate::tui::labels::{seen, step_label};
 use crate::tui::session::Session;
 
 pub(super) static KEYMAP: Keymap = Keymap {
@@ -24,7 +25,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
         &WHOLE,
         &SIGNAL,
         &key("]", "Next change of state", |cx| {
-            cx.attempt(|cx| jumps::change(cx, jumps::Direction::On))
+            cx.attempt(|cx| jumps::change(cx, jumps::Direction::Forward))
         })
         .hint("[ ] change"),
         &NEXT,
@@ -34,7 +35,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
     commands: &[],
 };
 
-pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+pub(super) fn draw(scene: &Scene<Overview>, area: Rect, canvas: &mut Canvas) {
     let [chart, readout] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(area);
     let name = scene.sequence().name.rsplit(std::path::MAIN_SEPARATOR).next().unwrap_or_default();

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::text::{Line, Span};
 
+use super::keys::{LEAVE, NEXT, PREVIOUS};
 use super::panels::panels;
-use super::{LEAVE, NEXT, PREVIOUS};
+use super::plots::{notice, plot_places};
 use crate::engine::Engine;
 use crate::engine::diagnose::{Diagnosis, Verdict};
 use crate::files::output::{Grid, Value};
 use crate::model::printable;
-use crate::tui::analysis::Analysis;
 use crate::tui::context::{Context, Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
@@ -22,11 +22,11 @@ const JOB: &str = "diagnosing";
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Diagnostics",
     keys: &[
-        &key_in::<Analysis>("<Right> l", "Next plot, column or state", |cx| turn(cx, 1))
+        &key_in::<Checks>("<Right> l", "Next plot, column or state", |cx| turn(cx, 1))
             .hint("←→ plots"),
-        &key_in::<Analysis>("<Left> h", "The plot before", |cx| turn(cx, -1)),
-        &key_in::<Analysis>("<Down> j", "Later findings", |cx| scroll(cx, 1)).hint("↑↓ findings"),
-        &key_in::<Analysis>("<Up> k", "Earlier findings", |cx| scroll(cx, -1)),
+        &key_in::<Checks>("<Left> h", "The plot before", |cx| turn(cx, -1)),
+        &key_in::<Checks>("<Down> j", "Later findings", |cx| scroll(cx, 1)).hint("↑↓ findings"),
+        &key_in::<Checks>("<Up> k", "Earlier findings", |cx| scroll(cx, -1)),
         &NEXT,
         &PREVIOUS,
         &LEAVE,
@@ -35,7 +35,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
 };
 
 #[derive(Default)]
-pub(in crate::tui::analysis) struct Checks {
+pub(super) struct Checks {
     report: Option<Report>,
     asked: Option<u64>,
     first_finding: usize,
@@ -55,26 +55,26 @@ impl Checks {
     }
 }
 
-fn turn(cx: &mut Context<Analysis>, by: isize) {
-    let checks = &mut cx.own.checks;
+fn turn(cx: &mut Context<Checks>, by: isize) {
+    let checks = &mut *cx.own;
     let count = checks.diagnosis().map_or(1, |diagnosis| panels(diagnosis).len());
     checks.first_panel = (checks.first_panel + count).saturating_add_signed(by) % count;
 }
 
-fn scroll(cx: &mut Context<Analysis>, by: isize) {
-    let checks = &mut cx.own.checks;
+fn scroll(cx: &mut Context<Checks>, by: isize) {
+    let checks = &mut *cx.own;
     let last = checks.diagnosis().map_or(0, |diagnosis| diagnosis.findings.len().saturating_sub(1));
     checks.first_finding = checks.first_finding.saturating_add_signed(by).min(last);
 }
 
-pub(super) fn refresh(cx: &mut Context<Analysis>, is_shown: bool) {
+pub(super) fn refresh(cx: &mut Context<Checks>, is_shown: bool) {
     let revision = cx.revision();
     if cx.is_running(JOB) {
         if !is_shown {
             cx.cancel(JOB);
-            cx.own.checks.asked = None;
+            cx.own.asked = None;
         }
-    } else if is_shown && cx.own.checks.asked.replace(revision) != Some(revision) {
+    } else if is_shown && cx.own.asked.replace(revision) != Some(revision) {
         let (engine, data) = (Arc::clone(cx.engine()), Arc::clone(cx.data()));
         let work = move |job: &JobHandle| {
             let outcome = engine
@@ -83,22 +83,16 @@ pub(super) fn refresh(cx: &mut Context<Analysis>, is_shown: bool) {
                 .map_err(|error| error.to_string());
             Report { engine, revision, outcome }
         };
-        cx.spawn(JOB, work, |cx, report| cx.own.checks.report = Some(report));
+        cx.spawn(JOB, work, |cx, report| cx.own.report = Some(report));
     }
 }
 
-pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
-    let (checks, theme) = (&scene.own.checks, canvas.theme);
+pub(super) fn draw(scene: &Scene<Checks>, area: Rect, canvas: &mut Canvas) {
+    let (checks, theme) = (scene.own, canvas.theme);
     let Some((report, diagnosis)) = checks.report.as_ref().zip(checks.diagnosis()) else {
-        let inner = canvas.frame(area, "Findings", true);
         let why = checks.report.as_ref().and_then(|report| report.outcome.as_ref().err());
-        canvas.prose(
-            inner,
-            0,
-            &printable(why.map_or("Checking the model against the data…", String::as_str)),
-            theme.dim(),
-        );
-        return;
+        let words = why.map_or("Checking the model against the data…", String::as_str);
+        return notice("Findings", words, area, canvas);
     };
     let lines =
         findings(diagnosis, checks.first_finding, area.width.saturating_sub(6).into(), canvas);
@@ -122,7 +116,7 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
     }
 
     let panels = panels(diagnosis);
-    let places = super::plot_places(below, panels.len(), Size::new(40, 14));
+    let places = plot_places(below, panels.len(), Size::new(40, 14));
     let shown = places.len();
     for (at, place) in (checks.first_panel..).zip(places) {
         panels[at % panels.len()].draw(report.engine.model(), place, canvas);
@@ -160,8 +154,8 @@ fn findings(
 }
 
 /// The findings with the doubts at the top, if they are about the model as it is now.
-pub(super) fn grid(scene: &Scene<Analysis>) -> Option<Grid> {
-    let report = scene.own.checks.report.as_ref().filter(|it| it.revision == scene.revision())?;
+pub(super) fn grid(scene: &Scene<Checks>) -> Option<Grid> {
+    let report = scene.own.report.as_ref().filter(|it| it.revision == scene.revision())?;
     let mut findings = Vec::from_iter(&report.outcome.as_ref().ok()?.findings);
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.verdict as usize));
     let rows = findings.into_iter().map(|it| {

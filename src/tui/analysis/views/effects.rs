@@ -5,11 +5,11 @@ use std::sync::Arc;
 use ratatui::layout::{Constraint, Layout, Margin, Rect, Size};
 use ratatui::text::{Line, Span};
 
-use super::{LEAVE, NEXT, PREVIOUS, plot_places};
+use super::keys::{LEAVE, NEXT, PREVIOUS};
+use super::plots::{notice, plot_places};
 use crate::engine::{EffectCurves, EffectPanel, Estimate, effect_curves};
+use crate::files::output::{Grid, Value};
 use crate::model::{Model, printable};
-use crate::tui::analysis::Analysis;
-
 use crate::tui::context::{Context, Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
@@ -22,8 +22,8 @@ const MOST_PANELS: usize = 200;
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Effects",
     keys: &[
-        &key_in::<Analysis>("<Right> l", "Next plot", |cx| cx.own.effects.turn(1)).hint("←→ plots"),
-        &key_in::<Analysis>("<Left> h", "The plot before", |cx| cx.own.effects.turn(-1)),
+        &key_in::<Effects>("<Right> l", "Next plot", |cx| cx.own.turn(1)).hint("←→ plots"),
+        &key_in::<Effects>("<Left> h", "The plot before", |cx| cx.own.turn(-1)),
         &NEXT,
         &PREVIOUS,
         &LEAVE,
@@ -32,7 +32,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
 };
 
 #[derive(Default)]
-pub(in crate::tui::analysis) struct Effects {
+pub(super) struct Effects {
     asked: Option<Request>,
     shown: Option<Shown>,
     first_panel: usize,
@@ -59,11 +59,11 @@ impl Effects {
     }
 }
 
-pub(super) fn refresh(cx: &mut Context<Analysis>) {
+pub(super) fn refresh(cx: &mut Context<Effects>) {
     cx.want_errors();
     let summary = cx.errors().and_then(|errors| errors.as_ref().ok()).cloned();
     let request = Request { revision: cx.revision(), has_bands: summary.is_some() };
-    if cx.is_running(JOB) || cx.own.effects.asked.replace(request) == Some(request) {
+    if cx.is_running(JOB) || cx.own.asked.replace(request) == Some(request) {
         return;
     }
     let (model, data) = (Arc::clone(cx.model()), Arc::clone(cx.data()));
@@ -72,26 +72,15 @@ pub(super) fn refresh(cx: &mut Context<Analysis>) {
             .map_err(|error| error.to_string());
         Shown { request, model, curves }
     };
-    cx.spawn(JOB, work, |cx, shown| cx.own.effects.shown = Some(shown));
+    cx.spawn(JOB, work, |cx, shown| cx.own.shown = Some(shown));
 }
 
-pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
-    let (Effects { shown, first_panel, .. }, theme) = (&scene.own.effects, canvas.theme);
+pub(super) fn draw(scene: &Scene<Effects>, area: Rect, canvas: &mut Canvas) {
+    let (Effects { shown, first_panel, .. }, theme) = (scene.own, canvas.theme);
     let (shown, panels) = match shown.as_ref().map(|shown| (shown, &shown.curves)) {
         Some((shown, Ok(curves))) => (shown, &curves.panels),
-        other => {
-            let (inner, why) = (
-                canvas.frame(area, "Effects", true),
-                other.and_then(|(_, curves)| curves.as_ref().err()),
-            );
-            canvas.prose(
-                inner,
-                0,
-                &printable(why.map_or("Working it out…", String::as_str)),
-                theme.dim(),
-            );
-            return;
-        }
+        Some((_, Err(why))) => return notice("Effects", why, area, canvas),
+        None => return notice("Effects", "Working it out…", area, canvas),
     };
     let [plots, legend] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(2)]).areas(area);
@@ -156,4 +145,28 @@ fn draw_panel(panel: &EffectPanel, area: Rect, canvas: &mut Canvas) {
             theme.state(*state),
         );
     }
+}
+
+/// A row for each point of each curve.
+pub(super) fn grid(scene: &Scene<Effects>) -> Option<Grid> {
+    let shown = scene.own.shown.as_ref().filter(|it| it.request.revision == scene.revision())?;
+    let mut rows = Vec::new();
+    for panel in &shown.curves.as_ref().ok()?.panels {
+        for (state, curve) in &panel.curves {
+            for (&x, Estimate { value, interval }) in panel.xs.iter().zip(curve) {
+                let names = [&shown.model.states[*state], &panel.covariate]
+                    .map(|it| Value::Text(it.clone()));
+                let numbers = [
+                    Some(x),
+                    Some(*value),
+                    interval.map(|it| it.lower),
+                    interval.map(|it| it.upper),
+                ];
+                let numbers = numbers.map(|number| number.map_or(Value::Blank, Value::Number));
+                rows.push((panel.title.clone(), names.into_iter().chain(numbers).collect()));
+            }
+        }
+    }
+    let titles = ["state", "covariate", "at", "value", "lower", "upper"].map(String::from).into();
+    Some(Grid { corner: "quantity".into(), titles, rows })
 }

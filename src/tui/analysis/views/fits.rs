@@ -3,12 +3,11 @@
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::table::{self, Heading, Table};
-use super::{LEAVE, NEXT, PREVIOUS};
+use super::keys::{LEAVE, NEXT, PREVIOUS};
 use crate::files::output::{Grid, Value};
 use crate::model::{Model, printable};
-use crate::tui::analysis::Analysis;
-use crate::tui::analysis::fitting::{self, Fits, Fitted};
+use crate::tui::analysis::fitting::fits::{Fits, Fitted, switch};
+use crate::tui::analysis::table::{Heading, List, Table};
 use crate::tui::context::{Scene, key_in};
 use crate::tui::draw::Canvas;
 use crate::tui::keymap::Keymap;
@@ -17,10 +16,10 @@ use crate::tui::panes::bars::log_likelihood;
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Fitted models",
     keys: &[
-        &table::DOWN,
-        &table::UP,
-        &key_in::<Analysis>("<Enter>", "Use this model; u undoes it", |cx| {
-            fitting::switch(cx, cx.own.fits.table.selected)
+        &Fits::DOWN,
+        &Fits::UP,
+        &key_in::<Fits>("<Enter>", "Use this model; u undoes it", |cx| {
+            switch(cx, cx.own.table.selected)
         })
         .hint("⏎ use"),
         &NEXT,
@@ -44,9 +43,8 @@ fn effects(model: &Model) -> String {
     if formulas.is_empty() { "no terms".into() } else { formulas.join("; ") }
 }
 
-pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
-    let (Fits { list, best, table, .. }, theme) = (&scene.own.fits, canvas.theme);
-    let area = super::under_overview(scene, area, list.len() as u16 + 7, canvas);
+pub(super) fn draw(scene: &Scene<Fits>, area: Rect, canvas: &mut Canvas) {
+    let (Fits { list, best, table, .. }, theme) = (scene.own, canvas.theme);
     let inner = canvas.frame(area, "Fitted models", true);
     let has_terms = list.iter().any(|fitted| !fitted.model.effects.is_empty());
     let validation = |fitted: &Fitted| fitted.search.as_ref()?.validation.filter(|_| !has_terms);
@@ -76,10 +74,10 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
     };
     let headings: Vec<_> = rows.first().into_iter().flatten().enumerate().map(heading).collect();
     let area = Rect { height: inner.height.saturating_sub(3), ..inner };
-    Table { sort: usize::MAX, ..*table }.draw(&headings, area, canvas, |index| {
+    Table { sort: usize::MAX, ..*table }.draw::<Fits>(&headings, area, canvas, |index| {
         let fitted = &list[index];
         let (verdict, style) = match fitted.criteria.bic() - list[*best].criteria.bic() {
-            _ if fitted.is_spurious() => ("at the floor".into(), theme.warning()),
+            _ if fitted.is_spurious() => ("spurious".into(), theme.warning()),
             _ if index == *best => ("best".into(), theme.good()),
             gap => (format!("BIC {gap:+.1}"), theme.dim()),
         };
@@ -110,8 +108,8 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
     }
 }
 
-pub(super) fn grid(scene: &Scene<Analysis>) -> Grid {
-    let rows = scene.own.fits.list.iter().map(|Fitted { model, criteria, search }| {
+pub(super) fn grid(scene: &Scene<Fits>) -> Grid {
+    let rows = scene.own.list.iter().map(|Fitted { model, criteria, search }| {
         let [score, aic, bic] =
             [criteria.log_likelihood, criteria.aic(), criteria.bic()].map(Value::Nats);
         let agreed = search

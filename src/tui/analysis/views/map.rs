@@ -1,18 +1,21 @@
 //! A track from above, with each step in the colour of its Viterbi state.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::{LEAVE, NEXT, PREVIOUS, chart};
+use super::chart;
+use super::keys::{LEAVE, NEXT, PREVIOUS};
+use super::plots::notice;
+use crate::files::output::{Grid, Value};
 use crate::math::Matrix;
 use crate::model::term::Geometry;
 use crate::model::{Sequence, Values};
-use crate::tui::analysis::Analysis;
 use crate::tui::analysis::overview::digest::Spread;
-use crate::tui::analysis::overview::{self, CLOSER, FARTHER, LEFT, RIGHT, WHOLE};
+use crate::tui::analysis::overview::{CLOSER, FARTHER, LEFT, RIGHT, WHOLE};
 use crate::tui::context::{Context, Scene};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
@@ -31,11 +34,23 @@ pub(super) static KEYMAP: Keymap = Keymap {
 };
 
 #[derive(Default)]
-pub(in crate::tui::analysis) struct Map {
+pub(super) struct Map {
     /// The version of the data, its length and the sequence that `positions` are, or will be, of.
     asked: Option<(u64, usize, usize)>,
     /// One for each step, with NaN where it is unknown.
     positions: Vec<Point>,
+}
+
+impl Map {
+    fn is_known(&self, step: usize) -> bool {
+        self.positions.get(step).is_some_and(|(x, y)| x.is_finite() && y.is_finite())
+    }
+
+    /// The steps that are drawn when `steps` are in view.
+    fn drawn(&self, steps: Range<usize>) -> Vec<usize> {
+        let stride = steps.len().div_ceil(MOST_LINES).max(1);
+        steps.step_by(stride).filter(|&step| self.is_known(step)).collect()
+    }
 }
 
 /// Where the positions come from.
@@ -44,7 +59,7 @@ pub(super) enum Source {
     /// Two of the covariates.
     Read { x: usize, y: usize, is_spherical: bool },
     /// Adding up two of the values. The map then has an arbitrary origin and orientation.
-    Reckoned { step: usize, angle: usize },
+    Integrated { step: usize, angle: usize },
 }
 
 pub(super) fn source(session: &Session) -> Option<Source> {
@@ -61,10 +76,10 @@ pub(super) fn source(session: &Session) -> Option<Source> {
     };
     let column =
         |name: &str| (0..model.emissions.columns()?).find(|&at| model.data_column(at) == name);
-    let reckoned = || Some(Source::Reckoned { step: column("step")?, angle: column("angle")? });
+    let integrated = || Some(Source::Integrated { step: column("step")?, angle: column("angle")? });
     read(&session.launch.options.reading.track)
         .or_else(|| read(&model.reading.track))
-        .or_else(reckoned)
+        .or_else(integrated)
 }
 
 fn positions(sequence: &Sequence, source: Source) -> Vec<Point> {
@@ -72,13 +87,15 @@ fn positions(sequence: &Sequence, source: Source) -> Vec<Point> {
         (Source::Read { x, y, .. }, Some(all), _) => {
             all.values.rows().map(|row| (row[x], row[y])).collect()
         }
-        (Source::Reckoned { step, angle }, _, Values::Numbers(rows)) => reckon(rows, step, angle),
+        (Source::Integrated { step, angle }, _, Values::Numbers(rows)) => {
+            integrate(rows, step, angle)
+        }
         _ => Vec::new(),
     }
 }
 
 /// Each row turns by its angle, and then moves by its step. A missing one counts as 0.
-fn reckon(rows: &Matrix, step: usize, angle: usize) -> Vec<Point> {
+fn integrate(rows: &Matrix, step: usize, angle: usize) -> Vec<Point> {
     let known = |value: f64| if value.is_nan() { 0.0 } else { value };
     let (mut at, mut heading) = ((0.0, 0.0), 0.0_f64);
     let advance = |row: &[f64]| {
@@ -90,44 +107,34 @@ fn reckon(rows: &Matrix, step: usize, angle: usize) -> Vec<Point> {
     rows.rows().map(advance).collect()
 }
 
-pub(super) fn refresh(cx: &mut Context<Analysis>) {
+pub(super) fn refresh(cx: &mut Context<Map>) {
     let (index, len) = (cx.cursor.sequence, cx.sequence().len());
     let request = Some((cx.document.status.versions.data, len, index));
-    if let Some(source) = source(cx).filter(|_| cx.own.map.asked != request) {
-        cx.own.map = Map { asked: request, positions: Vec::new() };
+    if let Some(source) = source(cx).filter(|_| cx.own.asked != request) {
+        *cx.own = Map { asked: request, positions: Vec::new() };
         let data = Arc::clone(cx.data());
         cx.spawn(
             JOB,
             move |_| positions(&data[index], source),
-            |cx, positions| cx.own.map.positions = positions,
+            |cx, positions| cx.own.positions = positions,
         );
     }
 }
 
-pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+pub(super) fn draw(scene: &Scene<Map>, steps: Range<usize>, area: Rect, canvas: &mut Canvas) {
     let [frame, readout] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(area);
-    let (source, positions, theme) = (source(scene), &scene.own.map.positions, canvas.theme);
-    let title = if matches!(source, Some(Source::Reckoned { .. })) {
+    let (source, positions, theme) = (source(scene), &scene.own.positions, canvas.theme);
+    let title = if matches!(source, Some(Source::Integrated { .. })) {
         "Map, from the steps and turns"
     } else {
         "Map"
     };
-    let (inner, steps) = (canvas.frame(frame, title, true), overview::in_view(scene));
-    let is_known =
-        |&step: &usize| positions.get(step).is_some_and(|(x, y)| x.is_finite() && y.is_finite());
-    let shown: Vec<usize> =
-        steps.clone().step_by(steps.len().div_ceil(MOST_LINES).max(1)).filter(is_known).collect();
+    let inner = canvas.frame(frame, title, true);
+    let shown = scene.own.drawn(steps.clone());
     if shown.is_empty() {
-        canvas.line(
-            inner,
-            0,
-            Span::styled(
-                if scene.is_running(JOB) { "Reading the track…" } else { "No positions." },
-                theme.dim(),
-            ),
-        );
-        return;
+        let words = if scene.is_running(JOB) { "Reading the track…" } else { "No positions." };
+        return notice(title, words, frame, canvas);
     }
     let (across, up) = (
         Spread::over(shown.iter().map(|&step| positions[step].0)),
@@ -166,7 +173,7 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
     let length = |[from, to]: [Point; 2]| (to.0 - from.0).hypot(to.1 - from.1);
     lines.sort_by(|a, b| length(b.0).total_cmp(&length(a.0)));
     plot.coloured_lines(canvas, &lines);
-    if is_known(&scene.cursor.step) {
+    if scene.own.is_known(scene.cursor.step) {
         let (x, y) = positions[scene.cursor.step];
         let (column, row) = plot.cell_at(x, y);
         canvas.put(plot.area, column, row, Span::styled("◆", Style::reset().patch(theme.cursor())));
@@ -186,6 +193,19 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
     canvas.line(readout.inner(Margin::new(1, 0)), 0, line);
 }
 
+pub(super) fn grid(scene: &Scene<Map>, steps: Range<usize>) -> Option<Grid> {
+    let path = &scene.checkpoints()?.path().filter(|_| !scene.is_running(JOB))?.states;
+    let row = |step: usize| {
+        let (x, y) = scene.own.positions[step];
+        let state = path
+            .get(step)
+            .map_or(Value::Blank, |state| Value::Text(scene.model().states[state].clone()));
+        ((step + 1).to_string(), vec![Value::Number(x), Value::Number(y), state])
+    };
+    let rows = scene.own.drawn(steps).into_iter().map(row).collect();
+    Some(Grid { corner: "step".into(), titles: ["x", "y", "state"].map(String::from).into(), rows })
+}
+
 #[cfg(test)]
 mod tests {
     use std::f64::consts::FRAC_PI_2;
@@ -194,12 +214,12 @@ mod tests {
     use crate::model::term::Track;
 
     #[test]
-    fn reckoning_undoes_the_steps_and_turns_of_a_track() {
+    fn integrating_undoes_the_steps_and_turns_of_a_track() {
         let (xs, ys) = ([0.0, 2.0, 2.0, -1.0, 0.5], [0.0, 0.0, 1.0, 1.0, -3.0]);
         let Track { step: steps, angle: angles } = Track::new(&xs, &ys, Geometry::Plane).unwrap();
         assert_eq!(angles[1], FRAC_PI_2);
         let rows = Matrix::from_fn(5, 2, |row, column| [&steps, &angles][column][row]);
-        for (at, (x, y)) in reckon(&rows, 0, 1).into_iter().enumerate() {
+        for (at, (x, y)) in integrate(&rows, 0, 1).into_iter().enumerate() {
             assert!((x - xs[at]).hypot(y - ys[at]) < 1e-12, "step {at}");
         }
     }

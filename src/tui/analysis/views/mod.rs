@@ -1,31 +1,41 @@
 //! The views that take the whole screen, as tabs of one layer. Keys that they leave alone still work,
 //! so a model can be trained while any of them is watched.
+//!
+//! Each view has its own state and knows no other. This file gives each what it needs of the rest.
 
 mod chart;
-pub(super) mod densities;
-pub(super) mod diagnosis;
-pub(super) mod effects;
+mod densities;
+mod diagnosis;
+mod effects;
 mod fits;
-pub(super) mod map;
+mod keys;
+mod map;
 mod panels;
-pub(super) mod segments;
-pub(super) mod sequences;
+mod plots;
+mod segments;
+mod sequences;
 mod stays;
-pub(super) mod table;
+
+use std::any::Any;
 
 use crossterm::event::KeyCode;
-use ratatui::layout::{Constraint, Layout, Rect, Size};
-use ratatui::text::{Line, Span};
+use densities::Weights;
+use ratatui::layout::{Constraint, Layout, Rect};
 
-use super::Analysis;
+use super::fitting::fits::Fits;
+use super::overview::state::Overview;
+use super::{export, fitting, overview};
+use crate::figures::FigureKind;
 use crate::files::output::Grid;
-use crate::tui::context::{Context, KeyFn, Layer, Layers, Scene, key, key_in};
-use crate::tui::draw::{Canvas, Theme, text};
-use crate::tui::keymap::{Binding, Keymap};
+use crate::tui::context::{AnyLayer, Parts};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::keymap::Keymap;
 use crate::tui::labels::has_distributions;
-use crate::tui::state::{Pane, Place};
+use crate::tui::session::Session;
+use crate::tui::state::{Pane, Place, View, ViewAction};
 use crate::tui::terminal::Input;
 
+/// The views' tables in the order of [`View::ALL`], and then those of the dialogs of a fit.
 pub(in crate::tui) static KEYMAPS: &[&Keymap] = &[
     &chart::KEYMAP,
     &segments::KEYMAP,
@@ -36,227 +46,214 @@ pub(in crate::tui) static KEYMAPS: &[&Keymap] = &[
     &fits::KEYMAP,
     &effects::KEYMAP,
     &map::KEYMAP,
-    &super::fitting::distributions::KEYMAP,
-    &super::fitting::progress::KEYMAP,
+    &fitting::dialog::KEYMAP,
+    &fitting::progress::KEYMAP,
 ];
 
-const NEXT: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<Tab>", "Next view", |cx| turn(cx, View::ALL)).hint("Tab view");
-const PREVIOUS: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<BackTab>", "Previous view", |cx| turn(cx, View::ALL.into_iter().rev()));
-const LEAVE: Binding<KeyFn<()>> =
-    key("<Esc>", "Back to the trellis", |cx| cx.close::<View>()).hint("Esc back");
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum View {
-    Chart,
-    Segments,
-    Sequences,
-    Densities,
-    Stays,
-    Diagnosis,
-    Fits,
-    Effects,
-    Map,
+pub(super) fn states() -> [Box<dyn Any>; 6] {
+    [
+        Box::<segments::Segments>::default(),
+        Box::<sequences::Sequences>::default(),
+        Box::<densities::Densities>::default(),
+        Box::<diagnosis::Checks>::default(),
+        Box::<effects::Effects>::default(),
+        Box::<map::Map>::default(),
+    ]
 }
 
-impl View {
-    const ALL: [Self; 9] = [
-        Self::Chart,
-        Self::Segments,
-        Self::Sequences,
-        Self::Densities,
-        Self::Stays,
-        Self::Diagnosis,
-        Self::Fits,
-        Self::Effects,
-        Self::Map,
-    ];
-
-    /// The key that opens it, and its name.
-    pub fn label(self, theme: Theme) -> Line<'static> {
-        let (key, name) = match self {
-            Self::Chart => ("c", "chart"),
-            Self::Segments => ("s", "segments"),
-            Self::Sequences => ("S", "sequences"),
-            Self::Densities => ("E", "densities"),
-            Self::Stays => ("V", "stays"),
-            Self::Diagnosis => ("D", "diagnose"),
-            Self::Fits => ("C", "fits"),
-            Self::Effects => ("B", "effects"),
-            Self::Map => ("@", "map"),
-        };
-        Line::from(vec![
-            Span::styled(format!(" {key} "), theme.accent()),
-            format!("{name} ").into(),
-        ])
-    }
-
-    /// Why there is nothing to show, if there is not.
-    fn objection(self, scene: &Scene<Analysis>) -> Option<&'static str> {
-        match self {
-            Self::Densities if !has_distributions(scene.model()) => {
-                Some("Only a model of numbers has densities to draw")
-            }
-            Self::Stays if !scene.model().normalized => {
-                Some("Weights imply no distribution of durations")
-            }
-            Self::Effects if scene.model().effects.is_empty() => {
-                Some("The model has no effects of covariates: try :add-term transitions ~ COLUMN")
-            }
-            Self::Map if map::source(scene).is_none() => {
-                Some("Only a track has a map: read two columns of positions with --track X,Y")
-            }
-            Self::Fits if scene.own.fits.list.is_empty() => {
-                Some("No models have been fitted: try :fit 2..4")
-            }
-            _ => None,
+/// Why `view` has nothing to show, if it has not.
+fn unavailable(view: View, parts: &Parts) -> Option<&'static str> {
+    let model = parts.session.model();
+    Some(match view {
+        View::Densities if !has_distributions(model) => {
+            "Only a model of numbers has densities to draw"
         }
-    }
-
-    /// The tabs that are worth a place in the bar.
-    fn is_listed(self, scene: &Scene<Analysis>) -> bool {
-        let is_trivial = match self {
-            Self::Sequences => scene.data().len() == 1,
-            Self::Stays => scene.model().transitions.durations().is_none(),
-            _ => false,
-        };
-        Self::shown(scene.layers) == Some(self) || !is_trivial && self.objection(scene).is_none()
-    }
-
-    /// What it shows as a table, with the words for that, unless it is a plot or is not ready.
-    pub fn grid(self, scene: &Scene<Analysis>) -> Option<(&'static str, Grid)> {
-        match self {
-            Self::Sequences => Some(("the list of sequences", sequences::grid(scene))),
-            Self::Diagnosis => Some(("the findings", diagnosis::grid(scene)?)),
-            Self::Fits => Some(("the fitted models", fits::grid(scene))),
-            _ => None,
+        View::Stays if !model.normalized => "Weights imply no distribution of durations",
+        View::Effects if model.effects.is_empty() => {
+            "The model has no effects of covariates: try :add-term transitions ~ COLUMN"
         }
-    }
-
-    pub fn shown(layers: &Layers) -> Option<Self> {
-        layers.get::<Self>().copied()
-    }
-
-    pub fn toggle(self, cx: &mut Context<Analysis>) {
-        match self.objection(&cx.scene()) {
-            _ if Self::shown(cx.layers) == Some(self) => cx.close::<Self>(),
-            Some(objection) => cx.warn(objection),
-            None => {
-                // Keys must not reach a pane that edits what cannot be seen.
-                cx.ui.focus = Pane::Trellis;
-                cx.open(self);
-            }
+        View::Map if map::source(&parts.session).is_none() => {
+            "Only a track has a map: read two columns of positions with --track X,Y"
         }
-    }
-
-    fn draw_tabs(self, scene: &Scene<Analysis>, row: Rect, canvas: &mut Canvas) {
-        let (theme, mut column) = (canvas.theme, 1);
-        let views: Vec<_> = Self::ALL.into_iter().filter(|view| view.is_listed(scene)).collect();
-        let fits =
-            views.iter().map(|view| view.label(theme).width()).sum::<usize>() < row.width.into();
-        for view in views {
-            let mut label = view.label(theme);
-            if !fits && view != self {
-                label.spans[1].content =
-                    format!("{} ", text::clip(&label.spans[1].content, 3)).into();
-            }
-            let cells = canvas.put(row, column, 0, label);
-            if view == self {
-                canvas.buffer.set_style(cells, theme.cursor());
-            }
-            canvas.on_click_in::<Analysis>(cells, move |cx, _| cx.open(view));
-            column += usize::from(cells.width);
+        View::Fits if parts.scene::<Fits>().own.list.is_empty() => {
+            "No models have been fitted: try :fit 2..4"
         }
+        _ => return None,
+    })
+}
+
+/// The views that are worth a tab.
+fn listed(parts: &Parts) -> Vec<View> {
+    let is_trivial = |view| match view {
+        View::Sequences => parts.session.data().len() == 1,
+        View::Stays => parts.session.model().transitions.durations().is_none(),
+        _ => false,
+    };
+    let is_listed = |&view: &View| {
+        parts.layers.view() == Some(view) || !is_trivial(view) && unavailable(view, parts).is_none()
+    };
+    View::ALL.into_iter().filter(is_listed).collect()
+}
+
+fn open(parts: &mut Parts, view: View) {
+    if let Some(reason) = unavailable(view, parts) {
+        return parts.session.warn(reason);
+    }
+    // Keys must not reach a pane that edits what cannot be seen.
+    parts.session.ui.focus = Pane::Trellis;
+    parts.layers.open(Tabs(view));
+}
+
+fn cycle(parts: &mut Parts, by: isize) {
+    let views = listed(parts);
+    let at = views.iter().position(|&view| Some(view) == parts.layers.view()).unwrap_or(0);
+    open(parts, views[(at + views.len()).saturating_add_signed(by) % views.len()]);
+}
+
+pub(in crate::tui) fn perform(parts: &mut Parts, action: ViewAction) {
+    match action {
+        ViewAction::Toggle(view) if parts.layers.view() == Some(view) => {
+            parts.layers.close::<Tabs>()
+        }
+        ViewAction::Open(view) | ViewAction::Toggle(view) => open(parts, view),
+        ViewAction::Next => cycle(parts, 1),
+        ViewAction::Previous => cycle(parts, -1),
+        ViewAction::Close => parts.layers.close::<Tabs>(),
+        ViewAction::Chart(steps) => {
+            parts.context::<Overview>().own.window.frame(steps);
+            open(parts, View::Chart);
+        }
+        ViewAction::Export(path, format) => match table(parts) {
+            Some((subject, grid)) => {
+                export::save_table(&mut parts.context(), subject, grid, format, path)
+            }
+            None => parts.session.warn("This view has no numbers to write just now"),
+        },
     }
 }
 
-fn turn(cx: &mut Context<Analysis>, order: impl IntoIterator<Item = View>) {
-    let views: Vec<_> = order.into_iter().filter(|view| view.is_listed(&cx.scene())).collect();
-    let at = views.iter().position(|&view| Some(view) == View::shown(cx.layers)).unwrap_or(0);
-    cx.open(views[(at + 1) % views.len()]);
+/// The numbers of the open view and the words for them, once they are ready. The chart and the list
+/// of segments write every segment, which is done in the background.
+fn table(parts: &Parts) -> Option<(&'static str, Grid)> {
+    Some(match parts.layers.view()? {
+        View::Chart | View::Segments => return None,
+        View::Sequences => ("the list of sequences", sequences::grid(&parts.scene())),
+        View::Densities => {
+            ("the densities", densities::grid(&parts.scene(), &Weights::of(&parts.scene()))?)
+        }
+        View::Stays => ("the distributions of stays", stays::grid(parts.session.model())),
+        View::Diagnosis => ("the findings", diagnosis::grid(&parts.scene())?),
+        View::Fits => ("the fitted models", fits::grid(&parts.scene())),
+        View::Effects => ("the curves", effects::grid(&parts.scene())?),
+        View::Map => (
+            "the positions that are drawn",
+            map::grid(&parts.scene(), Overview::in_view(&parts.scene()))?,
+        ),
+    })
 }
 
-pub(super) fn refresh(cx: &mut Context<Analysis>) {
-    let shown = View::shown(cx.layers);
-    if shown.is_some_and(|view| view.objection(&cx.scene()).is_some()) {
-        cx.close::<View>();
+pub(super) fn refresh(parts: &mut Parts) {
+    if parts.layers.view().is_some_and(|view| unavailable(view, parts).is_some()) {
+        parts.layers.close::<Tabs>();
     }
-    segments::refresh(cx, shown == Some(View::Segments));
-    diagnosis::refresh(cx, shown == Some(View::Diagnosis));
+    let shown = parts.layers.view();
+    segments::refresh(&mut parts.context(), shown == Some(View::Segments));
+    diagnosis::refresh(&mut parts.context(), shown == Some(View::Diagnosis));
     match shown {
-        Some(View::Sequences) => sequences::refresh(cx),
-        Some(View::Densities) => densities::refresh(cx),
-        Some(View::Effects) => effects::refresh(cx),
-        Some(View::Map) => map::refresh(cx),
+        Some(View::Sequences) => sequences::refresh(&mut parts.context()),
+        Some(View::Densities) => {
+            let weights = Weights::of(&parts.scene());
+            densities::refresh(&mut parts.context(), &weights);
+        }
+        Some(View::Effects) => effects::refresh(&mut parts.context()),
+        Some(View::Map) => map::refresh(&mut parts.context()),
         _ => {}
     }
 }
 
-impl Layer for View {
-    type Own = Analysis;
+/// The layer that shows a view, under the row of tabs.
+struct Tabs(View);
 
-    fn keymap(&self) -> &'static Keymap {
-        KEYMAPS[*self as usize]
+impl AnyLayer for Tabs {
+    fn view(&self) -> Option<View> {
+        Some(self.0)
     }
 
-    fn place(&self) -> Place {
+    fn figure(&self) -> Option<FigureKind> {
+        Some(match self.0 {
+            View::Densities => FigureKind::Densities,
+            View::Diagnosis => FigureKind::Residuals,
+            View::Effects => FigureKind::Effects,
+            _ => FigureKind::Series,
+        })
+    }
+
+    fn keys(&self, _: &Session) -> Option<&'static Keymap> {
+        Some(KEYMAPS[self.0 as usize])
+    }
+
+    fn placement(&self) -> Place {
         Place::Screen
     }
 
     /// Closes the view for keys that act on the main screen.
-    fn input(&mut self, cx: &mut Context<Analysis>, input: &Input) -> bool {
+    fn offer(&mut self, parts: &mut Parts, input: &Input) -> bool {
         let is_for_panes = match input {
             Input::Key(key) => matches!(key.code, KeyCode::Char('1'..='5' | 'i' | 'z')),
             _ => matches!(input, Input::Paste(_)),
         };
         if is_for_panes {
-            cx.close::<Self>();
+            parts.layers.close::<Self>();
         }
         false
     }
 
-    fn draw(&self, scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+    fn paint(&self, parts: &Parts, area: Rect, canvas: &mut Canvas) {
         let [tabs, body] =
             Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
-        self.draw_tabs(scene, tabs, canvas);
-        let draw = match self {
-            Self::Chart => chart::draw,
-            Self::Segments => segments::draw,
-            Self::Sequences => sequences::draw,
-            Self::Densities => densities::draw,
-            Self::Stays => stays::draw,
-            Self::Diagnosis => diagnosis::draw,
-            Self::Fits => fits::draw,
-            Self::Effects => effects::draw,
-            Self::Map => map::draw,
+        draw_tabs(&listed(parts), self.0, tabs, canvas);
+        let overview = &parts.scene::<Overview>();
+        // The room for a list of `rows` under the overview, which keeps a third of the height.
+        let mut under_overview = |rows: u16| {
+            let height = body.height.saturating_sub(rows).max(body.height / 3)
+                * u16::from(body.height >= 14);
+            let [above, below] =
+                Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(body);
+            overview::draw(overview, above, canvas, "Overview", false);
+            below
         };
-        draw(scene, body, canvas);
+        match self.0 {
+            View::Chart => chart::draw(overview, body, canvas),
+            View::Segments => segments::draw(&parts.scene(), under_overview(u16::MAX), canvas),
+            View::Sequences => sequences::draw(&parts.scene(), body, canvas),
+            View::Densities => {
+                densities::draw(&parts.scene(), &Weights::of(overview), body, canvas)
+            }
+            View::Stays => stays::draw(&parts.scene(), body, canvas),
+            View::Diagnosis => diagnosis::draw(&parts.scene(), body, canvas),
+            View::Fits => {
+                let scene = &parts.scene::<Fits>();
+                fits::draw(scene, under_overview(scene.own.list.len() as u16 + 7), canvas);
+            }
+            View::Effects => effects::draw(&parts.scene(), body, canvas),
+            View::Map => map::draw(&parts.scene(), Overview::in_view(overview), body, canvas),
+        }
     }
 }
 
-/// Splits `area` into the overview and, beneath it, room for a `list` of so many rows if it can be had.
-fn under_overview(scene: &Scene<Analysis>, area: Rect, list: u16, canvas: &mut Canvas) -> Rect {
-    let rows =
-        if area.height < 14 { 0 } else { area.height.saturating_sub(list).max(area.height / 3) };
-    let [above, below] =
-        Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)]).areas(area);
-    super::overview::draw(scene, above, canvas, "Overview", false);
-    below
-}
-
-/// Splits `area` for as many of `count` plots as fit, each of at least `least` cells, in reading order.
-fn plot_places(area: Rect, count: usize, least: Size) -> Vec<Rect> {
-    let across = usize::from(area.width / least.width).clamp(1, count.clamp(1, 4));
-    // Two rows of wide plots read better than one of tall, thin ones.
-    let down =
-        usize::from(area.height / least.height).clamp(1, count.div_ceil(across.min(2)).max(1));
-    let shown = count.min(across * down);
-    let strips = Layout::vertical(vec![Constraint::Fill(1); down]).split(area);
-    let places = |(row, strip): (usize, &Rect)| {
-        Layout::horizontal(vec![Constraint::Fill(1); (shown + down - 1 - row) / down])
-            .split(*strip)
-            .to_vec()
-    };
-    strips.iter().enumerate().flat_map(places).collect()
+fn draw_tabs(views: &[View], shown: View, row: Rect, canvas: &mut Canvas) {
+    let (theme, mut column) = (canvas.theme, 1);
+    let fits = views.iter().map(|view| view.label(theme).width()).sum::<usize>() < row.width.into();
+    for &view in views {
+        let mut label = view.label(theme);
+        if !fits && view != shown {
+            label.spans[1].content = format!("{} ", text::clip(&label.spans[1].content, 3)).into();
+        }
+        let cells = canvas.put(row, column, 0, label);
+        if view == shown {
+            canvas.buffer.set_style(cells, theme.cursor());
+        }
+        canvas.on_click(cells, move |cx, _| cx.request_view(ViewAction::Open(view)));
+        column += usize::from(cells.width);
+    }
 }

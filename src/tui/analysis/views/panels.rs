@@ -4,10 +4,10 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::table::rule;
 use crate::engine::diagnose::{Diagnosis, Frequency, Quantile, Residuals, StateUse};
 use crate::model::Model;
 use crate::tui::analysis::overview::digest::Spread;
+use crate::tui::analysis::table::rule;
 use crate::tui::draw::{Canvas, text};
 use crate::tui::labels::{column_name, short_name};
 use crate::tui::plot::Plot;

@@ -7,35 +7,34 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 use rayon::slice::ParallelSliceMut;
 
-use super::table::{self, Heading, Table};
-use super::{LEAVE, NEXT, PREVIOUS, View};
+use super::keys::{LEAVE, NEXT, PREVIOUS};
 use crate::math::OutOfMemory;
 use crate::model::{Codes, Segment};
-use crate::tui::analysis::{Analysis, step_label};
+use crate::tui::analysis::export;
+use crate::tui::analysis::table::{self, Heading, List, Table};
 use crate::tui::context::{Context, Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
-use crate::tui::labels::widest;
+use crate::tui::labels::{step_label, widest};
+use crate::tui::state::ViewAction;
 
 const JOB: &str = "listing segments";
-/// By position, by length and by state.
-pub(super) const SORTS: usize = 3;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Segments",
     keys: &[
-        &table::DOWN,
-        &table::UP,
-        &table::PAGE_DOWN,
-        &table::PAGE_UP,
-        &table::FIRST,
-        &table::LAST,
-        &table::SORT_ON,
-        &table::SORT_BACK,
+        &Segments::DOWN,
+        &Segments::UP,
+        &Segments::PAGE_DOWN,
+        &Segments::PAGE_UP,
+        &Segments::FIRST,
+        &Segments::LAST,
+        &Segments::SORT_NEXT,
+        &Segments::SORT_PREVIOUS,
         &key_in("f", "List the next state alone", filter).hint("f one state"),
         &key_in("<Enter>", "Chart this segment", chart).hint("⏎ chart"),
-        &key_in("x", "Export the segments", crate::tui::analysis::export::ask).hint("x export"),
-        &table::REVERSE,
+        &key_in("x", "Export the segments", export::ask).hint("x export"),
+        &Segments::REVERSE,
         &NEXT,
         &PREVIOUS,
         &LEAVE,
@@ -44,8 +43,8 @@ pub(super) static KEYMAP: Keymap = Keymap {
 };
 
 #[derive(Default)]
-pub(in crate::tui::analysis) struct Segments {
-    pub table: Table,
+pub(super) struct Segments {
+    table: Table,
     only: Option<usize>,
     listed: Listed,
     asked: Option<Request>,
@@ -84,12 +83,11 @@ fn list(path: &Codes, request: Request, cursor: usize) -> Result<Listed, OutOfMe
 }
 
 /// The rows are kept only while they are on screen, since there may be millions.
-pub(super) fn refresh(cx: &mut Context<Analysis>, is_shown: bool) {
-    let Segments { table, only, asked, .. } = cx.own.segments;
+pub(super) fn refresh(cx: &mut Context<Segments>, is_shown: bool) {
+    let Segments { table, only, asked, .. } = *cx.own;
     if !is_shown {
         cx.cancel(JOB);
-        cx.own.segments =
-            Segments { table: Table { len: 0, ..table }, only, ..Segments::default() };
+        *cx.own = Segments { table: Table { len: 0, ..table }, only, ..Segments::default() };
         return;
     }
     let only = only.filter(|&state| state < cx.model().states.len());
@@ -102,51 +100,58 @@ pub(super) fn refresh(cx: &mut Context<Analysis>, is_shown: bool) {
     };
     let (checkpoints, cursor) = (Arc::clone(checkpoints), cx.cursor.step);
     let is_reordered = asked.is_some_and(|asked| (asked.sort, asked.only) != (request.sort, only));
-    cx.own.segments.asked = Some(request);
+    cx.own.asked = Some(request);
     let work = move |_: &_| {
         checkpoints.path().map_or(Ok(Listed::default()), |path| list(&path.states, request, cursor))
     };
     cx.spawn(JOB, work, move |cx, listed| {
         let listed = listed.inspect_err(|error| cx.warn(error)).unwrap_or_default();
-        let Segments { table, listed: held, .. } = &mut cx.own.segments;
+        let Segments { table, listed: held, .. } = &mut *cx.own;
         table.len = listed.rows.len();
         table.selected = listed.at_cursor.filter(|_| !is_reordered).map_or(0, |at| table.index(at));
         *held = listed;
         if is_reordered {
-            visit(cx);
+            Segments::on_select(cx);
         }
     });
 }
 
-fn selected(scene: &Scene<Analysis>) -> Option<Segment> {
-    let Segments { table, listed, .. } = &scene.own.segments;
+fn selected(scene: &Scene<Segments>) -> Option<Segment> {
+    let Segments { table, listed, .. } = scene.own;
     listed.rows.get(table.index(table.selected)).cloned()
 }
 
-/// Moves the cursor to the chosen segment.
-pub(super) fn visit(cx: &mut Context<Analysis>) {
-    if let Some(Segment { steps, state }) = selected(&cx.scene()) {
-        cx.go_to(steps.start);
-        cx.cursor.state = state.min(cx.model().states.len() - 1);
+impl List for Segments {
+    /// By position, by length and by state.
+    const SORTS: usize = 3;
+
+    fn table(&mut self) -> &mut Table {
+        &mut self.table
+    }
+
+    /// Moves the cursor to the segment.
+    fn on_select(cx: &mut Context<Self>) {
+        if let Some(Segment { steps, state }) = selected(&cx.scene()) {
+            cx.go_to(steps.start);
+            cx.cursor.state = state.min(cx.model().states.len() - 1);
+        }
     }
 }
 
-fn chart(cx: &mut Context<Analysis>) {
+fn chart(cx: &mut Context<Segments>) {
     if let Some(run) = selected(&cx.scene()) {
-        visit(cx);
-        cx.own.window.frame(run.steps);
-        cx.open(View::Chart);
+        Segments::on_select(cx);
+        cx.request_view(ViewAction::Chart(run.steps));
     }
 }
 
-fn filter(cx: &mut Context<Analysis>) {
-    let next = cx.own.segments.only.map_or(0, |state| state + 1);
-    cx.own.segments.only = (next < cx.model().states.len()).then_some(next);
+fn filter(cx: &mut Context<Segments>) {
+    let next = cx.own.only.map_or(0, |state| state + 1);
+    cx.own.only = (next < cx.model().states.len()).then_some(next);
 }
 
-pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
-    let area = super::under_overview(scene, area, u16::MAX, canvas);
-    let (Segments { table, only, listed, .. }, theme) = (&scene.own.segments, canvas.theme);
+pub(super) fn draw(scene: &Scene<Segments>, area: Rect, canvas: &mut Canvas) {
+    let (Segments { table, only, listed, .. }, theme) = (scene.own, canvas.theme);
     let name = |state: usize| scene.model().states.get(state).map_or("", String::as_str);
     let title = only.map_or("Segments".into(), |state| format!("Segments of {}", name(state)));
     let inner = canvas.frame(area, title, true);
@@ -174,7 +179,7 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
         Heading { title: "state", width: names.max(7), is_text: true },
     ];
     let used: usize = headings.iter().map(|heading| heading.width + 2).sum();
-    table.draw(&headings, inner, canvas, |index| {
+    table.draw::<Segments>(&headings, inner, canvas, |index| {
         let Segment { steps, state } = &listed.rows[index];
         let [from, to] = [steps.start, steps.end - 1]
             .map(|step| text::pad_left(&step_label(scene, step), label));

@@ -3,30 +3,27 @@
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::table::{self, Heading, Table};
-use super::{LEAVE, NEXT, PREVIOUS, View};
+use super::keys::{LEAVE, NEXT, PREVIOUS};
 use crate::files::output::{Grid, Value};
-use crate::tui::analysis::Analysis;
 use crate::tui::analysis::overview::digest::Spread;
+use crate::tui::analysis::table::{self, Heading, List, Table};
 use crate::tui::context::{Context, Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
-
-/// In the data's order, by name, by length, by ln P and by ln P per step.
-pub(super) const SORTS: usize = 5;
+use crate::tui::state::ViewAction;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Sequences",
     keys: &[
-        &table::DOWN,
-        &table::UP,
-        &table::PAGE_DOWN,
-        &table::PAGE_UP,
-        &table::FIRST,
-        &table::LAST,
-        &table::SORT_ON,
-        &table::SORT_BACK,
-        &table::REVERSE,
+        &Sequences::DOWN,
+        &Sequences::UP,
+        &Sequences::PAGE_DOWN,
+        &Sequences::PAGE_UP,
+        &Sequences::FIRST,
+        &Sequences::LAST,
+        &Sequences::SORT_NEXT,
+        &Sequences::SORT_PREVIOUS,
+        &Sequences::REVERSE,
         &key_in("<Enter>", "Open this sequence", open).hint("⏎ open"),
         &NEXT,
         &PREVIOUS,
@@ -36,12 +33,21 @@ pub(super) static KEYMAP: Keymap = Keymap {
 };
 
 #[derive(Default)]
-pub(in crate::tui::analysis) struct Sequences {
-    pub table: Table,
+pub(super) struct Sequences {
+    table: Table,
     rows: Vec<Row>,
     /// The revision that the scores in `rows` belong to.
     scored: Option<u64>,
     sorted_by: usize,
+}
+
+impl List for Sequences {
+    /// In the data's order, by name, by length, by ln P and by ln P per step.
+    const SORTS: usize = 5;
+
+    fn table(&mut self) -> &mut Table {
+        &mut self.table
+    }
 }
 
 struct Row {
@@ -56,9 +62,9 @@ impl Row {
     }
 }
 
-pub(super) fn refresh(cx: &mut Context<Analysis>) {
-    let Sequences { table, scored, sorted_by, .. } = cx.own.sequences;
-    let mut rows = std::mem::take(&mut cx.own.sequences.rows);
+pub(super) fn refresh(cx: &mut Context<Sequences>) {
+    let Sequences { table, scored, sorted_by, .. } = *cx.own;
+    let mut rows = std::mem::take(&mut cx.own.rows);
     let (data, revision) = (cx.data(), cx.revision());
     let only =
         cx.checkpoints().filter(|_| data.len() == 1).map(|checkpoints| [checkpoints.score()]);
@@ -87,19 +93,19 @@ pub(super) fn refresh(cx: &mut Context<Analysis>) {
     let selected = table.selected.min(data.len() - 1);
     let (table, scored) =
         (Table { len: rows.len(), selected, ..table }, scores.map(|_| revision).or(scored));
-    cx.own.sequences = Sequences { table, rows, scored, sorted_by: table.sort };
+    *cx.own = Sequences { table, rows, scored, sorted_by: table.sort };
 }
 
-fn open(cx: &mut Context<Analysis>) {
-    let Sequences { table, rows, .. } = &cx.own.sequences;
+fn open(cx: &mut Context<Sequences>) {
+    let Sequences { table, rows, .. } = &*cx.own;
     if let Some(&Row { sequence, .. }) = rows.get(table.index(table.selected)) {
         cx.go_to_sequence(sequence);
-        cx.close::<View>();
+        cx.request_view(ViewAction::Close);
     }
 }
 
-pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
-    let (Sequences { table, rows, scored, .. }, theme) = (&scene.own.sequences, canvas.theme);
+pub(super) fn draw(scene: &Scene<Sequences>, area: Rect, canvas: &mut Canvas) {
+    let (Sequences { table, rows, scored, .. }, theme) = (scene.own, canvas.theme);
     let inner = canvas.frame(area, "Sequences", true);
     let is_final = *scored == Some(scene.revision());
     canvas.caption(
@@ -123,7 +129,7 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
     let Spread { low, high, .. } = Spread::over(finite);
     let room = usize::from(inner.width).saturating_sub(name + 48).min(60);
     let style = if is_final { Default::default() } else { theme.dim() };
-    table.draw(&headings, inner, canvas, |index| {
+    table.draw::<Sequences>(&headings, inner, canvas, |index| {
         let row = &rows[index];
         let mark = if row.sequence == scene.cursor.sequence { "▸" } else { "" };
         let score = |value: f64| match value.is_finite() {
@@ -142,8 +148,8 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
 }
 
 /// The list, in its present order.
-pub(super) fn grid(scene: &Scene<Analysis>) -> Grid {
-    let Sequences { table, rows, .. } = &scene.own.sequences;
+pub(super) fn grid(scene: &Scene<Sequences>) -> Grid {
+    let Sequences { table, rows, .. } = scene.own;
     let row = |row: &Row| {
         let name = Value::Text(scene.data()[row.sequence].name.clone());
         (

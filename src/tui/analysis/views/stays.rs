@@ -4,9 +4,10 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 
-use super::{LEAVE, NEXT, PREVIOUS};
+use super::keys::{LEAVE, NEXT, PREVIOUS};
+use crate::files::output::{Grid, Value};
 use crate::math::significant;
-use crate::tui::analysis::Analysis;
+use crate::model::Model;
 use crate::tui::context::{Scene, key};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
@@ -28,7 +29,61 @@ pub(super) static KEYMAP: Keymap = Keymap {
     commands: &[],
 };
 
-pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
+/// The most lengths of stay in a table.
+const MOST_LENGTHS: usize = 10_000;
+
+/// The distribution of one state's stays.
+struct Stays {
+    mean: f64,
+    /// The probability of each length from 1, unless the distribution is geometric.
+    table: Option<Vec<f64>>,
+}
+
+impl Stays {
+    /// `None` if the state is never left.
+    fn of(model: &Model, state: usize) -> Option<Self> {
+        let table = model.transitions.durations().map(|law| law.stays(state));
+        let table = table.map(|table| table.into_iter().map(|chance| chance.to_f64()).collect());
+        Some(Self { mean: model.dwell(state).filter(|mean| mean.is_finite())?, table })
+    }
+
+    fn geometric(&self, length: f64) -> f64 {
+        (1.0 - 1.0 / self.mean).powf(length.round().max(1.0) - 1.0) / self.mean
+    }
+
+    fn probability(&self, length: f64) -> f64 {
+        let Some(table) = &self.table else { return self.geometric(length) };
+        table.get((length.round() as usize).saturating_sub(1)).copied().unwrap_or(0.0)
+    }
+
+    /// The longest stay worth drawing, and the largest probability.
+    fn extent(&self) -> (f64, f64) {
+        let peak = self.table.iter().flatten().fold(1.0 / self.mean, |peak, &it| peak.max(it));
+        let last =
+            self.table.as_ref().and_then(|table| table.iter().rposition(|&it| it > peak / 200.0));
+        (last.map_or(4.0 * self.mean, |last| (last as f64 + 2.0).max(2.0 * self.mean)).ceil(), peak)
+    }
+}
+
+/// A row for each state and length of stay.
+pub(super) fn grid(model: &Model) -> Grid {
+    let mut rows = Vec::new();
+    for (state, name) in model.states.iter().enumerate() {
+        let Some(stays) = Stays::of(model, state) else { continue };
+        let longest = stays.extent().0 as usize;
+        rows.extend((1..=longest).step_by(longest.div_ceil(MOST_LENGTHS)).map(|length| {
+            let [own, plain] = [stays.probability(length as f64), stays.geometric(length as f64)];
+            (name.clone(), vec![Value::Count(length), Value::Number(own), Value::Number(plain)])
+        }));
+    }
+    Grid {
+        corner: "state".into(),
+        titles: ["steps", "probability", "geometric"].map(String::from).into(),
+        rows,
+    }
+}
+
+pub(super) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
     let states = scene.model().states.len();
     let shown = text::page(scene.cursor.state, states, usize::from(area.height / 7).max(1));
     let places = Layout::vertical(vec![Constraint::Fill(1); shown.len()]).split(area);
@@ -41,29 +96,19 @@ fn draw_state(session: &Session, state: usize, area: Rect, canvas: &mut Canvas) 
     let (model, theme) = (session.model(), canvas.theme);
     let title = Span::styled(text::fit(&model.states[state], 20), theme.state(state));
     let inner = canvas.frame(area, title, state == session.cursor.state);
-    let Some(mean) = model.dwell(state).filter(|mean| mean.is_finite()) else {
+    let Some(stays) = Stays::of(model, state) else {
         canvas.line(inner, 0, Span::styled("Once entered, this state is never left.", theme.dim()));
         return;
     };
-    let geometric = |stay: f64| (1.0 - 1.0 / mean).powf(stay.round().max(1.0) - 1.0) / mean;
-    let table: Option<Vec<f64>> = model
-        .transitions
-        .durations()
-        .map(|law| law.stays(state).into_iter().map(|chance| chance.to_f64()).collect());
-    let chance = |stay: f64| match &table {
-        Some(table) => table.get((stay.round() as usize).saturating_sub(1)).copied().unwrap_or(0.0),
-        None => geometric(stay),
-    };
-    let peak = table.iter().flatten().fold(1.0 / mean, |peak, &chance| peak.max(chance));
-    let last =
-        table.as_ref().and_then(|table| table.iter().rposition(|&chance| chance > peak / 200.0));
-    let longest = last.map_or(4.0 * mean, |last| (last as f64 + 2.0).max(2.0 * mean)).ceil();
+    let (longest, peak) = stays.extent();
     let plot = Plot::with_axes(canvas, inner, 0.5..longest + 0.5, 0.0..1.05 * peak);
-    plot.bars(canvas, chance, theme.state(state));
-    let mut key =
-        Line::from(Span::styled(format!("mean stay {}  ", significant(mean, 4)), theme.dim()));
-    if table.is_some() {
-        plot.curve(canvas, geometric, Style::new().fg(Color::Reset));
+    plot.bars(canvas, |length| stays.probability(length), theme.state(state));
+    let mut key = Line::from(Span::styled(
+        format!("mean stay {}  ", significant(stays.mean, 4)),
+        theme.dim(),
+    ));
+    if stays.table.is_some() {
+        plot.curve(canvas, |length| stays.geometric(length), Style::new().fg(Color::Reset));
         key.extend([Span::styled("■ this model  ", theme.state(state)), "⠒⠒ a plain HMM".into()]);
     } else {
         key.push_span(Span::styled("geometric, as in any plain HMM", theme.dim()));

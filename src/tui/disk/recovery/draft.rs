@@ -8,7 +8,7 @@ use super::{model, sequences};
 use crate::files::data::Source;
 use crate::files::{ModelFile, Origin, Result};
 use crate::model::{Frozen, Model, Sequence};
-use crate::tui::disk::load::read_alike;
+use crate::tui::disk::read::read_alike;
 use crate::tui::session::Session;
 use crate::tui::state::cursor::Cursor;
 

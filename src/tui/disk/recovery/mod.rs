@@ -1,20 +1,19 @@
 //! Unsaved work, kept on disk in case the explorer is killed or loses its terminal. The next start
 //! on the same model and data offers it.
 
+pub(super) mod copies;
 mod draft;
 mod folder;
 mod model;
 mod restore;
 mod sequences;
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use draft::{Draft, Store};
+pub(in crate::tui) use copies::home;
 use folder::Folder;
 
-use super::Disk;
-use crate::files::Result;
+use super::state::Disk;
 use crate::tui::context::Context;
 use crate::tui::overlays::Menu;
 use crate::tui::state::document::Versions;
@@ -22,53 +21,6 @@ use crate::tui::state::document::Versions;
 const COPYING: &str = "copying for recovery";
 /// The time from the first change that has no copy until one is made. Later changes do not delay it.
 const DELAY: Duration = Duration::from_secs(1);
-
-#[derive(Default)]
-pub(in crate::tui) struct Recovery {
-    /// Where the folders are. Snapshots have none, and neither write nor offer any work.
-    pub home: Option<PathBuf>,
-    store: Store,
-    /// The versions that were last sent to be copied, or `None` if nothing was unsaved then.
-    copied: Option<Versions>,
-    /// How long the last copy took.
-    cost: Duration,
-    is_offer_due: bool,
-    /// The subject that was last offered, which is not offered again.
-    offered: Option<String>,
-}
-
-pub(in crate::tui) fn home() -> Option<PathBuf> {
-    let variable = if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_STATE_HOME" };
-    let named = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(named.or_else(|| Some(std::env::home_dir()?.join(".local/state")))?.join("hmm-tui"))
-}
-
-impl Recovery {
-    /// Lets work be offered again, for a model that is opened anew.
-    pub fn forget_offer(&mut self) {
-        self.offered = None;
-    }
-
-    /// Removes this explorer's folder for good.
-    pub fn discard(&mut self) {
-        if let Some(home) = self.home.take() {
-            _ = self.store.keep(home, u64::MAX, None);
-        }
-    }
-}
-
-/// A function that copies the work as it is now, or removes the copy if nothing is unsaved.
-pub(super) fn copier(cx: &Context<Disk>) -> impl FnOnce() -> Result<()> + Send + use<> {
-    let Recovery { home, store, .. } = &cx.own.recovery;
-    let (work, store, revision) =
-        (home.clone().map(|home| (home, Draft::of(cx))), store.clone(), cx.revision());
-    move || work.map_or(Ok(()), |(home, draft)| store.keep(home, revision, draft))
-}
-
-/// Copies any unsaved work before returning.
-pub(in crate::tui) fn keep_now(cx: &Context<Disk>) -> Result<()> {
-    copier(cx)()
-}
 
 fn unsaved(cx: &Context<Disk>) -> Option<Versions> {
     cx.document.is_unsaved().then_some(cx.document.status.versions)
@@ -95,7 +47,7 @@ pub(super) fn refresh(cx: &mut Context<Disk>) {
 
 fn copy(cx: &mut Context<Disk>) {
     cx.own.recovery.copied = unsaved(cx);
-    let (keep, began) = (copier(cx), Instant::now());
+    let (keep, began) = (cx.own.recovery.copier(cx), Instant::now());
     cx.spawn(
         COPYING,
         |_| keep(),

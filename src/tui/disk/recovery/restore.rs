@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::folder::{Folder, Manifest, OLD_DATA, OLD_MODEL, Position, SourceName};
-use super::{draft, keep_now, model, sequences};
+use super::{draft, model, sequences};
 use crate::files::data::{Source, Target, read_text};
 use crate::files::{ModelFile, Origin, Result, Stamp};
 use crate::model::Sequence;
 use crate::tui::context::Context;
-use crate::tui::disk::{Disk, load};
+use crate::tui::disk::read;
+use crate::tui::disk::state::Disk;
 use crate::tui::session::{FOLLOWING, JobHandle, LOADING, Session};
 use crate::tui::state::Change;
 use crate::tui::state::cursor::Cursor;
@@ -60,14 +61,14 @@ pub(super) fn start(cx: &mut Context<Disk>, folder: Folder, manifest: Manifest) 
             if open.is_empty() { manifest.sources.iter().map(source).collect() } else { open };
         let read = |name: &String| sequences::read(&folder.path.join(name));
         let (stamps, old_text) =
-            (load::stamps(&sources), std::fs::read_to_string(folder.path.join(OLD_DATA)));
+            (read::stamps(&sources), std::fs::read_to_string(folder.path.join(OLD_DATA)));
         let examples = manifest.examples.as_ref().map_or(Ok(own), read)?;
         let data = match (&manifest.data, old_text) {
             (Some(name), _) => read(name)?,
             (None, Ok(text)) => read_text(&text, &copy.model)?,
             (None, Err(_)) if sources.is_empty() => examples.clone(),
             (None, Err(_)) => {
-                load::read(job, &sources, Target::Model(&copy.model), &manifest.options)?.sequences
+                read::read(job, &sources, Target::Model(&copy.model), &manifest.options)?.sequences
             }
         };
         Ok((folder, Work { manifest, copy, base, sources, stamps, data, examples }))
@@ -76,7 +77,7 @@ pub(super) fn start(cx: &mut Context<Disk>, folder: Folder, manifest: Manifest) 
         let restored = read.and_then(|(folder, work)| {
             install(cx, work);
             // The old folder goes only once this explorer's own holds the same work.
-            keep_now(cx)?;
+            cx.own.recovery.keep_now(cx)?;
             folder.remove();
             Ok(())
         });
@@ -105,7 +106,7 @@ fn install(cx: &mut Context<Disk>, work: Work) {
     let is_first = !cx.document.has_history() && cx.sequence().is_empty();
     let keeps_following = cx.is_running(FOLLOWING)
         && !manifest.is_data_unsaved
-        && load::read_alike(&model, cx.model());
+        && read::read_alike(&model, cx.model());
     let data = (!keeps_following).then(|| Change::Data(or_empty(data, &model)));
     if !keeps_following {
         cx.cancel(FOLLOWING);

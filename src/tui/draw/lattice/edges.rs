@@ -8,7 +8,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::{Direction, Geometry, Pen};
+use super::geometry::Geometry;
+use crate::tui::draw::Theme;
+
+/// Which end of an edge has the arrowhead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Forward,
+    Backward,
+}
+
+/// The colours and the character set to draw with.
+#[derive(Clone, Copy)]
+pub(crate) struct Pen {
+    pub theme: Theme,
+    pub is_ascii: bool,
+}
 
 /// The thickness of an edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

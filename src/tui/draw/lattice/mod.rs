@@ -3,15 +3,13 @@
 mod edges;
 mod geometry;
 
-pub(crate) use edges::{Edge, Label, Role, Stroke};
+pub(crate) use edges::{Direction, Edge, Label, Pen, Role, Stroke};
 pub(crate) use geometry::{Geometry, Needs, Stage};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Widget};
-
-use super::Theme;
 
 /// One state at one step.
 #[derive(Clone, Debug, Default)]
@@ -32,13 +30,6 @@ pub(crate) struct Column {
     pub nodes: Vec<Node>,
     /// The edges to the next column.
     pub edges: Vec<Edge>,
-}
-
-/// Which end of an edge has the arrowhead.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Direction {
-    Forward,
-    Backward,
 }
 
 /// The part of a lattice that is in view.
@@ -80,13 +71,6 @@ impl Lattice {
             }
         }
     }
-}
-
-/// The colours and the character set to draw with.
-#[derive(Clone, Copy)]
-pub(crate) struct Pen {
-    pub theme: Theme,
-    pub is_ascii: bool,
 }
 
 impl Node {

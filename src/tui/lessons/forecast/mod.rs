@@ -12,10 +12,9 @@ use crate::figures::FigureKind;
 use crate::math::significant;
 use crate::model::{Model, printable};
 use crate::tui::context::{Context, Scene, key};
-use crate::tui::draw::{Canvas, text};
+use crate::tui::draw::{Canvas, below, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::labels::{short_name, widest};
-use crate::tui::panes::why::below;
 use crate::tui::session::Session;
 
 pub(super) static KEYMAP: Keymap = Keymap {

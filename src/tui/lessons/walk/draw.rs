@@ -4,17 +4,17 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
+use super::position::{PACES, STRIDES, Walk, on_best_path};
 use super::quiz::{draw_question, draw_tally};
 use super::script::Stop;
-use super::{PACES, STRIDES, Walk, on_best_path};
 use crate::explain::subscript;
 use crate::math::{Wide, significant};
 use crate::tui::context::Scene;
-use crate::tui::draw::{Canvas, text};
-use crate::tui::lessons::paths::spelled;
+use crate::tui::draw::{Canvas, below, text};
+use crate::tui::lessons::path_text::spelled;
 use crate::tui::lessons::workspace::Workspace;
+use crate::tui::panes::why::entry;
 use crate::tui::panes::why::working::Working;
-use crate::tui::panes::why::{below, entry};
 use crate::tui::session::Session;
 
 pub(super) fn draw(walk: &Walk, scene: &Scene, canvas: &mut Canvas) {

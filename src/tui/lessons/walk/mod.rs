@@ -1,25 +1,25 @@
 //! A walk-through: an algorithm fills an empty trellis, as slowly as the user likes.
 
+mod answers;
 mod draw;
+mod position;
 pub(super) mod quiz;
 mod script;
 
-use std::time::Duration;
-
-use quiz::Quiz;
+use answers::Quiz;
+use position::{PACES, STRIDES, Stride, Walk, leave, on_best_path};
 use ratatui::layout::Rect;
 pub(super) use script::Algorithm;
-use script::{Script, Stop};
+use script::Stop;
 
-use super::workspace::{self, LESSON};
-use crate::explain::{Cell, Combine, Explanation, Quantity};
-use crate::model::Table;
+use super::workspace;
+use crate::explain::{Cell, Quantity};
 use crate::tui::context::{Context, Layer, Layers, Scene, key};
 use crate::tui::draw::Canvas;
 use crate::tui::keymap::Keymap;
-use crate::tui::panes::why::{self, entry};
+use crate::tui::panes::why;
 use crate::tui::session::Session;
-use crate::tui::state::{Lit, Mark, Outcome, Pane, Place};
+use crate::tui::state::{Lit, Mark, Outcome, Place};
 use crate::tui::terminal::Input;
 
 pub(super) static KEYMAP: Keymap = Keymap {
@@ -45,33 +45,6 @@ pub(super) static KEYMAP: Keymap = Keymap {
     ],
     commands: &[],
 };
-
-/// Strides a second.
-const PACES: [f64; 6] = [0.5, 1.0, 2.0, 4.0, 8.0, 16.0];
-
-/// How much one key press does.
-#[derive(Clone, Copy, PartialEq)]
-enum Stride {
-    /// A whole step of the trellis, or a row of the model.
-    Column,
-    Cell,
-    Term,
-}
-
-const STRIDES: [(Stride, &str); 3] =
-    [(Stride::Column, "column"), (Stride::Cell, "cell"), (Stride::Term, "term")];
-
-struct Walk {
-    algorithm: Algorithm,
-    stride: Stride,
-    /// The number of the stop.
-    at: usize,
-    /// How many of its terms have been gathered, unless it is done.
-    terms: Option<usize>,
-    pace: usize,
-    is_playing: bool,
-    quiz: Quiz,
-}
 
 /// Walks through whatever makes the view on screen.
 pub(super) fn open(cx: &mut Context) {
@@ -132,11 +105,6 @@ fn traced(session: &Session, step: usize) -> Option<Lit> {
     })
 }
 
-fn leave(cx: &mut Context) {
-    cx.close::<Walk>();
-    cx.ui.focus = Pane::Trellis;
-}
-
 fn by_hand(cx: &mut Context, action: fn(&mut Walk, &mut Context)) {
     cx.with(|walk: &mut Walk, cx| {
         (walk.is_playing, walk.quiz.shows_tally) = (false, false);
@@ -161,104 +129,6 @@ fn switch(cx: &mut Context, by: usize) {
         walk.algorithm = Algorithm::ALL[(walk.algorithm as usize + by) % Algorithm::ALL.len()];
         (walk.at, walk.terms, walk.is_playing, walk.quiz) = (0, None, false, Quiz::default());
     });
-}
-
-impl Walk {
-    fn script(&self, session: &Session) -> Script {
-        Script::new(self.algorithm, session.model(), session.sequence().len())
-    }
-
-    fn stop(&self, session: &Session) -> Stop {
-        self.script(session).stop(self.at)
-    }
-
-    /// The arithmetic of the present stop, if it has any and its numbers are known.
-    fn explanation(&self, session: &Session) -> Option<Explanation> {
-        match self.stop(session) {
-            Stop::Cell(_) | Stop::Trace(_) => why::explanation(session),
-            Stop::Total => Some(
-                why::explainer(session)
-                    .filter(|_| session.trellis().is_some())?
-                    .total(self.algorithm.quantity()),
-            ),
-            Stop::Entry(at) => entry::explanation(session, at),
-            Stop::Start | Stop::Apply => None,
-        }
-    }
-
-    /// Whether the present stop's result is still to be found, by its terms or by the student.
-    fn is_open(&self, session: &Session) -> bool {
-        let is_unanswered = self.quiz.asking.as_ref().is_some_and(|asking| !asking.is_revealed);
-        self.terms.is_some() || is_unanswered || self.has_backpointer_to_come(session)
-    }
-
-    /// The terms that the present stop gathers one by one.
-    fn term_count(&self, session: &Session) -> usize {
-        let gathers = self.stride == Stride::Term && !matches!(self.stop(session), Stop::Trace(_));
-        let why =
-            self.explanation(session).filter(|why| gathers && why.combine != Combine::Product);
-        why.map_or(0, |why| why.terms.len())
-    }
-
-    fn go(&mut self, cx: &mut Context, at: usize) {
-        (self.at, self.terms) = (at.min(self.script(cx).last()), None);
-        self.refresh(cx);
-    }
-
-    fn advance(&mut self, cx: &mut Context) {
-        let script = self.script(cx);
-        if let Some(terms) = self.terms {
-            self.terms = Some(terms + 1).filter(|&terms| terms <= self.term_count(cx));
-        } else if self.stop(cx) == Stop::Apply {
-            leave(cx);
-            cx.step_through_updates(1);
-        } else if self.at < script.last() {
-            let next = self.at + 1;
-            self.go(cx, if self.stride == Stride::Column { script.column(next).1 } else { next });
-            self.terms = (self.term_count(cx) > 0).then_some(1);
-        }
-    }
-
-    fn retreat(&mut self, cx: &mut Context) {
-        let terms = self.terms.map_or(self.term_count(cx), |terms| terms - 1);
-        if terms > 0 && self.stride == Stride::Term {
-            self.terms = Some(terms);
-        } else {
-            let first = self.script(cx).column(self.at).0;
-            self.go(
-                cx,
-                if self.stride == Stride::Column { first } else { self.at }.saturating_sub(1),
-            );
-        }
-    }
-
-    fn finish_stage(&mut self, cx: &mut Context) {
-        let script = self.script(cx);
-        self.go(cx, script.stage(script.last().min(self.at + 1)).1);
-    }
-
-    fn toggle(&mut self, cx: &mut Context) {
-        (self.is_playing, self.quiz.shows_tally) = (!self.is_playing, false);
-        self.play(cx);
-    }
-
-    /// Takes a stride and sets the timer for the next. It never makes the update unasked.
-    fn play(&mut self, cx: &mut Context) {
-        let is_over = |walk: &Self, session: &Session| {
-            walk.at == walk.script(session).last() && walk.terms.is_none()
-        };
-        if self.is_playing && !is_over(self, cx) {
-            self.advance(cx);
-            let delay = Duration::from_secs_f64(1.0 / PACES[self.pace]);
-            cx.after(LESSON, delay, |cx| cx.with(Self::play));
-        }
-        self.is_playing &= !is_over(self, cx);
-    }
-}
-
-fn on_best_path(session: &Session, step: usize) -> Option<usize> {
-    let states = &session.checkpoints()?.path()?.states;
-    (step < states.len()).then(|| states.get(step))?
 }
 
 impl Layer for Walk {
@@ -315,36 +185,7 @@ impl Layer for Walk {
         Some(why::inputs(session, why))
     }
 
-    /// Holds the cursor on the present stop.
     fn refresh(&mut self, cx: &mut Context) {
-        // Editing the data needs the cursor.
-        if cx.ui.focus == Pane::Observations {
-            return cx.close::<Self>();
-        }
-        self.at = self.at.min(self.script(cx).last());
-        let (quantity, last) = (self.algorithm.quantity(), cx.sequence().len().saturating_sub(1));
-        let ends = if quantity == Quantity::Beta { [last, 0] } else { [0, last] };
-        // While the path is asked for, the cursor must not sit on it.
-        let shows_path = quantity == Quantity::Delta
-            && self
-                .quiz
-                .asking
-                .as_ref()
-                .is_none_or(|it| it.is_revealed && self.stop(cx) != Stop::Total);
-        let best = |session: &Session, step| on_best_path(session, step).filter(|_| shows_path);
-        cx.ui.focus = Pane::Trellis;
-        match self.stop(cx) {
-            Stop::Start => cx.show(quantity.at(ends[0], 0)),
-            Stop::Cell(cell) => cx.show(cell),
-            Stop::Total => cx.session.show(quantity.at(ends[1], best(cx, last).unwrap_or(0))),
-            Stop::Trace(step) => cx.session.show(quantity.at(step, best(cx, step).unwrap_or(0))),
-            Stop::Entry(entry) => {
-                let is_move = entry.table == Table::Transitions;
-                let cell = Cell { to: entry.column, ..Quantity::Xi.at(0, entry.state) };
-                cx.show(if is_move { cell } else { quantity.at(0, entry.state) });
-                (cx.cursor.entry, cx.ui.focus) = (entry, Pane::Model);
-            }
-            Stop::Apply => {}
-        }
+        self.hold_cursor(cx);
     }
 }

@@ -1,22 +1,20 @@
 //! Practice in a walk-through: the student types each answer before it is shown.
 
-use std::collections::BTreeSet;
-
 use crossterm::event::KeyModifiers;
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
+use super::answers::{Asking, Feedback, Part, Quiz};
+use super::position::{Walk, on_best_path};
 use super::script::Stop;
-use super::{Walk, on_best_path};
-use crate::explain::Quantity;
-use crate::explain::practice::{Attempt, Judgement, Question, Tally};
+use crate::explain::practice::{Judgement, Question};
 use crate::model::printable;
 use crate::tui::context::{Context, key};
-use crate::tui::draw::{Canvas, text};
+use crate::tui::draw::{Canvas, below, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::overlays::TextInput;
-use crate::tui::panes::why::{self, below, entry};
+use crate::tui::panes::why::{self, entry};
 use crate::tui::session::Session;
 use crate::tui::terminal::Input;
 
@@ -33,52 +31,6 @@ pub(in crate::tui::lessons) static KEYMAP: Keymap = Keymap {
     ],
     commands: &[],
 };
-
-/// A stop of Viterbi asks two things in turn.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
-    #[default]
-    Value,
-    Backpointer,
-}
-
-/// What was said to the last answer.
-struct Feedback {
-    text: String,
-    /// `None` if the answer could not be read.
-    judgement: Option<Judgement>,
-}
-
-/// The question that is being asked at the walk-through's stop.
-#[derive(Default)]
-pub(super) struct Asking {
-    part: Part,
-    attempt: Attempt,
-    field: TextInput,
-    last_typed: String,
-    feedback: Option<Feedback>,
-    /// Whether the hints have run out, and the answer is on screen.
-    pub is_revealed: bool,
-}
-
-impl Asking {
-    /// Whether the numbers that go into the answer may be lit. For a state, they would give it away.
-    pub fn shows_inputs(&self, stop: Stop) -> bool {
-        self.is_revealed
-            || self.attempt.hints > 1 && self.part == Part::Value && !matches!(stop, Stop::Trace(_))
-    }
-}
-
-/// The student's practice on one algorithm.
-#[derive(Default)]
-pub(super) struct Quiz {
-    pub asking: Option<Asking>,
-    pub tally: Tally,
-    /// The questions in the tally, so that going back does not count one twice.
-    counted: BTreeSet<(usize, Part)>,
-    /// Whether the tally is on screen, in place of the stop's arithmetic.
-    pub shows_tally: bool,
-}
 
 impl Walk {
     /// Asks for the first thing that is not on screen yet.
@@ -224,14 +176,6 @@ impl Walk {
         if counted.insert((self.at, asking.part)) {
             tally.add(&asking.attempt, solved);
         }
-    }
-
-    /// Whether the present stop has a backpointer that is still to be asked for.
-    pub(super) fn has_backpointer_to_come(&self, session: &Session) -> bool {
-        let Stop::Cell(cell) = self.stop(session) else { return false };
-        self.quiz.asking.as_ref().is_some_and(|asking| asking.part == Part::Value)
-            && cell.quantity == Quantity::Delta
-            && why::explainer(session).is_some_and(|it| it.pointer(cell).is_some())
     }
 
     fn next_question(&mut self, cx: &mut Context, feedback: Option<Feedback>) {

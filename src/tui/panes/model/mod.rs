@@ -15,10 +15,11 @@ use crate::tui::state::{Lit, Pane};
 use at_step::AtStep;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
-use table::TableView;
+use table::{NARROW, ROOMY, TIGHT, TableView, narrowest};
+pub(super) use table::{arrow, change};
 
 use crate::math::significant;
-use crate::model::{Entry, Model};
+use crate::model::Model;
 
 pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     title: "In the Model pane",
@@ -58,21 +59,11 @@ pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     commands: &[],
 };
 
-/// The cells of the titles, and of the widest column.
+/// The least width of the titles.
 const TITLE: usize = 7;
-const ROOMY: usize = 9;
-/// The cells of four digits between two marks.
-const NARROW: usize = 6;
-/// The cells of a column of shares that is squeezed, as in ` .25`.
-const TIGHT: usize = 4;
 
 fn label_width(model: &Model, room: usize) -> usize {
     widest(&model.states, room / 4).max(titles::widest_named(model).min(room * 2 / 5)).max(TITLE)
-}
-
-/// The fewest cells for a column: a number, with a mark on each side.
-fn narrowest(section: &Section) -> usize {
-    if section.holds_shares { NARROW } else { ROOMY }
 }
 
 /// The width that the pane would like, up to `most`.
@@ -172,13 +163,4 @@ fn caption(session: &Session, room: usize) -> Line<'static> {
     let fits = |value: &String| text::width(&label) + text::width(value) <= room;
     let value = moved.into_iter().chain([full]).find(fits).unwrap_or(brief);
     Line::from(short_label(session, entry, room.saturating_sub(text::width(&value))) + &value)
-}
-
-pub(super) fn change(session: &Session, entry: Entry) -> Option<f64> {
-    let (now, before) = (session.model().get(entry), session.run()?.before()?.get(entry));
-    Some(now - before).filter(|change| change.abs() > 1e-9 * now.abs())
-}
-
-pub(super) fn arrow(change: f64) -> &'static str {
-    if change > 0.0 { "▴" } else { "▾" }
 }

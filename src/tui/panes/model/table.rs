@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::{NARROW, ROOMY, TIGHT, arrow, change, narrowest, titles};
+use super::titles;
 use crate::explain::Quantity;
 use crate::math::significant;
 use crate::model::{Entry, Model};
@@ -16,10 +16,17 @@ use crate::tui::editing::Editing;
 use crate::tui::editing::grid::{Heading, Section};
 use crate::tui::labels::{short_name, widest};
 use crate::tui::overlays::Prompt;
+use crate::tui::session::Session;
 use crate::tui::state::{Lit, Pane};
 
 /// A table of shares with more columns than this is a heat map, unless its numbers all fit.
 const MANY_COLUMNS: usize = 30;
+/// The cells of a column where there is room.
+pub(super) const ROOMY: usize = 9;
+/// The cells of four digits between two marks.
+pub(super) const NARROW: usize = 6;
+/// The cells of a column of shares that is squeezed, as in ` .25`.
+pub(super) const TIGHT: usize = 4;
 const NEAR_ZERO: &str = "≈0";
 
 pub(super) struct TableView<'a> {
@@ -286,6 +293,20 @@ impl<'a> TableView<'a> {
             if is_cursor { theme.cursor() } else { style },
         )
     }
+}
+
+/// The fewest cells for a column: a number, with a mark on each side.
+pub(super) fn narrowest(section: &Section) -> usize {
+    if section.holds_shares { NARROW } else { ROOMY }
+}
+
+pub(in crate::tui::panes) fn change(session: &Session, entry: Entry) -> Option<f64> {
+    let (now, before) = (session.model().get(entry), session.run()?.before()?.get(entry));
+    Some(now - before).filter(|change| change.abs() > 1e-9 * now.abs())
+}
+
+pub(in crate::tui::panes) fn arrow(change: f64) -> &'static str {
+    if change > 0.0 { "▴" } else { "▾" }
 }
 
 /// The fewest cells for a column that still show three digits of the table's first numbers.

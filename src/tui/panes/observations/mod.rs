@@ -1,19 +1,21 @@
 //! The Observations pane: what was seen at each step, with the decoded states beneath.
 
+mod rows;
 mod strip;
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
+use rows::{Row, TITLE, rows};
 use strip::Strip;
 
-use crate::explain::{describe, word_ends};
+use crate::explain::describe;
 use crate::model::{Column, Model, Sequence};
 use crate::tui::context::{Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::editing::{Editing, observations};
 use crate::tui::keymap::Keymap;
-use crate::tui::labels::{column_name, seen, value, widest};
+use crate::tui::labels::{seen, value, widest};
 use crate::tui::session::Session;
 use crate::tui::state::{Lit, Pane};
 
@@ -30,40 +32,6 @@ pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     ],
     commands: &[],
 };
-
-/// The cells of the rows' titles.
-const TITLE: usize = 9;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Row {
-    Time,
-    /// The symbols, or one column of numbers.
-    Seen(usize),
-    Viterbi,
-    Posterior,
-    Filter,
-    Known,
-    Words,
-}
-
-fn rows(session: &Session, is_tall: bool) -> Vec<Row> {
-    let columns = session.model().emissions.columns().unwrap_or(1).min(if is_tall { 4 } else { 1 });
-    let is_full = is_tall && session.is_step_cheap() && !session.is_crowded();
-    let others = [
-        (true, Row::Viterbi),
-        (is_full, Row::Posterior),
-        (is_full, Row::Filter),
-        (session.sequence().labels.is_some(), Row::Known),
-        (word_ends(session.model()).is_some(), Row::Words),
-    ];
-    let others = others.into_iter().filter_map(|(is_shown, row)| is_shown.then_some(row));
-    is_tall
-        .then_some(Row::Time)
-        .into_iter()
-        .chain((0..columns).map(Row::Seen))
-        .chain(others)
-        .collect()
-}
 
 pub(in crate::tui) fn height(session: &Session, is_tall: bool) -> u16 {
     rows(session, is_tall).len() as u16 + 2
@@ -108,27 +76,6 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
     if line.width() > 0 {
         canvas.caption(area, 0, line);
     }
-}
-
-fn title(session: &Session, row: Row) -> String {
-    let (model, has_times) = (session.model(), session.sequence().times.is_some());
-    match row {
-        Row::Seen(column) => column_name(model, column).unwrap_or("seen".into()),
-        Row::Time if has_times => "time".into(),
-        // A track has a column of its own that is called `step`.
-        Row::Time if column_name(model, 0).as_deref() == Some("step") => "t".into(),
-        Row::Time => "step".into(),
-        Row::Viterbi => "Viterbi".into(),
-        Row::Posterior if session.launch.look.ascii => "gamma".into(),
-        Row::Posterior => "best γ".into(),
-        Row::Filter => "filter".into(),
-        Row::Known => "known".into(),
-        Row::Words => "words".into(),
-    }
-}
-
-fn viterbi(session: &Session, step: usize) -> Option<usize> {
-    session.checkpoints()?.path()?.states.get(step)
 }
 
 /// The cursor's step in full. For a gap, that is what it probably was, given everything else.

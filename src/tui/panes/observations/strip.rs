@@ -8,7 +8,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::{Row, TITLE, title, viterbi};
+use super::rows::{Row, TITLE, title};
 use crate::tui::context::Scene;
 use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::editing::observations::Editor;
@@ -302,6 +302,10 @@ impl<'a> Strip<'a> {
 /// Whether runs are told apart by colour, and not by texture.
 fn has_bands(session: &Session) -> bool {
     session.theme().has_colour() && !session.launch.look.ascii
+}
+
+fn viterbi(session: &Session, step: usize) -> Option<usize> {
+    session.checkpoints()?.path()?.states.get(step)
 }
 
 fn known(session: &Session, step: usize) -> Option<usize> {

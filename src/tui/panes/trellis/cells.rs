@@ -66,7 +66,7 @@ impl<'a> Cells<'a> {
             let mut states = 0..scene.model().states.len();
             states.any(|state| cells.steps.clone().any(|step| is_small(quantity.at(step, state))))
         };
-        let shown = super::quantities(scene).into_iter().filter(|it| !it.is_share());
+        let shown = quantities(scene).into_iter().filter(|it| !it.is_share());
         cells.with_exponents = shown.filter(has_small).collect();
         cells
     }
@@ -204,5 +204,13 @@ impl<'a> Cells<'a> {
             line.extend([Span::styled(": ", self.scene.theme().dim()), shown]);
         }
         line
+    }
+}
+
+/// The quantities in the cursor's view.
+pub(super) fn quantities(session: &Session) -> Vec<Quantity> {
+    match session.cursor.quantity {
+        Quantity::Alpha | Quantity::Beta => vec![Quantity::Alpha, Quantity::Beta],
+        quantity => vec![quantity],
     }
 }

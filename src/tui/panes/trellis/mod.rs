@@ -10,12 +10,12 @@ mod table;
 
 use std::ops::Range;
 
-use cells::Cells;
+use cells::{Cells, quantities};
 pub(in crate::tui) use marks::{Decodings, find_underflow};
 use ratatui::layout::{Margin, Rect, Size};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
-use table::{Table, Widths, rows_per_block};
+use table::{TITLE, Table, Widths, rows_per_block};
 
 use crate::explain::Quantity;
 use crate::tui::context::{Context, Scene, key};
@@ -32,8 +32,6 @@ pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     commands: &[],
 };
 
-const TITLE: &str = "Trellis ";
-
 /// Below the likeliest few, the rows of a sorted list hold next to nothing.
 const SORTED_HEIGHT: u16 = 12;
 
@@ -42,14 +40,6 @@ fn view_name(view: Quantity) -> &'static str {
         Quantity::Alpha => "α/β",
         Quantity::Delta => "Viterbi",
         _ => view.letter(),
-    }
-}
-
-/// The quantities in the cursor's view.
-fn quantities(session: &Session) -> Vec<Quantity> {
-    match session.cursor.quantity {
-        Quantity::Alpha | Quantity::Beta => vec![Quantity::Alpha, Quantity::Beta],
-        quantity => vec![quantity],
     }
 }
 
@@ -176,8 +166,9 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
             legend::Form::Lattice
         }
         None => {
-            let table = Table::new(&cells, inner);
+            let table = Table::new(&cells, &state_order(scene), inner);
             table.draw(canvas);
+            gutter::draw(&table, canvas);
             if !has_title {
                 // The corner above the states' names is free.
                 canvas.line(inner, 0, TITLE.bold());
@@ -245,7 +236,7 @@ fn draw_frame(session: &Session, view: usize, area: Rect, canvas: &mut Canvas) -
     (inner, !title.is_empty())
 }
 
-/// In that list, the cursor leaves a state that drops below this many others.
+/// In a sorted list, the cursor leaves a state that drops below this many others.
 const LEADING: usize = 4;
 
 /// The states in the order of the trellis's rows. Sorted, they go by their best step on the

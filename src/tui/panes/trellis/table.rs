@@ -6,8 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
-use super::cells::{self, Cells};
-use super::{gutter, quantities, state_order};
+use super::cells::{self, Cells, quantities};
 use crate::explain::{Cell, Quantity};
 use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::labels::{short_name, widest};
@@ -18,6 +17,8 @@ pub(super) const GUTTER: usize = 3;
 /// The most numbers on a page that turns, which keeps a key under 3 kB.
 const MOST_CELLS: usize = 54;
 const MOST_WITH_BARS: usize = 48;
+/// The title of the pane. It goes above the states' names if the frame has no room for it.
+pub(super) const TITLE: &str = "Trellis ";
 
 /// The letter before a block's first row.
 fn letter(session: &Session, letter: &str) -> String {
@@ -93,7 +94,7 @@ impl Widths {
         let name = widest(&session.model().states, (room / 7).max(4));
         let letter = text::width(&letter(session, quantities(session)[0].letter())) + 1;
         let label = letter + if quantity == Quantity::Xi { 2 * name + 2 } else { name + 1 };
-        let label = label.max(super::TITLE.len());
+        let label = label.max(TITLE.len());
         let least = cells::least_width(session, quantity, room) + 1;
         let across = room.saturating_sub(label) + GUTTER;
         let columns = (across / (least + GUTTER)).clamp(1, len.max(1));
@@ -145,9 +146,9 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(cells: &'a Cells<'a>, area: Rect) -> Self {
+    pub fn new(cells: &'a Cells<'a>, order: &[usize], area: Rect) -> Self {
         let scene = cells.scene;
-        let (order, each, height) = (state_order(scene), rows_per_block(scene), area.height.into());
+        let (each, height) = (rows_per_block(scene), area.height.into());
         let Stack { blocks, has_bars } = Stack::new(scene, height);
         let pitch = 1 + usize::from(has_bars);
         let lines = blocks.len() * (each * pitch + 1) - 1;
@@ -158,8 +159,8 @@ impl<'a> Table<'a> {
         let mut rows = Vec::new();
         for (at, quantity) in blocks.into_iter().enumerate() {
             let is_psi = quantity == Quantity::Delta && at > 0;
-            for row in text::page(cursor_row(scene, &order), each, room.max(1)) {
-                rows.push(Row { cell: cell_at(quantity, &order, row, 0), line, is_psi });
+            for row in text::page(cursor_row(scene, order), each, room.max(1)) {
+                rows.push(Row { cell: cell_at(quantity, order, row, 0), line, is_psi });
                 line += if is_psi { 1 } else { pitch };
             }
             line += gap;
@@ -186,7 +187,6 @@ impl<'a> Table<'a> {
             self.draw_heading(step, canvas);
             self.blocks().for_each(|block| self.draw_column(step, block, canvas));
         }
-        gutter::draw(self, canvas);
     }
 
     fn draw_labels(&self, block: &[Row], canvas: &mut Canvas) {

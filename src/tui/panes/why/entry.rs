@@ -12,7 +12,7 @@ use crate::engine::{Engine, Held, Interval};
 use crate::explain::{Expectation, Explanation};
 use crate::math::significant;
 use crate::model::{Entry, Model, Role};
-use crate::tui::draw::Canvas;
+use crate::tui::draw::{Canvas, below};
 use crate::tui::labels::short_label;
 use crate::tui::panes::update;
 use crate::tui::session::{JobHandle, Session};
@@ -111,11 +111,7 @@ fn draw_update(session: &Session, area: Rect, canvas: &mut Canvas) {
     let inner = canvas.frame(area, title, false);
     let is_whole = update::draw(session, inner, canvas);
     let zoom = if session.ui.zoomed { Some("Z back") } else { (!is_whole).then_some("Z all") };
-    super::draw_hints(
-        zoom.into_iter().chain([". update", ", back", "W walk through one"]),
-        area,
-        canvas,
-    );
+    canvas.hints(area, zoom.into_iter().chain([". update", ", back", "W walk through one"]));
 }
 
 pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
@@ -140,7 +136,7 @@ pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
         row = canvas.prose(inner, row, &model.meaning(entry), Style::new());
         row += usize::from(inner.height > 5);
     }
-    let rest = super::below(inner, row);
+    let rest = below(inner, row);
     let mut has_more = false;
     match why {
         _ if is_frozen => {
@@ -172,7 +168,7 @@ pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
         ""
     };
     let hints = [zoom, ". update", if is_past { ", back" } else { "" }, "W walk through one"];
-    super::draw_hints(hints.into_iter().filter(|hint| !hint.is_empty()), area, canvas);
+    canvas.hints(area, hints.into_iter().filter(|hint| !hint.is_empty()));
 }
 
 fn is_given(model: &Model, entry: Entry) -> bool {
@@ -184,7 +180,7 @@ fn derivation(session: &Session, entry: Entry) -> Vec<String> {
     let entry = Entry { table: entry.table.base(), ..entry };
     // No move leads into the first step.
     let first = usize::from(entry.table == session.model().transitions.table());
-    super::explainer(session).map_or(Vec::new(), |explainer| {
+    super::cell::explainer(session).map_or(Vec::new(), |explainer| {
         explainer.derivation(entry, session.parameter_step().max(first))
     })
 }

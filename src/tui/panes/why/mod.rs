@@ -1,20 +1,22 @@
 //! The Why pane: the arithmetic of whatever the cursor is on, and what it means.
 
+mod cell;
 pub(in crate::tui) mod entry;
 pub(in crate::tui) mod step;
 pub(in crate::tui) mod trail;
 pub(in crate::tui) mod working;
 
+use cell::avoids_plain_numbers;
+pub(in crate::tui) use cell::{explainer, explanation};
 use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
-use ratatui::text::{Line, Span};
 use working::Working;
 
 use super::bars;
-use crate::explain::{Explainer, Explanation, Input, Numbers, Quantity};
+use crate::explain::{Explanation, Input, Quantity};
 use crate::tui::context::{Scene, key};
-use crate::tui::draw::{Canvas, glyphs, text};
+use crate::tui::draw::{Canvas, below};
 use crate::tui::keymap::Keymap;
 use crate::tui::session::Session;
 use crate::tui::state::{Lit, Pane};
@@ -55,30 +57,6 @@ pub(in crate::tui) fn zoom(session: &mut Session) {
     session.ui.focus = if session.ui.zoomed { Pane::Why } else { Pane::Trellis };
 }
 
-/// What explains the cells around the cursor, once their numbers are known.
-pub(in crate::tui) fn explainer(session: &Session) -> Option<Explainer<'_>> {
-    let trellis = session.trellis_or_preview()?;
-    let numbers = if trellis.is_preview() { Numbers::Scaled } else { session.ui.numbers };
-    Some(Explainer { trellis, sequence: session.sequence(), numbers })
-}
-
-/// Whether a probability is explained by scaled α and β, since the plain ones would be tiny.
-fn avoids_plain_numbers(session: &Session) -> bool {
-    let is_plain = session.ui.numbers == Numbers::Plain;
-    is_plain && session.cursor.quantity.is_share() && session.opens_on_posterior()
-}
-
-/// The arithmetic of the cell under the cursor.
-pub(in crate::tui) fn explanation(session: &Session) -> Option<Explanation> {
-    let (mut explainer, cell) = (explainer(session)?, session.cell());
-    if avoids_plain_numbers(session) {
-        explainer.numbers = Numbers::Scaled;
-    }
-    // A preview may have no δ at all.
-    let is_unknown = explainer.trellis.is_preview() && cell.value(explainer.trellis).is_zero();
-    (!is_unknown).then(|| explainer.cell(cell))
-}
-
 pub(in crate::tui) fn refresh(session: &mut Session) {
     trail::refresh(session);
     entry::refresh(session);
@@ -100,8 +78,8 @@ fn cursor_inputs(session: &Session) -> Lit {
 /// Everything that `why` is made of.
 pub(in crate::tui) fn inputs(session: &Session, mut why: Explanation) -> Lit {
     why.sort();
-    if why.terms.len() > working::FEW {
-        why.terms.truncate(working::LEADING);
+    if why.terms.len() > cell::FEW {
+        why.terms.truncate(cell::LEADING);
     }
     let mut lit = Lit::default();
     for input in why.inputs() {
@@ -168,7 +146,7 @@ pub(in crate::tui) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
         Some("M lessons"),
         (leads.len() > 1).then_some("Space term"),
     ];
-    draw_hints(hints.into_iter().flatten(), area, canvas);
+    canvas.hints(area, hints.into_iter().flatten());
 }
 
 /// On a screen with no room for it under the header, the model's description opens Why until the
@@ -177,31 +155,4 @@ fn draw_story(scene: &Scene, area: Rect, canvas: &mut Canvas) -> usize {
     let is_due = scene.layout().story.is_empty() && scene.ui.pressed[0] == KeyCode::Null;
     let story = bars::story(scene).filter(|_| is_due);
     story.map_or(0, |story| canvas.prose(area, 0, &story, Style::new().italic()))
-}
-
-/// Writes as many hints as fit into the bottom border of `frame`. Each is a key and some words.
-pub(in crate::tui) fn draw_hints<'a>(
-    hints: impl IntoIterator<Item = &'a str>,
-    frame: Rect,
-    canvas: &mut Canvas,
-) {
-    let mut line = Line::default();
-    for hint in hints {
-        let hint = glyphs::spelled(hint, canvas.is_ascii);
-        if line.width() + text::width(&hint) + 6 <= frame.width.into() {
-            line.extend((!line.spans.is_empty()).then_some(Span::raw("  ")));
-            line.extend(
-                canvas.theme.hint(&hint).map(|it| Span::styled(it.content.into_owned(), it.style)),
-            );
-        }
-    }
-    if !line.spans.is_empty() {
-        canvas.caption(frame, frame.height.saturating_sub(1), line);
-    }
-}
-
-/// `area` without its first `rows`.
-pub(in crate::tui) fn below(area: Rect, rows: usize) -> Rect {
-    let rows = rows.min(area.height.into()) as u16;
-    Rect { y: area.y + rows, height: area.height - rows, ..area }
 }

@@ -4,11 +4,11 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::{below, explainer};
+use super::cell::explainer;
 use crate::explain::{Explainer, Numbers, Quantity};
 use crate::math::Wide;
 use crate::tui::context::Scene;
-use crate::tui::draw::{Canvas, text};
+use crate::tui::draw::{Canvas, below, text};
 use crate::tui::labels::{short_name, widest};
 use crate::tui::panes::trellis;
 use crate::tui::session::Session;

@@ -2,7 +2,7 @@
 
 use ratatui::text::{Line, Span};
 
-use super::explanation;
+use super::cell::{FEW, explanation};
 use crate::explain::{Cell, Combine, Explanation, Input, Numbers, Term};
 use crate::tui::labels::with_short_names;
 use crate::tui::session::Session;
@@ -39,7 +39,7 @@ pub(super) fn picked(session: &Session, why: &Explanation) -> Option<Cell> {
 pub(in crate::tui) fn pick(session: &mut Session, by: isize) {
     let Some(mut why) = explanation(session) else { return };
     // Many terms are shown with the largest first.
-    if why.terms.len() > super::working::FEW {
+    if why.terms.len() > FEW {
         why.sort();
     }
     let (leads, picked) = (leads(&why), picked(session, &why));

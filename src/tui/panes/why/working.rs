@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
+use super::cell::{FEW, LEADING};
 use super::trail;
 use crate::explain::{Cell, Combine, Explanation, Factor, Numbers, Term};
 use crate::math::Wide;
@@ -11,10 +12,6 @@ use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::labels::{BRIEF, short_name, with_short_names};
 use crate::tui::session::Session;
 
-/// With more terms than this, the largest come first.
-pub(super) const FEW: usize = 8;
-/// How many of those are shown and highlighted, unless Why has the whole screen.
-pub(super) const LEADING: usize = 5;
 const LONGEST_BAR: usize = 20;
 /// The longest on a crowded screen.
 const SHORT_BAR: usize = 8;

@@ -15,7 +15,7 @@ const SAMPLE: usize = 100_000;
 /// The steps whose covariates a density is averaged over.
 const COVARIATE_STEPS: usize = 100;
 /// The points at which a density is evaluated.
-const POINTS: usize = 400;
+pub(super) const POINTS: usize = 400;
 /// The most components of a mixture that are drawn.
 const COMPONENTS: usize = 8;
 
@@ -120,12 +120,7 @@ impl Fitted {
             _ => shown_range(&sorted, &marginals, support),
         };
         let heights = |marginal: &dyn Marginal, weight: f64| {
-            let x = |at: usize| {
-                range.start + (range.end - range.start) * (at as f64 + 0.5) / POINTS as f64
-            };
-            let height =
-                |x: f64| marginal.density(if support.is_discrete() { x.round() + 0.0 } else { x });
-            Vec::from_iter((0..POINTS).map(|at| weight * height(x(at))))
+            Vec::from_iter(points(&range, support).map(|x| weight * marginal.density(x)))
         };
         let density = |(&state, marginal): (&usize, &dyn Marginal)| {
             let total: f64 = steps.iter().map(|step| step.weights[state]).sum();
@@ -149,6 +144,13 @@ impl Fitted {
         let densities = states.iter().zip(marginals.iter().map(Box::as_ref)).map(density).collect();
         let label = column_name(model, column).unwrap_or("value".into());
         Some(Self { label, support, names, range, densities, sorted, count })
+    }
+
+    /// The values at which the densities are known.
+    pub fn points(&self) -> Vec<f64> {
+        let mut points = Vec::from_iter(points(&self.range, self.support));
+        points.dedup();
+        points
     }
 
     /// The entry of `heights` for `x`.
@@ -179,6 +181,12 @@ impl Fitted {
             (below(from + width) - below(from)) as f64 / self.count.max(1) as f64 / width
         }
     }
+}
+
+/// Evenly spaced points in `range`. They are rounded, and may then repeat, if the values are whole.
+fn points(range: &Range<f64>, support: Support) -> impl Iterator<Item = f64> {
+    let x = |at: usize| range.start + (range.end - range.start) * (at as f64 + 0.5) / POINTS as f64;
+    (0..POINTS).map(x).map(move |x| if support.is_discrete() { x.round() + 0.0 } else { x })
 }
 
 /// The range of the values, less the few far outliers that would squeeze the rest into one bar. With

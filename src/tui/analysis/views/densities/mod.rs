@@ -4,16 +4,18 @@ mod fitted;
 
 use std::sync::Arc;
 
-use fitted::{Density, Fitted, over_covariates};
+use fitted::{Density, Fitted, POINTS, over_covariates};
 use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 
-use super::{LEAVE, NEXT, PREVIOUS, plot_places};
+use super::keys::{LEAVE, NEXT, PREVIOUS};
+use super::plots::{notice, plot_places};
+use crate::files::output::{Grid, Value};
 use crate::model::{Names, printable};
 use crate::tui::analysis::overview::SIGNAL;
 use crate::tui::analysis::overview::digest::Spread;
-use crate::tui::analysis::{Analysis, Summaries};
+use crate::tui::analysis::overview::state::Overview;
 use crate::tui::context::{Context, Scene};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
@@ -34,7 +36,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
 };
 
 #[derive(Default)]
-pub(in crate::tui::analysis) struct Densities {
+pub(super) struct Densities {
     asked: Option<Request>,
     shown: Option<Shown>,
 }
@@ -56,20 +58,30 @@ struct Shown {
     is_averaged: bool,
 }
 
-/// Each state's share of the sequence, or equal shares until that is known.
-fn shares(scene: &Scene<Analysis>) -> Vec<f64> {
-    let (steps, states) = (0..scene.sequence().len(), scene.model().states.len());
-    let all = Summaries::of(scene, &steps)
-        .map(|digest| digest.over(steps))
-        .filter(|all| all.doubt.count > 0);
-    (0..states)
-        .map(|state| all.as_ref().map_or(1.0 / states as f64, |all| all.share(state)))
-        .collect()
+/// What the view takes from the overview.
+pub(super) struct Weights {
+    /// Each state's share of the sequence, or equal shares until that is known.
+    shares: Vec<f64>,
+    are_final: bool,
+    first_column: usize,
 }
 
-pub(super) fn refresh(cx: &mut Context<Analysis>) {
+impl Weights {
+    pub fn of(scene: &Scene<Overview>) -> Self {
+        let (steps, states) = (0..scene.sequence().len(), scene.model().states.len());
+        let are_final = Overview::are_current(scene) || steps.is_empty();
+        let all = Overview::digest(scene, &steps)
+            .map(|digest| digest.over(steps))
+            .filter(|all| all.doubt.count > 0);
+        let share = |state| all.as_ref().map_or(1.0 / states as f64, |all| all.share(state));
+        let first_column = scene.own.choice % scene.model().emissions.columns().unwrap_or(1);
+        Self { shares: (0..states).map(share).collect(), are_final, first_column }
+    }
+}
+
+pub(super) fn refresh(cx: &mut Context<Densities>, weights: &Weights) {
     let (mut states, count) = (
-        crate::explain::likeliest(&shares(&cx.scene()), MOST),
+        crate::explain::likeliest(&weights.shares, MOST),
         cx.model().emissions.columns().unwrap_or(1),
     );
     states.sort_unstable();
@@ -77,14 +89,14 @@ pub(super) fn refresh(cx: &mut Context<Analysis>) {
     let request = Request {
         revision: cx.revision(),
         sequence: cx.cursor.sequence,
-        first_column: cx.own.summaries.choice % count,
+        first_column: weights.first_column,
         states,
         has_posterior: checkpoints.is_some(),
     };
-    if cx.is_running(JOB) || cx.own.densities.asked.as_ref() == Some(&request) {
+    if cx.is_running(JOB) || cx.own.asked.as_ref() == Some(&request) {
         return;
     }
-    cx.own.densities.asked = Some(request.clone());
+    cx.own.asked = Some(request.clone());
     let (engine, data) = (Arc::clone(cx.engine()), Arc::clone(cx.data()));
     let work = move |job: &JobHandle| {
         let (model, sequence) = (engine.model(), &data[request.sequence]);
@@ -103,38 +115,22 @@ pub(super) fn refresh(cx: &mut Context<Analysis>) {
         let columns = (0..count.min(MOST)).filter_map(fitted).collect();
         Shown { request, names: model.states.clone(), columns, is_averaged: !steps.is_empty() }
     };
-    cx.spawn(JOB, work, |cx, shown| cx.own.densities.shown = Some(shown));
+    cx.spawn(JOB, work, |cx, shown| cx.own.shown = Some(shown));
 }
 
-pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
-    let (shares, theme) = (shares(scene), canvas.theme);
-    let shown = scene
-        .own
-        .densities
-        .shown
-        .as_ref()
-        .filter(|shown| shown.names.len() == shares.len() && !shown.columns.is_empty());
-    let Some(shown) = shown else {
-        let inner = canvas.frame(area, "Densities", true);
-        canvas.line(
-            inner,
-            0,
-            Span::styled(
-                if scene.is_running(JOB) {
-                    "Working it out…"
-                } else {
-                    "There is nothing to draw."
-                },
-                theme.dim(),
-            ),
-        );
-        return;
+pub(super) fn draw(scene: &Scene<Densities>, weights: &Weights, area: Rect, canvas: &mut Canvas) {
+    let (shares, theme) = (&weights.shares, canvas.theme);
+    let is_usable = |shown: &&Shown| shown.names.len() == shares.len() && !shown.columns.is_empty();
+    let Some(shown) = scene.own.shown.as_ref().filter(is_usable) else {
+        let words =
+            if scene.is_running(JOB) { "Working it out…" } else { "There is nothing to draw." };
+        return notice("Densities", words, area, canvas);
     };
     let [plots, legend] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(area);
     let places = plot_places(plots, shown.columns.len(), LEAST);
     for (fitted, &place) in shown.columns.iter().zip(&places) {
-        draw_column(fitted, &shown.names, &shares, place, canvas);
+        draw_column(fitted, &shown.names, shares, place, canvas);
     }
     let has_components =
         shown.columns[0].densities.iter().any(|density| !density.components.is_empty());
@@ -160,9 +156,7 @@ pub(super) fn draw(scene: &Scene<Analysis>, area: Rect, canvas: &mut Canvas) {
             Span::styled(format!("v {hidden} more"), theme.accent()),
         );
     }
-    if shown.request.revision != scene.revision()
-        || !(Summaries::are_current(scene) || scene.sequence().is_empty())
-    {
+    if shown.request.revision != scene.revision() || !weights.are_final {
         canvas.caption(area, 0, Span::styled("updating…", theme.lit()));
     }
 }
@@ -256,4 +250,29 @@ fn draw_column(fitted: &Fitted, names: &Names, shares: &[f64], area: Rect, canva
         )
     });
     canvas.paragraph(legend, fitted.densities.iter().map(row).chain(zeros));
+}
+
+/// A row for each point of each column: the histogram, and each state's density times its share.
+pub(super) fn grid(scene: &Scene<Densities>, weights: &Weights) -> Option<Grid> {
+    let is_current = |it: &&Shown| it.request.revision == scene.revision() && weights.are_final;
+    let shown = scene.own.shown.as_ref().filter(is_current)?;
+    let mut rows = Vec::new();
+    for fitted in &shown.columns {
+        let seen = fitted.histogram(POINTS as u16);
+        for x in fitted.points() {
+            let at = fitted
+                .names
+                .get(x as usize)
+                .map_or(Value::Number(x), |name| Value::Text(name.clone()));
+            let states = fitted
+                .densities
+                .iter()
+                .map(|it| weights.shares[it.state] * fitted.at(&it.heights, x));
+            let numbers = [seen(x)].into_iter().chain(states).map(Value::Number);
+            rows.push((fitted.label.clone(), [at].into_iter().chain(numbers).collect()));
+        }
+    }
+    let states = shown.request.states.iter().map(|&state| shown.names[state].clone());
+    let titles = ["value", "histogram"].map(String::from).into_iter().chain(states).collect();
+    Some(Grid { corner: "column".into(), titles, rows })
 }

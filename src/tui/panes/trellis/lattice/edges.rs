@@ -6,11 +6,11 @@ use ratatui::text::Span;
 
 use super::super::cells::Cells;
 use super::super::marks;
-use super::node_quantity;
 use crate::explain::{Cell, Explainer, Numbers, Quantity};
 use crate::math::Wide;
 use crate::tui::draw::lattice::{Edge, Label, Role, Stroke};
 use crate::tui::draw::text;
+use crate::tui::session::Session;
 use crate::tui::state::Mark;
 
 /// The columns of a transition probability or a ξ on an edge.
@@ -184,5 +184,13 @@ impl<'a> Gap<'a> {
         };
         let style = if is_input { theme.input_edge().bold() } else { theme.dim() };
         Some(Label { text: Span::styled(words, style), is_needed: is_input })
+    }
+}
+
+/// The quantity in the nodes. ξ belongs to the edges, and sums to γ in the nodes.
+pub(super) fn node_quantity(session: &Session) -> Quantity {
+    match session.cursor.quantity {
+        Quantity::Xi => Quantity::Gamma,
+        quantity => quantity,
     }
 }

@@ -6,6 +6,7 @@ mod tests;
 
 use std::ops::Range;
 
+use edges::node_quantity;
 use ratatui::layout::{Rect, Size};
 use ratatui::style::Stylize;
 use ratatui::text::Span;
@@ -57,14 +58,6 @@ pub(super) fn geometry(session: &Session, quantity: Quantity, room: Size) -> Opt
 /// The steps in view while the cursor is on `step`.
 pub(super) fn steps(session: &Session, geometry: &Geometry, step: usize) -> Range<usize> {
     text::page(step, session.sequence().len(), geometry.columns)
-}
-
-/// The quantity in the nodes. ξ belongs to the edges, and sums to γ in the nodes.
-fn node_quantity(session: &Session) -> Quantity {
-    match session.cursor.quantity {
-        Quantity::Xi => Quantity::Gamma,
-        quantity => quantity,
-    }
 }
 
 pub(super) fn draw(cells: &Cells, geometry: &Geometry, area: Rect, canvas: &mut Canvas) {

@@ -1,11 +1,9 @@
-//! The view that is on screen, as a document.
+//! A pane of the main screen, as a document.
 
 use std::ops::Range;
 
 use crate::explain::{Cell, Explainer, Explanation, Quantity};
 use crate::files::output::{Document, Format, Grid, Value};
-use crate::tui::analysis::Analysis;
-use crate::tui::analysis::views::View;
 use crate::tui::context::Scene;
 use crate::tui::panes::why;
 use crate::tui::state::inference::step_cost;
@@ -30,20 +28,15 @@ pub(super) struct Export {
 }
 
 impl Export {
-    fn of(subject: impl Into<String>, grids: impl IntoIterator<Item = Grid>) -> Self {
+    pub fn of(subject: impl Into<String>, grids: impl IntoIterator<Item = Grid>) -> Self {
         let mut document = Document::default();
         grids.into_iter().for_each(|grid| document.grid(grid));
         Self { document, subject: subject.into() }
     }
 }
 
-/// The full-screen view if one is open, or else the pane with the focus.
-pub(super) fn on_screen(scene: &Scene<Analysis>, format: Format) -> Result<Export, Refusal> {
-    if let Some(view) = View::shown(scene.layers) {
-        let (subject, grid) =
-            view.grid(scene).ok_or("This view has no table to write: .svg keeps its picture")?;
-        return Ok(Export::of(subject, [grid]));
-    }
+/// The pane with the focus.
+pub(super) fn on_screen(scene: &Scene, format: Format) -> Result<Export, Refusal> {
     match scene.ui.focus {
         Pane::Model if !scene.ui.is_why_zoomed => {
             Ok(Export::of("the model", model_grids(scene.model())))
@@ -63,7 +56,7 @@ pub(super) fn on_screen(scene: &Scene<Analysis>, format: Format) -> Result<Expor
 }
 
 /// The steps to write, and the words for them unless they are all.
-fn steps(scene: &Scene<Analysis>) -> Result<(Range<usize>, String), Refusal> {
+fn steps(scene: &Scene) -> Result<(Range<usize>, String), Refusal> {
     let len = scene.sequence().len();
     if len == 0 {
         return Err("There are no observations: press i to type some".into());
@@ -78,7 +71,7 @@ fn steps(scene: &Scene<Analysis>) -> Result<(Range<usize>, String), Refusal> {
     Ok((steps, place))
 }
 
-fn trellis(scene: &Scene<Analysis>, format: Format) -> Result<Export, Refusal> {
+fn trellis(scene: &Scene, format: Format) -> Result<Export, Refusal> {
     let ((steps, place), quantity) = (steps(scene)?, scene.cursor.quantity);
     let (sequence, states) = (scene.sequence(), scene.model().states.len());
     let checkpoints = scene.checkpoints().ok_or(NOT_READY)?;
@@ -140,7 +133,7 @@ fn working(why: Option<Explanation>) -> Result<Export, Refusal> {
     Ok(Export { document, subject: format!("the working of {}", why.subject) })
 }
 
-fn history(scene: &Scene<Analysis>) -> Result<Export, Refusal> {
+fn history(scene: &Scene) -> Result<Export, Refusal> {
     let run = scene.run().ok_or("There has been no training yet: press t")?;
     let rows = run
         .updates

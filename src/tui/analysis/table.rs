@@ -1,33 +1,41 @@
 //! A sortable list, and the keys that all of them share.
 
+use std::any::Any;
+
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::{View, segments};
-use crate::tui::analysis::Analysis;
 use crate::tui::context::{Context, KeyFn, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Binding;
 
-pub(super) const DOWN: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<Down> j", "Next row", |cx| step(cx, 1)).hint("↑↓ choose");
-pub(super) const UP: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<Up> k", "Previous row", |cx| step(cx, -1));
-pub(super) const PAGE_DOWN: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<PageDown>", "Twenty rows down", |cx| step(cx, 20));
-pub(super) const PAGE_UP: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<PageUp>", "Twenty rows up", |cx| step(cx, -20));
-pub(super) const FIRST: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<Home> g", "First row", |cx| select(cx, 0));
-pub(super) const LAST: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<End> G", "Last row", |cx| select(cx, usize::MAX));
-pub(super) const SORT_ON: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<Right> l", "Sort by the next column", |cx| turn(cx, 1)).hint("←→ sort");
-pub(super) const SORT_BACK: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("<Left> h", "Sort by the column before", |cx| turn(cx, -1));
-pub(super) const REVERSE: Binding<KeyFn<Analysis>> =
-    key_in::<Analysis>("r", "Reverse the order", |cx| sort(cx, |column, _| column))
-        .hint("r reverse");
+type Key<L> = Binding<KeyFn<L>>;
+
+/// The state of a view that is a list.
+pub(super) trait List: Any + Sized {
+    /// How many of the first columns it can be sorted by.
+    const SORTS: usize;
+
+    const DOWN: Key<Self> =
+        key_in::<Self>("<Down> j", "Next row", |cx| step(cx, 1)).hint("↑↓ choose");
+    const UP: Key<Self> = key_in("<Up> k", "Previous row", |cx| step(cx, -1));
+    const PAGE_DOWN: Key<Self> = key_in("<PageDown>", "Twenty rows down", |cx| step(cx, 20));
+    const PAGE_UP: Key<Self> = key_in("<PageUp>", "Twenty rows up", |cx| step(cx, -20));
+    const FIRST: Key<Self> = key_in("<Home> g", "First row", |cx| select(cx, 0));
+    const LAST: Key<Self> = key_in("<End> G", "Last row", |cx| select(cx, usize::MAX));
+    const SORT_NEXT: Key<Self> =
+        key_in::<Self>("<Right> l", "Sort by the next column", |cx| cycle_sort(cx, 1))
+            .hint("←→ sort");
+    const SORT_PREVIOUS: Key<Self> =
+        key_in("<Left> h", "Sort by the column before", |cx| cycle_sort(cx, -1));
+    const REVERSE: Key<Self> =
+        key_in::<Self>("r", "Reverse the order", |cx| cycle_sort(cx, 0)).hint("r reverse");
+
+    fn table(&mut self) -> &mut Table;
+
+    /// Runs after the user has selected a row.
+    fn on_select(_cx: &mut Context<Self>) {}
+}
 
 /// The top of a column.
 pub(super) struct Heading {
@@ -38,7 +46,7 @@ pub(super) struct Heading {
 
 /// The state of a list. Its owner sorts the rows, and this applies any reversal.
 #[derive(Clone, Copy, Default)]
-pub(in crate::tui::analysis) struct Table {
+pub(super) struct Table {
     pub len: usize,
     /// The row on screen, counted from the top.
     pub selected: usize,
@@ -54,7 +62,7 @@ impl Table {
     }
 
     /// `cells` gives the sorted row at an index. What follows the last heading is written as it is.
-    pub(super) fn draw(
+    pub fn draw<L: List>(
         self,
         headings: &[Heading],
         area: Rect,
@@ -73,7 +81,7 @@ impl Table {
                 (false, _) => (heading.title.into(), canvas.theme.dim()),
             };
             let place = canvas.put(area, x, 0, Span::styled(aligned(heading, &title), style));
-            canvas.on_click_in::<Analysis>(place, move |cx, _| sort(cx, |_, _| column));
+            canvas.on_click_in::<L>(place, move |cx, _| sort(cx, column));
             x += heading.width + 2;
         }
         let rows = Rect { y: area.y + 1, height: area.height.saturating_sub(1), ..area };
@@ -84,44 +92,32 @@ impl Table {
             }
             Line::from(spans)
         });
-        canvas.on_click_in::<Analysis>(rows, move |cx, at| {
-            select(cx, first + usize::from(at.y - rows.y))
-        });
+        canvas.on_click_in::<L>(rows, move |cx, at| select(cx, first + usize::from(at.y - rows.y)));
     }
 }
 
-/// The list on screen, and how many of its columns sort.
-fn shown<'a>(cx: &'a mut Context<Analysis>) -> (&'a mut Table, usize) {
-    match View::shown(cx.layers) {
-        Some(View::Segments) => (&mut cx.own.segments.table, segments::SORTS),
-        Some(View::Sequences) => (&mut cx.own.sequences.table, super::sequences::SORTS),
-        _ => (&mut cx.own.fits.table, 0),
-    }
-}
-
-fn select(cx: &mut Context<Analysis>, row: usize) {
-    let (table, _) = shown(cx);
+fn select<L: List>(cx: &mut Context<L>, row: usize) {
+    let table = cx.own.table();
     table.selected = row.min(table.len.saturating_sub(1));
-    if View::shown(cx.layers) == Some(View::Segments) {
-        segments::visit(cx);
-    }
+    L::on_select(cx);
 }
 
-fn step(cx: &mut Context<Analysis>, rows: isize) {
-    let row = shown(cx).0.selected.saturating_add_signed(rows);
+fn step<L: List>(cx: &mut Context<L>, rows: isize) {
+    let row = cx.own.table().selected.saturating_add_signed(rows);
     select(cx, row);
 }
 
-fn turn(cx: &mut Context<Analysis>, by: isize) {
-    sort(cx, |column, columns| (column + columns).saturating_add_signed(by) % columns);
+fn cycle_sort<L: List>(cx: &mut Context<L>, by: isize) {
+    let column = (cx.own.table().sort + L::SORTS).saturating_add_signed(by) % L::SORTS.max(1);
+    sort(cx, column);
 }
 
-/// Sorts by the column that `choose` makes of the present one and their count. The same one reverses.
-fn sort(cx: &mut Context<Analysis>, choose: impl Fn(usize, usize) -> usize) {
-    let (table, columns) = shown(cx);
-    let sort = choose(table.sort, columns);
-    if sort < columns {
-        *table = Table { sort, reversed: sort == table.sort && !table.reversed, ..*table };
+/// Sorts by `column`, or reverses the order if the list is sorted by it already.
+fn sort<L: List>(cx: &mut Context<L>, column: usize) {
+    let table = cx.own.table();
+    if column < L::SORTS {
+        *table =
+            Table { sort: column, reversed: column == table.sort && !table.reversed, ..*table };
         select(cx, 0);
     }
 }

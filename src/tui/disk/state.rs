@@ -1,0 +1,60 @@
+//! The state that loading, following, reloading and saving share.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::recovery::copies::Recovery;
+use crate::files::Stamp;
+use crate::files::data::Piece;
+use crate::model::Model;
+use crate::tui::context::Context;
+
+/// A file, and how it looked.
+#[derive(Clone, PartialEq)]
+pub(super) struct FileStamp {
+    pub path: PathBuf,
+    pub stamp: Option<Stamp>,
+}
+
+/// What the explorer knows of its files.
+#[derive(Default)]
+pub(in crate::tui) struct Disk {
+    pub recovery: Recovery,
+    /// The data files, as they were when read.
+    pub(super) data_stamps: Vec<Option<Stamp>>,
+    /// The model file and the data files, as they were when last looked at.
+    pub(super) watched: Vec<FileStamp>,
+    /// A key's action that waits for a job to end.
+    pub(super) postponed: Option<Postponed>,
+    /// Values that have been followed, and wait for the passes over the data to end.
+    pub(super) arrived: Vec<Piece>,
+    /// The place in the data of each of the stream's sequences.
+    pub(super) followed: BTreeMap<usize, usize>,
+    /// The model that those values were read for.
+    pub(super) followed_for: Option<Arc<Model>>,
+}
+
+pub(super) struct Postponed {
+    job: &'static str,
+    action: fn(&mut Context<Disk>),
+}
+
+/// Runs `action` now or, if the job of this name is running, once it has ended.
+pub(in crate::tui) fn once_done(
+    cx: &mut Context<Disk>,
+    job: &'static str,
+    action: fn(&mut Context<Disk>),
+) {
+    match cx.is_running(job) {
+        true => cx.own.postponed = Some(Postponed { job, action }),
+        false => action(cx),
+    }
+}
+
+/// Runs the action that waits for a job, if that job has ended.
+pub(super) fn run_postponed(cx: &mut Context<Disk>) {
+    if let Some(Postponed { job, action }) = cx.own.postponed.take() {
+        once_done(cx, job, action);
+    }
+}
