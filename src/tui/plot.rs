@@ -217,14 +217,14 @@ impl Plot {
     }
 
     /// The middles of `count` equal parts of the horizontal axis.
-    fn across(&self, count: usize) -> impl Iterator<Item = f64> {
+    pub fn across(&self, count: usize) -> impl Iterator<Item = f64> {
         (0..count).map(move |at| {
             self.x.start + (at as f64 + 0.5) / count as f64 * (self.x.end - self.x.start)
         })
     }
 
     /// `height` at each column of dots.
-    fn trace(&self, height: impl Fn(f64) -> f64) -> Vec<Point> {
+    pub fn trace(&self, height: impl Fn(f64) -> f64) -> Vec<Point> {
         self.across(self.dots().0 as usize).map(|x| (x, height(x))).collect()
     }
 

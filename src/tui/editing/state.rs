@@ -27,5 +27,3 @@ pub(super) struct Prefix {
     pub had_run: bool,
     pub view: Quantity,
 }
-
-

@@ -45,6 +45,11 @@ fn fixes() -> String {
 }
 
 #[test]
+fn a_wide_screen_heads_the_columns_with_whole_names() {
+    open_at("movement", 200, 50).shows("step resting foraging travelling").lacks("travelli…");
+}
+
+#[test]
 fn every_kind_of_column_is_shown_by_its_names_and_can_be_typed() {
     let folder = TempDir::new().unwrap();
     let mut mixed = open_wide(Launch::of(write(folder.path(), "mixed.toml", MIXED)));

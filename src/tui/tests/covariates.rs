@@ -79,6 +79,14 @@ fn a_new_step_is_given_its_covariate() {
 }
 
 #[test]
+fn a_model_that_needs_outside_covariates_is_not_sampled() {
+    let folder = TempDir::new().unwrap();
+    let mut driver = open_table(&folder, DRIVEN, "y,x\n0,0\n3,-1\n");
+    driver.press(":sample<Enter>").shows("\"x\"").press("<Esc>X").shows("Nothing to show");
+    assert!(!driver.app.document.is_unsaved());
+}
+
+#[test]
 fn rates_are_shown_as_the_probabilities_over_the_interval() {
     let folder = TempDir::new().unwrap();
     let model = "states = ['a', 'b']\nstart = [1, 0]\nrates = [[0, 0.5], [0, 0]]\ndata = { columns = ['y'], time = 't' }\n\

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ratatui::layout::{Constraint, Layout, Margin, Rect, Size};
 use ratatui::text::{Line, Span};
 
-use super::keys::{LEAVE, NEXT, PREVIOUS};
+use super::keys::{LEAVE, NEXT, NEXT_STATE, PREVIOUS, PREVIOUS_STATE};
 use super::plots::{notice, plot_places};
 use crate::engine::{EffectCurves, EffectPanel, Estimate, effect_curves};
 use crate::files::output::{Grid, Value};
@@ -24,6 +24,8 @@ pub(super) static KEYMAP: Keymap = Keymap {
     keys: &[
         &key_in::<Effects>("<Right> l", "Next plot", |cx| cx.own.turn(1)).hint("←→ plots"),
         &key_in::<Effects>("<Left> h", "The plot before", |cx| cx.own.turn(-1)),
+        &NEXT_STATE,
+        &PREVIOUS_STATE,
         &NEXT,
         &PREVIOUS,
         &LEAVE,
@@ -86,21 +88,31 @@ pub(super) fn draw(scene: &Scene<Effects>, area: Rect, canvas: &mut Canvas) {
         Layout::vertical([Constraint::Fill(1), Constraint::Length(2)]).areas(area);
     let places = plot_places(plots, panels.len(), Size::new(40, 9));
     for (at, &place) in (*first_panel..).zip(&places) {
-        draw_panel(&panels[at % panels.len()], place, canvas);
+        draw_panel(&panels[at % panels.len()], scene.cursor.state, place, canvas);
     }
     if places.len() < panels.len() {
         let more = Span::styled(format!("→ {} more", panels.len() - places.len()), theme.accent());
         canvas.caption(plots, plots.height.saturating_sub(1), more);
     }
     let (legend, states) = (legend.inner(Margin::new(1, 0)), &shown.model.states);
-    let name =
-        |state| Span::styled(format!("━━ {}  ", short_name(states, state, 12)), theme.state(state));
-    let rule = Span::styled("A move has the colour of the state it leaves.", theme.dim());
-    canvas.line(legend, 0, Line::from_iter((0..states.len().min(12)).map(name).chain([rule])));
+    let name = |state| {
+        let style = if state == scene.cursor.state {
+            theme.state(state).reversed()
+        } else {
+            theme.state(state)
+        };
+        [Span::styled(format!("━━ {}", short_name(states, state, 12)), style), "  ".into()]
+    };
+    let mut key = Line::from_iter((0..states.len().min(12)).flat_map(name));
+    let rules =
+        ["A move has the colour of the state that it leaves.", "(for a move, the state it leaves)"];
+    let rule = rules.into_iter().find(|rule| key.width() + rule.len() <= legend.width.into());
+    key.extend(rule.map(|rule| Span::styled(rule, theme.dim())));
+    canvas.line(legend, 0, key);
     let (status, style) = match scene.errors() {
         _ if shown.request.revision != scene.revision() => ("updating…".into(), theme.lit()),
         Some(Ok(_)) if shown.request.has_bands => {
-            ("Shaded: 95% intervals. The other covariates are at their means.".into(), theme.dim())
+            ("Shaded: 95% intervals; ↑↓ chooses where they overlap. Other covariates are at their means.".into(), theme.dim())
         }
         Some(Err(why)) => (format!("No intervals: {}", printable(why)), theme.dim()),
         None if !scene.is_finding_errors() => {
@@ -111,7 +123,11 @@ pub(super) fn draw(scene: &Scene<Effects>, area: Rect, canvas: &mut Canvas) {
     canvas.line(legend, 1, Span::styled(text::fit(&status, legend.width.into()), style));
 }
 
-fn draw_panel(panel: &EffectPanel, area: Rect, canvas: &mut Canvas) {
+fn overlap(one: &Estimate, other: &Estimate) -> bool {
+    one.interval.zip(other.interval).is_some_and(|(a, b)| a.lower < b.upper && b.lower < a.upper)
+}
+
+fn draw_panel(panel: &EffectPanel, chosen: usize, area: Rect, canvas: &mut Canvas) {
     let title = printable(&format!("{} by {}", panel.title, panel.covariate)).into_owned();
     let (inner, theme) = (
         canvas.frame(area, text::fit(&title, area.width.saturating_sub(4).into()), false),
@@ -127,17 +143,22 @@ fn draw_panel(panel: &EffectPanel, area: Rect, canvas: &mut Canvas) {
         plot::extent(first, last),
         plot::extent(low - margin, high + margin),
     );
-    for (state, curve) in &panel.curves {
+    // A cell has one background, so a band that would overlap another is left out.
+    let mut curves = Vec::from_iter(&panel.curves);
+    curves.sort_by_key(|(state, _)| *state != chosen);
+    let mut shaded: Vec<&[Estimate]> = Vec::new();
+    for (state, curve) in &curves {
+        if shaded.iter().any(|other| other.iter().zip(curve).any(|(a, b)| overlap(a, b))) {
+            continue;
+        }
+        shaded.push(curve);
         let span = |x: f64| {
             let place = (x - plot.x.start) / (plot.x.end - plot.x.start) * (curve.len() - 1) as f64;
-            curve
-                .get(place.round() as usize)?
-                .interval
-                .map(|interval| (interval.lower, interval.upper))
+            curve.get(place.round() as usize)?.interval.map(|it| (it.lower, it.upper))
         };
         plot.band(canvas, span, if theme.has_colour() { theme.band(*state) } else { theme.dim() });
     }
-    for (state, curve) in &panel.curves {
+    for (state, curve) in curves.into_iter().rev() {
         let point = |(&x, estimate): (&f64, &Estimate)| (x, estimate.value);
         plot.path(
             canvas,

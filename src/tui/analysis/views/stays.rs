@@ -4,11 +4,11 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 
-use super::keys::{LEAVE, NEXT, PREVIOUS};
+use super::keys::{LEAVE, NEXT, NEXT_STATE, PREVIOUS, PREVIOUS_STATE};
 use crate::files::output::{Grid, Value};
 use crate::math::significant;
 use crate::model::Model;
-use crate::tui::context::{Scene, key};
+use crate::tui::context::Scene;
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::plot::Plot;
@@ -16,16 +16,7 @@ use crate::tui::session::Session;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Stays",
-    keys: &[
-        &key("<Down> j", "Next state", |cx| {
-            cx.cursor.state = (cx.cursor.state + 1).min(cx.model().states.len() - 1);
-        })
-        .hint("↑↓ state"),
-        &key("<Up> k", "Previous state", |cx| cx.cursor.state = cx.cursor.state.saturating_sub(1)),
-        &NEXT,
-        &PREVIOUS,
-        &LEAVE,
-    ],
+    keys: &[&NEXT_STATE, &PREVIOUS_STATE, &NEXT, &PREVIOUS, &LEAVE],
     commands: &[],
 };
 
@@ -108,7 +99,13 @@ fn draw_state(session: &Session, state: usize, area: Rect, canvas: &mut Canvas) 
         theme.dim(),
     ));
     if stays.table.is_some() {
-        plot.curve(canvas, |length| stays.geometric(length), Style::new().fg(Color::Reset));
+        // In the lowest row, the curve would take the cells of the bars.
+        let lowest = plot.y.end / f64::from(plot.area.height.max(1));
+        let is_clear =
+            |length| stays.geometric(length) > lowest || stays.probability(length) < peak / 200.0;
+        let points =
+            plot.trace(|length| stays.geometric(length)).into_iter().filter(|it| is_clear(it.0));
+        plot.points(canvas, points, Style::new().fg(Color::Reset));
         key.extend([Span::styled("■ this model  ", theme.state(state)), "⠒⠒ a plain HMM".into()]);
     } else {
         key.push_span(Span::styled("geometric, as in any plain HMM", theme.dim()));

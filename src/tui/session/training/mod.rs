@@ -202,7 +202,11 @@ pub fn sample(session: &mut Session, steps: &str) -> Outcome {
 pub fn sampled(model: &Model, steps: usize, seed: u64) -> Result<Vec<Sequence>, Refusal> {
     let (sampler, mut sample, mut left) = (Sampler::new(model)?, Vec::new(), steps);
     while left > 0 {
-        let drawn = sampler.walk(seed, sample.len()).take(left);
+        let mut walk = sampler.walk(seed, sample.len());
+        let drawn = walk.take(left);
+        if let Some(error) = walk.error() {
+            return Err(error.into());
+        }
         left -= drawn.len();
         sample.push(Sequence { name: format!("sample {}", sample.len() + 1), ..drawn });
     }

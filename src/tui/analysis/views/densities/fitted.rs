@@ -159,6 +159,11 @@ impl Fitted {
         heights[(place as usize).min(POINTS - 1)]
     }
 
+    /// The sum of the states' densities at `x`, each times its share.
+    pub fn total(&self, shares: &[f64], x: f64) -> f64 {
+        self.densities.iter().map(|it| shares[it.state] * self.at(&it.heights, x)).sum()
+    }
+
     /// The share of the values that are exactly 0 and are left out of the histogram.
     pub fn zeros(&self) -> f64 {
         1.0 - self.sorted.len() as f64 / self.count.max(1) as f64

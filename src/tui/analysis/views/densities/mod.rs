@@ -136,7 +136,7 @@ pub(super) fn draw(scene: &Scene<Densities>, weights: &Weights, area: Rect, canv
         shown.columns[0].densities.iter().any(|density| !density.components.is_empty());
     let remark = match (has_components, shown.is_averaged) {
         (true, _) => "  dots: components",
-        (_, true) => ", over the covariates",
+        (_, true) => ", over covariates",
         _ => "",
     };
     canvas.put(
@@ -144,7 +144,7 @@ pub(super) fn draw(scene: &Scene<Densities>, weights: &Weights, area: Rect, canv
         1,
         0,
         Span::styled(
-            format!("bars: data  curves: each state × its share, and the sum{remark}"),
+            format!("grey: the data  colours: each state × its share  line: their sum{remark}"),
             theme.dim(),
         ),
     );
@@ -173,8 +173,7 @@ fn draw_column(fitted: &Fitted, names: &Names, shares: &[f64], area: Rect, canva
         Layout::vertical([Constraint::Fill(1), Constraint::Length(rows)]).areas(inner);
     let (x, columns) = (fitted.range.clone(), Plot::room(chart).width.max(1));
     let seen = fitted.histogram(columns);
-    let own = |density: &Density, x: f64| shares[density.state] * fitted.at(&density.heights, x);
-    let total = |x: f64| fitted.densities.iter().map(|density| own(density, x)).sum::<f64>();
+    let total = |x: f64| fitted.total(shares, x);
     let xs = || {
         (0..columns)
             .map(|at| x.start + (f64::from(at) + 0.5) / f64::from(columns) * (x.end - x.start))
@@ -186,31 +185,9 @@ fn draw_column(fitted: &Fitted, names: &Names, shares: &[f64], area: Rect, canva
         true => Plot::with_whole_axes(canvas, chart, x.clone(), 0.0..1.04 * top, &fitted.names),
         false => Plot::with_axes(canvas, chart, x.clone(), 0.0..1.04 * top),
     };
-    plot.bars(canvas, &seen, plot::backdrop(theme));
-    plot.curve(canvas, total, Style::new().fg(Color::Reset));
-    for density in &fitted.densities {
-        let style = theme.state(density.state);
-        for heights in &density.components {
-            plot.dotted(canvas, |x| shares[density.state] * fitted.at(heights, x), style);
-        }
-        plot.curve(canvas, |x| own(density, x), style);
-    }
-    // Colour alone does not tell the curves apart, so each is named over its peak.
-    for density in &fitted.densities {
-        let Some(peak) = xs().max_by(|&a, &b| own(density, a).total_cmp(&own(density, b))) else {
-            continue;
-        };
-        let (name, (column, row)) =
-            (short_name(names, density.state, 12), plot.cell_at(peak, own(density, peak)));
-        let column = column
-            .saturating_sub(text::width(&name) / 2)
-            .min(usize::from(columns).saturating_sub(text::width(&name)));
-        canvas.put(
-            plot.area,
-            column,
-            row.saturating_sub(1),
-            Span::styled(name, Style::reset().patch(theme.state(density.state)).bold()),
-        );
+    match fitted.names.is_empty() {
+        true => draw_curves(fitted, names, shares, &plot, canvas),
+        false => draw_categories(fitted, shares, &plot, canvas),
     }
     let width = widest(names, usize::from(legend.width) / 5);
     // The distribution's name is the same in every state, so the frame has it.
@@ -250,6 +227,55 @@ fn draw_column(fitted: &Fitted, names: &Names, shares: &[f64], area: Rect, canva
         )
     });
     canvas.paragraph(legend, fitted.densities.iter().map(row).chain(zeros));
+}
+
+fn draw_curves(fitted: &Fitted, names: &Names, shares: &[f64], plot: &Plot, canvas: &mut Canvas) {
+    let theme = canvas.theme;
+    let own = |density: &Density, x: f64| shares[density.state] * fitted.at(&density.heights, x);
+    plot.bars(canvas, fitted.histogram(plot.area.width), plot::backdrop(theme));
+    plot.curve(canvas, |x| fitted.total(shares, x), Style::new().fg(Color::Reset));
+    for density in &fitted.densities {
+        let style = theme.state(density.state);
+        for heights in &density.components {
+            plot.dotted(canvas, |x| shares[density.state] * fitted.at(heights, x), style);
+        }
+        plot.curve(canvas, |x| own(density, x), style);
+    }
+    // Colour alone does not tell the curves apart, so each is named over its peak.
+    for density in &fitted.densities {
+        let Some(peak) = plot
+            .across(plot.area.width.into())
+            .max_by(|&a, &b| own(density, a).total_cmp(&own(density, b)))
+        else {
+            continue;
+        };
+        let (name, (column, row)) =
+            (short_name(names, density.state, 12), plot.cell_at(peak, own(density, peak)));
+        let column = column
+            .saturating_sub(text::width(&name) / 2)
+            .min(usize::from(plot.area.width).saturating_sub(text::width(&name)));
+        canvas.put(
+            plot.area,
+            column,
+            row.saturating_sub(1),
+            Span::styled(name, Style::reset().patch(theme.state(density.state)).bold()),
+        );
+    }
+}
+
+/// Two bars for each category: its share of the data, and the states' parts of its probability.
+fn draw_categories(fitted: &Fitted, shares: &[f64], plot: &Plot, canvas: &mut Canvas) {
+    const WIDTH: f64 = 0.36;
+    let (seen, theme) = (fitted.histogram(plot.area.width), canvas.theme);
+    let is_within = |x: f64, from: f64| (from..from + WIDTH).contains(&(x - x.round()));
+    plot.bars(canvas, |x| if is_within(x, -WIDTH) { seen(x) } else { 0.0 }, plot::backdrop(theme));
+    for (top, density) in fitted.densities.iter().enumerate().rev() {
+        let stacked = |x: f64| {
+            let parts = fitted.densities[..=top].iter().filter(|_| is_within(x, 0.0));
+            parts.map(|it| shares[it.state] * fitted.at(&it.heights, x)).sum()
+        };
+        plot.bars(canvas, stacked, theme.state(density.state));
+    }
 }
 
 /// A row for each point of each column: the histogram, and each state's density times its share.
