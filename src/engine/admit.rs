@@ -3,11 +3,15 @@
 use std::sync::Arc;
 
 use fearless_simd::dispatch;
+use rayon::prelude::*;
 
 use super::{Engine, EngineError};
 use crate::math::{Matrix, power_of_two};
 use crate::model::distribution::Support;
 use crate::model::{Codes, Model, MoveError, Sequence, Values};
+
+/// How many values one thread checks at a time.
+const SHARE: usize = 1 << 16;
 
 /// The values of one column that are certainly allowed. Others are put to the emissions one by one.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,8 +97,12 @@ impl Engine {
         let allowed = self.compiled.allowed.get_or_init(|| Allowed::in_model(self.model()));
         let (&first, width) = (allowed.first()?, rows.width());
         if allowed.iter().all(|&other| other == first) {
-            let any = dispatch!(self.level, _ => rows.flat().iter().fold(false, |any, &value| any | first.excludes(value)));
-            any.then_some(())?;
+            let has_any = |values: &[f64]| dispatch!(self.level, _ => values.iter().fold(false, |any, &value| any | first.excludes(value)));
+            match rows.flat() {
+                values if values.len() < 4 * SHARE => has_any(values),
+                values => values.par_chunks(SHARE).any(has_any),
+            }
+            .then_some(())?;
         }
         let is_refused = |(column, (&value, allowed)): (usize, (&f64, &Allowed))| {
             allowed.excludes(value)

@@ -8,12 +8,14 @@ mod matrix;
 pub(crate) mod memory;
 pub(crate) mod newton;
 pub(crate) mod parallel;
+pub(crate) mod pick;
 mod random;
 mod row;
 pub(crate) mod special;
 mod store;
 mod tails;
 pub(crate) mod transpose;
+mod vectors;
 mod wide;
 
 pub use format::significant;
@@ -26,6 +28,7 @@ pub(crate) use row::{Columns, Row, RowView};
 pub(crate) use store::Store;
 pub use tails::Tails;
 pub(crate) use tails::integrate;
+pub(crate) use vectors::Vectors;
 pub use wide::Wide;
 pub(crate) use wide::power_of_two;
 

@@ -55,33 +55,3 @@ pub fn split_lanes(level: Level, vectors: &[Vector], mut rows: [&mut [f64]; LANE
             .for_each(|(number, vector)| *number = vector.0[lane]);
     }
 }
-
-/// A table from which each lane picks a row of its own.
-pub struct Rows {
-    /// The vectors in each row, the last of which is padded.
-    stride: usize,
-    vectors: Vec<Vector>,
-}
-
-impl Rows {
-    /// A table of `entry(row, column)`.
-    pub fn new(height: usize, width: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
-        let stride = width.div_ceil(LANES);
-        let mut vectors = vec![Vector::default(); height * stride];
-        for (row, vectors) in vectors.chunks_exact_mut(stride).enumerate() {
-            (0..width)
-                .for_each(|column| vectors[column / LANES].0[column % LANES] = entry(row, column));
-        }
-        Self { stride, vectors }
-    }
-
-    /// The eight columns from `8 × part` on, with lane k of each taken from the row `picks[k]`.
-    #[inline(always)]
-    pub fn pick<S: Simd>(&self, simd: S, picks: &[u32; LANES], part: usize) -> [f64x8<S>; LANES] {
-        let mut rows = [f64x8::splat(simd, 0.0); LANES];
-        for lane in 0..LANES {
-            rows[lane] = self.vectors[picks[lane] as usize * self.stride + part].load(simd);
-        }
-        square(rows)
-    }
-}

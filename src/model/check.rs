@@ -83,9 +83,15 @@ impl Model {
     /// Checks all that inference depends on, which is everything but the names.
     pub(crate) fn check_numbers(&self) -> Result<(), ModelError> {
         check_count(self.states.len(), "state", limits::STATES)?;
-        self.check_shapes()?;
-        self.check_values()?;
-        self.check_sums()?;
+        // A small model's passes take little longer than this check, so it describes the tables once.
+        self.check_sizes()?;
+        let (described, states) = (Vec::from_iter(self.described()), 0..self.states.len());
+        described.iter().try_for_each(|(table, it)| self.check_shape(*table, it))?;
+        described.iter().try_for_each(|(table, it)| self.check_rows(*table, it, states.clone()))?;
+        self.check_relations()?;
+        for (table, parameter) in &described {
+            self.distributions_in(*table, parameter).try_for_each(|part| self.check_sum(part))?;
+        }
         if self.stationary {
             let start = self.stationary_start()?;
             if start.iter().zip(&self.start).any(|(ought, is)| (ought - is).abs() > 1e-6) {
@@ -109,24 +115,30 @@ impl Model {
     }
 
     pub(crate) fn check_shapes(&self) -> Result<(), ModelError> {
-        let states = self.states.len();
+        self.check_sizes()?;
+        self.described().try_for_each(|(table, parameter)| self.check_shape(table, &parameter))
+    }
+
+    /// Checks what the descriptions of the tables depend on.
+    fn check_sizes(&self) -> Result<(), ModelError> {
         check_count(self.emissions.columns().unwrap_or(1), "column", limits::COLUMNS)?;
-        self.emissions.check_sizes(states)?;
+        self.emissions.check_sizes(self.states.len())?;
         self.transitions.check_combination(self)?;
-        self.check_effects()?;
-        for (table, parameter) in self.described() {
-            let width: usize = parameter.shape.iter().map(|it| self.extent(it)).product();
-            let fits = self.storage(table).is_some_and(|storage| {
-                storage.count() == states * width
-                    && storage.matrix().is_none_or(|matrix| matrix.width() == width)
-            });
-            if !fits {
-                let (key, numbers) = (self.key(table), counted(width, "number"));
-                let problem = format!("`{key}` must have {numbers} for each state");
-                return Err(ModelError::new(Part::Table(table), problem));
-            }
+        self.check_effects()
+    }
+
+    fn check_shape(&self, table: Table, parameter: &Parameter) -> Result<(), ModelError> {
+        let width: usize = parameter.shape.iter().map(|it| self.extent(it)).product();
+        let fits = self.storage(table).is_some_and(|storage| {
+            storage.count() == self.states.len() * width
+                && storage.matrix().is_none_or(|matrix| matrix.width() == width)
+        });
+        if fits {
+            return Ok(());
         }
-        Ok(())
+        let (key, numbers) = (self.key(table), counted(width, "number"));
+        let problem = format!("`{key}` must have {numbers} for each state");
+        Err(ModelError::new(Part::Table(table), problem))
     }
 
     /// Checks each number by itself, given tables of the right shape.
@@ -140,41 +152,53 @@ impl Model {
         &self,
         places: Vec<(Table, Range<usize>)>,
     ) -> Result<(), ModelError> {
+        for (table, states) in places {
+            self.parameter(table).map_or(Ok(()), |it| self.check_rows(table, &it, states))?;
+        }
+        self.check_relations()
+    }
+
+    /// Checks what is particular to the transitions and the emissions, given numbers in range.
+    fn check_relations(&self) -> Result<(), ModelError> {
+        self.transitions.rates().map_or(Ok(()), |rates| rates.check_exact(self))?;
+        self.emissions.check()
+    }
+
+    fn check_rows(
+        &self,
+        table: Table,
+        parameter: &Parameter,
+        states: Range<usize>,
+    ) -> Result<(), ModelError> {
         let refuse = |entry: Entry, rule: &str| {
             let (name, value) = (self.entry_label(entry), significant(self.get(entry), 15));
             Err(ModelError::new(Part::Entry(entry), format!("{name} is {value}, but {rule}")))
         };
-        for (table, states) in places {
-            let Some(parameter) = self.parameter(table) else { continue };
-            let rows = || self.views(table).enumerate();
-            if let Some(reason) = parameter.zero_diagonal
-                && let Some((state, _)) = rows().find(|&(state, row)| *row.get(state) != 0.0)
-            {
-                return refuse(table.at(state, state), &format!("it must be 0, because {reason}"));
-            }
-            let (least, greatest) = self.range(&parameter);
-            for (state, row) in rows().take(states.end).skip(states.start) {
-                if let Some(column) = row.position(|value| !(least..=greatest).contains(&value)) {
-                    return refuse(table.at(state, column), &self.range_rule(&parameter));
-                }
-            }
-            if let Some(period) = parameter.sharing.period() {
-                let (numbers, width) = (self.numbers(table).unwrap_or_default(), self.width(table));
-                let entry = |at: usize| table.at(at / width, at % width);
-                let bound = || (0..numbers.len()).filter(|&at| !self.is_idle_effect(entry(at)));
-                let first =
-                    |at: usize| if period == 1 { bound().next() } else { Some(at % period) };
-                let ought = |at| first(at).map_or(0.0, |first| numbers[first]);
-                if let Some(at) = bound().find(|&at| numbers[at] != ought(at)) {
-                    let bond =
-                        if parameter.sharing == Sharing::Scalar { "sharing" } else { "`tied`" };
-                    let rule = format!("{bond} needs it to equal the first, {}", ought(at));
-                    return refuse(entry(at), &rule);
-                }
+        let rows = || self.views(table).enumerate();
+        if let Some(reason) = parameter.zero_diagonal
+            && let Some((state, _)) = rows().find(|&(state, row)| *row.get(state) != 0.0)
+        {
+            return refuse(table.at(state, state), &format!("it must be 0, because {reason}"));
+        }
+        let (least, greatest) = self.range(parameter);
+        for (state, row) in rows().take(states.end).skip(states.start) {
+            if let Some(column) = row.position(|value| !(least..=greatest).contains(&value)) {
+                return refuse(table.at(state, column), &self.range_rule(parameter));
             }
         }
-        self.transitions.rates().map_or(Ok(()), |rates| rates.check_exact(self))?;
-        self.emissions.check()
+        if let Some(period) = parameter.sharing.period() {
+            let (numbers, width) = (self.numbers(table).unwrap_or_default(), self.width(table));
+            let entry = |at: usize| table.at(at / width, at % width);
+            let bound = || (0..numbers.len()).filter(|&at| !self.is_idle_effect(entry(at)));
+            let first = |at: usize| if period == 1 { bound().next() } else { Some(at % period) };
+            let ought = |at| first(at).map_or(0.0, |first| numbers[first]);
+            if let Some(at) = bound().find(|&at| numbers[at] != ought(at)) {
+                let bond = if parameter.sharing == Sharing::Scalar { "sharing" } else { "`tied`" };
+                let rule = format!("{bond} needs it to equal the first, {}", ought(at));
+                return refuse(entry(at), &rule);
+            }
+        }
+        Ok(())
     }
 
     /// The least and the greatest number that `parameter` may hold in this model.
@@ -212,8 +236,12 @@ impl Model {
         &self,
         is_in_doubt: impl Fn(Part) -> bool,
     ) -> Result<(), ModelError> {
-        let wrong = |&part: &Part| is_in_doubt(part) && (self.total(part) - 1.0).abs() > 1e-9;
-        self.distributions().into_iter().find(wrong).map_or(Ok(()), |part| Err(self.bad_sum(part)))
+        let mut in_doubt = self.distributions().into_iter().filter(|&part| is_in_doubt(part));
+        in_doubt.try_for_each(|part| self.check_sum(part))
+    }
+
+    fn check_sum(&self, part: Part) -> Result<(), ModelError> {
+        if (self.total(part) - 1.0).abs() > 1e-9 { Err(self.bad_sum(part)) } else { Ok(()) }
     }
 
     /// The error for a distribution that does not sum to 1.
@@ -224,13 +252,23 @@ impl Model {
 
     /// Every row or table that must sum to 1. A row of transitions includes its `end`.
     pub(crate) fn distributions(&self) -> Vec<Part> {
-        let parts = |(table, parameter): (Table, Parameter)| match table {
-            _ if !self.normalized || !parameter.is_simplex() => Vec::new(),
-            Table::End => Vec::new(),
-            _ if parameter.shape.is_empty() => vec![Part::Table(table)],
-            _ => (0..self.states.len()).map(|state| Part::Row(table, state)).collect(),
+        self.described().flat_map(|(table, it)| self.distributions_in(table, &it)).collect()
+    }
+
+    fn distributions_in(
+        &self,
+        table: Table,
+        parameter: &Parameter,
+    ) -> impl Iterator<Item = Part> + use<> {
+        let is_whole = parameter.shape.is_empty();
+        let count = match table {
+            _ if !self.normalized || !parameter.is_simplex() => 0,
+            Table::End => 0,
+            _ if is_whole => 1,
+            _ => self.states.len(),
         };
-        self.described().flat_map(parts).collect()
+        (0..count)
+            .map(move |state| if is_whole { Part::Table(table) } else { Part::Row(table, state) })
     }
 
     /// The entries of one of [`Model::distributions`].

@@ -31,10 +31,14 @@ const END: Definition = Definition::new(
 impl Model {
     /// The tables that this model has, in the order of the file. Each is followed by its effects.
     pub fn tables(&self) -> Vec<Table> {
-        let mut bases = vec![Table::Start, self.transitions.table()];
+        let mut bases = Vec::with_capacity(8);
+        bases.extend([Table::Start, self.transitions.table()]);
         bases.extend(self.end.as_ref().map(|_| Table::End));
         bases.extend(self.emissions.tables());
         bases.extend(self.transitions.durations().into_iter().flat_map(Parameterised::tables));
+        if self.effects.terms.is_empty() {
+            return bases;
+        }
         let effects = |base| self.effects.on(base).map(|effect| effect.table());
         bases.into_iter().flat_map(|base| [base].into_iter().chain(effects(base))).collect()
     }

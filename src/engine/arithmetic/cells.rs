@@ -45,6 +45,9 @@ pub trait SimdOps: Copy {
     type Value: Copy;
     /// How many sums can be kept in registers at once.
     const TILE: usize;
+    /// Whether a value is one plain number, so that the compiler can put neighbouring states in one
+    /// register.
+    const IS_SCALAR: bool = false;
 
     fn load(self, cell: &Self::Cell) -> Self::Value;
     fn cell(self, value: Self::Value) -> Self::Cell;
@@ -54,6 +57,11 @@ pub trait SimdOps: Copy {
     /// a / b for a ≤ 1, and something finite where b is zero.
     fn share(self, a: Self::Value, b: Self::Value) -> Self::Value;
     fn mul_add(self, a: Self::Value, b: Self::Value, c: Self::Value) -> Self::Value;
+    /// a + b, where `max` is to take the result. It is the same number as `add` gives.
+    #[inline(always)]
+    fn add_for_max(self, a: Self::Value, b: Self::Value) -> Self::Value {
+        self.add(a, b)
+    }
     /// Like `min` and `if_less`, it tells wide numbers apart only by their exponents.
     fn max(self, a: Self::Value, b: Self::Value) -> Self::Value;
     fn min(self, a: Self::Value, b: Self::Value) -> Self::Value;

@@ -28,7 +28,11 @@ pub trait FloatOps: SimdOps<Item = f64> {
 
 /// Eight `f64` in vector registers.
 #[derive(Clone, Copy)]
-pub struct EightLanes<S>(pub S);
+pub struct EightLanes<S> {
+    simd: S,
+    /// 1, hidden from the compiler.
+    one: f64,
+}
 
 impl Cell for Vector {
     type Item = f64;
@@ -37,7 +41,7 @@ impl Cell for Vector {
 
     #[inline(always)]
     fn ops<S: Simd>(simd: S) -> EightLanes<S> {
-        EightLanes(simd)
+        EightLanes { simd, one: std::hint::black_box(1.0) }
     }
 
     #[inline(always)]
@@ -57,11 +61,11 @@ impl<S: Simd> SimdOps for EightLanes<S> {
     type Item = f64;
     type Cell = Vector;
     type Value = f64x8<S>;
-    const TILE: usize = S::f64s::LEN;
+    const TILE: usize = if S::f64s::LEN == LANES { 16 } else { S::f64s::LEN };
 
     #[inline(always)]
     fn load(self, cell: &Vector) -> f64x8<S> {
-        cell.load(self.0)
+        cell.load(self.simd)
     }
     #[inline(always)]
     fn cell(self, value: f64x8<S>) -> Vector {
@@ -69,7 +73,7 @@ impl<S: Simd> SimdOps for EightLanes<S> {
     }
     #[inline(always)]
     fn splat(self, item: f64) -> f64x8<S> {
-        f64x8::splat(self.0, item)
+        f64x8::splat(self.simd, item)
     }
     #[inline(always)]
     fn add(self, a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
@@ -86,6 +90,11 @@ impl<S: Simd> SimdOps for EightLanes<S> {
     #[inline(always)]
     fn mul_add(self, a: f64x8<S>, b: f64x8<S>, c: f64x8<S>) -> f64x8<S> {
         a.mul_add(b, c)
+    }
+    #[inline(always)]
+    fn add_for_max(self, a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
+        // On AMD processors the adders also take the maxima, while the multipliers would be idle.
+        if S::f64s::LEN >= 4 { a.mul_add(self.one, b) } else { a + b }
     }
     #[inline(always)]
     fn max(self, a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
@@ -107,7 +116,7 @@ impl<S: Simd> SimdOps for EightLanes<S> {
     fn rescale(self, total: f64x8<S>, exponent: &mut f64x8<S>) -> f64x8<S> {
         let total = total.max(LEAST_TOTAL);
         *exponent += lanes::exponent(total) - UNIT_EXPONENT as f64;
-        let biased = fearless_simd::u64x8::splat(self.0, (2046 + UNIT_EXPONENT) as u64);
+        let biased = fearless_simd::u64x8::splat(self.simd, (2046 + UNIT_EXPONENT) as u64);
         f64x8::from_bits((biased - (total.to_bits() >> 52)) << 52)
     }
 }
@@ -173,6 +182,7 @@ impl<S: Simd> SimdOps for OneLane<S> {
     type Cell = f64;
     type Value = f64;
     const TILE: usize = 8 * S::f64s::LEN;
+    const IS_SCALAR: bool = true;
 
     #[inline(always)]
     fn load(self, cell: &f64) -> f64 {

@@ -347,7 +347,7 @@ impl Semiring for MaxPlus {
     }
     #[inline(always)]
     fn fused<P: SimdOps<Item = f64>>(ops: P, a: P::Value, b: P::Value, c: P::Value) -> P::Value {
-        ops.max(ops.add(a, b), c)
+        ops.max(ops.add_for_max(a, b), c)
     }
     #[inline(always)]
     fn rescale<P: SimdOps<Item = f64>>(

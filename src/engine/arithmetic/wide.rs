@@ -80,7 +80,7 @@ impl Cell for Parts<Vector> {
 
     #[inline(always)]
     fn ops<S: Simd>(simd: S) -> Self::Ops<S> {
-        WideOps(EightLanes(simd), PhantomData)
+        WideOps(Vector::ops(simd), PhantomData)
     }
     #[inline(always)]
     fn lane(&self, lane: usize) -> Wide {

@@ -13,6 +13,8 @@ use crate::math::lanes::LANES;
 
 /// Fewer multiplications than this are done before another thread could wake.
 const FEWEST_FOR_THREADS: usize = 400_000;
+/// This many steps outweigh the cost of a batch of their own.
+const STEPS_IN_BATCH: usize = 32_768;
 /// With more slots than this, eight blocks side by side would take too much memory.
 const MOST_SLOTS_IN_LANES: usize = 8192;
 
@@ -60,8 +62,9 @@ impl<R: Semiring> Pass<'_, R> {
             start = end;
         }
         let parallel = self.is_worth_threads(steps);
-        let count =
-            if parallel { (groups.len() / 4).clamp(2, most.max(2)).min(groups.len()) } else { 1 };
+        // A wrong guess makes a whole batch run again, so long groups do not share one.
+        let wanted = (groups.len() / 4).min(64).max(steps / STEPS_IN_BATCH);
+        let count = if parallel { wanted.clamp(2, most.max(2)).min(groups.len()) } else { 1 };
         // Neighbouring blocks of one length stay together. Uneven sequences are assigned round-
         // robin.
         let even = members.first().zip(members.last()).is_none_or(|(&a, &z)| len(a) <= len(z) + 1);
@@ -80,7 +83,11 @@ impl<R: Semiring> Pass<'_, R> {
         mut members: Vec<usize>,
         len: impl Fn(usize) -> usize,
         work: impl Fn(&[usize], &mut Workspaces<R>) -> Result<Vec<T>, EngineError> + Sync,
-    ) -> Result<impl Iterator<Item = (usize, T)>, EngineError> {
+    ) -> Result<Vec<(usize, T)>, EngineError> {
+        if let [only] = members[..] {
+            let results = work(&members, &mut Workspaces::default())?;
+            return Ok(results.into_iter().map(|result| (only, result)).collect());
+        }
         let Batches(batches) = self.batches(&mut members, len, 64);
         let results = on_all_threads(&batches, |groups, workspaces: &mut Workspaces<R>| {
             let mut results = Vec::with_capacity(groups.iter().map(Range::len).sum());
@@ -90,7 +97,9 @@ impl<R: Semiring> Pass<'_, R> {
             }
             Ok(results)
         })?;
-        Ok(results.into_iter().flatten())
+        let mut all = Vec::with_capacity(members.len());
+        results.into_iter().for_each(|mut results| all.append(&mut results));
+        Ok(all)
     }
 }
 

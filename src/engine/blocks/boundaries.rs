@@ -205,7 +205,7 @@ impl<'a, R: Semiring> Pass<'a, R> {
                 workspaces,
             )
         };
-        Ok(self.in_groups(members, |member| job(member).rows(), work)?.collect::<Vec<_>>())
+        self.in_groups(members, |member| job(member).rows(), work)
     }
 
     /// The exits of `blocks`, each from the entry that `boundaries` has for it.

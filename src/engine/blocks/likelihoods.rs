@@ -6,13 +6,13 @@ use super::{Group, Pass, Workspace};
 use crate::engine::EngineError;
 use crate::engine::arithmetic::{Cell, Semiring, StripBuffers, Weight};
 use crate::math::lanes::{LANES, Vector};
-use crate::math::{memory, transpose};
+use crate::math::{Vectors, transpose};
 use crate::model::emission::Strip;
 
 /// Space for a strip's table, for cells that are not laid out as the kernels write them.
 #[derive(Default)]
 pub struct Staging {
-    values: Vec<Vector>,
+    values: Vectors,
     exponents: Vec<Vector>,
 }
 
@@ -30,8 +30,7 @@ impl Staging {
             return Ok(());
         }
         let len = strip.rows * width;
-        memory::grow(&mut self.values, Vector::default(), len)?;
-        write(&mut self.values[..len], &mut self.exponents);
+        write(self.values.sized(len), &mut self.exponents);
         if let Some(numbers) = C::as_plain(out) {
             let mut shares = numbers.chunks_mut(len);
             let shares = std::array::from_fn(|_| shares.next().unwrap_or_default());
@@ -55,7 +54,7 @@ impl<R: Semiring> Pass<'_, R> {
         let (states, strip) = (self.engine.states(), group.strip(self.engine.level, rows.clone()));
         let out = &mut workspace.likelihoods[cells];
         let shifts = &mut workspace.shifts;
-        shifts.resize(strip.rows, Vector::default());
+        shifts.sized(strip.rows);
         workspace.staging.fill(&strip, states, out, &mut |values, exponents| {
             let buffers = StripBuffers { values, exponents, shifts };
             if !self.semiring.fill(self.engine.kernel(), &strip, buffers) {
@@ -90,13 +89,13 @@ pub fn shifts<C: Cell>(vectors: &[Vector], lane: usize) -> impl Iterator<Item = 
 /// `cells` as plain numbers in the layout of their strip, which has `len` vectors.
 pub fn as_strip<'a, C: Cell>(
     cells: &'a mut [C],
-    vectors: &'a mut Vec<Vector>,
+    vectors: &'a mut Vectors,
     len: usize,
 ) -> &'a [Vector] {
     if C::as_vectors(cells).is_some() {
         return C::as_vectors(cells).unwrap_or_default();
     }
-    vectors.clear();
+    vectors.clear_for(len);
     vectors.resize(len, Vector::default());
     for (lane, share) in lanes_of::<C>(cells.len(), len).enumerate() {
         vectors

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{BlockJob, Pass, Workspaces};
 use crate::engine::EngineError;
-use crate::engine::arithmetic::Semiring;
+use crate::engine::arithmetic::{Cell, Semiring};
 use crate::engine::operator::Direction;
 use crate::math::Wide;
 use crate::math::lanes::LANES;
@@ -15,6 +15,9 @@ const FEWEST_BLOCKS: usize = 2 * LANES;
 const FEWEST_STEPS: [usize; 2] = [1024, 4096];
 /// A step of this many multiplications is so slow that a third of that data is worth cutting.
 const COSTLY: usize = 256;
+/// The bytes to which the table of a group may grow, if that saves guesses.
+const ROOM_FOR_MIXING: usize = 24 << 20;
+
 /// Some steps of one sequence.
 #[derive(Clone, Debug)]
 pub struct Block {
@@ -61,20 +64,28 @@ impl Plan {
 }
 
 impl<R: Semiring> Pass<'_, R> {
+    /// Whether forward-backward keeps the likelihoods for its backward sweep.
+    pub fn keeps_likelihoods<C: Cell>(&self) -> bool {
+        C::LANES == 1 || !R::IS_PLAIN || !self.engine.kernel().is_cheap()
+    }
+
     pub fn plan(&self, need: Need) -> Result<Plan, EngineError> {
         let (slots, cost) = (self.engine.slots(), self.cost()?);
         let total: usize = self.data.iter().map(|sequence| sequence.len()).sum();
         let longest = self.data.iter().map(|sequence| sequence.len()).max().unwrap_or(0);
+        let likelihoods = if need == Need::Tables && self.keeps_likelihoods::<R::Many>() {
+            self.engine.states()
+        } else {
+            0
+        };
+        let row_bytes = (slots + 1 + likelihoods) * size_of::<R::Many>();
         // Below √T steps a block, the boundaries would take more memory than the tables.
         let room = match need {
             Need::Boundaries => 1 << 16,
             Need::Path if self.engine.ages() > 1 => {
                 (1 << 16).min((16 << 20) / (2 * self.engine.states() * size_of::<R::Many>()))
             }
-            Need::Tables | Need::Path => {
-                let bytes = (slots << 17).clamp(8 << 20, 48 << 20);
-                bytes / ((slots + 1 + self.engine.states()) * size_of::<R::Many>())
-            }
+            Need::Tables | Need::Path => (slots << 17).clamp(8 << 20, 48 << 20) / row_bytes,
             Need::Windows => {
                 ((8 << 20) / cost).min((1 << 17) / slots).min((longest / 4096).max(4096))
             }
@@ -93,6 +104,8 @@ impl<R: Semiring> Pass<'_, R> {
                 (_, Need::Windows) => room,
                 (None, _) if total < some => room,
                 (Some(mixing_time), Need::Tables | Need::Path) => {
+                    // A chain that forgets slowly would spend most of its time on the guesses.
+                    let room = room.max((4 * mixing_time).min(ROOM_FOR_MIXING / row_bytes));
                     even(total, room.min((12 * mixing_time).max(1024)))
                 }
                 _ => even(total, room),
@@ -138,7 +151,12 @@ impl<R: Semiring> Pass<'_, R> {
             if vectors.chunks_exact(2).all(met) {
                 // Other places may take longer than these four, so add a margin. Sums need less of
                 // one than maxima.
-                return Ok(Some(done + if R::SUMS { done.min(256 + done / 4) } else { done }));
+                let margin = if R::SUMS {
+                    (3 * done / 2).min(256 + done / 4)
+                } else {
+                    (3 * done).min(64 + done)
+                };
+                return Ok(Some(done + margin));
             }
         }
         Ok(None)

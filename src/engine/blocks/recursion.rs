@@ -14,7 +14,6 @@ use fearless_simd::{Level, dispatch};
 use super::step::{Opening, Step};
 use crate::engine::arithmetic::{Cell, Semiring, SimdOps, Weight};
 use crate::engine::operator::{DurationOperator, Operator};
-use crate::math::lanes::with_small_constant;
 
 /// How a recursion has been rescaled up to some step, and how near it has come to ε.
 #[derive(Clone, Copy, Default)]
@@ -75,10 +74,59 @@ impl<C: Cell> Recursion<'_, C> {
     }
 
     fn run_constant<R: Semiring<Weight = C::Item>>(self, semiring: R, level: Level) {
+        dispatch!(level, simd => self.constant_steps(semiring, C::ops(simd)));
+    }
+
+    #[inline(always)]
+    fn constant_steps<R: Semiring<Weight = C::Item>, P: SimdOps<Cell = C, Item = C::Item>>(
+        self,
+        semiring: R,
+        ops: P,
+    ) {
         let operator = self.operator;
-        dispatch!(level, simd => with_small_constant!(if R::IS_PLAIN, operator.states, states => {
-            self.each_step(semiring, C::ops(simd), states, 1, #[inline(always)] |step| step.constant::<R>(operator));
-        }));
+        macro_rules! if_in_registers {
+            ($($states:literal)*) => {$(
+                if const { R::IS_PLAIN && ($states <= 4 || P::TILE >= 16 && C::LANES > 1 || P::TILE >= 32) } && operator.states == $states {
+                    return self.few_state_steps::<R, P, $states>(semiring, ops);
+                }
+            )*};
+        }
+        if_in_registers!(2 3 4 5 6 7 8);
+        self.each_step(
+            semiring,
+            ops,
+            operator.states,
+            1,
+            #[inline(always)]
+            |step| step.constant::<R>(operator),
+        );
+    }
+
+    #[inline(always)]
+    fn few_state_steps<
+        R: Semiring<Weight = C::Item>,
+        P: SimdOps<Cell = C, Item = C::Item>,
+        const N: usize,
+    >(
+        self,
+        semiring: R,
+        ops: P,
+    ) {
+        let (mut matrix, mut vector) = ([[semiring.epsilon(); N]; N], [ops.splat(R::ZERO); N]);
+        for to in 0..N {
+            self.operator.moves_into(to, |from, weight| {
+                matrix[from][to] = R::add(weight, semiring.epsilon())
+            });
+            vector[to] = ops.load(&self.vectors[to]);
+        }
+        self.each_step(
+            semiring,
+            ops,
+            N,
+            1,
+            #[inline(always)]
+            |step| step.few_states::<R, N>(&matrix, &mut vector),
+        );
     }
 
     fn run_varying<R: Semiring<Weight = C::Item>>(self, semiring: R, level: Level) {

@@ -33,9 +33,83 @@ impl<C: Cell, P: SimdOps<Cell = C, Item = C::Item>> Step<'_, C, P> {
         self,
         operator: &Operator<C::Item>,
     ) -> [P::Value; 2] {
-        operator.apply::<R, P>(self.ops, self.last, self.epsilon, self.predicted);
+        let Self { ops, scale, .. } = self;
+        if const { P::IS_SCALAR } {
+            operator.matrix.apply::<R, P>(ops, self.last, self.epsilon, self.predicted);
+        } else {
+            // Each prediction meets its likelihood while it is still in a register.
+            let (mut total, mut least) =
+                (ops.splat(R::ZERO), ops.splat(Weight::from_f64(f64::MAX)));
+            let keeps = self.keeps_predicted || self.opening.lanes != 0;
+            operator.matrix.product::<R, P>(
+                ops,
+                self.last,
+                self.epsilon,
+                #[inline(always)]
+                |first, sums| {
+                    let states = first..first + sums.len();
+                    let cells = self.vector[states.clone()]
+                        .iter_mut()
+                        .zip(&self.likelihoods[states.clone()]);
+                    for (&sum, (cell, likelihood)) in sums.iter().zip(cells) {
+                        let weight = R::times(ops, sum, R::times(ops, ops.load(likelihood), scale));
+                        (*cell, total, least) =
+                            (ops.cell(weight), R::plus(ops, total, weight), ops.min(least, sum));
+                    }
+                    if keeps {
+                        for (cell, &sum) in self.predicted[states].iter_mut().zip(sums) {
+                            *cell = ops.cell(sum);
+                        }
+                    }
+                },
+            );
+            if self.opening.lanes == 0 {
+                return [total, least];
+            }
+        }
         self.opening.apply(self.predicted);
         self.observe::<R>()
+    }
+
+    /// The same for `N` states, whose `vector` stays in registers from one step to the next. ε is
+    /// part of each entry of `matrix`.
+    #[inline(always)]
+    pub fn few_states<R: Semiring<Weight = C::Item>, const N: usize>(
+        self,
+        matrix: &[[C::Item; N]; N],
+        vector: &mut [P::Value; N],
+    ) -> [P::Value; 2] {
+        let (ops, mut predicted) = (self.ops, *vector);
+        for to in 0..N {
+            predicted[to] = R::times(ops, vector[0], ops.splat(matrix[0][to]));
+            for from in 1..N {
+                predicted[to] =
+                    R::fused(ops, vector[from], ops.splat(matrix[from][to]), predicted[to]);
+            }
+        }
+        if self.keeps_predicted || self.opening.lanes != 0 {
+            (0..N).for_each(
+                #[inline(always)]
+                |state| self.predicted[state] = ops.cell(predicted[state]),
+            );
+        }
+        if self.opening.lanes != 0 {
+            self.opening.apply(self.predicted);
+            (0..N).for_each(
+                #[inline(always)]
+                |state| predicted[state] = ops.load(&self.predicted[state]),
+            );
+        }
+        for state in 0..N {
+            let likelihood = R::times(ops, ops.load(&self.likelihoods[state]), self.scale);
+            vector[state] = R::times(ops, predicted[state], likelihood);
+            self.vector[state] = ops.cell(vector[state]);
+        }
+        let (mut total, mut least) = (vector[0], predicted[0]);
+        for state in 1..N {
+            (total, least) = (R::plus(ops, total, vector[state]), ops.min(least, predicted[state]));
+        }
+        [total, least]
     }
 
     /// The step with a `matrix` of its own in each lane, and `starts` likewise unless it is empty.
@@ -94,7 +168,7 @@ impl<C: Cell, P: SimdOps<Cell = C, Item = C::Item>> Step<'_, C, P> {
         let Self { ops, epsilon, opening, keeps_predicted, .. } = self;
         // The second half first holds what has switched into each state.
         let (switching, next) = switching.split_at_mut(operator.states);
-        operator.apply::<R, P>(ops, switching, epsilon, next);
+        operator.matrix.apply::<R, P>(ops, switching, epsilon, next);
         let (mut total, mut least) = (ops.splat(R::ZERO), ops.splat(Weight::from_f64(f64::MAX)));
         for (state, next) in next.iter_mut().enumerate() {
             let hazards = durations.of(state).up_to(reached);
@@ -209,6 +283,7 @@ fn set_lanes(bits: u8) -> impl Iterator<Item = usize> {
     (0..8 - bits.leading_zeros() as usize).filter(move |lane| bits >> lane & 1 == 1)
 }
 
+#[cold]
 #[inline(never)]
 fn open<C: Cell>(cells: &mut [C], weights: &[C::Item], lanes: u8) {
     for lane in set_lanes(lanes) {

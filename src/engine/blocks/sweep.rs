@@ -7,7 +7,7 @@ use crate::engine::arithmetic::{Accuracy, Cell, Semiring, Weight};
 use crate::engine::operator::{Direction, DurationEnd, Operator};
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector, sum_lanes};
-use crate::math::{Wide, memory};
+use crate::math::{Vectors, Wide, memory};
 use crate::model::{Sequence, VaryingTransitions};
 
 /// One way of running a recursion over some data.
@@ -63,7 +63,7 @@ pub struct Workspace<C> {
     pub sources: Vec<C>,
     pub staging: Staging,
     /// The shift of the likelihoods in each row and lane of the latest strip, if they have any.
-    pub shifts: Vec<Vector>,
+    pub shifts: Vectors,
 }
 
 /// A workspace for groups in lanes, and one for single jobs.
@@ -113,9 +113,7 @@ impl<R: Semiring> Pass<'_, R> {
     pub fn chunk_rows<C: Cell>(&self) -> usize {
         let rows = match (self.engine.slots(), self.engine.ages()) {
             (states, _) if self.varying.is_some() => (2048 / states.pow(2)).clamp(1, 128),
-            (..=8, _) => 128,
-            // Counting all pairs of states wants many rows at once.
-            (slots, 1) => (16384 / slots).min(64),
+            (slots, 1) => (1024 / slots).clamp(16, 128),
             (slots, _) => (4096 / slots).min(64),
         };
         (rows * LANES / C::LANES).max(1)
@@ -217,7 +215,8 @@ impl<R: Semiring> Pass<'_, R> {
             let shifts = sum_lanes(chunk.shifts);
             for (lane, exit) in exits.iter_mut().enumerate() {
                 shifted[lane] += match group.jobs[lane].steps.len().saturating_sub(first) {
-                    own if C::LANES > 1 && own >= chunk.rows.len() => shifts[lane],
+                    own if own >= chunk.rows.len() && C::LANES > 1 => shifts[lane],
+                    own if own >= chunk.rows.len() => shifts.iter().sum(),
                     own => chunk.shifts(lane).take(own).sum(),
                 };
                 self.update_exit(operator, group, lane, &chunk, shifted[lane], exit);

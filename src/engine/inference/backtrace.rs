@@ -4,16 +4,17 @@
 //! step where recording it would cost N².
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8, u64x8};
+use fearless_simd::{Level, dispatch};
 
 use crate::engine::arithmetic::{Cell, MaxPlus, SimdOps};
 use crate::engine::blocks::Chunk;
 use crate::engine::operator::{DurationEnd, Operator};
 use crate::math::lanes::{FEW, LANES, Vector, with_small_constant};
+use crate::math::pick::{PickTable, picked};
 use crate::math::power_of_two;
-use crate::math::transpose::Rows;
 
-/// The largest of some logs, and its position. The first one wins a tie.
+/// The largest of some logs, and its position. A log wins only if it is above all those before it by
+/// more than a tie.
 #[derive(Clone, Copy)]
 pub struct Argmax {
     pub slot: usize,
@@ -27,8 +28,41 @@ impl Argmax {
     pub fn offer(&mut self, slot: usize, log: f64) {
         let wins = log > self.log + MaxPlus::TIE;
         self.slot = std::hint::select_unpredictable(wins, slot, self.slot);
-        self.log = std::hint::select_unpredictable(wins, log, self.log);
+        self.log = if log > self.log { log } else { self.log };
     }
+}
+
+/// [`Argmax`] in every lane. Positions are whatever numbers the caller gives them.
+struct LaneArgmax<P: SimdOps> {
+    ops: P,
+    position: P::Value,
+    threshold: P::Value,
+}
+
+impl<P: SimdOps<Item = f64>> LaneArgmax<P> {
+    #[inline(always)]
+    fn new(ops: P) -> Self {
+        Self { ops, position: ops.splat(0.0), threshold: ops.splat(f64::NEG_INFINITY) }
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, is_first: bool, position: f64, log: P::Value) {
+        let ops = self.ops;
+        let (position, threshold) = (ops.splat(position), ops.add(log, ops.splat(MaxPlus::TIE)));
+        (self.position, self.threshold) = match is_first {
+            true => (position, threshold),
+            false => (
+                ops.if_less(self.threshold, log, position, self.position),
+                ops.max(self.threshold, threshold),
+            ),
+        };
+    }
+}
+
+/// A state as 2⁵² plus its number, which is then in the low bits.
+#[inline(always)]
+fn code(state: usize) -> f64 {
+    f64::from_bits(power_of_two(52).to_bits() + state as u64)
 }
 
 /// ψ: the slot that the best path into `slot` comes from.
@@ -75,13 +109,12 @@ pub fn record_sources<C: Cell<Item = f64>>(
         let (ops, deltas) = (C::ops(simd), &chunk.vectors[row * (states + 1)..][..states]);
         let matrix = &chunk.matrices[row * states * states..][..states * states];
         for (target, cell) in sources.iter_mut().enumerate() {
-            let (mut threshold, mut best) = (ops.splat(f64::NEG_INFINITY), ops.splat(0.0));
+            let mut best = LaneArgmax::new(ops);
             for (source, delta) in deltas.iter().enumerate() {
                 let log = ops.add(ops.load(delta), ops.load(&matrix[source * states + target]));
-                best = ops.if_less(threshold, log, ops.splat(source as f64), best);
-                threshold = ops.if_less(threshold, log, ops.add(log, ops.splat(MaxPlus::TIE)), threshold);
+                best.offer(source == 0, source as f64, log);
             }
-            *cell = ops.cell(best);
+            *cell = ops.cell(best.position);
         }
     });
 }
@@ -155,9 +188,7 @@ pub fn walk_back<C: Cell<Item = f64>>(
         }));
     } else if let (Some(columns), Some(deltas)) = (columns, C::as_vectors(deltas)) {
         let path = path.as_chunks_mut::<LANES>().0;
-        dispatch!(level, simd => with_small_constant!(operator.states, states => for row in (0..shared).rev() {
-            path[row] = best_sources(simd, columns, &deltas[row * (states + 1)..][..states], &path[row + 1]);
-        }));
+        dispatch!(level, simd => walk_back_lanes(simd, columns, deltas, width, &mut path[..=shared]));
     }
 }
 
@@ -171,8 +202,6 @@ fn walk_back_few<C: Cell<Item = f64>, P: SimdOps<Cell = C, Item = f64>>(
     deltas: &[C],
     path: &mut [u32],
 ) {
-    // A state is held as 2⁵² plus its number, which is then the low bits.
-    let code = |state: usize| f64::from_bits(power_of_two(52).to_bits() + state as u64);
     let mut into = [[f64::NEG_INFINITY; FEW]; FEW];
     for (target, row) in into.iter_mut().enumerate().take(states) {
         operator.sources::<MaxPlus>(target, |source, link| row[source] = link);
@@ -183,13 +212,15 @@ fn walk_back_few<C: Cell<Item = f64>, P: SimdOps<Cell = C, Item = f64>>(
     for row in (0..rows).rev() {
         let (deltas, next) = (&deltas[row * (states + 1)..][..states], state);
         for (target, operator) in into.iter().enumerate().take(states) {
-            let (mut threshold, mut best) = (ops.splat(f64::NEG_INFINITY), ops.splat(code(0)));
+            let mut best = LaneArgmax::new(ops);
             for (source, delta) in deltas.iter().enumerate() {
-                let log = ops.add(ops.load(delta), ops.splat(operator[source]));
-                best = ops.if_less(threshold, log, ops.splat(code(source)), best);
-                threshold =
-                    ops.if_less(threshold, log, ops.add(log, ops.splat(MaxPlus::TIE)), threshold);
+                best.offer(
+                    source == 0,
+                    code(source),
+                    ops.add(ops.load(delta), ops.splat(operator[source])),
+                );
             }
+            let best = best.position;
             state = if target == 0 {
                 best
             } else {
@@ -203,30 +234,30 @@ fn walk_back_few<C: Cell<Item = f64>, P: SimdOps<Cell = C, Item = f64>>(
     }
 }
 
-/// [`best_source`] for all lanes at once.
+/// [`best_source`] for all lanes at once, from the last row of `path` down.
 #[inline(always)]
-fn best_sources<S: Simd>(
+fn walk_back_lanes<S: Simd>(
     simd: S,
-    columns: &Rows,
+    columns: &PickTable,
     deltas: &[Vector],
-    targets: &[u32; LANES],
-) -> [u32; LANES] {
-    let (mut threshold, mut sources) =
-        (f64x8::splat(simd, f64::NEG_INFINITY), u64x8::splat(simd, 0));
-    for part in 0..deltas.len().div_ceil(LANES) {
-        let operator = columns.pick(simd, targets, part);
-        for (k, &link) in operator.iter().enumerate() {
-            let source = part * LANES + k;
-            let Some(delta) = deltas.get(source) else { break };
-            let log = delta.load(simd) + link;
-            let wins = log.simd_gt(threshold);
-            sources = wins.select(u64x8::splat(simd, source as u64), sources);
-            threshold = wins.select(log + MaxPlus::TIE, threshold);
-        }
+    width: usize,
+    path: &mut [[u32; LANES]],
+) {
+    let Some((last, path)) = path.split_last_mut() else { return };
+    let (ops, mut targets) = (Vector::ops(simd), Vector(last.map(|state| code(state as usize))));
+    for (row, states) in path.iter_mut().enumerate().rev() {
+        let (deltas, mut best) = (&deltas[row * width..][..width - 1], LaneArgmax::new(ops));
+        best.position = ops.splat(code(0));
+        columns.pick(
+            simd,
+            &targets,
+            deltas.len(),
+            #[inline(always)]
+            |source, links| {
+                best.offer(false, code(source), deltas[source].load(simd) + links);
+            },
+        );
+        targets.store(best.position);
+        (0..LANES).for_each(|lane| states[lane] = picked(&targets, lane) as u32);
     }
-    let mut slots = [0; LANES];
-    for (slot, best) in slots.iter_mut().zip(sources.to_array()) {
-        *slot = best as u32;
-    }
-    slots
 }

@@ -6,7 +6,7 @@
 //! ```
 //!
 //! It is the one recursion with the arrows reversed: its vector is b × β, and its prediction is β.
-//! Here it runs over blocks whose likelihoods the forward sweep has kept, a chunk at a time.
+//! Here it runs over the blocks of a forward sweep, a chunk at a time.
 
 use std::ops::Range;
 
@@ -14,12 +14,16 @@ use crate::engine::EngineError;
 use crate::engine::arithmetic::{Cell, Semiring};
 use crate::engine::blocks::{BlockJob, Exit, Group, Pass, Recursion, Workspace, enter};
 use crate::engine::operator::{Direction, Operator};
+use crate::math::lanes::LANES;
+use crate::math::memory;
 
 /// A backward sweep over the blocks of a forward group, whose rows are in the order of time.
 pub struct BackwardSweep<'a, R: Semiring, C> {
     pass: &'a Pass<'a, R>,
     group: &'a Group<'a, 'a, R::Weight>,
     operator: &'a Operator<R::Weight>,
+    /// The most rows in a chunk.
+    most: usize,
     /// The rows of the latest chunk.
     rows: Range<usize>,
     /// 1 in the lanes whose blocks have begun, and 0 in the shorter ones that have not.
@@ -30,21 +34,33 @@ impl<'a, R: Semiring, C: Cell<Item = R::Weight>> BackwardSweep<'a, R, C> {
     pub fn new(
         pass: &'a Pass<'a, R>,
         group: &'a Group<'a, 'a, R::Weight>,
+        is_counted: bool,
         workspace: &mut Workspace<C>,
     ) -> Result<Self, EngineError> {
         let operator = pass.operator(Direction::Backward)?;
-        let most = pass.chunk_rows::<C>().min(group.rows());
+        // Counting all pairs of states wants many rows at once.
+        let is_paired = is_counted && operator.ages == 1 && pass.varying.is_none();
+        let paired = (16384 / operator.states).min(128) * LANES / C::LANES;
+        let most = pass.chunk_rows::<C>().max(if is_paired { paired } else { 0 }).min(group.rows());
         workspace.prepare(operator, most, most, most)?;
         let input = &mut workspace.vectors[..=operator.slots()];
         (0..C::LANES).for_each(|lane| enter::<R, C>(input, &mut workspace.scalings[0], lane, None));
-        Ok(Self { pass, group, operator, rows: group.rows()..group.rows(), active: C::default() })
+        Ok(Self {
+            pass,
+            group,
+            operator,
+            most,
+            rows: group.rows()..group.rows(),
+            active: C::default(),
+        })
     }
 
     /// Computes β over the next chunk, and returns its rows, unless the sweep is over.
+    /// The likelihoods are those that the forward sweep `kept`, or else are computed again.
     /// `entry` gives b × β just after a lane's block, or `None` at the end of a sequence.
     pub fn next_chunk(
         &mut self,
-        likelihoods: &[C],
+        kept: Option<&[C]>,
         entry: impl Fn(usize) -> Option<&'a [R::Weight]>,
         workspace: &mut Workspace<C>,
     ) -> Result<Option<Range<usize>>, EngineError> {
@@ -58,7 +74,7 @@ impl<'a, R: Semiring, C: Cell<Item = R::Weight>> BackwardSweep<'a, R, C> {
         }
         // A lane begins at its own last row, so a chunk stops where the next lane is due.
         let due = group.jobs.iter().map(BlockJob::rows).filter(|&rows| rows < end).max();
-        self.rows = due.unwrap_or(0).max(end.saturating_sub(pass.chunk_rows::<C>()))..end;
+        self.rows = due.unwrap_or(0).max(end.saturating_sub(self.most))..end;
         let mut opening = 0;
         for lane in (0..group.jobs.len()).filter(|&lane| group.jobs[lane].rows() == end) {
             opening |= u8::from(entry(lane).is_none()) << lane;
@@ -71,9 +87,15 @@ impl<'a, R: Semiring, C: Cell<Item = R::Weight>> BackwardSweep<'a, R, C> {
             self.active.set_lane(lane, R::ONE);
         }
         pass.fill_matrices(group, self.rows.clone(), Direction::Backward, workspace)?;
+        if kept.is_none() {
+            memory::grow(&mut workspace.likelihoods, C::default(), self.most * states)?;
+            pass.fill(group, self.rows.clone(), workspace, 0..self.rows.len() * states)?;
+        }
+        let likelihoods =
+            kept.map_or(&workspace.likelihoods[..], |kept| &kept[self.rows.start * states..]);
         Recursion {
             operator,
-            likelihoods: &likelihoods[self.rows.start * states..end * states],
+            likelihoods: &likelihoods[..self.rows.len() * states],
             matrices: &workspace.matrices,
             starts: &[],
             reversed: true,

@@ -265,7 +265,7 @@ impl Engine {
         let counter =
             || Ok(Counter { kernel: self.kernel(), varying: pass.varying, counts: empty()? });
         let (counters, outcomes) =
-            pass.smooth(&pass.plan(Need::Tables)?, ((1 << 20) / size).min(64), counter)?;
+            pass.smooth(&pass.plan(Need::Tables)?, ((1 << 20) / size).min(4096), counter)?;
         let sum = counters.into_iter().map(|counter| counter.counts).reduce(|mut sum, counts| {
             sum.blend(1.0, counts, 1.0, self.model());
             sum

@@ -7,6 +7,7 @@ use crate::engine::arithmetic::{Accuracy, Cell, Exact, MaxPlus, Scaled, Semiring
 use crate::engine::blocks::{Chunk, Exit, Group, Keep, Need, Pass, Plan, Workspace, as_strip};
 use crate::engine::operator::Direction;
 use crate::engine::{Engine, EngineError};
+use crate::math::Vectors;
 use crate::math::lanes::{LANES, Vector};
 
 use crate::model::emission::Strip;
@@ -92,7 +93,7 @@ impl<R: Semiring> Pass<'_, R> {
         let output = PathOutput::new(&plan, &mut paths);
         let outcomes = match method {
             Method::Filter => self.pick_by_filter(&plan, &output)?,
-            _ => self.smooth(&plan, 64, || Ok(StateWriter(&plan, &output)))?.1,
+            _ => self.smooth(&plan, usize::MAX, || Ok(StateWriter(&plan, &output)))?.1,
         };
         accepted(paths, outcomes)
     }
@@ -104,7 +105,7 @@ impl<R: Semiring> Pass<'_, R> {
     ) -> Result<Vec<SequenceOutcome>, EngineError> {
         let mut boundaries = self.warm_up(plan, Direction::Forward)?;
         boundaries.converge(&plan.blocks, 0..plan.blocks.len(), |boundaries, blocks| {
-            let exits = self.in_groups(
+            self.in_groups(
                 blocks,
                 |block| plan.blocks[block].steps.len(),
                 |blocks, workspaces| {
@@ -127,8 +128,7 @@ impl<R: Semiring> Pass<'_, R> {
                         ),
                     }
                 },
-            )?;
-            Ok(exits.collect())
+            )
         })?;
         // Without β there is no proof that ε did no harm, so an upper bound is not enough.
         let outcome = |blocks: std::ops::Range<usize>| SequenceOutcome {
@@ -151,7 +151,7 @@ impl<R: Semiring> Pass<'_, R> {
         mut writer: StateWriter,
     ) -> Result<Vec<Exit<R>>, EngineError> {
         let (states, ages) = (self.engine.states(), self.engine.ages());
-        let (mut probabilities, mut vectors) = (Vec::new(), Vec::new());
+        let (mut probabilities, mut vectors) = (Vec::new(), Vectors::default());
         self.sweep_on(group, workspace, Keep::Nothing, &mut |chunk: &Chunk<C>| {
             probabilities.clear();
             for row in chunk.vectors.chunks_exact(states * ages + 1).skip(1) {

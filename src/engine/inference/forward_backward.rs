@@ -161,16 +161,20 @@ impl<R: Semiring> Pass<'_, R> {
         let jobs: Vec<BlockJob<_>> =
             blocks.iter().map(|&block| self.job(plan, forward, block)).collect();
         let group = Group { jobs: &jobs, direction: Direction::Forward };
-        let exits =
-            self.sweep_on(&group, &mut tables.forward, Keep::VectorsAndLikelihoods, &mut |_| {})?;
+        let keeps_likelihoods = self.keeps_likelihoods::<C>();
+        let keep = if keeps_likelihoods { Keep::VectorsAndLikelihoods } else { Keep::Vectors };
+        let exits = self.sweep_on(&group, &mut tables.forward, keep, &mut |_| {})?;
 
-        let mut sweep = BackwardSweep::new(self, &group, &mut tables.backward)?;
+        let is_counted = sink.counts().is_some();
+        let mut sweep = BackwardSweep::new(self, &group, is_counted, &mut tables.backward)?;
         let entry = |lane: usize| backward.entries[blocks[lane]].as_deref();
         let lanes = std::array::from_fn(|lane| *blocks.get(lane).unwrap_or(&blocks[0]));
         let (states, mut epsilon_flow) = (self.engine.states(), C::default());
-        while let Some(rows) =
-            sweep.next_chunk(&tables.forward.likelihoods, entry, &mut tables.backward)?
-        {
+        while let Some(rows) = sweep.next_chunk(
+            keeps_likelihoods.then_some(&tables.forward.likelihoods[..]),
+            entry,
+            &mut tables.backward,
+        )? {
             let strip = group.strip(self.engine.level, rows.clone());
             let counts = sink.counts().map(|counts| (counts, &strip));
             self.posterior_step(tables, rows.clone(), sweep.active, &mut epsilon_flow, counts)?;

@@ -2,8 +2,12 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u64x8};
+
 use crate::engine::blocks::Plan;
 use crate::math::OutOfMemory;
+use crate::math::lanes::LANES;
 use crate::model::{Codes, Sequence};
 
 /// A part for each block, with `width` items for each of its steps.
@@ -56,6 +60,34 @@ impl<'a> PathOutput<'a> {
             Self::Bytes(BlockOutput::new(plan, 1, bytes))
         } else {
             Self::Words(BlockOutput::new(plan, 1, words))
+        }
+    }
+
+    /// Writes the whole of each of `blocks` from its lane of `states`.
+    pub fn write_lanes(&self, level: Level, blocks: &[usize], states: &[[u32; LANES]]) {
+        let mut done = [0; LANES];
+        if let Self::Bytes(output) = self {
+            // Eight rows make one 64-bit word for each lane.
+            let mut parts: [_; LANES] =
+                std::array::from_fn(|lane| Some(output.part(*blocks.get(lane)?)));
+            let mut words = parts
+                .each_mut()
+                .map(|part| part.as_mut().map_or(&mut [][..], |part| part.as_chunks_mut::<8>().0));
+            dispatch!(level, simd => for (index, rows) in states.as_chunks::<8>().0.iter().enumerate() {
+                let mut packed = u64x8::splat(simd, 0);
+                for row in rows.iter().rev() {
+                    packed = (packed << 8) | u64x8::from_fn(simd, |lane| row[lane].into());
+                }
+                for (words, packed) in words.iter_mut().zip(packed.to_array()) {
+                    if let Some(word) = words.get_mut(index) {
+                        *word = packed.to_le_bytes();
+                    }
+                }
+            });
+            done = words.map(|words| 8 * words.len());
+        }
+        for (lane, &block) in blocks.iter().enumerate() {
+            self.write(block, done[lane], states[done[lane]..].iter().map(|row| row[lane]));
         }
     }
 

@@ -19,7 +19,7 @@ use crate::engine::blocks::{Need, Pass, Plan, Workspace, as_strip, moves_of};
 use crate::engine::operator::{AgeFactors, Direction, DurationOperator, XiFactors, dot};
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector, with_small_constant};
-use crate::math::{Matrix, memory, power_of_two, transpose};
+use crate::math::{Matrix, Vectors, memory, power_of_two, transpose};
 use crate::model::Sequence;
 use crate::model::emission::Strip;
 
@@ -37,7 +37,7 @@ pub struct Tables<C> {
     scales: Vec<C>,
     /// ξ of each row of a chunk, if the transitions vary.
     xi: Vec<C>,
-    pub vectors: Vec<Vector>,
+    pub vectors: Vectors,
 }
 
 /// Writes γ.
@@ -81,7 +81,8 @@ impl<R: Semiring> Pass<'_, R> {
         let blank = |sequence: &&Sequence| Matrix::try_zeros(sequence.len(), states);
         let mut tables = self.data.iter().map(blank).collect::<Result<Vec<_>, _>>()?;
         let output = BlockOutput::new(&plan, states, tables.iter_mut().map(Matrix::flat_mut));
-        let (_, outcomes) = self.smooth(&plan, 64, || Ok(PosteriorWriter(&plan, &output)))?;
+        let (_, outcomes) =
+            self.smooth(&plan, usize::MAX, || Ok(PosteriorWriter(&plan, &output)))?;
         accepted(tables, outcomes)
     }
 
@@ -96,7 +97,8 @@ impl<R: Semiring> Pass<'_, R> {
     ) -> Result<(), EngineError> {
         let operator = self.operator(Direction::Forward)?;
         let (slots, count) = (operator.slots(), rows.len());
-        let factor_cells = if counts.is_some() { count * operator.states } else { 0 };
+        let factor_cells =
+            counts.as_ref().map_or(0, |_| XiFactors::<C>::stride(count) * operator.states);
         memory::grow(&mut tables.posteriors, C::default(), count * operator.states)?;
         memory::grow(&mut tables.leaving, C::default(), factor_cells)?;
         memory::grow(&mut tables.arriving, C::default(), factor_cells)?;
@@ -165,7 +167,7 @@ impl<C: Cell> PosteriorStep<'_, C> {
         durations: Option<&DurationOperator<C::Item>>,
     ) {
         let ages = durations.map_or(1, |durations| durations.ages);
-        let slots = states * ages;
+        let (slots, stride) = (states * ages, XiFactors::<C>::stride(self.rows));
         let (active, mut epsilon_flow) = (ops.load(&self.active), ops.load(self.epsilon_flow));
         let xi_scale = ops.splat(Weight::from_f64(XI_SCALE));
         for row in 0..self.rows {
@@ -197,13 +199,13 @@ impl<C: Cell> PosteriorStep<'_, C> {
                 let scale = ops.mul(scale, xi_scale);
                 self.scales[row] = ops.cell(scale);
                 for state in 0..states {
-                    self.leaving[state * self.rows + row] = match durations {
+                    self.leaving[state * stride + row] = match durations {
                         None => alpha[state],
                         Some(durations) => ops.cell(
                             durations.of(state).switching::<R, P>(ops, &alpha[state * ages..]),
                         ),
                     };
-                    self.arriving[state * self.rows + row] =
+                    self.arriving[state * stride + row] =
                         ops.cell(ops.mul(ops.load(&onward[state * ages]), scale));
                 }
             }

@@ -30,6 +30,9 @@ use crate::math::lanes::LANES;
 use crate::math::memory;
 use crate::model::{Codes, Sequence};
 
+/// Shorter sequences are seldom cut into blocks, so ε would gain them nothing.
+const FEWEST_FOR_EPSILON: usize = 1024;
+
 /// The outcome of tracing back through one block.
 #[derive(Clone, Debug)]
 pub struct Trace {
@@ -70,7 +73,8 @@ impl Engine {
     pub(super) fn viterbi(&self, data: &[Sequence]) -> Result<Vec<Path>, EngineError> {
         let mut answers = Answers::new(data);
         // ε helps blocks to agree sooner, but only a constant matrix can be checked for its use.
-        if self.ages() == 1 && !data.iter().any(|sequence| self.transitions_vary(sequence)) {
+        let is_constant = self.ages() == 1 && !data.iter().any(|it| self.transitions_vary(it));
+        if is_constant && data.iter().any(|sequence| sequence.len() >= FEWEST_FOR_EPSILON) {
             answers.attempt(|data| self.pass(MaxPlus::WITH_EPSILON, data).viterbi())?;
         }
         answers.attempt(|data| self.pass(MaxPlus::WITHOUT_EPSILON, data).viterbi())?;
@@ -183,7 +187,7 @@ impl Pass<'_, MaxPlus> {
             let overrun = ahead.min(job.sequence.len() - job.steps.end);
             BlockJob { overrun, ..job }
         };
-        let traced = self.in_groups(
+        self.in_groups(
             blocks,
             |block| plan.blocks[block].steps.len(),
             |blocks, workspaces| {
@@ -195,8 +199,7 @@ impl Pass<'_, MaxPlus> {
                     _ => self.trace_group(&group, after, blocks, &mut workspaces.many, output),
                 }
             },
-        )?;
-        Ok(traced.collect())
+        )
     }
 
     /// Computes δ over a group, and leaves in `workspace.path` the best slot of each row and lane.
@@ -264,16 +267,16 @@ impl Pass<'_, MaxPlus> {
         let operator = self.operator(Direction::Forward)?;
         let exits = self.sweep_and_backtrace(group, after, workspace)?;
         let (width, path) = (operator.slots() + 1, &workspace.path);
+        if operator.ages == 1 && C::LANES > 1 {
+            output.write_lanes(self.engine.level, blocks, &path.as_chunks().0[..group.rows()]);
+        }
         let traced = |(lane, exit): (usize, Exit<MaxPlus>)| {
             let (job, slot) =
                 (&group.jobs[lane], |row: usize| path[row * C::LANES + lane] as usize);
             let own = job.steps.len();
             match operator.ages as u32 {
-                1 => output.write(
-                    blocks[lane],
-                    0,
-                    path.chunks_exact(C::LANES).map(|slots| slots[lane % C::LANES]),
-                ),
+                1 if C::LANES > 1 => {}
+                1 => output.write(blocks[lane], 0, path.iter().copied()),
                 ages => output.write(blocks[lane], 0, (0..own).map(|row| slot(row) as u32 / ages)),
             }
             // Row 0 of the vectors is the entry, so this covers the step into the block too.

@@ -5,7 +5,7 @@ use crate::engine::arithmetic::{Cell, SimdOps, Weight};
 use crate::engine::{Counts, DurationCounts};
 use crate::math::Matrix;
 
-/// The two factors of ξ over some steps, each with `rows` cells for every state:
+/// The two factors of ξ over some steps, each with [`XiFactors::stride`] cells for every state:
 /// ξₜ(i, j) = leaving(i, t) × a(i → j) × arriving(j, t) × unit.
 #[derive(Clone, Copy)]
 pub struct XiFactors<'a, C> {
@@ -16,14 +16,20 @@ pub struct XiFactors<'a, C> {
 }
 
 impl<'a, C> XiFactors<'a, C> {
+    /// The distance between states. It is odd, so that they do not all map to one cache set.
+    #[inline(always)]
+    pub fn stride(rows: usize) -> usize {
+        rows | 1
+    }
+
     #[inline(always)]
     fn leaving(&self, state: usize) -> &'a [C] {
-        &self.leaving[state * self.rows..][..self.rows]
+        &self.leaving[state * Self::stride(self.rows)..][..self.rows]
     }
 
     #[inline(always)]
     fn arriving(&self, state: usize) -> &'a [C] {
-        &self.arriving[state * self.rows..][..self.rows]
+        &self.arriving[state * Self::stride(self.rows)..][..self.rows]
     }
 }
 
@@ -37,7 +43,7 @@ impl<C: Cell> XiFactors<'_, C> {
         xi: &mut [C],
     ) {
         let (states, unit) =
-            (self.leaving.len() / self.rows, ops.splat(Weight::from_f64(self.unit)));
+            (self.leaving.len() / Self::stride(self.rows), ops.splat(Weight::from_f64(self.unit)));
         let rows = xi.chunks_exact_mut(states).zip(matrices.chunks_exact(states));
         for (index, (xi, weights)) in rows.enumerate() {
             let (row, source) = (index / states, index % states);
@@ -198,7 +204,7 @@ fn expected<P: SimdOps>(ops: P, sum: P::Value, weight: P::Item, unit: f64) -> f6
 
 #[inline(always)]
 pub fn dot<C: Cell, P: SimdOps<Cell = C>>(ops: P, left: &[C], right: &[C]) -> P::Value {
-    if const { C::LANES == 1 && P::TILE > 8 } {
+    if const { P::IS_SCALAR } {
         partial_sums::<C, P, 16>(ops, left, right)
     } else {
         partial_sums::<C, P, 4>(ops, left, right)

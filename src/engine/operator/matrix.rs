@@ -7,7 +7,7 @@ use crate::engine::arithmetic::{Semiring, SimdOps};
 use crate::math::{Matrix, OutOfMemory, memory};
 
 pub enum TransitionMatrix<W> {
-    /// A row for each source. Rows are `stride` apart, so that a column does not map to one cache
+    /// A row for each source. PickTable are `stride` apart, so that a column does not map to one cache
     /// set.
     Dense { states: usize, stride: usize, weights: Vec<W> },
     /// The arcs into each target, which end at `ends[target]`. If they lie on a few diagonals,
@@ -129,41 +129,85 @@ impl<W: Copy> TransitionMatrix<W> {
         epsilon: P::Value,
         to: &mut [P::Cell],
     ) {
+        if let Self::Sparse { bands, .. } = self
+            && P::IS_SCALAR
+            && !bands.is_empty()
+        {
+            to.iter_mut().for_each(|cell| *cell = ops.cell(epsilon));
+            for Band { source, target, weights } in bands {
+                for ((cell, from), &weight) in
+                    to[*target..].iter_mut().zip(&from[*source..]).zip(weights)
+                {
+                    *cell =
+                        ops.cell(R::fused(ops, ops.load(from), ops.splat(weight), ops.load(cell)));
+                }
+            }
+            return;
+        }
+        self.product::<R, P>(
+            ops,
+            from,
+            epsilon,
+            #[inline(always)]
+            |first, sums| {
+                for (cell, &sum) in to[first..][..sums.len()].iter_mut().zip(sums) {
+                    *cell = ops.cell(sum);
+                }
+            },
+        );
+    }
+
+    /// The same sums, given to `take` a few at a time with the first one's state. Unless
+    /// `P::IS_SCALAR`, each comes just once.
+    #[inline(always)]
+    pub fn product<R: Semiring<Weight = W>, P: SimdOps<Item = W>>(
+        &self,
+        ops: P,
+        from: &[P::Cell],
+        epsilon: P::Value,
+        mut take: impl FnMut(usize, &[P::Value]),
+    ) {
+        let states = from.len();
         match self {
-            Self::Dense { stride, weights, .. } => {
+            Self::Dense { stride, weights, .. } if const { P::IS_SCALAR } => {
                 macro_rules! widest_tile {
-                    ($($tile:literal)*) => {$(
-                        if const { P::TILE >= $tile } && to.len() >= $tile {
-                            return tiles::<R, P, $tile>(ops, weights, *stride, from, epsilon, to);
+                    ($($size:literal)*) => {$(
+                        if const { P::TILE >= $size } && states >= $size {
+                            // The last tile overlaps the one before it, which is cheaper than a ragged end.
+                            for index in 0..states.div_ceil($size) {
+                                let first = (index * $size).min(states - $size);
+                                take(first, &tile::<R, P, $size>(ops, &weights[first..], *stride, from, epsilon));
+                            }
+                            return;
                         }
                     )*};
                 }
                 widest_tile!(64 32 16 8 4 2 1);
             }
-            Self::Sparse { bands, .. } if const { P::TILE > 8 } && !bands.is_empty() => {
-                to.iter_mut().for_each(|cell| *cell = ops.cell(epsilon));
-                for Band { source, target, weights } in bands {
-                    for ((cell, from), &weight) in
-                        to[*target..].iter_mut().zip(&from[*source..]).zip(weights)
-                    {
-                        *cell = ops.cell(R::fused(
-                            ops,
-                            ops.load(from),
-                            ops.splat(weight),
-                            ops.load(cell),
-                        ));
+            Self::Dense { stride, weights, .. } => {
+                let mut first = 0;
+                while first < states {
+                    let size = tile_size(states - first, P::TILE);
+                    macro_rules! tile_of_size {
+                        ($($size:literal)*) => {$(
+                            if const { P::TILE >= $size } && size == $size {
+                                take(first, &tile::<R, P, $size>(ops, &weights[first..], *stride, from, epsilon));
+                            }
+                        )*};
                     }
+                    tile_of_size!(16 8 7 6 5 4 3 2 1);
+                    first += size;
                 }
             }
             Self::Sparse { ends, arcs, .. } => {
                 let mut start = 0;
-                for (cell, &end) in to.iter_mut().zip(ends) {
+                for (target, &end) in ends.iter().enumerate() {
                     let mut sum = epsilon;
                     for arc in &arcs[start..end] {
                         sum =
                             R::fused(ops, ops.load(&from[arc.source]), ops.splat(arc.weight), sum);
                     }
-                    *cell = ops.cell(sum);
+                    take(target, &[sum]);
                     start = end;
                 }
             }
@@ -171,29 +215,39 @@ impl<W: Copy> TransitionMatrix<W> {
     }
 }
 
-/// The dense product, `TILE` targets at a time, so that their sums stay in registers.
+/// How many of the `left` targets the next tile takes. It leaves no small tile for the end, whose
+/// few sums would each wait for their last addition.
 #[inline(always)]
-fn tiles<R: Semiring, P: SimdOps<Item = R::Weight>, const TILE: usize>(
+fn tile_size(left: usize, widest: usize) -> usize {
+    let usual = widest.min(8);
+    match left {
+        _ if left == widest || left >= widest + 5 => widest,
+        _ if left <= usual => left,
+        _ if left < 2 * usual => left / 2,
+        _ if left < 2 * usual + 5 => usual.min(left / 3).max(1),
+        _ => usual,
+    }
+}
+
+/// The dense product for `SIZE` neighbouring targets, whose sums stay in registers.
+#[inline(always)]
+fn tile<R: Semiring, P: SimdOps<Item = R::Weight>, const SIZE: usize>(
     ops: P,
     weights: &[R::Weight],
     stride: usize,
     from: &[P::Cell],
     epsilon: P::Value,
-    to: &mut [P::Cell],
-) {
-    for tile in 0..to.len().div_ceil(TILE) {
-        // The last tile overlaps the one before it, which is cheaper than a ragged end.
-        let first = (tile * TILE).min(to.len() - TILE);
-        let mut sums = [epsilon; TILE];
-        for (source, cell) in from.iter().enumerate() {
-            let (value, row) = (ops.load(cell), &weights[source * stride + first..][..TILE]);
-            for k in 0..TILE {
-                sums[k] = R::fused(ops, value, ops.splat(row[k]), sums[k]);
-            }
-        }
-        let cells = &mut to[first..][..TILE];
-        for k in 0..TILE {
-            cells[k] = ops.cell(sums[k]);
+) -> [P::Value; SIZE] {
+    let mut sums = [ops.splat(R::ZERO); SIZE];
+    for (source, cell) in from.iter().enumerate() {
+        let (value, row) = (ops.load(cell), &weights[source * stride..][..SIZE]);
+        for k in 0..SIZE {
+            sums[k] = R::fused(ops, value, ops.splat(row[k]), sums[k]);
         }
     }
+    // ε comes last, so that the products need not wait for the total that it is made of.
+    for sum in sums.iter_mut().take_while(|_| R::IS_PLAIN) {
+        *sum = R::plus(ops, *sum, epsilon);
+    }
+    sums
 }

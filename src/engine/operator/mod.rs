@@ -16,8 +16,9 @@ pub use endings::DurationEnd;
 use matrix::TransitionMatrix;
 
 use super::Engine;
-use super::arithmetic::{Semiring, SimdOps};
-use crate::math::transpose::Rows;
+use super::arithmetic::{MaxPlus, Semiring};
+use crate::math::lanes::LANES;
+use crate::math::pick::PickTable;
 use crate::math::{OutOfMemory, Wide, memory};
 use crate::model::Model;
 
@@ -49,9 +50,9 @@ pub struct Operator<W> {
     pub opening: Vec<W>,
     /// Each slot's weight after the last step in this direction.
     pub closing: Vec<W>,
-    matrix: TransitionMatrix<W>,
+    pub matrix: TransitionMatrix<W>,
     pub durations: Option<DurationOperator<W>>,
-    columns: OnceLock<Rows>,
+    columns: OnceLock<PickTable>,
 }
 
 impl Engine {
@@ -111,18 +112,6 @@ impl<W: Copy + PartialEq> Operator<W> {
         self.matrix.arcs() + 4 * self.slots()
     }
 
-    /// to(j) = Σᵢ from(i) × a(i → j) + ε, over the states.
-    #[inline(always)]
-    pub fn apply<R: Semiring<Weight = W>, P: SimdOps<Item = W>>(
-        &self,
-        ops: P,
-        from: &[P::Cell],
-        epsilon: P::Value,
-        to: &mut [P::Cell],
-    ) {
-        self.matrix.apply::<R, P>(ops, from, epsilon, to);
-    }
-
     /// The weight of the transition from `source` to `target`, in a forward operator.
     #[inline]
     pub fn between<R: Semiring<Weight = W>>(&self, source: usize, target: usize) -> W {
@@ -147,15 +136,11 @@ impl<W: Copy + PartialEq> Operator<W> {
 }
 
 impl Operator<f64> {
-    /// The transposed matrix, if the operator is one dense matrix.
-    pub fn columns(&self) -> Option<&Rows> {
-        let (TransitionMatrix::Dense { states, stride, weights }, None) =
-            (&self.matrix, &self.durations)
-        else {
-            return None;
-        };
-        Some(self.columns.get_or_init(|| {
-            Rows::new(*states, *states, |target, source| weights[source * stride + target])
-        }))
+    /// The transposed matrix, if the operator is one matrix that is dense or small.
+    pub fn columns(&self) -> Option<&PickTable> {
+        let is_whole = self.states <= LANES || self.matrix.arcs() == self.states.pow(2);
+        let entry = |target, source| self.between::<MaxPlus>(source, target);
+        (is_whole && self.durations.is_none())
+            .then(|| self.columns.get_or_init(|| PickTable::new(self.states, self.states, entry)))
     }
 }

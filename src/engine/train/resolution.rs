@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::model::{Model, Sequence, Values};
 
 /// With this many distinct values in a column, the step is too fine for the rest to matter.
-const PLENTY: usize = 1 << 15;
+const PLENTY: usize = 1 << 12;
 
 /// The minimum variance of each column, which is 0 unless the column has a density.
 pub(in crate::engine) fn min_variances(model: &Model, data: &[Sequence]) -> Vec<f64> {

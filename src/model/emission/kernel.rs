@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
 use crate::math::lanes::{self, LANES, Vector};
-use crate::math::{Wide, transpose};
+use crate::math::{Vectors, Wide, transpose};
 use crate::model::{Covariate, Sequence, Statistics, Values};
 
 /// Logs are rounded to multiples of 1 / `GRID` for Viterbi, so that their sums are exact and a tie
@@ -20,7 +20,37 @@ pub fn on_grid(ln: f64) -> f64 {
 /// Puts `out`, which holds logs, on Viterbi's grid.
 pub fn round_to_grid(level: Level, out: &mut [Vector]) {
     dispatch!(level, simd => for vector in out {
-        vector.store((vector.load(simd) * GRID).round_ties_even() * (1.0 / GRID));
+        vector.store(lanes_on_grid(vector.load(simd)));
+    });
+}
+
+#[inline(always)]
+fn lanes_on_grid<S: Simd>(logs: f64x8<S>) -> f64x8<S> {
+    (logs * GRID).round_ties_even() * (1.0 / GRID)
+}
+
+/// What becomes of a log after its shift.
+#[derive(Clone, Copy)]
+enum Finish {
+    Log,
+    GridLog,
+    Likelihood,
+}
+
+/// Takes from each row of `logs` its largest, which goes to `shifts`.
+fn shift(strip: &Strip, logs: &mut [Vector], shifts: &mut [Vector], finish: Finish) {
+    let states = logs.len() / strip.rows;
+    dispatch!(strip.level, simd => for (row, shift) in logs.chunks_exact_mut(states).zip(shifts) {
+        let top = lanes::finite_max(simd, row);
+        shift.store(top);
+        for vector in row {
+            let ln = vector.load(simd) - top;
+            vector.store(match finish {
+                Finish::Log => ln,
+                Finish::GridLog => lanes_on_grid(ln),
+                Finish::Likelihood => lanes::exp(ln),
+            });
+        }
     });
 }
 
@@ -69,21 +99,24 @@ pub struct Strip<'a> {
 
 impl<'a> Strip<'a> {
     /// The observed numbers, a vector for each of `columns` in each row, with NaN for what is missing.
-    pub fn points(&self, columns: usize) -> Vec<Vector> {
+    pub fn points(&self, columns: usize) -> Vectors {
         if let Values::Symbols(_) = self.runs[0].sequence.values {
-            return self.gather(|run| {
-                let code = |step| match &run.sequence.values {
-                    Values::Symbols(codes) => codes.get(step),
-                    Values::Numbers(_) => None,
-                };
-                move |step| code(step).map_or(f64::NAN, |code| code as f64)
-            });
+            return self
+                .gather(|run| {
+                    let code = |step| match &run.sequence.values {
+                        Values::Symbols(codes) => codes.get(step),
+                        Values::Numbers(_) => None,
+                    };
+                    move |step| code(step).map_or(f64::NAN, |code| code as f64)
+                })
+                .into();
         }
         let numbers = self.runs.map(|run| match &run.sequence.values {
             Values::Numbers(numbers) => &numbers.flat()[run.start * columns..][..run.len * columns],
             Values::Symbols(_) => &[],
         });
-        let mut points = Vec::with_capacity(self.rows * columns);
+        let mut points = Vectors::default();
+        points.clear_for(self.rows * columns);
         if !self.reversed {
             transpose::extend_with_lanes(self.level, &mut points, numbers);
         }
@@ -134,36 +167,32 @@ pub trait Kernel: Send + Sync {
     /// padding are zero.
     fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics);
 
+    /// Whether computing the likelihoods again costs less than keeping them.
+    fn is_cheap(&self) -> bool {
+        false
+    }
+
     /// The logs less the largest in each row, so that an outlier does not underflow in every state.
     /// Like the methods below, it returns whether it wrote `shifts`. If not, they are all zero.
     fn shifted_logs(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
         self.logs(strip, out);
-        let states = out.len() / strip.rows;
-        dispatch!(strip.level, simd => for (row, shift) in out.chunks_exact_mut(states).zip(shifts) {
-            let top = lanes::finite_max(simd, row);
-            shift.store(top);
-            for vector in row {
-                vector.store(vector.load(simd) - top);
-            }
-        });
+        shift(strip, out, shifts, Finish::Log);
         true
     }
 
     /// The shifted logs on Viterbi's grid.
     fn grid_logs(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
-        let shifted = self.shifted_logs(strip, out, shifts);
-        round_to_grid(strip.level, out);
-        shifted
+        self.logs(strip, out);
+        shift(strip, out, shifts, Finish::GridLog);
+        true
     }
 
     /// b(state, observation) / e^shift, where a value too small for an `f64` is rounded up to the
     /// least normal one, never down to 0.
     fn likelihoods(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
-        let shifted = self.shifted_logs(strip, out, shifts);
-        dispatch!(strip.level, simd => for vector in out {
-            vector.store(lanes::exp(vector.load(simd)));
-        });
-        shifted
+        self.logs(strip, out);
+        shift(strip, out, shifts, Finish::Likelihood);
+        true
     }
 
     /// The same likelihoods as mantissa × 2^exponent, which cannot underflow.

@@ -12,6 +12,8 @@ mod lookup;
 mod mixture;
 mod poisson;
 mod scores;
+mod symbols;
+mod tabulated;
 
 use std::ops::{Deref, DerefMut};
 

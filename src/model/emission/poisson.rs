@@ -45,7 +45,7 @@ impl Poisson {
     }
 
     pub(super) fn kernel(&self, effects: &Effects) -> Box<dyn Kernel> {
-        Box::new(Factors::new(self.rates.width(), self.factors(effects)))
+        Factors::kernel(self.rates.width(), self.factors(effects))
     }
 
     fn instance(&self, state: usize, column: usize) -> Instance {

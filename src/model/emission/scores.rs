@@ -122,7 +122,9 @@ struct Offsets(Vec<f64>);
 impl Kernel for Offsets {
     fn logs(&self, strip: &Strip, out: &mut [Vector]) {
         let scores = strip.points(self.0.len());
-        for ((vector, scores), offset) in out.iter_mut().zip(scores).zip(self.0.iter().cycle()) {
+        for ((vector, scores), offset) in
+            out.iter_mut().zip(scores.iter()).zip(self.0.iter().cycle())
+        {
             vector.0 = scores.0.map(|score| if score.is_nan() { 0.0 } else { score - offset });
         }
     }

@@ -1,7 +1,8 @@
 //! The programs that are derived from a distribution's log-density. Each set is made once.
 
-use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use foldhash::HashMap;
 
 use super::Factor;
 use crate::math::formula::{Expr, Graph, Program, Separated, Stage};

@@ -14,12 +14,14 @@ use fearless_simd::{Level, dispatch, f64x8};
 use super::compiled::{Compiled, FIRST_PARAMETER, Sufficient};
 use super::observed::Observed;
 use super::{Factor, Selection};
+use crate::math::Vectors;
 use crate::math::formula::{Bound, Evaluator};
 use crate::math::lanes::{LANES, Vector, where_present, with_small_constant};
+use crate::math::pick::PickTable;
 use crate::math::special::replace;
-use crate::math::transpose::Rows;
 use crate::model::Statistics;
-use crate::model::emission::{Kernel, Strip, Trials, lookup};
+use crate::model::emission::tabulated::Tabulated;
+use crate::model::emission::{Kernel, Strip, lookup};
 
 /// Terms of a sum that are larger than this could cancel to less than 10⁻¹¹ of accuracy.
 const LARGEST_TERM: f64 = 32768.0;
@@ -43,7 +45,7 @@ pub(super) enum Shortcut {
     None,
     Sum(Vec<Summand>),
     /// The log-probabilities of the whole numbers below a length, and then a row of zeros.
-    Table(usize, Rows),
+    Table(usize, PickTable),
 }
 
 /// One statistic's part in the log-density.
@@ -60,14 +62,23 @@ pub(super) struct Summand {
 pub(super) struct Scratch {
     pub observed: Observed,
     /// Each computed statistic, for all rows.
-    pub statistics: Vec<Vector>,
+    pub statistics: Vectors,
     /// The part of the sum that all states have in common, or NaN where the sum is not used.
-    common: Vec<Vector>,
+    common: Vectors,
 }
 
 impl Factors {
     pub fn new(columns: usize, factors: Vec<Factor>) -> Self {
         Self { columns, list: factors.into_iter().map(Prepared::new).collect() }
+    }
+
+    /// The fastest kernel of `factors`.
+    pub fn kernel(columns: usize, factors: Vec<Factor>) -> Box<dyn Kernel> {
+        let is_tabular = columns == 1 && factors.iter().all(Factor::is_plain_count);
+        match (factors[0].states(), Self::new(columns, factors)) {
+            (states, kernel) if is_tabular => Box::new(Tabulated::new(kernel, states)),
+            (_, kernel) => Box::new(kernel),
+        }
     }
 }
 
@@ -109,7 +120,7 @@ impl Prepared {
                 parameters.get(symbol).map_or(0.0, |it| it.base(state).ln())
             };
             let shortcut =
-                Shortcut::Table(parameters.len(), Rows::new(parameters.len() + 1, states, ln));
+                Shortcut::Table(parameters.len(), PickTable::new(parameters.len() + 1, states, ln));
             return Self { factor, compiled: None, bound: OnceLock::new(), shortcut };
         }
         let compiled = factor.compiled();
@@ -124,16 +135,14 @@ impl Prepared {
     /// Makes a table of small counts, if it applies and there is nothing faster.
     fn tabulate(&mut self) {
         let (factor, states) = (&self.factor, self.factor.states());
-        let depends_on_step = factor.varies() || matches!(factor.trials, Some(Trials::Column(_)));
-        let is_count = factor.distribution.support().is_discrete();
-        if is_count && !depends_on_step && matches!(self.shortcut, Shortcut::None) {
+        if factor.is_plain_count() && matches!(self.shortcut, Shortcut::None) {
             let len = ((1 << 16) / states).min(1024);
             let counts = Observed::whole_numbers(factor, len);
             let mut logs = vec![Vector::default(); (counts.values.len() + 1) * states];
             self.add_formula(Level::new(), &counts, &mut logs);
             let ln =
                 |count: usize, state: usize| logs[count / LANES * states + state].0[count % LANES];
-            self.shortcut = Shortcut::Table(len, Rows::new(len + 1, states, ln));
+            self.shortcut = Shortcut::Table(len, PickTable::new(len + 1, states, ln));
         }
     }
 
@@ -235,7 +244,7 @@ impl Scratch {
         let program =
             if count == sufficient.count { &sufficient.sufficient } else { &sufficient.all };
         let (mut evaluator, len) = (Evaluator::new(program, level), self.observed.values.len());
-        self.statistics.resize(self.statistics.len().max(count * len), Vector::default());
+        self.statistics.sized(count * len);
         dispatch!(level, simd => for rows in self.observed.blocks() {
             self.observed.feed(&mut evaluator, rows.clone());
             for at in (0..count).filter(|&at| !sufficient.statistics[at].is_value) {
@@ -270,9 +279,9 @@ fn add_sum(
 ) -> bool {
     scratch.compute(level, sufficient, summands.len());
     let mut common = std::mem::take(&mut scratch.common);
-    common.resize(scratch.observed.values.len(), Vector::default());
+    common.sized(scratch.observed.values.len());
     let any_left = dispatch!(level, simd => {
-        for (common, value) in common.iter_mut().zip(&scratch.observed.values) {
+        for (common, value) in common.iter_mut().zip(scratch.observed.values.iter()) {
             common.store(value.load(simd) * 0.0);
         }
         let mut any_left = false;
@@ -290,10 +299,11 @@ fn add_sum(
         any_left
     });
     for (at, summand) in summands[..sufficient.count].iter().enumerate() {
-        let rows = scratch.statistic(sufficient, at).iter().zip(&common);
+        let rows = scratch.statistic(sufficient, at).iter().zip(common.iter());
         summand.add(level, rows, at == 0, out, is_first && at == 0);
     }
-    for (value, common) in scratch.observed.values.iter_mut().zip(&common).take_while(|_| any_left)
+    for (value, common) in
+        scratch.observed.values.iter_mut().zip(common.iter()).take_while(|_| any_left)
     {
         let left = |lane: usize| if common.0[lane].is_nan() { value.0[lane] } else { f64::NAN };
         value.0 = std::array::from_fn(left);

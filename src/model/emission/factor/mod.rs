@@ -151,6 +151,13 @@ impl Factor {
         self.parameters.iter().any(Predictor::varies)
     }
 
+    /// Whether its values are whole numbers, each with the same probability at every step.
+    fn is_plain_count(&self) -> bool {
+        let depends_on_step =
+            !self.terms.is_empty() || matches!(self.trials, Some(Trials::Column(_)));
+        self.distribution.support().is_discrete() && !depends_on_step
+    }
+
     /// Whether it is a plain table of symbols' probabilities, which needs no formula.
     fn is_table(&self) -> bool {
         self.distribution.support() == Support::Symbols && !self.varies()

@@ -7,6 +7,7 @@ use fearless_simd::{Level, dispatch, f64x8};
 
 use super::compiled::{FIRST_PARAMETER, TRIALS, VALUE};
 use super::{Factor, Selection};
+use crate::math::Vectors;
 use crate::math::formula::{BLOCK, Evaluator};
 use crate::math::lanes::{LANES, Vector};
 use crate::math::special::replace;
@@ -17,7 +18,7 @@ use crate::model::emission::{Strip, Trials};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Observed {
     /// NaN at a gap.
-    pub values: Vec<Vector>,
+    pub values: Vectors,
     /// Empty unless the distribution has trials.
     pub trials: Vec<Vector>,
     /// Each term, less its centre.
@@ -28,7 +29,7 @@ impl Observed {
     /// Takes `factor`'s data from a strip, whose `points` have a vector for each column in each row.
     pub fn load(&mut self, factor: &Factor, strip: &Strip, points: &[Vector]) {
         let columns = points.len() / strip.rows;
-        self.values.clear();
+        self.values.clear_for(strip.rows);
         self.terms = factor.terms.iter().map(|term| strip.term(term)).collect();
         self.trials = match &factor.trials {
             None => Vec::new(),
@@ -80,7 +81,7 @@ impl Observed {
             _ => Vec::new(),
         };
         let terms = vec![vec![Vector::default(); rows]; factor.terms.len()];
-        Self { values: (0..rows).map(row).collect(), trials, terms }
+        Self { values: Vec::from_iter((0..rows).map(row)).into(), trials, terms }
     }
 
     /// Whether a row holds any value.

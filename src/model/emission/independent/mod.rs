@@ -33,7 +33,7 @@ impl Independent {
     }
 
     pub(super) fn kernel(&self, effects: &Effects) -> Box<dyn Kernel> {
-        Box::new(Factors::new(self.columns.len(), self.factors(effects)))
+        Factors::kernel(self.columns.len(), self.factors(effects))
     }
 
     fn factors(&self, effects: &Effects) -> Vec<Factor> {

@@ -1,0 +1,103 @@
+//! One column of small counts has few distinct values, so its likelihoods can be looked up. The
+//! tables hold what the kernel itself gives for each count, and so change no result.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fearless_simd::dispatch;
+
+use super::{Kernel, Run, Strip, lookup};
+use crate::math::lanes::{LANES, Vector, with_small_constant};
+use crate::math::pick::PickTable;
+use crate::model::{Sequence, Statistics};
+
+/// A method of [`Kernel`] that writes values and shifts.
+type Method<K> = fn(&K, &Strip, &mut [Vector], &mut [Vector]) -> bool;
+
+/// A kernel of one column of counts that depends on no covariate.
+pub struct Tabulated<K> {
+    kernel: K,
+    states: usize,
+    rows_seen: AtomicUsize,
+    /// A row for each count from 0, and then one for a gap. The last column is the shift.
+    likelihoods: OnceLock<PickTable>,
+    grid_logs: OnceLock<PickTable>,
+}
+
+impl<K: Kernel> Tabulated<K> {
+    pub fn new(kernel: K, states: usize) -> Self {
+        let (rows_seen, likelihoods, grid_logs) = Default::default();
+        Self { kernel, states, rows_seen, likelihoods, grid_logs }
+    }
+
+    /// The rows of a strip that holds a whole table.
+    fn table_rows(&self) -> usize {
+        (8192 / self.states).clamp(1, 128)
+    }
+
+    fn tabulate(&self, method: Method<K>, like: &Strip) -> PickTable {
+        let (rows, len) = (self.table_rows(), self.table_rows() * LANES);
+        let counts = (0..len - 1).map(|count| count as f64).chain([f64::NAN]);
+        let sequence = &Sequence::of_numbers(1, counts.collect());
+        let runs = std::array::from_fn(|lane| Run { sequence, start: lane * rows, len: rows });
+        let mut values = vec![Vector::default(); rows * self.states];
+        let mut shifts = vec![Vector::default(); rows];
+        let strip = Strip { level: like.level, runs, rows, reversed: false };
+        method(&self.kernel, &strip, &mut values, &mut shifts);
+        let entry = |count: usize, column: usize| {
+            let (lane, row) = (count / rows, count % rows);
+            values[row * self.states..][..self.states].get(column).unwrap_or(&shifts[row]).0[lane]
+        };
+        PickTable::new(len, self.states + 1, entry)
+    }
+
+    fn look_up(
+        &self,
+        method: Method<K>,
+        table: &OnceLock<PickTable>,
+        strip: &Strip,
+        out: &mut [Vector],
+        shifts: &mut [Vector],
+    ) -> bool {
+        // Little data would not repay the making of a table.
+        let is_early = || self.rows_seen.fetch_add(strip.rows, Ordering::Relaxed) < 512;
+        if table.get().is_none() && is_early() {
+            return method(&self.kernel, strip, out, shifts);
+        }
+        let (table, mut counts) =
+            (table.get_or_init(|| self.tabulate(method, strip)), strip.points(1));
+        let (gap, mut any_left) = (self.table_rows() * LANES - 1, false);
+        dispatch!(strip.level, simd => for count in counts.iter_mut() {
+            *count = lookup::take_picks(simd, count, gap, &mut any_left);
+        });
+        if any_left {
+            return method(&self.kernel, strip, out, shifts);
+        }
+        dispatch!(strip.level, simd => with_small_constant!(self.states, states => {
+            for ((picks, out), shift) in counts.iter().zip(out.chunks_exact_mut(states)).zip(shifts) {
+                table.pick(simd, picks, states + 1, #[inline(always)] |column, entries| {
+                    out.get_mut(column).unwrap_or(shift).store(entries);
+                });
+            }
+        }));
+        true
+    }
+}
+
+impl<K: Kernel> Kernel for Tabulated<K> {
+    fn logs(&self, strip: &Strip, out: &mut [Vector]) {
+        self.kernel.logs(strip, out);
+    }
+
+    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
+        self.kernel.absorb(strip, weights, sums);
+    }
+
+    fn grid_logs(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
+        self.look_up(K::grid_logs, &self.grid_logs, strip, out, shifts)
+    }
+
+    fn likelihoods(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
+        self.look_up(K::likelihoods, &self.likelihoods, strip, out, shifts)
+    }
+}
