@@ -6,7 +6,7 @@ import sys
 import common
 
 PACKAGES = ["hmmlearn==0.3.3", "dynamax==1.0.3", "numba"]
-PARTS = ["cells", "varying", "sparse", "threads", "growth", "memory", "opening"]
+PARTS = ["cells", "varying", "sparse", "dense", "threads", "growth", "memory", "opening"]
 
 
 def main() -> int:

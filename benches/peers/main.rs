@@ -3,9 +3,12 @@
 //! The model and the data are in memory before the clock starts. Preparing the engine is timed.
 
 use std::error::Error;
+use std::hint::black_box;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 use hmm_tui::engine::{Engine, Method, Trainer, Training, Watch};
 use hmm_tui::files::ModelFile;
 use hmm_tui::files::data::{self, Options, Source, Target};
@@ -19,6 +22,9 @@ const BUDGET: Duration = Duration::from_millis(300);
 
 fn main() -> Outcome<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if arguments == ["peak"] {
+        return time(|| Ok(multiply_adds()), |&count| vec![count as f64]);
+    }
     let [job, model, data] = &arguments[..] else {
         eprintln!("This is one part of a benchmark. Run: python3 benches/engine.py");
         return Ok(());
@@ -58,13 +64,34 @@ fn main() -> Outcome<()> {
     }
 }
 
+/// Does nothing but independent multiply-adds in registers, on every thread, and returns how many.
+fn multiply_adds() -> usize {
+    const SUMS: usize = 12;
+    const ROUNDS: usize = 2_000_000;
+    #[inline(always)]
+    fn run<S: Simd>(simd: S) -> usize {
+        let factor = S::f64s::splat(simd, black_box(0.5));
+        let mut sums = [0.0; SUMS].map(|start| S::f64s::splat(simd, black_box(start)));
+        for _ in 0..ROUNDS {
+            for sum in &mut sums {
+                *sum = sum.mul_add(factor, factor);
+            }
+        }
+        for sum in sums {
+            black_box(sum);
+        }
+        ROUNDS * SUMS * S::f64s::LEN
+    }
+    rayon::broadcast(|_| dispatch!(Level::new(), simd => run(simd))).into_iter().sum()
+}
+
 /// Warms up with one run, whose result gives the answer, and then keeps the shortest.
 fn time<T>(work: impl Fn() -> Outcome<T>, answer: impl Fn(&T) -> Vec<f64>) -> Outcome<()> {
     let answer = answer(&work()?);
     let (begun, mut best) = (Instant::now(), Duration::MAX);
     while best == Duration::MAX || begun.elapsed() < BUDGET {
         let start = Instant::now();
-        std::hint::black_box(work()?);
+        black_box(work()?);
         best = best.min(start.elapsed());
     }
     println!("{}", serde_json::json!({ "seconds": best.as_secs_f64(), "answer": answer }));

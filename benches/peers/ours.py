@@ -36,6 +36,11 @@ class Ours:
         printed = subprocess.check_output([self.library, job, *files(case)], env=settings)
         return Timing(**json.loads(printed))
 
+    def peak(self) -> float:
+        """The multiply-adds that all cores can do in a second."""
+        timing = Timing(**json.loads(subprocess.check_output([self.library, "peak"])))
+        return timing.answer[0] / timing.seconds
+
     def time_command(self, case: Case, job: Job) -> float | None:
         """From the start of the process to its end, with the output written and thrown away."""
         if self.binary is None:

@@ -42,6 +42,18 @@ def sparse(us: Ours) -> Rows:
             yield ratio_row(f"256 states against 64, {chain}: {job}", large, small, "at most", 6)
 
 
+def dense(us: Ours) -> Rows:
+    """A pass takes N² multiply-adds a step for each of α or δ, β and the counts that it needs."""
+    peak, products = us.peak(), {"score": 1, "viterbi": 1, "posteriors": 2, "update": 3}
+    for states, steps in ((64, 400_000), (128, 100_000), (256, 40_000)):
+        for job in PASSES:
+            seconds = us.time_library(Case("symbols", states, "dense", "long", steps), job).seconds
+            share = products[job] * states**2 * steps / seconds / peak
+            measured = f"{share:.0%} of {peak / 1e9:.0f} billion a second"
+            what = f"Multiply-adds at {states} dense states: {job}"
+            yield [what, "at least 70% of the peak", measured, verdict(share >= 0.7)]
+
+
 def threads(us: Ours) -> Rows:
     for job in PASSES:
         case = replace(LONG, steps=10 * LONG.steps)
@@ -109,6 +121,6 @@ def opening(us: Ours) -> Rows:
 
 
 def report(us: Ours, parts: list[str]) -> None:
-    known = {part.__name__: part for part in (sparse, threads, growth, memory, opening)}
+    known = {part.__name__: part for part in (sparse, dense, threads, growth, memory, opening)}
     rows = (row for part in parts for row in known[part](us))
     print_table(["What", "Target", "Measured", "Met"], rows)

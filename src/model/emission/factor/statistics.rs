@@ -256,7 +256,8 @@ mod tests {
 
     /// A batch of one state, in which every value is `value` and weighs 1.
     fn batch(value: f64, rows: usize) -> FactorStatistics {
-        let observed = Observed { values: vec![Vector::all(value); rows].into(), ..Observed::default() };
+        let observed =
+            Observed { values: vec![Vector::all(value); rows].into(), ..Observed::default() };
         let sample = Sample { observed, weights: vec![Vector::all(1.0); rows] };
         FactorStatistics { samples: vec![(1.0, Arc::new(sample))], ..FactorStatistics::default() }
     }
