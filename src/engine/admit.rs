@@ -28,8 +28,7 @@ impl Allowed {
             return Vec::new();
         }
         let of_column = |column: usize| {
-            let marginal = model.emissions.marginal(0, column);
-            let support = marginal.map_or(Support::Real, |it| it.support());
+            let support = model.emissions.support(column).unwrap_or(Support::Real);
             let (least, greatest) = support.bounds();
             let kind = model.emissions.column_kind(column);
             let greatest = kind.symbols().map_or(greatest, |symbols| (symbols.len() - 1) as f64);

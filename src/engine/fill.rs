@@ -7,7 +7,7 @@ use super::{Engine, EngineError, Method, Trellis};
 use crate::math::parallel::in_order;
 use crate::math::{argmax, normalize};
 use crate::model::distribution::Support;
-use crate::model::{Model, Observation, Sequence, Values};
+use crate::model::{Model, Sequence, Values};
 
 impl Model {
     /// `row`, with the expected value in place of each missing number. For an angle that is the mean
@@ -20,7 +20,7 @@ impl Model {
             sums.iter_mut().zip(&guess).for_each(|(sum, value)| *sum += share * value);
         }
         for column in (0..row.len()).filter(|&column| row[column].is_nan()) {
-            match self.emissions.marginal(0, column).map(|marginal| marginal.support()) {
+            match self.emissions.support(column) {
                 Some(Support::Symbols) => {
                     sums[column] = argmax(&self.mixed_symbols(states, column)) as f64
                 }
@@ -75,7 +75,7 @@ impl Engine {
                 let Some(&first) = gaps.peek() else { continue };
                 let trellis = cache.of(span)?.forward_backward(self, sequence, first..steps.end)?;
                 guesses.extend(gaps.filter_map(|step| {
-                    Some((*index, step, self.observation(trellis.completion(sequence, step)?)))
+                    Some((*index, step, self.nearest_values(trellis.completion(sequence, step)?)))
                 }));
             }
             Ok::<_, EngineError>(guesses)
@@ -84,9 +84,13 @@ impl Engine {
             batches(data, |it| 0..it.len(), CheckpointCache::window(self)),
             complete,
             |guesses| {
-                guesses
-                    .into_iter()
-                    .for_each(|(index, step, guess)| set(&mut filled[index], step, guess));
+                for (index, step, guess) in guesses {
+                    let values = &mut filled[index].values;
+                    guess
+                        .into_iter()
+                        .enumerate()
+                        .for_each(|(at, value)| values.set(step, at, value));
+                }
                 Ok(())
             },
         )?;
@@ -107,45 +111,24 @@ impl Engine {
             let path = self.decode(from_ref(&data[index]), Method::Viterbi)?.swap_remove(0).states;
             let states = path.iter().flatten().enumerate();
             for (step, state) in states.filter(|&(step, _)| data[index].values.is_gap(step)) {
-                set(
-                    &mut filled[index],
-                    step,
-                    self.observation(
-                        self.model().emissions.symbol_probabilities(state, 0).to_vec(),
-                    ),
-                );
+                let symbol = argmax(self.model().emissions.symbol_probabilities(state, 0));
+                filled[index].values.set(step, 0, symbol as f64);
             }
         }
         Ok(())
     }
 
-    /// The observation nearest to a [`Trellis::completion`].
-    fn observation(&self, mut completion: Vec<f64>) -> Observation {
-        if self.model().symbols().is_some() {
-            return Observation::Symbol(Some(argmax(&completion)));
+    /// The values that the model can show, nearest to a [`Trellis::completion`].
+    fn nearest_values(&self, mut completion: Vec<f64>) -> Vec<f64> {
+        let emissions = &self.model().emissions;
+        if emissions.symbols().is_some() {
+            return vec![argmax(&completion) as f64];
         }
-        for (column, value) in
-            completion.iter_mut().enumerate().filter(|(_, value)| value.fract() != 0.0)
-        {
-            if self
-                .model()
-                .emissions
-                .marginal(0, column)
-                .is_some_and(|marginal| marginal.is_count())
-            {
+        for (column, value) in completion.iter_mut().enumerate() {
+            if value.fract() != 0.0 && emissions.support(column).is_some_and(Support::is_discrete) {
                 *value = value.round();
             }
         }
-        Observation::Numbers(completion)
-    }
-}
-
-fn set(sequence: &mut Sequence, step: usize, observation: Observation) {
-    match (&mut sequence.values, observation) {
-        (Values::Symbols(codes), Observation::Symbol(code)) => codes.set(step, code),
-        (Values::Numbers(rows), Observation::Numbers(row)) => {
-            rows.row_mut(step).copy_from_slice(&row)
-        }
-        _ => unreachable!("the data was scored, so it is of the model's kind"),
+        completion
     }
 }

@@ -4,7 +4,7 @@ use std::f64::consts::{PI, SQRT_2};
 
 use statrs::function::erf::erfc_inv;
 
-use crate::math::Matrix;
+use crate::math::{Matrix, Tails};
 use crate::model::distribution::Support;
 use crate::model::{Marginal, Model};
 
@@ -25,27 +25,17 @@ pub fn normal_quantile(probability: f64) -> f64 {
     -SQRT_2 * erfc_inv(2.0 * probability)
 }
 
-/// The probability on each side of a value. Both are kept, since 1 − p loses a small upper tail.
-#[derive(Clone, Copy, Default)]
-struct Tails {
-    lower: f64,
-    upper: f64,
+/// Where the circle is cut, an ordinary angle such as π would have an empty tail. So each tail gets
+/// at least the probability of a milliradian at this `density`.
+fn widened(tails: Tails, density: f64) -> Tails {
+    let least = (1e-3 * density).min(0.01);
+    Tails { below: tails.below.max(least), above: tails.above.max(least) }
 }
 
-impl Tails {
-    /// Where the circle is cut, an ordinary angle such as π would have an empty tail. So each tail
-    /// gets at least the probability of a milliradian at this `density`.
-    fn widened(self, density: f64) -> Self {
-        let least = (1e-3 * density).min(0.01);
-        Self { lower: self.lower.max(least), upper: self.upper.max(least) }
-    }
-
-    /// The standard normal value with the same tails, unless one of them has underflowed.
-    fn normal_score(self) -> Option<f64> {
-        let (tail, sign) =
-            if self.lower < self.upper { (self.lower, 1.0) } else { (self.upper, -1.0) };
-        (tail > SMALLEST_TAIL).then(|| sign * normal_quantile(tail))
-    }
+/// The standard normal value with the same tails, unless one of them has underflowed.
+fn normal_score(Tails { below, above }: Tails) -> Option<f64> {
+    let (tail, sign) = if below < above { (below, 1.0) } else { (above, -1.0) };
+    (tail > SMALLEST_TAIL).then(|| sign * normal_quantile(tail))
 }
 
 /// One column's distribution in each state.
@@ -105,14 +95,18 @@ impl ColumnForecast {
         if count < table.height().saturating_sub(1) {
             let lower = jitter * table[(count, state)] + (1.0 - jitter) * table[(count + 1, state)];
             if lower < 0.999 {
-                return Tails { lower, upper: 1.0 - lower };
+                return Tails::from_below(lower);
             }
         }
         let moved =
             if self.is_discrete() || value == 0.0 { jitter * marginal.mass(value) } else { 0.0 };
         let plain = marginal.tails(value);
-        let tails = Tails { lower: plain.below - moved, upper: plain.above + moved };
-        if self.support == Support::Circle { tails.widened(marginal.density(value)) } else { tails }
+        let tails = Tails { below: plain.below - moved, above: plain.above + moved };
+        if self.support == Support::Circle {
+            widened(tails, marginal.density(value))
+        } else {
+            tails
+        }
     }
 
     /// Past the reach of tail probabilities, the signed root of the deviance. For a normal
@@ -134,24 +128,20 @@ impl ColumnForecast {
         let tails = if self.support == Support::Circle {
             let lower =
                 (marginal.below(value) - marginal.below(marginal.mean() + PI)).rem_euclid(1.0);
-            Tails { lower, upper: 1.0 - lower }.widened(marginal.density(value).max(1e-12))
+            widened(Tails::from_below(lower), marginal.density(value).max(1e-12))
         } else {
             self.tails(state, value, jitter)
         };
-        tails.normal_score().unwrap_or_else(|| self.far_score(state, value))
+        normal_score(tails).unwrap_or_else(|| self.far_score(state, value))
     }
 
     /// The forecast pseudo-residual Φ⁻¹(P(X ≤ `value`)), where the states have the probabilities
     /// `forecast`. A uniform `jitter` makes that of a count standard normal too.
     pub fn residual(&self, forecast: &[f64], value: f64, jitter: f64) -> f64 {
         let states = || forecast.iter().enumerate().filter(|(_, share)| **share > NEGLIGIBLE);
-        let mut mixed = Tails::default();
-        for (state, share) in states() {
-            let Tails { lower, upper } = self.tails(state, value, jitter);
-            mixed.lower += share * lower;
-            mixed.upper += share * upper;
-        }
-        mixed.normal_score().unwrap_or_else(|| {
+        let mixed =
+            Tails::mixed(states().map(|(state, &share)| (share, self.tails(state, value, jitter))));
+        normal_score(mixed).unwrap_or_else(|| {
             let scores = states().map(|(state, _)| self.far_score(state, value));
             scores.min_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0)
         })

@@ -3,7 +3,7 @@
 use super::statistic::Statistic;
 use super::{Cell, Factor, Input, Quantity, Term, observation};
 use crate::engine::{Checkpoints, Engine, EngineError, Trellis};
-use crate::model::{Entry, Model, Observation, Section, Sequence, Table};
+use crate::model::{Entry, Model, Section, Sequence, Table};
 
 /// The most steps that are listed, and the most cells of the trellis that are kept for them.
 const MOST_STEPS: usize = 1000;
@@ -55,12 +55,8 @@ impl Steps {
     /// Whether the counts of `table` are sums over the trellis. They are not for durations, whose last
     /// stay is completed, for tied spreads, or where correlated columns fill in each other's gaps.
     pub fn can_list(&self, table: Table, statistic: Statistic) -> bool {
-        let is_partial = |step| match self.sequence.values.get(step) {
-            Observation::Numbers(row) => {
-                row.iter().any(|value| value.is_nan()) && !self.sequence.values.is_gap(step)
-            }
-            Observation::Symbol(_) => false,
-        };
+        let values = &self.sequence.values;
+        let is_partial = |step| values.lacks_any(step) && !values.is_gap(step);
         let is_correlated = Statistic::Products.table(self.model()).is_some();
         match statistic {
             Statistic::Stays | Statistic::ExtraSteps => false,
@@ -109,23 +105,24 @@ impl Steps {
         let is_last = step + 1 == self.sequence.len();
         let xi = |to| self.trellis.xi(step, state, to).to_f64();
         let only_if = |is_so: bool| Some((if is_so { gamma } else { 0.0 }, gamma));
-        match (statistic, self.sequence.values.get(step)) {
-            (Statistic::Starts, _) => (step == 0).then_some((gamma, 1.0)),
-            (Statistic::Stops, _) => only_if(is_last),
-            (Statistic::Moves, _) if is_last => model.end.as_ref().map(|_| (0.0, gamma)),
-            (Statistic::Moves, _) if model.transitions.durations().is_some() => {
+        let seen = self.sequence.values.numbers(step);
+        match statistic {
+            Statistic::Starts => (step == 0).then_some((gamma, 1.0)),
+            Statistic::Stops => only_if(is_last),
+            Statistic::Moves if is_last => model.end.as_ref().map(|_| (0.0, gamma)),
+            Statistic::Moves if model.transitions.durations().is_some() => {
                 Some((xi(column), (0..model.states.len()).filter(|&to| to != state).map(xi).sum()))
             }
-            (Statistic::Moves, _) => Some((xi(column), gamma)),
-            (_, Observation::Symbol(symbol)) => only_if(symbol? == column),
+            Statistic::Moves => Some((xi(column), gamma)),
             _ if self.sequence.values.is_gap(step) => None,
-            (Statistic::Symbols, Observation::Numbers(seen)) => {
-                only_if(Some(seen[table.column()?]).filter(|it| !it.is_nan())? as usize == column)
+            Statistic::Symbols => {
+                let symbol = Some(seen[table.column().unwrap_or(0)]).filter(|it| !it.is_nan())?;
+                only_if(symbol as usize == column)
             }
-            (Statistic::Components, Observation::Numbers(seen)) => {
+            Statistic::Components => {
                 Some((gamma * model.emissions.responsibilities(state, &seen)[column], gamma))
             }
-            (_, Observation::Numbers(seen)) => {
+            _ => {
                 let size = seen.len().pow(if statistic == Statistic::Products { 2 } else { 1 });
                 let (component, x) = (column / size, column % seen.len());
                 let deviation = |at: usize| seen[at] - means[component * seen.len() + at];

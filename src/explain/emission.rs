@@ -2,7 +2,7 @@
 
 use super::words::spelled;
 use super::{Explainer, Factor, Input, Named, observation, subscript};
-use crate::math::{Wide, significant};
+use crate::math::{Wide, largest, significant};
 use crate::model::{Entry, Model, Observation, Section, Table, listed};
 
 /// The most symbols or columns that one sentence names.
@@ -146,18 +146,5 @@ pub fn describe(model: &Model, expected: &[f64]) -> String {
         };
     };
     let each = |at: usize| format!("{} {:.1}%", symbols[at], 100.0 * expected[at]);
-    listed(likeliest(expected, MOST + 1).into_iter().map(each), ", ", MOST)
-}
-
-/// The places of the `most` largest probabilities, the largest first.
-pub fn likeliest(probabilities: &[f64], most: usize) -> Vec<usize> {
-    let larger =
-        |&a: &usize, &b: &usize| probabilities[b].total_cmp(&probabilities[a]).then(a.cmp(&b));
-    let mut places: Vec<usize> = (0..probabilities.len()).collect();
-    if most < places.len() {
-        places.select_nth_unstable_by(most, larger);
-        places.truncate(most);
-    }
-    places.sort_by(larger);
-    places
+    listed(largest(expected, MOST + 1).into_iter().map(each), ", ", MOST)
 }

@@ -19,7 +19,7 @@ mod words;
 mod working;
 
 pub use cell::{Cell, Numbers, Quantity};
-pub use emission::{describe, likeliest};
+pub use emission::describe;
 pub use entry::Expectation;
 pub use segmentation::word_ends;
 pub use words::{observation, spelled, subscript};

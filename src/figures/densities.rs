@@ -9,8 +9,8 @@ use super::chart::{
 };
 use super::{Figures, Result, unavailable};
 use crate::engine::Undefined;
-use crate::math::{Matrix, significant};
-use crate::model::{Marginal, Model, Names, Values};
+use crate::math::{Matrix, largest, significant};
+use crate::model::{Marginal, Model, Names};
 
 /// The most columns that get a panel, and the most symbols that get bars.
 const COLUMNS: usize = 8;
@@ -40,9 +40,7 @@ fn components(figures: &Figures) -> Result<Vec<Component>> {
         }]);
     }
     let mut components = Vec::new();
-    if (0..figures.titles.len())
-        .any(|column| model.lacks_term(column, &vec![f64::NAN; model.terms().len()]))
-    {
+    if model.emissions_vary() {
         let stride =
             figures.data.iter().map(|it| it.len()).sum::<usize>().div_ceil(COVARIATE_STEPS);
         let mut count = 0;
@@ -155,10 +153,7 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
 
 fn sorted_values(figures: &Figures, column: usize) -> Vec<f64> {
     let stride = figures.data.iter().map(|it| it.len()).sum::<usize>().div_ceil(VALUES).max(1);
-    let tables = figures
-        .data
-        .iter()
-        .filter_map(|it| if let Values::Numbers(rows) = &it.values { Some(rows) } else { None });
+    let tables = figures.data.iter().filter_map(|it| it.values.rows());
     let mut values: Vec<f64> = tables
         .flat_map(|rows| rows.column(column))
         .step_by(stride)
@@ -294,11 +289,10 @@ fn bars(title: &str, symbols: &Names, components: &[Component], column: usize) -
             .for_each(|(sum, it)| *sum += weight * it);
     }
     let totals: Vec<f64> = (0..symbols.len()).map(|code| joint.column(code).sum()).collect();
-    let mut shown: Vec<usize> = (0..symbols.len()).collect();
-    if shown.len() > SYMBOLS {
-        shown.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
-        shown.truncate(SYMBOLS / 2);
-    }
+    let shown = match symbols.len() {
+        ..=SYMBOLS => (0..symbols.len()).collect(),
+        _ => largest(&totals, SYMBOLS / 2),
+    };
     let height = |state: usize, code: usize| joint[(state, code)] / weights[state];
     let heights = (0..states).flat_map(|state| shown.iter().map(move |&code| height(state, code)));
     let title = if shown.len() < symbols.len() {

@@ -10,8 +10,8 @@ use super::chart::{
     Colour, FONT_SIZE, Figure, INK, Panel, Point, Row, Shape, WHITE, WIDTH, shortened,
     state_colour, text_width, tint,
 };
-use crate::math::{Matrix, significant};
-use crate::model::{Column, Model};
+use crate::math::{Matrix, largest, significant};
+use crate::model::{Column, Model, listed};
 
 /// The most states that are drawn as nodes, and the most cells along a side of the matrix.
 const NODES: usize = 6;
@@ -69,16 +69,11 @@ fn details(figures: &Figures, model: &Model, state: usize) -> Vec<String> {
     let describe = |(index, (column, title)): (usize, (&Column, &String))| {
         let description = match column.symbols() {
             Some(symbols) => {
-                let mut likeliest: Vec<_> = symbols
-                    .iter()
-                    .zip(model.emissions.symbol_probabilities(state, index).iter().copied())
-                    .collect();
-                likeliest.sort_by(|a, b| b.1.total_cmp(&a.1));
-                let shown = likeliest
-                    .iter()
-                    .take(4)
-                    .map(|(name, it)| format!("{} {}", shortened(name, 10), significant(*it, 2)));
-                shown.chain((symbols.len() > 4).then(|| "…".into())).collect::<Vec<_>>().join(", ")
+                let chances = model.emissions.symbol_probabilities(state, index);
+                let each = |at: usize| {
+                    format!("{} {}", shortened(&symbols[at], 10), significant(chances[at], 2))
+                };
+                listed(largest(chances, 5).into_iter().map(each), ", ", 4)
             }
             None => model.emissions.marginal(state, index)?.description(),
         };

@@ -10,7 +10,7 @@ use super::series::{COLUMNS, states};
 use super::{Figures, Options, Result, unavailable};
 use crate::engine::{Checkpoints, Forecast, Predictor};
 use crate::files::output::Calendar;
-use crate::math::Matrix;
+use crate::math::{Matrix, largest};
 use crate::model::{Sequence, Values};
 
 const MOST_STEPS: usize = 1000;
@@ -173,9 +173,7 @@ fn likeliest_symbols(
     legend: &mut Vec<LegendEntry>,
 ) -> Panel {
     let totals: Vec<f64> = (0..names.len()).map(|code| probabilities.column(code).sum()).collect();
-    let mut shown: Vec<usize> = (0..names.len()).collect();
-    shown.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
-    shown.truncate(COLOURED_SYMBOLS);
+    let mut shown = largest(&totals, COLOURED_SYMBOLS);
     shown.sort_unstable();
     let y = Axis::from_zero(
         "probability of each symbol",

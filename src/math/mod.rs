@@ -37,6 +37,25 @@ pub fn argmax(values: &[f64]) -> usize {
     (1..values.len()).fold(0, |best, i| if values[i] > values[best] { i } else { best })
 }
 
+/// The positions of the `most` largest values, the largest first. The first one wins a tie.
+pub(crate) fn largest(values: &[f64], most: usize) -> Vec<usize> {
+    let larger = |&a: &usize, &b: &usize| values[b].total_cmp(&values[a]).then(a.cmp(&b));
+    let mut positions: Vec<usize> = (0..values.len()).collect();
+    if most < positions.len() {
+        positions.select_nth_unstable_by(most, larger);
+        positions.truncate(most);
+    }
+    positions.sort_unstable_by(larger);
+    positions
+}
+
+/// Turns log-weights into probabilities. If all are −∞, they become zeros.
+pub(crate) fn softmax(logs: &mut [f64]) {
+    let top = logs.iter().copied().fold(f64::MIN, f64::max);
+    logs.iter_mut().for_each(|log| *log = (*log - top).exp());
+    normalize(logs);
+}
+
 /// Scales `values` to sum to 1, unless they are all zero, and returns the sum that they had.
 pub fn normalize(values: &mut [f64]) -> f64 {
     let total: f64 = values.iter().sum();

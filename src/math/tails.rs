@@ -35,6 +35,14 @@ impl Tails {
         Self { below: -(-hazard).exp_m1(), above: (-hazard).exp() }
     }
 
+    /// Those of a mixture, from the weight and the tails of each component.
+    pub fn mixed(components: impl Iterator<Item = (f64, Self)>) -> Self {
+        components.fold(Self { below: 0.0, above: 0.0 }, |sum, (weight, own)| Self {
+            below: sum.below + weight * own.below,
+            above: sum.above + weight * own.above,
+        })
+    }
+
     /// The tails of −X.
     pub fn swapped(self) -> Self {
         Self { below: self.above, above: self.below }

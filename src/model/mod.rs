@@ -121,6 +121,11 @@ impl Model {
         self.emissions.symbols()
     }
 
+    /// The normals of a Gaussian or mixture model.
+    pub fn normals(&self) -> Option<&Gaussian> {
+        self.emissions.normals()
+    }
+
     /// The smallest model, for code that needs one before there is any: one state and one symbol.
     pub(crate) fn placeholder(name: &str) -> Self {
         let (one, certain) = (Names::new([name]), Matrix::filled(1, 1, 1.0));

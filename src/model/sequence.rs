@@ -56,6 +56,19 @@ impl Values {
         }
     }
 
+    /// Changes one value, which is given as [`Values::number`] gives it.
+    pub fn set(&mut self, step: usize, column: usize, number: f64) {
+        match self {
+            Self::Symbols(codes) => codes.set(step, (!number.is_nan()).then_some(number as usize)),
+            Self::Numbers(rows) => rows[(step, column)] = number,
+        }
+    }
+
+    /// Makes a gap of a whole step.
+    pub fn clear(&mut self, step: usize) {
+        (0..self.width()).for_each(|column| self.set(step, column, f64::NAN));
+    }
+
     /// One step's values, as [`Values::number`] gives them.
     pub fn numbers(&self, step: usize) -> Vec<f64> {
         (0..self.width()).map(|column| self.number(step, column)).collect()
@@ -87,6 +100,22 @@ impl Values {
         match self {
             Self::Symbols(codes) => codes.get(step).is_none(),
             Self::Numbers(rows) => rows.row(step).iter().any(|value| value.is_nan()),
+        }
+    }
+
+    /// The number of missing values.
+    pub fn missing(&self) -> usize {
+        fn count<T: Copy>(values: &[T], is_gap: impl Fn(T) -> bool) -> usize {
+            // Sums that fit a byte vectorise well.
+            let in_block = |block: &[T]| {
+                block.iter().map(|&it| u8::from(is_gap(it))).fold(0, u8::wrapping_add)
+            };
+            values.chunks(128).map(|block| usize::from(in_block(block))).sum()
+        }
+        match self {
+            Self::Symbols(Codes::Bytes(codes)) => count(codes, |code| code == Codes::BYTE_GAP),
+            Self::Symbols(Codes::Words(codes)) => count(codes, |code| code == Codes::WORD_GAP),
+            Self::Numbers(rows) => count(rows.flat(), f64::is_nan),
         }
     }
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::term::{Term, TermError};
 use super::{
-    Column, ColumnKind, Effect, Effects, Link, Model, Parameter, Section, Sequence, Table, Trials,
+    Column, ColumnKind, Effect, Effects, Model, Parameter, Section, Sequence, Table, Trials,
 };
-use crate::math::{Matrix, normalize};
+use crate::math::{Matrix, softmax};
 
 /// A copy of a model without effects, whose numbers are set for one step after another.
 pub struct StepModel<'a> {
@@ -76,10 +76,9 @@ impl<'a> StepModel<'a> {
 /// Turns a row of log-weights into weights. If it is `normalized`, they are scaled to sum to 1 with `end`.
 fn from_logs(row: &mut [f64], end: Option<&mut f64>, normalized: bool) {
     let mut all: Vec<f64> = row.iter().copied().chain(end.as_deref().map(|end| end.ln())).collect();
-    let shift = if normalized { all.iter().copied().fold(f64::MIN, f64::max) } else { 0.0 };
-    all.iter_mut().for_each(|value| *value = Link::Log.invert(*value - shift));
-    if normalized {
-        normalize(&mut all);
+    match normalized {
+        true => softmax(&mut all),
+        false => all.iter_mut().for_each(|log| *log = log.exp()),
     }
     row.iter_mut().chain(end).zip(all).for_each(|(to, from)| *to = from);
 }

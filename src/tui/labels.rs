@@ -59,7 +59,7 @@ pub(crate) fn short_label(session: &Session, entry: Entry, cells: usize) -> Stri
 
 /// Whether the model's columns are observations with distributions, and not symbols or outside scores.
 pub(crate) fn has_distributions(model: &Model) -> bool {
-    model.columns().is_some() || model.emissions.marginal(0, 0).is_some()
+    model.emissions.support(0).is_some()
 }
 
 /// One value of a column of this kind, in at most `cells`.

@@ -52,7 +52,7 @@ fn covars_are_read_in_the_shapes_of_getter_and_setter() {
             json!({ "covariance_type": kind, "means_": [[0, 1], [3, 4]], "covars_": covars });
         let model = from_hmmlearn(attributes).unwrap();
         assert_eq!(model.numbers(table).unwrap(), expected);
-        assert_eq!(model.emissions.normals().unwrap().tied, kind == "tied");
+        assert_eq!(model.normals().unwrap().tied, kind == "tied");
     }
 }
 

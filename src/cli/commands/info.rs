@@ -51,7 +51,7 @@ fn table(
         Some(symbols) => counted(symbols.len(), "symbol"),
         None => counted(model.emissions.columns().unwrap_or(0), "column"),
     };
-    let stays = model.transitions.durations().map(|law| format!(", with {} stays", law.kind()));
+    let stays = model.transitions.durations().map(|it| format!(", with {} stays", it.kind()));
     let (states, parameters) =
         (counted(model.states.len(), "state"), counted(model.parameters(), "parameter"));
     let (kind, stays) = (model.emissions.kind(), stays.unwrap_or_default());

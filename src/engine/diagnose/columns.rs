@@ -76,7 +76,7 @@ fn dependence(all: &ResidualSums, columns: &Columns) -> Option<Doubt> {
         0 => String::new(),
         count => format!(", and {} too", counted(count, "more pair")),
     };
-    let remedy = match columns.model.emissions.normals() {
+    let remedy = match columns.model.normals() {
         Some(_) => "`--covariance full`".into(),
         None => format!("`--formula '{second} ~ {first}'`, or more states"),
     };

@@ -1,7 +1,6 @@
 //! Comparing fitted models: ICL, the held-out likelihood, and fits with different terms.
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -12,7 +11,7 @@ use super::search::SAMPLE;
 use super::{Request, moves};
 use crate::engine::train::{TrainError, Trainer, Training};
 use crate::engine::{Engine, EngineError, Method, Watch};
-use crate::model::{Criteria, Model, Section, Sequence, Values, choices};
+use crate::model::{Criteria, Model, Section, Sequence, choices};
 
 /// Cross-validation cuts the data into this many blocks, and leaves out every `FOLDS`-th in turn.
 const BLOCKS: usize = 20;
@@ -69,7 +68,7 @@ fn held_out(request: &Request, model: &Model, watch: &Watch) -> Result<f64, Trai
             let within =
                 |block: usize| (block * steps / BLOCKS).clamp(offset, offset + len) - offset;
             for block in (fold..BLOCKS).step_by(FOLDS) {
-                blank(&mut sequence.values, within(block)..within(block + 1));
+                (within(block)..within(block + 1)).for_each(|step| sequence.values.clear(step));
             }
             offset += len;
         }
@@ -77,7 +76,7 @@ fn held_out(request: &Request, model: &Model, watch: &Watch) -> Result<f64, Trai
         let trainer = Trainer::under(Arc::clone(&rules), start, &rest, &request.training, watch)?;
         let mut run = Run::new(trainer, 0.01f64.max(1e-5 * steps as f64), Arc::default());
         run.advance(20, &rest, watch)?;
-        // What the rest never showed must not be impossible.
+        // A held-out value or move that training never saw must not have probability 0.
         let engine = Engine::new(moves::released(run.model(), 0.1 / steps as f64));
         let engine = engine.watching(watch.clone());
         Ok(total(&engine, &data)? - total(&engine, &rest)?)
@@ -90,13 +89,6 @@ fn held_out(request: &Request, model: &Model, watch: &Watch) -> Result<f64, Trai
 /// ln P of all of `data`.
 pub(super) fn total(engine: &Engine, data: &[Sequence]) -> Result<f64, EngineError> {
     Ok(engine.score(data)?.iter().map(|score| score.log_likelihood).sum())
-}
-
-fn blank(values: &mut Values, steps: Range<usize>) {
-    match values {
-        Values::Symbols(codes) => steps.for_each(|step| codes.set(step, None)),
-        Values::Numbers(rows) => steps.for_each(|step| rows.row_mut(step).fill(f64::NAN)),
-    }
 }
 
 /// The criteria of fitted models with different terms, on the values that all of them observe.
@@ -112,11 +104,7 @@ pub fn compare(
     let observed: Vec<_> = models.iter().map(|model| as_observed(data.into(), model)).collect();
     let common = models.iter().fold(Cow::from(data), |data, model| as_observed(data, model));
     let gaps = |data: &[Sequence]| -> usize {
-        let of = |it: &Sequence| match &it.values {
-            Values::Symbols(codes) => codes.iter().filter(Option::is_none).count(),
-            Values::Numbers(rows) => rows.flat().iter().filter(|value| value.is_nan()).count(),
-        };
-        data.iter().map(of).sum()
+        data.iter().map(|sequence| sequence.values.missing()).sum()
     };
     let steps = data.iter().map(Sequence::len).sum();
     let criteria = |(&model, own): (&&Model, &Cow<[Sequence]>)| {
@@ -140,9 +128,9 @@ fn as_observed<'a>(mut data: Cow<'a, [Sequence]>, model: &Model) -> Cow<'a, [Seq
                 continue;
             };
             for step in (0..values.len()).filter(|&at| covariates.values[(at, term)].is_nan()) {
-                match (&mut *values, effect.base.column()) {
-                    (Values::Numbers(rows), Some(column)) => rows[(step, column)] = f64::NAN,
-                    (values, _) => blank(values, step..step + 1),
+                match effect.base.column() {
+                    Some(column) => values.set(step, column, f64::NAN),
+                    None => values.clear(step),
                 }
             }
         }

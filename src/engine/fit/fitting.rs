@@ -194,7 +194,7 @@ impl Fitting {
                 && parameter.sharing == Sharing::Scalar
         });
         let mut shared: Vec<String> = shared.map(|(table, _)| target(table)).collect();
-        let normals = model.emissions.normals();
+        let normals = model.normals();
         let covariance = normals.map(|it| match (it.covariance, it.tied) {
             (Covariance::Diagonal, _) => Spread::Diagonal,
             (_, true) => Spread::Tied,

@@ -59,9 +59,9 @@ pub(super) fn train(
         (model.emissions, model.effects) = (estimate.emissions, estimate.effects);
     }
     count_chain(&mut model, data, given.unwrap_or(if whole { PSEUDOCOUNT } else { 1.0 }));
-    if let Some(law) = fitting.durations {
+    if let Some(kind) = fitting.durations {
         let emissions = model.emissions.clone();
-        model = Model { emissions, ..durations::semi_markov(&model, law, None, data, watch)? };
+        model = Model { emissions, ..durations::semi_markov(&model, kind, None, data, watch)? };
     }
     model = request.with_varying_chain(model)?;
     if fitting.start == StartKind::Stationary {
@@ -96,12 +96,8 @@ fn state_names(request: &Request) -> Names {
 fn labelled_steps(data: &[Sequence]) -> Vec<Sequence> {
     let mut known = data.to_vec();
     for Sequence { values, labels, .. } in &mut known {
-        let Values::Numbers(rows) = values else { continue };
-        for (step, row) in rows.rows_mut().enumerate() {
-            if labels.as_ref().and_then(|labels| labels.get(step)).is_none() {
-                row.fill(f64::NAN);
-            }
-        }
+        let is_unknown = |&step: &usize| labels.as_ref().and_then(|it| it.get(step)).is_none();
+        (0..values.len()).filter(is_unknown).for_each(|step| values.clear(step));
     }
     known
 }

@@ -6,7 +6,7 @@ use rand_pcg::Pcg64;
 use super::run::Run;
 use super::starts::Starts;
 use crate::engine::EngineError;
-use crate::engine::train::{shaken, soften_emissions};
+use crate::engine::train::{perturbed, soften_emissions};
 use crate::math::draw;
 use crate::math::normalize;
 use crate::model::{Axis, Frozen, Model, ModelError, Names, Section};
@@ -31,7 +31,7 @@ pub(super) fn changed(
     let state = draw(&sizes, random);
     let idleness = |(at, size): (usize, &f64)| if at == state { 0.0 } else { size.powf(-1.5) };
     let spare = draw(&sizes.iter().enumerate().map(idleness).collect::<Vec<_>>(), random);
-    Ok(match random.random_range(0..if model.emissions.normals().is_some() { 8 } else { 6 }) {
+    Ok(match random.random_range(0..if model.normals().is_some() { 8 } else { 6 }) {
         0 => starts.make(random.random_range(8..64), random.random())?,
         1 => thinned(&softened(model, 0.05), 4, random),
         2 => split(model, state, spare, random),
@@ -80,10 +80,10 @@ pub(super) fn begun_in(model: &Model, state: usize) -> Model {
     new
 }
 
-/// `model` with all of its numbers shaken.
+/// `model` with all of its numbers perturbed.
 pub(super) fn jolted(model: &Model, random: &mut Pcg64) -> Model {
     let soft = softened(model, 10f64.powf(random.random_range(-2.0..0.0)));
-    shaken(&soft, &Frozen::default(), random.random_range(0.1..0.8), random)
+    perturbed(&soft, &Frozen::default(), random.random_range(0.1..0.8), random)
 }
 
 /// `model` without the state `spare`, and with `state` split in two.
@@ -105,7 +105,7 @@ fn split(model: &Model, state: usize, spare: usize, random: &mut Pcg64) -> Model
         (row[state], row[spare]) = (row[state] * share, row[state] * (1.0 - share));
     }
     let mut new = softened(&new, 0.15);
-    let donor = shaken(&new, &Frozen::default(), 0.25, random);
+    let donor = perturbed(&new, &Frozen::default(), 0.25, random);
     for half in [state, spare] {
         copy_emissions(&mut new, half, &donor, half);
     }

@@ -44,7 +44,6 @@ fn enriched(model: &Model, table: Table, state: usize, share: f64) -> Vec<usize>
     richest
 }
 
-/// The table of the probabilities of the symbols: the model's, or those of one column.
 /// Names such as `CG-rich`.
 fn by_symbols(model: &Model, symbols: &Names) -> Option<Vec<String>> {
     let table = model.symbol_table(0).filter(|_| symbols.len() <= 64)?;
@@ -74,19 +73,20 @@ struct Contrast {
 fn by_columns(model: &Model, columns: &[String]) -> Option<Vec<String>> {
     let (states, width) = (model.states.len(), model.emissions.columns()?);
     let of_column = |at| (0..states).map(|state| model.emissions.marginal(state, at)).collect();
-    let laws: Vec<Vec<Box<dyn Marginal>>> = (0..width).map(of_column).collect::<Option<_>>()?;
+    let marginals: Vec<Vec<Box<dyn Marginal>>> =
+        (0..width).map(of_column).collect::<Option<_>>()?;
     let label = |at: usize| match columns.get(at) {
         Some(name) => name.split_whitespace().collect::<Vec<_>>().join("_"),
         None => format!("x{}", at + 1),
     };
-    let support = |at: usize| laws[at][0].support();
+    let support = |at: usize| marginals[at][0].support();
     if width > 1 && (0..width).all(|at| support(at) == Support::YesNo) {
-        return Some((0..states).map(|state| by_tracks(&laws, state, label)).collect());
+        return Some((0..states).map(|state| by_tracks(&marginals, state, label)).collect());
     }
     let contrasts =
         |at: usize| match model.symbol_table(at).zip(model.emissions.column_kind(at).symbols()) {
             Some((table, symbols)) => vec![by_level_of_factor(model, table, &symbols, &label(at))],
-            None => numeric_contrasts(&laws[at], (width > 1).then(|| label(at))),
+            None => numeric_contrasts(&marginals[at], (width > 1).then(|| label(at))),
         };
     let mut contrasts: Vec<Contrast> = (0..width).flat_map(contrasts).collect();
     contrasts.sort_by(|a, b| b.strength.total_cmp(&a.strength));
@@ -105,15 +105,15 @@ fn by_columns(model: &Model, columns: &[String]) -> Option<Vec<String>> {
 
 /// The yes/no columns that are mostly on in `state`, compared with the other states.
 fn by_tracks(
-    laws: &[Vec<Box<dyn Marginal>>],
+    marginals: &[Vec<Box<dyn Marginal>>],
     state: usize,
     label: impl Fn(usize) -> String,
 ) -> String {
     let is_on = |&at: &usize| {
-        let (least, greatest) = range(laws[at].iter().map(|law| law.mean()));
-        greatest > 2.0 * least && laws[at][state].mean() > least.midpoint(greatest)
+        let (least, greatest) = range(marginals[at].iter().map(|marginal| marginal.mean()));
+        greatest > 2.0 * least && marginals[at][state].mean() > least.midpoint(greatest)
     };
-    let lacks: Vec<f64> = laws.iter().map(|column| -column[state].mean()).collect();
+    let lacks: Vec<f64> = marginals.iter().map(|column| -column[state].mean()).collect();
     let mut on: Vec<usize> = rising(&lacks).into_iter().filter(is_on).take(MOST_PARTS).collect();
     on.sort_unstable();
     if on.is_empty() {
@@ -140,14 +140,14 @@ fn by_level_of_factor(model: &Model, table: Table, symbols: &Names, label: &str)
 }
 
 /// The contrasts of level and of spread in one column. The only column needs no `label`.
-fn numeric_contrasts(laws: &[Box<dyn Marginal>], label: Option<String>) -> Vec<Contrast> {
-    let centre_and_spread = |law: &dyn Marginal| match law.variance().sqrt() {
-        deviation if deviation.is_finite() => (law.mean(), deviation),
-        _ => (law.quantile(0.5), (law.quantile(0.84) - law.quantile(0.16)) / 2.0),
+fn numeric_contrasts(marginals: &[Box<dyn Marginal>], label: Option<String>) -> Vec<Contrast> {
+    let centre_and_spread = |marginal: &dyn Marginal| match marginal.variance().sqrt() {
+        deviation if deviation.is_finite() => (marginal.mean(), deviation),
+        _ => (marginal.quantile(0.5), (marginal.quantile(0.84) - marginal.quantile(0.16)) / 2.0),
     };
     let (levels, spreads): (Vec<f64>, Vec<f64>) =
-        laws.iter().map(|law| centre_and_spread(&**law)).unzip();
-    let (support, (narrow, wide)) = (laws[0].support(), range(spreads.iter().copied()));
+        marginals.iter().map(|marginal| centre_and_spread(&**marginal)).unzip();
+    let (support, (narrow, wide)) = (marginals[0].support(), range(spreads.iter().copied()));
     let (lowest, highest) = range(levels.iter().copied());
     // Spread names the states only where it changes more than the level does.
     let spread_leads = match support {
@@ -175,8 +175,11 @@ fn numeric_contrasts(laws: &[Box<dyn Marginal>], label: Option<String>) -> Vec<C
     };
     let shift = |a: usize, b: usize| {
         let pooled = (spreads[a].hypot(spreads[b]) / SQRT_2).max(f64::MIN_POSITIVE);
-        let by_ranks =
-            if support == Support::Positive { rank_shift(&*laws[a], &*laws[b]) } else { 0.0 };
+        let by_ranks = if support == Support::Positive {
+            rank_shift(&*marginals[a], &*marginals[b])
+        } else {
+            0.0
+        };
         ((levels[b] - levels[a]) / pooled).max(by_ranks)
     };
     let level = contrast(&levels, &shift, level_word);

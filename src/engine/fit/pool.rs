@@ -2,9 +2,9 @@
 
 use super::run::Run;
 
-/// A run is dropped if this many more strides, each gaining as much as its last,
+/// The strides over which a run's last gain is projected, to decide whether to drop it.
 const HORIZON: f64 = 15.0;
-/// would still leave it this many nats behind one that has finished.
+/// A run is dropped if that projection is this many nats behind a run that has finished.
 const MARGIN: f64 = 0.5;
 
 /// The runs that have finished on some data.

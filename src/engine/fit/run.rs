@@ -17,10 +17,10 @@ pub(super) const STRIDE: usize = 3;
 /// The largest factor by which extrapolation may change a positive number. A probability that came
 /// too near zero would take many updates to recover.
 const LARGEST_FACTOR: f64 = 1.7;
-/// A run approaches the same optimum as another if it is fewer nats behind than this,
+/// Two runs may be approaching the same optimum if they differ by fewer nats than this.
 const CLOSE_BEHIND: f64 = 0.5;
-/// and the square roots of their states' occupancies differ by less than this. The square root of
-/// a Poisson count has a standard deviation of about 0.5.
+/// The square roots of their states' occupancies must also differ by less than this. The square root
+/// of a Poisson count has a standard deviation of about 0.5.
 const ALIKE: f64 = 0.2;
 
 /// How good a run is. A sound run beats a spurious one, whatever their objectives.

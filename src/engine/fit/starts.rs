@@ -10,7 +10,7 @@ use rand_pcg::Pcg64;
 
 use super::moves::rewired;
 use super::scale::Scale;
-use crate::engine::train::{expect, maximise, reweighed, shaken};
+use crate::engine::train::{expect, maximise, perturbed, reweighed};
 use crate::engine::{Counts, EngineError, Watch};
 use crate::math::Matrix;
 use crate::math::draw;
@@ -39,7 +39,7 @@ impl<'a> Initialiser<'a> {
     ) -> Result<Self, EngineError> {
         let shared =
             expect(&blank.clone().into(), &without_wild_values(unlabelled, scales), watch)?;
-        // What a sample lacks must stay possible.
+        // A value that this sample never shows must not get probability 0.
         let smoothed = Rules { pseudocount: 0.01, ..rules.clone() };
         Ok(Self { pooled: maximise(blank, &shared, &smoothed).0.into(), shared, rules, watch })
     }
@@ -59,7 +59,7 @@ impl<'a> Initialiser<'a> {
         let mut model = maximise(&self.pooled, &counts, self.rules).0;
         model.start.fill(1.0 / states);
         if model.emissions.components(0, 0).len() > 1 {
-            model.emissions = shaken(&model, &Frozen::default(), 0.7, random).emissions;
+            model.emissions = perturbed(&model, &Frozen::default(), 0.7, random).emissions;
         }
         Ok(model)
     }
@@ -156,7 +156,7 @@ impl<'a> Starts<'a> {
 
     fn at_random(&self, sticky: bool, random: &mut Pcg64) -> Model {
         let size = random.random_range(0.3..1.5);
-        let model = shaken(&self.initialiser.pooled, &Frozen::default(), size, random);
+        let model = perturbed(&self.initialiser.pooled, &Frozen::default(), size, random);
         match !sticky && random.random() {
             true => rewired(model, random),
             false => with_chain(&model, sticky, random),
@@ -178,7 +178,7 @@ impl<'a> Starts<'a> {
         let overall = means(1);
         let strength = |cycle: usize| {
             let spread: f64 = means(cycle).rows().map(|row| distance(row, overall.row(0))).sum();
-            // By chance alone, the spread grows as this divisor does.
+            // The divisor is how the spread grows with the period when there is no cycle.
             (spread / (cycle * (cycle - 1)) as f64).powi(2)
         };
         let strengths: Vec<f64> = (2..=LONGEST_CYCLE).map(strength).collect();

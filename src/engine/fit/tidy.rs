@@ -41,8 +41,8 @@ fn means(model: &Model, state: usize) -> Vec<f64> {
         return tables.map(|table| mean(model.row(table, state))).collect();
     };
     let centre = |at| {
-        let law = model.emissions.marginal(state, at)?;
-        Some(if law.variance().is_finite() { law.mean() } else { law.quantile(0.5) })
+        let marginal = model.emissions.marginal(state, at)?;
+        Some(if marginal.variance().is_finite() { marginal.mean() } else { marginal.quantile(0.5) })
     };
     (0..columns).filter_map(centre).collect()
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::mixture;
 use crate::engine::predictive::ColumnForecast;
 use crate::math::{Matrix, normalize};
+use crate::model::distribution::Support;
 use crate::model::{Column, Model, StepModel};
 
 /// Forecasts of consecutive steps. Each method gives a matrix with a row for each step, which holds
@@ -45,12 +46,6 @@ impl Predictions {
         self.len() == 0
     }
 
-    /// The columns of numbers. A model of symbols or of scores has none.
-    fn columns(&self) -> usize {
-        let emissions = &self.model.emissions;
-        emissions.marginal(0, 0).and(emissions.columns()).unwrap_or(0)
-    }
-
     /// A matrix of this `width`, whose rows `fill` writes from each step's index and forecast.
     fn table(&self, width: usize, fill: impl Fn(usize, &Step, &mut [f64])) -> Matrix {
         let mut table = Matrix::filled(self.len(), width, f64::NAN);
@@ -76,7 +71,7 @@ impl Predictions {
     /// A matrix with `each` numbers for every column, which `fill` writes for one step and column.
     fn by_column(&self, each: usize, fill: impl Fn(usize, &Step, usize, &mut [f64])) -> Matrix {
         let columns = self.model.observed_columns();
-        self.table(self.columns() * each, |index, step, row| {
+        self.table(self.model.emissions.distributed_columns() * each, |index, step, row| {
             for (column, cells) in row.chunks_mut(each).enumerate() {
                 if columns[column].symbols().is_none() && !self.lacks_term(index, column) {
                     fill(index, step, column, cells);
@@ -90,7 +85,7 @@ impl Predictions {
     }
 
     fn is_angle(&self, column: usize) -> bool {
-        self.model.emissions.marginal(0, column).is_some_and(|marginal| marginal.is_circular())
+        self.model.emissions.support(column) == Some(Support::Circle)
     }
 
     /// The probability of each of [`Model::all_symbols`].

@@ -2,9 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
-use statrs::distribution::{ContinuousCDF, Normal};
-
 use super::Estimate;
+use crate::engine::predictive::normal_quantile;
 use crate::model::{Link, Model};
 
 /// A standard error, and the interval that goes with it.
@@ -100,7 +99,7 @@ impl Spread {
 fn delta_method(value: f64, differences: &[f64], level: f64, scale: Scale) -> Interval {
     let slopes = differences.chunks_exact(2).map(|pair| (pair[1] - pair[0]) / (2.0 * Spread::STEP));
     let standard_error = slopes.fold(0.0, f64::hypot);
-    let deviations = Normal::standard().inverse_cdf(0.5 + level / 2.0);
+    let deviations = normal_quantile(0.5 + level / 2.0);
     let [lower, upper] = scale.around(value, deviations * standard_error);
     Interval { standard_error, lower, upper }
 }

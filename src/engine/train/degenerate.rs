@@ -13,7 +13,7 @@ const MOSTLY: f64 = 0.95;
 /// Why a state may narrow onto one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::engine) enum Cause {
-    /// The value repeats in runs or far from all others, as the 0 of a lamp that is off does.
+    /// The value repeats in runs or far from all others, such as the 0 of a machine that is switched off.
     Regime,
     /// The value is rare, and far from all others. A state of its own does the least harm.
     Outlier,
@@ -47,7 +47,7 @@ impl PointMass {
     }
 }
 
-/// The worst that can be said of a model's narrow states.
+/// The most serious way in which any of a model's states has narrowed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::engine) enum Narrowing {
     /// No state is narrow.
@@ -107,7 +107,10 @@ impl PointMasses {
     /// The scattered values, other than a 0 that `model` gives a probability of its own.
     pub fn scattered(&self, model: &Model) -> impl Iterator<Item = PointMass> {
         let is_modelled = |mass: &PointMass| {
-            model.emissions.marginal(0, mass.column).is_some_and(|law| law.mass(mass.value) > 0.0)
+            model
+                .emissions
+                .marginal(0, mass.column)
+                .is_some_and(|marginal| marginal.mass(mass.value) > 0.0)
         };
         self.masses
             .iter()
@@ -180,8 +183,8 @@ impl PointMasses {
 /// Whether some column of densities has nearly all its probability in an extra mass at 0.
 fn is_mostly_zero(model: &Model, state: usize) -> bool {
     let columns = 0..model.emissions.columns().unwrap_or(0);
-    let mut laws = columns.filter_map(|column| model.emissions.marginal(state, column));
-    laws.any(|law| !law.is_count() && law.mass(0.0) >= MOSTLY)
+    let mut marginals = columns.filter_map(|column| model.emissions.marginal(state, column));
+    marginals.any(|marginal| !marginal.is_count() && marginal.mass(0.0) >= MOSTLY)
 }
 
 fn worst(verdicts: impl Iterator<Item = Narrowing>) -> Narrowing {

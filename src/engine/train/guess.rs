@@ -45,11 +45,11 @@ pub fn guess(
 
 /// `model` with its values moved by a few percent, which breaks the symmetry of interchangeable states.
 pub fn nudged(model: &Model, frozen: &Frozen, seed: u64) -> Model {
-    shaken(model, frozen, 0.1, &mut Pcg64::seed_from_u64(seed))
+    perturbed(model, frozen, 0.1, &mut Pcg64::seed_from_u64(seed))
 }
 
 /// `model` with noise of `size` on its log-probabilities, and on its locations in standard deviations.
-pub(in crate::engine) fn shaken(
+pub(in crate::engine) fn perturbed(
     model: &Model,
     frozen: &Frozen,
     size: f64,
@@ -81,8 +81,9 @@ fn locations(model: &Model) -> impl Iterator<Item = (Table, Parameter)> {
 /// About one standard deviation of the values, on the link scale of the location at `entry`.
 fn link_deviation(model: &Model, entry: Entry, parameter: &Parameter) -> f64 {
     let relative = || {
-        let law = model.emissions.marginal(entry.state, model.column_of(entry).unwrap_or(0))?;
-        Some((law.variance().sqrt() / law.mean()).min(1.0))
+        let marginal =
+            model.emissions.marginal(entry.state, model.column_of(entry).unwrap_or(0))?;
+        Some((marginal.variance().sqrt() / marginal.mean()).min(1.0))
     };
     match parameter.definition.constraint {
         Constraint::Positive => relative(),
@@ -267,7 +268,7 @@ impl<'a> Guesser<'a> {
         counts.blend(1.0, expect(alike, &steps, &Watch::default())?, copies, alike);
         new.emissions.reestimate(&counts.emissions, &mut new.effects, rules, &mut Vec::new());
         // States that drew equal steps must still differ.
-        Ok(shaken(&new, &rules.frozen, 0.2, random))
+        Ok(perturbed(&new, &rules.frozen, 0.2, random))
     }
 
     /// A random step of the data, labelled with `state`.

@@ -20,7 +20,7 @@ pub use crate::model::frozen_parts;
 pub(super) use degenerate::{Cause, Narrowing, PointMass, PointMasses};
 pub(super) use durations::gradient as duration_gradient;
 pub use guess::{Guess, guess, nudged};
-pub(super) use guess::{Moments, reweighed, shaken, soften_emissions};
+pub(super) use guess::{Moments, perturbed, reweighed, soften_emissions};
 pub use matching::{match_states, matched};
 pub use notes::interchangeable;
 pub use online::Online;

@@ -152,7 +152,7 @@ impl Online {
             self.rules.min_variances.iter().copied().chain(std::iter::repeat(f64::INFINITY));
         let found = min_variances(&self.model, &self.batch).into_iter().zip(earlier);
         self.rules.min_variances = found.map(|(least, earlier)| least.min(earlier)).collect();
-        // Early counts came from a poorer model, so they fade: batch k weighs about √k.
+        // Early counts came from a poorer model, so batch k gets a weight of about √k.
         let keep = (self.past_steps as f64 / self.steps as f64).sqrt();
         // The more counts there are, the less a batch can move the model.
         let rounds = match self.past_steps / self.batch_steps {

@@ -63,8 +63,8 @@ pub(in crate::engine) fn maximise(
             new = stationary::maximise(model, new, counts, rules);
         }
     }
-    if let Some((law, counts)) = new.transitions.durations_mut().zip(counts.stays.as_ref()) {
-        durations::reestimate(law, counts, rules, &mut remarks);
+    if let Some((own, counts)) = new.transitions.durations_mut().zip(counts.stays.as_ref()) {
+        durations::reestimate(own, counts, rules, &mut remarks);
     }
     new.emissions.reestimate(&counts.emissions, &mut new.effects, rules, &mut remarks);
     (new, remarks)

@@ -52,7 +52,7 @@ use self::plan::Plan;
 use self::sink::Sink;
 use crate::files::{Error, Result, ensure_room};
 use crate::math::OutOfMemory;
-use crate::model::{Codes, Model, Sequence, Transform, Values, counted, quoted};
+use crate::model::{Model, Sequence, Transform, counted, quoted};
 
 /// Reads every source in turn. `watch` hears of the progress, and cancels by returning false.
 ///
@@ -243,17 +243,7 @@ fn take_steps(
 
 /// Says how many values are missing, if any are.
 fn note_on_gaps(sequences: &[Sequence]) -> Option<String> {
-    fn count<T: Copy>(values: &[T], is_gap: impl Fn(T) -> bool) -> (usize, usize) {
-        // Sums that fit a byte vectorise well.
-        let in_block =
-            |block: &[T]| block.iter().map(|&it| u8::from(is_gap(it))).fold(0, u8::wrapping_add);
-        (values.chunks(128).map(|block| usize::from(in_block(block))).sum(), values.len())
-    }
-    let counts = sequences.iter().map(|sequence| match &sequence.values {
-        Values::Symbols(Codes::Bytes(codes)) => count(codes, |code| code == Codes::BYTE_GAP),
-        Values::Symbols(Codes::Words(codes)) => count(codes, |code| code == Codes::WORD_GAP),
-        Values::Numbers(rows) => count(rows.flat(), f64::is_nan),
-    });
+    let counts = sequences.iter().map(|it| (it.values.missing(), it.len() * it.values.width()));
     match counts.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1)) {
         (0, _) => None,
         (gaps, all) if gaps == all => Some("every value in it is missing".into()),

@@ -59,14 +59,14 @@ pub(super) fn write(model: &Model) -> Result<String> {
         Kind::Mixture => "GMMHMM",
     };
     let widths: usize = ATTRIBUTES.iter().map(|&(table, _)| model.width(table)).sum();
-    let is_tied = model.emissions.normals().is_some_and(|normals| normals.tied);
+    let is_tied = model.normals().is_some_and(|normals| normals.tied);
     // A number and its comma take at least four bytes.
     within_limit(4 * widths * if is_tied { 1 } else { model.states.len() }, "it would be")?;
     let ours = model_tree(model);
     let mut keys = value::keys([("class".into(), json!(class))]);
     copy(&ours, &OUR_KEYS, &mut keys);
     ours.get("emissions").into_iter().for_each(|it| copy(it, &OUR_EMISSION_KEYS, &mut keys));
-    let spread = model.emissions.normals().map(|normals| match normals.covariance {
+    let spread = model.normals().map(|normals| match normals.covariance {
         Covariance::Diagonal => Spread::Diagonal,
         Covariance::Full if normals.tied && model.emissions.kind() == Kind::Gaussian => {
             Spread::Tied

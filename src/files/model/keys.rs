@@ -48,7 +48,7 @@ impl Section {
         match self {
             Self::Top => TOP,
             Self::Emissions(kind) => super::emissions::keys(kind),
-            Self::Durations(law) => match law {
+            Self::Durations(kind) => match kind {
                 DurationKind::Table => &["kind", "probabilities", "max"],
                 DurationKind::Poisson => &["kind", "rates", "max"],
                 DurationKind::NegativeBinomial => &["kind", "successes", "probabilities", "max"],
@@ -74,7 +74,7 @@ impl Section {
                 "under [emissions], in a model of symbols".into()
             }
             Self::Emissions(kind) => format!("under [emissions], with kind = \"{kind}\""),
-            Self::Durations(law) => format!("under [durations], with kind = \"{law}\""),
+            Self::Durations(kind) => format!("under [durations], with kind = \"{kind}\""),
             Self::Data => "under [data]".into(),
         }
     }

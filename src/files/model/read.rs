@@ -109,9 +109,9 @@ fn exact_states(node: Node, states: &Names) -> Result<Vec<usize>> {
 }
 
 fn durations(section: Node, states: usize) -> Result<Durations> {
-    let law = section.require("kind", "kind = \"table\", \"poisson\" or \"negative-binomial\"")?;
-    let law = law.choice(DurationKind::ALL, DurationKind::NAMES)?;
-    Section::Durations(law).check(section)?;
+    let kind = section.require("kind", "kind = \"table\", \"poisson\" or \"negative-binomial\"")?;
+    let kind = kind.choice(DurationKind::ALL, DurationKind::NAMES)?;
+    Section::Durations(kind).check(section)?;
     let max = || {
         let node = section.require("max", "the longest stay, as in max = 100")?;
         let max = node.number()?;
@@ -124,7 +124,7 @@ fn durations(section: Node, states: usize) -> Result<Durations> {
         Ok(max as usize)
     };
     let blank = || vec![0.0; states];
-    Ok(match law {
+    Ok(match kind {
         DurationKind::Table => {
             let width = match section.get("max") {
                 Some(_) => max()?,

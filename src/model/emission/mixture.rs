@@ -6,8 +6,8 @@ use fearless_simd::{Level, dispatch, f64x8};
 use super::gaussian::Normals;
 use super::{Family, Gaussian, Kernel, MOST_SHOWN, Marginal, Ratio, Run, Source, Strip};
 use crate::math::lanes::{self, LANES, Vector};
-use crate::math::{Matrix, Weighted, Wide, normalize, significant};
-use crate::model::distribution::{Instance, Support, Tails};
+use crate::math::{Matrix, Weighted, Wide, significant, softmax};
+use crate::model::distribution::{Support, Tails};
 use crate::model::{
     Constraint, Definition, Dimension, Effects, Entry, ModelError, Parameter, Parameterised,
     Remark, Rules, Section, Sequence, Statistics, Storage, Table, check_count, limits, listed,
@@ -51,14 +51,13 @@ impl Mixture {
         }
     }
 
-    fn column(&self, state: usize, column: usize) -> MixedNormals {
-        let first = state * self.weights.width();
-        let part = |(k, &weight)| (weight, self.components.instance(first + k, column));
-        MixedNormals(self.weights.row(state).iter().enumerate().map(part).collect())
+    /// The distribution of one column in one component of a state, without its weight.
+    pub fn component(&self, state: usize, component: usize, column: usize) -> Box<dyn Marginal> {
+        Box::new(self.components.instance(state * self.weights.width() + component, column))
     }
 
     /// ln(weight × density) of each component of `state` at one observation.
-    fn component_logs(&self, state: usize, point: &[f64]) -> Vec<f64> {
+    pub fn component_logs(&self, state: usize, point: &[f64]) -> Vec<f64> {
         let sequence = Sequence::of_numbers(point.len(), point.to_vec());
         let runs = [Run { sequence: &sequence, start: 0, len: 1 }; LANES];
         let strip = Strip { level: Level::new(), runs, rows: 1, reversed: false };
@@ -133,12 +132,12 @@ impl Family for Mixture {
     }
 
     fn components(&self, state: usize, column: usize) -> Vec<(f64, Box<dyn Marginal>)> {
-        let parts = self.column(state, column).0.into_iter();
-        parts.map(|(weight, normal)| (weight, Box::new(normal) as _)).collect()
+        let weights = self.weights.row(state).iter().enumerate();
+        weights.map(|(at, &weight)| (weight, self.component(state, at, column))).collect()
     }
 
     fn marginal(&self, state: usize, column: usize) -> Option<Box<dyn Marginal>> {
-        Some(Box::new(self.column(state, column)))
+        Some(Box::new(MixedNormals(self.components(state, column))))
     }
 
     fn normals(&self) -> Option<&Gaussian> {
@@ -158,10 +157,8 @@ impl Family for Mixture {
     }
 
     fn responsibilities(&self, state: usize, seen: &[f64]) -> Vec<f64> {
-        let logs = self.component_logs(state, seen);
-        let top = logs.iter().copied().fold(f64::MIN, f64::max);
-        let mut shares: Vec<f64> = logs.iter().map(|ln| (ln - top).exp()).collect();
-        normalize(&mut shares);
+        let mut shares = self.component_logs(state, seen);
+        softmax(&mut shares);
         shares
     }
 
@@ -229,11 +226,11 @@ impl Family for Mixture {
 }
 
 /// One column of a state's components, with their weights.
-struct MixedNormals(Vec<(f64, Instance)>);
+struct MixedNormals(Vec<(f64, Box<dyn Marginal>)>);
 
 impl MixedNormals {
-    fn average(&self, of: impl Fn(&Instance) -> f64) -> f64 {
-        self.0.iter().map(|(weight, normal)| weight * of(normal)).sum()
+    fn average(&self, of: impl Fn(&dyn Marginal) -> f64) -> f64 {
+        self.0.iter().map(|(weight, normal)| weight * of(&**normal)).sum()
     }
 }
 
@@ -243,7 +240,7 @@ impl Marginal for MixedNormals {
     }
 
     fn mean(&self) -> f64 {
-        self.average(Instance::mean)
+        self.average(|normal| normal.mean())
     }
 
     fn variance(&self) -> f64 {
@@ -259,11 +256,7 @@ impl Marginal for MixedNormals {
     }
 
     fn tails(&self, value: f64) -> Tails {
-        let add = |sum: Tails, (weight, normal): &(f64, Instance)| {
-            let Tails { below, above } = normal.tails(value);
-            Tails { below: sum.below + weight * below, above: sum.above + weight * above }
-        };
-        self.0.iter().fold(Tails { below: 0.0, above: 0.0 }, add)
+        Tails::mixed(self.0.iter().map(|(weight, normal)| (*weight, normal.tails(value))))
     }
 
     fn description(&self) -> String {

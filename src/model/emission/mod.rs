@@ -29,6 +29,7 @@ use rand::Rng;
 pub use scores::Scores;
 
 pub use super::distribution::Marginal;
+use super::distribution::Support;
 use super::{
     ColumnKind, Effects, Entry, ModelError, Names, Parameterised, Remark, Rules, Statistics, Table,
     choices, listed,
@@ -120,11 +121,26 @@ impl Emissions {
         }
     }
 
+    /// The values that a column can show, if it has a distribution. Plain symbols and scores have none.
+    pub fn support(&self, column: usize) -> Option<Support> {
+        self.marginal(0, column).map(|marginal| marginal.support())
+    }
+
+    /// The number of columns that have a distribution.
+    pub fn distributed_columns(&self) -> usize {
+        self.support(0).and(self.columns()).unwrap_or(0)
+    }
+
+    /// Why `value` cannot be an observation in any column, if it cannot.
+    pub fn objection(&self, value: f64) -> Option<&'static str> {
+        self.kind().domain().objection(value)
+    }
+
     /// Why `value` cannot be an observation in `column`, if it cannot. The text follows the value.
     pub fn column_objection(&self, column: usize, value: f64) -> Option<String> {
         match self.column_models().get(column) {
             Some(column) => column.objection(value),
-            None => self.kind().domain().objection(value).map(String::from),
+            None => self.objection(value).map(String::from),
         }
     }
 

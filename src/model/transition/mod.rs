@@ -18,7 +18,7 @@ pub(crate) use varying::VaryingTransitions;
 use super::{Model, ModelError, Parameter, Parameterised, Storage, Table};
 use crate::math::Matrix;
 
-/// The law of the move into each step. Covariates act on it through [`Model::effects`].
+/// How the state moves into each step. Covariates act on it through [`Model::effects`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Transitions {
     /// P(the next state is j | this one is i), at row i and column j.

@@ -109,7 +109,7 @@ impl Model {
 
 /// What e^η stands for.
 #[derive(Clone, Debug)]
-pub(super) enum Law {
+pub(super) enum Entries {
     /// Probabilities, once each row is scaled to sum to 1.
     Probabilities,
     /// The weights of the moves, as they are.
@@ -124,7 +124,7 @@ pub struct VaryingTransitions {
     pub(super) states: usize,
     pub(super) moves: Predictor,
     pub(super) start: Predictor,
-    pub(super) law: Law,
+    pub(super) entries: Entries,
     normalized: bool,
     /// The one closed class of states, if the start is stationary and follows the terms.
     pub(super) stationary_class: Option<Vec<usize>>,
@@ -133,18 +133,18 @@ pub struct VaryingTransitions {
 impl VaryingTransitions {
     /// Prepares a valid model that has no durations.
     pub fn new(model: &Model) -> Self {
-        let law = match model.transitions.rates() {
-            Some(rates) => Law::Rates(Structure::new(rates)),
+        let entries = match model.transitions.rates() {
+            Some(rates) => Entries::Rates(Structure::new(rates)),
             // With `end`, only the start can vary, and the rows already have their right sums.
-            None if model.normalized && model.end.is_none() => Law::Probabilities,
-            None => Law::Weights,
+            None if model.normalized && model.end.is_none() => Entries::Probabilities,
+            None => Entries::Weights,
         };
         let class = || chain::closed_classes(model.transitions.matrix()).pop();
         Self {
             states: model.states.len(),
             moves: Predictor::new(model, model.transitions.table()),
             start: Predictor::new(model, Table::Start),
-            law,
+            entries,
             normalized: model.normalized,
             stationary_class: model.stationary.then(class).flatten(),
         }
@@ -152,7 +152,8 @@ impl VaryingTransitions {
 
     /// About how many multiplications one step's matrix takes.
     pub fn cost(&self) -> usize {
-        let each = if let Law::Rates(_) = self.law { self.states * (self.states + 14) } else { 0 };
+        let each =
+            if let Entries::Rates(_) = self.entries { self.states * (self.states + 14) } else { 0 };
         self.states.pow(2) * (each + 20 + self.moves.terms.len())
     }
 
@@ -176,7 +177,7 @@ impl VaryingTransitions {
     /// underflows to zero, since that could change which states reach which.
     pub(super) fn base_at(&self, predictor: &Predictor, terms: &[f64]) -> Matrix {
         let mut matrix = Matrix::from_flat(self.states, predictor.logs_at(terms));
-        let is_rates = matches!(self.law, Law::Rates(_));
+        let is_rates = matches!(self.entries, Entries::Rates(_));
         for row in matrix.rows_mut() {
             let top = if is_rates { 0.0 } else { row.iter().copied().fold(f64::MIN, f64::max) };
             for log in row.iter_mut() {
@@ -193,14 +194,14 @@ impl VaryingTransitions {
     /// Writes the log of each move's weight.
     pub fn logs(&self, strip: &Strip, out: &mut [Vector]) {
         self.write_predictor(strip, out);
-        match &self.law {
-            Law::Weights => {}
-            Law::Probabilities => {
+        match &self.entries {
+            Entries::Weights => {}
+            Entries::Probabilities => {
                 dispatch!(strip.level, simd => for row in out.chunks_exact_mut(self.states) {
                     log_softmax(simd, row);
                 })
             }
-            Law::Rates(structure) => self.exponentiate(structure, strip, out, Output::Logs),
+            Entries::Rates(structure) => self.exponentiate(structure, strip, out, Output::Logs),
         }
     }
 
@@ -208,18 +209,18 @@ impl VaryingTransitions {
     /// is written as zeros.
     pub fn weights(&self, strip: &Strip, largest: f64, out: &mut [Vector]) {
         self.write_predictor(strip, out);
-        match &self.law {
-            Law::Probabilities => {
+        match &self.entries {
+            Entries::Probabilities => {
                 return dispatch!(strip.level, simd => with_small_constant!(self.states, states => {
                     for row in out.chunks_exact_mut(states) {
                         softmax(simd, row);
                     }
                 }));
             }
-            Law::Weights => dispatch!(strip.level, simd => for cell in out.iter_mut() {
+            Entries::Weights => dispatch!(strip.level, simd => for cell in out.iter_mut() {
                 cell.store(weight(cell.load(simd)));
             }),
-            Law::Rates(structure) => self.exponentiate(structure, strip, out, Output::Weights),
+            Entries::Rates(structure) => self.exponentiate(structure, strip, out, Output::Weights),
         }
         dispatch!(strip.level, simd => for matrix in out.chunks_exact_mut(self.states.pow(2)) {
             let is_too_large = crate::math::lanes::finite_max(simd, matrix).simd_gt(largest);
@@ -269,7 +270,7 @@ impl VaryingTransitions {
     /// The statistics of no data. `is_scored` tells whether the data has transition scores.
     pub fn empty_statistics(&self, is_scored: bool) -> VaryingStatistics {
         let terms = self.moves.terms.len();
-        let varies = is_scored || terms > 0 || matches!(self.law, Law::Rates(_));
+        let varies = is_scored || terms > 0 || matches!(self.entries, Entries::Rates(_));
         let moves = varies.then(|| MoveStatistics::new(self.states, self.states, terms));
         VaryingStatistics { moves, first_steps: Vec::new() }
     }
@@ -278,7 +279,7 @@ impl VaryingTransitions {
     pub fn absorb(&self, strip: &Strip, xi: &[Vector], statistics: &mut VaryingStatistics) {
         let Some(statistics) = &mut statistics.moves else { return };
         let (terms, scores) = (self.moves.terms_in(strip), scores_in(strip, self.states.pow(2)));
-        let Law::Rates(structure) = &self.law else {
+        let Entries::Rates(structure) = &self.entries else {
             return statistics.add_moves(strip.level, &terms, &scores, xi);
         };
         let mut expected = vec![Vector::default(); xi.len()];

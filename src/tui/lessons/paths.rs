@@ -191,8 +191,7 @@ fn costs(session: &Session) -> [String; 4] {
     let (states, steps) = (session.model().states.len() as f64, session.sequence().len() as f64);
     let paths = Wide::from_ln(steps * states.ln());
     let count = |value: Wide| significant(value, if value.to_f64() < 1e6 { 6 } else { 2 });
-    let stays =
-        session.model().transitions.durations().map_or(0.0, |law| law.max() as f64 * states);
+    let stays = session.model().transitions.durations().map_or(0.0, |it| it.max() as f64 * states);
     let (slow, fast) = (paths * Wide::from(steps), Wide::from(steps * (states * states + stays)));
     let trellis = if stays > 0.0 { "T(N²+N·max)" } else { "T·N²" };
     [

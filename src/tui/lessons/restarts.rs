@@ -102,7 +102,7 @@ fn start_from(cx: &mut Context, kind: Guess) {
             }
         }
         Ok(_) => cx.warn("The model changed meanwhile, so it keeps its values"),
-        Err(setback) => cx.warn(setback),
+        Err(error) => cx.warn(error),
     });
 }
 

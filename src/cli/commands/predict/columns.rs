@@ -6,7 +6,7 @@ use crate::cli::job::Job;
 use crate::engine::Predictions;
 use crate::files::output::json::Array;
 use crate::files::output::{Column, Format, Rows, ValueColumns};
-use crate::math::{Matrix, significant};
+use crate::math::{Matrix, largest, significant};
 use crate::model::Model;
 
 /// The most symbols that get a column each in a table for people.
@@ -170,13 +170,8 @@ impl<'a> Contents<'a> {
 
 /// The likeliest few of many `symbols`, with their probabilities.
 fn likeliest(symbols: &[String], probabilities: &[f64]) -> String {
-    let mut order: Vec<usize> = (0..symbols.len()).collect();
-    let likelier =
-        |&a: &usize, &b: &usize| probabilities[b].total_cmp(&probabilities[a]).then(a.cmp(&b));
-    let (best, ..) = order.select_nth_unstable_by(LISTED_SYMBOLS, likelier);
-    best.sort_by(likelier);
     let shown = |&at: &usize| format!("{} {}", symbols[at], significant(probabilities[at], 3));
-    best.iter().map(shown).collect::<Vec<_>>().join(", ")
+    largest(probabilities, LISTED_SYMBOLS).iter().map(shown).collect::<Vec<_>>().join(", ")
 }
 
 /// An array with an item for each step.

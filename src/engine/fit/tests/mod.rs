@@ -135,8 +135,8 @@ fn every_kind_of_fit_explains_its_data_as_well_as_the_truth() {
         let input = TrainingData { sequences, ..TrainingData::default() };
         let fitting = Fitting {
             emissions: Some(kind),
-            covariance: truth.emissions.normals().map(|_| Spread::Full),
-            components: truth.emissions.normals().map(|normals| normals.per_state()),
+            covariance: truth.normals().map(|_| Spread::Full),
+            components: truth.normals().map(|normals| normals.per_state()),
             durations,
             iterations: 40,
             ..states(2)

@@ -2,8 +2,7 @@
 
 use ratatui::text::{Line, Span};
 
-use crate::explain::likeliest;
-use crate::math::significant;
+use crate::math::{largest, significant};
 use crate::model::{Marginal, Model};
 use crate::tui::draw::{Theme, glyphs, text};
 use crate::tui::labels::{column_name, short_name, widest};
@@ -19,23 +18,18 @@ const REACH: f64 = 3.0;
 pub(super) fn rows(model: &Model) -> usize {
     match model.symbols() {
         Some(symbols) => symbols.len().min(MOST),
-        None => match columns(model) {
+        None => match model.emissions.distributed_columns() {
             1 => 1 + CURVE,
             columns => columns.min(MOST),
         },
     }
 }
 
-/// The columns that have a distribution. Outside scores have none.
-fn columns(model: &Model) -> usize {
-    model.emissions.marginal(0, 0).and(model.emissions.columns()).unwrap_or(0)
-}
-
 /// What the lines mean, for the legend.
 pub(super) fn legend(model: &Model) -> Option<&'static str> {
     match model.symbols() {
         Some(_) => Some("bars: B"),
-        None => (columns(model) > 0).then_some("mean ± sd"),
+        None => (model.emissions.distributed_columns() > 0).then_some("mean ± sd"),
     }
 }
 
@@ -48,8 +42,7 @@ pub(super) fn lines(
 ) -> Vec<Line<'static>> {
     if let Some(symbols) = model.symbols() {
         let row = model.emissions.symbol_probabilities(state, 0);
-        let listed =
-            if row.len() <= rows { (0..row.len()).collect() } else { likeliest(row, rows) };
+        let listed = if row.len() <= rows { (0..row.len()).collect() } else { largest(row, rows) };
         let name = widest(symbols, width.saturating_sub(6).max(3));
         let bar = width.saturating_sub(name + 7);
         let line = |symbol: usize| {
@@ -62,7 +55,7 @@ pub(super) fn lines(
     }
     let summary = |column: usize| {
         let marginal = model.emissions.marginal(state, column)?;
-        let name = column_name(model, column).filter(|_| columns(model) > 1);
+        let name = column_name(model, column).filter(|_| model.emissions.distributed_columns() > 1);
         let numbers = text::spelled(width - name.as_ref().map_or(0, |_| width / 3), |digits| {
             let moments = [marginal.mean(), marginal.variance().sqrt()];
             moments.map(|value| significant(value, digits.min(4))).join(" ± ")
@@ -73,8 +66,9 @@ pub(super) fn lines(
             None => text::centre(&numbers, width),
         }))
     };
-    let mut lines: Vec<_> = (0..columns(model).min(rows)).filter_map(summary).collect();
-    if columns(model) == 1 {
+    let mut lines: Vec<_> =
+        (0..model.emissions.distributed_columns().min(rows)).filter_map(summary).collect();
+    if model.emissions.distributed_columns() == 1 {
         let curve = curve(model, state, width, rows.saturating_sub(1)).into_iter();
         lines.extend(curve.map(|row| Line::styled(row, theme.state(state))));
     }

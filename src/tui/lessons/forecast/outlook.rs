@@ -1,9 +1,9 @@
 //! The forecasts that the lesson shows, worked out in the background.
 
 use crate::engine::{Checkpoints, Engine, Forecast, Future, Predictions, Predictor};
-use crate::explain::{describe, likeliest};
+use crate::explain::describe;
 use crate::files::output::Calendar;
-use crate::math::{Matrix, argmax};
+use crate::math::{Matrix, argmax, largest};
 use crate::model::distribution::Support;
 use crate::model::{Model, Sequence, printable};
 use crate::tui::state::Refusal;
@@ -42,8 +42,10 @@ pub(super) struct Step {
 /// The columns of `model` whose values lie on a line.
 fn fanned(model: &Model) -> Vec<usize> {
     let is_linear = |&column: &usize| {
-        let support = model.emissions.marginal(0, column).map(|it| it.support());
-        support.is_some_and(|it| !matches!(it, Support::Circle | Support::Symbols | Support::YesNo))
+        model
+            .emissions
+            .support(column)
+            .is_some_and(|it| !matches!(it, Support::Circle | Support::Symbols | Support::YesNo))
     };
     (0..model.emissions.columns().unwrap_or(0)).filter(is_linear).take(ROWS).collect()
 }
@@ -113,7 +115,7 @@ impl Outlook {
 
     fn choose_rows(&mut self, model: &Model, states: &[f64], expected: &[f64]) {
         let rows = |values: &[f64], are_probabilities: bool| match values.len() {
-            5.. if are_probabilities => likeliest(values, ROWS),
+            5.. if are_probabilities => largest(values, ROWS),
             len => (0..len.min(ROWS)).collect(),
         };
         (self.states, self.shown) = (rows(states, true), rows(expected, model.symbols().is_some()));

@@ -47,9 +47,7 @@ pub(super) fn over_covariates(
             (0..model.states.len()).map(|state| trellis.gamma(step, state).to_f64()).collect();
         Some(AtStep { model: model.at(terms.flat()).into_owned(), weights })
     };
-    let unknown = vec![f64::NAN; model.terms().len()];
-    let varies = (0..model.emissions.columns().unwrap_or(0))
-        .any(|column| model.lacks_term(column, &unknown));
+    let varies = model.emissions_vary() && model.symbols().is_none();
     spread_steps(
         if varies && checkpoints.path().is_some() { sequence.len() } else { 0 },
         COVARIATE_STEPS,

@@ -80,10 +80,8 @@ impl Weights {
 }
 
 pub(super) fn refresh(cx: &mut Context<Densities>, weights: &Weights) {
-    let (mut states, count) = (
-        crate::explain::likeliest(&weights.shares, MOST),
-        cx.model().emissions.columns().unwrap_or(1),
-    );
+    let (mut states, count) =
+        (crate::math::largest(&weights.shares, MOST), cx.model().emissions.columns().unwrap_or(1));
     states.sort_unstable();
     let checkpoints = cx.checkpoints().filter(|_| !cx.model().terms().is_empty()).cloned();
     let request = Request {
