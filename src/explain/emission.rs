@@ -38,7 +38,7 @@ impl Explainer<'_> {
         let tables = model.tables().into_iter().filter(|it| it.section() == Section::Emissions);
         if self.sequence.values.rows().is_none() {
             let symbol = self.sequence.values.number(step, 0) as usize;
-            return Vec::from_iter(model.symbol_table(0).map(|table| table.at(state, symbol)));
+            return Vec::from_iter(model.emission_matrix().map(|table| table.at(state, symbol)));
         }
         // Of a categorical column, only the probability of the symbol that was seen counts.
         let places = |table: Table| match table

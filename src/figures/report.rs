@@ -160,8 +160,7 @@ fn estimates_section(figures: &Figures, provenance: &Provenance) -> Result<Strin
             (summary.criteria, summary.lines(), Some(summary.level), summary.notes.clone())
         }
         None => {
-            let log_likelihood =
-                figures.engine.score(figures.data)?.iter().map(|it| it.log_likelihood).sum();
+            let log_likelihood = figures.engine.log_likelihood(figures.data)?;
             let steps = figures.data.iter().map(Sequence::len).sum();
             let line = |entry| Line {
                 label: model.entry_label(entry),

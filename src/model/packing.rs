@@ -3,6 +3,7 @@
 use nalgebra::DMatrix;
 
 use super::{Entry, Frozen, Link, Model, Parameter, Part, Role, Table};
+use crate::math::softmax;
 
 /// The map between the models of one shape and vectors of real numbers.
 ///
@@ -112,11 +113,11 @@ impl Packing {
                     copies.iter().for_each(|&copy| write(copy, value));
                 }
                 Group::Simplex { reference, others, total } => {
-                    let logs: Vec<f64> = rest.by_ref().take(others.len()).chain([0.0]).collect();
-                    let top = logs.iter().copied().fold(0.0, f64::max);
-                    let sum: f64 = logs.iter().map(|ln| (ln - top).exp()).sum();
-                    for (&entry, ln) in others.iter().chain([reference]).zip(logs) {
-                        write(entry, total * (ln - top).exp() / sum);
+                    let mut shares: Vec<f64> =
+                        rest.by_ref().take(others.len()).chain([0.0]).collect();
+                    softmax(&mut shares);
+                    for (&entry, share) in others.iter().chain([reference]).zip(shares) {
+                        write(entry, total * share);
                     }
                 }
                 Group::Covariance { corners, side } => {

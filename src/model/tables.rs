@@ -65,6 +65,11 @@ impl Model {
         self.emissions.tables().into_iter().filter(is_own).find(has_symbols)
     }
 
+    /// The table B, if an observation is one symbol.
+    pub fn emission_matrix(&self) -> Option<Table> {
+        self.symbols().and_then(|_| self.symbol_table(0))
+    }
+
     /// The side of its covariance matrices, if it has any.
     pub fn covariance_side(&self) -> Option<usize> {
         self.described().find_map(|(_, parameter)| parameter.covariance_side())
@@ -183,7 +188,7 @@ impl Model {
 
     /// Gives large tables of probabilities separate rows, which copies of the model then share.
     pub(crate) fn separate_rows(&mut self) {
-        for table in [Table::Transitions, Table::Probabilities] {
+        for table in [Table::Transitions].into_iter().chain(self.emission_matrix()) {
             if let Some(matrix) = self.storage_mut(table).and_then(Storage::matrix_mut) {
                 matrix.separate_if_large();
             }

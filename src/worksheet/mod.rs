@@ -97,7 +97,7 @@ fn lettered(model: &Model, table: Table) -> Grid {
     let corner = match table {
         Table::Start => "start π(i)".into(),
         Table::Transitions => "a(row → column)".into(),
-        _ if model.symbols().and(model.symbol_table(0)) == Some(table) => "b(state, symbol)".into(),
+        _ if model.emission_matrix() == Some(table) => "b(state, symbol)".into(),
         _ => grid.corner,
     };
     Grid { corner, ..grid }

@@ -96,7 +96,7 @@ fn find_entry(
     let headings = Names::new((0..width).map(|at| model.column_label(table, at)));
     let noun = match table {
         Table::Transitions => "state",
-        _ if model.symbols().and(model.symbol_table(0)) == Some(table) => "symbol",
+        _ if model.emission_matrix() == Some(table) => "symbol",
         _ if column.is_some() && headings[0].is_empty() => {
             return Err(Failure::usage(format!(
                 "`{}` has one number for each state: give only --state",

@@ -177,10 +177,8 @@ fn held_out(
     }
     let rest = |model: Model| -> Result<Option<f64>, EngineError> {
         let engine = Engine::new(model);
-        let total = |data| {
-            Ok::<f64, EngineError>(engine.score(data)?.iter().map(|it| it.log_likelihood).sum())
-        };
-        Ok(Some(total(&all)? - total(&first)?).filter(|nats| nats.is_finite()))
+        Ok(Some(engine.log_likelihood(&all)? - engine.log_likelihood(&first)?)
+            .filter(|nats| nats.is_finite()))
     };
     // A small pseudocount keeps a symbol that the first part lacks from being impossible.
     let refit = |model: Model| {

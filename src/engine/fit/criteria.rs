@@ -10,7 +10,7 @@ use super::sample::sample;
 use super::search::SAMPLE;
 use super::{Request, moves};
 use crate::engine::train::{TrainError, Trainer, Training};
-use crate::engine::{Engine, EngineError, Method, Watch};
+use crate::engine::{Engine, Method, Watch};
 use crate::model::{Criteria, Model, Section, Sequence, choices};
 
 /// Cross-validation cuts the data into this many blocks, and leaves out every `FOLDS`-th in turn.
@@ -79,16 +79,11 @@ fn held_out(request: &Request, model: &Model, watch: &Watch) -> Result<f64, Trai
         // A held-out value or move that training never saw must not have probability 0.
         let engine = Engine::new(moves::released(run.model(), 0.1 / steps as f64));
         let engine = engine.watching(watch.clone());
-        Ok(total(&engine, &data)? - total(&engine, &rest)?)
+        Ok(engine.log_likelihood(&data)? - engine.log_likelihood(&rest)?)
     };
     let folds: Vec<f64> =
         (0..FOLDS).into_par_iter().map(fold).collect::<Result<_, TrainError>>()?;
     Ok(folds.iter().sum::<f64>() * request.steps as f64 / steps as f64)
-}
-
-/// ln P of all of `data`.
-pub(super) fn total(engine: &Engine, data: &[Sequence]) -> Result<f64, EngineError> {
-    Ok(engine.score(data)?.iter().map(|score| score.log_likelihood).sum())
 }
 
 /// The criteria of fitted models with different terms, on the values that all of them observe.
@@ -109,7 +104,7 @@ pub fn compare(
     let steps = data.iter().map(Sequence::len).sum();
     let criteria = |(&model, own): (&&Model, &Cow<[Sequence]>)| {
         let log_likelihood = if gaps(own) == gaps(&common) {
-            total(&Engine::new(model.clone()).watching(watch.clone()), &common)?
+            Engine::new(model.clone()).watching(watch.clone()).log_likelihood(&common)?
         } else {
             let trainer = Trainer::new(model.clone(), &common, &Training::default(), watch)?;
             trainer.run(&common, watch, |_| {})?.log_likelihood()

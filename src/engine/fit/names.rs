@@ -46,7 +46,7 @@ fn enriched(model: &Model, table: Table, state: usize, share: f64) -> Vec<usize>
 
 /// Names such as `CG-rich`.
 fn by_symbols(model: &Model, symbols: &Names) -> Option<Vec<String>> {
-    let table = model.symbol_table(0).filter(|_| symbols.len() <= 64)?;
+    let table = model.emission_matrix().filter(|_| symbols.len() <= 64)?;
     let is_letter =
         |name: &String| name.chars().count() == 1 && name.chars().all(char::is_alphabetic);
     let joint = if symbols.iter().all(is_letter) { "" } else { "+" };
@@ -85,7 +85,7 @@ fn by_columns(model: &Model, columns: &[String]) -> Option<Vec<String>> {
     }
     let contrasts =
         |at: usize| match model.symbol_table(at).zip(model.emissions.column_kind(at).symbols()) {
-            Some((table, symbols)) => vec![by_level_of_factor(model, table, &symbols, &label(at))],
+            Some((table, symbols)) => vec![by_level_of_factor(model, table, symbols, &label(at))],
             None => numeric_contrasts(&marginals[at], (width > 1).then(|| label(at))),
         };
     let mut contrasts: Vec<Contrast> = (0..width).flat_map(contrasts).collect();

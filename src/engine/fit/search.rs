@@ -17,7 +17,7 @@ use super::pool::RestartPool;
 use super::run::{Held, Run, STRIDE};
 use super::sample::sample;
 use super::starts::{Initialiser, Starts};
-use super::{Candidate, Request, StartKind, criteria, durations, moves, notes, tidy};
+use super::{Candidate, Request, StartKind, durations, moves, notes, tidy};
 use crate::engine::train::{Outcome, PointMasses, TrainError, Trained, Trainer, Training, seed_of};
 use crate::engine::{Engine, EngineError, Watch};
 use crate::math::normalize;
@@ -379,7 +379,7 @@ impl<'a> Search<'a> {
         let (model, order) = tidy::tidied(&model, self.request);
         let mut trained = trainer.finish_as(model, &order);
         if is_smoothed && let Some(last) = trained.history.last_mut() {
-            *last = criteria::total(&Engine::new(trained.model.clone()), data)?;
+            *last = Engine::new(trained.model.clone()).log_likelihood(data)?;
         }
         if winner.held.is_some()
             && trained.outcome == Outcome::Interrupted

@@ -49,6 +49,11 @@ impl Score {
 }
 
 impl Engine {
+    /// ln P of all of `data`, which is −∞ if any sequence has probability zero.
+    pub fn log_likelihood(&self, data: &[Sequence]) -> Result<f64, EngineError> {
+        Ok(self.score(data)?.iter().map(|score| score.log_likelihood).sum())
+    }
+
     /// ln P of each sequence. A sequence of probability zero is an answer, not an error.
     pub fn score(&self, data: &[Sequence]) -> Result<Vec<Score>, EngineError> {
         self.admit(data)?;

@@ -100,6 +100,11 @@ impl Online {
         continues: bool,
         watch: &Watch,
     ) -> Result<(), TrainError> {
+        // A piece that is joined to the one before takes its types, so its own are checked first.
+        if continues && !piece.fits(&self.model.column_kinds()) {
+            let sequence = self.origin.sequence + self.batch.len().saturating_sub(1);
+            return Err(EngineError::Mismatch { sequence }.into());
+        }
         let mut taken = 0;
         while taken < piece.len() {
             let continues = continues || taken > 0;

@@ -87,7 +87,7 @@ impl Model {
             if let (Axis::State, Transitions::Continuous(rates)) = (axis, &mut model.transitions) {
                 rates.link(new, NEW_SHARE);
             } else {
-                let of_symbols = model.symbol_table(0).filter(|_| axis == Axis::Symbol);
+                let of_symbols = model.emission_matrix().filter(|_| axis == Axis::Symbol);
                 let table = of_symbols.unwrap_or(Table::Transitions);
                 for state in 0..model.states.len() {
                     model.put(table.at(state, new), NEW_SHARE, &[])?;

@@ -171,11 +171,7 @@ pub(super) fn find(cx: &mut Context) {
                 (cx.cursor.state, cx.cursor.entry.state, cx.cursor.is_pinned) = (found, found, true)
             }
             Some(symbol) => {
-                let table = cx
-                    .model()
-                    .symbols()
-                    .and(cx.model().symbol_table(0))
-                    .ok_or("this model has no symbols")?;
+                let table = cx.model().emission_matrix().ok_or("this model has no symbols")?;
                 cx.cursor.entry = table.at(cx.cursor.entry.state, symbol);
                 cx.ui.focus = Pane::Model;
             }

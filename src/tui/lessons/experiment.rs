@@ -114,7 +114,7 @@ fn run(
         let found = paths.iter().flat_map(|path| path.states.iter());
         let truths = sample.iter().flat_map(|it| it.labels.iter().flat_map(Codes::iter));
         let accuracy = found.zip(truths).filter(|(a, b)| a == b).count() as f64 / steps as f64;
-        let log_likelihood = engine.score(&data)?.iter().map(|score| score.log_likelihood).sum();
+        let log_likelihood = engine.log_likelihood(&data)?;
         Ok(Marks { log_likelihood, accuracy, path: paths.swap_remove(0).states })
     };
     let entries = |table: Table| {

@@ -27,7 +27,7 @@ pub(in crate::tui::analysis) enum Source {
 impl Signal {
     /// The `choice`-th signal, counting round: a column, or the symbols that a state favours.
     pub fn new(model: &Model, choice: usize) -> Self {
-        if let Some((symbols, table)) = model.symbols().zip(model.symbol_table(0)) {
+        if let Some((symbols, table)) = model.symbols().zip(model.emission_matrix()) {
             let states = model.states.len();
             return Self::favoured(model, symbols, table, states - 1 - choice % states);
         }
