@@ -1,16 +1,17 @@
 //! The states, with an arrow for each transition, or a shaded matrix if there are many.
 
+use std::borrow::Cow;
 use std::f64::consts::{PI, TAU};
 
 use nalgebra::{Rotation2, Vector2};
 
-use super::Figures;
 use super::axis::{Axis, Ticks, extent};
 use super::chart::{
     Colour, FONT_SIZE, Figure, INK, Panel, Point, Row, Shape, WHITE, WIDTH, shortened,
     state_colour, text_width, tint,
 };
-use crate::math::{Matrix, largest, significant};
+use super::{Figures, Result};
+use crate::math::{Matrix, largest, normalize, significant};
 use crate::model::{Column, Model, listed};
 
 /// The most states that are drawn as nodes, and the most cells along a side of the matrix.
@@ -41,27 +42,47 @@ fn negligible(model: &Model) -> f64 {
     1e-9 * model.transitions.matrix().flat().iter().copied().fold(0.0, f64::max)
 }
 
-pub fn draw(figures: &Figures) -> Figure {
-    let means = figures.model().term_means(figures.data);
-    let model = &*figures.estimated_model().at(&means);
+/// The model with constant parameters that stand for those of all the steps, and how it was made.
+fn typical<'a>(figures: &'a Figures) -> Result<(Cow<'a, Model>, &'static str)> {
+    let (model, data) = (figures.estimated_model(), figures.data);
+    let mut typical = model.at(&model.term_means(data));
+    let sentence = if model.terms().is_empty() {
+        ""
+    } else if data.is_empty() {
+        " Every covariate is at its centre, which is 0 unless the model says otherwise."
+    } else if model.moves_follow_a_cycle() && model.normalized && !model.depends_on_time() {
+        let counts = figures.engine.expect(data)?.transitions;
+        let moves = typical.to_mut().transitions.matrix_mut();
+        for (state, counts) in
+            counts.rows().enumerate().filter(|it| it.1.iter().any(|&it| it > 0.0))
+        {
+            moves.row_mut(state).copy_from_slice(counts);
+            normalize(moves.row_mut(state));
+        }
+        " The moves follow a cycle, so these are their expected frequencies in the data."
+    } else {
+        " Every covariate is at its mean in the data."
+    };
+    Ok((typical, sentence))
+}
+
+pub fn draw(figures: &Figures) -> Result<Figure> {
+    let (model, sentence) = typical(figures)?;
+    let model = &*model;
     let mut caption = String::from(match model.transitions.durations() {
         Some(_) => "The probability of each next state, once a stay ends.",
         None if model.depends_on_time() => "The rate of each transition, for each unit of time.",
         None if model.normalized => "The probability of each transition.",
         None => "The weight of each transition.",
     });
-    if !means.is_empty() && figures.data.is_empty() {
-        caption += " Every covariate is at its centre, which is 0 unless the model says otherwise.";
-    } else if !means.is_empty() {
-        caption += " Every covariate is at its mean in the data.";
-    }
+    caption += sentence;
     let is_hidden = |weight: &f64| *weight > 0.0 && *weight <= negligible(model);
     if model.states.len() <= NODES && model.transitions.matrix().flat().iter().any(is_hidden) {
         caption +=
             &format!(" Transitions under {} have no arrow.", significant(negligible(model), 1));
     }
     let row = if model.states.len() <= NODES { graph(figures, model) } else { matrix(model) };
-    Figure { rows: vec![row], legend: Vec::new(), caption }
+    Ok(Figure { rows: vec![row], legend: Vec::new(), caption })
 }
 
 /// What a state shows, and how long it lasts.

@@ -24,8 +24,11 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
     let panels: Vec<_> = panels.iter().map(panel).collect();
     let mut legend = LegendEntry::states(&model.states);
     let mut caption = String::from(
-        "Each parameter over the range of each covariate, with the others at their means. A move has the colour of the state that it leaves.",
+        "Each parameter over the range of each covariate, with the others at their means.",
     );
+    if model.effects.on(model.transitions.table()).next().is_some() {
+        caption += " A move has the colour of the state that it leaves.";
+    }
     if let Some(summary) = &figures.summary {
         let level = crate::math::significant(100.0 * summary.level, 4);
         legend.push(LegendEntry::new(&format!("{level}% interval"), PALE, Swatch::Fill));

@@ -138,7 +138,7 @@ impl<'a> Figures<'a> {
         match kind {
             FigureKind::Series => series::draw(self, options),
             FigureKind::Densities => densities::draw(self),
-            FigureKind::Diagram => Ok(diagram::draw(self)),
+            FigureKind::Diagram => diagram::draw(self),
             FigureKind::Trellis => trellis::draw(self, options),
             FigureKind::Residuals => residuals::draw(self),
             FigureKind::Effects => effects::draw(self),

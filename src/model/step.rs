@@ -95,6 +95,14 @@ impl Model {
         Cow::Owned(step_model.current)
     }
 
+    /// Whether the moves follow a cycle. No step then has every term near its mean, so the stays and
+    /// the shares at those means describe nothing in the data.
+    pub fn moves_follow_a_cycle(&self) -> bool {
+        let terms = self.parsed_terms().unwrap_or_default();
+        let mut effects = self.effects.on(self.transitions.table());
+        effects.any(|effect| terms.get(effect.term).is_some_and(Term::is_cyclic))
+    }
+
     /// The mean of each of [`Model::terms`] in `data`, or NaN for one that has no values there.
     pub fn term_means(&self, data: &[Sequence]) -> Vec<f64> {
         let mean = |name: &str| {

@@ -58,3 +58,17 @@ fn exact_entries_have_no_bootstrap() {
     folder.near(summary, "/standard_errors/rates/0/1", json!(0.125), 1e-4);
     folder.fails(&format!("{summary} --bootstrap 20"), 1, "`exact`");
 }
+
+#[test]
+fn moves_that_follow_a_cycle_are_drawn_as_their_frequencies_and_have_no_one_stay() {
+    let rows = "aaaabbbb".repeat(5) + "aaabbbbbaaaaabbba";
+    let rows = String::from_iter(rows.chars().enumerate().map(|(t, it)| format!("{t},{it}\n")));
+    let chain = "transitions = [[0.5, 0.5], [0.5, 0.5]]\neffects.transitions.'sin(t, 8)' = [[0, 0], [0, 0]]";
+    let folder = Folder::new()
+        .with_letters("m.toml", chain, "[[1, 0], [0, 1]]")
+        .with("d.csv", &format!("t,s\n{rows}"));
+    folder.ok("train m.toml d.csv --column s -o m.toml");
+    assert_eq!(folder.json("summary m.toml d.csv")["dwell"]["estimates"], json!([]));
+    // Each state is left 7 times in 28 steps.
+    folder.prints("plot m.toml d.csv --show diagram", &["0.25", "0.75", "expected stay 4"]);
+}

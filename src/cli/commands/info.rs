@@ -80,6 +80,12 @@ fn table(
             "The chain settles in one of several closed classes, each with its own long run.",
         )?;
     }
+    if model.effects.on(model.transitions.table()).next().is_some() {
+        report.say(
+            "The moves depend on covariates. These figures hold with each at its centre, which is 0 \
+             unless the model file lists another; `summary` gives them for some data.",
+        )?;
+    }
     if !model.normalized {
         report.say(
             "The model holds weights; these figures scale each row of transitions to sum to 1.",

@@ -93,8 +93,8 @@ impl<'a> Request<'a> {
         let (blank, data) = (self.blank(Names::numbered("s", 1), false)?, self.input.sequences);
         let some = sample(data, &self.scales, SAMPLE);
         let masses = PointMasses::find(&some, &min_variances(&blank, &some));
-        let common = masses.scattered(&blank).find(PointMass::is_common_and_inside);
-        Ok(common.and_then(|mass| Some((mass, masses.without_scattered(&blank, data)?.1))))
+        let has_spike = masses.scattered(&blank).any(|mass| mass.is_spike);
+        Ok(has_spike.then(|| masses.without_scattered(&blank, data)).flatten())
     }
 
     /// The rules for every model of this fit.

@@ -105,7 +105,8 @@ pub struct Summary {
     pub criteria: Criteria,
     /// The level of the intervals.
     pub level: f64,
-    /// The expected length of a stay in each state, which is infinite if it is never left.
+    /// The expected length of a stay in each state, which is infinite if it is never left. There are
+    /// none, and no shares, if the moves follow a cycle.
     pub stays: Vec<Estimate>,
     /// The long-run share of the steps in each state, or none if that depends on the start.
     pub shares: Vec<Estimate>,
@@ -168,25 +169,9 @@ fn of_all_values(
     for (entry, reason) in held {
         summary.entries.extend(summary.model.copies(entry).into_iter().map(|it| (it, Err(reason))));
     }
-    let means = summary.model.term_means(data);
-    let stays = |model: &Model| {
-        let model = model.at(&means);
-        (0..model.states.len()).map(|state| model.dwell(state).unwrap_or(f64::INFINITY)).collect()
-    };
-    let shares = |model: &Model| match <[_; 1]>::try_from(model.at(&means).long_run_shares()) {
-        Ok([shares]) => shares,
-        Err(_) => Vec::new(),
-    };
-    let shortest = f64::from(summary.model.transitions.rates().is_none());
-    summary.stays = summary.estimates(Scale::Above(shortest), stays);
-    for state in 0..summary.stays.len() {
-        // A chance of staying that is held fixed still moves a little, with the rest of its row.
-        let staying = summary.interval(Table::Transitions.at(state, state));
-        if staying.is_err_and(|reason| reason != Held::Structural) {
-            summary.stays[state].interval = None;
-        }
+    if !summary.model.moves_follow_a_cycle() {
+        summary.add_stays_and_shares(data);
     }
-    summary.shares = summary.estimates(Scale::Linked(Link::Logit), shares);
     summary.notes = notes::notes(&summary, optimum.start_gain);
     Ok(summary)
 }
@@ -245,6 +230,30 @@ impl Summary {
                 && !(entry.table == Table::Start && self.model.stationary)
                 && self.model.copies(entry).into_iter().min() == Some(entry)
         })
+    }
+
+    fn add_stays_and_shares(&mut self, data: &[Sequence]) {
+        let means = self.model.term_means(data);
+        let stays = |model: &Model| {
+            let model = model.at(&means);
+            (0..model.states.len())
+                .map(|state| model.dwell(state).unwrap_or(f64::INFINITY))
+                .collect()
+        };
+        let shares = |model: &Model| match <[_; 1]>::try_from(model.at(&means).long_run_shares()) {
+            Ok([shares]) => shares,
+            Err(_) => Vec::new(),
+        };
+        let shortest = f64::from(self.model.transitions.rates().is_none());
+        self.stays = self.estimates(Scale::Above(shortest), stays);
+        for state in 0..self.stays.len() {
+            // A chance of staying that is held fixed still moves a little, with the rest of its row.
+            let staying = self.interval(Table::Transitions.at(state, state));
+            if staying.is_err_and(|reason| reason != Held::Structural) {
+                self.stays[state].interval = None;
+            }
+        }
+        self.shares = self.estimates(Scale::Linked(Link::Logit), shares);
     }
 
     fn add_table(&mut self, table: Table, frozen: &Frozen, sequences: usize) {

@@ -52,7 +52,13 @@ pub(super) fn notes(summary: &Summary, start_gain: f64) -> Vec<String> {
             significant(start_gain, 3)
         ));
     }
-    if model.effects.list.iter().any(|effect| effect.base.section() == Section::Chain) {
+    if model.moves_follow_a_cycle() {
+        notes.push(
+            "the moves follow a cycle, so a state has no one expected stay or share: \
+             `plot --show effects` draws the moves over the cycle"
+                .into(),
+        );
+    } else if model.effects.list.iter().any(|effect| effect.base.section() == Section::Chain) {
         notes.push("the stays and the shares hold where every term is at its mean in the data, and the model's \
              own numbers where it is at its centre: 0, unless the model file lists another".into());
     }

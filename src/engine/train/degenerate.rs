@@ -10,6 +10,9 @@ use crate::model::{Marginal, Model, Remark, Sequence, Values};
 /// A state whose extra mass at 0 is more than this has few other values, and their spread matters little.
 const MOSTLY: f64 = 0.95;
 
+/// A repeated value biases a fit if it makes up more than this share of its column.
+const COMMON: f64 = 0.05;
+
 /// Why a state may narrow onto one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::engine) enum Cause {
@@ -31,19 +34,16 @@ pub(in crate::engine) struct PointMass {
     pub share: f64,
     /// A state that lies within this distance of the value shows little else.
     radius: f64,
-    /// Whether there are values on both sides of it. One at the edge, such as the rainfall of a dry
-    /// day, says much about the state.
-    is_inside: bool,
+    /// Whether it is a spike: common, far more so than any other value, and with values on both sides.
+    /// A coarse scale has many common values. One at the edge, such as the rainfall of a dry day,
+    /// says much about the state.
+    pub is_spike: bool,
 }
 
 impl PointMass {
     /// Whether it makes up enough of its column to bias a fit.
     pub fn is_common(&self) -> bool {
-        self.share > 0.05
-    }
-
-    pub fn is_common_and_inside(&self) -> bool {
-        self.is_common() && self.is_inside
+        self.share > COMMON
     }
 }
 
@@ -118,13 +118,16 @@ impl PointMasses {
             .filter(move |it| it.cause == Cause::Scattered && !is_modelled(it))
     }
 
-    /// A scattered value, and `data` with gaps in place of all such values, if there are any.
+    /// A scattered value, and `data` with gaps in place of all such values, if there are any. If
+    /// some are spikes, it is just those.
     pub fn without_scattered(
         &self,
         model: &Model,
         data: &[Sequence],
     ) -> Option<(PointMass, Vec<Sequence>)> {
-        let scattered: Vec<PointMass> = self.scattered(model).collect();
+        let has_spike = self.scattered(model).any(|mass| mass.is_spike);
+        let scattered: Vec<PointMass> =
+            self.scattered(model).filter(|mass| mass.is_spike == has_spike).collect();
         let first = *scattered.first()?;
         let mut rest = data.to_vec();
         for sequence in &mut rest {
@@ -214,6 +217,9 @@ fn masses_in(data: &[Sequence], at: usize, step: f64) -> Vec<PointMass> {
     let mut sorted = values.clone();
     sorted.sort_unstable_by(f64::total_cmp);
     let is_two_valued = sorted.chunk_by(|a, b| a == b).nth(2).is_none();
+    let counts = sorted.chunk_by(|a, b| a == b).map(<[f64]>::len);
+    let (_, second_most) =
+        counts.fold((0, 0), |(most, second), it| (most.max(it), second.max(it.min(most))));
 
     let classify = |equal: &[f64]| {
         let (value, count) = (equal[0], equal.len());
@@ -231,7 +237,8 @@ fn masses_in(data: &[Sequence], at: usize, step: f64) -> Vec<PointMass> {
         };
         let share = count as f64 / values.len() as f64;
         let is_inside = !neighbours.below.is_empty() && !neighbours.above.is_empty();
-        Some(PointMass { column: at, value: value + 0.0, cause, share, radius, is_inside })
+        let is_spike = is_inside && share > COMMON && count >= 4 * second_most;
+        Some(PointMass { column: at, value: value + 0.0, cause, share, radius, is_spike })
     };
     sorted.chunk_by(|a, b| a == b).filter_map(classify).collect()
 }

@@ -131,6 +131,12 @@ impl Term {
         }
     }
 
+    /// Whether it has a cosine or a sine in it.
+    pub fn is_cyclic(&self) -> bool {
+        matches!(self, Self::Cos(..) | Self::Sin(..))
+            || self.arguments().iter().any(Self::is_cyclic)
+    }
+
     /// The same term, in which each indicator of a column that is not `kept` is a column itself,
     /// named as the indicator is written.
     pub(super) fn with_inputs(mut self, kept: &dyn Fn(&str) -> bool) -> Self {

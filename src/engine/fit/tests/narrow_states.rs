@@ -129,3 +129,12 @@ fn the_default_start_lets_other_data_begin_in_any_state() {
     assert!((trained.model.start[1] - expected).abs() < 0.01);
     assert!((trained.log_likelihood() - score(&trained.model, &numbers)).abs() < 1e-9);
 }
+
+#[test]
+fn a_coarse_scale_keeps_its_common_values() {
+    let mut numbers = regimes(Oddity::ScatteredZeros, 0);
+    numbers.iter_mut().step_by(7).for_each(|value| *value = 1.5);
+    let trained = fitted(&numbers, states(1));
+    let mean = numbers.iter().sum::<f64>() / 200.0;
+    assert!((trained.model.numbers(Table::Means).unwrap()[0] - mean).abs() < 1e-9);
+}
