@@ -7,7 +7,7 @@ use crate::engine::arithmetic::{Accuracy, Cell, Semiring, Weight};
 use crate::engine::operator::{Direction, DurationEnd, Operator};
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector, sum_lanes};
-use crate::math::{Vectors, Wide, memory};
+use crate::math::{Scratch, Vectors, Wide, memory};
 use crate::model::{Sequence, VaryingTransitions};
 
 /// One way of running a recursion over some data.
@@ -47,11 +47,11 @@ pub enum Keep {
 
 /// The tables of one thread, reused from group to group.
 #[derive(Default)]
-pub struct Workspace<C> {
-    pub likelihoods: Vec<C>,
+pub struct Workspace<C: Cell> {
+    pub likelihoods: Scratch<C>,
     /// The transition matrix of each row of the latest chunk, if they vary.
     pub matrices: Vec<C>,
-    pub vectors: Vec<C>,
+    pub vectors: Scratch<C>,
     pub predictions: Vec<C>,
     pub scalings: Vec<Scaling<C>>,
     pub switching: Vec<C>,
@@ -148,7 +148,7 @@ impl<R: Semiring> Pass<'_, R> {
         let predicted_rows = if keep == Keep::Predictions { most } else { 1 };
         workspace.prepare(operator, most, place(Keep::Vectors, all).max(most), predicted_rows)?;
         let likelihood_rows = place(Keep::VectorsAndLikelihoods, all).max(most);
-        memory::grow(&mut workspace.likelihoods, C::default(), likelihood_rows * states)?;
+        workspace.likelihoods.grow(C::default(), likelihood_rows * states)?;
 
         let mut opening = 0;
         for lane in 0..C::LANES {
@@ -308,7 +308,7 @@ impl<C: Cell> Workspace<C> {
         kept: usize,
         predictions: usize,
     ) -> Result<(), EngineError> {
-        memory::grow(&mut self.vectors, C::default(), (kept + 1) * (operator.slots() + 1))?;
+        self.vectors.grow(C::default(), (kept + 1) * (operator.slots() + 1))?;
         memory::grow(&mut self.predictions, C::default(), predictions * operator.slots())?;
         memory::grow(&mut self.scalings, Scaling::default(), rows + 1)?;
         let switching = if operator.ages > 1 { (rows + 1) * operator.states } else { 0 };

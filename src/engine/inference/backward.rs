@@ -15,7 +15,6 @@ use crate::engine::arithmetic::{Cell, Semiring};
 use crate::engine::blocks::{BlockJob, Exit, Group, Pass, Recursion, Workspace, enter};
 use crate::engine::operator::{Direction, Operator};
 use crate::math::lanes::LANES;
-use crate::math::memory;
 
 /// A backward sweep over the blocks of a forward group, whose rows are in the order of time.
 pub struct BackwardSweep<'a, R: Semiring, C> {
@@ -88,7 +87,7 @@ impl<'a, R: Semiring, C: Cell<Item = R::Weight>> BackwardSweep<'a, R, C> {
         }
         pass.fill_matrices(group, self.rows.clone(), Direction::Backward, workspace)?;
         if kept.is_none() {
-            memory::grow(&mut workspace.likelihoods, C::default(), self.most * states)?;
+            workspace.likelihoods.grow(C::default(), self.most * states)?;
             pass.fill(group, self.rows.clone(), workspace, 0..self.rows.len() * states)?;
         }
         let likelihoods =

@@ -28,7 +28,7 @@ const XI_SCALE: f64 = power_of_two(300);
 
 /// One thread's tables for forward-backward.
 #[derive(Default)]
-pub struct Tables<C> {
+pub struct Tables<C: Cell> {
     pub forward: Workspace<C>,
     pub backward: Workspace<C>,
     pub posteriors: Vec<C>,

@@ -129,7 +129,7 @@ impl Pass<'_, Exact> {
         let (mut workspace, most) = (Workspace::<Wide>::default(), self.chunk_rows::<Wide>());
         for first in (0..steps.len()).step_by(most) {
             let rows = first..steps.len().min(first + most);
-            memory::grow(&mut workspace.likelihoods, Wide::ZERO, rows.len() * states)?;
+            workspace.likelihoods.grow(Wide::ZERO, rows.len() * states)?;
             self.fill(&group, rows.clone(), &mut workspace, 0..rows.len() * states)?;
             let mut shifts = shifts::<Wide>(&workspace.shifts, 0);
             for (row, cells) in rows.zip(workspace.likelihoods.chunks_exact(states)) {
