@@ -107,7 +107,7 @@ impl Engine {
         Ok(Self::unchecked(model))
     }
 
-    /// Skips the check, for a model that an update has made from a valid one.
+    /// Skips the check, for a model that an update or an edit has made from a valid one.
     pub(crate) fn unchecked(model: impl Into<Arc<Model>>) -> Self {
         Self::compile(model.into(), true)
     }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::sample::generator;
 use super::spans::CheckpointCache;
 use super::{Checkpoints, Engine, EngineError, Path, Scan, Slot, Trellis};
-use crate::math::{Matrix, Wide, draw};
+use crate::math::{Matrix, RowView, Wide, draw};
 use crate::model::{Codes, Segment, SegmentSupport, Sequence};
 
 /// The forward-backward results over some steps, from which paths are drawn.
@@ -58,9 +58,9 @@ impl Window {
         engine: &'a Engine,
         state: usize,
         step: usize,
-    ) -> &'a [f64] {
+    ) -> RowView<'a> {
         let varying = self.moves.get(step - self.steps.start.max(1));
-        varying.unwrap_or(engine.model().transitions.matrix()).row(state)
+        varying.unwrap_or(engine.model().transitions.matrix()).view(state)
     }
 }
 
@@ -100,8 +100,10 @@ impl<'a> PathSampler<'a> {
         let (scan, row) = (&window.scan, step - window.steps.start);
         let moves = window.transitions_from(self.engine, self.slot.state, step);
         let (posteriors, forecasts) = (scan.posteriors.row(row), scan.forecasts.row(row));
-        for (state, weight) in self.weights.iter_mut().enumerate() {
-            *weight = posteriors[state] * moves[state] / forecasts[state].max(f64::MIN_POSITIVE);
+        self.weights.fill(0.0);
+        for (state, chance) in moves.entries() {
+            self.weights[state] =
+                posteriors[state] * chance / forecasts[state].max(f64::MIN_POSITIVE);
         }
     }
 

@@ -39,7 +39,13 @@ fn number(value: f64) -> String {
 
 /// Training drives unused transitions toward 0, and their arrows would only hide the others.
 fn negligible(model: &Model) -> f64 {
-    1e-9 * model.transitions.matrix().flat().iter().copied().fold(0.0, f64::max)
+    1e-9 * model
+        .transitions
+        .matrix()
+        .views()
+        .flat_map(|row| row.stored)
+        .copied()
+        .fold(0.0, f64::max)
 }
 
 /// The model with constant parameters that stand for those of all the steps, and how it was made.

@@ -120,7 +120,7 @@ impl<'a> StaySums<'a> {
                 Some(_) => self.hazard(from),
                 None => {
                     let row = window.transitions_from(self.engine, from.state, step);
-                    1.0 - row[from.state] / row.iter().sum::<f64>().max(f64::MIN_POSITIVE)
+                    1.0 - row.get(from.state) / row.sum().max(f64::MIN_POSITIVE)
                 }
             };
             let (bins, at) = (&mut self.bins[from.state], bin_of(from.age));

@@ -43,12 +43,20 @@ pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
                     .all(|(a, b)| close(a, b)),
             })
     };
-    let mut groups: Vec<Vec<usize>> = Vec::new();
-    for state in 0..model.states.len() {
-        match groups.iter_mut().find(|group| alike(group[0], state)) {
-            Some(group) => group.push(state),
-            None => groups.push(vec![state]),
+    // A state's twin makes its likeliest move too, or else is where that move leads.
+    let into = chain.transposed();
+    let candidates = |state: usize| -> Vec<usize> {
+        match first_checked[state] {
+            to if to == state || chain[(state, to)] == 0.0 => (0..state).collect(),
+            to => into.view(to).non_zeros().map(|(from, _)| from).chain([to]).collect(),
         }
+    };
+    // Each group is kept at the place of its first state.
+    let mut groups = vec![Vec::new(); model.states.len()];
+    for state in 0..groups.len() {
+        let firsts = candidates(state).into_iter().filter(|&first| !groups[first].is_empty());
+        let first = firsts.filter(|&first| alike(first, state)).min().unwrap_or(state);
+        groups[first].push(state);
     }
     groups.retain(|group| group.len() > 1);
     groups

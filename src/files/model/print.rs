@@ -171,7 +171,11 @@ pub(super) fn write_number(text: &mut String, number: f64) {
         0.0 if number.is_sign_negative() => *text += "-0.0",
         0.0 => text.push('0'),
         _ if !number.is_finite() => *text += "nan",
-        _ => *text += zmij::Buffer::new().format_finite(number).trim_end_matches(".0"),
+        _ => {
+            let mut buffer = zmij::Buffer::new();
+            let digits = buffer.format_finite(number);
+            *text += digits.strip_suffix(".0").unwrap_or(digits);
+        }
     }
 }
 

@@ -55,7 +55,7 @@ impl Model {
     pub fn excerpt(&self, entry: Entry) -> Excerpt {
         let run = |(table, states): (Table, Range<usize>)| {
             let rows = self.views(table).take(states.end).skip(states.start);
-            Run { table, numbers: rows.flat_map(RowView::iter).collect(), states }
+            Run { table, numbers: rows.map(RowView::to_vec).collect::<Vec<_>>().concat(), states }
         };
         let runs = self.reach(entry).into_iter().map(run).collect();
         Excerpt { stationary: self.stationary, runs }

@@ -21,11 +21,18 @@ fn decade(size: f64) -> f64 {
     10f64.powf(size.log10().floor())
 }
 
+/// Those that an `f64` holds exactly.
+const POWERS_OF_TEN: [f64; 23] = [
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+    1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
+];
+
 /// `value` without the noise in its last digits, so that 1 − 0.8 is saved as 0.2.
 pub(super) fn tidy(value: f64) -> f64 {
-    // Only up to 1e22 is a power of ten exact, and the quotient the nearest number to the decimal.
-    let scale = 10f64.powf(13.0 - value.abs().log10().floor());
-    if (1.0..=1e22).contains(&scale) { (value * scale).round() / scale } else { value }
+    // Only with an exact power is the quotient the nearest number to the decimal.
+    let decimals = usize::try_from((13.0 - value.abs().log10().floor()) as i64);
+    let scale = decimals.ok().and_then(|decimals| POWERS_OF_TEN.get(decimals));
+    scale.map_or(value, |scale| (value * scale).round() / scale)
 }
 
 impl Model {
@@ -50,10 +57,10 @@ impl Model {
             } else if others.is_empty() && value != 1.0 {
                 return refuse("it is the only choice, so its probability is 1");
             }
-            let (held, free): (Vec<_>, Vec<_>) = others.iter().partition(|e| typed.contains(e));
+            let held: Vec<_> = others.extract_if(.., |other| typed.contains(other)).collect();
             let room = 1.0 - value - held.iter().map(|&entry| self.get(entry)).sum::<f64>();
-            self.share_out(&free, room.max(0.0));
-            if room < -1e-13 || (free.is_empty() && room > 1e-13) {
+            self.share_out(&others, room.max(0.0));
+            if room < -1e-13 || (others.is_empty() && room > 1e-13) {
                 self.share_out(&held, 1.0 - value);
             }
         }
@@ -64,13 +71,21 @@ impl Model {
     /// Scales `entries` to sum to `room`. If they are all zero, they get equal shares.
     pub(super) fn share_out(&mut self, entries: &[Entry], room: f64) {
         let room = (room * 1e15).round() / 1e15;
-        let total: f64 = entries.iter().map(|&entry| self.get(entry)).sum();
+        let rows: Vec<_> =
+            entries.chunk_by(|a, b| a.state == b.state && a.table == b.table).collect();
+        let mut total = 0.0;
+        for entries in &rows {
+            let row = self.view(entries[0].table, entries[0].state);
+            entries.iter().for_each(|entry| total += row.get(entry.column));
+        }
         // Entries that already fit stay bit for bit, so that a saved file keeps their fractions.
         if (total - room).abs() > 1e-13 * room {
-            for &entry in entries {
-                let share =
-                    if total > 0.0 { self.get(entry) / total } else { 1.0 / entries.len() as f64 };
-                self.row_mut(entry.table, entry.state)[entry.column] = tidy(share * room);
+            let even = 1.0 / entries.len() as f64;
+            for entries in rows {
+                let row = self.row_mut(entries[0].table, entries[0].state);
+                for &Entry { column, .. } in entries {
+                    row[column] = tidy(if total > 0.0 { row[column] / total } else { even } * room);
+                }
             }
         }
     }
