@@ -402,6 +402,9 @@ fn a_last_row_of_sums_or_means_is_a_footer_in_any_language() {
     for footer in ["Moyenne,1.3", "Moyenne,1.333", "Somme,4", "Somme,4.0\nMoyenne,1.33"] {
         assert_eq!(table(footer), "1.1 2.4 0.5", "{footer}");
     }
+    assert_eq!(one("x,ville\n1.1,Nice\n2.4,Lyon\n0.5,Lille\n4,Somme\n"), "1.1 2.4 0.5");
+    let numbered = "year,note,x\n2001,dry,1\n2002,wet,2\n2003,mild,3\n2004,cold,2\n";
+    assert_eq!(shown(csv(numbered, &gaussian(1), &columns(&["x"]))), "1 2 3 2");
     assert_eq!(table("Metz,1.4"), "1.1 2.4 0.5 1.4");
     assert_eq!(table("Metz,1"), "1.1 2.4 0.5 1");
     assert_eq!(table("Metz,4\nPau,1"), "1.1 2.4 0.5 4 1");

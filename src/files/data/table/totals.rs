@@ -1,4 +1,4 @@
-//! Finding a row of totals by its numbers, where the first column is text and so types cannot show it.
+//! Finding a row of totals by its numbers, where the rows are named by text and so types cannot show it.
 
 use std::ops::Range;
 
@@ -16,7 +16,9 @@ const FEWEST: usize = 3;
 
 /// The running sums of a table's columns of numbers.
 pub(super) struct Totals {
-    /// The first cells that come more than once in the first rows. They name data, not a total.
+    /// The first column of text, which names the rows.
+    names: usize,
+    /// The names that come more than once in the first rows. They name data, not a total.
     repeated: HashSet<String>,
     sums: Vec<Sum>,
 }
@@ -31,17 +33,19 @@ impl Totals {
     /// `None` if the table needs no such test.
     pub fn new(table: &Columns, selection: &Selection) -> Option<Self> {
         let has_dates = table.layout.types.time.is_some();
-        if !selection.has_totals || table.kind(0) != Type::Text || has_dates {
+        let names = (0..selection.width).find(|&at| table.kind(at) == Type::Text)?;
+        let is_read = |field: &Field| field.column == names && field.kind != FieldKind::Line;
+        if !selection.has_totals || has_dates || selection.fields.iter().any(is_read) {
             return None;
         }
         let mut seen = HashSet::default();
         let repeated =
-            table.cells(0).filter(|&cell| !seen.insert(cell)).map(String::from).collect();
+            table.cells(names).filter(|&cell| !seen.insert(cell)).map(String::from).collect();
         let fields = 0..selection.fields.len();
         let numeric =
             fields.filter(|&at| matches!(selection.fields[at].kind, FieldKind::Number { .. }));
         let sums: Vec<_> = numeric.map(|field| Sum { field, total: 0.0, count: 0 }).collect();
-        (!sums.is_empty()).then_some(Self { repeated, sums })
+        (!sums.is_empty()).then_some(Self { names, repeated, sums })
     }
 
     pub fn add(&mut self, rows: &Rows, some: Range<usize>) {
@@ -54,7 +58,7 @@ impl Totals {
 
     /// Whether `row` has a label of its own, and then the sums or the means of the rows so far.
     pub fn are_in(&self, row: &Record, fields: &[Field], sink: &Sink) -> bool {
-        let label = row.bare(0);
+        let label = row.bare(self.names);
         let shows = |statistic: fn(&Sum) -> f64| {
             self.sums.iter().all(|sum| {
                 let (field, wanted) = (&fields[sum.field], statistic(sum));
@@ -65,7 +69,13 @@ impl Totals {
                 sum.count >= FEWEST && value.is_some_and(|it| (it - wanted).abs() <= tolerance)
             })
         };
-        !label.contains(char::is_numeric)
+        // A row that has its own number or time in the first column is data.
+        let is_numbered = self.names > 0
+            && self.sums.iter().all(|sum| fields[sum.field].column > 0)
+            && !row.bare(0).is_empty();
+        !is_numbered
+            && !label.is_empty()
+            && !label.contains(char::is_numeric)
             && !self.repeated.contains(label)
             && (shows(|sum| sum.total) || shows(|sum| sum.total / sum.count as f64))
     }
