@@ -8,11 +8,12 @@
 //! | Type | Holds |
 //! |---|---|
 //! | `Session` | The document, the cursor, inference, training and jobs |
-//! | `Scene<P>` | Read-only: the session, the layers, and the state `P` of one feature |
+//! | `Scene<P>` | Read-only: the session, the layers, and the state `P` of one feature or view |
 //! | `Context<P>` | The same, for a handler to change |
 //!
 //! A handler asks for anything else with an `Action`, which the event loop in `app` carries out.
-//! Imports between these modules point one way, in the order that `tests/imports.rs` lists.
+//! Imports between these modules point one way, in the order that `tests/imports.rs` lists, and so
+//! do those between the files of a module.
 
 mod analysis;
 mod app;

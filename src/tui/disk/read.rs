@@ -1,4 +1,4 @@
-//! Reading the files of models and data, for whatever asks.
+//! Reading model and data files, which loading, reloading and recovery share.
 
 use std::time::{Duration, Instant};
 

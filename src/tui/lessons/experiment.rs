@@ -1,4 +1,4 @@
-//! Can training find a model that it is known to be looking for? Sample, scramble, train, compare.
+//! Whether training recovers a known model: sample from it, train from random values, and compare.
 
 use std::sync::Arc;
 
@@ -55,10 +55,10 @@ struct Outcome {
     updates: usize,
     entries: Vec<Entry>,
     /// How the true model and the learnt one do on the sample.
-    marks: [Marks; 2],
+    assessments: [Assessment; 2],
 }
 
-struct Marks {
+struct Assessment {
     log_likelihood: f64,
     /// The share of the steps that Viterbi gets right.
     accuracy: f64,
@@ -108,24 +108,24 @@ fn run(
     let trained =
         Trainer::new(scrambled.clone(), &data, rules, watch)?.run(&data, watch, |_| {})?;
     let learnt = matched(truth, &trained.model);
-    let marks = |model: &Model| -> Result<Marks, Refusal> {
+    let assessments = |model: &Model| -> Result<Assessment, Refusal> {
         let engine = Engine::new(model.clone()).watching(watch.clone());
         let mut paths = engine.decode(&data, Method::Viterbi)?;
         let found = paths.iter().flat_map(|path| path.states.iter());
         let truths = sample.iter().flat_map(|it| it.labels.iter().flat_map(Codes::iter));
         let accuracy = found.zip(truths).filter(|(a, b)| a == b).count() as f64 / steps as f64;
         let log_likelihood = engine.log_likelihood(&data)?;
-        Ok(Marks { log_likelihood, accuracy, path: paths.swap_remove(0).states })
+        Ok(Assessment { log_likelihood, accuracy, path: paths.swap_remove(0).states })
     };
     let entries = |table: Table| {
         let width = truth.width(table);
         (0..LISTED.min(width * truth.states.len())).map(move |at| table.at(at / width, at % width))
     };
-    // One sequence has one start, which says little, so π comes last.
+    // π comes last, since one sequence gives only one observation of it.
     let mut tables = truth.tables();
     tables.rotate_left(1);
     Ok(Outcome {
-        marks: [marks(truth)?, marks(&learnt)?],
+        assessments: [assessments(truth)?, assessments(&learnt)?],
         is_relabelled: !match_states(truth, &trained.model).is_sorted(),
         updates: trained.iterations,
         entries: tables.into_iter().flat_map(entries).collect(),
@@ -136,7 +136,7 @@ fn run(
 }
 
 impl Outcome {
-    fn draw_marks(&self, area: Rect, canvas: &mut Canvas) {
+    fn draw_assessments(&self, area: Rect, canvas: &mut Canvas) {
         let (theme, cells) =
             (canvas.theme, (usize::from(area.width).saturating_sub(6) / 2).min(14));
         let row = |label: &str, [truth, learnt]: [String; 2], style: Style| {
@@ -158,20 +158,20 @@ impl Outcome {
             row("", ["true".into(), "learnt".into()], theme.dim()),
             row(
                 "ln P",
-                self.marks.each_ref().map(|it| log_likelihood(it.log_likelihood)),
+                self.assessments.each_ref().map(|it| log_likelihood(it.log_likelihood)),
                 Style::new(),
             ),
             row(
                 "right",
-                self.marks.each_ref().map(|it| format!("{:.1}%", 100.0 * it.accuracy)),
+                self.assessments.each_ref().map(|it| format!("{:.1}%", 100.0 * it.accuracy)),
                 Style::new(),
             ),
         ];
         lines.extend(self.sample[0].labels.as_ref().map(|states| strip("states", states)));
-        lines.push(strip("found", &self.marks[1].path));
+        lines.push(strip("found", &self.assessments[1].path));
         canvas.paragraph(area, lines);
-        let verdict = match self.marks[1].log_likelihood >= self.marks[0].log_likelihood {
-            true if self.marks[0].accuracy < 0.6 => "Such similar states need many more steps.",
+        let verdict = match self.assessments[1].log_likelihood >= self.assessments[0].log_likelihood {
+            true if self.assessments[0].accuracy < 0.6 => "Such similar states need many more steps.",
             true => "More steps get closer.",
             false => "A poor optimum: try r.",
         };
@@ -192,7 +192,7 @@ impl Lesson for Experiment {
         let (workspace, theme) =
             (Workspace::draw(scene, canvas, &title, "On the sample"), canvas.theme);
         let Some(outcome) = self.outcome.or_say(workspace.main, canvas) else { return };
-        outcome.draw_marks(workspace.side, canvas);
+        outcome.draw_assessments(workspace.side, canvas);
         let label = usize::from(workspace.main.width).saturating_sub(27).min(32);
         let columns = |name: &str, cells: [String; 3]| {
             text::pad(name, label) + &cells.map(|cell| text::pad_left(&cell, 9)).concat()
@@ -228,7 +228,7 @@ impl Lesson for Experiment {
     }
 
     fn refresh(&mut self, cx: &mut Context) {
-        // The model on screen is the truth, so it must hold still.
+        // The model on screen is the true one, so it must not change.
         if cx.is_training() {
             cx.close::<Self>();
         } else if !self.outcome.is_current(cx) {

@@ -22,7 +22,7 @@ use crate::tui::panes::why::{self, trail};
 use crate::tui::state::Outcome;
 
 /// A lesson in the menu: its key, its name on the command line, and what it shows.
-struct Entry {
+struct Listing {
     letter: char,
     name: &'static str,
     help: &'static str,
@@ -32,8 +32,8 @@ struct Entry {
 /// Makes the key table and the list of lessons from the same rows.
 macro_rules! lessons {
     ($(($letter:literal, $name:literal, $help:literal, $open:expr),)*) => {
-        const LESSONS: &[Entry] =
-            &[$(Entry { letter: $letter, name: $name, help: $help, open: $open },)*];
+        const LESSONS: &[Listing] =
+            &[$(Listing { letter: $letter, name: $name, help: $help, open: $open },)*];
 
         pub(super) static KEYMAP: Keymap = Keymap {
             title: "Learning",

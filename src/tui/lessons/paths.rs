@@ -127,7 +127,7 @@ impl Ranking {
             [0, 1, 2].map(|at| rows.iter().map(|row| row[at].len() + 1).max().unwrap_or(0));
         let rank = shown.end.to_string().len();
         let room = width.saturating_sub(rank + widths.iter().sum::<usize>() + 3);
-        // A path too long to spell out is told by where it leaves the best one.
+        // A path too long to list is described by the first step where it differs from the best.
         let (is_spelled, best) = (window(session, room).len() == len, &self.paths[0].states);
         let used = if is_spelled {
             spelled(session, best, None, 0..len, room).width()

@@ -1,4 +1,4 @@
-//! Where training starts decides where it ends: restarts side by side, and other starting values.
+//! Restarts side by side, to show that the optimum depends on the starting values.
 
 use std::sync::Arc;
 
@@ -152,7 +152,7 @@ fn draw_curves(runs: &[Trained], selected: usize, area: Rect, canvas: &mut Canva
         let point = |update: usize| {
             (update as f64, runs[at].history[update.min(runs[at].iterations)].max(low))
         };
-        // A run that has stopped goes on level, so that the heights can be compared.
+        // A run that has stopped is extended as a level line, so that the heights can be compared.
         plot.path(canvas, &Vec::from_iter((0..=longest).map(point)), style);
     }
 }

@@ -68,7 +68,7 @@ fn title(session: &Session) -> String {
     })
 }
 
-/// What is worth knowing about the document, the most pressing first.
+/// The header's notes on the document, the most important first.
 fn facts(session: &Session) -> Vec<Span<'static>> {
     let (model, theme, count) = (session.model(), session.theme(), session.data().len());
     let plain = |fact: String| Span::styled(fact, theme.dim());
@@ -124,7 +124,7 @@ fn likelihood(session: &Session, room: u16) -> Line<'static> {
     let own = session.checkpoints().map(|checkpoints| checkpoints.score().log_likelihood);
     let style = if own == Some(f64::NEG_INFINITY) { theme.warning() } else { Style::new().bold() };
     let is_one = session.data().len() == 1;
-    // P of long or numeric data says little, except beside the α that sum to it.
+    // For long or numeric data, P is shown only in the α view, whose last column sums to it.
     let is_plain = session.ui.numbers == Numbers::Plain && !session.cursor.quantity.is_share();
     if is_one && room >= 60 && (is_plain || !session.opens_on_posterior()) {
         show(plain, own.map(|own| significant(Wide::from_ln(own), 6)), style);
@@ -152,7 +152,7 @@ pub(in crate::tui) fn draw_footer(
 }
 
 fn draw_hints(session: &Session, keymaps: &[&'static Keymap], area: Rect, canvas: &mut Canvas) {
-    // A row that a mode has taken a key from would promise the wrong thing.
+    // A hint is left out if a mode has rebound one of its keys, since it would be wrong.
     let works = |row: &&Binding| {
         let found =
             row.presses().next().and_then(|key| keymaps.iter().find_map(|map| map.find(key)));

@@ -12,7 +12,7 @@ const JOB: &str = "standard errors";
 const PAUSE: Duration = Duration::from_millis(300);
 /// They take a pass for each parameter, so past this many multiplications the user must ask.
 const UNASKED: usize = 4_000_000_000;
-/// With fewer steps than this, as in a textbook's example, they mean nothing.
+/// With fewer steps than this, as in a textbook's example, asymptotic errors are not valid.
 const FEWEST_STEPS: usize = 20;
 
 impl Session {

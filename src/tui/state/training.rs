@@ -17,7 +17,7 @@ pub(crate) struct Settings {
 /// The model after some number of updates.
 #[derive(Clone)]
 pub(crate) struct Update {
-    /// `None` if it was let go to save memory.
+    /// `None` if it was dropped to save memory.
     pub model: Option<Arc<Model>>,
     /// Of all the data.
     pub log_likelihood: f64,

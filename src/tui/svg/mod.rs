@@ -107,7 +107,7 @@ impl Palette {
         })
     }
 
-    /// The cell's ink and paper.
+    /// The cell's foreground and background.
     fn colours(&self, cell: &Cell) -> (u32, u32) {
         let mut ink = self.rgb(cell.fg).unwrap_or(self.ink);
         let paper = self.rgb(cell.bg).unwrap_or(self.paper);

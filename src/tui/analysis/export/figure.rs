@@ -27,7 +27,7 @@ pub(super) fn on_screen(scene: &Scene) -> FigureKind {
 }
 
 /// Everything that a figure or the report is made from, as it was when the user asked.
-struct Subject {
+struct Inputs {
     engine: Arc<Engine>,
     data: Arc<Vec<Sequence>>,
     titles: Vec<String>,
@@ -38,7 +38,7 @@ struct Subject {
     options: Options,
 }
 
-impl Subject {
+impl Inputs {
     fn of(session: &Session, kind: Option<FigureKind>) -> Self {
         let (model, launch, len) = (session.model(), &session.launch, session.sequence().len());
         let first = session.cursor.step.min(len.saturating_sub(TRELLIS_STEPS));
@@ -108,10 +108,10 @@ impl Subject {
 
 /// Writes the figure of this `kind`, or with `None` the report.
 pub(super) fn save(cx: &mut Context, kind: Option<FigureKind>, path: PathBuf) -> Outcome {
-    let subject = Subject::of(cx, kind);
+    let inputs = Inputs::of(cx, kind);
     paths::confirm_replace(cx, &path.clone(), move |cx| {
         job::start(cx, path, move |job, path| {
-            let bytes = subject.render(kind, path, &job.watch)?;
+            let bytes = inputs.render(kind, path, &job.watch)?;
             files::save(path, |out| out.write_all(&bytes))?;
             Ok(kind.map_or("the report".into(), |kind| format!("a figure of the {kind}")))
         });

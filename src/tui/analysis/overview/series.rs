@@ -12,7 +12,7 @@ use super::window::Ruler;
 use crate::tui::draw::{Canvas, text};
 use crate::tui::plot::{self, Plot};
 
-/// A share of fewer steps than this is mostly noise.
+/// A share is smoothed over at least this many steps, since over fewer it is mostly noise.
 const SMOOTH: usize = 16;
 /// The rows that a line needs to show its shape and the ends of its axis.
 const LINE_ROWS: usize = 3;
@@ -138,7 +138,7 @@ fn state_style(bin: &Bin, canvas: &Canvas) -> Style {
     bin.main_state().map_or(canvas.theme.dim(), |state| canvas.theme.state(state))
 }
 
-/// A bar in each cell, as high as the share of its steps that say yes.
+/// A bar in each cell, as high as the share of its steps at which the signal is 1.
 fn draw_density(bins: &[Bin], index: usize, area: Rect, canvas: &mut Canvas) {
     // The top eighth stays clear, to separate this track from the one above.
     let eighth = 1.0 / (8.0 * f64::from(area.height));

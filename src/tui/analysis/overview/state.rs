@@ -32,17 +32,17 @@ pub(in crate::tui) struct Overview {
     pub(super) signals: Arc<[Signal]>,
     /// Which signal the user has put first.
     pub choice: usize,
-    made_for: Option<Subject>,
+    made_for: Option<Version>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Subject {
+struct Version {
     revision: u64,
     sequence: usize,
     choice: usize,
 }
 
-impl Subject {
+impl Version {
     fn of(scene: &Scene<Overview>) -> Self {
         let choice = scene.own.choice;
         Self { revision: scene.revision(), sequence: scene.cursor.sequence, choice }
@@ -83,7 +83,7 @@ impl Level {
         if cx.is_running(self.job()) || self.digest(cx.own).is_current() {
             return;
         }
-        let (runs, subject) = (self.digest(cx.own).outdated(), Subject::of(&cx.scene()));
+        let (runs, version) = (self.digest(cx.own).outdated(), Version::of(&cx.scene()));
         let Some(checkpoints) = cx.checkpoints().cloned() else { return };
         let signals = Arc::clone(&cx.own.signals);
         let (engine, data) = (Arc::clone(cx.engine()), Arc::clone(cx.data()));
@@ -91,7 +91,7 @@ impl Level {
             let scan = Summariser {
                 engine: &engine,
                 checkpoints: &checkpoints,
-                sequence: &data[subject.sequence],
+                sequence: &data[version.sequence],
                 signals: &signals,
             };
             let groups = scan.group(&runs);
@@ -101,7 +101,7 @@ impl Level {
                     .flat_map_iter(|runs| runs.iter().cloned().zip(scan.bins(runs)))
                     .collect();
                 job.post_in::<Overview>(move |cx| {
-                    let is_current = cx.own.made_for == Some(subject);
+                    let is_current = cx.own.made_for == Some(version);
                     // A bin is copied, because small allocations that outlive the job would lie between
                     // a worker's large buffers, and keep the allocator from reusing their space.
                     for (steps, bin) in bins.iter().cloned() {
@@ -133,7 +133,7 @@ impl Overview {
 
     /// Whether the digest of the whole sequence is final.
     pub fn are_current(scene: &Scene<Overview>) -> bool {
-        scene.own.made_for == Some(Subject::of(scene)) && scene.own.whole.is_current()
+        scene.own.made_for == Some(Version::of(scene)) && scene.own.whole.is_current()
     }
 
     /// Outdates everything. Old summaries of the same sequence are drawn meanwhile.
@@ -160,15 +160,15 @@ impl Overview {
     }
 
     pub fn refresh(cx: &mut Context<Overview>) {
-        let (subject, steps) = (Subject::of(&cx.scene()), 0..cx.sequence().len());
+        let (version, steps) = (Version::of(&cx.scene()), 0..cx.sequence().len());
         cx.own.window.follow(cx.cursor.step, steps.end);
         let window = cx.own.window.steps(steps.end);
         if cx.checkpoints().is_none() || steps.is_empty() {
             return;
         }
-        let before = cx.own.made_for.replace(subject);
-        if before != Some(subject) {
-            let is_same = before.is_some_and(|before| before.sequence == subject.sequence);
+        let before = cx.own.made_for.replace(version);
+        if before != Some(version) {
+            let is_same = before.is_some_and(|before| before.sequence == version.sequence);
             Self::outdate(cx, is_same);
         }
         if !cx.own.whole.resolves(&window) {
@@ -201,12 +201,12 @@ pub(in crate::tui) fn spliced(
     inserted: usize,
     changed: Range<usize>,
 ) {
-    let subject = Subject::of(&cx.scene());
-    let before = Subject { revision: subject.revision.wrapping_sub(1), ..subject };
+    let version = Version::of(&cx.scene());
+    let before = Version { revision: version.revision.wrapping_sub(1), ..version };
     let overview = &mut *cx.own;
     if overview.made_for == Some(before) && overview.whole.splice(removed, inserted) {
         overview.whole.outdate(changed);
-        (overview.made_for, overview.is_uneven) = (Some(subject), true);
+        (overview.made_for, overview.is_uneven) = (Some(version), true);
         cx.cancel(Level::Whole.job());
         Level::Even.reset(cx, 0..0);
         cx.after(Level::Even.job(), PAUSE, |cx| Level::Even.reset(cx, 0..cx.sequence().len()));

@@ -5,7 +5,7 @@ use std::ops::Range;
 /// The fewest steps in view.
 const CLOSEST: usize = 12;
 
-/// The zoom, and where it looks.
+/// The zoom, and the first step in view.
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::tui::analysis) struct Window {
     start: usize,

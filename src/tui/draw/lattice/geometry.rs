@@ -103,7 +103,7 @@ impl Geometry {
         let pitch = (spread.min(gap) / (states - 1)).clamp(stage.rows(), MOST_PITCH);
         let mut fit = Self { stage, columns, node, gap, pitch, states, label, left: 0, top: 0 };
         if is_paged {
-            // A long sequence has charts too, and the whole frame has a budget of its own.
+            // A long sequence also has charts, which take a part of the frame's bytes.
             fit.columns = fit.columns.min(MOST_PAGED);
             fit.pitch = fit.pitch.min(MOST_PAGED);
         }
@@ -119,7 +119,7 @@ impl Geometry {
         60 * self.columns * self.states + 4 * between
     }
 
-    /// Gives up whatever costs the picture least, and returns whether anything was left to give.
+    /// Shrinks the dimension that matters least to the picture. Returns false if none can shrink.
     fn shrink(&mut self, least_gap: usize) -> bool {
         match () {
             () if self.pitch > 5 => self.pitch -= 1,

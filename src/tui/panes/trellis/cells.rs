@@ -125,7 +125,7 @@ impl<'a> Cells<'a> {
         let (scene, theme, mark) = (self.scene, self.scene.theme(), self.mark(cell));
         let is_past_end = cell.quantity == Quantity::Xi && cell.step + 1 == scene.sequence().len();
         let (digits, style) = match self.number(cell, total, width - 1) {
-            // Among many states, shades would be most of what a key sends.
+            // With many states, the shades would be most of the bytes of each frame.
             Some((digits, share)) if scene.is_crowded() && share < 0.4 => {
                 (digits, if share < 0.1 { theme.dim() } else { Style::new() })
             }
@@ -196,7 +196,7 @@ impl<'a> Cells<'a> {
         let mut line = self.time(step, width.saturating_sub(1));
         let room = width.saturating_sub(line.width() + 2);
         let shown = self.observation(step, room);
-        // 5.4 cut down to 5 would pass for the value itself.
+        // A number is not cut short, since 5 in place of 5.4 would read as the exact value.
         let is_too_rough = room < 4
             && self.scene.model().symbols().is_none()
             && shown != self.observation(step, 4);

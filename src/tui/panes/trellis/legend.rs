@@ -1,4 +1,4 @@
-//! The Trellis pane's bottom border: what the view knows, and what its shades and edges mean.
+//! The Trellis pane's bottom border: which data the view uses, and what its shades and edges mean.
 
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;

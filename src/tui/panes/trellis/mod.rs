@@ -32,7 +32,7 @@ pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     commands: &[],
 };
 
-/// Below the likeliest few, the rows of a sorted list hold next to nothing.
+/// The most rows of a sorted list. Beyond these, the probabilities are negligible.
 const SORTED_HEIGHT: u16 = 12;
 
 fn view_name(view: Quantity) -> &'static str {

@@ -61,7 +61,7 @@ struct Stack {
 impl Stack {
     fn new(session: &Session, height: usize) -> Self {
         let (mut blocks, each) = (quantities(session), rows_per_block(session));
-        // One whole block, with every edge into the cursor, says more than a part of each.
+        // If both blocks do not fit, the cursor's is shown whole, with every edge into the cursor.
         if (height < 5 || each < height) && height < 2 * each + 1 {
             blocks.retain(|&quantity| quantity == session.cursor.quantity);
         }

@@ -29,14 +29,14 @@ pub(super) fn is_subject(session: &Session) -> bool {
 }
 
 /// Whether `key` goes back or forward by an update.
-pub(super) fn scrubs(key: KeyCode) -> bool {
+pub(super) fn changes_update(key: KeyCode) -> bool {
     matches!(key, KeyCode::Char(',' | '.'))
 }
 
 /// Whether Why shows a whole update: in the Baum-Welch pane, or straight after the key that made it.
 fn is_about_update(session: &Session) -> bool {
-    let has_scrubbed = session.ui.focus == Pane::Trellis && scrubs(session.ui.pressed[0]);
-    (session.ui.focus == Pane::Training || has_scrubbed) && before(session).is_some()
+    let has_changed_update = session.ui.focus == Pane::Trellis && changes_update(session.ui.pressed[0]);
+    (session.ui.focus == Pane::Training || has_changed_update) && before(session).is_some()
 }
 
 /// The model that the update on screen was made from.
@@ -49,7 +49,8 @@ pub(super) fn subject(session: &Session) -> Option<Entry> {
     (!is_about_update(session)).then_some(session.cursor.entry)
 }
 
-/// Counts for the update on screen, or else the next one. A walk-through always wants the next.
+/// Computes the expected counts of the update on screen, or else of the next. A walk-through
+/// always needs those of the next.
 pub(in crate::tui) fn refresh(session: &mut Session) {
     if session.ui.focus == Pane::Model {
         session.want_errors();

@@ -44,8 +44,8 @@ pub(in crate::tui) fn height(session: &Session) -> u16 {
 
 /// Gives Why the whole screen, or goes back. It stays on the cell or the entry that it was about.
 pub(in crate::tui) fn zoom(session: &mut Session) {
-    let has_scrubbed = entry::scrubs(session.ui.pressed[1]) && entry::before(session).is_some();
-    if has_scrubbed && session.ui.focus == Pane::Trellis {
+    let has_changed_update = entry::changes_update(session.ui.pressed[1]) && entry::before(session).is_some();
+    if has_changed_update && session.ui.focus == Pane::Trellis {
         session.ui.focus = Pane::Training;
     }
     if entry::is_subject(session) {
@@ -109,7 +109,7 @@ pub(in crate::tui) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
         return;
     };
     inner = below(inner, draw_story(scene, inner, canvas));
-    // A corner of a large matrix says little, and would be sent again at every step.
+    // With many states the step's matrix would not fit, and would be redrawn at every step.
     let has_step = scene.ui.zoomed || !scene.is_crowded() && !avoids_plain_numbers(scene);
     let is_wide = has_step && inner.width >= WIDE;
     if is_wide {

@@ -13,11 +13,11 @@ use crate::tui::labels::{short_name, widest};
 use crate::tui::panes::trellis;
 use crate::tui::session::Session;
 
-/// Whichever of the two has something to say about the cursor's cell.
+/// Draws the matrix form or the totals, whichever applies to the cursor's cell, or both.
 pub(super) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
     let (height, states) = (usize::from(area.height), scene.model().states.len());
     let totals = listed_steps(scene).min(scene.sequence().len()) + 2;
-    // Only some cells have a matrix, so with room for both it goes last and moves nothing.
+    // Only some cells have a matrix. It goes last, so that the totals do not move when it appears.
     if totals + states + 7 <= height {
         draw_totals(scene, area, canvas);
         draw_matrix(scene, below(area, totals), canvas);
@@ -33,7 +33,7 @@ pub(super) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
 
 /// The most steps whose totals are listed. Beside the other panes, a key's byte budget allows few.
 fn listed_steps(scene: &Scene) -> usize {
-    // A list that holds the whole sequence never turns a page, and so sends nothing.
+    // A list of the whole sequence never turns a page, so it is never redrawn.
     if scene.sequence().len() <= 12 || scene.ui.zoomed || scene.layers.lesson().is_some() {
         12
     } else {

@@ -100,7 +100,7 @@ impl Working {
     /// Returns the rows that it took, unless the room was too small for the first two sentences.
     pub fn draw(mut self, session: &Session, area: Rect, canvas: &mut Canvas) -> Option<usize> {
         let (width, height) = (usize::from(area.width), usize::from(area.height));
-        // The lone term of a ratio would only repeat its conclusion.
+        // A ratio's only term would repeat the result.
         let terms = match &self.why.terms[..] {
             [Term { divisor: Some(_), .. }] => 0,
             terms => terms.len(),

@@ -31,7 +31,7 @@ impl Session {
         self.is_running(TRAINING)
     }
 
-    /// The rules that training goes by now.
+    /// The present settings of training.
     pub fn training_rules(&self) -> Training {
         Training { frozen: self.frozen().clone(), ..self.training.rules.clone() }
     }
@@ -141,7 +141,7 @@ impl Session {
             Some(Run { updates: vec![first], at: 0, ending: None, notes: Vec::new(), was_trained });
     }
 
-    /// A note, if the data is so short that training can learn it by heart.
+    /// A note, if the data is so short that training can overfit it.
     fn overfitting(&self) -> Option<String> {
         let steps: usize = self.data().iter().map(|sequence| sequence.len()).sum();
         let (model, is_free) = (self.model(), self.frozen().0.is_empty());

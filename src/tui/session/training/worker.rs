@@ -20,11 +20,11 @@ pub(super) struct Report {
     /// Each new model, with its log-likelihood.
     pub updates: Vec<(Arc<Model>, f64)>,
     pub notes: Vec<String>,
-    pub view: Option<View>,
+    pub view: Option<NewCheckpoints>,
 }
 
 /// The last model's checkpoints, sent with it so that all panes update together and none goes blank.
-pub(super) struct View {
+pub(super) struct NewCheckpoints {
     pub engine: Engine,
     pub sequence: usize,
     pub checkpoints: Checkpoints,
@@ -61,7 +61,7 @@ pub(super) fn train(
             before: trainer.history()[0],
             updates: std::mem::take(&mut updates),
             notes: trainer.notes(),
-            view: checkpoints.map(|checkpoints| View { engine, sequence, checkpoints }),
+            view: checkpoints.map(|checkpoints| NewCheckpoints { engine, sequence, checkpoints }),
         };
         match trainer.outcome() {
             Some(outcome) => return Ok(Ending { report, outcome }),

@@ -68,7 +68,7 @@ pub(super) struct Density {
     pub description: String,
 }
 
-pub(super) struct Fitted {
+pub(super) struct ColumnFit {
     pub label: String,
     pub support: Support,
     /// What the values stand for, if they are not numbers.
@@ -81,7 +81,7 @@ pub(super) struct Fitted {
     count: usize,
 }
 
-impl Fitted {
+impl ColumnFit {
     pub fn new(
         model: &Model,
         sequence: &Sequence,

@@ -4,7 +4,7 @@ mod fitted;
 
 use std::sync::Arc;
 
-use fitted::{Density, Fitted, POINTS, over_covariates};
+use fitted::{Density, ColumnFit, POINTS, over_covariates};
 use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
@@ -54,7 +54,7 @@ struct Shown {
     request: Request,
     /// The states' names when it was asked for.
     names: Names,
-    columns: Vec<Fitted>,
+    columns: Vec<ColumnFit>,
     is_averaged: bool,
 }
 
@@ -102,7 +102,7 @@ pub(super) fn refresh(cx: &mut Context<Densities>, weights: &Weights) {
             over_covariates(&engine.watching(job.watch.clone()), sequence, &known)
         });
         let fitted = |at: usize| {
-            Fitted::new(
+            ColumnFit::new(
                 model,
                 sequence,
                 (request.first_column + at) % count,
@@ -159,7 +159,7 @@ pub(super) fn draw(scene: &Scene<Densities>, weights: &Weights, area: Rect, canv
     }
 }
 
-fn draw_column(fitted: &Fitted, names: &Names, shares: &[f64], area: Rect, canvas: &mut Canvas) {
+fn draw_column(fitted: &ColumnFit, names: &Names, shares: &[f64], area: Rect, canvas: &mut Canvas) {
     let (inner, theme) = (
         canvas.frame(area, format!("Densities of {}", text::fit(&fitted.label, 24)), true),
         canvas.theme,
@@ -227,7 +227,7 @@ fn draw_column(fitted: &Fitted, names: &Names, shares: &[f64], area: Rect, canva
     canvas.paragraph(legend, fitted.densities.iter().map(row).chain(zeros));
 }
 
-fn draw_curves(fitted: &Fitted, names: &Names, shares: &[f64], plot: &Plot, canvas: &mut Canvas) {
+fn draw_curves(fitted: &ColumnFit, names: &Names, shares: &[f64], plot: &Plot, canvas: &mut Canvas) {
     let theme = canvas.theme;
     let own = |density: &Density, x: f64| shares[density.state] * fitted.at(&density.heights, x);
     plot.bars(canvas, fitted.histogram(plot.area.width), plot::backdrop(theme));
@@ -262,7 +262,7 @@ fn draw_curves(fitted: &Fitted, names: &Names, shares: &[f64], plot: &Plot, canv
 }
 
 /// Two bars for each category: its share of the data, and the states' parts of its probability.
-fn draw_categories(fitted: &Fitted, shares: &[f64], plot: &Plot, canvas: &mut Canvas) {
+fn draw_categories(fitted: &ColumnFit, shares: &[f64], plot: &Plot, canvas: &mut Canvas) {
     const WIDTH: f64 = 0.36;
     let (seen, theme) = (fitted.histogram(plot.area.width), canvas.theme);
     let is_within = |x: f64, from: f64| (from..from + WIDTH).contains(&(x - x.round()));
