@@ -170,8 +170,11 @@ impl Outcome {
         lines.extend(self.sample[0].labels.as_ref().map(|states| strip("states", states)));
         lines.push(strip("found", &self.assessments[1].path));
         canvas.paragraph(area, lines);
-        let verdict = match self.assessments[1].log_likelihood >= self.assessments[0].log_likelihood {
-            true if self.assessments[0].accuracy < 0.6 => "Such similar states need many more steps.",
+        let verdict = match self.assessments[1].log_likelihood >= self.assessments[0].log_likelihood
+        {
+            true if self.assessments[0].accuracy < 0.6 => {
+                "Such similar states need many more steps."
+            }
             true => "More steps get closer.",
             false => "A poor optimum: try r.",
         };

@@ -111,9 +111,10 @@ pub(super) fn draw(scene: &Scene<Effects>, area: Rect, canvas: &mut Canvas) {
     canvas.line(legend, 0, key);
     let (status, style) = match scene.errors() {
         _ if shown.request.revision != scene.revision() => ("updating…".into(), theme.lit()),
-        Some(Ok(_)) if shown.request.has_bands => {
-            ("Shaded: 95% intervals; ↑↓ chooses where they overlap. Other covariates are at their means.".into(), theme.dim())
-        }
+        Some(Ok(_)) if shown.request.has_bands => (
+            "Shaded: 95% intervals (↑↓ if they overlap). Other covariates at their means.".into(),
+            theme.dim(),
+        ),
         Some(Err(why)) => (format!("No intervals: {}", printable(why)), theme.dim()),
         None if !scene.is_finding_errors() => {
             (":errors works out the intervals.".into(), theme.dim())
@@ -158,14 +159,12 @@ fn draw_panel(panel: &EffectPanel, chosen: usize, area: Rect, canvas: &mut Canva
         };
         plot.band(canvas, span, if theme.has_colour() { theme.band(*state) } else { theme.dim() });
     }
-    for (state, curve) in curves.into_iter().rev() {
-        let point = |(&x, estimate): (&f64, &Estimate)| (x, estimate.value);
-        plot.path(
-            canvas,
-            &Vec::from_iter(panel.xs.iter().zip(curve).map(point)),
-            theme.state(*state),
-        );
-    }
+    // Drawn together, curves that share a cell keep their dots. The chosen one colours it.
+    let lines = curves.into_iter().rev().flat_map(|(state, curve)| {
+        let point = |at: usize| (panel.xs[at], curve[at].value);
+        (1..curve.len()).map(move |at| ([point(at - 1), point(at)], theme.state(*state)))
+    });
+    plot.coloured_lines(canvas, &Vec::from_iter(lines));
 }
 
 /// A row for each point of each curve.

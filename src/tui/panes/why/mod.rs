@@ -44,7 +44,8 @@ pub(in crate::tui) fn height(session: &Session) -> u16 {
 
 /// Gives Why the whole screen, or goes back. It stays on the cell or the entry that it was about.
 pub(in crate::tui) fn zoom(session: &mut Session) {
-    let has_changed_update = entry::changes_update(session.ui.pressed[1]) && entry::before(session).is_some();
+    let has_changed_update =
+        entry::changes_update(session.ui.pressed[1]) && entry::before(session).is_some();
     if has_changed_update && session.ui.focus == Pane::Trellis {
         session.ui.focus = Pane::Training;
     }

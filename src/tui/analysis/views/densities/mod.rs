@@ -4,7 +4,7 @@ mod fitted;
 
 use std::sync::Arc;
 
-use fitted::{Density, ColumnFit, POINTS, over_covariates};
+use fitted::{ColumnFit, Density, POINTS, over_covariates};
 use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
@@ -142,7 +142,7 @@ pub(super) fn draw(scene: &Scene<Densities>, weights: &Weights, area: Rect, canv
         1,
         0,
         Span::styled(
-            format!("grey: the data  colours: each state × its share  line: their sum{remark}"),
+            format!("grey: data  colours: each state × its share, and the sum{remark}"),
             theme.dim(),
         ),
     );
@@ -183,11 +183,12 @@ fn draw_column(fitted: &ColumnFit, names: &Names, shares: &[f64], area: Rect, ca
         true => Plot::with_whole_axes(canvas, chart, x.clone(), 0.0..1.04 * top, &fitted.names),
         false => Plot::with_axes(canvas, chart, x.clone(), 0.0..1.04 * top),
     };
-    match fitted.names.is_empty() {
+    // Without colour, the parts of a stacked bar could not be told apart.
+    match fitted.names.is_empty() || !theme.has_colour() || canvas.is_ascii {
         true => draw_curves(fitted, names, shares, &plot, canvas),
         false => draw_categories(fitted, shares, &plot, canvas),
     }
-    let width = widest(names, usize::from(legend.width) / 5);
+    let width = widest(names, usize::from(legend.width) / 3);
     // The distribution's name is the same in every state, so the frame has it.
     let split = |density: &Density| {
         density
@@ -227,7 +228,13 @@ fn draw_column(fitted: &ColumnFit, names: &Names, shares: &[f64], area: Rect, ca
     canvas.paragraph(legend, fitted.densities.iter().map(row).chain(zeros));
 }
 
-fn draw_curves(fitted: &ColumnFit, names: &Names, shares: &[f64], plot: &Plot, canvas: &mut Canvas) {
+fn draw_curves(
+    fitted: &ColumnFit,
+    names: &Names,
+    shares: &[f64],
+    plot: &Plot,
+    canvas: &mut Canvas,
+) {
     let theme = canvas.theme;
     let own = |density: &Density, x: f64| shares[density.state] * fitted.at(&density.heights, x);
     plot.bars(canvas, fitted.histogram(plot.area.width), plot::backdrop(theme));
