@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
-use super::missing::{Precision, patterns};
+use super::missing::{Gaps, Place, Precision, Want};
 use super::{Covariance, Gaussian, log_peak, whitening};
+use crate::math::Matrix;
 use crate::math::lanes::{Vector, where_present};
 use crate::model::emission::factor::Factors;
 use crate::model::emission::{Kernel, Strip};
@@ -61,26 +62,23 @@ impl Correlated {
 
     /// The log-density of each row of `points` under each normal. It overwrites missing cells.
     pub(super) fn logs(&self, level: Level, points: &mut [Vector], out: &mut [Vector]) {
-        let (patterns, normals) =
-            (patterns(points, self.family.columns), self.family.normal_count());
+        let (gaps, normals) = (Gaps::find(points, self.family.columns), self.family.normal_count());
         let mut volumes = Vec::new();
-        for batch in batches(normals, patterns.is_empty()) {
+        for batch in batches(normals, gaps.is_empty()) {
             let normal = batch.start;
-            if !patterns.is_empty() {
-                volumes.clear();
+            if !gaps.is_empty() {
+                let mean = self.family.mean(normal);
                 self.precision(normal).complete(
-                    self.family.mean(normal),
-                    &patterns,
+                    level,
+                    mean,
+                    &gaps,
                     points,
-                    |_, it| volumes.push(it.ln_volume),
+                    Want::Volumes(&mut volumes),
                 );
             }
             dispatch!(level, simd => self.full_logs(simd, batch, points, out));
-            for (pattern, volume) in patterns.iter().zip(&volumes) {
-                pattern
-                    .steps
-                    .iter()
-                    .for_each(|&(row, lane)| out[row * normals + normal].0[lane] += volume);
+            for (Place { row, lane }, volume) in volumes.drain(..) {
+                out[row * normals + normal].0[lane] += volume;
             }
         }
     }
@@ -207,24 +205,28 @@ impl Kernel for Normals {
         let (Self::Diagonal(family, _) | Self::Full(Correlated { family, .. })) = self;
         let (columns, mut points) = (family.columns, strip.points(family.columns));
         let full = if let Self::Full(full) = self { Some(full) } else { None };
-        let (patterns, normals) =
-            (full.map_or(Vec::new(), |_| patterns(&points, columns)), family.normal_count());
-        for batch in batches(normals, patterns.is_empty()) {
+        let gaps = full.map_or_else(Gaps::default, |_| Gaps::find(&points, columns));
+        let normals = family.normal_count();
+        for batch in batches(normals, gaps.is_empty()) {
             // A missing cell counts at its expected value, plus the covariance that remains.
-            if let Some(full) = full.filter(|_| !patterns.is_empty()) {
-                let normal = batch.start;
-                let mut moments = family.moments_mut(&mut sums.values, normal);
+            if let Some(full) = full.filter(|_| !gaps.is_empty()) {
+                let (normal, mut sum) = (batch.start, Matrix::filled(columns, columns, 0.0));
+                let want = Want::Covariances {
+                    weights: &weights[normal..],
+                    stride: normals,
+                    sum: &mut sum,
+                };
                 full.precision(normal).complete(
+                    strip.level,
                     family.mean(normal),
-                    &patterns,
+                    &gaps,
                     &mut points,
-                    |pattern, rest| {
-                        let pairs = rest.weighted(pattern, |row| &weights[row * normals + normal]);
-                        pairs.for_each(|(column, other, amount)| {
-                            moments.add_second(column, other, amount)
-                        });
-                    },
+                    want,
                 );
+                let mut moments = family.moments_mut(&mut sums.values, normal);
+                for (column, row) in sum.rows().enumerate() {
+                    (0..=column).for_each(|other| moments.add_second(column, other, row[other]));
+                }
             }
             dispatch!(strip.level, simd => family.add_moments(simd, batch, &points, weights, sums));
         }

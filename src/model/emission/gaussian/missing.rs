@@ -2,62 +2,107 @@
 //!
 //! With Λ = Σ⁻¹, the missing columns m are normal given the others, with covariance C = (Λₘₘ)⁻¹ and
 //! mean μₘ − C (Λ d)ₘ, where d is x − μ with zeros in m. The density of the known columns is the full
-//! density at that mean, times √det(2πC). So a step with few missing cells costs little more than a
-//! whole one, and the vectorised loops run on the completed points.
+//! density at that mean, times √det(2πC). So the vectorised loops run on the completed points.
+//!
+//! Steps that lack the same number of columns take the same arithmetic, whichever those are, so
+//! they are completed eight at a time.
 
-use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x8};
 use nalgebra::DMatrix;
 
 use super::whitening;
-use crate::math::lanes::{LANES, Vector};
+use crate::math::lanes::{LANES, Vector, sum_lanes, where_present};
+use crate::math::{Matrix, special};
 
-/// The steps of a strip that lack the same columns.
-pub struct Pattern {
-    pub missing: Vec<usize>,
-    /// The row and the lane of each.
-    pub steps: Vec<(usize, usize)>,
+/// Where a step is in a strip.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub row: usize,
+    pub lane: usize,
 }
 
-/// The steps in `points` that lack some of the `columns`, but not all.
-pub fn patterns(points: &[Vector], columns: usize) -> Vec<Pattern> {
-    let (mut found, mut missing) = (BTreeMap::<Vec<usize>, Vec<_>>::new(), Vec::new());
-    for (row, point) in points.chunks_exact(columns).enumerate() {
-        let sums = crate::math::lanes::sum_lanes(point);
-        for lane in (0..LANES).filter(|&lane| sums[lane].is_nan()) {
-            missing.clear();
-            missing.extend((0..columns).filter(|&column| point[column].0[lane].is_nan()));
-            match found.get_mut(&missing) {
-                Some(steps) => steps.push((row, lane)),
-                None if missing.len() == columns => {}
-                None => drop(found.insert(missing.clone(), vec![(row, lane)])),
+/// The steps of a strip that lack some columns but not all, by how many they lack.
+#[derive(Default)]
+pub struct Gaps(Vec<Alike>);
+
+/// Steps that lack the same number of columns, in groups of one for each lane. A group's first step
+/// fills its spare lanes.
+#[derive(Clone, Default)]
+struct Alike {
+    places: Vec<Place>,
+    /// For each group, the first missing column of each lane, then the second, and so on.
+    missing: Vec<[usize; LANES]>,
+    /// For each group, the values of every column.
+    points: Vec<Vector>,
+}
+
+impl Gaps {
+    pub fn find(points: &[Vector], columns: usize) -> Self {
+        let sums: Vec<_> = points.chunks_exact(columns).map(sum_lanes).collect();
+        let (mut all, mut missing) = (Vec::<Alike>::new(), vec![0; columns]);
+        // In the order of time, so that a column that is missing for long makes equal groups.
+        for lane in 0..LANES {
+            for row in (0..sums.len()).filter(|&row| sums[row][lane].is_nan()) {
+                let (point, mut count) = (&points[row * columns..][..columns], 0);
+                for (column, value) in point.iter().enumerate() {
+                    missing[count] = column;
+                    count += usize::from(value.0[lane].is_nan());
+                }
+                if (1..columns).contains(&count) {
+                    all.resize(all.len().max(count), Alike::default());
+                    all[count - 1].push(Place { row, lane }, &missing[..count], point);
+                }
             }
         }
+        Self(all)
     }
-    found.into_iter().map(|(missing, steps)| Pattern { missing, steps }).collect()
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl Alike {
+    fn push(&mut self, place: Place, missing: &[usize], point: &[Vector]) {
+        let (group, lane) = (self.places.len() / LANES, self.places.len() % LANES);
+        self.places.push(place);
+        if lane == 0 {
+            self.missing.extend(missing.iter().map(|&column| [column; LANES]));
+            self.points.extend(point.iter().map(|value| Vector::all(value.0[place.lane])));
+            return;
+        }
+        for (to, &column) in self.missing[group * missing.len()..].iter_mut().zip(missing) {
+            to[lane] = column;
+        }
+        for (to, value) in self.points[group * point.len()..].iter_mut().zip(point) {
+            to.0[lane] = value.0[place.lane];
+        }
+    }
+}
+
+/// What is wanted of the missing columns, besides their means.
+pub enum Want<'a> {
+    /// ln √det(2πC) of each step.
+    Volumes(&'a mut Vec<(Place, f64)>),
+    /// Σ weight × C, added to the lower triangle of `sum`. The rows of `weights` are `stride` apart.
+    Covariances { weights: &'a [Vector], stride: usize, sum: &'a mut Matrix },
 }
 
 /// The inverse of one normal's covariances, as Λ and as the W for which Λ = WᵀW.
 pub struct Precision {
-    whiten: DMatrix<f64>,
+    /// W, which is lower triangular.
+    whiten: Matrix,
     matrix: DMatrix<f64>,
-}
-
-/// The distribution of the missing columns given the others, apart from its mean.
-#[derive(Default)]
-pub struct Conditional {
-    /// C, row after row.
-    pub covariances: Vec<f64>,
-    /// ln √det(2πC).
-    pub ln_volume: f64,
-    work: Vec<f64>,
 }
 
 impl Precision {
     pub fn new(covariances: DMatrix<f64>) -> Self {
-        let whiten = whitening(covariances);
-        Self { matrix: whiten.tr_mul(&whiten), whiten }
+        let (size, whiten) = (covariances.nrows(), whitening(covariances));
+        let matrix = whiten.tr_mul(&whiten);
+        Self { matrix, whiten: Matrix::from_fn(size, size, |row, column| whiten[(row, column)]) }
     }
 
     /// An entry of Λ.
@@ -65,97 +110,155 @@ impl Precision {
         self.matrix[(row, column)]
     }
 
-    /// Sets the missing cells of `points` to their expected values, and calls `each` with every
-    /// pattern and the rest of its distribution.
-    #[inline(always)]
+    /// Sets the missing cells of `points` to their expected values.
     pub fn complete(
         &self,
+        level: Level,
         mean: &[f64],
-        patterns: &[Pattern],
+        gaps: &Gaps,
         points: &mut [Vector],
-        mut each: impl FnMut(&Pattern, &Conditional),
+        mut want: Want,
     ) {
-        let (columns, mut conditional) = (mean.len(), Conditional::default());
-        let (mut offsets, mut pulls) = (vec![0.0; columns], Vec::new());
-        for pattern @ Pattern { missing, steps } in patterns {
-            self.condition(missing, &mut conditional);
-            for &(row, lane) in steps {
-                let point = &mut points[row * columns..][..columns];
-                for ((offset, value), mean) in offsets.iter_mut().zip(&*point).zip(mean) {
-                    *offset = value.0[lane] - mean;
-                }
-                missing.iter().for_each(|&column| offsets[column] = 0.0);
-                pulls.clear();
-                pulls.extend(missing.iter().map(|&at| dot(column(&self.matrix, at), &offsets)));
-                for (&at, covariances) in
-                    missing.iter().zip(conditional.covariances.chunks(missing.len().max(1)))
-                {
-                    point[at].0[lane] = mean[at] - dot(covariances, &pulls);
+        let columns = mean.len();
+        dispatch!(level, simd => {
+            let (mut given, zero) = (Conditional::new(simd, columns), f64x8::splat(simd, 0.0));
+            let (mut offsets, mut scores) = (vec![zero; columns], vec![zero; columns]);
+            for (count, alike) in (1..).zip(&gaps.0) {
+                let groups = alike.places.chunks(LANES).zip(alike.missing.chunks_exact(count));
+                for ((places, missing), values) in groups.zip(alike.points.chunks_exact(columns)) {
+                    given.condition(&self.whiten, missing);
+                    for (column, row) in self.whiten.rows().enumerate() {
+                        let value = values[column].load(simd);
+                        offsets[column] = where_present(value, value - mean[column]);
+                        scores[column] = zero;
+                        for (offset, &weight) in offsets.iter().zip(&row[..=column]) {
+                            scores[column] = offset.mul_add(weight, scores[column]);
+                        }
+                    }
+                    for (shifts, missing) in given.shifts(&scores).iter().zip(missing) {
+                        for ((place, &column), shift) in places.iter().zip(missing).zip(shifts.as_slice()) {
+                            points[place.row * columns + column].0[place.lane] = mean[column] + shift;
+                        }
+                    }
+                    given.deliver(places, &mut want);
                 }
             }
-            each(pattern, &conditional);
-        }
+        });
     }
+}
 
-    /// Orthogonalises the missing columns of W by Gram and Schmidt's method, which keeps twice the
-    /// digits that inverting Λₘₘ would. The same steps on the identity give an F with C = F Fᵀ.
+/// The distribution of the missing columns given the others, in each lane.
+///
+/// Gram and Schmidt's method makes the missing columns of W orthogonal, which keeps twice the digits
+/// that inverting Λₘₘ would. The same steps on the identity give an F with C = Σₖ varianceₖ Fₖ Fₖᵀ.
+struct Conditional<'a, S: Simd> {
+    zero: f64x8<S>,
+    columns: usize,
+    missing: &'a [[usize; LANES]],
+    /// For each missing column, its orthogonal column and then Fₖ.
+    work: Vec<f64x8<S>>,
+    variances: Vec<f64x8<S>>,
+    shifts: Vec<f64x8<S>>,
+}
+
+impl<'a, S: Simd> Conditional<'a, S> {
     #[inline(always)]
-    fn condition(&self, missing: &[usize], out: &mut Conditional) {
-        let (size, count) = (self.whiten.nrows(), missing.len());
-        out.work.clear();
-        for (k, &at) in missing.iter().enumerate() {
-            out.work.extend_from_slice(column(&self.whiten, at));
-            out.work.extend((0..count).map(|other| f64::from(other == k)));
+    fn new(simd: S, columns: usize) -> Self {
+        let (zero, [work, variances, shifts]) = (f64x8::splat(simd, 0.0), Default::default());
+        Self { zero, columns, missing: &[], work, variances, shifts }
+    }
+
+    #[inline(always)]
+    fn condition(&mut self, whiten: &Matrix, missing: &'a [[usize; LANES]]) {
+        if std::mem::replace(&mut self.missing, missing) == missing {
+            return;
         }
-        out.covariances.clear();
-        out.covariances.resize(count * count, 0.0);
-        out.ln_volume = 0.0;
-        for k in 0..count {
-            let (own, later) = out.work[k * (size + count)..].split_at_mut(size + count);
-            let variance = dot(&own[..size], &own[..size]).recip();
-            out.ln_volume += 0.5 * (TAU * variance).ln();
-            for other in later.chunks_exact_mut(size + count) {
-                let slope = variance * dot(&own[..size], &other[..size]);
-                other.iter_mut().zip(&*own).for_each(|(other, own)| *other -= slope * own);
+        let (size, width) = (self.columns, self.columns + missing.len());
+        self.work.resize(missing.len() * width, self.zero);
+        for (k, (own, at)) in self.work.chunks_exact_mut(width).zip(missing).enumerate() {
+            for (cell, row) in own.iter_mut().zip(whiten.rows()) {
+                *cell = f64x8::from_fn(
+                    self.zero.simd,
+                    #[inline(always)]
+                    |lane| row[at[lane]],
+                );
             }
-            for (row, factor) in out.covariances.chunks_exact_mut(count).zip(&own[size..]) {
-                row.iter_mut()
-                    .zip(&own[size..])
-                    .for_each(|(sum, own)| *sum += variance * factor * own);
+            own[size..].fill(self.zero);
+            own[size + k] += 1.0;
+        }
+        self.variances.clear();
+        for k in 0..missing.len() {
+            let (own, later) = self.work[k * width..].split_at_mut(width);
+            let variance = (self.zero + 1.0) / dot(self.zero, &own[..size], own);
+            self.variances.push(variance);
+            for other in later.chunks_exact_mut(width) {
+                let slope = -variance * dot(self.zero, &own[..size], other);
+                for (other, own) in other.iter_mut().zip(&own[..=size + k]) {
+                    *other = own.mul_add(slope, *other);
+                }
+            }
+        }
+    }
+
+    /// How far the expected value of each missing column is from its mean, given the `scores` W d.
+    #[inline(always)]
+    fn shifts(&mut self, scores: &[f64x8<S>]) -> &[f64x8<S>] {
+        let width = self.columns + self.missing.len();
+        self.shifts.clear();
+        self.shifts.resize(self.missing.len(), self.zero);
+        for (own, &variance) in self.work.chunks_exact(width).zip(&self.variances) {
+            let slope = -variance * dot(self.zero, scores, own);
+            for (shift, factor) in self.shifts.iter_mut().zip(&own[self.columns..]) {
+                *shift = factor.mul_add(slope, *shift);
+            }
+        }
+        &self.shifts
+    }
+
+    #[inline(always)]
+    fn deliver(&self, places: &[Place], want: &mut Want) {
+        match want {
+            Want::Volumes(volumes) => {
+                let mut volume = self.zero;
+                for &variance in &self.variances {
+                    volume += special::ln(variance * TAU) * 0.5;
+                }
+                volumes.extend(places.iter().copied().zip(volume.as_slice().iter().copied()));
+            }
+            Want::Covariances { weights, stride, sum } => {
+                let mut weight = Vector::default();
+                for (to, place) in weight.0.iter_mut().zip(places) {
+                    *to = weights[place.row * *stride].0[place.lane];
+                }
+                self.add_covariances(weight.load(self.zero.simd), sum);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_covariances(&self, weight: f64x8<S>, sum: &mut Matrix) {
+        let (size, width) = (self.columns, self.columns + self.missing.len());
+        for (i, rows) in self.missing.iter().enumerate() {
+            for (j, columns) in self.missing[..=i].iter().enumerate() {
+                let mut covariance = self.zero;
+                for (k, &variance) in self.variances.iter().enumerate().skip(i) {
+                    let factor = &self.work[k * width + size..];
+                    covariance = (variance * factor[i]).mul_add(factor[j], covariance);
+                }
+                for (lane, amount) in (covariance * weight).as_slice().iter().enumerate() {
+                    sum.flat_mut()[rows[lane] * size + columns[lane]] += amount;
+                }
             }
         }
     }
 }
 
-impl Conditional {
-    /// Each pair of missing columns, the later one first, with Σ weight × their covariance over the
-    /// pattern's steps. `weight` takes a row.
-    pub fn weighted<'a>(
-        &self,
-        Pattern { missing, steps }: &Pattern,
-        weight: impl Fn(usize) -> &'a Vector,
-    ) -> impl Iterator<Item = (usize, usize, f64)> {
-        let total: f64 = steps.iter().map(|&(row, lane)| weight(row).0[lane]).sum();
-        let pairs = (0..missing.len()).flat_map(|i| (0..=i).map(move |j| (i, j)));
-        pairs.map(move |(i, j)| {
-            (missing[i], missing[j], total * self.covariances[i * missing.len() + j])
-        })
+/// The dot product in each lane, over the length of `left`.
+#[inline(always)]
+fn dot<S: Simd>(zero: f64x8<S>, left: &[f64x8<S>], right: &[f64x8<S>]) -> f64x8<S> {
+    let mut sum = zero;
+    for (left, &right) in left.iter().zip(right) {
+        sum = left.mul_add(right, sum);
     }
-}
-
-#[inline(always)]
-fn column(matrix: &DMatrix<f64>, at: usize) -> &[f64] {
-    &matrix.as_slice()[at * matrix.nrows()..][..matrix.nrows()]
-}
-
-#[inline(always)]
-fn dot(left: &[f64], right: &[f64]) -> f64 {
-    // Four sums, which the compiler keeps in one register.
-    let ((lefts, left_rest), (rights, right_rest)) =
-        (left.as_chunks::<4>(), right.as_chunks::<4>());
-    let add = |sums: [f64; 4], (a, b): (&[f64; 4], &[f64; 4])| {
-        std::array::from_fn(|k| sums[k] + a[k] * b[k])
-    };
-    let [a, b, c, d] = lefts.iter().zip(rights).fold([0.0; 4], add);
-    left_rest.iter().zip(right_rest).fold((a + c) + (b + d), |sum, (a, b)| sum + a * b)
+    sum
 }

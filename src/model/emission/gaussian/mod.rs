@@ -12,7 +12,7 @@ mod update;
 use std::f64::consts::TAU;
 
 pub(super) use density::Normals;
-use missing::{Pattern, Precision};
+use missing::{Gaps, Precision, Want};
 use nalgebra::DMatrix;
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -375,11 +375,13 @@ impl Family for Gaussian {
 
 /// Fills the NaNs in `point` with their expected values under a normal, given the other columns.
 fn complete(covariances: DMatrix<f64>, mean: &[f64], point: &mut [f64]) {
-    let missing = (0..point.len()).filter(|&column| point[column].is_nan()).collect();
-    let (pattern, precision) =
-        (Pattern { missing, steps: vec![(0, 0)] }, Precision::new(covariances));
+    if point.iter().all(|value| value.is_nan()) {
+        return point.copy_from_slice(mean);
+    }
     let mut vectors: Vec<Vector> = point.iter().map(|&value| Vector::all(value)).collect();
-    precision.complete(mean, &[pattern], &mut vectors, |_, _| {});
+    let (gaps, level) = (Gaps::find(&vectors, point.len()), fearless_simd::Level::new());
+    let unused = Want::Volumes(&mut Vec::new());
+    Precision::new(covariances).complete(level, mean, &gaps, &mut vectors, unused);
     point.iter_mut().zip(vectors).for_each(|(value, vector)| *value = vector.0[0]);
 }
 

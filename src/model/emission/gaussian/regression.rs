@@ -13,7 +13,7 @@ use fearless_simd::{dispatch, f64x8};
 use nalgebra::{DMatrix, DVector};
 
 use super::density::{Correlated, dot};
-use super::missing::{Precision, patterns};
+use super::missing::{Gaps, Precision, Want};
 use super::{Covariance, Gaussian};
 use crate::math::Matrix;
 use crate::math::lanes::{Vector, where_present};
@@ -366,13 +366,16 @@ impl Kernel for Regression {
         let (layout @ Layout { states, columns, regressors, .. }, rows) = (self.layout, strip.rows);
         let Statistics { values, centres, .. } = sums;
         self.for_each_state(strip, centres, |terms, state, residuals| {
-            if let Some(full) = self.full.get(state) {
-                let (moments, patterns) = (&mut values[layout.range(state, 0)], patterns(residuals, columns));
-                full.precision(0).complete(&vec![0.0; columns], &patterns, residuals, |pattern, rest| {
-                    for (i, j, amount) in rest.weighted(pattern, |row| &weights[row * states + state]) {
-                        moments[layout.residual(i) * layout.side() + layout.residual(j)] += amount;
-                    }
-                });
+            if let Some(full) = self.full.get(state)
+                && let gaps = Gaps::find(residuals, columns)
+                && !gaps.is_empty()
+            {
+                let (moments, mut sum) = (&mut values[layout.range(state, 0)], Matrix::filled(columns, columns, 0.0));
+                let want = Want::Covariances { weights: &weights[state..], stride: states, sum: &mut sum };
+                full.precision(0).complete(strip.level, &vec![0.0; columns], &gaps, residuals, want);
+                for (i, j) in (0..columns).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+                    moments[layout.residual(i) * layout.side() + layout.residual(j)] += sum[(i, j)];
+                }
             }
             dispatch!(strip.level, simd => {
                 let mut entries = vec![f64x8::splat(simd, 0.0); layout.side() * rows];
