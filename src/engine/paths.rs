@@ -7,6 +7,7 @@ use std::ops::Range;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
+use super::inference::PathDraw;
 use super::sample::generator;
 use super::spans::CheckpointCache;
 use super::{Checkpoints, Engine, EngineError, Path, Scan, Slot, Trellis};
@@ -144,6 +145,23 @@ impl Checkpoints {
         draws: Range<usize>,
     ) -> Result<Vec<Path>, EngineError> {
         self.score().possible(0)?;
+        let paths = match draw_by_stays(engine, sequence, seed, draws.clone())? {
+            Some(paths) => paths,
+            None => self.draw_by_steps(engine, sequence, seed, draws)?,
+        };
+        let scored = paths.into_iter().map(|states| {
+            Ok(Path { log_probability: engine.path_log_probability(sequence, &states)?, states })
+        });
+        scored.collect()
+    }
+
+    fn draw_by_steps(
+        &self,
+        engine: &Engine,
+        sequence: &Sequence,
+        seed: u64,
+        draws: Range<usize>,
+    ) -> Result<Vec<Codes>, EngineError> {
         let hazards = super::forecast::hazard_table(engine.model());
         let mut paths = Vec::new();
         for number in draws {
@@ -158,10 +176,7 @@ impl Checkpoints {
                     .for_each(|step| path.set(step, Some(sampler.next(&window, step).state)))
             });
         }
-        let scored = paths.into_iter().map(|(_, states)| {
-            Ok(Path { log_probability: engine.path_log_probability(sequence, &states)?, states })
-        });
-        scored.collect()
+        Ok(paths.into_iter().map(|(_, states)| states).collect())
     }
 
     /// How sure the posterior is of each segment of `path`.
@@ -201,6 +216,24 @@ impl Checkpoints {
         support.iter_mut().for_each(|it| it.probability = it.probability.min(1.0));
         Ok(support)
     }
+}
+
+/// The paths of a semi-Markov model, where the pass by whole stays holds.
+fn draw_by_stays(
+    engine: &Engine,
+    sequence: &Sequence,
+    seed: u64,
+    draws: Range<usize>,
+) -> Result<Option<Vec<Codes>>, EngineError> {
+    let Some(pass) = engine.by_stays()? else { return Ok(None) };
+    let mut paths = Vec::new();
+    for number in draws {
+        paths.push((PathDraw::new(&pass, sequence.len())?, generator(seed, number)));
+    }
+    let held = pass.smooth(sequence, None, |segment, _| {
+        paths.par_iter_mut().for_each(|(path, random)| path.extend(&pass, segment, random));
+    })?;
+    Ok(held.map(|_| paths.into_iter().map(|(path, _)| path.states).collect()))
 }
 
 /// The steps of `sequence`, in ranges whose numbers take a few megabytes.

@@ -121,16 +121,23 @@ impl ColumnForecast {
             .copysign(value - marginal.mean())
     }
 
-    /// The pseudo-residual of `value` given that the state is `state`. An angle is counted from the
-    /// direction opposite to the state's mean, so that the residual's tails are the state's own.
-    pub fn state_residual(&self, state: usize, value: f64, jitter: f64) -> f64 {
+    /// The [`ColumnForecast::residual`] of `value`, and its pseudo-residual given `state`.
+    pub fn residuals(&self, forecast: &[f64], state: usize, value: f64, jitter: f64) -> [f64; 2] {
+        let own = self.tails(state, value, jitter);
+        let tails = |other| if other == state { own } else { self.tails(other, value, jitter) };
+        [self.mixed_residual(forecast, value, tails), self.state_residual(state, value, own)]
+    }
+
+    /// An angle is counted from the direction opposite to the state's mean, so that the residual's
+    /// tails are the state's own.
+    fn state_residual(&self, state: usize, value: f64, tails: Tails) -> f64 {
         let marginal = &self.marginals[state];
         let tails = if self.support == Support::Circle {
             let lower =
                 (marginal.below(value) - marginal.below(marginal.mean() + PI)).rem_euclid(1.0);
             widened(Tails::from_below(lower), marginal.density(value).max(1e-12))
         } else {
-            self.tails(state, value, jitter)
+            tails
         };
         normal_score(tails).unwrap_or_else(|| self.far_score(state, value))
     }
@@ -138,9 +145,12 @@ impl ColumnForecast {
     /// The forecast pseudo-residual Φ⁻¹(P(X ≤ `value`)), where the states have the probabilities
     /// `forecast`. A uniform `jitter` makes that of a count standard normal too.
     pub fn residual(&self, forecast: &[f64], value: f64, jitter: f64) -> f64 {
+        self.mixed_residual(forecast, value, |state| self.tails(state, value, jitter))
+    }
+
+    fn mixed_residual(&self, forecast: &[f64], value: f64, tails: impl Fn(usize) -> Tails) -> f64 {
         let states = || forecast.iter().enumerate().filter(|(_, share)| **share > NEGLIGIBLE);
-        let mixed =
-            Tails::mixed(states().map(|(state, &share)| (share, self.tails(state, value, jitter))));
+        let mixed = Tails::mixed(states().map(|(state, &share)| (share, tails(state))));
         normal_score(mixed).unwrap_or_else(|| {
             let scores = states().map(|(state, _)| self.far_score(state, value));
             scores.min_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0)

@@ -18,6 +18,7 @@ mod tails;
 pub(crate) mod transpose;
 mod vectors;
 mod wide;
+mod wide_vec;
 
 pub use format::significant;
 pub(crate) use format::write_significant;
@@ -29,10 +30,11 @@ pub(crate) use row::{Columns, Row, RowView};
 pub(crate) use scratch::Scratch;
 pub(crate) use store::Store;
 pub use tails::Tails;
-pub(crate) use tails::integrate;
+pub(crate) use tails::{integrate, integrate_lanes};
 pub(crate) use vectors::Vectors;
 pub use wide::Wide;
 pub(crate) use wide::power_of_two;
+pub(crate) use wide_vec::{Products, WideVec};
 
 /// The position of the largest value. The first one wins a tie.
 pub fn argmax(values: &[f64]) -> usize {

@@ -90,6 +90,20 @@ pub fn sine<S: Simd>(x: f64x8<S>, half_turns: f64) -> f64x8<S> {
 /// is summed as a series (Loader, "Fast and accurate computation of binomial probabilities").
 #[inline(always)]
 pub fn deviance<S: Simd>(x: f64x8<S>, m: f64x8<S>) -> f64x8<S> {
+    let (excess, ratio) = (x - m, x / m);
+    let v = excess / (x + m);
+    let near = near_deviance(x, excess, v);
+    let mut ln_ratio = lanes::ln(ratio);
+    let extreme = (ratio.simd_lt(1e-300) | ratio.simd_gt(1e300)) & x.simd_gt(0.0);
+    if extreme.any_true() {
+        ln_ratio = extreme.select(ln(x) - ln(m), ln_ratio);
+    }
+    v.abs().simd_lt(0.17).select(near, times(x, ln_ratio) - excess)
+}
+
+/// The deviance of x from m, given x − m and v = (x − m) / (x + m), where |v| is under 0.17.
+#[inline(always)]
+pub fn near_deviance<S: Simd>(x: f64x8<S>, excess: f64x8<S>, v: f64x8<S>) -> f64x8<S> {
     const SERIES: [f64; 10] = {
         let (mut terms, mut k) = ([0.0; 10], 0);
         while k < terms.len() {
@@ -98,15 +112,7 @@ pub fn deviance<S: Simd>(x: f64x8<S>, m: f64x8<S>) -> f64x8<S> {
         }
         terms
     };
-    let (excess, ratio) = (x - m, x / m);
-    let v = excess / (x + m);
-    let near = excess.mul_add(v, x * v * (v * v) * polynomial(v * v, &SERIES));
-    let mut ln_ratio = lanes::ln(ratio);
-    let extreme = (ratio.simd_lt(1e-300) | ratio.simd_gt(1e300)) & x.simd_gt(0.0);
-    if extreme.any_true() {
-        ln_ratio = extreme.select(ln(x) - ln(m), ln_ratio);
-    }
-    v.abs().simd_lt(0.17).select(near, times(x, ln_ratio) - excess)
+    excess.mul_add(v, x * v * (v * v) * polynomial(v * v, &SERIES))
 }
 
 /// ln z! − z ln z + z, for any z ≥ 0, or its derivative of `order` 1 or 2. It grows only as

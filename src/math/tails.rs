@@ -3,12 +3,16 @@
 //! statrs stops its continued fraction after 140 terms, and its leading factors cancel, so it is
 //! wrong for the large shapes that counts in the millions give.
 
-use std::f64::consts::{SQRT_2, TAU};
+use std::f64::consts::SQRT_2;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
 use super::special;
+
+/// Series and continued fractions take ever more terms as shapes grow. From here on, the density is
+/// integrated.
+const LARGE_SHAPE: f64 = 1000.0;
 
 /// The probabilities on the two sides of a value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,17 +61,15 @@ impl Tails {
     /// Of the gamma distribution with shape `a` and scale 1.
     pub fn gamma(a: f64, x: f64) -> Self {
         let ([deviance, ..], [remainder, ..]) = saddle_point_terms([a; 3], [x.min(1e300); 3]);
-        if a > 1e7 {
-            // The first term of Temme's uniform expansion. The series would take √a terms.
-            let (z, excess) = ((2.0 * deviance).sqrt().copysign(x - a), x / a - 1.0);
-            let far = || 1.0 / excess - a.sqrt() / z;
-            let term = if excess.abs() < 1e-4 { excess / 12.0 - 1.0 / 3.0 } else { far() };
-            let (normal, shift) = (Self::normal(z), term * (-deviance).exp() / (TAU * a).sqrt());
-            return Self { below: normal.below - shift, above: normal.above + shift };
-        }
         // xᵃ e⁻ˣ / a!
         let factor = (-deviance - remainder).exp();
-        if x < a + 1.0 {
+        if a > LARGE_SHAPE {
+            return Self::by_quadrature(
+                factor * a / x,
+                (a - 1.0 - x) / x.min(1e300),
+                &[(a - 1.0, 1.0 / x)],
+            );
+        } else if x < a + 1.0 {
             let terms = (1..).scan(1.0, |term, k| {
                 *term *= x / (a + f64::from(k));
                 Some(*term)
@@ -87,6 +89,12 @@ impl Tails {
         }
         let (deviances, remainders) = saddle_point_terms([a, b, n], [n * x, n * y, n]);
         let ln = remainders[2] - remainders[0] - remainders[1] - deviances[0] - deviances[1];
+        let factor = ln.exp() * (a / n) * b;
+        if a.min(b) > LARGE_SHAPE {
+            let slope = (a - 1.0).mul_add(y, -(b - 1.0) * x) / (x * y);
+            let powers = [(a - 1.0, 1.0 / x), (b - 1.0, -1.0 / y)];
+            return Self::by_quadrature(factor / (x * y), slope, &powers);
+        }
         // DiDonato and Morris's form, in which x near 1 does not cancel.
         let shortfall = a * y - b * x + 1.0;
         let fraction = continued_fraction(a * shortfall / (a + 1.0), |k| {
@@ -94,7 +102,32 @@ impl Tails {
             let numerator = (a + k - 1.0) / odd * (n + k - 1.0) / odd * inner * x;
             (numerator, k + inner / odd + (a + k) * (shortfall + k * (1.0 + y)) / (odd + 2.0))
         });
-        Self::from_below((ln.exp() * (a / n) * b / fraction).min(1.0))
+        Self::from_below((factor / fraction).min(1.0))
+    }
+
+    /// Integrates a density away from its mode, from a value where it is `density` and its log has
+    /// the derivative `slope`. Apart from an exponential, it is a product of factors (1 + rd)ᵖ at a
+    /// distance d, for each (p, r) in `powers`.
+    fn by_quadrature(density: f64, slope: f64, powers: &[(f64, f64)]) -> Self {
+        /// The nats by which the density falls over the range.
+        const FALL: f64 = 38.0;
+        const PANELS: u32 = 12;
+        let bend: f64 = powers.iter().map(|&(p, r)| p * r * r).sum();
+        let range = 2.0 * FALL / (slope.abs() + (slope * slope + 2.0 * FALL * bend).sqrt());
+        let range = range.copysign(-slope);
+        let area = dispatch!(Level::new(), simd => {
+            integrate_lanes(simd, 0.0, range, PANELS, #[inline(always)] |distance| {
+                let mut ln = distance * slope;
+                for &(p, r) in powers {
+                    let (one, excess) = (f64x8::splat(simd, 1.0), distance * -r);
+                    ln -= special::near_deviance(one, excess, excess / (-excess + 2.0)) * p;
+                }
+                special::exp(ln)
+            })
+        });
+        // At the ends of the support, the density is 0 or 0 / 0.
+        let outer = Self::from_above(if density > 0.0 { density * area.abs() } else { 0.0 });
+        if range.is_sign_negative() { outer.swapped() } else { outer }
     }
 }
 
@@ -124,20 +157,69 @@ fn continued_fraction(first: f64, terms: impl Fn(f64) -> (f64, f64)) -> f64 {
 }
 
 /// ∫ f over `from..to`, by the Gauss-Legendre rule of 8 points on each of `panels` equal parts.
-pub fn integrate(f: impl Fn(f64) -> f64, from: f64, to: f64, panels: u32) -> f64 {
+#[inline(always)]
+pub fn integrate_lanes<S: Simd>(
+    simd: S,
+    from: f64,
+    to: f64,
+    panels: u32,
+    f: impl Fn(f64x8<S>) -> f64x8<S>,
+) -> f64 {
+    /// The positive nodes, with their weights.
     const RULE: [(f64, f64); 4] = [
         (0.183_434_642_495_649_8, 0.362_683_783_378_362),
         (0.525_532_409_916_329, 0.313_706_645_877_887_3),
         (0.796_666_477_413_626_7, 0.222_381_034_453_374_5),
         (0.960_289_856_497_536_3, 0.101_228_536_290_376_3),
     ];
-    let half = 0.5 * (to - from) / f64::from(panels);
-    let panel = |index| {
-        let middle = from + f64::from(2 * index + 1) * half;
-        let pair = |(node, weight): (f64, f64)| {
-            weight * (f(middle - node * half) + f(middle + node * half))
+    let nodes = f64x8::from_fn(simd, |at| RULE[at / 2].0 * [-1.0, 1.0][at % 2]);
+    let (half, mut sums) = (0.5 * (to - from) / f64::from(panels), f64x8::splat(simd, 0.0));
+    for panel in 0..panels {
+        sums += f((nodes + f64::from(2 * panel + 1)) * half + from);
+    }
+    half * (sums * f64x8::from_fn(simd, |at| RULE[at / 2].1)).reduce_sum()
+}
+
+/// The same on one panel, for a function of one number.
+pub fn integrate(f: impl Fn(f64) -> f64, from: f64, to: f64) -> f64 {
+    dispatch!(Level::new(), simd => {
+        integrate_lanes(simd, from, to, 1, |nodes| f64x8::from_fn(simd, |at| f(nodes[at])))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::TAU;
+
+    use super::*;
+
+    /// Each method must take up where the other leaves off, by the recurrences in the first shape.
+    #[test]
+    fn quadrature_continues_the_series_and_the_continued_fractions() {
+        let (a, b) = (LARGE_SHAPE, 3.0 * LARGE_SHAPE);
+        let ln_factorial = |n: f64| libm::lgamma(n + 1.0);
+        let check = |before: Tails, after: Tails, ln_step: f64| {
+            let step = ln_step.exp();
+            assert!(((after.below + step) / before.below - 1.0).abs() < 1e-10, "{after:?}");
+            assert!((after.above / (before.above + step) - 1.0).abs() < 1e-10, "{after:?}");
         };
-        RULE.into_iter().map(pair).sum::<f64>()
-    };
-    half * (0..panels).map(panel).sum::<f64>()
+        for ratio in [0.4, 0.8, 0.97, 1.0, 1.001, 1.05, 1.3, 2.0] {
+            let x = a * ratio;
+            check(Tails::gamma(a, x), Tails::gamma(a + 1.0, x), a * x.ln() - x - ln_factorial(a));
+            let (x, y) = (0.25 * ratio, 1.0 - 0.25 * ratio);
+            let ways = ln_factorial(a + b - 1.0) - ln_factorial(a) - ln_factorial(b - 1.0);
+            let step = ways + a * x.ln() + b * y.ln();
+            check(Tails::beta(a, b, x, y), Tails::beta(a + 1.0, b, x, y), step);
+        }
+    }
+
+    #[test]
+    fn huge_shapes_are_right_at_the_centre_and_at_the_ends() {
+        let (none, a) = (Tails::from_below(0.0), 1e12);
+        assert!((Tails::beta(a, a, 0.5, 0.5).below - 0.5).abs() < 1e-13);
+        assert!((Tails::gamma(a, a).below - 0.5 - 1.0 / (3.0 * (TAU * a).sqrt())).abs() < 1e-13);
+        assert_eq!([Tails::gamma(a, 0.0), Tails::beta(a, a, 0.0, 1.0)], [none; 2]);
+        let ends = [Tails::gamma(a, f64::INFINITY), Tails::beta(a, a, 1.0, 0.0)];
+        assert_eq!(ends, [none.swapped(); 2]);
+    }
 }

@@ -160,6 +160,15 @@ fn the_sampler_agrees_with_the_quantiles_and_the_moments() {
         let (mean, sd) = (instance.mean(), instance.variance().sqrt());
         let (offset, spread) = data.mean_and_sd(|x| instance.support().canonical(x - mean));
         assert_close(offset, 0.0, 0.03 * sd, &instance);
+        assert_eq!(instance.circular_variance().is_some(), instance.is_circular());
+        if let Some(variance) = instance.circular_variance() {
+            assert_close(
+                data.mean(|x| 1.0 - (x - mean).cos()),
+                variance,
+                0.05 * variance,
+                &instance,
+            );
+        }
         // A sample understates the spread of a very long tail.
         let is_long = instance.quantile(1.0 - 1e-6) > mean + 30.0 * sd;
         assert_close(spread, sd, if is_long { 0.7 } else { 0.05 } * sd, &instance);

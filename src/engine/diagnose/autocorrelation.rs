@@ -2,11 +2,12 @@
 
 use super::evidence::{add_to, normal_evidence, threshold};
 
-const LAGS: usize = 20;
+/// The lags that are tested and shown.
+pub const NEAR_LAGS: usize = 20;
 /// With fewer pairs, a mean of products is too heavy-tailed for the normal bound.
 const FEWEST_PAIRS: f64 = 30.0;
 /// A weaker correlation does not matter, however significant it is.
-const WEAKEST: f64 = 0.05;
+pub const WEAKEST: f64 = 0.05;
 
 /// A correlation that is significant and large enough to matter.
 pub struct Correlation {
@@ -16,8 +17,8 @@ pub struct Correlation {
 }
 
 /// The sums behind a series' autocorrelation.
-#[derive(Clone, Default)]
-pub struct Autocorrelation {
+#[derive(Clone)]
+pub struct Autocorrelation<const LAGS: usize> {
     /// The count, the sum and the sum of squares.
     powers: [f64; 3],
     /// At each lag, the sum of the products and their number.
@@ -25,8 +26,14 @@ pub struct Autocorrelation {
     pairs: [f64; LAGS],
 }
 
+impl<const LAGS: usize> Default for Autocorrelation<LAGS> {
+    fn default() -> Self {
+        Self { powers: [0.0; 3], products: [0.0; LAGS], pairs: [0.0; LAGS] }
+    }
+}
+
 /// Adds Σₜ xₜ xₜ₊ₖ to `sums[k − 1]`. The series must end in `LAGS` zeros.
-fn add_lagged_products(sums: &mut [f64; LAGS], padded: &[f64]) {
+fn add_lagged_products<const LAGS: usize>(sums: &mut [f64; LAGS], padded: &[f64]) {
     let mut local = [0.0; LAGS];
     for window in padded.windows(LAGS + 1) {
         local.iter_mut().zip(&window[1..]).for_each(|(sum, later)| *sum += window[0] * later);
@@ -34,7 +41,7 @@ fn add_lagged_products(sums: &mut [f64; LAGS], padded: &[f64]) {
     add_to(sums, &local);
 }
 
-impl Autocorrelation {
+impl<const LAGS: usize> Autocorrelation<LAGS> {
     /// Adds consecutive values, where NaN is missing.
     pub fn add(&mut self, series: impl Iterator<Item = f64>) {
         let split = |value: f64| if value.is_nan() { (0.0, 0.0) } else { (value, 1.0) };
@@ -62,6 +69,11 @@ impl Autocorrelation {
         lags.take_while(|&(_, pairs)| variance > 1e-9 && pairs >= 5.0)
             .map(|(product, pairs)| ((product / pairs - squared_mean) / variance).clamp(-1.0, 1.0))
             .collect()
+    }
+
+    /// How many pairs of values are `lag` steps apart.
+    pub fn pairs(&self, lag: usize) -> f64 {
+        self.pairs[lag - 1]
     }
 
     /// The strongest correlation that matters, allowing for so many `tests` of other series.

@@ -276,7 +276,9 @@ impl ColumnCheck<'_> {
     /// What the earlier values say of the next one, beyond what the states take from them.
     fn memory(&self) -> Option<Doubt> {
         let columns = self.column_count();
-        if let Some(it) = self.sums.signed.strongest(2 * columns) {
+        let cycle = self.sums.cycles.strongest();
+        let period = cycle.as_ref().map(|it| it.lag);
+        if let Some(it) = self.sums.signed.strongest(2 * columns).or(cycle) {
             let problem = format!(
                 "are autocorrelated beyond what the states explain: {} at lag {}",
                 about(it.value),
@@ -284,7 +286,7 @@ impl ColumnCheck<'_> {
             );
             return Some(self.doubt(
                 (problem, it.evidence),
-                self.remedies().autocorrelation(it.lag, &self.sums.signed.by_lag()),
+                self.remedies().autocorrelation(it.lag, &self.sums.signed.by_lag(), period),
             ));
         }
         // Products of absolute residuals are skewed, so this test gets a higher threshold.

@@ -7,6 +7,7 @@ mod autocorrelation;
 mod bounds;
 mod columns;
 mod comparison;
+mod cycles;
 mod dependence;
 mod evidence;
 mod frequencies;
@@ -17,6 +18,7 @@ mod residuals;
 mod shape;
 mod states;
 mod stays;
+mod sums;
 mod survival;
 
 pub use columns::Residuals;
@@ -26,17 +28,10 @@ pub use histogram::Quantile;
 pub use outliers::Outlier;
 pub use stays::{StayBin, Stays};
 
-use self::evidence::{Doubt, add_to};
-use self::frequencies::SymbolSums;
-use self::residuals::{Columns, ResidualSums};
-use self::stays::StaySums;
-use rand::SeedableRng;
-use rand_pcg::Pcg64Mcg;
-
-use super::forecast::hazard_table;
-use super::paths::{PathSampler, Window};
-use super::spans::{CheckpointCache, Span, batches, in_order};
-use super::{Engine, EngineError, Scan, Training};
+use self::evidence::Doubt;
+use self::residuals::Columns;
+use self::sums::Method;
+use super::{Engine, EngineError, Training};
 use crate::model::{Model, Sequence, choices};
 
 choices! {
@@ -133,14 +128,6 @@ impl Diagnosis {
     }
 }
 
-/// What a batch of steps adds to the checks.
-struct Batch<'a> {
-    residuals: ResidualSums,
-    frequencies: SymbolSums,
-    usage: Vec<f64>,
-    windows: Vec<(Span<'a>, Window)>,
-}
-
 fn has_exact_states(model: &Model) -> bool {
     model.transitions.rates().is_some_and(|rates| !rates.exact.is_empty())
 }
@@ -148,48 +135,16 @@ fn has_exact_states(model: &Model) -> bool {
 impl Engine {
     /// Checks the model against `data`, in bounded memory. Known labels play no part.
     pub fn diagnose(&self, data: &[Sequence]) -> Result<Diagnosis, EngineError> {
-        let (model, mut log_likelihood) = (self.model(), 0.0);
+        let model = self.model();
         model.ensure_room(Training::COPIES + 1)?;
-        for (index, score) in self.score(data)?.into_iter().enumerate() {
-            log_likelihood += score.possible(index)?.log_likelihood;
-        }
+        let (log_likelihood, method) = Method::choose(self, data)?;
         if data.iter().all(|it| (0..it.len()).all(|step| it.values.is_gap(step))) {
             let note =
                 Topic::Residuals.finding(Verdict::Note, "There are no observations to check.");
             return Ok(Diagnosis { findings: vec![note], ..Diagnosis::default() });
         }
-        let (checkpoint_cache, columns) =
-            (CheckpointCache::new(self, data)?, Columns::new(model, data));
-        let blank = || Batch {
-            residuals: ResidualSums::new(&columns),
-            frequencies: SymbolSums::new(model),
-            usage: vec![0.0; self.states()],
-            windows: Vec::new(),
-        };
-        let scan = |spans| {
-            let mut batch = blank();
-            for span in spans {
-                let checkpoints = checkpoint_cache.of(&span)?;
-                let window = Window::new(self, &checkpoints, span.sequence, span.steps.clone())?;
-                let Scan { forecasts, posteriors, .. } = &window.scan;
-                batch.residuals.add(&columns, &span, &window.scan);
-                batch.frequencies.add(model, &span, forecasts);
-                posteriors.rows().for_each(|row| add_to(&mut batch.usage, row));
-                batch.windows.push((span, window));
-            }
-            Ok::<_, EngineError>(batch)
-        };
-        let (mut all, mut stays) = (blank(), StaySums::new(self, data));
-        let hazards = hazard_table(model);
-        let mut sampler = PathSampler::new(self, hazards.as_ref(), Pcg64Mcg::seed_from_u64(0));
-        let most = CheckpointCache::window(self) * if self.ages() == 1 { 4 } else { 1 };
-        in_order(batches(data, |sequence| 0..sequence.len(), most), scan, |batch| {
-            all.residuals.merge(&batch.residuals);
-            all.frequencies.merge(&batch.frequencies);
-            add_to(&mut all.usage, &batch.usage);
-            batch.windows.iter().for_each(|(span, window)| stays.add(&mut sampler, span, window));
-            Ok(())
-        })?;
+        let columns = Columns::new(model, data);
+        let (all, stays) = method.sum(self, &columns)?;
 
         let mut found = Diagnosis::default();
         if model.normalized {
@@ -206,13 +161,7 @@ impl Engine {
         let state =
             |(at, used): (usize, &f64)| StateUse { share: used / steps, stays: stays.of(at) };
         found.states = all.usage.iter().enumerate().map(state).collect();
-        found.findings.extend(states::findings(
-            self,
-            &checkpoint_cache,
-            data,
-            &all.usage,
-            &found.states,
-        )?);
+        found.findings.extend(states::findings(self, data, &all.usage, &found.states)?);
         if model.normalized {
             comparison::report(self, data, log_likelihood, &mut found)?;
         } else {

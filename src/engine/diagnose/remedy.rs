@@ -186,15 +186,16 @@ impl Remedies<'_> {
         }
     }
 
-    /// `by_lag` is the autocorrelation from lag 1 on, which is strongest at `lag`.
-    pub fn autocorrelation(&self, lag: usize, by_lag: &[f64]) -> String {
+    /// `by_lag` is the autocorrelation from lag 1 on, which is strongest at `lag`, and may have a
+    /// `period`.
+    pub fn autocorrelation(&self, lag: usize, by_lag: &[f64], period: Option<usize>) -> String {
         let support = self.marginal.support();
         let Some(lags) =
             self.lags.filter(|_| !matches!(support, Support::Circle | Support::Symbols))
         else {
             return "Try more states.".into();
         };
-        if let Some(period) = seasonal_peak(by_lag) {
+        if let Some(period) = period {
             return format!(
                 "It peaks at lag {period}: try `cycle(TIME, PERIOD)` in a `--formula`, with a period of {period} steps."
             );
@@ -207,14 +208,4 @@ impl Remedies<'_> {
             _ => format!("Try `--lags {wanted}`, or more states."),
         }
     }
-}
-
-/// The lag, from 4 up, at which the autocorrelation rises to a clear peak after a dip.
-fn seasonal_peak(by_lag: &[f64]) -> Option<usize> {
-    const RISE: f64 = 0.25;
-    let is_peak = |&at: &usize| {
-        let dip = by_lag[..at].iter().copied().fold(f64::MAX, f64::min);
-        by_lag[at] > RISE.max(dip + RISE) && by_lag[at] >= by_lag[at - 1].max(by_lag[at + 1])
-    };
-    (3..by_lag.len().saturating_sub(1)).find(is_peak).map(|at| at + 1)
 }

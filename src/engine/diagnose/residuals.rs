@@ -10,14 +10,14 @@ use std::f64::consts::FRAC_2_PI;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-use super::autocorrelation::Autocorrelation;
+use super::autocorrelation::{Autocorrelation, NEAR_LAGS};
 use super::bounds::Range;
+use super::cycles::Cycles;
 use super::dependence::Dependence;
 use super::evidence::add_to;
 use super::histogram::Histogram;
 use super::outliers::{Outlier, Outliers};
 use super::shape::Shape;
-use crate::engine::Scan;
 use crate::engine::predictive::ColumnForecast;
 use crate::engine::spans::Span;
 use crate::math::{Matrix, draw};
@@ -77,9 +77,10 @@ impl<'a> Columns<'a> {
 #[derive(Clone, Default)]
 pub struct ColumnSums {
     pub histogram: Histogram,
-    pub signed: Autocorrelation,
+    pub signed: Autocorrelation<NEAR_LAGS>,
+    pub cycles: Cycles,
     /// That of the absolute residuals, which shows volatility clustering.
-    pub absolute: Autocorrelation,
+    pub absolute: Autocorrelation<NEAR_LAGS>,
     /// The residuals given each state.
     pub shapes: Vec<Shape>,
     pub outliers: Outliers,
@@ -104,6 +105,7 @@ impl ColumnSums {
     fn merge(&mut self, other: &Self) {
         self.histogram.merge(&other.histogram);
         self.signed.merge(&other.signed);
+        self.cycles.merge(&other.cycles);
         self.absolute.merge(&other.absolute);
         self.shapes.iter_mut().zip(&other.shapes).for_each(|(ours, theirs)| ours.merge(theirs));
         self.outliers.merge(&other.outliers);
@@ -126,7 +128,8 @@ struct SpanPass<'a> {
     columns: &'a Columns<'a>,
     span: &'a Span<'a>,
     values: &'a Matrix,
-    scan: &'a Scan,
+    /// The one-step forecasts of the states.
+    forecasts: &'a Matrix,
     /// A state for each step, drawn from γ.
     states: Vec<usize>,
     random: Pcg64Mcg,
@@ -150,11 +153,9 @@ impl SpanPass<'_> {
             return false;
         }
         let jitter = self.random.random();
-        let residual = column.residual(self.scan.forecasts.row(row), value, jitter);
-        sums.histogram.add(residual);
-        self.forecast_residuals[(at, row)] = residual.clamp(-WINSOR, WINSOR);
-
-        let residual = column.state_residual(state, value, jitter);
+        let [forecast, residual] = column.residuals(self.forecasts.row(row), state, value, jitter);
+        sums.histogram.add(forecast);
+        self.forecast_residuals[(at, row)] = forecast.clamp(-WINSOR, WINSOR);
         self.state_residuals[(at, row)] = residual.clamp(-WINSOR, WINSOR);
         sums.shapes[state].add(residual);
         if let Some(count) = sums.symbols.get_mut(value as usize) {
@@ -173,7 +174,7 @@ impl SpanPass<'_> {
         for (at, (sums, column)) in all.iter_mut().zip(&self.columns.forecasts).enumerate() {
             for row in 0..self.states.len() {
                 if self.add(sums, at, column, row) {
-                    add_to(&mut sums.steps, self.scan.forecasts.row(row));
+                    add_to(&mut sums.steps, self.forecasts.row(row));
                 }
             }
         }
@@ -188,12 +189,7 @@ impl SpanPass<'_> {
             let columns = ColumnForecast::for_one_step(step_model.at(terms));
             for (at, (sums, column)) in all.iter_mut().zip(&columns).enumerate() {
                 if !model.lacks_term(at, terms) && self.add(sums, at, column, row) {
-                    self.columns.expect(
-                        at,
-                        column,
-                        self.scan.forecasts.row(row),
-                        &mut sums.expected,
-                    );
+                    self.columns.expect(at, column, self.forecasts.row(row), &mut sums.expected);
                 }
             }
         }
@@ -216,21 +212,21 @@ impl ResidualSums {
         }
     }
 
-    pub fn add(&mut self, columns: &Columns, span: &Span, scan: &Scan) {
+    pub fn add(&mut self, columns: &Columns, span: &Span, forecasts: &Matrix, gamma: &Matrix) {
         let Values::Numbers(values) = &span.sequence.values else { return };
         if self.columns.is_empty() || span.steps.is_empty() {
             return;
         }
         let mut random =
             Pcg64Mcg::seed_from_u64(((span.index as u64) << 40) ^ span.steps.start as u64);
-        let states = scan.posteriors.rows().map(|gamma| draw(gamma, &mut random)).collect();
+        let states = gamma.rows().map(|row| draw(row, &mut random)).collect();
         let gaps = || Matrix::filled(self.columns.len(), span.steps.len(), f64::NAN);
         let (forecast_residuals, state_residuals) = (gaps(), gaps());
         let mut pass = SpanPass {
             columns,
             span,
             values,
-            scan,
+            forecasts,
             states,
             random,
             forecast_residuals,
@@ -242,6 +238,7 @@ impl ResidualSums {
         }
         for (sums, series) in self.columns.iter_mut().zip(pass.forecast_residuals.rows()) {
             sums.signed.add(series.iter().copied());
+            sums.cycles.add(series);
             sums.absolute.add(series.iter().map(|z| z.abs() - FRAC_2_PI.sqrt()));
         }
         self.dependence.add(pass.state_residuals);

@@ -1,20 +1,15 @@
 //! Redundant states: those that are never used, and those that the data cannot tell apart.
 
 use super::{Finding, StateUse, Topic, Verdict};
-use crate::engine::spans::{CheckpointCache, batches};
+use crate::engine::spans::batches;
 use crate::engine::{Engine, EngineError};
-use crate::math::Wide;
 use crate::model::{Sequence, quoted};
 
 /// The nats by which a whole stay must set two states apart.
 const APART: f64 = 0.02;
 
 /// For each state, the square root of its share of the likelihood at steps from all over the data.
-fn profiles(
-    engine: &Engine,
-    checkpoint_cache: &CheckpointCache,
-    data: &[Sequence],
-) -> Result<Vec<Vec<f64>>, EngineError> {
+fn profiles(engine: &Engine, data: &[Sequence]) -> Result<Vec<Vec<f64>>, EngineError> {
     const RUN: usize = 32;
     let (states, steps) = (engine.states(), data.iter().map(Sequence::len).sum::<usize>());
     let runs = ((1 << 24) / (states * states)).clamp(2, 64);
@@ -22,13 +17,9 @@ fn profiles(
     for spans in batches(data, |it| 0..it.len(), steps.div_ceil(runs).max(RUN)) {
         let span = &spans[0];
         let steps = span.steps.start..span.steps.end.min(span.steps.start + RUN);
-        let trellis =
-            checkpoint_cache.of(span)?.forward_backward(engine, span.sequence, steps.clone())?;
-        for step in steps.filter(|&step| !span.sequence.values.is_gap(step)) {
-            let total: Wide = (0..states).map(|state| trellis.emission(step, state)).sum();
-            for (state, profile) in profiles.iter_mut().enumerate() {
-                profile.push(trellis.emission(step, state).share_of(total).sqrt());
-            }
+        let shares = engine.likelihood_shares(span.sequence, steps.clone())?;
+        for (_, row) in steps.zip(shares.rows()).filter(|it| !span.sequence.values.is_gap(it.0)) {
+            profiles.iter_mut().zip(row).for_each(|(profile, share)| profile.push(share.sqrt()));
         }
     }
     Ok(profiles)
@@ -55,7 +46,6 @@ fn alike_pair(states: &[StateUse], profiles: &[Vec<f64>], used: &[usize]) -> Opt
 /// `usage` is the expected number of steps in each state.
 pub fn findings(
     engine: &Engine,
-    checkpoint_cache: &CheckpointCache,
     data: &[Sequence],
     usage: &[f64],
     states: &[StateUse],
@@ -75,7 +65,7 @@ pub fn findings(
         let sentence = format!("{who} unused, with under one step of the data.{remedy}");
         findings.push(Topic::States.finding(verdict, sentence));
     }
-    if let Some([a, b]) = alike_pair(states, &profiles(engine, checkpoint_cache, data)?, &used) {
+    if let Some([a, b]) = alike_pair(states, &profiles(engine, data)?, &used) {
         let (a, b) = (name(a), name(b));
         let sentence = format!(
             "{a} and {b} are nearly the same: their emissions hardly tell them apart. Try fewer states."

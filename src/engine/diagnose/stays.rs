@@ -16,7 +16,7 @@ use crate::engine::paths::{PathSampler, Window};
 use crate::engine::spans::Span;
 use crate::engine::{Engine, Slot};
 use crate::math::Matrix;
-use crate::model::{Model, Sequence, quoted};
+use crate::model::{Codes, Model, Segment, Sequence, quoted};
 
 /// The stays in one state, along a path drawn from the posterior.
 #[derive(Clone, Debug, PartialEq)]
@@ -123,19 +123,37 @@ impl<'a> StaySums<'a> {
                     1.0 - row.get(from.state) / row.sum().max(f64::MIN_POSITIVE)
                 }
             };
-            let (bins, at) = (&mut self.bins[from.state], bin_of(from.age));
-            if at == bins.len() {
-                bins.push(Exposure::default());
-            }
-            bins[at].steps += 1.0;
-            bins[at].ends.expected += hazard;
-            if to.age == 0 {
-                bins[at].ends.observed += 1.0;
-                self.seen[from.state].record(from.age + 1, true);
-            }
+            self.expose(from, hazard, to.age == 0);
         }
         if span.is_last() && !span.steps.is_empty() {
             self.seen[self.slot.state].record(self.slot.age + 1, false);
+        }
+    }
+
+    /// Adds a whole path, under transitions that are constant.
+    pub fn add_path(&mut self, path: &Codes) {
+        for Segment { steps, state } in path.segments() {
+            for step in steps.start + 1..path.len().min(steps.end + 1) {
+                let slot = Slot { state, age: step - 1 - steps.start };
+                self.expose(slot, self.hazard(slot), step == steps.end);
+            }
+            if steps.end == path.len() {
+                self.seen[state].record(steps.len(), false);
+            }
+        }
+    }
+
+    /// Counts one step after which a stay could end.
+    fn expose(&mut self, Slot { state, age }: Slot, hazard: f64, ends: bool) {
+        let (bins, at) = (&mut self.bins[state], bin_of(age));
+        if at == bins.len() {
+            bins.push(Exposure::default());
+        }
+        bins[at].steps += 1.0;
+        bins[at].ends.expected += hazard;
+        if ends {
+            bins[at].ends.observed += 1.0;
+            self.seen[state].record(age + 1, true);
         }
     }
 

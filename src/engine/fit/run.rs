@@ -1,22 +1,14 @@
-//! One run of a search: Baum-Welch, accelerated by Nesterov's momentum.
-//!
-//! Each update is extrapolated by as much again as the parameters have just moved, which crosses
-//! plateaus quickly at one pass for each update. An extrapolation that does not raise the objective
-//! is discarded, and the momentum is reset.
+//! One run of a search: Baum-Welch with momentum, a few updates at a time.
 
 use std::sync::Arc;
 
 use super::moves::released;
 use crate::engine::Watch;
-use crate::engine::train::{Narrowing, PointMass, PointMasses, TrainError, Trainer};
-use crate::math::normalize;
-use crate::model::{Constraint, Definition, Model, Sequence, Table};
+use crate::engine::train::{Momentum, Narrowing, PointMass, PointMasses, TrainError, Trainer};
+use crate::model::{Model, Sequence};
 
 /// The updates in a stride, over which a run's rate of gain is measured.
 pub(super) const STRIDE: usize = 3;
-/// The largest factor by which extrapolation may change a positive number. A probability that came
-/// too near zero would take many updates to recover.
-const LARGEST_FACTOR: f64 = 1.7;
 /// Two runs may be approaching the same optimum if they differ by fewer nats than this.
 const CLOSE_BEHIND: f64 = 0.5;
 /// The square roots of their states' occupancies must also differ by less than this. The square root
@@ -55,14 +47,22 @@ pub(super) struct Run {
     pub narrowing: Narrowing,
     pub held: Option<Held>,
     masses: Arc<PointMasses>,
-    /// What a plain update makes of the previous model, and of the present one.
-    momentum: Option<[Model; 2]>,
+    momentum: Momentum,
 }
 
 impl Run {
     pub fn new(trainer: Trainer, tolerance: f64, masses: Arc<PointMasses>) -> Self {
         let (gain, narrowing) = (f64::INFINITY, trainer.narrowing(&masses));
-        Self { trainer, gain, tolerance, merged: 1, narrowing, held: None, masses, momentum: None }
+        Self {
+            trainer,
+            gain,
+            tolerance,
+            merged: 1,
+            narrowing,
+            held: None,
+            masses,
+            momentum: Momentum::default(),
+        }
     }
 
     /// The same run, which makes no more updates.
@@ -122,7 +122,9 @@ impl Run {
     /// Makes one stride, and returns its gain.
     fn stride(&mut self, data: &[Sequence], watch: &Watch) -> Result<f64, TrainError> {
         let before = self.trainer.objective();
-        (0..STRIDE.min(self.trainer.updates_left())).try_for_each(|_| self.update(data, watch))?;
+        for _ in 0..STRIDE.min(self.trainer.updates_left()) {
+            self.momentum.update(&mut self.trainer, data, watch)?;
+        }
         if self.trainer.objective() - before < self.tolerance && self.trainer.updates_left() > 1 {
             self.release(data, watch)?;
         }
@@ -133,55 +135,8 @@ impl Run {
     /// has reached zero can hold a step in a state that does not suit it, and no update frees it.
     fn release(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), TrainError> {
         if self.trainer.move_if_better(released(self.model(), 1e-6), data, watch)? {
-            self.momentum = None;
+            self.momentum = Momentum::default();
         }
         Ok(())
     }
-
-    fn update(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), TrainError> {
-        // A run ends on a plain update, which respects the minimum variance.
-        let momentum = self.momentum.take().filter(|_| self.trainer.updates_left() > 1);
-        if let Some([last, next]) = momentum {
-            let target = extrapolated(last, &next);
-            if target.emissions.check().is_ok()
-                && let Some(after) = self.trainer.extrapolate(target, data, watch)?
-            {
-                self.momentum = Some([next, after]);
-                return Ok(());
-            }
-        }
-        self.trainer.step(data, watch)?;
-        let momentum = || [self.model().clone(), self.trainer.next_model()];
-        self.momentum = (!self.trainer.is_at_min_variance()).then(momentum);
-        Ok(())
-    }
-}
-
-/// `next`, moved on as far again as it is from `last`.
-fn extrapolated(mut last: Model, next: &Model) -> Model {
-    for (table, parameter) in next.described() {
-        let Definition { constraint, limits: (least, greatest), .. } = parameter.definition;
-        let factor = |ratio: f64| ratio.clamp(1.0 / LARGEST_FACTOR, LARGEST_FACTOR);
-        let numbers = last.numbers_mut(table).into_iter().flatten();
-        for (number, &next) in numbers.zip(next.numbers(table).into_iter().flatten()) {
-            let moved = match constraint {
-                _ if table == Table::Start || next == *number => next,
-                Constraint::Real | Constraint::Covariance => next + (next - *number),
-                Constraint::Angle => next + (next - *number).sin(),
-                Constraint::Positive | Constraint::Simplex => next * factor(next / *number),
-                Constraint::UnitInterval => {
-                    let odds = factor(next / *number * (1.0 - *number) / (1.0 - next));
-                    next * odds / (next * odds + (1.0 - next))
-                }
-            };
-            *number = moved.clamp(least.min(next), greatest.max(next));
-        }
-        if table != Table::Start && parameter.is_simplex() {
-            for state in 0..next.states.len() {
-                normalize(last.row_mut(table, state));
-            }
-        }
-    }
-    last.follow_transitions();
-    last
 }

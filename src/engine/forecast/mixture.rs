@@ -3,7 +3,6 @@
 use std::f64::consts::PI;
 
 use crate::engine::predictive::normal_quantile;
-use crate::math::integrate;
 use crate::model::Marginal;
 use crate::model::distribution::Support;
 
@@ -15,22 +14,17 @@ fn average(marginals: &Marginals, states: &[f64], of: impl Fn(&dyn Marginal) -> 
     possible.map(|(marginal, share)| share * of(&**marginal)).sum()
 }
 
-/// E f(X) for an angle, over panels that double in width away from the distribution's peak.
-fn around_circle(marginal: &dyn Marginal, f: impl Fn(f64) -> f64) -> f64 {
-    let peak = marginal.mean();
-    let both_sides = |turn: f64| marginal.density(peak + turn) * (f(peak + turn) + f(peak - turn));
-    let (mut from, mut to, mut sum) =
-        (0.0, (0.25 / marginal.density(peak)).clamp(1e-150, 0.5), 0.0);
-    while from < PI {
-        sum += integrate(both_sides, from, to, 1);
-        (from, to) = (to, PI.min(to + to.min(0.5)));
-    }
-    sum
+/// The circular variance of an angle. Its distribution is symmetric, so its mean unit vector points
+/// in the mean direction, and is 1 minus this long.
+fn spread_of_angle(marginal: &dyn Marginal) -> f64 {
+    marginal.circular_variance().unwrap_or(f64::NAN)
 }
 
 /// The mean, or for angles the mean direction. Symbols have neither.
 pub(super) fn mean(marginals: &Marginals, states: &[f64]) -> f64 {
-    let of_angle = |f: fn(f64) -> f64| average(marginals, states, |it| around_circle(it, f));
+    let of_angle = |f: fn(f64) -> f64| {
+        average(marginals, states, |it| (1.0 - spread_of_angle(it)) * f(it.mean()))
+    };
     match marginals[0].support() {
         Support::Symbols => f64::NAN,
         Support::Circle => of_angle(f64::sin).atan2(of_angle(f64::cos)),
@@ -43,8 +37,12 @@ pub(super) fn mean(marginals: &Marginals, states: &[f64]) -> f64 {
 pub(super) fn sd(marginals: &Marginals, states: &[f64]) -> f64 {
     let mean = mean(marginals, states);
     if marginals[0].is_circular() {
-        let versine = |angle: f64| 2.0 * ((angle - mean) / 2.0).sin().powi(2);
-        return circular_sd(average(marginals, states, |it| around_circle(it, versine)));
+        let about_mean = |it: &dyn Marginal| {
+            let (own, versine) =
+                (spread_of_angle(it), 2.0 * ((it.mean() - mean) / 2.0).sin().powi(2));
+            own + (1.0 - own) * versine
+        };
+        return circular_sd(average(marginals, states, about_mean));
     }
     average(marginals, states, |it| it.variance() + (it.mean() - mean).powi(2)).sqrt()
 }

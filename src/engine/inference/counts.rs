@@ -1,11 +1,16 @@
 //! The E step of Baum-Welch: how often the model expects each of its parts to have been used.
 
+use rayon::prelude::*;
+
 use super::forward_backward::{SequenceOutcome, Sink};
 use super::renumbered;
+use super::stays::{Segment, StayCounts};
 use crate::engine::arithmetic::{Accuracy, Exact, Scaled, Semiring};
-use crate::engine::blocks::{Need, Pass};
+use crate::engine::blocks::{BlockJob, Group, Need, Pass, as_strip};
+use crate::engine::operator::Direction;
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector, sum_lanes};
+use crate::math::parallel::bundles;
 use crate::math::{Matrix, OutOfMemory, RowView, power_of_two};
 use crate::model::emission::{Kernel, Strip};
 use crate::model::{
@@ -196,6 +201,9 @@ impl Engine {
         data: &[Sequence],
         centres: Option<&[f64]>,
     ) -> Result<Counts, EngineError> {
+        if let Some(counts) = self.count_by_stays(data, centres)? {
+            return Ok(counts);
+        }
         let model = self.model();
         let exactly = |places: &[usize]| {
             let (counts, outcomes) = self.count(Exact, data, places, centres)?;
@@ -239,6 +247,59 @@ impl Engine {
         exactly(&all)
     }
 
+    fn empty_counts(&self, centres: Option<&[f64]>) -> Result<Counts, OutOfMemory> {
+        let mut counts = Counts::empty(self.model())?;
+        let pairs = counts.emissions.centres.iter_mut().zip(centres.into_iter().flatten());
+        pairs.for_each(|(to, &at)| *to = at);
+        Ok(counts)
+    }
+
+    /// The counts of a model with long durations, if that method holds for every sequence.
+    fn count_by_stays(
+        &self,
+        data: &[Sequence],
+        centres: Option<&[f64]>,
+    ) -> Result<Option<Counts>, EngineError> {
+        let Some(mut pass) = self.stays_for_posteriors()? else { return Ok(None) };
+        pass.labelled = true;
+        let count = |batch: Vec<&Sequence>| {
+            let counts = self.empty_counts(centres)?;
+            let mut counter = Counter { kernel: self.kernel(), varying: None, counts };
+            let (mut stays, mut vectors) = (StayCounts::new(&pass)?, Default::default());
+            for sequence in batch {
+                let absorb = |segment: &Segment, mut gamma: Matrix| {
+                    let jobs = &[BlockJob::<f64>::new(sequence, segment.steps.clone(), None)];
+                    let (group, states) =
+                        (Group { jobs, direction: Direction::Forward }, gamma.width());
+                    for rows in pass.chunks(gamma.height()) {
+                        let cells = &mut gamma.flat_mut()[rows.start * states..rows.end * states];
+                        let strip = group.strip(self.level, rows);
+                        let posteriors = as_strip(cells, &mut vectors, strip.rows * states);
+                        counter.take([0; LANES], &strip, posteriors);
+                    }
+                };
+                let Some(log) = pass.smooth(sequence, Some(&mut stays), absorb)? else {
+                    return Ok(None);
+                };
+                counter.counts.log_likelihood += log;
+            }
+            stays.write(&pass, &mut counter.counts);
+            Ok(Some(counter.counts))
+        };
+        let share = data.iter().map(Sequence::len).sum::<usize>().div_ceil(16).max(1024);
+        let batches: Vec<_> = bundles(data.iter(), |sequence| sequence.len(), share).collect();
+        let counts: Result<Option<Vec<_>>, EngineError> =
+            batches.into_par_iter().map(count).collect();
+        Ok(counts?.and_then(|counts| self.sum_of(counts)))
+    }
+
+    fn sum_of(&self, counts: impl IntoIterator<Item = Counts>) -> Option<Counts> {
+        counts.into_iter().reduce(|mut sum, counts| {
+            sum.blend(1.0, counts, 1.0, self.model());
+            sum
+        })
+    }
+
     fn count<R: Semiring>(
         &self,
         semiring: R,
@@ -250,14 +311,8 @@ impl Engine {
         let pass = Pass { labelled: true, ..self.pass(semiring, &data) };
         let is_scored = data.iter().any(|sequence| sequence.transition_scores.is_some());
         let empty = || {
-            let mut counts = Counts::empty(self.model())?;
+            let mut counts = self.empty_counts(centres)?;
             counts.varying = pass.varying.map(|varying| varying.empty_statistics(is_scored));
-            counts
-                .emissions
-                .centres
-                .iter_mut()
-                .zip(centres.into_iter().flatten())
-                .for_each(|(to, &at)| *to = at);
             Ok::<_, EngineError>(counts)
         };
         // Each batch has counts of its own, so that the order of the sums is fixed.
@@ -266,10 +321,7 @@ impl Engine {
             || Ok(Counter { kernel: self.kernel(), varying: pass.varying, counts: empty()? });
         let (counters, outcomes) =
             pass.smooth(&pass.plan(Need::Tables)?, ((1 << 20) / size).min(4096), counter)?;
-        let sum = counters.into_iter().map(|counter| counter.counts).reduce(|mut sum, counts| {
-            sum.blend(1.0, counts, 1.0, self.model());
-            sum
-        });
+        let sum = self.sum_of(counters.into_iter().map(|counter| counter.counts));
         let mut counts = sum.map_or_else(empty, Ok)?;
         counts.log_likelihood = outcomes.iter().map(|outcome| outcome.score.log_likelihood).sum();
         Ok((counts, outcomes))

@@ -71,6 +71,11 @@ impl Engine {
             return self.viterbi(data);
         }
         let mut answers = Answers::new(data);
+        if method == Method::Posterior
+            && let Some(by_stays) = self.stays_for_posteriors()?
+        {
+            answers.attempt_each(|sequence| by_stays.pick(sequence))?;
+        }
         if self.fits_f64() {
             answers.attempt(|data| self.pass(Scaled::BY_STATE, data).pick(method))?;
         }

@@ -58,6 +58,9 @@ impl Engine {
     pub fn score(&self, data: &[Sequence]) -> Result<Vec<Score>, EngineError> {
         self.admit(data)?;
         let mut answers = Answers::new(data);
+        if let Some(by_stays) = self.stays_for_scores()? {
+            answers.attempt_each(|sequence| by_stays.score(sequence))?;
+        }
         if self.fits_f64() {
             answers.attempt(|data| self.score_fast(data))?;
         }

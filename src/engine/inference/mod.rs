@@ -1,5 +1,5 @@
 //! The algorithms: [`forward`], [`backward`], [`viterbi`] and [`posterior`]. Each is a short use of
-//! the one recursion in `blocks/`.
+//! the one recursion in `blocks/`. Long durations have a method of their own, in [`stays`].
 
 mod backtrace;
 mod backward;
@@ -14,6 +14,7 @@ mod path;
 mod posterior;
 mod preview;
 mod scan;
+mod stays;
 mod table;
 mod transitions;
 mod trellis;
@@ -26,7 +27,10 @@ pub use filter::Filter;
 pub use forward::Score;
 pub use path::Path;
 pub use scan::Scan;
+pub use stays::{ByStays, PathDraw};
 pub use trellis::{Slot, Trellis};
+
+use rayon::prelude::*;
 
 use super::arithmetic::{Scaled, Semiring};
 use super::blocks::Pass;
@@ -75,6 +79,17 @@ impl<'a, T> Answers<'a, T> {
             open.into_iter().zip(found).for_each(|(at, answer)| self.answers[at] = answer);
         }
         Ok(())
+    }
+
+    /// The same, for a method that takes one sequence at a time.
+    fn attempt_each(
+        &mut self,
+        method: impl Fn(&Sequence) -> Result<Option<T>, EngineError> + Sync,
+    ) -> Result<(), EngineError>
+    where
+        T: Send,
+    {
+        self.attempt(|data| data.par_iter().map(|sequence| method(sequence)).collect())
     }
 
     fn finish(self) -> Vec<T> {

@@ -67,6 +67,9 @@ impl Engine {
     pub fn posteriors(&self, data: &[Sequence]) -> Result<Vec<Matrix>, EngineError> {
         self.admit(data)?;
         let mut answers = Answers::new(data);
+        if let Some(by_stays) = self.stays_for_posteriors()? {
+            answers.attempt_each(|sequence| by_stays.posteriors(sequence))?;
+        }
         if self.fits_f64() {
             answers.attempt(|data| self.pass(Scaled::BY_STATE, data).posteriors())?;
         }

@@ -2,11 +2,28 @@
 
 use std::ops::Range;
 
-use crate::engine::EngineError;
 use crate::engine::arithmetic::{Exact, Semiring};
 use crate::engine::blocks::{BlockJob, Chunk, Exit, Group, Keep, Pass, Workspace, shifts};
 use crate::engine::operator::Direction;
-use crate::math::{OutOfMemory, Wide, memory};
+use crate::engine::{Engine, EngineError};
+use crate::math::{Matrix, OutOfMemory, Wide, memory};
+use crate::model::Sequence;
+
+impl Engine {
+    /// Each state's share of the sum of the likelihoods, at each of `steps`.
+    pub(in crate::engine) fn likelihood_shares(
+        &self,
+        sequence: &Sequence,
+        steps: Range<usize>,
+    ) -> Result<Matrix, EngineError> {
+        let table = self.pass(Exact, &[sequence]).emissions(steps.clone())?;
+        let shares = steps.flat_map(|step| {
+            let total: Wide = table.row(step).iter().copied().sum();
+            table.row(step).iter().map(move |likelihood| likelihood.share_of(total))
+        });
+        Ok(Matrix::from_flat(self.states(), shares.collect()))
+    }
+}
 
 /// Some steps of a table. Each row's common factor is kept apart, so that ratios within a row keep
 /// their digits however small the row is.

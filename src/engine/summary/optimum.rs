@@ -1,5 +1,6 @@
 //! The optimum next to a model, at which its errors are taken.
 
+use crate::engine::train::Momentum;
 use crate::engine::{Counts, Engine, TrainError, Trainer, Training, Watch};
 use crate::math::{argmax, significant};
 use crate::model::{Frozen, Model, ModelError, Part, Sequence, Table};
@@ -34,9 +35,14 @@ pub(super) fn find(
     }
     let training = Training { tolerance: TOLERANCE, frozen: frozen.clone(), ..Training::default() };
     let mut trainer = Trainer::new(model, data, &training, watch)?;
-    let before = trainer.objective();
+    let (before, mut momentum) = (trainer.objective(), Momentum::default());
     while trainer.outcome().is_none() {
-        trainer.step(data, watch)?;
+        let last = trainer.objective();
+        momentum.update(&mut trainer, data, watch)?;
+        if trainer.objective() - last < TOLERANCE {
+            // Only a plain update can show that training has converged.
+            momentum = Momentum::default();
+        }
         let gain = trainer.objective() - before;
         if gain > MOST_GAIN {
             return Err(ModelError::general(format!(

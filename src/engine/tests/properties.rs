@@ -98,6 +98,56 @@ fn long_stays_whose_old_ages_fall_under_epsilon() {
     });
 }
 
+/// A model with stays of up to `max` steps, and data that drops starts, forbids states and has gaps.
+fn with_long_stays(maker: &mut Maker, max: usize, lens: &[usize]) -> (Model, Vec<Sequence>) {
+    let (states, shape) = (2 + maker.below(2), SHAPES[maker.below(SHAPES.len())]);
+    let kind = [Kind::Scores, Kind::Gaussian, Kind::Categorical][maker.below(3)];
+    let mut model = maker.plain(states, shape, kind);
+    maker.add_durations_up_to(&mut model, max);
+    if let Some(Durations::Poisson { rates, .. }) = model.transitions.durations_mut() {
+        rates[0] = 0.7 * max as f64;
+    }
+    let wild = maker.chance(0.5);
+    let data = lens.iter().map(|&len| maker.sequence(&model, len, wild)).collect();
+    (model, data)
+}
+
+#[test]
+fn long_durations_go_by_whole_stays() {
+    for_seeds(12, |maker| {
+        let max = [128, 131, 512][maker.below(3)];
+        let (model, mut data) =
+            with_long_stays(maker, max, &[if max < 512 { 1100 } else { 40 }, 70, 8, 1]);
+        let label = |_| maker.chance(0.03).then(|| maker.below(2));
+        data[1].labels = Some((0..70).map(label).collect());
+        check_all(maker, &Engine::new(model), &data);
+    });
+}
+
+#[test]
+fn a_pass_by_stays_is_the_same_in_segments_of_any_size() {
+    for_seeds(40, |maker| {
+        let max = 1 + maker.below(40);
+        let (model, data) = with_long_stays(maker, max, &[150]);
+        let (tables, engine) = (Tables::new(&model, &data[0], false), Engine::new(model));
+        let trellis = Checkpoints::new(&engine, &data[0]).unwrap();
+        let trellis = trellis.forward_backward(&engine, &data[0], 0..150).unwrap();
+        let mut pass = engine.by_stays().unwrap().unwrap();
+        (pass.forecasts, pass.segment_steps) = (true, 1 + maker.below(60));
+        let mut left = 150;
+        let total = pass.smooth(&data[0], None, |segment, gamma| {
+            assert_eq!(std::mem::replace(&mut left, segment.steps.start), segment.steps.end);
+            for (row, step) in segment.steps.clone().enumerate() {
+                same_shares(gamma.row(row).to_vec(), &tables.gamma(step));
+                let forecast = |state| trellis.forecast(step, state).to_f64();
+                same_shares((0..gamma.width()).map(forecast), segment.forecasts.row(row));
+            }
+        });
+        same_log(total.unwrap().unwrap_or(NEVER), tables.total);
+        assert_eq!(left, if tables.total == NEVER { 150 } else { 0 });
+    });
+}
+
 fn levels() -> Vec<Level> {
     let best = Level::new();
     #[cfg(target_arch = "x86_64")]

@@ -184,13 +184,12 @@ pub fn log_joint(model: &Model, sequence: &Sequence, path: &[usize]) -> f64 {
     };
     let stays: Vec<&[usize]> = path.chunk_by(|a, b| a == b).collect();
     for (index, stay) in stays.iter().enumerate() {
-        let mut tail =
-            durations.stays(stay[0]).into_iter().skip(stay.len() - 1).map(|chance| chance.to_f64());
+        let mut tail = durations.stays(stay[0]).into_iter().skip(stay.len() - 1).map(|it| it.ln());
         sum += match stays.get(index + 1) {
             Some(next) => {
-                (tail.next().unwrap_or(0.0) * model.transitions.matrix()[(stay[0], next[0])]).ln()
+                tail.next().unwrap_or(NEVER) + model.transitions.matrix()[(stay[0], next[0])].ln()
             }
-            None => tail.sum::<f64>().abs().ln(),
+            None => log_sum(tail),
         };
     }
     sum
@@ -232,18 +231,18 @@ impl Tables {
         let arcs_of = |moves: Matrix| {
             let mut arcs = Vec::new();
             for from in 0..slots {
-                let mut ends = 1.0;
+                let mut ends = 0.0;
                 if let Some(durations) = model.transitions.durations() {
                     let tail: Vec<f64> = durations.stays(from / ages)[from % ages..]
                         .iter()
-                        .map(|p| p.to_f64())
+                        .map(|p| p.ln())
                         .collect();
-                    let total: f64 = tail.iter().sum();
-                    ends = tail[0] / total;
-                    arcs.push((from, from + 1, (tail[1..].iter().sum::<f64>() / total).ln()));
+                    let total = log_sum(tail.iter().copied());
+                    ends = tail[0] - total;
+                    arcs.push((from, from + 1, log_sum(tail[1..].iter().copied()) - total));
                 }
                 arcs.extend(
-                    (0..states).map(|to| (from, to * ages, ends.ln() + moves[(from / ages, to)])),
+                    (0..states).map(|to| (from, to * ages, ends + moves[(from / ages, to)])),
                 );
             }
             arcs.retain(|arc| arc.2 > NEVER);

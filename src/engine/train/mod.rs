@@ -5,6 +5,7 @@ mod durations;
 
 mod guess;
 mod matching;
+mod momentum;
 mod notes;
 mod online;
 mod reservoir;
@@ -22,6 +23,7 @@ pub(super) use durations::gradient as duration_gradient;
 pub use guess::{Guess, guess, nudged};
 pub(super) use guess::{Moments, perturbed, reweighed, soften_emissions};
 pub use matching::{match_states, matched};
+pub(super) use momentum::Momentum;
 pub use notes::interchangeable;
 pub use online::Online;
 pub(super) use resolution::{column, min_variances};

@@ -6,7 +6,7 @@ use super::degenerate::{Narrowing, PointMasses};
 use super::update::{log_prior, maximise};
 use super::{Outcome, TrainError, Trained, Training, min_variances, notes};
 use crate::engine::{Counts, Engine, EngineError, Watch};
-use crate::model::{Model, Remark, Rules, Sequence};
+use crate::model::{Frozen, Model, Remark, Rules, Sequence};
 
 /// A model in training. Every call must be given the data that it was made with.
 #[derive(Clone, Debug)]
@@ -98,6 +98,10 @@ impl Trainer {
         } else {
             (self.updates_left() == 0).then_some(Outcome::Limit)
         }
+    }
+
+    pub(super) fn frozen(&self) -> &Frozen {
+        &self.rules.frozen
     }
 
     pub(in crate::engine) fn updates_left(&self) -> usize {

@@ -28,14 +28,15 @@ pub fn resultant(data: &WeightedData) -> (f64, f64) {
 /// the mean of between θ and π, to one side.
 pub fn tails(x: f64, mean: f64, beyond: impl Fn(f64) -> f64) -> Tails {
     let mean = Support::Circle.canonical(mean);
-    let at = |turn: f64| beyond(Support::Circle.canonical(turn).abs());
+    let at = |turn: f64| (turn, beyond(Support::Circle.canonical(turn).abs()));
+    let (own, end) = (at(x - mean), at(PI - mean));
     // The density is monotone between multiples of π, so each piece is one difference.
-    let arc = |from: f64, to: f64| {
-        let cuts = [-2.0 * PI, -PI, 0.0, PI, 2.0 * PI].map(|cut| cut.clamp(from, to));
-        let pieces = cuts.windows(2).filter(|piece| piece[0] < piece[1]);
-        pieces.map(|piece| (at(piece[0]) - at(piece[1])).abs()).sum()
+    let arc = |from: (f64, f64), to: (f64, f64)| {
+        let cuts = [(-PI, 0.0), (0.0, 0.5), (PI, 0.0)].into_iter();
+        let ends = cuts.filter(|cut| from.0 < cut.0 && cut.0 < to.0).chain([to]);
+        ends.fold((from.1, 0.0), |(last, sum), (_, next)| (next, sum + (next - last).abs())).1
     };
-    Tails { below: arc(-PI - mean, x - mean), above: arc(x - mean, PI - mean) }
+    Tails { below: arc((-PI - mean, end.1), own), above: arc(own, end) }
 }
 
 /// The mean direction, and the mean square of the turn from it. `density` is that of the turn, up to
@@ -44,8 +45,8 @@ pub fn moments(mean: f64, width: f64, density: impl Fn(f64) -> f64) -> (f64, f64
     let (mut from, mut to, mut squares, mut total) =
         (0.0, (0.5 * width).clamp(1e-150, 1.0), 0.0, 0.0);
     while from < PI {
-        squares += integrate(|turn| turn * turn * density(turn), from, to, 1);
-        total += integrate(&density, from, to, 1);
+        squares += integrate(|turn| turn * turn * density(turn), from, to);
+        total += integrate(&density, from, to);
         (from, to) = (to, PI.min(2.0 * to));
     }
     (Support::Circle.canonical(mean), squares / total)

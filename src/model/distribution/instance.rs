@@ -93,7 +93,15 @@ impl Marginal for Instance {
     }
 
     fn mean(&self) -> f64 {
-        (1.0 - self.zero) * self.distribution.moments(&self.parameters).0
+        match self.support() {
+            // The moments of angles take an integral.
+            Support::Circle => Support::Circle.canonical(self.parameters[0]),
+            _ => (1.0 - self.zero) * self.distribution.moments(&self.parameters).0,
+        }
+    }
+
+    fn circular_variance(&self) -> Option<f64> {
+        self.distribution.circular_variance(&self.parameters)
     }
 
     fn variance(&self) -> f64 {

@@ -15,6 +15,11 @@ pub trait Marginal: Send + Sync {
     /// The variance, which may be infinite.
     fn variance(&self) -> f64;
 
+    /// For angles, 1 minus the mean cosine of the turn from the mean direction.
+    fn circular_variance(&self) -> Option<f64> {
+        None
+    }
+
     /// The logarithm of [`Marginal::density`], which does not underflow.
     fn ln_density(&self, value: f64) -> f64;
 

@@ -91,6 +91,11 @@ pub trait Distribution: Send + Sync {
     /// and the mean square of the turn from it.
     fn moments(&self, parameters: &[f64]) -> (f64, f64);
 
+    /// For angles, 1 minus the mean cosine of the turn from the mean direction.
+    fn circular_variance(&self, _parameters: &[f64]) -> Option<f64> {
+        None
+    }
+
     /// Makes random values.
     fn sampler(&self, parameters: &[f64]) -> Sampler;
 

@@ -2,12 +2,13 @@
 
 use std::f64::consts::{PI, TAU};
 
+use fearless_simd::{Level, dispatch};
 use rand::RngExt;
 
 use super::circle::{self, DIRECTION};
 use super::{Distribution, Expr, Sampler, SpreadLimit, Support, Tails, WeightedData};
-use crate::math::integrate;
-use crate::math::special::ln_scaled_bessel;
+use crate::math::integrate_lanes;
+use crate::math::special::{self, ln_scaled_bessel};
 use crate::model::{Constraint, Definition, Role};
 
 const CONCENTRATION: Definition = Definition::new(
@@ -56,15 +57,24 @@ impl Distribution for VonMises {
             // By this turn, the density has fallen by a further e⁻³⁶.
             let to =
                 2.0 * ((0.5 * from).sin().powi(2) + 18.0 / concentration).min(1.0).sqrt().asin();
-            peak * integrate(|turn| relative_density(concentration, turn), from, to, 8)
+            peak * dispatch!(Level::new(), simd => {
+                integrate_lanes(simd, from, to, 8, #[inline(always)] |turn| {
+                    let sine = special::sine(turn * 0.5, 0.0);
+                    special::exp(sine * sine * (-2.0 * concentration))
+                })
+            })
         })
     }
 
     fn moments(&self, parameters: &[f64]) -> (f64, f64) {
         let (mean, concentration) = (parameters[0], parameters[1]);
         circle::moments(mean, concentration.sqrt().recip(), |turn| {
-            relative_density(concentration, turn)
+            (-2.0 * concentration * (0.5 * turn).sin().powi(2)).exp()
         })
+    }
+
+    fn circular_variance(&self, parameters: &[f64]) -> Option<f64> {
+        Some(-ln_scaled_bessel(parameters[1], 1))
     }
 
     fn sampler(&self, parameters: &[f64]) -> Sampler {
@@ -93,9 +103,4 @@ impl Distribution for VonMises {
     fn spread_limit(&self, sd: f64, _: &[f64]) -> Option<SpreadLimit> {
         Some((1, 0.0..=(sd * sd).recip()))
     }
-}
-
-/// The density at a turn from the mean, over that at the mean.
-fn relative_density(concentration: f64, turn: f64) -> f64 {
-    (-2.0 * concentration * (0.5 * turn).sin().powi(2)).exp()
 }

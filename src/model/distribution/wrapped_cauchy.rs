@@ -58,6 +58,10 @@ impl Distribution for WrappedCauchy {
         circle::moments(mean, 1.0 - rho, density)
     }
 
+    fn circular_variance(&self, parameters: &[f64]) -> Option<f64> {
+        Some(1.0 - parameters[1])
+    }
+
     fn sampler(&self, parameters: &[f64]) -> Sampler {
         let (mean, cauchy) = (parameters[0], rand_distr::Cauchy::new(0.0, scale(parameters[1])));
         let cauchy = sampler_of(cauchy, 0.0);
