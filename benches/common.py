@@ -11,6 +11,7 @@ import sys
 import time
 import venv
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -60,6 +61,33 @@ def best_time(work: Callable[[], object], budget: float = 0.3) -> float:
         work()
         best = min(best, time.perf_counter() - start)
     return best
+
+
+@dataclass
+class Usage:
+    """What one run of a command took."""
+
+    processor_seconds: float
+    # A child starts as a copy of the script, so this is never below the size of Python itself.
+    peak_megabytes: float
+
+
+def usage(command: Sequence[str | Path], folder: Path) -> Usage:
+    """Runs `command` in `folder`, and discards its output. It must succeed."""
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet)
+    _, status, used = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Usage(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+
+
+def least_usage(command: Sequence[str | Path], folder: Path, budget: float = 0.3) -> Usage:
+    """The fastest of the runs of `command` that start within `budget` seconds."""
+    runs: list[Usage] = []
+    best_time(lambda: runs.append(usage(command, folder)), budget)
+    return min(runs, key=lambda it: it.processor_seconds)
 
 
 def duration(seconds: float) -> str:
