@@ -225,7 +225,7 @@ fn draw_by_stays(
     seed: u64,
     draws: Range<usize>,
 ) -> Result<Option<Vec<Codes>>, EngineError> {
-    let Some(pass) = engine.by_stays()? else { return Ok(None) };
+    let Some(pass) = engine.stays_for_paths()? else { return Ok(None) };
     let mut paths = Vec::new();
     for number in draws {
         paths.push((PathDraw::new(&pass, sequence.len())?, generator(seed, number)));

@@ -57,7 +57,7 @@ impl<'a> Method<'a> {
     /// ln P of the data, which must be possible, and the faster method that holds for all of it.
     pub fn choose(engine: &'a Engine, data: &[Sequence]) -> Result<(f64, Self), EngineError> {
         engine.admit(data)?;
-        if let Some(mut pass) = engine.by_stays()? {
+        if let Some(mut pass) = engine.stays_for_paths()? {
             let scores: Result<Option<Vec<_>>, _> =
                 data.par_iter().map(|sequence| pass.score(sequence)).collect();
             if let Some(scores) = scores? {

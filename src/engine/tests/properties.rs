@@ -132,7 +132,7 @@ fn a_pass_by_stays_is_the_same_in_segments_of_any_size() {
         let (tables, engine) = (Tables::new(&model, &data[0], false), Engine::new(model));
         let trellis = Checkpoints::new(&engine, &data[0]).unwrap();
         let trellis = trellis.forward_backward(&engine, &data[0], 0..150).unwrap();
-        let mut pass = engine.by_stays().unwrap().unwrap();
+        let mut pass = engine.by_stays(0).unwrap().unwrap();
         (pass.forecasts, pass.segment_steps) = (true, 1 + maker.below(60));
         let mut left = 150;
         let total = pass.smooth(&data[0], None, |segment, gamma| {

@@ -24,10 +24,13 @@ use crate::engine::{Engine, EngineError, Method, Score};
 use crate::math::{Matrix, OutOfMemory, Wide, WideVec};
 use crate::model::{Codes, Durations, Sequence};
 
-/// From this `max` on, the method is faster than the one recursion: for a forward pass, and for
-/// forward-backward.
+/// From this `max` on, the method is faster than the one recursion: for a forward pass, for
+/// forward-backward, and for work that would take a trellis of every age.
 const LONG_FOR_SCORES: usize = 512;
 const LONG_FOR_POSTERIORS: usize = 128;
+const LONG_FOR_PATHS: usize = 3;
+/// So many transitions take as long as one state's stays.
+const SWITCHES_PER_STATE: usize = 6;
 /// A start is dropped when another outweighs it by 2 to this power.
 const NEGLIGIBLE: f64 = 100.0;
 
@@ -87,13 +90,21 @@ pub struct ByStays<'a> {
 }
 
 impl Engine {
-    /// The passes by whole stays, if the model has durations.
-    pub(in crate::engine) fn by_stays(&self) -> Result<Option<ByStays<'_>>, OutOfMemory> {
+    /// The passes by whole stays, if the model has durations with a `max` of at least `long`. It
+    /// must be larger in proportion where transitions, which are summed one by one, take most time.
+    pub(in crate::engine) fn by_stays(
+        &self,
+        long: usize,
+    ) -> Result<Option<ByStays<'_>>, OutOfMemory> {
         let (transitions, states) = (&self.model().transitions, self.states());
         let Some(durations) = transitions.durations() else { return Ok(None) };
         let switches = transitions.matrix().views().enumerate().flat_map(|(from, row)| {
             row.non_zeros().map(move |(to, weight)| Switch { from, to, weight: weight.into() })
         });
+        if self.ages() < long || self.slots() < long * switches.clone().count() / SWITCHES_PER_STATE
+        {
+            return Ok(None);
+        }
         let lengths = (0..states).map(|state| Lengths::new(durations, state));
         Ok(Some(ByStays {
             engine: self,
@@ -107,17 +118,17 @@ impl Engine {
 
     /// The same, if they are the faster way to a score.
     pub(super) fn stays_for_scores(&self) -> Result<Option<ByStays<'_>>, OutOfMemory> {
-        self.by_stays_from(LONG_FOR_SCORES)
+        self.by_stays(LONG_FOR_SCORES)
     }
 
     /// The same, if they are the faster way to posteriors.
     pub(super) fn stays_for_posteriors(&self) -> Result<Option<ByStays<'_>>, OutOfMemory> {
-        self.by_stays_from(LONG_FOR_POSTERIORS)
+        self.by_stays(LONG_FOR_POSTERIORS)
     }
 
-    /// The switches take N² steps in wide numbers, so more states need longer stays to gain.
-    fn by_stays_from(&self, ages: usize) -> Result<Option<ByStays<'_>>, OutOfMemory> {
-        if self.ages() >= ages.max(ages * self.states() / 16) { self.by_stays() } else { Ok(None) }
+    /// The same, if they are the faster way to draw paths.
+    pub(in crate::engine) fn stays_for_paths(&self) -> Result<Option<ByStays<'_>>, OutOfMemory> {
+        self.by_stays(LONG_FOR_PATHS)
     }
 }
 
