@@ -15,7 +15,7 @@ use crate::tui::state::{Lit, Pane};
 use at_step::AtStep;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
-use table::{LONG_NAME, NARROW, ROOMY, TIGHT, TableView, named_width, narrowest};
+use table::{NARROW, ROOMY, TIGHT, TableView, named_width, narrowest};
 pub(super) use table::{arrow, change};
 
 use crate::math::significant;
@@ -73,10 +73,11 @@ pub(in crate::tui) fn width(session: &Session, most: u16) -> u16 {
     let label = label_width(session.model(), most) + 3;
     let wanted = |section: &Section| {
         let least = if section.holds_shares { TIGHT } else { NARROW };
-        let [named, whole] = [LONG_NAME, ROOMY]
-            .map(|most| narrowest(section).max(named_width(session.model(), section, most)));
-        let widths = [column.max(named), column.max(whole), whole, narrowest(section), least]
-            .map(|cell| section.columns * cell);
+        let named = named_width(session.model(), section);
+        let whole = narrowest(section).max(named.min(ROOMY + 1));
+        let widths =
+            [column.max(whole).max(named), column.max(whole), whole, narrowest(section), least]
+                .map(|cell| section.columns * cell);
         widths.into_iter().find(|cells| label + cells <= most).unwrap_or(most)
     };
     let columns = grid::sections(session.model()).iter().map(wanted).max().unwrap_or(0);

@@ -27,8 +27,8 @@ pub(super) const ROOMY: usize = 9;
 pub(super) const NARROW: usize = 6;
 /// The cells of a column of shares that is squeezed, as in ` .25`.
 pub(super) const TIGHT: usize = 4;
-/// The longest name of a state that widens its column.
-pub(super) const LONG_NAME: usize = 16;
+/// The longest name of a state that widens its column. A longer one would be cut anyway.
+const LONG_NAME: usize = 16;
 const NEAR_ZERO: &str = "≈0";
 
 pub(super) struct TableView<'a> {
@@ -70,10 +70,7 @@ impl<'a> TableView<'a> {
         let cell = match () {
             () if is_map => 1,
             () if is_tight => even.max(TIGHT),
-            () => even.clamp(
-                least(model, &section),
-                named_width(model, &section, LONG_NAME).max(ROOMY + 2),
-            ),
+            () => even.clamp(least(model, &section), named_width(model, &section).max(ROOMY + 2)),
         };
         let own = Some(&scene.cursor.entry).filter(|_| scene.ui.focus == Pane::Model);
         let own = own.filter(|entry| entry.table == section.table);
@@ -300,9 +297,13 @@ impl<'a> TableView<'a> {
     }
 }
 
-/// The cells of a column that is headed by a state's name, cut to `most`. Other columns give 0.
-pub(super) fn named_width(model: &Model, section: &Section, most: usize) -> usize {
-    if section.heading == Heading::States { widest(&model.states, most) + 1 } else { 0 }
+/// The cells of a column that is headed by a state's name. Other columns give 0.
+pub(super) fn named_width(model: &Model, section: &Section) -> usize {
+    match widest(&model.states, LONG_NAME + 1) {
+        _ if section.heading != Heading::States => 0,
+        name @ ..=LONG_NAME => name + 1,
+        _ => ROOMY + 1,
+    }
 }
 
 /// The fewest cells for a column: a number, with a mark on each side.
