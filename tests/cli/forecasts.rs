@@ -196,6 +196,7 @@ fn lags_of_counts_and_of_positive_numbers_are_of_logarithms() {
     ] {
         folder.ok(&format!("train n.txt --emissions {distribution} --lags 1 --states 1 -o m.toml"));
         assert!(folder.read("m.toml").contains(term), "{}", folder.read("m.toml"));
+        assert_eq!(folder.read("m.toml").contains("effects.sd"), distribution == "gamma");
         let mean = &folder.json("predict m.toml n.txt --steps 3")["sequences"][0]["means"][2][0];
         assert!((10.0..30.0).contains(&mean.as_f64().unwrap()), "{distribution}: {mean}");
     }

@@ -165,9 +165,18 @@ fn listed_effects(
             .filter(|(at, _)| sources.contains(at))
             .map(|(at, choice)| lagged(input, at, choice))
             .collect();
+        // A positive distribution whose `sd` stayed put as its mean fell would pile up at 0.
+        let has_sd = columns.get(column).map(|it| it.distribution).is_some_and(|it| {
+            it.support() == Support::Positive && it.parameters().iter().any(|it| it.key == "sd")
+        });
+        let own_sd = format!("{}.sd", input.column_key(column));
+        let shares_sd = fitting.shared.iter().any(|it| it == "sd" || *it == own_sd);
         for lag in 1..=fitting.lags {
-            for name in &sources {
-                add(&Target::Column { column, key: None }, format!("lag({name}, {lag})"), false);
+            for term in sources.iter().map(|name| format!("lag({name}, {lag})")) {
+                add(&Target::Column { column, key: None }, term.clone(), false);
+                if has_sd {
+                    add(&Target::Column { column, key: Some("sd".into()) }, term, shares_sd);
+                }
             }
         }
     }
