@@ -258,3 +258,15 @@ fn a_stream_is_filtered_like_the_whole() {
         );
     });
 }
+
+#[test]
+fn every_number_of_states_is_cut_into_tiles_that_cover_it() {
+    for states in 1..=42 {
+        let maker = &mut Maker::new(states as u64);
+        let model = maker.plain(states, SHAPES[states % 2], Kind::Categorical);
+        let data = [9, 9, 8, 5].map(|len| maker.sequence(&model, len, false));
+        for level in levels() {
+            check_all(maker, &Engine { level, ..Engine::new(model.clone()) }, &data);
+        }
+    }
+}

@@ -101,3 +101,34 @@ impl<K: Kernel> Kernel for Tabulated<K> {
         self.look_up(K::likelihoods, &self.likelihoods, strip, out, shifts)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::Level;
+
+    use super::*;
+    use crate::math::Matrix;
+    use crate::model::{Effects, Emissions, Poisson};
+
+    #[test]
+    fn a_table_gives_the_bits_that_the_formula_gave_before_it_was_made() {
+        let rates = Matrix::from_flat(1, vec![0.0, 3.5, 800.0]);
+        let kernel = Emissions::Poisson(Poisson { rates }).kernel(&Effects::default());
+        let outputs = |largest: f64| {
+            let sequence = &Sequence::of_numbers(1, vec![0.0, 7.0, f64::NAN, 500.0, largest]);
+            let runs = std::array::from_fn(|lane| Run { sequence, start: 0, len: 5 - lane / 2 });
+            let strip = Strip { level: Level::new(), runs, rows: 5, reversed: true };
+            [<dyn Kernel>::likelihoods, <dyn Kernel>::grid_logs].map(|method| {
+                let (mut values, mut shifts) = ([Vector::default(); 15], [Vector::default(); 5]);
+                method(&*kernel, &strip, &mut values, &mut shifts);
+                (values, shifts)
+            })
+        };
+        // The last count in the table, the place of its gap, and one far past it.
+        let all = || [1022.0, 1023.0, 1e9].map(outputs);
+        let first = all();
+        for _ in 0..40 {
+            assert_eq!(all(), first);
+        }
+    }
+}
