@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use fearless_simd::dispatch;
-use rayon::prelude::*;
 
 use super::{Engine, EngineError};
-use crate::math::{Matrix, power_of_two};
+use crate::math::{Matrix, parallel, power_of_two};
 use crate::model::distribution::Support;
 use crate::model::{Codes, Model, MoveError, Sequence, Values};
 
@@ -99,7 +98,7 @@ impl Engine {
             let has_any = |values: &[f64]| dispatch!(self.level, _ => values.iter().fold(false, |any, &value| any | first.excludes(value)));
             match rows.flat() {
                 values if values.len() < 4 * SHARE => has_any(values),
-                values => values.par_chunks(SHARE).any(has_any),
+                values => parallel::map(values.chunks(SHARE), has_any).contains(&true),
             }
             .then_some(())?;
         }

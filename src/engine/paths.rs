@@ -5,13 +5,12 @@
 use std::ops::Range;
 
 use rand_pcg::Pcg64Mcg;
-use rayon::prelude::*;
 
 use super::inference::PathDraw;
 use super::sample::generator;
 use super::spans::CheckpointCache;
 use super::{Checkpoints, Engine, EngineError, Path, Scan, Slot, Trellis};
-use crate::math::{Matrix, RowView, Wide, draw};
+use crate::math::{Matrix, RowView, Wide, draw, parallel};
 use crate::model::{Codes, Segment, SegmentSupport, Sequence};
 
 /// The forward-backward results over some steps, from which paths are drawn.
@@ -170,7 +169,7 @@ impl Checkpoints {
         }
         for steps in windows(engine, sequence) {
             let window = Window::new(engine, self, sequence, steps.clone())?;
-            paths.par_iter_mut().for_each(|(sampler, path)| {
+            parallel::map(&mut paths, |(sampler, path)| {
                 steps
                     .clone()
                     .for_each(|step| path.set(step, Some(sampler.next(&window, step).state)))
@@ -231,7 +230,7 @@ fn draw_by_stays(
         paths.push((PathDraw::new(&pass, sequence.len())?, generator(seed, number)));
     }
     let held = pass.smooth(sequence, None, |segment, _| {
-        paths.par_iter_mut().for_each(|(path, random)| path.extend(&pass, segment, random));
+        parallel::map(&mut paths, |(path, random)| path.extend(&pass, segment, random));
     })?;
     Ok(held.map(|_| paths.into_iter().map(|(path, _)| path.states).collect()))
 }

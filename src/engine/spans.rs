@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::{Checkpoints, Engine, EngineError};
+use crate::math::parallel;
 pub use crate::math::parallel::{bundles, in_order};
 use crate::model::Sequence;
 
@@ -59,9 +58,11 @@ impl CheckpointCache {
     }
 
     pub fn new(engine: &Engine, data: &[Sequence]) -> Result<Self, EngineError> {
-        let long = data.par_iter().enumerate().filter(|(_, it)| it.len() > Self::window(engine));
-        let long = long.map(|(index, sequence)| Ok((index, Checkpoints::new(engine, sequence)?)));
-        Ok(Self { engine: engine.clone(), long: long.collect::<Result<_, EngineError>>()? })
+        let long = data.iter().enumerate().filter(|(_, it)| it.len() > Self::window(engine));
+        let long = parallel::try_map(long, |(index, sequence)| {
+            Checkpoints::new(engine, sequence).map(|it| (index, it))
+        })?;
+        Ok(Self { engine: engine.clone(), long: long.into_iter().collect() })
     }
 
     /// The steps of `span`, a window at a time.

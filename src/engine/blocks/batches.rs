@@ -3,11 +3,10 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::{Pass, Workspaces};
 use crate::engine::EngineError;
 use crate::engine::arithmetic::Semiring;
+use crate::math::parallel;
 
 use crate::math::lanes::LANES;
 
@@ -124,5 +123,5 @@ pub fn on_all_threads<I: Sync, S: Default + Send, T: Send>(
         }
         result
     };
-    items.par_iter().with_max_len(1).map(with_scratch).collect()
+    parallel::try_map(items, with_scratch)
 }

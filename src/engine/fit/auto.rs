@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
-use rayon::prelude::*;
 
 use super::run::Run;
 use super::sample::sample;
@@ -13,6 +12,7 @@ use super::starts::Initialiser;
 use super::{Fitting, Request, TrainingData};
 use crate::engine::train::{PointMasses, TrainError, Trainer, column};
 use crate::engine::{Engine, Method, Watch};
+use crate::math::parallel;
 use crate::model::{Criteria, DistributionChoice, Names, Sequence};
 
 /// The distributions that were tried for one column, from the best, with the BIC of each.
@@ -48,7 +48,7 @@ pub(super) fn resolve<'a>(
         };
         let choices = DistributionChoice::suitable(kind, column(request.input.sequences, at));
         let mut ranked: Vec<_> =
-            choices.into_par_iter().filter_map(attempt).collect::<Result<_, _>>()?;
+            parallel::map(choices, attempt).into_iter().flatten().collect::<Result<_, _>>()?;
         ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
         if let Some((best, _)) = ranked.first() {
             chosen = chosen.with_column(at, best.clone())?;

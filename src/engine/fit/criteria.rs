@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::run::Run;
 use super::sample::sample;
 use super::search::SAMPLE;
 use super::{Request, moves};
 use crate::engine::train::{TrainError, Trainer, Training};
 use crate::engine::{Engine, Method, Watch};
+use crate::math::parallel;
 use crate::model::{Criteria, Model, Section, Sequence, choices};
 
 /// Cross-validation cuts the data into this many blocks, and leaves out every `FOLDS`-th in turn.
@@ -81,8 +80,7 @@ fn held_out(request: &Request, model: &Model, watch: &Watch) -> Result<f64, Trai
         let engine = engine.watching(watch.clone());
         Ok(engine.log_likelihood(&data)? - engine.log_likelihood(&rest)?)
     };
-    let folds: Vec<f64> =
-        (0..FOLDS).into_par_iter().map(fold).collect::<Result<_, TrainError>>()?;
+    let folds: Vec<f64> = parallel::try_map::<_, _, TrainError>(0..FOLDS, fold)?;
     Ok(folds.iter().sum::<f64>() * request.steps as f64 / steps as f64)
 }
 

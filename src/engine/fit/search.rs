@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
-use rayon::prelude::*;
 
 use super::features::feature_sets;
 use super::pool::RestartPool;
@@ -20,7 +19,7 @@ use super::starts::{Initialiser, Starts};
 use super::{Candidate, Request, StartKind, durations, moves, notes, tidy};
 use crate::engine::train::{Outcome, PointMasses, TrainError, Trained, Trainer, Training, seed_of};
 use crate::engine::{Engine, EngineError, Watch};
-use crate::math::normalize;
+use crate::math::{normalize, parallel};
 use crate::model::{Model, Names, Rules, Sequence, Table};
 
 /// The steps in the first sample. Each later one is `GROWTH` times as large.
@@ -278,13 +277,13 @@ impl<'a> Search<'a> {
             }
         };
         let mut running: Vec<Run> =
-            (0..count).into_par_iter().filter_map(begin).collect::<Result<_, _>>()?;
+            parallel::map(0..count, begin).into_iter().flatten().collect::<Result<_, _>>()?;
         for round in 0.. {
             let strides =
                 if round == 0 || running.len() == 1 { 2 } else { (1 + round / 2).min(10) };
             let advance = |run: &mut Run| run.advance(strides, data, self.watch);
-            let made = running.par_iter_mut().with_max_len(1).map(advance);
-            self.updates += STRIDE * made.sum::<Result<usize, _>>()?;
+            let made = parallel::try_map(&mut running, advance)?;
+            self.updates += STRIDE * made.iter().sum::<usize>();
             let most = count as f64 * SURVIVORS.powi(round as i32 + 1);
             running = pool.select(running, (most as usize).max(3));
             let leaders = running.first().into_iter().chain(pool.runs.first());

@@ -3,15 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::predictions::{Observations, Predictions};
 use super::{Forecast, Undefined};
 use crate::engine::predictive::ColumnForecast;
 use crate::engine::sample::generator;
 use crate::engine::simulate::{Future, Simulation, Simulator, TermState, transitions_over};
 use crate::engine::{Checkpoints, Engine, EngineError, Filter, Slot};
-use crate::math::{Matrix, Weighted, Wide};
+use crate::math::{Matrix, Weighted, Wide, parallel};
 use crate::model::{Model, Sequence, StepModel, limits};
 
 /// The simulated paths that one thread advances together.
@@ -146,9 +144,8 @@ impl<'a> Predictor<'a> {
             }
             Ok(values)
         };
-        let groups = self.simulations.par_chunks_mut(PATHS_IN_A_GROUP).map(advance);
-        let values =
-            groups.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, Undefined>>()?.concat();
+        let groups = self.simulations.chunks_mut(PATHS_IN_A_GROUP);
+        let values = parallel::try_map::<_, _, Undefined>(groups, advance)?.concat();
         let mut counts = vec![0.0; model.states.len()];
         self.simulations.iter().filter_map(|it| it.slot).for_each(|slot| counts[slot.state] += 1.0);
         let shares = counts.into_iter().map(|count| count / Self::PATHS as f64).collect();

@@ -1,7 +1,5 @@
 //! The E step of Baum-Welch: how often the model expects each of its parts to have been used.
 
-use rayon::prelude::*;
-
 use super::forward_backward::{SequenceOutcome, Sink};
 use super::renumbered;
 use super::stays::{Segment, StayCounts};
@@ -11,7 +9,7 @@ use crate::engine::operator::Direction;
 use crate::engine::{Engine, EngineError};
 use crate::math::lanes::{LANES, Vector, sum_lanes};
 use crate::math::parallel::bundles;
-use crate::math::{Matrix, OutOfMemory, RowView, power_of_two};
+use crate::math::{Matrix, OutOfMemory, RowView, parallel, power_of_two};
 use crate::model::emission::{Kernel, Strip};
 use crate::model::{
     Model, Role, Sequence, Statistics, Table, VaryingStatistics, VaryingTransitions,
@@ -288,9 +286,9 @@ impl Engine {
         };
         let share = data.iter().map(Sequence::len).sum::<usize>().div_ceil(16).max(1024);
         let batches: Vec<_> = bundles(data.iter(), |sequence| sequence.len(), share).collect();
-        let counts: Result<Option<Vec<_>>, EngineError> =
-            batches.into_par_iter().map(count).collect();
-        Ok(counts?.and_then(|counts| self.sum_of(counts)))
+        let counts: Option<Vec<_>> =
+            parallel::try_map::<_, _, EngineError>(batches, count)?.into_iter().collect();
+        Ok(counts.and_then(|counts| self.sum_of(counts)))
     }
 
     fn sum_of(&self, counts: impl IntoIterator<Item = Counts>) -> Option<Counts> {

@@ -30,11 +30,10 @@ pub use scan::Scan;
 pub use stays::{ByStays, PathDraw};
 pub use trellis::{Slot, Trellis};
 
-use rayon::prelude::*;
-
 use super::arithmetic::{Scaled, Semiring};
 use super::blocks::Pass;
 use super::{Engine, EngineError};
+use crate::math::parallel;
 use crate::model::Sequence;
 
 impl Engine {
@@ -89,7 +88,7 @@ impl<'a, T> Answers<'a, T> {
     where
         T: Send,
     {
-        self.attempt(|data| data.par_iter().map(|sequence| method(sequence)).collect())
+        self.attempt(|data| parallel::try_map(data, |sequence| method(sequence)))
     }
 
     fn finish(self) -> Vec<T> {

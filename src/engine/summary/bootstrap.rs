@@ -1,10 +1,9 @@
 //! The parametric bootstrap: data is drawn from the fitted model, and the model is fitted to it again.
 
-use rayon::prelude::*;
-
 use super::optimum::Optimum;
 use super::spread::Spread;
 use crate::engine::{EngineError, Sampler, TrainError, Trainer, Training, Watch, matched};
+use crate::math::parallel;
 use crate::model::{ModelError, Sequence};
 
 /// Refits `samples` sets of data that have the lengths, the gaps and the covariates of `data`.
@@ -37,5 +36,5 @@ pub(super) fn refit(
         }
         Ok(matched(model, &trained.model))
     };
-    (0..samples).into_par_iter().map(refit).collect::<Result<_, TrainError>>().map(Spread::Refits)
+    parallel::try_map(0..samples, refit).map(Spread::Refits)
 }

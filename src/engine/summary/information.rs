@@ -2,12 +2,12 @@
 //! parameter. Its inverse is the covariance of the estimates.
 
 use nalgebra::{DMatrix, DVector};
-use rayon::prelude::*;
 
 use super::optimum::Optimum;
 use super::spread::Spread;
 use super::{Held, Uncertainty};
 use crate::engine::{Engine, EngineError, TrainError, Watch};
+use crate::math::parallel;
 use crate::model::{Constraint, Entry, Link, Model, ModelError, Packing, Parameter, Sequence};
 
 /// The step of a difference, in a coordinate's natural unit.
@@ -57,8 +57,7 @@ pub(super) fn invert(
         let error = column[k].sqrt().recip();
         if STEP > 0.1 * error { difference(k, 1e-3 * error) } else { Ok(column) }
     };
-    let columns: Vec<_> =
-        (0..centre.len()).into_par_iter().map(column).collect::<Result<_, _>>()?;
+    let columns: Vec<_> = parallel::try_map(0..centre.len(), column)?;
     let size = centre.len();
     let information = DMatrix::from_fn(size, size, |i, j| (columns[i][j] + columns[j][i]) / 2.0);
 

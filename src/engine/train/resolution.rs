@@ -1,8 +1,8 @@
 //! The least variance that the data can show: δ²/12, the variance of rounding to a step of δ.
 
 use foldhash::HashSet;
-use rayon::prelude::*;
 
+use crate::math::parallel;
 use crate::model::{Model, Sequence, Values};
 
 /// With this many distinct values in a column, the step is too fine for the rest to matter.
@@ -14,7 +14,7 @@ pub(in crate::engine) fn min_variances(model: &Model, data: &[Sequence]) -> Vec<
     let is_density = |at| model.emissions.marginal(0, at).is_some_and(|it| !it.is_count());
     let densities: Vec<bool> = (0..columns).map(is_density).collect();
     let least = |at| resolution(&distinct(data, at)).powi(2) / 12.0;
-    (0..columns).into_par_iter().map(|at| if densities[at] { least(at) } else { 0.0 }).collect()
+    parallel::map(0..columns, |at| if densities[at] { least(at) } else { 0.0 })
 }
 
 /// One column of all the data, with NaN where it is missing.

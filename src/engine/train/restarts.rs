@@ -3,12 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::prelude::*;
-
 use super::guess::Guesser;
 use super::update::log_prior;
 use super::{Guess, PointMasses, TrainError, Trained, Trainer, Training, matched, min_variances};
 use crate::engine::{EngineError, Watch};
+use crate::math::parallel;
 use crate::model::{Link, Model, Parameter, Rules, Sequence, Table, check_count};
 
 /// How far a search for a model has come.
@@ -66,7 +65,7 @@ pub fn restarts(
         done.fetch_add(1, Ordering::Relaxed);
         Ok((!trainer.narrowing(&masses).is_spurious(), trainer.finish()))
     };
-    let runs: Vec<_> = (0..count).into_par_iter().map(run).collect();
+    let runs: Vec<_> = parallel::map(0..count, run);
     let runs = runs.into_iter().filter_map(|run| TrainError::unless_cancelled(run).transpose());
     let (sound, mut runs): (Vec<bool>, Vec<Trained>) = runs.collect::<Result<_, _>>()?;
     if is_symmetric(model, data, &rules) {

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use foldhash::HashSet;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::accuracy;
@@ -15,7 +14,7 @@ use crate::engine::{Checkpoints, Confusion, EngineError, Method, Path};
 use crate::explain::word_ends;
 use crate::files::output::json::Array;
 use crate::files::output::{Column, Format, Label, ValueColumns, write_supported_segments};
-use crate::math::{Matrix, Wide, significant};
+use crate::math::{Matrix, Wide, parallel, significant};
 use crate::model::{Datum, Segment, SegmentSupport, Sequence, Times};
 
 pub struct Decoded {
@@ -214,7 +213,7 @@ impl Decoded {
             let support = |(sequence, path): (&Sequence, &Path)| -> Result<_, EngineError> {
                 Checkpoints::new(engine, sequence)?.segment_support(engine, sequence, &path.states)
             };
-            self.job.data.par_iter().zip(&self.paths).map(support).collect()
+            parallel::try_map(self.job.data.iter().zip(&self.paths), support)
         })
     }
 

@@ -1,15 +1,14 @@
 //! The steps after the data.
 
-use rayon::prelude::*;
-
 use super::columns::{Contents, SequenceJson};
 use crate::cli::failure::note;
 use crate::cli::future::{Futures, Horizon};
 use crate::cli::job::Job;
 use crate::cli::report::{Report, json};
 use crate::cli::{Failure, Result};
-use crate::engine::{EngineError, Filter, Forecast, Predictions, Predictor};
+use crate::engine::{Filter, Forecast, Predictions, Predictor};
 use crate::files::output::{Format, IndexColumns, Label, PIECE_CELLS, Rows};
+use crate::math::parallel;
 use crate::math::parallel::in_order;
 use crate::model::Sequence;
 
@@ -42,9 +41,7 @@ pub fn write(
     levels: &[f64],
 ) -> Result<()> {
     let filters: Vec<Filter> = job.run_on_possible("filtering", 1, |engine, data| {
-        let filters: Vec<Result<Filter, EngineError>> =
-            data.par_iter().map(|it| engine.filter(it)).collect();
-        filters.into_iter().collect()
+        parallel::try_map(data, |sequence| engine.filter(sequence))
     })?;
     let horizons = job.data.iter().map(|sequence| futures.after(job.model(), sequence, steps));
     let horizons: Vec<Horizon> = horizons.collect::<Result<_>>()?;

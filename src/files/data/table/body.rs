@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::columns::Columns;
 use super::fields::{Field, FieldKind, Selection};
 use super::grouping::Grouping;
@@ -19,6 +17,7 @@ use crate::files::data::sink::Sink;
 use crate::files::data::timeline::Scale;
 use crate::files::data::{Failure, dates};
 use crate::files::{Error, Result};
+use crate::math::parallel;
 use crate::model::{Split, counted, quoted};
 
 /// The bytes that one thread takes at a time.
@@ -161,7 +160,7 @@ impl Body {
         if spans.len() < 4 || rayon::current_num_threads() == 1 {
             spans.iter().zip(pieces).for_each(read);
         } else {
-            spans.par_iter().zip(pieces).with_max_len(1).for_each(read);
+            parallel::map(spans.iter().zip(pieces), read);
         }
         spans
     }

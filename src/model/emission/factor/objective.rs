@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
-use rayon::prelude::*;
 
 use super::compiled::{Compiled, FIRST_PARAMETER};
 use super::observed::Observed;
@@ -14,6 +13,7 @@ use super::{Factor, FactorStatistics};
 use crate::math::formula::{BLOCK, Block, Bound, Evaluator};
 use crate::math::lanes::{Vector, where_present};
 use crate::math::newton::Evaluation;
+use crate::math::parallel;
 use crate::math::special::{replace, times};
 use crate::model::distribution::Support;
 
@@ -85,7 +85,7 @@ impl<'a> Objective<'a> {
             let sum = |batch: &Vec<_>| self.sum(batch, points, &bound);
             let sums: Vec<_> = match self.batches.len() {
                 0..=2 => self.batches.iter().map(sum).collect(),
-                _ => self.batches.par_iter().map(sum).collect(),
+                _ => parallel::map(&self.batches, sum),
             };
             let each = outputs(size);
             let total = |at: usize| sums.iter().map(|sums| sums[at]).sum();

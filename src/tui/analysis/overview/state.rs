@@ -5,12 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rayon::prelude::*;
-
 use super::digest::Digest;
 use super::signal::Signal;
 use super::summariser::Summariser;
 use super::window::Window;
+use crate::math::parallel;
 use crate::tui::context::{Context, Scene};
 use crate::tui::session::{JobHandle, Session};
 
@@ -96,10 +95,11 @@ impl Level {
             };
             let groups = scan.group(&runs);
             for batch in groups.chunks(BATCH) {
-                let wanted = batch.par_iter().filter(|_| !job.watch.is_cancelled());
-                let bins: Vec<_> = wanted
-                    .flat_map_iter(|runs| runs.iter().cloned().zip(scan.bins(runs)))
-                    .collect();
+                let bins = parallel::map(batch, |runs| {
+                    let bins = (!job.watch.is_cancelled()).then(|| scan.bins(runs));
+                    runs.iter().cloned().zip(bins.into_iter().flatten())
+                });
+                let bins: Vec<_> = bins.into_iter().flatten().collect();
                 job.post_in::<Overview>(move |cx| {
                     let is_current = cx.own.made_for == Some(version);
                     // A bin is copied, because small allocations that outlive the job would lie between

@@ -73,10 +73,10 @@ fn list(path: &Codes, request: Request, cursor: usize) -> Result<Listed, OutOfMe
         rows.push(run);
     }
     let by_length = |run: &Segment| (Reverse(run.steps.len()), run.steps.start);
-    match request.sort {
-        0 => {}
-        1 => rows.par_sort_unstable_by_key(by_length),
-        _ => rows.par_sort_unstable_by_key(|run| (run.state, by_length(run))),
+    if request.sort > 0 {
+        rows.par_sort_unstable_by_key(|run| {
+            (if request.sort == 1 { 0 } else { run.state }, by_length(run))
+        });
     }
     let longest = rows.iter().map(|run| run.steps.len()).max().unwrap_or(0);
     Ok(Listed { longest, at_cursor: rows.iter().position(|run| run.steps.contains(&cursor)), rows })
