@@ -30,7 +30,7 @@ pub enum Direction {
 }
 
 /// One arithmetic's operator for each direction, made when first needed.
-pub type Cache<W> = [OnceLock<Result<Operator<W>, OutOfMemory>>; 2];
+pub type Cache<W> = [OnceLock<Result<Box<Operator<W>>, OutOfMemory>>; 2];
 
 /// A model's operators in every arithmetic.
 #[derive(Default)]
@@ -62,9 +62,10 @@ impl Engine {
         direction: Direction,
     ) -> Result<&Operator<R::Weight>, OutOfMemory> {
         let cached = &semiring.cache(&self.compiled.operators)[direction as usize];
-        let operator =
-            cached.get_or_init(|| Operator::new(self.model(), self.ages(), semiring, direction));
-        operator.as_ref().map_err(|&error| error)
+        let operator = cached.get_or_init(|| {
+            Operator::new(self.model(), self.ages(), semiring, direction).map(Box::new)
+        });
+        operator.as_deref().map_err(|&error| error)
     }
 }
 
