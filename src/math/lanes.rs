@@ -174,9 +174,11 @@ pub fn finite_max<S: Simd>(simd: S, vectors: &[Vector]) -> f64x8<S> {
 
 /// The sum of `vectors`, lane by lane.
 pub fn sum_lanes<'a>(vectors: impl IntoIterator<Item = &'a Vector>) -> [f64; LANES] {
-    vectors
-        .into_iter()
-        .fold([0.0; LANES], |sums, vector| std::array::from_fn(|lane| sums[lane] + vector.0[lane]))
+    let mut sums = [0.0; LANES];
+    for vector in vectors {
+        sums.iter_mut().zip(&vector.0).for_each(|(sum, value)| *sum += value);
+    }
+    sums
 }
 
 #[cfg(test)]

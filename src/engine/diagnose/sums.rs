@@ -2,7 +2,6 @@
 
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
-use rayon::prelude::*;
 
 use super::evidence::add_to;
 use super::frequencies::SymbolSums;
@@ -14,7 +13,7 @@ use crate::engine::paths::{PathSampler, Window};
 use crate::engine::sample::generator;
 use crate::engine::spans::{CheckpointCache, Span, batches, bundles, in_order};
 use crate::engine::{Engine, EngineError};
-use crate::math::Matrix;
+use crate::math::{Matrix, parallel};
 use crate::model::Sequence;
 
 /// The sums that can take the steps in any order.
@@ -58,9 +57,8 @@ impl<'a> Method<'a> {
     pub fn choose(engine: &'a Engine, data: &[Sequence]) -> Result<(f64, Self), EngineError> {
         engine.admit(data)?;
         if let Some(mut pass) = engine.stays_for_paths()? {
-            let scores: Result<Option<Vec<_>>, _> =
-                data.par_iter().map(|sequence| pass.score(sequence)).collect();
-            if let Some(scores) = scores? {
+            let scores = parallel::try_map(data, |sequence| pass.score(sequence))?;
+            if let Some(scores) = scores.into_iter().collect::<Option<Vec<_>>>() {
                 pass.forecasts = true;
                 return Ok((scores.iter().map(|it| it.log_likelihood).sum(), Self::Stays(pass)));
             }

@@ -44,8 +44,11 @@ impl<W: Copy> TransitionMatrix<W> {
         if 4 * non_zeros > states * states {
             let stride = if states > 32 { (states.div_ceil(8) | 1) * 8 } else { states };
             let mut weights = memory::filled(weight(0.0), states * stride)?;
-            for (source, row) in weights.chunks_exact_mut(stride).enumerate() {
-                (0..states).zip(row).for_each(|(target, to)| *to = weight(at(source, target)));
+            let (down, across) =
+                if direction == Direction::Forward { (stride, 1) } else { (1, stride) };
+            for (from, row) in transitions.views().enumerate() {
+                row.non_zeros()
+                    .for_each(|(to, chance)| weights[from * down + to * across] = weight(chance));
             }
             return Ok(Self::Dense { states, stride, weights });
         }

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, f64x8};
 use super::gaussian::Normals;
 use super::{Family, Gaussian, Kernel, MOST_SHOWN, Marginal, Ratio, Run, Source, Strip};
 use crate::math::lanes::{self, LANES, Vector};
-use crate::math::{Matrix, Weighted, Wide, significant, softmax};
+use crate::math::{Matrix, Vectors, Weighted, Wide, significant, softmax};
 use crate::model::distribution::{Support, Tails};
 use crate::model::{
     Constraint, Definition, Dimension, Effects, Entry, ModelError, Parameter, Parameterised,
@@ -273,9 +273,9 @@ struct WeightedNormals {
 
 impl WeightedNormals {
     /// ln(weight × density) of every component in every row.
-    fn weighted_logs(&self, strip: &Strip) -> Vec<Vector> {
-        let mut logs = vec![Vector::default(); strip.rows * self.log_weights.len()];
-        self.normals.logs(strip, &mut logs);
+    fn weighted_logs(&self, strip: &Strip) -> Vectors {
+        let mut logs = Vectors::default();
+        self.normals.logs(strip, logs.sized(strip.rows * self.log_weights.len()));
         dispatch!(strip.level, simd => for row in logs.chunks_exact_mut(self.log_weights.len()) {
             for (vector, &weight) in row.iter_mut().zip(&self.log_weights) {
                 vector.store(vector.load(simd) + weight);

@@ -53,7 +53,7 @@ impl SymbolKernel {
                 let codes = words & u64::from(u8::MAX);
                 let is_gap = codes.simd_eq(u64::from(Codes::BYTE_GAP));
                 row.store(f64x8::from_bits(is_gap.select(u64x8::splat(simd, gap), codes)));
-                words = words >> 8;
+                words >>= 8;
             }
         });
         picks.truncate(strip.rows);

@@ -13,6 +13,7 @@ use fearless_simd::{Level, dispatch, f64x8};
 
 use super::compiled::{Compiled, FIRST_PARAMETER, Sufficient};
 use super::observed::Observed;
+use super::squares::{self, Square};
 use super::{Factor, Selection};
 use crate::math::Vectors;
 use crate::math::formula::{Bound, Evaluator};
@@ -30,6 +31,8 @@ const LARGEST_TERM: f64 = 32768.0;
 pub struct Factors {
     columns: usize,
     list: Vec<Prepared>,
+    /// For each state in turn, the log-density of every factor that is a lone square.
+    squares: Vec<Square>,
 }
 
 pub(super) struct Prepared {
@@ -69,7 +72,12 @@ pub(super) struct Scratch {
 
 impl Factors {
     pub fn new(columns: usize, factors: Vec<Factor>) -> Self {
-        Self { columns, list: factors.into_iter().map(Prepared::new).collect() }
+        let list: Vec<_> = factors.into_iter().map(Prepared::new).collect();
+        let mut squares = Vec::new();
+        for state in 0..list[0].factor.states() {
+            squares.extend(list.iter().filter_map(|prepared| prepared.lone_square(state)));
+        }
+        Self { columns, list, squares }
     }
 
     /// The fastest kernel of `factors`.
@@ -85,16 +93,15 @@ impl Factors {
 impl Kernel for Factors {
     fn logs(&self, strip: &Strip, out: &mut [Vector]) {
         let (points, mut scratch) = (strip.points(self.columns), Scratch::default());
-        for (position, prepared) in self.list.iter().enumerate() {
-            if let Some(square) = prepared.lone_square() {
-                let values =
-                    points.chunks_exact(self.columns).map(|it| &it[prepared.factor.column]);
-                square.add(strip.level, values.map(|it| (it, it)), false, out, position == 0);
-                continue;
-            }
+        if !self.squares.is_empty() {
+            squares::store_sums(strip.level, &self.squares, out.len() / strip.rows, &points, out);
+        }
+        let others = self.list.iter().filter(|prepared| prepared.lone_square(0).is_none());
+        for (position, prepared) in others.enumerate() {
+            let is_first = position == 0 && self.squares.is_empty();
             scratch.observed.load(&prepared.factor, strip, &points);
             let impossible = scratch.observed.take_impossible();
-            prepared.add_logs(strip.level, &mut scratch, out, position == 0);
+            prepared.add_logs(strip.level, &mut scratch, out, is_first);
             for (row, lane) in impossible {
                 let logs = &mut out[row * prepared.factor.states()..][..prepared.factor.states()];
                 logs.iter_mut().for_each(|ln| ln.0[lane] = f64::NEG_INFINITY);
@@ -150,13 +157,15 @@ impl Prepared {
         self.compiled.as_ref()?.sufficient.as_ref()
     }
 
-    /// The summand, if the log-density is one square of the value, as a normal's is. It then runs on
-    /// the strip's points without a copy.
-    fn lone_square(&self) -> Option<&Summand> {
+    /// A state's log-density, if it is one square of the value.
+    fn lone_square(&self, state: usize) -> Option<Square> {
         let Shortcut::Sum(summands) = &self.shortcut else { return None };
         let is_plain = self.factor.selection == Selection::All && self.factor.terms.is_empty();
         match (&summands[..], self.sufficient()?.statistics[0].is_value) {
-            ([square], true) if square.is_squared && is_plain => Some(square),
+            ([square], true) if square.is_squared && is_plain => {
+                let [coefficient, centre, constant] = square.states[state];
+                Some(Square { column: self.factor.column, coefficient, centre, constant })
+            }
             _ => None,
         }
     }

@@ -62,7 +62,8 @@ impl Correlated {
 
     /// The log-density of each row of `points` under each normal. It overwrites missing cells.
     pub(super) fn logs(&self, level: Level, points: &mut [Vector], out: &mut [Vector]) {
-        let (gaps, normals) = (Gaps::find(points, self.family.columns), self.family.normal_count());
+        let (gaps, normals) =
+            (Gaps::find(level, points, self.family.columns), self.family.normal_count());
         let mut volumes = Vec::new();
         for batch in batches(normals, gaps.is_empty()) {
             let normal = batch.start;
@@ -205,7 +206,7 @@ impl Kernel for Normals {
         let (Self::Diagonal(family, _) | Self::Full(Correlated { family, .. })) = self;
         let (columns, mut points) = (family.columns, strip.points(family.columns));
         let full = if let Self::Full(full) = self { Some(full) } else { None };
-        let gaps = full.map_or_else(Gaps::default, |_| Gaps::find(&points, columns));
+        let gaps = full.map_or_else(Gaps::default, |_| Gaps::find(strip.level, &points, columns));
         let normals = family.normal_count();
         for batch in batches(normals, gaps.is_empty()) {
             // A missing cell counts at its expected value, plus the covariance that remains.

@@ -40,7 +40,10 @@ struct Alike {
 }
 
 impl Gaps {
-    pub fn find(points: &[Vector], columns: usize) -> Self {
+    pub fn find(level: Level, points: &[Vector], columns: usize) -> Self {
+        if !dispatch!(level, simd => has_nan(simd, points)) {
+            return Self::default();
+        }
         let sums: Vec<_> = points.chunks_exact(columns).map(sum_lanes).collect();
         let (mut all, mut missing) = (Vec::<Alike>::new(), vec![0; columns]);
         // In the order of time, so that a column that is missing for long makes equal groups.
@@ -63,6 +66,15 @@ impl Gaps {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+}
+
+#[inline(always)]
+fn has_nan<S: Simd>(simd: S, points: &[Vector]) -> bool {
+    let mut sum = f64x8::splat(simd, 0.0);
+    for vector in points {
+        sum += vector.load(simd);
+    }
+    sum.is_nan().any_true()
 }
 
 impl Alike {

@@ -379,7 +379,8 @@ fn complete(covariances: DMatrix<f64>, mean: &[f64], point: &mut [f64]) {
         return point.copy_from_slice(mean);
     }
     let mut vectors: Vec<Vector> = point.iter().map(|&value| Vector::all(value)).collect();
-    let (gaps, level) = (Gaps::find(&vectors, point.len()), fearless_simd::Level::new());
+    let level = fearless_simd::Level::new();
+    let gaps = Gaps::find(level, &vectors, point.len());
     let unused = Want::Volumes(&mut Vec::new());
     Precision::new(covariances).complete(level, mean, &gaps, &mut vectors, unused);
     point.iter_mut().zip(vectors).for_each(|(value, vector)| *value = vector.0[0]);

@@ -367,7 +367,7 @@ impl Kernel for Regression {
         let Statistics { values, centres, .. } = sums;
         self.for_each_state(strip, centres, |terms, state, residuals| {
             if let Some(full) = self.full.get(state)
-                && let gaps = Gaps::find(residuals, columns)
+                && let gaps = Gaps::find(strip.level, residuals, columns)
                 && !gaps.is_empty()
             {
                 let (moments, mut sum) = (&mut values[layout.range(state, 0)], Matrix::filled(columns, columns, 0.0));
