@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use fearless_simd::dispatch;
+
 use super::output::BlockOutput;
 use super::posterior::PosteriorWriter;
 use crate::engine::EngineError;
-use crate::engine::arithmetic::{Cell, Semiring, Weight};
+use crate::engine::arithmetic::{Cell, Semiring, SimdOps, Weight};
 use crate::engine::blocks::{Boundaries, Chunk, Exit, Group, Keep, Pass, Plan, Workspace};
 use crate::engine::operator::Direction;
 use crate::math::Matrix;
@@ -95,22 +97,28 @@ impl<R: Semiring> Pass<'_, R> {
         [forecasts, surprises]: [&BlockOutput<f64>; 2],
     ) -> Result<Vec<Exit<R>>, EngineError> {
         let (states, ages, slots) = (self.engine.states(), self.engine.ages(), self.engine.slots());
+        let mut by_state = Vec::new();
         self.sweep_on(group, workspace, Keep::Predictions, &mut |chunk: &Chunk<C>| {
+            by_state.resize(chunk.rows.len() * states, C::default());
+            dispatch!(self.engine.level, simd => {
+                let ops = C::ops(simd);
+                for (sum, stay) in by_state.iter_mut().zip(chunk.predictions.chunks_exact(ages)) {
+                    *sum = ops.cell(ops.fold(stay, #[inline(always)] |a, b| R::plus(ops, a, b)));
+                }
+            });
             for (lane, &block) in blocks.iter().enumerate() {
                 let (mut forecasts, mut surprises) = (forecasts.part(block), surprises.part(block));
-                let sum = |cells: &[C]| {
-                    cells.iter().fold(R::ZERO, |sum, cell| R::add(sum, cell.lane(lane)))
-                };
                 let exponent = |row: usize| R::factor(chunk.scalings[row].exponent.lane(lane));
                 let mut shifts = chunk.shifts(lane);
                 for row in 0..group.run(lane, chunk.rows.clone()).len {
-                    let (predicted, at) =
-                        (&chunk.predictions[row * slots..][..slots], chunk.rows.start + row);
-                    let (before, after) =
-                        (sum(predicted), chunk.vectors[(row + 1) * (slots + 1) + slots].lane(lane));
-                    for (state, share) in forecasts[at * states..][..states].iter_mut().enumerate()
-                    {
-                        *share = R::share(sum(&predicted[state * ages..][..ages]), before).to_f64();
+                    let (predicted, at) = (
+                        by_state[row * states..][..states].iter().map(|it| it.lane(lane)),
+                        chunk.rows.start + row,
+                    );
+                    let before = predicted.clone().fold(R::ZERO, R::add);
+                    let after = chunk.vectors[(row + 1) * (slots + 1) + slots].lane(lane);
+                    for (share, weight) in forecasts[at * states..].iter_mut().zip(predicted) {
+                        *share = R::share(weight, before).to_f64();
                     }
                     let chance =
                         R::wide(after) * exponent(row + 1) / (R::wide(before) * exponent(row));
