@@ -150,3 +150,14 @@ fn a_time_of_day_in_its_own_column_completes_the_date_also_in_terms() {
         assert_eq!(terms, [12.75, 0.75, 12.8125, 0.8125, 12.875, 0.875], "{first}");
     }
 }
+
+#[test]
+fn the_model_judges_only_the_rows_that_are_kept() {
+    let counts = model("emissions = { kind = 'poisson', rates = [1, 2] }");
+    let until = |year: &str| {
+        let options = Options { until: Some(year.into()), ..columns(&["n"]) };
+        shown(csv("year,n\n2001,1\n2002,2\n2003,-1\n", &counts, &options))
+    };
+    assert_eq!(until("2002"), "1 2");
+    assert_fails(until("2003"), &["step 3", "-1"]);
+}

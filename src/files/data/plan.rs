@@ -285,11 +285,11 @@ impl Plan {
             if let Some(Track { step, angle }) = &track {
                 (inputs[STEP], inputs[STEP + 1]) = (step[row], angle[row]);
             }
-            history.observe(&mut inputs, sink).map_err(|error| locate(row, error))?;
+            let is_kept = window.start.is_nan() || window.contains(&inputs[TIME]);
+            history.observe(&mut inputs, is_kept, sink).map_err(|error| locate(row, error))?;
             let Some(step) = (draft.rows_taken + row).checked_sub(loses_first.into()) else {
                 continue;
             };
-            let is_kept = window.start.is_nan() || window.contains(&inputs[TIME]);
             history
                 .evaluate(&inputs, is_kept.then_some(step), &mut terms, sink)
                 .map_err(|error| locate(row, error))?;
@@ -309,8 +309,8 @@ impl Plan {
 }
 
 impl History {
-    /// Puts the next row's observations among its `inputs`.
-    fn observe(&mut self, inputs: &mut [f64], sink: &Sink) -> Result<()> {
+    /// Puts the next row's observations among its `inputs`. The model judges them if the row `is_kept`.
+    fn observe(&mut self, inputs: &mut [f64], is_kept: bool, sink: &Sink) -> Result<()> {
         for (at, (recipe, last)) in self.values.iter_mut().zip(&mut self.last_known).enumerate() {
             let raw = recipe.advance(inputs)?;
             let transform = if sink.kinds[at] == ColumnKind::Number {
@@ -329,7 +329,7 @@ impl History {
                 || Some((raw, recipe.name.clone(), sink.rules.raw_objection(Some(at), raw)?));
             let after =
                 || Some((value, transform.title(&recipe.name), sink.rules.objection(at, value)?));
-            if let Some((value, name, reason)) = before().or_else(after) {
+            if let Some((value, name, reason)) = before().or_else(|| is_kept.then(after)?) {
                 return Err(Error::new(format!("{value:?} {reason} (column {})", quoted(&name))));
             }
             inputs[VALUES + at] = value;

@@ -17,6 +17,8 @@ pub(super) struct Rules {
     pub columns: Vec<Option<ColumnModel>>,
     /// What is done to the numbers of the source being read, before they are judged.
     pub transform: Transform,
+    /// Whether only some rows will be kept, so that a distribution judges no value before that is known.
+    pub has_window: bool,
     /// The user's own ways to write a missing value, and those of them that are numbers.
     markers: Vec<String>,
     sentinels: Vec<f64>,
@@ -30,6 +32,7 @@ impl Rules {
             domain,
             columns: Vec::new(),
             transform: Transform::None,
+            has_window: false,
             markers: markers.to_vec(),
             sentinels,
         }
@@ -73,7 +76,7 @@ impl Rules {
     #[inline]
     pub fn raw_objection(&self, column: Option<usize>, value: f64) -> Objection {
         match (column, self.transform) {
-            (Some(column), Transform::None) => self.objection(column, value),
+            (Some(column), Transform::None) if !self.has_window => self.objection(column, value),
             (Some(_), Transform::Log | Transform::LogReturns) if value <= 0.0 => {
                 Some("has no logarithm, which the transform needs".into())
             }

@@ -122,6 +122,7 @@ impl Sink {
         if let Target::Model(model) = target {
             sink.expect_model(model);
         }
+        sink.rules.has_window = options.since.is_some() || options.until.is_some();
         sink
     }
 
