@@ -132,8 +132,8 @@ def sparse_ring(run: Run) -> Iterator[Job]:
             math.inf,
         ),
         # JSON holds the zeros too, so it is 16 times as long.
-        ("`convert` to JSON", "convert ring{0}.toml -o ring{0}.json", None, 500),
-        ("`convert` from JSON", "convert ring{0}.json -o back.toml", None, 500),
+        ("`convert` to JSON", "convert ring{0}.toml ring{0}.json", None, 500),
+        ("`convert` from JSON", "convert ring{0}.json back.toml", None, 500),
     ]:
         hard, easy = command.format(4000), command.format(1000)
         yield Job(f"{name}: a ring of 4,000 states, against 1,000", hard, easy, target, megabytes)
