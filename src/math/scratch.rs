@@ -8,8 +8,8 @@ use std::ops::{Deref, DerefMut, Range};
 
 use super::{OutOfMemory, memory};
 
-/// The sizes that are kept. The allocator maps larger blocks by themselves, and they leave no gap.
-const KEPT_BYTES: Range<usize> = 1 << 19..1 << 25;
+/// The sizes that are kept. The largest tables that a plan asks for are about half the upper end.
+const KEPT_BYTES: Range<usize> = 1 << 19..1 << 27;
 const MOST_KEPT: usize = 4;
 
 thread_local! {
@@ -32,14 +32,15 @@ impl<T: Copy> Scratch<T> {
         memory::grow(&mut self.0, value, len)
     }
 
-    /// The smallest kept list that has room for `len` items, or else a new one in place of them all.
+    /// The smallest kept list that has room for `len` items, or else a new one in place of those that
+    /// are too short.
     fn with_room(len: usize) -> Result<Vec<T>, OutOfMemory> {
         let mut list = KEPT.with_borrow_mut(|kept| {
             let room = |at: usize| kept[at].downcast_ref().map_or(0, Vec::<T>::capacity);
             let best = (0..kept.len()).filter(|&at| room(at) >= len).min_by_key(|&at| room(at));
-            let list = best.and_then(|at| kept.swap_remove(at).downcast::<Vec<T>>().ok());
+            let list = best.and_then(|at| kept.remove(at).downcast::<Vec<T>>().ok());
             if list.is_none() {
-                kept.clear();
+                kept.retain(|other| !other.is::<Vec<T>>());
             }
             list.map(|list| *list).unwrap_or_default()
         });
@@ -57,9 +58,9 @@ impl<T: Copy> Drop for Scratch<T> {
         if KEPT_BYTES.contains(&(self.0.capacity() * size_of::<T>())) {
             // A thread that is ending has nowhere to keep it.
             let _ = KEPT.try_with(|kept| {
-                if kept.borrow().len() < MOST_KEPT {
-                    kept.borrow_mut().push(Box::new(std::mem::take(&mut self.0)));
-                }
+                let mut kept = kept.borrow_mut();
+                kept.insert(0, Box::new(std::mem::take(&mut self.0)));
+                kept.truncate(MOST_KEPT);
             });
         }
     }
@@ -91,6 +92,9 @@ mod tests {
         first.grow(1.0, 200_000).unwrap();
         let memory = first.as_ptr();
         drop(first);
+        // A list of another type does not displace it.
+        Scratch::default().grow(0_u8, 1 << 20).unwrap();
+        assert_eq!(KEPT.with_borrow(Vec::len), 2);
         second.grow(2.0, 3).unwrap();
         second.grow(0.0, 200_100).unwrap();
         assert_eq!((second.as_ptr(), second.len()), (memory, 200_100));
