@@ -1,5 +1,6 @@
 //! Each parameter as a function of each covariate, with the other covariates at their means.
 
+use super::periodic::{periodic_shares, steps_in_cycle};
 use super::{Estimate, Scale, Summary};
 use crate::math::Matrix;
 use crate::model::term::{Series, Term, TermError};
@@ -57,7 +58,10 @@ pub fn effect_curves(
 ) -> Result<EffectCurves, TermError> {
     let (model, mut all) =
         (summary.map_or(model, |summary| &summary.model), EffectCurves::default());
-    for sweep in sweeps(model, data)? {
+    let cycle = steps_in_cycle(model, data);
+    let by_steps = cycle.map(|steps| sweeps(model, data, steps + 1)).transpose()?;
+    let terms = model.parsed_terms()?;
+    for (index, sweep) in sweeps(model, data, POINTS)?.into_iter().enumerate() {
         let is_moved = |table: Table| {
             model.effects.on(table).any(|effect| sweep.moving.contains(&effect.term))
         };
@@ -67,8 +71,15 @@ pub fn effect_curves(
             .filter(|&table| is_moved(table))
             .flat_map(|table| subjects(model, table))
         {
+            let is_cycle =
+                sweep.moving.len() == 2 && sweep.moving.iter().all(|&term| terms[term].is_cyclic());
+            let sweep = match (&subject.numbers, &by_steps) {
+                (Numbers::PeriodicShares, Some(by_steps)) if is_cycle => &by_steps[index],
+                (Numbers::PeriodicShares, _) => continue,
+                _ => &sweep,
+            };
             match all.panels.len() < most {
-                true => all.panels.push(subject.along(&sweep, model, summary)),
+                true => all.panels.push(subject.along(sweep, model, summary)),
                 false => all.left_out += 1,
             }
         }
@@ -108,7 +119,7 @@ fn observed(data: &[Sequence], name: &str) -> Option<Observed> {
 
 /// Terms that are functions of one column, such as the cosine and the sine of the hour, move together
 /// along that column, and so do its products with other columns. Any other term moves by itself.
-fn sweeps(model: &Model, data: &[Sequence]) -> Result<Vec<Sweep>, TermError> {
+fn sweeps(model: &Model, data: &[Sequence], points: usize) -> Result<Vec<Sweep>, TermError> {
     let parsed = model.parsed_terms()?;
     // With no data, a term spans one unit to each side of its centre.
     let own: Vec<_> = (model.terms().iter())
@@ -144,10 +155,10 @@ fn sweeps(model: &Model, data: &[Sequence]) -> Result<Vec<Sweep>, TermError> {
                 sweeps.iter().position(|sweep| sweep.covariate == name).unwrap_or_else(|| {
                     let Observed { low, high, .. } =
                         column(name).filter(|_| is_derived).unwrap_or(own[index]);
-                    let xs = (0..POINTS)
-                        .map(|at| low + (high - low) * at as f64 / (POINTS - 1) as f64)
+                    let xs = (0..points)
+                        .map(|at| low + (high - low) * at as f64 / (points - 1) as f64)
                         .collect();
-                    let terms = Matrix::from_fn(POINTS, own.len(), |_, term| own[term].mean);
+                    let terms = Matrix::from_fn(points, own.len(), |_, term| own[term].mean);
                     sweeps.push(Sweep { covariate: name.into(), xs, terms, moving: Vec::new() });
                     sweeps.len() - 1
                 });
@@ -155,13 +166,13 @@ fn sweeps(model: &Model, data: &[Sequence]) -> Result<Vec<Sweep>, TermError> {
             let held: Vec<_> = term
                 .columns()
                 .into_iter()
-                .map(|other| (other, [column(other).map_or(0.0, |it| it.mean); POINTS]))
+                .map(|other| (other, vec![column(other).map_or(0.0, |it| it.mean); points]))
                 .collect();
             let find = |other: &str| match other == name {
                 true => Some(Series::Numbers(xs)),
                 false => held.iter().find(|it| it.0 == other).map(|it| Series::Numbers(&it.1)),
             };
-            let values = if is_derived { term.evaluate(POINTS, &find)? } else { xs.clone() };
+            let values = if is_derived { term.evaluate(points, &find)? } else { xs.clone() };
             values.into_iter().enumerate().for_each(|(row, value)| terms[(row, index)] = value);
             moving.push(index);
         }
@@ -174,8 +185,15 @@ struct Subject {
     title: String,
     measure: &'static str,
     scale: Scale,
-    /// `None` for the stationary shares.
-    entries: Option<Vec<Entry>>,
+    numbers: Numbers,
+}
+
+enum Numbers {
+    Entries(Vec<Entry>),
+    /// The shares that the chain would settle to, if the covariate stayed at one value.
+    StationaryShares,
+    /// The shares at each step of a cycle, which never stays at one value.
+    PeriodicShares,
 }
 
 /// A panel for each column of `table`, and for the transitions one of the stationary shares too.
@@ -203,28 +221,43 @@ fn subjects(model: &Model, table: Table) -> Vec<Subject> {
             title,
             measure,
             scale: Scale::Linked(link),
-            entries: Some(entries),
+            numbers: Numbers::Entries(entries),
         })
     };
     let has_shares = is_move && model.normalized && model.long_run_shares().len() == 1;
+    let (title, numbers) = match model.moves_follow_a_cycle() {
+        true => ("share over the cycle", Numbers::PeriodicShares),
+        false => ("stationary share", Numbers::StationaryShares),
+    };
     let shares = has_shares.then(|| Subject {
-        title: "stationary share".into(),
+        title: title.into(),
         measure: "probability",
         scale: Scale::Linked(Link::Logit),
-        entries: None,
+        numbers,
     });
     (0..model.width(table)).filter_map(of_column).chain(shares).collect()
 }
 
 impl Subject {
     fn along(self, sweep: &Sweep, model: &Model, summary: Option<&Summary>) -> EffectPanel {
-        let at = |model: &Model| match &self.entries {
-            Some(entries) => entries.iter().map(|&entry| model.get(entry)).collect(),
-            None => model.long_run_shares().swap_remove(0),
-        };
         let along = |model: &Model| -> Vec<f64> {
-            let mut step_model = StepModel::new(model);
-            sweep.terms.rows().flat_map(|terms| at(step_model.at(terms))).collect()
+            let (mut step_model, rows) = (StepModel::new(model), sweep.terms.rows());
+            match &self.numbers {
+                Numbers::Entries(entries) => {
+                    let at = |model: &Model| {
+                        Vec::from_iter(entries.iter().map(|&entry| model.get(entry)))
+                    };
+                    rows.flat_map(|terms| at(step_model.at(terms))).collect()
+                }
+                Numbers::StationaryShares => rows
+                    .flat_map(|terms| step_model.at(terms).long_run_shares().swap_remove(0))
+                    .collect(),
+                Numbers::PeriodicShares => {
+                    let moves =
+                        rows.skip(1).map(|terms| step_model.at(terms).transitions.matrix().clone());
+                    periodic_shares(&moves.collect::<Vec<_>>())
+                }
+            }
         };
         let estimates: Vec<Estimate> = match summary {
             Some(summary) => summary.estimates(self.scale, along),
@@ -232,9 +265,13 @@ impl Subject {
                 along(model).into_iter().map(|value| Estimate { value, interval: None }).collect()
             }
         };
-        let count = estimates.len() / POINTS;
+        let count = estimates.len() / sweep.xs.len();
         let curve = |index: usize| {
-            let state = self.entries.as_ref().map_or(index, |entries| entries[index].state);
+            let state = if let Numbers::Entries(entries) = &self.numbers {
+                entries[index].state
+            } else {
+                index
+            };
             (state, estimates.iter().copied().skip(index).step_by(count).collect())
         };
         let curves = (0..count).map(curve).collect();
@@ -251,7 +288,7 @@ impl Subject {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Categorical, Emissions, Names};
+    use crate::model::{Categorical, Covariates, Emissions, Names};
 
     #[test]
     fn a_cycle_is_one_curve_over_its_period() {
@@ -263,18 +300,30 @@ mod tests {
             let table = model.add_effect(Table::Transitions, term, false).unwrap();
             model.row_mut(table, 0)[1] = slope;
         }
-        let EffectCurves { panels, .. } = effect_curves(&model, &[], None, 9).unwrap();
+        let angle = |step: usize| std::f64::consts::TAU * step as f64 / 24.0;
+        let values = Matrix::from_fn(50, 2, |step, term| [f64::cos, f64::sin][term](angle(step)));
+        let names = Names::new(["cos(hour, 24)", "sin(hour, 24)"]);
+        let covariates = Some(Covariates { names, values });
+        let data = [Sequence { covariates, ..Sequence::of_symbols([0; 50]) }];
+        let EffectCurves { panels, .. } = effect_curves(&model, &data, None, 9).unwrap();
         let titles: Vec<_> =
             panels.iter().map(|panel| (&*panel.covariate, &*panel.title)).collect();
         assert_eq!(
             titles,
-            [("hour", "move to a"), ("hour", "move to b"), ("hour", "stationary share")]
+            [("hour", "move to a"), ("hour", "move to b"), ("hour", "share over the cycle")]
         );
         // At hour 6 the cosine is 0 and the sine is 1.
         let leaving = Link::Logit.invert(2.0);
         assert_eq!(panels[1].xs[10], 6.0);
         assert!((panels[1].curves[0].1[10].value - leaving).abs() < 1e-12);
-        assert!((panels[2].curves[1].1[10].value - leaving / (leaving + 0.5)).abs() < 1e-12);
-        assert_eq!(effect_curves(&model, &[], None, 1).unwrap().left_out, 2);
+        // The share of b, by running the chain for twenty days and then to hour 6.
+        let share = (1..=486).fold(0.5, |b, step| {
+            (1.0 - b) * Link::Logit.invert(angle(step).cos() + 2.0 * angle(step).sin()) + 0.5 * b
+        });
+        assert_eq!(panels[2].xs[6], 6.0);
+        assert!((panels[2].curves[1].1[6].value - share).abs() < 1e-12);
+        assert_eq!(effect_curves(&model, &data, None, 1).unwrap().left_out, 2);
+        // With no data, the number of steps in a cycle is unknown.
+        assert_eq!(effect_curves(&model, &[], None, 9).unwrap().panels.len(), 2);
     }
 }

@@ -31,6 +31,7 @@ mod gradient;
 mod inference;
 mod operator;
 mod paths;
+mod periodic;
 pub(crate) mod predictive;
 mod sample;
 mod simulate;

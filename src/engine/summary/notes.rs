@@ -55,7 +55,7 @@ pub(super) fn notes(summary: &Summary, start_gain: f64) -> Vec<String> {
     if model.moves_follow_a_cycle() {
         notes.push(
             "the moves follow a cycle, so a state has no one expected stay or share: \
-             `plot --show effects` draws the moves over the cycle, and the model's own numbers hold where \
+             `plot --show effects` draws the moves and the shares over the cycle, and the model's own numbers hold where \
              every term is at its centre"
                 .into(),
         );

@@ -47,7 +47,8 @@ pub(super) fn find(
         if gain > MOST_GAIN {
             return Err(ModelError::general(format!(
                 "this model is not at an optimum for this data: training gains {} nats or more, and \
-                 standard errors hold only at one. Run `hmm-tui train MODEL DATA -o FITTED` first",
+                 standard errors hold only at one. Run `hmm-tui train MODEL DATA -o FITTED` first, or \
+                 repeat any `--since` and `--until` that the model was fitted with",
                 significant(gain, 3)
             ))
             .into());
