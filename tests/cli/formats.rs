@@ -28,19 +28,35 @@ const COMMANDS: [&str; 16] = [
 #[test]
 fn results_are_well_formed_or_refused_by_name() {
     let folder = Folder::new();
-    for model in fs::read_dir(format!("{ROOT}/tests/models/saved")).unwrap() {
-        let model = model.unwrap().path().display().to_string();
+    let saved = format!("{ROOT}/tests/models/saved");
+    for path in hmm_tui::files::nearby_models(saved.as_ref()) {
+        let model = path.display().to_string();
         let is_sampled =
             folder.run(&format!("hmm-tui sample '{model}' --length 9 --count 2 -o d.txt")).status
                 == Some(0);
-        let data = if is_sampled { "d.txt" } else { "" };
+        // Models that need covariates or times have a table beside them.
+        let table = format!("'{saved}/data.csv'");
+        let has_table = folder.run(&format!("hmm-tui score '{model}' {table}")).status == Some(0);
+        let data = if has_table {
+            &table
+        } else if is_sampled {
+            "d.txt"
+        } else {
+            ""
+        };
         for command in COMMANDS {
             let run = |format| {
                 folder.run(&format!("hmm-tui {command} '{model}' {data} --format {format}"))
             };
             let (json, csv) = (run("json"), run("csv"));
             if json.status == Some(1) && !is_sampled {
-                let names = ["`scores`", "normalized = false", "no `observations`"];
+                let names = [
+                    "`scores`",
+                    "normalized = false",
+                    "no `observations`",
+                    "--future",
+                    "term \"shots\"",
+                ];
                 assert!(
                     names.iter().any(|name| json.err.contains(name)),
                     "{command} {model}: {}",
