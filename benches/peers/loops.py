@@ -169,7 +169,7 @@ def semi_forward(
     out: Array,
 ) -> float:
     n, ages = leave.shape
-    alpha, aged, enter, total = np.empty((n, ages)), np.empty((n, ages)), np.empty(n), 0.0
+    alpha, aged, enter, total = np.zeros((n, ages)), np.zeros((n, ages)), np.zeros(n), 0.0
     for run in range(len(bounds) - 1):
         alpha[:], enter[:], scale = 0.0, start, 1.0
         for t in range(bounds[run], bounds[run + 1]):
@@ -209,7 +209,7 @@ def semi_backward(
     """Fills `gamma`, and returns the expected transitions beside the expected stays that ended."""
     n, ages = leave.shape
     xi, ended = np.zeros((n, n)), np.zeros((n, ages))
-    beta, ahead = np.empty((n, ages + 1)), np.empty((n, ages + 1))
+    beta, ahead = np.zeros((n, ages + 1)), np.zeros((n, ages + 1))
     enter, onward = np.empty(n), np.empty(n)
     for run in range(len(bounds) - 1):
         last = bounds[run + 1] - 1
