@@ -116,17 +116,25 @@ def targets(cells: list[Cell]) -> Iterator[list[str]]:
     mixtures = [cell for cell in cells if cell.case.family == "mixture"]
     traps = [cell for cell in cells if cell.case.chain == "trap"]
     plain = [cell for cell in cells if cell not in semi + mixtures]
-    for what, group, peer, is_mean, target in [
-        ("Worst cell, against its fastest peer", plain, None, False, 2),
-        ("Geometric mean, against the fastest peer", plain, None, True, 5),
-        ("Geometric mean, against hmmlearn's scaling mode", plain, SCALING, True, 15),
-        ("Worst cell on the exact path, against hmmlearn's log mode", traps, LOG, False, 3),
-        ("A mixture update, against hmmlearn's GMMHMM", mixtures, None, False, 5),
-        ("Worst semi-Markov cell, against the Numba loop", semi, None, False, 2),
+    small = [cell for cell in plain if cell.case.shape == "textbook"]
+    large = [cell for cell in plain if cell not in small]
+    # The targets are the library's, and then the command's.
+    for what, group, peer, is_mean, aims in [
+        ("Worst cell, against its fastest peer", large, None, False, (4, 3)),
+        ("Worst cell of textbook size", small, None, False, (3, 3)),
+        ("Geometric mean, against the fastest peer", plain, None, True, (8, 6)),
+        ("Geometric mean, against hmmlearn's scaling mode", plain, SCALING, True, (15, 15)),
+        ("Worst cell on the exact path, against hmmlearn's log mode", traps, LOG, False, (3, 3)),
+        ("A mixture update, against hmmlearn's GMMHMM", mixtures, None, False, (5, 5)),
+        ("Worst semi-Markov cell, against the Numba loop", semi, None, False, (2, 2)),
     ]:
-        row = [what, f"{target}×"]
+        row = [what, ", ".join(f"{aim}×" for aim in dict.fromkeys(aims))]
         theirs = [cell.peers.get(peer) if peer else cell.fastest for cell in group]
-        for ours in ([cell.library for cell in group], [cell.command for cell in group]):
+        times: list[list[float | None]] = [
+            [cell.library for cell in group],
+            [cell.command for cell in group],
+        ]
+        for ours, target in zip(times, aims, strict=True):
             ratios = [slow / fast for slow, fast in zip(theirs, ours, strict=True) if slow and fast]
             if not ratios:
                 row.append("")
