@@ -1,6 +1,5 @@
 //! Every command writes every format for every kind of model.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
