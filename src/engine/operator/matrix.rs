@@ -7,7 +7,7 @@ use crate::engine::arithmetic::{Semiring, SimdOps};
 use crate::math::{Matrix, OutOfMemory, memory};
 
 pub enum TransitionMatrix<W> {
-    /// A row for each source. PickTable are `stride` apart, so that a column does not map to one cache
+    /// A row for each source. Rows are `stride` apart, so that a column does not map to one cache
     /// set.
     Dense { states: usize, stride: usize, weights: Vec<W> },
     /// The arcs into each target, which end at `ends[target]`. If they lie on a few diagonals,
