@@ -21,9 +21,9 @@ pub(super) const LABEL: usize = 5;
 pub(super) struct Move {
     pub from: usize,
     pub to: usize,
-    /// What it adds to α, β or γ, or offers to δ.
+    /// Its term in the sum for α, β or γ, or in the maximum for δ.
     pub weight: Wide,
-    /// Its transition probability. A semi-Markov model has one for each duration so far, and so none.
+    /// Its transition probability at this step. A semi-Markov model has one for each duration so far, and so none.
     pub probability: Option<Wide>,
 }
 
@@ -54,8 +54,7 @@ pub(super) fn moves(explainer: Explainer, quantity: Quantity, step: usize) -> Ve
                 _ => term / total * why.value,
             };
             let has_durations = model.transitions.durations().is_some();
-            let probability =
-                (!has_durations).then(|| Wide::from(model.transitions.matrix()[(from, to)]));
+            let probability = (!has_durations).then(|| trellis.transition(step + 1, from, to));
             if !probability.unwrap_or(term).is_zero() {
                 moves.push(Move { from, to, weight, probability });
             }
@@ -64,7 +63,7 @@ pub(super) fn moves(explainer: Explainer, quantity: Quantity, step: usize) -> Ve
     moves
 }
 
-/// The edges from `step` to the next, as the view and the open lesson want them, in a gap of `width`.
+/// The edges from `step` to the next, for the current view and lesson, in a gap of `width`.
 pub(super) fn after(cells: &Cells, step: usize, width: usize) -> Vec<Edge> {
     let quantity = cells.scene.cursor.quantity;
     let trellis = cells.trellis(Cell { quantity: Quantity::Xi, step, state: 0, to: 0 });

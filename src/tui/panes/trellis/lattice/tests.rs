@@ -159,3 +159,29 @@ fn listed_and_drawn_paths_are_lines() {
     assert_eq!(chosen("pj"), [(2, 1), (1, 1)]);
     assert_eq!(chosen("dlj"), [(2, 0), (0, 2)]);
 }
+
+#[test]
+fn edges_carry_the_probabilities_of_their_own_step() {
+    const REST: &str = "states = ['a', 'b']\n\
+        emissions = { symbols = ['y', 'n'], probabilities = [[0.8, 0.2], [0.3, 0.7]] }\n";
+    let folder = tempfile::tempdir().unwrap();
+    let [model, data] = ["model.toml", "rows.csv"].map(|name| folder.path().join(name));
+    std::fs::write(&data, "t,seen,x\n0,y,0\n1,n,1\n4,n,2\n").unwrap();
+    // Into the second step, a → a has 0.9 / (0.9 + 0.1 e²), or (0.1 + 0.5 exp(−0.6)) / 0.6.
+    for (keys, label) in [
+        (
+            "transitions = [[0.9, 0.1], [0.2, 0.8]]\neffects.transitions.x = [[0, 2], [0, 0]]\n\
+             data.columns = ['seen']",
+            "×0.549",
+        ),
+        ("rates = [[0, 0.5], [0.1, 0]]\ndata = { columns = ['seen'], time = 't' }", "×0.624"),
+    ] {
+        std::fs::write(&model, format!("{REST}{keys}")).unwrap();
+        let sources = vec![crate::files::data::Source::File(data.clone())];
+        let mut driver = Driver::new(Launch { sources, ..Launch::of(&model) }, 160, 44).unwrap();
+        let (lattice, ..) = drawn(driver.keys("l").unwrap());
+        let edges = &lattice.columns[0].edges;
+        let staying = edges.iter().find(|edge| (edge.from, edge.to) == (0, 0)).unwrap();
+        assert_eq!((edges.len(), &*staying.label.as_ref().unwrap().text.content), (4, label));
+    }
+}
