@@ -1,7 +1,7 @@
 //! The fewest bytes that turn one frame into the next.
 //!
-//! ratatui's backend sends both colours and an absolute position where one colour or a short hop
-//! will do, and ends even an unchanged frame with a reset. On a slow link that is most of a frame.
+//! ratatui's backend sends both colours and an absolute position where one colour or a relative
+//! move is enough, and ends even an unchanged frame with a reset. On a slow link that is most of a frame.
 
 use std::fmt::Write;
 
@@ -35,6 +35,11 @@ pub(in crate::tui) fn palette_index(colour: Color) -> Option<u8> {
         Indexed(index) => Some(index),
         _ => NAMED.as_flattened().iter().position(|&named| named == colour).map(|at| at as u8),
     }
+}
+
+fn row(screen: &Buffer, y: u16) -> &[Cell] {
+    let width = usize::from(screen.area.width);
+    &screen.content[usize::from(y) * width..][..width]
 }
 
 /// The cells of one row with their columns, less those that a wide character covers.
@@ -124,7 +129,7 @@ impl Pen {
     }
 }
 
-/// What the terminal shows now. The default knows nothing, and so starts by clearing it.
+/// What the terminal shows now. A new painter clears the screen before its first frame.
 #[derive(Default)]
 pub(in crate::tui) struct Painter {
     shown: Buffer,
@@ -145,13 +150,14 @@ impl Painter {
             bytes.push_str("\x1b[m\x1b[?25l\x1b[2J");
         }
         let shown = std::mem::take(&mut self.shown);
-        for (x, y, cell) in (0..frame.area.height).flat_map(|y| changes(&shown, &frame, y)) {
+        let changed_rows = (0..frame.area.height).filter(|&y| row(&shown, y) != row(&frame, y));
+        for (x, y, cell) in changed_rows.flat_map(|y| changes(&shown, &frame, y)) {
             self.move_to(Position::new(x, y), &frame, &mut bytes);
             // A blank that changes the background also sets the attributes of the text after it.
             let is_bare = |it: &Cell| it.bg == cell.bg && !it.modifier.intersects(SHOWN_ON_BLANK);
             let is_new = cell.symbol() == " " && self.pen.bg != palette_index(cell.bg);
-            let row = (x..frame.area.width).map(|x| &frame[(x, y)]);
-            let next = row.take_while(|it| is_new && is_bare(it)).find(|it| it.symbol() != " ");
+            let rest = row(&frame, y)[x.into()..].iter();
+            let next = rest.take_while(|it| is_new && is_bare(it)).find(|it| it.symbol() != " ");
             self.pen.prepare(next.unwrap_or(cell), &mut bytes);
             let printable = !cell.symbol().contains(char::is_control);
             if !has_sure_width(cell) && cell.cell_width() > 1 {

@@ -1,8 +1,12 @@
-//! A stretch of a sequence as a bounded number of summaries, so that drawing never reads the steps.
+//! A digest summarises a range of steps in a bounded number of bins, so that the cost of drawing
+//! does not grow with the data.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-/// The step where something is largest.
+use super::window::Ruler;
+
+/// The largest value of a quantity, and its step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::tui::analysis) struct Peak {
     pub value: f64,
@@ -124,7 +128,7 @@ impl Bin {
         self.surprise.raise(surprise, step);
     }
 
-    fn absorb(&mut self, other: &Self) {
+    fn merge(&mut self, other: &Self) {
         self.visits.iter_mut().zip(&other.visits).for_each(|(a, b)| *a = a.saturating_add(*b));
         self.posterior.iter_mut().zip(&other.posterior).for_each(|(a, b)| *a += b);
         self.data.resize(self.data.len().max(other.data.len()), Values::EMPTY);
@@ -145,8 +149,10 @@ impl Bin {
         self.visits.iter().copied().enumerate().filter(|&(_, steps)| steps > 0)
     }
 
+    /// The state that Viterbi visits most. The lowest wins a tie.
     pub fn main_state(&self) -> Option<usize> {
-        self.visited().rev().max_by_key(|&(_, steps)| steps).map(|(state, _)| state)
+        let most = self.visits.iter().fold(1, |most, &steps| most.max(steps));
+        self.visits.iter().position(|&steps| steps == most)
     }
 
     /// The mean of γ(`state`).
@@ -168,6 +174,12 @@ struct Entry {
 pub(in crate::tui::analysis) struct Digest {
     entries: Vec<Entry>,
     pub states: usize,
+    version: u64,
+}
+
+fn next_version() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed) + 1
 }
 
 impl Digest {
@@ -176,15 +188,21 @@ impl Digest {
         ((1 << 19) / states.max(1)).clamp(1024, 8192)
     }
 
-    /// A digest of `steps` with everything still to be worked out.
+    /// A digest of `steps` in which no bin has been computed.
     pub fn blank(steps: Range<usize>, states: usize) -> Self {
-        let grain = steps.len().div_ceil(Self::capacity(states)).max(1);
+        let bin_len = steps.len().div_ceil(Self::capacity(states)).max(1);
         let entry = |start: usize| Entry {
-            steps: start..steps.end.min(start + grain),
+            steps: start..steps.end.min(start + bin_len),
             bin: None,
             is_current: false,
         };
-        Self { entries: steps.clone().step_by(grain).map(entry).collect(), states }
+        let entries = steps.clone().step_by(bin_len).map(entry).collect();
+        Self { entries, states, version: next_version() }
+    }
+
+    /// A number that changes with the bins, and that no other digest has.
+    pub fn version(&self) -> u64 {
+        self.version
     }
 
     pub fn steps(&self) -> Range<usize> {
@@ -206,12 +224,17 @@ impl Digest {
             && self.overlapping(window).len() >= needed
     }
 
-    /// Everything that is known of the bins that touch `steps`.
+    /// The bins that overlap `steps`, merged into one.
     pub fn over(&self, steps: Range<usize>) -> Bin {
         let mut all = Bin::empty(self.states);
         let entries = &self.entries[self.overlapping(&steps)];
-        entries.iter().flat_map(|entry| &entry.bin).for_each(|bin| all.absorb(bin));
+        entries.iter().flat_map(|entry| &entry.bin).for_each(|bin| all.merge(bin));
         all
+    }
+
+    /// One merged bin for each column of `ruler`.
+    pub(super) fn columns(&self, ruler: &Ruler) -> Vec<Bin> {
+        (0..ruler.columns).map(|column| self.over(ruler.under(column))).collect()
     }
 
     pub fn bins(&self) -> impl Iterator<Item = &Bin> {
@@ -242,19 +265,21 @@ impl Digest {
         let at = self.overlapping(&steps).start;
         if let Some(entry) = self.entries.get_mut(at).filter(|entry| entry.steps == steps) {
             *entry = Entry { steps, bin: Some(bin), is_current };
+            self.version = next_version();
         }
     }
 
-    /// Follows an edit of a whole sequence. Returns false if the bins would become too uneven.
+    /// Shifts the bins after an edit of the data. Returns false, and changes nothing, if the edited
+    /// bin would become empty or far longer than the others.
     pub fn splice(&mut self, removed: Range<usize>, inserted: usize) -> bool {
-        let grain = self.steps().len() / Self::capacity(self.states);
+        let bin_len = self.steps().len() / Self::capacity(self.states);
         let touched = self.overlapping(&(removed.start.saturating_sub(1)..removed.end.max(1)));
         let Some(first) = self.entries.get(touched.start).filter(|_| !touched.is_empty()) else {
             return false;
         };
         let shifted = |step: usize| (step + inserted).saturating_sub(removed.len());
         let steps = first.steps.start..shifted(self.entries[touched.end - 1].steps.end);
-        if grain < 2 || !(1..=4 * grain).contains(&steps.len()) {
+        if bin_len < 2 || !(1..=4 * bin_len).contains(&steps.len()) {
             return false;
         }
         for entry in &mut self.entries[touched.end..] {
@@ -266,6 +291,7 @@ impl Digest {
         }
         let bin = self.entries[touched.start].bin.take();
         self.entries.splice(touched, [Entry { steps, bin, is_current: false }]);
+        self.version = next_version();
         true
     }
 }

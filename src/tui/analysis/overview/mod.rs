@@ -1,5 +1,6 @@
 //! The overview of a sequence at any zoom: the data, the decoded states and their uncertainty.
 
+mod cache;
 pub(super) mod digest;
 mod series;
 pub(super) mod signal;
@@ -9,13 +10,14 @@ mod tracks;
 pub(super) mod window;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use digest::{Bin, Digest};
 use ratatui::layout::{Margin, Rect};
-use ratatui::style::Style;
+use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 use state::Overview;
-use tracks::{Track, Tracks};
+use tracks::{LONG, Track, Tracks};
 use window::Ruler;
 
 use crate::math::Wide;
@@ -27,9 +29,8 @@ use crate::tui::plot;
 use crate::tui::session::Session;
 use crate::tui::state::{Pane, View, ViewAction};
 
-/// Sequences of symbols get an overview from this many steps.
-const LONG: usize = 60;
-/// From this length, shorter symbols get one on a screen of `TALL` rows, and in training on any.
+/// Symbols always get an overview from `LONG` steps. From this many, they get one during training
+/// or on a screen of at least `TALL` rows.
 const MEDIUM: usize = 20;
 const TALL: u16 = 28;
 /// The key presses that it takes to cross the steps in view.
@@ -73,7 +74,7 @@ pub(super) fn zoom(cx: &mut Context<Overview>, factor: f64) {
     cx.own.window.zoom(factor, cx.cursor.step, len);
 }
 
-/// The rows that the overview would like on the main screen, frame included.
+/// The preferred height of the overview on the main screen, frame included.
 pub(in crate::tui) fn overview_height(session: &Session, screen: Rect) -> u16 {
     let len = session.sequence().len();
     let (useful, least) = match session.model().symbols() {
@@ -132,48 +133,58 @@ pub(super) fn draw(
     let gutter = (labels.fold(longest, usize::max).clamp(8, 14) as u16).min(inner.width / 4);
     let chart = Rect { x: inner.x + gutter + 1, width: inner.width - gutter - 1, ..inner };
     let ruler = Ruler { steps, columns: chart.width.into() };
-    let bins = (0..ruler.columns).map(|column| digest.over(ruler.under(column))).collect();
-    let tracks = Tracks { scene, digest, signals, ruler, bins };
-    let mut y = inner.y;
-    let height = usize::from(inner.height);
-    // Too few symbols have no trend to show, so the chart is of γ, which moves with each update.
-    let plan = if scene.model().symbols().is_some() && scene.sequence().len() < LONG {
-        let state = states.len() - 1 - scene.own.choice % states.len();
-        let ribbon = usize::from(height > 6);
-        vec![(Track::Curve(state), height - ribbon), (Track::Ribbon, ribbon)]
-    } else {
-        Track::plan(
-            height,
-            states.len(),
-            scene.sequence().labels.is_some(),
-            series::wanted_rows(signals),
-        )
+    let plan = Track::plan_for(scene, inner.height.into());
+    let inputs = cache::Inputs {
+        area: inner,
+        plan: plan.clone(),
+        steps: ruler.steps.clone(),
+        digest_version: digest.version(),
+        revision: scene.revision(),
+        signals: Arc::clone(&scene.own.signals),
+        theme: canvas.theme,
+        is_ascii: canvas.is_ascii,
     };
+    scene.own.cache.draw(inputs, canvas, |canvas| {
+        let tracks = Tracks { scene, digest, ruler: &ruler, bins: digest.columns(&ruler) };
+        let mut y = inner.y;
+        for &(track, rows) in &plan {
+            let strip = Rect { y, height: rows as u16, ..chart };
+            tracks.draw(track, Rect { x: inner.x, width: gutter, ..strip }, strip, canvas);
+            y = strip.bottom();
+        }
+    });
+    mark_cursor(ruler.middle(scene.cursor.step), chart, canvas);
+    axis(scene, &ruler, Rect { y: inner.bottom(), height: 1, ..chart }, canvas);
     // Rows for single states are labelled and have no textures, so they need no legend.
     let has_legend = !tracks::is_plain(scene) || plan.contains(&(Track::Ribbon, 1));
-    for (track, rows) in plan {
-        let strip = Rect { y, height: rows as u16, ..chart };
-        tracks.draw(track, Rect { x: inner.x, width: gutter, ..strip }, strip, canvas);
-        y = strip.bottom();
-    }
-    tracks.cursor(chart, canvas);
-    axis(scene, &tracks.ruler, Rect { y: inner.bottom(), height: 1, ..chart }, canvas);
     let is_final = Overview::are_current(scene) && digest.is_current();
     let room = area.inner(Margin::new(text::width(title) as u16 / 2 + 4, 0)).width;
-    let mut caption = caption(scene, &tracks.ruler.steps, digest, is_final);
+    let mut caption = caption(scene, &ruler.steps, digest, is_final);
     let legend = legend(scene, room.into());
     if has_legend && legend.width() + caption.width() <= room.into() {
         caption.spans.splice(..0, legend.spans);
     }
     canvas.caption(area, 0, caption);
-    let ruler = tracks.ruler;
     canvas.on_click(chart, move |cx, at| {
         let steps = ruler.under((at.x - chart.x).into());
         cx.go_to(steps.start + steps.len() / 2);
     });
 }
 
-/// The steps in view, and how well Viterbi does on their known states.
+/// Marks the cursor's `column` of `area`, without hiding what is in it.
+fn mark_cursor(column: usize, area: Rect, canvas: &mut Canvas) {
+    let (accent, behind) = (canvas.theme.accent(), canvas.theme.shade(0.4).bg);
+    for y in area.top()..area.bottom() {
+        let Some(cell) = canvas.buffer.cell_mut((area.x + column as u16, y)) else { continue };
+        match behind {
+            _ if cell.symbol() == " " => drop(cell.set_symbol("│").set_style(accent)),
+            Some(colour) if cell.bg == Color::Reset => cell.bg = colour,
+            _ => {}
+        }
+    }
+}
+
+/// The steps in view, and Viterbi's accuracy on those whose state is known.
 fn caption(
     session: &Session,
     steps: &Range<usize>,
@@ -191,7 +202,9 @@ fn caption(
     let mut line = Line::from(Span::styled(extent, theme.dim()));
     if !is_final {
         line.spans.insert(0, Span::styled("updating…  ", theme.lit()));
-    } else if let Bin { known: known @ 1.., mistakes, .. } = digest.over(steps.clone()) {
+    } else if session.sequence().labels.is_some()
+        && let Bin { known: known @ 1.., mistakes, .. } = digest.over(steps.clone())
+    {
         let right = text::percent(Wide::from(1.0 - mistakes as f64 / known as f64));
         line.spans.insert(0, format!("{right} right  ").into());
     }
@@ -213,7 +226,7 @@ fn legend(session: &Session, room: usize) -> Line<'static> {
 fn axis(session: &Session, ruler: &Ruler, row: Rect, canvas: &mut Canvas) {
     let Range { start, end } = ruler.steps;
     let cells = text::width(&step_label(session, end - 1)) + 4;
-    // Labels that count by ones, such as years, get ticks that are round in their own terms.
+    // If the time labels are consecutive numbers, such as years, the ticks fall on round labels.
     let number = |step: usize| step_label(session, step).parse::<f64>().ok();
     let span = (end - 1 - start) as f64;
     let first = number(start)
@@ -222,7 +235,7 @@ fn axis(session: &Session, ruler: &Ruler, row: Rect, canvas: &mut Canvas) {
     let ticks = plot::ticks(&(first..first + span), (ruler.columns / cells).clamp(2, 12));
     let ticks =
         ticks.filter(|tick| tick.fract() == 0.0).map(|tick| start + (tick - first) as usize);
-    // Times are also named at both ends, since nothing else says when the data begins and ends.
+    // Times are also labelled at both ends, since no other pane shows the period that is in view.
     let is_timed = session.sequence().times.is_some() && ruler.columns >= 3 * cells;
     let (mut free, limit) = (0, ruler.columns - if is_timed { cells - 2 } else { 0 });
     if is_timed {

@@ -39,10 +39,7 @@ impl Series<'_> {
         let fitting = (2..=signals.len())
             .rfind(|&count| wanted_rows(&signals[..count]) <= area.height.into());
         let signals = &signals[..fitting.unwrap_or(1)];
-        let bins = |columns: usize| -> Vec<Bin> {
-            let ruler = Ruler { steps: self.steps.clone(), columns };
-            (0..columns).map(|at| self.digest.over(ruler.under(at))).collect()
-        };
+        let bins = |columns| self.digest.columns(&Ruler { steps: self.steps.clone(), columns });
         // A line has two dots in each cell, and a bar has one.
         let width = usize::from(area.width);
         let by_dot = bins(self.steps.len().min(2 * width));
@@ -55,7 +52,7 @@ impl Series<'_> {
                 false => self.draw_line(&by_dot, index, &signals[index], gutter, strip, canvas),
             }
             let middle = usize::from(strip.height).saturating_sub(1) / 2;
-            name(gutter, middle, &signals[index].label, Style::new(), canvas);
+            draw_label(gutter, middle, &signals[index].label, Style::new(), canvas);
         }
     }
 
@@ -68,9 +65,9 @@ impl Series<'_> {
         area: Rect,
         canvas: &mut Canvas,
     ) {
-        let reach = (SMOOTH * bins.len() / self.steps.len().max(1)).min(bins.len() / 8) / 2;
+        let radius = (SMOOTH * bins.len() / self.steps.len().max(1)).min(bins.len() / 8) / 2;
         let smoothed = |at: usize| {
-            let near = &bins[at.saturating_sub(reach)..bins.len().min(at + reach + 1)];
+            let near = &bins[at.saturating_sub(radius)..bins.len().min(at + radius + 1)];
             let all =
                 near.iter().map(|bin| bin.values(index).spread).fold(Spread::EMPTY, Spread::join);
             all.mean().map_or(Spread::EMPTY, Spread::of)
@@ -84,7 +81,7 @@ impl Series<'_> {
             (Plot { area, x: 0.0..bins.len() as f64, y: plot::extent(low, high) }, canvas.theme);
         let styles: Vec<_> = bins.iter().map(|bin| state_style(bin, canvas)).collect();
         let point = |at: usize| Some((at as f64 + 0.5, spreads[at].mean()?));
-        // The join between two states has the colour of neither.
+        // A line that joins two different states is grey.
         let join = |at: usize| {
             let style = if styles[at - 1] == styles[at] { styles[at] } else { theme.border() };
             Some(([point(at - 1)?, point(at)?], style))
@@ -99,7 +96,7 @@ impl Series<'_> {
                 lines.push(([from, (from.0, end)], style));
             }
         }
-        // Two strokes share a cell, whose colour goes to the longer.
+        // A cell holds two vertical strokes and has one colour, so the longer one is drawn last.
         let length = |[from, to]: [plot::Point; 2]| (to.1 - from.1).abs();
         lines[joins..].sort_by(|a, b| length(a.0).total_cmp(&length(b.0)));
         plot.coloured_lines(canvas, &lines);
@@ -128,8 +125,8 @@ impl Series<'_> {
                 true => format!("{:.0}%", 100.0 * value),
                 false => text::number(value, 7),
             };
-            name(gutter, 0, &label(high), theme.dim(), canvas);
-            name(gutter, usize::from(area.height) - 1, &label(low), theme.dim(), canvas);
+            draw_label(gutter, 0, &label(high), theme.dim(), canvas);
+            draw_label(gutter, usize::from(area.height) - 1, &label(low), theme.dim(), canvas);
         }
     }
 }
@@ -166,18 +163,18 @@ fn scale(spreads: &[Spread]) -> Option<(f64, f64)> {
     let last = lows.len().checked_sub(1)?;
     let tail = if last < 10 { 0 } else { 1 + last / 50 };
     let (low, high) = (lows[tail], highs[last - tail]);
-    let reach = if high > low { 2.0 * (high - low) } else { f64::INFINITY };
-    let low = lows.into_iter().find(|&end| end >= low - reach)?;
-    Some((low, highs.into_iter().rfind(|&end| end <= high + reach)?))
+    let margin = if high > low { 2.0 * (high - low) } else { f64::INFINITY };
+    let low = lows.into_iter().find(|&end| end >= low - margin)?;
+    Some((low, highs.into_iter().rfind(|&end| end <= high + margin)?))
 }
 
-/// A share that is drawn at least an eighth of a cell high, and as full only if it is whole.
+/// The height at which to draw `share`, so that only 0 looks empty and only 1 looks full.
 pub(super) fn visible(share: f64) -> f64 {
     if share > 0.0 && share < 1.0 { share.clamp(0.125, 0.875) } else { share }
 }
 
 /// Writes a label at the right of `gutter`.
-pub(super) fn name(gutter: Rect, row: usize, label: &str, style: Style, canvas: &mut Canvas) {
+pub(super) fn draw_label(gutter: Rect, row: usize, label: &str, style: Style, canvas: &mut Canvas) {
     canvas.right(gutter, row, Line::styled(text::fit(label, gutter.width.into()), style));
 }
 

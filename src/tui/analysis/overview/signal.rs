@@ -25,7 +25,8 @@ pub(in crate::tui::analysis) enum Source {
 }
 
 impl Signal {
-    /// The `choice`-th signal, counting round: a column, or the symbols that a state favours.
+    /// The signal of number `choice`, which wraps around: a column, or the symbols that are likelier
+    /// in one state than on average.
     pub fn new(model: &Model, choice: usize) -> Self {
         if let Some((symbols, table)) = model.symbols().zip(model.emission_matrix()) {
             let states = model.states.len();
@@ -38,7 +39,7 @@ impl Signal {
             ColumnKind::Number => Self { label, source: Source::Column(column) },
             ColumnKind::YesNo => Self { label, source: Source::Level { column, value: 1.0 } },
             ColumnKind::Symbols(symbols) => {
-                // Each round of the columns shows the next symbol.
+                // Each time that `choice` wraps around, the column shows another symbol.
                 let code = symbols.len() - 1 - choice / columns % symbols.len();
                 Self {
                     label: format!("{label}={}", symbols[code]),

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::cache::TrackCache;
 use super::digest::Digest;
 use super::signal::Signal;
 use super::summariser::Summariser;
@@ -32,6 +33,7 @@ pub(in crate::tui) struct Overview {
     /// Which signal the user has put first.
     pub choice: usize,
     made_for: Option<Version>,
+    pub(super) cache: TrackCache,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -115,7 +117,7 @@ impl Level {
 }
 
 impl Overview {
-    /// The best digest for `window`, unless all that there is describes something else.
+    /// The best digest for `window`. `None` if the digests are of another sequence or other states.
     pub(in crate::tui::analysis) fn digest<'a>(
         scene: &'a Scene<'a, Overview>,
         window: &Range<usize>,
@@ -136,7 +138,7 @@ impl Overview {
         scene.own.made_for == Some(Version::of(scene)) && scene.own.whole.is_current()
     }
 
-    /// Outdates everything. Old summaries of the same sequence are drawn meanwhile.
+    /// Marks every bin as outdated. Old bins of the same sequence are drawn until they are replaced.
     fn outdate(cx: &mut Context<Overview>, is_same_sequence: bool) {
         let (steps, states) = (0..cx.sequence().len(), cx.model().states.len());
         let signals = Signal::stack(cx.model(), cx.own.choice);
@@ -189,12 +191,12 @@ impl Overview {
     }
 }
 
-/// Stops the jobs that hold the checkpoints. They go on when there are new ones.
+/// Stops the jobs that hold the checkpoints. They start again when there are new ones.
 pub(in crate::tui) fn stop_summarising(session: &mut Session) {
     [Level::Whole, Level::Detail, Level::Even].into_iter().for_each(|it| session.cancel(it.job()));
 }
 
-/// Follows an edit of the data that changed γ and the path only within `changed`.
+/// Updates the digests after an edit of the data that changed γ and the path only within `changed`.
 pub(in crate::tui) fn spliced(
     cx: &mut Context<Overview>,
     removed: Range<usize>,

@@ -7,7 +7,7 @@ use super::signal::Signal;
 use crate::engine::{Checkpoints, Engine};
 use crate::model::Sequence;
 
-/// The steps, times the states, that one thread scans at a time.
+/// The number of γ values (steps × states) that one thread scans at a time.
 const PIECE: usize = 1 << 16;
 
 pub(super) struct Summariser<'a> {
@@ -31,7 +31,7 @@ impl Summariser<'_> {
     }
 
     pub fn bins(&self, runs: &[Range<usize>]) -> Vec<Bin> {
-        let mut bins: Vec<_> = runs.iter().map(|steps| self.seen(steps.clone())).collect();
+        let mut bins: Vec<_> = runs.iter().map(|steps| self.observed(steps.clone())).collect();
         let (mut at, steps) = (0, runs[0].start..runs[runs.len() - 1].end);
         // Impossible data has no posterior, and its bins hold the data alone.
         for start in
@@ -62,7 +62,7 @@ impl Summariser<'_> {
     }
 
     /// The part of a summary that comes from the data and the path.
-    fn seen(&self, steps: Range<usize>) -> Bin {
+    fn observed(&self, steps: Range<usize>) -> Bin {
         let mut bin = Bin::empty(self.engine.model().states.len());
         bin.data = self.signals.iter().map(|signal| self.values(signal, steps.clone())).collect();
         if let Some(path) = self.checkpoints.path() {

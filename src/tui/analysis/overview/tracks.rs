@@ -1,12 +1,11 @@
-//! The tracks of the overview, one above another, with the cursor through them all.
+//! The tracks of the overview, one above another.
 
 use ratatui::layout::Rect;
-use ratatui::style::{Color, Style};
+use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::digest::{Bin, Digest, Spread};
-use super::series::{Series, name, visible};
-use super::signal::Signal;
+use super::series::{self, Series, draw_label, visible};
 use super::state::Overview;
 use super::window::Ruler;
 use crate::model::Values;
@@ -16,7 +15,10 @@ use crate::tui::labels::short_name;
 use crate::tui::plot::{self, Plot};
 use crate::tui::session::Session;
 
-/// Whether colour alone may not tell the states apart.
+/// With fewer steps than this, symbols have no trend to plot.
+pub(super) const LONG: usize = 60;
+
+/// Whether states need textures, because there is no colour or only ASCII.
 pub(super) fn is_plain(session: &Session) -> bool {
     !session.theme().has_colour() || session.launch.look.ascii
 }
@@ -28,6 +30,7 @@ pub(super) fn texture(session: &Session, state: usize) -> &'static str {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Track {
+    /// The observations.
     Data,
     /// γ of one state as a line, over the symbols.
     Curve(usize),
@@ -35,20 +38,31 @@ pub(super) enum Track {
     Ribbon,
     /// Where Viterbi is in one state.
     Lane(usize),
+    /// The mean γ of one state.
     Posterior(usize),
+    /// 1 − the largest γ.
     Doubt,
+    /// −ln P(the observation | those before it).
     Surprise,
+    /// The steps at which Viterbi misses a known state.
     Mistakes,
 }
 
 impl Track {
-    /// The tracks that `height` rows have room for, with their rows.
-    pub fn plan(
-        height: usize,
-        states: usize,
-        labelled: bool,
-        data_rows: usize,
-    ) -> Vec<(Self, usize)> {
+    /// The tracks for the cursor's sequence that fit in `height` rows, each with its rows.
+    pub fn plan_for(scene: &Scene<Overview>, height: usize) -> Vec<(Self, usize)> {
+        let (states, sequence) = (scene.model().states.len(), scene.sequence());
+        if scene.model().symbols().is_some() && sequence.len() < LONG {
+            // In place of the symbols' trend it plots γ, which changes with each update.
+            let (state, ribbon) = (states - 1 - scene.own.choice % states, usize::from(height > 6));
+            return vec![(Self::Curve(state), height - ribbon), (Self::Ribbon, ribbon)];
+        }
+        let data_rows = series::wanted_rows(&scene.own.signals);
+        Self::plan(height, states, sequence.labels.is_some(), data_rows)
+    }
+
+    /// Adds tracks in order of importance while they fit.
+    fn plan(height: usize, states: usize, labelled: bool, data_rows: usize) -> Vec<(Self, usize)> {
         // The data keeps at least this much, and gets whatever is left over.
         let data_rows = data_rows.min(height * 3 / 4).max((height * 9).div_ceil(20));
         let mut spare = height.saturating_sub(1 + data_rows);
@@ -77,8 +91,7 @@ impl Track {
 pub(super) struct Tracks<'a> {
     pub scene: &'a Scene<'a, Overview>,
     pub digest: &'a Digest,
-    pub signals: &'a [Signal],
-    pub ruler: Ruler,
+    pub ruler: &'a Ruler,
     /// One for each column.
     pub bins: Vec<Bin>,
 }
@@ -95,7 +108,7 @@ impl Tracks<'_> {
                 let area = self.symbols(area, canvas);
                 let series =
                     Series { digest: self.digest, steps: self.ruler.steps.clone(), gutter };
-                return series.draw(self.signals, area, canvas);
+                return series.draw(&self.scene.own.signals, area, canvas);
             }
             Track::Curve(state) => return self.curve(state, gutter, area, canvas),
             Track::Ribbon => {
@@ -139,7 +152,7 @@ impl Tracks<'_> {
                 ("mistakes".into(), theme.dim())
             }
         };
-        name(gutter, usize::from(gutter.height) - 1, &label, style, canvas);
+        draw_label(gutter, usize::from(gutter.height) - 1, &label, style, canvas);
     }
 
     fn bars(&self, area: Rect, canvas: &mut Canvas, share: impl Fn(&Bin) -> f64, style: Style) {
@@ -192,15 +205,15 @@ impl Tracks<'_> {
         plot.path(canvas, &steps.clone().map(point).collect::<Vec<_>>(), theme.state(state));
         let rows = usize::from(area.height);
         if rows >= 3 {
-            name(gutter, 0, "1", theme.dim(), canvas);
-            name(gutter, rows - 1, "0", theme.dim(), canvas);
+            draw_label(gutter, 0, "1", theme.dim(), canvas);
+            draw_label(gutter, rows - 1, "0", theme.dim(), canvas);
         }
         let cells = usize::from(gutter.width).saturating_sub(3);
         let label = format!("P({})", short_name(&self.scene.model().states, state, cells));
-        name(gutter, (rows - 1) / 2, &label, theme.state(state), canvas);
+        draw_label(gutter, (rows - 1) / 2, &label, theme.state(state), canvas);
     }
 
-    /// Spells the symbols out on the last row of `area`, once each has a cell. Returns the rest.
+    /// Writes the symbols on the last row of `area`, if each has a cell. Returns the rest of `area`.
     fn symbols(&self, area: Rect, canvas: &mut Canvas) -> Rect {
         let (Values::Symbols(codes), Some(names)) =
             (&self.scene.sequence().values, self.scene.model().symbols())
@@ -219,20 +232,6 @@ impl Tracks<'_> {
             canvas.put(area, column, row, name);
         }
         Rect { height: area.height - 1, ..area }
-    }
-
-    /// Marks the cursor's column, without hiding what is in it.
-    pub fn cursor(&self, area: Rect, canvas: &mut Canvas) {
-        let x = area.x + self.ruler.middle(self.scene.cursor.step) as u16;
-        let (accent, behind) = (canvas.theme.accent(), canvas.theme.shade(0.4).bg);
-        for y in area.top()..area.bottom() {
-            let Some(cell) = canvas.buffer.cell_mut((x, y)) else { continue };
-            match behind {
-                _ if cell.symbol() == " " => drop(cell.set_symbol("│").set_style(accent)),
-                Some(colour) if cell.bg == Color::Reset => cell.bg = colour,
-                _ => {}
-            }
-        }
     }
 }
 

@@ -30,7 +30,7 @@ impl Window {
         };
     }
 
-    /// Shows `factor` times as many steps, with `anchor` drifting toward the middle.
+    /// Shows `factor` times as many steps, and moves `anchor` a little toward the middle.
     pub fn zoom(&mut self, factor: f64, anchor: usize, len: usize) {
         let steps = self.steps(len);
         let span = ((steps.len() as f64 * factor).round() as usize).max(CLOSEST);
@@ -39,7 +39,7 @@ impl Window {
         *self = Self { start: anchor.saturating_sub(before), span: (span < len).then_some(span) };
     }
 
-    /// Shows `steps`, with as much again around them.
+    /// Shows `steps` in the middle half of the view.
     pub fn frame(&mut self, steps: Range<usize>) {
         let span = (2 * steps.len()).max(CLOSEST);
         *self =
@@ -47,7 +47,7 @@ impl Window {
     }
 }
 
-/// Steps spread over columns. Either may be the more numerous.
+/// A map between steps and screen columns. There may be more of either.
 #[derive(Clone, Debug)]
 pub(super) struct Ruler {
     pub steps: Range<usize>,
