@@ -1,5 +1,6 @@
 //! The explorer on a terminal.
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
@@ -14,6 +15,9 @@ use crate::tui::terminal::{Input, Terminal, needs_ascii, wants_colour};
 
 /// The longest that queued events may delay the next frame.
 const LONGEST_BATCH: Duration = Duration::from_millis(30);
+/// How long the first frame waits for the terminal to report its background. This is enough for a
+/// local terminal, and a later answer costs one repaint.
+const BACKGROUND_WAIT: Duration = Duration::from_millis(15);
 
 /// Runs the explorer until the user quits or the terminal goes away.
 pub fn run(mut launch: Launch) -> Result<()> {
@@ -22,7 +26,7 @@ pub fn run(mut launch: Launch) -> Result<()> {
     }
     launch.look.ascii |= needs_ascii();
     let (sender, events) = channel();
-    // Passes made on this thread stay on it, so that a key never queues behind the background's work.
+    // A pool of this thread alone, so that inference between two frames never waits for the workers.
     let _own_pool = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();
     let mut app = App::new(launch, sender.clone(), true)?;
     let send = move |input| drop(sender.send(Event::Input(input)));
@@ -37,14 +41,30 @@ pub fn run(mut launch: Launch) -> Result<()> {
     app.failure.map_or(Ok(()), Err)
 }
 
+/// Runs reading and inference until the terminal has reported its background or the wait is over.
+/// Returns the input that came meanwhile. Quitting before the answer would leave it to the shell.
+fn await_background(app: &mut App, events: &Receiver<Event>) -> VecDeque<Event> {
+    let (due, mut inputs) = (Instant::now() + BACKGROUND_WAIT, VecDeque::new());
+    while Instant::now() < due && !matches!(inputs.back(), Some(Event::Input(Input::Background(_))))
+    {
+        app.refresh();
+        match events.recv_timeout(due.saturating_duration_since(Instant::now())) {
+            Ok(report @ Event::Report(_)) => app.handle(report),
+            input => inputs.extend(input),
+        }
+    }
+    inputs
+}
+
 /// Returns whether the user quit. Any other ending may leave work unsaved.
 fn serve(app: &mut App, terminal: &mut Terminal, events: &Receiver<Event>) -> io::Result<bool> {
-    let mut first = None;
+    app.ui.size = terminal.size();
+    let mut pending =
+        if terminal.ask_background()? { await_background(app, events) } else { VecDeque::new() };
     loop {
-        // Keys that are already waiting go first, so that a slow link never draws a backlog.
+        // Queued events are all handled before drawing, so that a slow link gets no outdated frames.
         let began = Instant::now();
-        let waiting = events.try_iter();
-        for event in first.take().into_iter().chain(waiting) {
+        while let Some(event) = pending.pop_front().or_else(|| events.try_recv().ok()) {
             match event {
                 Event::Input(Input::Close) => return Ok(false),
                 event => app.handle(event),
@@ -67,9 +87,10 @@ fn serve(app: &mut App, terminal: &mut Terminal, events: &Receiver<Event>) -> io
         }
 
         terminal.draw(|buffer| app.present(buffer))?;
-        first = match app.jobs.deadline() {
+        pending.extend(match app.jobs.deadline() {
+            _ if !pending.is_empty() => None,
             Some(due) => events.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
             None => events.recv().ok(),
-        };
+        });
     }
 }

@@ -7,7 +7,7 @@ mod paint;
 mod signals;
 
 use std::io::{self, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crossterm::clipboard::CopyToClipboard;
@@ -24,13 +24,11 @@ use signals::{Signals, detach};
 const ENTER: &str = "\x1b[?1049h\x1b[?7l\x1b[?25l\x1b[?2004h";
 const LEAVE: &str = "\x1b[m\x1b[?2004l\x1b[?25h\x1b[?7h\x1b[?1049l";
 const ASK_BACKGROUND: &str = "\x1b]11;?\x07";
-/// Long enough for a local terminal to name its background. A later answer costs one repaint.
-const ANSWER_WAIT: Duration = Duration::from_millis(15);
 
-/// Whether the terminal is ours. It is held while writing, so no frame can follow a restore.
+/// Whether the explorer's modes are set. It is locked while writing, so no frame follows a restore.
 static TAKEN: Mutex<bool> = Mutex::new(false);
 
-/// The terminal, for as long as the explorer has it. Dropping this gives it back.
+/// The terminal in the explorer's modes. Dropping this restores the original ones.
 pub struct Terminal {
     painter: Painter,
     mouse: bool,
@@ -38,7 +36,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    /// Takes the terminal, and passes all input to `send` from threads that are never joined.
+    /// Sets the modes, and passes all input to `send` from threads that are never joined.
     /// Any other panic hook must be installed first.
     pub fn open(
         mouse: bool,
@@ -54,20 +52,18 @@ impl Terminal {
         let signals = Signals::watch(send.clone())?;
         let mut terminal = Self { painter: Painter::default(), mouse, signals };
         terminal.enter()?;
-
-        let (answered, answer) = mpsc::sync_channel(1);
-        read_keys(move |input| {
-            let is_answer = matches!(input, Input::Background(_));
-            send(input);
-            if is_answer {
-                let _ = answered.try_send(());
-            }
-        })?;
-        if environment::can_ask_background() {
-            write(ASK_BACKGROUND.as_bytes())?;
-            let _ = answer.recv_timeout(ANSWER_WAIT);
-        }
+        read_keys(send)?;
         Ok(terminal)
+    }
+
+    /// Asks for the background colour, and returns false if this terminal cannot be asked. The
+    /// answer, if there is one, comes as [`Input::Background`].
+    pub fn ask_background(&mut self) -> io::Result<bool> {
+        let can_ask = environment::can_ask_background();
+        if can_ask {
+            write(ASK_BACKGROUND.as_bytes())?;
+        }
+        Ok(can_ask)
     }
 
     fn enter(&mut self) -> io::Result<()> {
@@ -77,7 +73,7 @@ impl Terminal {
         }
         self.signals.take_continued();
         *taken() = true;
-        // crossterm would do nothing if it believed that the mode was still raw.
+        // `enable_raw_mode` does nothing if crossterm has recorded the mode as raw already.
         crossterm::terminal::disable_raw_mode()?;
         crossterm::terminal::enable_raw_mode()?;
         self.repaint();
@@ -93,7 +89,7 @@ impl Terminal {
         }
     }
 
-    /// Shows what `render` puts in a blank buffer, with the text cursor where it says, if anywhere.
+    /// Shows what `render` puts in a blank buffer, with the caret at the position that it returns.
     /// Only changes are sent, in one write. An error means that the terminal has gone.
     pub fn draw(&mut self, render: impl FnOnce(&mut Buffer) -> Option<Position>) -> io::Result<()> {
         if self.signals.take_stop() {
@@ -125,7 +121,7 @@ impl Terminal {
         write(&command)
     }
 
-    /// Gives the terminal to the shell, and returns when the user brings the program back.
+    /// Restores the terminal and stops the job, as Ctrl-Z does. Returns when the job is continued.
     pub fn suspend(&mut self) -> io::Result<()> {
         restore();
         Signals::stop_pipeline()?;
@@ -186,7 +182,7 @@ fn capture_mouse(on: bool) -> io::Result<()> {
     if on { Ok(()) } else { crossterm::execute!(io::stdout(), event::DisableMouseCapture) }
 }
 
-/// Gives the terminal back, if it is ours. Failure is silent: there is nowhere to report it.
+/// Restores the original modes, once. Failure is silent, since there is nowhere to report it.
 fn restore() {
     let mut taken = taken();
     if std::mem::take(&mut *taken) {
