@@ -1,4 +1,4 @@
-//! The event loop's state: it lends each handler a context, and carries out the actions that result.
+//! The event loop's state. It passes each handler a context, and carries out the actions that result.
 
 use std::any::TypeId;
 use std::ops::{Deref, DerefMut};
@@ -23,7 +23,7 @@ use super::terminal::{Input, Mouse, MouseKind, command_key};
 use super::{analysis, layout, panes, screen};
 use crate::files::{Error, ModelFile, Result};
 
-/// Each brings one feature up to date, and does nothing if it already is. Their order is arbitrary.
+/// Each function brings one feature up to date, and is idempotent. Their order is arbitrary.
 const REFRESHERS: [fn(&mut Parts); 6] = [
     |parts| disk::refresh(&mut parts.context()),
     |parts| panes::why::refresh(&mut parts.session),
@@ -56,7 +56,7 @@ pub(super) struct App {
     pub refreshers: Vec<fn(&mut Parts)>,
     pub requests: Vec<Request>,
     pub failure: Option<Error>,
-    /// What answers a click, on the screen as last drawn.
+    /// The clickable areas of the screen as last drawn.
     targets: Vec<Target>,
 }
 
@@ -211,7 +211,7 @@ impl App {
         }
     }
 
-    /// The wheel acts as the arrow keys of whatever it is over.
+    /// The wheel acts as the arrow keys of the pane under the pointer.
     fn wheel(&mut self, at: Position, down: bool) {
         let layers = &self.parts.layers;
         let is_covered =
@@ -268,7 +268,7 @@ impl App {
         }
     }
 
-    /// Draws the screen, notes what answers a click, and returns where the caret is.
+    /// Draws the screen, stores its clickable areas, and returns the caret's position.
     pub fn present(&mut self, buffer: &mut Buffer) -> Option<Position> {
         let canvas = screen::paint(&self.parts, buffer);
         self.targets = canvas.targets;

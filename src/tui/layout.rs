@@ -28,9 +28,9 @@ const WHY: u16 = 6;
 /// The least height of a screen that shows the model's description under the header.
 const STORY: u16 = 28;
 
-/// Places the panes, and takes the focus from one that has nothing to show.
+/// Places the panes. If the focused one has nothing to show, the focus goes to the trellis.
 pub(super) fn update(session: &mut Session) {
-    if !has(session, session.ui.focus) {
+    if !has_content(session, session.ui.focus) {
         session.ui.focus = Pane::Trellis;
     }
     session.ui.layout = layout(session);
@@ -51,7 +51,7 @@ fn layout(session: &Session) -> Layout {
     };
     panes.retain(|(_, area)| area.height > 2 && area.width > 4);
     let is_placed = panes.iter().any(|placed| placed.0 == session.ui.focus);
-    if !is_placed && has(session, session.ui.focus) && !body.is_empty() {
+    if !is_placed && has_content(session, session.ui.focus) && !body.is_empty() {
         let is_why = session.ui.zoomed && session.ui.is_why_zoomed;
         panes = vec![(if is_why { Pane::Why } else { session.ui.focus }, body)];
     }
@@ -59,7 +59,7 @@ fn layout(session: &Session) -> Layout {
 }
 
 /// Whether `pane` has anything to show for this data.
-fn has(session: &Session, pane: Pane) -> bool {
+fn has_content(session: &Session, pane: Pane) -> bool {
     pane != Pane::Overview || analysis::overview_height(session, Rect::from(session.ui.size)) > 0
 }
 
@@ -69,7 +69,9 @@ fn arrange(session: &Session, mut body: Rect) -> Vec<(Pane, Rect)> {
     let most = (body.width * 2 / 5).max(34).min(body.width / 2);
     let width = if body.width < TWO_COLUMNS { 0 } else { panes::model::width(session, most) };
     let has_room = panes::model::height(session) + TRAINING + strip <= body.height;
-    if has_room && !has(session, Pane::Overview) && panes::observations::fits_whole(session, width)
+    if has_room
+        && !has_content(session, Pane::Overview)
+        && panes::observations::fits_whole(session, width)
     {
         return arrange_in_columns(session, body, width, strip);
     }
@@ -138,7 +140,8 @@ pub(super) fn toggle_presenting(session: &mut Session) {
 
 /// Gives the focus to the next pane, or the one before.
 pub(super) fn cycle_focus(session: &mut Session, forward: bool) {
-    let mut panes: Vec<_> = Pane::ALL.into_iter().filter(|&pane| has(session, pane)).collect();
+    let mut panes: Vec<_> =
+        Pane::ALL.into_iter().filter(|&pane| has_content(session, pane)).collect();
     if !forward {
         panes.reverse();
     }

@@ -11,10 +11,11 @@ use ratatui::widgets::{Block, BorderType, Clear, Widget};
 use super::theme::Theme;
 use super::{glyphs, text};
 
-/// It is run on the explorer's state, whose type drawing does not know. See `Canvas::on_click`.
+/// A click handler. Its argument is the explorer's state, as `Any` so that this module need not
+/// import it. `Canvas::on_click` makes one.
 type Click = Box<dyn Fn(&mut dyn Any, Position)>;
 
-/// A place on the screen that answers a click.
+/// A clickable area of the screen.
 pub(crate) struct Target {
     pub area: Rect,
     pub click: Click,
@@ -94,7 +95,7 @@ impl Canvas<'_> {
         self.prose(strip.inner(Margin::new(1, 0)), 0, &prose, style);
     }
 
-    /// Draws a border with a title, and returns the room inside, less a margin at each side.
+    /// Draws a border with a title, and returns the area inside, less a margin at each side.
     pub fn frame<'t>(&mut self, area: Rect, title: impl Into<Line<'t>>, focused: bool) -> Rect {
         let area = area.intersection(self.buffer.area);
         let border = if focused { self.theme.accent() } else { self.theme.border() };
@@ -138,7 +139,7 @@ impl Canvas<'_> {
         }
     }
 
-    /// Blanks `area`, so that nothing beneath shows or answers a click.
+    /// Blanks `area`, so that nothing beneath it is visible or clickable.
     pub fn clear(&mut self, area: Rect) {
         let area = area.intersection(self.buffer.area);
         Clear.render(area, self.buffer);
@@ -152,7 +153,7 @@ impl Canvas<'_> {
         self.targets.push(Target { area, click: Box::new(|_, _| {}) });
     }
 
-    /// Opens a frame in the middle of `area` with room for `width` by `height`, and returns that room.
+    /// Opens a frame in the middle of `area` with room for `width` by `height`, and returns its inside.
     pub fn popup<'t>(
         &mut self,
         area: Rect,

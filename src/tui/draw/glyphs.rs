@@ -1,4 +1,4 @@
-//! Bars made of block glyphs, and the plain stand-ins for every glyph that the explorer draws.
+//! Bars made of block glyphs, and the ASCII replacements for every glyph that the explorer draws.
 
 use ratatui::buffer::Buffer;
 
@@ -21,7 +21,7 @@ pub(crate) fn junction([up, down, left, right]: [bool; 4]) -> &'static str {
     [" ", "─", "─", "─", "│", "╭", "╮", "┬", "│", "╰", "╯", "┴", "│", "├", "┤", "┼"][sides]
 }
 
-/// The same for a heavy line with no branch.
+/// Like [`junction`], for a heavy line with no branch.
 pub(crate) fn heavy_junction([up, down, left, right]: [bool; 4]) -> &'static str {
     match (up, down, left, right) {
         (true, true, ..) => "┃",
@@ -33,7 +33,7 @@ pub(crate) fn heavy_junction([up, down, left, right]: [bool; 4]) -> &'static str
     }
 }
 
-/// What fills a run of `state` where colour may not tell the states apart.
+/// The fill for a run of `state`, where there is no colour or only ASCII.
 pub(crate) fn texture(state: usize) -> &'static str {
     ["░", "█", "▒", "▓"][state % 4]
 }
@@ -59,7 +59,7 @@ const PLAIN: &[(&str, &str)] = &[
     ("▁▂▃▄▅▆▇█▀▔▏▎▍▌▋▊▉▐░▒▓■", "__.-==##\"\"||||###|.:%#"),
 ];
 
-/// What takes the place of a glyph in formulas and sentences, which have room for more than a cell.
+/// Longer replacements for formulas and sentences, where a glyph may take more than one cell.
 const WORDS: &[(&str, &str)] = &[
     ("←→", "<->"),
     ("↑↓", "^v"),
@@ -126,7 +126,7 @@ fn plain(glyph: char) -> Option<char> {
     })
 }
 
-/// Redraws a finished screen in ASCII. Scripts such as Chinese, whose width is never in doubt, stay.
+/// Redraws a finished screen in ASCII. Scripts such as Chinese, whose width is unambiguous, stay.
 pub(in crate::tui) fn to_ascii(buffer: &mut Buffer) {
     for cell in &mut buffer.content {
         if let Some(letter) = cell.symbol().chars().next().filter(|c| !c.is_ascii()).and_then(plain)

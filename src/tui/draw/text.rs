@@ -82,7 +82,7 @@ pub(crate) fn wrap(mut text: &str, cells: usize) -> Vec<&str> {
     lines
 }
 
-/// The longest spelling of at most `cells`. Digits are dropped, and never cut off.
+/// The result of `spell` with the most significant digits, up to six, that fits in `cells`.
 pub(crate) fn spelled(cells: usize, spell: impl Fn(usize) -> String) -> String {
     (1..=6).rev().map(spell).find(|text| width(text) <= cells).unwrap_or_else(|| "…".into())
 }
@@ -117,7 +117,7 @@ pub(crate) fn share(value: f64, cells: usize) -> String {
     rounded_share(value, cells.clamp(3, 7) - 2)
 }
 
-/// The same without its leading zero, which makes room for one more digit.
+/// Like [`share`], but without the leading zero, which makes room for one more digit.
 pub(crate) fn bare_share(value: f64, cells: usize) -> String {
     let written = rounded_share(value, cells.clamp(2, 7) - 1);
     written.strip_prefix("0.").map_or(written.clone(), |decimals| format!(".{decimals}"))
@@ -128,7 +128,7 @@ fn rounded_share(value: f64, decimals: usize) -> String {
     // Halves go up, as on paper. Formatting alone would take 0.125 to the even 0.12.
     match (value * unit).round() / unit {
         _ if value == 0.0 => "0".into(),
-        // Nearer than this, the gap is only rounding.
+        // A smaller difference from 1 is rounding error.
         _ if (value - 1.0).abs() < 1e-14 => "1".into(),
         0.0 => "≈0".into(),
         1.0 => "≈1".into(),
@@ -136,7 +136,7 @@ fn rounded_share(value: f64, decimals: usize) -> String {
     }
 }
 
-/// A share as a percentage, which is 0 or 100 only if it truly is.
+/// A share as a percentage. Rounding never gives 0% or 100%.
 pub(crate) fn percent(share: Wide) -> String {
     match share.to_f64() {
         plain if plain > 1.0 - 1e-10 => "100%".into(),

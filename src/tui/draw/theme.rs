@@ -114,7 +114,7 @@ impl Theme {
         }
     }
 
-    /// The key to the shades.
+    /// The legend for the shades.
     pub fn shade_legend(self) -> Vec<Span<'static>> {
         if !self.has_colour() {
             let least = format!(" ≥ {}", SHADES[3]);
@@ -147,7 +147,7 @@ impl Theme {
         self.ink(|palette| palette.accent, Style::new().bold())
     }
 
-    /// A key, and after a blank what it does.
+    /// Styles a hint, which is a key, a blank and a description.
     pub fn hint(self, hint: &str) -> [Span<'_>; 2] {
         let (keys, words) = hint.split_at(hint.find(' ').unwrap_or(0));
         [Span::styled(keys, self.accent()), Span::styled(words, self.dim())]
@@ -169,7 +169,7 @@ impl Theme {
         self.ink(|palette| palette.lit, Style::new().bold())
     }
 
-    /// Whatever the keys act on.
+    /// The selected cell or item.
     pub fn cursor(self) -> Style {
         self.accent().reversed().bold()
     }

@@ -1,5 +1,5 @@
 //! The explorer without a terminal, for snapshots and tests. Background work is finished after each
-//! key and no timer runs unasked, so the same keys always give the same screen.
+//! key and timers run only on request, so the same keys always give the same screen.
 
 use std::sync::mpsc::{Receiver, channel};
 
@@ -110,7 +110,7 @@ impl Driver {
         Self { app, events }
     }
 
-    /// Handles events and timers until `is_done`, whatever still runs.
+    /// Handles events and timers until `is_done`, even if jobs are still running.
     pub(in crate::tui) fn run_until(
         &mut self,
         is_done: impl Fn(&crate::tui::session::Session) -> bool,

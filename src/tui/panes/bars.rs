@@ -1,4 +1,4 @@
-//! The top line, which says what is open and how likely it is, and the bottom line of hints.
+//! The header, with the model's name and the likelihood, and the footer, with the hints.
 
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::{Style, Stylize};
@@ -79,7 +79,7 @@ fn facts(session: &Session) -> Vec<Span<'static>> {
             session.cursor.sequence + 1
         )
     };
-    let shows = match model.symbols() {
+    let emissions = match model.symbols() {
         Some(symbols) => counted(symbols.len(), "symbol"),
         None => model.emissions.kind().to_string(),
     };
@@ -92,7 +92,7 @@ fn facts(session: &Session) -> Vec<Span<'static>> {
         (!model.normalized).then(|| plain("weights".into())),
         model.reading.transform.filter(|&it| it != Transform::None).map(|it| it.to_string().into()),
         Some(plain(counted(model.states.len(), "state"))),
-        Some(plain(shows)),
+        Some(plain(emissions)),
         model.transitions.durations().map(|stays| plain(format!("{} stays", stays.kind()))),
     ];
     facts.into_iter().flatten().collect()

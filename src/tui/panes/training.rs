@@ -45,7 +45,7 @@ pub(in crate::tui) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
             Line::styled(status, if status == "converged" { theme.good() } else { theme.lit() }),
         );
     }
-    let Some(run) = session.run() else { return draw_invitation(session, inner, canvas) };
+    let Some(run) = session.run() else { return draw_prompt(session, inner, canvas) };
     let notes = run.notes.join(". ");
     let words = if inner.height > 4 { 2 + text::wrap(&notes, inner.width.into()).len() } else { 1 };
     let tallest = if session.ui.zoomed { usize::from(inner.height / 4).max(4) } else { 6 };
@@ -88,7 +88,7 @@ pub(in crate::tui) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
     canvas.caption(area, area.height - 1, hint);
 }
 
-fn draw_invitation(session: &Session, area: Rect, canvas: &mut Canvas) {
+fn draw_prompt(session: &Session, area: Rect, canvas: &mut Canvas) {
     let theme = canvas.theme;
     if !session.model().normalized {
         canvas.prose(area, 0, "Weights are not trained.", theme.dim());

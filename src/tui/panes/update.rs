@@ -40,7 +40,7 @@ struct Widths {
 }
 
 impl Widths {
-    /// With labels of `label` columns if they fit in `room`.
+    /// The widest form that fits in `room` with labels of `label` columns, or else shorter labels.
     fn new(label: usize, room: usize) -> Self {
         let choices = [(NUMBER, true), (NUMBER - 2, true), (NUMBER, false), (NUMBER - 2, false)];
         let mut all =

@@ -5,7 +5,7 @@ use crate::explain::{Cell, Quantity};
 use crate::model::Entry;
 use crate::tui::state::cursor::Cursor;
 
-/// As many states as there are colours.
+/// With more states than this, which is the number of colours, the panes show less detail.
 const FEW_STATES: usize = 8;
 /// With more states than this, the trellis lists the likeliest first unless told otherwise.
 const MANY_STATES: usize = 32;
@@ -19,7 +19,7 @@ impl Session {
         self.sequence().len() > SHORT || self.model().symbols().is_none()
     }
 
-    /// Takes the view that suits data which has just been opened.
+    /// Selects the view that suits data which has just been opened.
     pub fn choose_first_view(&mut self) {
         if self.opens_on_posterior() && self.cursor.quantity == Quantity::Alpha {
             self.cursor.quantity = Quantity::Gamma;
@@ -71,7 +71,7 @@ impl Session {
         self.cursor.sorted.unwrap_or(self.model().states.len() > MANY_STATES)
     }
 
-    /// After a change, which may have removed what the cursor was on.
+    /// Clamps the cursor after a change, which may have removed its state, entry or step.
     pub fn keep_cursor_inside(&mut self) {
         let last = self.model().states.len() - 1;
         let Entry { table, state, column } = self.cursor.entry;

@@ -1,12 +1,13 @@
 //! Changing the document, undo and redo. A change stops training and drops stale inference.
 
+use std::mem::{replace, swap, take};
+use std::sync::Arc;
+
 use super::Session;
 use crate::files::{ModelFile, Origin};
 use crate::model::{Frozen, Model, Sequence};
 use crate::tui::state::cursor::Cursor;
 use crate::tui::state::document::{Change, Document, Status, Step};
-use std::mem::{replace, swap, take};
-use std::sync::Arc;
 
 impl Session {
     pub fn has_model(&self) -> bool {
@@ -44,7 +45,8 @@ impl Session {
         document.status.versions.data = revision;
         document.mark_data_as_read();
         document.retype_data();
-        // An invented problem, which brings its own observations, can be had again from its seed.
+        // A new model counts as unsaved. A generated problem, which has observations of its own,
+        // does not, since its seed reproduces it.
         if matches!(file.origin, Origin::Memory) && file.observations.is_empty() {
             document.status.versions.model = revision;
         }
@@ -58,7 +60,8 @@ impl Session {
         self.forget_inference();
     }
 
-    /// Replaces the data with `data`, which differs only in having more covariates. That is no edit.
+    /// Replaces the data with `data`, which differs only in having more covariates. The history
+    /// does not record this.
     pub fn add_covariates(&mut self, data: Arc<Vec<Sequence>>) {
         if !Arc::ptr_eq(&data, self.data()) {
             self.apply(Change::Data(data));
@@ -84,8 +87,8 @@ impl Session {
     }
 
     pub fn record(&mut self, label: &str, changes: Vec<Change>, status: Status) {
-        let opposite = self.apply_step(Step { label: label.to_owned(), changes, status });
-        self.document.undo.push(opposite);
+        let inverse = self.apply_step(Step { label: label.to_owned(), changes, status });
+        self.document.undo.push(inverse);
         self.document.forget_redo();
     }
 
@@ -93,26 +96,26 @@ impl Session {
         self.stop_training();
         let Some(step) = self.document.undo.pop() else { return self.say("Nothing to undo") };
         self.say(format!("Undid {}", step.label));
-        let opposite = self.replay_step(step);
-        self.document.redo.push(opposite);
+        let inverse = self.replay_step(step);
+        self.document.redo.push(inverse);
     }
 
     pub fn redo(&mut self) {
         let Some(step) = self.document.redo.pop() else { return self.say("Nothing to redo") };
         self.stop_training();
         self.say(format!("Redid {}", step.label));
-        let opposite = self.replay_step(step);
-        self.document.undo.push(opposite);
+        let inverse = self.replay_step(step);
+        self.document.undo.push(inverse);
     }
 
-    /// Takes a step of the history, and goes to where it changed the data.
+    /// Applies a step of the history, and moves the cursor to where it changed the data.
     fn replay_step(&mut self, step: Step) -> Step {
-        let opposite = self.apply_step(step);
-        if let [Change::Splice { sequence, steps, .. }] = &opposite.changes[..] {
+        let inverse = self.apply_step(step);
+        if let [Change::Splice { sequence, steps, .. }] = &inverse.changes[..] {
             self.go_to_sequence(*sequence);
             self.go_to(steps.start);
         }
-        opposite
+        inverse
     }
 
     fn apply_step(&mut self, mut step: Step) -> Step {
@@ -124,12 +127,12 @@ impl Session {
         step
     }
 
-    /// Makes a change without recording it, and returns its opposite.
+    /// Makes a change without recording it, and returns the change that undoes it.
     pub fn apply(&mut self, change: Change) -> Change {
         self.forget_errors();
         let document = &mut self.document;
         document.revision += 1;
-        let opposite = match change {
+        let inverse = match change {
             Change::Model(model) => Change::Model(replace(&mut document.model, model)),
             Change::Numbers(mut numbers) => {
                 Arc::make_mut(&mut document.model).exchange(&mut numbers);
@@ -148,6 +151,6 @@ impl Session {
             Change::Frozen(new) => return Change::Frozen(replace(&mut document.frozen, new)),
         };
         self.forget_inference();
-        opposite
+        inverse
     }
 }

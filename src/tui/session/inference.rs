@@ -1,19 +1,21 @@
-//! Keeps the numbers on screen true to the model and the data. Small work is done at once, and
-//! the rest in the background. Whatever a change makes stale is dropped at once, and never shown.
+//! Keeps the results of inference consistent with the model and the data. Small passes run at once,
+//! and large ones in the background. Results that a change makes stale are dropped, and never shown.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock, Weak};
 
 use super::Session;
 use crate::engine::{Checkpoints, Engine, EngineError, Score, Trellis};
 use crate::model::{Model, Sequence};
 use crate::tui::state::Action;
 use crate::tui::state::inference::{Inference, Progress, Splice, step_cost};
-use std::ops::Range;
-use std::sync::{Arc, OnceLock, Weak};
 
 const CHECKPOINTS: &str = "checkpoints";
 const WINDOW: &str = "window";
 const SCORES: &str = "scores";
-/// The most multiplications in a pass, and in each step of a window, that are done between frames.
+/// A pass of at most this many multiplications runs on the explorer's thread.
 const QUICK_PASS: usize = 500_000;
+/// So does the window around the cursor, if each step takes at most this many.
 const QUICK_STEP: usize = 128;
 
 impl Session {
@@ -46,7 +48,7 @@ impl Session {
             .filter(|window| is_here && covers(&window.steps(), &self.around(1)))
     }
 
-    /// Why there are no checkpoints, if there will be none.
+    /// The error that stopped the checkpoints from being computed, if any.
     pub fn error(&self) -> Option<EngineError> {
         if let Progress::Failed(error) = self.inference.progress { Some(error) } else { None }
     }
@@ -74,14 +76,15 @@ impl Session {
         self.inference = Inference { sequence: self.cursor.sequence, ..Inference::default() };
     }
 
-    /// Takes checkpoints of the present model that were made elsewhere.
+    /// Uses checkpoints of the current model that training has already computed.
     pub fn adopt(&mut self, engine: Engine, sequence: usize, checkpoints: Checkpoints) {
         self.inference.engine = Arc::new(Arc::new(engine).into());
         (self.inference.sequence, self.inference.progress) =
             (sequence, Progress::Done(Arc::new(checkpoints)));
     }
 
-    /// Drops the checkpoints of `sequence`, to make room for training's next. Jobs may still hold them.
+    /// Drops the checkpoints of `sequence`, to free memory before training computes new ones. The
+    /// result shows whether a job still holds them.
     pub fn release_checkpoints(&mut self, sequence: usize) -> Weak<Checkpoints> {
         if sequence != self.inference.sequence {
             return Weak::new();
@@ -120,7 +123,7 @@ impl Session {
         };
     }
 
-    /// Starts whatever work the screen needs and lacks.
+    /// Starts the inference that the screen needs, unless it is done or under way.
     pub fn infer(&mut self) {
         if self.inference.sequence != self.cursor.sequence {
             self.cancel(CHECKPOINTS);
@@ -145,7 +148,7 @@ impl Session {
         }
     }
 
-    /// Runs `work` on the cursor's sequence: here if it `is_quick`, and else in the background.
+    /// Runs `work` on the cursor's sequence, on this thread if it `is_quick`, or else as a job.
     fn compute<T: Send + 'static>(
         &mut self,
         name: &'static str,
@@ -212,12 +215,12 @@ impl Session {
         match (edited, std::mem::take(&mut self.inference.progress)) {
             (Err(_), _) => {}
             (Ok((checkpoints, _)), Progress::Editing(Some(later))) => {
-                (self.inference.progress, self.inference.has_skipped) =
+                (self.inference.progress, self.inference.has_unreported_edits) =
                     (Progress::Behind(checkpoints, later), true);
             }
             (Ok((checkpoints, changed)), _) => {
                 self.inference.progress = Progress::Done(checkpoints);
-                if !std::mem::take(&mut self.inference.has_skipped) {
+                if !std::mem::take(&mut self.inference.has_unreported_edits) {
                     let Splice { removed, inserted } = splice;
                     self.request(Action::Spliced { removed, inserted, changed });
                 }
@@ -225,28 +228,28 @@ impl Session {
         }
     }
 
-    fn around(&self, reach: usize) -> Range<usize> {
+    fn around(&self, radius: usize) -> Range<usize> {
         let step = self.cursor.step;
-        step.saturating_sub(reach)..self.sequence().len().min(step + reach + 1)
+        step.saturating_sub(radius)..self.sequence().len().min(step + radius + 1)
     }
 
-    /// Whether steps are cheap enough for the trellis to cover every one in Observations.
+    /// Whether it is cheap to compute the trellis for every step that the Observations pane shows.
     pub fn is_step_cheap(&self) -> bool {
         step_cost(self.model()) <= 16 * QUICK_STEP
     }
 
     fn update_window(&mut self) {
         let width = usize::from(self.ui.size.width);
-        let reach = 2 + if self.is_step_cheap() { width } else { width / 8 };
+        let radius = 2 + if self.is_step_cheap() { width } else { width / 8 };
         let checkpoints = self.checkpoints().cloned();
         let is_exact = checkpoints.is_some();
         let is_enough = |(steps, exact): &(Range<usize>, bool)| {
-            *exact == is_exact && covers(steps, &self.around(reach))
+            *exact == is_exact && covers(steps, &self.around(radius))
         };
         if self.inference.asked.as_ref().is_some_and(is_enough) {
             return;
         }
-        let steps = self.around(2 * reach);
+        let steps = self.around(2 * radius);
         self.inference.asked = Some((steps.clone(), is_exact));
         let is_quick = step_cost(self.model()) <= QUICK_STEP
             || self.sequence().len().saturating_mul(step_cost(self.model())) <= QUICK_PASS / 4;
@@ -261,7 +264,8 @@ impl Session {
     }
 }
 
-/// Whatever makes or edits a model has checked it. Checking it all again would cost more than an edit.
+/// The engine for `model`, built on first use. Readers and edits have already checked the model,
+/// and checking all of it again would cost more than an edit does.
 fn prepared<'a>(engine: &'a OnceLock<Arc<Engine>>, model: &Arc<Model>) -> &'a Arc<Engine> {
     engine.get_or_init(|| {
         debug_assert_eq!(model.check_numbers(), Ok(()));

@@ -12,7 +12,7 @@ impl JobHandle {
 }
 
 impl Session {
-    /// Runs `work` on a thread of its own, and then `done` here, with its result.
+    /// Runs `work` on a thread of its own, and then `done` with its result on the explorer's thread.
     pub fn spawn<T: Send + 'static>(
         &mut self,
         name: Name,
@@ -47,7 +47,7 @@ impl Session {
         self.jobs.running().any(|running| running == name)
     }
 
-    /// What the bottom line says while the data is read.
+    /// The text of the bottom line while the data is being read.
     pub fn progress(&self) -> Option<String> {
         let Progress { bytes, total } = self.ui.progress;
         let done = match total.filter(|&total| total > 0) {
@@ -57,7 +57,7 @@ impl Session {
         self.is_running(super::LOADING).then(|| format!("Reading the data… {done}   Esc cancels"))
     }
 
-    /// Stops loading or training, and says whether either was going on.
+    /// Stops loading or training, and returns whether either was running.
     pub fn stop_work(&mut self) -> bool {
         if !self.is_running(super::LOADING) {
             return self.stop_training();

@@ -24,8 +24,8 @@ use crate::files::Error;
 pub(crate) const LOADING: &str = "loading";
 pub(crate) const FOLLOWING: &str = "following";
 
-/// The owner of a session. Timers and the replies of jobs are run on it, and take from it the
-/// context that they were written for.
+/// The owner of a session. Timers and the replies of jobs are called with it, and downcast it to
+/// get their context. The trait keeps this module from importing the features.
 pub(crate) trait Host: Any {
     fn session(&mut self) -> &mut Session;
 }
@@ -46,7 +46,7 @@ pub(crate) struct Session {
     pub training: Settings,
     pub jobs: Jobs<dyn Host>,
     pub ui: Ui,
-    /// What handlers have asked of the event loop.
+    /// The actions that handlers have requested, which the event loop has yet to carry out.
     pub actions: Vec<Action>,
 }
 
@@ -92,7 +92,7 @@ impl Session {
         self.ui.message = Some(Message { text: text.to_string(), is_warning: true });
     }
 
-    /// Shows a reader's or a fit's notes, if it has any.
+    /// Shows the notes from reading or fitting, unless they are empty.
     pub fn note(&mut self, notes: &str) {
         if !notes.is_empty() {
             self.say(format!("Note: {notes}"));

@@ -1,4 +1,4 @@
-//! Standard errors of the model on screen, worked out in the background while something shows them.
+//! Standard errors of the model on screen, computed in the background when a pane needs them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,10 +8,11 @@ use crate::engine::{Summary, Uncertainty, summary};
 use crate::tui::state::inference::{Errors, step_cost};
 
 const JOB: &str = "standard errors";
-/// Edits often come in runs, and each would cancel the work.
+/// The delay after an edit. Edits often follow one another, and each would cancel the job.
 const PAUSE: Duration = Duration::from_millis(300);
-/// They take a pass for each parameter, so past this many multiplications the user must ask.
-const UNASKED: usize = 4_000_000_000;
+/// Standard errors take a pass for each parameter. Above this many multiplications in all, they are
+/// computed only on request.
+const AUTOMATIC_COST: usize = 4_000_000_000;
 /// With fewer steps than this, as in a textbook's example, asymptotic errors are not valid.
 const FEWEST_STEPS: usize = 20;
 
@@ -25,7 +26,7 @@ impl Session {
         self.is_running(JOB) || self.jobs.has_timer(JOB)
     }
 
-    /// Starts on the standard errors, unless they are known, under way, or too costly to do unasked.
+    /// Starts computing the standard errors, unless they are known, under way or too costly.
     pub fn want_errors(&mut self) {
         let model = self.model();
         if self.errors.is_asked
@@ -38,7 +39,10 @@ impl Session {
         let (steps, parameters) =
             (self.data().iter().map(|sequence| sequence.len()).sum::<usize>(), model.parameters());
         let cost = steps.saturating_mul(step_cost(model)).saturating_mul(parameters);
-        if steps < FEWEST_STEPS || cost > UNASKED || parameters > Uncertainty::MOST_PARAMETERS {
+        if steps < FEWEST_STEPS
+            || cost > AUTOMATIC_COST
+            || parameters > Uncertainty::MOST_PARAMETERS
+        {
             return;
         }
         self.errors.is_asked = true;
@@ -50,7 +54,7 @@ impl Session {
         }
     }
 
-    /// Starts on the standard errors, whatever they cost, and says how that ends.
+    /// Starts computing the standard errors at any cost, and shows a message when the job ends.
     pub fn find_errors(&mut self) {
         self.say("Working out the intervals…");
         self.start_errors(true);

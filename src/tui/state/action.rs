@@ -1,4 +1,4 @@
-//! What a handler hands back: an action for the event loop, or the reason that it refused.
+//! The results of handlers: actions for the event loop, and the reasons for refusing a request.
 
 use std::fmt::Display;
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! Where the user is: one cell of the trellis, and one entry of the model.
+//! The cursor: one cell of the trellis, and one entry of the model.
 
 use crate::explain::{Cell, Quantity};
 use crate::model::{Entry, Table};
@@ -17,9 +17,10 @@ pub(crate) struct Cursor {
     pub quantity: Quantity,
     /// The cursor of the Model pane.
     pub entry: Entry,
-    /// Whether the trellis lists the likeliest states first, if the user has said.
+    /// Whether the trellis lists the likeliest states first. `None` chooses by their number.
     pub sorted: Option<bool>,
-    /// Whether the user went to this state at this step, so that it stays however unlikely it is.
+    /// Whether the user chose this state at this step. If so, the cursor stays on it even where a
+    /// sorted list would move it to a likelier state.
     pub is_pinned: bool,
     /// The state that the user last chose, if the cursor has since left it for a likelier one.
     pub chosen_state: Option<usize>,
@@ -42,7 +43,7 @@ impl Default for Cursor {
     }
 }
 
-/// The cells that the user has followed with Enter, for Backspace. Any other move clears them.
+/// The cells visited with Enter, which Backspace returns through. Any other move clears them.
 #[derive(Default)]
 pub(crate) struct Trail {
     pub behind: Vec<Cell>,

@@ -1,5 +1,5 @@
-//! What the user is working on, and its history. Applying a change gives back its opposite, so undo
-//! and redo are one operation, and long data is remembered as splices.
+//! The model and the data being edited, with their history. Applying a change returns its inverse,
+//! so undo and redo are one operation. Edits of the data are stored as splices, not as copies.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use crate::files::{ModelFile, Origin};
 use crate::math::Matrix;
 use crate::model::{Covariates, Excerpt, Frozen, Model, Names, Sequence};
 
-/// Past this many numbers in a row, repeated edits of one entry share steps of the history.
+/// In a matrix row longer than this, repeated edits of one entry are merged in the history.
 const LONG_ROW: usize = 4096;
 
 /// One change to the document.
@@ -40,7 +40,7 @@ pub(crate) struct Status {
     pub run: Option<Run>,
 }
 
-/// Equal versions mean equal contents.
+/// The versions of the model and the data. Equal versions mean equal contents.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Versions {
     pub model: u64,
@@ -62,13 +62,13 @@ pub(crate) struct Document {
     pub examples: Vec<Sequence>,
     pub frozen: Frozen,
     pub status: Status,
-    /// What is on disk.
+    /// The versions that were last read or saved.
     pub saved: Versions,
-    /// The version of the data that its sources hold. A save under a new name does not change it.
+    /// The version of the data as read from its files. Saving under a new name does not change it.
     pub as_read: u64,
     /// Whether a file has changed, and was not read again because of unsaved work.
     pub is_behind: bool,
-    /// Counts every change, and never goes back.
+    /// Increases with every change, including undo.
     pub revision: u64,
     pub undo: Vec<Step>,
     pub redo: Vec<Step>,

@@ -1,10 +1,9 @@
-//! The results of inference that the screen shows, and how far the work on them has got.
+//! The results of inference that the screen emissions, and how far the work on them has got.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use crate::engine::Summary;
-use crate::engine::{Checkpoints, Engine, EngineError, Score, Trellis};
+use crate::engine::{Checkpoints, Engine, EngineError, Score, Summary, Trellis};
 use crate::explain::Expectation;
 use crate::model::Model;
 
@@ -33,25 +32,25 @@ pub(crate) enum Progress {
     #[default]
     Wanted,
     Computing,
-    /// Training is making the next one.
+    /// Released to save memory, until training sends new ones.
     Awaited,
     Done(Arc<Checkpoints>),
     /// The checkpoints from before an edit of the data.
     Behind(Arc<Checkpoints>, Splice),
-    /// A job is catching up with an edit. Any made since then wait here.
+    /// A job is updating the checkpoints after an edit. This holds the edits made since it began.
     Editing(Option<Splice>),
     Failed(EngineError),
 }
 
 #[derive(Default)]
 pub(crate) struct Inference {
-    /// Made by whichever thread needs it first, since that is slow for a large vocabulary.
+    /// Built by the first thread that needs it, since building is slow for a large vocabulary.
     pub engine: Arc<OnceLock<Arc<Engine>>>,
     /// The sequence that the checkpoints and the window describe.
     pub sequence: usize,
     pub progress: Progress,
     /// Whether some edits were not reported to the overview, which must then start again.
-    pub has_skipped: bool,
+    pub has_unreported_edits: bool,
     pub window: Option<Trellis>,
     /// The steps last requested, and whether they were exact and not a preview.
     pub asked: Option<(Range<usize>, bool)>,
@@ -63,15 +62,16 @@ pub(crate) struct Inference {
 pub(crate) fn step_cost(model: &Model) -> usize {
     let ages = model.transitions.durations().map_or(0, |durations| 4 * durations.max());
     // Symbols are only looked up, but a large table of them is slow to prepare.
-    let shows = model.emission_parameters();
-    let shows = if model.symbols().is_some() { shows / 512 } else { 8 * shows };
-    model.states.len() * (model.states.len() + ages) + shows + 4
+    let emissions = model.emission_parameters();
+    let emissions = if model.symbols().is_some() { emissions / 512 } else { 8 * emissions };
+    model.states.len() * (model.states.len() + ages) + emissions + 4
 }
 
 /// The expected counts behind an update.
 #[derive(Default)]
 pub(crate) struct Counted {
-    /// The revision counted, and whether for the update on screen as against the next one.
+    /// The revision that was counted, and true if the counts are those of the update on screen
+    /// and not of the next one.
     pub asked: Option<(u64, bool)>,
     pub expectation: Option<Expectation>,
     /// Whether a walk-through needs the next update, even if one is on screen.
@@ -84,6 +84,7 @@ pub(crate) struct Errors {
     pub is_asked: bool,
     pub result: Option<Result<Arc<Summary>, String>>,
 }
+
 #[cfg(test)]
 mod tests {
     use super::*;

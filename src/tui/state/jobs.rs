@@ -1,7 +1,7 @@
 //! Background jobs and timers, whose replies run on a host `H` on the explorer's thread.
 //!
-//! Under each name one job runs and one waits. The newest request supersedes the others, and whatever
-//! a superseded job still sends is dropped.
+//! For each name, at most one job runs and one is queued. A new request supersedes both, and any
+//! later reply from a superseded job is dropped.
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::Sender;
@@ -16,7 +16,7 @@ type Reply<H> = Box<dyn FnOnce(&mut H) + Send>;
 type Work<H> = Box<dyn FnOnce(&JobHandle<H>) -> Reply<H> + Send>;
 type Alarm<H> = Box<dyn FnOnce(&mut H)>;
 
-/// Everything that wakes the explorer comes through one channel, as one of these.
+/// A message on the explorer's only channel: input from the terminal, or a report from a job.
 pub(crate) enum Event<H: ?Sized> {
     Input(Input),
     Report(Report<H>),
@@ -31,7 +31,7 @@ pub(crate) struct Report<H: ?Sized> {
 
 /// A running job's link to the explorer.
 pub(crate) struct JobHandle<H: ?Sized> {
-    /// Cancelled once nobody wants the result.
+    /// Cancelled when the job is superseded or the explorer ends.
     pub watch: Watch,
     name: Name,
     events: Sender<Event<H>>,
@@ -149,7 +149,7 @@ impl<H: ?Sized + 'static> Jobs<H> {
 
 /// Lowers this thread's priority, so that keys are answered first when every core is busy.
 pub(crate) fn give_way() {
-    // Elsewhere, a priority belongs to the whole process.
+    // On other systems this call would lower the priority of the whole process.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::setpriority_process(None, 10);
 }

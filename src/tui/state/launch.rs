@@ -1,4 +1,4 @@
-//! What the explorer opens on.
+//! The options with which the explorer starts.
 
 use std::path::PathBuf;
 
@@ -7,12 +7,12 @@ use crate::explain::practice::Problem;
 use crate::files::data::{Options, Source};
 use crate::tui::draw::ThemeName;
 
-/// What the explorer opens on.
+/// The model, the data and the settings with which the explorer starts.
 #[derive(Clone, Default)]
 pub struct Launch {
     /// A path or a built-in model's name. Without one, a model is picked, or fitted to `sources`.
     pub model: Option<PathBuf>,
-    /// An invented problem, in place of a model and data.
+    /// A generated practice problem, in place of a model and data.
     pub problem: Option<Problem>,
     /// The data. Without any, the model's own observations are shown.
     pub sources: Vec<Source>,

@@ -1,4 +1,4 @@
-//! The parts of the explorer's state. None knows of a pane, a mode or a key.
+//! The parts of the explorer's state. They do not depend on any pane, mode or key.
 
 mod action;
 pub(super) mod cursor;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::engine::Training;
 use crate::model::Model;
 
-/// How the next run goes.
+/// The settings for the next run of training.
 #[derive(Default)]
 pub(crate) struct Settings {
     pub rules: Training,
@@ -19,7 +19,7 @@ pub(crate) struct Settings {
 pub(crate) struct Update {
     /// `None` if it was dropped to save memory.
     pub model: Option<Arc<Model>>,
-    /// Of all the data.
+    /// ln P of all the sequences.
     pub log_likelihood: f64,
     /// The document's version while this model is shown.
     pub version: u64,
@@ -32,7 +32,7 @@ pub(crate) struct Run {
     pub updates: Vec<Update>,
     /// The update on screen.
     pub at: usize,
-    /// How it ended, in a word, unless it is going on or being stepped.
+    /// Why training ended, in one word. `None` while it runs or goes one update at a time.
     pub ending: Option<&'static str>,
     pub notes: Vec<String>,
     pub was_trained: bool,

@@ -1,4 +1,4 @@
-//! How the screen is arranged, and what its bottom line says.
+//! The arrangement of the screen, and the message on its bottom line.
 
 use crossterm::event::KeyCode;
 use ratatui::layout::{Position, Rect, Size};
@@ -19,9 +19,9 @@ pub(crate) struct Ui {
     pub focus: Pane,
     /// Whether the focused pane fills the screen.
     pub zoomed: bool,
-    /// Whether Why fills the screen, while the keys still move about the model.
+    /// Whether Why fills the screen, while the keys still move the cursor in the model.
     pub is_why_zoomed: bool,
-    /// Whether the user has overruled the choice to show the overview or not.
+    /// Whether the user has reversed the default of showing or hiding the overview.
     pub is_overview_toggled: bool,
     /// Whether a student is typing answers, which the header and the decoded path would give away.
     pub hides_answers: bool,
@@ -85,7 +85,7 @@ impl Pane {
     pub const ALL: [Self; 6] =
         [Self::Trellis, Self::Model, Self::Observations, Self::Training, Self::Why, Self::Overview];
 
-    /// Whether time, or the updates of training, run across it.
+    /// Whether its horizontal axis is the steps or the updates, so that the wheel moves along it.
     pub fn runs_sideways(self) -> bool {
         matches!(self, Self::Trellis | Self::Observations | Self::Training)
     }
@@ -96,7 +96,7 @@ pub(crate) struct Layout {
     pub header: Rect,
     /// The model's description, under the header. A low screen has no room for it.
     pub story: Rect,
-    /// The room of all the panes.
+    /// The area that the panes share.
     pub body: Rect,
     pub footer: Rect,
     pub panes: Vec<(Pane, Rect)>,
@@ -118,7 +118,7 @@ impl Layout {
 pub(crate) enum Place {
     /// In place of all the panes.
     Screen,
-    /// Over the panes. It is given all of their room, and draws on a part.
+    /// Over the panes. It is given their whole area, and draws on a part of it.
     Popup,
     /// Like a popup, but the keys of everything beneath are switched off.
     Dialog,
@@ -135,7 +135,7 @@ impl Place {
 /// What a layer does to a cell of the trellis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mark {
-    /// Not worked out yet.
+    /// Not yet reached in a walk-through or a quiz.
     Hidden,
     /// An input of what is being explained.
     Lit,
@@ -149,6 +149,6 @@ pub(crate) struct Lit {
     /// Cells of the trellis, the largest first.
     pub cells: Vec<Cell>,
     pub entries: Vec<Entry>,
-    /// The steps whose observations count.
+    /// The steps whose observations are inputs.
     pub steps: Vec<usize>,
 }

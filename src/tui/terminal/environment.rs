@@ -1,4 +1,4 @@
-//! What the environment says about the terminal.
+//! The terminal's abilities, from environment variables.
 
 use std::env;
 use std::io::{self, IsTerminal};

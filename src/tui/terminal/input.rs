@@ -14,7 +14,7 @@ pub enum Input {
     Mouse(Mouse),
     /// The screen must be drawn again, as after a resize.
     Redraw,
-    /// The terminal named its background.
+    /// The terminal reported its background colour.
     Background(Background),
     /// Ctrl-Z, which [`Terminal::suspend`] carries out.
     Suspend,

@@ -2,7 +2,7 @@
 //!
 //! crossterm takes an Esc at the end of a packet for the Esc key, and the rest of its sequence for
 //! typing. It also takes the terminal's answer about its background for typing. Both are put back
-//! together here, so that nothing else has to read the terminal and risk eating a key.
+//! together here, so that nothing else has to read the terminal and risk consuming a key.
 //!
 //! A Windows console sends key releases too, and sends a paste as the keys that would type it.
 

@@ -58,7 +58,7 @@ impl Stroke {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
     Plain,
-    /// It feeds the number under the cursor.
+    /// It is a term of the number under the cursor.
     Input,
     /// It is on the Viterbi path.
     Best,
@@ -244,7 +244,8 @@ impl<'a> Gap<'a> {
             });
             let costs = free.filter_map(|at| Some((self.hidden_by(edge, at, width)?, at)));
             let allowed = costs.filter(|&(hidden, _)| label.is_needed || hidden == 0);
-            // The cursor's inputs share their heads, and other edges mostly their tails.
+            // The cursor's inputs converge at their heads, so their labels go near the tails. Other
+            // edges mostly share their tails, so theirs go near the heads.
             let is_near_left = (self.direction == Direction::Forward) == label.is_needed;
             let ideal = self.geometry.gap * if is_near_left { 1 } else { 2 } / 3;
             let best =

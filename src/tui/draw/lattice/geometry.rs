@@ -67,7 +67,7 @@ pub(crate) struct Geometry {
 /// The most rows from one state to the next, and the most columns between two nodes.
 const MOST_PITCH: usize = 9;
 const MOST_GAP: usize = 48;
-/// The most steps on a page, and the most rows between its states.
+/// If the sequence takes several pages, this limits both the steps on a page and the pitch.
 const MOST_PAGED: usize = 6;
 /// The most steps of a sequence that gets narrower gaps in order to be shown whole.
 const MOST_NARROWED: usize = 5;
@@ -143,7 +143,7 @@ impl Geometry {
         self.states > 2 && self.pitch < 4
     }
 
-    /// Whether a label could not be told from those of the edges beside it.
+    /// Whether the edges are too close to show which of them a label belongs to.
     pub(super) fn is_cramped(&self) -> bool {
         self.is_dense() && self.gap < 12
     }

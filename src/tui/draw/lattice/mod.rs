@@ -35,7 +35,7 @@ pub(crate) struct Column {
 /// The part of a lattice that is in view.
 #[derive(Clone, Debug)]
 pub(crate) struct Lattice {
-    /// What stands above the states' names.
+    /// The text above the states' names.
     pub corner: Span<'static>,
     pub names: Vec<Span<'static>>,
     pub columns: Vec<Column>,

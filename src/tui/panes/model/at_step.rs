@@ -5,7 +5,8 @@ use crate::tui::session::Session;
 
 pub(super) struct AtStep {
     pub step: usize,
-    /// It has the tables of the model itself, effects included, so it is only for showing.
+    /// The model with this step's values in its base tables. It still has its effects, so it is
+    /// for display only.
     pub model: Model,
     /// Whether the table of rates holds the probabilities of moving over the step's interval.
     pub has_interval: bool,

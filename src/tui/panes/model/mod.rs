@@ -4,14 +4,6 @@ mod at_step;
 mod table;
 mod titles;
 
-use crate::tui::context::{Scene, key, key_in};
-use crate::tui::draw::{Canvas, text};
-use crate::tui::editing::grid::{self, Section};
-use crate::tui::editing::{Editing, entries, freeze, names, typing};
-use crate::tui::keymap::Keymap;
-use crate::tui::labels::{short_label, widest};
-use crate::tui::session::Session;
-use crate::tui::state::{Lit, Pane};
 use at_step::AtStep;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
@@ -20,6 +12,14 @@ pub(super) use table::{arrow, change};
 
 use crate::math::significant;
 use crate::model::Model;
+use crate::tui::context::{Scene, key, key_in};
+use crate::tui::draw::{Canvas, text};
+use crate::tui::editing::grid::{self, Section};
+use crate::tui::editing::{Editing, entries, freeze, names, typing};
+use crate::tui::keymap::Keymap;
+use crate::tui::labels::{short_label, widest};
+use crate::tui::session::Session;
+use crate::tui::state::{Lit, Pane};
 
 pub(in crate::tui) static KEYMAP: Keymap = Keymap {
     title: "In the Model pane",
@@ -66,7 +66,7 @@ fn label_width(model: &Model, room: usize) -> usize {
     widest(&model.states, room / 4).max(titles::widest_named(model).min(room * 2 / 5)).max(TITLE)
 }
 
-/// The width that the pane would like, up to `most`.
+/// The pane's preferred width, up to `most`.
 pub(in crate::tui) fn width(session: &Session, most: u16) -> u16 {
     let most = usize::from(most);
     let column = if most > 45 { ROOMY } else { 0 };

@@ -74,7 +74,7 @@ impl<'a> TableView<'a> {
         };
         let own = Some(&scene.cursor.entry).filter(|_| scene.ui.focus == Pane::Model);
         let own = own.filter(|entry| entry.table == section.table);
-        // A page that followed the inputs would be redrawn at every step, so it follows the state.
+        // The page follows the cursor's state, since following its inputs would redraw it at every step.
         let state = scene.cursor.chosen_state.unwrap_or(scene.cursor.state);
         let next =
             if scene.cursor.quantity == Quantity::Xi && !is_map { scene.cursor.to } else { state };
@@ -239,7 +239,7 @@ impl<'a> TableView<'a> {
             }
             return;
         }
-        // A heat map has room to name only the column that matters.
+        // A heat map has room to name only the cursor's or the highlighted column.
         let room = self.columns.len();
         let Some(at) = self.named else {
             let part = format!("{room} of {}", text::grouped(self.section.columns));

@@ -16,7 +16,7 @@ pub(super) fn title(model: &Model, table: Table, cells: usize, is_ascii: bool) -
         .column()
         .filter(|_| !base.shape.is_empty() || !has_own_header(&model.tables(), table));
     let title = match (table.term(), own_column, &base.shape[..]) {
-        // An effect with a header of its own says which table it is on.
+        // The title of an effect with its own header includes the table that it acts on.
         (Some(term), _, shape) => {
             let on = if shape.is_empty() || model.width(table) == 1 { "" } else { short };
             format!("{on}+{}", printable(&model.terms()[term].name))

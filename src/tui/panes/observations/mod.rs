@@ -56,7 +56,7 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
     let inner = canvas.frame(area, "Observations", scene.ui.focus == Pane::Observations);
     let is_tall = rows(scene, true).len() <= inner.height.into();
     let mut rows = rows(scene, is_tall);
-    // γ and the filter are computed for one band's worth of steps only.
+    // γ and the filter are computed for one strip of steps only, so several strips leave them out.
     if usize::from(inner.height) > 2 * rows.len() {
         rows.retain(|row| !matches!(row, Row::Posterior | Row::Filter));
     }

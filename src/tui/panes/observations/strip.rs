@@ -1,6 +1,5 @@
-//! One band of steps, with a line for each row.
+//! One strip of consecutive steps, with a line for each row.
 
-use crate::explain::word_ends;
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -9,6 +8,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::rows::{Row, TITLE, title};
+use crate::explain::word_ends;
 use crate::tui::context::Scene;
 use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::editing::observations::Editor;
@@ -17,7 +17,7 @@ use crate::tui::panes::trellis::{Decodings, page_beside};
 use crate::tui::session::Session;
 use crate::tui::state::{Lit, Pane};
 
-const ECHO: &str = "as Viterbi";
+const SAME_AS_VITERBI: &str = "as Viterbi";
 /// The most columns of a state's name.
 const NAME: usize = 12;
 
@@ -28,20 +28,20 @@ pub(super) struct Strip<'a> {
     /// The cells from one step to the next.
     pitch: usize,
     /// Where the editor is about to insert, which takes a column of its own.
-    opening: Option<usize>,
+    insertion: Option<usize>,
     /// Whether a run was drawn without its state's name.
     has_unnamed_run: Cell<bool>,
 }
 
 impl<'a> Strip<'a> {
-    /// The bands of `lines` each that fill `area`, around the cursor.
+    /// The strips of `lines` each that fill `area`, around the cursor.
     pub fn all(scene: &'a Scene<'a>, area: Rect, lines: usize) -> Vec<Self> {
         let (model, len) = (scene.model(), scene.sequence().len());
         let room = usize::from(area.width).saturating_sub(TITLE);
         let editor =
             scene.layers.get::<Editor>().filter(|editor| !editor.overwrites || editor.at == len);
-        let opening = editor.map(|editor| editor.at);
-        let places = len + usize::from(opening.is_some());
+        let insertion = editor.map(|editor| editor.at);
+        let places = len + usize::from(insertion.is_some());
         // The first words of a large vocabulary may all be short.
         let least = |symbols: &[String]| {
             if symbols.len() > 256 && word_ends(scene.model()).is_none() { 8 } else { 1 }
@@ -54,29 +54,29 @@ impl<'a> Strip<'a> {
             1 if len > 1000 => 1,
             _ => pitch,
         };
-        let (across, bands) =
+        let (across, strips) =
             ((room / pitch).max(1), ((usize::from(area.height) + 1) / (lines + 1)).max(1));
-        let shown = match opening {
-            Some(at) => text::page(at, places, across * bands),
-            None => page_beside(scene, places, across * bands),
+        let shown = match insertion {
+            Some(at) => text::page(at, places, across * strips),
+            None => page_beside(scene, places, across * strips),
         };
-        let step = |place: usize| place - usize::from(opening.is_some_and(|at| place > at));
-        let band = |band: usize| {
+        let step = |place: usize| place - usize::from(insertion.is_some_and(|at| place > at));
+        let strip = |strip: usize| {
             let places =
-                shown.start + band * across..shown.end.min(shown.start + (band + 1) * across);
-            let top = area.y + (band * (lines + 1)) as u16;
+                shown.start + strip * across..shown.end.min(shown.start + (strip + 1) * across);
+            let top = area.y + (strip * (lines + 1)) as u16;
             let area = Rect { y: top, height: lines as u16, ..area }.intersection(area);
-            let opening = opening.filter(|at| places.contains(at));
+            let insertion = insertion.filter(|at| places.contains(at));
             Self {
                 scene,
                 area,
                 steps: step(places.start)..step(places.end),
                 pitch,
-                opening,
+                insertion,
                 has_unnamed_run: Cell::new(false),
             }
         };
-        (0..shown.len().div_ceil(across).max(1)).map(band).collect()
+        (0..shown.len().div_ceil(across).max(1)).map(strip).collect()
     }
 
     pub fn draw(&self, rows: &[Row], lit: &Lit, canvas: &mut Canvas) {
@@ -119,7 +119,7 @@ impl<'a> Strip<'a> {
     }
 
     fn left(&self, step: usize) -> usize {
-        let is_pushed = self.opening.is_some_and(|at| step >= at);
+        let is_pushed = self.insertion.is_some_and(|at| step >= at);
         TITLE + (step - self.steps.start + usize::from(is_pushed)) * self.pitch
     }
 
@@ -157,13 +157,13 @@ impl<'a> Strip<'a> {
             let shown =
                 value(sequence.kind(column), sequence.values.number(step, column), self.cells());
             let style = match () {
-                () if step == scene.cursor.step && self.opening.is_none() => theme.cursor(),
+                () if step == scene.cursor.step && self.insertion.is_none() => theme.cursor(),
                 () if lit.steps.contains(&step) => theme.lit(),
                 () => Style::new(),
             };
             canvas.put(self.area, self.left(step), line, Span::styled(shown, style));
         }
-        if let Some((at, editor)) = self.opening.zip(scene.layers.get::<Editor>()) {
+        if let Some((at, editor)) = self.insertion.zip(scene.layers.get::<Editor>()) {
             let typed = text::pad(
                 if editor.typed().is_empty() { "+" } else { editor.typed() },
                 self.cells(),
@@ -188,25 +188,25 @@ impl<'a> Strip<'a> {
         let states = &self.scene.model().states;
         let is_roomy = widest(states, NAME) < self.pitch;
         // In a crowded row, another decoding is drawn only where it differs from Viterbi's.
-        let may_echo = !is_roomy && matches!(row, Row::Posterior | Row::Filter);
+        let omits_agreement = !is_roomy && matches!(row, Row::Posterior | Row::Filter);
         let entry = |step| {
-            let is_echo =
-                may_echo && state_at(step).is_some_and(|it| Some(it) == viterbi(self.scene, step));
-            (step, state_at(step).filter(|_| !is_echo), is_echo)
+            let agrees = omits_agreement
+                && state_at(step).is_some_and(|it| Some(it) == viterbi(self.scene, step));
+            (step, state_at(step).filter(|_| !agrees), agrees)
         };
         let steps: Vec<_> = self.steps.clone().map(entry).collect();
-        let is_joined = |step| !is_roomy && Some(step) != self.opening;
+        let is_joined = |step| !is_roomy && Some(step) != self.insertion;
         let runs: Vec<_> =
             steps.chunk_by(|a, b| (a.1, a.2) == (b.1, b.2) && is_joined(b.0)).collect();
         let width = |run: &[_]| (run.len() - 1) * self.pitch + self.cells();
         for (at, run) in runs.iter().enumerate() {
-            let ((first, state, is_echo), cells) = (run[0], width(run));
-            if is_echo && runs.len() == 1 {
+            let ((first, state, agrees), cells) = (run[0], width(run));
+            if agrees && runs.len() == 1 {
                 canvas.put(
                     self.area,
                     self.left(first),
                     line,
-                    Span::styled(ECHO, canvas.theme.dim()),
+                    Span::styled(SAME_AS_VITERBI, canvas.theme.dim()),
                 );
             }
             let Some(state) = state else { continue };
@@ -236,7 +236,7 @@ impl<'a> Strip<'a> {
         }
     }
 
-    /// The key to the bands, if one of them was too short for its name.
+    /// The legend of the states' colours, if a run was too short to hold its name.
     pub fn state_legend(&self) -> Option<Line<'static>> {
         let (states, theme) = (&self.scene.model().states, self.scene.theme());
         let entry = |state| {

@@ -18,7 +18,7 @@ use crate::tui::state::{Lit, Mark, Pane};
 
 /// Below this, a number is written with an exponent.
 const LEAST_DECIMAL: f64 = 1e-4;
-/// Beside such a number, so is any below this.
+/// If any number in view is that small, all numbers below this get an exponent too.
 const SMALL: f64 = 0.1;
 
 /// The fewest columns for a number of `quantity`, in a pane that is `room` wide.

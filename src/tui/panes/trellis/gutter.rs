@@ -1,4 +1,4 @@
-//! The lines between the table's columns: those that feed the cursor's cell, and the Viterbi path.
+//! The lines between the table's columns: the inputs of the cursor's cell, and the Viterbi path.
 
 use ratatui::style::Style;
 use ratatui::text::Span;

@@ -1,4 +1,4 @@
-//! What is remarkable about a step or a cell: its mark, and the words that explain the mark.
+//! Marks for ties, underflow, impossible data and decodings that differ, with their explanations.
 
 use std::sync::Arc;
 
@@ -9,7 +9,6 @@ use crate::engine::{Engine, EngineError, Trellis};
 use crate::explain::{Cell, Quantity};
 use crate::math::Wide;
 use crate::model::Sequence;
-
 use crate::tui::context::Scene;
 use crate::tui::labels::short_name;
 use crate::tui::session::Session;
@@ -110,12 +109,11 @@ pub(super) fn of_cell(scene: &Scene, cell: Cell) -> &'static str {
     }
 }
 
-/// What there is to say about the cursor's step, in place of the view's usual caption.
+/// The explanation of a mark at the cursor's step, which replaces the view's usual caption.
 pub(super) fn note(scene: &Scene) -> Option<(String, Style)> {
     let (step, theme) = (scene.cursor.step, scene.theme());
     if let Some(at) = impossible_at(scene) {
-        let advice =
-            if at == step { "Why says why".into() } else { format!(":{} goes there", at + 1) };
+        let advice = if at == step { "see Why".into() } else { format!(":{} goes there", at + 1) };
         return Some((format!("✗ impossible at step {}; {advice}", at + 1), theme.warning()));
     }
     let Some(trellis) = scene.trellis() else {

@@ -55,8 +55,8 @@ fn toggle_order(session: &mut Session) {
     (session.cursor.sorted, session.cursor.is_pinned) = (Some(!session.is_sorted()), false);
 }
 
-/// The height that the pane would like out of `room`, which it shares with Why. Why would like
-/// `why` rows, and gives some up for a lattice.
+/// The pane's height within `room`, which it shares with Why. Why gets `why` rows, or fewer if that
+/// makes room for a lattice.
 pub(in crate::tui) fn height(session: &Session, room: Size, why: u16) -> u16 {
     let usual = room.height.saturating_sub(why);
     let states = session.model().states.len().min(9) as u16;
@@ -115,8 +115,8 @@ fn geometry(session: &Session, inner: Rect) -> Option<Geometry> {
     lattice::geometry(session, session.cursor.quantity, inner.as_size())
 }
 
-/// The page of `len` steps that another pane shows in `room` places. It turns a step late where the
-/// trellis turns too, so that one key never sends both over a slow link.
+/// The steps, out of `len`, that another pane shows in `room` places. If the trellis changes page at
+/// the same step, this page changes one step later, so that no key resends both over a slow link.
 pub(in crate::tui) fn page_beside(session: &Session, len: usize, room: usize) -> Range<usize> {
     let step = session.cursor.step;
     let turns = room > 2 && step > 0 && shown(session) != steps_around(session, step - 1);
@@ -194,7 +194,7 @@ fn mark_hidden_steps(cells: &Cells, frame: Rect, canvas: &mut Canvas) {
 /// the room inside, and whether the title fitted.
 fn draw_frame(session: &Session, view: usize, area: Rect, canvas: &mut Canvas) -> (Rect, bool) {
     let (theme, len) = (canvas.theme, session.sequence().len());
-    // The room left by the last step's number, so that the title holds still as the cursor moves.
+    // The room left by the last step's number, so that the title does not shift as the cursor moves.
     let room = usize::from(area.width).saturating_sub(2 * len.to_string().len() + 10);
     let tabs = |(title, gap, are_named): (&'static str, &str, bool)| {
         let name = |at: usize| match VIEWS[at] {
@@ -212,7 +212,7 @@ fn draw_frame(session: &Session, view: usize, area: Rect, canvas: &mut Canvas) -
     let choices = [
         (TITLE, " ", true),
         (TITLE, "", true),
-        // The first letter of a spelled-out Greek name says nothing, so ASCII keeps whole names.
+        // The initial of a spelled-out Greek name is not recognisable, so ASCII keeps whole names.
         (TITLE, "", session.launch.look.ascii),
         ("", " ", true),
         ("", "", true),
@@ -236,11 +236,11 @@ fn draw_frame(session: &Session, view: usize, area: Rect, canvas: &mut Canvas) -
     (inner, !title.is_empty())
 }
 
-/// In a sorted list, the cursor leaves a state that drops below this many others.
+/// In a sorted list, the cursor leaves a state that is not among this many at the top.
 const LEADING: usize = 4;
 
-/// The states in the order of the trellis's rows. Sorted, they go by their best step on the
-/// cursor's page, so that the rows hold still until the page turns.
+/// The states in the order of the trellis's rows. A sorted list ranks them by their largest
+/// probability on the cursor's page, so that the order changes only when the page does.
 pub(super) fn state_order(session: &Session) -> Vec<usize> {
     let mut order: Vec<_> = (0..session.model().states.len()).collect();
     if let Some(trellis) = session.trellis_or_preview().filter(|_| session.is_sorted()) {

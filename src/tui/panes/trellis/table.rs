@@ -14,7 +14,7 @@ use crate::tui::session::Session;
 
 /// The cells between two columns, where the edges run.
 pub(super) const GUTTER: usize = 3;
-/// The most numbers on a page that turns, which keeps a key under 3 kB.
+/// The most numbers on a page, if there are several pages. It keeps the frame of a key under 3 kB.
 const MOST_CELLS: usize = 54;
 const MOST_WITH_BARS: usize = 48;
 /// The title of the pane. It goes above the states' names if the frame has no room for it.
@@ -114,7 +114,7 @@ impl Widths {
         if self.columns != 2 {
             return text::page(step, len, self.columns);
         }
-        // Two columns are the cursor's and that of its inputs.
+        // With room for only two columns, they show the cursor's step and the step of its inputs.
         let looks_back = !matches!(session.cursor.quantity, Quantity::Beta | Quantity::Xi);
         let start = step.saturating_sub(looks_back.into()).min(len - 2);
         start..start + 2

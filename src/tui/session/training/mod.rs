@@ -42,7 +42,7 @@ impl Session {
         }
     }
 
-    /// Stops at the update on screen, and says whether training was going on.
+    /// Stops at the update on screen, and returns whether training was running.
     pub fn stop_training(&mut self) -> bool {
         let was_training = self.is_training();
         self.cancel(TRAINING);
@@ -213,7 +213,7 @@ pub fn sampled(model: &Model, steps: usize, seed: u64) -> Result<Vec<Sequence>, 
     Ok(sample)
 }
 
-/// The sample without its true states, which training would be held to.
+/// The sample without its true states, which would make training supervised.
 pub fn unlabelled(sample: &[Sequence]) -> Vec<Sequence> {
     sample.iter().map(|it| Sequence { labels: None, ..it.clone() }).collect()
 }
@@ -233,7 +233,7 @@ pub fn train_for(session: &mut Session, updates: &str) -> Outcome {
 fn set(session: &mut Session, rules: Training) -> Outcome {
     rules.check()?;
     session.say(format!(
-        "Training goes on with pseudocount {} and tolerance {}",
+        "Training will use pseudocount {} and tolerance {}",
         rules.pseudocount, rules.tolerance
     ));
     session.training.rules = rules;

@@ -1,4 +1,4 @@
-//! The thread that trains. It reports at a pace that a screen can follow.
+//! The thread that trains. It sends its updates in batches, so that the screen is redrawn less often.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use crate::model::{Model, Sequence};
 use crate::tui::session::JobHandle;
 
 /// The least time between reports.
-const PACE: Duration = Duration::from_millis(80);
+const REPORT_INTERVAL: Duration = Duration::from_millis(80);
 /// From this many steps, the old checkpoints are freed before new ones are made.
 const HUGE: usize = 20_000_000;
 
@@ -43,7 +43,7 @@ pub(super) fn train(
     rules: &Training,
 ) -> Result<Ending, TrainError> {
     let mut trainer = Trainer::new(model, data, rules, &job.watch)?;
-    let (mut updates, mut due) = (Vec::new(), Instant::now() + PACE);
+    let (mut updates, mut due) = (Vec::new(), Instant::now() + REPORT_INTERVAL);
     loop {
         trainer.step(data, &job.watch)?;
         updates.extend(trainer.history().last().map(|&now| (Arc::clone(trainer.model()), now)));
@@ -52,7 +52,7 @@ pub(super) fn train(
             continue;
         }
         if data[sequence].len() >= HUGE {
-            make_room(job, sequence);
+            free_checkpoints(job, sequence);
         }
         let engine = Engine::new(Arc::clone(trainer.model()));
         let checkpoints =
@@ -68,16 +68,16 @@ pub(super) fn train(
             None => job.post(|session| session.take_report(report)),
         }
         // Reports take at most a fifth of the training time.
-        due = Instant::now() + PACE.max(4 * began.elapsed());
+        due = Instant::now() + REPORT_INTERVAL.max(4 * began.elapsed());
     }
 }
 
-/// Waits, for a second at most, until the checkpoints on screen have been freed.
-fn make_room(job: &JobHandle, sequence: usize) {
+/// Asks the explorer to free its checkpoints, and waits for that for a second at most.
+fn free_checkpoints(job: &JobHandle, sequence: usize) {
     let (sender, released) = std::sync::mpsc::channel();
     job.post(move |session| drop(sender.send(session.release_checkpoints(sequence))));
-    let Ok(checkpoints) = released.recv_timeout(6 * PACE) else { return };
+    let Ok(checkpoints) = released.recv_timeout(6 * REPORT_INTERVAL) else { return };
     for _ in (0..6).take_while(|_| checkpoints.strong_count() > 0) {
-        std::thread::sleep(PACE);
+        std::thread::sleep(REPORT_INTERVAL);
     }
 }

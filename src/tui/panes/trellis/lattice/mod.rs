@@ -23,7 +23,7 @@ use crate::tui::state::Mark;
 /// The columns that a number gains where there is room for more digits.
 const MORE_DIGITS: usize = 2;
 
-/// The lattice of `quantity` in `room`, unless the table must do.
+/// The geometry of the lattice of `quantity` in `room`, or `None` if a table is drawn instead.
 pub(super) fn geometry(session: &Session, quantity: Quantity, room: Size) -> Option<Geometry> {
     if session.ui.prefers_table || session.is_sorted() || session.sequence().is_empty() {
         return None;
