@@ -45,13 +45,16 @@ pub fn run(mut launch: Launch) -> Result<()> {
 /// Returns the input that came meanwhile. Quitting before the answer would leave it to the shell.
 fn await_background(app: &mut App, events: &Receiver<Event>) -> VecDeque<Event> {
     let (due, mut inputs) = (Instant::now() + BACKGROUND_WAIT, VecDeque::new());
+    app.refresh();
+    // The first drawing is the slowest, since its code is not paged in yet, so it uses this time too.
+    app.picture();
     while Instant::now() < due && !matches!(inputs.back(), Some(Event::Input(Input::Background(_))))
     {
-        app.refresh();
         match events.recv_timeout(due.saturating_duration_since(Instant::now())) {
             Ok(report @ Event::Report(_)) => app.handle(report),
             input => inputs.extend(input),
         }
+        app.refresh();
     }
     inputs
 }
