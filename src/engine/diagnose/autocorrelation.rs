@@ -1,11 +1,9 @@
 //! The autocorrelation of a series that arrives in pieces and has gaps.
 
-use super::evidence::{add_to, normal_evidence, threshold};
+use super::evidence::{FEWEST_PAIRS, add_to, normal_evidence, threshold};
 
 /// The lags that are tested and shown.
 pub const NEAR_LAGS: usize = 20;
-/// With fewer pairs, a mean of products is too heavy-tailed for the normal bound.
-const FEWEST_PAIRS: f64 = 30.0;
 /// A weaker correlation does not matter, however significant it is.
 pub const WEAKEST: f64 = 0.05;
 

@@ -8,7 +8,7 @@ use super::outliers::Outlier;
 use super::remedy::{Remedies, TRAIN};
 use super::residuals::{ColumnSums, Columns, ResidualSums};
 use super::shape::{Departure, Shape};
-use super::{Diagnosis, Topic};
+use super::{Diagnosis, Topic, memory_findings};
 use crate::math::significant;
 use crate::model::distribution::{Support, WeightedData};
 use crate::model::{ColumnKind, Section, counted, quoted};
@@ -64,7 +64,8 @@ pub fn report(all: &ResidualSums, columns: &Columns, found: &mut Diagnosis) {
         let well = "The values scatter about their forecasts as the model says they should.";
         found.findings.extend(Topic::Residuals.findings(misfits, well));
         let well = "The residuals show no autocorrelation that matters.";
-        found.findings.extend(Topic::Memory.findings(memories, well));
+        let pairs = all.columns.iter().map(|sums| sums.signed.pairs(1)).fold(0.0, f64::max);
+        found.findings.extend(memory_findings(memories, pairs, well));
     }
 }
 

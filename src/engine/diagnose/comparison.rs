@@ -2,15 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::evidence::{about, threshold};
+use super::evidence::{FEWEST_STEPS, about, threshold};
 use super::remedy::TRAIN;
 use super::{Diagnosis, Finding, Topic, Verdict};
 use crate::engine::{Engine, EngineError, TrainError, Trained, Trainer, Training};
 use crate::math::Matrix;
 use crate::model::{Axis, Constraint, Criteria, Model, Section, Sequence, counted};
-
-/// The fewest steps that are worth holding some out of.
-const FEWEST: usize = 50;
 
 /// What the states add to the likelihood.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -168,11 +165,12 @@ fn held_out(
     let (model, count) =
         (engine.model(), |data: &[Sequence]| data.iter().map(Sequence::len).sum::<usize>());
     // The refit is held to about a second's work. A model with `end` would take a cut for a stop.
-    let affordable = (50_000_000 / (engine.states().pow(2) + engine.slots() + 100)).max(FEWEST);
+    let affordable =
+        (50_000_000 / (engine.states().pow(2) + engine.slots() + 100)).max(FEWEST_STEPS);
     let all = prefix(data, steps.min(affordable), model.end.is_some());
     let first = prefix(&all, count(&all) * 4 / 5, model.end.is_some());
     let (trained_steps, steps) = (count(&first), count(&all) - count(&first));
-    if count(&all) < FEWEST || trained_steps == 0 {
+    if count(&all) < FEWEST_STEPS || trained_steps == 0 {
         return Ok(None);
     }
     let rest = |model: Model| -> Result<Option<f64>, EngineError> {
@@ -231,10 +229,5 @@ pub fn report(
     found.held_out = held_out(engine, data, steps)?;
     found.findings.extend(found.gain.iter().map(Gain::finding));
     found.findings.extend(found.held_out.iter().map(HeldOut::finding));
-    if steps < FEWEST {
-        let steps = counted(steps, "step");
-        let sentence = format!("With {steps}, none can be held out, and no check can see much.");
-        found.findings.push(Topic::HeldOut.finding(Verdict::Note, sentence));
-    }
     Ok(())
 }

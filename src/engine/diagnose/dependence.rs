@@ -1,6 +1,6 @@
 //! Whether columns that the model takes to be independent given the state are so.
 
-use super::evidence::{add_to, normal_evidence, threshold};
+use super::evidence::{FEWEST_PAIRS, add_to, normal_evidence, threshold};
 use crate::math::Matrix;
 use crate::model::{Dimension, Model};
 
@@ -8,8 +8,6 @@ use crate::model::{Dimension, Model};
 const MOST_COLUMNS: usize = 64;
 /// A weaker correlation does not matter, however significant it is.
 const WEAKEST: f64 = 0.1;
-/// With fewer pairs of values, a correlation is too far from normally distributed to test.
-const FEWEST_PAIRS: f64 = 30.0;
 
 /// Two columns whose residuals are correlated.
 pub struct Pair {

@@ -5,6 +5,10 @@ use crate::math::significant;
 
 /// A bound on the probability that one family of tests raises a false doubt.
 const FALSE_ALARM: f64 = 0.002;
+/// With fewer steps, none are held out, and a check that finds no misfit is not reported as good.
+pub const FEWEST_STEPS: usize = 50;
+/// With fewer pairs of values, a correlation is too far from normally distributed to test.
+pub const FEWEST_PAIRS: f64 = 30.0;
 
 /// The evidence that the most extreme of so many two-sided `tests` needs, by Bonferroni's rule.
 pub fn threshold(tests: usize) -> f64 {

@@ -3,7 +3,7 @@
 
 use super::evidence::{Count, Doubt, add_to};
 use super::remedy::TRAIN;
-use super::{Diagnosis, Topic};
+use super::{Diagnosis, Topic, memory_findings};
 use crate::engine::spans::Span;
 use crate::math::Matrix;
 use crate::model::{Model, StepModel, Values, quoted};
@@ -110,11 +110,16 @@ impl SymbolSums {
             let doubt = worst(&pairs, 1).map(|at| {
                 let [before, after] =
                     [at / symbols.len(), at % symbols.len()].map(|it| quoted(&symbols[it]));
-                let sentence = format!("The symbols are serially dependent beyond what the states explain: {before} is followed by {after} {}. Try more states.", pairs[at].times());
-Doubt { evidence: pairs[at].evidence(), sentence }
+                let sentence = format!(
+                    "The symbols are serially dependent beyond what the states explain: {before} \
+                     is followed by {after} {}. Try more states.",
+                    pairs[at].times()
+                );
+                Doubt { evidence: pairs[at].evidence(), sentence }
             });
             let well = "What follows each symbol is about what the model forecasts.";
-            found.findings.extend(Topic::Memory.findings(doubt, well));
+            let observed = pairs.iter().map(|count| count.observed).sum();
+            found.findings.extend(memory_findings(Vec::from_iter(doubt), observed, well));
         }
     }
 }

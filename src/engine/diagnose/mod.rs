@@ -28,11 +28,11 @@ pub use histogram::Quantile;
 pub use outliers::Outlier;
 pub use stays::{StayBin, Stays};
 
-use self::evidence::Doubt;
+use self::evidence::{Doubt, FEWEST_PAIRS, FEWEST_STEPS};
 use self::residuals::Columns;
 use self::sums::Method;
 use super::{Engine, EngineError, Training};
-use crate::model::{Model, Sequence, choices};
+use crate::model::{Model, Sequence, choices, counted};
 
 choices! {
     /// What a finding is about.
@@ -57,7 +57,7 @@ choices! {
 choices! {
     /// How a check came out.
     Verdict {
-        /// The check found no misfit.
+        /// The check found no misfit, on at least 50 observed steps.
         Good = "good",
         /// It is worth knowing, but is no evidence against the model.
         Note = "note",
@@ -91,6 +91,16 @@ impl Topic {
         doubts.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
         doubts.into_iter().map(|doubt| self.finding(Verdict::Doubt, doubt.sentence)).collect()
     }
+}
+
+/// The findings about serial dependence, in data with this many `pairs` of consecutive values.
+/// Many short sequences can have plenty of steps and yet too few pairs.
+fn memory_findings(doubts: Vec<Doubt>, pairs: f64, well: &str) -> Vec<Finding> {
+    if doubts.is_empty() && pairs < FEWEST_PAIRS {
+        let sentence = "There are too few consecutive observations to judge serial dependence.";
+        return vec![Topic::Memory.finding(Verdict::Note, sentence)];
+    }
+    Topic::Memory.findings(doubts, well)
 }
 
 /// How one state is used.
@@ -138,7 +148,11 @@ impl Engine {
         let model = self.model();
         model.ensure_room(Training::COPIES + 1)?;
         let (log_likelihood, method) = Method::choose(self, data)?;
-        if data.iter().all(|it| (0..it.len()).all(|step| it.values.is_gap(step))) {
+        let observed = |it: &Sequence| {
+            (0..it.len()).filter(|&step| !it.values.is_gap(step)).take(FEWEST_STEPS).count()
+        };
+        let observed_steps: usize = data.iter().map(observed).sum();
+        if observed_steps == 0 {
             let note =
                 Topic::Residuals.finding(Verdict::Note, "There are no observations to check.");
             return Ok(Diagnosis { findings: vec![note], ..Diagnosis::default() });
@@ -167,6 +181,16 @@ impl Engine {
         } else {
             let why = "The model holds weights, so it makes no forecasts to check.";
             found.findings.push(Topic::Gain.finding(Verdict::Note, why));
+        }
+        if observed_steps < FEWEST_STEPS {
+            // On so little data a wrong model passes the checks too. A doubt remains valid.
+            found.findings.retain(|finding| finding.verdict != Verdict::Good);
+            let sentence = format!(
+                "There is too little data to judge the fit: with {}, the checks would miss most \
+                 misfits. They need at least {FEWEST_STEPS}.",
+                counted(observed_steps, "observed step")
+            );
+            found.findings.insert(0, Topic::Residuals.finding(Verdict::Note, sentence));
         }
         Ok(found)
     }

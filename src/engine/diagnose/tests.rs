@@ -256,6 +256,41 @@ fn data_without_observations_gets_a_note() {
 }
 
 #[test]
+fn too_little_data_is_never_called_good() {
+    for model in [dice(), bells([0.0, 4.0], 1.0)].map(|it| model(0.9, it)) {
+        let engine = Engine::new(model.clone());
+        let mut mostly_gaps = sample(&model, 1, 1, 500);
+        (4..500).for_each(|step| mostly_gaps[0].values.clear(step));
+        let short = [3, 5, 49].map(|len| (sample(&model, 1, 1, len), len));
+        for (data, observed) in short.into_iter().chain([(mostly_gaps, 4)]) {
+            let findings = engine.diagnose(&data).unwrap().findings;
+            let words = format!("too little data to judge the fit: with {observed} observed");
+            assert!(findings[0].sentence.contains(&words), "{findings:?}");
+            assert!(findings.iter().all(|it| it.verdict != Verdict::Good), "{findings:?}");
+        }
+        let findings = engine.diagnose(&sample(&model, 1, 1, 50)).unwrap().findings;
+        assert_eq!(findings[0].verdict, Verdict::Good);
+    }
+}
+
+#[test]
+fn too_little_data_can_still_raise_a_doubt() {
+    let found = sentences(&model(0.9, bells([0.0, 4.0], 1.0)), &[vec![0.0, 60.0, 1.0]]);
+    assert!(found.iter().any(|it| it.contains("step 2 is 60")), "{found:?}");
+}
+
+#[test]
+fn sequences_of_one_step_get_no_verdict_on_serial_dependence() {
+    for model in [dice(), bells([0.0, 4.0], 1.0)].map(|it| model(0.9, it)) {
+        let verdicts = [1, 2].map(|len| {
+            let found = Engine::new(model.clone()).diagnose(&sample(&model, 1, 200, len)).unwrap();
+            found.findings.iter().find(|it| it.topic == Topic::Memory).unwrap().verdict
+        });
+        assert_eq!(verdicts, [Verdict::Note, Verdict::Good]);
+    }
+}
+
+#[test]
 fn quiet_on_data_from_a_model_whose_moves_vary() {
     let mut checked = 0;
     for seed in 0..24 {
