@@ -2,7 +2,7 @@
 
 mod degenerate;
 mod durations;
-
+mod fragment;
 mod guess;
 mod matching;
 mod momentum;

@@ -8,8 +8,8 @@
 
 use std::sync::Arc;
 
+use super::fragment::{FragmentCounts, expect_fragments};
 use super::reservoir::Reservoir;
-use super::trainer::expect;
 use super::update::{log_prior, maximise};
 use super::{Outcome, TrainError, Trained, Trainer, Training, min_variances, notes};
 use crate::engine::{Counts, EngineError, Watch};
@@ -166,9 +166,9 @@ impl Online {
         };
         self.reopen();
         let resumed = self.carried.is_some();
-        let mut first_count = Some(self.count(&self.model, cut, watch)?);
-        let per_step = first_count.as_ref().map_or(0.0, |(counts, _)| counts.log_likelihood)
-            / (self.steps - self.past_steps) as f64;
+        let first_count = self.count(&self.model, cut, watch)?;
+        let per_step = first_count.counts.log_likelihood / (self.steps - self.past_steps) as f64;
+        let mut first_count = Some(first_count);
         let batches = self.past_steps / self.batch_steps;
         let is_due = is_last || batches.is_power_of_two() || per_step < self.lowest - 0.02;
         if batches > 0 {
@@ -179,7 +179,7 @@ impl Online {
         }
         let mut before = f64::NEG_INFINITY;
         for round in 0.. {
-            let (counts, last_shares) = match first_count.take() {
+            let FragmentCounts { counts, last_shares } = match first_count.take() {
                 Some(counted) => counted,
                 None => self.count(&self.model, cut, watch)?,
             };
@@ -216,7 +216,7 @@ impl Online {
         let count = |model: &Arc<Model>| {
             let past = self.reservoir.count(model, self.past_steps, watch)?;
             let mut all = past.clone();
-            all.blend(1.0, self.count(model, cut, watch)?.0, 1.0, model);
+            all.blend(1.0, self.count(model, cut, watch)?.counts, 1.0, model);
             Ok::<_, EngineError>((all, past))
         };
         // Training on a sample gains about half a nat there for each parameter, by chance.
@@ -266,7 +266,7 @@ impl Online {
         model: &Model,
         cut: bool,
         watch: &Watch,
-    ) -> Result<(Counts, Option<Vec<f64>>), EngineError> {
+    ) -> Result<FragmentCounts, EngineError> {
         let (len, resumed) = (self.batch.len(), self.carried.is_some());
         let mut edges = vec![0, usize::from(resumed), len - usize::from(cut), len];
         edges.sort_unstable();
@@ -274,26 +274,14 @@ impl Online {
         let (mut all, mut last_shares) = (Counts::empty(&self.model)?, None);
         for edges in edges.windows(2) {
             let carried = self.carried.as_ref().filter(|_| edges[0] == 0);
-            let goes_on = cut && edges[1] == len;
-            let mut model = model.clone();
-            if let Some(shares) = carried {
-                (model.start, model.stationary) = (self.one_step_on(shares), false);
-            }
-            if goes_on {
-                model.normalized = model.end.take().is_none();
-            }
-            let mut counts = expect(&model.into(), &self.batch[edges[0]..edges[1]], watch)
+            let entry = carried.map(|shares| self.one_step_on(shares));
+            let (sequences, is_cut) = (&self.batch[edges[0]..edges[1]], cut && edges[1] == len);
+            let part = expect_fragments(model, sequences, entry, is_cut, watch)
                 .map_err(|error| self.in_the_stream(error, edges[0]))?;
-            if carried.is_some() {
-                counts.start.fill(0.0);
-            }
-            if goes_on {
-                last_shares = Some(counts.end.clone());
-                counts.end.fill(0.0);
-            }
-            all.blend(1.0, counts, 1.0, &self.model);
+            all.blend(1.0, part.counts, 1.0, &self.model);
+            last_shares = part.last_shares;
         }
-        Ok((all, last_shares))
+        Ok(FragmentCounts { counts: all, last_shares })
     }
 
     /// `error` with its place counted from the start of the stream, not from `first` in the batch.

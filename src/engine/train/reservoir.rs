@@ -1,8 +1,6 @@
 //! An evenly spaced sample of a stream, in constant memory.
 
-use std::sync::Arc;
-
-use super::trainer::expect;
+use super::fragment::expect_fragments;
 use crate::engine::{Counts, EngineError, Watch};
 use crate::model::{Model, Sequence};
 
@@ -64,18 +62,9 @@ impl Reservoir {
             if windows.is_empty() {
                 continue;
             }
-            // The edge of a window within a sequence is neither a start nor an end.
-            let mut within = model.clone();
-            if !starts {
-                within.start.fill(1.0 / model.states.len() as f64);
-                within.stationary = false;
-            }
-            if !ends {
-                within.normalized = within.end.take().is_none();
-            }
-            let mut counts = expect(&Arc::new(within), windows, watch)?;
-            counts.start.iter_mut().for_each(|count| *count *= f64::from(starts));
-            counts.end.iter_mut().for_each(|count| *count *= f64::from(ends));
+            let uniform = vec![1.0 / model.states.len() as f64; model.states.len()];
+            let entry = (!starts).then_some(uniform);
+            let counts = expect_fragments(model, windows, entry, !ends, watch)?.counts;
             all.blend(1.0, counts, weight, model);
         }
         Ok(all)
