@@ -285,11 +285,20 @@ impl Online {
     }
 
     /// `error` with its place counted from the start of the stream, not from `first` in the batch.
-    fn in_the_stream(&self, error: EngineError, first: usize) -> EngineError {
-        let EngineError::Impossible { sequence, step } = error else { return error };
-        let (origin, sequence) = (self.origin, first + sequence);
-        let step = step + if sequence == 0 { origin.step } else { 0 };
-        EngineError::Impossible { sequence: origin.sequence + sequence, step }
+    fn in_the_stream(&self, mut error: EngineError, first: usize) -> EngineError {
+        let (sequence, step) = match &mut error {
+            EngineError::Impossible { sequence, step }
+            | EngineError::Unsupported { sequence, step, .. } => (sequence, Some(step)),
+            EngineError::Mismatch { sequence } | EngineError::Moves { sequence, .. } => {
+                (sequence, None)
+            }
+            _ => return error,
+        };
+        if let Some(step) = step.filter(|_| first + *sequence == 0) {
+            *step += self.origin.step;
+        }
+        *sequence += self.origin.sequence + first;
+        error
     }
 
     /// P(state) a step after `shares`. A stay that spans two batches is counted as two.

@@ -5,8 +5,8 @@ use crate::engine::tests::generate::{Maker, Shape};
 use crate::engine::{Engine, Sampler, Watch};
 use crate::math::Matrix;
 use crate::model::{
-    Categorical, Durations, Emissions, Entry, Gaussian, Kind, Names, Part, Section, Sequence,
-    Values,
+    Categorical, Durations, Emissions, Entry, Gaussian, Kind, Names, Part, Poisson, Section,
+    Sequence, Values,
 };
 
 fn two_states(start: [f64; 2], transitions: [[f64; 2]; 2], emissions: Emissions) -> Model {
@@ -344,6 +344,19 @@ fn a_symbol_may_first_appear_late_in_a_stream() {
     let model = online.finish(&watch).unwrap().model;
     assert!(model.get(Table::Probabilities.at(1, 1)) > 0.5);
     assert_constraints_hold(&small(), &model, &training.frozen, 0);
+}
+
+#[test]
+fn an_error_in_a_stream_is_placed_from_the_start_of_the_stream() {
+    let emissions = Emissions::Poisson(Poisson { rates: Matrix::from_rows(&[[1.0], [3.0]]) });
+    let (model, watch) = (two_states([0.5; 2], [[0.5; 2]; 2], emissions), Watch::default());
+    let mut online = Online::new(model, &updates(2)).unwrap();
+    online.batch_steps = 20;
+    online.push(Sequence::of_numbers(1, vec![2.0; 30]), false, &watch).unwrap();
+    let counts = (0..50).map(|step| if step == 44 { 2.5 } else { 2.0 }).collect();
+    online.push(Sequence::of_numbers(1, counts), false, &watch).unwrap();
+    let expected = EngineError::Unsupported { sequence: 1, step: 44, column: 0 };
+    assert_eq!(online.finish(&watch), Err(expected.into()));
 }
 
 #[test]
