@@ -10,9 +10,10 @@ use crate::model::distribution::Support;
 use crate::model::{Codes, Model, MoveError, Sequence, Values};
 
 /// How many values one thread checks at a time.
-const SHARE: usize = 1 << 16;
+const VALUES_PER_TASK: usize = 1 << 16;
 
-/// The values of one column that are certainly allowed. Others are put to the emissions one by one.
+/// The values of one column that are certainly allowed. The emissions check any other value
+/// individually.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Allowed {
     least: f64,
@@ -21,7 +22,7 @@ pub(super) struct Allowed {
 }
 
 impl Allowed {
-    /// One for each column, unless the data needs no check.
+    /// The allowed values of each column. It is empty if the emissions take any number.
     fn in_model(model: &Model) -> Vec<Self> {
         if model.emissions.takes_any_number() {
             return Vec::new();
@@ -36,7 +37,8 @@ impl Allowed {
         (0..model.emissions.columns().unwrap_or(0)).map(of_column).collect()
     }
 
-    /// It has no branch, so that a loop over it is vectorised. A gap is allowed.
+    /// Whether `value` needs an individual check. A gap does not. There is no branch, so that a
+    /// loop over this is vectorised.
     #[inline(always)]
     fn excludes(self, value: f64) -> bool {
         let rounded = (value + power_of_two(52)) - power_of_two(52);
@@ -59,9 +61,9 @@ impl Engine {
         let is_scored = data.iter().any(|sequence| sequence.transition_scores.is_some());
         for (index, sequence) in data.iter().enumerate() {
             // Sequences that were read together share their types, which may hold many names.
-            let is_like = |other: &Sequence| Arc::ptr_eq(&other.kinds, &sequence.kinds);
-            let fits = data[..index].last().is_some_and(is_like) || sequence.fits(&kinds);
-            if !fits || !self.is_of_kind(sequence) {
+            let shares_kinds = |other: &Sequence| Arc::ptr_eq(&other.kinds, &sequence.kinds);
+            let fits = data[..index].last().is_some_and(shares_kinds) || sequence.fits(&kinds);
+            if !fits || !self.has_expected_storage(sequence) {
                 return Err(EngineError::Mismatch { sequence: index });
             }
             if let Values::Numbers(rows) = &sequence.values
@@ -71,15 +73,16 @@ impl Engine {
             }
             let lacks_scores =
                 is_scored && sequence.len() > 1 && sequence.transition_scores.is_none();
-            let moves =
+            let checked =
                 if lacks_scores { Err(MoveError::ScoreShape) } else { model.check_moves(sequence) };
-            moves.map_err(|cause| EngineError::Moves { sequence: index, cause })?;
+            checked.map_err(|cause| EngineError::Moves { sequence: index, cause })?;
         }
         Ok(())
     }
 
-    /// Whether `sequence` is stored as the model's kernel reads it, and has labels that are its states.
-    fn is_of_kind(&self, sequence: &Sequence) -> bool {
+    /// Whether `sequence` is stored as the model's kernel reads it, and has labels that are its
+    /// states.
+    fn has_expected_storage(&self, sequence: &Sequence) -> bool {
         let values = match (&sequence.values, self.model().symbols()) {
             (Values::Symbols(codes), Some(symbols)) => codes.bound() <= symbols.len(),
             (Values::Numbers(rows), None) => self.model().emissions.columns() == Some(rows.width()),
@@ -90,17 +93,23 @@ impl Engine {
         values && sequence.labels.as_ref().is_none_or(are_states)
     }
 
-    /// The step and the column of the first value that its distribution cannot show.
+    /// The step and the column of the first value outside its distribution's support.
     fn first_unsupported(&self, rows: &Matrix) -> Option<(usize, usize)> {
         let allowed = self.compiled.allowed.get_or_init(|| Allowed::in_model(self.model()));
         let (&first, width) = (allowed.first()?, rows.width());
         if allowed.iter().all(|&other| other == first) {
-            let has_any = |values: &[f64]| dispatch!(self.level, _ => values.iter().fold(false, |any, &value| any | first.excludes(value)));
-            match rows.flat() {
-                values if values.len() < 4 * SHARE => has_any(values),
-                values => parallel::map(values.chunks(SHARE), has_any).contains(&true),
+            let has_any = |values: &[f64]| {
+                dispatch!(self.level, _ => {
+                    values.iter().fold(false, |any, &value| any | first.excludes(value))
+                })
+            };
+            let is_any_excluded = match rows.flat() {
+                values if values.len() < 4 * VALUES_PER_TASK => has_any(values),
+                values => parallel::map(values.chunks(VALUES_PER_TASK), has_any).contains(&true),
+            };
+            if !is_any_excluded {
+                return None;
             }
-            .then_some(())?;
         }
         let is_refused = |(column, (&value, allowed)): (usize, (&f64, &Allowed))| {
             allowed.excludes(value)

@@ -2,6 +2,7 @@
 
 use super::periodic::{periodic_shares, steps_in_cycle};
 use super::{Estimate, Scale, Summary};
+use crate::engine::data::covariate_values;
 use crate::math::Matrix;
 use crate::model::term::{Series, Term, TermError};
 use crate::model::{Entry, Link, Model, Section, Sequence, StepModel, Table};
@@ -13,13 +14,14 @@ const POINTS: usize = 41;
 pub struct EffectPanel {
     /// What varies along the horizontal axis.
     pub covariate: String,
-    /// What the curves are of, such as `move to resting` or `step.mean`.
+    /// The quantity that the curves show, such as `move to resting` or `step.mean`.
     pub title: String,
     /// What the vertical axis measures.
     pub measure: &'static str,
     /// Evenly spaced values of the covariate.
     pub xs: Vec<f64>,
-    /// A state, and its number at each of `xs`. The state of a move is the one that it leaves.
+    /// Each state with its estimate at each of `xs`. A transition is listed under the state that it
+    /// leaves.
     pub curves: Vec<(usize, Vec<Estimate>)>,
 }
 
@@ -31,11 +33,11 @@ impl EffectPanel {
         let widen = |[low, high]: [f64; 2], value: f64| [low.min(value), high.max(value)];
         let [low, high] =
             estimates().map(|estimate| estimate.value).fold([f64::MAX, f64::MIN], widen);
-        let reach = 2.0 * (high - low).max(0.2 * high.abs());
+        let margin = 2.0 * (high - low).max(0.2 * high.abs());
         let ends = estimates()
             .filter_map(|estimate| estimate.interval)
             .flat_map(|interval| [interval.lower, interval.upper]);
-        ends.map(|end| end.max(low - reach).min(high + reach)).fold([low, high], widen)
+        ends.map(|end| end.max(low - margin).min(high + margin)).fold([low, high], widen)
     }
 }
 
@@ -44,7 +46,7 @@ impl EffectPanel {
 pub struct EffectCurves {
     /// The panels, by covariate and then in the order of the model's tables.
     pub panels: Vec<EffectPanel>,
-    /// How many more there would be.
+    /// The number of panels that were omitted to keep within the limit.
     pub left_out: usize,
 }
 
@@ -59,27 +61,27 @@ pub fn effect_curves(
     let (model, mut all) =
         (summary.map_or(model, |summary| &summary.model), EffectCurves::default());
     let cycle = steps_in_cycle(model, data);
-    let by_steps = cycle.map(|steps| sweeps(model, data, steps + 1)).transpose()?;
+    let by_steps = cycle.map(|steps| grids(model, data, steps + 1)).transpose()?;
     let terms = model.parsed_terms()?;
-    for (index, sweep) in sweeps(model, data, POINTS)?.into_iter().enumerate() {
-        let is_moved = |table: Table| {
-            model.effects.on(table).any(|effect| sweep.moving.contains(&effect.term))
+    for (index, grid) in grids(model, data, POINTS)?.into_iter().enumerate() {
+        let is_affected = |table: Table| {
+            model.effects.on(table).any(|effect| grid.varying.contains(&effect.term))
         };
-        for subject in model
+        for spec in model
             .tables()
             .into_iter()
-            .filter(|&table| is_moved(table))
-            .flat_map(|table| subjects(model, table))
+            .filter(|&table| is_affected(table))
+            .flat_map(|table| panel_specs(model, table))
         {
             let is_cycle =
-                sweep.moving.len() == 2 && sweep.moving.iter().all(|&term| terms[term].is_cyclic());
-            let sweep = match (&subject.numbers, &by_steps) {
+                grid.varying.len() == 2 && grid.varying.iter().all(|&term| terms[term].is_cyclic());
+            let grid = match (&spec.numbers, &by_steps) {
                 (Numbers::PeriodicShares, Some(by_steps)) if is_cycle => &by_steps[index],
                 (Numbers::PeriodicShares, _) => continue,
-                _ => &sweep,
+                _ => &grid,
             };
             match all.panels.len() < most {
-                true => all.panels.push(subject.along(sweep, model, summary)),
+                true => all.panels.push(spec.along(grid, model, summary)),
                 false => all.left_out += 1,
             }
         }
@@ -87,44 +89,41 @@ pub fn effect_curves(
     Ok(all)
 }
 
-/// One covariate over its range.
-struct Sweep {
+/// Evenly spaced values of one covariate, and the model's terms at each.
+struct Grid {
     covariate: String,
     xs: Vec<f64>,
     /// All the terms at each of `xs`.
     terms: Matrix,
-    /// The terms that change.
-    moving: Vec<usize>,
+    /// The indices of the terms that depend on the covariate.
+    varying: Vec<usize>,
 }
 
 /// The range and the mean of a covariate in the data.
 #[derive(Clone, Copy)]
-struct Observed {
+struct CovariateRange {
     low: f64,
     high: f64,
     mean: f64,
 }
 
-fn observed(data: &[Sequence], name: &str) -> Option<Observed> {
-    let columns = data.iter().filter_map(|sequence| {
-        let covariates = sequence.covariates.as_ref()?;
-        Some(covariates.values.column(covariates.position(name)?))
-    });
+fn covariate_range(data: &[Sequence], name: &str) -> Option<CovariateRange> {
     let (mut low, mut high, mut sum, mut count) = (f64::MAX, f64::MIN, 0.0, 0.0);
-    for value in columns.flatten().filter(|value| value.is_finite()) {
+    for value in covariate_values(data, name).filter(|value| value.is_finite()) {
         (low, high, sum, count) = (low.min(value), high.max(value), sum + value, count + 1.0);
     }
-    (count > 0.0).then(|| Observed { low, high, mean: sum / count })
+    (count > 0.0).then(|| CovariateRange { low, high, mean: sum / count })
 }
 
-/// Terms that are functions of one column, such as the cosine and the sine of the hour, move together
-/// along that column, and so do its products with other columns. Any other term moves by itself.
-fn sweeps(model: &Model, data: &[Sequence], points: usize) -> Result<Vec<Sweep>, TermError> {
+/// A grid of `points` values for each covariate. Terms that are functions of one column, such as
+/// the cosine and the sine of the hour, vary together along that column, and so do its products
+/// with other columns. Any other term has a grid of its own.
+fn grids(model: &Model, data: &[Sequence], points: usize) -> Result<Vec<Grid>, TermError> {
     let parsed = model.parsed_terms()?;
     // With no data, a term spans one unit to each side of its centre.
     let own: Vec<_> = (model.terms().iter())
         .map(|term| {
-            observed(data, &term.name).unwrap_or(Observed {
+            covariate_range(data, &term.name).unwrap_or(CovariateRange {
                 low: term.centre - 1.0,
                 high: term.centre + 1.0,
                 mean: term.centre,
@@ -141,28 +140,27 @@ fn sweeps(model: &Model, data: &[Sequence], points: usize) -> Result<Vec<Sweep>,
         let as_term =
             parsed.iter().position(|term| *term == Term::Column(name.into())).map(|at| own[at]);
         as_term
-            .or(period.map(|period| Observed { low: 0.0, high: period, mean: 0.0 }))
-            .or_else(|| observed(data, name))
+            .or(period.map(|period| CovariateRange { low: 0.0, high: period, mean: 0.0 }))
+            .or_else(|| covariate_range(data, name))
     };
     let is_derivable = |term: &Term| {
         term.lookback() == 0 && term.columns().into_iter().all(|name| column(name).is_some())
     };
-    let mut sweeps: Vec<Sweep> = Vec::new();
+    let mut grids: Vec<Grid> = Vec::new();
     for (index, term) in parsed.iter().enumerate() {
         let is_derived = is_derivable(term);
         for name in if is_derived { term.columns() } else { vec![&*model.terms()[index].name] } {
-            let place =
-                sweeps.iter().position(|sweep| sweep.covariate == name).unwrap_or_else(|| {
-                    let Observed { low, high, .. } =
-                        column(name).filter(|_| is_derived).unwrap_or(own[index]);
-                    let xs = (0..points)
-                        .map(|at| low + (high - low) * at as f64 / (points - 1) as f64)
-                        .collect();
-                    let terms = Matrix::from_fn(points, own.len(), |_, term| own[term].mean);
-                    sweeps.push(Sweep { covariate: name.into(), xs, terms, moving: Vec::new() });
-                    sweeps.len() - 1
-                });
-            let Sweep { xs, terms, moving, .. } = &mut sweeps[place];
+            let place = grids.iter().position(|grid| grid.covariate == name).unwrap_or_else(|| {
+                let CovariateRange { low, high, .. } =
+                    column(name).filter(|_| is_derived).unwrap_or(own[index]);
+                let xs = (0..points)
+                    .map(|at| low + (high - low) * at as f64 / (points - 1) as f64)
+                    .collect();
+                let terms = Matrix::from_fn(points, own.len(), |_, term| own[term].mean);
+                grids.push(Grid { covariate: name.into(), xs, terms, varying: Vec::new() });
+                grids.len() - 1
+            });
+            let Grid { xs, terms, varying, .. } = &mut grids[place];
             let held: Vec<_> = term
                 .columns()
                 .into_iter()
@@ -174,14 +172,14 @@ fn sweeps(model: &Model, data: &[Sequence], points: usize) -> Result<Vec<Sweep>,
             };
             let values = if is_derived { term.evaluate(points, &find)? } else { xs.clone() };
             values.into_iter().enumerate().for_each(|(row, value)| terms[(row, index)] = value);
-            moving.push(index);
+            varying.push(index);
         }
     }
-    Ok(sweeps)
+    Ok(grids)
 }
 
-/// The numbers that one panel follows.
-struct Subject {
+/// What one panel plots.
+struct PanelSpec {
     title: String,
     measure: &'static str,
     scale: Scale,
@@ -190,18 +188,18 @@ struct Subject {
 
 enum Numbers {
     Entries(Vec<Entry>),
-    /// The shares that the chain would settle to, if the covariate stayed at one value.
+    /// The stationary distribution with the covariate held at each value.
     StationaryShares,
-    /// The shares at each step of a cycle, which never stays at one value.
+    /// The periodically stationary distribution, for a covariate that is cyclic.
     PeriodicShares,
 }
 
 /// A panel for each column of `table`, and for the transitions one of the stationary shares too.
-fn subjects(model: &Model, table: Table) -> Vec<Subject> {
+fn panel_specs(model: &Model, table: Table) -> Vec<PanelSpec> {
     let Some(parameter) = model.parameter(table) else { return Vec::new() };
     let link =
         if parameter.is_simplex() { Link::Logit } else { parameter.definition.constraint.link() };
-    let is_move = table == model.transitions.table();
+    let is_transition = table == model.transitions.table();
     let measure = match table.section() {
         _ if parameter.is_simplex() => "probability",
         Section::Chain => "rate",
@@ -210,26 +208,26 @@ fn subjects(model: &Model, table: Table) -> Vec<Subject> {
     let of_column = |column: usize| {
         let entries = (0..model.states.len()).map(|state| table.at(state, column));
         let entries: Vec<_> = entries
-            .filter(|&entry| !is_move || (entry.state != column && model.get(entry) > 0.0))
+            .filter(|&entry| !is_transition || (entry.state != column && model.get(entry) > 0.0))
             .collect();
         let title = match model.column_label(table, column) {
-            target if is_move => format!("move to {target}"),
+            target if is_transition => format!("move to {target}"),
             label if label.is_empty() => model.short_key(table),
             label => format!("{}: {label}", model.short_key(table)),
         };
-        (!entries.is_empty()).then_some(Subject {
+        (!entries.is_empty()).then_some(PanelSpec {
             title,
             measure,
             scale: Scale::Linked(link),
             numbers: Numbers::Entries(entries),
         })
     };
-    let has_shares = is_move && model.normalized && model.long_run_shares().len() == 1;
+    let has_shares = is_transition && model.normalized && model.long_run_shares().len() == 1;
     let (title, numbers) = match model.moves_follow_a_cycle() {
         true => ("share over the cycle", Numbers::PeriodicShares),
         false => ("stationary share", Numbers::StationaryShares),
     };
-    let shares = has_shares.then(|| Subject {
+    let shares = has_shares.then(|| PanelSpec {
         title: title.into(),
         measure: "probability",
         scale: Scale::Linked(Link::Logit),
@@ -238,10 +236,10 @@ fn subjects(model: &Model, table: Table) -> Vec<Subject> {
     (0..model.width(table)).filter_map(of_column).chain(shares).collect()
 }
 
-impl Subject {
-    fn along(self, sweep: &Sweep, model: &Model, summary: Option<&Summary>) -> EffectPanel {
+impl PanelSpec {
+    fn along(self, grid: &Grid, model: &Model, summary: Option<&Summary>) -> EffectPanel {
         let along = |model: &Model| -> Vec<f64> {
-            let (mut step_model, rows) = (StepModel::new(model), sweep.terms.rows());
+            let (mut step_model, rows) = (StepModel::new(model), grid.terms.rows());
             match &self.numbers {
                 Numbers::Entries(entries) => {
                     let at = |model: &Model| {
@@ -253,9 +251,9 @@ impl Subject {
                     .flat_map(|terms| step_model.at(terms).long_run_shares().swap_remove(0))
                     .collect(),
                 Numbers::PeriodicShares => {
-                    let moves =
+                    let matrices =
                         rows.skip(1).map(|terms| step_model.at(terms).transitions.matrix().clone());
-                    periodic_shares(&moves.collect::<Vec<_>>())
+                    periodic_shares(&matrices.collect::<Vec<_>>())
                 }
             }
         };
@@ -265,7 +263,7 @@ impl Subject {
                 along(model).into_iter().map(|value| Estimate { value, interval: None }).collect()
             }
         };
-        let count = estimates.len() / sweep.xs.len();
+        let count = estimates.len() / grid.xs.len();
         let curve = |index: usize| {
             let state = if let Numbers::Entries(entries) = &self.numbers {
                 entries[index].state
@@ -276,10 +274,10 @@ impl Subject {
         };
         let curves = (0..count).map(curve).collect();
         EffectPanel {
-            covariate: sweep.covariate.clone(),
+            covariate: grid.covariate.clone(),
             title: self.title,
             measure: self.measure,
-            xs: sweep.xs.clone(),
+            xs: grid.xs.clone(),
             curves,
         }
     }

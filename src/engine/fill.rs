@@ -10,8 +10,8 @@ use crate::model::distribution::Support;
 use crate::model::{Model, Sequence, Values};
 
 impl Model {
-    /// `row`, with the expected value in place of each missing number. For an angle that is the mean
-    /// direction, and for a column of symbols the index of the likeliest.
+    /// `row`, with the expected value in place of each missing number. For an angle that is the
+    /// mean direction, and for a column of symbols the index of the likeliest.
     fn completed(&self, states: &[f64], row: &[f64]) -> Option<Vec<f64>> {
         let (mut sums, mut guess) = (vec![0.0; row.len()], row.to_vec());
         for (state, share) in states.iter().enumerate().filter(|(_, share)| **share > 0.0) {
@@ -35,8 +35,8 @@ impl Model {
 
 impl Trellis {
     /// What is missing at `step`, given everything else: the probability of each symbol, or the row
-    /// of numbers with expected values in its gaps. A number whose term is missing stays NaN. It is
-    /// `None` if nothing is missing, and for scores.
+    /// of numbers with expected values in its gaps. A number whose term is missing stays NaN. The
+    /// result is `None` if nothing is missing, and for a model of scores.
     pub fn completion(&self, sequence: &Sequence, step: usize) -> Option<Vec<f64>> {
         if !sequence.values.lacks_any(step) {
             return None;
@@ -100,7 +100,8 @@ impl Engine {
         Ok(filled)
     }
 
-    /// Symbols that are each the likeliest may be impossible together. Those of one path are not.
+    /// Symbols that are each the likeliest at their own step may be impossible together. This
+    /// refills such sequences from their Viterbi path, which is always possible.
     fn refill_impossible(
         &self,
         data: &[Sequence],
@@ -118,7 +119,7 @@ impl Engine {
         Ok(())
     }
 
-    /// The values that the model can show, nearest to a [`Trellis::completion`].
+    /// The values in the emissions' support that are nearest to a [`Trellis::completion`].
     fn nearest_values(&self, mut completion: Vec<f64>) -> Vec<f64> {
         let emissions = &self.model().emissions;
         if emissions.symbols().is_some() {

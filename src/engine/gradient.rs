@@ -26,7 +26,7 @@ impl Engine {
 }
 
 impl Counts {
-    /// The gradient at `model`, which must be the one that was counted with.
+    /// The gradient at `model`, which must be the model that these counts were taken under.
     pub fn gradient(&self, model: &Model, packing: &Packing) -> Gradient {
         let of_table = |table| (table, self.table_gradient(model, table));
         let tables: HashMap<Table, Vec<f64>> = model.tables().into_iter().map(of_table).collect();
@@ -48,9 +48,10 @@ impl Counts {
         }
     }
 
-    /// count − p × the row's total count, and the pull of a stationary start.
+    /// The gradient for constant transitions or a start: count − p × the row's total count. A
+    /// stationary start adds its own dependence on the transitions.
     fn constant_chain_gradient(&self, model: &Model, table: Table) -> Vec<f64> {
-        let pull = (model.stationary && table == Table::Transitions)
+        let through_start = (model.stationary && table == Table::Transitions)
             .then(|| start_gradient(model, &self.start))
             .flatten();
         let total = |state: usize| match table {
@@ -62,8 +63,10 @@ impl Counts {
         };
         let totals: Vec<f64> = (0..model.states.len()).map(total).collect();
         let slope = |entry: Entry| {
-            let pull = pull.as_ref().map_or(0.0, |pull| pull[(entry.state, entry.column)]);
-            self.of_chain(entry) - model.get(entry) * totals[entry.state] + pull
+            let through_start = through_start
+                .as_ref()
+                .map_or(0.0, |through_start| through_start[(entry.state, entry.column)]);
+            self.of_chain(entry) - model.get(entry) * totals[entry.state] + through_start
         };
         model.entries(table).map(slope).collect()
     }

@@ -22,6 +22,7 @@
 mod admit;
 mod arithmetic;
 mod blocks;
+mod data;
 pub mod diagnose;
 mod effect_curves;
 mod fill;
@@ -34,6 +35,7 @@ mod paths;
 mod periodic;
 pub(crate) mod predictive;
 mod sample;
+mod segments;
 mod simulate;
 pub(crate) mod spans;
 mod summary;
@@ -73,7 +75,7 @@ use operator::OperatorCache;
 /// The former name of [`EngineError`].
 pub type Halt = EngineError;
 
-/// A model made ready for inference. Cloning it is cheap.
+/// A model prepared for inference. Cloning it is cheap.
 ///
 /// Passes run on rayon's current thread pool.
 #[derive(Clone)]
@@ -101,7 +103,7 @@ impl Engine {
         Self::compile(model, is_valid)
     }
 
-    /// Like [`Engine::new`], but says at once what is wrong with the model.
+    /// Like [`Engine::new`], but fails at once, with the reason, if the model is not valid.
     pub fn try_new(model: impl Into<Arc<Model>>) -> Result<Self, ModelError> {
         let model = model.into();
         model.check()?;
@@ -124,7 +126,7 @@ impl Engine {
         &self.compiled.model
     }
 
-    /// The same engine, whose passes report to `watch` and stop when it is cancelled.
+    /// A clone of the engine, whose passes report to `watch` and stop when it is cancelled.
     pub fn watching(&self, watch: Watch) -> Self {
         Self { watch: Some(watch), ..self.clone() }
     }
@@ -133,7 +135,7 @@ impl Engine {
         self.model().states.len()
     }
 
-    /// The ages that a stay can have. A plain model does not track them, and has one.
+    /// The number of ages that a stay can have. It is 1 for a model without durations.
     fn ages(&self) -> usize {
         self.model().transitions.ages()
     }
@@ -147,7 +149,7 @@ impl Engine {
         &**self.compiled.kernel.get_or_init(|| self.model().emissions.kernel(&self.model().effects))
     }
 
-    /// The start and the moves, if they depend on `data`.
+    /// The start and the transitions as functions of the step, if they depend on `data`.
     fn varying(&self, data: &[&Sequence]) -> Option<&VaryingTransitions> {
         let is_scored = || data.iter().any(|sequence| sequence.transition_scores.is_some());
         let varies =
@@ -155,7 +157,7 @@ impl Engine {
         varies.then(|| self.compiled.varying.get_or_init(|| VaryingTransitions::new(self.model())))
     }
 
-    /// Counts `steps` as done, and fails if the work is no longer wanted.
+    /// Counts `steps` as done, and fails if the watch has been cancelled.
     fn tick(&self, steps: usize) -> Result<(), EngineError> {
         self.watch.as_ref().map_or(Ok(()), |watch| watch.tick(steps))
     }

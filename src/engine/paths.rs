@@ -1,4 +1,4 @@
-//! Paths drawn from the posterior, and how sure the posterior is of a path's segments.
+//! Drawing paths from the posterior.
 //!
 //! A path is drawn forwards: P(sₜ = j | sₜ₋₁ = i, data) ∝ aᵢⱼ · bⱼ(oₜ) · βₜ(j).
 
@@ -11,17 +11,18 @@ use super::sample::generator;
 use super::spans::CheckpointCache;
 use super::{Checkpoints, Engine, EngineError, Path, Scan, Slot, Trellis};
 use crate::math::{Matrix, RowView, Wide, draw, parallel};
-use crate::model::{Codes, Segment, SegmentSupport, Sequence};
+use crate::model::{Codes, Sequence};
 
 /// The forward-backward results over some steps, from which paths are drawn.
 pub(super) struct Window {
     steps: Range<usize>,
     /// γ and the one-step forecasts of the states.
     pub scan: Scan,
-    /// Every number in full, where the scan is not enough: with durations, or near underflow.
+    /// α and β as wide numbers, where the scan is not enough: with durations, or near underflow.
     trellis: Option<Box<Trellis>>,
-    /// The moves into the steps, apart from a sequence's first. It is empty if they are constant.
-    moves: Vec<Matrix>,
+    /// The transition matrix into each step but a sequence's first. It is empty if the transitions
+    /// are constant.
+    transitions: Vec<Matrix>,
 }
 
 impl Window {
@@ -31,13 +32,13 @@ impl Window {
         sequence: &Sequence,
         steps: Range<usize>,
     ) -> Result<Self, EngineError> {
-        let moves = match engine.transitions_vary(sequence) {
+        let transitions = match engine.transitions_vary(sequence) {
             true => engine.transitions_into(sequence, steps.start.max(1)..steps.end)?,
             false => Vec::new(),
         };
         if engine.ages() == 1 && checkpoints.is_plain() {
             let scan = checkpoints.scan(engine, sequence, steps.clone())?;
-            return Ok(Self { steps, scan, trellis: None, moves });
+            return Ok(Self { steps, scan, trellis: None, transitions });
         }
         let trellis = checkpoints.forward_backward(engine, sequence, steps.clone())?;
         let table = |value: fn(&Trellis, usize, usize) -> Wide| {
@@ -49,17 +50,17 @@ impl Window {
             forecasts: table(Trellis::forecast),
             surprises: steps.clone().map(|step| trellis.surprise(step)).collect(),
         };
-        Ok(Self { steps, scan, trellis: Some(trellis.into()), moves })
+        Ok(Self { steps, scan, trellis: Some(trellis.into()), transitions })
     }
 
-    /// The row of `state` in the matrix of the move into `step`.
+    /// The row of `state` in the transition matrix into `step`.
     pub fn transitions_from<'a>(
         &'a self,
         engine: &'a Engine,
         state: usize,
         step: usize,
     ) -> RowView<'a> {
-        let varying = self.moves.get(step - self.steps.start.max(1));
+        let varying = self.transitions.get(step - self.steps.start.max(1));
         varying.unwrap_or(engine.model().transitions.matrix()).view(state)
     }
 }
@@ -86,8 +87,8 @@ impl<'a> PathSampler<'a> {
         let row = step - window.steps.start;
         match &window.trellis {
             _ if step == 0 => self.weights.copy_from_slice(window.scan.posteriors.row(row)),
-            Some(trellis) => self.weigh_in_full(trellis, step),
-            None => self.weigh(window, step),
+            Some(trellis) => self.weigh_by_trellis(trellis, step),
+            None => self.weigh_by_scan(window, step),
         }
         let state = draw(&self.weights, &mut self.random);
         let age = if step > 0 && state == self.slot.state { self.slot.age + 1 } else { 0 };
@@ -95,29 +96,31 @@ impl<'a> PathSampler<'a> {
         self.slot
     }
 
-    /// γ divided by the forecast is proportional to b · β.
-    fn weigh(&mut self, window: &Window, step: usize) {
+    /// Sets the weights of the next state to a · γ / forecast, since γ / forecast is proportional
+    /// to b · β.
+    fn weigh_by_scan(&mut self, window: &Window, step: usize) {
         let (scan, row) = (&window.scan, step - window.steps.start);
-        let moves = window.transitions_from(self.engine, self.slot.state, step);
+        let transitions = window.transitions_from(self.engine, self.slot.state, step);
         let (posteriors, forecasts) = (scan.posteriors.row(row), scan.forecasts.row(row));
         self.weights.fill(0.0);
-        for (state, chance) in moves.entries() {
+        for (state, probability) in transitions.entries() {
             self.weights[state] =
-                posteriors[state] * chance / forecasts[state].max(f64::MIN_POSITIVE);
+                posteriors[state] * probability / forecasts[state].max(f64::MIN_POSITIVE);
         }
     }
 
-    fn weigh_in_full(&mut self, trellis: &Trellis, step: usize) {
+    /// Sets the weights of the next state to a · b · β, allowing for the age of the stay.
+    fn weigh_by_trellis(&mut self, trellis: &Trellis, step: usize) {
         let (from, last_age) = (self.slot, self.engine.ages() - 1);
         let hazard = self.hazards.map(|hazards| hazards[(from.state, from.age.min(last_age))]);
         let weight = |state: usize| {
-            let moving = || trellis.transition(step, from.state, state);
+            let transition = || trellis.transition(step, from.state, state);
             let (probability, age) = match hazard {
-                None => (moving(), 0),
+                None => (transition(), 0),
                 Some(hazard) if state == from.state => {
                     (Wide::from((1.0 - hazard).max(0.0)), last_age.min(from.age + 1))
                 }
-                Some(hazard) => (Wide::from(hazard) * moving(), 0),
+                Some(hazard) => (Wide::from(hazard) * transition(), 0),
             };
             let ahead =
                 trellis.emission(step, state) * trellis.slot_beta(step, Slot { state, age });
@@ -130,12 +133,9 @@ impl<'a> PathSampler<'a> {
     }
 }
 
-/// The share of the posterior that an interval for a segment's start leaves out on each side.
-const TAIL: f64 = 0.025;
-
 impl Checkpoints {
-    /// Paths drawn from P(path | `sequence`), one for each number in `draws`. A path depends only on
-    /// `seed` and its number.
+    /// Paths drawn from P(path | `sequence`), one for each number in `draws`. A path depends only
+    /// on `seed` and its number.
     pub fn draw_paths(
         &self,
         engine: &Engine,
@@ -177,47 +177,10 @@ impl Checkpoints {
         }
         Ok(paths.into_iter().map(|(_, states)| states).collect())
     }
-
-    /// How sure the posterior is of each segment of `path`.
-    ///
-    /// Near one change of state, γₜ of the new state is P(the change is at t or before). So a 95%
-    /// interval for a start runs from where γ last rose above 2.5% to where it first reaches 97.5%.
-    /// It stays within the segment and the one before it.
-    pub fn segment_support(
-        &self,
-        engine: &Engine,
-        sequence: &Sequence,
-        path: &Codes,
-    ) -> Result<Vec<SegmentSupport>, EngineError> {
-        let (mut segments, mut support) = (path.segments(), Vec::<SegmentSupport>::new());
-        let (mut current, mut is_settled) = (Segment { steps: 0..0, state: 0 }, true);
-        // For each state, the step since which γ has been above the tail.
-        let mut plausible_since = vec![0; engine.states()];
-        for steps in windows(engine, sequence) {
-            let posteriors = self.posteriors(engine, sequence, steps.clone())?;
-            for (step, gamma) in steps.zip(posteriors.rows()) {
-                if let Some(next) = (step == current.steps.end).then(|| segments.next()).flatten() {
-                    let earliest =
-                        plausible_since[next.state].max(current.steps.start + 1).min(step);
-                    support.push(SegmentSupport { probability: 0.0, earliest, latest: step });
-                    (current, is_settled) = (next, step == 0);
-                }
-                if let Some(last) = support.last_mut() {
-                    last.probability += gamma[current.state] / current.steps.len() as f64;
-                    last.latest = if is_settled { last.latest } else { step };
-                    is_settled |= gamma[current.state] >= 1.0 - TAIL;
-                }
-                for (since, _) in plausible_since.iter_mut().zip(gamma).filter(|it| *it.1 <= TAIL) {
-                    *since = step + 1;
-                }
-            }
-        }
-        support.iter_mut().for_each(|it| it.probability = it.probability.min(1.0));
-        Ok(support)
-    }
 }
 
-/// The paths of a semi-Markov model, where the pass by whole stays holds.
+/// Draws the paths of a semi-Markov model by whole stays. It gives `None` if that method does not
+/// apply to the model or the sequence.
 fn draw_by_stays(
     engine: &Engine,
     sequence: &Sequence,
@@ -229,15 +192,23 @@ fn draw_by_stays(
     for number in draws {
         paths.push((PathDraw::new(&pass, sequence.len())?, generator(seed, number)));
     }
-    let held = pass.smooth(sequence, None, |segment, _| {
+    let smoothed = pass.smooth(sequence, None, |segment, _| {
         parallel::map(&mut paths, |(path, random)| path.extend(&pass, segment, random));
     })?;
-    Ok(held.map(|_| paths.into_iter().map(|(path, _)| path.states).collect()))
+    Ok(smoothed.map(|_| paths.into_iter().map(|(path, _)| path.states).collect()))
 }
 
-/// The steps of `sequence`, in ranges whose numbers take a few megabytes.
-fn windows(engine: &Engine, sequence: &Sequence) -> impl Iterator<Item = Range<usize>> + use<> {
-    let (size, end) = (CheckpointCache::window(engine), sequence.len());
-    let size = if engine.ages() == 1 { 4 * size } else { size };
+/// The steps in a [`Window`] that takes a few megabytes. Without durations it usually holds only a
+/// scan, which is smaller than a trellis.
+pub(super) fn window_steps(engine: &Engine) -> usize {
+    CheckpointCache::window(engine) * if engine.ages() == 1 { 4 } else { 1 }
+}
+
+/// The steps of `sequence`, in ranges of [`window_steps`].
+pub(super) fn windows(
+    engine: &Engine,
+    sequence: &Sequence,
+) -> impl Iterator<Item = Range<usize>> + use<> {
+    let (size, end) = (window_steps(engine), sequence.len());
     (0..end).step_by(size).map(move |start| start..end.min(start + size))
 }

@@ -8,9 +8,10 @@ use crate::math::{Matrix, Tails};
 use crate::model::distribution::Support;
 use crate::model::{Marginal, Model};
 
-/// A state with a smaller probability than this cannot change the centre of a forecast.
+/// A state with a smaller probability than this is left out of a forecast residual.
 const NEGLIGIBLE: f64 = 1e-17;
-/// A tail probability under this has lost its digits. Its normal score is about 37.
+/// A tail probability under this is too near underflow to be accurate. Its normal score is about
+/// 37.
 const SMALLEST_TAIL: f64 = 1e-300;
 /// Scores are capped here, so that a sum of their squares stays finite.
 const LARGEST_SCORE: f64 = 1e140;
@@ -27,7 +28,7 @@ pub fn normal_quantile(probability: f64) -> f64 {
 
 /// Where the circle is cut, an ordinary angle such as π would have an empty tail. So each tail gets
 /// at least the probability of a milliradian at this `density`.
-fn widened(tails: Tails, density: f64) -> Tails {
+fn with_least_tails(tails: Tails, density: f64) -> Tails {
     let least = (1e-3 * density).min(0.01);
     Tails { below: tails.below.max(least), above: tails.above.max(least) }
 }
@@ -47,7 +48,7 @@ pub struct ColumnForecast {
 }
 
 impl ColumnForecast {
-    /// One for each column of numbers, or none if the model does not describe its observations.
+    /// A forecast for each column of numbers, or none if the emissions are outside scores.
     pub fn all(model: &Model) -> Vec<Self> {
         Self::with_tables(model, (4096 / model.states.len()).min(256))
     }
@@ -84,12 +85,13 @@ impl ColumnForecast {
         &self.marginals
     }
 
-    /// The values that the column can show.
+    /// The values that the column can take.
     pub fn support(&self) -> Support {
         self.support
     }
 
-    /// A value's own probability is split between its tails, with the share `jitter` going above.
+    /// The tail probabilities of `value` in `state`. The probability of the value itself is split
+    /// between them, with the share `jitter` going to the upper tail.
     fn tails(&self, state: usize, value: f64, jitter: f64) -> Tails {
         let (marginal, table, count) = (&self.marginals[state], &self.cdf_table, value as usize);
         if count < table.height().saturating_sub(1) {
@@ -98,20 +100,21 @@ impl ColumnForecast {
                 return Tails::from_below(lower);
             }
         }
-        let moved =
+        let shifted =
             if self.is_discrete() || value == 0.0 { jitter * marginal.mass(value) } else { 0.0 };
         let plain = marginal.tails(value);
-        let tails = Tails { below: plain.below - moved, above: plain.above + moved };
+        let tails = Tails { below: plain.below - shifted, above: plain.above + shifted };
         if self.support == Support::Circle {
-            widened(tails, marginal.density(value))
+            with_least_tails(tails, marginal.density(value))
         } else {
             tails
         }
     }
 
-    /// Past the reach of tail probabilities, the signed root of the deviance. For a normal
-    /// distribution, that is the distance from the mean in standard deviations.
-    fn far_score(&self, state: usize, value: f64) -> f64 {
+    /// The normal score of a value whose tail probability underflows: the signed root of the
+    /// deviance. For a normal distribution, that is the distance from the mean in standard
+    /// deviations.
+    fn deviance_score(&self, state: usize, value: f64) -> f64 {
         let marginal = &self.marginals[state];
         let deviance = 2.0 * (marginal.ln_density(marginal.mean()) - marginal.ln_density(value));
         deviance
@@ -128,18 +131,19 @@ impl ColumnForecast {
         [self.mixed_residual(forecast, value, tails), self.state_residual(state, value, own)]
     }
 
-    /// An angle is counted from the direction opposite to the state's mean, so that the residual's
-    /// tails are the state's own.
+    /// The pseudo-residual of `value` given `state`. An angle is measured from the direction
+    /// opposite to the state's mean, so that large residuals are the angles furthest from that
+    /// mean.
     fn state_residual(&self, state: usize, value: f64, tails: Tails) -> f64 {
         let marginal = &self.marginals[state];
         let tails = if self.support == Support::Circle {
             let lower =
                 (marginal.below(value) - marginal.below(marginal.mean() + PI)).rem_euclid(1.0);
-            widened(Tails::from_below(lower), marginal.density(value).max(1e-12))
+            with_least_tails(Tails::from_below(lower), marginal.density(value).max(1e-12))
         } else {
             tails
         };
-        normal_score(tails).unwrap_or_else(|| self.far_score(state, value))
+        normal_score(tails).unwrap_or_else(|| self.deviance_score(state, value))
     }
 
     /// The forecast pseudo-residual Φ⁻¹(P(X ≤ `value`)), where the states have the probabilities
@@ -152,7 +156,7 @@ impl ColumnForecast {
         let states = || forecast.iter().enumerate().filter(|(_, share)| **share > NEGLIGIBLE);
         let mixed = Tails::mixed(states().map(|(state, &share)| (share, tails(state))));
         normal_score(mixed).unwrap_or_else(|| {
-            let scores = states().map(|(state, _)| self.far_score(state, value));
+            let scores = states().map(|(state, _)| self.deviance_score(state, value));
             scores.min_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0)
         })
     }

@@ -15,7 +15,7 @@ pub(super) fn generator(seed: u64, index: usize) -> Pcg64Mcg {
     Pcg64Mcg::seed_from_u64(scrambled ^ index as u64)
 }
 
-/// A model made ready to draw from.
+/// A model prepared for drawing sequences.
 ///
 /// ```
 /// # use hmm_tui::{engine::Sampler, math::Matrix, model::*};
@@ -29,38 +29,41 @@ pub(super) fn generator(seed: u64, index: usize) -> Pcg64Mcg {
 pub struct Sampler<'a> {
     model: &'a Model,
     future: Future,
-    method: Method,
+    preparation: Preparation,
 }
 
-enum Method {
+enum Preparation {
     /// Every step has the same distributions, which are prepared once.
     Constant(Distributions),
-    /// The distributions are worked out at each step. This is the terms' state before the first.
+    /// The distributions are computed at each step. This holds the terms' state before the first
+    /// step.
     Varying(TermState),
 }
 
 struct Distributions {
     start: Weighted,
-    /// Each state's next state. One past the last state is the end.
-    moves: Vec<Weighted>,
-    /// Each state's further steps in one stay, if the model has durations.
+    /// For each state, the distribution of the next state. The index after the last state stands
+    /// for the end.
+    transitions: Vec<Weighted>,
+    /// For each state, the distribution of a stay's steps after its first, if the model has
+    /// durations.
     stays: Vec<Weighted>,
-    /// Each state's symbol, if the model has symbols.
+    /// For each state, the distribution of its symbol, if the model has symbols.
     symbols: Vec<Weighted>,
-    /// Each state's numbers, if the model has numbers.
+    /// For each state, a sampler of its row of numbers, if the model has numbers.
     sources: Vec<Source>,
 }
 
 impl Distributions {
     fn new(model: &Model) -> Self {
         let states = 0..model.states.len();
-        let moves = |state| {
+        let transitions = |state| {
             let end = model.end.as_ref().map(|end| (model.states.len(), end[state]));
             Weighted::sparse(model.transitions.matrix().view(state).entries().chain(end))
         };
         let stays = |state| {
             let stays = model.transitions.durations()?.stays(state);
-            Some(Weighted::new(stays.into_iter().map(|chance| chance.to_f64())))
+            Some(Weighted::new(stays.into_iter().map(|probability| probability.to_f64())))
         };
         let symbols = |state| {
             model.symbols().map(|_| {
@@ -72,7 +75,7 @@ impl Distributions {
             stays: states.clone().map_while(stays).collect(),
             symbols: states.clone().map_while(symbols).collect(),
             sources: states.clone().map_while(|state| model.emissions.source(state)).collect(),
-            moves: states.map(moves).collect(),
+            transitions: states.map(transitions).collect(),
         }
     }
 
@@ -92,31 +95,31 @@ impl<'a> Sampler<'a> {
     pub fn with_future(model: &'a Model, future: Future) -> Result<Self, Undefined> {
         Undefined::check_probabilities(model)?;
         Undefined::check_observations(model)?;
-        let method = match model.terms().is_empty() && !model.depends_on_time() {
-            true => Method::Constant(Distributions::new(model)),
-            false => Method::Varying(TermState::new(model)?),
+        let preparation = match model.terms().is_empty() && !model.depends_on_time() {
+            true => Preparation::Constant(Distributions::new(model)),
+            false => Preparation::Varying(TermState::new(model)?),
         };
-        Ok(Self { model, future, method })
+        Ok(Self { model, future, preparation })
     }
 
     /// Fails if a term would have no value in a sequence of this `length`, without drawing one.
     pub fn check(&self, length: usize) -> Result<(), Undefined> {
-        match &self.method {
-            Method::Constant(_) => Ok(()),
-            Method::Varying(terms) => terms.check(&self.future, 0..length),
+        match &self.preparation {
+            Preparation::Constant(_) => Ok(()),
+            Preparation::Varying(terms) => terms.check(&self.future, 0..length),
         }
     }
 
     /// The start of sequence number `index` among those of `seed`.
     pub fn walk(&self, seed: u64, index: usize) -> Walk<'_> {
         let mut random = generator(seed, index);
-        let position = match &self.method {
-            Method::Constant(distributions) => {
+        let position = match &self.preparation {
+            Preparation::Constant(distributions) => {
                 let state = distributions.start.draw(&mut random);
                 let left = distributions.stay(state, &mut random);
                 Position::Constant { distributions, state, left, random }
             }
-            Method::Varying(terms) => {
+            Preparation::Varying(terms) => {
                 Position::Varying(Simulation { slot: None, terms: terms.clone(), random })
             }
         };
@@ -133,16 +136,16 @@ impl<'a> Sampler<'a> {
         index: usize,
     ) -> Result<Sequence, EngineError> {
         let mismatch = EngineError::Mismatch { sequence: index };
-        let mut drawn = match &self.method {
+        let mut drawn = match &self.preparation {
             _ if like.transition_scores.is_some() || !like.fits(&self.model.column_kinds()) => {
                 return Err(mismatch);
             }
-            // A model with `end` chooses its own length.
-            Method::Constant(_) if self.model.end.is_some() => {
+            // A model with `end` draws the length too.
+            Preparation::Constant(_) if self.model.end.is_some() => {
                 self.walk(seed, index).take(1000 * like.len())
             }
-            Method::Constant(_) => self.walk(seed, index).take(like.len()),
-            Method::Varying(terms) => {
+            Preparation::Constant(_) => self.walk(seed, index).take(like.len()),
+            Preparation::Varying(terms) => {
                 let simulation =
                     Simulation { slot: None, terms: terms.clone(), random: generator(seed, index) };
                 Simulator::new(self.model).replicate(simulation, like).map_err(|_| mismatch)?
@@ -214,17 +217,17 @@ impl Walk<'_> {
             Position::Constant { distributions, state, left, random } => {
                 while states.len() < steps && !self.has_ended {
                     states.push(Some(*state));
-                    if let Some(shown) = distributions.symbols.get(*state) {
-                        symbols.push(Some(shown.draw(random)));
+                    if let Some(emission) = distributions.symbols.get(*state) {
+                        symbols.push(Some(emission.draw(random)));
                     } else if let Some(source) = distributions.sources.get(*state) {
                         source(random, &mut numbers);
                     }
                     if *left > 0 {
                         *left -= 1;
                     } else {
-                        *state = distributions.moves[*state].draw(random);
+                        *state = distributions.transitions[*state].draw(random);
                         *left = distributions.stay(*state, random);
-                        self.has_ended = *state == distributions.moves.len();
+                        self.has_ended = *state == distributions.transitions.len();
                     }
                 }
             }

@@ -1,5 +1,5 @@
-//! Drawing steps from a model whose parameters change with covariates, with time, or with lags of its
-//! own observations. Samples and forecasts both use it.
+//! Drawing steps from a model whose parameters change with covariates, with time, or with lags of
+//! its own observations. Samples and forecasts both use it.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::math::{Matrix, draw};
 use crate::model::term::{Evaluator, Field, Term};
 use crate::model::{Codes, Covariates, Model, Names, Sequence, StepModel, Times};
 
-/// What is known of the steps to come, with a row for each.
+/// The known inputs and times of future steps, with a row for each step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Future {
     /// The values of [`Model::inputs`].
@@ -38,7 +38,7 @@ pub(super) fn transitions_over(model: &Model, elapsed: f64) -> Matrix {
         .map_or_else(|| model.ongoing_transitions(), |rates| rates.over(elapsed))
 }
 
-/// A model's terms, with what they remember of the steps so far.
+/// The evaluators of a model's terms, with the earlier values that their lags need.
 #[derive(Clone)]
 pub(super) struct TermState {
     layout: Arc<Layout>,
@@ -48,13 +48,15 @@ pub(super) struct TermState {
     step: usize,
 }
 
+/// The part of a [`TermState`] that is the same at every step.
 struct Layout {
     names: Vec<String>,
     lookbacks: Vec<usize>,
+    /// The number of observed columns, which come first in `cells`.
     observed: usize,
     inputs: Vec<String>,
     /// Whether each term reads the model's own observations.
-    feeds_back: Vec<bool>,
+    reads_observations: Vec<bool>,
 }
 
 impl TermState {
@@ -86,7 +88,7 @@ impl TermState {
                 names,
                 lookbacks: terms.iter().map(Term::lookback).collect(),
                 observed: observed.len(),
-                feeds_back: terms
+                reads_observations: terms
                     .iter()
                     .map(|term| term.columns().iter().any(is_observed))
                     .collect(),
@@ -109,10 +111,11 @@ impl TermState {
 
     /// Whether a term depends on the model's own observations.
     pub fn has_feedback(&self) -> bool {
-        self.layout.feeds_back.contains(&true)
+        self.layout.reads_observations.contains(&true)
     }
 
-    /// Fails if a term would have no value at the next steps, whose inputs are at `rows` of `future`.
+    /// Fails if a term would have no value at the next steps, whose inputs are at `rows` of
+    /// `future`.
     pub fn check(&self, future: &Future, rows: Range<usize>) -> Result<(), Undefined> {
         // Any value will do for the observations, and this one is in every function's domain.
         let (mut terms, observed) = (self.clone(), vec![1.0; self.layout.observed]);
@@ -133,8 +136,8 @@ impl TermState {
         }
     }
 
-    /// The terms at the next step, whose inputs are at `row` of `future`. A term that reaches before
-    /// the first step is NaN.
+    /// The terms at the next step, whose inputs are at `row` of `future`. A term whose lag would
+    /// lie before the first step is NaN.
     pub fn begin_step(&mut self, future: &Future, row: usize) -> Result<Vec<f64>, Undefined> {
         self.set_inputs(&future.inputs, row);
         let value =
@@ -168,7 +171,7 @@ pub(super) struct Simulation {
     pub random: Pcg64Mcg,
 }
 
-/// Draws steps of any number of simulations.
+/// Draws the next step of a [`Simulation`]. One simulator can serve many simulations.
 pub(super) struct Simulator<'a> {
     model: &'a Model,
     step_model: StepModel<'a>,
@@ -192,8 +195,8 @@ impl<'a> Simulator<'a> {
         Self { may_stop: false, ..Self::new(model) }
     }
 
-    /// Draws the step at `row` of `future`, adds its observations to `values`, and returns its state.
-    /// A symbol is added as its index. It returns `None` if the path stops instead.
+    /// Draws the step at `row` of `future`, adds its observations to `values`, and returns its
+    /// state. A symbol is added as its index. It returns `None` if the path stops instead.
     pub fn step(
         &mut self,
         simulation: &mut Simulation,
@@ -208,7 +211,8 @@ impl<'a> Simulator<'a> {
         Ok(state)
     }
 
-    /// A draw under the times and the covariates of `like`. See [`Sampler::replicate`](super::Sampler::replicate).
+    /// A draw under the times and the covariates of `like`. See
+    /// [`Sampler::replicate`](super::Sampler::replicate).
     pub fn replicate(
         &mut self,
         mut simulation: Simulation,
@@ -225,7 +229,7 @@ impl<'a> Simulator<'a> {
             let (first, terms) = (values.len(), terms.row_mut(step));
             simulation.terms.set_inputs(&future.inputs, step);
             let TermState { evaluators, cells, .. } = &mut simulation.terms;
-            for index in (0..terms.len()).filter(|&index| layout.feeds_back[index]) {
+            for index in (0..terms.len()).filter(|&index| layout.reads_observations[index]) {
                 terms[index] = evaluators[index].peek(cells)?;
             }
             let Some(state) =

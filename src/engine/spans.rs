@@ -1,4 +1,4 @@
-//! Going through any amount of data a window at a time: in order, on all threads, in bounded memory.
+//! Processing any amount of data a window at a time: in order, on all threads, in bounded memory.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -11,11 +11,11 @@ use crate::model::Sequence;
 /// Some steps of one sequence.
 #[derive(Clone, Debug)]
 pub struct Span<'a> {
-    /// The sequence's place in the data.
+    /// The sequence's index in the data.
     pub index: usize,
     pub sequence: &'a Sequence,
     pub steps: Range<usize>,
-    /// All the steps wanted of this sequence, which its spans share out.
+    /// All the steps wanted of this sequence, which are divided among its spans.
     pub wanted: Range<usize>,
 }
 

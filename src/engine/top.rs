@@ -14,7 +14,6 @@ use super::arithmetic::MaxPlus;
 use super::inference::DeltaBlock;
 use super::operator::Direction;
 use super::{Checkpoints, Engine, EngineError, Path, Slot};
-
 use crate::model::{Codes, Sequence};
 
 /// The likeliest paths through one sequence, best first.
@@ -28,7 +27,7 @@ pub struct TopPaths {
 #[derive(Clone, Debug, Default)]
 struct Detour {
     parent: usize,
-    /// The nats by which it falls short of the best path.
+    /// The best path's ln P minus this path's.
     loss: f64,
     /// The step of the sidetrack, and the states from there back to the Viterbi path.
     step: usize,
@@ -41,7 +40,7 @@ impl TopPaths {
         self.ranks.len()
     }
 
-    /// Whether none were asked for.
+    /// Whether there are no paths, which happens only if none were requested.
     pub fn is_empty(&self) -> bool {
         self.ranks.is_empty()
     }
@@ -53,23 +52,24 @@ impl TopPaths {
 
     /// The states of the path of this rank.
     pub fn states(&self, mut rank: usize) -> Codes {
-        // A detour overrules its parent from its sidetrack back.
-        let (mut states, mut settled) = (self.best.states.clone(), 0);
+        // From its sidetrack back, a detour's states take precedence over its parent's.
+        let (mut states, mut first_unset) = (self.best.states.clone(), 0);
         while rank > 0 {
             let detour = &self.ranks[rank];
-            for (step, state) in (settled..=detour.step).rev().zip(detour.states.iter()) {
+            for (step, state) in (first_unset..=detour.step).rev().zip(detour.states.iter()) {
                 states.set(step, state);
             }
-            (rank, settled) = (detour.parent, detour.step + 1);
+            (rank, first_unset) = (detour.parent, detour.step + 1);
         }
         states
     }
 }
 
-/// A path yet to be ranked: the path of rank `parent`, but for taking `slot` at `step`.
+/// A candidate path. It follows the path of rank `parent` back from the end, and then takes `slot`
+/// at `step`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Sidetrack {
-    /// The bits of the loss, which sort as it does since it is not negative.
+    /// The bits of the loss. It is not negative, so they sort in its order.
     loss: u64,
     parent: usize,
     step: usize,
@@ -79,6 +79,7 @@ struct Sidetrack {
 /// The best sidetracks so far, no more than can still be used.
 struct Candidates {
     sidetracks: BTreeSet<Sidetrack>,
+    /// The number of paths that are still wanted.
     room: usize,
     /// The loss that a sidetrack must be under.
     threshold: f64,
@@ -109,7 +110,7 @@ struct Search<'a> {
     engine: &'a Engine,
     sequence: &'a Sequence,
     best: &'a Codes,
-    /// δ over the blocks used lately, by their index.
+    /// δ over the blocks used recently, by their index.
     blocks: HashMap<usize, DeltaBlock>,
     /// Each slot that the current step could take, with the log of the best path through it.
     sources: Vec<(Slot, f64)>,
@@ -117,15 +118,16 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Finds the sources at `step` of the slot at the `next` step, or of the end.
+    /// Sets `sources` to the slots at `step` that can precede the slot `next`, or the end if that
+    /// is `None`.
     fn find_sources(&mut self, step: usize, next: Option<Slot>) -> Result<(), EngineError> {
-        /// The most numbers to keep.
-        const KEPT: usize = 1 << 23;
+        /// The most values of δ to keep in `blocks`.
+        const MOST_CACHED: usize = 1 << 23;
         let (engine, ages, index) =
             (self.engine, self.engine.ages(), self.checkpoints.block_of(step));
         if !self.blocks.contains_key(&index) {
             let block = self.checkpoints.delta_block(engine, self.sequence, index)?;
-            if self.blocks.len() * block.size() >= KEPT {
+            if self.blocks.len() * block.size() >= MOST_CACHED {
                 self.blocks.clear();
             }
             self.blocks.insert(index, block);
@@ -189,8 +191,8 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Follows the best sources from `sidetrack` until they meet the Viterbi path, offering the sidetracks
-    /// on the way as those of the path `rank`.
+    /// Follows the best sources from `sidetrack` until they meet the Viterbi path, offering the
+    /// sidetracks on the way as those of the path `rank`.
     fn follow(&mut self, sidetrack: Sidetrack, rank: usize) -> Result<Detour, EngineError> {
         let (loss, mut slot, mut states) =
             (f64::from_bits(sidetrack.loss), sidetrack.slot, Codes::default());
@@ -242,12 +244,12 @@ impl Checkpoints {
             search.candidates.sidetracks.iter().copied().collect();
         while let Some(sidetrack) = search.candidates.take() {
             let (rank, detour) = (ranks.len(), search.follow(sidetrack, ranks.len())?);
-            let met = detour.step + 1 - detour.states.len();
+            let rejoins_at = detour.step + 1 - detour.states.len();
             for sidetrack in &best_sidetracks {
                 let loss = detour.loss + f64::from_bits(sidetrack.loss);
                 if loss >= search.candidates.threshold {
                     break;
-                } else if sidetrack.step < met {
+                } else if sidetrack.step < rejoins_at {
                     search.candidates.offer(loss, rank, sidetrack.step, sidetrack.slot);
                 }
             }

@@ -17,17 +17,22 @@ pub enum EngineError {
     Impossible {
         /// The first such sequence.
         sequence: usize,
-        /// Its first step that no path explains, or its last if no path can stop there.
+        /// Its first step at which every path has probability zero, or its last if no path can stop
+        /// there.
         step: usize,
     },
-    /// The data has symbols, columns or labels that the model lacks, or its symbols in another order.
+    /// The data has symbols, columns or labels that the model lacks, or its symbols in another
+    /// order.
     #[error("sequence {} is not the kind of data that the model describes", sequence + 1)]
     Mismatch {
         /// The first such sequence.
         sequence: usize,
     },
-    /// A value is one that its column's distribution cannot show, such as a count of 2.5.
-    #[error("sequence {} has a value that the model's distribution cannot show, at step {} in column {}", sequence + 1, step + 1, column + 1)]
+    /// A value is outside the support of its column's distribution, such as a count of 2.5.
+    #[error(
+        "sequence {} has a value outside the support of its distribution, at step {} in column {}",
+        sequence + 1, step + 1, column + 1
+    )]
     Unsupported {
         /// The first such sequence.
         sequence: usize,
@@ -44,10 +49,11 @@ pub enum EngineError {
         /// What is wrong with it.
         cause: MoveError,
     },
-    /// The model does not pass [`Model::check`](crate::model::Model::check), which says why.
+    /// The model does not pass [`Model::check`](crate::model::Model::check), which gives the
+    /// reason.
     #[error("the model is not valid: `Model::check` or `Engine::try_new` gives the reason")]
     InvalidModel,
-    /// The memory that the pass needs could not be had.
+    /// The memory that the pass needs could not be allocated.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
 }
@@ -83,7 +89,7 @@ impl Watch {
         self.0.steps.load(Ordering::Relaxed)
     }
 
-    /// Counts `steps` as done, and fails if the work is no longer wanted.
+    /// Counts `steps` as done, and fails if the watch has been cancelled.
     pub fn tick(&self, steps: usize) -> Result<(), EngineError> {
         self.0.steps.fetch_add(steps as u64, Ordering::Relaxed);
         if self.is_cancelled() { Err(EngineError::Cancelled) } else { Ok(()) }

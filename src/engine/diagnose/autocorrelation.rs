@@ -74,7 +74,8 @@ impl<const LAGS: usize> Autocorrelation<LAGS> {
         self.pairs[lag - 1]
     }
 
-    /// The strongest correlation that matters, allowing for so many `tests` of other series.
+    /// The strongest correlation that matters, with a correction for the number of series that are
+    /// tested, `tests`.
     pub fn strongest(&self, tests: usize) -> Option<Correlation> {
         let lags = (1..).zip(self.by_lag()).zip(self.pairs);
         lags.filter(|&((_, value), pairs)| pairs >= FEWEST_PAIRS && value.abs() > WEAKEST)

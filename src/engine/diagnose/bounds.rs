@@ -1,15 +1,15 @@
-//! The range that a column's values keep to, against the probability that the model puts outside it.
+//! Checks the range of a column's values against the probability that the model puts outside it.
 
-use super::evidence::{Count, about};
+use super::evidence::{Count, Problem, about};
 use crate::math::significant;
 use crate::model::{Marginal, Sequence, Values};
 
 /// A model must put this share of its probability past a bound for that to matter.
 const LEAST_SHARE: f64 = 0.005;
 
-/// What the values of one column look like, whatever the model.
+/// The range and the counts of one column's values, which do not depend on the model.
 #[derive(Clone, Copy, Debug)]
-pub struct Range {
+pub struct ValueRange {
     pub count: usize,
     pub lowest: f64,
     pub highest: f64,
@@ -17,8 +17,8 @@ pub struct Range {
     pub are_whole: bool,
 }
 
-impl Range {
-    /// One for each of the data's `columns`.
+impl ValueRange {
+    /// The range of each of the data's `columns`.
     pub fn of(data: &[Sequence], columns: usize) -> Vec<Self> {
         let empty = Self {
             count: 0,
@@ -43,7 +43,8 @@ impl Range {
         ranges
     }
 
-    /// The probability of a value that is negative, under the lowest, over the highest, and zero.
+    /// The probabilities of four events: a value is negative, is under the lowest, is over the
+    /// highest, or is zero.
     pub fn events(&self, marginal: &dyn Marginal) -> [f64; 4] {
         if marginal.is_circular() {
             return [0.0; 4];
@@ -53,56 +54,61 @@ impl Range {
     }
 }
 
-/// How many of each of [`Range::events`] the one-step forecasts expect.
-pub struct Bounds([f64; 4]);
+/// How many of each of [`ValueRange::events`] the one-step forecasts expect.
+pub struct Bounds {
+    negative: f64,
+    below_lowest: f64,
+    above_highest: f64,
+    zeros: f64,
+}
 
 impl Bounds {
     pub fn new(expected: &[f64]) -> Self {
-        Self(expected.try_into().unwrap_or_default())
+        let [negative, below_lowest, above_highest, zeros] =
+            expected.try_into().unwrap_or_default();
+        Self { negative, below_lowest, above_highest, zeros }
     }
 
-    /// The evidence in seeing none of so many `expected` values, if it is a doubt.
-    fn none_seen(expected: f64, range: &Range, tests: usize) -> Option<f64> {
+    /// The evidence against the model when none of the `expected` values occurs, if it is enough
+    /// for a doubt.
+    fn none_seen(expected: f64, range: &ValueRange, tests: usize) -> Option<f64> {
         let count = Count { observed: 0.0, expected };
-        (expected > LEAST_SHARE * range.count as f64 && count.is_off(1.0, tests))
+        (expected > LEAST_SHARE * range.count as f64 && count.differs(1.0, tests))
             .then(|| count.evidence())
     }
 
-    /// What follows "The values" in a sentence, with its evidence, if they are bounded by 0.
-    pub fn never_negative(&self, range: &Range, tests: usize) -> Option<(String, f64)> {
-        let evidence = Self::none_seen(self.0[0], range, tests).filter(|_| range.lowest >= 0.0)?;
-        Some((
-            format!("are never negative, where the model expects {} to be", about(self.0[0])),
-            evidence,
-        ))
+    /// The problem, if no value is negative although the model expects many to be.
+    pub fn never_negative(&self, range: &ValueRange, tests: usize) -> Option<Problem> {
+        let evidence =
+            Self::none_seen(self.negative, range, tests).filter(|_| range.lowest >= 0.0)?;
+        let description =
+            format!("are never negative, where the model expects {} to be", about(self.negative));
+        Some(Problem { evidence, description })
     }
 
-    /// Likewise, if they stop short of the model's range at either end.
-    pub fn bounded(&self, range: &Range, tests: usize) -> Option<(String, f64)> {
-        let [_, under, over, _] = self.0;
-        let (side, limit, expected) = if under > over {
-            ("below", range.lowest, under)
+    /// The problem, if the model expects many values beyond the lowest or the highest one.
+    pub fn bounded(&self, range: &ValueRange, tests: usize) -> Option<Problem> {
+        let (side, limit, expected) = if self.below_lowest > self.above_highest {
+            ("below", range.lowest, self.below_lowest)
         } else {
-            ("above", range.highest, over)
+            ("above", range.highest, self.above_highest)
         };
         let evidence = Self::none_seen(expected, range, tests)?;
         let (limit, expected) = (significant(limit, 6), about(expected));
-        Some((
-            format!("look bounded: none is {side} {limit}, where the model expects {expected}"),
-            evidence,
-        ))
+        let description =
+            format!("look bounded: none is {side} {limit}, where the model expects {expected}");
+        Some(Problem { evidence, description })
     }
 
-    /// Likewise, if they are 0 too often, where 0 has a probability.
-    pub fn excess_zeros(&self, range: &Range, tests: usize) -> Option<(String, f64)> {
-        let count = Count { observed: range.zeros as f64, expected: self.0[3] };
+    /// The problem, if the model gives 0 a probability and the values are 0 more often than that.
+    pub fn excess_zeros(&self, range: &ValueRange, tests: usize) -> Option<Problem> {
+        let count = Count { observed: range.zeros as f64, expected: self.zeros };
         let matters = count.observed - count.expected > LEAST_SHARE * range.count as f64;
-        (matters && count.expected > 0.0 && count.is_off(1.1, tests)).then(|| {
-            let (seen, due) = (range.zeros, about(count.expected));
-            (
-                format!("are zero-inflated: {seen} are 0, where the model expects {due}"),
-                count.evidence(),
-            )
+        (matters && count.expected > 0.0 && count.differs(1.1, tests)).then(|| {
+            let (seen, expected) = (range.zeros, about(count.expected));
+            let description =
+                format!("are zero-inflated: {seen} are 0, where the model expects {expected}");
+            Problem { evidence: count.evidence(), description }
         })
     }
 }

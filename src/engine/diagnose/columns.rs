@@ -1,7 +1,8 @@
-//! The findings about each column: its distribution, its memory, and its independence of the others.
+//! The findings about each column: its distribution, its serial dependence, and its independence of
+//! the others.
 
 use super::bounds::Bounds;
-use super::evidence::{Count, Doubt, about, threshold};
+use super::evidence::{Count, Doubt, Problem, about, threshold};
 use super::frequencies::worst;
 use super::histogram::Quantile;
 use super::outliers::Outlier;
@@ -13,10 +14,11 @@ use crate::math::significant;
 use crate::model::distribution::{Support, WeightedData};
 use crate::model::{ColumnKind, Section, counted, quoted};
 
-/// Where a larger share of the values are outliers, the fault is the distribution's shape.
+/// Where a larger share of the values are outliers, the misfit is reported as one of shape.
 const MOST_OUTLIERS: f64 = 0.02;
-/// A value is a point mass if it is sampled so often, and is over this share of a state's sample.
+/// A point mass must occur at least this many times in a state's sample.
 const FEWEST_REPEATS: usize = 20;
+/// It must also make up more than this share of that sample.
 const MASS_SHARE: f64 = 0.6;
 /// The smallest Kolmogorov-Smirnov distance that matters.
 const LEAST_DISTANCE: f64 = 0.02;
@@ -24,11 +26,11 @@ const LEAST_DISTANCE: f64 = 0.02;
 /// The forecast pseudo-residuals of one column.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Residuals {
-    /// The column.
+    /// The column's index.
     pub column: usize,
-    /// The values that are not missing.
+    /// The number of values that are not missing.
     pub count: usize,
-    /// Their mean, which should be 0.
+    /// The residuals' mean, which should be 0.
     pub mean: f64,
     /// Their standard deviation, which should be 1.
     pub deviation: f64,
@@ -45,7 +47,7 @@ pub struct Residuals {
 }
 
 pub fn report(all: &ResidualSums, columns: &Columns, found: &mut Diagnosis) {
-    let (mut misfits, mut memories) = (Vec::new(), Vec::new());
+    let (mut misfits, mut serial_doubts) = (Vec::new(), Vec::new());
     for (at, sums) in all.columns.iter().enumerate().filter(|(_, it)| it.histogram.count() > 0.0) {
         let check = ColumnCheck { columns, at, sums };
         let misfit = if sums.symbols.is_empty() {
@@ -53,19 +55,20 @@ pub fn report(all: &ResidualSums, columns: &Columns, found: &mut Diagnosis) {
         } else {
             Vec::from_iter(check.frequency())
         };
-        let memory = check.memory();
-        let evidence = misfit.iter().chain(&memory).map(|it| it.evidence).fold(0.0, f64::max);
+        let serial_dependence = check.serial_dependence();
+        let evidence =
+            misfit.iter().chain(&serial_dependence).map(|it| it.evidence).fold(0.0, f64::max);
         found.residuals.push(check.summary(evidence));
         misfits.extend(misfit);
-        memories.extend(memory);
+        serial_doubts.extend(serial_dependence);
     }
     misfits.extend(dependence(all, columns));
     if !found.residuals.is_empty() {
-        let well = "The values scatter about their forecasts as the model says they should.";
-        found.findings.extend(Topic::Residuals.findings(misfits, well));
-        let well = "The residuals show no autocorrelation that matters.";
+        let if_good = "The values are consistent with their forecast distributions.";
+        found.findings.extend(Topic::Residuals.findings(misfits, if_good));
+        let if_good = "The residuals show no autocorrelation that matters.";
         let pairs = all.columns.iter().map(|sums| sums.signed.pairs(1)).fold(0.0, f64::max);
-        found.findings.extend(memory_findings(memories, pairs, well));
+        found.findings.extend(memory_findings(serial_doubts, pairs, if_good));
     }
 }
 
@@ -82,7 +85,8 @@ fn dependence(all: &ResidualSums, columns: &Columns) -> Option<Doubt> {
         None => format!("`--formula '{second} ~ {first}'`, or more states"),
     };
     let sentence = format!(
-        "The columns are not independent given the state: the residuals of {first} and {second} correlate by {}{others}. Try {remedy}.",
+        "The columns are not independent given the state: the residuals of {first} and {second} \
+         correlate by {}{others}. Try {remedy}.",
         about(pair.correlation)
     );
     Some(Doubt { evidence: pair.evidence, sentence })
@@ -90,11 +94,20 @@ fn dependence(all: &ResidualSums, columns: &Columns) -> Option<Doubt> {
 
 /// One value that makes up most of a state's sample.
 #[derive(Clone, Copy)]
-struct PointMass {
+struct RepeatedValue {
     state: usize,
     value: f64,
     share: f64,
     count: usize,
+}
+
+/// A significant departure of the residuals from the standard normal.
+#[derive(Clone, Copy)]
+struct ShapeMisfit {
+    /// The state whose residuals depart, or `None` for those of all states together.
+    state: Option<usize>,
+    departure: Departure,
+    evidence: f64,
 }
 
 /// The tests of one column.
@@ -147,7 +160,9 @@ impl ColumnCheck<'_> {
             .unwrap_or(0);
         Remedies {
             lags: model.transitions.durations().is_none().then_some(lags),
-            is_left_skewed: matches!(self.departure(&[]), Some((_, Departure::Skewed(..0.0), _))),
+            is_left_skewed: self
+                .shape_misfit(&[])
+                .is_some_and(|it| matches!(it.departure, Departure::Skewed(..0.0))),
             column: model.emissions.column_name(self.at).or_else(remembered),
             range: &self.columns.ranges[self.at],
             marginal: &*self.columns.forecasts[self.at].marginals()[0],
@@ -165,24 +180,21 @@ impl ColumnCheck<'_> {
             ColumnKind::Symbols(symbols) => quoted(&symbols[symbol]),
             _ => symbol.to_string(),
         };
-        Some(self.doubt(
-            (format!("are {name} {}", counts[symbol].times()), counts[symbol].evidence()),
-            TRAIN.into(),
-        ))
+        let description = format!("are {name} {}", counts[symbol].describe());
+        Some(self.doubt(Problem { evidence: counts[symbol].evidence(), description }, TRAIN))
     }
 
-    /// `problem` is what follows "The values" in the sentence.
-    fn doubt(&self, (problem, evidence): (String, f64), remedy: String) -> Doubt {
+    fn doubt(&self, Problem { evidence, description }: Problem, remedy: &str) -> Doubt {
         let of = match self.column_count() {
             1 => String::new(),
             _ => format!(" of {}", self.columns.model.data_column(self.at)),
         };
-        Doubt { evidence, sentence: format!("The values{of} {problem}. {remedy}") }
+        Doubt { evidence, sentence: format!("The values{of} {description}. {remedy}") }
     }
 
     /// The worst departure from the standard normal, in all the states together or in one of them.
     /// The states that have a point mass are left out.
-    fn departure(&self, masses: &[PointMass]) -> Option<(Option<usize>, Departure, f64)> {
+    fn shape_misfit(&self, masses: &[RepeatedValue]) -> Option<ShapeMisfit> {
         let (mut shapes, mut pooled) = (self.sums.shapes.clone(), Shape::default());
         masses.iter().for_each(|mass| shapes[mass.state] = Shape::default());
         shapes.iter().for_each(|shape| pooled.merge(shape));
@@ -191,16 +203,16 @@ impl ColumnCheck<'_> {
             .iter()
             .enumerate()
             .map(|(state, it)| (Some(state), it.departure(samples * shapes.len())));
-        // Of equals the last is taken, so a model of one state is not told its name.
+        // A tie goes to the last, so the finding for a model of one state names no state.
         each.chain([(None, pooled.departure(samples))])
             .filter_map(|(state, found)| {
-                found.map(|(departure, evidence)| (state, departure, evidence))
+                found.map(|(departure, evidence)| ShapeMisfit { state, departure, evidence })
             })
-            .max_by(|a, b| a.2.total_cmp(&b.2))
+            .max_by(|a, b| a.evidence.total_cmp(&b.evidence))
     }
 
     /// The states in which most sampled values are one value that the model gives no probability.
-    fn point_masses(&self, samples: &[Vec<f64>]) -> Vec<PointMass> {
+    fn point_masses(&self, samples: &[Vec<f64>]) -> Vec<RepeatedValue> {
         let column = &self.columns.forecasts[self.at];
         let find = |(state, sample): (usize, &Vec<f64>)| {
             // A value that is over half of a sample is its median.
@@ -210,12 +222,17 @@ impl ColumnCheck<'_> {
             let is_mass = count >= FEWEST_REPEATS
                 && share > MASS_SHARE
                 && column.marginals()[state].mass(value) == 0.0;
-            (is_mass && !column.is_discrete()).then_some(PointMass { state, value, share, count })
+            (is_mass && !column.is_discrete()).then_some(RepeatedValue {
+                state,
+                value,
+                share,
+                count,
+            })
         };
         samples.iter().enumerate().filter_map(find).collect()
     }
 
-    /// What is wrong with the distribution of the values.
+    /// The doubts about the distribution of the values.
     fn misfits(&self) -> Vec<Doubt> {
         let (Columns { model, data, .. }, outliers) = (self.columns, &self.sums.outliers);
         let bounds = Bounds::new(&self.sums.expected(self.columns, self.at));
@@ -225,78 +242,78 @@ impl ColumnCheck<'_> {
         let mut doubts = Vec::new();
 
         let masses = self.point_masses(&remedies.samples);
-        doubts.extend(masses.first().map(|&PointMass { state, value, share, count }| {
+        doubts.extend(masses.first().map(|&RepeatedValue { state, value, share, count }| {
             let (name, shown) = (quoted(&model.states[state]), significant(value, 6));
-            let problem = format!("in {name} have a point mass, which a density cannot describe: {:.0}% of them are {shown}", 100.0 * share);
-            self.doubt((problem, count as f64), remedies.point_mass(value))
+            let description = format!(
+                "in {name} have a point mass, which a density cannot describe: {:.0}% of them are \
+                 {shown}",
+                100.0 * share
+            );
+            self.doubt(Problem { evidence: count as f64, description }, &remedies.point_mass(value))
         }));
-        let departure = self.departure(&masses);
-        if let Some((state, departure, evidence)) = departure {
+        let misfit = self.shape_misfit(&masses);
+        if let Some(ShapeMisfit { state, departure, evidence }) = misfit {
             let place = state
                 .map_or(String::new(), |state| format!("in {} ", quoted(&model.states[state])));
-            doubts.push(self.doubt(
-                (place + &departure.describe(are_counts), evidence),
-                remedies.departure(departure),
-            ));
+            let problem =
+                Problem { evidence, description: place + &departure.describe(are_counts) };
+            doubts.push(self.doubt(problem, &remedies.departure(departure)));
         }
         // A wrong mean or spread leaves the model's range empty at one end, without any true bound.
         let bound = bounds
             .never_negative(range, tests)
-            .or_else(|| bounds.bounded(range, tests).filter(|_| departure.is_none()));
-        doubts.extend(
-            bound
-                .filter(|_| masses.is_empty())
-                .map(|it| self.doubt(it, remedies.other_distribution())),
-        );
+            .or_else(|| bounds.bounded(range, tests).filter(|_| misfit.is_none()))
+            .filter(|_| masses.is_empty());
+        doubts.extend(bound.map(|it| self.doubt(it, &remedies.other_distribution())));
         let zeros = bounds.excess_zeros(range, tests);
-        doubts.extend(zeros.map(|it| self.doubt(it, remedies.zeros())));
+        doubts.extend(zeros.map(|it| self.doubt(it, &remedies.zeros())));
         let are_few = outliers.count as f64 <= (MOST_OUTLIERS * range.count as f64).max(3.0);
-        // No angle is far from any other.
+        // Angles are bounded, so they have no outliers.
         let is_linear = self.columns.forecasts[self.at].support() != Support::Circle;
         if let Some(worst) =
-            outliers.worst.first().filter(|_| is_linear && (are_few || departure.is_none()))
+            outliers.worst.first().filter(|_| is_linear && (are_few || misfit.is_none()))
         {
-            doubts.push(self.doubt(
-                (outliers.describe(data), worst.residual.powi(2) / 2.0),
-                remedies.outliers(),
-            ));
+            let (evidence, description) = (worst.residual.powi(2) / 2.0, outliers.describe(data));
+            doubts.push(self.doubt(Problem { evidence, description }, &remedies.outliers()));
         }
 
         let distance = self.sums.histogram.distance_from_normal();
         let evidence = 2.0 * range.count as f64 * distance * distance;
         if doubts.is_empty() && distance > LEAST_DISTANCE && evidence > threshold(tests) {
-            let problem = format!(
+            let description = format!(
                 "do not follow their forecast distributions: the Kolmogorov-Smirnov distance is {}",
                 about(distance)
             );
-            doubts.push(self.doubt((problem, evidence), remedies.other_distribution()));
+            doubts.push(
+                self.doubt(Problem { evidence, description }, &remedies.other_distribution()),
+            );
         }
         doubts
     }
 
-    /// What the earlier values say of the next one, beyond what the states take from them.
-    fn memory(&self) -> Option<Doubt> {
+    /// The doubt about autocorrelation in the residuals or in their absolute values, if there is
+    /// one.
+    fn serial_dependence(&self) -> Option<Doubt> {
         let columns = self.column_count();
         let cycle = self.sums.cycles.strongest();
         let period = cycle.as_ref().map(|it| it.lag);
         if let Some(it) = self.sums.signed.strongest(2 * columns).or(cycle) {
-            let problem = format!(
+            let description = format!(
                 "are autocorrelated beyond what the states explain: {} at lag {}",
                 about(it.value),
                 it.lag
             );
-            return Some(self.doubt(
-                (problem, it.evidence),
-                self.remedies().autocorrelation(it.lag, &self.sums.signed.by_lag(), period),
-            ));
+            let remedy =
+                self.remedies().autocorrelation(it.lag, &self.sums.signed.by_lag(), period);
+            return Some(self.doubt(Problem { evidence: it.evidence, description }, &remedy));
         }
         // Products of absolute residuals are skewed, so this test gets a higher threshold.
         let it = self.sums.absolute.strongest(20 * columns).filter(|it| it.value > 0.0)?;
-        let problem = format!(
+        let description = format!(
             "show volatility clustering: the absolute residuals correlate by {} at lag {}",
             about(it.value),
             it.lag
         );
-        Some(self.doubt((problem, it.evidence), "Try more states.".into()))
+        Some(self.doubt(Problem { evidence: it.evidence, description }, "Try more states."))
     }
 }

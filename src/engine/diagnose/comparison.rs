@@ -5,16 +5,17 @@ use std::borrow::Cow;
 use super::evidence::{FEWEST_STEPS, about, threshold};
 use super::remedy::TRAIN;
 use super::{Diagnosis, Finding, Topic, Verdict};
+use crate::engine::data::total_steps;
 use crate::engine::{Engine, EngineError, TrainError, Trained, Trainer, Training};
 use crate::math::Matrix;
 use crate::model::{Axis, Constraint, Criteria, Model, Section, Sequence, counted};
 
-/// What the states add to the likelihood.
+/// The likelihood of the model, beside that of a single state.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gain {
-    /// The model.
+    /// The model's ln P and size.
     pub model: Criteria,
-    /// One state of the same family, fitted to the same data.
+    /// Those of one state of the same family, fitted to the same data.
     pub one_state: Criteria,
 }
 
@@ -27,13 +28,15 @@ impl Gain {
     fn finding(&self) -> Finding {
         let (nats, each) =
             (about(self.nats().abs()), about(self.nats().abs() / self.model.steps as f64));
-        // The single state was fitted to this very data, which is worth about a nat for each parameter.
+        // The single state was fitted to the same data, which is worth about a nat for each
+        // parameter.
         let (verdict, sentence) = if -self.nats() > self.one_state.parameters as f64 + threshold(1)
         {
             (
                 Verdict::Doubt,
                 format!(
-                    "A single state fits better than the model, by {nats} nats ({each} a step). {TRAIN}"
+                    "A single state fits better than the model, by {nats} nats ({each} a step). \
+                     {TRAIN}"
                 ),
             )
         } else if self.nats() <= 0.0 {
@@ -42,7 +45,8 @@ impl Gain {
             (
                 Verdict::Note,
                 format!(
-                    "The model gains {nats} nats over a single state, too little by BIC for its extra parameters."
+                    "The model gains {nats} nats over a single state, too little by BIC for its \
+                     extra parameters."
                 ),
             )
         } else {
@@ -55,12 +59,13 @@ impl Gain {
     }
 }
 
-/// The likelihood of some steps, given those before them, under models that differ in what they saw.
+/// The likelihood of some steps, given those before them, under models that were fitted with and
+/// without them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct HeldOut {
-    /// The steps that the refits saw, from the start of the data.
+    /// The number of steps that the refits were trained on, from the start of the data.
     pub trained_steps: usize,
-    /// The steps after those, which are held out.
+    /// The number of steps after those, which are held out.
     pub steps: usize,
     /// Their ln P under the model, refitted.
     pub refitted: f64,
@@ -77,7 +82,7 @@ impl HeldOut {
         let lead = format!("Refitted on the first {seen}, the model predicts the next {held}");
         let (over_given, over_one) =
             (self.refitted - self.given, self.one_state.map(|it| self.refitted - it));
-        // Under the true model, a likelihood ratio reaches e^x with a chance of e^−x at most.
+        // Under the true model, a likelihood ratio reaches e^x with a probability of e^−x at most.
         let (verdict, sentence) = if over_given > threshold(1).max(0.002 * held as f64) {
             (Verdict::Doubt, format!("{lead} better, by {} nats a step. {TRAIN}", each(over_given)))
         } else {
@@ -123,7 +128,7 @@ fn one_state(model: &Model) -> Option<Model> {
     })
 }
 
-/// Scores of the transitions have no counterpart in a model of one state.
+/// Whether the data has transition scores, which have no counterpart in a model of one state.
 fn has_scores(data: &[Sequence]) -> bool {
     data.iter().any(|sequence| sequence.transition_scores.is_some())
 }
@@ -146,7 +151,8 @@ fn trained(
     }
 }
 
-/// The first `steps` steps without their labels, in `whole` sequences or not.
+/// The first `steps` steps without their labels. If `whole` is set, a sequence that would be cut is
+/// left out.
 fn prefix(data: &[Sequence], mut steps: usize, whole: bool) -> Vec<Sequence> {
     let part = |sequence: &Sequence| {
         let len = sequence.len().min(steps);
@@ -162,15 +168,15 @@ fn held_out(
     data: &[Sequence],
     steps: usize,
 ) -> Result<Option<HeldOut>, EngineError> {
-    let (model, count) =
-        (engine.model(), |data: &[Sequence]| data.iter().map(Sequence::len).sum::<usize>());
-    // The refit is held to about a second's work. A model with `end` would take a cut for a stop.
+    let model = engine.model();
+    // The refit is limited to about a second's work. Under a model with `end`, a cut would count as
+    // the end of a sequence, so only whole sequences are used.
     let affordable =
         (50_000_000 / (engine.states().pow(2) + engine.slots() + 100)).max(FEWEST_STEPS);
     let all = prefix(data, steps.min(affordable), model.end.is_some());
-    let first = prefix(&all, count(&all) * 4 / 5, model.end.is_some());
-    let (trained_steps, steps) = (count(&first), count(&all) - count(&first));
-    if count(&all) < FEWEST_STEPS || trained_steps == 0 {
+    let first = prefix(&all, total_steps(&all) * 4 / 5, model.end.is_some());
+    let (trained_steps, steps) = (total_steps(&first), total_steps(&all) - total_steps(&first));
+    if total_steps(&all) < FEWEST_STEPS || trained_steps == 0 {
         return Ok(None);
     }
     let rest = |model: Model| -> Result<Option<f64>, EngineError> {
@@ -204,7 +210,7 @@ pub fn report(
     log_likelihood: f64,
     found: &mut Diagnosis,
 ) -> Result<(), EngineError> {
-    let (model, steps) = (engine.model(), data.iter().map(Sequence::len).sum());
+    let (model, steps) = (engine.model(), total_steps(data));
     if let Some(single) = one_state(model).filter(|_| model.states.len() > 1 && !has_scores(data)) {
         let is_labelled = data.iter().any(|sequence| sequence.labels.is_some());
         let bare =

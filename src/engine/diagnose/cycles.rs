@@ -3,13 +3,13 @@
 use super::autocorrelation::{Autocorrelation, Correlation, WEAKEST};
 use super::evidence::normal_evidence;
 
-/// The longest period, which takes in a year of days.
+/// The longest period, which covers a year of daily values.
 const LAGS: usize = 400;
-/// So many values are enough, and more would be slow.
+/// The most values that are kept. More would be slow, and are not needed.
 const VALUES: usize = 8192;
-/// A series that merely forgets slowly seldom has a score above this,
+/// The least score of a cycle. A slowly decaying autocorrelation seldom exceeds it.
 const LEAST_SCORE: f64 = 0.35;
-/// and one that is independent has none that is so many standard errors from zero.
+/// The least score in standard errors. Independent values do not reach it.
 const LEAST_ERRORS: f64 = 6.0;
 
 /// Some runs of consecutive values, where NaN is missing.
@@ -34,9 +34,9 @@ impl Cycles {
 
     /// The period of the clearest cycle as a lag, with the autocorrelation there.
     ///
-    /// A cycle makes a peak at every multiple of its period. The score of a period is the sum of the
-    /// heights of its m peaks, each above the mean of the lags since the last, over √m. That favours
-    /// the period itself over its multiples.
+    /// A cycle makes a peak at every multiple of its period. The score of a period is the sum of
+    /// the heights of its m peaks, each above the mean of the lags since the last, over √m. That
+    /// favours the period itself over its multiples.
     pub fn strongest(&self) -> Option<Correlation> {
         let mut sums = Autocorrelation::<LAGS>::default();
         self.runs.iter().for_each(|run| sums.add(run.iter().copied()));

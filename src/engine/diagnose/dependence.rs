@@ -1,10 +1,10 @@
-//! Whether columns that the model takes to be independent given the state are so.
+//! Checks that the columns are independent given the state, where the model assumes it.
 
 use super::evidence::{FEWEST_PAIRS, add_to, normal_evidence, threshold};
 use crate::math::Matrix;
 use crate::model::{Dimension, Model};
 
-/// The pairs of so many columns are tested, from the first.
+/// Only pairs among the first this many columns are tested.
 const MOST_COLUMNS: usize = 64;
 /// A weaker correlation does not matter, however significant it is.
 const WEAKEST: f64 = 0.1;
@@ -27,7 +27,8 @@ fn pairs(columns: usize) -> impl Iterator<Item = [usize; 2]> {
 }
 
 impl Dependence {
-    /// A covariance matrix or a mixture's components may tie the columns, which are then not tested.
+    /// No columns are tested if the model allows for their dependence, by a covariance matrix or by
+    /// mixture components.
     pub fn new(model: &Model, columns: usize) -> Self {
         let are_tied = model.described().any(|(_, it)| {
             it.covariance_side().is_some() || matches!(it.shape[..], [Dimension::Components(2..)])

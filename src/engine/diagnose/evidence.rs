@@ -10,7 +10,7 @@ pub const FEWEST_STEPS: usize = 50;
 /// With fewer pairs of values, a correlation is too far from normally distributed to test.
 pub const FEWEST_PAIRS: f64 = 30.0;
 
-/// The evidence that the most extreme of so many two-sided `tests` needs, by Bonferroni's rule.
+/// The evidence that the most extreme of a number of two-sided `tests` needs, by Bonferroni's rule.
 pub fn threshold(tests: usize) -> f64 {
     (2.0 * tests.max(1) as f64 / FALSE_ALARM).ln()
 }
@@ -35,17 +35,25 @@ impl Count {
         log_ratio - (observed - expected)
     }
 
-    /// Both counts, within a sentence.
-    pub fn times(self) -> String {
+    /// The observed and the expected count, as part of a sentence.
+    pub fn describe(self) -> String {
         format!("{} times, where the model expects {}", self.observed, about(self.expected))
     }
 
-    /// Whether one exceeds the other by over `factor`, and significantly among so many `tests`.
-    pub fn is_off(self, factor: f64, tests: usize) -> bool {
+    /// Whether one exceeds the other by over `factor`, and significantly for this number of
+    /// `tests`.
+    pub fn differs(self, factor: f64, tests: usize) -> bool {
         let Self { observed, expected } = self;
         observed.max(expected) > factor * observed.min(expected)
             && self.evidence() > threshold(tests)
     }
+}
+
+/// A failed test of one column, before its remedy is known.
+pub struct Problem {
+    pub evidence: f64,
+    /// What follows "The values" in the sentence.
+    pub description: String,
 }
 
 /// A failed test.

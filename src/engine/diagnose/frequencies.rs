@@ -1,5 +1,5 @@
-//! Each symbol's count, against the sum of its forecast probabilities. Training makes those agree, so
-//! the counts of pairs of symbols are tested too.
+//! Each symbol's count, against the sum of its forecast probabilities. Training makes those agree,
+//! so the counts of pairs of symbols are tested too.
 
 use super::evidence::{Count, Doubt, add_to};
 use super::remedy::TRAIN;
@@ -8,10 +8,10 @@ use crate::engine::spans::Span;
 use crate::math::Matrix;
 use crate::model::{Model, StepModel, Values, quoted};
 
-/// The most symbols whose pairs are counted.
-const PAIRED: usize = 256;
+/// Pairs are counted only if there are at most this many symbols.
+const MOST_PAIRED_SYMBOLS: usize = 256;
 
-/// How often one symbol came.
+/// The predicted and the observed count of one symbol.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Frequency {
     /// The symbol.
@@ -34,7 +34,7 @@ pub struct SymbolSums {
 impl SymbolSums {
     pub fn new(model: &Model) -> Self {
         let symbols = model.symbols().map_or(0, |symbols| symbols.len());
-        let contexts = if symbols <= PAIRED { symbols + 1 } else { 1 };
+        let contexts = if symbols <= MOST_PAIRED_SYMBOLS { symbols + 1 } else { 1 };
         let zeros = |width| Matrix::filled(contexts, width, 0.0);
         let forecasts = zeros(if model.emissions_vary() { symbols } else { model.states.len() });
         Self { forecasts, counts: zeros(symbols) }
@@ -101,10 +101,14 @@ impl SymbolSums {
 
         let doubt = worst(&singles, 1).map(|at| Doubt {
             evidence: singles[at].evidence(),
-            sentence: format!("{} occurs {}. {TRAIN}", quoted(&symbols[at]), singles[at].times()),
+            sentence: format!(
+                "{} occurs {}. {TRAIN}",
+                quoted(&symbols[at]),
+                singles[at].describe()
+            ),
         });
-        let well = "Each symbol occurs about as often as the model forecasts.";
-        found.findings.extend(Topic::Frequencies.findings(doubt, well));
+        let if_good = "Each symbol occurs about as often as the model forecasts.";
+        found.findings.extend(Topic::Frequencies.findings(doubt, if_good));
         if pairs.len() > 1 {
             let pairs = pairs[..symbols.len()].concat();
             let doubt = worst(&pairs, 1).map(|at| {
@@ -113,20 +117,20 @@ impl SymbolSums {
                 let sentence = format!(
                     "The symbols are serially dependent beyond what the states explain: {before} \
                      is followed by {after} {}. Try more states.",
-                    pairs[at].times()
+                    pairs[at].describe()
                 );
                 Doubt { evidence: pairs[at].evidence(), sentence }
             });
-            let well = "What follows each symbol is about what the model forecasts.";
+            let if_good = "What follows each symbol is about what the model forecasts.";
             let observed = pairs.iter().map(|count| count.observed).sum();
-            found.findings.extend(memory_findings(Vec::from_iter(doubt), observed, well));
+            found.findings.extend(memory_findings(Vec::from_iter(doubt), observed, if_good));
         }
     }
 }
 
-/// The count with the most evidence against it, among those that are off by over a tenth.
-/// So many `columns` are being tested.
+/// The index of the count with the most evidence against the model, among those that are off by
+/// over a tenth. The threshold allows for as many counts in each of `columns`.
 pub fn worst(counts: &[Count], columns: usize) -> Option<usize> {
-    let off = (0..counts.len()).filter(|&at| counts[at].is_off(1.1, columns * counts.len()));
+    let off = (0..counts.len()).filter(|&at| counts[at].differs(1.1, columns * counts.len()));
     off.max_by(|&a, &b| counts[a].evidence().total_cmp(&counts[b].evidence()))
 }

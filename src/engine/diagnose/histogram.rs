@@ -10,13 +10,13 @@ const BINS: usize = 3200;
 const BIN_WIDTH: f64 = 2.0 * EDGE / BINS as f64;
 /// The most points of a Q-Q plot.
 const POINTS: usize = 101;
-/// So many of the residuals past each edge are also kept exactly.
+/// The number of residuals beyond each edge that are also kept exactly.
 const KEPT: usize = 256;
 
 /// One point of a Q-Q plot.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quantile {
-    /// Where a standard normal sample would have this rank.
+    /// The expected value of this rank in a standard normal sample.
     pub expected: f64,
     /// The residual of this rank: to within 0.0025, or exact if it is beyond ±8. Where over 256 are
     /// beyond one of those edges, the inner ones are given as ±8.

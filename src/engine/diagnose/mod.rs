@@ -30,18 +30,19 @@ pub use stays::{StayBin, Stays};
 
 use self::evidence::{Doubt, FEWEST_PAIRS, FEWEST_STEPS};
 use self::residuals::Columns;
-use self::sums::Method;
+use self::sums::PosteriorSource;
 use super::{Engine, EngineError, Training};
+use crate::engine::data::total_steps;
 use crate::model::{Model, Sequence, choices, counted};
 
 choices! {
     /// What a finding is about.
     Topic {
-        /// Whether numbers fall where the forecasts put them.
+        /// Whether the numbers follow their forecast distributions.
         Residuals = "residuals",
-        /// Whether symbols come as often as they are forecast.
+        /// Whether symbols occur as often as they are forecast.
         Frequencies = "frequencies",
-        /// Whether the last few steps tell more than the model takes from them.
+        /// Whether the data has serial dependence that the model does not explain.
         Memory = "memory",
         /// Whether states last as long as the model implies.
         Stays = "stays",
@@ -55,11 +56,11 @@ choices! {
 }
 
 choices! {
-    /// How a check came out.
+    /// The result of a check.
     Verdict {
         /// The check found no misfit, on at least 50 observed steps.
         Good = "good",
-        /// It is worth knowing, but is no evidence against the model.
+        /// The finding is worth knowing, but is no evidence against the model.
         Note = "note",
         /// The data is evidence against the model.
         Doubt = "doubt",
@@ -71,7 +72,7 @@ choices! {
 pub struct Finding {
     /// What was checked.
     pub topic: Topic,
-    /// How it came out.
+    /// The result.
     pub verdict: Verdict,
     /// What was found, in plain words. A doubt goes on to name a remedy.
     pub sentence: String,
@@ -82,11 +83,11 @@ impl Topic {
         Finding { topic: self, verdict, sentence: sentence.into() }
     }
 
-    /// The `doubts`, the strongest first, or else that all is `well`.
-    fn findings(self, doubts: impl IntoIterator<Item = Doubt>, well: &str) -> Vec<Finding> {
+    /// The `doubts`, the strongest first, or else one good finding with the sentence `if_good`.
+    fn findings(self, doubts: impl IntoIterator<Item = Doubt>, if_good: &str) -> Vec<Finding> {
         let mut doubts = Vec::from_iter(doubts);
         if doubts.is_empty() {
-            return vec![self.finding(Verdict::Good, well)];
+            return vec![self.finding(Verdict::Good, if_good)];
         }
         doubts.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
         doubts.into_iter().map(|doubt| self.finding(Verdict::Doubt, doubt.sentence)).collect()
@@ -95,12 +96,12 @@ impl Topic {
 
 /// The findings about serial dependence, in data with this many `pairs` of consecutive values.
 /// Many short sequences can have plenty of steps and yet too few pairs.
-fn memory_findings(doubts: Vec<Doubt>, pairs: f64, well: &str) -> Vec<Finding> {
+fn memory_findings(doubts: Vec<Doubt>, pairs: f64, if_good: &str) -> Vec<Finding> {
     if doubts.is_empty() && pairs < FEWEST_PAIRS {
         let sentence = "There are too few consecutive observations to judge serial dependence.";
         return vec![Topic::Memory.finding(Verdict::Note, sentence)];
     }
-    Topic::Memory.findings(doubts, well)
+    Topic::Memory.findings(doubts, if_good)
 }
 
 /// How one state is used.
@@ -108,11 +109,12 @@ fn memory_findings(doubts: Vec<Doubt>, pairs: f64, well: &str) -> Vec<Finding> {
 pub struct StateUse {
     /// Its expected share of the steps, given the data.
     pub share: f64,
-    /// Its stays.
+    /// The lengths of its stays, as seen and as the model implies them.
     pub stays: Stays,
 }
 
-/// What the data says of a model. Whatever is not defined for the model is left empty.
+/// The results of checking a model against data. Whatever is not defined for the model is left
+/// empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Diagnosis {
     /// The outcome of each check, by topic.
@@ -147,7 +149,7 @@ impl Engine {
     pub fn diagnose(&self, data: &[Sequence]) -> Result<Diagnosis, EngineError> {
         let model = self.model();
         model.ensure_room(Training::COPIES + 1)?;
-        let (log_likelihood, method) = Method::choose(self, data)?;
+        let (log_likelihood, method) = PosteriorSource::choose(self, data)?;
         let observed = |it: &Sequence| {
             (0..it.len()).filter(|&step| !it.values.is_gap(step)).take(FEWEST_STEPS).count()
         };
@@ -164,14 +166,15 @@ impl Engine {
         if model.normalized {
             columns::report(&all.residuals, &columns, &mut found);
             if has_exact_states(model) {
-                let why = "Entering an exact state causes an observation, so stays and frequencies have no forecasts to check.";
+                let why = "Entering an exact state causes an observation, so stays and frequencies \
+                           have no forecasts to check.";
                 found.findings.push(Topic::Stays.finding(Verdict::Note, why));
             } else {
                 all.frequencies.report(model, &mut found);
             }
             found.findings.extend(stays.findings());
         }
-        let steps = data.iter().map(Sequence::len).sum::<usize>().max(1) as f64;
+        let steps = total_steps(data).max(1) as f64;
         let state =
             |(at, used): (usize, &f64)| StateUse { share: used / steps, stays: stays.of(at) };
         found.states = all.usage.iter().enumerate().map(state).collect();

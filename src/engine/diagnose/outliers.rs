@@ -5,8 +5,9 @@ use crate::engine::predictive::normal_quantile;
 use crate::math::significant;
 use crate::model::{Sequence, printable, quoted};
 
-/// The most outliers that are listed for a column, and that a sentence names.
+/// The most outliers that are listed for a column.
 const LISTED: usize = 20;
+/// The most outliers that a sentence names.
 const NAMED: usize = 3;
 
 /// A value that its state would almost never produce.
@@ -25,7 +26,8 @@ pub struct Outlier {
 }
 
 impl Outlier {
-    /// The size of residual that the largest of so many `values` is very unlikely to reach.
+    /// The size of residual that the largest among this number of `values` is very unlikely to
+    /// reach.
     pub(super) fn limit(values: usize) -> f64 {
         -normal_quantile((-threshold(4 * values)).exp())
     }

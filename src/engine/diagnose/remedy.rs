@@ -1,6 +1,6 @@
 //! What to try for each problem with a column, in the flags of `train`.
 
-use super::bounds::Range;
+use super::bounds::ValueRange;
 use super::shape::Departure;
 use crate::model::Marginal;
 use crate::model::distribution::{ALL, Distribution, Instance, Support, WeightedData};
@@ -8,10 +8,10 @@ use crate::model::distribution::{ALL, Distribution, Instance, Support, WeightedD
 pub const TRAIN: &str = "Train the model on this data.";
 
 /// A state with fewer sampled values than this plays no part in choosing a distribution.
-const FEWEST: usize = 8;
-/// Whole numbers up to this are taken for counts, and larger ones for measurements.
+const FEWEST_VALUES: usize = 8;
+/// Whole numbers up to this are treated as counts, and larger ones as measurements.
 const LARGEST_COUNT: f64 = 1000.0;
-/// A distribution is recommended only if it gains so many nats on the model's own.
+/// A distribution is recommended only if it gains this many nats on the model's own.
 const LEAST_GAIN: f64 = 3.0;
 
 fn rough_fit(distribution: &'static dyn Distribution, values: &[f64]) -> Instance {
@@ -27,7 +27,7 @@ fn rough_fit(distribution: &'static dyn Distribution, values: &[f64]) -> Instanc
 pub struct Remedies<'a> {
     /// The column's name, if flags can name it.
     pub column: Option<&'a str>,
-    pub range: &'a Range,
+    pub range: &'a ValueRange,
     /// Its distribution in the first state.
     pub marginal: &'a dyn Marginal,
     /// Some of its values in each state.
@@ -51,10 +51,10 @@ impl Remedies<'_> {
         self.marginal.distribution()
     }
 
-    /// Whether `support` can show the column's values. Those of one column are all densities or all
-    /// probabilities, so that their likelihoods can be compared.
+    /// Whether `support` contains the column's values. The supports that pass are all discrete or
+    /// all continuous, so that their likelihoods can be compared.
     fn suits(&self, support: Support) -> bool {
-        let Range { lowest, highest, are_whole, .. } = *self.range;
+        let ValueRange { lowest, highest, are_whole, .. } = *self.range;
         let are_counts =
             self.marginal.is_count() || are_whole && lowest >= 0.0 && highest <= LARGEST_COUNT;
         match support {
@@ -80,7 +80,7 @@ impl Remedies<'_> {
         let score = |sample: &Vec<f64>| {
             let values: Vec<f64> =
                 sample.iter().copied().filter(|&it| it != 0.0 || !skips_zeros).collect();
-            if values.len() < FEWEST {
+            if values.len() < FEWEST_VALUES {
                 return 0.0;
             }
             let fitted = rough_fit(distribution, &values);
@@ -92,13 +92,14 @@ impl Remedies<'_> {
 
     /// Whether a fit of `distribution` has its mean below its median in some state.
     fn can_skew_left(&self, distribution: &'static dyn Distribution) -> bool {
-        let samples = self.samples.iter().filter(|sample| sample.len() >= FEWEST);
+        let samples = self.samples.iter().filter(|sample| sample.len() >= FEWEST_VALUES);
         samples
             .map(|sample| rough_fit(distribution, sample))
             .any(|fitted| fitted.below(fitted.mean()) < 0.499)
     }
 
-    /// The distribution that fits the samples best, as a flag writes it, unless it is the model's own.
+    /// The distribution that fits the samples best, as a flag writes it, unless it is the model's
+    /// own.
     fn better_distribution(&self) -> Option<String> {
         if self.marginal.support() == Support::Successes {
             return None;
@@ -119,14 +120,19 @@ impl Remedies<'_> {
         (score > own + LEAST_GAIN).then(|| format!("{}{zero}", best.name()))
     }
 
-    pub fn other_distribution(&self) -> String {
+    /// What to try in place of the column's distribution, as the object of "try".
+    fn alternative(&self) -> String {
         match self.better_distribution() {
-            Some(name) => format!("Try {}.", self.flag(&name)),
+            Some(name) => self.flag(&name),
             None if self.marginal.support() == Support::Real => {
-                "Try more states, or a mixture with `--components 2`.".into()
+                "more states, or a mixture with `--components 2`".into()
             }
-            None => "Try more states, or covariates with `--formula`.".into(),
+            None => "more states, or covariates with `--formula`".into(),
         }
+    }
+
+    pub fn other_distribution(&self) -> String {
+        format!("Try {}.", self.alternative())
     }
 
     pub fn departure(&self, departure: Departure) -> String {
@@ -143,19 +149,15 @@ impl Remedies<'_> {
                 )
             }
             Departure::Wide(_) | Departure::Narrow(_) if is_spread_free => {
-                format!("{TRAIN} If it is trained already, t{}", &self.other_distribution()[1..])
+                format!("{TRAIN} If it is trained already, try {}.", self.alternative())
             }
             _ => self.other_distribution(),
         }
     }
 
     pub fn outliers(&self) -> String {
-        match self.better_distribution() {
-            Some(name) => {
-                format!("Write `?` for a value that is an error, or try {}.", self.flag(&name))
-            }
-            None => "Write `?` for a value that is an error, or try one more state.".into(),
-        }
+        let other = self.better_distribution().map_or("one more state".into(), |it| self.flag(&it));
+        format!("Write `?` for a value that is an error, or try {other}.")
     }
 
     pub fn point_mass(&self, value: f64) -> String {
@@ -168,7 +170,8 @@ impl Remedies<'_> {
                 format!("Try {}.", self.flag(&format!("{}+zero", best.name())))
             }
             _ => format!(
-                "If it marks a missing value, add `--missing {value}`. With few distinct values, try {}.",
+                "If it marks a missing value, add `--missing {value}`. With few distinct values, \
+                 try {}.",
                 self.flag("categorical")
             ),
         }
@@ -186,8 +189,8 @@ impl Remedies<'_> {
         }
     }
 
-    /// `by_lag` is the autocorrelation from lag 1 on, which is strongest at `lag`, and may have a
-    /// `period`.
+    /// The remedy for the autocorrelation `by_lag`, which runs from lag 1, is strongest at `lag`,
+    /// and may have a `period`.
     pub fn autocorrelation(&self, lag: usize, by_lag: &[f64], period: Option<usize>) -> String {
         let support = self.marginal.support();
         let Some(lags) =
@@ -197,7 +200,8 @@ impl Remedies<'_> {
         };
         if let Some(period) = period {
             return format!(
-                "It peaks at lag {period}: try `cycle(TIME, PERIOD)` in a `--formula`, with a period of {period} steps."
+                "It peaks at lag {period}: try `cycle(TIME, PERIOD)` in a `--formula`, with a \
+                 period of {period} steps."
             );
         }
         let wanted = lag.max(lags + 1);

@@ -1,9 +1,10 @@
 //! The sums behind the checks of each column, which use two kinds of pseudo-residual.
 //!
-//! A forecast residual places a value in its one-step forecast. Under the model these are independent
-//! and standard normal, so they serve the Q-Q plot and the autocorrelation. But a mixture hides
-//! whatever lies between its states. So shape and outliers are judged by the residual given a state
-//! drawn from γ, which is standard normal too.
+//! A forecast residual is the normal score of a value under its one-step forecast. Under the model
+//! these are independent and standard normal, so they serve the Q-Q plot and the autocorrelation.
+//! But a value between two states has a small forecast residual, however unlikely it is. So shape
+//! and outliers are judged by the residual given a state drawn from γ, which is standard normal
+//! too.
 
 use std::f64::consts::FRAC_2_PI;
 
@@ -11,7 +12,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::autocorrelation::{Autocorrelation, NEAR_LAGS};
-use super::bounds::Range;
+use super::bounds::ValueRange;
 use super::cycles::Cycles;
 use super::dependence::Dependence;
 use super::evidence::add_to;
@@ -26,8 +27,8 @@ use crate::model::{Model, Sequence, StepModel, Values};
 
 /// Residuals are winsorised here for correlations, which one outlier would otherwise hide.
 const WINSOR: f64 = 4.0;
-/// About so many of a column's values are kept, to find a distribution that suits them better.
-const SAMPLE: usize = 2000;
+/// About this many of a column's values are kept, to find a distribution that suits them better.
+const SAMPLE_SIZE: usize = 2000;
 
 /// What is known of the columns before the pass over the data.
 pub struct Columns<'a> {
@@ -35,24 +36,32 @@ pub struct Columns<'a> {
     pub data: &'a [Sequence],
     /// Each column's distributions, with every term at its centre.
     pub forecasts: Vec<ColumnForecast>,
-    pub ranges: Vec<Range>,
+    pub ranges: Vec<ValueRange>,
+    /// The number of symbols in each column, or `None` if it holds numbers.
+    symbol_counts: Vec<Option<usize>>,
     outlier_limit: f64,
 }
 
 impl<'a> Columns<'a> {
     pub fn new(model: &'a Model, data: &'a [Sequence]) -> Self {
         let forecasts = ColumnForecast::all(model);
-        let ranges = Range::of(data, forecasts.len());
+        let ranges = ValueRange::of(data, forecasts.len());
         let outlier_limit = Outlier::limit(ranges.iter().map(|range| range.count).sum());
-        Self { model, data, forecasts, ranges, outlier_limit }
+        let symbol_count = |(at, column): (usize, &ColumnForecast)| match column.support() {
+            Support::YesNo => Some(2),
+            _ => model.emissions.column_kind(at).symbols().map(|symbols| symbols.len()),
+        };
+        let symbol_counts = forecasts.iter().enumerate().map(symbol_count).collect();
+        Self { model, data, forecasts, ranges, symbol_counts, outlier_limit }
     }
 
-    /// Adds to `expected` the events that are counted in column `at`, for so many `steps` in each
-    /// state of `column`. They are its symbols if it has any, and else those of [`Range::events`].
+    /// Adds to `expected` the expected count of each event in column `at`, given the number of
+    /// `steps` in each state of `column`. The events are its symbols if it has any, and otherwise
+    /// those of [`ValueRange::events`].
     fn expect(&self, at: usize, column: &ColumnForecast, steps: &[f64], expected: &mut Vec<f64>) {
         for (marginal, &steps) in column.marginals().iter().zip(steps).filter(|(_, it)| **it > 0.0)
         {
-            let events = match self.symbol_count(at) {
+            let events = match self.symbol_counts[at] {
                 Some(symbols) => (0..symbols).map(|symbol| marginal.mass(symbol as f64)).collect(),
                 None => self.ranges[at].events(&**marginal).to_vec(),
             };
@@ -63,15 +72,6 @@ impl<'a> Columns<'a> {
                 .for_each(|(sum, probability)| *sum += steps * probability);
         }
     }
-
-    /// The symbols of column `at`, up to the last that was seen, unless it holds numbers.
-    pub fn symbol_count(&self, at: usize) -> Option<usize> {
-        match self.forecasts[at].support() {
-            Support::YesNo => Some(2),
-            Support::Symbols => Some(self.ranges[at].highest as usize + 1),
-            _ => None,
-        }
-    }
 }
 
 #[derive(Clone, Default)]
@@ -79,7 +79,7 @@ pub struct ColumnSums {
     pub histogram: Histogram,
     pub signed: Autocorrelation<NEAR_LAGS>,
     pub cycles: Cycles,
-    /// That of the absolute residuals, which shows volatility clustering.
+    /// The autocorrelation of the absolute residuals, which shows volatility clustering.
     pub absolute: Autocorrelation<NEAR_LAGS>,
     /// The residuals given each state.
     pub shapes: Vec<Shape>,
@@ -88,9 +88,9 @@ pub struct ColumnSums {
     pub sample: Vec<(usize, f64)>,
     /// The count of each symbol, if the column has symbols.
     pub symbols: Vec<f64>,
-    /// The forecast steps in each state, where the distributions are constant.
+    /// The forecast number of steps in each state, if the distributions are constant.
     steps: Vec<f64>,
-    /// The forecast count of each event, where they vary.
+    /// The forecast count of each event, if the distributions vary.
     expected: Vec<f64>,
 }
 
@@ -139,7 +139,7 @@ struct SpanPass<'a> {
 }
 
 impl SpanPass<'_> {
-    /// Adds the value in column `at` and this `row` of the span, and says whether there is one.
+    /// Adds the value in column `at` and this `row` of the span, and returns whether there is one.
     fn add(
         &mut self,
         sums: &mut ColumnSums,
@@ -164,7 +164,8 @@ impl SpanPass<'_> {
         if residual.abs() > self.columns.outlier_limit {
             sums.outliers.add(Outlier { sequence: self.span.index, step, state, value, residual });
         }
-        if self.random.random::<f64>() * (self.columns.ranges[at].count as f64) < SAMPLE as f64 {
+        if self.random.random::<f64>() * (self.columns.ranges[at].count as f64) < SAMPLE_SIZE as f64
+        {
             sums.sample.push((state, value));
         }
         true
@@ -199,9 +200,9 @@ impl SpanPass<'_> {
 impl ResidualSums {
     pub fn new(columns: &Columns) -> Self {
         let states = columns.model.states.len();
-        let blank = |at| ColumnSums {
+        let blank = |at: usize| ColumnSums {
             shapes: vec![Shape::default(); states],
-            symbols: vec![0.0; columns.symbol_count(at).unwrap_or(0)],
+            symbols: vec![0.0; columns.symbol_counts[at].unwrap_or(0)],
             steps: vec![0.0; states],
             ..Default::default()
         };

@@ -7,7 +7,7 @@ use crate::engine::predictive::normal_cdf;
 const WINSOR: f64 = 3.5;
 /// The tails that are counted: beyond each of these, away from 0.
 const CUTS: [f64; 4] = [-3.0, -2.0, 2.0, 3.0];
-/// The tests that are made of one sample.
+/// The number of tests on one sample.
 const TESTS: usize = 3 + CUTS.len();
 /// With fewer values, skewness is too far from normally distributed to test.
 const FEWEST_FOR_SKEW: f64 = 30.0;
@@ -15,13 +15,13 @@ const FEWEST_FOR_SKEW: f64 = 30.0;
 /// How a sample departs from the standard normal.
 #[derive(Clone, Copy, Debug)]
 pub enum Departure {
-    /// Its mean.
+    /// Its mean is this, and not 0.
     Shifted(f64),
-    /// Its standard deviation, which is over 1.
+    /// Its standard deviation is this, which is over 1.
     Wide(f64),
-    /// Its standard deviation, which is under 1.
+    /// Its standard deviation is this, which is under 1.
     Narrow(f64),
-    /// Its skewness.
+    /// Its skewness is this, and not 0.
     Skewed(f64),
     /// There are too many or too few values beyond `cut`.
     Tail { cut: f64, count: Count },
@@ -37,9 +37,9 @@ impl Departure {
         };
         let weight = |count: Count| if count.observed > count.expected { "heavy" } else { "light" };
         let beyond = |cut: f64, way: &str, count: Count| {
-            let (seen, due) = (count.observed, about(count.expected));
+            let (seen, expected) = (count.observed, about(count.expected));
             format!(
-                "{seen} are over {} standard deviations {way}, where the model expects {due}",
+                "{seen} are over {} standard deviations {way}, where the model expects {expected}",
                 cut.abs()
             )
         };
@@ -98,7 +98,7 @@ impl Shape {
     }
 
     /// The departure that best describes the sample, with its evidence, if any is both significant
-    /// and large enough to matter. So many `samples` are being tested.
+    /// and large enough to matter. The threshold allows for this number of `samples`.
     pub fn departure(&self, samples: usize) -> Option<(Departure, f64)> {
         let tests = samples * TESTS;
         let is_significant = |&(_, evidence): &(Departure, f64)| evidence > threshold(tests);
@@ -155,7 +155,7 @@ impl Shape {
             }
         });
         candidates
-            .filter(|(_, count)| count.is_off(1.5, tests))
+            .filter(|(_, count)| count.differs(1.5, tests))
             .map(|(departure, count)| (departure, count.evidence()))
             .max_by(|a, b| a.1.total_cmp(&b.1))
     }

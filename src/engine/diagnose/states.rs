@@ -1,17 +1,19 @@
-//! Redundant states: those that are never used, and those that the data cannot tell apart.
+//! Redundant states: those that are never used, and those whose emissions are nearly identical.
 
 use super::{Finding, StateUse, Topic, Verdict};
+use crate::engine::data::total_steps;
 use crate::engine::spans::batches;
 use crate::engine::{Engine, EngineError};
 use crate::model::{Sequence, quoted};
 
-/// The nats by which a whole stay must set two states apart.
-const APART: f64 = 0.02;
+/// Two states are nearly the same if their Bhattacharyya distance over a whole stay is under this
+/// many nats.
+const LEAST_DISTANCE: f64 = 0.02;
 
 /// For each state, the square root of its share of the likelihood at steps from all over the data.
 fn profiles(engine: &Engine, data: &[Sequence]) -> Result<Vec<Vec<f64>>, EngineError> {
     const RUN: usize = 32;
-    let (states, steps) = (engine.states(), data.iter().map(Sequence::len).sum::<usize>());
+    let (states, steps) = (engine.states(), total_steps(data));
     let runs = ((1 << 24) / (states * states)).clamp(2, 64);
     let mut profiles = vec![Vec::new(); states];
     for spans in batches(data, |it| 0..it.len(), steps.div_ceil(runs).max(RUN)) {
@@ -34,11 +36,11 @@ fn alike_pair(states: &[StateUse], profiles: &[Vec<f64>], used: &[usize]) -> Opt
         .iter()
         .map(|it| it.stays.implied_mean.or(it.stays.seen_mean).unwrap_or(1e6))
         .collect();
-    // The cosine estimates the overlap of the two distributions, by Bhattacharyya's measure. A state that the
-    // sample hardly shows is not judged.
+    // The cosine estimates the overlap of the two distributions, by Bhattacharyya's measure. A
+    // state with little weight in the sample is not judged.
     let are_alike = |&[a, b]: &[usize; 2]| {
         let distance = -(dot(a, b) / (sizes[a] * sizes[b])).ln();
-        sizes[a].min(sizes[b]) > 2.0 && distance * stays[a].min(stays[b]) < APART
+        sizes[a].min(sizes[b]) > 2.0 && distance * stays[a].min(stays[b]) < LEAST_DISTANCE
     };
     (0..used.len()).flat_map(|at| used[..at].iter().map(move |&a| [a, used[at]])).find(are_alike)
 }
@@ -68,7 +70,7 @@ pub fn findings(
     if let Some([a, b]) = alike_pair(states, &profiles(engine, data)?, &used) {
         let (a, b) = (name(a), name(b));
         let sentence = format!(
-            "{a} and {b} are nearly the same: their emissions hardly tell them apart. Try fewer states."
+            "{a} and {b} are nearly the same: their emissions hardly differ. Try fewer states."
         );
         findings.push(Topic::States.finding(Verdict::Doubt, sentence));
     }

@@ -1,11 +1,11 @@
 //! The stays seen, against those that the model implies.
 //!
 //! The Viterbi path drops short stays, so it would fail the test even under the true model. A path
-//! drawn from the posterior does not: if the model made the data, that path has the model's
-//! distribution exactly. Stays are compared by their hazard at each age, so that one censored by the
-//! end of the data counts for as long as it was seen.
+//! drawn from the posterior does not: if the data came from the model, that path has the model's
+//! distribution exactly. Stays are compared by their hazard at each age, so that one censored by
+//! the end of the data counts for as long as it was seen.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use super::evidence::{Count, Doubt, about};
 use super::remedy::TRAIN;
@@ -21,14 +21,15 @@ use crate::model::{Codes, Model, Segment, Sequence, quoted};
 /// The stays in one state, along a path drawn from the posterior.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stays {
-    /// How many began.
+    /// The number of stays that began.
     pub count: usize,
     /// Their mean length, if any was seen to end. It allows for censored stays.
     pub seen_mean: Option<f64>,
-    /// The model's expected stay in steps, unless it is endless or the model implies none. Where the
-    /// transitions vary, it is that of the mean hazard over the steps spent in the state.
+    /// The model's expected stay in steps, unless it is endless or the model implies none. Where
+    /// the transitions vary, it is that of the mean hazard over the steps spent in the state.
     pub implied_mean: Option<f64>,
-    /// The distribution of lengths, in ever wider bins, up to the longest seen. Weights imply none.
+    /// The distribution of lengths, in ever wider bins, up to the longest seen. It is empty if the
+    /// model holds weights or has exact states.
     pub bins: Vec<StayBin>,
 }
 
@@ -53,8 +54,8 @@ fn bin_of(age: usize) -> usize {
     (age + 1).next_power_of_two().ilog2() as usize
 }
 
-/// With fewer ends to expect than this, even a large difference may not be significant.
-const ENOUGH: f64 = 20.0;
+/// With fewer expected ends than this, even a large difference may not be significant.
+const FEWEST_ENDS: f64 = 20.0;
 
 fn ends(count: Count) -> String {
     format!("{} end, where the model expects {}", count.observed, about(count.expected))
@@ -72,13 +73,13 @@ struct Exposure {
 pub struct StaySums<'a> {
     engine: &'a Engine,
     model: &'a Model,
-    /// Each state's probability of leaving, by age, where the last age stands for all later ones. It
-    /// is `None` if that depends on the step.
+    /// Each state's probability of leaving, by age, where the last age stands for all later ones.
+    /// It is `None` if that depends on the step.
     hazards: Option<Matrix>,
     /// For each state, each bin of lengths.
     bins: Vec<Vec<Exposure>>,
     seen: Vec<Survival>,
-    /// Where the path is.
+    /// The state and age of the drawn path at the latest step.
     slot: Slot,
 }
 
@@ -108,7 +109,7 @@ impl<'a> StaySums<'a> {
         hazards[(state, age.min(hazards.width() - 1))]
     }
 
-    /// Draws the path on through `span`. Spans must come in order.
+    /// Extends the drawn path through `span`. Spans must come in order.
     pub fn add(&mut self, sampler: &mut PathSampler, span: &Span, window: &Window) {
         for step in span.steps.clone() {
             let (from, to) = (self.slot, sampler.next(window, step));
@@ -123,7 +124,7 @@ impl<'a> StaySums<'a> {
                     1.0 - row.get(from.state) / row.sum().max(f64::MIN_POSITIVE)
                 }
             };
-            self.expose(from, hazard, to.age == 0);
+            self.count_step(from, hazard, to.age == 0);
         }
         if span.is_last() && !span.steps.is_empty() {
             self.seen[self.slot.state].record(self.slot.age + 1, false);
@@ -135,7 +136,7 @@ impl<'a> StaySums<'a> {
         for Segment { steps, state } in path.segments() {
             for step in steps.start + 1..path.len().min(steps.end + 1) {
                 let slot = Slot { state, age: step - 1 - steps.start };
-                self.expose(slot, self.hazard(slot), step == steps.end);
+                self.count_step(slot, self.hazard(slot), step == steps.end);
             }
             if steps.end == path.len() {
                 self.seen[state].record(steps.len(), false);
@@ -144,7 +145,7 @@ impl<'a> StaySums<'a> {
     }
 
     /// Counts one step after which a stay could end.
-    fn expose(&mut self, Slot { state, age }: Slot, hazard: f64, ends: bool) {
+    fn count_step(&mut self, Slot { state, age }: Slot, hazard: f64, ends: bool) {
         let (bins, at) = (&mut self.bins[state], bin_of(age));
         if at == bins.len() {
             bins.push(Exposure::default());
@@ -162,21 +163,20 @@ impl<'a> StaySums<'a> {
         Count { observed: sum(|ends| ends.observed), expected: sum(|ends| ends.expected) }
     }
 
-    /// Whether the model gives a stay's end a probability at each step. Weights do not, and nor does
-    /// a state whose time of entry is exact, since entering it causes an observation.
+    /// Whether the model gives a stay's end a probability at each step. Weights do not, and nor
+    /// does a state whose time of entry is exact, since entering it causes an observation.
     fn has_hazards(&self) -> bool {
         self.model.normalized && !has_exact_states(self.model)
     }
 
     pub fn of(&self, state: usize) -> Stays {
         let (seen, durations) = (&self.seen[state], self.model.transitions.durations());
-        let surviving = |ages: Range<usize>| match &self.hazards {
+        let outlast = |from: usize, to: usize| match &self.hazards {
             Some(hazards) if hazards.width() == 1 => {
-                (1.0 - hazards[(state, 0)]).powf(ages.len() as f64)
+                (1.0 - hazards[(state, 0)]).powf((from..to).len() as f64)
             }
-            _ => ages.map(|age| 1.0 - self.hazard(Slot { state, age })).product(),
+            _ => (from..to).map(|age| 1.0 - self.hazard(Slot { state, age })).product(),
         };
-        let outlast = |from: usize, to: usize| surviving(from..to);
         let bin = |at: usize| {
             let (before, last) = (lengths(at).start() - 1, *lengths(at).end());
             let seen = seen.beyond(before, outlast) - seen.beyond(last, outlast);
@@ -189,10 +189,10 @@ impl<'a> StaySums<'a> {
         let Count { observed, expected } = self.total(state);
         // A geometric mean stay is best estimated from how often the stays end.
         let seen_mean =
-            if durations.is_some() { seen.mean(rest) } else { seen.duration() / observed };
+            if durations.is_some() { seen.mean(rest) } else { seen.total_length() / observed };
         let implied_mean = match self.hazards {
             Some(_) => self.model.dwell(state),
-            None => (expected > 0.0).then(|| seen.duration() / expected),
+            None => (expected > 0.0).then(|| seen.total_length() / expected),
         };
         let bins =
             if self.has_hazards() && seen.count() > 0 { 0..self.bins[state].len() } else { 0..0 };
@@ -206,7 +206,7 @@ impl<'a> StaySums<'a> {
 
     fn doubt(&self, state: usize, tests: usize) -> Option<Doubt> {
         let (name, total) = (quoted(&self.model.states[state]), self.total(state));
-        if total.is_off(1.15, tests) {
+        if total.differs(1.15, tests) {
             let how = if total.observed > total.expected { "shorter" } else { "longer" };
             let sentence = format!(
                 "Stays in {name} are {how} than the model implies: {}. {TRAIN}",
@@ -218,7 +218,7 @@ impl<'a> StaySums<'a> {
             .iter()
             .map(|bin| bin.ends)
             .enumerate()
-            .filter(|(_, bin)| bin.is_off(1.25, tests));
+            .filter(|(_, bin)| bin.differs(1.25, tests));
         let (at, bin) = off.max_by(|a, b| a.1.evidence().total_cmp(&b.1.evidence()))?;
         let length = match lengths(at).into_inner() {
             (least, most) if least == most => least.to_string(),
@@ -232,7 +232,8 @@ impl<'a> StaySums<'a> {
             None => ("a geometric", "`--durations negative-binomial`"),
         };
         let sentence = format!(
-            "Stays in {name} do not follow {expected} distribution: at length {length}, {}. Try {remedy}.",
+            "Stays in {name} do not follow {expected} distribution: at length {length}, {}. Try \
+             {remedy}.",
             ends(bin)
         );
         Some(Doubt { evidence: bin.evidence(), sentence })
@@ -245,17 +246,18 @@ impl<'a> StaySums<'a> {
         let tests = self.bins.iter().map(|bins| bins.len() + 1).sum();
         let mut doubts =
             (0..self.bins.len()).filter_map(|state| self.doubt(state, tests)).peekable();
-        // A difference that would matter, but is not significant, leaves the question open.
-        let is_open = |&state: &usize| {
+        // A difference that would matter, but is not significant, gets a note.
+        let is_inconclusive = |&state: &usize| {
             let Count { observed, expected } = self.total(state);
             let (less, more) = (observed.min(expected), observed.max(expected));
-            more > 0.0 && (expected < ENOUGH || more > 1.25 * less)
+            more > 0.0 && (expected < FEWEST_ENDS || more > 1.25 * less)
         };
-        match (0..self.bins.len()).find(is_open).filter(|_| doubts.peek().is_none()) {
+        match (0..self.bins.len()).find(is_inconclusive).filter(|_| doubts.peek().is_none()) {
             Some(state) => {
                 let (name, ends) = (quoted(&self.model.states[state]), ends(self.total(state)));
                 let sentence = format!(
-                    "There are too few stays in {name} to tell if they last as the model implies: {ends}."
+                    "There are too few stays in {name} to judge whether they last as the model \
+                     implies: {ends}."
                 );
                 vec![Topic::Stays.finding(Verdict::Note, sentence)]
             }

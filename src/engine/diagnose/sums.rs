@@ -9,7 +9,7 @@ use super::residuals::{Columns, ResidualSums};
 use super::stays::StaySums;
 use crate::engine::forecast::hazard_table;
 use crate::engine::inference::{ByStays, PathDraw};
-use crate::engine::paths::{PathSampler, Window};
+use crate::engine::paths::{PathSampler, Window, window_steps};
 use crate::engine::sample::generator;
 use crate::engine::spans::{CheckpointCache, Span, batches, bundles, in_order};
 use crate::engine::{Engine, EngineError};
@@ -47,13 +47,13 @@ impl Sums {
 }
 
 /// Where the forecasts, γ and the drawn path come from.
-pub enum Method<'a> {
+pub enum PosteriorSource<'a> {
     Checkpoints,
     Stays(ByStays<'a>),
 }
 
-impl<'a> Method<'a> {
-    /// ln P of the data, which must be possible, and the faster method that holds for all of it.
+impl<'a> PosteriorSource<'a> {
+    /// ln P of the data, which must be possible, and the faster method that applies to all of it.
     pub fn choose(engine: &'a Engine, data: &[Sequence]) -> Result<(f64, Self), EngineError> {
         engine.admit(data)?;
         if let Some(mut pass) = engine.stays_for_paths()? {
@@ -103,7 +103,7 @@ fn from_checkpoints(
     };
     let hazards = hazard_table(columns.model);
     let mut sampler = PathSampler::new(engine, hazards.as_ref(), Pcg64Mcg::seed_from_u64(0));
-    let most = CheckpointCache::window(engine) * if engine.ages() == 1 { 4 } else { 1 };
+    let most = window_steps(engine);
     in_order(batches(columns.data, |it| 0..it.len(), most), scan, |(sums, windows)| {
         all.merge(&sums);
         windows.iter().for_each(|(span, window)| stays.add(&mut sampler, span, window));

@@ -1,5 +1,5 @@
-//! The Kaplan-Meier estimate of the distribution of stays. A stay that the end of the data cuts short
-//! is censored.
+//! The Kaplan-Meier estimate of the distribution of stays. A stay that the end of the data cuts
+//! short is censored.
 
 use std::collections::BTreeMap;
 
@@ -25,38 +25,44 @@ impl Survival {
         self.0.values().map(|it| (it.ended + it.censored) as usize).sum()
     }
 
-    /// The steps that they took in all.
-    pub fn duration(&self) -> f64 {
+    /// The total length of the stays.
+    pub fn total_length(&self) -> f64 {
         self.0.iter().map(|(&length, it)| length as f64 * (it.ended + it.censored)).sum()
     }
 
-    /// The share of stays that last over `length` steps. Where the data has nothing to say,
-    /// `outlast(a, b)` gives the chance that one which lasts over a steps lasts over b.
+    /// The share of stays that last over `length` steps. Beyond the longest observed length,
+    /// `outlast(a, b)` gives the probability that a stay which lasts over a steps lasts over b.
     pub fn beyond(&self, length: usize, outlast: impl Fn(usize, usize) -> f64) -> f64 {
         let share =
-            self.steps().take_while(|&(at, _)| at <= length).last().map_or(1.0, |(_, it)| it);
-        if length > self.known() { share * outlast(self.known(), length) } else { share }
+            self.curve().take_while(|&(at, _)| at <= length).last().map_or(1.0, |(_, it)| it);
+        if length > self.longest_observed() {
+            share * outlast(self.longest_observed(), length)
+        } else {
+            share
+        }
     }
 
     /// The mean length, where `rest(a)` is how much longer a stay that lasts over a steps is
     /// expected to last than that.
     pub fn mean(&self, rest: impl Fn(usize) -> f64) -> f64 {
         let (mut sum, mut before, mut share) = (0.0, 0, 1.0);
-        for (length, after) in self.steps().take_while(|&(length, _)| length <= self.known()) {
+        for (length, after) in
+            self.curve().take_while(|&(length, _)| length <= self.longest_observed())
+        {
             (sum, before, share) = (sum + share * (length - before) as f64, length, after);
         }
-        sum + share * ((self.known() - before) as f64 + rest(self.known()))
+        sum + share * ((self.longest_observed() - before) as f64 + rest(self.longest_observed()))
     }
 
     /// The greatest length at which a stay was seen either to end or to go on.
-    fn known(&self) -> usize {
+    fn longest_observed(&self) -> usize {
         self.0
             .last_key_value()
             .map_or(0, |(&length, outcomes)| length - usize::from(outcomes.ended == 0.0))
     }
 
     /// Each length that was seen, with the share of stays that outlast it.
-    fn steps(&self) -> impl Iterator<Item = (usize, f64)> {
+    fn curve(&self) -> impl Iterator<Item = (usize, f64)> {
         let (mut left, mut share) = (self.count() as f64, 1.0);
         self.0.iter().map(move |(&length, outcomes)| {
             // Whether a stay ended at the very step where the data did is not known.

@@ -1,4 +1,5 @@
-//! No doubt is raised on data from the model, and each kind of misfit is named on data from another.
+//! No doubt is raised on data from the model, and each kind of misfit is named on data from
+//! another.
 
 use rand::SeedableRng;
 use rand_distr::{Distribution, Exp1, Gamma, Normal, StandardNormal, StudentT, Uniform};
@@ -13,8 +14,8 @@ use crate::math::Matrix;
 use crate::model::*;
 
 fn model(stay: f64, emissions: Emissions) -> Model {
-    let moves = Matrix::from_rows(&[[stay, 1.0 - stay], [1.0 - stay, stay]]);
-    Model::new(Names::new(["x", "y"]), vec![0.5, 0.5], moves, emissions)
+    let transitions = Matrix::from_rows(&[[stay, 1.0 - stay], [1.0 - stay, stay]]);
+    Model::new(Names::new(["x", "y"]), vec![0.5, 0.5], transitions, emissions)
 }
 
 fn symbols(rows: [[f64; 3]; 2]) -> Emissions {
@@ -29,12 +30,12 @@ fn counts(low: f64, high: f64) -> Emissions {
     Emissions::Poisson(Poisson { rates: Matrix::from_rows(&[[low], [high]]) })
 }
 
-fn bells(means: [f64; 2], variance: f64) -> Emissions {
+fn normals(means: [f64; 2], variance: f64) -> Emissions {
     let [means, spreads] = [means, [variance; 2]].map(|it| Matrix::from_flat(1, it.to_vec()));
     Emissions::Gaussian(Gaussian::diagonal(means, spreads))
 }
 
-fn timed(emissions: Emissions) -> Model {
+fn semi_markov(emissions: Emissions) -> Model {
     let durations = Some(Durations::Poisson { rates: vec![9.0, 9.0], max: 24 });
     with_durations(model(0.0, emissions), durations)
 }
@@ -55,12 +56,12 @@ fn doubts(model: &Model, data: &[Sequence]) -> Vec<Topic> {
 }
 
 #[test]
-fn quiet_on_data_from_the_model() {
+fn no_doubt_on_data_from_the_model() {
     let mut ending = model(0.9, dice());
     ending.transitions.matrix_mut().flat_mut().iter_mut().for_each(|entry| *entry *= 0.9);
     ending.end = Some(vec![0.1, 0.1]);
-    let plain = [dice(), counts(0.5, 6.0), bells([0.0, 1.5], 1.0)].map(|it| model(0.9, it));
-    for (kind, model) in plain.into_iter().chain([timed(dice()), ending]).enumerate() {
+    let plain = [dice(), counts(0.5, 6.0), normals([0.0, 1.5], 1.0)].map(|it| model(0.9, it));
+    for (kind, model) in plain.into_iter().chain([semi_markov(dice()), ending]).enumerate() {
         for seed in 0..12 {
             let (count, len) = [(1, 1500), (100, 8), (2, 60)][seed as usize % 3];
             let data = if model.end.is_some() {
@@ -74,19 +75,27 @@ fn quiet_on_data_from_the_model() {
 }
 
 #[test]
-fn speaks_on_data_from_another_model() {
-    let (dice_model, bell_model) = (model(0.9, dice()), model(0.9, bells([0.0, 4.0], 1.0)));
+fn each_topic_raises_a_doubt_on_data_from_another_model() {
+    let (dice_model, normal_model) = (model(0.9, dice()), model(0.9, normals([0.0, 4.0], 1.0)));
     for (model, truth, topic) in [
         (&dice_model, model(0.9, symbols([[0.4, 0.5, 0.1], [0.1, 0.5, 0.4]])), Topic::Frequencies),
         (&dice_model, model(0.3, dice()), Topic::Memory),
         (&dice_model, model(0.3, dice()), Topic::Gain),
-        (&bell_model, model(0.9, bells([0.0, 4.0], 2.0)), Topic::Residuals),
-        (&bell_model, model(0.9, bells([0.0, 5.0], 1.0)), Topic::HeldOut),
-        (&bell_model, model(0.98, bells([0.0, 4.0], 1.0)), Topic::Stays),
-        (&bell_model, timed(bells([0.0, 4.0], 1.0)), Topic::Stays),
-        (&timed(bells([0.0, 4.0], 1.0)), bell_model.clone(), Topic::Stays),
-        (&model(0.9, bells([0.0, 40.0], 1.0)), model(0.9, bells([-1.0, 1.0], 0.2)), Topic::Memory),
-        (&model(0.9, bells([0.0, 40.0], 1.0)), model(0.9, bells([0.0, 0.0], 1.0)), Topic::States),
+        (&normal_model, model(0.9, normals([0.0, 4.0], 2.0)), Topic::Residuals),
+        (&normal_model, model(0.9, normals([0.0, 5.0], 1.0)), Topic::HeldOut),
+        (&normal_model, model(0.98, normals([0.0, 4.0], 1.0)), Topic::Stays),
+        (&normal_model, semi_markov(normals([0.0, 4.0], 1.0)), Topic::Stays),
+        (&semi_markov(normals([0.0, 4.0], 1.0)), normal_model.clone(), Topic::Stays),
+        (
+            &model(0.9, normals([0.0, 40.0], 1.0)),
+            model(0.9, normals([-1.0, 1.0], 0.2)),
+            Topic::Memory,
+        ),
+        (
+            &model(0.9, normals([0.0, 40.0], 1.0)),
+            model(0.9, normals([0.0, 0.0], 1.0)),
+            Topic::States,
+        ),
         (&model(0.9, counts(3.0, 3.01)), model(0.9, counts(3.0, 3.01)), Topic::States),
         (&model(0.9, counts(4.0, 6.0)), model(0.5, counts(1.0, 9.0)), Topic::Residuals),
     ] {
@@ -96,9 +105,9 @@ fn speaks_on_data_from_another_model() {
 }
 
 #[test]
-fn a_gap_too_small_to_matter_raises_no_doubt_however_sure_it_is() {
-    let truth = model(0.9, bells([0.0, 4.0], 1.06));
-    assert_eq!(doubts(&model(0.9, bells([0.0, 4.0], 1.0)), &sample(&truth, 1, 1, 70_000)), []);
+fn a_significant_misfit_too_small_to_matter_raises_no_doubt() {
+    let truth = model(0.9, normals([0.0, 4.0], 1.06));
+    assert_eq!(doubts(&model(0.9, normals([0.0, 4.0], 1.0)), &sample(&truth, 1, 1, 70_000)), []);
 }
 
 #[test]
@@ -117,7 +126,7 @@ fn any_model_gets_finite_numbers() {
 
 #[test]
 fn a_few_stays_are_not_called_good_and_weights_imply_none() {
-    let model = model(0.9, bells([0.0, 4.0], 1.0));
+    let model = model(0.9, normals([0.0, 4.0], 1.0));
     let diagnose =
         |model: &Model, data: &[Sequence]| Engine::new(model.clone()).diagnose(data).unwrap();
     let verdicts = [60, 6000].map(|len| {
@@ -131,8 +140,8 @@ fn a_few_stays_are_not_called_good_and_weights_imply_none() {
 }
 
 #[test]
-fn stays_that_short_sequences_cut_off_do_not_bend_what_was_seen() {
-    let truth = timed(bells([0.0, 9.0], 1.0));
+fn censoring_by_short_sequences_does_not_bias_the_seen_stays() {
+    let truth = semi_markov(normals([0.0, 9.0], 1.0));
     let seen = |model: &Model, len| {
         let data = sample(&truth, 1, 40_000 / len, len);
         Engine::new(model.clone()).diagnose(&data).unwrap().states.swap_remove(0).stays
@@ -212,7 +221,7 @@ fn overdispersion_and_zero_inflation_are_named() {
 
 #[test]
 fn an_outlier_is_named_with_its_step_and_size_even_between_the_states() {
-    let model = model(0.9, bells([0.0, 100.0], 1.0));
+    let model = model(0.9, normals([0.0, 100.0], 1.0));
     for (value, words) in
         [(160.0, "step 137 is 160, 60 standard"), (20.0, "step 137 is 20, 20 standard")]
     {
@@ -247,6 +256,22 @@ fn every_column_is_judged_and_the_worst_comes_first() {
 }
 
 #[test]
+fn a_symbol_that_never_occurs_raises_a_doubt_wherever_it_is_listed() {
+    for (absent, name) in [(0, "\"a\" 0 times"), (2, "\"c\" 0 times")] {
+        let choice = DistributionChoice::parse("categorical").unwrap();
+        let column = choice.column("place").with_symbols(Names::new(["a", "b", "c"]));
+        let mut model = single(Emissions::Independent(Independent { columns: vec![column] }));
+        let probabilities = model.row_mut(model.symbol_table(0).unwrap(), 0);
+        probabilities.fill(0.48);
+        probabilities[absent] = 0.04;
+        let values = (0..2000).map(|step| [1.0, 2.0 - absent as f64][step % 2]).collect();
+        let found = Engine::new(model.clone()).diagnose(&[model.sequence_of(values)]).unwrap();
+        let words = format!("{name}, where the model expects 80");
+        assert!(found.findings[0].sentence.contains(&words), "{:?}", found.findings);
+    }
+}
+
+#[test]
 fn data_without_observations_gets_a_note() {
     for sequence in [Sequence::of_symbols([0usize; 0]), Sequence::of_symbols([None, None])] {
         let found = Engine::new(model(0.9, dice())).diagnose(&[sequence]).unwrap();
@@ -257,7 +282,7 @@ fn data_without_observations_gets_a_note() {
 
 #[test]
 fn too_little_data_is_never_called_good() {
-    for model in [dice(), bells([0.0, 4.0], 1.0)].map(|it| model(0.9, it)) {
+    for model in [dice(), normals([0.0, 4.0], 1.0)].map(|it| model(0.9, it)) {
         let engine = Engine::new(model.clone());
         let mut mostly_gaps = sample(&model, 1, 1, 500);
         (4..500).for_each(|step| mostly_gaps[0].values.clear(step));
@@ -275,13 +300,13 @@ fn too_little_data_is_never_called_good() {
 
 #[test]
 fn too_little_data_can_still_raise_a_doubt() {
-    let found = sentences(&model(0.9, bells([0.0, 4.0], 1.0)), &[vec![0.0, 60.0, 1.0]]);
+    let found = sentences(&model(0.9, normals([0.0, 4.0], 1.0)), &[vec![0.0, 60.0, 1.0]]);
     assert!(found.iter().any(|it| it.contains("step 2 is 60")), "{found:?}");
 }
 
 #[test]
 fn sequences_of_one_step_get_no_verdict_on_serial_dependence() {
-    for model in [dice(), bells([0.0, 4.0], 1.0)].map(|it| model(0.9, it)) {
+    for model in [dice(), normals([0.0, 4.0], 1.0)].map(|it| model(0.9, it)) {
         let verdicts = [1, 2].map(|len| {
             let found = Engine::new(model.clone()).diagnose(&sample(&model, 1, 200, len)).unwrap();
             found.findings.iter().find(|it| it.topic == Topic::Memory).unwrap().verdict
@@ -291,7 +316,7 @@ fn sequences_of_one_step_get_no_verdict_on_serial_dependence() {
 }
 
 #[test]
-fn quiet_on_data_from_a_model_whose_moves_vary() {
+fn no_doubt_on_data_from_a_model_whose_transitions_vary() {
     let mut checked = 0;
     for seed in 0..24 {
         let mut maker = Maker::new(seed);
@@ -314,7 +339,7 @@ fn quiet_on_data_from_a_model_whose_moves_vary() {
 fn a_repeated_value_is_called_a_point_mass() {
     let lamp = draws(1, 400, Normal::new(400.0, 1.0).unwrap());
     let lamp = lamp.iter().enumerate().map(|(step, &on)| if step / 20 % 2 == 0 { 0.0 } else { on });
-    let found = sentences(&model(0.95, bells([0.0, 400.0], 1.0)), &[lamp.collect()]);
+    let found = sentences(&model(0.95, normals([0.0, 400.0], 1.0)), &[lamp.collect()]);
     assert!(found[0].contains("point mass") && found[0].contains("+zero"), "{found:?}");
     assert!(!found.iter().any(|it| it.contains("vary less")), "{found:?}");
 }

@@ -10,13 +10,18 @@ use super::sample::sample;
 use super::search::{SAMPLE, Search};
 use super::starts::Initialiser;
 use super::{Fitting, Request, TrainingData};
-use crate::engine::train::{PointMasses, TrainError, Trainer, column};
-use crate::engine::{Engine, Method, Watch};
+use crate::engine::data::{column_values, total_steps};
+use crate::engine::train::{PointMasses, TrainError, Trainer};
+use crate::engine::{Engine, Method, Path, Watch};
 use crate::math::parallel;
 use crate::model::{Criteria, DistributionChoice, Names, Sequence};
 
-/// The distributions that were tried for one column, from the best, with the BIC of each.
-pub(super) type Ranking = (usize, Vec<(DistributionChoice, f64)>);
+/// The distributions that were tried for one column.
+pub(super) struct Ranking {
+    pub column: usize,
+    /// Each distribution with its BIC, the best first.
+    pub ranked: Vec<(DistributionChoice, f64)>,
+}
 
 /// `request` with the best distribution for each of its `auto` columns, given `states`.
 ///
@@ -46,14 +51,15 @@ pub(super) fn resolve<'a>(
                 bic => Some(bic.map(|bic| (choice, bic))),
             }
         };
-        let choices = DistributionChoice::suitable(kind, column(request.input.sequences, at));
+        let choices =
+            DistributionChoice::suitable(kind, column_values(request.input.sequences, at));
         let mut ranked: Vec<_> =
             parallel::map(choices, attempt).into_iter().flatten().collect::<Result<_, _>>()?;
         ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
         if let Some((best, _)) = ranked.first() {
             chosen = chosen.with_column(at, best.clone())?;
         }
-        rankings.push((at, ranked));
+        rankings.push(Ranking { column: at, ranked });
     }
     Ok((chosen, rankings))
 }
@@ -67,19 +73,17 @@ fn with_best_paths(
 ) -> Result<Vec<Sequence>, TrainError> {
     let input = &TrainingData { sequences: data, ..request.input.clone() };
     let fitting = &Fitting { continuous: false, durations: None, ..request.fitting.clone() };
-    let steps = data.iter().map(Sequence::len).sum();
+    let steps = total_steps(data);
     let mut plain = Request { input, fitting, steps, ..request.clone() };
     plain.effects.retain(|effect| !effect.target.is_of_chain());
     let model = Search::new(&plain, states, watch, &|_, _| {}).run()?.trained.model;
     let paths = Engine::new(model).watching(watch.clone()).decode(data, Method::Viterbi)?;
-    let label = |(path, it): (crate::engine::Path, &Sequence)| Sequence {
-        labels: Some(path.states),
-        ..it.clone()
-    };
+    let label =
+        |(path, it): (Path, &Sequence)| Sequence { labels: Some(path.states), ..it.clone() };
     Ok(paths.into_iter().zip(data).map(label).collect())
 }
 
-/// The BIC of one run from the labels. That of a spurious run is infinite.
+/// The BIC of one run that starts from the labelled data. It is infinite if the run is spurious.
 fn bic(
     request: &Request,
     data: &[Sequence],
@@ -91,10 +95,11 @@ fn bic(
     let rules = Arc::new(request.rules(&blank));
     let initialiser = Initialiser::new(&blank, data, &request.scales, &rules, watch)?;
     let start = initialiser.estimate(labelled, 1.0, &mut Pcg64::seed_from_u64(0))?;
-    let trainer = Trainer::under(Arc::clone(&rules), start.into(), data, &request.training, watch)?;
+    let trainer =
+        Trainer::with_rules(Arc::clone(&rules), start.into(), data, &request.training, watch)?;
     let mut run = Run::new(trainer, 0.01, Arc::new(PointMasses::find(data, &rules.min_variances)));
     run.advance(50, data, watch)?;
-    let (log_likelihood, steps) = (run.merit().objective, data.iter().map(Sequence::len).sum());
+    let (log_likelihood, steps) = (run.rank_key().objective, total_steps(data));
     let criteria = Criteria { log_likelihood, parameters: blank.parameters(), steps };
-    Ok(if run.merit().sound { criteria.bic() } else { f64::INFINITY })
+    Ok(if run.rank_key().sound { criteria.bic() } else { f64::INFINITY })
 }

@@ -1,9 +1,9 @@
 //! The distribution of each column: as it was named, or as the column's type and values suggest.
 
 use super::fitting::require;
-use super::scale::Scale;
+use super::scale::ColumnScale;
 use super::{Fitting, TrainingData};
-use crate::engine::train::column;
+use crate::engine::data::column_values;
 use crate::model::distribution::{self, Support};
 use crate::model::{ColumnKind, DistributionChoice, ModelError};
 
@@ -11,7 +11,7 @@ use crate::model::{ColumnKind, DistributionChoice, ModelError};
 pub(super) fn choose_columns(
     input: &TrainingData,
     fitting: &Fitting,
-    scales: &[Scale],
+    scales: &[ColumnScale],
 ) -> Result<Vec<DistributionChoice>, ModelError> {
     let (is_gaussian, of_all) = (fitting.is_gaussian(), fitting.common_distribution());
     let named = |at: usize| {
@@ -29,11 +29,11 @@ pub(super) fn choose_columns(
         )
         .map(|()| Vec::new());
     }
-    let choose = |(at, scale): (usize, &Scale)| {
-        let (values, name) = (column(input.sequences, at), input.column_name(at));
+    let choose = |(at, scale): (usize, &ColumnScale)| {
+        let (values, name) = (column_values(input.sequences, at), input.column_name(at));
         let kind = input.kind(at);
         let is_text = matches!(kind, ColumnKind::Symbols(_));
-        // A distribution for every column leaves out those that hold text.
+        // A distribution that was named for all columns does not apply to those that hold text.
         let mut choice = match named(at).or(of_all.filter(|_| !is_text || is_gaussian)) {
             None => DistributionChoice::default_for(kind),
             Some("auto") => {

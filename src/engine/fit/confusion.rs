@@ -1,4 +1,4 @@
-//! Decoded states against known ones.
+//! The confusion matrix of decoded states against known ones.
 
 use crate::model::Codes;
 
@@ -27,12 +27,12 @@ impl Confusion {
         self.counts[label * self.states + decoded]
     }
 
-    /// The labelled steps.
+    /// The number of labelled steps.
     pub fn total(&self) -> usize {
         self.counts.iter().sum()
     }
 
-    /// Those that were decoded as their label.
+    /// The number of steps that were decoded as their label.
     pub fn correct(&self) -> usize {
         (0..self.states).map(|state| self.count(state, state)).sum()
     }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::run::Run;
 use super::sample::sample;
 use super::search::SAMPLE;
-use super::{Request, moves};
+use super::{Request, proposals};
+use crate::engine::data::total_steps;
 use crate::engine::train::{TrainError, Trainer, Training};
 use crate::engine::{Engine, Method, Watch};
 use crate::math::parallel;
@@ -17,7 +18,7 @@ const BLOCKS: usize = 20;
 const FOLDS: usize = 4;
 
 choices! {
-    /// What chooses among several numbers of states.
+    /// The criterion for choosing the number of states.
     Criterion {
         /// −2 ln P + parameters × ln steps.
         Bic = "bic",
@@ -30,7 +31,7 @@ choices! {
     }
 }
 
-/// The criteria that take more than ln P to work out.
+/// The criteria that need further passes over the data.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Validation {
     /// The integrated completed likelihood, on the scale of BIC. Lower is better.
@@ -54,11 +55,11 @@ impl Validation {
     }
 }
 
-/// Values are left out by making them gaps, so the chain keeps its length and its covariates. For
-/// long data, the result is that of a sample, scaled up.
+/// The cross-validated ln P. Values are held out by making them gaps, so each sequence keeps its
+/// length and its covariates. For long data, the result is that of a sample, scaled up.
 fn held_out(request: &Request, model: &Model, watch: &Watch) -> Result<f64, TrainError> {
     let data = sample(request.input.sequences, &request.scales, SAMPLE);
-    let steps: usize = data.iter().map(Sequence::len).sum();
+    let steps = total_steps(&data);
     let rules = Arc::new(request.rules(model));
     let fold = |fold: usize| {
         let (mut rest, mut offset) = (data.to_vec(), 0);
@@ -71,12 +72,13 @@ fn held_out(request: &Request, model: &Model, watch: &Watch) -> Result<f64, Trai
             }
             offset += len;
         }
-        let start = moves::released(model, 1e-3).into();
-        let trainer = Trainer::under(Arc::clone(&rules), start, &rest, &request.training, watch)?;
+        let start = proposals::mixed_keeping_start(model, 1e-3).into();
+        let trainer =
+            Trainer::with_rules(Arc::clone(&rules), start, &rest, &request.training, watch)?;
         let mut run = Run::new(trainer, 0.01f64.max(1e-5 * steps as f64), Arc::default());
         run.advance(20, &rest, watch)?;
-        // A held-out value or move that training never saw must not have probability 0.
-        let engine = Engine::new(moves::released(run.model(), 0.1 / steps as f64));
+        // A held-out value or transition that the training part lacks must not have probability 0.
+        let engine = Engine::new(proposals::mixed_keeping_start(run.model(), 0.1 / steps as f64));
         let engine = engine.watching(watch.clone());
         Ok(engine.log_likelihood(&data)? - engine.log_likelihood(&rest)?)
     };
@@ -99,7 +101,7 @@ pub fn compare(
     let gaps = |data: &[Sequence]| -> usize {
         data.iter().map(|sequence| sequence.values.missing()).sum()
     };
-    let steps = data.iter().map(Sequence::len).sum();
+    let steps = total_steps(data);
     let criteria = |(&model, own): (&&Model, &Cow<[Sequence]>)| {
         let log_likelihood = if gaps(own) == gaps(&common) {
             Engine::new(model.clone()).watching(watch.clone()).log_likelihood(&common)?

@@ -1,7 +1,7 @@
 //! Giving a plain model explicit durations.
 
-use super::moves::softened;
-use crate::engine::train::Moments;
+use super::proposals::mixed_with_uniform;
+use crate::engine::data::Moments;
 use crate::engine::{Engine, EngineError, Method, Watch};
 use crate::math::{Matrix, Wide, normalize};
 use crate::model::{Codes, DurationKind, Durations, Model, Sequence, limits};
@@ -10,15 +10,15 @@ use crate::model::{Codes, DurationKind, Durations, Model, Sequence, limits};
 const NEGLIGIBLE: f64 = 1e-6;
 
 /// `plain` as a semi-Markov model, whose stays resemble those in the labels or else in its best
-/// paths. Left out, `max` is well above the longest of them.
+/// paths. By default, `max` is well above the longest of them.
 pub(super) fn semi_markov(
     plain: &Model,
-    law: DurationKind,
+    kind: DurationKind,
     max: Option<usize>,
     data: &[Sequence],
     watch: &Watch,
 ) -> Result<Model, EngineError> {
-    let mut model = softened(plain, 1e-6);
+    let mut model = mixed_with_uniform(plain, 1e-6);
     let paths = Engine::new(model.clone()).watching(watch.clone()).decode(data, Method::Viterbi)?;
     let mut lengths = vec![Vec::new(); plain.states.len()];
     for (path, sequence) in paths.iter().zip(data) {
@@ -32,7 +32,7 @@ pub(super) fn semi_markov(
     let extra = |lengths: &Vec<usize>| {
         let moments = Moments::of(lengths.iter().map(|&length| length as f64 - 1.0));
         moments.map_or((1.0, 2.0), |Moments { mean, variance }| {
-            // A few stays say little of the spread, so it begins wide.
+            // The variance of a few stays is uncertain, so the first estimate is inflated.
             let (mean, uncertainty) = (mean + 0.1, 1.0 / lengths.len() as f64);
             (mean, (variance + uncertainty * mean * mean).max(1.2 * mean))
         })
@@ -41,7 +41,7 @@ pub(super) fn semi_markov(
     let shape = |(mean, variance): (&f64, f64)| (mean * mean / (variance - mean), mean / variance);
     let (successes, probabilities) = means.iter().zip(variances).map(shape).unzip();
     let smooth = Durations::NegativeBinomial { successes, probabilities, max };
-    model.transitions.set_durations(Some(match law {
+    model.transitions.set_durations(Some(match kind {
         DurationKind::NegativeBinomial => smooth,
         DurationKind::Poisson => Durations::Poisson { rates: means, max },
         DurationKind::Table => {
@@ -57,7 +57,7 @@ pub(super) fn semi_markov(
         row[state] = 0.0;
         normalize(row);
     }
-    let mut model = softened(&model, 0.01);
+    let mut model = mixed_with_uniform(&model, 0.01);
     model.follow_transitions();
     Ok(lengthened(&model, data).unwrap_or(model))
 }
@@ -66,18 +66,19 @@ pub(super) fn semi_markov(
 /// that never ends would need an unbounded `max`, so the longest sequence sets a bound.
 pub(super) fn lengthened(model: &Model, data: &[Sequence]) -> Option<Model> {
     let mut longer = model.clone();
-    let law = longer.transitions.durations_mut()?;
+    let durations = longer.transitions.durations_mut()?;
     let bound = (4 * data.iter().map(Sequence::len).max()? + 50).min(limits::STAY);
-    let old = law.max();
-    set_max(law, (4 * old).min(bound).max(old))?;
-    let needed = |state| law.survival(state).partition_point(|&it| it > Wide::from(NEGLIGIBLE));
+    let old = durations.max();
+    set_max(durations, (4 * old).min(bound).max(old))?;
+    let needed =
+        |state| durations.survival(state).partition_point(|&it| it > Wide::from(NEGLIGIBLE));
     let needed = (0..model.states.len()).map(needed).max().filter(|&needed| needed > old)?;
-    set_max(law, (needed + needed / 8).min(bound))?;
+    set_max(durations, (needed + needed / 8).min(bound))?;
     Some(longer)
 }
 
-fn set_max(law: &mut Durations, to: usize) -> Option<()> {
-    match law {
+fn set_max(durations: &mut Durations, to: usize) -> Option<()> {
+    match durations {
         Durations::Poisson { max, .. } | Durations::NegativeBinomial { max, .. } => *max = to,
         Durations::Table { .. } => return None,
     }

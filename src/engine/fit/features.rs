@@ -1,15 +1,16 @@
-//! The data as rows of standardised features, by which starts group the steps.
+//! The data as rows of standardised features, by which the steps are clustered to make starting
+//! values.
 
 use nalgebra::DMatrix;
 
-use super::scale::Scale;
-use super::{Request, terms};
-use crate::engine::train::column;
+use super::Request;
+use super::scale::ColumnScale;
+use crate::engine::data::{column_values, covariate_values, total_steps};
 use crate::math::Matrix;
 use crate::model::distribution::Support;
 use crate::model::{ColumnKind, Sequence, Trials, Values};
 
-/// More columns or symbols than this share features.
+/// The most features. Any further columns or symbols are added onto these in turn.
 const FEATURES: usize = 16;
 /// Residuals are multiplied by at most this many terms.
 const SLOPES: usize = 2;
@@ -17,7 +18,7 @@ const SLOPES: usize = 2;
 /// One or two sets of features, each with a row for each step. The second is there if terms act on
 /// the emissions, and holds what a regression on those terms leaves unexplained.
 pub(super) fn feature_sets(request: &Request, data: &[Sequence]) -> Vec<Matrix> {
-    let steps = data.iter().map(Sequence::len).sum();
+    let steps = total_steps(data);
     let plain = match request.input.symbols() {
         Some(symbols) => {
             let mut rows = Matrix::filled(steps, symbols.len().min(FEATURES), 0.0);
@@ -41,14 +42,14 @@ pub(super) fn feature_sets(request: &Request, data: &[Sequence]) -> Vec<Matrix> 
     if names.is_empty() {
         return vec![plain];
     }
-    let terms = scores(names.iter().map(|name| terms::values(data, name).collect()), steps);
+    let terms = scores(names.iter().map(|name| covariate_values(data, name).collect()), steps);
     let residuals = residuals(&plain, &terms);
     [plain].into_iter().chain(residuals).collect()
 }
 
 /// The features of one column, on scales where its distributions are roughly symmetric.
 fn of_column(request: &Request, data: &[Sequence], at: usize) -> Vec<Vec<f64>> {
-    let (values, choice) = (column(data, at), &request.columns[at]);
+    let (values, choice) = (column_values(data, at), &request.columns[at]);
     let mapped = |map: &dyn Fn(f64) -> f64| {
         values.clone().map(|value| if value.is_nan() { value } else { map(value) }).collect()
     };
@@ -56,7 +57,10 @@ fn of_column(request: &Request, data: &[Sequence], at: usize) -> Vec<Vec<f64>> {
     match (choice.distribution.support(), &choice.trials, request.input.kind(at)) {
         (_, Some(Trials::Column(name)), _) => {
             vec![
-                values.zip(terms::values(data, name)).map(|(hits, trials)| hits / trials).collect(),
+                values
+                    .zip(covariate_values(data, name))
+                    .map(|(hits, trials)| hits / trials)
+                    .collect(),
             ]
         }
         (_, _, ColumnKind::Symbols(symbols)) => {
@@ -78,14 +82,14 @@ fn scores(columns: impl Iterator<Item = Vec<f64>>, steps: usize) -> Matrix {
     let mut sums: Vec<Vec<f64>> = Vec::new();
     for (at, values) in columns.enumerate() {
         sums.resize(sums.len().max(at % FEATURES + 1), vec![0.0; steps]);
-        let Some(scale) = Scale::of(values.iter().copied(), steps) else { continue };
+        let Some(scale) = ColumnScale::of(values.iter().copied(), steps) else { continue };
         sums[at % FEATURES].iter_mut().zip(values).for_each(|(sum, it)| *sum += scale.score(it));
     }
     Matrix::from_fn(steps, sums.len(), |step, at| sums[at][step])
 }
 
-/// The residuals of a least-squares regression of `features` on `terms`, and their products with the
-/// first terms. A state with a steeper slope than the others has higher products.
+/// The residuals of a least-squares regression of `features` on `terms`, and their products with
+/// the first terms. A state with a steeper slope than the others has higher products.
 fn residuals(features: &Matrix, terms: &Matrix) -> Option<Matrix> {
     let dense = |rows: &Matrix| DMatrix::from_row_slice(rows.height(), rows.width(), rows.flat());
     let (x, y) = (dense(terms), dense(features));

@@ -1,4 +1,4 @@
-//! What a caller asks of a fit.
+//! The inputs and settings of a fit.
 
 use std::ops::RangeInclusive;
 
@@ -40,7 +40,8 @@ choices! {
 pub struct TrainingData<'a> {
     /// The sequences. The first gives the types of the columns, and the names of any symbols.
     pub sequences: &'a [Sequence],
-    /// What their labels index. If there are labels, they are the model's states.
+    /// The names that the sequences' labels index. If there are labels, these are the model's
+    /// states.
     pub states: Option<Names>,
     /// The names of the columns.
     pub columns: Vec<String>,
@@ -87,7 +88,7 @@ impl TrainingData<'_> {
 pub struct Fitting {
     /// The numbers of states to try.
     pub states: Option<RangeInclusive<usize>>,
-    /// What chooses among them.
+    /// The criterion for choosing among them.
     pub choose: Criterion,
     /// The kind of emissions.
     pub emissions: Option<Kind>,
@@ -96,11 +97,12 @@ pub struct Fitting {
     /// Distributions by column name, such as `poisson+zero` or `binomial(shots)`. They override
     /// [`TrainingData::suffixes`].
     pub distributions: Vec<(String, String)>,
-    /// The parameters that all states share, as `COLUMN.PARAMETER`, or `PARAMETER` for every column.
+    /// The parameters that all states share, as `COLUMN.PARAMETER`, or `PARAMETER` for every
+    /// column.
     pub shared: Vec<String>,
     /// The covariance structure.
     pub covariance: Option<Spread>,
-    /// The normals in each state of a mixture.
+    /// The number of normal components in each state of a mixture.
     pub components: Option<usize>,
     /// The effects of covariates.
     pub formulas: Vec<Formula>,
@@ -113,15 +115,16 @@ pub struct Fitting {
     pub start: StartKind,
     /// The distribution of durations, for a semi-Markov model.
     pub durations: Option<DurationKind>,
-    /// The fresh starts for each number of states.
+    /// The number of fresh starts for each number of states.
     pub restarts: Option<usize>,
     /// The seed of the starts.
     pub seed: u64,
-    /// See [`Training`]. Left out, it is 0, but counts from labels are smoothed.
+    /// See [`Training::pseudocount`]. By default it is 0, except that counts from labels are
+    /// smoothed.
     pub pseudocount: Option<f64>,
-    /// See [`Training`]. It holds for each run.
+    /// The most updates in each run.
     pub iterations: usize,
-    /// See [`Training`].
+    /// See [`Training::tolerance`].
     pub tolerance: f64,
 }
 
@@ -157,7 +160,7 @@ impl Fitting {
         self.terms_of(|_| true)
     }
 
-    /// Those of the terms that act on the start or the moves, and so may not be missing.
+    /// The terms that act on the start or the transitions, and so may not be missing.
     pub fn move_terms(&self) -> Vec<String> {
         self.terms_of(Formula::is_of_chain)
     }
@@ -172,8 +175,8 @@ impl Fitting {
         names
     }
 
-    /// A fit of a model with the structure of `model`, whose columns are called `columns`. The
-    /// settings of the search stay those of `self`.
+    /// The settings to fit a model with the structure of `model`, whose columns are called
+    /// `columns`. The settings of the search stay those of `self`.
     pub fn like(&self, model: &Model, columns: &[String]) -> Self {
         let name = |at: usize| columns.get(at).cloned().unwrap_or_else(|| model.data_column(at));
         let target = |table: Table| match (table.section(), table.column()) {
@@ -231,7 +234,7 @@ impl Fitting {
         self.emissions == Some(Kind::Scores)
     }
 
-    /// The normals in each state.
+    /// The number of normal components in each state.
     pub(super) fn component_count(&self) -> usize {
         self.components.unwrap_or(if self.emissions == Some(Kind::Mixture) { 2 } else { 1 })
     }

@@ -5,8 +5,6 @@ use std::fmt;
 use crate::model::term::{split_call, split_top_level};
 use crate::model::{ModelError, quoted};
 
-const MOST_LAGS: usize = 100;
-
 /// Effects of some terms on one parameter.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Formula {
@@ -28,7 +26,7 @@ pub struct FormulaTerm {
 
 impl Formula {
     /// The most lags that one range, or [`Fitting::lags`](super::Fitting::lags), may ask for.
-    pub const MOST_LAGS: usize = MOST_LAGS;
+    pub const MOST_LAGS: usize = 100;
 
     /// Parses `TARGET ~ TERM + TERM`. Backticks quote a name.
     pub fn parse(text: &str) -> Result<Self, ModelError> {
@@ -46,7 +44,7 @@ impl Formula {
         Ok(Self { target: target.trim().into(), terms })
     }
 
-    /// Whether its target is the start or the moves, and not a column.
+    /// Whether its target is the start or the transitions, and not a column.
     pub fn is_of_chain(&self) -> bool {
         ["transitions", "start", "rates"].contains(&self.target.as_str())
     }
@@ -81,8 +79,8 @@ fn expand(text: &str) -> Result<Vec<String>, String> {
     let mut products = vec![String::new()];
     for factor in split_top_level(text, '*') {
         let factors = expand_factor(factor.trim())?;
-        if products.len() * factors.len() > MOST_LAGS {
-            return Err(format!("{} makes more than {MOST_LAGS} terms", quoted(text)));
+        if products.len() * factors.len() > Formula::MOST_LAGS {
+            return Err(format!("{} makes more than {} terms", quoted(text), Formula::MOST_LAGS));
         }
         let times = |left: &String, right: &String| match left.is_empty() {
             true => right.clone(),
@@ -103,14 +101,15 @@ fn expand_factor(text: &str) -> Result<Vec<String>, String> {
         }
         ("cycle", _) => Err("a cycle needs a column and a period, as in cycle(hour, 24)".into()),
         ("lag", [x, range]) if range.contains("..") => {
+            let most = Formula::MOST_LAGS;
             let ends: Vec<_> = range.split("..").map(|end| end.trim().parse::<usize>()).collect();
             match ends[..] {
                 [Ok(first @ 1..), Ok(last)]
-                    if (first..first.saturating_add(MOST_LAGS)).contains(&last) =>
+                    if (first..first.saturating_add(most)).contains(&last) =>
                 {
                     Ok((first..=last).map(|lag| format!("lag({x}, {lag})")).collect())
                 }
-                _ => Err(format!("{range} is not a range of up to {MOST_LAGS} lags, such as 1..4")),
+                _ => Err(format!("{range} is not a range of up to {most} lags, such as 1..4")),
             }
         }
         ("lag", [x, lag]) => Ok(vec![format!("lag({x}, {lag})")]),

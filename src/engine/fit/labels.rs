@@ -25,7 +25,8 @@ pub(super) fn train(
     let is_whole =
         |it: &Sequence| it.labels.as_ref().is_some_and(|l| l.iter().all(|at| at.is_some()));
     let whole = data.iter().all(is_whole);
-    // Unlabelled steps may need what the labelled ones never show, so they begin from smooth counts.
+    // Unlabelled steps may need events that the labelled ones lack, so the first counts are
+    // smoothed.
     let given = fitting.pseudocount.filter(|&count| whole || count > 0.0);
     let pseudocount =
         fitting.pseudocount.unwrap_or(PSEUDOCOUNT * f64::from(input.states.is_some()));
@@ -44,7 +45,7 @@ pub(super) fn train(
         } else if fitting.pseudocount.is_none() {
             training.pseudocount = PSEUDOCOUNT.min(10.0 / symbols.len() as f64);
         }
-        // The data never shows the unknown symbol, so training would take away its share.
+        // The unknown symbol is never in the data, so training would set its probability to 0.
         let shares =
             |at| (0..model.states.len()).map(move |state| Table::Probabilities.at(state, at));
         training.frozen.0.extend(family.unknown.into_iter().flat_map(shares).map(Part::Entry));
@@ -126,11 +127,11 @@ fn to_probabilities(row: &mut [f64]) {
     }
 }
 
-/// How often each state showed each symbol.
+/// How often each state emitted each symbol.
 struct SymbolCounts<'a> {
     symbols: &'a Names,
     counts: Matrix,
-    /// How often each symbol was shown by any state.
+    /// How often each symbol was emitted by any state.
     totals: Vec<f64>,
 }
 
@@ -150,11 +151,12 @@ impl<'a> SymbolCounts<'a> {
         Ok(Self { symbols, counts, totals })
     }
 
-    /// The emissions, with `pseudocount` added to every count, or else smoothed as Good and Turing
-    /// would: what a state showed only once tells how often it will show something new. All the
-    /// symbols that a state never showed get one probability, which a file can state once.
+    /// The emissions, with `pseudocount` added to every count, or else with Good-Turing smoothing:
+    /// the number of symbols that a state emitted once estimates how often it emits a new one. All
+    /// the symbols that a state never emitted get one probability, which a file can state once.
     ///
-    /// If it may be `open`, a vocabulary of `words`, or one with rare symbols, gains `unknown`.
+    /// If `open` is set, a vocabulary of `words`, or one with rare symbols, gains an unknown
+    /// symbol.
     fn family(
         self,
         pseudocount: Option<f64>,

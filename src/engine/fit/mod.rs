@@ -9,10 +9,11 @@ mod features;
 mod fitting;
 mod formula;
 mod labels;
-mod moves;
 mod names;
 mod notes;
+mod order;
 mod pool;
+mod proposals;
 mod request;
 mod run;
 mod sample;
@@ -23,7 +24,6 @@ mod template;
 mod terms;
 #[cfg(test)]
 mod tests;
-mod tidy;
 
 pub use confusion::Confusion;
 pub use criteria::{Criterion, Validation, compare};
@@ -39,9 +39,9 @@ use search::Search;
 /// The best model that was found for one number of states.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Candidate {
-    /// The model, with the run that ended on it.
+    /// The model, with the history of the run that found it.
     pub trained: Trained,
-    /// How well it explains the data, for its size.
+    /// Its ln P and size, from which AIC and BIC follow.
     pub criteria: Criteria,
     /// ICL and the held-out likelihood, if the fit had several numbers of states to compare.
     pub validation: Option<Validation>,
@@ -50,17 +50,17 @@ pub struct Candidate {
     /// Whether a state has collapsed onto a few close values, or onto a repeated value that is
     /// scattered among the others. Its likelihood is then an artefact.
     pub spurious: bool,
-    /// The runs that were begun.
+    /// The number of runs that were started.
     pub restarts: usize,
-    /// Those that were not dropped on the way.
+    /// The number of runs that were not dropped early.
     pub finished: usize,
-    /// Those that ended on the best optimum, or were merged into a run that did. The margin
-    /// is 0.01 nats, or a little more on long data.
+    /// The number of runs that ended on the best optimum, or were merged into a run that did. The
+    /// margin is 0.01 nats, or a little more on long data.
     pub agreed: usize,
 }
 
 impl Candidate {
-    /// A candidate that took no search.
+    /// A candidate from a single run.
     fn only(trained: Trained, steps: usize) -> Self {
         let (log_likelihood, parameters) = (trained.log_likelihood(), trained.model.parameters());
         let criteria = Criteria { log_likelihood, parameters, steps };
@@ -97,14 +97,15 @@ impl Candidate {
     }
 }
 
-/// What a fit found.
+/// The result of a fit.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fit {
     /// A model for each number of states, from the fewest.
     pub candidates: Vec<Candidate>,
-    /// The best by the chosen criterion, among those that are not spurious if there are any.
+    /// The index of the best candidate by the chosen criterion, among those that are not spurious
+    /// if there are any.
     pub best: usize,
-    /// What the user should know of the choice. Each candidate has notes of its own.
+    /// Notes for the user about that choice. Each candidate has notes of its own.
     pub notes: Vec<String>,
 }
 
@@ -119,9 +120,9 @@ pub fn fit(
     let sequences = &input.with_terms(fitting)?;
     let input = &TrainingData { sequences, ..input.clone() };
     let request = Request::new(input, fitting)?;
-    // No density can show one value that often. Some state would narrow toward it, and its stays
-    // would follow that value and not the regimes.
-    let Some((mass, rest)) = request.without_common_value()? else {
+    // No density can describe a spike, which is one value that is common and scattered. Some state
+    // would narrow toward it, and its stays would follow that value and not the regimes.
+    let Some((mass, rest)) = request.without_spikes()? else {
         return fit_each_size(&request, watch, report);
     };
     let input = &TrainingData { sequences: &rest, ..input.clone() };

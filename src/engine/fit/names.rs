@@ -1,8 +1,8 @@
-//! Names for fitted states, from the columns that tell them apart.
+//! Names for fitted states, from the columns in which they differ.
 
 use std::f64::consts::SQRT_2;
 
-use super::tidy::rising;
+use super::order::argsort;
 use crate::model::distribution::{Marginal, Support};
 use crate::model::{Axis, Link, Model, Names, Table};
 
@@ -17,12 +17,13 @@ pub(super) fn state_names(model: &Model, columns: &[String]) -> Names {
         Some(symbols) => by_symbols(model, symbols),
         None => by_columns(model, columns),
     };
-    let names = names.map(numbered_apart).filter(|names| Axis::State.check(names).is_ok());
+    let names =
+        names.map(with_duplicates_numbered).filter(|names| Axis::State.check(names).is_ok());
     names.map_or_else(|| Names::numbered("s", states), Names::new)
 }
 
 /// Adds a number to each name that occurs more than once.
-fn numbered_apart(names: Vec<String>) -> Vec<String> {
+fn with_duplicates_numbered(names: Vec<String>) -> Vec<String> {
     let count = |among: &[String], name: &String| among.iter().filter(|it| *it == name).count();
     let apart = |(at, name): (usize, &String)| match count(&names, name) {
         1 => name.clone(),
@@ -31,16 +32,17 @@ fn numbered_apart(names: Vec<String>) -> Vec<String> {
     names.iter().enumerate().map(apart).collect()
 }
 
-/// The symbols that `state` shows more than the average state does, the most marked first. Those
-/// with less than `share` of the greatest excess are left out.
+/// The symbols that are likelier in `state` than in the average state, in falling order of that
+/// excess. Those with less than `share` of the greatest excess are left out.
 fn enriched(model: &Model, table: Table, state: usize, share: f64) -> Vec<usize> {
     let states = model.states.len();
-    let chance = |state, symbol| model.get(table.at(state, symbol));
-    let usual = |symbol| (0..states).map(|at| chance(at, symbol)).sum::<f64>() / states as f64;
-    let lacks: Vec<f64> = (0..model.width(table)).map(|at| usual(at) - chance(state, at)).collect();
-    let mut richest = rising(&lacks);
-    let bar = (share * lacks[richest[0]]).min(-1e-3);
-    richest.retain(|&at| lacks[at] < bar);
+    let probability = |state, symbol| model.get(table.at(state, symbol));
+    let usual = |symbol| (0..states).map(|at| probability(at, symbol)).sum::<f64>() / states as f64;
+    let negated: Vec<f64> =
+        (0..model.width(table)).map(|at| usual(at) - probability(state, at)).collect();
+    let mut richest = argsort(&negated);
+    let threshold = (share * negated[richest[0]]).min(-1e-3);
+    richest.retain(|&at| negated[at] < threshold);
     richest
 }
 
@@ -49,7 +51,7 @@ fn by_symbols(model: &Model, symbols: &Names) -> Option<Vec<String>> {
     let table = model.emission_matrix().filter(|_| symbols.len() <= 64)?;
     let is_letter =
         |name: &String| name.chars().count() == 1 && name.chars().all(char::is_alphabetic);
-    let joint = if symbols.iter().all(is_letter) { "" } else { "+" };
+    let separator = if symbols.iter().all(is_letter) { "" } else { "+" };
     let name = |state: usize| {
         let mut richest =
             enriched(model, table, state, if symbols.len() <= 4 { 0.15 } else { 0.5 });
@@ -57,7 +59,7 @@ fn by_symbols(model: &Model, symbols: &Names) -> Option<Vec<String>> {
         richest.truncate(MOST_PARTS);
         richest.sort_unstable();
         let parts: Vec<&str> = richest.iter().map(|&at| &*symbols[at]).collect();
-        if parts.is_empty() { "other".into() } else { format!("{}-rich", parts.join(joint)) }
+        if parts.is_empty() { "other".into() } else { format!("{}-rich", parts.join(separator)) }
     };
     Some((0..model.states.len()).map(name).collect())
 }
@@ -81,7 +83,9 @@ fn by_columns(model: &Model, columns: &[String]) -> Option<Vec<String>> {
     };
     let support = |at: usize| marginals[at][0].support();
     if width > 1 && (0..width).all(|at| support(at) == Support::YesNo) {
-        return Some((0..states).map(|state| by_tracks(&marginals, state, label)).collect());
+        return Some(
+            (0..states).map(|state| by_yes_no_columns(&marginals, state, label)).collect(),
+        );
     }
     let contrasts =
         |at: usize| match model.symbol_table(at).zip(model.emissions.column_kind(at).symbols()) {
@@ -104,7 +108,7 @@ fn by_columns(model: &Model, columns: &[String]) -> Option<Vec<String>> {
 }
 
 /// The yes/no columns that are mostly on in `state`, compared with the other states.
-fn by_tracks(
+fn by_yes_no_columns(
     marginals: &[Vec<Box<dyn Marginal>>],
     state: usize,
     label: impl Fn(usize) -> String,
@@ -113,8 +117,8 @@ fn by_tracks(
         let (least, greatest) = range(marginals[at].iter().map(|marginal| marginal.mean()));
         greatest > 2.0 * least && marginals[at][state].mean() > least.midpoint(greatest)
     };
-    let lacks: Vec<f64> = marginals.iter().map(|column| -column[state].mean()).collect();
-    let mut on: Vec<usize> = rising(&lacks).into_iter().filter(is_on).take(MOST_PARTS).collect();
+    let negated: Vec<f64> = marginals.iter().map(|column| -column[state].mean()).collect();
+    let mut on: Vec<usize> = argsort(&negated).into_iter().filter(is_on).take(MOST_PARTS).collect();
     on.sort_unstable();
     if on.is_empty() {
         "none".into()
@@ -158,7 +162,7 @@ fn numeric_contrasts(marginals: &[Box<dyn Marginal>], label: Option<String>) -> 
     let contrast = |values: &[f64], gap: &dyn Fn(usize, usize) -> f64, words: Vocabulary| {
         // With one column every state needs a word. With more, close states share one.
         let least_gap = if label.is_some() { 0.5 } else { 1e-9 };
-        let (order, mut ranks, mut rank) = (rising(values), vec![0; values.len()], 0);
+        let (order, mut ranks, mut rank) = (argsort(values), vec![0; values.len()], 0);
         for pair in order.windows(2) {
             rank += usize::from(gap(pair[0], pair[1]) > least_gap);
             ranks[pair[1]] = rank;
@@ -184,7 +188,7 @@ fn numeric_contrasts(marginals: &[Box<dyn Marginal>], label: Option<String>) -> 
     };
     let level = contrast(&levels, &shift, level_word);
     let mut spread = contrast(&spreads, &|a, b| (spreads[b] / spreads[a]).ln(), spread_word);
-    // A state on one repeated value has no spread, which says less than its level does.
+    // A state on one repeated value has no spread, but its level makes the better name.
     spread.strength = match spread_leads {
         true => spread.strength.min(3.0).max(level.strength.min(3.0).next_up()),
         false if support == Support::Circle => spread.strength,
@@ -201,9 +205,9 @@ fn numeric_contrasts(marginals: &[Box<dyn Marginal>], label: Option<String>) -> 
 /// Unlike a difference of means, it is not hidden by a long tail.
 fn rank_shift(lower: &dyn Marginal, upper: &dyn Marginal) -> f64 {
     let points = (0..10).map(|at| upper.quantile(0.05 + 0.1 * f64::from(at)));
-    let beats =
+    let probability_above =
         points.map(|value| lower.below(value) - lower.mass(value) / 2.0).sum::<f64>() / 10.0;
-    Link::Logit.apply(beats.clamp(0.001, 0.999)) / 1.2
+    Link::Logit.apply(probability_above.clamp(0.001, 0.999)) / 1.2
 }
 
 /// Gives the word for a rank, counted from 0, among so many ranks.

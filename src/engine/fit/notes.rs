@@ -1,44 +1,50 @@
-//! What the user should know of a fit, and which flag helps.
+//! Notes for the user about a fit, each with a flag that may help.
 
 use super::auto::Ranking;
 use super::pool::RestartPool;
-use super::run::Held;
+use super::run::Fallback;
 use super::{Candidate, Criterion, Request};
-use crate::engine::train::{Cause, Narrowing, PointMass, PointMasses, column};
+use crate::engine::data::column_values;
+use crate::engine::train::{Cause, Narrowing, PointMass, PointMasses};
 use crate::model::{Criteria, counted};
 
-/// Any state can gain some nats by collapsing onto one value. A lead of this many is more than that.
-const FAR_AHEAD: f64 = 60.0;
+/// A rejected run gets a note only if it leads by this many nats, since any state can gain a few by
+/// collapsing onto one value.
+const NOTABLE_LEAD: f64 = 60.0;
 
-/// A point mass as a note names it, and the flag that makes it a gap. No flag can name a value that
-/// is derived from the file's.
-fn describe(
-    request: &Request,
-    PointMass { column, value, .. }: PointMass,
-) -> (String, Option<String>) {
-    let number = if value.abs() < 1e15 { format!("{value}") } else { format!("{value:e}") };
-    let is_derived =
-        request.input.reading.transform.is_some() || !request.input.reading.track.is_empty();
-    let flag = (!is_derived).then(|| format!("`--missing {number}`"));
+/// A point mass as a note names it. With several columns, that includes its column.
+fn describe(request: &Request, mass: PointMass) -> String {
     match request.scales.len() {
-        1 => (number, flag),
-        _ => (format!("{number} in {}", request.input.column_name(column)), flag),
+        1 => written(mass.value),
+        _ => format!("{} in {}", written(mass.value), request.input.column_name(mass.column)),
     }
 }
 
-/// What to do about a repeated value, as the end of a sentence.
-fn if_missing(flag: Option<String>) -> String {
-    flag.map(|flag| format!(": if it stands for no data, use {flag}")).unwrap_or_default()
+fn written(value: f64) -> String {
+    if value.abs() < 1e15 { format!("{value}") } else { format!("{value:e}") }
 }
 
-/// The note on a fit that has made gaps of `mass`.
+/// The flag that makes `mass` a gap. There is none for a derived value, which is not in the file.
+fn missing_flag(request: &Request, mass: PointMass) -> Option<String> {
+    let reading = &request.input.reading;
+    let is_derived = reading.transform.is_some() || !reading.track.is_empty();
+    (!is_derived).then(|| format!("`--missing {}`", written(mass.value)))
+}
+
+/// What to do about a repeated value, as the end of a sentence.
+fn if_missing(request: &Request, mass: PointMass) -> String {
+    let advice = |flag| format!(": if it stands for no data, use {flag}");
+    missing_flag(request, mass).map(advice).unwrap_or_default()
+}
+
+/// The note on a fit that has treated `mass` as missing.
 pub(super) fn of_left_out(request: &Request, mass: PointMass) -> String {
-    let (place, flag) = describe(request, mass);
+    let place = describe(request, mass);
     format!(
         "the estimates and ln P leave out the repeated value {place}, which makes up {:.0}% of the \
          values and is scattered among the others{}",
         100.0 * mass.share,
-        if_missing(flag)
+        if_missing(request, mass)
     )
 }
 
@@ -51,9 +57,9 @@ pub(super) fn of_search(
     let winner = pool.runs.first()?;
     let remedy = |narrowing| match narrowing {
         Narrowing::Onto(mass) => {
-            let (place, flag) = describe(request, mass);
-            let is_positive =
-                column(request.input.sequences, mass.column).all(|it| it >= 0.0 || it.is_nan());
+            let place = describe(request, mass);
+            let is_positive = column_values(request.input.sequences, mass.column)
+                .all(|it| it >= 0.0 || it.is_nan());
             let zero = match mass.value == 0.0 && is_positive {
                 true => format!(
                     "; if it is real, `--column {}:auto`",
@@ -61,33 +67,38 @@ pub(super) fn of_search(
                 ),
                 false => String::new(),
             };
-            format!("the repeated value {place}{}{zero}", if_missing(flag))
+            format!("the repeated value {place}{}{zero}", if_missing(request, mass))
         }
         _ => "a few close values: try fewer states, or `--covariance tied`".into(),
     };
-    let lead = winner.merit().objective + if winner.held.is_some() { 0.0 } else { FAR_AHEAD };
-    let passed_over = pool.runs.iter().find(|run| run.merit().objective > lead);
+    let lead =
+        winner.rank_key().objective + if winner.fallback.is_some() { 0.0 } else { NOTABLE_LEAD };
+    let rejected = pool.runs.iter().find(|run| run.rank_key().objective > lead);
     let common = masses.scattered(winner.model()).find(PointMass::is_common);
     let fewest = winner.trainer.counts().occupancy().into_iter().fold(f64::MAX, f64::min);
-    match (winner.narrowing, winner.held, passed_over) {
+    match (winner.narrowing, winner.fallback, rejected) {
         (narrowing, ..) if narrowing.is_spurious() => {
             Some(format!("in every restart a state collapsed onto {}", remedy(narrowing)))
         }
         (Narrowing::Onto(mass @ PointMass { cause: Cause::Outlier, .. }), ..) => {
-            let (place, flag) = describe(request, mass);
-            let leave = flag.map(|flag| format!("{flag} leaves it out, and ")).unwrap_or_default();
+            let place = describe(request, mass);
+            let leave = missing_flag(request, mass)
+                .map(|flag| format!("{flag} leaves it out, and "))
+                .unwrap_or_default();
             Some(format!(
-                "one state holds only the outlier {place}: {leave}`--emissions student-t` allows for \
-                 heavy tails"
+                "one state holds only the outlier {place}: {leave}`--emissions student-t` allows \
+                 for heavy tails"
             ))
         }
-        (_, Some(held), run) => {
+        (_, Some(fallback), run) => {
             let beaten = run.map_or(Narrowing::Chance, |run| run.narrowing);
-            let (what, narrowing) = match held {
-                Held::Smaller => ("two of the states are equal", beaten),
-                Held::Tied => ("all states have one variance", beaten),
-                Held::Stopped => ("training stopped early", beaten),
-                Held::Without(mass) => ("the estimates leave a value out", Narrowing::Onto(mass)),
+            let (what, narrowing) = match fallback {
+                Fallback::Smaller => ("two of the states are equal", beaten),
+                Fallback::Tied => ("all states have one variance", beaten),
+                Fallback::Stopped => ("training stopped early", beaten),
+                Fallback::Without(mass) => {
+                    ("the estimates leave a value out", Narrowing::Onto(mass))
+                }
             };
             Some(format!("{what}, because otherwise a state collapses onto {}", remedy(narrowing)))
         }
@@ -96,11 +107,11 @@ pub(super) fn of_search(
             remedy(run.narrowing)
         )),
         _ if common.is_some() => common.map(|mass| {
-            format!("the estimates are pulled toward {}", remedy(Narrowing::Onto(mass)))
+            format!("the estimates are biased toward {}", remedy(Narrowing::Onto(mass)))
         }),
         (Narrowing::Onto(mass), ..) => {
-            let (place, flag) = describe(request, mass);
-            Some(format!("one state holds only the value {place}{}", if_missing(flag)))
+            let place = describe(request, mass);
+            Some(format!("one state holds only the value {place}{}", if_missing(request, mass)))
         }
         (Narrowing::None, ..) if winner.model().emissions.is_density() => {
             (fewest < request.scales.len() as f64 + 2.5).then(|| {
@@ -114,7 +125,10 @@ pub(super) fn of_search(
 }
 
 /// Which distribution `auto` chose for a column, and how far behind the next few were.
-pub(super) fn of_ranking(request: &Request, (column, ranked): &Ranking) -> Option<String> {
+pub(super) fn of_ranking(
+    request: &Request,
+    Ranking { column, ranked }: &Ranking,
+) -> Option<String> {
     let ((best, lowest), others) = ranked.split_first()?;
     let sound = others.iter().filter(|(_, bic)| bic.is_finite()).take(3);
     let behind: Vec<String> =

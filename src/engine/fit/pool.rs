@@ -12,7 +12,7 @@ const MARGIN: f64 = 0.5;
 pub(super) struct RestartPool {
     /// The runs, from the best.
     pub runs: Vec<Run>,
-    /// How many runs became spurious, whether they finished or were dropped.
+    /// The number of runs that became spurious, whether they finished or were dropped.
     pub collapsed: usize,
 }
 
@@ -21,15 +21,15 @@ impl RestartPool {
         Self { runs: vec![run], collapsed: 0 }
     }
 
-    /// Takes in those of `running` that have converged, and returns the `most` promising of the
-    /// rest. A run that approaches the same optimum as a better one is merged into it.
+    /// Adds those of `running` that have finished to the pool, and returns the best of the rest, up
+    /// to `most`. A run that approaches the same optimum as a better one is merged into it.
     pub fn select(&mut self, mut running: Vec<Run>, most: usize) -> Vec<Run> {
         let spurious = |runs: &[Run]| -> usize {
-            runs.iter().filter(|run| !run.merit().sound).map(|run| run.merged).sum()
+            runs.iter().filter(|run| !run.rank_key().sound).map(|run| run.merged).sum()
         };
         self.collapsed += spurious(&running);
         let mut left: Vec<Run> = Vec::new();
-        rank(&mut running, 0.0);
+        sort_best_first(&mut running, 0.0);
         for run in running {
             match self.runs.iter_mut().chain(&mut left).find(|ahead| run.approaches(ahead)) {
                 Some(ahead) => ahead.merged += run.merged,
@@ -37,12 +37,12 @@ impl RestartPool {
                 None => left.push(run),
             }
         }
-        rank(&mut self.runs, 0.0);
-        rank(&mut left, 1.0);
+        sort_best_first(&mut self.runs, 0.0);
+        sort_best_first(&mut left, 1.0);
         // Spurious runs are dropped only once a sound one has finished.
-        if let Some(best) = self.runs.first().map(Run::merit).filter(|best| best.sound) {
-            let reach = |run: &Run| run.merit().objective + HORIZON * run.gain + MARGIN;
-            left.retain(|run| run.merit().sound && reach(run) > best.objective);
+        if let Some(best) = self.runs.first().map(Run::rank_key).filter(|best| best.sound) {
+            let projected = |run: &Run| run.rank_key().objective + HORIZON * run.gain + MARGIN;
+            left.retain(|run| run.rank_key().sound && projected(run) > best.objective);
         }
         left.truncate(most);
         self.collapsed -= spurious(&left);
@@ -65,10 +65,10 @@ impl RestartPool {
     }
 }
 
-/// Sorts the runs by where `strides` more like their last would take them, sound ones first. Runs
-/// that differ only by rounding keep their order, whatever the units.
-fn rank(runs: &mut [Run], strides: f64) {
-    let reach = |run: &Run| run.merit().objective + strides * run.gain.clamp(0.0, f64::MAX);
-    let top = runs.iter().map(reach).fold(f64::MIN, f64::max);
-    runs.sort_by_key(|run| (!run.merit().sound, ((top - reach(run)) * 1e5) as u64));
+/// Sorts the runs by their objective, projected `strides` ahead at their last gain, with spurious
+/// runs last. Runs that differ only by rounding keep their order, whatever the units.
+fn sort_best_first(runs: &mut [Run], strides: f64) {
+    let projected = |run: &Run| run.rank_key().objective + strides * run.gain.clamp(0.0, f64::MAX);
+    let top = runs.iter().map(projected).fold(f64::MIN, f64::max);
+    runs.sort_by_key(|run| (!run.rank_key().sound, ((top - projected(run)) * 1e5) as u64));
 }

@@ -1,20 +1,21 @@
-//! A fit that has been checked against its data, with every choice made.
+//! The settings of a fit, checked against its data and with every default resolved.
 
 use std::ops::RangeInclusive;
 
 use super::columns::choose_columns;
 use super::fitting::{check_states, require};
 use super::sample::sample;
-use super::scale::Scale;
+use super::scale::ColumnScale;
 use super::search::SAMPLE;
 use super::terms::{self, Target, WantedEffect};
 use super::{Fitting, StartKind, TrainingData, template};
 use crate::engine::EngineError;
+use crate::engine::data::total_steps;
 use crate::engine::train::{PointMass, PointMasses, TrainError, Training, min_variances};
 use crate::math::Matrix;
 use crate::model::{
-    Axis, DistributionChoice, Model, ModelError, Names, Rates, Rules, Sequence, Table, Transitions,
-    check_count, counted, limits,
+    Axis, DistributionChoice, Emissions, Model, ModelError, Names, Rates, Rules, Scores, Sequence,
+    Table, Transitions, check_count, counted, limits,
 };
 
 #[derive(Clone)]
@@ -26,14 +27,14 @@ pub(super) struct Request<'a> {
     pub steps: usize,
     pub components: usize,
     /// The scale of each column of numbers.
-    pub scales: Vec<Scale>,
+    pub scales: Vec<ColumnScale>,
     /// The distribution of each column of numbers.
     pub columns: Vec<DistributionChoice>,
     pub effects: Vec<WantedEffect>,
 }
 
 impl<'a> Request<'a> {
-    /// `input` must hold every term, as [`TrainingData::with_terms`] makes sure.
+    /// `input` must hold every term, which [`TrainingData::with_terms`] ensures.
     pub fn new(input: &'a TrainingData, fitting: &'a Fitting) -> Result<Self, TrainError> {
         let (data, &Fitting { iterations, tolerance, .. }) = (input.sequences, fitting);
         let pseudocount = fitting.pseudocount.unwrap_or(0.0);
@@ -54,7 +55,7 @@ impl<'a> Request<'a> {
         let components = fitting.component_count();
         check_count(components, "component", limits::COMPONENTS)?;
         let width = if input.symbols().is_some() { 0 } else { input.width() };
-        let steps = data.iter().map(Sequence::len).sum();
+        let steps = total_steps(data);
         let is_scored = fitting.is_scored();
         let states = choose_states(input, fitting, is_scored.then_some(width))?;
         require(states.end() * components <= steps || input.states.is_some(), || {
@@ -62,12 +63,12 @@ impl<'a> Request<'a> {
             let (steps, asked) = (counted(steps, "step"), counted(states.end() * components, noun));
             format!("{steps} are too few for {asked}: ask for fewer")
         })?;
-        let scales = Scale::of_columns(input)?;
+        let scales = ColumnScale::of_columns(input)?;
         let columns = if is_scored { Vec::new() } else { choose_columns(input, fitting, &scales)? };
         let effects = terms::wanted_effects(input, fitting, &columns)?;
         let request =
             Self { input, fitting, training, states, steps, components, scales, columns, effects };
-        // Whatever does not combine is refused before the search begins.
+        // A trial model makes incompatible settings fail before the search begins.
         let states = if is_scored { width } else { 2 };
         let mut trial = request.blank(Names::numbered("s", states), false)?;
         trial.stationary = fitting.start == StartKind::Stationary;
@@ -85,8 +86,8 @@ impl<'a> Request<'a> {
         Ok(other)
     }
 
-    /// A common value that is scattered among the others, and the data with gaps in its place.
-    pub fn without_common_value(&self) -> Result<Option<(PointMass, Vec<Sequence>)>, TrainError> {
+    /// The first spike in the data, if there is one, and the data with gaps in place of all spikes.
+    pub fn without_spikes(&self) -> Result<Option<(PointMass, Vec<Sequence>)>, TrainError> {
         if self.columns.is_empty() {
             return Ok(None);
         }
@@ -109,7 +110,8 @@ impl<'a> Request<'a> {
         let (count, even) = (states.len(), 1.0 / states.len() as f64);
         let chain = Matrix::try_filled(count, count, even)?;
         let mut model = if self.fitting.is_scored() {
-            Model::new(states, vec![even; count], chain, template::scores(count))
+            let emissions = Emissions::Scores(Scores { states: count, priors: None });
+            Model::new(states, vec![even; count], chain, emissions)
         } else {
             let mut single = template::one_state(self, tied)?;
             single.ensure_room(count)?;
@@ -120,13 +122,13 @@ impl<'a> Request<'a> {
         Ok(model)
     }
 
-    /// Whether the start or the moves depend on the step.
+    /// Whether the start or the transitions depend on the step.
     pub fn has_varying_chain(&self) -> bool {
         self.fitting.continuous || self.effects.iter().any(|it| it.target.is_of_chain())
     }
 
-    /// `model`, whose chain is constant, in continuous time and with effects of zero on the chain,
-    /// as far as those were asked for.
+    /// Converts the constant chain of `model` to continuous time, and adds effects of zero to it,
+    /// where the request has them.
     pub fn with_varying_chain(&self, mut model: Model) -> Result<Model, ModelError> {
         let is_plain = self.effects.is_empty() && !self.has_varying_chain();
         require(is_plain || self.fitting.durations.is_none(), || {
@@ -144,7 +146,7 @@ impl<'a> Request<'a> {
         for effect in &self.effects {
             match effect.target {
                 Target::Start => effect.add_to(&mut model, Table::Start)?,
-                Target::Moves => {
+                Target::Transitions => {
                     let table = model.transitions.table();
                     effect.add_to(&mut model, table)?;
                 }
@@ -160,8 +162,8 @@ impl<'a> Request<'a> {
             Some(times.last()? - times.first()?)
         };
         let total: Option<f64> = self.input.sequences.iter().map(span).sum();
-        let moves = self.steps - self.input.sequences.len();
-        total.filter(|&total| total > 0.0).map(|total| total / moves as f64).ok_or_else(|| {
+        let intervals = self.steps - self.input.sequences.len();
+        total.filter(|&total| total > 0.0).map(|total| total / intervals as f64).ok_or_else(|| {
             ModelError::general(
                 "continuous time needs rising times or dates: name them with `--time`",
             )

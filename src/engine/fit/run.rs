@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::moves::released;
+use super::proposals::mixed_keeping_start;
 use crate::engine::Watch;
 use crate::engine::train::{Momentum, Narrowing, PointMass, PointMasses, TrainError, Trainer};
 use crate::model::{Model, Sequence};
@@ -10,42 +10,43 @@ use crate::model::{Model, Sequence};
 /// The updates in a stride, over which a run's rate of gain is measured.
 pub(super) const STRIDE: usize = 3;
 /// Two runs may be approaching the same optimum if they differ by fewer nats than this.
-const CLOSE_BEHIND: f64 = 0.5;
-/// The square roots of their states' occupancies must also differ by less than this. The square root
-/// of a Poisson count has a standard deviation of about 0.5.
-const ALIKE: f64 = 0.2;
+const MERGE_NATS: f64 = 0.5;
+/// The square roots of their states' occupancies must also differ by less than this. The square
+/// root of a Poisson count has a standard deviation of about 0.5.
+const MERGE_ROOT_OCCUPANCY: f64 = 0.2;
 
-/// How good a run is. A sound run beats a spurious one, whatever their objectives.
+/// The rank of a run. A sound run, which is one that is not spurious, beats a spurious one whatever
+/// their objectives.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub(super) struct Merit {
+pub(super) struct RankKey {
     pub sound: bool,
     pub objective: f64,
 }
 
-/// Where a model came from that gets no more updates, because they would make it spurious.
+/// The origin of a model that gets no more updates, because they would make it spurious.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Held {
-    /// It is the best with one state fewer, with a state duplicated.
+pub(super) enum Fallback {
+    /// The best model with one state fewer, with a state duplicated.
     Smaller,
-    /// It is the best with one spread for all states.
+    /// The best model with one spread for all states.
     Tied,
-    /// It is the best for the data without its scattered repeated values, such as this one.
+    /// The best model for the data without its scattered repeated values, such as this one.
     Without(PointMass),
-    /// It is the last sound model of a run.
+    /// The last sound model of a run.
     Stopped,
 }
 
 #[derive(Clone)]
 pub(super) struct Run {
     pub trainer: Trainer,
-    /// What the last stride gained.
+    /// The rise in the objective over the last stride.
     pub gain: f64,
-    /// It has converged when a stride gains fewer nats than this.
+    /// The run has converged when a stride gains fewer nats than this.
     pub tolerance: f64,
-    /// The runs that it stands for: itself, and those that were merged into it.
+    /// The number of runs that it represents: itself, and those that were merged into it.
     pub merged: usize,
     pub narrowing: Narrowing,
-    pub held: Option<Held>,
+    pub fallback: Option<Fallback>,
     masses: Arc<PointMasses>,
     momentum: Momentum,
 }
@@ -59,47 +60,49 @@ impl Run {
             tolerance,
             merged: 1,
             narrowing,
-            held: None,
+            fallback: None,
             masses,
             momentum: Momentum::default(),
         }
     }
 
-    /// The same run, which makes no more updates.
-    pub fn hold(self, held: Held) -> Self {
-        Self { held: Some(held), merged: 1, ..self }
+    /// Marks the run as a fallback, which gets no more updates.
+    pub fn into_fallback(self, fallback: Fallback) -> Self {
+        Self { fallback: Some(fallback), merged: 1, ..self }
     }
 
     pub fn model(&self) -> &Model {
         self.trainer.model()
     }
 
-    pub fn merit(&self) -> Merit {
-        Merit { sound: !self.narrowing.is_spurious(), objective: self.trainer.objective() }
+    pub fn rank_key(&self) -> RankKey {
+        RankKey { sound: !self.narrowing.is_spurious(), objective: self.trainer.objective() }
     }
 
     pub fn is_finished(&self) -> bool {
-        self.held.is_some() || self.gain < self.tolerance || self.trainer.updates_left() == 0
+        self.fallback.is_some() || self.gain < self.tolerance || self.trainer.updates_left() == 0
     }
 
-    /// Whether two runs have converged on the same optimum, as far as their tolerance can tell.
+    /// Whether two runs have converged on the same optimum, to within their tolerance.
     pub fn agrees(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.merit(), other.merit());
+        let (ours, theirs) = (self.rank_key(), other.rank_key());
         ours.sound == theirs.sound
             && (ours.objective - theirs.objective).abs() < 4.0 * self.tolerance
     }
 
-    /// Whether it is heading for the same optimum as `other`, with its states in any order.
+    /// Whether this run is converging to the same optimum as `other`, with its states in any order.
     pub fn approaches(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.merit(), other.merit());
+        let (ours, theirs) = (self.rank_key(), other.rank_key());
         let roots = |run: &Self| {
             let mut occupancy = run.trainer.counts().occupancy();
             occupancy.sort_by(f64::total_cmp);
             occupancy.into_iter().map(f64::sqrt)
         };
         ours.sound == theirs.sound
-            && (-1e-5..CLOSE_BEHIND).contains(&(theirs.objective - ours.objective))
-            && roots(self).zip(roots(other)).all(|(ours, theirs)| (ours - theirs).abs() < ALIKE)
+            && (-1e-5..MERGE_NATS).contains(&(theirs.objective - ours.objective))
+            && roots(self)
+                .zip(roots(other))
+                .all(|(ours, theirs)| (ours - theirs).abs() < MERGE_ROOT_OCCUPANCY)
     }
 
     /// Makes up to `count` strides, and returns how many it made.
@@ -126,15 +129,15 @@ impl Run {
             self.momentum.update(&mut self.trainer, data, watch)?;
         }
         if self.trainer.objective() - before < self.tolerance && self.trainer.updates_left() > 1 {
-            self.release(data, watch)?;
+            self.revive_zeros(data, watch)?;
         }
         Ok(self.trainer.objective() - before)
     }
 
-    /// Makes every start and move possible again, if that raises the objective. A probability that
-    /// has reached zero can hold a step in a state that does not suit it, and no update frees it.
-    fn release(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), TrainError> {
-        if self.trainer.move_if_better(released(self.model(), 1e-6), data, watch)? {
+    /// Makes every start and transition possible again, if that raises the objective. A probability
+    /// that has reached zero can force a step into the wrong state, and no update can raise it.
+    fn revive_zeros(&mut self, data: &[Sequence], watch: &Watch) -> Result<(), TrainError> {
+        if self.trainer.move_if_better(mixed_keeping_start(self.model(), 1e-6), data, watch)? {
             self.momentum = Momentum::default();
         }
         Ok(())

@@ -1,37 +1,37 @@
-//! The centre and spread of a column, which a few wild values do not change.
+//! The centre and spread of a column, which a few outlying values do not change.
 
-use super::TrainingData;
-use crate::engine::train::column;
-use crate::model::{ModelError, Sequence};
 use nalgebra::{Cholesky, DMatrix, DVector};
 
-use crate::engine::train::Moments;
+use super::TrainingData;
+use crate::engine::data::{Moments, column_values, total_steps};
+use crate::model::ModelError;
 
 /// Quantiles are taken from about this many values.
-const SAMPLE: usize = 4096;
+const QUANTILE_SAMPLE: usize = 4096;
 
 /// The moments of a column's ordinary values.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Scale {
+pub(super) struct ColumnScale {
     pub moments: Moments,
-    /// Values outside these bounds are wild.
+    /// Values outside these bounds are outlying.
     bounds: (f64, f64),
 }
 
-impl Scale {
+impl ColumnScale {
     /// The scale of each column of numbers. It fails if one has no values.
     pub fn of_columns(input: &TrainingData) -> Result<Vec<Self>, ModelError> {
-        let steps = input.sequences.iter().map(Sequence::len).sum();
+        let steps = total_steps(input.sequences);
         let scale = |at| {
             let empty = || format!("{} has no values: leave it out", input.column_name(at));
-            Self::of(column(input.sequences, at), steps).ok_or_else(|| ModelError::general(empty()))
+            Self::of(column_values(input.sequences, at), steps)
+                .ok_or_else(|| ModelError::general(empty()))
         };
         (0..if input.symbols().is_some() { 0 } else { input.width() }).map(scale).collect()
     }
 
     /// The scale of a column of `len` values, unless all are missing.
     pub fn of(values: impl Iterator<Item = f64> + Clone, len: usize) -> Option<Self> {
-        let thinned = values.clone().step_by(len.div_ceil(SAMPLE) | 1);
+        let thinned = values.clone().step_by(len.div_ceil(QUANTILE_SAMPLE) | 1);
         let mut sorted: Vec<f64> = thinned.filter(|value| !value.is_nan()).collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let trimmed = sorted.len().div_ceil(50);
@@ -45,22 +45,22 @@ impl Scale {
         Some(Self { moments: Moments::of(ordinary)?, bounds })
     }
 
-    pub fn is_wild(&self, value: f64) -> bool {
+    pub fn is_outlying(&self, value: f64) -> bool {
         value < self.bounds.0 || value > self.bounds.1
     }
 
-    /// `value` in standard deviations from the mean. A wild one counts as lying on its bound, and a
-    /// missing one as the mean.
+    /// `value` in standard deviations from the mean. An outlying one counts as lying on its bound,
+    /// and a missing one as the mean.
     pub fn score(&self, value: f64) -> f64 {
         self.moments.score(value.clamp(self.bounds.0, self.bounds.1))
     }
 }
 
 /// The first column that is a linear combination of a constant and the columns before it, judged by
-/// the rows in which no value is missing or wild.
+/// the rows in which no value is missing or outlying.
 pub(super) fn first_dependent(
     rows: impl Iterator<Item = impl AsRef<[f64]>>,
-    scales: &[Scale],
+    scales: &[ColumnScale],
 ) -> Option<usize> {
     let (products, count) = cross_products(rows, scales);
     // Each pivot of Cholesky's factor is the part of a column that those before it do not explain.
@@ -69,14 +69,16 @@ pub(super) fn first_dependent(
     (0..scales.len()).find(|&at| !is_new(at)).filter(|_| count > scales.len())
 }
 
-/// The lower triangle of XᵀX and the rows of X, which holds a 1 and the scores of each complete row.
+/// The lower triangle of XᵀX, and the number of rows in X. X has a row for each complete row of the
+/// data: a 1, and then its z-scores.
 fn cross_products(
     rows: impl Iterator<Item = impl AsRef<[f64]>>,
-    scales: &[Scale],
+    scales: &[ColumnScale],
 ) -> (DMatrix<f64>, usize) {
     let size = scales.len() + 1;
     let (mut products, mut point) = (DMatrix::zeros(size, size), DVector::repeat(size, 1.0));
-    let is_ordinary = |(value, scale): (&f64, &Scale)| !value.is_nan() && !scale.is_wild(*value);
+    let is_ordinary =
+        |(value, scale): (&f64, &ColumnScale)| !value.is_nan() && !scale.is_outlying(*value);
     let mut count = 0;
     for row in rows.filter(|row| row.as_ref().iter().zip(scales).all(is_ordinary)) {
         for (at, (value, scale)) in row.as_ref().iter().zip(scales).enumerate() {

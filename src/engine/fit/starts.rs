@@ -8,12 +8,12 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64;
 
-use super::moves::rewired;
-use super::scale::Scale;
-use crate::engine::train::{expect, maximise, perturbed, reweighed};
+use super::proposals::with_sparse_chain;
+use super::scale::ColumnScale;
+use crate::engine::data::total_steps;
+use crate::engine::train::{expect, maximise, perturbed, reweighted};
 use crate::engine::{Counts, EngineError, Watch};
-use crate::math::Matrix;
-use crate::math::draw;
+use crate::math::{Matrix, draw};
 use crate::model::{Codes, Frozen, Model, Rules, Sequence, Table, Values};
 
 /// The longest cycle of seasons that is looked for: the hours of a day.
@@ -33,19 +33,19 @@ impl<'a> Initialiser<'a> {
     pub fn new(
         blank: &Model,
         unlabelled: &[Sequence],
-        scales: &[Scale],
+        scales: &[ColumnScale],
         rules: &'a Rules,
         watch: &'a Watch,
     ) -> Result<Self, EngineError> {
         let shared =
-            expect(&blank.clone().into(), &without_wild_values(unlabelled, scales), watch)?;
-        // A value that this sample never shows must not get probability 0.
+            expect(&blank.clone().into(), &without_outlying_values(unlabelled, scales), watch)?;
+        // A value that this sample lacks must not get probability 0.
         let smoothed = Rules { pseudocount: 0.01, ..rules.clone() };
         Ok(Self { pooled: maximise(blank, &shared, &smoothed).0.into(), shared, rules, watch })
     }
 
-    /// The model of some labelled data. Each state also gets `shrinkage` steps' worth of all the data,
-    /// so that none begins empty or collapsed.
+    /// The model estimated from labelled data. Each state also gets `shrinkage` steps' worth of all
+    /// the data, so that none begins empty or collapsed.
     pub fn estimate(
         &self,
         labelled: &[Sequence],
@@ -53,7 +53,7 @@ impl<'a> Initialiser<'a> {
         random: &mut Pcg64,
     ) -> Result<Model, EngineError> {
         let mut counts = expect(&self.pooled, labelled, self.watch)?;
-        let steps: usize = labelled.iter().map(Sequence::len).sum();
+        let steps = total_steps(labelled);
         let states = self.pooled.states.len() as f64;
         counts.blend(1.0, self.shared.clone(), shrinkage * states / steps as f64, &self.pooled);
         let mut model = maximise(&self.pooled, &counts, self.rules).0;
@@ -65,19 +65,22 @@ impl<'a> Initialiser<'a> {
     }
 }
 
-/// `data` with gaps in place of its wild values, which would swamp every state's variance.
-fn without_wild_values<'a>(data: &'a [Sequence], scales: &[Scale]) -> Cow<'a, [Sequence]> {
-    let mut tame = Cow::Borrowed(data);
+/// `data` with gaps in place of its outlying values, which would dominate every state's variance.
+fn without_outlying_values<'a>(
+    data: &'a [Sequence],
+    scales: &[ColumnScale],
+) -> Cow<'a, [Sequence]> {
+    let mut ordinary = Cow::Borrowed(data);
     for (index, sequence) in data.iter().enumerate() {
         let Values::Numbers(rows) = &sequence.values else { continue };
         let values = rows.flat().iter().zip(scales.iter().cycle()).enumerate();
-        for (at, _) in values.filter(|(_, (value, scale))| scale.is_wild(**value)) {
-            if let Values::Numbers(rows) = &mut tame.to_mut()[index].values {
+        for (at, _) in values.filter(|(_, (value, scale))| scale.is_outlying(**value)) {
+            if let Values::Numbers(rows) = &mut ordinary.to_mut()[index].values {
                 rows.flat_mut()[at] = f64::NAN;
             }
         }
     }
-    tame
+    ordinary
 }
 
 /// A source of starting models for some data.
@@ -120,7 +123,7 @@ impl<'a> Starts<'a> {
         Ok(match random.random_range(0..5) {
             // The first runs by windows and by season keep the chain that they found.
             _ if matches!(run, 0 | 2 | 6) => model,
-            0 | 1 => rewired(model, random),
+            0 | 1 => with_sparse_chain(model, random),
             2 | 3 => with_chain(&model, window == 1, random),
             _ => model,
         })
@@ -133,10 +136,12 @@ impl<'a> Starts<'a> {
         let size = ((features.width() + 1) as f64 * 8f64.powf(random.random())) as usize;
         let centre = features.row(random.random_range(0..steps));
         // Single precision hides the rounding by which a change of units could break a tie.
-        let far: Vec<f32> = features.rows().map(|row| distance(row, centre) as f32).collect();
-        let radius = *far.clone().select_nth_unstable_by(size.min(steps) - 1, f32::total_cmp).1;
+        let distances: Vec<f32> =
+            features.rows().map(|row| squared_distance(row, centre) as f32).collect();
+        let radius =
+            *distances.clone().select_nth_unstable_by(size.min(steps) - 1, f32::total_cmp).1;
         self.initialiser.estimate(
-            &self.labelled(|step| usize::from(far[step] > radius)),
+            &self.labelled(|step| usize::from(distances[step] > radius)),
             0.05,
             random,
         )
@@ -158,13 +163,14 @@ impl<'a> Starts<'a> {
         let size = random.random_range(0.3..1.5);
         let model = perturbed(&self.initialiser.pooled, &Frozen::default(), size, random);
         match !sticky && random.random() {
-            true => rewired(model, random),
+            true => with_sparse_chain(model, random),
             false => with_chain(&model, sticky, random),
         }
     }
 
-    /// A row for each season of a cycle: the mean of each feature. The more its seasons differ, the
-    /// likelier a cycle is to be drawn. It is repeated until each state can have a season.
+    /// A row for each season of a cycle: the mean of each feature. The cycle is drawn at random,
+    /// favouring those whose seasons differ most, and is repeated until there is a season for each
+    /// state.
     fn seasons(&self, features: &Matrix, random: &mut Pcg64) -> Matrix {
         let (steps, width) = (features.height(), features.width());
         let means = |cycle: usize| {
@@ -177,7 +183,8 @@ impl<'a> Starts<'a> {
         };
         let overall = means(1);
         let strength = |cycle: usize| {
-            let spread: f64 = means(cycle).rows().map(|row| distance(row, overall.row(0))).sum();
+            let spread: f64 =
+                means(cycle).rows().map(|row| squared_distance(row, overall.row(0))).sum();
             // The divisor is how the spread grows with the period when there is no cycle.
             (spread / (cycle * (cycle - 1)) as f64).powi(2)
         };
@@ -207,7 +214,7 @@ impl<'a> Starts<'a> {
 /// The emissions of `model`, with random transitions.
 fn with_chain(model: &Model, sticky: bool, random: &mut Pcg64) -> Model {
     let stay = model.states.len() as f64 * 10f64.powf(random.random_range(0.5..2.0));
-    reweighed(model, &Frozen::default(), |entry| match entry.table {
+    reweighted(model, &Frozen::default(), |entry| match entry.table {
         Table::Transitions if sticky && entry.state == entry.column => stay,
         Table::Transitions => random.random_range(0.1..1.0f64).powi(2),
         Table::Start => 1.0,
@@ -232,24 +239,28 @@ fn quantiles(rows: &Matrix, groups: usize, even: bool, random: &mut Pcg64) -> Ve
 }
 
 /// The square of the distance between two rows.
-fn distance(a: &[f64], b: &[f64]) -> f64 {
+fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum()
 }
 
-/// Groups the rows by Lloyd's `rounds`, from centres that are seeded apart as in k-means++.
+/// Groups the rows by so many `rounds` of Lloyd's algorithm, from centres that are seeded apart as
+/// in k-means++.
 fn k_means(rows: &Matrix, groups: usize, rounds: usize, random: &mut Pcg64) -> Vec<usize> {
     // The centres are found on a few rows, which also keeps outliers from seeding them each time.
-    let mut few: Vec<&[f64]> = rows.rows().collect();
-    let count = (random.random_range(10..100) * groups).min(few.len());
-    let few = &*few.partial_shuffle(random, count).0;
+    let mut subset: Vec<&[f64]> = rows.rows().collect();
+    let count = (random.random_range(10..100) * groups).min(subset.len());
+    let subset = &*subset.partial_shuffle(random, count).0;
     let mut centres = Matrix::filled(groups, rows.width(), 0.0);
-    let mut far = vec![f64::from(f32::MAX); few.len()];
+    let mut distances = vec![f64::from(f32::MAX); subset.len()];
     for centre in centres.rows_mut() {
-        centre.copy_from_slice(few[draw(&far, random)]);
-        far.iter_mut().zip(few).for_each(|(far, row)| *far = far.min(distance(row, centre)));
+        centre.copy_from_slice(subset[draw(&distances, random)]);
+        distances
+            .iter_mut()
+            .zip(subset)
+            .for_each(|(distances, row)| *distances = distances.min(squared_distance(row, centre)));
     }
     let nearest = |centres: &Matrix, row: &[f64]| {
-        let distances = centres.rows().map(|centre| distance(row, centre)).enumerate();
+        let distances = centres.rows().map(|centre| squared_distance(row, centre)).enumerate();
         let closer = |best: (usize, f64), next: (usize, f64)| {
             if next.1 < best.1 * (1.0 - 1e-9) { next } else { best }
         };
@@ -257,7 +268,7 @@ fn k_means(rows: &Matrix, groups: usize, rounds: usize, random: &mut Pcg64) -> V
     };
     for _ in 0..rounds {
         let (old, mut sizes) = (centres.clone(), vec![0.0; groups]);
-        for row in few {
+        for row in subset {
             let group = nearest(&old, row);
             sizes[group] += 1.0;
             let centre = centres.row_mut(group).iter_mut();

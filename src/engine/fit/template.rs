@@ -5,18 +5,18 @@ use super::fitting::require;
 use super::scale::first_dependent;
 use super::terms::{Target, WantedEffect, find_column};
 use super::{Request, Spread};
-use crate::engine::train::column;
+use crate::engine::data::{column_values, covariate_values};
 use crate::math::Matrix;
 use crate::model::distribution::{Support, WeightedData};
 use crate::model::{
     Categorical, ColumnModel, Covariance, Emissions, Gaussian, Independent, Kind, Mixture, Model,
-    ModelError, Names, Poisson, Role, Scores, Section, Table, Trials, quoted,
+    ModelError, Names, Poisson, Role, Section, Table, Trials, quoted,
 };
 
 /// First guesses are made from about this many steps.
-const SAMPLE: usize = 4096;
+const GUESS_SAMPLE: usize = 4096;
 
-/// A model of one state that is like the whole data, with effects of zero on its emissions. If
+/// A model of one state that roughly fits the whole data, with effects of zero on its emissions. If
 /// `tied`, its spreads will be shared by any states that are made from it.
 pub(super) fn one_state(request: &Request, tied: bool) -> Result<Model, ModelError> {
     let (fitting, width) = (request.fitting, request.columns.len());
@@ -58,11 +58,6 @@ pub(super) fn one_state(request: &Request, tied: bool) -> Result<Model, ModelErr
         effect.add_to(&mut model, table)?;
     }
     Ok(model)
-}
-
-/// The emissions of data that holds a score for each of so many states.
-pub(super) fn scores(states: usize) -> Emissions {
-    Emissions::Scores(Scores { states, priors: None })
 }
 
 /// Whether every column's mean has an effect of this term, as in a Gaussian's table of effects.
@@ -165,12 +160,14 @@ fn column_model(request: &Request, at: usize, shared: &[Table]) -> Result<Column
     if let Some(symbols) = input.kind(at).symbols() {
         model = model.with_symbols(symbols.clone());
     }
-    let stride = request.steps.div_ceil(SAMPLE) | 1;
-    let tame = |value: f64| if request.scales[at].is_wild(value) { f64::NAN } else { value };
-    let values: Vec<f64> = column(input.sequences, at).step_by(stride).map(tame).collect();
+    let stride = request.steps.div_ceil(GUESS_SAMPLE) | 1;
+    let ordinary =
+        |value: f64| if request.scales[at].is_outlying(value) { f64::NAN } else { value };
+    let values: Vec<f64> =
+        column_values(input.sequences, at).step_by(stride).map(ordinary).collect();
     let trials: Vec<f64> = match &choice.trials {
         Some(Trials::Column(name)) => {
-            super::terms::values(input.sequences, name).step_by(stride).collect()
+            covariate_values(input.sequences, name).step_by(stride).collect()
         }
         Some(Trials::Fixed(count)) => vec![*count; values.len()],
         None => Vec::new(),

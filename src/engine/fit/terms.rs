@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::columns::choose_columns;
 use super::fitting::require;
-use super::scale::{Scale, first_dependent};
+use super::scale::{ColumnScale, first_dependent};
 use super::{Fitting, Formula, TrainingData};
-use crate::engine::train::column;
+use crate::engine::data::{column_values, covariate_values};
 use crate::math::{Matrix, significant};
 use crate::model::distribution::Support;
 use crate::model::term::Term;
@@ -19,7 +19,7 @@ use crate::model::{
 pub(super) enum Target {
     Start,
     /// The transitions, or in continuous time the rates.
-    Moves,
+    Transitions,
     /// The named parameter of a column, or else its first.
     Column {
         column: usize,
@@ -50,15 +50,6 @@ impl WantedEffect {
     }
 }
 
-/// One term at every step of the data. It is NaN in a sequence that lacks it.
-pub(super) fn values<'a>(data: &'a [Sequence], term: &'a str) -> impl Iterator<Item = f64> + Clone {
-    data.iter().flat_map(move |sequence| {
-        let place = sequence.covariates.as_ref().and_then(|all| Some((all, all.position(term)?)));
-        (0..sequence.len())
-            .map(move |step| place.map_or(f64::NAN, |(all, at)| all.values[(step, at)]))
-    })
-}
-
 fn position(input: &TrainingData, name: &str) -> Option<usize> {
     let is_named = |&at: &usize| {
         input.column_key(at) == name || input.columns.get(at).is_some_and(|own| own == name)
@@ -84,8 +75,8 @@ fn targets(
     let all = 0..input.width();
     match (&*formula.target, find_column(input, &formula.target)) {
         ("start", _) => Ok(vec![Target::Start]),
-        ("transitions", _) => Ok(vec![Target::Moves]),
-        ("rates", _) if fitting.continuous => Ok(vec![Target::Moves]),
+        ("transitions", _) => Ok(vec![Target::Transitions]),
+        ("rates", _) if fitting.continuous => Ok(vec![Target::Transitions]),
         (_, Some((column, key))) => Ok(vec![Target::Column { column, key }]),
         ("means", _) => Ok(all.map(|column| Target::Column { column, key: None }).collect()),
         ("rates", _) => Err(ModelError::general("effects on the rates need `--continuous`")),
@@ -102,11 +93,12 @@ fn targets(
     }
 }
 
-/// What `--lags` takes the lags of, in column `at` under `choice`.
+/// The expression whose lags `--lags` uses, for column `at` under `choice`.
 ///
-/// The mean of a positive number or a count is the exponential of its effects. On a raw lag it would
-/// grow without bound once a value was large, so the lag is of the logarithm. The least positive
-/// value, or for counts 1, is added first. That keeps a value at or near 0 from taking the mean to 0.
+/// The mean of a positive number or a count is the exponential of its effects. On a raw lag it
+/// would grow without bound once a value was large, so the lag is of the logarithm. The least
+/// positive value, or for counts 1, is added first. That keeps a value at or near 0 from taking the
+/// mean to 0.
 fn lagged(input: &TrainingData, at: usize, choice: &DistributionChoice) -> String {
     let (name, distribution) = (input.column_key(at), choice.distribution);
     let models_the_log = distribution.parameters()[0].constraint.link() == Link::Identity;
@@ -114,7 +106,7 @@ fn lagged(input: &TrainingData, at: usize, choice: &DistributionChoice) -> Strin
         Support::Counts => "1".into(),
         Support::Positive if models_the_log && !choice.zero => return format!("log({name})"),
         Support::Positive => {
-            let positive = column(input.sequences, at).filter(|&value| value > 0.0);
+            let positive = column_values(input.sequences, at).filter(|&value| value > 0.0);
             significant(positive.reduce(f64::min).unwrap_or(1.0), 1)
         }
         _ => return name,
@@ -165,7 +157,7 @@ fn listed_effects(
             .filter(|(at, _)| sources.contains(at))
             .map(|(at, choice)| lagged(input, at, choice))
             .collect();
-        // A positive distribution whose `sd` stayed put as its mean fell would pile up at 0.
+        // A positive distribution whose `sd` stayed constant as its mean fell would pile up at 0.
         let has_sd = columns.get(column).map(|it| it.distribution).is_some_and(|it| {
             it.support() == Support::Positive && it.parameters().iter().any(|it| it.key == "sd")
         });
@@ -190,7 +182,7 @@ fn constant(term: &str) -> String {
     )
 }
 
-/// Every effect that was asked for, with its centre, unless one cannot be estimated.
+/// Every effect that was asked for, with its centre. It fails if one cannot be estimated.
 pub(super) fn wanted_effects(
     input: &TrainingData,
     fitting: &Fitting,
@@ -199,7 +191,7 @@ pub(super) fn wanted_effects(
     let (mut effects, data) = (listed_effects(input, fitting, columns)?, input.sequences);
     for effect in &mut effects {
         refuse_circular(input, effect)?;
-        effect.centre = centre(values(data, &effect.term)).ok_or_else(|| {
+        effect.centre = centre(covariate_values(data, &effect.term)).ok_or_else(|| {
             ModelError::general(format!("the term {} has no values", quoted(&effect.term)))
         })?;
     }
@@ -212,7 +204,7 @@ pub(super) fn wanted_effects(
     Ok(effects)
 }
 
-/// Refuses a term that depends on the very value that it helps to predict.
+/// Refuses a term that depends on the current value of the column that it predicts.
 fn refuse_circular(input: &TrainingData, effect: &WantedEffect) -> Result<(), ModelError> {
     let is_column = |name: &str| position(input, name).is_some();
     let Ok(term) = Term::parse(&effect.term, &is_column) else { return Ok(()) };
@@ -233,18 +225,20 @@ fn refuse_circular(input: &TrainingData, effect: &WantedEffect) -> Result<(), Mo
 fn refuse_dependent(data: &[Sequence], target: &Target, terms: &[&str]) -> Result<(), ModelError> {
     let is_used = |step: usize| match target {
         Target::Start => step == 0,
-        Target::Moves => step > 0,
+        Target::Transitions => step > 0,
         Target::Column { .. } => true,
     };
     let steps = || data.iter().flat_map(|sequence| 0..sequence.len());
-    let used = |term| values(data, term).zip(steps()).filter(|it| is_used(it.1)).map(|it| it.0);
+    let used =
+        |term| covariate_values(data, term).zip(steps()).filter(|it| is_used(it.1)).map(|it| it.0);
     let columns: Vec<Vec<f64>> = terms.iter().map(|term| used(term).collect()).collect();
     let scale = |(term, values): (&&str, &Vec<f64>)| {
-        let scale = Scale::of(values.iter().copied(), values.len());
+        let scale = ColumnScale::of(values.iter().copied(), values.len());
         // The sine of a period of 2 is zero but for rounding.
         let noise = if term.starts_with("sin(") || term.starts_with("cos(") { 1.0 } else { 0.0 };
-        let varies =
-            |it: &Scale| it.moments.variance.sqrt() > 1e-14 * it.moments.mean.abs() + 1e-9 * noise;
+        let varies = |it: &ColumnScale| {
+            it.moments.variance.sqrt() > 1e-14 * it.moments.mean.abs() + 1e-9 * noise
+        };
         scale.filter(varies).ok_or_else(|| {
             ModelError::general(match target {
                 Target::Start => format!("over the sequences' first rows, {}", constant(term)),
@@ -252,7 +246,8 @@ fn refuse_dependent(data: &[Sequence], target: &Target, terms: &[&str]) -> Resul
             })
         })
     };
-    let scales: Vec<Scale> = terms.iter().zip(&columns).map(scale).collect::<Result<_, _>>()?;
+    let scales: Vec<ColumnScale> =
+        terms.iter().zip(&columns).map(scale).collect::<Result<_, _>>()?;
     let rows = Matrix::from_fn(columns[0].len(), terms.len(), |step, term| columns[term][step]);
     let complete = rows.rows().filter(|row| row.iter().all(|value| !value.is_nan())).count();
     require(complete > terms.len(), || {
@@ -263,7 +258,8 @@ fn refuse_dependent(data: &[Sequence], target: &Target, terms: &[&str]) -> Resul
         Err(ModelError::general(match at {
             0 => constant(terms[0]),
             _ => format!(
-                "the term {} is collinear with {}, so their effects cannot be told apart: leave it out",
+                "the term {} is collinear with {}, so their effects cannot be separated: leave it \
+                 out",
                 quoted(terms[at]),
                 earlier.join(", ")
             ),
@@ -291,12 +287,14 @@ impl<'a> TrainingData<'a> {
         let mut data = Cow::Borrowed(self.sequences);
         let mut columns = Vec::new();
         if fitting.lags > 0 {
-            columns = choose_columns(self, fitting, &Scale::of_columns(self)?)?;
+            columns = choose_columns(self, fitting, &ColumnScale::of_columns(self)?)?;
         }
         let mut effects = listed_effects(self, fitting, &columns)?;
         for at in (0..columns.len()).filter(|&at| columns[at].auto) {
             let mut trial = columns.clone();
-            for choice in DistributionChoice::suitable(self.kind(at), column(self.sequences, at)) {
+            for choice in
+                DistributionChoice::suitable(self.kind(at), column_values(self.sequences, at))
+            {
                 trial[at] = choice;
                 effects.extend(listed_effects(self, fitting, &trial)?);
             }

@@ -1,4 +1,5 @@
-//! The mean, spread and quantiles of one column's distributions, mixed by the states' probabilities.
+//! The mean, spread and quantiles of one column's distributions, mixed by the states'
+//! probabilities.
 
 use std::f64::consts::PI;
 
@@ -15,7 +16,7 @@ fn average(marginals: &Marginals, states: &[f64], of: impl Fn(&dyn Marginal) -> 
 }
 
 /// The circular variance of an angle. Its distribution is symmetric, so its mean unit vector points
-/// in the mean direction, and is 1 minus this long.
+/// in the mean direction, and its length is 1 minus this.
 fn spread_of_angle(marginal: &dyn Marginal) -> f64 {
     marginal.circular_variance().unwrap_or(f64::NAN)
 }
@@ -32,8 +33,9 @@ pub(super) fn mean(marginals: &Marginals, states: &[f64]) -> f64 {
     }
 }
 
-/// By the law of total variance, which subtracts no large numbers. For angles it is the circular
-/// standard deviation √(−2 ln R), where R is the mean cosine of the turn from the mean direction.
+/// The standard deviation, by the law of total variance, which subtracts no large numbers. For
+/// angles it is the circular standard deviation √(−2 ln R), where R is the mean cosine of the turn
+/// from the mean direction.
 pub(super) fn sd(marginals: &Marginals, states: &[f64]) -> f64 {
     let mean = mean(marginals, states);
     if marginals[0].is_circular() {
@@ -55,7 +57,7 @@ pub(super) fn circular_sd(variance: f64) -> f64 {
 /// The least x with P(X ≤ x) ≥ `level`, which must be strictly between 0 and 1. Angles are
 /// counted from −π.
 pub(super) fn quantile(marginals: &Marginals, states: &[f64], level: f64) -> f64 {
-    // The smaller tail keeps its digits.
+    // The smaller tail is the more accurate.
     let excess = |x: f64| match level <= 0.5 {
         true => average(marginals, states, |it| it.below(x)) - level,
         false => (1.0 - level) - average(marginals, states, |it| it.above(x)),
@@ -77,7 +79,7 @@ pub(super) fn quantile(marginals: &Marginals, states: &[f64], level: f64) -> f64
         return high + 0.0;
     }
     let (low, high) = bracket(guess, scale, excess);
-    // A distribution may have a mass at 0, where Newton's method would never arrive.
+    // A distribution may have a mass at 0, where Newton's method would not converge.
     if low < 0.0 && high >= 0.0 && excess(0.0) >= 0.0 && excess(-f64::MIN_POSITIVE) < 0.0 {
         return 0.0;
     }

@@ -1,29 +1,31 @@
 //! Forecasts: of the steps after the data, and of each step of the data from those before it.
 
+mod backtest;
 mod mixture;
 mod predictions;
 mod predictor;
 #[cfg(test)]
 mod tests;
 
+pub use backtest::Backtest;
 pub use predictions::Predictions;
-pub use predictor::{Backtest, Predictor};
+pub use predictor::Predictor;
 
 use super::{Filter, Slot, Trellis};
 use crate::math::{Matrix, Wide, normalize};
 use crate::model::term::TermError;
 use crate::model::{Model, quoted};
 
-/// Why a model has no answer to a question.
+/// Why a forecast or a sample is not defined for a model.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Undefined {
-    /// It is not normalised.
+    /// The model holds weights, and not probabilities.
     #[error("a model with `normalized = false` holds weights, not probabilities")]
     Weights,
-    /// It does not describe its observations.
+    /// The model's emissions are outside scores, so it has no distribution of observations.
     #[error("a model of kind `scores` leaves the observations to an outside model")]
     Scores,
-    /// A term that it depends on has no value at a step, counted from 0 in the sequence.
+    /// A term of the model has no value at a step, counted from 0 in the sequence.
     #[error("it depends on {}, which has no value at step {}", quoted(.term), .step + 1)]
     MissingTerm {
         /// The term.
@@ -31,11 +33,19 @@ pub enum Undefined {
         /// The step.
         step: usize,
     },
-    /// A term needs the very step that is being drawn or forecast.
-    #[error("its term {} needs an observation of the same step; only lags can be fed back", quoted(.0))]
+    /// A term needs an observation of the step that is being drawn or forecast.
+    #[error(
+        "its term {} needs an observation of the same step; only lags can be fed back",
+        quoted(.0)
+    )]
     SameStep(String),
-    /// Lags have fed some simulated values back until they dwarf all the others, at this step ahead.
-    #[error("its lags make the forecast explode at step {} after the data; forecast fewer steps, or take the lags of a logarithm, as --lags does", .0 + 1)]
+    /// Through the lags, some simulated values have grown far beyond all the others, at this step
+    /// after the data.
+    #[error(
+        "its lags make the forecast explode at step {} after the data; forecast fewer steps, or \
+         take the lags of a logarithm, as --lags does",
+        .0 + 1
+    )]
     Explosive(usize),
     /// A term cannot be computed.
     #[error(transparent)]
@@ -48,7 +58,7 @@ impl Undefined {
         if model.normalized { Ok(()) } else { Err(Self::Weights) }
     }
 
-    /// Fails unless `model` says what its observations are like.
+    /// Fails unless `model` has a distribution of observations.
     pub fn check_observations(model: &Model) -> Result<(), Self> {
         if model.emissions.is_generative() { Ok(()) } else { Err(Self::Scores) }
     }
@@ -63,8 +73,8 @@ pub(super) fn hazard_table(model: &Model) -> Option<Matrix> {
 
 /// P(state | the data) at each step past the data, assuming that the sequence does not stop.
 ///
-/// As an iterator it uses the model's transitions where every term is at its centre. A [`Predictor`]
-/// allows for covariates and times, and forecasts the observations too.
+/// As an iterator it uses the model's transitions where every term is at its centre. A
+/// [`Predictor`] allows for covariates and times, and forecasts the observations too.
 #[derive(Clone, Debug)]
 pub struct Forecast {
     transitions: Matrix,
@@ -88,7 +98,8 @@ impl Forecast {
     fn new(model: &Model, weight: impl Fn(Slot) -> Wide) -> Result<Self, Undefined> {
         Undefined::check_probabilities(model)?;
         let states = model.states.len();
-        // Without durations, every stay lasts one step, and may be followed by another in its state.
+        // Without durations, every stay lasts one step, and may be followed by another in its
+        // state.
         let hazards = hazard_table(model).unwrap_or_else(|| Matrix::filled(states, 1, 1.0));
         let ages = hazards.width();
         let slots = (0..states).flat_map(|state| (0..ages).map(move |age| Slot { state, age }));
@@ -131,8 +142,8 @@ impl Iterator for Forecast {
 }
 
 impl Model {
-    /// What a step is expected to show if its state has the probabilities `states`: the probability
-    /// of each symbol, or the mean of each column. A model of scores does not say.
+    /// The expected observation at a step whose state has the probabilities `states`: the
+    /// probability of each symbol, or the mean of each column. It is `None` for a model of scores.
     pub fn expected(&self, states: &[f64]) -> Option<Vec<f64>> {
         match self.emissions.columns() {
             Some(columns) => {

@@ -1,4 +1,4 @@
-//! The forecast distributions of some consecutive steps, and what can be read from them.
+//! The forecast distributions of some consecutive steps, with their means, spreads and quantiles.
 
 use std::sync::Arc;
 
@@ -81,7 +81,8 @@ impl Predictions {
     }
 
     fn lacks_term(&self, index: usize, column: usize) -> bool {
-        matches!(&self.observations, Observations::Varying(terms) if self.model.lacks_term(column, terms.row(index)))
+        let Observations::Varying(terms) = &self.observations else { return false };
+        self.model.lacks_term(column, terms.row(index))
     }
 
     fn is_angle(&self, column: usize) -> bool {
@@ -118,7 +119,7 @@ impl Predictions {
                 Step::Mixture { columns, states, .. } => {
                     mixture::mean(columns[column].marginals(), states)
                 }
-                Step::Draws(draws) if self.is_angle(column) => resultant(draws, column).0,
+                Step::Draws(draws) if self.is_angle(column) => resultant(draws, column).direction,
                 Step::Draws(draws) => average(draws.column(column)),
             }
         })
@@ -132,7 +133,7 @@ impl Predictions {
                     mixture::sd(columns[column].marginals(), states)
                 }
                 Step::Draws(draws) if self.is_angle(column) => {
-                    mixture::circular_sd(1.0 - resultant(draws, column).1)
+                    mixture::circular_sd(1.0 - resultant(draws, column).length)
                 }
                 Step::Draws(draws) => {
                     let mean = average(draws.column(column));
@@ -142,7 +143,8 @@ impl Predictions {
         })
     }
 
-    /// For each column in turn, its quantile at each of `levels`, which lie strictly between 0 and 1.
+    /// For each column in turn, its quantile at each of `levels`, which lie strictly between 0 and
+    /// 1.
     pub fn quantiles(&self, levels: &[f64]) -> Matrix {
         self.by_column(levels.len(), |_, step, column, cells| match step {
             Step::Mixture { columns, states, .. } => {
@@ -162,8 +164,8 @@ impl Predictions {
         })
     }
 
-    /// The normal score Φ⁻¹(P(X ≤ x)) of each value in `observed`, from row `first` on. A count takes
-    /// the middle of its step in the distribution function.
+    /// The normal score Φ⁻¹(P(X ≤ x)) of each value in `observed`, from row `first` on. A count
+    /// takes the middle of its step in the distribution function.
     pub fn residuals(&self, observed: &Matrix, first: usize) -> Matrix {
         self.by_column(1, |index, step, column, cell| {
             let value = observed[(first + index, column)];
@@ -176,10 +178,15 @@ impl Predictions {
     }
 }
 
-/// The direction and the length of the mean of a column of angles, as unit vectors.
-fn resultant(draws: &Matrix, column: usize) -> (f64, f64) {
+/// The mean of some angles, taken as unit vectors.
+struct Resultant {
+    direction: f64,
+    length: f64,
+}
+
+fn resultant(draws: &Matrix, column: usize) -> Resultant {
     let [sin, cos] = [f64::sin, f64::cos].map(|of| average(draws.column(column).map(of)));
-    (sin.atan2(cos), sin.hypot(cos))
+    Resultant { direction: sin.atan2(cos), length: sin.hypot(cos) }
 }
 
 fn average(values: impl Iterator<Item = f64>) -> f64 {

@@ -1,6 +1,5 @@
 //! Making forecasts, with the covariates and times of the steps that they are for.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::predictions::{Observations, Predictions};
@@ -8,28 +7,28 @@ use super::{Forecast, Undefined};
 use crate::engine::predictive::ColumnForecast;
 use crate::engine::sample::generator;
 use crate::engine::simulate::{Future, Simulation, Simulator, TermState, transitions_over};
-use crate::engine::{Checkpoints, Engine, EngineError, Filter, Slot};
-use crate::math::{Matrix, Weighted, Wide, parallel};
+use crate::engine::{Engine, EngineError, Filter, Slot};
+use crate::math::{Matrix, Weighted, parallel};
 use crate::model::{Model, Sequence, StepModel, limits};
 
-/// The simulated paths that one thread advances together.
+/// The number of simulated paths that one thread advances together.
 const PATHS_IN_A_GROUP: usize = 1000;
 
 /// Forecasts the steps after a sequence, a few at a time.
 ///
-/// The forecasts are exact, unless the model depends on lags of its own observations. Steps after the
-/// first then come from [`Predictor::PATHS`] simulated paths, with a fixed seed.
+/// The forecasts are exact, unless the model depends on lags of its own observations. Steps after
+/// the first then come from [`Predictor::PATHS`] simulated paths, with a fixed seed.
 #[derive(Clone)]
 pub struct Predictor<'a> {
     model: Arc<Model>,
     future: &'a Future,
     forecast: Forecast,
     terms: TermState,
-    /// Set unless the observations' distributions vary from step to step.
+    /// Each column's distributions, unless they vary from step to step.
     constant: Option<Arc<[ColumnForecast]>>,
     /// The time of the last step of the data, if it has one.
     last_time: Option<f64>,
-    /// The steps forecast so far.
+    /// The number of steps forecast so far.
     done: usize,
     simulations: Vec<Simulation>,
 }
@@ -133,7 +132,8 @@ impl<'a> Predictor<'a> {
         self.simulate(0).map(drop)
     }
 
-    /// Advances every path to `step`. Returns the share of paths in each state, and their observations.
+    /// Advances every path to `step`. Returns the share of paths in each state, and their
+    /// observations.
     fn simulate(&mut self, step: usize) -> Result<(Vec<f64>, Matrix), Undefined> {
         let (model, future) = (&*self.model, self.future);
         let elapsed = future.elapsed(step, self.last_time);
@@ -175,60 +175,6 @@ fn has_exploded(mut draws: Vec<f64>) -> bool {
     let (count, tail) = (draws.len(), draws.len() / 1000);
     let mut ranked = |rank: usize| *draws.select_nth_unstable_by(rank, f64::total_cmp).1;
     let (low, high) = (ranked(tail), ranked(count - 1 - tail));
-    let reach = if high > low { (high - low) * count as f64 / 2.0 } else { f64::INFINITY };
-    draws.iter().any(|draw| draw.abs() >= limits::MAGNITUDE || (draw - low).abs() > reach)
-}
-
-/// Forecasts each step of the data from the steps before it. The model must hold probabilities.
-pub struct Backtest {
-    engine: Engine,
-    constant: Option<Arc<[ColumnForecast]>>,
-}
-
-impl Backtest {
-    /// Fails if the model holds weights.
-    pub fn new(engine: &Engine) -> Result<Self, Undefined> {
-        Undefined::check_probabilities(engine.model())?;
-        let model = engine.model();
-        let constant = model.terms().is_empty().then(|| ColumnForecast::all(model).into());
-        Ok(Self { engine: engine.clone(), constant })
-    }
-
-    /// The forecasts of `steps`, and ln P(each observation | those before it). If the model has `end`,
-    /// scores include going on, and the last stopping, so that they always sum to ln P.
-    pub fn forecasts(
-        &self,
-        checkpoints: &Checkpoints,
-        sequence: &Sequence,
-        steps: Range<usize>,
-    ) -> Result<(Predictions, Vec<f64>), EngineError> {
-        let model = Arc::clone(self.engine.model());
-        let scan = checkpoints.scan(&self.engine, sequence, steps.clone())?;
-        let log_scores = match model.end {
-            None => scan.surprises.iter().map(|surprise| -surprise).collect(),
-            Some(_) => self.log_scores_with_end(checkpoints, sequence, steps.clone())?,
-        };
-        let varying = || Observations::Varying(model.term_values(sequence, steps));
-        let observations = self.constant.clone().map_or_else(varying, Observations::Constant);
-        Ok((Predictions { model, states: scan.forecasts, observations }, log_scores))
-    }
-
-    /// A scan's surprises assume that the sequence goes on. Ratios of Σ α do not.
-    fn log_scores_with_end(
-        &self,
-        checkpoints: &Checkpoints,
-        sequence: &Sequence,
-        steps: Range<usize>,
-    ) -> Result<Vec<f64>, EngineError> {
-        let trellis = checkpoints.forward_backward(&self.engine, sequence, steps.clone())?;
-        let so_far = |step: usize| -> Wide {
-            let stop = |state| {
-                if step + 1 == sequence.len() { trellis.beta(step, state) } else { Wide::ONE }
-            };
-            (0..self.engine.states()).map(|state| trellis.alpha(step, state) * stop(state)).sum()
-        };
-        Ok(steps
-            .map(|step| (so_far(step) / step.checked_sub(1).map_or(Wide::ONE, so_far)).ln())
-            .collect())
-    }
+    let limit = if high > low { (high - low) * count as f64 / 2.0 } else { f64::INFINITY };
+    draws.iter().any(|draw| draw.abs() >= limits::MAGNITUDE || (draw - low).abs() > limit)
 }

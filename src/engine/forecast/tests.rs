@@ -157,7 +157,7 @@ fn future_covariates_drive_forecasts_and_samples() {
 }
 
 #[test]
-fn paths_are_drawn_as_often_as_the_posterior_says() {
+fn paths_are_drawn_with_their_posterior_probabilities() {
     for model in [normal([0.0, 1.0], [1.0, 1.0]), semi_markov()] {
         let (engine, data) =
             (Engine::new(model), Sequence::of_numbers(1, vec![0.0, 0.4, 1.5, 1.0, 0.1]));

@@ -1,7 +1,8 @@
-//! The parametric bootstrap: data is drawn from the fitted model, and the model is fitted to it again.
+//! The parametric bootstrap: data is drawn from the fitted model, and the model is fitted to it
+//! again.
 
+use super::nearby::NearbyModels;
 use super::optimum::Optimum;
-use super::spread::Spread;
 use crate::engine::{EngineError, Sampler, TrainError, Trainer, Training, Watch, matched};
 use crate::math::parallel;
 use crate::model::{ModelError, Sequence};
@@ -13,13 +14,13 @@ pub(super) fn refit(
     samples: usize,
     seed: u64,
     watch: &Watch,
-) -> Result<Spread, TrainError> {
+) -> Result<NearbyModels, TrainError> {
     let model = &optimum.model;
     // A drawn subject who outlived the real one would need visits that the data does not have.
     if model.transitions.rates().is_some_and(|rates| !rates.exact.is_empty()) {
-        let problem = "there can be no bootstrap of a model with `exact` states, since the data does not \
-                       say how long a sequence that entered one would have been followed: leave out \
-                       `--bootstrap`";
+        let problem = "there can be no bootstrap of a model with `exact` states, since the data \
+                       does not record how long a sequence that entered one would have been \
+                       followed: leave out `--bootstrap`";
         return Err(ModelError::general(problem).into());
     }
     model.ensure_room(samples)?;
@@ -36,5 +37,5 @@ pub(super) fn refit(
         }
         Ok(matched(model, &trained.model))
     };
-    parallel::try_map(0..samples, refit).map(Spread::Refits)
+    parallel::try_map(0..samples, refit).map(NearbyModels::Refits)
 }

@@ -3,9 +3,10 @@
 
 use nalgebra::{DMatrix, DVector};
 
+use super::nearby::NearbyModels;
 use super::optimum::Optimum;
-use super::spread::Spread;
 use super::{Held, Uncertainty};
+use crate::engine::data::{Moments, covariate_values};
 use crate::engine::{Engine, EngineError, TrainError, Watch};
 use crate::math::parallel;
 use crate::model::{Constraint, Entry, Link, Model, ModelError, Packing, Parameter, Sequence};
@@ -15,15 +16,17 @@ const STEP: f64 = 1e-5;
 /// A coordinate with less information than this has a standard error of over ten natural units: a
 /// factor of e¹⁰ in a rate or in odds, or ten standard deviations in a mean.
 const LEAST_INFORMATION: f64 = 0.01;
-/// A coordinate that could gain this many nats by itself, after training, is stopped by a bound.
+/// A coordinate that could gain this many nats by itself, after training, is taken to be at a
+/// bound.
 const BLOCKED_GAIN: f64 = 0.01;
 
-/// The directions of the estimate's error, and the entries that had to be held fixed to find them.
+/// The nearby models for the delta method, and the entries that had to be held fixed to make the
+/// information invertible.
 pub(super) fn invert(
     optimum: &Optimum,
     data: &[Sequence],
     watch: &Watch,
-) -> Result<(Spread, Vec<(Entry, Held)>), TrainError> {
+) -> Result<(NearbyModels, Vec<(Entry, Held)>), TrainError> {
     let model = &optimum.model;
     let packing = Packing::new(model, &optimum.frozen);
     let (entries, centre) = (packing.entries(), packing.pack(model));
@@ -68,7 +71,8 @@ pub(super) fn invert(
     };
     let mut candidates: Vec<usize> = (0..size).filter(|&k| !is_blocked(k)).collect();
     let (kept, _) = pivoted_cholesky(information.clone(), candidates.clone());
-    // The error of an effect given its parameter would mislead, when the two trade against each other.
+    // An effect is held fixed if its parameter is, since its error given that parameter would be
+    // too small.
     let unknown: Vec<Entry> = (0..size).filter(|k| !kept.contains(k)).map(|k| entries[k]).collect();
     candidates.retain(|&k| {
         let (entry, table) = (entries[k], entries[k].table.base());
@@ -87,14 +91,14 @@ pub(super) fn invert(
     let mut directions = DMatrix::identity(kept.len(), kept.len());
     factor.tr_solve_lower_triangular_unchecked_mut(&mut directions);
     let pair = |direction: nalgebra::DVectorView<f64>| {
-        [-Spread::STEP, Spread::STEP].map(|step| {
+        [-NearbyModels::STEP, NearbyModels::STEP].map(|step| {
             let mut vector = centre.clone();
             kept.iter().zip(direction).for_each(|(&k, by)| vector[k] += step * by * units[k]);
             packing.unpack(model, &vector)
         })
     };
     model.ensure_room(2 * kept.len())?;
-    Ok((Spread::Directions(directions.column_iter().map(pair).collect()), held))
+    Ok((NearbyModels::Directions(directions.column_iter().map(pair).collect()), held))
 }
 
 /// Cholesky's factor of the largest part of `information` that is well determined, and the
@@ -129,7 +133,7 @@ fn pivoted_cholesky(
     (kept, factor)
 }
 
-/// A notable change in the coordinate of `entry`, which makes the tests above free of the data's
+/// The natural unit of the coordinate of `entry`, which makes the tests above free of the data's
 /// units: 1 in a log or in log-odds, a standard deviation in a mean, and for an effect that of its
 /// parameter for each standard deviation of its term.
 fn natural_unit(model: &Model, data: &[Sequence], entry: Entry) -> f64 {
@@ -151,12 +155,7 @@ fn natural_unit(model: &Model, data: &[Sequence], entry: Entry) -> f64 {
 
 /// The standard deviation of a covariate, if it varies.
 fn deviation(data: &[Sequence], term: &str) -> Option<f64> {
-    let columns = data.iter().filter_map(|sequence| {
-        let covariates = sequence.covariates.as_ref()?;
-        Some(covariates.values.column(covariates.position(term)?))
-    });
-    let values: Vec<f64> = columns.flatten().collect();
-    let moments = crate::engine::train::Moments::of(values.iter().copied())?;
+    let moments = Moments::of(covariate_values(data, term))?;
     Some(moments.variance.sqrt()).filter(|&deviation| deviation > 0.0)
 }
 
@@ -171,7 +170,7 @@ fn is_at_limit(model: &Model, entry: Entry) -> bool {
     })
 }
 
-/// Whether a number that the data does not pin down is more likely stopped by an end of its range.
+/// Whether a number that the data does not determine is close to an end of its range.
 pub(super) fn is_near_bound(parameter: &Parameter, value: f64) -> bool {
     match parameter.definition.constraint {
         Constraint::Simplex | Constraint::UnitInterval => value.min(1.0 - value) < 0.01,

@@ -2,25 +2,27 @@
 //!
 //! They come from the observed information at the optimum next to the model, or from a parametric
 //! bootstrap. Either way the result is a set of nearby models, and the uncertainty of any function
-//! of the model is read off from its values on those.
+//! of the model is computed from its values on those.
 
 mod bootstrap;
 mod information;
+mod nearby;
 mod notes;
 mod optimum;
-mod spread;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 
-pub use spread::{Interval, Scale};
+pub use nearby::{Interval, Scale};
 
-use self::spread::Spread;
+use self::nearby::NearbyModels;
 use super::train::{PointMasses, min_variances};
 use super::{TrainError, Watch};
+use crate::engine::data::total_steps;
 use crate::model::{
-    Constraint, Criteria, Entry, Frozen, Link, Model, ModelError, Sequence, Table, check_count,
+    Constraint, Criteria, Entry, Frozen, Link, Model, ModelError, Role, Sequence, Table,
+    check_count,
 };
 
 /// How to measure the uncertainty.
@@ -48,7 +50,7 @@ impl Uncertainty {
     /// The limit on free parameters, whose information matrix takes a pass for each.
     pub const MOST_PARAMETERS: usize = 2000;
 
-    /// Fails if the level or the number of samples makes no sense.
+    /// Fails if the level or the number of samples is out of range.
     pub fn check(&self) -> Result<(), ModelError> {
         if !(self.level > 0.0 && self.level < 1.0) {
             let problem =
@@ -64,7 +66,7 @@ impl Uncertainty {
 /// Why a parameter is held fixed, and has no standard error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Held {
-    /// The user froze it, or gave it.
+    /// The user froze it, or it is a constant of the model.
     Frozen,
     /// It is a start, and the data is one sequence.
     OneSequence,
@@ -101,19 +103,19 @@ pub struct Line {
 pub struct Summary {
     /// The optimum next to the model that was given.
     pub model: Model,
-    /// How well that optimum explains the data.
+    /// The ln P and the size of that optimum.
     pub criteria: Criteria,
     /// The level of the intervals.
     pub level: f64,
-    /// The expected length of a stay in each state, which is infinite if it is never left. There are
-    /// none, and no shares, if the moves follow a cycle.
+    /// The expected length of a stay in each state, which is infinite if it is never left. There
+    /// are none, and no shares, if the transitions follow a cycle.
     pub stays: Vec<Estimate>,
     /// The long-run share of the steps in each state, or none if that depends on the start.
     pub shares: Vec<Estimate>,
-    /// What the user should know, as sentences.
+    /// Notes for the user, as sentences.
     pub notes: Vec<String>,
     entries: BTreeMap<Entry, Result<Interval, Held>>,
-    spread: Spread,
+    nearby: NearbyModels,
 }
 
 /// Measures the uncertainty of `model`, which must be at or next to an optimum for `data`.
@@ -145,14 +147,14 @@ fn of_all_values(
     watch: &Watch,
 ) -> Result<Summary, TrainError> {
     let optimum = optimum::find(model, data, &uncertainty.frozen, watch)?;
-    let (spread, held) = match uncertainty.bootstrap {
+    let (nearby, held) = match uncertainty.bootstrap {
         Some(samples) => {
             (bootstrap::refit(&optimum, data, samples, uncertainty.seed, watch)?, Vec::new())
         }
         None => information::invert(&optimum, data, watch)?,
     };
     let (log_likelihood, model) = (optimum.counts.log_likelihood, optimum.model);
-    let steps = data.iter().map(Sequence::len).sum();
+    let steps = total_steps(data);
     let mut summary = Summary {
         criteria: Criteria { log_likelihood, parameters: model.parameters(), steps },
         model,
@@ -161,7 +163,7 @@ fn of_all_values(
         shares: Vec::new(),
         notes: Vec::new(),
         entries: BTreeMap::new(),
-        spread,
+        nearby,
     };
     for table in summary.model.tables() {
         summary.add_table(table, &uncertainty.frozen, data.len());
@@ -182,10 +184,10 @@ impl Summary {
         self.entries.get(&entry).copied().unwrap_or(Err(Held::Structural))
     }
 
-    /// Any list of numbers that `of` works out from a model, such as a curve over a covariate, with
+    /// Any list of numbers that `of` computes from a model, such as a curve over a covariate, with
     /// intervals that are made on `scale`.
     pub fn estimates(&self, scale: Scale, of: impl Fn(&Model) -> Vec<f64>) -> Vec<Estimate> {
-        self.spread.estimates(&self.model, self.level, |_| scale, of)
+        self.nearby.estimates(&self.model, self.level, |_| scale, of)
     }
 
     /// The model with `part` of each number's interval in its place, and NaN where there is none.
@@ -221,8 +223,8 @@ impl Summary {
         lines
     }
 
-    /// The model's numbers in the order of the file, with each shared number once, and without those
-    /// that are fixed by design or follow from the transitions.
+    /// The model's numbers in the order of the file, with each shared number once, and without
+    /// those that are fixed by design or follow from the transitions.
     fn listed(&self) -> impl Iterator<Item = Entry> {
         let entries = self.model.tables().into_iter().flat_map(|table| self.model.entries(table));
         entries.filter(|&entry| {
@@ -247,7 +249,8 @@ impl Summary {
         let shortest = f64::from(self.model.transitions.rates().is_none());
         self.stays = self.estimates(Scale::Above(shortest), stays);
         for state in 0..self.stays.len() {
-            // A chance of staying that is held fixed still moves a little, with the rest of its row.
+            // A self-transition probability that is held fixed still changes a little, with the
+            // rest of its row.
             let staying = self.interval(Table::Transitions.at(state, state));
             if staying.is_err_and(|reason| reason != Held::Structural) {
                 self.stays[state].interval = None;
@@ -269,15 +272,13 @@ impl Summary {
             constraint => Scale::Linked(constraint.link()),
         };
         let numbers = |model: &Model| model.numbers(table).unwrap_or_default().to_vec();
-        let estimates = self.spread.estimates(model, self.level, scale, numbers);
+        let estimates = self.nearby.estimates(model, self.level, scale, numbers);
         for (&entry, Estimate { value, interval }) in entries.iter().zip(estimates) {
             let is_diagonal = parameter.zero_diagonal.is_some() && entry.state == entry.column;
             let is_alone = model.distribution(entry).is_some_and(|all| all.len() == 1);
             let reason = if is_diagonal || is_alone || model.is_idle_effect(entry) {
                 Held::Structural
-            } else if frozen.contains(entry)
-                || parameter.definition.role == crate::model::Role::Given
-            {
+            } else if frozen.contains(entry) || parameter.definition.role == Role::Given {
                 Held::Frozen
             } else if table.base() == Table::Start && !model.stationary && sequences == 1 {
                 Held::OneSequence

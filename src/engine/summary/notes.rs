@@ -1,10 +1,10 @@
-//! What a summary must say beside its numbers.
+//! The notes that accompany a summary.
 
 use super::{Held, Summary};
 use crate::math::significant;
 use crate::model::{Section, counted};
 
-/// The entries that one note names. It counts the rest.
+/// The most entries that one note names. The rest are counted.
 const MOST_NAMED: usize = 8;
 
 impl Held {
@@ -23,11 +23,11 @@ impl Held {
     pub fn reason(self) -> &'static str {
         match self {
             Self::Frozen => "frozen, and so not estimated",
-            Self::OneSequence => "a start learnt from one sequence rests on a single step",
+            Self::OneSequence => "a start learnt from one sequence depends on a single step",
             Self::Boundary => "on the boundary of its range, or at the floor or a limit of the fit",
             Self::Undetermined => {
-                "not determined by the data, which other values explain as well; the model may have \
-                 more states or terms than the data supports"
+                "not determined by the data, which other values explain as well; the model may \
+                 have more states or terms than the data supports"
             }
             Self::Structural => "fixed by the design of the model",
         }
@@ -54,14 +54,17 @@ pub(super) fn notes(summary: &Summary, start_gain: f64) -> Vec<String> {
     }
     if model.moves_follow_a_cycle() {
         notes.push(
-            "the moves follow a cycle, so a state has no one expected stay or share: \
-             `plot --show effects` draws the moves and the shares over the cycle, and the model's own numbers hold where \
-             every term is at its centre"
+            "the transitions follow a cycle, so a state has no single expected stay or share: \
+             `plot --show effects` draws the transitions and the shares over the cycle, and the \
+             model's own numbers hold where every term is at its centre"
                 .into(),
         );
     } else if model.effects.list.iter().any(|effect| effect.base.section() == Section::Chain) {
-        notes.push("the stays and the shares hold where every term is at its mean in the data, and the model's \
-             own numbers where it is at its centre: 0, unless the model file lists another".into());
+        notes.push(
+            "the stays and the shares hold where every term is at its mean in the data, and the \
+             model's own numbers where it is at its centre: 0, unless the model file lists another"
+                .into(),
+        );
     }
     notes
 }

@@ -5,9 +5,11 @@ use crate::engine::{Counts, Engine, TrainError, Trainer, Training, Watch};
 use crate::math::{argmax, significant};
 use crate::model::{Frozen, Model, ModelError, Part, Sequence, Table};
 
-/// A model whose parameters, the start aside, can gain more nats than this was not fitted to the data.
+/// A model whose parameters, the start aside, can gain more nats than this was not fitted to the
+/// data.
 const MOST_GAIN: f64 = 1.0;
-/// Training goes on to this gain for each update, so that a probability on its way to 0 gets there.
+/// Training continues until an update gains less than this, so that a probability that tends to 0
+/// comes close to it.
 const TOLERANCE: f64 = 1e-6;
 
 /// A local maximum of the likelihood.
@@ -17,7 +19,7 @@ pub(super) struct Optimum {
     pub counts: Counts,
     /// The numbers that are not estimated.
     pub frozen: Frozen,
-    /// The nats that the start alone gained.
+    /// The rise in ln P from optimising the start alone.
     pub start_gain: f64,
 }
 
@@ -46,9 +48,9 @@ pub(super) fn find(
         let gain = trainer.objective() - before;
         if gain > MOST_GAIN {
             return Err(ModelError::general(format!(
-                "this model is not at an optimum for this data: training gains {} nats or more, and \
-                 standard errors hold only at one. Run `hmm-tui train MODEL DATA -o FITTED` first, or \
-                 repeat any `--since` and `--until` that the model was fitted with",
+                "this model is not at an optimum for this data: training gains {} nats or more, \
+                 and standard errors hold only at one. Run `hmm-tui train MODEL DATA -o FITTED` \
+                 first, or repeat any `--since` and `--until` that the model was fitted with",
                 significant(gain, 3)
             ))
             .into());
@@ -58,7 +60,7 @@ pub(super) fn find(
     Ok(Optimum { model, counts, frozen, start_gain })
 }
 
-/// `model` with the start that explains `data` best, and what that gained.
+/// `model` with the start that explains `data` best, and the rise in ln P.
 fn with_best_start(
     model: &Model,
     data: &[Sequence],
@@ -71,7 +73,9 @@ fn with_best_start(
     } else if data.len() == 1 && !is_frozen && model.effects.on(Table::Start).next().is_none() {
         // The likelihood of one sequence is linear in the start, so the best start is certain.
         let first = Engine::new(model.clone()).watching(watch.clone()).expect(data)?.start;
-        let ratio = |(seen, &chance): (&f64, &f64)| if chance > 0.0 { seen / chance } else { 0.0 };
+        let ratio = |(seen, &probability): (&f64, &f64)| {
+            if probability > 0.0 { seen / probability } else { 0.0 }
+        };
         let ratios: Vec<f64> = first.iter().zip(&model.start).map(ratio).collect();
         let best = argmax(&ratios);
         let start = (0..ratios.len()).map(|state| f64::from(state == best)).collect();

@@ -38,14 +38,14 @@ fn states_that_never_overlap_have_the_errors_of_plain_samples() {
     let found = fitted(&truth, &data, &Uncertainty::default());
     let Values::Numbers(values) = &data[0].values else { unreachable!() };
     let count = |values: &[f64]| values.iter().filter(|&&value| value < 50.0).count() as f64;
-    let (steps, moves) = (count(values.flat()), count(&values.flat()[..1999]));
+    let (steps, transitions) = (count(values.flat()), count(&values.flat()[..1999]));
     let variance = found.model.get(Table::Variances.at(0, 0));
     let stays = found.model.get(Table::Transitions.at(0, 0));
     let near =
         |got: f64, expected: f64| assert!((got / expected - 1.0).abs() < 1e-3, "{got} {expected}");
     near(error(&found, Table::Means, 0, 0), (variance / steps).sqrt());
     near(error(&found, Table::Variances, 0, 0), variance * (2.0 / steps).sqrt());
-    near(error(&found, Table::Transitions, 0, 1), (stays * (1.0 - stays) / moves).sqrt());
+    near(error(&found, Table::Transitions, 0, 1), (stays * (1.0 - stays) / transitions).sqrt());
     let stay = found.stays[0];
     near(
         stay.interval.unwrap().standard_error,
@@ -70,7 +70,7 @@ fn errors_follow_the_units_and_ignore_an_offset() {
 
 #[test]
 fn what_the_data_does_not_determine_is_named_and_the_rest_keep_their_errors() {
-    // With equal, frozen emissions, the data says nothing about the moves.
+    // With equal, frozen emissions, the likelihood does not depend on the transitions.
     let mut truth = normals([0.0, 0.0], 1.0);
     let Emissions::Gaussian(family) = &mut truth.emissions else { unreachable!() };
     family.tied = true;
@@ -108,9 +108,10 @@ fn the_bootstrap_agrees_with_the_information() {
 }
 
 #[test]
-fn intervals_cover_the_truth_as_often_as_their_level_says() {
-    let shows = Matrix::from_rows(&[[0.7, 0.2, 0.1], [0.1, 0.2, 0.7]]);
-    let symbols = chain(Emissions::Categorical(Categorical::new(Names::numbered("o", 3), shows)));
+fn intervals_cover_the_truth_at_their_nominal_level() {
+    let probabilities = Matrix::from_rows(&[[0.7, 0.2, 0.1], [0.1, 0.2, 0.7]]);
+    let symbols =
+        chain(Emissions::Categorical(Categorical::new(Names::numbered("o", 3), probabilities)));
     for truth in [symbols, normals([0.0, 3.0], 1.0)] {
         let (mut covered, mut all) = (0, 0);
         for seed in 0..120 {

@@ -1,26 +1,28 @@
-//! Telling a state that truly shows one value from one that has collapsed onto a few.
+//! Distinguishes a state that really emits one value from one that has collapsed onto a few.
 //!
 //! The likelihood of a density grows without bound as a state narrows onto one value, so a state at
-//! the minimum variance can beat any real fit. Whether it should win is decided by the data alone,
-//! which keeps the verdict the same for every number of states.
+//! the minimum variance can beat any real fit. Whether such a fit is acceptable is decided from the
+//! data alone, so the decision is the same for every number of states.
 
-use super::resolution::column;
+use crate::engine::data::column_values;
 use crate::model::{Marginal, Model, Remark, Sequence, Values};
 
-/// A state whose extra mass at 0 is more than this has few other values, and their spread matters little.
-const MOSTLY: f64 = 0.95;
+/// A state with at least this much extra mass at 0 has few other values, so their spread is not
+/// checked.
+const MOSTLY_ZERO: f64 = 0.95;
 
 /// A repeated value biases a fit if it makes up more than this share of its column.
-const COMMON: f64 = 0.05;
+const COMMON_SHARE: f64 = 0.05;
 
 /// Why a state may narrow onto one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::engine) enum Cause {
-    /// The value repeats in runs or far from all others, such as the 0 of a machine that is switched off.
+    /// The value repeats in runs or far from all others, such as the 0 of a machine that is
+    /// switched off.
     Regime,
     /// The value is rare, and far from all others. A state of its own does the least harm.
     Outlier,
-    /// The value repeats here and there among the others, as on days without a trade.
+    /// The value repeats at isolated steps among the others, as on days without a trade.
     Scattered,
 }
 
@@ -32,18 +34,18 @@ pub(in crate::engine) struct PointMass {
     pub cause: Cause,
     /// The share of the column's values that it makes up.
     pub share: f64,
-    /// A state that lies within this distance of the value shows little else.
+    /// A state that lies within this distance of the value emits little else.
     radius: f64,
-    /// Whether it is a spike: common, far more so than any other value, and with values on both sides.
-    /// A coarse scale has many common values. One at the edge, such as the rainfall of a dry day,
-    /// says much about the state.
+    /// Whether it is a spike: common, far more so than any other value, and with values on both
+    /// sides. A coarse scale has many common values. One at the edge, such as the rainfall of a dry
+    /// day, is informative about the state.
     pub is_spike: bool,
 }
 
 impl PointMass {
     /// Whether it makes up enough of its column to bias a fit.
     pub fn is_common(&self) -> bool {
-        self.share > COMMON
+        self.share > COMMON_SHARE
     }
 }
 
@@ -77,7 +79,7 @@ pub(in crate::engine) struct PointMasses {
     masses: Vec<PointMass>,
 }
 
-/// Where one column of one state, or of one of its mixture components, lies.
+/// The mean and standard deviation of one column in a state, or in one of its mixture components.
 #[derive(Clone, Copy)]
 struct Extent {
     centre: f64,
@@ -86,7 +88,7 @@ struct Extent {
 
 impl Extent {
     fn of(distribution: &dyn Marginal) -> Self {
-        if distribution.mass(0.0) >= MOSTLY {
+        if distribution.mass(0.0) >= MOSTLY_ZERO {
             return Self { centre: 0.0, deviation: f64::INFINITY };
         }
         // An extra mass at 0 has a probability, so only the other values can collapse.
@@ -99,8 +101,10 @@ impl Extent {
 impl PointMasses {
     pub fn find(data: &[Sequence], min_variances: &[f64]) -> Self {
         let resolutions: Vec<f64> = min_variances.iter().map(|it| (12.0 * it).sqrt()).collect();
-        let continuous = resolutions.iter().enumerate().filter(|(_, step)| **step > 0.0);
-        let masses = continuous.flat_map(|(at, &step)| masses_in(data, at, step)).collect();
+        let continuous =
+            resolutions.iter().enumerate().filter(|(_, resolution)| **resolution > 0.0);
+        let masses =
+            continuous.flat_map(|(at, &resolution)| masses_in(data, at, resolution)).collect();
         Self { resolutions, masses }
     }
 
@@ -118,8 +122,8 @@ impl PointMasses {
             .filter(move |it| it.cause == Cause::Scattered && !is_modelled(it))
     }
 
-    /// A scattered value, and `data` with gaps in place of all such values, if there are any. If
-    /// some are spikes, it is just those.
+    /// The first scattered value, if there is one, and `data` with gaps in place of every scattered
+    /// value. If some of them are spikes, only the spikes count.
     pub fn without_scattered(
         &self,
         model: &Model,
@@ -141,8 +145,8 @@ impl PointMasses {
         Some((first, rest))
     }
 
-    /// Judges `model`, whose last update made `remarks`.
-    pub fn judge(&self, model: &Model, remarks: &[Remark]) -> Narrowing {
+    /// The most serious narrowing of any state of `model`, whose last update made `remarks`.
+    pub fn narrowing(&self, model: &Model, remarks: &[Remark]) -> Narrowing {
         let has_scattered = self.masses.iter().any(|mass| mass.cause == Cause::Scattered);
         let of_state = |state: usize| {
             let at_minimum = remarks.contains(&Remark::MinVariance { state });
@@ -150,7 +154,7 @@ impl PointMasses {
                 return Narrowing::None;
             }
             let parts = extents(model, state).into_iter();
-            match worst(parts.map(|extents| self.judge_part(&extents, at_minimum))) {
+            match worst(parts.map(|extents| self.narrowing_of_part(&extents, at_minimum))) {
                 // The covariance matrix is singular along a direction that is no single column.
                 Narrowing::None if at_minimum && !is_mostly_zero(model, state) => Narrowing::Chance,
                 narrowing => narrowing,
@@ -159,9 +163,9 @@ impl PointMasses {
         worst((0..model.states.len()).map(of_state))
     }
 
-    fn judge_part(&self, extents: &[Extent], at_minimum: bool) -> Narrowing {
-        let of_column = |(column, (extent, &step)): (usize, (&Extent, &f64))| {
-            let is_narrow = at_minimum && extent.deviation < 0.5 * step;
+    fn narrowing_of_part(&self, extents: &[Extent], at_minimum: bool) -> Narrowing {
+        let of_column = |(column, (extent, &resolution)): (usize, (&Extent, &f64))| {
+            let is_narrow = at_minimum && extent.deviation < 0.5 * resolution;
             let holds = |mass: &&PointMass| {
                 let offset = (extent.centre - mass.value).abs();
                 mass.column == column
@@ -187,11 +191,11 @@ impl PointMasses {
 fn is_mostly_zero(model: &Model, state: usize) -> bool {
     let columns = 0..model.emissions.columns().unwrap_or(0);
     let mut marginals = columns.filter_map(|column| model.emissions.marginal(state, column));
-    marginals.any(|marginal| !marginal.is_count() && marginal.mass(0.0) >= MOSTLY)
+    marginals.any(|marginal| !marginal.is_count() && marginal.mass(0.0) >= MOSTLY_ZERO)
 }
 
-fn worst(verdicts: impl Iterator<Item = Narrowing>) -> Narrowing {
-    verdicts.max_by_key(Narrowing::severity).unwrap_or(Narrowing::None)
+fn worst(narrowings: impl Iterator<Item = Narrowing>) -> Narrowing {
+    narrowings.max_by_key(Narrowing::severity).unwrap_or(Narrowing::None)
 }
 
 /// The extent of each column, for each mixture component of `state` or else for the whole state.
@@ -208,9 +212,9 @@ fn extents(model: &Model, state: usize) -> Vec<Vec<Extent>> {
     parts
 }
 
-/// The point masses of one column, whose resolution is `step`.
-fn masses_in(data: &[Sequence], at: usize, step: f64) -> Vec<PointMass> {
-    let values: Vec<f64> = column(data, at).filter(|value| !value.is_nan()).collect();
+/// The point masses of one column, whose resolution is `resolution`.
+fn masses_in(data: &[Sequence], at: usize, resolution: f64) -> Vec<PointMass> {
+    let values: Vec<f64> = column_values(data, at).filter(|value| !value.is_nan()).collect();
     let mut runs: Vec<&[f64]> =
         values.chunk_by(|a, b| a == b).filter(|run| run.len() > 1).collect();
     runs.sort_by(|a, b| a[0].total_cmp(&b[0]));
@@ -223,21 +227,21 @@ fn masses_in(data: &[Sequence], at: usize, step: f64) -> Vec<PointMass> {
 
     let classify = |equal: &[f64]| {
         let (value, count) = (equal[0], equal.len());
-        let neighbours = Neighbours::of(value, &sorted, step);
+        let neighbours = Neighbours::of(value, &sorted, resolution);
         let own = &runs[runs.partition_point(|run| run[0] < value)..];
         let lengths = own.iter().take_while(|run| run[0] == value).map(|run| run.len());
         let (cause, radius) = if is_two_valued || comes_in_runs(lengths, count, values.len()) {
-            (Cause::Regime, step / 2.0)
-        } else if neighbours.are_far(step) {
-            (if count < 5 { Cause::Outlier } else { Cause::Regime }, step / 2.0)
+            (Cause::Regime, resolution / 2.0)
+        } else if neighbours.are_far(resolution) {
+            (if count < 5 { Cause::Outlier } else { Cause::Regime }, resolution / 2.0)
         } else {
             // In rounded data every value repeats, but then the next values are as common.
             let radius = neighbours.distance(count / 4 + 1);
-            (count >= 5 && radius > 4.5 * step).then_some((Cause::Scattered, radius))?
+            (count >= 5 && radius > 4.5 * resolution).then_some((Cause::Scattered, radius))?
         };
         let share = count as f64 / values.len() as f64;
         let is_inside = !neighbours.below.is_empty() && !neighbours.above.is_empty();
-        let is_spike = is_inside && share > COMMON && count >= 4 * second_most;
+        let is_spike = is_inside && share > COMMON_SHARE && count >= 4 * second_most;
         Some(PointMass { column: at, value: value + 0.0, cause, share, radius, is_spike })
     };
     sorted.chunk_by(|a, b| a == b).filter_map(classify).collect()
@@ -249,10 +253,10 @@ fn comes_in_runs(lengths: impl Iterator<Item = usize> + Clone, count: usize, tot
     let repeats: usize = lengths.clone().map(|length| length - 1).sum();
     let (persistence, share) = (repeats as f64 / count as f64, count as f64 / total as f64);
     // Its runs are on average twice as long as chance would make them, or five steps long.
-    let usually = persistence >= (0.5 + share / 2.0).min(0.8);
+    let has_long_runs = persistence >= (0.5 + share / 2.0).min(0.8);
     // Or one run is far too long for the others, as when a sensor sticks at a common value.
     let longest = lengths.max().unwrap_or(1) as f64;
-    repeats >= 4 && (usually || count as f64 * persistence.powf(longest - 1.0) < 1e-6)
+    repeats >= 4 && (has_long_runs || count as f64 * persistence.powf(longest - 1.0) < 1e-6)
 }
 
 /// The data on each side of a value, in rising order, without those within rounding of it.
@@ -263,9 +267,9 @@ struct Neighbours<'a> {
 }
 
 impl<'a> Neighbours<'a> {
-    fn of(value: f64, sorted: &'a [f64], step: f64) -> Self {
-        let below = &sorted[..sorted.partition_point(|&it| value - it > 1.5 * step)];
-        let above = &sorted[sorted.partition_point(|&it| it - value <= 1.5 * step)..];
+    fn of(value: f64, sorted: &'a [f64], resolution: f64) -> Self {
+        let below = &sorted[..sorted.partition_point(|&it| value - it > 1.5 * resolution)];
+        let above = &sorted[sorted.partition_point(|&it| it - value <= 1.5 * resolution)..];
         Self { value, below, above }
     }
 
@@ -290,11 +294,11 @@ impl<'a> Neighbours<'a> {
         below.into_iter().chain(above).reduce(f64::min).unwrap_or(0.0)
     }
 
-    /// Whether, on each side, the nearest value is five times as far away as the 10th nearest is
-    /// from the 50th. Among 300 normal values, that takes about 7 standard deviations.
-    fn are_far(&self, step: f64) -> bool {
+    /// Whether, on each side, the distance to the nearest value is five times that between the 10th
+    /// nearest and the 50th. Among 300 normal values, that takes about 7 standard deviations.
+    fn are_far(&self, resolution: f64) -> bool {
         let ranks = |len: usize| [0, len.min(50) / 5, len.min(50) - 1];
-        let is_far = |[gap, near, far]: [f64; 3]| gap > 5.0 * (far - near).max(step);
+        let is_far = |[gap, near, far]: [f64; 3]| gap > 5.0 * (far - near).max(resolution);
         self.below.len() + self.above.len() > 0 && self.distances(ranks).all(is_far)
     }
 }

@@ -1,6 +1,6 @@
-//! The M step for the durations. It maximises Σ ended·ln h + went on·ln(1 − h), where the
-//! hazard h is the chance that a stay ends at a length that it has reached. In that form a stay
-//! that the end of the data cut off counts for just what was seen of it.
+//! The M step for the durations. It maximises Σ ended·ln h + went on·ln(1 − h), where the hazard h
+//! is the probability that a stay ends at a length that it has reached. In that form, a stay that
+//! is censored by the end of the data contributes only its observed steps.
 
 use crate::engine::DurationCounts;
 use crate::math::Wide;
@@ -8,33 +8,35 @@ use crate::model::{Durations, Entry, NO_DATA, Ratio, Remark, Rules, Table};
 
 /// How many of one state's stays ended, and how many went on, at each length.
 #[derive(Clone, Copy)]
-struct Hazards<'a> {
+struct StayCounts<'a> {
     ended: &'a [f64],
     went_on: &'a [f64],
 }
 
-impl<'a> Hazards<'a> {
+impl<'a> StayCounts<'a> {
     fn of(counts: &'a DurationCounts, state: usize) -> Self {
         Self { ended: counts.ended.row(state), went_on: counts.went_on.row(state) }
     }
 
-    /// The stays that the data cut off at d + 1 steps. Those cut off at one step carry no information.
-    fn cut_off(self, age: usize) -> f64 {
+    /// The expected number of stays censored at `age` + 1 steps. Those censored at one step carry
+    /// no information, and count as 0.
+    fn censored(self, age: usize) -> f64 {
         let reached = age.checked_sub(1).map_or(0.0, |before| self.went_on[before]);
         let left = reached - self.ended[age] - self.went_on[age];
         if left > 1e-12 * reached { left } else { 0.0 }
     }
 
-    /// The expected stays of each length, with those cut off shared out as `law` would end them.
-    fn completed(self, law: &[f64]) -> Vec<f64> {
-        let (mut hazards, mut tail) = (law.to_vec(), 0.0);
-        for hazard in hazards.iter_mut().rev().filter(|chance| **chance > 0.0) {
+    /// The expected number of stays of each length, with each censored stay distributed over the
+    /// longer lengths according to `probabilities`.
+    fn completed(self, probabilities: &[f64]) -> Vec<f64> {
+        let (mut hazards, mut tail) = (probabilities.to_vec(), 0.0);
+        for hazard in hazards.iter_mut().rev().filter(|probability| **probability > 0.0) {
             tail += *hazard;
             *hazard /= tail;
         }
         let mut open = 0.0;
         let complete = |(age, hazard): (usize, f64)| {
-            open += self.cut_off(age);
+            open += self.censored(age);
             let closed = open * hazard;
             open -= closed;
             self.ended[age] + closed
@@ -51,35 +53,38 @@ impl<'a> Hazards<'a> {
             odds[age] = if stop + go < NO_DATA { (old[age], tail) } else { (stop, go) };
             (later, tail) = (later + pseudocount, tail + old[age]);
         }
-        let mut alive = 1.0;
-        let chance = |(stop, go): (f64, f64)| {
-            let ends = alive * (stop / (stop + go));
-            alive *= go / (stop + go);
+        let mut surviving = 1.0;
+        let probability = |(stop, go): (f64, f64)| {
+            let ends = surviving * (stop / (stop + go));
+            surviving *= go / (stop + go);
             ends
         };
-        odds.into_iter().map(chance).collect()
+        odds.into_iter().map(probability).collect()
     }
 
     /// The log-likelihood of these counts under a distribution of durations.
-    fn value(self, law: &[Wide]) -> f64 {
-        let term = |count: f64, chance: Wide| if count > 0.0 { count * chance.ln() } else { 0.0 };
+    fn log_likelihood(self, probabilities: &[Wide]) -> f64 {
+        let term = |count: f64, probability: Wide| {
+            if count > 0.0 { count * probability.ln() } else { 0.0 }
+        };
         let mut tail = Wide::ZERO;
-        let terms = law.iter().enumerate().rev().map(|(age, &chance)| {
-            tail = tail + chance;
-            term(self.ended[age], chance) + term(self.cut_off(age), tail)
+        let terms = probabilities.iter().enumerate().rev().map(|(age, &probability)| {
+            tail = tail + probability;
+            term(self.ended[age], probability) + term(self.censored(age), tail)
         });
         terms.sum()
     }
 }
 
-/// See [`crate::engine::Counts::ratio`]. The cut-off stays are completed under the new distribution.
-pub(super) fn ratio(law: &Durations, counts: &DurationCounts, entry: Entry) -> Option<Ratio> {
-    let mut new = law.clone();
+/// See [`crate::engine::Counts::ratio`]. The censored stays are completed under the new
+/// distribution.
+pub(super) fn ratio(durations: &Durations, counts: &DurationCounts, entry: Entry) -> Option<Ratio> {
+    let mut new = durations.clone();
     reestimate(&mut new, counts, &Rules::default(), &mut Vec::new());
-    let chances: Vec<f64> = new.stays(entry.state).into_iter().map(Wide::to_f64).collect();
-    let whole: f64 = Hazards::of(counts, entry.state).completed(&chances).iter().sum();
+    let pmf: Vec<f64> = new.stays(entry.state).into_iter().map(Wide::to_f64).collect();
+    let whole: f64 = StayCounts::of(counts, entry.state).completed(&pmf).iter().sum();
     match new {
-        Durations::Table { .. } => Some(Ratio { part: whole * chances[entry.column], whole }),
+        Durations::Table { .. } => Some(Ratio { part: whole * pmf[entry.column], whole }),
         Durations::Poisson { rates, .. } => Some(Ratio { part: whole * rates[entry.state], whole }),
         Durations::NegativeBinomial { .. } => None,
     }
@@ -87,7 +92,7 @@ pub(super) fn ratio(law: &Durations, counts: &DurationCounts, entry: Entry) -> O
 
 /// The derivative of ln P by the link of each entry of `table`, which belongs to `durations`.
 ///
-/// With cᵈ stays of each length once those that were cut off are completed, and C in all, it is
+/// With cᵈ stays of each length once the censored ones are completed, and C in all, it is
 /// Σ (cᵈ − C·pᵈ) × ∂ ln(pᵈ before it is scaled to sum to 1).
 pub(in crate::engine) fn gradient(
     durations: &Durations,
@@ -95,25 +100,26 @@ pub(in crate::engine) fn gradient(
     table: Table,
 ) -> Vec<f64> {
     let of_state = |state: usize| {
-        let chances: Vec<f64> = durations.stays(state).into_iter().map(Wide::to_f64).collect();
-        let completed = Hazards::of(counts, state).completed(&chances);
+        let pmf: Vec<f64> = durations.stays(state).into_iter().map(Wide::to_f64).collect();
+        let completed = StayCounts::of(counts, state).completed(&pmf);
         let all: f64 = completed.iter().sum();
-        let excess = completed.iter().zip(&chances).map(|(count, chance)| count - all * chance);
-        let weighed = |score: &mut dyn FnMut(f64) -> f64| {
+        let excess =
+            completed.iter().zip(&pmf).map(|(count, probability)| count - all * probability);
+        let weighted_sum = |score: &mut dyn FnMut(f64) -> f64| {
             vec![excess.clone().enumerate().map(|(extra, it)| it * score(extra as f64)).sum()]
         };
         match durations {
             Durations::Table { .. } => excess.clone().collect(),
-            Durations::Poisson { .. } => weighed(&mut |extra| extra),
+            Durations::Poisson { .. } => weighted_sum(&mut |extra| extra),
             Durations::NegativeBinomial { successes, .. } if table == Table::StaySuccesses => {
                 let (r, mut sum) = (successes[state], 0.0);
-                weighed(&mut |extra| {
+                weighted_sum(&mut |extra| {
                     sum += if extra > 0.0 { r / (r + extra - 1.0) } else { 0.0 };
                     sum
                 })
             }
             Durations::NegativeBinomial { probabilities, .. } => {
-                weighed(&mut |extra| -extra * probabilities[state])
+                weighted_sum(&mut |extra| -extra * probabilities[state])
             }
         }
     };
@@ -121,23 +127,23 @@ pub(in crate::engine) fn gradient(
 }
 
 pub(super) fn reestimate(
-    law: &mut Durations,
+    durations: &mut Durations,
     counts: &DurationCounts,
     rules: &Rules,
     remarks: &mut Vec<Remark>,
 ) {
     for state in 0..counts.ended.height() {
-        let hazards = Hazards::of(counts, state);
+        let own = StayCounts::of(counts, state);
         let free = |table: Table| !rules.frozen.contains(table.at(state, 0));
-        let seen = hazards.ended[0] + hazards.went_on[0] >= NO_DATA;
-        let (table, had_data) = match law {
+        let seen = own.ended[0] + own.went_on[0] >= NO_DATA;
+        let (table, had_data) = match durations {
             Durations::Table { probabilities } => {
                 let row = probabilities.row_mut(state);
-                (Table::StayProbabilities, update_table(row, state, hazards, rules))
+                (Table::StayProbabilities, update_table(row, state, own, rules))
             }
             Durations::Poisson { rates, max } => {
                 if seen && free(Table::StayRates) {
-                    update_poisson(&mut rates[state], *max, hazards);
+                    update_poisson(&mut rates[state], *max, own);
                 }
                 (Table::StayRates, seen || !free(Table::StayRates))
             }
@@ -145,7 +151,7 @@ pub(super) fn reestimate(
                 let free = [Table::StaySuccesses, Table::StayProbabilities].map(free);
                 if seen {
                     let numbers = [&mut successes[state], &mut probabilities[state]];
-                    update_negative_binomial(numbers, free, *max, hazards);
+                    update_negative_binomial(numbers, free, *max, own);
                 }
                 (Table::StaySuccesses, seen || free == [false; 2])
             }
@@ -156,32 +162,32 @@ pub(super) fn reestimate(
     }
 }
 
-fn update_table(row: &mut [f64], state: usize, hazards: Hazards, rules: &Rules) -> bool {
+fn update_table(row: &mut [f64], state: usize, own: StayCounts, rules: &Rules) -> bool {
     let entry = |age| Table::StayProbabilities.at(state, age);
-    let seen = hazards.ended[0] + hazards.went_on[0] + rules.pseudocount >= NO_DATA;
+    let seen = own.ended[0] + own.went_on[0] + rules.pseudocount >= NO_DATA;
     if seen && !(0..row.len()).any(|age| rules.frozen.contains(entry(age))) {
-        let estimate = hazards.product_limit(row, rules.pseudocount);
+        let estimate = own.product_limit(row, rules.pseudocount);
         row.copy_from_slice(&estimate);
         return true;
     }
-    // Hazards cannot hold one probability fixed. Completing the cut-off stays again and again
-    // converges to the same optimum, under any constraint.
+    // Hazards cannot hold one probability fixed. Repeatedly completing the censored stays converges
+    // to the same optimum, under any constraint.
     (0..20).all(|_| {
-        let stays = hazards.completed(row);
+        let stays = own.completed(row);
         rules.reestimate(row, |age| stays[age], entry)
     })
 }
 
-fn update_poisson(rate: &mut f64, max: usize, hazards: Hazards) {
+fn update_poisson(rate: &mut f64, max: usize, own: StayCounts) {
     let scaled = |by: f64| (*rate * by.exp()).min(1e15);
-    let law = |by| Durations::Poisson { rates: vec![scaled(by)], max };
-    *rate = scaled(climb(|by| hazards.value(&law(by).stays(0))));
+    let durations = |by| Durations::Poisson { rates: vec![scaled(by)], max };
+    *rate = scaled(local_maximum(|by| own.log_likelihood(&durations(by).stays(0))));
 }
 
-/// The two numbers lie on a long ridge, so one line search changes the mean alone and the other
-/// the shape alone.
-fn update_negative_binomial(numbers: [&mut f64; 2], free: [bool; 2], max: usize, hazards: Hazards) {
-    let [successes, chance] = numbers;
+/// The likelihood has a long ridge in the two parameters, so one line search changes the mean alone
+/// and the other the shape alone.
+fn update_negative_binomial(numbers: [&mut f64; 2], free: [bool; 2], max: usize, own: StayCounts) {
+    let [successes, probability] = numbers;
     let lines: &[[f64; 2]] = match free {
         [true, true] => &[[0.0, 1.0], [1.0, 1.0]],
         [true, false] => &[[1.0, 0.0]],
@@ -191,35 +197,42 @@ fn update_negative_binomial(numbers: [&mut f64; 2], free: [bool; 2], max: usize,
     for line in lines {
         let moved = |by: f64| {
             let [more, odds] = line.map(|share| (share * by).exp());
-            let (odds, same) = (*chance * odds, odds == 1.0);
-            (*successes * more, if same { *chance } else { odds / (odds + (1.0 - *chance)) })
+            let (odds, same) = (*probability * odds, odds == 1.0);
+            (
+                *successes * more,
+                if same { *probability } else { odds / (odds + (1.0 - *probability)) },
+            )
         };
         let value = |by| match moved(by) {
             // With more successes than this, the distribution is Poisson to within rounding.
-            (count, chance) if (1e-9..=1e8).contains(&count) && chance >= 1e-300 || by == 0.0 => {
-                let (successes, probabilities) = (vec![count], vec![chance]);
-                hazards
-                    .value(&Durations::NegativeBinomial { successes, probabilities, max }.stays(0))
+            (count, probability)
+                if (1e-9..=1e8).contains(&count) && probability >= 1e-300 || by == 0.0 =>
+            {
+                let (successes, probabilities) = (vec![count], vec![probability]);
+                own.log_likelihood(
+                    &Durations::NegativeBinomial { successes, probabilities, max }.stays(0),
+                )
             }
             _ => f64::NEG_INFINITY,
         };
-        (*successes, *chance) = moved(climb(value));
+        (*successes, *probability) = moved(local_maximum(value));
     }
 }
 
-/// Where `value` peaks near 0, by Newton's method. It is never lower there than at 0.
-fn climb(value: impl Fn(f64) -> f64) -> f64 {
-    const PROBE: f64 = 1e-4;
+/// The position of a local maximum of `value` near 0, by Newton's method. `value` is never lower
+/// there than at 0.
+fn local_maximum(value: impl Fn(f64) -> f64) -> f64 {
+    const DELTA: f64 = 1e-4;
     let (mut at, mut here) = (0.0, value(0.0));
     for _ in 0..8 {
-        let (left, right) = (value(at - PROBE), value(at + PROBE));
-        let (slope, bend) =
-            ((right - left) / (2.0 * PROBE), (2.0 * here - left - right) / (PROBE * PROBE));
-        let stride = if bend > slope.abs() { slope / bend } else { slope.signum() };
-        if stride.is_nan() || (stride * slope).abs() < 1e-11 {
+        let (left, right) = (value(at - DELTA), value(at + DELTA));
+        let (slope, curvature) =
+            ((right - left) / (2.0 * DELTA), (2.0 * here - left - right) / (DELTA * DELTA));
+        let step = if curvature > slope.abs() { slope / curvature } else { slope.signum() };
+        if step.is_nan() || (step * slope).abs() < 1e-11 {
             break;
         }
-        let trials = (0..6).map(|halved| at + stride * 0.5f64.powi(halved));
+        let trials = (0..6).map(|halved| at + step * 0.5f64.powi(halved));
         match trials.map(|to| (to, value(to))).find(|&(_, there)| there > here) {
             Some(better) => (at, here) = better,
             None => break,

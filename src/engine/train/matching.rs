@@ -1,4 +1,4 @@
-//! Which state of one model is which of another. Training may find the states in any order.
+//! Matches the states of one model to those of another, since training may find them in any order.
 
 use crate::math::Matrix;
 use crate::model::{Axis, Dimension, Model, Parameter};
@@ -22,12 +22,12 @@ pub fn match_states(truth: &Model, trained: &Model) -> Vec<usize> {
             (order[i], placed[i], taken[j]) = (j, true, true);
         }
     }
-    let gains = |order: &[usize], i: usize, j: usize| {
+    let swap_helps = |order: &[usize], i: usize, j: usize| {
         costs[(i, order[j])] + costs[(j, order[i])] < costs[(i, order[i])] + costs[(j, order[j])]
     };
     for _ in 0..10 {
         for &(i, j) in &pairs {
-            if gains(&order, i, j) {
+            if swap_helps(&order, i, j) {
                 order.swap(i, j);
             }
         }
@@ -35,7 +35,8 @@ pub fn match_states(truth: &Model, trained: &Model) -> Vec<usize> {
     order
 }
 
-/// `trained` with its states in the order of those of `truth` that they match, and named as they are.
+/// `trained` with its states in the order of those of `truth` that they match, and named as they
+/// are.
 pub fn matched(truth: &Model, trained: &Model) -> Model {
     let (order, mut model) = (match_states(truth, trained), trained.clone());
     if truth.states.len() == model.states.len() && model.select(Axis::State, &order).is_ok() {
@@ -45,9 +46,10 @@ pub fn matched(truth: &Model, trained: &Model) -> Model {
     model
 }
 
-/// How unlike two states are: in what they show, and a little in how long they last.
+/// The dissimilarity of two states: that of their emissions, plus a small term for their
+/// self-transition probabilities.
 fn distance(one: &Model, i: usize, other: &Model, j: usize) -> f64 {
-    let apart = |(a, b): (&f64, &f64)| (a.sqrt() - b.sqrt()).powi(2);
+    let root_distance = |(a, b): (&f64, &f64)| (a.sqrt() - b.sqrt()).powi(2);
     // Mixture weights are left out: their components come in any order.
     let of_symbols = |it: &Parameter| {
         it.is_simplex() && matches!(it.shape[..], [Dimension::Symbols | Dimension::Levels(_)])
@@ -56,9 +58,10 @@ fn distance(one: &Model, i: usize, other: &Model, j: usize) -> f64 {
     let symbols = tables.flat_map(|(table, _)| one.row(table, i).iter().zip(other.row(table, j)));
     let numbers = (0..one.emissions.columns().unwrap_or(0)).filter_map(|column| {
         let (a, b) = (one.emissions.marginal(i, column)?, other.emissions.marginal(j, column)?);
-        let shift = (a.mean() - b.mean()).powi(2) + apart((&a.variance(), &b.variance()));
+        let shift = (a.mean() - b.mean()).powi(2) + root_distance((&a.variance(), &b.variance()));
         Some((shift / (a.variance() + b.variance()).max(f64::MIN_POSITIVE)).ln_1p())
     });
-    let stays = apart((&one.transitions.matrix()[(i, i)], &other.transitions.matrix()[(j, j)]));
-    symbols.map(apart).chain(numbers).sum::<f64>() + 0.1 * stays
+    let stays =
+        root_distance((&one.transitions.matrix()[(i, i)], &other.transitions.matrix()[(j, j)]));
+    symbols.map(root_distance).chain(numbers).sum::<f64>() + 0.1 * stays
 }

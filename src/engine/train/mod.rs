@@ -8,6 +8,7 @@ mod matching;
 mod momentum;
 mod notes;
 mod online;
+mod perturb;
 mod reservoir;
 mod resolution;
 mod restarts;
@@ -20,13 +21,14 @@ mod update;
 pub use crate::model::frozen_parts;
 pub(super) use degenerate::{Cause, Narrowing, PointMass, PointMasses};
 pub(super) use durations::gradient as duration_gradient;
-pub use guess::{Guess, guess, nudged};
-pub(super) use guess::{Moments, perturbed, reweighed, soften_emissions};
+pub use guess::{Guess, guess};
 pub use matching::{match_states, matched};
 pub(super) use momentum::Momentum;
 pub use notes::interchangeable;
 pub use online::Online;
-pub(super) use resolution::{column, min_variances};
+pub use perturb::nudged;
+pub(super) use perturb::{perturbed, reweighted, smooth_emissions};
+pub(super) use resolution::min_variances;
 pub(super) use restarts::seed_of;
 pub use restarts::{Progress, Restarts, restarts};
 pub(super) use stationary::start_gradient;
@@ -43,7 +45,7 @@ use crate::model::{Frozen, Model, ModelError, Rules, Table, choices};
 pub struct Training {
     /// The most updates to make.
     pub iterations: usize,
-    /// An update that gains fewer nats than this is the last. At 0, none is.
+    /// Training stops after an update that gains fewer nats than this. At 0, it never stops early.
     pub tolerance: f64,
     /// Added to the expected count of each probability that is neither zero nor frozen.
     pub pseudocount: f64,
@@ -80,10 +82,10 @@ impl Training {
         Ok(())
     }
 
-    /// How many things as large as the model an update holds at once: models, kernels and counts.
+    /// The number of model-sized objects that an update holds at once: models, kernels and counts.
     pub(in crate::engine) const COPIES: usize = 6;
 
-    /// The rules for training `model`, unless it cannot be trained in this way.
+    /// The rules for training `model`, or the reason why these settings cannot train it.
     fn rules(&self, model: &Model) -> Result<Rules, ModelError> {
         self.check()?;
         model.check_numbers()?;
@@ -119,27 +121,27 @@ choices! {
     Outcome {
         /// An update gained less than the tolerance.
         Converged = "converged",
-        /// The updates ran out first.
+        /// It reached the limit on iterations.
         Limit = "limit",
         /// It was cancelled.
         Interrupted = "interrupted",
     }
 }
 
-/// What training made.
+/// The result of training.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trained {
     /// The model after the last update.
     pub model: Model,
     /// ln P after each number of updates, from none. The last belongs to `model`.
     pub history: Vec<f64>,
-    /// The updates that were made.
+    /// The number of updates that were made.
     pub iterations: usize,
-    /// Why they stopped.
+    /// Why training stopped.
     pub outcome: Outcome,
     /// Whether some variance is held at its minimum, the "floor", on which ln P then depends.
     pub floored: bool,
-    /// What the user should know, as sentences.
+    /// Notes for the user, as sentences.
     pub notes: Vec<String>,
 }
 
@@ -156,7 +158,7 @@ pub enum TrainError {
     /// A pass over the data gave no answer.
     #[error(transparent)]
     Engine(#[from] EngineError),
-    /// The model, the data or the settings do not allow it.
+    /// The model, the data or the settings are not valid for training.
     #[error(transparent)]
     Refused(#[from] ModelError),
     /// An update lowered the objective, which Baum-Welch never does.
@@ -179,7 +181,7 @@ impl From<OutOfMemory> for TrainError {
 }
 
 impl TrainError {
-    /// `None` in place of the error of cancelled work.
+    /// Turns a cancellation into `Ok(None)`, and passes other errors on.
     pub(super) fn unless_cancelled<T>(result: Result<T, Self>) -> Result<Option<T>, Self> {
         match result {
             Err(Self::Engine(EngineError::Cancelled)) => Ok(None),

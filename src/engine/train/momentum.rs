@@ -13,8 +13,8 @@ use crate::model::{Constraint, Definition, Frozen, Model, Sequence, Table};
 /// too near zero would take many updates to recover.
 const LARGEST_FACTOR: f64 = 1.7;
 
-/// What a plain update makes of the previous model, and of the present one. The default has no
-/// momentum, so its next update is plain.
+/// The results of a plain update from the previous model and from the current one. The default has
+/// no momentum, so its next update is plain.
 #[derive(Clone, Default)]
 pub struct Momentum(Option<[Model; 2]>);
 
@@ -43,7 +43,7 @@ impl Momentum {
     }
 }
 
-/// `next`, moved on as far again as it is from `last`.
+/// `next` + (`next` − `last`), on a scale that keeps each parameter within its constraint.
 fn extrapolated(mut last: Model, next: &Model, frozen: &Frozen) -> Model {
     for (table, parameter) in next.described() {
         let Definition { constraint, limits: (least, greatest), .. } = parameter.definition;
@@ -84,11 +84,11 @@ mod tests {
     use crate::model::{Categorical, Emissions, Names, Part};
 
     #[test]
-    fn extrapolation_moves_on_and_keeps_what_is_frozen() {
+    fn extrapolation_continues_the_change_and_keeps_what_is_frozen() {
         let model = |row: [f64; 3]| {
-            let shows = Matrix::from_rows(&[row, row]);
+            let probabilities = Matrix::from_rows(&[row, row]);
             let emissions =
-                Emissions::Categorical(Categorical::new(Names::numbered("o", 3), shows));
+                Emissions::Categorical(Categorical::new(Names::numbered("o", 3), probabilities));
             Model::new(Names::numbered("s", 2), vec![0.5; 2], Matrix::filled(2, 2, 0.5), emissions)
         };
         let (entry, mut frozen) = (Table::Probabilities.at(0, 0), Frozen::default());

@@ -1,11 +1,11 @@
-//! What the user should know of a trained model, as sentences.
+//! Notes for the user about a trained model.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::math::significant;
 use crate::model::{Dimension, Model, Remark, Table, quoted};
 
-/// The groups of states that can trade places without changing the model. Every update treats them
+/// The groups of states that can be swapped without changing the model. Every update treats them
 /// alike, so training cannot separate them.
 pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
     // Each state of a scores model has a column of its own.
@@ -14,7 +14,7 @@ pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
     }
     let close = |a: f64, b: f64| (a - b).abs() <= 1e-12 * a.abs().max(b.abs());
     let (tables, chain) = (model.tables(), model.transitions.matrix());
-    // Sparse rows agree nearly everywhere, so each state's likeliest move is compared first.
+    // Sparse rows agree nearly everywhere, so each state's likeliest transition is compared first.
     let likeliest = |state: usize| {
         let others = chain.view(state).entries().filter(|&(to, _)| to != state);
         others.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(state, |(to, _)| to)
@@ -43,7 +43,8 @@ pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
                     .all(|(a, b)| close(a, b)),
             })
     };
-    // A state's twin makes its likeliest move too, or else is where that move leads.
+    // A state that is interchangeable with this one has the same likeliest transition, or is the
+    // target of that transition.
     let into = chain.transposed();
     let candidates = |state: usize| -> Vec<usize> {
         match first_checked[state] {
@@ -51,7 +52,7 @@ pub fn interchangeable(model: &Model) -> Vec<Vec<usize>> {
             to => into.view(to).non_zeros().map(|(from, _)| from).chain([to]).collect(),
         }
     };
-    // Each group is kept at the place of its first state.
+    // Each group is kept at the index of its first state.
     let mut groups = vec![Vec::new(); model.states.len()];
     for state in 0..groups.len() {
         let firsts = candidates(state).into_iter().filter(|&first| !groups[first].is_empty());
@@ -89,8 +90,8 @@ pub(super) fn notes(model: &Model, remarks: &[Remark]) -> Vec<String> {
     });
     let floored = (!floored.is_empty()).then(|| {
         format!(
-            "the variance of {} is held at the floor, the least that the data's resolution can \
-             show, so ln P depends on that resolution",
+            "the variance of {} is held at the floor, which is set by the data's resolution, so \
+             ln P depends on that resolution",
             list(model, floored)
         )
     });
@@ -106,7 +107,7 @@ pub(super) fn notes(model: &Model, remarks: &[Remark]) -> Vec<String> {
         (0..successes.len()).filter(|&state| successes[state] > 1e5).collect();
     let regular = (!regular.is_empty()).then(|| {
         format!(
-            "the stays of {} vary no more than Poisson ones, so their successes grow without end",
+            "the stays of {} vary no more than Poisson ones, so their successes grow without bound",
             list(model, regular)
         )
     });
@@ -120,7 +121,7 @@ fn limit_note(model: &Model, table: Table, states: BTreeSet<usize>) -> String {
     match *row {
         _ if table.term().is_some() => format!(
             "`{key}` of {states} stopped at its limit: the term separates the outcomes perfectly, \
-             so the effect would grow without end"
+             so the effect would grow without bound"
         ),
         [value] if value < 1.0 && value > 1.0 - 1e-6 => {
             format!(

@@ -1,8 +1,8 @@
 //! Online EM: training on a stream in constant memory.
 //!
 //! The stream is taken a batch at a time. Each batch gets a few updates, from its own expected
-//! counts and those of the earlier batches. Old counts cannot be taken back, so a first batch that
-//! holds only one regime would bind every state to that regime for good. A sample of the earlier
+//! counts and those of the earlier batches. Old counts cannot be recomputed, so a first batch that
+//! holds only one regime would permanently fit every state to that regime. A sample of the earlier
 //! batches is therefore kept as well. From time to time the first model is trained afresh on it,
 //! and replaces the current one if it is clearly better.
 
@@ -16,7 +16,7 @@ use crate::engine::{Counts, EngineError, Watch};
 use crate::math::normalize;
 use crate::model::{Model, ModelError, Parameter, Remark, Rules, Sequence, Table};
 
-/// The steps in a batch, unless they are wide or the stays are long.
+/// The steps in a batch, unless there are many columns or the stays are long.
 const BATCH: usize = 1 << 17;
 /// The most updates that a fresh start gets.
 const FRESH_UPDATES: usize = 40;
@@ -25,23 +25,23 @@ const FRESH_UPDATES: usize = 40;
 #[derive(Clone, Debug)]
 pub struct Online {
     model: Arc<Model>,
-    /// The model that it began as.
+    /// The model that training began from.
     first: Arc<Model>,
     training: Training,
     rules: Rules,
     pub(super) batch_steps: usize,
-    /// The batch that is filling.
+    /// The batch that is being collected.
     batch: Vec<Sequence>,
-    /// Where it begins.
-    origin: Place,
-    /// P(state) at the last step of the batch before, if this one goes on from there.
+    /// The position of its first step in the stream.
+    origin: StreamPosition,
+    /// P(state) at the last step of the previous batch, if this batch continues that sequence.
     carried: Option<Vec<f64>>,
     /// The counts of the earlier batches.
     past: Counts,
     past_steps: usize,
     /// A sample of the earlier batches.
     reservoir: Reservoir,
-    /// The lowest ln P per step of any batch, under the model that it met.
+    /// The lowest ln P per step of any batch, under the model before that batch's updates.
     lowest: f64,
     steps: usize,
     /// Σ ln P of the earlier batches, each under the model as it was then.
@@ -52,18 +52,18 @@ pub struct Online {
 
 /// A step in the stream.
 #[derive(Clone, Copy, Debug, Default)]
-struct Place {
+struct StreamPosition {
     sequence: usize,
     step: usize,
 }
 
 impl Online {
-    /// A trainer that has seen nothing.
+    /// A trainer with no data yet.
     pub fn new(model: impl Into<Arc<Model>>, training: &Training) -> Result<Self, TrainError> {
         let model = model.into();
         if model.has_varying_transitions() {
-            let problem = "`--online` does not combine with continuous time, or with effects on the \
-                           start or the moves: train without it";
+            let problem = "`--online` does not combine with continuous time, or with effects on \
+                           the start or the transitions: train without it";
             return Err(ModelError::general(problem).into());
         }
         let columns = model.emissions.columns().unwrap_or(1);
@@ -76,7 +76,7 @@ impl Online {
             first: Arc::clone(&model),
             model,
             batch: Vec::new(),
-            origin: Place::default(),
+            origin: StreamPosition::default(),
             carried: None,
             past_steps: 0,
             reservoir: Reservoir::default(),
@@ -88,12 +88,12 @@ impl Online {
         })
     }
 
-    /// The steps taken in so far.
+    /// The number of steps pushed so far.
     pub fn steps(&self) -> usize {
         self.steps
     }
 
-    /// Takes in a new sequence, or more of the last one if it `continues`.
+    /// Adds a new sequence, or extends the last one if `piece` `continues` it.
     pub fn push(
         &mut self,
         piece: Sequence,
@@ -109,7 +109,7 @@ impl Online {
         while taken < piece.len() {
             let continues = continues || taken > 0;
             if self.steps - self.past_steps == self.batch_steps {
-                self.learn(continues, false, watch)?;
+                self.train_on_batch(continues, false, watch)?;
             }
             let room = self.batch_steps - (self.steps - self.past_steps);
             let part =
@@ -135,9 +135,9 @@ impl Online {
             return trainer.run(&self.batch, watch, |_| {});
         }
         let mut outcome = Outcome::Converged;
-        if TrainError::unless_cancelled(self.learn(false, true, watch))?.is_none() {
+        if TrainError::unless_cancelled(self.train_on_batch(false, true, watch))?.is_none() {
             (outcome, self.training.iterations) = (Outcome::Interrupted, 1);
-            self.learn(false, false, &Watch::default())?;
+            self.train_on_batch(false, false, &Watch::default())?;
         }
         let mut notes = notes::notes(&self.model, &self.remarks);
         notes.push("ln P sums the stream's batches, each under the model as it was then".into());
@@ -151,8 +151,14 @@ impl Online {
         })
     }
 
-    /// Trains on the batch, and keeps its counts. If it is `cut`, its last sequence goes on.
-    fn learn(&mut self, cut: bool, is_last: bool, watch: &Watch) -> Result<(), TrainError> {
+    /// Trains on the batch, and keeps its counts. If it is `cut`, its last sequence continues in
+    /// the next batch.
+    fn train_on_batch(
+        &mut self,
+        cut: bool,
+        is_last: bool,
+        watch: &Watch,
+    ) -> Result<(), TrainError> {
         let earlier =
             self.rules.min_variances.iter().copied().chain(std::iter::repeat(f64::INFINITY));
         let found = min_variances(&self.model, &self.batch).into_iter().zip(earlier);
@@ -164,7 +170,7 @@ impl Online {
             0 => self.training.iterations,
             earlier => self.training.iterations.min(1 + 16 / earlier),
         };
-        self.reopen();
+        self.mix_in_first_model();
         let resumed = self.carried.is_some();
         let first_count = self.count(&self.model, cut, watch)?;
         let per_step = first_count.counts.log_likelihood / (self.steps - self.past_steps) as f64;
@@ -173,7 +179,7 @@ impl Online {
         let is_due = is_last || batches.is_power_of_two() || per_step < self.lowest - 0.02;
         if batches > 0 {
             self.lowest = self.lowest.min(per_step);
-            if is_due && self.training.iterations > 0 && self.start_afresh(cut, watch)? {
+            if is_due && self.training.iterations > 0 && self.try_fresh_start(cut, watch)? {
                 first_count = None;
             }
         }
@@ -200,7 +206,7 @@ impl Online {
             before = objective;
         }
         let earlier = if self.batch.len() == 1 { self.origin.step } else { 0 };
-        self.origin = Place {
+        self.origin = StreamPosition {
             sequence: self.origin.sequence + self.batch.len() - usize::from(cut),
             step: self.batch.last().filter(|_| cut).map_or(0, |open| earlier + open.len()),
         };
@@ -211,8 +217,8 @@ impl Online {
     }
 
     /// Trains the first model on the sample and the batch. If it beats the current model there, it
-    /// takes its place, and its counts of the sample replace the earlier counts.
-    fn start_afresh(&mut self, cut: bool, watch: &Watch) -> Result<bool, TrainError> {
+    /// replaces that model, and its counts of the sample replace the earlier counts.
+    fn try_fresh_start(&mut self, cut: bool, watch: &Watch) -> Result<bool, TrainError> {
         let count = |model: &Arc<Model>| {
             let past = self.reservoir.count(model, self.past_steps, watch)?;
             let mut all = past.clone();
@@ -223,7 +229,7 @@ impl Online {
         let margin = self.past_steps as f64 * self.model.parameters() as f64
             / self.reservoir.steps() as f64
             + 1e-4 * self.steps as f64;
-        let bar = count(&self.model)?.0.log_likelihood + margin;
+        let threshold = count(&self.model)?.0.log_likelihood + margin;
         let (mut model, mut before) = (Arc::clone(&self.first), f64::NEG_INFINITY);
         for left in (0..FRESH_UPDATES).rev() {
             let (all, past) = match count(&model) {
@@ -232,10 +238,10 @@ impl Online {
             };
             let gain = all.log_likelihood - before;
             let has_converged = gain < 1e-5 * self.steps as f64 || left == 0;
-            if has_converged && all.log_likelihood > bar {
+            if has_converged && all.log_likelihood > threshold {
                 (self.model, self.past) = (model, past);
                 return Ok(true);
-            } else if has_converged || all.log_likelihood + left as f64 * gain < bar {
+            } else if has_converged || all.log_likelihood + left as f64 * gain < threshold {
                 break;
             }
             (model, before) = (maximise(&model, &all, &self.rules).0.into(), all.log_likelihood);
@@ -243,9 +249,10 @@ impl Online {
         Ok(false)
     }
 
-    /// Mixes about one observation's worth of the first model back in. Updates nearly rule out
-    /// what the earlier batches lacked, and this batch may have it.
-    fn reopen(&mut self) {
+    /// Mixes in the first model, with the weight of about one observation. Updates leave a
+    /// probability near 0 for any event that the earlier batches lacked, and this batch may contain
+    /// that event.
+    fn mix_in_first_model(&mut self) {
         let (first, model) = (&self.first, Arc::make_mut(&mut self.model));
         let sequences: f64 = self.past.start.iter().sum();
         let can_vanish = |it: &Parameter| it.is_probability() || it.definition.range.0 == 0.0;
@@ -274,18 +281,19 @@ impl Online {
         let (mut all, mut last_shares) = (Counts::empty(&self.model)?, None);
         for edges in edges.windows(2) {
             let carried = self.carried.as_ref().filter(|_| edges[0] == 0);
-            let entry = carried.map(|shares| self.one_step_on(shares));
+            let entry = carried.map(|shares| self.predicted_states(shares));
             let (sequences, is_cut) = (&self.batch[edges[0]..edges[1]], cut && edges[1] == len);
             let part = expect_fragments(model, sequences, entry, is_cut, watch)
-                .map_err(|error| self.in_the_stream(error, edges[0]))?;
+                .map_err(|error| self.positioned_in_stream(error, edges[0]))?;
             all.blend(1.0, part.counts, 1.0, &self.model);
             last_shares = part.last_shares;
         }
         Ok(FragmentCounts { counts: all, last_shares })
     }
 
-    /// `error` with its place counted from the start of the stream, not from `first` in the batch.
-    fn in_the_stream(&self, mut error: EngineError, first: usize) -> EngineError {
+    /// `error` with its position counted from the start of the stream, and not from sequence
+    /// `first` of the batch.
+    fn positioned_in_stream(&self, mut error: EngineError, first: usize) -> EngineError {
         let (sequence, step) = match &mut error {
             EngineError::Impossible { sequence, step }
             | EngineError::Unsupported { sequence, step, .. } => (sequence, Some(step)),
@@ -302,13 +310,13 @@ impl Online {
     }
 
     /// P(state) a step after `shares`. A stay that spans two batches is counted as two.
-    fn one_step_on(&self, shares: &[f64]) -> Vec<f64> {
+    fn predicted_states(&self, shares: &[f64]) -> Vec<f64> {
         let own =
             |to: usize| if self.model.transitions.durations().is_some() { shares[to] } else { 0.0 };
-        let moves =
+        let arrivals =
             |to| self.model.transitions.matrix().column(to).zip(shares).map(|(a, share)| a * share);
         let mut next: Vec<f64> =
-            (0..shares.len()).map(|to| own(to) + moves(to).sum::<f64>()).collect();
+            (0..shares.len()).map(|to| own(to) + arrivals(to).sum::<f64>()).collect();
         normalize(&mut next);
         next
     }

@@ -4,7 +4,8 @@ use super::fragment::expect_fragments;
 use crate::engine::{Counts, EngineError, Watch};
 use crate::model::{Model, Sequence};
 
-/// The sample holds at most this many windows' worth of steps, and at least half as many.
+/// The sample holds at most this many windows' worth of steps, and about half as many just after it
+/// is thinned.
 const WINDOWS: usize = 128;
 
 /// Every 2^`halvings`-th window of the stream so far.
@@ -18,7 +19,7 @@ pub(super) struct Reservoir {
 
 #[derive(Clone, Debug, Default)]
 struct Windows {
-    /// The place of each among all the windows of the stream.
+    /// The index of each among all the windows of the stream.
     indices: Vec<usize>,
     steps: Vec<Sequence>,
 }

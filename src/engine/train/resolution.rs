@@ -1,12 +1,14 @@
-//! The least variance that the data can show: δ²/12, the variance of rounding to a step of δ.
+//! The minimum variance of a column: δ²/12, the variance of rounding to its resolution δ.
 
 use foldhash::HashSet;
 
+use crate::engine::data::{column_values, thinned_column, total_steps};
 use crate::math::parallel;
-use crate::model::{Model, Sequence, Values};
+use crate::model::{Model, Sequence};
 
-/// With this many distinct values in a column, the step is too fine for the rest to matter.
-const PLENTY: usize = 1 << 12;
+/// The resolution is found from at most twice this many distinct values. With more, it is too fine
+/// to matter.
+const MANY_VALUES: usize = 1 << 12;
 
 /// The minimum variance of each column, which is 0 unless the column has a density.
 pub(in crate::engine) fn min_variances(model: &Model, data: &[Sequence]) -> Vec<f64> {
@@ -17,33 +19,16 @@ pub(in crate::engine) fn min_variances(model: &Model, data: &[Sequence]) -> Vec<
     parallel::map(0..columns, |at| if densities[at] { least(at) } else { 0.0 })
 }
 
-/// One column of all the data, with NaN where it is missing.
-pub(in crate::engine) fn column(
-    data: &[Sequence],
-    column: usize,
-) -> impl Iterator<Item = f64> + Clone {
-    every(1, data, column)
-}
-
-fn every(stride: usize, data: &[Sequence], column: usize) -> impl Iterator<Item = f64> + Clone {
-    data.iter().flat_map(move |sequence| {
-        let (numbers, width) = match &sequence.values {
-            Values::Numbers(rows) if column < rows.width() => (rows.flat(), rows.width()),
-            _ => (&[][..], 1),
-        };
-        numbers.iter().skip(column).step_by(stride * width).copied()
-    })
-}
-
-/// The distinct values of a column in rising order, or plenty of them.
+/// The distinct values of a column in rising order, or the first 2 × [`MANY_VALUES`] that are
+/// found.
 fn distinct(data: &[Sequence], at: usize) -> Vec<f64> {
-    // A thin pass comes first, so that the values that are enough come from all over the data.
-    let stride = data.iter().map(Sequence::len).sum::<usize>() / PLENTY;
-    let thin = (stride > 1).then(|| every(stride, data, at)).into_iter().flatten();
+    // A thinned pass comes first, so that the values kept come from all over the data.
+    let stride = total_steps(data) / MANY_VALUES;
+    let thin = (stride > 1).then(|| thinned_column(data, at, stride)).into_iter().flatten();
     let mut seen = HashSet::default();
-    for value in thin.chain(column(data, at)).filter(|value| !value.is_nan()) {
+    for value in thin.chain(column_values(data, at)).filter(|value| !value.is_nan()) {
         // Adding zero turns −0 into 0.
-        if seen.insert((value + 0.0).to_bits()) && seen.len() == 2 * PLENTY {
+        if seen.insert((value + 0.0).to_bits()) && seen.len() == 2 * MANY_VALUES {
             break;
         }
     }
@@ -53,14 +38,15 @@ fn distinct(data: &[Sequence], at: usize) -> Vec<f64> {
 }
 
 /// The smallest gap between rising `values` that is more than floating-point noise. Each gap is
-/// judged by its own neighbourhood and by ranks, so no single value, however large, has a say.
+/// judged by its own neighbourhood and by ranks, so no single value, however large, changes the
+/// result.
 fn resolution(values: &[f64]) -> f64 {
-    /// Noise turns one value into at most this many. More than that are a tight cluster.
-    const FEW: usize = 8;
+    /// Rounding noise splits one value into at most this many. A larger group is a real cluster.
+    const MOST_NOISY_COPIES: usize = 8;
     let size = |a: f64, b: f64| a.abs().max(b.abs());
     // The widest few gaps may lead to outliers, or lie between clusters.
     let mut gaps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let common = match gaps.len().checked_sub(FEW) {
+    let common = match gaps.len().checked_sub(MOST_NOISY_COPIES) {
         Some(rank) => *gaps.select_nth_unstable_by(rank, f64::total_cmp).1,
         None => 0.0,
     };
@@ -77,12 +63,14 @@ fn resolution(values: &[f64]) -> f64 {
     };
     let merged: Vec<f64> = values
         .chunk_by(is_tiny)
-        .flat_map(|cluster| if cluster.len() <= FEW { &cluster[..1] } else { cluster })
+        .flat_map(
+            |cluster| if cluster.len() <= MOST_NOISY_COPIES { &cluster[..1] } else { cluster },
+        )
         .copied()
         .collect();
     let gaps = merged.windows(2).map(|pair| (pair[1] - pair[0], size(pair[0], pair[1])));
     let real = gaps.filter(|&(gap, size)| gap > 4.0 * f64::EPSILON * size).map(|(gap, _)| gap);
-    // A constant has no step, so it is taken to be known to twelve digits.
+    // A constant has no resolution, so it is taken to be known to twelve digits.
     real.reduce(f64::min).unwrap_or(1e-12 * if typical > 0.0 { typical } else { 1.0 })
 }
 
@@ -95,7 +83,7 @@ mod tests {
     }
 
     #[test]
-    fn finds_the_step_beneath_rounding_noise() {
+    fn finds_the_resolution_despite_rounding_noise() {
         assert!((step([0.3, 0.1 + 0.2, 0.5, f64::NAN]) - 0.2).abs() < 1e-12);
         assert!((step([0.0, 0.1 + 0.2 - 0.3, 0.5, 1.0]) - 0.5).abs() < 1e-12);
         let price = |day: u32| f64::from(9_000_000 + day * day % 37) / 100.0;
@@ -103,13 +91,13 @@ mod tests {
     }
 
     #[test]
-    fn keeps_the_step_of_clusters_that_lie_far_apart() {
+    fn keeps_the_resolution_of_clusters_that_lie_far_apart() {
         assert_eq!(step([1e13, 1e13 + 1.0, 2e13, 2e13 + 2.0]), 1.0);
         assert_eq!(step([0.25, 0.5, 1e9, 1e9 + 0.5]), 0.25);
     }
 
     #[test]
-    fn neither_an_offset_nor_a_fill_value_moves_it() {
+    fn neither_an_offset_nor_a_fill_value_changes_the_resolution() {
         let noise = (0..200).map(|at| f64::from(at % 2) + f64::from(at * at % 97) * 1e-4);
         assert!((step(noise.clone().map(|value| value + 1e9)) - 1e-4).abs() < 1e-6);
         assert_eq!(step(noise.clone().chain([1e20, -9.9e36])), step(noise));

@@ -10,7 +10,7 @@ use crate::engine::{EngineError, Watch};
 use crate::math::parallel;
 use crate::model::{Link, Model, Parameter, Rules, Sequence, Table, check_count};
 
-/// How far a search for a model has come.
+/// The progress of a search for a model.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Progress {
     /// The number of states that is being fitted.
@@ -26,8 +26,9 @@ pub struct Progress {
 pub struct Restarts {
     /// The runs. The first began from the model's own values.
     pub runs: Vec<Trained>,
-    /// The first of the best runs. One with a state that has collapsed onto a few close values,
-    /// or onto a scattered repeated value, never beats one without.
+    /// The index of the best run, or of the first if several tie. A run with a state that has
+    /// collapsed onto a few close values, or onto a scattered repeated value, never beats one
+    /// without.
     pub best: usize,
 }
 
@@ -60,7 +61,8 @@ pub fn restarts(
             0 => model.clone(),
             _ => guesser.guess(guess, &rules, seed_of(seed, run))?,
         };
-        let mut trainer = Trainer::under(Arc::clone(&rules), start.into(), data, training, watch)?;
+        let mut trainer =
+            Trainer::with_rules(Arc::clone(&rules), start.into(), data, training, watch)?;
         trainer.converge(data, watch, progress)?;
         done.fetch_add(1, Ordering::Relaxed);
         Ok((!trainer.narrowing(&masses).is_spurious(), trainer.finish()))
@@ -74,11 +76,11 @@ pub fn restarts(
             run.model = matched(model, &run.model);
         }
     }
-    let merit =
+    let rank =
         |at: usize| (sound[at], runs[at].log_likelihood() + log_prior(&runs[at].model, &rules));
     let better = |best: usize, next: usize| {
-        let (sound, objective) = merit(best);
-        if merit(next) > (sound, objective + training.tolerance) { next } else { best }
+        let (sound, objective) = rank(best);
+        if rank(next) > (sound, objective + training.tolerance) { next } else { best }
     };
     let best = (0..runs.len()).reduce(better).ok_or(EngineError::Cancelled)?;
     if watch.is_cancelled() {
@@ -92,7 +94,8 @@ pub(in crate::engine) fn seed_of(seed: u64, run: usize) -> u64 {
     seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(run as u64)
 }
 
-/// Whether nothing but their values tells the states apart.
+/// Whether the states can be permuted freely: nothing is frozen or labelled, and there are no
+/// structural zeros.
 fn is_symmetric(model: &Model, data: &[Sequence], rules: &Rules) -> bool {
     let has_structural_zeros = |(table, parameter): (Table, Parameter)| {
         let zeros = model.numbers(table).into_iter().flatten().filter(|&&it| it == 0.0).count();

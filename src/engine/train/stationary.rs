@@ -11,23 +11,23 @@ use crate::model::{Entry, Model, Rules, Table, stationary_gradient};
 
 const ROUNDS: usize = 50;
 /// A round that gains fewer nats than this is the last.
-const ENOUGH: f64 = 1e-11;
+const TOLERANCE: f64 = 1e-11;
 
 /// The best transitions, starting from `old` or from `plain`, the update that ignores the start.
 pub(super) fn maximise(old: &Model, plain: Model, counts: &Counts, rules: &Rules) -> Model {
     let objective = Objective { old, counts, rules };
-    let mut best = objective.assess(plain);
+    let mut best = objective.evaluate(plain);
     let kept = objective.value(old);
     if best.value <= kept {
         best = Point { model: old.clone(), value: kept };
     }
     // A round costs N³, and the start matters little beside the counts of so many states.
     for _ in 0..if old.states.len() > 100 { 1 } else { ROUNDS } {
-        let Some(pull) = start_gradient(&best.model, &counts.start) else { break };
+        let Some(start_slope) = start_gradient(&best.model, &counts.start) else { break };
         let mut trials =
-            (0..12).map(|halved| objective.step(&best.model, &pull, 0.5f64.powi(halved)));
-        let Some(trial) = trials.find(|trial| trial.value > best.value - ENOUGH) else { break };
-        if trial.value < best.value + ENOUGH {
+            (0..12).map(|halved| objective.step(&best.model, &start_slope, 0.5f64.powi(halved)));
+        let Some(trial) = trials.find(|trial| trial.value > best.value - TOLERANCE) else { break };
+        if trial.value < best.value + TOLERANCE {
             break;
         }
         best = trial;
@@ -58,14 +58,15 @@ impl Objective<'_> {
     }
 
     fn value(&self, model: &Model) -> f64 {
-        let term = |count: f64, chance: f64| if count > 0.0 { count * chance.ln() } else { 0.0 };
+        let term =
+            |count: f64, probability: f64| if count > 0.0 { count * probability.ln() } else { 0.0 };
         let exits = (0..model.states.len()).flat_map(|state| self.free(state));
         let starts = self.counts.start.iter().zip(&model.start).map(|(&n, &p)| term(n, p));
         exits.map(|entry| term(self.count(entry), model.get(entry))).chain(starts).sum()
     }
 
-    /// Gives `model` the start of its transitions, and evaluates the objective.
-    fn assess(&self, mut model: Model) -> Point {
+    /// Sets the start of `model` to its stationary distribution, and evaluates the objective.
+    fn evaluate(&self, mut model: Model) -> Point {
         let value = model.stationary_start().map_or(f64::NEG_INFINITY, |start| {
             model.start = start;
             self.value(&model)
@@ -73,27 +74,29 @@ impl Objective<'_> {
         Point { model, value }
     }
 
-    fn step(&self, from: &Model, pull: &Matrix, pace: f64) -> Point {
-        let pull = |entry: Entry| match entry.table {
-            Table::Transitions => pull[(entry.state, entry.column)],
+    /// One multiplicative update, with each factor raised to the power `step_size`.
+    fn step(&self, from: &Model, start_slope: &Matrix, step_size: f64) -> Point {
+        let start_slope = |entry: Entry| match entry.table {
+            Table::Transitions => start_slope[(entry.state, entry.column)],
             _ => 0.0,
         };
         let unsmoothed = Rules { frozen: self.rules.frozen.clone(), ..Rules::default() };
         let mut model = from.clone();
         for state in 0..from.states.len() {
             let total = |of: &dyn Fn(Entry) -> f64| self.free(state).map(of).sum::<f64>();
-            let (room, all_pulls) = (total(&|entry| from.get(entry)), total(&pull));
+            let (free_mass, all_start_slopes) =
+                (total(&|entry| from.get(entry)), total(&start_slope));
             let all_counts = total(&|entry| self.count(entry));
             update_exits(&mut model, state, &unsmoothed, |entry| {
-                let share = from.get(entry) / room;
-                let net = pull(entry) - share * all_pulls;
+                let share = from.get(entry) / free_mass;
+                let net = start_slope(entry) - share * all_start_slopes;
                 let (up, down) =
                     (self.count(entry) + net.max(0.0), share * all_counts + (-net).max(0.0));
-                // An entry that fell to zero at once could cut the chain in two.
-                share * if down > 0.0 { (up / down).clamp(1e-6, 1e6).powf(pace) } else { 1.0 }
+                // An entry that fell to zero at once could make the chain reducible.
+                share * if down > 0.0 { (up / down).clamp(1e-6, 1e6).powf(step_size) } else { 1.0 }
             });
         }
-        self.assess(model)
+        self.evaluate(model)
     }
 }
 

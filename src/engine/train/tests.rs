@@ -14,8 +14,8 @@ fn two_states(start: [f64; 2], transitions: [[f64; 2]; 2], emissions: Emissions)
     Model::new(states, start.into(), Matrix::from_rows(&transitions), emissions)
 }
 
-fn coins(start: [f64; 2], transitions: [[f64; 2]; 2], shows: [[f64; 2]; 2]) -> Model {
-    let family = Categorical::new(Names::new(["a", "b"]), Matrix::from_rows(&shows));
+fn coins(start: [f64; 2], transitions: [[f64; 2]; 2], probabilities: [[f64; 2]; 2]) -> Model {
+    let family = Categorical::new(Names::new(["a", "b"]), Matrix::from_rows(&probabilities));
     two_states(start, transitions, Emissions::Categorical(family))
 }
 
@@ -23,7 +23,7 @@ fn small() -> Model {
     coins([0.6, 0.4], [[0.7, 0.3], [0.2, 0.8]], [[0.9, 0.1], [0.3, 0.7]])
 }
 
-fn bells(means: [f64; 2], variance: f64) -> Model {
+fn two_normals(means: [f64; 2], variance: f64) -> Model {
     let family =
         Gaussian::diagonal(Matrix::from_flat(1, means.into()), Matrix::filled(2, 1, variance));
     two_states([0.5, 0.5], [[0.8, 0.2], [0.2, 0.8]], Emissions::Gaussian(family))
@@ -169,7 +169,7 @@ fn updates_across_gaps_match_exact_arithmetic() {
 }
 
 #[test]
-fn pseudocounts_match_exact_arithmetic_and_spare_zeros() {
+fn pseudocounts_match_exact_arithmetic_and_keep_zeros() {
     let model = coins([1.0, 0.0], [[0.9, 0.1], [0.0, 1.0]], [[0.9, 0.1], [0.1, 0.9]]);
     let trained = train(&model, &letters("aabbaa"), &Training { pseudocount: 1.0, ..updates(1) });
     let expected = [0.8212926378279598, 0.17870736217204025, 0.0, 1.0];
@@ -184,18 +184,19 @@ fn notes_name_the_states_with_no_data_or_at_the_floor() {
     assert!(trained.notes[0].contains("no data for the transitions of \"late\""));
 
     let data = [Sequence::of_numbers(1, vec![2.0, 2.0, 2.0, 2.0, 2.0, 7.1, 8.3, 6.4])];
-    let trained = train(&bells([2.0, 7.0], 1.0), &data, &Training::default());
+    let trained = train(&two_normals([2.0, 7.0], 1.0), &data, &Training::default());
     assert_near(trained.model.row(Table::Variances, 0), &[0.7 * 0.7 / 12.0], 1e-12);
     assert!(trained.floored && trained.notes[0].contains("\"early\" is held at the floor"));
 }
 
 #[test]
 fn a_change_of_units_changes_nothing_else() {
-    let data = drawn(&bells([0.0, 3.0], 1.0), 0, 60);
+    let data = drawn(&two_normals([0.0, 3.0], 1.0), 0, 60);
     let Values::Numbers(rows) = &data.values else { unreachable!() };
     let in_units = |unit: f64| {
         let data = [Sequence::of_numbers(1, rows.flat().iter().map(|x| x * unit).collect())];
-        let trained = train(&bells([unit, 2.0 * unit], unit * unit), &data, &Training::default());
+        let trained =
+            train(&two_normals([unit, 2.0 * unit], unit * unit), &data, &Training::default());
         let (model, ln) = (&trained.model, trained.log_likelihood() + 60.0 * unit.ln());
         let variance = model.get(Table::Variances.at(0, 0)) / unit / unit;
         [trained.iterations as f64, ln, variance, model.transitions.matrix()[(0, 1)]]
@@ -205,9 +206,9 @@ fn a_change_of_units_changes_nothing_else() {
     }
 }
 
-/// Checks that no small move of any of `entries` raises ln P.
+/// Checks that no small change in any of `entries` raises ln P.
 #[track_caller]
-fn assert_peak(model: &Model, data: &[Sequence], entries: impl Iterator<Item = Entry>) {
+fn assert_local_maximum(model: &Model, data: &[Sequence], entries: impl Iterator<Item = Entry>) {
     for (entry, factor) in entries.flat_map(|entry| [(entry, 0.999), (entry, 1.001)]) {
         let mut moved = model.clone();
         if moved.set(entry, model.get(entry) * factor, &[]).is_ok() {
@@ -224,17 +225,17 @@ fn a_stationary_start_reaches_the_constrained_optimum() {
     let mut training = Training { tolerance: 1e-11, ..Training::default() };
     training.frozen.0.insert(Part::Table(Table::Probabilities));
     let trained = train(&model, &data, &training).model;
-    assert_peak(&trained, &data, trained.entries(Table::Transitions));
+    assert_local_maximum(&trained, &data, trained.entries(Table::Transitions));
 
     training.frozen.0.insert(Part::Table(Table::Start));
     assert!(training.rules(&model).unwrap_err().problem.contains("stationary"));
 }
 
 #[test]
-fn stays_that_the_data_cuts_off_count_for_what_was_seen() {
+fn censored_stays_count_for_their_observed_steps() {
     let mut model = coins([0.5, 0.5], [[0.0, 1.0], [1.0, 0.0]], [[1.0, 0.0], [0.0, 1.0]]);
     let data = ["abbaaaaaabbbbbaab", "aaabbbbbbbabaaaaaaa", "bbabbbb"].map(letters).concat();
-    let laws = [
+    let kinds = [
         Durations::Table { probabilities: Matrix::filled(2, 8, 0.125) },
         Durations::Poisson { rates: vec![1.0, 1.0], max: 8 },
         Durations::NegativeBinomial {
@@ -243,23 +244,25 @@ fn stays_that_the_data_cuts_off_count_for_what_was_seen() {
             max: 30,
         },
     ];
-    for law in laws {
-        model.transitions.set_durations(Some(law));
+    for durations in kinds {
+        model.transitions.set_durations(Some(durations));
         let trained = train(&model, &data, &updates(25)).model;
         let stays =
             all_entries(&model).into_iter().filter(|it| it.table.section() == Section::Durations);
-        assert_peak(&trained, &data, stays);
+        assert_local_maximum(&trained, &data, stays);
     }
 }
 
 #[test]
-fn a_nudge_parts_interchangeable_states() {
+fn a_nudge_separates_interchangeable_states() {
     let data = letters("aaaaaaaabbbbbbbbaaaaaaaabbbbbbbb");
     let stuck = coins([0.5, 0.5], [[0.8, 0.2], [0.2, 0.8]], [[0.5, 0.5], [0.5, 0.5]]);
     let trained = train(&stuck, &data, &Training::default());
     assert!(trained.notes[0].contains("\"early\" and \"late\" are interchangeable"));
-    let parted = train(&nudged(&stuck, &Frozen::default(), 1), &data, &updates(60));
-    assert!(parted.notes.is_empty() && parted.log_likelihood() > trained.log_likelihood() + 5.0);
+    let separated = train(&nudged(&stuck, &Frozen::default(), 1), &data, &updates(60));
+    assert!(
+        separated.notes.is_empty() && separated.log_likelihood() > trained.log_likelihood() + 5.0
+    );
 
     let found =
         restarts(&stuck, &data, &Training::default(), 4, 0, &Watch::default(), &|_| {}).unwrap();
@@ -268,7 +271,7 @@ fn a_nudge_parts_interchangeable_states() {
 }
 
 #[test]
-fn cancelling_delivers_the_model_so_far() {
+fn cancelling_returns_the_model_so_far() {
     let (data, watch) = (letters("abbabaaab"), Watch::default());
     let trainer = Trainer::new(small(), &data, &updates(50), &watch).unwrap();
     let stop = |trainer: &Trainer| {
@@ -282,7 +285,7 @@ fn cancelling_delivers_the_model_so_far() {
 }
 
 #[test]
-fn weights_and_wild_settings_are_refused() {
+fn weights_and_settings_out_of_range_are_refused() {
     let weights = Model { normalized: false, ..small() };
     assert!(Training::default().rules(&weights).unwrap_err().problem.contains("normalized"));
     assert!(Training { tolerance: f64::NAN, ..Training::default() }.check().is_err());
@@ -299,7 +302,7 @@ fn freeze_targets_may_hold_dots() {
     assert_eq!(parts("emissions.v1.0.b"), Ok(vec![Part::Entry(Table::Probabilities.at(0, 1))]));
     assert!(parts("transition").unwrap_err().contains("did you mean \"transitions\""));
     assert!(parts("start.v3").unwrap_err().contains("no state \"v3\""));
-    let means = frozen_parts(&bells([0.0, 1.0], 1.0), "emissions.means.late");
+    let means = frozen_parts(&two_normals([0.0, 1.0], 1.0), "emissions.means.late");
     assert_eq!(means, Ok(vec![Part::Row(Table::Means, 1)]));
 }
 
@@ -316,8 +319,9 @@ fn relabelled_states_are_matched() {
 
 #[test]
 fn online_training_comes_close_to_the_batch_fit() {
-    let (truth, watch) = (bells([0.0, 2.5], 1.0), Watch::default());
-    let (data, start) = ([drawn(&truth, 0, 3500), drawn(&truth, 1, 2500)], bells([1.0, 1.5], 4.0));
+    let (truth, watch) = (two_normals([0.0, 2.5], 1.0), Watch::default());
+    let (data, start) =
+        ([drawn(&truth, 0, 3500), drawn(&truth, 1, 2500)], two_normals([1.0, 1.5], 4.0));
     let mut online = Online::new(start.clone(), &Training::default()).unwrap();
     online.batch_steps = 500;
     for sequence in &data {
@@ -361,8 +365,8 @@ fn an_error_in_a_stream_is_placed_from_the_start_of_the_stream() {
 
 #[test]
 fn online_training_finds_each_regime_wherever_it_comes() {
-    let (truth, watch) = (bells([0.0, 10.0], 4.0), Watch::default());
-    let (low, high) = (bells([0.0, 0.0], 4.0), bells([10.0, 10.0], 4.0));
+    let (truth, watch) = (two_normals([0.0, 10.0], 4.0), Watch::default());
+    let (low, high) = (two_normals([0.0, 0.0], 4.0), two_normals([10.0, 10.0], 4.0));
     for regimes in [[&low, &truth, &truth], [&high, &high, &low], [&truth, &low, &low]] {
         let data = [0, 1, 2].map(|at| drawn(regimes[at], at as _, 2100));
         let mut online = Online::new(truth.clone(), &updates(50)).unwrap();

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::degenerate::{Narrowing, PointMasses};
 use super::update::{log_prior, maximise};
 use super::{Outcome, TrainError, Trained, Training, min_variances, notes};
+use crate::engine::data::total_steps;
 use crate::engine::{Counts, Engine, EngineError, Watch};
 use crate::model::{Frozen, Model, Remark, Rules, Sequence};
 
-/// A model in training. Every call must be given the data that it was made with.
+/// A model in training. Every call must be given the data that it was created with.
 #[derive(Clone, Debug)]
 pub struct Trainer {
     model: Arc<Model>,
@@ -22,12 +23,12 @@ pub struct Trainer {
     /// What the last update added to the objective.
     gain: f64,
     remarks: Vec<Remark>,
-    /// Whether some steps are held to their labels.
+    /// Whether some steps have known states.
     labelled: bool,
 }
 
 impl Trainer {
-    /// Scores `model`, and makes the E step of the first update.
+    /// Scores `model`, and runs the E step of the first update.
     pub fn new(
         model: impl Into<Arc<Model>>,
         data: &[Sequence],
@@ -36,11 +37,11 @@ impl Trainer {
     ) -> Result<Self, TrainError> {
         let model = model.into();
         let rules = Rules { min_variances: min_variances(&model, data), ..training.rules(&model)? };
-        Ok(Self::under(Arc::new(rules), model, data, training, watch)?)
+        Ok(Self::with_rules(Arc::new(rules), model, data, training, watch)?)
     }
 
     /// Like [`Trainer::new`], with rules that many trainers share.
-    pub(in crate::engine) fn under(
+    pub(in crate::engine) fn with_rules(
         rules: Arc<Rules>,
         model: Arc<Model>,
         data: &[Sequence],
@@ -88,7 +89,7 @@ impl Trainer {
     }
 
     pub(in crate::engine) fn narrowing(&self, masses: &PointMasses) -> Narrowing {
-        masses.judge(&self.model, &self.remarks)
+        masses.narrowing(&self.model, &self.remarks)
     }
 
     /// Why training should stop here, if it should.
@@ -108,7 +109,7 @@ impl Trainer {
         self.iterations.saturating_sub(self.history.len() - 1)
     }
 
-    /// What the user should know of the model and of the last update.
+    /// Notes for the user about the model and the last update.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = notes::notes(&self.model, &self.remarks);
         if self.labelled {
@@ -150,7 +151,8 @@ impl Trainer {
         Ok((objective > self.objective).then_some(counts))
     }
 
-    /// Moves to `target` in place of an update, if that raises the objective. Returns whether it did.
+    /// Moves to `target` in place of an update, if that raises the objective. Returns whether it
+    /// did.
     pub(in crate::engine) fn move_if_better(
         &mut self,
         target: Model,
@@ -184,8 +186,9 @@ impl Trainer {
         Ok(Some(next))
     }
 
-    /// Takes `model` as the result of its last update, and `data` as its data from now on.
-    pub(in crate::engine) fn embed(
+    /// Replaces the result of the last update by `model`, which may have another structure. Later
+    /// calls must be given this `data`.
+    pub(in crate::engine) fn replace_model(
         &mut self,
         model: Model,
         data: &[Sequence],
@@ -215,7 +218,8 @@ impl Trainer {
     ) -> Result<(), TrainError> {
         let objective = log_likelihood + log_prior(&model, &self.rules);
         let gain = objective - self.objective;
-        if gain.is_nan() || gain < -self.noise(data, notes::has_min_variance(&remarks)) {
+        if gain.is_nan() || gain < -self.rounding_allowance(data, notes::has_min_variance(&remarks))
+        {
             return Err(TrainError::Fell { update: self.history.len(), drop: -gain });
         }
         self.history.push(log_likelihood);
@@ -223,9 +227,9 @@ impl Trainer {
         Ok(())
     }
 
-    /// The most that rounding can take from the objective.
-    fn noise(&self, data: &[Sequence], at_min_variance: bool) -> f64 {
-        let steps: usize = data.iter().map(Sequence::len).sum();
+    /// The largest fall in the objective that rounding errors can explain.
+    fn rounding_allowance(&self, data: &[Sequence], at_min_variance: bool) -> f64 {
+        let steps = total_steps(data);
         // Nearly singular covariances keep only a few digits of their determinant.
         let each_column = if at_min_variance { 1e-4 } else { 1e-6 };
         let each_step = self.model.covariance_side().map_or(1e-9, |side| each_column * side as f64);
@@ -244,8 +248,9 @@ impl Trainer {
         Ok(self.finish())
     }
 
-    /// Ends the training with `model` in place of its own. Its states are those at `order`.
-    pub(in crate::engine) fn finish_as(mut self, model: Model, order: &[usize]) -> Trained {
+    /// Ends the training with `model` as its result, whose state i is the trainer's state
+    /// `order[i]`.
+    pub(in crate::engine) fn finish_reordered(mut self, model: Model, order: &[usize]) -> Trained {
         for Remark::NoData { state, .. }
         | Remark::MinVariance { state }
         | Remark::Limit { state, .. } in &mut self.remarks
@@ -264,7 +269,7 @@ impl Trainer {
         mut each: impl FnMut(&Self),
     ) -> Result<(), TrainError> {
         while self.outcome().is_none() {
-            // A score does not hold steps to their labels.
+            // A score ignores labels, so labelled data needs a full E step.
             let is_last = !self.labelled && self.updates_left() == 1;
             let step = if is_last { Self::last_step } else { Self::step };
             if TrainError::unless_cancelled(step(self, data, watch))?.is_none() {

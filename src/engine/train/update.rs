@@ -1,13 +1,13 @@
-//! The M step: the numbers that explain the expected counts best.
+//! The M step: the parameters that maximise the expected complete-data log-likelihood.
 
 use super::{durations, stationary};
 use crate::engine::Counts;
 use crate::model::{Entry, Model, Parameter, Ratio, Remark, Role, Rules, Section, Table};
 
 impl Counts {
-    /// What an update makes of `entry`, before pseudocounts, frozen values and limits, as one
-    /// expected quantity over another. `model` is the one that was counted with. There is none for
-    /// a number that is not re-estimated so, such as a stationary start.
+    /// The re-estimate of `entry` as a ratio of two expected quantities, before pseudocounts,
+    /// frozen values and limits apply. `model` must be the one that these counts were taken under.
+    /// It is `None` for a parameter whose update is not a ratio, such as a stationary start.
     pub fn ratio(&self, model: &Model, entry: Entry) -> Option<Ratio> {
         match entry.table {
             Table::Start if model.stationary => None,
@@ -40,7 +40,7 @@ impl Counts {
     }
 }
 
-/// The model that one update makes of `model`, and what happened on the way.
+/// The model after one M step, with remarks on any parameter that had no data or reached a limit.
 pub(in crate::engine) fn maximise(
     model: &Model,
     counts: &Counts,
@@ -78,8 +78,8 @@ pub(super) fn update_exits(
     count: impl Fn(Entry) -> f64,
 ) -> bool {
     let (targets, row) = model.transitions.matrix_mut().stored_mut(state);
-    let moves = row.len();
-    let entry = |at| match at < moves {
+    let stored = row.len();
+    let entry = |at| match at < stored {
         true => Table::Transitions.at(state, targets.of(at)),
         false => Table::End.at(state, 0),
     };
@@ -88,8 +88,8 @@ pub(super) fn update_exits(
     };
     let mut exits = [row, &end[state..=state]].concat();
     let had_data = rules.reestimate(&mut exits, |at| count(entry(at)), entry);
-    row.copy_from_slice(&exits[..moves]);
-    end[state] = exits[moves];
+    row.copy_from_slice(&exits[..stored]);
+    end[state] = exits[stored];
     had_data
 }
 
@@ -106,9 +106,9 @@ pub(super) fn log_prior(model: &Model, rules: &Rules) -> f64 {
     let mut sum = 0.0;
     for (table, _) in model.described().filter(is_smoothed) {
         for (state, row) in model.views(table).enumerate() {
-            for (column, chance) in row.non_zeros() {
+            for (column, probability) in row.non_zeros() {
                 if !rules.frozen.contains(table.at(state, column)) {
-                    sum += chance.ln();
+                    sum += probability.ln();
                 }
             }
         }

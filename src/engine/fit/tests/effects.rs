@@ -44,7 +44,7 @@ fn crossing_regressions_are_found_at_any_offset() {
 }
 
 #[test]
-fn an_effect_on_the_moves_is_recovered() {
+fn an_effect_on_the_transitions_is_recovered() {
     let (mut random, mut high) = (Pcg64::seed_from_u64(2), false);
     let row = |_| {
         let x = normal(&mut random);

@@ -93,7 +93,7 @@ fn tight_clusters_far_apart_keep_their_variances() {
 }
 
 #[test]
-fn awkward_data_gives_a_sound_model_or_says_why_not() {
+fn degenerate_data_is_refused_with_the_reason() {
     let refusal = |columns, numbers: &[f64], fitting: &Fitting| {
         of_numbers(columns, numbers, fitting).unwrap_err().to_string()
     };
@@ -116,14 +116,14 @@ fn drawn(model: &Model, steps: usize) -> [Sequence; 1] {
 
 #[test]
 fn every_kind_of_fit_explains_its_data_as_well_as_the_truth() {
-    let laws = [
+    let duration_kinds = [
         None,
         Some(DurationKind::Poisson),
         Some(DurationKind::NegativeBinomial),
         Some(DurationKind::Table),
     ];
     let kinds = [Kind::Mixture, Kind::Categorical, Kind::Poisson, Kind::Gaussian];
-    for (durations, kind) in laws.into_iter().zip(kinds) {
+    for (durations, kind) in duration_kinds.into_iter().zip(kinds) {
         let mut truth = Maker::new(5).plain(2, Shape::Dense, kind);
         if durations.is_some() {
             truth.transitions.matrix_mut().flat_mut().copy_from_slice(&[0.0, 1.0, 1.0, 0.0]);
@@ -142,14 +142,19 @@ fn every_kind_of_fit_explains_its_data_as_well_as_the_truth() {
             ..states(2)
         };
         let trained = best(attempt(&input, &fitting).unwrap());
-        let bar = Engine::new(truth).score(sequences).unwrap()[0].log_likelihood;
-        assert!(trained.log_likelihood() > bar, "{kind}: {} < {bar}", trained.log_likelihood());
+        let threshold = Engine::new(truth).score(sequences).unwrap()[0].log_likelihood;
+        assert!(
+            trained.log_likelihood() > threshold,
+            "{kind}: {} < {threshold}",
+            trained.log_likelihood()
+        );
         assert_eq!(trained.model.transitions.durations().map(|it| it.kind()), durations);
     }
 }
 
-/// Counts from four states that mostly go round in turn, of which two pairs look alike.
-fn round_of_counts() -> (Model, [Sequence; 1]) {
+/// Counts from four states that mostly follow one another in a cycle, with nearly equal rates in
+/// pairs.
+fn cyclic_counts() -> (Model, [Sequence; 1]) {
     let next =
         |from: usize| std::array::from_fn(|to| if to == (from + 1) % 4 { 0.97 } else { 0.01 });
     let truth = Model::new(
@@ -163,23 +168,27 @@ fn round_of_counts() -> (Model, [Sequence; 1]) {
 }
 
 #[test]
-fn like_states_that_take_turns_are_found_from_any_seed() {
-    let (truth, sequences) = &round_of_counts();
+fn similar_states_in_a_cycle_are_found_from_any_seed() {
+    let (truth, sequences) = &cyclic_counts();
     let watch = &Watch::default();
     let trainer = Trainer::new(truth.clone(), sequences, &Training::default(), watch).unwrap();
-    let bar = trainer.run(sequences, watch, |_| {}).unwrap().log_likelihood();
+    let threshold = trainer.run(sequences, watch, |_| {}).unwrap().log_likelihood();
     for seed in 0..4 {
         let fitting = Fitting { emissions: Some(Kind::Poisson), restarts: None, seed, ..states(4) };
         let found = best(
             attempt(&TrainingData { sequences, ..TrainingData::default() }, &fitting).unwrap(),
         );
-        assert!(found.log_likelihood() > bar - 0.01, "{seed}: {} < {bar}", found.log_likelihood());
+        assert!(
+            found.log_likelihood() > threshold - 0.01,
+            "{seed}: {} < {threshold}",
+            found.log_likelihood()
+        );
     }
 }
 
 #[test]
 fn a_start_follows_a_cycle_of_seasons() {
-    // The level drifts more than the seasons differ, which draws other starts to sticky states.
+    // The level drifts more than the seasons differ, which leads other starts to sticky states.
     let level = |step: usize| (step as f64 / 15.0).sin() + (step * step % 17) as f64 / 17.0;
     let numbers = (0..120).map(|step| level(step) + [0.0, 1.0, -1.0][step % 3]).collect();
     let sequences = &[Sequence::of_numbers(1, numbers)];
@@ -197,9 +206,9 @@ fn a_start_follows_a_cycle_of_seasons() {
 }
 
 #[test]
-fn momentum_climbs_as_high_in_fewer_updates() {
-    let (truth, data) = &round_of_counts();
-    let (start, watch) = (moves::softened(truth, 4.0), &Watch::default());
+fn momentum_reaches_the_same_optimum_in_fewer_updates() {
+    let (truth, data) = &cyclic_counts();
+    let (start, watch) = (proposals::mixed_with_uniform(truth, 4.0), &Watch::default());
     let trainer = Trainer::new(start, data, &Training::default(), watch).unwrap();
     let plain = trainer.clone().run(data, watch, |_| {}).unwrap();
     let mut run = run::Run::new(trainer, 1e-4, Default::default());
@@ -246,11 +255,11 @@ fn plain_counts_leave_a_row_with_none_uniform() {
 }
 
 #[test]
-fn a_smoothed_tagger_copes_with_new_words() {
+fn a_smoothed_tagger_decodes_new_words() {
     let model = tagger(None);
     let Emissions::Categorical(family) = &model.emissions else { unreachable!() };
     let unseen = &family.probabilities.row(0)[1..5];
-    assert!(unseen.iter().all(|&chance| chance > 0.0 && chance == unseen[0]));
+    assert!(unseen.iter().all(|&probability| probability > 0.0 && probability == unseen[0]));
     let sentence = Sequence::of_symbols([Some(0), family.unknown, Some(2)]);
     let paths = Engine::new(model).decode(&[sentence], Method::Viterbi).unwrap();
     let mut confusion = Confusion::new(3);

@@ -7,26 +7,26 @@ use rand_pcg::Pcg64;
 use super::*;
 
 #[derive(Clone, Copy, Debug)]
-enum Oddity {
-    Lamp,
+enum Anomaly {
+    RunsOfZeros,
     ScatteredZeros,
     Rounding,
     Outlier { step: usize, value: f64 },
 }
 
 /// Values from two regimes that last about 20 steps.
-fn regimes(oddity: Oddity, seed: u64) -> Vec<f64> {
+fn regimes(anomaly: Anomaly, seed: u64) -> Vec<f64> {
     let (mut random, mut high) = (Pcg64::seed_from_u64(seed), seed.is_multiple_of(2));
     let value = |at: usize| {
         high ^= random.random_bool(0.05);
         let (noise, level): (f64, _) = (random.sample(StandardNormal), f64::from(high));
-        match oddity {
-            Oddity::Lamp => level * (400.0 + 8.0 * noise).round(),
-            Oddity::ScatteredZeros if random.random_bool(0.2) => 0.0,
-            Oddity::ScatteredZeros => (1e4 * noise * (1.0 + 4.0 * level)).round() / 1e4,
-            Oddity::Rounding => (3.0 * level + 0.6 * noise).round(),
-            Oddity::Outlier { step, value } if step == at => value,
-            Oddity::Outlier { .. } => 5.0 * level + noise,
+        match anomaly {
+            Anomaly::RunsOfZeros => level * (400.0 + 8.0 * noise).round(),
+            Anomaly::ScatteredZeros if random.random_bool(0.2) => 0.0,
+            Anomaly::ScatteredZeros => (1e4 * noise * (1.0 + 4.0 * level)).round() / 1e4,
+            Anomaly::Rounding => (3.0 * level + 0.6 * noise).round(),
+            Anomaly::Outlier { step, value } if step == at => value,
+            Anomaly::Outlier { .. } => 5.0 * level + noise,
         }
     };
     (0..200).map(value).collect()
@@ -42,12 +42,12 @@ fn score(model: &Model, numbers: &[f64]) -> f64 {
     Engine::new(model.clone()).score(&data).unwrap()[0].log_likelihood
 }
 
-fn assert_properties_hold(oddity: Oddity) {
+fn assert_properties_hold(anomaly: Anomaly) {
     for seed in 0..2 {
-        let numbers = regimes(oddity, seed);
+        let numbers = regimes(anomaly, seed);
         let mut smaller = f64::NEG_INFINITY;
         for count in 1..=3 {
-            let context = format!("{oddity:?}, seed {seed}, {count} states");
+            let context = format!("{anomaly:?}, seed {seed}, {count} states");
             let trained = fitted(&numbers, states(count));
             let (ours, model) = (trained.log_likelihood(), trained.model);
             let tied =
@@ -58,35 +58,38 @@ fn assert_properties_hold(oddity: Oddity) {
             let data = [Sequence::of_numbers(1, numbers.clone())];
             let occupancy = Engine::new(model.clone()).expect(&data).unwrap().occupancy();
             assert!(occupancy.iter().all(|&steps| steps > 0.9), "{context}: {occupancy:?}");
-            assert!(score(&moves::softened(&model, 1e-4), &numbers) < ours + 0.1, "{context}");
+            assert!(
+                score(&proposals::mixed_with_uniform(&model, 1e-4), &numbers) < ours + 0.1,
+                "{context}"
+            );
         }
     }
 }
 
 #[test]
 fn properties_hold_with_runs_of_one_value() {
-    assert_properties_hold(Oddity::Lamp);
+    assert_properties_hold(Anomaly::RunsOfZeros);
 }
 
 #[test]
 fn properties_hold_with_scattered_zeros() {
-    assert_properties_hold(Oddity::ScatteredZeros);
+    assert_properties_hold(Anomaly::ScatteredZeros);
 }
 
 #[test]
 fn properties_hold_with_rounding() {
-    assert_properties_hold(Oddity::Rounding);
+    assert_properties_hold(Anomaly::Rounding);
 }
 
 #[test]
 fn properties_hold_with_an_outlier() {
-    assert_properties_hold(Oddity::Outlier { step: 0, value: 100.0 });
+    assert_properties_hold(Anomaly::Outlier { step: 0, value: 100.0 });
 }
 
 #[test]
 fn a_value_that_repeats_in_runs_is_a_state() {
     for seed in 0..2 {
-        let trained = fitted(&regimes(Oddity::Lamp, seed), states(2));
+        let trained = fitted(&regimes(Anomaly::RunsOfZeros, seed), states(2));
         let means = trained.model.numbers(Table::Means).unwrap();
         assert!(means[0].abs() < 1e-9 && (means[1] - 400.0).abs() < 3.0, "{means:?}");
         assert!(trained.notes[0].contains("floor") && trained.notes[1].contains("`--missing 0`"));
@@ -96,7 +99,7 @@ fn a_value_that_repeats_in_runs_is_a_state() {
 #[test]
 fn scattered_zeros_are_not_a_state() {
     for seed in 0..4 {
-        let numbers = regimes(Oddity::ScatteredZeros, seed);
+        let numbers = regimes(Anomaly::ScatteredZeros, seed);
         let trained = fitted(&numbers, states(2));
         let rest: Vec<_> =
             numbers.iter().map(|&it| if it == 0.0 { f64::NAN } else { it }).collect();
@@ -114,7 +117,7 @@ fn scattered_zeros_are_not_a_state() {
 
 #[test]
 fn a_fill_value_gets_a_state_and_leaves_the_regimes_alone() {
-    let trained = fitted(&regimes(Oddity::Outlier { step: 77, value: 1e20 }, 3), states(3));
+    let trained = fitted(&regimes(Anomaly::Outlier { step: 77, value: 1e20 }, 3), states(3));
     let means = trained.model.numbers(Table::Means).unwrap();
     assert!(means[0].abs() < 0.4 && (means[1] - 5.0).abs() < 0.4 && means[2] == 1e20, "{means:?}");
     assert!(trained.notes.iter().any(|note| note.contains("`--missing 1e20`")));
@@ -122,7 +125,7 @@ fn a_fill_value_gets_a_state_and_leaves_the_regimes_alone() {
 
 #[test]
 fn the_default_start_lets_other_data_begin_in_any_state() {
-    let numbers = regimes(Oddity::Outlier { step: 999, value: 0.0 }, 0);
+    let numbers = regimes(Anomaly::Outlier { step: 999, value: 0.0 }, 0);
     let trained = fitted(&numbers, Fitting { start: StartKind::Smoothed, ..states(2) });
     let high = numbers.iter().filter(|&&value| value > 2.5).count() as f64 / 200.0;
     let expected = (f64::from(numbers[0] > 2.5) + high) / 2.0;
@@ -132,7 +135,7 @@ fn the_default_start_lets_other_data_begin_in_any_state() {
 
 #[test]
 fn a_coarse_scale_keeps_its_common_values() {
-    let mut numbers = regimes(Oddity::ScatteredZeros, 0);
+    let mut numbers = regimes(Anomaly::ScatteredZeros, 0);
     numbers.iter_mut().step_by(7).for_each(|value| *value = 1.5);
     let trained = fitted(&numbers, states(1));
     let mean = numbers.iter().sum::<f64>() / 200.0;

@@ -20,7 +20,7 @@ pub struct Interval {
 /// The scale on which an interval is symmetric, so that it stays within the estimate's range.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scale {
-    /// That of a link.
+    /// The scale of a link function.
     Linked(Link),
     /// The log of the excess over this least value.
     Above(f64),
@@ -49,19 +49,20 @@ impl Scale {
     }
 }
 
-/// Models around an optimum that show how uncertain it is.
+/// Models around an optimum whose spread measures its uncertainty.
 #[derive(Clone, Debug)]
-pub(super) enum Spread {
+pub(super) enum NearbyModels {
     /// For the delta method: a pair of models for each independent direction of the estimate's
-    /// error, which lie [`Spread::STEP`] standard errors to each side of the optimum.
+    /// error, which lie [`NearbyModels::STEP`] standard errors to each side of the optimum.
     Directions(Vec<[Model; 2]>),
     /// The refits of a bootstrap.
     Refits(Vec<Model>),
 }
 
-impl Spread {
-    /// Small enough for a linear approximation, and large enough to survive the rounding of a mean
-    /// with a large offset.
+impl NearbyModels {
+    /// The distance of the delta method's models from the optimum, in standard errors. It is small
+    /// enough for a linear approximation, and large enough to survive the rounding of a mean with a
+    /// large offset.
     pub const STEP: f64 = 0.02;
 
     /// The numbers that `of` gives at `optimum`, with intervals on the `scale` of each.
@@ -84,20 +85,22 @@ impl Spread {
                 Self::Directions(_) => delta_method(value, &differences, level, scale),
                 Self::Refits(_) => percentiles(value, differences, level),
             };
-            // What only rounding moves, such as the 1 beside a probability of 1e-20, is fixed.
-            let is_sound = |it: &Interval| {
+            // A number that varies only by rounding, such as the 1 beside a probability of 1e-20,
+            // is treated as fixed.
+            let is_usable = |it: &Interval| {
                 it.standard_error > 1e-13 * value.abs()
                     && it.lower <= it.upper
                     && it.standard_error.is_finite()
             };
-            Estimate { value, interval: Some(interval).filter(is_sound) }
+            Estimate { value, interval: Some(interval).filter(is_usable) }
         };
         of(optimum).into_iter().enumerate().map(estimate).collect()
     }
 }
 
 fn delta_method(value: f64, differences: &[f64], level: f64, scale: Scale) -> Interval {
-    let slopes = differences.chunks_exact(2).map(|pair| (pair[1] - pair[0]) / (2.0 * Spread::STEP));
+    let slopes =
+        differences.chunks_exact(2).map(|pair| (pair[1] - pair[0]) / (2.0 * NearbyModels::STEP));
     let standard_error = slopes.fold(0.0, f64::hypot);
     let deviations = normal_quantile(0.5 + level / 2.0);
     let [lower, upper] = scale.around(value, deviations * standard_error);

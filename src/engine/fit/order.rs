@@ -1,21 +1,21 @@
 //! A stable order for the states and components that a fit made.
 
+use super::Request;
 use super::names::state_names;
-use super::{Request, terms};
-use crate::engine::train::Moments;
+use crate::engine::data::{Moments, covariate_values};
 use crate::math::Matrix;
 use crate::model::{Axis, Dimension, Entry, Model, Section, Table};
 
-/// `model` with its states named, in rising order of their means, and where each of them came from.
-pub(super) fn tidied(model: &Model, request: &Request) -> (Model, Vec<usize>) {
+/// `model` with its states named, in rising order of their means, and the old index of each.
+pub(super) fn ordered_and_named(model: &Model, request: &Request) -> (Model, Vec<usize>) {
     // With effects, states are described where each term is at its mean.
-    let mean = |name: &str| Moments::of(terms::values(request.input.sequences, name));
+    let mean = |name: &str| Moments::of(covariate_values(request.input.sequences, name));
     let mut typical: Vec<f64> =
         model.terms().iter().map(|it| mean(&it.name).map_or(it.centre, |it| it.mean)).collect();
     model.trial_terms().for_each(|(_, term)| typical[term] = typical[term].ceil());
     let plain = model.at(&typical);
     let keys: Vec<Vec<f64>> = (0..model.states.len()).map(|state| means(&plain, state)).collect();
-    let (mut new, order) = (model.clone(), rising(&keys));
+    let (mut new, order) = (model.clone(), argsort(&keys));
     if new.select(Axis::State, &order).is_ok() {
         new.follow_transitions();
         order_components(&mut new);
@@ -25,8 +25,8 @@ pub(super) fn tidied(model: &Model, request: &Request) -> (Model, Vec<usize>) {
     (new, order)
 }
 
-/// The positions of `keys`, from that of the least.
-pub(super) fn rising<T: PartialOrd>(keys: &[T]) -> Vec<usize> {
+/// The indices that sort `keys` into rising order.
+pub(super) fn argsort<T: PartialOrd>(keys: &[T]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..keys.len()).collect();
     order.sort_by(|&a, &b| keys[a].partial_cmp(&keys[b]).unwrap_or(std::cmp::Ordering::Equal));
     order
@@ -36,8 +36,9 @@ pub(super) fn rising<T: PartialOrd>(keys: &[T]) -> Vec<usize> {
 fn means(model: &Model, state: usize) -> Vec<f64> {
     let Some(columns) = model.emissions.columns() else {
         let tables = model.tables().into_iter().filter(|it| it.section() == Section::Emissions);
-        let mean =
-            |row: &[f64]| row.iter().enumerate().map(|(at, chance)| at as f64 * chance).sum();
+        let mean = |row: &[f64]| {
+            row.iter().enumerate().map(|(at, probability)| at as f64 * probability).sum()
+        };
         return tables.map(|table| mean(model.row(table, state))).collect();
     };
     let centre = |at| {
@@ -56,7 +57,7 @@ fn order_components(model: &mut Model) {
         let parts: Vec<_> =
             columns.map(|column| model.emissions.components(state, column)).collect();
         let means = |at: usize| parts.iter().map(|column| column[at].1.mean()).collect::<Vec<_>>();
-        let order = rising(&(0..parts[0].len()).map(means).collect::<Vec<_>>());
+        let order = argsort(&(0..parts[0].len()).map(means).collect::<Vec<_>>());
         for &table in &tables {
             let row = model.row_mut(table, state);
             let old = Matrix::from_flat(row.len() / order.len(), row.to_vec());
