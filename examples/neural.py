@@ -3,8 +3,8 @@
     pip install jax optax
     python examples/neural.py FOLDER [--part speech | --part bursts]
 
-speech: a recurrent network judges each frame of noisy words, and the HMM supplies what it knows
-of their order and length.
+speech: a recurrent network classifies each frame of noisy words, and the HMM models the order and
+the lengths of their sounds.
 
 bursts: an attention network gives the transitions from the past. It is trained by EM, with the
 HMM's ξ as its targets, and never sees a true state.
@@ -69,7 +69,7 @@ def network(weights: Weights, frames: jax.Array) -> jax.Array:
 def descend(
     loss: Callable[..., jax.Array], weights: Weights, batch: Callable[[], tuple[Array, Array]]
 ) -> Weights:
-    """Lowers `loss` by Adam."""
+    """Minimises `loss` with Adam."""
     adam = optax.adam(optax.cosine_decay_schedule(0.01, UPDATES))
 
     def improve(weights: Weights, moments: Any, *data: jax.Array) -> tuple[Weights, Any]:
@@ -103,7 +103,7 @@ def train(frames: Array, states: Array) -> Weights:
 
 
 def model_file(states: Array) -> str:
-    """The HMM, counted from the same states that the network learns from."""
+    """The HMM, estimated by counting from the states that the network is trained on."""
     moves = np.zeros((len(STATES), len(STATES)))
     np.add.at(moves, (states[:-1], states[1:]), 1)
     visits = moves.sum(axis=1)
@@ -151,12 +151,12 @@ def signal(steps: int) -> Array:
 
 
 def pasts(values: Array) -> Array:
-    """For each move, the values before it. The network sees no others, so ln P stays a likelihood."""
+    """The values before each transition. The network sees no others, so P stays a likelihood."""
     return np.lib.stride_tricks.sliding_window_view(np.r_[np.zeros(PAST - 1), values[:-1]], PAST)
 
 
 def attention(weights: Weights, past: jax.Array) -> jax.Array:
-    """One head of attention over the past. It gives the N×N scores of the next move."""
+    """One head of attention over the past. It gives the N×N scores of the next transition."""
     embedded = jnp.tanh(past[:, None] * weights["gain"] + weights["bias"])
     logits = embedded @ (weights["query"] @ embedded[-1])
     focus = jax.nn.softmax(logits + weights["recency"] * jnp.arange(PAST))

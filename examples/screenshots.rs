@@ -38,7 +38,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         genome if genome.exists() => {
             stills.push(("genome", with_data("gc", genome), (124, 40), "tslf>>"))
         }
-        genome => eprintln!("genome.svg stays as it is, since there is no {}", genome.display()),
+        genome => eprintln!("genome.svg is not remade, since there is no {}", genome.display()),
     }
     for (name, launch, (width, height), keys) in stills {
         write(name, Driver::new(launch, width, height)?.keys(keys)?.shot().svg())?;

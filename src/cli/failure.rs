@@ -12,9 +12,9 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 #[derive(Debug)]
 pub enum Failure {
-    /// The arguments make no sense, whatever the files hold.
+    /// The arguments are invalid, whatever the files hold.
     Usage(String),
-    /// A file, a model or the system is at fault.
+    /// The error comes from a file, a model or the system.
     Input(files::Error),
 }
 
@@ -32,8 +32,7 @@ impl Failure {
         match error {
             EngineError::Impossible { sequence, step } if sequence < data.len() => {
                 let position = (data.len() > 1).then_some(sequence);
-                let (cause, advice) = describe_impossible(&data[sequence], position, 0, step);
-                Self::advised(cause, advice)
+                Impossibility::new(&data[sequence], position, 0, step).into()
             }
             other => other.into(),
         }
@@ -47,15 +46,15 @@ impl Failure {
         }
     }
 
-    pub fn advised(cause: String, advice: String) -> Self {
+    fn with_advice(cause: String, advice: String) -> Self {
         Self::Input(files::Error::new(cause).mend(advice))
     }
 
-    /// Tells the user, and gives the exit status.
+    /// Prints the error to stderr, and returns the exit status.
     pub fn report(self) -> ExitCode {
         let (error, status) = match self {
             Self::Usage(problem) => (files::Error::new(problem).mend("see `--help`"), 2),
-            // Whoever closed the pipe has all that they wanted.
+            // A reader such as `head` closes the pipe once it has enough, which is not an error.
             Self::Input(error) if error.fault == Fault::Io(io::ErrorKind::BrokenPipe) => {
                 return ExitCode::SUCCESS;
             }
@@ -76,22 +75,36 @@ impl Display for Failure {
     }
 }
 
-/// What is wrong with a sequence that is impossible at `step`, and how to see why. `piece` is the
-/// sequence after its first `before` steps. `position` is its place in the input, if there are several.
-pub fn describe_impossible(
-    piece: &Sequence,
-    position: Option<usize>,
-    before: usize,
-    step: usize,
-) -> (String, String) {
-    let time = piece.times.as_ref().map(|times| format!(" ({})", times.get(step - before)));
-    let (name, time, step) = (quoted(&piece.name), time.unwrap_or_default(), step + 1);
-    let which =
-        position.map(|position| format!("--sequence {} ", position + 1)).unwrap_or_default();
-    (
-        format!("sequence {name} has probability zero: it is impossible at step {step}{time}"),
-        format!("`hmm-tui explain` with `{which}--at {step}` shows which zero is the cause"),
-    )
+/// The message for a sequence of probability zero.
+pub struct Impossibility {
+    pub cause: String,
+    /// The command that explains it.
+    pub advice: String,
+}
+
+impl Impossibility {
+    /// For a sequence that is impossible at `step`. `piece` is the sequence after its first
+    /// `before` steps, and `position` is its place in the input, if there are several.
+    pub fn new(piece: &Sequence, position: Option<usize>, before: usize, step: usize) -> Self {
+        let time = piece.times.as_ref().map(|times| format!(" ({})", times.get(step - before)));
+        let (name, time, step) = (quoted(&piece.name), time.unwrap_or_default(), step + 1);
+        let which =
+            position.map(|position| format!("--sequence {} ", position + 1)).unwrap_or_default();
+        Self {
+            cause: format!(
+                "sequence {name} has probability zero: it is impossible at step {step}{time}"
+            ),
+            advice: format!(
+                "`hmm-tui explain` with `{which}--at {step}` shows which zero is the cause"
+            ),
+        }
+    }
+}
+
+impl From<Impossibility> for Failure {
+    fn from(Impossibility { cause, advice }: Impossibility) -> Self {
+        Self::with_advice(cause, advice)
+    }
 }
 
 /// Warns that numbers were written whose exponents are past the range of `f64`.
@@ -100,12 +113,12 @@ pub fn note_exponents() {
            `--numbers log` avoids that"]);
 }
 
-/// Writes a line to stderr. If that is closed, the result may still be wanted, so nothing fails.
+/// Writes a line to stderr. Errors are ignored, since stdout may still be open.
 pub fn tell(line: impl Display) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
-/// Tells the user things that they should know, but that are not the result.
+/// Writes each of `notes` to stderr, after `note: `.
 pub fn note(notes: impl IntoIterator<Item = impl AsRef<str>>) {
     notes.into_iter().for_each(|note| tell(format_args!("note: {}", printable(note.as_ref()))));
 }
@@ -116,7 +129,7 @@ impl From<files::Error> for Failure {
     }
 }
 
-/// Files report their own errors, so a bare one comes from writing the result.
+/// Errors on named files arrive as `files::Error`, so a bare I/O error comes from standard output.
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         Self::Input(files::Error::io("write", "standard output", &error))
@@ -142,9 +155,9 @@ impl From<Undefined> for Failure {
     fn from(why: Undefined) -> Self {
         let cause = format!("this command is not defined for the model: {why}");
         match why {
-            Undefined::MissingTerm { .. } => Self::advised(
+            Undefined::MissingTerm { .. } => Self::with_advice(
                 cause,
-                "--future FILE gives the covariates of the steps to come".into(),
+                "--future FILE gives the covariates of future steps".into(),
             ),
             Undefined::Explosive(_) => {
                 Self::input(format!("the model cannot be trusted here: {why}"))

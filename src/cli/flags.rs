@@ -10,8 +10,8 @@ use crate::files::data::{Decimal, Input, Options, Order, Source, Unknown};
 use crate::files::output::Format;
 use crate::model::{MissingCovariates, Reading, Split, Transform};
 
-/// The largest step that a flag may name, and the longest sample.
-pub const STEPS: usize = 1 << 40;
+/// The largest step number that a flag accepts, and the longest sample.
+pub const MAX_STEPS: usize = 1 << 40;
 
 /// Parses one of `choices` by its name.
 pub fn one_of<T: Copy + Send + Sync + 'static>(
@@ -40,13 +40,11 @@ pub fn count(least: usize, most: usize) -> impl Fn(&str) -> Result<usize, String
     }
 }
 
-/// Parses the formats that any table can take.
-pub fn formats() -> impl TypedValueParser<Value = Format> {
-    use Format::{Csv, Json, Latex, Markdown, Table};
-    one_of(&[Table, Json, Csv, Markdown, Latex], Format::name)
-}
+/// The formats in which any table can be written.
+const TABLE_FORMATS: &[Format] =
+    &[Format::Table, Format::Json, Format::Csv, Format::Markdown, Format::Latex];
 
-/// The formats of a table, and `None` for one that is a command's own.
+/// The table formats, and `None` for a format that only one command has.
 pub const TABLES_OR_OTHER: &[Option<Format>] = &[
     Some(Format::Table),
     Some(Format::Json),
@@ -58,14 +56,14 @@ pub const TABLES_OR_OTHER: &[Option<Format>] = &[
 
 #[derive(Args)]
 pub struct FormatFlag {
-    /// How to write the result. Tables show six digits; JSON and CSV carry them all
-    #[arg(long, default_value = "table", value_parser = formats())]
+    /// The output format. Tables show six digits; JSON and CSV have full precision
+    #[arg(long, default_value = "table", value_parser = one_of(TABLE_FORMATS, Format::name))]
     pub format: Format,
 }
 
 /// The headings of the rarer flags, which `--help` lists and `-h` leaves out.
-const ROWS: &str = "Labels, sequences and covariates";
-const FILES: &str = "Files that need a hint";
+const ROWS_HEADING: &str = "Labels, sequences and covariates";
+const FILES_HEADING: &str = "File formats";
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Reading data")]
@@ -75,7 +73,7 @@ pub struct DataFlags {
     obs: Option<String>,
     /// The kind of data file [default: by its extension]
     #[arg(long, value_name = "KIND", value_parser = choice!(Input))]
-    #[arg(help_heading = FILES, hide_short_help = true)]
+    #[arg(help_heading = FILES_HEADING, hide_short_help = true)]
     input: Option<Input>,
     /// A column of observations, or one derived such as log(x); repeat it for several
     #[arg(long = "column", value_name = "NAME")]
@@ -83,22 +81,22 @@ pub struct DataFlags {
     /// The column that labels the steps [default: a column of dates]
     #[arg(long, value_name = "NAME")]
     time: Option<String>,
-    /// The column that says which sequence a row belongs to
+    /// The column that identifies each row's sequence
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
     /// The column of known states, where an empty cell is unknown
     #[arg(long, value_name = "NAME")]
-    #[arg(help_heading = ROWS, hide_short_help = true)]
+    #[arg(help_heading = ROWS_HEADING, hide_short_help = true)]
     labels: Option<String>,
     /// Read text as word/TAG pairs, a sentence to a line
     #[arg(long, conflicts_with_all = ["labels", "columns", "by", "time"])]
-    #[arg(help_heading = ROWS, hide_short_help = true)]
+    #[arg(help_heading = ROWS_HEADING, hide_short_help = true)]
     tagged: bool,
-    /// Where the data is cut into sequences
+    /// Where to split the data into sequences
     #[arg(long, value_name = "WHERE", value_parser = choice!(Split))]
-    #[arg(help_heading = ROWS, hide_short_help = true)]
+    #[arg(help_heading = ROWS_HEADING, hide_short_help = true)]
     split: Option<Split>,
-    /// What to do to numbers as they are read
+    /// A transformation to apply to numbers as they are read
     #[arg(long, value_name = "HOW", value_parser = choice!(Transform))]
     transform: Option<Transform>,
     /// The time between steps, such as 1h or 1d; a time with no row becomes a gap
@@ -107,7 +105,7 @@ pub struct DataFlags {
     /// Keep the rows from this time on
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     since: Option<String>,
-    /// Keep the rows up to this time, and all of the day, month or year that it names
+    /// Keep the rows up to this time, including all of the day, month or year that it names
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     until: Option<String>,
     /// Two columns of positions, which give the columns `step` and `angle`
@@ -116,37 +114,39 @@ pub struct DataFlags {
     /// A value that stands for a missing one, such as -999; repeat it for several
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     missing: Vec<String>,
-    /// What stands in for a missing covariate of the transitions
+    /// How to replace a missing covariate of the transitions
     #[arg(long, value_name = "WHAT", value_parser = choice!(MissingCovariates))]
-    #[arg(help_heading = ROWS, hide_short_help = true)]
+    #[arg(help_heading = ROWS_HEADING, hide_short_help = true)]
     missing_covariates: Option<MissingCovariates>,
-    /// Log-weights of each move from an outside model, as a (T−1)×N×N .npy file
+    /// Log-weights of each transition from another model, as a (T−1)×N×N .npy file
     #[arg(long, value_name = "FILE")]
-    #[arg(help_heading = ROWS, hide_short_help = true)]
+    #[arg(help_heading = ROWS_HEADING, hide_short_help = true)]
     transition_scores: Option<PathBuf>,
-    /// The sheet of a workbook, by name or position [default: the first, unless it is a cover]
+    /// The sheet of a workbook, by name or position [default: the first, unless it is a cover
+    /// sheet]
     #[arg(long, value_name = "NAME")]
-    #[arg(help_heading = FILES, hide_short_help = true)]
+    #[arg(help_heading = FILES_HEADING, hide_short_help = true)]
     sheet: Option<String>,
-    /// What becomes of a symbol that the model lacks
+    /// How to treat a symbol that is not in the model
     #[arg(long, value_name = "WHAT", value_parser = choice!(Unknown))]
-    #[arg(help_heading = FILES, hide_short_help = true)]
+    #[arg(help_heading = FILES_HEADING, hide_short_help = true)]
     unknown: Option<Unknown>,
     /// The order in which to read rows [default: dates, oldest first]
     #[arg(long, value_parser = choice!(Order))]
-    #[arg(help_heading = FILES, hide_short_help = true)]
+    #[arg(help_heading = FILES_HEADING, hide_short_help = true)]
     order: Option<Order>,
-    /// The mark before a number's fraction, where the file leaves doubt
+    /// The decimal mark, where the file is ambiguous
     #[arg(long, value_name = "MARK", value_parser = choice!(Decimal))]
-    #[arg(help_heading = FILES, hide_short_help = true)]
+    #[arg(help_heading = FILES_HEADING, hide_short_help = true)]
     decimal: Option<Decimal>,
     /// The encoding of text that is not UTF-8, such as gbk or windows-1252
     #[arg(long, value_name = "NAME")]
-    #[arg(help_heading = FILES, hide_short_help = true)]
+    #[arg(help_heading = FILES_HEADING, hide_short_help = true)]
     encoding: Option<String>,
 }
 
-/// Where the data is, and how to read it. With no sources, it is the model's own observations.
+/// The sources of the data, and how to read them. With no sources, the data is the model's own
+/// observations.
 pub struct Feed {
     pub sources: Vec<Source>,
     pub options: Options,
@@ -157,7 +157,7 @@ impl DataFlags {
         self.tagged || self.labels.is_some()
     }
 
-    /// These flags, applied to the DATA arguments.
+    /// Combines these flags with the DATA arguments.
     pub fn feed(self, paths: Vec<PathBuf>) -> Result<Feed> {
         let Self { obs, columns, time, by, split, transform, every, track, missing, .. } = self;
         let options = Options {
@@ -208,8 +208,8 @@ pub struct Inputs {
     /// A model file (.toml or .json), or a built-in model's name
     #[arg(help_heading = None::<&str>)]
     pub model: PathBuf,
-    /// Data files (text, FASTA, CSV, workbooks, Parquet, .npy), or `-` for standard input [default: the
-    /// model's own observations]
+    /// Data files (text, FASTA, CSV, workbooks, Parquet, .npy), or `-` for standard input [default:
+    /// the model's own observations]
     #[arg(help_heading = None::<&str>)]
     pub data: Vec<PathBuf>,
     #[command(flatten)]

@@ -1,4 +1,4 @@
-//! `--future`: the covariates and the times of the steps to come.
+//! `--future`: the covariates and the times of future steps.
 
 use std::path::Path;
 
@@ -12,14 +12,15 @@ use crate::files::output::{Calendar, are_dates, date_of};
 use crate::math::Matrix;
 use crate::model::{Covariates, Model, Names, Reading, Sequence, Times, counted, quoted};
 
-/// The most steps whose times are worked out at once, for a model that depends on them.
-const TIMED_STEPS: usize = 1_000_000;
+/// The most future steps for a model that depends on time, since their times are all held in
+/// memory.
+const MAX_TIMED_STEPS: usize = 1_000_000;
 
 /// The sequences of a `--future` file. Without the flag, there are none.
 #[derive(Default)]
 pub struct Futures(Vec<Sequence>);
 
-/// The steps to come after one sequence.
+/// The future steps of one sequence.
 pub struct Horizon {
     pub steps: usize,
     pub future: Future,
@@ -32,7 +33,7 @@ impl Horizon {
         self.future.times.is_some() || self.calendar.is_some()
     }
 
-    /// The time label of a step, counted from 0 after the data, or nothing if there is none.
+    /// The time label of a step, counted from 0 after the data. It is empty if there are no times.
     pub fn label(&self, step: usize) -> String {
         match (&self.future.times, &self.calendar) {
             (Some(times), _) => times.get(step).to_owned(),
@@ -43,10 +44,11 @@ impl Horizon {
 }
 
 impl Inputs {
-    /// Like [`Inputs::load`], with what the model's terms need in order to continue past the data.
+    /// Like [`Inputs::load`], and also reads `future` and the columns that the model's terms are
+    /// computed from.
     pub fn load_with_future(self, future: Option<&Path>) -> Result<(Job, Futures)> {
         let mut futures = Futures::default();
-        let job = self.load_asking(|model, feed| {
+        let job = self.load_with(|model, feed| {
             futures = Futures::read(future, model, &feed.options)?;
             Futures::request_inputs(model, &mut feed.options)
         })?;
@@ -55,14 +57,16 @@ impl Inputs {
 }
 
 impl Futures {
-    /// Asks for the columns behind the model's terms, since a lag needs their last values.
+    /// Adds the columns that the model's terms are computed from, since a lag needs their last
+    /// values.
     pub fn request_inputs(model: &Model, options: &mut Options) -> Result<()> {
         options.terms.extend(model.inputs().map_err(Undefined::from)?);
         Ok(())
     }
 
-    /// Reads the table at `path`, if there is one, as the data's `flags` say. It needs the columns
-    /// behind the model's terms. It may also have the data's time and grouping columns.
+    /// Reads the table at `path`, if there is one, with the data's `flags`. It must have the
+    /// columns that the model's terms are computed from, and may have the data's time and grouping
+    /// columns.
     pub fn read(path: Option<&Path>, model: &Model, flags: &Options) -> Result<Self> {
         let Some(path) = path else { return Ok(Self::default()) };
         let inputs = model.inputs().map_err(Undefined::from)?;
@@ -72,10 +76,10 @@ impl Futures {
             ));
         }
         let Reading { by, time, missing, .. } = flags.reading.clone().or(&model.reading);
-        // The reader wants observations, and there are none yet. So it gets a model that takes any
-        // cell of the first column, as a gap.
-        let mut stand_in = Model::placeholder("none");
-        stand_in.reading = Reading { by, time, missing, ..Reading::default() };
+        // The reader requires observations, and future rows have none. A placeholder model
+        // therefore reads the first column, in which every cell becomes a missing value.
+        let mut placeholder = Model::placeholder("none");
+        placeholder.reading = Reading { by, time, missing, ..Reading::default() };
         let options = Options {
             reading: Reading { columns: vec!["1".into()], ..Reading::default() },
             unknown: Some(Unknown::Missing),
@@ -86,11 +90,12 @@ impl Futures {
             ..Options::default()
         };
         let sources = [Source::from_argument(path)];
-        let data = data::read(&sources, Target::Model(&stand_in), &options, &mut |_| true);
+        let data = data::read(&sources, Target::Model(&placeholder), &options, &mut |_| true);
         Ok(Self(data.map_err(files::Error::from)?.sequences))
     }
 
-    /// What is known of the `length` steps of every sampled sequence. By default they are the file's rows.
+    /// The covariates and times that all sampled sequences share, and their length, which defaults
+    /// to the number of rows.
     pub fn for_samples(&self, length: Option<usize>) -> Result<(Future, Option<usize>)> {
         match &self.0[..] {
             [] => Ok((Future::default(), length)),
@@ -101,7 +106,7 @@ impl Futures {
         }
     }
 
-    /// The rows for the sequence called `name`. A file of one sequence serves every name.
+    /// The rows for the sequence called `name`. A file of one sequence applies to every name.
     fn rows(&self, name: &str) -> Result<Option<&Sequence>> {
         match &self.0[..] {
             [] => Ok(None),
@@ -112,7 +117,7 @@ impl Futures {
         }
     }
 
-    /// The `steps` after `sequence`. By default they are the file's rows, or else one step.
+    /// The `steps` after `sequence`. The default is the file's number of rows, or 1 without a file.
     pub fn after(
         &self,
         model: &Model,
@@ -123,22 +128,22 @@ impl Futures {
         let steps = steps.or(rows.map(Sequence::len)).unwrap_or(1);
         let mut future = rows.map_or(Ok(Future::default()), |rows| first_rows(rows, steps))?;
         let calendar = sequence.times.as_ref().and_then(Calendar::after);
-        let of_time = if rows.is_none() { inputs_of_time(model, sequence) } else { Vec::new() };
-        if future.times.is_none() && (model.depends_on_time() || !of_time.is_empty()) {
-            if steps > TIMED_STEPS {
+        let time_inputs = if rows.is_none() { inputs_of_time(model, sequence) } else { Vec::new() };
+        if future.times.is_none() && (model.depends_on_time() || !time_inputs.is_empty()) {
+            if steps > MAX_TIMED_STEPS {
                 let limit = format!(
-                    "for a model that depends on time, --steps has a limit of {TIMED_STEPS}"
+                    "for a model that depends on time, --steps has a limit of {MAX_TIMED_STEPS}"
                 );
                 return Err(Failure::usage(limit));
             }
             future.times = calendar.as_ref().map(|calendar| calendar.times(steps));
         }
         let times = future.times.as_ref().and_then(Times::numbers);
-        if let Some(times) = times.filter(|_| !of_time.is_empty()) {
-            let value = |step: usize, at: usize| of_time[at].1(times[step]).unwrap_or(f64::NAN);
+        if let Some(times) = times.filter(|_| !time_inputs.is_empty()) {
+            let value = |step: usize, at: usize| time_inputs[at].1(times[step]).unwrap_or(f64::NAN);
             future.inputs = Covariates {
-                names: Names::new(of_time.iter().map(|(name, _)| name)),
-                values: Matrix::from_fn(times.len(), of_time.len(), value),
+                names: Names::new(time_inputs.iter().map(|(name, _)| name)),
+                values: Matrix::from_fn(times.len(), time_inputs.len(), value),
             };
         }
         Ok(Horizon { steps, future, calendar })
@@ -148,7 +153,7 @@ impl Futures {
 /// A function of a step's time.
 type TimePart = fn(f64) -> Option<f64>;
 
-/// The time itself, and then the parts of a date that tables have columns for.
+/// The time itself, and then the parts of a date that a table may hold as columns.
 const TIME_PARTS: [TimePart; 8] = [
     Some,
     |days| Some(data::seconds_since_midnight(days) / 86_400.0),
@@ -160,20 +165,20 @@ const TIME_PARTS: [TimePart; 8] = [
     |days| Some(date_of(days)?.year().into()),
 ];
 
-/// The inputs that follow from the time at every step, such as `hour` in `cos(hour, 24)`. Their
-/// future is known.
+/// The inputs that equal a function of the time at every step, such as `hour` in `cos(hour, 24)`.
+/// Their future values can be computed.
 fn inputs_of_time(model: &Model, sequence: &Sequence) -> Vec<(String, TimePart)> {
     let part_of = |name: String| {
         let (covariates, times) = (sequence.covariates.as_ref()?, sequence.times.as_ref()?);
         let (at, numbers) = (covariates.position(&name)?, times.numbers()?);
         let known = || covariates.values.column(at).zip(numbers).filter(|it| !it.0.is_nan());
-        // A constant could equal a part by chance.
+        // A constant column could match a part by coincidence.
         let first = known().next()?.0;
         known().find(|it| it.0 != first)?;
         let parts = if are_dates(times) { &TIME_PARTS[..] } else { &TIME_PARTS[..1] };
-        let mut fitting =
+        let mut matching =
             parts.iter().filter(|part| known().all(|(value, &time)| part(time) == Some(value)));
-        Some((name, *fitting.next()?))
+        Some((name, *matching.next()?))
     };
     model.inputs().into_iter().flatten().filter_map(part_of).collect()
 }
@@ -181,7 +186,9 @@ fn inputs_of_time(model: &Model, sequence: &Sequence) -> Vec<(String, TimePart)>
 fn first_rows(rows: &Sequence, steps: usize) -> Result<Future> {
     if rows.len() < steps {
         let has = counted(rows.len(), "row");
-        return Err(Failure::input(format!("--future has {has}, and {steps} steps are wanted")));
+        return Err(Failure::input(format!(
+            "--future has {has}, but {steps} steps were requested"
+        )));
     }
     let Sequence { covariates, times, .. } = rows.slice(0..steps);
     Ok(Future { inputs: covariates.unwrap_or_default(), times })

@@ -1,4 +1,4 @@
-//! Reading what a command works on, and keeping the command from writing over it.
+//! Reading a command's model and data, and checking that its output does not overwrite them.
 
 use std::fs;
 use std::io;
@@ -11,14 +11,14 @@ use super::{Failure, Result};
 use crate::files::data::{self, Data, Source, Target};
 use crate::files::{self, Fault, ModelFile};
 
-/// Opens a MODEL argument, and passes on what there is to say of it.
+/// Opens a MODEL argument, and prints the reader's notes.
 pub fn open_model(argument: &Path) -> Result<ModelFile> {
     let file = ModelFile::open(argument)?;
     note(&file.notes);
     Ok(file)
 }
 
-/// Whether a path that stands where a model could is plainly data.
+/// Whether `path` is `-`, or has the extension of a data file.
 pub fn looks_like_data(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     path == "-"
@@ -27,7 +27,7 @@ pub fn looks_like_data(path: &Path) -> bool {
 }
 
 impl Feed {
-    /// Reads every source, of which there must be one.
+    /// Reads all the sources. There must be at least one.
     pub fn read(&self, target: Target) -> Result<Data> {
         let progress = Progress::start("reading");
         let data = data::read(&self.sources, target, &self.options, &mut |read| {
@@ -35,7 +35,8 @@ impl Feed {
             true
         });
         drop(progress);
-        // A missing file with no extension may well be a value, typed in the wrong place.
+        // A missing file with no extension is probably an observation that was typed without
+        // `--obs`.
         let data = data.map_err(files::Error::from).map_err(|error| {
             let is_bare = error.file.as_ref().is_some_and(|name| !name.contains(['.', '/']));
             match error.fault {
@@ -49,7 +50,7 @@ impl Feed {
         Ok(data)
     }
 
-    /// The one source that `flag` reads as it arrives.
+    /// The single source that `flag` reads as a stream.
     pub fn stream(&self, flag: &str) -> Result<&Source> {
         match &self.sources[..] {
             [source] => Ok(source),
@@ -58,17 +59,17 @@ impl Feed {
     }
 }
 
-/// The error for a command that was given no data, by a model that has none of its own.
+/// The error for when no data is given and the model has no observations.
 pub fn no_data(model: &Path) -> Failure {
     let error = files::Error::new("there is no data, and the model has no `observations`");
     error.in_file(model.display()).mend("add a data file, `-` for standard input, or --obs").into()
 }
 
-/// Fails if writing `output` would destroy one of the `inputs`, or could not be done at all.
-/// A long run asks first, so that it is not in vain.
+/// Fails if `output` is one of the `inputs`, or cannot be written. Commands call this before they
+/// start long work.
 pub fn check_output(output: &Path, inputs: &[Source]) -> Result<()> {
     let target = fs::canonicalize(output).ok();
-    // Merely opening a pipe or a device may have effects.
+    // Opening a pipe or a device may have side effects, so those are not tested.
     if target.as_ref().is_some_and(|target| !target.is_file() && !target.is_dir()) {
         return Ok(());
     }
@@ -81,6 +82,7 @@ pub fn check_output(output: &Path, inputs: &[Source]) -> Result<()> {
         let error = files::Error::new("it is an input, and would be replaced");
         return Err(error.in_file(output.display()).mend("give the output another name").into());
     }
+    // A save that is aborted at once tests the path, and leaves any existing file unchanged.
     match files::save(output, |_| Err(io::ErrorKind::Interrupted.into())) {
         Err(error) if error.fault != Fault::Io(io::ErrorKind::Interrupted) => Err(error.into()),
         _ => Ok(()),

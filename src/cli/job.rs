@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::failure::{describe_impossible, note};
+use super::failure::{Impossibility, note};
 use super::flags::{Feed, Inputs};
 use super::input::{no_data, open_model};
 use super::progress::Progress;
@@ -11,8 +11,8 @@ use crate::engine::{Engine, EngineError, Score, Watch};
 use crate::files::data::{Data, KeptColumns, Source, Target};
 use crate::model::{Frozen, Model, Reading, Sequence, Values, counted};
 
-/// The most impossible sequences that get a note each.
-const NOTED: usize = 5;
+/// The most impossible sequences that are reported one by one.
+const MAX_NOTES: usize = 5;
 
 pub struct Job {
     pub engine: Engine,
@@ -22,18 +22,20 @@ pub struct Job {
     pub impossible: Vec<Impossible>,
     /// The titles of the columns of values, if they have any.
     pub columns: Vec<String>,
-    /// The numbers that the model file says are frozen.
+    /// The parameters that the model file lists as frozen.
     pub frozen: Frozen,
-    /// The names of the data's sources. There are none if it is the model's own.
+    /// The names of the data's sources. Empty if the data is the model's own observations.
     pub sources: Vec<String>,
-    /// How it was read, and what the reader had to say.
+    /// The options with which the data was read.
     pub reading: Reading,
+    /// The reader's notes.
     pub notes: Vec<String>,
-    /// If they were asked for, the cells of each sequence's rows, by its position in the input.
+    /// Under `--keep`, the input's columns for each sequence, by its position in the input.
     pub kept: Vec<KeptColumns>,
     /// For each sequence in `data`, its position in the input.
     positions: Vec<usize>,
-    /// How each step of the model's `unknown` symbol was really spelled, by position and step.
+    /// The original text of each step that was read as the model's `unknown` symbol, by position in
+    /// the input and step.
     unseen: HashMap<(usize, usize), String>,
 }
 
@@ -42,7 +44,7 @@ pub struct Impossible {
     pub sequence: Sequence,
     /// Its position in the input.
     pub position: usize,
-    /// The first step that no path explains.
+    /// The first step at which every path has probability zero.
     pub step: usize,
 }
 
@@ -56,21 +58,24 @@ pub enum Item<'a> {
 
 impl Inputs {
     pub fn load(self) -> Result<Job> {
-        self.load_asking(|_, _| Ok(()))
+        self.load_with(|_, _| Ok(()))
     }
 
-    /// Like [`Inputs::load`]. Once the model is open, `ask` may ask for more of the data.
-    pub fn load_asking(self, ask: impl FnOnce(&Model, &mut Feed) -> Result<()>) -> Result<Job> {
+    /// Like [`Inputs::load`]. Once the model is open, `adjust` may change how the data is read.
+    pub fn load_with(self, adjust: impl FnOnce(&Model, &mut Feed) -> Result<()>) -> Result<Job> {
         let path = self.model.clone();
-        let job = self.load_with(ask)?;
+        let job = self.load_optional_data(adjust)?;
         if job.data.is_empty() { Err(no_data(&path)) } else { Ok(job) }
     }
 
-    /// Like [`Inputs::load_asking`], for a command that can do without data.
-    pub fn load_with(self, ask: impl FnOnce(&Model, &mut Feed) -> Result<()>) -> Result<Job> {
+    /// Like [`Inputs::load_with`], but having no data is not an error.
+    pub fn load_optional_data(
+        self,
+        adjust: impl FnOnce(&Model, &mut Feed) -> Result<()>,
+    ) -> Result<Job> {
         let mut feed = self.flags.feed(self.data)?;
         let file = open_model(&self.model)?;
-        ask(&file.model, &mut feed)?;
+        adjust(&file.model, &mut feed)?;
         if feed.sources.is_empty() {
             return Ok(Job { frozen: file.frozen, ..Job::new(file.model, file.observations) });
         }
@@ -97,7 +102,7 @@ impl Inputs {
     }
 }
 
-/// Takes the impossible sequences out of `data`, with a note. It fails if no other would be left.
+/// Removes the impossible sequences from `data`, with a note. Fails if all are impossible.
 pub fn remove_impossible(data: &mut Vec<Sequence>, scores: &[Score]) -> Result<Vec<Impossible>> {
     if let [Score { impossible_at: Some(step), .. }, ..] = *scores
         && scores.iter().all(|score| score.impossible_at.is_some())
@@ -111,11 +116,12 @@ pub fn remove_impossible(data: &mut Vec<Sequence>, scores: &[Score]) -> Result<V
             None => data.push(sequence),
         }
     }
-    note(impossible.iter().take(NOTED).map(|Impossible { sequence, position, step }| {
-        let (cause, advice) = describe_impossible(sequence, Some(*position), 0, *step);
+    note(impossible.iter().take(MAX_NOTES).map(|Impossible { sequence, position, step }| {
+        let Impossibility { cause, advice } =
+            Impossibility::new(sequence, Some(*position), 0, *step);
         format!("{cause}, and is left out; {advice}")
     }));
-    note((impossible.len() > NOTED).then(|| {
+    note((impossible.len() > MAX_NOTES).then(|| {
         let count = counted(impossible.len(), "sequence");
         format!("in all, {count} have probability zero; `hmm-tui score` lists them")
     }));
@@ -123,7 +129,7 @@ pub fn remove_impossible(data: &mut Vec<Sequence>, scores: &[Score]) -> Result<V
 }
 
 impl Job {
-    fn new(model: Model, data: Vec<Sequence>) -> Self {
+    pub fn new(model: Model, data: Vec<Sequence>) -> Self {
         Self {
             engine: Engine::new(model),
             positions: (0..data.len()).collect(),
@@ -139,7 +145,7 @@ impl Job {
         }
     }
 
-    /// What the data had at `step` of sequence `index`, if the model has never seen it.
+    /// The original text at `step` of sequence `index`, if it was read as the `unknown` symbol.
     #[inline]
     pub fn unseen(&self, index: usize, step: usize) -> Option<&str> {
         self.unseen.get(&(self.positions[index], step)).map(String::as_str)
@@ -171,7 +177,8 @@ impl Job {
         }
     }
 
-    /// The index in `data` of the sequence that `--sequence` names, if that is possible.
+    /// The index in `data` of the sequence at `position` in the input, as chosen by `--sequence`.
+    /// Fails if there is none, or if it was removed as impossible.
     pub fn index_of(&self, position: usize) -> Result<usize> {
         match self.item(position) {
             _ if position >= self.count() => {
@@ -183,40 +190,45 @@ impl Job {
             }
             Item::Possible(index) => Ok(index),
             Item::Impossible(Impossible { sequence, step, .. }) => {
-                let (cause, advice) = describe_impossible(sequence, Some(position), 0, *step);
-                Err(Failure::advised(cause, advice))
+                Err(Impossibility::new(sequence, Some(position), 0, *step).into())
             }
         }
     }
 
-    /// Does `work`, which goes over the data about `passes` times, and shows its progress.
+    /// Runs `work`, which makes about `passes` passes over the data, with a progress bar.
     pub fn run<T>(
         &self,
-        doing: &'static str,
+        activity: &'static str,
         passes: usize,
         work: impl FnOnce(&Engine) -> Result<T, EngineError>,
     ) -> Result<T> {
-        self.watched(doing, passes, work).map_err(|error| Failure::of_engine(error, &self.data))
+        self.with_progress(activity, passes, work)
+            .map_err(|error| Failure::of_engine(error, &self.data))
     }
 
-    fn watched<T>(&self, doing: &'static str, passes: usize, work: impl FnOnce(&Engine) -> T) -> T {
+    fn with_progress<T>(
+        &self,
+        activity: &'static str,
+        passes: usize,
+        work: impl FnOnce(&Engine) -> T,
+    ) -> T {
         let watch = Watch::default();
-        let _progress = Progress::following(doing, watch.clone(), passes * self.steps());
+        let _progress = Progress::following(activity, watch.clone(), passes * self.steps());
         work(&self.engine.watching(watch))
     }
 
-    /// Like [`Job::run`], for work that conditions on the data. If some sequences are impossible, it
-    /// is done again without them. Usually none is, so the data is not scored first.
+    /// Like [`Job::run`], for work that conditions on the data. If some sequences are impossible,
+    /// it is repeated without them. That is rare, so the data is not scored first.
     pub fn run_on_possible<T>(
         &mut self,
-        doing: &'static str,
+        activity: &'static str,
         passes: usize,
         work: impl Fn(&Engine, &[Sequence]) -> Result<T, EngineError>,
     ) -> Result<T> {
-        match self.watched(doing, passes, |engine| work(engine, &self.data)) {
+        match self.with_progress(activity, passes, |engine| work(engine, &self.data)) {
             Err(EngineError::Impossible { .. }) => {
                 self.keep_possible()?;
-                self.run(doing, passes, |engine| work(engine, &self.data))
+                self.run(activity, passes, |engine| work(engine, &self.data))
             }
             other => Ok(other?),
         }
@@ -226,7 +238,7 @@ impl Job {
         self.run("scoring", 1, |engine| engine.score(&self.data))
     }
 
-    /// Moves the sequences that cannot be conditioned on to [`Job::impossible`].
+    /// Moves the sequences of probability zero to [`Job::impossible`].
     pub fn keep_possible(&mut self) -> Result<()> {
         let scores = self.scores()?;
         let mut is_possible = scores.iter().map(|score| score.impossible_at.is_none());

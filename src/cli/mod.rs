@@ -43,7 +43,7 @@ struct Arguments {
     explore: Explore,
 }
 
-/// Does what the program's arguments say. The status is 1 for bad input, and 2 for bad usage.
+/// Runs the command line. The exit status is 1 for bad input, and 2 for bad usage.
 pub fn run() -> ExitCode {
     execute().map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
@@ -55,8 +55,8 @@ fn execute() -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
     let pool = match command {
         None => pool.start_handler(|_| crate::tui::give_way()),
-        // This thread works too, which spares it a sleep and a waking at every pass. It cannot be
-        // the only one, since it may be waiting for a stream's reader.
+        // The calling thread joins the pool, which saves a sleep and a wake-up at every pass. It
+        // cannot be the only worker, since it may block on a stream's reader.
         Some(_) if threads > 1 => pool.use_current_thread(),
         Some(_) => pool,
     };
@@ -71,7 +71,8 @@ fn execute() -> Result<()> {
     }
 }
 
-/// A misspelt command would otherwise be taken for a file, and its flags for mistakes.
+/// Fails if the first argument is a word that names no command, model or file. The parser would
+/// take a misspelt command for a file, and then report its flags as unknown.
 fn refuse_misspelt_command(word: &OsStr) -> Result<()> {
     let is_bare = |word: &&str| word.bytes().all(|byte| byte.is_ascii_alphabetic());
     let Some(word) = word.to_str().filter(is_bare) else { return Ok(()) };
@@ -85,13 +86,15 @@ fn refuse_misspelt_command(word: &OsStr) -> Result<()> {
     let program = Arguments::command();
     let commands = program.get_subcommands().map(clap::Command::get_name);
     let model_file = format!("{word}.toml");
-    let meant = match word {
+    let suggestion = match word {
         _ if is_file(&model_file) => Some(&model_file[..]),
         "fit" | "learn" => Some("train"),
         "viterbi" => Some("decode"),
         "forecast" => Some("predict"),
         _ => nearest(word, commands.chain(BUILT_IN.iter().map(|model| model.name))),
     };
-    let hint = meant.map(|meant| format!("; did you mean {}?", quoted(meant))).unwrap_or_default();
-    Err(Failure::usage(format!("{} is no command, model or file{hint}", quoted(word))))
+    let hint = suggestion
+        .map(|suggestion| format!("; did you mean {}?", quoted(suggestion)))
+        .unwrap_or_default();
+    Err(Failure::usage(format!("{} is not a command, a model or a file{hint}", quoted(word))))
 }

@@ -1,26 +1,30 @@
-//! Writing a result to a file that the user has named.
+//! Writing a result to the file that `-o` names, or to standard output.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::flag;
 
 use super::Result;
-use super::flags::Feed;
-use super::input::check_output;
-use crate::files::{self, data::Source};
+use super::report::print;
+use crate::files;
 
-/// Fails if writing `path` would replace the data or one of the `others`, or could not be done.
-pub fn check(path: &Path, feed: &Feed, others: &[PathBuf]) -> Result<()> {
-    let inputs = feed.sources.iter().cloned().chain(others.iter().cloned().map(Source::File));
-    check_output(path, &Vec::from_iter(inputs))
+/// Calls `write` with the file at `path`, or with standard output if there is no path.
+pub fn write_to(
+    path: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    match path {
+        Some(path) => save(path, write),
+        None => print(|out| Ok(write(out)?)),
+    }
 }
 
-/// Like [`files::save`], but a signal such as Ctrl-C stops the writing, so that the temporary file is
-/// removed and any old file stays whole.
-pub fn save(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+/// Like [`files::save`], but a signal such as Ctrl-C stops the writing, so that the temporary file
+/// is removed and any existing file is unchanged.
+fn save(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let stopped = Arc::new(AtomicBool::new(false));
     // A pipe or a device has no temporary file, and a write to one may block.
     if path.metadata().ok().is_none_or(|found| found.is_file()) {
@@ -31,7 +35,7 @@ pub fn save(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -
         #[cfg(not(unix))]
         let hang_up = None;
         for signal in signal_hook::consts::TERM_SIGNALS.iter().copied().chain(hang_up) {
-            // Without a handler the signal still ends the program, so a failure is no reason to stop.
+            // Without a handler the signal still ends the program, so a failure here is ignored.
             let _ = flag::register(signal, Arc::clone(&stopped));
         }
     }

@@ -1,4 +1,4 @@
-//! A progress bar for work that turns out to be long. Only a terminal gets one.
+//! A progress bar, which appears only on a terminal and only after a delay.
 
 use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -9,35 +9,36 @@ use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::engine::Watch;
 
-/// How long work may take before it gets a bar, and how often the bar then moves.
-const PATIENCE: Duration = Duration::from_millis(300);
-const PACE: Duration = Duration::from_millis(100);
+/// The delay before the bar appears, and the interval between its redraws.
+const DELAY: Duration = Duration::from_millis(300);
+const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 
-/// The length of a bar that is told fractions.
-const WHOLE: u64 = 1000;
+/// The bar's length, to which fractions are scaled.
+const BAR_LENGTH: u64 = 1000;
 
-/// Shows progress until it is dropped, and then leaves no trace.
+/// Shows progress until it is dropped, and then clears its line.
 pub struct Progress {
     bar: ProgressBar,
-    painter: Option<(Sender<()>, JoinHandle<()>)>,
+    /// The thread that redraws the bar, which stops when the sender is dropped.
+    drawer: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
 impl Progress {
-    /// Progress that the work itself reports.
-    pub fn start(doing: &'static str) -> Self {
-        Self::new(doing, |_| {})
+    /// A bar that the caller updates with [`Progress::show`].
+    pub fn start(activity: &'static str) -> Self {
+        Self::new(activity, |_| {})
     }
 
-    /// The progress of `watch` toward about `steps`.
-    pub fn following(doing: &'static str, watch: Watch, steps: usize) -> Self {
-        Self::new(doing, move |bar| place(bar, watch.steps() as f64 / steps as f64))
+    /// A bar that shows the steps counted by `watch`, out of about `steps`.
+    pub fn following(activity: &'static str, watch: Watch, steps: usize) -> Self {
+        Self::new(activity, move |bar| set_fraction(bar, watch.steps() as f64 / steps as f64))
     }
 
-    fn new(doing: &'static str, update: impl Fn(&ProgressBar) + Send + 'static) -> Self {
-        let bar = ProgressBar::hidden().with_prefix(doing);
+    fn new(activity: &'static str, update: impl Fn(&ProgressBar) + Send + 'static) -> Self {
+        let bar = ProgressBar::hidden().with_prefix(activity);
         let (shown, (stop, stopped)) = (bar.clone(), mpsc::channel());
-        let paint = move || {
-            let mut wait = PATIENCE;
+        let draw = move || {
+            let mut wait = DELAY;
             while stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                 update(&shown);
                 let template = match shown.length() {
@@ -47,20 +48,20 @@ impl Progress {
                 if let Ok(style) = ProgressStyle::with_template(template) {
                     shown.set_style(style.progress_chars("=> "));
                 }
-                if std::mem::replace(&mut wait, PACE) == PATIENCE {
+                if std::mem::replace(&mut wait, REDRAW_INTERVAL) == DELAY {
                     shown.set_draw_target(ProgressDrawTarget::stderr());
                 }
                 shown.tick();
             }
         };
-        let painter = io::stderr().is_terminal().then(|| thread::Builder::new().spawn(paint).ok());
-        Self { bar, painter: painter.flatten().map(|thread| (stop, thread)) }
+        let drawer = io::stderr().is_terminal().then(|| thread::Builder::new().spawn(draw).ok());
+        Self { bar, drawer: drawer.flatten().map(|thread| (stop, thread)) }
     }
 
-    /// Says how much is done, if that is known, and how it is going.
+    /// Sets the fraction done, if it is known, and the message beside the bar.
     pub fn show(&self, fraction: Option<f64>, message: impl FnOnce() -> String) {
-        if self.painter.is_some() {
-            fraction.into_iter().for_each(|fraction| place(&self.bar, fraction));
+        if self.drawer.is_some() {
+            fraction.into_iter().for_each(|fraction| set_fraction(&self.bar, fraction));
             self.bar.set_message(message());
         }
     }
@@ -70,15 +71,15 @@ impl Progress {
     }
 }
 
-fn place(bar: &ProgressBar, fraction: f64) {
-    bar.set_length(WHOLE);
-    // Totals are estimates, and a full bar would claim that the work is over.
-    bar.set_position((fraction.min(0.99) * WHOLE as f64) as u64);
+fn set_fraction(bar: &ProgressBar, fraction: f64) {
+    bar.set_length(BAR_LENGTH);
+    // Totals are estimates, so the bar stops short of 100%.
+    bar.set_position((fraction.min(0.99) * BAR_LENGTH as f64) as u64);
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        if let Some((stop, thread)) = self.painter.take() {
+        if let Some((stop, thread)) = self.drawer.take() {
             drop(stop);
             let _ = thread.join();
             self.bar.finish_and_clear();

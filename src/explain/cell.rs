@@ -8,17 +8,17 @@ use crate::model::{Model, choices};
 choices! {
     /// One of the tables that the recursions fill.
     Quantity {
-        /// P(the data so far, the state).
+        /// αₜ(i) = P(o₁…oₜ, qₜ = i).
         Alpha = "alpha",
-        /// P(the data to come | the state).
+        /// βₜ(i) = P(oₜ₊₁…o_T | qₜ = i).
         Beta = "beta",
-        /// P(the state | all the data).
+        /// γₜ(i) = P(qₜ = i | O).
         Gamma = "gamma",
-        /// P(the state | the data so far).
+        /// The filtered probability, P(qₜ = i | o₁…oₜ).
         Filter = "filter",
-        /// The probability of the best path to the state.
+        /// δₜ(i): the joint probability of o₁…oₜ and the best path that ends in state i.
         Delta = "delta",
-        /// P(the state, the next state | all the data).
+        /// ξₜ(i, j) = P(qₜ = i, qₜ₊₁ = j | O).
         Xi = "xi",
     }
 }
@@ -26,7 +26,7 @@ choices! {
 choices! {
     /// How the numbers of the trellis are written.
     Numbers {
-        /// As they are, however small.
+        /// Unscaled, however small.
         Plain = "plain",
         /// Divided so that each step sums to 1.
         Scaled = "scaled",
@@ -36,7 +36,8 @@ choices! {
 }
 
 impl Numbers {
-    /// `value` to `digits` significant digits, or its logarithm. Scaling is done before this.
+    /// Formats `value`, or its logarithm, to `digits` significant digits. Any scaling must already
+    /// be done.
     pub fn write(self, value: Wide, digits: usize) -> String {
         if self != Self::Log {
             return significant(value, digits);
@@ -47,12 +48,12 @@ impl Numbers {
         significant(ln, digits.max(whole + 2).min(16))
     }
 
-    /// The sign that multiplies.
+    /// The operator for a product, which is + for logarithms.
     pub fn times(self) -> &'static str {
         if self == Self::Log { "+" } else { "×" }
     }
 
-    /// The sign that divides.
+    /// The operator for a quotient, which is − for logarithms.
     pub fn over(self) -> &'static str {
         if self == Self::Log { "−" } else { "÷" }
     }
@@ -70,17 +71,18 @@ impl Quantity {
         format!("{}{prime}{}", self.letter(), subscript(step + 1))
     }
 
-    /// Whether each step already sums to 1. Such a quantity is not defined on impossible data.
+    /// Whether it is a conditional probability, which sums to 1 at each step and is undefined on
+    /// impossible data.
     pub fn is_share(self) -> bool {
         matches!(self, Self::Gamma | Self::Filter | Self::Xi)
     }
 
-    /// The cell of one state.
+    /// The cell at `step` and `state`. For ξ, the next state is state 0.
     pub fn at(self, step: usize, state: usize) -> Cell {
         Cell { quantity: self, step, state, to: 0 }
     }
 
-    /// What a step's plain values are divided by to give `numbers`.
+    /// The divisor of the values at `step`: their sum if they are to be scaled, and otherwise 1.
     pub fn scale(self, trellis: &Trellis, step: usize, numbers: Numbers) -> Wide {
         if numbers != Numbers::Scaled || self.is_share() {
             return Wide::ONE;
@@ -89,24 +91,33 @@ impl Quantity {
         states.map(|state| self.at(step, state).value(trellis)).sum()
     }
 
-    /// Each state's value at `step`, scaled if `numbers` says so. For ξ it is N×N, row by row.
+    /// Each state's value at `step`, scaled if `numbers` is `Scaled`. For ξ it is N×N, row by row.
     pub fn column(self, trellis: &Trellis, step: usize, numbers: Numbers) -> Vec<Wide> {
-        let states = trellis.engine().model().states.len();
-        let (width, scale) =
-            (if self == Self::Xi { states } else { 1 }, self.scale(trellis, step, numbers));
-        let cell = |at| Cell { quantity: self, step, state: at / width, to: at % width };
-        (0..states * width).map(|at| cell(at).value(trellis) / scale).collect()
+        let (model, scale) = (trellis.engine().model(), self.scale(trellis, step, numbers));
+        self.cells(model, step).map(|cell| cell.value(trellis) / scale).collect()
+    }
+
+    /// The cells of `step`, in the order of the states. For ξ there are N×N, row by row.
+    pub fn cells(self, model: &Model, step: usize) -> impl Iterator<Item = Cell> + use<> {
+        let states = model.states.len();
+        let width = if self == Self::Xi { states } else { 1 };
+        (0..states * width).map(move |at| Cell {
+            quantity: self,
+            step,
+            state: at / width,
+            to: at % width,
+        })
     }
 }
 
 /// One number of the trellis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cell {
-    /// The table.
+    /// The table that it belongs to.
     pub quantity: Quantity,
-    /// The step.
+    /// The step t, from 0.
     pub step: usize,
-    /// The state.
+    /// The state at step t.
     pub state: usize,
     /// For ξ, the state at the next step, and otherwise 0.
     pub to: usize,

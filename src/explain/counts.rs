@@ -1,4 +1,4 @@
-//! What each step adds to the two sums whose ratio re-estimates an entry.
+//! Each step's contribution to the numerator and the denominator of a Baum-Welch update.
 
 use super::statistic::Statistic;
 use super::{Cell, Factor, Input, Quantity, Term, observation};
@@ -6,38 +6,41 @@ use crate::engine::{Checkpoints, Engine, EngineError, Trellis};
 use crate::model::{Entry, Model, Section, Sequence, Table};
 
 /// The most steps that are listed, and the most cells of the trellis that are kept for them.
-const MOST_STEPS: usize = 1000;
-const MOST_CELLS: usize = 1 << 18;
-/// A mixture's components are evaluated again for every step listed.
-const MOST_MIXED: usize = 64;
+const MAX_STEPS: usize = 1000;
+const MAX_CELLS: usize = 1 << 18;
+/// The limit is lower for a mixture, whose components are evaluated again at every listed step.
+const MAX_MIXTURE_STEPS: usize = 64;
 
-/// A sequence, and the trellis of all of it.
+/// A sequence with its whole trellis.
 #[derive(Clone, Debug)]
-pub(super) struct Steps {
+pub(super) struct SequenceTrellis {
     sequence: Sequence,
     trellis: Trellis,
-    /// What sets its steps apart from other sequences' in a label.
+    /// The start of each step's label, which identifies the sequence if there are several.
     prefix: String,
 }
 
-impl Steps {
-    /// Every sequence of `data`, or none if there is too much to list. Known states change the counts
-    /// in ways that a plain trellis does not show.
+impl SequenceTrellis {
+    /// Every sequence of `data`, or none if there are too many steps to list or any known states.
+    /// Those change the counts in ways that the trellis does not show.
     pub fn of(engine: &Engine, data: &[Sequence]) -> Result<Vec<Self>, EngineError> {
         let (model, len) = (engine.model(), data.iter().map(Sequence::len).sum::<usize>());
         let cells = model.states.len() * model.transitions.ages();
-        let most =
-            if Statistic::Components.table(model).is_some() { MOST_MIXED } else { MOST_STEPS };
-        if len > most.min(MOST_CELLS / cells) || data.iter().any(|one| one.labels.is_some()) {
+        let max_steps = if Statistic::Components.table(model).is_some() {
+            MAX_MIXTURE_STEPS
+        } else {
+            MAX_STEPS
+        };
+        if len > max_steps.min(MAX_CELLS / cells) || data.iter().any(|it| it.labels.is_some()) {
             return Ok(Vec::new());
         }
-        let steps = |(at, one): (usize, &Sequence)| {
+        let steps = |(at, it): (usize, &Sequence)| {
             let trellis =
-                Checkpoints::new(engine, one)?.forward_backward(engine, one, 0..one.len())?;
+                Checkpoints::new(engine, it)?.forward_backward(engine, it, 0..it.len())?;
             let prefix = if data.len() > 1 { format!("#{} ", at + 1) } else { String::new() };
-            Ok(Self { sequence: one.clone(), trellis, prefix })
+            Ok(Self { sequence: it.clone(), trellis, prefix })
         };
-        data.iter().enumerate().filter(|(_, one)| !one.is_empty()).map(steps).collect()
+        data.iter().enumerate().filter(|(_, it)| !it.is_empty()).map(steps).collect()
     }
 
     fn model(&self) -> &Model {
@@ -52,8 +55,9 @@ impl Steps {
         (0..self.sequence.len()).any(|step| self.sequence.values.is_gap(step))
     }
 
-    /// Whether the counts of `table` are sums over the trellis. They are not for durations, whose last
-    /// stay is completed, for tied spreads, or where correlated columns fill in each other's gaps.
+    /// Whether the counts of `table` are sums over the trellis. They are not for durations, where
+    /// the censored last stay is imputed; for shared parameters; or for correlated columns with
+    /// partly missing rows.
     pub fn can_list(&self, table: Table, statistic: Statistic) -> bool {
         let values = &self.sequence.values;
         let is_partial = |step| values.lacks_any(step) && !values.is_gap(step);
@@ -69,7 +73,8 @@ impl Steps {
         }
     }
 
-    /// A term for each step that counts toward `entry`. A spread is taken about the state's `means`.
+    /// A term for each step that contributes to `entry`. Deviations are taken from the state's new
+    /// `means`.
     pub fn terms<'a>(
         &'a self,
         entry: Entry,
@@ -79,7 +84,9 @@ impl Steps {
         (0..self.sequence.len()).filter_map(move |step| {
             let (part, whole) = self.contribution(entry, statistic, step, means)?;
             let cell = match statistic {
-                Statistic::Moves => Cell { to: entry.column, ..Quantity::Xi.at(step, entry.state) },
+                Statistic::Transitions => {
+                    Cell { to: entry.column, ..Quantity::Xi.at(step, entry.state) }
+                }
                 _ => Quantity::Gamma.at(step, entry.state),
             };
             let mut label = format!("{}t={}", self.prefix, step + 1);
@@ -92,7 +99,8 @@ impl Steps {
         })
     }
 
-    /// What `step` adds to the numerator and the denominator, if it counts at all.
+    /// The contribution of `step` to the numerator and the denominator, or `None` if it is in
+    /// neither sum.
     fn contribution(
         &self,
         entry: Entry,
@@ -105,33 +113,34 @@ impl Steps {
         let is_last = step + 1 == self.sequence.len();
         let xi = |to| self.trellis.xi(step, state, to).to_f64();
         let only_if = |is_so: bool| Some((if is_so { gamma } else { 0.0 }, gamma));
-        let seen = self.sequence.values.numbers(step);
+        let observed = self.sequence.values.numbers(step);
         match statistic {
             Statistic::Starts => (step == 0).then_some((gamma, 1.0)),
             Statistic::Stops => only_if(is_last),
-            Statistic::Moves if is_last => model.end.as_ref().map(|_| (0.0, gamma)),
-            Statistic::Moves if model.transitions.durations().is_some() => {
+            Statistic::Transitions if is_last => model.end.as_ref().map(|_| (0.0, gamma)),
+            Statistic::Transitions if model.transitions.durations().is_some() => {
                 Some((xi(column), (0..model.states.len()).filter(|&to| to != state).map(xi).sum()))
             }
-            Statistic::Moves => Some((xi(column), gamma)),
+            Statistic::Transitions => Some((xi(column), gamma)),
             _ if self.sequence.values.is_gap(step) => None,
             Statistic::Symbols => {
-                let symbol = Some(seen[table.column().unwrap_or(0)]).filter(|it| !it.is_nan())?;
+                let symbol =
+                    Some(observed[table.column().unwrap_or(0)]).filter(|it| !it.is_nan())?;
                 only_if(symbol as usize == column)
             }
             Statistic::Components => {
-                Some((gamma * model.emissions.responsibilities(state, &seen)[column], gamma))
+                Some((gamma * model.emissions.responsibilities(state, &observed)[column], gamma))
             }
             _ => {
-                let size = seen.len().pow(if statistic == Statistic::Products { 2 } else { 1 });
-                let (component, x) = (column / size, column % seen.len());
-                let deviation = |at: usize| seen[at] - means[component * seen.len() + at];
+                let size = observed.len().pow(if statistic == Statistic::Products { 2 } else { 1 });
+                let (component, x) = (column / size, column % observed.len());
+                let deviation = |at: usize| observed[at] - means[component * observed.len() + at];
                 let value = match statistic {
                     Statistic::Squares => deviation(x) * deviation(x),
-                    Statistic::Products => deviation(x) * deviation(column % size / seen.len()),
-                    _ => seen[x],
+                    Statistic::Products => deviation(x) * deviation(column % size / observed.len()),
+                    _ => observed[x],
                 };
-                let weight = gamma * model.emissions.responsibilities(state, &seen)[component];
+                let weight = gamma * model.emissions.responsibilities(state, &observed)[component];
                 (!value.is_nan()).then_some((weight * value, weight))
             }
         }

@@ -1,16 +1,23 @@
-//! How a parameter gets its value at one step: from its base and its effects, or from exp(QΔt).
+//! How a parameter's value at one step follows from its base value and effects, or from exp(QΔt).
 
 use super::Explainer;
-use super::words::number;
+use super::notation::{number, simplify_signs};
 use crate::math::{Matrix, Wide, significant};
 use crate::model::{Entry, Link, Model, Table, listed};
 
-/// The most entries of a row, and the most terms of a series, that are written out.
-const MOST: usize = 4;
+/// The most terms of a sum that are written out. Lists of weights and covariates may have twice as
+/// many.
+const MAX_TERMS: usize = 4;
 
-/// `parts` added up, where a negative one is subtracted.
+/// `parts` written as a sum, with a minus sign before a negative part.
 fn sum(parts: impl IntoIterator<Item = String>) -> String {
-    Vec::from_iter(parts).join(" + ").replace("+ -", "− ")
+    simplify_signs(&Vec::from_iter(parts).join(" + "))
+}
+
+/// One summand of a linear predictor.
+struct Contribution {
+    text: String,
+    value: f64,
 }
 
 impl Explainer<'_> {
@@ -19,21 +26,22 @@ impl Explainer<'_> {
         self.model().term_values(self.sequence, step..step + 1).into_flat()
     }
 
-    /// The working of `entry` as it is at `step`, a line at a time, or nothing if it is constant. For a
-    /// transition, that is the move into `step`.
+    /// The lines that derive the value of `entry` at `step`. There are none if it is constant. For
+    /// a transition, `step` is the step entered.
     pub fn derivation(&self, entry: Entry, step: usize) -> Vec<String> {
-        let (model, is_move) = (self.model(), entry.table == self.model().transitions.table());
+        let (model, is_transition) =
+            (self.model(), entry.table == self.model().transitions.table());
         let has_effects = model.effects.on(entry.table).next().is_some();
-        let has_scores = is_move && self.sequence.transition_scores.is_some();
+        let has_scores = is_transition && self.sequence.transition_scores.is_some();
         match entry.table {
-            _ if step >= self.sequence.len() || is_move && step == 0 => Vec::new(),
-            Table::TransitionRates => self.interval(entry, step),
+            _ if step >= self.sequence.len() || is_transition && step == 0 => Vec::new(),
+            Table::TransitionRates => self.through_rates(entry, step),
             Table::Start
                 if model.stationary && self.trellis.engine().transitions_vary(self.sequence) =>
             {
                 let value = significant(self.start(entry.state).value, 5);
                 vec![format!(
-                    "{} = {value}, its stationary share under the transitions at step 1.",
+                    "{} = {value}, its stationary probability under the transitions at step 1.",
                     model.entry_label(entry)
                 )]
             }
@@ -44,8 +52,8 @@ impl Explainer<'_> {
         }
     }
 
-    /// Each effect on `entry` that is not 0: as it is written, and its value.
-    fn contributions(&self, entry: Entry, step: usize) -> Vec<(String, f64)> {
+    /// The nonzero effects on `entry` at `step`, and any transition score.
+    fn contributions(&self, entry: Entry, step: usize) -> Vec<Contribution> {
         let (model, terms) = (self.model(), self.terms_at(step));
         let mut parts = Vec::new();
         for effect in model.effects.on(entry.table) {
@@ -60,20 +68,21 @@ impl Explainer<'_> {
                     true => format!("({})", number(value)),
                     false => format!("({})", sum([number(value), number(-centre)])),
                 };
-                parts.push((format!("{} × {term}", number(slope)), slope * (value - centre)));
+                let text = format!("{} × {term}", number(slope));
+                parts.push(Contribution { text, value: slope * (value - centre) });
             }
         }
         if let Some(scores) =
             self.sequence.transition_scores.as_ref().filter(|_| entry.table == Table::Transitions)
         {
             let score = scores[(step - 1, entry.state * model.states.len() + entry.column)];
-            parts.push((format!("score {}", number(score)), score));
+            parts.push(Contribution { text: format!("score {}", number(score)), value: score });
         }
         parts
     }
 
     /// The terms that act on `table`, with their values: ", where temp = 23".
-    fn where_terms(&self, table: Table, step: usize) -> String {
+    fn where_clause(&self, table: Table, step: usize) -> String {
         let (model, terms) = (self.model(), self.terms_at(step));
         let each = model.effects.on(table).map(|effect| {
             match (&model.terms()[effect.term].name, terms[effect.term]) {
@@ -81,18 +90,18 @@ impl Explainer<'_> {
                 (name, value) => format!("{name} = {}", number(value)),
             }
         });
-        Some(listed(each, ", ", 2 * MOST))
+        Some(listed(each, ", ", 2 * MAX_TERMS))
             .filter(|list| !list.is_empty())
             .map_or(String::new(), |list| format!(", where {list}"))
     }
 
-    /// link⁻¹(link(base) + Σ effect × (term − centre)).
+    /// Derives `entry` as link⁻¹(link(base) + Σ effect × (term − centre)).
     fn through_link(&self, entry: Entry, step: usize) -> Vec<String> {
         let model = self.model();
         let Some(parameter) = model.parameter(entry.table) else { return Vec::new() };
         let (base, parts) = (
             number(model.get(entry)),
-            self.contributions(entry, step).into_iter().map(|part| part.0),
+            self.contributions(entry, step).into_iter().map(|part| part.text),
         );
         let working = match (parameter.definition.constraint.link(), Vec::from_iter(parts)) {
             (_, parts) if parts.is_empty() => base,
@@ -108,23 +117,25 @@ impl Explainer<'_> {
             "{} at step {} = {result}{}.",
             model.entry_label(entry),
             step + 1,
-            self.where_terms(entry.table, step)
+            self.where_clause(entry.table, step)
         )]
     }
 
-    /// Each entry of the row times e^Σ, and then the row scaled to sum to 1.
+    /// Derives a probability: each entry of its row is multiplied by exp(Σ effects), and the row is
+    /// normalised.
     fn through_simplex(&self, entry: Entry, step: usize) -> Vec<String> {
         let model = self.model();
         let weight = |entry: Entry| {
-            let exponent = self.contributions(entry, step).iter().map(|part| part.1).sum();
+            let exponent = self.contributions(entry, step).iter().map(|part| part.value).sum();
             significant(Wide::from(model.get(entry)) * Wide::from_ln(exponent), 5)
         };
-        let parts = Vec::from_iter(self.contributions(entry, step).into_iter().map(|part| part.0));
+        let parts =
+            Vec::from_iter(self.contributions(entry, step).into_iter().map(|part| part.text));
         let mut working = number(model.get(entry));
         if !parts.is_empty() {
             working += &format!(" × exp({}) = {}", sum(parts), weight(entry));
         }
-        let (label, terms) = (model.entry_label(entry), self.where_terms(entry.table, step));
+        let (label, terms) = (model.entry_label(entry), self.where_clause(entry.table, step));
         let place = if entry.table == Table::Transitions { "into" } else { "at" };
         let mut lines =
             vec![format!("{label} {place} step {} has the weight {working}{terms}.", step + 1)];
@@ -135,7 +146,7 @@ impl Explainer<'_> {
                 }
                 _ => model.at(&self.terms_at(step)).get(entry),
             };
-            let weights = listed(row.into_iter().map(weight), " + ", 2 * MOST);
+            let weights = listed(row.into_iter().map(weight), " + ", 2 * MAX_TERMS);
             lines.push(format!(
                 "Scaled so that its row sums to 1: {} ÷ ({weights}) = {}.",
                 weight(entry),
@@ -145,8 +156,9 @@ impl Explainer<'_> {
         lines
     }
 
-    /// The entry of exp(QΔt), or the density of entering an exact state.
-    fn interval(&self, entry: Entry, step: usize) -> Vec<String> {
+    /// Derives a transition in continuous time: an entry of exp(QΔt), or the density of entering an
+    /// `exact` state.
+    fn through_rates(&self, entry: Entry, step: usize) -> Vec<String> {
         let Entry { state: from, column: to, .. } = entry;
         let current = self.model().at(&self.terms_at(step));
         let times = self.sequence.times.as_ref().and_then(|times| times.numbers());
@@ -163,10 +175,11 @@ impl Explainer<'_> {
                 format!("{} × {}", number(over[(from, last)]), number(rates.matrix[(last, to)]))
             });
             vec![format!(
-                "{subject} is a density, as its time is exact: Σₖ exp(QΔt)({}, k) · q(k → {}) = {} = {value}, with Δt = {}.",
+                "{subject} is a density, as its time is exact: Σₖ exp(QΔt)({}, k) · q(k → {}) \
+                 = {} = {value}, with Δt = {}.",
                 self.name(from),
                 self.name(to),
-                listed(terms, " + ", MOST),
+                listed(terms, " + ", MAX_TERMS),
                 number(elapsed)
             )]
         } else {
@@ -179,7 +192,8 @@ impl Explainer<'_> {
                     number(elapsed)
                 ),
                 format!(
-                    "That entry of I + QΔt + (QΔt)²/2 + … is {series} + …, where each row of Q sums to 0."
+                    "That entry of I + QΔt + (QΔt)²/2 + … is {series} + …, \
+                     where each row of Q sums to 0."
                 ),
             ]
         };
@@ -197,7 +211,7 @@ fn series(model: &Model, from: usize, to: usize, elapsed: f64) -> impl Iterator<
         if i == j { -rates.row(i).iter().sum::<f64>() } else { rates[(i, j)] }
     });
     let mut row: Vec<f64> = (0..states).map(|state| f64::from(state == from)).collect();
-    (1..=MOST).map(move |power| {
+    (1..=MAX_TERMS).map(move |power| {
         let term = row[to];
         let next = |j| {
             row.iter().zip(generator.column(j)).map(|(x, q)| x * q).sum::<f64>() * elapsed

@@ -1,14 +1,14 @@
-//! The factor b, and what a gap would probably have shown.
+//! The emission factor b, and the imputed value of a missing observation.
 
-use super::words::spelled;
-use super::{Explainer, Factor, Input, Named, observation, subscript};
+use super::notation::datum_text;
+use super::{Explainer, Factor, Input, NamedFactor, observation, subscript};
 use crate::math::{Wide, largest, significant};
 use crate::model::{Entry, Model, Observation, Section, Table, listed};
 
 /// The most symbols or columns that one sentence names.
-const MOST: usize = 4;
+const MAX_LISTED: usize = 4;
 /// The most entries that are listed from one row, which may hold millions of covariances.
-const MOST_ENTRIES: usize = 256;
+const MAX_ENTRIES: usize = 256;
 
 impl Explainer<'_> {
     pub(super) fn emission(&self, step: usize, state: usize) -> Factor {
@@ -22,12 +22,12 @@ impl Explainer<'_> {
         }
     }
 
-    pub(super) fn emission_factor(&self, step: usize, state: usize) -> Named {
+    pub(super) fn emission_factor(&self, step: usize, state: usize) -> NamedFactor {
         let label = self.emission_label(step, self.name(state));
-        Named { label, factor: self.emission(step, state) }
+        NamedFactor { label, factor: self.emission(step, state) }
     }
 
-    /// The model's numbers that `input` is made of.
+    /// The model's entries that `input` is computed from.
     pub fn entries(&self, input: Input) -> Vec<Entry> {
         let (step, state) = match input {
             Input::Entry(entry) => return vec![entry],
@@ -40,21 +40,21 @@ impl Explainer<'_> {
             let symbol = self.sequence.values.number(step, 0) as usize;
             return Vec::from_iter(model.emission_matrix().map(|table| table.at(state, symbol)));
         }
-        // Of a categorical column, only the probability of the symbol that was seen counts.
-        let places = |table: Table| match table
+        // A categorical column uses only the probability of the observed symbol.
+        let columns = |table: Table| match table
             .column()
             .map(|column| self.sequence.values.number(step, column))
         {
-            Some(seen) if seen.is_nan() => 0..0,
-            Some(seen) if model.width(table) > 1 => seen as usize..seen as usize + 1,
+            Some(observed) if observed.is_nan() => 0..0,
+            Some(observed) if model.width(table) > 1 => observed as usize..observed as usize + 1,
             _ => 0..model.width(table),
         };
-        let row = |table: Table| places(table).map(move |at| table.at(state, at));
-        tables.flat_map(|table| row(table).take(MOST_ENTRIES)).collect()
+        let row = |table: Table| columns(table).map(move |at| table.at(state, at));
+        tables.flat_map(|table| row(table).take(MAX_ENTRIES)).collect()
     }
 
-    /// How b is worked out, a sentence at a time: its value, each column's formula, and the
-    /// parameters that depend on the step. It is empty if b is just an entry of B.
+    /// Sentences that derive b: its value, each column's formula, and the parameters that depend on
+    /// the step. There are none if b is just an entry of B.
     pub fn emission_notes(&self, step: usize, state: usize) -> Vec<String> {
         if self.sequence.values.is_gap(step) {
             return Vec::new();
@@ -63,18 +63,18 @@ impl Explainer<'_> {
         let columns = 0..base.emissions.columns().unwrap_or(1);
         if columns.clone().all(|column| base.lacks_term(column, &terms)) {
             return vec![format!(
-                "A term is missing at step {}, so its observation is a gap and b is 1.",
+                "A covariate is missing at step {}, so the observation is ignored and b is 1.",
                 step + 1
             )];
         }
         let mut notes = Vec::new();
-        if let Observation::Numbers(mut seen) = self.sequence.values.get(step) {
+        if let Observation::Numbers(mut observed) = self.sequence.values.get(step) {
             columns
                 .filter(|&column| base.lacks_term(column, &terms))
-                .for_each(|column| seen[column] = f64::NAN);
+                .for_each(|column| observed[column] = f64::NAN);
             let model = base.at(&terms);
-            notes.extend(self.emission_value(&model, step, state, &seen));
-            notes.extend(formulas(&model, state, &seen));
+            notes.extend(self.emission_value(&model, step, state, &observed));
+            notes.extend(formulas(&model, state, &observed));
         }
         let entries = if base.effects.is_empty() {
             Vec::new()
@@ -82,45 +82,45 @@ impl Explainer<'_> {
             self.entries(Input::Emission { step, state })
         };
         let derivations = entries.into_iter().map(|entry| self.derivation(entry, step));
-        notes.extend(derivations.filter(|lines| !lines.is_empty()).take(MOST).flatten());
+        notes.extend(derivations.filter(|lines| !lines.is_empty()).take(MAX_LISTED).flatten());
         notes
     }
 
-    /// b as the likelihood of `seen` under `model`, which has the parameters of `step`.
+    /// b as the likelihood of `observed` under `model`, which has the parameters of `step`.
     fn emission_value(
         &self,
         model: &Model,
         step: usize,
         state: usize,
-        seen: &[f64],
+        observed: &[f64],
     ) -> Option<String> {
         let b = self.emission_factor(step, state);
-        let working = model.emissions.working(state, seen)?;
+        let working = model.emissions.working(state, observed)?;
         let remark = match model.emissions.is_density() {
             true if b.factor.value > Wide::ONE => ": a density, so it may exceed 1",
             true => ", a density",
             false => "",
         };
-        let partial = seen.iter().any(|value| value.is_nan());
-        let rest = if partial { " Only the columns that were seen count." } else { "" };
+        let partial = observed.iter().any(|value| value.is_nan());
+        let rest = if partial { " Only the observed columns are used." } else { "" };
         Some(format!("{} = {working} = {}{remark}.{rest}", b.label, significant(b.factor.value, 5)))
     }
 
-    /// What was probably there, if something is missing at `step`.
+    /// A sentence with the imputed value, if a value is missing at `step`.
     pub fn gap_note(&self, step: usize) -> Option<String> {
-        let guess = self.trellis.completion(self.sequence, step)?;
-        let guess = describe(self.model(), &guess);
-        let note = format!("Given all the rest, the ? at step {} is {guess}.", step + 1);
+        let imputed = self.trellis.completion(self.sequence, step)?;
+        let imputed = describe(self.model(), &imputed);
+        let note = format!("Given all the rest, the ? at step {} is {imputed}.", step + 1);
         (!self.likelihood(step).is_zero()).then_some(note)
     }
 }
 
-/// The formula of each column's factor, unless a covariance matrix joins the columns.
-fn formulas(model: &Model, state: usize, seen: &[f64]) -> Vec<String> {
-    let are_joined = seen.len() > 1 && model.covariance_side().is_some();
+/// The formula of each column's factor, unless the columns have a full covariance matrix.
+fn formulas(model: &Model, state: usize, observed: &[f64]) -> Vec<String> {
+    let are_correlated = observed.len() > 1 && model.covariance_side().is_some();
     let formula = |(column, &value): (usize, &f64)| {
         let marginal = model.emissions.marginal(state, column).filter(|_| !value.is_nan())?;
-        let of = if seen.len() > 1 {
+        let of = if observed.len() > 1 {
             format!("For {}, that", model.data_column(column))
         } else {
             "That".into()
@@ -131,14 +131,20 @@ fn formulas(model: &Model, state: usize, seen: &[f64]) -> Vec<String> {
                 .then(|| format!("{of} is z, the probability of exactly 0.")),
         }
     };
-    seen.iter().enumerate().filter(|_| !are_joined).filter_map(formula).take(MOST).collect()
+    observed
+        .iter()
+        .enumerate()
+        .filter(|_| !are_correlated)
+        .filter_map(formula)
+        .take(MAX_LISTED)
+        .collect()
 }
 
 /// The likeliest symbols with their probabilities, or else the expected numbers.
 pub fn describe(model: &Model, expected: &[f64]) -> String {
     let Some(symbols) = model.symbols() else {
-        let each = |(at, &value)| spelled(model.emissions.column_kind(at).read(value), 5);
-        let values = listed(expected.iter().enumerate().map(each), ", ", MOST);
+        let each = |(at, &value)| datum_text(model.emissions.column_kind(at).read(value), 5);
+        let values = listed(expected.iter().enumerate().map(each), ", ", MAX_LISTED);
         return if expected.len() == 1 {
             format!("about {values}")
         } else {
@@ -146,5 +152,5 @@ pub fn describe(model: &Model, expected: &[f64]) -> String {
         };
     };
     let each = |at: usize| format!("{} {:.1}%", symbols[at], 100.0 * expected[at]);
-    listed(largest(expected, MOST + 1).into_iter().map(each), ", ", MOST)
+    listed(largest(expected, MAX_LISTED + 1).into_iter().map(each), ", ", MAX_LISTED)
 }

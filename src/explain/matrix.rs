@@ -9,28 +9,29 @@ use crate::math::Wide;
 /// A vector, with a number for each state that is shown.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Vector {
-    /// Its name, after the sign that brings it in.
+    /// Its name, after the operator that applies it.
     pub label: String,
-    /// Its numbers.
+    /// A value for each state.
     pub values: Vec<Wide>,
 }
 
 /// One step in matrix form.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MatrixForm {
-    /// The rule, such as `α₂ = (α₁ A) ∘ b(白)`.
+    /// The formula, such as `α₂ = (α₁ A) ∘ b(o₂)`.
     pub formula: String,
     /// The vector that the matrix multiplies.
     pub input: Vector,
     /// The matrix, row by row. For β it is A transposed.
     pub matrix: Vec<Vec<Wide>>,
-    /// The product, then whatever is done to it, and last the result.
+    /// The product, each vector that then multiplies or divides it, and the result.
     pub lines: Vec<Vector>,
 }
 
 impl Explainer<'_> {
-    /// The step that makes α, β or δ at `step`, cut down to the states in `shown`. A base case has
-    /// none, and nor has a semi-Markov model, whose vectors run over stays.
+    /// The step that computes α, β or δ at `step`, restricted to the states in `shown`. It is
+    /// `None` for a base case, and for a semi-Markov model, whose vectors are indexed by state and
+    /// age.
     pub fn matrix(
         &self,
         quantity: Quantity,
@@ -52,8 +53,8 @@ impl Explainer<'_> {
         };
         let symbol = |step| quantity.symbol(step, numbers);
         let b = |step: usize| format!("b(o{})", subscript(step + 1));
-        // The place of a among a term's factors.
-        let (place_of_a, input, product) = match quantity {
+        // `index_of_a` is the position of the transition probability among a term's factors.
+        let (index_of_a, input, product) = match quantity {
             Alpha => (1, symbol(step - 1), format!("{} A", symbol(step - 1))),
             Delta => (1, symbol(step - 1), format!("max {} A", symbol(step - 1))),
             Beta => (0, format!("b∘{}", symbol(step + 1)), format!("A(b∘{})", symbol(step + 1))),
@@ -72,13 +73,14 @@ impl Explainer<'_> {
             lines.push(line(format!("÷ {}", over.label), &|_| over.factor.value));
         }
         lines.push(line(format!("= {}", symbol(step)), &|cell| cell.value));
-        let carried = |factors: &[Factor]| {
-            let others = factors.iter().enumerate().filter(|&(at, _)| at != place_of_a);
+        let without_a = |factors: &[Factor]| {
+            let others = factors.iter().enumerate().filter(|&(at, _)| at != index_of_a);
             others.fold(Wide::ONE, |product, (_, factor)| product * factor.value)
         };
-        let values = first.terms[shown.clone()].iter().map(|term| carried(&term.factors)).collect();
+        let values =
+            first.terms[shown.clone()].iter().map(|term| without_a(&term.factors)).collect();
         let row =
-            |at: usize| cells.iter().map(|cell| cell.terms[at].factors[place_of_a].value).collect();
+            |at: usize| cells.iter().map(|cell| cell.terms[at].factors[index_of_a].value).collect();
         Some(MatrixForm {
             formula: format!("{} = {rule}", symbol(step)),
             input: Vector { label: input, values },

@@ -1,29 +1,32 @@
-//! Where a number came from, as data that any front end can lay out.
+//! The arithmetic behind a number, as data that any front end can lay out.
 //!
-//! The terms are worked out here from the same tables as the engine's values, but not by the same
-//! code, so the tests can check each against the other.
+//! The terms are computed from the same tables as the engine's values, but by separate code, so the
+//! tests can check each against the other.
 
 mod cell;
 mod counts;
+mod covariates;
 mod derivation;
 mod durations;
 mod emission;
-mod entry;
+mod explanation;
 mod matrix;
+mod notation;
+mod notes;
 mod paths;
 pub mod practice;
 mod recursions;
 mod segmentation;
 mod statistic;
-mod words;
-mod working;
+mod update;
 
 pub use cell::{Cell, Numbers, Quantity};
+pub use covariates::CovariateValues;
 pub use emission::describe;
-pub use entry::Expectation;
+pub use explanation::{Combine, Explanation, Factor, Input, NamedFactor, Term};
+pub use notation::{datum_text, observation, subscript};
 pub use segmentation::word_ends;
-pub use words::{observation, spelled, subscript};
-pub use working::{Combine, Explanation, Factor, Input, Named, Term};
+pub use update::Expectation;
 
 use crate::engine::Trellis;
 use crate::model::{Model, Sequence};
@@ -31,11 +34,11 @@ use crate::model::{Model, Sequence};
 /// Explains the cells of one trellis.
 #[derive(Clone, Copy, Debug)]
 pub struct Explainer<'a> {
-    /// It must cover the steps asked about, and the step on each side that the sequence has.
+    /// The trellis, which must cover the steps that are explained and their neighbours.
     pub trellis: &'a Trellis,
     /// The sequence that the trellis was made from.
     pub sequence: &'a Sequence,
-    /// How the numbers are to be written.
+    /// Whether numbers are plain, scaled or logarithms.
     pub numbers: Numbers,
 }
 

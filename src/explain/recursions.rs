@@ -2,21 +2,23 @@
 
 use super::Quantity::{Alpha, Beta, Delta, Filter, Gamma, Xi};
 use super::{
-    Cell, Combine, Explainer, Explanation, Factor, Input, Named, Numbers, Quantity, Term, subscript,
+    Cell, Combine, Explainer, Explanation, Factor, Input, NamedFactor, Numbers, Quantity, Term,
+    subscript,
 };
 use crate::math::Wide;
 use crate::model::{Entry, Table};
 
-/// One step of one table, as factors in the numbers that were asked for.
-pub(super) struct Column<'a> {
+/// One step of one table, whose cells are given as factors, scaled if the explainer's numbers are.
+pub(super) struct TrellisColumn<'a> {
     explainer: &'a Explainer<'a>,
     quantity: Quantity,
     step: usize,
     scale: Wide,
 }
 
-impl Column<'_> {
-    /// A part of a state's cell, given as a plain number.
+impl TrellisColumn<'_> {
+    /// A factor that is a part of the cell of `state`, such as one age of a stay, from its unscaled
+    /// value.
     pub fn part(&self, state: usize, plain: Wide) -> Factor {
         Factor { value: plain / self.scale, input: Input::Cell(self.quantity.at(self.step, state)) }
     }
@@ -30,56 +32,57 @@ impl Column<'_> {
         format!("{}({inside})", self.quantity.symbol(self.step, self.explainer.numbers))
     }
 
-    fn named(&self, state: usize) -> Named {
-        Named { label: self.label(self.explainer.name(state)), factor: self.factor(state) }
+    fn named(&self, state: usize) -> NamedFactor {
+        NamedFactor { label: self.label(self.explainer.name(state)), factor: self.factor(state) }
     }
 }
 
 impl Explainer<'_> {
     /// The arithmetic of `cell`, with all its terms in the order of the states.
     pub fn cell(&self, cell: Cell) -> Explanation {
-        let why = self.arithmetic(cell);
+        let explanation = self.arithmetic(cell);
         let (meaning, gist) = (self.meaning(cell), self.gist(cell.quantity));
-        let mut notes = self.notes(cell, &why);
-        // The divisor is what a reader of scaled numbers asks about first.
-        let Some([divisor, more]) = self.scaling_notes(cell, &why) else {
-            return Explanation { meaning, gist, notes, ..why };
+        let mut notes = self.notes(cell, &explanation);
+        // For scaled numbers, the origin of the divisor is the first thing to explain.
+        let Some([divisor, more]) = self.scaling_notes(cell, &explanation) else {
+            return Explanation { meaning, gist, notes, ..explanation };
         };
-        let at = usize::from(why.value.is_zero()).min(notes.len());
+        let at = usize::from(explanation.value.is_zero()).min(notes.len());
         notes.splice(at..at, [more, meaning]);
-        Explanation { meaning: divisor, gist: String::new(), notes, ..why }
+        Explanation { meaning: divisor, gist: String::new(), notes, ..explanation }
     }
 
-    /// The same, without the words.
+    /// Like [`Explainer::cell`], without the meaning and the notes.
     pub(crate) fn arithmetic(&self, cell: Cell) -> Explanation {
         let Cell { quantity, step, state, .. } = cell;
         let value = cell.value(self.trellis) / self.column(quantity, step).scale;
-        let mut why = Explanation::new(cell.label(self.model(), self.numbers), value);
-        why.numbers = self.numbers;
+        let mut explanation = Explanation::new(cell.label(self.model(), self.numbers), value);
+        explanation.numbers = self.numbers;
         match quantity {
             Alpha | Delta if step == 0 => {
-                why.times = vec![self.start_factor(state), self.emission_factor(step, state)];
+                explanation.times =
+                    vec![self.start_factor(state), self.emission_factor(step, state)];
             }
-            Alpha | Delta => self.forward(cell, &mut why),
-            Beta if self.is_last(step) => why
+            Alpha | Delta => self.forward(cell, &mut explanation),
+            Beta if self.is_last(step) => explanation
                 .times
                 .extend(self.model().end.as_ref().map(|_| self.named(Table::End.at(state, 0)))),
-            Beta => self.backward(cell, &mut why),
-            Gamma => self.share(cell, &[Alpha, Beta], &mut why),
-            Filter => self.share(cell, &[Alpha], &mut why),
+            Beta => self.backward(cell, &mut explanation),
+            Gamma => self.normalised_product(cell, &[Alpha, Beta], &mut explanation),
+            Filter => self.normalised_product(cell, &[Alpha], &mut explanation),
             Xi if self.is_last(step) => {}
-            Xi => self.xi(cell, &mut why),
+            Xi => self.xi(cell, &mut explanation),
         }
         if self.numbers == Numbers::Scaled && !quantity.is_share() {
-            self.rescale(cell, &mut why);
+            self.rescale(cell, &mut explanation);
         }
 
-        why
+        explanation
     }
 
-    pub(super) fn column(&self, quantity: Quantity, step: usize) -> Column<'_> {
+    pub(super) fn column(&self, quantity: Quantity, step: usize) -> TrellisColumn<'_> {
         let scale = quantity.scale(self.trellis, step, self.numbers);
-        Column { explainer: self, quantity, step, scale }
+        TrellisColumn { explainer: self, quantity, step, scale }
     }
 
     pub(super) fn entry(&self, entry: Entry) -> Factor {
@@ -93,14 +96,15 @@ impl Explainer<'_> {
         start.map_or(constant, |start| Factor { value: start[state].into(), ..constant })
     }
 
-    pub(super) fn start_factor(&self, state: usize) -> Named {
-        Named {
+    pub(super) fn start_factor(&self, state: usize) -> NamedFactor {
+        NamedFactor {
             label: self.model().entry_label(Table::Start.at(state, 0)),
             factor: self.start(state),
         }
     }
 
-    /// The probability of the move into `step`. Its input is the entry that it is made from.
+    /// The probability of the transition into `step`. Its input is the model's entry that it
+    /// derives from.
     pub(super) fn transition(&self, step: usize, from: usize, to: usize) -> Factor {
         let entry = self.model().transitions.table().at(from, to);
         Factor { value: self.trellis.transition(step, from, to), input: Input::Entry(entry) }
@@ -110,31 +114,34 @@ impl Explainer<'_> {
         format!("a({} → {})", self.name(from), self.name(to))
     }
 
-    pub(super) fn transition_factor(&self, step: usize, from: usize, to: usize) -> Named {
-        Named { label: self.transition_label(from, to), factor: self.transition(step, from, to) }
+    pub(super) fn transition_factor(&self, step: usize, from: usize, to: usize) -> NamedFactor {
+        NamedFactor {
+            label: self.transition_label(from, to),
+            factor: self.transition(step, from, to),
+        }
     }
 
-    pub(super) fn named(&self, entry: Entry) -> Named {
-        Named { label: self.model().entry_label(entry), factor: self.entry(entry) }
+    pub(super) fn named(&self, entry: Entry) -> NamedFactor {
+        NamedFactor { label: self.model().entry_label(entry), factor: self.entry(entry) }
     }
 
-    /// α or δ: a term for each move into the state, times the state's emission.
-    fn forward(&self, cell: Cell, why: &mut Explanation) {
+    /// α or δ: a term for each transition into the state, times the state's emission.
+    fn forward(&self, cell: Cell, explanation: &mut Explanation) {
         let Cell { quantity, step, state, .. } = cell;
-        why.combine = if quantity == Delta { Combine::Max } else { Combine::Sum };
-        why.times = vec![self.emission_factor(step, state)];
+        explanation.combine = if quantity == Delta { Combine::Max } else { Combine::Sum };
+        explanation.times = vec![self.emission_factor(step, state)];
         if let Some(durations) = self.model().transitions.durations() {
-            self.stays_forward(durations, cell, why);
+            self.forward_with_durations(durations, cell, explanation);
         } else {
             let before = self.column(quantity, step - 1);
-            why.headings = vec![before.label("i"), format!("a(i → {})", self.name(state))];
-            why.terms = self.each_state("from ", |from| {
+            explanation.headings = vec![before.label("i"), format!("a(i → {})", self.name(state))];
+            explanation.terms = self.each_state("from ", |from| {
                 vec![before.factor(from), self.transition(step, from, state)]
             });
         }
         if quantity == Delta {
-            let (sources, best) = (self.trellis.best_sources(step, state), why.total());
-            for term in &mut why.terms {
+            let (sources, best) = (self.trellis.best_sources(step, state), explanation.total());
+            for term in &mut explanation.terms {
                 // A semi-Markov state has a term for each age of its stay, and not all are best.
                 term.is_chosen = term.state.is_some_and(|from| sources.contains(&from))
                     && term.value.share_of(best) > 1.0 - 1e-9;
@@ -142,62 +149,66 @@ impl Explainer<'_> {
         }
     }
 
-    /// β: a term for each move out of the state, with the next emission and β.
-    fn backward(&self, cell: Cell, why: &mut Explanation) {
+    /// β: a term for each transition out of the state, with the next emission and β.
+    fn backward(&self, cell: Cell, explanation: &mut Explanation) {
         let (next, state) = (cell.step + 1, cell.state);
-        (why.combine, why.index) = (Combine::Sum, "ⱼ");
+        (explanation.combine, explanation.index) = (Combine::Sum, "ⱼ");
         if let Some(durations) = self.model().transitions.durations() {
-            return self.stays_backward(durations, cell, why);
+            return self.backward_with_durations(durations, cell, explanation);
         }
         let after = self.column(Beta, next);
         let leaving = format!("a({} → j)", self.name(state));
-        why.headings = vec![leaving, self.emission_label(next, "j"), after.label("j")];
-        why.terms = self.each_state("to ", |to| {
-            let link = self.transition(next, state, to);
-            vec![link, self.emission(next, to), after.factor(to)]
+        explanation.headings = vec![leaving, self.emission_label(next, "j"), after.label("j")];
+        explanation.terms = self.each_state("to ", |to| {
+            let transition = self.transition(next, state, to);
+            vec![transition, self.emission(next, to), after.factor(to)]
         });
     }
 
     /// γ or the filter: one state's product over the sum of every state's.
-    fn share(&self, cell: Cell, of: &[Quantity], why: &mut Explanation) {
+    fn normalised_product(&self, cell: Cell, of: &[Quantity], explanation: &mut Explanation) {
         let columns: Vec<_> = of.iter().map(|&quantity| self.column(quantity, cell.step)).collect();
-        why.combine = Combine::Denominator;
-        why.headings = columns.iter().map(|column| column.label("i")).collect();
-        why.times = columns.iter().map(|column| column.named(cell.state)).collect();
-        why.terms = self.each_state("", |at| columns.iter().map(|one| one.factor(at)).collect());
-        why.terms[cell.state].is_chosen = true;
+        explanation.combine = Combine::Denominator;
+        explanation.headings = columns.iter().map(|column| column.label("i")).collect();
+        explanation.times = columns.iter().map(|column| column.named(cell.state)).collect();
+        explanation.terms =
+            self.each_state("", |at| columns.iter().map(|one| one.factor(at)).collect());
+        explanation.terms[cell.state].is_chosen = true;
     }
 
     /// ξ: α · a · b · β over P(O).
-    fn xi(&self, cell: Cell, why: &mut Explanation) {
+    fn xi(&self, cell: Cell, explanation: &mut Explanation) {
         let Cell { step, state, to, .. } = cell;
         let (before, after) = (self.column(Alpha, step), self.column(Beta, step + 1));
         let label = if self.numbers == Numbers::Scaled { "total" } else { self.likelihood_label() };
         let value = self.likelihood(step) / before.scale / after.scale;
-        why.over =
-            Some(Named { label: label.into(), factor: Factor { value, input: Input::Aggregate } });
+        explanation.over = Some(NamedFactor {
+            label: label.into(),
+            factor: Factor { value, input: Input::Aggregate },
+        });
         if let Some(durations) = self.model().transitions.durations() {
-            self.stays_pair(durations, cell, why);
+            self.xi_with_durations(durations, cell, explanation);
         } else {
-            let link = self.transition_factor(step + 1, state, to);
-            why.times = vec![
+            let transition = self.transition_factor(step + 1, state, to);
+            explanation.times = vec![
                 before.named(state),
-                link,
+                transition,
                 self.emission_factor(step + 1, to),
                 after.named(to),
             ];
         }
-        self.correct_preview(why);
+        self.correct_preview(explanation);
     }
 
-    /// Σᵢ α(i) β(i) at `step`, which is the probability of all the data at whichever step.
+    /// Σᵢ α(i) β(i) at `step`, which equals P(O) at every step.
     pub fn likelihood(&self, step: usize) -> Wide {
         let both = |state| self.trellis.alpha(step, state) * self.trellis.beta(step, state);
         self.states().map(both).sum()
     }
 
-    /// Adds the divisor that makes the step sum to 1, given that the step it came from does.
-    fn rescale(&self, Cell { quantity, step, .. }: Cell, why: &mut Explanation) {
+    /// Adds the scaling divisor: it makes this step sum to 1, given that the step it is computed
+    /// from does.
+    fn rescale(&self, Cell { quantity, step, .. }: Cell, explanation: &mut Explanation) {
         let source = match quantity {
             Beta => Some(step + 1).filter(|_| !self.is_last(step)),
             _ => step.checked_sub(1),
@@ -205,9 +216,9 @@ impl Explainer<'_> {
         let before = source.map_or(Wide::ONE, |source| self.column(quantity, source).scale);
         let factor =
             Factor { value: self.column(quantity, step).scale / before, input: Input::Aggregate };
-        if why.combine == Combine::Product && why.times.is_empty() {
+        if explanation.combine == Combine::Product && explanation.times.is_empty() {
             let one = Factor { value: Wide::ONE, input: Input::Aggregate };
-            why.times.push(Named { label: "1".into(), factor: one });
+            explanation.times.push(NamedFactor { label: "1".into(), factor: one });
         }
         // α, β and δ each have their own divisor, so each has its own letter.
         let letter = match quantity {
@@ -215,14 +226,16 @@ impl Explainer<'_> {
             Beta => "d",
             _ => "e",
         };
-        why.over = Some(Named { label: format!("{letter}{}", subscript(step + 1)), factor });
-        self.correct_preview(why);
+        explanation.over =
+            Some(NamedFactor { label: format!("{letter}{}", subscript(step + 1)), factor });
+        self.correct_preview(explanation);
     }
 
-    /// A preview's steps have no common scale, so its divisor is found from the answer.
-    fn correct_preview(&self, why: &mut Explanation) {
-        let excess = why.result() / why.value;
-        if let Some(over) = why.over.as_mut().filter(|_| self.trellis.is_preview()) {
+    /// The steps of a preview trellis have no common scale, so the divisor is solved for from the
+    /// cell's value.
+    fn correct_preview(&self, explanation: &mut Explanation) {
+        let excess = explanation.result() / explanation.value;
+        if let Some(over) = explanation.over.as_mut().filter(|_| self.trellis.is_preview()) {
             over.factor.value = over.factor.value * excess;
         }
     }

@@ -1,5 +1,5 @@
-//! Word segmentation by tagging: each character begins a word (B), is in its middle (M), ends it (E)
-//! or is a word by itself (S).
+//! Word segmentation by tagging: each character begins a word (B), is in its middle (M), ends it
+//! (E) or is a word by itself (S).
 
 use crate::model::Model;
 

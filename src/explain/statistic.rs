@@ -1,4 +1,5 @@
-//! What the numerator of a re-estimate adds up, as the parameter's description implies.
+//! The sufficient statistic in the numerator of an update, derived from the parameter's
+//! description.
 
 use crate::model::{Constraint, Dimension, Entry, Model, Role, Section, Table};
 
@@ -6,20 +7,21 @@ use crate::model::{Constraint, Dimension, Entry, Model, Role, Section, Table};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Statistic {
     Starts,
-    Moves,
+    Transitions,
     Stops,
-    /// The steps that show a symbol.
+    /// The steps that emit a given symbol.
     Symbols,
-    /// The steps that one component of a mixture drew.
+    /// The steps that one component of a mixture emits.
     Components,
+    /// The sum of the observations.
     Values,
     /// Squared deviations from the new mean.
     Squares,
     /// Products of two columns' deviations.
     Products,
-    /// The stays of one length.
+    /// The number of stays of a given length.
     Stays,
-    /// The steps of stays, after their first.
+    /// The number of steps in stays, other than each stay's first.
     ExtraSteps,
 }
 
@@ -30,7 +32,7 @@ impl Statistic {
         Some(match (table.section(), constraint) {
             _ if table == Table::Start => Self::Starts,
             _ if table == Table::End => Self::Stops,
-            (Section::Chain, _) => Self::Moves,
+            (Section::Chain, _) => Self::Transitions,
             (Section::Durations, Constraint::Simplex) => Self::Stays,
             (Section::Durations, _) => Self::ExtraSteps,
             (_, Constraint::Simplex)
@@ -58,12 +60,12 @@ impl Statistic {
     }
 }
 
-/// The two sides of an entry's ratio, as formulas and in words.
+/// The numerator and the denominator of an entry's update, as formulas and in words.
 pub(super) struct RatioLabels {
     pub numerator: String,
     pub denominator: String,
-    pub counted: String,
-    pub among: String,
+    pub numerator_words: String,
+    pub denominator_words: String,
 }
 
 impl RatioLabels {
@@ -74,7 +76,7 @@ impl RatioLabels {
         let is_tied = parameter.as_ref().is_some_and(|it| it.sharing.period().is_some());
         let (inside, place) = match parameter.as_ref().map(|it| &it.shape[..]) {
             _ if is_tied => ("any".into(), "all states, which share it".into()),
-            // Each component of a mixture counts only the steps that it drew.
+            // Each component of a mixture counts only the steps that it emits.
             Some(&[Dimension::Components(components @ 2..), _, ..]) => {
                 let own = entry.column / (model.width(table) / components) + 1;
                 (format!("{name}, #{own}"), format!("{name} that draw from #{own}"))
@@ -82,13 +84,16 @@ impl RatioLabels {
             _ => (name.clone(), name.clone()),
         };
         let gamma = format!("γₜ({inside})");
-        let weighted = |by: &str, counted: &str| (format!("{gamma}{by}"), counted.to_owned());
-        let (numerator, counted) = match statistic {
+        let weighted =
+            |by: &str, numerator_words: &str| (format!("{gamma}{by}"), numerator_words.to_owned());
+        let (numerator, numerator_words) = match statistic {
             Statistic::Starts => (format!("γ₁({name})"), format!("starts in {name}")),
-            Statistic::Moves => (format!("ξₜ({name} → {column})"), format!("moves to {column}")),
+            Statistic::Transitions => {
+                (format!("ξₜ({name} → {column})"), format!("moves to {column}"))
+            }
             Statistic::Stops => weighted(" · [t = T]", "stops"),
             Statistic::Symbols => {
-                weighted(&format!(" · [oₜ = {column}]"), &format!("sightings of {column}"))
+                weighted(&format!(" · [oₜ = {column}]"), &format!("emissions of {column}"))
             }
             Statistic::Components => {
                 (format!("γₜ({name}, {column})"), format!("draws from {column}"))
@@ -99,17 +104,17 @@ impl RatioLabels {
             Statistic::ExtraSteps => ("extra steps".into(), "steps past a stay's first".into()),
             Statistic::Stays => (format!("stays of {column}"), format!("stays of length {column}")),
         };
-        let (denominator, among) = match statistic {
+        let (denominator, denominator_words) = match statistic {
             Statistic::Starts => ("sequences".into(), "starts in all".into()),
-            Statistic::Moves if model.transitions.durations().is_some() => {
+            Statistic::Transitions if model.transitions.durations().is_some() => {
                 ("ended stays".into(), format!("moves out of {name}"))
             }
-            Statistic::Moves => (format!("Σₜ {gamma}"), format!("moves from {name}")),
+            Statistic::Transitions => (format!("Σₜ {gamma}"), format!("moves from {name}")),
             Statistic::Stays | Statistic::ExtraSteps => {
                 ("stays".into(), format!("stays in {name}"))
             }
             _ => (format!("Σₜ {gamma}"), format!("steps in {place}")),
         };
-        Self { numerator, denominator, counted, among }
+        Self { numerator, denominator, numerator_words, denominator_words }
     }
 }

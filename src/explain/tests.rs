@@ -1,4 +1,4 @@
-//! The terms must come to the engine's values, on any model, and read as the textbook's do.
+//! The terms must reproduce the engine's values on any model, and be written as in the textbooks.
 
 use super::Quantity::{Alpha, Beta, Delta, Gamma, Xi};
 use super::*;
@@ -17,12 +17,12 @@ pub(super) fn trellis(model: Model, sequence: &Sequence) -> Trellis {
 }
 
 pub(super) fn boxes() -> Model {
-    let shows = Matrix::from_rows(&[[0.5, 0.5], [0.4, 0.6], [0.7, 0.3]]);
+    let emissions = Matrix::from_rows(&[[0.5, 0.5], [0.4, 0.6], [0.7, 0.3]]);
     Model::new(
         Names::numbered("box", 3),
         vec![0.2, 0.4, 0.4],
         Matrix::from_rows(&[[0.5, 0.2, 0.3], [0.3, 0.5, 0.2], [0.2, 0.3, 0.5]]),
-        Emissions::Categorical(Categorical::new(Names::new(["红", "白"]), shows)),
+        Emissions::Categorical(Categorical::new(Names::new(["红", "白"]), emissions)),
     )
 }
 
@@ -35,22 +35,29 @@ fn agree(a: Wide, b: Wide) -> bool {
 }
 
 fn check_cell(explainer: &Explainer, cell: Cell, expected: Wide) {
-    let mut why = explainer.cell(cell);
+    let mut explanation = explainer.cell(cell);
     let is_missing = cell.quantity == Xi && explainer.is_last(cell.step);
-    assert!(agree(why.value, expected), "{why:#?}");
-    assert!(is_missing || agree(why.result(), expected), "{} from {why:#?}", why.result());
-    assert!(why.terms.iter().all(|term| term.factors.len() == why.headings.len()));
-    if why.combine == Combine::Max && !expected.is_zero() {
-        assert!(why.terms.iter().any(|term| term.is_chosen), "{why:#?}");
+    assert!(agree(explanation.value, expected), "{explanation:#?}");
+    assert!(
+        is_missing || agree(explanation.result(), expected),
+        "{} from {explanation:#?}",
+        explanation.result()
+    );
+    assert!(explanation.terms.iter().all(|term| term.factors.len() == explanation.headings.len()));
+    if explanation.combine == Combine::Max && !expected.is_zero() {
+        assert!(explanation.terms.iter().any(|term| term.is_chosen), "{explanation:#?}");
     }
-    let before = why.result();
-    why.fold(2);
-    assert!(why.terms.len() <= 2 && agree(why.result(), before));
-    assert!(!format!("{} {:?}", why.conclusion(6), why.notes).contains("NaN"), "{why:#?}");
+    let before = explanation.result();
+    explanation.fold(2);
+    assert!(explanation.terms.len() <= 2 && agree(explanation.result(), before));
+    assert!(
+        !format!("{} {:?}", explanation.conclusion(6), explanation.notes).contains("NaN"),
+        "{explanation:#?}"
+    );
 }
 
 #[test]
-fn the_terms_come_to_the_engines_value_in_every_view_and_kind_of_numbers() {
+fn the_terms_give_the_engines_value_for_every_quantity_and_kind_of_numbers() {
     for seed in 0..400 {
         let mut maker = Maker::new(seed);
         let (states, len) =
@@ -64,14 +71,9 @@ fn the_terms_come_to_the_engines_value_in_every_view_and_kind_of_numbers() {
         {
             let explainer = Explainer { trellis: &trellis, sequence: &sequence, numbers };
             for step in [0, maker.below(len), len - 1] {
-                let width = if quantity == Xi { states } else { 1 };
-                for (at, value) in quantity.column(&trellis, step, numbers).into_iter().enumerate()
-                {
-                    check_cell(
-                        &explainer,
-                        Cell { quantity, step, state: at / width, to: at % width },
-                        value,
-                    );
+                let cells = quantity.cells(explainer.model(), step);
+                for (cell, value) in cells.zip(quantity.column(&trellis, step, numbers)) {
+                    check_cell(&explainer, cell, value);
                 }
                 let likelihood = explainer.likelihood(step);
                 assert!(agree(likelihood, explainer.likelihood(0)), "seed {seed}");
@@ -94,17 +96,25 @@ fn a_re_estimate_is_the_ratio_of_its_terms() {
             let entry =
                 Entry { table, state: maker.below(3), column: maker.below(model.width(table)) };
             assert!(model.meaning(entry).contains(&model.states[entry.state]));
-            let Some(mut why) = expectation.entry(entry) else { continue };
-            let Some(whole) = why.over.as_ref().map(|over| over.factor.value) else { continue };
-            why.fold(3);
-            let (value, result) = (why.value.to_f64(), why.result().to_f64());
-            assert!((value - result).abs() <= 1e-8 * value.max(1.0), "seed {seed}: {why:#?}");
-            let all = why.combined(&why.terms);
+            let Some(mut explanation) = expectation.entry(entry) else { continue };
+            let Some(whole) = explanation.over.as_ref().map(|over| over.factor.value) else {
+                continue;
+            };
+            explanation.fold(3);
+            let (value, result) = (explanation.value.to_f64(), explanation.result().to_f64());
+            assert!(
+                (value - result).abs() <= 1e-8 * value.max(1.0),
+                "seed {seed}: {explanation:#?}"
+            );
+            let all = explanation.combined(&explanation.terms);
             if let Some(divisor) = all.divisor {
-                assert!((divisor.to_f64() - whole.to_f64()).abs() < 1e-8, "seed {seed}: {why:#?}");
-                assert!(all.is_negative == why.is_negative || value < 1e-8, "seed {seed}");
+                assert!(
+                    (divisor.to_f64() - whole.to_f64()).abs() < 1e-8,
+                    "seed {seed}: {explanation:#?}"
+                );
+                assert!(all.is_negative == explanation.is_negative || value < 1e-8, "seed {seed}");
                 let statistic = statistic::Statistic::of(&model, table).map(|it| it as usize);
-                listed.extend(statistic.filter(|_| why.terms[0].label != "all the data"));
+                listed.extend(statistic.filter(|_| explanation.terms[0].label != "all the data"));
             }
         }
     }
@@ -116,21 +126,21 @@ fn a_re_estimate_is_the_ratio_of_its_terms() {
 fn a_re_estimate_lists_both_of_its_sums() {
     let expectation =
         Expectation::new(&Engine::new(boxes()), &[boxes().sequence_of(vec![0.0, 1.0, 0.0])]);
-    let why = expectation.unwrap().entry(Table::Probabilities.at(0, 1)).unwrap();
-    assert_eq!(why.formula(), "b(box1, 白) = Σₜ γₜ(box1) · [oₜ = 白] / Σₜ γₜ(box1)");
+    let explanation = expectation.unwrap().entry(Table::Probabilities.at(0, 1)).unwrap();
+    assert_eq!(explanation.formula(), "b(box1, 白) = Σₜ γₜ(box1) · [oₜ = 白] / Σₜ γₜ(box1)");
     let row = |term: &Term| {
         format!("{} {:.4} {:.4}", term.label, term.signed(), term.divisor.unwrap().to_f64())
     };
-    let rows: Vec<_> = why.terms.iter().map(row).collect();
+    let rows: Vec<_> = explanation.terms.iter().map(row).collect();
     assert_eq!(rows, ["t=1 红 0.0000 0.1882", "t=2 白 0.3193 0.3193", "t=3 红 0.0000 0.3215"]);
 }
 
 #[test]
-fn reads_as_the_textbook_does() {
+fn formulas_match_the_textbook() {
     let sequence = boxes().sequence_of(vec![0.0, 1.0, 0.0]);
     let lines = |numbers, cell| {
-        let why = explain(boxes(), &sequence, numbers, cell);
-        [why.formula(), why.conclusion(6)]
+        let explanation = explain(boxes(), &sequence, numbers, cell);
+        [explanation.formula(), explanation.conclusion(6)]
     };
     for (numbers, cell, formula, conclusion) in [
         (Numbers::Plain, Alpha.at(0, 2), "α₁(box3) = π(box3) · b(box3, 红)", "0.4 × 0.7 = 0.28"),
@@ -177,7 +187,7 @@ fn a_step_in_matrix_form_has_the_same_numbers() {
 }
 
 #[test]
-fn says_why_data_is_impossible_and_what_a_gap_hides() {
+fn notes_explain_impossible_data_and_impute_gaps() {
     let mut model = boxes();
     let notes = |model: &Model, symbols: [Option<usize>; 2]| {
         let sequence = Sequence::of_symbols(symbols).with_kinds(model.column_kinds());
@@ -189,7 +199,7 @@ fn says_why_data_is_impossible_and_what_a_gap_hides() {
     for state in 0..3 {
         model.row_mut(Table::Probabilities, state).copy_from_slice(&[1.0, 0.0]);
     }
-    let reason = "The data is impossible: no state can show 白 at step 2.";
+    let reason = "The data is impossible: no state can emit 白 at step 2.";
     assert_eq!(notes(&model, [Some(0), Some(1)])[0], reason);
 }
 
@@ -206,14 +216,17 @@ fn each_recursion_ends_at_the_engines_total() {
         let best = checkpoints.path().map_or(f64::NEG_INFINITY, |path| path.log_probability);
         let all = checkpoints.score().log_likelihood;
         for (quantity, ln) in [(Alpha, all), (Beta, all), (Delta, best)] {
-            let why = explainer.total(quantity);
-            assert!(agree(why.result(), Wide::from_ln(ln)), "seed {seed}: {why:#?}");
+            let explanation = explainer.total(quantity);
+            assert!(
+                agree(explanation.result(), Wide::from_ln(ln)),
+                "seed {seed}: {explanation:#?}"
+            );
         }
     }
 }
 
 #[test]
-fn the_terms_use_the_start_and_the_moves_of_their_own_step() {
+fn the_terms_use_the_start_and_the_transitions_of_their_own_step() {
     for seed in 0..150 {
         let mut maker = Maker::new(seed);
         let (model, is_scored) = varying_model(&mut maker, 3, 2.0);

@@ -27,6 +27,8 @@ pub enum Ticks {
     Integers,
     /// The values are days from 1970.
     Dates,
+    /// The values are days from 0, and are labelled in hours.
+    Hours,
     Named(Vec<Tick>),
 }
 
@@ -91,11 +93,12 @@ impl Axis {
         Self { title: String::new(), is_labelled: false, ..self }
     }
 
-    /// The ticks of an axis that is `length` pixels long, with room between their labels.
+    /// The ticks of an axis that is `length` pixels long, spaced so that their labels do not
+    /// overlap.
     pub fn ticks(&self, length: f64, is_horizontal: bool) -> Vec<Tick> {
         let room = |tick: &Tick| if is_horizontal { text_width(&tick.label) + 8.0 } else { 13.0 };
         let pixels = |distance: f64| distance / (self.range.end - self.range.start) * length;
-        let clears = |left: &Tick, right: &Tick| {
+        let are_apart = |left: &Tick, right: &Tick| {
             pixels(right.at - left.at) >= (room(left) + room(right)) / 2.0
         };
         let most = (length / if is_horizontal { 42.0 } else { 24.0 }).clamp(3.0, 11.0) as usize;
@@ -103,14 +106,15 @@ impl Axis {
             Ticks::Numbers => numbers(&self.range, most, false),
             Ticks::Integers => numbers(&self.range, most, true),
             Ticks::Dates => dates(&self.range, most),
+            Ticks::Hours => hours(&self.range, most),
             Ticks::Named(ticks) => ticks.iter().fold(Vec::new(), |mut kept, tick| {
-                if kept.last().is_none_or(|last| clears(last, tick)) {
+                if kept.last().is_none_or(|last| are_apart(last, tick)) {
                     kept.push(tick.clone());
                 }
                 kept
             }),
         });
-        let fits = |ticks: &Vec<Tick>| ticks.windows(2).all(|pair| clears(&pair[0], &pair[1]));
+        let fits = |ticks: &Vec<Tick>| ticks.windows(2).all(|pair| are_apart(&pair[0], &pair[1]));
         candidates.into_iter().find(fits).unwrap_or_default()
     }
 }
@@ -140,7 +144,8 @@ fn numbers(range: &Range<f64>, most: usize, are_whole: bool) -> Vec<Tick> {
         .collect()
 }
 
-/// `number` with commas between its thousands, if numbers of this `size` are not likely to be years.
+/// `number` with commas between its thousands, if `size` is at least 10,000. Smaller numbers may be
+/// years.
 pub fn grouped(number: &str, size: f64) -> String {
     let mut text = number.to_owned();
     let (mut end, sign) =
@@ -150,6 +155,21 @@ pub fn grouped(number: &str, size: f64) -> String {
         text.insert(end, ',');
     }
     text
+}
+
+/// At most `most` ticks in hours, for a `range` in days from 0. Where they can be, they are at a
+/// divisor of 24.
+fn hours(range: &Range<f64>, most: usize) -> Vec<Tick> {
+    let end = 24.0 * range.end;
+    let last = (end + 1e-9) as usize;
+    let ticks = match [1, 2, 3, 6, 12].into_iter().find(|spacing| last / spacing < most) {
+        Some(spacing) if last >= 2 => (0..=last)
+            .step_by(spacing)
+            .map(|hour| Tick { at: hour as f64, label: hour.to_string() })
+            .collect(),
+        _ => numbers(&(0.0..end), most, false),
+    };
+    ticks.into_iter().map(|tick| Tick { at: tick.at / 24.0, ..tick }).collect()
 }
 
 /// Ticks at the finest round spacing of the calendar that gives at most `most` of them.

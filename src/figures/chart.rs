@@ -12,8 +12,8 @@ pub type Point = (f64, f64);
 /// The width of every figure: a page's text width at about 125 pixels to the inch.
 pub const WIDTH: f64 = 860.0;
 pub const FONT_SIZE: f64 = 13.0;
-/// The most states that colours can tell apart.
-pub const COLOURED_STATES: usize = 16;
+/// The most states whose colours can be distinguished.
+pub const MAX_COLOURED_STATES: usize = 16;
 
 pub const INK: Colour = RGBColor(0x22, 0x22, 0x22);
 pub const GREY: Colour = RGBColor(0x80, 0x80, 0x80);
@@ -22,7 +22,8 @@ pub const PALE: Colour = RGBColor(0xcf, 0xcf, 0xcf);
 pub const ACCENT: Colour = RGBColor(0x5b, 0x4a, 0x9c);
 pub const WHITE: Colour = RGBColor(0xff, 0xff, 0xff);
 
-/// Okabe and Ito's palette for colour-blind readers, in the explorer's order, with its yellow darkened.
+/// Okabe and Ito's palette for colour-blind readers, in the explorer's order, with its yellow
+/// darkened.
 const STATE_COLOURS: [Colour; 8] = [
     RGBColor(0x00, 0x72, 0xb2),
     RGBColor(0xe6, 0x8a, 0x00),
@@ -34,7 +35,7 @@ const STATE_COLOURS: [Colour; 8] = [
     RGBColor(0x55, 0x55, 0x55),
 ];
 
-/// Paul Tol's muted palette, so that symbols are not taken for states.
+/// Paul Tol's muted palette, so that symbols are not confused with states.
 const SYMBOL_COLOURS: [Colour; 8] = [
     RGBColor(0x33, 0x22, 0x88),
     RGBColor(0x44, 0xaa, 0x99),
@@ -45,7 +46,7 @@ const SYMBOL_COLOURS: [Colour; 8] = [
     RGBColor(0xcc, 0x66, 0x77),
     RGBColor(0xaa, 0x44, 0x99),
 ];
-pub const COLOURED_SYMBOLS: usize = SYMBOL_COLOURS.len();
+pub const MAX_COLOURED_SYMBOLS: usize = SYMBOL_COLOURS.len();
 
 pub fn state_colour(state: usize) -> Colour {
     STATE_COLOURS.get(state).copied().unwrap_or_else(|| {
@@ -56,7 +57,7 @@ pub fn state_colour(state: usize) -> Colour {
 }
 
 pub fn symbol_colour(rank: usize) -> Colour {
-    SYMBOL_COLOURS[rank % COLOURED_SYMBOLS]
+    SYMBOL_COLOURS[rank % MAX_COLOURED_SYMBOLS]
 }
 
 /// `colour` mixed with white, from none of it at `strength` 0 to all of it at 1.
@@ -65,12 +66,12 @@ pub fn tint(RGBColor(red, green, blue): Colour, strength: f64) -> Colour {
     RGBColor(mix(red), mix(green), mix(blue))
 }
 
-/// About how wide `text` is. The reader's font is not known, so this errs on the wide side.
+/// The approximate width of `text`. The reader's font is not known, so this overestimates.
 pub fn text_width(text: &str) -> f64 {
     0.56 * FONT_SIZE * text.width() as f64
 }
 
-/// `text`, cut to about `cells` Latin letters.
+/// `text`, truncated to the width of about `cells` Latin letters.
 pub fn shortened(text: &str, cells: usize) -> String {
     if text.width() <= cells {
         return text.to_owned();
@@ -139,10 +140,10 @@ impl Panel {
     }
 
     pub fn add(&mut self, shape: Shape, colour: Colour) {
-        self.add_faint(shape, colour, 1.0);
+        self.add_translucent(shape, colour, 1.0);
     }
 
-    pub fn add_faint(&mut self, shape: Shape, colour: Colour, opacity: f64) {
+    pub fn add_translucent(&mut self, shape: Shape, colour: Colour, opacity: f64) {
         self.marks.push(Mark { shape, colour, opacity });
     }
 
@@ -160,7 +161,7 @@ impl Panel {
             .clone()
             .map(|at| (xs[at], low[at]))
             .chain(known.rev().map(|at| (xs[at], high[at])));
-        self.add_faint(Shape::Polygon(outline.collect()), colour, opacity);
+        self.add_translucent(Shape::Polygon(outline.collect()), colour, opacity);
     }
 
     pub fn add_text(&mut self, at: Point, text: impl Into<String>, colour: Colour) {
@@ -174,21 +175,21 @@ pub struct Row {
     /// The height of the plotting areas, without their titles and tick labels.
     pub height: f64,
     pub panels: Vec<Panel>,
-    /// The number of equal places across, which the panels fill from the left.
-    pub places: usize,
+    /// The number of equal columns, which the panels fill from the left.
+    pub columns: usize,
 }
 
 impl Row {
     pub fn new(height: f64, panels: Vec<Panel>) -> Self {
-        Self { height, places: panels.len(), panels }
+        Self { height, columns: panels.len(), panels }
     }
 
-    /// `panels` in rows of at most `places`.
-    pub fn grid(height: f64, places: usize, panels: Vec<Panel>) -> Vec<Self> {
-        let places = places.min(panels.len()).max(1);
+    /// Arranges `panels` in rows of at most `columns`.
+    pub fn grid(height: f64, columns: usize, panels: Vec<Panel>) -> Vec<Self> {
+        let columns = columns.min(panels.len()).max(1);
         panels
-            .chunks(places)
-            .map(|panels| Self { height, panels: panels.to_vec(), places })
+            .chunks(columns)
+            .map(|panels| Self { height, panels: panels.to_vec(), columns })
             .collect()
     }
 }
@@ -213,11 +214,11 @@ impl LegendEntry {
         Self { label: shortened(label, 48), colour, swatch }
     }
 
-    /// An entry for each state, unless there are too many to tell apart.
+    /// An entry for each state, unless there are too many for distinct colours.
     pub fn states(names: &Names) -> Vec<Self> {
         let entry =
             |(state, name): (usize, &String)| Self::new(name, state_colour(state), Swatch::Fill);
-        names.iter().enumerate().filter(|_| names.len() <= COLOURED_STATES).map(entry).collect()
+        names.iter().enumerate().filter(|_| names.len() <= MAX_COLOURED_STATES).map(entry).collect()
     }
 }
 
@@ -226,6 +227,6 @@ impl LegendEntry {
 pub struct Figure {
     pub(super) rows: Vec<Row>,
     pub(super) legend: Vec<LegendEntry>,
-    /// What it shows, in a sentence or two that could stand under it.
+    /// A sentence or two that describe the figure.
     pub caption: String,
 }

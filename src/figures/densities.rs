@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::axis::{Axis, Ticks, extent};
 use super::chart::{
-    COLOURED_STATES, Figure, INK, LegendEntry, PALE, Panel, Point, Row, Shape, Swatch, state_colour,
+    Figure, INK, LegendEntry, MAX_COLOURED_STATES, PALE, Panel, Point, Row, Shape, Swatch,
+    state_colour,
 };
 use super::{Figures, Result, unavailable};
 use crate::engine::Undefined;
@@ -13,47 +14,55 @@ use crate::math::{Matrix, largest, significant};
 use crate::model::{Marginal, Model, Names};
 
 /// The most columns that get a panel, and the most symbols that get bars.
-const COLUMNS: usize = 8;
-const SYMBOLS: usize = 30;
+const MAX_COLUMNS: usize = 8;
+const MAX_SYMBOLS: usize = 30;
 /// The most values that a histogram is made from. Longer data is thinned evenly.
-const VALUES: usize = 500_000;
-/// The steps whose covariates a density is averaged over.
+const MAX_VALUES: usize = 500_000;
+/// The most steps whose covariates a density is averaged over.
 const COVARIATE_STEPS: usize = 150;
 const CURVE_POINTS: usize = 240;
-/// The widest range of counts that gets a bar for each count.
-const SINGLE_COUNTS: f64 = 70.0;
+/// The most bars in a histogram of counts. Over a wider range, a bar holds several counts.
+const MAX_COUNT_BARS: f64 = 70.0;
 
-/// A model with plain distributions, and the weight of each of its states in the data's distribution.
-struct Component {
+/// A model without effects, and the weight of each of its states in the data's distribution.
+struct WeightedModel {
     model: Model,
     weights: Vec<f64>,
 }
 
-/// The model, or if it has effects, the model at some steps from all over the data.
-fn components(figures: &Figures) -> Result<Vec<Component>> {
-    let (model, decoded) = (figures.model(), figures.decoded()?);
+/// Whether `step` is in a sample of one step from every `stride`. Its offset within the stride
+/// advances by the golden ratio, since a fixed one could always fall on the same phase of a cycle.
+fn is_sampled(step: usize, stride: usize) -> bool {
+    let offset = ((step / stride) as f64 * 0.618_034).fract() * stride as f64;
+    step % stride == offset as usize
+}
+
+/// The model itself, or, if its emissions depend on covariates, the model at a sample of the data's
+/// steps.
+fn weighted_models(figures: &Figures) -> Result<Vec<WeightedModel>> {
+    let (model, decoding) = (figures.model(), figures.decoding()?);
     let at_centres = || model.at(&vec![f64::NAN; model.terms().len()]).into_owned();
-    if decoded.shares.is_empty() {
-        return Ok(vec![Component {
+    if decoding.shares.is_empty() {
+        return Ok(vec![WeightedModel {
             weights: model.long_run_shares().swap_remove(0),
             model: at_centres(),
         }]);
     }
-    let mut components = Vec::new();
+    let mut weighted_models = Vec::new();
     if model.emissions_vary() {
-        let stride =
-            figures.data.iter().map(|it| it.len()).sum::<usize>().div_ceil(COVARIATE_STEPS);
+        let stride = figures.steps().div_ceil(COVARIATE_STEPS);
         let mut count = 0;
-        decoded.each_posterior(
+        decoding.each_posterior(
             figures.engine,
             figures.data,
             |_, it| 0..it.len(),
             |index, step, gamma| {
+                let is_chosen = is_sampled(count, stride);
                 count += 1;
-                if count % stride == 0 {
+                if is_chosen {
                     let terms = model.term_values(&figures.data[index], step..step + 1);
                     if !terms.flat().iter().any(|term| term.is_nan()) {
-                        components.push(Component {
+                        weighted_models.push(WeightedModel {
                             model: model.at(terms.flat()).into_owned(),
                             weights: gamma.to_vec(),
                         });
@@ -62,22 +71,29 @@ fn components(figures: &Figures) -> Result<Vec<Component>> {
             },
         )?;
     }
-    if components.is_empty() {
-        return Ok(vec![Component { model: at_centres(), weights: decoded.shares.clone() }]);
+    if weighted_models.is_empty() {
+        return Ok(vec![WeightedModel { model: at_centres(), weights: decoding.shares.clone() }]);
     }
-    let count = components.len() as f64;
-    components.iter_mut().flat_map(|it| &mut it.weights).for_each(|weight| *weight /= count);
-    Ok(components)
+    let count = weighted_models.len() as f64;
+    weighted_models.iter_mut().flat_map(|it| &mut it.weights).for_each(|weight| *weight /= count);
+    Ok(weighted_models)
 }
 
-/// One column's distributions, each with its state and its weight.
-struct Mixture(Vec<(usize, f64, Box<dyn Marginal>)>);
+/// The distribution of one column over all the data.
+struct Mixture(Vec<Component>);
+
+struct Component {
+    state: usize,
+    weight: f64,
+    marginal: Box<dyn Marginal>,
+}
 
 impl Mixture {
-    fn new(components: &[Component], column: usize) -> Self {
-        let parts = components.iter().flat_map(|Component { model, weights }| {
+    fn new(weighted_models: &[WeightedModel], column: usize) -> Self {
+        let parts = weighted_models.iter().flat_map(|WeightedModel { model, weights }| {
             let part = move |(state, &weight)| {
-                Some((state, weight, model.emissions.marginal(state, column)?))
+                let marginal = model.emissions.marginal(state, column)?;
+                Some(Component { state, weight, marginal })
             };
             weights.iter().enumerate().filter_map(part)
         });
@@ -92,7 +108,7 @@ impl Mixture {
         of: impl Fn(&dyn Marginal, f64) -> f64,
     ) -> Matrix {
         let mut sums = Matrix::filled(states, xs.len(), 0.0);
-        for (state, weight, marginal) in &self.0 {
+        for Component { state, weight, marginal } in &self.0 {
             sums.row_mut(*state)
                 .iter_mut()
                 .zip(xs)
@@ -105,21 +121,21 @@ impl Mixture {
 pub fn draw(figures: &Figures) -> Result<Figure> {
     let model = figures.model();
     Undefined::check_observations(model)?;
-    if model.states.len() > COLOURED_STATES {
+    if model.states.len() > MAX_COLOURED_STATES {
         return unavailable(format!(
-            "a figure of densities can tell at most {COLOURED_STATES} states apart"
+            "a figure of densities can show at most {MAX_COLOURED_STATES} states"
         ));
     }
-    let (components, columns) = (components(figures)?, model.observed_columns());
+    let (weighted_models, columns) = (weighted_models(figures)?, model.observed_columns());
     let (mut panels, mut has_numbers, mut is_cut) = (Vec::new(), false, false);
-    for (index, title) in figures.titles.iter().enumerate().take(COLUMNS) {
+    for (index, title) in figures.titles.iter().enumerate().take(MAX_COLUMNS) {
         if let Some(symbols) = columns[index].symbols() {
-            panels.push(bars(title, symbols, &components, index));
+            panels.push(bars(title, symbols, &weighted_models, index));
             continue;
         }
         let values = sorted_values(figures, index);
         let panel =
-            histogram(title, &values, &Mixture::new(&components, index), model.states.len());
+            histogram(title, &values, &Mixture::new(&weighted_models, index), model.states.len());
         is_cut |= [values.first(), values.last()]
             .into_iter()
             .flatten()
@@ -136,23 +152,25 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
         );
         caption =
             "Each state's distribution, weighted by its share of the steps, and their sum.".into();
-        caption += if components.len() > 1 {
+        caption += if weighted_models.len() > 1 {
             " They are averaged over the data's covariates."
         } else {
             ""
         };
         caption += if is_cut { " A few extreme values lie outside the axis." } else { "" };
     }
-    if figures.titles.len() > COLUMNS {
-        caption +=
-            &format!(" Only the first {COLUMNS} of {} columns are shown.", figures.titles.len());
+    if figures.titles.len() > MAX_COLUMNS {
+        caption += &format!(
+            " Only the first {MAX_COLUMNS} of {} columns are shown.",
+            figures.titles.len()
+        );
     }
     let height = if panels.len() == 1 { 300.0 } else { 220.0 };
     Ok(Figure { rows: Row::grid(height, 2, panels), legend, caption })
 }
 
 fn sorted_values(figures: &Figures, column: usize) -> Vec<f64> {
-    let stride = figures.data.iter().map(|it| it.len()).sum::<usize>().div_ceil(VALUES).max(1);
+    let stride = figures.steps().div_ceil(MAX_VALUES).max(1);
     let tables = figures.data.iter().filter_map(|it| it.values.rows());
     let mut values: Vec<f64> = tables
         .flat_map(|rows| rows.column(column))
@@ -163,27 +181,27 @@ fn sorted_values(figures: &Figures, column: usize) -> Vec<f64> {
     values
 }
 
-/// The range of the data without its farthest outliers, or else where the distributions have their mass.
+/// The range of the data without its farthest outliers. With few values, it is the range that holds
+/// almost all of each distribution.
 fn shown_range(sorted: &[f64], mixture: &Mixture) -> Range<f64> {
     if sorted.len() < 20 {
-        let ends = mixture
-            .0
-            .iter()
-            .flat_map(|(.., marginal)| [marginal.quantile(0.002), marginal.quantile(0.998)]);
+        let ends = mixture.0.iter().flat_map(|Component { marginal, .. }| {
+            [marginal.quantile(0.002), marginal.quantile(0.998)]
+        });
         return extent(ends.chain(sorted.iter().copied()));
     }
     let at = |share: f64| sorted[(share * (sorted.len() - 1) as f64) as usize];
-    let reach = 0.35 * (at(0.98) - at(0.02));
-    if reach > 0.0 {
-        at(0.0).max(at(0.02) - reach)..at(1.0).min(at(0.98) + reach)
+    let margin = 0.35 * (at(0.98) - at(0.02));
+    if margin > 0.0 {
+        at(0.0).max(at(0.02) - margin)..at(1.0).min(at(0.98) + margin)
     } else {
         at(0.0)..at(1.0)
     }
 }
 
-/// The range and the number of bins that are nearest to those given, and in which each bin holds as
-/// many of the values that rounding allows. Otherwise the bars would alternate in height.
-pub(super) fn on_grid(sorted: &[f64], range: Range<f64>, count: f64) -> (Range<f64>, f64) {
+/// The range and the number of bins nearest to those given, such that each bin covers equally many
+/// of the values to which the data is rounded. Otherwise the bars would alternate in height.
+pub(super) fn aligned_bins(sorted: &[f64], range: Range<f64>, count: f64) -> (Range<f64>, f64) {
     let (span, shown) = (range.end - range.start, sorted.iter().filter(|it| range.contains(it)));
     let gaps = shown.clone().zip(shown.clone().skip(1)).map(|(a, b)| b - a);
     let resolution = gaps.filter(|&gap| gap > 1e-9 * span).fold(span, f64::min);
@@ -199,7 +217,7 @@ pub(super) fn on_grid(sorted: &[f64], range: Range<f64>, count: f64) -> (Range<f
 }
 
 fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> Panel {
-    let first = mixture.0.first().map(|(.., marginal)| marginal);
+    let first = mixture.0.first().map(|Component { marginal, .. }| marginal);
     let (is_count, is_angle) = first.map_or((false, false), |it| (it.is_count(), it.is_circular()));
     let wrapped = |angle: &f64| angle - 2.0 * PI * (angle / (2.0 * PI)).round();
     let mut range =
@@ -208,17 +226,18 @@ fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> P
         .clamp(8.0, 90.0)
         .round();
     if is_count {
-        // Bins hold equal numbers of counts, or the bars would be uneven by themselves.
+        // Each bin covers equally many integers, or the bars would be uneven for that reason alone.
         let (start, span) = (range.start.round().max(0.0), (range.end - range.start).round() + 1.0);
-        let width = (span / SINGLE_COUNTS).ceil();
+        let width = (span / MAX_COUNT_BARS).ceil();
         count = (span / width).ceil();
         range = start - 0.5..start - 0.5 + count * width;
     } else if !is_angle {
-        (range, count) = on_grid(sorted, range, count);
+        (range, count) = aligned_bins(sorted, range, count);
     }
     let width = (range.end - range.start) / count;
     // A mass at 0 has no density to compare with, so its values are counted in the title instead.
-    let has_zero = !is_count && mixture.0.iter().any(|(.., marginal)| marginal.mass(0.0) > 0.0);
+    let has_zero =
+        !is_count && mixture.0.iter().any(|Component { marginal, .. }| marginal.mass(0.0) > 0.0);
     let zeros = sorted.iter().filter(|&&value| has_zero && value == 0.0).count();
     let mut heights = vec![0.0; count as usize];
     for value in sorted.iter().map(|value| if is_angle { wrapped(value) } else { *value }) {
@@ -236,7 +255,7 @@ fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> P
         false => it.density(x),
     });
     let total: Vec<f64> = (0..points).map(|at| curves.column(at).sum()).collect();
-    // A density may be unbounded at an edge, so it may rise only so far above the data.
+    // A density may be unbounded at an edge, so the axis is limited by the tallest bar.
     let tallest = extent(heights.iter().copied()).end;
     let peaks =
         total.iter().map(|&peak| if tallest > 0.0 { peak.min(1.5 * tallest) } else { peak });
@@ -272,11 +291,11 @@ fn histogram(title: &str, sorted: &[f64], mixture: &Mixture, states: usize) -> P
 }
 
 /// Bars of each state's probability of each of the commonest symbols.
-fn bars(title: &str, symbols: &Names, components: &[Component], column: usize) -> Panel {
-    let states = components[0].weights.len();
+fn bars(title: &str, symbols: &Names, weighted_models: &[WeightedModel], column: usize) -> Panel {
+    let states = weighted_models[0].weights.len();
     let (mut joint, mut weights) = (Matrix::filled(states, symbols.len(), 0.0), vec![0.0; states]);
-    for (Component { model, weights: shares }, state) in
-        components.iter().flat_map(|it| (0..states).map(move |state| (it, state)))
+    for (WeightedModel { model, weights: shares }, state) in
+        weighted_models.iter().flat_map(|it| (0..states).map(move |state| (it, state)))
     {
         // A state that the data never visits still has its probabilities.
         let weight = shares[state].max(1e-100);
@@ -290,8 +309,8 @@ fn bars(title: &str, symbols: &Names, components: &[Component], column: usize) -
     }
     let totals: Vec<f64> = (0..symbols.len()).map(|code| joint.column(code).sum()).collect();
     let shown = match symbols.len() {
-        ..=SYMBOLS => (0..symbols.len()).collect(),
-        _ => largest(&totals, SYMBOLS / 2),
+        ..=MAX_SYMBOLS => (0..symbols.len()).collect(),
+        _ => largest(&totals, MAX_SYMBOLS / 2),
     };
     let height = |state: usize, code: usize| joint[(state, code)] / weights[state];
     let heights = (0..states).flat_map(|state| shown.iter().map(move |&code| height(state, code)));

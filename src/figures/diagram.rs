@@ -15,11 +15,11 @@ use crate::math::{Matrix, largest, normalize, significant};
 use crate::model::{Column, Model, listed};
 
 /// The most states that are drawn as nodes, and the most cells along a side of the matrix.
-const NODES: usize = 6;
-const CELLS: usize = 64;
+const MAX_NODES: usize = 6;
+const MAX_CELLS: usize = 64;
 const RADIUS: f64 = 36.0;
-/// The most lines on what a state shows.
-const DETAILS: usize = 4;
+/// The most lines that describe one state's emissions and expected stay.
+const MAX_DETAIL_LINES: usize = 4;
 
 type Vector = Vector2<f64>;
 
@@ -31,13 +31,14 @@ fn direction(angle: f64) -> Vector {
     Vector::new(angle.cos(), angle.sin())
 }
 
-/// A probability or a rate, with enough digits to tell it from 1.
+/// A probability or a rate, with enough digits to distinguish it from 1.
 fn number(value: f64) -> String {
     let nines = if value < 1.0 { -(1.0 - value).log10() } else { 0.0 };
     significant(value, (nines as usize + 2).clamp(3, 7))
 }
 
-/// Training drives unused transitions toward 0, and their arrows would only hide the others.
+/// The weight at or under which a transition has no arrow. Training drives unused transitions
+/// toward 0, and their arrows would hide the others.
 fn negligible(model: &Model) -> f64 {
     1e-9 * model
         .transitions
@@ -48,7 +49,8 @@ fn negligible(model: &Model) -> f64 {
         .fold(0.0, f64::max)
 }
 
-/// The model with constant parameters that stand for those of all the steps, and how it was made.
+/// A model without effects that represents all the steps, and a sentence for the caption on how it
+/// was made.
 fn typical<'a>(figures: &'a Figures) -> Result<(Cow<'a, Model>, &'static str)> {
     let (model, data) = (figures.estimated_model(), figures.data);
     let mut typical = model.at(&model.term_means(data));
@@ -58,14 +60,14 @@ fn typical<'a>(figures: &'a Figures) -> Result<(Cow<'a, Model>, &'static str)> {
         " Every covariate is at its centre, which is 0 unless the model says otherwise."
     } else if model.moves_follow_a_cycle() && model.normalized && !model.depends_on_time() {
         let counts = figures.engine.expect(data)?.transitions;
-        let moves = typical.to_mut().transitions.matrix_mut();
+        let transitions = typical.to_mut().transitions.matrix_mut();
         for (state, counts) in
             counts.rows().enumerate().filter(|it| it.1.iter().any(|&it| it > 0.0))
         {
-            moves.row_mut(state).copy_from_slice(counts);
-            normalize(moves.row_mut(state));
+            transitions.row_mut(state).copy_from_slice(counts);
+            normalize(transitions.row_mut(state));
         }
-        " The moves follow a cycle, so these are their expected frequencies in the data."
+        " The transitions follow a cycle, so these are their expected frequencies in the data."
     } else {
         " Every covariate is at its mean in the data."
     };
@@ -83,24 +85,24 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
     });
     caption += sentence;
     let is_hidden = |weight: &f64| *weight > 0.0 && *weight <= negligible(model);
-    if model.states.len() <= NODES && model.transitions.matrix().flat().iter().any(is_hidden) {
+    if model.states.len() <= MAX_NODES && model.transitions.matrix().flat().iter().any(is_hidden) {
         caption +=
             &format!(" Transitions under {} have no arrow.", significant(negligible(model), 1));
     }
-    let row = if model.states.len() <= NODES { graph(figures, model) } else { matrix(model) };
+    let row = if model.states.len() <= MAX_NODES { graph(figures, model) } else { matrix(model) };
     Ok(Figure { rows: vec![row], legend: Vec::new(), caption })
 }
 
-/// What a state shows, and how long it lasts.
+/// Lines that describe a state's emissions, its expected stay and its probability of ending.
 fn details(figures: &Figures, model: &Model, state: usize) -> Vec<String> {
     let describe = |(index, (column, title)): (usize, (&Column, &String))| {
         let description = match column.symbols() {
             Some(symbols) => {
-                let chances = model.emissions.symbol_probabilities(state, index);
+                let probabilities = model.emissions.symbol_probabilities(state, index);
                 let each = |at: usize| {
-                    format!("{} {}", shortened(&symbols[at], 10), significant(chances[at], 2))
+                    format!("{} {}", shortened(&symbols[at], 10), significant(probabilities[at], 2))
                 };
-                listed(largest(chances, 5).into_iter().map(each), ", ", 4)
+                listed(largest(probabilities, 5).into_iter().map(each), ", ", 4)
             }
             None => model.emissions.marginal(state, index)?.description(),
         };
@@ -111,7 +113,7 @@ fn details(figures: &Figures, model: &Model, state: usize) -> Vec<String> {
         .iter()
         .zip(&figures.titles)
         .enumerate()
-        .take(DETAILS - 1)
+        .take(MAX_DETAIL_LINES - 1)
         .filter_map(describe)
         .collect();
     let stay = model.dwell(state).filter(|_| model.normalized);
@@ -127,7 +129,7 @@ fn graph(figures: &Figures, model: &Model) -> Row {
     let transitions = model.transitions.matrix();
     let details: Vec<Vec<String>> =
         (0..count).map(|state| details(figures, model, state)).collect();
-    let reach = [0.0, 140.0, 145.0, 160.0, 175.0, 190.0][count - 1];
+    let ring_radius = [0.0, 140.0, 145.0, 160.0, 175.0, 190.0][count - 1];
     let table_height =
         17.0 * details.iter().map(Vec::len).sum::<usize>() as f64 + 6.0 * count as f64 + 10.0;
     let outward = |state: usize| {
@@ -136,12 +138,12 @@ fn graph(figures: &Figures, model: &Model) -> Row {
                 - if count % 2 == 1 && count > 1 { PI / 2.0 } else { 0.0 },
         )
     };
-    // A node's loop and its label reach this far from the middle.
-    let reaches = (0..count).map(|state| outward(state).y * (reach + 2.7 * RADIUS));
-    let heights = extent(reaches.chain([-1.8 * RADIUS, 1.8 * RADIUS]));
+    // The vertical extent of each node's loop and label, from the middle.
+    let extents = (0..count).map(|state| outward(state).y * (ring_radius + 2.7 * RADIUS));
+    let heights = extent(extents.chain([-1.8 * RADIUS, 1.8 * RADIUS]));
     let graph_height = heights.end - heights.start + RADIUS;
     let middle = Vector::new(WIDTH / 2.0, table_height + 0.7 * RADIUS - heights.start);
-    let centre = |state: usize| middle + reach * outward(state);
+    let centre = |state: usize| middle + ring_radius * outward(state);
     let mut panel = Panel::blank(graph_height + table_height);
     let largest =
         transitions.flat().iter().copied().fold(f64::from(!model.depends_on_time()), f64::max);
@@ -155,7 +157,7 @@ fn graph(figures: &Figures, model: &Model) -> Row {
                 arc(centre(from), centre(to))
             };
             arrow(&mut panel, &curve, 0.9 + 2.4 * (weight / largest).sqrt(), state_colour(from));
-            // Labels sit early on their arrows, away from the middle where arrows cross.
+            // Labels are placed near the start of their arrows, since arrows cross in the middle.
             let along =
                 if from == to || count <= 3 { curve.len() / 2 } else { curve.len() * 3 / 10 };
             let shift = if from == to { 1.0 } else { 0.0 }
@@ -197,7 +199,7 @@ fn bezier(controls: [Vector; 4]) -> Vec<Vector> {
     (0..=40).map(at).collect()
 }
 
-/// A curve between two nodes. It bends to its left, which parts it from the one that comes back.
+/// A curve between two nodes. It bends to its left, which separates it from the reverse transition.
 fn arc(from: Vector, to: Vector) -> Vec<Vector> {
     let (ahead, third) = ((to - from).normalize(), ((to - from).norm() - 2.0 * RADIUS) / 3.0);
     let (out, back) = (Rotation2::new(0.3) * ahead, Rotation2::new(-0.3) * -ahead);
@@ -235,7 +237,7 @@ fn arrow(panel: &mut Panel, curve: &[Vector], width: f64, colour: Colour) {
 /// The transitions as shaded cells. With very many states, a cell shows the largest of a block.
 fn matrix(model: &Model) -> Row {
     let (transitions, count) = (model.transitions.matrix(), model.states.len());
-    let (side, names) = (count.min(CELLS), &model.states);
+    let (side, names) = (count.min(MAX_CELLS), &model.states);
     let mut cells = Matrix::filled(side, side, 0.0);
     for (at, &value) in transitions.flat().iter().enumerate() {
         let cell = &mut cells[(at / count * side / count, at % count * side / count)];
@@ -243,7 +245,7 @@ fn matrix(model: &Model) -> Row {
     }
     let mut panel =
         Panel::new(Axis::named("to", names.iter()), Axis::named("from", names.iter().rev()));
-    if count > CELLS {
+    if count > MAX_CELLS {
         panel.x.ticks = Ticks::Named(Vec::new());
         panel.y.ticks = Ticks::Named(Vec::new());
     }
@@ -263,6 +265,6 @@ fn matrix(model: &Model) -> Row {
     }
     Row::new(
         (34.0 * count as f64).min(640.0),
-        vec![panel.titled("darker is likelier, by the square root")],
+        vec![panel.titled("darker is larger, on a square-root scale")],
     )
 }

@@ -2,23 +2,23 @@
 
 use super::axis::Axis;
 use super::chart::{
-    ACCENT, COLOURED_STATES, COLOURED_SYMBOLS, Figure, GREY, INK, LegendEntry, Panel, Point, Row,
-    Shape, Swatch, symbol_colour, tint,
+    ACCENT, Figure, GREY, INK, LegendEntry, MAX_COLOURED_STATES, MAX_COLOURED_SYMBOLS, Panel,
+    Point, Row, Shape, Swatch, symbol_colour, tint,
 };
 use super::series::timeline::{rising_times, time_axis};
-use super::series::{COLUMNS, states};
+use super::series::{MAX_COLUMNS, states};
 use super::{Figures, Options, Result, unavailable};
 use crate::engine::{Checkpoints, Forecast, Predictor};
 use crate::files::output::Calendar;
 use crate::math::{Matrix, largest};
 use crate::model::{Sequence, Values};
 
-const MOST_STEPS: usize = 1000;
+const MAX_STEPS: usize = 1000;
 /// The median, and then the ends of each interval.
 const LEVELS: [f64; 7] = [0.5, 0.025, 0.975, 0.1, 0.9, 0.25, 0.75];
 const INTERVALS: [(&str, f64); 3] = [("95%", 0.2), ("80%", 0.38), ("50%", 0.6)];
 
-/// Where the past steps and the steps to come lie on the axis, and whether those are times.
+/// The positions on the axis of the past and future steps, and whether those are times.
 fn positions(
     sequence: &Sequence,
     options: &Options,
@@ -41,9 +41,9 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
     let (model, engine, index) = (figures.model(), figures.engine, options.sequence.unwrap_or(0));
     let sequence = &figures.data[index];
     let ahead = options.ahead.unwrap_or_else(|| Options::usual_ahead(sequence));
-    if !(1..=MOST_STEPS).contains(&ahead) || sequence.is_empty() {
+    if !(1..=MAX_STEPS).contains(&ahead) || sequence.is_empty() {
         return unavailable(format!(
-            "a figure of a forecast needs data, and from 1 to {MOST_STEPS} steps ahead"
+            "a figure of a forecast needs data, and from 1 to {MAX_STEPS} steps ahead"
         ));
     }
     let past = sequence.len().saturating_sub((3 * ahead).max(40))..sequence.len();
@@ -80,14 +80,14 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
             .iter()
             .enumerate()
             .filter(|(column, _)| columns[*column].symbols().is_none());
-        for (column, title) in numeric.take(COLUMNS) {
+        for (column, title) in numeric.take(MAX_COLUMNS) {
             let observed =
                 past_xs.iter().zip(past.clone()).map(|(&x, step)| (x, rows[(step, column)]));
             let each = quantiles.len() / ahead;
             let fan = Matrix::from_fn(LEVELS.len(), ahead, |level, step| {
                 quantiles[step * each + column * LEVELS.len() + level]
             });
-            panels.push(numbers(
+            panels.push(fan_panel(
                 x.clone(),
                 title,
                 observed.collect(),
@@ -119,7 +119,7 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
     let height = if panels.len() == 1 { 240.0 } else { 150.0 };
     let mut rows: Vec<Row> =
         panels.into_iter().map(|panel| Row::new(height, vec![panel])).collect();
-    if model.states.len() <= COLOURED_STATES {
+    if model.states.len() <= MAX_COLOURED_STATES {
         rows.iter_mut().for_each(|row| row.panels[0].x = x.clone().unlabelled());
         let cells = shares.rows().enumerate().map(|(at, shares)| (edge(at)..edge(at + 1), shares));
         rows.push(Row::new(80.0, vec![states::stacked(x, cells.collect())]));
@@ -129,14 +129,16 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
         panel.add(Shape::Dashed(vec![(now, y.start), (now, y.end)], 1.0), GREY);
     }
     let caption = format!(
-        "The forecast of the {ahead} steps after {}, with the states' probabilities. It takes the parameters as known.",
+        "The forecast of the {ahead} steps after {}, with the states' probabilities. \
+         It takes the parameters as known.",
         if figures.data.len() > 1 { sequence.name.as_str() } else { "the data" }
     );
     Ok(Figure { rows, legend, caption })
 }
 
-/// `fan` has a row for each of [`LEVELS`]. Its bands are extended to cover `span`.
-fn numbers(
+/// The panel of one numeric column. `fan` has a row for each of [`LEVELS`], and its bands are
+/// extended to cover `span`.
+fn fan_panel(
     x: Axis,
     title: &str,
     observed: Vec<Point>,
@@ -173,7 +175,7 @@ fn likeliest_symbols(
     legend: &mut Vec<LegendEntry>,
 ) -> Panel {
     let totals: Vec<f64> = (0..names.len()).map(|code| probabilities.column(code).sum()).collect();
-    let mut shown = largest(&totals, COLOURED_SYMBOLS);
+    let mut shown = largest(&totals, MAX_COLOURED_SYMBOLS);
     shown.sort_unstable();
     let y = Axis::from_zero(
         "probability of each symbol",

@@ -1,11 +1,11 @@
 //! Figures for papers, and a report that holds them.
 //!
-//! Each kind of figure has a file that describes it as panels of marks (`chart`). One file (`render`)
-//! draws any such description with plotters.
+//! Each kind of figure has a file that describes it as panels of marks (`chart`). One file
+//! (`render`) draws any such description with plotters.
 
 mod axis;
 mod chart;
-mod decoded;
+mod decoding;
 mod densities;
 mod diagram;
 mod effects;
@@ -24,7 +24,7 @@ use std::ops::Range;
 pub use chart::Figure;
 pub use report::{Provenance, report};
 
-use self::decoded::Decoded;
+use self::decoding::Decoding;
 use crate::engine::diagnose::Diagnosis;
 use crate::engine::{Engine, EngineError, Future, Summary, Undefined};
 use crate::files::output::{Format, ValueColumns};
@@ -76,7 +76,8 @@ fn unavailable<T>(reason: impl Into<String>) -> Result<T> {
 /// Which part of the data a figure shows.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// One sequence. By default the series has them all, and the trellis and the forecast the first.
+    /// One sequence. By default the series has them all, and the trellis and the forecast the
+    /// first.
     pub sequence: Option<usize>,
     /// The steps of the series or the trellis, within each sequence.
     pub steps: Option<Range<usize>>,
@@ -87,32 +88,36 @@ pub struct Options {
 }
 
 impl Options {
+    /// How many steps the trellis shows by default.
+    pub(crate) const TRELLIS_STEPS: usize = 10;
+
     /// How many steps after `sequence` are forecast by default.
     pub fn usual_ahead(sequence: &Sequence) -> usize {
         (sequence.len() / 4).clamp(3, 30)
     }
 }
 
-/// A model and its data, with what has been worked out for their figures so far.
+/// A model and its data, with a cache of the results that figures share.
 pub struct Figures<'a> {
     engine: &'a Engine,
     data: &'a [Sequence],
     titles: Vec<String>,
-    /// Covariates that the series shows above the observations, such as the prices behind returns.
-    /// Each is a title, and then the covariate's name.
+    /// Covariates that the series shows above the observations, such as the prices that returns
+    /// were computed from. Each is a title, and then the covariate's name.
     pub extra_series: Vec<(String, String)>,
     /// The two covariates that hold a track's positions, which the series shows as a map.
     pub track: Option<[String; 2]>,
-    /// What the time axis is called.
+    /// The title of the time axis.
     pub time_title: Option<String>,
-    /// The source of the bands around effects.
+    /// The summary that gives the confidence bands of effects.
     pub summary: Option<Summary>,
-    decoded: OnceCell<Decoded>,
+    decoding: OnceCell<Decoding>,
     diagnosis: OnceCell<Diagnosis>,
 }
 
 impl<'a> Figures<'a> {
-    /// `titles` names the columns of values, if they have names. Only the diagram needs no data.
+    /// `titles` names the columns of values, if they have names. The diagram and the densities need
+    /// no data.
     pub fn new(engine: &'a Engine, data: &'a [Sequence], titles: &[String]) -> Self {
         Self {
             engine,
@@ -122,15 +127,15 @@ impl<'a> Figures<'a> {
             track: None,
             time_title: engine.model().reading.time.clone(),
             summary: None,
-            decoded: OnceCell::new(),
+            decoding: OnceCell::new(),
             diagnosis: OnceCell::new(),
         }
     }
 
     /// Makes one figure.
     pub fn draw(&self, kind: FigureKind, options: &Options) -> Result<Figure> {
-        let is_optional = matches!(kind, FigureKind::Diagram | FigureKind::Densities);
-        if self.data.iter().all(Sequence::is_empty) && !is_optional {
+        let needs_no_data = matches!(kind, FigureKind::Diagram | FigureKind::Densities);
+        if self.steps() == 0 && !needs_no_data {
             return unavailable(format!("a figure of the {kind} needs data"));
         } else if options.sequence.is_some_and(|index| index >= self.data.len()) {
             return unavailable("the data has no such sequence");
@@ -146,17 +151,23 @@ impl<'a> Figures<'a> {
         }
     }
 
+    /// The number of steps in all the sequences.
+    fn steps(&self) -> usize {
+        self.data.iter().map(Sequence::len).sum()
+    }
+
     fn model(&self) -> &'a Model {
         self.engine.model()
     }
 
-    /// The model whose numbers are printed: the summary's optimum, so that they agree with its table.
+    /// The model whose numbers are printed: the summary's optimum, so that they agree with its
+    /// table.
     fn estimated_model(&self) -> &Model {
         self.summary.as_ref().map_or(self.model(), |summary| &summary.model)
     }
 
-    fn decoded(&self) -> Result<&Decoded> {
-        cached(&self.decoded, || Decoded::new(self.engine, self.data))
+    fn decoding(&self) -> Result<&Decoding> {
+        cached(&self.decoding, || Decoding::new(self.engine, self.data))
     }
 
     fn diagnosis(&self) -> Result<&Diagnosis> {

@@ -15,7 +15,7 @@ use super::chart::{
 use super::{FigureError, Result};
 use crate::model::printable;
 
-/// plotters has whole coordinates only, so it draws on a grid this many times finer than a pixel.
+/// plotters has only integer coordinates, so it draws on a grid this many times finer than a pixel.
 const GRID: f64 = 10.0;
 /// The pixels of a PNG for each pixel of the figure: about 300 to the inch at a page's width.
 const PNG_SCALE: f32 = 2.5;
@@ -28,7 +28,7 @@ const TICK_LENGTH: f64 = 4.0;
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
-fn fine(pixels: f64) -> i32 {
+fn to_grid(pixels: f64) -> i32 {
     (pixels * GRID).round() as i32
 }
 
@@ -39,17 +39,17 @@ fn font(size: f64, colour: Colour, horizontal: HPos) -> TextStyle<'static> {
 }
 
 /// `text` without the characters that XML forbids.
-fn safe(text: &str) -> String {
+fn xml_safe(text: &str) -> String {
     printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 impl Figure {
     /// The figure as an SVG document.
     pub fn svg(&self) -> Result<String> {
-        let (legend, mut svg) = (self.legend_places(), String::new());
+        let (legend, mut svg) = (self.legend_positions(), String::new());
         let top = legend.last().map_or(0.0, |&(_, y)| y + LINE_HEIGHT / 2.0);
         let height = (top + self.rows.iter().map(Row::full_height).sum::<f64>() + 4.0).ceil();
-        let size = (fine(WIDTH) as u32, fine(height) as u32);
+        let size = (to_grid(WIDTH) as u32, to_grid(height) as u32);
         let drawn =
             self.draw(SVGBackend::with_string(&mut svg, size).into_drawing_area(), &legend, top);
         drawn.map_err(|error| FigureError::Drawing(error.to_string()))?;
@@ -86,7 +86,7 @@ impl Figure {
     }
 
     /// Where each entry of the legend starts. Entries run along lines above the panels.
-    fn legend_places(&self) -> Vec<Point> {
+    fn legend_positions(&self) -> Vec<Point> {
         let start = self.left_margin(1).max(12.0);
         let place = |(x, y): &mut Point, label: &str| {
             let width = text_width(label) + 42.0;
@@ -99,9 +99,9 @@ impl Figure {
         self.legend.iter().map(|entry| &entry.label[..]).scan((start, 14.0), place).collect()
     }
 
-    /// The room for the vertical axis, which is the same in all rows of so many `places`.
-    fn left_margin(&self, places: usize) -> f64 {
-        let rows = self.rows.iter().filter(|row| row.places == places);
+    /// The width of the vertical axis, which is the same in all rows with this number of `columns`.
+    fn left_margin(&self, columns: usize) -> f64 {
+        let rows = self.rows.iter().filter(|row| row.columns == columns);
         let panels = rows.flat_map(|row| row.panels.iter().map(move |panel| (panel, row.height)));
         let margin = |(panel, height): (&Panel, f64)| {
             let labels =
@@ -120,15 +120,18 @@ impl Figure {
                 Swatch::Line => Shape::Line(across, 2.0),
                 Swatch::Dashed => Shape::Dashed(across, 1.5),
             };
-            draw_mark(&root, &Mark { shape, colour, opacity: 1.0 }, &|(x, y)| (fine(x), fine(y)))?;
+            draw_mark(&root, &Mark { shape, colour, opacity: 1.0 }, &|(x, y)| {
+                (to_grid(x), to_grid(y))
+            })?;
             let style = font(FONT_SIZE, INK, HPos::Left);
-            root.draw_text(&safe(&entry.label), &style, (fine(x + 26.0), fine(y)))?;
+            root.draw_text(&xml_safe(&entry.label), &style, (to_grid(x + 26.0), to_grid(y)))?;
         }
         for row in &self.rows {
-            let (width, left) = (WIDTH / row.places as f64, self.left_margin(row.places));
+            let (width, left) = (WIDTH / row.columns as f64, self.left_margin(row.columns));
             for (place, panel) in row.panels.iter().enumerate() {
-                let corner = (fine(width * place as f64), fine(top));
-                let area = root.clone().shrink(corner, (fine(width), fine(row.full_height())));
+                let corner = (to_grid(width * place as f64), to_grid(top));
+                let area =
+                    root.clone().shrink(corner, (to_grid(width), to_grid(row.full_height())));
                 draw_panel(&area, panel, row, left)?;
             }
             top += row.full_height();
@@ -158,7 +161,7 @@ impl Row {
     }
 }
 
-/// A linear scale with ticks of our choosing.
+/// A linear scale with explicit ticks.
 struct Scale {
     range: Range<f64>,
     ticks: Vec<Tick>,
@@ -169,7 +172,7 @@ impl Ranged for Scale {
     type FormatOption = NoDefaultFormatting;
     type ValueType = f64;
 
-    /// Values outside the range are held at its ends.
+    /// Values outside the range are clamped to it.
     fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
         let share = (value - self.range.start) / (self.range.end - self.range.start);
         from + (share.clamp(0.0, 1.0) * f64::from(to - from)).round() as i32
@@ -187,13 +190,13 @@ impl Ranged for Scale {
 impl ValueFormatter<f64> for Scale {
     fn format_ext(&self, value: &f64) -> String {
         let tick = self.ticks.iter().find(|tick| tick.at == *value && self.is_labelled);
-        tick.map(|tick| safe(&tick.label)).unwrap_or_default()
+        tick.map(|tick| xml_safe(&tick.label)).unwrap_or_default()
     }
 }
 
 fn draw_panel(area: &Area, panel: &Panel, row: &Row, left: f64) -> Drawn {
     let (left, right) = if panel.has_axes { (left, RIGHT_MARGIN) } else { (0.0, 0.0) };
-    let (width, top) = (WIDTH / row.places as f64 - left - right, row.top_margin());
+    let (width, top) = (WIDTH / row.columns as f64 - left - right, row.top_margin());
     let (mut x, mut y) = (panel.x.clone(), panel.y.clone());
     if let Some(aspect) = panel.aspect {
         let unit = ((x.range.end - x.range.start) * aspect / width)
@@ -210,10 +213,10 @@ fn draw_panel(area: &Area, panel: &Panel, row: &Row, left: f64) -> Drawn {
             is_labelled: axis.is_labelled,
         });
     let mut chart = ChartBuilder::on(area)
-        .margin_top(fine(top))
-        .margin_right(fine(right))
-        .x_label_area_size(fine(row.bottom_margin()))
-        .y_label_area_size(fine(left))
+        .margin_top(to_grid(top))
+        .margin_right(to_grid(right))
+        .x_label_area_size(to_grid(row.bottom_margin()))
+        .y_label_area_size(to_grid(left))
         .build_cartesian_2d(x_scale, y_scale)?;
     let origin = area.get_base_pixel();
     let place = |point: Point| {
@@ -226,28 +229,29 @@ fn draw_panel(area: &Area, panel: &Panel, row: &Row, left: f64) -> Drawn {
     }
     let mut mesh = chart.configure_mesh();
     mesh.disable_mesh().x_labels(usize::from(u8::MAX)).y_labels(usize::from(u8::MAX));
-    mesh.axis_style(INK.stroke_width(fine(0.8) as u32)).set_all_tick_mark_size(fine(TICK_LENGTH));
+    mesh.axis_style(INK.stroke_width(to_grid(0.8) as u32))
+        .set_all_tick_mark_size(to_grid(TICK_LENGTH));
     mesh.label_style(font(FONT_SIZE - 1.0, INK, HPos::Center)).draw()?;
     // plotters sets axis titles against the edge of the panel, where they would touch the next one.
     let (centred, middle) = (font(FONT_SIZE, INK, HPos::Center), left + width / 2.0);
     let fitted = |text: &str, length: f64| {
-        safe(&chart::shortened(text, (length / text_width("n") * 1.15) as usize))
+        xml_safe(&chart::shortened(text, (length / text_width("n") * 1.15) as usize))
     };
     area.draw_text(
         &fitted(&x.title, width),
         &centred,
-        (fine(middle), fine(top + row.height + 34.0)),
+        (to_grid(middle), to_grid(top + row.height + 34.0)),
     )?;
     let upright = centred.transform(FontTransform::Rotate270);
     area.draw_text(
         &fitted(&y.title, row.height + 16.0),
         &upright,
-        (fine(13.0), fine(top + row.height / 2.0)),
+        (to_grid(13.0), to_grid(top + row.height / 2.0)),
     )?;
     area.draw_text(
         &fitted(&panel.title, width + right),
         &font(FONT_SIZE, INK, HPos::Left),
-        (fine(left), fine(top - 12.0)),
+        (to_grid(left), to_grid(top - 12.0)),
     )
 }
 
@@ -257,19 +261,21 @@ fn draw_mark(area: &Area, mark: &Mark, place: &dyn Fn(Point) -> (i32, i32)) -> D
     let placed = |points: &[Point]| -> Vec<_> {
         points.iter().copied().filter(is_finite).map(place).collect()
     };
-    let stroke = |width: f64| colour.stroke_width(fine(width) as u32);
+    let stroke = |width: f64| colour.stroke_width(to_grid(width) as u32);
     match &mark.shape {
         Shape::Line(points, width) => {
             points.split(|point| !is_finite(point)).try_for_each(|run| match run {
                 [] => Ok(()),
-                [only] => area.draw(&Circle::new(place(*only), fine(1.2 * width), colour.filled())),
+                [only] => {
+                    area.draw(&Circle::new(place(*only), to_grid(1.2 * width), colour.filled()))
+                }
                 _ => area.draw(&PathElement::new(placed(run), stroke(*width))),
             })
         }
         Shape::Dashed(points, width) => area.draw(&plotters::element::DashedPathElement::new(
             placed(points),
-            fine(5.0),
-            fine(3.5),
+            to_grid(5.0),
+            to_grid(3.5),
             stroke(*width),
         )),
         Shape::Polygon(points) => area.draw(&Polygon::new(placed(points), colour.filled())),
@@ -277,7 +283,7 @@ fn draw_mark(area: &Area, mark: &Mark, place: &dyn Fn(Point) -> (i32, i32)) -> D
             boxes.iter().filter(|it| it.iter().all(is_finite)).try_for_each(|corners| {
                 let [(x0, y0), (x1, y1)] = corners.map(place);
                 let widened = |from: i32, to: i32| {
-                    let lacking = (fine(1.0) - (to - from).abs()).max(0) / 2;
+                    let lacking = (to_grid(1.0) - (to - from).abs()).max(0) / 2;
                     (from.min(to) - lacking, from.max(to) + lacking)
                 };
                 let ((x0, x1), (y0, y1)) = (widened(x0, x1), widened(y0, y1));
@@ -286,15 +292,15 @@ fn draw_mark(area: &Area, mark: &Mark, place: &dyn Fn(Point) -> (i32, i32)) -> D
         }
         Shape::Dots(points, radius) => placed(points)
             .into_iter()
-            .try_for_each(|at| area.draw(&Circle::new(at, fine(*radius), colour.filled()))),
+            .try_for_each(|at| area.draw(&Circle::new(at, to_grid(*radius), colour.filled()))),
         Shape::Ring(at, radius, width) => {
-            area.draw(&Circle::new(place(*at), fine(*radius), stroke(*width)))
+            area.draw(&Circle::new(place(*at), to_grid(*radius), stroke(*width)))
         }
         Shape::Label(at, text) => {
-            area.draw_text(&safe(text), &font(FONT_SIZE, mark.colour, HPos::Left), place(*at))
+            area.draw_text(&xml_safe(text), &font(FONT_SIZE, mark.colour, HPos::Left), place(*at))
         }
         Shape::Text(at, text, size) => {
-            area.draw_text(&safe(text), &font(*size, mark.colour, HPos::Center), place(*at))
+            area.draw_text(&xml_safe(text), &font(*size, mark.colour, HPos::Center), place(*at))
         }
     }
 }

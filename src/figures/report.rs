@@ -1,15 +1,16 @@
-//! One HTML page with the data's description, the estimates, the figures and the findings. It has no
-//! script, and refers to no other file.
+//! One HTML page with the data's description, the estimates, the figures and the findings. It has
+//! no script, and refers to no other file.
 
 use super::axis::grouped;
 use super::{FigureError, FigureKind, Figures, Options, Result};
 use crate::engine::{Estimate, Held, Interval, Line};
+use crate::explain::CovariateValues;
 use crate::files::output::nats_digits;
 use crate::math::significant;
 use crate::model::{Criteria, Reading, Sequence, counted, printable};
 
 /// The most rows of the table of estimates.
-const ESTIMATES: usize = 400;
+const MAX_ESTIMATES: usize = 400;
 
 /// Where a report's model and data came from.
 #[derive(Clone, Debug, Default)]
@@ -20,11 +21,11 @@ pub struct Provenance {
     pub sources: Vec<String>,
     /// How the data was read.
     pub reading: Reading,
-    /// What was said while it was read.
+    /// The reader's notes on the data.
     pub notes: Vec<String>,
     /// Why [`Figures::summary`] is absent, if it is.
     pub no_summary: Option<String>,
-    /// The command that makes this report again.
+    /// The command that reproduces this report.
     pub command: String,
     /// The model as a file.
     pub model_text: Option<String>,
@@ -44,7 +45,7 @@ fn preformatted(text: &str) -> String {
     format!("<pre>{}</pre>\n", text.lines().map(escaped).collect::<Vec<_>>().join("\n"))
 }
 
-fn facts<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> String {
+fn definition_table<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> String {
     let rows = rows.into_iter().filter(|(_, value)| !value.is_empty());
     let rows: String = rows
         .map(|(name, value)| format!("<tr>{}{}</tr>\n", element("th", name), element("td", &value)))
@@ -74,7 +75,7 @@ pub fn report(figures: &Figures, provenance: &Provenance, options: &Options) -> 
         Err(FigureError::Undefined(_) | FigureError::Unavailable(_)) => Ok(String::new()),
         Err(error) => Err(error),
     };
-    let is_short = figures.data.iter().map(Sequence::len).sum::<usize>() <= 30;
+    let is_short = figures.steps() <= 30;
     let model_text = provenance.model_text.as_deref().filter(|text| text.len() < 100_000);
     let body = [
         element("h1", title),
@@ -124,7 +125,6 @@ pub fn report(figures: &Figures, provenance: &Provenance, options: &Options) -> 
 fn data_section(figures: &Figures, provenance: &Provenance) -> String {
     let (data, reading) = (figures.data, &provenance.reading);
     let whole = |count: usize| grouped(&count.to_string(), count as f64);
-    let steps: usize = data.iter().map(Sequence::len).sum();
     let incomplete: usize =
         data.iter().map(|it| (0..it.len()).filter(|&step| it.values.lacks_any(step)).count()).sum();
     let period = match data {
@@ -141,7 +141,10 @@ fn data_section(figures: &Figures, provenance: &Provenance) -> String {
     };
     let rows = [
         ("Source", sources),
-        ("Size", format!("{} steps in {}", whole(steps), counted(data.len(), "sequence"))),
+        (
+            "Size",
+            format!("{} steps in {}", whole(figures.steps()), counted(data.len(), "sequence")),
+        ),
         ("Sequences by", reading.by.clone().unwrap_or_default()),
         ("Time column", reading.time.clone().unwrap_or_default()),
         ("Period", period),
@@ -150,18 +153,20 @@ fn data_section(figures: &Figures, provenance: &Provenance) -> String {
         ("Covariates", terms.join(", ")),
         ("Steps with a missing value", whole(incomplete)),
     ];
-    facts(rows) + &notes(&provenance.notes)
+    definition_table(rows) + &notes(&provenance.notes)
 }
 
 fn estimates_section(figures: &Figures, provenance: &Provenance) -> Result<String> {
     let model = figures.model();
     let (criteria, lines, level, remarks) = match &figures.summary {
         Some(summary) => {
-            (summary.criteria, summary.lines(), Some(summary.level), summary.notes.clone())
+            let covariates = CovariateValues::of_summary(summary, figures.data).summary_sentence();
+            let remarks = covariates.into_iter().chain(summary.notes.clone());
+            (summary.criteria, summary.lines(), Some(summary.level), Vec::from_iter(remarks))
         }
         None => {
             let log_likelihood = figures.engine.log_likelihood(figures.data)?;
-            let steps = figures.data.iter().map(Sequence::len).sum();
+            let steps = figures.steps();
             let line = |entry| Line {
                 label: model.entry_label(entry),
                 estimate: Estimate { value: model.get(entry), interval: None },
@@ -173,11 +178,11 @@ fn estimates_section(figures: &Figures, provenance: &Provenance) -> Result<Strin
                 .iter()
                 .map(|why| format!("These are the model's values, without intervals: {why}"));
             let criteria = Criteria { log_likelihood, parameters: model.parameters(), steps };
-            (criteria, entries.take(ESTIMATES + 1).map(line).collect(), None, reason.collect())
+            (criteria, entries.take(MAX_ESTIMATES + 1).map(line).collect(), None, reason.collect())
         }
     };
     let nats = |value: f64| significant(value, nats_digits(value)).replace('-', "−");
-    let fit = facts([
+    let fit = definition_table([
         (
             "Model",
             format!(
@@ -221,9 +226,9 @@ fn estimates_section(figures: &Figures, provenance: &Provenance) -> Result<Strin
         };
         format!("<tr>{}{}{rest}</tr>\n", element("td", label), number("td", &shown(estimate.value)))
     };
-    let rows: String = lines.iter().take(ESTIMATES).map(row).collect();
-    let cut = (lines.len() > ESTIMATES)
-        .then(|| format!("Only the first {ESTIMATES} numbers are listed."));
+    let rows: String = lines.iter().take(MAX_ESTIMATES).map(row).collect();
+    let cut = (lines.len() > MAX_ESTIMATES)
+        .then(|| format!("Only the first {MAX_ESTIMATES} numbers are listed."));
     let remarks: Vec<String> = remarks.into_iter().chain(cut).collect();
     Ok(format!("{fit}<table>\n<thead><tr>{head}</tr></thead>\n{rows}</table>\n{}", notes(&remarks)))
 }

@@ -12,16 +12,16 @@ use crate::engine::predictive::{normal_cdf, normal_quantile};
 use crate::model::Names;
 
 /// The most columns, symbols and states that are shown.
-const COLUMNS: usize = 4;
-const SYMBOLS: usize = 27;
-const STATES: usize = 6;
+const MAX_COLUMNS: usize = 4;
+const MAX_SYMBOLS: usize = 27;
+const MAX_STATES: usize = 6;
 
 pub fn draw(figures: &Figures) -> Result<Figure> {
     let model = figures.model();
     Undefined::check_probabilities(model)?;
     let (diagnosis, mut rows, mut sentences) = (figures.diagnosis()?, Vec::new(), Vec::new());
     let mut legend = vec![LegendEntry::new("expected under the model", INK, Swatch::Line)];
-    for residuals in diagnosis.worst_first().into_iter().take(COLUMNS) {
+    for residuals in diagnosis.worst_first().into_iter().take(MAX_COLUMNS) {
         let title = &figures.titles[residuals.column];
         rows.push(Row::new(
             190.0,
@@ -33,7 +33,10 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
             0,
             LegendEntry::new("95% range under the model", tint(PALE, 0.7), Swatch::Fill),
         );
-        sentences.push("One-step forecast pseudo-residuals, which are independent and standard normal if the model is right.");
+        sentences.push(
+            "One-step forecast pseudo-residuals, which are independent and \
+             standard normal if the model is right.",
+        );
     }
     if let Some(symbols) = model.symbols().filter(|_| !diagnosis.frequencies.is_empty()) {
         rows.push(Row::new(190.0, vec![frequencies(&diagnosis.frequencies, symbols)]));
@@ -41,7 +44,7 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
     }
     let visited = diagnosis.states.iter().enumerate().filter(|(_, it)| !it.stays.bins.is_empty());
     let panels: Vec<Panel> = visited
-        .take(STATES)
+        .take(MAX_STATES)
         .map(|(state, it)| stays(&it.stays.bins, state, &model.states[state]))
         .collect();
     if !panels.is_empty() {
@@ -58,7 +61,8 @@ fn quantiles(residuals: &Residuals, title: &str) -> Panel {
     let points: Vec<Point> =
         residuals.quantiles.iter().map(|it| (it.expected, it.observed)).collect();
     let xs: Vec<f64> = points.iter().map(|point| point.0).collect();
-    // Wilson's interval for the share below a quantile, which stays within 0 and 1 in the tails.
+    // Wilson's interval for the fraction of values below a quantile. It stays within 0 and 1 in the
+    // tails.
     let bound = |z: f64| -> Vec<f64> {
         let (count, spread) = (residuals.count as f64, z * z / residuals.count as f64);
         let share = |p: f64| {
@@ -95,7 +99,7 @@ fn autocorrelation(residuals: &Residuals, title: &str) -> Panel {
     panel.titled(format!("{title}: autocorrelation of the residuals"))
 }
 
-/// Bars of what was seen, with a line for what the model expects.
+/// Bars of observed values, with a line for each expected one. A pair is (observed, expected).
 fn comparison(x: Axis, measure: &str, pairs: &[Point], colour: Colour) -> Panel {
     let mut panel = Panel::new(
         x,
@@ -113,7 +117,7 @@ fn comparison(x: Axis, measure: &str, pairs: &[Point], colour: Colour) -> Panel 
 }
 
 fn frequencies(frequencies: &[Frequency], symbols: &Names) -> Panel {
-    let shown = &frequencies[..frequencies.len().min(SYMBOLS)];
+    let shown = &frequencies[..frequencies.len().min(MAX_SYMBOLS)];
     let pairs: Vec<Point> = shown.iter().map(|it| (it.observed, it.predicted)).collect();
     comparison(
         Axis::named("symbol", shown.iter().map(|it| &symbols[it.symbol])),

@@ -7,29 +7,28 @@ use super::chart::{
 };
 use super::{Figures, Options, Result, unavailable};
 use crate::engine::Checkpoints;
-use crate::explain::spelled;
+use crate::explain::datum_text;
 
-const MOST_STATES: usize = 12;
-const MOST_STEPS: usize = 40;
-const USUAL_STEPS: usize = 10;
+const MAX_STATES: usize = 12;
+const MAX_STEPS: usize = 40;
 /// The most steps whose nodes have room for a number.
-const NUMBERED_STEPS: usize = 14;
+const MAX_NUMBERED_STEPS: usize = 14;
 
 pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
     let (model, engine, sequence) =
         (figures.model(), figures.engine, &figures.data[options.sequence.unwrap_or(0)]);
     let wanted = options.steps.clone().unwrap_or(0..usize::MAX);
     let end = if wanted.end == usize::MAX {
-        wanted.start.saturating_add(USUAL_STEPS)
+        wanted.start.saturating_add(Options::TRELLIS_STEPS)
     } else {
         wanted.end
     };
     let (steps, states) = (wanted.start..end.min(sequence.len()), model.states.len());
     if steps.is_empty() {
         return unavailable("the data has no such steps");
-    } else if steps.len() > MOST_STEPS || states > MOST_STATES {
+    } else if steps.len() > MAX_STEPS || states > MAX_STATES {
         return unavailable(format!(
-            "a figure of the trellis has room for {MOST_STATES} states and {MOST_STEPS} steps"
+            "a figure of the trellis has room for {MAX_STATES} states and {MAX_STEPS} steps"
         ));
     }
     let checkpoints = Checkpoints::new(engine, sequence)?;
@@ -57,7 +56,7 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
             let xi = trellis.xi(step, from, to).to_f64();
             if xi > 0.0 {
                 let edge = Shape::Line(vec![node(step, from), node(step + 1, to)], 0.5 + 8.0 * xi);
-                panel.add_faint(edge, GREY, 0.3 + 0.3 * xi);
+                panel.add_translucent(edge, GREY, 0.3 + 0.3 * xi);
             }
         }
     }
@@ -68,7 +67,7 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
         ),
         INK,
     );
-    let is_numbered = steps.len() <= NUMBERED_STEPS;
+    let is_numbered = steps.len() <= MAX_NUMBERED_STEPS;
     let radius = if is_numbered { 18.0 } else { 260.0 / steps.len() as f64 };
     for step in steps.clone() {
         for state in 0..states {
@@ -90,7 +89,7 @@ pub fn draw(figures: &Figures, options: &Options) -> Result<Figure> {
         if !is_shown {
             continue;
         }
-        let observed = spelled(sequence.datum(step, 0), 4);
+        let observed = datum_text(sequence.datum(step, 0), 4);
         panel.add_text(
             (step as f64, states as f64 - 0.35),
             shortened(&observed, (110 / steps.len()).max(2)),

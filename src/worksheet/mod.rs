@@ -18,9 +18,9 @@ use crate::model::{Codes, Model, Sequence, Table, counted};
 /// The most states and steps that a worksheet has.
 pub const MOST_STATES: usize = 12;
 pub const MOST_STEPS: usize = 200;
-/// The most numbers of a model that it prints.
-const MOST_ENTRIES: usize = 5000;
-/// Unless a length is asked for, a sequence of over `WHOLE_STEPS` is cut to its first `EXCERPT_STEPS`.
+/// The most entries that the model may have.
+const MAX_ENTRIES: usize = 5000;
+/// By default, a sequence longer than `WHOLE_STEPS` is cut to its first `EXCERPT_STEPS`.
 const WHOLE_STEPS: usize = 50;
 const EXCERPT_STEPS: usize = 8;
 const DIGITS: usize = 6;
@@ -31,14 +31,15 @@ pub enum WorksheetError {
     #[error("a worksheet needs observations, and there are none")]
     NoData,
     #[error(
-        "a worksheet has at most {MOST_STATES} states and {MOST_ENTRIES} parameters, and this model is larger"
+        "a worksheet has at most {MOST_STATES} states and {MAX_ENTRIES} parameters, \
+         and this model is larger"
     )]
     TooLarge,
     #[error(transparent)]
     Engine(#[from] EngineError),
 }
 
-/// What a worksheet holds.
+/// The options of a worksheet.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Request {
     /// Whether each question is worked out, or left for the student.
@@ -48,7 +49,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// The steps that it uses of a sequence of `len`.
+    /// How many steps are used of a sequence of length `len`.
     pub fn steps_of(self, len: usize) -> usize {
         self.steps
             .unwrap_or(if len > WHOLE_STEPS { EXCERPT_STEPS } else { len })
@@ -66,7 +67,7 @@ pub fn worksheet(
     let model = engine.model();
     let entries: usize =
         model.tables().into_iter().map(|table| model.width(table) * model.states.len()).sum();
-    if model.states.len() > MOST_STATES || entries > MOST_ENTRIES {
+    if model.states.len() > MOST_STATES || entries > MAX_ENTRIES {
         return Err(WorksheetError::TooLarge);
     } else if whole.is_empty() {
         return Err(WorksheetError::NoData);
@@ -79,8 +80,12 @@ pub fn worksheet(
     let trellis = checkpoints.trellis(engine, &sequence, 0..sequence.len())?;
     let explainer = Explainer { trellis: &trellis, sequence: &sequence, numbers: Numbers::Plain };
 
-    let mut sheet =
-        Sheet { model, explainer, solutions: request.solutions, document: Document::default() };
+    let mut sheet = SheetWriter {
+        model,
+        explainer,
+        solutions: request.solutions,
+        document: Document::default(),
+    };
     sheet.statement(whole.len());
     sheet.forward_and_backward();
     sheet.viterbi(checkpoints.path().map(|path| &path.states));
@@ -92,7 +97,7 @@ pub fn worksheet(
 }
 
 /// One of the model's tables, under the letter that the formulas use for it.
-fn lettered(model: &Model, table: Table) -> Grid {
+fn lettered_grid(model: &Model, table: Table) -> Grid {
     let grid = parameter_grid(model, table, |entry| Value::Number(model.get(entry)));
     let corner = match table {
         Table::Start => "start π(i)".into(),
@@ -103,14 +108,14 @@ fn lettered(model: &Model, table: Table) -> Grid {
     Grid { corner, ..grid }
 }
 
-struct Sheet<'a> {
+struct SheetWriter<'a> {
     model: &'a Model,
     explainer: Explainer<'a>,
     solutions: bool,
     document: Document,
 }
 
-impl Sheet<'_> {
+impl SheetWriter<'_> {
     fn len(&self) -> usize {
         self.explainer.sequence.len()
     }
@@ -129,61 +134,55 @@ impl Sheet<'_> {
             }),
         );
         for table in self.model.tables() {
-            self.document.grid(lettered(self.model, table));
+            self.document.grid(lettered_grid(self.model, table));
         }
-        let seen: Vec<_> =
+        let observations: Vec<_> =
             (0..self.len()).map(|step| observation(self.explainer.sequence, step)).collect();
         let steps = match self.len() {
             len if len < whole_len => format!("the first {len} of {whole_len} steps"),
             len => counted(len, "step"),
         };
-        let joint = if self.model.emissions.columns() > Some(1) { "; " } else { ", " };
-        self.document.say(format!("The observations O ({steps}): {}", seen.join(joint)));
+        let separator = if self.model.emissions.columns() > Some(1) { "; " } else { ", " };
+        self.document
+            .say(format!("The observations O ({steps}): {}", observations.join(separator)));
         if (0..self.len()).any(|step| self.explainer.sequence.values.is_gap(step)) {
             self.document.say("A ? is a missing observation, for which b is 1 in every state.");
         }
     }
 
-    /// Adds a table of answers, or room for them.
+    /// Adds a table of answers, which is blank unless solutions are wanted.
     fn answers(&mut self, grid: Grid) {
         if !grid.titles.is_empty() {
             self.document.grid(if self.solutions { grid } else { grid.unanswered() });
         }
     }
 
-    /// Adds a total, or room for it.
+    /// Adds the termination of `quantity`, which is blank unless solutions are wanted.
     fn total(&mut self, quantity: Quantity) {
-        let why = self.explainer.total(quantity);
+        let explanation = self.explainer.total(quantity);
         if self.solutions {
-            self.document.lines([why.formula(), why.worked(DIGITS)]);
+            self.document.lines([explanation.formula(), explanation.worked(DIGITS)]);
         } else {
-            self.document.say(format!("{} = ..............", why.subject));
+            self.document.say(format!("{} = ..............", explanation.subject));
         }
     }
 
-    /// The cells of one step.
-    fn cells(&self, quantity: Quantity, step: usize) -> Vec<Cell> {
-        let targets = if quantity == Xi { self.states() } else { 0..1 };
-        self.states()
-            .flat_map(|state| targets.clone().map(move |to| Cell { quantity, step, state, to }))
-            .collect()
-    }
-
-    /// Works out each step's cells after the rule for the first of them, and then gives the table.
+    /// Adds the table of `quantity`. In solutions, each step's formula and arithmetic come before
+    /// it.
     fn recursion(&mut self, quantity: Quantity) {
         let mut steps: Vec<usize> = (0..self.len() - usize::from(quantity == Xi)).collect();
         if quantity == Beta {
             steps.reverse();
         }
         for step in steps.into_iter().filter(|_| self.solutions) {
-            let cells = self.cells(quantity, step);
+            let cells = Vec::from_iter(quantity.cells(self.model, step));
             let rule = self.explainer.cell(cells[0]).formula();
             self.document.say(format!("Step {}: {rule}, and likewise for the others.", step + 1));
             let densities =
                 self.states().flat_map(|state| self.explainer.emission_notes(step, state));
             let mut lines: Vec<_> = densities.filter(|_| quantity == Alpha).collect();
             if quantity == Alpha {
-                lines.extend(self.varying_chain(step));
+                lines.extend(self.transition_derivations(step));
             }
             lines.extend(cells.into_iter().map(|cell| self.working(cell)));
             self.document.lines(lines);
@@ -191,21 +190,18 @@ impl Sheet<'_> {
         self.answers(trellis_grid(&self.explainer, quantity, 0..self.len()));
     }
 
-    /// The working of the start or the moves into `step`, where they depend on the step.
-    fn varying_chain(&self, step: usize) -> Vec<String> {
+    /// The derivations of the start, or of the transitions into `step`, if they depend on the step.
+    fn transition_derivations(&self, step: usize) -> Vec<String> {
         let table = if step == 0 { Table::Start } else { self.model.transitions.table() };
-        let entries = self
-            .states()
-            .flat_map(|state| (0..self.model.width(table)).map(move |at| table.at(state, at)));
-        entries.flat_map(|entry| self.explainer.derivation(entry, step)).collect()
+        self.model.entries(table).flat_map(|entry| self.explainer.derivation(entry, step)).collect()
     }
 
     fn working(&self, cell: Cell) -> String {
-        let why = self.explainer.cell(cell);
+        let explanation = self.explainer.cell(cell);
         let line = match cell.quantity {
-            // The sum under the line is P(O) at every step, and has been worked out already.
-            Gamma => format!("{} = {}", why.subject, why.conclusion(DIGITS)),
-            _ => why.worked(DIGITS),
+            // The denominator is P(O) at every step, and has been worked out already.
+            Gamma => format!("{} = {}", explanation.subject, explanation.conclusion(DIGITS)),
+            _ => explanation.worked(DIGITS),
         };
         match self.explainer.pointer(cell) {
             Some(pointer) => format!("{line}, so {pointer}"),
@@ -259,7 +255,8 @@ impl Sheet<'_> {
 
     fn posteriors(&mut self) {
         self.document.heading("4. The posteriors");
-        self.document.say("From α and β, find γₜ(i) for every state and ξₜ(i → j) for every move.");
+        self.document
+            .say("From α and β, find γₜ(i) for every state and ξₜ(i → j) for every transition.");
         self.recursion(Gamma);
         self.recursion(Xi);
     }
@@ -278,7 +275,7 @@ impl Sheet<'_> {
             if self.solutions {
                 self.re_estimates(&expectation, &next, table);
             }
-            let grid = lettered(&next, table);
+            let grid = lettered_grid(&next, table);
             self.answers(Grid { corner: format!("new {}", grid.corner), ..grid });
         }
         if self.solutions {
@@ -291,9 +288,7 @@ impl Sheet<'_> {
     }
 
     fn re_estimates(&mut self, expectation: &Expectation, next: &Model, table: Table) {
-        let entries = self
-            .states()
-            .flat_map(|state| (0..self.model.width(table)).map(move |at| table.at(state, at)));
+        let entries = self.model.entries(table);
         let explained: Vec<_> =
             entries.filter_map(|entry| Some((entry, expectation.entry(entry)?))).collect();
         let Some((_, first)) = explained.first() else {
@@ -303,13 +298,13 @@ impl Sheet<'_> {
             ));
         };
         self.document.say(format!("New {}, and likewise for the others.", first.formula()));
-        let line = |(entry, why): &(_, Explanation)| {
-            let (ratio, used) = (why.value.to_f64(), next.get(*entry));
+        let line = |(entry, explanation): &(_, Explanation)| {
+            let (ratio, used) = (explanation.value.to_f64(), next.get(*entry));
             match (ratio - used.abs()).abs() <= 1e-9 * ratio {
-                true => format!("new {}", why.worked(DIGITS)),
+                true => format!("new {}", explanation.worked(DIGITS)),
                 false => format!(
                     "new {}, which the model's constraints make {}",
-                    why.worked(DIGITS),
+                    explanation.worked(DIGITS),
                     significant(used, DIGITS)
                 ),
             }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::explain::{
-    Cell, Combine, Explainer, Explanation, Factor, Numbers, Quantity, Term, observation,
+    Combine, Explainer, Explanation, Factor, Numbers, Quantity, Term, observation,
 };
 use crate::files::output::{Grid, Value};
 use crate::math::Wide;
@@ -30,14 +30,14 @@ pub fn model_grids(model: &Model) -> impl Iterator<Item = Grid> {
         .map(|table| parameter_grid(model, table, |entry| Value::Number(model.get(entry))))
 }
 
-/// Each step's number or time, and what was seen there.
+/// Each step's number or time, with its observation.
 fn step_titles(sequence: &Sequence, steps: Range<usize>) -> Vec<String> {
     steps
         .map(|step| format!("{}: {}", step_label(sequence, step), observation(sequence, step)))
         .collect()
 }
 
-/// What was seen, with a column for each step.
+/// The observations, with a column for each step.
 pub fn observation_grid(model: &Model, sequence: &Sequence, steps: Range<usize>) -> Grid {
     let cell = |step, column| match sequence.datum(step, column) {
         Datum::Symbol(symbol) => Value::Text(symbol.into()),
@@ -65,7 +65,8 @@ fn number(value: Wide, numbers: Numbers) -> Value {
     if numbers == Numbers::Log { Value::Nats(value.ln()) } else { Value::Wide(value) }
 }
 
-/// A table of the recursions, with a row for each state, or each move of ξ, and a column for each step.
+/// A table of the recursions, with a column for each step and a row for each state, or for each
+/// pair of states in ξ.
 pub fn trellis_grid(explainer: &Explainer, quantity: Quantity, steps: Range<usize>) -> Grid {
     let Explainer { trellis, sequence, numbers } = *explainer;
     let (model, is_xi) = (trellis.engine().model(), quantity == Quantity::Xi);
@@ -98,7 +99,7 @@ pub fn trellis_grid(explainer: &Explainer, quantity: Quantity, steps: Range<usiz
 /// Viterbi's backpointers ψ, laid out like δ.
 pub fn pointer_grid(explainer: &Explainer, steps: Range<usize>) -> Grid {
     let model = explainer.trellis.engine().model();
-    let pointer = |Cell { step, state, .. }| {
+    let pointer = |step, state| {
         explainer
             .trellis
             .best_sources(step, state)
@@ -106,7 +107,7 @@ pub fn pointer_grid(explainer: &Explainer, steps: Range<usize>) -> Grid {
             .map_or(Value::Blank, |&from| Value::Text(model.states[from].clone()))
     };
     let row = |(state, name): (usize, &String)| {
-        (name.clone(), steps.clone().map(|step| pointer(Quantity::Delta.at(step, state))).collect())
+        (name.clone(), steps.clone().map(|step| pointer(step, state)).collect())
     };
     Grid {
         corner: "ψ".into(),
@@ -116,12 +117,13 @@ pub fn pointer_grid(explainer: &Explainer, steps: Range<usize>) -> Grid {
 }
 
 /// The terms of an explanation, and then their sum or the largest.
-pub fn terms_grid(why: &Explanation) -> Grid {
-    let mut titles: Vec<_> = why.headings.iter().map(|heading| why.written(heading)).collect();
-    let label = if why.combine == Combine::Max { "largest" } else { "sum" };
-    let total = Term { label: label.into(), ..why.combined(&why.terms) };
-    let all: Wide = why.terms.iter().map(|term| term.value).sum();
-    let values = |term: &Term| match why.divisor_heading() {
+pub fn terms_grid(explanation: &Explanation) -> Grid {
+    let mut titles: Vec<_> =
+        explanation.headings.iter().map(|heading| explanation.written(heading)).collect();
+    let label = if explanation.combine == Combine::Max { "largest" } else { "sum" };
+    let total = Term { label: label.into(), ..explanation.combined(&explanation.terms) };
+    let all: Wide = explanation.terms.iter().map(|term| term.value).sum();
+    let values = |term: &Term| match explanation.divisor_heading() {
         Some(_) => {
             vec![Value::Number(term.signed()), Value::Wide(term.divisor.unwrap_or(Wide::ZERO))]
         }
@@ -129,24 +131,28 @@ pub fn terms_grid(why: &Explanation) -> Grid {
             let factor = |at| {
                 term.factors
                     .get(at)
-                    .map_or(Value::Blank, |it: &Factor| number(it.value, why.numbers))
+                    .map_or(Value::Blank, |it: &Factor| number(it.value, explanation.numbers))
             };
             let share = if std::ptr::eq(term, &total) {
                 Value::Blank
             } else {
                 Value::Number(term.value.share_of(all))
             };
-            (0..why.headings.len())
+            (0..explanation.headings.len())
                 .map(factor)
-                .chain([number(term.value, why.numbers), share])
+                .chain([number(term.value, explanation.numbers), share])
                 .collect()
         }
     };
-    match why.divisor_heading() {
+    match explanation.divisor_heading() {
         Some(heading) => titles.push(heading.into()),
-        None => titles.extend([why.written("product"), "share".into()]),
+        None => titles.extend([explanation.written("product"), "share".into()]),
     }
-    let rows =
-        why.terms.iter().chain([&total]).map(|term| (term.label.clone(), values(term))).collect();
+    let rows = explanation
+        .terms
+        .iter()
+        .chain([&total])
+        .map(|term| (term.label.clone(), values(term)))
+        .collect();
     Grid { corner: "term".into(), titles, rows }
 }

@@ -1,5 +1,5 @@
-//! Right answers. Those for `boxes` are from Li Hang's textbook, and the rest are from exact decimal
-//! arithmetic.
+//! Reference values. Those for `boxes` are from Li Hang's textbook, and the rest are from exact
+//! decimal arithmetic.
 
 use serde_json::json;
 
@@ -109,20 +109,20 @@ fn explain_gives_the_update_that_training_makes() {
         ("nile", "variances --state high", "/emissions/variances/1"),
     ] {
         let trained = folder.json(&format!("train {model} --iterations 1"));
-        let why = folder.json(&format!("explain {model} --update {flags}"));
+        let explanation = folder.json(&format!("explain {model} --update {flags}"));
         let number = |value: &serde_json::Value| value.as_f64().unwrap();
         let sum = |key: &str| {
-            why["terms"].as_array().unwrap().iter().map(|it| number(&it[key])).sum::<f64>()
+            explanation["terms"].as_array().unwrap().iter().map(|it| number(&it[key])).sum::<f64>()
         };
         let wanted = number(trained["model"].pointer(place).unwrap());
-        for value in [number(&why["value"]), sum("value") / sum("divisor")] {
+        for value in [number(&explanation["value"]), sum("value") / sum("divisor")] {
             assert!((value / wanted - 1.0).abs() < 1e-9, "{flags}: {value} against {wanted}");
         }
     }
 }
 
 #[test]
-fn a_state_that_underflows_comes_back() {
+fn a_state_that_would_underflow_is_recovered() {
     let chain = "start = [1, 0]\ntransitions = [[0.9, 0.1], [0, 1]]";
     let folder = Folder::new().with_letters("m.toml", chain, "[[0.9, 0.1], [0.1, 0.9]]");
     let folder = folder.with("d.txt", &("b".repeat(400) + &"a".repeat(1000)));
@@ -135,7 +135,7 @@ fn a_state_that_underflows_comes_back() {
 }
 
 #[test]
-fn probability_zero_is_an_answer_unless_it_is_conditioned_on() {
+fn probability_zero_is_an_error_only_when_conditioned_on() {
     let chain = "start = [1, 0]\ntransitions = [[0.5, 0.5], [0, 1]]";
     let folder = Folder::new().with_letters("m.toml", chain, "[[1, 0], [0, 1]]");
     let answer = json!({ "log_likelihood": null, "sequences": [{ "impossible_at": 4 }] });
@@ -157,7 +157,7 @@ fn probability_zero_is_an_answer_unless_it_is_conditioned_on() {
 }
 
 #[test]
-fn forecasts_and_the_long_run() {
+fn forecasts_and_stationary_distributions() {
     let folder = Folder::new().with_letters(
         "apart.toml",
         "transitions = [[1, 0], [0, 1]]",
@@ -220,7 +220,7 @@ fn known_states_measure_accuracy() {
 }
 
 #[test]
-fn a_model_survives_conversion() {
+fn conversion_preserves_a_model() {
     let folder = Folder::new();
     folder.ok("convert boxes out.json && hmm-tui convert out.json out.toml");
     folder.gives("score out.toml --obs 红白红", "/log_likelihood", json!(-2.038545309915233));

@@ -49,7 +49,7 @@ fn each_kind_of_column_passes_under_its_own_model_and_fails_under_another() {
 }
 
 #[test]
-fn columns_that_move_together_are_not_independent() {
+fn correlated_columns_are_reported_as_not_independent() {
     let model =
         "states = ['a']\ntransitions = [[1]]\n[emissions]\nkind = 'gaussian'\nmeans = [[0, 0]]\n";
     let folder = Folder::new()
@@ -80,7 +80,7 @@ fn explain_works_out_densities_and_effects() {
 }
 
 #[test]
-fn explain_derives_a_move_from_the_rates() {
+fn explain_derives_a_transition_from_the_rates() {
     let model = "states = ['a', 'b']\nrates = [[0, 0.1], [0.3, 0]]\n[emissions]\nkind = 'poisson'\nrates = [1, 5]";
     let folder = Folder::new().with("model.toml", model).with("data.csv", "t,n\n0,1\n2,4\n");
     // With two states, the entry is 0.1/0.4 × (1 − e^(−0.4 × 2)).
@@ -89,7 +89,7 @@ fn explain_derives_a_move_from_the_rates() {
 }
 
 #[test]
-fn a_model_with_a_lag_is_told_to_take_one_more() {
+fn diagnose_suggests_another_lag_for_remaining_autocorrelation() {
     let model = "states = ['a']\ntransitions = [[1]]\n[emissions]\nkind = 'independent'
 [emissions.columns.x]\ndistribution = 'normal'\nmean = [0]\nsd = [1]\neffects.mean.'lag(x, 1)' = ";
     let folder = Folder::new()

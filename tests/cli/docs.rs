@@ -1,14 +1,15 @@
-//! Every `console` block in the README and the manual shows what really happens.
+//! Every `console` block in the README and the manual matches the program's output.
 //!
 //! A line that starts with `$ ` is a command. The lines under it must appear in its output in that
-//! order, spacing aside, and `…` or `...` stands for anything left out. A page is one session.
+//! order, ignoring whitespace, and `…` or `...` matches anything. A page's commands share one
+//! folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::{Folder, ROOT};
 
-fn squeezed(text: &str) -> String {
+fn without_whitespace(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
@@ -39,10 +40,10 @@ fn check(page: &Path) -> Result<(), String> {
         if (ran.status == Some(0)) == shown.iter().any(|line| line.starts_with("error")) {
             return Err(fault("has the wrong exit status"));
         }
-        let mut rest = &squeezed(&ran.out)[..];
+        let mut rest = &without_whitespace(&ran.out)[..];
         for piece in shown.iter().flat_map(|line| line.split('…')).flat_map(|it| it.split("..."))
         {
-            let found = rest.split_once(&squeezed(piece));
+            let found = rest.split_once(&without_whitespace(piece));
             rest = found.ok_or_else(|| fault(&format!("does not print {piece:?}")))?.1;
         }
     }
@@ -50,7 +51,7 @@ fn check(page: &Path) -> Result<(), String> {
 }
 
 #[test]
-fn the_examples_are_true() {
+fn console_blocks_match_the_output() {
     let docs = fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = docs.chain([PathBuf::from(ROOT).join("README.md")]);
     let pages =

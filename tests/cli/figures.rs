@@ -36,7 +36,42 @@ fn a_series_of_returns_shows_the_prices_and_the_dates() {
 }
 
 #[test]
-fn a_report_stands_alone_and_keeps_names_as_text() {
+fn the_trellis_has_a_note_only_if_its_sequence_is_cut() {
+    let folder = Folder::new().with_small().with("d.txt", "abab\nabababababab\n");
+    let plot = "plot small.toml d.txt --split lines --show trellis";
+    assert!(!folder.ok(plot).err.contains("the trellis shows"));
+    assert!(folder.ok(&format!("{plot} --sequence 2")).err.contains("the first 10 of 12 steps"));
+}
+
+#[test]
+fn a_cycle_in_dates_is_labelled_in_hours_or_weekdays() {
+    let row = |step: usize| {
+        let (day, hour) = (1 + step / 24, step % 24);
+        format!("2024-01-{day:02},{hour:02}:00:00,{},{}\n", step as f64 / 7.0, ["a", "b"][step % 2])
+    };
+    let rows = format!("Date,Time,x,s\n{}", String::from_iter((0..48).map(row)));
+    for (cycle, labels) in [
+        ("Date, 1", ["Date (hours)", "18", "24"]),
+        ("Time, 1", ["Time (hours)", "18", "24"]),
+        // Day 0 is 1 January 1970.
+        ("Date, 7", ["Date", "Thu", "Sun"]),
+        ("x, 1", ["x", "0.2", "1.0"]),
+    ] {
+        let chain = format!(
+            "transitions = [[0.5, 0.5], [0.5, 0.5]]
+            effects.transitions.'cos({cycle})' = [[0, 1], [0, 0]]"
+        );
+        let folder =
+            Folder::new().with_letters("m.toml", &chain, "[[1, 0], [0, 1]]").with("d.csv", &rows);
+        let svg = folder.ok("plot m.toml d.csv --column s --show effects").out;
+        for label in labels {
+            assert!(svg.lines().any(|line| line == label), "{cycle} has no {label}");
+        }
+    }
+}
+
+#[test]
+fn a_report_is_self_contained_and_escapes_names() {
     let rows = "<script>x</script>\n".to_owned() + &"1\n2\n1.5\n0\n9\n11\n10\n12\n".repeat(6);
     let folder = Folder::new().with("d.csv", &rows);
     folder.ok("train d.csv --states 2 --emissions gaussian -o m.toml");

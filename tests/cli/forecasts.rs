@@ -63,7 +63,7 @@ fn draws_depend_on_the_seed_alone() {
 }
 
 #[test]
-fn kept_columns_and_the_times_to_come() {
+fn kept_columns_and_future_times() {
     let rows = "year,flow,note\n1968,1100,=wet\n1969,700,-3\n1970,800,\"a,b\"\n";
     let folder = Folder::new().with("d.csv", rows);
     let table = folder.ok("decode nile d.csv --column flow --keep --format csv").out;
@@ -81,7 +81,7 @@ fn kept_columns_and_the_times_to_come() {
 }
 
 #[test]
-fn the_future_gives_covariates() {
+fn a_future_file_supplies_covariates() {
     let emissions = "kind = 'independent'
         columns.y = { distribution = 'normal', mean = 1, sd = 0.001, effects.mean = { 'lag(x, 1)' = 2, 'sex=male' = 100 } }";
     let folder = Folder::new()
@@ -172,7 +172,7 @@ fn the_hour_of_the_day_needs_no_future() {
 }
 
 #[test]
-fn a_backtest_since_some_time_rests_on_the_rows_before_it() {
+fn a_backtest_conditions_on_the_rows_before_since() {
     let folder = Folder::new();
     let along = format!("predict nile {}/docs/data/nile.csv --column volume --along", crate::ROOT);
     let [all, late] = ["", "--since 1900"].map(|it| folder.json(&format!("{along} {it}")));

@@ -25,7 +25,7 @@ const COMMANDS: [&str; 16] = [
 ];
 
 #[test]
-fn results_are_well_formed_or_refused_by_name() {
+fn results_are_well_formed_or_the_error_names_the_cause() {
     let folder = Folder::new();
     let saved = format!("{ROOT}/tests/models/saved");
     for path in hmm_tui::files::nearby_models(saved.as_ref()) {
@@ -92,7 +92,7 @@ fn long_output_is_whole_and_the_same_on_any_threads() {
 }
 
 #[test]
-fn time_labels_and_awkward_names_reach_every_format() {
+fn every_format_has_time_labels_and_escaped_names() {
     let rows = "id,day,flow\n=1+1,2024-01-01,1100\n=1+1,2024-01-02,1120\na|b,2024-01-03,700\n";
     let folder = Folder::new().with("d.csv", rows);
     for (format, name) in [
@@ -123,7 +123,7 @@ fn following_prints_each_step_before_the_next_arrives() {
 }
 
 #[test]
-fn an_array_holds_what_json_does() {
+fn npy_and_json_have_the_same_values() {
     fn flat(value: &serde_json::Value) -> Vec<f64> {
         value
             .as_array()

@@ -90,12 +90,12 @@ impl Folder {
         serde_json::from_str(&self.ok(&format!("{arguments} --format json")).out).unwrap()
     }
 
-    /// Checks the part of the JSON at `pointer`. Numbers must be `within` of each other.
+    /// Checks the part of the JSON at `pointer`. Numbers may differ by at most `within`.
     #[track_caller]
     fn near(&self, arguments: &str, pointer: &str, want: Value, within: f64) {
         let json = self.json(arguments);
         let got = json.pointer(pointer).unwrap_or_else(|| panic!("no {pointer} in {json}"));
-        assert!(holds(got, &want, within), "{arguments}: {got} against {want}");
+        assert!(matches(got, &want, within), "{arguments}: {got} against {want}");
     }
 
     #[track_caller]
@@ -119,17 +119,17 @@ impl Folder {
     }
 }
 
-/// Whether `got` has all that `want` has.
-fn holds(got: &Value, want: &Value, within: f64) -> bool {
+/// Whether `got` matches `want`. Objects in `got` may have extra keys.
+fn matches(got: &Value, want: &Value, within: f64) -> bool {
     match (got, want) {
         (Value::Number(got), Value::Number(want)) => {
             (got.as_f64().unwrap() - want.as_f64().unwrap()).abs() <= within
         }
         (Value::Array(got), Value::Array(want)) => {
-            got.len() == want.len() && got.iter().zip(want).all(|(a, b)| holds(a, b, within))
+            got.len() == want.len() && got.iter().zip(want).all(|(a, b)| matches(a, b, within))
         }
         (Value::Object(got), Value::Object(want)) => {
-            want.iter().all(|(key, part)| got.get(key).is_some_and(|it| holds(it, part, within)))
+            want.iter().all(|(key, part)| got.get(key).is_some_and(|it| matches(it, part, within)))
         }
         _ => got == want,
     }

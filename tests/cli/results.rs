@@ -1,4 +1,4 @@
-//! What the commands write is right for the programs that read it.
+//! The commands' output is valid for the programs that read it.
 
 use std::process::Command;
 use std::time::Duration;
@@ -41,6 +41,10 @@ fn one_impossible_sequence_does_not_stop_the_others() {
     for command in ["diagnose", "explain --update a"] {
         assert!(folder.ok(&format!("{command} {batch}")).err.contains("left out"));
     }
+    for command in ["explain --show gamma", "worksheet"] {
+        folder.fails(&format!("{command} {batch} --sequence 2"), 1, "`--sequence 2 --at 1`");
+        folder.fails(&format!("{command} {batch} --sequence 4"), 1, "past the data's 3 sequences");
+    }
     let followed =
         folder.run("cat d.txt | hmm-tui decode m.toml - --split lines --follow --format csv");
     assert_eq!((followed.status, followed.out.lines().count()), (Some(0), 7));
@@ -73,7 +77,7 @@ fn backpointers_are_a_table_of_states() {
 }
 
 #[test]
-fn columns_have_different_names_that_say_what_they_hold() {
+fn column_titles_are_unique_and_name_their_transform() {
     let folder = Folder::new().with("d.csv", "step,price\n900,1\n800,900\n1000,1900\n");
     folder
         .prints("decode nile d.csv --column step --format csv", &["sequence,step,step_2,state\n"]);

@@ -1,10 +1,12 @@
+//! `summary`, and the covariate values at which it and `info` give stays and shares.
+
 use serde_json::json;
 
 use crate::Folder;
 
 /// The expected errors are from a numerical Hessian of the likelihood.
 #[test]
-fn a_parameter_on_its_boundary_leaves_the_others_their_errors() {
+fn other_parameters_have_errors_when_one_is_on_its_boundary() {
     let folder = Folder::new();
     folder.ok("train earthquakes -o quakes.toml");
     let ran = folder.ok("summary quakes.toml");
@@ -46,6 +48,22 @@ fn stays_are_given_at_the_covariates_mean() {
     let row = table.lines().find(|row| row.starts_with("expected stay(x)")).unwrap();
     let stay: f64 = row.split(',').nth(1).unwrap().parse().unwrap();
     assert!((stay - 1.0 - odds_of_staying).abs() < 1e-3, "{stay}");
+    folder.gives("summary m.toml d.csv", "/at_covariates", json!({ "z": 40.0 / 81.0 }));
+    for command in ["summary", "report"] {
+        folder.prints(&format!("{command} m.toml d.csv"), &["means: z = 0.493827."]);
+    }
+}
+
+#[test]
+fn info_gives_stays_at_the_covariates_centres() {
+    let chain = "transitions = [[0.75, 0.25], [0.5, 0.5]]
+        effects.transitions.z = [[0, 1], [0, 0]]
+        centres.z = 20";
+    let folder = Folder::new().with_letters("m.toml", chain, "[[1, 0], [0, 1]]");
+    folder.gives("info m.toml", "", json!({ "dwell": [4, 2], "at_covariates": { "z": 20 } }));
+    folder.prints("info m.toml", &["centres: z = 20."]);
+    assert!(folder.ok("info m.toml --format csv").err.contains("z = 20"));
+    assert_eq!(folder.json("info weather")["at_covariates"], json!({}));
 }
 
 #[test]
@@ -60,7 +78,7 @@ fn exact_entries_have_no_bootstrap() {
 }
 
 #[test]
-fn moves_that_follow_a_cycle_are_drawn_as_their_frequencies_and_have_no_one_stay() {
+fn cyclic_transitions_are_drawn_as_their_frequencies_and_have_no_expected_stay() {
     let rows = "aaaabbbb".repeat(5) + "aaabbbbbaaaaabbba";
     let rows = String::from_iter(rows.chars().enumerate().map(|(t, it)| format!("{t},{it}\n")));
     let chain = "transitions = [[0.5, 0.5], [0.5, 0.5]]\neffects.transitions.'sin(t, 8)' = [[0, 0], [0, 0]]";
@@ -69,6 +87,8 @@ fn moves_that_follow_a_cycle_are_drawn_as_their_frequencies_and_have_no_one_stay
         .with("d.csv", &format!("t,s\n{rows}"));
     folder.ok("train m.toml d.csv --column s -o m.toml");
     assert_eq!(folder.json("summary m.toml d.csv")["dwell"]["estimates"], json!([]));
+    assert_eq!(folder.json("summary m.toml d.csv")["at_covariates"], json!({}));
+    folder.prints("info m.toml", &["centres: sin(t, 8) = 0.", "follow a cycle"]);
     // Each state is left 7 times in 28 steps.
     folder.prints("plot m.toml d.csv --show diagram", &["0.25", "0.75", "expected stay 4"]);
 }

@@ -1,4 +1,4 @@
-//! `train`: its answers, and that its result is never lost.
+//! `train`: its results, and that they are never lost.
 
 use std::io::Write;
 use std::process::Stdio;
@@ -28,7 +28,7 @@ fn segments_a_genome() {
 }
 
 #[test]
-fn keeps_frozen_values_and_comments_and_remembers_how_it_read() {
+fn keeps_frozen_values_and_comments_and_records_the_reading_flags() {
     let folder = Folder::new().with_small().with("d.txt", "a a b a\nb b b a b\na\n");
     let train =
         "train small.toml d.txt --iterations 3 --tolerance 0 --freeze start --freeze transitions";
@@ -73,7 +73,7 @@ fn fits_from_data_alone() {
 }
 
 #[test]
-fn counts_a_tagger_and_shows_unseen_words_as_they_were_typed() {
+fn estimates_a_tagger_and_prints_unseen_words_as_typed() {
     let folder = Folder::new().with("tags.txt", "a/D cat/N naps/V\ncats/N nap/V\na/D nap/N\n");
     folder.ok("train tags.txt --tagged --pseudocount 0 -o plain.toml");
     let want = json!({ "path": ["D", "N", "V"], "log_probability": -2.1972245773362196 });
@@ -83,7 +83,7 @@ fn counts_a_tagger_and_shows_unseen_words_as_they_were_typed() {
 }
 
 #[test]
-fn refuses_an_output_that_would_lose_something() {
+fn refuses_an_output_that_is_an_input_or_cannot_be_written() {
     let folder = Folder::new().with_small().with("d.txt", "abba");
     folder.fails("train small.toml d.txt -o ./d.txt", 1, "it is an input");
     folder.fails("train small.toml - -o d.txt < d.txt", 1, "it is an input");
@@ -100,12 +100,12 @@ fn a_model_that_cannot_be_saved_is_printed() {
 }
 
 #[test]
-fn an_interrupted_stream_delivers_the_model_so_far() {
+fn an_interrupted_stream_prints_the_model_so_far() {
     let folder = Folder::new().with_small();
     let mut train = folder.shell("exec hmm-tui train small.toml - --online --format json");
     let mut train =
         train.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    // Once far more than its buffers hold is written, it is certainly learning.
+    // The write is far larger than any buffer, so training has begun when it returns.
     let mut pipe = train.stdin.take().unwrap();
     pipe.write_all(format!("{:999}\n", "a a a b b").repeat(3000).as_bytes()).unwrap();
     folder.run(&format!("kill -INT {}", train.id()));
@@ -116,7 +116,7 @@ fn an_interrupted_stream_delivers_the_model_so_far() {
 }
 
 #[test]
-fn lags_with_durations_are_refused_by_name() {
+fn lags_with_durations_are_an_error() {
     let folder = Folder::new().with("d.csv", "y\n1.5\n2.1\n0.3\n4.4\n2.2\n3.9\n0.8\n1.1\n");
     let fit = "train d.csv --states 2 --lags 1 --durations poisson";
     folder.fails(fit, 1, "durations do not combine with lags");

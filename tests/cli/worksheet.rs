@@ -31,12 +31,15 @@ fn the_explorer_opens_the_problem_that_a_worksheet_invents() {
 }
 
 #[test]
-fn a_format_that_is_not_written_is_refused() {
+fn an_unsupported_extension_is_refused() {
     let folder = Folder::new();
     for name in ["s.pdf", "s.html", "s.csv"] {
         let line =
             format!("hmm-tui worksheet boxes -o {name} 2>&1 || test -e {name} || echo refused");
-        let said = folder.run(&line).out;
-        assert!(said.contains("name a .md or .tex file") && said.contains("refused"), "{said}");
+        let output = folder.run(&line).out;
+        assert!(
+            output.contains("name a .md or .tex file") && output.contains("refused"),
+            "{output}"
+        );
     }
 }

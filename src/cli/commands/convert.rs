@@ -1,4 +1,4 @@
-//! `convert`: a model from one kind of file to another.
+//! `convert`: converts a model file between TOML and JSON.
 
 use std::path::PathBuf;
 

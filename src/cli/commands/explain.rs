@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::trellis::View;
 use crate::cli::failure::note_exponents;
-use crate::cli::flags::{FormatFlag, Inputs, STEPS, count};
+use crate::cli::flags::{FormatFlag, Inputs, MAX_STEPS, count};
 use crate::cli::job::Job;
 use crate::cli::report::Report;
 use crate::cli::{Failure, Result};
@@ -17,8 +17,8 @@ use crate::math::{Wide, significant};
 use crate::model::{Entry, Model, Names, Section, Table, counted, quoted};
 use crate::worksheet::tables::terms_grid;
 
-/// The terms that people are shown. Programs get them all.
-const TERMS: usize = 40;
+/// The most terms listed in formats for people. JSON and CSV have them all.
+const MAX_TERMS: usize = 40;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -30,21 +30,21 @@ pub struct Explain {
     #[command(flatten)]
     view: View,
     /// The step
-    #[arg(long, value_name = "T", default_value = "1", value_parser = count(1, STEPS))]
+    #[arg(long, value_name = "T", default_value = "1", value_parser = count(1, MAX_STEPS))]
     at: usize,
     /// The state [default: the one with the largest value]
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     state: Option<String>,
-    /// Explain what one Baum-Welch update makes of an entry of this table: pi, a, b, or a table of
-    /// the model file, such as means
+    /// Explain one Baum-Welch update of an entry of this table: pi, a, b, or a table of the model
+    /// file, such as means
     #[arg(long, value_name = "TABLE", conflicts_with_all = ["show", "numbers", "at", "sequence"])]
     update: Option<String>,
-    /// For xi, the state at the next step. With --update, the entry's column: a state, a symbol, or a
-    /// heading of the Model pane [default: the one with the largest value]
+    /// For xi, the state at the next step. With --update, the entry's column: a state, a symbol, or
+    /// a heading of the Model pane [default: the one with the largest value]
     #[arg(long, value_name = "NAME", allow_hyphen_values = true, visible_aliases = ["symbol", "of"])]
     next: Option<String>,
     /// Which sequence, if the data holds several
-    #[arg(long, value_name = "N", default_value = "1", value_parser = count(1, STEPS))]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = count(1, MAX_STEPS))]
     sequence: usize,
     #[command(flatten)]
     format: FormatFlag,
@@ -52,7 +52,7 @@ pub struct Explain {
     inputs: Inputs,
 }
 
-/// Where `name` is among `names`, which are each a `noun`, if a name was given.
+/// The index of `name` in `names`, if a name was given. An error calls the missing name a `noun`.
 fn find(names: &Names, noun: &str, name: Option<String>) -> Result<Option<usize>> {
     let missing = |name: &str| {
         let error = files::Error::new(format!("the model has no {noun} {}", quoted(name)));
@@ -63,29 +63,29 @@ fn find(names: &Names, noun: &str, name: Option<String>) -> Result<Option<usize>
     name.map(|name| names.position(&name).ok_or_else(|| missing(&name))).transpose()
 }
 
-/// The one place that was chosen, or else all `count` of them.
-fn among(chosen: Option<usize>, count: usize) -> std::ops::Range<usize> {
+/// The `chosen` index alone, or else all indices below `count`.
+fn chosen_or_all(chosen: Option<usize>, count: usize) -> std::ops::Range<usize> {
     chosen.map_or(0..count, |at| at..at + 1)
 }
 
 /// The table with this textbook letter, or this key in the model file.
 fn find_table(model: &Model, typed: &str) -> Result<Table> {
     let tables = model.tables();
-    let is_meant = |table: &Table| match typed.to_lowercase().as_str() {
+    let is_named = |table: &Table| match typed.to_lowercase().as_str() {
         "pi" | "π" => *table == Table::Start,
         "a" => *table == Table::Transitions,
         "b" | "emissions" => table.section() == Section::Emissions,
         name => table.key() == name || model.table_names(*table).iter().any(|it| it == name),
     };
     let names = Names::new(tables.iter().map(|&table| model.key(table)));
-    let at = match tables.iter().position(is_meant) {
+    let at = match tables.iter().position(is_named) {
         Some(at) => Some(at),
         None => find(&names, "table", Some(typed.into()))?,
     };
     Ok(tables[at.unwrap_or(0)])
 }
 
-/// The largest of the entries that the flags leave open.
+/// The entry of `table` at `state` and `column`. Where either is not given, the largest is taken.
 fn find_entry(
     model: &Model,
     table: Table,
@@ -105,8 +105,8 @@ fn find_entry(
         }
         _ => "column",
     };
-    let rows = among(find(&model.states, "state", state)?, model.states.len());
-    let columns = among(find(&headings, noun, column)?, width);
+    let rows = chosen_or_all(find(&model.states, "state", state)?, model.states.len());
+    let columns = chosen_or_all(find(&headings, noun, column)?, width);
     let entries = rows.flat_map(|state| columns.clone().map(move |at| table.at(state, at)));
     let larger = |best, it| if model.get(it) > model.get(best) { it } else { best };
     Ok(entries.reduce(larger).unwrap_or(table.at(0, 0)))
@@ -116,24 +116,26 @@ fn find_entry(
 fn update(job: &Job, entry: Entry) -> Result<Explanation> {
     let model = job.model();
     if !model.normalized {
-        return Err(Failure::input("a model of weights is not trained, so it has no update"));
+        return Err(Failure::input("a model with `normalized = false` has no Baum-Welch update"));
     }
     let expectation = job.run("counting", 2, |engine| Expectation::new(engine, &job.data))?;
-    let mut why = expectation.entry(entry).ok_or_else(|| {
+    let mut explanation = expectation.entry(entry).ok_or_else(|| {
         Failure::input(format!(
-            "{} is not found as one expected count over another: `train --iterations 1` gives its value",
+            "the update of {} is not a ratio of expected counts: \
+             `train --iterations 1` gives its value",
             model.entry_label(entry)
         ))
     })?;
-    why.subject = format!("new {}", why.subject);
-    why.meaning = format!("It was {}. {}", significant(model.get(entry), 6), why.meaning);
-    Ok(why)
+    explanation.subject = format!("new {}", explanation.subject);
+    explanation.meaning =
+        format!("It was {}. {}", significant(model.get(entry), 6), explanation.meaning);
+    Ok(explanation)
 }
 
 impl Explain {
     pub fn run(mut self) -> Result<()> {
         let format = self.format.format;
-        let why = match self.update.take() {
+        let explanation = match self.update.take() {
             Some(table) => {
                 let mut job = self.inputs.load()?;
                 job.keep_possible()?;
@@ -142,12 +144,15 @@ impl Explain {
             }
             None => self.cell()?,
         };
-        if !format.is_for_people() && why.numbers != Numbers::Log && !why.value.fits() {
+        if !format.is_for_people()
+            && explanation.numbers != Numbers::Log
+            && !explanation.value.fits()
+        {
             note_exponents();
         }
         Report::print(format, |report| match format {
-            Format::Json => json(report, &why),
-            _ => table(report, why),
+            Format::Json => json(report, &explanation),
+            _ => table(report, explanation),
         })
     }
 
@@ -156,44 +161,41 @@ impl Explain {
         if self.next.is_some() && quantity != Quantity::Xi {
             return Err(Failure::usage("--next goes with --show xi or --update"));
         }
-        let mut job = self.inputs.load()?;
-        if self.sequence > job.data.len() {
-            let count = counted(job.data.len(), "sequence");
-            return Err(Failure::input(format!(
-                "--sequence {} is past the data's {count}",
-                self.sequence
-            )));
-        }
-        job.data = vec![job.data.swap_remove(self.sequence - 1)];
-        let (sequence, states) = (&job.data[0], &job.model().states);
+        let job = self.inputs.load()?;
+        let index = job.index_of(self.sequence - 1)?;
+        let (sequence, states) = (&job.data[index], &job.model().states);
         let (from, to) = (find(states, "state", self.state)?, find(states, "state", self.next)?);
         if self.at > sequence.len() {
             let steps = counted(sequence.len(), "step");
             return Err(Failure::input(format!("--at {} is past the sequence's {steps}", self.at)));
         } else if self.at == sequence.len() && quantity == Quantity::Xi {
-            return Err(Failure::input("xi joins a step to the next, and the last step has none"));
+            return Err(Failure::input(
+                "xi needs a next step, so it is not defined at the last step",
+            ));
         }
         let trellis = job.run("analysing", 4, |engine| {
             let checkpoints = Checkpoints::new(engine, sequence)?;
             if quantity.is_share() {
-                checkpoints.score().possible(0)?;
+                checkpoints.score().possible(index)?;
             }
             checkpoints.trellis(engine, sequence, step..step + 1)
         })?;
-        let targets = among(to, if quantity == Quantity::Xi { states.len() } else { 1 });
-        let cells = among(from, states.len())
+        let targets = chosen_or_all(to, if quantity == Quantity::Xi { states.len() } else { 1 });
+        let cells = chosen_or_all(from, states.len())
             .flat_map(|state| targets.clone().map(move |to| Cell { quantity, step, state, to }));
         let larger = |best: Cell, it: Cell| {
             if it.value(&trellis) > best.value(&trellis) { it } else { best }
         };
         let cell = cells.reduce(larger).unwrap_or(quantity.at(step, 0));
         let explainer = Explainer { trellis: &trellis, sequence, numbers };
-        let mut why = explainer.cell(cell);
-        why.notes.extend(explainer.impossibility(step).filter(|cause| !why.notes.contains(cause)));
+        let mut explanation = explainer.cell(cell);
+        explanation.notes.extend(
+            explainer.impossibility(step).filter(|cause| !explanation.notes.contains(cause)),
+        );
         if let Some(times) = &sequence.times {
-            why.notes.push(format!("Step {} is {}.", self.at, times.get(step)));
+            explanation.notes.push(format!("Step {} is {}.", self.at, times.get(step)));
         }
-        Ok(why)
+        Ok(explanation)
     }
 }
 
@@ -234,13 +236,13 @@ struct ExplanationJson<'a, H> {
     notes: &'a [String],
 }
 
-fn json(report: &mut Report, why: &Explanation) -> Result<()> {
-    let number = |value: Wide, is_negative: bool| match why.numbers {
+fn json(report: &mut Report, explanation: &Explanation) -> Result<()> {
+    let number = |value: Wide, is_negative: bool| match explanation.numbers {
         Numbers::Log => Number::Plain(value.ln()),
         _ if is_negative => Number::Plain(-value.to_f64()),
         _ => Number::Wide(WideNumber(value)),
     };
-    let terms = why.terms.iter().map(|term| TermJson {
+    let terms = explanation.terms.iter().map(|term| TermJson {
         label: &term.label,
         factors: (term.factors.iter().enumerate())
             .map(|(at, factor)| number(factor.value, term.is_negative && at == 0))
@@ -249,38 +251,42 @@ fn json(report: &mut Report, why: &Explanation) -> Result<()> {
         divisor: term.divisor.map(|divisor| number(divisor, false)),
         chosen: term.is_chosen,
     });
-    let [times, over] = [&why.times[..], why.over.as_slice()].map(|factors| {
+    let [times, over] = [&explanation.times[..], explanation.over.as_slice()].map(|factors| {
         let each = factors.iter();
         each.map(|it| FactorJson { label: &it.label, value: number(it.factor.value, false) })
             .collect()
     });
-    let total = why.combined(&why.terms);
+    let total = explanation.combined(&explanation.terms);
     report.json(&ExplanationJson {
-        subject: &why.subject,
-        value: number(why.value, why.is_negative),
-        formula: why.formula(),
-        headings: &why.headings,
+        subject: &explanation.subject,
+        value: number(explanation.value, explanation.is_negative),
+        formula: explanation.formula(),
+        headings: &explanation.headings,
         terms: terms.collect(),
         total: number(total.value, total.is_negative),
         times,
         over,
-        meaning: &why.meaning,
-        notes: &why.notes,
+        meaning: &explanation.meaning,
+        notes: &explanation.notes,
     })
 }
 
-fn table(report: &mut Report, mut why: Explanation) -> Result<()> {
+fn table(report: &mut Report, mut explanation: Explanation) -> Result<()> {
     if report.format.is_for_people() {
-        why.fold(TERMS);
+        explanation.fold(MAX_TERMS);
     }
-    report.say(why.formula())?;
-    if !why.terms.is_empty() || !report.format.is_for_people() {
+    report.say(explanation.formula())?;
+    if !explanation.terms.is_empty() || !report.format.is_for_people() {
         let format = report.format;
-        terms_grid(&why).write(report.block()?, format)?;
+        terms_grid(&explanation).write(report.block()?, format)?;
     }
-    report.announce(&format!("{} = {}", why.written(&why.subject), why.conclusion(6)))?;
-    Ok([&why.meaning]
+    report.announce(&format!(
+        "{} = {}",
+        explanation.written(&explanation.subject),
+        explanation.conclusion(6)
+    ))?;
+    Ok([&explanation.meaning]
         .into_iter()
-        .chain(&why.notes)
+        .chain(&explanation.notes)
         .try_for_each(|sentence| report.say(sentence))?)
 }

@@ -1,4 +1,4 @@
-//! No command: the explorer.
+//! Opens the explorer, when no command is given.
 
 use std::path::PathBuf;
 
@@ -15,14 +15,14 @@ pub struct Explore {
     /// Keep reading a pipe or a growing file, and filter the values as they arrive
     #[arg(long)]
     follow: bool,
-    /// Leave the mouse to the terminal, so that it selects text
+    /// Do not capture the mouse, so that the terminal can select text
     #[arg(long)]
     no_mouse: bool,
     #[command(flatten)]
     opening: Opening,
 }
 
-/// What the explorer opens on, and how it looks.
+/// The explorer's model, data and appearance.
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Opening {
     /// A model file or a built-in model's name, and then data files. With --states, all are data
@@ -34,7 +34,7 @@ pub struct Opening {
     /// The colours [default: to suit the terminal's background, or mono under NO_COLOR]
     #[arg(long, value_parser = choice!(ThemeName))]
     theme: Option<ThemeName>,
-    /// Draw with ASCII alone
+    /// Draw with ASCII characters only
     #[arg(long)]
     ascii: bool,
     #[command(flatten)]
@@ -49,8 +49,9 @@ impl Opening {
         let names_model = first.is_some_and(|first| files::is_model(first));
         self.fit.refuse_model(names_model)?;
         // A file of no known kind, such as a pipe, is a model if data follows it.
-        let leads = first.is_some_and(|first| !looks_like_data(first)) && self.paths.len() > 1;
-        let has_model = !self.fit.has_states() && (names_model || leads);
+        let precedes_data =
+            first.is_some_and(|first| !looks_like_data(first)) && self.paths.len() > 1;
+        let has_model = !self.fit.has_states() && (names_model || precedes_data);
         let model = has_model.then(|| self.paths.remove(0));
         if !self.fit.has_states() {
             self.fit.refuse()?;

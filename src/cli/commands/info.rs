@@ -1,4 +1,4 @@
-//! `info`: what a model says by itself, with no data.
+//! `info`: the properties of a model that need no data.
 
 use std::io;
 use std::path::PathBuf;
@@ -9,6 +9,7 @@ use crate::cli::Result;
 use crate::cli::flags::FormatFlag;
 use crate::cli::input::open_model;
 use crate::cli::report::Report;
+use crate::explain::CovariateValues;
 use crate::files::output::{Column, Format};
 use crate::model::{Entry, Model, Section, Table, counted};
 
@@ -26,16 +27,21 @@ impl Info {
         let model = open_model(&self.model)?.model;
         let stationary = model.long_run_shares();
         let dwell: Vec<_> = (0..model.states.len()).map(|state| model.dwell(state)).collect();
-        Report::print(self.format.format, |report| match report.format {
-            Format::Json => report.json(&json!({
-                "name": model.name,
-                "states": model.states[..],
-                "emissions": model.emissions.kind().name(),
-                "parameters": model.parameters(),
-                "stationary": stationary,
-                "dwell": dwell,
-            })),
-            _ => table(report, &model, &stationary, &dwell),
+        let covariates = CovariateValues::of_transitions(&model, &[]);
+        Report::print(self.format.format, |report| {
+            match report.format {
+                Format::Json => report.json(&json!({
+                    "name": model.name,
+                    "states": model.states[..],
+                    "emissions": model.emissions.kind().name(),
+                    "parameters": model.parameters(),
+                    "stationary": stationary,
+                    "dwell": dwell,
+                    "at_covariates": covariates,
+                }))?,
+                _ => table(report, &model, &stationary, &dwell)?,
+            }
+            Ok(describe_covariates(report, &model, &covariates)?)
         })
     }
 }
@@ -47,7 +53,7 @@ fn table(
     dwell: &[Option<f64>],
 ) -> Result<()> {
     model.name.iter().chain(&model.description).try_for_each(|text| report.say(text))?;
-    let shows = match model.symbols() {
+    let observations = match model.symbols() {
         Some(symbols) => counted(symbols.len(), "symbol"),
         None => counted(model.emissions.columns().unwrap_or(0), "column"),
     };
@@ -55,7 +61,7 @@ fn table(
     let (states, parameters) =
         (counted(model.states.len(), "state"), counted(model.parameters(), "parameter"));
     let (kind, stays) = (model.emissions.kind(), stays.unwrap_or_default());
-    report.say(format!("{states}, {kind} over {shows}{stays}: {parameters}."))?;
+    report.say(format!("{states}, {kind} over {observations}{stays}: {parameters}."))?;
 
     let titles = (1..=classes.len()).map(|class| match classes.len() {
         1 => "stationary".to_owned(),
@@ -77,13 +83,7 @@ fn table(
 
     if classes.len() > 1 {
         report.say(
-            "The chain settles in one of several closed classes, each with its own long run.",
-        )?;
-    }
-    if model.effects.on(model.transitions.table()).next().is_some() {
-        report.say(
-            "The moves depend on covariates. These figures hold with each at its centre, which is 0 \
-             unless the model file lists another; `summary` gives them for some data.",
+            "The chain has several closed classes, each with its own stationary distribution.",
         )?;
     }
     if !model.normalized {
@@ -96,21 +96,45 @@ fn table(
     Ok(())
 }
 
-/// A table holds at most this many parameters,
-const MOST_PARAMETERS: usize = 40;
-/// and at most this many states side by side.
-const MOST_STATES: usize = 10;
+/// States the covariate values at which the stationary distribution and the stays hold.
+fn describe_covariates(
+    report: &mut Report,
+    model: &Model,
+    covariates: &CovariateValues,
+) -> io::Result<()> {
+    if covariates.is_empty() {
+        return Ok(());
+    }
+    report.announce(&format!(
+        "The stationary shares and expected stays are at the covariates' centres: {covariates}."
+    ))?;
+    if !model.moves_follow_a_cycle() {
+        return report.say("`summary` gives them at the covariates' means in some data.");
+    }
+    report.announce(
+        "The transitions follow a cycle. With its cosine and sine both at 0, these figures are \
+         for no point of the cycle: its effects are averaged out.",
+    )?;
+    report.say("`plot --show effects` draws the transitions and the shares over the cycle.")
+}
 
-/// Each state's parameters and the effects on them, leaving out a constant start and constant moves.
-/// A model with too many of them to read has no table.
+/// The most parameters, or the most states, that are listed as rows.
+const MAX_PARAMETERS: usize = 40;
+/// The most states that are listed as columns. With more, the table is transposed, and has at most
+/// this many parameters.
+const MAX_TABLE_COLUMNS: usize = 10;
+
+/// Writes each state's parameters and the effects on them. The start and the transition
+/// probabilities are included only if they have effects. Nothing is written if there are too many
+/// states.
 pub fn parameter_table(report: &mut Report, model: &Model) -> io::Result<()> {
     let is_shown = |table: &Table| {
         let varies = model.effects.on(table.base()).next().is_some();
         table.section() != Section::Chain || varies || *table == Table::TransitionRates
     };
     let tables = model.tables().into_iter().filter(is_shown);
-    let short = tables.filter(|&table| model.width(table) <= MOST_PARAMETERS);
-    let places = short.flat_map(|table| (0..model.width(table)).map(move |at| table.at(0, at)));
+    let narrow = tables.filter(|&table| model.width(table) <= MAX_PARAMETERS);
+    let entries = narrow.flat_map(|table| (0..model.width(table)).map(move |at| table.at(0, at)));
     // A covariance matrix is symmetric, so one triangle is enough.
     let is_first = |it: &Entry| {
         model
@@ -118,19 +142,19 @@ pub fn parameter_table(report: &mut Report, model: &Model) -> io::Result<()> {
             .iter()
             .all(|copy| copy.state > 0 || copy >= it || copy.table.term().is_some())
     };
-    let shown: Vec<Entry> = places.filter(is_first).collect();
-    if shown.is_empty() || model.states.len() > MOST_PARAMETERS {
+    let shown: Vec<Entry> = entries.filter(is_first).collect();
+    if shown.is_empty() || model.states.len() > MAX_PARAMETERS {
         return Ok(());
     }
     let label = |entry: &Entry| parameter_label(model, *entry);
     let value = |entry: &Entry, state| {
-        // Training leaves a trace such as 1e-308 where the estimate is 0.
+        // Training leaves values such as 1e-308 where the estimate is 0.
         Some(model.get(Entry { state, ..*entry })).filter(|it| it.abs() > 1e-200).unwrap_or(0.0)
     };
     let states = 0..model.states.len();
-    let limit = if states.len() <= MOST_STATES { MOST_PARAMETERS } else { MOST_STATES };
+    let limit = if states.len() <= MAX_TABLE_COLUMNS { MAX_PARAMETERS } else { MAX_TABLE_COLUMNS };
     let (shown, rest) = shown.split_at(shown.len().min(limit));
-    if states.len() <= MOST_STATES {
+    if states.len() <= MAX_TABLE_COLUMNS {
         let titles = model.states.iter().map(Column::number);
         let mut table = report.table([Column::text("parameter")].into_iter().chain(titles))?;
         for entry in shown {
@@ -153,7 +177,8 @@ pub fn parameter_table(report: &mut Report, model: &Model) -> io::Result<()> {
     }
 }
 
-/// What the numbers in the column of `entry` are, such as `step mean` or `move to high ~ water`.
+/// The name of the parameter in the column of `entry`, such as `step mean` or `move to high ~
+/// water`.
 fn parameter_label(model: &Model, entry: Entry) -> String {
     let base = entry.table.base();
     let Some(parameter) = model.parameter(base) else { return model.short_key(entry.table) };

@@ -1,4 +1,4 @@
-//! `completions` and `man`: the flags, for a shell and for a reader.
+//! `completions` and `man`: shell completions and the man page.
 
 use std::io::{self, Write};
 
@@ -18,7 +18,7 @@ pub struct Completions {
 
 impl Completions {
     pub fn run(self) -> Result<()> {
-        // The generator panics if it cannot write, so it gets a buffer.
+        // The generator panics on a write error, so it writes to a buffer.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Arguments::command(), "hmm-tui", &mut script);
         print(|out| Ok(out.write_all(&script)?))
@@ -47,7 +47,7 @@ fn write_page(out: &mut dyn Write) -> io::Result<()> {
     page.render_options_section(out)?;
     writeln!(out, ".SH COMMANDS")?;
     for command in program.get_subcommands() {
-        // The flags for reading data are the same for every command, and stand above.
+        // The flags for reading data are the same for every command, and are listed above.
         let is_shared = |flag: &clap::Arg| flag.get_help_heading() == Some("Reading data");
         let command = command.clone().mut_args(|flag| {
             let hidden = is_shared(&flag) || flag.is_global_set();

@@ -25,9 +25,9 @@ use super::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// How likely is the data? (the forward algorithm)
+    /// Compute the likelihood of the data (the forward algorithm)
     Score(score::Score),
-    /// Which states made the data? (Viterbi, the posterior or the filter)
+    /// Infer the hidden states (Viterbi, the posterior or the filter)
     Decode(decode::Decode),
     /// Print a table of the recursions: alpha, beta, gamma, filter, delta, psi or xi
     Trellis(trellis::Trellis),
@@ -41,23 +41,23 @@ pub enum Command {
     Sample(sample::Sample),
     /// Improve a model with Baum-Welch, or fit one from data alone
     Train(train::Train),
-    /// How sure is it? Standard errors and intervals for a fitted model
+    /// Give standard errors and confidence intervals for a fitted model
     Summary(summary::Summary),
     /// Draw a figure for a paper, as SVG or PNG
     Plot(plot::Plot),
-    /// Write one HTML page with the estimates, the figures and the findings
+    /// Write one HTML page with the estimates, the figures and the diagnostics
     Report(report::Report),
-    /// Is the model any good? Check it against the data
+    /// Check how well a model fits the data
     Diagnose(diagnose::Diagnose),
-    /// Describe a model: its size, its long-run behaviour and its expected stays
+    /// Describe a model: its size, its stationary distribution and its expected stays
     Info(info::Info),
-    /// Convert a model between our TOML and hmmlearn's JSON
+    /// Convert a model between TOML and hmmlearn's JSON
     Convert(convert::Convert),
     /// List the built-in models, or print one to start from
     Models(models::Models),
     /// Print the explorer's screen, as text or a picture
     Snapshot(snapshot::Snapshot),
-    /// Print a script of completions for a shell
+    /// Print a completion script for a shell
     Completions(manual::Completions),
     /// Print the man page
     Man(manual::Man),

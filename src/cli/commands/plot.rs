@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use super::summary::UncertaintyFlags;
 use crate::cli::failure::note;
-use crate::cli::flags::{Inputs, STEPS, choice, count};
+use crate::cli::flags::{Inputs, MAX_STEPS, choice, count};
 use crate::cli::future::Futures;
+use crate::cli::input::check_output;
 use crate::cli::job::Job;
 use crate::cli::progress::Progress;
-use crate::cli::{Failure, Result, output, report};
+use crate::cli::{Failure, Result, output};
 use crate::figures::{FigureError, FigureKind, Figures, Options};
-use crate::files::data;
-use crate::model::{Model, Transform, counted};
+use crate::files::data::{self, Source};
+use crate::model::{Model, Sequence, Transform};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -28,33 +29,33 @@ pub struct Plot {
     output: Option<PathBuf>,
     #[command(flatten)]
     figure: FigureFlags,
-    #[command(flatten, next_help_heading = "The bands around effects")]
+    #[command(flatten, next_help_heading = "Confidence bands of effects")]
     uncertainty: UncertaintyFlags,
     #[command(flatten)]
     inputs: Inputs,
 }
 
-/// What figures show.
+/// The flags that choose what a figure shows.
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to draw")]
 pub struct FigureFlags {
     /// One sequence, counted from 1 [default: all for the series, else the first]
-    #[arg(long, value_name = "K", value_parser = count(1, STEPS))]
+    #[arg(long, value_name = "K", value_parser = count(1, MAX_STEPS))]
     sequence: Option<usize>,
     /// The first step of the series or the trellis
-    #[arg(long, value_name = "T", value_parser = count(1, STEPS))]
+    #[arg(long, value_name = "T", value_parser = count(1, MAX_STEPS))]
     from: Option<usize>,
-    /// Their last step
-    #[arg(long, value_name = "T", value_parser = count(1, STEPS))]
+    /// The last step of the series or the trellis
+    #[arg(long, value_name = "T", value_parser = count(1, MAX_STEPS))]
     to: Option<usize>,
-    /// Another column to draw in the series; repeat it for several.
-    /// Columns before --transform, and a track's map, are drawn without it
+    /// Another column to draw in the series; repeat it for several. Columns before --transform, and
+    /// a track's map, are always drawn
     #[arg(long = "with", value_name = "COLUMN")]
     extra: Vec<String>,
     /// How many steps to forecast [default: up to 30, or the rows of --future]
     #[arg(long, value_name = "K", value_parser = count(1, 1000))]
     steps: Option<usize>,
-    /// A table of the covariates and times of the steps to come
+    /// A table of the covariates and times of future steps
     #[arg(long, value_name = "FILE")]
     future: Option<PathBuf>,
 }
@@ -70,16 +71,18 @@ impl From<FigureError> for Failure {
 }
 
 impl FigureFlags {
-    /// Reads the data with the further columns that figures show, and checks the `output` against it.
+    /// Reads the data with the extra columns that figures show, and checks that `output` is not an
+    /// input.
     pub fn load(&self, inputs: Inputs, output: Option<&Path>) -> Result<(Job, Options)> {
         if self.from.zip(self.to).is_some_and(|(from, to)| from > to) {
             return Err(Failure::usage("--from is past --to"));
         }
-        let mut others = Vec::from_iter(self.future.clone());
-        others.push(inputs.model.clone());
+        let files = self.future.iter().chain([&inputs.model]).cloned().map(Source::File);
+        let files = Vec::from_iter(files);
         let mut futures = Futures::default();
-        let mut job = inputs.load_with(|model: &Model, feed| {
-            output.map_or(Ok(()), |path| output::check(path, feed, &others))?;
+        let mut job = inputs.load_optional_data(|model: &Model, feed| {
+            output
+                .map_or(Ok(()), |path| check_output(path, &[&feed.sources[..], &files].concat()))?;
             futures = Futures::read(self.future.as_deref(), model, &feed.options)?;
             let options = &mut feed.options;
             options.terms.extend(self.extra.iter().cloned());
@@ -156,19 +159,18 @@ impl Plot {
             figures.summary =
                 summary.inspect_err(|why| note([format!("the curves have no bands: {why}")])).ok();
         }
-        if self.show == FigureKind::Trellis && options.steps.is_none() && job.steps() > 10 {
+        let steps = job.data.get(options.sequence.unwrap_or(0)).map_or(0, Sequence::len);
+        let shown = Options::TRELLIS_STEPS;
+        if self.show == FigureKind::Trellis && options.steps.is_none() && steps > shown {
             note([format!(
-                "the trellis shows the first of {}; --from and --to choose others",
-                counted(job.steps(), "step")
+                "the trellis shows the first {shown} of {steps} steps; \
+                 --from and --to choose others"
             )]);
         }
         let progress = Progress::start("drawing");
         let figure = figures.draw(self.show, &options)?;
         let bytes = if is_png { figure.png()? } else { figure.svg()?.into_bytes() };
         drop(progress);
-        match &self.output {
-            Some(path) => output::save(path, |out| out.write_all(&bytes)),
-            None => report::print(|out| Ok(out.write_all(&bytes)?)),
-        }
+        output::write_to(self.output.as_deref(), |out| out.write_all(&bytes))
     }
 }

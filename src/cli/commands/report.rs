@@ -53,7 +53,7 @@ impl Report {
         note(no_summary.iter().map(|why| format!("the report has no intervals: {why}")));
         let mut figures = self.figure.figures(&job);
         figures.summary = summary.ok();
-        let left_out = job.impossible.iter().take(20).map(|it| {
+        let impossible_notes = job.impossible.iter().take(20).map(|it| {
             format!(
                 "{} is left out, since it is impossible at step {}",
                 it.sequence.name,
@@ -64,7 +64,7 @@ impl Report {
             model: model.display().to_string(),
             sources: job.sources.clone(),
             reading: job.reading.clone(),
-            notes: job.notes.iter().cloned().chain(left_out).collect(),
+            notes: job.notes.iter().cloned().chain(impossible_notes).collect(),
             no_summary,
             command: command_line(std::env::args_os().skip(1)),
             model_text: ModelFile::new(job.model().clone()).to_toml(job.model(), &[]).ok(),
@@ -72,10 +72,7 @@ impl Report {
         let progress = Progress::start("drawing");
         let page = figures::report(&figures, &provenance, &options)?;
         drop(progress);
-        match &self.output {
-            Some(path) => output::save(path, |out| out.write_all(page.as_bytes())),
-            None => crate::cli::report::print(|out| Ok(out.write_all(page.as_bytes())?)),
-        }
+        output::write_to(self.output.as_deref(), |out| out.write_all(page.as_bytes()))
     }
 }
 

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::cli::failure::note;
-use crate::cli::flags::{STEPS, TABLES_OR_OTHER, count, one_of};
+use crate::cli::flags::{MAX_STEPS, TABLES_OR_OTHER, count, one_of};
 use crate::cli::future::Futures;
 use crate::cli::input::{check_output, open_model};
 use crate::cli::progress::Progress;
-use crate::cli::{Result, output, report};
+use crate::cli::{Result, output};
 use crate::engine::{Sampler, Undefined};
 use crate::files::data::{Options, Source};
 use crate::files::output::{DataFile, DataSource, Format, IndexColumns, Layout, PIECE_CELLS};
@@ -22,24 +22,25 @@ use crate::model::Sequence;
 pub struct Sample {
     /// A model file (.toml or .json), or a built-in model's name
     model: PathBuf,
-    /// The steps in each sequence. A model with `end` may stop sooner [default: 100, or the rows
-    /// of --future]
-    #[arg(long, value_name = "T", value_parser = count(1, STEPS))]
+    /// The number of steps in each sequence. A model with `end` may stop sooner [default: 100, or
+    /// the rows of --future]
+    #[arg(long, value_name = "T", value_parser = count(1, MAX_STEPS))]
     length: Option<usize>,
     /// How many sequences
     #[arg(long, value_name = "K", default_value = "1", value_parser = count(1, 1_000_000_000))]
     count: usize,
-    /// The same seed gives the same sequences
+    /// The random seed
     #[arg(long, value_name = "S", default_value = "0")]
     seed: u64,
     /// A table of the steps' covariates and times, for a model that depends on them
     #[arg(long, value_name = "FILE")]
     future: Option<PathBuf>,
-    /// Write to this file, as its name says: .txt, .fa, .csv, .tsv, .json or .npy, perhaps with .gz
+    /// Write to this file, in the format of its extension: .txt, .fa, .csv, .tsv, .json or .npy,
+    /// optionally with .gz
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Text has the values alone; the others add the true states [default: as -o's name says, or
-    /// text, or CSV if the model needs named columns]
+    /// The output format. Text has only the observations; the others add the true states [default:
+    /// by the extension of -o, or text, or CSV if the model needs named columns]
     #[arg(long, value_parser = one_of(TABLES_OR_OTHER, |format| format.map_or("text", Format::name)))]
     format: Option<::std::option::Option<Format>>,
 }
@@ -51,8 +52,8 @@ impl Sample {
         let (future, length) = futures.for_samples(self.length)?;
         let length = length.unwrap_or(100);
         note(model.transitions.rates().filter(|rates| !rates.exact.is_empty()).map(|_| {
-            "a sample shows the states at its times, and not when they were entered, so leave \
-             `exact` out of a model that is to read it"
+            "a sample has the states at its observation times, not their times of entry, so \
+             remove `exact` from any model that reads it"
         }));
         let titles = model.column_titles();
         let by_name = self.output.as_deref().map(DataFile::for_path).transpose()?;
@@ -62,14 +63,14 @@ impl Sample {
             file.layout = format.map_or(Layout::Text, Layout::Formatted);
         }
         let samples = Samples {
-            request: &self,
+            arguments: &self,
             length,
             timed: future.times.is_some() || model.depends_on_time(),
             covariates: future.inputs.names.to_vec(),
             sampler: Sampler::with_future(&model, future)?,
             error: OnceLock::new(),
-            piece: (PIECE_CELLS / model.emissions.columns().unwrap_or(1)).max(1),
-            // A bar would get in the way of values that go to the terminal, or to a pager.
+            piece_steps: (PIECE_CELLS / model.emissions.columns().unwrap_or(1)).max(1),
+            // A bar would be mixed with values that go to the terminal or to a pager.
             progress: self.output.is_some().then(|| Progress::start("sampling")),
         };
         samples.sampler.check(length)?;
@@ -77,16 +78,17 @@ impl Sample {
             file.write(out, &model, &titles, &samples)?;
             samples.error.get().map_or(Ok(()), |why| Err(io::Error::other(why.to_string())))
         };
-        let Some(path) = &self.output else { return report::print(|out| Ok(write(out)?)) };
-        let inputs = self.future.iter().chain([&self.model]).cloned().map(Source::File);
-        check_output(path, &Vec::from_iter(inputs))?;
-        output::save(path, write)
+        if let Some(path) = &self.output {
+            let inputs = self.future.iter().chain([&self.model]).cloned().map(Source::File);
+            check_output(path, &Vec::from_iter(inputs))?;
+        }
+        output::write_to(self.output.as_deref(), write)
     }
 }
 
 /// The sequences, which are drawn as they are written.
 struct Samples<'a> {
-    request: &'a Sample,
+    arguments: &'a Sample,
     length: usize,
     timed: bool,
     covariates: Vec<String>,
@@ -94,13 +96,13 @@ struct Samples<'a> {
     /// Why a sequence could not be drawn to its end, such as the log of a negative draw.
     error: OnceLock<Undefined>,
     /// The steps in a piece.
-    piece: usize,
+    piece_steps: usize,
     progress: Option<Progress>,
 }
 
 impl DataSource for Samples<'_> {
     fn count(&self) -> usize {
-        self.request.count
+        self.arguments.count
     }
 
     fn name(&self, index: usize) -> String {
@@ -108,13 +110,13 @@ impl DataSource for Samples<'_> {
     }
 
     fn pieces(&self, index: usize) -> impl Iterator<Item = Sequence> {
-        let (length, mut walk) = (self.length, self.sampler.walk(self.request.seed, index));
-        (0..length).step_by(self.piece).map_while(move |before| {
+        let (length, mut walk) = (self.length, self.sampler.walk(self.arguments.seed, index));
+        (0..length).step_by(self.piece_steps).map_while(move |before| {
             if let Some(progress) = &self.progress {
                 let done = index as f64 + before as f64 / length as f64;
-                progress.show(Some(done / self.request.count as f64), String::new);
+                progress.show(Some(done / self.arguments.count as f64), String::new);
             }
-            let piece = walk.take(self.piece.min(length - before));
+            let piece = walk.take(self.piece_steps.min(length - before));
             if let Some(why) = walk.error() {
                 self.error.get_or_init(|| why.clone());
             }
@@ -123,7 +125,7 @@ impl DataSource for Samples<'_> {
     }
 
     fn index_columns(&self, format: Format) -> IndexColumns {
-        let named = format.names_sequences(self.request.count);
+        let named = format.names_sequences(self.arguments.count);
         IndexColumns { named, timed: self.timed, last: self.length }
     }
 

@@ -1,4 +1,4 @@
-//! `score`: how likely the data is.
+//! `score`: the likelihood of the data.
 
 use serde::Serialize;
 use serde_json::json;
@@ -55,11 +55,11 @@ fn json<'a>(
         log_likelihood: score.log_likelihood,
         impossible_at: score.impossible_at.map(|step| step + 1),
     };
-    let top = json!({
+    let header = json!({
         "log_likelihood": total.log_likelihood, "steps": total.steps, "parameters": total.parameters,
         "aic": total.aic(), "bic": total.bic(),
     });
-    report.json_sequences(top, Array(|| job.data.iter().zip(scores).map(entry)))
+    report.json_sequences(header, Array(|| job.data.iter().zip(scores).map(entry)))
 }
 
 fn table(report: &mut Report, job: &Job, scores: &[engine::Score], total: Criteria) -> Result<()> {
@@ -70,8 +70,8 @@ fn table(report: &mut Report, job: &Job, scores: &[engine::Score], total: Criter
         (_, _, true) => ["ln P", "per step", "density", "impossible at"],
         _ => ["ln P", "per step", "P", "impossible at"],
     };
-    let marks = !for_people || scores.iter().any(|score| score.impossible_at.is_some());
-    let numbers = titles.into_iter().take(3 + usize::from(marks)).map(Column::number);
+    let lists_impossible = !for_people || scores.iter().any(|score| score.impossible_at.is_some());
+    let numbers = titles.into_iter().take(3 + usize::from(lists_impossible)).map(Column::number);
     let columns = [Column::text("sequence"), Column::number("steps")].into_iter().chain(numbers);
     let mut table = report.table(columns)?;
     for (sequence, &engine::Score { log_likelihood, impossible_at }) in job.data.iter().zip(scores)
@@ -80,7 +80,7 @@ fn table(report: &mut Report, job: &Job, scores: &[engine::Score], total: Criter
         row.number(log_likelihood / sequence.len() as f64).exp(log_likelihood);
         match impossible_at {
             Some(step) => row.count(step + 1).end(),
-            None if marks => row.blank().end(),
+            None if lists_impossible => row.blank().end(),
             None => row.end(),
         }
     }

@@ -7,7 +7,7 @@ use crate::cli::report::print;
 use crate::tui;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Medium {
+enum ScreenFormat {
     Text,
     Svg,
 }
@@ -37,9 +37,9 @@ pub struct Snapshot {
     /// The screen's columns and rows
     #[arg(long, value_name = "COLUMNSxROWS", default_value = "100x30", value_parser = size)]
     size: Size,
-    /// Plain text, or a picture
+    /// Plain text, or an SVG image
     #[arg(long, default_value = "text")]
-    format: Medium,
+    format: ScreenFormat,
     #[command(flatten)]
     opening: Opening,
 }
@@ -48,7 +48,7 @@ impl Snapshot {
     pub fn run(self) -> Result<()> {
         let Size { columns, rows } = self.size;
         let shot = tui::snapshot(self.opening.launch()?, &self.keys, columns, rows)?;
-        let text = if self.format == Medium::Svg { shot.svg() } else { shot.text() };
+        let text = if self.format == ScreenFormat::Svg { shot.svg() } else { shot.text() };
         print(|out| Ok(out.write_all(text.as_bytes())?))
     }
 }

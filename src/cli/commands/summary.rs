@@ -8,6 +8,7 @@ use crate::cli::progress::Progress;
 use crate::cli::report::{Report, nats};
 use crate::cli::{Failure, Result, failure};
 use crate::engine::{self, Estimate, Held, Interval, TrainError, Uncertainty, Watch, frozen_parts};
+use crate::explain::CovariateValues;
 use crate::files::model_json;
 use crate::files::output::{Column, Format};
 use crate::math::significant;
@@ -24,25 +25,26 @@ pub struct Summary {
     inputs: Inputs,
 }
 
-/// How standard errors are found.
+/// The flags that choose how standard errors are computed.
 #[derive(clap::Args)]
 pub struct UncertaintyFlags {
-    /// The share of intervals that should cover the truth
+    /// The confidence level of the intervals
     #[arg(long, default_value_t = 0.95, value_name = "P")]
     level: f64,
-    /// Refit this many samples of the model, in place of using the observed information
+    /// Use a parametric bootstrap with this many samples, instead of the observed information
     #[arg(long, value_name = "B")]
     bootstrap: Option<usize>,
-    /// The seed of the bootstrap's samples
+    /// The random seed of the bootstrap
     #[arg(long, default_value_t = 0, requires = "bootstrap")]
     seed: u64,
-    /// Numbers that were held fixed in training, named as for `train`
+    /// Parameters that were held fixed in training, named as for `train`
     #[arg(long, value_name = "WHAT")]
     freeze: Vec<String>,
 }
 
 impl UncertaintyFlags {
-    /// The outer error is for flags that do not fit the model.
+    /// Computes the summary. The outer error is for invalid flags, and the inner one for a model
+    /// that has no summary on this data.
     fn summary(&self, job: &Job) -> Result<Result<engine::Summary, TrainError>> {
         let Self { level, bootstrap, seed, .. } = *self;
         let mut frozen = job.frozen.clone();
@@ -52,7 +54,8 @@ impl UncertaintyFlags {
             );
         }
         let watch = Watch::default();
-        // A refit takes some tens of updates, and the information a pass for each parameter.
+        // A refit takes some tens of updates. The information matrix takes a pass for each
+        // parameter.
         let passes =
             bootstrap.map_or(job.model().parameters() + 10, |samples| samples.saturating_mul(20));
         let _progress = Progress::following(
@@ -65,7 +68,7 @@ impl UncertaintyFlags {
         Ok(engine::summary(job.model(), &job.data, &uncertainty, &watch))
     }
 
-    /// The summary, or why there is none, for a command that can do without it.
+    /// The summary, or the reason that there is none, for a command that can continue without it.
     pub fn try_summary(&self, job: &Job) -> Result<Result<engine::Summary, String>> {
         Ok(self.summary(job)?.map_err(|error| error.to_string()))
     }
@@ -77,19 +80,20 @@ impl Summary {
         job.keep_possible()?;
         let (summary, bootstrap) = (self.uncertainty.summary(&job)?, self.uncertainty.bootstrap);
         let summary = summary.map_err(|error| Failure::from_training(error, &job.data))?;
+        let covariates = CovariateValues::of_summary(&summary, &job.data);
         Report::print(self.format.format, |report| match report.format {
-            Format::Json => report.json(&as_json(&summary)),
-            _ => table(report, &summary, bootstrap),
+            Format::Json => report.json(&as_json(&summary, &covariates)),
+            _ => table(report, &summary, &covariates, bootstrap),
         })?;
         failure::note(&summary.notes);
         Ok(())
     }
 }
 
-fn as_json(summary: &engine::Summary) -> Value {
+fn as_json(summary: &engine::Summary, covariates: &CovariateValues) -> Value {
     let shaped = |part: fn(Interval) -> f64| {
         let mut keys = model_json(&summary.shaped(part));
-        // A stationary start is a word in a model, but its entries have errors like any others.
+        // A model writes a stationary start as a keyword, but its entries have standard errors too.
         keys["start"] = json!(summary.shaped(part).start);
         keys
     };
@@ -117,11 +121,17 @@ fn as_json(summary: &engine::Summary) -> Value {
         "upper": shaped(|it| it.upper),
         "dwell": derived(&summary.stays),
         "stationary": derived(&summary.shares),
+        "at_covariates": covariates,
         "notes": summary.notes,
     })
 }
 
-fn table(report: &mut Report, summary: &engine::Summary, bootstrap: Option<usize>) -> Result<()> {
+fn table(
+    report: &mut Report,
+    summary: &engine::Summary,
+    covariates: &CovariateValues,
+    bootstrap: Option<usize>,
+) -> Result<()> {
     let percent = significant(100.0 * summary.level, 6);
     let titles = match report.format.is_for_people() {
         true => ["estimate".into(), "std. error".into(), format!("{percent}% from"), "to".into()],
@@ -142,6 +152,9 @@ fn table(report: &mut Report, summary: &engine::Summary, bootstrap: Option<usize
         row.text(line.held.map_or("", Held::label)).end();
     }
     table.finish()?;
+    if let Some(sentence) = covariates.summary_sentence() {
+        report.announce(&sentence)?;
+    }
     let criteria = summary.criteria;
     report.say(format!(
         "ln P = {} with {}: AIC = {} and BIC = {}.",

@@ -1,4 +1,4 @@
-//! JSON arrays with an item for each sequence or step, which are made on all threads as they are written.
+//! JSON arrays with an item for each sequence or step, computed in parallel as they are written.
 
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ fn extend<A: SerializeSeq, P: Send, T: Serialize>(
         json::write(&mut text, &items).map_err(|error| error.to_string())?;
         Ok(text)
     };
-    // The serializer's own error cannot cross threads, so it is kept here.
+    // The serializer's error type is not `Send`, so the error is kept on this thread.
     let mut write_error = None;
     let take = |text: Vec<u8>| {
         write_error = json::extend(array, &text).err();
@@ -35,7 +35,7 @@ fn extend<A: SerializeSeq, P: Send, T: Serialize>(
         .map_err(|cause| write_error.unwrap_or_else(|| A::Error::custom(cause)))
 }
 
-/// One array that joins the arrays that `make` gives for each of the `parts`.
+/// The concatenation of the arrays that `make` returns for each of the `parts`.
 pub fn joined<I: Iterator<Item: Send>, T: Serialize>(
     parts: impl Fn() -> Result<I>,
     make: impl Fn(I::Item) -> Result<T> + Sync,
@@ -58,7 +58,7 @@ where
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut parts = (self.parts)().map_err(S::Error::custom)?.peekable();
         let first = match parts.next() {
-            // One part is not worth another thread.
+            // A single part is serialized directly, on this thread.
             Some(only) if parts.peek().is_none() => {
                 return (self.make)(only).map_err(S::Error::custom)?.serialize(serializer);
             }
@@ -115,7 +115,7 @@ pub struct States<'a> {
 }
 
 #[derive(Serialize)]
-struct Entry<'a, T> {
+struct SequenceJson<'a, T> {
     name: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     impossible_at: Option<usize>,
@@ -123,8 +123,8 @@ struct Entry<'a, T> {
     result: Option<T>,
 }
 
-/// An object for each sequence of the input: its `name`, and either `impossible_at` or the keys that
-/// `result` gives for its index in the job's data. `size` estimates the numbers in a result.
+/// An object for each sequence of the input: its `name`, and either `impossible_at` or the keys
+/// that `result` gives for its index in the job's data. `size` estimates the numbers in a result.
 pub fn sequences<T: Serialize>(
     job: &Job,
     size: impl Fn(&Sequence) -> usize,
@@ -150,9 +150,9 @@ where
         let entry = |position| match job.item(position) {
             Item::Possible(index) => {
                 let name = &job.data[index].name;
-                Ok(Entry { name, impossible_at: None, result: Some(result(index)?) })
+                Ok(SequenceJson { name, impossible_at: None, result: Some(result(index)?) })
             }
-            Item::Impossible(it) => Ok(Entry {
+            Item::Impossible(it) => Ok(SequenceJson {
                 name: &it.sequence.name,
                 impossible_at: Some(it.step + 1),
                 result: None,
@@ -164,7 +164,8 @@ where
         };
         let (mut array, mut positions) =
             (serializer.serialize_seq(None)?, (0..job.count()).peekable());
-        // Small results are shared out among the threads. A large one shares out its own arrays.
+        // Small results are formatted in parallel bundles. A large one is parallel within its
+        // arrays.
         while positions.peek().is_some() {
             let small = std::iter::from_fn(|| positions.next_if(|it| size(it) <= PIECE_CELLS));
             extend(&mut array, bundles(small, size, PIECE_CELLS).fuse(), |bundle| {

@@ -21,7 +21,7 @@ use crate::model::{Sequence, printable};
 pub struct Report<'a> {
     pub format: Format,
     out: &'a mut dyn Write,
-    /// What was written last, which decides the space before the next thing.
+    /// The kind of block written last, which decides whether a blank line precedes the next.
     last: Option<Block>,
 }
 
@@ -31,37 +31,37 @@ enum Block {
     Other,
 }
 
-/// Lets `write` write to standard output, and makes sure that it all gets there.
+/// Calls `write` with buffered standard output, and flushes it.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     write(&mut out)?;
     Ok(out.flush()?)
 }
 
-/// Makes something of the `wanted` steps of `data` on all threads, `most` at a time, and lets `take`
-/// write the results in order.
+/// Applies `make` in parallel to the `wanted` steps of `data`, in batches of up to `batch_size`
+/// steps, and passes the results to `take` in order.
 pub fn in_batches<T: Send>(
     data: &[Sequence],
     wanted: impl Fn(&Sequence) -> Range<usize>,
-    most: usize,
+    batch_size: usize,
     make: impl Fn(Vec<Span>) -> Result<T> + Sync,
     mut take: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    // A bar would get in the way of results that go to the terminal, or to a pager.
+    // A bar would be mixed with results that go to the terminal or to a pager.
     let progress = Path::new("/dev/stdout").is_file().then(|| Progress::start("writing"));
     let (all, mut done) = (data.iter().map(|it| wanted(it).len()).sum::<usize>(), 0);
-    let counted = |spans: Vec<Span>| {
+    let make_and_count = |spans: Vec<Span>| {
         let steps: usize = spans.iter().map(|span| span.steps.len()).sum();
         Ok((steps, make(spans)?))
     };
-    in_order(batches(data, wanted, most), counted, |(steps, result)| {
+    in_order(batches(data, wanted, batch_size), make_and_count, |(steps, result)| {
         done += steps;
         progress.iter().for_each(|bar| bar.show(Some(done as f64 / all as f64), String::new));
         take(result)
     })
 }
 
-/// A log-likelihood within a sentence: six digits, or more if its hundredths need them.
+/// Formats a log-likelihood to six digits, or to two decimal places if that is more.
 pub fn nats(value: f64) -> String {
     significant(value, nats_digits(value))
 }
@@ -71,7 +71,7 @@ impl<'a> Report<'a> {
         Self { format, out, last: None }
     }
 
-    /// Lets `write` make a report on standard output.
+    /// Calls `write` with a report on standard output.
     pub fn print(format: Format, write: impl FnOnce(&mut Report) -> Result<()>) -> Result<()> {
         print(|out| write(&mut Report::new(out, format)))
     }
@@ -85,7 +85,7 @@ impl<'a> Report<'a> {
         Ok(self.out)
     }
 
-    /// The output itself, for something that has its own writer.
+    /// Starts a block, and returns the output for a caller that formats the block itself.
     pub fn block(&mut self) -> io::Result<&mut dyn Write> {
         self.begin(Block::Other)
     }
@@ -95,7 +95,7 @@ impl<'a> Report<'a> {
         Ok(Table::new(self.block()?, format, columns))
     }
 
-    /// A sentence that helps people to read the tables. Programs do not get it.
+    /// Writes an explanatory sentence. It is omitted from formats for programs, such as CSV.
     pub fn say(&mut self, sentence: impl AsRef<str>) -> io::Result<()> {
         if !self.format.is_for_people() {
             return Ok(());
@@ -104,7 +104,7 @@ impl<'a> Report<'a> {
         writeln!(self.begin(Block::Sentence)?, "{text}")
     }
 
-    /// A result that no table holds. Beside output for a program, it goes to stderr.
+    /// Writes a sentence that is part of the result. In formats for programs it goes to stderr.
     pub fn announce(&mut self, sentence: &str) -> io::Result<()> {
         if !self.format.is_for_people() {
             tell(printable(sentence));
@@ -112,9 +112,9 @@ impl<'a> Report<'a> {
         self.say(sentence)
     }
 
-    /// The whole result, as one JSON value. Numbers that are not finite are `null`.
+    /// Writes the whole result as one JSON value. Numbers that are not finite are `null`.
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
-        // The serializer makes many tiny writes, which must not each be a dynamic call.
+        // The serializer makes many small writes, so a buffer saves a dynamic call for each.
         let mut out = BufWriter::with_capacity(1 << 12, &mut *self.out);
         match output::json::write(&mut out, value) {
             Err(error) if !error.is_io() => return Err(Failure::input(error.to_string())),
@@ -123,15 +123,19 @@ impl<'a> Report<'a> {
         Ok(out.into_inner().map_err(io::Error::from)?.write_all(b"\n")?)
     }
 
-    /// The whole result, as an object with the keys of `top`, and then `sequences`.
-    pub fn json_sequences(&mut self, top: impl Serialize, sequences: impl Serialize) -> Result<()> {
+    /// Writes the whole result as an object with the keys of `header`, and then `sequences`.
+    pub fn json_sequences(
+        &mut self,
+        header: impl Serialize,
+        sequences: impl Serialize,
+    ) -> Result<()> {
         #[derive(Serialize)]
         struct Whole<T, S> {
             #[serde(flatten)]
-            top: T,
+            header: T,
             sequences: S,
         }
-        self.json(&Whole { top, sequences })
+        self.json(&Whole { header, sequences })
     }
 
     pub fn flush(&mut self) -> io::Result<()> {

@@ -27,8 +27,8 @@ impl StepRows<'_> {
 }
 
 impl Report<'_> {
-    /// Writes a table of the `wanted` steps of the job's data, whose rows `fill` makes on all
-    /// threads. Each step takes about `width` cells.
+    /// Writes a table of the `wanted` steps of the job's data. `fill` makes the rows of each span,
+    /// in parallel. `width` is about the number of cells in a step, and sets the size of a batch.
     pub fn steps(
         &mut self,
         job: &Job,

@@ -5,30 +5,30 @@ use std::f64::consts::{LN_10, PI};
 use crate::math::Wide;
 use crate::model::quoted;
 
-/// This also bounds the depth of the recursion.
-const MOST_CHARACTERS: usize = 600;
+/// The longest answer. This also bounds the parser's depth of recursion.
+const MAX_CHARACTERS: usize = 600;
 /// Within arithmetic, a number with fewer significant digits than this is taken to be exact, as the
 /// model's own numbers usually are.
 const ROUNDED_DIGITS: usize = 3;
 /// The relative error of the computation itself.
-const NOISE: f64 = 1e-9;
+const TOLERANCE: f64 = 1e-9;
 
 /// Why a typed answer cannot be marked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum AnswerError {
-    /// It stops where more must follow.
+    /// The text ends where the named item must follow.
     #[error("{0} is missing at the end")]
     Unfinished(&'static str),
-    /// It cannot be read from this point on.
+    /// The text cannot be parsed from this point on.
     #[error("cannot read {0}: type a number, or arithmetic such as (0.1*0.5 + 0.2)/3")]
     Unreadable(String),
-    /// It divides by zero, or the like.
+    /// The expression has no value, as after a division by zero.
     #[error("that has no value: look for a division by 0, or the log or root of a negative number")]
     Undefined,
-    /// It is past the limit.
-    #[error("an answer has at most {MOST_CHARACTERS} characters")]
+    /// The text is longer than `MAX_CHARACTERS`.
+    #[error("an answer has at most {MAX_CHARACTERS} characters")]
     TooLong,
-    /// It is not one of the states, of which there are so many.
+    /// The text names no state. The number is that of the model's states.
     #[error("{0} is not a state: type a state's name, or its number from 1 to {1}")]
     NoSuchState(String, usize),
 }
@@ -36,20 +36,20 @@ pub enum AnswerError {
 /// A number of any sign that cannot underflow.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Signed {
-    pub size: Wide,
+    pub magnitude: Wide,
     pub is_negative: bool,
 }
 
 impl From<f64> for Signed {
     /// The log of zero becomes the largest negative number, so that `ln(0)` matches it.
     fn from(value: f64) -> Self {
-        Self { size: value.abs().min(f64::MAX).into(), is_negative: value < 0.0 }
+        Self { magnitude: value.abs().min(f64::MAX).into(), is_negative: value < 0.0 }
     }
 }
 
 impl Signed {
     fn to_f64(self) -> f64 {
-        if self.is_negative { -self.size.to_f64() } else { self.size.to_f64() }
+        if self.is_negative { -self.magnitude.to_f64() } else { self.magnitude.to_f64() }
     }
 
     fn negated(self) -> Self {
@@ -57,29 +57,30 @@ impl Signed {
     }
 
     fn plus(self, other: Self) -> Self {
-        let (large, small) = if self.size >= other.size { (self, other) } else { (other, self) };
-        let size = match large.is_negative == small.is_negative {
-            true => large.size + small.size,
-            false => large.size * Wide::from(1.0 - small.size.share_of(large.size)),
+        let (large, small) =
+            if self.magnitude >= other.magnitude { (self, other) } else { (other, self) };
+        let magnitude = match large.is_negative == small.is_negative {
+            true => large.magnitude + small.magnitude,
+            false => large.magnitude * Wide::from(1.0 - small.magnitude.share_of(large.magnitude)),
         };
-        Self { size, ..large }
+        Self { magnitude, ..large }
     }
 
     fn distance(self, other: Self) -> Wide {
-        self.plus(other.negated()).size
+        self.plus(other.negated()).magnitude
     }
 }
 
-/// A value, and how far the rounding of its inputs may have moved it, to first order.
+/// A value, with a first-order bound on the error from the rounding of its inputs.
 #[derive(Clone, Copy, Debug)]
-struct Estimate {
+struct Approximation {
     value: Signed,
     error: Wide,
 }
 
-type Evaluated = Result<Estimate, AnswerError>;
+type Evaluated = Result<Approximation, AnswerError>;
 
-impl Estimate {
+impl Approximation {
     fn exact(value: f64) -> Self {
         Self { value: value.into(), error: Wide::ZERO }
     }
@@ -94,33 +95,38 @@ impl Estimate {
 
     fn times(self, other: Self) -> Self {
         let (a, b) = (self.value, other.value);
-        let value = Signed { size: a.size * b.size, is_negative: a.is_negative != b.is_negative };
-        Self { value, error: a.size * other.error + b.size * self.error }
+        let value = Signed {
+            magnitude: a.magnitude * b.magnitude,
+            is_negative: a.is_negative != b.is_negative,
+        };
+        Self { value, error: a.magnitude * other.error + b.magnitude * self.error }
     }
 
     fn power(self, exponent: Self) -> Evaluated {
-        let (Signed { size, is_negative }, exponent) = (self.value, exponent.value.to_f64());
-        if size.is_zero() && exponent > 0.0 {
+        let (Signed { magnitude, is_negative }, exponent) = (self.value, exponent.value.to_f64());
+        if magnitude.is_zero() && exponent > 0.0 {
             return Ok(self);
         } else if is_negative && exponent.fract() != 0.0 {
             return Err(AnswerError::Undefined);
         }
-        let raised = exponential(size.ln() * exponent)?;
-        let value = Signed { size: raised, is_negative: is_negative && exponent % 2.0 != 0.0 };
-        Ok(Self { value, error: raised * (self.error / size) * exponent.abs().into() })
+        let raised = exponential(magnitude.ln() * exponent)?;
+        let value = Signed { magnitude: raised, is_negative: is_negative && exponent % 2.0 != 0.0 };
+        Ok(Self { value, error: raised * (self.error / magnitude) * exponent.abs().into() })
     }
 
     fn ln(self) -> Evaluated {
         match self.value {
-            Signed { size, .. } if size.is_zero() => Ok(Self::exact(f64::NEG_INFINITY)),
+            Signed { magnitude, .. } if magnitude.is_zero() => Ok(Self::exact(f64::NEG_INFINITY)),
             Signed { is_negative: true, .. } => Err(AnswerError::Undefined),
-            Signed { size, .. } => Ok(Self { value: size.ln().into(), error: self.error / size }),
+            Signed { magnitude, .. } => {
+                Ok(Self { value: magnitude.ln().into(), error: self.error / magnitude })
+            }
         }
     }
 
     fn exp(self) -> Evaluated {
-        let size = exponential(self.value.to_f64())?;
-        Ok(Self { value: Signed { size, is_negative: false }, error: size * self.error })
+        let magnitude = exponential(self.value.to_f64())?;
+        Ok(Self { value: Signed { magnitude, is_negative: false }, error: magnitude * self.error })
     }
 
     fn max(self, other: Self) -> Self {
@@ -135,7 +141,7 @@ fn exponential(ln: f64) -> Result<Wide, AnswerError> {
 /// A decimal number as it was written.
 struct Literal {
     /// Its error is half a unit in its last place.
-    rounded: Estimate,
+    rounded: Approximation,
     significant_digits: usize,
 }
 
@@ -145,9 +151,9 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    /// Passes over one of `signs`, if it comes next.
-    fn take(&mut self, signs: &[&str]) -> bool {
-        let rest = signs.iter().find_map(|sign| self.rest.trim_start().strip_prefix(sign));
+    /// Consumes one of `tokens`, if it comes next.
+    fn take(&mut self, tokens: &[&str]) -> bool {
+        let rest = tokens.iter().find_map(|sign| self.rest.trim_start().strip_prefix(sign));
         rest.inspect(|rest| self.rest = rest).is_some()
     }
 
@@ -177,7 +183,7 @@ impl Parser<'_> {
             {
                 total = total.times(self.signed()?);
             } else if self.take(&["/", "÷"]) {
-                total = total.times(self.signed()?.power(Estimate::exact(-1.0))?);
+                total = total.times(self.signed()?.power(Approximation::exact(-1.0))?);
             } else {
                 return Ok(total);
             }
@@ -200,22 +206,22 @@ impl Parser<'_> {
         } else if self.take(&["exp"]) {
             self.bracketed(false)?.exp()
         } else if self.take(&["sqrt", "√"]) {
-            self.bracketed(false)?.power(Estimate::exact(0.5))
+            self.bracketed(false)?.power(Approximation::exact(0.5))
         } else if self.take(&["pi", "π"]) {
-            Ok(Estimate::exact(PI))
+            Ok(Approximation::exact(PI))
         } else if self.take(&["inf", "∞"]) {
-            Ok(Estimate::exact(f64::INFINITY))
+            Ok(Approximation::exact(f64::INFINITY))
         } else if self.rest.trim_start().starts_with(['(', '[']) {
             self.bracketed(false)
         } else {
             let Literal { rounded, significant_digits } = self.literal()?;
             let error =
                 if significant_digits < ROUNDED_DIGITS { Wide::ZERO } else { rounded.error };
-            Ok(Estimate { error, ..rounded })
+            Ok(Approximation { error, ..rounded })
         }
     }
 
-    /// What stands in brackets, or the largest of a list there.
+    /// An expression in brackets, or the maximum of a list in brackets if `is_list` is set.
     fn bracketed(&mut self, is_list: bool) -> Evaluated {
         if !self.take(&["(", "[", "{"]) {
             return Err(self.expected("an opening bracket"));
@@ -239,7 +245,7 @@ impl Parser<'_> {
         let mantissa = digits.parse::<f64>().ok().filter(|it| it.is_finite());
         let mantissa = mantissa.ok_or_else(|| self.expected("a number"))?;
         self.rest = rest;
-        // The exponent is read apart from the digits, since it may be past the range of an `f64`.
+        // The exponent is parsed separately, since the number may be outside the range of `f64`.
         let mut exponent = 0.0;
         if let Some(text) = rest.strip_prefix(['e', 'E']) {
             let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
@@ -253,10 +259,10 @@ impl Parser<'_> {
             exponent -= 2.0;
         }
         let decimals = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-        let size = Wide::from(mantissa) * exponential(exponent * LN_10)?;
+        let magnitude = Wide::from(mantissa) * exponential(exponent * LN_10)?;
         let error = Wide::from(0.5) * exponential((exponent - decimals as f64) * LN_10)?;
         Ok(Literal {
-            rounded: Estimate { value: Signed { size, is_negative: false }, error },
+            rounded: Approximation { value: Signed { magnitude, is_negative: false }, error },
             significant_digits: digits.replace('.', "").trim_start_matches('0').len(),
         })
     }
@@ -264,18 +270,18 @@ impl Parser<'_> {
 
 /// A typed answer, evaluated.
 #[derive(Clone, Copy, Debug)]
-pub struct Typed {
-    estimate: Estimate,
-    /// Whether it is a number alone, which stands for all that rounds to it.
+pub struct TypedAnswer {
+    approximation: Approximation,
+    /// Whether it is a single number, which matches any value that rounds to it.
     pub is_one_number: bool,
     /// The significant digits of that number.
     digits: usize,
 }
 
-impl Typed {
-    /// Of a chain such as `0.154 * 0.5 = 0.077`, the last part is the answer.
+impl TypedAnswer {
+    /// Evaluates `text`. In a chain such as `0.154 * 0.5 = 0.077`, the last part is the answer.
     pub fn parse(text: &str) -> Result<Self, AnswerError> {
-        if text.chars().count() > MOST_CHARACTERS {
+        if text.chars().count() > MAX_CHARACTERS {
             return Err(AnswerError::TooLong);
         }
         let text = text.rsplit('=').find(|part| !part.trim().is_empty()).unwrap_or_default();
@@ -287,36 +293,37 @@ impl Typed {
         if let Some(Literal { rounded, significant_digits }) =
             parser.literal().ok().filter(|_| parser.rest.trim().is_empty())
         {
-            let estimate = if is_negative { rounded.negated() } else { rounded };
-            return Ok(Self { estimate, is_one_number: true, digits: significant_digits });
+            let approximation = if is_negative { rounded.negated() } else { rounded };
+            return Ok(Self { approximation, is_one_number: true, digits: significant_digits });
         }
         let mut parser = Parser { rest: &text };
-        let estimate = parser.sum()?;
+        let approximation = parser.sum()?;
         match parser.rest.trim() {
-            "" => Ok(Self { estimate, is_one_number: false, digits: 0 }),
+            "" => Ok(Self { approximation, is_one_number: false, digits: 0 }),
             rest => Err(AnswerError::Unreadable(quoted(rest))),
         }
     }
 
-    /// The distance from `target`, relative to its size.
-    pub fn miss(&self, target: Signed) -> f64 {
-        match self.estimate.value.distance(target) {
-            distance if target.size.is_zero() && !distance.is_zero() => f64::INFINITY,
-            distance => distance.share_of(target.size),
+    /// The distance from `target`, relative to the magnitude of `target`.
+    pub fn relative_error(&self, target: Signed) -> f64 {
+        match self.approximation.value.distance(target) {
+            distance if target.magnitude.is_zero() && !distance.is_zero() => f64::INFINITY,
+            distance => distance.share_of(target.magnitude),
         }
     }
 
     pub fn is_exactly(&self, target: Signed) -> bool {
-        self.miss(target) < NOISE
+        self.relative_error(target) < TOLERANCE
     }
 
     /// Whether rounding could account for the distance from `target`.
-    pub fn allows(&self, target: Signed) -> bool {
-        self.estimate.value.distance(target) <= self.estimate.error + target.size * NOISE.into()
+    pub fn rounds_to(&self, target: Signed) -> bool {
+        self.approximation.value.distance(target)
+            <= self.approximation.error + target.magnitude * TOLERANCE.into()
     }
 
-    /// Whether it has too few digits to show that it was worked out.
-    pub fn is_vague(&self) -> bool {
+    /// Whether it is a single number with under two significant digits, which could be a guess.
+    pub fn has_too_few_digits(&self) -> bool {
         self.is_one_number && self.digits < 2
     }
 }

@@ -1,4 +1,5 @@
-//! Practice: a student types the next number, and a wrong one is traced to the slip that gives it.
+//! Practice questions: a student types the next number, and a wrong answer is compared with the
+//! results of common slips.
 
 mod arithmetic;
 mod problem;
@@ -6,7 +7,7 @@ mod slips;
 mod tally;
 
 pub use arithmetic::AnswerError;
-use arithmetic::{Signed, Typed};
+use arithmetic::{Signed, TypedAnswer};
 pub use problem::Problem;
 pub use slips::Slip;
 pub use tally::{Attempt, Tally};
@@ -15,10 +16,10 @@ use super::{Cell, Combine, Expectation, Explainer, Explanation, Numbers, Quantit
 use crate::math::{Wide, significant};
 use crate::model::{Entry, Names, Table, listed, quoted};
 
-/// An answer within this share of the right one was probably only rounded too early.
+/// An answer within this relative error was probably just rounded too early.
 const CLOSE: f64 = 0.02;
 
-/// What a typed answer is found to be.
+/// The verdict on a typed answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Judgement {
     /// It is right, to the digits given.
@@ -27,9 +28,9 @@ pub enum Judgement {
     TooFewDigits,
     /// It is wrong only in its last digits.
     Close,
-    /// It is what this slip gives.
+    /// It equals the result of this slip.
     Slip(Slip),
-    /// It is wrong, and no usual slip gives it.
+    /// It is wrong, and matches no common slip.
     Wrong,
 }
 
@@ -41,11 +42,11 @@ impl Judgement {
             Self::TooFewDigits => "Right so far: give one more digit.",
             Self::Close => "Close, but a last digit is off. Round only at the end.",
             Self::Slip(slip) => slip.sentence(),
-            Self::Wrong => "Not right, and none of the usual slips gives that.",
+            Self::Wrong => "Not right, and it matches none of the common slips.",
         }
     }
 
-    /// Whether it shows a fault in the method, and not only in the rounding.
+    /// Whether the method is wrong, and not just the rounding.
     pub fn is_mistake(self) -> bool {
         matches!(self, Self::Slip(_) | Self::Wrong)
     }
@@ -57,7 +58,7 @@ enum Answer {
         right: Signed,
         slips: Vec<(Slip, Signed)>,
     },
-    /// Any of the `right` states will do, since they tie.
+    /// Several states are `right` if they tie.
     State {
         names: Names,
         right: Vec<usize>,
@@ -72,7 +73,7 @@ pub struct Question {
     pub subject: String,
     /// Numbers that the answer needs, from tables other than its own.
     pub given: Vec<String>,
-    /// The rule in letters, and then with its numbers filled in.
+    /// The formula in symbols, and then with its numbers substituted.
     pub hints: Vec<String>,
     /// The answer, as it is shown.
     pub solution: String,
@@ -80,25 +81,25 @@ pub struct Question {
 }
 
 impl Question {
-    /// Asks for the number that `why` explains.
-    fn number(why: &Explanation, slips: Vec<(Slip, Wide)>) -> Self {
-        let written = |size: Wide| match why.numbers {
-            Numbers::Log => Signed::from(size.ln()),
-            _ => Signed { size, is_negative: why.is_negative },
+    /// Asks for the number that `explanation` explains.
+    fn number(explanation: &Explanation, slips: Vec<(Slip, Wide)>) -> Self {
+        let written = |magnitude: Wide| match explanation.numbers {
+            Numbers::Log => Signed::from(magnitude.ln()),
+            _ => Signed { magnitude, is_negative: explanation.is_negative },
         };
         let slips = slips.into_iter().map(|(slip, value)| (slip, written(value))).collect();
-        let subject = why.written(&why.subject);
-        let filled = why.substituted(6).map(|line| format!("{subject} = {line}"));
+        let subject = explanation.written(&explanation.subject);
+        let filled = explanation.substituted(6).map(|line| format!("{subject} = {line}"));
         let hints = match filled {
-            Some(filled) => vec![why.formula(), filled],
-            None => vec![why.meaning.clone()],
+            Some(filled) => vec![explanation.formula(), filled],
+            None => vec![explanation.meaning.clone()],
         };
         Self {
             subject,
             given: Vec::new(),
             hints,
-            solution: why.write(6),
-            answer: Answer::Number { right: written(why.value), slips },
+            solution: explanation.write(6),
+            answer: Answer::Number { right: written(explanation.value), slips },
         }
     }
 
@@ -111,7 +112,7 @@ impl Question {
     pub fn judge(&self, typed: &str) -> Result<Judgement, AnswerError> {
         match &self.answer {
             Answer::Number { right, slips } => {
-                Ok(judge_number(&Typed::parse(typed)?, *right, slips))
+                Ok(judge_number(&TypedAnswer::parse(typed)?, *right, slips))
             }
             Answer::State { names, right, slips } => {
                 let state = find_state(names, typed.trim())?;
@@ -126,25 +127,27 @@ impl Question {
     }
 }
 
-fn judge_number(typed: &Typed, right: Signed, slips: &[(Slip, Signed)]) -> Judgement {
-    let nearest = slips.iter().min_by(|a, b| typed.miss(a.1).total_cmp(&typed.miss(b.1)));
-    let slip = nearest.filter(|(_, value)| typed.allows(*value));
+fn judge_number(typed: &TypedAnswer, right: Signed, slips: &[(Slip, Signed)]) -> Judgement {
+    let nearest =
+        slips.iter().min_by(|a, b| typed.relative_error(a.1).total_cmp(&typed.relative_error(b.1)));
+    let slip = nearest.filter(|(_, value)| typed.rounds_to(*value));
     match slip {
         _ if typed.is_exactly(right) => Judgement::Right,
-        // Arithmetic that comes to exactly a slip's value is that slip, however near the answer it is.
+        // An expression that equals a slip's value exactly is that slip, however close it is to the
+        // answer.
         Some(&(slip, value)) if !typed.is_one_number && typed.is_exactly(value) => {
             Judgement::Slip(slip)
         }
-        _ if typed.allows(right) && !typed.is_vague() => Judgement::Right,
+        _ if typed.rounds_to(right) && !typed.has_too_few_digits() => Judgement::Right,
         Some(&(slip, value)) if typed.is_exactly(value) => Judgement::Slip(slip),
-        _ if typed.allows(right) && typed.miss(right) < 1.0 => Judgement::TooFewDigits,
-        Some(&(slip, _)) if !typed.is_vague() => Judgement::Slip(slip),
-        _ if typed.miss(right) < CLOSE => Judgement::Close,
+        _ if typed.rounds_to(right) && typed.relative_error(right) < 1.0 => Judgement::TooFewDigits,
+        Some(&(slip, _)) if !typed.has_too_few_digits() => Judgement::Slip(slip),
+        _ if typed.relative_error(right) < CLOSE => Judgement::Close,
         _ => Judgement::Wrong,
     }
 }
 
-/// A state by its name in any case, by its number, or by a start of its name that no other shares.
+/// Finds a state by its name in any case, by its number, or by a unique prefix of its name.
 fn find_state(names: &Names, typed: &str) -> Result<usize, AnswerError> {
     let lower = typed.to_lowercase();
     let only = |matches: &dyn Fn(&str) -> bool| {
@@ -163,16 +166,22 @@ fn find_state(names: &Names, typed: &str) -> Result<usize, AnswerError> {
 impl Explainer<'_> {
     /// Asks for `cell`.
     pub fn cell_question(&self, cell: Cell) -> Question {
-        let why = self.cell(cell);
-        Question { given: self.given(cell), ..Question::number(&why, self.cell_slips(cell, &why)) }
+        let explanation = self.cell(cell);
+        Question {
+            given: self.given(cell),
+            ..Question::number(&explanation, self.cell_slips(cell, &explanation))
+        }
     }
 
-    /// The columns of α and β that γ or ξ at `cell` is made from.
+    /// The columns of α and β from which γ or ξ at `cell` is computed.
     fn given(&self, Cell { quantity, step, .. }: Cell) -> Vec<String> {
         let column = |quantity: Quantity, step| {
             let values = quantity.column(self.trellis, step, self.numbers).into_iter();
-            let values =
-                listed(values.map(|it| self.numbers.write(it, 6)), ", ", Explanation::MOST_WRITTEN);
+            let values = listed(
+                values.map(|it| self.numbers.write(it, 6)),
+                ", ",
+                Explanation::MAX_WRITTEN_TERMS,
+            );
             let log = if self.numbers == Numbers::Log { "ln " } else { "" };
             format!("{log}{} = ({values})", quantity.symbol(step, self.numbers))
         };
@@ -183,11 +192,11 @@ impl Explainer<'_> {
                 column(Quantity::Beta, step)
             )],
             Quantity::Xi if !self.is_last(step) => {
-                let why = self.arithmetic(Cell { quantity, step, state: 0, to: 0 });
-                let over = why.over.iter().map(|it| {
+                let explanation = self.arithmetic(Cell { quantity, step, state: 0, to: 0 });
+                let over = explanation.over.iter().map(|it| {
                     format!(
                         ", {} = {}",
-                        why.written(&it.label),
+                        explanation.written(&it.label),
                         self.numbers.write(it.factor.value, 6)
                     )
                 });
@@ -202,30 +211,33 @@ impl Explainer<'_> {
         }
     }
 
-    /// Asks for the total that ends α, β or δ.
+    /// Asks for the termination of α, β or δ.
     pub fn total_question(&self, quantity: Quantity) -> Question {
-        let why = self.total(quantity);
-        Question::number(&why, self.total_slips(&why))
+        let explanation = self.total(quantity);
+        Question::number(&explanation, self.total_slips(&explanation))
     }
 
     /// Asks for ψ at `step` and `state`, unless no path leads there.
     pub fn pointer_question(&self, step: usize, state: usize) -> Option<Question> {
         let cell = Quantity::Delta.at(step, state);
         let subject = format!("ψ{}({})", subscript(step + 1), self.name(state));
-        let (why, right) = (self.arithmetic(cell), self.trellis.best_sources(step, state));
-        let slips = self.pointer_slips(cell, &why);
-        self.state_question(subject, &why, right, slips)
+        let (explanation, right) = (self.arithmetic(cell), self.trellis.best_sources(step, state));
+        let slips = self.backpointer_slips(cell, &explanation);
+        self.state_question(subject, &explanation, right, slips)
     }
 
     /// Asks for the state at `step` of the best path, whose state at the next step is `next`.
     pub fn backtrace_question(&self, step: usize, next: Option<usize>) -> Option<Question> {
         let subject = format!("q{}", subscript(step + 1));
         let Some(next) = next else {
-            let why = self.total(Quantity::Delta);
-            let best = why.terms.iter().filter(|term| term.value.share_of(why.value) > 1.0 - 1e-9);
+            let explanation = self.total(Quantity::Delta);
+            let best = explanation
+                .terms
+                .iter()
+                .filter(|term| term.value.share_of(explanation.value) > 1.0 - 1e-9);
             return self.state_question(
                 subject,
-                &why,
+                &explanation,
                 best.filter_map(|term| term.state).collect(),
                 Vec::new(),
             );
@@ -245,20 +257,22 @@ impl Explainer<'_> {
     fn state_question(
         &self,
         subject: String,
-        why: &Explanation,
+        explanation: &Explanation,
         right: Vec<usize>,
         slips: Vec<(Slip, usize)>,
     ) -> Option<Question> {
         let solution =
-            self.name(*right.first().filter(|_| why.combine == Combine::Max)?).to_owned();
-        let product: Vec<_> = why.headings.iter().map(|heading| why.written(heading)).collect();
-        let terms = why.terms.iter().take(Explanation::MOST_WRITTEN).filter_map(|term| {
-            Some(format!("{}: {}", self.name(term.state?), why.write_factors(term, 6)))
-        });
+            self.name(*right.first().filter(|_| explanation.combine == Combine::Max)?).to_owned();
+        let product: Vec<_> =
+            explanation.headings.iter().map(|heading| explanation.written(heading)).collect();
+        let terms =
+            explanation.terms.iter().take(Explanation::MAX_WRITTEN_TERMS).filter_map(|term| {
+                Some(format!("{}: {}", self.name(term.state?), explanation.write_factors(term, 6)))
+            });
         let hints = vec![
             format!(
                 "{subject} is the state i with the largest {}.",
-                product.join(&format!(" {} ", why.numbers.times()))
+                product.join(&format!(" {} ", explanation.numbers.times()))
             ),
             format!("Compare {}.", terms.collect::<Vec<_>>().join("; ")),
         ];
@@ -268,18 +282,19 @@ impl Explainer<'_> {
 }
 
 impl Expectation {
-    /// Asks for the re-estimate of `entry`, if it is one expected count over another.
+    /// Asks for the re-estimate of `entry`, if it is a ratio of expected counts.
     pub fn question(&self, entry: Entry) -> Option<Question> {
-        let why = self.entry(entry)?;
-        let why = Explanation { subject: format!("new {}", why.subject), ..why };
+        let explanation = self.entry(entry)?;
+        let explanation =
+            Explanation { subject: format!("new {}", explanation.subject), ..explanation };
         let gammas = self.gammas(entry.state).map(|gamma| significant(gamma, 6));
-        let gammas = listed(gammas, ", ", Explanation::MOST_WRITTEN);
-        // The other tables' questions have γ on screen, and this one has ξ.
+        let gammas = listed(gammas, ", ", Explanation::MAX_WRITTEN_TERMS);
+        // For transitions the screen shows ξ, so γ is given here. For the other tables it shows γ.
         let given = (entry.table == Table::Transitions && !gammas.is_empty())
             .then(|| format!("Given: γₜ({}) = {gammas}", self.model().states[entry.state]));
         Some(Question {
             given: given.into_iter().collect(),
-            ..Question::number(&why, self.slips(entry, &why))
+            ..Question::number(&explanation, self.slips(entry, &explanation))
         })
     }
 }

@@ -12,7 +12,8 @@ use crate::math::Matrix;
 use crate::model::{Categorical, Emissions, Model, Names, Sequence, Table};
 
 const COLOURS: [&str; 3] = ["red", "white", "blue"];
-/// Each maximum beats the next term by this share at least, so that rounding cannot change a path.
+/// Each maximum exceeds the next term by at least this fraction, so that rounding cannot change a
+/// path.
 const MARGIN: f64 = 0.02;
 
 /// Why no problem can be invented.
@@ -36,9 +37,9 @@ pub struct Problem {
 }
 
 impl Problem {
-    /// The states that a problem may have.
+    /// The numbers of states that a problem may have.
     pub const STATES: RangeInclusive<usize> = 2..=8;
-    /// The steps that it may have.
+    /// The numbers of steps that a problem may have.
     pub const STEPS: RangeInclusive<usize> = 2..=12;
 
     /// The problem with this `seed`. By default, it has 4 steps for two states and 3 for more.
@@ -52,7 +53,7 @@ impl Problem {
         let mut random = Pcg64Mcg::seed_from_u64(seed);
         loop {
             let mut problem = Self::draw(states, len, &mut random);
-            if problem.shows_slips() && problem.has_no_ties() {
+            if problem.reveals_slips() && problem.has_no_ties() {
                 problem.model.name = Some(format!("{states} urns, seed {seed}"));
                 return Ok(problem);
             }
@@ -74,8 +75,8 @@ impl Problem {
             Emissions::Categorical(emissions),
         );
         model.description = Some(
-            "At each step a ball is drawn from one of the urns and put back. The next urn depends only on \
-             this one. You see the colours, but not the urns."
+            "At each step a ball is drawn from one of the urns and put back. The next urn \
+             depends only on this one. You see the colours, but not the urns."
                 .into(),
         );
         let sequence = Sequence::of_symbols((0..steps).map(|_| random.random_range(0..colours)));
@@ -83,7 +84,7 @@ impl Problem {
     }
 
     /// Whether transposing A, or taking b from the wrong step or state, changes the answers.
-    fn shows_slips(&self) -> bool {
+    fn reveals_slips(&self) -> bool {
         let Self { model, sequence } = self;
         let (states, seen) = (model.states.len(), |step| sequence.values.get(step));
         let a = |from, to| model.get(Table::Transitions.at(from, to));
@@ -103,8 +104,12 @@ impl Problem {
             .and_then(|it| it.trellis(&engine, sequence, 0..sequence.len()));
         let Ok(trellis) = &trellis else { return false };
         let explainer = Explainer { trellis, sequence, numbers: Numbers::Plain };
-        let is_clear = |why: Explanation| {
-            why.terms.iter().filter(|term| term.value.share_of(why.total()) > 1.0 - MARGIN).count()
+        let is_clear = |explanation: Explanation| {
+            explanation
+                .terms
+                .iter()
+                .filter(|term| term.value.share_of(explanation.total()) > 1.0 - MARGIN)
+                .count()
                 == 1
         };
         let mut cells = (1..sequence.len())
@@ -114,7 +119,7 @@ impl Problem {
     }
 }
 
-/// Positive probabilities that sum to 1: tenths, or twentieths in a row of over five.
+/// Positive probabilities that sum to 1: tenths, or twentieths if there are more than five.
 fn round_row(width: usize, random: &mut Pcg64Mcg) -> Vec<f64> {
     let parts = if width > 5 { 20 } else { 10 };
     let mut cuts: Vec<usize> =

@@ -1,4 +1,4 @@
-//! The usual slips. Each is recomputed by changing the right arithmetic in that one way.
+//! Common slips. The result of each is computed by changing the correct arithmetic in that one way.
 
 use crate::explain::Quantity::{Alpha, Beta, Delta, Filter, Gamma, Xi};
 use crate::explain::{Cell, Combine, Expectation, Explainer, Explanation, Factor, Input, Numbers};
@@ -12,21 +12,21 @@ pub enum Slip {
     Transposed,
     /// The emission probability is left out.
     EmissionLeftOut,
-    /// It is that of the step before the right one.
+    /// The emission probability is taken one step too early.
     EmissionTooEarly,
-    /// It is that of the step after the right one.
+    /// The emission probability is taken one step too late.
     EmissionTooLate,
-    /// It is that of the state that is left, and not of the state that is entered.
+    /// The emission probability is that of the state left, instead of the state entered.
     EmissionOfOtherState,
     /// The transition probability is left out.
     TransitionLeftOut,
     /// The start probability is left out.
     StartLeftOut,
-    /// The terms are added, where the largest is wanted.
+    /// The terms are added instead of maximised.
     SumForMaximum,
-    /// The largest term is taken, where their sum is wanted.
+    /// The terms are maximised instead of added.
     MaximumForSum,
-    /// Only the term that stays in the state is counted.
+    /// Only the term of the self-transition is counted.
     OwnTermOnly,
     /// β is left out.
     BetaLeftOut,
@@ -36,7 +36,7 @@ pub enum Slip {
     DividedByAlpha,
     /// ξ is divided by the probability of its first state, and not by P(O).
     DividedByRow,
-    /// A count of moves is divided by a sum of γ that includes the last step.
+    /// A count of transitions is divided by a sum of γ that includes the last step.
     LastStepCounted,
     /// A count of observations is divided by a sum of γ that lacks the last step.
     LastStepLeftOut,
@@ -46,22 +46,22 @@ pub enum Slip {
     DividedBySteps,
     /// The value before the update is given.
     OldValue,
-    /// The state with the largest δ is taken, whatever the next move.
+    /// ψ is taken as the state with the largest δ, without the transition probability.
     LargestDelta,
 }
 
 impl Slip {
-    /// A few words for it.
+    /// A short name, for the list of a student's slips.
     pub fn name(self) -> &'static str {
-        self.words().0
+        self.name_and_sentence().0
     }
 
     /// What went wrong, and what is right.
     pub fn sentence(self) -> &'static str {
-        self.words().1
+        self.name_and_sentence().1
     }
 
-    fn words(self) -> (&'static str, &'static str) {
+    fn name_and_sentence(self) -> (&'static str, &'static str) {
         const WRONG_STEP: &str = "b from the wrong step";
         const DENOMINATOR: &str = "the wrong denominator";
         match self {
@@ -140,53 +140,57 @@ impl Slip {
     }
 }
 
-/// `why`, where each factor for which `change` gives a value has that one. It is `None` if no factor
-/// changes.
-fn changed(why: &Explanation, change: impl Fn(Input) -> Option<Wide>) -> Option<Explanation> {
-    let (mut why, mut any) = (why.clone(), false);
+/// A copy of `explanation` in which each factor takes the value that `change` returns for it, if
+/// any. It is `None` if no factor changes.
+fn changed(
+    explanation: &Explanation,
+    change: impl Fn(Input) -> Option<Wide>,
+) -> Option<Explanation> {
+    let (mut explanation, mut any) = (explanation.clone(), false);
     let mut apply = |factor: &mut Factor| {
         let value = change(factor.input);
         any |= value.is_some();
         factor.value = value.unwrap_or(factor.value);
         factor.value
     };
-    for term in &mut why.terms {
+    for term in &mut explanation.terms {
         term.value =
             term.factors.iter_mut().fold(Wide::ONE, |product, factor| product * apply(factor));
     }
-    for named in &mut why.times {
+    for named in &mut explanation.times {
         apply(&mut named.factor);
     }
-    any.then_some(why)
+    any.then_some(explanation)
 }
 
-/// The result of `why` without the factors that are `unwanted`.
-fn without(why: &Explanation, unwanted: impl Fn(Input) -> bool) -> Option<Wide> {
-    changed(why, |input| unwanted(input).then_some(Wide::ONE)).map(|it| it.result())
+/// The result of `explanation` without the factors that are `unwanted`.
+fn without(explanation: &Explanation, unwanted: impl Fn(Input) -> bool) -> Option<Wide> {
+    changed(explanation, |input| unwanted(input).then_some(Wide::ONE)).map(|it| it.result())
 }
 
 fn is_entry_of(table: Table) -> impl Fn(Input) -> bool {
     move |input| matches!(input, Input::Entry(entry) if entry.table == table)
 }
 
-fn sum_and_maximum_swapped(why: &Explanation) -> Option<(Slip, Wide)> {
-    let (slip, combine) = match why.combine {
+fn sum_and_maximum_swapped(explanation: &Explanation) -> Option<(Slip, Wide)> {
+    let (slip, combine) = match explanation.combine {
         Combine::Sum => (Slip::MaximumForSum, Combine::Max),
         Combine::Max => (Slip::SumForMaximum, Combine::Sum),
         Combine::Product | Combine::Denominator => return None,
     };
-    Some((slip, Explanation { combine, ..why.clone() }.result()))
+    Some((slip, Explanation { combine, ..explanation.clone() }.result()))
 }
 
-fn found(slips: impl IntoIterator<Item = (Slip, Option<Wide>)>) -> Vec<(Slip, Wide)> {
+fn with_values(slips: impl IntoIterator<Item = (Slip, Option<Wide>)>) -> Vec<(Slip, Wide)> {
     slips.into_iter().filter_map(|(slip, value)| Some((slip, value?))).collect()
 }
 
 impl Explainer<'_> {
-    /// `why` with A transposed. With durations a move's factor is more than an entry of A.
-    fn transposed(&self, cell: Cell, why: &Explanation) -> Option<Explanation> {
+    /// `explanation` with A transposed. It is `None` with durations, where the factor of a
+    /// transition is not just an entry of A.
+    fn transposed(&self, cell: Cell, explanation: &Explanation) -> Option<Explanation> {
         let into = if matches!(cell.quantity, Beta | Xi) { cell.step + 1 } else { cell.step };
-        changed(why, |input| match input {
+        changed(explanation, |input| match input {
             Input::Entry(Entry { table, state, column })
                 if table == self.model().transitions.table()
                     && self.model().transitions.durations().is_none() =>
@@ -197,74 +201,85 @@ impl Explainer<'_> {
         })
     }
 
-    /// The result of `why` with each b taken so many steps later.
-    fn emission_shifted(&self, why: &Explanation, by: isize) -> Option<Wide> {
+    /// The result of `explanation` with each b taken `by` steps later.
+    fn emission_shifted(&self, explanation: &Explanation, by: isize) -> Option<Wide> {
         let shifted = |input| {
             let Input::Emission { step, state } = input else { return None };
             let step =
                 step.checked_add_signed(by).filter(|it| self.trellis.steps().contains(it))?;
             Some(self.trellis.emission(step, state))
         };
-        changed(why, shifted).map(|it| it.result())
+        changed(explanation, shifted).map(|it| it.result())
     }
 
-    /// The result of `why` if the state that is left did the emitting.
-    fn emission_of_other_state(&self, cell: Cell, why: &Explanation) -> Option<Wide> {
+    /// The result of `explanation` with b taken from the state left, instead of the state entered.
+    fn emission_of_other_state(&self, cell: Cell, explanation: &Explanation) -> Option<Wide> {
         if matches!(cell.quantity, Beta | Xi) {
             let own = |input| match input {
                 Input::Emission { step, .. } => Some(self.trellis.emission(step, cell.state)),
                 _ => None,
             };
-            return changed(why, own).map(|it| it.result());
+            return changed(explanation, own).map(|it| it.result());
         }
-        let mut why = Explanation { times: Vec::new(), ..why.clone() };
-        for term in &mut why.terms {
+        let mut explanation = Explanation { times: Vec::new(), ..explanation.clone() };
+        for term in &mut explanation.terms {
             term.value = term.value * self.trellis.emission(cell.step, term.state?);
         }
-        (why.combine != Combine::Product).then(|| why.result())
+        (explanation.combine != Combine::Product).then(|| explanation.result())
     }
 
     /// The slips that leave a factor out.
-    fn omissions(&self, why: &Explanation) -> Vec<(Slip, Wide)> {
-        found([
-            (Slip::EmissionLeftOut, without(why, |input| matches!(input, Input::Emission { .. }))),
-            (Slip::TransitionLeftOut, without(why, is_entry_of(self.model().transitions.table()))),
-            (Slip::StartLeftOut, without(why, is_entry_of(Table::Start))),
+    fn omissions(&self, explanation: &Explanation) -> Vec<(Slip, Wide)> {
+        with_values([
+            (
+                Slip::EmissionLeftOut,
+                without(explanation, |input| matches!(input, Input::Emission { .. })),
+            ),
+            (
+                Slip::TransitionLeftOut,
+                without(explanation, is_entry_of(self.model().transitions.table())),
+            ),
+            (Slip::StartLeftOut, without(explanation, is_entry_of(Table::Start))),
             (
                 Slip::BetaLeftOut,
-                without(why, |input| matches!(input, Input::Cell(cell) if cell.quantity == Beta)),
+                without(
+                    explanation,
+                    |input| matches!(input, Input::Cell(cell) if cell.quantity == Beta),
+                ),
             ),
         ])
     }
 
-    /// What each slip makes of `cell`, whose arithmetic is `why`. The commonest come first.
-    pub(super) fn cell_slips(&self, cell: Cell, why: &Explanation) -> Vec<(Slip, Wide)> {
-        let mut slips =
-            found([(Slip::Transposed, self.transposed(cell, why).map(|it| it.result()))]);
-        slips.extend(self.omissions(why));
-        slips.extend(sum_and_maximum_swapped(why));
-        slips.extend(found([
-            (Slip::EmissionTooEarly, self.emission_shifted(why, -1)),
-            (Slip::EmissionTooLate, self.emission_shifted(why, 1)),
-            (Slip::EmissionOfOtherState, self.emission_of_other_state(cell, why)),
+    /// The value of `cell` under each slip, with the commonest slips first.
+    pub(super) fn cell_slips(&self, cell: Cell, explanation: &Explanation) -> Vec<(Slip, Wide)> {
+        let mut slips = with_values([(
+            Slip::Transposed,
+            self.transposed(cell, explanation).map(|it| it.result()),
+        )]);
+        slips.extend(self.omissions(explanation));
+        slips.extend(sum_and_maximum_swapped(explanation));
+        slips.extend(with_values([
+            (Slip::EmissionTooEarly, self.emission_shifted(explanation, -1)),
+            (Slip::EmissionTooLate, self.emission_shifted(explanation, 1)),
+            (Slip::EmissionOfOtherState, self.emission_of_other_state(cell, explanation)),
         ]));
         let Cell { quantity, step, state, .. } = cell;
-        let divisor = match why.combine {
-            Combine::Denominator => Some(why.total()),
-            _ => why.over.as_ref().map(|over| over.factor.value),
+        let divisor = match explanation.combine {
+            Combine::Denominator => Some(explanation.total()),
+            _ => explanation.over.as_ref().map(|over| over.factor.value),
         };
-        let numerator = divisor.map(|divisor| why.result() * divisor);
+        let numerator = divisor.map(|divisor| explanation.result() * divisor);
         slips.extend(numerator.map(|value| (Slip::NotDivided, value)));
         match quantity {
             Alpha | Beta | Delta => {
-                let mut own = why.clone();
+                let mut own = explanation.clone();
                 own.terms.retain(|term| term.state == Some(state));
                 slips.extend((own.terms.len() == 1).then(|| (Slip::OwnTermOnly, own.result())));
             }
             Gamma | Xi if self.numbers != Numbers::Scaled => {
                 let alphas = self.states().map(|state| self.trellis.alpha(step, state)).sum();
                 let row = self.trellis.alpha(step, state) * self.trellis.beta(step, state);
-                slips.extend(found([
+                slips.extend(with_values([
                     (Slip::DividedByAlpha, numerator.map(|it| it / alphas)),
                     (Slip::DividedByRow, numerator.filter(|_| quantity == Xi).map(|it| it / row)),
                 ]));
@@ -274,22 +289,29 @@ impl Explainer<'_> {
         slips
     }
 
-    /// What each slip makes of the total that `why` explains.
-    pub(super) fn total_slips(&self, why: &Explanation) -> Vec<(Slip, Wide)> {
-        self.omissions(why).into_iter().chain(sum_and_maximum_swapped(why)).collect()
+    /// The value of a termination under each slip.
+    pub(super) fn total_slips(&self, explanation: &Explanation) -> Vec<(Slip, Wide)> {
+        self.omissions(explanation)
+            .into_iter()
+            .chain(sum_and_maximum_swapped(explanation))
+            .collect()
     }
 
-    /// The state that each slip takes for the backpointer of `cell`.
-    pub(super) fn pointer_slips(&self, cell: Cell, why: &Explanation) -> Vec<(Slip, usize)> {
-        let delta_alone = changed(why, |input| {
+    /// The backpointer of `cell` under each slip.
+    pub(super) fn backpointer_slips(
+        &self,
+        cell: Cell,
+        explanation: &Explanation,
+    ) -> Vec<(Slip, usize)> {
+        let delta_alone = changed(explanation, |input| {
             is_entry_of(self.model().transitions.table())(input).then_some(Wide::ONE)
         });
-        let best = |(slip, why): (Slip, Option<Explanation>)| {
+        let best = |(slip, explanation): (Slip, Option<Explanation>)| {
             let largest =
-                why?.terms.into_iter().reduce(|a, b| if b.value > a.value { b } else { a });
+                explanation?.terms.into_iter().reduce(|a, b| if b.value > a.value { b } else { a });
             Some((slip, largest?.state?))
         };
-        [(Slip::LargestDelta, delta_alone), (Slip::Transposed, self.transposed(cell, why))]
+        [(Slip::LargestDelta, delta_alone), (Slip::Transposed, self.transposed(cell, explanation))]
             .into_iter()
             .filter_map(best)
             .collect()
@@ -297,11 +319,13 @@ impl Explainer<'_> {
 }
 
 impl Expectation {
-    /// What each slip makes of the re-estimate of `entry`, whose arithmetic is `why`.
-    pub(super) fn slips(&self, entry: Entry, why: &Explanation) -> Vec<(Slip, Wide)> {
+    /// The re-estimate of `entry` under each slip.
+    pub(super) fn slips(&self, entry: Entry, explanation: &Explanation) -> Vec<(Slip, Wide)> {
         let (model, Entry { table, state, column }) = (self.model(), entry);
         let mut slips = vec![(Slip::OldValue, model.get(entry).abs().into())];
-        let Some(ratio) = self.ratio(entry).filter(|_| why.over.is_some()) else { return slips };
+        let Some(ratio) = self.ratio(entry).filter(|_| explanation.over.is_some()) else {
+            return slips;
+        };
         let over = |whole: f64| (whole > 0.0).then(|| Wide::from(ratio.part.abs() / whole));
         let of_column =
             || (0..model.states.len()).filter_map(|state| self.ratio(table.at(state, column)));
@@ -310,7 +334,7 @@ impl Expectation {
             return slips;
         }
         let last = self.last_gamma(state);
-        slips.extend(found(match table {
+        slips.extend(with_values(match table {
             Table::Transitions => {
                 let reverse =
                     self.ratio(table.at(column, state)).map(|it| (it.part / ratio.whole).into());
@@ -321,7 +345,7 @@ impl Expectation {
             }
             _ => vec![(Slip::LastStepLeftOut, last.and_then(|last| over(ratio.whole - last)))],
         }));
-        slips.extend(found([
+        slips.extend(with_values([
             (
                 Slip::DividedByColumn,
                 over(of_column().map(|it| it.part).sum()).filter(|_| model.is_simplex(table)),

@@ -1,21 +1,22 @@
-//! How a student has done over many questions.
+//! A student's results over many questions.
 
 use std::collections::BTreeMap;
 
 use super::{Judgement, Slip};
 use crate::model::counted;
 
-/// How one question has gone so far.
+/// The progress on one question.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attempt {
-    /// The hints that have been given. One more than the question has stands for its answer.
+    /// How many hints have been shown. One more than the question has means that its answer was
+    /// shown.
     pub hints: usize,
-    /// Each wrong answer's slip, if it showed one.
+    /// For each wrong answer, the slip that it matched, if any.
     pub mistakes: Vec<Option<Slip>>,
 }
 
 impl Attempt {
-    /// Takes note of an answer. A mistake earns the next hint.
+    /// Records an answer. A mistake reveals the next hint.
     pub fn record(&mut self, judgement: Judgement) {
         let slip = match judgement {
             Judgement::Slip(slip) => Some(slip),
@@ -27,7 +28,7 @@ impl Attempt {
     }
 }
 
-/// The questions that are over.
+/// Counts of the finished questions, and of their slips.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tally {
     unaided: usize,
@@ -59,7 +60,7 @@ impl Tally {
         format!("{} of {} right", self.unaided + self.helped, self.total())
     }
 
-    /// The whole tally, a sentence at a time.
+    /// The counts and the slips, as sentences.
     pub fn sentences(&self) -> Vec<String> {
         let Self { unaided, helped, shown, .. } = *self;
         let parts =

@@ -1,4 +1,5 @@
-//! Each slip's value is the engine's own, on a model or data that is changed in that way.
+//! Each slip's value must equal the engine's result on a model or data that is changed in the same
+//! way.
 
 use std::collections::BTreeSet;
 
@@ -37,7 +38,7 @@ impl Step {
         Cell { step, ..cell }.value(&trellis(self.model.clone(), &sequence)).to_f64()
     }
 
-    fn with_moves(&self, entry: impl Fn(usize, usize) -> f64) -> Self {
+    fn with_transitions(&self, entry: impl Fn(usize, usize) -> f64) -> Self {
         let (mut changed, states) = (self.clone(), self.model.states.len());
         for (from, to) in (0..states * states).map(|at| (at / states, at % states)) {
             changed.model.row_mut(Table::Transitions, from)[to] = entry(from, to);
@@ -64,16 +65,16 @@ fn recursion_with(slip: Slip, problem: &Problem, whole: &Trellis, cell: Cell) ->
     let b = |state| model.get(Table::Probabilities.at(state, right.seen.unwrap()));
     let seeing = |seen| Step { seen, ..right.clone() };
     Some(match slip {
-        Slip::Transposed => right.with_moves(|from, to| a(to, from)).value(cell),
-        Slip::TransitionLeftOut => right.with_moves(|_, _| 1.0).value(cell),
-        Slip::OwnTermOnly => {
-            right.with_moves(|from, to| if from == to { a(from, to) } else { 0.0 }).value(cell)
-        }
+        Slip::Transposed => right.with_transitions(|from, to| a(to, from)).value(cell),
+        Slip::TransitionLeftOut => right.with_transitions(|_, _| 1.0).value(cell),
+        Slip::OwnTermOnly => right
+            .with_transitions(|from, to| if from == to { a(from, to) } else { 0.0 })
+            .value(cell),
         Slip::EmissionLeftOut => seeing(None).value(cell),
         Slip::EmissionTooEarly => seeing(symbol(sequence, emitted - 1)).value(cell),
         Slip::EmissionTooLate => seeing(symbol(sequence, emitted + 1)).value(cell),
         Slip::EmissionOfOtherState => {
-            seeing(None).with_moves(|from, to| b(from) * a(from, to)).value(cell)
+            seeing(None).with_transitions(|from, to| b(from) * a(from, to)).value(cell)
         }
         Slip::SumForMaximum => right.value(Alpha.at(step, state)),
         Slip::MaximumForSum if quantity == Alpha => right.value(Delta.at(step, state)),
@@ -84,7 +85,7 @@ fn recursion_with(slip: Slip, problem: &Problem, whole: &Trellis, cell: Cell) ->
     })
 }
 
-/// Likewise for γ and ξ, from the engine's tables.
+/// The value of γ or ξ at `cell` under `slip`, from the engine's tables.
 fn posterior_with(slip: Slip, whole: &Trellis, cell: Cell) -> Option<f64> {
     let Cell { quantity, step, state, to } = cell;
     let alphas = |step| Alpha.column(whole, step, Numbers::Plain).into_iter().sum::<Wide>();
@@ -101,21 +102,21 @@ fn posterior_with(slip: Slip, whole: &Trellis, cell: Cell) -> Option<f64> {
     Some(value.to_f64())
 }
 
-/// Likewise for a re-estimate.
+/// The re-estimate of `entry` under `slip`, from the engine's tables.
 fn update_with(slip: Slip, problem: &Problem, whole: &Trellis, entry: Entry) -> f64 {
     let (len, states) = (problem.sequence.len(), 0..problem.model.states.len());
     let gammas =
         |steps: usize| (0..steps).map(|step| whole.gamma(step, entry.state).to_f64()).sum::<f64>();
-    let is_move = entry.table == Table::Transitions;
+    let is_transition = entry.table == Table::Transitions;
     let count = |state, column| -> f64 {
-        let term = |step| match is_move {
+        let term = |step| match is_transition {
             true => whole.xi(step, state, column).to_f64(),
             false if symbol(&problem.sequence, step) == Some(column) => {
                 whole.gamma(step, state).to_f64()
             }
             false => 0.0,
         };
-        (0..len - usize::from(is_move)).map(term).sum()
+        (0..len - usize::from(is_transition)).map(term).sum()
     };
     let own = count(entry.state, entry.column);
     match slip {
@@ -125,7 +126,7 @@ fn update_with(slip: Slip, problem: &Problem, whole: &Trellis, entry: Entry) -> 
         Slip::LastStepLeftOut => own / gammas(len - 1),
         Slip::Transposed => count(entry.column, entry.state) / gammas(len - 1),
         Slip::DividedByColumn => own / states.map(|state| count(state, entry.column)).sum::<f64>(),
-        Slip::DividedBySteps => own / (len - usize::from(is_move)) as f64,
+        Slip::DividedBySteps => own / (len - usize::from(is_transition)) as f64,
         _ => panic!("{slip:?} is not a slip of an update"),
     }
 }
@@ -133,12 +134,16 @@ fn update_with(slip: Slip, problem: &Problem, whole: &Trellis, entry: Entry) -> 
 /// Checks each slip of `question` for which `expected` has a value, and adds it to `seen`.
 fn check(question: &Question, seen: &mut BTreeSet<Slip>, expected: impl Fn(Slip) -> Option<f64>) {
     let Answer::Number { right, slips } = &question.answer else { panic!("{question:?}") };
-    assert_eq!(question.judge(&format!("{:.2e}", right.size.to_f64())), Ok(Right), "{question:?}");
+    assert_eq!(
+        question.judge(&format!("{:.2e}", right.magnitude.to_f64())),
+        Ok(Right),
+        "{question:?}"
+    );
     let filled = question.hints.last().unwrap().split_once(" = ").unwrap().1;
     assert_eq!(question.judge(filled), Ok(Right), "{question:?}");
     for &(slip, value) in slips {
         let Some(expected) = expected(slip) else { continue };
-        let agrees = |value: Signed| (value.size.to_f64() - expected).abs() <= 1e-9 * expected;
+        let agrees = |value: Signed| (value.magnitude.to_f64() - expected).abs() <= 1e-9 * expected;
         assert!(agrees(value), "{slip:?} should give {expected}: {question:?}");
         // Two slips may give the same number, and a slip may give the right one.
         match question.judge(&format!("{expected:.14e}")).unwrap() {
@@ -284,7 +289,7 @@ proptest! {
 
     #[test]
     fn arithmetic_agrees_with_floats(a in -9.0..9.0f64, b in 0.1..9.0f64, c in -9.0..9.0f64) {
-        let typed = Typed::parse(&format!("{a} - {c} * ({a} + 20) / sqrt({b}) ^ 3 + max({a}, {c})")).unwrap();
+        let typed = TypedAnswer::parse(&format!("{a} - {c} * ({a} + 20) / sqrt({b}) ^ 3 + max({a}, {c})")).unwrap();
         prop_assert!(typed.is_exactly((a - c * (a + 20.0) / b.sqrt().powi(3) + a.max(c)).into()));
     }
 }

@@ -3,29 +3,33 @@
 use std::ops::Range;
 
 use super::timeline::{Bins, Timeline};
-use super::{BINS, DRAWN_SINGLY};
+use super::{BINS, MAX_UNBINNED_STEPS};
 use crate::figures::axis::{Axis, Ticks};
 use crate::figures::chart::{Panel, Point, Row, Shape, state_colour, tint};
 use crate::figures::{Figures, Result};
 use crate::math::{Matrix, normalize};
 use crate::model::{Codes, Names, Segment, Sequence};
 
-/// The most states that get a lane each. More are drawn on an axis of their numbers.
-const LANES: usize = 32;
-/// The shades of a bin that a state holds part of. The palest is still plain to see.
+/// The most states that get a horizontal lane each. With more, states share lanes, and the axis has
+/// their numbers.
+const MAX_LANES: usize = 32;
+/// The number of shades for the fraction of a bin that a state occupies.
 const SHADES: usize = 5;
 
-/// A lane for each state, so that a segment far narrower than a pixel still shows in its own.
+/// Draws the path with a lane for each state, so that even a segment much narrower than a pixel is
+/// visible.
 pub fn path(timeline: &Timeline, paths: &[Codes], states: &Names) -> Row {
     let count = states.len();
-    let (y, lanes) = match count <= LANES {
+    let (y, lanes) = match count <= MAX_LANES {
         true => (Axis::named("", states.iter().rev()), count),
-        false => (Axis::exact("state", 0.5..count as f64 + 0.5).with_ticks(Ticks::Integers), LANES),
+        false => {
+            (Axis::exact("state", 0.5..count as f64 + 0.5).with_ticks(Ticks::Integers), MAX_LANES)
+        }
     };
     let lane_of = |state: usize| state * lanes / count;
     let bar = |lane: usize, xs: Range<f64>| {
         let size = count as f64 / lanes as f64;
-        let middle = if count <= LANES {
+        let middle = if count <= MAX_LANES {
             (count - 1 - lane) as f64
         } else {
             0.5 + (lane as f64 + 0.5) * size
@@ -33,14 +37,11 @@ pub fn path(timeline: &Timeline, paths: &[Codes], states: &Names) -> Row {
         [(xs.start, middle - 0.4 * size), (xs.end, middle + 0.4 * size)]
     };
     let mut panel = Panel::new(timeline.axis.clone(), y);
-    if timeline.len() <= DRAWN_SINGLY {
-        for stretch in &timeline.stretches {
-            let first = stretch.steps.start;
-            for Segment { steps, state } in
-                paths[stretch.index].slice(stretch.steps.clone()).segments()
-            {
-                let xs = stretch.cell(first + steps.start).start
-                    ..stretch.cell(first + steps.end - 1).end;
+    if timeline.len() <= MAX_UNBINNED_STEPS {
+        for part in &timeline.sequences {
+            let first = part.steps.start;
+            for Segment { steps, state } in paths[part.index].slice(part.steps.clone()).segments() {
+                let xs = part.cell(first + steps.start).start..part.cell(first + steps.end - 1).end;
                 panel
                     .add(Shape::Boxes(vec![bar(lane_of(state), xs)]), state_colour(lane_of(state)));
             }
@@ -48,11 +49,9 @@ pub fn path(timeline: &Timeline, paths: &[Codes], states: &Names) -> Row {
     } else {
         let bins = Bins::new(&timeline.axis, BINS);
         let mut counts = Matrix::filled(BINS, lanes, 0.0);
-        for (stretch, step) in timeline.steps() {
-            counts[(
-                bins.of(stretch.x(step)),
-                lane_of(paths[stretch.index].get(step).unwrap_or(0)),
-            )] += 1.0;
+        for (part, step) in timeline.steps() {
+            counts[(bins.of(part.x(step)), lane_of(paths[part.index].get(step).unwrap_or(0)))] +=
+                1.0;
         }
         counts.rows_mut().for_each(|row| _ = normalize(row));
         for lane in 0..lanes {
@@ -68,22 +67,22 @@ pub fn path(timeline: &Timeline, paths: &[Codes], states: &Names) -> Row {
     Row::new((16.0 * lanes as f64).min(420.0), vec![panel])
 }
 
-/// γ, with the first state on top. A bin shows the mean of its steps.
+/// Draws γ, with the first state on top. A bin shows the mean of its steps.
 pub fn probabilities(
     figures: &Figures,
     timeline: &Timeline,
     wanted: impl Fn(usize, &Sequence) -> Range<usize> + Sync,
 ) -> Result<Panel> {
-    let (bins, is_binned) = (Bins::new(&timeline.axis, BINS), timeline.len() > DRAWN_SINGLY);
+    let (bins, is_binned) = (Bins::new(&timeline.axis, BINS), timeline.len() > MAX_UNBINNED_STEPS);
     let mut cells: Vec<Range<f64>> = match is_binned {
         true => (0..BINS).map(|bin| bins.edge(bin as f64)..bins.edge(bin as f64 + 1.0)).collect(),
-        false => timeline.steps().map(|(stretch, step)| stretch.cell(step)).collect(),
+        false => timeline.steps().map(|(part, step)| part.cell(step)).collect(),
     };
     let mut sums = Matrix::filled(cells.len(), figures.model().states.len(), 0.0);
     let mut steps = timeline.steps().enumerate();
-    figures.decoded()?.each_posterior(figures.engine, figures.data, wanted, |_, _, gamma| {
-        if let Some((count, (stretch, step))) = steps.next() {
-            let row = sums.row_mut(if is_binned { bins.of(stretch.x(step)) } else { count });
+    figures.decoding()?.each_posterior(figures.engine, figures.data, wanted, |_, _, gamma| {
+        if let Some((count, (part, step))) = steps.next() {
+            let row = sums.row_mut(if is_binned { bins.of(part.x(step)) } else { count });
             row.iter_mut().zip(gamma).for_each(|(sum, share)| *sum += share);
         }
     })?;

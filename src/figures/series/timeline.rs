@@ -8,18 +8,18 @@ use crate::files::output::are_dates;
 use crate::model::Sequence;
 
 /// The steps shown of one sequence.
-pub struct Stretch<'a> {
+pub struct ShownSequence<'a> {
     /// The sequence's index in the data.
     pub index: usize,
     pub sequence: &'a Sequence,
     pub steps: Range<usize>,
     /// The times, if steps are placed by them.
     times: Option<&'a [f64]>,
-    /// Otherwise, where step 0 would lie.
+    /// The position of step 0, if steps are not placed by their times.
     origin: f64,
 }
 
-impl Stretch<'_> {
+impl ShownSequence<'_> {
     pub fn x(&self, step: usize) -> f64 {
         self.times.map_or(self.origin + step as f64, |times| times[step])
     }
@@ -39,11 +39,11 @@ impl Stretch<'_> {
 
 /// One sequence over its own times, or several one after another.
 pub struct Timeline<'a> {
-    pub stretches: Vec<Stretch<'a>>,
+    pub sequences: Vec<ShownSequence<'a>>,
     pub axis: Axis,
 }
 
-/// The times of `sequence`, if they are numbers that can place its steps.
+/// The times of `sequence`, if they are finite numbers that never decrease and are not all equal.
 pub fn rising_times(sequence: &Sequence) -> Option<&[f64]> {
     let times = sequence.times.as_ref()?.numbers()?;
     let rises = times.windows(2).all(|pair| pair[0] <= pair[1]) && times.first() < times.last();
@@ -72,11 +72,11 @@ impl<'a> Timeline<'a> {
         title: Option<&str>,
     ) -> Option<Self> {
         let (is_alone, mut next) = (shown.len() == 1, 0.0);
-        let stretch = |(index, steps): (usize, Range<usize>)| {
+        let part = |(index, steps): (usize, Range<usize>)| {
             let sequence = &data[index];
             let origin = if is_alone { 1.0 } else { next - steps.start as f64 };
             next += steps.len() as f64;
-            Stretch {
+            ShownSequence {
                 index,
                 sequence,
                 steps,
@@ -84,32 +84,30 @@ impl<'a> Timeline<'a> {
                 origin,
             }
         };
-        let stretches: Vec<Stretch> =
-            shown.into_iter().filter(|(_, steps)| !steps.is_empty()).map(stretch).collect();
-        let (first, last) = (stretches.first()?, stretches.last()?);
+        let sequences: Vec<ShownSequence> =
+            shown.into_iter().filter(|(_, steps)| !steps.is_empty()).map(part).collect();
+        let (first, last) = (sequences.first()?, sequences.last()?);
         let range = first.extent().start..last.extent().end;
         let axis = if is_alone {
             time_axis(first.sequence, first.times.is_some(), title, range)
         } else {
-            let tick = |it: &Stretch| Tick {
+            let tick = |it: &ShownSequence| Tick {
                 at: it.extent().start.midpoint(it.extent().end),
                 label: shortened(&it.sequence.name, 20),
             };
             Axis::exact("sequences, one after another", range)
-                .with_ticks(Ticks::Named(stretches.iter().map(tick).collect()))
+                .with_ticks(Ticks::Named(sequences.iter().map(tick).collect()))
         };
-        Some(Self { stretches, axis })
+        Some(Self { sequences, axis })
     }
 
     pub fn len(&self) -> usize {
-        self.stretches.iter().map(|stretch| stretch.steps.len()).sum()
+        self.sequences.iter().map(|part| part.steps.len()).sum()
     }
 
     /// Every step shown, with its stretch.
-    pub fn steps(&self) -> impl Iterator<Item = (&Stretch<'a>, usize)> {
-        self.stretches
-            .iter()
-            .flat_map(|stretch| stretch.steps.clone().map(move |step| (stretch, step)))
+    pub fn steps(&self) -> impl Iterator<Item = (&ShownSequence<'a>, usize)> {
+        self.sequences.iter().flat_map(|part| part.steps.clone().map(move |step| (part, step)))
     }
 }
 
@@ -129,7 +127,7 @@ impl Bins {
         ((share * self.count as f64) as usize).min(self.count - 1)
     }
 
-    /// Where a bin starts. A fraction gives a place within it.
+    /// The position at which `bin` starts. A fractional `bin` gives a position within it.
     pub fn edge(&self, bin: f64) -> f64 {
         self.range.start + (self.range.end - self.range.start) * bin / self.count as f64
     }

@@ -1,48 +1,48 @@
 //! The panel of one column.
 
-use super::timeline::{Bins, Stretch, Timeline};
-use super::{BINS, DRAWN_SINGLY};
+use super::timeline::{Bins, ShownSequence, Timeline};
+use super::{BINS, MAX_UNBINNED_STEPS};
 use crate::figures::axis::Axis;
 use crate::figures::chart::{
-    COLOURED_STATES, COLOURED_SYMBOLS, Colour, GREY, INK, LegendEntry, PALE, Panel, Point, Shape,
-    Swatch, state_colour, symbol_colour,
+    Colour, GREY, INK, LegendEntry, MAX_COLOURED_STATES, MAX_COLOURED_SYMBOLS, PALE, Panel, Point,
+    Shape, Swatch, state_colour, symbol_colour,
 };
 use crate::math::Matrix;
 use crate::model::{Codes, Names};
 
 /// The most steps, and the most symbols, that are drawn as a dot for each step.
-const SYMBOL_STEPS: usize = 400;
-const SYMBOL_ROWS: usize = 12;
+const MAX_SYMBOL_DOTS: usize = 400;
+const MAX_SYMBOL_ROWS: usize = 12;
 /// The most steps whose values get a dot as well as a line.
-const DOTTED: usize = 150;
+const MAX_DOTTED_STEPS: usize = 150;
 
 /// A column's value at a step, where a symbol is its index and a gap is NaN.
-type Value<'a> = dyn Fn(&Stretch, usize) -> f64 + 'a;
+type Value<'a> = dyn Fn(&ShownSequence, usize) -> f64 + 'a;
 
-pub struct Painter<'a> {
+pub struct ColumnPanels<'a> {
     pub timeline: &'a Timeline<'a>,
     pub paths: &'a [Codes],
     pub states: usize,
 }
 
-impl Painter<'_> {
+impl ColumnPanels<'_> {
     /// The number of colours in use: one for each state, or just one if there are too many.
     fn colours(&self) -> usize {
-        if self.states <= COLOURED_STATES { self.states } else { 1 }
+        if self.states <= MAX_COLOURED_STATES { self.states } else { 1 }
     }
 
-    fn colour_at(&self, stretch: &Stretch, step: usize) -> usize {
-        self.paths[stretch.index].get(step).unwrap_or(0) % self.colours()
+    fn colour_at(&self, part: &ShownSequence, step: usize) -> usize {
+        self.paths[part.index].get(step).unwrap_or(0) % self.colours()
     }
 
     fn colour(&self, index: usize) -> Colour {
-        if self.states <= COLOURED_STATES { state_colour(index) } else { GREY }
+        if self.states <= MAX_COLOURED_STATES { state_colour(index) } else { GREY }
     }
 
     pub fn numbers(&self, title: &str, is_angle: bool, value: &Value) -> Panel {
-        let values = self.timeline.steps().map(|(stretch, step)| value(stretch, step));
+        let values = self.timeline.steps().map(|(part, step)| value(part, step));
         let mut panel = Panel::new(self.timeline.axis.clone(), Axis::around(title, values));
-        if self.timeline.len() > DRAWN_SINGLY {
+        if self.timeline.len() > MAX_UNBINNED_STEPS {
             self.ranges(&mut panel, value);
             return panel;
         }
@@ -50,7 +50,7 @@ impl Painter<'_> {
         if !is_angle {
             self.lines(&mut panel, value);
         }
-        if is_angle || self.timeline.len() <= DOTTED {
+        if is_angle || self.timeline.len() <= MAX_DOTTED_STEPS {
             self.dots(&mut panel, value);
         }
         panel
@@ -60,11 +60,11 @@ impl Painter<'_> {
     fn lines(&self, panel: &mut Panel, value: &Value) {
         const BREAK: Point = (f64::NAN, f64::NAN);
         let mut lines = vec![Vec::new(); self.colours()];
-        for stretch in &self.timeline.stretches {
+        for part in &self.timeline.sequences {
             let mut before: Option<(Point, usize)> = None;
-            for step in stretch.steps.clone() {
+            for step in part.steps.clone() {
                 let (point, colour) =
-                    ((stretch.x(step), value(stretch, step)), self.colour_at(stretch, step));
+                    ((part.x(step), value(part, step)), self.colour_at(part, step));
                 if let Some((last, other)) =
                     before.replace((point, colour)).filter(|it| it.1 != colour)
                 {
@@ -83,32 +83,33 @@ impl Painter<'_> {
 
     fn dots(&self, panel: &mut Panel, value: &Value) {
         let mut dots = vec![Vec::new(); self.colours()];
-        for (stretch, step) in self.timeline.steps() {
-            dots[self.colour_at(stretch, step)].push((stretch.x(step), value(stretch, step)));
+        for (part, step) in self.timeline.steps() {
+            dots[self.colour_at(part, step)].push((part.x(step), value(part, step)));
         }
-        let radius = if self.timeline.len() <= DOTTED { 2.4 } else { 1.5 };
+        let radius = if self.timeline.len() <= MAX_DOTTED_STEPS { 2.4 } else { 1.5 };
         for (colour, dots) in dots.into_iter().enumerate() {
             panel.add(Shape::Dots(dots, radius), self.colour(colour));
         }
     }
 
-    /// For each bin and state, a bar from the least value to the greatest, so that no spike is lost.
+    /// For each bin and state, a bar from the least value to the greatest, so that no spike is
+    /// lost.
     fn ranges(&self, panel: &mut Panel, value: &Value) {
         let bins = Bins::new(&panel.x, BINS);
         let mut ranges = vec![vec![(f64::NAN, f64::NAN); BINS]; self.colours()];
-        let mut before = (0, 0, f64::NAN);
-        for (stretch, step) in self.timeline.steps() {
+        let (mut last_bin, mut last_colour, mut last_value) = (0, 0, f64::NAN);
+        for (part, step) in self.timeline.steps() {
             let (bin, colour, value) =
-                (bins.of(stretch.x(step)), self.colour_at(stretch, step), value(stretch, step));
-            // A bar reaches to the last value of the bin before, as a line would.
-            let joins = bin != before.0
-                && colour == before.1
-                && step > stretch.steps.start
+                (bins.of(part.x(step)), self.colour_at(part, step), value(part, step));
+            // A bar extends to the last value of the previous bin, as a line would.
+            let joins = bin != last_bin
+                && colour == last_colour
+                && step > part.steps.start
                 && !value.is_nan();
             let ((low, high), joined) =
-                (&mut ranges[colour][bin], if joins { before.2 } else { value });
+                (&mut ranges[colour][bin], if joins { last_value } else { value });
             (*low, *high) = (low.min(value).min(joined), high.max(value).max(joined));
-            before = (bin, colour, value);
+            (last_bin, last_colour, last_value) = (bin, colour, value);
         }
         // States with wide ranges are drawn first, so that they hide no others.
         let width = |ranges: &[Point]| {
@@ -129,8 +130,8 @@ impl Painter<'_> {
         }
     }
 
-    /// A dot for each of a few symbols, or else the shares of the commonest along the data.
-    /// Nucleotides are drawn as their G + C content.
+    /// For short data over few symbols, a dot for each step. Otherwise, the local frequency of each
+    /// of the commonest symbols, or the G + C content of nucleotides.
     pub fn symbols(
         &self,
         title: &str,
@@ -142,12 +143,12 @@ impl Painter<'_> {
         let codes = || {
             self.timeline
                 .steps()
-                .map(|(stretch, step)| (stretch.x(step), value(stretch, step)))
+                .map(|(part, step)| (part.x(step), value(part, step)))
                 .filter(|it| !it.1.is_nan())
         };
         codes().for_each(|(_, code)| counts[code as usize] += 1);
         let mut shown: Vec<usize> = (0..symbols.len()).filter(|&code| counts[code] > 0).collect();
-        if self.timeline.len() <= SYMBOL_STEPS && shown.len() <= SYMBOL_ROWS {
+        if self.timeline.len() <= MAX_SYMBOL_DOTS && shown.len() <= MAX_SYMBOL_ROWS {
             let row = |code: f64| {
                 shown.iter().position(|&it| it as f64 == code).map_or(f64::NAN, |row| row as f64)
             };
@@ -159,13 +160,13 @@ impl Painter<'_> {
                 let ends = [panel.x.range.start, panel.x.range.end].map(|x| (x, row as f64));
                 panel.add(Shape::Line(ends.into(), 0.4), PALE);
             }
-            self.dots(&mut panel, &|stretch, step| row(value(stretch, step)));
+            self.dots(&mut panel, &|part, step| row(value(part, step)));
             return panel;
         }
         shown.sort_by_key(|&code| std::cmp::Reverse(counts[code]));
-        shown.truncate(COLOURED_SYMBOLS);
+        shown.truncate(MAX_COLOURED_SYMBOLS);
         shown.sort_unstable();
-        // Wide bins keep the noise of a share under the differences between states.
+        // Bins are wide, so that sampling noise does not hide the differences between states.
         let bins = Bins::new(
             &self.timeline.axis,
             ((self.timeline.len() as f64).sqrt() as usize / 3).clamp(2, 300),
@@ -185,9 +186,9 @@ impl Painter<'_> {
         };
         let names: String = shown.iter().map(|&code| symbols[code].to_ascii_uppercase()).collect();
         if ["ACGT", "ACGU", "ACGTN"].contains(&&names[..]) {
-            let strong: Vec<f64> =
+            let gc_counts: Vec<f64> =
                 (0..bins.count).map(|bin| found[(1, bin)] + found[(2, bin)]).collect();
-            let line = line(&strong);
+            let line = line(&gc_counts);
             let mut panel = Panel::new(
                 self.timeline.axis.clone(),
                 Axis::around("G + C content", line.iter().map(|it| it.1)),

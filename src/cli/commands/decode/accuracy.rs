@@ -11,9 +11,10 @@ use crate::files::output::Column;
 use crate::math::significant;
 use crate::model::Names;
 
-/// The most states whose confusion table fits a screen. Past that, the commonest mistakes are listed.
-const TABLE_STATES: usize = 12;
-const LISTED_MISTAKES: usize = 20;
+/// The most states for which the confusion matrix fits a screen. With more, only the commonest
+/// mistakes are listed.
+const MAX_MATRIX_STATES: usize = 12;
+const MAX_LISTED_MISTAKES: usize = 20;
 
 #[derive(Serialize)]
 pub struct Accuracy<'a> {
@@ -38,7 +39,7 @@ pub fn write(report: &mut Report, confusion: &Confusion, names: &Names) -> Resul
     let states = 0..names.len();
     if !report.format.is_for_people() {
         return Ok(());
-    } else if names.len() <= TABLE_STATES {
+    } else if names.len() <= MAX_MATRIX_STATES {
         let decoded = names.iter().map(|name| Column::number(format!("as {name}")));
         let mut table = report.table([Column::text("label")].into_iter().chain(decoded))?;
         for (label, name) in names.iter().enumerate() {
@@ -53,7 +54,7 @@ pub fn write(report: &mut Report, confusion: &Confusion, names: &Names) -> Resul
     mistakes.sort_by_key(|&(label, at)| Reverse(confusion.count(label, at)));
     let columns = [Column::text("label"), Column::text("mistaken for"), Column::number("steps")];
     let mut table = report.table(columns)?;
-    for &(label, at) in mistakes.iter().take(LISTED_MISTAKES) {
+    for &(label, at) in mistakes.iter().take(MAX_LISTED_MISTAKES) {
         table.row()?.text(&names[label]).text(&names[at]).count(confusion.count(label, at)).end();
     }
     Ok(table.finish()?)

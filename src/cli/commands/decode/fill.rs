@@ -1,4 +1,4 @@
-//! `--fill`: the data, with its gaps completed.
+//! `--fill`: the data, with its missing values imputed.
 
 use serde::Serialize;
 
@@ -19,15 +19,19 @@ struct Filled<T, F, O> {
     observations: O,
 }
 
-/// Writes the completed data, either `as_data` that reads back or in the report's format.
+/// Writes the imputed data: as a data file if `as_data` is set, and otherwise in the report's
+/// format.
 pub fn write(report: &mut Report, mut job: Job, as_data: bool) -> Result<()> {
     Undefined::check_observations(job.model())?;
-    let filled = job.run_on_possible("completing", 6, |engine, data| engine.filled(data))?;
+    let filled = job.run_on_possible("filling", 6, |engine, data| engine.filled(data))?;
     let job = &job;
     let gaps = |it: &Sequence| (0..it.len()).filter(|&step| it.values.lacks_any(step)).count();
-    let left = if job.model().terms().is_empty() { 0 } else { filled.iter().map(gaps).sum() };
-    note((left > 0).then(|| {
-        format!("the gaps of {} stay, since a term is missing there too", counted(left, "step"))
+    let unfilled = if job.model().terms().is_empty() { 0 } else { filled.iter().map(gaps).sum() };
+    note((unfilled > 0).then(|| {
+        format!(
+            "the gaps in {} are not filled, since a covariate is missing there too",
+            counted(unfilled, "step")
+        )
     }));
     let was_filled = |index: usize, step: usize| {
         job.data[index].values.lacks_any(step) && !filled[index].values.lacks_any(step)

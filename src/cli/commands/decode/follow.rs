@@ -1,10 +1,10 @@
-//! `--follow`: the filter of each step as it arrives, in constant memory.
+//! `--follow`: the filtered probabilities of each step as it arrives, in constant memory.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::cli::failure::{describe_impossible, note};
+use crate::cli::failure::{Impossibility, note};
 use crate::cli::flags::Inputs;
 use crate::cli::input::open_model;
 use crate::cli::report::Report;
@@ -20,7 +20,7 @@ struct Update {
     sequence: Sequence,
     /// How many steps came before these.
     before: usize,
-    /// The filter at each step.
+    /// The filtered probabilities, with a row for each step.
     probabilities: Matrix,
     /// Whether the step after these is impossible, which ends the sequence.
     is_impossible: bool,
@@ -34,19 +34,19 @@ struct Follower {
     /// The filter of each open sequence, or `None` once it is impossible.
     filters: BTreeMap<usize, Option<Filter>>,
     /// Whether the stream may hold several sequences.
-    several: bool,
-    /// Whether a sequence may go on after another has begun.
-    interleaved: bool,
-    /// How many sequences have begun, and how many of them have proved impossible.
+    has_several: bool,
+    /// Whether a sequence may continue after another has begun.
+    is_interleaved: bool,
+    /// How many sequences have begun, and how many of those are impossible.
     begun: usize,
     impossible: usize,
-    /// The error of the first impossible sequence, which ends the command if no other is possible.
+    /// The error of the first impossible sequence. It is returned only if all are impossible.
     failure: Option<Failure>,
 }
 
 impl Follower {
     fn next(&mut self) -> Result<Option<Update>> {
-        if !self.several {
+        if !self.has_several {
             self.failure.take().map_or(Ok(()), Err)?;
         }
         loop {
@@ -66,11 +66,11 @@ impl Follower {
     }
 
     fn filter(&mut self, Piece { index, sequence }: Piece) -> Result<Option<Update>> {
-        if !self.interleaved {
+        if !self.is_interleaved {
             self.filters.retain(|&open, _| open == index);
         }
         self.begun = self.begun.max(index + 1);
-        self.several |= index > 0;
+        self.has_several |= index > 0;
         let entry = self.filters.entry(index).or_insert_with(|| Some(Filter::new(&self.engine)));
         let Some(filter) = entry else { return Ok(None) };
         let before = filter.steps();
@@ -81,10 +81,13 @@ impl Follower {
                 return Ok(Some(Update { sequence, before, probabilities, is_impossible: false }));
             }
         };
-        let (cause, advice) =
-            describe_impossible(&sequence, self.several.then_some(index), before, step);
-        note(self.several.then(|| format!("{cause}, and the rest of it is left out")));
-        self.failure.get_or_insert_with(|| Failure::advised(cause, advice));
+        let impossibility =
+            Impossibility::new(&sequence, self.has_several.then_some(index), before, step);
+        note(
+            self.has_several
+                .then(|| format!("{}, and the rest of it is left out", impossibility.cause)),
+        );
+        self.failure.get_or_insert_with(|| impossibility.into());
         let sequence = sequence.slice(0..step - before);
         let probabilities = filter.push(&sequence)?;
         (*entry, self.impossible) = (None, self.impossible + 1);
@@ -96,15 +99,15 @@ pub fn run(report: &mut Report, inputs: Inputs) -> Result<()> {
     let feed = inputs.flags.feed(inputs.data)?;
     let (source, model) = (feed.stream("--follow")?, open_model(&inputs.model)?.model);
     let (flags, remembered) = (&feed.options.reading, model.reading.clone());
-    let interleaved = flags.by.is_some() || remembered.by.is_some();
+    let is_interleaved = flags.by.is_some() || remembered.by.is_some();
     let is_split = flags.split.or(remembered.split).is_some_and(|split| split != Split::None);
     let follower = Follower {
         stream: Stream::open(source, &model, &feed.options, true)?,
         engine: Engine::new(model),
         pieces: Default::default(),
         filters: BTreeMap::new(),
-        several: interleaved || is_split,
-        interleaved,
+        has_several: is_interleaved || is_split,
+        is_interleaved,
         begun: 0,
         impossible: 0,
         failure: None,
@@ -125,7 +128,7 @@ struct Step<'a> {
     filter: &'a [f64],
 }
 
-/// One object to a line, since the whole never ends.
+/// Writes one JSON object on each line, since a stream may never end.
 fn json(report: &mut Report, mut follower: Follower) -> Result<()> {
     let states = Label::each(Format::Json, &follower.engine.model().states);
     while let Some(Update { sequence, before, probabilities, is_impossible }) = follower.next()? {
@@ -135,7 +138,7 @@ fn json(report: &mut Report, mut follower: Follower) -> Result<()> {
             let state = &states[Method::pick(filter.iter().copied())];
             report.json(&Step { name, step: before + row + 1, time, state, filter })?;
         }
-        if is_impossible && follower.several {
+        if is_impossible && follower.has_several {
             let step = before + sequence.len() + 1;
             report.json(&serde_json::json!({ "name": sequence.name, "impossible_at": step }))?;
         }
@@ -148,13 +151,13 @@ fn table(report: &mut Report, mut follower: Follower) -> Result<()> {
     let (model, format) = (follower.engine.model().clone(), report.format);
     let mut next = follower.next()?;
     let timed = next.as_ref().is_some_and(|first| first.sequence.times.is_some());
-    let named = follower.several || !format.is_for_people();
+    let named = follower.has_several || !format.is_for_people();
     let index = IndexColumns { named, timed, last: 999_999 };
     let (values, states) = (
         ValueColumns::new(format, &model, &model.column_titles()),
         Label::each(format, &model.states),
     );
-    // Rows go out before later ones are known, so there is room for the widest from the start.
+    // Rows are written before later ones are known, so each column starts at its greatest width.
     let filter = model.states.iter().map(|name| Column::number(name).with_room(1, 10));
     let widest = states.iter().map(Label::width).max().unwrap_or(0);
     let state = Column::text("state").with_room(0, widest);

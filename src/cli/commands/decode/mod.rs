@@ -1,4 +1,4 @@
-//! `decode`: the states behind the data.
+//! `decode`: the hidden states of the data.
 
 mod accuracy;
 mod fill;
@@ -7,7 +7,7 @@ mod path;
 mod paths;
 
 use self::path::Decoded;
-use self::paths::Choice;
+use self::paths::Selection;
 use crate::cli::flags::{Inputs, choice, count, one_of};
 use crate::cli::report::Report;
 use crate::cli::{Failure, Result};
@@ -17,7 +17,7 @@ use crate::files::output::Format;
 const FORMATS: &[Format] =
     &[Format::Table, Format::Json, Format::Csv, Format::Markdown, Format::Latex, Format::Bed];
 
-const INSTEAD: &str = "In place of a state for each step";
+const ALTERNATIVES_HEADING: &str = "Other results, instead of each step's state";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -28,47 +28,47 @@ const INSTEAD: &str = "In place of a state for each step";
   tail -f rolls.txt | hmm-tui decode casino - --follow")]
 #[command(group = clap::ArgGroup::new("result").args(["segments", "top", "draws", "fill", "follow"]))]
 pub struct Decode {
-    /// The likeliest whole path, or each step's likeliest state given all the data, or given only
-    /// the data so far [default: viterbi]
+    /// viterbi: the most probable path. posterior: each step's most probable state, given all the
+    /// data. filter: the same, given only the data so far [default: viterbi]
     #[arg(long, value_parser = choice!(Method))]
     method: Option<Method>,
-    /// Add each state's probability: gamma, or the filter under --method filter. With --segments,
-    /// add each segment's mean gamma and a 95% interval for its start
+    /// Add each state's probability: gamma, or the filtered probability under --method filter. With
+    /// --segments, add each segment's mean gamma and a 95% interval for its start
     #[arg(long, conflicts_with_all = ["top", "draws", "fill"])]
     probabilities: bool,
     /// Add every column of the input table to each step's row
     #[arg(long, conflicts_with = "result")]
     keep: bool,
-    /// How to write the result; bed goes with --segments [default: table, or data with --fill]
+    /// The output format; bed needs --segments [default: table, or a data file with --fill]
     #[arg(long, value_parser = one_of(FORMATS, Format::name))]
     format: Option<Format>,
     /// Print each run of one state
-    #[arg(long, help_heading = INSTEAD)]
+    #[arg(long, help_heading = ALTERNATIVES_HEADING)]
     segments: bool,
-    /// List the K likeliest paths
-    #[arg(long, value_name = "K", value_parser = count(1, 100_000), help_heading = INSTEAD)]
+    /// List the K most probable paths
+    #[arg(long, value_name = "K", value_parser = count(1, 100_000), help_heading = ALTERNATIVES_HEADING)]
     top: Option<usize>,
     /// Draw K paths from the posterior
-    #[arg(long, value_name = "K", value_parser = count(1, 100_000), help_heading = INSTEAD)]
+    #[arg(long, value_name = "K", value_parser = count(1, 100_000), help_heading = ALTERNATIVES_HEADING)]
     draws: Option<usize>,
-    /// The same seed gives the same draws [default: 0]
-    #[arg(long, value_name = "S", requires = "draws", help_heading = INSTEAD)]
+    /// The random seed of the draws [default: 0]
+    #[arg(long, value_name = "S", requires = "draws", help_heading = ALTERNATIVES_HEADING)]
     seed: Option<u64>,
-    /// Write the data with each missing value completed from everything else
-    #[arg(long, help_heading = INSTEAD)]
+    /// Write the data with each missing value imputed from the rest
+    #[arg(long, help_heading = ALTERNATIVES_HEADING)]
     fill: bool,
     /// Filter a pipe or a growing file, and print each step as it arrives
-    #[arg(long, conflicts_with = "labels", help_heading = INSTEAD)]
+    #[arg(long, conflicts_with = "labels", help_heading = ALTERNATIVES_HEADING)]
     follow: bool,
     #[command(flatten)]
     inputs: Inputs,
 }
 
-/// What the flags ask for.
+/// The result that the flags select.
 enum Request {
     Steps(Method),
     Segments(Method),
-    Paths(Choice),
+    Paths(Selection),
     Fill,
     Follow,
 }
@@ -89,9 +89,9 @@ impl Decode {
         } else if self.format == Some(Format::Bed) {
             Err(Failure::usage("--format bed needs --segments"))
         } else if let Some(count) = self.top {
-            needs("--top", Method::Viterbi, Request::Paths(Choice::Likeliest(count)))
+            needs("--top", Method::Viterbi, Request::Paths(Selection::Likeliest(count)))
         } else if let Some(count) = self.draws {
-            let draws = Choice::Drawn { count, seed: self.seed.unwrap_or(0) };
+            let draws = Selection::Drawn { count, seed: self.seed.unwrap_or(0) };
             needs("--draws", Method::Posterior, Request::Paths(draws))
         } else if self.fill {
             needs("--fill", Method::Posterior, Request::Fill)
@@ -106,7 +106,7 @@ impl Decode {
         let (request, inputs, probabilities) = (self.request()?, self.inputs, self.probabilities);
         Report::print(self.format.unwrap_or(Format::Table), |report| match request {
             Request::Steps(method) => {
-                let job = inputs.load_asking(|_, feed| {
+                let job = inputs.load_with(|_, feed| {
                     feed.options.keep = self.keep;
                     Ok(())
                 })?;
@@ -120,7 +120,7 @@ impl Decode {
             Request::Segments(method) => {
                 Decoded::new(inputs.load()?, method)?.segments(report, probabilities)
             }
-            Request::Paths(choice) => paths::write(report, inputs.load()?, choice),
+            Request::Paths(selection) => paths::write(report, inputs.load()?, selection),
             Request::Fill => fill::write(report, inputs.load()?, self.format.is_none()),
             Request::Follow => follow::run(report, inputs),
         })

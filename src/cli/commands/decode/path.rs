@@ -26,7 +26,7 @@ pub struct Decoded {
 
 /// The keys that a sequence has whether it is listed by step or by segment.
 #[derive(Serialize)]
-struct Heading {
+struct CommonKeys {
     log_probability: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     words: Option<Vec<String>>,
@@ -37,7 +37,7 @@ struct ByStep<T, S, P> {
     #[serde(skip_serializing_if = "Option::is_none")]
     times: Option<T>,
     #[serde(flatten)]
-    heading: Heading,
+    common_keys: CommonKeys,
     path: S,
     #[serde(skip_serializing_if = "Option::is_none")]
     probabilities: Option<P>,
@@ -46,7 +46,7 @@ struct ByStep<T, S, P> {
 #[derive(Serialize)]
 struct BySegment<S> {
     #[serde(flatten)]
-    heading: Heading,
+    common_keys: CommonKeys,
     segments: S,
 }
 
@@ -67,19 +67,19 @@ struct SegmentJson<'a> {
     from_interval: Option<[&'a str; 2]>,
 }
 
-/// The columns of the input that `--keep` adds. A column of observations is there already.
-struct Kept<'a> {
+/// The input's columns that `--keep` adds, without those that are already shown as observations.
+struct ExtraColumns<'a> {
     titles: Vec<&'a str>,
 }
 
-impl<'a> Kept<'a> {
+impl<'a> ExtraColumns<'a> {
     fn new(job: &'a Job, shown: &[String]) -> Self {
         let mut seen: HashSet<&str> = shown.iter().map(String::as_str).collect();
         let titles = job.kept.iter().flatten().map(|(title, _)| title.as_str());
         Self { titles: titles.filter(|title| seen.insert(title)).collect() }
     }
 
-    /// One sequence's cells under each title. Its file may lack a column that another has.
+    /// One sequence's cells under each title, or `None` where its file lacks the column.
     fn cells(&self, job: &'a Job, index: usize) -> Vec<Option<&'a Times>> {
         let columns = job.kept.get(job.position(index)).map_or(&[][..], Vec::as_slice);
         let find =
@@ -91,7 +91,7 @@ impl<'a> Kept<'a> {
 /// The keys beside `sequences`.
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Top<'a> {
+enum Header<'a> {
     Labelled(accuracy::Accuracy<'a>),
     States(json::States<'a>),
 }
@@ -110,7 +110,7 @@ impl Decoded {
         Ok(Self { job, method, paths, confusion })
     }
 
-    /// γ over some steps of a sequence, or the filter if that is the method.
+    /// γ over some steps of a sequence, or the filtered probabilities under `--method filter`.
     fn probabilities(
         &self,
         cache: &CheckpointCache,
@@ -146,7 +146,7 @@ impl Decoded {
         let mut columns: Vec<Column> = values.columns().chain([Column::text("state")]).collect();
         columns.extend(labelled.then(|| Column::text("label")));
         columns.extend(model.states.iter().filter(|_| with_probabilities).map(Column::number));
-        let kept = Kept::new(job, &values.titles);
+        let kept = ExtraColumns::new(job, &values.titles);
         columns.extend(kept.titles.iter().copied().map(Column::text));
         let width = columns.len() + 1;
         report.steps(
@@ -192,7 +192,7 @@ impl Decoded {
             let all = 0..sequence.len();
             Ok(ByStep {
                 times: json::times(sequence, all.clone()),
-                heading: self.heading(index),
+                common_keys: self.common_keys(index),
                 path: json::by_step(all.clone(), 1, move |step| {
                     path.get(step).map(|it| &states[it])
                 }),
@@ -205,7 +205,7 @@ impl Decoded {
         };
         let width = if cache.is_some() { states.len() } else { 1 };
         let sequences = json::sequences(&self.job, |it| it.len() * width, result);
-        report.json_sequences(self.top(cache.is_some()), sequences)
+        report.json_sequences(self.header(cache.is_some()), sequences)
     }
 
     fn support(&self) -> Result<Vec<Vec<SegmentSupport>>> {
@@ -246,22 +246,23 @@ impl Decoded {
                 }
             };
             let segments = move || self.paths[index].states.segments().enumerate().map(segment);
-            Ok(BySegment { heading: self.heading(index), segments: Array(segments) })
+            Ok(BySegment { common_keys: self.common_keys(index), segments: Array(segments) })
         };
-        report.json_sequences(self.top(false), json::sequences(&self.job, Sequence::len, result))
+        report.json_sequences(self.header(false), json::sequences(&self.job, Sequence::len, result))
     }
 
-    fn top(&self, lists_states: bool) -> Option<Top<'_>> {
+    fn header(&self, lists_states: bool) -> Option<Header<'_>> {
         let states = &self.job.model().states;
-        let labelled = self.confusion.as_ref().map(|it| Top::Labelled(accuracy::json(it, states)));
-        labelled.or(lists_states.then_some(Top::States(json::States { states })))
+        let labelled =
+            self.confusion.as_ref().map(|it| Header::Labelled(accuracy::json(it, states)));
+        labelled.or(lists_states.then_some(Header::States(json::States { states })))
     }
 
-    fn heading(&self, index: usize) -> Heading {
-        Heading { log_probability: self.paths[index].log_probability, words: self.words(index) }
+    fn common_keys(&self, index: usize) -> CommonKeys {
+        CommonKeys { log_probability: self.paths[index].log_probability, words: self.words(index) }
     }
 
-    /// The words that the path makes, if the states are B, M, E and S.
+    /// The words into which the path segments the text, if the states are B, M, E and S.
     fn words(&self, index: usize) -> Option<Vec<String>> {
         let (model, path) = (self.job.model(), &self.paths[index].states);
         let sequence = Some(&self.job.data[index]).filter(|it| it.symbols().is_some())?;
@@ -282,13 +283,13 @@ impl Decoded {
             (true, _) => "P(paths, data)",
             (false, _) => "weight",
         };
-        // Once there are many steps, only the logarithm means anything to a reader.
+        // The probability itself is printed only if it is within the range of `f64`.
         let plain = Some(Wide::from_ln(total)).filter(|plain| plain.fits());
         let plain = plain.map(|it| format!(", so {subject} = {}", significant(it, 6)));
         report.say(format!("ln {subject} = {}{}.", nats(total), plain.unwrap_or_default()))?;
         if total == f64::NEG_INFINITY {
             report.announce(
-                "Each step's likeliest state makes a path that the model cannot follow.",
+                "The most probable states of the single steps form a path of probability zero.",
             )?;
         }
         if report.format.is_for_people() {

@@ -15,17 +15,17 @@ use crate::math::Wide;
 use crate::math::parallel::{bundles, in_order};
 use crate::model::{Codes, Names, Segment};
 
-/// The longest path that a table for people shows step by step.
-const LONGEST_SPELT: usize = 24;
+/// The longest path that is listed step by step in formats for people.
+const MAX_LISTED_STEPS: usize = 24;
 
-/// Which paths are wanted.
+/// Which paths to list.
 #[derive(Clone, Copy)]
-pub enum Choice {
+pub enum Selection {
     Likeliest(usize),
     Drawn { count: usize, seed: u64 },
 }
 
-impl Choice {
+impl Selection {
     fn count(self) -> usize {
         let (Self::Likeliest(count) | Self::Drawn { count, .. }) = self;
         count
@@ -46,27 +46,27 @@ enum Source {
 }
 
 impl<'a> Paths<'a> {
-    fn new(job: &'a Job, index: usize, choice: Choice) -> Result<Self> {
+    fn new(job: &'a Job, index: usize, selection: Selection) -> Result<Self> {
         let find = |engine: &Engine| -> Result<Self, EngineError> {
             let checkpoints = Checkpoints::new(engine, &job.data[index])?;
             let log_likelihood = checkpoints.score().log_likelihood;
-            let source = match choice {
-                Choice::Likeliest(count) => {
+            let source = match selection {
+                Selection::Likeliest(count) => {
                     Source::Likeliest(checkpoints.top_paths(engine, &job.data[index], count)?)
                 }
                 // Each sequence has its own random numbers, so that its draws are independent.
-                Choice::Drawn { count, seed } => {
+                Selection::Drawn { count, seed } => {
                     let seed = seed ^ (job.position(index) as u64).reverse_bits();
                     Source::Drawn { checkpoints: checkpoints.into(), count, seed }
                 }
             };
             Ok(Self { job, index, log_likelihood, source })
         };
-        // With several sequences, the results themselves show the progress.
+        // With several sequences there is no bar, since results appear as each one finishes.
         if job.data.len() == 1 { job.run("searching", 7, find) } else { Ok(find(&job.engine)?) }
     }
 
-    /// The paths' numbers, in ranges that one thread builds at a time.
+    /// The indices of the paths, in ranges that one thread builds at a time.
     fn ranges(&self) -> impl Iterator<Item = Range<usize>> + use<> {
         let steps = self.job.data[self.index].len();
         match &self.source {
@@ -93,27 +93,28 @@ impl<'a> Paths<'a> {
     }
 
     /// P(path | data), from ln P(path, data).
-    fn share(&self, log_probability: f64) -> Wide {
+    fn posterior(&self, log_probability: f64) -> Wide {
         Wide::from_ln((log_probability - self.log_likelihood).min(0.0))
     }
 
-    /// The running total of the likeliest paths' shares. Draws may repeat, and have none.
-    fn running_shares(&self) -> Vec<Wide> {
+    /// The cumulative sum of P(path | data) over the most probable paths. It is empty for draws,
+    /// which may repeat.
+    fn cumulative_posteriors(&self) -> Vec<Wide> {
         let Source::Likeliest(paths) = &self.source else { return Vec::new() };
         let add = |sum: &mut Wide, rank| {
-            *sum = *sum + self.share(paths.log_probability(rank));
+            *sum = *sum + self.posterior(paths.log_probability(rank));
             Some(*sum)
         };
         (0..paths.len()).scan(Wide::ZERO, add).collect()
     }
 }
 
-pub fn write(report: &mut Report, mut job: Job, choice: Choice) -> Result<()> {
+pub fn write(report: &mut Report, mut job: Job, selection: Selection) -> Result<()> {
     job.keep_possible()?;
     if report.format == Format::Json {
-        json(report, &job, choice)
+        json(report, &job, selection)
     } else {
-        table(report, &job, choice)
+        table(report, &job, selection)
     }
 }
 
@@ -128,7 +129,7 @@ struct PathJson<S> {
     path: S,
 }
 
-fn json(report: &mut Report, job: &Job, choice: Choice) -> Result<()> {
+fn json(report: &mut Report, job: &Job, selection: Selection) -> Result<()> {
     let names = &Label::each(Format::Json, &job.model().states);
     let entry = move |Path { log_probability, states }| {
         let states = Arc::new(states);
@@ -139,15 +140,15 @@ fn json(report: &mut Report, job: &Job, choice: Choice) -> Result<()> {
         PathJson { log_probability, path }
     };
     let result = |index| {
-        let paths = Paths::new(job, index, choice)?;
+        let paths = Paths::new(job, index, selection)?;
         let ranges: Vec<_> = paths.ranges().collect();
         let build = move |numbers| Ok(Vec::from_iter(paths.build(numbers)?.into_iter().map(entry)));
         Ok(SequenceJson { paths: json::joined(move || Ok(ranges.clone().into_iter()), build) })
     };
-    report.json_sequences((), json::sequences(job, |it| it.len() * choice.count(), result))
+    report.json_sequences((), json::sequences(job, |it| it.len() * selection.count(), result))
 }
 
-fn table(report: &mut Report, job: &Job, choice: Choice) -> Result<()> {
+fn table(report: &mut Report, job: &Job, selection: Selection) -> Result<()> {
     let (format, names) = (report.format, &job.model().states);
     let named = format.names_sequences(job.count());
     let titles = match (format.is_for_people(), job.model().normalized) {
@@ -155,17 +156,17 @@ fn table(report: &mut Report, job: &Job, choice: Choice) -> Result<()> {
         (true, true) => ["ln P", "P(path, data)", "share", "running"],
         (true, false) => ["ln weight", "weight", "share", "running"],
     };
-    let (number, titles) = match choice {
-        Choice::Likeliest(_) => ("rank", &titles[..]),
-        Choice::Drawn { .. } => ("draw", &titles[..3]),
+    let (number, titles) = match selection {
+        Selection::Likeliest(_) => ("rank", &titles[..]),
+        Selection::Drawn { .. } => ("draw", &titles[..3]),
     };
     let columns = (named.then(|| Column::text("sequence")).into_iter())
-        .chain([Column::count(number, choice.count())])
+        .chain([Column::count(number, selection.count())])
         .chain(titles.iter().copied().map(Column::number))
         .chain([Column::text("path")]);
     let mut table = report.table(columns)?;
     let mut write = |paths: &Paths| {
-        let running = paths.running_shares();
+        let running = paths.cumulative_posteriors();
         let make = |numbers: Range<usize>| -> Result<Rows> {
             let mut rows = Rows::new(format);
             for (number, path) in numbers.clone().zip(paths.build(numbers)?) {
@@ -173,29 +174,30 @@ fn table(report: &mut Report, job: &Job, choice: Choice) -> Result<()> {
                     rows.text(&job.data[paths.index].name);
                 }
                 let ln = path.log_probability;
-                rows.count(number + 1).nats(ln).exp(ln).wide(paths.share(ln));
+                rows.count(number + 1).nats(ln).exp(ln).wide(paths.posterior(ln));
                 if let Some(&total) = running.get(number) {
                     rows.wide(total);
                 }
-                rows.text(&spelt(&path.states, names, format)).end();
+                rows.text(&path_text(&path.states, names, format)).end();
             }
             Ok(rows)
         };
         in_order(paths.ranges(), make, |rows| Ok(table.write(&rows)?))
     };
     let groups =
-        bundles(0..job.data.len(), |&index| job.data[index].len() + choice.count(), 1 << 12);
-    let find =
-        |group: Vec<usize>| group.into_iter().map(|index| Paths::new(job, index, choice)).collect();
+        bundles(0..job.data.len(), |&index| job.data[index].len() + selection.count(), 1 << 12);
+    let find = |group: Vec<usize>| {
+        group.into_iter().map(|index| Paths::new(job, index, selection)).collect()
+    };
     in_order(groups, find, |found: Vec<Paths>| found.iter().try_for_each(&mut write))?;
     Ok(table.finish()?)
 }
 
-/// The states of `path`. People get a long one as runs, such as `fair×48 loaded×18`.
-fn spelt(path: &Codes, names: &Names, format: Format) -> String {
+/// The states of `path`. Formats for people have a long one as runs, such as `fair×48 loaded×18`.
+fn path_text(path: &Codes, names: &Names, format: Format) -> String {
     let mut text = String::new();
     for Segment { steps, state } in path.segments() {
-        if format.is_for_people() && path.len() > LONGEST_SPELT {
+        if format.is_for_people() && path.len() > MAX_LISTED_STEPS {
             text.extend([&names[state], "×", itoa::Buffer::new().format(steps.len()), " "]);
         } else {
             steps.for_each(|_| text.extend([&names[state], " "]));

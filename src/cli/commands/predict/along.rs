@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::columns::{Contents, Key, Numbers, SequenceJson};
+use super::columns::{ForecastColumns, Key, SequenceJson, StepArray};
 use crate::cli::job::Job;
 use crate::cli::report::{Report, json};
 use crate::cli::{Failure, Result};
@@ -32,9 +32,9 @@ pub fn write(report: &mut Report, mut job: Job, since: Option<&str>, levels: &[f
     let forecast = |span: &Span| {
         Ok(backtest.forecasts(&*cache.of(span)?, span.sequence, span.steps.clone())?)
     };
-    let contents = Contents::new(&job, report.format, levels);
+    let layout = ForecastColumns::new(&job, report.format, levels);
     let write = if report.format == Format::Json { json } else { table };
-    write(report, &job, &contents, &wanted, &forecast)
+    write(report, &job, &layout, &wanted, &forecast)
 }
 
 fn residuals(predictions: &Predictions, span: &Span) -> Matrix {
@@ -47,12 +47,12 @@ fn residuals(predictions: &Predictions, span: &Span) -> Matrix {
 fn json(
     report: &mut Report,
     job: &Job,
-    contents: &Contents,
+    layout: &ForecastColumns,
     wanted: &Wanted,
     forecast: &Forecaster,
 ) -> Result<()> {
-    let mut keys: Vec<Key> = contents.keys().chain([Key::LogScores]).collect();
-    keys.extend((!contents.titles.is_empty()).then_some(Key::Residuals));
+    let mut keys: Vec<Key> = layout.keys().chain([Key::LogScores]).collect();
+    keys.extend((!layout.titles.is_empty()).then_some(Key::Residuals));
     let result = |index: usize| {
         let sequence = &job.data[index];
         let Range { start, end } = wanted(sequence);
@@ -61,39 +61,39 @@ fn json(
                 let span = Span { index, sequence, steps, wanted: start..end };
                 let (predictions, log_scores) = forecast(&span)?;
                 Ok(match key {
-                    Key::LogScores => Numbers::Flat(log_scores),
-                    Key::Residuals => Numbers::Rows(residuals(&predictions, &span)),
-                    _ => contents.json(key, predictions),
+                    Key::LogScores => StepArray::Flat(log_scores),
+                    Key::Residuals => StepArray::Rows(residuals(&predictions, &span)),
+                    _ => layout.json(key, predictions),
                 })
             };
-            json::by_range(start..end, contents.width().div_ceil(4), part)
+            json::by_range(start..end, layout.width().div_ceil(4), part)
         };
         Ok(SequenceJson { times: json::times(sequence, start..end), keys: keys.clone(), array })
     };
     report.json_sequences(
-        contents.top(),
-        json::sequences(job, |it| it.len() * contents.width(), result),
+        layout.header(),
+        json::sequences(job, |it| it.len() * layout.width(), result),
     )
 }
 
 fn table(
     report: &mut Report,
     job: &Job,
-    contents: &Contents,
+    layout: &ForecastColumns,
     wanted: &Wanted,
     forecast: &Forecaster,
 ) -> Result<()> {
     let values = ValueColumns::new(report.format, job.model(), &job.columns);
     let log_score = if report.format.is_for_people() { "log score" } else { "log_score" };
-    let columns = (values.columns().chain(contents.columns()).chain([Column::number(log_score)]))
-        .chain(contents.numeric_columns("residual"));
-    report.steps(job, wanted, columns, contents.width().div_ceil(2), |span, rows| {
+    let columns = (values.columns().chain(layout.columns()).chain([Column::number(log_score)]))
+        .chain(layout.numeric_columns("residual"));
+    report.steps(job, wanted, columns, layout.width().div_ceil(2), |span, rows| {
         let (predictions, log_scores) = forecast(span)?;
-        let (cells, residuals) = (contents.cells(&predictions), residuals(&predictions, span));
+        let (cells, residuals) = (layout.cells(&predictions), residuals(&predictions, span));
         for (index, step) in span.steps.clone().enumerate() {
             let row = values.write(rows.at(step), &span.sequence.values, step);
             cells(row, index);
-            contents.add_numeric(row.number(log_scores[index]), residuals.row(index));
+            layout.add_numeric(row.number(log_scores[index]), residuals.row(index));
             row.end();
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! What is written of each forecast, as columns of a table or as arrays of JSON.
+//! The layout of forecasts, as columns of a table or as arrays of JSON.
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
@@ -10,7 +10,7 @@ use crate::math::{Matrix, largest, significant};
 use crate::model::Model;
 
 /// The most symbols that get a column each in a table for people.
-const SYMBOL_COLUMNS: usize = 12;
+const MAX_SYMBOL_COLUMNS: usize = 12;
 /// How many of the likeliest symbols are listed in place of those columns.
 const LISTED_SYMBOLS: usize = 5;
 
@@ -32,13 +32,13 @@ impl Key {
     }
 }
 
-/// The parts of a forecast that a model has, and that were asked for.
-pub struct Contents<'a> {
+/// The parts of a forecast that are written, given the model and the flags.
+pub struct ForecastColumns<'a> {
     model: &'a Model,
     levels: &'a [f64],
-    /// The titles of all the columns, if any holds numbers.
+    /// The titles of all the data's columns, or none if no column is numeric.
     pub titles: Vec<String>,
-    /// The columns that hold numbers.
+    /// The indices of the numeric columns.
     numeric: Vec<usize>,
     symbols: Vec<String>,
     /// Whether the likeliest symbols are listed in one cell.
@@ -47,7 +47,7 @@ pub struct Contents<'a> {
 }
 
 #[derive(serde::Serialize)]
-pub struct Top<'a> {
+pub struct Header<'a> {
     states: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     symbols: Option<&'a [String]>,
@@ -57,7 +57,7 @@ pub struct Top<'a> {
     quantiles: &'a [f64],
 }
 
-impl<'a> Contents<'a> {
+impl<'a> ForecastColumns<'a> {
     pub fn new(job: &'a Job, format: Format, levels: &'a [f64]) -> Self {
         let model = job.model();
         let titles = ValueColumns::new(format, model, &job.columns).titles;
@@ -70,47 +70,50 @@ impl<'a> Contents<'a> {
             titles: if numeric.is_empty() { Vec::new() } else { titles },
             numeric,
             is_for_people: format.is_for_people(),
-            lists_symbols: symbols.len() > SYMBOL_COLUMNS && format.is_for_people(),
+            lists_symbols: symbols.len() > MAX_SYMBOL_COLUMNS && format.is_for_people(),
             symbols,
         }
     }
 
-    fn symbols(&self) -> &[String] {
-        &self.symbols
-    }
-
-    /// People need no reminder of a lone column's name.
-    fn numeric_column(&self, measure: &str, column: usize) -> Column {
+    /// The column of one `statistic`. Formats for people omit the data column's name if it is the
+    /// only one.
+    fn numeric_column(&self, statistic: &str, column: usize) -> Column {
         match self.titles.len() == 1 && self.is_for_people {
-            true => Column::number(measure),
-            false => Column::number(format!("{measure} {}", self.titles[column])),
+            true => Column::number(statistic),
+            false => Column::number(format!("{statistic} {}", self.titles[column])),
         }
     }
 
-    /// A table's column for each column of numbers, such as `mean price`.
-    pub fn numeric_columns(&self, measure: &str) -> impl Iterator<Item = Column> {
-        self.numeric.iter().map(move |&at| self.numeric_column(measure, at))
+    /// A column of `statistic` for each numeric column, such as `mean price`.
+    pub fn numeric_columns(&self, statistic: &str) -> impl Iterator<Item = Column> {
+        self.numeric.iter().map(move |&at| self.numeric_column(statistic, at))
     }
 
-    /// Adds the cells of the columns of numbers, from `numbers`, which has as many for every column.
+    /// Adds the cells of the numeric columns. `numbers` has an equal number of values for each of
+    /// the data's columns, numeric or not.
     pub fn add_numeric(&self, row: &mut Rows, numbers: &[f64]) {
         let each = numbers.len() / self.titles.len().max(1);
         self.numeric.iter().fold(row, |row, at| row.numbers(&numbers[at * each..][..each]));
     }
 
-    /// The numbers in one step's forecast.
+    /// How many numbers one step's forecast has.
     pub fn width(&self) -> usize {
-        self.model.states.len() + self.symbols().len() + self.titles.len() * (2 + self.levels.len())
+        self.model.states.len() + self.symbols.len() + self.titles.len() * (2 + self.levels.len())
     }
 
-    /// The keys beside `sequences`, which say what the arrays' columns are.
-    pub fn top(&self) -> Top<'_> {
-        let symbols = Some(self.symbols()).filter(|symbols| !symbols.is_empty());
-        Top { states: &self.model.states, symbols, columns: &self.titles, quantiles: self.levels }
+    /// The keys beside `sequences`, which name the columns of the arrays.
+    pub fn header(&self) -> Header<'_> {
+        let symbols = Some(&self.symbols[..]).filter(|symbols| !symbols.is_empty());
+        Header {
+            states: &self.model.states,
+            symbols,
+            columns: &self.titles,
+            quantiles: self.levels,
+        }
     }
 
     pub fn keys(&self) -> impl Iterator<Item = Key> + use<> {
-        let (has_symbols, has_numbers) = (!self.symbols().is_empty(), !self.titles.is_empty());
+        let (has_symbols, has_numbers) = (!self.symbols.is_empty(), !self.titles.is_empty());
         let keys = [
             (Key::States, true),
             (Key::Symbols, has_symbols),
@@ -121,16 +124,16 @@ impl<'a> Contents<'a> {
         keys.into_iter().filter_map(|(key, is_present)| is_present.then_some(key))
     }
 
-    /// The array of one of [`Contents::keys`] over some steps.
-    pub fn json(&self, key: Key, predictions: Predictions) -> Numbers {
+    /// The array of one of [`ForecastColumns::keys`] over some steps.
+    pub fn json(&self, key: Key, predictions: Predictions) -> StepArray {
         match key {
-            Key::Symbols => Numbers::Rows(predictions.symbols()),
-            Key::Means => Numbers::Rows(predictions.means()),
-            Key::Sds => Numbers::Rows(predictions.sds()),
+            Key::Symbols => StepArray::Rows(predictions.symbols()),
+            Key::Means => StepArray::Rows(predictions.means()),
+            Key::Sds => StepArray::Rows(predictions.sds()),
             Key::Quantiles => {
-                Numbers::Nested(predictions.quantiles(self.levels), self.levels.len())
+                StepArray::Nested(predictions.quantiles(self.levels), self.levels.len())
             }
-            _ => Numbers::Rows(predictions.states),
+            _ => StepArray::Rows(predictions.states),
         }
     }
 
@@ -139,10 +142,9 @@ impl<'a> Contents<'a> {
         if self.lists_symbols {
             columns.push(Column::text("likeliest symbols"));
         } else {
-            columns
-                .extend(self.symbols().iter().map(|name| Column::number(format!("shows {name}"))));
+            columns.extend(self.symbols.iter().map(|name| Column::number(format!("shows {name}"))));
         }
-        // The means come first and together, as programs may have found them by position.
+        // The means come first and together, since scripts may read them by position.
         columns.extend(self.numeric_columns("mean").chain(self.numeric_columns("sd")));
         for &at in &self.numeric {
             columns.extend(
@@ -152,14 +154,15 @@ impl<'a> Contents<'a> {
         columns
     }
 
-    /// A function that adds the cells of [`Contents::columns`] for one of the steps of `predictions`.
+    /// A function that adds the cells of [`ForecastColumns::columns`] for one of the steps of
+    /// `predictions`.
     pub fn cells(&self, predictions: &'a Predictions) -> impl Fn(&mut Rows, usize) {
         let symbols = predictions.symbols();
         let numbers = [predictions.means(), predictions.sds(), predictions.quantiles(self.levels)];
         move |row, step| {
             row.numbers(predictions.states.row(step));
             if self.lists_symbols {
-                row.text(&likeliest(self.symbols(), symbols.row(step)));
+                row.text(&likeliest(&self.symbols, symbols.row(step)));
             } else {
                 row.numbers(symbols.row(step));
             }
@@ -175,14 +178,14 @@ fn likeliest(symbols: &[String], probabilities: &[f64]) -> String {
 }
 
 /// An array with an item for each step.
-pub enum Numbers {
+pub enum StepArray {
     Flat(Vec<f64>),
     Rows(Matrix),
     /// Each row is split into arrays of this length.
     Nested(Matrix, usize),
 }
 
-impl Serialize for Numbers {
+impl Serialize for StepArray {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Flat(numbers) => numbers.serialize(serializer),

@@ -12,7 +12,7 @@ use crate::cli::{Failure, Result};
 use crate::model::Model;
 
 /// The most quantiles of one forecast.
-const LEVELS: usize = 1000;
+const MAX_LEVELS: usize = 1000;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -26,11 +26,11 @@ pub struct Predict {
     /// Add these quantiles of each column's forecast, as in 0.05,0.95
     #[arg(long, value_name = "P,...", value_delimiter = ',', value_parser = level)]
     quantiles: Vec<f64>,
-    /// A table of the covariates and times of the steps to come
+    /// A table of the covariates and times of future steps
     #[arg(long, value_name = "FILE")]
     future: Option<PathBuf>,
     /// Forecast each step of the data from the steps before it, and score the forecast. With
-    /// --since, the earlier rows inform the forecasts and are not listed
+    /// --since, the forecasts also condition on the earlier rows, which are not listed
     #[arg(long, conflicts_with_all = ["steps", "future"])]
     along: bool,
     #[command(flatten)]
@@ -45,8 +45,8 @@ fn level(typed: &str) -> Result<f64, &'static str> {
 }
 
 fn check_quantiles(model: &Model, levels: &[f64]) -> Result<()> {
-    if levels.len() > LEVELS {
-        Err(Failure::usage(format!("--quantiles is past the limit of {LEVELS} levels")))
+    if levels.len() > MAX_LEVELS {
+        Err(Failure::usage(format!("--quantiles is past the limit of {MAX_LEVELS} levels")))
     } else if !levels.is_empty()
         && (model.emissions.marginal(0, 0).is_none()
             || model.observed_columns().iter().all(|it| it.symbols().is_some()))
@@ -61,9 +61,9 @@ impl Predict {
     pub fn run(self) -> Result<()> {
         let (format, levels) = (self.format.format, &self.quantiles);
         if self.along {
-            // The rows before --since are read too, since the forecasts rest on them.
+            // The rows before --since are read too, since the forecasts condition on them.
             let mut since = None;
-            let job = self.inputs.load_asking(|_, feed| {
+            let job = self.inputs.load_with(|_, feed| {
                 since = feed.options.since.take();
                 Ok(())
             })?;

@@ -1,17 +1,17 @@
-//! `--show psi`: the state that the best path to each state comes from.
+//! `--show psi`: the predecessor of each state on the best path to it.
 
 use std::io::Write;
 use std::ops::Range;
 
-use super::{Steps, TableJson};
+use super::{StepSelection, TableJson};
 use crate::cli::Result;
 use crate::cli::report::{self, Report, json};
 use crate::engine::spans::Span;
 use crate::files::output::{Column, Format, Label, Rows, ValueColumns, write_npy_header};
 
-/// ψ at some steps. It is `None` at the first step, and for a state that no path reaches. A tie goes
-/// to the lowest state, as in `decode`.
-fn rows(steps: &Steps, span: &Span) -> Result<Vec<Vec<Option<usize>>>> {
+/// ψ at some steps. It is `None` at the first step, and for a state that no path reaches. A tie
+/// goes to the lowest state, as in `decode`.
+fn rows(steps: &StepSelection, span: &Span) -> Result<Vec<Vec<Option<usize>>>> {
     let (checkpoints, states) = (steps.cache.of(span)?, steps.job.model().states.len());
     let mut rows = Vec::new();
     for window in steps.cache.windows(span) {
@@ -22,8 +22,8 @@ fn rows(steps: &Steps, span: &Span) -> Result<Vec<Vec<Option<usize>>>> {
     Ok(rows)
 }
 
-/// States are their positions from 0, and NaN stands for none.
-pub fn array(steps: &Steps, out: &mut dyn Write) -> Result<()> {
+/// Writes ψ as a `.npy` array of state indices from 0, with NaN where there is no predecessor.
+pub fn array(steps: &StepSelection, out: &mut dyn Write) -> Result<()> {
     let (data, states) = (&steps.job.data, steps.job.model().states.len());
     write_npy_header(out, &[data.iter().map(|it| steps.wanted(it).len()).sum(), states])?;
     let make = |spans: Vec<Span>| {
@@ -38,7 +38,7 @@ pub fn array(steps: &Steps, out: &mut dyn Write) -> Result<()> {
     report::in_batches(data, |it| steps.wanted(it), (1 << 16) / states, make, write)
 }
 
-pub fn write(steps: &Steps, report: &mut Report) -> Result<()> {
+pub fn write(steps: &StepSelection, report: &mut Report) -> Result<()> {
     let (job, format) = (steps.job, report.format);
     let (model, names) = (job.model(), &Label::each(format, &job.model().states));
     if format == Format::Json {

@@ -10,7 +10,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use self::numbers::NumberTable;
-use crate::cli::flags::{Inputs, STEPS, TABLES_OR_OTHER, choice, count, one_of};
+use crate::cli::flags::{Inputs, MAX_STEPS, TABLES_OR_OTHER, choice, count, one_of};
 use crate::cli::job::Job;
 use crate::cli::report::{self, Report};
 use crate::cli::{Failure, Result};
@@ -26,19 +26,19 @@ use crate::model::{Sequence, counted};
   hmm-tui trellis nile --show gamma --from 25 --to 32 --format markdown
   hmm-tui trellis gc genome.fa.gz --show gamma --format npy > gamma.npy")]
 pub struct Trellis {
-    /// Which table; forward, backward, posterior, viterbi and backpointers name them too
+    /// Which table; forward, backward, posterior, viterbi and backpointers are aliases
     #[arg(long, value_name = "TABLE", default_value = "alpha", value_parser = tables())]
-    show: Shown,
-    /// Numbers as they are, scaled so that each step sums to 1, or as natural logarithms
+    show: TableChoice,
+    /// Write the numbers unscaled, scaled so that each step sums to 1, or as natural logarithms
     #[arg(long, default_value = "plain", value_parser = choice!(Numbers))]
     numbers: Numbers,
     /// The first step to print
-    #[arg(long, value_name = "T", default_value = "1", value_parser = count(1, STEPS))]
+    #[arg(long, value_name = "T", default_value = "1", value_parser = count(1, MAX_STEPS))]
     from: usize,
     /// The last step to print [default: the last]
-    #[arg(long, value_name = "T", value_parser = count(1, STEPS))]
+    #[arg(long, value_name = "T", value_parser = count(1, MAX_STEPS))]
     to: Option<usize>,
-    /// How to write the result. Tables show six digits; the others carry them all
+    /// The output format. Tables show six digits; the others have full precision
     #[arg(long, default_value = "table")]
     #[arg(value_parser = one_of(TABLES_OR_OTHER, |format| format.map_or("npy", Format::name)))]
     format: TextFormat,
@@ -46,14 +46,15 @@ pub struct Trellis {
     inputs: Inputs,
 }
 
-/// Up to this many numbers, γ is held whole, which takes half the passes of streaming it.
-const HELD_WHOLE: usize = 1 << 24;
+/// Up to this many numbers, all of γ is held in memory, which takes half the passes of streaming
+/// it.
+const MAX_GAMMA_IN_MEMORY: usize = 1 << 24;
 
-/// A format of text, or else `.npy`.
+/// A text format, or `None` for `.npy`.
 type TextFormat = Option<Format>;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Shown {
+enum TableChoice {
     Numbers(Quantity),
     Backpointers,
 }
@@ -61,16 +62,16 @@ enum Shown {
 /// A table of numbers, and how to write them.
 #[derive(clap::Args, Clone, Copy)]
 pub struct View {
-    /// Which table; forward, backward, posterior and viterbi name them too
+    /// Which table; forward, backward, posterior and viterbi are aliases
     #[arg(long, value_name = "TABLE", default_value = "alpha", value_parser = quantities())]
     pub show: Quantity,
-    /// Numbers as they are, scaled so that each step sums to 1, or as natural logarithms
+    /// Write the numbers unscaled, scaled so that each step sums to 1, or as natural logarithms
     #[arg(long, default_value = "plain", value_parser = choice!(Numbers))]
     pub numbers: Numbers,
 }
 
-/// A table by its letter's name, or by that of the algorithm that fills it.
-fn spellings(quantity: Quantity) -> PossibleValue {
+/// The name of a table's letter, with the algorithm that computes it as an alias.
+fn possible_value(quantity: Quantity) -> PossibleValue {
     PossibleValue::new(quantity.name()).alias(match quantity {
         Quantity::Alpha => "forward",
         Quantity::Beta => "backward",
@@ -81,18 +82,18 @@ fn spellings(quantity: Quantity) -> PossibleValue {
 }
 
 fn find_quantity(typed: &str) -> Option<Quantity> {
-    Quantity::ALL.iter().copied().find(|&quantity| spellings(quantity).matches(typed, false))
+    Quantity::ALL.iter().copied().find(|&quantity| possible_value(quantity).matches(typed, false))
 }
 
 fn quantities() -> impl TypedValueParser<Value = Quantity> {
-    PossibleValuesParser::new(Quantity::ALL.iter().copied().map(spellings))
+    PossibleValuesParser::new(Quantity::ALL.iter().copied().map(possible_value))
         .try_map(|typed| find_quantity(&typed).ok_or("no such table"))
 }
 
-fn tables() -> impl TypedValueParser<Value = Shown> {
+fn tables() -> impl TypedValueParser<Value = TableChoice> {
     let psi = PossibleValue::new("psi").aliases(["ψ", "backpointers"]);
-    PossibleValuesParser::new(Quantity::ALL.iter().copied().map(spellings).chain([psi]))
-        .map(|typed| find_quantity(&typed).map_or(Shown::Backpointers, Shown::Numbers))
+    PossibleValuesParser::new(Quantity::ALL.iter().copied().map(possible_value).chain([psi]))
+        .map(|typed| find_quantity(&typed).map_or(TableChoice::Backpointers, TableChoice::Numbers))
 }
 
 impl View {
@@ -102,15 +103,15 @@ impl View {
 }
 
 /// The steps to print of each sequence.
-struct Steps<'a> {
+struct StepSelection<'a> {
     job: &'a Job,
     cache: CheckpointCache,
     range: Range<usize>,
-    /// Whether the last step is left out, as ξ joins a step to the next.
+    /// Whether the last step is left out, as it is for ξ, which needs a next step.
     omits_last: bool,
 }
 
-impl<'a> Steps<'a> {
+impl<'a> StepSelection<'a> {
     fn wanted(&self, sequence: &Sequence) -> Range<usize> {
         let end = self.range.end.min(sequence.len() - usize::from(self.omits_last));
         self.range.start.min(end)..end
@@ -133,13 +134,14 @@ impl Trellis {
     fn check(&self) -> Result<()> {
         let problem = match self.show {
             _ if self.to.is_some_and(|to| to < self.from) => "--from is past --to".into(),
-            Shown::Backpointers if self.numbers != Numbers::Plain => {
+            TableChoice::Backpointers if self.numbers != Numbers::Plain => {
                 "psi holds states, so --numbers does not apply".into()
             }
             _ if self.format.is_some() => return Ok(()),
-            Shown::Numbers(table) if !table.is_share() && self.numbers == Numbers::Plain => {
+            TableChoice::Numbers(table) if !table.is_share() && self.numbers == Numbers::Plain => {
                 format!(
-                    "plain {table} would underflow in an array; add --numbers log, or --numbers scaled"
+                    "plain {table} would underflow in an array; \
+                     add --numbers log, or --numbers scaled"
                 )
             }
             _ if io::stdout().is_terminal() => {
@@ -152,15 +154,15 @@ impl Trellis {
 
     pub fn run(self) -> Result<()> {
         self.check()?;
-        let (mut job, range) = (self.inputs.load()?, self.from - 1..self.to.unwrap_or(STEPS));
+        let (mut job, range) = (self.inputs.load()?, self.from - 1..self.to.unwrap_or(MAX_STEPS));
         let longest = job.data.iter().map(Sequence::len).max().unwrap_or(0);
         if self.from > longest {
             let steps = counted(longest, "step");
             return Err(Failure::input(format!("--from {} is past the data's {steps}", self.from)));
         }
         let view = match self.show {
-            Shown::Numbers(show) => Some(View { show, numbers: self.numbers }),
-            Shown::Backpointers => None,
+            TableChoice::Numbers(show) => Some(View { show, numbers: self.numbers }),
+            TableChoice::Backpointers => None,
         };
         let is_whole = range.start == 0 && range.end >= longest;
         if self.format.is_none()
@@ -174,11 +176,11 @@ impl Trellis {
             job.keep_possible()?;
         }
         let cache = job.run("analysing", 4, |engine| CheckpointCache::new(engine, &job.data))?;
-        let steps = Steps {
+        let steps = StepSelection {
             job: &job,
             cache,
             range,
-            omits_last: self.show == Shown::Numbers(Quantity::Xi),
+            omits_last: self.show == TableChoice::Numbers(Quantity::Xi),
         };
         match (view.map(|view| NumberTable::new(&steps, view)), self.format) {
             (Some(table), Some(format)) => Report::print(format, |report| table.write(report)),
@@ -191,10 +193,11 @@ impl Trellis {
     }
 }
 
-/// Writes all of γ as an array, if it is small enough to hold and every sequence is possible.
+/// Writes all of γ as an array, and returns `true`, if it fits in memory and every sequence is
+/// possible.
 fn write_gamma(job: &Job) -> Result<bool> {
     let shape = [job.steps(), job.model().states.len()];
-    if shape[0] * shape[1] > HELD_WHOLE {
+    if shape[0] * shape[1] > MAX_GAMMA_IN_MEMORY {
         return Ok(false);
     }
     let tables = job.run("smoothing", 2, |engine| match engine.posteriors(&job.data) {

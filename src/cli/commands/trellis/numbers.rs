@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Serialize, Serializer};
 
-use super::{Steps, TableJson, View};
+use super::{StepSelection, TableJson, View};
 use crate::cli::Result;
 use crate::cli::failure::note_exponents;
 use crate::cli::job::Item;
@@ -19,7 +19,7 @@ use crate::files::output::{Column, Format, Label, ValueColumns, write_npy_header
 use crate::math::{Matrix, Wide};
 
 pub struct NumberTable<'a> {
-    steps: &'a Steps<'a>,
+    steps: &'a StepSelection<'a>,
     view: View,
     /// Whether a number has been written that is past the range of `f64`.
     is_out_of_range: AtomicBool,
@@ -33,7 +33,7 @@ enum Block {
 }
 
 impl<'a> NumberTable<'a> {
-    pub fn new(steps: &'a Steps, view: View) -> Self {
+    pub fn new(steps: &'a StepSelection, view: View) -> Self {
         Self { steps, view, is_out_of_range: AtomicBool::new(false) }
     }
 
@@ -45,43 +45,48 @@ impl<'a> NumberTable<'a> {
         self.view.show == Quantity::Xi
     }
 
-    /// The rows of N numbers at each step.
+    /// How many rows of N numbers each step has.
     fn rows_in_a_step(&self) -> usize {
         if self.is_xi() { self.states() } else { 1 }
     }
 
-    /// The numbers at each step.
+    /// How many numbers each step has.
     fn width(&self) -> usize {
         self.states() * self.rows_in_a_step()
     }
 
-    /// What a step counts for when the work is shared out. The engine is fastest on long spans.
-    fn weight(&self) -> usize {
+    /// The width by which steps are divided into batches. It is a third of the true one, since the
+    /// engine is faster on long spans.
+    fn batch_width(&self) -> usize {
         (self.width() + 1).div_ceil(3)
     }
 
-    /// γ over `span`, if that is what is wanted and none of it is under `least`. Plain numbers are
-    /// many times faster than wide ones, and as good while none is near underflow.
+    /// γ over `span` as `f64`, if γ is requested and no value is under `threshold`. That is many
+    /// times faster than wide numbers, and as accurate while no value is near underflow.
     fn plain_gamma(
         &self,
         checkpoints: &Checkpoints,
         span: &Span,
-        least: f64,
+        threshold: f64,
     ) -> Result<Option<Matrix>> {
         let is_wanted = self.view.show == Quantity::Gamma && span.steps.len() >= 100;
-        if !is_wanted || (least > 0.0 && !checkpoints.is_plain()) {
+        if !is_wanted || (threshold > 0.0 && !checkpoints.is_plain()) {
             return Ok(None);
         }
         let gamma =
             checkpoints.posteriors(&self.steps.job.engine, span.sequence, span.steps.clone())?;
-        Ok(gamma.flat().iter().fold(true, |all, &share| all & (share >= least)).then_some(gamma))
+        Ok(gamma
+            .flat()
+            .iter()
+            .fold(true, |all, &share| all & (share >= threshold))
+            .then_some(gamma))
     }
 
-    /// The numbers over `span`. Values of γ under `least` are computed with their own exponents.
-    fn block(&self, span: &Span, least: f64) -> Result<Block> {
+    /// The numbers over `span`. If a value of γ is under `threshold`, wide numbers are used.
+    fn block(&self, span: &Span, threshold: f64) -> Result<Block> {
         let (View { show: quantity, numbers }, engine) = (self.view, &self.steps.job.engine);
         let (checkpoints, is_log) = (self.steps.cache.of(span)?, numbers == Numbers::Log);
-        if let Some(gamma) = self.plain_gamma(&checkpoints, span, least)? {
+        if let Some(gamma) = self.plain_gamma(&checkpoints, span, threshold)? {
             let logs = || Block::Logs(gamma.flat().iter().map(|share| share.ln()).collect());
             return Ok(if is_log { logs() } else { Block::Plain(gamma) });
         }
@@ -109,19 +114,21 @@ impl<'a> NumberTable<'a> {
         Ok(Block::Wide(values))
     }
 
-    fn exact_block(&self, span: &Span) -> Result<Block> {
+    /// The numbers over `span`, of which even the smallest have full relative precision.
+    fn precise_block(&self, span: &Span) -> Result<Block> {
         self.block(span, 1e-60)
     }
 
-    /// One array, in which the sequences follow one another. An impossible one is rows of NaN.
+    /// Writes one `.npy` array, in which the sequences follow one another. The rows of an
+    /// impossible sequence are NaN.
     pub fn array(&self, out: &mut dyn Write) -> Result<()> {
         let (steps, job, states) = (self.steps, self.steps.job, self.states());
         let all = job.data.iter().chain(job.impossible.iter().map(|it| &it.sequence));
         let rows = all.map(|sequence| steps.wanted(sequence).len()).sum();
         write_npy_header(out, &[rows, states, states][..2 + usize::from(self.is_xi())])?;
         let mut position = 0;
-        // Writes the impossible sequences that stand before `end`.
-        let mut catch_up = |out: &mut dyn Write, end: usize| {
+        // Writes the impossible sequences that are not yet written and precede position `end`.
+        let mut write_impossible_before = |out: &mut dyn Write, end: usize| {
             for item in (position..end).map(|position| job.item(position)) {
                 if let Item::Impossible(it) = item {
                     let row = vec![f64::NAN; self.width()];
@@ -137,7 +144,7 @@ impl<'a> NumberTable<'a> {
             let numbers = match if self.view.is_plain_gamma() {
                 self.block(span, 0.0)
             } else {
-                self.exact_block(span)
+                self.precise_block(span)
             }? {
                 Block::Plain(gamma) => gamma.into_flat(),
                 Block::Logs(logs) => logs,
@@ -148,13 +155,13 @@ impl<'a> NumberTable<'a> {
         let make = |spans: Vec<Span>| spans.iter().map(rounded).collect();
         let take = |blocks: Vec<(usize, Vec<f64>)>| {
             for (index, numbers) in blocks {
-                catch_up(out, job.position(index))?;
+                write_impossible_before(out, job.position(index))?;
                 out.write_all(bytemuck::cast_slice(&numbers))?;
             }
             Ok(())
         };
         report::in_batches(&job.data, |it| steps.wanted(it), (1 << 19) / self.width(), make, take)?;
-        Ok(catch_up(out, job.count())?)
+        Ok(write_impossible_before(out, job.count())?)
     }
 
     pub fn write(&self, report: &mut Report) -> Result<()> {
@@ -170,7 +177,7 @@ impl<'a> NumberTable<'a> {
         let result = |index: usize| {
             let wanted = steps.wanted(&job.data[index]);
             let values = move |range: Range<usize>| {
-                let block = self.exact_block(&steps.span(index, range.clone()))?;
+                let block = self.precise_block(&steps.span(index, range.clone()))?;
                 Ok(BlockJson {
                     block,
                     steps: range.len(),
@@ -179,9 +186,9 @@ impl<'a> NumberTable<'a> {
                 })
             };
             let times = json::times(&job.data[index], wanted.clone());
-            Ok(TableJson { times, values: json::by_range(wanted, self.weight(), values) })
+            Ok(TableJson { times, values: json::by_range(wanted, self.batch_width(), values) })
         };
-        let sequences = json::sequences(job, |it| it.len() * self.weight(), result);
+        let sequences = json::sequences(job, |it| it.len() * self.batch_width(), result);
         report.json_sequences(json::States { states: &job.model().states }, sequences)
     }
 
@@ -196,9 +203,9 @@ impl<'a> NumberTable<'a> {
             job,
             |it| self.steps.wanted(it),
             columns,
-            self.weight(),
+            self.batch_width(),
             |span, rows| {
-                let (block, mut cells) = (self.exact_block(span)?, 0..states);
+                let (block, mut cells) = (self.precise_block(span)?, 0..states);
                 for step in span.steps.clone() {
                     for from in &names[..self.rows_in_a_step()] {
                         let row = values.write(rows.at(step), &span.sequence.values, step);

@@ -1,4 +1,4 @@
-//! The states of the data, as several figures need them.
+//! The Viterbi paths and the posteriors, which several figures share.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use crate::math::parallel::in_order;
 use crate::math::{Matrix, normalize};
 use crate::model::{Codes, Sequence};
 
-pub struct Decoded {
+pub struct Decoding {
     /// The Viterbi path of each sequence.
     pub paths: Vec<Codes>,
     /// Each state's expected share of the steps. It is empty if there is no data.
@@ -16,14 +16,14 @@ pub struct Decoded {
     cache: CheckpointCache,
 }
 
-impl Decoded {
+impl Decoding {
     pub fn new(engine: &Engine, data: &[Sequence]) -> Result<Self, EngineError> {
         let paths =
             engine.decode(data, Method::Viterbi)?.into_iter().map(|path| path.states).collect();
-        let mut decoded =
+        let mut decoding =
             Self { paths, shares: Vec::new(), cache: CheckpointCache::new(engine, data)? };
         let mut shares = vec![0.0; engine.model().states.len()];
-        decoded.each_posterior(
+        decoding.each_posterior(
             engine,
             data,
             |_, it| 0..it.len(),
@@ -32,12 +32,13 @@ impl Decoded {
             },
         )?;
         if normalize(&mut shares) > 0.0 {
-            decoded.shares = shares;
+            decoding.shares = shares;
         }
-        Ok(decoded)
+        Ok(decoding)
     }
 
-    /// Shows `visit` the sequence's index, the step and γ, for the `wanted` steps of each sequence in order.
+    /// Calls `visit` with the sequence's index, the step and γ, for the `wanted` steps of each
+    /// sequence in order.
     pub fn each_posterior(
         &self,
         engine: &Engine,
