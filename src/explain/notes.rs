@@ -9,16 +9,23 @@ use super::{
 use crate::math::significant;
 use crate::model::listed;
 
+const PROBABILITY: &str = "probability";
+
 impl Explainer<'_> {
-    /// The word for an unscaled value of α, β or δ.
+    /// A short heading for a column of unscaled values of α, β or δ.
     pub fn noun(&self) -> &'static str {
+        Some(self.measure()).filter(|&word| word != PROBABILITY).unwrap_or("P")
+    }
+
+    /// The word for an unscaled value of α, β or δ.
+    pub(super) fn measure(&self) -> &'static str {
         let model = self.model();
         if !model.normalized || !model.emissions.is_generative() {
             "weight"
         } else if model.emissions.is_density() {
             "density"
         } else {
-            "probability"
+            PROBABILITY
         }
     }
 
@@ -45,8 +52,8 @@ impl Explainer<'_> {
         let (name, at, past) =
             (self.name(state), step + 1, self.describe_observations(0..step + 1));
         let noun = match self.numbers {
-            Numbers::Plain => self.noun().into(),
-            numbers => format!("{numbers} {}", self.noun()),
+            Numbers::Plain => self.measure().into(),
+            numbers => format!("{numbers} {}", self.measure()),
         };
         let probability =
             if self.numbers == Numbers::Log { "log probability" } else { "probability" };
@@ -77,7 +84,7 @@ impl Explainer<'_> {
     }
 
     pub(super) fn gist(&self, quantity: Quantity) -> String {
-        let noun = self.noun();
+        let noun = self.measure();
         match quantity {
             Alpha => format!("The {noun} of the past, ending here."),
             Beta => format!("The {noun} of the future, from here."),

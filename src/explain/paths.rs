@@ -35,8 +35,8 @@ impl Explainer<'_> {
             .for_each(|term| term.is_chosen = quantity == Delta && term.value == value);
         explanation.value = value;
         explanation.meaning = match quantity {
-            Delta => format!("The {} of the best path, with the data.", self.noun()),
-            _ => format!("The {} of the data, summed over every path.", self.noun()),
+            Delta => format!("The {} of the best path, with the data.", self.measure()),
+            _ => format!("The {} of the data, summed over every path.", self.measure()),
         };
         explanation
     }
