@@ -178,10 +178,11 @@ impl SheetWriter<'_> {
             let cells = Vec::from_iter(quantity.cells(self.model, step));
             let rule = self.explainer.cell(cells[0]).formula();
             self.document.say(format!("Step {}: {rule}, and likewise for the others.", step + 1));
-            let densities =
-                self.states().flat_map(|state| self.explainer.emission_notes(step, state));
-            let mut lines: Vec<_> = densities.filter(|_| quantity == Alpha).collect();
+            let mut lines = Vec::new();
             if quantity == Alpha {
+                lines.extend(self.states().flat_map(|it| self.explainer.emission_notes(step, it)));
+                // The note on a missing covariate is the same for every state.
+                lines.dedup();
                 lines.extend(self.transition_derivations(step));
             }
             lines.extend(cells.into_iter().map(|cell| self.working(cell)));

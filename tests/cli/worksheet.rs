@@ -31,6 +31,12 @@ fn the_explorer_opens_the_problem_that_a_worksheet_invents() {
 }
 
 #[test]
+fn a_missing_covariate_is_noted_once() {
+    let solutions = Folder::new().ok("worksheet interest --solutions").out;
+    assert_eq!(solutions.matches("A covariate is missing at step 1,").count(), 1, "{solutions}");
+}
+
+#[test]
 fn an_unsupported_extension_is_refused() {
     let folder = Folder::new();
     for name in ["s.pdf", "s.html", "s.csv"] {
