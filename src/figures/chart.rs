@@ -89,6 +89,7 @@ pub fn shortened(text: &str, cells: usize) -> String {
 pub enum Shape {
     /// A line of this width, which breaks wherever a point is not finite.
     Line(Vec<Point>, f64),
+    /// A dashed line of this width, which breaks like a solid one.
     Dashed(Vec<Point>, f64),
     Polygon(Vec<Point>),
     /// Rectangles by opposite corners. Each is drawn at least one pixel wide and high.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use plotters::coord::Shift;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatter};
+use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use resvg::{tiny_skia, usvg};
@@ -272,12 +273,12 @@ fn draw_mark(area: &Area, mark: &Mark, place: &dyn Fn(Point) -> (i32, i32)) -> D
                 _ => area.draw(&PathElement::new(placed(run), stroke(*width))),
             })
         }
-        Shape::Dashed(points, width) => area.draw(&plotters::element::DashedPathElement::new(
-            placed(points),
-            to_grid(5.0),
-            to_grid(3.5),
-            stroke(*width),
-        )),
+        Shape::Dashed(points, width) => {
+            let (dash, gap) = (to_grid(5.0), to_grid(3.5));
+            points.split(|point| !is_finite(point)).try_for_each(|run| {
+                area.draw(&DashedPathElement::new(placed(run), dash, gap, stroke(*width)))
+            })
+        }
         Shape::Polygon(points) => area.draw(&Polygon::new(placed(points), colour.filled())),
         Shape::Boxes(boxes) => {
             boxes.iter().filter(|it| it.iter().all(is_finite)).try_for_each(|corners| {
