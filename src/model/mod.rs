@@ -16,6 +16,7 @@ mod estimate;
 mod frozen;
 pub mod limits;
 mod names;
+mod observed;
 mod packing;
 mod parameter;
 mod reading;
@@ -131,12 +132,6 @@ impl Model {
         let (one, certain) = (Names::new([name]), Matrix::filled(1, 1, 1.0));
         let emissions = Emissions::Categorical(Categorical::new(one.clone(), certain.clone()));
         Self::new(one, vec![1.0], certain, emissions)
-    }
-
-    /// The name and type of each column, if the emissions themselves name them.
-    pub fn columns(&self) -> Option<Vec<Column>> {
-        let columns = Some(self.emissions.column_models()).filter(|all| !all.is_empty())?;
-        Some(columns.iter().map(|it| Column { name: it.name.clone(), kind: it.kind() }).collect())
     }
 
     /// The terms that its data must supply as covariates: those of effects, and columns of trials.

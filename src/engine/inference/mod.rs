@@ -19,6 +19,7 @@ mod table;
 mod transitions;
 mod trellis;
 mod viterbi;
+mod viterbi_blocks;
 
 pub use checkpoints::{Checkpoints, DeltaBlock};
 pub use counts::{Counts, DurationCounts};

@@ -5,9 +5,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u64x8};
 
+use super::forward_backward::Sink;
 use crate::engine::blocks::Plan;
-use crate::math::OutOfMemory;
-use crate::math::lanes::LANES;
+use crate::math::lanes::{LANES, Vector};
+use crate::math::{OutOfMemory, transpose};
+use crate::model::emission::Strip;
 use crate::model::{Codes, Sequence};
 
 /// A part for each block, with `width` items for each of its steps.
@@ -103,5 +105,27 @@ impl<'a> PathOutput<'a> {
                 .zip(states)
                 .for_each(|(to, state)| *to = state),
         }
+    }
+}
+
+/// Writes γ.
+pub struct PosteriorWriter<'a, 'b>(pub &'a Plan, pub &'a BlockOutput<'b, f64>);
+
+impl Sink for PosteriorWriter<'_, '_> {
+    fn take(&mut self, blocks: [usize; LANES], strip: &Strip, posteriors: &[Vector]) {
+        let states = posteriors.len() / strip.rows;
+        // The lanes of one block are neighbouring runs, in order.
+        let mut parts: [_; LANES] = std::array::from_fn(|lane| {
+            (lane == 0 || blocks[lane] != blocks[0]).then(|| self.1.part(blocks[lane]))
+        });
+        let (mut parts, mut rest) = (parts.iter_mut(), &mut [][..]);
+        let rows = std::array::from_fn(|lane| {
+            let run = strip.runs[lane];
+            if let Some(Some(part)) = parts.next() {
+                rest = &mut part[(run.start - self.0.blocks[blocks[lane]].steps.start) * states..];
+            }
+            rest.split_off_mut(..run.len * states).unwrap_or_default()
+        });
+        transpose::split_lanes(strip.level, posteriors, rows);
     }
 }

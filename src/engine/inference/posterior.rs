@@ -11,56 +11,20 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::forward_backward::{Sink, accepted};
-use super::output::BlockOutput;
+use super::forward_backward::accepted;
+use super::output::{BlockOutput, PosteriorWriter};
 use super::{Answers, Counts};
 use crate::engine::arithmetic::{Cell, Exact, Scaled, Semiring, SimdOps, Weight};
-use crate::engine::blocks::{Need, Pass, Plan, Workspace, as_strip, moves_of};
+use crate::engine::blocks::{Need, Pass, Workspace, as_strip, moves_of};
 use crate::engine::operator::{AgeFactors, Direction, DurationOperator, XiFactors, dot};
 use crate::engine::{Engine, EngineError};
-use crate::math::lanes::{LANES, Vector, with_small_constant};
-use crate::math::{Matrix, Vectors, memory, power_of_two, transpose};
+use crate::math::lanes::with_small_constant;
+use crate::math::{Matrix, Vectors, memory, power_of_two};
 use crate::model::Sequence;
 use crate::model::emission::Strip;
 
 /// The factors of ξ are scaled up by this, to keep them clear of the subnormal range.
 const XI_SCALE: f64 = power_of_two(300);
-
-/// One thread's tables for forward-backward.
-#[derive(Default)]
-pub struct Tables<C: Cell> {
-    pub forward: Workspace<C>,
-    pub backward: Workspace<C>,
-    pub posteriors: Vec<C>,
-    leaving: Vec<C>,
-    arriving: Vec<C>,
-    scales: Vec<C>,
-    /// ξ of each row of a chunk, if the transitions vary.
-    xi: Vec<C>,
-    pub vectors: Vectors,
-}
-
-/// Writes γ.
-pub struct PosteriorWriter<'a, 'b>(pub &'a Plan, pub &'a BlockOutput<'b, f64>);
-
-impl Sink for PosteriorWriter<'_, '_> {
-    fn take(&mut self, blocks: [usize; LANES], strip: &Strip, posteriors: &[Vector]) {
-        let states = posteriors.len() / strip.rows;
-        // The lanes of one block are neighbouring runs, in order.
-        let mut parts: [_; LANES] = std::array::from_fn(|lane| {
-            (lane == 0 || blocks[lane] != blocks[0]).then(|| self.1.part(blocks[lane]))
-        });
-        let (mut parts, mut rest) = (parts.iter_mut(), &mut [][..]);
-        let rows = std::array::from_fn(|lane| {
-            let run = strip.runs[lane];
-            if let Some(Some(part)) = parts.next() {
-                rest = &mut part[(run.start - self.0.blocks[blocks[lane]].steps.start) * states..];
-            }
-            rest.split_off_mut(..run.len * states).unwrap_or_default()
-        });
-        transpose::split_lanes(strip.level, posteriors, rows);
-    }
-}
 
 impl Engine {
     /// γ for each sequence: P(state i at step t | the whole sequence), at row t and column i.
@@ -75,72 +39,6 @@ impl Engine {
         }
         answers.attempt(|data| self.pass(Exact, data).posteriors())?;
         Ok(answers.finish())
-    }
-}
-
-impl<R: Semiring> Pass<'_, R> {
-    fn posteriors(&self) -> Result<Vec<Option<Matrix>>, EngineError> {
-        let (plan, states) = (self.plan(Need::Tables)?, self.engine.states());
-        let blank = |sequence: &&Sequence| Matrix::try_zeros(sequence.len(), states);
-        let mut tables = self.data.iter().map(blank).collect::<Result<Vec<_>, _>>()?;
-        let output = BlockOutput::new(&plan, states, tables.iter_mut().map(Matrix::flat_mut));
-        let (_, outcomes) =
-            self.smooth(&plan, usize::MAX, || Ok(PosteriorWriter(&plan, &output)))?;
-        accepted(tables, outcomes)
-    }
-
-    /// Combines α and β over `rows`: writes γ, and adds ξ to `counts` if there are any.
-    pub fn posterior_step<C: Cell<Item = R::Weight>>(
-        &self,
-        tables: &mut Tables<C>,
-        rows: Range<usize>,
-        active: C,
-        epsilon_flow: &mut C,
-        counts: Option<(&mut Counts, &Strip)>,
-    ) -> Result<(), EngineError> {
-        let operator = self.operator(Direction::Forward)?;
-        let (slots, count) = (operator.slots(), rows.len());
-        let factor_cells =
-            counts.as_ref().map_or(0, |_| XiFactors::<C>::stride(count) * operator.states);
-        memory::grow(&mut tables.posteriors, C::default(), count * operator.states)?;
-        memory::grow(&mut tables.leaving, C::default(), factor_cells)?;
-        memory::grow(&mut tables.arriving, C::default(), factor_cells)?;
-        memory::grow(&mut tables.scales, C::default(), count)?;
-        let alphas = &tables.forward.vectors[(rows.start + 1) * (slots + 1)..];
-        let step = PosteriorStep {
-            rows: count,
-            alphas,
-            betas: &tables.backward.predictions,
-            onward: &tables.backward.vectors,
-            active,
-            epsilon_flow,
-            posteriors: &mut tables.posteriors,
-            leaving: &mut tables.leaving[..factor_cells],
-            arriving: &mut tables.arriving[..factor_cells],
-            scales: &mut tables.scales,
-        };
-        dispatch!(self.engine.level, simd => match (operator.states, &operator.durations) {
-            (states, None) if R::IS_PLAIN => with_small_constant!(states, states => step.run::<R, _>(C::ops(simd), states, None)),
-            (states, durations) => step.run::<R, _>(C::ops(simd), states, durations.as_ref()),
-        });
-        if let Some((counts, strip)) = counts {
-            let (leaving, arriving) =
-                (&tables.leaving[..factor_cells], &tables.arriving[..factor_cells]);
-            let factors = XiFactors { leaving, arriving, rows: count, unit: 1.0 / XI_SCALE };
-            if let Some(varying) = self.varying {
-                let size = operator.states.pow(2);
-                memory::grow(&mut tables.xi, C::default(), count * size)?;
-                let (matrices, xi) = (&tables.backward.matrices, &mut tables.xi[..count * size]);
-                dispatch!(self.engine.level, simd => factors.write_xi(C::ops(simd), matrices, xi));
-                let xi = as_strip(xi, &mut tables.vectors, strip.rows * size);
-                counts.add_xi(varying, &moves_of(*strip, Direction::Backward), xi);
-                return Ok(());
-            }
-            let aged =
-                AgeFactors { alphas, onward: &tables.backward.vectors, scales: &tables.scales };
-            dispatch!(self.engine.level, simd => operator.count(C::ops(simd), factors, aged, counts));
-        }
-        Ok(())
     }
 }
 
@@ -214,5 +112,85 @@ impl<C: Cell> PosteriorStep<'_, C> {
             }
         }
         *self.epsilon_flow = ops.cell(epsilon_flow);
+    }
+}
+
+/// One thread's tables for forward-backward.
+#[derive(Default)]
+pub struct Tables<C: Cell> {
+    pub forward: Workspace<C>,
+    pub backward: Workspace<C>,
+    pub posteriors: Vec<C>,
+    leaving: Vec<C>,
+    arriving: Vec<C>,
+    scales: Vec<C>,
+    /// ξ of each row of a chunk, if the transitions vary.
+    xi: Vec<C>,
+    pub vectors: Vectors,
+}
+
+impl<R: Semiring> Pass<'_, R> {
+    fn posteriors(&self) -> Result<Vec<Option<Matrix>>, EngineError> {
+        let (plan, states) = (self.plan(Need::Tables)?, self.engine.states());
+        let blank = |sequence: &&Sequence| Matrix::try_zeros(sequence.len(), states);
+        let mut tables = self.data.iter().map(blank).collect::<Result<Vec<_>, _>>()?;
+        let output = BlockOutput::new(&plan, states, tables.iter_mut().map(Matrix::flat_mut));
+        let (_, outcomes) =
+            self.smooth(&plan, usize::MAX, || Ok(PosteriorWriter(&plan, &output)))?;
+        accepted(tables, outcomes)
+    }
+
+    /// Combines α and β over `rows`: writes γ, and adds ξ to `counts` if there are any.
+    pub fn posterior_step<C: Cell<Item = R::Weight>>(
+        &self,
+        tables: &mut Tables<C>,
+        rows: Range<usize>,
+        active: C,
+        epsilon_flow: &mut C,
+        counts: Option<(&mut Counts, &Strip)>,
+    ) -> Result<(), EngineError> {
+        let operator = self.operator(Direction::Forward)?;
+        let (slots, count) = (operator.slots(), rows.len());
+        let factor_cells =
+            counts.as_ref().map_or(0, |_| XiFactors::<C>::stride(count) * operator.states);
+        memory::grow(&mut tables.posteriors, C::default(), count * operator.states)?;
+        memory::grow(&mut tables.leaving, C::default(), factor_cells)?;
+        memory::grow(&mut tables.arriving, C::default(), factor_cells)?;
+        memory::grow(&mut tables.scales, C::default(), count)?;
+        let alphas = &tables.forward.vectors[(rows.start + 1) * (slots + 1)..];
+        let step = PosteriorStep {
+            rows: count,
+            alphas,
+            betas: &tables.backward.predictions,
+            onward: &tables.backward.vectors,
+            active,
+            epsilon_flow,
+            posteriors: &mut tables.posteriors,
+            leaving: &mut tables.leaving[..factor_cells],
+            arriving: &mut tables.arriving[..factor_cells],
+            scales: &mut tables.scales,
+        };
+        dispatch!(self.engine.level, simd => match (operator.states, &operator.durations) {
+            (states, None) if R::IS_PLAIN => with_small_constant!(states, states => step.run::<R, _>(C::ops(simd), states, None)),
+            (states, durations) => step.run::<R, _>(C::ops(simd), states, durations.as_ref()),
+        });
+        if let Some((counts, strip)) = counts {
+            let (leaving, arriving) =
+                (&tables.leaving[..factor_cells], &tables.arriving[..factor_cells]);
+            let factors = XiFactors { leaving, arriving, rows: count, unit: 1.0 / XI_SCALE };
+            if let Some(varying) = self.varying {
+                let size = operator.states.pow(2);
+                memory::grow(&mut tables.xi, C::default(), count * size)?;
+                let (matrices, xi) = (&tables.backward.matrices, &mut tables.xi[..count * size]);
+                dispatch!(self.engine.level, simd => factors.write_xi(C::ops(simd), matrices, xi));
+                let xi = as_strip(xi, &mut tables.vectors, strip.rows * size);
+                counts.add_xi(varying, &moves_of(*strip, Direction::Backward), xi);
+                return Ok(());
+            }
+            let aged =
+                AgeFactors { alphas, onward: &tables.backward.vectors, scales: &tables.scales };
+            dispatch!(self.engine.level, simd => operator.count(C::ops(simd), factors, aged, counts));
+        }
+        Ok(())
     }
 }

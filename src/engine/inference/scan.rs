@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::output::BlockOutput;
-use super::posterior::PosteriorWriter;
+use super::output::{BlockOutput, PosteriorWriter};
 use crate::engine::EngineError;
 use crate::engine::arithmetic::{Cell, Semiring, SimdOps, Weight};
 use crate::engine::blocks::{Boundaries, Chunk, Exit, Group, Keep, Pass, Plan, Workspace};

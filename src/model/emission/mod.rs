@@ -12,6 +12,7 @@ mod lookup;
 mod mixture;
 mod poisson;
 mod scores;
+mod strip;
 mod symbols;
 mod tabulated;
 
@@ -22,11 +23,12 @@ pub use domain::Domain;
 pub(crate) use factor::FactorStatistics;
 pub use gaussian::{Covariance, Gaussian};
 pub use independent::{ColumnModel, ColumnParameter, Independent, Trials};
-pub(crate) use kernel::{Kernel, Run, Strip, on_grid, round_to_grid, split_logs};
+pub(crate) use kernel::{Kernel, on_grid, round_to_grid, split_logs};
 pub use mixture::Mixture;
 pub use poisson::Poisson;
 use rand::Rng;
 pub use scores::Scores;
+pub(crate) use strip::{Run, Strip};
 
 pub use super::distribution::Marginal;
 use super::distribution::Support;

@@ -8,7 +8,7 @@ use std::ops::Range;
 pub use views::DeltaBlock;
 
 use super::output::PathOutput;
-use super::viterbi::ViterbiBoundaries;
+use super::viterbi_blocks::ViterbiBoundaries;
 use super::{Path, Score};
 use crate::engine::arithmetic::{Accuracy, Exact, MaxPlus, Scaled, Semiring};
 use crate::engine::blocks::{Boundaries, Exit, Need, Pass, Plan};
