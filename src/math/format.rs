@@ -25,7 +25,7 @@ impl Number for Wide {
 }
 
 /// Every power of ten that an `f64` holds exactly.
-const POWERS: [f64; 23] = [
+pub(crate) const POWERS_OF_TEN: [f64; 23] = [
     1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
     1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
 ];
@@ -36,10 +36,10 @@ fn round(value: f64, count: usize) -> (u64, i32) {
     let low = (((value.to_bits() >> 52) as i32 - 1023) * 1233) >> 12;
     for power in [low, low + 1] {
         let shift = count as i32 - 1 - power;
-        let scale = POWERS.get(shift as usize).copied().unwrap_or_else(|| 10f64.powi(shift));
+        let scale = POWERS_OF_TEN.get(shift as usize).copied().unwrap_or_else(|| 10f64.powi(shift));
         let digits = value * scale;
         let nearest = (digits + 0.5) as u64;
-        let in_range = digits >= POWERS[count - 1] && digits < POWERS[count] - 1.0;
+        let in_range = digits >= POWERS_OF_TEN[count - 1] && digits < POWERS_OF_TEN[count] - 1.0;
         if count < 12 && in_range && (digits - nearest as f64).abs() < 0.499 {
             return (nearest, power);
         }

@@ -22,7 +22,7 @@ mod wide;
 mod wide_vec;
 
 pub use format::significant;
-pub(crate) use format::write_significant;
+pub(crate) use format::{POWERS_OF_TEN, write_significant};
 pub use matrix::Matrix;
 pub use memory::OutOfMemory;
 pub(crate) use quadrature::{integrate, integrate_lanes};

@@ -57,6 +57,11 @@ impl Effects {
         self.list.iter().filter(move |effect| effect.base == base)
     }
 
+    /// Whether any effect acts on `base`.
+    pub(crate) fn act_on(&self, base: Table) -> bool {
+        self.on(base).next().is_some()
+    }
+
     /// The effect whose slopes are `table`.
     pub fn get(&self, table: Table) -> Option<&Effect> {
         self.list.iter().find(|effect| effect.table() == table)

@@ -18,8 +18,7 @@ pub struct StepModel<'a> {
 impl<'a> StepModel<'a> {
     /// Copies `base`.
     pub fn new(base: &'a Model) -> Self {
-        let has_effects = |table: &Table| base.effects.on(*table).next().is_some();
-        let tables = base.tables().into_iter().filter(has_effects);
+        let tables = base.tables().into_iter().filter(|&table| base.effects.act_on(table));
         Self {
             base,
             current: Model { effects: Effects::default(), ..base.clone() },

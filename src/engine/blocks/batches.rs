@@ -35,7 +35,7 @@ impl<R: Semiring> Pass<'_, R> {
         members: &mut [usize],
         len: impl Fn(usize) -> usize,
         most: usize,
-    ) -> Batches {
+    ) -> Vec<Batch> {
         if members.len() > 1 {
             // Longest first, with the length and the member packed into one number, which sorts fastest.
             let key = |member: usize| (!(len(member).min(1 << 20) as u64) << 40) | member as u64;
@@ -73,7 +73,7 @@ impl<R: Semiring> Pass<'_, R> {
             batches[if even { index * count / all } else { index % count }].push(group);
         }
         batches.retain(|batch| !batch.is_empty());
-        Batches(batches)
+        batches
     }
 
     /// Runs `work` on groups of `members`, on all threads. Returns each member with its result.
@@ -87,7 +87,7 @@ impl<R: Semiring> Pass<'_, R> {
             let results = work(&members, &mut Workspaces::default())?;
             return Ok(results.into_iter().map(|result| (only, result)).collect());
         }
-        let Batches(batches) = self.batches(&mut members, len, 64);
+        let batches = self.batches(&mut members, len, 64);
         let results = on_all_threads(&batches, |groups, workspaces: &mut Workspaces<R>| {
             let mut results = Vec::with_capacity(groups.iter().map(Range::len).sum());
             for group in groups {
@@ -102,8 +102,8 @@ impl<R: Semiring> Pass<'_, R> {
     }
 }
 
-/// Lists of groups. One thread works through each list.
-pub struct Batches(pub Vec<Vec<Range<usize>>>);
+/// The groups that one thread runs in turn. Each group is a range of the sorted members.
+type Batch = Vec<Range<usize>>;
 
 /// Maps `work` over `items` in parallel, with scratch space that each thread reuses.
 pub fn on_all_threads<I: Sync, S: Default + Send, T: Send>(

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::{Group, Pass, Workspace};
-use crate::engine::EngineError;
+
 use crate::engine::arithmetic::{Cell, Semiring, StripBuffers, Weight};
 use crate::math::lanes::{LANES, Vector};
-use crate::math::{Vectors, transpose};
+use crate::math::{Vectors, Wide, transpose};
 use crate::model::emission::Strip;
 
 /// Space for a strip's table, for cells that are not laid out as the kernels write them.
@@ -24,10 +24,9 @@ impl Staging {
         width: usize,
         out: &mut [C],
         write: &mut dyn FnMut(&mut [Vector], &mut Vec<Vector>),
-    ) -> Result<(), EngineError> {
+    ) {
         if let Some(values) = C::as_vectors(out) {
-            write(values, &mut self.exponents);
-            return Ok(());
+            return write(values, &mut self.exponents);
         }
         let len = strip.rows * width;
         write(self.values.sized(len), &mut self.exponents);
@@ -38,7 +37,6 @@ impl Staging {
         } else {
             C::join(strip.level, &self.values[..len], &self.exponents, out);
         }
-        Ok(())
     }
 }
 
@@ -50,7 +48,7 @@ impl<R: Semiring> Pass<'_, R> {
         rows: Range<usize>,
         workspace: &mut Workspace<C>,
         cells: Range<usize>,
-    ) -> Result<(), EngineError> {
+    ) {
         let (states, strip) = (self.engine.states(), group.strip(self.engine.level, rows.clone()));
         let out = &mut workspace.likelihoods[cells];
         let shifts = &mut workspace.shifts;
@@ -60,7 +58,7 @@ impl<R: Semiring> Pass<'_, R> {
             if !self.semiring.fill(self.engine.kernel(), &strip, buffers) {
                 shifts.clear();
             }
-        })?;
+        });
         for (lane, job) in group.jobs.iter().enumerate().filter(|_| self.labelled) {
             let Some(labels) = &job.sequence.labels else { continue };
             let run = group.run(lane, rows.clone());
@@ -70,7 +68,6 @@ impl<R: Semiring> Pass<'_, R> {
                 others.for_each(|(_, cell)| cell.set_lane(lane, R::ZERO));
             }
         }
-        Ok(())
     }
 }
 
@@ -84,6 +81,11 @@ fn lanes_of<C: Cell>(cells: usize, vectors: usize) -> impl Iterator<Item = Range
 pub fn shifts<C: Cell>(vectors: &[Vector], lane: usize) -> impl Iterator<Item = f64> {
     let lanes = if C::LANES == 1 { 0..LANES } else { lane..lane + 1 };
     lanes.flat_map(|lane| vectors.iter().map(move |vector| vector.0[lane]))
+}
+
+/// e^`shift`: the factor that shifted likelihoods must be multiplied by.
+pub fn shift_factor(shift: f64) -> Wide {
+    if shift == 0.0 { Wide::ONE } else { Wide::from_ln(shift) }
 }
 
 /// `cells` as plain numbers in the layout of their strip, which has `len` vectors.

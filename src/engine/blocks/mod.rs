@@ -17,11 +17,11 @@ mod step;
 mod sweep;
 mod transitions;
 
-pub use batches::{Batches, on_all_threads};
+pub use batches::on_all_threads;
 pub use boundaries::{BlockResult, Boundaries};
 pub use group::{BlockJob, Group};
 pub use guess::lead_in;
-pub use likelihoods::{Staging, as_strip, shifts};
+pub use likelihoods::{Staging, as_strip, shift_factor, shifts};
 pub use plan::{Block, Need, Plan};
 pub use recursion::{Recursion, Scaling};
 pub use sweep::{Chunk, Exit, Keep, Pass, Workspace, Workspaces, enter};

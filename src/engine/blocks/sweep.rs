@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{BlockJob, Group, Recursion, Scaling, Staging, shifts};
+use super::{BlockJob, Group, Recursion, Scaling, Staging, shift_factor, shifts};
 use crate::engine::arithmetic::{Accuracy, Cell, Semiring, Weight};
 use crate::engine::operator::{Direction, DurationEnd, Operator};
 use crate::engine::{Engine, EngineError};
@@ -174,7 +174,7 @@ impl<R: Semiring> Pass<'_, R> {
             let rows = first..all.min(first + most);
             let cells = place(Keep::VectorsAndLikelihoods, first) * states..;
             let cells = cells.start..cells.start + rows.len() * states;
-            self.fill(group, rows.clone(), workspace, cells.clone())?;
+            self.fill(group, rows.clone(), workspace, cells.clone());
             self.fill_matrices(group, rows.clone(), group.direction, workspace)?;
             let vectors = &mut workspace.vectors[place(Keep::Vectors, first) * width..];
             let (vectors, scalings) =
@@ -260,8 +260,7 @@ impl<R: Semiring> Pass<'_, R> {
             let vector = &chunk.vectors[rows * (operator.slots() + 1)..][..=operator.slots()];
             let closing = closes.then(|| self.closing(operator, job.sequence));
             let left = self.exit(vector, &chunk.scalings[rows], lane, closing.as_deref());
-            let shift = if shifted == 0.0 { Wide::ONE } else { Wide::from_ln(shifted) };
-            *exit = Exit { gain: left.gain * shift, zero_at: exit.zero_at, ..left };
+            *exit = Exit { gain: left.gain * shift_factor(shifted), zero_at: exit.zero_at, ..left };
         }
     }
 

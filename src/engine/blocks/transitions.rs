@@ -35,7 +35,8 @@ impl<R: Semiring> Pass<'_, R> {
         let strip = moves_of(group.strip(self.engine.level, rows), direction);
         workspace.staging.fill(&strip, size, out, &mut |values, exponents| {
             self.semiring.fill_transitions(varying, &strip, values, exponents);
-        })
+        });
+        Ok(())
     }
 
     /// The start of each lane that opens a sequence going forward, or nothing if it is constant.

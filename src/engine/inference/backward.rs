@@ -88,7 +88,7 @@ impl<'a, R: Semiring, C: Cell<Item = R::Weight>> BackwardSweep<'a, R, C> {
         pass.fill_matrices(group, self.rows.clone(), Direction::Backward, workspace)?;
         if kept.is_none() {
             workspace.likelihoods.grow(C::default(), self.most * states)?;
-            pass.fill(group, self.rows.clone(), workspace, 0..self.rows.len() * states)?;
+            pass.fill(group, self.rows.clone(), workspace, 0..self.rows.len() * states);
         }
         let likelihoods =
             kept.map_or(&workspace.likelihoods[..], |kept| &kept[self.rows.start * states..]);

@@ -9,7 +9,7 @@ use super::{Counts, Score};
 use crate::engine::EngineError;
 use crate::engine::arithmetic::{Accuracy, Cell, Semiring, Weight};
 use crate::engine::blocks::{
-    Batches, BlockJob, Boundaries, Exit, Group, Keep, Pass, Plan, as_strip, on_all_threads,
+    BlockJob, Boundaries, Exit, Group, Keep, Pass, Plan, as_strip, on_all_threads,
 };
 use crate::engine::operator::Direction;
 use crate::math::lanes::{LANES, Vector};
@@ -86,7 +86,7 @@ impl<R: Semiring> Pass<'_, R> {
         let cut = self.cut_blocks(plan);
 
         let mut members: Vec<usize> = (0..plan.blocks.len()).collect();
-        let Batches(batches) = self.batches(&mut members, |at| plan.blocks[at].steps.len(), most);
+        let batches = self.batches(&mut members, |at| plan.blocks[at].steps.len(), most);
         let mut sinks: Vec<Option<S>> = batches.iter().map(|_| None).collect();
         let mut epsilon_masses = vec![0.0; plan.blocks.len()];
         let mut due: Vec<usize> = (0..batches.len()).collect();

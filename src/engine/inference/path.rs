@@ -102,7 +102,7 @@ impl Engine {
         {
             totals[blocks[at].sequence] += sum;
         }
-        if chain.laws.is_empty() {
+        if chain.durations.is_empty() {
             return Ok(totals);
         }
         Ok(totals
@@ -118,8 +118,14 @@ struct Chain<'a> {
     model: &'a Model,
     /// ln a(i → i), or 0 where the stays have laws of their own.
     repeats: Vec<f64>,
-    /// Each state's probabilities of a stay of some length, and of one at least that long.
-    laws: Vec<[Vec<Wide>; 2]>,
+    /// The distribution of each state's durations, or nothing without durations.
+    durations: Vec<LengthProbabilities>,
+}
+
+/// For each d, the probability that a stay lasts exactly, or at least, d + 1 steps.
+struct LengthProbabilities {
+    exactly: Vec<Wide>,
+    at_least: Vec<Wide>,
 }
 
 impl<'a> Chain<'a> {
@@ -132,11 +138,16 @@ impl<'a> Chain<'a> {
                 model.transitions.matrix()[(state, state)].ln()
             }
         };
-        let laws = |law: &'a Durations| states.clone().map(|at| [law.stays(at), law.survival(at)]);
+        let of_each_state = |durations: &'a Durations| {
+            states.clone().map(|state| LengthProbabilities {
+                exactly: durations.stays(state),
+                at_least: durations.survival(state),
+            })
+        };
         Self {
             model,
             repeats: states.clone().map(repeat).collect(),
-            laws: model.transitions.durations().into_iter().flat_map(laws).collect(),
+            durations: model.transitions.durations().into_iter().flat_map(of_each_state).collect(),
         }
     }
 
@@ -171,8 +182,10 @@ impl<'a> Chain<'a> {
 
     fn log_of_durations(&self, path: &Codes) -> f64 {
         let chance = |segment: Segment| {
-            let law = &self.laws[segment.state][usize::from(segment.steps.end == path.len())];
-            law.get(segment.steps.len() - 1).copied().unwrap_or(Wide::ZERO)
+            let LengthProbabilities { exactly, at_least } = &self.durations[segment.state];
+            // The end of the data cuts off the last stay.
+            let probabilities = if segment.steps.end == path.len() { at_least } else { exactly };
+            probabilities.get(segment.steps.len() - 1).copied().unwrap_or(Wide::ZERO)
         };
         path.segments().map(chance).fold(Wide::ONE, |product, chance| product * chance).ln()
     }

@@ -67,9 +67,7 @@ impl<R: Semiring> Pass<'_, R> {
                     [&forecasts, &surprises],
                 ),
             }
-        })?
-        .into_iter()
-        .for_each(drop);
+        })?;
         let [forecasts, surprises] = tables.map(|table| cropped(table, plan, &steps));
         let posteriors = self.scan_posteriors(plan, boundaries, steps)?;
         Ok(Scan { posteriors, forecasts, surprises: surprises.into_flat() })

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use crate::engine::arithmetic::{Exact, Semiring};
-use crate::engine::blocks::{BlockJob, Chunk, Exit, Group, Keep, Pass, Workspace, shifts};
+use crate::engine::blocks::{
+    BlockJob, Chunk, Exit, Group, Keep, Pass, Workspace, shift_factor, shifts,
+};
 use crate::engine::operator::Direction;
 use crate::engine::{Engine, EngineError};
 use crate::math::{Matrix, OutOfMemory, Wide, memory};
@@ -75,10 +77,6 @@ impl ScaledTable {
     }
 }
 
-fn factor(shift: f64) -> Wide {
-    if shift == 0.0 { Wide::ONE } else { Wide::from_ln(shift) }
-}
-
 impl<R: Semiring> Pass<'_, R> {
     /// Runs `job`, whose entry lacks the factor `base`, and writes the predictions that `table`
     /// covers.
@@ -103,7 +101,7 @@ impl<R: Semiring> Pass<'_, R> {
                     let step = run.step(row, direction == Direction::Backward);
                     if table.steps().contains(&step) {
                         let scale =
-                            base * R::factor(chunk.scalings[row].exponent) * factor(shifted);
+                            base * R::factor(chunk.scalings[row].exponent) * shift_factor(shifted);
                         table.put(step, scale, predicted.iter().map(|&cell| R::wide(cell)));
                     }
                     shifted += shifts.next().unwrap_or(0.0);
@@ -147,12 +145,12 @@ impl Pass<'_, Exact> {
         for first in (0..steps.len()).step_by(most) {
             let rows = first..steps.len().min(first + most);
             workspace.likelihoods.grow(Wide::ZERO, rows.len() * states)?;
-            self.fill(&group, rows.clone(), &mut workspace, 0..rows.len() * states)?;
+            self.fill(&group, rows.clone(), &mut workspace, 0..rows.len() * states);
             let mut shifts = shifts::<Wide>(&workspace.shifts, 0);
             for (row, cells) in rows.zip(workspace.likelihoods.chunks_exact(states)) {
                 table.put(
                     steps.start + row,
-                    factor(shifts.next().unwrap_or(0.0)),
+                    shift_factor(shifts.next().unwrap_or(0.0)),
                     cells.iter().copied(),
                 );
             }

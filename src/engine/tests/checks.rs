@@ -1,7 +1,7 @@
 //! Comparing each of the engine's answers with the log-space version.
 
 use super::generate::Maker;
-use super::reference::{NEVER, Tables, log_joint};
+use super::reference::{Arc, NEVER, Tables, log_joint};
 use crate::engine::*;
 use crate::math::Matrix;
 use crate::model::*;
@@ -29,7 +29,7 @@ pub fn check_passes(engine: &Engine, data: &[Sequence], tables: &[Tables]) {
     let scores = engine.score(data).unwrap();
     for (score, tables) in scores.iter().zip(tables) {
         same_log(score.log_likelihood, tables.total);
-        let died = tables.lowered[0].iter().position(|&lowered| lowered == NEVER);
+        let died = tables.alpha_offsets.iter().position(|&offset| offset == NEVER);
         assert_eq!(
             score.impossible_at,
             died.or((tables.total == NEVER).then(|| tables.alpha.len() - 1))
@@ -91,11 +91,11 @@ pub fn check_counts(engine: &Engine, data: &[Sequence]) {
                     .enumerate()
                     .for_each(|(state, gamma)| emitted[(state, symbol)] += gamma);
             }
-            for (&(from, to, _), xi) in tables.arcs_into(step + 1).iter().zip(if step < last {
-                tables.xi(step)
-            } else {
-                Vec::new()
-            }) {
+            for (&Arc { from, to, .. }, xi) in tables
+                .arcs_into(step + 1)
+                .iter()
+                .zip(if step < last { tables.xi(step) } else { Vec::new() })
+            {
                 let moves = to % tables.ages == 0;
                 want.transitions[(from / tables.ages, to / tables.ages)] += f64::from(moves) * xi;
                 if let Some(stays) = &mut want.stays {
@@ -138,15 +138,15 @@ pub fn check_trellis(trellis: &Trellis, tables: &Tables) {
             let at = Slot { state: slot / tables.ages, age: slot % tables.ages };
             same_log(
                 trellis.slot_alpha(step, at).ln(),
-                tables.alpha[step][slot] + tables.lowered[0][step],
+                tables.alpha[step][slot] + tables.alpha_offsets[step],
             );
             same_log(
                 trellis.slot_beta(step, at).ln(),
-                tables.beta[step][slot] + tables.lowered[1][step],
+                tables.beta[step][slot] + tables.beta_offsets[step],
             );
             same_log(
                 trellis.slot_delta(step, at).ln(),
-                tables.delta[step][slot] + tables.lowered[2][step],
+                tables.delta[step][slot] + tables.delta_offsets[step],
             );
         }
         if tables.total == NEVER {
@@ -162,7 +162,9 @@ pub fn check_trellis(trellis: &Trellis, tables: &Tables) {
         );
         if step + 1 < trellis.steps().end {
             let mut want = Matrix::filled(states.len(), states.len(), 0.0);
-            for (&(from, to, _), xi) in tables.arcs_into(step + 1).iter().zip(tables.xi(step)) {
+            for (&Arc { from, to, .. }, xi) in
+                tables.arcs_into(step + 1).iter().zip(tables.xi(step))
+            {
                 want[(from / tables.ages, to / tables.ages)] += xi;
             }
             let got = Matrix::from_fn(states.len(), states.len(), |from, to| {

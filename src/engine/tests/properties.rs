@@ -247,14 +247,14 @@ fn a_stream_is_filtered_like_the_whole() {
                     .for_each(|(step, row)| same_shares(row.to_vec(), &tables.filter(step))),
                 Err(error) => {
                     let step =
-                        tables.lowered[0].iter().position(|&lowered| lowered == NEVER).unwrap();
+                        tables.alpha_offsets.iter().position(|&offset| offset == NEVER).unwrap();
                     return assert_eq!(error, EngineError::Impossible { sequence: 0, step });
                 }
             }
         }
         same_log(
             filter.log_likelihood(),
-            tables.lowered[0][299] + log_sum(tables.alpha[299].iter().copied()),
+            tables.alpha_offsets[299] + log_sum(tables.alpha[299].iter().copied()),
         );
     });
 }

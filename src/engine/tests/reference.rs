@@ -201,8 +201,13 @@ pub fn all_paths(states: usize, len: usize) -> impl Iterator<Item = Vec<usize>> 
         .map(move |number| (0..len).map(|step| number / states.pow(step as u32) % states).collect())
 }
 
-/// A source slot, a target slot, and the log of the move.
-type Arc = (usize, usize, f64);
+/// A possible move between two slots.
+#[derive(Clone, Copy)]
+pub struct Arc {
+    pub from: usize,
+    pub to: usize,
+    log_weight: f64,
+}
 
 /// The log-space tables over (state, age) pairs. Each row is kept with its largest entry at 0.
 pub struct Tables {
@@ -213,8 +218,10 @@ pub struct Tables {
     pub alpha: Vec<Vec<f64>>,
     pub beta: Vec<Vec<f64>>,
     pub delta: Vec<Vec<f64>>,
-    /// What each row of α, β and δ has been lowered by.
-    pub lowered: [Vec<f64>; 3],
+    /// What must be added to each row of α, β and δ to get its true logs.
+    pub alpha_offsets: Vec<f64>,
+    pub beta_offsets: Vec<f64>,
+    pub delta_offsets: Vec<f64>,
     pub total: f64,
     pub best: f64,
 }
@@ -239,13 +246,16 @@ impl Tables {
                         .collect();
                     let total = log_sum(tail.iter().copied());
                     ends = tail[0] - total;
-                    arcs.push((from, from + 1, log_sum(tail[1..].iter().copied()) - total));
+                    let log_weight = log_sum(tail[1..].iter().copied()) - total;
+                    arcs.push(Arc { from, to: from + 1, log_weight });
                 }
-                arcs.extend(
-                    (0..states).map(|to| (from, to * ages, ends + moves[(from / ages, to)])),
-                );
+                arcs.extend((0..states).map(|to| Arc {
+                    from,
+                    to: to * ages,
+                    log_weight: ends + moves[(from / ages, to)],
+                }));
             }
-            arcs.retain(|arc| arc.2 > NEVER);
+            arcs.retain(|arc| arc.log_weight > NEVER);
             arcs
         };
         let varies = model.has_varying_transitions() || sequence.transition_scores.is_some();
@@ -269,7 +279,7 @@ impl Tables {
         let end: Vec<f64> =
             (0..slots).map(|at| model.end.as_ref().map_or(0.0, |end| end[at].ln())).collect();
         let run = |backward: bool, plus: fn(f64, f64) -> f64| {
-            let (mut rows, mut lowered) = (Vec::<Vec<f64>>::new(), Vec::<f64>::new());
+            let (mut rows, mut offsets) = (Vec::<Vec<f64>>::new(), Vec::<f64>::new());
             for k in 0..len {
                 let mut row = if k > 0 {
                     vec![NEVER; slots]
@@ -278,33 +288,36 @@ impl Tables {
                 } else {
                     start.clone()
                 };
-                for &(from, to, link) in
+                for &Arc { from, to, log_weight } in
                     arcs_into(&arcs, if backward { len - k } else { k }).iter().filter(|_| k > 0)
                 {
                     if backward {
-                        row[from] =
-                            plus(row[from], link + emissions[len - k][to / ages] + rows[k - 1][to]);
+                        row[from] = plus(
+                            row[from],
+                            log_weight + emissions[len - k][to / ages] + rows[k - 1][to],
+                        );
                     } else {
-                        row[to] = plus(row[to], rows[k - 1][from] + link);
+                        row[to] = plus(row[to], rows[k - 1][from] + log_weight);
                     }
                 }
                 (0..slots).filter(|_| !backward).for_each(|at| row[at] += emissions[k][at / ages]);
                 let top = row.iter().copied().fold(NEVER, f64::max);
                 row.iter_mut().filter(|_| top > NEVER).for_each(|entry| *entry -= top);
-                lowered.push(lowered.last().unwrap_or(&0.0) + top);
+                offsets.push(offsets.last().unwrap_or(&0.0) + top);
                 rows.push(row);
             }
             if backward {
                 rows.reverse();
-                lowered.reverse();
+                offsets.reverse();
             }
-            (rows, lowered)
+            (rows, offsets)
         };
         let add: fn(f64, f64) -> f64 = |a, b| log_sum([a, b].into_iter());
-        let ((alpha, of_alpha), (beta, of_beta), (delta, of_delta)) =
+        let ((alpha, alpha_offsets), (beta, beta_offsets), (delta, delta_offsets)) =
             (run(false, add), run(true, add), run(false, f64::max));
-        let total = of_alpha[len - 1] + log_sum((0..slots).map(|at| alpha[len - 1][at] + end[at]));
-        let best = of_delta[len - 1]
+        let total =
+            alpha_offsets[len - 1] + log_sum((0..slots).map(|at| alpha[len - 1][at] + end[at]));
+        let best = delta_offsets[len - 1]
             + (0..slots).map(|at| delta[len - 1][at] + end[at]).fold(NEVER, f64::max);
         Self {
             ages,
@@ -313,7 +326,9 @@ impl Tables {
             alpha,
             beta,
             delta,
-            lowered: [of_alpha, of_beta, of_delta],
+            alpha_offsets,
+            beta_offsets,
+            delta_offsets,
             total,
             best,
         }
@@ -343,9 +358,9 @@ impl Tables {
 
     /// The posterior of each arc, from `step` to the next.
     pub fn xi(&self, step: usize) -> Vec<f64> {
-        let term = |&(from, to, link): &(usize, usize, f64)| {
+        let term = |&Arc { from, to, log_weight }: &Arc| {
             self.alpha[step][from]
-                + link
+                + log_weight
                 + self.emissions[step + 1][to / self.ages]
                 + self.beta[step + 1][to]
         };

@@ -1,6 +1,6 @@
 //! Typing and nudging numbers, so that every distribution stays one.
 
-use crate::math::significant;
+use crate::math::{POWERS_OF_TEN, significant};
 use crate::model::{Entry, Model, ModelError, Part, Table, counted, quoted};
 
 /// A number as people type it: `0.25`, `.25`, `2.5e-1`, `1/4` or `25%`.
@@ -20,12 +20,6 @@ pub fn parse_number(text: &str) -> Result<f64, ModelError> {
 fn decade(size: f64) -> f64 {
     10f64.powf(size.log10().floor())
 }
-
-/// Those that an `f64` holds exactly.
-const POWERS_OF_TEN: [f64; 23] = [
-    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
-    1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
-];
 
 /// `value` without the noise in its last digits, so that 1 − 0.8 is saved as 0.2.
 pub(super) fn tidy(value: f64) -> f64 {

@@ -112,7 +112,7 @@ impl Family for Poisson {
         remarks: &mut Vec<Remark>,
     ) {
         let table = Table::Rates;
-        if effects.on(table).next().is_some() {
+        if effects.act_on(table) {
             let factors = self.factors(effects);
             return factor::reestimate(self, effects, &factors, sums, rules, remarks);
         }

@@ -176,7 +176,7 @@ impl VaryingStatistics {
     /// Whether `table` depends on the data, so that these statistics are the ones to estimate it from.
     pub fn covers(&self, model: &Model, table: Table) -> bool {
         match table {
-            Table::Start => model.effects.on(table).next().is_some(),
+            Table::Start => model.effects.act_on(table),
             _ => table == model.transitions.table() && self.moves.is_some(),
         }
     }

@@ -58,8 +58,9 @@ impl MoveError {
 impl Model {
     /// Whether the start or the moves depend on the data, even without transition scores.
     pub fn has_varying_transitions(&self) -> bool {
-        let affected = |table| self.effects.on(table).next().is_some();
-        self.transitions.rates().is_some() || affected(Table::Transitions) || affected(Table::Start)
+        self.transitions.rates().is_some()
+            || self.effects.act_on(Table::Transitions)
+            || self.effects.act_on(Table::Start)
     }
 
     /// Checks the covariates, times and transition scores of `sequence` against this model.

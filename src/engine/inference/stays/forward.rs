@@ -145,7 +145,7 @@ impl ByStays<'_> {
         for rows in self.chunks(steps.len()) {
             let cells = rows.len() * states;
             workspace.likelihoods.grow(Wide::ZERO, cells)?;
-            pass.fill(&group, rows.clone(), &mut workspace, 0..cells)?;
+            pass.fill(&group, rows.clone(), &mut workspace, 0..cells);
             now.shift += shifts::<Wide>(&workspace.shifts, 0).take(rows.len()).sum::<f64>();
             let likelihoods = workspace.likelihoods.chunks_exact(states);
             dispatch!(engine.level, simd => for (row, likelihoods) in rows.clone().zip(likelihoods) {

@@ -53,11 +53,20 @@ pub(super) enum Shortcut {
 
 /// One statistic's part in the log-density.
 pub(super) struct Summand {
-    /// For each state, the coefficient, the centre, and the constant if this is the first summand.
-    states: Vec<[f64; 3]>,
+    states: Vec<SummandConstants>,
     /// Where the statistic is larger than this, the formula is used.
     limit: f64,
     is_squared: bool,
+}
+
+/// A summand's numbers in one state.
+#[derive(Clone, Copy)]
+struct SummandConstants {
+    coefficient: f64,
+    /// What a squared statistic is measured from.
+    centre: f64,
+    /// The constant of the whole log-density in the first summand, and 0 in the others.
+    constant: f64,
 }
 
 /// Space that the factors of a strip use in turn.
@@ -163,7 +172,7 @@ impl Prepared {
         let is_plain = self.factor.selection == Selection::All && self.factor.terms.is_empty();
         match (&summands[..], self.sufficient()?.statistics[0].is_value) {
             ([square], true) if square.is_squared && is_plain => {
-                let [coefficient, centre, constant] = square.states[state];
+                let SummandConstants { coefficient, centre, constant } = square.states[state];
                 Some(Square { column: self.factor.column, coefficient, centre, constant })
             }
             _ => None,
@@ -234,10 +243,11 @@ fn summands(factor: &Factor, sufficient: &Sufficient) -> Vec<Summand> {
             let output = |output| program.uniform_output(&bound, state, output);
             // A probability of 0 has an infinite coefficient, which must give 0 where it is not used.
             let coefficient = output(1 + 2 * at).clamp(f64::MIN, f64::MAX);
-            [coefficient, output(2 + 2 * at), if at == 0 { output(0) } else { 0.0 }]
+            let constant = if at == 0 { output(0) } else { 0.0 };
+            SummandConstants { coefficient, centre: output(2 + 2 * at), constant }
         };
         let states: Vec<_> = (0..factor.states()).map(numbers).collect();
-        let largest = states.iter().map(|[coefficient, ..]| coefficient.abs()).fold(0.0, f64::max);
+        let largest = states.iter().map(|it| it.coefficient.abs()).fold(0.0, f64::max);
         let limit = if largest == f64::MAX { 0.0 } else { LARGEST_TERM / largest };
         Summand { states, limit, is_squared: sufficient.statistics[at].is_squared }
     };
@@ -338,7 +348,7 @@ impl Summand {
             for (logs, (statistic, common)) in out.chunks_exact_mut(states).zip(rows) {
                 let (statistic, common) = (statistic.load(simd), common.load(simd));
                 let start = if with_common { common } else { zero };
-                for (ln, &[coefficient, centre, constant]) in logs.iter_mut().zip(numbers) {
+                for (ln, &SummandConstants { coefficient, centre, constant }) in logs.iter_mut().zip(numbers) {
                     let term = match is_squared {
                         true => ((statistic - centre) * coefficient).mul_add(statistic - centre, constant),
                         false => statistic.mul_add(coefficient, constant),

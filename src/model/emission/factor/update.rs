@@ -19,6 +19,9 @@ const LARGEST_EFFECT: f64 = 50.0;
 /// With covariates, the odds between two symbols stop at 10¹² to 1.
 const LARGEST_LOG_ODDS: f64 = 27.631;
 
+/// ln 10⁻¹², where the estimate of a positive parameter stops if its range includes 0.
+const LEAST_LOG: f64 = -27.631;
+
 /// A number that the update may change.
 struct Unknown {
     variable: Variable,
@@ -333,9 +336,7 @@ impl Factor {
                 (reference - LARGEST_LOG_ODDS, reference + LARGEST_LOG_ODDS)
             }
             // A count may be 0 in a model, but an estimate that reached 0 could never leave it.
-            None if definition.limits.0 == 0.0 => {
-                (-LARGEST_LOG_ODDS, link.apply(definition.limits.1))
-            }
+            None if definition.limits.0 == 0.0 => (LEAST_LOG, link.apply(definition.limits.1)),
             None => (link.apply(definition.limits.0), link.apply(definition.limits.1)),
         };
         let spread = spread.filter(|(parameter, _)| *parameter == at && size.is_none());

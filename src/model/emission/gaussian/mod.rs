@@ -149,11 +149,11 @@ impl Gaussian {
         let factor = |column: usize| {
             let (mut factor, normals) = (Factor::new(column, &Normal), 0..self.normal_count());
             let fixed = |at: usize, values| Predictor::fixed(Normal.parameters()[at], values);
-            match effects.on(Table::Means).next() {
-                Some(_) => factor.add(self, effects, Table::Means, column),
-                None => factor
-                    .parameters
-                    .push(fixed(0, normals.clone().map(|it| self.mean(it)[column]).collect())),
+            if effects.act_on(Table::Means) {
+                factor.add(self, effects, Table::Means, column);
+            } else {
+                let means = normals.clone().map(|it| self.mean(it)[column]).collect();
+                factor.parameters.push(fixed(0, means));
             }
             factor.parameters.push(fixed(1, normals.map(|it| self.sd(it, column)).collect()));
             factor
@@ -162,9 +162,9 @@ impl Gaussian {
     }
 
     pub(super) fn kernel(&self, effects: &Effects) -> Box<dyn Kernel> {
-        match effects.on(Table::Means).next() {
-            Some(_) => Box::new(self.regression_kernel(effects)),
-            None => Box::new(Normals::new(self)),
+        match effects.act_on(Table::Means) {
+            true => Box::new(self.regression_kernel(effects)),
+            false => Box::new(Normals::new(self)),
         }
     }
 
@@ -330,9 +330,9 @@ impl Family for Gaussian {
     }
 
     fn empty_statistics(&self, effects: &Effects) -> Statistics {
-        match effects.on(Table::Means).next() {
-            Some(_) => self.empty_cross_moments(effects),
-            None => self.empty_moments(),
+        match effects.act_on(Table::Means) {
+            true => self.empty_cross_moments(effects),
+            false => self.empty_moments(),
         }
     }
 
