@@ -1,7 +1,8 @@
 //! Hidden Markov models: an exact, fast inference engine, and the terminal explorer built on it.
 //!
-//! A [`Model`] holds the numbers, a [`Sequence`] holds the data, and an [`Engine`] runs the one over
-//! the other. Results are as exact as those of log space, and the same on any number of threads.
+//! A [`Model`] holds the parameters, a [`Sequence`] holds the data, and an [`Engine`] runs a
+//! model's algorithms on data. Results are as accurate as those computed in log space, and the same
+//! on any number of threads.
 //!
 //! ```
 //! use hmm_tui::{Engine, Fitting, Method, Sequence, TrainingData, Uncertainty, Watch};
@@ -36,11 +37,11 @@
 //! | Get standard errors | [`summary`] |
 //! | Draw sequences | [`Sampler`] |
 //!
-//! Steps, states and symbols count from 0. A model that fails [`Model::check`], or data that does not
-//! match it, gives an [`EngineError`] and never a number.
+//! Steps, states and symbols count from 0. A model that fails [`Model::check`], or data that does
+//! not match it, gives an [`EngineError`], never a wrong result.
 //!
-//! The default feature, `app`, builds the commands and the explorer. With `default-features = false`
-//! a program gets the engine alone, and the feature `files` adds the file formats.
+//! The default feature, `app`, builds the commands and the explorer. With `default-features =
+//! false` a program gets the engine alone, and the feature `files` adds the file formats.
 
 // The engine has parts that only the commands and the explorer call.
 #![cfg_attr(not(feature = "app"), allow(dead_code, unused_imports))]

@@ -2,17 +2,18 @@
 //!
 //! With λ the largest exit rate, Q + λI has no negative entry, and exp(Q·t) is the exponential of
 //! (Q + λI)·t with its rows scaled to sum to 1. A Taylor series gives it for a short time, and
-//! repeated squaring for the whole. Nothing is subtracted, so each entry is right in relative terms
-//! however small it is. A library's Padé approximation is right only relative to the largest entry.
+//! repeated squaring for the whole time. Nothing is subtracted, so each entry has a small relative
+//! error however small it is. A library's Padé approximation is accurate only relative to the
+//! largest entry.
 
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
 use super::Wide;
 
-/// The series is used where λt is under 2 to the power of minus this.
+/// The Taylor series is used where λt is below 2^−`SHORT_TIME_EXPONENT`.
 pub const SHORT_TIME_EXPONENT: f64 = 4.0;
-/// The terms that such a series needs, beyond the first that is not zero.
+/// How many terms of the Taylor series are summed after the first that is not zero.
 const EXTRA_TERMS: usize = 8;
 
 /// A non-negative number, or eight side by side.
@@ -74,9 +75,9 @@ impl Number for Wide {
 pub struct Exponential<T> {
     /// Q + λI.
     pub generator: Vec<T>,
-    /// The short time.
+    /// t / 2^`doublings`: the short time for which the series is summed.
     pub time: T,
-    /// How often the short time is doubled.
+    /// How many squarings take the short time to t.
     pub doublings: T,
     /// The most doublings in any lane.
     pub most_doublings: usize,
@@ -90,7 +91,7 @@ pub struct Exponential<T> {
 }
 
 impl<T: Number> Exponential<T> {
-    /// Room for matrices of this side.
+    /// Allocates matrices of `side` × `side`.
     #[inline(always)]
     pub fn new(side: usize, zero: T) -> Self {
         let blank = vec![zero; side * side];

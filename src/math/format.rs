@@ -1,4 +1,4 @@
-//! Numbers written for people.
+//! Formatting of numbers to a given count of significant digits.
 
 use super::Wide;
 
@@ -32,7 +32,8 @@ pub(crate) const POWERS_OF_TEN: [f64; 23] = [
 
 /// The first `count` digits of a positive number, rounded, and the power of ten of the first.
 fn round(value: f64, count: usize) -> (u64, i32) {
-    // One product settles nearly every case, ten times faster than exact decimal arithmetic.
+    // One multiplication gives the digits in nearly every case, ten times faster than exact decimal
+    // arithmetic. 1233 / 2¹² is about log₁₀ 2.
     let low = (((value.to_bits() >> 52) as i32 - 1023) * 1233) >> 12;
     for power in [low, low + 1] {
         let shift = count as i32 - 1 - power;

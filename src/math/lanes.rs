@@ -1,4 +1,4 @@
-//! Eight numbers side by side, and the elementary functions on them.
+//! Vectors of eight `f64`, one for each SIMD lane, and the elementary functions on them.
 //!
 //! Vector code is written once, generic over the instruction set, and chosen at run time.
 //! Everything that it calls must be inlined, or it would be compiled for the baseline CPU.
@@ -38,10 +38,10 @@ impl Vector {
 }
 
 /// The largest size that `with_small_constant` makes a constant.
-pub const FEW: usize = 4;
+pub const SMALL_SIZE: usize = 4;
 
 /// Evaluates `body` with `name` bound to `size`, as a constant if it is small, so that short loops
-/// over it unroll.
+/// over it unroll. The form with `if` does so only where the constant `wanted` is true.
 macro_rules! with_small_constant {
     (if $wanted:expr, $size:expr, $name:ident => $body:expr) => {
         if const { $wanted } {
@@ -72,22 +72,23 @@ macro_rules! with_small_constant {
 pub(crate) use with_small_constant;
 
 /// Adding this to a small whole number leaves that number, plus 1023, in the lowest bits.
-pub const WHOLE: f64 = (1u64 << 52) as f64 + 1023.0;
+pub const EXPONENT_OFFSET: f64 = (1u64 << 52) as f64 + 1023.0;
 
 /// 2 to the power of whole numbers in `-1022..=1023`.
 #[inline(always)]
 pub fn power_of_two<S: Simd>(exponent: f64x8<S>) -> f64x8<S> {
-    f64x8::from_bits((exponent + WHOLE).to_bits() << 52)
+    f64x8::from_bits((exponent + EXPONENT_OFFSET).to_bits() << 52)
 }
 
 /// ⌊log₂ x⌋ of non-negative numbers. Zero gives −1023.
 #[inline(always)]
 pub fn exponent<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     let whole = u64x8::splat(x.simd, ((1u64 << 52) as f64).to_bits());
-    f64x8::from_bits((x.to_bits() >> 52) | whole) - WHOLE
+    f64x8::from_bits((x.to_bits() >> 52) | whole) - EXPONENT_OFFSET
 }
 
-/// Four short polynomials in x⁴, whose dependency chains overlap.
+/// The polynomial with these `coefficients`, lowest power first. It is split into four polynomials
+/// in x⁴, so that their dependency chains overlap.
 #[inline(always)]
 pub(super) fn polynomial<S: Simd, const N: usize>(
     x: f64x8<S>,
@@ -104,7 +105,7 @@ pub(super) fn polynomial<S: Simd, const N: usize>(
     sums[3].mul_add(x, sums[2]).mul_add(square, sums[1].mul_add(x, sums[0]))
 }
 
-/// The series of eˣ.
+/// The Taylor coefficients of eˣ.
 const TAYLOR: [f64; 13] = {
     let mut terms = [1.0; 13];
     let mut k = 1;
@@ -115,7 +116,7 @@ const TAYLOR: [f64; 13] = {
     terms
 };
 
-/// x as a small remainder, and a whole multiple of ln 2.
+/// Splits x into r + k ln 2, with a small r and a whole k, and returns (r, k).
 #[inline(always)]
 fn reduced<S: Simd>(x: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
     let multiple = (x * LOG2_E).round_ties_even();
@@ -126,7 +127,7 @@ fn reduced<S: Simd>(x: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
 #[inline(always)]
 pub fn exp_parts<S: Simd>(x: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
     let (rest, exponent) = reduced(x);
-    // Past 2⁵³ the remainder is noise, and must not grow into an infinity.
+    // Past 2⁵³ the remainder is all rounding error, so it is clamped to keep the result finite.
     (polynomial(rest.max(-1.0).min(1.0), &TAYLOR), exponent)
 }
 

@@ -1,8 +1,9 @@
-//! A table of numbers.
+//! A matrix of `f64`, stored densely or by rows that may be sparse.
 //!
-//! Most are one flat list. A model's large tables have separate rows instead, so that a copy shares
-//! them and a sparse one costs only its non-zeros. Every method works on both forms, but those that
-//! give slices must first expand what was left out. [`Matrix::view`] and indexing never do.
+//! Most matrices are one flat list. A model's large tables have separate rows instead, so that a
+//! copy shares them and a sparse row stores only its non-zeros. Every method works on both forms,
+//! but those that return slices must first build the dense form: see [`Matrix::flat`].
+//! [`Matrix::view`] and indexing never do.
 
 use std::ops::{Index, IndexMut};
 use std::slice::{ChunksExact, ChunksExactMut};
@@ -23,6 +24,7 @@ pub struct Matrix {
 #[derive(Clone, Debug)]
 struct SeparateRows {
     rows: Vec<Row>,
+    /// The dense copy that [`Matrix::flat`] makes.
     flat: Expanded,
 }
 
@@ -105,7 +107,7 @@ impl Matrix {
         self.width
     }
 
-    /// One row.
+    /// One row. A sparse row is expanded into a dense copy, which is kept until the row changes.
     #[inline]
     pub fn row(&self, row: usize) -> &[f64] {
         match &self.separate {
@@ -114,7 +116,7 @@ impl Matrix {
         }
     }
 
-    /// One row, to change.
+    /// One row, to change. A sparse row becomes dense.
     #[inline]
     pub fn row_mut(&mut self, row: usize) -> &mut [f64] {
         match &mut self.separate {
@@ -123,13 +125,13 @@ impl Matrix {
         }
     }
 
-    /// The rows, from the top.
+    /// The rows, from the top. It expands a sparse matrix, as [`Matrix::flat`] does.
     #[inline]
     pub fn rows(&self) -> ChunksExact<'_, f64> {
         self.flat().chunks_exact(self.width.max(1))
     }
 
-    /// The rows, to change.
+    /// The rows, to change. It makes the matrix dense, as [`Matrix::flat_mut`] does.
     #[inline]
     pub fn rows_mut(&mut self) -> ChunksExactMut<'_, f64> {
         let width = self.width.max(1);
@@ -141,19 +143,25 @@ impl Matrix {
         (0..self.height()).map(move |row| self[(row, column)])
     }
 
-    /// Every entry, row after row.
+    /// Every entry, row after row, zeros included.
+    ///
+    /// This is free for a matrix from any public constructor. But the crate may store a large
+    /// matrix of transitions, of emissions or of their expected counts by rows, without its zeros.
+    /// The first call then allocates a dense copy of height × width numbers, which is kept until
+    /// the matrix changes. Indexing and [`Matrix::column`] read such a matrix without expanding it.
     #[inline]
     pub fn flat(&self) -> &[f64] {
         self.separate.as_ref().map_or(&self.values, |separate| separate.flat())
     }
 
-    /// Every entry, to change.
+    /// Every entry, to change. A matrix that is stored by rows becomes one dense list for good, and
+    /// no longer shares rows with its copies.
     #[inline]
     pub fn flat_mut(&mut self) -> &mut [f64] {
         self.store_mut()
     }
 
-    /// Every entry, without a copy.
+    /// Every entry, row after row. The storage is reused if it is already a `Vec`.
     pub fn into_flat(mut self) -> Vec<f64> {
         std::mem::take(self.store_mut()).into_vec()
     }
@@ -178,7 +186,7 @@ impl Matrix {
     }
 }
 
-/// What costs only the numbers that are stored.
+/// Methods that never expand a sparse matrix, so that their cost follows the numbers stored.
 impl Matrix {
     fn of_rows(width: usize, rows: Vec<Row>) -> Self {
         let separate = SeparateRows { rows, flat: Expanded::default() };
@@ -193,7 +201,7 @@ impl Matrix {
         }
     }
 
-    /// Like [`Matrix::blank`], if there is room to fill it.
+    /// Like [`Matrix::blank`], but an error unless there is enough memory for every entry.
     #[cfg(feature = "files")]
     pub(crate) fn try_blank(height: usize, width: usize) -> Result<Self, OutOfMemory> {
         memory::ensure_room(height.saturating_mul(width).saturating_mul(size_of::<f64>()))?;
@@ -308,7 +316,7 @@ impl IndexMut<(usize, usize)> for Matrix {
 mod tests {
     use super::*;
 
-    /// Its first row is dense, and the others have one or two non-zeros.
+    /// A matrix whose first row is dense, and whose other rows have one or two non-zeros.
     fn example() -> Matrix {
         let is_set = |i: usize, j: usize| i == 0 || j == i || j == 3 * i;
         Matrix::from_fn(40, 40, |i, j| if is_set(i, j) { (1 + i + 2 * j) as f64 } else { 0.0 })

@@ -1,8 +1,8 @@
-//! Allocation whose size the input decides. It must fail as an error, where `vec!` would abort.
+//! Allocations whose size depends on the input. They return an error where `vec!` would abort.
 
 use std::collections::TryReserveError;
 
-/// The memory that a job needs could not be had.
+/// An allocation failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("there is not enough memory for this")]
 pub struct OutOfMemory;
@@ -29,7 +29,7 @@ pub fn grow<T: Clone>(values: &mut Vec<T>, value: T, len: usize) -> Result<(), O
     Ok(())
 }
 
-/// Checks that `bytes` could be had, on behalf of allocations that would abort in place of failing.
+/// Checks that `bytes` can be allocated. Call it before allocations that would abort on failure.
 pub fn ensure_room(bytes: usize) -> Result<(), OutOfMemory> {
     let mut probe = Vec::<u8>::new();
     probe.try_reserve_exact(bytes)?;

@@ -1,4 +1,4 @@
-//! Numbers and containers that know nothing of Markov models.
+//! Numerical routines and containers that do not depend on Markov models.
 
 pub(crate) mod exponential;
 mod format;
@@ -62,7 +62,7 @@ pub(crate) fn softmax(logs: &mut [f64]) {
     normalize(logs);
 }
 
-/// Scales `values` to sum to 1, unless they are all zero, and returns the sum that they had.
+/// Scales `values` to sum to 1, unless they are all zero, and returns their sum before scaling.
 pub fn normalize(values: &mut [f64]) -> f64 {
     let total: f64 = values.iter().sum();
     if total > 0.0 {

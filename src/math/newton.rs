@@ -17,8 +17,9 @@ pub struct Variable {
     pub least: f64,
     /// The greatest value that it may take.
     pub greatest: f64,
-    /// A change over which the function's curvature stays of the same order. It may be infinite.
-    pub reach: f64,
+    /// The size of a change over which the function's curvature stays of the same order. A step
+    /// moves the variable by at most three times this. It may be infinite.
+    pub scale: f64,
 }
 
 /// A function's value and derivatives at a point.
@@ -46,7 +47,8 @@ impl Evaluation {
 /// A maximisation in progress. The function never falls from one accepted point to the next.
 pub struct Newton {
     variables: Vec<Variable>,
-    /// A gain below this is within the range where the function is quadratic.
+    /// A step whose predicted gain is below this is within the range where the function is
+    /// quadratic, so it can be taken without evaluating the function again.
     small_gain: f64,
     best: Vec<f64>,
     best_value: f64,
@@ -103,6 +105,7 @@ impl Newton {
         self.trial = (self.evaluations < MOST_EVALUATIONS && next != self.best).then_some(next);
     }
 
+    /// The best point plus the step, clamped to the bounds.
     fn destination(&self) -> Vec<f64> {
         let moved = self.best.iter().zip(&self.step).zip(&self.variables);
         moved.map(|((x, change), it)| (x + change).clamp(it.least, it.greatest)).collect()
@@ -123,8 +126,9 @@ impl Newton {
                 None => break (step, is_concave),
             }
         };
-        let reaches = step.iter().zip(&self.variables).map(|(change, it)| change.abs() / it.reach);
-        let length = reaches.fold(0.0, f64::max);
+        let scaled_steps =
+            step.iter().zip(&self.variables).map(|(change, it)| change.abs() / it.scale);
+        let length = scaled_steps.fold(0.0, f64::max);
         step /= (length / 3.0).max(1.0);
         self.step = step.iter().copied().collect();
         let is_inside = (self.best.iter().zip(&step).zip(&self.variables))
@@ -138,21 +142,21 @@ impl Newton {
     /// the step is damped towards the gradient, as in Levenberg and Marquardt's method.
     fn newton_step(&self, at: &Evaluation, free: &[bool]) -> (DVector<f64>, bool) {
         let size = free.len();
-        let unit = |i: usize, _| {
-            let least = 1e-6 * at.gradient[i].abs() / self.variables[i].reach;
+        let scale_of = |i: usize, _| {
+            let least = 1e-6 * at.gradient[i].abs() / self.variables[i].scale;
             let curvature = at.hessian[(i, i)].abs().max(least);
             if free[i] && curvature > 0.0 { curvature.sqrt().recip() } else { 0.0 }
         };
-        let units = DVector::from_fn(size, unit);
+        let scales = DVector::from_fn(size, scale_of);
         let solve = |damping: f64| {
             let entry = |i: usize, j: usize| {
-                let ridge = if units[i] == 0.0 { 1.0 } else { damping };
-                -at.hessian[(i, j)] * units[i] * units[j] + if i == j { ridge } else { 0.0 }
+                let ridge = if scales[i] == 0.0 { 1.0 } else { damping };
+                -at.hessian[(i, j)] * scales[i] * scales[j] + if i == j { ridge } else { 0.0 }
             };
             let factor = DMatrix::from_fn(size, size, entry).cholesky()?;
-            Some(factor.solve(&at.gradient.component_mul(&units)).component_mul(&units))
+            Some(factor.solve(&at.gradient.component_mul(&scales)).component_mul(&scales))
         };
-        // The least damping only keeps collinear variables from drifting.
+        // This tiny damping only keeps collinear variables from drifting.
         if let Some(step) = solve(1e-13) {
             return (step, true);
         }

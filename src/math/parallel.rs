@@ -1,16 +1,17 @@
-//! Work on all threads whose results are used in order.
+//! Parallel maps whose results keep the order of their inputs.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-/// It is not generic, so rayon's scheduling is compiled once and not for every caller.
+/// Calls `work` on each index below `len`. It is not generic, so that rayon's scheduling is
+/// compiled once and not for every caller.
 fn each_index(len: usize, work: &(dyn Fn(usize) + Sync)) {
     (0..len).into_par_iter().with_max_len(len.div_ceil(256).max(1)).for_each(work);
 }
 
-/// Makes something of each item, on all threads.
+/// Applies `make` to each item, on all threads.
 pub fn map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     make: impl Fn(T) -> R + Sync,
@@ -40,7 +41,7 @@ pub fn try_map<T: Send, R: Send, E: Send>(
     map(items.into_iter().enumerate(), attempt).into_iter().flatten().collect()
 }
 
-/// `items` in groups, each of which closes once its sizes add up to `enough`.
+/// Cuts `items` into consecutive groups. A group ends as soon as its sizes add up to `enough`.
 pub fn bundles<T>(
     mut items: impl Iterator<Item = T>,
     size: impl Fn(&T) -> usize,
@@ -56,7 +57,8 @@ pub fn bundles<T>(
     })
 }
 
-/// Makes something of each item on all threads, while this thread takes the results in order.
+/// Applies `make` to each item on all threads, while this thread passes the results to `take` in
+/// order. Only a few results for each thread are held at once.
 pub fn in_order<T: Send, R: Send, E: Send>(
     mut items: impl Iterator<Item = T>,
     make: impl Fn(T) -> Result<R, E> + Sync,

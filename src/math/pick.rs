@@ -7,16 +7,17 @@ use super::Vectors;
 use super::lanes::{LANES, Vector};
 use super::transpose::square;
 
-/// The table. A *pick* is a vector that holds a row's number in the low bits of each lane.
+/// A table laid out for look-ups by lane. A *pick* is a vector that holds a row's index in the low
+/// bits of each lane.
 pub struct PickTable {
     /// The vectors in each row, the last of which is padded.
     stride: usize,
     vectors: Vectors,
-    /// Each column as one vector, if the table is low enough for that.
+    /// Each column as one vector, if the table has no more rows than a vector has lanes.
     columns: Vectors,
 }
 
-/// The row that one lane of a pick names.
+/// The index of the row in one lane of a pick.
 #[inline(always)]
 pub fn picked(picks: &Vector, lane: usize) -> usize {
     picks.0[lane].to_bits() as u32 as usize

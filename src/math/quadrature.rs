@@ -27,7 +27,7 @@ pub fn integrate_lanes<S: Simd>(
     half * (sums * f64x8::from_fn(simd, |at| RULE[at / 2].1)).reduce_sum()
 }
 
-/// The same on one panel, for a function of one number.
+/// [`integrate_lanes`] on one panel, for a function of one number.
 pub fn integrate(f: impl Fn(f64) -> f64, from: f64, to: f64) -> f64 {
     dispatch!(Level::new(), simd => {
         integrate_lanes(simd, from, to, 1, |nodes| f64x8::from_fn(simd, |at| f(nodes[at])))

@@ -17,7 +17,7 @@ impl Weighted {
         Self::sparse(weights.into_iter().enumerate())
     }
 
-    /// The same, from some indices with their weights.
+    /// Like [`Weighted::new`], from (index, weight) pairs. An index that is left out has weight 0.
     pub fn sparse(weights: impl Iterator<Item = (usize, f64)>) -> Self {
         let (indices, weights): (_, Vec<f64>) = weights.filter(|&(_, weight)| weight > 0.0).unzip();
         Self { sums: WeightedIndex::new(weights).ok(), indices }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-/// Numbers are sparse if at most one in this many is not zero.
+/// A row or a matrix is sparse if at most one in this many of its entries is not zero.
 pub(super) const SPARSE: usize = 8;
 
 /// A row that is cheap to clone.
@@ -14,7 +14,7 @@ pub(crate) enum Row {
     Sparse { len: usize, columns: Vec<u32>, values: Vec<f64>, expanded: Expanded },
 }
 
-/// Every number as one slice, made when first asked for. A clone starts without it.
+/// A dense copy of sparse or separate rows, made on first use. A clone starts without it.
 #[derive(Debug, Default)]
 pub(crate) struct Expanded(OnceLock<Vec<f64>>);
 
@@ -50,7 +50,7 @@ impl Row {
         Self::Sparse { len, columns: Vec::new(), values: Vec::new(), expanded: Expanded::default() }
     }
 
-    /// A copy of `row`, in the form that suits it.
+    /// A copy of `row`, sparse or dense according to its share of zeros.
     pub fn new(row: RowView) -> Self {
         // −0 is kept, so that the copy is exact.
         let is_kept = |value: &f64| value.to_bits() != 0;
@@ -58,7 +58,7 @@ impl Row {
             return Self::Dense(row.as_slice().map_or_else(|| row.to_vec().into(), Arc::from));
         }
         let (mut columns, mut values) = (Vec::new(), Vec::new());
-        // Whole chunks of zeros are passed over by a test that vectorises.
+        // Whole chunks of zeros are skipped by a test that vectorises.
         for (index, chunk) in row.stored.chunks(32).enumerate() {
             if chunk.iter().fold(false, |any, value| any | is_kept(value)) {
                 for (at, &value) in (32 * index..).zip(chunk).filter(|(_, value)| is_kept(value)) {
@@ -127,7 +127,8 @@ impl PartialEq for Row {
     }
 }
 
-/// The columns that a row's stored numbers stand in: those listed, or else all.
+/// The columns that a row's stored numbers belong to: a list for a sparse row, and `None` for a
+/// dense one.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Columns<'a>(Option<&'a [u32]>);
 

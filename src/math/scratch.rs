@@ -1,6 +1,11 @@
-//! Long lists that a pass needs only while it runs. The latest few are kept for the next pass, since
-//! touching fresh pages is slow. Before version 2.38, glibc also cannot fit an aligned block into the
-//! gap that one of the same size has left, so a worker's heap would grow to several times its use.
+//! The pool of large lists: the tables of α and of likelihoods, which a pass needs only while it
+//! runs. The latest few are kept for the next pass, because page faults make fresh memory slow.
+//! Before version 2.38, glibc also cannot fit an aligned block into the gap that one of the same
+//! size has left, so a worker's heap would grow to several times its use.
+//!
+//! Small lists have a pool of their own, in `vectors.rs`. They are taken several times for each
+//! strip of steps, so that pool is thread-local and needs no lock. This one is used a few times a
+//! pass, and must be shared because its lists move between threads.
 
 use std::any::Any;
 use std::ops::{Deref, DerefMut, Range};
@@ -8,11 +13,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{OutOfMemory, memory};
 
-/// The sizes that are kept. The largest tables that a plan asks for are about half the upper end.
+/// The sizes of the lists that are kept. The largest tables that a plan asks for are about half the
+/// upper end.
 const KEPT_BYTES: Range<usize> = 1 << 19..1 << 27;
 const KEPT_FOR_EACH_THREAD: usize = 4;
 
-/// All threads share it, because a pass's lists are made by workers and dropped by their caller.
+/// The lists that are free, latest first. All threads share them, because a pass's lists are made
+/// by workers and dropped by their caller.
 static KEPT: Mutex<Vec<Box<dyn Any + Send>>> = Mutex::new(Vec::new());
 
 fn kept() -> MutexGuard<'static, Vec<Box<dyn Any + Send>>> {
@@ -36,8 +43,8 @@ impl<T: Copy + Send> Scratch<T> {
         memory::grow(&mut self.0, value, len)
     }
 
-    /// The smallest kept list that has room for `len` items, or else a new one in place of those that
-    /// are too short.
+    /// The smallest kept list that has room for `len` items, or else a new one. In that case the
+    /// kept lists of this type are all too short, and are freed.
     fn with_room(len: usize) -> Result<Vec<T>, OutOfMemory> {
         let mut kept = kept();
         let room = |at: usize| kept[at].downcast_ref().map_or(0, Vec::<T>::capacity);

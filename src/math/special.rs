@@ -41,7 +41,8 @@ pub fn ln<S: Simd>(x: f64x8<S>) -> f64x8<S> {
 #[inline(always)]
 pub fn ln_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     let sum = x + 1.0;
-    // The correction is what rounding dropped from the sum, and only shows when that is near 1.
+    // The correction is what rounding dropped from the sum, and matters only when the sum is near
+    // 1.
     let dropped = (x - (sum - 1.0)) * (-x + 1.0);
     ln(sum) + replace(x.abs().simd_gt(0.5), 0.0, dropped)
 }
@@ -115,8 +116,8 @@ pub fn near_deviance<S: Simd>(x: f64x8<S>, excess: f64x8<S>, v: f64x8<S>) -> f64
     excess.mul_add(v, x * v * (v * v) * polynomial(v * v, &SERIES))
 }
 
-/// ln z! − z ln z + z, for any z ≥ 0, or its derivative of `order` 1 or 2. It grows only as
-/// ½ ln 2πz, so densities that are written with it keep their digits when z is large.
+/// ln z! − z ln z + z, for any z ≥ 0, or its derivative of `order` 1 or 2. It grows only as ½ ln
+/// 2πz, so densities that are written with it avoid cancellation when z is large.
 #[inline(always)]
 pub fn factorial_remainder<S: Simd>(z: f64x8<S>, order: u8) -> f64x8<S> {
     /// Stirling's series is exact to rounding from here up. Smaller numbers are shifted by it.

@@ -1,5 +1,5 @@
-//! A list of numbers that may be long. On ordinary pages, touching fresh memory for the first time
-//! costs more than inference does, so a list whose length is known to be large gets huge ones.
+//! A list of numbers that may be long. On ordinary pages, the page faults of fresh memory cost more
+//! than inference does, so a list that is known to be large is put on huge pages.
 
 use std::ops::{Deref, DerefMut, Range};
 
@@ -36,7 +36,8 @@ impl Store {
         }
     }
 
-    /// A copy of `values` on huge pages, with `room` for that many in all, if that is worth them.
+    /// A copy of `values` on huge pages, with `room` for that many in all, unless it is too short
+    /// for huge pages.
     fn paged(values: &[f64], room: usize) -> Option<Self> {
         let mut pages = huge_pages(room.max(values.len()))?;
         bytemuck::cast_slice_mut(&mut pages)[..values.len()].copy_from_slice(values);
@@ -65,10 +66,11 @@ impl Store {
     }
 }
 
-/// What the readers need, to fill a list as they go.
+/// Methods for the file readers, which fill a list as they go.
 #[cfg(feature = "files")]
 impl Store {
-    /// Says that the list will probably grow to `total` numbers.
+    /// Hints that the list will grow to about `total` numbers, so that it can move to huge pages
+    /// now.
     pub fn expect(&mut self, total: usize) {
         if let Self::Heap(values) = self
             && let Some(paged) = Self::paged(values, total)
@@ -113,7 +115,7 @@ impl Store {
         self.splice(len..self.len(), &[]);
     }
 
-    /// Gives back the heap's spare room. Spare pages were never touched, and cost nothing.
+    /// Frees the heap's spare capacity. Spare pages were never touched, and cost nothing.
     pub fn shrink_to_fit(&mut self) {
         if let Self::Heap(values) = self {
             values.shrink_to_fit();

@@ -10,8 +10,8 @@ use fearless_simd::{Level, dispatch, f64x8};
 
 use super::{integrate_lanes, special};
 
-/// Series and continued fractions take ever more terms as shapes grow. From here on, the density is
-/// integrated.
+/// Series and continued fractions take ever more terms as shapes grow. Above this shape, the
+/// density is integrated numerically.
 const LARGE_SHAPE: f64 = 1000.0;
 
 /// The probabilities on the two sides of a value.
@@ -39,7 +39,7 @@ impl Tails {
         Self { below: -(-hazard).exp_m1(), above: (-hazard).exp() }
     }
 
-    /// Those of a mixture, from the weight and the tails of each component.
+    /// The tails of a mixture, from the weight and the tails of each component.
     pub fn mixed(components: impl Iterator<Item = (f64, Self)>) -> Self {
         components.fold(Self { below: 0.0, above: 0.0 }, |sum, (weight, own)| Self {
             below: sum.below + weight * own.below,
@@ -52,13 +52,13 @@ impl Tails {
         Self { below: self.above, above: self.below }
     }
 
-    /// Of the standard normal distribution.
+    /// The tails of the standard normal distribution at z.
     pub fn normal(z: f64) -> Self {
         let outer = Self::from_above(0.5 * libm::erfc(z.abs() / SQRT_2));
         if z < 0.0 { outer.swapped() } else { outer }
     }
 
-    /// Of the gamma distribution with shape `a` and scale 1.
+    /// The tails at x of the gamma distribution with shape `a` and scale 1.
     pub fn gamma(a: f64, x: f64) -> Self {
         let ([deviance, ..], [remainder, ..]) = saddle_point_terms([a; 3], [x.min(1e300); 3]);
         // xᵃ e⁻ˣ / a!
@@ -81,7 +81,7 @@ impl Tails {
         Self::from_above(if factor == 0.0 { 0.0 } else { a * factor / fraction })
     }
 
-    /// Of the beta distribution with shapes `a` and `b`, at x, where y is 1 − x.
+    /// The tails of the beta distribution with shapes `a` and `b`, at x, where y is 1 − x.
     pub fn beta(a: f64, b: f64, x: f64, y: f64) -> Self {
         let n = a + b;
         if x * (b + 1.0) > y * (a + 1.0) {
@@ -112,8 +112,8 @@ impl Tails {
         /// The nats by which the density falls over the range.
         const FALL: f64 = 38.0;
         const PANELS: u32 = 12;
-        let bend: f64 = powers.iter().map(|&(p, r)| p * r * r).sum();
-        let range = 2.0 * FALL / (slope.abs() + (slope * slope + 2.0 * FALL * bend).sqrt());
+        let curvature: f64 = powers.iter().map(|&(p, r)| p * r * r).sum();
+        let range = 2.0 * FALL / (slope.abs() + (slope * slope + 2.0 * FALL * curvature).sqrt());
         let range = range.copysign(-slope);
         let area = dispatch!(Level::new(), simd => {
             integrate_lanes(simd, 0.0, range, PANELS, #[inline(always)] |distance| {
@@ -162,7 +162,7 @@ mod tests {
 
     use super::*;
 
-    /// Each method must take up where the other leaves off, by the recurrences in the first shape.
+    /// The recurrences in the first shape link a result just below `LARGE_SHAPE` to one just above.
     #[test]
     fn quadrature_continues_the_series_and_the_continued_fractions() {
         let (a, b) = (LARGE_SHAPE, 3.0 * LARGE_SHAPE);
@@ -176,8 +176,9 @@ mod tests {
             let x = a * ratio;
             check(Tails::gamma(a, x), Tails::gamma(a + 1.0, x), a * x.ln() - x - ln_factorial(a));
             let (x, y) = (0.25 * ratio, 1.0 - 0.25 * ratio);
-            let ways = ln_factorial(a + b - 1.0) - ln_factorial(a) - ln_factorial(b - 1.0);
-            let step = ways + a * x.ln() + b * y.ln();
+            let ln_coefficient =
+                ln_factorial(a + b - 1.0) - ln_factorial(a) - ln_factorial(b - 1.0);
+            let step = ln_coefficient + a * x.ln() + b * y.ln();
             check(Tails::beta(a, b, x, y), Tails::beta(a + 1.0, b, x, y), step);
         }
     }

@@ -5,7 +5,8 @@ use fearless_simd::{Level, dispatch, f64x8};
 
 use super::lanes::{LANES, Vector};
 
-/// Swaps the rows and the columns of a square. Whatever is not used of it is not computed.
+/// Swaps the rows and the columns of a square. It is inlined, so the compiler drops the shuffles of
+/// any unused result.
 #[inline(always)]
 pub fn square<S: Simd>(mut rows: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
     // Three perfect shuffles.
@@ -18,7 +19,7 @@ pub fn square<S: Simd>(mut rows: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
     rows
 }
 
-/// Adds vectors whose lane k comes from `rows[k]`, for as many whole squares as every row has.
+/// Appends vectors whose lane k comes from `rows[k]`, for as many whole squares as every row has.
 pub fn extend_with_lanes(level: Level, vectors: &mut Vec<Vector>, rows: [&[f64]; LANES]) {
     let squares = rows.iter().map(|row| row.len() / LANES).min().unwrap_or(0);
     dispatch!(level, simd => for index in 0..squares {

@@ -1,5 +1,9 @@
-//! Short-lived lists of vectors. The system allocator is slow to give aligned memory, so each thread
-//! keeps a few lists for reuse.
+//! The pool of small lists: the temporary vectors of one strip of steps. The system allocator is
+//! slow to give memory aligned to a cache line, and the kernels need several such lists for every
+//! strip, so each thread keeps a few for reuse, with no lock.
+//!
+//! Large lists have a pool of their own, in `scratch.rs`. That one is shared between threads and
+//! searched by type and size, under a lock that every strip would contend for.
 
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
@@ -32,7 +36,8 @@ impl Vectors {
         self.0.reserve(capacity);
     }
 
-    /// Gives the list `len` vectors, which hold whatever they held last.
+    /// Resizes the list to `len`, for the caller to overwrite. It may hold values from an earlier
+    /// use.
     pub fn sized(&mut self, len: usize) -> &mut [Vector] {
         self.reuse_memory();
         self.0.resize(len, Vector::default());
@@ -60,7 +65,7 @@ impl Drop for Vectors {
     #[inline]
     fn drop(&mut self) {
         if (1..=LONGEST_KEPT).contains(&self.0.capacity()) {
-            // A thread that is ending has no list to keep it in.
+            // A thread that is ending may have dropped its pool already. The list is then freed.
             let _ = KEPT.try_with(|kept| {
                 if kept.borrow().len() < MOST_KEPT {
                     kept.borrow_mut().push(std::mem::take(&mut self.0));

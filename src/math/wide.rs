@@ -1,4 +1,5 @@
-//! Non-negative numbers with the digits of an `f64` and an exponent that cannot run out.
+//! Non-negative numbers with the precision of an `f64` and an exponent of practically unlimited
+//! range.
 
 use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
 use std::fmt;
@@ -26,7 +27,7 @@ pub(crate) const fn power_of_two(exponent: i64) -> f64 {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub struct Wide {
-    /// A whole number. It comes first so that the derived order is the right one.
+    /// A whole number. It comes first so that the derived `PartialOrd` orders by value.
     exponent: f64,
     /// In `1.0..2.0`, or zero.
     mantissa: f64,
@@ -35,7 +36,7 @@ pub struct Wide {
 impl Wide {
     /// Exactly zero.
     pub const ZERO: Self = Self { exponent: -1e305, mantissa: 0.0 };
-    /// The log of the least number that is told from zero.
+    /// A number with a smaller log than this is taken as zero.
     pub(crate) const LEAST_LN: f64 = -1e292;
     /// Exactly one.
     pub const ONE: Self = Self { exponent: 0.0, mantissa: 1.0 };
@@ -83,7 +84,7 @@ impl Wide {
         self.mantissa * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2)
     }
 
-    /// The number whose mantissa and exponent these are.
+    /// mantissa × 2^exponent, from parts that are already normalised.
     #[inline]
     pub(crate) fn from_normal_parts(mantissa: f64, exponent: f64) -> Self {
         Self { exponent, mantissa }
@@ -106,12 +107,12 @@ impl Wide {
         self.mantissa == 0.0
     }
 
-    /// Whether an `f64` holds this number with all of its digits.
+    /// Whether an `f64` holds this number at full precision.
     pub fn fits(self) -> bool {
         self.is_zero() || (-1022.0..=1023.0).contains(&self.exponent)
     }
 
-    /// This number as a plain share of `whole`. A share of nothing is zero.
+    /// This number divided by `whole`, as an `f64`. It is zero if `whole` is.
     #[inline]
     pub fn share_of(self, whole: Self) -> f64 {
         (self / whole).to_f64()
@@ -171,7 +172,7 @@ impl Mul for Wide {
     }
 }
 
-/// Division by zero gives zero: every quotient here is a part over its whole.
+/// Division by zero gives zero: a probability conditioned on an impossible event is taken as 0.
 impl Div for Wide {
     type Output = Self;
 
@@ -227,7 +228,7 @@ mod tests {
     }
 
     #[test]
-    fn keeps_its_digits_at_huge_exponents() {
+    fn stays_accurate_at_huge_exponents() {
         // e^−1,000,000,000 = 1.24953427192101…e−434294482
         let text = Wide::from_ln(-1e9).to_string();
         assert!(text.starts_with("1.2495342719210") && text.ends_with("e-434294482"), "{text}");

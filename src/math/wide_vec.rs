@@ -6,8 +6,8 @@ use fearless_simd::prelude::*;
 use super::lanes::{LANES, power_of_two};
 use super::{OutOfMemory, Wide, memory};
 
-/// Wide numbers whose parts are stored apart. Zeros follow them, so that a loop may end on a whole
-/// vector.
+/// Wide numbers, with the mantissas and the exponents in separate lists. Zeros follow them, so that
+/// a loop may end on a whole vector.
 #[derive(Clone)]
 pub struct WideVec {
     mantissas: Vec<f64>,
@@ -56,7 +56,7 @@ pub struct Products<'a> {
 }
 
 impl Products<'_> {
-    /// How many vectors they fill.
+    /// How many vectors the products fill.
     #[inline(always)]
     pub fn vectors(self) -> usize {
         self.mantissas[0].len()

@@ -6,8 +6,9 @@ use super::Model;
 use crate::math::{Matrix, argmax, normalize};
 
 impl Model {
-    /// The transitions given that the sequence does not stop, so that every row sums to 1.
-    /// A state that can only stop stays where it is. In continuous time they are for one unit of time.
+    /// The transitions given that the sequence does not stop, so that every row sums to 1. A state
+    /// that always stops gets a self-transition of 1. In continuous time they are for one unit of
+    /// time.
     pub fn ongoing_transitions(&self) -> Matrix {
         if let Some(rates) = self.transitions.rates() {
             return rates.over(1.0);
@@ -59,7 +60,7 @@ impl Model {
         if let Some(durations) = self.transitions.durations() {
             return Some(durations.mean(state));
         }
-        // Summing the exits keeps the digits that 1 − a(i → i) would lose.
+        // Summing the exits avoids the cancellation in 1 − a(i → i).
         let row = self.transitions.matrix().view(state);
         let exits = row.entries().filter(|&(to, _)| to != state).fold(0.0, |sum, (_, p)| sum + p);
         let total = if self.transitions.rates().is_some() { 1.0 } else { exits + row.get(state) };
@@ -67,19 +68,20 @@ impl Model {
     }
 }
 
-/// The sets of states that reach each other and nothing else.
+/// The closed communicating classes: the sets of states that can reach each other and no other.
 pub(super) fn closed_classes(rows: &Matrix) -> Vec<Vec<usize>> {
     let states = rows.height();
-    let mut leads_to_a_class = vec![false; states];
+    let mut reaches_a_class = vec![false; states];
     let mut classes = Vec::new();
-    // Searching against the arrows, a state that finishes late cannot reach one that finishes
-    // early unless the two reach each other. So the latest state left over lies in a closed class.
+    // As in Kosaraju's algorithm: in a search of the reversed graph, a state that finishes late
+    // cannot reach one that finishes early unless each can reach the other. So the last to finish
+    // among the states not yet visited lies in a closed class.
     let mut seen = vec![false; states];
-    let against = rows.transposed();
+    let reversed = rows.transposed();
     let order: Vec<usize> =
-        (0..states).flat_map(|root| search(root, &mut seen, &against)).collect();
+        (0..states).flat_map(|root| search(root, &mut seen, &reversed)).collect();
     for &root in order.iter().rev() {
-        if !search(root, &mut leads_to_a_class, &against).is_empty() {
+        if !search(root, &mut reaches_a_class, &reversed).is_empty() {
             let mut class = search(root, &mut vec![false; states], rows);
             class.sort_unstable();
             classes.push(class);
@@ -92,23 +94,24 @@ pub(super) fn closed_classes(rows: &Matrix) -> Vec<Vec<usize>> {
 /// The unseen states that a depth-first search from `root` reaches, in the order that they finish.
 fn search(root: usize, seen: &mut [bool], arcs: &Matrix) -> Vec<usize> {
     let mut finished = Vec::new();
-    let mut trail = Vec::new();
+    let mut stack = Vec::new();
     if !std::mem::replace(&mut seen[root], true) {
-        trail.push((root, arcs.view(root).non_zeros()));
+        stack.push((root, arcs.view(root).non_zeros()));
     }
-    while let Some((state, untried)) = trail.last_mut() {
+    while let Some((state, untried)) = stack.last_mut() {
         if let Some((next, _)) = untried.find(|&(next, weight)| !seen[next] && weight > 0.0) {
             seen[next] = true;
-            trail.push((next, arcs.view(next).non_zeros()));
+            stack.push((next, arcs.view(next).non_zeros()));
         } else {
             finished.push(*state);
-            trail.pop();
+            stack.pop();
         }
     }
     finished
 }
 
-/// Grassmann, Taksar and Heyman's elimination. It never subtracts, so stiff chains come out right.
+/// The stationary distribution within one closed `class`, by Grassmann, Taksar and Heyman's
+/// elimination. It never subtracts, so stiff chains come out right.
 pub(super) fn stationary(rows: &Matrix, class: &[usize]) -> Vec<f64> {
     let size = class.len();
     // Once the later states are eliminated: where a state's exits lead, and the moves into it.
@@ -144,8 +147,9 @@ pub(super) fn stationary(rows: &Matrix, class: &[usize]) -> Vec<f64> {
     distribution
 }
 
-/// The derivative of Σ sᵢ ln πᵢ by each ln aᵢⱼ, where π are the stationary `shares` of `rows`, and s
-/// are the expected `starts`. Rows of probabilities are kept summing to 1, and rows of rates are not.
+/// The derivative of Σ sᵢ ln πᵢ by each ln aᵢⱼ, where π are the stationary `shares` of `rows`, and
+/// s are the expected `starts`. Rows of probabilities are kept summing to 1, and rows of rates are
+/// not.
 ///
 /// It is πᵢ aᵢⱼ (vⱼ − Σₖ aᵢₖ vₖ), or πᵢ qᵢⱼ (vⱼ − vᵢ) for rates, where v solves Poisson's equation
 /// (I − A) v = s/π − Σs.
@@ -164,11 +168,11 @@ pub(crate) fn stationary_gradient(
         _ if i == j => exits(i),
         _ => -rows[(i, j)],
     });
-    let rewards = DVector::from_fn(states, |i, _| match i {
+    let right_side = DVector::from_fn(states, |i, _| match i {
         _ if i == anchor || shares[i] == 0.0 => 0.0,
         _ => starts[i] / shares[i] - total,
     });
-    let v = system.lu().solve(&rewards)?;
+    let v = system.lu().solve(&right_side)?;
     let drift = |i: usize| (0..states).map(|j| rows[(i, j)] * (v[j] - v[i])).sum();
     let drifts: Vec<f64> =
         (0..states).map(|i| if are_probabilities { drift(i) } else { 0.0 }).collect();
@@ -182,7 +186,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn finds_each_closed_class_and_skips_passing_states() {
+    fn finds_each_closed_class_and_skips_transient_states() {
         let rows = Matrix::from_rows(&[
             [0.5, 0.2, 0.0, 0.3],
             [0.0, 0.0, 1.0, 0.0],
@@ -194,7 +198,7 @@ mod tests {
     }
 
     #[test]
-    fn a_stiff_chain_keeps_its_digits() {
+    fn the_stationary_distribution_of_a_stiff_chain_is_accurate() {
         let rows = Matrix::from_rows(&[[1.0 - 1e-12, 1e-12], [2e-12, 1.0 - 2e-12]]);
         assert!((stationary(&rows, &[0, 1])[0] - 2.0 / 3.0).abs() < 1e-15);
     }

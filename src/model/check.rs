@@ -44,7 +44,8 @@ pub(crate) fn check_count(count: usize, noun: &str, limit: usize) -> Result<(), 
 }
 
 impl Axis {
-    /// Checks a list of names. The error holds the position of the one at fault, if it is one.
+    /// Checks a list of names. The error holds the position of the name at fault, if a single name
+    /// is.
     pub(crate) fn check(self, names: &[String]) -> Result<(), (Option<usize>, ModelError)> {
         let limit = if self == Self::State { limits::STATES } else { limits::SYMBOLS };
         check_count(names.len(), self.name(), limit).map_err(|error| (None, error))?;
@@ -70,7 +71,8 @@ impl Axis {
 }
 
 impl Model {
-    /// Finds the first reason why this model cannot be used. It is safe on any model at all.
+    /// Finds the first reason why this model cannot be used. It never panics, however malformed the
+    /// model is.
     pub fn check(&self) -> Result<(), ModelError> {
         for &axis in Axis::ALL {
             if let Some(names) = self.names(axis) {
@@ -83,7 +85,8 @@ impl Model {
     /// Checks all that inference depends on, which is everything but the names.
     pub(crate) fn check_numbers(&self) -> Result<(), ModelError> {
         check_count(self.states.len(), "state", limits::STATES)?;
-        // A small model's passes take little longer than this check, so it describes the tables once.
+        // On a small model this check takes nearly as long as a pass, so each table's description
+        // is built only once.
         self.check_sizes()?;
         let (described, states) = (Vec::from_iter(self.described()), 0..self.states.len());
         described.iter().try_for_each(|(table, it)| self.check_shape(*table, it))?;
@@ -94,7 +97,11 @@ impl Model {
         }
         if self.stationary {
             let start = self.stationary_start()?;
-            if start.iter().zip(&self.start).any(|(ought, is)| (ought - is).abs() > 1e-6) {
+            if start
+                .iter()
+                .zip(&self.start)
+                .any(|(expected, actual)| (expected - actual).abs() > 1e-6)
+            {
                 let problem = "the start is not the stationary distribution of the transitions";
                 return Err(ModelError::new(Part::Table(Table::Start), problem));
             }
@@ -102,7 +109,7 @@ impl Model {
         Ok(())
     }
 
-    /// The start that `stationary` stands for, if the transitions have just one.
+    /// The stationary distribution of the transitions, or an error if it is not unique.
     pub fn stationary_start(&self) -> Result<Vec<f64>, ModelError> {
         <[_; 1]>::try_from(self.stationary_distributions()).map(|[only]| only).map_err(|all| {
             let problem = format!(
@@ -147,7 +154,7 @@ impl Model {
         self.check_values_in(self.tables().into_iter().map(whole).collect())
     }
 
-    /// The same, where only these rows of these tables are in doubt.
+    /// Like [`Model::check_values`], where only these rows of these tables can have changed.
     pub(super) fn check_values_in(
         &self,
         places: Vec<(Table, Range<usize>)>,
@@ -189,12 +196,13 @@ impl Model {
         if let Some(period) = parameter.sharing.period() {
             let (numbers, width) = (self.numbers(table).unwrap_or_default(), self.width(table));
             let entry = |at: usize| table.at(at / width, at % width);
-            let bound = || (0..numbers.len()).filter(|&at| !self.is_idle_effect(entry(at)));
-            let first = |at: usize| if period == 1 { bound().next() } else { Some(at % period) };
-            let ought = |at| first(at).map_or(0.0, |first| numbers[first]);
-            if let Some(at) = bound().find(|&at| numbers[at] != ought(at)) {
-                let bond = if parameter.sharing == Sharing::Scalar { "sharing" } else { "`tied`" };
-                let rule = format!("{bond} needs it to equal the first, {}", ought(at));
+            let shared_places = || (0..numbers.len()).filter(|&at| !self.is_idle_effect(entry(at)));
+            let first =
+                |at: usize| if period == 1 { shared_places().next() } else { Some(at % period) };
+            let expected = |at| first(at).map_or(0.0, |first| numbers[first]);
+            if let Some(at) = shared_places().find(|&at| numbers[at] != expected(at)) {
+                let cause = if parameter.sharing == Sharing::Scalar { "sharing" } else { "`tied`" };
+                let rule = format!("{cause} requires it to equal the first, {}", expected(at));
                 return refuse(entry(at), &rule);
             }
         }
@@ -207,6 +215,7 @@ impl Model {
         if is_weight { (0.0, limits::MAGNITUDE) } else { parameter.definition.range }
     }
 
+    /// The range of `parameter` in words, for an error message.
     fn range_rule(&self, parameter: &Parameter) -> String {
         let Definition { label, .. } = parameter.definition;
         let (least, greatest) = self.range(parameter);
@@ -227,17 +236,13 @@ impl Model {
         }
     }
 
-    pub(super) fn check_sums(&self) -> Result<(), ModelError> {
-        self.check_sums_of(|_| true)
-    }
-
-    /// Checks those distributions that are in doubt.
-    pub(super) fn check_sums_of(
+    /// Checks the sum of each distribution that `may_have_changed`.
+    pub(super) fn check_sums(
         &self,
-        is_in_doubt: impl Fn(Part) -> bool,
+        may_have_changed: impl Fn(Part) -> bool,
     ) -> Result<(), ModelError> {
-        let mut in_doubt = self.distributions().into_iter().filter(|&part| is_in_doubt(part));
-        in_doubt.try_for_each(|part| self.check_sum(part))
+        let mut changed = self.distributions().into_iter().filter(|&part| may_have_changed(part));
+        changed.try_for_each(|part| self.check_sum(part))
     }
 
     fn check_sum(&self, part: Part) -> Result<(), ModelError> {
@@ -274,7 +279,8 @@ impl Model {
     /// The entries of one of [`Model::distributions`].
     pub(crate) fn members(&self, part: Part) -> Vec<Entry> {
         let entry = match part {
-            // Off the diagonal, which is in no distribution if it is fixed at zero.
+            // Any entry off the diagonal will do. A diagonal that is fixed at zero is in no
+            // distribution.
             Part::Row(table, state) => table.at(state, usize::from(state == 0)),
             Part::Table(table) => table.at(0, 0),
             Part::Entry(entry) => entry,

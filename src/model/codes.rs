@@ -22,7 +22,7 @@ pub struct Segment {
     pub state: usize,
 }
 
-/// How sure the posterior is of a [`Segment`].
+/// The posterior support for a [`Segment`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SegmentSupport {
     /// The mean of γ over its steps.

@@ -26,7 +26,7 @@ impl Column {
 /// The type of a column: what the values stored in it stand for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ColumnKind {
-    /// Themselves.
+    /// Plain numbers.
     Number,
     /// 1 for yes and 0 for no.
     YesNo,

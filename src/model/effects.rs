@@ -20,7 +20,7 @@ pub struct Covariate {
 /// The effect of one term on one parameter.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Effect {
-    /// The parameter.
+    /// The table of the parameter that it acts on.
     pub base: Table,
     /// The term, as an index into [`Effects::terms`].
     pub term: usize,
@@ -47,7 +47,7 @@ pub struct Effects {
 }
 
 impl Effects {
-    /// Whether there are none.
+    /// Whether there are no effects.
     pub fn is_empty(&self) -> bool {
         self.list.is_empty()
     }
@@ -82,7 +82,8 @@ impl Effects {
 }
 
 impl Model {
-    /// Gives `term` an effect of zero on `base`, unless it has one, and returns the slopes' address.
+    /// Gives `term` an effect of zero on `base`, unless it has one, and returns the slopes'
+    /// address.
     pub fn add_effect(
         &mut self,
         base: Table,
@@ -98,6 +99,7 @@ impl Model {
         Ok(base.effect(term))
     }
 
+    /// Refuses an effect on a parameter that takes none, with the reason.
     fn admit_effect(&self, base: Table, term: &str) -> Result<(), ModelError> {
         if self.parameter(base).is_some_and(|parameter| parameter.takes_effects) {
             return Ok(());
@@ -142,14 +144,14 @@ impl Model {
         Some(Parameter { definition: EFFECT, sharing, takes_effects: false, ..base })
     }
 
-    /// Whether `entry` is an effect on the probability that the others in its row are measured
-    /// against: that of staying, or else the first that is possible. Training holds it at 0.
+    /// Whether `entry` is an effect on the reference category of its row: staying in the state, or
+    /// else the first outcome that is possible. Training holds it at 0.
     pub fn is_reference(&self, entry: Entry) -> bool {
         let base = Entry { table: entry.table.base(), ..entry };
         entry.table.term().is_some() && self.reference(base) == Some(base)
     }
 
-    /// The probability that the others in the simplex of `entry` are measured against.
+    /// The reference category of the simplex that holds `entry`. Log-odds are taken against it.
     pub fn reference(&self, entry: Entry) -> Option<Entry> {
         let (table, state) = (entry.table, entry.state);
         let parameter = self.parameter(table).filter(Parameter::is_simplex)?;

@@ -1,5 +1,5 @@
 //! Every number in a model has one address. Editors, files and training all go through it, so none
-//! of them needs to know which family they are looking at.
+//! of them depends on the family of the emissions.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 pub enum Section {
     /// The start and the transitions, at the top of the file.
     Chain,
-    /// What the states show.
+    /// The emission distributions.
     Emissions,
     /// How long the states last.
     Durations,
@@ -37,7 +37,7 @@ pub struct Table {
 }
 
 impl Table {
-    /// The table that stands under `key` in a section of the file.
+    /// The table with this `key` in a section of the file.
     pub const fn new(section: Section, key: &'static str) -> Self {
         Self { section, column: None, key, term: None }
     }
@@ -119,8 +119,8 @@ impl Part {
 pub struct Frozen(pub BTreeSet<Part>);
 
 impl Frozen {
-    /// Whether training must leave `entry` as it is. If its table `is_shared`, any frozen part of
-    /// the table holds all of it.
+    /// Whether training must leave `entry` as it is. If its table `is_shared`, freezing any part of
+    /// the table freezes all of it.
     pub fn holds(&self, entry: Entry, is_shared: bool) -> bool {
         self.contains(entry) || (is_shared && self.0.iter().any(|part| part.table() == entry.table))
     }

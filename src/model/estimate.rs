@@ -1,9 +1,11 @@
-//! What re-estimation needs from every family: the rules, the statistics and the remarks.
+//! The inputs and outputs of the M step that all families share: its rules, the expected sufficient
+//! statistics, and remarks for the user.
 
 use super::emission::FactorStatistics;
 use super::{Entry, Frozen, Table};
 
-/// An expected count below this is "no data": whatever it belongs to keeps its values.
+/// An expected count below this is "no data": the parameters that it would estimate keep their
+/// values.
 pub const NO_DATA: f64 = 1e-300;
 
 /// What an update may and may not do.
@@ -17,7 +19,7 @@ pub struct Rules {
     pub min_variances: Vec<f64>,
 }
 
-/// Something that happened during an update, and that the user should hear of.
+/// Something that happened during an update, and that is reported to the user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Remark {
     /// A row, or a part of it, got no data and kept its values.
@@ -41,14 +43,14 @@ pub enum Remark {
     },
 }
 
-/// An emission family's expected statistics. Only that family knows their layout.
+/// An emission family's expected sufficient statistics. Only that family knows their layout.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Statistics {
     /// The statistics, which add up across data as long as the centres are the same.
     pub values: Vec<f64>,
     /// The points that moments are taken about, so that large values do not cancel.
     pub centres: Vec<f64>,
-    /// Those of each factor, if the likelihood is a product over columns.
+    /// The statistics of each factor, if the likelihood is a product over columns.
     pub(crate) factors: Vec<FactorStatistics>,
 }
 
@@ -69,31 +71,31 @@ impl Statistics {
 
 impl Rules {
     /// Re-estimates a distribution from the expected count of each of its entries. Zeros and frozen
-    /// entries stay, and the others share what is left. Returns false, and changes nothing, if those
-    /// others got no data.
+    /// entries stay, and the others share what is left. Returns false, and changes nothing, if
+    /// those others got no data.
     pub fn reestimate(
         &self,
         probabilities: &mut [f64],
         count: impl Fn(usize) -> f64,
         entry: impl Fn(usize) -> Entry,
     ) -> bool {
-        let (mut total, mut held, mut free) = (0.0, 0.0, 0.0);
+        let (mut total, mut frozen_mass, mut free_mass) = (0.0, 0.0, 0.0);
         for (column, &probability) in probabilities.iter().enumerate() {
             if self.frozen.contains(entry(column)) {
-                held += probability;
+                frozen_mass += probability;
             } else if probability > 0.0 {
                 total += count(column) + self.pseudocount;
-                free += probability;
+                free_mass += probability;
             }
         }
         if total < NO_DATA {
-            return free == 0.0;
+            return free_mass == 0.0;
         }
-        // 1 − held would cancel when the frozen entries hold nearly everything.
-        let room = if held > 0.5 { free } else { 1.0 - held };
+        // 1 − `frozen_mass` would cancel when the frozen entries hold nearly everything.
+        let available = if frozen_mass > 0.5 { free_mass } else { 1.0 - frozen_mass };
         for (column, probability) in probabilities.iter_mut().enumerate() {
             if *probability > 0.0 && !self.frozen.contains(entry(column)) {
-                *probability = (count(column) + self.pseudocount) / total * room;
+                *probability = (count(column) + self.pseudocount) / total * available;
             }
         }
         true

@@ -9,14 +9,14 @@ pub fn frozen_parts(model: &Model, target: &str) -> Result<Vec<Part>, ModelError
         |cause: String| ModelError::general(format!("cannot freeze {}: {cause}", quoted(target)));
     let tables = model.tables();
     let spellings = |table| model.table_names(table).into_iter();
-    let mut heads: Vec<String> = tables.iter().flat_map(|&table| spellings(table)).collect();
-    // `emissions.means` is a table before it is the state "means".
-    heads.sort_by_key(|head| std::cmp::Reverse(head.len()));
-    let Some((head, rest)) = heads.iter().find_map(|head| Some((head, after(target, head)?)))
+    let mut table_names: Vec<String> = tables.iter().flat_map(|&table| spellings(table)).collect();
+    // `emissions.means` names a table, not the state "means", so longer names are tried first.
+    table_names.sort_by_key(|head| std::cmp::Reverse(head.len()));
+    let Some((head, rest)) = table_names.iter().find_map(|head| Some((head, after(target, head)?)))
     else {
         let mut known: Vec<String> = tables.iter().filter_map(|&it| spellings(it).next()).collect();
         known.dedup();
-        let hint = hint(target.split('.').next().unwrap_or(target), &heads);
+        let hint = hint(target.split('.').next().unwrap_or(target), &table_names);
         return Err(refuse(format!("this model has {}{hint}", known.join(", "))));
     };
     let tables: Vec<Table> =
@@ -24,10 +24,10 @@ pub fn frozen_parts(model: &Model, target: &str) -> Result<Vec<Part>, ModelError
     let Some(rest) = rest else { return Ok(tables.into_iter().map(Part::Table).collect()) };
 
     let mut cause = format!("there is no state {}{}", quoted(rest), hint(rest, &model.states));
-    let mut readings: Vec<Vec<Part>> = Vec::new();
+    let mut matches: Vec<Vec<Part>> = Vec::new();
     for (state, name) in model.states.iter().enumerate() {
         match after(rest, name) {
-            Some(None) => readings.push(tables.iter().map(|&it| Part::Row(it, state)).collect()),
+            Some(None) => matches.push(tables.iter().map(|&it| Part::Row(it, state)).collect()),
             Some(Some(label)) => {
                 let row =
                     |&table: &Table| (0..model.width(table)).map(move |at| table.at(state, at));
@@ -35,22 +35,22 @@ pub fn frozen_parts(model: &Model, target: &str) -> Result<Vec<Part>, ModelError
                 let labels: Vec<String> =
                     entries().map(|entry| model.column_label(entry.table, entry.column)).collect();
                 let named = entries().zip(&labels).filter(|(_, name)| *name == label);
-                readings.push(named.map(|(entry, _)| Part::Entry(entry)).collect());
+                matches.push(named.map(|(entry, _)| Part::Entry(entry)).collect());
                 let (name, hint) = (quoted(name), hint(label, &labels));
                 cause = format!("the row of {name} has no column {}{hint}", quoted(label));
             }
             None => {}
         }
     }
-    readings.retain(|parts| !parts.is_empty());
-    match <[_; 1]>::try_from(readings) {
+    matches.retain(|parts| !parts.is_empty());
+    match <[_; 1]>::try_from(matches) {
         Ok([parts]) => Ok(parts),
         Err(none) if none.is_empty() => Err(refuse(cause)),
-        Err(_) => Err(refuse("the dots in the names allow two readings; rename a state".into())),
+        Err(_) => Err(refuse("the dots in the names make it ambiguous; rename a state".into())),
     }
 }
 
-/// If `text` is `head`, or `head` and a dot and more, then what follows the dot.
+/// `Some(None)` if `text` is `head`, and `Some(Some(rest))` if it is `head.rest`.
 fn after<'a>(text: &'a str, head: &str) -> Option<Option<&'a str>> {
     match text.strip_prefix(head)? {
         "" => Some(None),
@@ -82,7 +82,7 @@ impl Frozen {
         self.0.iter().map(name).collect()
     }
 
-    /// The same parts of `old`, found by name in `new`. Those that it lacks are dropped.
+    /// The same parts of `old`, found by name in `new`. Parts that `new` lacks are dropped.
     pub fn carried(&self, old: &Model, new: &Model) -> Self {
         let parts = |name: String| frozen_parts(new, &name).unwrap_or_default();
         Self(self.names(old).into_iter().flat_map(parts).collect())

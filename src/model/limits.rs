@@ -1,4 +1,5 @@
-//! The largest inputs that are accepted. Anything past one is refused at once, by name.
+//! The largest inputs that are accepted. An input past a limit is refused with an error that names
+//! the limit.
 
 /// States in a model.
 pub const STATES: usize = 4096;
@@ -16,5 +17,5 @@ pub const STAY: usize = 100_000;
 pub const NAME_BYTES: usize = 4096;
 /// Bytes in a model file.
 pub const MODEL_BYTES: usize = 64 << 20;
-/// The size of an observed number. Its square must leave room for sums.
+/// The absolute value of an observed number. Sums of its squares must not overflow.
 pub const MAGNITUDE: f64 = 1e140;

@@ -1,4 +1,4 @@
-//! Models and sequences: plain, validated data that knows nothing of inference or files.
+//! Models and sequences: plain data and its checks, independent of inference and of files.
 //!
 //! Steps, states and symbols are counted from 0 here. Only what users read counts from 1.
 
@@ -66,7 +66,7 @@ use crate::math::{Matrix, OutOfMemory, memory};
 /// A hidden Markov model, or a semi-Markov one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
-    /// A title for people.
+    /// A title to display.
     pub name: Option<String>,
     /// What the model is about.
     pub description: Option<String>,
@@ -82,7 +82,7 @@ pub struct Model {
     pub end: Option<Vec<f64>>,
     /// False if the rows are weights that need not sum to 1.
     pub normalized: bool,
-    /// What each state shows.
+    /// The distribution of the observations in each state.
     pub emissions: Emissions,
     /// The effects of covariates on the numbers above.
     pub effects: Effects,
@@ -127,7 +127,8 @@ impl Model {
         self.emissions.normals()
     }
 
-    /// The smallest model, for code that needs one before there is any: one state and one symbol.
+    /// A model of one state and one symbol, for code that needs a model before a real one is
+    /// loaded.
     pub(crate) fn placeholder(name: &str) -> Self {
         let (one, certain) = (Names::new([name]), Matrix::filled(1, 1, 1.0));
         let emissions = Emissions::Categorical(Categorical::new(one.clone(), certain.clone()));
@@ -139,14 +140,16 @@ impl Model {
         &self.effects.terms
     }
 
-    /// Checks that there is memory for so many more `copies` of the numbers, since cloning aborts.
+    /// Checks that there is memory for this many more `copies` of the parameters, since a clone
+    /// that fails aborts.
     pub(crate) fn ensure_room(&self, copies: usize) -> Result<(), OutOfMemory> {
         let width: usize = self.tables().into_iter().map(|table| self.width(table)).sum();
         memory::ensure_room((self.states.len() * width * size_of::<f64>()).saturating_mul(copies))
     }
 }
 
-/// How well a model explains data, with the usual penalties for its size. Lower criteria are better.
+/// How well a model explains data, with the usual penalties for its size. Lower criteria are
+/// better.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Criteria {
     /// ln P(data).

@@ -28,7 +28,7 @@ impl Names {
         Self::new((1..=count).map(|number| format!("{prefix}{number}")))
     }
 
-    /// Where exactly this name first stands.
+    /// The index of the first name that equals `name`.
     pub fn position(&self, name: &str) -> Option<usize> {
         let index = || self.iter().enumerate().rev().map(|(i, name)| (name.clone(), i)).collect();
         self.0.positions.get_or_init(index).get(name).copied()

@@ -11,15 +11,16 @@ use crate::math::softmax;
 /// effects that training holds at 0 are not in the vector.
 #[derive(Clone, Debug)]
 pub struct Packing {
-    groups: Vec<Group>,
+    groups: Vec<Coordinates>,
 }
 
 /// Numbers that are unpacked together.
 #[derive(Clone, Debug)]
-enum Group {
+enum Coordinates {
     /// One coordinate: a number and its shared copies, through its link.
     Single { copies: Vec<Entry>, link: Link },
-    /// Probabilities that share `total`. Each of `others` has its log-odds against `reference`.
+    /// Probabilities that share `total`. The coordinates are the log-odds of each of `others`
+    /// against `reference`.
     Simplex { reference: Entry, others: Vec<Entry>, total: f64 },
     /// A covariance matrix, by the lower triangle of its Cholesky factor with logs on the diagonal.
     /// `corners` has the first entry of each copy of the matrix.
@@ -35,6 +36,7 @@ fn offset(corner: Entry, by: usize) -> Entry {
     Entry { column: corner.column + by, ..corner }
 }
 
+/// The Cholesky factor of the covariance matrix whose first entry is `corner`.
 fn cholesky(model: &Model, corner: Entry, side: usize) -> DMatrix<f64> {
     let matrix = DMatrix::from_fn(side, side, |i, j| model.get(offset(corner, i * side + j)));
     nalgebra::Cholesky::new_unchecked(matrix).unpack()
@@ -52,14 +54,15 @@ impl Packing {
                 continue;
             } else if parameter.is_simplex() {
                 let own = distributions.iter().filter(|part| part.table() == table);
-                groups.extend(own.filter_map(|&part| Group::simplex(model, frozen, part)));
+                groups.extend(own.filter_map(|&part| Coordinates::simplex(model, frozen, part)));
             } else {
                 let entries = model.entries(table).filter(|&entry| !model.is_idle_effect(entry));
                 let count = parameter.sharing.period().unwrap_or(usize::MAX);
                 let step = parameter.covariance_side().map_or(1, |side| side * side);
                 let firsts = entries.take(count).step_by(step);
                 groups.extend(
-                    firsts.filter_map(|entry| Group::linked(model, frozen, &parameter, entry)),
+                    firsts
+                        .filter_map(|entry| Coordinates::linked(model, frozen, &parameter, entry)),
                 );
             }
         }
@@ -71,9 +74,9 @@ impl Packing {
         let mut entries = Vec::new();
         for group in &self.groups {
             match group {
-                Group::Single { copies, .. } => entries.push(copies[0]),
-                Group::Simplex { others, .. } => entries.extend(others),
-                Group::Covariance { corners, side } => {
+                Coordinates::Single { copies, .. } => entries.push(copies[0]),
+                Coordinates::Simplex { others, .. } => entries.extend(others),
+                Coordinates::Covariance { corners, side } => {
                     entries.extend(triangle(*side).map(|(i, j)| offset(corners[0], i * side + j)));
                 }
             }
@@ -86,12 +89,14 @@ impl Packing {
         let mut vector = Vec::new();
         for group in &self.groups {
             match group {
-                Group::Single { copies, link } => vector.push(link.apply(model.get(copies[0]))),
-                Group::Simplex { reference, others, .. } => {
+                Coordinates::Single { copies, link } => {
+                    vector.push(link.apply(model.get(copies[0])))
+                }
+                Coordinates::Simplex { reference, others, .. } => {
                     let base = model.get(*reference).ln();
                     vector.extend(others.iter().map(|&entry| model.get(entry).ln() - base));
                 }
-                Group::Covariance { corners, side } => {
+                Coordinates::Covariance { corners, side } => {
                     let factor = cholesky(model, corners[0], *side);
                     let linked = |(i, j)| if i == j { factor[(i, j)].ln() } else { factor[(i, j)] };
                     vector.extend(triangle(*side).map(linked));
@@ -108,11 +113,11 @@ impl Packing {
             |entry: Entry, value| model.row_mut(entry.table, entry.state)[entry.column] = value;
         for group in &self.groups {
             match group {
-                Group::Single { copies, link } => {
+                Coordinates::Single { copies, link } => {
                     let value = link.invert(rest.next().unwrap_or_default());
                     copies.iter().for_each(|&copy| write(copy, value));
                 }
-                Group::Simplex { reference, others, total } => {
+                Coordinates::Simplex { reference, others, total } => {
                     let mut shares: Vec<f64> =
                         rest.by_ref().take(others.len()).chain([0.0]).collect();
                     softmax(&mut shares);
@@ -120,7 +125,7 @@ impl Packing {
                         write(entry, total * share);
                     }
                 }
-                Group::Covariance { corners, side } => {
+                Coordinates::Covariance { corners, side } => {
                     let mut factor = DMatrix::zeros(*side, *side);
                     for ((i, j), linked) in triangle(*side).zip(rest.by_ref()) {
                         factor[(i, j)] = if i == j { linked.exp() } else { linked };
@@ -145,16 +150,16 @@ impl Packing {
         let mut gradient = Vec::new();
         for group in &self.groups {
             match group {
-                Group::Single { copies, .. } => {
+                Coordinates::Single { copies, .. } => {
                     gradient.push(copies.iter().copied().map(&slope).sum())
                 }
-                Group::Simplex { reference, others, total } => {
+                Coordinates::Simplex { reference, others, total } => {
                     // This sum is zero unless frozen entries hold some of the simplex.
                     let all: f64 = others.iter().chain([reference]).copied().map(&slope).sum();
                     gradient
                         .extend(others.iter().map(|&it| slope(it) - model.get(it) / total * all));
                 }
-                Group::Covariance { corners, side } => {
+                Coordinates::Covariance { corners, side } => {
                     let factor = cholesky(model, corners[0], *side);
                     let pooled =
                         |i, j| corners.iter().map(|&it| slope(offset(it, i * side + j))).sum();
@@ -170,7 +175,7 @@ impl Packing {
     }
 }
 
-impl Group {
+impl Coordinates {
     fn simplex(model: &Model, frozen: &Frozen, part: Part) -> Option<Self> {
         let mut others = model.members(part);
         others.retain(|&entry| model.get(entry) > 0.0 && !frozen.contains(entry));

@@ -1,5 +1,5 @@
-//! What a parameter is, said once. Files, checks, editing, freezing, restarts, explanations and the
-//! optimiser all read this description, so none of them needs to know a model's family.
+//! The one description of each parameter. Files, checks, editing, freezing, restarts, explanations
+//! and the optimiser all read this description, so none of them needs to know a model's family.
 
 use super::{Names, Table, limits};
 use crate::math::Matrix;
@@ -78,7 +78,7 @@ impl Link {
 pub enum Role {
     /// Raising it raises the values, as a mean or a rate does.
     Location,
-    /// It says how widely the values vary.
+    /// It sets how widely the values vary.
     Spread,
     /// Anything else that is estimated.
     Other,
@@ -120,7 +120,7 @@ impl Definition {
             Constraint::Real | Constraint::Angle => (-limits::MAGNITUDE, limits::MAGNITUDE),
             Constraint::Positive => (1e-300, f64::MAX),
             Constraint::UnitInterval => (0.0, 1.0),
-            // A row that is over 1 is reported by its sum, which says more.
+            // A row that is over 1 is reported by its sum, which gives the more useful message.
             Constraint::Simplex => (0.0, f64::MAX),
             Constraint::Covariance => (f64::MIN, f64::MAX),
         };
@@ -136,22 +136,22 @@ impl Definition {
         }
     }
 
-    /// The same, with another name for its entries.
+    /// This definition, with another label for its entries.
     pub const fn labelled(self, label: &'static str) -> Self {
         Self { label, ..self }
     }
 
-    /// The same, with a role.
+    /// This definition, with a role.
     pub const fn with_role(self, role: Role) -> Self {
         Self { role, ..self }
     }
 
-    /// The same, with another range.
+    /// This definition, with another range. The limits of estimates become that range too.
     pub const fn within(self, least: f64, greatest: f64) -> Self {
         Self { range: (least, greatest), limits: (least, greatest), ..self }
     }
 
-    /// The same, with estimates that stop short of the range.
+    /// This definition, with limits on estimates that are narrower than its range.
     pub const fn limited(self, least: f64, greatest: f64) -> Self {
         Self { limits: (least, greatest), ..self }
     }
@@ -166,9 +166,9 @@ pub enum Dimension {
     Symbols,
     /// The symbols of one categorical column.
     Levels(Names),
-    /// So many components of a mixture.
+    /// This many components of a mixture.
     Components(usize),
-    /// So many columns of the data.
+    /// This many columns of the data.
     Columns(usize),
     /// Durations from 1 up to this.
     Durations(usize),
@@ -177,7 +177,7 @@ pub enum Dimension {
 /// Which of a parameter's numbers are bound to be equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sharing {
-    /// None are.
+    /// Each number is free.
     Separate,
     /// They are all one number, which a file states once.
     Scalar,
@@ -199,7 +199,7 @@ impl Sharing {
 /// One table of one model's numbers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
-    /// What it is.
+    /// What is true of it in every model.
     pub definition: Definition,
     /// How a state's row is nested, from the outside in. With none, each state has one number.
     pub shape: Vec<Dimension>,
@@ -218,7 +218,7 @@ impl Parameter {
         Self { definition, shape, sharing, zero_diagonal: None, takes_effects: false }
     }
 
-    /// The same, open to the effects of covariates.
+    /// This parameter, allowing the effects of covariates.
     pub fn with_effects(self) -> Self {
         Self { takes_effects: true, ..self }
     }
@@ -233,7 +233,8 @@ impl Parameter {
         self.is_simplex() || self.definition.constraint == Constraint::UnitInterval
     }
 
-    /// `subject`, one of its entries, as effects see it: "the log of rate(low)".
+    /// `subject`, the name of one of its entries, on the scale that effects act on: "the log of
+    /// rate(low)".
     pub fn on_link_scale(&self, subject: &str) -> String {
         match self.definition.constraint {
             Constraint::Positive => format!("the log of {subject}"),
@@ -266,21 +267,23 @@ pub trait Parameterised {
     fn storage_mut(&mut self, table: Table) -> Option<&mut dyn Storage>;
 }
 
-/// Where a table's numbers are kept: a list with one for each state, or a matrix with a row for each.
+/// Where a table's numbers are kept: a list with one for each state, or a matrix with a row for
+/// each.
 pub trait Storage {
-    /// The numbers, row after row.
+    /// The numbers, row after row. A sparse matrix is expanded, as by [`Matrix::flat`].
     fn numbers(&self) -> &[f64];
 
     /// The numbers, to change.
     fn numbers_mut(&mut self) -> &mut [f64];
 
-    /// The row of one of so many `states`, to change.
+    /// The row of `state`, in a model of this many `states`, to change.
     fn row_mut(&mut self, state: usize, states: usize) -> &mut [f64] {
         let width = self.count() / states;
         &mut self.numbers_mut()[state * width..][..width]
     }
 
-    /// The matrix, if it is one. Reading a large one by its rows is cheaper than [`Storage::numbers`].
+    /// The matrix, if it is one. Reading a large one by its rows is cheaper than
+    /// [`Storage::numbers`].
     fn matrix(&self) -> Option<&Matrix> {
         None
     }

@@ -8,7 +8,7 @@ use super::choices;
 pub struct Reading {
     /// The columns that hold the observations.
     pub columns: Vec<String>,
-    /// The column whose value says which sequence a row belongs to.
+    /// The column whose value identifies which sequence a row belongs to.
     pub by: Option<String>,
     /// The column that labels the steps.
     pub time: Option<String>,
@@ -18,7 +18,8 @@ pub struct Reading {
     pub transform: Option<Transform>,
     /// The time between steps, such as `1h`. A time with no row is a gap.
     pub every: Option<String>,
-    /// The two columns of positions that give the columns `step` and `angle`, or none.
+    /// The two columns of positions that give the columns `step` and `angle`. It is empty if there
+    /// is no track.
     pub track: Vec<String>,
     /// Further ways to write a missing value, such as `-999`.
     pub missing: Vec<String>,
@@ -27,7 +28,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// These choices, and `other`'s where these are left out.
+    /// These choices, with any that are left out taken from `other`.
     pub fn or(self, other: &Self) -> Self {
         let list = |own: Vec<String>, other: &Vec<String>| {
             if own.is_empty() { other.clone() } else { own }

@@ -1,4 +1,5 @@
-//! Observed data: typed columns with a value for each step, and optional times, known states and covariates.
+//! Observed data: typed columns with a value for each step, and optional times, known states and
+//! covariates.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,7 +7,7 @@ use std::sync::Arc;
 use super::{Codes, ColumnKind, Datum, Names, Times};
 use crate::math::Matrix;
 
-/// What was seen at one step.
+/// The observation at one step.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Observation {
     /// An index into the symbols, or `None` for a gap.
@@ -16,7 +17,7 @@ pub enum Observation {
 }
 
 /// How the observations are stored, in the two layouts that the likelihood kernels load.
-/// [`Sequence::kinds`] says what the stored values stand for.
+/// [`Sequence::kinds`] gives what the stored values stand for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Values {
     /// One column of symbols, as their indices.
@@ -87,7 +88,7 @@ impl Values {
         }
     }
 
-    /// Whether nothing at all was seen at `step`.
+    /// Whether every column is missing at `step`.
     pub fn is_gap(&self, step: usize) -> bool {
         match self {
             Self::Symbols(codes) => codes.get(step).is_none(),
@@ -172,14 +173,14 @@ fn copy_rows(matrix: &Matrix, rows: Range<usize>) -> Matrix {
 pub struct Sequence {
     /// A file name, a FASTA id or the like.
     pub name: String,
-    /// What was seen.
+    /// The observations.
     pub values: Values,
     /// The type of each column. If it is empty, numbers are plain numbers, and symbols have no
     /// names: they are then taken as indices into those of any model.
     pub kinds: Arc<[ColumnKind]>,
     /// The state at each step where it is known.
     pub labels: Option<Codes>,
-    /// A label for each step.
+    /// The time of each step, such as a date.
     pub times: Option<Times>,
     /// The terms that parameters depend on.
     pub covariates: Option<Covariates>,
@@ -211,7 +212,7 @@ impl Sequence {
         Self::new("", Values::Numbers(Matrix::from_flat(columns, numbers)))
     }
 
-    /// The same, with a type for each column.
+    /// This sequence, with a type for each column.
     pub fn with_kinds(mut self, kinds: impl Into<Arc<[ColumnKind]>>) -> Self {
         self.set_kinds(&kinds.into());
         self
@@ -260,7 +261,7 @@ impl Sequence {
         self.values.is_empty()
     }
 
-    /// A copy of some steps, with all that goes with them.
+    /// A copy of some steps, with their labels, times, covariates and transition scores.
     pub fn slice(&self, steps: Range<usize>) -> Self {
         Self {
             name: self.name.clone(),
@@ -302,7 +303,8 @@ impl Sequence {
         }
     }
 
-    /// Each step goes with the scores of the move into it, and a replaced step hands them on.
+    /// The scores of a move belong to the step that it enters. A new step without scores of its own
+    /// keeps those of the step that it replaces, or else gets 0.
     fn splice_transition_scores(&mut self, steps: Range<usize>, with: &Self) {
         let Some(scores) = &mut self.transition_scores else { return };
         let width = scores.width();

@@ -69,7 +69,8 @@ impl<'a> StepModel<'a> {
     }
 }
 
-/// Turns a row of log-weights into weights. If it is `normalized`, they are scaled to sum to 1 with `end`.
+/// Turns a row of log-weights into weights. If it is `normalized`, they are scaled to sum to 1 with
+/// `end`.
 fn from_logs(row: &mut [f64], end: Option<&mut f64>, normalized: bool) {
     let mut all: Vec<f64> = row.iter().copied().chain(end.as_deref().map(|end| end.ln())).collect();
     match normalized {
@@ -91,8 +92,8 @@ impl Model {
         Cow::Owned(step_model.current)
     }
 
-    /// Whether the moves follow a cycle. No step then has every term near its mean, so the stays and
-    /// the shares at those means describe nothing in the data.
+    /// Whether the moves follow a cycle. No step then has every term near its mean, so the stays
+    /// and the shares at those means describe nothing in the data.
     pub fn moves_follow_a_cycle(&self) -> bool {
         let terms = self.parsed_terms().unwrap_or_default();
         let mut effects = self.effects.on(self.transitions.table());

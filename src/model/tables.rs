@@ -130,12 +130,14 @@ impl Model {
         }
     }
 
-    /// A table's numbers, row after row, if this model has that table.
+    /// A table's numbers, row after row, if this model has that table. A large sparse table is
+    /// expanded: see [`crate::Matrix::flat`].
     pub fn numbers(&self, table: Table) -> Option<&[f64]> {
         self.storage(table).map(Storage::numbers)
     }
 
-    /// A table's numbers, to change. Nothing is checked or rebalanced.
+    /// A table's numbers, to change. A sparse table becomes dense. Nothing is checked or
+    /// rebalanced.
     pub fn numbers_mut(&mut self, table: Table) -> Option<&mut [f64]> {
         self.storage_mut(table).map(Storage::numbers_mut)
     }
@@ -145,7 +147,8 @@ impl Model {
         self.storage(table).map_or(0, |storage| storage.count() / self.states.len())
     }
 
-    /// One state's row of a table, which is empty if this model lacks the table.
+    /// One state's row of a table, which is empty if this model lacks the table. A sparse row is
+    /// expanded.
     pub fn row(&self, table: Table, state: usize) -> &[f64] {
         match self.storage(table).and_then(Storage::matrix) {
             Some(matrix) => matrix.row(state),
@@ -211,8 +214,8 @@ impl Model {
         self.parameter(table).is_some_and(|parameter| parameter.is_simplex())
     }
 
-    /// The entries that sum to 1 together with `entry`, itself included, if it is in a distribution.
-    /// A diagonal that is fixed at zero is in none.
+    /// The entries that sum to 1 together with `entry`, itself included, if it is in a
+    /// distribution. A diagonal that is fixed at zero is in none.
     pub fn distribution(&self, entry: Entry) -> Option<Vec<Entry>> {
         let table = if entry.table == Table::End { Table::Transitions } else { entry.table };
         let parameter = self.parameter(table).filter(Parameter::is_simplex)?;
@@ -225,8 +228,8 @@ impl Model {
         (!is_fixed(&entry)).then(|| row(table).filter(|it| !is_fixed(it)).chain(end).collect())
     }
 
-    /// The entries that are bound to equal `entry`, itself included: its mirror image in a covariance
-    /// matrix, and its copies in the states that share it.
+    /// The entries that are bound to equal `entry`, itself included: its mirror image in a
+    /// covariance matrix, and its copies in the states that share it.
     pub fn copies(&self, entry: Entry) -> Vec<Entry> {
         let Some(parameter) = self.parameter(entry.table) else { return Vec::new() };
         let width = self.width(entry.table);
@@ -249,7 +252,7 @@ impl Model {
         Some(entry.map_or(0.0, |entry| self.get(entry)))
     }
 
-    /// Gives a table one number throughout, but for the effects that are held at 0.
+    /// Gives a table one number throughout, except for the effects that are held at 0.
     pub(crate) fn set_shared_number(&mut self, table: Table, number: f64) {
         for entry in self.entries(table) {
             let value = if self.is_idle_effect(entry) { 0.0 } else { number };

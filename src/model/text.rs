@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-/// Whether a terminal would obey `letter`, or reorder the line for it, in place of showing it.
+/// Whether `letter` is a control or bidirectional character, which a terminal acts on and does not
+/// display.
 pub fn is_unprintable(letter: char) -> bool {
     letter.is_control()
         || matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -38,12 +39,12 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// The first `most` items, and an ellipsis if there are more.
-pub fn listed(items: impl Iterator<Item = String>, joint: &str, most: usize) -> String {
+pub fn listed(items: impl Iterator<Item = String>, separator: &str, most: usize) -> String {
     let mut items: Vec<String> = items.take(most + 1).collect();
     if items.len() > most {
         items[most] = "…".into();
     }
-    items.join(joint)
+    items.join(separator)
 }
 
 #[cfg(test)]
@@ -51,7 +52,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn escapes_only_what_a_terminal_would_obey() {
+    fn escapes_only_control_and_bidirectional_characters() {
         assert_eq!(printable("红\x1b[2J\n\u{202e}é"), r"红\u{1b}[2J\n\u{202e}é");
         assert_eq!(quoted(&"红".repeat(61)), format!("\"{}…\"", "红".repeat(60)));
     }

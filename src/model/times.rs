@@ -50,13 +50,13 @@ impl Times {
         self.ends.as_deref()
     }
 
-    /// The same labels with a number for each. Panics if the counts differ.
+    /// These labels, with a number for each. Panics if the counts differ.
     pub fn with_numbers(self, numbers: Vec<f64>) -> Self {
         assert_eq!(numbers.len(), self.len(), "each label needs a number");
         Self { numbers: Some(numbers), ..self }
     }
 
-    /// The same times as the starts of intervals. Panics if the counts differ.
+    /// These times as the starts of intervals, with an end for each. Panics if the counts differ.
     pub fn with_ends(self, ends: Vec<f64>) -> Self {
         assert_eq!(ends.len(), self.len(), "each label needs an end");
         Self { ends: Some(ends), ..self }
@@ -70,7 +70,7 @@ impl Times {
         self.numbers.iter_mut().chain(&mut self.ends).for_each(|list| list.push(f64::NAN));
     }
 
-    /// Adds the labels of `other` at `steps`, or fails for want of memory.
+    /// Adds the labels of `other` at `steps`, or fails if memory runs out.
     pub fn try_extend(&mut self, other: &Self, steps: Range<usize>) -> Result<(), OutOfMemory> {
         let (bytes, before) = (other.offset(steps.start)..other.offset(steps.end), self.text.len());
         self.try_reserve(steps.len(), bytes.len())?;

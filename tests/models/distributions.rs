@@ -1,5 +1,5 @@
-//! The conformance test. It knows no distribution by name, so a new one is checked as soon as it is
-//! in the list.
+//! The conformance test. It names no distribution, so a new one is checked as soon as it is in the
+//! list.
 
 use hmm_tui::engine::{Engine, Trainer, Training, Watch};
 use hmm_tui::files::ModelFile;
@@ -86,16 +86,19 @@ fn variants(column: &ColumnModel) -> [Model; 3] {
     let mut shared = column.clone();
     let last = column.definitions().last().unwrap();
     assert_eq!(shared.share(last.key).is_ok(), last.constraint != Constraint::Simplex);
-    let mut driven = model(column);
+    let mut with_effects = model(column);
     for (at, definition) in column.definitions().enumerate() {
-        let table = driven.add_effect(Table::of_column(0, definition.key), "x", at == 1).unwrap();
-        for entry in
-            driven.entries(table).filter(|it| !driven.is_idle_effect(*it)).collect::<Vec<_>>()
+        let table =
+            with_effects.add_effect(Table::of_column(0, definition.key), "x", at == 1).unwrap();
+        for entry in with_effects
+            .entries(table)
+            .filter(|it| !with_effects.is_idle_effect(*it))
+            .collect::<Vec<_>>()
         {
-            driven.row_mut(table, entry.state)[entry.column] = 0.2;
+            with_effects.row_mut(table, entry.state)[entry.column] = 0.2;
         }
     }
-    [model(column), model(&shared), driven]
+    [model(column), model(&shared), with_effects]
 }
 
 fn log_likelihood(model: &Model, data: &[Sequence]) -> f64 {
@@ -288,11 +291,14 @@ fn every_model_survives_a_save() {
 }
 
 #[test]
-fn a_value_outside_the_support_is_refused_with_a_distribution_that_can_show_it() {
+fn a_value_outside_the_support_is_refused_with_a_suitable_alternative() {
     for distribution in ALL.iter().filter(|it| it.support() != Support::Real) {
         let objection = distribution.objection(-7.5, false).unwrap();
-        let mend =
+        let advice =
             if distribution.support() == Support::Circle { "degrees" } else { ALL[0].name() };
-        assert!(objection.contains(distribution.name()) && objection.contains(mend), "{objection}");
+        assert!(
+            objection.contains(distribution.name()) && objection.contains(advice),
+            "{objection}"
+        );
     }
 }

@@ -6,7 +6,7 @@ use crate::math::lanes::Vector;
 
 /// One lane's number.
 pub trait Weight: Cell<Item = Self> + PartialOrd + std::fmt::Debug {
-    /// The same number, as this type.
+    /// Converts `value` to this type.
     fn from_f64(value: f64) -> Self;
     /// The nearest `f64`.
     fn to_f64(self) -> f64;
@@ -23,7 +23,7 @@ pub trait Cell: Copy + Default + Send + Sync + 'static {
     fn lane(&self, lane: usize) -> Self::Item;
     fn set_lane(&mut self, lane: usize, item: Self::Item);
 
-    /// The cells as single plain numbers, if they are.
+    /// The cells as a slice of `f64`, if that is their type.
     fn as_plain(_: &mut [Self]) -> Option<&mut [f64]> {
         None
     }
@@ -33,7 +33,8 @@ pub trait Cell: Copy + Default + Send + Sync + 'static {
         None
     }
 
-    /// Makes wide cells of a strip's mantissas and exponents. Other cells need no such thing.
+    /// Builds wide cells from a strip's mantissas and exponents. It is never called for plain
+    /// cells.
     fn join(_: Level, _mantissas: &[Vector], _exponents: &[Vector], _: &mut [Self]) {}
 }
 
@@ -50,6 +51,7 @@ pub trait SimdOps: Copy {
     const IS_SCALAR: bool = false;
 
     fn load(self, cell: &Self::Cell) -> Self::Value;
+    /// `value` in its stored form.
     fn cell(self, value: Self::Value) -> Self::Cell;
     fn splat(self, item: Self::Item) -> Self::Value;
     fn add(self, a: Self::Value, b: Self::Value) -> Self::Value;
@@ -62,7 +64,8 @@ pub trait SimdOps: Copy {
     fn add_for_max(self, a: Self::Value, b: Self::Value) -> Self::Value {
         self.add(a, b)
     }
-    /// Like `min` and `if_less`, it tells wide numbers apart only by their exponents.
+    /// The larger of the two. Like `min` and `if_less`, it compares wide numbers only by their
+    /// exponents.
     fn max(self, a: Self::Value, b: Self::Value) -> Self::Value;
     fn min(self, a: Self::Value, b: Self::Value) -> Self::Value;
     /// `then` where a < b, and `otherwise` elsewhere.

@@ -13,7 +13,7 @@ const UNIT_EXPONENT: i64 = 400;
 /// A smaller total is rescaled as if it were this. Its pass is marked unreliable in any case.
 const LEAST_TOTAL: f64 = power_of_two(-600);
 
-/// Likewise for the sum of α × β at a step.
+/// A smaller Σ α × β at a step is raised to this before dividing by it.
 const LEAST_DIVISOR: f64 = power_of_two(-700);
 
 /// The further operations that wide numbers are built from.
@@ -30,7 +30,7 @@ pub trait FloatOps: SimdOps<Item = f64> {
 #[derive(Clone, Copy)]
 pub struct EightLanes<S> {
     simd: S,
-    /// 1, hidden from the compiler.
+    /// 1, hidden from the compiler so that it does not simplify `add_for_max` to an addition.
     one: f64,
 }
 
@@ -93,7 +93,8 @@ impl<S: Simd> SimdOps for EightLanes<S> {
     }
     #[inline(always)]
     fn add_for_max(self, a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
-        // On AMD processors the adders also take the maxima, while the multipliers would be idle.
+        // On AMD processors, additions and maxima share execution units. Writing the addition as a
+        // × 1 + b moves it to the multipliers, which would be idle.
         if S::f64s::LEN >= 4 { a.mul_add(self.one, b) } else { a + b }
     }
     #[inline(always)]
@@ -257,6 +258,6 @@ impl<S: Simd> FloatOps for OneLane<S> {
     }
     #[inline(always)]
     fn power_of_two(self, a: f64) -> f64 {
-        f64::from_bits((a + lanes::WHOLE).to_bits() << 52)
+        f64::from_bits((a + lanes::EXPONENT_OFFSET).to_bits() << 52)
     }
 }

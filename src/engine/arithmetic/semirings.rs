@@ -2,7 +2,7 @@
 //! [`MaxPlus`] it is Viterbi.
 //!
 //! The fast variants add a tiny weight ε to every transition. Nothing can then underflow, every
-//! chain forgets where it started, and the result is an upper bound. Each pass proves afterwards
+//! chain forgets its initial vector, and the result is an upper bound. Each pass proves afterwards
 //! that the ε arcs carried no weight that matters, or is run again without them.
 
 use super::{Cell, SimdOps, Weight};
@@ -23,7 +23,7 @@ pub struct StripBuffers<'a> {
     pub shifts: &'a mut [Vector],
 }
 
-/// What the recursion computes with.
+/// The numbers of the recursion, and its operations "plus" and "times".
 pub trait Semiring: Copy + Send + Sync + std::fmt::Debug + 'static {
     type Weight: Weight;
     /// The cell that runs several blocks side by side.
@@ -44,11 +44,13 @@ pub trait Semiring: Copy + Send + Sync + std::fmt::Debug + 'static {
     fn is_by_state(self) -> bool {
         false
     }
+    /// `value` in this semiring's representation.
     fn weight(self, value: Wide) -> Self::Weight;
     /// The weight of a transition, to which ε will be added.
-    fn link(self, value: Wide) -> Self::Weight {
+    fn transition_weight(self, value: Wide) -> Self::Weight {
         self.weight(value)
     }
+    /// The inverse of `weight`.
     fn wide(weight: Self::Weight) -> Wide;
     /// The factor that a scaling exponent stands for.
     fn factor(exponent: Self::Weight) -> Wide {
@@ -58,15 +60,17 @@ pub trait Semiring: Copy + Send + Sync + std::fmt::Debug + 'static {
     fn add(a: Self::Weight, b: Self::Weight) -> Self::Weight;
     /// The product of `a` and `b`, outside the inner loops.
     fn multiply(a: Self::Weight, b: Self::Weight) -> Self::Weight;
+    /// `part` divided by `whole`, outside the inner loops. It is zero if both are.
     fn share(part: Self::Weight, whole: Self::Weight) -> Self::Weight;
     /// Whether two entries of normalised boundary vectors are the same.
     fn agree(a: Self::Weight, b: Self::Weight) -> bool;
     /// How accurate a block's result is, given its least total and its least predicted weight.
     fn accuracy(self, least_total: Self::Weight, least_predicted: Self::Weight) -> Accuracy;
+    /// Where the operators in this semiring are kept.
     fn cache(self, operator: &OperatorCache) -> &Cache<Self::Weight>;
-    /// Asks `kernel` for the likelihoods. Returns whether it wrote shifts.
+    /// Writes a strip's likelihoods, from `kernel`. Returns whether it wrote shifts.
     fn fill(self, kernel: &dyn Kernel, strip: &Strip, out: StripBuffers) -> bool;
-    /// Asks `varying` for the matrices. Only [`Exact`] uses `exponents`.
+    /// Writes a strip's transition matrices, from `varying`. Only [`Exact`] uses `exponents`.
     fn fill_transitions(
         self,
         varying: &VaryingTransitions,
@@ -74,8 +78,8 @@ pub trait Semiring: Copy + Send + Sync + std::fmt::Debug + 'static {
         values: &mut [Vector],
         exponents: &mut Vec<Vector>,
     );
-    /// Whether a start or a transition may have this weight.
-    fn holds(_: Wide) -> bool {
+    /// Whether a start or a transition of this weight is safe from overflow in this arithmetic.
+    fn can_represent(_: Wide) -> bool {
         true
     }
 
@@ -119,7 +123,7 @@ pub enum Accuracy {
     Full,
 }
 
-/// Statistics of products in plain `f64`, rescaled at every step.
+/// Sums of products in plain `f64`, rescaled at every step.
 #[derive(Clone, Copy, Debug)]
 pub struct Scaled {
     epsilon: f64,
@@ -129,7 +133,7 @@ pub struct Scaled {
 impl Scaled {
     /// The arithmetic of every fast pass.
     pub const USUAL: Self = Self { epsilon: power_of_two(-600), by_state: false };
-    /// The same, for results that sum over a stay's ages. An old age may then fall under ε,
+    /// Like `USUAL`, for results that sum over a stay's ages. An old age may then fall under ε,
     /// provided that a new stay in that state outweighs it whatever data follows.
     pub const BY_STATE: Self = Self { by_state: true, ..Self::USUAL };
     /// A much larger ε, to measure how much ε matters.
@@ -154,7 +158,7 @@ impl Semiring for Scaled {
     fn weight(self, value: Wide) -> f64 {
         value.to_f64()
     }
-    fn link(self, value: Wide) -> f64 {
+    fn transition_weight(self, value: Wide) -> f64 {
         // ε exceeds any subnormal weight, which would only be slow.
         if value.fits() { value.to_f64() } else { 0.0 }
     }
@@ -200,10 +204,11 @@ impl Semiring for Scaled {
         values: &mut [Vector],
         _: &mut Vec<Vector>,
     ) {
-        // A matrix of zeros leaves only ε, which makes the pass unreliable, as it then should be.
+        // A matrix of zeros leaves only ε, so a pass with too large a weight is marked unreliable
+        // and run again in wide numbers.
         varying.weights(strip, Self::LARGEST_WEIGHT, values);
     }
-    fn holds(weight: Wide) -> bool {
+    fn can_represent(weight: Wide) -> bool {
         weight <= Wide::from(Self::LARGEST_WEIGHT)
     }
 }
@@ -274,7 +279,7 @@ pub struct MaxPlus {
 impl MaxPlus {
     /// The arithmetic of the fast Viterbi pass.
     pub const WITH_EPSILON: Self = Self { epsilon: -400.0, on_grid: true };
-    /// The same without ε, so that every δ is right.
+    /// Viterbi without ε, so that every δ is right.
     pub const WITHOUT_EPSILON: Self = Self { epsilon: f64::NEG_INFINITY, on_grid: true };
     /// Logs that are not rounded to the grid, for showing δ with all of its digits.
     pub const UNROUNDED: Self = Self { epsilon: f64::NEG_INFINITY, on_grid: false };

@@ -116,7 +116,7 @@ impl<P: FloatOps, C> WideOps<P, C> {
         plain.mul(value.mantissa, plain.power_of_two(gap))
     }
 
-    /// `exponent`, but that of `zero` where `mantissa` is zero.
+    /// `exponent` where `mantissa` is positive, and `zero` elsewhere.
     #[inline(always)]
     fn unless_zero(&self, mantissa: P::Value, exponent: P::Value, zero: f64) -> P::Value {
         self.0.if_less(self.0.splat(0.0), mantissa, exponent, self.0.splat(zero))

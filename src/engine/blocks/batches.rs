@@ -10,9 +10,9 @@ use crate::math::parallel;
 
 use crate::math::lanes::LANES;
 
-/// Fewer multiplications than this are done before another thread could wake.
+/// Work of fewer multiplications than this takes less time than waking another thread.
 const FEWEST_FOR_THREADS: usize = 400_000;
-/// This many steps outweigh the cost of a batch of their own.
+/// A batch of this many steps is long enough to amortise its overhead.
 const STEPS_IN_BATCH: usize = 32_768;
 /// With more slots than this, eight blocks side by side would take too much memory.
 const MOST_SLOTS_IN_LANES: usize = 8192;
@@ -29,7 +29,8 @@ impl<R: Semiring> Pass<'_, R> {
     }
 
     /// Sorts `members`, whose lengths `len` gives, into groups of like length, and cuts those into
-    /// at most `most` batches. Each batch is a list of groups, and each group a range of `members`.
+    /// at most `most` batches. Work that is worth threads gets an even number of batches, so `most`
+    /// may be rounded up.
     pub fn batches(
         &self,
         members: &mut [usize],
@@ -37,7 +38,8 @@ impl<R: Semiring> Pass<'_, R> {
         most: usize,
     ) -> Vec<Batch> {
         if members.len() > 1 {
-            // Longest first, with the length and the member packed into one number, which sorts fastest.
+            // Longest first, with the length and the member packed into one number, which sorts
+            // fastest.
             let key = |member: usize| (!(len(member).min(1 << 20) as u64) << 40) | member as u64;
             let mut keys: Vec<u64> = members.iter().map(|&member| key(member)).collect();
             keys.sort_unstable();
@@ -66,11 +68,12 @@ impl<R: Semiring> Pass<'_, R> {
         let count = if parallel { wanted.clamp(2, most.max(2)).min(groups.len()) } else { 1 };
         // Neighbouring blocks of one length stay together. Uneven sequences are assigned round-
         // robin.
-        let even = members.first().zip(members.last()).is_none_or(|(&a, &z)| len(a) <= len(z) + 1);
+        let is_even =
+            members.first().zip(members.last()).is_none_or(|(&a, &z)| len(a) <= len(z) + 1);
         let mut batches = vec![Vec::new(); count.next_multiple_of(if count > 1 { 2 } else { 1 })];
         let (count, all) = (batches.len(), groups.len());
         for (index, group) in groups.into_iter().enumerate() {
-            batches[if even { index * count / all } else { index % count }].push(group);
+            batches[if is_even { index * count / all } else { index % count }].push(group);
         }
         batches.retain(|batch| !batch.is_empty());
         batches

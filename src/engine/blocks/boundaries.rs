@@ -47,7 +47,7 @@ impl<L: BlockResult> Boundaries<L> {
         Self { direction, entries: vec![None; blocks], results }
     }
 
-    /// Forgets the blocks in `old`, and puts `count` that have not run in their place.
+    /// Replaces the blocks in `old` by `count` blocks that have not run.
     pub fn splice(&mut self, old: Range<usize>, count: usize) {
         self.entries.splice(old.clone(), vec![None; count]);
         self.results.splice(old, std::iter::repeat_with(|| None).take(count));
@@ -74,6 +74,8 @@ impl<L: BlockResult> Boundaries<L> {
         self.entries[block].is_some() || self.before(blocks, block).is_none()
     }
 
+    /// Whether `block` has not run, or ran from an entry that differs from its predecessor's
+    /// result.
     fn is_wrong(&self, blocks: &[Block], block: usize) -> bool {
         let before = self.before(blocks, block).and_then(|other| self.results[other].as_ref());
         self.results[block].is_none()
@@ -93,7 +95,7 @@ impl<L: BlockResult> Boundaries<L> {
         let wrong = suspects.into_iter().filter(|&block| self.is_wrong(blocks, block));
         let mut wrong: BTreeSet<usize> = wrong.collect();
         // The first of several consecutive wrong blocks is sure to be right after one more run.
-        let leads = |boundaries: &Self, wrong: &BTreeSet<usize>, block: usize| {
+        let is_first_wrong = |boundaries: &Self, wrong: &BTreeSet<usize>, block: usize| {
             boundaries.before(blocks, block).is_none_or(|other| !wrong.contains(&other))
         };
         let (mut ran, mut speculative, mut round) = (BTreeSet::new(), true, 0);
@@ -104,7 +106,7 @@ impl<L: BlockResult> Boundaries<L> {
             };
             let mut chosen: Vec<usize> = wrong.iter().copied().filter(has_start).collect();
             if !speculative {
-                chosen.retain(|&block| leads(self, &wrong, block));
+                chosen.retain(|&block| is_first_wrong(self, &wrong, block));
             }
             for &block in &chosen {
                 if let Some(result) =
@@ -129,7 +131,7 @@ impl<L: BlockResult> Boundaries<L> {
                     };
                 }
             }
-            // Running every wrong block at once pays only while their number falls quickly.
+            // Running every wrong block at once saves time only while their number falls quickly.
             round += 1;
             speculative &= round < 2 || 4 * wrong.len() <= 3 * before;
         }
@@ -177,7 +179,7 @@ impl Plan {
 }
 
 impl<'a, R: Semiring> Pass<'a, R> {
-    /// The job of one block, from the entry that `boundaries` has for it.
+    /// The job of one block, starting from its entry in `boundaries`.
     pub fn job<'b>(
         &self,
         plan: &Plan,
@@ -218,7 +220,7 @@ impl<'a, R: Semiring> Pass<'a, R> {
         self.sweep_all(blocks, boundaries.direction, |block| self.job(plan, boundaries, block))
     }
 
-    /// Makes the boundaries of `suspects` right. Returns the blocks that had to run.
+    /// Runs [`Boundaries::converge`] with this pass. Returns the blocks that had to run.
     pub fn converge(
         &self,
         plan: &Plan,
@@ -247,7 +249,8 @@ impl<'a, R: Semiring> Pass<'a, R> {
         Ok(boundaries)
     }
 
-    /// Runs `blocks`, which are in order, afresh, and then whatever their results change.
+    /// Discards the results of `blocks`, which are in order, and runs them again, with every block
+    /// that their new results affect.
     pub fn redo(
         &self,
         plan: &Plan,

@@ -44,7 +44,7 @@ impl<'a, W> Group<'a, '_, W> {
         self.jobs.iter().map(BlockJob::rows).max().unwrap_or(0)
     }
 
-    /// Those of `rows` that a lane's job reaches.
+    /// The steps of a lane's job that fall within `rows`.
     pub fn run(&self, lane: usize, rows: Range<usize>) -> Run<'a> {
         let Some(job) = self.jobs.get(lane) else {
             return Run { sequence: self.jobs[0].sequence, start: 0, len: 0 };

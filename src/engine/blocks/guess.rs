@@ -9,7 +9,8 @@ use crate::engine::operator::Direction;
 use crate::math::Wide;
 use crate::model::Sequence;
 
-/// Up to this many slots, running every block from every slot beats running them one by one.
+/// Up to this many slots, running every block from every slot in parallel is faster than running
+/// the blocks serially.
 const FEW_SLOTS: usize = 4;
 
 impl<R: Semiring> Pass<'_, R> {
@@ -35,18 +36,18 @@ impl<R: Semiring> Pass<'_, R> {
         match plan.mixing_time {
             _ if blocks.is_empty() => Ok(()),
             Some(mixing_time) => self.guess_from_nearby(plan, mixing_time, boundaries, blocks),
-            None if self.can_guess_by_parts() && blocks.len() >= 8 => {
-                self.guess_by_parts(plan, boundaries, blocks)
+            None if self.can_guess_from_unit_vectors() && blocks.len() >= 8 => {
+                self.guess_from_unit_vectors(plan, boundaries, blocks)
             }
             None => Ok(()),
         }
     }
 
-    pub fn can_guess_by_parts(&self) -> bool {
+    pub fn can_guess_from_unit_vectors(&self) -> bool {
         R::SUMS && self.engine.slots() <= FEW_SLOTS
     }
 
-    /// For a chain that forgets its start: runs over the `mixing_time` steps before each block.
+    /// Guesses for a chain that mixes, by running over the `mixing_time` steps before each block.
     fn guess_from_nearby(
         &self,
         plan: &Plan,
@@ -64,9 +65,10 @@ impl<R: Semiring> Pass<'_, R> {
         Ok(())
     }
 
-    /// For a chain that does not. The recursion is linear, so a block's exit is a weighted sum of
-    /// its exits from each unit vector, and those can be computed before the entry is known.
-    fn guess_by_parts(
+    /// Guesses for a chain that does not mix. The recursion is linear, so a block's exit is a
+    /// weighted sum of its exits from each unit vector, and those can be computed before the entry
+    /// is known.
+    fn guess_from_unit_vectors(
         &self,
         plan: &Plan,
         boundaries: &mut Boundaries<Exit<R>>,

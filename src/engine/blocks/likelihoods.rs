@@ -17,7 +17,8 @@ pub struct Staging {
 }
 
 impl Staging {
-    /// Fills `out`, which has `width` cells in a row, with the values and exponents that `write` gives.
+    /// Fills `out`, which has `width` cells in a row, with the values and exponents that `write`
+    /// gives.
     pub fn fill<C: Cell>(
         &mut self,
         strip: &Strip,
@@ -41,7 +42,8 @@ impl Staging {
 }
 
 impl<R: Semiring> Pass<'_, R> {
-    /// Writes the likelihoods of `rows` to `workspace.likelihoods[cells]`, and their shifts.
+    /// Writes the likelihoods of `rows` to `workspace.likelihoods[cells]`, and their shifts. In a
+    /// labelled pass, a labelled step has likelihood zero in every other state.
     pub fn fill<C: Cell<Item = R::Weight>>(
         &self,
         group: &Group<R::Weight>,

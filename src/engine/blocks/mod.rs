@@ -2,9 +2,10 @@
 //!
 //! Sequences are cut into blocks, and only the vector at each boundary is kept. Blocks run eight at
 //! a time in SIMD lanes, and on all threads. A block whose true entry vector is not known yet
-//! starts from a guess, made by running over the steps just before it, since most chains forget
-//! their start. Each guess is then checked against the neighbouring block's exit vector, and the
-//! block is run again if they differ. The outcome is that of one serial pass.
+//! starts from a guess, made by running over the steps just before it, since most chains mix: their
+//! vector soon stops depending on where it started. Each guess is then checked against the
+//! neighbouring block's exit vector, and the block is run again if they differ. The outcome is that
+//! of one serial pass.
 
 mod batches;
 mod boundaries;

@@ -11,12 +11,14 @@ use crate::math::lanes::LANES;
 
 /// Two groups, so that two threads have work.
 const FEWEST_BLOCKS: usize = 2 * LANES;
-/// Less data than this is not worth cutting: for a chain that forgets, and for one that does not.
-const FEWEST_STEPS: [usize; 2] = [1024, 4096];
-/// A step of this many multiplications is so slow that a third of that data is worth cutting.
-const COSTLY: usize = 256;
+/// Less data than this is not worth cutting, if the chain mixes quickly.
+const FEWEST_STEPS: usize = 1024;
+/// Less data than this is not worth cutting, if the chain does not mix.
+const FEWEST_STEPS_WITHOUT_MIXING: usize = 4096;
+/// A step of this many multiplications is so slow that a third of `FEWEST_STEPS` is worth cutting.
+const COSTLY_STEP: usize = 256;
 /// The bytes to which the table of a group may grow, if that saves guesses.
-const ROOM_FOR_MIXING: usize = 24 << 20;
+const LARGEST_TABLE_BYTES: usize = 24 << 20;
 
 /// Some steps of one sequence.
 #[derive(Clone, Debug)]
@@ -30,7 +32,7 @@ pub struct Block {
 pub enum Need {
     /// Only the boundaries, so blocks may be long.
     Boundaries,
-    /// A table of each block, which must fit in memory, and better in the cache.
+    /// A table of each block, which must fit in memory, and preferably in the cache.
     Tables,
     /// A table for Viterbi's backtrace, with a column for each state but none for its ages.
     Path,
@@ -42,7 +44,7 @@ pub enum Need {
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub blocks: Vec<Block>,
-    /// The steps after which the chain has forgotten a wrong start, if it forgets soon enough.
+    /// The steps after which the vector no longer depends on a wrong start, if that happens soon.
     pub mixing_time: Option<usize>,
     /// The longest that a block may be.
     pub longest: usize,
@@ -69,6 +71,7 @@ impl<R: Semiring> Pass<'_, R> {
         C::LANES == 1 || !R::IS_PLAIN || !self.engine.kernel().is_cheap()
     }
 
+    /// Cuts the data into blocks that suit `need`.
     pub fn plan(&self, need: Need) -> Result<Plan, EngineError> {
         let (slots, cost) = (self.engine.slots(), self.cost()?);
         let total: usize = self.data.iter().map(|sequence| sequence.len()).sum();
@@ -80,7 +83,7 @@ impl<R: Semiring> Pass<'_, R> {
         };
         let row_bytes = (slots + 1 + likelihoods) * size_of::<R::Many>();
         // Below √T steps a block, the boundaries would take more memory than the tables.
-        let room = match need {
+        let most_steps = match need {
             Need::Boundaries => 1 << 16,
             Need::Path if self.engine.ages() > 1 => {
                 (1 << 16).min((16 << 20) / (2 * self.engine.states() * size_of::<R::Many>()))
@@ -93,22 +96,28 @@ impl<R: Semiring> Pass<'_, R> {
         .max(longest.isqrt() / 2)
         .max(16);
         let share = total.div_ceil(FEWEST_BLOCKS);
-        let mut plan = Plan { blocks: Vec::new(), mixing_time: None, longest: room };
-        let [few, some] = if cost < COSTLY { FEWEST_STEPS } else { [FEWEST_STEPS[0] / 3; 2] };
-        let is_uneven = need != Need::Windows && longest > share && total >= few;
-        if longest > room || is_uneven {
-            // With few slots, guessing from unit vectors is cheaper than a long probe.
-            let limit = if self.can_guess_by_parts() { share / 4 } else { share };
-            plan.mixing_time = self.probe(limit.min(longest / 4).min(4 * room).min(1 << 15))?;
+        let mut plan = Plan { blocks: Vec::new(), mixing_time: None, longest: most_steps };
+        let (fewest, fewest_without_mixing) = match cost < COSTLY_STEP {
+            true => (FEWEST_STEPS, FEWEST_STEPS_WITHOUT_MIXING),
+            false => (FEWEST_STEPS / 3, FEWEST_STEPS / 3),
+        };
+        let is_uneven = need != Need::Windows && longest > share && total >= fewest;
+        if longest > most_steps || is_uneven {
+            // With few slots, guessing from unit vectors is cheaper than estimating a long mixing
+            // time.
+            let limit = if self.can_guess_from_unit_vectors() { share / 4 } else { share };
+            plan.mixing_time =
+                self.estimate_mixing_time(limit.min(longest / 4).min(4 * most_steps).min(1 << 15))?;
             plan.longest = match (plan.mixing_time, need) {
-                (_, Need::Windows) => room,
-                (None, _) if total < some => room,
+                (_, Need::Windows) => most_steps,
+                (None, _) if total < fewest_without_mixing => most_steps,
                 (Some(mixing_time), Need::Tables | Need::Path) => {
-                    // A chain that forgets slowly would spend most of its time on the guesses.
-                    let room = room.max((4 * mixing_time).min(ROOM_FOR_MIXING / row_bytes));
-                    even(total, room.min((12 * mixing_time).max(1024)))
+                    // A chain that mixes slowly would spend most of its time on the guesses.
+                    let most_steps =
+                        most_steps.max((4 * mixing_time).min(LARGEST_TABLE_BYTES / row_bytes));
+                    balanced_length(total, most_steps.min((12 * mixing_time).max(1024)))
                 }
-                _ => even(total, room),
+                _ => balanced_length(total, most_steps),
             };
         }
         for (index, sequence) in self.data.iter().enumerate() {
@@ -124,7 +133,7 @@ impl<R: Semiring> Pass<'_, R> {
 
     /// Estimates the mixing time: at four places, two different start vectors run until they agree.
     /// Gives up after `limit` steps.
-    fn probe(&self, limit: usize) -> Result<Option<usize>, EngineError> {
+    fn estimate_mixing_time(&self, limit: usize) -> Result<Option<usize>, EngineError> {
         let Some(&sequence) = self.data.iter().max_by_key(|sequence| sequence.len()) else {
             return Ok(None);
         };
@@ -147,8 +156,9 @@ impl<R: Semiring> Pass<'_, R> {
                 next.extend(exits.into_iter().map(|exit| exit.vector));
             }
             (vectors, done) = (next, end);
-            let met = |pair: &[Vec<_>]| pair[0].iter().zip(&pair[1]).all(|(&a, &b)| R::agree(a, b));
-            if vectors.chunks_exact(2).all(met) {
+            let agree =
+                |pair: &[Vec<_>]| pair[0].iter().zip(&pair[1]).all(|(&a, &b)| R::agree(a, b));
+            if vectors.chunks_exact(2).all(agree) {
                 // Other places may take longer than these four, so add a margin. Sums need less of
                 // one than maxima.
                 let margin = if R::SUMS {
@@ -172,6 +182,6 @@ impl<R: Semiring> Pass<'_, R> {
 }
 
 /// The longest block, up to `most`, that cuts `total` steps into a whole number of pairs of groups.
-fn even(total: usize, most: usize) -> usize {
+fn balanced_length(total: usize, most: usize) -> usize {
     total.div_ceil(total.div_ceil(most).next_multiple_of(FEWEST_BLOCKS))
 }

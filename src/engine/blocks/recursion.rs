@@ -5,7 +5,7 @@
 //! vector(j)    = predicted(j) × b(j, observation)
 //! ```
 //!
-//! Forward, `vector` is α. Backward, with the arrows reversed, `predicted` is β. With maxima in
+//! Forward, `vector` is α. Backward, with the matrix transposed, `predicted` is β. With maxima in
 //! place of sums, `vector` is δ. This file has the loop and its rescaling. The step itself is in
 //! [`super::step`], once for each kind of transition.
 
@@ -49,9 +49,9 @@ pub struct Recursion<'a, C: Cell> {
     pub reversed: bool,
     /// The lanes whose first step opens a sequence, as bits.
     pub opening: u8,
-    /// Going forward, how many ages may have weight in the input. Those that are still out of reach
-    /// at a step are not written.
-    pub ages_reached: usize,
+    /// Going forward, how many ages may have weight in the input. Each step adds one, and older
+    /// ages are not written.
+    pub initial_ages: usize,
     /// A row for each step if `keeps_predictions`, and else scratch space of one row.
     pub predictions: &'a mut [C],
     pub keeps_predictions: bool,
@@ -144,7 +144,7 @@ impl<C: Cell> Recursion<'_, C> {
         durations: &DurationOperator<C::Item>,
     ) {
         let (operator, switching) = (self.operator, std::mem::take(&mut self.switching));
-        let (states, ages, reached) = (operator.states, durations.ages, self.ages_reached);
+        let (states, ages, live_ages) = (operator.states, durations.ages, self.initial_ages);
         dispatch!(level, simd => {
             let ops = C::ops(simd);
             for (state, cell) in switching[..states].iter_mut().enumerate() {
@@ -152,13 +152,14 @@ impl<C: Cell> Recursion<'_, C> {
             }
             self.each_step(semiring, ops, states, ages, #[inline(always)] |step| {
                 let switching = &mut switching[step.index * states..][..2 * states];
-                let reached = ages.min(reached + step.index + 1);
-                step.with_durations(semiring, operator, durations, reached, switching)
+                let live_ages = ages.min(live_ages + step.index + 1);
+                step.with_durations(semiring, operator, durations, live_ages, switching)
             });
         });
     }
 
-    /// The loop. `take` makes one step, and returns the sum of its vector and its least prediction.
+    /// The loop. `run_step` makes one step, and returns the sum of its vector and its least
+    /// prediction.
     #[inline(always)]
     fn each_step<R: Semiring<Weight = C::Item>, P: SimdOps<Cell = C, Item = C::Item>>(
         self,
@@ -166,7 +167,7 @@ impl<C: Cell> Recursion<'_, C> {
         ops: P,
         states: usize,
         ages: usize,
-        mut take: impl FnMut(Step<C, P>) -> [P::Value; 2],
+        mut run_step: impl FnMut(Step<C, P>) -> [P::Value; 2],
     ) {
         let (slots, steps) = (states * ages, self.scalings.len() - 1);
         let epsilon = ops.splat(semiring.epsilon());
@@ -182,7 +183,7 @@ impl<C: Cell> Recursion<'_, C> {
             let (epsilon, scale) =
                 (R::times(ops, total, epsilon), R::rescale(ops, total, &mut exponent));
             let least;
-            [total, least] = take(Step {
+            [total, least] = run_step(Step {
                 ops,
                 index,
                 row,

@@ -37,7 +37,7 @@ impl<C: Cell, P: SimdOps<Cell = C, Item = C::Item>> Step<'_, C, P> {
         if const { P::IS_SCALAR } {
             operator.matrix.apply::<R, P>(ops, self.last, self.epsilon, self.predicted);
         } else {
-            // Each prediction meets its likelihood while it is still in a register.
+            // Each prediction is multiplied by its likelihood while it is still in a register.
             let (mut total, mut least) =
                 (ops.splat(R::ZERO), ops.splat(Weight::from_f64(f64::MAX)));
             let keeps = self.keeps_predicted || self.opening.lanes != 0;
@@ -71,8 +71,8 @@ impl<C: Cell, P: SimdOps<Cell = C, Item = C::Item>> Step<'_, C, P> {
         self.observe::<R>()
     }
 
-    /// The same for `N` states, whose `vector` stays in registers from one step to the next. ε is
-    /// part of each entry of `matrix`.
+    /// The step with one matrix for exactly `N` states, whose `vector` stays in registers from one
+    /// step to the next. ε is part of each entry of `matrix`.
     #[inline(always)]
     pub fn few_states<R: Semiring<Weight = C::Item>, const N: usize>(
         self,
@@ -112,7 +112,8 @@ impl<C: Cell, P: SimdOps<Cell = C, Item = C::Item>> Step<'_, C, P> {
         [total, least]
     }
 
-    /// The step with a `matrix` of its own in each lane, and `starts` likewise unless it is empty.
+    /// The step with a `matrix` of its own in each lane, and with a start of its own in each lane
+    /// unless `starts` is empty.
     #[inline(always)]
     pub fn varying<R: Semiring<Weight = C::Item>>(
         self,
@@ -143,7 +144,7 @@ impl<C: Cell, P: SimdOps<Cell = C, Item = C::Item>> Step<'_, C, P> {
     #[inline(always)]
     fn observe<R: Semiring<Weight = C::Item>>(self) -> [P::Value; 2] {
         let Self { ops, likelihoods, scale, .. } = self;
-        weigh::<R, C, P>(
+        times_likelihood::<R, C, P>(
             ops,
             self.predicted,
             self.vector,
@@ -152,7 +153,7 @@ impl<C: Cell, P: SimdOps<Cell = C, Item = C::Item>> Step<'_, C, P> {
         )
     }
 
-    /// The step with durations, over the first `reached` ages. The stays that end go through the
+    /// The step with durations, over the first `live_ages` ages. The stays that end go through the
     /// matrix, and the others grow one step older.
     ///
     /// `switching` holds each state's weight that can switch, and then room for the next step's.
@@ -162,7 +163,7 @@ impl<C: Cell, P: SimdOps<Cell = C, Item = C::Item>> Step<'_, C, P> {
         semiring: R,
         operator: &Operator<C::Item>,
         durations: &DurationOperator<C::Item>,
-        reached: usize,
+        live_ages: usize,
         switching: &mut [C],
     ) -> [P::Value; 2] {
         let Self { ops, epsilon, opening, keeps_predicted, .. } = self;
@@ -171,30 +172,34 @@ impl<C: Cell, P: SimdOps<Cell = C, Item = C::Item>> Step<'_, C, P> {
         operator.matrix.apply::<R, P>(ops, switching, epsilon, next);
         let (mut total, mut least) = (ops.splat(R::ZERO), ops.splat(Weight::from_f64(f64::MAX)));
         for (state, next) in next.iter_mut().enumerate() {
-            let hazards = durations.of(state).up_to(reached);
+            let hazards = durations.of(state).up_to(live_ages);
             let (first, switched) = (state * durations.ages, ops.load(next));
             let step = AgeStep {
                 hazards,
-                last: &self.last[first..][..reached],
+                last: &self.last[first..][..live_ages],
                 opening: Opening { weights: &opening.weights[first..], ..opening },
                 predicted: &mut self.predicted[if keeps_predicted { first } else { 0 }..]
-                    [..reached],
+                    [..live_ages],
                 keeps_predicted,
-                vector: &mut self.vector[first..][..reached],
+                vector: &mut self.vector[first..][..live_ages],
             };
             let likelihood = R::times(ops, ops.load(&self.likelihoods[state]), self.scale);
-            let [sum, mut low, switching] = step.run::<R, P>(ops, switched, epsilon, likelihood);
+            let [sum, mut least_predicted, switching] =
+                step.run::<R, P>(ops, switched, epsilon, likelihood);
             if semiring.is_by_state() {
-                low = ops.max(low, R::times(ops, switched, ops.splat(hazards.cover)));
+                least_predicted = ops.max(
+                    least_predicted,
+                    R::times(ops, switched, ops.splat(hazards.new_stay_bound)),
+                );
             }
             (total, least, *next) =
-                (R::plus(ops, total, sum), ops.min(least, low), ops.cell(switching));
+                (R::plus(ops, total, sum), ops.min(least, least_predicted), ops.cell(switching));
         }
         [total, least]
     }
 }
 
-/// The step of one state's ages, done in one go while they are in the cache.
+/// The step of one state's ages, done together while they are in the cache.
 struct AgeStep<'a, C: Cell> {
     hazards: StateHazards<'a, C::Item>,
     last: &'a [C],
@@ -205,7 +210,8 @@ struct AgeStep<'a, C: Cell> {
 }
 
 impl<C: Cell> AgeStep<'_, C> {
-    /// Returns what [`weigh`] does, and then the weight that can switch at the next step.
+    /// Returns the sum of the vector, the least predicted weight, and the weight that can switch at
+    /// the next step.
     #[inline(always)]
     fn run<R: Semiring<Weight = C::Item>, P: SimdOps<Cell = C, Item = C::Item>>(
         self,
@@ -225,17 +231,18 @@ impl<C: Cell> AgeStep<'_, C> {
                 |age, value| predicted[age] = ops.cell(value),
             );
             self.opening.apply(predicted);
-            let [sum, low] = weigh::<R, C, P>(
+            let [sum, least_predicted] = times_likelihood::<R, C, P>(
                 ops,
                 predicted,
                 vector,
                 #[inline(always)]
                 |_| likelihood,
             );
-            return [sum, low, hazards.switching::<R, P>(ops, vector)];
+            return [sum, least_predicted, hazards.switching::<R, P>(ops, vector)];
         }
-        // Lanes are bound by their loads and stores, so they do all of that in one loop.
-        let (zero, mut low) = (ops.splat(R::ZERO), ops.splat(Weight::from_f64(f64::MAX)));
+        // With several lanes, loads and stores limit the speed, so one loop does everything.
+        let (zero, mut least_predicted) =
+            (ops.splat(R::ZERO), ops.splat(Weight::from_f64(f64::MAX)));
         let (mut sum, mut ending) = (zero, zero);
         hazards.each_predicted::<R, P>(
             ops,
@@ -249,19 +256,21 @@ impl<C: Cell> AgeStep<'_, C> {
                     predicted[age] = ops.cell(value);
                 }
                 vector[age] = ops.cell(weight);
-                (sum, low) = (R::plus(ops, sum, weight), ops.min(low, value));
+                (sum, least_predicted) =
+                    (R::plus(ops, sum, weight), ops.min(least_predicted, value));
                 ending = R::fused(ops, weight, ops.splat(hazards.by_age[age].ends), ending);
             },
         );
         [
             sum,
-            low,
+            least_predicted,
             if hazards.direction == Direction::Forward { ending } else { ops.load(&vector[0]) },
         ]
     }
 }
 
-/// The lanes that open a sequence, as bits, and the weights that take the place of their prediction.
+/// The lanes that are at the first step of a sequence, as bits, and the weights that replace their
+/// prediction: π going forward, and the end weights going backward.
 #[derive(Clone, Copy)]
 pub struct Opening<'a, W> {
     pub weights: &'a [W],
@@ -293,23 +302,27 @@ fn open<C: Cell>(cells: &mut [C], weights: &[C::Item], lanes: u8) {
 
 /// vector = predicted × likelihood. Returns the sum of the vector and the least predicted weight.
 #[inline(always)]
-fn weigh<R: Semiring, C: Cell<Item = R::Weight>, P: SimdOps<Cell = C, Item = R::Weight>>(
+fn times_likelihood<
+    R: Semiring,
+    C: Cell<Item = R::Weight>,
+    P: SimdOps<Cell = C, Item = R::Weight>,
+>(
     ops: P,
     predicted: &[C],
     vector: &mut [C],
     likelihood: impl Fn(usize) -> P::Value,
 ) -> [P::Value; 2] {
-    let (mut sum, mut low) = (ops.splat(R::ZERO), ops.load(&predicted[0]));
+    let (mut sum, mut least_predicted) = (ops.splat(R::ZERO), ops.load(&predicted[0]));
     for (slot, (cell, predicted)) in vector.iter_mut().zip(predicted).enumerate() {
         let value = R::times(ops, ops.load(predicted), likelihood(slot));
         *cell = ops.cell(value);
         if C::LANES > 1 {
             sum = if slot == 0 { value } else { R::plus(ops, sum, value) };
-            low = ops.min(low, ops.load(predicted));
+            least_predicted = ops.min(least_predicted, ops.load(predicted));
         }
     }
     if C::LANES > 1 {
-        return [sum, low];
+        return [sum, least_predicted];
     }
     // The compiler vectorises a single block's loop only if it has no running sum.
     [

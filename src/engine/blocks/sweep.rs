@@ -10,7 +10,7 @@ use crate::math::lanes::{LANES, Vector, sum_lanes};
 use crate::math::{Scratch, Vectors, Wide, memory};
 use crate::model::{Sequence, VaryingTransitions};
 
-/// One way of running a recursion over some data.
+/// An engine, an arithmetic and the data that a recursion runs over.
 #[derive(Clone, Copy)]
 pub struct Pass<'a, R> {
     pub engine: &'a Engine,
@@ -27,8 +27,8 @@ pub struct Pass<'a, R> {
 pub struct Exit<R: Semiring> {
     /// The last vector, summing to 1. It is left empty where the sequence closes.
     pub vector: Vec<R::Weight>,
-    /// What that vector must be multiplied by to get the true one. Where the sequence closes, it is
-    /// the total over the closing weights.
+    /// The factor from `vector` to the unscaled vector, given an entry that sums to 1. Where the
+    /// sequence closes, it is the unscaled vector's dot product with the closing weights.
     pub gain: Wide,
     pub accuracy: Accuracy,
     /// The first row whose vector was all zero.
@@ -39,7 +39,7 @@ pub struct Exit<R: Semiring> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Keep {
     Nothing,
-    /// None, but each chunk has the predictions of all its rows.
+    /// No table, but each chunk has the predictions of all its rows.
     Predictions,
     Vectors,
     VectorsAndLikelihoods,
@@ -92,7 +92,8 @@ pub struct Chunk<'a, C> {
 }
 
 impl<C: Cell> Chunk<'_, C> {
-    /// The shifts that the likelihoods of one lane lack, row after row, or none if there are none.
+    /// The log that was subtracted from one lane's likelihoods in each row. It is empty if the
+    /// kernel does not shift them.
     pub fn shifts(&self, lane: usize) -> impl Iterator<Item = f64> {
         shifts::<C>(self.shifts, lane).take(self.rows.len())
     }
@@ -133,7 +134,7 @@ impl<R: Semiring> Pass<'_, R> {
         }
     }
 
-    /// Runs `group`, and shows each chunk to `visit`.
+    /// Runs `group`, and passes each chunk to `visit`.
     pub fn sweep_on<C: Cell<Item = R::Weight>>(
         &self,
         group: &Group<R::Weight>,
@@ -142,12 +143,17 @@ impl<R: Semiring> Pass<'_, R> {
         visit: &mut dyn FnMut(&Chunk<C>),
     ) -> Result<Vec<Exit<R>>, EngineError> {
         let operator = self.operator(group.direction)?;
-        let (states, width, all) = (operator.states, operator.slots() + 1, group.rows());
-        let most = self.chunk_rows::<C>().min(all);
+        let (states, width, all_rows) = (operator.states, operator.slots() + 1, group.rows());
+        let chunk_rows = self.chunk_rows::<C>().min(all_rows);
         let place = |kept: Keep, row: usize| if keep >= kept { row } else { 0 };
-        let predicted_rows = if keep == Keep::Predictions { most } else { 1 };
-        workspace.prepare(operator, most, place(Keep::Vectors, all).max(most), predicted_rows)?;
-        let likelihood_rows = place(Keep::VectorsAndLikelihoods, all).max(most);
+        let predicted_rows = if keep == Keep::Predictions { chunk_rows } else { 1 };
+        workspace.prepare(
+            operator,
+            chunk_rows,
+            place(Keep::Vectors, all_rows).max(chunk_rows),
+            predicted_rows,
+        )?;
+        let likelihood_rows = place(Keep::VectorsAndLikelihoods, all_rows).max(chunk_rows);
         workspace.likelihoods.grow(C::default(), likelihood_rows * states)?;
 
         let mut opening = 0;
@@ -159,19 +165,19 @@ impl<R: Semiring> Pass<'_, R> {
         let blank =
             Exit { vector: Vec::new(), gain: Wide::ONE, accuracy: Accuracy::Full, zero_at: None };
         let mut exits = vec![blank; group.jobs.len()];
-        let (mut shifted, starts) = ([0.0; LANES], self.starts(group));
+        let (mut total_shift, starts) = ([0.0; LANES], self.starts(group));
         // If every lane opens its sequence, no stay is old yet, and the older ages can be left at
         // zero.
         let all_open =
             group.direction == Direction::Forward && opening == u8::MAX >> (LANES - C::LANES);
-        let are_young = operator.ages > 1 && keep == Keep::Nothing && all_open;
-        if are_young {
+        let skips_old_ages = operator.ages > 1 && keep == Keep::Nothing && all_open;
+        if skips_old_ages {
             let mut zero = C::default();
             (0..C::LANES).for_each(|lane| zero.set_lane(lane, R::ZERO));
-            workspace.vectors[width..(most + 1) * width].fill(zero);
+            workspace.vectors[width..(chunk_rows + 1) * width].fill(zero);
         }
-        for first in (0..all).step_by(most.max(1)) {
-            let rows = first..all.min(first + most);
+        for first in (0..all_rows).step_by(chunk_rows.max(1)) {
+            let rows = first..all_rows.min(first + chunk_rows);
             let cells = place(Keep::VectorsAndLikelihoods, first) * states..;
             let cells = cells.start..cells.start + rows.len() * states;
             self.fill(group, rows.clone(), workspace, cells.clone());
@@ -184,7 +190,7 @@ impl<R: Semiring> Pass<'_, R> {
                 &mut workspace.predictions[..predicted_rows * operator.slots()],
             );
             let (opening, switching) = (std::mem::take(&mut opening), &mut workspace.switching[..]);
-            let ages_reached = if are_young { first } else { operator.ages };
+            let initial_ages = if skips_old_ages { first } else { operator.ages };
             Recursion {
                 operator,
                 likelihoods,
@@ -192,7 +198,7 @@ impl<R: Semiring> Pass<'_, R> {
                 starts: &starts,
                 reversed: false,
                 opening,
-                ages_reached,
+                initial_ages,
                 predictions,
                 keeps_predictions: keep == Keep::Predictions,
                 vectors,
@@ -201,7 +207,7 @@ impl<R: Semiring> Pass<'_, R> {
             }
             .run(self.semiring, self.engine.level);
 
-            let ages = operator.ages.min(ages_reached + rows.len());
+            let ages = operator.ages.min(initial_ages + rows.len());
             let chunk = Chunk {
                 rows,
                 ages,
@@ -214,12 +220,12 @@ impl<R: Semiring> Pass<'_, R> {
             };
             let shifts = sum_lanes(chunk.shifts);
             for (lane, exit) in exits.iter_mut().enumerate() {
-                shifted[lane] += match group.jobs[lane].steps.len().saturating_sub(first) {
+                total_shift[lane] += match group.jobs[lane].steps.len().saturating_sub(first) {
                     own if own >= chunk.rows.len() && C::LANES > 1 => shifts[lane],
                     own if own >= chunk.rows.len() => shifts.iter().sum(),
                     own => chunk.shifts(lane).take(own).sum(),
                 };
-                self.update_exit(operator, group, lane, &chunk, shifted[lane], exit);
+                self.update_exit(operator, group, lane, &chunk, total_shift[lane], exit);
             }
             visit(&chunk);
             let rows = chunk.rows.len();
@@ -232,14 +238,15 @@ impl<R: Semiring> Pass<'_, R> {
         Ok(exits)
     }
 
-    /// Brings a lane's exit up to date with `chunk`. Its likelihoods so far lack the log `shifted`.
+    /// Brings a lane's exit up to date with `chunk`. `total_shift` is the sum of the shifts of its
+    /// likelihoods so far.
     fn update_exit<C: Cell<Item = R::Weight>>(
         &self,
         operator: &Operator<R::Weight>,
         group: &Group<R::Weight>,
         lane: usize,
         chunk: &Chunk<C>,
-        shifted: f64,
+        total_shift: f64,
         exit: &mut Exit<R>,
     ) {
         let job = &group.jobs[lane];
@@ -259,13 +266,18 @@ impl<R: Semiring> Pass<'_, R> {
             };
             let vector = &chunk.vectors[rows * (operator.slots() + 1)..][..=operator.slots()];
             let closing = closes.then(|| self.closing(operator, job.sequence));
-            let left = self.exit(vector, &chunk.scalings[rows], lane, closing.as_deref());
-            *exit = Exit { gain: left.gain * shift_factor(shifted), zero_at: exit.zero_at, ..left };
+            let exit_without_shifts =
+                self.exit(vector, &chunk.scalings[rows], lane, closing.as_deref());
+            *exit = Exit {
+                gain: exit_without_shifts.gain * shift_factor(total_shift),
+                zero_at: exit.zero_at,
+                ..exit_without_shifts
+            };
         }
     }
 
-    /// The exit of a lane, given its last vector and scaling. The gain lacks the likelihoods'
-    /// shifts.
+    /// The exit of a lane, given its last vector and scaling. The gain does not include the
+    /// likelihoods' shifts.
     pub fn exit<C: Cell<Item = R::Weight>>(
         &self,
         vector: &[C],
@@ -299,7 +311,8 @@ impl<R: Semiring> Pass<'_, R> {
 }
 
 impl<C: Cell> Workspace<C> {
-    /// Makes room to run `rows` at a time, and to keep so many vectors and predictions.
+    /// Makes room to run `rows` at a time, and to hold `kept` rows of vectors and `predictions`
+    /// rows of predictions.
     pub fn prepare(
         &mut self,
         operator: &Operator<C::Item>,

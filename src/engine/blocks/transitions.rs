@@ -66,7 +66,7 @@ impl<R: Semiring> Pass<'_, R> {
     /// A start too large for this arithmetic is given as zeros, which makes its pass unreliable.
     fn varying_start(&self, sequence: &Sequence) -> Option<Vec<R::Weight>> {
         let start = self.varying?.start(sequence);
-        let fits = start.iter().all(|&weight| R::holds(weight));
+        let fits = start.iter().all(|&weight| R::can_represent(weight));
         Some(
             start
                 .into_iter()

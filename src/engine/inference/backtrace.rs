@@ -9,12 +9,12 @@ use fearless_simd::{Level, dispatch};
 use crate::engine::arithmetic::{Cell, MaxPlus, SimdOps};
 use crate::engine::blocks::Chunk;
 use crate::engine::operator::{DurationEnd, Operator};
-use crate::math::lanes::{FEW, LANES, Vector, with_small_constant};
+use crate::math::lanes::{LANES, SMALL_SIZE, Vector, with_small_constant};
 use crate::math::pick::{PickTable, picked};
 use crate::math::power_of_two;
 
-/// The largest of some logs, and its position. A log wins only if it is above all those before it by
-/// more than a tie.
+/// The largest of some logs, and its position. A log wins only if it is above all those before it
+/// by more than a tie.
 #[derive(Clone, Copy)]
 pub struct Argmax {
     pub slot: usize,
@@ -59,9 +59,9 @@ impl<P: SimdOps<Item = f64>> LaneArgmax<P> {
     }
 }
 
-/// A state as 2⁵² plus its number, which is then in the low bits.
+/// 2⁵² + `state`, an `f64` whose low bits are the state's index.
 #[inline(always)]
-fn code(state: usize) -> f64 {
+fn encoded(state: usize) -> f64 {
     f64::from_bits(power_of_two(52).to_bits() + state as u64)
 }
 
@@ -74,13 +74,13 @@ pub fn best_source<C: Cell<Item = f64>>(
     slot: usize,
 ) -> Argmax {
     let mut best = Argmax::NONE;
-    operator.sources::<MaxPlus>(slot, |source, link| {
-        best.offer(source, deltas[source].lane(lane) + link)
+    operator.sources::<MaxPlus>(slot, |source, log_weight| {
+        best.offer(source, deltas[source].lane(lane) + log_weight)
     });
     best
 }
 
-/// The slot in which the best path leaves these `deltas`, where it either `closes` or is cut off.
+/// The best slot in these `deltas`. If the sequence `closes` here, the end weights count too.
 pub fn best_last<C: Cell<Item = f64>>(
     operator: &Operator<f64>,
     deltas: &[C],
@@ -123,11 +123,11 @@ pub fn record_sources<C: Cell<Item = f64>>(
 pub fn walk_back_recorded<C: Cell<Item = f64>>(
     states: usize,
     sources: &[C],
-    tops: &[usize],
+    last_rows: &[usize],
     path: &mut [u32],
 ) {
-    for row in (0..tops.iter().copied().max().unwrap_or(0)).rev() {
-        for (lane, _) in tops.iter().enumerate().filter(|&(_, &top)| row < top) {
+    for row in (0..last_rows.iter().copied().max().unwrap_or(0)).rev() {
+        for (lane, _) in last_rows.iter().enumerate().filter(|&(_, &last_row)| row < last_row) {
             let next = path[(row + 1) * C::LANES + lane] as usize;
             path[row * C::LANES + lane] = sources[(row + 1) * states + next].lane(lane) as u32;
         }
@@ -138,17 +138,17 @@ pub fn walk_back_recorded<C: Cell<Item = f64>>(
 pub fn walk_back_durations<C: Cell<Item = f64>>(
     operator: &Operator<f64>,
     endings: &[DurationEnd<C>],
-    tops: &[usize],
+    last_rows: &[usize],
     path: &mut [u32],
 ) {
-    for (lane, &top) in tops.iter().enumerate() {
-        let slot = path[top * C::LANES + lane] as usize;
+    for (lane, &last_row) in last_rows.iter().enumerate() {
+        let slot = path[last_row * C::LANES + lane] as usize;
         let (mut state, mut age) = (slot / operator.ages, slot % operator.ages);
-        for row in (0..top).rev() {
+        for row in (0..last_row).rev() {
             if age == 0 {
                 let (endings, mut best) = (&endings[row * operator.states..], Argmax::NONE);
-                operator.moves_into(state, |source, link| {
-                    best.offer(source, endings[source].log.lane(lane) + link);
+                operator.moves_into(state, |source, log_weight| {
+                    best.offer(source, endings[source].log.lane(lane) + log_weight);
                 });
                 (state, age) = (best.slot, endings[best.slot].age.lane(lane) as usize);
             } else {
@@ -159,32 +159,33 @@ pub fn walk_back_durations<C: Cell<Item = f64>>(
     }
 }
 
-/// Fills each lane of `path`, which has a slot for each row and lane, from its row `tops[lane]` down.
+/// Fills each lane of `path`, which has a slot for each row and lane, from its row
+/// `last_rows[lane]` down.
 pub fn walk_back<C: Cell<Item = f64>>(
     level: Level,
     operator: &Operator<f64>,
     deltas: &mut [C],
-    tops: &[usize],
+    last_rows: &[usize],
     path: &mut [u32],
 ) {
     let width = operator.slots() + 1;
-    let few = operator.states <= FEW;
+    let few = operator.states <= SMALL_SIZE;
     let columns = if C::LANES > 1 && !few { operator.columns() } else { None };
-    // Below the lowest top, all lanes can go back together.
-    let shared = tops.iter().copied().min().filter(|_| few || columns.is_some()).unwrap_or(0);
+    // Below the lowest of the last rows, all lanes can go back together.
+    let shared = last_rows.iter().copied().min().filter(|_| few || columns.is_some()).unwrap_or(0);
     // The lanes are interleaved, so that their dependency chains overlap.
-    for row in (shared..tops.iter().copied().max().unwrap_or(0)).rev() {
+    for row in (shared..last_rows.iter().copied().max().unwrap_or(0)).rev() {
         let deltas = &deltas[row * width..][..width];
-        for (lane, _) in tops.iter().enumerate().filter(|&(_, &top)| row < top) {
+        for (lane, _) in last_rows.iter().enumerate().filter(|&(_, &last_row)| row < last_row) {
             let next = path[(row + 1) * C::LANES + lane] as usize;
             path[row * C::LANES + lane] = best_source(operator, deltas, lane, next).slot as u32;
         }
     }
-    path[shared * C::LANES..][tops.len()..C::LANES].fill(0);
+    path[shared * C::LANES..][last_rows.len()..C::LANES].fill(0);
     if few {
         let path = &mut path[..(shared + 1) * C::LANES];
         dispatch!(level, simd => with_small_constant!(operator.states, states => {
-            walk_back_few(C::ops(simd), operator, states.min(FEW), deltas, path);
+            walk_back_few(C::ops(simd), operator, states.min(SMALL_SIZE), deltas, path);
         }));
     } else if let (Some(columns), Some(deltas)) = (columns, C::as_vectors(deltas)) {
         let path = path.as_chunks_mut::<LANES>().0;
@@ -202,29 +203,30 @@ fn walk_back_few<C: Cell<Item = f64>, P: SimdOps<Cell = C, Item = f64>>(
     deltas: &[C],
     path: &mut [u32],
 ) {
-    let mut into = [[f64::NEG_INFINITY; FEW]; FEW];
+    let mut into = [[f64::NEG_INFINITY; SMALL_SIZE]; SMALL_SIZE];
     for (target, row) in into.iter_mut().enumerate().take(states) {
-        operator.sources::<MaxPlus>(target, |source, link| row[source] = link);
+        operator.sources::<MaxPlus>(target, |source, log_weight| row[source] = log_weight);
     }
     let (rows, mut last) = (path.len() / C::LANES - 1, C::default());
-    (0..C::LANES).for_each(|lane| last.set_lane(lane, code(path[rows * C::LANES + lane] as usize)));
+    (0..C::LANES)
+        .for_each(|lane| last.set_lane(lane, encoded(path[rows * C::LANES + lane] as usize)));
     let mut state = ops.load(&last);
     for row in (0..rows).rev() {
         let (deltas, next) = (&deltas[row * (states + 1)..][..states], state);
-        for (target, operator) in into.iter().enumerate().take(states) {
+        for (target, log_weights) in into.iter().enumerate().take(states) {
             let mut best = LaneArgmax::new(ops);
             for (source, delta) in deltas.iter().enumerate() {
                 best.offer(
                     source == 0,
-                    code(source),
-                    ops.add(ops.load(delta), ops.splat(operator[source])),
+                    encoded(source),
+                    ops.add(ops.load(delta), ops.splat(log_weights[source])),
                 );
             }
             let best = best.position;
             state = if target == 0 {
                 best
             } else {
-                ops.if_less(next, ops.splat(code(target)), state, best)
+                ops.if_less(next, ops.splat(encoded(target)), state, best)
             };
         }
         let cell = ops.cell(state);
@@ -244,17 +246,17 @@ fn walk_back_lanes<S: Simd>(
     path: &mut [[u32; LANES]],
 ) {
     let Some((last, path)) = path.split_last_mut() else { return };
-    let (ops, mut targets) = (Vector::ops(simd), Vector(last.map(|state| code(state as usize))));
+    let (ops, mut targets) = (Vector::ops(simd), Vector(last.map(|state| encoded(state as usize))));
     for (row, states) in path.iter_mut().enumerate().rev() {
         let (deltas, mut best) = (&deltas[row * width..][..width - 1], LaneArgmax::new(ops));
-        best.position = ops.splat(code(0));
+        best.position = ops.splat(encoded(0));
         columns.pick(
             simd,
             &targets,
             deltas.len(),
             #[inline(always)]
-            |source, links| {
-                best.offer(false, code(source), deltas[source].load(simd) + links);
+            |source, log_weights| {
+                best.offer(false, encoded(source), deltas[source].load(simd) + log_weights);
             },
         );
         targets.store(best.position);

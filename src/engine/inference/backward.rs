@@ -5,8 +5,15 @@
 //! βₜ(i)  = Σⱼ aₜ₊₁(i → j) × b(j, oₜ₊₁) × βₜ₊₁(j)
 //! ```
 //!
-//! It is the one recursion with the arrows reversed: its vector is b × β, and its prediction is β.
-//! Here it runs over the blocks of a forward sweep, a chunk at a time.
+//! end(i) is the probability of stopping in state i, or 1 in a model without `end`.
+//!
+//! This is the forward loop, `Recursion` in `blocks/recursion.rs`, run from the last step to the
+//! first on the transposed matrix. The vector that it carries is b × β, so that β is its
+//! *prediction*: the sum before the emission factor.
+//!
+//! [`BackwardSweep`] runs it over the blocks that a forward sweep has just covered, a chunk of
+//! steps at a time. Each chunk of β is combined with α in [`super::posterior`] and then
+//! overwritten, so β is never stored whole.
 
 use std::ops::Range;
 
@@ -22,7 +29,7 @@ pub struct BackwardSweep<'a, R: Semiring, C> {
     group: &'a Group<'a, 'a, R::Weight>,
     operator: &'a Operator<R::Weight>,
     /// The most rows in a chunk.
-    most: usize,
+    chunk_rows: usize,
     /// The rows of the latest chunk.
     rows: Range<usize>,
     /// 1 in the lanes whose blocks have begun, and 0 in the shorter ones that have not.
@@ -30,6 +37,7 @@ pub struct BackwardSweep<'a, R: Semiring, C> {
 }
 
 impl<'a, R: Semiring, C: Cell<Item = R::Weight>> BackwardSweep<'a, R, C> {
+    /// A sweep that has not run yet. `is_counted` is whether Σₜ ξₜ will be computed from it.
     pub fn new(
         pass: &'a Pass<'a, R>,
         group: &'a Group<'a, 'a, R::Weight>,
@@ -37,18 +45,21 @@ impl<'a, R: Semiring, C: Cell<Item = R::Weight>> BackwardSweep<'a, R, C> {
         workspace: &mut Workspace<C>,
     ) -> Result<Self, EngineError> {
         let operator = pass.operator(Direction::Backward)?;
-        // Counting all pairs of states wants many rows at once.
-        let is_paired = is_counted && operator.ages == 1 && pass.varying.is_none();
-        let paired = (16384 / operator.states).min(128) * LANES / C::LANES;
-        let most = pass.chunk_rows::<C>().max(if is_paired { paired } else { 0 }).min(group.rows());
-        workspace.prepare(operator, most, most, most)?;
+        // Σₜ ξₜ is a matrix product over a chunk's rows, which is faster with many rows.
+        let counts_all_pairs = is_counted && operator.ages == 1 && pass.varying.is_none();
+        let rows_for_pairs = (16384 / operator.states).min(128) * LANES / C::LANES;
+        let chunk_rows = pass
+            .chunk_rows::<C>()
+            .max(if counts_all_pairs { rows_for_pairs } else { 0 })
+            .min(group.rows());
+        workspace.prepare(operator, chunk_rows, chunk_rows, chunk_rows)?;
         let input = &mut workspace.vectors[..=operator.slots()];
         (0..C::LANES).for_each(|lane| enter::<R, C>(input, &mut workspace.scalings[0], lane, None));
         Ok(Self {
             pass,
             group,
             operator,
-            most,
+            chunk_rows,
             rows: group.rows()..group.rows(),
             active: C::default(),
         })
@@ -66,14 +77,16 @@ impl<'a, R: Semiring, C: Cell<Item = R::Weight>> BackwardSweep<'a, R, C> {
         let Self { pass, group, operator, .. } = *self;
         let (states, width) = (operator.states, operator.slots() + 1);
         let (done, end) = (self.rows.len(), self.rows.start);
+        // The last vector of the previous chunk is the input of this one.
         workspace.vectors.copy_within(done * width..(done + 1) * width, 0);
         workspace.scalings[0] = workspace.scalings[done];
         if end == 0 {
             return Ok(None);
         }
-        // A lane begins at its own last row, so a chunk stops where the next lane is due.
-        let due = group.jobs.iter().map(BlockJob::rows).filter(|&rows| rows < end).max();
-        self.rows = due.unwrap_or(0).max(end.saturating_sub(self.most))..end;
+        // Blocks differ in length, and each lane begins at its own last row. So a chunk ends where
+        // the next lane begins.
+        let next_start = group.jobs.iter().map(BlockJob::rows).filter(|&rows| rows < end).max();
+        self.rows = next_start.unwrap_or(0).max(end.saturating_sub(self.chunk_rows))..end;
         let mut opening = 0;
         for lane in (0..group.jobs.len()).filter(|&lane| group.jobs[lane].rows() == end) {
             opening |= u8::from(entry(lane).is_none()) << lane;
@@ -87,7 +100,7 @@ impl<'a, R: Semiring, C: Cell<Item = R::Weight>> BackwardSweep<'a, R, C> {
         }
         pass.fill_matrices(group, self.rows.clone(), Direction::Backward, workspace)?;
         if kept.is_none() {
-            workspace.likelihoods.grow(C::default(), self.most * states)?;
+            workspace.likelihoods.grow(C::default(), self.chunk_rows * states)?;
             pass.fill(group, self.rows.clone(), workspace, 0..self.rows.len() * states);
         }
         let likelihoods =
@@ -99,7 +112,7 @@ impl<'a, R: Semiring, C: Cell<Item = R::Weight>> BackwardSweep<'a, R, C> {
             starts: &[],
             reversed: true,
             opening,
-            ages_reached: operator.ages,
+            initial_ages: operator.ages,
             predictions: &mut workspace.predictions,
             keeps_predictions: true,
             vectors: &mut workspace.vectors,
@@ -111,7 +124,8 @@ impl<'a, R: Semiring, C: Cell<Item = R::Weight>> BackwardSweep<'a, R, C> {
         Ok(Some(self.rows.clone()))
     }
 
-    /// One lane's result, once the sweep is over. Its gain lacks the likelihoods' shifts.
+    /// One lane's result, once the sweep is over. Its gain does not include the likelihoods'
+    /// shifts.
     pub fn exit(&self, lane: usize, workspace: &Workspace<C>) -> Exit<R> {
         let job = &self.group.jobs[lane];
         let closing =

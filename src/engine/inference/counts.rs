@@ -1,8 +1,15 @@
-//! The E step of Baum-Welch: how often the model expects each of its parts to have been used.
+//! The E step of Baum-Welch: the expected counts, summed over all sequences.
+//!
+//! ```text
+//! start(i)          = γ₁(i)
+//! transitions(i, j) = Σₜ ξₜ(i, j)
+//! end(i)            = γ_T(i)
+//! emissions(i)      = Σₜ γₜ(i) × the sufficient statistics of oₜ
+//! ```
 
 use super::forward_backward::{SequenceOutcome, Sink};
 use super::renumbered;
-use super::stays::{Segment, StayCounts};
+use super::stays::{StayCounts, Stretch};
 use crate::engine::arithmetic::{Accuracy, Exact, Scaled, Semiring};
 use crate::engine::blocks::{BlockJob, Group, Need, Pass, as_strip};
 use crate::engine::operator::Direction;
@@ -18,7 +25,7 @@ use crate::model::{
 /// Expected counts given the data, summed over all sequences.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Counts {
-    /// ln P(data, known labels) under the model that was counted with.
+    /// ln P(data, known labels) under the model that the E step ran with.
     pub log_likelihood: f64,
     /// Σ γ(i) at the first steps.
     pub start: Vec<f64>,
@@ -28,19 +35,19 @@ pub struct Counts {
     pub end: Vec<f64>,
     /// The expected durations of a semi-Markov model.
     pub stays: Option<DurationCounts>,
-    /// What the M step needs besides, if the start or the moves depend on the data.
+    /// The further statistics that the M step needs, if the start or the moves depend on the data.
     pub varying: Option<VaryingStatistics>,
     /// The emission family's statistics.
     pub emissions: Statistics,
 }
 
-/// Expected stays in state i that reached d + 1 steps, at row i and column d. A stay that the end of
-/// the data cut off is in neither table at its last length.
+/// Expected stays in state i that reached d + 1 steps, at row i and column d. A stay that the end
+/// of the data cut off is in neither table at its last length.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DurationCounts {
-    /// Those that ended there.
+    /// The stays that ended at that length.
     pub ended: Matrix,
-    /// Those that went on.
+    /// The stays that continued past that length.
     pub went_on: Matrix,
 }
 
@@ -48,8 +55,8 @@ impl Counts {
     /// The counts of no data.
     pub fn empty(model: &Model) -> Result<Self, OutOfMemory> {
         let states = model.states.len();
-        let stays = model.transitions.durations().map(|law| {
-            let blank = || Matrix::try_zeros(states, law.max());
+        let stays = model.transitions.durations().map(|distribution| {
+            let blank = || Matrix::try_zeros(states, distribution.max());
             Ok::<_, OutOfMemory>(DurationCounts { ended: blank()?, went_on: blank()? })
         });
         Ok(Self {
@@ -73,12 +80,12 @@ impl Counts {
             *count += sum_lanes(xi[entry..].iter().step_by(size)).iter().sum::<f64>();
         }
         if let Some(statistics) = &mut self.varying {
-            varying.absorb(strip, xi, statistics);
+            varying.accumulate(strip, xi, statistics);
         }
     }
 
     /// Every count but those of the transitions and the emissions.
-    fn chain_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
+    fn other_counts_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
         let stays = self
             .stays
             .iter_mut()
@@ -86,8 +93,8 @@ impl Counts {
         [&mut self.start[..], &mut self.end[..]].into_iter().chain(stays)
     }
 
-    /// Becomes `keep` × these counts + `add` × `other`, which may come from an earlier or later form
-    /// of `model`.
+    /// Becomes `keep` × these counts + `add` × `other`, which may come from an earlier or later
+    /// form of `model`.
     pub fn blend(&mut self, keep: f64, mut other: Self, add: f64, model: &Model) {
         if self.emissions.centres != other.emissions.centres {
             model.emissions.recentre(&mut self.emissions, &other.emissions.centres);
@@ -100,7 +107,9 @@ impl Counts {
         self.log_likelihood = keep * self.log_likelihood + add * other.log_likelihood;
         self.emissions.blend(keep, std::mem::take(&mut other.emissions), add);
         self.transitions.blend(keep, &other.transitions, add);
-        self.chain_mut().zip(other.chain_mut()).for_each(|(ours, theirs)| mix(ours, theirs));
+        self.other_counts_mut()
+            .zip(other.other_counts_mut())
+            .for_each(|(ours, theirs)| mix(ours, theirs));
         if self.varying.is_some() || other.varying.is_some() {
             self.varying.get_or_insert_default().blend(
                 keep,
@@ -137,12 +146,13 @@ impl Counts {
             || model.emissions.tables().into_iter().filter(|it| it.column().is_none()).any(of_table)
     }
 
-    /// Clears the counts that may be nothing but `noise`, so that what cannot happen counts as zero.
-    fn clear(&mut self, model: &Model, noise: f64) {
+    /// Clears the counts that may be nothing but `noise`, so that what cannot happen counts as
+    /// zero.
+    fn clear_noise(&mut self, model: &Model, noise: f64) {
         let clear = |counts: &mut [f64]| {
             counts.iter_mut().filter(|count| **count < noise).for_each(|count| *count = 0.0)
         };
-        self.chain_mut().for_each(clear);
+        self.other_counts_mut().for_each(clear);
         (0..model.states.len()).for_each(|state| clear(self.transitions.stored_mut(state).1));
         if model.symbols().is_some() {
             clear(&mut self.emissions.values);
@@ -150,6 +160,7 @@ impl Counts {
     }
 }
 
+/// The sink that adds posteriors to the counts.
 struct Counter<'a> {
     kernel: &'a dyn Kernel,
     varying: Option<&'a VaryingTransitions>,
@@ -158,18 +169,18 @@ struct Counter<'a> {
 
 impl Sink for Counter<'_> {
     fn take(&mut self, _: [usize; LANES], strip: &Strip, posteriors: &[Vector]) {
-        self.kernel.absorb(strip, posteriors, &mut self.counts.emissions);
+        self.kernel.accumulate(strip, posteriors, &mut self.counts.emissions);
         for (lane, run) in strip.runs.iter().enumerate().filter(|(_, run)| run.len > 0) {
             let add = |counts: &mut [f64], row: usize| {
-                let lines = &posteriors[row * counts.len()..];
-                counts.iter_mut().zip(lines).for_each(|(count, line)| *count += line.0[lane]);
+                let vectors = &posteriors[row * counts.len()..];
+                counts.iter_mut().zip(vectors).for_each(|(count, vector)| *count += vector.0[lane]);
             };
             if run.start == 0 {
                 add(&mut self.counts.start, 0);
                 if let Some((varying, statistics)) = self.varying.zip(self.counts.varying.as_mut())
                 {
                     let gamma = posteriors[..self.counts.start.len()].iter().map(|it| it.0[lane]);
-                    varying.absorb_start(run.sequence, gamma.collect(), statistics);
+                    varying.accumulate_start(run.sequence, gamma.collect(), statistics);
                 }
             }
             if run.start + run.len == run.sequence.len() {
@@ -194,6 +205,8 @@ impl Engine {
         }
     }
 
+    /// The expected counts, with moments about `centres` if they are given. Sequences run in scaled
+    /// `f64` where that is accurate, and otherwise in wide numbers.
     fn expect_about(
         &self,
         data: &[Sequence],
@@ -203,7 +216,7 @@ impl Engine {
             return Ok(counts);
         }
         let model = self.model();
-        let exactly = |places: &[usize]| {
+        let count_exactly = |places: &[usize]| {
             let (counts, outcomes) = self.count(Exact, data, places, centres)?;
             let possible =
                 |(at, outcome): (usize, &SequenceOutcome)| outcome.score.possible(at).map(drop);
@@ -215,22 +228,22 @@ impl Engine {
             Ok::<_, EngineError>(counts)
         };
         let all: Vec<usize> = (0..data.len()).collect();
-        let (mut easy, mut hard) =
+        let (mut in_scaled, mut in_exact) =
             (if self.fits_f64() { all.clone() } else { Vec::new() }, Vec::new());
-        while !easy.is_empty() {
-            let (mut counts, outcomes) = self.count(Scaled::USUAL, data, &easy, centres)?;
-            if !outcomes.iter().all(SequenceOutcome::holds) {
+        while !in_scaled.is_empty() {
+            let (mut counts, outcomes) = self.count(Scaled::USUAL, data, &in_scaled, centres)?;
+            if !outcomes.iter().all(SequenceOutcome::is_accurate) {
                 let mut outcomes = outcomes.iter();
-                hard.extend(
-                    easy.extract_if(.., |_| !outcomes.next().is_some_and(SequenceOutcome::holds)),
-                );
+                in_exact.extend(in_scaled.extract_if(.., |_| {
+                    !outcomes.next().is_some_and(SequenceOutcome::is_accurate)
+                }));
                 continue;
             }
             let bounded = outcomes.iter().filter(|outcome| outcome.accuracy != Accuracy::Full);
             let epsilon_mass: f64 = bounded.map(|outcome| outcome.epsilon_mass).sum();
-            if !hard.is_empty() {
-                hard.sort_unstable();
-                counts.blend(1.0, exactly(&hard)?, 1.0, model);
+            if !in_exact.is_empty() {
+                in_exact.sort_unstable();
+                counts.blend(1.0, count_exactly(&in_exact)?, 1.0, model);
             }
             // The second term covers likelihoods that were raised to the least normal number.
             let raised: f64 =
@@ -239,10 +252,10 @@ impl Engine {
             if counts.has_row_near_noise(model, epsilon_mass + raised + power_of_two(-1000)) {
                 break;
             }
-            counts.clear(model, 4.0 * epsilon_mass);
+            counts.clear_noise(model, 4.0 * epsilon_mass);
             return Ok(counts);
         }
-        exactly(&all)
+        count_exactly(&all)
     }
 
     fn empty_counts(&self, centres: Option<&[f64]>) -> Result<Counts, OutOfMemory> {
@@ -252,7 +265,8 @@ impl Engine {
         Ok(counts)
     }
 
-    /// The counts of a model with long durations, if that method holds for every sequence.
+    /// The counts of a model with long durations, by whole stays, if that method is accurate on
+    /// every sequence.
     fn count_by_stays(
         &self,
         data: &[Sequence],
@@ -265,8 +279,8 @@ impl Engine {
             let mut counter = Counter { kernel: self.kernel(), varying: None, counts };
             let (mut stays, mut vectors) = (StayCounts::new(&pass)?, Default::default());
             for sequence in batch {
-                let absorb = |segment: &Segment, mut gamma: Matrix| {
-                    let jobs = &[BlockJob::<f64>::new(sequence, segment.steps.clone(), None)];
+                let accumulate = |stretch: &Stretch, mut gamma: Matrix| {
+                    let jobs = &[BlockJob::<f64>::new(sequence, stretch.steps.clone(), None)];
                     let (group, states) =
                         (Group { jobs, direction: Direction::Forward }, gamma.width());
                     for rows in pass.chunks(gamma.height()) {
@@ -276,7 +290,7 @@ impl Engine {
                         counter.take([0; LANES], &strip, posteriors);
                     }
                 };
-                let Some(log) = pass.smooth(sequence, Some(&mut stays), absorb)? else {
+                let Some(log) = pass.smooth(sequence, Some(&mut stays), accumulate)? else {
                     return Ok(None);
                 };
                 counter.counts.log_likelihood += log;
@@ -298,6 +312,7 @@ impl Engine {
         })
     }
 
+    /// The counts of the sequences at `places` in one arithmetic, and the outcome of each.
     fn count<R: Semiring>(
         &self,
         semiring: R,

@@ -26,8 +26,8 @@ choices! {
 }
 
 impl Method {
-    /// The state that [`Method::Posterior`] and [`Method::Filter`] pick from a step's probabilities:
-    /// the most likely, or the lowest of those that only rounding tells apart.
+    /// The state that [`Method::Posterior`] and [`Method::Filter`] pick from a step's
+    /// probabilities: the most likely, or the lowest of those that tie to within rounding.
     #[inline]
     pub fn pick(probabilities: impl IntoIterator<Item = f64>) -> usize {
         let (mut best, mut threshold) = (0, 0.0);
@@ -91,6 +91,7 @@ impl Engine {
 }
 
 impl<R: Semiring> Pass<'_, R> {
+    /// Each sequence's states by `method`, or `None` where this arithmetic is not accurate.
     fn pick(&self, method: Method) -> Result<Vec<Option<Codes>>, EngineError> {
         let plan =
             self.plan(if method == Method::Filter { Need::Boundaries } else { Need::Tables })?;
@@ -135,7 +136,8 @@ impl<R: Semiring> Pass<'_, R> {
                 },
             )
         })?;
-        // Without β there is no proof that ε did no harm, so an upper bound is not enough.
+        // Without β there is no proof that ε left the result unchanged, so an upper bound is not
+        // enough.
         let outcome = |blocks: std::ops::Range<usize>| SequenceOutcome {
             accuracy: if boundaries.accuracy(blocks.clone()) == Accuracy::Full {
                 Accuracy::Full

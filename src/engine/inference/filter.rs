@@ -21,7 +21,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// A filter that has seen nothing.
+    /// A filter before its first step.
     pub fn new(engine: &Engine) -> Self {
         Self {
             engine: engine.clone(),
@@ -32,7 +32,7 @@ impl Filter {
         }
     }
 
-    /// The engine whose numbers these are.
+    /// The engine that it runs on.
     pub fn engine(&self) -> &Engine {
         &self.engine
     }
@@ -53,7 +53,8 @@ impl Filter {
     }
 
     /// Takes in more steps, and returns the filter at each: a row of probabilities of the states.
-    /// If a step is impossible, the error counts it from the start of the stream, and nothing changes.
+    /// If a step is impossible, the error counts it from the start of the stream, and nothing
+    /// changes.
     ///
     /// After the first piece, any transition scores must begin with the move into the piece.
     pub fn push(&mut self, more: &Sequence) -> Result<Matrix, EngineError> {
@@ -78,7 +79,8 @@ impl Filter {
         Ok(rows)
     }
 
-    /// `more` after a step that stands for the latest, if the move between them needs one.
+    /// `more` with the previous step put in front, if the move between them depends on times or on
+    /// transition scores. The filter does not run over that step again.
     fn joined(&self, more: &Sequence) -> Result<Option<Sequence>, EngineError> {
         let is_scored = self.steps > 0 && more.transition_scores.is_some();
         if more.is_empty() || !(is_scored || self.latest.is_some()) {
@@ -91,8 +93,8 @@ impl Filter {
         Ok(Some(Sequence { transition_scores: more.transition_scores.clone(), ..joined }))
     }
 
-    /// Runs over `piece` from its step `first`.
-    /// Returns false, and keeps its state, if this arithmetic cannot be sure of every share.
+    /// Runs over `piece` from its step `first`. Returns false, and keeps its state, if this
+    /// arithmetic may be inaccurate in some share.
     fn advance<R: Semiring>(
         &mut self,
         semiring: R,

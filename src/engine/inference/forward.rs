@@ -6,8 +6,17 @@
 //! P(data) = Σⱼ α_T(j) × end(j)
 //! ```
 //!
-//! It is the one recursion as it stands. P is the product of the blocks' gains, so no α is stored.
-//! Without `end`, that factor is 1.
+//! Here a(i → j) and b(j, o) are Rabiner's aᵢⱼ and bⱼ(o). end(j) is the probability of stopping in
+//! state j, or 1 in a model without `end`.
+//!
+//! The loop over t is `Recursion` in `blocks/recursion.rs`, and the sum over i is in
+//! `blocks/step.rs`. As in Rabiner's scaling, α is rescaled at every step, so P is the product of
+//! the scale factors and no α need be stored. The data is cut into blocks, and a block's *gain* is
+//! its factor of P.
+//!
+//! Each sequence is first run in plain `f64`, with a tiny ε added to every transition so that no
+//! state underflows. If ε may have changed its result, it is run again in numbers that cannot
+//! underflow. Long durations first try the method in [`super::stays`].
 
 use std::ops::Range;
 
@@ -42,7 +51,7 @@ impl Score {
         Self { log_likelihood: total.ln(), impossible_at }
     }
 
-    /// Fails if the sequence, which is number `sequence`, cannot be conditioned on.
+    /// This score, or an error if its sequence, whose index is `sequence`, is impossible.
     pub fn possible(self, sequence: usize) -> Result<Self, EngineError> {
         self.impossible_at.map_or(Ok(self), |step| Err(EngineError::Impossible { sequence, step }))
     }
@@ -54,7 +63,7 @@ impl Engine {
         Ok(self.score(data)?.iter().map(|score| score.log_likelihood).sum())
     }
 
-    /// ln P of each sequence. A sequence of probability zero is an answer, not an error.
+    /// ln P of each sequence. A sequence of probability zero gets −∞, not an error.
     pub fn score(&self, data: &[Sequence]) -> Result<Vec<Score>, EngineError> {
         self.admit(data)?;
         let mut answers = Answers::new(data);
@@ -62,21 +71,24 @@ impl Engine {
             answers.attempt_each(|sequence| by_stays.score(sequence))?;
         }
         if self.fits_f64() {
-            answers.attempt(|data| self.score_fast(data))?;
+            answers.attempt(|data| self.score_scaled(data))?;
         }
-        answers.attempt(|data| {
-            let pass = self.pass(Exact, data);
-            let plan = pass.plan(Need::Boundaries)?;
-            let boundaries = pass.boundaries(&plan, Direction::Forward)?;
-            Ok(plan
-                .by_sequence(data.len())
-                .map(|blocks| Some(Score::of(&plan, &boundaries, blocks)))
-                .collect())
-        })?;
+        answers.attempt(|data| self.score_exact(data))?;
         Ok(answers.finish())
     }
 
-    fn score_fast(&self, data: &[&Sequence]) -> Result<Vec<Option<Score>>, EngineError> {
+    /// The forward pass in wide numbers, which is accurate on every sequence.
+    fn score_exact(&self, data: &[&Sequence]) -> Result<Vec<Option<Score>>, EngineError> {
+        let pass = self.pass(Exact, data);
+        let plan = pass.plan(Need::Boundaries)?;
+        let boundaries = pass.boundaries(&plan, Direction::Forward)?;
+        let score = |blocks| Some(Score::of(&plan, &boundaries, blocks));
+        Ok(plan.by_sequence(data.len()).map(score).collect())
+    }
+
+    /// The forward pass in scaled `f64`. It gives `None` for a sequence on which it cannot be shown
+    /// to be accurate.
+    fn score_scaled(&self, data: &[&Sequence]) -> Result<Vec<Option<Score>>, EngineError> {
         let pass = self.pass(Scaled::BY_STATE, data);
         let plan = pass.plan(Need::Boundaries)?;
         let mut boundaries = pass.boundaries(&plan, Direction::Forward)?;
@@ -85,11 +97,11 @@ impl Engine {
                 .then(|| Score::of(&plan, &boundaries, blocks))
         };
         let mut scores: Vec<_> = plan.by_sequence(data.len()).map(score).collect();
-        let is_bound = |&block: &usize| {
+        let is_upper_bound = |&block: &usize| {
             boundaries.accuracy(block..block + 1) == Accuracy::UpperBound
                 && scores[plan.blocks[block].sequence].is_some()
         };
-        let bounded: Vec<usize> = (0..plan.blocks.len()).filter(is_bound).collect();
+        let bounded: Vec<usize> = (0..plan.blocks.len()).filter(is_upper_bound).collect();
         if bounded.is_empty() {
             return Ok(scores);
         }
@@ -97,9 +109,11 @@ impl Engine {
         // even triple it, the ε terms are under 2⁻⁹⁸ of it.
         self.pass(Scaled::LARGE_EPSILON, data).redo(&plan, &mut boundaries, bounded)?;
         for (score, blocks) in scores.iter_mut().zip(plan.by_sequence(data.len())) {
-            let raised = boundaries.gain(blocks).ln();
-            // The difference would be lost in the rounding of so large a log.
-            score.take_if(|score| raised >= score.log_likelihood + 1.0 || raised.abs() > 1e13);
+            let with_large_epsilon = boundaries.gain(blocks).ln();
+            // Above 10¹³, the rounding of the logs could hide that difference.
+            score.take_if(|score| {
+                with_large_epsilon >= score.log_likelihood + 1.0 || with_large_epsilon.abs() > 1e13
+            });
         }
         Ok(scores)
     }

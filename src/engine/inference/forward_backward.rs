@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::backward::BackwardSweep;
-use super::posterior::Tables;
+use super::posterior::PosteriorTables;
 use super::{Counts, Score};
 use crate::engine::EngineError;
 use crate::engine::arithmetic::{Accuracy, Cell, Semiring, Weight};
@@ -37,25 +37,29 @@ pub struct SequenceOutcome {
 }
 
 impl SequenceOutcome {
-    /// Whether the posteriors are right to far more digits than an `f64` shows.
-    pub fn holds(&self) -> bool {
+    /// Whether the posteriors are right to far more digits than an `f64` holds.
+    pub fn is_accurate(&self) -> bool {
         self.accuracy == Accuracy::Full
             || (self.accuracy == Accuracy::UpperBound && self.epsilon_mass < power_of_two(-80))
     }
 }
 
-/// The results that are accurate. It is an error if one of those says that its sequence is
-/// impossible.
+/// The results that are accurate. It is an error if one of those finds its sequence impossible.
 pub fn accepted<T>(
     results: Vec<T>,
     outcomes: Vec<SequenceOutcome>,
 ) -> Result<Vec<Option<T>>, EngineError> {
-    let judge = |(index, (result, outcome)): (usize, (T, SequenceOutcome))| {
-        outcome.holds().then(|| outcome.score.possible(index).map(|_| result)).transpose()
+    let accept = |(index, (result, outcome)): (usize, (T, SequenceOutcome))| {
+        outcome.is_accurate().then(|| outcome.score.possible(index).map(|_| result)).transpose()
     };
-    results.into_iter().zip(outcomes).enumerate().map(judge).collect()
+    results.into_iter().zip(outcomes).enumerate().map(accept).collect()
 }
 
+/// One thread's tables: for groups in lanes, and for single blocks.
+type ThreadTables<R> =
+    (PosteriorTables<<R as Semiring>::Many>, PosteriorTables<<R as Semiring>::Weight>);
+
+/// The results of both sweeps over one block.
 struct Smoothed<R: Semiring> {
     block: usize,
     forward: Exit<R>,
@@ -72,10 +76,10 @@ impl<R: Semiring> Pass<'_, R> {
         new_sink: impl Fn() -> Result<S, EngineError> + Sync,
     ) -> Result<(Vec<S>, Vec<SequenceOutcome>), EngineError> {
         let start = |direction| self.start(plan, direction);
-        self.smooth_from(plan, self.both_ways(plan, start)?, most, new_sink)
+        self.smooth_from(plan, self.in_both_directions(plan, start)?, most, new_sink)
     }
 
-    /// The same, from boundaries in which every block has an entry, true or guessed.
+    /// Like [`Pass::smooth`], from boundaries in which every block has an entry, true or guessed.
     pub fn smooth_from<S: Sink>(
         &self,
         plan: &Plan,
@@ -89,9 +93,9 @@ impl<R: Semiring> Pass<'_, R> {
         let batches = self.batches(&mut members, |at| plan.blocks[at].steps.len(), most);
         let mut sinks: Vec<Option<S>> = batches.iter().map(|_| None).collect();
         let mut epsilon_masses = vec![0.0; plan.blocks.len()];
-        let mut due: Vec<usize> = (0..batches.len()).collect();
-        while !due.is_empty() {
-            let run = |&batch: &usize, (many, one): &mut (Tables<R::Many>, Tables<R::Weight>)| {
+        let mut pending: Vec<usize> = (0..batches.len()).collect();
+        while !pending.is_empty() {
+            let run = |&batch: &usize, (many, one): &mut ThreadTables<R>| {
                 let (mut sink, mut smoothed) = (new_sink()?, Vec::new());
                 for group in &batches[batch] {
                     let (blocks, boundaries) = (&members[group.clone()], [&forward, &backward]);
@@ -103,7 +107,7 @@ impl<R: Semiring> Pass<'_, R> {
                 Ok((sink, smoothed))
             };
             let first_time = sinks.iter().all(Option::is_none);
-            for (&batch, (sink, smoothed)) in due.iter().zip(on_all_threads(&due, run)?) {
+            for (&batch, (sink, smoothed)) in pending.iter().zip(on_all_threads(&pending, run)?) {
                 sinks[batch] = Some(sink);
                 for one in smoothed {
                     epsilon_masses[one.block] = one.epsilon_mass;
@@ -111,14 +115,14 @@ impl<R: Semiring> Pass<'_, R> {
                     backward.results[one.block].get_or_insert(one.backward);
                 }
             }
-            due.clear();
+            pending.clear();
             if first_time {
                 let mut rerun = self.converge(plan, &mut forward, cut.iter().copied())?;
                 rerun.append(&mut self.converge(plan, &mut backward, cut.iter().copied())?);
                 let is_stale = |group: &Range<usize>| {
                     members[group.clone()].iter().any(|at| rerun.contains(at))
                 };
-                due.extend(
+                pending.extend(
                     (0..batches.len())
                         .filter(|&at| !rerun.is_empty() && batches[at].iter().any(is_stale)),
                 );
@@ -136,7 +140,7 @@ impl<R: Semiring> Pass<'_, R> {
     }
 
     /// Does `work` forward and backward, on two threads if the data is worth it.
-    pub fn both_ways<T: Send>(
+    pub fn in_both_directions<T: Send>(
         &self,
         plan: &Plan,
         work: impl Fn(Direction) -> Result<T, EngineError> + Sync,
@@ -150,12 +154,13 @@ impl<R: Semiring> Pass<'_, R> {
         Ok([forward?, backward?])
     }
 
+    /// Forward-backward over one group of blocks.
     fn smooth_group<C: Cell<Item = R::Weight>>(
         &self,
         plan: &Plan,
         blocks: &[usize],
         [forward, backward]: [&Boundaries<Exit<R>>; 2],
-        tables: &mut Tables<C>,
+        tables: &mut PosteriorTables<C>,
         sink: &mut dyn Sink,
     ) -> Result<Vec<Smoothed<R>>, EngineError> {
         let jobs: Vec<BlockJob<_>> =

@@ -81,7 +81,7 @@ impl<'a, T> Answers<'a, T> {
         Ok(())
     }
 
-    /// The same, for a method that takes one sequence at a time.
+    /// Like `attempt`, for a method that takes one sequence at a time.
     fn attempt_each(
         &mut self,
         method: impl Fn(&Sequence) -> Result<Option<T>, EngineError> + Sync,

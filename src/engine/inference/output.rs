@@ -108,7 +108,7 @@ impl<'a> PathOutput<'a> {
     }
 }
 
-/// Writes γ.
+/// The sink that writes γ to each block's part of the output.
 pub struct PosteriorWriter<'a, 'b>(pub &'a Plan, pub &'a BlockOutput<'b, f64>);
 
 impl Sink for PosteriorWriter<'_, '_> {

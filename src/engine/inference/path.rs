@@ -40,7 +40,7 @@ impl Engine {
         let cut =
             |(index, sequence): (usize, &&Sequence)| Plan::cut(index, 0..sequence.len(), 1 << 14);
         let blocks: Vec<_> = data.iter().enumerate().flat_map(cut).collect();
-        let (pass, chain) = (self.pass(Scaled::USUAL, data), Chain::new(self.model()));
+        let (pass, chain) = (self.pass(Scaled::USUAL, data), ChainLogs::new(self.model()));
         let states = self.states();
         let most =
             (4096 / if pass.varying.is_some() { states * states } else { states }).clamp(1, 128);
@@ -113,10 +113,10 @@ impl Engine {
     }
 }
 
-/// The part of a path's probability that does not look at the data.
-struct Chain<'a> {
+/// The part of a path's probability that does not depend on the observations.
+struct ChainLogs<'a> {
     model: &'a Model,
-    /// ln a(i → i), or 0 where the stays have laws of their own.
+    /// ln a(i → i), or 0 if the model has durations.
     repeats: Vec<f64>,
     /// The distribution of each state's durations, or nothing without durations.
     durations: Vec<LengthProbabilities>,
@@ -128,7 +128,7 @@ struct LengthProbabilities {
     at_least: Vec<Wide>,
 }
 
-impl<'a> Chain<'a> {
+impl<'a> ChainLogs<'a> {
     fn new(model: &'a Model) -> Self {
         let states = 0..model.states.len();
         let repeat = |state| {
@@ -154,7 +154,8 @@ impl<'a> Chain<'a> {
     /// ln P of arriving at each of `steps`, under a constant matrix.
     fn log(&self, path: &Codes, steps: std::ops::Range<usize>) -> f64 {
         let (mut product, mut sum, mut repeats) = (Wide::ONE, 0.0, 0.0);
-        // Repeats are counted, since adding the same log many times would pile up its rounding.
+        // Repeats are counted, since adding the same log many times would accumulate rounding
+        // error.
         let total = |state: usize, repeats: f64| {
             if repeats > 0.0 { repeats * self.repeats[state] } else { 0.0 }
         };
@@ -180,13 +181,17 @@ impl<'a> Chain<'a> {
         self.model.end.as_ref().zip(last).map_or(0.0, |(end, state)| end[state].ln())
     }
 
+    /// ln P of the lengths of the path's stays.
     fn log_of_durations(&self, path: &Codes) -> f64 {
-        let chance = |segment: Segment| {
+        let probability = |segment: Segment| {
             let LengthProbabilities { exactly, at_least } = &self.durations[segment.state];
             // The end of the data cuts off the last stay.
             let probabilities = if segment.steps.end == path.len() { at_least } else { exactly };
             probabilities.get(segment.steps.len() - 1).copied().unwrap_or(Wide::ZERO)
         };
-        path.segments().map(chance).fold(Wide::ONE, |product, chance| product * chance).ln()
+        path.segments()
+            .map(probability)
+            .fold(Wide::ONE, |product, probability| product * probability)
+            .ln()
     }
 }

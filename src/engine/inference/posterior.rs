@@ -6,6 +6,12 @@
 //! ```
 //!
 //! α and β are each rescaled, so a step divides by its own Σᵢ αₜ(i) × βₜ(i) in place of P(data).
+//! `PosteriorStep::run` below does that.
+//!
+//! With a constant matrix, ξ is needed only summed over t. So a step writes just its two factors,
+//! `leaving`(i) = αₜ(i) and `arriving`(j) = b(j, oₜ₊₁) × βₜ₊₁(j) / P(data), and
+//! `operator/counting.rs` sums their products. [`super::forward_backward`] supplies α and β, block
+//! by block.
 
 use std::ops::Range;
 
@@ -42,20 +48,26 @@ impl Engine {
     }
 }
 
-/// α of some rows in the order of time, beside β as the backward recursion left it.
+/// The inputs and outputs of γ and ξ over a chunk of rows.
 struct PosteriorStep<'a, C> {
     rows: usize,
+    /// α, in the order of time. Each row ends with its sum.
     alphas: &'a [C],
+    /// β, from the last row to the first.
     betas: &'a [C],
-    /// b × β of the following step, which is zero after the last step of a sequence.
+    /// b × β of the following step, in the order of `betas` and with each row's sum. It is zero
+    /// after the last step of a sequence.
     onward: &'a [C],
     /// 1 in the lanes whose backward sweep has begun, and 0 in the others.
     active: C,
     /// The posterior weight of the ε arcs, divided by ε.
     epsilon_flow: &'a mut C,
+    /// γ.
     posteriors: &'a mut [C],
+    /// The two factors of ξ, as in [`XiFactors`]. They are empty if ξ is not wanted.
     leaving: &'a mut [C],
     arriving: &'a mut [C],
+    /// Each row's factor from `onward` to `arriving`.
     scales: &'a mut [C],
 }
 
@@ -77,6 +89,7 @@ impl<C: Cell> PosteriorStep<'_, C> {
             let beta = &self.betas[back * slots..][..slots];
             let onward = &self.onward[back * (slots + 1)..][..slots + 1];
             let gamma = &mut self.posteriors[row * states..][..states];
+            // γ = α × β, summed over the ages of a stay, and then scaled to sum to 1.
             for (state, cell) in gamma.iter_mut().enumerate() {
                 *cell = ops.cell(match durations {
                     None => ops.mul(ops.load(&alpha[state]), ops.load(&beta[state])),
@@ -94,8 +107,9 @@ impl<C: Cell> PosteriorStep<'_, C> {
             for cell in gamma {
                 *cell = ops.cell(ops.mul(ops.load(cell), scale));
             }
-            let reach = ops.mul(ops.load(&onward[slots]), scale);
-            epsilon_flow = ops.mul_add(ops.load(&alpha[slots]), reach, epsilon_flow);
+            // Σᵢⱼ ξ(i, j) over the ε arcs, which join every pair of slots.
+            let scaled_onward_sum = ops.mul(ops.load(&onward[slots]), scale);
+            epsilon_flow = ops.mul_add(ops.load(&alpha[slots]), scaled_onward_sum, epsilon_flow);
             if !self.leaving.is_empty() {
                 let scale = ops.mul(scale, xi_scale);
                 self.scales[row] = ops.cell(scale);
@@ -117,7 +131,7 @@ impl<C: Cell> PosteriorStep<'_, C> {
 
 /// One thread's tables for forward-backward.
 #[derive(Default)]
-pub struct Tables<C: Cell> {
+pub struct PosteriorTables<C: Cell> {
     pub forward: Workspace<C>,
     pub backward: Workspace<C>,
     pub posteriors: Vec<C>,
@@ -130,6 +144,7 @@ pub struct Tables<C: Cell> {
 }
 
 impl<R: Semiring> Pass<'_, R> {
+    /// γ for each sequence, or `None` where this arithmetic is not accurate.
     fn posteriors(&self) -> Result<Vec<Option<Matrix>>, EngineError> {
         let (plan, states) = (self.plan(Need::Tables)?, self.engine.states());
         let blank = |sequence: &&Sequence| Matrix::try_zeros(sequence.len(), states);
@@ -143,7 +158,7 @@ impl<R: Semiring> Pass<'_, R> {
     /// Combines α and β over `rows`: writes γ, and adds ξ to `counts` if there are any.
     pub fn posterior_step<C: Cell<Item = R::Weight>>(
         &self,
-        tables: &mut Tables<C>,
+        tables: &mut PosteriorTables<C>,
         rows: Range<usize>,
         active: C,
         epsilon_flow: &mut C,

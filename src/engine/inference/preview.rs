@@ -1,4 +1,4 @@
-//! A look at a few steps before any full pass has finished.
+//! A trellis of a few steps, computed before any full pass has finished.
 
 use std::ops::Range;
 
@@ -15,7 +15,7 @@ use crate::model::Sequence;
 
 impl Trellis {
     /// A trellis of `steps` made from the data near them alone, in a few milliseconds whatever the
-    /// length. See [`Trellis::is_preview`]. It is `None` if the chain does not forget soon enough.
+    /// length. See [`Trellis::is_preview`]. It is `None` if the chain does not mix soon enough.
     pub fn preview(
         engine: &Engine,
         sequence: &Sequence,

@@ -27,7 +27,7 @@ fn blank(plan: &Plan, width: usize) -> Result<Matrix, EngineError> {
     Ok(Matrix::try_zeros(plan.blocks.iter().map(|block| block.steps.len()).sum(), width)?)
 }
 
-/// Such a `table`, less the rows outside `steps`.
+/// A `table` from [`blank`], without the rows outside `steps`.
 fn cropped(mut table: Matrix, plan: &Plan, steps: &Range<usize>) -> Matrix {
     let first = plan.blocks.first().map_or(steps.start, |block| block.steps.start);
     table.splice((steps.end - first).min(table.height())..table.height(), &Matrix::default());
@@ -73,7 +73,7 @@ impl<R: Semiring> Pass<'_, R> {
         Ok(Scan { posteriors, forecasts, surprises: surprises.into_flat() })
     }
 
-    /// Likewise, for γ alone.
+    /// Like [`Pass::scan`], for γ alone.
     pub fn scan_posteriors(
         &self,
         plan: &Plan,
@@ -86,6 +86,7 @@ impl<R: Semiring> Pass<'_, R> {
         Ok(cropped(table, plan, &steps))
     }
 
+    /// Writes the forecasts and the surprises of one group of blocks.
     fn predict_group<C: Cell<Item = R::Weight>>(
         &self,
         group: &Group<R::Weight>,
@@ -117,9 +118,9 @@ impl<R: Semiring> Pass<'_, R> {
                     for (share, weight) in forecasts[at * states..].iter_mut().zip(predicted) {
                         *share = R::share(weight, before).to_f64();
                     }
-                    let chance =
+                    let probability =
                         R::wide(after) * exponent(row + 1) / (R::wide(before) * exponent(row));
-                    surprises[at] = -chance.ln() - shifts.next().unwrap_or(0.0);
+                    surprises[at] = -probability.ln() - shifts.next().unwrap_or(0.0);
                 }
             }
         })

@@ -27,8 +27,8 @@ impl Engine {
     }
 }
 
-/// Some steps of a table. Each row's common factor is kept apart, so that ratios within a row keep
-/// their digits however small the row is.
+/// Some steps of a table. Each row's common factor is kept apart, so that ratios within a row stay
+/// accurate however small the row is.
 #[derive(Clone, Debug, Default)]
 pub struct ScaledTable {
     first: usize,
@@ -56,7 +56,7 @@ impl ScaledTable {
         self.cells.is_empty()
     }
 
-    /// A step's numbers, less their common factor.
+    /// A step's numbers, divided by their common factor.
     #[inline]
     pub fn row(&self, step: usize) -> &[Wide] {
         &self.cells[(step - self.first) * self.width..][..self.width]
@@ -78,7 +78,7 @@ impl ScaledTable {
 }
 
 impl<R: Semiring> Pass<'_, R> {
-    /// Runs `job`, whose entry lacks the factor `base`, and writes the predictions that `table`
+    /// Runs `job`, whose entry has been divided by `base`, and writes the predictions that `table`
     /// covers.
     pub fn record(
         &self,
@@ -88,7 +88,7 @@ impl<R: Semiring> Pass<'_, R> {
         table: &mut ScaledTable,
     ) -> Result<Exit<R>, EngineError> {
         let (group, slots) = (Group { jobs: &[job], direction }, self.engine.slots());
-        let mut shifted = 0.0;
+        let mut total_shift = 0.0;
         let mut exits = self.sweep_on(
             &group,
             &mut Workspace::<R::Weight>::default(),
@@ -100,11 +100,12 @@ impl<R: Semiring> Pass<'_, R> {
                 {
                     let step = run.step(row, direction == Direction::Backward);
                     if table.steps().contains(&step) {
-                        let scale =
-                            base * R::factor(chunk.scalings[row].exponent) * shift_factor(shifted);
+                        let scale = base
+                            * R::factor(chunk.scalings[row].exponent)
+                            * shift_factor(total_shift);
                         table.put(step, scale, predicted.iter().map(|&cell| R::wide(cell)));
                     }
-                    shifted += shifts.next().unwrap_or(0.0);
+                    total_shift += shifts.next().unwrap_or(0.0);
                 }
             },
         )?;

@@ -28,7 +28,8 @@ impl Engine {
     ///
     /// It reads the covariates, times and transition scores of `sequence`, but not its values.
     /// Entering an `exact` state has a density, and with durations these are the switches between
-    /// stays. Panics unless `step` is a step of `sequence` after the first, if the transitions vary.
+    /// stays. Panics unless `step` is a step of `sequence` after the first, if the transitions
+    /// vary.
     pub fn transition_into(
         &self,
         sequence: &Sequence,

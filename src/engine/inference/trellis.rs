@@ -1,4 +1,4 @@
-//! Every number of the recursions over a few steps, exactly, for people to look at.
+//! Every number of the recursions over a few steps, exactly, for display and explanation.
 
 use std::ops::Range;
 
@@ -75,17 +75,17 @@ impl Trellis {
         .with_totals())
     }
 
-    /// Works out the sums that every share is divided by.
+    /// Computes the sums that each step's probabilities are divided by.
     fn with_totals(mut self) -> Self {
         let ages = self.engine.ages();
         let totals = |step| {
             let mut totals = Totals { predicted: Wide::ZERO, alpha: Wide::ZERO, joint: Wide::ZERO };
-            let durations = self
+            let by_state = self
                 .predictions
                 .row(step)
                 .chunks_exact(ages)
                 .zip(self.betas.row(step).chunks_exact(ages));
-            for ((predictions, betas), &emission) in durations.zip(self.emissions.row(step)) {
+            for ((predictions, betas), &emission) in by_state.zip(self.emissions.row(step)) {
                 for (&predicted, &beta) in predictions.iter().zip(betas) {
                     let alpha = predicted * emission;
                     totals = Totals {
@@ -106,13 +106,13 @@ impl Trellis {
         self.steps.clone()
     }
 
-    /// The engine whose numbers these are.
+    /// The engine that computed this trellis.
     pub fn engine(&self) -> &Engine {
         &self.engine
     }
 
-    /// Whether this came from [`Trellis::preview`]. Then α, β and δ each lack a factor at each step,
-    /// so that only their shares within a step mean anything.
+    /// Whether this came from [`Trellis::preview`]. Then α, β and δ are each known only up to a
+    /// factor at each step, so that only their shares within a step mean anything.
     pub fn is_preview(&self) -> bool {
         self.preview
     }
@@ -164,7 +164,7 @@ impl Trellis {
     }
 
     /// β: P(the observations after `step` | `state` at `step`). For a semi-Markov model it is the
-    /// mean over the stay's ages, weighed by α, so that γ is still α × β / P.
+    /// mean over the stay's ages, weighted by α, so that γ is still α × β / P.
     pub fn beta(&self, step: usize, state: usize) -> Wide {
         let predicted = self.predicted_part(step, state);
         if self.engine.ages() == 1 || predicted.is_zero() {
@@ -229,14 +229,15 @@ impl Trellis {
         } else {
             let targets = self.slots(to).take(if from == to { usize::MAX } else { 1 });
             for target in targets {
-                self.each_source(next, target, |source, link| {
+                self.each_source(next, target, |source, weight| {
                     if self.slots(from).contains(&source) {
-                        sum = sum + predictions[source] * link * arriving(target);
+                        sum = sum + predictions[source] * weight * arriving(target);
                     }
                 });
             }
         }
-        // The common factors cancel but for how β's changes from one step to the next.
+        // The common factors cancel, except for the next step's emissions and the ratio of β's
+        // factors at the two steps.
         let factor = self.emissions.scale(next) * self.betas.scale(next) / self.betas.scale(step);
         sum * self.emissions.row(step)[from] * self.emissions.row(next)[to] * factor
             / self.totals(step).joint
@@ -266,10 +267,10 @@ impl Trellis {
         }
         let (ages, mut terms) = (self.engine.ages(), Vec::new());
         for target in self.slots(state) {
-            self.each_source(step, target, |source, link| {
+            self.each_source(step, target, |source, weight| {
                 let delta = self.best_predictions.row(step - 1)[source]
                     * self.emissions.row(step - 1)[source / ages];
-                terms.push((source / ages, delta * link));
+                terms.push((source / ages, delta * weight));
             });
         }
         let best = terms.iter().map(|&(_, term)| term).fold(Wide::ZERO, Wide::max);

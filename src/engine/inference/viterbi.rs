@@ -4,13 +4,16 @@
 //! δ₁(j) = π(j) × b(j, o₁)
 //! δₜ(j) = maxᵢ δₜ₋₁(i) × aₜ(i → j) × b(j, oₜ)
 //! ψₜ(j) = the i that gives that maximum
+//! q_T   = the j that maximises δ_T(j) × end(j), where end(j) is 1 in a model without `end`
+//! qₜ₋₁  = ψₜ(qₜ)
 //! ```
 //!
-//! It is the one recursion in logs, with maxima in place of sums. The path is then traced back from
-//! the best last state through ψ, in [`super::backtrace`]. Each block is traced from a guess at the
-//! state that follows it, and again if that guess was wrong.
+//! δ comes from the forward loop, `Recursion` in `blocks/recursion.rs`, run on logs with maxima in
+//! place of sums: see [`MaxPlus`]. `Pass::sweep_and_backtrace` below runs that loop and then
+//! follows ψ, with the functions in [`super::backtrace`].
 //!
-//! The maximum itself is taken by [`MaxPlus`]'s addition, in `engine/arithmetic/semirings.rs`.
+//! Long data is cut into blocks, whose paths [`super::viterbi_blocks`] joins. With durations, the
+//! path runs over *slots*: pairs of a state and the age of its stay.
 
 use std::mem::take;
 
@@ -34,7 +37,8 @@ impl Engine {
     /// The most likely path through each sequence.
     pub(super) fn viterbi(&self, data: &[Sequence]) -> Result<Vec<Path>, EngineError> {
         let mut answers = Answers::new(data);
-        // ε helps blocks to agree sooner, but only a constant matrix can be checked for its use.
+        // Adding ε to every transition makes the blocks' boundaries converge sooner. The result
+        // stands only if the path uses no ε arc, which can be checked only for a constant matrix.
         let is_constant = self.ages() == 1 && !data.iter().any(|it| self.transitions_vary(it));
         if is_constant && data.iter().any(|sequence| sequence.len() >= FEWEST_FOR_EPSILON) {
             answers.attempt(|data| self.pass(MaxPlus::WITH_EPSILON, data).viterbi())?;
@@ -67,8 +71,9 @@ impl Pass<'_, MaxPlus> {
 
     /// ln P of the best path of sequence `index`, given the score that the recursion found for it.
     pub fn path_log(&self, index: usize, states: &Codes, score: Score) -> Result<f64, EngineError> {
-        // The grid's rounding is 10⁻¹² a step. That is too coarse for ten digits of a log near 0,
-        // and it would show in a worked exercise, so those are computed again from the path.
+        // The recursion rounds each log to a multiple of 2⁻⁴⁰, an error of 10⁻¹² a step. That is
+        // too coarse for ten digits of a log near 0, and would be visible in a short worked
+        // exercise. In those cases ln P is computed again from the path.
         let is_exercise = self.data.len() == 1 && states.len() <= 100;
         if !is_exercise && score.log_likelihood.abs() >= 0.05 * states.len() as f64 {
             return Ok(score.log_likelihood);
@@ -77,7 +82,8 @@ impl Pass<'_, MaxPlus> {
     }
 
     /// Computes δ over a group, and leaves in `workspace.path` the best slot of each row and lane.
-    /// A lane's path leads to its slot in `after`, if that is known, and else to its best last slot.
+    /// A lane's path leads to its slot in `after`, if that is known, and else to its best last
+    /// slot.
     pub(super) fn sweep_and_backtrace<C: Cell<Item = f64>>(
         &self,
         group: &Group<f64>,
@@ -95,11 +101,13 @@ impl Pass<'_, MaxPlus> {
         memory::grow(&mut endings, DurationEnd::default(), cells(has_ages))?;
         memory::grow(&mut sources, C::default(), cells(varies))?;
         // The row that each lane's backtrace starts from.
-        let mut tops = [0; LANES];
+        let mut last_rows = [0; LANES];
         for (lane, job) in group.jobs.iter().enumerate() {
-            tops[lane] = if after[lane].is_some() { job.steps.len() } else { job.rows() - 1 };
-            path[tops[lane] * C::LANES + lane] = after[lane].unwrap_or(0) as u32;
+            last_rows[lane] = if after[lane].is_some() { job.steps.len() } else { job.rows() - 1 };
+            path[last_rows[lane] * C::LANES + lane] = after[lane].unwrap_or(0) as u32;
         }
+        // The recursion. With a constant matrix, δ is kept and ψ is computed from it afterwards.
+        // With durations or varying matrices, what the backtrace needs is recorded chunk by chunk.
         let keep = if has_ages || varies { Keep::Nothing } else { Keep::Vectors };
         let exits = self.sweep_on(group, workspace, keep, &mut |chunk| {
             let (deltas, first) = (&chunk.vectors[width..], chunk.rows.start * states);
@@ -109,22 +117,24 @@ impl Pass<'_, MaxPlus> {
             } else if varies {
                 record_sources(level, states, chunk, &mut sources[first..chunk.rows.end * states]);
             }
+            // Termination: the best last slot.
             for (lane, job) in group.jobs.iter().enumerate() {
-                if after[lane].is_none() && chunk.rows.contains(&tops[lane]) {
+                if after[lane].is_none() && chunk.rows.contains(&last_rows[lane]) {
                     let closes = job.steps.end + job.overrun == job.sequence.len();
-                    let deltas = &deltas[(tops[lane] - chunk.rows.start) * width..];
-                    path[tops[lane] * C::LANES + lane] =
+                    let deltas = &deltas[(last_rows[lane] - chunk.rows.start) * width..];
+                    path[last_rows[lane] * C::LANES + lane] =
                         best_last(operator, deltas, lane, closes) as u32;
                 }
             }
         })?;
-        let tops = &tops[..group.jobs.len()];
+        // The backtrace.
+        let last_rows = &last_rows[..group.jobs.len()];
         if has_ages {
-            walk_back_durations(operator, &endings, tops, &mut path);
+            walk_back_durations(operator, &endings, last_rows, &mut path);
         } else if varies {
-            walk_back_recorded(states, &sources, tops, &mut path);
+            walk_back_recorded(states, &sources, last_rows, &mut path);
         } else {
-            walk_back(level, operator, &mut workspace.vectors[width..], tops, &mut path);
+            walk_back(level, operator, &mut workspace.vectors[width..], last_rows, &mut path);
         }
         (workspace.path, workspace.endings, workspace.sources) = (path, endings, sources);
         Ok(exits)

@@ -53,6 +53,7 @@ impl ViterbiBoundaries {
     }
 }
 
+/// The results of running and tracing one block.
 struct Traced {
     exit: Exit<MaxPlus>,
     trace: Trace,
@@ -115,6 +116,8 @@ impl Pass<'_, MaxPlus> {
         Ok(())
     }
 
+    /// Runs and traces `blocks`. Each path leads to its block's slot in `known`, or without `known`
+    /// to a guessed slot.
     fn trace(
         &self,
         plan: &Plan,
@@ -148,6 +151,8 @@ impl Pass<'_, MaxPlus> {
         )
     }
 
+    /// Traces one group of blocks, writes their states to `output`, and checks the paths for ε
+    /// arcs.
     fn trace_group<C: Cell<Item = f64>>(
         &self,
         group: &Group<f64>,

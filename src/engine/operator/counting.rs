@@ -84,7 +84,7 @@ impl<W: Weight> Operator<W> {
         }
     }
 
-    /// Counts the stays that end and that go on.
+    /// Adds the expected stays that end, and those that continue, at each state and age.
     #[inline(always)]
     fn count_durations<C: Cell<Item = W>, P: SimdOps<Cell = C, Item = W>>(
         &self,
@@ -95,7 +95,8 @@ impl<W: Weight> Operator<W> {
         counts: &mut DurationCounts,
     ) {
         let (rows, width, zero) = (factors.rows, self.slots() + 1, ops.load(&C::default()));
-        // What follows the end of a stay in each state, in each row.
+        // Σⱼ a(state → j) × arriving(j) in each row: the weight of the data after a stay that ends
+        // there.
         let mut after = vec![C::default(); self.states * rows];
         for state in 0..self.states {
             self.matrix.sources(
@@ -114,24 +115,25 @@ impl<W: Weight> Operator<W> {
         let (ended, went_on) = (counts.ended.flat_mut(), counts.went_on.flat_mut());
         for (state, after) in after.chunks_exact(rows).enumerate() {
             for (slot, hazard) in (state * durations.ages..).zip(durations.of(state).by_age) {
-                let (mut ending, mut going) = (zero, zero);
+                let (mut ending, mut continuing) = (zero, zero);
                 for (row, (after, scale)) in after.iter().zip(scales).enumerate() {
                     let alpha = ops.load(&alphas[row * width + slot]);
                     let older = ops.load(&onward[(rows - 1 - row) * width + slot + 1]);
                     ending = ops.mul_add(alpha, ops.load(after), ending);
-                    going = ops.mul_add(alpha, ops.mul(older, ops.load(scale)), going);
+                    continuing = ops.mul_add(alpha, ops.mul(older, ops.load(scale)), continuing);
                 }
                 ended[slot] += expected(ops, ending, hazard.ends, factors.unit);
                 went_on[slot] += if slot + 1 == (state + 1) * durations.ages {
                     0.0
                 } else {
-                    expected(ops, going, hazard.goes_on, factors.unit)
+                    expected(ops, continuing, hazard.goes_on, factors.unit)
                 };
             }
         }
     }
 }
 
+/// Adds Σₜ ξₜ(i, j) to `counts`, for every arc of `matrix`.
 #[inline(always)]
 fn count_moves<C: Cell, P: SimdOps<Cell = C, Item = C::Item>>(
     ops: P,
@@ -162,7 +164,8 @@ fn count_moves<C: Cell, P: SimdOps<Cell = C, Item = C::Item>>(
     }
 }
 
-/// All pairs of states, a square of them at a time, so that each load serves several sums.
+/// [`count_moves`] for a dense matrix, a square tile of pairs of states at a time, so that each
+/// load serves several sums.
 #[inline(always)]
 fn count_tiles<C: Cell, P: SimdOps<Cell = C, Item = C::Item>, const TILE: usize>(
     ops: P,
@@ -197,6 +200,7 @@ fn count_tiles<C: Cell, P: SimdOps<Cell = C, Item = C::Item>, const TILE: usize>
     }
 }
 
+/// The expected count of an arc of this `weight`, from the `sum` of the products of its factors.
 #[inline(always)]
 fn expected<P: SimdOps>(ops: P, sum: P::Value, weight: P::Item, unit: f64) -> f64 {
     ops.sum(ops.mul(sum, ops.splat(weight))).to_f64() * unit

@@ -6,10 +6,12 @@ use crate::engine::arithmetic::{Semiring, SimdOps};
 use crate::math::{OutOfMemory, Wide};
 use crate::model::{Durations, Hazard};
 
+/// The hazards of every state and age, for one direction and one arithmetic.
 pub struct DurationOperator<W> {
     pub ages: usize,
     pub hazards: Vec<Hazard<W>>,
-    covers: Vec<W>,
+    /// [`StateHazards::new_stay_bound`] of each state.
+    new_stay_bounds: Vec<W>,
     direction: Direction,
 }
 
@@ -17,46 +19,55 @@ pub struct DurationOperator<W> {
 #[derive(Clone, Copy)]
 pub struct StateHazards<'a, W> {
     pub by_age: &'a [Hazard<W>],
-    /// A lower bound on what a new stay is worth, relative to a stay of any age. A new stay can
-    /// explain any data that an older one can, at odds no worse than those of its rarest length.
-    pub cover: W,
+    /// A lower bound on P(later data | a new stay) / P(later data | a stay of any age). A new stay
+    /// can explain any data that an older one can, at odds no worse than those of its rarest
+    /// length. It is zero going backward.
+    pub new_stay_bound: W,
     pub direction: Direction,
 }
 
 impl<W: Copy> DurationOperator<W> {
     pub fn new<R: Semiring<Weight = W>>(
-        law: &Durations,
+        distribution: &Durations,
         states: usize,
         semiring: R,
         direction: Direction,
     ) -> Result<Self, OutOfMemory> {
-        let (mut hazards, mut covers) = (Vec::new(), Vec::new());
-        hazards.try_reserve_exact(states * law.max())?;
+        let (mut hazards, mut new_stay_bounds) = (Vec::new(), Vec::new());
+        hazards.try_reserve_exact(states * distribution.max())?;
         for state in 0..states {
-            let (mut reached, mut rarest) = (Wide::ONE, Wide::ONE);
-            for Hazard { ends, goes_on } in law.hazards(state) {
-                if !reached.is_zero() && reached * ends < rarest {
-                    rarest = reached * ends;
+            let (mut survival, mut rarest) = (Wide::ONE, Wide::ONE);
+            for Hazard { ends, goes_on } in distribution.hazards(state) {
+                if !survival.is_zero() && survival * ends < rarest {
+                    rarest = survival * ends;
                 }
-                reached = reached * goes_on;
-                hazards.push(Hazard { ends: semiring.link(ends), goes_on: semiring.link(goes_on) });
+                survival = survival * goes_on;
+                hazards.push(Hazard {
+                    ends: semiring.transition_weight(ends),
+                    goes_on: semiring.transition_weight(goes_on),
+                });
             }
-            let cover = rarest / Wide::from(law.max() as f64);
-            covers.push(if direction == Direction::Forward {
-                semiring.link(cover)
+            let new_stay_bound = rarest / Wide::from(distribution.max() as f64);
+            new_stay_bounds.push(if direction == Direction::Forward {
+                semiring.transition_weight(new_stay_bound)
             } else {
                 R::ZERO
             });
         }
-        Ok(Self { ages: law.max(), hazards, covers, direction })
+        Ok(Self { ages: distribution.max(), hazards, new_stay_bounds, direction })
     }
 
     #[inline(always)]
     pub fn of(&self, state: usize) -> StateHazards<'_, W> {
         let hazards = &self.hazards[state * self.ages..][..self.ages];
-        StateHazards { by_age: hazards, cover: self.covers[state], direction: self.direction }
+        StateHazards {
+            by_age: hazards,
+            new_stay_bound: self.new_stay_bounds[state],
+            direction: self.direction,
+        }
     }
 
+    /// Visits each slot that may lead to `slot`, with the weight of that move.
     #[inline(always)]
     pub fn sources<R: Semiring<Weight = W>>(
         &self,

@@ -37,6 +37,7 @@ impl Operator<f64> {
     }
 }
 
+/// The lowest age of `stay` at which ending ties with `log`.
 #[inline(always)]
 fn best_age<P: SimdOps<Item = f64>>(
     ops: P,

@@ -11,7 +11,7 @@ pub enum TransitionMatrix<W> {
     /// set.
     Dense { states: usize, stride: usize, weights: Vec<W> },
     /// The arcs into each target, which end at `ends[target]`. If they lie on a few diagonals,
-    /// `bands` holds those too, along which a single block can use the vector registers.
+    /// `bands` holds those too, so that the product for a single block vectorises along them.
     Sparse { ends: Vec<usize>, arcs: Vec<Arc<W>>, bands: Vec<Band<W>> },
 }
 
@@ -47,8 +47,9 @@ impl<W: Copy> TransitionMatrix<W> {
             let (down, across) =
                 if direction == Direction::Forward { (stride, 1) } else { (1, stride) };
             for (from, row) in transitions.views().enumerate() {
-                row.non_zeros()
-                    .for_each(|(to, chance)| weights[from * down + to * across] = weight(chance));
+                row.non_zeros().for_each(|(to, probability)| {
+                    weights[from * down + to * across] = weight(probability)
+                });
             }
             return Ok(Self::Dense { states, stride, weights });
         }
@@ -96,6 +97,7 @@ impl<W: Copy> TransitionMatrix<W> {
         }
     }
 
+    /// The weight of one arc, or `None` if a sparse matrix lacks it.
     #[inline]
     pub fn between(&self, source: usize, target: usize) -> Option<W> {
         if let Self::Dense { stride, weights, .. } = self {
@@ -106,6 +108,7 @@ impl<W: Copy> TransitionMatrix<W> {
         found
     }
 
+    /// Visits the source and the weight of each arc into `target`, lowest source first.
     #[inline(always)]
     pub fn sources(&self, target: usize, mut visit: impl FnMut(usize, W)) {
         match self {
@@ -160,8 +163,8 @@ impl<W: Copy> TransitionMatrix<W> {
         );
     }
 
-    /// The same sums, given to `take` a few at a time with the first one's state. Unless
-    /// `P::IS_SCALAR`, each comes just once.
+    /// The sums of [`TransitionMatrix::apply`], passed to `take` a few targets at a time, with the
+    /// index of the first. A target may be passed twice if `P::IS_SCALAR`, and otherwise never is.
     #[inline(always)]
     pub fn product<R: Semiring<Weight = W>, P: SimdOps<Item = W>>(
         &self,
@@ -176,7 +179,8 @@ impl<W: Copy> TransitionMatrix<W> {
                 macro_rules! widest_tile {
                     ($($size:literal)*) => {$(
                         if const { P::TILE >= $size } && states >= $size {
-                            // The last tile overlaps the one before it, which is cheaper than a ragged end.
+                            // The last tile overlaps the one before it, which is cheaper than a
+                            // ragged end.
                             for index in 0..states.div_ceil($size) {
                                 let first = (index * $size).min(states - $size);
                                 take(first, &tile::<R, P, $size>(ops, &weights[first..], *stride, from, epsilon));
@@ -218,8 +222,8 @@ impl<W: Copy> TransitionMatrix<W> {
     }
 }
 
-/// How many of the `left` targets the next tile takes. It leaves no small tile for the end, whose
-/// few sums would each wait for their last addition.
+/// How many of the `left` targets the next tile takes. It leaves no small tile for the end, which
+/// would have too few independent sums to hide the latency of addition.
 #[inline(always)]
 fn tile_size(left: usize, widest: usize) -> usize {
     let usual = widest.min(8);
@@ -248,7 +252,8 @@ fn tile<R: Semiring, P: SimdOps<Item = R::Weight>, const SIZE: usize>(
             sums[k] = R::fused(ops, value, ops.splat(row[k]), sums[k]);
         }
     }
-    // ε comes last, so that the products need not wait for the total that it is made of.
+    // ε is added last. It depends on the previous step's total, which the products then need not
+    // wait for.
     for sum in sums.iter_mut().take_while(|_| R::IS_PLAIN) {
         *sum = R::plus(ops, *sum, epsilon);
     }

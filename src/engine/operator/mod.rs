@@ -1,7 +1,8 @@
 //! The transition operator: how weight passes from one step's slots to the next step's.
 //!
-//! A slot is a state, or for a semi-Markov model a state and the steps already spent in it.
-//! Backward is forward with the arrows reversed, so each direction has its own [`Operator`].
+//! A slot is a state, or for a semi-Markov model a state and the steps already spent in it. The
+//! backward recursion is the forward one on the transposed matrix, so each direction has its own
+//! [`Operator`].
 
 mod counting;
 mod durations;
@@ -22,7 +23,7 @@ use crate::math::pick::PickTable;
 use crate::math::{OutOfMemory, Wide, memory};
 use crate::model::Model;
 
-/// The way that a recursion runs through time.
+/// The direction in which a recursion runs through time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     Forward,
@@ -52,6 +53,7 @@ pub struct Operator<W> {
     pub closing: Vec<W>,
     pub matrix: TransitionMatrix<W>,
     pub durations: Option<DurationOperator<W>>,
+    /// The transposed matrix, for Viterbi's backtrace in lanes.
     columns: OnceLock<PickTable>,
 }
 
@@ -88,9 +90,9 @@ impl<W: Copy + PartialEq> Operator<W> {
         let durations = model
             .transitions
             .durations()
-            .map(|law| DurationOperator::new(law, states, semiring, direction));
-        let matrix = TransitionMatrix::new(model.transitions.matrix(), direction, |chance| {
-            semiring.link(chance.into())
+            .map(|distribution| DurationOperator::new(distribution, states, semiring, direction));
+        let matrix = TransitionMatrix::new(model.transitions.matrix(), direction, |probability| {
+            semiring.transition_weight(probability.into())
         })?;
         Ok(Self {
             states,
@@ -137,7 +139,7 @@ impl<W: Copy + PartialEq> Operator<W> {
 }
 
 impl Operator<f64> {
-    /// The transposed matrix, if the operator is one matrix that is dense or small.
+    /// The transposed matrix of a max-plus operator, if it has no durations and is dense or small.
     pub fn columns(&self) -> Option<&PickTable> {
         let is_whole = self.states <= LANES || self.matrix.arcs() == self.states.pow(2);
         let entry = |target, source| self.between::<MaxPlus>(source, target);

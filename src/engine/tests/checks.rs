@@ -1,7 +1,7 @@
 //! Comparing each of the engine's answers with the log-space version.
 
 use super::generate::Maker;
-use super::reference::{Arc, NEVER, Tables, log_joint};
+use super::reference::{Arc, LOG_ZERO, Tables, log_joint};
 use crate::engine::*;
 use crate::math::Matrix;
 use crate::model::*;
@@ -29,10 +29,10 @@ pub fn check_passes(engine: &Engine, data: &[Sequence], tables: &[Tables]) {
     let scores = engine.score(data).unwrap();
     for (score, tables) in scores.iter().zip(tables) {
         same_log(score.log_likelihood, tables.total);
-        let died = tables.alpha_offsets.iter().position(|&offset| offset == NEVER);
+        let first_zero = tables.alpha_offsets.iter().position(|&offset| offset == LOG_ZERO);
         assert_eq!(
             score.impossible_at,
-            died.or((tables.total == NEVER).then(|| tables.alpha.len() - 1))
+            first_zero.or((tables.total == LOG_ZERO).then(|| tables.alpha.len() - 1))
         );
     }
     if let Some(error) = scores.iter().enumerate().find_map(|(at, score)| score.possible(at).err())
@@ -77,7 +77,7 @@ pub fn check_counts(engine: &Engine, data: &[Sequence]) {
         Matrix::filled(model.states.len(), model.symbols().map_or(1, |symbols| symbols.len()), 0.0);
     for sequence in data {
         let (tables, last) = (Tables::new(model, sequence, true), sequence.len() - 1);
-        if tables.total == NEVER {
+        if tables.total == LOG_ZERO {
             return assert!(matches!(engine.expect(data), Err(EngineError::Impossible { .. })));
         }
         want.log_likelihood += tables.total;
@@ -149,7 +149,7 @@ pub fn check_trellis(trellis: &Trellis, tables: &Tables) {
                 tables.delta[step][slot] + tables.delta_offsets[step],
             );
         }
-        if tables.total == NEVER {
+        if tables.total == LOG_ZERO {
             continue;
         }
         same_shares(
@@ -189,7 +189,7 @@ pub fn check_checkpoints(
     let scan = checkpoints.scan(engine, sequence, steps.clone()).unwrap();
     assert_eq!(checkpoints.posteriors(engine, sequence, steps.clone()).unwrap(), scan.posteriors);
     let trellis = checkpoints.forward_backward(engine, sequence, steps.clone()).unwrap();
-    for (row, step) in steps.enumerate().filter(|_| tables.total > NEVER) {
+    for (row, step) in steps.enumerate().filter(|_| tables.total > LOG_ZERO) {
         same_shares(scan.posteriors.row(row).to_vec(), &tables.gamma(step));
         let forecast = |state| trellis.forecast(step, state).to_f64();
         same_shares((0..scan.forecasts.width()).map(forecast), scan.forecasts.row(row));

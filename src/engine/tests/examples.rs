@@ -17,7 +17,7 @@ fn two_symbols(start: &[f64], transitions: &[[f64; 2]], emissions: &[[f64; 2]]) 
 }
 
 #[test]
-fn a_state_that_underflows_comes_back() {
+fn a_state_whose_probability_underflows_can_dominate_later() {
     let engine = two_symbols(&[1.0, 0.0], &[[0.9, 0.1], [0.0, 1.0]], &[[0.9, 0.1], [0.1, 0.9]]);
     let data = [Sequence::of_symbols((0..1400).map(|step| usize::from(step < 400)))];
     same_log(engine.score(&data).unwrap()[0].log_likelihood, -1173.7799280187687);
@@ -35,8 +35,8 @@ fn ties_go_to_the_lowest_state_however_they_round() {
     for &method in Method::ALL {
         assert!(flat.decode(&long, method).unwrap()[0].states.iter().all(|state| state == Some(0)));
     }
-    for (start, shown) in [([0.25, 0.75], [0.6, 0.2]), ([0.75, 0.25], [0.2, 0.6])] {
-        let engine = two_symbols(&start, &[[0.5; 2]; 2], &shown.map(|p| [p, 1.0 - p]));
+    for (start, emitted) in [([0.25, 0.75], [0.6, 0.2]), ([0.75, 0.25], [0.2, 0.6])] {
+        let engine = two_symbols(&start, &[[0.5; 2]; 2], &emitted.map(|p| [p, 1.0 - p]));
         let data = [Sequence::of_symbols([Some(0), None])];
         assert_eq!(states_of(&engine.decode(&data, Method::Viterbi).unwrap()[0]), [0, 0]);
         let trellis =
@@ -46,7 +46,7 @@ fn ties_go_to_the_lowest_state_however_they_round() {
 }
 
 #[test]
-fn geometric_stays_give_back_the_plain_model() {
+fn geometric_durations_equal_the_plain_model() {
     let mut maker = Maker::new(5);
     let plain = maker.plain(3, Shape::Dense, Kind::Categorical);
     let data = [maker.sequence(&plain, 600, false)];
@@ -88,7 +88,7 @@ fn data_of_another_kind_and_cancelled_work_are_errors() {
 }
 
 #[test]
-fn symbols_must_mean_to_the_model_what_they_mean_to_the_data() {
+fn the_symbols_of_the_data_must_be_a_prefix_of_those_of_the_model() {
     let symbols = |names: &[&str]| ColumnKind::Symbols(Names::new(names.iter().copied()));
     let plain = two_symbols(&[0.5; 2], &[[0.5; 2]; 2], &[[0.5; 2]; 2]);
     let column = DistributionChoice::default_for(&symbols(&[])).column("word");

@@ -1,4 +1,4 @@
-//! Random models and data that favour what goes wrong: zeros, tiny entries, outliers and gaps.
+//! Random models and data with many hard cases: zeros, tiny entries, outliers and gaps.
 
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
@@ -11,6 +11,7 @@ use crate::model::*;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
     Dense,
+    /// With zeros and tiny entries, in the start and the emissions too.
     Rough,
     Sticky,
     Cyclic,
@@ -27,6 +28,7 @@ pub const SHAPES: [Shape; 6] = [
     Shape::LeftToRight,
 ];
 
+/// A seeded generator of models and data.
 pub struct Maker(pub Pcg64);
 
 impl Maker {
@@ -85,16 +87,18 @@ impl Maker {
 
     fn normals(&mut self, states: usize, per_state: usize) -> Gaussian {
         let (columns, full) = (1 + self.below(3), self.chance(0.5));
-        let reach = if self.chance(0.2) { 40.0 } else { 2.0 };
-        let means =
-            Matrix::from_fn(states, per_state * columns, |_, _| self.between(-reach, reach));
+        let largest_mean = if self.chance(0.2) { 40.0 } else { 2.0 };
+        let means = Matrix::from_fn(states, per_state * columns, |_, _| {
+            self.between(-largest_mean, largest_mean)
+        });
         let mut spreads = Vec::new();
         for _ in 0..states * per_state {
-            let lean: Vec<f64> = (0..columns).map(|_| self.between(-1.0, 1.0)).collect();
+            let loadings: Vec<f64> = (0..columns).map(|_| self.between(-1.0, 1.0)).collect();
             for (i, j) in (0..columns * columns).map(|at| (at / columns, at % columns)) {
                 if full || i == j {
                     spreads.push(
-                        lean[i] * lean[j] + if i == j { self.between(0.2, 2.0) } else { 0.0 },
+                        loadings[i] * loadings[j]
+                            + if i == j { self.between(0.2, 2.0) } else { 0.0 },
                     );
                 }
             }
@@ -216,9 +220,9 @@ impl Maker {
             row[from] = 0.0;
             normalize(row);
         }
-        let law = self.below(3);
+        let kind = self.below(3);
         let mut each = |low, high| (0..states).map(|_| self.between(low, high)).collect();
-        model.transitions.set_durations(Some(match law {
+        model.transitions.set_durations(Some(match kind {
             0 => Durations::Poisson { rates: each(0.1, 5.0), max },
             1 => Durations::NegativeBinomial {
                 successes: each(0.5, 4.0),
@@ -229,8 +233,9 @@ impl Maker {
         }));
     }
 
-    /// Data that mostly follows the model's chain, with gaps. If `wild`, it also jumps and strays.
-    pub fn sequence(&mut self, model: &Model, len: usize, wild: bool) -> Sequence {
+    /// Data that mostly follows the model's chain, with gaps. If `has_outliers`, it also has jumps
+    /// to arbitrary states, and values that are 100 times too large.
+    pub fn sequence(&mut self, model: &Model, len: usize, has_outliers: bool) -> Sequence {
         let (states, chain) = (model.states.len(), model.ongoing_transitions());
         let (mut state, mut symbols, mut numbers) =
             (draw(&model.start, &mut self.0), Vec::new(), Vec::new());
@@ -240,7 +245,7 @@ impl Maker {
                 Observation::Numbers((0..states).map(score).collect())
             };
             let gap = self.chance(0.05);
-            let shown = match (&model.emissions, model.emissions.source(state)) {
+            let observation = match (&model.emissions, model.emissions.source(state)) {
                 (Emissions::Categorical(family), _) => {
                     Observation::Symbol(Some(draw(family.probabilities.row(state), &mut self.0)))
                 }
@@ -251,15 +256,15 @@ impl Maker {
                 }
                 _ => scores(self),
             };
-            match shown {
+            match observation {
                 Observation::Symbol(symbol) => symbols.push(symbol.filter(|_| !gap)),
                 Observation::Numbers(row) => {
                     numbers.extend(row.into_iter().enumerate().map(|(at, value)| {
-                        let can_stray =
+                        let can_be_outlier =
                             model.emissions.column_objection(at, value * 100.0).is_none();
                         if gap || (model.emissions.kind() != Kind::Scores && self.chance(0.03)) {
                             f64::NAN
-                        } else if wild && can_stray && self.chance(0.3 / len as f64) {
+                        } else if has_outliers && can_be_outlier && self.chance(0.3 / len as f64) {
                             value * 100.0
                         } else {
                             value
@@ -267,7 +272,7 @@ impl Maker {
                     }))
                 }
             }
-            let jumps = wild && self.chance((2.0 / len as f64).min(0.3));
+            let jumps = has_outliers && self.chance((2.0 / len as f64).min(0.3));
             state = if jumps { self.below(states) } else { draw(chain.row(state), &mut self.0) };
         }
         let sequence = match model.emissions.columns() {

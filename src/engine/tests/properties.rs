@@ -4,7 +4,7 @@ use fearless_simd::Level;
 
 use super::checks::*;
 use super::generate::{Maker, SHAPES};
-use super::reference::{NEVER, Tables, all_paths, in_proportion, log_joint, log_sum};
+use super::reference::{LOG_ZERO, Tables, all_paths, log_joint, log_sum, normalized_from_logs};
 use crate::engine::*;
 
 use crate::model::*;
@@ -24,9 +24,9 @@ pub fn check_by_enumeration(maker: &mut Maker, model: Model, sequence: Sequence)
         all_paths(states, len).map(|path| log_joint(&model, &sequence, &path)).collect();
     let tables = Tables::new(&model, &sequence, false);
     same_log(tables.total, log_sum(joints.iter().copied()));
-    same_log(tables.best, joints.iter().copied().fold(NEVER, f64::max));
-    for step in (0..len).filter(|_| tables.total > NEVER) {
-        let shares = in_proportion(joints.clone());
+    same_log(tables.best, joints.iter().copied().fold(LOG_ZERO, f64::max));
+    for step in (0..len).filter(|_| tables.total > LOG_ZERO) {
+        let shares = normalized_from_logs(joints.clone());
         let through = |state| {
             let paths = all_paths(states, len).zip(&shares).filter(|(path, _)| path[step] == state);
             paths.map(|(_, share)| share).sum()
@@ -50,11 +50,11 @@ fn the_log_space_version_agrees_with_enumeration_and_so_does_the_engine() {
 fn many_uneven_sequences_with_labels() {
     for_seeds(80, |maker| {
         let states = [2, 3, 5, 7, 9, 18][maker.below(6)];
-        let (model, wild) = (maker.model(states), maker.chance(0.5));
+        let (model, has_outliers) = (maker.model(states), maker.chance(0.5));
         let mut data = Vec::new();
         for _ in 0..2 + maker.below(20) {
             let len = if maker.chance(0.05) { 1100 } else { 1 + maker.below(30) };
-            let mut sequence = maker.sequence(&model, len, wild);
+            let mut sequence = maker.sequence(&model, len, has_outliers);
             let label = |_| maker.chance(0.01).then(|| maker.below(states));
             sequence.labels = Some((0..len).map(label).collect());
             data.push(sequence);
@@ -64,15 +64,15 @@ fn many_uneven_sequences_with_labels() {
 }
 
 #[test]
-fn long_sequences_on_chains_that_forget_slowly_or_never() {
+fn long_sequences_on_chains_that_mix_slowly_or_never() {
     for_seeds(90, |maker| {
         let states = [2, 2, 3, 4, 5, 11][maker.below(6)];
-        let (model, wild) = (maker.model(states), maker.chance(0.5));
+        let (model, has_outliers) = (maker.model(states), maker.chance(0.5));
         // Each of these is a length at which the data is cut in another way.
         let len = [341, 1024, 4096, 2048, 8192][maker.below(if states > 4 { 3 } else { 5 })]
             + maker.below(3)
             - 1;
-        let sequence = maker.sequence(&model, len, wild);
+        let sequence = maker.sequence(&model, len, has_outliers);
         check_all(maker, &Engine::new(model), &[sequence]);
     });
 }
@@ -87,7 +87,7 @@ fn long_stays_whose_old_ages_fall_under_epsilon() {
         let mut data = Vec::new();
         for len in [1200, 70, 64, 40, 33, 9, 1] {
             let mut sequence = maker.sequence(&model, len, true);
-            // Strong evidence against a state, step after step, is what drowns an age.
+            // Strong evidence against a state over many steps pushes its old ages below ε.
             if let Values::Numbers(rows) = &mut sequence.values {
                 let sharpness = if kind == Kind::Scores { 25.0 } else { 2.0 };
                 rows.flat_mut().iter_mut().for_each(|value| *value *= sharpness);
@@ -98,7 +98,8 @@ fn long_stays_whose_old_ages_fall_under_epsilon() {
     });
 }
 
-/// A model with stays of up to `max` steps, and data that drops starts, forbids states and has gaps.
+/// A model with stays of up to `max` steps, and data that drops starts, forbids states and has
+/// gaps.
 fn with_long_stays(maker: &mut Maker, max: usize, lens: &[usize]) -> (Model, Vec<Sequence>) {
     let (states, shape) = (2 + maker.below(2), SHAPES[maker.below(SHAPES.len())]);
     let kind = [Kind::Scores, Kind::Gaussian, Kind::Categorical][maker.below(3)];
@@ -107,8 +108,8 @@ fn with_long_stays(maker: &mut Maker, max: usize, lens: &[usize]) -> (Model, Vec
     if let Some(Durations::Poisson { rates, .. }) = model.transitions.durations_mut() {
         rates[0] = 0.7 * max as f64;
     }
-    let wild = maker.chance(0.5);
-    let data = lens.iter().map(|&len| maker.sequence(&model, len, wild)).collect();
+    let has_outliers = maker.chance(0.5);
+    let data = lens.iter().map(|&len| maker.sequence(&model, len, has_outliers)).collect();
     (model, data)
 }
 
@@ -125,7 +126,7 @@ fn long_durations_go_by_whole_stays() {
 }
 
 #[test]
-fn a_pass_by_stays_is_the_same_in_segments_of_any_size() {
+fn a_pass_by_stays_is_the_same_in_stretches_of_any_size() {
     for_seeds(40, |maker| {
         let max = 1 + maker.below(40);
         let (model, data) = with_long_stays(maker, max, &[150]);
@@ -135,16 +136,16 @@ fn a_pass_by_stays_is_the_same_in_segments_of_any_size() {
         let mut pass = engine.by_stays(0).unwrap().unwrap();
         (pass.forecasts, pass.segment_steps) = (true, 1 + maker.below(60));
         let mut left = 150;
-        let total = pass.smooth(&data[0], None, |segment, gamma| {
-            assert_eq!(std::mem::replace(&mut left, segment.steps.start), segment.steps.end);
-            for (row, step) in segment.steps.clone().enumerate() {
+        let total = pass.smooth(&data[0], None, |stretch, gamma| {
+            assert_eq!(std::mem::replace(&mut left, stretch.steps.start), stretch.steps.end);
+            for (row, step) in stretch.steps.clone().enumerate() {
                 same_shares(gamma.row(row).to_vec(), &tables.gamma(step));
                 let forecast = |state| trellis.forecast(step, state).to_f64();
-                same_shares((0..gamma.width()).map(forecast), segment.forecasts.row(row));
+                same_shares((0..gamma.width()).map(forecast), stretch.forecasts.row(row));
             }
         });
-        same_log(total.unwrap().unwrap_or(NEVER), tables.total);
-        assert_eq!(left, if tables.total == NEVER { 150 } else { 0 });
+        same_log(total.unwrap().unwrap_or(LOG_ZERO), tables.total);
+        assert_eq!(left, if tables.total == LOG_ZERO { 150 } else { 0 });
     });
 }
 
@@ -247,7 +248,7 @@ fn a_stream_is_filtered_like_the_whole() {
                     .for_each(|(step, row)| same_shares(row.to_vec(), &tables.filter(step))),
                 Err(error) => {
                     let step =
-                        tables.alpha_offsets.iter().position(|&offset| offset == NEVER).unwrap();
+                        tables.alpha_offsets.iter().position(|&offset| offset == LOG_ZERO).unwrap();
                     return assert_eq!(error, EngineError::Impossible { sequence: 0, step });
                 }
             }

@@ -8,24 +8,29 @@ use statrs::function::gamma::ln_gamma;
 use crate::math::Matrix;
 use crate::model::*;
 
-pub const NEVER: f64 = f64::NEG_INFINITY;
+pub const LOG_ZERO: f64 = f64::NEG_INFINITY;
 
 pub fn log_sum(terms: impl Iterator<Item = f64> + Clone) -> f64 {
-    let top = terms.clone().fold(NEVER, f64::max);
-    if top == NEVER { NEVER } else { top + terms.map(|term| (term - top).exp()).sum::<f64>().ln() }
+    let top = terms.clone().fold(LOG_ZERO, f64::max);
+    if top == LOG_ZERO {
+        LOG_ZERO
+    } else {
+        top + terms.map(|term| (term - top).exp()).sum::<f64>().ln()
+    }
 }
 
-/// A sum whose rounding does not grow with the number of terms.
-fn in_halves(mut terms: Vec<f64>) -> f64 {
+/// A sum whose rounding error grows only with the log of the number of terms.
+fn pairwise_sum(mut terms: Vec<f64>) -> f64 {
     while terms.len() > 1 {
         terms = terms.chunks(2).map(|pair| pair.iter().sum()).collect();
     }
     terms.iter().sum()
 }
 
-/// The shares of the numbers whose logs these are. Subtracting a large log of their sum would round.
-pub fn in_proportion(mut logs: Vec<f64>) -> Vec<f64> {
-    let top = logs.iter().copied().fold(NEVER, f64::max);
+/// The numbers whose logs these are, scaled to sum to 1. Subtracting the log of their sum would
+/// lose precision where that log is large.
+pub fn normalized_from_logs(mut logs: Vec<f64>) -> Vec<f64> {
+    let top = logs.iter().copied().fold(LOG_ZERO, f64::max);
     logs.iter_mut().for_each(|log| *log = (*log - top).exp());
     crate::math::normalize(&mut logs);
     logs
@@ -99,7 +104,7 @@ fn linked(model: &Model, table: Table, sequence: &Sequence, step: usize) -> Vec<
 
 fn scale_logs(row: &mut [f64]) {
     let total = log_sum(row.iter().copied());
-    row.iter_mut().filter(|_| total > NEVER).for_each(|log| *log -= total);
+    row.iter_mut().filter(|_| total > LOG_ZERO).for_each(|log| *log -= total);
 }
 
 fn log_product(left: &Matrix, right: &Matrix) -> Matrix {
@@ -111,9 +116,10 @@ fn log_product(left: &Matrix, right: &Matrix) -> Matrix {
 fn uniformised(log_rates: &Matrix) -> (Matrix, f64) {
     let exit = |state: usize| log_sum(log_rates.row(state).iter().copied()).exp();
     let side = log_rates.width();
-    let pace = 1.0 + (0..side).map(exit).fold(0.0, f64::max);
-    let jump = |i, j| if i == j { (pace - exit(i)).ln() } else { log_rates[(i, j)] } - pace.ln();
-    (Matrix::from_fn(side, side, jump), pace)
+    let event_rate = 1.0 + (0..side).map(exit).fold(0.0, f64::max);
+    let log_rate = |i, j| if i == j { (event_rate - exit(i)).ln() } else { log_rates[(i, j)] };
+    let jump = |i, j| log_rate(i, j) - event_rate.ln();
+    (Matrix::from_fn(side, side, jump), event_rate)
 }
 
 pub fn log_start(model: &Model, sequence: &Sequence) -> Vec<f64> {
@@ -136,8 +142,8 @@ pub fn log_start(model: &Model, sequence: &Sequence) -> Vec<f64> {
         power.rows_mut().for_each(scale_logs);
         power = log_product(&power, &power);
     }
-    // What is left in a passing state is far below any true share.
-    power.row(0).iter().map(|&log| if log < -1e6 { NEVER } else { log }).collect()
+    // What is left in a transient state is far below any true share.
+    power.row(0).iter().map(|&log| if log < -1e6 { LOG_ZERO } else { log }).collect()
 }
 
 /// The log of the move into `step`.
@@ -151,10 +157,10 @@ pub fn log_moves(model: &Model, sequence: &Sequence, step: usize) -> Matrix {
         logs.rows_mut().filter(|_| model.normalized && model.end.is_none()).for_each(scale_logs);
         return logs;
     };
-    let ((jumps, pace), times) =
+    let ((jumps, event_rate), times) =
         (uniformised(&logs), sequence.times.as_ref().unwrap().numbers().unwrap());
-    let mean = pace * (times[step] - times[step - 1]);
-    let mut term = Matrix::from_fn(states, states, |i, j| if i == j { -mean } else { NEVER });
+    let mean = event_rate * (times[step] - times[step - 1]);
+    let mut term = Matrix::from_fn(states, states, |i, j| if i == j { -mean } else { LOG_ZERO });
     let mut sum = term.clone();
     for events in 1..25 + 3 * mean as usize {
         term = log_product(&term, &jumps);
@@ -173,21 +179,22 @@ pub fn log_moves(model: &Model, sequence: &Sequence, step: usize) -> Matrix {
 pub fn log_joint(model: &Model, sequence: &Sequence, path: &[usize]) -> f64 {
     let mut sum = log_start(model, sequence)[path[0]]
         + model.end.as_ref().map_or(0.0, |end| end[path[path.len() - 1]].ln());
-    sum += in_halves(
+    sum += pairwise_sum(
         (0..path.len())
             .map(|step| log_emission(model, &sequence.values, step, path[step]))
             .collect(),
     );
     let Some(durations) = model.transitions.durations() else {
         let moves = (1..path.len()).map(|t| log_moves(model, sequence, t)[(path[t - 1], path[t])]);
-        return sum + in_halves(moves.collect());
+        return sum + pairwise_sum(moves.collect());
     };
     let stays: Vec<&[usize]> = path.chunk_by(|a, b| a == b).collect();
     for (index, stay) in stays.iter().enumerate() {
         let mut tail = durations.stays(stay[0]).into_iter().skip(stay.len() - 1).map(|it| it.ln());
         sum += match stays.get(index + 1) {
             Some(next) => {
-                tail.next().unwrap_or(NEVER) + model.transitions.matrix()[(stay[0], next[0])].ln()
+                tail.next().unwrap_or(LOG_ZERO)
+                    + model.transitions.matrix()[(stay[0], next[0])].ln()
             }
             None => log_sum(tail),
         };
@@ -255,7 +262,7 @@ impl Tables {
                     log_weight: ends + moves[(from / ages, to)],
                 }));
             }
-            arcs.retain(|arc| arc.log_weight > NEVER);
+            arcs.retain(|arc| arc.log_weight > LOG_ZERO);
             arcs
         };
         let varies = model.has_varying_transitions() || sequence.transition_scores.is_some();
@@ -267,7 +274,7 @@ impl Tables {
             let label =
                 sequence.labels.as_ref().filter(|_| labelled).and_then(|labels| labels.get(step));
             if label.is_some_and(|label| label != state) {
-                NEVER
+                LOG_ZERO
             } else {
                 log_emission(model, &sequence.values, step, state)
             }
@@ -275,14 +282,14 @@ impl Tables {
         let emissions: Vec<Vec<f64>> =
             (0..len).map(|t| (0..states).map(|state| emission(t, state)).collect()).collect();
         let start: Vec<f64> =
-            (0..slots).map(|at| if at % ages == 0 { first[at / ages] } else { NEVER }).collect();
+            (0..slots).map(|at| if at % ages == 0 { first[at / ages] } else { LOG_ZERO }).collect();
         let end: Vec<f64> =
             (0..slots).map(|at| model.end.as_ref().map_or(0.0, |end| end[at].ln())).collect();
         let run = |backward: bool, plus: fn(f64, f64) -> f64| {
             let (mut rows, mut offsets) = (Vec::<Vec<f64>>::new(), Vec::<f64>::new());
             for k in 0..len {
                 let mut row = if k > 0 {
-                    vec![NEVER; slots]
+                    vec![LOG_ZERO; slots]
                 } else if backward {
                     end.clone()
                 } else {
@@ -301,8 +308,8 @@ impl Tables {
                     }
                 }
                 (0..slots).filter(|_| !backward).for_each(|at| row[at] += emissions[k][at / ages]);
-                let top = row.iter().copied().fold(NEVER, f64::max);
-                row.iter_mut().filter(|_| top > NEVER).for_each(|entry| *entry -= top);
+                let top = row.iter().copied().fold(LOG_ZERO, f64::max);
+                row.iter_mut().filter(|_| top > LOG_ZERO).for_each(|entry| *entry -= top);
                 offsets.push(offsets.last().unwrap_or(&0.0) + top);
                 rows.push(row);
             }
@@ -318,7 +325,7 @@ impl Tables {
         let total =
             alpha_offsets[len - 1] + log_sum((0..slots).map(|at| alpha[len - 1][at] + end[at]));
         let best = delta_offsets[len - 1]
-            + (0..slots).map(|at| delta[len - 1][at] + end[at]).fold(NEVER, f64::max);
+            + (0..slots).map(|at| delta[len - 1][at] + end[at]).fold(LOG_ZERO, f64::max);
         Self {
             ages,
             arcs,
@@ -339,7 +346,7 @@ impl Tables {
     }
 
     fn shares(&self, logs: Vec<f64>) -> Vec<f64> {
-        in_proportion(logs).chunks(self.ages).map(|stay| stay.iter().sum()).collect()
+        normalized_from_logs(logs).chunks(self.ages).map(|stay| stay.iter().sum()).collect()
     }
 
     pub fn gamma(&self, step: usize) -> Vec<f64> {
@@ -364,6 +371,6 @@ impl Tables {
                 + self.emissions[step + 1][to / self.ages]
                 + self.beta[step + 1][to]
         };
-        in_proportion(self.arcs_into(step + 1).iter().map(term).collect())
+        normalized_from_logs(self.arcs_into(step + 1).iter().map(term).collect())
     }
 }

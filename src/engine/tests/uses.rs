@@ -38,7 +38,7 @@ fn the_best_paths_are_those_of_enumeration() {
 }
 
 #[test]
-fn the_best_paths_cross_windows() {
+fn the_best_paths_are_right_across_blocks() {
     let mut maker = Maker::new(1);
     let model = maker.plain(3, Shape::Sticky, Kind::Gaussian);
     let (sequence, engine) = (maker.sequence(&model, 25_000, false), Engine::new(model));
@@ -96,14 +96,14 @@ fn a_completion_is_in_proportion_to_the_likelihood_of_each_filling() {
 #[test]
 fn filled_data_is_possible() {
     let flip = Matrix::from_rows(&[[0.0, 1.0], [1.0, 0.0]]);
-    let shows = Emissions::Categorical(Categorical::new(Names::new(["a", "b"]), flip.clone()));
-    let engine = Engine::new(Model::new(Names::new(["x", "y"]), vec![0.5, 0.5], flip, shows));
+    let emissions = Emissions::Categorical(Categorical::new(Names::new(["a", "b"]), flip.clone()));
+    let engine = Engine::new(Model::new(Names::new(["x", "y"]), vec![0.5, 0.5], flip, emissions));
     let filled = engine.filled(&[Sequence::of_symbols([None; 4])]).unwrap();
     assert_eq!(engine.score(&filled).unwrap()[0].log_likelihood, 0.5_f64.ln());
 }
 
 #[test]
-fn sampled_paths_come_as_often_as_the_model_says() {
+fn sampled_paths_have_the_frequencies_of_the_model() {
     for seed in 0..4 {
         let mut maker = Maker::new(seed);
         let mut model = maker.plain(3, Shape::Dense, Kind::Categorical);

@@ -4,7 +4,7 @@ use super::checks::{check_all, same_log, same_shares};
 use super::generate::{Maker, SHAPES};
 use super::gradient::check_gradient;
 use super::properties::{check_by_enumeration, for_seeds};
-use super::reference::{NEVER, Tables, all_paths, log_joint, log_moves, log_start};
+use super::reference::{LOG_ZERO, Tables, all_paths, log_joint, log_moves, log_start};
 use crate::engine::*;
 use crate::math::Matrix;
 use crate::model::*;
@@ -55,6 +55,7 @@ pub(crate) fn varying_model(
     (model, is_scored)
 }
 
+/// A sequence with covariates and times, and with transition scores if it `is_scored`.
 pub(crate) fn driven(maker: &mut Maker, model: &Model, len: usize, is_scored: bool) -> Sequence {
     let mut sequence = maker.sequence(model, len, false);
     let values = Matrix::from_fn(len, 3, |_, column| match column {
@@ -70,9 +71,13 @@ pub(crate) fn driven(maker: &mut Maker, model: &Model, len: usize, is_scored: bo
     });
     sequence.times = Some((0..len).map(|_| "").collect::<Times>().with_numbers(times.collect()));
     if is_scored {
-        let reach = if maker.chance(0.2) { 900.0 } else { 2.0 };
+        let largest_score = if maker.chance(0.2) { 900.0 } else { 2.0 };
         let score = |_, _| {
-            if maker.chance(0.3 / len as f64) { NEVER } else { maker.between(-reach, reach) }
+            if maker.chance(0.3 / len as f64) {
+                LOG_ZERO
+            } else {
+                maker.between(-largest_score, largest_score)
+            }
         };
         sequence.transition_scores =
             Some(Matrix::from_fn(len - 1, model.states.len().pow(2), score));
@@ -104,7 +109,7 @@ fn short_sequences_agree_with_enumeration() {
         }
         let mut joints: Vec<f64> =
             all_paths(states, len).map(|path| log_joint(&model, &sequence, &path)).collect();
-        joints.retain(|&joint| joint > NEVER);
+        joints.retain(|&joint| joint > LOG_ZERO);
         joints.sort_by(|a, b| b.total_cmp(a));
         if let Ok(top) =
             Checkpoints::new(&engine, &sequence).unwrap().top_paths(&engine, &sequence, 9)
@@ -153,7 +158,7 @@ fn a_stream_is_filtered_like_the_whole() {
         let sequence = driven(maker, &model, 60, is_scored);
         let (tables, mut filter) =
             (Tables::new(&model, &sequence, false), Filter::new(&Engine::new(model)));
-        while tables.total > NEVER && filter.steps() < sequence.len() {
+        while tables.total > LOG_ZERO && filter.steps() < sequence.len() {
             let steps = filter.steps()..sequence.len().min(filter.steps() + 1 + maker.below(20));
             let transition_scores =
                 sequence.slice(steps.start.max(1) - 1..steps.end).transition_scores;
@@ -187,7 +192,7 @@ fn the_gradient_matches_finite_differences() {
 }
 
 #[test]
-fn training_never_loses_and_keeps_zeros_and_frozen_numbers() {
+fn training_never_lowers_the_objective_and_keeps_zeros_and_frozen_numbers() {
     for_seeds(80, |maker| {
         let states = 2 + maker.below(2);
         let (model, is_scored) = varying_model(maker, states, 1.0);
@@ -215,14 +220,19 @@ fn training_never_loses_and_keeps_zeros_and_frozen_numbers() {
     });
 }
 
-/// Two states that show which they are.
+/// Two states, each of which emits its own symbol.
 fn observed(transitions: impl Into<Transitions>) -> Model {
-    let shown =
+    let emissions =
         Categorical::new(Names::new(["a", "b"]), Matrix::from_rows(&[[1.0, 0.0], [0.0, 1.0]]));
-    Model::new(Names::new(["A", "B"]), vec![1.0, 0.0], transitions, Emissions::Categorical(shown))
+    Model::new(
+        Names::new(["A", "B"]),
+        vec![1.0, 0.0],
+        transitions,
+        Emissions::Categorical(emissions),
+    )
 }
 
-fn dying(rate: f64, is_exact: bool) -> Model {
+fn survival_model(rate: f64, is_exact: bool) -> Model {
     let matrix = Matrix::from_rows(&[[0.0, rate], [0.0, 0.0]]);
     observed(Transitions::Continuous(Rates {
         matrix,
@@ -242,21 +252,24 @@ fn trained(model: Model, data: &[Sequence]) -> Trained {
 }
 
 #[test]
-fn survival_far_below_the_range_of_a_float_keeps_its_digits() {
+fn survival_far_below_the_range_of_a_float_stays_accurate() {
     let data = [visits(&[0, 0, 1], &[0.0, 2000.0, 2500.0])];
     same_log(
-        Engine::new(dying(3.0, true)).score(&data).unwrap()[0].log_likelihood,
+        Engine::new(survival_model(3.0, true)).score(&data).unwrap()[0].log_likelihood,
         3f64.ln() - 7500.0,
     );
-    same_log(Engine::new(dying(3.0, false)).score(&data).unwrap()[0].log_likelihood, -6000.0);
+    same_log(
+        Engine::new(survival_model(3.0, false)).score(&data).unwrap()[0].log_likelihood,
+        -6000.0,
+    );
     // One death in 2,500 units of time.
-    let rate = trained(dying(3.0, true), &data).model.transitions.matrix()[(0, 1)];
+    let rate = trained(survival_model(3.0, true), &data).model.transitions.matrix()[(0, 1)];
     assert!((rate * 2500.0 - 1.0).abs() < 1e-6, "{rate}");
 }
 
 #[test]
 fn a_nudge_keeps_the_zeros_and_the_exit_rates() {
-    let mut model = dying(2.0, true);
+    let mut model = survival_model(2.0, true);
     model.add_name(Axis::State, "C").unwrap();
     let nudged = nudged(&model, &Frozen::default(), 1);
     nudged.check().unwrap();
@@ -270,7 +283,8 @@ fn stiff_rates_reach_their_stationary_shares() {
     assert!((rates.over(1e6)[(1, 0)] / 1e-18 - 1.0).abs() < 1e-12);
 }
 
-/// Moves out of A, of which so many of each 10 lead to B where the flag is 0, and where it is 1.
+/// Trains an effect of a flag on 20 moves out of A. Of the 10 where the flag is f, `leaving[f]`
+/// lead to B.
 fn switching(leaving: [usize; 2]) -> (Trained, Table) {
     let pair = |at: usize| {
         let values = Matrix::from_flat(1, vec![0.0, (at / 10) as f64]);
@@ -300,7 +314,7 @@ fn perfect_separation_ends_at_the_limit_with_a_note() {
 }
 
 #[test]
-fn data_that_does_not_tell_the_moves_is_refused() {
+fn data_with_missing_or_invalid_times_scores_or_covariates_is_refused() {
     let refusal = |model: Model, sequence| match Engine::new(model).score(&[sequence]) {
         Err(EngineError::Moves { cause, .. }) => cause,
         other => panic!("{other:?}"),
@@ -311,12 +325,15 @@ fn data_that_does_not_tell_the_moves_is_refused() {
         transition_scores: Some(Matrix::filled(rows, 4, score)),
         ..visits(&[0, 1, 1], &[0.0; 3])
     };
-    assert_eq!(refusal(dying(1.0, false), plain.clone()), MoveError::MissingTimes);
+    assert_eq!(refusal(survival_model(1.0, false), plain.clone()), MoveError::MissingTimes);
     assert_eq!(
-        refusal(dying(1.0, false), visits(&[0, 0, 1], &[0.0, 2.0, 1.0])),
+        refusal(survival_model(1.0, false), visits(&[0, 0, 1], &[0.0, 2.0, 1.0])),
         MoveError::TimeFalls(2)
     );
-    assert_eq!(refusal(dying(1.0, false), scored(2, 0.0)), MoveError::ScoresUndefined("`rates`"));
+    assert_eq!(
+        refusal(survival_model(1.0, false), scored(2, 0.0)),
+        MoveError::ScoresUndefined("`rates`")
+    );
     assert_eq!(refusal(driven.clone(), scored(3, 0.0)), MoveError::ScoreShape);
     assert_eq!(refusal(driven.clone(), scored(2, f64::NAN)), MoveError::BadScore(1));
     driven.add_effect(Table::Transitions, "x", false).unwrap();
@@ -344,7 +361,7 @@ fn a_value_outside_its_distribution_gives_an_error_and_no_number() {
 
 #[test]
 fn states_can_be_added_to_and_removed_from_rates() {
-    let mut model = dying(2.0, true);
+    let mut model = survival_model(2.0, true);
     model.add_name(Axis::State, "C").unwrap();
     assert_eq!(model.transitions.matrix().flat(), [0.0, 2.0, 0.2, 0.0, 0.0, 0.0, 0.2, 0.2, 0.0]);
     model.remove(Axis::State, 0).unwrap();

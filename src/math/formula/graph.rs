@@ -10,7 +10,7 @@ use super::Expr;
 /// What a value depends on, and so how often it must be computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
-    /// Nothing.
+    /// Neither the state nor the data.
     Constant,
     /// A state's parameters only.
     State,
@@ -51,9 +51,9 @@ pub enum Unary {
     Cos,
     IsZero,
     LnFactorial,
-    /// With the order of its derivative.
+    /// The derivative of this order of ln x! − x ln x + x.
     FactorialRemainder(u8),
-    /// With the order of its derivative.
+    /// The derivative of this order of ln(I₀(x) e⁻ˣ).
     LnScaledBessel(u8),
 }
 
@@ -62,6 +62,7 @@ pub enum Binary {
     Add,
     Sub,
     Mul,
+    /// A product in which 0 × ∞ is 0.
     Times,
     Deviance,
     /// The larger of the two, but never −∞. It cancels out of a sum of exponentials, so its
@@ -74,7 +75,8 @@ pub enum Binary {
 pub enum Node {
     /// The bits of an `f64`.
     Constant(u64),
-    /// Its own position in the graph, which sets it apart from other inputs.
+    /// A variable. It holds its own position in the graph, which distinguishes it from other
+    /// inputs.
     Input(usize),
     Unary(Unary, usize),
     Binary(Binary, usize, usize),
@@ -190,6 +192,7 @@ impl Expr<'_> {
         (a.stage().is_uniform() && !b.stage().is_uniform()).then_some((a, b))
     }
 
+    /// The node for `operation` of this one, simplified.
     pub(super) fn unary(self, operation: Unary) -> Self {
         use Unary::{Exp, Ln, LnComplement, Logistic, Neg, Recip, Softplus, Square};
         match (operation, self.node(), self.value()) {
@@ -212,6 +215,7 @@ impl Expr<'_> {
         }
     }
 
+    /// The node for `operation` of this one and `other`, simplified.
     pub(super) fn binary(self, operation: Binary, other: Self) -> Self {
         use Binary::{Add, Mul, Sub, Times};
         let rank = |it: Self| (!it.stage().is_uniform(), it.value().is_none(), it.id);

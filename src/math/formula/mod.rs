@@ -1,8 +1,9 @@
 //! Formulas as data, so that a log-density is written once and everything else is derived from it.
 //!
-//! Arithmetic on [`Expr`] records a graph. From the graph come its exact derivatives, its sufficient
-//! statistics if it has any, and a [`Program`] that evaluates it on many values at once. One
-//! interpreter is compiled for each instruction set, in place of every formula and its derivatives.
+//! Arithmetic on [`Expr`] records a graph. From the graph come its exact derivatives, its
+//! sufficient statistics if it has any, and a [`Program`] that evaluates it on many values at once.
+//! Only the interpreter is compiled for each instruction set, not every formula and its
+//! derivatives.
 
 mod derivative;
 mod graph;

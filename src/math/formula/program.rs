@@ -27,16 +27,18 @@ thread_local! {
 
 /// Where a node's values are kept.
 #[derive(Clone, Copy, Debug)]
-struct Slot {
+struct Location {
     block: usize,
-    /// Applied to the row. It is 0 if the first row stands for all.
+    /// A mask for the row's index. It is 0 for a uniform value, which is stored in the first row
+    /// only.
     mask: usize,
 }
 
+/// An operation, its operands, and the block that takes its result.
 #[derive(Clone, Copy, Debug)]
 enum Instruction {
-    Unary(Unary, Slot, usize),
-    Binary(Binary, Slot, Slot, usize),
+    Unary(Unary, Location, usize),
+    Binary(Binary, Location, Location, usize),
 }
 
 /// Some formulas, ready to evaluate.
@@ -51,7 +53,7 @@ pub struct Program {
     per_both: Vec<Instruction>,
     /// The blocks of the uniform values that the outputs need, the uniform outputs included.
     bound: Vec<usize>,
-    outputs: Vec<Slot>,
+    outputs: Vec<Location>,
 }
 
 /// A program's uniform values, for each state.
@@ -74,11 +76,12 @@ impl Program {
             let block = is_temporary.then(|| free.pop()).flatten().unwrap_or(program.blocks);
             program.blocks = program.blocks.max(block + 1);
             blocks.insert(id, block);
-            let mut slot = |operand| program.slot(blocks[&operand], graph.stage(operand), stage);
+            let mut location =
+                |operand| program.location(blocks[&operand], graph.stage(operand), stage);
             let instruction = match node {
-                Node::Unary(operation, a) => Instruction::Unary(operation, slot(a), block),
+                Node::Unary(operation, a) => Instruction::Unary(operation, location(a), block),
                 Node::Binary(operation, a, b) => {
-                    Instruction::Binary(operation, slot(a), slot(b), block)
+                    Instruction::Binary(operation, location(a), location(b), block)
                 }
                 Node::Constant(bits) => {
                     program.constants.push((block, f64::from_bits(bits)));
@@ -92,8 +95,8 @@ impl Program {
                 Stage::Both => program.per_both.push(instruction),
             }
             for operand in node.operands() {
-                let is_spent = graph.stage(operand) == Stage::Both && last_use[&operand] == id;
-                if is_spent && !free.contains(&blocks[&operand]) {
+                let is_last_use = graph.stage(operand) == Stage::Both && last_use[&operand] == id;
+                if is_last_use && !free.contains(&blocks[&operand]) {
                     free.push(blocks[&operand]);
                 }
             }
@@ -101,26 +104,26 @@ impl Program {
         program.inputs =
             inputs.iter().map(|it| (blocks[&it.id], it.stage().is_uniform())).collect();
         for output in outputs {
-            let slot = program.slot(blocks[&output.id], output.stage(), Stage::Both);
-            program.outputs.push(slot);
+            let location = program.location(blocks[&output.id], output.stage(), Stage::Both);
+            program.outputs.push(location);
         }
         program
     }
 
     /// How a node of stage `reader` finds an operand.
-    fn slot(&mut self, block: usize, operand: Stage, reader: Stage) -> Slot {
+    fn location(&mut self, block: usize, operand: Stage, reader: Stage) -> Location {
         let is_bound = operand.is_uniform() && !reader.is_uniform();
         if is_bound && !self.bound.contains(&block) {
             self.bound.push(block);
         }
-        Slot { block, mask: if is_bound { 0 } else { BLOCK - 1 } }
+        Location { block, mask: if is_bound { 0 } else { BLOCK - 1 } }
     }
 
     /// Computes the uniform values of each state, from `parameter(state, input)`.
     pub fn bind(&self, states: usize, parameter: impl Fn(usize, usize) -> f64) -> Bound {
         let mut evaluator = Evaluator::new(self, Level::new());
         let mut values = Vec::with_capacity(states * self.bound.len());
-        // The states take the place of the steps.
+        // Here each lane holds a state, where it otherwise holds a step.
         for first in (0..states).step_by(BLOCK * LANES) {
             let count = (states - first).min(BLOCK * LANES);
             let rows = count.div_ceil(LANES);
@@ -152,7 +155,7 @@ impl Program {
     }
 }
 
-/// A program at work on one block of steps at a time.
+/// Runs a program on one block of steps at a time.
 pub struct Evaluator<'a> {
     program: &'a Program,
     level: Level,
@@ -160,7 +163,7 @@ pub struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    /// Makes room for the program's values.
+    /// Allocates the program's blocks, and loads its constants.
     pub fn new(program: &'a Program, level: Level) -> Self {
         let mut blocks = SPARE_BLOCKS.take();
         if blocks.len() < program.blocks {
@@ -172,7 +175,7 @@ impl<'a> Evaluator<'a> {
         Self { program, level, blocks }
     }
 
-    /// Where an input that varies from step to step goes.
+    /// The block to fill with an input that varies from step to step.
     #[inline(always)]
     pub fn input(&mut self, input: usize) -> &mut Block {
         &mut self.blocks[self.program.inputs[input].0]
@@ -183,7 +186,8 @@ impl<'a> Evaluator<'a> {
         self.run(&self.program.per_step, rows);
     }
 
-    /// Computes the rest, for one state.
+    /// Computes what depends on both the state and the data. [`Evaluator::run_data`] must come
+    /// first.
     pub fn run_state(&mut self, bound: &Bound, state: usize, rows: usize) {
         let values = &bound.0[state * self.program.bound.len()..];
         for (&block, &value) in self.program.bound.iter().zip(values) {
@@ -195,7 +199,7 @@ impl<'a> Evaluator<'a> {
     /// An output's values, as a function of the row.
     #[inline(always)]
     pub fn output<'b>(&'b self, output: usize) -> impl Fn(usize) -> &'b Vector {
-        let Slot { block, mask } = self.program.outputs[output];
+        let Location { block, mask } = self.program.outputs[output];
         let block = &self.blocks[block];
         #[inline(always)]
         move |row| &block[row & mask & (BLOCK - 1)]

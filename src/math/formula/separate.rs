@@ -19,7 +19,7 @@ pub struct Product<'a> {
 pub struct Separated<'a> {
     /// The part that depends on no data.
     pub constant: Expr<'a>,
-    /// The parts that do.
+    /// The parts that depend on the data.
     pub products: Vec<Product<'a>>,
 }
 
@@ -29,6 +29,7 @@ impl<'a> Product<'a> {
         self.coefficient.value().is_some() && self.centre.is_none()
     }
 
+    /// Whether the two can be merged by adding their coefficients.
     fn is_like(&self, other: &Product<'a>) -> bool {
         self.statistic.is(other.statistic)
             && self.centre.or(other.centre).is_none()
@@ -44,7 +45,8 @@ impl<'a> Separated<'a> {
             (Stage::Constant | Stage::State, _) => {
                 Some(Self { constant: formula, products: Vec::new() })
             }
-            // As a whole factorial it is a table look-up, and x ln x cancels against a deviance's.
+            // Expands to ln x! − x ln x + x. Then ln x! is a table look-up, and x ln x cancels
+            // against the same term of a deviance.
             (Stage::Data, Node::Unary(Unary::FactorialRemainder(0), x)) => {
                 let x = formula.at(x);
                 let rest =

@@ -53,7 +53,7 @@ impl DistributionChoice {
                 None => format!("choose from {}", names.collect::<Vec<_>>().join(", ")),
             };
             return Err(ModelError::general(format!(
-                "{} is no distribution: {hint}",
+                "{} is not a distribution: {hint}",
                 quoted(name)
             )));
         };
@@ -103,25 +103,27 @@ impl DistributionChoice {
         })
     }
 
-    /// The distributions that can show these values, and whose likelihoods can be compared: all
-    /// give probabilities, all give densities, or all give a density with a mass at 0.
+    /// The distributions whose support holds these values, and whose likelihoods can be compared:
+    /// all give probabilities, all give densities, or all give a density with a mass at 0.
     pub fn suitable(kind: &ColumnKind, values: impl Iterator<Item = f64> + Clone) -> Vec<Self> {
         if *kind != ColumnKind::Number {
             return vec![Self::default_for(kind)];
         }
         let values = values.filter(|value| !value.is_nan());
         let has_zero = values.clone().any(|value| value == 0.0);
-        let holds = |support: Support| values.clone().all(|it| it == 0.0 || support.contains(it));
+        let fits_values =
+            |support: Support| values.clone().all(|it| it == 0.0 || support.contains(it));
         let span =
             values.clone().fold(f64::MIN, f64::max) - values.clone().fold(f64::MAX, f64::min);
-        let (is_count, is_positive) = (holds(Support::Counts), holds(Support::Positive));
+        let (is_count, is_positive) =
+            (fits_values(Support::Counts), fits_values(Support::Positive));
         let suits = |support: Support| match support {
             Support::Counts => is_count,
             _ if is_count || support.is_discrete() => false,
-            Support::Positive | Support::UnitInterval => holds(support),
+            Support::Positive | Support::UnitInterval => fits_values(support),
             _ if is_positive && has_zero => false,
-            // Values that fill little of the circle give no sign of being angles.
-            Support::Circle => holds(support) && (1.5 * PI..TAU + 1e-3).contains(&span),
+            // Values that fill little of the circle are not taken to be angles.
+            Support::Circle => fits_values(support) && (1.5 * PI..TAU + 1e-3).contains(&span),
             _ => true,
         };
         let mut choices = Vec::new();
@@ -134,7 +136,8 @@ impl DistributionChoice {
         choices
     }
 
-    /// Whether it is the first distribution in the list with this support, and nothing more.
+    /// Whether it is the first distribution in the list with this support, and has no extra mass at
+    /// 0.
     pub(crate) fn is_usual(&self, support: Support) -> bool {
         self.distribution == Self::usual(support).distribution && !self.zero
     }

@@ -6,6 +6,7 @@ use super::{Expr, MEAN, Support, Tails, WeightedData};
 use crate::math::integrate;
 use crate::model::{Constraint, Definition};
 
+/// The mean direction, which is the first parameter of every distribution of angles.
 pub const DIRECTION: Definition = Definition {
     constraint: Constraint::Angle,
     meaning: "The mean direction{of} in {state}, in radians.",
@@ -39,8 +40,8 @@ pub fn tails(x: f64, mean: f64, beyond: impl Fn(f64) -> f64) -> Tails {
     Tails { below: arc((-PI - mean, end.1), own), above: arc(own, end) }
 }
 
-/// The mean direction, and the mean square of the turn from it. `density` is that of the turn, up to
-/// a factor, and has a peak of about this `width`.
+/// The mean direction, and the mean square of the turn from it. `density` is that of the turn, up
+/// to a factor, and has a peak of about this `width`.
 pub fn moments(mean: f64, width: f64, density: impl Fn(f64) -> f64) -> (f64, f64) {
     let (mut from, mut to, mut squares, mut total) =
         (0.0, (0.5 * width).clamp(1e-150, 1.0), 0.0, 0.0);

@@ -36,12 +36,12 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// One with no extra mass at 0.
+    /// An instance with no extra mass at 0.
     pub fn new(distribution: &'static dyn Distribution, parameters: impl Into<Vec<f64>>) -> Self {
         Self { distribution, parameters: parameters.into(), zero: 0.0 }
     }
 
-    /// Makes random values.
+    /// A sampler of this distribution, the extra mass included.
     pub fn sampler(&self) -> Sampler {
         let (draw, support) = (self.distribution.sampler(&self.parameters), self.support());
         let (zero, (least, greatest)) = (self.zero, self.bounds());
@@ -94,7 +94,8 @@ impl Marginal for Instance {
 
     fn mean(&self) -> f64 {
         match self.support() {
-            // The moments of angles take an integral.
+            // The mean direction is the first parameter. `moments` would also integrate the
+            // variance.
             Support::Circle => Support::Circle.canonical(self.parameters[0]),
             _ => (1.0 - self.zero) * self.distribution.moments(&self.parameters).0,
         }

@@ -6,7 +6,7 @@ use super::{Distribution, Support, Tails};
 
 /// The distribution of one column in one state. Its methods accept any number.
 pub trait Marginal: Send + Sync {
-    /// The values that it can show, besides 0 if it has an extra mass there.
+    /// The values that it can take, besides 0 if it has an extra mass there.
     fn support(&self) -> Support;
 
     /// The expected value, or for angles the mean direction.
@@ -75,7 +75,7 @@ pub trait Marginal: Send + Sync {
             Support::Circle => (-PI, PI),
             support => (support.bounds().0.min(0.0).next_down(), support.bounds().1),
         };
-        // Bisection over the bits, which are in the order of the numbers, ends in 64 steps.
+        // Bisection over the bits, which are ordered as the numbers are, ends in 64 steps.
         let rank = |x: f64| i128::from(x.abs().to_bits()) * x.signum() as i128;
         let number = |rank: i128| f64::from_bits(rank.unsigned_abs() as u64).copysign(rank as f64);
         let (mut low, mut high) = (rank(least), rank(greatest));

@@ -60,8 +60,8 @@ pub fn find(name: &str) -> Option<&'static dyn Distribution> {
 /// A parametric family of distributions of one number.
 ///
 /// Wherever a method takes `parameters`, they come in the order of [`Distribution::parameters`].
-/// The number of trials follows them if the support is [`Support::Successes`], and a simplex has one
-/// for each symbol.
+/// The number of trials follows them if the support is [`Support::Successes`], and a simplex has
+/// one for each symbol.
 pub trait Distribution: Send + Sync {
     /// Its name in model files and flags.
     fn name(&self) -> &'static str;
@@ -69,7 +69,7 @@ pub trait Distribution: Send + Sync {
     /// The data that it suits, as a phrase such as "counts that vary more than their mean".
     fn advice(&self) -> &'static str;
 
-    /// The values that it can show.
+    /// The values that it can take.
     fn support(&self) -> Support;
 
     /// Its parameters. Covariates act on the first, unless a formula names another.
@@ -96,7 +96,7 @@ pub trait Distribution: Send + Sync {
         None
     }
 
-    /// Makes random values.
+    /// A sampler for these parameters.
     fn sampler(&self, parameters: &[f64]) -> Sampler;
 
     /// Rough parameters for some data, from which to start a fit. They need not be within limits.
@@ -112,7 +112,7 @@ pub trait Distribution: Send + Sync {
 /// The position of a parameter, and the values that it may take.
 pub type SpreadLimit = (usize, RangeInclusive<f64>);
 
-/// Draws one random value. What its draws share is worked out beforehand.
+/// Draws one random value. Constants that its draws share are computed when it is made.
 pub type Sampler = Box<dyn Fn(&mut dyn Rng) -> f64 + Send + Sync>;
 
 impl std::fmt::Debug for dyn Distribution {
@@ -165,8 +165,8 @@ const PROBABILITY: Definition = Definition::new(
 .with_role(Role::Location)
 .limited(1e-12, 1.0 - 1e-12);
 
-/// A sampler from one of `rand_distr`. It gives `otherwise` where that refuses the parameters, which
-/// it does when they leave only one possible value.
+/// A sampler from one of `rand_distr`. That crate refuses parameters that leave only one possible
+/// value, and the sampler then always gives `otherwise`.
 fn sampler_of<D, E>(made: Result<D, E>, otherwise: f64) -> Sampler
 where
     D: rand_distr::Distribution<f64> + Send + Sync + 'static,

@@ -1,4 +1,4 @@
-//! The values that a distribution can show, and what to say of one that it cannot.
+//! The support of a distribution, and the error message for a value outside it.
 
 use std::f64::consts::{PI, TAU};
 
@@ -8,7 +8,7 @@ use crate::model::limits::MAGNITUDE;
 /// A full turn, with room for the rounding in a file that holds 2π to two decimals or more.
 const FULL_TURN: f64 = TAU + 1e-3;
 
-/// The values that a distribution can show.
+/// The values that a distribution can take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Support {
     /// Any number.
@@ -30,14 +30,14 @@ pub enum Support {
 }
 
 impl Support {
-    /// Whether `value` is one of them, given enough trials or symbols.
+    /// Whether `value` is in the support, given enough trials or symbols.
     #[inline]
     pub fn contains(self, value: f64) -> bool {
         let (least, greatest) = self.bounds();
         (least..=greatest).contains(&value) && (!self.is_discrete() || value == value as i64 as f64)
     }
 
-    /// The least and the greatest of them.
+    /// The least and the greatest value in the support.
     #[inline]
     pub fn bounds(self) -> (f64, f64) {
         match self {
@@ -56,7 +56,7 @@ impl Support {
         matches!(self, Self::Counts | Self::YesNo | Self::Successes | Self::Symbols)
     }
 
-    /// Whether a distribution over them may have an extra mass at 0.
+    /// Whether a distribution with this support may have an extra mass at 0.
     pub fn takes_zero(self) -> bool {
         matches!(self, Self::Positive | Self::UnitInterval | Self::Counts | Self::Successes)
     }
@@ -85,7 +85,7 @@ impl Support {
 }
 
 impl dyn Distribution {
-    /// Why `value` cannot be an observation, if it cannot, and which distribution can show it. The
+    /// Why `value` cannot be an observation, if it cannot, and which distribution allows it. The
     /// text follows the value, as in "-2 is …". A gap is always accepted.
     pub fn objection(&self, value: f64, has_zero: bool) -> Option<String> {
         let (name, support) = (self.name(), self.support());
@@ -97,7 +97,7 @@ impl dyn Distribution {
         let advice = match support {
             Support::Circle => "for degrees, name the column as radians(COLUMN)".into(),
             _ if value == 0.0 && support.takes_zero() => {
-                format!("{name}+zero can show it, or `zero` in a model file")
+                format!("{name}+zero allows it, or `zero` in a model file")
             }
             _ => {
                 let wider = match support.is_discrete() {
@@ -105,11 +105,11 @@ impl dyn Distribution {
                     false => &[Support::Positive, Support::Real],
                 };
                 let wider = wider.iter().copied().find(|wider| wider.contains(value));
-                let able = ALL.iter().filter(|other| Some(other.support()) == wider);
-                let names: Vec<_> = able.map(|other| other.name()).take(2).collect();
-                format!("{} can show it", names.join(" or "))
+                let suitable = ALL.iter().filter(|other| Some(other.support()) == wider);
+                let names: Vec<_> = suitable.map(|other| other.name()).take(2).collect();
+                format!("{} allows it", names.join(" or "))
             }
         };
-        Some(format!("is not a value of {name}, which shows {}: {advice}", support.description()))
+        Some(format!("is not a value of {name}, which takes {}: {advice}", support.description()))
     }
 }

@@ -1,6 +1,6 @@
 //! One column of data with a weight for each value, for starting guesses.
 
-/// Values with their weights. Those that are NaN are left out.
+/// Values with their weights. Values that are NaN are left out.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WeightedData<'a> {
     /// The values.
@@ -12,7 +12,7 @@ pub struct WeightedData<'a> {
 }
 
 impl WeightedData<'_> {
-    /// The position and the weight of each value that counts.
+    /// The position and the weight of each value that is present and has weight.
     fn present(&self) -> impl Iterator<Item = (usize, f64)> {
         let weight = |at: usize| (at, self.weights.get(at).copied().unwrap_or(1.0));
         let all = (0..self.values.len()).map(weight);

@@ -1,5 +1,5 @@
-//! The few rows that an edit of one number can reach. Only they are copied and checked, so the edit
-//! costs a row and not a whole vocabulary.
+//! The few rows that an edit of one number can affect. Only they are copied and checked, so the
+//! edit costs one row and not a whole table.
 
 use std::ops::Range;
 
@@ -10,12 +10,12 @@ use crate::model::{Entry, Model, ModelError, Part, Table};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Excerpt {
     stationary: bool,
-    runs: Vec<Run>,
+    tables: Vec<Rows>,
 }
 
 /// Adjacent rows of one table.
 #[derive(Clone, Debug, PartialEq)]
-struct Run {
+struct Rows {
     table: Table,
     states: Range<usize>,
     numbers: Vec<f64>,
@@ -24,19 +24,19 @@ struct Run {
 impl Excerpt {
     /// How many numbers it holds.
     pub fn size(&self) -> usize {
-        self.runs.iter().map(|run| run.numbers.len()).sum()
+        self.tables.iter().map(|rows| rows.numbers.len()).sum()
     }
 
     /// Whether `other` is a copy of the same places.
     pub fn matches(&self, other: &Self) -> bool {
-        let places = |run: &Run| (run.table, run.states.clone());
-        self.runs.iter().map(places).eq(other.runs.iter().map(places))
+        let places = |rows: &Rows| (rows.table, rows.states.clone());
+        self.tables.iter().map(places).eq(other.tables.iter().map(places))
     }
 }
 
 impl Model {
     /// The rows, with their tables, that setting `entry` or its row can change.
-    pub(super) fn reach(&self, entry: Entry) -> Vec<(Table, Range<usize>)> {
+    pub(super) fn affected_rows(&self, entry: Entry) -> Vec<(Table, Range<usize>)> {
         let mut tables = match entry.table {
             Table::Transitions | Table::End => vec![Table::Start, Table::Transitions, Table::End],
             Table::TransitionRates => vec![Table::Start, entry.table],
@@ -51,20 +51,20 @@ impl Model {
         tables.into_iter().map(places).collect()
     }
 
-    /// Copies what an edit of `entry` would need, to be taken back.
+    /// Copies what is needed to undo an edit of `entry`.
     pub fn excerpt(&self, entry: Entry) -> Excerpt {
-        let run = |(table, states): (Table, Range<usize>)| {
-            let rows = self.views(table).take(states.end).skip(states.start);
-            Run { table, numbers: rows.map(RowView::to_vec).collect::<Vec<_>>().concat(), states }
+        let rows = |(table, states): (Table, Range<usize>)| {
+            let views = self.views(table).take(states.end).skip(states.start);
+            Rows { table, numbers: views.map(RowView::to_vec).collect::<Vec<_>>().concat(), states }
         };
-        let runs = self.reach(entry).into_iter().map(run).collect();
-        Excerpt { stationary: self.stationary, runs }
+        let tables = self.affected_rows(entry).into_iter().map(rows).collect();
+        Excerpt { stationary: self.stationary, tables }
     }
 
     /// Swaps numbers with `excerpt`, which must come from a model of this shape.
     pub fn exchange(&mut self, excerpt: &mut Excerpt) {
         std::mem::swap(&mut self.stationary, &mut excerpt.stationary);
-        for Run { table, states, numbers } in &mut excerpt.runs {
+        for Rows { table, states, numbers } in &mut excerpt.tables {
             let width = self.width(*table).max(1);
             for (state, row) in states.clone().zip(numbers.chunks_exact_mut(width)) {
                 self.row_mut(*table, state).swap_with_slice(row);
@@ -72,22 +72,23 @@ impl Model {
         }
     }
 
-    /// Makes `change`, which stays within the reach of `entry`, and takes it back if it is unsound.
-    pub(super) fn edit_near(
+    /// Makes `change`, which may touch only the rows affected by `entry`. It is undone if it leaves
+    /// the model invalid.
+    pub(super) fn edit_rows(
         &mut self,
         entry: Entry,
         change: impl FnOnce(&mut Self) -> Result<(), ModelError>,
     ) -> Result<(), ModelError> {
-        let (mut before, exits) =
+        let (mut before, old_transitions) =
             (self.excerpt(entry), self.transitions.matrix().row(entry.state).to_vec());
         self.stationary &= entry.table != Table::Start;
-        let outcome = self.keeping_shared_effects(change).and_then(|()| {
-            self.check_values_in(self.reach(entry))?;
+        let outcome = self.change_keeping_shared_effects(change).and_then(|()| {
+            self.check_values_in(self.affected_rows(entry))?;
 
-            if self.stationary && self.transitions.matrix().row(entry.state) != exits {
+            if self.stationary && self.transitions.matrix().row(entry.state) != old_transitions {
                 self.start = self.stationary_start()?;
             }
-            self.check_sums_of(|part| !matches!(part, Part::Row(_, row) if row != entry.state))
+            self.check_sums(|part| !matches!(part, Part::Row(_, row) if row != entry.state))
         });
         outcome.inspect_err(|_| self.exchange(&mut before))
     }

@@ -28,7 +28,7 @@ impl Model {
         printable(&self.key_path(table).join(".")).into()
     }
 
-    /// The shortest name of a table that tells it from the others, such as `means`, `step.sd` or
+    /// The shortest name of a table that is unambiguous, such as `means`, `step.sd` or
     /// `effects.transitions.water`.
     pub fn short_key(&self, table: Table) -> String {
         let is_emission = table.section() == crate::model::Section::Emissions;
@@ -47,7 +47,7 @@ impl Model {
     }
 
     /// The heading of a table's column: a state, a symbol, a component (`#2`), a data column, a
-    /// pair of them, or a duration. It is empty where there is nothing to tell apart.
+    /// pair of them, or a duration. It is empty for a table of one unnamed column.
     pub fn column_label(&self, table: Table, column: usize) -> String {
         let Some(Parameter { shape, .. }) = self.parameter(table) else { return String::new() };
         let (mut label, mut size) = (String::new(), self.width(table));
@@ -101,7 +101,8 @@ impl Model {
         self.label_in(entry, self.place_label(entry))
     }
 
-    /// The same, but with `all` in place of the state if every state shares the number.
+    /// Like [`Model::entry_label`], but with `all` in place of the state if every state shares the
+    /// number.
     pub fn shared_label(&self, entry: Entry) -> String {
         let [state, column] = self.place_label(entry);
         let place = match self.parameter(entry.table).map(|it| (it.sharing, it.shape)) {

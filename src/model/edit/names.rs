@@ -14,28 +14,29 @@ choices! {
     Axis {
         /// The hidden states.
         State = "state",
-        /// The symbols that they show.
+        /// The symbols that the states emit.
         Symbol = "symbol",
     }
 }
 
-/// A state or symbol that has been removed, so that whatever refers to the others can follow.
+/// A state or symbol that has been removed, for renumbering whatever refers to the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Removal {
     /// Which list it was in.
     pub axis: Axis,
-    /// Where it stood.
+    /// Its index before the removal.
     pub index: usize,
 }
 
 impl Removal {
-    /// Where the name that stood at `index` stands now, unless it is the one removed.
+    /// The new index of the name that was at `index`, unless it is the one removed.
     pub fn follow(self, index: usize) -> Option<usize> {
         (index != self.index).then(|| index - usize::from(index > self.index))
     }
 
     /// Renumbers a sequence. A removed symbol becomes a gap, and a removed state an unknown label.
-    /// The symbols lose their names, and so index those that the model has left.
+    /// The sequence's symbol names are dropped, so that its codes index the model's remaining
+    /// symbols.
     pub fn apply(self, sequence: &mut Sequence) {
         if self.axis == Axis::Symbol {
             sequence.kinds = Default::default();
@@ -59,14 +60,14 @@ impl Model {
         }
     }
 
-    fn listed(&self, axis: Axis) -> Result<Vec<String>, ModelError> {
+    fn names_to_edit(&self, axis: Axis) -> Result<Vec<String>, ModelError> {
         let none = || format!("a {} model has no symbols", self.emissions.kind());
         self.names(axis).map(|names| names.to_vec()).ok_or_else(|| ModelError::general(none()))
     }
 
     /// Gives a state or a symbol another name.
     pub fn rename(&mut self, axis: Axis, index: usize, name: &str) -> Result<(), ModelError> {
-        let mut names = self.listed(axis)?;
+        let mut names = self.names_to_edit(axis)?;
         names[index] = name.into();
         axis.check(&names).map_err(|(_, error)| error)?;
         let (names, unknown) = (Names::new(names), self.emissions.unknown_symbol());
@@ -80,29 +81,29 @@ impl Model {
     /// Adds a state or a symbol after the others, which keep their indices. It takes a small share
     /// of each row, since training could never raise a zero.
     pub fn add_name(&mut self, axis: Axis, name: &str) -> Result<(), ModelError> {
-        let new = self.listed(axis)?.len();
+        let new = self.names_to_edit(axis)?.len();
         self.edit(|model| {
             model.select(axis, &(0..new).chain([new - 1]).collect::<Vec<_>>())?;
             model.rename(axis, new, name)?;
             if let (Axis::State, Transitions::Continuous(rates)) = (axis, &mut model.transitions) {
-                rates.link(new, NEW_SHARE);
+                rates.connect(new, NEW_SHARE);
             } else {
                 let of_symbols = model.emission_matrix().filter(|_| axis == Axis::Symbol);
                 let table = of_symbols.unwrap_or(Table::Transitions);
                 for state in 0..model.states.len() {
-                    model.put(table.at(state, new), NEW_SHARE, &[])?;
+                    model.set_unchecked(table.at(state, new), NEW_SHARE, &[])?;
                 }
             }
             if axis == Axis::State {
-                model.put(Table::Start.at(new, 0), NEW_SHARE, &[])?;
-                model.set_apart(new)?;
+                model.set_unchecked(Table::Start.at(new, 0), NEW_SHARE, &[])?;
+                model.perturb_copy(new)?;
             }
             Ok(())
         })
     }
 
-    /// Makes a state that is a copy of another differ from it, so that training can part them.
-    fn set_apart(&mut self, state: usize) -> Result<(), ModelError> {
+    /// Makes a state that is a copy of another differ from it, so that training can separate them.
+    fn perturb_copy(&mut self, state: usize) -> Result<(), ModelError> {
         for (table, parameter) in self.described().collect::<Vec<_>>() {
             let (width, is_emission) = (self.width(table), table.section() == Section::Emissions);
             let has_symbols =
@@ -114,9 +115,13 @@ impl Model {
                 entries
                     .iter()
                     .for_each(|entry| self.row_mut(entry.table, state)[entry.column] = 0.0);
-                self.share_out(&entries, 1.0);
+                self.rescale_entries(&entries, 1.0);
                 if has_symbols {
-                    self.put(table.at(state, state % width), tidy(0.5 + 0.5 / width as f64), &[])?;
+                    self.set_unchecked(
+                        table.at(state, state % width),
+                        tidy(0.5 + 0.5 / width as f64),
+                        &[],
+                    )?;
                 }
             } else if is_emission
                 && parameter.definition.role == Role::Location
@@ -142,16 +147,17 @@ impl Model {
         Ok(())
     }
 
-    /// Removes a state or a symbol. The rest of each row shares what it held.
+    /// Removes a state or a symbol. Each row is rescaled to sum to 1 again.
     pub fn remove(&mut self, axis: Axis, index: usize) -> Result<Removal, ModelError> {
-        let kept: Vec<usize> = (0..self.listed(axis)?.len()).filter(|&at| at != index).collect();
+        let kept: Vec<usize> =
+            (0..self.names_to_edit(axis)?.len()).filter(|&at| at != index).collect();
         if kept.is_empty() {
             return Err(ModelError::general(format!("the only {axis} cannot be removed")));
         }
         self.edit(|model| {
             model.select(axis, &kept)?;
             for part in model.distributions() {
-                model.share_out(&model.members(part), 1.0);
+                model.rescale_entries(&model.members(part), 1.0);
             }
             Ok(())
         })?;

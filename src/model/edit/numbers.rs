@@ -1,4 +1,4 @@
-//! Typing and nudging numbers, so that every distribution stays one.
+//! Setting and nudging numbers, so that every distribution still sums to 1.
 
 use crate::math::{POWERS_OF_TEN, significant};
 use crate::model::{Entry, Model, ModelError, Part, Table, counted, quoted};
@@ -7,7 +7,9 @@ use crate::model::{Entry, Model, ModelError, Part, Table, counted, quoted};
 pub fn parse_number(text: &str) -> Result<f64, ModelError> {
     let plain = |text: &str| text.trim().replace('−', "-").parse::<f64>().ok();
     let value = match (text.split_once('/'), text.trim_end().strip_suffix('%')) {
-        (Some((above, below)), _) => plain(above).zip(plain(below)).map(|(a, b)| a / b),
+        (Some((numerator, denominator)), _) => {
+            plain(numerator).zip(plain(denominator)).map(|(a, b)| a / b)
+        }
         (None, Some(percent)) => plain(&format!("{}e-2", percent.trim_end())),
         (None, None) => plain(text),
     };
@@ -30,14 +32,16 @@ pub(super) fn tidy(value: f64) -> f64 {
 }
 
 impl Model {
-    /// Sets one number. The rest of its distribution makes room in proportion, but for the entries
-    /// in `typed`, which give way only when the others cannot. Covariances stay symmetric, tied
-    /// spreads stay tied, and a stationary start follows the transitions until it is itself set.
+    /// Sets one number. The rest of its distribution is rescaled to keep the sum at 1. The entries
+    /// in `typed` are rescaled only if the others cannot make up the difference. Covariances stay
+    /// symmetric, tied spreads stay tied, and a stationary start follows the transitions until it
+    /// is itself set.
     pub fn set(&mut self, entry: Entry, value: f64, typed: &[Entry]) -> Result<(), ModelError> {
-        self.edit_near(entry, |model| model.put(entry, value, typed))
+        self.edit_rows(entry, |model| model.set_unchecked(entry, value, typed))
     }
 
-    pub(super) fn put(
+    /// [`Model::set`] without the check of the resulting model.
+    pub(super) fn set_unchecked(
         &mut self,
         entry: Entry,
         value: f64,
@@ -52,19 +56,19 @@ impl Model {
                 return refuse("it is the only choice, so its probability is 1");
             }
             let held: Vec<_> = others.extract_if(.., |other| typed.contains(other)).collect();
-            let room = 1.0 - value - held.iter().map(|&entry| self.get(entry)).sum::<f64>();
-            self.share_out(&others, room.max(0.0));
-            if room < -1e-13 || (others.is_empty() && room > 1e-13) {
-                self.share_out(&held, 1.0 - value);
+            let remainder = 1.0 - value - held.iter().map(|&entry| self.get(entry)).sum::<f64>();
+            self.rescale_entries(&others, remainder.max(0.0));
+            if remainder < -1e-13 || (others.is_empty() && remainder > 1e-13) {
+                self.rescale_entries(&held, 1.0 - value);
             }
         }
         self.write(entry, value);
         Ok(())
     }
 
-    /// Scales `entries` to sum to `room`. If they are all zero, they get equal shares.
-    pub(super) fn share_out(&mut self, entries: &[Entry], room: f64) {
-        let room = (room * 1e15).round() / 1e15;
+    /// Scales `entries` to sum to `remainder`. If they are all zero, they get equal shares.
+    pub(super) fn rescale_entries(&mut self, entries: &[Entry], remainder: f64) {
+        let remainder = (remainder * 1e15).round() / 1e15;
         let rows: Vec<_> =
             entries.chunk_by(|a, b| a.state == b.state && a.table == b.table).collect();
         let mut total = 0.0;
@@ -73,12 +77,13 @@ impl Model {
             entries.iter().for_each(|entry| total += row.get(entry.column));
         }
         // Entries that already fit stay bit for bit, so that a saved file keeps their fractions.
-        if (total - room).abs() > 1e-13 * room {
+        if (total - remainder).abs() > 1e-13 * remainder {
             let even = 1.0 / entries.len() as f64;
             for entries in rows {
                 let row = self.row_mut(entries[0].table, entries[0].state);
                 for &Entry { column, .. } in entries {
-                    row[column] = tidy(if total > 0.0 { row[column] / total } else { even } * room);
+                    row[column] =
+                        tidy(if total > 0.0 { row[column] / total } else { even } * remainder);
                 }
             }
         }
@@ -111,9 +116,9 @@ impl Model {
             let needed = counted(entries.len(), "number");
             return refuse(format!("this row takes {needed}, not {}", values.len()));
         }
-        self.edit_near(entry, |model| {
+        self.edit_rows(entry, |model| {
             entries.iter().zip(values).for_each(|(&entry, &value)| model.write(entry, value));
-            model.check_values_in(model.reach(entry))?;
+            model.check_values_in(model.affected_rows(entry))?;
             if entries.iter().zip(values).any(|(&entry, &value)| model.get(entry) != value) {
                 return refuse("covariances must be symmetric, and shared numbers equal".into());
             }
@@ -122,7 +127,7 @@ impl Model {
                 if (total - 1.0).abs() > 0.02 {
                     return refuse(format!("this row sums to {}, not 1", significant(total, 6)));
                 }
-                model.share_out(&entries, 1.0);
+                model.rescale_entries(&entries, 1.0);
             }
             Ok(())
         })
@@ -131,31 +136,33 @@ impl Model {
     /// Moves a number up or down by some small, round steps, as [`Model::set`] would. A
     /// probability moves by 0.01, and by less near 0 and 1, where the small digits matter.
     pub fn nudge(&mut self, entry: Entry, steps: i32, typed: &[Entry]) -> Result<(), ModelError> {
-        let is_chance = (self.parameter(entry.table))
+        let is_probability = (self.parameter(entry.table))
             .is_some_and(|it| it.is_probability() && (self.normalized || !it.is_simplex()));
-        let (mut value, way) = (self.get(entry), f64::from(steps.signum()));
+        let (mut value, direction) = (self.get(entry), f64::from(steps.signum()));
         for _ in 0..steps.unsigned_abs() {
-            // Looking a little ahead makes a step down from 0.01 undo a step up from 0.009.
-            let ahead = value + way * 1e-3 * if is_chance { value.min(1.0 - value) } else { value };
+            // The step's size is taken just past the value in the direction of the move. That makes
+            // a step down from 0.01 undo a step up from 0.009.
+            let ahead = value
+                + direction * 1e-3 * if is_probability { value.min(1.0 - value) } else { value };
             let size = match self.natural_size(entry) {
                 Some(size) => size,
-                None if is_chance => (10.0 * ahead.min(1.0 - ahead)).min(0.5),
+                None if is_probability => (10.0 * ahead.min(1.0 - ahead)).min(0.5),
                 None => ahead,
             };
             let step = if size > 0.0 { decade(size) / 10.0 } else { 0.01 };
-            value = if (value + way * step).abs() < step * 1e-9 {
+            value = if (value + direction * step).abs() < step * 1e-9 {
                 0.0
             } else {
-                tidy(value + way * step)
+                tidy(value + direction * step)
             };
-            if is_chance {
+            if is_probability {
                 value = value.clamp(0.0, 1.0);
             }
         }
         self.set(entry, value, typed)
     }
 
-    /// The size of a notable change in a number that may pass through zero: a mean, a covariance of
+    /// A typical scale for changes to a number that may pass through zero: a mean, a covariance of
     /// two columns, or an effect.
     pub(crate) fn natural_size(&self, entry: Entry) -> Option<f64> {
         match entry.table.term() {

@@ -56,7 +56,8 @@ impl Categorical {
         Box::new(SymbolKernel::new(self.probabilities.clone()))
     }
 
-    /// The sums have a row for each symbol and then one for gaps, each padded to whole vectors.
+    /// The length of a row of the statistics. They have a row for each symbol and then one for
+    /// gaps, with a count for each state, padded to whole vectors.
     fn stride(&self) -> usize {
         self.probabilities.height().next_multiple_of(LANES)
     }
@@ -129,38 +130,38 @@ impl Family for Categorical {
         Statistics { values, ..Statistics::default() }
     }
 
-    fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
-        let count = |symbol: usize| sums.values[symbol * self.stride() + entry.state];
-        (entry.table == Table::Probabilities && sums.factors.is_empty()).then(|| Ratio {
+    fn ratio(&self, statistics: &Statistics, entry: Entry) -> Option<Ratio> {
+        let count = |symbol: usize| statistics.values[symbol * self.stride() + entry.state];
+        (entry.table == Table::Probabilities && statistics.factors.is_empty()).then(|| Ratio {
             part: count(entry.column),
             whole: (0..self.symbols.len()).map(count).sum(),
         })
     }
 
-    fn gradient(&self, sums: &Statistics, effects: &Effects, table: Table) -> Vec<f64> {
+    fn gradient(&self, statistics: &Statistics, effects: &Effects, table: Table) -> Vec<f64> {
         if let Some(factors) = self.factors(effects) {
-            return factor::gradient(&factors, sums, table);
+            return factor::gradient(&factors, statistics, table);
         }
         let of_state = |(state, row)| {
-            simplex_gradient(row, |symbol| sums.values[symbol * self.stride() + state])
+            simplex_gradient(row, |symbol| statistics.values[symbol * self.stride() + state])
         };
         self.probabilities.rows().enumerate().flat_map(of_state).collect()
     }
 
     fn reestimate(
         &mut self,
-        sums: &Statistics,
+        statistics: &Statistics,
         effects: &mut Effects,
         rules: &Rules,
         remarks: &mut Vec<Remark>,
     ) {
         if let Some(factors) = self.factors(effects) {
-            return factor::reestimate(self, effects, &factors, sums, rules, remarks);
+            return factor::reestimate(self, effects, &factors, statistics, rules, remarks);
         }
         let (table, stride) = (Table::Probabilities, self.stride());
         for state in 0..self.probabilities.height() {
             let (symbols, row) = self.probabilities.stored_mut(state);
-            let count = |at: usize| sums.values[symbols.of(at) * stride + state];
+            let count = |at: usize| statistics.values[symbols.of(at) * stride + state];
             if !rules.reestimate(row, count, |at| table.at(state, symbols.of(at))) {
                 remarks.push(Remark::NoData { table, state });
             }

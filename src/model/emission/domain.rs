@@ -1,4 +1,4 @@
-//! The data that a family of emissions takes. Readers know it before there is a model.
+//! The data that a family of emissions takes. The file readers use it before a model exists.
 
 use crate::model::distribution::{LARGEST_COUNT, Support};
 use crate::model::limits::MAGNITUDE;

@@ -30,26 +30,26 @@ fn lanes_on_grid<S: Simd>(logs: f64x8<S>) -> f64x8<S> {
     (logs * GRID).round_ties_even() * (1.0 / GRID)
 }
 
-/// What becomes of a log after its shift.
+/// The form in which a shifted log is stored.
 #[derive(Clone, Copy)]
-enum Finish {
+enum Output {
     Log,
     GridLog,
     Likelihood,
 }
 
-/// Takes from each row of `logs` its largest, which goes to `shifts`.
-fn shift(strip: &Strip, logs: &mut [Vector], shifts: &mut [Vector], finish: Finish) {
+/// Subtracts from each row of `logs` its largest entry, which is written to `shifts`.
+fn shift(strip: &Strip, logs: &mut [Vector], shifts: &mut [Vector], output: Output) {
     let states = logs.len() / strip.rows;
     dispatch!(strip.level, simd => for (row, shift) in logs.chunks_exact_mut(states).zip(shifts) {
         let top = lanes::finite_max(simd, row);
         shift.store(top);
         for vector in row {
             let ln = vector.load(simd) - top;
-            vector.store(match finish {
-                Finish::Log => ln,
-                Finish::GridLog => lanes_on_grid(ln),
-                Finish::Likelihood => lanes::exp(ln),
+            vector.store(match output {
+                Output::Log => ln,
+                Output::GridLog => lanes_on_grid(ln),
+                Output::Likelihood => lanes::exp(ln),
             });
         }
     });
@@ -65,14 +65,15 @@ pub fn split_logs(level: Level, mantissas: &mut [Vector], exponents: &mut [Vecto
     });
 }
 
-/// A family with its constants worked out for inference. Only the logs and the statistics are required.
+/// A family with its constants precomputed for inference. Only the logs and the statistics are
+/// required.
 pub trait Kernel: Send + Sync {
     /// ln b(state, observation), which is 0 for a gap.
     fn logs(&self, strip: &Strip, out: &mut [Vector]);
 
-    /// Adds the strip's observations to `sums`, each weighted by P(state | all data). The weights of
-    /// padding are zero.
-    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics);
+    /// Adds the strip's observations to `statistics`, each weighted by P(state | all data). The
+    /// weights of padding are zero.
+    fn accumulate(&self, strip: &Strip, weights: &[Vector], statistics: &mut Statistics);
 
     /// Whether computing the likelihoods again costs less than keeping them.
     fn is_cheap(&self) -> bool {
@@ -83,14 +84,14 @@ pub trait Kernel: Send + Sync {
     /// Like the methods below, it returns whether it wrote `shifts`. If not, they are all zero.
     fn shifted_logs(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
         self.logs(strip, out);
-        shift(strip, out, shifts, Finish::Log);
+        shift(strip, out, shifts, Output::Log);
         true
     }
 
     /// The shifted logs on Viterbi's grid.
     fn grid_logs(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
         self.logs(strip, out);
-        shift(strip, out, shifts, Finish::GridLog);
+        shift(strip, out, shifts, Output::GridLog);
         true
     }
 
@@ -98,7 +99,7 @@ pub trait Kernel: Send + Sync {
     /// least normal one, never down to 0.
     fn likelihoods(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
         self.logs(strip, out);
-        shift(strip, out, shifts, Finish::Likelihood);
+        shift(strip, out, shifts, Output::Likelihood);
         true
     }
 

@@ -9,8 +9,8 @@ use crate::math::power_of_two;
 use crate::math::special::replace;
 use crate::math::transpose;
 
-/// The row for each lane of `value`, which is `len` for a gap or a number past the table. Only
-/// those past the table are left in `value`, and if there are any, `any_left` is set.
+/// The table's row for each lane of `value`. It is `len` for a gap or a number past the table.
+/// Lanes that the table covers become NaN in `value`, and `any_left` is set if a number is past it.
 #[inline(always)]
 pub fn take_picks<S: Simd>(simd: S, value: &mut Vector, len: usize, any_left: &mut bool) -> Vector {
     let (x, len) = (value.load(simd), len as f64);
@@ -20,7 +20,8 @@ pub fn take_picks<S: Simd>(simd: S, value: &mut Vector, len: usize, any_left: &m
     Vector((replace(!is_inside, len, x) + power_of_two(52)).to_array())
 }
 
-/// Stores each lane's row of `table` in `out`, which has a vector for each state, or adds it.
+/// Stores each lane's row of `table` in `out`, which has a vector for each state, or with `ADDS`
+/// adds it to `out`.
 #[inline(always)]
 pub fn pick<S: Simd, const ADDS: bool>(
     simd: S,

@@ -66,9 +66,10 @@ impl Mixture {
         logs[state * components..][..components].iter().map(|vector| vector.0[0]).collect()
     }
 
-    /// The sums are the components' moments, followed by each component's expected count.
-    fn counts<'a>(&self, sums: &'a Statistics, state: usize) -> &'a [f64] {
-        let all = &sums.values[sums.values.len() - self.weights.flat().len()..];
+    /// The expected count of each component of `state`. The counts come last in the statistics,
+    /// after the components' moments.
+    fn counts<'a>(&self, statistics: &'a Statistics, state: usize) -> &'a [f64] {
+        let all = &statistics.values[statistics.values.len() - self.weights.flat().len()..];
         &all[state * self.weights.width()..][..self.weights.width()]
     }
 }
@@ -144,20 +145,20 @@ impl Family for Mixture {
         Some(&self.components)
     }
 
-    fn working(&self, state: usize, seen: &[f64]) -> Option<String> {
+    fn working(&self, state: usize, observed: &[f64]) -> Option<String> {
         let weights = self.weights.row(state);
         let term = |(at, &weight): (usize, &f64)| {
-            let normal = self.components.working(state * weights.len() + at, seen)?;
+            let normal = self.components.working(state * weights.len() + at, observed)?;
             Some(format!("{} × {normal}", significant(weight, 5)))
         };
         let terms = listed(weights.iter().enumerate().filter_map(term), " + ", MOST_SHOWN);
-        let logs = self.component_logs(state, seen).into_iter();
+        let logs = self.component_logs(state, observed).into_iter();
         let values = listed(logs.map(|ln| significant(Wide::from_ln(ln), 5)), " + ", MOST_SHOWN);
         Some(if weights.len() > 1 { format!("{terms} = {values}") } else { terms })
     }
 
-    fn responsibilities(&self, state: usize, seen: &[f64]) -> Vec<f64> {
-        let mut shares = self.component_logs(state, seen);
+    fn responsibilities(&self, state: usize, observed: &[f64]) -> Vec<f64> {
+        let mut shares = self.component_logs(state, observed);
         softmax(&mut shares);
         shares
     }
@@ -177,51 +178,51 @@ impl Family for Mixture {
     }
 
     fn empty_statistics(&self, effects: &Effects) -> Statistics {
-        let mut sums = self.components.empty_statistics(effects);
-        sums.values.resize(sums.values.len() + self.weights.flat().len(), 0.0);
-        sums
+        let mut statistics = self.components.empty_statistics(effects);
+        statistics.values.resize(statistics.values.len() + self.weights.flat().len(), 0.0);
+        statistics
     }
 
-    fn better_centres(&self, sums: &Statistics) -> Option<Vec<f64>> {
-        self.components.better_centres(sums)
+    fn better_centres(&self, statistics: &Statistics) -> Option<Vec<f64>> {
+        self.components.better_centres(statistics)
     }
 
-    fn recentre(&self, sums: &mut Statistics, centres: &[f64]) {
-        self.components.recentre(sums, centres);
+    fn recentre(&self, statistics: &mut Statistics, centres: &[f64]) {
+        self.components.recentre(statistics, centres);
     }
 
-    fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
+    fn ratio(&self, statistics: &Statistics, entry: Entry) -> Option<Ratio> {
         if entry.table != Table::Weights {
-            return self.components.ratio(sums, entry);
+            return self.components.ratio(statistics, entry);
         }
-        let counts = self.counts(sums, entry.state);
+        let counts = self.counts(statistics, entry.state);
         Some(Ratio { part: counts[entry.column], whole: counts.iter().sum() })
     }
 
-    fn gradient(&self, sums: &Statistics, effects: &Effects, table: Table) -> Vec<f64> {
+    fn gradient(&self, statistics: &Statistics, effects: &Effects, table: Table) -> Vec<f64> {
         if table != Table::Weights {
-            return self.components.gradient(sums, effects, table);
+            return self.components.gradient(statistics, effects, table);
         }
-        let of_state = |(state, row)| simplex_gradient(row, |k| self.counts(sums, state)[k]);
+        let of_state = |(state, row)| simplex_gradient(row, |k| self.counts(statistics, state)[k]);
         self.weights.rows().enumerate().flat_map(of_state).collect()
     }
 
     fn reestimate(
         &mut self,
-        sums: &Statistics,
+        statistics: &Statistics,
         effects: &mut Effects,
         rules: &Rules,
         remarks: &mut Vec<Remark>,
     ) {
         let table = Table::Weights;
         for state in 0..self.weights.height() {
-            let counts = self.counts(sums, state);
+            let counts = self.counts(statistics, state);
             if !rules.reestimate(self.weights.row_mut(state), |k| counts[k], |k| table.at(state, k))
             {
                 remarks.push(Remark::NoData { table, state });
             }
         }
-        self.components.reestimate(sums, effects, rules, remarks);
+        self.components.reestimate(statistics, effects, rules, remarks);
     }
 }
 
@@ -264,6 +265,7 @@ impl Marginal for MixedNormals {
     }
 }
 
+/// The kernel of a mixture.
 struct WeightedNormals {
     normals: Normals,
     log_weights: Vec<f64>,
@@ -284,8 +286,8 @@ impl WeightedNormals {
         logs
     }
 
-    /// 1 in each row and lane where something was seen, and 0 at a gap.
-    fn seen(&self, strip: &Strip) -> Vec<Vector> {
+    /// 1 in each row and lane where some column was observed, and 0 at a gap.
+    fn observed(&self, strip: &Strip) -> Vec<Vector> {
         let any =
             |point: &[Vector], lane: usize| point.iter().any(|vector| !vector.0[lane].is_nan());
         let row =
@@ -310,35 +312,35 @@ fn exponentiate<S: Simd>(simd: S, logs: &mut [Vector]) -> (f64x8<S>, f64x8<S>) {
 
 impl Kernel for WeightedNormals {
     fn logs(&self, strip: &Strip, out: &mut [Vector]) {
-        let (mut logs, seen) = (self.weighted_logs(strip), self.seen(strip));
+        let (mut logs, observed) = (self.weighted_logs(strip), self.observed(strip));
         let states = out.len() / strip.rows;
         dispatch!(strip.level, simd => {
             let mut components = logs.chunks_exact_mut(self.per_state);
-            for (row, seen) in out.chunks_exact_mut(states).zip(&seen) {
+            for (row, observed) in out.chunks_exact_mut(states).zip(&observed) {
                 for (vector, components) in row.iter_mut().zip(&mut components) {
                     let (sum, top) = exponentiate(simd, components);
-                    vector.store((top + lanes::ln(sum)) * seen.load(simd));
+                    vector.store((top + lanes::ln(sum)) * observed.load(simd));
                 }
             }
         });
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
-        let (mut responsibilities, seen) = (self.weighted_logs(strip), self.seen(strip));
+    fn accumulate(&self, strip: &Strip, weights: &[Vector], statistics: &mut Statistics) {
+        let (mut responsibilities, observed) = (self.weighted_logs(strip), self.observed(strip));
         let normals = self.log_weights.len();
-        let first_count = sums.values.len() - normals;
+        let first_count = statistics.values.len() - normals;
         dispatch!(strip.level, simd => {
             let mut components = responsibilities.chunks_exact_mut(self.per_state);
-            for (row, seen) in weights.chunks_exact(normals / self.per_state).zip(&seen) {
+            for (row, observed) in weights.chunks_exact(normals / self.per_state).zip(&observed) {
                 for (weight, components) in row.iter().zip(&mut components) {
                     let (sum, _) = exponentiate(simd, components);
-                    let scale = weight.load(simd) * seen.load(simd) / sum;
+                    let scale = weight.load(simd) * observed.load(simd) / sum;
                     for vector in components {
                         vector.store(vector.load(simd) * scale);
                     }
                 }
             }
-            for (normal, count) in sums.values[first_count..].iter_mut().enumerate() {
+            for (normal, count) in statistics.values[first_count..].iter_mut().enumerate() {
                 let mut total = f64x8::splat(simd, 0.0);
                 for row in responsibilities.chunks_exact(normals) {
                     total += row[normal].load(simd);
@@ -346,6 +348,6 @@ impl Kernel for WeightedNormals {
                 *count += total.reduce_sum();
             }
         });
-        self.normals.absorb(strip, &responsibilities, sums);
+        self.normals.accumulate(strip, &responsibilities, statistics);
     }
 }

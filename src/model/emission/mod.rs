@@ -55,7 +55,7 @@ macro_rules! families {
             }
         }
 
-        /// What the states show. It dereferences to [`Family`].
+        /// The emission distributions of all states. It dereferences to [`Family`].
         #[derive(Clone, Debug, PartialEq)]
         pub enum Emissions {
             $($(#[$doc])* $family($family),)*
@@ -67,7 +67,7 @@ macro_rules! families {
                 match self { $(Self::$family(_) => Kind::$family,)* }
             }
 
-            /// The inner loops, with the constants that depend on no data worked out.
+            /// The inner loops, with the constants that depend on no data precomputed.
             pub(crate) fn kernel(&self, effects: &Effects) -> Box<dyn Kernel> {
                 match self { $(Self::$family(family) => family.kernel(effects),)* }
             }
@@ -123,7 +123,7 @@ impl Emissions {
         }
     }
 
-    /// The values that a column can show, if it has a distribution. Plain symbols and scores have none.
+    /// The support of a column, if it has a distribution. Plain symbols and scores have none.
     pub fn support(&self, column: usize) -> Option<Support> {
         self.marginal(0, column).map(|marginal| marginal.support())
     }
@@ -164,7 +164,7 @@ pub trait Family: Parameterised {
         &[]
     }
 
-    /// The same, to change.
+    /// [`Family::column_models`], to change.
     fn column_models_mut(&mut self) -> &mut [ColumnModel] {
         &mut []
     }
@@ -174,12 +174,12 @@ pub trait Family: Parameterised {
         None
     }
 
-    /// The one of those symbols that values outside the list become.
+    /// The index of the symbol that stands for any value outside the list.
     fn unknown_symbol(&self) -> Option<usize> {
         None
     }
 
-    /// Replaces those symbols. The tables along them are left as they are.
+    /// Replaces the symbols. The tables that are indexed by them are left as they are.
     fn set_symbols(&mut self, _symbols: Names, _unknown: Option<usize>) {}
 
     /// The probability of each symbol of `column` in `state`. It is empty for a column of numbers.
@@ -187,12 +187,12 @@ pub trait Family: Parameterised {
         &[]
     }
 
-    /// The multivariate normals that it is made of, if it is.
+    /// Its multivariate normals, if it is a Gaussian or a mixture.
     fn normals(&self) -> Option<&Gaussian> {
         None
     }
 
-    /// The size of a notable change in a number that may pass through zero, such as the standard
+    /// A typical scale for changes to a number that may pass through zero, such as the standard
     /// deviation that goes with a mean.
     fn scale(&self, _entry: Entry) -> Option<f64> {
         None
@@ -216,16 +216,17 @@ pub trait Family: Parameterised {
     /// Whether a likelihood is a density, which may exceed 1, and not a probability.
     fn is_density(&self) -> bool;
 
-    /// Random rows of numbers from `state`, if the family has numbers and can make them.
+    /// A sampler of the observations of `state`, if they are numbers and the family is generative.
     fn source(&self, state: usize) -> Option<Source>;
 
     /// The distribution of one column in one state, for families of numbers that have one.
     fn marginal(&self, state: usize, column: usize) -> Option<Box<dyn Marginal>>;
 
-    /// The likelihood of `seen` in `state` as a formula with its numbers, for an explanation. The
-    /// default is the product of the marginals, which a family of dependent columns must replace.
-    fn working(&self, state: usize, seen: &[f64]) -> Option<String> {
-        let known = seen.iter().enumerate().filter(|(_, value)| !value.is_nan());
+    /// The likelihood of `observation` in `state` as a formula with its numbers, for an
+    /// explanation. The default is the product of the marginals, which a family of dependent
+    /// columns must replace.
+    fn working(&self, state: usize, observation: &[f64]) -> Option<String> {
+        let known = observation.iter().enumerate().filter(|(_, value)| !value.is_nan());
         let columns: Vec<_> =
             known.filter_map(|(at, &value)| Some((value, self.marginal(state, at)?))).collect();
         let factor = |(value, marginal): &(f64, Box<dyn Marginal>)| {
@@ -239,18 +240,18 @@ pub trait Family: Parameterised {
         Some(listed(columns.iter().map(factor), " × ", MOST_SHOWN))
     }
 
-    /// The probability that `state` drew `seen` from each of its components. Without a mixture it
-    /// has just one.
-    fn responsibilities(&self, _state: usize, _seen: &[f64]) -> Vec<f64> {
+    /// The probability that `state` drew `observation` from each of its components. Without a
+    /// mixture it has just one.
+    fn responsibilities(&self, _state: usize, _observation: &[f64]) -> Vec<f64> {
         vec![1.0]
     }
 
-    /// The weights and distributions that [`Family::marginal`] blends, if it is a mixture.
+    /// The weights and distributions of the components of [`Family::marginal`], if it is a mixture.
     fn components(&self, _state: usize, _column: usize) -> Vec<(f64, Box<dyn Marginal>)> {
         Vec::new()
     }
 
-    /// What the missing numbers of `row` are expected to be in `state`, given the others.
+    /// Replaces each missing number of `row` by its expectation in `state`, given the others.
     fn complete(&self, state: usize, row: &mut [f64]) {
         for (column, value) in row.iter_mut().enumerate().filter(|(_, value)| value.is_nan()) {
             *value = self.marginal(state, column).map_or(f64::NAN, |marginal| marginal.mean());
@@ -260,34 +261,36 @@ pub trait Family: Parameterised {
     /// Statistics of no data.
     fn empty_statistics(&self, effects: &Effects) -> Statistics;
 
-    /// Centres nearer the data, if the moments in `sums` were taken about points so far from it that
-    /// they lost digits.
-    fn better_centres(&self, _sums: &Statistics) -> Option<Vec<f64>> {
+    /// Centres nearer the data, if the moments in `statistics` were taken about points so far from
+    /// it that they lost precision.
+    fn better_centres(&self, _statistics: &Statistics) -> Option<Vec<f64>> {
         None
     }
 
-    /// Converts `sums` to moments about other centres.
-    fn recentre(&self, _sums: &mut Statistics, _centres: &[f64]) {}
+    /// Converts `statistics` to moments about other centres.
+    fn recentre(&self, _statistics: &mut Statistics, _centres: &[f64]) {}
 
-    /// The expected amount of data behind an entry, and the entry's statistic, whose ratio is the
-    /// entry's new value before any rule applies.
-    fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio>;
+    /// The expected statistic of `entry` and the expected number of steps behind it, if their ratio
+    /// is its M step before freezing, pseudocounts and limits apply.
+    fn ratio(&self, statistics: &Statistics, entry: Entry) -> Option<Ratio>;
 
-    /// The derivative of ln P by the link of each entry of `table`, at the numbers that `sums` were
-    /// taken under, as [`super::Packing::gradient`] takes it.
-    fn gradient(&self, sums: &Statistics, effects: &Effects, table: Table) -> Vec<f64>;
+    /// The derivative of ln P by the link of each entry of `table`, at the numbers that
+    /// `statistics` were taken under, as [`super::Packing::gradient`] takes it.
+    fn gradient(&self, statistics: &Statistics, effects: &Effects, table: Table) -> Vec<f64>;
 
-    /// The M step: moves its numbers, and the effects on them, to those that explain `sums` best.
+    /// The M step: sets its parameters, and the effects on them, to maximise the expected
+    /// log-likelihood given `statistics`.
     fn reestimate(
         &mut self,
-        sums: &Statistics,
+        statistics: &Statistics,
         effects: &mut Effects,
         rules: &Rules,
         remarks: &mut Vec<Remark>,
     );
 }
 
-/// Adds one random row to a list of numbers. What its draws share is worked out beforehand.
+/// Appends one random row to a list of numbers. Constants that its draws share are computed when it
+/// is made.
 pub type Source = Box<dyn Fn(&mut dyn Rng, &mut Vec<f64>) + Send + Sync>;
 
 /// Rows with one number from each of `samplers`.

@@ -94,19 +94,19 @@ impl Family for Poisson {
         Statistics::default()
     }
 
-    fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
-        let own = sums.factors.get(entry.column).filter(|_| entry.table == Table::Rates)?;
+    fn ratio(&self, statistics: &Statistics, entry: Entry) -> Option<Ratio> {
+        let own = statistics.factors.get(entry.column).filter(|_| entry.table == Table::Rates)?;
         let whole = own.weight(entry.state);
         Some(Ratio { part: whole * own.mean(entry.state)?, whole })
     }
 
-    fn gradient(&self, sums: &Statistics, effects: &Effects, table: Table) -> Vec<f64> {
-        factor::gradient(&self.factors(effects), sums, table)
+    fn gradient(&self, statistics: &Statistics, effects: &Effects, table: Table) -> Vec<f64> {
+        factor::gradient(&self.factors(effects), statistics, table)
     }
 
     fn reestimate(
         &mut self,
-        sums: &Statistics,
+        statistics: &Statistics,
         effects: &mut Effects,
         rules: &Rules,
         remarks: &mut Vec<Remark>,
@@ -114,12 +114,13 @@ impl Family for Poisson {
         let table = Table::Rates;
         if effects.act_on(table) {
             let factors = self.factors(effects);
-            return factor::reestimate(self, effects, &factors, sums, rules, remarks);
+            return factor::reestimate(self, effects, &factors, statistics, rules, remarks);
         }
-        // Without effects, the best rate is the weighted mean.
+        // Without effects, the best rate is the weighted mean. It is exactly 0 for a state that
+        // emits only zeros, where the general M step, which works on ln λ, would stop at 10⁻¹².
         for (state, rates) in self.rates.rows_mut().enumerate() {
             for (column, rate) in rates.iter_mut().enumerate() {
-                let own = sums.factors.get(column).filter(|own| own.weight(state) >= NO_DATA);
+                let own = statistics.factors.get(column).filter(|own| own.weight(state) >= NO_DATA);
                 match own.and_then(|own| own.mean(state)) {
                     _ if *rate == 0.0 || rules.frozen.contains(table.at(state, column)) => {}
                     Some(mean) => *rate = mean,
@@ -127,5 +128,26 @@ impl Family for Poisson {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::lanes::{LANES, Vector};
+    use crate::model::Sequence;
+    use crate::model::emission::{Run, Strip};
+
+    #[test]
+    fn the_rate_of_a_column_of_zeros_is_exactly_zero() {
+        let mut family = Poisson { rates: Matrix::filled(1, 2, 5.0) };
+        let (mut effects, mut remarks) = (Effects::default(), Vec::new());
+        let sequence = &Sequence::of_numbers(2, vec![0.0, 1.0, 0.0, 4.0]);
+        let runs = [Run { sequence, start: 0, len: 2 }; LANES];
+        let strip = Strip { level: fearless_simd::Level::new(), runs, rows: 2, reversed: false };
+        let mut statistics = family.empty_statistics(&effects);
+        family.kernel(&effects).accumulate(&strip, &[Vector::all(1.0); 2], &mut statistics);
+        family.reestimate(&statistics, &mut effects, &Rules::default(), &mut remarks);
+        assert_eq!((family.rates.flat(), &remarks[..]), (&[0.0, 2.5][..], &[][..]));
     }
 }

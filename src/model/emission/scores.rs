@@ -1,4 +1,4 @@
-//! Log-likelihoods that an outside model, such as a neural network, has already worked out.
+//! Log-likelihoods that an outside model, such as a neural network, has already computed.
 
 use super::{Family, Kernel, Marginal, Ratio, Source, Strip};
 use crate::math::lanes::Vector;
@@ -35,7 +35,7 @@ pub struct Scores {
 impl Scores {
     pub(super) fn kernel(&self, _: &Effects) -> Box<dyn Kernel> {
         let ln_prior = |state: usize| self.priors.as_ref().map_or(0.0, |priors| priors[state].ln());
-        Box::new(Offsets((0..self.states).map(ln_prior).collect()))
+        Box::new(ScoreKernel((0..self.states).map(ln_prior).collect()))
     }
 }
 
@@ -89,8 +89,8 @@ impl Family for Scores {
         None
     }
 
-    fn working(&self, state: usize, seen: &[f64]) -> Option<String> {
-        let score = significant(Some(seen[state]).filter(|score| !score.is_nan())?, 5);
+    fn working(&self, state: usize, observation: &[f64]) -> Option<String> {
+        let score = significant(Some(observation[state]).filter(|score| !score.is_nan())?, 5);
         Some(match &self.priors {
             Some(priors) => format!("exp(score {score}) / prior {}", significant(priors[state], 5)),
             None => format!("exp(score {score})"),
@@ -116,10 +116,10 @@ impl Family for Scores {
     fn reestimate(&mut self, _: &Statistics, _: &mut Effects, _: &Rules, _: &mut Vec<Remark>) {}
 }
 
-/// ln prior for each state.
-struct Offsets(Vec<f64>);
+/// The kernel of scores. It holds ln prior for each state, or 0 without priors.
+struct ScoreKernel(Vec<f64>);
 
-impl Kernel for Offsets {
+impl Kernel for ScoreKernel {
     fn logs(&self, strip: &Strip, out: &mut [Vector]) {
         let scores = strip.points(self.0.len());
         for ((vector, scores), offset) in
@@ -129,5 +129,5 @@ impl Kernel for Offsets {
         }
     }
 
-    fn absorb(&self, _: &Strip, _: &[Vector], _: &mut Statistics) {}
+    fn accumulate(&self, _: &Strip, _: &[Vector], _: &mut Statistics) {}
 }

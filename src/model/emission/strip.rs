@@ -40,7 +40,8 @@ pub struct Strip<'a> {
 }
 
 impl<'a> Strip<'a> {
-    /// The observed numbers, a vector for each of `columns` in each row, with NaN for what is missing.
+    /// The observed numbers, a vector for each of `columns` in each row, with NaN for what is
+    /// missing.
     pub fn points(&self, columns: usize) -> Vectors {
         if let Values::Symbols(_) = self.runs[0].sequence.values {
             return self
@@ -75,7 +76,7 @@ impl<'a> Strip<'a> {
         points
     }
 
-    /// A term less its centre, with a vector for each row, and NaN where it is missing.
+    /// A term minus its centre, with a vector for each row, and NaN where it is missing.
     pub fn term(&self, term: &Covariate) -> Vec<Vector> {
         self.gather(|run| {
             let all = run.sequence.covariates.as_ref();

@@ -24,22 +24,23 @@ pub struct SymbolKernel {
     plain: OnceLock<PickTable>,
     logs: OnceLock<PickTable>,
     grid_logs: OnceLock<PickTable>,
-    /// The steps that have been read from B itself.
-    gathered: AtomicUsize,
+    /// How many steps have been read from B itself, without a table.
+    direct_steps: AtomicUsize,
 }
 
 impl SymbolKernel {
     pub fn new(probabilities: Matrix) -> Self {
         let (states, symbols) = (probabilities.height(), probabilities.width());
-        let (plain, logs, grid_logs, gathered) = Default::default();
-        Self { probabilities, states, symbols, plain, logs, grid_logs, gathered }
+        let (plain, logs, grid_logs, direct_steps) = Default::default();
+        Self { probabilities, states, symbols, plain, logs, grid_logs, direct_steps }
     }
 
     /// The rows of the table that each row of the strip picks.
     fn picks(&self, strip: &Strip) -> Vectors {
         let (gap, mut picks) = (self.symbols as u64, Vectors::default());
         let parts = picks.sized(strip.rows.next_multiple_of(LANES)).as_chunks_mut::<LANES>().0;
-        // The first of each eight rows takes the bytes of all eight, and is then spread over them.
+        // The first of each eight rows is packed with the byte codes of all eight, which are then
+        // unpacked into those rows.
         for (lane, run) in strip.runs.iter().enumerate() {
             let codes = match &run.sequence.values {
                 Values::Symbols(Codes::Bytes(codes)) => &codes[run.start..][..run.len],
@@ -77,8 +78,9 @@ impl SymbolKernel {
         }));
     }
 
-    /// Sums each state's weights for four symbols at a time. The sums stay in registers, where with
-    /// so few symbols the rows of `counts` would each wait for their last store.
+    /// Sums each state's weights for four symbols at a time. The sums stay in registers, because
+    /// with so few symbols each addition to `counts` would wait for the previous store to the same
+    /// row.
     #[inline(always)]
     fn count_few<S: Simd>(
         &self,
@@ -108,7 +110,8 @@ impl SymbolKernel {
         }
     }
 
-    /// Looks up `map` of each probability, in a `table` that is made once it would repay its cost.
+    /// Looks up `map` of each probability, in a `table` that is made once enough steps have been
+    /// seen to justify its cost.
     fn look_up_mapped(
         &self,
         table: &OnceLock<PickTable>,
@@ -116,17 +119,20 @@ impl SymbolKernel {
         strip: &Strip,
         out: &mut [Vector],
     ) {
-        /// A table of no more symbols is made at once.
-        const AT_ONCE: usize = 4096;
+        /// With this many symbols or fewer, the table is made on first use.
+        const ALWAYS_TABULATED: usize = 4096;
         /// Reading a step from B costs about as much as making a symbol's row of a table. A table
-        /// takes memory too, so it waits for this many steps for each symbol.
-        const STEPS_FOR_EACH: usize = 4;
+        /// takes memory too, so it is made only after this many steps for each symbol.
+        const STEPS_PER_SYMBOL: usize = 4;
         let Self { states, symbols, .. } = *self;
         let entry = |symbol, state| {
             map(if symbol < symbols { self.probabilities[(state, symbol)] } else { 1.0 })
         };
-        let gathered = || self.gathered.fetch_add(strip.rows * LANES, Ordering::Relaxed);
-        if symbols <= AT_ONCE || table.get().is_some() || gathered() > STEPS_FOR_EACH * symbols {
+        let direct_steps = || self.direct_steps.fetch_add(strip.rows * LANES, Ordering::Relaxed);
+        if symbols <= ALWAYS_TABULATED
+            || table.get().is_some()
+            || direct_steps() > STEPS_PER_SYMBOL * symbols
+        {
             let table = table.get_or_init(|| PickTable::new(symbols + 1, states, entry));
             return self.look_up(table, strip, out);
         }
@@ -164,14 +170,14 @@ impl Kernel for SymbolKernel {
         self.look_up_mapped(&self.logs, f64::ln, strip, out);
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
+    fn accumulate(&self, strip: &Strip, weights: &[Vector], statistics: &mut Statistics) {
         let picks = self.picks(strip);
         if self.symbols <= FEW_SYMBOLS {
-            return dispatch!(strip.level, simd => self.count_few(simd, &picks, weights, &mut sums.values));
+            return dispatch!(strip.level, simd => self.count_few(simd, &picks, weights, &mut statistics.values));
         }
         dispatch!(strip.level, simd => with_small_constant!(self.states, states => {
             for (picks, vectors) in picks.iter().zip(weights.chunks_exact(states)) {
-                lookup::count(simd, &mut sums.values, picks, vectors);
+                lookup::count(simd, &mut statistics.values, picks, vectors);
             }
         }));
     }

@@ -12,7 +12,7 @@ use crate::math::pick::PickTable;
 use crate::model::{Sequence, Statistics};
 
 /// A method of [`Kernel`] that writes values and shifts.
-type Method<K> = fn(&K, &Strip, &mut [Vector], &mut [Vector]) -> bool;
+type KernelMethod<K> = fn(&K, &Strip, &mut [Vector], &mut [Vector]) -> bool;
 
 /// A kernel of one column of counts that depends on no covariate.
 pub struct Tabulated<K> {
@@ -35,14 +35,14 @@ impl<K: Kernel> Tabulated<K> {
         (8192 / self.states).clamp(1, 128)
     }
 
-    fn tabulate(&self, method: Method<K>, like: &Strip) -> PickTable {
+    fn tabulate(&self, method: KernelMethod<K>, template: &Strip) -> PickTable {
         let (rows, len) = (self.table_rows(), self.table_rows() * LANES);
         let counts = (0..len - 1).map(|count| count as f64).chain([f64::NAN]);
         let sequence = &Sequence::of_numbers(1, counts.collect());
         let runs = std::array::from_fn(|lane| Run { sequence, start: lane * rows, len: rows });
         let mut values = vec![Vector::default(); rows * self.states];
         let mut shifts = vec![Vector::default(); rows];
-        let strip = Strip { level: like.level, runs, rows, reversed: false };
+        let strip = Strip { level: template.level, runs, rows, reversed: false };
         method(&self.kernel, &strip, &mut values, &mut shifts);
         let entry = |count: usize, column: usize| {
             let (lane, row) = (count / rows, count % rows);
@@ -53,13 +53,13 @@ impl<K: Kernel> Tabulated<K> {
 
     fn look_up(
         &self,
-        method: Method<K>,
+        method: KernelMethod<K>,
         table: &OnceLock<PickTable>,
         strip: &Strip,
         out: &mut [Vector],
         shifts: &mut [Vector],
     ) -> bool {
-        // Little data would not repay the making of a table.
+        // The table is made only once enough data has been seen to justify its cost.
         let is_early = || self.rows_seen.fetch_add(strip.rows, Ordering::Relaxed) < 512;
         if table.get().is_none() && is_early() {
             return method(&self.kernel, strip, out, shifts);
@@ -89,8 +89,8 @@ impl<K: Kernel> Kernel for Tabulated<K> {
         self.kernel.logs(strip, out);
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
-        self.kernel.absorb(strip, weights, sums);
+    fn accumulate(&self, strip: &Strip, weights: &[Vector], statistics: &mut Statistics) {
+        self.kernel.accumulate(strip, weights, statistics);
     }
 
     fn grid_logs(&self, strip: &Strip, out: &mut [Vector], shifts: &mut [Vector]) -> bool {
@@ -111,7 +111,7 @@ mod tests {
     use crate::model::{Effects, Emissions, Poisson};
 
     #[test]
-    fn a_table_gives_the_bits_that_the_formula_gave_before_it_was_made() {
+    fn tabulated_likelihoods_equal_the_formula_bit_for_bit() {
         let rates = Matrix::from_flat(1, vec![0.0, 3.5, 800.0]);
         let kernel = Emissions::Poisson(Poisson { rates }).kernel(&Effects::default());
         let outputs = |largest: f64| {
@@ -124,7 +124,7 @@ mod tests {
                 (values, shifts)
             })
         };
-        // The last count in the table, the place of its gap, and one far past it.
+        // The last count in the table, the count whose row holds the gap, and one far past it.
         let all = || [1022.0, 1023.0, 1e9].map(outputs);
         let first = all();
         for _ in 0..40 {

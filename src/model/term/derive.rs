@@ -11,8 +11,8 @@ enum Source<'a> {
 }
 
 impl Sequence {
-    /// The value of `term` at each step. It is computed from the covariates, and from the columns of
-    /// observations that `column` finds by name.
+    /// The value of `term` at each step. It is computed from the covariates, and from the columns
+    /// of observations that `column` finds by name.
     pub fn evaluate(
         &self,
         term: &Term,

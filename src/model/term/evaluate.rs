@@ -24,7 +24,7 @@ impl Series<'_> {
     }
 }
 
-/// Where a column stands in the rows that an [`Evaluator`] is given.
+/// Where a column is in the rows that an [`Evaluator`] is given.
 #[derive(Clone, Copy, Debug)]
 pub struct Field<'a> {
     /// The position in a row.
@@ -78,7 +78,7 @@ impl Term {
         (0..rows).map(value).collect()
     }
 
-    /// An evaluator at the first row of a sequence, for rows laid out as `find` says.
+    /// An evaluator at the first row of a sequence, for rows in which `find` locates each column.
     pub fn evaluator<'a>(
         &self,
         find: &dyn Fn(&str) -> Option<Field<'a>>,
@@ -172,7 +172,8 @@ impl Node {
                 }
                 value
             }
-            // Taking the remainder first keeps the phase of large values, such as Unix times, exact.
+            // Taking the remainder first keeps the phase of large values, such as Unix times,
+            // exact.
             Self::Wave { wave, of, period } => {
                 wave(TAU * (of.value(cells, row, advance)? % *period) / *period)
             }

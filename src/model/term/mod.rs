@@ -48,7 +48,7 @@ pub enum Term {
     Apply(Function, Box<Term>),
     /// `x + 1`, which is read only as the argument of `log`.
     Shift(Box<Term>, f64),
-    /// `lag(x, rows)`: the value so many rows earlier.
+    /// `lag(x, rows)`: the value that many rows earlier.
     Lag(Box<Term>, usize),
     /// `cos(x, period)`: the cosine of 2π·x/period.
     Cos(Box<Term>, f64),
@@ -88,7 +88,7 @@ pub enum TermError {
         /// The word.
         level: String,
     },
-    /// A value is outside a function's domain. The caller says where `row` is in the file.
+    /// A value is outside a function's domain. The caller converts `row` to a place in the file.
     #[error("{needs}, and this one is {value}")]
     Domain {
         /// The row within the sequence, from 0.
@@ -137,8 +137,8 @@ impl Term {
             || self.arguments().iter().any(Self::is_cyclic)
     }
 
-    /// The same term, in which each indicator of a column that is not `kept` is a column itself,
-    /// named as the indicator is written.
+    /// This term, in which each indicator of a column that is not `kept` is a column itself, named
+    /// as the indicator is written.
     pub(super) fn with_inputs(mut self, kept: &dyn Fn(&str) -> bool) -> Self {
         match &mut self {
             Self::Indicator { column, .. } if !kept(column) => {
@@ -159,8 +159,8 @@ impl Term {
         self
     }
 
-    /// How many rows at the start of a sequence have no value because the term reaches before the
-    /// first row. A NaN in any later row comes from a missing cell.
+    /// How many rows at the start of a sequence have no value because the term refers to rows
+    /// before the first row. A NaN in any later row comes from a missing cell.
     pub fn lookback(&self) -> usize {
         let inner = self.arguments().iter().map(Self::lookback).max().unwrap_or(0);
         match self {

@@ -12,8 +12,9 @@ use crate::model::limits;
 const MAX_DEPTH: usize = 32;
 
 impl Term {
-    /// Parses `text`. Any part that `is_column` accepts is that column, whatever it looks like.
-    /// A part with no other meaning is taken as a column too, so the caller can say that it is absent.
+    /// Parses `text`. Any part that `is_column` accepts is that column, whatever it looks like. A
+    /// part with no other meaning is taken as a column too, so the caller can report that it is
+    /// absent.
     pub fn parse(text: &str, is_column: &dyn Fn(&str) -> bool) -> Result<Self, TermError> {
         if text.len() > limits::NAME_BYTES {
             return Err(syntax(text, format!("it is over {} bytes long", limits::NAME_BYTES)));

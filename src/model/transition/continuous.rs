@@ -1,4 +1,5 @@
-//! Continuous time. The move into a step is P = exp(Q·Δt), where Δt is the time since the last step.
+//! Continuous time. The move into a step is P = exp(Q·Δt), where Δt is the time since the last
+//! step.
 //!
 //! Entering a state d whose time of entry is exact has the density Σₖ P(i, k) × q(k, d).
 //!
@@ -63,9 +64,9 @@ impl Rates {
         Matrix::from_flat(structure.states, weights)
     }
 
-    /// Gives a `new` state rates to every other, and from every one that is not absorbing. Each is a
-    /// `share` of the largest rate, since training could never raise a zero.
-    pub(in crate::model) fn link(&mut self, new: usize, share: f64) {
+    /// Gives a `new` state rates to every other, and from every one that is not absorbing. Each is
+    /// a `share` of the largest rate, since training could never raise a zero.
+    pub(in crate::model) fn connect(&mut self, new: usize, share: f64) {
         let largest = self.matrix.flat().iter().copied().fold(0.0, f64::max);
         let rate = share * if largest > 0.0 { largest } else { 1.0 };
         for (state, row) in self.matrix.rows_mut().enumerate() {
@@ -128,7 +129,7 @@ pub fn intervals_in(strip: &Strip) -> Vec<Vector> {
 /// A lane with a smaller probability than this is computed again in wide numbers.
 const LEAST_PLAIN: f64 = 1e-140;
 
-/// Which states are exact, and which can reach which.
+/// Which states are exact, and which states are reachable from each.
 #[derive(Clone, Debug)]
 pub struct Structure {
     states: usize,
@@ -175,6 +176,7 @@ impl<'a, T: Number> Interval<'a, T> {
         Self { structure, exponential, weights: blank.clone(), expected: blank }
     }
 
+    /// Computes exp(Q·Δt), and then the densities of entering the exact states.
     #[inline(always)]
     fn compute_weights(&mut self, states: usize) {
         self.exponential.compute::<false>(states);
@@ -198,21 +200,21 @@ impl<'a, T: Number> Interval<'a, T> {
         let (is_exact, zero) = (&self.structure.is_exact, self.exponential.time.like(0.0));
         let Exponential { generator, direction, .. } = &mut self.exponential;
         // The derivative of ln P(data) by each weight is ξ ÷ weight.
-        let pulls = &mut self.expected;
-        for (pull, &weight) in pulls.iter_mut().zip(&self.weights) {
-            *pull = pull.over(weight);
+        let slopes = &mut self.expected;
+        for (slope, &weight) in slopes.iter_mut().zip(&self.weights) {
+            *slope = slope.over(weight);
         }
         for from in 0..states {
             for to in 0..states {
-                let mut pull = zero;
+                let mut slope = zero;
                 if !is_exact[from] && !is_exact[to] {
-                    pull = pulls[from * states + to];
+                    slope = slopes[from * states + to];
                     for exact in (0..states).filter(|&state| is_exact[state]) {
-                        pull = pulls[from * states + exact]
-                            .times_plus(generator[to * states + exact], pull);
+                        slope = slopes[from * states + exact]
+                            .times_plus(generator[to * states + exact], slope);
                     }
                 }
-                direction[to * states + from] = pull;
+                direction[to * states + from] = slope;
             }
         }
         self.exponential.compute::<true>(states);
@@ -223,7 +225,7 @@ impl<'a, T: Number> Interval<'a, T> {
                 let mut integral = derivative[to * states + from];
                 // The jump into an exact state comes at the end of the interval.
                 for first in (0..states).filter(|&first| is_exact[to] && !is_exact[first]) {
-                    integral = pulls[first * states + to]
+                    integral = slopes[first * states + to]
                         .times_plus(value[first * states + from], integral);
                 }
                 integrals[from * states + to] = if from == to {
@@ -233,7 +235,7 @@ impl<'a, T: Number> Interval<'a, T> {
                 };
             }
         }
-        pulls.copy_from_slice(integrals);
+        slopes.copy_from_slice(integrals);
     }
 }
 
@@ -288,11 +290,12 @@ impl<'a, S: Simd> Interval<'a, f64x8<S>> {
         }
         for lane in self.lanes_near_underflow() {
             let mut wide = self.widened(lane);
-            wide.expect(xi.iter().map(|cell| cell.0[lane]).collect());
+            wide.compute_wide_expected(xi.iter().map(|cell| cell.0[lane]).collect());
             out.iter_mut().zip(&wide.expected).for_each(|(cell, it)| cell.0[lane] = it.to_f64());
         }
     }
 
+    /// The lanes in which a possible move has a weight below `LEAST_PLAIN`.
     #[inline(always)]
     fn lanes_near_underflow(&self) -> impl Iterator<Item = usize> + use<S> {
         let time = self.exponential.time;
@@ -300,7 +303,7 @@ impl<'a, S: Simd> Interval<'a, f64x8<S>> {
         for (&weight, &is_reachable) in self.weights.iter().zip(&self.structure.is_reachable) {
             least = if is_reachable { least.min(weight) } else { least };
         }
-        // In no time nothing can happen, so those zeros are true.
+        // An interval of length 0 has exact zeros, which are not underflow.
         let least = time.if_above(0.0, least, time.like(1.0)).to_array();
         (0..LANES).filter(move |&lane| least[lane] < LEAST_PLAIN)
     }
@@ -313,20 +316,20 @@ impl<'a, S: Simd> Interval<'a, f64x8<S>> {
         to.generator = from.generator.iter().map(|rate| Wide::from(rate[lane])).collect();
         (to.time, to.doublings) = (from.time[lane].into(), from.doublings[lane].into());
         to.most_doublings = from.doublings[lane] as usize;
-        wide.weigh();
+        wide.compute_wide_weights();
         wide
     }
 }
 
-/// Kept out of line, so that it is compiled once and not for each instruction set.
+/// These are kept out of line, so that they are compiled once and not for each instruction set.
 impl Interval<'_, Wide> {
     #[inline(never)]
-    fn weigh(&mut self) {
+    fn compute_wide_weights(&mut self) {
         self.compute_weights(self.structure.states);
     }
 
     #[inline(never)]
-    fn expect(&mut self, xi: Vec<f64>) {
+    fn compute_wide_expected(&mut self, xi: Vec<f64>) {
         self.expected = xi.into_iter().map(Wide::from).collect();
         self.compute_expected(self.structure.states);
     }

@@ -40,7 +40,7 @@ impl Predictor {
         }
     }
 
-    /// The coefficients of each entry.
+    /// How many coefficients each entry has.
     #[inline(always)]
     pub fn stride(&self) -> usize {
         self.terms.len() + 1

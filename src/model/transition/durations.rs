@@ -104,7 +104,8 @@ impl Durations {
         tails
     }
 
-    /// The hazard of a stay in `state` at each age. Both its probabilities are zero at an age that it never reaches.
+    /// The hazard of a stay in `state` at each age. Both its probabilities are zero at an age that
+    /// is impossible.
     pub fn hazards(&self, state: usize) -> Vec<Hazard> {
         let survival = self.survival(state);
         let hazard = |(stay, tail): (Wide, &[Wide])| Hazard {
@@ -122,7 +123,9 @@ impl Durations {
             return Err(ModelError::new(Part::Table(Table::End), problem));
         }
         if model.states.len() < 2 {
-            return Err(ModelError::general("durations need two states or more, to take turns"));
+            return Err(ModelError::general(
+                "durations need two states or more, because a stay ends with a change of state",
+            ));
         }
         if !model.effects.is_empty() {
             let problem =
@@ -148,10 +151,11 @@ impl Table {
     pub const StaySuccesses: Self = Self::new(Section::Durations, SUCCESSES.key);
 }
 
+/// The transition matrix of a semi-Markov model.
 pub(super) fn switches_parameter() -> Parameter {
     let meaning = "The chance that a stay in {state} is followed by one in {column}.";
     Parameter {
-        zero_diagonal: Some("the durations say how long a state lasts"),
+        zero_diagonal: Some("the durations determine how long a state lasts"),
         ..Parameter::new(Definition { meaning, ..TRANSITIONS }, [Dimension::States])
     }
 }

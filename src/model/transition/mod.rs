@@ -46,7 +46,7 @@ impl Transitions {
         }
     }
 
-    /// The same table, to change. Nothing is checked or rebalanced.
+    /// [`Transitions::matrix`], to change. Nothing is checked or rebalanced.
     pub fn matrix_mut(&mut self) -> &mut Matrix {
         match self {
             Self::Constant(matrix)
@@ -93,7 +93,8 @@ impl Transitions {
         }
     }
 
-    /// How many ages of a stay inference tells apart: the longest duration, or 1 if there are none.
+    /// How many ages of a stay inference distinguishes: the longest duration, or 1 if there are
+    /// none.
     pub fn ages(&self) -> usize {
         self.durations().map_or(1, Durations::max)
     }
@@ -107,7 +108,7 @@ impl Transitions {
         }
     }
 
-    /// Follows a change of the model's states to those at `sources`.
+    /// Renumbers the exact states, once the model has kept only the states at `sources`.
     pub(super) fn select(&mut self, sources: &[usize]) {
         if let Self::Continuous(Rates { exact, .. }) = self {
             let position = |old: &usize| sources.iter().position(|source| source == old);

@@ -1,7 +1,8 @@
 //! EM's objective for one table with effects, and its derivatives by the coefficients of η.
 //!
-//! It is a multinomial regression for each source state, or in continuous time a Poisson regression:
-//! see [`super::statistics`]. A stationary start adds Σ γ ln π of each sequence's first matrix.
+//! It is a multinomial regression for each source state, or in continuous time a Poisson
+//! regression: see [`super::statistics`]. A stationary start adds Σ γ ln π of each sequence's first
+//! matrix.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -59,6 +60,7 @@ impl<'a> Regression<'a> {
         rows
     }
 
+    /// The objective of the moves out of one state.
     fn of_source(&self, predictor: &Predictor, source: usize) -> Evaluation {
         let totals = self.data.totals(source);
         let coefficients = &predictor.coefficients[source * totals.len()..];
@@ -153,6 +155,7 @@ impl<'a> Regression<'a> {
         }
     }
 
+    /// Adds a stationary start's term, Σ γ ln π, for one first step.
     fn add_stationary(&self, predictor: &Predictor, step: &FirstStep, rows: &mut [Evaluation]) {
         let Some((varying, _)) = &self.stationary else { return };
         let matrix = varying.base_at(predictor, &step.terms);
@@ -173,7 +176,8 @@ impl<'a> Regression<'a> {
 }
 
 impl VaryingStatistics {
-    /// Whether `table` depends on the data, so that these statistics are the ones to estimate it from.
+    /// Whether `table` depends on the data, so that these statistics are the ones to estimate it
+    /// from.
     pub fn covers(&self, model: &Model, table: Table) -> bool {
         match table {
             Table::Start => model.effects.act_on(table),
@@ -181,8 +185,8 @@ impl VaryingStatistics {
         }
     }
 
-    /// The derivative of ln P by the link of each entry of `table`, if that table or its base depends
-    /// on the data. `model` is the one that was counted with.
+    /// The derivative of ln P by the link of each entry of `table`, if that table or its base
+    /// depends on the data. `model` must be the one that the E step ran under.
     pub fn gradient(&self, model: &Model, table: Table) -> Option<Vec<f64>> {
         let (regression, predictor) =
             (Regression::new(model, table.base(), self)?, Predictor::new(model, table.base()));

@@ -6,9 +6,9 @@
 //! Σₜ Σᵢⱼ nₜ(i, j) ηₜ(i, j) − Σₜ Σᵢ wₜ(i) Σⱼ exp ηₜ(i, j)       in continuous time
 //! ```
 //!
-//! In discrete time n is ξ and w is γ. In continuous time they are the expected jumps and the expected
-//! time in a state. η is linear in the terms, so the counts are needed only summed against each term,
-//! and no step's ξ is stored.
+//! In discrete time n is ξ and w is γ. In continuous time they are the expected jumps and the
+//! expected time in a state. η is linear in the terms, so the counts are needed only summed against
+//! each term, and no step's ξ is stored.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
@@ -18,7 +18,7 @@ use crate::math::lanes::{LANES, Vector, sum_lanes};
 /// The expected statistics of a start or of moves that depend on the data.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct VaryingStatistics {
-    /// Those of the moves, unless only the start varies.
+    /// The statistics of the moves, unless only the start varies.
     pub(super) moves: Option<MoveStatistics>,
     pub(super) first_steps: Vec<FirstStep>,
 }
@@ -77,7 +77,7 @@ pub(super) struct MoveStatistics {
     scores: Vec<Vector>,
 }
 
-/// Eight steps, as the regression of one source state sees them.
+/// The data of eight steps, for the regression of one source state.
 pub(super) struct Record<'a> {
     pub terms: &'a [Vector],
     pub exposure: &'a Vector,

@@ -11,17 +11,17 @@ use super::statistics::VaryingStatistics;
 use crate::math::newton::{Evaluation, Newton, Variable};
 use crate::model::{Entry, Model, NO_DATA, Remark, Rules, Table};
 
-/// The most that an effect may change a log-odds or a log-rate over its term's spread. Under perfect
-/// separation, the likelihood rises for ever as the effect grows.
+/// The most that an effect may change a log-odds or a log-rate over its term's spread. Under
+/// perfect separation, the likelihood rises for ever as the effect grows.
 const EFFECT_LIMIT: f64 = 20.0;
 /// The logs of a row's base stay within this of each other, so that none underflows.
 const BASE_LIMIT: f64 = 300.0;
-/// An M step stops when the next Newton step promises less than this share of its gain so far.
+/// An M step stops when the next Newton step predicts less than this share of its gain so far.
 const NEGLIGIBLE_SHARE: f64 = 1e-3;
 
 impl VaryingStatistics {
-    /// Re-estimates `table` and its effects in `model`, which was counted with. Returns false, and
-    /// changes nothing, if that table does not depend on the data.
+    /// Re-estimates `table` and its effects in `model`, which the E step ran under. Returns false,
+    /// and changes nothing, if that table does not depend on the data.
     pub fn reestimate(
         &self,
         model: &mut Model,
@@ -44,8 +44,8 @@ impl VaryingStatistics {
                 unknowns: Vec::new(),
                 free: Vec::new(),
             };
-            problem.list_bases(model, rules, remarks);
-            problem.list_effects(model, rules, &spreads);
+            problem.add_base_unknowns(model, rules, remarks);
+            problem.add_effect_unknowns(model, rules, &spreads);
             let best = problem.solve();
             problem.write(&best, model, remarks);
         }
@@ -95,7 +95,7 @@ impl Problem<'_> {
             || self.regression.data.exposure(source) + self.pseudocount >= NO_DATA
     }
 
-    fn list_bases(&mut self, model: &Model, rules: &Rules, remarks: &mut Vec<Remark>) {
+    fn add_base_unknowns(&mut self, model: &Model, rules: &Rules, remarks: &mut Vec<Remark>) {
         let (table, is_simplex) = (self.regression.table, self.regression.is_simplex);
         let numbers = model.numbers(table).unwrap_or_default();
         for source in self.sources.clone() {
@@ -107,7 +107,7 @@ impl Problem<'_> {
                 remarks.push(Remark::NoData { table, state: source });
                 places.clear();
             }
-            // Probabilities are measured against the largest, which is no unknown.
+            // Probabilities are measured against the largest, which is therefore not an unknown.
             let largest = places.iter().copied().max_by(|&a, &b| numbers[a].total_cmp(&numbers[b]));
             for &place in places.iter().filter(|&&at| !is_simplex || Some(at) != largest) {
                 let start = numbers[place].ln();
@@ -116,7 +116,7 @@ impl Problem<'_> {
                     start,
                     least: least.min(start),
                     greatest: BASE_LIMIT.max(start),
-                    reach: 1.0,
+                    scale: 1.0,
                 };
                 self.unknowns.push(Unknown {
                     variable,
@@ -133,7 +133,7 @@ impl Problem<'_> {
         }
     }
 
-    fn list_effects(&mut self, model: &Model, rules: &Rules, spreads: &[f64]) {
+    fn add_effect_unknowns(&mut self, model: &Model, rules: &Rules, spreads: &[f64]) {
         let has_data: Vec<bool> =
             self.sources.clone().map(|source| self.has_data(source)).collect();
         let (all, targets) = (self.places(self.sources.clone()), self.regression.data.targets);
@@ -148,7 +148,7 @@ impl Problem<'_> {
             for places in places.chunks(if effect.shared { places.len().max(1) } else { 1 }) {
                 let is_frozen =
                     places.iter().any(|&at| rules.frozen.contains(entry_at(model, table, at)));
-                // A constant term cannot be told from the base.
+                // A constant term is confounded with the base.
                 if is_frozen
                     || spread == 0.0
                     || !places.iter().any(|at| has_data[(at - all.start) / targets])
@@ -160,7 +160,7 @@ impl Problem<'_> {
                     start,
                     least: start.min(-limit),
                     greatest: start.max(limit),
-                    reach: spread.recip(),
+                    scale: spread.recip(),
                 };
                 self.unknowns.push(Unknown {
                     variable,
@@ -173,7 +173,8 @@ impl Problem<'_> {
     }
 
     fn solve(&mut self) -> Vec<f64> {
-        // With a weight of 0, Newton takes no step unchecked, which an inexact Hessian requires.
+        // A weight of 0 makes `Newton` evaluate every step before it accepts it, as it must when
+        // the Hessian is inexact.
         let mut newton = Newton::new(self.unknowns.iter().map(|it| it.variable).collect(), 0.0);
         let mut first = None;
         while let Some(trial) = newton.trial().map(<[f64]>::to_vec) {
@@ -182,9 +183,9 @@ impl Problem<'_> {
             let gain = found.value - *first.get_or_insert(found.value);
             if let Some(next) = newton.trial().filter(|_| newton.best() == trial) {
                 let steps = next.iter().zip(&trial).map(|(to, from)| to - from);
-                let promised: f64 =
+                let predicted_gain: f64 =
                     steps.zip(&found.gradient).map(|(step, slope)| step * slope).sum();
-                if promised.abs() < NEGLIGIBLE_SHARE * gain + 1e-14 * found.value.abs() {
+                if predicted_gain.abs() < NEGLIGIBLE_SHARE * gain + 1e-14 * found.value.abs() {
                     break;
                 }
             }
@@ -226,24 +227,25 @@ impl Problem<'_> {
                 }
             }
             // Raising one probability lowers the logs of all in its row, by its share.
-            let mut pull = 0.0;
+            let mut row_slope = 0.0;
             for &at in &free.places {
                 let base = (at - own.start) * stride;
                 row.value += self.pseudocount * predictor.coefficients[at * stride];
                 row.gradient[base] += self.pseudocount;
-                pull += row.gradient[base];
+                row_slope += row.gradient[base];
                 jacobian.row_mut(base).iter_mut().zip(&shares).for_each(|(it, share)| *it -= share);
             }
             found.value += row.value;
             found.gradient += jacobian.tr_mul(&row.gradient);
             found.hessian += jacobian.tr_mul(&(row.hessian * &jacobian));
-            found.hessian.ger(pull.max(0.0), &shares, &shares, 1.0);
-            (0..point.len()).for_each(|at| found.hessian[(at, at)] -= pull.max(0.0) * shares[at]);
+            found.hessian.ger(row_slope.max(0.0), &shares, &shares, 1.0);
+            (0..point.len())
+                .for_each(|at| found.hessian[(at, at)] -= row_slope.max(0.0) * shares[at]);
         }
-        // An unknown with next to no data could ask for a vast step, and so shorten all the others.
-        // This damping bounds each step, and vanishes at the maximum.
+        // An unknown with almost no data could get a huge step, and scaling that back would shorten
+        // all the others. This damping bounds each step, and vanishes at the maximum.
         for (at, unknown) in self.unknowns.iter().enumerate() {
-            found.hessian[(at, at)] -= found.gradient[at].abs() / (4.0 * unknown.variable.reach);
+            found.hessian[(at, at)] -= found.gradient[at].abs() / (4.0 * unknown.variable.scale);
         }
         found
     }
@@ -258,7 +260,7 @@ impl Problem<'_> {
             places
                 .iter()
                 .for_each(|&at| numbers[at] = if *coefficient == 0 { base(at) } else { value });
-            if *coefficient > 0 && value.abs() >= (1.0 - 1e-9) * EFFECT_LIMIT * variable.reach {
+            if *coefficient > 0 && value.abs() >= (1.0 - 1e-9) * EFFECT_LIMIT * variable.scale {
                 remarks.push(Remark::Limit {
                     table: *table,
                     state: entry_at(model, *table, places[0]).state,

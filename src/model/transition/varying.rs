@@ -1,8 +1,8 @@
 //! Moves that differ from step to step: through covariates, outside scores or continuous time.
 //!
-//! The matrices are computed a strip of steps at a time, as likelihoods are, and never stored whole.
-//! Row r of a strip's table holds the N×N move into that row's step. A strip may include step 0, or
-//! the step after the last, where the table holds harmless numbers.
+//! The matrices are computed a strip of steps at a time, as likelihoods are, and never stored
+//! whole. Row r of a strip's table holds the N×N move into that row's step. A strip may include
+//! step 0, or the step after the last, whose rows are filled but have no effect on any result.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
@@ -17,7 +17,8 @@ use crate::math::{Matrix, Wide, normalize};
 use crate::model::emission::Strip;
 use crate::model::{Model, Sequence, Table, chain, limits};
 
-/// Why a sequence does not tell the model's moves. Steps count from 0 here, and from 1 in messages.
+/// Why the model's transitions cannot be computed for a sequence. Steps count from 0 here, and from
+/// 1 in messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MoveError {
     /// It lacks a term of the model, or does not have it at every step.
@@ -26,11 +27,11 @@ pub enum MoveError {
     /// A term is infinite, or past the limit.
     #[error("has a covariate past the limit of ±1e140 at step {}", .0 + 1)]
     TermTooLarge(usize),
-    /// The model is in continuous time.
+    /// The model is in continuous time, and the sequence has no numeric times.
     #[error("has no numeric times, which a model with `rates` needs")]
     MissingTimes,
     /// The time at this step is missing, or earlier than the one before.
-    #[error("has a time that is missing or falls at step {}", .0 + 1)]
+    #[error("has a time that is missing or decreases at step {}", .0 + 1)]
     TimeFalls(usize),
     /// The transition scores are not N×N for each move.
     #[error("needs transition scores of N×N for each move, where N is the number of states")]
@@ -44,7 +45,7 @@ pub enum MoveError {
 }
 
 impl MoveError {
-    /// The same error, for a part of a sequence that begins after so many `steps`.
+    /// This error, with its step renumbered for a part of a sequence that begins after `steps`.
     pub(crate) fn later(self, steps: usize) -> Self {
         match self {
             Self::TermTooLarge(step) => Self::TermTooLarge(step + steps),
@@ -175,7 +176,7 @@ impl VaryingTransitions {
     }
 
     /// The probabilities or the rates that `predictor` gives at these centred terms. No entry
-    /// underflows to zero, since that could change which states reach which.
+    /// underflows to zero, since that could change which states are reachable.
     pub(super) fn base_at(&self, predictor: &Predictor, terms: &[f64]) -> Matrix {
         let mut matrix = Matrix::from_flat(self.states, predictor.logs_at(terms));
         let is_rates = matches!(self.entries, Entries::Rates(_));
@@ -268,7 +269,7 @@ impl VaryingTransitions {
         });
     }
 
-    /// The statistics of no data. `is_scored` tells whether the data has transition scores.
+    /// The statistics of no data. `is_scored` is whether the data has transition scores.
     pub fn empty_statistics(&self, is_scored: bool) -> VaryingStatistics {
         let terms = self.moves.terms.len();
         let varies = is_scored || terms > 0 || matches!(self.entries, Entries::Rates(_));
@@ -276,8 +277,9 @@ impl VaryingTransitions {
         VaryingStatistics { moves, first_steps: Vec::new() }
     }
 
-    /// Takes back ξ of the move into each row of a strip. It must be 0 where there is no move.
-    pub fn absorb(&self, strip: &Strip, xi: &[Vector], statistics: &mut VaryingStatistics) {
+    /// Adds ξ of the move into each row of a strip to `statistics`. It must be 0 where there is no
+    /// move.
+    pub fn accumulate(&self, strip: &Strip, xi: &[Vector], statistics: &mut VaryingStatistics) {
         let Some(statistics) = &mut statistics.moves else { return };
         let (terms, scores) = (self.moves.terms_in(strip), scores_in(strip, self.states.pow(2)));
         let Entries::Rates(structure) = &self.entries else {
@@ -289,8 +291,8 @@ impl VaryingTransitions {
         statistics.add_jumps(strip.level, &terms, &expected);
     }
 
-    /// Takes back γ of the first step of `sequence`.
-    pub fn absorb_start(
+    /// Adds γ of the first step of `sequence` to `statistics`.
+    pub fn accumulate_start(
         &self,
         sequence: &Sequence,
         gamma: Vec<f64>,
@@ -301,7 +303,7 @@ impl VaryingTransitions {
     }
 }
 
-/// What is wanted of each interval in continuous time.
+/// What to compute for each interval in continuous time.
 #[derive(Clone, Copy)]
 enum Output<'a> {
     Weights,

@@ -46,26 +46,28 @@ impl Checkpoints {
     pub fn new(engine: &Engine, sequence: &Sequence) -> Result<Self, EngineError> {
         engine.admit(std::slice::from_ref(sequence))?;
         let data = [sequence];
-        let (best, scaled) =
+        let (max_plus, scaled) =
             (engine.pass(MaxPlus::WITHOUT_EPSILON, &data), engine.pass(Scaled::BY_STATE, &data));
-        let plan = best.plan(Need::Windows)?;
+        let plan = max_plus.plan(Need::Windows)?;
         let mut paths = PathOutput::paths(&data, engine.states())?;
-        let viterbi = best.trace_all(&plan, &mut paths)?;
+        let viterbi = max_plus.trace_all(&plan, &mut paths)?;
         let sums = Self::sums(&scaled, &plan)?;
         let path = Path { states: paths.swap_remove(0), log_probability: 0.0 };
         let score = Score { log_likelihood: 0.0, impossible_at: None };
         let mut checkpoints = Self { plan, sums, viterbi, score, path };
-        checkpoints.total(&best)?;
+        checkpoints.update_scores(&max_plus)?;
         Ok(checkpoints)
     }
 
+    /// The boundaries of α and β: in scaled `f64` if that is fully accurate, and else in wide
+    /// numbers.
     fn sums(scaled: &Pass<Scaled>, plan: &Plan) -> Result<SumProduct, EngineError> {
         fn boundaries<R: Semiring>(
             pass: &Pass<R>,
             plan: &Plan,
         ) -> Result<[Boundaries<Exit<R>>; 2], EngineError> {
             let plan = Plan { mixing_time: pass.plan(Need::Windows)?.mixing_time, ..plan.clone() };
-            pass.both_ways(&plan, |direction| pass.boundaries(&plan, direction))
+            pass.in_both_directions(&plan, |direction| pass.boundaries(&plan, direction))
         }
         if scaled.engine.fits_f64() {
             let boundaries = boundaries(scaled, plan)?;
@@ -76,15 +78,15 @@ impl Checkpoints {
         Ok(SumProduct::Exact(boundaries(&scaled.engine.pass(Exact, scaled.data), plan)?))
     }
 
-    /// Works out the score and the path's probability from the blocks.
-    fn total(&mut self, best: &Pass<MaxPlus>) -> Result<(), EngineError> {
+    /// Computes the score and the path's probability from the blocks.
+    fn update_scores(&mut self, max_plus: &Pass<MaxPlus>) -> Result<(), EngineError> {
         let blocks = 0..self.plan.blocks.len();
         self.score = match &self.sums {
             SumProduct::Scaled([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
             SumProduct::Exact([forward, _]) => Score::of(&self.plan, forward, blocks.clone()),
         };
         let score = Score::of(&self.plan, &self.viterbi.deltas, blocks);
-        self.path.log_probability = best.path_log(0, &self.path.states, score)?;
+        self.path.log_probability = max_plus.path_log(0, &self.path.states, score)?;
         Ok(())
     }
 
@@ -108,7 +110,8 @@ impl Checkpoints {
         self.plan.blocks.iter().map(|block| block.steps.clone())
     }
 
-    /// Follows an edit that put `inserted` steps in place of `removed`. `sequence` is the result.
+    /// Updates the checkpoints after an edit that put `inserted` steps in place of `removed`.
+    /// `sequence` is the result.
     ///
     /// Blocks are run again outward from the edit until their boundaries agree with the stored
     /// ones. Returns the steps outside which γ, the filter and the path are unchanged, apart from
@@ -132,13 +135,13 @@ impl Checkpoints {
         let suspects: Vec<usize> =
             (new.start.saturating_sub(1)..self.plan.blocks.len().min(new.end + 1)).collect();
         let (plan, data) = (&self.plan, [sequence]);
-        let (best, scaled) =
+        let (max_plus, scaled) =
             (engine.pass(MaxPlus::WITHOUT_EPSILON, &data), engine.pass(Scaled::BY_STATE, &data));
 
         self.viterbi.deltas.splice(old.clone(), new.len());
         self.viterbi.traces.splice(old.clone(), new.len());
         let output = PathOutput::new(plan, std::slice::from_mut(&mut self.path.states));
-        let mut changed = best.update_paths(plan, &mut self.viterbi, &suspects, &output)?;
+        let mut changed = max_plus.update_paths(plan, &mut self.viterbi, &suspects, &output)?;
         for direction in [Forward, Backward] {
             changed.append(&mut match &mut self.sums {
                 SumProduct::Scaled(boundaries) => {
@@ -164,7 +167,7 @@ impl Checkpoints {
             plan.blocks[first].steps.start..plan.blocks[last].steps.end
         });
         let was_possible = self.score.impossible_at.is_none();
-        self.total(&best)?;
+        self.update_scores(&max_plus)?;
         Ok(if was_possible && self.score.impossible_at.is_none() {
             steps
         } else {
@@ -183,11 +186,12 @@ impl Checkpoints {
             block.steps = moved(block.steps.start)..moved(block.steps.end);
         }
         let new: Vec<_> = Plan::cut(0, steps, self.plan.longest).collect();
-        let came = old.start..old.start + new.len();
+        let new_blocks = old.start..old.start + new.len();
         blocks.splice(old.clone(), new);
-        (old, came)
+        (old, new_blocks)
     }
 
+    /// The blocks that overlap `steps`.
     fn covering(&self, steps: Range<usize>) -> Range<usize> {
         let blocks = &self.plan.blocks;
         blocks.partition_point(|block| block.steps.end <= steps.start)
@@ -195,6 +199,7 @@ impl Checkpoints {
     }
 }
 
+/// `steps` and one more on each side, within the sequence.
 pub(super) fn with_neighbours(steps: Range<usize>, sequence: &Sequence) -> Range<usize> {
     let end = steps.end.saturating_add(1).min(sequence.len());
     steps.start.saturating_sub(1).min(end)..end

@@ -18,7 +18,7 @@ fn parts<R: Semiring>(
     boundaries.each_ref().map(|boundaries| boundaries.part(blocks.clone()))
 }
 
-/// ln δ over one block. Each step's logs lack a common term.
+/// ln δ over one block. Each step's logs are known only up to a common additive term.
 pub struct DeltaBlock {
     first: usize,
     slots: usize,
@@ -118,8 +118,8 @@ impl Checkpoints {
         Trellis::from_tables(engine, sequence, steps.clone(), [table(Forward)?, table(Backward)?])
     }
 
-    /// γ and the surprise over `steps` as plain numbers, many times faster than a trellis. It works on
-    /// whole blocks, and is fastest on eight or more at once.
+    /// γ and the surprise over `steps` as plain numbers, many times faster than a trellis. It works
+    /// on whole blocks, and is fastest on eight or more at once.
     pub fn scan(
         &self,
         engine: &Engine,
@@ -137,7 +137,7 @@ impl Checkpoints {
         }
     }
 
-    /// γ alone, which is several times faster again.
+    /// γ alone over `steps`, which is several times faster than [`Checkpoints::scan`].
     pub fn posteriors(
         &self,
         engine: &Engine,

@@ -1,4 +1,5 @@
-//! The backward pass by whole stays, which hands the posterior back from each end to its starts.
+//! The backward pass by whole stays, which distributes the posterior of each stay's end over its
+//! possible starts.
 //!
 //! ```text
 //! P(a stay in j from s to t | data) = P(one ends at t | data) × the share of s in ends(j, t)
@@ -10,7 +11,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 use rand::Rng;
 
-use super::{ByStays, Segment};
+use super::{ByStays, Stretch};
 use crate::engine::{Counts, EngineError};
 use crate::math::lanes::LANES;
 use crate::math::{Matrix, OutOfMemory, Products, Wide, draw, memory, normalize};
@@ -20,7 +21,7 @@ use crate::model::Codes;
 pub struct StayCounts {
     switches: Vec<f64>,
     ended: Matrix,
-    /// Those that the end of the data cut off.
+    /// The stays that the end of the data cut off.
     cut_off: Matrix,
 }
 
@@ -48,7 +49,7 @@ impl StayCounts {
     }
 }
 
-/// What the backward pass has found after some step.
+/// The state of the backward pass, once it has run over the steps after some step.
 pub(super) struct Backward<'a> {
     pass: &'a ByStays<'a>,
     /// For each state, P(a stay ends at this step | data) / `ends`.
@@ -71,14 +72,14 @@ impl<'a> Backward<'a> {
         }
     }
 
-    /// Returns γ over `segment`, which must precede the last one.
+    /// Returns γ over `stretch`, which must come just before the stretch of the previous call.
     pub fn run(
         &mut self,
-        segment: &Segment,
+        stretch: &Stretch,
         mut counts: Option<&mut StayCounts>,
     ) -> Result<Matrix, EngineError> {
-        let (steps, engine) = (segment.steps.clone(), self.pass.engine);
-        for (under_way, starts) in self.under_way.iter_mut().zip(&segment.starts) {
+        let (steps, engine) = (stretch.steps.clone(), self.pass.engine);
+        for (under_way, starts) in self.under_way.iter_mut().zip(&stretch.starts) {
             let later = std::mem::replace(
                 under_way,
                 memory::filled(0.0, steps.end - starts.first + LANES)?,
@@ -86,22 +87,23 @@ impl<'a> Backward<'a> {
             under_way[steps.end - starts.first - later.len()..][..later.len()]
                 .copy_from_slice(&later);
         }
-        let mut posteriors = Matrix::try_zeros(steps.len(), segment.starts.len())?;
+        let mut posteriors = Matrix::try_zeros(steps.len(), stretch.starts.len())?;
         for rows in self.pass.chunks(steps.len()) {
             dispatch!(engine.level, simd => for back in rows.clone() {
                 let step = steps.end - 1 - back;
-                if step < segment.last {
-                    self.switch(segment, step, counts.as_deref_mut());
+                if step < stretch.last {
+                    self.switch(stretch, step, counts.as_deref_mut());
                 }
                 let gamma = posteriors.row_mut(step - steps.start);
                 for (state, gamma) in gamma.iter_mut().enumerate() {
-                    *gamma = self.hand_back(simd, segment, step, state, counts.as_deref_mut());
+                    let counts = counts.as_deref_mut();
+                    *gamma = self.distribute_over_starts(simd, stretch, step, state, counts);
                 }
                 normalize(gamma);
             });
             engine.tick(rows.len())?;
         }
-        for (under_way, starts) in self.under_way.iter_mut().zip(&segment.starts) {
+        for (under_way, starts) in self.under_way.iter_mut().zip(&stretch.starts) {
             under_way.truncate(steps.start - starts.first);
         }
         Ok(posteriors)
@@ -109,32 +111,32 @@ impl<'a> Backward<'a> {
 
     /// Goes back through the switches out of `step`.
     #[inline(always)]
-    fn switch(&mut self, segment: &Segment, step: usize, mut counts: Option<&mut StayCounts>) {
+    fn switch(&mut self, stretch: &Stretch, step: usize, mut counts: Option<&mut StayCounts>) {
         self.after_end.fill(Wide::ZERO);
         for (at, switch) in self.pass.switches.iter().enumerate() {
             let onward = switch.weight * self.after_start[switch.to];
             self.after_end[switch.from] = self.after_end[switch.from] + onward;
             if let Some(counts) = &mut counts {
-                counts.switches[at] += (segment.row(step)[switch.from].ends * onward).to_f64();
+                counts.switches[at] += (stretch.row(step)[switch.from].ends * onward).to_f64();
             }
         }
     }
 
     /// Shares the stays in `state` that end at `step` among their starts, and returns its γ.
     #[inline(always)]
-    fn hand_back<S: Simd>(
+    fn distribute_over_starts<S: Simd>(
         &mut self,
         simd: S,
-        segment: &Segment,
+        stretch: &Stretch,
         step: usize,
         state: usize,
         counts: Option<&mut StayCounts>,
     ) -> f64 {
-        let (forward, first) = (segment.row(step)[state], segment.starts[state].first);
-        let (stays, ages) = (self.pass.stays_to(segment, step, state), self.pass.engine.ages());
+        let (forward, first) = (stretch.row(step)[state], stretch.starts[state].first);
+        let (stays, ages) = (self.pass.stays_to(stretch, step, state), self.pass.engine.ages());
         let factor = forward.product * self.after_end[state];
         let mut by_length = counts.map(|counts| {
-            let table = if step == segment.last { &mut counts.cut_off } else { &mut counts.ended };
+            let table = if step == stretch.last { &mut counts.cut_off } else { &mut counts.ended };
             table.row_mut(state)[ages + forward.oldest - (step + 1)..].as_chunks_mut().0
         });
         let under_way = &mut self.under_way[state];
@@ -154,7 +156,7 @@ impl<'a> Backward<'a> {
     }
 }
 
-/// Returns the new sums.
+/// Adds `terms` to `sums`, and returns the new sums.
 #[inline(always)]
 fn add_to<S: Simd>(sums: &mut [f64; LANES], terms: f64x8<S>) -> f64x8<S> {
     let new = f64x8::load_array_ref(terms.simd, sums) + terms;
@@ -163,11 +165,12 @@ fn add_to<S: Simd>(sums: &mut [f64; LANES], terms: f64x8<S>) -> f64x8<S> {
 }
 
 impl ByStays<'_> {
-    /// The terms of `ends` over B, from the oldest start on.
+    /// The terms of `ends`, divided by the running product of likelihoods, from the oldest start
+    /// on.
     #[inline(always)]
-    fn stays_to<'a>(&'a self, segment: &'a Segment, step: usize, state: usize) -> Products<'a> {
-        let lengths = self.lengths[state].ending(step == segment.last);
-        segment.starts[state].times(segment.row(step)[state].oldest..step + 1, lengths)
+    fn stays_to<'a>(&'a self, stretch: &'a Stretch, step: usize, state: usize) -> Products<'a> {
+        let lengths = self.lengths[state].ending(step == stretch.last);
+        stretch.starts[state].times(stretch.row(step)[state].oldest..step + 1, lengths)
     }
 }
 
@@ -183,13 +186,14 @@ impl PathDraw {
         Ok(Self { states: Codes::gaps(steps, pass.lengths.len())?, left: steps })
     }
 
-    /// Draws the stays that end in `segment`, which must precede the last one.
-    pub fn extend(&mut self, pass: &ByStays, segment: &Segment, random: &mut impl Rng) {
+    /// Draws the stays that end in `stretch`, which must come just before the stretch of the
+    /// previous call.
+    pub fn extend(&mut self, pass: &ByStays, stretch: &Stretch, random: &mut impl Rng) {
         let (matrix, mut weights) = (pass.engine.model().transitions.matrix(), Vec::new());
-        while self.left > segment.steps.start {
+        while self.left > stretch.steps.start {
             let step = self.left - 1;
-            let next = (step < segment.last).then(|| self.states.get(step + 1)).flatten();
-            let flows = segment.row(step).iter().enumerate().map(|(from, forward)| {
+            let next = (step < stretch.last).then(|| self.states.get(step + 1)).flatten();
+            let flows = stretch.row(step).iter().enumerate().map(|(from, forward)| {
                 forward.ends * next.map_or(Wide::ONE, |to| matrix[(from, to)].into())
             });
             let total: Wide = flows.clone().sum();
@@ -197,7 +201,7 @@ impl PathDraw {
             weights.extend(flows.map(|flow| flow.share_of(total)));
             let state = draw(&weights, random);
 
-            let (forward, stays) = (segment.row(step)[state], pass.stays_to(segment, step, state));
+            let (forward, stays) = (stretch.row(step)[state], pass.stays_to(stretch, step, state));
             weights.clear();
             dispatch!(pass.engine.level, simd => for at in 0..stays.vectors() {
                 weights.extend(stays.scaled(simd, at, forward.product / forward.ends).as_slice());

@@ -1,8 +1,8 @@
 //! The forward pass by whole stays.
 //!
 //! With B(t) the running product of a state's likelihoods, a stay from s to t explains its data
-//! with B(t) / B(s − 1). So each start has the fixed weight begins(s) / B(s − 1), and `ends` is B(t)
-//! times a dot product of those weights with the distribution of lengths.
+//! with B(t) / B(s − 1). So each start has the fixed weight begins(s) / B(s − 1), and `ends` is
+//! B(t) times a dot product of those weights with the distribution of lengths.
 
 use std::ops::Range;
 
@@ -27,7 +27,7 @@ pub(super) struct Starts {
 }
 
 impl Starts {
-    /// Those in `steps`, with room for the others up to `end`.
+    /// The weights of the starts in `steps`, with room for the others up to `end`.
     fn part(&self, steps: Range<usize>, end: usize) -> Result<Self, OutOfMemory> {
         let weights = steps.clone().map(|step| self.weights.get(step - self.first));
         Ok(Self { first: steps.start, weights: WideVec::new(end - steps.start, weights)? })
@@ -45,7 +45,7 @@ impl Starts {
 pub(super) struct Forward {
     /// The earliest start of a stay that may still be under way.
     pub oldest: usize,
-    /// B.
+    /// B, the running product of the state's likelihoods.
     pub product: Wide,
     /// P(the data before this step, and a stay begins at it).
     pub begins: Wide,
@@ -53,26 +53,29 @@ pub(super) struct Forward {
     pub ends: Wide,
 }
 
-/// What the forward pass has found before some step.
+/// The state of the forward pass before some step.
 pub(super) struct Boundary {
     starts: Vec<Starts>,
     /// The numbers of the step before, but with `begins` of this one.
     latest: Vec<Forward>,
     /// The sum of `ends`.
     pub total: Wide,
-    /// The log that the likelihoods so far lack.
+    /// The sum of the shifts that were subtracted from the log-likelihoods so far.
     shift: f64,
+    /// Whether every exponent so far is below `LARGEST_EXPONENT`.
     is_in_range: bool,
 }
 
 impl Boundary {
     pub fn start(pass: &ByStays) -> Result<Self, OutOfMemory> {
-        let chances = pass.engine.model().start.iter();
+        let probabilities = pass.engine.model().start.iter();
         let none = |_| Ok(Starts { first: 0, weights: WideVec::new(0, [])? });
         let blank = Forward { oldest: 0, product: Wide::ONE, begins: Wide::ZERO, ends: Wide::ZERO };
         Ok(Self {
-            starts: chances.clone().map(none).collect::<Result<_, OutOfMemory>>()?,
-            latest: chances.map(|&chance| Forward { begins: chance.into(), ..blank }).collect(),
+            starts: probabilities.clone().map(none).collect::<Result<_, OutOfMemory>>()?,
+            latest: probabilities
+                .map(|&probability| Forward { begins: probability.into(), ..blank })
+                .collect(),
             total: Wide::ONE,
             shift: 0.0,
             is_in_range: true,
@@ -84,7 +87,7 @@ impl Boundary {
         (self.is_in_range && !self.total.is_zero()).then(|| self.total.ln() + self.shift)
     }
 
-    /// The same at `step`, with room for the starts up to `end`.
+    /// A copy of this boundary, which is at `step`, with room for the starts up to `end`.
     fn extended(&self, step: usize, end: usize) -> Result<Self, OutOfMemory> {
         let live = self.starts.iter().zip(&self.latest);
         let starts = live.map(|(starts, latest)| starts.part(latest.oldest..step, end));
@@ -93,7 +96,7 @@ impl Boundary {
 }
 
 /// The forward pass's numbers over some steps.
-pub struct Segment {
+pub struct Stretch {
     /// The steps.
     pub steps: Range<usize>,
     /// P(state | the observations before this step), if those were asked for.
@@ -104,7 +107,7 @@ pub struct Segment {
     pub(super) last: usize,
 }
 
-impl Segment {
+impl Stretch {
     #[inline(always)]
     pub(super) fn row(&self, step: usize) -> &[Forward] {
         &self.rows[(step - self.steps.start) * self.starts.len()..][..self.starts.len()]
@@ -127,20 +130,20 @@ impl ByStays<'_> {
         steps: Range<usize>,
         before: &Boundary,
         with_forecasts: bool,
-    ) -> Result<(Segment, Boundary), EngineError> {
+    ) -> Result<(Stretch, Boundary), EngineError> {
         let (engine, states, data) = (self.engine, self.lengths.len(), [sequence]);
         let pass = Pass { labelled: self.labelled, ..engine.pass(Exact, &data) };
         let jobs = &[BlockJob::new(sequence, steps.clone(), None)];
         let group = Group { jobs, direction: Direction::Forward };
         let mut now = before.extended(steps.start, steps.end)?;
-        let mut segment = Segment {
+        let mut stretch = Stretch {
             steps: steps.clone(),
             forecasts: Matrix::try_zeros(if with_forecasts { steps.len() } else { 0 }, states)?,
             starts: Vec::new(),
             rows: Vec::new(),
             last: sequence.len() - 1,
         };
-        segment.rows.try_reserve_exact(steps.len() * states).map_err(OutOfMemory::from)?;
+        stretch.rows.try_reserve_exact(steps.len() * states).map_err(OutOfMemory::from)?;
         let (mut workspace, mut forecasts) = (Workspace::default(), vec![Wide::ZERO; states]);
         for rows in self.chunks(steps.len()) {
             let cells = rows.len() * states;
@@ -154,22 +157,22 @@ impl ByStays<'_> {
                 if with_forecasts {
                     self.forecast(simd, step, &now, &mut forecasts);
                     let total: Wide = forecasts.iter().copied().sum();
-                    for (share, part) in segment.forecasts.row_mut(row).iter_mut().zip(&forecasts) {
+                    for (share, part) in stretch.forecasts.row_mut(row).iter_mut().zip(&forecasts) {
                         *share = part.share_of(total);
                     }
                 }
-                self.end_stays(simd, step, step == segment.last, likelihoods, &mut now);
-                segment.rows.extend_from_slice(&now.latest);
+                self.end_stays(simd, step, step == stretch.last, likelihoods, &mut now);
+                stretch.rows.extend_from_slice(&now.latest);
                 self.switch(&mut now.latest);
             });
             engine.tick(rows.len())?;
         }
         now.total = now.latest.iter().map(|it| it.ends).sum();
         let after = now.extended(steps.end, steps.end)?;
-        Ok((Segment { starts: now.starts, ..segment }, after))
+        Ok((Stretch { starts: now.starts, ..stretch }, after))
     }
 
-    /// So many rows, cut into chunks whose likelihoods stay in the cache.
+    /// Cuts `rows` into chunks whose likelihoods stay in the cache.
     pub fn chunks(&self, rows: usize) -> impl Iterator<Item = Range<usize>> + use<> {
         let size = (4096 / self.lengths.len()).clamp(8, 1024);
         (0..rows).step_by(size).map(move |first| first..rows.min(first + size))
@@ -184,7 +187,7 @@ impl ByStays<'_> {
             weights.set(step - *first, weight);
             latest.oldest = latest.oldest.max((step + 1).saturating_sub(lengths.longest));
             // Zeros are below any weight that is in range.
-            let least = (weight.exponent() - lengths.lead).max(-LARGEST_EXPONENT * 4.0);
+            let least = (weight.exponent() - lengths.dominance_margin).max(-LARGEST_EXPONENT * 4.0);
             while latest.oldest < step && weights.get(latest.oldest - *first).exponent() < least {
                 latest.oldest += 1;
             }
@@ -203,6 +206,7 @@ impl ByStays<'_> {
         }
     }
 
+    /// Multiplies in the likelihoods at `step`, and computes `ends`.
     #[inline(always)]
     fn end_stays<S: Simd>(
         &self,
@@ -225,6 +229,7 @@ impl ByStays<'_> {
         }
     }
 
+    /// Computes `begins` of the next step from `ends`.
     #[inline(always)]
     fn switch(&self, latest: &mut [Forward]) {
         latest.iter_mut().for_each(|it| it.begins = Wide::ZERO);

@@ -7,8 +7,8 @@
 //!
 //! The one recursion carries a weight for every age, which is fastest while stays are short. This
 //! keeps a few numbers for each step and state, whatever the longest stay. The sum skips a start s
-//! once a later start outweighs it whatever data follows, so a step costs about as much as the
-//! stay under way is old. It works in wide numbers, and needs no ε.
+//! once a later start outweighs it whatever data follows, so a step costs in proportion to the age
+//! of the current stay. It works in wide numbers, and needs no ε.
 
 mod backward;
 mod forward;
@@ -16,7 +16,7 @@ mod forward;
 use std::ops::Range;
 
 pub use backward::{PathDraw, StayCounts};
-pub use forward::Segment;
+pub use forward::Stretch;
 
 use self::backward::Backward;
 use self::forward::Boundary;
@@ -29,7 +29,7 @@ use crate::model::{Codes, Durations, Sequence};
 const LONG_FOR_SCORES: usize = 512;
 const LONG_FOR_POSTERIORS: usize = 128;
 const LONG_FOR_PATHS: usize = 3;
-/// So many transitions take as long as one state's stays.
+/// This many transitions take as long as one state's stays.
 const SWITCHES_PER_STATE: usize = 6;
 /// A start is dropped when another outweighs it by 2 to this power.
 const NEGLIGIBLE: f64 = 100.0;
@@ -43,9 +43,9 @@ struct Lengths {
     exactly: WideVec,
     /// P(it has at least this length).
     at_least: WideVec,
-    /// The log₂ of a factor by which a later start must lead an earlier one, to outweigh it
+    /// The log₂ of a factor by which a later start must exceed an earlier one, to outweigh it
     /// wherever both may end.
-    lead: f64,
+    dominance_margin: f64,
 }
 
 impl Lengths {
@@ -61,7 +61,7 @@ impl Lengths {
             odds = odds.max(likeliest.exponent() - stay.exponent());
         }
         let (exactly, at_least) = (reversed(&stays)?, reversed(&survival)?);
-        Ok(Self { longest, exactly, at_least, lead: odds + NEGLIGIBLE })
+        Ok(Self { longest, exactly, at_least, dominance_margin: odds + NEGLIGIBLE })
     }
 }
 
@@ -75,33 +75,36 @@ struct Switch {
 
 /// A semi-Markov model, made ready for passes by whole stays.
 ///
-/// A pass gives `None` for a sequence that is impossible, or so unlikely that exponents would lose
-/// digits. The one recursion deals with those.
+/// A pass gives `None` for a sequence that is impossible, or so unlikely that exponents would no
+/// longer be exact. The one recursion deals with those.
 pub struct ByStays<'a> {
     engine: &'a Engine,
     lengths: Vec<Lengths>,
     switches: Vec<Switch>,
     /// Whether a labelled step can only be in its labelled state.
     pub labelled: bool,
-    /// Whether segments hold the one-step forecasts of the states.
+    /// Whether each [`Stretch`] holds the one-step forecasts of the states.
     pub forecasts: bool,
-    /// The most steps whose numbers are kept at once. Longer data takes a second forward pass.
+    /// The most steps in a [`Stretch`], whose numbers are kept at once. Longer data takes a second
+    /// forward pass.
     pub segment_steps: usize,
 }
 
 impl Engine {
-    /// The passes by whole stays, if the model has durations with a `max` of at least `long`. It
-    /// must be larger in proportion where transitions, which are summed one by one, take most time.
+    /// The passes by whole stays, if the model has durations with a `max` of at least `least_max`.
+    /// Transitions are summed one by one here, so with many of them `max` must be larger in
+    /// proportion.
     pub(in crate::engine) fn by_stays(
         &self,
-        long: usize,
+        least_max: usize,
     ) -> Result<Option<ByStays<'_>>, OutOfMemory> {
         let (transitions, states) = (&self.model().transitions, self.states());
         let Some(durations) = transitions.durations() else { return Ok(None) };
         let switches = transitions.matrix().views().enumerate().flat_map(|(from, row)| {
             row.non_zeros().map(move |(to, weight)| Switch { from, to, weight: weight.into() })
         });
-        if self.ages() < long || self.slots() < long * switches.clone().count() / SWITCHES_PER_STATE
+        if self.ages() < least_max
+            || self.slots() < least_max * switches.clone().count() / SWITCHES_PER_STATE
         {
             return Ok(None);
         }
@@ -116,24 +119,24 @@ impl Engine {
         }))
     }
 
-    /// The same, if they are the faster way to a score.
+    /// The passes by whole stays, if they are the faster way to a score.
     pub(super) fn stays_for_scores(&self) -> Result<Option<ByStays<'_>>, OutOfMemory> {
         self.by_stays(LONG_FOR_SCORES)
     }
 
-    /// The same, if they are the faster way to posteriors.
+    /// The passes by whole stays, if they are the faster way to posteriors.
     pub(super) fn stays_for_posteriors(&self) -> Result<Option<ByStays<'_>>, OutOfMemory> {
         self.by_stays(LONG_FOR_POSTERIORS)
     }
 
-    /// The same, if they are the faster way to draw paths.
+    /// The passes by whole stays, if they are the faster way to draw paths.
     pub(in crate::engine) fn stays_for_paths(&self) -> Result<Option<ByStays<'_>>, OutOfMemory> {
         self.by_stays(LONG_FOR_PATHS)
     }
 }
 
 impl ByStays<'_> {
-    fn segments(&self, sequence: &Sequence) -> impl Iterator<Item = Range<usize>> + use<> {
+    fn stretches(&self, sequence: &Sequence) -> impl Iterator<Item = Range<usize>> + use<> {
         let (size, end) = (self.segment_steps, sequence.len());
         (0..end).step_by(size).map(move |start| start..end.min(start + size))
     }
@@ -141,38 +144,38 @@ impl ByStays<'_> {
     /// The score of one sequence.
     pub fn score(&self, sequence: &Sequence) -> Result<Option<Score>, EngineError> {
         let mut boundary = Boundary::start(self)?;
-        for steps in self.segments(sequence) {
+        for steps in self.stretches(sequence) {
             boundary = self.forward(sequence, steps, &boundary, false)?.1;
         }
         let score = |log_likelihood| Score { log_likelihood, impossible_at: None };
         Ok(boundary.log_likelihood().map(score))
     }
 
-    /// Shows each segment with its γ to `visit`, from the last to the first, and adds to `counts`.
+    /// Passes each stretch with its γ to `visit`, from the last to the first, and adds to `counts`.
     /// Returns ln P. If that is `None`, it has done neither.
     pub fn smooth(
         &self,
         sequence: &Sequence,
         mut counts: Option<&mut StayCounts>,
-        mut visit: impl FnMut(&Segment, Matrix),
+        mut visit: impl FnMut(&Stretch, Matrix),
     ) -> Result<Option<f64>, EngineError> {
         let (mut boundary, mut earlier, mut last) = (Boundary::start(self)?, Vec::new(), None);
-        for steps in self.segments(sequence) {
+        for steps in self.stretches(sequence) {
             drop(last.take());
             let forecasts = self.forecasts && steps.end == sequence.len();
-            let (segment, next) = self.forward(sequence, steps.clone(), &boundary, forecasts)?;
+            let (stretch, next) = self.forward(sequence, steps.clone(), &boundary, forecasts)?;
             earlier.push((steps, std::mem::replace(&mut boundary, next)));
-            last = Some(segment);
+            last = Some(stretch);
         }
         let Some(log_likelihood) = boundary.log_likelihood() else { return Ok(None) };
         let mut backward = Backward::new(self, boundary.total);
         for (steps, boundary) in earlier.into_iter().rev() {
-            let segment = match last.take() {
-                Some(segment) => segment,
+            let stretch = match last.take() {
+                Some(stretch) => stretch,
                 None => self.forward(sequence, steps, &boundary, self.forecasts)?.0,
             };
-            let posteriors = backward.run(&segment, counts.as_deref_mut())?;
-            visit(&segment, posteriors);
+            let posteriors = backward.run(&stretch, counts.as_deref_mut())?;
+            visit(&stretch, posteriors);
         }
         Ok(Some(log_likelihood))
     }
@@ -180,8 +183,8 @@ impl ByStays<'_> {
     /// γ of one sequence.
     pub fn posteriors(&self, sequence: &Sequence) -> Result<Option<Matrix>, EngineError> {
         let mut table = Matrix::try_zeros(sequence.len(), self.lengths.len())?;
-        let write = |segment: &Segment, gamma: Matrix| {
-            let cells = &mut table.flat_mut()[segment.steps.start * gamma.width()..];
+        let write = |stretch: &Stretch, gamma: Matrix| {
+            let cells = &mut table.flat_mut()[stretch.steps.start * gamma.width()..];
             cells[..gamma.flat().len()].copy_from_slice(gamma.flat());
         };
         Ok(self.smooth(sequence, None, write)?.map(|_| table))
@@ -190,8 +193,8 @@ impl ByStays<'_> {
     /// The likeliest state at each step of one sequence.
     pub fn pick(&self, sequence: &Sequence) -> Result<Option<Codes>, EngineError> {
         let mut states = Codes::gaps(sequence.len(), self.lengths.len())?;
-        let write = |segment: &Segment, gamma: Matrix| {
-            for (step, row) in segment.steps.clone().zip(gamma.rows()) {
+        let write = |stretch: &Stretch, gamma: Matrix| {
+            for (step, row) in stretch.steps.clone().zip(gamma.rows()) {
                 states.set(step, Some(Method::pick(row.iter().copied())));
             }
         };

@@ -18,8 +18,10 @@ type Key = (&'static str, bool, Vec<bool>);
 
 static CACHE: LazyLock<Mutex<HashMap<Key, Arc<Compiled>>>> = LazyLock::new(Mutex::default);
 
+/// The programs of one distribution.
 pub struct Compiled {
-    /// The log-density. A parameter that varies comes on its link's scale, and the others as they are.
+    /// The log-density. A parameter that varies comes on its link's scale, and the others as they
+    /// are.
     pub log_density: Program,
     /// The log-density with its gradient and Hessian, all on the links' scales. If there are
     /// sufficient statistics, it is the mean log-density, and its first inputs are their moments.
@@ -31,16 +33,19 @@ pub struct Compiled {
 pub struct Sufficient {
     /// The sufficient statistics come first, and then those whose coefficient is fixed.
     pub statistics: Vec<Statistic>,
-    /// How many are sufficient statistics.
+    /// How many of `statistics` are sufficient statistics.
     pub count: usize,
-    /// Computes all of `statistics`, and only the sufficient ones.
+    /// Computes all of `statistics`.
     pub all: Program,
+    /// Computes only the sufficient statistics.
     pub sufficient: Program,
     /// Computes the constant, and then each statistic's coefficient and centre.
     pub coefficients: Program,
 }
 
+/// One function of the data in a separated log-density.
 pub struct Statistic {
+    /// Whether it enters as (statistic − centre)².
     pub is_squared: bool,
     /// Whether it is the observed value itself.
     pub is_value: bool,
@@ -104,6 +109,7 @@ impl Factor {
         Compiled { log_density, derivatives, sufficient: Some(sufficient) }
     }
 
+    /// The log-density, with the extra mass at 0 if there is one.
     fn formula<'a>(&self, [x, trials]: [Expr<'a>; 2], parameters: &[Expr<'a>]) -> Expr<'a> {
         let (own, zero) = parameters.split_at(parameters.len() - usize::from(self.is_inflated));
         let own: Vec<_> = own.iter().copied().chain(self.trials.as_ref().map(|_| trials)).collect();
@@ -114,6 +120,7 @@ impl Factor {
     }
 }
 
+/// The inverse of `link`, as a formula.
 fn unlink(link: Link, linked: Expr) -> Expr {
     match link {
         Link::Identity => linked,

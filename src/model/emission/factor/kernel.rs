@@ -24,7 +24,7 @@ use crate::model::Statistics;
 use crate::model::emission::tabulated::Tabulated;
 use crate::model::emission::{Kernel, Strip, lookup};
 
-/// Terms of a sum that are larger than this could cancel to less than 10⁻¹¹ of accuracy.
+/// Cancellation between larger terms than this could leave an error above 10⁻¹¹.
 const LARGEST_TERM: f64 = 32768.0;
 
 /// A list of factors, ready for inference.
@@ -35,6 +35,7 @@ pub struct Factors {
     squares: Vec<Square>,
 }
 
+/// A factor with its programs and tables.
 pub(super) struct Prepared {
     pub factor: Factor,
     /// Absent for a plain table of symbols.
@@ -44,8 +45,10 @@ pub(super) struct Prepared {
     pub shortcut: Shortcut,
 }
 
+/// A faster method than the formula.
 pub(super) enum Shortcut {
     None,
+    /// A sum over sufficient statistics.
     Sum(Vec<Summand>),
     /// The log-probabilities of the whole numbers below a length, and then a row of zeros.
     Table(usize, PickTable),
@@ -69,9 +72,9 @@ struct SummandConstants {
     constant: f64,
 }
 
-/// Space that the factors of a strip use in turn.
+/// Buffers that the factors of a strip use in turn.
 #[derive(Default)]
-pub(super) struct Scratch {
+pub(super) struct StripWorkspace {
     pub observed: Observed,
     /// Each computed statistic, for all rows.
     pub statistics: Vectors,
@@ -101,16 +104,16 @@ impl Factors {
 
 impl Kernel for Factors {
     fn logs(&self, strip: &Strip, out: &mut [Vector]) {
-        let (points, mut scratch) = (strip.points(self.columns), Scratch::default());
+        let (points, mut workspace) = (strip.points(self.columns), StripWorkspace::default());
         if !self.squares.is_empty() {
             squares::store_sums(strip.level, &self.squares, out.len() / strip.rows, &points, out);
         }
         let others = self.list.iter().filter(|prepared| prepared.lone_square(0).is_none());
         for (position, prepared) in others.enumerate() {
             let is_first = position == 0 && self.squares.is_empty();
-            scratch.observed.load(&prepared.factor, strip, &points);
-            let impossible = scratch.observed.take_impossible();
-            prepared.add_logs(strip.level, &mut scratch, out, is_first);
+            workspace.observed.load(&prepared.factor, strip, &points);
+            let impossible = workspace.observed.take_impossible();
+            prepared.add_logs(strip.level, &mut workspace, out, is_first);
             for (row, lane) in impossible {
                 let logs = &mut out[row * prepared.factor.states()..][..prepared.factor.states()];
                 logs.iter_mut().for_each(|ln| ln.0[lane] = f64::NEG_INFINITY);
@@ -118,12 +121,12 @@ impl Kernel for Factors {
         }
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Vector], statistics: &mut Statistics) {
-        let (points, mut scratch) = (strip.points(self.columns), Scratch::default());
+    fn accumulate(&self, strip: &Strip, weights: &[Vector], statistics: &mut Statistics) {
+        let (points, mut workspace) = (strip.points(self.columns), StripWorkspace::default());
         statistics.factors.resize_with(self.list.len(), Default::default);
         for (prepared, statistics) in self.list.iter().zip(&mut statistics.factors) {
-            scratch.observed.load(&prepared.factor, strip, &points);
-            statistics.absorb(strip.level, prepared, &mut scratch, weights);
+            workspace.observed.load(&prepared.factor, strip, &points);
+            statistics.accumulate(strip.level, prepared, &mut workspace, weights);
         }
     }
 }
@@ -180,16 +183,22 @@ impl Prepared {
     }
 
     /// Adds this factor's log-densities to `out`, or stores them there if it `is_first`.
-    fn add_logs(&self, level: Level, scratch: &mut Scratch, out: &mut [Vector], is_first: bool) {
+    fn add_logs(
+        &self,
+        level: Level,
+        workspace: &mut StripWorkspace,
+        out: &mut [Vector],
+        is_first: bool,
+    ) {
         if is_first && !matches!(self.shortcut, Shortcut::Sum(_)) {
             out.fill(Vector::default());
         }
         let any_left = match (&self.shortcut, self.sufficient()) {
             (Shortcut::Sum(summands), Some(sufficient)) => {
-                add_sum(level, summands, sufficient, scratch, out, is_first)
+                add_sum(level, summands, sufficient, workspace, out, is_first)
             }
             (Shortcut::Table(len, table), _) => {
-                let values = &mut scratch.observed.values;
+                let values = &mut workspace.observed.values;
                 let states = out.len() / values.len();
                 dispatch!(level, simd => {
                     let mut any_left = false;
@@ -203,7 +212,7 @@ impl Prepared {
             _ => true,
         };
         if any_left {
-            self.add_formula(level, &scratch.observed, out);
+            self.add_formula(level, &workspace.observed, out);
         }
     }
 
@@ -225,7 +234,8 @@ impl Prepared {
                 evaluator.run_state(bound, state, rows.len());
                 let logs = evaluator.output(0);
                 dispatch!(level, simd => for (at, row) in rows.clone().enumerate() {
-                    // NaN comes only from ∞ − ∞, at a value that is beyond all reach of the state.
+                    // NaN comes only from ∞ − ∞, at a value so extreme that its density in the
+                    // state is 0.
                     let ln = replace(logs(at).load(simd).is_nan(), f64::NEG_INFINITY, logs(at).load(simd));
                     let sum = &mut out[row * states + state];
                     sum.store(sum.load(simd) + where_present(observed.values[row].load(simd), ln));
@@ -241,7 +251,8 @@ fn summands(factor: &Factor, sufficient: &Sufficient) -> Vec<Summand> {
     let summand = |at: usize| {
         let numbers = |state| {
             let output = |output| program.uniform_output(&bound, state, output);
-            // A probability of 0 has an infinite coefficient, which must give 0 where it is not used.
+            // A probability of 0 has an infinite coefficient, which must give 0 where it is not
+            // used.
             let coefficient = output(1 + 2 * at).clamp(f64::MIN, f64::MAX);
             let constant = if at == 0 { output(0) } else { 0.0 };
             SummandConstants { coefficient, centre: output(2 + 2 * at), constant }
@@ -254,7 +265,7 @@ fn summands(factor: &Factor, sufficient: &Sufficient) -> Vec<Summand> {
     (0..sufficient.statistics.len()).map(summand).collect()
 }
 
-impl Scratch {
+impl StripWorkspace {
     /// Computes the first `count` statistics of every row.
     pub fn compute(&mut self, level: Level, sufficient: &Sufficient, count: usize) {
         if sufficient.statistics[..count].iter().all(|statistic| statistic.is_value) {
@@ -286,28 +297,28 @@ impl Scratch {
     }
 }
 
-/// Adds the sum over statistics, and takes the values that it covers out of `scratch`. Returns
+/// Adds the sum over statistics, and takes the values that it covers out of `workspace`. Returns
 /// whether any are left.
 fn add_sum(
     level: Level,
     summands: &[Summand],
     sufficient: &Sufficient,
-    scratch: &mut Scratch,
+    workspace: &mut StripWorkspace,
     out: &mut [Vector],
     is_first: bool,
 ) -> bool {
-    scratch.compute(level, sufficient, summands.len());
-    let mut common = std::mem::take(&mut scratch.common);
-    common.sized(scratch.observed.values.len());
+    workspace.compute(level, sufficient, summands.len());
+    let mut common = std::mem::take(&mut workspace.common);
+    common.sized(workspace.observed.values.len());
     let any_left = dispatch!(level, simd => {
-        for (common, value) in common.iter_mut().zip(scratch.observed.values.iter()) {
+        for (common, value) in common.iter_mut().zip(workspace.observed.values.iter()) {
             common.store(value.load(simd) * 0.0);
         }
         let mut any_left = false;
         for (at, summand) in summands.iter().enumerate() {
-            let fixed = if at < sufficient.count { 0.0 } else { summand.states[0][0] };
+            let fixed = if at < sufficient.count { 0.0 } else { summand.states[0].coefficient };
             if !summand.is_squared {
-                for (common, statistic) in common.iter_mut().zip(scratch.statistic(sufficient, at)) {
+                for (common, statistic) in common.iter_mut().zip(workspace.statistic(sufficient, at)) {
                     let (sum, statistic) = (common.load(simd), statistic.load(simd));
                     let is_large = statistic.abs().simd_gt(summand.limit) & !sum.is_nan();
                     any_left |= is_large.any_true();
@@ -318,22 +329,22 @@ fn add_sum(
         any_left
     });
     for (at, summand) in summands[..sufficient.count].iter().enumerate() {
-        let rows = scratch.statistic(sufficient, at).iter().zip(common.iter());
+        let rows = workspace.statistic(sufficient, at).iter().zip(common.iter());
         summand.add(level, rows, at == 0, out, is_first && at == 0);
     }
     for (value, common) in
-        scratch.observed.values.iter_mut().zip(common.iter()).take_while(|_| any_left)
+        workspace.observed.values.iter_mut().zip(common.iter()).take_while(|_| any_left)
     {
         let left = |lane: usize| if common.0[lane].is_nan() { value.0[lane] } else { f64::NAN };
         value.0 = std::array::from_fn(left);
     }
-    scratch.common = common;
+    workspace.common = common;
     any_left
 }
 
 impl Summand {
-    /// Adds this summand to `out`, or stores it there. Each of `rows` is the statistic and the common
-    /// part, which is NaN where the sum is not used.
+    /// Adds this summand to `out`, or stores it there. Each of `rows` is the statistic and the
+    /// common part, which is NaN where the sum is not used.
     fn add<'a>(
         &self,
         level: Level,
@@ -348,7 +359,8 @@ impl Summand {
             for (logs, (statistic, common)) in out.chunks_exact_mut(states).zip(rows) {
                 let (statistic, common) = (statistic.load(simd), common.load(simd));
                 let start = if with_common { common } else { zero };
-                for (ln, &SummandConstants { coefficient, centre, constant }) in logs.iter_mut().zip(numbers) {
+                for (ln, &constants) in logs.iter_mut().zip(numbers) {
+                    let SummandConstants { coefficient, centre, constant } = constants;
                     let term = match is_squared {
                         true => ((statistic - centre) * coefficient).mul_add(statistic - centre, constant),
                         false => statistic.mul_add(coefficient, constant),

@@ -1,7 +1,7 @@
 //! Likelihoods that are a product of factors, each the density of one column given the state.
 //!
-//! Independent columns, Poisson counts, diagonal Gaussians and symbols with covariates all reduce to
-//! a list of [`Factor`]s, and share the code here: log-densities, statistics and the M step.
+//! Independent columns, Poisson counts, diagonal Gaussians and symbols with covariates all reduce
+//! to a list of [`Factor`]s, and share the code here: log-densities, statistics and the M step.
 
 mod compiled;
 mod kernel;
@@ -19,8 +19,8 @@ use super::Trials;
 use crate::model::distribution::{Distribution, Support};
 use crate::model::{Covariate, Definition, Effects, Entry, Link, Parameterised, Sharing, Table};
 
-/// What a factor sees of its column. A density with an extra mass at 0 is two factors, which have no
-/// parameter in common.
+/// Which values of its column a factor models. A density with an extra mass at 0 is two factors,
+/// which have no parameter in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Selection {
     /// Every value.

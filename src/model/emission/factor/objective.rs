@@ -24,6 +24,7 @@ const BATCH_ROWS: usize = 4096;
 /// A state, and the coefficients at which to evaluate its objective.
 pub type Point = (usize, Vec<f64>);
 
+/// Q of one factor, for any state and coefficients.
 pub struct Objective<'a> {
     pub factor: &'a Factor,
     pub statistics: &'a FactorStatistics,
@@ -34,15 +35,17 @@ pub struct Objective<'a> {
 impl<'a> Objective<'a> {
     /// `pseudocount` is added to each possible symbol, where every term is at its centre.
     pub fn new(factor: &'a Factor, statistics: &'a FactorStatistics, pseudocount: f64) -> Self {
-        let weighing = |len, weight: &dyn Fn(usize, usize) -> f64| {
+        let whole_numbers = |len, weight: &dyn Fn(usize, usize) -> f64| {
             let observed = Observed::whole_numbers(factor, len);
-            (len > 0).then(|| (1.0, Arc::new(Sample::weighing(observed, factor.states(), weight))))
+            (len > 0).then(|| {
+                (1.0, Arc::new(Sample::of_whole_numbers(observed, factor.states(), weight)))
+            })
         };
         let histogram =
-            weighing(statistics.tabulated(), &|value, state| statistics.count(value, state));
+            whole_numbers(statistics.tabulated(), &|value, state| statistics.count(value, state));
         let is_smoothed = pseudocount > 0.0 && factor.distribution.support() == Support::Symbols;
         let prior =
-            weighing(usize::from(is_smoothed) * factor.parameters.len(), &|symbol, state| {
+            whole_numbers(usize::from(is_smoothed) * factor.parameters.len(), &|symbol, state| {
                 let is_possible =
                     factor.parameters.get(symbol).is_some_and(|it| it.base(state) > 0.0);
                 if is_possible { pseudocount } else { 0.0 }
@@ -60,7 +63,7 @@ impl<'a> Objective<'a> {
         Self { factor, statistics, compiled: factor.compiled(), batches }
     }
 
-    /// The mean size of a term, less its centre, where that is not 0.
+    /// The mean size of a term, minus its centre, where that is not 0.
     pub fn typical_size(&self, term: usize) -> f64 {
         let (mut sum, mut count) = (Vector::default(), Vector::default());
         dispatch!(Level::new(), simd => for (_, sample) in self.batches.iter().flatten() {
@@ -73,6 +76,7 @@ impl<'a> Objective<'a> {
         sum.0.iter().sum::<f64>() / count.0.iter().sum::<f64>().max(1.0)
     }
 
+    /// Q with its gradient and Hessian, at each of `points`.
     pub fn evaluate(&self, points: &[Point]) -> Vec<Evaluation> {
         let (factor, program) = (self.factor, &self.compiled.derivatives);
         let size = factor.coefficients().count();
@@ -87,10 +91,10 @@ impl<'a> Objective<'a> {
                 0..=2 => self.batches.iter().map(sum).collect(),
                 _ => parallel::map(&self.batches, sum),
             };
-            let each = outputs(size);
+            let each = output_count(size);
             let total = |at: usize| sums.iter().map(|sums| sums[at]).sum();
             return (0..points.len())
-                .map(|point| gather(size, |at| total(point * each + at)))
+                .map(|point| evaluation_from(size, |at| total(point * each + at)))
                 .collect();
         };
         let bound = program.bind(points.len(), |point, input| {
@@ -104,7 +108,9 @@ impl<'a> Objective<'a> {
         let evaluation = |(point, &(state, _)): (usize, &Point)| match self.statistics.weight(state)
         {
             0.0 => Evaluation::zeros(size),
-            weight => gather(size, |output| weight * program.uniform_output(&bound, point, output)),
+            weight => evaluation_from(size, |output| {
+                weight * program.uniform_output(&bound, point, output)
+            }),
         };
         points.iter().enumerate().map(evaluation).collect()
     }
@@ -112,7 +118,7 @@ impl<'a> Objective<'a> {
     /// For each point, the value, the gradient and the Hessian's lower triangle over some samples.
     fn sum(&self, batch: &[(f64, Arc<Sample>)], points: &[Point], bound: &Bound) -> Vec<f64> {
         let (factor, states, level) = (self.factor, self.factor.states(), Level::new());
-        let sources = self.sources();
+        let sources = self.chain_rule_factors();
         let mut sums = vec![Vector::default(); points.len() * sources.len()];
         let mut evaluator = Evaluator::new(&self.compiled.derivatives, level);
         let (ones, mut weights) = ([Vector::all(1.0); BLOCK], Block::default());
@@ -165,7 +171,7 @@ impl<'a> Objective<'a> {
 
     /// By the chain rule, each derivative in the coefficients is one in the parameters, times the
     /// coefficients' terms. This gives the program's output and the terms for each.
-    fn sources(&self) -> Vec<(usize, [Option<usize>; 2])> {
+    fn chain_rule_factors(&self) -> Vec<(usize, [Option<usize>; 2])> {
         let all: Vec<_> = self.factor.coefficients().map(|(at, it)| (at, it.term)).collect();
         let mut sources = vec![(0, [None, None])];
         sources.extend(all.iter().map(|&(at, term)| (1 + at, [term, None])));
@@ -178,7 +184,7 @@ impl<'a> Objective<'a> {
 }
 
 /// How many numbers the value, the gradient and the Hessian's lower triangle have together.
-fn outputs(size: usize) -> usize {
+fn output_count(size: usize) -> usize {
     hessian_position(size, size, 0)
 }
 
@@ -186,7 +192,7 @@ fn hessian_position(size: usize, row: usize, column: usize) -> usize {
     1 + size + row * (row + 1) / 2 + column
 }
 
-fn gather(size: usize, output: impl Fn(usize) -> f64) -> Evaluation {
+fn evaluation_from(size: usize, output: impl Fn(usize) -> f64) -> Evaluation {
     let second = |i: usize, j: usize| output(hessian_position(size, i.max(j), i.min(j)));
     Evaluation {
         value: output(0),

@@ -1,4 +1,4 @@
-//! What one factor sees of a strip of steps.
+//! The data of one factor over a strip of steps.
 
 use std::ops::Range;
 
@@ -21,12 +21,13 @@ pub struct Observed {
     pub values: Vectors,
     /// Empty unless the distribution has trials.
     pub trials: Vec<Vector>,
-    /// Each term, less its centre.
+    /// Each term, minus its centre.
     pub terms: Vec<Vec<Vector>>,
 }
 
 impl Observed {
-    /// Takes `factor`'s data from a strip, whose `points` have a vector for each column in each row.
+    /// Takes `factor`'s data from a strip, whose `points` have a vector for each column in each
+    /// row.
     pub fn load(&mut self, factor: &Factor, strip: &Strip, points: &[Vector]) {
         let columns = points.len() / strip.rows;
         self.values.clear_for(strip.rows);

@@ -15,7 +15,8 @@ pub struct Square {
     pub constant: f64,
 }
 
-/// Stores in `out` each row's sum for each state. `squares` holds as many for each state in turn.
+/// Stores in `out` each row's sum for each state. `squares` holds the squares of each state in
+/// turn, and the same number for each.
 pub fn store_sums(
     level: Level,
     squares: &[Square],

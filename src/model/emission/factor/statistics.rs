@@ -6,25 +6,26 @@ use std::sync::Arc;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
-use super::kernel::{Prepared, Scratch, Shortcut};
+use super::kernel::{Prepared, Shortcut, StripWorkspace};
 use super::observed::Observed;
 use crate::math::lanes::{LANES, Vector, where_present};
 use crate::model::emission::lookup;
 
 /// The most rows of weighted data, of eight steps each, that are kept from earlier batches of a
 /// stream.
-const MOST_FADED_ROWS: usize = 1 << 15;
+const MOST_RETAINED_ROWS: usize = 1 << 15;
 
 /// A factor's expected statistics. Each list is empty until it has had data.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FactorStatistics {
-    /// Σ γ in each state, over the steps that the factor saw.
+    /// Σ γ in each state, over the steps where the factor has a value.
     weights: Vec<f64>,
-    /// For each state, those of each sufficient statistic.
+    /// For each state, the moments of each sufficient statistic.
     pub(super) moments: Vec<Moments>,
-    /// Σ γ for each tabulated value and then for the rest, in rows that are padded to whole vectors.
+    /// Σ γ for each tabulated value and then for the rest, in rows that are padded to whole
+    /// vectors.
     counts: Vec<f64>,
-    /// The other values, each set with a multiplier for its weights.
+    /// The values that are not in the histogram. Each sample has a multiplier for its weights.
     pub(super) samples: Vec<(f64, Arc<Sample>)>,
 }
 
@@ -58,7 +59,7 @@ impl Moments {
 }
 
 impl FactorStatistics {
-    /// Σ γ in `state`, over the steps that the factor saw.
+    /// Σ γ in `state`, over the steps where the factor has a value.
     pub fn weight(&self, state: usize) -> f64 {
         self.weights.get(state).copied().unwrap_or(0.0)
     }
@@ -87,35 +88,43 @@ impl FactorStatistics {
         own.iter().rposition(|&count| count > 0.0).map_or(0, |last| last / stride + 1)
     }
 
-    pub(super) fn absorb(
+    /// Adds the strip of data that is in `workspace`, with these posterior `weights`.
+    pub(super) fn accumulate(
         &mut self,
         level: Level,
         prepared: &Prepared,
-        scratch: &mut Scratch,
+        workspace: &mut StripWorkspace,
         weights: &[Vector],
     ) {
         let states = prepared.factor.states();
         self.weights.resize(states, 0.0);
         if let Some(sufficient) = prepared.sufficient() {
-            scratch.compute(level, sufficient, sufficient.count);
+            workspace.compute(level, sufficient, sufficient.count);
             self.moments.resize(states * sufficient.count, Moments::default());
             for (state, all) in self.moments.chunks_exact_mut(sufficient.count).enumerate() {
                 let mut weight = 0.0;
                 for (at, moments) in all.iter_mut().enumerate() {
-                    let rows = (&scratch.observed.values[..], scratch.statistic(sufficient, at));
+                    let rows =
+                        (&workspace.observed.values[..], workspace.statistic(sufficient, at));
                     let is_squared = sufficient.statistics[at].is_squared;
                     let found;
-                    (weight, found) = measure(level, rows, weights, state, is_squared);
+                    (weight, found) = weighted_moments(level, rows, weights, state, is_squared);
                     moments.merge(self.weights[state], found, weight);
                 }
                 self.weights[state] += weight;
             }
             return;
         }
-        let observed = &mut scratch.observed;
+        let observed = &mut workspace.observed;
         for (state, weight) in self.weights.iter_mut().enumerate() {
-            *weight +=
-                measure(level, (&observed.values, &observed.values), weights, state, false).0;
+            *weight += weighted_moments(
+                level,
+                (&observed.values, &observed.values),
+                weights,
+                state,
+                false,
+            )
+            .0;
         }
         if let Shortcut::Table(len, _) = prepared.shortcut {
             self.counts.resize((len + 1) * states.next_multiple_of(LANES), 0.0);
@@ -172,18 +181,19 @@ impl FactorStatistics {
     /// Keeps a stream's memory bounded, by systematic resampling of the rows.
     fn resample(&mut self) {
         let rows = |sample: &Sample| sample.observed.values.len();
-        if self.samples.iter().map(|(_, sample)| rows(sample)).sum::<usize>() <= MOST_FADED_ROWS {
+        if self.samples.iter().map(|(_, sample)| rows(sample)).sum::<usize>() <= MOST_RETAINED_ROWS
+        {
             return;
         }
         let total: f64 = self.samples.iter().map(|(times, it)| times * rows(it) as f64).sum();
-        let spacing = total / MOST_FADED_ROWS as f64;
-        let (mut kept, mut owed) = (Sample::default(), 0.5 * spacing);
+        let spacing = total / MOST_RETAINED_ROWS as f64;
+        let (mut kept, mut cumulative) = (Sample::default(), 0.5 * spacing);
         for (multiplier, sample) in &self.samples {
             for row in 0..rows(sample) {
-                owed += multiplier;
-                let copies = (owed / spacing).floor();
+                cumulative += multiplier;
+                let copies = (cumulative / spacing).floor();
                 if copies > 0.0 {
-                    owed -= copies * spacing;
+                    cumulative -= copies * spacing;
                     kept.push(&sample.observed, &sample.weights, row, copies);
                 }
             }
@@ -201,7 +211,7 @@ impl Sample {
     }
 
     /// The whole numbers of `observed`, with `weight(number, state)`.
-    pub fn weighing(
+    pub fn of_whole_numbers(
         observed: Observed,
         states: usize,
         weight: impl Fn(usize, usize) -> f64,
@@ -215,7 +225,7 @@ impl Sample {
 
 /// One state's weight over the rows where a value is present, with the mean of a statistic, and its
 /// variance if that is asked for.
-fn measure(
+fn weighted_moments(
     level: Level,
     (values, statistics): (&[Vector], &[Vector]),
     weights: &[Vector],
@@ -273,7 +283,7 @@ mod tests {
             let pairs = sample.observed.values.iter().zip(&sample.weights);
             pairs.map(move |(value, weight)| (value.0[0], multiplier * weight.0[0] / 10_000.0))
         });
-        assert!(rows.clone().count() <= MOST_FADED_ROWS + 10_000);
+        assert!(rows.clone().count() <= MOST_RETAINED_ROWS + 10_000);
         assert!((rows.clone().map(|(_, weight)| weight).sum::<f64>() - total).abs() < 1e-3);
         assert!((rows.map(|(value, weight)| value * weight).sum::<f64>() - sum).abs() < 1e-2);
     }

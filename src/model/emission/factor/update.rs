@@ -30,19 +30,20 @@ struct Unknown {
 }
 
 /// One state of one factor.
-struct Cell {
+struct FactorState {
     factor: usize,
     state: usize,
     /// Its coefficients, on their links' scales.
     linked: Vec<f64>,
-    /// For each coefficient that is free, its position there and among the group's unknowns.
+    /// For each coefficient that is free, its position there and among the joint problem's
+    /// unknowns.
     free: Vec<(usize, usize)>,
 }
 
-/// Cells that are maximised together.
+/// Factor states that are maximised together, because they share an unknown.
 #[derive(Default)]
-struct Group {
-    cells: Vec<Cell>,
+struct JointProblem {
+    members: Vec<FactorState>,
     unknowns: Vec<Unknown>,
     /// The unknown that stands for each shared table.
     shared: HashMap<Table, usize>,
@@ -81,23 +82,24 @@ fn maximise(
         }
     }
     let groups = groups(&objectives, rules, remarks);
-    let start = |group: &Group| {
-        let weight = |cell: &Cell| objectives[cell.factor].statistics.weight(cell.state);
+    let start = |group: &JointProblem| {
+        let weight =
+            |member: &FactorState| objectives[member.factor].statistics.weight(member.state);
         let variables = group.unknowns.iter().map(Unknown::bounded).collect();
-        Newton::new(variables, group.cells.iter().map(weight).sum())
+        Newton::new(variables, group.members.iter().map(weight).sum())
     };
     let mut searches: Vec<Newton> = groups.iter().map(start).collect();
     while searches.iter().any(|search| search.trial().is_some()) {
         advance(&objectives, &groups, &mut searches);
     }
     for (group, search) in groups.iter().zip(&searches) {
-        for cell in &group.cells {
-            let factor = objectives[cell.factor].factor;
-            cell.add_changes(factor, search.best(), &mut changes);
-            for &(at, unknown) in &cell.free {
+        for member in &group.members {
+            let factor = objectives[member.factor].factor;
+            member.add_changes(factor, search.best(), &mut changes);
+            for &(at, unknown) in &member.free {
                 let table = factor.coefficients().nth(at).map(|(_, it)| it.table);
                 let remark = |table| {
-                    group.unknowns[unknown].remark(search.best()[unknown], table, cell.state)
+                    group.unknowns[unknown].remark(search.best()[unknown], table, member.state)
                 };
                 remarks.extend(table.and_then(remark));
             }
@@ -131,7 +133,7 @@ pub fn gradient(factors: &[Factor], statistics: &Statistics, table: Table) -> Ve
     gradient
 }
 
-/// A table of symbols' probabilities has a closed form.
+/// The M step of a table of symbols' probabilities, which has a closed form.
 fn update_table(
     factor: &Factor,
     statistics: &FactorStatistics,
@@ -150,8 +152,9 @@ fn update_table(
     }
 }
 
-fn groups(objectives: &[Objective], rules: &Rules, remarks: &mut Vec<Remark>) -> Vec<Group> {
-    let mut groups: Vec<Group> = Vec::new();
+/// Divides the free coefficients of all factors and states into independent problems.
+fn groups(objectives: &[Objective], rules: &Rules, remarks: &mut Vec<Remark>) -> Vec<JointProblem> {
+    let mut groups: Vec<JointProblem> = Vec::new();
     for (index, objective) in objectives.iter().enumerate() {
         let factor = objective.factor;
         let sizes: Vec<f64> =
@@ -160,16 +163,17 @@ fn groups(objectives: &[Objective], rules: &Rules, remarks: &mut Vec<Remark>) ->
             || factor.coefficients().filter(|(_, it)| it.is_shared).map(|(_, it)| it.table);
         for state in 0..factor.states() {
             let has_data = objective.statistics.weight(state) >= NO_DATA;
-            let joins = |group: &Group| shared().any(|table| group.shared.contains_key(&table));
+            let joins =
+                |group: &JointProblem| shared().any(|table| group.shared.contains_key(&table));
             let joined = shared().next().and_then(|_| groups.iter().rposition(joins));
             let position = joined.unwrap_or_else(|| {
-                groups.push(Group::default());
+                groups.push(JointProblem::default());
                 groups.len() - 1
             });
             let (group, linked) = (&mut groups[position], factor.linked(state));
             let (spread, mut free) = (factor.spread_limit(state, rules), Vec::new());
             for (at, (parameter, coefficient)) in factor.coefficients().enumerate() {
-                if factor.is_held(state, parameter, coefficient, rules) {
+                if factor.is_fixed(state, parameter, coefficient, rules) {
                     continue;
                 } else if !has_data && !coefficient.is_shared {
                     let remark = Remark::NoData { table: coefficient.table.base(), state };
@@ -180,32 +184,32 @@ fn groups(objectives: &[Objective], rules: &Rules, remarks: &mut Vec<Remark>) ->
                 let unknown = factor.unknown(state, parameter, linked[at], size, spread.as_ref());
                 free.push((at, group.add(unknown, coefficient)));
             }
-            group.cells.push(Cell { factor: index, state, linked, free });
+            group.members.push(FactorState { factor: index, state, linked, free });
         }
     }
     groups
 }
 
 /// Evaluates every unfinished search at its trial point, with one pass over each factor's data.
-fn advance(objectives: &[Objective], groups: &[Group], searches: &mut [Newton]) {
-    let mut wanted: Vec<Vec<(usize, &Cell, Point)>> = vec![Vec::new(); objectives.len()];
+fn advance(objectives: &[Objective], groups: &[JointProblem], searches: &mut [Newton]) {
+    let mut wanted: Vec<Vec<(usize, &FactorState, Point)>> = vec![Vec::new(); objectives.len()];
     let mut totals = Vec::new();
     for (index, (group, search)) in groups.iter().zip(&*searches).enumerate() {
         totals.push(search.trial().map(|trial| Evaluation::zeros(trial.len())));
         let Some(trial) = search.trial() else { continue };
-        for cell in group.cells.iter().filter(|cell| !cell.free.is_empty()) {
-            wanted[cell.factor].push((index, cell, (cell.state, cell.at(trial))));
+        for member in group.members.iter().filter(|member| !member.free.is_empty()) {
+            wanted[member.factor].push((index, member, (member.state, member.at(trial))));
         }
     }
     for (objective, wanted) in objectives.iter().zip(wanted).filter(|(_, it)| !it.is_empty()) {
-        let (cells, points): (Vec<_>, Vec<_>) =
-            wanted.into_iter().map(|(group, cell, point)| ((group, cell), point)).unzip();
-        for ((group, cell), found) in cells.into_iter().zip(objective.evaluate(&points)) {
+        let (members, points): (Vec<_>, Vec<_>) =
+            wanted.into_iter().map(|(group, member, point)| ((group, member), point)).unzip();
+        for ((group, member), found) in members.into_iter().zip(objective.evaluate(&points)) {
             let Some(total) = &mut totals[group] else { continue };
             total.value += found.value;
-            for &(i, row) in &cell.free {
+            for &(i, row) in &member.free {
                 total.gradient[row] += found.gradient[i];
-                for &(j, column) in &cell.free {
+                for &(j, column) in &member.free {
                     total.hessian[(row, column)] += found.hessian[(i, j)];
                 }
             }
@@ -216,7 +220,7 @@ fn advance(objectives: &[Objective], groups: &[Group], searches: &mut [Newton]) 
     }
 }
 
-impl Group {
+impl JointProblem {
     /// The position of `unknown`, which is that of its earlier copies if it is shared.
     fn add(&mut self, unknown: Unknown, coefficient: &Coefficient) -> usize {
         let next = self.unknowns.len();
@@ -235,16 +239,18 @@ impl Group {
 }
 
 impl Unknown {
-    /// A number that starts beyond a limit is not moved back to it, which could lower ln P.
+    /// The variable within the minimum variance too. A number that starts beyond a limit is not
+    /// moved back to it, which could lower ln P.
     fn bounded(&self) -> Variable {
         let Variable { start, least, greatest, .. } = self.variable;
         let least = least.max(self.spread.0).min(start);
         Variable { least, greatest: greatest.min(self.spread.1).max(start), ..self.variable }
     }
 
+    /// The remark to make if the estimate `value` is at a limit.
     fn remark(&self, value: f64, table: Table, state: usize) -> Option<Remark> {
-        // A probability near 1 is stored with few digits of its log-odds.
-        let slack = if self.variable.reach.is_finite() { 1e-3 * self.variable.reach } else { 0.0 };
+        // A probability near 1 fixes its log-odds only roughly, so the comparison needs slack.
+        let slack = if self.variable.scale.is_finite() { 1e-3 * self.variable.scale } else { 0.0 };
         let is_outside =
             |least: f64, greatest: f64| value <= least + slack || value >= greatest - slack;
         if is_outside(self.spread.0, self.spread.1) {
@@ -255,8 +261,8 @@ impl Unknown {
     }
 }
 
-impl Cell {
-    /// Its coefficients, given the values of the group's unknowns.
+impl FactorState {
+    /// Its coefficients, given the values of the joint problem's unknowns.
     fn at(&self, unknowns: &[f64]) -> Vec<f64> {
         let mut linked = self.linked.clone();
         self.free.iter().for_each(|&(at, unknown)| linked[at] = unknowns[unknown]);
@@ -292,22 +298,23 @@ impl Cell {
 }
 
 impl Factor {
-    /// The symbol that the others are measured against.
+    /// The reference symbol, against which log-odds are taken: the first that is possible.
     fn reference(&self, state: usize) -> usize {
         self.parameters.iter().position(|parameter| parameter.base(state) > 0.0).unwrap_or(0)
     }
 
-    fn is_held(&self, state: usize, at: usize, coefficient: &Coefficient, rules: &Rules) -> bool {
+    /// Whether the update must leave `coefficient` of parameter `at` as it is.
+    fn is_fixed(&self, state: usize, at: usize, coefficient: &Coefficient, rules: &Rules) -> bool {
         let parameter = &self.parameters[at];
         let is_frozen = |it: &Coefficient| rules.frozen.holds(it.entry(state), it.is_shared);
-        // A row of probabilities is scaled as a whole, so one frozen entry holds the others too.
-        let is_held_in_row = || {
+        // A row of probabilities is scaled as a whole, so one frozen entry fixes the others too.
+        let is_fixed_by_row = || {
             let any_frozen = || self.parameters.iter().any(|it| is_frozen(&it.coefficients[0]));
             at == self.reference(state) || (coefficient.term.is_none() && any_frozen())
         };
         is_frozen(coefficient)
             || !parameter.link().apply(parameter.base(state)).is_finite()
-            || (parameter.definition.constraint == Constraint::Simplex && is_held_in_row())
+            || (parameter.definition.constraint == Constraint::Simplex && is_fixed_by_row())
     }
 
     fn spread_limit(&self, state: usize, rules: &Rules) -> Option<SpreadLimit> {
@@ -326,24 +333,24 @@ impl Factor {
         spread: Option<&SpreadLimit>,
     ) -> Unknown {
         let (definition, link) = (self.parameters[at].definition, self.parameters[at].link());
-        let reach = if definition.constraint == Constraint::Real { f64::INFINITY } else { 1.0 };
-        let anywhere = (f64::NEG_INFINITY, f64::INFINITY);
+        let scale = if definition.constraint == Constraint::Real { f64::INFINITY } else { 1.0 };
+        let unbounded = (f64::NEG_INFINITY, f64::INFINITY);
         let (least, greatest) = match size {
-            Some(_) if link == Link::Identity => anywhere,
+            Some(_) if link == Link::Identity => unbounded,
             Some(size) => (-LARGEST_EFFECT / size, LARGEST_EFFECT / size),
             None if definition.constraint == Constraint::Simplex => {
                 let reference = self.parameters[self.reference(state)].base(state).ln();
                 (reference - LARGEST_LOG_ODDS, reference + LARGEST_LOG_ODDS)
             }
-            // A count may be 0 in a model, but an estimate that reached 0 could never leave it.
+            // A rate may be 0 in a model, but an estimate that reached 0 could never leave it.
             None if definition.limits.0 == 0.0 => (LEAST_LOG, link.apply(definition.limits.1)),
             None => (link.apply(definition.limits.0), link.apply(definition.limits.1)),
         };
         let spread = spread.filter(|(parameter, _)| *parameter == at && size.is_none());
         Unknown {
-            variable: Variable { start, least, greatest, reach: reach / size.unwrap_or(1.0) },
+            variable: Variable { start, least, greatest, scale: scale / size.unwrap_or(1.0) },
             spread: spread
-                .map_or(anywhere, |(_, it)| (link.apply(*it.start()), link.apply(*it.end()))),
+                .map_or(unbounded, |(_, it)| (link.apply(*it.start()), link.apply(*it.end()))),
         }
     }
 }

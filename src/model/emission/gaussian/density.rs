@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
-use super::missing::{Gaps, Place, Precision, Want};
+use super::missing::{Gaps, Place, Precision, Request};
 use super::{Covariance, Gaussian, log_peak, whitening};
 use crate::math::Matrix;
 use crate::math::lanes::{Vector, where_present};
@@ -74,7 +74,7 @@ impl Correlated {
                     mean,
                     &gaps,
                     points,
-                    Want::Volumes(&mut volumes),
+                    Request::Volumes(&mut volumes),
                 );
             }
             dispatch!(level, simd => self.full_logs(simd, batch, points, out));
@@ -126,13 +126,15 @@ impl Correlated {
     }
 }
 
-/// The normals that can run on the same points: all of them if no step needs completing.
+/// Batches of normals that can share one copy of the points. Each normal fills in missing columns
+/// differently, so they are `together` only if no step needs that.
 fn batches(normals: usize, together: bool) -> impl Iterator<Item = Range<usize>> {
     let size = if together { normals } else { 1 };
     (0..normals).step_by(size).map(move |first| first..first + size)
 }
 
 impl Gaussian {
+    /// Adds the weighted moments of `points` to those of the `chosen` normals.
     #[inline(always)]
     fn add_moments<S: Simd>(
         &self,
@@ -140,7 +142,7 @@ impl Gaussian {
         chosen: Range<usize>,
         points: &[Vector],
         weights: &[Vector],
-        sums: &mut Statistics,
+        statistics: &mut Statistics,
     ) {
         let (columns, normals) = (self.columns, self.normal_count());
         let rows = points.len() / columns;
@@ -150,9 +152,9 @@ impl Gaussian {
         let mut offsets = vec![zero; if full { rows * columns } else { 0 }];
         let mut weighted = vec![zero; if full { rows } else { 0 }];
         for normal in chosen {
-            let mut moments = self.moments_mut(&mut sums.values, normal);
+            let mut moments = self.moments_mut(&mut statistics.values, normal);
             for column in 0..columns {
-                let centre = sums.centres[normal * columns + column];
+                let centre = statistics.centres[normal * columns + column];
                 let (mut seen, mut first, mut second) = (zero, zero, zero);
                 for row in 0..rows {
                     let value = points[row * columns + column].load(simd);
@@ -179,7 +181,7 @@ impl Gaussian {
 
 #[inline(always)]
 pub(super) fn dot<S: Simd>(simd: S, left: &[f64x8<S>], right: &[f64x8<S>]) -> f64 {
-    // Four sums, so that each need not wait for the one before.
+    // Four sums, to hide the latency of each addition.
     let mut sums = [f64x8::splat(simd, 0.0); 4];
     let ((lefts, left_rest), (rights, right_rest)) =
         (left.as_chunks::<4>(), right.as_chunks::<4>());
@@ -202,7 +204,7 @@ impl Kernel for Normals {
         }
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
+    fn accumulate(&self, strip: &Strip, weights: &[Vector], statistics: &mut Statistics) {
         let (Self::Diagonal(family, _) | Self::Full(Correlated { family, .. })) = self;
         let (columns, mut points) = (family.columns, strip.points(family.columns));
         let full = if let Self::Full(full) = self { Some(full) } else { None };
@@ -212,7 +214,7 @@ impl Kernel for Normals {
             // A missing cell counts at its expected value, plus the covariance that remains.
             if let Some(full) = full.filter(|_| !gaps.is_empty()) {
                 let (normal, mut sum) = (batch.start, Matrix::filled(columns, columns, 0.0));
-                let want = Want::Covariances {
+                let request = Request::Covariances {
                     weights: &weights[normal..],
                     stride: normals,
                     sum: &mut sum,
@@ -222,14 +224,14 @@ impl Kernel for Normals {
                     family.mean(normal),
                     &gaps,
                     &mut points,
-                    want,
+                    request,
                 );
-                let mut moments = family.moments_mut(&mut sums.values, normal);
+                let mut moments = family.moments_mut(&mut statistics.values, normal);
                 for (column, row) in sum.rows().enumerate() {
                     (0..=column).for_each(|other| moments.add_second(column, other, row[other]));
                 }
             }
-            dispatch!(strip.level, simd => family.add_moments(simd, batch, &points, weights, sums));
+            dispatch!(strip.level, simd => family.add_moments(simd, batch, &points, weights, statistics));
         }
     }
 }

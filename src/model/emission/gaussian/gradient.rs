@@ -9,19 +9,20 @@ use super::{Covariance, Gaussian, whitening};
 use crate::model::{Ratio, Statistics, Table};
 
 impl Gaussian {
-    pub(super) fn moment_gradient(&self, sums: &Statistics, table: Table) -> Vec<f64> {
+    pub(super) fn moment_gradient(&self, statistics: &Statistics, table: Table) -> Vec<f64> {
         (0..self.normal_count())
-            .flat_map(|normal| self.normal_gradient(sums, table, normal))
+            .flat_map(|normal| self.normal_gradient(statistics, table, normal))
             .collect()
     }
 
-    fn normal_gradient(&self, sums: &Statistics, table: Table, normal: usize) -> Vec<f64> {
+    fn normal_gradient(&self, statistics: &Statistics, table: Table, normal: usize) -> Vec<f64> {
         let (mean, spread, size) = (self.mean(normal), self.spread(normal), self.columns);
-        let (moments, centres) = (self.moments(sums, normal), &sums.centres[normal * size..]);
+        let (moments, centres) =
+            (self.moments(statistics, normal), &statistics.centres[normal * size..]);
         let residual =
             |at: usize| moments.firsts[at] - moments.weights[at] * (mean[at] - centres[at]);
         let excess = |index: usize| {
-            let Ratio { part, whole } = self.scatter(sums, normal, mean, index);
+            let Ratio { part, whole } = self.scatter(statistics, normal, mean, index);
             (part - whole * spread[index]) / 2.0
         };
         if self.covariance == Covariance::Diagonal {

@@ -1,8 +1,8 @@
-//! Steps at which only some of the correlated columns were seen.
+//! Steps at which only some of the correlated columns were observed.
 //!
 //! With Λ = Σ⁻¹, the missing columns m are normal given the others, with covariance C = (Λₘₘ)⁻¹ and
-//! mean μₘ − C (Λ d)ₘ, where d is x − μ with zeros in m. The density of the known columns is the full
-//! density at that mean, times √det(2πC). So the vectorised loops run on the completed points.
+//! mean μₘ − C (Λ d)ₘ, where d is x − μ with zeros in m. The density of the known columns is the
+//! full density at that mean, times √det(2πC). So the vectorised loops run on the completed points.
 //!
 //! Steps that lack the same number of columns take the same arithmetic, whichever those are, so
 //! they are completed eight at a time.
@@ -26,12 +26,12 @@ pub struct Place {
 
 /// The steps of a strip that lack some columns but not all, by how many they lack.
 #[derive(Default)]
-pub struct Gaps(Vec<Alike>);
+pub struct Gaps(Vec<GapClass>);
 
 /// Steps that lack the same number of columns, in groups of one for each lane. A group's first step
 /// fills its spare lanes.
 #[derive(Clone, Default)]
-struct Alike {
+struct GapClass {
     places: Vec<Place>,
     /// For each group, the first missing column of each lane, then the second, and so on.
     missing: Vec<[usize; LANES]>,
@@ -45,7 +45,7 @@ impl Gaps {
             return Self::default();
         }
         let sums: Vec<_> = points.chunks_exact(columns).map(sum_lanes).collect();
-        let (mut all, mut missing) = (Vec::<Alike>::new(), vec![0; columns]);
+        let (mut all, mut missing) = (Vec::<GapClass>::new(), vec![0; columns]);
         // In the order of time, so that a column that is missing for long makes equal groups.
         for lane in 0..LANES {
             for row in (0..sums.len()).filter(|&row| sums[row][lane].is_nan()) {
@@ -55,7 +55,7 @@ impl Gaps {
                     count += usize::from(value.0[lane].is_nan());
                 }
                 if (1..columns).contains(&count) {
-                    all.resize(all.len().max(count), Alike::default());
+                    all.resize(all.len().max(count), GapClass::default());
                     all[count - 1].push(Place { row, lane }, &missing[..count], point);
                 }
             }
@@ -77,7 +77,7 @@ fn has_nan<S: Simd>(simd: S, points: &[Vector]) -> bool {
     sum.is_nan().any_true()
 }
 
-impl Alike {
+impl GapClass {
     fn push(&mut self, place: Place, missing: &[usize], point: &[Vector]) {
         let (group, lane) = (self.places.len() / LANES, self.places.len() % LANES);
         self.places.push(place);
@@ -95,11 +95,12 @@ impl Alike {
     }
 }
 
-/// What is wanted of the missing columns, besides their means.
-pub enum Want<'a> {
+/// What to compute about the missing columns, besides their means.
+pub enum Request<'a> {
     /// ln √det(2πC) of each step.
     Volumes(&'a mut Vec<(Place, f64)>),
-    /// Σ weight × C, added to the lower triangle of `sum`. The rows of `weights` are `stride` apart.
+    /// Σ weight × C, added to the lower triangle of `sum`. The rows of `weights` are `stride`
+    /// apart.
     Covariances { weights: &'a [Vector], stride: usize, sum: &'a mut Matrix },
 }
 
@@ -129,16 +130,17 @@ impl Precision {
         mean: &[f64],
         gaps: &Gaps,
         points: &mut [Vector],
-        mut want: Want,
+        mut request: Request,
     ) {
         let columns = mean.len();
         dispatch!(level, simd => {
-            let (mut given, zero) = (Conditional::new(simd, columns), f64x8::splat(simd, 0.0));
+            let mut conditional = Conditional::new(simd, columns);
+            let zero = f64x8::splat(simd, 0.0);
             let (mut offsets, mut scores) = (vec![zero; columns], vec![zero; columns]);
-            for (count, alike) in (1..).zip(&gaps.0) {
-                let groups = alike.places.chunks(LANES).zip(alike.missing.chunks_exact(count));
-                for ((places, missing), values) in groups.zip(alike.points.chunks_exact(columns)) {
-                    given.condition(&self.whiten, missing);
+            for (count, class) in (1..).zip(&gaps.0) {
+                let groups = class.places.chunks(LANES).zip(class.missing.chunks_exact(count));
+                for ((places, missing), values) in groups.zip(class.points.chunks_exact(columns)) {
+                    conditional.condition(&self.whiten, missing);
                     for (column, row) in self.whiten.rows().enumerate() {
                         let value = values[column].load(simd);
                         offsets[column] = where_present(value, value - mean[column]);
@@ -147,12 +149,12 @@ impl Precision {
                             scores[column] = offset.mul_add(weight, scores[column]);
                         }
                     }
-                    for (shifts, missing) in given.shifts(&scores).iter().zip(missing) {
+                    for (shifts, missing) in conditional.shifts(&scores).iter().zip(missing) {
                         for ((place, &column), shift) in places.iter().zip(missing).zip(shifts.as_slice()) {
                             points[place.row * columns + column].0[place.lane] = mean[column] + shift;
                         }
                     }
-                    given.deliver(places, &mut want);
+                    conditional.write_request(places, &mut request);
                 }
             }
         });
@@ -161,8 +163,9 @@ impl Precision {
 
 /// The distribution of the missing columns given the others, in each lane.
 ///
-/// Gram and Schmidt's method makes the missing columns of W orthogonal, which keeps twice the digits
-/// that inverting Λₘₘ would. The same steps on the identity give an F with C = Σₖ varianceₖ Fₖ Fₖᵀ.
+/// Gram-Schmidt orthogonalisation of the missing columns of W loses half as many digits as
+/// inverting Λₘₘ would. Applied to the identity, the same steps give an F with C = Σₖ varianceₖ Fₖ
+/// Fₖᵀ.
 struct Conditional<'a, S: Simd> {
     zero: f64x8<S>,
     columns: usize,
@@ -180,6 +183,7 @@ impl<'a, S: Simd> Conditional<'a, S> {
         Self { zero, columns, missing: &[], work, variances, shifts }
     }
 
+    /// Computes the conditional covariance for these `missing` columns, unless they are unchanged.
     #[inline(always)]
     fn condition(&mut self, whiten: &Matrix, missing: &'a [[usize; LANES]]) {
         if std::mem::replace(&mut self.missing, missing) == missing {
@@ -228,16 +232,16 @@ impl<'a, S: Simd> Conditional<'a, S> {
     }
 
     #[inline(always)]
-    fn deliver(&self, places: &[Place], want: &mut Want) {
-        match want {
-            Want::Volumes(volumes) => {
+    fn write_request(&self, places: &[Place], request: &mut Request) {
+        match request {
+            Request::Volumes(volumes) => {
                 let mut volume = self.zero;
                 for &variance in &self.variances {
                     volume += special::ln(variance * TAU) * 0.5;
                 }
                 volumes.extend(places.iter().copied().zip(volume.as_slice().iter().copied()));
             }
-            Want::Covariances { weights, stride, sum } => {
+            Request::Covariances { weights, stride, sum } => {
                 let mut weight = Vector::default();
                 for (to, place) in weight.0.iter_mut().zip(places) {
                     *to = weights[place.row * *stride].0[place.lane];

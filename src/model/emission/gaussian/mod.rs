@@ -1,7 +1,7 @@
 //! Normal numbers, with independent or correlated columns.
 //!
-//! The same type holds a mixture's components, so the code speaks of "normals": a plain Gaussian
-//! family has one for each state, and a mixture has K.
+//! The same type holds a mixture's components, so its methods take the index of a normal: a plain
+//! Gaussian family has one for each state, and a mixture has K.
 
 mod density;
 mod gradient;
@@ -12,7 +12,7 @@ mod update;
 use std::f64::consts::TAU;
 
 pub(super) use density::Normals;
-use missing::{Gaps, Precision, Want};
+use missing::{Gaps, Precision, Request};
 use nalgebra::DMatrix;
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -77,7 +77,7 @@ pub struct Gaussian {
     pub means: Matrix,
     /// A row for each state, with D variances or D×D covariances for each of its normals.
     pub spreads: Matrix,
-    /// Which of the two `spreads` holds.
+    /// Whether `spreads` holds variances or covariance matrices.
     pub covariance: Covariance,
     /// Whether training keeps one spread for all normals.
     pub tied: bool,
@@ -169,7 +169,7 @@ impl Gaussian {
     }
 
     fn empty_moments(&self) -> Statistics {
-        let values = vec![0.0; self.normal_count() * self.sums_len()];
+        let values = vec![0.0; self.normal_count() * self.moments_len()];
         Statistics { values, centres: self.means.flat().to_vec(), ..Statistics::default() }
     }
 
@@ -194,7 +194,8 @@ impl Gaussian {
             let (value, mirror) = (spread[at], spread[column * columns + row]);
             let size = spread[row * stride].sqrt() * spread[column * stride].sqrt();
             if (value - mirror).abs() > 1e-9 * size {
-                let problem = format!("covariances must be symmetric, but {value} faces {mirror}");
+                let problem =
+                    format!("covariances must be symmetric, but {value} is opposite {mirror}");
                 return error(at, problem);
             }
         }
@@ -336,40 +337,41 @@ impl Family for Gaussian {
         }
     }
 
-    fn better_centres(&self, sums: &Statistics) -> Option<Vec<f64>> {
-        if self.is_regression(sums) { None } else { self.centres_of_the_data(sums) }
+    fn better_centres(&self, statistics: &Statistics) -> Option<Vec<f64>> {
+        if self.is_regression(statistics) { None } else { self.centres_if_cancelling(statistics) }
     }
 
-    fn recentre(&self, sums: &mut Statistics, centres: &[f64]) {
-        match self.is_regression(sums) {
-            true => *sums = self.rebased(sums, centres),
-            false => self.move_centres(sums, centres),
+    fn recentre(&self, statistics: &mut Statistics, centres: &[f64]) {
+        match self.is_regression(statistics) {
+            true => *statistics = self.rebased(statistics, centres),
+            false => self.move_centres(statistics, centres),
         }
     }
 
-    fn ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
-        if self.is_regression(sums) { None } else { self.moment_ratio(sums, entry) }
+    fn ratio(&self, statistics: &Statistics, entry: Entry) -> Option<Ratio> {
+        if self.is_regression(statistics) { None } else { self.moment_ratio(statistics, entry) }
     }
 
-    fn gradient(&self, sums: &Statistics, effects: &Effects, table: Table) -> Vec<f64> {
-        match self.is_regression(sums) {
-            true => self.regression_gradient(sums, effects, table),
-            false => self.moment_gradient(sums, table),
+    fn gradient(&self, statistics: &Statistics, effects: &Effects, table: Table) -> Vec<f64> {
+        match self.is_regression(statistics) {
+            true => self.regression_gradient(statistics, effects, table),
+            false => self.moment_gradient(statistics, table),
         }
     }
 
     fn reestimate(
         &mut self,
-        sums: &Statistics,
+        statistics: &Statistics,
         effects: &mut Effects,
         rules: &Rules,
         remarks: &mut Vec<Remark>,
     ) {
-        if self.is_regression(sums) {
-            return self.regress(sums, effects, rules, remarks);
+        if self.is_regression(statistics) {
+            return self.regress(statistics, effects, rules, remarks);
         }
-        (0..self.normal_count()).for_each(|normal| self.update_mean(sums, normal, rules, remarks));
-        self.update_spreads(sums, rules, remarks);
+        (0..self.normal_count())
+            .for_each(|normal| self.update_mean(statistics, normal, rules, remarks));
+        self.update_spreads(statistics, rules, remarks);
     }
 }
 
@@ -381,7 +383,7 @@ fn complete(covariances: DMatrix<f64>, mean: &[f64], point: &mut [f64]) {
     let mut vectors: Vec<Vector> = point.iter().map(|&value| Vector::all(value)).collect();
     let level = fearless_simd::Level::new();
     let gaps = Gaps::find(level, &vectors, point.len());
-    let unused = Want::Volumes(&mut Vec::new());
+    let unused = Request::Volumes(&mut Vec::new());
     Precision::new(covariances).complete(level, mean, &gaps, &mut vectors, unused);
     point.iter_mut().zip(vectors).for_each(|(value, vector)| *value = vector.0[0]);
 }

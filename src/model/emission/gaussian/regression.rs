@@ -2,8 +2,8 @@
 //!
 //! The statistics are the cross moments Σ γ v vᵀ of v = (1, terms, residuals), for each state and
 //! each block of correlated columns. The residuals are taken from the coefficients that the
-//! statistics hold as their centres, so a good fit does not cancel away the variance's digits.
-//! The M step is weighted least squares.
+//! statistics hold as their centres, so that a small variance is not lost to cancellation. The M
+//! step is weighted least squares.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -13,7 +13,7 @@ use fearless_simd::{dispatch, f64x8};
 use nalgebra::{DMatrix, DVector};
 
 use super::density::{Correlated, dot};
-use super::missing::{Gaps, Precision, Want};
+use super::missing::{Gaps, Precision, Request};
 use super::{Covariance, Gaussian};
 use crate::math::Matrix;
 use crate::math::lanes::{Vector, where_present};
@@ -60,8 +60,14 @@ impl Layout {
     }
 
     /// The cross moment of two entries of v, in the block with this column.
-    fn moment(self, sums: &Statistics, state: usize, column: usize, (i, j): (usize, usize)) -> f64 {
-        sums.values[self.range(state, column).start + i.max(j) * self.side() + i.min(j)]
+    fn moment(
+        self,
+        statistics: &Statistics,
+        state: usize,
+        column: usize,
+        (i, j): (usize, usize),
+    ) -> f64 {
+        statistics.values[self.range(state, column).start + i.max(j) * self.side() + i.min(j)]
     }
 
     /// The position in v of a column's residual.
@@ -81,9 +87,9 @@ impl Gaussian {
         self.means.flat().iter().chain(slopes).copied().collect()
     }
 
-    /// Whether `sums` are those of a regression.
-    pub(super) fn is_regression(&self, sums: &Statistics) -> bool {
-        sums.centres.len() > self.means.flat().len()
+    /// Whether `statistics` belong to a regression.
+    pub(super) fn is_regression(&self, statistics: &Statistics) -> bool {
+        statistics.centres.len() > self.means.flat().len()
     }
 
     pub(super) fn empty_cross_moments(&self, effects: &Effects) -> Statistics {
@@ -94,16 +100,17 @@ impl Gaussian {
     }
 
     /// The cross moments with the residuals taken from other coefficients.
-    pub(super) fn rebased(&self, sums: &Statistics, coefficients: &[f64]) -> Statistics {
-        let (layout, mut new) = (Layout::of(self, coefficients), sums.clone());
+    pub(super) fn rebased(&self, statistics: &Statistics, coefficients: &[f64]) -> Statistics {
+        let (layout, mut new) = (Layout::of(self, coefficients), statistics.clone());
         let side = layout.side();
         for (state, first) in layout.blocks() {
-            let old =
-                DMatrix::from_fn(side, side, |i, j| layout.moment(sums, state, first, (i, j)));
+            let old = DMatrix::from_fn(side, side, |i, j| {
+                layout.moment(statistics, state, first, (i, j))
+            });
             let map = DMatrix::from_fn(side, side, |i, j| match i.checked_sub(layout.regressors) {
                 Some(column) if j < layout.regressors => {
                     let index = layout.index((state, first + column, j));
-                    sums.centres[index] - coefficients[index]
+                    statistics.centres[index] - coefficients[index]
                 }
                 _ => f64::from(i == j),
             });
@@ -118,14 +125,15 @@ impl Gaussian {
     }
 
     /// The statistics of a plain Gaussian whose data is the means plus the residuals.
-    fn residual_moments(&self, sums: &Statistics) -> Statistics {
-        let (layout, mut plain) = (Layout::of(self, &sums.centres), self.empty_moments());
+    fn residual_moments(&self, statistics: &Statistics) -> Statistics {
+        let (layout, mut plain) = (Layout::of(self, &statistics.centres), self.empty_moments());
         for state in 0..layout.states {
             let mut moments = self.moments_mut(&mut plain.values, state);
             for column in 0..layout.columns {
-                let moment =
-                    |other| layout.moment(sums, state, column, (layout.residual(column), other));
-                moments.weights[column] = layout.moment(sums, state, column, (0, 0));
+                let moment = |other| {
+                    layout.moment(statistics, state, column, (layout.residual(column), other))
+                };
+                moments.weights[column] = layout.moment(statistics, state, column, (0, 0));
                 moments.firsts[column] = moment(0);
                 for other in column - column % layout.block..=column {
                     moments.add_second(column, other, moment(layout.residual(other)));
@@ -149,36 +157,42 @@ impl Gaussian {
 
     pub(super) fn regression_gradient(
         &self,
-        sums: &Statistics,
+        statistics: &Statistics,
         effects: &Effects,
         table: Table,
     ) -> Vec<f64> {
-        let sums = self.rebased(sums, &self.coefficients(effects));
+        let statistics = self.rebased(statistics, &self.coefficients(effects));
         let Some(regressor) = tables(effects).iter().position(|&(it, _)| it == table) else {
-            return self.moment_gradient(&self.residual_moments(&sums), table);
+            return self.moment_gradient(&self.residual_moments(&statistics), table);
         };
-        let (layout, precision) = (Layout::of(self, &sums.centres), self.precision());
+        let (layout, precision) = (Layout::of(self, &statistics.centres), self.precision());
         let slope = |at: usize| {
-            slope(layout, &sums, &precision, (at / layout.columns, at % layout.columns, regressor))
+            slope(
+                layout,
+                &statistics,
+                &precision,
+                (at / layout.columns, at % layout.columns, regressor),
+            )
         };
         (0..self.means.flat().len()).map(slope).collect()
     }
 
+    /// The M step: weighted least squares for the coefficients, and then the spreads.
     pub(super) fn regress(
         &mut self,
-        sums: &Statistics,
+        statistics: &Statistics,
         effects: &mut Effects,
         rules: &Rules,
         remarks: &mut Vec<Remark>,
     ) {
         let mut coefficients = self.coefficients(effects);
         let layout = Layout::of(self, &coefficients);
-        let (groups, is_coupled) = groups(layout, sums, &tables(effects), rules, remarks);
+        let (groups, is_coupled) = groups(layout, statistics, &tables(effects), rules, remarks);
         // Shared or frozen coefficients make the others depend on the covariances, so the two are
         // maximised in turn.
         for round in (0..if is_coupled { 100 } else { 1 }).rev() {
             let (current, mut gain, mut found) =
-                (self.rebased(sums, &coefficients), 0.0, Vec::new());
+                (self.rebased(statistics, &coefficients), 0.0, Vec::new());
             let precision = self.precision();
             let uncoupled = |_, a, b| f64::from(a == b);
             for group in &groups {
@@ -189,7 +203,7 @@ impl Gaussian {
             drop(precision);
             let len = self.means.flat().len();
             self.means.flat_mut().copy_from_slice(&coefficients[..len]);
-            let moments = self.residual_moments(&self.rebased(sums, &coefficients));
+            let moments = self.residual_moments(&self.rebased(statistics, &coefficients));
             self.update_spreads(&moments, rules, &mut found);
             if gain < 1e-12 || round == 0 {
                 remarks.extend(found);
@@ -201,14 +215,14 @@ impl Gaussian {
         own.zip(slopes).for_each(|(effect, slopes)| effect.slopes.copy_from_slice(slopes));
     }
 
-    pub(super) fn regression_kernel(&self, effects: &Effects) -> Regression {
+    pub(super) fn regression_kernel(&self, effects: &Effects) -> RegressionKernel {
         let centred = |state| {
             let spreads = Matrix::from_rows(&[self.spread(state)]);
             Gaussian { means: Matrix::filled(1, self.columns, 0.0), spreads, ..*self }
         };
         let (is_full, states) = (self.covariance == Covariance::Full, 0..self.normal_count());
         let coefficients = self.coefficients(effects);
-        Regression {
+        RegressionKernel {
             layout: Layout::of(self, &coefficients),
             coefficients,
             terms: effects.on(Table::Means).map(|it| effects.terms[it.term].clone()).collect(),
@@ -224,15 +238,16 @@ fn tables(effects: &Effects) -> Vec<(Table, bool)> {
     [(Table::Means, false)].into_iter().chain(slopes).collect()
 }
 
-/// The derivative of the objective in one coefficient, at the centres of `sums`.
+/// The derivative of the objective in one coefficient, at the centres of `statistics`.
 fn slope(
     layout: Layout,
-    sums: &Statistics,
+    statistics: &Statistics,
     precision: &impl Fn(usize, usize, usize) -> f64,
     (state, column, regressor): Position,
 ) -> f64 {
     let first = column - column % layout.block;
-    let moment = |other| layout.moment(sums, state, column, (layout.residual(other), regressor));
+    let moment =
+        |other| layout.moment(statistics, state, column, (layout.residual(other), regressor));
     (first..first + layout.block).map(|other| precision(state, column, other) * moment(other)).sum()
 }
 
@@ -240,7 +255,7 @@ fn slope(
 /// whether they depend on the covariances.
 fn groups(
     layout: Layout,
-    sums: &Statistics,
+    statistics: &Statistics,
     tables: &[(Table, bool)],
     rules: &Rules,
     remarks: &mut Vec<Remark>,
@@ -249,7 +264,7 @@ fn groups(
     for (state, column) in
         (0..layout.states * layout.columns).map(|at| (at / layout.columns, at % layout.columns))
     {
-        let has_data = layout.moment(sums, state, column, (0, 0)) >= NO_DATA;
+        let has_data = layout.moment(statistics, state, column, (0, 0)) >= NO_DATA;
         for (regressor, &(table, is_shared)) in tables.iter().enumerate() {
             if rules.frozen.holds(table.at(state, column), is_shared) {
                 any_frozen = true;
@@ -276,7 +291,7 @@ fn groups(
 /// Moves one group's `coefficients` to their best values. Returns the gain in the objective.
 fn least_squares(
     layout: Layout,
-    sums: &Statistics,
+    statistics: &Statistics,
     precision: &impl Fn(usize, usize, usize) -> f64,
     group: &[(Position, usize)],
     coefficients: &mut [f64],
@@ -284,14 +299,14 @@ fn least_squares(
     let size = group.iter().map(|&(_, unknown)| unknown + 1).max().unwrap_or(0);
     let mut origin = Evaluation::zeros(size);
     for &(position @ (state, column, a), i) in group {
-        origin.gradient[i] += slope(layout, sums, precision, position);
+        origin.gradient[i] += slope(layout, statistics, precision, position);
         for &((_, other, b), j) in group.iter().filter(|((it, ..), _)| *it == state) {
             origin.hessian[(i, j)] -=
-                precision(state, column, other) * layout.moment(sums, state, column, (a, b));
+                precision(state, column, other) * layout.moment(statistics, state, column, (a, b));
         }
     }
-    let (least, greatest, reach) = (f64::NEG_INFINITY, f64::INFINITY, f64::INFINITY);
-    let mut search = Newton::new(vec![Variable { start: 0.0, least, greatest, reach }; size], 0.0);
+    let (least, greatest, scale) = (f64::NEG_INFINITY, f64::INFINITY, f64::INFINITY);
+    let mut search = Newton::new(vec![Variable { start: 0.0, least, greatest, scale }; size], 0.0);
     let at = |change: &[f64]| {
         let change = DVector::from_column_slice(change);
         let gradient = &origin.gradient + &origin.hessian * &change;
@@ -308,7 +323,7 @@ fn least_squares(
 }
 
 /// The inner loops of a Gaussian with effects on its means.
-pub struct Regression {
+pub struct RegressionKernel {
     layout: Layout,
     coefficients: Vec<f64>,
     terms: Vec<Covariate>,
@@ -317,8 +332,9 @@ pub struct Regression {
     full: Vec<Correlated>,
 }
 
-impl Regression {
-    /// Calls `each` with the terms, and with each state and its residuals, laid out like the points.
+impl RegressionKernel {
+    /// Calls `each` with the terms, and with each state and its residuals, laid out like the
+    /// points.
     fn for_each_state(
         &self,
         strip: &Strip,
@@ -346,7 +362,7 @@ impl Regression {
     }
 }
 
-impl Kernel for Regression {
+impl Kernel for RegressionKernel {
     fn logs(&self, strip: &Strip, out: &mut [Vector]) {
         if let Some(diagonal) = &self.diagonal {
             return diagonal.logs(strip, out);
@@ -362,17 +378,19 @@ impl Kernel for Regression {
         });
     }
 
-    fn absorb(&self, strip: &Strip, weights: &[Vector], sums: &mut Statistics) {
+    fn accumulate(&self, strip: &Strip, weights: &[Vector], statistics: &mut Statistics) {
         let (layout @ Layout { states, columns, regressors, .. }, rows) = (self.layout, strip.rows);
-        let Statistics { values, centres, .. } = sums;
+        let Statistics { values, centres, .. } = statistics;
         self.for_each_state(strip, centres, |terms, state, residuals| {
             if let Some(full) = self.full.get(state)
                 && let gaps = Gaps::find(strip.level, residuals, columns)
                 && !gaps.is_empty()
             {
-                let (moments, mut sum) = (&mut values[layout.range(state, 0)], Matrix::filled(columns, columns, 0.0));
-                let want = Want::Covariances { weights: &weights[state..], stride: states, sum: &mut sum };
-                full.precision(0).complete(strip.level, &vec![0.0; columns], &gaps, residuals, want);
+                let moments = &mut values[layout.range(state, 0)];
+                let (mut sum, mean) = (Matrix::filled(columns, columns, 0.0), vec![0.0; columns]);
+                let weights = &weights[state..];
+                let request = Request::Covariances { weights, stride: states, sum: &mut sum };
+                full.precision(0).complete(strip.level, &mean, &gaps, residuals, request);
                 for (i, j) in (0..columns).flat_map(|i| (0..=i).map(move |j| (i, j))) {
                     moments[layout.residual(i) * layout.side() + layout.residual(j)] += sum[(i, j)];
                 }

@@ -5,8 +5,9 @@ use nalgebra::DMatrix;
 use super::{Covariance, Gaussian, complete};
 use crate::model::{Entry, NO_DATA, Ratio, Remark, Rules, Statistics, Table};
 
-/// Correlations nearer to ±1 than this leave a covariance matrix with too few digits to factor.
-const CONDITION: f64 = 1e-10;
+/// The least variance in any direction, relative to those of the columns. Below it, a covariance
+/// matrix is too ill-conditioned to factor.
+const LEAST_RELATIVE_VARIANCE: f64 = 1e-10;
 
 /// One normal's statistics: weights and moments about its centre.
 pub(super) struct Moments<T> {
@@ -42,12 +43,17 @@ impl Moments<&[f64]> {
 }
 
 impl Gaussian {
-    pub(super) fn sums_len(&self) -> usize {
+    pub(super) fn moments_len(&self) -> usize {
         2 * self.columns + self.spread_len()
     }
 
-    pub(super) fn moments<'a>(&self, sums: &'a Statistics, normal: usize) -> Moments<&'a [f64]> {
-        let (weights, rest) = sums.values[normal * self.sums_len()..].split_at(self.columns);
+    pub(super) fn moments<'a>(
+        &self,
+        statistics: &'a Statistics,
+        normal: usize,
+    ) -> Moments<&'a [f64]> {
+        let (weights, rest) =
+            statistics.values[normal * self.moments_len()..].split_at(self.columns);
         let (firsts, rest) = rest.split_at(self.columns);
         Moments { weights, firsts, seconds: &rest[..self.spread_len()] }
     }
@@ -57,7 +63,7 @@ impl Gaussian {
         values: &'a mut [f64],
         normal: usize,
     ) -> Moments<&'a mut [f64]> {
-        let (weights, rest) = values[normal * self.sums_len()..].split_at_mut(self.columns);
+        let (weights, rest) = values[normal * self.moments_len()..].split_at_mut(self.columns);
         let (firsts, rest) = rest.split_at_mut(self.columns);
         Moments { weights, firsts, seconds: &mut rest[..self.spread_len()] }
     }
@@ -71,52 +77,58 @@ impl Gaussian {
     }
 
     /// The weighted mean of a normal's data.
-    fn data_mean(&self, sums: &Statistics, normal: usize) -> Vec<f64> {
-        let moments = self.moments(sums, normal);
-        let centres = &sums.centres[normal * self.columns..][..self.columns];
+    fn data_mean(&self, statistics: &Statistics, normal: usize) -> Vec<f64> {
+        let moments = self.moments(statistics, normal);
+        let centres = &statistics.centres[normal * self.columns..][..self.columns];
         centres.iter().enumerate().map(|(column, centre)| centre + moments.offset(column)).collect()
     }
 
     /// Σ γ (x − about)(y − about), over Σ γ, for the `index`-th number of a normal's spread.
     pub(super) fn scatter(
         &self,
-        sums: &Statistics,
+        statistics: &Statistics,
         normal: usize,
         about: &[f64],
         index: usize,
     ) -> Ratio {
-        let moments = self.moments(sums, normal);
+        let moments = self.moments(statistics, normal);
         let (x, y) = self.pair(index);
-        // The lower triangle serves both halves, so that the result is symmetric to the bit.
+        // Both halves are computed from the lower triangle, so that the result is symmetric to the
+        // bit.
         let (x, y) = (x.max(y), x.min(y));
-        let shift = |column: usize| about[column] - sums.centres[normal * self.columns + column];
+        let shift =
+            |column: usize| about[column] - statistics.centres[normal * self.columns + column];
         let whole = moments.weights[x];
         let cross = moments.firsts[x] * shift(y) + moments.firsts[y] * shift(x);
         Ratio { part: moments.seconds[index] - cross + whole * shift(x) * shift(y), whole }
     }
 
-    pub(super) fn centres_of_the_data(&self, sums: &Statistics) -> Option<Vec<f64>> {
+    /// The means of the data, if some variance about the present centres would lose four digits or
+    /// more to cancellation.
+    pub(super) fn centres_if_cancelling(&self, statistics: &Statistics) -> Option<Vec<f64>> {
         let cancels = |normal: usize| {
-            let moments = self.moments(sums, normal);
+            let moments = self.moments(statistics, normal);
             (0..self.spread_len()).any(|index| {
                 let (column, other) = self.pair(index);
                 let offset = moments.offset(column);
                 let cancelled = moments.firsts[column] * offset;
-                let centre = sums.centres[normal * self.columns + column];
+                let centre = statistics.centres[normal * self.columns + column];
                 column == other
                     && centre + offset != centre
                     && cancelled > 0.9999 * moments.seconds[index]
             })
         };
-        let centres =
-            || (0..self.normal_count()).flat_map(|normal| self.data_mean(sums, normal)).collect();
+        let centres = || {
+            (0..self.normal_count()).flat_map(|normal| self.data_mean(statistics, normal)).collect()
+        };
         (0..self.normal_count()).any(cancels).then(centres)
     }
 
-    pub(super) fn move_centres(&self, sums: &mut Statistics, centres: &[f64]) {
-        let old = sums.clone();
+    /// Converts `statistics` to moments about other `centres`.
+    pub(super) fn move_centres(&self, statistics: &mut Statistics, centres: &[f64]) {
+        let old = statistics.clone();
         for (normal, about) in centres.chunks_exact(self.columns).enumerate() {
-            let moments = self.moments_mut(&mut sums.values, normal);
+            let moments = self.moments_mut(&mut statistics.values, normal);
             for (index, second) in moments.seconds.iter_mut().enumerate() {
                 *second = self.scatter(&old, normal, about, index).part;
             }
@@ -125,33 +137,34 @@ impl Gaussian {
                 *first -= moments.weights[column] * shift;
             }
         }
-        sums.centres = centres.to_vec();
+        statistics.centres = centres.to_vec();
     }
 
-    pub(super) fn moment_ratio(&self, sums: &Statistics, entry: Entry) -> Option<Ratio> {
+    pub(super) fn moment_ratio(&self, statistics: &Statistics, entry: Entry) -> Option<Ratio> {
         let first = entry.state * self.per_state();
         if entry.table == Table::Means {
             let (normal, column) =
                 (first + entry.column / self.columns, entry.column % self.columns);
-            let whole = self.moments(sums, normal).weights[column];
-            return Some(Ratio { part: whole * self.data_mean(sums, normal)[column], whole });
+            let whole = self.moments(statistics, normal).weights[column];
+            return Some(Ratio { part: whole * self.data_mean(statistics, normal)[column], whole });
         }
         let (normal, index) =
             (first + entry.column / self.spread_len(), entry.column % self.spread_len());
         let sharing = if self.tied { 0..self.normal_count() } else { normal..normal + 1 };
-        let scatter = |normal| self.scatter(sums, normal, &self.data_mean(sums, normal), index);
+        let scatter =
+            |normal| self.scatter(statistics, normal, &self.data_mean(statistics, normal), index);
         (entry.table == self.spread_table()).then(|| pooled(sharing.map(scatter)))
     }
 
     pub(super) fn update_spreads(
         &mut self,
-        sums: &Statistics,
+        statistics: &Statistics,
         rules: &Rules,
         remarks: &mut Vec<Remark>,
     ) {
         let group = if self.tied { self.normal_count() } else { 1 };
         for first in (0..self.normal_count()).step_by(group) {
-            if self.update_spread(sums, first..first + group, rules) {
+            if self.update_spread(statistics, first..first + group, rules) {
                 let states = (first..first + group).map(|normal| normal / self.per_state());
                 remarks.extend(states.map(|state| Remark::MinVariance { state }));
             }
@@ -160,18 +173,18 @@ impl Gaussian {
 
     pub(super) fn update_mean(
         &mut self,
-        sums: &Statistics,
+        statistics: &Statistics,
         normal: usize,
         rules: &Rules,
         remarks: &mut Vec<Remark>,
     ) {
-        let weights = self.moments(sums, normal).weights;
+        let weights = self.moments(statistics, normal).weights;
         let frozen = |column| rules.frozen.contains(self.entry(Table::Means, normal, column));
         if (0..self.columns).any(|column| weights[column] < NO_DATA && !frozen(column)) {
             remarks.push(Remark::NoData { table: Table::Means, state: normal / self.per_state() });
         }
         let held = |column| frozen(column) || weights[column] < NO_DATA;
-        let best = self.data_mean(sums, normal);
+        let best = self.data_mean(statistics, normal);
         let mut mean = self.mean(normal).to_vec();
         if self.covariance == Covariance::Full && (0..self.columns).any(held) {
             // With correlated columns, the best free means are regressions on the frozen ones.
@@ -186,14 +199,14 @@ impl Gaussian {
     /// Gives `normals` one new spread. Returns whether it is at the minimum variance.
     fn update_spread(
         &mut self,
-        sums: &Statistics,
+        statistics: &Statistics,
         normals: std::ops::Range<usize>,
         rules: &Rules,
     ) -> bool {
         let (table, len) = (self.spread_table(), self.spread_len());
         let estimate = |index| {
             let frozen = |normal| rules.frozen.contains(self.entry(table, normal, index));
-            let scatter = |normal| self.scatter(sums, normal, self.mean(normal), index);
+            let scatter = |normal| self.scatter(statistics, normal, self.mean(normal), index);
             let Ratio { part, whole } = pooled(normals.clone().map(scatter));
             (whole >= NO_DATA && !normals.clone().any(frozen)).then_some(part / whole)
         };
@@ -234,16 +247,17 @@ fn pooled(ratios: impl Iterator<Item = Ratio>) -> Ratio {
     })
 }
 
-/// The likeliest covariances with at least the minimum variance in every direction, if `matrix`
-/// has less.
+/// The maximum-likelihood covariances with at least the minimum variance in every direction, if
+/// `matrix` has less.
 fn raised_to_minimum(
     matrix: &DMatrix<f64>,
     old: &DMatrix<f64>,
     minimum: impl Fn(usize) -> f64,
 ) -> Option<DMatrix<f64>> {
     let size = matrix.nrows();
-    let units: Vec<f64> =
-        (0..size).map(|at| minimum(at).max(CONDITION * matrix[(at, at)]).sqrt()).collect();
+    let units: Vec<f64> = (0..size)
+        .map(|at| minimum(at).max(LEAST_RELATIVE_VARIANCE * matrix[(at, at)]).sqrt())
+        .collect();
     let in_units =
         |m: &DMatrix<f64>| m.map_with_location(|i, j, value| value / units[i] / units[j]);
     if (in_units(matrix) - DMatrix::identity(size, size)).cholesky().is_some() {

@@ -9,7 +9,7 @@ use crate::model::{Axis, ColumnKind, Constraint, Definition, ModelError, Names, 
 /// The number of trials behind a count of successes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Trials {
-    /// The same at every step.
+    /// A number that is the same at every step.
     Fixed(f64),
     /// The covariate of this name.
     Column(String),
@@ -20,7 +20,7 @@ pub enum Trials {
 pub struct ColumnParameter {
     /// A row for each state, with one number, or with one for each symbol.
     pub values: Matrix,
-    /// Whether all states have one value, and keep to one in training.
+    /// Whether all states share one value, also in training.
     pub shared: bool,
 }
 
@@ -54,7 +54,7 @@ impl ColumnModel {
         Self { name: name.into(), distribution, parameters, symbols: None, trials: None }
     }
 
-    /// The same, with an extra mass at 0.
+    /// This column, with an extra mass at 0.
     pub fn with_zero(mut self) -> Self {
         if !self.has_zero() {
             let values = Matrix::filled(self.states(), 1, 0.1);
@@ -63,14 +63,14 @@ impl ColumnModel {
         self
     }
 
-    /// The same, with these symbols, all equally likely.
+    /// This column, with these symbols, all equally likely.
     pub fn with_symbols(mut self, symbols: Names) -> Self {
         let (states, len) = (self.states(), symbols.len());
         self.parameters[0].values = Matrix::filled(states, len, 1.0 / len as f64);
         Self { symbols: Some(symbols), ..self }
     }
 
-    /// The same, with these trials.
+    /// This column, with these trials.
     pub fn with_trials(self, trials: Trials) -> Self {
         Self { trials: Some(trials), ..self }
     }
@@ -124,7 +124,8 @@ impl ColumnModel {
     }
 
     /// The distribution in one state, with every term at its centre. If the trials come from a
-    /// column, it is that of one trial. [`crate::model::Model::at`] fills in those of a step.
+    /// column, it is the distribution of one trial. [`crate::model::Model::at`] fills in the trials
+    /// of a step.
     pub fn instance(&self, state: usize) -> Instance {
         let (own, zero) = self.parameters.split_at(self.distribution.parameters().len());
         let trials = self.trials.as_ref().map(|trials| match trials {
@@ -143,7 +144,7 @@ impl ColumnModel {
     pub fn objection(&self, value: f64) -> Option<String> {
         match (&self.trials, &self.symbols) {
             (Some(Trials::Fixed(trials)), _) if value > *trials => {
-                Some(format!("is more successes than the {trials} trials: poisson can show it"))
+                Some(format!("is more successes than the {trials} trials: poisson allows it"))
             }
             (_, Some(symbols)) if value >= symbols.len() as f64 => {
                 Some(format!("is not the index of one of the {} symbols", symbols.len()))
