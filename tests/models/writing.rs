@@ -122,6 +122,21 @@ fn an_edit_changes_only_its_own_numbers() {
 }
 
 #[test]
+fn an_inline_table_keeps_its_spacing_and_its_quotes() {
+    let text = r#"states = ["a", "b"]
+start = {a=0.5,   'b'  =0.5  }
+transitions = { a = {"a"=0.75,b=0.25}, b   = {  b=1} }
+emissions = {kind="poisson",  rates={"a"=1,b=2}}
+"#;
+    let file = parse(text);
+    let set = |entry, value| edited(&file, |model| model.set(entry, value, &[]).unwrap());
+    assert_eq!(set(Table::Rates.at(1, 0), 3.0), text.replace("b=2", "b=3"));
+    assert_eq!(set(Table::Transitions.at(1, 0), 0.5), text.replace("b=1}", "b=0.5, a = 0.5}"));
+    let renamed = edited(&file, |model| model.rename(Axis::State, 0, "c").unwrap());
+    assert!(renamed.contains("start = {c=0.5,   'b'  =0.5  }\n"), "{renamed}");
+}
+
+#[test]
 fn comments_follow_their_rows() {
     let file = parse(
         r#"states = ["a", "b", "c"]  # three

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use foldhash::{HashMap, HashSet};
-use toml_edit::{DocumentMut, Item, Key, TableLike, Value};
+use toml_edit::{Decor, DocumentMut, InlineTable, Item, Key, TableLike, Value};
 
 use super::lists::{Lineage, rearrange};
 use super::parse::Packed;
@@ -157,6 +157,11 @@ fn replace(old: &mut Value, mut new: Value) {
     *old = new;
 }
 
+/// The white space around the last value of `table`. Its suffix is the space before the brace.
+fn last_decor(table: &mut InlineTable) -> Option<&mut Decor> {
+    table.iter_mut().last().map(|(_, value)| value.decor_mut())
+}
+
 impl Patch<'_> {
     /// Makes `value` a list again, if it stands for a packed one.
     fn unpack(&self, value: &mut Value) {
@@ -287,7 +292,10 @@ impl Patch<'_> {
     fn item(&self, item: &mut Item, levels: &[Level], target: Target) {
         match item {
             Item::Value(value) => self.value(value, levels, target),
-            Item::Table(table) => self.by_name(table, levels, target),
+            Item::Table(table) => {
+                let entries = self.updated_entries(table, levels, target);
+                table.extend(entries);
+            }
             _ => {}
         }
     }
@@ -305,11 +313,17 @@ impl Patch<'_> {
         self.unpack(value);
         match (value, levels.split_first()) {
             (Value::InlineTable(table), Some(_)) => {
-                let before: Vec<String> = table.iter().map(|(key, _)| key.into()).collect();
-                self.by_name(table, levels, target);
-                let on_one_line = !table.to_string().contains('\n');
-                if on_one_line && !table.iter().map(|(key, _)| key).eq(before.iter()) {
-                    table.fmt();
+                // The space before the closing brace stays there, whichever entry ends up last.
+                let closing = last_decor(table).and_then(|decor| {
+                    let suffix = decor.suffix().cloned();
+                    decor.set_suffix("");
+                    suffix
+                });
+                let entries = self.updated_entries(table, levels, target).into_iter();
+                table
+                    .extend(entries.filter_map(|(key, item)| Some((key, item.into_value().ok()?))));
+                if let Some((decor, closing)) = last_decor(table).zip(closing) {
+                    decor.set_suffix(closing);
                 }
             }
             (Value::Array(list), Some((level, inner))) => {
@@ -338,14 +352,22 @@ impl Patch<'_> {
         }
     }
 
-    fn by_name(&self, table: &mut dyn TableLike, levels: &[Level], target: Target) {
+    /// Empties a `table` whose entries go by name, and returns its updated entries in order, since
+    /// a key cannot be renamed in place. The caller puts them back: `TableLike` would drop the
+    /// quotes and the spacing of an inline table's keys.
+    fn updated_entries(
+        &self,
+        table: &mut dyn TableLike,
+        levels: &[Level],
+        target: Target,
+    ) -> Vec<(Key, Item)> {
         let Some((level @ Level { names: Some(names), .. }, inner)) = levels.split_first() else {
-            return;
+            return Vec::new();
         };
-        // A table can only be added to at its end, so it is emptied and filled again in its order.
         let keys: Vec<Key> = table.iter().filter_map(|(key, _)| table.key(key).cloned()).collect();
         let items: Vec<Item> = table.iter_mut().map(|(_, item)| std::mem::take(item)).collect();
         table.clear();
+        let (mut entries, mut listed) = (Vec::new(), HashSet::default());
         for (key, mut item) in keys.into_iter().zip(items) {
             let follow = |axis| self.lineage(axis).follow(key.get());
             let Some(at) = level.axis.map_or_else(|| names.position(key.get()), follow) else {
@@ -354,7 +376,8 @@ impl Patch<'_> {
             self.item(&mut item, inner, target.part(at, level.len));
             let renamed = || Key::new(&names[at]).with_leaf_decor(key.leaf_decor().clone());
             let key = if key.get() == names[at] { key.clone() } else { renamed() };
-            table.entry_format(&key).or_insert(item);
+            entries.push((key, item));
+            listed.insert(at);
         }
         let candidates: Vec<usize> = match (target.numbers, target.omitted) {
             (Numbers::Row(row), Some(&[omitted])) if inner.is_empty() => {
@@ -367,7 +390,7 @@ impl Patch<'_> {
             let omitted = part.omitted.map(|omitted| omitted[0]);
             let is_omitted =
                 |omitted| tree::differing(part.numbers.row(), omitted).next().is_none();
-            if part.settled[0] || omitted.is_some_and(is_omitted) || table.contains_key(name) {
+            if part.settled[0] || omitted.is_some_and(is_omitted) || listed.contains(&at) {
                 continue;
             }
             let fresh = match (inner, omitted) {
@@ -376,7 +399,8 @@ impl Patch<'_> {
                 }
                 _ => tree::nest(inner, part.numbers),
             };
-            table.insert(name, parsed(&print::inline(&fresh)).into());
+            entries.push((Key::new(name), parsed(&print::inline(&fresh)).into()));
         }
+        entries
     }
 }
