@@ -61,6 +61,42 @@ fn saved_models_read_their_table_and_score_it_as_before() {
     assert!(saved("symbol-effects").frozen.contains(Table::Transitions.at(0, 1)));
 }
 
+/// Whether `text` has none of what TOML 1.1 added to the syntax that models use: line breaks and a
+/// trailing comma in an inline table, and the escapes `\e` and `\x`.
+fn is_toml_1_0(text: &str) -> bool {
+    use toml_parser::lexer::TokenKind::*;
+    let (mut open, mut previous) = (Vec::new(), Newline);
+    for kind in toml_parser::Source::new(text).lex().map(|token| token.kind()) {
+        match kind {
+            Whitespace => continue,
+            Newline if open.last() == Some(&LeftCurlyBracket) => return false,
+            RightCurlyBracket if previous == Comma => return false,
+            LeftCurlyBracket | LeftSquareBracket => open.push(kind),
+            RightCurlyBracket | RightSquareBracket => drop(open.pop()),
+            _ => {}
+        }
+        previous = kind;
+    }
+    !text.contains(r"\e") && !text.contains(r"\x")
+}
+
+#[test]
+fn built_in_and_written_models_are_toml_1_0() {
+    assert!(!is_toml_1_0("a = {\nb = 1 }") && !is_toml_1_0("a = { b = 1, }"));
+    for file in every_file() {
+        let mut model = file.model.clone();
+        model.description = Some("\u{1b}\u{7f}".into());
+        model.rename(Axis::State, 0, "新").unwrap();
+        for text in [
+            file.to_toml(&file.model, &file.observations).unwrap(),
+            file.to_toml(&model, &file.observations).unwrap(),
+            fresh(&model, &file.observations),
+        ] {
+            assert!(is_toml_1_0(&text), "{text}");
+        }
+    }
+}
+
 #[test]
 fn any_names_and_gaps_read_back() {
     let names = Names::new(["?", "a \"b\"\\", "nan", "1.5", "#]", "红"]);
