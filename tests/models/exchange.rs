@@ -24,6 +24,17 @@ fn models_survive_json() {
 }
 
 #[test]
+fn frozen_parameters_survive_json() {
+    let file = parse(
+        "states = ['a', 'b']\ntransitions = [[0.9, 0.1], [0.2, 0.8]]
+        frozen = ['transitions.a', 'means.b']
+        emissions = { kind = 'gaussian', means = [0, 5], variances = [1, 2] }",
+    );
+    assert_eq!(file.frozen.0.len(), 2);
+    assert_eq!(parse(&file.text_for("m.json", &file.model, &[]).unwrap()).frozen, file.frozen);
+}
+
+#[test]
 fn what_hmmlearn_lacks_is_refused_by_name() {
     for (file, what) in [
         (open("ice-cream"), "`end`"),

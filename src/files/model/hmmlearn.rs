@@ -8,7 +8,7 @@ use super::tree::{model_tree, nest};
 use super::value::{self, Keys, Tree};
 use super::within_limit;
 use crate::files::{Error, Place, Result, ensure_room};
-use crate::model::{Covariance, Kind, Model, Table, choices, quoted};
+use crate::model::{Covariance, Frozen, Kind, Model, Table, choices, quoted};
 
 /// hmmlearn's name for each table.
 const ATTRIBUTES: [(Table, &str); 8] = [
@@ -23,7 +23,7 @@ const ATTRIBUTES: [(Table, &str); 8] = [
 ];
 
 /// Keys of ours that hmmlearn has no use for, and that travel along as they are.
-const OUR_KEYS: [&str; 4] = ["name", "description", "states", "data"];
+const OUR_KEYS: [&str; 5] = ["name", "description", "states", "frozen", "data"];
 const OUR_EMISSION_KEYS: [&str; 3] = ["symbols", "unknown", "tied"];
 
 choices! {
@@ -41,7 +41,7 @@ choices! {
 }
 
 /// The JSON text of a model, with each attribute in the shape that hmmlearn's setter takes.
-pub(super) fn write(model: &Model) -> Result<String> {
+pub(super) fn write(model: &Model, frozen: &Frozen) -> Result<String> {
     let lacks = |what: &str| {
         Err(Error::new(format!("hmmlearn has no models with {what}")).mend("save it as .toml"))
     };
@@ -62,7 +62,7 @@ pub(super) fn write(model: &Model) -> Result<String> {
     let is_tied = model.normals().is_some_and(|normals| normals.tied);
     // A number and its comma take at least four bytes.
     within_limit(4 * widths * if is_tied { 1 } else { model.states.len() }, "it would be")?;
-    let ours = model_tree(model);
+    let ours = model_tree(model, frozen);
     let mut keys = value::keys([("class".into(), json!(class))]);
     copy(&ours, &OUR_KEYS, &mut keys);
     ours.get("emissions").into_iter().for_each(|it| copy(it, &OUR_EMISSION_KEYS, &mut keys));

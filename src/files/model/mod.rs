@@ -233,6 +233,11 @@ impl ModelFile {
         within_limit(text.len(), "it would be").map(|()| text)
     }
 
+    /// The keys of `model` with this file's frozen parameters, ready to be written as JSON.
+    pub(crate) fn keys_for(&self, model: &Model) -> impl serde::Serialize + use<> {
+        tree::model_tree(model, &self.frozen.carried(&self.model, model))
+    }
+
     /// The text to save at `path`: hmmlearn's JSON if it ends in `.json`, and otherwise TOML.
     pub fn text_for(
         &self,
@@ -243,7 +248,7 @@ impl ModelFile {
         self.text_for_frozen(path, model, observations, &self.frozen.carried(&self.model, model))
     }
 
-    /// Like [`ModelFile::text_for`], with other numbers frozen than this file's. JSON records none.
+    /// Like [`ModelFile::text_for`], with `frozen` in place of this file's frozen parameters.
     pub fn text_for_frozen(
         &self,
         path: impl AsRef<Path>,
@@ -253,7 +258,7 @@ impl ModelFile {
     ) -> Result<String> {
         let json = || {
             model.check()?;
-            let text = hmmlearn::write(model)?;
+            let text = hmmlearn::write(model, frozen)?;
             within_limit(text.len(), "it would be").map(|()| text)
         };
         let text = if is_json(path.as_ref()) {
@@ -277,5 +282,19 @@ fn unreadable(path: &Path, error: &io::Error) -> Error {
         _ if with_extension.is_file() => error.suggest(with_extension.to_str()),
         Some(name) => error.mend(format!("for the built-in model, give just the name `{name}`")),
         None => error.mend("`hmm-tui models` lists the built-in models"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_json_that_training_prints_keeps_the_frozen_parameters() {
+        let weather = BuiltIn::named("weather").unwrap().text;
+        let file = ModelFile::parse(&format!("frozen = ['start']\n{weather}"), "m.toml").unwrap();
+        let printed = serde_json::json!({ "model": file.keys_for(&file.model) });
+        assert_eq!(printed["model"]["frozen"], serde_json::json!(["start"]));
+        assert_eq!(ModelFile::parse(&printed.to_string(), "m.json").unwrap().frozen, file.frozen);
     }
 }

@@ -16,21 +16,25 @@ const LONG_ROW: usize = 32;
 
 /// A model under the model file's keys, with every row as an array.
 pub fn model_json(model: &Model) -> Value {
-    model_tree(model).to_json()
+    model_tree(model, &Frozen::default()).to_json()
 }
 
 /// [`model_json`], ready to be written without a JSON value for each number.
 pub fn model_keys(model: &Model) -> impl Serialize + use<> {
-    model_tree(model)
+    model_tree(model, &Frozen::default())
 }
 
-pub(super) fn model_tree(model: &Model) -> Tree {
-    Tree::Keys(tree(model, &[], |_| None))
+/// The keys of a model without observations, with every row as an array.
+pub(super) fn model_tree(model: &Model, frozen: &Frozen) -> Tree {
+    Tree::Keys(with_frozen(tree(model, &[], |_| None), model, frozen))
 }
 
-/// What a new file holds.
+/// The keys that a new TOML file would hold.
 pub(super) fn file_tree(model: &Model, sequences: &[Sequence], frozen: &Frozen) -> Keys {
-    let mut top = tree(model, sequences, |table| by_name(model, table));
+    with_frozen(tree(model, sequences, |table| by_name(model, table)), model, frozen)
+}
+
+fn with_frozen(mut top: Keys, model: &Model, frozen: &Frozen) -> Keys {
     if !frozen.0.is_empty() {
         // A key of the top level must come before the first section.
         let at = top.values().position(Tree::is_keys).unwrap_or(top.len());

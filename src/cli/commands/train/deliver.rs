@@ -14,7 +14,7 @@ use crate::cli::report::{Report, nats, print};
 use crate::engine::{Candidate, Fit, Outcome, Trained};
 use crate::files::data::Source;
 use crate::files::output::{Column, Format};
-use crate::files::{self, ModelFile, Stamp, model_keys};
+use crate::files::{self, ModelFile, Stamp};
 use crate::model::{Model, counted, printable};
 use crate::worksheet::tables::model_grids;
 
@@ -71,7 +71,7 @@ impl Destination {
         match self.format {
             Format::Table if self.path.is_some() => Ok(()),
             Format::Table => print_toml(),
-            Format::Json => Report::print(self.format, |report| report.json(&learnt.json())),
+            Format::Json => Report::print(self.format, |report| report.json(&learnt.json(file))),
             Format::Markdown | Format::Latex => Report::print(self.format, |report| {
                 numbers(report, model)?;
                 Ok(learnt.table(report)?)
@@ -133,7 +133,7 @@ impl<'a> Learnt<'a> {
         }
     }
 
-    fn json(self) -> impl Serialize {
+    fn json(self, file: &ModelFile) -> impl Serialize {
         #[derive(Serialize)]
         struct Whole<M> {
             #[serde(flatten)]
@@ -166,7 +166,7 @@ impl<'a> Learnt<'a> {
             })
         };
         let candidates = self.fit.map(|fit| fit.candidates.iter().map(entry).collect());
-        Whole { account, model: model_keys(model), candidates }
+        Whole { account, model: file.keys_for(model), candidates }
     }
 
     /// The candidates if there are several, or else the likelihood after each update.
