@@ -71,6 +71,8 @@ fn periods_and_zoned_times_are_dates() {
         ("fiscal year", ["2023-04-01", "2024-04-01"]),
         ("week", ["2023-12-25", "2024-01-01"]),
         ("week to Friday", ["2023-12-30", "2024-01-06"]),
+        ("business day", ["2023-12-29", "2024-01-01"]),
+        ("early business day", ["1969-12-26", "1969-12-29"]),
         ("Berlin", ["2023-12-30 23:00:00+00:00", "2023-12-31 23:00:00+00:00"]),
     ] {
         let options = flags(|it| (it.columns, it.time) = (vec!["x".into()], Some(column.into())));

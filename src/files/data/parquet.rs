@@ -41,6 +41,8 @@ enum Meaning {
         first: DateTime,
         length: Span,
     },
+    /// A pandas period of one business day, stored as the weekdays since 1970-01-01.
+    BusinessDay,
 }
 
 impl Meaning {
@@ -66,6 +68,7 @@ impl Meaning {
         // Week 1 is the one that ends on the first such day from Sunday, 1970-01-04, on.
         let days = || among("SUN MON TUE WED THU FRI SAT").map(|at| (10 - at).days());
         let (length, lead) = match unit {
+            "B" => return Some(Self::BusinessDay),
             "Y" | "A" => (1.year(), months()?),
             "Q" => (3.months(), months()?),
             "M" => (1.month(), Span::new()),
@@ -178,6 +181,12 @@ fn write_cell(value: &Field, meaning: Meaning, out: &mut Vec<u8>) {
             }
             Meaning::Period { first, length } => {
                 label(length.checked_mul(count).and_then(|since| first.checked_add(since)))
+            }
+            Meaning::BusinessDay => {
+                // 1970-01-01 was a Thursday, which is three days after a Monday.
+                let weekends = count.saturating_add(3).div_euclid(5);
+                let days = Span::new().try_days(count.saturating_add(2 * weekends));
+                label(days.and_then(|since| EPOCH.checked_add(since)))
             }
             _ => count.to_string(),
         },
