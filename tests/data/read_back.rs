@@ -88,6 +88,18 @@ fn mixed_data() -> impl Strategy<Value = (Model, Vec<Values>)> {
     (mixed, prop::collection::vec(values, 1..3))
 }
 
+#[test]
+fn a_name_that_starts_like_a_guarded_formula_reads_back() {
+    let model = categorical(&["=a", "'=b"]);
+    let sequences = [Sequence { name: "'=s".into(), ..Sequence::of_symbols([0, 1]) }];
+    let mut bytes = Vec::new();
+    let kind = DataFile::for_path(Path::new("a.csv")).unwrap();
+    kind.write(&mut bytes, &model, &[], &sequences[..]).unwrap();
+    let data = load(file("a.csv", bytes), Target::Model(&model), &Options::default()).unwrap();
+    assert_eq!(data.sequences[0].name, "'=s");
+    assert_eq!(shown(Ok(data)), "=a '=b");
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 300,

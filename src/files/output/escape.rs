@@ -27,10 +27,14 @@ impl Format {
     }
 }
 
+/// Whether a spreadsheet would run `text` as a formula, were it not for any `'` at its start.
+pub(in crate::files) fn is_formula(text: &str) -> bool {
+    text.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@'])
+}
+
 fn csv(text: &str, out: &mut String) {
-    // A spreadsheet would run such a cell. A quote that could be taken for this guard is guarded too.
-    let is_formula = text.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@']);
-    let guard = if is_formula && !is_number(text) { "'" } else { "" };
+    // A leading `'` makes a formula text. The reader removes one, so a name that has one gets two.
+    let guard = if is_formula(text) && !is_number(text) { "'" } else { "" };
     // In much of the world, spreadsheets split cells at semicolons.
     if text.contains([',', ';', '"']) || text.trim() != text {
         out.extend(["\"", guard, &text.replace('"', "\"\""), "\""]);

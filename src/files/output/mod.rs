@@ -16,6 +16,7 @@ pub(crate) use columns::{IndexColumns, ValueColumns};
 pub use data::DataFile;
 pub(crate) use data::{DataSource, Layout, PIECE_CELLS};
 pub(crate) use document::{Block, Document, Grid, Value};
+pub(super) use escape::is_formula;
 pub(crate) use npy::write_npy_header;
 pub use rows::Rows;
 pub(crate) use rows::{Label, nats_digits};

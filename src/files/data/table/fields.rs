@@ -6,6 +6,7 @@ use crate::files::data::alphabet::{Alphabet, fold};
 use crate::files::data::numerals::{is_missing, yes_or_no};
 use crate::files::data::sink::{Sink, Vocabulary};
 use crate::files::data::{Decimal, dates};
+use crate::files::output::is_formula;
 use crate::files::{Error, Result};
 use crate::model::quoted;
 
@@ -33,8 +34,7 @@ impl Selection {
 
 /// `text` without the `'` that keeps a spreadsheet from taking it for a formula.
 pub(super) fn unguarded(text: &str) -> &str {
-    let is_formula = |rest: &&str| rest.trim_start().starts_with(['=', '+', '-', '@']);
-    text.strip_prefix('\'').filter(is_formula).unwrap_or(text)
+    text.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(text)
 }
 
 /// A column, read in one way. Every field's value is a number, and NaN where it is missing.
