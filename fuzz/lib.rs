@@ -44,7 +44,7 @@ fn options(bits: u8, table: bool) -> Options {
     options
 }
 
-/// Reads `input` as the file `name`. It must give an error or sound data, and never a panic.
+/// Reads `input` as the file `name`. It must give an error or valid data, and never panic.
 pub fn read(name: &str, input: &[u8]) {
     let [target, bits, bytes @ ..] = input else { return };
     let source = Source::Kept { name: name.into(), bytes: bytes.into() };

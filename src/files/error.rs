@@ -1,4 +1,4 @@
-//! What went wrong with a file, where, and how to mend it.
+//! The error of every file operation: its cause, its place, and a suggested fix.
 
 use std::fmt;
 use std::io;
@@ -17,7 +17,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// [`Error::report`] adds the source. Both forms are safe to print, whatever the file held.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
-    /// The kind of fault, for callers that treat some kinds apart.
+    /// The kind of error, for callers that handle some kinds differently.
     pub fault: Fault,
     /// The file, as the user named it.
     pub file: Option<String>,
@@ -34,7 +34,7 @@ pub struct Error {
 pub enum Fault {
     /// The content is wrong, or past a limit.
     Content,
-    /// The system refused.
+    /// The operating system reported an error.
     Io(io::ErrorKind),
     /// Someone else has changed the file since it was read.
     Changed,
@@ -42,26 +42,27 @@ pub enum Fault {
     Cancelled,
 }
 
-/// A spot in a text file.
+/// A position in a text file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     /// The line, from 1.
     pub line: usize,
     /// The character within the line, from 1, if it is known.
     pub column: Option<usize>,
-    /// The printable text around the spot, and the bytes of it that are at fault.
+    /// The printable text around the position, and the byte range within it to underline.
     excerpt: Option<(String, Range<usize>)>,
 }
 
 impl Place {
-    /// A line, counted from 1, whose text is not at hand.
+    /// A line, counted from 1, whose text is not available.
     pub fn line(line: usize) -> Self {
         Self { line, column: None, excerpt: None }
     }
 
     /// The bytes `span` of `text`, which starts at the beginning of line `first_line`.
     pub fn within(text: &str, first_line: usize, span: Range<usize>) -> Self {
-        /// The characters shown before the fault, of it, and after it. A line may be a genome.
+        /// The most characters shown before the span, of it, and after it. One line may hold a
+        /// whole genome.
         const SHOWN: usize = 36;
         let (before, rest) = text.split_at(text.floor_char_boundary(span.start));
         let line = first_line + before.matches('\n').count();
@@ -83,22 +84,22 @@ impl Place {
         Self { line, column: Some(before.chars().count() + 1), excerpt }
     }
 
-    /// The length of the text at fault, as it is shown.
+    /// The bytes that are underlined in the excerpt.
     pub(super) fn marked_bytes(&self) -> usize {
         self.excerpt.as_ref().map_or(0, |(_, span)| span.len())
     }
 }
 
 impl Error {
-    /// A fault in some content.
+    /// An error in the content of a file.
     pub fn new(cause: impl Into<String>) -> Self {
         Self { fault: Fault::Content, file: None, place: None, cause: cause.into(), mend: None }
     }
 
-    /// The system's refusal to `verb` (read, write) the file at `path`.
+    /// The `error` from an attempt to `verb` (read, write) the file at `path`.
     pub fn io(verb: &str, path: impl AsRef<Path>, error: &io::Error) -> Self {
-        let said = error.to_string();
-        let reason = said.split(" (os error").next().unwrap_or_default().to_lowercase();
+        let message = error.to_string();
+        let reason = message.split(" (os error").next().unwrap_or_default().to_lowercase();
         Self { fault: Fault::Io(error.kind()), ..Self::new(format!("cannot {verb} it: {reason}")) }
             .in_file(path.as_ref().display())
     }
@@ -114,17 +115,17 @@ impl Error {
         self
     }
 
-    /// Says where.
+    /// Sets the place in the file.
     pub fn at(self, place: Place) -> Self {
         Self { place: Some(Box::new(place)), ..self }
     }
 
-    /// Says what to do.
+    /// Sets the suggested fix.
     pub fn mend(self, mend: impl Into<String>) -> Self {
         Self { mend: Some(mend.into()), ..self }
     }
 
-    /// Asks "did you mean" in place of any other mend, if there is a `nearest` name.
+    /// Replaces the suggested fix by "did you mean", if there is a `nearest` name.
     pub fn suggest(self, nearest: Option<&str>) -> Self {
         match nearest {
             Some(name) => self.mend(format!("did you mean {}?", quoted(name))),
@@ -145,7 +146,7 @@ impl Error {
         printable(&(origin + &self.cause)).into()
     }
 
-    /// The full form, which starts with `error:` and shows the source with the fault underlined.
+    /// The full form, which starts with `error:` and shows the source with the error underlined.
     pub fn report(&self, coloured: bool) -> String {
         let mut group = Group::with_title(Level::ERROR.primary_title(self.headline()));
         if let Some(Place { line, excerpt: Some((text, span)), .. }) = self.place.as_deref() {

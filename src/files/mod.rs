@@ -1,4 +1,4 @@
-//! Reading and writing models and data. Nothing here knows of inference.
+//! Reading and writing models and data. This layer runs no inference.
 
 pub mod data;
 mod error;
@@ -7,6 +7,7 @@ pub mod output;
 mod save;
 
 pub use error::{Error, Fault, Place, Result};
+pub(crate) use model::is_json;
 pub use model::{
     BUILT_IN, BuiltIn, ModelFile, Origin, is_model, model_json, model_keys, nearby_models,
 };

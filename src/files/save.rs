@@ -1,4 +1,4 @@
-//! The one way that a file gets written: whole, or not at all.
+//! Atomic saving: a file is written whole or not at all.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -9,7 +9,7 @@ use atomic_write_file::AtomicWriteFile;
 
 use super::{Error, Fault, Result};
 
-/// What a file looked like from outside at one moment. A later stamp differs if it has changed.
+/// A file's size and times at one moment. A later stamp differs if the file has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
     bytes: u64,
@@ -65,7 +65,7 @@ fn replace(
     };
     let mut file = AtomicWriteFile::open(target).map_err(failed)?;
     fill(&mut file)?;
-    // Asked last, so that a change made during a long write is seen too.
+    // This is checked last, so that a change made during a long write is detected too.
     if !may_replace() {
         let error = Error::new("it has changed on disk, and was not replaced");
         return Err(Error { fault: Fault::Changed, ..error.in_file(path.display()) });
@@ -86,7 +86,7 @@ fn replaceable(path: &Path) -> io::Result<Option<PathBuf>> {
         }
         Ok(_) => drop(File::options().append(true).open(path)?),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-        // A loop of links ends here, so the walk below ends too.
+        // A loop of links gives this error, so the loop below terminates.
         Err(error) => return Err(error),
     }
     let mut target = path.to_path_buf();

@@ -16,7 +16,7 @@ fn open(name: &str, options: &Options) -> Result<Data, Failure> {
 }
 
 #[test]
-fn each_reads_as_its_table() {
+fn workbooks_and_parquet_files_read_as_tables() {
     for name in BOOKS.into_iter().chain(FRAMES) {
         let data = open(name, &columns(&["x", "ok"])).unwrap();
         let days = data.sequences[0].times.as_ref().unwrap();
@@ -28,7 +28,7 @@ fn each_reads_as_its_table() {
 }
 
 #[test]
-fn a_sheet_goes_by_name_or_position() {
+fn a_sheet_is_chosen_by_name_or_position() {
     let sheet = |name: &str| {
         shown(open(BOOKS[0], &Options { sheet: Some(name.into()), ..columns(&["x"]) }))
     };
@@ -38,7 +38,7 @@ fn a_sheet_goes_by_name_or_position() {
 }
 
 #[test]
-fn other_binary_files_are_named() {
+fn other_binary_files_are_recognised_in_the_error() {
     for (bytes, what) in [
         (&b"\x89HDF\r\n\x1a\n\0"[..], "HDF5"),
         (b"ARROW1\0\0", "Feather"),

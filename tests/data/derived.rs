@@ -26,7 +26,7 @@ fn a_fit_gets_typed_columns() {
     assert_eq!(first, [Datum::Number(1.0), Datum::Symbol("m"), Datum::YesNo(true)]);
     let mut sequence = data.sequences[0].clone();
     let sex = |name: &str| (name == "sex").then_some(1);
-    assert!(sequence.add_term("lag(sex, 1)", &sex).is_err(), "an index is no number");
+    assert!(sequence.add_term("lag(sex, 1)", &sex).is_err(), "a symbol's index is not a number");
     sequence.add_term("sex=f", &sex).unwrap();
     assert_eq!(format!("{:?}", sequence.covariates.unwrap().values.flat()), "[0.0, 1.0, NaN, 0.0]");
     assert_eq!(data.suffixes, [Some("gamma".into()), None, None]);
@@ -35,7 +35,7 @@ fn a_fit_gets_typed_columns() {
 }
 
 #[test]
-fn two_values_are_not_measurements() {
+fn a_column_of_two_values_is_yes_no_or_symbols() {
     let text = format!("a,b\n{}", "0,2.50\n1,400\n0,400\n".repeat(2));
     let data = fit(&text, &columns(&["a", "b"])).unwrap();
     assert_eq!(data.typed[0].kind, ColumnKind::YesNo);
@@ -48,7 +48,7 @@ fn two_values_are_not_measurements() {
 }
 
 #[test]
-fn a_column_may_be_derived_unless_it_is_there() {
+fn a_column_is_derived_unless_the_table_has_that_name() {
     assert_eq!(shown(fit(TABLE, &columns(&["diff(y)", "sex=m*x"]))), "NaN 2 NaN NaN 3 NaN 5 0");
     assert_eq!(shown(fit("y,diff(y)\n1,7\n2,8\n", &columns(&["diff(y)"]))), "7 8");
     assert_fails(shown(fit("y\n1\n-2\n", &columns(&["log(y)"]))), &["a.csv:3", "-2", "log(y)"]);
@@ -76,7 +76,7 @@ fn a_column_of_text_gives_indicators() {
 }
 
 #[test]
-fn a_move_needs_its_covariates() {
+fn a_missing_covariate_of_the_transitions_is_an_error() {
     let model = gaussian_with("effects.transitions.'lag(x, 1)' = [[0, 1], [1, 0]]");
     assert_fails(shown(csv(TABLE, &model, &columns(&["y"]))), &["a.csv:4", "--missing-covariates"]);
     let mut options = columns(&["y"]);

@@ -63,7 +63,7 @@ fn csv(text: &str, model: &Model, options: &Options) -> Result<Data, Failure> {
     load(file("a.csv", text), Target::Model(model), options)
 }
 
-fn one(text: &str) -> String {
+fn one_column(text: &str) -> String {
     shown(csv(text, &gaussian(1), &Options::default()))
 }
 
@@ -71,7 +71,7 @@ fn fit(text: &str, options: &Options) -> Result<Data, Failure> {
     load(file("a.csv", text), Target::Fit(None), options)
 }
 
-fn spelled(sequence: &Sequence, symbols: Option<&Names>) -> String {
+fn values_text(sequence: &Sequence, symbols: Option<&Names>) -> String {
     let values: Vec<_> = match &sequence.values {
         Values::Symbols(codes) => codes
             .iter()
@@ -85,9 +85,11 @@ fn spelled(sequence: &Sequence, symbols: Option<&Names>) -> String {
 /// The values with `_` for a gap and `|` between sequences, or else the error.
 fn shown(outcome: Result<Data, Failure>) -> String {
     match outcome {
-        Ok(Data { sequences, symbols, .. }) => {
-            sequences.iter().map(|it| spelled(it, symbols.as_ref())).collect::<Vec<_>>().join(" | ")
-        }
+        Ok(Data { sequences, symbols, .. }) => sequences
+            .iter()
+            .map(|it| values_text(it, symbols.as_ref()))
+            .collect::<Vec<_>>()
+            .join(" | "),
         Err(failure) => format!("error: {}", Error::from(failure)),
     }
 }

@@ -50,7 +50,7 @@ fn integers_are_symbols_by_name_or_else_by_position() {
 }
 
 #[test]
-fn a_lying_header_is_refused() {
+fn an_invalid_header_is_refused() {
     assert_fails(fitted(array("<f8", "False", "(1000000000000,)", &[0; 8])), &["ends before"]);
     for shape in ["(99999999999, 99999999999)", "(-1,)", &"(".repeat(500)] {
         assert_fails(fitted(array("<f8", "False", shape, &[])), &["header"]);

@@ -37,7 +37,7 @@ const NAMES: [&str; 22] = [
     "'a",
 ];
 
-/// What a model may remember, none of which applies to what was written under it.
+/// A model's `[data]` table, none of which may apply to data that was written for that model.
 fn readings(width: usize, numeric: bool) -> impl Strategy<Value = Reading> {
     let names = select(vec![vec![], vec!["price", "b c"], vec!["step", "time"], vec!["3", "2"]]);
     (names, any::<[bool; 4]>()).prop_map(move |(names, on)| Reading {
@@ -122,7 +122,8 @@ proptest! {
         let titles = model.column_titles();
         let mut bytes = Vec::new();
         let written = DataFile::for_path(Path::new(name)).unwrap().write(&mut bytes, &model, &titles, &sequences[..]);
-        // An array cannot hold everything, nor text a column of symbols, and they say so.
+        // An array cannot hold all data, and text cannot hold a column of symbols, so they may
+        // refuse.
         let has_names = !["a.txt", "a.fa", "a.npy"].contains(&name);
         let may_refuse = name == "a.npy" || !has_names && model.columns().is_some();
         prop_assume!(written.is_ok() || !may_refuse);
@@ -132,7 +133,7 @@ proptest! {
         let read = read.map_err(|error| TestCaseError::fail(format!("{error} in\n{text}")))?.sequences;
         let described = |it: &Sequence| {
             let times = it.times.as_ref().map(|times| times.iter().collect::<Vec<_>>().join(" "));
-            (spelled(it, model.symbols()), has_names.then(|| (it.name.clone(), times)))
+            (values_text(it, model.symbols()), has_names.then(|| (it.name.clone(), times)))
         };
         let [read, saved] = [read, sequences].map(|all| all.iter().map(described).collect::<Vec<_>>());
         prop_assert_eq!(read, saved, "{}", text);

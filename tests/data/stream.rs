@@ -20,14 +20,14 @@ fn follow(name: &str, model: &Model, options: &Options, writes: &[&[u8]]) -> Vec
         };
         let shown = pieces
             .iter()
-            .map(|it| format!("{}:{}", it.index, spelled(&it.sequence, model.symbols())));
+            .map(|it| format!("{}:{}", it.index, values_text(&it.sequence, model.symbols())));
         shown.collect::<Vec<_>>().join(" ")
     };
     writes.iter().map(after).collect()
 }
 
 #[test]
-fn a_value_is_handed_over_once_it_is_complete() {
+fn a_value_is_returned_once_it_is_complete() {
     let (model, options) = (categorical(&["walk", "shop"]), Options::default());
     let writes: [&[u8]; 6] = [b"walk sh", b"", b"op\r", b"\n>ne", b"xt\nwalk\nrun\n", b""];
     let seen = follow("a.txt", &model, &options, &writes);
@@ -75,7 +75,7 @@ fn a_rewritten_or_rotated_file_is_read_from_its_start() {
         let batches = [(); 2].map(|()| stream.next_batch().unwrap().unwrap());
         let pieces = batches.iter().flat_map(|batch| &batch.pieces);
         let values: String =
-            pieces.map(|it| format!("{}:{}", it.index, spelled(&it.sequence, None))).collect();
+            pieces.map(|it| format!("{}:{}", it.index, values_text(&it.sequence, None))).collect();
         (values, batches.map(|batch| batch.notes.concat()).concat())
     };
     assert_eq!(next().0, "0:1 2");

@@ -4,7 +4,7 @@ use hmm_tui::model::{Kind, Split, Transform};
 use super::*;
 
 #[test]
-fn as_spreadsheets_r_and_pandas_save_it() {
+fn tables_from_spreadsheets_r_and_pandas_read_the_same() {
     for text in [
         "day,温度,wind\n2024-03-01,0.1,1500\n2024-03-02,-0.4,2\n",
         "day;温度;wind\r01.03.2024;0,1;1.500,0\r13.03.2024;−0,4;2",
@@ -41,57 +41,57 @@ fn summary_statistics_below_the_data_are_a_footer() {
 }
 
 #[test]
-fn one_column() {
+fn a_table_may_have_one_column() {
     for text in
         ["x\n1.5\n2\n", "1.5\n2", "x\n1,5\n2\n", "My title\n\nx\n1.5\n2", "wind speed\n1,5\n2,0"]
     {
-        assert_eq!(one(text), "1.5 2", "{text}");
+        assert_eq!(one_column(text), "1.5 2", "{text}");
     }
-    assert_eq!(one("x\nNA\n1\n\"\"\n2\n"), "NaN 1 NaN 2");
+    assert_eq!(one_column("x\nNA\n1\n\"\"\n2\n"), "NaN 1 NaN 2");
     let data = csv("x\n1\n\n2\n\n", &gaussian(1), &Options::default()).unwrap();
     assert!(data.notes[0].contains("1 empty row"), "{:?}", data.notes);
-    assert_fails(one("x\n"), &["no data"]);
-    for slip in ["-", "about 1.5", "error"] {
-        assert_fails(one(&format!("x\n{slip}\n1\n2\n")), &["a.csv:2", "not a number"]);
+    assert_fails(one_column("x\n"), &["no data"]);
+    for bad in ["-", "about 1.5", "error"] {
+        assert_fails(one_column(&format!("x\n{bad}\n1\n2\n")), &["a.csv:2", "not a number"]);
     }
-    assert_fails(one("1.5,2.5,3.5\n"), &["--input text"]);
+    assert_fails(one_column("1.5,2.5,3.5\n"), &["--input text"]);
     assert_fails(shown(fit("x\n1.5%\n2%\n", &Options::default())), &["1.5%", "unit"]);
     assert_eq!(shown(fit("2020,2021\n1,2\n3,5\n", &columns(&["2021"]))), "2 5");
 }
 
 #[test]
-fn a_bad_cell_is_placed_wherever_it_stands() {
+fn a_bad_cell_is_reported_with_its_place_in_any_row() {
     assert_fails(
-        one("day,x\n2024-01-01,1\n2024-01-02,3.7S\n2024-01-03,1\n"),
+        one_column("day,x\n2024-01-01,1\n2024-01-02,3.7S\n2024-01-03,1\n"),
         &["a.csv:3:12", "3.7S", "\"x\""],
     );
     for text in
         ["x\n3.7S\n1\n2\n", "x\n1\n2\nabc", "day,x\n2024-01-01,oops\n2024-01-02,1\n2024-01-03,1"]
     {
-        assert_fails(one(text), &["not a number"]);
+        assert_fails(one_column(text), &["not a number"]);
     }
     assert_fails(shown(csv("x\nabc\n1\n2\n", &gaussian(1), &columns(&["x"]))), &["a.csv:2", "abc"]);
-    assert_fails(one("id,x\na,1\nb,2\nc,1,5\nd,3\n"), &["a.csv:4", "more than"]);
-    assert_fails(one("id,x\na,1\n\"b,2\n"), &["a.csv:3", "never closed"]);
-    assert_fails(one("id,x\na,1\nTotal,1\nb,2\n"), &["a.csv:3", "Total"]);
+    assert_fails(one_column("id,x\na,1\nb,2\nc,1,5\nd,3\n"), &["a.csv:4", "more than"]);
+    assert_fails(one_column("id,x\na,1\n\"b,2\n"), &["a.csv:3", "never closed"]);
+    assert_fails(one_column("id,x\na,1\nTotal,1\nb,2\n"), &["a.csv:3", "Total"]);
 }
 
 #[test]
 fn thousands_are_never_guessed() {
     let text = "x\n\"1,234\"\n987\n";
-    assert_fails(one(text), &["1,234", "--decimal"]);
-    assert_fails(one("id;x\na;1.234\nb;987\n"), &["1.234", "--decimal"]);
-    assert_fails(one(&format!("id\tx\n{}a\t1,234\n", "a\t5\n".repeat(300))), &["--decimal"]);
+    assert_fails(one_column(text), &["1,234", "--decimal"]);
+    assert_fails(one_column("id;x\na;1.234\nb;987\n"), &["1.234", "--decimal"]);
+    assert_fails(one_column(&format!("id\tx\n{}a\t1,234\n", "a\t5\n".repeat(300))), &["--decimal"]);
     let mark = |decimal| Options { decimal: Some(decimal), ..Options::default() };
     assert_eq!(shown(csv(text, &gaussian(1), &mark(Decimal::Point))), "1234 987");
     assert_eq!(shown(csv(text, &gaussian(1), &mark(Decimal::Comma))), "1.234 987");
-    assert_eq!(one("x\n\"1,234\"\n\"$1,234,567\"\n"), "1234 1234567");
-    assert_eq!(one("x\n1.234\n987\n"), "1.234 987");
-    assert_eq!(one("x\n\"1\u{a0}257,637\"\n\"987,125\"\n"), "1257.637 987.125");
+    assert_eq!(one_column("x\n\"1,234\"\n\"$1,234,567\"\n"), "1234 1234567");
+    assert_eq!(one_column("x\n1.234\n987\n"), "1.234 987");
+    assert_eq!(one_column("x\n\"1\u{a0}257,637\"\n\"987,125\"\n"), "1257.637 987.125");
 }
 
 #[test]
-fn missing_cells_leave_the_rest() {
+fn a_missing_cell_keeps_the_rest_of_its_row() {
     let text = "day,a,b\n1,0.1,1.5\n2,,0.25\n3,NA,.\n4,3.75,\n";
     let read = shown(csv(text, &gaussian(2), &columns(&["a", "b"])));
     assert_eq!(read, "0.1 1.5 NaN 0.25 NaN NaN 3.75 NaN");
@@ -112,17 +112,17 @@ fn several_columns_are_a_choice() {
 }
 
 #[test]
-fn dates_turn_rows_round_only_when_that_is_sure() {
+fn rows_are_reversed_only_if_their_dates_clearly_fall() {
     let dated = |dates: &[&str]| {
         let rows = dates.iter().zip(1..).map(|(date, value)| format!("{date},{value}\n"));
         format!("day,x\n{}", rows.collect::<String>())
     };
-    assert_eq!(one(&dated(&["2/1/2024", "1/31/2024", "1/2/2024"])), "3 2 1");
-    assert_eq!(one(&dated(&["30/01/2024", "31/01/2024", "01/02/2024"])), "1 2 3");
-    assert_eq!(one(&dated(&["03/01/2024", "02/01/2024", "01/01/2024"])), "3 2 1");
-    assert_eq!(one(&dated(&["2024-10-27T02:30+02:00", "2024-10-27T02:00+01:00"])), "1 2");
+    assert_eq!(one_column(&dated(&["2/1/2024", "1/31/2024", "1/2/2024"])), "3 2 1");
+    assert_eq!(one_column(&dated(&["30/01/2024", "31/01/2024", "01/02/2024"])), "1 2 3");
+    assert_eq!(one_column(&dated(&["03/01/2024", "02/01/2024", "01/01/2024"])), "3 2 1");
+    assert_eq!(one_column(&dated(&["2024-10-27T02:30+02:00", "2024-10-27T02:00+01:00"])), "1 2");
     let unclear = dated(&["01/02/2024", "02/01/2024"]);
-    assert_fails(one(&unclear), &["--order"]);
+    assert_fails(one_column(&unclear), &["--order"]);
     for (order, values) in [(Order::File, "1 2"), (Order::Reverse, "2 1")] {
         let options = Options { order: Some(order), ..Options::default() };
         assert_eq!(shown(csv(&unclear, &gaussian(1), &options)), values);
@@ -213,17 +213,17 @@ fn the_time_of_day_joins_its_date() {
 
 #[test]
 fn a_last_row_with_no_date_is_a_total() {
-    assert_eq!(one("day,x\n2024-01-01,1\n2024-01-02,2\n,3\n\n"), "1 2");
-    assert_eq!(one("day,x\n2024-01-01,1\n,2\n2024-01-02,3\n,4\n"), "1 2 3 4");
+    assert_eq!(one_column("day,x\n2024-01-01,1\n2024-01-02,2\n,3\n\n"), "1 2");
+    assert_eq!(one_column("day,x\n2024-01-01,1\n,2\n2024-01-02,3\n,4\n"), "1 2 3 4");
 }
 
 #[test]
-fn a_lone_column_is_not_guessed_at() {
+fn an_ambiguous_single_column_is_an_error() {
     let series = "0\n1.5\n2.0\n";
-    assert_fails(one(series), &["a.csv:1", "pandas"]);
+    assert_fails(one_column(series), &["a.csv:1", "pandas"]);
     assert_eq!(shown(fit(series, &columns(&["0"]))), "1.5 2");
     assert_eq!(shown(fit(series, &columns(&["1"]))), "0 1.5 2");
-    assert_fails(one("1,5\n2,25\n"), &["--decimal comma"]);
+    assert_fails(one_column("1,5\n2,25\n"), &["--decimal comma"]);
     let empty = csv("x\nNA\nNA\n", &gaussian(1), &Options::default()).unwrap();
     assert!(empty.notes[0].contains("every value"));
 }
@@ -265,7 +265,7 @@ fn a_long_table_of_several_sequences_reads_alike_however_its_cells_are_written()
                 if column == "x" { number(row).to_string() } else { words[row % 7 % 3].into() }
             };
             assert!(
-                spelled(sequence, model.symbols())
+                values_text(sequence, model.symbols())
                     == rows(at).map(cell).collect::<Vec<_>>().join(" ")
             );
             assert!(sequence.times.as_ref().unwrap().iter().eq(rows(at).map(|it| it.to_string())));
@@ -274,9 +274,9 @@ fn a_long_table_of_several_sequences_reads_alike_however_its_cells_are_written()
 }
 
 #[test]
-fn no_row_is_lost_in_silence() {
-    assert_eq!(one("x\n\"\"\n\"\"\n1.5\n\"\"\n2\n"), "NaN NaN 1.5 NaN 2");
-    assert_eq!(one("\"\"\n1.5\n2\n"), "NaN 1.5 2");
+fn no_row_is_dropped_without_a_note_or_an_error() {
+    assert_eq!(one_column("x\n\"\"\n\"\"\n1.5\n\"\"\n2\n"), "NaN NaN 1.5 NaN 2");
+    assert_eq!(one_column("\"\"\n1.5\n2\n"), "NaN 1.5 2");
     let note = |text: &str| csv(text, &gaussian(1), &columns(&["x"])).unwrap().notes.concat();
     assert!(note("x,y\n,\n1,2\n,\n3,4\n").contains("2 empty rows, from line 2"));
     assert!(note("site,x\n# 1,1.5\n# a remark\nB,3\n# 2,4\nB,5\n").contains("2 rows after"));
@@ -287,7 +287,7 @@ fn no_row_is_lost_in_silence() {
 }
 
 #[test]
-fn a_short_row_is_an_error_wherever_it_stands() {
+fn a_short_row_is_an_error_in_any_position() {
     for above in [0, 9, 20_000] {
         let text = |rows: &str| format!("a b c\n{}{rows}", "1 2 3\n".repeat(above));
         let read = |rows: &str| shown(csv(&text(rows), &gaussian(1), &columns(&["b"])));
@@ -310,7 +310,7 @@ fn rows_that_do_not_fit_are_headers_above_and_footers_below() {
         "Kew\nday,x\n,mm\n",
         "2024-05-01\nday,x\n",
     ] {
-        assert_eq!(one(&format!("{top}{body}")), "1.5 2 4", "{top}");
+        assert_eq!(one_column(&format!("{top}{body}")), "1.5 2 4", "{top}");
     }
     for foot in ["Итого,7.5\n", "Total 2024,99\nMax,14\n", ",7.5\n\nQuelle: DWD, Offenbach, 2024\n"]
     {
@@ -321,12 +321,12 @@ fn rows_that_do_not_fit_are_headers_above_and_footers_below() {
     let padded = format!("id,x\n{}Moyenne,9\n{}", "1,1.5\n2,2\n".repeat(99), ",\n".repeat(99));
     assert!(shown(csv(&padded, &gaussian(1), &columns(&["x"]))).ends_with("1.5 2"));
     for last in ["2024-01-04,n.d.", "2024-01-4x,1", "2024-01-04"] {
-        assert_fails(one(&format!("day,x\n{body}{last}\n")), &["a.csv:5"]);
+        assert_fails(one_column(&format!("day,x\n{body}{last}\n")), &["a.csv:5"]);
     }
-    assert_fails(one(&format!("day,x\n{body}Итого,7.5\n{body}")), &["a.csv:5", "Итого"]);
-    assert_fails(one(&format!("day,x\nsoon,0.5\n{body}")), &["a.csv:2", "soon"]);
-    assert_fails(one("id,x\na,oops\nb,1\nc,2\nd,3\n"), &["a.csv:2", "oops"]);
-    assert_eq!(one("x\n-$2.30\n$1.00\nSource: the bank\n"), "-2.3 1");
+    assert_fails(one_column(&format!("day,x\n{body}Итого,7.5\n{body}")), &["a.csv:5", "Итого"]);
+    assert_fails(one_column(&format!("day,x\nsoon,0.5\n{body}")), &["a.csv:2", "soon"]);
+    assert_fails(one_column("id,x\na,oops\nb,1\nc,2\nd,3\n"), &["a.csv:2", "oops"]);
+    assert_eq!(one_column("x\n-$2.30\n$1.00\nSource: the bank\n"), "-2.3 1");
 }
 
 #[test]
@@ -398,16 +398,17 @@ fn a_model_finds_its_columns_in_any_kind_of_text() {
 
 #[test]
 fn a_last_row_of_sums_or_means_is_a_footer_in_any_language() {
-    let table = |last: &str| one(&format!("ville,x\nNice,1.1\nLyon,2.4\nLille,0.5\n{last}\n"));
+    let table =
+        |last: &str| one_column(&format!("ville,x\nNice,1.1\nLyon,2.4\nLille,0.5\n{last}\n"));
     for footer in ["Moyenne,1.3", "Moyenne,1.333", "Somme,4", "Somme,4.0\nMoyenne,1.33"] {
         assert_eq!(table(footer), "1.1 2.4 0.5", "{footer}");
     }
-    assert_eq!(one("x,ville\n1.1,Nice\n2.4,Lyon\n0.5,Lille\n4,Somme\n"), "1.1 2.4 0.5");
+    assert_eq!(one_column("x,ville\n1.1,Nice\n2.4,Lyon\n0.5,Lille\n4,Somme\n"), "1.1 2.4 0.5");
     let numbered = "year,note,x\n2001,dry,1\n2002,wet,2\n2003,mild,3\n2004,cold,2\n";
     assert_eq!(shown(csv(numbered, &gaussian(1), &columns(&["x"]))), "1 2 3 2");
     assert_eq!(table("Metz,1.4"), "1.1 2.4 0.5 1.4");
     assert_eq!(table("Metz,1"), "1.1 2.4 0.5 1");
     assert_eq!(table("Metz,4\nPau,1"), "1.1 2.4 0.5 4 1");
-    assert_eq!(one("id,x\ns1,1\ns2,2\ns3,3\ns4,2\n"), "1 2 3 2");
-    assert_eq!(one("shift,x\nday,1\nnight,2\nday,3\nnight,2\n"), "1 2 3 2");
+    assert_eq!(one_column("id,x\ns1,1\ns2,2\ns3,3\ns4,2\n"), "1 2 3 2");
+    assert_eq!(one_column("shift,x\nday,1\nnight,2\nday,3\nnight,2\n"), "1 2 3 2");
 }

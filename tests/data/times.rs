@@ -50,7 +50,7 @@ fn a_year_is_a_time_and_joins_its_parts() {
 }
 
 #[test]
-fn every_row_is_judged() {
+fn the_time_of_every_row_is_checked() {
     let notes = |change: fn(usize) -> usize| {
         fit(&timed((0..30_000).map(change)), &Options::default()).unwrap().notes.concat()
     };
@@ -152,7 +152,7 @@ fn a_time_of_day_in_its_own_column_completes_the_date_also_in_terms() {
 }
 
 #[test]
-fn the_model_judges_only_the_rows_that_are_kept() {
+fn only_the_rows_that_are_kept_are_checked_against_the_model() {
     let counts = model("emissions = { kind = 'poisson', rates = [1, 2] }");
     let until = |year: &str| {
         let options = Options { until: Some(year.into()), ..columns(&["n"]) };

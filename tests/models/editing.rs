@@ -11,7 +11,7 @@ fn typing_a_row_entry_by_entry_gives_that_row() {
     assert_eq!(model.transitions.matrix().row(0), [0.8, 0.08, 0.12]);
     model.set(row[1], 0.15, &row[..1]).unwrap();
     assert_eq!(model.transitions.matrix().row(0), [0.8, 0.15, 0.05]);
-    // Typed entries give way once nothing else can.
+    // Entries that were typed earlier are rescaled only when no other entry can be.
     model.set(row[1], 0.5, &row[..2]).unwrap();
     assert_eq!(model.transitions.matrix().row(0), [0.5, 0.5, 0.0]);
 }
@@ -95,7 +95,7 @@ fn data_follows_a_removed_symbol() {
 }
 
 #[test]
-fn a_new_state_can_be_reached_and_told_apart() {
+fn a_new_state_is_reachable_and_has_its_own_emissions() {
     for mut model in every_file().into_iter().map(|file| file.model) {
         let new = model.states.len();
         let added = model.add_name(Axis::State, "new");

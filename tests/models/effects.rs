@@ -3,7 +3,7 @@ use hmm_tui::model::{Axis, Frozen, Packing, Table};
 
 use crate::parse;
 
-const DRIVEN: &str = r#"states = ["low", "high"]
+const WITH_EFFECTS: &str = r#"states = ["low", "high"]
 transitions = [[0.9, 0.1], [0.2, 0.8]]
 effects.transitions.rain = [[0, -0.4], [1.1, 0]] # on the log-odds
 effects.transitions."lag(wind, 1)" = 0.5
@@ -20,7 +20,7 @@ effects.means.year = 0.25 # shared
 
 #[test]
 fn effects_are_read_in_the_shape_of_their_parameter() {
-    let model = parse(DRIVEN).model;
+    let model = parse(WITH_EFFECTS).model;
     let terms: Vec<_> = model.terms().iter().map(|it| (it.name.as_str(), it.centre)).collect();
     assert_eq!(terms, [("rain", 0.0), ("lag(wind, 1)", 0.0), ("year", 1990.0)]);
     assert_eq!(model.numbers(Table::Transitions.effect(0)).unwrap(), [0.0, -0.4, 1.1, 0.0]);
@@ -34,14 +34,14 @@ fn effects_are_read_in_the_shape_of_their_parameter() {
 
 #[test]
 fn effects_survive_edits_and_saving() {
-    let file = parse(DRIVEN);
+    let file = parse(WITH_EFFECTS);
     let mut model = file.model.clone();
     model.set(Table::Transitions.effect(0).at(1, 0), 2.0, &[]).unwrap();
     model.set(Table::Means.effect(2).at(1, 0), 0.5, &[]).unwrap();
     let text = file.to_toml(&model, &[]).unwrap();
-    assert_eq!(text, DRIVEN.replace("[1.1, 0]", "[2, 0]").replace("0.25", "0.5"));
+    assert_eq!(text, WITH_EFFECTS.replace("[1.1, 0]", "[2, 0]").replace("0.25", "0.5"));
 
-    // With staying ruled out, the first possible move is the one that the others are measured against.
+    // Once staying is impossible, the first possible transition is the reference for the effects.
     let mut forced = model.clone();
     forced.set(Table::Transitions.at(0, 0), 0.0, &[]).unwrap();
     assert_eq!(forced.numbers(Table::Transitions.effect(1)).unwrap(), [0.0, 0.0, 0.5, 0.0]);
@@ -54,15 +54,15 @@ fn effects_survive_edits_and_saving() {
 }
 
 #[test]
-fn effects_that_mean_nothing_are_refused_by_name() {
+fn invalid_effects_are_refused_by_name() {
     for (from, to, cause) in [
         ("effects.means", "effects.variances", "cannot have an effect on `emissions.variances`"),
         ("effects.means", "effects.mean", "did you mean \"means\""),
         ("year = 1990", "yaer = 1990", "no effect has the term \"yaer\""),
         ("[1.1, 0]]", "[1.1]]", "needs 2 numbers"),
     ] {
-        let error = ModelFile::parse(&DRIVEN.replace(from, to), "m.toml").unwrap_err();
-        let said = format!("{error} {}", error.mend.as_deref().unwrap_or_default());
-        assert!(said.contains(cause), "{said}");
+        let error = ModelFile::parse(&WITH_EFFECTS.replace(from, to), "m.toml").unwrap_err();
+        let message = format!("{error} {}", error.mend.as_deref().unwrap_or_default());
+        assert!(message.contains(cause), "{message}");
     }
 }

@@ -80,8 +80,8 @@ fn a_tied_mixture_shares_a_matrix_only_within_each_state() {
 
 #[test]
 fn errors_use_the_names_in_the_file() {
-    let said = from_hmmlearn(json!({ "emissionprob_": [[0.5, 0.5], [0.5, 0.4]] })).unwrap_err();
-    assert!(said.contains("the row of \"1\" in `emissionprob_` sums to 0.9"), "{said}");
+    let message = from_hmmlearn(json!({ "emissionprob_": [[0.5, 0.5], [0.5, 0.4]] })).unwrap_err();
+    assert!(message.contains("the row of \"1\" in `emissionprob_` sums to 0.9"), "{message}");
     assert!(
         from_hmmlearn(json!({ "means_": [[0], [1]] }))
             .unwrap_err()
@@ -100,7 +100,7 @@ fn errors_point_into_the_json() {
     for (right, wrong, place) in
         [("0.75", "0.5", ":4:17:"), ("[2]", "[-2]", ":5:"), ("0.5],", "null],", ":2:3:")]
     {
-        let said = ModelFile::parse(&json.replacen(right, wrong, 1), "m.json").unwrap_err();
-        assert!(said.to_string().contains(place), "{said}");
+        let message = ModelFile::parse(&json.replacen(right, wrong, 1), "m.json").unwrap_err();
+        assert!(message.to_string().contains(place), "{message}");
     }
 }

@@ -25,7 +25,8 @@ fn open(name: &str) -> ModelFile {
     ModelFile::open(name).unwrap_or_else(|error| panic!("{error}"))
 }
 
-/// A model of every kind, as the program has saved it. Every later version must open them whole.
+/// The saved model `name`. There is one of every kind, and every later version must read them all
+/// without loss.
 fn saved(name: &str) -> ModelFile {
     ModelFile::open(saved_folder().join(name).with_extension("toml")).unwrap()
 }

@@ -21,12 +21,12 @@ variances = [1, 2]
 
 #[track_caller]
 fn refuses(text: &str, expected: &str) {
-    let said = ModelFile::parse(text, "m.toml").unwrap_err().to_string();
-    assert!(said.contains(expected), "{said}\nlacks: {expected}");
+    let message = ModelFile::parse(text, "m.toml").unwrap_err().to_string();
+    assert!(message.contains(expected), "{message}\nlacks: {expected}");
 }
 
 #[test]
-fn rows_go_by_name_in_the_order_of_the_states() {
+fn rows_by_name_are_stored_in_the_order_of_the_states() {
     let model = parse(
         r#"states = ["b", 7]
         start = { 7 = 1 }
@@ -42,6 +42,12 @@ fn rows_go_by_name_in_the_order_of_the_states() {
 }
 
 #[test]
+fn a_single_name_needs_no_brackets_and_a_number_no_quotes() {
+    let reading = parse(&format!("{NORMAL}[data]\ncolumns = 2\nmissing = -999")).model.reading;
+    assert_eq!([reading.columns, reading.missing], [["2"], ["-999"]]);
+}
+
+#[test]
 fn the_start_may_be_left_out_or_stationary() {
     assert_eq!(parse(NORMAL).model.start, [0.5, 0.5]);
     let steady = SMALL.replace("[0.6, 0.4]", "\"stationary\"");
@@ -53,7 +59,7 @@ fn the_start_may_be_left_out_or_stationary() {
 }
 
 #[test]
-fn only_rounding_is_forgiven() {
+fn a_sum_may_be_off_only_by_rounding() {
     let with = |row: &str| SMALL.replace("[0.2, 0.8]", row);
     let rounded = parse(&with("[0.33, 0.66]"));
     assert!((rounded.model.transitions.matrix()[(1, 0)] - 1.0 / 3.0).abs() < 1e-15);
@@ -78,7 +84,7 @@ fn only_rounding_is_forgiven() {
 }
 
 #[test]
-fn errors_name_the_place_the_cause_and_the_mend() {
+fn errors_name_the_place_the_cause_and_the_fix() {
     for (from, to, expected) in [
         ("start", "strat", "m.toml:2:1: unknown key \"strat\"; did you mean \"start\"?"),
         ("start", "pi", "did you mean \"start\"?"),
@@ -144,7 +150,7 @@ fn input_past_a_limit_is_refused_by_name() {
 }
 
 #[test]
-fn a_single_column_may_be_written_as_a_level() {
+fn a_single_column_may_be_nested_or_not() {
     let nested = NORMAL.replace("[0, 5]", "[[0], [5]]").replace("[1, 2]", "[[1], [2]]");
     assert_eq!(parse(&nested).model, parse(NORMAL).model);
 }

@@ -18,7 +18,8 @@ fn tags(word: &str) -> Vec<usize> {
     }
 }
 
-/// Whole counts make each share the very number that its fraction in the file is.
+/// Normalises each row. The counts are whole, so each result equals its fraction in the file
+/// exactly.
 fn shares(counts: &Matrix) -> Matrix {
     let total = |row| counts.row(row).iter().sum::<f64>();
     Matrix::from_fn(counts.rows().len(), counts.width(), |row, at| counts[(row, at)] / total(row))

@@ -233,7 +233,7 @@ fn any_series_of_edits_saves_exactly_and_keeps_comments() {
             let table = model.tables()[random.random_range(0..model.tables().len())];
             let entry =
                 table.at(at % model.states.len(), random.random_range(0..model.width(table)));
-            // Some of these are refused, and must then leave a model that saves as well.
+            // Some of these edits are refused. The model must still save afterwards.
             let _ = match random.random_range(0..5) {
                 0 => model.add_name(axis, &format!("new {round}")),
                 1 => model.rename(axis, at, &format!("名{round}")),

@@ -1,4 +1,4 @@
-//! From names as people type them to indices: a model's symbols or states, or those of the data.
+//! Maps names in the data to indices: those of a model's symbols or states, or new ones for a fit.
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -13,11 +13,12 @@ use crate::model::{Axis, Names, Sequence, Values, counted, is_unprintable, limit
 /// The spellings of a gap. The later ones serve models in which `?` is a symbol.
 pub(super) const GAPS: [&str; 3] = ["?", "？", "∅"];
 
-/// What becomes of a name that is not in an alphabet.
+/// How to read a name that is not in an alphabet.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Unlisted {
     Error,
     Gap,
+    /// It is read as the symbol with this index.
     Becomes(usize),
     /// It is added to the alphabet.
     Added,
@@ -27,21 +28,22 @@ pub(super) struct Alphabet {
     axis: Axis,
     pub names: Names,
     pub unlisted: Unlisted,
-    /// The model's symbol for unseen values, even if a flag keeps them from becoming it.
+    /// The model's `unknown` symbol, even if `--unknown missing` keeps it from being used.
     pub unknown: Option<usize>,
-    /// The spelling of each value that has become it, in the source being read.
+    /// The text of each value that was read as the `unknown` symbol, in the current source.
     pub unseen: Vec<String>,
-    /// The names that were added, numbered as they came.
+    /// The names that were added, numbered in order of appearance.
     added: HashMap<String, usize>,
-    /// The names that no other one equals once both are folded.
+    /// The index of each folded name, or `None` where several names fold to it.
     folded: OnceLock<HashMap<String, Option<usize>>>,
-    /// How many values were replaced for want of a name, and the first of them.
+    /// How many unlisted names were read as a gap or as the `unknown` symbol, and the first of
+    /// them.
     replaced: Option<(usize, String)>,
-    /// The user's own ways to write a missing value.
+    /// The values of `--missing`.
     markers: Vec<String>,
 }
 
-/// `text` without its letter case, its width or the way that its accents are stored.
+/// Normalises `text` for matching: lower case, and NFKC for letter width and accents.
 pub(super) fn fold(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
         return text.into();
@@ -79,10 +81,6 @@ impl Alphabet {
         self.unlisted == Unlisted::Added
     }
 
-    fn noun(&self) -> &'static str {
-        if self.axis == Axis::State { "state" } else { "symbol" }
-    }
-
     /// The index of exactly this name.
     #[inline]
     pub fn exact(&self, name: &str) -> Option<usize> {
@@ -92,7 +90,7 @@ impl Alphabet {
         }
     }
 
-    /// The index of the one name that `typed` can mean.
+    /// The index of the name `typed`, or else of the only name that equals it once both are folded.
     pub fn find(&self, typed: &str) -> Option<usize> {
         let index = || {
             let mut folded = HashMap::<String, _>::default();
@@ -116,13 +114,13 @@ impl Alphabet {
     pub fn code(&mut self, typed: &str) -> Result<Option<usize>> {
         match self.find_value(typed) {
             None if GAPS.contains(&typed) => Ok(None),
-            None => self.admit(typed),
+            None => self.read_unlisted(typed),
             code => Ok(code),
         }
     }
 
-    /// What a name that is not in the alphabet stands for.
-    pub fn admit(&mut self, name: &str) -> Result<Option<usize>> {
+    /// The index, or `None` for a gap, of a name that is not in the alphabet. See [`Unlisted`].
+    pub fn read_unlisted(&mut self, name: &str) -> Result<Option<usize>> {
         check_length(name)?;
         let code = match self.unlisted {
             _ if self.markers.iter().any(|marker| marker == name) => return Ok(None),
@@ -143,7 +141,7 @@ impl Alphabet {
         let code = self.added.len();
         let limit = if self.axis == Axis::State { limits::STATES } else { limits::SYMBOLS };
         if code == limit {
-            let noun = self.noun();
+            let noun = self.axis.name();
             return Err(Error::new(format!("the data is past the limit of {limit} {noun}s")));
         }
         if name.contains(is_unprintable) {
@@ -154,7 +152,7 @@ impl Alphabet {
     }
 
     fn refusal(&self, name: &str) -> Error {
-        let noun = self.noun();
+        let noun = self.axis.name();
         let mend = match self.names.nearest(name) {
             Some(near) => format!("did you mean {}?", quoted(near)),
             None => format!(
@@ -165,9 +163,10 @@ impl Alphabet {
         Error::new(format!("the model has no {noun} {}", quoted(name))).mend(mend)
     }
 
-    /// For each of a source's `sequences`, the words that became the unknown symbol. There are none
-    /// unless each such step has one, which a source that spells the symbol out does not give.
-    pub fn share_unseen(&mut self, sequences: &[Sequence]) -> Vec<Vec<String>> {
+    /// For each of a source's `sequences`, the words that were read as the `unknown` symbol. All
+    /// the lists are empty if the source also holds that symbol itself, since words and steps then
+    /// do not pair up.
+    pub fn take_unseen(&mut self, sequences: &[Sequence]) -> Vec<Vec<String>> {
         let count = |sequence: &Sequence| match &sequence.values {
             Values::Symbols(codes) if !self.unseen.is_empty() => {
                 codes.iter().filter(|&code| code == self.unknown).count()
@@ -182,7 +181,7 @@ impl Alphabet {
         counts.into_iter().map(|count| words.by_ref().take(count).collect()).collect()
     }
 
-    /// Says what became of the unlisted names since the last time of asking.
+    /// A note on the unlisted names that were replaced since the last call.
     pub fn take_note(&mut self) -> Option<String> {
         self.unseen.clear();
         let (count, first) = self.replaced.take()?;
@@ -190,23 +189,23 @@ impl Alphabet {
             Unlisted::Becomes(code) => quoted(&self.names[code]),
             _ => "missing".into(),
         };
-        let (count, first) = (counted(count, self.noun()), quoted(&first));
+        let (count, first) = (counted(count, self.axis.name()), quoted(&first));
         Some(format!("read {count} that the model lacks, such as {first}, as {outcome}"))
     }
 
-    /// Makes the added names the alphabet's own, with numbers by size before words by
-    /// spelling, and gives each one's new index.
+    /// Sorts the added names into `names`, numbers by value and then words alphabetically. Returns
+    /// the new index for each old one.
     pub fn sort(&mut self) -> Vec<u32> {
         let size = |name: &str| name.parse().ok().filter(|size: &f64| size.is_finite());
         let keyed = |(name, code): (String, usize)| (size(&name).unwrap_or(f64::MAX), name, code);
         let mut all: Vec<_> = self.added.drain().map(keyed).collect();
         all.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
-        let mut moves = vec![0; all.len()];
+        let mut new_indices = vec![0; all.len()];
         for (new, &(_, _, old)) in all.iter().enumerate() {
-            moves[old] = new as u32;
+            new_indices[old] = new as u32;
         }
         self.names = Names::new(all.into_iter().map(|(_, name, _)| name));
-        moves
+        new_indices
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the readers of binary formats share, and the names of the formats that are not read.
+//! Helpers for the readers of binary formats, and the recognition of formats that are not read.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -7,12 +7,12 @@ use std::sync::Once;
 
 use crate::files::{Error, Result};
 
-/// How each kind of file starts, what it is, and what to do about it.
+/// The first bytes of each kind of file, its description, and the suggested fix.
 const SIGNATURES: [(&[u8], &str, &str); 20] = [
-    (b"\x1f\x8b", "packed with gzip", "end its name in .gz, or pipe it through zcat"),
-    (b"BZh9", "packed with bzip2", UNPACK),
-    (b"\xfd7zXZ", "packed with xz", UNPACK),
-    (b"\x28\xb5\x2f\xfd", "packed with zstd", UNPACK),
+    (b"\x1f\x8b", "compressed with gzip", "end its name in .gz, or pipe it through zcat"),
+    (b"BZh9", "compressed with bzip2", UNPACK),
+    (b"\xfd7zXZ", "compressed with xz", UNPACK),
+    (b"\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK),
     (b"7z\xbc\xaf", "a 7-Zip archive", UNPACK),
     (
         b"PK\x03\x04",
@@ -39,7 +39,7 @@ const EXPORT: &str = "save the data as CSV, Parquet or .npy";
 
 /// The error for a source that starts with `bytes`, if they show that it is not text.
 pub(super) fn refusal(name: &str, bytes: &[u8]) -> Option<Error> {
-    // R packs its own files with gzip.
+    // R's data files start like any gzip file, so they are recognised by their names.
     let is_r = [".rds", ".rdata", ".rda"].iter().any(|it| name.to_lowercase().ends_with(it));
     let known = SIGNATURES.iter().find(|(start, ..)| bytes.starts_with(start));
     let (what, mend) =
@@ -47,6 +47,7 @@ pub(super) fn refusal(name: &str, bytes: &[u8]) -> Option<Error> {
     Some(Error::new(format!("it is {what}, not text")).mend(mend))
 }
 
+/// The error for a file that a library could not read as `what`.
 pub(super) fn damaged(what: &str, reason: impl Display) -> Error {
     let reason: String = reason.to_string().chars().take(200).collect();
     Error::new(format!("it cannot be read as {what}: {reason}"))
@@ -57,8 +58,8 @@ pub(super) fn push_quoted(text: &str, out: &mut Vec<u8>) {
     out.extend(["\"", &text.replace('"', "\"\""), "\""].into_iter().flat_map(str::bytes));
 }
 
-/// Runs a library's reader of `what`. Those for workbooks and Parquet panic on some damaged files,
-/// which is bad input, and must not be reported as a crash.
+/// Runs a library's reader of `what`. Those for workbooks and Parquet panic on some damaged files.
+/// That is bad input, so it becomes an error and is not reported as a crash.
 pub(super) fn catch_panic<T>(what: &str, read: impl FnOnce() -> Result<T>) -> Result<T> {
     thread_local!(static IS_EXPECTED: Cell<bool> = const { Cell::new(false) });
     static HOOK: Once = Once::new();

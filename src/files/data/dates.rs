@@ -1,14 +1,14 @@
-//! Dates and times, as days from 1970-01-01. jiff knows the calendar, but has no reader for most of
-//! the ways that people spell a date, so labels are taken apart here.
+//! Dates and times, as days from 1970-01-01. jiff does the calendar arithmetic, but parses few of
+//! the date formats that people use, so labels are parsed here.
 
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, ISOWeekDate, Weekday};
 
 use super::alphabet::fold;
 
-/// A label's time if it is day/month/year, month/day/year and year/month/day. One that can be read
-/// in only one way has the same time in all three.
-pub(crate) type Moments = [Option<f64>; 3];
+/// A label's time when read as day/month/year, as month/day/year and as year/month/day. A label
+/// that is not ambiguous has the same time in all three.
+pub(crate) type TimeByOrder = [Option<f64>; 3];
 
 pub(super) const SECONDS_A_DAY: f64 = 86_400.0;
 pub(super) const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
@@ -28,22 +28,24 @@ const MONTHS: [&str; 12] = [
     "nov",
     "dec dez déc dic",
 ];
+/// Words that may appear in a date, and are ignored.
 const FILLERS: [&str; 16] = [
     "t", "z", "st", "nd", "rd", "th", "of", "de", "utc", "gmt", "年", "月", "日", "년", "월", "일",
 ];
 const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
 /// The time of `label`, if it is a number, a date or a time of day.
-pub(crate) fn moments(label: &str) -> Option<Moments> {
+pub(crate) fn moments(label: &str) -> Option<TimeByOrder> {
     fast_float2::parse(label).map_or_else(|_| parse(label), |number| Some([Some(number); 3]))
 }
 
-pub(super) fn days(time: impl Into<DateTime>) -> f64 {
-    time.into().duration_since(EPOCH).as_secs_f64() / SECONDS_A_DAY
+/// The days from the start of 1970 to `time`.
+pub(crate) fn days_of(time: DateTime) -> f64 {
+    time.duration_since(EPOCH).as_secs_f64() / SECONDS_A_DAY
 }
 
-/// The inverse of [`days`], to the nearest millisecond.
-pub(super) fn civil(days: f64) -> Option<DateTime> {
+/// The inverse of [`days_of`], to the nearest millisecond.
+pub(crate) fn date_of(days: f64) -> Option<DateTime> {
     let milliseconds = Some((days * SECONDS_A_DAY * 1e3).round()).filter(|it| it.is_finite())?;
     EPOCH.checked_add(SignedDuration::from_millis(milliseconds as i64)).ok()
 }
@@ -62,7 +64,8 @@ pub(super) fn label(time: DateTime) -> String {
     }
 }
 
-/// The day of a date that is written as a number, such as 20240131, or of a month's start.
+/// The time of a date that is written as one number: a day such as 20240131, or a month such as
+/// 202401.
 pub(super) fn compact(label: &str) -> Option<f64> {
     let is_likely = ["18", "19", "20"].iter().any(|it| label.starts_with(it));
     let number = |digits: std::ops::Range<usize>| label.get(digits)?.parse::<i8>().ok();
@@ -71,21 +74,22 @@ pub(super) fn compact(label: &str) -> Option<f64> {
         8 if is_likely => number(6..8)?,
         _ => return None,
     };
-    Date::new(label.get(..4)?.parse().ok()?, number(4..6)?, day).ok().map(days)
+    let date = Date::new(label.get(..4)?.parse().ok()?, number(4..6)?, day).ok()?;
+    Some(days_of(date.into()))
 }
 
 /// The time of `label`, if it is a date or a time of day.
 #[inline]
-pub(super) fn parse(label: &str) -> Option<Moments> {
-    let compact = || label.trim_end_matches('Z').parse::<DateTime>().ok().map(days);
-    let only = usual(label.as_bytes())
+pub(super) fn parse(label: &str) -> Option<TimeByOrder> {
+    let compact = || label.trim_end_matches('Z').parse::<DateTime>().ok().map(days_of);
+    let only = parse_iso(label.as_bytes())
         .or_else(|| (label.as_bytes().get(8) == Some(&b'T')).then(compact)?);
     only.map(|days| [Some(days); 3]).or_else(|| Parts::of(label)?.moments())
 }
 
-/// The day of `2024-01-31`, or its time with `09:30:00` after it.
+/// The fast path for `2024-01-31`, perhaps with a time such as `09:30:00` after it.
 #[inline]
-fn usual(label: &[u8]) -> Option<f64> {
+fn parse_iso(label: &[u8]) -> Option<f64> {
     let &[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2, ref rest @ ..] = label else { return None };
     let year = 100 * i16::from(pair(c1, c2)?) + i16::from(pair(y1, y2)?);
     let seconds = match rest {
@@ -136,37 +140,37 @@ impl Clock {
     }
 }
 
-/// Reads one label after another. In a long table most differ from the one above only in their time
-/// of day, so the rest is not taken apart again.
+/// Parses consecutive labels. In a long table most differ from the previous one only in their time
+/// of day, so the rest of the label is cached.
 #[derive(Default)]
 pub(super) struct Reader {
-    /// What stood before and after the time of day in the last label that had one.
+    /// The text before and after the time of day, in the last label that had one.
     before: Vec<u8>,
     after: Vec<u8>,
-    /// Whether that had `am` or `pm`.
+    /// Whether that label had `am` or `pm`.
     is_twelve_hour: bool,
-    /// The seconds from 1970 at which its clock showed 0:00.
-    origin: Option<Moments>,
+    /// The seconds from 1970 to 0:00 on that label's day.
+    origin: Option<TimeByOrder>,
 }
 
 impl Reader {
-    /// What [`parse`] gives.
+    /// The same result as [`parse`].
     #[inline]
-    pub fn parse(&mut self, label: &str) -> Option<Moments> {
+    pub fn parse(&mut self, label: &str) -> Option<TimeByOrder> {
         let known = || {
             let (clock, after) = Clock::at(label.as_bytes().strip_prefix(&self.before[..])?)?;
             let is_same = after.iter().eq(&self.after);
             self.origin.filter(|_| is_same).map(|origin| self.after_origin(origin, clock))
         };
-        known().or_else(|| self.parse_anew(label))
+        known().or_else(|| self.parse_uncached(label))
     }
 
-    fn parse_anew(&mut self, label: &str) -> Option<Moments> {
+    fn parse_uncached(&mut self, label: &str) -> Option<TimeByOrder> {
         let (moments, text) = (parse(label)?, label.as_bytes());
         let Some(colon) = text.iter().position(|&it| it == b':') else { return Some(moments) };
         let start =
             text[..colon].iter().rposition(|it| !it.is_ascii_digit()).map_or(0, |at| at + 1);
-        // Anything else, such as a decimal comma, may be more of the time of day.
+        // Any other character, such as a decimal comma, may continue the time of day.
         let is_zone = |after: &[u8]| after.first().is_none_or(|it| b" +-Z".contains(it));
         let Some((clock, after)) = Clock::at(&text[start..]).filter(|it| is_zone(it.1)) else {
             return Some(moments);
@@ -188,14 +192,14 @@ impl Reader {
     }
 
     #[inline]
-    fn after_origin(&self, origin: Moments, clock: Clock) -> Moments {
+    fn after_origin(&self, origin: TimeByOrder, clock: Clock) -> TimeByOrder {
         let seconds = self.seconds(clock);
         let time = |at: usize| Some((origin[at]? + seconds) / SECONDS_A_DAY);
         [time(0), time(1), time(2)]
     }
 }
 
-/// What a label is made of.
+/// The parts of a label in any format.
 #[derive(Default)]
 struct Parts<'a> {
     numbers: [&'a str; 3],
@@ -203,9 +207,9 @@ struct Parts<'a> {
     month: Option<i8>,
     /// The letter before the number of a quarter, a week or a month.
     period: Option<u8>,
-    /// Whether a mark such as `-` stands in it. Two numbers are no date without one.
+    /// Whether the label has a separator such as `-` or `/`. Two bare numbers are not a date.
     is_joined: bool,
-    /// The time of day in UTC.
+    /// The time of day in seconds, in UTC.
     seconds: Option<f64>,
 }
 
@@ -254,7 +258,7 @@ impl<'a> Parts<'a> {
         Some(())
     }
 
-    /// Reads a time such as `10:30:00 pm +01:00`, and gives what follows it.
+    /// Reads a time such as `10:30:00 pm +01:00`, and returns the text after it.
     fn clock(&mut self, text: &'a str) -> Option<&'a str> {
         let (time, rest) =
             take_while(text, |it| it.is_ascii_digit() || matches!(it, ':' | '.' | ','));
@@ -286,7 +290,7 @@ impl<'a> Parts<'a> {
         Some(rest)
     }
 
-    fn moments(&self) -> Option<Moments> {
+    fn moments(&self) -> Option<TimeByOrder> {
         let small = |text: &str| text.parse::<i8>().ok().filter(|_| text.len() <= 2);
         let year = |text: &str| match text.len() {
             2 => small(text).map(|year| i16::from(year) + if year < 69 { 2000 } else { 1900 }),
@@ -324,7 +328,10 @@ impl<'a> Parts<'a> {
             _ => return None,
         };
         let moments = dates.map(|date| {
-            Some((days(date?) * SECONDS_A_DAY + self.seconds.unwrap_or(0.0)) / SECONDS_A_DAY)
+            Some(
+                (days_of(date?.into()) * SECONDS_A_DAY + self.seconds.unwrap_or(0.0))
+                    / SECONDS_A_DAY,
+            )
         });
         moments.iter().any(Option::is_some).then_some(moments)
     }
@@ -335,7 +342,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn spellings_of_one_moment_agree() {
+    fn every_format_of_one_time_gives_that_time() {
         let noon = parse("2024-03-15 12:00").unwrap()[0];
         for label in [
             "2024-03-15T12:00:00Z",

@@ -7,20 +7,21 @@ use super::source::Bytes;
 use crate::files::{Error, Result};
 use crate::model::quoted;
 
-/// Some text, fresh from its source.
+/// One block of decoded text.
 #[derive(Default)]
 pub(super) struct Window {
     pub text: String,
     /// Whether the source ends here.
     pub last: bool,
-    /// Why the text stops short, if it does. The error lacks its line.
-    pub fault: Option<Error>,
+    /// The decoding error that cut the text short, if any. It has no line number yet.
+    pub error: Option<Error>,
 }
 
 pub(super) struct Decoding {
     pub bytes: Bytes,
     decoder: Decoder,
     raw: Vec<u8>,
+    /// Whether the last window ended in `\r`, so that a `\n` may complete that line break.
     after_return: bool,
     /// The start of a line that was kept out of the last window.
     held: String,
@@ -38,14 +39,15 @@ impl Decoding {
         Ok(Self { bytes, decoder, raw: vec![0; window], after_return: false, held: String::new() })
     }
 
-    /// Reads a whole window. If it has only `whole_lines`, a table's parser leaves none of it over,
-    /// and the next one need not be copied.
+    /// Reads a whole window. With `whole_lines`, an unfinished last line is held back for the next
+    /// one. A table's parser then consumes all of each window, so the next need not be appended to
+    /// a remainder.
     pub fn fill(&mut self, window: &mut Window, whole_lines: bool) -> Result<()> {
-        let count = self.bytes.all(&mut self.raw)?;
+        let count = self.bytes.read_full(&mut self.raw)?;
         self.decode(count, count < self.raw.len(), window);
         if whole_lines
             && !window.last
-            && window.fault.is_none()
+            && window.error.is_none()
             && let Some(end) = memchr::memrchr(b'\n', window.text.as_bytes())
         {
             self.held.extend([window.text.drain(end + 1..).as_str()]);
@@ -53,9 +55,10 @@ impl Decoding {
         Ok(())
     }
 
-    /// Reads whatever has arrived, and says whether anything had. A source that `grows` never ends.
+    /// Reads whatever has arrived, and returns whether anything had. A source that `grows` never
+    /// ends.
     pub fn poll(&mut self, window: &mut Window, grows: bool) -> Result<bool> {
-        let count = self.bytes.some(&mut self.raw)?;
+        let count = self.bytes.read_some(&mut self.raw)?;
         self.decode(count, count == 0 && !grows, window);
         Ok(count > 0)
     }
@@ -67,9 +70,9 @@ impl Decoding {
         text.push_str(self.held.drain(..).as_str());
         let (outcome, _) =
             self.decoder.decode_to_string_without_replacement(&self.raw[..count], text, last);
-        let odd = memchr::memchr2(0, b'\r', text.as_bytes());
-        self.unify_line_breaks(text, start, odd.is_some());
-        let zero = odd.and_then(|_| memchr::memchr(0, text.as_bytes()));
+        let zero_or_return = memchr::memchr2(0, b'\r', text.as_bytes());
+        self.unify_line_breaks(text, start, zero_or_return.is_some());
+        let zero = zero_or_return.and_then(|_| memchr::memchr(0, text.as_bytes()));
         text.truncate(zero.unwrap_or(text.len()));
         let cause = match (zero, outcome) {
             (Some(_), _) => Some("this is not text: it holds a zero byte".into()),
@@ -87,7 +90,7 @@ impl Decoding {
             _ if self.raw[..count].contains(&0) => "save the data as CSV, Parquet or .npy",
             _ => "name its encoding, as in --encoding windows-1252, gbk, shift_jis or utf-16",
         };
-        window.fault = cause.map(|cause: String| {
+        window.error = cause.map(|cause: String| {
             let known = binary::refusal(&self.bytes.name, &self.raw[..count]);
             known.unwrap_or_else(|| Error::new(cause).mend(mend()))
         });

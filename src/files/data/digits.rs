@@ -1,22 +1,22 @@
-//! Plainly written numbers: a sign, digits and one decimal mark. Their bytes are taken eight at a
-//! time and with no branch, so that the compiler can read several numbers side by side.
+//! Fast parsing of plain numbers: a sign, digits and one decimal mark. Bytes are processed eight at
+//! a time and without branches, so that the compiler can vectorise over several numbers.
 
 use std::ops::Range;
 
-use super::lanes::ONES;
+use super::swar::ONES;
 
 /// How many numbers of a column are read together.
 pub(super) const BATCH: usize = 64;
 
 /// A number's text: the last 8 × `WORDS` bytes up to its end, of which `length` follow its sign.
 #[derive(Clone, Copy)]
-struct Spelt<const WORDS: usize> {
+struct NumberText<const WORDS: usize> {
     words: [u64; WORDS],
     length: u64,
     negative: bool,
 }
 
-impl<const WORDS: usize> Spelt<WORDS> {
+impl<const WORDS: usize> NumberText<WORDS> {
     const NOTHING: Self = Self { words: [0; WORDS], length: 0, negative: false };
 
     #[inline(always)]
@@ -30,19 +30,21 @@ impl<const WORDS: usize> Spelt<WORDS> {
         Self { words: std::array::from_fn(|at| u64::from_le_bytes(words[at])), length, negative }
     }
 
-    /// The value, rounded right, or NaN if it is not plain or has over 19 digits that count.
+    /// The correctly rounded value, or NaN if the text is not plain or has over 19 significant
+    /// digits.
     #[inline(always)]
     fn value(self, mark: u8) -> f64 {
         let (mut digits, mut marks) = ([0; WORDS], [0; WORDS]);
-        let (mut faults, mut any_mark, mut mark_scale) = (0, 0, 1.0);
+        let (mut invalid, mut any_mark, mut mark_scale) = (0, 0, 1.0);
         for at in 0..WORDS {
             let count = (self.length as i64 - 8 * (WORDS - 1 - at) as i64).clamp(0, 8) as u64;
             digits[at] =
                 (self.words[at] ^ (ONES * 0x30)) & !(u64::MAX >> (4 * count) >> (4 * count));
-            // A one in each byte that is no digit.
+            // A one in each byte that is not a digit.
             marks[at] = (digits[at].wrapping_add(ONES * 0x76) | digits[at]) >> 7 & ONES;
-            faults |= (digits[at] ^ (ONES * u64::from(mark ^ 0x30))) & marks[at].wrapping_mul(0xff);
-            faults |= if any_mark != 0 { marks[at] } else { 0 };
+            invalid |=
+                (digits[at] ^ (ONES * u64::from(mark ^ 0x30))) & marks[at].wrapping_mul(0xff);
+            invalid |= if any_mark != 0 { marks[at] } else { 0 };
             mark_scale *= if any_mark != 0 { 1e8 } else { 1.0 };
             any_mark |= marks[at];
         }
@@ -54,10 +56,11 @@ impl<const WORDS: usize> Spelt<WORDS> {
             let before = if is_before { (marks[at] << 8).wrapping_sub(1) } else { 0 };
             parts[at] = joined(moved & before | digits[at] & !before);
         }
-        // Read as a digit, the mark is the power of ten to divide by.
+        // With the mark as the digit 1 and all other digits as 0, the text is the power of ten to
+        // divide by.
         let scale = if any_mark == 0 { 1.0 } else { joined(any_mark) * mark_scale };
         let size = quotient(parts, scale);
-        let is_plain = (faults | any_mark & any_mark.wrapping_sub(1) == 0)
+        let is_plain = (invalid | any_mark & any_mark.wrapping_sub(1) == 0)
             & (self.length > u64::from(any_mark != 0))
             & (self.length <= 8 * WORDS as u64)
             & (WORDS < 3 || (parts[0] < 1e3) & (scale <= 1e20));
@@ -78,7 +81,7 @@ fn joined(digits: u64) -> f64 {
     f64::from_bits(WHOLE.to_bits() | ((fours & 0xffff) * 10_000 + (fours >> 32 & 0xffff))) - WHOLE
 }
 
-/// The number whose digits `parts` hold, eight to each, over `scale`, which is exact.
+/// The integer whose digits are in `parts`, eight in each, divided by `scale`, which is exact.
 #[inline(always)]
 fn quotient<const WORDS: usize>(parts: [f64; WORDS], scale: f64) -> f64 {
     let (low, high) =
@@ -86,8 +89,8 @@ fn quotient<const WORDS: usize>(parts: [f64; WORDS], scale: f64) -> f64 {
     if WORDS == 1 {
         return low / scale;
     }
-    // The digits may not fit an `f64`, and to round them and then divide would round twice. So what
-    // both roundings lost is worked out exactly, and mends the quotient.
+    // The integer may not fit an `f64`, and rounding it before the division would round twice. So
+    // the errors of both roundings are computed exactly, and correct the quotient.
     let top = high * 1e8;
     let rest = high.mul_add(1e8, -top) + low;
     let (all, rough) = (top + rest, (top + rest) / scale);
@@ -97,7 +100,7 @@ fn quotient<const WORDS: usize>(parts: [f64; WORDS], scale: f64) -> f64 {
 /// The number in `bytes[span]`, if it is plain and at most eight bytes long after its sign.
 #[inline(always)]
 pub(super) fn short_number(bytes: &[u8], span: Range<usize>, mark: u8) -> Option<f64> {
-    let number = (span.len() <= 9).then(|| Spelt::<1>::new(bytes, span).value(mark));
+    let number = (span.len() <= 9).then(|| NumberText::<1>::new(bytes, span).value(mark));
     number.filter(|number| !number.is_nan())
 }
 
@@ -123,18 +126,18 @@ fn batch<const WORDS: usize>(
     spans: impl Iterator<Item = Range<usize>>,
     mark: u8,
 ) -> [f64; BATCH] {
-    // A list for each field, so that each loads straight into the vector registers.
+    // One array for each field, so that each loads directly into vector registers.
     let (mut words, mut lengths, mut signs) = ([[0; BATCH]; WORDS], [0; BATCH], [0; BATCH]);
     for (at, span) in (0..BATCH).zip(spans) {
-        let spelt = Spelt::<WORDS>::new(bytes, span);
-        (0..WORDS).for_each(|word| words[word][at] = spelt.words[word]);
-        (lengths[at], signs[at]) = (spelt.length, u64::from(spelt.negative));
+        let text = NumberText::<WORDS>::new(bytes, span);
+        (0..WORDS).for_each(|word| words[word][at] = text.words[word]);
+        (lengths[at], signs[at]) = (text.length, u64::from(text.negative));
     }
     let mut numbers = [0.0; BATCH];
     for (at, number) in numbers.iter_mut().enumerate() {
         let words = std::array::from_fn(|word| words[word][at]);
-        *number =
-            Spelt::<WORDS> { words, length: lengths[at], negative: signs[at] != 0 }.value(mark);
+        *number = NumberText::<WORDS> { words, length: lengths[at], negative: signs[at] != 0 }
+            .value(mark);
     }
     numbers
 }
@@ -145,15 +148,15 @@ mod tests {
 
     use super::*;
 
-    /// What is made of `text` among numbers of up to `longest` bytes.
-    fn ours(text: &str, longest: usize) -> Option<u64> {
+    /// The bits that [`numbers`] gives for `text`, in a column of up to `longest` bytes.
+    fn parsed(text: &str, longest: usize) -> Option<u64> {
         let padded = format!("99999999999999.9,-99999999é.9,{text}\n");
         let span = padded.len() - 1 - text.len()..padded.len() - 1;
         let number = numbers(padded.as_bytes(), std::iter::once(span), longest, b'.')[0];
         (!number.is_nan()).then_some(number.to_bits())
     }
 
-    fn right(text: &str) -> Option<u64> {
+    fn expected(text: &str) -> Option<u64> {
         text.parse::<f64>().ok().map(f64::to_bits)
     }
 
@@ -168,13 +171,13 @@ mod tests {
                 (0..length).map(|_| letters[random.random_range(0..letters.len())]).collect();
             let longest = [8, 16, 24][random.random_range(0..3)];
             let must = !text.contains('e') && text.len() <= longest.min(19);
-            let ours = ours(&text, longest);
-            assert!(ours == right(&text) || !must && ours.is_none(), "{text}");
+            let parsed = parsed(&text, longest);
+            assert!(parsed == expected(&text) || !must && parsed.is_none(), "{text}");
         }
     }
 
     #[test]
-    fn long_numbers_are_rounded_right_even_beside_a_tie() {
+    fn long_numbers_are_rounded_correctly_even_beside_a_tie() {
         let mut random = rand_pcg::Pcg64::seed_from_u64(2);
         for _ in 0..50_000 {
             let value = 10f64.powf(random.random_range(-2.0..17.9));
@@ -187,7 +190,7 @@ mod tests {
             for text in
                 [value.to_string(), format!("-{}.{:0decimals$}", half / scale, half % scale)]
             {
-                assert_eq!(ours(&text, 24), right(&text), "{text}");
+                assert_eq!(parsed(&text, 24), expected(&text), "{text}");
             }
         }
     }

@@ -15,16 +15,19 @@ pub(super) struct Draft {
     pub numbers: Store,
     pub labels: Option<Codes>,
     pub times: Option<Times>,
-    /// The number of each of `times`.
-    pub moments: Vec<f64>,
-    /// What a stream must remember of the rows that it has handed over.
+    /// The numeric value of each of `times`.
+    pub time_values: Vec<f64>,
+    /// The rows that a stream has already turned into steps.
     pub rows_taken: usize,
+    /// The time of the sequence's first row, from which `--every` counts.
     pub first_time: Option<f64>,
+    /// The time of the last row of the previous batch.
     pub last_time: Option<f64>,
+    /// The state of lags and differences after the previous batch.
     pub history: Option<Box<History>>,
 }
 
-/// Adds a step to `codes`, or fails for want of memory.
+/// Adds a step to `codes`, or fails if memory runs out.
 #[inline]
 pub(super) fn push_code(codes: &mut Codes, code: Option<usize>) -> Result<(), OutOfMemory> {
     if let (Codes::Bytes(bytes), Some(255..)) = (&*codes, code) {
@@ -60,12 +63,12 @@ impl Draft {
         extend_codes(self.labels.get_or_insert_default(), states)
     }
 
-    /// The symbols and numbers that it holds.
+    /// How many symbols and numbers it holds.
     pub fn count(&self) -> usize {
         self.codes.len() + self.numbers.len()
     }
 
-    /// The whole rows that it holds, where each has `width` numbers.
+    /// How many complete rows it holds, where each has `width` numbers.
     pub fn rows(&self, width: usize) -> usize {
         self.numbers.len().checked_div(width).unwrap_or(self.codes.len())
     }
@@ -76,7 +79,8 @@ impl Draft {
         self.rearrange(width, &rows, |_| (f64::NAN, String::new()))
     }
 
-    /// Keeps just `rows`, in that order. `None` is a gap, whose time and label `new_time` gives.
+    /// Keeps only `rows`, in that order. `None` inserts a gap, whose time and label `new_time`
+    /// gives.
     pub fn rearrange(
         &mut self,
         width: usize,
@@ -96,17 +100,17 @@ impl Draft {
             *codes = rows.iter().map(|&row| codes.get(row?)).collect();
         }
         if let Some(old) = self.times.take() {
-            let (times, mut moments) =
+            let (times, mut time_values) =
                 (self.times.insert(Times::default()), Vec::with_capacity(rows.len()));
             for (step, &row) in rows.iter().enumerate() {
                 let new = if row.is_none() { new_time(step) } else { Default::default() };
-                let (moment, label) =
-                    row.map_or((new.0, &new.1[..]), |row| (self.moments[row], old.get(row)));
+                let (time, label) =
+                    row.map_or((new.0, &new.1[..]), |row| (self.time_values[row], old.get(row)));
                 times.try_reserve(1, label.len())?;
                 times.push(label);
-                moments.push(moment);
+                time_values.push(time);
             }
-            self.moments = moments;
+            self.time_values = time_values;
         }
         Ok(())
     }

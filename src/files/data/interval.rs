@@ -1,4 +1,4 @@
-//! Lengths and limits of time as flags give them: `--every`, `--since` and `--until`.
+//! The time intervals and limits of `--every`, `--since` and `--until`.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use jiff::{Span, SpanRelativeTo, ToSpan, Unit};
 use super::Options;
 use super::dates::{self, SECONDS_A_DAY};
 use super::draft::Draft;
-use super::timeline::Scale;
+use super::timeline::TimeKind;
 use crate::files::{Error, Result, ensure_room};
 use crate::model::quoted;
 
@@ -25,7 +25,7 @@ pub(super) enum Interval {
 }
 
 impl Interval {
-    pub fn parse(text: &str, scale: Scale) -> Result<Self> {
+    pub fn parse(text: &str, time_kind: TimeKind) -> Result<Self> {
         let of_dates = || {
             let span: Span = text.parse().ok()?;
             match 12 * i32::from(span.get_years()) + span.get_months() {
@@ -36,8 +36,8 @@ impl Interval {
                 months => Some(Self::Months(months.into())),
             }
         };
-        let (interval, times, example) = match scale {
-            Scale::Numbers => {
+        let (interval, times, example) = match time_kind {
+            TimeKind::Numbers => {
                 (text.parse().ok().map(Self::Number), "plain numbers", "a number, as in --every 1")
             }
             _ => (of_dates(), "dates", "a length such as 30s, 15m, 1h, 1d, 1w, 3mo or 1y"),
@@ -48,13 +48,13 @@ impl Interval {
         })
     }
 
-    /// What `--every` calls a step of this size.
-    pub fn spell(step: f64, scale: Scale) -> String {
+    /// The value of `--every` for a step of this size.
+    pub fn flag_value(step: f64, time_kind: TimeKind) -> String {
         let months = (step / 30.44).round();
         let seconds = (step * SECONDS_A_DAY * 1e3).round() / 1e3;
         match [(86_400.0, "d"), (3600.0, "h"), (60.0, "m")].iter().find(|it| seconds % it.0 == 0.0)
         {
-            _ if scale == Scale::Numbers => rounded(step),
+            _ if time_kind == TimeKind::Numbers => rounded(step),
             _ if step > 28.5 && (step - 30.44 * months).abs() < 2.0 => format!("{months}mo"),
             Some((size, unit)) => format!("{}{unit}", seconds / size),
             None => format!("{seconds}s"),
@@ -66,10 +66,10 @@ impl Interval {
         length
     }
 
-    /// The intervals from `origin` to `time`.
+    /// The number of intervals from `origin` to `time`.
     fn count(self, origin: f64, time: f64) -> f64 {
         let month = |days| {
-            dates::civil(days)
+            dates::date_of(days)
                 .map_or(f64::NAN, |it| 12.0 * f64::from(it.year()) + f64::from(it.month()))
         };
         let distance =
@@ -82,16 +82,16 @@ impl Interval {
         let distance = count * self.length();
         let time = match self {
             Self::Number(_) => return (origin + distance, rounded(origin + distance)),
-            Self::Days(_) => dates::civil(origin + distance),
-            Self::Months(_) => dates::civil(origin)
+            Self::Days(_) => dates::date_of(origin + distance),
+            Self::Months(_) => dates::date_of(origin)
                 .and_then(|it| it.checked_add(Span::new().try_months(distance as i64).ok()?).ok()),
         };
-        time.map_or((f64::NAN, String::new()), |time| (dates::days(time), dates::label(time)))
+        time.map_or((f64::NAN, String::new()), |time| (dates::days_of(time), dates::label(time)))
     }
 
-    /// Gives `draft`, whose times rise, a gap for each time that has no row.
+    /// Inserts a gap in `draft` for each time that has no row. Its times must not fall.
     pub fn fill(self, draft: &mut Draft, width: usize) -> Result<()> {
-        let Some((&first, &last)) = draft.moments.first().zip(draft.moments.last()) else {
+        let Some((&first, &last)) = draft.time_values.first().zip(draft.time_values.last()) else {
             return Ok(());
         };
         let origin = *draft.first_time.get_or_insert(first);
@@ -105,23 +105,28 @@ impl Interval {
         }
         ensure_room(steps as usize * (80 + width * size_of::<f64>()))?;
         let mut rows = Vec::with_capacity(steps as usize);
-        for (row, &time) in draft.moments.iter().enumerate() {
+        for (row, &time) in draft.time_values.iter().enumerate() {
             let count = self.count(origin, time);
             let step = count.round() - start;
             if step < rows.len() as f64 || (count - count.round()).abs() > 0.25 {
                 let label = quoted(draft.times.as_ref().map_or("", |times| times.get(row)));
-                let fault = if step < rows.len() as f64 {
+                let problem = if step < rows.len() as f64 {
                     "on the same step as the row above"
                 } else {
                     "between two steps"
                 };
-                return Err(Error::new(format!("under --every, the row at {label} falls {fault}"))
-                    .mend("give a shorter interval, or if the rows are several series, add --by COLUMN"));
+                return Err(Error::new(format!(
+                    "under --every, the row at {label} falls {problem}"
+                ))
+                .mend(
+                    "give a shorter interval, or if the rows are several series, add --by COLUMN",
+                ));
             }
             rows.resize(step as usize, None);
             rows.push(Some(row));
         }
-        // Times with an offset are held in UTC, which a new label must then say.
+        // Times with an offset are stored in UTC, so the label of an inserted step is marked as
+        // UTC.
         let clock = draft.times.as_ref().and_then(|times| times.get(0).split_once(':'));
         let zone =
             if clock.is_some_and(|(_, rest)| rest.contains(['+', '-'])) { " UTC" } else { "" };
@@ -132,17 +137,18 @@ impl Interval {
     }
 }
 
-/// `number` without the noise that adding decimal fractions leaves.
+/// `number` as text, without the floating-point error of adding decimal fractions.
 fn rounded(number: f64) -> String {
     format!("{number:.13e}").parse().unwrap_or(number).to_string()
 }
 
-/// The times that `--since` and `--until` keep. Each takes in the whole day, month or year that it names.
-pub(super) fn window(options: &Options, scale: Scale) -> Result<Option<Range<f64>>> {
+/// The range of times that `--since` and `--until` keep. Each includes the whole day, month or year
+/// that it names.
+pub(super) fn window(options: &Options, time_kind: TimeKind) -> Result<Option<Range<f64>>> {
     let period = |flag: &str, text: &Option<String>| {
         let Some(text) = text else { return Ok(f64::NEG_INFINITY..f64::INFINITY) };
-        let (period, example) = match scale {
-            Scale::Numbers => {
+        let (period, example) = match time_kind {
+            TimeKind::Numbers => {
                 (text.parse().ok().map(|it: f64| it..it.next_up()), "a number, as the times are")
             }
             _ => (
@@ -155,25 +161,28 @@ pub(super) fn window(options: &Options, scale: Scale) -> Result<Option<Range<f64
         })
     };
     let window = period("--since", &options.since)?.start..period("--until", &options.until)?.end;
-    Ok((options.since.is_some() || options.until.is_some()).then_some(window))
+    Ok(options.has_time_range().then_some(window))
 }
 
-/// The first of `times` that `--since` would keep, or their number if it would keep none.
+/// The index of the first of `times` that `--since` would keep, or their count if it keeps none.
 #[cfg(feature = "app")]
 pub(crate) fn first_since(since: &str, times: Option<&crate::model::Times>) -> Result<usize> {
     let Some((times, numbers)) = times.and_then(|it| Some((it, it.numbers()?))) else {
         return Err(super::timeline::no_times("--since"));
     };
-    let scale = if crate::files::output::are_dates(times) { Scale::Dates } else { Scale::Numbers };
+    let time_kind =
+        if crate::files::output::are_dates(times) { TimeKind::Dates } else { TimeKind::Numbers };
     let options = Options { since: Some(since.into()), ..Options::default() };
-    let start = window(&options, scale)?.map_or(f64::NEG_INFINITY, |window| window.start);
+    let start = window(&options, time_kind)?.map_or(f64::NEG_INFINITY, |window| window.start);
     Ok(numbers.iter().position(|&time| time >= start).unwrap_or(numbers.len()))
 }
 
+/// The times within the year, quarter, month, week, day or millisecond that `text` names.
 fn calendar_period(text: &str) -> Option<Range<f64>> {
     if let (4, Ok(year)) = (text.len(), text.parse()) {
         let first = Date::new(year, 1, 1).ok()?;
-        return Some(dates::days(first)..dates::days(first.last_of_year()) + 1.0);
+        let last = first.last_of_year();
+        return Some(dates::days_of(first.into())..dates::days_of(last.into()) + 1.0);
     }
     let mut readings =
         dates::parse(text).or_else(|| Some([dates::compact(text); 3]))?.into_iter().flatten();
@@ -190,5 +199,5 @@ fn calendar_period(text: &str) -> Option<Range<f64>> {
     };
     // Half a millisecond allows for the rounding of times in days.
     let slack = 0.5e-3 / SECONDS_A_DAY;
-    Some(start - slack..dates::days(dates::civil(start)?.checked_add(length).ok()?) - slack)
+    Some(start - slack..dates::days_of(dates::date_of(start)?.checked_add(length).ok()?) - slack)
 }

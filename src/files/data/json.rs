@@ -1,4 +1,4 @@
-//! The JSON that `sample` and the explorer save data as, as the CSV text that the table reader takes.
+//! Converts the JSON data that `sample` and the explorer write to CSV, for the table reader.
 
 use std::collections::BTreeMap;
 
@@ -30,8 +30,9 @@ fn values(step: &Value) -> &[Value] {
     step.as_array().map_or(std::slice::from_ref(step), Vec::as_slice)
 }
 
-pub(super) fn text(bytes: &[u8]) -> Result<Vec<u8>> {
-    // Two bytes of JSON can take a whole `Value`, in a list with as much room to spare.
+pub(super) fn to_csv(bytes: &[u8]) -> Result<Vec<u8>> {
+    // Two bytes of JSON can become a whole `Value`, in a vector with as much again in spare
+    // capacity.
     ensure_room(bytes.len().saturating_mul(size_of::<Value>()))?;
     let Saved { sequences } = serde_json::from_slice(bytes).map_err(|error| {
         Error::new(format!(

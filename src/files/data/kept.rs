@@ -9,13 +9,13 @@ use crate::model::Times;
 pub type KeptColumns = Vec<(String, Times)>;
 
 #[derive(Default)]
-pub(super) struct Kept {
+pub(super) struct KeptCells {
     columns: KeptColumns,
     /// The line on which each row starts.
     lines: Vec<usize>,
 }
 
-impl Kept {
+impl KeptCells {
     pub fn begin(&mut self, names: &[String]) {
         self.columns = names.iter().map(|name| (name.clone(), Times::default())).collect();
     }

@@ -1,7 +1,7 @@
-//! What a fit can settle only once all of its data is read: the order of each column's words, the
-//! levels of covariates, and which columns of numbers have just two values.
+//! The column types that a fit can decide only once all of its data is read: the order of each
+//! column's symbols, the levels of covariates, and which columns of numbers have only two values.
 
-use super::sink::{Sink, Vocabulary};
+use super::sink::{NeededTerm, Sink, Vocabulary};
 use crate::files::{Error, Result};
 use crate::math::Matrix;
 use crate::model::term::Term;
@@ -10,15 +10,24 @@ use crate::model::{ColumnKind, Covariates, Names, Sequence, Values, quoted};
 /// The most levels of a column of text that a fit takes as a covariate.
 const MOST_LEVELS: usize = 256;
 
-/// Sorts the words that a fit found in columns of observations and of covariates. It gives the
-/// levels of the latter, and puts their indicators in their place.
+/// A covariate after each column of text has been replaced by indicators.
+struct Expanded {
+    name: String,
+    /// The covariate that it is computed from.
+    source: usize,
+    /// The index of the level that it indicates, if it is an indicator.
+    level: Option<f64>,
+}
+
+/// Sorts the words that a fit found in columns of observations and of covariates. Each covariate
+/// of text is replaced by an indicator for each level but the first. Returns the levels of each.
 pub(super) fn sort_words(
     sink: &mut Sink,
     sequences: &mut [Sequence],
 ) -> Result<Vec<(String, Names)>> {
     let mut factors = Vec::new();
     for (&vocabulary, alphabet) in &mut sink.vocabularies {
-        let moves = alphabet.sort();
+        let new_indices = alphabet.sort();
         for sequence in &mut *sequences {
             let (rows, column) = match (vocabulary, &mut sequence.values, &mut sequence.covariates)
             {
@@ -28,7 +37,7 @@ pub(super) fn sort_words(
             };
             let known = rows.rows_mut().map(|row| &mut row[column]).filter(|code| !code.is_nan());
             known.for_each(|code| {
-                *code = moves.get(*code as usize).map_or(f64::NAN, |&it| it.into())
+                *code = new_indices.get(*code as usize).map_or(f64::NAN, |&it| it.into())
             });
         }
         match vocabulary {
@@ -39,11 +48,10 @@ pub(super) fn sort_words(
             _ => {}
         }
     }
-    // Each new covariate's name, the old one that it comes from, and its level if it has one.
     let (mut expanded, mut levels) = (Vec::new(), Vec::new());
-    for (at, (name, _)) in sink.terms.iter().enumerate() {
+    for (at, NeededTerm { name, .. }) in sink.terms.iter().enumerate() {
         let Some((_, words)) = factors.iter().find(|(term, _)| *term == at) else {
-            expanded.push((name.clone(), at, None));
+            expanded.push(Expanded { name: name.clone(), source: at, level: None });
             continue;
         };
         if words.len() > MOST_LEVELS {
@@ -61,20 +69,23 @@ pub(super) fn sort_words(
                 column: column.clone().unwrap_or(name.clone()),
                 level: level.clone(),
             };
-            expanded.push((term.to_string(), at, Some(code as f64)));
+            expanded.push(Expanded {
+                name: term.to_string(),
+                source: at,
+                level: Some(code as f64),
+            });
         }
         levels.push((name.clone(), words.clone()));
     }
-    let names = Names::new(expanded.iter().map(|it| &it.0));
+    let names = Names::new(expanded.iter().map(|it| &it.name));
     for covariates in
         sequences.iter_mut().filter_map(|it| it.covariates.as_mut()).filter(|_| !levels.is_empty())
     {
         let mut values = Matrix::try_zeros(covariates.values.height(), names.len())?;
         for (new, old) in values.rows_mut().zip(covariates.values.rows()) {
-            for (value, &(_, at, level)) in new.iter_mut().zip(&expanded) {
-                *value = level
-                    .filter(|_| !old[at].is_nan())
-                    .map_or(old[at], |it| f64::from(it == old[at]));
+            for (value, &Expanded { source, level, .. }) in new.iter_mut().zip(&expanded) {
+                let old = old[source];
+                *value = level.filter(|_| !old.is_nan()).map_or(old, |it| f64::from(it == old));
             }
         }
         *covariates = Covariates { names: names.clone(), values };
@@ -82,8 +93,8 @@ pub(super) fn sort_words(
     Ok(levels)
 }
 
-/// Makes yes and no, or symbols, of each column of numbers that repeats just two values. A density
-/// would be fitted to them as two spikes.
+/// Changes each column of numbers that has only two values to yes/no or to symbols. A density
+/// fitted to it would collapse onto those two points.
 pub(super) fn retype_two_values(sink: &mut Sink, sequences: &mut [Sequence]) {
     for column in 0..sink.kinds.len() {
         let suffix = sink
@@ -118,7 +129,7 @@ pub(super) fn retype_two_values(sink: &mut Sink, sequences: &mut [Sequence]) {
     }
 }
 
-/// The two values of a column in order, if it has just two, and enough steps for that to tell.
+/// The two values of a column in ascending order, if it has exactly two in at least six steps.
 fn two_values(sequences: &[Sequence], column: usize) -> Option<[f64; 2]> {
     let (mut seen, mut count) = (Vec::new(), 0);
     for sequence in sequences {

@@ -1,21 +1,20 @@
 //! Data files, as people type and save them: text, FASTA, tables, workbooks, Parquet and `.npy`.
 //!
-//! Text of any kind passes through one window (`feed`) to a parser (`text` or `table`), which puts
-//! rows in a `sink`. `timeline` puts those in order, and a `plan` makes them into steps. [`read`]
-//! does that once for each source and [`Stream`] does it for each batch, so the two cannot disagree.
+//! Text of any kind is decoded into a `buffer`, from which a parser (`text` or `table`) puts rows
+//! in a `sink`. `timeline` orders the rows, and a `plan` turns them into steps. [`read`] does that
+//! once for each source and [`Stream`] does it for each batch, so the two give the same steps.
 
 mod alphabet;
 mod binary;
+mod buffer;
 mod dates;
 mod decoding;
 mod digits;
 mod draft;
-mod feed;
 mod interval;
 mod json;
 mod kept;
 mod kinds;
-mod lanes;
 mod npy;
 mod numerals;
 mod options;
@@ -23,16 +22,17 @@ mod outcome;
 mod parquet;
 mod parser;
 mod plan;
-mod recent;
 mod rules;
 mod sink;
 mod source;
 mod stream;
+mod swar;
 mod table;
 mod text;
 mod timeline;
 mod workbook;
 
+pub(crate) use dates::{date_of, days_of};
 #[cfg(feature = "app")]
 pub(crate) use dates::{moments, seconds_since_midnight};
 #[cfg(feature = "app")]
@@ -54,7 +54,7 @@ use crate::files::{Error, Result, ensure_room};
 use crate::math::OutOfMemory;
 use crate::model::{Model, Sequence, Transform, counted, quoted};
 
-/// Reads every source in turn. `watch` hears of the progress, and cancels by returning false.
+/// Reads every source in turn. `watch` is called with the progress, and cancels by returning false.
 ///
 /// ```
 /// use hmm_tui::files::data::{Options, Source, Target, read};
@@ -85,8 +85,7 @@ pub fn read(
         read_source(source, &mut sink, &mut report, &mut sequences, &mut kept)
             .map_err(|it| it.in_file(&name))?;
         if sequences.len() == before {
-            let is_cut = options.since.is_some() || options.until.is_some();
-            let cause = if is_cut {
+            let cause = if options.has_time_range() {
                 "none of its rows is within --since and --until"
             } else {
                 "there is no data in it"
@@ -97,7 +96,7 @@ pub fn read(
         if !matches!(source, Source::Inline(_)) {
             sink.notes.extend(note_on_gaps(&sequences[before..]));
         }
-        unseen.extend(sink.symbols.share_unseen(&sequences[before..]));
+        unseen.extend(sink.symbols.take_unseen(&sequences[before..]));
         notes.extend(sink.take_notes(&name));
         done += source.size().unwrap_or(0);
     }
@@ -166,55 +165,57 @@ fn read_windows(
     let (mut parser, mut decoding) = Parser::open(source, sink, false)?;
     let mut window = Window::default();
     decoding.fill(&mut window, false)?;
-    parser.feed.take(&mut window)?;
+    parser.buffer.take(&mut window)?;
     let mut size = source.size();
-    let may_be_endless = size.is_none() || source.is_packed();
-    while !parser.feed.ended {
+    let may_be_endless = size.is_none() || source.is_gzip();
+    while !parser.buffer.ended {
         let done = decoding.bytes.position();
         let is_table = matches!(parser.format, Format::Table(_));
         let mut parse = || parser.parse(sink);
         let mut fill = || Ok(decoding.fill(&mut window, is_table)?);
-        // Text that only one thread parses is best left in the cache of the one that read it.
-        if (is_table || source.is_packed()) && rayon::current_num_threads() > 1 {
-            alongside(parse, fill)?;
+        // A single-threaded parser is fastest on the thread that read the text, which has it in
+        // cache.
+        if (is_table || source.is_gzip()) && rayon::current_num_threads() > 1 {
+            overlap(parse, fill)?;
         } else {
             parse().and_then(|()| fill())?;
         }
         if may_be_endless {
-            // Finding a path takes two more bytes a symbol. Without them, reading on is in vain.
+            // Decoding a path takes two more bytes for each symbol, so stop once there is no room
+            // for them.
             ensure_room(2 * sink.drafts.last().map_or(0, |it| it.codes.len()))
                 .map_err(Error::from)?;
         }
-        size.take().into_iter().for_each(|size| sink.expect(done, size));
-        parser.feed.take(&mut window)?;
+        size.take().into_iter().for_each(|size| sink.reserve(done, size));
+        parser.buffer.take(&mut window)?;
         report(decoding.bytes.position())?;
     }
     parser.parse(sink)?;
     report(decoding.bytes.position())?;
     if let Format::Table(_) = parser.format {
-        // The steps may not stand in the order in which their words were met.
+        // A table's rows may be reordered, so the unseen words no longer match the steps.
         sink.symbols.unseen.clear();
     }
     Ok(())
 }
 
-/// Lets other threads `work` while this one does what may make it `wait`.
-fn alongside<E: Send>(
-    work: impl FnOnce() -> Result<(), E> + Send,
-    wait: impl FnOnce() -> Result<(), E>,
+/// Runs `parse` on the thread pool while this thread runs `read`, which may block.
+fn overlap<E: Send>(
+    parse: impl FnOnce() -> Result<(), E> + Send,
+    read: impl FnOnce() -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut worked = Ok(());
-    let waited = rayon::in_place_scope(|scope| {
-        scope.spawn(|_| worked = work());
-        wait()
+    let mut parsed = Ok(());
+    let read = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| parsed = parse());
+        read()
     });
-    worked.and(waited)
+    parsed.and(read)
 }
 
-/// Makes steps of the rows that the sink holds, and gives each sequence's to `take` with its index.
+/// Turns the rows in the sink into steps, and passes each sequence to `take` with its index.
 fn take_steps(
     sink: &mut Sink,
-    live: bool,
+    is_stream: bool,
     take: &mut dyn FnMut(usize, Sequence, Option<KeptColumns>),
 ) -> Result<()> {
     if sink.drafts.is_empty() {
@@ -225,15 +226,16 @@ fn take_steps(
             sink.rules.transform
         )));
     }
-    timeline::arrange(sink, live)?;
+    timeline::arrange(sink, is_stream)?;
     let plan = sink.plan.take().map_or_else(|| Plan::of_values(sink), Ok)?;
-    if live && plan.track.is_some() {
+    if is_stream && plan.track.is_some() {
         return Err(Error::new(
             "a track cannot be read as it arrives, since each step needs the next row",
         ));
     }
     let mut drafts = std::mem::take(&mut sink.drafts);
-    for (at, draft) in drafts.iter_mut().enumerate().filter(|(_, it)| !live || it.count() > 0) {
+    for (at, draft) in drafts.iter_mut().enumerate().filter(|(_, it)| !is_stream || it.count() > 0)
+    {
         let (sequence, lines) = plan.take(draft, sink)?;
         take(at, sequence, sink.options.keep.then(|| sink.kept.rows(&lines)));
     }
@@ -241,7 +243,7 @@ fn take_steps(
     Ok(())
 }
 
-/// Says how many values are missing, if any are.
+/// A note on how many values are missing, if any are.
 fn note_on_gaps(sequences: &[Sequence]) -> Option<String> {
     let counts = sequences.iter().map(|it| (it.values.missing(), it.len() * it.values.width()));
     match counts.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1)) {

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
+use super::buffer::WINDOW;
 use super::draft::{Draft, push_code};
-use super::feed::WINDOW;
 use super::sink::{Sink, Vocabulary};
 use super::source::Bytes;
 use super::{Source, Target};
@@ -19,6 +19,7 @@ const HEADER_BYTES: usize = 10_000;
 /// Turns the bytes of some elements into numbers.
 type Convert = fn(&[u8], &mut Vec<f64>);
 
+/// The layout of an array, from its header.
 struct Array {
     height: usize,
     width: usize,
@@ -48,7 +49,7 @@ pub(super) fn read(
     let numeric = sink.numeric == Some(true);
     sink.choose_transform(false);
     let mut draft = Draft { name: source.sequence_name(), ..Draft::default() };
-    // Symbols are coded as they come where that is possible, to stay at a byte for each.
+    // A single column of symbols is coded as it is read, so that it takes one byte for each step.
     let direct = !numeric && array.width == 1;
     let total = array.height * array.width;
     if !direct && source.size() >= Some((total * array.element_bytes) as u64) {
@@ -58,7 +59,7 @@ pub(super) fn read(
         numbers.iter_mut().for_each(|number| *number = sink.rules.without_sentinel(*number));
         draft.numbers.try_extend(numbers)?;
         if direct {
-            code(&mut draft, sink)?;
+            code_symbols(&mut draft, sink)?;
         }
         report(position)
     })?;
@@ -67,15 +68,15 @@ pub(super) fn read(
     }
     if numeric {
         code_columns(&mut draft.numbers, sink)?;
-        check(&draft.numbers, &columns, sink)?;
+        check_numbers(&draft.numbers, &columns, sink)?;
     } else {
-        code(&mut draft, sink)?;
+        code_symbols(&mut draft, sink)?;
     }
     sink.drafts.push(draft);
     Ok(())
 }
 
-/// Gives each of `sequences` its share of an array with N×N scores for every move.
+/// Reads an array with N×N scores for every transition, and divides it among `sequences`.
 pub(super) fn read_transition_scores(
     path: &Path,
     target: Target,
@@ -101,7 +102,9 @@ pub(super) fn read_transition_scores(
     if let Some(at) = all.iter().position(|&score| score.is_nan() || score > limits::MAGNITUDE) {
         let cause =
             format!("the score {:?} of move {} is not a log-weight", all[at], at / array.width + 1);
-        return Err(Error::new(cause).mend("write -inf to rule a move out, and 0 for no opinion"));
+        return Err(
+            Error::new(cause).mend("write -inf to rule a move out, and 0 to leave it as it is")
+        );
     }
     let mut rest = &all[..];
     for sequence in sequences {
@@ -115,7 +118,8 @@ pub(super) fn read_transition_scores(
 }
 
 impl Array {
-    /// Reads the header of an array that has a row for each step, or else a square matrix.
+    /// Reads the header of an array that has a row for each step, or with `of_matrices` a square
+    /// matrix for each transition.
     fn new(bytes: &mut Bytes, of_matrices: bool) -> Result<Self> {
         let header = header(bytes)?;
         let refusal = || {
@@ -147,7 +151,7 @@ impl Array {
         })
     }
 
-    /// Gives the elements to `take` as they are stored, some at a time, with the bytes read so far.
+    /// Passes the elements to `take` in chunks, in their stored order, with the bytes read so far.
     fn read(
         &self,
         bytes: &mut Bytes,
@@ -158,10 +162,10 @@ impl Array {
         let most = WINDOW / self.element_bytes;
         for done in (0..total).step_by(most) {
             let chunk = &mut buffer[..most.min(total - done) * self.element_bytes];
-            if bytes.all(chunk)? < chunk.len() {
+            if bytes.read_full(chunk)? < chunk.len() {
                 let promised = counted(total, "value");
                 return Err(Error::new(format!(
-                    "it ends before the {promised} that its header promises"
+                    "it ends before the {promised} that its header declares"
                 )));
             }
             if self.big_endian {
@@ -178,7 +182,8 @@ impl Array {
     fn columns(&self, names: &[String]) -> Result<Vec<usize>> {
         let width = self.width;
         if names.is_empty() {
-            // One more than the limit is enough to be refused, whatever the header claims.
+            // The header's width is not trusted with an allocation. Any count this large is refused
+            // later.
             return Ok((0..width.min(1 << 20)).collect());
         }
         let position = |name: &String| match name.trim().parse::<usize>() {
@@ -205,10 +210,10 @@ impl Array {
     }
 }
 
-/// Reads the header, having checked what the library would take on trust.
+/// Reads the header, after checking what `npyz` does not.
 fn header(bytes: &mut Bytes) -> Result<NpyHeader> {
     let mut start = vec![0; 12];
-    let count = bytes.all(&mut start)?;
+    let count = bytes.read_full(&mut start)?;
     let length = match start[..count] {
         [0x93, b'N', b'U', b'M', b'P', b'Y', 1, _, a, b, _, _] => {
             10 + usize::from(u16::from_le_bytes([a, b]))
@@ -223,8 +228,9 @@ fn header(bytes: &mut Bytes) -> Result<NpyHeader> {
         return Err(damaged());
     }
     start.resize(length, 0);
-    let count = bytes.all(&mut start[12..])?;
-    // Its parser takes exponential time over nested brackets, and it multiplies sizes unchecked.
+    let count = bytes.read_full(&mut start[12..])?;
+    // The parser of `npyz` takes exponential time on nested brackets, and multiplies sizes
+    // unchecked.
     let text = String::from_utf8_lossy(&start[10..12 + count]);
     let shape = text.split(['(', ')']).nth(1).unwrap_or_default();
     let mut sizes = shape.split(',').map(str::trim).filter(|size| !size.is_empty());
@@ -263,7 +269,13 @@ fn converter(kind: TypeChar, size: u64) -> Option<Convert> {
     })
 }
 
-fn check(numbers: &[f64], columns: &[usize], sink: &Sink) -> Result<()> {
+/// Prefixes `error` with the row at `index`.
+fn in_row(index: usize, error: Error) -> Error {
+    Error { cause: format!("row {}: {}", index + 1, error.cause), ..error }
+}
+
+/// Refuses the first number or step that cannot be an observation.
+fn check_numbers(numbers: &[f64], columns: &[usize], sink: &Sink) -> Result<()> {
     let width = columns.len();
     if sink.rules.is_uniform() && sink.rules.are_plain(Some(0), numbers) {
         return Ok(());
@@ -275,9 +287,7 @@ fn check(numbers: &[f64], columns: &[usize], sink: &Sink) -> Result<()> {
         return Err(Error::new(format!("row {row}, column {column}: {value:?} {reason}")));
     }
     numbers.chunks_exact(width).enumerate().try_for_each(|(step, row)| {
-        let in_row =
-            |error: Error| Error { cause: format!("row {}: {}", step + 1, error.cause), ..error };
-        sink.rules.check_step(row.iter().copied()).map_err(in_row)
+        sink.rules.check_step(row.iter().copied()).map_err(|error| in_row(step, error))
     })
 }
 
@@ -298,13 +308,15 @@ fn code_columns(numbers: &mut [f64], sink: &mut Sink) -> Result<()> {
     Ok(())
 }
 
+/// Whether integers in an array are positions among `symbols`, which holds if no symbol is a
+/// number.
 fn are_by_position(symbols: &[String]) -> bool {
     symbols.iter().all(|name| name.parse::<f64>().is_err())
 }
 
 /// Turns the draft's numbers into symbols: by name, or by position from 0, as hmmlearn has them, if
 /// the model's symbols are not numbers.
-fn code(draft: &mut Draft, sink: &mut Sink) -> Result<()> {
+fn code_symbols(draft: &mut Draft, sink: &mut Sink) -> Result<()> {
     let names = sink.symbols.names.clone();
     let by_position = !sink.fitting && are_by_position(&names);
     let mut known = [None; Codes::BYTE_GAP as usize];
@@ -315,10 +327,8 @@ fn code(draft: &mut Draft, sink: &mut Sink) -> Result<()> {
             (Some(index), _) if by_position && index < names.len() => Some(index),
             (_, Some(code)) => Some(code),
             _ => {
-                let (name, row) = (number.to_string(), draft.codes.len() + 1);
-                let in_row =
-                    |error: Error| Error { cause: format!("row {row}: {}", error.cause), ..error };
-                let code = sink.symbols.code(&name).map_err(in_row)?;
+                let name = number.to_string();
+                let code = sink.symbols.code(&name).map_err(|it| in_row(draft.codes.len(), it))?;
                 index
                     .and_then(|index| known.get_mut(index))
                     .into_iter()

@@ -7,7 +7,7 @@ use crate::model::quoted;
 
 const CURRENCY: [char; 5] = ['$', '€', '£', '¥', ' '];
 
-/// Whether `text` is one of the ways to say that a value is missing.
+/// Whether `text` is one of the standard markers of a missing value.
 pub(super) fn is_missing(text: &str) -> bool {
     const WORDS: [&str; 9] = ["", ".", "NA", "NaN", "null", "None", "N/A", "#N/A", "<NA>"];
     WORDS.iter().chain(&GAPS).any(|word| word.eq_ignore_ascii_case(text))
@@ -26,7 +26,7 @@ pub(super) fn has_unit(text: &str) -> bool {
     is_unit && Numeral::new(number).is_number()
 }
 
-/// What `text` is worth with each decimal mark.
+/// The value of some text with a decimal point, and with a decimal comma.
 #[derive(Clone, Copy)]
 pub(super) struct Numeral {
     point: Option<f64>,
@@ -44,13 +44,14 @@ impl Numeral {
         self.point.or(self.comma).is_some()
     }
 
-    /// The decimal mark that it must have, if only one gives it a value.
+    /// The decimal mark that it must have, if only one of them makes it a number.
     pub fn evidence(self) -> Option<Decimal> {
         self.point.map(|_| Decimal::Point).xor(self.comma.map(|_| Decimal::Comma))
     }
 }
 
-/// The value of `text` with this decimal `mark`, where `group` or a space may part the thousands.
+/// The value of `text` with this decimal `mark`. `group`, a space or an apostrophe may separate the
+/// thousands.
 fn value(text: &str, mark: char, group: char) -> Option<f64> {
     let (sign, digits) = match text.strip_prefix(['-', '−', '–']) {
         Some(digits) => ("-", digits),
@@ -74,7 +75,8 @@ fn value(text: &str, mark: char, group: char) -> Option<f64> {
     fast_float2::parse([sign, &groups.concat(), &fraction].concat()).ok()
 }
 
-/// The number in `text`, or NaN if it is missing. The first one to show its mark settles `decimal`.
+/// The number in `text`, or NaN if it is missing. If `decimal` is `None`, the first number that is
+/// valid with only one of the marks sets it.
 #[inline]
 pub(super) fn parse(text: &str, decimal: &mut Option<Decimal>) -> Result<f64> {
     let mut copy = [0; 32];

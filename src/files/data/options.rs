@@ -1,4 +1,4 @@
-//! What the user says about how data is to be read.
+//! The options for reading data.
 
 use std::path::PathBuf;
 
@@ -10,13 +10,13 @@ use crate::model::{Kind, Model, Reading, choices};
 pub struct Options {
     /// The choices that a model can also make. These override its own.
     pub reading: Reading,
-    /// The kind of file, where the extension does not say it or says it wrongly.
+    /// The kind of file, which overrides its extension.
     pub input: Option<Input>,
     /// The column of known states.
     pub labels: Option<String>,
     /// Whether text is `word/TAG` pairs, a sentence to a line.
     pub tagged: bool,
-    /// What becomes of a symbol that the model lacks.
+    /// How to read a symbol that the model lacks.
     pub unknown: Option<Unknown>,
     /// The order in which rows are read.
     pub order: Option<Order>,
@@ -34,8 +34,8 @@ pub struct Options {
     pub transition_scores: Option<PathBuf>,
     /// Whether to keep every column of a table as text, in [`Data::kept`](super::Data::kept).
     pub keep: bool,
-    /// Whether to add as covariates what a table's observations were computed from: the positions of
-    /// a track, and each transformed column under its [`original_name`].
+    /// Whether to add as covariates what a table's observations were computed from: the positions
+    /// of a track, and each transformed column under its [`original_name`].
     pub originals: bool,
     /// For a fit, the distribution of each column that does not name one, as `step:gamma` does.
     pub distribution: Option<String>,
@@ -54,7 +54,12 @@ pub fn original_name(column: &str) -> String {
 }
 
 impl Options {
-    /// A flag among these that only a table can obey.
+    /// Whether `--since` or `--until` is given.
+    pub(super) fn has_time_range(&self) -> bool {
+        self.since.is_some() || self.until.is_some()
+    }
+
+    /// The first flag given that applies only to tables.
     pub(super) fn table_flag(&self) -> Option<&'static str> {
         let Reading { columns, by, time, every, track, .. } = &self.reading;
         let flags = [
@@ -101,7 +106,7 @@ choices! {
 }
 
 choices! {
-    /// What becomes of a symbol that the model lacks.
+    /// How to read a symbol that the model lacks.
     Unknown {
         /// It is an error, unless the model has an `unknown` symbol.
         Error = "error",

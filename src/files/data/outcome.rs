@@ -1,4 +1,4 @@
-//! What reading gives: data with an account of itself, or the reason why not.
+//! The result of reading: the data with its description, or an error.
 
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ use crate::model::{
 pub struct Data {
     /// At least one sequence, each of at least one step.
     pub sequences: Vec<Sequence>,
-    /// What the user should know about how the sources were taken.
+    /// Notes for the user on how the sources were read.
     pub notes: Vec<String>,
     /// For each sequence of text, how its steps of the model's `unknown` symbol were spelled, in
     /// order. A list is empty where that is not known.
@@ -29,7 +29,8 @@ pub struct Data {
     /// The names of the columns that hold the values, if they have any. A transformed one is
     /// named as such, as in `diff(price)`.
     pub columns: Vec<String>,
-    /// Each column of the values, under its name in the data, or `value` and the like if it has none.
+    /// Each column of the values, under its name in the data, or a name such as `value` if it has
+    /// none.
     pub typed: Vec<Column>,
     /// For a fit, the distribution that the flags give each column, such as `poisson+zero`.
     pub suffixes: Vec<Option<String>>,
@@ -42,7 +43,8 @@ pub struct Data {
     pub grouping: Option<String>,
     /// Under [`Options::keep`](super::Options::keep), the cells of each sequence's rows.
     pub kept: Vec<KeptColumns>,
-    /// What a model fitted to this data should remember, to read other files alike.
+    /// The `[data]` table for a model fitted to this data, so that it reads other files the same
+    /// way.
     pub reading: Reading,
     /// One sentence on what was read.
     pub summary: String,
@@ -51,10 +53,10 @@ pub struct Data {
 /// Why there is no [`Data`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
-    /// The source is at fault.
+    /// A source could not be read.
     #[error(transparent)]
     Error(#[from] Error),
-    /// The user must say which columns to read.
+    /// The user must choose the columns to read.
     #[error("{}", .0.error)]
     Columns(Box<ColumnChoice>),
 }
@@ -62,13 +64,13 @@ pub enum Failure {
 /// The columns of a table that could hold the observations.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ColumnChoice {
-    /// What to say where the user cannot be asked.
+    /// The error to report if the user cannot be asked.
     pub error: Error,
     /// How many columns the model needs. With no model it is 1, and more numeric ones will do.
     pub needed: usize,
     /// The columns, in the file's order.
     pub candidates: Vec<Candidate>,
-    /// The columns that could say which sequence a row belongs to.
+    /// The columns that could identify each row's sequence.
     pub groups: Vec<Candidate>,
     /// The columns that could give each row's time.
     pub times: Vec<Candidate>,
@@ -109,7 +111,7 @@ impl From<Failure> for Error {
 }
 
 impl Data {
-    /// The same, as [`fit`](crate::fit) takes it.
+    /// This data as the input of [`fit`](crate::fit).
     pub fn for_training(&self) -> TrainingData<'_> {
         TrainingData {
             sequences: &self.sequences,
@@ -140,14 +142,14 @@ impl Data {
             }
         }
         let levels = if sink.fitting { sort_words(&mut sink, &mut sequences)? } else { Vec::new() };
-        if sink.chooses_kinds && sink.units == Transform::None {
+        if sink.infers_kinds && sink.units == Transform::None {
             retype_two_values(&mut sink, &mut sequences);
         }
         let is_symbols = sink.numeric != Some(true);
         let transform = Some(sink.units).filter(|&it| it != Transform::None);
         // A model with a distribution for each column holds their names itself.
         let columns =
-            if sink.columns == sink.own_names { Vec::new() } else { sink.columns.clone() };
+            if sink.columns == sink.model_column_names { Vec::new() } else { sink.columns.clone() };
         let reading = Reading { columns, transform, ..sink.reading };
         let symbols = is_symbols.then_some(sink.symbols.names);
         let kinds = symbols.clone().map_or(sink.kinds, |names| vec![ColumnKind::Symbols(names)]);
@@ -211,13 +213,15 @@ impl Data {
     }
 }
 
-/// Replaces each index `i` with `moves[i]`. A gap lies past the end of `moves`, and stays.
-fn renumber(codes: &mut Codes, moves: &[u32]) {
-    let moved = |code: u32| moves.get(code as usize).copied().unwrap_or(code);
+/// Replaces each index `i` with `new_indices[i]`. Gaps stay as they are.
+fn renumber(codes: &mut Codes, new_indices: &[u32]) {
+    let moved = |code: u32| new_indices.get(code as usize).copied().unwrap_or(code);
     match codes {
-        Codes::Bytes(bytes) if moves.len() <= usize::from(Codes::BYTE_GAP) => {
+        Codes::Bytes(bytes) if new_indices.len() <= usize::from(Codes::BYTE_GAP) => {
             bytes.iter_mut().for_each(|code| *code = moved((*code).into()) as u8);
         }
-        _ => *codes = codes.iter().map(|code| code.map(|code| moves[code] as usize)).collect(),
+        _ => {
+            *codes = codes.iter().map(|code| code.map(|code| new_indices[code] as usize)).collect()
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! A Parquet file, as the CSV text that the table reader takes. It is made a row at a time.
+//! Converts a Parquet file to CSV for the table reader, a row at a time.
 
 use std::io::{self, Cursor, Read, Write};
 use std::sync::Arc;
@@ -13,30 +13,31 @@ use parquet::schema::types::Type;
 use serde_json::Value;
 
 use super::binary::{catch_panic, damaged, push_quoted};
+use super::buffer::LINE_BYTES;
 use super::dates::{self, EPOCH};
-use super::feed::LINE_BYTES;
 use crate::files::{Error, Result, ensure_room};
 
-/// The most cells in a file. A few bytes can promise billions.
+/// The most cells in a file. A few bytes of metadata can declare billions.
 const MOST_CELLS: i64 = 1 << 30;
 const WHAT: &str = "a Parquet file";
 
-pub(super) struct Rows {
+/// The rows of a file, read as CSV text.
+pub(super) struct CsvReader {
     rows: RowIter<'static>,
-    meanings: Vec<Meaning>,
+    interpretations: Vec<Interpretation>,
     line: Cursor<Vec<u8>>,
 }
 
-/// What a column's values stand for, where the library does not say it.
+/// How to interpret a column's values, where the library's `Field` is not enough.
 #[derive(Clone, Copy)]
-enum Meaning {
+enum Interpretation {
     Plain,
     /// The library gives nanoseconds as an integer. A time with a zone is stored in UTC.
     Timestamp {
         in_nanoseconds: bool,
         is_utc: bool,
     },
-    /// pandas stores a period as its number: `first` is the start of period 0.
+    /// A pandas period, which is stored as its ordinal. `first` is the start of period 0.
     Period {
         first: DateTime,
         length: Span,
@@ -45,8 +46,8 @@ enum Meaning {
     BusinessDay,
 }
 
-impl Meaning {
-    /// `pandas` is what pandas has written about the file's columns, if anything.
+impl Interpretation {
+    /// `pandas` is the file's pandas metadata, or null.
     fn of(column: &Type, pandas: &Value) -> Self {
         if let Some(LogicalType::Timestamp(time)) = column.get_basic_info().logical_type_ref() {
             let in_nanoseconds = time.unit == TimeUnit::NANOS;
@@ -59,7 +60,8 @@ impl Meaning {
         frequency().and_then(Self::period).unwrap_or(Self::Plain)
     }
 
-    /// The periods of a frequency such as `M` or `Q-MAR`, whose last part says how each one ends.
+    /// The periods of a pandas frequency such as `M` or `Q-MAR`, whose suffix names the month or
+    /// the day on which a year or a week ends.
     fn period(frequency: &str) -> Option<Self> {
         let frequency = frequency.trim_start_matches(char::is_numeric);
         let (unit, end) = frequency.split_once('-').unwrap_or((frequency, ""));
@@ -83,7 +85,7 @@ impl Meaning {
     }
 }
 
-impl Rows {
+impl CsvReader {
     pub fn new(bytes: Arc<[u8]>) -> Result<Self> {
         let file = SerializedFileReader::new(bytes::Bytes::from_owner(bytes))
             .map_err(|it| damaged(WHAT, it))?;
@@ -106,7 +108,7 @@ impl Rows {
         }) {
             let codec = codec.to_string().to_lowercase();
             return Err(Error::new(format!(
-                "it is packed with {}",
+                "it is compressed with {}",
                 codec.split('(').next().unwrap_or_default()
             ))
             .mend("save it with snappy, gzip or zstd compression"));
@@ -117,16 +119,17 @@ impl Rows {
         let pandas =
             pairs.find(|it| it.key == "pandas").and_then(|it| it.value.as_ref()?.parse().ok());
         let pandas = pandas.unwrap_or(Value::Null);
-        let meanings = columns.iter().map(|column| Meaning::of(column, &pandas)).collect();
+        let interpretations =
+            columns.iter().map(|column| Interpretation::of(column, &pandas)).collect();
         Ok(Self {
             rows: RowIter::from_file_into(Box::new(file)),
-            meanings,
+            interpretations,
             line: Cursor::new(header),
         })
     }
 }
 
-impl Read for Rows {
+impl Read for CsvReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.line.position() == self.line.get_ref().len() as u64 {
             let next =
@@ -134,9 +137,9 @@ impl Read for Rows {
             let Some(row) = next.map_err(io::Error::other)? else { return Ok(0) };
             self.line.set_position(0);
             self.line.get_mut().clear();
-            let cells = row.get_column_iter().zip(&self.meanings);
-            write_row(cells, self.line.get_mut(), |((_, value), &meaning), out| {
-                write_cell(value, meaning, out)
+            let cells = row.get_column_iter().zip(&self.interpretations);
+            write_row(cells, self.line.get_mut(), |((_, value), &interpretation), out| {
+                write_cell(value, interpretation, out)
             });
         }
         self.line.read(buffer)
@@ -156,9 +159,9 @@ fn write_row<T>(
     out.push(b'\n');
 }
 
-fn write_cell(value: &Field, meaning: Meaning, out: &mut Vec<u8>) {
-    let label = |time: Result<DateTime, _>| match (time, meaning) {
-        (Ok(time), Meaning::Timestamp { is_utc: true, .. }) => {
+fn write_cell(value: &Field, interpretation: Interpretation, out: &mut Vec<u8>) {
+    let label = |time: Result<DateTime, _>| match (time, interpretation) {
+        (Ok(time), Interpretation::Timestamp { is_utc: true, .. }) => {
             format!("{} {}+00:00", time.date(), time.time())
         }
         (Ok(time), _) => dates::label(time),
@@ -175,14 +178,14 @@ fn write_cell(value: &Field, meaning: Meaning, out: &mut Vec<u8>) {
         Field::Str(ref text) => {
             return push_quoted(&text[..text.floor_char_boundary(2 * LINE_BYTES)], out);
         }
-        Field::Long(count) => match meaning {
-            Meaning::Timestamp { in_nanoseconds: true, .. } => {
+        Field::Long(count) => match interpretation {
+            Interpretation::Timestamp { in_nanoseconds: true, .. } => {
                 time(SignedDuration::from_nanos(count))
             }
-            Meaning::Period { first, length } => {
+            Interpretation::Period { first, length } => {
                 label(length.checked_mul(count).and_then(|since| first.checked_add(since)))
             }
-            Meaning::BusinessDay => {
+            Interpretation::BusinessDay => {
                 // 1970-01-01 was a Thursday, which is three days after a Monday.
                 let weekends = count.saturating_add(3).div_euclid(5);
                 let days = Span::new().try_days(count.saturating_add(2 * weekends));

@@ -6,8 +6,8 @@ use std::mem::take;
 use super::dates::{self, SECONDS_A_DAY};
 use super::draft::Draft;
 use super::interval;
-use super::sink::{Sink, Vocabulary};
-use super::timeline::Scale;
+use super::sink::{NeededTerm, Sink, Vocabulary};
+use super::timeline::TimeKind;
 use crate::files::{Error, Place, Result, ensure_room};
 use crate::math::{Matrix, Store};
 use crate::model::term::{Evaluator, Field, Geometry, Term, TermError, Track};
@@ -15,8 +15,8 @@ use crate::model::{
     Column, ColumnKind, Covariates, MissingCovariates, Names, Sequence, Transform, Values, quoted,
 };
 
-// A recipe's inputs are the row's time with two of its parts, its step and angle, its observations,
-// and then its fields.
+// The inputs of a `ColumnFormula` are one array for each row: the time, the time of day, the hour,
+// the track's step and angle, the observations, and then the stored fields.
 pub(super) const TIME: usize = 0;
 pub(super) const TIME_OF_DAY: usize = 1;
 pub(super) const HOUR: usize = 2;
@@ -25,13 +25,14 @@ const VALUES: usize = 5;
 /// The columns that `--track` adds.
 pub(super) const TRACK: [&str; 2] = ["step", "angle"];
 
+/// The index of the first stored field among the inputs.
 pub(super) fn first_field(sink: &Sink) -> usize {
     VALUES + sink.width.unwrap_or(0)
 }
 
 /// How one column of observations or of covariates is computed.
 #[derive(Clone)]
-pub(super) struct Recipe {
+pub(super) struct ColumnFormula {
     name: String,
     evaluator: Evaluator,
     /// The rows at the start for which a lag has no value.
@@ -40,8 +41,8 @@ pub(super) struct Recipe {
     is_required: bool,
 }
 
-impl Recipe {
-    /// The recipe for `term`, where `input` gives the place of each column that it names.
+impl ColumnFormula {
+    /// The formula for `term`, where `input` gives the index of each column that it names.
     pub fn new(
         name: &str,
         term: &Term,
@@ -55,7 +56,7 @@ impl Recipe {
         Ok(Self { name: name.into(), evaluator, lookback: term.lookback(), is_required: false })
     }
 
-    /// The recipe that gives one input as it stands.
+    /// The formula that copies one input.
     pub fn copy(name: &str, input: usize) -> Result<Self> {
         Self::new(name, &Term::Column(name.into()), &mut |_| Ok(input))
     }
@@ -72,13 +73,14 @@ impl From<TermError> for Error {
     }
 }
 
-/// The columns that a source offers to terms.
+/// The columns of a source that terms can use.
 pub(super) trait Inputs {
     fn sink(&mut self) -> &mut Sink;
     fn has(&self, name: &str) -> bool;
-    /// Reads a column as numbers, and gives its place.
+    /// Reads a column as numbers, and returns its index among the inputs.
     fn input(&mut self, name: &str) -> Result<usize>;
-    /// Reads a column as indices into `vocabulary` if it holds text, and gives its place.
+    /// Reads a column as indices into `vocabulary` if it holds text, and returns its index among
+    /// the inputs.
     fn factor(&mut self, name: &str, vocabulary: Vocabulary) -> Option<usize>;
 }
 
@@ -102,12 +104,13 @@ impl Inputs for Sink {
     }
 }
 
-/// The recipe for each term that the model or the fit needs.
-pub(super) fn covariates(source: &mut impl Inputs) -> Result<Vec<Recipe>> {
+/// The formula for each term that the model or the fit needs.
+pub(super) fn covariates(source: &mut impl Inputs) -> Result<Vec<ColumnFormula>> {
     let sink = source.sink();
     let (terms, fitting) = (sink.terms.clone(), sink.fitting);
     // A term that names a column of observations sees it as the model does, after the transform.
-    let lists = [&sink.columns, &sink.remembered.columns, &sink.own_names].map(Vec::clone);
+    let lists =
+        [&sink.columns, &sink.model_reading.columns, &sink.model_column_names].map(Vec::clone);
     let kinds = sink.kinds.clone();
     let observed = |name: &str| {
         let unnamed = || {
@@ -121,40 +124,41 @@ pub(super) fn covariates(source: &mut impl Inputs) -> Result<Vec<Recipe>> {
             .or_else(unnamed)?;
         matches!(kinds.get(at), Some(ColumnKind::Number | ColumnKind::YesNo)).then_some(VALUES + at)
     };
-    let mut recipes = Vec::new();
-    for (at, (name, is_required)) in terms.into_iter().enumerate() {
+    let mut formulas = Vec::new();
+    for (at, NeededTerm { name, is_required }) in terms.into_iter().enumerate() {
         let term = Term::parse(&name, &|part| observed(part).is_some() || source.has(part))?;
         let factor = match &term {
             Term::Column(column) if fitting => source.factor(column, Vocabulary::Covariate(at)),
             _ => None,
         };
-        let recipe = Recipe::new(&name, &term, &mut |name| {
+        let formula = ColumnFormula::new(&name, &term, &mut |name| {
             factor.or(observed(name)).map_or_else(|| source.input(name), Ok)
         })?;
-        recipes.push(Recipe { is_required, ..recipe });
+        formulas.push(ColumnFormula { is_required, ..formula });
     }
-    Ok(recipes)
+    Ok(formulas)
 }
 
-/// What is computed from each row. Places are among a recipe's inputs.
+/// What is computed from each row.
 #[derive(Default)]
 pub(super) struct Plan {
-    /// The numbers that are stored for each row.
+    /// How many numbers are stored for each row.
     pub width: usize,
-    /// Empty if the observations are symbols.
-    pub values: Vec<Recipe>,
-    pub covariates: Vec<Recipe>,
+    /// The columns of the observations. Empty if those are symbols.
+    pub values: Vec<ColumnFormula>,
+    pub covariates: Vec<ColumnFormula>,
+    /// The inputs that hold the positions of `--track`, and their geometry.
     pub track: Option<([usize; 2], Geometry)>,
-    /// The place of the end of the row's interval.
+    /// The input that holds the end of the row's interval.
     pub end: Option<usize>,
-    /// Which of a row's stored numbers is its line number in the file.
+    /// The input that holds the row's line number in the file.
     pub line: Option<usize>,
 }
 
-/// What the steps of one sequence leave for the next.
+/// The state that carries from one row of a sequence to the next, for lags and differences.
 pub(super) struct History {
-    values: Vec<Recipe>,
-    covariates: Vec<Recipe>,
+    values: Vec<ColumnFormula>,
+    covariates: Vec<ColumnFormula>,
     /// The last known value of each column before its transform, and then of each covariate.
     last_known: Vec<f64>,
 }
@@ -174,7 +178,7 @@ impl Plan {
     pub fn of_values(sink: &mut Sink) -> Result<Self> {
         let width = sink.stored_width();
         sink.kinds.resize(sink.kinds.len().max(width), ColumnKind::Number);
-        let copy = |at: usize| Recipe::copy(&(at + 1).to_string(), first_field(sink) + at);
+        let copy = |at: usize| ColumnFormula::copy(&(at + 1).to_string(), first_field(sink) + at);
         let values = (0..width).map(copy).collect::<Result<_>>()?;
         Ok(Self { width, values, covariates: covariates(sink)?, ..Self::default() })
     }
@@ -187,18 +191,22 @@ impl Plan {
         sink: &Sink,
     ) -> Result<()> {
         for (name, place) in track.zip(self.track.iter().flat_map(|(places, _)| *places)) {
-            self.covariates.push(Recipe::copy(name, place)?);
+            self.covariates.push(ColumnFormula::copy(name, place)?);
         }
         let transformed = self.values.iter().filter(|_| sink.rules.transform != Transform::None);
-        let original = |it: &Recipe| Recipe { name: super::original_name(&it.name), ..it.clone() };
+        let original = |it: &ColumnFormula| ColumnFormula {
+            name: super::original_name(&it.name),
+            ..it.clone()
+        };
         self.covariates.extend(transformed.map(original));
         Ok(())
     }
 
-    /// Hands over the whole rows of `draft` as steps, with the line of each if those are known.
+    /// Takes the complete rows of `draft` as steps. Under `Options::keep`, it also returns the line
+    /// of each.
     pub fn take(&self, draft: &mut Draft, sink: &Sink) -> Result<(Sequence, Vec<f64>)> {
         let (rows, window) =
-            (draft.rows(self.width), interval::window(&sink.options, sink.timeline.scale)?);
+            (draft.rows(self.width), interval::window(&sink.options, sink.timeline.time_kind)?);
         // A stream of text may be part of the way through a row.
         let unfinished = draft.numbers[rows * self.width..].to_vec();
         draft.numbers.truncate(rows * self.width);
@@ -208,7 +216,7 @@ impl Plan {
         if is_plain && window.is_none() && sink.rules.transform == Transform::None {
             computed.values = take(&mut draft.numbers);
         } else {
-            computed = self.compute(draft, window.unwrap_or(f64::NAN..f64::NAN), sink)?;
+            computed = self.compute(draft, window, sink)?;
             if computed.rows.len() < rows {
                 draft.rearrange(0, &computed.rows, |_| Default::default())?;
             }
@@ -222,25 +230,25 @@ impl Plan {
         let mut sequence =
             Sequence::new(draft.name.clone(), values).with_kinds(sink.model_kinds.clone());
         (sequence.labels, sequence.times) = (draft.labels.take(), draft.times.take());
-        let moments = take(&mut draft.moments);
-        if sink.timeline.scale != Scale::Labels {
-            sequence.times = sequence.times.map(|times| times.with_numbers(moments));
+        let time_values = take(&mut draft.time_values);
+        if sink.timeline.time_kind != TimeKind::Labels {
+            sequence.times = sequence.times.map(|times| times.with_numbers(time_values));
         }
         if self.end.is_some() {
             sequence.times = sequence.times.map(|times| times.with_ends(computed.ends));
         }
         sequence.covariates = (!self.covariates.is_empty()).then(|| Covariates {
-            names: Names::new(self.covariates.iter().map(|recipe| &recipe.name)),
+            names: Names::new(self.covariates.iter().map(|formula| &formula.name)),
             values: Matrix::from_store(self.covariates.len(), computed.covariates),
         });
         Ok((sequence, computed.lines))
     }
 
-    /// Computes every row, and keeps those in `window`. Its bounds are NaN if there is none.
+    /// Computes every row, and keeps those whose time is in `window`, if there is one.
     fn compute(
         &self,
         draft: &mut Draft,
-        window: std::ops::Range<f64>,
+        window: Option<std::ops::Range<f64>>,
         sink: &Sink,
     ) -> Result<Computed> {
         let (rows, first, width) = (draft.rows(self.width), first_field(sink), self.values.len());
@@ -277,7 +285,7 @@ impl Plan {
         let mut computed = Computed::default();
         for row in 0..rows {
             inputs[first..].copy_from_slice(&draft.numbers[row * self.width..][..self.width]);
-            inputs[TIME] = draft.moments.get(row).copied().unwrap_or(f64::NAN);
+            inputs[TIME] = draft.time_values.get(row).copied().unwrap_or(f64::NAN);
             if !self.covariates.is_empty() {
                 let seconds = dates::seconds_since_midnight(inputs[TIME]);
                 (inputs[TIME_OF_DAY], inputs[HOUR]) = (seconds / SECONDS_A_DAY, seconds / 3600.0);
@@ -285,7 +293,7 @@ impl Plan {
             if let Some(Track { step, angle }) = &track {
                 (inputs[STEP], inputs[STEP + 1]) = (step[row], angle[row]);
             }
-            let is_kept = window.start.is_nan() || window.contains(&inputs[TIME]);
+            let is_kept = window.as_ref().is_none_or(|window| window.contains(&inputs[TIME]));
             history.observe(&mut inputs, is_kept, sink).map_err(|error| locate(row, error))?;
             let Some(step) = (draft.rows_taken + row).checked_sub(loses_first.into()) else {
                 continue;
@@ -309,10 +317,11 @@ impl Plan {
 }
 
 impl History {
-    /// Puts the next row's observations among its `inputs`. The model judges them if the row `is_kept`.
+    /// Computes the next row's observations, and stores them in `inputs`. They are checked against
+    /// the model only if the row `is_kept`.
     fn observe(&mut self, inputs: &mut [f64], is_kept: bool, sink: &Sink) -> Result<()> {
-        for (at, (recipe, last)) in self.values.iter_mut().zip(&mut self.last_known).enumerate() {
-            let raw = recipe.advance(inputs)?;
+        for (at, (formula, last)) in self.values.iter_mut().zip(&mut self.last_known).enumerate() {
+            let raw = formula.advance(inputs)?;
             let transform = if sink.kinds[at] == ColumnKind::Number {
                 sink.rules.transform
             } else {
@@ -326,9 +335,9 @@ impl History {
             };
             *last = if raw.is_nan() { *last } else { raw };
             let before =
-                || Some((raw, recipe.name.clone(), sink.rules.raw_objection(Some(at), raw)?));
+                || Some((raw, formula.name.clone(), sink.rules.raw_objection(Some(at), raw)?));
             let after =
-                || Some((value, transform.title(&recipe.name), sink.rules.objection(at, value)?));
+                || Some((value, transform.title(&formula.name), sink.rules.objection(at, value)?));
             if let Some((value, name, reason)) = before().or_else(|| is_kept.then(after)?) {
                 return Err(Error::new(format!("{value:?} {reason} (column {})", quoted(&name))));
             }
@@ -346,9 +355,9 @@ impl History {
         sink: &Sink,
     ) -> Result<()> {
         let last_known = &mut self.last_known[self.values.len()..];
-        for ((recipe, last), term) in self.covariates.iter_mut().zip(last_known).zip(&mut *terms) {
-            *term = recipe.advance(inputs)?;
-            if term.is_nan() && recipe.is_required && step >= Some(recipe.lookback) {
+        for ((formula, last), term) in self.covariates.iter_mut().zip(last_known).zip(&mut *terms) {
+            *term = formula.advance(inputs)?;
+            if term.is_nan() && formula.is_required && step >= Some(formula.lookback) {
                 let mend = match sink.reading.missing_covariates {
                     Some(MissingCovariates::Previous) => {
                         "fill it in: there is no earlier value to carry on"
@@ -360,7 +369,7 @@ impl History {
                 if last.is_nan()
                     || sink.reading.missing_covariates != Some(MissingCovariates::Previous)
                 {
-                    let name = quoted(&recipe.name);
+                    let name = quoted(&formula.name);
                     return Err(Error::new(format!(
                         "the covariate {name} is missing, and the transitions depend on it"
                     ))
@@ -371,13 +380,13 @@ impl History {
             if let Some(reason) = sink.rules.raw_objection(None, *term) {
                 return Err(Error::new(format!(
                     "{term:?} {reason} (column {})",
-                    quoted(&recipe.name)
+                    quoted(&formula.name)
                 )));
             }
             *last = if term.is_nan() { *last } else { *term };
         }
         for (column, name) in sink.rules.trials() {
-            let at = self.covariates.iter().position(|recipe| recipe.name == name);
+            let at = self.covariates.iter().position(|formula| formula.name == name);
             let (successes, trials) =
                 (inputs[VALUES + column], at.map_or(f64::NAN, |at| terms[at]));
             let name = quoted(name);

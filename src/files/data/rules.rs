@@ -15,12 +15,14 @@ pub(super) struct Rules {
     domain: Domain,
     /// The distribution of each column, for those that have one of their own.
     pub columns: Vec<Option<ColumnModel>>,
-    /// What is done to the numbers of the source being read, before they are judged.
+    /// The transform that the current source's numbers get before they are checked.
     pub transform: Transform,
-    /// Whether only some rows will be kept, so that a distribution judges no value before that is known.
+    /// Whether `--since` or `--until` is given. A value is then checked against its distribution
+    /// only once its row is known to be kept.
     pub has_window: bool,
-    /// The user's own ways to write a missing value, and those of them that are numbers.
+    /// The values of `--missing`, as text.
     markers: Vec<String>,
+    /// Those values of `--missing` that are numbers.
     sentinels: Vec<f64>,
 }
 
@@ -72,7 +74,8 @@ impl Rules {
         }
     }
 
-    /// Why `value` cannot stand in the source, as an observation in `column` or as another number.
+    /// Why `value` is refused before any transform, as an observation in `column` or else as any
+    /// other number.
     #[inline]
     pub fn raw_objection(&self, column: Option<usize>, value: f64) -> Objection {
         match (column, self.transform) {
@@ -84,8 +87,8 @@ impl Rules {
         }
     }
 
-    /// Whether all of `numbers` are known, and can be taken as they are. Where the size is the only
-    /// rule there is no early exit, so that the loop vectorises.
+    /// Whether none of `numbers` is missing or refused. The test of their magnitude has no early
+    /// exit, so that it vectorises.
     #[inline(always)]
     pub fn are_plain(&self, column: Option<usize>, numbers: &[f64]) -> bool {
         let has_rules = self.domain == Domain::Counts
@@ -99,7 +102,8 @@ impl Rules {
             && (!has_rules || numbers.iter().all(passes))
     }
 
-    /// The number in `text`, or NaN if it is missing. The first one to show its mark settles `decimal`.
+    /// The checked number in `text`, or NaN if it is missing. See [`numerals::parse`] for
+    /// `decimal`.
     #[inline]
     pub fn number(
         &self,

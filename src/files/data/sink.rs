@@ -1,11 +1,11 @@
-//! Where every reader puts its values, with all that is known of what they should be.
+//! The state that all readers share: what the values should be, and the values read so far.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::alphabet::{Alphabet, Unlisted};
 use super::draft::Draft;
-use super::kept::Kept;
+use super::kept::KeptCells;
 use super::plan::Plan;
 use super::rules::Rules;
 use super::timeline::Timeline;
@@ -30,19 +30,28 @@ pub(super) enum Vocabulary {
     Covariate(usize),
 }
 
+/// A term that is evaluated at every step.
+#[derive(Clone)]
+pub(super) struct NeededTerm {
+    pub name: String,
+    /// Whether a missing value is an error, as in a term that drives the transitions.
+    pub is_required: bool,
+}
+
 pub(super) struct Sink {
     pub options: Options,
     /// The model's `[data]` table.
-    pub remembered: Reading,
-    /// The flags, and where there is none, what the model remembers.
+    pub model_reading: Reading,
+    /// The flags, with the model's `[data]` table for those that are not given.
     pub reading: Reading,
     /// Whether the symbols and states are to be found in the data.
     pub fitting: bool,
-    /// Whether it is for the data to say what kind each column is.
-    pub chooses_kinds: bool,
-    /// Whether steps are rows of numbers, once the model, a flag or the first source has said.
+    /// Whether each column's type is inferred from the data.
+    pub infers_kinds: bool,
+    /// Whether steps are rows of numbers, once the model, a flag or the first source has decided
+    /// it.
     pub numeric: Option<bool>,
-    /// The numbers in a step, once the model or the first source has said.
+    /// How many numbers a step has, once the model or the first source has decided it.
     pub width: Option<usize>,
     /// What each of those numbers stands for.
     pub kinds: Vec<ColumnKind>,
@@ -50,14 +59,13 @@ pub(super) struct Sink {
     pub model_kinds: Arc<[ColumnKind]>,
     /// The names of the columns that were read, if they have any.
     pub columns: Vec<String>,
-    /// What the model calls those columns, if it has a distribution for each.
-    pub own_names: Vec<String>,
-    /// Those of them that are derived.
+    /// The model's names for those columns, if it has a distribution for each.
+    pub model_column_names: Vec<String>,
+    /// The names of the derived columns among them.
     pub derived: Vec<String>,
     /// The distribution that a fit's flags give each column.
     pub suffixes: Vec<Option<String>>,
-    /// The terms to evaluate, and whether each must be known at every step.
-    pub terms: Vec<(String, bool)>,
+    pub terms: Vec<NeededTerm>,
     pub is_continuous: bool,
     pub symbols: Alphabet,
     pub states: Alphabet,
@@ -67,36 +75,39 @@ pub(super) struct Sink {
     pub units: Transform,
     /// A column that seems to divide the rows into sequences.
     pub grouping: Option<String>,
-    // The rest is of the source being read.
+    // The remaining fields belong to the source being read.
     pub drafts: Vec<Draft>,
     pub plan: Option<Plan>,
     pub timeline: Timeline,
-    pub kept: Kept,
+    pub kept: KeptCells,
     pub notes: Vec<String>,
 }
 
 impl Sink {
     pub fn new(target: Target, options: &Options) -> Self {
-        let (domain, remembered) = match target {
+        let (domain, model_reading) = match target {
             Target::Fit(kind) => {
                 (kind.map(Kind::domain).filter(|&it| it != Domain::Mixed), Reading::default())
             }
             Target::Model(model) => (Some(model.emissions.kind().domain()), model.reading.clone()),
         };
-        let reading = options.reading.clone().or(&remembered);
+        let reading = options.reading.clone().or(&model_reading);
         let open = |axis| Alphabet::new(axis, Names::default(), Unlisted::Added, &reading.missing);
         let is_numeric = options
             .distribution
             .as_deref()
             .and_then(named_column)
             .is_some_and(|it| it.distribution.support() != Support::Symbols);
-        let term = |name: &String| (name.clone(), options.move_terms.contains(name));
+        let term = |name: &String| NeededTerm {
+            name: name.clone(),
+            is_required: options.move_terms.contains(name),
+        };
         let mut sink = Self {
             options: options.clone(),
             fitting: matches!(target, Target::Fit(_)),
-            chooses_kinds: domain.is_none(),
+            infers_kinds: domain.is_none(),
             derived: Vec::new(),
-            own_names: Vec::new(),
+            model_column_names: Vec::new(),
             numeric: domain.map(|it| it != Domain::Symbols).or(is_numeric.then_some(true)),
             width: None,
             kinds: Vec::new(),
@@ -114,15 +125,15 @@ impl Sink {
             drafts: Vec::new(),
             plan: None,
             timeline: Timeline::default(),
-            kept: Kept::default(),
+            kept: KeptCells::default(),
             notes: Vec::new(),
-            remembered,
+            model_reading,
             reading,
         };
         if let Target::Model(model) = target {
             sink.expect_model(model);
         }
-        sink.rules.has_window = options.since.is_some() || options.until.is_some();
+        sink.rules.has_window = options.has_time_range();
         sink
     }
 
@@ -130,7 +141,7 @@ impl Sink {
         let (lenient, markers) =
             (self.options.unknown == Some(Unknown::Missing), &self.reading.missing);
         let unlisted = |lenient| if lenient { Unlisted::Gap } else { Unlisted::Error };
-        // A test corpus may well have a rare tag that the training corpus had not.
+        // A test corpus may have a rare tag that the training corpus lacked.
         let is_corpus = self.options.tagged || self.reading.split == Some(Split::Paragraphs);
         self.states = Alphabet::new(
             Axis::State,
@@ -158,16 +169,16 @@ impl Sink {
             }
             self.rules.columns = columns.iter().cloned().map(Some).collect();
             let names: Vec<_> = columns.iter().map(|column| column.name.clone()).collect();
-            // Flags that just list the model's own columns must not swap them.
+            // Flags that list the model's own columns in another order must not swap them.
             if names.iter().all(|name| self.options.reading.columns.contains(name))
                 && names.len() == self.options.reading.columns.len()
             {
                 self.options.reading.columns.clone_from(&names);
             }
-            if self.remembered.columns.is_empty() {
-                self.remembered.columns.clone_from(&names);
+            if self.model_reading.columns.is_empty() {
+                self.model_reading.columns.clone_from(&names);
             }
-            self.own_names = names;
+            self.model_column_names = names;
         }
         for (at, term) in model.terms().iter().enumerate() {
             let mut effects = model.effects.list.iter();
@@ -178,20 +189,21 @@ impl Sink {
     }
 
     fn add_term(&mut self, name: &str, is_required: bool) {
-        match self.terms.iter_mut().find(|(known, _)| known == name) {
-            Some((_, required)) => *required |= is_required,
-            None => self.terms.push((name.into(), is_required)),
+        match self.terms.iter_mut().find(|term| term.name == name) {
+            Some(term) => term.is_required |= is_required,
+            None => self.terms.push(NeededTerm { name: name.into(), is_required }),
         }
     }
 
-    /// The names of the value columns: from the flags, else the model, else the first file of a fit.
+    /// The names of the value columns: from the flags, else the model, else a fit's first file.
     pub fn wanted_columns(&self) -> &[String] {
         let first_file = if self.fitting { &self.columns[..] } else { &[] };
-        let lists = [&self.options.reading.columns, &self.remembered.columns, first_file];
+        let lists = [&self.options.reading.columns, &self.model_reading.columns, first_file];
         lists.into_iter().find(|names| !names.is_empty()).unwrap_or_default()
     }
 
-    /// Takes the distribution off a fit's column, as in `step:gamma`, unless the whole `is_column`.
+    /// For a fit, removes and returns the distribution in a `name` such as `step:gamma`, unless the
+    /// whole name `is_column`.
     pub fn split_suffix(&self, name: &mut String, is_column: bool) -> Option<String> {
         let parts = split_top_level(name, ':');
         let suffix =
@@ -205,7 +217,8 @@ impl Sink {
         self.kinds.iter().any(|kind| *kind != ColumnKind::Number)
     }
 
-    /// Says that the source has columns of these types, which must suit what went before.
+    /// Records the types of the source's columns, and checks them against the model or the first
+    /// source.
     pub fn expect_columns(
         &mut self,
         found: Vec<ColumnKind>,
@@ -221,10 +234,10 @@ impl Sink {
                 self.kinds.push(match named.as_ref().map(|it| it.distribution.support()) {
                     Some(Support::Symbols) => ColumnKind::Symbols(Names::default()),
                     Some(Support::YesNo) => ColumnKind::YesNo,
-                    None if self.chooses_kinds && is_lone_word => {
+                    None if self.infers_kinds && is_lone_word => {
                         ColumnKind::Symbols(Names::default())
                     }
-                    None if self.chooses_kinds => kind,
+                    None if self.infers_kinds => kind,
                     _ => ColumnKind::Number,
                 });
                 self.suffixes.push(suffix);
@@ -241,7 +254,8 @@ impl Sink {
         Ok(())
     }
 
-    /// Says that the source holds `width` columns of numbers, which must suit what went before.
+    /// Records that the source has `width` columns of numbers, and checks that against the model or
+    /// the first source.
     pub fn expect_width(&mut self, width: usize) -> Result<()> {
         let wanted = *self.width.get_or_insert(width);
         let (found, limit) = (counted(width, "column"), limits::COLUMNS);
@@ -255,14 +269,14 @@ impl Sink {
         Ok(())
     }
 
-    /// The numbers that a draft holds for each row.
+    /// How many numbers a draft holds for each row.
     pub fn stored_width(&self) -> usize {
         let values = if self.numeric == Some(true) { self.width.unwrap_or(1) } else { 0 };
         self.plan.as_ref().map_or(values, |plan| plan.width)
     }
 
-    /// What needs the times as numbers, if anything does.
-    pub fn need_for_times(&self) -> Option<&'static str> {
+    /// The name of the flag or the feature that needs numeric times, if there is one.
+    pub fn needs_times(&self) -> Option<&'static str> {
         let needs = [
             (self.is_continuous, "continuous time"),
             (self.options.since.is_some(), "--since"),
@@ -291,50 +305,53 @@ impl Sink {
         }
     }
 
-    /// The alphabets that the source's cells may belong to.
-    pub fn alphabets(&self) -> impl Iterator<Item = &Alphabet> {
+    /// Whether `text` is a name in one of the alphabets that the source's cells may belong to.
+    pub fn declares(&self, text: &str) -> bool {
         let states = self.options.labels.as_ref().map(|_| &self.states);
-        [&self.symbols].into_iter().chain(states).chain(self.vocabularies.values())
+        let mut alphabets =
+            [&self.symbols].into_iter().chain(states).chain(self.vocabularies.values());
+        alphabets.any(|alphabet| alphabet.find(text).is_some())
     }
 
-    /// Decides what is done to the numbers of a source. The model's transform goes with the columns
-    /// that it names, since other data may be in the model's units already.
+    /// Chooses the transform for a source. The model's transform applies only to the columns that
+    /// the model names, since other data may be in the model's units already.
     pub fn choose_transform(&mut self, own_columns: bool) {
-        let Reading { columns, transform, .. } = &self.remembered;
+        let Reading { columns, transform, .. } = &self.model_reading;
         let applies = own_columns || columns.is_empty();
         let (flag, own) = (self.options.reading.transform, transform.unwrap_or(Transform::None));
         self.rules.transform = flag.unwrap_or(if applies { own } else { Transform::None });
         self.units = self.rules.transform;
         if flag.is_none() && self.rules.transform != own {
             self.notes.push(format!(
-                "took these numbers as they stand, since the model's transform goes with the \
+                "did not transform these numbers, since the model's transform applies to the \
                  column {}; --transform {own} applies it here too",
                 quoted(&columns[0])
             ));
         }
     }
 
-    /// Says that the source is in the model's units, so that only a flag transforms it.
+    /// Marks the source as already in the model's units, so that only a flag transforms it.
     pub fn skip_transform(&mut self) {
         self.rules.transform = self.options.reading.transform.unwrap_or(Transform::None);
         self.units = self.reading.transform.unwrap_or(Transform::None);
     }
 
-    /// Starts a sequence, and gives its index.
+    /// Starts a sequence, and returns its index.
     pub fn begin(&mut self, name: String) -> Result<usize, OutOfMemory> {
         self.drafts.try_reserve(1)?;
         self.drafts.push(Draft { name, ..Draft::default() });
         Ok(self.drafts.len() - 1)
     }
 
-    /// Says that `done` of the source's `size` bytes have been read, and that the rest may be alike.
-    pub fn expect(&mut self, done: u64, size: u64) {
+    /// Reserves memory for the whole source, by extrapolating from the first `done` of its `size`
+    /// bytes.
+    pub fn reserve(&mut self, done: u64, size: u64) {
         if let [Draft { numbers, .. }] = &mut self.drafts[..] {
             numbers.expect((1.25 * numbers.len() as f64 * size as f64 / done as f64) as usize);
         }
     }
 
-    /// Hands over what there is to say about the source called `name`.
+    /// Takes the notes so far, each prefixed with the `name` of the source.
     pub fn take_notes(&mut self, name: &str) -> Vec<String> {
         let alphabets =
             [&mut self.symbols, &mut self.states].into_iter().chain(self.vocabularies.values_mut());

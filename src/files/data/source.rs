@@ -1,4 +1,4 @@
-//! Where data comes from, and its bytes.
+//! Sources of data, and reading their bytes.
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
@@ -32,13 +32,14 @@ pub enum Source {
     },
 }
 
-/// Where the text of a table comes from.
+/// What a source's text was converted from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
-    Text,
-    /// A sheet, so that its separator is a comma.
+pub(super) enum ConvertedFrom {
+    /// The source is text already.
+    Nothing,
+    /// A sheet of a workbook. The separator is a comma.
     Sheet,
-    /// Records with named fields, so that its first row is the header too.
+    /// Parquet or JSON. The separator is a comma, and the first row is the header.
     Records,
 }
 
@@ -58,7 +59,7 @@ impl Source {
         if path.as_os_str() == "-" { Self::Stdin } else { Self::File(path) }
     }
 
-    /// What messages call it.
+    /// Its name in messages.
     pub fn name(&self) -> String {
         match self {
             Self::File(path) => path.display().to_string(),
@@ -85,11 +86,12 @@ impl Source {
         Ok(Self::Kept { name, bytes: bytes.into() })
     }
 
-    /// What its sequence is called, if the file does not say.
+    /// The name of its sequence, unless the content gives one.
     pub(super) fn sequence_name(&self) -> String {
         if let Self::Inline(_) = self { "observations".into() } else { self.name() }
     }
 
+    /// The kind of file, from the flags or else the extension.
     pub(super) fn input(&self, options: &Options) -> Input {
         let name = self.name().to_lowercase();
         let extension = name.trim_end_matches(".gz").rsplit_once('.').map(|(_, last)| last);
@@ -104,11 +106,11 @@ impl Source {
         options.input.or(extension.and_then(Input::of_extension)).unwrap_or(otherwise)
     }
 
-    pub(super) fn is_packed(&self) -> bool {
+    pub(super) fn is_gzip(&self) -> bool {
         self.name().to_lowercase().ends_with(".gz")
     }
 
-    /// The bytes that it stores, if that is known before they are read.
+    /// Its size in bytes as stored, if that is known before it is read.
     pub(super) fn size(&self) -> Option<u64> {
         match self {
             Self::File(path) => path.metadata().ok().filter(|it| it.is_file()).map(|it| it.len()),
@@ -123,12 +125,12 @@ impl Source {
         &self,
         options: &Options,
         notes: &mut Vec<String>,
-    ) -> Result<(Bytes, Origin)> {
+    ) -> Result<(Bytes, ConvertedFrom)> {
         let (input, mut bytes) = (self.input(options), self.open()?);
         let is_json = options.input.is_none()
             && self.name().to_lowercase().trim_end_matches(".gz").ends_with(".json");
         if !is_json && !matches!(input, Input::Workbook | Input::Parquet) {
-            return Ok((bytes, Origin::Text));
+            return Ok((bytes, ConvertedFrom::Nothing));
         }
         let mut content = Vec::new();
         let read = bytes.reader.take(MOST_BINARY_BYTES + 1).read_to_end(&mut content);
@@ -142,18 +144,22 @@ impl Source {
             // A JSON list is read as any pasted list is.
             let is_object = content.trim_ascii_start().starts_with(b"{");
             bytes.reader =
-                Box::new(Cursor::new(if is_object { json::text(&content)? } else { content }));
-            return Ok((bytes, if is_object { Origin::Records } else { Origin::Text }));
+                Box::new(Cursor::new(if is_object { json::to_csv(&content)? } else { content }));
+            return Ok((
+                bytes,
+                if is_object { ConvertedFrom::Records } else { ConvertedFrom::Nothing },
+            ));
         } else if input == Input::Parquet {
-            bytes.reader =
-                Box::new(catch_panic("a Parquet file", || parquet::Rows::new(content.into()))?);
-            return Ok((bytes, Origin::Records));
+            bytes.reader = Box::new(catch_panic("a Parquet file", || {
+                parquet::CsvReader::new(content.into())
+            })?);
+            return Ok((bytes, ConvertedFrom::Records));
         }
         let text = catch_panic("a workbook", || {
-            workbook::text(content.into(), options.sheet.as_deref(), notes)
+            workbook::to_csv(content.into(), options.sheet.as_deref(), notes)
         })?;
         bytes.reader = Box::new(Cursor::new(text));
-        Ok((bytes, Origin::Sheet))
+        Ok((bytes, ConvertedFrom::Sheet))
     }
 
     pub(super) fn open(&self) -> Result<Bytes> {
@@ -169,7 +175,7 @@ impl Source {
             Self::Inline(text) => Box::new(Cursor::new(text.clone())),
             Self::Kept { bytes, .. } => Box::new(Cursor::new(bytes.clone())),
         };
-        if self.is_packed() {
+        if self.is_gzip() {
             reader = Box::new(MultiGzDecoder::new(reader));
         }
         Ok(Bytes { name, reader, file, size: self.size(), count: 0 })
@@ -181,14 +187,14 @@ pub(super) struct Bytes {
     pub name: String,
     size: Option<u64>,
     reader: Box<dyn Read + Send>,
-    /// A second handle, whose position says how much of a packed file has been read.
+    /// A second handle, whose position shows how much of a compressed file has been read.
     file: Option<File>,
     count: u64,
 }
 
 impl Bytes {
-    /// Reads whatever has arrived, which is nothing only at the end.
-    pub fn some(&mut self, buffer: &mut [u8]) -> Result<usize> {
+    /// Reads whatever has arrived. It returns 0 only at the end.
+    pub fn read_some(&mut self, buffer: &mut [u8]) -> Result<usize> {
         loop {
             match self.reader.read(buffer) {
                 Ok(count) => {
@@ -206,10 +212,10 @@ impl Bytes {
     }
 
     /// Reads until `buffer` is full or the source ends.
-    pub fn all(&mut self, buffer: &mut [u8]) -> Result<usize> {
+    pub fn read_full(&mut self, buffer: &mut [u8]) -> Result<usize> {
         let mut filled = 0;
         while filled < buffer.len() {
-            match self.some(&mut buffer[filled..])? {
+            match self.read_some(&mut buffer[filled..])? {
                 0 => break,
                 count => filled += count,
             }
@@ -217,7 +223,7 @@ impl Bytes {
         Ok(filled)
     }
 
-    /// The stored bytes that have been read.
+    /// How many bytes have been read, as stored and not as decompressed.
     pub fn position(&self) -> u64 {
         let given = self.count.min(self.size.unwrap_or(u64::MAX));
         self.file.as_ref().and_then(|mut file| file.stream_position().ok()).unwrap_or(given)

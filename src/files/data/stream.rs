@@ -16,7 +16,7 @@ const PAUSE: Duration = Duration::from_millis(50);
 /// The bytes at each end of what has been read that show whether a file has been rewritten.
 const FINGERPRINT: u64 = 256;
 
-/// Reads text or CSV a little at a time, and keeps none of what it has handed over.
+/// Reads text or CSV a little at a time, and keeps none of the steps that it has returned.
 pub struct Stream {
     source: Source,
     grows: bool,
@@ -24,12 +24,12 @@ pub struct Stream {
     decoding: Decoding,
     window: Window,
     sink: Sink,
-    /// The sequences that have ended and been forgotten.
+    /// How many sequences have ended and been dropped.
     closed: usize,
     /// The first and the last bytes that have been read of a growing file.
     fingerprint: Vec<u8>,
-    /// A fault that waits until the values before it have been handed over.
-    fault: Option<Error>,
+    /// An error that is held back until the values before it have been returned.
+    error: Option<Error>,
 }
 
 /// What has arrived since the last batch.
@@ -37,7 +37,7 @@ pub struct Stream {
 pub struct Batch {
     /// The new steps of each sequence that has any.
     pub pieces: Vec<Piece>,
-    /// What the user should know about them.
+    /// Notes for the user on how they were read.
     pub notes: Vec<String>,
 }
 
@@ -75,7 +75,7 @@ impl Stream {
             sink,
             closed: 0,
             fingerprint: Vec::new(),
-            fault: None,
+            error: None,
         })
     }
 
@@ -86,14 +86,14 @@ impl Stream {
     }
 
     fn advance(&mut self) -> Result<Option<Batch>> {
-        self.fault.clone().map_or(Ok(()), Err)?;
-        if self.parser.feed.ended {
+        self.error.clone().map_or(Ok(()), Err)?;
+        if self.parser.buffer.ended {
             return Ok(None);
         } else if self.grows && self.read_fingerprint().is_none_or(|it| it != self.fingerprint) {
             self.reopen("was rewritten")?;
         }
         let has_grown = self.decoding.poll(&mut self.window, self.grows)?;
-        self.parser.feed.take(&mut self.window)?;
+        self.parser.buffer.take(&mut self.window)?;
         if has_grown && self.grows {
             self.fingerprint = self.read_fingerprint().unwrap_or_default();
         } else if self.grows {
@@ -106,16 +106,16 @@ impl Stream {
                 notes: self.sink.take_notes(&self.source.name()),
             }));
         }
-        self.fault = self.parser.parse(&mut self.sink).err().map(Error::from);
+        self.error = self.parser.parse(&mut self.sink).err().map(Error::from);
         let mut pieces = Vec::new();
         let taken = take_steps(&mut self.sink, true, &mut |at, sequence, _| {
             pieces.extend(
                 (!sequence.is_empty()).then(|| Piece { index: self.closed + at, sequence }),
             );
         });
-        self.fault = taken.err().or(self.fault.take());
-        if let Some(fault) = self.fault.clone().filter(|_| pieces.is_empty()) {
-            return Err(fault);
+        self.error = taken.err().or(self.error.take());
+        if let Some(error) = self.error.clone().filter(|_| pieces.is_empty()) {
+            return Err(error);
         }
         if !matches!(&self.parser.format, Format::Table(table) if table.is_interleaved()) {
             let ended = self.sink.drafts.len().saturating_sub(1);

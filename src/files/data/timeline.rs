@@ -1,4 +1,5 @@
-//! The times of a table's rows: their order, their duplicates and their holes.
+//! The times of a table's rows: their order, repeats and holes. A hole is a long interval with no
+//! row.
 
 use rayon::prelude::*;
 
@@ -10,40 +11,41 @@ use super::sink::Sink;
 use crate::files::{Error, Result, ensure_room};
 use crate::model::{Times, counted, quoted};
 
-/// A step of this many usual steps is a hole.
+/// An interval of at least this many times the usual one is a hole.
 const HOLE: f64 = 4.0;
 /// The longest that a market closes for, in days.
 const HOLIDAY: f64 = 11.0;
 
-/// What the labels of the rows are.
+/// The type of the rows' time labels.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Scale {
+pub(super) enum TimeKind {
     /// Words, or nothing.
     #[default]
     Labels,
     Numbers,
     Dates,
     /// Dates such as 1/2/2024, where the rows must show whether the day or the month comes first.
-    UnorderedDates,
+    AmbiguousDates,
 }
 
 /// What is known of the times of the source being read.
 #[derive(Default)]
 pub(super) struct Timeline {
-    pub scale: Scale,
-    /// Whether this program wrote the rows, and so they are in order.
-    is_ours: bool,
+    pub time_kind: TimeKind,
+    /// Whether this program wrote the rows, which are then in order.
+    is_own_output: bool,
     /// The orders of day, month and year that earlier rows have ruled out.
     ruled_out: [bool; 3],
     /// The trend of all the rows so far.
     trend: Trend,
-    /// The faults that have been noted, since a stream notes each just once.
+    /// Whether falling times, repeats and holes have had their notes, which a stream gives only
+    /// once.
     noted: [bool; 3],
-    /// A column that would divide the rows into sequences, should their times start again.
-    pub divider: Option<String>,
+    /// The column to suggest for `--by`, if the times turn out to fall or repeat.
+    pub grouping_column: Option<String>,
 }
 
-/// How often time goes each way, from one row to the next.
+/// How often the time rises, falls or repeats from one row to the next.
 #[derive(Clone, Copy, Default)]
 struct Trend {
     rises: usize,
@@ -76,7 +78,7 @@ impl Trend {
     }
 }
 
-/// Each row that has a time and follows another that has, with the time between the two.
+/// Each row that has a time, other than the first, with the difference from the previous such row.
 fn steps(times: &[f64]) -> impl Iterator<Item = (usize, f64)> {
     let mut last = f64::NAN;
     let known = times.iter().enumerate().filter(|(_, time)| !time.is_nan());
@@ -84,57 +86,58 @@ fn steps(times: &[f64]) -> impl Iterator<Item = (usize, f64)> {
 }
 
 impl Timeline {
-    pub fn begin(&mut self, scale: Scale, is_ours: bool) {
-        *self = Self { scale, is_ours, ..Self::default() };
+    pub fn begin(&mut self, time_kind: TimeKind, is_own_output: bool) {
+        *self = Self { time_kind, is_own_output, ..Self::default() };
     }
 
-    /// Gives dates such as 1/2/2024 the reading under which the rows run most evenly.
-    fn settle_day_and_month(
+    /// Reads dates such as 1/2/2024 in the order of day and month under which the rows are most
+    /// evenly spaced. `need` names what needs exact times, if anything does.
+    fn resolve_date_order(
         &mut self,
         drafts: &mut [Draft],
         order: Option<Order>,
         need: Option<&str>,
     ) -> Result<()> {
         ensure_room(
-            3 * size_of::<f64>() * drafts.iter().map(|it| it.moments.len()).sum::<usize>(),
+            3 * size_of::<f64>() * drafts.iter().map(|it| it.time_values.len()).sum::<usize>(),
         )?;
         let parse = |draft: &Draft| {
             let labels = draft.times.as_ref();
-            let readings = |reader: &mut dates::Reader, row| {
+            let orders = |reader: &mut dates::Reader, row| {
                 let moments = labels.and_then(|it| reader.parse(it.get(row)));
                 // Infinity marks a reading under which the label is no date.
                 moments.map_or([f64::NAN; 3], |it| it.map(|it| it.unwrap_or(f64::INFINITY)))
             };
-            let rows = (0..draft.moments.len()).into_par_iter().with_min_len(4096);
-            rows.map_init(dates::Reader::default, readings).collect::<Vec<_>>()
+            let rows = (0..draft.time_values.len()).into_par_iter().with_min_len(4096);
+            rows.map_init(dates::Reader::default, orders).collect::<Vec<_>>()
         };
         let all: Vec<_> = drafts.iter().map(parse).collect();
-        let mut readings = Vec::new();
+        let mut orders = Vec::new();
         for at in 0..3 {
             self.ruled_out[at] |= all.iter().flatten().any(|it| it[at].is_infinite());
             if !self.ruled_out[at] {
                 let times: Vec<Vec<_>> =
                     all.iter().map(|rows| rows.iter().map(|it| it[at]).collect()).collect();
-                readings.push(Reading::new(at, times));
+                orders.push(DateOrder::new(at, times));
             }
         }
-        readings.sort_by(|a, b| {
+        orders.sort_by(|a, b| {
             a.exceptions.cmp(&b.exceptions).then(a.unevenness.total_cmp(&b.unevenness))
         });
-        let is_free = matches!(order, Some(Order::File | Order::Reverse));
+        let has_order_flag = matches!(order, Some(Order::File | Order::Reverse));
         let reorder = "add --order file if the oldest row is first, or --order reverse";
         let rewrite = "write the dates as in 2024-01-31";
-        let Some((best, others)) = readings.split_first_mut() else {
+        let Some((best, others)) = orders.split_first_mut() else {
             let error =
                 Error::new("the dates mix day/month with month/day, so their order is unclear");
-            return if is_free && need.is_none() {
+            return if has_order_flag && need.is_none() {
                 Ok(())
             } else {
                 Err(error.mend(need.map_or(reorder, |_| rewrite)))
             };
         };
         for rival in others.iter().filter(|it| it.exceptions == best.exceptions) {
-            if rival.turns != best.turns && !is_free {
+            if rival.newest_first != best.newest_first && !has_order_flag {
                 let cause =
                     "the dates rise or fall, according to whether the day or the month comes first";
                 return Err(Error::new(cause).mend(reorder));
@@ -151,23 +154,52 @@ impl Timeline {
         drafts
             .iter_mut()
             .zip(best.times.drain(..))
-            .for_each(|(draft, times)| draft.moments = times);
+            .for_each(|(draft, times)| draft.time_values = times);
         Ok(())
+    }
+
+    /// The column that seems to divide the rows into sequences, if their `trend` falls or repeats.
+    fn suggested_by(&self, trend: Trend) -> Option<&str> {
+        self.grouping_column.as_deref().filter(|_| trend.falls + trend.repeats > 0)
+    }
+
+    /// Adds notes on times that fall or repeat, and on holes. `trend` is that of all the `drafts`.
+    fn note_irregular_times(&mut self, drafts: &[Draft], trend: Trend, notes: &mut Vec<String>) {
+        let first = |is: fn(f64) -> bool| {
+            drafts.iter().find_map(|draft| {
+                Some(label(draft, steps(&draft.time_values).find(|it| is(it.1))?.0))
+            })
+        };
+        let column = self.suggested_by(trend).map_or("COLUMN".into(), quoted);
+        let advice = format!("if they are several series, add --by {column}");
+        let falls = (trend.falls > 0).then(|| first(|step| step < 0.0)).flatten().map(|at| {
+            format!("the rows are not all in date order, as at {at}, and were not sorted; {advice}")
+        });
+        let repeats = (trend.repeats > 0).then(|| first(|step| step == 0.0)).flatten().map(|at| {
+            let rows = counted(trend.repeats, "row");
+            format!("the time of the row above comes again in {rows}, as at {at}; {advice}")
+        });
+        let holes = (trend.falls == 0).then(|| note_on_holes(drafts, self.time_kind)).flatten();
+        for (note, noted) in [falls, repeats, holes].into_iter().zip(&mut self.noted) {
+            notes.extend(note.filter(|_| !std::mem::replace(noted, true)));
+        }
     }
 }
 
 /// The times of every sequence, under one order of day, month and year.
-struct Reading {
+struct DateOrder {
+    /// The index of that order in [`dates::TimeByOrder`].
     order: usize,
     times: Vec<Vec<f64>>,
-    /// The steps that go against their sequence's trend.
+    /// How many steps go against their sequence's trend.
     exceptions: usize,
-    turns: Vec<bool>,
+    /// For each sequence, whether its rows are newest first.
+    newest_first: Vec<bool>,
     /// The longest step over the shortest.
     unevenness: f64,
 }
 
-impl Reading {
+impl DateOrder {
     fn new(order: usize, times: Vec<Vec<f64>>) -> Self {
         let trends: Vec<_> = times.iter().map(|it| Trend::of(it)).collect();
         let sizes = || {
@@ -178,94 +210,75 @@ impl Reading {
         Self {
             order,
             exceptions: trends.iter().map(|it| it.rises.min(it.falls)).sum(),
-            turns: trends.iter().map(|it| it.is_newest_first()).collect(),
+            newest_first: trends.iter().map(|it| it.is_newest_first()).collect(),
             unevenness: penalty * sizes().fold(0.0, f64::max) / sizes().fold(f64::MAX, f64::min),
             times,
         }
     }
 }
 
-/// Puts the rows that have been read in order, judges their times, and fills their holes if that
-/// was asked for. The rows of a `live` source cannot be turned round.
-pub(super) fn arrange(sink: &mut Sink, live: bool) -> Result<()> {
-    let (width, need) = (sink.stored_width(), sink.need_for_times());
+/// Puts the rows that have been read in order, checks their times, and fills their holes under
+/// `--every`. The rows of a stream cannot be reversed.
+pub(super) fn arrange(sink: &mut Sink, is_stream: bool) -> Result<()> {
+    let (width, need) = (sink.stored_width(), sink.needs_times());
     let Sink { timeline, drafts, options, notes, .. } = sink;
-    if let (Scale::Labels, Some(need)) = (timeline.scale, need) {
+    if let (TimeKind::Labels, Some(need)) = (timeline.time_kind, need) {
         return Err(no_times(need));
     }
-    let order = options.order.or(timeline.is_ours.then_some(Order::File));
-    if timeline.scale == Scale::UnorderedDates {
-        // The first rows of a stream are too few to refuse it by.
-        let settled = timeline.settle_day_and_month(drafts, order, need);
-        settled.or_else(|error| if live && need.is_none() { Ok(()) } else { Err(error) })?;
+    let order = options.order.or(timeline.is_own_output.then_some(Order::File));
+    if timeline.time_kind == TimeKind::AmbiguousDates {
+        // A stream's first rows are too few to justify an error.
+        let settled = timeline.resolve_date_order(drafts, order, need);
+        settled.or_else(|error| if is_stream && need.is_none() { Ok(()) } else { Err(error) })?;
     }
-    let (mut is_turned, mut total) = (false, Trend::default());
+    let (mut is_reversed, mut total) = (false, Trend::default());
     for draft in drafts.iter_mut() {
         let joint =
-            [draft.last_time, draft.moments.first().copied()].map(|it| it.unwrap_or(f64::NAN));
-        let mut trend = Trend::of(&draft.moments).plus(Trend::of(&joint));
+            [draft.last_time, draft.time_values.first().copied()].map(|it| it.unwrap_or(f64::NAN));
+        let mut trend = Trend::of(&draft.time_values).plus(Trend::of(&joint));
         let so_far = timeline.trend.plus(trend);
-        let turns = match order {
+        let must_reverse = match order {
             Some(Order::File) => false,
             Some(Order::Reverse) => true,
-            _ if live => so_far.falls > 1 && so_far.is_newest_first(),
+            _ if is_stream => so_far.falls > 1 && so_far.is_newest_first(),
             _ => trend.is_newest_first(),
         };
-        if turns && live {
+        if must_reverse && is_stream {
             return Err(Error::new("rows that are newest first cannot be read as they arrive")
                 .mend("sort them oldest first, or add --order file"));
-        } else if turns {
+        } else if must_reverse {
             draft.reverse(width)?;
             (trend.rises, trend.falls) = (trend.falls, trend.rises);
-            is_turned = true;
+            is_reversed = true;
         }
         (timeline.trend, total) = (so_far, total.plus(trend));
     }
-    let is_judged = matches!(order, None | Some(Order::Dates));
-    if is_turned && is_judged {
+    let checks_order = matches!(order, None | Some(Order::Dates));
+    if is_reversed && checks_order {
         notes.push("the rows are dated newest first, so they were read from the bottom; --order file keeps their order".into());
     }
-    // A remembered interval has nothing to do in data without times, such as a sample.
-    if let Some(every) = sink.reading.every.as_ref().filter(|_| timeline.scale != Scale::Labels) {
-        let interval = Interval::parse(every, timeline.scale)?;
+    // The model's `every` does not apply to data without times, such as a sample.
+    if let Some(every) =
+        sink.reading.every.as_ref().filter(|_| timeline.time_kind != TimeKind::Labels)
+    {
+        let interval = Interval::parse(every, timeline.time_kind)?;
         for draft in drafts.iter_mut() {
             check_rising(draft, "--every")?;
             interval.fill(draft, width)?;
         }
     } else if sink.is_continuous {
         drafts.iter().try_for_each(|draft| check_rising(draft, "continuous time"))?;
-    } else if is_judged {
-        let first = |is: fn(f64) -> bool| {
-            drafts
-                .iter()
-                .find_map(|draft| Some(label(draft, steps(&draft.moments).find(|it| is(it.1))?.0)))
-        };
-        let divider = timeline.divider.as_deref().filter(|_| total.falls + total.repeats > 0);
-        sink.grouping = sink.grouping.take().or(divider.map(String::from));
-        let or_several = format!(
-            "if they are several series, add --by {}",
-            divider.map_or("COLUMN".into(), quoted)
-        );
-        let found = [
-            (total.falls > 0).then(|| first(|step| step < 0.0)).flatten().map(|at| {
-                format!("the rows are not all in date order, as at {at}, and were not sorted; {or_several}")
-            }),
-            (total.repeats > 0).then(|| first(|step| step == 0.0)).flatten().map(|at| {
-                format!("the time of the row above comes again in {}, as at {at}; {or_several}", counted(total.repeats, "row"))
-            }),
-            (total.falls == 0).then(|| note_on_holes(drafts, timeline.scale)).flatten(),
-        ];
-        for (note, noted) in found.into_iter().zip(&mut timeline.noted) {
-            notes.extend(note.filter(|_| !std::mem::replace(noted, true)));
-        }
+    } else if checks_order {
+        sink.grouping = sink.grouping.take().or(timeline.suggested_by(total).map(String::from));
+        timeline.note_irregular_times(drafts, total, notes);
     }
     for draft in drafts {
-        draft.last_time = draft.moments.last().copied().or(draft.last_time);
+        draft.last_time = draft.time_values.last().copied().or(draft.last_time);
     }
     Ok(())
 }
 
-/// The error for data without times, which the flag or the model that is called `need` must have.
+/// The error for data without times, where `need` names the flag or the feature that needs them.
 pub(super) fn no_times(need: &str) -> Error {
     Error::new(format!("{need} needs a column of dates or numbers that gives each row's time"))
         .mend("name it with --time")
@@ -279,14 +292,14 @@ fn label(draft: &Draft, row: usize) -> String {
 fn check_rising(draft: &Draft, need: &str) -> Result<()> {
     let mut last = draft.last_time.unwrap_or(f64::MIN);
     let Some(row) = draft
-        .moments
+        .time_values
         .iter()
         .position(|&time| time.is_nan() || time < std::mem::replace(&mut last, time))
     else {
         return Ok(());
     };
     let place = format!("row {} of {}", draft.rows_taken + row + 1, quoted(&draft.name));
-    Err(if draft.moments[row].is_nan() {
+    Err(if draft.time_values[row].is_nan() {
         Error::new(format!("{place} has no time, which {need} needs"))
     } else {
         Error::new(format!(
@@ -297,12 +310,12 @@ fn check_rising(draft: &Draft, need: &str) -> Result<()> {
     })
 }
 
-/// Says where evenly spaced rows have holes.
-fn note_on_holes(drafts: &[Draft], scale: Scale) -> Option<String> {
+/// A note on the holes in rows that are otherwise evenly spaced.
+fn note_on_holes(drafts: &[Draft], time_kind: TimeKind) -> Option<String> {
     let all = || {
         drafts
             .iter()
-            .flat_map(|it| steps(&it.moments).map(move |(row, step)| (it, row, step)))
+            .flat_map(|it| steps(&it.time_values).map(move |(row, step)| (it, row, step)))
             .filter(|it| it.2 > 0.0)
     };
     let (least, most) =
@@ -317,16 +330,16 @@ fn note_on_holes(drafts: &[Draft], scale: Scale) -> Option<String> {
         2 * sizes.iter().filter(|&&it| (it / usual - 1.0).abs() < 0.15).count() > sizes.len();
     // 1970-01-03 was a Saturday.
     let is_weekend = |day: &f64| (day - 2.0).rem_euclid(7.0) < 2.0;
-    let is_market = scale != Scale::Numbers
+    let is_market = time_kind != TimeKind::Numbers
         && (usual - 1.0).abs() < 0.1
-        && !drafts.iter().any(|it| it.moments.iter().any(is_weekend));
+        && !drafts.iter().any(|it| it.time_values.iter().any(is_weekend));
     let holes = || all().filter(|it| it.2 >= if is_market { HOLIDAY } else { HOLE * usual });
     let (draft, row, _) = holes().max_by(|a, b| a.2.total_cmp(&b.2)).filter(|_| is_even)?;
     Some(format!(
         "the times have {}, the longest before {}, and each counts as one step; --every {} puts a gap at each time with no row",
         counted(holes().count(), "hole"),
         label(draft, row),
-        Interval::spell(usual, scale),
+        Interval::flag_value(usual, time_kind),
     ))
 }
 

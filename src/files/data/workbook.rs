@@ -1,5 +1,5 @@
-//! A sheet of an Excel or OpenDocument workbook, as the CSV text that the table reader takes.
-//! Each row becomes the line of the same number, so that messages name the sheet's rows.
+//! Converts a sheet of an Excel or OpenDocument workbook to CSV for the table reader. Each row
+//! becomes the line of the same number, so that messages name the sheet's rows.
 
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
@@ -16,14 +16,14 @@ use crate::model::{nearest, quoted};
 /// The most bytes of a workbook once it is unpacked, and of the text that a sheet gives.
 const MOST_BYTES: u64 = 512 << 20;
 
-/// The most rows of a sheet that may be a cover.
+/// A sheet of at most this many rows may be a cover sheet.
 const COVER_ROWS: usize = 50;
 
 type Book = Sheets<Cursor<Arc<[u8]>>>;
 
-/// The text of the `sheet` with this name or position, else of the first. A short sheet is passed
-/// over for a far longer one, since it is a cover or notes.
-pub(super) fn text(
+/// The CSV text of the `sheet` with this name or position, else of the first. A short first sheet
+/// is taken for a cover and skipped if a later one is far longer.
+pub(super) fn to_csv(
     bytes: Arc<[u8]>,
     sheet: Option<&str>,
     notes: &mut Vec<String>,
@@ -95,10 +95,11 @@ fn check_size(bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// The cells in the rectangles that hold each sheet's values. OpenDocument may repeat a row or a cell
-/// a million times in a few bytes, and calamine makes them all without checking for memory.
+/// The total number of cells in the sheets' bounding rectangles. OpenDocument may repeat a row or a
+/// cell a million times in a few bytes, and calamine allocates them all without checking for
+/// memory.
 fn open_document_cells(content: &str) -> usize {
-    /// How far the elements called `tag` reach, as far as the last with a value.
+    /// Counts the elements called `tag`, with their `repeats`, up to the last one that has a value.
     fn extent(text: &str, tag: &str, repeats: &str) -> usize {
         let count = |element: &str| {
             let (_, rest) = element.split('>').next()?.split_once(repeats)?;
@@ -174,7 +175,7 @@ fn sheet_text(book: &mut Book, name: &str) -> Result<Vec<u8>> {
 
 fn write_cell(value: &Data, out: &mut Vec<u8>) {
     let text = match value {
-        // A sheet has no quotes, so its NA is as missing as an unquoted one.
+        // A sheet cannot quote a cell, so its `NA` and `?` are left unquoted and count as missing.
         Data::String(text) if text != "NA" && text != "?" && !text.is_empty() => {
             return push_quoted(&text.replace(['\n', '\r'], " "), out);
         }

@@ -1,4 +1,4 @@
-//! The models that are compiled in, and those that lie near at hand.
+//! The built-in models, and the search for model files in a folder.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -9,9 +9,9 @@ use super::is_json;
 /// A model that is compiled in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BuiltIn {
-    /// What users type for it.
+    /// The name that selects it as a MODEL argument.
     pub name: &'static str,
-    /// Its model file.
+    /// The text of its model file.
     pub text: &'static str,
     /// What it shows, in a few words.
     pub summary: &'static str,
@@ -49,22 +49,22 @@ impl BuiltIn {
         BUILT_IN.iter().find(|model| model.name == name)
     }
 
-    /// The built-in model that a MODEL argument means, unless a file has that name.
-    pub(super) fn meant_by(argument: &Path) -> Option<&'static Self> {
+    /// The built-in model that a MODEL argument names, unless a file has that name.
+    pub(super) fn for_argument(argument: &Path) -> Option<&'static Self> {
         Self::named(argument.to_str()?).filter(|_| !argument.is_file())
     }
 }
 
 /// Whether an argument names a model, by its extension or as a built-in, and not data.
 pub fn is_model(argument: &Path) -> bool {
-    has_model_extension(argument) || BuiltIn::meant_by(argument).is_some()
+    has_model_extension(argument) || BuiltIn::for_argument(argument).is_some()
 }
 
 pub(super) fn has_model_extension(path: &Path) -> bool {
     is_json(path) || path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
 }
 
-/// The files in `folder` and its `models` folder that look like models, by name.
+/// The files in `folder` and its `models` folder that look like models, sorted by name.
 pub fn nearby_models(folder: &Path) -> Vec<PathBuf> {
     /// A folder may hold a million files, and the picker must open at once.
     const ENTRIES: usize = 10_000;
@@ -73,9 +73,9 @@ pub fn nearby_models(folder: &Path) -> Vec<PathBuf> {
         [folder.into(), folder.join("models")].into_iter().flat_map(fs::read_dir).flatten();
     let paths = entries.take(ENTRIES).flatten().map(|entry| entry.path());
     let candidates = paths.filter(|path| has_model_extension(path) && path.is_file()).take(MODELS);
-    let tidy = |path: PathBuf| path.strip_prefix(".").unwrap_or(&path).to_path_buf();
+    let without_dot = |path: PathBuf| path.strip_prefix(".").unwrap_or(&path).to_path_buf();
     let mut models: Vec<PathBuf> =
-        candidates.filter(|path| starts_like_a_model(path)).map(tidy).collect();
+        candidates.filter(|path| starts_like_a_model(path)).map(without_dot).collect();
     models.sort();
     models
 }

@@ -29,7 +29,7 @@ pub(super) fn outline(root: Node, model: &mut Model) -> Result<()> {
                 let shared = term.node.count().is_none();
                 model
                     .add_effect(*base, term.key, shared)
-                    .map_err(|error| term.node.blame(error))?;
+                    .map_err(|error| term.node.locate(error))?;
             }
         }
     }

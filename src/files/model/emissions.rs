@@ -1,7 +1,8 @@
-//! The `[emissions]` section: the keys of each `kind`, and its outline with every table blank.
+//! The `[emissions]` section: the keys of each `kind`, and its outline, in which every table has
+//! its shape but no numbers yet.
 
 use super::independent;
-use super::keys::Section;
+use super::keys::FileSection;
 use super::node::Node;
 use super::read::{names, size};
 use crate::files::Result;
@@ -27,7 +28,7 @@ pub(super) fn keys(kind: Kind) -> &'static [&'static str] {
 pub(super) fn outline(section: Node, states: usize) -> Result<Emissions> {
     let kind = section.get("kind").map(|node| node.choice(Kind::ALL, Kind::NAMES));
     let kind = kind.transpose()?.unwrap_or(Kind::Categorical);
-    Section::Emissions(kind).check(section)?;
+    FileSection::Emissions(kind).check(section)?;
     let blank = |width| Matrix::try_filled(states, width, 0.0);
     let columns = |key, depth| size(section, key, depth, "column", limits::COLUMNS);
     let normals = |components: usize, columns: usize| -> Result<Gaussian> {

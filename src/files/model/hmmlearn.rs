@@ -22,13 +22,13 @@ const ATTRIBUTES: [(Table, &str); 8] = [
     (Table::Rates, "lambdas_"),
 ];
 
-/// Keys of ours that hmmlearn has no use for, and that travel along as they are.
-const OUR_KEYS: [&str; 5] = ["name", "description", "states", "frozen", "data"];
-const OUR_EMISSION_KEYS: [&str; 3] = ["symbols", "unknown", "tied"];
+/// Keys of the model file that hmmlearn ignores. They are copied to and from the JSON unchanged.
+const COPIED_KEYS: [&str; 5] = ["name", "description", "states", "frozen", "data"];
+const COPIED_EMISSION_KEYS: [&str; 3] = ["symbols", "unknown", "tied"];
 
 choices! {
     /// hmmlearn's `covariance_type`.
-    Spread {
+    CovarianceType {
         /// One variance for all columns.
         Spherical = "spherical",
         /// A variance for each column.
@@ -62,25 +62,33 @@ pub(super) fn write(model: &Model, frozen: &Frozen) -> Result<String> {
     let is_tied = model.normals().is_some_and(|normals| normals.tied);
     // A number and its comma take at least four bytes.
     within_limit(4 * widths * if is_tied { 1 } else { model.states.len() }, "it would be")?;
-    let ours = model_tree(model, frozen);
+    let model_keys = model_tree(model, frozen);
     let mut keys = value::keys([("class".into(), json!(class))]);
-    copy(&ours, &OUR_KEYS, &mut keys);
-    ours.get("emissions").into_iter().for_each(|it| copy(it, &OUR_EMISSION_KEYS, &mut keys));
-    let spread = model.normals().map(|normals| match normals.covariance {
-        Covariance::Diagonal => Spread::Diagonal,
+    copy(&model_keys, &COPIED_KEYS, &mut keys);
+    model_keys
+        .get("emissions")
+        .into_iter()
+        .for_each(|it| copy(it, &COPIED_EMISSION_KEYS, &mut keys));
+    let covariance_type = model.normals().map(|normals| match normals.covariance {
+        Covariance::Diagonal => CovarianceType::Diagonal,
         Covariance::Full if normals.tied && model.emissions.kind() == Kind::Gaussian => {
-            Spread::Tied
+            CovarianceType::Tied
         }
-        Covariance::Full => Spread::Full,
+        Covariance::Full => CovarianceType::Full,
     });
-    keys.extend(spread.map(|spread| ("covariance_type".into(), json!(spread.name()).into())));
+    keys.extend(
+        covariance_type.map(|covariance_type| {
+            ("covariance_type".into(), json!(covariance_type.name()).into())
+        }),
+    );
     for (table, attribute) in ATTRIBUTES.into_iter().filter(|&(table, _)| model.width(table) > 0) {
         let (mut levels, numbers) = (levels(model, table), Numbers::Table(model, table));
         levels.iter_mut().for_each(|level| level.optional = false);
-        let value = match table == Table::Covariances && spread == Some(Spread::Tied) {
-            true => nest(&levels[1..], numbers.part(0, levels[0].len)),
-            false => nest(&levels, numbers),
-        };
+        let value =
+            match table == Table::Covariances && covariance_type == Some(CovarianceType::Tied) {
+                true => nest(&levels[1..], numbers.part(0, levels[0].len)),
+                false => nest(&levels, numbers),
+            };
         keys.insert(attribute.into(), value);
     }
     let mut text = Vec::new();
@@ -96,14 +104,16 @@ fn copy(from: &Tree, keys: &[&str], to: &mut Keys) {
     to.extend(keys.iter().filter_map(|&key| Some((key.into(), from.get(key)?.clone()))));
 }
 
-/// The model file's keys for some JSON. What `train --format json` prints has them already.
+/// Translates JSON to the model file's keys. The output of `train --format json` has those keys
+/// already, and is taken as it is.
 pub(super) fn read(text: &str) -> Result<Keys> {
-    // The parser aborts if it runs out of memory. A number costs far less than any other value.
+    // The parser aborts if it runs out of memory, so its need is estimated first from the
+    // punctuation. A number takes far less memory than any other value.
     let cost = |(byte, bytes)| bytes * memchr::memchr_iter(byte, text.as_bytes()).count();
     ensure_room([(b',', 24), (b'"', 110), (b'[', 500), (b':', 500)].map(cost).iter().sum())?;
-    let theirs: Tree = serde_json::from_str(text).map_err(|error| {
-        let said = error.to_string();
-        let cause = said.split(" at line ").next().unwrap_or_default();
+    let attributes: Tree = serde_json::from_str(text).map_err(|error| {
+        let message = error.to_string();
+        let cause = message.split(" at line ").next().unwrap_or_default();
         let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
         let span = error.column().saturating_sub(1)..error.column();
         Error::new(format!("this is not valid JSON: {cause}")).at(Place::within(
@@ -113,18 +123,18 @@ pub(super) fn read(text: &str) -> Result<Keys> {
         ))
     })?;
     let is_native = |it: &&Tree| it.get("emissions").is_some_and(Tree::is_keys);
-    let native = [&theirs].into_iter().chain(theirs.get("model")).find(is_native);
+    let native = [&attributes].into_iter().chain(attributes.get("model")).find(is_native);
     if let Some(keys) = native.and_then(Tree::as_keys) {
         return Ok(keys.clone());
     }
-    let has = |attribute: &str| theirs.get(attribute).is_some();
+    let has = |attribute: &str| attributes.get(attribute).is_some();
     let missing = |what| {
         Error::new(format!("{what} is missing")).mend("a .json model holds hmmlearn's attributes")
     };
     let kind = match () {
         () if !has("transmat_") => return Err(missing("`transmat_`")),
         () if !has("startprob_") => return Err(missing("`startprob_`")),
-        () if theirs.get("n_trials").is_some_and(|it| *it != json!(1).into()) => {
+        () if attributes.get("n_trials").is_some_and(|it| *it != json!(1).into()) => {
             return Err(Error::new("MultinomialHMM, with `n_trials`, has no counterpart here"));
         }
         () if has("emissionprob_") => Kind::Categorical,
@@ -134,29 +144,29 @@ pub(super) fn read(text: &str) -> Result<Keys> {
         () if has("weights_") => Kind::Mixture,
         () => Kind::Gaussian,
     };
-    // hmmlearn knows states and symbols by their numbers, from 0.
+    // hmmlearn numbers its states and symbols from 0, and has no names for them.
     let numbered = |list: Option<&Tree>| {
         let names = (0..list.and_then(Tree::length).unwrap_or(0)).map(|at| at.to_string());
         names.collect::<Value>()
     };
-    let mut top = value::keys([("states".into(), numbered(theirs.get("transmat_")))]);
+    let mut top = value::keys([("states".into(), numbered(attributes.get("transmat_")))]);
     let mut emissions = value::keys([("kind".into(), json!(kind.name()))]);
     if kind == Kind::Categorical {
-        let row = theirs.get("emissionprob_").and_then(|rows| rows.items().first());
+        let row = attributes.get("emissionprob_").and_then(|rows| rows.items().first());
         emissions.insert("symbols".into(), numbered(row).into());
     }
-    copy(&theirs, &OUR_KEYS, &mut top);
-    copy(&theirs, &OUR_EMISSION_KEYS, &mut emissions);
+    copy(&attributes, &COPIED_KEYS, &mut top);
+    copy(&attributes, &COPIED_EMISSION_KEYS, &mut emissions);
     for (table, attribute) in ATTRIBUTES.into_iter().filter(|&(_, it)| it != "covars_") {
         let section = if table.section().name().is_some() { &mut emissions } else { &mut top };
-        section.extend(theirs.get(attribute).map(|value| (table.key().into(), value.clone())));
+        section.extend(attributes.get(attribute).map(|value| (table.key().into(), value.clone())));
     }
     if has("covars_") {
         let mut normals = Keys::new();
-        copy(&theirs, &["means_", "covars_", "covariance_type"], &mut normals);
+        copy(&attributes, &["means_", "covars_", "covariance_type"], &mut normals);
         let normals = Tree::Keys(normals);
         ensure_room(normals.size().saturating_mul(220))?;
-        spreads(&normals.to_json(), kind, &mut emissions)?;
+        add_covariances(&normals.to_json(), kind, &mut emissions)?;
     }
     top.insert("emissions".into(), Tree::Keys(emissions));
     Ok(top)
@@ -190,32 +200,33 @@ fn diagonal(matrix: &Value) -> Value {
     items(matrix).iter().enumerate().map(|(i, row)| row[i].clone()).collect()
 }
 
-/// `GaussianHMM.covars_` is set in the shape of its type, but reads back as full matrices.
-fn spreads(theirs: &Value, kind: Kind, emissions: &mut Keys) -> Result<()> {
-    let (means, covars) = (&theirs["means_"], &theirs["covars_"]);
-    // The levels above one normal's numbers, and the innermost list of normals.
+/// Adds `covars_` to `emissions` as variances or covariances. It may have either of two shapes:
+/// hmmlearn's setter takes that of the `covariance_type`, and its getter returns full matrices.
+fn add_covariances(attributes: &Value, kind: Kind, emissions: &mut Keys) -> Result<()> {
+    let (means, covars) = (&attributes["means_"], &attributes["covars_"]);
+    // The levels of nesting above one normal's parameters, and the innermost list of normals.
     let (outer, normals) = if kind == Kind::Mixture { (2, &means[0]) } else { (1, means) };
     let matrices = depth(covars) == outer + 2;
-    let spread = match theirs["covariance_type"].as_str() {
-        Some(name) => Spread::named(name).ok_or_else(|| {
-            let (name, known) = (quoted(name), Spread::NAMES.join(", "));
+    let covariance_type = match attributes["covariance_type"].as_str() {
+        Some(name) => CovarianceType::named(name).ok_or_else(|| {
+            let (name, known) = (quoted(name), CovarianceType::NAMES.join(", "));
             Error::new(format!("`covariance_type` is {name}, not one of {known}"))
         })?,
-        None if matrices => Spread::Full,
-        None => Spread::Diagonal,
+        None if matrices => CovarianceType::Full,
+        None => CovarianceType::Diagonal,
     };
     let repeated = |levels, count: usize, pick: fn(&Value) -> &Value| {
         within_limit(count.saturating_mul(covars.to_string().len()), "in full, `covars_` is")?;
         Ok::<_, Error>(map_at(covars, levels, &|one| vec![pick(one).clone(); count].into()))
     };
-    let (table, value) = match spread {
-        Spread::Tied if !matrices => {
+    let (table, value) = match covariance_type {
+        CovarianceType::Tied if !matrices => {
             (Table::Covariances, repeated(outer - 1, items(normals).len(), |it| it)?)
         }
-        Spread::Tied | Spread::Full => (Table::Covariances, covars.clone()),
+        CovarianceType::Tied | CovarianceType::Full => (Table::Covariances, covars.clone()),
         _ if matrices && !all_diagonal(covars, outer) => {
             return Err(Error::new(format!(
-                "`covariance_type` is \"{spread}\", but `covars_` is not diagonal"
+                "`covariance_type` is \"{covariance_type}\", but `covars_` is not diagonal"
             )));
         }
         _ if matrices => {
@@ -224,21 +235,21 @@ fn spreads(theirs: &Value, kind: Kind, emissions: &mut Keys) -> Result<()> {
             let covars = items(covars).iter().step_by(repeats).cloned().collect();
             (Table::Variances, map_at(&covars, outer, &diagonal))
         }
-        Spread::Spherical => {
+        CovarianceType::Spherical => {
             let columns = items(&normals[0]).len().max(1);
             (Table::Variances, repeated(outer, columns, |it| it.get(0).unwrap_or(it))?)
         }
-        Spread::Diagonal => (Table::Variances, covars.clone()),
+        CovarianceType::Diagonal => (Table::Variances, covars.clone()),
     };
-    if spread == Spread::Tied && kind == Kind::Gaussian {
+    if covariance_type == CovarianceType::Tied && kind == Kind::Gaussian {
         emissions.insert("tied".into(), json!(true).into());
     }
     emissions.insert(table.key().into(), value.into());
     Ok(())
 }
 
-/// Restates what the reader says of the translated keys in the JSON's own words.
-pub(super) fn restate(message: &str) -> String {
+/// Replaces the model file's keys in an error or a note by hmmlearn's attribute names.
+pub(super) fn with_attribute_names(message: &str) -> String {
     ATTRIBUTES.iter().fold(message.into(), |message: String, (table, attribute)| {
         let section = table.section().name().map_or_else(String::new, |name| format!("{name}."));
         message.replace(&format!("`{section}{}`", table.key()), &format!("`{attribute}`"))

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::node::Node;
 use super::read::names;
-use crate::files::Result;
+use crate::files::{Result, ensure_room};
 use crate::model::distribution::{ALL, Support, ZERO};
 use crate::model::{Axis, ColumnModel, Independent, Trials, check_count, limits, nearest, quoted};
 
@@ -13,7 +13,7 @@ pub(super) fn outline(emissions: Node, states: usize) -> Result<Independent> {
     let example = "a section for each column, such as [emissions.columns.step]";
     let node = emissions.require("columns", example)?;
     let fields = node.fields().ok_or_else(|| node.expected(example))?;
-    check_count(fields.len(), "column", limits::COLUMNS).map_err(|error| node.blame(error))?;
+    check_count(fields.len(), "column", limits::COLUMNS).map_err(|error| node.locate(error))?;
     let columns = fields.map(|field| column(field.key, field.node, states));
     Ok(Independent { columns: columns.collect::<Result<_>>()? })
 }
@@ -31,11 +31,14 @@ fn column(name: &str, section: Node, states: usize) -> Result<ColumnModel> {
     keys.extend((support == Support::Successes).then_some("trials"));
     keys.extend((support == Support::Symbols).then_some("symbols"));
     let is_known = |key| keys.contains(&key) || ["distribution", "effects"].contains(&key);
-    if let Some(stray) = fields.find(|field| !is_known(field.key)) {
-        let error =
-            stray.error(format!("{} has no key {}", distribution.name(), quoted(stray.key)));
+    if let Some(unexpected) = fields.find(|field| !is_known(field.key)) {
+        let error = unexpected.error(format!(
+            "{} has no key {}",
+            distribution.name(),
+            quoted(unexpected.key)
+        ));
         let error = error.mend(format!("its keys are {}", keys.join(", ")));
-        return Err(error.suggest(nearest(stray.key, keys)));
+        return Err(error.suggest(nearest(unexpected.key, keys)));
     }
 
     if section.get(ZERO.key).is_some() {
@@ -44,7 +47,7 @@ fn column(name: &str, section: Node, states: usize) -> Result<ColumnModel> {
     if support == Support::Symbols {
         let symbols = section.require("symbols", "a line like symbols = [\"dry\", \"wet\"]")?;
         let symbols = names(symbols, Axis::Symbol)?;
-        crate::math::memory::ensure_room(states * symbols.len() * size_of::<f64>())?;
+        ensure_room(states * symbols.len() * size_of::<f64>())?;
         return Ok(column.with_symbols(symbols));
     } else if support == Support::Successes {
         let node = section.require("trials", "trials = 10, or the name of a column")?;

@@ -24,7 +24,7 @@ const TOP: &[&str] = &[
     "centres",
 ];
 
-/// What textbooks and other programs call our keys.
+/// The names that textbooks and other programs use for each key.
 const SYNONYMS: [(&str, &str); 6] = [
     ("start", "pi π initial init startprob start_probability"),
     ("transitions", "a transmat transition_matrix transition_probability"),
@@ -36,14 +36,14 @@ const SYNONYMS: [(&str, &str); 6] = [
 
 /// A section of the file. Which keys it takes may depend on its `kind`.
 #[derive(Clone, Copy)]
-pub(super) enum Section {
+pub(super) enum FileSection {
     Top,
     Emissions(Kind),
     Durations(DurationKind),
     Data,
 }
 
-impl Section {
+impl FileSection {
     fn keys(self) -> &'static [&'static str] {
         match self {
             Self::Top => TOP,
@@ -67,7 +67,8 @@ impl Section {
         }
     }
 
-    fn home(self) -> String {
+    /// Where this section is in a file, in the words of an error message.
+    fn location(self) -> String {
         match self {
             Self::Top => "at the top of the file, above the first [section]".into(),
             Self::Emissions(kind) if kind.domain() == Domain::Symbols => {
@@ -79,33 +80,35 @@ impl Section {
         }
     }
 
-    /// Refuses a key that this section does not take, and says what was probably meant.
+    /// Refuses a key that this section does not take, and suggests the likely correction.
     pub fn check(self, node: Node) -> Result<()> {
         let mut fields = node.fields().ok_or_else(|| node.expected("a [section] of keys"))?;
-        let Some(stray) = fields.find(|field| !self.keys().contains(&field.key)) else {
+        let Some(unexpected) = fields.find(|field| !self.keys().contains(&field.key)) else {
             return Ok(());
         };
         let mut sections = vec![Self::Top, Self::Data];
         sections.extend(Kind::ALL.iter().copied().map(Self::Emissions));
         sections.extend(DurationKind::ALL.iter().copied().map(Self::Durations));
+        // `rates` and `probabilities` are keys of several sections, so the likeliest goes first.
         if let Self::Durations(_) = self {
             sections.reverse();
         }
-        let (key, typed) = (quoted(stray.key), stray.key.trim_end_matches('_').to_lowercase());
+        let (key, typed) =
+            (quoted(unexpected.key), unexpected.key.trim_end_matches('_').to_lowercase());
         let synonym = SYNONYMS.iter().find(|(_, others)| others.split(' ').any(|it| it == typed));
-        let home = |key| sections.iter().find(|section| section.keys().contains(&key));
-        if let Some(section) = home(stray.key) {
-            let error = stray.error(format!("the key {key} does not belong here"));
-            return Err(error.mend(format!("it goes {}", section.home())));
+        let location = |key| sections.iter().find(|section| section.keys().contains(&key));
+        if let Some(section) = location(unexpected.key) {
+            let error = unexpected.error(format!("the key {key} does not belong here"));
+            return Err(error.mend(format!("it goes {}", section.location())));
         }
-        let error = stray.error(format!("unknown key {key}"));
-        Err(match synonym.and_then(|&(ours, _)| Some((ours, home(ours)?))) {
+        let error = unexpected.error(format!("unknown key {key}"));
+        Err(match synonym.and_then(|&(ours, _)| Some((ours, location(ours)?))) {
             Some((ours, _)) if self.keys().contains(&ours) => error.suggest(Some(ours)),
             Some((ours, section)) => {
-                error.mend(format!("did you mean \"{ours}\", {}?", section.home()))
+                error.mend(format!("did you mean \"{ours}\", {}?", section.location()))
             }
             None => (error.mend(format!("the keys here are {}", self.keys().join(", "))))
-                .suggest(nearest(stray.key, self.keys().iter().copied())),
+                .suggest(nearest(unexpected.key, self.keys().iter().copied())),
         })
     }
 }

@@ -30,7 +30,7 @@ pub use tree::{model_json, model_keys};
 use super::{Error, Fault, Place, Result, Stamp};
 use crate::model::{Axis, Frozen, Model, Sequence, frozen_parts, limits};
 
-/// A model as it was read, with whatever came with it.
+/// A model as it was read, with the other contents of its file.
 ///
 /// ```
 /// use hmm_tui::files::ModelFile;
@@ -50,7 +50,7 @@ pub struct ModelFile {
     pub observations: Vec<Sequence>,
     /// The numbers that training leaves alone.
     pub frozen: Frozen,
-    /// What the user should know about how it was read.
+    /// Notes for the user, such as on rows that were scaled to sum to 1.
     pub notes: Vec<String>,
     /// Where it came from.
     pub origin: Origin,
@@ -70,11 +70,12 @@ pub enum Origin {
         /// The file as it was when it was read. A pipe has no stamp.
         stamp: Option<Stamp>,
     },
-    /// The program.
+    /// No file: the model was built or parsed in memory.
     Memory,
 }
 
-fn is_json(path: &Path) -> bool {
+/// Whether `path` ends in `.json`, in any case.
+pub(crate) fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
@@ -95,7 +96,7 @@ impl ModelFile {
     /// Opens a MODEL argument: a TOML or JSON file, or a built-in model's bare name.
     pub fn open(argument: impl AsRef<Path>) -> Result<Self> {
         let path = argument.as_ref();
-        if let Some(built_in) = BuiltIn::meant_by(path) {
+        if let Some(built_in) = BuiltIn::for_argument(path) {
             return Self::built_in(built_in);
         }
         let (stamp, mut bytes) = (Stamp::of(path), Vec::new());
@@ -162,7 +163,7 @@ impl ModelFile {
                     list.items().ok_or_else(|| list.expected("a list, as in [\"start\"]"))?
                 {
                     frozen.0.extend(
-                        frozen_parts(&model, name.name()?).map_err(|error| name.blame(error))?,
+                        frozen_parts(&model, name.name()?).map_err(|error| name.locate(error))?,
                     );
                 }
             }
@@ -179,19 +180,24 @@ impl ModelFile {
         let toml = print::document(&hmmlearn::read(text)?);
         let mut file = Self::from_toml(&toml).map_err(|error| {
             let place = error.place.and_then(|place| hmmlearn::locate(text, &toml, place.line));
-            Error { place: place.map(Box::new), cause: hmmlearn::restate(&error.cause), ..error }
+            Error {
+                place: place.map(Box::new),
+                cause: hmmlearn::with_attribute_names(&error.cause),
+                ..error
+            }
         })?;
-        file.notes.iter_mut().for_each(|note| *note = hmmlearn::restate(note));
+        file.notes.iter_mut().for_each(|note| *note = hmmlearn::with_attribute_names(note));
         Ok(file)
     }
 
-    /// The TOML for `model` and `observations`, which reads back bit for bit. It keeps the order and
-    /// spelling of this file wherever they still hold. A comment that loses its line moves to the end.
+    /// The TOML for `model` and `observations`, which reads back bit for bit. It keeps this file's
+    /// order, comments and notation for whatever has not changed. A comment whose line is removed
+    /// moves to the end.
     pub fn to_toml(&self, model: &Model, observations: &[Sequence]) -> Result<String> {
         self.to_toml_frozen(model, observations, &self.frozen.carried(&self.model, model))
     }
 
-    /// Like [`ModelFile::to_toml`], with other numbers frozen than this file's.
+    /// Like [`ModelFile::to_toml`], with `frozen` in place of this file's frozen parameters.
     pub fn to_toml_frozen(
         &self,
         model: &Model,
@@ -199,7 +205,8 @@ impl ModelFile {
         frozen: &Frozen,
     ) -> Result<String> {
         model.check()?;
-        // Only a number that repeats in its row can be left out, and the rest take over 4 bytes.
+        // A lower bound on the size, before any text is made: each step, and each number that
+        // differs from its neighbour in the row, takes at least 2 bytes.
         let rows = model.tables().into_iter().flat_map(|table| model.views(table));
         let changes = rows.flat_map(|row| row.stored.windows(2)).filter(|pair| pair[0] != pair[1]);
         let steps: usize = observations.iter().map(Sequence::len).sum();
@@ -216,17 +223,18 @@ impl ModelFile {
                         == observations::keys(model, observations)
             })
         };
-        // Reading may scale a row or recompute the start, so a new file is the final standard.
+        // Reading may scale a row or recompute the start. So patched text that does not read back
+        // exactly is still kept if it reads the same as a new file would.
         let mut fresh = None;
         if !is_read_as(model, frozen, observations) {
             let text = print::document(&tree);
             within_limit(text.len(), "it would be")?;
-            let meant = Self::from_toml(&text).map_err(|error| Error { place: None, ..error })?;
-            fresh = (!is_read_as(&meant.model, &meant.frozen, &meant.observations)).then_some(text);
+            let new = Self::from_toml(&text).map_err(|error| Error { place: None, ..error })?;
+            fresh = (!is_read_as(&new.model, &new.frozen, &new.observations)).then_some(text);
         }
         let count = |model: &Model, axis| model.names(axis).map(|names| names.len());
         let shrinks = |&axis: &Axis| count(model, axis) < count(&self.model, axis);
-        // A state or a symbol that is removed takes its comments with it.
+        // The comments of a removed state or symbol are removed with it.
         let keeps_comments = fresh.is_some() || !Axis::ALL.iter().any(shrinks);
         let text = fresh.or(patched).unwrap_or_default();
         let text = if keeps_comments { patch::with_lost_comments(self, text) } else { text };

@@ -1,4 +1,4 @@
-//! A value in a TOML file that knows where it stands, so that errors can point at it.
+//! A TOML value with its span in the source, so that errors can point at it.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use crate::model::{nearest, parse_number, quoted};
 #[derive(Clone, Copy)]
 pub(super) struct Node<'a> {
     file: &'a Packed<'a>,
-    /// A number in a packed list has none, and is read from the text.
+    /// `None` for a number in a packed list, which is read from the source text.
     value: Option<&'a DeValue<'a>>,
     start: usize,
     end: usize,
@@ -45,12 +45,12 @@ impl<'a> Node<'a> {
     /// The numbers and the commas between them, if this is a list that was packed before parsing.
     fn packed(self) -> Option<&'a str> {
         self.value?.as_str()?;
-        let inside = self.typed().strip_prefix('[')?.strip_suffix(']')?;
+        let inside = self.source_text().strip_prefix('[')?.strip_suffix(']')?;
         Some(inside.trim_end().trim_end_matches(','))
     }
 
-    /// Makes `error` point at this value.
-    pub fn blame(self, error: impl Into<Error>) -> Error {
+    /// Gives `error` the place of this value.
+    pub fn locate(self, error: impl Into<Error>) -> Error {
         match self.start..self.end {
             span if span.is_empty() => error.into(),
             span => error.into().at(Place::within(self.file.source, 1, span)),
@@ -58,38 +58,39 @@ impl<'a> Node<'a> {
     }
 
     pub fn error(self, cause: impl Into<String>) -> Error {
-        self.blame(Error::new(cause))
+        self.locate(Error::new(cause))
     }
 
     /// Moves an error from a place within this string to that place in the file.
-    pub fn blame_within(self, error: Error) -> Error {
+    pub fn locate_within(self, error: Error) -> Error {
         let spot = || {
             let (place, string) = (error.place.as_ref()?, self.string()?);
             let lines = string.split_inclusive('\n').take(place.line - 1).map(str::len).sum();
             let (within, _) = string.get(lines..)?.char_indices().nth(place.column? - 1)?;
-            // A string with escapes does not stand in the file as it reads.
-            let start = self.start + self.typed().find(string)? + lines + within;
+            // A string with escapes differs from its source text, and is not found.
+            let start = self.start + self.source_text().find(string)? + lines + within;
             Some(Place::within(self.file.source, 1, start..start + place.marked_bytes()))
         };
         match spot() {
             Some(place) => error.at(place),
-            None => self.blame(error),
+            None => self.locate(error),
         }
     }
 
+    /// The error for a value that is not `what` was expected.
     pub fn expected(self, what: &str) -> Error {
         let found = match (self.value, self.string()) {
             _ if self.items().is_some() => "a list".into(),
             (_, Some(text)) => format!("the text {}", quoted(text)),
             (Some(DeValue::Table(_)), _) => "a table".into(),
             (Some(other), _) => format!("this {}", other.type_str()),
-            (None, _) => quoted(self.typed()),
+            (None, _) => quoted(self.source_text()),
         };
         self.error(format!("expected {what}, not {found}"))
     }
 
-    /// The value as it stands in the file.
-    pub fn typed(self) -> &'a str {
+    /// The value as it is written in the file.
+    pub fn source_text(self) -> &'a str {
         self.file.source.get(self.start..self.end).unwrap_or_default()
     }
 
@@ -133,7 +134,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The value of a key that must be there. `example` shows the user what to add.
+    /// The value of a required key. `example` shows the user what to add.
     pub fn require(self, key: &str, example: &str) -> Result<Self> {
         let missing = || self.error(format!("`{key}` is missing")).mend(format!("add {example}"));
         self.get(key).ok_or_else(missing)
@@ -155,7 +156,7 @@ impl<'a> Node<'a> {
     /// A name, which needs no quotes if it is a number or a date.
     pub fn name(self) -> Result<&'a str> {
         match self.count() {
-            None => Ok(self.string().unwrap_or(self.typed())),
+            None => Ok(self.string().unwrap_or(self.source_text())),
             Some(_) => Err(self.expected("a name")),
         }
     }
@@ -166,17 +167,22 @@ impl<'a> Node<'a> {
         items.map(|item| item.name().map(String::from)).collect()
     }
 
+    /// A list of names, or one name without the brackets.
+    pub fn one_or_more_names(self) -> Result<Vec<String>> {
+        self.name().map_or_else(|_| self.names(), |only| Ok(vec![only.into()]))
+    }
+
     pub fn number(self) -> Result<f64> {
         let number = match self.value {
-            None => fast_float2::parse(self.typed()).ok(),
+            None => fast_float2::parse(self.source_text()).ok(),
             Some(DeValue::Float(float)) => float.as_str().parse().ok(),
             Some(DeValue::Integer(whole)) if whole.radix() == 10 => whole.as_str().parse().ok(),
-            _ => self.string().map(parse_number).transpose().map_err(|error| self.blame(error))?,
+            _ => self.string().map(parse_number).transpose().map_err(|error| self.locate(error))?,
         };
         number.ok_or_else(|| self.expected("a number"))
     }
 
-    /// Reads a packed list in one pass. Returns false unless it is just enough numbers for `out`.
+    /// Reads a packed list in one pass. Returns false unless it has exactly `out.len()` numbers.
     pub fn read_packed(self, out: &mut [f64]) -> bool {
         let Some(mut rest) = self.packed().map(str::as_bytes) else { return false };
         let mut read = |number: &mut f64| {

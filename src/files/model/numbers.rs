@@ -5,13 +5,13 @@ use super::shape::{Level, levels};
 use crate::files::{Error, Result};
 use crate::model::{Model, ModelError, Parameter, Part, Sharing, Table, counted, quoted};
 
-/// The innermost section that holds a table's key, or as far towards it as the file goes.
+/// The innermost section on the path to a table's key that the file has.
 fn section<'a>(root: Node<'a>, model: &Model, table: Table) -> Node<'a> {
     let path = model.key_path(table);
     path[..path.len() - 1].iter().fold(root, |node, key| node.get(key).unwrap_or(node))
 }
 
-/// Fills in every table of an outline.
+/// Reads the numbers of every table into the outline of a model.
 pub(super) fn fill(root: Node, model: &mut Model) -> Result<()> {
     for (table, parameter) in model.described().collect::<Vec<_>>() {
         let (section, key) = (section(root, model, table), table.key());
@@ -51,13 +51,14 @@ pub(super) fn fill(root: Node, model: &mut Model) -> Result<()> {
     Ok(())
 }
 
-/// Whether an entry that is left out by name is zero: a probability, a rate of moving or an effect.
-/// A mean has no such natural value.
+/// Whether a row by name may leave out entries, which are then zero: probabilities, transition
+/// rates and effects. A mean has no such default.
 pub(super) fn may_omit(model: &Model, table: Table) -> bool {
     let has_zeros = |it: Parameter| it.is_simplex() || it.zero_diagonal.is_some();
     table.term().is_some() || model.parameter(table).is_some_and(has_zeros)
 }
 
+/// Reads the nested values of the key `name`.
 #[derive(Clone, Copy)]
 struct Reader<'a> {
     name: &'a str,
@@ -138,9 +139,9 @@ pub(super) fn table_node<'a>(root: Node<'a>, model: &Model, table: Table) -> Opt
     model.key_path(table).into_iter().try_fold(root, Node::get)
 }
 
-/// Points an error at the numbers at fault.
-pub(super) fn blame(root: Node, model: &Model, error: ModelError) -> Error {
-    let culprit = |part| {
+/// Gives `error` the place of the table, row or entry that it is about.
+pub(super) fn locate(root: Node, model: &Model, error: ModelError) -> Error {
+    let node_of = |part| {
         let (table, depth, index) = match part {
             Part::Table(table) => (table, 0, 0),
             Part::Row(table, state) => (table, 1, state),
@@ -150,5 +151,5 @@ pub(super) fn blame(root: Node, model: &Model, error: ModelError) -> Error {
         levels.truncate(depth);
         Some(find(table_node(root, model, table)?, &levels, index).unwrap_or_else(|outer| outer))
     };
-    error.part.and_then(culprit).unwrap_or(root).blame(error)
+    error.part.and_then(node_of).unwrap_or(root).locate(error)
 }

@@ -1,4 +1,4 @@
-//! The data that a model file carries with it: `observations`, and their labels in `times`.
+//! The data in a model file: `observations`, and their labels in `times`.
 
 use serde_json::{Map, Value};
 
@@ -12,14 +12,15 @@ const GAP: &str = "?";
 
 pub(super) fn read(root: Node, model: &Model) -> Result<Vec<Sequence>> {
     let Some(node) = root.get(NAME) else {
-        let stray =
+        let unexpected =
             |times: Node| Err(times.error("`times` labels `observations`, but there are none"));
-        return root.get("times").map_or(Ok(Vec::new()), stray);
+        return root.get("times").map_or(Ok(Vec::new()), unexpected);
     };
     let mut sequences = match node.string() {
-        Some(text) => data::read_text(text, model).map_err(|error| node.blame_within(error))?,
+        Some(text) => data::read_text(text, model).map_err(|error| node.locate_within(error))?,
         None => {
-            // A list of lists is several sequences of symbols, but the rows of one of numbers.
+            // For symbols, a list of lists is several sequences. For numbers, it is the rows of one
+            // sequence.
             let depth = if model.symbols().is_some() { 1 } else { 2 };
             let inner = (0..depth).try_fold(node, |node, _| node.item(0));
             let lists: Vec<Node> = match inner.and_then(Node::count) {
@@ -59,7 +60,7 @@ fn values(list: Node, model: &Model) -> Result<Values> {
         let symbol = |item: Node| match item.name()? {
             "nan" if item.string().is_none() => Ok(None),
             name => match model.symbols().and_then(|symbols| symbols.position(name)) {
-                None => data::read_value(name, model).map_err(|error| item.blame(error)),
+                None => data::read_value(name, model).map_err(|error| item.locate(error)),
                 exact => Ok(exact),
             },
         };
@@ -101,7 +102,8 @@ fn number(cell: Node, kind: &ColumnKind) -> Result<f64> {
     }
 }
 
-/// `times` is a label for each step of each sequence in turn, or the whole number that they count from.
+/// Gives the sequences their `times`: a label for each step of each sequence in turn, or a whole
+/// number to count up from.
 fn label(node: Node, sequences: &mut [Sequence]) -> Result<()> {
     let steps: usize = sequences.iter().map(Sequence::len).sum();
     let labels = match node.name().unwrap_or_default().parse::<i64>() {
@@ -121,7 +123,7 @@ fn label(node: Node, sequences: &mut [Sequence]) -> Result<()> {
     Ok(())
 }
 
-/// The keys `observations` and `times`, as far as they are needed.
+/// The keys `observations` and `times` for `sequences`. A key with nothing to hold is left out.
 pub(super) fn keys(model: &Model, sequences: &[Sequence]) -> Map<String, Value> {
     let sequences: Vec<&Sequence> = sequences.iter().filter(|it| !it.is_empty()).collect();
     let value = match sequences[..] {
@@ -142,7 +144,8 @@ pub(super) fn keys(model: &Model, sequences: &[Sequence]) -> Map<String, Value> 
     keys
 }
 
-/// Symbols with spaces between them, if they are so plain that they must read back the same.
+/// The symbols as one string with spaces between them, if every symbol is alphanumeric and so is
+/// sure to read back.
 fn words(model: &Model, values: &Values) -> Option<Value> {
     let (Values::Symbols(codes), Some(symbols)) = (values, model.symbols()) else { return None };
     let plain = symbols.iter().all(|symbol| symbol.chars().all(char::is_alphanumeric));

@@ -1,8 +1,8 @@
 //! From text to a tree of TOML values.
 //!
-//! The parser needs some 240 bytes for each number, and a large model is millions of them. So long
-//! lists of plain numbers are first "packed": each gives way to a short string, and its numbers are
-//! read from the text itself.
+//! The parser needs about 240 bytes for each number, and a large model has millions of them. So
+//! long lists of plain numbers are first "packed": each is replaced by a short placeholder string,
+//! and its numbers are later read directly from the source.
 
 use std::ops::Range;
 
@@ -17,14 +17,14 @@ use crate::model::parse_number;
 
 /// A shorter list is not worth packing.
 const LONG_BYTES: usize = 256;
-/// The string of a packed list is this and the list's index. Unicode keeps the character for a
-/// program's own use.
+/// The start of a placeholder, which the list's index follows. U+FDD0 is a noncharacter, which
+/// Unicode reserves for internal use.
 const MARK: &str = "'\u{fdd0}";
 
 /// Parses `text`, and gives its top-level table to `read`.
 pub(super) fn with_root<T>(text: &str, read: impl Fn(Node) -> Result<T>) -> Result<T> {
     let packed = Packed::new(text);
-    ask_for_room(&packed.text)?;
+    ensure_room_to_parse(&packed.text)?;
     let table = DeTable::parse(&packed.text).map_err(|error| syntax_error(&packed, &error))?;
     read(Node::root(&packed, &DeValue::Table(table.into_inner())))
 }
@@ -39,7 +39,7 @@ pub(super) struct Packed<'a> {
 struct List {
     /// What is between its brackets, in the source.
     inside: Range<usize>,
-    /// Where its string ends, in the packed text.
+    /// The end of its placeholder in the packed text.
     packed_end: usize,
 }
 
@@ -64,13 +64,14 @@ impl<'a> Packed<'a> {
         moved(span.start)..moved(span.end)
     }
 
-    /// The index of the list that `string` stands for, and what is between its brackets.
+    /// The index of the list whose placeholder is `string`, and the source between its brackets.
     pub fn list(&self, string: &str) -> Option<(usize, &'a str)> {
         let index = string.strip_prefix(&MARK[1..])?.parse().ok()?;
         self.lists.get(index).map(|list: &List| (index, &self.source[list.inside.clone()]))
     }
 
-    /// An edited form of the packed text, with each list written by `write` from [`Packed::list`].
+    /// Restores the lists in an `edited` form of the packed text. `write` is given the index and
+    /// the source of each, and writes what goes between its brackets.
     pub fn unpack(&self, edited: &str, write: impl Fn(&mut String, usize, &str)) -> String {
         let (mut text, mut rest) = (String::with_capacity(self.source.len()), edited);
         while let Some(start) = rest.find(MARK) {
@@ -102,8 +103,8 @@ fn next_long_list(text: &str) -> Option<Range<usize>> {
     })
 }
 
-/// Whether `list` has only the characters of numbers, in as many words as its commas call for. The
-/// tests have no branches, so that they vectorise.
+/// Whether `list` has only the characters of numbers, with one comma between each word and the
+/// next. The tests have no branches, so that they vectorise.
 fn is_plain(list: &[u8]) -> bool {
     let is_gap = |byte: u8| (byte <= b' ') | (byte == b',');
     let belongs = |byte: u8| {
@@ -121,8 +122,8 @@ fn is_plain(list: &[u8]) -> bool {
             == memchr::memchr_iter(b',', list).count()
 }
 
-/// A TOML parser aborts if it runs out of memory, so what it will need is asked for first.
-pub(super) fn ask_for_room(text: &str) -> Result<(), OutOfMemory> {
+/// The TOML parsers abort if they run out of memory, so this checks first that there is enough.
+pub(super) fn ensure_room_to_parse(text: &str) -> Result<(), OutOfMemory> {
     let tokens = text.bytes().filter(|byte| b",.=[]{} \n".contains(byte)).count();
     ensure_room(tokens.saturating_mul(160))
 }

@@ -5,14 +5,14 @@ use std::cell::RefCell;
 use foldhash::{HashMap, HashSet};
 use toml_edit::{Decor, DocumentMut, InlineTable, Item, Key, TableLike, Value};
 
-use super::lists::{Lineage, rearrange};
+use super::lists::{NameMap, rearrange};
 use super::parse::Packed;
 use super::shape::{Level, Numbers, levels};
 use super::value::{Keys, Tree};
 use super::{ModelFile, numbers, parse, print, tree};
 use crate::model::{Axis, Model, Table, parse_number};
 
-/// `text`, and below it the comments of `file` that it has lost.
+/// Appends to `text` the comments of `file` that it no longer has.
 pub(super) fn with_lost_comments(file: &ModelFile, mut text: String) -> String {
     let Some(source) = file.source.as_deref().filter(|it| it.contains('#')) else { return text };
     let (source, new) = (Packed::new(source), Packed::new(&text));
@@ -30,8 +30,9 @@ pub(super) fn with_lost_comments(file: &ModelFile, mut text: String) -> String {
     text
 }
 
-/// The text of `file`, changed to hold `model`, whose keys in a new file would be `keys`. There is
-/// none if the user has made nothing of the file that is worth keeping.
+/// The text of `file`, changed to hold `model`, whose keys in a new file would be `keys`. It is
+/// `None` if there is no text, if the text is just what a new file would be and so has no layout to
+/// keep, or if it cannot be parsed for editing.
 pub(super) fn patch(file: &ModelFile, model: &Model, keys: &Keys) -> Option<String> {
     let source = file.source.as_deref()?;
     let old_keys = tree::file_tree(&file.model, &file.observations, &file.frozen);
@@ -42,50 +43,51 @@ pub(super) fn patch(file: &ModelFile, model: &Model, keys: &Keys) -> Option<Stri
     }
     let unix = source.contains("\r\n").then(|| source.replace("\r\n", "\n"));
     let packed = Packed::new(unix.as_ref().unwrap_or(source));
-    parse::ask_for_room(&packed.text).ok()?;
+    parse::ensure_room_to_parse(&packed.text).ok()?;
     let mut document: DocumentMut = packed.text.parse().ok()?;
-    let lineage = |axis| Lineage::new(file.model.names(axis), model.names(axis));
+    let name_map = |axis| NameMap::new(file.model.names(axis), model.names(axis));
     let patch = Patch {
         old: &file.model,
         new: model,
         tables: model.tables().into_iter().map(|table| (model.key_path(table), table)).collect(),
-        states: lineage(Axis::State),
-        symbols: lineage(Axis::Symbol),
+        states: name_map(Axis::State),
+        symbols: name_map(Axis::Symbol),
         packed: &packed,
-        respelt: RefCell::default(),
+        rewritten: RefCell::default(),
     };
     patch.section(document.as_table_mut(), &[], &old_keys, keys);
-    let respelt = patch.respelt.take();
+    let rewritten = patch.rewritten.take();
     let text = packed.unpack(&document.to_string(), |text, index, typed| {
-        *text += respelt.get(&index).map_or(typed, String::as_str);
+        *text += rewritten.get(&index).map_or(typed, String::as_str);
     });
     Some(if unix.is_some() { text.replace('\n', "\r\n") } else { text })
 }
 
+/// The change from the `old` model to the `new` one, to be applied to a parsed file.
 struct Patch<'a> {
     old: &'a Model,
     new: &'a Model,
     /// The new model's tables, by the keys that lead to them.
     tables: HashMap<Vec<&'a str>, Table>,
-    states: Lineage,
-    symbols: Lineage,
+    states: NameMap,
+    symbols: NameMap,
     packed: &'a Packed<'a>,
-    /// The packed lists whose numbers have changed, by their index.
-    respelt: RefCell<HashMap<usize, String>>,
+    /// The new text of each packed list whose numbers have changed, by the list's index.
+    rewritten: RefCell<HashMap<usize, String>>,
 }
 
-/// The numbers that a value should hold.
+/// The numbers that one value of the file should hold.
 #[derive(Clone, Copy)]
-struct Target<'a> {
+struct NewNumbers<'a> {
     numbers: Numbers<'a>,
-    /// For each row, what an entry that is left out stands for, if one may be.
+    /// For each row, the value of an entry that is left out. `None` if every entry must be listed.
     omitted: Option<&'a [f64]>,
-    /// For each row, whether it reads the same as it is typed, though perhaps only once scaled.
-    settled: &'a [bool],
+    /// For each row, whether it is unchanged. Its text is then kept, even if reading scales it.
+    unchanged: &'a [bool],
 }
 
-impl Target<'_> {
-    /// Writes `number`, as a fraction if it is a share that only a fraction gives exactly.
+impl NewNumbers<'_> {
+    /// Writes `number`, as a fraction if it is a probability such as 1/3.
     fn write(self, text: &mut String, number: f64) {
         match self.omitted.and_then(|_| fraction(number)) {
             Some(share) => *text += &share,
@@ -93,19 +95,20 @@ impl Target<'_> {
         }
     }
 
-    /// The one number, unless what is `typed` will do.
-    fn instead_of(self, typed: Option<f64>) -> Option<f64> {
-        Some(self.numbers.first()).filter(|&it| !self.settled[0] && typed != Some(it))
+    /// The single number to write, or `None` if the number that is `typed` there can stay.
+    fn replacement_for(self, typed: Option<f64>) -> Option<f64> {
+        Some(self.numbers.first()).filter(|&it| !self.unchanged[0] && typed != Some(it))
     }
 
-    /// A list of `count` plain numbers with commas between them, changed to hold these.
-    fn respelt(self, list: &str, count: usize) -> String {
+    /// Rewrites the changed numbers in `list`, which is `count` plain numbers with commas between
+    /// them.
+    fn rewritten(self, list: &str, count: usize) -> String {
         let (mut text, mut done) = (String::with_capacity(list.len()), 0);
         let is_gap = |byte: &u8| byte.is_ascii_whitespace() || *byte == b',';
         for part in (0..count).map(|at| self.part(at, count)) {
             let start = done + list.as_bytes()[done..].iter().take_while(|it| is_gap(it)).count();
             let Ok((typed, len)) = fast_float2::parse_partial(&list[start..]) else { break };
-            match part.instead_of(Some(typed)) {
+            match part.replacement_for(Some(typed)) {
                 Some(number) => {
                     text += &list[done..start];
                     part.write(&mut text, number);
@@ -130,7 +133,7 @@ impl Target<'_> {
         Self {
             numbers: self.numbers.part(at, count),
             omitted,
-            settled: cut(self.settled, at, count),
+            unchanged: cut(self.unchanged, at, count),
         }
     }
 }
@@ -139,16 +142,17 @@ fn parsed(text: &str) -> Value {
     text.parse().unwrap_or_else(|_| text.into())
 }
 
-/// `"1/3"` for a share whose decimals never end, and which that fraction gives bit for bit.
+/// A fraction such as `"1/3"`, if one with a denominator up to 100 gives `share` bit for bit and
+/// six decimals do not.
 fn fraction(share: f64) -> Option<String> {
     (share.abs() >= 0.01).then_some(())?;
     let is_whole = |scale: f64| (share * scale).round() / scale == share;
-    let belows = || (3..101).map(f64::from);
+    let denominators = || (3..101).map(f64::from);
     // Nearly every number fails this first test, which vectorises. Adding 6e15 rounds to a whole.
-    let is_near = |below: f64| ((share * below + 6e15 - 6e15) - share * below).abs() < 1e-9;
-    belows().fold(false, |any, below| any | is_near(below)).then_some(())?;
-    let below = belows().find(|&below| is_whole(below) && !is_whole(1e6))?;
-    Some(format!("\"{}/{below}\"", (share * below).round()))
+    let is_near = |scale: f64| ((share * scale + 6e15 - 6e15) - share * scale).abs() < 1e-9;
+    denominators().fold(false, |any, scale| any | is_near(scale)).then_some(())?;
+    let denominator = denominators().find(|&scale| is_whole(scale) && !is_whole(1e6))?;
+    Some(format!("\"{}/{denominator}\"", (share * denominator).round()))
 }
 
 /// Puts `new` in the place of `old`, between the same comments.
@@ -163,19 +167,21 @@ fn last_decor(table: &mut InlineTable) -> Option<&mut Decor> {
 }
 
 impl Patch<'_> {
-    /// Makes `value` a list again, if it stands for a packed one.
+    /// Replaces `value` by its list, if it is the placeholder of a packed one.
     fn unpack(&self, value: &mut Value) {
         if let Some((_, numbers)) = value.as_str().and_then(|it| self.packed.list(it)) {
             replace(value, parsed(&format!("[{numbers}]")));
         }
     }
 
-    fn lineage(&self, axis: Axis) -> &Lineage {
+    fn name_map(&self, axis: Axis) -> &NameMap {
         if axis == Axis::State { &self.states } else { &self.symbols }
     }
 
+    /// Updates the `section` at `path` from the `old` keys to the `new` ones.
     fn section(&self, section: &mut dyn TableLike, path: &[&str], old: &Keys, new: &Keys) {
-        // `unlisted` goes with the rows that are in the file, which a new file might not share.
+        // `unlisted` depends on which entries the file lists, so where the rows are patched in
+        // place it is updated with them, and not from the keys of a new file.
         let keeps_rows = path == ["emissions"]
             && self
                 .table_at(&["emissions", "probabilities"])
@@ -188,7 +194,7 @@ impl Patch<'_> {
             let full = [path, &[key.as_str()]].concat();
             let typed_as_numbers =
                 section.get(key).is_some_and(|item| !item.is_str()) && value.as_str().is_none();
-            // Symbols that run together may read differently among other symbols.
+            // Observations that run together may be split differently once the symbols change.
             let stale = old.get(key) != Some(value)
                 || (full == ["observations"] && self.old.symbols() != self.new.symbols());
             match (self.table_at(&full), value) {
@@ -213,13 +219,13 @@ impl Patch<'_> {
         }
     }
 
-    /// The table of the new model that stands at the end of `path`.
+    /// The table of the new model that has this key `path`.
     fn table_at(&self, path: &[&str]) -> Option<Table> {
         let tables: &HashMap<Vec<&str>, Table> = &self.tables;
         tables.get(path).copied()
     }
 
-    /// Gives a key a whole new value, or a list of names its new names.
+    /// Replaces the value of `key`. A list of states or symbols is updated item by item instead.
     fn key(&self, section: &mut dyn TableLike, key: &str, value: &Tree) {
         let whole = || parsed(&print::block(value));
         let axis = Axis::ALL.iter().find(|axis| key.strip_suffix('s') == Some(axis.name()));
@@ -227,10 +233,11 @@ impl Patch<'_> {
         typed.iter_mut().for_each(|typed| self.unpack(typed));
         match (typed, axis) {
             (Some(Value::Array(list)), Some(&axis)) => {
-                let (lineage, name) =
-                    (self.lineage(axis), |at: usize| parsed(&print::inline(&value.items()[at])));
-                rearrange(list, lineage, name);
-                let renamed = list.iter_mut().enumerate().filter(|&(at, _)| lineage.is_renamed(at));
+                let (name_map, name) =
+                    (self.name_map(axis), |at: usize| parsed(&print::inline(&value.items()[at])));
+                rearrange(list, name_map, name);
+                let renamed =
+                    list.iter_mut().enumerate().filter(|&(at, _)| name_map.is_renamed(at));
                 renamed.for_each(|(at, item)| replace(item, name(at)));
             }
             (Some(typed), _) => replace(typed, whole()),
@@ -238,7 +245,7 @@ impl Patch<'_> {
         }
     }
 
-    /// Whether both models have a table, nested alike but for their states and symbols.
+    /// Whether both models have `table`, in shapes that differ only in their states and symbols.
     fn keeps_shape(&self, table: Table) -> bool {
         let shape = |model: &Model| {
             let level = |level: Level| {
@@ -252,13 +259,17 @@ impl Patch<'_> {
             && shape(self.old) == shape(self.new)
     }
 
+    /// Updates the numbers of `table`, which is under `key`, in the layout that the file has for
+    /// them.
     fn table(&self, section: &mut dyn TableLike, key: &str, table: Table) {
         let (model, levels) = (self.new, levels(self.new, table));
-        let steady =
-            levels.iter().filter_map(|level| level.axis).all(|axis| self.lineage(axis).is_steady);
+        let keeps_positions = levels
+            .iter()
+            .filter_map(|level| level.axis)
+            .all(|axis| self.name_map(axis).keeps_positions);
         let same_row = |table, state| self.old.view(table, state) == model.view(table, state);
-        let is_settled = |state| match table {
-            _ if !steady || self.old.normalized != model.normalized => false,
+        let is_unchanged = |state| match table {
+            _ if !keeps_positions || self.old.normalized != model.normalized => false,
             Table::Transitions | Table::End => {
                 same_row(Table::Transitions, state) && same_row(Table::End, state)
             }
@@ -267,29 +278,29 @@ impl Patch<'_> {
             }
             _ => same_row(table, state),
         };
-        let settled: Vec<bool> = (0..model.states.len()).map(is_settled).collect();
-        let zeros = vec![0.0; settled.len()];
+        let unchanged: Vec<bool> = (0..model.states.len()).map(is_unchanged).collect();
+        let zeros = vec![0.0; unchanged.len()];
         let mut omitted = zeros.clone();
         if let Some(unlisted) = section.get_mut("unlisted").filter(|_| table.term().is_none()) {
-            omitted = model.views(table).map(tree::commonest).collect();
+            omitted = model.views(table).map(tree::majority).collect();
             self.item(
                 unlisted,
                 &levels[..1],
-                Target {
+                NewNumbers {
                     numbers: Numbers::Row(omitted[..].into()),
                     omitted: Some(&zeros),
-                    settled: &settled,
+                    unchanged: &unchanged,
                 },
             );
         }
         let omitted = numbers::may_omit(model, table).then_some(&omitted[..]);
         if let Some(item) = section.get_mut(key) {
             let numbers = Numbers::Table(model, table);
-            self.item(item, &levels, Target { numbers, omitted, settled: &settled });
+            self.item(item, &levels, NewNumbers { numbers, omitted, unchanged: &unchanged });
         }
     }
 
-    fn item(&self, item: &mut Item, levels: &[Level], target: Target) {
+    fn item(&self, item: &mut Item, levels: &[Level], target: NewNumbers) {
         match item {
             Item::Value(value) => self.value(value, levels, target),
             Item::Table(table) => {
@@ -300,13 +311,13 @@ impl Patch<'_> {
         }
     }
 
-    fn value(&self, value: &mut Value, levels: &[Level], target: Target) {
+    fn value(&self, value: &mut Value, levels: &[Level], target: NewNumbers) {
         if let [level] = levels
             && let Some((index, list)) = value.as_str().and_then(|it| self.packed.list(it))
-            && level.axis.is_none_or(|axis| self.lineage(axis).is_steady)
+            && level.axis.is_none_or(|axis| self.name_map(axis).keeps_positions)
         {
-            if target.settled.contains(&false) {
-                self.respelt.borrow_mut().insert(index, target.respelt(list, level.len));
+            if target.unchanged.contains(&false) {
+                self.rewritten.borrow_mut().insert(index, target.rewritten(list, level.len));
             }
             return;
         }
@@ -330,12 +341,12 @@ impl Patch<'_> {
                 let fresh = |at| {
                     parsed(&print::inline(&tree::nest(inner, target.part(at, level.len).numbers)))
                 };
-                let lineage = level.axis.map(|axis| self.lineage(axis));
-                lineage.into_iter().for_each(|lineage| rearrange(list, lineage, fresh));
+                let name_map = level.axis.map(|axis| self.name_map(axis));
+                name_map.into_iter().for_each(|name_map| rearrange(list, name_map, fresh));
                 for (at, item) in list
                     .iter_mut()
                     .enumerate()
-                    .filter(|&(at, _)| lineage.is_none_or(|it| it.sources[at].is_some()))
+                    .filter(|&(at, _)| name_map.is_none_or(|it| it.sources[at].is_some()))
                 {
                     self.value(item, inner, target.part(at, level.len));
                 }
@@ -343,7 +354,7 @@ impl Patch<'_> {
             (value, _) => {
                 let typed = value.as_float().or(value.as_integer().map(|whole| whole as f64));
                 let typed = typed.or_else(|| parse_number(value.as_str()?).ok());
-                if let Some(number) = target.instead_of(typed) {
+                if let Some(number) = target.replacement_for(typed) {
                     let mut text = String::new();
                     target.write(&mut text, number);
                     replace(value, parsed(&text));
@@ -359,7 +370,7 @@ impl Patch<'_> {
         &self,
         table: &mut dyn TableLike,
         levels: &[Level],
-        target: Target,
+        target: NewNumbers,
     ) -> Vec<(Key, Item)> {
         let Some((level @ Level { names: Some(names), .. }, inner)) = levels.split_first() else {
             return Vec::new();
@@ -369,8 +380,9 @@ impl Patch<'_> {
         table.clear();
         let (mut entries, mut listed) = (Vec::new(), HashSet::default());
         for (key, mut item) in keys.into_iter().zip(items) {
-            let follow = |axis| self.lineage(axis).follow(key.get());
-            let Some(at) = level.axis.map_or_else(|| names.position(key.get()), follow) else {
+            let new_position = |axis| self.name_map(axis).new_position(key.get());
+            let Some(at) = level.axis.map_or_else(|| names.position(key.get()), new_position)
+            else {
                 continue;
             };
             self.item(&mut item, inner, target.part(at, level.len));
@@ -390,7 +402,7 @@ impl Patch<'_> {
             let omitted = part.omitted.map(|omitted| omitted[0]);
             let is_omitted =
                 |omitted| tree::differing(part.numbers.row(), omitted).next().is_none();
-            if part.settled[0] || omitted.is_some_and(is_omitted) || listed.contains(&at) {
+            if part.unchanged[0] || omitted.is_some_and(is_omitted) || listed.contains(&at) {
                 continue;
             }
             let fresh = match (inner, omitted) {

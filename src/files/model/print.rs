@@ -1,4 +1,4 @@
-//! Lays a tree out as TOML that is pleasant to read and edit.
+//! Formats a tree of keys as TOML 1.0, laid out for people to read and edit.
 
 use std::borrow::Cow;
 
@@ -10,7 +10,7 @@ use crate::model::is_unprintable;
 /// The characters that a line should stay within.
 const LINE: usize = 100;
 
-/// A whole file.
+/// The text of a whole file.
 pub(super) fn document(top: &Keys) -> String {
     let mut text = String::new();
     let states = top.get("states").map_or(&[][..], Tree::items);
@@ -24,7 +24,7 @@ fn section(text: &mut String, path: &str, keys: &Keys, states: &[Tree]) {
         let name = key(name);
         let full = if path.is_empty() { name.to_string() } else { format!("{path}.{name}") };
         match value {
-            // An effect stands beside its parameter, under a dotted key.
+            // Effects are written as dotted keys, in the section of their parameter.
             Tree::Keys(parameters)
                 if name == "effects" && parameters.values().all(Tree::is_keys) =>
             {
@@ -68,7 +68,8 @@ pub(super) fn block(value: &Tree) -> String {
     text
 }
 
-/// Rows get their `states` as comments.
+/// Writes the value of a key. A table with a row for each of `states` gets a line for each row,
+/// with the state's name as a comment.
 fn write_block(text: &mut String, value: &Tree, states: &[Tree]) {
     match value {
         Tree::List(rows)
@@ -105,7 +106,7 @@ fn write_block(text: &mut String, value: &Tree, states: &[Tree]) {
     }
 }
 
-/// A list, with as many items on each line as fit.
+/// Writes a list, with as many items on each line as fit.
 fn write_wrapped(text: &mut String, items: impl Iterator<Item = String> + Clone) {
     let take = |room: usize, item: String| room.checked_sub(item.len() + 2);
     if items.clone().try_fold(LINE - 17, take).is_some() {
@@ -164,7 +165,7 @@ fn write_each<T>(
     *text += close;
 }
 
-/// The fewest digits that read back as the same number.
+/// Writes the fewest digits that read back as the same number.
 #[inline]
 pub(super) fn write_number(text: &mut String, number: f64) {
     match number {

@@ -1,6 +1,7 @@
-//! From a TOML file to a model: first its outline, with every table blank, and then its numbers.
+//! From a TOML file to a model. The outline comes first, which is the model with every table in its
+//! shape but blank. Then the numbers are filled in and checked.
 
-use super::keys::Section;
+use super::keys::FileSection;
 use super::node::Node;
 use super::{effects, emissions, numbers, sums};
 use crate::files::Result;
@@ -10,17 +11,17 @@ use crate::model::{
     Split, Transform, Transitions, check_count, counted, limits, quoted,
 };
 
-/// The model in a file, and what the user should know about how it was read.
+/// The model in a file, and notes for the user on how it was read.
 pub(super) fn model(root: Node) -> Result<(Model, Vec<String>)> {
     let mut model = outline(root)?;
     effects::outline(root, &mut model)?;
-    // An engine keeps the numbers again, in its own layout.
+    // An engine will need a second copy of the numbers, in its own layout.
     model.ensure_room(1)?;
-    let locate = |model: &Model, error| numbers::blame(root, model, error);
+    let locate = |model: &Model, error| numbers::locate(root, model, error);
     model.check_shapes().map_err(|error| locate(&model, error))?;
     numbers::fill(root, &mut model)?;
     model.check_values().map_err(|error| locate(&model, error))?;
-    let notes = sums::settle(root, &mut model)?;
+    let notes = sums::scale_rounded(root, &mut model)?;
     if model.stationary {
         model.start = model.stationary_start().map_err(|error| locate(&model, error))?;
     }
@@ -28,11 +29,11 @@ pub(super) fn model(root: Node) -> Result<(Model, Vec<String>)> {
 }
 
 fn outline(root: Node) -> Result<Model> {
-    Section::Top.check(root)?;
+    FileSection::Top.check(root)?;
     let states =
         names(root.require("states", "a line like states = [\"Rainy\", \"Sunny\"]")?, Axis::State)?;
     let count = states.len();
-    let section = root.require("emissions", "an [emissions] section, for what the states show")?;
+    let section = root.require("emissions", "an [emissions] section, for what the states emit")?;
     let emissions = emissions::outline(section, count)?;
     let reading = root.get("data").map(|node| reading(node, &emissions)).transpose()?;
     let start = root.get("start").filter(|start| start.string().is_some());
@@ -54,10 +55,10 @@ fn text(section: Node, key: &str) -> Result<Option<String>> {
 
 pub(super) fn names(node: Node, axis: Axis) -> Result<Names> {
     let names = node.names()?;
-    let blame = |(at, error): (Option<usize>, _)| {
-        at.and_then(|at| node.item(at)).unwrap_or(node).blame(error)
+    let locate = |(at, error): (Option<usize>, _)| {
+        at.and_then(|at| node.item(at)).unwrap_or(node).locate(error)
     };
-    axis.check(&names).map_err(blame)?;
+    axis.check(&names).map_err(locate)?;
     Ok(Names::new(names))
 }
 
@@ -72,7 +73,7 @@ pub(super) fn size(
     let table = section.require(key, &format!("{key} = […], with a value for each state"))?;
     let list = (0..depth).try_fold(table, |node, _| node.children().next());
     let size = list.and_then(Node::count).unwrap_or(1);
-    check_count(size, noun, limit).map_err(|error| list.unwrap_or(table).blame(error))?;
+    check_count(size, noun, limit).map_err(|error| list.unwrap_or(table).locate(error))?;
     Ok(size)
 }
 
@@ -100,7 +101,7 @@ fn transitions(root: Node, states: &Names) -> Result<Transitions> {
 }
 
 fn exact_states(node: Node, states: &Names) -> Result<Vec<usize>> {
-    let names = node.string().map_or_else(|| node.names(), |only| Ok(vec![only.into()]))?;
+    let names = node.one_or_more_names()?;
     let position = |name: &String| {
         let error = || node.error(format!("there is no state {}", quoted(name)));
         states.position(name).ok_or_else(|| error().suggest(states.nearest(name)))
@@ -111,7 +112,7 @@ fn exact_states(node: Node, states: &Names) -> Result<Vec<usize>> {
 fn durations(section: Node, states: usize) -> Result<Durations> {
     let kind = section.require("kind", "kind = \"table\", \"poisson\" or \"negative-binomial\"")?;
     let kind = kind.choice(DurationKind::ALL, DurationKind::NAMES)?;
-    Section::Durations(kind).check(section)?;
+    FileSection::Durations(kind).check(section)?;
     let max = || {
         let node = section.require("max", "the longest stay, as in max = 100")?;
         let max = node.number()?;
@@ -140,21 +141,17 @@ fn durations(section: Node, states: usize) -> Result<Durations> {
 }
 
 fn reading(section: Node, emissions: &Emissions) -> Result<Reading> {
-    Section::Data.check(section)?;
+    FileSection::Data.check(section)?;
     let mut columns = Vec::new();
     if let Some(node) = section.get("columns") {
-        columns = node.string().map_or_else(|| node.names(), |only| Ok(vec![only.into()]))?;
+        columns = node.one_or_more_names()?;
         let needed = emissions.columns().unwrap_or(1);
         if ![0, needed].contains(&columns.len()) {
             let (needed, named) = (counted(needed, "column"), columns.len());
             return Err(node.error(format!("the emissions take {needed}, but this names {named}")));
         }
     }
-    let list = |key| {
-        section.get(key).map_or(Ok(Vec::new()), |node: Node| {
-            node.names().or_else(|_| node.name().map(|only| vec![only.into()]))
-        })
-    };
+    let list = |key| section.get(key).map_or(Ok(Vec::new()), Node::one_or_more_names);
     if let Some(node) = section.get("track").filter(|_| list("track").is_ok_and(|it| it.len() != 2))
     {
         return Err(node.error("a track takes two columns, as in [\"x\", \"y\"]"));
@@ -168,7 +165,7 @@ fn reading(section: Node, emissions: &Emissions) -> Result<Reading> {
         time: text(section, "time")?,
         split: split.transpose()?,
         transform: transform.transpose()?,
-        every: section.get("every").map(|node| node.name().map(String::from)).transpose()?,
+        every: text(section, "every")?,
         track: list("track")?,
         missing: list("missing")?,
         missing_covariates: (section.get("missing_covariates"))

@@ -1,4 +1,4 @@
-//! How each table of numbers is nested in a file. The reader, the writer and saving all follow it.
+//! How each table of numbers is nested in a file. Reading, printing and patching all use this.
 
 use crate::math::RowView;
 use crate::model::{Axis, Dimension, Model, Names, Table};
@@ -6,13 +6,13 @@ use crate::model::{Axis, Dimension, Model, Names, Table};
 /// One level of nesting: a list of `len` values, or a table of them by name.
 #[derive(Clone)]
 pub(super) struct Level {
-    /// What there is one value for.
+    /// What each value belongs to, for messages: "state", "column" and so on.
     pub noun: &'static str,
     pub len: usize,
     pub names: Option<Names>,
-    /// The list of names that the explorer can edit, if this level follows one.
+    /// The model's list of states or symbols, if this level has a value for each of them.
     pub axis: Option<Axis>,
-    /// Whether the level is left out in writing, and may be in reading: a single column.
+    /// Whether the level is a single column, which is not written and may be left out of a file.
     pub optional: bool,
 }
 

@@ -1,21 +1,21 @@
-//! Rows that do not quite sum to 1: which were rounded, and which are slips.
+//! Rows that do not sum to 1: those that rounding explains are scaled, and the others are errors.
 
 use super::node::Node;
-use super::numbers::{blame, find, table_node};
+use super::numbers::{find, locate, table_node};
 use super::shape::levels;
 use crate::files::{Error, Result};
 use crate::math::significant;
 use crate::model::{Axis, Model, Part, Table, counted};
 
-/// A gap this small is what single precision leaves, and is closed without a word.
-const SILENT: f64 = 1e-6;
-/// The widest gap that rounding may explain.
-const WIDEST: f64 = 0.02;
-/// The error in adding up a short row. A row within it is used bit for bit.
+/// A sum that is off by this little, as from single precision, is scaled to 1 without a note.
+const SILENT_GAP: f64 = 1e-6;
+/// The most that a sum may be off by and still be put down to rounding.
+const WIDEST_GAP: f64 = 0.02;
+/// The floating-point error in summing a short row. A row within it is used bit for bit.
 const NOISE: f64 = 1e-12;
 
 /// Scales the rows that rounding has left a little off, and returns a note of them.
-pub(super) fn settle(root: Node, model: &mut Model) -> Result<Vec<String>> {
+pub(super) fn scale_rounded(root: Node, model: &mut Model) -> Result<Vec<String>> {
     let mut rounded = Vec::new();
     for part in model.distributions() {
         let total = model.total(part);
@@ -27,9 +27,9 @@ pub(super) fn settle(root: Node, model: &mut Model) -> Result<Vec<String>> {
         let gap = (total - 1.0).abs();
         if gap <= NOISE.max(terms as f64 * f64::EPSILON) {
             continue;
-        } else if gap > SILENT + NOISE {
-            if gap > WIDEST.min(rounding_room(root, model, part)) + NOISE {
-                return Err(slip(root, model, part));
+        } else if gap > SILENT_GAP + NOISE {
+            if gap > WIDEST_GAP.min(rounding_allowance(root, model, part)) + NOISE {
+                return Err(sum_error(root, model, part));
             }
             rounded.push((part, total));
         }
@@ -62,7 +62,7 @@ pub(super) fn settle(root: Node, model: &mut Model) -> Result<Vec<String>> {
 }
 
 /// How far rounding to the typed digits can have moved the sum of a distribution.
-fn rounding_room(root: Node, model: &Model, part: Part) -> f64 {
+fn rounding_allowance(root: Node, model: &Model, part: Part) -> f64 {
     let (table, depth, state) = match part {
         Part::Row(table, state) => (table, 1, state),
         Part::Table(table) => (table, 0, 0),
@@ -83,10 +83,10 @@ fn rounding_room(root: Node, model: &Model, part: Part) -> f64 {
     listed + of_state(rest).map_or(0.0, half_unit) * count as f64
 }
 
-/// Half a unit in a number's last typed digit. Whole numbers and fractions are exact. So is most
-/// of the first decimal: whoever types 0.5 beside 0.48 has not rounded 0.52.
+/// Half a unit in a number's last typed digit. Whole numbers and fractions are exact. One decimal
+/// counts as two, since someone who types 0.5 beside 0.48 has not rounded 0.52.
 fn half_unit(node: Node) -> f64 {
-    let typed = node.string().unwrap_or(node.typed()).trim();
+    let typed = node.string().unwrap_or(node.source_text()).trim();
     let (digits, power) = typed.split_once(['e', 'E']).unwrap_or((typed, "0"));
     if typed.contains('/') || !typed.contains(['.', '%', 'e', 'E']) {
         return 0.0;
@@ -96,19 +96,19 @@ fn half_unit(node: Node) -> f64 {
     0.5 * 10f64.powf((power - decimals as f64).min(-2.0))
 }
 
-fn slip(root: Node, model: &Model, part: Part) -> Error {
+fn sum_error(root: Node, model: &Model, part: Part) -> Error {
     let mut error = model.bad_sum(part);
     let mut mend = "correct it, or set normalized = false at the top if the rows are weights";
     if let Part::Row(table, _) = part {
         let column =
             |at| (0..model.states.len()).map(|state| model.get(table.at(state, at))).sum::<f64>();
         if model.states.len() > 1
-            && (0..model.width(table)).all(|at| (column(at) - 1.0).abs() <= WIDEST / 2.0 + NOISE)
+            && (0..model.width(table))
+                .all(|at| (column(at) - 1.0).abs() <= WIDEST_GAP / 2.0 + NOISE)
         {
             error.problem += ", but the columns sum to 1";
-            mend =
-                "swap rows and columns: a row belongs to one state, and says what follows from it";
+            mend = "swap rows and columns: a row belongs to one state, and gives the probabilities from that state";
         }
     }
-    blame(root, model, error).mend(mend)
+    locate(root, model, error).mend(mend)
 }

@@ -43,13 +43,13 @@ fn with_frozen(mut top: Keys, model: &Model, frozen: &Frozen) -> Keys {
     top
 }
 
-/// The keys of a section. One whose value is null is left out.
+/// The keys of a section, without those whose value is null.
 fn section(keys: Vec<(&str, Value)>) -> Keys {
     let present = keys.into_iter().filter(|(_, value)| !value.is_null());
     value::keys(present.map(|(key, value)| (key.into(), value)))
 }
 
-/// Puts `value` at the end of `path`, and makes the sections on the way.
+/// Puts `value` at `path`, and creates any sections on that path that are missing.
 fn insert(top: &mut Keys, path: &[&str], value: Tree) {
     match path {
         [] => {}
@@ -62,6 +62,7 @@ fn insert(top: &mut Keys, path: &[&str], value: Tree) {
     }
 }
 
+/// The keys of a model and its observations. A table is arrays unless `by_name` gives another form.
 fn tree(model: &Model, sequences: &[Sequence], by_name: impl Fn(Table) -> Option<ByName>) -> Keys {
     let add_tables = |top: &mut Keys, section: Section| {
         for table in model.tables().into_iter().filter(|table| table.section() == section) {
@@ -153,8 +154,9 @@ pub(super) fn nest(levels: &[Level], numbers: Numbers) -> Tree {
     }
 }
 
-/// The number that most of a row holds, if one does: Boyer and Moore's majority vote.
-pub(super) fn commonest(row: RowView) -> f64 {
+/// The value of more than half of a row's entries, by Boyer and Moore's majority vote. If there is
+/// none, the result is some entry. A sparse row gives 0.
+pub(super) fn majority(row: RowView) -> f64 {
     let vote = |(leader, lead), &number| match lead {
         0 => (number, 1),
         _ => (leader, if number == leader { lead + 1 } else { lead - 1 }),
@@ -178,7 +180,7 @@ pub(super) fn listed(names: &Names, row: RowView, omitted: f64) -> Tree {
 /// A table of probabilities by name.
 struct ByName {
     rows: Tree,
-    /// What each row gives the symbols that it leaves out, if that is not 0.
+    /// Each row's probability for the symbols that it leaves out, unless all of those are 0.
     unlisted: Option<Vec<f64>>,
 }
 
@@ -188,7 +190,7 @@ fn by_name(model: &Model, table: Table) -> Option<ByName> {
     let names = names.filter(|names| names.len() > LONG_ROW && table.term().is_none())?;
     let rows = model.views(table);
     let omitted: Vec<f64> = match axis? {
-        Axis::Symbol => rows.clone().map(commonest).collect(),
+        Axis::Symbol => rows.clone().map(majority).collect(),
         Axis::State => vec![0.0; model.states.len()],
     };
     let rows = rows.zip(omitted.iter().copied());

@@ -1,5 +1,6 @@
-//! The values of a model file, on their way to or from text. They are JSON's, except that a list of
-//! numbers is one value: a large model has millions of numbers, and each would take 72 bytes.
+//! The values of a model file, between the model and its text. They are JSON values, except that a
+//! list of numbers is stored as one row: a large model has millions of numbers, and a JSON value
+//! takes 72 bytes.
 
 use std::fmt;
 
@@ -10,7 +11,7 @@ use serde_json::Value;
 
 use crate::math::{OutOfMemory, Row};
 
-/// A shorter list that is read stays a [`Tree::List`].
+/// The shortest list of numbers that is deserialised as [`Tree::Numbers`].
 const LONG: usize = 32;
 
 pub(super) type Keys = IndexMap<String, Tree>;

@@ -1,11 +1,11 @@
 //! Time labels as dates, and the labels of the steps after the data.
 
+use jiff::Span;
 use jiff::civil::{Date, DateTime, Weekday};
-use jiff::{SignedDuration, Span};
 
+use crate::files::data::{date_of, days_of};
 use crate::model::Times;
 
-const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 const MILLISECONDS_IN_A_DAY: f64 = 86_400_000.0;
 
 /// How many of the latest steps decide the spacing.
@@ -21,17 +21,6 @@ pub fn are_dates(times: &Times) -> bool {
         let is_same = |text: &str| text.trim_matches('0') == digits(label).trim_matches('0');
         label.trim().parse() != Ok(*number) && !is_same(&digits(&number.to_string()))
     })
-}
-
-/// The date and time that is `days` after the start of 1970, to the millisecond.
-pub fn date_of(days: f64) -> Option<DateTime> {
-    let milliseconds = Some((days * MILLISECONDS_IN_A_DAY).round()).filter(|it| it.is_finite())?;
-    EPOCH.checked_add(SignedDuration::from_millis(milliseconds as i64)).ok()
-}
-
-/// The days from the start of 1970 to `moment`.
-pub fn days_of(moment: DateTime) -> f64 {
-    moment.duration_since(EPOCH).as_millis_f64() / MILLISECONDS_IN_A_DAY
 }
 
 /// Continues a sequence's times at their usual spacing.
@@ -53,7 +42,7 @@ enum Spacing {
     MonthEnds(i64),
 }
 
-/// The ways of writing a date that are continued as they are. Any other becomes ISO 8601.
+/// The date formats that later labels keep. Dates in any other format are continued in ISO 8601.
 const PATTERNS: [&str; 24] = [
     "%Y-%m-%d",
     "%Y-%m-%d %H:%M",
@@ -141,7 +130,7 @@ fn is_weekend(date: Date) -> bool {
 }
 
 impl Spacing {
-    /// The rule behind `dates`, which are usually `days` apart.
+    /// The spacing of `dates`, whose median difference is `days`.
     fn of(dates: &[DateTime], days: f64) -> Self {
         let months = (days / 30.4375).round() as i64;
         let is_monthly = months > 0 && (days - 30.4375 * months as f64).abs() < 3.0;

@@ -1,4 +1,4 @@
-//! The columns that every table with a row for each step shares: where a step is, and its values.
+//! The columns of every table with a row for each step: the step's position, and its values.
 
 use serde::{Serialize, Serializer};
 
@@ -6,7 +6,8 @@ use super::json::Array;
 use super::{Column, Format, Label, Rows};
 use crate::model::{self, Model, Sequence, Values};
 
-/// The first columns: `sequence`, `step` and `time`. The reader knows our own tables by them.
+/// The first columns: `sequence`, `step` and `time`. The reader recognises this program's output by
+/// them.
 #[derive(Clone, Copy, Debug)]
 pub struct IndexColumns {
     /// Whether rows name their sequence.
@@ -27,7 +28,7 @@ impl IndexColumns {
         }
     }
 
-    /// The columns.
+    /// The table's columns, with their titles.
     pub fn columns(self) -> impl Iterator<Item = Column> {
         (self.named.then(|| Column::text("sequence")).into_iter())
             .chain([Column::count("step", self.last)])
@@ -82,14 +83,14 @@ impl ValueColumns {
         }
     }
 
-    /// The columns.
+    /// The table's columns, with their titles.
     pub fn columns(&self) -> impl Iterator<Item = Column> {
         self.titles.iter().zip(&self.symbols).map(|(title, symbols)| {
             if symbols.is_empty() { Column::number(title) } else { Column::text(title) }
         })
     }
 
-    /// The columns, with room for values that have not arrived yet.
+    /// Like [`ValueColumns::columns`], but wide enough for values that a stream has yet to give.
     pub fn wide_columns(&self) -> impl Iterator<Item = Column> {
         self.columns().zip(&self.symbols).map(|(column, symbols)| {
             let widest = symbols.iter().map(Label::width).max();

@@ -100,7 +100,7 @@ pub struct DataFile {
 }
 
 impl DataFile {
-    /// The kind that the reader takes `path` for. It fails if we cannot write that kind.
+    /// The kind of file that `path` would be read as. It fails if that kind cannot be written.
     pub fn for_path(path: &Path) -> Result<Self> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let inner = name.strip_suffix(".gz");
@@ -210,7 +210,7 @@ struct JsonSequence<'a, T, S, O, C> {
     covariates: BTreeMap<&'a str, C>,
 }
 
-/// An array with the items that `items` lists for each piece of one sequence.
+/// A JSON array over one sequence. `items` writes an array for each piece, and those are joined.
 struct Joined<'a, D: ?Sized, F> {
     data: &'a D,
     index: usize,

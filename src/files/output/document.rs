@@ -1,13 +1,13 @@
-//! A small document of headings, sentences and tables, which Markdown and LaTeX can both hold.
+//! A document of headings, paragraphs and tables, which can be written as Markdown or as LaTeX.
 
 use std::io::{self, Write};
 
 use super::{Column, Format, Table};
 use crate::math::Wide;
 
-/// A table for people is cut into parts with at most so many columns after the first, and so many
-/// rows, since LaTeX cannot break one across a page.
+/// A table for people is split into parts of at most this many columns, besides the labels.
 const PART_COLUMNS: usize = 6;
+/// The most rows in one LaTeX table, since a `tabular` cannot break across pages.
 const PART_ROWS: usize = 40;
 
 const LATEX_OPENING: &str = r"\documentclass{article}
@@ -49,7 +49,8 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Tables with the same titles, one under another. Each row's label gains its table's corner.
+    /// Joins tables that have the same titles, one under another. Each row's label is prefixed with
+    /// its table's `corner`.
     pub fn stacked(grids: impl IntoIterator<Item = Self>) -> Self {
         let mut all = Self::default();
         for Self { corner, titles, rows } in grids {

@@ -1,4 +1,4 @@
-//! Users' text stays text: nothing in it may act as a formula, as markup or as a terminal's command.
+//! Escaping, so that names from users cannot act as formulas, markup or terminal commands.
 
 use super::Format;
 use crate::model::printable;
@@ -70,7 +70,7 @@ fn markdown(text: &str, out: &mut String) {
     }
 }
 
-/// The letters and signs of our formulas, as LaTeX's mathematics has them.
+/// The characters in this program's formulas, and their commands in LaTeX's maths mode.
 const MATHS: [(char, &str); 23] = [
     ('α', r"\alpha"),
     ('β', r"\beta"),
@@ -97,7 +97,7 @@ const MATHS: [(char, &str); 23] = [
     ('ⱼ', "{}_j"),
 ];
 
-/// How LaTeX can set a letter.
+/// How LaTeX can typeset a character.
 #[derive(Clone, Copy, PartialEq)]
 enum Script {
     /// In pdfLaTeX's default fonts.
@@ -173,7 +173,7 @@ mod tests {
     use super::Format::*;
 
     #[test]
-    fn names_stay_text() {
+    fn names_are_escaped_for_each_format() {
         for (format, text, escaped) in [
             (Table, "a\x1b[2J", r"a\u{1b}[2J"),
             (Json, "a\"\n", r#""a\"\n""#),

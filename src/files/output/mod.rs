@@ -1,4 +1,4 @@
-//! Results as tables, for people, spreadsheets, worksheets and genome browsers.
+//! Writing results and data: as aligned text, CSV, JSON, Markdown, LaTeX, BED or `.npy`.
 
 mod calendar;
 mod columns;
@@ -11,7 +11,7 @@ mod rows;
 mod segments;
 mod table;
 
-pub(crate) use calendar::{Calendar, are_dates, date_of, days_of};
+pub(crate) use calendar::{Calendar, are_dates};
 pub(crate) use columns::{IndexColumns, ValueColumns};
 pub use data::DataFile;
 pub(crate) use data::{DataSource, Layout, PIECE_CELLS};
@@ -23,6 +23,7 @@ pub(crate) use rows::{Label, nats_digits};
 pub(crate) use segments::{write_segments, write_supported_segments};
 pub use table::{Column, Table};
 
+pub(crate) use super::data::{date_of, days_of};
 use crate::model::choices;
 
 choices! {
@@ -61,7 +62,8 @@ impl Format {
         matches!(self, Self::Table | Self::Markdown | Self::Latex)
     }
 
-    /// Whether rows say which of `sequences` they are about. Programs always get the same columns.
+    /// Whether a table of this many `sequences` has a column that names them. Formats for programs
+    /// always do, so that their columns do not vary.
     pub fn names_sequences(self, sequences: usize) -> bool {
         sequences > 1 || !self.is_for_people()
     }

@@ -1,4 +1,4 @@
-//! Some rows of a table, as text. Any thread can make them, and one thread then writes them.
+//! Rows of a table, formatted as text. Threads can format rows in parallel for one thread to write.
 
 use std::fmt::Write;
 
@@ -7,11 +7,11 @@ use unicode_width::UnicodeWidthStr;
 use super::Format;
 use crate::math::{Wide, write_significant};
 
-/// The digits that people are shown.
+/// The significant digits in formats for people.
 const DIGITS: usize = 6;
 
-/// The digits that people are shown of a log-likelihood. They compare these by their differences,
-/// so a large one keeps its hundredths.
+/// The significant digits of a log-likelihood in formats for people. Log-likelihoods are compared
+/// by their differences, so a large one keeps two decimals.
 pub fn nats_digits(nats: f64) -> usize {
     if (1e4..1e14).contains(&nats.abs()) { nats.abs().log10() as usize + 3 } else { DIGITS }
 }
@@ -35,7 +35,7 @@ impl Label {
         names.iter().map(|name| Self::new(format, name)).collect()
     }
 
-    /// The cells that it takes on a terminal.
+    /// Its display width on a terminal.
     pub fn width(&self) -> usize {
         self.width
     }
@@ -61,7 +61,7 @@ pub struct Rows {
     /// Whole lines, in formats for programs. In aligned formats it is the cells alone, since the
     /// columns' widths are not known yet.
     pub(super) text: String,
-    /// Where each aligned cell ends, and its size.
+    /// The end in `text` and the extent of each cell, in aligned formats.
     pub(super) cells: Vec<(usize, Extent)>,
 }
 
@@ -71,7 +71,7 @@ impl Rows {
         Self { format, text: String::new(), cells: Vec::new() }
     }
 
-    /// Whether there is enough here to be worth writing out.
+    /// Whether there is enough text to be worth writing out.
     pub fn is_full(&self) -> bool {
         self.text.len() >= 1 << 17
     }
@@ -146,12 +146,13 @@ impl Rows {
         self.rounded(nats, nats_digits(nats))
     }
 
-    /// The number whose logarithm is `ln`, or an empty cell if that does not fix its digits.
+    /// The number whose logarithm is `ln`, or an empty cell if `ln` is too large to determine its
+    /// digits.
     pub fn exp(&mut self, ln: f64) -> &mut Self {
         if ln.is_finite() && ln.abs() > 1e10 { self.blank() } else { self.wide(Wide::from_ln(ln)) }
     }
 
-    /// A number with its true exponent.
+    /// A number whose exponent may be past the range of an `f64`.
     #[inline]
     pub fn wide(&mut self, number: Wide) -> &mut Self {
         let start = self.text.len();

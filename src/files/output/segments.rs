@@ -1,4 +1,4 @@
-//! The runs of one state in decoded paths.
+//! Tables of segments: the runs of one state in decoded paths.
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -18,8 +18,9 @@ pub fn write_segments(
     write_supported_segments(out, format, states, paths, format.names_sequences(paths.len()), None)
 }
 
-/// Like [`write_segments`], with how sure each segment of each path is, if `support` is given.
-/// In BED, that is the score column, from 0 to 1000. Rows name their sequence if `named`.
+/// Like [`write_segments`], with each segment's probability and the interval of its start, if
+/// `support` is given. BED has only the probability, as its score from 0 to 1000. Rows name their
+/// sequence if `named`.
 pub fn write_supported_segments(
     out: &mut dyn Write,
     format: Format,
@@ -103,7 +104,8 @@ enum Coordinates<'a> {
 }
 
 impl<'a> Coordinates<'a> {
-    /// Times that are numbers are coordinates, and must be fit for BED. Dates and words are not.
+    /// Times that are numbers are taken as coordinates, and must be valid in BED. With dates or
+    /// words, the steps are used.
     fn of(sequence: &'a Sequence) -> io::Result<Self> {
         let Some(times) = &sequence.times else { return Ok(Self::Steps) };
         let Some(starts) = times.numbers().filter(|_| !super::are_dates(times)) else {
@@ -126,7 +128,7 @@ impl<'a> Coordinates<'a> {
         if let Some(ends) = times.ends() {
             return Ok(Self::Intervals { starts, ends });
         }
-        // Bins may have holes, but most neighbours touch, and every spacing is a whole number of bins.
+        // Bins may have holes, but most are adjacent, and every spacing is a whole number of bins.
         let spacings = || starts.windows(2).map(|pair| pair[1] - pair[0]);
         let least = spacings().fold(f64::INFINITY, f64::min);
         let are_bins = spacings().all(|spacing| spacing % least == 0.0)

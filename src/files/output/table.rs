@@ -18,12 +18,12 @@ pub struct Column {
 }
 
 impl Column {
-    /// A column of text, set to the left.
+    /// A column of text, aligned to the left.
     pub fn text(title: impl Into<String>) -> Self {
         Self { title: title.into(), numeric: false, extent: Extent::default() }
     }
 
-    /// A column of numbers, aligned on their points.
+    /// A column of numbers, aligned on their decimal points.
     pub fn number(title: impl Into<String>) -> Self {
         Self { numeric: true, ..Self::text(title) }
     }
@@ -33,7 +33,7 @@ impl Column {
         Self::number(title).with_room(largest.to_string().len(), 0)
     }
 
-    /// Keeps room for cells of these widths, to the left and right of the point. Text counts as right.
+    /// Reserves these widths to the left and the right of the decimal point. Text counts as right.
     pub fn with_room(self, left: usize, right: usize) -> Self {
         Self { extent: Extent { left, right }, ..self }
     }
@@ -54,7 +54,7 @@ fn make_titles_unique(columns: &mut [Column]) {
     }
 }
 
-/// What stands before, between and after the cells of a row.
+/// The text before, between and after the cells of a row.
 struct Frame {
     open: &'static str,
     between: &'static str,
@@ -96,7 +96,7 @@ impl<'a> Table<'a> {
         Self { out, format, columns, titles: None, pending: Rows::new(format) }
     }
 
-    /// The place for the next row.
+    /// The buffer to add the next row to.
     #[inline]
     pub fn row(&mut self) -> io::Result<&mut Rows> {
         if self.pending.is_full() {
@@ -185,7 +185,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Copies the cells onto blank lines, which saves writing each run of spaces.
+    /// Aligns `rows` by copying each cell into a buffer of spaces, which saves writing the padding.
     fn padded(&self, rows: &Rows) -> Vec<u8> {
         let (Frame { open, between, close }, widths) = (self.frame(), self.widths());
         let line = open.len() + widths.iter().map(|width| width + between.len()).sum::<usize>() + 1;

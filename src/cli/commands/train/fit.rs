@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Destination, Learnt, Train, follow, interruptible};
+use super::{Destination, Train, TrainingResult, interruptible, show_progress};
 use crate::cli::failure::{note, tell};
 use crate::cli::flags::{Feed, choice, count};
 use crate::cli::progress::Progress;
@@ -15,7 +15,7 @@ use crate::model::{
 };
 
 /// The heading of the flags that `--help` lists and `-h` leaves out.
-const RARER: &str = "Other kinds of fit";
+const OTHER_FITS: &str = "Other kinds of fit";
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Fitting from data alone")]
@@ -25,26 +25,26 @@ pub struct FitFlags {
     states: Option<RangeInclusive<usize>>,
     /// What chooses from a range of states [default: bic]
     #[arg(long, value_name = "CRITERION", value_parser = choice!(Criterion))]
-    #[arg(help_heading = RARER, hide_short_help = true)]
+    #[arg(help_heading = OTHER_FITS, hide_short_help = true)]
     choose: Option<Criterion>,
     #[arg(long, value_name = "NAME", value_parser = parse_emissions, help = emissions_help())]
     emissions: Option<String>,
     /// A parameter that all states share, such as step.sd; repeat it for several
     #[arg(long, value_name = "COLUMN.PARAMETER")]
-    #[arg(help_heading = RARER, hide_short_help = true)]
+    #[arg(help_heading = OTHER_FITS, hide_short_help = true)]
     shared: Vec<String>,
     /// How the columns of a Gaussian vary together; tied is one full matrix [default: diagonal]
     #[arg(long, value_parser = choice!(Spread))]
-    #[arg(help_heading = RARER, hide_short_help = true)]
+    #[arg(help_heading = OTHER_FITS, hide_short_help = true)]
     covariance: Option<Spread>,
     /// The Gaussian components in each state, which make it a mixture
     #[arg(long, value_name = "K", value_parser = count(1, limits::COMPONENTS))]
-    #[arg(help_heading = RARER, hide_short_help = true)]
+    #[arg(help_heading = OTHER_FITS, hide_short_help = true)]
     components: Option<usize>,
     /// The first state's distribution: smoothed lets other data begin in any state, and free is the
     /// plain maximum of the likelihood [default: smoothed]
     #[arg(long, value_parser = choice!(StartKind))]
-    #[arg(help_heading = RARER, hide_short_help = true)]
+    #[arg(help_heading = OTHER_FITS, hide_short_help = true)]
     start: Option<StartKind>,
     /// Effects of covariates, as in 'transitions ~ temp + cycle(hour, 24)'. TARGET is transitions,
     /// start, rates, a column or COLUMN.PARAMETER; repeat it for several
@@ -56,15 +56,15 @@ pub struct FitFlags {
     lags: Option<usize>,
     /// Fit rates in continuous time, for rows at the irregular times in --time
     #[arg(long)]
-    #[arg(help_heading = RARER, hide_short_help = true)]
+    #[arg(help_heading = OTHER_FITS, hide_short_help = true)]
     continuous: bool,
     /// Give the states explicit distributions of duration, which makes the model semi-Markov
     #[arg(long, value_name = "KIND", value_parser = choice!(DurationKind))]
-    #[arg(help_heading = RARER, hide_short_help = true)]
+    #[arg(help_heading = OTHER_FITS, hide_short_help = true)]
     durations: Option<DurationKind>,
 }
 
-/// The kinds of emissions, and then the distributions that are not kinds too.
+/// The kinds of emissions, and then the distributions whose names are not among those.
 fn emission_names() -> impl Iterator<Item = &'static str> {
     let distributions = distribution::ALL.iter().map(|distribution| distribution.name());
     Kind::NAMES.iter().copied().chain(distributions.filter(|name| Kind::named(name).is_none()))
@@ -97,13 +97,13 @@ impl FitFlags {
         if *self == Self::default() { Ok(()) } else { Err(Failure::usage(problem)) }
     }
 
-    /// Fails if there are `--states` to fit, and yet the first argument `is_model`.
+    /// Fails if `--states` is given although the first argument `is_model`.
     pub fn refuse_model(&self, is_model: bool) -> Result<()> {
         let problem = "--states fits a new model, so every argument must be data";
         if is_model && self.has_states() { Err(Failure::usage(problem)) } else { Ok(()) }
     }
 
-    /// Makes `options` read what `fitting` needs.
+    /// Sets `options` to read the columns and terms that `fitting` needs.
     pub fn ask_for_columns(fitting: &Fitting, options: &mut Options) {
         (options.terms, options.move_terms) = (fitting.terms(), fitting.move_terms());
         options.continuous = fitting.continuous;
@@ -114,10 +114,10 @@ impl FitFlags {
         let kind = self.emissions.as_deref().and_then(Kind::named);
         let is_normal = matches!(kind, Some(Kind::Gaussian | Kind::Mixture))
             || matches!(self.emissions.as_deref(), None | Some("normal"));
-        if !is_normal && (self.covariance.is_some() || self.components.is_some()) {
+        let is_gaussian = self.covariance.is_some() || self.components.is_some();
+        if is_gaussian && !is_normal {
             return Err(Failure::usage("--covariance and --components go with Gaussian emissions"));
         }
-        let is_gaussian = self.covariance.is_some() || self.components.is_some();
         Ok(Fitting {
             states: self.states.clone(),
             choose: self.choose.unwrap_or(Criterion::Bic),
@@ -157,12 +157,19 @@ impl Train {
         let data = feed.read(Target::Fit(fitting.emissions))?;
         tell(printable(&data.summary));
         let progress = Progress::start("fitting");
-        let fit = engine::fit(&data.for_training(), &fitting, &interruptible(), &follow(&progress));
+        let fit = engine::fit(
+            &data.for_training(),
+            &fitting,
+            &interruptible(),
+            &show_progress(&progress),
+        );
         drop(progress);
         let fit = fit.map_err(|error| Failure::from_training(error, &data.sequences))?;
         let trained = &fit.candidates[fit.best].trained;
         note(fit.notes.iter().chain(&trained.notes));
-        destination
-            .deliver(&ModelFile::new(trained.model.clone()), Learnt { trained, fit: Some(&fit) })
+        destination.deliver(
+            &ModelFile::new(trained.model.clone()),
+            TrainingResult { trained, fit: Some(&fit) },
+        )
     }
 }

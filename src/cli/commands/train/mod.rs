@@ -1,12 +1,12 @@
-//! `train`: a better model, or a first one, from data.
+//! `train`: improves a model by Baum-Welch, or fits one from data alone.
 
-mod deliver;
+mod destination;
 mod fit;
 mod online;
 
 use std::path::PathBuf;
 
-use deliver::{Destination, Learnt};
+use destination::{Destination, TrainingResult};
 pub use fit::FitFlags;
 use signal_hook::consts::TERM_SIGNALS;
 use signal_hook::flag;
@@ -89,15 +89,16 @@ pub struct Train {
 fn interruptible() -> Watch {
     let watch = Watch::default();
     for &signal in TERM_SIGNALS {
-        // Without these handlers the signal ends the program, which is no reason not to start.
+        // If a handler cannot be installed, the signal just ends the program, so training goes
+        // ahead.
         let _ = flag::register_conditional_shutdown(signal, 130, watch.flag());
         let _ = flag::register(signal, watch.flag());
     }
     watch
 }
 
-/// Shows how restarts are going.
-fn follow(progress: &Progress) -> impl Fn(engine::Progress) + Sync {
+/// The callback that shows the progress of restarts.
+fn show_progress(progress: &Progress) -> impl Fn(engine::Progress) + Sync {
     |engine::Progress { states, fraction, log_likelihood }| {
         let score =
             || log_likelihood.map(|ln| format!(", ln P = {}", nats(ln))).unwrap_or_default();
@@ -137,7 +138,7 @@ impl Train {
         let Some(path) = model else { return self.fit(feed, &training, &destination) };
 
         let file = open_model(&path)?;
-        destination.admit(&file)?;
+        destination.check_format(&file)?;
         training.frozen.clone_from(&file.frozen);
         for part in &self.freeze {
             training.frozen.0.extend(frozen_parts(&file.model, part)?);
@@ -146,37 +147,38 @@ impl Train {
         let mut trained = match feed.sources.is_empty() {
             _ if self.online => online::train(&file.model, &feed, &training)?,
             true if file.observations.is_empty() => return Err(no_data(&path)),
-            true => self.improve_on_possible(&file.model, file.observations.clone(), &training)?,
+            true => self.train_on_possible(&file.model, file.observations.clone(), &training)?,
             false => {
                 let data = feed.read(Target::Model(&file.model))?;
                 reading = data.reading.or(&reading);
-                self.improve_on_possible(&file.model, data.sequences, &training)?
+                self.train_on_possible(&file.model, data.sequences, &training)?
             }
         };
         note(&trained.notes);
         trained.model.reading = reading;
-        destination.deliver(&file, Learnt { trained: &trained, fit: None })
+        destination.deliver(&file, TrainingResult { trained: &trained, fit: None })
     }
 
     /// Trains on those sequences that are possible under `model`, with a note on any others.
-    fn improve_on_possible(
+    fn train_on_possible(
         &self,
         model: &Model,
         mut data: Vec<Sequence>,
         training: &Training,
     ) -> Result<Trained> {
-        let mut trained = self.improve(model, &data, training);
+        let mut trained = self.train(model, &data, training);
         if let Err(TrainError::Engine(EngineError::Impossible { .. })) = trained {
             let scores = Engine::new(model.clone()).score(&data);
             let scores = scores.map_err(|error| Failure::of_engine(error, &data))?;
             if !remove_impossible(&mut data, &scores)?.is_empty() {
-                trained = self.improve(model, &data, training);
+                trained = self.train(model, &data, training);
             }
         }
         trained.map_err(|error| Failure::from_training(error, &data))
     }
 
-    fn improve(
+    /// Trains from `model`, and from further starts if `--restarts` asks for them.
+    fn train(
         &self,
         model: &Model,
         data: &[Sequence],
@@ -195,7 +197,8 @@ impl Train {
             let trainer = Trainer::new(model.clone(), data, training, &watch);
             return trainer.and_then(|trainer| trainer.run(data, &watch, show));
         };
-        let all = restarts(model, data, training, count, self.seed, &watch, &follow(&progress));
+        let all =
+            restarts(model, data, training, count, self.seed, &watch, &show_progress(&progress));
         let engine::Restarts { mut runs, best } = all?;
         let agrees =
             |run: &&Trained| (run.log_likelihood() - runs[best].log_likelihood()).abs() < 0.01;

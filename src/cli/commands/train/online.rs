@@ -21,7 +21,8 @@ pub fn train(model: &Model, feed: &Feed, training: &Training) -> Result<Trained>
     let mut online = Online::new(model.clone(), training).map_err(failed)?;
     let (watch, progress) = (interruptible(), Progress::start("learning"));
     'sources: for source in &feed.sources {
-        // A quiet pipe blocks its reader, and Ctrl-C must be heard all the same.
+        // An idle pipe blocks its reader, so reading has its own thread while this one checks for
+        // Ctrl-C.
         let (send, batches) = mpsc::sync_channel(4);
         let (source, model, options) = (source.clone(), model.clone(), feed.options.clone());
         let read = move || -> Result<()> {
@@ -32,7 +33,7 @@ pub fn train(model: &Model, feed: &Feed, training: &Training) -> Result<Trained>
         let reader = thread::Builder::new().spawn(read);
         let reader =
             reader.map_err(|error| Failure::input(format!("cannot start a thread: {error}")))?;
-        let mut open = None;
+        let mut last_index = None;
         loop {
             let batch = match batches.recv_timeout(Duration::from_millis(50)) {
                 _ if watch.is_cancelled() => break 'sources,
@@ -41,7 +42,7 @@ pub fn train(model: &Model, feed: &Feed, training: &Training) -> Result<Trained>
             };
             note(&batch.notes);
             for Piece { index, sequence } in batch.pieces {
-                match online.push(sequence, open.replace(index) == Some(index), &watch) {
+                match online.push(sequence, last_index.replace(index) == Some(index), &watch) {
                     Err(TrainError::Engine(EngineError::Cancelled)) => break 'sources,
                     other => other.map_err(failed)?,
                 }

@@ -5,16 +5,16 @@ use std::ops::Range;
 use super::columns::Columns;
 use super::fields::{Field, FieldKind, Selection};
 use super::grouping::Grouping;
-use super::plain::Piece;
+use super::plain::RegularRows;
 use super::records::{Cell, Record, Splitter};
 use super::select::select;
-use super::sequences::{Rows, Sequences};
+use super::sequences::{ParsedRows, Sequences};
 use super::totals::Totals;
 use super::types::{Type, Types, is_total};
+use crate::files::data::buffer::{TextBuffer, first_line};
 use crate::files::data::draft::Draft;
-use crate::files::data::feed::{Feed, first_line};
 use crate::files::data::sink::Sink;
-use crate::files::data::timeline::Scale;
+use crate::files::data::timeline::TimeKind;
 use crate::files::data::{Failure, dates};
 use crate::files::{Error, Result};
 use crate::math::parallel;
@@ -39,12 +39,13 @@ pub(super) struct Body {
     totals: Option<Totals>,
     has_undated_row: bool,
     empty: Skipped,
-    /// The empty rows since the last row of data, which may be the end of the file.
+    /// The empty rows since the last row of data. They are not counted if the file ends with them.
     trailing: usize,
     commented: Skipped,
-    /// Space that is used again for each window, and for each row of the general path.
-    pieces: Vec<Piece>,
-    row: Rows,
+    /// Buffers that are reused: `pieces` for each window, and `row` for each row of the general
+    /// path.
+    pieces: Vec<RegularRows>,
+    row: ParsedRows,
     dates: dates::Reader,
 }
 
@@ -58,8 +59,9 @@ struct Skipped {
 impl Body {
     pub fn new(name: &str, table: &Columns, sink: &mut Sink) -> Result<Self, Failure> {
         let (selection, layout) = (select(table, sink)?, table.layout);
-        let split = sink.reading.split.filter(|_| !selection.is_ours).unwrap_or(Split::None);
-        let time = selection.stamp.iter().flat_map(|stamp| stamp.columns.iter().copied());
+        let split = sink.reading.split.filter(|_| !selection.is_own_output).unwrap_or(Split::None);
+        let time =
+            selection.timestamp.iter().flat_map(|timestamp| timestamp.columns.iter().copied());
         let fields = selection.fields.iter().filter(|it| it.kind != FieldKind::Line);
         let used: Vec<_> = fields.map(|it| it.column).chain(time).chain(selection.by).collect();
         let is_needed = |at: &usize| {
@@ -75,8 +77,11 @@ impl Body {
                 _ => {}
             }
         }
-        let stamp = selection.stamp.as_ref().filter(|stamp| stamp.scale != Scale::Labels);
-        types.time = stamp.map(|stamp| stamp.columns[0]);
+        let timestamp = selection
+            .timestamp
+            .as_ref()
+            .filter(|timestamp| timestamp.time_kind != TimeKind::Labels);
+        types.time = timestamp.map(|timestamp| timestamp.columns[0]);
         let is_whole = selection.by.is_none() && split == Split::None;
         let unused = (0..selection.width).filter(|at| is_whole && !used.contains(at));
         if sink.options.keep && split != Split::Lines {
@@ -89,7 +94,7 @@ impl Body {
             types,
             split,
             least_width: last_needed.map_or(0, |at| at + 1),
-            sequences: Sequences::new(name, split, selection.is_ours),
+            sequences: Sequences::new(name, split, selection.is_own_output),
             groupings: Grouping::candidates(table, unused),
             totals: Totals::new(table, &selection).filter(|_| split == Split::None),
             has_undated_row: false,
@@ -97,7 +102,7 @@ impl Body {
             trailing: 0,
             commented: Skipped::default(),
             pieces: Vec::new(),
-            row: Rows::default(),
+            row: ParsedRows::default(),
             dates: dates::Reader::default(),
             selection,
         })
@@ -107,8 +112,8 @@ impl Body {
         self.selection.by.is_some()
     }
 
-    /// Reads the rows of `text`, which is whole lines, and says how many bytes that took.
-    pub fn parse(&mut self, text: &str, feed: &Feed, sink: &mut Sink) -> Result<usize> {
+    /// Reads the rows of `text`, which is whole lines, and returns the bytes consumed.
+    pub fn parse(&mut self, text: &str, buffer: &TextBuffer, sink: &mut Sink) -> Result<usize> {
         let mut pieces = std::mem::take(&mut self.pieces);
         let is_row = |line: &&str| line.contains(char::is_alphanumeric) && !line.starts_with("# ");
         let last_rows = text.rsplit('\n').filter(is_row).nth(FOOTER_ROWS);
@@ -118,22 +123,24 @@ impl Body {
         let spans =
             self.read_plain_rows(&text[..if is_regular { inside } else { 0 }], &mut pieces, sink);
         let mut plain = spans.iter().zip(&pieces).filter(|(_, it)| it.rows.count > 0).peekable();
-        let (mut at, mut line) = (0, feed.line_of(text));
+        let (mut at, mut line) = (0, buffer.line_of(text));
         while at < text.len() {
             // A piece that starts inside a quoted cell was misread, and is not used.
             while plain.next_if(|(span, _)| span.start < at).is_some() {}
             let rest = &text[at..];
             if let Some((_, piece)) = plain.next_if(|(span, _)| span.start == at) {
                 let added = self.add_piece(piece, rest, line, sink)?;
-                (at, line) = (at + piece.grid.start(added), line + added);
+                (at, line) = (at + piece.cells.start(added), line + added);
                 continue;
             }
-            let Some(length) = self.read_next(rest, line, at < inside, feed, sink)? else { break };
+            let Some(length) = self.read_next(rest, line, at < inside, buffer, sink)? else {
+                break;
+            };
             line += memchr::memchr_iter(b'\n', &rest.as_bytes()[..length]).count();
             at += length;
         }
         self.pieces = pieces;
-        if feed.ended {
+        if buffer.ended {
             self.finish(sink);
         }
         Ok(at)
@@ -143,7 +150,7 @@ impl Body {
     fn read_plain_rows(
         &self,
         text: &str,
-        pieces: &mut Vec<Piece>,
+        pieces: &mut Vec<RegularRows>,
         sink: &Sink,
     ) -> Vec<Range<usize>> {
         let after = |start: usize| {
@@ -151,9 +158,9 @@ impl Body {
             (start < text.len()).then(|| start..from + first_line(&text[from..]).len())
         };
         let spans: Vec<_> = std::iter::successors(after(0), |span| after(span.end)).collect();
-        pieces.resize_with(pieces.len().max(spans.len()), Piece::default);
+        pieces.resize_with(pieces.len().max(spans.len()), RegularRows::default);
         let (separator, selection) = (self.splitter.separator, &self.selection);
-        let read = |(span, piece): (&Range<usize>, &mut Piece)| {
+        let read = |(span, piece): (&Range<usize>, &mut RegularRows)| {
             piece.read(&text[span.clone()], separator, selection, sink);
         };
         // Starting the threads would take longer than a small file does.
@@ -165,25 +172,26 @@ impl Body {
         spans
     }
 
-    /// Adds the rows of a `piece` that starts `text`, as far as one with a fault, and counts them.
+    /// Adds the rows of a `piece` that starts `text`, up to the first invalid one, and returns
+    /// their count.
     fn add_piece(
         &mut self,
-        piece: &Piece,
+        piece: &RegularRows,
         text: &str,
         line: usize,
         sink: &mut Sink,
     ) -> Result<usize> {
-        let Piece { grid, rows } = piece;
+        let RegularRows { cells, rows } = piece;
         if let Some(first) = self.splitter.record(text) {
             self.groupings.iter_mut().for_each(|grouping| grouping.observe(&first));
         }
         let by = self.selection.by;
-        let name = |row: usize| by.map(|column| &text[grid.cell(row, column)]);
+        let name = |row: usize| by.map(|column| &text[cells.cell(row, column)]);
         let step =
             |row: usize| rows.fields.iter().take(sink.width.unwrap_or(0)).map(move |it| it[row]);
-        let is_faulty = |&row: &usize| sink.rules.check_step(step(row)).is_err();
+        let is_invalid = |&row: &usize| sink.rules.check_step(step(row)).is_err();
         let count = (0..if sink.rules.is_scores() { rows.count } else { 0 })
-            .find(is_faulty)
+            .find(is_invalid)
             .unwrap_or(rows.count);
         let mut start = 0;
         while start < count {
@@ -197,13 +205,14 @@ impl Body {
         Ok(start)
     }
 
-    /// Reads or skips what starts `text`, and gives its length, unless more text must come first.
+    /// Reads or skips the row that starts `text`, and returns its length, or `None` if more text is
+    /// needed. `is_inside` means that too many rows follow for it to be a footer.
     fn read_next(
         &mut self,
         text: &str,
         line: usize,
         is_inside: bool,
-        feed: &Feed,
+        buffer: &TextBuffer,
         sink: &mut Sink,
     ) -> Result<Option<usize>> {
         let width = self.selection.width;
@@ -217,8 +226,8 @@ impl Body {
             return Ok(Some(comment.len()));
         }
         let Some(row) = self.splitter.record(text) else {
-            let error = || Error::new("a quote in this row is never closed").at(feed.place(text));
-            return if feed.ended { Err(error()) } else { Ok(None) };
+            let error = || Error::new("a quote in this row is never closed").at(buffer.place(text));
+            return if buffer.ended { Err(error()) } else { Ok(None) };
         };
         let is_blank = |cell: &Cell| {
             cell.bare().is_empty() || self.split == Split::Paragraphs && cell.0 == "NA"
@@ -228,7 +237,7 @@ impl Body {
             self.types.time.is_some_and(|at| row.bare(at).is_empty())
                 && row.texts().all(|text| text.bytes().all(|it| b",;".contains(&it)))
         };
-        // pandas writes a gap in its only column as "", to tell it from an empty row.
+        // pandas writes a gap in its only column as "", to distinguish it from an empty row.
         if (row.cells.iter().all(is_blank) || is_emptied())
             && !(width == 1 && row.cells[0].is_quoted() && self.split == Split::None)
         {
@@ -244,7 +253,7 @@ impl Body {
             if below.len() < 2 * FOOTER_ROWS
                 && below.iter().all(|row| self.may_be_footer(row, sink))
             {
-                if !feed.ended {
+                if !buffer.ended {
                     return Ok(None);
                 } else if self.rows > 0 {
                     let first = quoted(row.texts().find(|it| !it.is_empty()).unwrap_or_default());
@@ -255,13 +264,13 @@ impl Body {
                 }
             }
         }
-        self.read_row(&row, line, feed, sink)?;
+        self.read_row(&row, line, buffer, sink)?;
         Ok(Some(row.raw.len()))
     }
 
-    /// Whether a row is a total or a note if no data follows it.
+    /// Whether a row would be a total or a note, if no data follows it.
     fn may_be_footer(&self, row: &Record, sink: &Sink) -> bool {
-        let Selection { width, has_totals, is_ours, by, .. } = self.selection;
+        let Selection { width, has_totals, is_own_output, by, .. } = self.selection;
         let fields = self.selection.fields.iter().map(|field| field.column);
         let is_undated =
             |time| !self.has_undated_row && self.types.of(row.bare(time)) == Type::Empty;
@@ -274,16 +283,16 @@ impl Body {
             || by.is_some_and(|at| row.bare(at).is_empty())
             || has_totals && is_total(row.bare(0))
             || is_remark();
-        is_odd && !is_ours && !self.splitter.is_corpus && !self.types.is_data(row)
-            || self.totals.as_ref().is_some_and(|it| it.are_in(row, &self.selection.fields, sink))
+        is_odd && !is_own_output && !self.splitter.is_corpus && !self.types.is_data(row)
+            || self.totals.as_ref().is_some_and(|it| it.matches(row, &self.selection.fields, sink))
     }
 
-    fn check_shape(&self, row: &Record, feed: &Feed) -> Result<()> {
+    fn check_shape(&self, row: &Record, buffer: &TextBuffer) -> Result<()> {
         let (first, width) = (row.bare(0), self.selection.width);
         let columns = || counted(width, "column");
         if self.selection.has_totals && is_total(first) {
             let error = Error::new(format!("{} starts a total, among the data", quoted(first)));
-            return Err(error.at(feed.place(first)).mend("remove this row"));
+            return Err(error.at(buffer.place(first)).mend("remove this row"));
         }
         if row.cells.len() < self.least_width {
             let error = Error::new(format!(
@@ -292,39 +301,45 @@ impl Body {
                 columns()
             ));
             return Err(error
-                .at(feed.place(row.raw.trim()))
+                .at(buffer.place(row.raw.trim()))
                 .mend("write NA for each missing value"));
         }
         match row.texts().skip(width).find(|text| !text.is_empty()) {
             Some(extra) => {
                 Err(Error::new(format!("this row has more than the table's {}", columns()))
-                    .at(feed.place(extra))
+                    .at(buffer.place(extra))
                     .mend("put quotes round a value that holds the separator"))
             }
             None => Ok(()),
         }
     }
 
-    /// Reads a whole row before it adds any of it, so that a stream never hands over half a step.
-    fn read_row(&mut self, row: &Record, line: usize, feed: &Feed, sink: &mut Sink) -> Result<()> {
-        self.check_shape(row, feed)?;
+    /// Parses a whole row before it adds any of it, so that a stream never returns part of a step.
+    fn read_row(
+        &mut self,
+        row: &Record,
+        line: usize,
+        buffer: &TextBuffer,
+        sink: &mut Sink,
+    ) -> Result<()> {
+        self.check_shape(row, buffer)?;
         let locate = |names: &[String], column: usize, error: Error| {
             let cause = format!("{} (column {})", error.cause, quoted(&names[column]));
-            Error { cause, ..error }.at(feed.place(row.bare(column)))
+            Error { cause, ..error }.at(buffer.place(row.bare(column)))
         };
         let mut read = std::mem::take(&mut self.row);
         read.fields.resize_with(self.selection.fields.len(), || vec![0.0]);
-        let Selection { fields, stamp, is_ours, by, .. } = &mut self.selection;
+        let Selection { fields, timestamp, is_own_output, by, .. } = &mut self.selection;
         for (field, value) in fields.iter_mut().zip(&mut read.fields) {
-            let number = field.read(row.cell(field.column), *is_ours, sink);
+            let number = field.read(row.cell(field.column), *is_own_output, sink);
             value[0] = number.map_err(|error| locate(&self.names, field.column, error))?;
         }
         let step = read.fields.iter().take(sink.width.unwrap_or(0)).map(|values| values[0]);
-        sink.rules.check_step(step).map_err(|error| error.at(feed.place(row.raw)))?;
+        sink.rules.check_step(step).map_err(|error| error.at(buffer.place(row.raw)))?;
         let by = *by;
-        if let Some(stamp) = stamp {
-            let label = stamp.label(|column| row.cell(column));
-            let time = stamp
+        if let Some(timestamp) = timestamp {
+            let label = timestamp.label(|column| row.cell(column));
+            let time = timestamp
                 .number(&label, &mut self.dates)
                 .or_else(|| sink.rules.is_marker(&label).then_some(f64::NAN));
             let time = time.ok_or_else(|| {
@@ -332,7 +347,11 @@ impl Body {
                     "{} is not a time like those of the other rows",
                     quoted(&label)
                 ));
-                locate(&self.names, stamp.columns[0], error.mend("correct it, or leave it empty"))
+                locate(
+                    &self.names,
+                    timestamp.columns[0],
+                    error.mend("correct it, or leave it empty"),
+                )
             })?;
             self.has_undated_row |= time.is_nan();
             read.labels.clear();
@@ -360,10 +379,10 @@ impl Body {
         Ok(())
     }
 
-    /// Adds some of the `rows` that start on `line` to a sequence.
+    /// Adds the range `some` of `rows`, the first of which is on `line`, to a sequence.
     fn add(
         &mut self,
-        rows: &Rows,
+        rows: &ParsedRows,
         some: Range<usize>,
         draft: &mut Draft,
         line: usize,

@@ -1,4 +1,5 @@
-//! Which columns hold the observations, where they are not named, and what to ask if that is unclear.
+//! Finds the columns of the observations when none are named, and the choices to offer if that is
+//! ambiguous.
 
 use super::columns::Columns;
 use super::grouping;
@@ -7,21 +8,28 @@ use crate::files::data::alphabet::listed;
 use crate::files::data::sink::Sink;
 use crate::files::data::{ColumnChoice, Failure};
 use crate::files::{Error, Result};
-use crate::model::Column;
-use crate::model::{Transform, counted, quoted};
+use crate::model::{Column, Transform, counted, quoted};
+
+/// A column of values in a table that this program wrote.
+pub(super) struct WrittenColumn {
+    pub index: usize,
+    /// Whether its values are in the model's units already.
+    pub is_transformed: bool,
+}
 
 impl Columns<'_> {
-    /// The observations' columns, if just enough of the `free` ones could be them.
+    /// The observations' columns, if the candidates among the `free` ones are exactly as many as
+    /// needed. A free column is one that has no other role.
     pub fn choose(&self, free: &[usize], sink: &Sink) -> Result<Vec<usize>, Failure> {
         let candidates = self.candidates(free, sink);
         if candidates.len() == sink.width.unwrap_or(1) {
             return Ok(candidates);
         }
-        Err(self.ask(self.dilemma(&candidates, sink), free, sink))
+        Err(self.offer_choice(self.choice_error(&candidates, sink), free, sink))
     }
 
     /// `error`, with the columns that a user could choose from.
-    pub fn ask(&self, error: Error, free: &[usize], sink: &Sink) -> Failure {
+    pub fn offer_choice(&self, error: Error, free: &[usize], sink: &Sink) -> Failure {
         let (candidates, needed) = (self.candidates(free, sink), sink.width.unwrap_or(1));
         if candidates.len() < needed {
             return Failure::Error(error);
@@ -34,11 +42,12 @@ impl Columns<'_> {
             needed,
             candidates: candidates.iter().map(|&at| self.candidate(at)).collect(),
             groups: those(&|at| grouping::may_group(self, at)),
-            times: those(&|at| self.kind(at) == Type::Date || self.is_steady(at)),
+            times: those(&|at| self.kind(at) == Type::Date || self.is_mostly_monotonic(at)),
             labels: those(&|at| grouping::repeats(self, at)),
         }))
     }
 
+    /// The `free` columns that are most likely to be observations.
     pub fn candidates(&self, free: &[usize], sink: &Sink) -> Vec<usize> {
         let is_data =
             |&at: &usize| !self.is_index(at) && !self.is_named(at, &["date", "timestamp"]);
@@ -71,8 +80,9 @@ impl Columns<'_> {
         [best, any, undated].into_iter().find(|list| !list.is_empty()).unwrap_or(free)
     }
 
-    fn dilemma(&self, candidates: &[usize], sink: &Sink) -> Error {
-        let names = listed(candidates.iter().map(|&at| self.handle(at)));
+    /// The error for `candidates` that are too few or too many.
+    fn choice_error(&self, candidates: &[usize], sink: &Sink) -> Error {
+        let names = listed(candidates.iter().map(|&at| self.unique_name(at)));
         let what = if sink.numeric == Some(true) { "numbers" } else { "values" };
         let (needed, has_header) = (sink.width.unwrap_or(1), self.layout.header.is_some());
         let count = counted(needed, "column");
@@ -93,7 +103,7 @@ impl Columns<'_> {
                     .mend("add --decimal comma for one, or choose --column 1 or --column 2")
             }
             [.., last] => {
-                let last = quoted(&self.handle(*last));
+                let last = quoted(&self.unique_name(*last));
                 let or =
                     if has_header { "" } else { ", or add --split lines to read along the rows" };
                 Error::new(format!("several columns could hold the data: {names}"))
@@ -132,16 +142,15 @@ impl Columns<'_> {
     pub fn written_time(&self, sink: &Sink) -> Option<usize> {
         let is_value =
             sink.wanted_columns().first().is_some_and(|it| it == "time") && !self.has("time_2");
-        (self.layout.is_ours() && self.names.get(2)? == "time" && !is_value).then_some(2)
+        (self.layout.is_own_output() && self.names.get(2)? == "time" && !is_value).then_some(2)
     }
 
-    /// The column of value number `at`, of `count`, in a table that this program wrote. It gives
-    /// with it whether the values are in the model's units already.
-    pub fn written_column(&self, at: usize, count: usize, sink: &Sink) -> Option<(usize, bool)> {
+    /// The column of value number `at`, of `count`, in a table that this program wrote.
+    pub fn written_column(&self, at: usize, count: usize, sink: &Sink) -> Option<WrittenColumn> {
         let first = self.written_time(sink).map_or(2, |time| time + 1);
         let find = |title: &str| (first..self.names.len()).find(|&at| self.names[at] == title);
         let name = sink.wanted_columns().get(at);
-        let transform = sink.remembered.transform.filter(|&it| it != Transform::None);
+        let transform = sink.model_reading.transform.filter(|&it| it != Transform::None);
         let transformed = name.and_then(|name| find(&transform?.title(name)));
         let own = || {
             // A second column called `step` or `time` is written with a suffix.
@@ -151,10 +160,11 @@ impl Columns<'_> {
             find(name).or_else(renamed)
         };
         let generic = || find(&Column::unnamed(at, count)).or_else(|| find("symbol"));
-        // Unnamed values stand first, and a later column such as `state` may have the model's name.
+        // Unnamed values come first, and a later column such as `state` may have the model's name.
         let unnamed = find(&Column::unnamed(at, count)).filter(|&found| found == first + at);
-        (transformed.or(unnamed).map(|it| (it, true)))
-            .or_else(|| Some((own()?, false)))
-            .or_else(|| Some((generic()?, true)))
+        let column = |is_transformed| move |index| WrittenColumn { index, is_transformed };
+        (transformed.or(unnamed).map(column(true)))
+            .or_else(|| own().map(column(false)))
+            .or_else(|| generic().map(column(true)))
     }
 }

@@ -76,8 +76,8 @@ impl<'a> Columns<'a> {
         }
     }
 
-    /// A name by which the column is found again.
-    pub fn handle(&self, column: usize) -> String {
+    /// A name that selects this column and no other: its header, or else its position.
+    pub fn unique_name(&self, column: usize) -> String {
         let name = &self.names[column];
         let is_unique = self.by_name.get(&*fold(name)).is_some_and(|all| all == &[column]);
         if is_unique || self.find(name) == Ok(column) {
@@ -89,7 +89,7 @@ impl<'a> Columns<'a> {
 
     pub fn candidate(&self, column: usize) -> Candidate {
         Candidate {
-            name: self.handle(column),
+            name: self.unique_name(column),
             samples: self.cells(column).take(5).map(String::from).collect(),
             numeric: self.kind(column) == Type::Number,
         }
@@ -107,6 +107,7 @@ impl<'a> Columns<'a> {
         names.contains(&&*fold(&self.names[column]))
     }
 
+    /// Whether the column's numbers rise by 1 in each row.
     pub fn is_counter(&self, column: usize) -> bool {
         let numbers = self.numbers(column);
         numbers.len() > 1 && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0)

@@ -1,7 +1,7 @@
 //! What is read from each row: the fields, and how a cell becomes a field's value.
 
 use super::records::Cell;
-use super::stamp::Stamp;
+use super::timestamp::Timestamp;
 use crate::files::data::alphabet::{Alphabet, fold};
 use crate::files::data::numerals::{is_missing, yes_or_no};
 use crate::files::data::sink::{Sink, Vocabulary};
@@ -10,25 +10,25 @@ use crate::files::output::is_formula;
 use crate::files::{Error, Result};
 use crate::model::quoted;
 
-/// The parts that a table's columns play.
+/// The role of each of a table's columns.
 pub(super) struct Selection {
-    /// The columns in a row.
+    /// How many columns a row has.
     pub width: usize,
     /// The first `stored` are kept as a row of numbers. Any others are the symbol and the label.
     pub fields: Vec<Field>,
     pub stored: usize,
-    pub stamp: Option<Stamp>,
+    pub timestamp: Option<Timestamp>,
     pub by: Option<usize>,
     /// Whether a first cell such as `Total` marks a row that is not data.
     pub has_totals: bool,
     /// Whether this program wrote the table, and so put `'` before text that looks like a formula.
-    pub is_ours: bool,
+    pub is_own_output: bool,
 }
 
 impl Selection {
     #[inline]
     pub fn unguarded<'a>(&self, text: &'a str) -> &'a str {
-        if self.is_ours { unguarded(text) } else { text }
+        if self.is_own_output { unguarded(text) } else { text }
     }
 }
 
@@ -42,7 +42,7 @@ pub(super) fn unguarded(text: &str) -> &str {
 pub(super) struct Field {
     pub column: usize,
     pub kind: FieldKind,
-    /// The column of the observations that it is, if it is one as it stands.
+    /// Its index among the observations, if it is one of them with no derivation.
     pub value: Option<usize>,
 }
 
@@ -57,7 +57,7 @@ pub(super) enum FieldKind {
     /// Days from 1970.
     Date,
     /// An index into an alphabet.
-    Word(Vocabulary, Spelling),
+    Word(Vocabulary, WordRules),
     /// 1 where the cell holds this word, and 0 where it holds another.
     Is(String),
     /// The line of the file on which the row starts.
@@ -66,7 +66,7 @@ pub(super) enum FieldKind {
 
 /// Which rules apply to the cells of a column of symbols.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Spelling {
+pub(super) enum WordRules {
     /// Those for numbers: `NaN` and `.` are missing, and `3.0` is `3`.
     Numbers,
     /// An empty cell and an unquoted `?` or `NA` are missing.
@@ -75,7 +75,7 @@ pub(super) enum Spelling {
     Tokens,
 }
 
-impl Spelling {
+impl WordRules {
     fn is_gap(self, cell: Cell) -> bool {
         match (self, cell.bare()) {
             (Self::Numbers, text) => is_missing(text),
@@ -85,10 +85,10 @@ impl Spelling {
         }
     }
 
-    /// The symbol in `cell`, or NaN for a gap. It is `None` if the alphabet has yet to admit it.
+    /// The symbol in `cell`, or NaN for a gap. It is `None` if the symbol is not in the alphabet.
     #[inline]
     fn find(self, cell: Cell, alphabet: &Alphabet) -> Option<f64> {
-        // A declared symbol wins over every other reading, but one that was found in the data does not.
+        // A model's symbol overrides the markers of a gap. In a fit, the markers come first.
         if alphabet.is_open() && self.is_gap(cell) {
             return Some(f64::NAN);
         }
@@ -114,9 +114,7 @@ impl Field {
     #[inline]
     pub fn read_known(&self, cell: Cell, sink: &Sink) -> Option<f64> {
         match self.kind {
-            FieldKind::Word(vocabulary, spelling) => {
-                spelling.find(cell, sink.alphabet(vocabulary)?)
-            }
+            FieldKind::Word(vocabulary, rules) => rules.find(cell, sink.alphabet(vocabulary)?),
             FieldKind::Number { decimal, .. } => {
                 let mut settled = decimal;
                 let number = sink.rules.number(cell.bare(), &mut settled, self.value).ok();
@@ -127,15 +125,16 @@ impl Field {
     }
 
     /// The value of `cell`.
-    pub fn read(&mut self, cell: Cell, is_ours: bool, sink: &mut Sink) -> Result<f64> {
+    pub fn read(&mut self, cell: Cell, is_own_output: bool, sink: &mut Sink) -> Result<f64> {
         match &mut self.kind {
-            &mut FieldKind::Word(vocabulary, spelling) => {
+            &mut FieldKind::Word(vocabulary, rules) => {
                 let alphabet = sink.alphabet_mut(vocabulary);
-                if let Some(code) = spelling.find(cell, alphabet) {
+                if let Some(code) = rules.find(cell, alphabet) {
                     return Ok(code);
                 }
                 let text = cell.text();
-                let code = alphabet.admit(if is_ours { unguarded(&text) } else { &text })?;
+                let code =
+                    alphabet.read_unlisted(if is_own_output { unguarded(&text) } else { &text })?;
                 Ok(code.map_or(f64::NAN, |code| code as f64))
             }
             FieldKind::Number { decimal, point_may_group } => {
@@ -157,7 +156,7 @@ impl Field {
         match &self.kind {
             _ if sink.rules.is_marker(text) => Ok(f64::NAN),
             FieldKind::Is(level) if cell.text() == *level || fold(text) == fold(level) => Ok(1.0),
-            FieldKind::Is(_) => Ok(if Spelling::Words.is_gap(cell) { f64::NAN } else { 0.0 }),
+            FieldKind::Is(_) => Ok(if WordRules::Words.is_gap(cell) { f64::NAN } else { 0.0 }),
             FieldKind::YesNo if !is_missing(text) => {
                 let number = || text.parse().ok().filter(|it| [0.0, 1.0].contains(it));
                 yes_or_no(text).or_else(number).ok_or_else(|| {

@@ -1,4 +1,4 @@
-//! Notices a column that seems to divide the rows into sequences, when none was named.
+//! Detects a column that seems to divide the rows into sequences, when `--by` is not given.
 
 use foldhash::HashSet;
 
@@ -24,7 +24,7 @@ const ID_WORDS: [&str; 14] = [
     "station",
     "user",
 ];
-/// The most values of a column that are remembered.
+/// The most distinct values that are stored for a column.
 const VALUES: usize = 1000;
 
 /// Whether a column holds words or whole numbers, each of which comes twice on average.
@@ -37,20 +37,21 @@ pub(super) fn repeats(table: &Columns, column: usize) -> bool {
     is_discrete && 2 * cells.iter().collect::<HashSet<_>>().len() <= cells.len()
 }
 
-/// Whether a column could say which sequence a row belongs to.
+/// Whether a column could identify each row's sequence.
 pub(super) fn may_group(table: &Columns, column: usize) -> bool {
     let is_name = table.kind(column) == Type::Text || table.is_named(column, &ID_WORDS);
     is_name && repeats(table, column) && table.cells(column).count() == table.layout.rows.len()
 }
 
-/// The values of one such column, in rows spread over the whole table.
+/// The values of a column that [`may_group`], in rows sampled from the whole table.
 pub(super) struct Grouping {
     column: usize,
     name: String,
     is_id: bool,
     seen: HashSet<String>,
     last: String,
-    /// Whether a value has come back after another, as a state does and a block of rows does not.
+    /// Whether a value has returned after a different one. States do that, and the ids of
+    /// consecutive sequences do not.
     recurs: bool,
 }
 
@@ -58,7 +59,7 @@ impl Grouping {
     /// One for each of the `unused` columns that could be a grouping, the likeliest first.
     pub fn candidates(table: &Columns, unused: impl Iterator<Item = usize>) -> Vec<Self> {
         let new = |column| {
-            let (name, is_id) = (table.handle(column), table.is_named(column, &ID_WORDS));
+            let (name, is_id) = (table.unique_name(column), table.is_named(column, &ID_WORDS));
             Self {
                 column,
                 name,
@@ -81,12 +82,12 @@ impl Grouping {
         }
     }
 
-    /// Tells the sink of the likeliest of `all`. In a table with times, blocks of rows may be
-    /// seasons, so unless its name says so, a column is a grouping only if the times start again.
+    /// Records the likeliest of `all` in the sink. In a table with times, blocks of rows may be
+    /// seasons, so a column that is not named like an id counts only if the times start again.
     pub fn report(all: &[Self], has_times: bool, sink: &mut Sink) {
         let varied = || all.iter().filter(|it| it.seen.len() > 1);
         let in_blocks = varied().find(|it| it.is_id || !it.recurs);
-        sink.timeline.divider = in_blocks.or(varied().next()).map(|it| it.name.clone());
+        sink.timeline.grouping_column = in_blocks.or(varied().next()).map(|it| it.name.clone());
         if let Some(Self { name, .. }) = in_blocks.filter(|it| it.is_id || !has_times) {
             let column = quoted(name);
             sink.notes.push(format!(

@@ -1,4 +1,4 @@
-//! Tells a table's header from the titles above it, and from the units and the data below.
+//! Distinguishes a table's header from the titles above it, and from the units and the data below.
 
 use foldhash::HashSet;
 
@@ -8,13 +8,13 @@ use crate::files::data::alphabet::fold;
 use crate::files::data::sink::Sink;
 use crate::model::Split;
 
-/// The first rows of a table, with the types that the lower ones show.
-pub(super) struct Top<'a> {
+/// The first rows of a table, with the column types inferred from the later half of them.
+pub(super) struct FirstRows<'a> {
     pub rows: &'a [Record<'a>],
     pub types: &'a Types,
 }
 
-impl Top<'_> {
+impl FirstRows<'_> {
     /// The header's row, if there is one. `names` are the folded names of the columns asked for.
     pub fn header(&self, names: &HashSet<String>, sink: &Sink) -> Option<usize> {
         if self.types.columns.iter().any(|it| it.is_strict()) {
@@ -25,12 +25,11 @@ impl Top<'_> {
         // In a table of words every row fits, so only the first full one can be the header.
         let is_ragged = sink.reading.split == Some(Split::Lines);
         let at = self.rows.iter().position(|row| is_ragged || self.is_full(row))?;
-        let is_declared = |text: &str| sink.alphabets().any(|it| it.find(text).is_some());
         let comes_again = |row: &Record| {
             row.texts().zip(self.rows[at].texts()).any(|(a, b)| a == b && !a.is_empty())
         };
-        let is_data =
-            self.rows[at].texts().any(is_declared) || self.rows[at + 1..].iter().any(comes_again);
+        let is_data = self.rows[at].texts().any(|it| sink.declares(it))
+            || self.rows[at + 1..].iter().any(comes_again);
         self.named(names).filter(|&named| named <= at + 2).or((!is_data).then_some(at))
     }
 
@@ -55,7 +54,7 @@ impl Top<'_> {
             .all(|text| self.types.of(text) != Type::Number || !text.contains(['.', ',', '-']))
     }
 
-    /// Whether a row has as many cells filled as any, but for the name of an index.
+    /// Whether a row has as many filled cells as any other, allowing for an unnamed index column.
     fn is_full(&self, row: &Record) -> bool {
         let fullest = self.rows.iter().map(Record::filled).max().unwrap_or(0);
         row.filled() + usize::from(row.bare(0).is_empty()) >= fullest
@@ -64,7 +63,8 @@ impl Top<'_> {
     /// The first row with the most of `names`.
     fn named(&self, names: &HashSet<String>) -> Option<usize> {
         let count = |(at, row): (usize, &Record)| {
-            // A number may be a name, as a year is, but only at the top and if it is no position.
+            // A number such as a year may be a name, but only in the first row and if it is not a
+            // column's position.
             let may_name = |text: &str| {
                 text.parse()
                     .map_or(true, |it: usize| at == 0 && !(1..=row.cells.len()).contains(&it))
@@ -115,7 +115,7 @@ impl Top<'_> {
         !is_title && self.types.time.is_none() && self.types.misfits(row).len() == 1
     }
 
-    /// The 0, 1, 2… with which pandas heads columns that have no names.
+    /// The first row, if it is the 0, 1, 2… that pandas writes for columns without names.
     fn numbered(&self) -> Option<usize> {
         let [first, second, ..] = self.rows else { return None };
         let is_indexed =
@@ -130,7 +130,7 @@ impl Top<'_> {
         (counts && (has_index || floats) || lacks_date && second.raw.contains('.')).then_some(0)
     }
 
-    /// A whole row of words below details that looked like data, such as `Version,3`.
+    /// A row of only words, below metadata rows that look like data, such as `Version,3`.
     fn below_details(&self) -> Option<usize> {
         let is_word = |text| self.types.of(text) == Type::Text;
         let is_words = |row: &Record| {

@@ -2,13 +2,13 @@
 
 use foldhash::HashSet;
 
-use super::header::Top;
+use super::header::FirstRows;
 use super::records::{Cell, NO_SEPARATOR, Record, Splitter, WIDEST};
 use super::types::Types;
-use crate::files::data::feed::first_line;
+use crate::files::data::buffer::first_line;
 use crate::files::data::numerals::{Numeral, is_missing};
 use crate::files::data::sink::Sink;
-use crate::files::data::source::Origin;
+use crate::files::data::source::ConvertedFrom;
 use crate::files::data::{Decimal, dates};
 use crate::files::{Error, Result};
 use crate::model::Split;
@@ -23,9 +23,10 @@ pub(super) struct Layout<'a> {
     /// The first rows of the body.
     pub rows: Vec<Record<'a>>,
     pub types: Types,
-    /// Where the header and its units end. Gaps may stand between there and the first of `rows`.
+    /// The byte at which the header and its units end. Empty rows may come between there and
+    /// `rows`.
     pub start: usize,
-    /// A row that was taken for units or a title, and might have been meant as something else.
+    /// A row that was skipped as units or a title, for a note in case it was data.
     pub skipped: Option<&'a str>,
 }
 
@@ -33,7 +34,7 @@ impl<'a> Layout<'a> {
     /// `text` is whole lines from the start of the file, and `names` are the columns asked for.
     pub fn new(
         text: &'a str,
-        origin: Origin,
+        converted_from: ConvertedFrom,
         names: &HashSet<String>,
         sink: &Sink,
     ) -> Result<Self> {
@@ -42,7 +43,7 @@ impl<'a> Layout<'a> {
         let mut start = declared.map_or(0, |_| top.len());
         let is_corpus = sink.reading.split == Some(Split::Paragraphs);
         let separator = match declared.and_then(|it| it.bytes().next()).filter(u8::is_ascii) {
-            _ if origin != Origin::Text => b',',
+            _ if converted_from != ConvertedFrom::Nothing => b',',
             declared => declared.unwrap_or_else(|| separator(text, is_corpus, sink)),
         };
         let mut rows = sample(&text[start..], &mut Splitter::new(separator, is_corpus));
@@ -52,21 +53,22 @@ impl<'a> Layout<'a> {
         }
         let markers = &sink.reading.missing;
         let types = Types::new(&rows[rows.len() / 2..], widest(&rows), markers);
-        let top = Top { rows: &rows, types: &types };
-        let (header, first) =
-            if origin == Origin::Records || rows.first().is_some_and(is_our_header) {
-                ((!rows.is_empty()).then_some(0), rows.len().min(1))
-            } else {
-                let header = top.header(names, sink);
-                let after = header.map_or(0, |at| at + 1);
-                (
-                    header,
-                    (after..rows.len())
-                        .take(4)
-                        .find(|&at| !top.is_subheading(&rows[at]))
-                        .unwrap_or(after),
-                )
-            };
+        let top = FirstRows { rows: &rows, types: &types };
+        let (header, first) = if converted_from == ConvertedFrom::Records
+            || rows.first().is_some_and(is_own_header)
+        {
+            ((!rows.is_empty()).then_some(0), rows.len().min(1))
+        } else {
+            let header = top.header(names, sink);
+            let after = header.map_or(0, |at| at + 1);
+            (
+                header,
+                (after..rows.len())
+                    .take(4)
+                    .find(|&at| !top.is_subheading(&rows[at]))
+                    .unwrap_or(after),
+            )
+        };
         let subheadings = &rows[header.map_or(0, |at| at + 1)..first];
         let title = header.filter(|_| separator == NO_SEPARATOR).and_then(|at| rows[..at].last());
         let skipped = subheadings.first().or(title).map(|row| row.raw);
@@ -97,16 +99,16 @@ impl<'a> Layout<'a> {
     }
 
     /// Whether this program wrote the table.
-    pub fn is_ours(&self) -> bool {
-        self.header.as_ref().is_some_and(|names| names.iter().take(2).eq(OUR_COLUMNS))
+    pub fn is_own_output(&self) -> bool {
+        self.header.as_ref().is_some_and(|names| names.iter().take(2).eq(OWN_COLUMNS))
     }
 }
 
 /// The first columns of every table of steps that this program writes.
-const OUR_COLUMNS: [&str; 2] = ["sequence", "step"];
+const OWN_COLUMNS: [&str; 2] = ["sequence", "step"];
 
-fn is_our_header(row: &Record) -> bool {
-    row.texts().take(2).eq(OUR_COLUMNS)
+fn is_own_header(row: &Record) -> bool {
+    row.texts().take(2).eq(OWN_COLUMNS)
 }
 
 /// A column's name on one line, with single spaces.
@@ -164,10 +166,10 @@ fn separator(text: &str, is_corpus: bool, sink: &Sink) -> u8 {
         widths.retain(|&width| width > 1);
         widths.sort_unstable();
         let most = widths.chunk_by(|a, b| a == b).map(<[usize]>::len).max()?;
-        // Free text has the odd comma in it, where a table has one in most rows.
+        // Free text has an occasional comma, whereas a table has one in most rows.
         let is_table = 2 * widths.len() > all && (all > 1 || rows.len() == 1);
         let last = rows.last()?;
-        // Spaces also stand inside names and dates.
+        // Spaces also occur inside names and dates.
         let has_columns = is_corpus
             || last.cells[0].is_quoted()
             || sink.reading.columns.len() + usize::from(sink.options.labels.is_some()) > 1
@@ -176,7 +178,8 @@ fn separator(text: &str, is_corpus: bool, sink: &Sink) -> u8 {
             || has_columns && 2 * most > all && dates::parse(last.raw.trim()).is_none();
         (is_table && (separator != b' ' || is_aligned())).then_some((most, separator))
     };
-    // The last of equals wins, and a comma is likelier than a semicolon to stand inside a cell.
+    // A tie goes to the last of these, since a comma is likelier than a semicolon to occur inside a
+    // cell.
     let best = b"|,;\t".iter().filter_map(agreement).max_by_key(|&(most, _)| most);
     let spaces =
         agreement(&b' ').filter(|spaces| best.is_none_or(|it| is_corpus && it.0 < spaces.0));

@@ -2,10 +2,10 @@
 //! is the run of rows that fit those types.
 
 mod body;
+mod cells;
 mod choice;
 mod columns;
 mod fields;
-mod grid;
 mod grouping;
 mod header;
 mod layout;
@@ -13,7 +13,7 @@ mod plain;
 mod records;
 mod select;
 mod sequences;
-mod stamp;
+mod timestamp;
 mod totals;
 mod types;
 
@@ -24,66 +24,71 @@ use self::columns::Columns;
 use self::layout::{Layout, SAMPLE_ROWS};
 use super::Failure;
 use super::alphabet::fold;
-use super::feed::Feed;
+use super::buffer::TextBuffer;
 use super::sink::Sink;
-use super::source::Origin;
+use super::source::ConvertedFrom;
 use crate::files::Error;
 
-/// Wide rows are judged from this many bytes, however few rows that is.
+/// The layout is decided once this many bytes have been read, even if they are few rows.
 const SAMPLE_BYTES: usize = 2 << 20;
 
-pub(super) struct Table {
+pub(super) struct TableParser {
     name: String,
-    origin: Origin,
-    /// Whether the layout is decided as soon as a row of data has come.
-    live: bool,
+    converted_from: ConvertedFrom,
+    /// Whether the layout must be decided as soon as one row of data has arrived.
+    is_stream: bool,
     body: Option<Body>,
 }
 
-impl Table {
-    pub fn new(name: String, origin: Origin, live: bool) -> Self {
-        Self { name, origin, live, body: None }
+impl TableParser {
+    pub fn new(name: String, converted_from: ConvertedFrom, is_stream: bool) -> Self {
+        Self { name, converted_from, is_stream, body: None }
     }
 
-    /// The rows of data so far.
+    /// How many rows of data have been read.
     pub fn rows(&self) -> usize {
         self.body.as_ref().map_or(0, |body| body.rows)
     }
 
-    /// Whether any of its sequences may go on, and not just the last.
+    /// Whether later rows may continue any of its sequences, and not just the last.
     pub fn is_interleaved(&self) -> bool {
         self.body.as_ref().is_some_and(Body::is_interleaved)
     }
 
-    /// Reads every complete row, and says how many bytes that took.
-    pub fn parse(&mut self, feed: &Feed, sink: &mut Sink) -> Result<usize, Failure> {
-        let text = feed.whole_lines();
+    /// Reads every complete row, and returns the bytes consumed.
+    pub fn parse(&mut self, buffer: &TextBuffer, sink: &mut Sink) -> Result<usize, Failure> {
+        let text = buffer.whole_lines();
         let start = match self.body {
             Some(_) => 0,
-            None => self.start(text, feed, sink)?,
+            None => self.start(text, buffer, sink)?,
         };
         let Some(body) = &mut self.body else { return Ok(start) };
-        Ok(start + body.parse(&text[start..], feed, sink)?)
+        Ok(start + body.parse(&text[start..], buffer, sink)?)
     }
 
-    /// Makes the body if there is enough text to judge by, and gives the bytes to skip.
-    fn start(&mut self, text: &str, feed: &Feed, sink: &mut Sink) -> Result<usize, Failure> {
+    /// Creates the body once there is enough text to decide the layout, and returns the bytes to
+    /// skip.
+    fn start(
+        &mut self,
+        text: &str,
+        buffer: &TextBuffer,
+        sink: &mut Sink,
+    ) -> Result<usize, Failure> {
         if text.trim().is_empty() {
             return Ok(text.len());
         }
         let enough =
-            feed.ended || text.len() > SAMPLE_BYTES || text.lines().nth(SAMPLE_ROWS).is_some();
-        if !enough && !self.live {
+            buffer.ended || text.len() > SAMPLE_BYTES || text.lines().nth(SAMPLE_ROWS).is_some();
+        if !enough && !self.is_stream {
             return Ok(0);
         }
-        let layout = Layout::new(text, self.origin, &asked_for(sink), sink)?;
+        let layout = Layout::new(text, self.converted_from, &asked_for(sink), sink)?;
         let Some(last) = layout.rows.last() else { return Ok(if enough { text.len() } else { 0 }) };
-        let is_declared = |text: &str| sink.alphabets().any(|it| it.find(text).is_some());
-        if !enough && layout.types.fits(last) == 0 && !last.texts().any(is_declared) {
+        if !enough && layout.types.fits(last) == 0 && !last.texts().any(|it| sink.declares(it)) {
             return Ok(0);
         }
         if let Some(row) = layout.skipped {
-            let line = feed.place(row).line;
+            let line = buffer.place(row).line;
             sink.notes.push(format!("skipped line {line}, which is neither the header nor data"));
         }
         if let (None, [zero, below @ ..]) = (&layout.header, &layout.rows[..])
@@ -93,7 +98,7 @@ impl Table {
             && sink.wanted_columns().is_empty()
         {
             return Err(Error::new("the first 0 may be a value, or the header that pandas writes")
-                .at(feed.place(zero.bare(0)))
+                .at(buffer.place(zero.bare(0)))
                 .mend("add --column 0 if it is the header, or --column 1 if it is a value")
                 .into());
         }

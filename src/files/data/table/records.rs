@@ -5,14 +5,14 @@ use std::borrow::Cow;
 
 use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 
-use crate::files::data::feed::first_line;
+use crate::files::data::buffer::first_line;
 
 /// The separator of a table that has one column. Text never holds this byte.
 pub(super) const NO_SEPARATOR: u8 = 0;
 /// The most cells in a row, chosen or not.
 pub(super) const WIDEST: usize = 100_000;
 
-/// A cell as it stands in the file.
+/// The text of a cell, with any quotes and surrounding space.
 #[derive(Clone, Copy)]
 pub(super) struct Cell<'a>(pub &'a str);
 
@@ -25,12 +25,12 @@ impl<'a> Cell<'a> {
         self.between_quotes().is_some()
     }
 
-    /// Without its quotes, but with the space inside them.
+    /// The text without its quotes, but with any space inside them.
     pub fn untrimmed(self) -> &'a str {
         self.between_quotes().unwrap_or(self.0)
     }
 
-    /// Without the space and the quotes around it.
+    /// The text without the space and the quotes around it.
     #[inline]
     pub fn bare(self) -> &'a str {
         let is_plain = |byte: &u8| (b'#'..=b'~').contains(byte);
@@ -125,7 +125,8 @@ impl Splitter {
                 return Some(end);
             }
         }
-        // An open quote is looked at again with each window, so it must be found quickly.
+        // An unclosed quote is scanned again with each window, so it is detected by a fast search
+        // first.
         if text.starts_with('"') {
             memchr::memchr(b'"', &bytes[1..])?;
         }
@@ -135,7 +136,7 @@ impl Splitter {
             let (result, count, _) = self.reader.read_field(&bytes[length..], &mut unused);
             length += count;
             if let ReadFieldResult::Field { .. } = result {
-                // A stray quote would otherwise swallow the rows up to the next one.
+                // A stray quote would otherwise make one cell of all the rows up to the next quote.
                 let cell = &text[..length - 1];
                 let is_closed = || {
                     Cell(cell)

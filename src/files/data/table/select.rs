@@ -1,19 +1,19 @@
 //! Decides which columns to read, from the flags, the model and the table's first rows.
 
 use super::columns::Columns;
-use super::fields::{Field, FieldKind, Selection, Spelling};
-use super::stamp::Stamp;
+use super::fields::{Field, FieldKind, Selection, WordRules};
+use super::timestamp::Timestamp;
 use super::types::{Type, is_total};
 use crate::files::data::Failure;
-use crate::files::data::plan::{self, Inputs, Plan, Recipe};
+use crate::files::data::plan::{self, ColumnFormula, Inputs, Plan};
 use crate::files::data::sink::{Sink, Vocabulary};
-use crate::files::data::timeline::Scale;
+use crate::files::data::timeline::TimeKind;
 use crate::files::{Error, Result};
 use crate::model::term::{Geometry, Term, TermError};
 use crate::model::{ColumnKind, Names, Split, quoted};
 
 /// One column of the observations.
-enum Value {
+enum ValueSource {
     Column(usize),
     Derived(String, Term),
 }
@@ -24,18 +24,18 @@ struct Selector<'a> {
     fields: Vec<Field>,
     /// The columns of `--track`.
     track: Option<[usize; 2]>,
-    /// What [`Stamp::inputs`] gives.
+    /// The result of [`Timestamp::inputs`].
     time_inputs: Vec<(usize, usize)>,
 }
 
-/// Chooses the columns, and tells `sink` what they hold and how steps are made of them.
+/// Chooses the columns, and gives `sink` their types and the plan that turns rows into steps.
 pub(super) fn select(table: &Columns, sink: &mut Sink) -> Result<Selection, Failure> {
-    let is_ours = table.layout.is_ours();
+    let is_own_output = table.layout.is_own_output();
     let mut selector =
         Selector { table, sink, fields: Vec::new(), track: None, time_inputs: Vec::new() };
     let flags = selector.sink.options.reading.clone();
-    let own = selector.sink.remembered.clone();
-    let by = selector.role(&flags.by, &own.by)?.or(is_ours.then_some(0));
+    let own = selector.sink.model_reading.clone();
+    let by = selector.role(&flags.by, &own.by)?.or(is_own_output.then_some(0));
     let time = selector.role(&flags.time, &own.time)?.or(table.written_time(selector.sink));
     let labels =
         selector.sink.options.labels.as_deref().map(|name| table.find(name)).transpose()?;
@@ -52,27 +52,31 @@ pub(super) fn select(table: &Columns, sink: &mut Sink) -> Result<Selection, Fail
         [x, y] => Some([table.find(x)?, table.find(y)?]),
         _ => return Err(Error::new("a track takes two columns, as in --track X,Y").into()),
     };
-    let is_free = |at: &usize| !([time, by, labels].contains(&Some(*at)) || (is_ours && *at == 1));
+    let is_free =
+        |at: &usize| !([time, by, labels].contains(&Some(*at)) || (is_own_output && *at == 1));
     let mut free: Vec<_> = (0..table.names.len()).filter(is_free).collect();
 
-    let is_by_row = selector.sink.reading.split == Some(Split::Lines) && !is_ours;
+    let is_by_row = selector.sink.reading.split == Some(Split::Lines) && !is_own_output;
     let values = if is_by_row { selector.row_values(&free)? } else { selector.values(&free)? };
-    free.retain(|&at| !values.iter().any(|it| matches!(it, &Value::Column(used) if used == at)));
-    let stamp = Stamp::new(table, table.time_columns(if is_ours { &[] } else { &free }, time))
-        .filter(|_| !is_by_row);
-    let scale = stamp.as_ref().map_or(Scale::Labels, |stamp| stamp.scale);
-    selector.time_inputs = stamp.iter().flat_map(|stamp| stamp.inputs(table)).collect();
-    selector.sink.timeline.begin(scale, is_ours);
+    free.retain(|&at| {
+        !values.iter().any(|it| matches!(it, &ValueSource::Column(used) if used == at))
+    });
+    let timestamp =
+        Timestamp::new(table, table.time_columns(if is_own_output { &[] } else { &free }, time))
+            .filter(|_| !is_by_row);
+    let time_kind = timestamp.as_ref().map_or(TimeKind::Labels, |timestamp| timestamp.time_kind);
+    selector.time_inputs = timestamp.iter().flat_map(|timestamp| timestamp.inputs(table)).collect();
+    selector.sink.timeline.begin(time_kind, is_own_output);
 
     let is_end = |&at: &usize| {
         table.kind(at) == Type::Number && table.is_called(at, &["end", "chromend", "stop"])
     };
-    let end = free.iter().copied().find(is_end).filter(|_| scale == Scale::Numbers);
+    let end = free.iter().copied().find(is_end).filter(|_| time_kind == TimeKind::Numbers);
     selector.plan(&values, end, is_by_row)?;
     let stored = selector.fields.len();
     if selector.sink.numeric == Some(false) {
         for value in &values {
-            let &Value::Column(column) = value else { continue };
+            let &ValueSource::Column(column) = value else { continue };
             selector.fields.push(selector.word(column, Vocabulary::Symbols));
         }
     }
@@ -81,17 +85,26 @@ pub(super) fn select(table: &Columns, sink: &mut Sink) -> Result<Selection, Fail
     let leads_with_word =
         fields.iter().any(|it| it.column == 0 && matches!(it.kind, FieldKind::Word(..)));
     let has_totals =
-        !is_ours && !leads_with_word && table.cells(0).filter(|it| is_total(it)).count() <= 2;
-    Ok(Selection { width: table.names.len(), fields, stored, stamp, by, has_totals, is_ours })
+        !is_own_output && !leads_with_word && table.cells(0).filter(|it| is_total(it)).count() <= 2;
+    Ok(Selection {
+        width: table.names.len(),
+        fields,
+        stored,
+        timestamp,
+        by,
+        has_totals,
+        is_own_output,
+    })
 }
 
 impl Selector<'_> {
-    /// The column that a flag names, else the one that the model remembers if the table has it.
+    /// The column that a flag names, else the one that the model's `[data]` names if the table has
+    /// it.
     fn role(&mut self, flag: &Option<String>, own: &Option<String>) -> Result<Option<usize>> {
         if let Some(name) = flag {
             return self.table.find(name).map(Some);
         }
-        let Some(name) = own.as_ref().filter(|_| !self.table.layout.is_ours()) else {
+        let Some(name) = own.as_ref().filter(|_| !self.table.layout.is_own_output()) else {
             return Ok(None);
         };
         let column = self.table.find(name).ok();
@@ -109,14 +122,13 @@ impl Selector<'_> {
     }
 
     /// The column or the derived column called `name`.
-    fn value(&self, name: &str) -> Result<Value> {
+    fn value(&self, name: &str) -> Result<ValueSource> {
         if self.track_input(name).is_none()
             && (self.table.has(name) || name.trim().parse::<usize>().is_ok())
         {
-            return self.table.find(name).map(Value::Column);
+            return self.table.find(name).map(ValueSource::Column);
         }
-        let term = Term::parse(name, &|part| self.has(part))
-            .map_err(|error| Error::new(error.to_string()))?;
+        let term = Term::parse(name, &|part| self.has(part))?;
         match (term.columns().into_iter().find(|name| !self.has(name)), &term) {
             (Some(lacking), _) => Err(self
                 .table
@@ -126,14 +138,14 @@ impl Selector<'_> {
             (None, Term::Column(name))
                 if self.table.has(name) && self.track_input(name).is_none() =>
             {
-                self.table.find(name).map(Value::Column)
+                self.table.find(name).map(ValueSource::Column)
             }
-            _ => Ok(Value::Derived(name.into(), term)),
+            _ => Ok(ValueSource::Derived(name.into(), term)),
         }
     }
 
-    /// The columns of the observations. It settles their names, kinds and transform.
-    fn values(&mut self, free: &[usize]) -> Result<Vec<Value>, Failure> {
+    /// The columns of the observations. It also sets their names, types and transform in the sink.
+    fn values(&mut self, free: &[usize]) -> Result<Vec<ValueSource>, Failure> {
         let (table, is_flagged) = (self.table, !self.sink.options.reading.columns.is_empty());
         let mut names = self.sink.wanted_columns().to_vec();
         if names.is_empty() && self.track.is_some() {
@@ -142,30 +154,34 @@ impl Selector<'_> {
         let suffixes: Vec<_> =
             names.iter_mut().map(|name| self.sink.split_suffix(name, table.has(name))).collect();
         let count = self.sink.width.unwrap_or(names.len().max(1));
-        let written = (table.layout.is_ours() && !is_flagged && self.track.is_none())
+        let written = (table.layout.is_own_output() && !is_flagged && self.track.is_none())
             .then(|| {
                 (0..count)
                     .map(|at| table.written_column(at, count, self.sink))
                     .collect::<Option<Vec<_>>>()
             })
             .flatten();
-        let is_transformed = written.as_ref().is_some_and(|all| all[0].1);
+        let is_transformed = written.as_ref().is_some_and(|all| all[0].is_transformed);
         let of_states =
             table.named_after(&self.sink.states.names).filter(|_| self.sink.rules.is_scores());
         let named = names.iter().map(|name| self.value(name)).collect::<Result<Vec<_>>>();
         let plain =
-            |columns: Vec<usize>| columns.into_iter().map(Value::Column).collect::<Vec<_>>();
+            |columns: Vec<usize>| columns.into_iter().map(ValueSource::Column).collect::<Vec<_>>();
         let mut values = match (written, named, of_states) {
-            (Some(columns), ..) => columns.into_iter().map(|(at, _)| Value::Column(at)).collect(),
+            (Some(columns), ..) => {
+                columns.into_iter().map(|it| ValueSource::Column(it.index)).collect()
+            }
             (_, Ok(named), _) if !named.is_empty() => named,
             (_, Err(error), _) if is_flagged => return Err(error.into()),
             (.., Some(columns)) => plain(columns),
             (_, Err(error), _) if table.layout.header.is_some() => {
-                return Err(table.ask(error, free, self.sink));
+                return Err(table.offer_choice(error, free, self.sink));
             }
             _ => plain(table.choose(free, self.sink)?),
         };
-        let column = |value: &Value| if let &Value::Column(at) = value { Some(at) } else { None };
+        let column = |value: &ValueSource| {
+            if let &ValueSource::Column(at) = value { Some(at) } else { None }
+        };
         if let Some(chosen) = values
             .iter()
             .map(column)
@@ -181,17 +197,17 @@ impl Selector<'_> {
             _ => ColumnKind::Number,
         };
         self.sink.expect_columns(values.iter().map(kind).collect(), suffixes)?;
-        let title = |value: &Value| match value {
-            Value::Column(at) => table.handle(*at),
-            Value::Derived(name, _) => name.clone(),
+        let title = |value: &ValueSource| match value {
+            ValueSource::Column(at) => table.unique_name(*at),
+            ValueSource::Derived(name, _) => name.clone(),
         };
-        if let (Some(false), [Value::Derived(name, _)]) = (self.sink.numeric, &values[..]) {
+        if let (Some(false), [ValueSource::Derived(name, _)]) = (self.sink.numeric, &values[..]) {
             return Err(Error::new(format!("{} gives numbers, not symbols", quoted(name))).into());
         }
         self.sink.derived = values.iter().filter(|it| column(it).is_none()).map(title).collect();
         let own = self
             .sink
-            .remembered
+            .model_reading
             .columns
             .iter()
             .map(|name| self.value(name).ok().map(|it| title(&it)));
@@ -212,7 +228,7 @@ impl Selector<'_> {
     }
 
     /// Under `--split lines`, the columns that hold a row's steps.
-    fn row_values(&mut self, free: &[usize]) -> Result<Vec<Value>, Failure> {
+    fn row_values(&mut self, free: &[usize]) -> Result<Vec<ValueSource>, Failure> {
         let table = self.table;
         let named = self.sink.options.reading.columns.iter().map(|name| table.find(name));
         let mut columns = named.collect::<Result<Vec<_>>>()?;
@@ -233,20 +249,21 @@ impl Selector<'_> {
         };
         self.sink.expect_columns(vec![kind], Vec::new())?;
         self.sink.choose_transform(true);
-        Ok(columns.into_iter().map(Value::Column).collect())
+        Ok(columns.into_iter().map(ValueSource::Column).collect())
     }
 
+    /// The field that reads a column as indices into `vocabulary`.
     fn word(&self, column: usize, vocabulary: Vocabulary) -> Field {
         let is_number = |text| self.table.layout.types.of(text) == Type::Number;
-        let spelling = match self.table.kind(column) {
-            Type::Number if self.table.cells(column).all(is_number) => Spelling::Numbers,
-            _ if self.sink.reading.split == Some(Split::Paragraphs) => Spelling::Tokens,
-            _ => Spelling::Words,
+        let rules = match self.table.kind(column) {
+            Type::Number if self.table.cells(column).all(is_number) => WordRules::Numbers,
+            _ if self.sink.reading.split == Some(Split::Paragraphs) => WordRules::Tokens,
+            _ => WordRules::Words,
         };
-        Field { column, kind: FieldKind::Word(vocabulary, spelling), value: None }
+        Field { column, kind: FieldKind::Word(vocabulary, rules), value: None }
     }
 
-    /// A column as numbers, in the way that its type suggests.
+    /// The field that reads a column as numbers, dates or yes/no, according to its type.
     fn number(&self, column: usize) -> Field {
         match self.table.kind(column) {
             Type::Date => Field { column, kind: FieldKind::Date, value: None },
@@ -261,7 +278,8 @@ impl Selector<'_> {
         Field { column, kind: FieldKind::Number { decimal, point_may_group }, value: None }
     }
 
-    /// Adds a field, and gives its place among the inputs of a [`Recipe`].
+    /// Adds a field unless it is there already, and returns its index among the inputs of a
+    /// [`ColumnFormula`].
     fn add(&mut self, field: Field) -> usize {
         let known = self.fields.iter().position(|it| *it == field && field.value.is_none());
         let at = known.unwrap_or(self.fields.len());
@@ -270,7 +288,7 @@ impl Selector<'_> {
     }
 
     /// Adds the fields that are stored as numbers, and gives the sink its plan for them.
-    fn plan(&mut self, values: &[Value], end: Option<usize>, is_by_row: bool) -> Result<()> {
+    fn plan(&mut self, values: &[ValueSource], end: Option<usize>, is_by_row: bool) -> Result<()> {
         let mut plan = Plan::default();
         for (at, value) in values
             .iter()
@@ -280,10 +298,10 @@ impl Selector<'_> {
         {
             let at = if is_by_row { 0 } else { at };
             plan.values.push(match (value, &self.sink.kinds[at]) {
-                (Value::Derived(name, term), _) => {
-                    Recipe::new(name, term, &mut |name| self.input(name))?
+                (ValueSource::Derived(name, term), _) => {
+                    ColumnFormula::new(name, term, &mut |name| self.input(name))?
                 }
-                (&Value::Column(column), kind) => {
+                (&ValueSource::Column(column), kind) => {
                     let field = match kind {
                         ColumnKind::Symbols(_) => self.word(column, Vocabulary::Value(at)),
                         ColumnKind::YesNo => {
@@ -296,7 +314,7 @@ impl Selector<'_> {
                         }
                         ColumnKind::Number => self.plain_number(column),
                     };
-                    Recipe::copy(
+                    ColumnFormula::copy(
                         &self.table.names[column],
                         self.add(Field { value: Some(at), ..field }),
                     )?
@@ -317,7 +335,7 @@ impl Selector<'_> {
             plan.add_originals(track, self.sink)?;
         }
         plan.end = end.map(|at| self.add(self.number(at)));
-        let is_derived = values.iter().any(|it| matches!(it, Value::Derived(..)));
+        let is_derived = values.iter().any(|it| matches!(it, ValueSource::Derived(..)));
         if is_derived || !plan.covariates.is_empty() || self.sink.options.keep {
             plan.line = Some(self.add(Field { column: 0, kind: FieldKind::Line, value: None }));
         }
@@ -325,7 +343,8 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// The column and the word of `name`, if it is such as `sex=male` on a column of text.
+    /// The column and the level in `name`, if it is an indicator such as `sex=male` on a column of
+    /// text.
     fn indicator(&self, name: &str) -> Option<(usize, String)> {
         let term = name.contains('=').then(|| Term::parse(name, &|part| self.table.has(part)))?;
         let Ok(Term::Indicator { column, level }) = term else { return None };

@@ -15,15 +15,16 @@ use crate::model::{Split, Times};
 
 /// Rows that have been read, and are yet to be added to their sequences.
 #[derive(Default)]
-pub(super) struct Rows {
+pub(super) struct ParsedRows {
     pub count: usize,
     /// The values of each field. A list may be longer than `count`.
     pub fields: Vec<Vec<f64>>,
+    /// The time label of each row.
     pub labels: Times,
     pub times: Vec<f64>,
 }
 
-impl Rows {
+impl ParsedRows {
     /// Adds `some` of these rows, of which the first starts on `line`, to `draft`.
     pub fn append(
         &self,
@@ -32,7 +33,7 @@ impl Rows {
         selection: &Selection,
         draft: &mut Draft,
     ) -> Result<(), OutOfMemory> {
-        let Selection { fields, stored, stamp, .. } = selection;
+        let Selection { fields, stored, timestamp, .. } = selection;
         let columns = || {
             fields
                 .iter()
@@ -60,10 +61,10 @@ impl Rows {
             }
             draft.numbers.try_extend(&numbers)?;
         }
-        if stamp.is_some() {
+        if timestamp.is_some() {
             draft.times.get_or_insert_default().try_extend(&self.labels, some.clone())?;
-            draft.moments.try_reserve(some.len())?;
-            draft.moments.extend_from_slice(&self.times[some]);
+            draft.time_values.try_reserve(some.len())?;
+            draft.time_values.extend_from_slice(&self.times[some]);
         }
         Ok(())
     }
@@ -73,20 +74,21 @@ pub(super) struct Sequences {
     /// The name of the source.
     name: String,
     split: Split,
-    is_ours: bool,
+    is_own_output: bool,
     /// The sequence of each value of the `by` column, within this part.
     groups: HashMap<String, usize>,
-    /// The paragraphs or lines that have been begun. A table that is not split has one part.
+    /// How many paragraphs or lines have been begun. A table that is not split has one part.
     parts: usize,
+    /// Whether the next row continues the current part.
     is_open: bool,
 }
 
 impl Sequences {
-    pub fn new(name: &str, split: Split, is_ours: bool) -> Self {
+    pub fn new(name: &str, split: Split, is_own_output: bool) -> Self {
         Self {
             name: name.into(),
             split,
-            is_ours,
+            is_own_output,
             groups: HashMap::default(),
             parts: 0,
             is_open: false,
@@ -109,7 +111,7 @@ impl Sequences {
         let text = group.map(Cell::text);
         let name = text
             .as_deref()
-            .map_or(&self.name[..], |it| if self.is_ours { unguarded(it) } else { it });
+            .map_or(&self.name[..], |it| if self.is_own_output { unguarded(it) } else { it });
         if let Some(&sequence) = self.groups.get(name) {
             return Ok(sequence);
         } else if name.is_empty() {

@@ -1,4 +1,5 @@
-//! Finding a row of totals by its numbers, where the rows are named by text and so types cannot show it.
+//! Detects a row of totals by its numbers, in a table whose rows are named by text, where the row
+//! fits the column types.
 
 use std::ops::Range;
 
@@ -7,11 +8,11 @@ use foldhash::HashSet;
 use super::columns::Columns;
 use super::fields::{Field, FieldKind, Selection};
 use super::records::Record;
-use super::sequences::Rows;
+use super::sequences::ParsedRows;
 use super::types::Type;
 use crate::files::data::sink::Sink;
 
-/// With fewer values than this, one may well be the sum or the mean of the others.
+/// With fewer values than this, one could be the sum or the mean of the others by chance.
 const FEWEST: usize = 3;
 
 /// The running sums of a table's columns of numbers.
@@ -48,7 +49,7 @@ impl Totals {
         (!sums.is_empty()).then_some(Self { names, repeated, sums })
     }
 
-    pub fn add(&mut self, rows: &Rows, some: Range<usize>) {
+    pub fn add(&mut self, rows: &ParsedRows, some: Range<usize>) {
         for Sum { field, total, count } in &mut self.sums {
             for value in rows.fields[*field][some.clone()].iter().filter(|value| !value.is_nan()) {
                 (*total, *count) = (*total + value, *count + 1);
@@ -57,7 +58,7 @@ impl Totals {
     }
 
     /// Whether `row` has a label of its own, and then the sums or the means of the rows so far.
-    pub fn are_in(&self, row: &Record, fields: &[Field], sink: &Sink) -> bool {
+    pub fn matches(&self, row: &Record, fields: &[Field], sink: &Sink) -> bool {
         let label = row.bare(self.names);
         let shows = |statistic: fn(&Sum) -> f64| {
             self.sums.iter().all(|sum| {

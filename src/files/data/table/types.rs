@@ -4,8 +4,8 @@ use super::records::Record;
 use crate::files::data::dates;
 use crate::files::data::numerals::{Numeral, has_unit, is_missing, yes_or_no};
 
-/// What a spreadsheet calls the row that sums up the data. These words mark it even among the
-/// data, or where its numbers are not those of the rows above.
+/// The usual labels of a spreadsheet's row of totals. They mark such a row even if data follows it,
+/// or if its numbers are not the sums of the rows above.
 const TOTALS: [&str; 12] = [
     "total", "totals", "totale", "totaal", "sum", "summe", "gesamt", "mean", "average", "合计",
     "总计", "合計",
@@ -23,21 +23,22 @@ pub(super) enum Type {
 }
 
 impl Type {
-    /// The type of `text`, where `markers` are the user's own ways to write a missing value.
+    /// The type of `text`, where `markers` are the values of `--missing`.
     fn of(text: &str, markers: &[String]) -> Self {
         let has_digit = text.len() < 64 && text.contains(char::is_numeric);
         match text {
             _ if is_missing(text) || markers.iter().any(|marker| marker == text) => Self::Empty,
             _ if fast_float2::parse::<f64, _>(text).is_ok() => Self::Number,
             _ if has_digit && dates::parse(text).is_some() => Self::Date,
-            // `5 kg` is then refused, where a column of text would be fitted as symbols.
+            // `5 kg` counts as a number so that it is refused. As text, it would be fitted as a
+            // symbol.
             _ if has_digit && (Numeral::new(text).is_number() || has_unit(text)) => Self::Number,
             _ if yes_or_no(text).is_some() => Self::YesNo,
             _ => Self::Text,
         }
     }
 
-    /// Whether some cells do not fit a column of this type.
+    /// Whether a column of this type refuses cells of other types.
     pub fn is_strict(self) -> bool {
         matches!(self, Self::Number | Self::Date)
     }
@@ -47,7 +48,7 @@ impl Type {
 #[derive(Clone)]
 pub(super) struct Types {
     pub columns: Vec<Type>,
-    /// The column whose cell shows best whether a row is data.
+    /// The column of times, whose cell is the best evidence of whether a row is data.
     pub time: Option<usize>,
     markers: Vec<String>,
     /// Whether the first column holds percentages, so that `25%` there is a value.
@@ -101,8 +102,8 @@ impl Types {
         pairs.filter(|&(&wanted, text)| wanted.is_strict() && self.of(text) == wanted).count()
     }
 
-    /// Whether a row at the edge of the body is data, even if it has a fault. Such a row is read,
-    /// so that the fault is reported, and is never skipped as a title or a footer.
+    /// Whether a row at the edge of the body is data, even if it is invalid. Such a row is read, so
+    /// that its error is reported, and is never skipped as a title or a footer.
     pub fn is_data(&self, row: &Record) -> bool {
         if is_total(row.bare(0)) || self.is_percentile(row) {
             return false;
@@ -112,7 +113,7 @@ impl Types {
         }
         let misfits = self.misfits(row);
         let is_bad_reading = |column: usize| {
-            // A footer's label stands in the first column, or is several words.
+            // A footer's label is in the first column, or is several words.
             (column > 0 || self.columns.len() == 1) && !row.bare(column).contains([' ', ':'])
         };
         match misfits[..] {

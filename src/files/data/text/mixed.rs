@@ -1,16 +1,16 @@
 //! Steps of several columns, of which some are symbols or yes and no.
 
-use super::spelling::is_boundary;
+use super::style::is_boundary;
 use super::words::quotation;
 use crate::files::Result;
 use crate::files::data::Decimal;
-use crate::files::data::feed::Feed;
+use crate::files::data::buffer::TextBuffer;
 use crate::files::data::numerals::yes_or_no;
 use crate::files::data::sink::{Sink, Vocabulary};
 use crate::model::ColumnKind;
 
 /// Adds the values in `text` to the last sequence.
-pub(super) fn scan(mut text: &str, feed: &Feed, sink: &mut Sink) -> Result<()> {
+pub(super) fn scan(mut text: &str, buffer: &TextBuffer, sink: &mut Sink) -> Result<()> {
     let sequence = sink.drafts.len() - 1;
     loop {
         text = text.trim_start_matches(is_boundary);
@@ -27,13 +27,13 @@ pub(super) fn scan(mut text: &str, feed: &Feed, sink: &mut Sink) -> Result<()> {
             (ColumnKind::YesNo, Some(answer)) => Ok(answer),
             _ => sink.rules.number(word, &mut Some(Decimal::Point), Some(column)),
         };
-        sink.drafts[sequence].push_number(value.map_err(|error| error.at(feed.place(word)))?)?;
+        sink.drafts[sequence].push_number(value.map_err(|error| error.at(buffer.place(word)))?)?;
         text = &text[length..];
     }
 }
 
-/// A symbol as [`scan`] reads it back.
-pub(super) fn spell(symbol: &str) -> String {
+/// A symbol, in quotes if [`scan`] needs them to read it back.
+pub(super) fn quote_if_needed(symbol: &str) -> String {
     if !symbol.contains(is_boundary)
         && symbol.starts_with(|it: char| it.is_alphanumeric() || it == '-')
     {

@@ -1,10 +1,11 @@
-//! Text and FASTA: where sequences begin and end. The values between are left to a scanner.
+//! Text and FASTA. This file finds where sequences begin and end, and a scanner reads their values.
 
+mod cache;
 mod guess;
 mod letters;
 mod mixed;
 mod numbers;
-mod spelling;
+mod style;
 mod words;
 mod write;
 
@@ -13,19 +14,19 @@ pub use write::{TextWriter, write_text};
 
 use self::letters::Letters;
 use self::numbers::Numbers;
-use self::spelling::{Spelling, is_boundary, is_no_break, is_separator};
+use self::style::{SymbolStyle, is_boundary, is_no_break, is_separator};
 use self::words::Words;
 use super::alphabet::{Alphabet, check_length};
+use super::buffer::{TextBuffer, first_line};
 use super::draft::{Draft, push_code};
-use super::feed::{Feed, first_line};
 use super::sink::Sink;
 use crate::files::{Error, Result};
 use crate::model::{Codes, Split, counted, limits, quoted};
 
-/// The comment by which written numbers say that the model's transform is not for them.
+/// The comment that marks written numbers as already transformed.
 const IN_MODEL_UNITS: &str = "# in the model's units";
 
-/// How values are written.
+/// The reader for each way of writing values.
 enum Scanner {
     Letters(Box<Letters>),
     Words(Words),
@@ -34,78 +35,82 @@ enum Scanner {
     Tagged,
 }
 
-pub(super) struct Text {
+pub(super) struct TextParser {
     name: String,
     fasta: bool,
+    /// Whether the text was given on the command line or in a model, and so is in the model's
+    /// units.
     inline: bool,
     scanner: Option<Scanner>,
     split: Split,
     /// Whether each line starts with its position, as R prints a vector.
     indexed: bool,
-    /// The name on the last `>` line, and the sequences begun under it.
-    record: (Option<String>, usize),
-    /// Whether the next value goes on the last sequence.
+    /// The name on the last `>` line.
+    record_name: Option<String>,
+    /// How many sequences have been begun since that line.
+    record_parts: usize,
+    /// Whether the next value continues the last sequence.
     open: bool,
     /// Whether the line has been blank so far.
     blank: bool,
     /// Whether the line is one of FASTA's comments, which start with `;`.
-    in_remark: bool,
+    in_comment: bool,
 }
 
-impl Text {
+impl TextParser {
     pub fn new(name: String, fasta: bool, inline: bool) -> Self {
-        let (scanner, split, record) = (None, Split::None, (None, 0));
         Self {
             name,
             fasta,
             inline,
-            scanner,
-            split,
+            scanner: None,
+            split: Split::None,
             indexed: false,
-            record,
+            record_name: None,
+            record_parts: 0,
             open: false,
             blank: true,
-            in_remark: false,
+            in_comment: false,
         }
     }
 
-    /// Reads every complete value, and says how many bytes that took.
-    pub fn parse(&mut self, feed: &Feed, sink: &mut Sink) -> Result<usize> {
-        if feed.text.is_empty() && self.scanner.is_none() {
+    /// Reads every complete value, and returns the bytes consumed.
+    pub fn parse(&mut self, buffer: &TextBuffer, sink: &mut Sink) -> Result<usize> {
+        if buffer.text.is_empty() && self.scanner.is_none() {
             return Ok(0);
         }
-        let mut scanner = self.scanner.take().map_or_else(|| self.start(feed, sink), Ok)?;
-        let text = &feed.text[..complete(feed, &scanner)?];
-        let has_remarks = self.fasta && memchr::memchr(b';', text.as_bytes()).is_some();
+        let mut scanner = self.scanner.take().map_or_else(|| self.start(buffer, sink), Ok)?;
+        let text = &buffer.text[..complete(buffer, &scanner)?];
+        let has_comments = self.fasta && memchr::memchr(b';', text.as_bytes()).is_some();
         let by_line =
-            self.split != Split::None || sink.width > Some(1) || self.indexed || has_remarks;
+            self.split != Split::None || sink.width > Some(1) || self.indexed || has_comments;
         let mut rest = text;
         while !rest.is_empty() {
-            let line_start = rest.len() < text.len() || feed.column == 0;
+            let line_start = rest.len() < text.len() || buffer.column == 0;
             let marked = line_start && rest.starts_with(MARKS.map(char::from));
-            let length = if by_line || marked || self.in_remark {
+            let length = if by_line || marked || self.in_comment {
                 first_line(rest).len()
             } else {
                 unmarked_length(rest)
             };
             let stretch;
             (stretch, rest) = rest.split_at(length);
-            self.in_remark =
-                self.fasta && if line_start { stretch.starts_with(';') } else { self.in_remark };
-            if self.in_remark {
+            self.in_comment =
+                self.fasta && if line_start { stretch.starts_with(';') } else { self.in_comment };
+            if self.in_comment {
                 continue;
             }
             if !(marked
                 && self
                     .read_mark(stretch, &scanner, sink)
-                    .map_err(|it| it.at(feed.place(stretch)))?)
+                    .map_err(|it| it.at(buffer.place(stretch)))?)
             {
                 let values = after_index(stretch).filter(|_| self.indexed && line_start);
-                self.scan(values.unwrap_or(stretch), &mut scanner, feed, sink)?;
+                self.scan(values.unwrap_or(stretch), &mut scanner, buffer, sink)?;
             }
         }
-        if feed.ended {
-            self.end_line(&text[text.len()..], feed, sink)?;
+        if buffer.ended {
+            self.end_line(&text[text.len()..], buffer, sink)?;
             if let Scanner::Letters(letters) = &scanner
                 && letters.ambiguous > 0
             {
@@ -117,14 +122,15 @@ impl Text {
         Ok(text.len())
     }
 
-    fn start(&mut self, feed: &Feed, sink: &mut Sink) -> Result<Scanner> {
+    /// Chooses the scanner, the split and the transform from the start of the text.
+    fn start(&mut self, buffer: &TextBuffer, sink: &mut Sink) -> Result<Scanner> {
         let flags = &sink.options.reading;
-        self.indexed = feed.text.trim_start().starts_with("[1] ")
-            && after_index(&feed.text).is_some()
+        self.indexed = buffer.text.trim_start().starts_with("[1] ")
+            && after_index(&buffer.text).is_some()
             && sink.symbols.exact("[1]").is_none();
-        let own = sink.remembered.split.filter(|_| !feed.text.starts_with('>'));
+        let own = sink.model_reading.split.filter(|_| !buffer.text.starts_with('>'));
         self.split = flags.split.or(own).unwrap_or(Split::None);
-        if self.inline || feed.text.lines().take(2).any(|line| line == IN_MODEL_UNITS) {
+        if self.inline || buffer.text.lines().take(2).any(|line| line == IN_MODEL_UNITS) {
             sink.skip_transform();
         } else {
             sink.choose_transform(false);
@@ -136,26 +142,27 @@ impl Text {
             self.split = Split::Lines;
             return Ok(Scanner::Tagged);
         }
-        let spelling = match sink.fitting {
-            true => guess::spelling(feed, self.fasta, self.split, sink)?,
-            false => Spelling::of(&sink.symbols),
+        let style = match sink.fitting {
+            true => guess::symbol_style(buffer, self.fasta, self.split, sink)?,
+            false => SymbolStyle::of(&sink.symbols),
         };
         if sink.numeric == Some(true) && sink.width == Some(1) && !self.inline && !self.indexed {
-            guess::note_columns(feed, self.split, sink);
+            guess::note_columns(buffer, self.split, sink);
         }
         Ok(match sink.numeric {
             Some(true) if sink.is_mixed() => Scanner::Mixed,
             Some(true) => {
                 Scanner::Numbers(Numbers::new(sink.options.decimal, sink.width.unwrap_or(1)))
             }
-            _ if spelling.letters && !starts_with_float(&feed.text, &sink.symbols) => {
-                Scanner::Letters(Box::new(Letters::new(spelling)))
+            _ if style.letters && !starts_with_float(&buffer.text, &sink.symbols) => {
+                Scanner::Letters(Box::new(Letters::new(style)))
             }
-            _ => Scanner::Words(Words::new(spelling)),
+            _ => Scanner::Words(Words::new(style)),
         })
     }
 
-    /// Acts on a line that starts with a mark, unless it turns out to be values.
+    /// Handles a line that starts with one of [`MARKS`]. Returns false if the line is values after
+    /// all.
     fn read_mark(&mut self, line: &str, scanner: &Scanner, sink: &mut Sink) -> Result<bool> {
         let is_data = match scanner {
             Scanner::Tagged => {
@@ -171,12 +178,12 @@ impl Text {
             let comment = line.starts_with("# ") && !any_word || sink.numeric == Some(true);
             return Ok(!is_data && (comment || line.starts_with("```")));
         };
-        // A FASTA id is one word, but a name that we wrote ourselves may be several.
-        let whole =
-            !self.fasta && !matches!(scanner, Scanner::Letters(it) if it.spelling.nucleotides);
+        // A FASTA id is one word, but a name that this program wrote may be several.
+        let whole = !self.fasta && !matches!(scanner, Scanner::Letters(it) if it.style.nucleotides);
         let name = if whole { title.trim() } else { title.split_whitespace().next().unwrap_or("") };
         check_length(name)?;
-        self.record = (Some(name.to_owned()).filter(|name| !name.is_empty()), 0);
+        self.record_name = Some(name.to_owned()).filter(|name| !name.is_empty());
+        self.record_parts = 0;
         self.open = false;
         if self.split == Split::None {
             self.begin(sink)?;
@@ -185,12 +192,11 @@ impl Text {
     }
 
     fn begin(&mut self, sink: &mut Sink) -> Result<()> {
-        let (record, count) = &mut self.record;
-        *count += 1;
-        let name = record.as_ref().unwrap_or(&self.name);
+        self.record_parts += 1;
+        let name = self.record_name.as_ref().unwrap_or(&self.name);
         sink.begin(match self.split {
             Split::None => name.clone(),
-            _ => [name, ":", itoa::Buffer::new().format(*count)].concat(),
+            _ => [name, ":", itoa::Buffer::new().format(self.record_parts)].concat(),
         })?;
         self.open = true;
         Ok(())
@@ -200,7 +206,7 @@ impl Text {
         &mut self,
         text: &str,
         scanner: &mut Scanner,
-        feed: &Feed,
+        buffer: &TextBuffer,
         sink: &mut Sink,
     ) -> Result<()> {
         let blank = text.trim_start().is_empty();
@@ -214,39 +220,39 @@ impl Text {
                 Scanner::Letters(it) => {
                     let has_commas = sink.symbols.exact(",").is_some();
                     with_gaps(text, has_commas, &mut draft.codes, |part, codes| {
-                        it.scan(part, feed, &mut sink.symbols, codes)
+                        it.scan(part, buffer, &mut sink.symbols, codes)
                     })?;
                 }
                 Scanner::Words(it) => {
-                    let has_commas = it.spelling.longest_odd > 0;
+                    let has_commas = it.style.longest_with_boundary > 0;
                     with_gaps(text, has_commas, &mut draft.codes, |part, codes| {
-                        it.scan(part, feed, &mut sink.symbols, codes)
+                        it.scan(part, buffer, &mut sink.symbols, codes)
                     })?;
                 }
                 Scanner::Numbers(it) => {
                     let width = sink.width.unwrap_or(1);
                     let from = draft.numbers.len() / width * width;
-                    it.scan(text, feed, &sink.rules, draft)?;
+                    it.scan(text, buffer, &sink.rules, draft)?;
                     sink.rules
                         .check_steps(draft, from, width)
-                        .map_err(|it| it.at(feed.place(text)))?;
+                        .map_err(|it| it.at(buffer.place(text)))?;
                 }
-                Scanner::Mixed => mixed::scan(text, feed, sink)?,
+                Scanner::Mixed => mixed::scan(text, buffer, sink)?,
                 Scanner::Tagged => {
                     for pair in text
                         .split([' ', '\t', '\n', '\u{a0}', '\u{3000}'])
                         .filter(|it| !it.is_empty())
                     {
                         tag(pair, &mut sink.symbols, &mut sink.states, draft)
-                            .map_err(|error| error.at(feed.place(pair)))?;
+                            .map_err(|error| error.at(buffer.place(pair)))?;
                     }
                 }
             }
         }
-        if text.ends_with('\n') { self.end_line(text, feed, sink) } else { Ok(()) }
+        if text.ends_with('\n') { self.end_line(text, buffer, sink) } else { Ok(()) }
     }
 
-    fn end_line(&mut self, line: &str, feed: &Feed, sink: &Sink) -> Result<()> {
+    fn end_line(&mut self, line: &str, buffer: &TextBuffer, sink: &Sink) -> Result<()> {
         self.open &= !(self.split == Split::Lines || self.split == Split::Paragraphs && self.blank);
         self.blank = true;
         let (width, draft) = (sink.width.unwrap_or(1), sink.drafts.last());
@@ -254,7 +260,7 @@ impl Text {
             0 => Ok(()),
             over => {
                 Err(Error::new(format!("this line ends after {over} of a step's {width} numbers"))
-                    .at(feed.place(line))
+                    .at(buffer.place(line))
                     .mend("write each step on one line, with ? for a missing number"))
             }
         }
@@ -287,13 +293,13 @@ fn after_index(line: &str) -> Option<&str> {
     Some(values).filter(|values| !values.trim_start().starts_with('['))
 }
 
-/// Whether a line that starts with a mark opens with declared symbols, which always win.
+/// Whether a line that starts with a mark starts with the model's symbols, and so is values.
 fn is_declared(line: &str, symbols: &Alphabet, letters: bool) -> bool {
     let word = line.split(char::is_whitespace).next().unwrap_or_default();
     let declared = |text: &str| symbols.names.position(text).is_some();
     if letters {
-        let mut buffer = [0; 4];
-        let is_value = |letter: char| letter == '?' || declared(letter.encode_utf8(&mut buffer));
+        let mut utf8 = [0; 4];
+        let is_value = |letter: char| letter == '?' || declared(letter.encode_utf8(&mut utf8));
         return word.chars().all(is_value);
     }
     declared(word) || declared(line.trim_end_matches('\n'))
@@ -305,25 +311,25 @@ fn starts_with_float(text: &str, symbols: &Alphabet) -> bool {
     first.contains('.') && symbols.exact(".").is_none() && symbols.find_value(first).is_some()
 }
 
-/// The length of the text in which no value can be waiting for its end.
-fn complete(feed: &Feed, scanner: &Scanner) -> Result<usize> {
-    let text = &feed.text;
-    let lines = feed.whole_lines().len();
+/// The length of the text that ends in a complete value, however the source continues.
+fn complete(buffer: &TextBuffer, scanner: &Scanner) -> Result<usize> {
+    let text = &buffer.text;
+    let lines = buffer.whole_lines().len();
     let tail = &text[lines..];
     let after_last = |ends: &dyn Fn(char) -> bool| tail.trim_end_matches(|it| !ends(it)).len();
-    let marked = (lines > 0 || feed.column == 0) && tail.starts_with(MARKS.map(char::from));
+    let marked = (lines > 0 || buffer.column == 0) && tail.starts_with(MARKS.map(char::from));
     let more = match scanner {
-        _ if feed.ended => tail.len(),
+        _ if buffer.ended => tail.len(),
         _ if marked => 0,
         Scanner::Letters(letters) => letters.complete(tail),
-        Scanner::Words(words) if words.spelling.spaced => 0,
+        Scanner::Words(words) if words.style.spaced => 0,
         Scanner::Mixed => 0,
         _ => match after_last(&|it| it.is_whitespace() && !is_no_break(it)) {
             // Only a space shows whether a comma is part of a value, so commas are a last resort.
             0 if tail.len() > 2 * limits::NAME_BYTES => {
                 let length = after_last(&is_separator);
                 let word = &tail[length..];
-                check_length(word).map_err(|error| error.at(feed.place(word)))?;
+                check_length(word).map_err(|error| error.at(buffer.place(word)))?;
                 length
             }
             length => length,
@@ -347,7 +353,7 @@ fn tag(pair: &str, words: &mut Alphabet, tags: &mut Alphabet, draft: &mut Draft)
             .mend("write each as word/TAG"));
     };
     let code = |names: &mut Alphabet, name| match names.find(name) {
-        None => names.admit(name),
+        None => names.read_unlisted(name),
         code => Ok(code),
     };
     let (word, tag) = (code(words, word)?, code(tags, tag)?);

@@ -1,12 +1,12 @@
-//! Numbers in text, where a comma may part two of them or stand inside one.
+//! Numbers in text, where a comma may separate two of them or be part of one.
 
-use super::spelling::{call_length, is_boundary, is_no_break, is_quote};
+use super::style::{call_length, is_boundary, is_no_break, is_quote};
 use crate::files::data::Decimal;
+use crate::files::data::buffer::TextBuffer;
 use crate::files::data::draft::Draft;
-use crate::files::data::feed::Feed;
 use crate::files::data::numerals::{self, Numeral};
 use crate::files::data::rules::Rules;
-use crate::files::data::{digits, lanes};
+use crate::files::data::{digits, swar};
 use crate::files::{Error, Result};
 use crate::model::quoted;
 
@@ -14,7 +14,7 @@ use crate::model::quoted;
 const LONGEST: usize = 32;
 
 pub(super) struct Numbers {
-    /// `None` until a flag, or a comma that can only be a separator, has settled it.
+    /// `None` until a flag, or a comma that can only be a separator, has decided it.
     decimal: Option<Decimal>,
     /// The numbers in a step.
     width: usize,
@@ -24,8 +24,8 @@ fn ends_run(letter: char) -> bool {
     letter != ',' && (is_boundary(letter) || is_quote(letter))
 }
 
-/// Whether the commas in `text` could all stand inside numbers, as in `1,5` or `1,234.5`. Runs such
-/// as `100,200,300` alone are taken for lists.
+/// Whether the commas in `text` could all be inside numbers, as in `1,5` or `1,234.5`. Runs such as
+/// `100,200,300` alone are taken for lists.
 fn could_be_inside_numbers(text: &str) -> bool {
     let runs = || {
         let all = text.split(ends_run).map(|run| run.trim_matches(','));
@@ -43,7 +43,7 @@ impl Numbers {
     pub fn scan(
         &mut self,
         text: &str,
-        feed: &Feed,
+        buffer: &TextBuffer,
         rules: &Rules,
         draft: &mut Draft,
     ) -> Result<()> {
@@ -53,15 +53,14 @@ impl Numbers {
                 at += 1;
                 continue;
             }
-            let parting = if self.decimal == Some(Decimal::Point) { b',' } else { b';' };
+            let separator = if self.decimal == Some(Decimal::Point) { b',' } else { b';' };
             let near = &bytes[..bytes.len().min(at + LONGEST)];
-            let end =
-                lanes::find(near, at, |it| lanes::below(it, b'!') | lanes::equal(it, parting));
+            let end = swar::find(near, at, |it| swar::below(it, b'!') | swar::equal(it, separator));
             let mark = self.decimal.unwrap_or(Decimal::Point);
             let long =
                 || fast_float2::parse(&bytes[at..end]).ok().filter(|_| mark == Decimal::Point);
             let ends =
-                bytes.get(end).is_some_and(|&next| next.is_ascii_whitespace() || next == parting);
+                bytes.get(end).is_some_and(|&next| next.is_ascii_whitespace() || next == separator);
             match digits::short_number(bytes, at..end, mark.byte()).or_else(long) {
                 Some(value)
                     if ends && rules.are_plain(Some(self.column(rules, draft)), &[value]) =>
@@ -73,7 +72,7 @@ impl Numbers {
                     draft.push_number(f64::NAN)?;
                     at += 1;
                 }
-                _ => at += self.scan_slowly(&text[at..], feed, rules, draft)?,
+                _ => at += self.scan_slowly(&text[at..], buffer, rules, draft)?,
             }
         }
         Ok(())
@@ -92,11 +91,11 @@ impl Numbers {
             && (before.ends_with(char::from(mark)) || self.width > 1 && before.is_empty())
     }
 
-    /// Reads whatever `text` starts with, and gives its length.
+    /// Reads the value or the separator that `text` starts with, and returns its length.
     fn scan_slowly(
         &mut self,
         text: &str,
-        feed: &Feed,
+        buffer: &TextBuffer,
         rules: &Rules,
         draft: &mut Draft,
     ) -> Result<usize> {
@@ -113,7 +112,7 @@ impl Numbers {
                     "{} may be a negative number, as in accounts",
                     quoted(whole)
                 ))
-                .at(feed.place(whole))
+                .at(buffer.place(whole))
                 .mend(format!("write -{number} or {number}")));
             }
             if matches!(first, '[' | '(') {
@@ -125,9 +124,10 @@ impl Numbers {
             self.decimal.get_or_insert(Decimal::Point);
             return Ok(length);
         }
-        let commas_part = self.decimal == Some(Decimal::Point);
-        let end = text.find(|it| ends_run(it) || commas_part && it == ',').unwrap_or(text.len());
-        // Where the decimal mark is a comma, a no-break space may part the thousands.
+        let commas_separate = self.decimal == Some(Decimal::Point);
+        let end =
+            text.find(|it| ends_run(it) || commas_separate && it == ',').unwrap_or(text.len());
+        // Where the decimal mark is a comma, a no-break space may separate the thousands.
         let near = &text[..text.floor_char_boundary(LONGEST)];
         let wide = || near.find(|it| ends_run(it) && !is_no_break(it)).unwrap_or(near.len());
         let is_grouped = self.decimal == Some(Decimal::Comma)
@@ -136,9 +136,9 @@ impl Numbers {
             && Numeral::new(&text[..wide()]).is_number();
         let end = if is_grouped { wide() } else { end };
         let run = text[..end].trim_end_matches(',');
-        let here = |error: Error| error.at(feed.place(run));
+        let here = |error: Error| error.at(buffer.place(run));
         if self.decimal.is_none() && run.contains(',') {
-            if could_be_inside_numbers(&feed.text) && Numeral::new(run).is_number() {
+            if could_be_inside_numbers(&buffer.text) && Numeral::new(run).is_number() {
                 let error = here(numerals::ambiguous(run, "two numbers", "one"));
                 return Err(match Numeral::new(run).evidence() {
                     Some(Decimal::Point) => error
@@ -156,7 +156,7 @@ impl Numbers {
                 Some(self.column(rules, draft)),
             )
             .map_err(|error| {
-                let heading = feed.place(run).line == 1
+                let heading = buffer.place(run).line == 1
                     && draft.numbers.is_empty()
                     && !Numeral::new(run).is_number();
                 here(if heading {

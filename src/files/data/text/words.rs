@@ -1,18 +1,18 @@
 //! Symbols of any length, between separators.
 
-use super::spelling::{Spelling, call_length, is_boundary, is_quote};
+use super::cache::WordCache;
+use super::style::{SymbolStyle, call_length, is_boundary, is_quote};
 use crate::files::Result;
 use crate::files::data::alphabet::Alphabet;
+use crate::files::data::buffer::TextBuffer;
 use crate::files::data::draft::push_code;
-use crate::files::data::feed::Feed;
-use crate::files::data::lanes;
-use crate::files::data::recent::Recent;
+use crate::files::data::swar;
 use crate::math::OutOfMemory;
 use crate::model::Codes;
 
 pub(super) struct Words {
-    pub spelling: Spelling,
-    recent: Recent,
+    pub style: SymbolStyle,
+    cache: WordCache,
 }
 
 /// What some text starts with.
@@ -23,33 +23,34 @@ enum Token<'a> {
 }
 
 impl Words {
-    pub fn new(spelling: Spelling) -> Self {
-        Self { spelling, recent: Recent::default() }
+    pub fn new(style: SymbolStyle) -> Self {
+        Self { style, cache: WordCache::default() }
     }
 
     pub fn scan(
         &mut self,
         text: &str,
-        feed: &Feed,
+        buffer: &TextBuffer,
         symbols: &mut Alphabet,
         codes: &mut Codes,
     ) -> Result<()> {
         let mut at = 0;
         while at < text.len() {
             if let Codes::Bytes(bytes) = codes
-                && !self.spelling.spaced
+                && !self.style.spaced
             {
-                at += self.recall(&text.as_bytes()[at..], bytes)?;
+                at += self.read_cached(&text.as_bytes()[at..], bytes)?;
             }
             let rest = &text[at..];
             let (token, length) = self.token(rest, symbols);
             match token {
                 Token::Declared(code) => {
-                    self.recent.remember(&rest.as_bytes()[..length], code);
+                    self.cache.insert(&rest.as_bytes()[..length], code);
                     push_code(codes, Some(code))?;
                 }
                 Token::Value(value) => {
-                    let code = symbols.code(value).map_err(|error| error.at(feed.place(value)))?;
+                    let code =
+                        symbols.code(value).map_err(|error| error.at(buffer.place(value)))?;
                     push_code(codes, code)?;
                 }
                 Token::Nothing => {}
@@ -59,18 +60,18 @@ impl Words {
         Ok(())
     }
 
-    /// Reads remembered words for as long as there are any, and gives their length. The ends of a
-    /// block's words are all found first, so that no look-up waits for the one before it.
-    fn recall(&self, text: &[u8], codes: &mut Vec<u8>) -> Result<usize, OutOfMemory> {
-        let comma = if self.spelling.longest_odd == 0 { b',' } else { b' ' };
+    /// Reads words for as long as they are in the cache, and returns the bytes consumed. The ends
+    /// of a block's words are all found first, so that no look-up depends on the one before it.
+    fn read_cached(&self, text: &[u8], codes: &mut Vec<u8>) -> Result<usize, OutOfMemory> {
+        let comma = if self.style.longest_with_boundary == 0 { b',' } else { b' ' };
         let mut done = 0;
         while let Some(block) = text[done..].first_chunk::<72>() {
             let (mut found, mut count, mut start) = ([0; 64], 0, 0);
-            let mut ends = lanes::blanks(block, comma);
+            let mut ends = swar::blanks(block, comma);
             while ends != 0 {
                 let end = ends.trailing_zeros() as usize;
                 if end > start {
-                    let Some(code) = self.recent.recall(&block[start..], end - start) else {
+                    let Some(code) = self.cache.get(&block[start..], end - start) else {
                         break;
                     };
                     found[count % 64] = code;
@@ -90,7 +91,7 @@ impl Words {
 
     /// The token at the start of `text`, and its length.
     fn token<'a>(&self, text: &'a str, symbols: &Alphabet) -> (Token<'a>, usize) {
-        if let Some((code, length)) = self.odd_symbol(text, symbols) {
+        if let Some((code, length)) = self.symbol_with_boundary(text, symbols) {
             return (Token::Declared(code), length);
         }
         let Some(first) = text.chars().next() else { return (Token::Nothing, 0) };
@@ -108,13 +109,14 @@ impl Words {
         }
     }
 
-    /// The longest declared symbol at the start of `text` that holds a boundary, such as `1,000`.
-    fn odd_symbol(&self, text: &str, symbols: &Alphabet) -> Option<(usize, usize)> {
-        let reach = &text[..text.floor_char_boundary(self.spelling.longest_odd)];
-        let stops = |it: char| it == '\n' || !self.spelling.spaced && it.is_whitespace();
-        let reach = reach.split(stops).next()?;
-        let first_boundary = reach.find(is_boundary)?;
-        let mut ends = reach.char_indices().rev().take_while(|&(at, _)| at >= first_boundary);
+    /// The index and the length of the longest declared symbol at the start of `text` that contains
+    /// a boundary, such as `1,000`.
+    fn symbol_with_boundary(&self, text: &str, symbols: &Alphabet) -> Option<(usize, usize)> {
+        let candidate = &text[..text.floor_char_boundary(self.style.longest_with_boundary)];
+        let stops = |it: char| it == '\n' || !self.style.spaced && it.is_whitespace();
+        let candidate = candidate.split(stops).next()?;
+        let first_boundary = candidate.find(is_boundary)?;
+        let mut ends = candidate.char_indices().rev().take_while(|&(at, _)| at >= first_boundary);
         ends.find_map(|(at, last)| {
             let (name, after) = text.split_at(at + last.len_utf8());
             let whole = is_boundary(last) || after.chars().next().is_none_or(is_boundary);
@@ -123,10 +125,11 @@ impl Words {
     }
 }
 
-/// What stands between the quote that starts `text` and one that ends a value on the same line.
+/// The text between the quote that starts `text` and one that ends a value on the same line, and
+/// its length with the quotes.
 pub(super) fn quotation(text: &str, opening: char) -> Option<(&str, usize)> {
     let rest = text.strip_prefix(is_quote)?;
-    let reach = rest[..rest.floor_char_boundary(256)].split('\n').next()?;
+    let candidate = rest[..rest.floor_char_boundary(256)].split('\n').next()?;
     let closing = match opening {
         '‘' => '’',
         '“' => '”',
@@ -134,6 +137,6 @@ pub(super) fn quotation(text: &str, opening: char) -> Option<(&str, usize)> {
     };
     let ends_value =
         |at: usize| rest[at + closing.len_utf8()..].chars().next().is_none_or(is_boundary);
-    let (at, _) = reach.match_indices(closing).find(|&(at, _)| at > 0 && ends_value(at))?;
+    let (at, _) = candidate.match_indices(closing).find(|&(at, _)| at > 0 && ends_value(at))?;
     Some((&rest[..at], opening.len_utf8() + at + closing.len_utf8()))
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::spelling::Spelling;
+use super::style::SymbolStyle;
 use super::{IN_MODEL_UNITS, is_declared, mixed};
 use crate::files::data::alphabet::{Alphabet, GAPS};
 use crate::files::data::sink::Sink;
@@ -31,10 +31,11 @@ pub struct TextWriter<W> {
     words: Vec<Vec<String>>,
     /// Whether each sequence gets a `>` line, which also keeps the model's `split` from applying.
     named: bool,
-    /// Whether the comment that keeps the model's transform and column positions from applying is yet to be written.
+    /// Whether the [`IN_MODEL_UNITS`] comment has yet to be written. It keeps the model's transform
+    /// and column positions from applying when the text is read.
     units: bool,
     gap: &'static str,
-    /// What stands between two symbols.
+    /// The separator between two symbols.
     between: &'static str,
     /// The line being written.
     line: String,
@@ -52,14 +53,14 @@ impl<W: Write> TextWriter<W> {
                 .filter(|_| names.position(GAPS[0]).is_some());
             names
                 .iter()
-                .map(|name| mixed::spell(name))
+                .map(|name| mixed::quote_if_needed(name))
                 .chain([gap.unwrap_or(GAPS[0]).into()])
                 .collect()
         };
-        let Spelling { letters, nucleotides, spaced, .. } = Spelling::of(&symbols);
+        let SymbolStyle { letters, nucleotides, spaced, .. } = SymbolStyle::of(&symbols);
         let between = match letters {
             true if spaced || nucleotides => "",
-            // No symbol reaches over a line break, so two cannot be taken for a third.
+            // No symbol contains a line break, so two adjacent symbols cannot be read as a third.
             false if spaced => "\n",
             _ => " ",
         };

@@ -1,4 +1,5 @@
-//! Saving and reporting a trained model. It may have taken hours, so it is never lost.
+//! Saving and reporting a trained model. Training may have taken hours, so a model that cannot be
+//! saved is printed.
 
 use std::io;
 use std::path::PathBuf;
@@ -20,42 +21,43 @@ use crate::worksheet::tables::model_grids;
 
 /// A trained model, and the fit that chose it if it came from data alone.
 #[derive(Clone, Copy)]
-pub struct Learnt<'a> {
+pub struct TrainingResult<'a> {
     pub trained: &'a Trained,
     pub fit: Option<&'a Fit>,
 }
 
-/// Where the model and the account of its training go.
+/// Where the model and the report of its training go.
 pub struct Destination {
     path: Option<PathBuf>,
-    /// The file at `path` before the training. If someone changes it meanwhile, their work stays.
+    /// The file at `path` before the training. If it is changed meanwhile, it is not overwritten.
     stamp: Option<Stamp>,
     format: Format,
 }
 
 impl Destination {
+    /// Fails if `path` cannot be written, or is one of the `inputs`.
     pub fn check(path: Option<PathBuf>, format: Format, inputs: &[Source]) -> Result<Self> {
         path.iter().try_for_each(|path| check_output(path, inputs))?;
         Ok(Self { stamp: path.as_ref().and_then(Stamp::of), path, format })
     }
 
     /// Fails, before the training, if the file to be written cannot hold this kind of model.
-    pub fn admit(&self, file: &ModelFile) -> Result<()> {
-        let is_json =
-            |path: &&PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
-        let text =
-            self.path.as_ref().filter(is_json).map(|path| file.text_for(path, &file.model, &[]));
-        Ok(text.transpose().map(drop)?)
+    pub fn check_format(&self, file: &ModelFile) -> Result<()> {
+        if let Some(path) = self.path.as_ref().filter(|path| files::is_json(path)) {
+            file.text_for(path, &file.model, &[])?;
+        }
+        Ok(())
     }
 
-    /// `file` gives the comments and the observations.
-    pub fn deliver(&self, file: &ModelFile, learnt: Learnt) -> Result<()> {
-        let model = &learnt.trained.model;
+    /// Saves or prints the model, and reports on the training. The comments, the observations and
+    /// the frozen parameters come from `file`.
+    pub fn deliver(&self, file: &ModelFile, result: TrainingResult) -> Result<()> {
+        let model = &result.trained.model;
         let print_toml = || {
             let text = file.to_toml(model, &file.observations)?;
             print(|out| Ok(out.write_all(text.as_bytes())?))
         };
-        learnt.summarise(self.format == Format::Table);
+        result.summarise(self.format == Format::Table);
         if let Some(path) = &self.path {
             let saved = file.text_for(path, model, &file.observations).and_then(|text| {
                 files::save_unless_changed(path, self.stamp, |out| out.write_all(text.as_bytes()))
@@ -71,12 +73,12 @@ impl Destination {
         match self.format {
             Format::Table if self.path.is_some() => Ok(()),
             Format::Table => print_toml(),
-            Format::Json => Report::print(self.format, |report| report.json(&learnt.json(file))),
+            Format::Json => Report::print(self.format, |report| report.json(&result.json(file))),
             Format::Markdown | Format::Latex => Report::print(self.format, |report| {
                 numbers(report, model)?;
-                Ok(learnt.table(report)?)
+                Ok(result.table(report)?)
             }),
-            _ => Report::print(self.format, |report| Ok(learnt.table(report)?)),
+            _ => Report::print(self.format, |report| Ok(result.table(report)?)),
         }
     }
 }
@@ -89,18 +91,19 @@ fn tell_table(write: impl FnOnce(&mut Report) -> io::Result<()>) {
     }
 }
 
-/// Each of the model's tables, for a worksheet.
+/// Writes each of the model's tables, as on a worksheet.
 fn numbers(report: &mut Report, model: &Model) -> io::Result<()> {
     let format = report.format;
     model_grids(model).try_for_each(|grid| grid.write(report.block()?, format))
 }
 
-impl<'a> Learnt<'a> {
+impl<'a> TrainingResult<'a> {
     /// The fit, if it compared several numbers of states.
     fn choice(self) -> Option<&'a Fit> {
         self.fit.filter(|fit| fit.candidates.len() > 1)
     }
 
+    /// Reports on standard error how the training ended.
     fn summarise(self, with_table: bool) {
         let Trained { model, history, iterations, outcome, .. } = self.trained;
         if self.choice().is_some() && with_table {
@@ -137,13 +140,13 @@ impl<'a> Learnt<'a> {
         #[derive(Serialize)]
         struct Whole<M> {
             #[serde(flatten)]
-            account: Value,
+            training: Value,
             model: M,
             #[serde(skip_serializing_if = "Option::is_none")]
             candidates: Option<Value>,
         }
         let Trained { model, history, iterations, outcome, .. } = self.trained;
-        let account = json!({
+        let training = json!({
             "outcome": outcome.name(),
             "iterations": iterations,
             "log_likelihood": self.trained.log_likelihood(),
@@ -166,12 +169,13 @@ impl<'a> Learnt<'a> {
             })
         };
         let candidates = self.fit.map(|fit| fit.candidates.iter().map(entry).collect());
-        Whole { account, model: file.keys_for(model), candidates }
+        Whole { training, model: file.keys_for(model), candidates }
     }
 
     /// The candidates if there are several, or else the likelihood after each update.
     fn table(self, report: &mut Report) -> io::Result<()> {
-        let score = if report.format.is_for_people() { "ln P" } else { "log_likelihood" };
+        let for_people = report.format.is_for_people();
+        let score = if for_people { "ln P" } else { "log_likelihood" };
         let Some(fit) = self.choice() else {
             let mut table = report.table(["update", score].map(Column::number))?;
             for (update, &log_likelihood) in self.trained.history.iter().enumerate() {
@@ -179,11 +183,10 @@ impl<'a> Learnt<'a> {
             }
             return table.finish();
         };
-        let held_out = if report.format.is_for_people() { "held-out" } else { "held_out" };
+        let held_out = if for_people { "held-out" } else { "held_out" };
         let numbers = ["states", score, "parameters", "AIC", "BIC", "restarts", "agreed"];
         let (first, added) = (numbers.map(Column::number), ["ICL", held_out].map(Column::number));
-        // Programs may read the columns by position, so for them the later criteria come last.
-        let for_people = report.format.is_for_people();
+        // Programs may read the columns by position, so for them ICL and held-out come last.
         let mut titles: Vec<Column> = first.into_iter().chain([Column::text("note")]).collect();
         let place = if for_people { 5 } else { titles.len() };
         titles.splice(place..place, added);

@@ -1,32 +1,32 @@
-//! The codes of short words that were met lately. A word's bytes are one number, so that looking it
-//! up takes a multiplication and one comparison.
+//! A direct-mapped cache from words of up to eight bytes to their codes. A word is packed into one
+//! integer, so a look-up takes a multiplication and one comparison.
 
 use crate::model::Codes;
 
-/// The words that are remembered, by a hash of this many bits.
+/// The bits of the hash, which set the size of the cache.
 const BITS: u32 = 10;
 /// No word of UTF-8 has these bytes.
 const NO_WORD: u64 = u64::MAX;
 
-pub(super) struct Recent(Box<[(u64, u8); 1 << BITS]>);
+pub(super) struct WordCache(Box<[(u64, u8); 1 << BITS]>);
 
-impl Default for Recent {
+impl Default for WordCache {
     fn default() -> Self {
         Self(Box::new([(NO_WORD, 0); _]))
     }
 }
 
-impl Recent {
-    /// The code of the first `length` bytes of `text`, if it is remembered.
+impl WordCache {
+    /// The code of the first `length` bytes of `text`, if it is in the cache.
     #[inline(always)]
-    pub fn recall(&self, text: &[u8], length: usize) -> Option<u8> {
+    pub fn get(&self, text: &[u8], length: usize) -> Option<u8> {
         let bytes = text.first_chunk().filter(|_| (1..=8).contains(&length))?;
         let word = u64::from_le_bytes(*bytes) << (64 - 8 * length);
         let (known, code) = self.0[slot(word)];
         (known == word).then_some(code)
     }
 
-    pub fn remember(&mut self, word: &[u8], code: usize) {
+    pub fn insert(&mut self, word: &[u8], code: usize) {
         if word.len() <= 8 && code < Codes::BYTE_GAP.into() {
             let word = word.iter().fold(0, |all, &byte| all >> 8 | u64::from(byte) << 56);
             self.0[slot(word)] = (word, code as u8);

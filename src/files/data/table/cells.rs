@@ -5,19 +5,20 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
 
-/// The rows at the start of some text that are one line each, and have just the table's columns.
+/// The cells of the regular rows at the start of some text. A row is regular if it is one line and
+/// has exactly the table's number of columns.
 #[derive(Default)]
-pub(super) struct Grid {
+pub(super) struct CellIndex {
     /// Where each cell starts, and then where the next row would.
     starts: Vec<u32>,
     width: usize,
     pub rows: usize,
 }
 
-impl Grid {
+impl CellIndex {
     #[inline(always)]
     pub fn find<S: Simd>(&mut self, simd: S, text: &[u8], separator: u8, width: usize) {
-        /// Cells are noted this many at a time, which spares a branch that nothing could predict.
+        /// Cell starts are stored this many at a time, which avoids an unpredictable branch.
         const BATCH: usize = 4;
         self.starts.resize(self.starts.len().max(text.len() + 2 * 64), 0);
         let ((blocks, rest), mut last) = (text.as_chunks::<64>(), [1; 64]);
@@ -74,7 +75,7 @@ impl Grid {
     }
 
     #[inline(always)]
-    pub fn cells(&self, column: usize, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    pub fn column(&self, column: usize, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         rows.map(move |row| self.cell(row, column))
     }
 }

@@ -1,16 +1,18 @@
-//! Eight bytes at a time, as one integer. Values are too short for `memchr` to repay
-//! its call, and a loop over their bytes would mispredict where each one ends.
+//! Searches eight bytes at a time, as one integer (SIMD within a register). Values are too short
+//! for a call to `memchr` to pay off, and a loop over their bytes would mispredict where each one
+//! ends.
 
 /// A one in each byte.
 pub(super) const ONES: u64 = u64::MAX / 255;
 
-/// Marks the first byte of `word` that is below `limit`. Later marks mean nothing.
+/// Sets the high bit of the first byte of `word` that is below `limit`. Later bytes are
+/// unspecified.
 #[inline]
 pub(super) fn below(word: u64, limit: u8) -> u64 {
     word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7)
 }
 
-/// Marks the first byte of `word` that is `byte`.
+/// Like [`below`], for the first byte of `word` that is `byte`.
 #[inline]
 pub(super) fn equal(word: u64, byte: u8) -> u64 {
     below(word ^ (ONES * u64::from(byte)), 1)
@@ -27,7 +29,7 @@ pub(super) fn blanks(block: &[u8; 72], other: u8) -> u64 {
     flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | gather(eight))
 }
 
-/// The first byte from `at` on that `mark` picks out of a word, or else the end.
+/// The index of the first byte from `at` on that `mark` flags, or else the length of `bytes`.
 #[inline]
 pub(super) fn find(bytes: &[u8], mut at: usize, mark: impl Fn(u64) -> u64) -> usize {
     while let Some(&chunk) = bytes[at..].first_chunk() {

@@ -1,30 +1,30 @@
-//! A window of decoded text that moves through a source, and knows its line numbers.
+//! The decoded text that a parser has yet to consume, with its position in the source.
 
 use super::decoding::Window;
 use crate::files::{Error, Place, Result};
 
 /// The bytes read at a time. They stay in the cache while they are decoded and parsed.
 pub(super) const WINDOW: usize = 128 << 10;
-/// The most text that a parser may hold back, as one row or one name line.
+/// The most text that a parser may leave unconsumed, as one row or one name line.
 pub(super) const LINE_BYTES: usize = 16 << 20;
 
-pub(super) struct Feed {
+pub(super) struct TextBuffer {
     /// What has been read and not yet consumed. Every line break in it is `\n`.
     pub text: String,
     /// Whether `text` reaches the end of the source.
     pub ended: bool,
     /// The line on which `text` starts.
     pub line: usize,
-    /// The characters of that line that are consumed already.
+    /// How many characters of that line are consumed already.
     pub column: usize,
 }
 
-impl Feed {
+impl TextBuffer {
     pub fn new() -> Self {
         Self { text: String::new(), ended: false, line: 1, column: 0 }
     }
 
-    /// Moves on to the next `window`, whose space is left to be used again.
+    /// Appends the next `window`. Its allocation can then be reused.
     pub fn take(&mut self, window: &mut Window) -> Result<()> {
         match self.text.len() {
             0 => std::mem::swap(&mut self.text, &mut window.text),
@@ -36,10 +36,10 @@ impl Feed {
         }
         self.ended = window.last;
         let line = || Place::line(self.place(&self.text[self.text.len()..]).line);
-        window.fault.take().map_or(Ok(()), |fault| Err(fault.at(line())))
+        window.error.take().map_or(Ok(()), |error| Err(error.at(line())))
     }
 
-    /// Gives the last line of the source its line break, if it has none.
+    /// Adds a line break to the last line of the source, if it has none.
     pub fn end_line(&mut self) {
         if self.ended && !self.text.ends_with('\n') {
             self.text.push('\n');
@@ -68,7 +68,7 @@ impl Feed {
         self.text.drain(..bytes);
     }
 
-    /// Where `part`, a slice of the text, stands in the source.
+    /// The place in the source of `part`, a slice of the text.
     pub fn place(&self, part: &str) -> Place {
         let start =
             part.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr()).min(self.text.len());

@@ -7,7 +7,7 @@ use super::records::Cell;
 use super::types::Type;
 use crate::files::data::Decimal;
 use crate::files::data::numerals::{self, is_missing};
-use crate::files::data::timeline::Scale;
+use crate::files::data::timeline::TimeKind;
 use crate::files::data::{dates, plan};
 
 const YEAR: [&str; 6] = ["year", "yr", "jahr", "année", "año", "年"];
@@ -18,8 +18,9 @@ const CALENDAR: [&[&str]; 3] =
     [&["month", "mo", "monat", "mois", "mes", "月"], &["day", "tag", "日"], &["hour", "hr"]];
 
 impl Columns<'_> {
-    /// Whether a column's numbers mostly rise, or mostly fall. They start again in each sequence.
-    pub fn is_steady(&self, column: usize) -> bool {
+    /// Whether a column's numbers mostly rise or mostly fall. Exceptions are allowed, since times
+    /// start again in each sequence.
+    pub fn is_mostly_monotonic(&self, column: usize) -> bool {
         let numbers = self.numbers(column);
         let count =
             |is: fn(&f64, &f64) -> bool| numbers.windows(2).filter(|it| is(&it[0], &it[1])).count();
@@ -31,7 +32,7 @@ impl Columns<'_> {
     fn counts_time(&self, column: usize) -> bool {
         let words = ["time", "day", "datum", "日期", "unix", "epoch"];
         let is_named = self.is_named(column, &words) || self.is_named(column, &YEAR);
-        is_named && self.is_steady(column)
+        is_named && self.is_mostly_monotonic(column)
             || self.kind(column) == Type::Number
                 && self.is_named(column, &["date", "timestamp", "datetime"])
     }
@@ -41,7 +42,8 @@ impl Columns<'_> {
             && self.cells(column).take(3).all(|it| (1..3).contains(&it.find(':').unwrap_or(0)))
     }
 
-    /// Whether a column holds times of day such as `18.00.00`. Only its name tells them from dates.
+    /// Whether a column holds times of day such as `18.00.00`. Only its name distinguishes them
+    /// from dates.
     fn is_clock_with_points(&self, column: usize) -> bool {
         let is_clock = |cell: &str| {
             let parts: Vec<_> = cell.split('.').map(|part| part.parse::<u8>().ok()).collect();
@@ -91,11 +93,11 @@ impl Columns<'_> {
     }
 }
 
-/// How a row's cells make its time.
-pub(super) struct Stamp {
+/// How a row's cells are combined into its time.
+pub(super) struct Timestamp {
     pub columns: Vec<usize>,
-    pub scale: Scale,
-    /// What stands before each later part of the label.
+    pub time_kind: TimeKind,
+    /// The separator before each later part of the label.
     joins: &'static [&'static str],
     /// Whether dates are written as numbers, such as 20240131.
     is_compact: bool,
@@ -103,7 +105,7 @@ pub(super) struct Stamp {
     decimal: Option<Decimal>,
 }
 
-impl Stamp {
+impl Timestamp {
     pub fn new(table: &Columns, columns: Vec<usize>) -> Option<Self> {
         let main = *columns.first()?;
         let joins: &[_] = match columns.get(1) {
@@ -115,38 +117,38 @@ impl Stamp {
             && table.cells(main).all(|it| dates::compact(it).is_some());
         let decimal = table.decimal(main).or(Some(Decimal::Point));
         let has_clock_with_points = columns[1..].iter().any(|&at| table.is_clock_with_points(at));
-        let mut stamp = Self {
+        let mut timestamp = Self {
             columns,
-            scale: Scale::Dates,
+            time_kind: TimeKind::Dates,
             joins,
             is_compact,
             has_clock_with_points,
             decimal,
         };
         let labels: Vec<_> =
-            table.layout.rows.iter().map(|row| stamp.label(|at| row.cell(at))).collect();
+            table.layout.rows.iter().map(|row| timestamp.label(|at| row.cell(at))).collect();
         let readings: Vec<_> = labels.iter().filter_map(|label| dates::parse(label)).collect();
-        stamp.scale = match table.kind(main) {
+        timestamp.time_kind = match table.kind(main) {
             _ if readings.iter().any(|it| it[0] != it[1] || it[0] != it[2]) => {
-                Scale::UnorderedDates
+                TimeKind::AmbiguousDates
             }
-            Type::Date => Scale::Dates,
-            Type::Number if is_compact || !readings.is_empty() => Scale::Dates,
-            Type::Number => Scale::Numbers,
-            _ => Scale::Labels,
+            Type::Date => TimeKind::Dates,
+            Type::Number if is_compact || !readings.is_empty() => TimeKind::Dates,
+            Type::Number => TimeKind::Numbers,
+            _ => TimeKind::Labels,
         };
-        if stamp.scale == Scale::Numbers {
-            stamp.columns.truncate(1);
+        if timestamp.time_kind == TimeKind::Numbers {
+            timestamp.columns.truncate(1);
         }
-        Some(stamp)
+        Some(timestamp)
     }
 
-    /// The columns that are among a recipe's inputs as parts of the time, and their places there.
-    /// They then have a value at the steps that `--every` adds, too.
+    /// Each column that terms should read from the row's time, with its index among the inputs of a
+    /// formula. Such a column then also has a value at the steps that `--every` adds.
     pub fn inputs(&self, table: &Columns) -> Vec<(usize, usize)> {
         match (table.kind(self.columns[0]), &self.columns[..]) {
             (Type::Date, &[date]) => vec![(date, plan::TIME)],
-            (_, &[time]) if self.scale == Scale::Numbers => vec![(time, plan::TIME)],
+            (_, &[time]) if self.time_kind == TimeKind::Numbers => vec![(time, plan::TIME)],
             (Type::Date, &[date, clock]) => vec![(date, plan::TIME), (clock, plan::TIME_OF_DAY)],
             (_, &[_, _, _, hour]) => vec![(hour, plan::HOUR)],
             _ => Vec::new(),
@@ -179,9 +181,9 @@ impl Stamp {
     /// The time that `label` stands for, if it is of the column's type, and NaN if it is missing.
     #[inline]
     pub fn number(&self, label: &str, reader: &mut dates::Reader) -> Option<f64> {
-        let number = match self.scale {
-            Scale::Labels => return Some(f64::NAN),
-            Scale::Numbers => {
+        let number = match self.time_kind {
+            TimeKind::Labels => return Some(f64::NAN),
+            TimeKind::Numbers => {
                 numerals::parse(label, &mut { self.decimal }).ok().filter(|it| !it.is_infinite())
             }
             _ if self.is_compact => dates::compact(label),

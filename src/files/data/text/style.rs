@@ -1,14 +1,15 @@
-//! What stands between values, and what an alphabet's own spelling means for reading it.
+//! The characters that separate values, and the properties of an alphabet that affect how it is
+//! read.
 
 use crate::files::data::alphabet::Alphabet;
 
-/// Whether `letter` parts one value from the next.
+/// Whether `letter` separates one value from the next.
 pub(super) fn is_separator(letter: char) -> bool {
     letter.is_whitespace()
         || matches!(letter, ',' | ';' | '，' | '；' | '、' | '\u{feff}' | '\u{200b}')
 }
 
-/// Whether `letter` is a space that may also stand inside a number.
+/// Whether `letter` is a space that may also occur inside a number.
 pub(super) fn is_no_break(letter: char) -> bool {
     matches!(letter, '\u{a0}' | '\u{202f}')
 }
@@ -33,8 +34,9 @@ pub(super) fn call_length(text: &str) -> Option<usize> {
 /// The letters that stand for one of several bases, or for none.
 pub(super) const AMBIGUITY_CODES: &str = "NRYSWKMBDHVX-";
 
+/// How an alphabet's symbols are written in text.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Spelling {
+pub(super) struct SymbolStyle {
     /// Every symbol is one character, so they may run together.
     pub letters: bool,
     /// The symbols are the bases of DNA or RNA.
@@ -43,13 +45,13 @@ pub(super) struct Spelling {
     pub capitals: bool,
     /// Some symbol holds a space.
     pub spaced: bool,
-    /// The bytes in the longest symbol that holds a boundary.
-    pub longest_odd: usize,
-    /// The symbol for unseen values, if it is the only one that is not a letter.
+    /// The length in bytes of the longest symbol that contains a boundary, or 0 if none does.
+    pub longest_with_boundary: usize,
+    /// The name and index of the `unknown` symbol, if its name is more than one character.
     pub unknown: Option<(String, usize)>,
 }
 
-impl Spelling {
+impl SymbolStyle {
     pub fn of(symbols: &Alphabet) -> Self {
         let names = &symbols.names;
         let is_letter = |name: &str| name.chars().nth(1).is_none();
@@ -69,7 +71,7 @@ impl Spelling {
                 && (has("T") || has("U")),
             capitals: false,
             spaced: odd().any(|name| name.contains(char::is_whitespace)),
-            longest_odd: odd().map(String::len).max().unwrap_or(0),
+            longest_with_boundary: odd().map(String::len).max().unwrap_or(0),
             unknown,
         }
     }
