@@ -1,6 +1,8 @@
-//! What drawing and handlers are lent, and the layers: modes and overlays on a stack over the panes.
+//! The parts of the state that drawing and handlers receive, and the layers: the modes and overlays
+//! that are stacked over the panes.
 //!
-//! `P` is the private state of one feature, such as `Disk` or `Overview`. Most code needs none.
+//! `P` is the private state of one feature, such as `Disk` or `Overview`. Most code needs none, and
+//! leaves it as `()`.
 
 use std::any::{Any, TypeId};
 use std::ops::{Deref, DerefMut};
@@ -53,7 +55,7 @@ impl<P> DerefMut for Context<'_, P> {
     }
 }
 
-/// All the state. Only the event loop has it, and lends it out as scenes and contexts.
+/// All the state. The event loop owns it, and makes scenes and contexts from it.
 pub(crate) struct Parts {
     pub session: Session,
     pub layers: Layers,
@@ -74,7 +76,8 @@ impl Parts {
         Context { session: &mut self.session, layers: &mut self.layers, own }
     }
 
-    /// Runs `action` on the open layer of this kind, which is off the stack meanwhile.
+    /// Runs `action` on the open layer of this type, if there is one. The layer is taken off the
+    /// stack meanwhile, so that `action` may change the stack.
     pub fn lend<T>(
         &mut self,
         kind: TypeId,
@@ -119,7 +122,7 @@ impl<P: Any> Context<'_, P> {
         self.layers.put_back(TypeId::of::<L>(), layer);
     }
 
-    /// Runs `action`, and shows the reason if it refuses.
+    /// Runs `action`, and shows any refusal as a warning.
     pub fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Outcome) {
         action(self).unwrap_or_else(|refusal| self.warn(refusal.0));
     }
@@ -134,14 +137,14 @@ impl<P: Any> Context<'_, P> {
         self.session.spawn_on_host(name, work, |host, result| done(&mut context_of(host), result));
     }
 
-    /// Runs `alarm` once, after `delay`, in place of any timer of this name.
+    /// Runs `action` once, after `delay`, in place of any timer of this name.
     pub fn after(
         &mut self,
         name: Name,
         delay: Duration,
-        alarm: impl FnOnce(&mut Context<P>) + 'static,
+        action: impl FnOnce(&mut Context<P>) + 'static,
     ) {
-        self.jobs.after(name, delay, Box::new(|host| alarm(&mut context_of(host))));
+        self.jobs.after(name, delay, Box::new(|host| action(&mut context_of(host))));
     }
 }
 
@@ -153,10 +156,12 @@ impl JobHandle {
 }
 
 impl Canvas<'_> {
+    /// Makes a click in `area` run `click`, until the next frame is drawn.
     pub fn on_click(&mut self, area: Rect, click: impl Fn(&mut Context, Position) + 'static) {
         self.on_click_in(area, click);
     }
 
+    /// Like [`Canvas::on_click`], where `click` needs a feature's own state.
     pub fn on_click_in<P: Any>(
         &mut self,
         area: Rect,
@@ -182,7 +187,7 @@ impl<P: Any> CommandHandler for CommandFn<P> {
     }
 }
 
-/// A row that runs `handler` on any of `keys`.
+/// A row of a key table that runs `handler` on any of `keys`.
 pub(crate) const fn key(
     keys: &'static str,
     help: &'static str,
@@ -225,10 +230,11 @@ pub(crate) trait Layer: Any {
     /// The state of the feature that it belongs to, or `()`.
     type Own: Any;
 
-    /// Lessons share one place on the screen, so only one is open at a time.
+    /// Whether it is a lesson. Lessons share one place on the screen, so only one is open at a
+    /// time.
     const IS_LESSON: bool = false;
 
-    /// The figure that `:export` makes of it, if it has its own.
+    /// The figure that `:export FILE.png` writes while this layer is open, if not the default one.
     const FIGURE: Option<FigureKind> = None;
 
     fn keymap(&self) -> &'static Keymap;
@@ -237,16 +243,17 @@ pub(crate) trait Layer: Any {
 
     fn draw(&self, scene: &Scene<Self::Own>, area: Rect, canvas: &mut Canvas);
 
-    /// Whether its keys apply just now.
+    /// Whether the layer's key table is active now.
     fn has_keys(&self, _session: &Session) -> bool {
         true
     }
 
-    /// Sees each input before any key table does, while on top. Returns whether it took it.
+    /// The top layer receives each input before any key table. Returns whether it consumed `input`.
     fn input(&mut self, _cx: &mut Context<Self::Own>, _input: &Input) -> bool {
         false
     }
 
+    /// How the layer marks `cell` of the trellis, if it does.
     fn mark(&self, _session: &Session, _cell: Cell) -> Option<Mark> {
         None
     }
@@ -256,7 +263,7 @@ pub(crate) trait Layer: Any {
         None
     }
 
-    /// Catches up with the rest of the state. A second call with nothing changed does nothing.
+    /// Brings the layer up to date with the rest of the state. It must be idempotent.
     fn refresh(&mut self, _cx: &mut Context<Self::Own>) {}
 }
 
@@ -327,7 +334,7 @@ pub(crate) struct Layers(Vec<Slot>);
 
 struct Slot {
     kind: TypeId,
-    /// `None` while the layer runs, so that it can change the stack that holds it.
+    /// `None` while one of the layer's methods runs, so that the method can change the stack.
     layer: Option<Box<dyn AnyLayer>>,
 }
 
@@ -355,6 +362,7 @@ impl Layers {
         self.iter().find_map(|layer| (layer as &dyn Any).downcast_ref())
     }
 
+    /// The types of the open layers, the top one last.
     pub fn kinds(&self) -> Vec<TypeId> {
         self.0.iter().map(|slot| slot.kind).collect()
     }
@@ -363,7 +371,7 @@ impl Layers {
         self.iter().any(|layer| layer.placement().is_modal())
     }
 
-    /// The kind of the lesson that is open.
+    /// The type of the lesson that is open.
     pub fn lesson(&self) -> Option<TypeId> {
         self.0.iter().find(|slot| slot.is_lesson()).map(|slot| slot.kind)
     }
@@ -372,7 +380,7 @@ impl Layers {
         self.0.retain(|slot| !slot.is_lesson());
     }
 
-    /// Closes the top layer, and says whether there was one.
+    /// Closes the top layer, and returns whether there was one.
     pub fn pop(&mut self) -> bool {
         self.0.pop().is_some()
     }
@@ -381,7 +389,7 @@ impl Layers {
         self.0.iter_mut().find(|slot| slot.kind == kind)?.layer.take()
     }
 
-    /// Does nothing if the layer has closed or replaced itself.
+    /// Returns a taken layer to its slot, unless it has closed or replaced itself meanwhile.
     fn put_back(&mut self, kind: TypeId, layer: Box<dyn AnyLayer>) {
         if let Some(slot) = self.0.iter_mut().find(|slot| slot.kind == kind) {
             slot.layer.get_or_insert(layer);

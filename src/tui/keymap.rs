@@ -1,6 +1,7 @@
 //! Keys and commands as tables. Dispatch, hints, help and `docs/keys.md` all read the same rows.
 //!
-//! `context::key` and `context::command` make the rows. Each row's handler has its own context.
+//! `context::key` and `context::command` make the rows. Handlers take different types of context,
+//! so the tables hold them as trait objects.
 
 use crossterm::event::KeyEvent;
 
@@ -29,7 +30,7 @@ pub(crate) struct Binding<H: ?Sized = dyn KeyHandler> {
     /// The keys, in the notation of `snapshot`, with spaces between them.
     pub keys: &'static str,
     pub help: &'static str,
-    /// A key and a word or two for the bottom line, or nothing.
+    /// The hint on the bottom line: a key and a word or two. It is empty if there is none.
     pub hint: &'static str,
     pub handler: H,
 }
@@ -40,7 +41,8 @@ pub(crate) struct Command<H: ?Sized = dyn CommandHandler> {
     /// How the help writes the arguments, such as `[FILE]`.
     pub arguments: &'static str,
     pub help: &'static str,
-    /// What the argument could be. Those that do not begin with the typed text are left out later.
+    /// The completions of the argument. The command line drops those that do not begin with the
+    /// typed text.
     pub complete: fn(&Session, &str) -> Vec<String>,
     pub handler: H,
 }
@@ -53,6 +55,7 @@ impl<H: Copy> Binding<H> {
 }
 
 impl Binding {
+    /// The key events that run this row.
     pub fn presses(&self) -> impl Iterator<Item = KeyEvent> {
         self.keys.split(' ').filter_map(notation::press)
     }

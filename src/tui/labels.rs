@@ -5,48 +5,48 @@ use crate::model::{ColumnKind, Datum, Entry, Model, Names, Sequence, Transform};
 use crate::tui::draw::text;
 use crate::tui::session::Session;
 
-/// The digits of a number on a crowded screen.
+/// The significant digits of a number when the model has many states: see `Session::is_crowded`.
 pub(crate) const BRIEF: usize = 4;
 
 /// The cells that the longest of `names` takes, up to `most`.
 pub(crate) fn widest(names: &[String], most: usize) -> usize {
-    // A large vocabulary is judged by its first words, since this runs for every frame.
+    // This runs for every frame, so only the first names of a large vocabulary are measured.
     names.iter().take(256).map(|name| text::width(name)).max().unwrap_or(0).min(most)
 }
 
-/// A name in at most `cells`. If cutting its end would leave it like a name nearby, it loses the start
-/// that they share, so that `state1` and `state2` stay apart.
+/// A name in at most `cells`. If truncation would leave it the same as a name near it in the list,
+/// their common prefix is dropped instead, so that `state1` and `state2` remain distinct.
 pub(crate) fn short_name(names: &Names, index: usize, cells: usize) -> String {
     let name = &names[index];
     if text::width(name) <= cells {
         return name.clone();
     }
     let nearby = names[index.saturating_sub(8)..].iter().take(17).filter(|&other| other != name);
-    let shared_with = |other: &String| {
+    let prefix_len = |other: &String| {
         let same = name.chars().zip(other.chars()).take_while(|(ours, theirs)| ours == theirs);
         same.map(|(letter, _)| letter.len_utf8()).sum::<usize>()
     };
-    let shared = &name[..nearby.map(shared_with).max().unwrap_or(0)];
-    // The cut goes back to the start of a number, or of a word that is not the first.
-    let shared = shared
+    let prefix = &name[..nearby.map(prefix_len).max().unwrap_or(0)];
+    // The prefix ends at a space, or before a number, so that no word or number is split.
+    let prefix = prefix
         .rfind(' ')
-        .map_or(shared.trim_end_matches(|c: char| c.is_ascii_digit()), |at| &shared[..=at]);
-    let is_lost = text::width(shared) + 2 > cells && shared.len() < name.len();
-    let own = if is_lost { &name[shared.len()..] } else { name };
-    if cells < 4 { text::clip(own, cells).to_owned() } else { text::fit(own, cells) }
+        .map_or(prefix.trim_end_matches(|c: char| c.is_ascii_digit()), |at| &prefix[..=at]);
+    let is_ambiguous = text::width(prefix) + 2 > cells && prefix.len() < name.len();
+    let kept = if is_ambiguous { &name[prefix.len()..] } else { name };
+    if cells < 4 { text::clip(kept, cells).to_owned() } else { text::fit(kept, cells) }
 }
 
 /// `formula` with each state and symbol that it names cut to `cells`.
 pub(crate) fn with_short_names(model: &Model, formula: &str, cells: usize) -> String {
-    const AFTER: [char; 4] = [')', ']', ',', '→'];
+    const ENDS: [char; 4] = [')', ']', ',', '→'];
     let shorten = |piece: &str| {
-        let name = piece.trim_end_matches(AFTER).trim();
+        let name = piece.trim_end_matches(ENDS).trim();
         let lists = [&model.states].into_iter().chain(model.symbols());
         let mut lists = lists.filter(|_| text::width(name) > cells);
         let short = lists.find_map(|names| Some(short_name(names, names.position(name)?, cells)));
         short.map_or(piece.to_owned(), |short| piece.replacen(name, &short, 1))
     };
-    formula.split_inclusive(|it| AFTER.contains(&it) || "(=".contains(it)).map(shorten).collect()
+    formula.split_inclusive(|it| ENDS.contains(&it) || "(=".contains(it)).map(shorten).collect()
 }
 
 /// An entry's name in at most `cells`. The names inside it are shortened first.
@@ -57,7 +57,7 @@ pub(crate) fn short_label(session: &Session, entry: Entry, cells: usize) -> Stri
     fitting.unwrap_or_else(|| text::fit(&session.spelled(&whole), cells))
 }
 
-/// Whether the model's columns are observations with distributions, and not symbols or outside scores.
+/// Whether the model's columns have distributions, unlike plain symbols and outside scores.
 pub(crate) fn has_distributions(model: &Model) -> bool {
     model.emissions.support(0).is_some()
 }
@@ -72,7 +72,7 @@ pub(crate) fn value(kind: &ColumnKind, value: f64, cells: usize) -> String {
     }
 }
 
-/// What a column of the data holds, after any transform, unless it is a lone one with no name.
+/// The name of a data column, with its transform. `None` if the only column has no name.
 pub(crate) fn column_name(model: &Model, column: usize) -> Option<String> {
     let name = match model.emissions.columns()? {
         _ if !has_distributions(model) => model.states[column].clone(),
@@ -97,7 +97,7 @@ pub(crate) fn step_label(session: &Session, step: usize) -> String {
     }
 }
 
-/// What was seen at one step, in at most `cells`.
+/// The observation at `step`, in at most `cells`.
 pub(crate) fn seen(sequence: &Sequence, step: usize, cells: usize) -> String {
     let shown =
         |at: usize, cells| value(sequence.kind(at), sequence.values.number(step, at), cells);
@@ -105,12 +105,12 @@ pub(crate) fn seen(sequence: &Sequence, step: usize, cells: usize) -> String {
         return shown(0, cells);
     };
     // Numbers are dropped from the end, since a truncated one would read as a different value.
-    let is_whole = width == 1 || 6 * width <= cells + 1;
-    let room = if is_whole { cells + 1 } else { cells.saturating_sub(1) };
+    let all_fit = width == 1 || 6 * width <= cells + 1;
+    let room = if all_fit { cells + 1 } else { cells.saturating_sub(1) };
     let count = (room / 6).clamp(1, width);
     let each = (room / count).saturating_sub(1);
     let mut numbers: Vec<_> = (0..count).map(|at| shown(at, each)).collect();
-    if !is_whole && numbers[count - 1] != "…" {
+    if !all_fit && numbers[count - 1] != "…" {
         numbers.push("…".into());
     }
     text::fit(&numbers.join(" "), cells)
@@ -128,7 +128,7 @@ mod tests {
     }
 
     #[test]
-    fn names_that_begin_alike_stay_apart() {
+    fn names_with_a_common_prefix_remain_distinct() {
         let names =
             Names::new(["Bull market rising", "Bull market falling", "Bear", "state10", "state11"]);
         let short: Vec<_> = (0..names.len()).map(|at| short_name(&names, at, 6)).collect();

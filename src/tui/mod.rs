@@ -1,7 +1,7 @@
 //! The explorer.
 //!
-//! An event goes to one handler, the state catches up with the change, and the screen is drawn from
-//! the state. Drawing changes nothing. Input, signals and background jobs feed one channel.
+//! An event goes to one handler, the derived state is brought up to date, and the screen is drawn
+//! from the state. Drawing changes nothing. Input, signals and background jobs feed one channel.
 //!
 //! A function takes the narrowest of these that it can:
 //!

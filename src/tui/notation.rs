@@ -2,7 +2,7 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-/// Each key's name in the notation, and its label in the help.
+/// Each named key: its name in the notation, its label in the help, and its code.
 const NAMES: &[(&str, &str, KeyCode)] = &[
     ("Left", "←", KeyCode::Left),
     ("Right", "→", KeyCode::Right),
@@ -24,42 +24,42 @@ const NAMES: &[(&str, &str, KeyCode)] = &[
     ("F1", "F1", KeyCode::F(1)),
 ];
 
-fn only_letter(text: &str) -> Option<char> {
-    text.parse().ok()
-}
-
+/// The text between the brackets of a token such as `<Enter>`.
 fn name(token: &str) -> Option<&str> {
     token.strip_prefix('<')?.strip_suffix('>')
 }
 
+/// The row of [`NAMES`] with this name or label, in either case.
 fn named(name: &str) -> Option<&'static (&'static str, &'static str, KeyCode)> {
     NAMES.iter().find(|(own, label, _)| [own, label].iter().any(|n| n.eq_ignore_ascii_case(name)))
 }
 
-fn controlled(name: &str) -> Option<char> {
+/// The letter of a name such as `C-s` or `Ctrl-S`.
+fn control_letter(name: &str) -> Option<char> {
     let (prefix, letter) = name.split_once('-')?;
     let is_control = ["c", "ctrl"].iter().any(|known| known.eq_ignore_ascii_case(prefix));
-    only_letter(letter).filter(|_| is_control).map(|letter| letter.to_ascii_lowercase())
+    letter.parse::<char>().ok().filter(|_| is_control).map(|letter| letter.to_ascii_lowercase())
 }
 
 /// The key that `token` names: `h`, `<Left>` or `<C-s>`.
 pub(in crate::tui) fn press(token: &str) -> Option<KeyEvent> {
-    if let Some(letter) = only_letter(token) {
+    if let Ok(letter) = token.parse() {
         return Some(KeyCode::Char(letter).into());
     }
     let name = name(token)?;
     let control = |letter| KeyEvent::new(KeyCode::Char(letter), KeyModifiers::CONTROL);
-    controlled(name).map(control).or_else(|| Some(named(name)?.2.into()))
+    control_letter(name).map(control).or_else(|| Some(named(name)?.2.into()))
 }
 
-/// How the help writes some keys that have spaces between them.
+/// The labels that the help shows for `keys`, which are tokens separated by spaces.
 pub(in crate::tui) fn labels(keys: &str) -> String {
     keys.split(' ').map(label).collect::<Vec<_>>().join(" ")
 }
 
 fn label(token: &str) -> String {
     let control = |letter: char| format!("Ctrl-{}", letter.to_ascii_uppercase());
-    let spelled = |name| controlled(name).map(control).or_else(|| Some(named(name)?.1.to_owned()));
+    let spelled =
+        |name| control_letter(name).map(control).or_else(|| Some(named(name)?.1.to_owned()));
     name(token).and_then(spelled).unwrap_or_else(|| token.to_owned())
 }
 

@@ -20,7 +20,7 @@ const GUTTER: u16 = 8;
 
 pub(crate) type Point = (f64, f64);
 
-/// Renders `widget` over `area`. Its blank cells leave what is there, and `style` patches the others.
+/// Renders `widget` over `area`. Its blank cells are transparent, and `style` patches the others.
 fn overlay(canvas: &mut Canvas, area: Rect, widget: impl Widget, style: Style) {
     let mut layer = Buffer::empty(area);
     widget.render(area, &mut layer);
@@ -37,7 +37,7 @@ fn overlay(canvas: &mut Canvas, area: Rect, widget: impl Widget, style: Style) {
     }
 }
 
-/// Draws a bar up each column of `area`, to its share of the height.
+/// Draws a bar in each column of `area`. Each of `shares` is a fraction of the height.
 pub(crate) fn columns(
     canvas: &mut Canvas,
     area: Rect,
@@ -64,13 +64,13 @@ pub(crate) fn ticks(range: &Range<f64>, count: usize) -> impl Iterator<Item = f6
     (0..=count).map(move |tick| (first + tick as f64) * gap).take_while(move |&tick| tick <= end)
 }
 
-/// `low..high`, opened a little if it is a single point.
+/// `low..high`, widened if it is a single point.
 pub(crate) fn extent(low: f64, high: f64) -> Range<f64> {
     let margin = if high > low { 0.0 } else { (low.abs() / 10.0).max(0.5) };
     low - margin..high + margin
 }
 
-/// A rectangle of the screen, and the numbers that its sides stand for.
+/// A rectangle of the screen, and the ranges of its two axes.
 pub(crate) struct Plot {
     pub area: Rect,
     pub x: Range<f64>,
@@ -78,7 +78,7 @@ pub(crate) struct Plot {
 }
 
 impl Plot {
-    /// What the axes leave of `area`.
+    /// The part of `area` that is left for the data once the axes are drawn.
     pub fn room(area: Rect) -> Rect {
         Rect::new(
             area.x + GUTTER,
@@ -88,12 +88,13 @@ impl Plot {
         )
     }
 
-    /// Draws axes along the left and the bottom of `area`, and returns the room within them.
+    /// Draws axes along the left and the bottom of `area`, and returns the plot within them.
     pub fn with_axes(canvas: &mut Canvas, area: Rect, x: Range<f64>, y: Range<f64>) -> Self {
         Self::labelled(canvas, area, x, y, |tick| Some(significant(tick, 9)))
     }
 
-    /// Like [`Plot::with_axes`], with horizontal ticks at whole numbers only, which may have `names`.
+    /// Like [`Plot::with_axes`], with horizontal ticks at whole numbers only. Tick `i` is labelled
+    /// `names[i]` if there is such a name.
     pub fn with_whole_axes(
         canvas: &mut Canvas,
         area: Rect,
@@ -119,13 +120,18 @@ impl Plot {
         let plot = Self { area: Self::room(area), x, y };
         let Rect { width, height, .. } = plot.area;
         let (rule, dim) = (canvas.theme.border(), canvas.theme.dim());
-        let (edge, floor) = (usize::from(GUTTER) - 1, usize::from(height));
-        for row in 0..floor {
-            canvas.put(area, edge, row, Span::styled("│", rule));
+        let (axis_column, axis_row) = (usize::from(GUTTER) - 1, usize::from(height));
+        for row in 0..axis_row {
+            canvas.put(area, axis_column, row, Span::styled("│", rule));
         }
-        canvas.put(area, edge, floor, Span::styled(format!("└{}", "─".repeat(width.into())), rule));
-        for tick in ticks(&plot.y, (2 * floor / 3).clamp(2, 6)) {
-            let label = text::pad_left(&text::number(tick, edge), edge);
+        canvas.put(
+            area,
+            axis_column,
+            axis_row,
+            Span::styled(format!("└{}", "─".repeat(width.into())), rule),
+        );
+        for tick in ticks(&plot.y, (2 * axis_row / 3).clamp(2, 6)) {
+            let label = text::pad_left(&text::number(tick, axis_column), axis_column);
             let row = plot.cell_at(plot.x.start, tick).1;
             canvas.line(
                 area,
@@ -133,21 +139,21 @@ impl Plot {
                 Line::from(vec![Span::styled(label, dim), Span::styled("┤", rule)]),
             );
         }
-        let mut free = 0;
+        let mut first_free_column = 0;
         for tick in ticks(&plot.x, usize::from(width) / 7) {
             let Some(label) = label(tick) else { continue };
-            let (cells, at) = (text::width(&label), edge + 1 + plot.cell_at(tick, 0.0).0);
+            let (cells, at) = (text::width(&label), axis_column + 1 + plot.cell_at(tick, 0.0).0);
             let from = at.saturating_sub(cells / 2);
-            if from >= free && from + cells <= area.width.into() {
-                free = from + cells + 1;
-                canvas.put(area, at, floor, Span::styled("┬", rule));
-                canvas.put(area, from, floor + 1, Span::styled(label, dim));
+            if from >= first_free_column && from + cells <= area.width.into() {
+                first_free_column = from + cells + 1;
+                canvas.put(area, at, axis_row, Span::styled("┬", rule));
+                canvas.put(area, from, axis_row + 1, Span::styled(label, dim));
             }
         }
         plot
     }
 
-    /// The braille dots across and up.
+    /// The width and the height of the plot, in braille dots.
     fn dots(&self) -> Point {
         (2.0 * f64::from(self.area.width), 4.0 * f64::from(self.area.height))
     }
@@ -177,7 +183,7 @@ impl Plot {
         overlay(canvas, self.area, shapes.paint(paint), style);
     }
 
-    fn shape(&self, [from, to]: [Point; 2], style: Style) -> shapes::Line {
+    fn line_in_dots(&self, [from, to]: [Point; 2], style: Style) -> shapes::Line {
         let (from, to) = (self.dot_at(from), self.dot_at(to));
         shapes::Line::new(from.0, from.1, to.0, to.1, style.fg.unwrap_or_default())
     }
@@ -200,14 +206,15 @@ impl Plot {
         lines: impl IntoIterator<Item = [Point; 2]>,
         style: Style,
     ) {
-        let lines: Vec<_> = lines.into_iter().map(|line| self.shape(line, style)).collect();
+        let lines: Vec<_> = lines.into_iter().map(|line| self.line_in_dots(line, style)).collect();
         self.paint(canvas, style, |shapes| lines.iter().for_each(|line| shapes.draw(line)));
     }
 
-    /// Draws lines in the colours of their own styles. Where two share a cell, the later colours it.
+    /// Draws each line in the colour of its own style. A cell that two share takes the later
+    /// colour.
     pub fn coloured_lines(&self, canvas: &mut Canvas, lines: &[([Point; 2], Style)]) {
         self.paint(canvas, Style::new(), |shapes| {
-            lines.iter().for_each(|&(line, style)| shapes.draw(&self.shape(line, style)));
+            lines.iter().for_each(|&(line, style)| shapes.draw(&self.line_in_dots(line, style)));
         });
     }
 
@@ -216,54 +223,57 @@ impl Plot {
         self.lines(canvas, points.windows(2).map(|pair| [pair[0], pair[1]]), style);
     }
 
-    /// The middles of `count` equal parts of the horizontal axis.
-    pub fn across(&self, count: usize) -> impl Iterator<Item = f64> {
+    /// The midpoints of `count` equal parts of the horizontal axis.
+    pub fn midpoints(&self, count: usize) -> impl Iterator<Item = f64> {
         (0..count).map(move |at| {
             self.x.start + (at as f64 + 0.5) / count as f64 * (self.x.end - self.x.start)
         })
     }
 
-    /// `height` at each column of dots.
+    /// The points (x, `height`(x)), one for each column of dots.
     pub fn trace(&self, height: impl Fn(f64) -> f64) -> Vec<Point> {
-        self.across(self.dots().0 as usize).map(|x| (x, height(x))).collect()
+        self.midpoints(self.dots().0 as usize).map(|x| (x, height(x))).collect()
     }
 
-    /// Densities are left out below this, so that they do not hide each other along the axis.
-    fn lowest(&self) -> f64 {
+    /// Curves are not drawn below this height, where their tails would overlap along the axis.
+    fn curve_cutoff(&self) -> f64 {
         self.y.start + (self.y.end - self.y.start) / 200.0
     }
 
+    /// Draws the graph of `height` as a solid line.
     pub fn curve(&self, canvas: &mut Canvas, height: impl Fn(f64) -> f64, style: Style) {
         let points = self.trace(height);
-        let pairs = points.windows(2).filter(|pair| pair[0].1.max(pair[1].1) > self.lowest());
+        let pairs = points.windows(2).filter(|pair| pair[0].1.max(pair[1].1) > self.curve_cutoff());
         self.lines(canvas, pairs.map(|pair| [pair[0], pair[1]]), style);
     }
 
+    /// Draws the graph of `height` as a dotted line.
     pub fn dotted(&self, canvas: &mut Canvas, height: impl Fn(f64) -> f64, style: Style) {
         let points = self.trace(height).into_iter().step_by(3);
-        self.points(canvas, points.filter(|&(_, y)| y > self.lowest()), style);
+        self.points(canvas, points.filter(|&(_, y)| y > self.curve_cutoff()), style);
     }
 
-    /// Shades each column between the ends that `span` gives at its middle.
+    /// Shades each column between the lower and upper limits that `span` gives at its midpoint.
     pub fn band(
         &self,
         canvas: &mut Canvas,
         span: impl Fn(f64) -> Option<(f64, f64)>,
         style: Style,
     ) {
-        for x in self.across(self.area.width.into()) {
+        for x in self.midpoints(self.area.width.into()) {
             let Some((low, high)) = span(x) else { continue };
             let ((column, top), (_, bottom)) = (self.cell_at(x, high), self.cell_at(x, low));
-            // Without a background colour, a glyph is the shade.
+            // Without a background colour, the band is drawn with a shading character.
             let fill = Span::styled(if style.bg.is_some() { " " } else { "░" }, style);
             (top..=bottom).for_each(|row| _ = canvas.put(self.area, column, row, fill.clone()));
         }
     }
 
-    /// Fills each column up to `height` at its middle. Any height above zero shows.
+    /// Fills each column up to `height` at its midpoint. A bar that is not negligible gets at least
+    /// an eighth of a cell.
     pub fn bars(&self, canvas: &mut Canvas, height: impl Fn(f64) -> f64, style: Style) {
         let least = 1.0 / (8.0 * f64::from(self.area.height));
-        let shares = self.across(self.area.width.into()).map(|x| height(x) / self.y.end);
+        let shares = self.midpoints(self.area.width.into()).map(|x| height(x) / self.y.end);
         columns(
             canvas,
             self.area,
@@ -278,7 +288,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn ticks_are_round_and_end() {
+    fn ticks_are_round_and_an_empty_range_has_none() {
         assert_eq!(ticks(&(3.0..48.0), 5).collect::<Vec<_>>(), [10.0, 20.0, 30.0, 40.0]);
         assert_eq!(ticks(&(1.0..1.0), 5).count(), 0);
         assert_eq!(ticks(&(0.0..f64::NAN), 5).count(), 0);

@@ -8,7 +8,7 @@ use crate::tui::overlays::{Completion, Prompt, starting};
 use crate::tui::session::{Host, Session};
 use crate::tui::state::{Action, Outcome, Refusal};
 
-fn every() -> impl Iterator<Item = &'static Command> {
+fn all_commands() -> impl Iterator<Item = &'static Command> {
     tables::all().flat_map(|keymap| keymap.commands).copied()
 }
 
@@ -21,12 +21,12 @@ fn named(name: &str) -> Result<&'static Command, Refusal> {
         "e" | "edit" => "open",
         name => name,
     };
-    let begun: Vec<_> = every().filter(|command| command.name.starts_with(name)).collect();
-    let exact = begun.iter().find(|command| command.name == name);
-    exact.or(begun.first().filter(|_| begun.len() == 1)).copied().ok_or_else(|| {
-        let near = nearest(name, every().map(|command| command.name));
-        let mend = near.map_or("Tab lists them".into(), |near| format!("did you mean :{near}?"));
-        format!("there is no command {}; {mend}", quoted(name)).into()
+    let matches: Vec<_> = all_commands().filter(|command| command.name.starts_with(name)).collect();
+    let exact = matches.iter().find(|command| command.name == name);
+    exact.or(matches.first().filter(|_| matches.len() == 1)).copied().ok_or_else(|| {
+        let near = nearest(name, all_commands().map(|command| command.name));
+        let advice = near.map_or("Tab lists them".into(), |near| format!("did you mean :{near}?"));
+        format!("there is no command {}; {advice}", quoted(name)).into()
     })
 }
 
@@ -47,6 +47,7 @@ pub(in crate::tui) fn reopen(cx: &mut Context, line: String, refusal: Refusal) {
     cx.open(prompt().typed(line).refused(refusal));
 }
 
+/// Runs the command on `line`. A line that is a number goes to that step.
 pub(in crate::tui) fn run(host: &mut dyn Host, line: &str) -> Outcome {
     let (name, argument) = line.split_once(' ').unwrap_or((line, ""));
     match line.replace([',', '_'], "").parse::<usize>() {
@@ -67,7 +68,10 @@ fn complete(session: &Session, line: &str) -> Vec<Completion> {
             ),
             help: command.help.to_owned(),
         };
-        return every().filter(|command| command.name.starts_with(line)).map(offer).collect();
+        return all_commands()
+            .filter(|command| command.name.starts_with(line))
+            .map(offer)
+            .collect();
     };
     let typed = typed.trim_start();
     let found = named(name).map_or(Vec::new(), |command| (command.complete)(session, typed));

@@ -68,7 +68,7 @@ pub(super) const COMMANDS: &[&Command] = &[
         disk::reload::now(cx);
         Ok(())
     }),
-    &command("sequence", "NAME|N", "Go to a sequence", |cx, argument| sequence(cx, argument))
+    &command("sequence", "NAME|N", "Go to a sequence", |cx, name| go_to_sequence(cx, name))
         .completing(|session, typed| {
             starting(session.data().iter().map(|sequence| sequence.name.as_str()), typed)
         }),
@@ -150,7 +150,7 @@ fn one_of(names: &[&str]) -> Refusal {
     format!("choose one of {}", names.join(", ")).into()
 }
 
-fn sequence(session: &mut Session, name: &str) -> Outcome {
+fn go_to_sequence(session: &mut Session, name: &str) -> Outcome {
     let count = session.data().len();
     let by_number = || name.parse::<usize>().ok()?.checked_sub(1).filter(|&at| at < count);
     let found = session.data().iter().position(|sequence| sequence.name == name).or_else(by_number);
@@ -159,7 +159,8 @@ fn sequence(session: &mut Session, name: &str) -> Outcome {
     Ok(())
 }
 
-/// Asks for a name, and moves both cursors to it.
+/// Asks for the name of a state or a symbol. A state gets the cursors of the trellis and of the
+/// Model pane, and a symbol only the latter.
 pub(super) fn find(cx: &mut Context) {
     let go = |cx: &mut Context, typed: &str| {
         let found = (names(cx).position(|name| name == typed))
@@ -181,6 +182,7 @@ pub(super) fn find(cx: &mut Context) {
     cx.open(Prompt::new("Find: ", go).completing(|session, typed| starting(names(session), typed)));
 }
 
+/// The names of the states, and then those of the symbols.
 fn names(session: &Session) -> impl Iterator<Item = &str> {
     let symbols = session.model().symbols().into_iter().flat_map(|symbols| symbols.iter());
     session.model().states.iter().chain(symbols).map(String::as_str)

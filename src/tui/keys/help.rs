@@ -17,8 +17,8 @@ pub(super) static KEYMAP: Keymap = Keymap {
     keys: &[
         &key("j <Down>", "Scroll down", |cx| scroll(cx, 1)).hint("↑↓ scroll"),
         &key("k <Up>", "Scroll up", |cx| scroll(cx, -1)),
-        &key("<Space> <PageDown>", "Next page", |cx| scroll(cx, page(cx))).hint("Space page"),
-        &key("b <PageUp>", "Previous page", |cx| scroll(cx, -page(cx))),
+        &key("<Space> <PageDown>", "Next page", |cx| scroll(cx, page_len(cx))).hint("Space page"),
+        &key("b <PageUp>", "Previous page", |cx| scroll(cx, -page_len(cx))),
         &key("g <Home>", "Top", |cx| scroll(cx, isize::MIN)),
         &key("G <End>", "Bottom", |cx| scroll(cx, isize::MAX)),
         &key("<Esc> q ? <F1>", "Close", |cx| cx.close::<Help>()).hint("Esc close"),
@@ -26,11 +26,11 @@ pub(super) static KEYMAP: Keymap = Keymap {
     commands: &[],
 };
 
-/// The cells for a row's keys, and for the whole row.
-const KEYS: usize = 22;
+/// The width of a row's keys, and of the whole row.
+const KEYS_WIDTH: usize = 22;
 const WIDTH: usize = 76;
 
-/// The first page: a few keys of the main screen, in two columns. A row with no keys is a heading.
+/// The first page: two columns of (keys, description). A row with no keys is a heading.
 const ESSENTIALS: [&[(&str, &str)]; 2] = [
     &[
         ("", "Look"),
@@ -98,26 +98,25 @@ struct Help {
 }
 
 pub(in crate::tui) fn open(cx: &mut Context) {
-    let now = tables::active(&cx.scene());
-    let others =
-        tables::all().chain([&KEYMAP]).filter(|map| now.iter().all(|own| own.title != map.title));
-    // A mode's own keys matter more than those of the screen beneath it.
-    let lines = if cx.layers.iter().next().is_none() { ESSENTIALS[0].len() + 1 } else { 0 };
-    let mut rows: Vec<_> = (0..lines).map(Row::Essentials).collect();
-    rows.extend(
-        (lines > 0)
-            .then_some([Row::Title("The marks and every key follow: press Space"), Row::Title("")])
-            .into_iter()
-            .flatten(),
-    );
+    let active = tables::active(&cx.scene());
+    let others = tables::all()
+        .chain([&KEYMAP])
+        .filter(|map| active.iter().all(|own| own.title != map.title));
+    // While a layer is open, the help begins with its keys, and leaves out the first page.
+    let is_main_screen = cx.layers.iter().next().is_none();
+    let mut rows = Vec::new();
+    if is_main_screen {
+        rows.extend((0..=ESSENTIALS[0].len()).map(Row::Essentials));
+        rows.extend(["The marks and every key follow: press Space", ""].map(Row::Title));
+    }
     let mut section = |title, entries: Vec<(String, &'static str)>| {
         if !entries.is_empty() {
             rows.push(Row::Title(title));
             for (mut label, help) in entries {
-                if text::width(&label) >= KEYS {
+                if text::width(&label) >= KEYS_WIDTH {
                     rows.push(Row::Key(std::mem::take(&mut label), String::new()));
                 }
-                for line in text::wrap(&cx.spelled(help), WIDTH - KEYS) {
+                for line in text::wrap(&cx.spelled(help), WIDTH - KEYS_WIDTH) {
                     rows.push(Row::Key(std::mem::take(&mut label), line.into()));
                 }
             }
@@ -127,28 +126,29 @@ pub(in crate::tui) fn open(cx: &mut Context) {
     let keys = |keymap: &Keymap| {
         keymap.keys.iter().map(|row| (cx.spelled(&row.label()), row.help)).collect()
     };
-    let marks = LEGEND.iter().filter(|_| lines > 0);
+    let marks = LEGEND.iter().filter(|_| is_main_screen);
     section("Marks", marks.map(|&(mark, meaning)| (mark.to_owned(), meaning)).collect());
-    now.iter().for_each(|keymap| section(keymap.title, keys(keymap)));
+    active.iter().for_each(|keymap| section(keymap.title, keys(keymap)));
     let commands = tables::all().flat_map(|keymap| keymap.commands);
     section("Commands", commands.map(|command| (command.label(), command.help)).collect());
     others.for_each(|keymap| section(keymap.title, keys(keymap)));
     cx.open(Help { rows, top: 0 });
 }
 
-/// The columns and rows of text that fit in the room of the panes.
+/// The columns and rows of help that fit in `body`, the area of the panes.
 fn grid(body: Rect) -> (usize, usize) {
     ((usize::from(body.width) / (WIDTH + 4)).max(1), body.height.saturating_sub(2).into())
 }
 
-fn page(session: &Session) -> isize {
+/// The rows of help on one screen.
+fn page_len(session: &Session) -> isize {
     let (columns, rows) = grid(session.layout().body);
     (columns * rows) as isize
 }
 
 fn scroll(cx: &mut Context, by: isize) {
     cx.with(|help: &mut Help, cx| {
-        let last = help.rows.len().saturating_sub(page(cx).unsigned_abs());
+        let last = help.rows.len().saturating_sub(page_len(cx).unsigned_abs());
         help.top = help.top.saturating_add_signed(by).min(last);
     });
 }
@@ -191,7 +191,7 @@ impl Layer for Help {
                 Row::Essentials(line) => essentials(scene, *line),
                 Row::Title(title) => Line::from(title.bold()),
                 Row::Key(label, help) => {
-                    let label = text::pad(label, KEYS.max(text::width(label)));
+                    let label = text::pad(label, KEYS_WIDTH.max(text::width(label)));
                     Line::from(vec![
                         Span::styled(label, canvas.theme.accent()),
                         help.as_str().into(),

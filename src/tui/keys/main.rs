@@ -26,11 +26,15 @@ pub(super) static MOVING: Keymap = Keymap {
         }),
         &key("}", "Next sequence", |cx| cx.session.go_to_sequence(cx.cursor.sequence + 1)),
         &key("/", "Find a state or a symbol by name", commands::find),
-        &key("1", "α and β: forward and backward", |cx| view(cx, Quantity::Alpha)),
-        &key("2", "γ: each state's chance, given all the data", |cx| view(cx, Quantity::Gamma)),
-        &key("3", "Viterbi: δ and the best path", |cx| view(cx, Quantity::Delta)),
-        &key("4", "Filter: each state's chance, given the past", |cx| view(cx, Quantity::Filter)),
-        &key("5", "ξ: each transition's chance", |cx| view(cx, Quantity::Xi)),
+        &key("1", "α and β: forward and backward", |cx| show_quantity(cx, Quantity::Alpha)),
+        &key("2", "γ: each state's chance, given all the data", |cx| {
+            show_quantity(cx, Quantity::Gamma)
+        }),
+        &key("3", "Viterbi: δ and the best path", |cx| show_quantity(cx, Quantity::Delta)),
+        &key("4", "Filter: each state's chance, given the past", |cx| {
+            show_quantity(cx, Quantity::Filter)
+        }),
+        &key("5", "ξ: each transition's chance", |cx| show_quantity(cx, Quantity::Xi)),
         &key("#", "Plain, scaled or log numbers", |cx| next_numbers(cx)),
         &key("<Tab>", "Next pane", |cx| layout::cycle_focus(cx, true)).hint("Tab pane"),
         &key("<BackTab>", "Previous pane", |cx| layout::cycle_focus(cx, false)),
@@ -68,7 +72,7 @@ pub(super) static GENERAL: Keymap = Keymap {
     commands: commands::COMMANDS,
 };
 
-fn view(session: &mut Session, quantity: Quantity) {
+fn show_quantity(session: &mut Session, quantity: Quantity) {
     session.cursor.quantity = quantity;
 }
 
@@ -81,7 +85,8 @@ fn next_numbers(session: &mut Session) {
     });
 }
 
-/// Leaves whatever was entered last.
+/// Does the first of these that applies: closes the top layer, leaves full screen, stops loading or
+/// training, gives the trellis the focus, or ends presenting.
 pub(in crate::tui) fn back(cx: &mut Context) {
     if !cx.layers.pop() && !std::mem::take(&mut cx.ui.zoomed) && !cx.stop_work() {
         cx.ui.is_presenting &= cx.ui.focus != Pane::Trellis;

@@ -1,4 +1,5 @@
-//! The tables that belong to no one pane, and what reads all the tables: the help and the command line.
+//! The key tables that belong to no one pane, and the two readers of all the tables: the help and
+//! the command line.
 
 pub(super) mod command_line;
 mod commands;

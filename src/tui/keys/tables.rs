@@ -22,7 +22,7 @@ fn of_pane(pane: Pane) -> &'static Keymap {
     }
 }
 
-/// Every table but the help's own, in the order of the help.
+/// Every table except that of the help itself, in the order that the help lists them.
 pub(in crate::tui) fn all() -> impl Iterator<Item = &'static Keymap> {
     let modes =
         [editing::KEYMAPS, overlays::KEYMAPS, disk::KEYMAPS, lessons::KEYMAPS, analysis::KEYMAPS];

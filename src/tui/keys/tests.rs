@@ -46,7 +46,7 @@ fn reference() -> String {
     page
 }
 
-/// `HMM_TUI_BLESS=1 cargo test the_manual_lists_every_key` writes the tables anew.
+/// `HMM_TUI_BLESS=1 cargo test the_manual_lists_every_key` rewrites the tables in `docs/keys.md`.
 #[test]
 fn the_manual_lists_every_key() {
     const HEADING: &str = "## Every key\n";

@@ -1,4 +1,4 @@
-//! A popup that says something, and may offer choices, each on a key.
+//! A popup that shows a text, and may offer choices, each with a key.
 
 use std::any::Any;
 
@@ -36,8 +36,9 @@ pub(crate) struct Menu<P = ()> {
     title: String,
     text: String,
     choices: Vec<Choice<P>>,
-    /// None at first, so that a stray Enter never answers a question about the user's work. That
-    /// Enter marks the last choice, which is the safe one.
+    /// The choice that Enter takes. It is `None` at first, so that a stray Enter never answers a
+    /// question about the user's work. That Enter only marks the last choice, which is the safe
+    /// one.
     marked: Option<usize>,
 }
 
@@ -45,10 +46,12 @@ impl<P: Any> Menu<P> {
     pub const KEYMAP: &'static Keymap = &Keymap {
         title: "Questions",
         keys: &[
-            &key_in::<P>("<Down>", "Next choice", |cx| cx.with(|menu: &mut Self, _| menu.step(1)))
-                .hint("↑↓ choose"),
+            &key_in::<P>("<Down>", "Next choice", |cx| {
+                cx.with(|menu: &mut Self, _| menu.move_mark(1))
+            })
+            .hint("↑↓ choose"),
             &key_in::<P>("<Up>", "Previous choice", |cx| {
-                cx.with(|menu: &mut Self, _| menu.step(-1))
+                cx.with(|menu: &mut Self, _| menu.move_mark(-1))
             }),
             &key_in::<P>("<Enter>", "Take the marked choice", |cx| cx.with(Self::accept))
                 .hint("⏎ take it"),
@@ -94,12 +97,12 @@ impl<P: Any> Menu<P> {
         self
     }
 
-    /// Marks the first choice, for Enter to take.
+    /// Marks the first choice, so that Enter takes it.
     pub fn suggesting_first(self) -> Self {
         Self { marked: Some(0), ..self }
     }
 
-    fn step(&mut self, by: isize) {
+    fn move_mark(&mut self, by: isize) {
         let next = self.marked.map_or(0, |at| at.saturating_add_signed(by));
         self.marked = self.choices.len().checked_sub(1).map(|last| next.min(last));
     }
@@ -139,16 +142,16 @@ impl<P: Any> Layer for Menu<P> {
     }
 
     fn draw(&self, scene: &Scene<P>, area: Rect, canvas: &mut Canvas) {
-        let said: Vec<_> = self.text.lines().map(printable).collect();
+        let lines: Vec<_> = self.text.lines().map(printable).collect();
         let labels = self.choices.iter().map(|choice| {
             text::width(&choice.key_name()) + text::width(&scene.spelled(&choice.label))
         });
-        let widest = said.iter().map(|line| text::width(line)).chain(labels).max().unwrap_or(0);
+        let widest = lines.iter().map(|line| text::width(line)).chain(labels).max().unwrap_or(0);
         let width = widest.clamp(30, 72).min(area.width.saturating_sub(4).into());
-        let rows: usize = said.iter().map(|line| canvas.rows(line, width as u16).max(1)).sum();
+        let rows: usize = lines.iter().map(|line| canvas.rows(line, width as u16).max(1)).sum();
         let gap = usize::from(rows > 0 && !self.choices.is_empty());
         let inner = canvas.popup(area, width, rows + gap + self.choices.len(), self.title.as_str());
-        said.iter().fold(0, |row, line| canvas.prose(inner, row, line, Style::new()).max(row + 1));
+        lines.iter().fold(0, |row, line| canvas.prose(inner, row, line, Style::new()).max(row + 1));
         for (row, choice) in self.choices.iter().enumerate() {
             let key = Span::styled(choice.key_name(), canvas.theme.accent().bold());
             let cells = canvas.line(

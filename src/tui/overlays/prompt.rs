@@ -13,7 +13,7 @@ use crate::tui::session::Session;
 use crate::tui::state::{Outcome, Place, Refusal};
 use crate::tui::terminal::Input;
 
-/// What the whole answer could be.
+/// A candidate for the whole answer, and the help that is listed beside it.
 pub(crate) struct Completion {
     pub text: String,
     pub help: String,
@@ -33,10 +33,11 @@ pub(crate) struct Prompt<P = ()> {
     field: TextInput,
     answer: Answer<P>,
     complete: Complete,
-    /// `None` until they are worked out for the present text.
+    /// `None` until they are computed for the present text.
     completions: Option<Vec<Completion>>,
     chosen: Option<usize>,
     refusal: Option<String>,
+    /// Whether the Model pane also shows the text, under its cursor.
     is_mirrored: bool,
 }
 
@@ -62,7 +63,7 @@ impl<P: Any> Prompt<P> {
         commands: &[],
     };
 
-    /// Asks `label`, and hands the trimmed text to `answer`.
+    /// A prompt that shows `label`, and passes the trimmed text to `answer`.
     pub fn new(
         label: impl Into<String>,
         answer: impl Fn(&mut Context<P>, &str) -> Outcome + 'static,
@@ -94,6 +95,7 @@ impl<P: Any> Prompt<P> {
         Self { is_mirrored: true, ..self }
     }
 
+    /// The text for the Model pane to show, if the prompt is mirrored.
     pub fn mirror(&self) -> Option<&str> {
         self.is_mirrored.then(|| self.field.text())
     }
@@ -196,12 +198,11 @@ impl<P: Any> Layer for Prompt<P> {
     }
 }
 
-/// The most completions that are listed.
-const LISTED: usize = 200;
+const MAX_COMPLETIONS: usize = 200;
 
-/// The first of `names` that begin with `typed`, in either case.
+/// The `names` that begin with `typed`, ignoring ASCII case, up to [`MAX_COMPLETIONS`] of them.
 pub(crate) fn starting<'a>(names: impl IntoIterator<Item = &'a str>, typed: &str) -> Vec<String> {
     let begins =
         |name: &&str| name.get(..typed.len()).is_some_and(|s| s.eq_ignore_ascii_case(typed));
-    names.into_iter().filter(begins).take(LISTED).map(str::to_owned).collect()
+    names.into_iter().filter(begins).take(MAX_COMPLETIONS).map(str::to_owned).collect()
 }

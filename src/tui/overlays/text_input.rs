@@ -7,8 +7,8 @@ use tui_input::InputRequest as Request;
 use crate::tui::draw::{Canvas, text};
 use crate::tui::terminal::Input;
 
-/// The most bytes in a line. Nothing that is asked for is nearly as long.
-const LONGEST: usize = 1 << 16;
+/// A paste is cut to this many bytes, which is far more than any valid answer.
+const MAX_PASTE_BYTES: usize = 1 << 16;
 
 #[derive(Default)]
 pub(crate) struct TextInput(tui_input::Input);
@@ -22,7 +22,7 @@ impl TextInput {
         self.0.value()
     }
 
-    /// Takes `input` if it types or edits text, and says whether it did.
+    /// Applies `input` if it types or edits text, and returns whether it did.
     pub fn input(&mut self, input: &Input) -> bool {
         let key = match input {
             Input::Key(key) => key,
@@ -50,7 +50,7 @@ impl TextInput {
     }
 
     fn paste(&mut self, pasted: &str) {
-        let pasted = pasted[..pasted.floor_char_boundary(LONGEST)].trim_end();
+        let pasted = pasted[..pasted.floor_char_boundary(MAX_PASTE_BYTES)].trim_end();
         let pasted = pasted.replace(char::is_control, " ");
         let (old, cursor) = (self.0.value().chars(), self.0.cursor());
         let text: String =

@@ -249,7 +249,7 @@ fn draw_curves(
     // Colour alone does not tell the curves apart, so each is named over its peak.
     for density in &fitted.densities {
         let Some(peak) = plot
-            .across(plot.area.width.into())
+            .midpoints(plot.area.width.into())
             .max_by(|&a, &b| own(density, a).total_cmp(&own(density, b)))
         else {
             continue;
