@@ -1,4 +1,4 @@
-//! Asks which columns to use, and what for, where a command would stop with an error.
+//! The dialog that asks which columns of a table to read. A command reports an error instead.
 
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
@@ -11,21 +11,23 @@ use crate::tui::draw::{Canvas, Theme, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::state::{Action, Place};
 
-/// The cells of the dialog, and of a column's role.
+/// The width of the dialog, and of a column's role.
 const WIDTH: usize = 72;
-const ROLE: usize = 13;
+const ROLE_WIDTH: usize = 13;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Choosing columns",
     keys: &[
         &key_in::<Disk>("<Down> j", "Next column", |cx| {
-            cx.with(|chooser: &mut Chooser, _| chooser.step(1))
+            cx.with(|chooser: &mut Chooser, _| chooser.move_selection(1))
         }),
         &key_in::<Disk>("<Up> k", "Previous column", |cx| {
-            cx.with(|chooser: &mut Chooser, _| chooser.step(-1))
+            cx.with(|chooser: &mut Chooser, _| chooser.move_selection(-1))
         }),
-        &key_in::<Disk>("<Space>", "Mark the column, to use several", |cx| cx.with(Chooser::mark))
-            .hint("Space mark"),
+        &key_in::<Disk>("<Space>", "Mark the column, to use several", |cx| {
+            cx.with(Chooser::toggle_mark)
+        })
+        .hint("Space mark"),
         &key_in::<Disk>("b", "This column says which sequence a row belongs to", |cx| {
             assign(cx, Role::Sequence)
         })
@@ -34,7 +36,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
             .hint("T time"),
         &key_in::<Disk>("L", "This column holds known states", |cx| assign(cx, Role::Labels))
             .hint("L labels"),
-        &key_in::<Disk>("t", "Next transform", |cx| cx.with(Chooser::transform))
+        &key_in::<Disk>("t", "Next transform", |cx| cx.with(Chooser::next_transform))
             .hint("t transform"),
         &key_in::<Disk>("p", "The two marked columns are positions: read steps and turns", |cx| {
             cx.with(Chooser::accept_track)
@@ -51,13 +53,14 @@ pub(super) static KEYMAP: Keymap = Keymap {
     commands: &[],
 };
 
-/// It stays open until the data has been read, so that a choice that fails can be changed.
+/// The dialog stays open until the data has been read, so that a choice that fails can be changed.
 pub(in crate::tui) struct Chooser {
     choice: ColumnChoice,
     /// The candidates for the observations, and then the columns that can only have another role.
     columns: Vec<Candidate>,
     selected: usize,
-    /// In the order that they were marked, which is the order that the model gets them in.
+    /// The columns of observations, in the order of marking, which becomes their order in the
+    /// model.
     marked: Vec<usize>,
     transform: Transform,
 }
@@ -73,16 +76,24 @@ enum Role {
 impl Role {
     const ALL: [Self; 3] = [Self::Sequence, Self::Time, Self::Labels];
 
-    /// Its key, and its name.
-    fn label(self) -> (&'static str, &'static str) {
+    fn key(self) -> char {
         match self {
-            Self::Sequence => ("b", "sequence"),
-            Self::Time => ("T", "time"),
-            Self::Labels => ("L", "labels"),
+            Self::Sequence => 'b',
+            Self::Time => 'T',
+            Self::Labels => 'L',
         }
     }
 
-    fn offered(self, choice: &ColumnChoice) -> &[Candidate] {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Sequence => "sequence",
+            Self::Time => "time",
+            Self::Labels => "labels",
+        }
+    }
+
+    /// The columns whose values suit this role.
+    fn candidates(self, choice: &ColumnChoice) -> &[Candidate] {
         match self {
             Self::Sequence => &choice.groups,
             Self::Time => &choice.times,
@@ -112,7 +123,7 @@ pub(in crate::tui) fn choose_columns(cx: &mut Context<Disk>, choice: ColumnChoic
         return cx.fail(choice.error);
     }
     let mut columns = choice.candidates.clone();
-    for other in Role::ALL.into_iter().flat_map(|role| role.offered(&choice)) {
+    for other in Role::ALL.into_iter().flat_map(|role| role.candidates(&choice)) {
         if !columns.contains(other) {
             columns.push(other.clone());
         }
@@ -129,10 +140,10 @@ pub(in crate::tui) fn choose_columns(cx: &mut Context<Disk>, choice: ColumnChoic
 /// Gives the selected column `role`, or takes it away. A column has one role at most.
 fn assign(cx: &mut Context<Disk>, role: Role) {
     cx.with(|chooser: &mut Chooser, cx| {
-        let had = role.column(&cx.launch.options) == Some(chooser.name());
+        let had_role = role.column(&cx.launch.options) == Some(chooser.name());
         chooser.clear_role(&mut cx.launch.options);
         chooser.marked.retain(|&column| column != chooser.selected);
-        role.set(&mut cx.launch.options, (!had).then(|| chooser.name().clone()));
+        role.set(&mut cx.launch.options, (!had_role).then(|| chooser.name().clone()));
     });
 }
 
@@ -149,11 +160,11 @@ impl Chooser {
         }
     }
 
-    fn step(&mut self, rows: isize) {
+    fn move_selection(&mut self, rows: isize) {
         self.selected = self.selected.saturating_add_signed(rows).min(self.columns.len() - 1);
     }
 
-    fn mark(&mut self, cx: &mut Context<Disk>) {
+    fn toggle_mark(&mut self, cx: &mut Context<Disk>) {
         self.clear_role(&mut cx.launch.options);
         match self.marked.iter().position(|&column| column == self.selected) {
             Some(at) => _ = self.marked.remove(at),
@@ -161,7 +172,7 @@ impl Chooser {
         }
     }
 
-    fn transform(&mut self, _: &mut Context<Disk>) {
+    fn next_transform(&mut self, _: &mut Context<Disk>) {
         self.transform = Transform::ALL[(self.transform as usize + 1) % Transform::ALL.len()];
     }
 
@@ -202,22 +213,21 @@ impl Chooser {
         Role::ALL.into_iter().find(|role| role.column(options) == Some(&self.columns[column].name))
     }
 
-    /// What a column is used for or, dimmed, the role that it seems to have and the key for it.
+    /// The role of a column. If it has none, a role that it would suit is shown dimmed, with its
+    /// key.
     fn role_label(&self, column: usize, options: &Options, theme: Theme) -> Span<'static> {
         let is_suggested = |role: &Role| {
             role.column(options).is_none()
-                && role.offered(&self.choice).contains(&self.columns[column])
+                && role.candidates(&self.choice).contains(&self.columns[column])
         };
         let (words, style) =
             match (self.role_of(column, options), Role::ALL.into_iter().find(is_suggested)) {
                 _ if self.marked.contains(&column) => ("✓ values".into(), theme.good()),
-                (Some(role), _) => (format!("✓ {}", role.label().1), theme.good()),
-                (None, Some(role)) => {
-                    (format!("{} {}?", role.label().0, role.label().1), theme.dim())
-                }
+                (Some(role), _) => (format!("✓ {}", role.name()), theme.good()),
+                (None, Some(role)) => (format!("{} {}?", role.key(), role.name()), theme.dim()),
                 (None, None) => (String::new(), theme.dim()),
             };
-        Span::styled(text::pad(&words, ROLE), style)
+        Span::styled(text::pad(&words, ROLE_WIDTH), style)
     }
 }
 
@@ -240,7 +250,7 @@ impl Layer for Chooser {
             columns.iter().map(|column| text::width(&column.name)).max().unwrap_or(0).min(24);
         let list = Rect { height: inner.height.saturating_sub(2), ..inner };
         let first = canvas.list(list, columns.len(), self.selected, |at| {
-            let samples = columns[at].samples.iter().take((WIDTH - ROLE - width - 2) / 11);
+            let samples = columns[at].samples.iter().take((WIDTH - ROLE_WIDTH - width - 2) / 11);
             let samples: String = samples.map(|sample| text::pad(sample, 10) + " ").collect();
             Line::from(vec![
                 text::pad(&columns[at].name, width + 2).into(),
@@ -251,7 +261,7 @@ impl Layer for Chooser {
         canvas.on_click_in::<Disk>(list, move |cx, at| {
             cx.with(|chooser: &mut Self, _| {
                 chooser.selected = first;
-                chooser.step((at.y - list.y) as isize);
+                chooser.move_selection((at.y - list.y) as isize);
             });
         });
         let mut transforms = Line::from(Span::styled("transform ", theme.dim()));

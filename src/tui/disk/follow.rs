@@ -1,5 +1,5 @@
-//! Following a pipe or a growing file. New values are not edits: they cannot be undone, and need
-//! no saving. A file that is rewritten or rotated goes on as a new sequence.
+//! Following a pipe or a growing file. New values are not edits: they cannot be undone, and need no
+//! saving. A file that is rewritten or rotated continues as a new sequence.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use crate::tui::session::{FOLLOWING, JobHandle};
 use crate::tui::state::Change;
 use crate::tui::state::document::or_empty;
 
-/// How long finished numbers stay on screen before more values make them stale.
+/// How long the results of a pass stay on screen before new values are appended.
 const PAUSE: Duration = Duration::from_millis(40);
 
 pub(super) fn start(cx: &mut Context<Disk>) {
@@ -50,7 +50,7 @@ fn is_untouched(cx: &Context<Disk>) -> bool {
     cx.own.arrived.is_empty() && cx.sequence().is_empty() && !cx.document.has_history()
 }
 
-/// Follows a file again from its start, if following it has stopped. Says whether it does.
+/// Follows a file again from its start, if following has stopped. Returns whether it did so.
 pub(super) fn resume(cx: &mut Context<Disk>) -> bool {
     let is_file = cx.launch.sources.last().and_then(Source::path).is_some_and(Path::is_file);
     if !cx.launch.follow || !is_file || cx.is_running(FOLLOWING) {
@@ -63,19 +63,19 @@ pub(super) fn resume(cx: &mut Context<Disk>) -> bool {
     true
 }
 
-/// Adds what has arrived, but not while a pass holds the data, which would then have to be copied.
+/// Appends the values that have arrived, unless a pass shares the data: appending would copy it.
 pub(super) fn refresh(cx: &mut Context<Disk>) {
     let is_busy = cx.is_inferring() || cx.is_training();
     if cx.own.arrived.is_empty() || is_busy || cx.jobs.has_timer(FOLLOWING) {
         return;
     }
     match cx.is_live {
-        true => cx.after(FOLLOWING, PAUSE, take_in),
-        false => take_in(cx),
+        true => cx.after(FOLLOWING, PAUSE, append_arrived),
+        false => append_arrived(cx),
     }
 }
 
-fn take_in(cx: &mut Context<Disk>) {
+fn append_arrived(cx: &mut Context<Disk>) {
     if cx.is_training() {
         return;
     }
@@ -98,10 +98,10 @@ fn take_in(cx: &mut Context<Disk>) {
                 steps: end..end,
                 with: Box::new(with),
             })),
-            known => {
+            len => {
                 let mut data = std::mem::take(&mut cx.document.data);
                 let sequences = Arc::make_mut(&mut data);
-                if known.is_some() {
+                if len.is_some() {
                     sequences[index] = with
                 } else {
                     sequences.push(with)

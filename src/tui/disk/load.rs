@@ -12,18 +12,18 @@ use crate::tui::session::{FOLLOWING, JobHandle, LOADING, Session};
 use crate::tui::state::document::or_empty;
 use crate::tui::state::{Action, Change, Outcome};
 
-/// Starts afresh on `file`, with the data of the launch or else its own.
+/// Opens `file` with no history, on the data of the launch, or else on its own observations.
 pub(in crate::tui) fn open_model(cx: &mut Context<Disk>, file: ModelFile) {
-    let is_own = cx.launch.sources.is_empty();
+    let uses_examples = cx.launch.sources.is_empty();
     let (notes, data) =
-        (file.notes.join(". "), if is_own { file.observations.clone() } else { Vec::new() });
+        (file.notes.join(". "), if uses_examples { file.observations.clone() } else { Vec::new() });
     cx.cancel(LOADING);
     cx.cancel(FOLLOWING);
     cx.own.recovery.forget_offer();
     *cx.own = Disk { recovery: std::mem::take(&mut cx.own.recovery), ..Disk::default() };
     cx.begin(file, data);
     cx.note(&notes);
-    match (is_own, cx.launch.follow) {
+    match (uses_examples, cx.launch.follow) {
         (true, _) => recovery::offer_soon(cx),
         (false, true) => {
             follow::start(cx);
@@ -54,6 +54,8 @@ pub(in crate::tui) fn read_named(cx: &mut Context<Disk>, name: &str) -> Outcome 
     Ok(())
 }
 
+/// Reads `sources` in the background. If `is_launch`, an error ends the explorer, unless the user
+/// is choosing columns or has unsaved work.
 fn load(cx: &mut Context<Disk>, sources: Vec<Source>, is_launch: bool) {
     let model = cx.has_model().then(|| Arc::clone(cx.model()));
     let (options, read_for) = (cx.launch.options.clone(), model.clone());

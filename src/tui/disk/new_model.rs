@@ -6,13 +6,13 @@ use crate::math::Matrix;
 use crate::model::{Categorical, Emissions, Model, Names};
 use crate::tui::state::Refusal;
 
-/// The most states or symbols of a model that is typed in.
-const MOST: usize = 100;
-/// The probability of a state's own successor and symbol, relative to each other one.
-const FAVOURED: f64 = 2.0;
+/// The most states, and the most symbols, of a model that is typed in.
+const MAX_NAMES: usize = 100;
+/// The weight of the diagonal entry of a row of A or B. The other entries have weight 1.
+const DIAGONAL_WEIGHT: f64 = 2.0;
 
 /// The model that `text` describes: the states and then the symbols, each as a count or as names.
-/// `3`, `3 4`, `Hot Cold / 1 2 3` and `Hot,Cold a,b` all do.
+/// For example: `3`, `3 4`, `Hot Cold / 1 2 3` or `Hot,Cold a,b`.
 pub(super) fn parse(text: &str) -> Result<Model, Refusal> {
     let words: Vec<_> = text.split_whitespace().collect();
     let is_list = |word: &str| count(word).is_some() || word.trim_matches(',').contains(',');
@@ -34,10 +34,12 @@ pub(super) fn parse(text: &str) -> Result<Model, Refusal> {
     Ok(model)
 }
 
+/// `word` as a number, if it is all digits. One that overflows becomes `usize::MAX`.
 fn count(word: &str) -> Option<usize> {
     word.bytes().all(|byte| byte.is_ascii_digit()).then(|| word.parse().unwrap_or(usize::MAX))
 }
 
+/// The names that `text` lists. If it is a count, `invent` makes that many. The default is two.
 fn names(text: &str, noun: &str, invent: fn(usize) -> Names) -> Result<Names, Refusal> {
     let words = text.split(|letter: char| letter.is_whitespace() || ",，、".contains(letter));
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
@@ -46,16 +48,18 @@ fn names(text: &str, noun: &str, invent: fn(usize) -> Names) -> Result<Names, Re
         [word] => count(word),
         _ => None,
     };
-    if !(1..=MOST).contains(&wanted.unwrap_or(words.len())) {
-        return Err(format!("give from 1 to {MOST} {noun}; a larger model needs a file").into());
+    if !(1..=MAX_NAMES).contains(&wanted.unwrap_or(words.len())) {
+        return Err(
+            format!("give from 1 to {MAX_NAMES} {noun}; a larger model needs a file").into()
+        );
     }
     Ok(wanted.map_or_else(|| Names::new(words), invent))
 }
 
-/// Rows that differ from each other, so that training can tell the states apart.
+/// A stochastic matrix with unequal rows, since training cannot separate identical states.
 fn favouring_diagonal(rows: usize, columns: usize) -> Matrix {
-    let total = columns as f64 - 1.0 + FAVOURED;
-    let weight = |row: usize, column| if row % columns == column { FAVOURED } else { 1.0 };
+    let total = columns as f64 - 1.0 + DIAGONAL_WEIGHT;
+    let weight = |row: usize, column| if row % columns == column { DIAGONAL_WEIGHT } else { 1.0 };
     Matrix::from_fn(rows, columns, |row, column| weight(row, column) / total)
 }
 

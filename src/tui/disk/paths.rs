@@ -7,10 +7,11 @@ use crate::tui::context::Context;
 use crate::tui::overlays::Menu;
 use crate::tui::session::Session;
 
-/// The most entries of a folder that completion looks through.
-const LOOKED_AT: usize = 5000;
+/// The most entries of a folder that completion reads.
+const MAX_ENTRIES: usize = 5000;
 
-/// The path that `typed` means, where `~` is the home folder. A path copied on Windows has quotes.
+/// The path that `typed` names, where `~` is the home folder. Enclosing quotes are removed, since
+/// Windows adds them to a copied path.
 pub(crate) fn expand(typed: &str) -> PathBuf {
     let typed = typed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(typed);
     let below_home = typed.strip_prefix('~').and_then(|rest| rest.strip_prefix(is_separator));
@@ -18,21 +19,21 @@ pub(crate) fn expand(typed: &str) -> PathBuf {
     at_home.map_or(typed.into(), |(rest, home)| home.join(rest))
 }
 
-/// The files and folders that `typed` could go on to name.
+/// The files and folders whose paths begin with `typed`.
 pub(crate) fn complete(typed: &str) -> Vec<String> {
-    let (folder, begun) = typed.split_at(typed.rfind(is_separator).map_or(0, |at| at + 1));
+    let (folder, prefix) = typed.split_at(typed.rfind(is_separator).map_or(0, |at| at + 1));
     let entries = Path::new(".").join(expand(folder)).read_dir().into_iter().flatten().flatten();
     let offer = |entry: std::fs::DirEntry| {
         let name = entry.file_name().into_string().ok()?;
-        let is_wanted = name.starts_with(begun) && !(begun.is_empty() && name.starts_with('.'));
+        let is_wanted = name.starts_with(prefix) && !(prefix.is_empty() && name.starts_with('.'));
         is_wanted.then(|| format!("{folder}{name}{}", if entry.path().is_dir() { "/" } else { "" }))
     };
-    let mut found: Vec<_> = entries.take(LOOKED_AT).filter_map(offer).collect();
+    let mut found: Vec<_> = entries.take(MAX_ENTRIES).filter_map(offer).collect();
     found.sort();
     found
 }
 
-/// Whether two paths lead to one file that exists.
+/// Whether two paths name the same existing file.
 pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
     one.canonicalize().ok().is_some_and(|one| other.canonicalize().ok() == Some(one))
 }
@@ -42,7 +43,7 @@ pub(crate) fn is_data_file(session: &Session, path: &Path) -> bool {
     session.launch.sources.iter().filter_map(|source| source.path()).any(|it| is_same(it, path))
 }
 
-/// Runs `write`, once the user agrees if it would replace a file.
+/// Runs `write`. If `path` is an existing file, it first asks the user.
 pub(crate) fn confirm_replace<P: Any>(
     cx: &mut Context<P>,
     path: &Path,

@@ -1,4 +1,4 @@
-//! The picker: the built-in models, and the model files nearby.
+//! The dialog that chooses a model: a built-in one, a new one, or a file in the working directory.
 
 use std::path::{Path, PathBuf};
 
@@ -19,10 +19,10 @@ use crate::tui::state::{Action, Launch, Outcome, Pane, Place};
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Choosing a model",
     keys: &[
-        &key_in::<Disk>("j <Down>", "Next model", |cx| shift(cx, 1)).hint("↑↓ choose"),
-        &key_in::<Disk>("k <Up>", "Previous model", |cx| shift(cx, -1)),
-        &key_in::<Disk>("g <Home>", "First model", |cx| shift(cx, isize::MIN)),
-        &key_in::<Disk>("G <End>", "Last model", |cx| shift(cx, isize::MAX)),
+        &key_in::<Disk>("j <Down>", "Next model", |cx| move_selection(cx, 1)).hint("↑↓ choose"),
+        &key_in::<Disk>("k <Up>", "Previous model", |cx| move_selection(cx, -1)),
+        &key_in::<Disk>("g <Home>", "First model", |cx| move_selection(cx, isize::MIN)),
+        &key_in::<Disk>("G <End>", "Last model", |cx| move_selection(cx, isize::MAX)),
         &key_in("<Enter>", "Open it", choose).hint("⏎ open"),
         &key_in("n", "A new model", ask_for_new).hint("n new model"),
         &key_in::<Disk>("p", "An invented problem to practise on", |cx| {
@@ -40,44 +40,43 @@ pub(super) static KEYMAP: Keymap = Keymap {
     commands: &[],
 };
 
-struct Offer {
-    /// `None` for a new one.
+struct Item {
+    /// A path or a built-in name. `None` stands for a new model.
     model: Option<PathBuf>,
     summary: &'static str,
 }
 
 struct Picker {
-    offers: Vec<Offer>,
+    items: Vec<Item>,
     selected: usize,
-    /// Whether it has looked for work that an earlier run left behind.
-    has_looked: bool,
+    /// Whether the search for an earlier run's unsaved work is done, or not needed.
+    has_checked_recovery: bool,
 }
 
 pub(in crate::tui) fn open(cx: &mut Context<Disk>) {
     let built_in = BUILT_IN
         .iter()
-        .map(|model| Offer { model: Some(model.name.into()), summary: model.summary });
+        .map(|model| Item { model: Some(model.name.into()), summary: model.summary });
     let nearby = nearby_models(Path::new(".")).into_iter();
-    let nearby = nearby.map(|path| Offer { model: Some(path), summary: "A file of yours" });
-    let new = Offer { model: None, summary: "Type in an exercise of your own" };
+    let nearby = nearby.map(|path| Item { model: Some(path), summary: "A file of yours" });
+    let new = Item { model: None, summary: "Type in an exercise of your own" };
     cx.open(Picker {
-        offers: built_in.chain([new]).chain(nearby).collect(),
+        items: built_in.chain([new]).chain(nearby).collect(),
         selected: 0,
-        has_looked: cx.has_model(),
+        has_checked_recovery: cx.has_model(),
     });
 }
 
-fn shift(cx: &mut Context<Disk>, by: isize) {
+fn move_selection(cx: &mut Context<Disk>, by: isize) {
     cx.with(|picker: &mut Picker, _| {
-        picker.selected = picker.selected.saturating_add_signed(by).min(picker.offers.len() - 1);
+        picker.selected = picker.selected.saturating_add_signed(by).min(picker.items.len() - 1);
     });
 }
 
 fn choose(cx: &mut Context<Disk>) {
-    let chosen =
-        cx.layers.get().map(|picker: &Picker| picker.offers[picker.selected].model.clone());
+    let chosen = cx.layers.get().map(|picker: &Picker| picker.items[picker.selected].model.clone());
     match chosen.flatten() {
-        Some(model) => cx.attempt(|cx| switch(cx, &model)),
+        Some(model) => cx.attempt(|cx| open_path(cx, &model)),
         None => ask_for_new(cx),
     }
 }
@@ -95,14 +94,14 @@ pub(in crate::tui) fn open_named(cx: &mut Context<Disk>, name: &str) -> Outcome 
         open(cx);
         return Ok(());
     }
-    switch(cx, &paths::expand(name))
+    open_path(cx, &paths::expand(name))
 }
 
 pub(in crate::tui) fn open_new(cx: &mut Context<Disk>, shape: &str) -> Outcome {
-    switch_to(cx, ModelFile::new(new_model::parse(shape)?))
+    open_file(cx, ModelFile::new(new_model::parse(shape)?))
 }
 
-/// `typed` holds the states, the seed and the steps, of which the last ones may be left out.
+/// Opens an invented problem. `typed` is `[STATES [SEED [STEPS]]]`.
 pub(in crate::tui) fn open_problem(cx: &mut Context<Disk>, typed: &str) -> Outcome {
     let numbers = typed.split_whitespace().map(str::parse).collect::<Result<Vec<u64>, _>>();
     let numbers = numbers
@@ -112,15 +111,15 @@ pub(in crate::tui) fn open_problem(cx: &mut Context<Disk>, typed: &str) -> Outco
     let (states, seed) =
         (numbers.first().map_or(3, |&it| it as usize), numbers.get(1).copied().unwrap_or(0));
     let problem = Problem::invent(states, seed, numbers.get(2).map(|&it| it as usize))?;
-    switch_to(cx, new_model::problem_file(problem))
+    open_file(cx, new_model::problem_file(problem))
 }
 
-fn switch(cx: &mut Context<Disk>, model: &Path) -> Outcome {
-    switch_to(cx, read::with_room(ModelFile::open_or_built_in(model))?)
+fn open_path(cx: &mut Context<Disk>, model: &Path) -> Outcome {
+    open_file(cx, read::with_room(ModelFile::open_or_built_in(model))?)
 }
 
-fn switch_to(cx: &mut Context<Disk>, file: ModelFile) -> Outcome {
-    let go = move |cx: &mut Context<Disk>| {
+fn open_file(cx: &mut Context<Disk>, file: ModelFile) -> Outcome {
+    let replace = move |cx: &mut Context<Disk>| {
         while cx.layers.pop() {}
         cx.launch = Launch { look: cx.launch.look, ..Default::default() };
         let is_new = matches!(file.origin, Origin::Memory);
@@ -132,9 +131,9 @@ fn switch_to(cx: &mut Context<Disk>, file: ModelFile) -> Outcome {
     };
     if cx.document.is_unsaved() {
         let menu = Menu::new("Open another model?", "This one has unsaved changes.");
-        cx.open(menu.choice('y', "open, and discard them", go).choice('n', "stay", |_| {}));
+        cx.open(menu.choice('y', "open, and discard them", replace).choice('n', "stay", |_| {}));
     } else {
-        go(cx);
+        replace(cx);
     }
     Ok(())
 }
@@ -151,34 +150,33 @@ impl Layer for Picker {
     }
 
     fn refresh(&mut self, cx: &mut Context<Disk>) {
-        if !std::mem::replace(&mut self.has_looked, true) {
+        if !std::mem::replace(&mut self.has_checked_recovery, true) {
             recovery::offer_any(cx);
         }
     }
 
     fn draw(&self, _: &Scene<Disk>, area: Rect, canvas: &mut Canvas) {
-        let name = |offer: &Offer| {
-            offer.model.as_ref().map_or("new model".into(), |path| path.display().to_string())
+        let name = |item: &Item| {
+            item.model.as_ref().map_or("new model".into(), |path| path.display().to_string())
         };
         let names =
-            self.offers.iter().map(|offer| text::width(&name(offer))).max().unwrap_or(0).min(30);
-        let summaries =
-            self.offers.iter().map(|offer| text::width(offer.summary)).max().unwrap_or(0);
+            self.items.iter().map(|item| text::width(&name(item))).max().unwrap_or(0).min(30);
+        let summaries = self.items.iter().map(|item| text::width(item.summary)).max().unwrap_or(0);
         let inner =
-            canvas.popup(area, names + summaries + 2, self.offers.len() + 2, "Choose a model");
+            canvas.popup(area, names + summaries + 2, self.items.len() + 2, "Choose a model");
         let (dim, list) =
             (canvas.theme.dim(), Rect { height: inner.height.saturating_sub(2), ..inner });
-        let first = canvas.list(list, self.offers.len(), self.selected, |at| {
-            let offer = &self.offers[at];
+        let first = canvas.list(list, self.items.len(), self.selected, |at| {
+            let item = &self.items[at];
             let summary =
-                text::fit(offer.summary, usize::from(list.width).saturating_sub(names + 2));
-            Line::from(vec![text::pad(&name(offer), names + 2).bold(), summary.into()])
+                text::fit(item.summary, usize::from(list.width).saturating_sub(names + 2));
+            Line::from(vec![text::pad(&name(item), names + 2).bold(), summary.into()])
         });
-        let own = "For data of your own: hmm-tui FILE --states 2..4";
-        canvas.line(inner, usize::from(list.height) + 1, Span::styled(own, dim));
+        let advice = "For data of your own: hmm-tui FILE --states 2..4";
+        canvas.line(inner, usize::from(list.height) + 1, Span::styled(advice, dim));
         canvas.on_click_in::<Disk>(list, move |cx, at| {
-            shift(cx, isize::MIN);
-            shift(cx, (first + usize::from(at.y - list.y)) as isize);
+            move_selection(cx, isize::MIN);
+            move_selection(cx, (first + usize::from(at.y - list.y)) as isize);
             choose(cx);
         });
     }

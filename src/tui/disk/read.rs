@@ -7,8 +7,7 @@ use crate::files::{ModelFile, Result, Stamp};
 use crate::model::Model;
 use crate::tui::session::JobHandle;
 
-/// The time between reports of progress.
-const PACE: Duration = Duration::from_millis(100);
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(super) fn stamps(sources: &[Source]) -> Vec<Option<Stamp>> {
     sources.iter().filter_map(Source::path).map(Stamp::of).collect()
@@ -23,12 +22,13 @@ pub(in crate::tui) fn read(
 ) -> std::result::Result<Data, Failure> {
     // A track's positions are read as covariates, for the map.
     let mut options = options.clone();
-    let remembered = if let Target::Model(model) = target { &model.reading.track[..] } else { &[] };
-    let track = if options.reading.track.is_empty() { remembered } else { &options.reading.track };
+    let model_track =
+        if let Target::Model(model) = target { &model.reading.track[..] } else { &[] };
+    let track = if options.reading.track.is_empty() { model_track } else { &options.reading.track };
     options.terms.extend(track.iter().cloned());
     let mut reported = Instant::now();
     data::read(sources, target, &options, &mut |progress: Progress| {
-        if reported.elapsed() > PACE {
+        if reported.elapsed() > PROGRESS_INTERVAL {
             reported = Instant::now();
             job.post(move |cx| cx.ui.progress = progress);
         }
@@ -36,15 +36,16 @@ pub(in crate::tui) fn read(
     })
 }
 
-/// Whether data that was read for one model means the same to the other.
+/// Whether data that was read for one model is valid for the other: they have the same symbols,
+/// states and columns.
 pub(super) fn read_alike(one: &Model, other: &Model) -> bool {
     let shape =
         |model: &Model| (model.emissions.kind(), model.emissions.columns(), model.columns());
     (one.symbols(), &one.states, shape(one)) == (other.symbols(), &other.states, shape(other))
 }
 
-/// A model file that has been `opened`, if there is memory for what the explorer keeps of it: the
-/// model on screen, its engine, and the copies that edits and undo work on.
+/// Checks that there is memory for the explorer's copies of an `opened` model: the one on screen,
+/// its engine, and those that edits and undo work on.
 pub(in crate::tui) fn with_room(opened: Result<ModelFile>) -> Result<ModelFile> {
     let file = opened?;
     file.model.ensure_room(8)?;

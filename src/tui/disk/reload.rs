@@ -18,9 +18,9 @@ use crate::tui::state::Change;
 use crate::tui::state::document::or_empty;
 
 const WATCHING: &str = "watching";
-const POLL: Duration = Duration::from_millis(400);
+const POLL_INTERVAL: Duration = Duration::from_millis(400);
 /// How long a changed file must stay the same before it is read, in case it is still being written.
-const SETTLE: Duration = Duration::from_millis(80);
+const SETTLE_TIME: Duration = Duration::from_millis(80);
 
 fn restamp(known: &[FileStamp]) -> Vec<FileStamp> {
     known.iter().map(|file| FileStamp { stamp: Stamp::of(&file.path), ..file.clone() }).collect()
@@ -52,7 +52,7 @@ pub(super) fn watch(cx: &mut Context<Disk>) {
     let wait = move |job: &JobHandle| {
         let mut last = known.clone();
         loop {
-            std::thread::sleep(if last == known { POLL } else { SETTLE });
+            std::thread::sleep(if last == known { POLL_INTERVAL } else { SETTLE_TIME });
             let now = restamp(&known);
             if job.watch.is_cancelled() || (now != known && now == last) {
                 return now;
@@ -68,7 +68,7 @@ pub(super) fn watch(cx: &mut Context<Disk>) {
     });
 }
 
-/// Reads what has changed, unless that would take unsaved work off the screen.
+/// Reloads the files that have changed, unless that would replace unsaved work.
 pub(in crate::tui) fn catch_up(cx: &mut Context<Disk>) {
     let has_changed = |files: &[FileStamp]| restamp(files) != files;
     let (model, data) = (has_changed(model_file(cx).as_slice()), has_changed(&data_files(cx)));
@@ -81,7 +81,8 @@ pub(in crate::tui) fn catch_up(cx: &mut Context<Disk>) {
     }
 }
 
-pub(in crate::tui) fn now(cx: &mut Context<Disk>) {
+/// Reloads the model and the data, even over unsaved work, which undo then restores.
+pub(in crate::tui) fn reload_all(cx: &mut Context<Disk>) {
     let is_resumed = cx.has_model() && follow::resume(cx);
     if !is_resumed || model_file(cx).is_some() {
         reload(cx, true, true);
@@ -95,6 +96,8 @@ struct Reloaded {
     data_stamps: Vec<Option<Stamp>>,
 }
 
+/// Reads the model file if `model`, and the data if `data` or if the new model reads it
+/// differently.
 fn reload(cx: &mut Context<Disk>, model: bool, data: bool) {
     if !cx.has_model() {
         return load::load_data(cx);
@@ -102,7 +105,7 @@ fn reload(cx: &mut Context<Disk>, model: bool, data: bool) {
     let path = model_file(cx).filter(|_| model).map(|file| file.path);
     let (old, revision) = (Arc::clone(cx.model()), cx.revision());
     let (sources, options) = (cx.launch.sources.clone(), cx.launch.options.clone());
-    let can_read = !cx.launch.follow && !sources.iter().any(is_spent);
+    let can_read = !cx.launch.follow && !sources.iter().any(is_consumed);
     let work = move |job: &JobHandle| -> Result<Reloaded> {
         let file = path.as_deref().map(ModelFile::open).map(read::with_room).transpose()?;
         let new = file.as_ref().map_or(&*old, |file| &file.model);
@@ -155,8 +158,8 @@ fn install(cx: &mut Context<Disk>, Reloaded { file, data, data_stamps }: Reloade
     cx.say(if has_data { "Reloaded from disk" } else { "Reloaded the model from disk" });
 }
 
-/// Whether `source` was a pipe whose content is gone.
-fn is_spent(source: &Source) -> bool {
+/// Whether `source` is a pipe that has been consumed, and so cannot be read again.
+fn is_consumed(source: &Source) -> bool {
     matches!(source, Source::Stdin)
         || matches!(source, Source::Kept { bytes, .. } if bytes.is_empty())
 }

@@ -30,7 +30,7 @@ pub(in crate::tui) fn save(cx: &mut Context<Disk>, name: &str, then_quit: bool) 
         path.set_extension("toml");
     }
     match (named, document.origin().clone()) {
-        (None, _) if is_only_data && !cx.launch.sources.is_empty() => finish(cx, then_quit),
+        (None, _) if is_only_data && !cx.launch.sources.is_empty() => finish_saving(cx, then_quit),
         (named, Origin::File { path, stamp })
             if named.as_ref().is_none_or(|named| paths::is_same(named, &path)) =>
         {
@@ -45,7 +45,7 @@ pub(in crate::tui) fn save(cx: &mut Context<Disk>, name: &str, then_quit: bool) 
                 write_model(cx, path, stamp, then_quit)
             });
         }
-        (None, _) => ask_name(cx, then_quit),
+        (None, _) => ask_model_name(cx, then_quit),
     }
     Ok(())
 }
@@ -53,23 +53,33 @@ pub(in crate::tui) fn save(cx: &mut Context<Disk>, name: &str, then_quit: bool) 
 fn save_in_place(cx: &mut Context<Disk>, path: PathBuf, stamp: Option<Stamp>, then_quit: bool) {
     if !cx.document.is_unsaved() {
         cx.say(format!("{} has no changes to save", path.display()));
-        return finish(cx, then_quit);
+        return finish_saving(cx, then_quit);
     }
     if !(cx.document.status.is_trained && cx.document.is_model_unsaved()) {
         return write_model(cx, path, stamp, then_quit);
     }
     let question = format!("Saving puts trained values over your own in {}.", path.display());
-    cx.open(either(Menu::new("Save the trained model?", question), path, stamp, then_quit));
+    cx.open(with_save_choices(
+        Menu::new("Save the trained model?", question),
+        path,
+        stamp,
+        then_quit,
+    ));
 }
 
-/// Adds the choice between another name and writing over `path`.
-fn either(menu: Menu<Disk>, path: PathBuf, stamp: Option<Stamp>, then_quit: bool) -> Menu<Disk> {
-    menu.choice('a', "save as a new file", move |cx| ask_name(cx, then_quit))
+/// Adds the choices of saving under another name, replacing `path`, and not saving.
+fn with_save_choices(
+    menu: Menu<Disk>,
+    path: PathBuf,
+    stamp: Option<Stamp>,
+    then_quit: bool,
+) -> Menu<Disk> {
+    menu.choice('a', "save as a new file", move |cx| ask_model_name(cx, then_quit))
         .choice('y', "replace the file", move |cx| write_model(cx, path, stamp, then_quit))
         .choice('n', "do not save", |_| {})
 }
 
-/// A name to offer for a new file, after the model or the data.
+/// The stem of the name that is suggested for a new file: that of the model, or else of the data.
 fn stem(session: &Session) -> String {
     let of = |path: &Path| path.file_prefix().unwrap_or_default().display().to_string();
     match session.document.origin() {
@@ -84,8 +94,8 @@ fn stem(session: &Session) -> String {
     }
 }
 
-/// Asks for a file name. Enter alone takes `offered`.
-fn ask(
+/// Asks for a file name. An empty answer takes `offered`.
+fn ask_file_name(
     cx: &mut Context<Disk>,
     what: &str,
     offered: String,
@@ -101,14 +111,15 @@ fn ask(
     cx.open(Prompt::new(label, answer).completing(complete));
 }
 
-fn ask_name(cx: &mut Context<Disk>, then_quit: bool) {
+fn ask_model_name(cx: &mut Context<Disk>, then_quit: bool) {
     let ending = if cx.document.status.is_trained { "-trained" } else { "" };
-    ask(cx, "model", format!("{}{ending}.toml", stem(cx)), move |cx, name| {
+    ask_file_name(cx, "model", format!("{}{ending}.toml", stem(cx)), move |cx, name| {
         save(cx, name, then_quit)
     });
 }
 
-fn write_model(cx: &mut Context<Disk>, path: PathBuf, read: Option<Stamp>, then_quit: bool) {
+/// Writes the model in the background. If the file's stamp is no longer `expected`, it asks first.
+fn write_model(cx: &mut Context<Disk>, path: PathBuf, expected: Option<Stamp>, then_quit: bool) {
     let Some(file) = cx.document.file.clone() else { return };
     let (model, versions) = (Arc::clone(cx.model()), cx.document.status.versions);
     let is_json = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"));
@@ -117,21 +128,23 @@ fn write_model(cx: &mut Context<Disk>, path: PathBuf, read: Option<Stamp>, then_
     let data =
         if holds_data { Arc::clone(cx.data()) } else { Arc::new(cx.document.examples.clone()) };
     let (target, frozen) = (path.clone(), cx.frozen().clone());
-    let keep = cx.own.recovery.copier(cx);
+    let copy_for_recovery = cx.own.recovery.copier(cx);
     let work = move |_: &JobHandle| -> files::Result<_> {
-        // The edits must outlive a kill during the save. If both fail, the save's error is shown.
-        _ = keep();
+        // A recovery copy comes first, in case of a kill during the save. Its error is ignored,
+        // since the save reports its own.
+        _ = copy_for_recovery();
         let observations =
             if data.iter().all(|sequence| sequence.is_empty()) { &[] } else { &data[..] };
         let text = file.text_for_frozen(&target, &model, observations, &frozen)?;
         let stamp =
-            files::save_unless_changed(&target, read, |out| out.write_all(text.as_bytes()))?;
+            files::save_unless_changed(&target, expected, |out| out.write_all(text.as_bytes()))?;
         let origin = Origin::File { path: target.clone(), stamp };
         let mut saved: Option<ModelFile> = stamp.map(|_| ModelFile::open(&target)).transpose()?;
         saved.iter_mut().for_each(|file| file.origin = origin.clone());
         Ok(saved)
     };
     cx.spawn(SAVING, work, move |cx, saved| match saved {
+        // The target has no stamp, as a pipe has none, so the work still counts as unsaved.
         Ok(None) => cx.say(format!("Written to {}", path.display())),
         Ok(Some(file)) => {
             let document = &mut cx.document;
@@ -141,34 +154,31 @@ fn write_model(cx: &mut Context<Disk>, path: PathBuf, read: Option<Stamp>, then_
                 document.saved.data = versions.data;
             }
             cx.document.is_behind = false;
-            let is_dropped = !cx.frozen().0.is_empty() && is_json;
-            let note = if is_dropped { ". JSON has no place for the frozen marks" } else { "" };
+            let loses_frozen = !cx.frozen().0.is_empty() && is_json;
+            let note = if loses_frozen { ". JSON has no place for the frozen marks" } else { "" };
             cx.say(format!("Saved {}{note}", path.display()));
-            finish(cx, then_quit);
+            finish_saving(cx, then_quit);
         }
         Err(error) if error.fault == Fault::Changed => {
             let menu = Menu::new(
                 "The file has changed",
                 format!("Someone has changed {} since it was read.", path.display()),
             );
-            cx.open(either(menu, path.clone(), Stamp::of(&path), then_quit));
+            cx.open(with_save_choices(menu, path.clone(), Stamp::of(&path), then_quit));
         }
         Err(error) => cx.warn(format!("Not saved, and your edits are still here: {error}")),
     });
 }
 
-/// What follows once the model needs no saving.
-fn finish(cx: &mut Context<Disk>, then_quit: bool) {
+/// The rest of a save, once the model is saved: asks where to save edited data, and then quits if
+/// `then_quit`.
+fn finish_saving(cx: &mut Context<Disk>, then_quit: bool) {
     if cx.document.is_data_unsaved() {
-        let answer = move |cx: &mut Context<Disk>, name: &str| write_data(cx, name, then_quit);
-        ask(
+        let answer = move |cx: &mut Context<Disk>, name: &str| save_data(cx, name, then_quit);
+        ask_file_name(
             cx,
             "edited data",
-            format!(
-                "{}-data.{}",
-                stem(cx),
-                if beyond_values(cx).is_empty() { "txt" } else { "csv" }
-            ),
+            format!("{}-data.{}", stem(cx), if extra_parts(cx).is_empty() { "txt" } else { "csv" }),
             answer,
         );
     } else if then_quit {
@@ -176,12 +186,8 @@ fn finish(cx: &mut Context<Disk>, then_quit: bool) {
     }
 }
 
-pub(in crate::tui) fn save_data(cx: &mut Context<Disk>, name: &str) -> Outcome {
-    write_data(cx, name, false)
-}
-
-/// What the data has besides its values, which only a table can hold.
-fn beyond_values(session: &Session) -> Vec<&'static str> {
+/// The names of what the data has besides its values. Only a table can hold these.
+fn extra_parts(session: &Session) -> Vec<&'static str> {
     let any = |has: fn(&Sequence) -> bool| session.data().iter().any(has);
     let parts = [
         ("times", any(|it| it.times.is_some())),
@@ -202,7 +208,8 @@ fn transform(session: &Session) -> Transform {
         .unwrap_or(Transform::None)
 }
 
-fn write_data(cx: &mut Context<Disk>, name: &str, then_quit: bool) -> Outcome {
+/// Saves the data as `name`, after asking if that format would lose some of it.
+pub(in crate::tui) fn save_data(cx: &mut Context<Disk>, name: &str, then_quit: bool) -> Outcome {
     if name.is_empty() || cx.is_running(SAVING) {
         return Err(if name.is_empty() { "name a file" } else { "still saving" }.into());
     }
@@ -212,9 +219,9 @@ fn write_data(cx: &mut Context<Disk>, name: &str, then_quit: bool) -> Outcome {
             "that is the file that the data came from; give the edited data a new name".into()
         );
     }
-    let (file, lost) = (DataFile::for_path(&path)?, beyond_values(cx));
+    let (file, lost) = (DataFile::for_path(&path)?, extra_parts(cx));
     if lost.is_empty() || matches!(file.layout, Layout::Formatted(_)) {
-        write_data_as(cx, path, file, then_quit);
+        write_data(cx, path, file, then_quit);
     } else if transform(cx) != Transform::None {
         return Err(format!(
             "read back, these values would get {} a second time; name a .csv file",
@@ -228,9 +235,9 @@ fn write_data(cx: &mut Context<Disk>, name: &str, then_quit: bool) -> Outcome {
             format!("{name} has no place for the data's {}.", lost.join(", ")),
         )
         .choice('c', format!("save everything as {table}"), move |cx| {
-            cx.attempt(|cx| write_data(cx, &table, then_quit))
+            cx.attempt(|cx| save_data(cx, &table, then_quit))
         })
-        .choice('y', "save only the values", move |cx| write_data_as(cx, path, file, then_quit))
+        .choice('y', "save only the values", move |cx| write_data(cx, path, file, then_quit))
         .choice('n', "do not save", |_| {});
         cx.open(menu);
     }
@@ -247,15 +254,17 @@ pub(in crate::tui) fn column_titles(session: &Session) -> Vec<String> {
     names.iter().map(|name| transform(session).title(name)).collect()
 }
 
-fn write_data_as(cx: &mut Context<Disk>, path: PathBuf, file: DataFile, then_quit: bool) {
+fn write_data(cx: &mut Context<Disk>, path: PathBuf, file: DataFile, then_quit: bool) {
     let (model, data) = (Arc::clone(cx.model()), Arc::clone(cx.data()));
-    // A title such as `diff(price)` tells the reader that the values are transformed already.
+    // A title such as `diff(price)` marks the values as transformed, so that reading them back does
+    // not transform them again.
     let titles = column_titles(cx);
-    let (version, said) = (cx.document.status.versions.data, format!("Saved {}", path.display()));
+    let (version, message) =
+        (cx.document.status.versions.data, format!("Saved {}", path.display()));
     let done = move |cx: &mut Context<Disk>, saved: files::Result<_>| match saved {
         Ok(_) => {
             cx.document.saved.data = version;
-            cx.say(said);
+            cx.say(message);
             if then_quit {
                 quit(cx);
             }
@@ -271,18 +280,19 @@ fn write_data_as(cx: &mut Context<Disk>, path: PathBuf, file: DataFile, then_qui
     });
 }
 
-/// Quits without a question, but lets a save that has begun finish.
-pub(in crate::tui) fn leave(cx: &mut Context<Disk>) {
+/// Quits without asking, once any save has finished.
+pub(in crate::tui) fn quit_unasked(cx: &mut Context<Disk>) {
     once_done(cx, SAVING, |cx| cx.request(Action::Terminal(Request::Quit)));
 }
 
+/// Quits once any save has finished, after asking about unsaved work.
 pub(in crate::tui) fn quit(cx: &mut Context<Disk>) {
     once_done(cx, SAVING, ask_to_quit);
 }
 
 fn ask_to_quit(cx: &mut Context<Disk>) {
     if !cx.document.is_unsaved() {
-        return leave(cx);
+        return quit_unasked(cx);
     }
     let what = match (cx.document.is_model_unsaved(), cx.document.is_data_unsaved()) {
         (true, true) => "The model and the data have",
@@ -291,7 +301,7 @@ fn ask_to_quit(cx: &mut Context<Disk>) {
     };
     let menu = Menu::new("Quit?", format!("{what} unsaved changes."))
         .choice('s', "save, then quit", |cx| cx.attempt(|cx| save(cx, "", true)))
-        .choice('y', "quit, and discard them", leave)
+        .choice('y', "quit, and discard them", quit_unasked)
         .choice('n', "stay", |_| {});
     cx.open(menu);
 }

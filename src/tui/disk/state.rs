@@ -10,28 +10,28 @@ use crate::files::data::Piece;
 use crate::model::Model;
 use crate::tui::context::Context;
 
-/// A file, and how it looked.
+/// A file, and its stamp when it was last checked.
 #[derive(Clone, PartialEq)]
 pub(super) struct FileStamp {
     pub path: PathBuf,
     pub stamp: Option<Stamp>,
 }
 
-/// What the explorer knows of its files.
+/// The state of the explorer's files.
 #[derive(Default)]
 pub(in crate::tui) struct Disk {
     pub recovery: Recovery,
-    /// The data files, as they were when read.
+    /// The stamps of the data files when they were read.
     pub(super) data_stamps: Vec<Option<Stamp>>,
-    /// The model file and the data files, as they were when last looked at.
+    /// The model file and the data files, with their stamps at the last poll.
     pub(super) watched: Vec<FileStamp>,
     /// A key's action that waits for a job to end.
     pub(super) postponed: Option<Postponed>,
-    /// Values that have been followed, and wait for the passes over the data to end.
+    /// Values from the followed stream, which are appended once no pass is running.
     pub(super) arrived: Vec<Piece>,
-    /// The place in the data of each of the stream's sequences.
+    /// For each sequence's index in the stream, its index in the data.
     pub(super) followed: BTreeMap<usize, usize>,
-    /// The model that those values were read for.
+    /// The model that the followed stream is read for.
     pub(super) followed_for: Option<Arc<Model>>,
 }
 

@@ -10,14 +10,15 @@ use crate::tui::labels::short_label;
 use crate::tui::overlays::Prompt;
 use crate::tui::state::{Change, Outcome};
 
-/// The entries that keep their values while `entry` changes.
+/// The entries that were typed just before `entry`. They keep their values when its row is
+/// rescaled.
 fn held(cx: &Context<Editing>, entry: Entry) -> Vec<Entry> {
     let typed =
         cx.own.typed.entries.iter().copied().filter(|_| cx.own.typed.revision == cx.revision());
     typed.take_while(|&before| before != entry).collect()
 }
 
-/// Makes `edit` of the cursor's entry or row on a copy of the model, since jobs may be reading it.
+/// Applies `edit` to the cursor's entry or row. It works on a copy, since jobs may share the model.
 fn change(
     cx: &mut Context<Editing>,
     edit: impl FnOnce(&mut Model) -> Result<(), ModelError>,
@@ -34,7 +35,8 @@ fn change(
     Ok(())
 }
 
-pub(in crate::tui) fn begin(cx: &mut Context<Editing>, typed: &str) {
+/// Opens the prompt for the entry under the cursor, with `typed` in it.
+pub(in crate::tui) fn open_prompt(cx: &mut Context<Editing>, typed: &str) {
     let label = short_label(cx, cx.cursor.entry, usize::from(cx.ui.size.width) / 2) + " = ";
     cx.open(Prompt::new(label, enter).typed(typed).mirrored());
 }
@@ -53,8 +55,8 @@ fn numbers(model: &Model, text: &str) -> Result<Vec<f64>, ModelError> {
             || ["array", "np.array", "c"].contains(&word)
             || word.trim_matches(['-', ':']).is_empty()
     };
-    let is_lone = !text.trim().contains([' ', '\t', '\n', ',', '(']);
-    let is_skipped = |word: &str| !is_lone && (is_name(word) || is_markup(word));
+    let is_one_word = !text.trim().contains([' ', '\t', '\n', ',', '(']);
+    let is_skipped = |word: &str| !is_one_word && (is_name(word) || is_markup(word));
     let parsed = words.filter(|word| !word.is_empty()).map(|word| (word, parse_number(word)));
     parsed.filter(|(word, number)| number.is_ok() || !is_skipped(word)).map(|it| it.1).collect()
 }
@@ -79,7 +81,8 @@ fn set_rows(cx: &mut Context<Editing>, values: &[f64]) -> Outcome {
     Ok(())
 }
 
-/// Takes one number for the entry under the cursor, or several for its row or table, and moves on.
+/// Sets the entry under the cursor from one number, or its row or table from several, and advances
+/// the cursor.
 pub(super) fn enter(cx: &mut Context<Editing>, text: &str) -> Outcome {
     let entry = cx.cursor.entry;
     let (values, mut held) = (numbers(cx.model(), text)?, held(cx, entry));
@@ -87,6 +90,7 @@ pub(super) fn enter(cx: &mut Context<Editing>, text: &str) -> Outcome {
     match values[..] {
         [] => return Ok(()),
         [value] => change(cx, |model| model.set(entry, value, &held))?,
+        // `0,25` is a decimal with a comma, and not a row of two numbers.
         _ if text.starts_with("0,")
             && values.len() == 2
             && !text.contains([' ', '.'])
@@ -94,11 +98,13 @@ pub(super) fn enter(cx: &mut Context<Editing>, text: &str) -> Outcome {
         {
             return Err("write decimals with a point, as in 0.5".into());
         }
+        // A number for each state, in a table that is laid across.
         _ if cx.model().row_entries(entry).len() == 1 && values.len() == section.columns => {
             let mut row =
                 values.iter().enumerate().map(|(at, &value)| (section.entry(0, at), value));
             change(cx, |model| row.try_for_each(|(entry, value)| model.set(entry, value, &[])))?;
         }
+        // Several whole rows.
         _ if !section.is_across
             && values.len() > section.columns.max(cx.model().row_entries(entry).len())
             && values.len().is_multiple_of(section.columns) =>

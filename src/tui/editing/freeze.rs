@@ -5,12 +5,12 @@ use crate::model::{Entry, Frozen, Part, Table, quoted};
 use crate::tui::session::Session;
 use crate::tui::state::{Change, Outcome};
 
-fn record(session: &mut Session, frozen: Frozen, said: String) {
+fn record(session: &mut Session, frozen: Frozen, message: String) {
     session.change("the freezing", [Change::Frozen(frozen)]);
-    session.say(said);
+    session.say(message);
 }
 
-/// Freezes or frees the entry under the cursor. Whatever was frozen along with it stays so.
+/// Freezes or unfreezes the entry under the cursor. The rest of a frozen row or table stays frozen.
 pub(in crate::tui) fn entry(session: &mut Session) {
     let (model, mut frozen) = (session.model(), session.frozen().clone());
     let entry @ Entry { table, state, .. } = session.cursor.entry;
@@ -22,11 +22,11 @@ pub(in crate::tui) fn entry(session: &mut Session) {
     }
     let is_frozen = !frozen.0.remove(&Part::Entry(entry)) && frozen.0.insert(Part::Entry(entry));
     let now = if is_frozen { "is frozen: training leaves it alone" } else { "trains again" };
-    let said = format!("{} {now}", model.entry_label(entry));
-    record(session, frozen, said);
+    let message = format!("{} {now}", model.entry_label(entry));
+    record(session, frozen, message);
 }
 
-/// Freezes the cursor's row, or its table if the row is frozen, or frees a frozen table.
+/// Freezes the cursor's row, or its table if the row is frozen, or unfreezes a frozen table.
 pub(in crate::tui) fn widen(session: &mut Session) {
     let (Entry { table, state, .. }, mut frozen) = (session.cursor.entry, session.frozen().clone());
     let is_whole = grid::current(session).is_across || frozen.0.contains(&Part::Table(table));

@@ -5,14 +5,16 @@ use std::ops::Range;
 use crate::model::{Dimension, Entry, Model, Parameter, Table};
 use crate::tui::session::Session;
 
-/// One table on the screen. A table with one number for each state is laid across, as one row.
+/// One table on the screen.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Section {
     pub table: Table,
+    /// Whether the table has one number for each state, and is laid across as one row.
     pub is_across: bool,
     pub rows: usize,
     pub columns: usize,
-    /// Whether a line of column names comes first. Rows laid across share one.
+    /// Whether a line of column names comes first. Consecutive tables that are laid across share
+    /// one.
     pub has_header: bool,
     pub heading: Heading,
     /// Whether the numbers are probabilities, or weights in their place.
@@ -29,9 +31,9 @@ pub(crate) enum Heading {
 
 pub(crate) fn sections(model: &Model) -> Vec<Section> {
     let (tables, states) = (model.tables(), model.states.len());
-    // A data column with several parameters gets a header of its own, which names it.
+    // A data column with several parameters has a header of its own, with the column's name.
     let group = |table: Table| table.column().filter(|_| has_own_header(&tables, table));
-    let mut open_header = None;
+    let mut previous_header = None;
     let section = |(table, parameter): (Table, Parameter)| {
         let (width, is_named) = (
             model.width(table),
@@ -49,7 +51,7 @@ pub(crate) fn sections(model: &Model) -> Vec<Section> {
         };
         let (rows, columns) = if is_across { (1, states) } else { (states, width) };
         let header = is_across.then(|| group(table));
-        let has_header = std::mem::replace(&mut open_header, header) != header || !is_across;
+        let has_header = std::mem::replace(&mut previous_header, header) != header || !is_across;
         Section {
             table,
             is_across,
@@ -124,7 +126,8 @@ pub(crate) fn advance(session: &mut Session) {
     }
 }
 
-/// The sections that are shown along with `table` in `height` lines, each with a few rows at least.
+/// The sections on the page that holds `table`. A page has `height` lines, and gives each section
+/// up to three rows.
 pub(crate) fn page(sections: &[Section], table: Table, height: usize) -> Range<usize> {
     let own = sections.iter().position(|section| section.table == table).unwrap_or(0);
     let (mut start, mut used) = (0, 0);
@@ -148,8 +151,8 @@ pub(crate) fn share_rows(sections: &[Section], height: usize) -> Vec<usize> {
     let mut order: Vec<_> = (0..sections.len()).collect();
     order.sort_by_key(|&at| sections[at].rows);
     let mut shown = vec![0; sections.len()];
-    for (served, at) in order.into_iter().enumerate() {
-        shown[at] = sections[at].rows.min(left / (sections.len() - served)).max(1);
+    for (done, at) in order.into_iter().enumerate() {
+        shown[at] = sections[at].rows.min(left / (sections.len() - done)).max(1);
         left = left.saturating_sub(shown[at]);
     }
     shown

@@ -10,8 +10,9 @@ use crate::tui::overlays::{Menu, Prompt};
 use crate::tui::session::Session;
 use crate::tui::state::{Change, Outcome};
 
-/// Runs `action` on the state at the Model pane's cursor or, if the user says so, on a symbol.
-fn choose(
+/// Runs `action` on the state at the Model pane's cursor. Where a symbol could be meant instead, it
+/// asks which.
+fn with_axis(
     cx: &mut Context<Editing>,
     verb: &str,
     is_new: bool,
@@ -39,17 +40,9 @@ fn name_of(model: &Model, axis: Axis, index: usize) -> String {
 }
 
 pub(in crate::tui) fn add(cx: &mut Context<Editing>) {
-    choose(cx, "Add", true, |cx, axis, _| {
-        cx.open(Prompt::new(format!("New {axis}: "), move |cx, name| add_to(cx, axis, name)));
+    with_axis(cx, "Add", true, |cx, axis, _| {
+        cx.open(Prompt::new(format!("New {axis}: "), move |cx, name| add_named(cx, axis, name)));
     });
-}
-
-pub(in crate::tui) fn add_state(session: &mut Session, name: &str) -> Outcome {
-    add_to(session, Axis::State, name)
-}
-
-pub(in crate::tui) fn add_symbol(session: &mut Session, name: &str) -> Outcome {
-    add_to(session, Axis::Symbol, name)
 }
 
 /// Scores have a column of data for each state, so the states cannot change without the data.
@@ -62,7 +55,7 @@ fn check_columns(session: &Session, model: &Model) -> Outcome {
     }
 }
 
-fn add_to(session: &mut Session, axis: Axis, name: &str) -> Outcome {
+pub(in crate::tui) fn add_named(session: &mut Session, axis: Axis, name: &str) -> Outcome {
     let mut model = Model::clone(session.model());
     model.add_name(axis, name)?;
     check_columns(session, &model)?;
@@ -79,7 +72,7 @@ pub(in crate::tui) fn set_title(session: &mut Session, title: &str) -> Outcome {
 }
 
 pub(in crate::tui) fn rename(cx: &mut Context<Editing>) {
-    choose(cx, "Rename", false, |cx, axis, index| {
+    with_axis(cx, "Rename", false, |cx, axis, index| {
         let old = name_of(cx.model(), axis, index);
         let answer = move |cx: &mut Context<Editing>, name: &str| {
             let mut model = Model::clone(cx.model());
@@ -93,15 +86,15 @@ pub(in crate::tui) fn rename(cx: &mut Context<Editing>) {
 }
 
 pub(in crate::tui) fn remove(cx: &mut Context<Editing>) {
-    choose(cx, "Remove", false, |cx, axis, index| cx.attempt(|cx| remove_from(cx, axis, index)));
+    with_axis(cx, "Remove", false, |cx, axis, index| cx.attempt(|cx| remove_at(cx, axis, index)));
 }
 
-fn remove_from(session: &mut Session, axis: Axis, index: usize) -> Outcome {
+fn remove_at(session: &mut Session, axis: Axis, index: usize) -> Outcome {
     let mut model = Model::clone(session.model());
     let name = quoted(model.names(axis).and_then(|names| names.get(index)).ok_or("it is gone")?);
     let removal = model.remove(axis, index)?;
     check_columns(session, &model)?;
-    let follow = |sequences: &Vec<_>| {
+    let updated = |sequences: &Vec<_>| {
         let mut sequences = sequences.clone();
         sequences.iter_mut().for_each(|sequence| removal.apply(sequence));
         sequences
@@ -110,10 +103,10 @@ fn remove_from(session: &mut Session, axis: Axis, index: usize) -> Outcome {
     let mut changes = vec![
         Change::Model(Arc::new(model)),
         Change::Frozen(frozen),
-        Change::Examples(follow(&session.document.examples)),
+        Change::Examples(updated(&session.document.examples)),
     ];
     if axis == Axis::Symbol || session.data().iter().any(|sequence| sequence.labels.is_some()) {
-        changes.push(Change::Data(Arc::new(follow(session.data()))));
+        changes.push(Change::Data(Arc::new(updated(session.data()))));
     }
     session.change(&format!("removing {name}"), changes);
     let gaps = if axis == Axis::Symbol { ", and left gaps where it was seen" } else { "" };

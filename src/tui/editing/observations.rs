@@ -1,4 +1,5 @@
-//! The observation editor. A value goes in as soon as it is whole, so every pane follows the typing.
+//! Editing the observations. Each value is inserted as soon as it is complete, so every pane
+//! follows the typing.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,8 +11,7 @@ use ratatui::text::{Line, Span};
 use super::state::Editing;
 use super::terms;
 use crate::files::data::read_text;
-use crate::model::Column;
-use crate::model::{Axis, Model, Sequence, counted, parse_number, quoted};
+use crate::model::{Axis, Column, Model, Sequence, counted, parse_number, quoted};
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
@@ -54,8 +54,8 @@ pub(super) static KEYMAP: Keymap = Keymap {
     commands: &[],
 };
 
-/// Text with more unknown words than this is probably not data for the model.
-const MOST_OFFERED: usize = 8;
+/// The most new symbols that are offered. Text with more is probably not data for the model.
+const MAX_NEW_SYMBOLS: usize = 8;
 
 pub(in crate::tui) struct Editor {
     /// The step that the next value becomes. It may be one past the last.
@@ -64,8 +64,8 @@ pub(in crate::tui) struct Editor {
     field: TextInput,
     /// What was typed before Tab, and how many times Tab has been pressed since.
     cycling: Option<(String, usize)>,
-    /// The pane to give the focus back to.
-    from: Pane,
+    /// The pane that had the focus before the editor opened.
+    previous_focus: Pane,
 }
 
 fn edit(
@@ -76,8 +76,8 @@ fn edit(
 }
 
 fn open(cx: &mut Context<Editing>, at: usize, overwrites: bool) {
-    let from = std::mem::replace(&mut cx.ui.focus, Pane::Observations);
-    cx.open(Editor { at, overwrites, field: TextInput::default(), cycling: None, from });
+    let previous_focus = std::mem::replace(&mut cx.ui.focus, Pane::Observations);
+    cx.open(Editor { at, overwrites, field: TextInput::default(), cycling: None, previous_focus });
 }
 
 pub(in crate::tui) fn insert(cx: &mut Context<Editing>) {
@@ -92,6 +92,7 @@ pub(in crate::tui) fn replace(cx: &mut Context<Editing>) {
     open(cx, cx.cursor.step, true);
 }
 
+/// Replaces `steps` of the cursor's sequence by `with`, and recomputes the terms that this changes.
 fn splice(session: &mut Session, label: &str, steps: Range<usize>, with: Sequence) -> Outcome {
     let (model, sequence) = (session.model(), session.sequence());
     let steps = steps.start.min(sequence.len())..steps.end.min(sequence.len());
@@ -102,8 +103,8 @@ fn splice(session: &mut Session, label: &str, steps: Range<usize>, with: Sequenc
     if adds_steps && model.depends_on_time() {
         return Err("in continuous time a new step needs a time, so add it to the data file".into());
     }
-    let unknown = terms::unknowable(model, sequence).filter(|_| adds_steps).map(quoted);
-    let (steps, with) = terms::widened(model, sequence, steps, with)?;
+    let unknown = terms::first_unknown(model, sequence).filter(|_| adds_steps).map(quoted);
+    let (steps, with) = terms::extended_splice(model, sequence, steps, with)?;
     session.change(
         label,
         [Change::Splice { sequence: session.cursor.sequence, steps, with: Box::new(with) }],
@@ -114,7 +115,7 @@ fn splice(session: &mut Session, label: &str, steps: Range<usize>, with: Sequenc
     Ok(())
 }
 
-/// The values in `text`, which holds no covariates or times.
+/// Reads `text` as values alone, even for a model whose data otherwise has covariates or times.
 fn read_values(text: &str, model: &Model) -> crate::files::Result<Vec<Sequence>> {
     let mut plain = model.at(&vec![f64::NAN; model.terms().len()]);
     if model.depends_on_time() {
@@ -134,7 +135,7 @@ pub(in crate::tui) fn set_covariate(session: &mut Session, typed: &str) -> Outco
     let (name, number) =
         typed.rsplit_once(' ').ok_or("give a covariate and its value, as in :set temp 20")?;
     let (model, sequence, step) = (session.model(), session.sequence(), session.cursor.step);
-    if !terms::outside(model, sequence).iter().any(|known| known == name.trim()) {
+    if !terms::external(model, sequence).iter().any(|known| known == name.trim()) {
         return Err(
             format!("{} is not a covariate that can be set; Tab lists them", quoted(name)).into()
         );
@@ -148,7 +149,10 @@ pub(in crate::tui) fn set_covariate(session: &mut Session, typed: &str) -> Outco
 }
 
 pub(in crate::tui) fn covariate_names(session: &Session, _: &str) -> Vec<String> {
-    terms::outside(session.model(), session.sequence()).into_iter().map(|name| name + " ").collect()
+    terms::external(session.model(), session.sequence())
+        .into_iter()
+        .map(|name| name + " ")
+        .collect()
 }
 
 pub(in crate::tui) fn clear(session: &mut Session) {
@@ -157,21 +161,21 @@ pub(in crate::tui) fn clear(session: &mut Session) {
     });
 }
 
-/// Puts `text` in before step `at`, and returns how many steps it made there. Text that holds several
-/// sequences is added after the others, since joining them would invent transitions.
+/// Inserts `text` before step `at`, and returns how many steps it added there. Text with several
+/// sequences is appended as new sequences, since joining them would add false transitions.
 fn paste(session: &mut Session, text: &str, at: usize) -> Result<usize, Refusal> {
     let mut read = read_values(text, session.model())?;
     if read.len() > 1 {
-        let said =
+        let message =
             format!("Added {}; {{ and }} move between them", counted(read.len(), "sequence"));
         let empty = empty_sequence(session.model());
         for new in &mut read {
-            let whole = terms::widened(session.model(), &empty, 0..0, new.clone())?.1;
+            let whole = terms::extended_splice(session.model(), &empty, 0..0, new.clone())?.1;
             new.covariates = whole.covariates;
         }
         let kept = session.data().iter().filter(|sequence| !sequence.is_empty()).cloned();
         session.change("the paste", [Change::Data(Arc::new(kept.chain(read).collect()))]);
-        session.say(said);
+        session.say(message);
         return Ok(0);
     }
     let Some(with) = read.pop() else { return Ok(0) };
@@ -190,8 +194,8 @@ pub(super) fn paste_or_offer(
     paste(cx, text, at).or_else(|refusal| offer_symbols(cx, text, at, refusal).map(|()| 0))
 }
 
-/// Asks whether to add the words of `text` that are not symbols, and then to put it in before `at`.
-/// If `text` was refused for another reason, that `refusal` is returned.
+/// Asks whether to add the unknown words of `text` as symbols, and then to insert it before `at`.
+/// If new symbols would not make `text` readable, `refusal` is returned.
 fn offer_symbols(cx: &mut Context<Editing>, text: &str, at: usize, refusal: Refusal) -> Outcome {
     let words = text.split(|letter: char| letter.is_whitespace() || letter == ',');
     let (mut model, mut added) = (Model::clone(cx.model()), Vec::new());
@@ -199,7 +203,7 @@ fn offer_symbols(cx: &mut Context<Editing>, text: &str, at: usize, refusal: Refu
         let is_known = model.symbols().is_none_or(|symbols| symbols.position(word).is_some());
         if is_known || read_text(word, cx.model()).is_ok() {
             continue;
-        } else if added.len() == MOST_OFFERED || model.add_name(Axis::Symbol, word).is_err() {
+        } else if added.len() == MAX_NEW_SYMBOLS || model.add_name(Axis::Symbol, word).is_err() {
             return Err(refusal);
         }
         added.push(quoted(word));
@@ -235,19 +239,21 @@ impl Editor {
         self.field.text()
     }
 
-    /// Whether a space belongs to the value, as it does between the columns of one step.
-    fn wants_more(&self, session: &Session) -> bool {
+    /// Whether the typed step still lacks columns, so that a space separates them and does not end
+    /// it.
+    fn lacks_columns(&self, session: &Session) -> bool {
         let numbers = self.typed().split([' ', ',']).filter(|word| !word.is_empty()).count();
         session.model().emissions.columns().is_some_and(|columns| (1..columns).contains(&numbers))
     }
 
+    /// Inserts the typed value. A prefix of exactly one symbol stands for that symbol.
     fn commit(&mut self, cx: &mut Context<Editing>) -> Outcome {
         let typed = self.typed().trim();
         let found = completions(cx, typed);
         let whole = if found.len() == 1 && !typed.is_empty() { &found[0] } else { typed };
         let read = match read_values(whole, cx.model()) {
             Ok(read) => read,
-            Err(error) => return offer_symbols(cx, whole, self.at, without_place(&error).into()),
+            Err(error) => return offer_symbols(cx, whole, self.at, without_line(&error).into()),
         };
         for mut with in read {
             let end = if self.overwrites { self.at + with.len() } else { self.at };
@@ -286,14 +292,15 @@ impl Editor {
 
     fn leave(&mut self, cx: &mut Context<Editing>) -> Outcome {
         cx.close::<Self>();
-        cx.ui.focus = self.from;
+        cx.ui.focus = self.previous_focus;
         self.commit(cx)?;
         cx.go_to(self.at);
         Ok(())
     }
 
-    /// Whether the text is one letter that is a whole symbol, and begins no other.
-    fn is_whole(&self, session: &Session) -> bool {
+    /// Whether the text can be inserted with no further key: it is `?`, or a symbol of one letter
+    /// that is a prefix of no other.
+    fn is_complete(&self, session: &Session) -> bool {
         let is_letter = |text: &str| text.chars().count() == 1;
         let found = completions(session, self.typed());
         let is_gap = self.typed() == "?" && found.is_empty() && session.model().symbols().is_some();
@@ -301,14 +308,12 @@ impl Editor {
     }
 }
 
-/// A line number says nothing about one typed value.
-fn without_place(error: &crate::files::Error) -> String {
-    [Some(&error.cause), error.mend.as_ref()]
-        .into_iter()
-        .flatten()
-        .cloned()
-        .collect::<Vec<_>>()
-        .join("; ")
+/// The message of `error` without its line number, which has no meaning for one typed value.
+fn without_line(error: &crate::files::Error) -> String {
+    match &error.mend {
+        Some(advice) => format!("{}; {advice}", error.cause),
+        None => error.cause.clone(),
+    }
 }
 
 impl Layer for Editor {
@@ -331,7 +336,7 @@ impl Layer for Editor {
             }),
             Input::Key(key) => {
                 let is_typing = match key.code {
-                    KeyCode::Char(' ') => self.wants_more(cx),
+                    KeyCode::Char(' ') => self.lacks_columns(cx),
                     KeyCode::Char(_) => true,
                     KeyCode::Backspace => !self.typed().is_empty(),
                     _ => false,
@@ -340,7 +345,7 @@ impl Layer for Editor {
                     return false;
                 }
                 self.cycling = None;
-                if self.is_whole(cx) {
+                if self.is_complete(cx) {
                     cx.attempt(|cx| self.commit(cx));
                 }
             }

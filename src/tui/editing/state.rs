@@ -11,15 +11,16 @@ pub(in crate::tui) struct Editing {
     pub(super) prefixes: Vec<Prefix>,
 }
 
-/// The entries typed in a row. They keep their values when the next is typed and the row is rescaled.
+/// The entries that were typed one after another. They keep their values when the next one is typed
+/// and their row is rescaled.
 #[derive(Default)]
 pub(super) struct Typed {
     pub entries: Vec<Entry>,
-    /// The revision that the last of them made. Any other change starts afresh.
+    /// The revision after the last of them. At any other revision, `entries` no longer applies.
     pub revision: u64,
 }
 
-/// A key that has acted, and what is needed to take that back.
+/// A key that ran its usual action but may turn out to begin a number, and the state before it.
 pub(super) struct Prefix {
     pub key: char,
     pub pressed: Instant,

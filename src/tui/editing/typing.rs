@@ -1,7 +1,7 @@
-//! Keys of the Model pane that do something of their own, and may also begin a number.
+//! Keys of the Model pane that have an action of their own, and may also begin a number.
 //!
-//! `3` is the Viterbi view and `.` is an update, yet `3/4` and `.25` are numbers. Such a key acts at
-//! once, and is taken back if the next key can only be part of a number.
+//! `3` is the Viterbi view and `.` is an update, yet `3/4` and `.25` are numbers. Such a key acts
+//! at once, and its action is undone if the next key can only be part of a number.
 
 use std::time::{Duration, Instant};
 
@@ -14,21 +14,21 @@ use crate::tui::state::Action;
 use crate::tui::state::cursor::VIEWS;
 
 /// A key that comes this soon after another may belong to the same number.
-const SAME_NUMBER: Duration = Duration::from_secs(2);
+const MAX_KEY_GAP: Duration = Duration::from_secs(2);
 
 /// Forgets the prefixes, unless the key being handled comes straight after the last of them.
 fn forget_stale(cx: &mut Context<Editing>) {
     let is_fresh = |last: &Prefix| {
         cx.ui.pressed[1] == KeyCode::Char(last.key)
-            && (!cx.is_live || last.pressed.elapsed() < SAME_NUMBER)
+            && (!cx.is_live || last.pressed.elapsed() < MAX_KEY_GAP)
     };
     if !cx.own.prefixes.last().is_some_and(is_fresh) {
         cx.own.prefixes.clear();
     }
 }
 
-/// Notes `key`, before it does what it usually does.
-fn note(cx: &mut Context<Editing>, key: char) {
+/// Records `key` as a prefix. Call this before its usual action.
+fn record_prefix(cx: &mut Context<Editing>, key: char) {
     let (revision, had_run, view) = (cx.revision(), cx.run().is_some(), cx.cursor.quantity);
     cx.own.prefixes.push(Prefix { key, pressed: Instant::now(), revision, had_run, view });
 }
@@ -43,13 +43,13 @@ pub(in crate::tui) fn point(cx: &mut Context<Editing>) {
     if cx.own.prefixes.iter().any(|prefix| prefix.key == '.') {
         cx.own.prefixes.clear();
     }
-    note(cx, '.');
+    record_prefix(cx, '.');
     cx.step_through_updates(1);
 }
 
 pub(in crate::tui) fn minus(cx: &mut Context<Editing>) {
     cx.own.prefixes.clear();
-    note(cx, '-');
+    record_prefix(cx, '-');
     entries::nudge(cx, -1);
 }
 
@@ -61,19 +61,19 @@ pub(in crate::tui) fn digit(cx: &mut Context<Editing>) {
     let view = digit.to_digit(10).and_then(|at| VIEWS.get((at as usize).checked_sub(1)?));
     match view.filter(|_| is_probability && has_only_digits(cx)) {
         Some(&view) => {
-            note(cx, digit);
+            record_prefix(cx, digit);
             cx.cursor.quantity = view;
         }
-        None => begin(cx, Some(digit)),
+        None => begin_number(cx, Some(digit)),
     }
 }
 
-/// `/`, `%` or a space, which make a number of the digits before them.
+/// Handles `/`, `%` or a space. After digits, each of them continues a number.
 pub(in crate::tui) fn suffix(cx: &mut Context<Editing>) {
     let KeyCode::Char(key) = cx.ui.pressed[0] else { return };
     forget_stale(cx);
     if has_only_digits(cx) && !cx.own.prefixes.is_empty() {
-        begin(cx, Some(key));
+        begin_number(cx, Some(key));
     } else if key == '/' {
         cx.request(Action::Invoke("/"));
     }
@@ -85,11 +85,11 @@ pub(in crate::tui) fn enter(cx: &mut Context<Editing>) {
     if !matches!(cx.own.prefixes[..], [Prefix { key: '1', .. }]) {
         cx.own.prefixes.clear();
     }
-    begin(cx, None);
+    begin_number(cx, None);
 }
 
-/// Takes back what the prefixes did, and opens the prompt on them and `last`.
-fn begin(cx: &mut Context<Editing>, last: Option<char>) {
+/// Undoes the actions of the prefixes, and opens the prompt with them and `last` typed.
+fn begin_number(cx: &mut Context<Editing>, last: Option<char>) {
     let prefixes = std::mem::take(&mut cx.own.prefixes);
     let is_row_begun =
         prefixes.first().is_some_and(|first| first.revision == cx.own.typed.revision);
@@ -109,5 +109,8 @@ fn begin(cx: &mut Context<Editing>, last: Option<char>) {
     if is_row_begun {
         cx.own.typed.revision = cx.revision();
     }
-    entries::begin(cx, &prefixes.iter().map(|prefix| prefix.key).chain(last).collect::<String>());
+    entries::open_prompt(
+        cx,
+        &prefixes.iter().map(|prefix| prefix.key).chain(last).collect::<String>(),
+    );
 }

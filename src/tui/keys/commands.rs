@@ -1,7 +1,7 @@
 //! The commands that belong to no mode.
 
 use crate::explain::Numbers;
-use crate::model::quoted;
+use crate::model::{Axis, quoted};
 use crate::tui::context::{Context, command, command_in};
 use crate::tui::disk::{self, Disk, paths};
 use crate::tui::draw::ThemeName;
@@ -22,11 +22,11 @@ pub(super) const COMMANDS: &[&Command] = &[
         disk::save::save(cx, name, true)
     })
     .completing(|_, typed| paths::complete(typed)),
-    &command_in(
+    &command_in::<Disk>(
         "write-data",
         "FILE",
         "Save the data, in the format that the name says",
-        disk::save::save_data,
+        |cx, name| disk::save::save_data(cx, name, false),
     )
     .completing(|_, typed| paths::complete(typed)),
     &command_in::<Disk>("q", "", "Quit", |cx, _| {
@@ -34,7 +34,7 @@ pub(super) const COMMANDS: &[&Command] = &[
         Ok(())
     }),
     &command_in::<Disk>("q!", "", "Quit, and discard unsaved work", |cx, _| {
-        disk::save::leave(cx);
+        disk::save::quit_unasked(cx);
         Ok(())
     }),
     &command_in("open", "[MODEL]", "Open another model", disk::picker::open_named)
@@ -65,7 +65,7 @@ pub(super) const COMMANDS: &[&Command] = &[
     &command_in("data", "FILE", "Read other data for this model", disk::load::read_named)
         .completing(|_, typed| paths::complete(typed)),
     &command_in::<Disk>("reload", "", "Read the files again; u undoes it", |cx, _| {
-        disk::reload::now(cx);
+        disk::reload::reload_all(cx);
         Ok(())
     }),
     &command("sequence", "NAME|N", "Go to a sequence", |cx, name| go_to_sequence(cx, name))
@@ -76,10 +76,10 @@ pub(super) const COMMANDS: &[&Command] = &[
         trellis::find_underflow(cx)
     }),
     &command("add-state", "NAME", "Add a state", |cx, argument| {
-        editing::names::add_state(cx, argument)
+        editing::names::add_named(cx, Axis::State, argument)
     }),
     &command("add-symbol", "NAME", "Add a symbol", |cx, argument| {
-        editing::names::add_symbol(cx, argument)
+        editing::names::add_named(cx, Axis::Symbol, argument)
     }),
     &command(
         "freeze",

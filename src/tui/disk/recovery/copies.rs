@@ -10,18 +10,20 @@ use crate::tui::state::document::Versions;
 
 #[derive(Default)]
 pub(in crate::tui) struct Recovery {
-    /// Where the folders are. Snapshots have none, and neither write nor offer any work.
+    /// The directory of the recovery folders. It is `None` in snapshots, which never use recovery.
     pub home: Option<PathBuf>,
     store: Store,
-    /// The versions that were last sent to be copied, or `None` if nothing was unsaved then.
+    /// The versions at the start of the last copy, or `None` if nothing was unsaved then.
     pub(super) copied: Option<Versions>,
     /// How long the last copy took.
     pub(super) cost: Duration,
+    /// Whether to look for an earlier run's work as soon as no dialog is open.
     pub(super) is_offer_due: bool,
     /// The subject that was last offered, which is not offered again.
     pub(super) offered: Option<String>,
 }
 
+/// The user's directory for the explorer's state.
 pub(in crate::tui) fn home() -> Option<PathBuf> {
     let variable = if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_STATE_HOME" };
     let named = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
@@ -29,7 +31,7 @@ pub(in crate::tui) fn home() -> Option<PathBuf> {
 }
 
 impl Recovery {
-    /// Lets work be offered again, for a model that is opened anew.
+    /// Allows the same work to be offered again, after a model is opened.
     pub fn forget_offer(&mut self) {
         self.offered = None;
     }
@@ -46,7 +48,7 @@ impl Recovery {
         self.copier(session)()
     }
 
-    /// Removes this explorer's folder for good.
+    /// Removes this explorer's folder, and stops any further copies.
     pub fn discard(&mut self) {
         if let Some(home) = self.home.take() {
             _ = self.store.keep(home, u64::MAX, None);

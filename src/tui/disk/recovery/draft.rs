@@ -1,4 +1,4 @@
-//! Writing the unsaved work of one moment to this explorer's recovery folder.
+//! Writing unsaved work to this explorer's recovery folder.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -12,17 +12,18 @@ use crate::tui::disk::read::read_alike;
 use crate::tui::session::Session;
 use crate::tui::state::cursor::Cursor;
 
-/// This explorer's folder. The jobs that write it take turns.
+/// This explorer's folder, behind a lock, since several jobs may write to it.
 #[derive(Clone, Default)]
 pub(super) struct Store(Arc<Mutex<Written>>);
 
 #[derive(Default)]
 struct Written {
     folder: Option<Folder>,
-    /// The newest revision written or discarded, so that a slow job cannot bring back an older one.
+    /// The newest revision written or discarded. A slow job with an older one then writes nothing.
     revision: u64,
 }
 
+/// The unsaved work at one revision, in a form that a job can write in the background.
 pub(super) struct Draft {
     subject: String,
     manifest: Manifest,
@@ -46,14 +47,15 @@ fn origin_name(origin: &Origin) -> Option<String> {
     }
 }
 
-/// The model and the data that are open, in a form that is the same from any working directory.
+/// What identifies the work: the names of the open model and data, one on each line. Paths are
+/// absolute, so that it is the same from any working directory.
 pub(super) fn subject(session: &Session) -> String {
     let data =
         session.launch.sources.iter().map(|source| source.path().map_or(source.name(), absolute));
     origin_name(session.document.origin()).into_iter().chain(data).collect::<Vec<_>>().join("\n")
 }
 
-/// The model file's stamp, as text that is only ever compared.
+/// The model file's stamp, as text that is compared but never parsed.
 pub(super) fn stamp(origin: &Origin) -> String {
     if let Origin::File { stamp, .. } = origin { format!("{stamp:?}") } else { String::new() }
 }
@@ -107,7 +109,7 @@ impl Draft {
         let Manifest { model, data, examples, .. } = &self.manifest;
         for (name, data) in [(data, self.data.as_deref()), (examples, Some(&self.examples))] {
             let path = name.as_ref().map(|name| folder.path.join(name));
-            // A name stands for one version, so data that has not changed is written once.
+            // Each version has its own file name, so unchanged data is written only once.
             if let Some((path, data)) = path.filter(|path| !path.exists()).zip(data) {
                 sequences::write(&path, data)?;
             }

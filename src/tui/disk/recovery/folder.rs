@@ -1,5 +1,5 @@
-//! A recovery folder. Each explorer has its own, and holds a lock in it while it runs, so a folder
-//! whose lock is free was left behind.
+//! A recovery folder. Each explorer has its own, and locks a file in it while it runs. So a folder
+//! that is not locked belongs to an explorer that has ended.
 //!
 //! The manifest names the other files and is replaced last, so a kill at any moment leaves one
 //! complete version of the work.
@@ -59,7 +59,8 @@ pub(super) struct Position {
 
 pub(super) struct Folder {
     pub path: PathBuf,
-    /// On Windows a lock bars every other handle, so the subject is read and written through this one.
+    /// The locked subject file. On Windows a lock blocks every other handle, so the subject is read
+    /// and written through this one.
     lock: File,
 }
 
@@ -80,7 +81,8 @@ impl Folder {
         Ok(Self { path, lock })
     }
 
-    /// The newest folder left behind whose subject is wanted. Taking its lock hides it from others.
+    /// The newest unlocked folder whose subject `is_wanted`, and that subject. The folder is
+    /// returned locked, so that no other explorer offers it.
     pub fn left_behind(home: &Path, is_wanted: impl Fn(&str) -> bool) -> Option<(Self, String)> {
         let mut paths: Vec<_> = home.read_dir().ok()?.flatten().map(|entry| entry.path()).collect();
         paths.retain(|path| path.join(MANIFEST).exists() || path.join(OLD_MODEL).exists());
@@ -100,7 +102,7 @@ impl Folder {
         file.set_len(subject.len() as u64)
     }
 
-    /// Makes `manifest` the folder's work, and removes the copies that it does not name.
+    /// Replaces the folder's manifest, and removes the copies that the new one does not name.
     pub fn commit(&self, subject: &str, manifest: &Manifest) -> Result<()> {
         self.set_subject(subject).map_err(failed)?;
         files::save(self.path.join(MANIFEST), |out| Ok(serde_json::to_writer(out, manifest)?))?;
@@ -115,7 +117,7 @@ impl Folder {
         Ok(())
     }
 
-    /// `None` for the folder of an earlier version.
+    /// The folder's manifest, or `None` if an earlier version wrote the folder.
     pub fn manifest(&self) -> Result<Option<Manifest>> {
         let path = self.path.join(MANIFEST);
         let read = || Ok(serde_json::from_slice(&fs::read(&path)?)?);
@@ -125,7 +127,7 @@ impl Folder {
     pub fn remove(self) {
         // Some file systems cannot remove a folder while a file in it is open.
         drop(self.lock);
-        // If this fails, the folder is only offered once more.
+        // A failure is harmless: the work is offered once more.
         _ = fs::remove_dir_all(&self.path);
     }
 }

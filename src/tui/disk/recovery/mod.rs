@@ -1,5 +1,5 @@
-//! Unsaved work, kept on disk in case the explorer is killed or loses its terminal. The next start
-//! on the same model and data offers it.
+//! Unsaved work, kept on disk in case the explorer is killed or loses its terminal. The next run on
+//! the same model and data offers to recover it.
 
 pub(super) mod copies;
 mod draft;
@@ -19,10 +19,10 @@ use crate::tui::overlays::Menu;
 use crate::tui::state::document::Versions;
 
 const COPYING: &str = "copying for recovery";
-/// The time from the first change that has no copy until one is made. Later changes do not delay it.
+/// The delay from the first uncopied change to the copy. Later changes do not extend it.
 const DELAY: Duration = Duration::from_secs(1);
 
-fn unsaved(cx: &Context<Disk>) -> Option<Versions> {
+fn unsaved_versions(cx: &Context<Disk>) -> Option<Versions> {
     cx.document.is_unsaved().then_some(cx.document.status.versions)
 }
 
@@ -30,7 +30,8 @@ pub(super) fn refresh(cx: &mut Context<Disk>) {
     if cx.own.recovery.home.is_none() {
         return;
     }
-    // With no model, the offer comes before the questions about a new fit.
+    // The offer waits for any dialog to close, except while there is no model: it must then come
+    // before the questions about a first fit.
     if cx.own.recovery.is_offer_due
         && !(cx.has_model() && cx.layers.is_modal())
         && cx.actions.is_empty()
@@ -39,14 +40,14 @@ pub(super) fn refresh(cx: &mut Context<Disk>) {
         offer(cx);
     }
     let is_pending = cx.jobs.has_timer(COPYING) || cx.is_running(COPYING);
-    if !is_pending && cx.own.recovery.copied != unsaved(cx) {
+    if !is_pending && cx.own.recovery.copied != unsaved_versions(cx) {
         // Copies of very long data take at most a fifth of the time.
         cx.after(COPYING, DELAY.max(4 * cx.own.recovery.cost), copy);
     }
 }
 
 fn copy(cx: &mut Context<Disk>) {
-    cx.own.recovery.copied = unsaved(cx);
+    cx.own.recovery.copied = unsaved_versions(cx);
     let (keep, began) = (cx.own.recovery.copier(cx), Instant::now());
     cx.spawn(
         COPYING,
@@ -58,7 +59,7 @@ fn copy(cx: &mut Context<Disk>) {
     );
 }
 
-/// Offers work that was left behind on the same model and data, once no question is open.
+/// Offers an earlier run's work on the same model and data, once no dialog is open.
 pub(in crate::tui) fn offer_soon(cx: &mut Context<Disk>) {
     cx.own.recovery.is_offer_due = true;
 }
@@ -68,30 +69,31 @@ fn left_behind(cx: &Context<Disk>, is_wanted: impl Fn(&str) -> bool) -> Option<(
 }
 
 fn offer(cx: &mut Context<Disk>) {
-    let own = draft::subject(cx);
-    if cx.own.recovery.offered.as_ref() != Some(&own)
-        && let Some((folder, _)) = left_behind(cx, |subject| subject == own)
+    let current = draft::subject(cx);
+    if cx.own.recovery.offered.as_ref() != Some(&current)
+        && let Some((folder, _)) = left_behind(cx, |subject| subject == current)
     {
-        cx.own.recovery.offered = Some(own);
+        cx.own.recovery.offered = Some(current);
         ask(cx, folder, " this work.");
     }
 }
 
-/// Offers the newest work that was left behind, whatever it was opened on.
+/// Offers the newest unsaved work of an earlier run, on any model and data.
 pub(in crate::tui) fn offer_any(cx: &mut Context<Disk>) {
     if let Some((folder, subject)) = left_behind(cx, |_| true) {
         ask(cx, folder, &format!(":\n{subject}"));
     }
 }
 
-fn ask(cx: &mut Context<Disk>, folder: Folder, what: &str) {
+/// Asks whether to recover `folder`. `ending` completes the sentence that describes its work.
+fn ask(cx: &mut Context<Disk>, folder: Folder, ending: &str) {
     let manifest = match restore::manifest(&folder, cx) {
         Ok(manifest) => manifest,
         Err(error) => {
             return cx.warn(format!("An earlier run's work cannot be recovered: {error}"));
         }
     };
-    let mut text = format!("An earlier run ended with unsaved changes to{what}");
+    let mut text = format!("An earlier run ended with unsaved changes to{ending}");
     if restore::is_outdated(&manifest, cx) {
         text += "\nThe model file has changed since. Recovering does not merge the two.";
     }

@@ -8,12 +8,13 @@ use crate::files::{self, Error, ModelFile, Result};
 use crate::math::RowView;
 use crate::model::{Frozen, Model, Section, Table};
 
-/// The most numbers in a table that are written as text.
-const MOST_SPELLED: usize = 100_000;
+/// The most numbers of one table that are written as text.
+const MAX_TEXT_NUMBERS: usize = 100_000;
 
 /// Saves `model` at `path`, with the comments of `file` unless it is large.
 pub(super) fn write(path: &Path, file: &ModelFile, model: &Model, frozen: &Frozen) -> Result<()> {
-    // Dots in the states' names can make a mark ambiguous, and the model must be copied anyway.
+    // Dots in the states' names can make a frozen mark ambiguous. The model is then copied without
+    // its marks.
     let toml = |file: &ModelFile, model: &Model| {
         file.to_toml_frozen(model, &[], frozen)
             .or_else(|_| file.to_toml_frozen(model, &[], &Frozen::default()))
@@ -22,7 +23,8 @@ pub(super) fn write(path: &Path, file: &ModelFile, model: &Model, frozen: &Froze
     let text = match large {
         None => toml(file, model)?,
         Some(table) => {
-            // Rows that are certain of their first entry take little memory, and one number each.
+            // The TOML gets placeholder rows with all their mass on the first entry, which are
+            // sparse in memory and in text.
             let (mut outline, mut row) = (model.clone(), vec![0.0; model.width(table)]);
             row[0] = 1.0;
             (0..model.states.len()).for_each(|state| outline.replace_row(table, state, &row));
@@ -45,16 +47,16 @@ pub(super) fn read(path: &Path) -> Result<ModelFile> {
     let (raw, table) =
         (&bytes[end + 1..], large_table(&model).and_then(|table| model.numbers_mut(table)));
     let table = table.map(bytemuck::cast_slice_mut::<f64, u8>).filter(|it| it.len() == raw.len());
-    let is_sound = table.map(|it| it.copy_from_slice(raw)).is_some() && model.check().is_ok();
+    let is_valid = table.map(|it| it.copy_from_slice(raw)).is_some() && model.check().is_ok();
     let damaged = || Error::new("the recovery file is damaged").in_file(path.display());
-    let mut file = is_sound.then(|| ModelFile::new(model)).ok_or_else(damaged)?;
+    let mut file = is_valid.then(|| ModelFile::new(model)).ok_or_else(damaged)?;
     file.frozen = frozen;
     Ok(file)
 }
 
 /// The first table that has too many probabilities to write as text.
 fn large_table(model: &Model) -> Option<Table> {
-    let is_large = |table| model.states.len() * model.width(table) > MOST_SPELLED;
+    let is_large = |table| model.states.len() * model.width(table) > MAX_TEXT_NUMBERS;
     model.tables().into_iter().find(|&table| {
         let is_plain = model.is_simplex(table) && model.effects.on(table).next().is_none();
         table.section() == Section::Emissions && is_plain && is_large(table)
@@ -66,7 +68,7 @@ mod tests {
     use crate::tui::tests::vocabulary;
 
     #[test]
-    fn a_large_model_comes_back_bit_for_bit_unless_it_is_cut_short() {
+    fn a_large_model_is_restored_bit_for_bit_unless_the_file_is_truncated() {
         let (folder, model) = (tempfile::tempdir().unwrap(), vocabulary(3, 40_000));
         let path = folder.path().join("model.toml");
         write(&path, &ModelFile::new(model.clone()), &model, &Frozen::default()).unwrap();

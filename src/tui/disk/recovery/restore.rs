@@ -1,4 +1,4 @@
-//! Putting the work in a recovery folder back on the screen.
+//! Restoring the work in a recovery folder.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use crate::tui::state::cursor::Cursor;
 use crate::tui::state::document::or_empty;
 
 /// The contents of a folder, and the files that they refer to.
-struct Work {
+struct Recovered {
     manifest: Manifest,
     copy: ModelFile,
     /// The model file that the work began from, if it is not the one that is open.
@@ -33,7 +33,8 @@ pub(super) fn is_outdated(manifest: &Manifest, session: &Session) -> bool {
     matches!(origin, Origin::File { .. }) && manifest.stamp != draft::stamp(origin)
 }
 
-/// The folder's manifest. An earlier version wrote none, and its work goes with what is open now.
+/// The folder's manifest. For the folder of an earlier version, which has none, one is made from
+/// the files in it and the present options.
 pub(super) fn manifest(folder: &Folder, session: &Session) -> Result<Manifest> {
     Ok(folder.manifest()?.unwrap_or_else(|| Manifest {
         model: OLD_MODEL.into(),
@@ -48,8 +49,8 @@ pub(super) fn manifest(folder: &Folder, session: &Session) -> Result<Manifest> {
 
 /// Reads the folder in the background, and then makes its work one step of the history.
 pub(super) fn start(cx: &mut Context<Disk>, folder: Folder, manifest: Manifest) {
-    let (open, has_model) = (cx.launch.sources.clone(), cx.has_model());
-    let own = cx.document.examples.clone();
+    let (open_sources, has_model) = (cx.launch.sources.clone(), cx.has_model());
+    let open_examples = cx.document.examples.clone();
     let work = move |job: &JobHandle| -> Result<_> {
         let copy = model::read(&folder.path.join(&manifest.model))?;
         let base = manifest
@@ -57,12 +58,15 @@ pub(super) fn start(cx: &mut Context<Disk>, folder: Folder, manifest: Manifest) 
             .as_ref()
             .filter(|_| !has_model)
             .and_then(|name| ModelFile::open(name).ok());
-        let sources =
-            if open.is_empty() { manifest.sources.iter().map(source).collect() } else { open };
+        let sources = if open_sources.is_empty() {
+            manifest.sources.iter().map(source).collect()
+        } else {
+            open_sources
+        };
         let read = |name: &String| sequences::read(&folder.path.join(name));
         let (stamps, old_text) =
             (read::stamps(&sources), std::fs::read_to_string(folder.path.join(OLD_DATA)));
-        let examples = manifest.examples.as_ref().map_or(Ok(own), read)?;
+        let examples = manifest.examples.as_ref().map_or(Ok(open_examples), read)?;
         let data = match (&manifest.data, old_text) {
             (Some(name), _) => read(name)?,
             (None, Ok(text)) => read_text(&text, &copy.model)?,
@@ -71,12 +75,12 @@ pub(super) fn start(cx: &mut Context<Disk>, folder: Folder, manifest: Manifest) 
                 read::read(job, &sources, Target::Model(&copy.model), &manifest.options)?.sequences
             }
         };
-        Ok((folder, Work { manifest, copy, base, sources, stamps, data, examples }))
+        Ok((folder, Recovered { manifest, copy, base, sources, stamps, data, examples }))
     };
     cx.spawn(LOADING, work, |cx, read| {
         let restored = read.and_then(|(folder, work)| {
             install(cx, work);
-            // The old folder goes only once this explorer's own holds the same work.
+            // The old folder is removed only after this explorer's folder holds the same work.
             cx.own.recovery.keep_now(cx)?;
             folder.remove();
             Ok(())
@@ -95,8 +99,8 @@ fn source(name: &SourceName) -> Source {
     }
 }
 
-fn install(cx: &mut Context<Disk>, work: Work) {
-    let Work { manifest, mut copy, base, sources, stamps, data, examples } = work;
+fn install(cx: &mut Context<Disk>, work: Recovered) {
+    let Recovered { manifest, mut copy, base, sources, stamps, data, examples } = work;
     let (model, frozen) = (Arc::new(copy.model.clone()), copy.frozen.clone());
     while cx.layers.pop() {}
     if *cx.document.origin() == Origin::Memory {

@@ -96,8 +96,8 @@ struct Reader {
     size: u64,
 }
 
-fn check(is_sound: bool) -> io::Result<()> {
-    if is_sound { Ok(()) } else { Err(io::Error::other("the recovery file is damaged")) }
+fn check(is_valid: bool) -> io::Result<()> {
+    if is_valid { Ok(()) } else { Err(io::Error::other("the recovery file is damaged")) }
 }
 
 impl Reader {
@@ -181,7 +181,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_field_comes_back_unless_the_file_is_cut_short() {
+    fn every_field_is_restored_unless_the_file_is_truncated() {
         let mut numbers = Sequence::of_numbers(2, vec![0.1, f64::NAN, -0.0, 1e300]);
         numbers.name = "低".into();
         numbers.labels = Some([Some(300), None].into_iter().collect());
