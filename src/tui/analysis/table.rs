@@ -1,4 +1,4 @@
-//! A sortable list, and the keys that all of them share.
+//! A sortable list, and the keys that all the lists share.
 
 use std::any::Any;
 
@@ -14,13 +14,14 @@ type Key<L> = Binding<KeyFn<L>>;
 /// The state of a view that is a list.
 pub(super) trait List: Any + Sized {
     /// How many of the first columns it can be sorted by.
-    const SORTS: usize;
+    const SORTABLE_COLUMNS: usize;
 
     const DOWN: Key<Self> =
-        key_in::<Self>("<Down> j", "Next row", |cx| step(cx, 1)).hint("↑↓ choose");
-    const UP: Key<Self> = key_in("<Up> k", "Previous row", |cx| step(cx, -1));
-    const PAGE_DOWN: Key<Self> = key_in("<PageDown>", "Twenty rows down", |cx| step(cx, 20));
-    const PAGE_UP: Key<Self> = key_in("<PageUp>", "Twenty rows up", |cx| step(cx, -20));
+        key_in::<Self>("<Down> j", "Next row", |cx| move_selection(cx, 1)).hint("↑↓ choose");
+    const UP: Key<Self> = key_in("<Up> k", "Previous row", |cx| move_selection(cx, -1));
+    const PAGE_DOWN: Key<Self> =
+        key_in("<PageDown>", "Twenty rows down", |cx| move_selection(cx, 20));
+    const PAGE_UP: Key<Self> = key_in("<PageUp>", "Twenty rows up", |cx| move_selection(cx, -20));
     const FIRST: Key<Self> = key_in("<Home> g", "First row", |cx| select(cx, 0));
     const LAST: Key<Self> = key_in("<End> G", "Last row", |cx| select(cx, usize::MAX));
     const SORT_NEXT: Key<Self> =
@@ -31,45 +32,46 @@ pub(super) trait List: Any + Sized {
     const REVERSE: Key<Self> =
         key_in::<Self>("r", "Reverse the order", |cx| cycle_sort(cx, 0)).hint("r reverse");
 
-    fn table(&mut self) -> &mut Table;
+    fn table(&mut self) -> &mut ListState;
 
     /// Runs after the user has selected a row.
     fn on_select(_cx: &mut Context<Self>) {}
 }
 
-/// The top of a column.
-pub(super) struct Heading {
+/// A column's title and layout. Text is aligned left, and numbers right.
+pub(super) struct ColumnHeading {
     pub title: &'static str,
     pub width: usize,
     pub is_text: bool,
 }
 
-/// The state of a list. Its owner sorts the rows, and this applies any reversal.
+/// The selection and the order of a list. Its owner sorts the rows, and this applies any reversal.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Table {
+pub(super) struct ListState {
     pub len: usize,
-    /// The row on screen, counted from the top.
+    /// The selected row, counted from the top as the rows are shown.
     pub selected: usize,
     /// The column to sort by.
     pub sort: usize,
     pub reversed: bool,
 }
 
-impl Table {
-    /// The place among the sorted rows of a row on screen, and the other way round.
+impl ListState {
+    /// Maps a row as shown to its index among the sorted rows. The mapping is its own inverse.
     pub fn index(self, row: usize) -> usize {
         if self.reversed { self.len.saturating_sub(row + 1) } else { row }
     }
 
-    /// `cells` gives the sorted row at an index. What follows the last heading is written as it is.
+    /// Draws the list. `cells` gives the sorted row at an index. Cells beyond the last heading are
+    /// not padded.
     pub fn draw<L: List>(
         self,
-        headings: &[Heading],
+        headings: &[ColumnHeading],
         area: Rect,
         canvas: &mut Canvas,
         cells: impl Fn(usize) -> Vec<Span<'static>>,
     ) {
-        let aligned = |heading: &Heading, cell: &str| match heading.is_text {
+        let aligned = |heading: &ColumnHeading, cell: &str| match heading.is_text {
             true => text::pad(cell, heading.width) + "  ",
             false => text::pad_left(cell, heading.width) + "  ",
         };
@@ -102,28 +104,29 @@ fn select<L: List>(cx: &mut Context<L>, row: usize) {
     L::on_select(cx);
 }
 
-fn step<L: List>(cx: &mut Context<L>, rows: isize) {
+fn move_selection<L: List>(cx: &mut Context<L>, rows: isize) {
     let row = cx.own.table().selected.saturating_add_signed(rows);
     select(cx, row);
 }
 
 fn cycle_sort<L: List>(cx: &mut Context<L>, by: isize) {
-    let column = (cx.own.table().sort + L::SORTS).saturating_add_signed(by) % L::SORTS.max(1);
+    let column = (cx.own.table().sort + L::SORTABLE_COLUMNS).saturating_add_signed(by)
+        % L::SORTABLE_COLUMNS.max(1);
     sort(cx, column);
 }
 
 /// Sorts by `column`, or reverses the order if the list is sorted by it already.
 fn sort<L: List>(cx: &mut Context<L>, column: usize) {
     let table = cx.own.table();
-    if column < L::SORTS {
+    if column < L::SORTABLE_COLUMNS {
         *table =
-            Table { sort: column, reversed: column == table.sort && !table.reversed, ..*table };
+            ListState { sort: column, reversed: column == table.sort && !table.reversed, ..*table };
         select(cx, 0);
     }
 }
 
-/// A thin bar, which unlike one of blocks does not run into those of the rows beside it.
-pub(super) fn rule(share: f64, room: usize) -> String {
+/// A bar that fills `share` of `room` cells. It is thin, so that those of adjacent rows stay apart.
+pub(super) fn thin_bar(share: f64, room: usize) -> String {
     let halves = (share.clamp(0.0, 1.0) * 2.0 * room as f64).ceil() as usize;
     "━".repeat(halves / 2) + &"╸".repeat(halves % 2)
 }

@@ -9,21 +9,22 @@ use crate::tui::state::Request;
 use crate::tui::terminal::{Input, Mouse, MouseKind};
 use crate::tui::{Driver, Launch};
 
-/// Two states that the data leaves in no doubt.
-const SURE: &str = "states = ['low', 'high']\ntransitions = [[0.99, 0.01], [0.01, 0.99]]\n\
+/// A model in which `a` and `b` each identify a state, and `c` is rare in both.
+const TWO_STATES: &str = "states = ['low', 'high']\ntransitions = [[0.99, 0.01], [0.01, 0.99]]\n\
     [emissions]\nsymbols = ['a', 'b', 'c']\nprobabilities = [[0.999, 0, 0.001], [0, 0.999, 0.001]]";
 
-/// The explorer on a data file of this name, with `SURE` or with no model.
+/// The explorer on a data file of this name, with `TWO_STATES` or with no model.
 fn open(name: &str, data: &str, adjust: impl FnOnce(&mut Launch)) -> (Driver, TempDir) {
     let folder = TempDir::new().unwrap();
     let (model, source) = (folder.path().join("sure.toml"), folder.path().join(name));
-    std::fs::write(&model, SURE).unwrap();
+    std::fs::write(&model, TWO_STATES).unwrap();
     std::fs::write(&source, data).unwrap();
     let mut launch = Launch { sources: vec![Source::File(source)], ..Launch::of(model) };
     adjust(&mut launch);
     (Driver::new(launch, 100, 30).unwrap(), folder)
 }
 
+/// The explorer on alternating runs of `a` and `b`, of these lengths.
 fn runs(lengths: &[usize]) -> (Driver, TempDir) {
     let text: String = lengths
         .iter()
@@ -230,7 +231,7 @@ fn a_spike_is_marked_off_the_scale_in_the_colour_of_its_own_step() {
 }
 
 #[test]
-fn a_plain_legend_shows_only_the_textures_in_use() {
+fn an_ascii_legend_shows_only_the_textures_in_use() {
     let (mut driver, _folder) = open("runs.txt", &"aaabb".repeat(20), |it| it.look.ascii = true);
     expect(&mut driver, "", ". low  # high");
     assert!(!driver.keys("c").unwrap().text().contains("# high"));

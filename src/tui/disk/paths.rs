@@ -33,6 +33,11 @@ pub(crate) fn complete(typed: &str) -> Vec<String> {
     found
 }
 
+/// Whether `path` ends in this extension, ignoring ASCII case.
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 /// Whether two paths name the same existing file.
 pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
     one.canonicalize().ok().is_some_and(|one| other.canonicalize().ok() == Some(one))

@@ -122,7 +122,7 @@ fn ask_model_name(cx: &mut Context<Disk>, then_quit: bool) {
 fn write_model(cx: &mut Context<Disk>, path: PathBuf, expected: Option<Stamp>, then_quit: bool) {
     let Some(file) = cx.document.file.clone() else { return };
     let (model, versions) = (Arc::clone(cx.model()), cx.document.status.versions);
-    let is_json = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"));
+    let is_json = paths::has_extension(&path, "json");
     // JSON has no place for observations.
     let holds_data = cx.launch.sources.is_empty() && !is_json;
     let data =

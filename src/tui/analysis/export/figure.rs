@@ -13,10 +13,11 @@ use crate::tui::disk::{paths, save};
 use crate::tui::session::Session;
 use crate::tui::state::{Outcome, Pane, Refusal};
 
-/// The steps in a figure of the trellis. The main screen of a longer sequence exports its series.
+/// The most steps in a figure of the trellis. For a longer sequence the default figure is the
+/// series.
 const TRELLIS_STEPS: usize = 10;
 
-/// The figure that is most like what is on screen.
+/// The kind of figure that is closest to what is on screen.
 pub(super) fn on_screen(scene: &Scene) -> FigureKind {
     let of_layer = scene.layers.iter().rev().find_map(|layer| layer.figure());
     of_layer.unwrap_or(match scene.sequence().len() {
@@ -42,7 +43,7 @@ impl Inputs {
     fn of(session: &Session, kind: Option<FigureKind>) -> Self {
         let (model, launch, len) = (session.model(), &session.launch, session.sequence().len());
         let first = session.cursor.step.min(len.saturating_sub(TRELLIS_STEPS));
-        let is_of_one = matches!(kind, Some(FigureKind::Trellis | FigureKind::Forecast));
+        let is_of_one_sequence = matches!(kind, Some(FigureKind::Trellis | FigureKind::Forecast));
         Self {
             engine: Arc::clone(session.engine()),
             data: Arc::clone(session.data()),
@@ -67,7 +68,7 @@ impl Inputs {
                 model_text: None,
             },
             options: Options {
-                sequence: is_of_one.then_some(session.cursor.sequence),
+                sequence: is_of_one_sequence.then_some(session.cursor.sequence),
                 steps: (kind == Some(FigureKind::Trellis))
                     .then(|| first..len.min(first + TRELLIS_STEPS)),
                 ..Options::default()
@@ -75,7 +76,7 @@ impl Inputs {
         }
     }
 
-    /// The figure of this `kind` in the format of `path`, or else the report.
+    /// The figure of this `kind`, in the format of `path`. With no `kind`, it is the report.
     fn render(
         mut self,
         kind: Option<FigureKind>,
@@ -93,7 +94,7 @@ impl Inputs {
             };
             match self.errors.take().unwrap_or_else(find) {
                 Ok(errors) => figures.summary = Some(Arc::unwrap_or_clone(errors)),
-                Err(why) => self.provenance.no_summary = Some(why),
+                Err(reason) => self.provenance.no_summary = Some(reason),
             }
         }
         let Some(kind) = kind else {
@@ -101,7 +102,7 @@ impl Inputs {
             return Ok(report(&figures, &self.provenance, &self.options)?.into_bytes());
         };
         let figure = figures.draw(kind, &self.options)?;
-        let is_png = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("png"));
+        let is_png = paths::has_extension(path, "png");
         Ok(if is_png { figure.png()? } else { figure.svg()?.into_bytes() })
     }
 }

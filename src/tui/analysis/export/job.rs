@@ -7,7 +7,8 @@ use crate::tui::state::Refusal;
 
 pub(super) const JOB: &str = "exporting";
 
-/// Runs `write`, which returns the words for what it wrote, and reports how it ended.
+/// Runs `write` in the background, and shows the outcome. `write` returns a description of what it
+/// wrote, such as "the report".
 pub(super) fn start(
     session: &mut Session,
     path: PathBuf,
@@ -18,6 +19,6 @@ pub(super) fn start(
         write(job, &path).map(|what| format!("Wrote {what} to {}", path.display()))
     };
     session.spawn(JOB, work, |session, written| {
-        session.attempt(|session| written.map(|said| session.say(said)))
+        session.attempt(|session| written.map(|message| session.say(message)))
     });
 }

@@ -1,76 +1,35 @@
-//! The view, a figure, the report, a worksheet, the segments or the screen, to a file or to the clipboard.
+//! Exporting to a file or the clipboard: a view, a figure, the report, a worksheet, the segments or
+//! the screen.
 
 mod figure;
 mod job;
 mod pane;
+pub(super) mod segments;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use ratatui::buffer::Buffer;
 
 use self::pane::Export;
-use crate::engine::{Checkpoints, Engine, Method};
 use crate::figures::FigureKind;
 use crate::files;
-use crate::files::output::{Format, Grid, write_segments};
-use crate::model::{Codes, Sequence, counted};
+use crate::files::output::{Format, Grid};
+use crate::model::counted;
 use crate::tui::context::Context;
 use crate::tui::disk::paths;
 use crate::tui::overlays::Prompt;
-use crate::tui::session::{JobHandle, Session};
+use crate::tui::session::Session;
 use crate::tui::state::{Action, Outcome, Refusal, View, ViewAction};
 use crate::tui::svg;
 use crate::worksheet::{MOST_STATES, Request, worksheet};
 
-/// Many terminals drop an OSC 52 sequence of more than 100,000 bytes, and base 64 adds a third.
-const CLIPBOARD: usize = 74_000;
+const EXTENSIONS: &str = "Name a .md, .tex or .csv file for this view, .png for its figure, .html \
+    for the report, .bed for the segments, or .svg or .txt for the screen";
 
-/// Everything that the segments are made from, as it was when the user asked.
-struct Decoding {
-    engine: Arc<Engine>,
-    data: Arc<Vec<Sequence>>,
-    /// The checkpoints of the only sequence, which saves a pass and a second copy of the path.
-    checkpoints: Option<Arc<Checkpoints>>,
-}
-
-impl Decoding {
-    fn of(session: &Session) -> Result<Self, Refusal> {
-        if session.data().iter().all(Sequence::is_empty) {
-            return Err("There are no observations, and so no segments".into());
-        }
-        let checkpoints = session.checkpoints().filter(|_| session.data().len() == 1).cloned();
-        Ok(Self {
-            engine: Arc::clone(session.engine()),
-            data: Arc::clone(session.data()),
-            checkpoints,
-        })
-    }
-
-    /// Hands `deliver` a writer of the segments, and returns their number.
-    fn write(
-        &self,
-        format: Format,
-        deliver: impl FnOnce(&dyn Fn(&mut dyn Write) -> io::Result<()>) -> Outcome,
-    ) -> Result<usize, Refusal> {
-        let decoded;
-        let paths: Vec<&Codes> =
-            match self.checkpoints.as_ref().and_then(|checkpoints| checkpoints.path()) {
-                Some(path) => vec![&path.states],
-                None => {
-                    decoded = self.engine.decode(&self.data, Method::Viterbi)?;
-                    decoded.iter().map(|path| &path.states).collect()
-                }
-            };
-        let pairs: Vec<_> = self.data.iter().zip(paths.iter().copied()).collect();
-        deliver(&|out| write_segments(out, format, &self.engine.model().states, &pairs))?;
-        Ok(paths.iter().map(|path| path.segments().count()).sum())
-    }
-}
-
-pub(super) fn names(_: &Session, typed: &str) -> Vec<String> {
-    let usual = [
+/// The completions of an export's file name: one example of each kind, and then the folders.
+pub(super) fn completions(_: &Session, typed: &str) -> Vec<String> {
+    let examples = [
         "view.md",
         "view.tex",
         "view.csv",
@@ -81,12 +40,12 @@ pub(super) fn names(_: &Session, typed: &str) -> Vec<String> {
         "screen.txt",
     ]
     .map(String::from);
-    let usual = usual.into_iter().filter(|name| name.starts_with(typed));
-    usual.chain(paths::complete(typed).into_iter().filter(|name| name.ends_with('/'))).collect()
+    let examples = examples.into_iter().filter(|name| name.starts_with(typed));
+    examples.chain(paths::complete(typed).into_iter().filter(|name| name.ends_with('/'))).collect()
 }
 
 pub(super) fn ask(cx: &mut Context) {
-    cx.open(Prompt::new("Export to: ", export).completing(names));
+    cx.open(Prompt::new("Export to: ", export).completing(completions));
 }
 
 /// The file that `typed` names, if it may be written now.
@@ -101,6 +60,7 @@ fn destination(session: &Session, typed: &str) -> Result<PathBuf, Refusal> {
     Ok(path)
 }
 
+/// Runs `:export [FIGURE] FILE`. The extension and the open view decide what is written.
 pub(super) fn export(cx: &mut Context, typed: &str) -> Outcome {
     let named = typed
         .split_once(' ')
@@ -109,7 +69,9 @@ pub(super) fn export(cx: &mut Context, typed: &str) -> Outcome {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let shows_segments = matches!(cx.layers.view(), Some(View::Segments | View::Chart));
     let format = match (extension.as_str(), Format::of_document(&path)) {
-        ("svg" | "png", _) if named.is_some() => return figure::save(cx, named.map(|named| named.0), path),
+        ("svg" | "png", _) if named.is_some() => {
+            return figure::save(cx, named.map(|named| named.0), path);
+        }
         _ if named.is_some() => return Err("A figure is a .svg or .png file".into()),
         ("png", _) => {
             let kind = figure::on_screen(&cx.scene());
@@ -122,17 +84,10 @@ pub(super) fn export(cx: &mut Context, typed: &str) -> Outcome {
         }
         ("bed", _) => Format::Bed,
         (_, Some(format)) => format,
-        (_, None) => return Err("Name a .md, .tex or .csv file for this view, .png for its figure, .html for the report, .bed for the segments, or .svg or .txt for the screen".into()),
+        (_, None) => return Err(EXTENSIONS.into()),
     };
     if shows_segments || format == Format::Bed {
-        let decoding = Decoding::of(cx)?;
-        paths::confirm_replace(cx, &path.clone(), move |cx| {
-            job::start(cx, path, move |_, path| {
-                let count =
-                    decoding.write(format, |write| Ok(files::save(path, write).map(drop)?))?;
-                Ok(counted(count, "segment"))
-            })
-        });
+        segments::save(cx, format, path)?;
     } else if cx.layers.view().is_some() {
         cx.request_view(ViewAction::Export(path, format));
     } else {
@@ -154,7 +109,7 @@ fn is_exercise_size(session: &Session) -> bool {
     len > 0 && covered == len && session.model().states.len() <= MOST_STATES
 }
 
-/// The end of a message, if training has replaced the numbers that the exercise began with.
+/// A clause for the end of a message, if training has replaced the exercise's original numbers.
 fn training_note(session: &Session) -> String {
     match session.run().filter(|run| run.at > 0 && !run.was_trained) {
         Some(run) => format!(", with the numbers after {}. u goes back", counted(run.at, "update")),
@@ -196,52 +151,33 @@ pub(super) fn save_table(
 }
 
 fn save_document(cx: &mut Context, export: Export, format: Format, path: PathBuf, advice: String) {
-    paths::confirm_replace(cx, &path.clone(), move |cx| {
-        match files::save(&path, |out| export.document.write(out, format)) {
-            Ok(_) => cx.say(format!("Wrote {} to {}{advice}", export.subject, path.display())),
-            Err(error) => cx.warn(error),
-        }
-    });
+    let message = format!("Wrote {} to {}{advice}", export.subject, path.display());
+    save(cx, path, message, move |out| export.document.write(out, format));
 }
 
 pub(in crate::tui) fn save_screen(cx: &mut Context, picture: &Buffer, path: PathBuf) {
-    let screen =
-        match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
-            true => svg::picture(picture, cx.theme().background()),
-            false => svg::text(picture),
-        };
-    paths::confirm_replace(cx, &path.clone(), move |cx| {
-        match files::save(&path, |out| out.write_all(screen.as_bytes())) {
-            Ok(_) => cx.say(format!("Wrote the screen to {}", path.display())),
-            Err(error) => cx.warn(error),
-        }
+    let screen = match paths::has_extension(&path, "svg") {
+        true => svg::picture(picture, cx.theme().background()),
+        false => svg::text(picture),
+    };
+    let message = format!("Wrote the screen to {}", path.display());
+    save(cx, path, message, move |out| out.write_all(screen.as_bytes()));
+}
+
+/// Writes a small file on the explorer's thread, and shows `message` if that succeeds.
+fn save(
+    cx: &mut Context,
+    path: PathBuf,
+    message: String,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()> + 'static,
+) {
+    paths::confirm_replace(cx, &path.clone(), move |cx| match files::save(&path, write) {
+        Ok(_) => cx.say(message),
+        Err(error) => cx.warn(error),
     });
 }
 
 pub(in crate::tui) fn copy_screen(session: &mut Session, picture: &Buffer) {
     session.copy(svg::text(picture));
     session.say("Copied the screen");
-}
-
-pub(super) fn copy_segments(session: &mut Session) -> Outcome {
-    let decoding = Decoding::of(session)?;
-    let work = move |_: &JobHandle| {
-        let mut room = io::Cursor::new(vec![0; CLIPBOARD].into_boxed_slice());
-        let too_many = |_| {
-            "The segments are too many for a terminal's clipboard: :export writes a file".into()
-        };
-        let count = decoding.write(Format::Csv, |write| write(&mut room).map_err(too_many))?;
-        Ok((
-            String::from_utf8_lossy(&room.get_ref()[..room.position() as usize]).into_owned(),
-            count,
-        ))
-    };
-    session.spawn("copying", work, |session, made: Result<_, Refusal>| match made {
-        Ok((text, count)) => {
-            session.copy(text);
-            session.say(format!("Copied {} as CSV", counted(count, "segment")));
-        }
-        Err(refusal) => session.warn(refusal.0),
-    });
-    Ok(())
 }

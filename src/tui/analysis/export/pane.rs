@@ -12,16 +12,15 @@ use crate::worksheet::tables::{
     model_grids, observation_grid, pointer_grid, terms_grid, trellis_grid,
 };
 
-/// A sequence is written whole if it has at most so many steps, and its trellis takes at most so many
-/// multiplications. Of a longer one, the steps around the cursor are written.
+/// A sequence is written whole if it has at most `WHOLE_STEPS` steps, and its trellis takes at most
+/// `WHOLE_COST` multiplications. Otherwise only the steps around the cursor are written.
 const WHOLE_STEPS: usize = 1000;
 const WHOLE_COST: usize = 20_000_000;
-/// The most cells of a table.
-const MOST_CELLS: usize = 1 << 21;
+const MAX_CELLS: usize = 1 << 21;
 
 const NOT_READY: &str = "The numbers are still being worked out";
 
-/// A view, and the words for it in a message.
+/// A document to write, and its description for the message that follows.
 pub(super) struct Export {
     pub document: Document,
     pub subject: String,
@@ -35,7 +34,7 @@ impl Export {
     }
 }
 
-/// The pane with the focus.
+/// The contents of the pane that has the focus.
 pub(super) fn on_screen(scene: &Scene, format: Format) -> Result<Export, Refusal> {
     match scene.ui.focus {
         Pane::Model if !scene.ui.is_why_zoomed => {
@@ -45,9 +44,9 @@ pub(super) fn on_screen(scene: &Scene, format: Format) -> Result<Export, Refusal
         Pane::Why => working(why::explanation(scene)),
         Pane::Training => history(scene),
         Pane::Observations => {
-            let (steps, place) = steps(scene)?;
+            let (steps, phrase) = steps(scene)?;
             Ok(Export::of(
-                format!("the observations{place}"),
+                format!("the observations{phrase}"),
                 [observation_grid(scene.model(), scene.sequence(), steps)],
             ))
         }
@@ -55,7 +54,7 @@ pub(super) fn on_screen(scene: &Scene, format: Format) -> Result<Export, Refusal
     }
 }
 
-/// The steps to write, and the words for them unless they are all.
+/// The steps to write, and a phrase such as " for steps 3 to 9", which is empty if they are all.
 fn steps(scene: &Scene) -> Result<(Range<usize>, String), Refusal> {
     let len = scene.sequence().len();
     if len == 0 {
@@ -63,30 +62,31 @@ fn steps(scene: &Scene) -> Result<(Range<usize>, String), Refusal> {
     } else if len <= WHOLE_STEPS && len * step_cost(scene.model()) <= WHOLE_COST {
         return Ok((0..len, String::new()));
     }
-    // The window has a step on each side for the formulas, which is not complete itself.
+    // The window has an extra step at each end, as an input to the formulas. Its own values are
+    // incomplete, so it is left out.
     let window = scene.trellis().ok_or(NOT_READY)?.steps();
     let steps =
         window.start + usize::from(window.start > 0)..window.end - usize::from(window.end < len);
-    let place = format!(" for steps {} to {}", steps.start + 1, steps.end);
-    Ok((steps, place))
+    let phrase = format!(" for steps {} to {}", steps.start + 1, steps.end);
+    Ok((steps, phrase))
 }
 
 fn trellis(scene: &Scene, format: Format) -> Result<Export, Refusal> {
-    let ((steps, place), quantity) = (steps(scene)?, scene.cursor.quantity);
+    let ((steps, phrase), quantity) = (steps(scene)?, scene.cursor.quantity);
     let (sequence, states) = (scene.sequence(), scene.model().states.len());
     let checkpoints = scene.checkpoints().ok_or(NOT_READY)?;
     if quantity.is_share() {
         checkpoints.score().possible(scene.cursor.sequence)?;
     }
     let targets = if quantity == Quantity::Xi { states } else { 1 };
-    if steps.len() * states * targets > MOST_CELLS {
+    if steps.len() * states * targets > MAX_CELLS {
         return Err("That table is too large to export here: `hmm-tui trellis` writes it".into());
     } else if quantity == Quantity::Xi && sequence.len() == 1 {
         return Err("One step has no ξ".into());
     }
     let trellis = checkpoints.trellis(scene.engine(), sequence, steps.clone())?;
     let explainer = Explainer { trellis: &trellis, sequence, numbers: scene.ui.numbers };
-    // What a walk-through has yet to work out stays blank.
+    // The cells that a walk-through has not reached are left blank.
     let as_shown = |quantity, mut grid: Grid| {
         for (row, (_, values)) in grid.rows.iter_mut().enumerate() {
             for (step, value) in steps.clone().zip(values) {
@@ -104,21 +104,21 @@ fn trellis(scene: &Scene, format: Format) -> Result<Export, Refusal> {
         Quantity::Alpha | Quantity::Beta => {
             ("α and β", vec![Grid::stacked([Quantity::Alpha, Quantity::Beta].map(grid))])
         }
-        // Names among the numbers would spoil a CSV file's columns.
+        // ψ holds names, so it is left out of a CSV file, whose columns are numeric.
         Quantity::Delta if format.is_for_people() => (
             "δ and ψ",
             vec![grid(quantity), as_shown(quantity, pointer_grid(&explainer, steps.clone()))],
         ),
         _ => (quantity.letter(), vec![grid(quantity)]),
     };
-    let mut export = Export::of(format!("{names}{place}"), grids);
+    let mut export = Export::of(format!("{names}{phrase}"), grids);
     let path = checkpoints
         .path()
         .filter(|_| quantity == Quantity::Delta && scene.layers.lesson().is_none());
     if let Some(path) = path {
         let names =
             steps.filter_map(|step| Some(scene.model().states[path.states.get(step)?].as_str()));
-        export.document.say(format!("The best path{place}: {}", Vec::from_iter(names).join(", ")));
+        export.document.say(format!("The best path{phrase}: {}", Vec::from_iter(names).join(", ")));
     }
     Ok(export)
 }

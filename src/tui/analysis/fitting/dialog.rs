@@ -17,12 +17,12 @@ pub(in crate::tui::analysis) static KEYMAP: Keymap = Keymap {
         &key_in::<Fits>("<Down> j", "Next column", |cx| select(cx, 1)).hint("↑↓ column"),
         &key_in::<Fits>("<Up> k", "Previous column", |cx| select(cx, -1)),
         &key_in::<Fits>("<Right> l <Space>", "Next distribution that can show its values", |cx| {
-            change(cx, 1)
+            cycle_choice(cx, 1)
         })
         .hint("←→ distribution"),
-        &key_in::<Fits>("<Left> h", "The distribution before", |cx| change(cx, -1)),
+        &key_in::<Fits>("<Left> h", "The distribution before", |cx| cycle_choice(cx, -1)),
         &key_in::<Fits>("<Enter> <Esc>", "Go back to the number of states", |cx| {
-            cx.close::<Dialog>()
+            cx.close::<DistributionDialog>()
         })
         .hint("⏎ done"),
     ],
@@ -30,26 +30,26 @@ pub(in crate::tui::analysis) static KEYMAP: Keymap = Keymap {
 };
 
 #[derive(Default)]
-pub(super) struct Dialog {
+pub(super) struct DistributionDialog {
     selected: usize,
 }
 
 fn select(cx: &mut Context<Fits>, by: isize) {
-    cx.with(|dialog: &mut Dialog, cx| {
+    cx.with(|dialog: &mut DistributionDialog, cx| {
         dialog.selected =
             dialog.selected.saturating_add_signed(by).min(cx.own.proposals.len().saturating_sub(1));
     });
 }
 
-fn change(cx: &mut Context<Fits>, by: isize) {
-    cx.with(|dialog: &mut Dialog, cx| {
+fn cycle_choice(cx: &mut Context<Fits>, by: isize) {
+    cx.with(|dialog: &mut DistributionDialog, cx| {
         if let Some(Proposal { choices, chosen, .. }) = cx.own.proposals.get_mut(dialog.selected) {
             *chosen = (*chosen + choices.len()).saturating_add_signed(by) % choices.len();
         }
     });
 }
 
-impl Layer for Dialog {
+impl Layer for DistributionDialog {
     type Own = Fits;
 
     fn keymap(&self) -> &'static Keymap {

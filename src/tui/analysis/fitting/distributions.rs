@@ -1,6 +1,6 @@
 //! A proposed distribution for each column.
 
-use super::subject::Subject;
+use super::data::FitData;
 use crate::model::distribution::{self, Support};
 use crate::model::{Column, ColumnKind, DistributionChoice};
 
@@ -11,7 +11,7 @@ pub(super) struct Proposal {
     pub column: String,
     pub choices: Vec<String>,
     pub chosen: usize,
-    /// The one that a fit takes if none is named.
+    /// The distribution that a fit uses if none is named.
     default: String,
 }
 
@@ -26,13 +26,13 @@ impl Proposal {
 }
 
 /// A proposal for each column of numbers. It reads every value several times.
-pub(super) fn propose(subject: &Subject) -> Vec<Proposal> {
-    let input = &subject.description;
-    let Some(first) = subject.sequences.first() else { return Vec::new() };
+pub(super) fn propose(data: &FitData) -> Vec<Proposal> {
+    let input = &data.description;
+    let Some(first) = data.sequences.first() else { return Vec::new() };
     let width = first.values.rows().map_or(0, |rows| rows.width());
     let of_column = |at: usize| {
         let (kind, tables) =
-            (first.kind(at), subject.sequences.iter().filter_map(|it| it.values.rows()));
+            (first.kind(at), data.sequences.iter().filter_map(|it| it.values.rows()));
         let values = tables.flat_map(move |rows| rows.column(at)).filter(|value| !value.is_nan());
         let column = input.columns.get(at).cloned().unwrap_or_else(|| Column::unnamed(at, width));
         let default = DistributionChoice::default_for(kind).to_string();
@@ -50,7 +50,7 @@ pub(super) fn propose(subject: &Subject) -> Vec<Proposal> {
     (0..width).map(of_column).collect()
 }
 
-/// Every distribution that can show all of `values`.
+/// The distributions whose support holds all of `values`, if need be with a point mass at zero.
 fn possible(kind: &ColumnKind, values: impl Iterator<Item = f64> + Clone) -> Vec<String> {
     if *kind != ColumnKind::Number {
         return vec![DistributionChoice::default_for(kind).to_string()];
@@ -79,7 +79,7 @@ fn usual(name: &str, values: impl Iterator<Item = f64> + Clone) -> Option<&'stat
     let variance = mean_of(&|value| (value - mean).powi(2));
     let skewness = mean_of(&|value| (value - mean).powi(3)) / variance.powf(1.5);
     let is_count = values.clone().all(|value| Support::Counts.contains(value));
-    // Nothing in the values themselves tells angles from other small numbers.
+    // The values alone do not distinguish angles from other small numbers, so the name decides.
     if ["angle", "turn", "radians", "heading", "direction"].iter().any(|word| {
         name.to_lowercase().split(|it: char| !it.is_alphabetic()).any(|part| part == *word)
     }) {

@@ -1,22 +1,23 @@
-//! The models that have been fitted, and the data that waits for one.
+//! The models that have been fitted, and any data that has no model yet.
 
 use std::sync::Arc;
 
+use super::data::FitData;
 use super::distributions::Proposal;
-use super::subject::Subject;
 use crate::engine::Candidate;
 use crate::model::{Criteria, Frozen, Model, counted};
-use crate::tui::analysis::table::{List, Table};
+use crate::tui::analysis::table::{List, ListState};
 use crate::tui::context::Context;
 use crate::tui::state::Change;
 
 #[derive(Default)]
 pub(in crate::tui) struct Fits {
     pub(in crate::tui::analysis) list: Vec<Fitted>,
+    /// The index of the fit that the criterion prefers.
     pub best: usize,
-    pub(in crate::tui::analysis) table: Table,
+    pub(in crate::tui::analysis) table: ListState,
     /// Data that has no model yet, and a distribution for each of its columns.
-    pub(super) waiting: Option<Subject>,
+    pub(super) waiting: Option<FitData>,
     pub(super) proposals: Vec<Proposal>,
 }
 
@@ -25,7 +26,7 @@ pub(in crate::tui) struct Fits {
 pub(in crate::tui::analysis) struct Fitted {
     pub model: Arc<Model>,
     pub criteria: Criteria,
-    /// The search that found it. A model of the user's own had none.
+    /// The result of the search that found the model. It is `None` for the user's own model.
     pub search: Option<Arc<Candidate>>,
 }
 
@@ -46,7 +47,7 @@ impl Fitted {
 impl Fits {
     pub(super) fn of(list: Vec<Fitted>, best: usize, selected: usize) -> Self {
         Self {
-            table: Table { len: list.len(), selected, ..Table::default() },
+            table: ListState { len: list.len(), selected, ..ListState::default() },
             list,
             best,
             ..Self::default()
@@ -54,8 +55,8 @@ impl Fits {
     }
 }
 
-/// Puts one of the fits in place of the model, as one step of the history.
-pub(in crate::tui::analysis) fn switch(cx: &mut Context<Fits>, row: usize) {
+/// Replaces the model by the fit in `row`, as one step of the history.
+pub(in crate::tui::analysis) fn adopt_fit(cx: &mut Context<Fits>, row: usize) {
     let Some(Fitted { model, search, .. }) =
         cx.own.list.get(row).filter(|fitted| fitted.model != *cx.model()).cloned()
     else {
@@ -71,9 +72,9 @@ pub(in crate::tui::analysis) fn switch(cx: &mut Context<Fits>, row: usize) {
 }
 
 impl List for Fits {
-    const SORTS: usize = 0;
+    const SORTABLE_COLUMNS: usize = 0;
 
-    fn table(&mut self) -> &mut Table {
+    fn table(&mut self) -> &mut ListState {
         &mut self.table
     }
 }

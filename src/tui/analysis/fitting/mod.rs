@@ -1,19 +1,19 @@
 //! Fitting models to data in the background, and keeping the fits to choose from.
 
+mod data;
 pub(super) mod dialog;
 mod distributions;
 pub(super) mod fits;
 pub(super) mod progress;
-mod subject;
 pub(super) mod terms;
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use fits::{Fits, Fitted, switch};
-use progress::{JOB, Waiting};
-use subject::Subject;
+use data::FitData;
+use fits::{Fits, Fitted, adopt_fit};
+use progress::{JOB, ProgressDialog};
 
 use crate::engine::{self, EngineError, Fit, Fitting, TrainError, parse_states};
 use crate::files::data::Data;
@@ -24,25 +24,26 @@ use crate::tui::overlays::Menu;
 use crate::tui::session::{JobHandle, LOADING, Session};
 use crate::tui::state::{Action, Outcome, View, ViewAction};
 
-/// Fits a first model to `data`, after asking how if the command line did not say.
+/// Fits a first model to `data`. If neither the command line nor the data's labels give the states,
+/// it asks the user first.
 pub(in crate::tui) fn fit(cx: &mut Context<Fits>, data: Data) {
-    let subject = Subject::read(data);
+    let data = FitData::read(data);
     *cx.own = Fits::default();
-    match cx.launch.fit.clone().or(subject.description.states.as_ref().map(|_| Fitting::default()))
-    {
+    match cx.launch.fit.clone().or(data.description.states.as_ref().map(|_| Fitting::default())) {
         Some(request) => {
-            cx.own.waiting = Some(subject.clone());
-            start(cx, subject, request);
+            cx.own.waiting = Some(data.clone());
+            start(cx, data, request);
         }
         None => cx.spawn(
             "proposing distributions",
-            move |_| (distributions::propose(&subject), Some(subject)),
+            move |_| (distributions::propose(&data), Some(data)),
             |cx, proposed| (cx.own.proposals, cx.own.waiting) = proposed,
         ),
     }
 }
 
-/// Keeps the question on screen until there is a model, and drops fits that no longer suit the data.
+/// Keeps the question about the states open until there is a model, and drops the fits if they no
+/// longer suit the data.
 pub(super) fn refresh(cx: &mut Context<Fits>) {
     let (current, covariates) = (cx.model(), cx.sequence().covariates.as_ref());
     let suits = |Fitted { model, .. }: &Fitted| {
@@ -56,23 +57,23 @@ pub(super) fn refresh(cx: &mut Context<Fits>) {
     if !cx.own.list.iter().all(suits) {
         *cx.own = Fits::default();
     }
-    if cx.layers.get::<Waiting>().is_none() {
+    if cx.layers.get::<ProgressDialog>().is_none() {
         cx.cancel(JOB);
     }
     if cx.has_model() {
         cx.own.waiting = None;
     } else if cx.layers.iter().next().is_none()
         && !cx.is_running(LOADING)
-        && let Some(subject) = cx.own.waiting.clone()
+        && let Some(data) = cx.own.waiting.clone()
     {
-        ask(cx, &subject);
+        ask(cx, &data);
     }
 }
 
-fn ask(cx: &mut Context<Fits>, subject: &Subject) {
+fn ask(cx: &mut Context<Fits>, data: &FitData) {
     let proposals = &cx.own.proposals;
     let named = proposals.iter().filter(|proposal| {
-        !proposal.is_default() || subject.description.suffixes.iter().any(Option::is_some)
+        !proposal.is_default() || data.description.suffixes.iter().any(Option::is_some)
     });
     let distributions: Vec<_> =
         named.map(|proposal| (proposal.column.clone(), proposal.chosen().to_owned())).collect();
@@ -82,10 +83,10 @@ fn ask(cx: &mut Context<Fits>, subject: &Subject) {
             distributions: distributions.clone(),
             ..Fitting::default()
         };
-        let subject = subject.clone();
-        move |cx: &mut Context<Fits>| start(cx, subject, request)
+        let data = data.clone();
+        move |cx: &mut Context<Fits>| start(cx, data, request)
     };
-    let mut text = subject.summary.clone();
+    let mut text = data.summary.clone();
     if !proposals.is_empty() {
         let each: Vec<_> = proposals
             .iter()
@@ -107,10 +108,11 @@ fn ask(cx: &mut Context<Fits>, subject: &Subject) {
         menu = menu.choice(digit, format!("fit {states} states"), with(states..=states));
     }
     if !proposals.is_empty() {
-        menu =
-            menu.choice('d', "change the distributions", |cx| cx.open(dialog::Dialog::default()));
+        menu = menu.choice('d', "change the distributions", |cx| {
+            cx.open(dialog::DistributionDialog::default())
+        });
     }
-    if let Some(column) = subject.grouping.clone() {
+    if let Some(column) = data.grouping.clone() {
         menu = menu.choice('b', format!("read one sequence for each {column}"), move |cx| {
             (cx.launch.options.reading.by, cx.own.waiting) = (Some(column), None);
             cx.request(Action::ReadData);
@@ -120,27 +122,23 @@ fn ask(cx: &mut Context<Fits>, subject: &Subject) {
     cx.open(menu.choice('q', "quit", |cx| cx.request(Action::Quit)));
 }
 
-fn like_the_model(session: &Session, subject: &Subject) -> Fitting {
-    session
-        .launch
-        .fit
-        .clone()
-        .unwrap_or_default()
-        .like(session.model(), &subject.description.columns)
+/// The options for fitting a model of the same form as the present one.
+fn options_of_model(session: &Session, data: &FitData) -> Fitting {
+    session.launch.fit.clone().unwrap_or_default().like(session.model(), &data.description.columns)
 }
 
 /// Fits new models, of the present one's kind, to the data on screen.
 pub(super) fn refit(cx: &mut Context<Fits>, typed: &str) -> Outcome {
-    let subject = Subject::on_screen(cx);
-    if subject.description.states.is_some() {
+    let data = FitData::on_screen(cx);
+    if data.description.states.is_some() {
         return Err("The data's known labels fix the states: t trains them".into());
     }
-    let request = Fitting { states: Some(parse_states(typed)?), ..like_the_model(cx, &subject) };
-    start(cx, subject, request);
+    let request = Fitting { states: Some(parse_states(typed)?), ..options_of_model(cx, &data) };
+    start(cx, data, request);
     Ok(())
 }
 
-/// Runs `work` behind the dialog of progress, which keeps the user from changing the data meanwhile.
+/// Runs `work` while the progress dialog is open, which keeps the user from changing the data.
 fn start_job<T: Send + 'static>(
     cx: &mut Context<Fits>,
     summary: String,
@@ -148,26 +146,23 @@ fn start_job<T: Send + 'static>(
     done: impl FnOnce(&mut Context<Fits>, T) + Send + 'static,
 ) {
     cx.stop_training();
-    cx.open(Waiting { summary, progress: None });
+    cx.open(ProgressDialog { summary, progress: None });
     cx.spawn(JOB, work, |cx, outcome| {
-        cx.close::<Waiting>();
+        cx.close::<ProgressDialog>();
         done(cx, outcome);
     });
 }
 
-fn start(cx: &mut Context<Fits>, mut subject: Subject, request: Fitting) {
-    let (summary, criterion) = (subject.summary.clone(), request.choose.name().to_uppercase());
+fn start(cx: &mut Context<Fits>, mut data: FitData, request: Fitting) {
+    let (summary, criterion) = (data.summary.clone(), request.choose.name().to_uppercase());
     let work = move |job: &JobHandle| -> Result<_, TrainError> {
-        if let Cow::Owned(with_lags) = subject.input().with_terms(&request)? {
-            subject.sequences = Arc::new(with_lags);
+        if let Cow::Owned(with_lags) = data.input().with_terms(&request)? {
+            data.sequences = Arc::new(with_lags);
         }
-        Ok((
-            engine::fit(&subject.input(), &request, &job.watch, &progress::reporter(job))?,
-            subject,
-        ))
+        Ok((engine::fit(&data.input(), &request, &job.watch, &progress::reporter(job))?, data))
     };
     start_job(cx, summary, work, move |cx, outcome| match outcome {
-        Ok((fit, subject)) => adopt(cx, fit, subject, &criterion),
+        Ok((fit, data)) => adopt(cx, fit, data, &criterion),
         Err(TrainError::Engine(EngineError::Cancelled)) => {
             cx.say("Stopped before any model was ready")
         }
@@ -176,19 +171,20 @@ fn start(cx: &mut Context<Fits>, mut subject: Subject, request: Fitting) {
     });
 }
 
+/// Stores the fits, and makes the best of them the model.
 fn adopt(
     cx: &mut Context<Fits>,
     Fit { candidates, best, notes }: Fit,
-    subject: Subject,
+    data: FitData,
     criterion: &str,
 ) {
     *cx.own = Fits::of(candidates.iter().map(Fitted::of).collect(), best, best);
     let trained = &candidates[best].trained;
     if cx.has_model() {
-        cx.add_covariates(subject.sequences);
-        switch(cx, best);
+        cx.add_covariates(data.sequences);
+        adopt_fit(cx, best);
     } else {
-        cx.begin(ModelFile::new(trained.model.clone()), Arc::unwrap_or_clone(subject.sequences));
+        cx.begin(ModelFile::new(trained.model.clone()), Arc::unwrap_or_clone(data.sequences));
         cx.request_view(ViewAction::Open(View::Chart));
     }
     let states = counted(trained.model.states.len(), "state");
@@ -197,6 +193,6 @@ fn adopt(
         _ => format!("{criterion} chooses {states}; C compares the others"),
     };
     let notes = notes.iter().chain(&trained.notes).map(|note| format!("Note: {note}"));
-    let said = [subject.summary, verdict].into_iter().chain(notes).filter(|part| !part.is_empty());
-    cx.say(said.map(|part| part.trim_end_matches('.').to_owned()).collect::<Vec<_>>().join(". "));
+    let parts = [data.summary, verdict].into_iter().chain(notes).filter(|part| !part.is_empty());
+    cx.say(parts.map(|part| part.trim_end_matches('.').to_owned()).collect::<Vec<_>>().join(". "));
 }

@@ -1,4 +1,4 @@
-//! The dialog that shows how far a fit has got.
+//! The dialog that shows the progress of a fit.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -29,13 +29,13 @@ pub(in crate::tui::analysis) static KEYMAP: Keymap = Keymap {
     commands: &[],
 };
 
-/// The progress of a fit. Nothing may change the data meanwhile.
-pub(super) struct Waiting {
+/// The dialog is modal, so nothing can change the data while the fit runs.
+pub(super) struct ProgressDialog {
     pub summary: String,
     pub progress: Option<Progress>,
 }
 
-impl Layer for Waiting {
+impl Layer for ProgressDialog {
     type Own = Fits;
 
     fn keymap(&self) -> &'static Keymap {
@@ -71,7 +71,7 @@ pub(super) fn reporter(job: &JobHandle) -> impl Fn(Progress) + Sync {
         let percent = (100.0 * progress.fraction) as u32;
         if shown.swap(percent, Ordering::Relaxed) != percent {
             job.post_in::<Fits>(move |cx| {
-                cx.with(|waiting: &mut Waiting, _| waiting.progress = Some(progress))
+                cx.with(|dialog: &mut ProgressDialog, _| dialog.progress = Some(progress))
             });
         }
     }

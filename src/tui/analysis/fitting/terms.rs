@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::fits::{Fits, Fitted, switch};
-use super::subject::Subject;
-use super::{like_the_model, progress, start_job};
+use super::data::FitData;
+use super::fits::{Fits, Fitted, adopt_fit};
+use super::{options_of_model, progress, start_job};
 use crate::engine::{self, Fitting, Formula};
 use crate::files::data::{Options, Source, Target};
 use crate::math::Matrix;
@@ -15,30 +15,32 @@ use crate::tui::disk::read::read;
 use crate::tui::session::{JobHandle, Session};
 use crate::tui::state::{Outcome, Refusal, View, ViewAction};
 
+/// Adds the terms of a formula, `TARGET ~ TERM`.
 pub(in crate::tui::analysis) fn add(cx: &mut Context<Fits>, typed: &str) -> Outcome {
-    let (formula, subject) = (Formula::parse(typed)?, Subject::on_screen(cx));
-    let mut request = like_the_model(cx, &subject);
+    let (formula, data) = (Formula::parse(typed)?, FitData::on_screen(cx));
+    let mut request = options_of_model(cx, &data);
     request.formulas.push(formula);
-    refit(cx, subject, request, format!("With {typed}"));
+    refit(cx, data, request, format!("With {typed}"));
     Ok(())
 }
 
 /// Drops a term from every parameter, or as `TARGET ~ TERM` from one.
 pub(in crate::tui::analysis) fn drop(cx: &mut Context<Fits>, typed: &str) -> Outcome {
     let is_targeted = typed.contains('~');
-    let (dropped, subject) = (
+    let (dropped, data) = (
         Formula::parse(&if is_targeted { typed.into() } else { format!("any ~ {typed}") })?,
-        Subject::on_screen(cx),
+        FitData::on_screen(cx),
     );
-    let mut request = like_the_model(cx, &subject);
-    // A column of text stands for the indicators of all its levels, and a column for all its parameters.
-    let is_under = |name: &str, given: &str, joint: char| {
-        name.strip_prefix(given).is_some_and(|rest| rest.is_empty() || rest.starts_with(joint))
+    let mut request = options_of_model(cx, &data);
+    // The name of a text column matches its indicators, `name=level`, and the name of an observed
+    // column matches its parameters, `name.parameter`.
+    let is_part_of = |name: &str, given: &str, separator: char| {
+        name.strip_prefix(given).is_some_and(|rest| rest.is_empty() || rest.starts_with(separator))
     };
     let is_target = |target: &str| {
         !is_targeted
-            || is_under(target, &dropped.target, '.')
-            || (target == "means" && subject.description.columns.contains(&dropped.target))
+            || is_part_of(target, &dropped.target, '.')
+            || (target == "means" && data.description.columns.contains(&dropped.target))
     };
     let count = |request: &Fitting| {
         request.formulas.iter().map(|formula| formula.terms.len()).sum::<usize>()
@@ -46,7 +48,7 @@ pub(in crate::tui::analysis) fn drop(cx: &mut Context<Fits>, typed: &str) -> Out
     let before = count(&request);
     for formula in request.formulas.iter_mut().filter(|formula| is_target(&formula.target)) {
         formula.terms.retain(|term| {
-            !dropped.terms.iter().any(|given| is_under(&term.name, &given.name, '='))
+            !dropped.terms.iter().any(|given| is_part_of(&term.name, &given.name, '='))
         });
     }
     if count(&request) == before {
@@ -55,31 +57,34 @@ pub(in crate::tui::analysis) fn drop(cx: &mut Context<Fits>, typed: &str) -> Out
         );
     }
     request.formulas.retain(|formula| !formula.terms.is_empty());
-    refit(cx, subject, request, format!("Without {typed}"));
+    refit(cx, data, request, format!("Without {typed}"));
     Ok(())
 }
 
+/// The completions of `:add-term`.
 pub(in crate::tui::analysis) fn targets(session: &Session, _: &str) -> Vec<String> {
     let chain = [session.model().transitions.table().key().to_owned(), "start".into()];
     chain
         .into_iter()
-        .chain(Subject::on_screen(session).description.columns)
+        .chain(FitData::on_screen(session).description.columns)
         .map(|target| target + " ~ ")
         .collect()
 }
 
+/// The completions of `:drop-term`.
 pub(in crate::tui::analysis) fn names(session: &Session, _: &str) -> Vec<String> {
     session.model().terms().iter().map(|term| term.name.clone()).collect()
 }
 
-/// Fits `request`, and compares it with the earlier fits on the values that all of them observe.
-fn refit(cx: &mut Context<Fits>, mut subject: Subject, request: Fitting, change: String) {
+/// Fits `request`, and compares it with the earlier fits on the observations that all of them use.
+/// `change` begins the message that reports the result.
+fn refit(cx: &mut Context<Fits>, mut data: FitData, request: Fitting, change: String) {
     let (model, mut fits) = (Arc::clone(cx.model()), cx.own.list.clone());
     let known = fits.iter().position(|fitted| fitted.model == model);
     let (sources, options, is_edited) =
         (cx.launch.sources.clone(), cx.launch.options.clone(), cx.document.is_data_edited());
     let work = move |job: &JobHandle| -> Result<_, Refusal> {
-        match subject.input().with_terms(&request).map(|_| ()) {
+        match data.input().with_terms(&request).map(|_| ()) {
             Ok(()) => {}
             Err(error) if sources.is_empty() || sources.contains(&Source::Stdin) => {
                 return Err(error.into());
@@ -90,23 +95,23 @@ fn refit(cx: &mut Context<Fits>, mut subject: Subject, request: Fitting, change:
                 )
                 .into());
             }
-            Err(_) => read_terms(job, &mut subject, &model, &sources, options, &request)?,
+            Err(_) => read_terms(job, &mut data, &model, &sources, options, &request)?,
         }
-        if let Cow::Owned(data) = subject.input().with_terms(&request)? {
-            subject.sequences = Arc::new(data);
+        if let Cow::Owned(sequences) = data.input().with_terms(&request)? {
+            data.sequences = Arc::new(sequences);
         }
-        let fit = engine::fit(&subject.input(), &request, &job.watch, &progress::reporter(job))?;
+        let fit = engine::fit(&data.input(), &request, &job.watch, &progress::reporter(job))?;
         let before = known.unwrap_or(fits.len());
         let new = Fitted::of(&fit.candidates[fit.best]);
         fits.extend(known.is_none().then(|| Fitted { model, search: None, ..new.clone() }));
         fits.push(new);
         let models: Vec<&Model> = fits.iter().map(|fitted| &*fitted.model).collect();
-        let criteria = engine::compare(&models, &subject.sequences, &job.watch)?;
+        let criteria = engine::compare(&models, &data.sequences, &job.watch)?;
         fits.iter_mut().zip(criteria).for_each(|(fitted, criteria)| fitted.criteria = criteria);
-        Ok((subject.sequences, fits, before))
+        Ok((data.sequences, fits, before))
     };
     start_job(cx, String::new(), work, move |cx, outcome| {
-        let (data, list, before) = match outcome {
+        let (sequences, list, before) = match outcome {
             Ok(outcome) => outcome,
             Err(refusal) => return cx.warn(refusal.0),
         };
@@ -117,22 +122,19 @@ fn refit(cx: &mut Context<Fits>, mut subject: Subject, request: Fitting, change:
         let best =
             (0..list.len()).filter(|&at| !list[at].is_spurious()).min_by(by_bic).unwrap_or(last);
         *cx.own = Fits::of(list, best, last);
-        cx.add_covariates(data);
-        switch(cx, last);
+        cx.add_covariates(sequences);
+        adopt_fit(cx, last);
         cx.request_view(ViewAction::Open(View::Fits));
-        let changes =
-            [new.log_likelihood - old.log_likelihood, new.aic() - old.aic(), new.bic() - old.bic()];
-        cx.say(format!(
-            "{change}: ln P {:+.2}, AIC {:+.1}, BIC {:+.1}. u goes back",
-            changes[0], changes[1], changes[2]
-        ));
+        let ln_p = new.log_likelihood - old.log_likelihood;
+        let (aic, bic) = (new.aic() - old.aic(), new.bic() - old.bic());
+        cx.say(format!("{change}: ln P {ln_p:+.2}, AIC {aic:+.1}, BIC {bic:+.1}. u goes back"));
     });
 }
 
-/// Reads the terms of `request` from the files, and gives them to the sequences of `subject`.
+/// Reads the terms of `request` from the files, and adds them to the sequences of `data`.
 fn read_terms(
     job: &JobHandle,
-    subject: &mut Subject,
+    data: &mut FitData,
     model: &Model,
     sources: &[Source],
     mut options: Options,
@@ -144,30 +146,27 @@ fn read_terms(
         options.reading = options.reading.clone().or(&model.reading);
         read(job, sources, Target::Fit(None), &options).map_err(|_| first)
     })?;
-    if !read.sequences.iter().map(Sequence::len).eq(subject.sequences.iter().map(Sequence::len)) {
+    if !read.sequences.iter().map(Sequence::len).eq(data.sequences.iter().map(Sequence::len)) {
         return Err("the data's file has changed: :reload it first".into());
     }
-    for (sequence, new) in Arc::make_mut(&mut subject.sequences).iter_mut().zip(read.sequences) {
+    for (sequence, new) in Arc::make_mut(&mut data.sequences).iter_mut().zip(read.sequences) {
         sequence.covariates =
             [new.covariates, sequence.covariates.take()].into_iter().flatten().reduce(merged);
     }
-    subject.description.levels = read.levels;
+    data.description.levels = read.levels;
     Ok(())
 }
 
 /// The columns of `first`, and those of `second` that it lacks.
 fn merged(first: Covariates, second: Covariates) -> Covariates {
-    let extra = second.names.iter().enumerate().filter(|(_, name)| first.position(name).is_none());
-    let columns: Vec<_> = first
-        .names
-        .iter()
-        .enumerate()
-        .map(|it| (&first, it))
-        .chain(extra.map(|it| (&second, it)))
-        .collect();
-    let value = |step: usize, at: usize| columns[at].0.values[(step, columns[at].1.0)];
+    let extra = (0..second.names.len()).filter(|&at| first.position(&second.names[at]).is_none());
+    let (extra, kept) = (Vec::from_iter(extra), first.names.len());
+    let value = |step: usize, at: usize| match at.checked_sub(kept) {
+        None => first.values[(step, at)],
+        Some(at) => second.values[(step, extra[at])],
+    };
     Covariates {
-        names: Names::new(columns.iter().map(|(_, (_, name))| *name)),
-        values: Matrix::from_fn(first.values.height(), columns.len(), value),
+        names: Names::new(first.names.iter().chain(extra.iter().map(|&at| &second.names[at]))),
+        values: Matrix::from_fn(first.values.height(), kept + extra.len(), value),
     }
 }

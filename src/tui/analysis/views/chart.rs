@@ -1,4 +1,4 @@
-//! The overview at full size, with a line on the cursor's step.
+//! The overview at full size, with a line of text about the cursor's step.
 
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::Style;
@@ -46,6 +46,7 @@ pub(super) fn draw(scene: &Scene<Overview>, area: Rect, canvas: &mut Canvas) {
     }
 }
 
+/// The time, the observation, the Viterbi state and any known state at the cursor's step.
 pub(super) fn at_cursor(session: &Session, canvas: &Canvas) -> Line<'static> {
     let (step, sequence, theme) = (session.cursor.step, session.sequence(), canvas.theme);
     let mut line =

@@ -17,13 +17,13 @@ use crate::tui::labels::short_name;
 use crate::tui::plot::{self, Plot};
 
 const JOB: &str = "effect curves";
-const MOST_PANELS: usize = 200;
+const MAX_PANELS: usize = 200;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Effects",
     keys: &[
-        &key_in::<Effects>("<Right> l", "Next plot", |cx| cx.own.turn(1)).hint("←→ plots"),
-        &key_in::<Effects>("<Left> h", "The plot before", |cx| cx.own.turn(-1)),
+        &key_in::<Effects>("<Right> l", "Next plot", |cx| cx.own.cycle_panels(1)).hint("←→ plots"),
+        &key_in::<Effects>("<Left> h", "The plot before", |cx| cx.own.cycle_panels(-1)),
         &NEXT_STATE,
         &PREVIOUS_STATE,
         &NEXT,
@@ -48,13 +48,13 @@ struct Request {
 
 struct Shown {
     request: Request,
-    /// It has the names of the curves' states, whatever has been edited since.
+    /// The model that the curves are of. The one on screen may have other states by now.
     model: Arc<Model>,
     curves: Result<EffectCurves, String>,
 }
 
 impl Effects {
-    fn turn(&mut self, by: isize) {
+    fn cycle_panels(&mut self, by: isize) {
         let curves = self.shown.as_ref().and_then(|shown| shown.curves.as_ref().ok());
         let count = curves.map_or(0, |curves| curves.panels.len()).max(1);
         self.first_panel = (self.first_panel + count).saturating_add_signed(by) % count;
@@ -70,7 +70,7 @@ pub(super) fn refresh(cx: &mut Context<Effects>) {
     }
     let (model, data) = (Arc::clone(cx.model()), Arc::clone(cx.data()));
     let work = move |_: &_| {
-        let curves = effect_curves(&model, &data, summary.as_deref(), MOST_PANELS)
+        let curves = effect_curves(&model, &data, summary.as_deref(), MAX_PANELS)
             .map_err(|error| error.to_string());
         Shown { request, model, curves }
     };
@@ -81,7 +81,7 @@ pub(super) fn draw(scene: &Scene<Effects>, area: Rect, canvas: &mut Canvas) {
     let (Effects { shown, first_panel, .. }, theme) = (scene.own, canvas.theme);
     let (shown, panels) = match shown.as_ref().map(|shown| (shown, &shown.curves)) {
         Some((shown, Ok(curves))) => (shown, &curves.panels),
-        Some((_, Err(why))) => return notice("Effects", why, area, canvas),
+        Some((_, Err(reason))) => return notice("Effects", reason, area, canvas),
         None => return notice("Effects", "Working it out…", area, canvas),
     };
     let [plots, legend] =
@@ -104,10 +104,10 @@ pub(super) fn draw(scene: &Scene<Effects>, area: Rect, canvas: &mut Canvas) {
         [Span::styled(format!("━━ {}", short_name(states, state, 12)), style), "  ".into()]
     };
     let mut key = Line::from_iter((0..states.len().min(12)).flat_map(name));
-    let rules =
+    let notes =
         ["A move has the colour of the state that it leaves.", "(for a move, the state it leaves)"];
-    let rule = rules.into_iter().find(|rule| key.width() + rule.len() <= legend.width.into());
-    key.extend(rule.map(|rule| Span::styled(rule, theme.dim())));
+    let note = notes.into_iter().find(|note| key.width() + note.len() <= legend.width.into());
+    key.extend(note.map(|note| Span::styled(note, theme.dim())));
     canvas.line(legend, 0, key);
     let (status, style) = match scene.errors() {
         _ if shown.request.revision != scene.revision() => ("updating…".into(), theme.lit()),
@@ -115,7 +115,7 @@ pub(super) fn draw(scene: &Scene<Effects>, area: Rect, canvas: &mut Canvas) {
             "Shaded: 95% intervals (↑↓ if they overlap). Other covariates at their means.".into(),
             theme.dim(),
         ),
-        Some(Err(why)) => (format!("No intervals: {}", printable(why)), theme.dim()),
+        Some(Err(reason)) => (format!("No intervals: {}", printable(reason)), theme.dim()),
         None if !scene.is_finding_errors() => {
             (":errors works out the intervals.".into(), theme.dim())
         }
@@ -124,6 +124,7 @@ pub(super) fn draw(scene: &Scene<Effects>, area: Rect, canvas: &mut Canvas) {
     canvas.line(legend, 1, Span::styled(text::fit(&status, legend.width.into()), style));
 }
 
+/// Whether the confidence intervals of two estimates overlap.
 fn overlap(one: &Estimate, other: &Estimate) -> bool {
     one.interval.zip(other.interval).is_some_and(|(a, b)| a.lower < b.upper && b.lower < a.upper)
 }
@@ -159,7 +160,8 @@ fn draw_panel(panel: &EffectPanel, chosen: usize, area: Rect, canvas: &mut Canva
         };
         plot.band(canvas, span, if theme.has_colour() { theme.band(*state) } else { theme.dim() });
     }
-    // Drawn together, curves that share a cell keep their dots. The chosen one colours it.
+    // The curves are drawn in one call, so that those that share a cell all keep their dots. The
+    // chosen one comes last, and gives the cell its colour.
     let lines = curves.into_iter().rev().flat_map(|(state, curve)| {
         let point = |at: usize| (panel.xs[at], curve[at].value);
         (1..curve.len()).map(move |at| ([point(at - 1), point(at)], theme.state(*state)))

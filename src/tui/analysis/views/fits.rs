@@ -1,4 +1,4 @@
-//! The fitted models side by side. Choosing one puts it in every pane.
+//! A table that compares the fitted models. Choosing one makes it the model in every pane.
 
 use ratatui::layout::Rect;
 use ratatui::text::Span;
@@ -6,8 +6,8 @@ use ratatui::text::Span;
 use super::keys::{LEAVE, NEXT, PREVIOUS};
 use crate::files::output::{Grid, Value};
 use crate::model::{Model, printable};
-use crate::tui::analysis::fitting::fits::{Fits, Fitted, switch};
-use crate::tui::analysis::table::{Heading, List, Table};
+use crate::tui::analysis::fitting::fits::{Fits, Fitted, adopt_fit};
+use crate::tui::analysis::table::{ColumnHeading, List, ListState};
 use crate::tui::context::{Scene, key_in};
 use crate::tui::draw::Canvas;
 use crate::tui::keymap::Keymap;
@@ -19,7 +19,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
         &Fits::DOWN,
         &Fits::UP,
         &key_in::<Fits>("<Enter>", "Use this model; u undoes it", |cx| {
-            switch(cx, cx.own.table.selected)
+            adopt_fit(cx, cx.own.table.selected)
         })
         .hint("⏎ use"),
         &NEXT,
@@ -70,11 +70,11 @@ pub(super) fn draw(scene: &Scene<Fits>, area: Rect, canvas: &mut Canvas) {
     let rows: Vec<_> = list.iter().map(figures).collect();
     let heading = |(at, &(title, _)): (usize, &(&'static str, String))| {
         let width = rows.iter().map(|row| row[at].1.chars().count()).fold(title.len(), usize::max);
-        Heading { title, width, is_text: false }
+        ColumnHeading { title, width, is_text: false }
     };
     let headings: Vec<_> = rows.first().into_iter().flatten().enumerate().map(heading).collect();
     let area = Rect { height: inner.height.saturating_sub(3), ..inner };
-    Table { sort: usize::MAX, ..*table }.draw::<Fits>(&headings, area, canvas, |index| {
+    ListState { sort: usize::MAX, ..*table }.draw::<Fits>(&headings, area, canvas, |index| {
         let fitted = &list[index];
         let (verdict, style) = match fitted.criteria.bic() - list[*best].criteria.bic() {
             _ if fitted.is_spurious() => ("spurious".into(), theme.warning()),

@@ -1,4 +1,4 @@
-//! A track from above, with each step in the colour of its Viterbi state.
+//! A map of a track, with each step in the colour of its Viterbi state.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -24,8 +24,8 @@ use crate::tui::plot::{self, Plot, Point};
 use crate::tui::session::Session;
 
 const JOB: &str = "mapping";
-/// More lines than this would not change the picture.
-const MOST_LINES: usize = 4000;
+/// The most line segments that are drawn. More would not change the picture.
+const MAX_LINES: usize = 4000;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Map",
@@ -35,10 +35,17 @@ pub(super) static KEYMAP: Keymap = Keymap {
 
 #[derive(Default)]
 pub(super) struct Map {
-    /// The version of the data, its length and the sequence that `positions` are, or will be, of.
-    asked: Option<(u64, usize, usize)>,
+    asked: Option<Request>,
     /// One for each step, with NaN where it is unknown.
     positions: Vec<Point>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Request {
+    data_version: u64,
+    sequence: usize,
+    /// Following a file adds steps without a new version.
+    len: usize,
 }
 
 impl Map {
@@ -48,7 +55,7 @@ impl Map {
 
     /// The steps that are drawn when `steps` are in view.
     fn drawn(&self, steps: Range<usize>) -> Vec<usize> {
-        let stride = steps.len().div_ceil(MOST_LINES).max(1);
+        let stride = steps.len().div_ceil(MAX_LINES).max(1);
         steps.step_by(stride).filter(|&step| self.is_known(step)).collect()
     }
 }
@@ -57,8 +64,9 @@ impl Map {
 #[derive(Clone, Copy)]
 pub(super) enum Source {
     /// Two of the covariates.
-    Read { x: usize, y: usize, is_spherical: bool },
-    /// Adding up two of the values. The map then has an arbitrary origin and orientation.
+    Covariates { x: usize, y: usize, is_spherical: bool },
+    /// Two columns of observations, the step lengths and the turning angles, which are integrated.
+    /// The map then has an arbitrary origin and orientation.
     Integrated { step: usize, angle: usize },
 }
 
@@ -69,9 +77,9 @@ pub(super) fn source(session: &Session) -> Option<Source> {
             (<&[_; 2]>::try_from(track).ok()?, session.sequence().covariates.as_ref()?);
         let (x, y) = (covariates.position(first)?, covariates.position(second)?);
         Some(match Geometry::from_names(first, second) {
-            Geometry::Plane => Source::Read { x, y, is_spherical: false },
-            Geometry::LongitudeLatitude => Source::Read { x, y, is_spherical: true },
-            Geometry::LatitudeLongitude => Source::Read { x: y, y: x, is_spherical: true },
+            Geometry::Plane => Source::Covariates { x, y, is_spherical: false },
+            Geometry::LongitudeLatitude => Source::Covariates { x, y, is_spherical: true },
+            Geometry::LatitudeLongitude => Source::Covariates { x: y, y: x, is_spherical: true },
         })
     };
     let column =
@@ -84,7 +92,7 @@ pub(super) fn source(session: &Session) -> Option<Source> {
 
 fn positions(sequence: &Sequence, source: Source) -> Vec<Point> {
     match (source, &sequence.covariates, &sequence.values) {
-        (Source::Read { x, y, .. }, Some(all), _) => {
+        (Source::Covariates { x, y, .. }, Some(all), _) => {
             all.values.rows().map(|row| (row[x], row[y])).collect()
         }
         (Source::Integrated { step, angle }, _, Values::Numbers(rows)) => {
@@ -94,14 +102,15 @@ fn positions(sequence: &Sequence, source: Source) -> Vec<Point> {
     }
 }
 
-/// Each row turns by its angle, and then moves by its step. A missing one counts as 0.
+/// The position before each row's move. A row turns by its angle, and then moves by its step
+/// length. A missing value counts as 0.
 fn integrate(rows: &Matrix, step: usize, angle: usize) -> Vec<Point> {
-    let known = |value: f64| if value.is_nan() { 0.0 } else { value };
+    let or_zero = |value: f64| if value.is_nan() { 0.0 } else { value };
     let (mut at, mut heading) = ((0.0, 0.0), 0.0_f64);
     let advance = |row: &[f64]| {
-        heading += known(row[angle]);
+        heading += or_zero(row[angle]);
         let next =
-            (at.0 + known(row[step]) * heading.cos(), at.1 + known(row[step]) * heading.sin());
+            (at.0 + or_zero(row[step]) * heading.cos(), at.1 + or_zero(row[step]) * heading.sin());
         std::mem::replace(&mut at, next)
     };
     rows.rows().map(advance).collect()
@@ -109,7 +118,8 @@ fn integrate(rows: &Matrix, step: usize, angle: usize) -> Vec<Point> {
 
 pub(super) fn refresh(cx: &mut Context<Map>) {
     let (index, len) = (cx.cursor.sequence, cx.sequence().len());
-    let request = Some((cx.document.status.versions.data, len, index));
+    let request =
+        Some(Request { data_version: cx.document.status.versions.data, sequence: index, len });
     if let Some(source) = source(cx).filter(|_| cx.own.asked != request) {
         *cx.own = Map { asked: request, positions: Vec::new() };
         let data = Arc::clone(cx.data());
@@ -141,12 +151,12 @@ pub(super) fn draw(scene: &Scene<Map>, steps: Range<usize>, area: Rect, canvas: 
         Spread::over(shown.iter().map(|&step| positions[step].1)),
     );
     // A degree of longitude is shorter than one of latitude, and a cell is twice as high as it is wide.
-    let is_spherical = matches!(source, Some(Source::Read { is_spherical: true, .. }));
-    let shrink =
+    let is_spherical = matches!(source, Some(Source::Covariates { is_spherical: true, .. }));
+    let longitude_scale =
         if is_spherical { up.low.midpoint(up.high).to_radians().cos().max(0.01) } else { 1.0 };
     let room = Plot::room(inner);
     let (width, height) =
-        (f64::from(room.width.max(1)) / shrink, 2.0 * f64::from(room.height.max(1)));
+        (f64::from(room.width.max(1)) / longitude_scale, 2.0 * f64::from(room.height.max(1)));
     let unit = 1.04 * ((across.high - across.low) / width).max((up.high - up.low) / height);
     let centred = |spread: Spread, half: f64| {
         plot::extent(

@@ -1,7 +1,7 @@
-//! The views that take the whole screen, as tabs of one layer. Keys that they leave alone still work,
-//! so a model can be trained while any of them is watched.
+//! The full-screen views, as tabs of one layer. Keys that they do not bind still work, so a model
+//! can be trained while any of them is open.
 //!
-//! Each view has its own state and knows no other. This file gives each what it needs of the rest.
+//! Each view has its own state and reads no other's. This file passes it whatever else it needs.
 
 mod chart;
 mod densities;
@@ -61,7 +61,7 @@ pub(super) fn states() -> [Box<dyn Any>; 6] {
     ]
 }
 
-/// Why `view` has nothing to show, if it has not.
+/// The reason that `view` has nothing to show, if there is one.
 fn unavailable(view: View, parts: &Parts) -> Option<&'static str> {
     let model = parts.session.model();
     Some(match view {
@@ -82,7 +82,7 @@ fn unavailable(view: View, parts: &Parts) -> Option<&'static str> {
     })
 }
 
-/// The views that are worth a tab.
+/// The views that get a tab: the open one, and those that are available and not trivial.
 fn listed(parts: &Parts) -> Vec<View> {
     let is_trivial = |view| match view {
         View::Sequences => parts.session.data().len() == 1,
@@ -99,7 +99,7 @@ fn open(parts: &mut Parts, view: View) {
     if let Some(reason) = unavailable(view, parts) {
         return parts.session.warn(reason);
     }
-    // Keys must not reach a pane that edits what cannot be seen.
+    // Keys that the view does not bind must not edit a pane that it hides.
     parts.session.ui.focus = Pane::Trellis;
     parts.layers.open(Tabs(view));
 }
@@ -132,8 +132,8 @@ pub(in crate::tui) fn perform(parts: &mut Parts, action: ViewAction) {
     }
 }
 
-/// The numbers of the open view and the words for them, once they are ready. The chart and the list
-/// of segments write every segment, which is done in the background.
+/// A description of the open view and its numbers, once they are ready. It is `None` for the chart
+/// and the list of segments, whose export runs in the background.
 fn table(parts: &Parts) -> Option<(&'static str, Grid)> {
     Some(match parts.layers.view()? {
         View::Chart | View::Segments => return None,
@@ -213,7 +213,8 @@ impl AnyLayer for Tabs {
             Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
         draw_tabs(&listed(parts), self.0, tabs, canvas);
         let overview = &parts.scene::<Overview>();
-        // The room for a list of `rows` under the overview, which keeps a third of the height.
+        // Draws the overview, and returns the area under it for a list of `rows`. The overview
+        // keeps at least a third of the height, except on a low screen, where it is left out.
         let mut under_overview = |rows: u16| {
             let height = body.height.saturating_sub(rows).max(body.height / 3)
                 * u16::from(body.height >= 14);

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use crate::engine::diagnose::{Diagnosis, Frequency, Quantile, Residuals, StateUse};
 use crate::model::Model;
 use crate::tui::analysis::overview::digest::Spread;
-use crate::tui::analysis::table::rule;
+use crate::tui::analysis::table::thin_bar;
 use crate::tui::draw::{Canvas, text};
 use crate::tui::labels::{column_name, short_name};
 use crate::tui::plot::Plot;
@@ -33,7 +33,7 @@ pub(super) fn panels(diagnosis: &Diagnosis) -> Vec<Panel<'_>> {
     residuals.chain(frequencies).chain([Panel::Shares(&diagnosis.states)]).chain(stays).collect()
 }
 
-/// One bar of a list, and the mark where the model would have it end.
+/// One bar of a chart: an observed share, and any share that the model predicts.
 struct Bar {
     label: String,
     seen: f64,
@@ -94,7 +94,10 @@ impl Panel<'_> {
                 // Neighbouring lengths are joined until all of them fit.
                 let joined = used.stays.bins.len().div_ceil(inner.height.max(1).into());
                 let bars_of = used.stays.bins.chunks(joined).map(|bins| Bar {
-                    label: lengths(*bins[0].lengths.start(), *bins[bins.len() - 1].lengths.end()),
+                    label: range_label(
+                        *bins[0].lengths.start(),
+                        *bins[bins.len() - 1].lengths.end(),
+                    ),
                     seen: bins.iter().map(|bin| bin.seen).sum(),
                     expected: Some(bins.iter().map(|bin| bin.implied).sum()),
                     style: theme.state(state),
@@ -105,15 +108,15 @@ impl Panel<'_> {
     }
 }
 
-fn lengths(from: usize, to: usize) -> String {
+fn range_label(from: usize, to: usize) -> String {
     if to == from { from.to_string() } else { format!("{from}–{to}") }
 }
 
 fn quantiles(of: &Residuals, area: Rect, canvas: &mut Canvas) {
-    let reach = |value: fn(&Quantile) -> f64| {
+    let limit = |value: fn(&Quantile) -> f64| {
         Spread::over(of.quantiles.iter().map(value)).high.clamp(2.0, 12.0) + 0.2
     };
-    let (x, y) = (reach(|point| point.expected.abs()), reach(|point| point.observed.abs()));
+    let (x, y) = (limit(|point| point.expected.abs()), limit(|point| point.observed.abs()));
     let (plot, theme) = (Plot::with_axes(canvas, area, -x..x, -y.max(x)..y.max(x)), canvas.theme);
     plot.lines(canvas, [[(-x, -x), (x, x)]], theme.border());
     plot.points(
@@ -124,11 +127,11 @@ fn quantiles(of: &Residuals, area: Rect, canvas: &mut Canvas) {
 }
 
 fn autocorrelation(of: &Residuals, area: Rect, canvas: &mut Canvas) {
-    let reach =
+    let limit =
         1.1 * of.autocorrelation.iter().fold(1.5 * of.band, |most, one| one.abs().max(most));
     let lags = of.autocorrelation.len() as f64;
     let (plot, theme) =
-        (Plot::with_axes(canvas, area, 0.3..lags + 0.7, -reach..reach), canvas.theme);
+        (Plot::with_axes(canvas, area, 0.3..lags + 0.7, -limit..limit), canvas.theme);
     for edge in [-of.band, of.band] {
         plot.dotted(canvas, |_| edge, theme.border());
     }
@@ -152,7 +155,7 @@ fn bars(bars: impl Iterator<Item = Bar>, area: Rect, canvas: &mut Canvas) {
         let line = vec![
             text::pad_left(label, names).into(),
             share,
-            Span::styled(rule(seen / most, room), *style),
+            Span::styled(thin_bar(seen / most, room), *style),
         ];
         canvas.line(area, row, Line::from(line));
         if let Some(expected) = expected {

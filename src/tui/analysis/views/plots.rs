@@ -1,11 +1,11 @@
-//! What the views of several plots share.
+//! Layout that is shared by the views with several plots.
 
 use ratatui::layout::{Constraint, Layout, Rect, Size};
 
 use crate::model::printable;
 use crate::tui::draw::Canvas;
 
-/// Says why a view has nothing to draw.
+/// Draws a frame with the reason that a view has nothing to show.
 pub(super) fn notice(title: &str, words: &str, area: Rect, canvas: &mut Canvas) {
     let inner = canvas.frame(area, title, true);
     canvas.prose(inner, 0, &printable(words), canvas.theme.dim());
@@ -14,7 +14,7 @@ pub(super) fn notice(title: &str, words: &str, area: Rect, canvas: &mut Canvas) 
 /// Splits `area` for as many of `count` plots as fit, each of at least `least` cells, in reading order.
 pub(super) fn plot_places(area: Rect, count: usize, least: Size) -> Vec<Rect> {
     let across = usize::from(area.width / least.width).clamp(1, count.clamp(1, 4));
-    // Two rows of wide plots read better than one of tall, thin ones.
+    // Two rows of wide plots are preferred to one row of tall, narrow ones.
     let down =
         usize::from(area.height / least.height).clamp(1, count.div_ceil(across.min(2)).max(1));
     let shown = count.min(across * down);

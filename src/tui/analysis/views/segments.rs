@@ -1,4 +1,5 @@
-//! Viterbi's runs of one state, as a list that the cursor follows.
+//! The segments of the Viterbi path, which are its runs of one state, as a list. The cursor follows
+//! the selection.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use super::keys::{LEAVE, NEXT, PREVIOUS};
 use crate::math::OutOfMemory;
 use crate::model::{Codes, Segment};
 use crate::tui::analysis::export;
-use crate::tui::analysis::table::{self, Heading, List, Table};
+use crate::tui::analysis::table::{self, ColumnHeading, List, ListState};
 use crate::tui::context::{Context, Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
@@ -44,7 +45,8 @@ pub(super) static KEYMAP: Keymap = Keymap {
 
 #[derive(Default)]
 pub(super) struct Segments {
-    table: Table,
+    table: ListState,
+    /// The state whose segments are listed, if not all of them.
     only: Option<usize>,
     listed: Listed,
     asked: Option<Request>,
@@ -62,7 +64,7 @@ struct Request {
 struct Listed {
     rows: Vec<Segment>,
     longest: usize,
-    /// The row that held the cursor when the list was asked for.
+    /// The row that contained the cursor's step at the time of the request.
     at_cursor: Option<usize>,
 }
 
@@ -87,7 +89,7 @@ pub(super) fn refresh(cx: &mut Context<Segments>, is_shown: bool) {
     let Segments { table, only, asked, .. } = *cx.own;
     if !is_shown {
         cx.cancel(JOB);
-        *cx.own = Segments { table: Table { len: 0, ..table }, only, ..Segments::default() };
+        *cx.own = Segments { table: ListState { len: 0, ..table }, only, ..Segments::default() };
         return;
     }
     let only = only.filter(|&state| state < cx.model().states.len());
@@ -123,9 +125,9 @@ fn selected(scene: &Scene<Segments>) -> Option<Segment> {
 
 impl List for Segments {
     /// By position, by length and by state.
-    const SORTS: usize = 3;
+    const SORTABLE_COLUMNS: usize = 3;
 
-    fn table(&mut self) -> &mut Table {
+    fn table(&mut self) -> &mut ListState {
         &mut self.table
     }
 
@@ -170,13 +172,13 @@ pub(super) fn draw(scene: &Scene<Segments>, area: Rect, canvas: &mut Canvas) {
     let label = text::width(&step_label(scene, scene.sequence().len().saturating_sub(1))).max(3);
     let names = widest(&scene.model().states, 20);
     let headings = [
-        Heading { title: "from – to", width: (2 * label + 3).max(11), is_text: true },
-        Heading {
+        ColumnHeading { title: "from – to", width: (2 * label + 3).max(11), is_text: true },
+        ColumnHeading {
             title: "steps",
             width: text::grouped(listed.longest).len().max(7),
             is_text: false,
         },
-        Heading { title: "state", width: names.max(7), is_text: true },
+        ColumnHeading { title: "state", width: names.max(7), is_text: true },
     ];
     let used: usize = headings.iter().map(|heading| heading.width + 2).sum();
     table.draw::<Segments>(&headings, inner, canvas, |index| {
@@ -189,7 +191,7 @@ pub(super) fn draw(scene: &Scene<Segments>, area: Rect, canvas: &mut Canvas) {
             text::grouped(steps.len()).into(),
             Span::styled(name(*state).to_owned(), theme.state(*state)),
             Span::styled(
-                table::rule(steps.len() as f64 / listed.longest as f64, room),
+                table::thin_bar(steps.len() as f64 / listed.longest as f64, room),
                 theme.state(*state),
             ),
         ]

@@ -1,4 +1,4 @@
-//! Every sequence, with how well the model explains it.
+//! A list of the sequences, with the log-likelihood of each.
 
 use ratatui::layout::Rect;
 use ratatui::text::Span;
@@ -6,7 +6,7 @@ use ratatui::text::Span;
 use super::keys::{LEAVE, NEXT, PREVIOUS};
 use crate::files::output::{Grid, Value};
 use crate::tui::analysis::overview::digest::Spread;
-use crate::tui::analysis::table::{self, Heading, List, Table};
+use crate::tui::analysis::table::{self, ColumnHeading, List, ListState};
 use crate::tui::context::{Context, Scene, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
@@ -34,18 +34,18 @@ pub(super) static KEYMAP: Keymap = Keymap {
 
 #[derive(Default)]
 pub(super) struct Sequences {
-    table: Table,
+    table: ListState,
     rows: Vec<Row>,
-    /// The revision that the scores in `rows` belong to.
+    /// The revision that the scores in `rows` were computed at.
     scored: Option<u64>,
     sorted_by: usize,
 }
 
 impl List for Sequences {
     /// In the data's order, by name, by length, by ln P and by ln P per step.
-    const SORTS: usize = 5;
+    const SORTABLE_COLUMNS: usize = 5;
 
-    fn table(&mut self) -> &mut Table {
+    fn table(&mut self) -> &mut ListState {
         &mut self.table
     }
 }
@@ -92,7 +92,7 @@ pub(super) fn refresh(cx: &mut Context<Sequences>) {
     }
     let selected = table.selected.min(data.len() - 1);
     let (table, scored) =
-        (Table { len: rows.len(), selected, ..table }, scores.map(|_| revision).or(scored));
+        (ListState { len: rows.len(), selected, ..table }, scores.map(|_| revision).or(scored));
     *cx.own = Sequences { table, rows, scored, sorted_by: table.sort };
 }
 
@@ -116,11 +116,11 @@ pub(super) fn draw(scene: &Scene<Sequences>, area: Rect, canvas: &mut Canvas) {
             false => Span::styled("updating…", theme.lit()),
         },
     );
-    let number = |title, width| Heading { title, width, is_text: false };
+    let number = |title, width| ColumnHeading { title, width, is_text: false };
     let name = usize::from(inner.width).saturating_sub(58).clamp(8, 32);
     let headings = [
         number("no.", 7),
-        Heading { title: "name", width: name, is_text: true },
+        ColumnHeading { title: "name", width: name, is_text: true },
         number("steps", 11),
         number("ln P", 10),
         number("per step", 10),
@@ -142,7 +142,7 @@ pub(super) fn draw(scene: &Scene<Sequences>, area: Rect, canvas: &mut Canvas) {
             text::grouped(row.steps).into(),
             score(row.log_likelihood),
             score(row.per_step()),
-            Span::styled(table::rule((row.per_step() - low) / (high - low), room), theme.dim()),
+            Span::styled(table::thin_bar((row.per_step() - low) / (high - low), room), theme.dim()),
         ]
     });
 }

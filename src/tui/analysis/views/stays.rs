@@ -1,4 +1,4 @@
-//! How long each state lasts, beside the geometric distribution that a plain HMM would imply.
+//! The distribution of each state's stays, beside the geometric one of a plain HMM with that mean.
 
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style};
@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 
 use super::keys::{LEAVE, NEXT, NEXT_STATE, PREVIOUS, PREVIOUS_STATE};
 use crate::files::output::{Grid, Value};
-use crate::math::significant;
+use crate::math::{Wide, significant};
 use crate::model::Model;
 use crate::tui::context::Scene;
 use crate::tui::draw::{Canvas, text};
@@ -21,7 +21,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
 };
 
 /// The most lengths of stay in a table.
-const MOST_LENGTHS: usize = 10_000;
+const MAX_LENGTHS: usize = 10_000;
 
 /// The distribution of one state's stays.
 struct Stays {
@@ -33,8 +33,8 @@ struct Stays {
 impl Stays {
     /// `None` if the state is never left.
     fn of(model: &Model, state: usize) -> Option<Self> {
-        let table = model.transitions.durations().map(|law| law.stays(state));
-        let table = table.map(|table| table.into_iter().map(|chance| chance.to_f64()).collect());
+        let table = model.transitions.durations().map(|durations| durations.stays(state));
+        let table = table.map(|table| table.into_iter().map(Wide::to_f64).collect());
         Some(Self { mean: model.dwell(state).filter(|mean| mean.is_finite())?, table })
     }
 
@@ -62,7 +62,7 @@ pub(super) fn grid(model: &Model) -> Grid {
     for (state, name) in model.states.iter().enumerate() {
         let Some(stays) = Stays::of(model, state) else { continue };
         let longest = stays.extent().0 as usize;
-        rows.extend((1..=longest).step_by(longest.div_ceil(MOST_LENGTHS)).map(|length| {
+        rows.extend((1..=longest).step_by(longest.div_ceil(MAX_LENGTHS)).map(|length| {
             let [own, plain] = [stays.probability(length as f64), stays.geometric(length as f64)];
             (name.clone(), vec![Value::Count(length), Value::Number(own), Value::Number(plain)])
         }));
@@ -99,7 +99,7 @@ fn draw_state(session: &Session, state: usize, area: Rect, canvas: &mut Canvas) 
         theme.dim(),
     ));
     if stays.table.is_some() {
-        // In the lowest row, the curve would take the cells of the bars.
+        // The curve is left out of the lowest row wherever it would hide a bar.
         let lowest = plot.y.end / f64::from(plot.area.height.max(1));
         let is_clear =
             |length| stays.geometric(length) > lowest || stays.probability(length) < peak / 200.0;

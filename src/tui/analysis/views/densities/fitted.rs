@@ -1,4 +1,4 @@
-//! One column's values, and each state's density over their range. This is worked out in a job.
+//! One column's values, and each state's density over their range, computed in the background.
 
 use std::f64::consts::PI;
 use std::ops::Range;
@@ -10,28 +10,29 @@ use crate::tui::analysis::overview::digest::Spread;
 use crate::tui::labels::column_name;
 use crate::tui::plot;
 
-/// More values than this would not change the picture.
-const SAMPLE: usize = 100_000;
-/// The steps whose covariates a density is averaged over.
+/// The most values that the histogram samples. More would not change the picture.
+const MAX_VALUES: usize = 100_000;
+/// The number of steps whose covariates a density is averaged over.
 const COVARIATE_STEPS: usize = 100;
-/// The points at which a density is evaluated.
+/// The number of points at which a density is evaluated.
 pub(super) const POINTS: usize = 400;
 /// The most components of a mixture that are drawn.
-const COMPONENTS: usize = 8;
+const MAX_COMPONENTS: usize = 8;
 
-/// The model at one step, and each state's weight there.
+/// The model at one step's covariates, and each state's γ at that step.
 pub(super) struct AtStep {
     model: Model,
     weights: Vec<f64>,
 }
 
-/// Steps from all over `0..len`. The offsets vary, so that a cycle in the data cannot match the stride.
-fn spread_steps(len: usize, most: usize) -> impl Iterator<Item = usize> {
+/// At most `most` steps, one from each equal part of `0..len`. Their offsets vary, so that they
+/// cannot all fall on one phase of a cycle in the data.
+fn sample_steps(len: usize, most: usize) -> impl Iterator<Item = usize> {
     let stride = len.div_ceil(most).max(1);
     (0..len / stride).map(move |at| at * stride + ((at * 0x9e37_79b9) >> 12) % stride)
 }
 
-/// The model at some steps, weighted by γ. It is empty unless the emissions depend on covariates.
+/// The model at a sample of the steps. It is empty unless the emissions depend on covariates.
 pub(super) fn over_covariates(
     engine: &Engine,
     sequence: &Sequence,
@@ -48,7 +49,7 @@ pub(super) fn over_covariates(
         Some(AtStep { model: model.at(terms.flat()).into_owned(), weights })
     };
     let varies = model.emissions_vary() && model.symbols().is_none();
-    spread_steps(
+    sample_steps(
         if varies && checkpoints.path().is_some() { sequence.len() } else { 0 },
         COVARIATE_STEPS,
     )
@@ -59,9 +60,9 @@ pub(super) fn over_covariates(
 /// One state's distribution of one column.
 pub(super) struct Density {
     pub state: usize,
-    /// At evenly spaced points of the column's range.
+    /// The density at [`POINTS`] evenly spaced points of the column's range.
     pub heights: Vec<f64>,
-    /// The same for each component of a mixture, times its weight.
+    /// For each component of a mixture, its density at those points times its weight.
     pub components: Vec<Vec<f64>>,
     /// The probability of exactly 0, where the other values have a density.
     pub zero: f64,
@@ -71,7 +72,7 @@ pub(super) struct Density {
 pub(super) struct ColumnFit {
     pub label: String,
     pub support: Support,
-    /// What the values stand for, if they are not numbers.
+    /// The names of the categories. It is empty if the values are numbers.
     pub names: Vec<String>,
     pub range: Range<f64>,
     pub densities: Vec<Density>,
@@ -90,20 +91,20 @@ impl ColumnFit {
         steps: &[AtStep],
     ) -> Option<Self> {
         let Values::Numbers(rows) = &sequence.values else { return None };
-        let own = |&state: &usize| model.emissions.marginal(state, column);
         // A binomial with a column of trials has a distribution only at a step.
-        let own = |state: &usize| {
-            own(state).or_else(|| steps.first()?.model.emissions.marginal(*state, column))
+        let marginal = |&state: &usize| {
+            let at_first_step = || steps.first()?.model.emissions.marginal(state, column);
+            model.emissions.marginal(state, column).or_else(at_first_step)
         };
-        let marginals: Vec<_> = states.iter().map(own).collect::<Option<_>>()?;
+        let marginals: Vec<_> = states.iter().map(marginal).collect::<Option<_>>()?;
         let support = marginals.first()?.support();
-        let values =
-            spread_steps(rows.height(), SAMPLE).map(|step| support.canonical(rows[(step, column)]));
+        let values = sample_steps(rows.height(), MAX_VALUES)
+            .map(|step| support.canonical(rows[(step, column)]));
         let mut sorted: Vec<_> = values.filter(|value| value.is_finite()).collect();
         let count = sorted.len();
-        let zero_of =
+        let zero_mass =
             |marginal: &dyn Marginal| if support.is_discrete() { 0.0 } else { marginal.mass(0.0) };
-        if marginals.iter().any(|marginal| zero_of(&**marginal) > 0.0) {
+        if marginals.iter().any(|marginal| zero_mass(&**marginal) > 0.0) {
             sorted.retain(|&value| value != 0.0);
         }
         sorted.sort_unstable_by(f64::total_cmp);
@@ -130,12 +131,13 @@ impl ColumnFit {
             };
             let add = |a: Vec<f64>, b: Vec<f64>| a.into_iter().zip(b).map(|(a, b)| a + b).collect();
             let averaged = steps.iter().filter(|_| total > 0.0).filter_map(at_step).reduce(add);
-            let components = model.emissions.components(state, column).into_iter().take(COMPONENTS);
+            let components =
+                model.emissions.components(state, column).into_iter().take(MAX_COMPONENTS);
             Density {
                 state,
                 heights: averaged.unwrap_or_else(|| heights(marginal, 1.0)),
                 components: components.map(|(weight, part)| heights(&*part, weight)).collect(),
-                zero: zero_of(marginal),
+                zero: zero_mass(marginal),
                 description: marginal.description(),
             }
         };
@@ -144,14 +146,14 @@ impl ColumnFit {
         Some(Self { label, support, names, range, densities, sorted, count })
     }
 
-    /// The values at which the densities are known.
+    /// The distinct points at which the densities were evaluated.
     pub fn points(&self) -> Vec<f64> {
         let mut points = Vec::from_iter(points(&self.range, self.support));
         points.dedup();
         points
     }
 
-    /// The entry of `heights` for `x`.
+    /// The entry of `heights` whose point is nearest to `x`.
     pub fn at(&self, heights: &[f64], x: f64) -> f64 {
         let place = (x - self.range.start) / (self.range.end - self.range.start) * POINTS as f64;
         heights[(place as usize).min(POINTS - 1)]
@@ -167,7 +169,7 @@ impl ColumnFit {
         1.0 - self.sorted.len() as f64 / self.count.max(1) as f64
     }
 
-    /// The histogram for a plot of so many `columns`: the share of the values for each unit of width.
+    /// The histogram as a density, with bins that suit a plot of so many `columns`.
     pub fn histogram(&self, columns: u16) -> impl Fn(f64) -> f64 {
         let (columns, bins) =
             (f64::from(columns.max(1)), (2.0 * (self.count as f64).powf(0.4)).max(6.0));
@@ -192,8 +194,8 @@ fn points(range: &Range<f64>, support: Support) -> impl Iterator<Item = f64> {
     (0..POINTS).map(x).map(move |x| if support.is_discrete() { x.round() + 0.0 } else { x })
 }
 
-/// The range of the values, less the few far outliers that would squeeze the rest into one bar. With
-/// no values, it is where the distributions have their mass.
+/// The range of the values, without the far outliers that would compress the rest into one bar.
+/// With no values, it covers the bulk of every distribution.
 fn shown_range(sorted: &[f64], marginals: &[Box<dyn Marginal>], support: Support) -> Range<f64> {
     let Some(last) = sorted.len().checked_sub(1) else {
         let ends = marginals
@@ -203,11 +205,11 @@ fn shown_range(sorted: &[f64], marginals: &[Box<dyn Marginal>], support: Support
         return plot::extent(low, high);
     };
     let tail = if last < 20 { 0 } else { 1 + last / 200 };
-    let core = plot::extent(sorted[tail], sorted[last - tail]);
-    let (reach, margin) = ((core.end - core.start) / 3.0, (core.end - core.start) / 12.0);
+    let bulk = plot::extent(sorted[tail], sorted[last - tail]);
+    let (max_extension, margin) = ((bulk.end - bulk.start) / 3.0, (bulk.end - bulk.start) / 12.0);
     let (low, high) = (
-        sorted[0].clamp(core.start - reach, core.start),
-        sorted[last].clamp(core.end, core.end + reach),
+        sorted[0].clamp(bulk.start - max_extension, bulk.start),
+        sorted[last].clamp(bulk.end, bulk.end + max_extension),
     );
     let (least, greatest) = support.bounds();
     match support.is_discrete() {

@@ -24,10 +24,11 @@ use crate::tui::plot::{self, Plot};
 use crate::tui::session::JobHandle;
 
 const JOB: &str = "fitted densities";
-/// The most states that are drawn, which are those with the largest shares, and the most columns.
-const MOST: usize = 8;
-/// The cells that a column's plot and its legend need.
-const LEAST: Size = Size::new(40, 16);
+/// Of more states than this, those with the largest shares are drawn.
+const MAX_STATES: usize = 8;
+const MAX_COLUMNS: usize = 8;
+/// The smallest size of a column's plot with its legend.
+const MIN_PLOT_SIZE: Size = Size::new(40, 16);
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Densities",
@@ -52,16 +53,17 @@ struct Request {
 
 struct Shown {
     request: Request,
-    /// The states' names when it was asked for.
+    /// The states' names at the time of the request.
     names: Names,
     columns: Vec<ColumnFit>,
     is_averaged: bool,
 }
 
-/// What the view takes from the overview.
+/// The inputs that this view gets from the overview.
 pub(super) struct Weights {
     /// Each state's share of the sequence, or equal shares until that is known.
     shares: Vec<f64>,
+    /// Whether `shares` are those of the present model and data.
     are_final: bool,
     first_column: usize,
 }
@@ -80,8 +82,10 @@ impl Weights {
 }
 
 pub(super) fn refresh(cx: &mut Context<Densities>, weights: &Weights) {
-    let (mut states, count) =
-        (crate::math::largest(&weights.shares, MOST), cx.model().emissions.columns().unwrap_or(1));
+    let (mut states, count) = (
+        crate::math::largest(&weights.shares, MAX_STATES),
+        cx.model().emissions.columns().unwrap_or(1),
+    );
     states.sort_unstable();
     let checkpoints = cx.checkpoints().filter(|_| !cx.model().terms().is_empty()).cloned();
     let request = Request {
@@ -110,7 +114,7 @@ pub(super) fn refresh(cx: &mut Context<Densities>, weights: &Weights) {
                 &steps,
             )
         };
-        let columns = (0..count.min(MOST)).filter_map(fitted).collect();
+        let columns = (0..count.min(MAX_COLUMNS)).filter_map(fitted).collect();
         Shown { request, names: model.states.clone(), columns, is_averaged: !steps.is_empty() }
     };
     cx.spawn(JOB, work, |cx, shown| cx.own.shown = Some(shown));
@@ -126,7 +130,7 @@ pub(super) fn draw(scene: &Scene<Densities>, weights: &Weights, area: Rect, canv
     };
     let [plots, legend] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(area);
-    let places = plot_places(plots, shown.columns.len(), LEAST);
+    let places = plot_places(plots, shown.columns.len(), MIN_PLOT_SIZE);
     for (fitted, &place) in shown.columns.iter().zip(&places) {
         draw_column(fitted, &shown.names, shares, place, canvas);
     }
@@ -183,14 +187,14 @@ fn draw_column(fitted: &ColumnFit, names: &Names, shares: &[f64], area: Rect, ca
         true => Plot::with_whole_axes(canvas, chart, x.clone(), 0.0..1.04 * top, &fitted.names),
         false => Plot::with_axes(canvas, chart, x.clone(), 0.0..1.04 * top),
     };
-    // Without colour, the parts of a stacked bar could not be told apart.
+    // The parts of a stacked bar differ only in colour, so without colour curves are drawn.
     match fitted.names.is_empty() || !theme.has_colour() || canvas.is_ascii {
         true => draw_curves(fitted, names, shares, &plot, canvas),
         false => draw_categories(fitted, shares, &plot, canvas),
     }
     let width = widest(names, usize::from(legend.width) / 3);
-    // The distribution's name is the same in every state, so the frame has it.
-    let split = |density: &Density| {
+    // The distribution's name is the same in every state, so it is written once, on the frame.
+    let name_and_parameters = |density: &Density| {
         density
             .description
             .split_once('(')
@@ -199,14 +203,14 @@ fn draw_column(fitted: &ColumnFit, names: &Names, shares: &[f64], area: Rect, ca
     if let Some((name, _)) = fitted
         .densities
         .first()
-        .and_then(split)
+        .and_then(name_and_parameters)
         .filter(|(name, _)| name.len() + text::width(&fitted.label) + 21 <= area.width.into())
     {
         canvas.caption(area, 0, Span::styled(name, theme.dim()));
     }
     let row = |density @ Density { state, .. }: &Density| {
-        let description =
-            &split(density).map_or(density.description.clone(), |(_, parameters)| parameters);
+        let description = &name_and_parameters(density)
+            .map_or(density.description.clone(), |(_, parameters)| parameters);
         Line::from(vec![
             Span::styled(text::pad(&short_name(names, *state, width), width), theme.state(*state)),
             format!("{:6.1}%  ", 100.0 * shares[*state]).into(),
@@ -236,7 +240,8 @@ fn draw_curves(
     canvas: &mut Canvas,
 ) {
     let theme = canvas.theme;
-    let own = |density: &Density, x: f64| shares[density.state] * fitted.at(&density.heights, x);
+    let weighted =
+        |density: &Density, x: f64| shares[density.state] * fitted.at(&density.heights, x);
     plot.bars(canvas, fitted.histogram(plot.area.width), plot::backdrop(theme));
     plot.curve(canvas, |x| fitted.total(shares, x), Style::new().fg(Color::Reset));
     for density in &fitted.densities {
@@ -244,18 +249,18 @@ fn draw_curves(
         for heights in &density.components {
             plot.dotted(canvas, |x| shares[density.state] * fitted.at(heights, x), style);
         }
-        plot.curve(canvas, |x| own(density, x), style);
+        plot.curve(canvas, |x| weighted(density, x), style);
     }
-    // Colour alone does not tell the curves apart, so each is named over its peak.
+    // Each curve is also named above its peak, for terminals and readers without colour.
     for density in &fitted.densities {
         let Some(peak) = plot
             .midpoints(plot.area.width.into())
-            .max_by(|&a, &b| own(density, a).total_cmp(&own(density, b)))
+            .max_by(|&a, &b| weighted(density, a).total_cmp(&weighted(density, b)))
         else {
             continue;
         };
         let (name, (column, row)) =
-            (short_name(names, density.state, 12), plot.cell_at(peak, own(density, peak)));
+            (short_name(names, density.state, 12), plot.cell_at(peak, weighted(density, peak)));
         let column = column
             .saturating_sub(text::width(&name) / 2)
             .min(usize::from(plot.area.width).saturating_sub(text::width(&name)));

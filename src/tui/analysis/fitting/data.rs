@@ -9,17 +9,17 @@ use crate::model::{Column, Sequence};
 use crate::tui::session::Session;
 
 #[derive(Clone)]
-pub(super) struct Subject {
+pub(super) struct FitData {
     pub sequences: Arc<Vec<Sequence>>,
-    /// Everything about the data but its sequences.
+    /// The columns, states and options of the data. Its `sequences` are empty: see [`Self::input`].
     pub description: TrainingData<'static>,
-    /// A sentence on what was read.
+    /// A sentence that describes what was read.
     pub summary: String,
     /// A column that seems to divide the rows into sequences, though none was named.
     pub grouping: Option<String>,
 }
 
-impl Subject {
+impl FitData {
     pub fn read(data: Data) -> Self {
         let description = TrainingData { sequences: &[], ..data.for_training() };
         let Data { sequences, summary, grouping, .. } = data;
@@ -29,7 +29,8 @@ impl Subject {
     /// The data on screen, as its model reads it.
     pub fn on_screen(session: &Session) -> Self {
         let (model, options) = (session.model(), &session.launch.options);
-        // A fitted model remembers its flags, and any other is overruled by them.
+        // A model fitted here already holds the flags that it was read with. For a model from a
+        // file, the flags take precedence.
         let reading = match session.document.origin() {
             Origin::Memory => model.reading.clone(),
             _ => options.reading.clone().or(&model.reading),
@@ -55,6 +56,7 @@ impl Subject {
         }
     }
 
+    /// The description together with the sequences, as the engine takes them.
     pub fn input(&self) -> TrainingData<'_> {
         TrainingData { sequences: &self.sequences, ..self.description.clone() }
     }
