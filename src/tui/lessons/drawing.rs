@@ -1,12 +1,12 @@
-//! A path of the user's own, against Viterbi's.
+//! A path that the user draws, compared with the Viterbi path.
 
 use std::sync::Arc;
 
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::path_text::{differing_steps, mark, spelled, window};
-use super::workspace::{self, LESSON, Lesson, Work, Workspace};
+use super::path_text::{differing_steps, mark, path_line, window};
+use super::workspace::{self, LESSON, Lesson, Task, Workspace};
 use crate::engine::Method;
 use crate::explain::{Cell, Quantity};
 use crate::math::{Wide, significant};
@@ -21,12 +21,17 @@ use crate::tui::state::{Lit, Mark};
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "While drawing a path",
     keys: &[
-        &key("j <Down>", "Move the path down at this step", |cx| bend(cx, 1)).hint("↑↓ bend"),
-        &key("k <Up>", "Move the path up at this step", |cx| bend(cx, -1)),
-        &key("v", "Take Viterbi's path", |cx| take(cx, Method::Viterbi)).hint("v Viterbi"),
-        &key("o", "Take γ's pick at each step", |cx| take(cx, Method::Posterior)).hint("o best γ"),
-        &key("f", "Take the filter's pick at each step", |cx| take(cx, Method::Filter))
-            .hint("f filter"),
+        &key("j <Down>", "Move the path down at this step", |cx| change_state(cx, 1))
+            .hint("↑↓ bend"),
+        &key("k <Up>", "Move the path up at this step", |cx| change_state(cx, -1)),
+        &key("v", "Take Viterbi's path", |cx| start_from_decoding(cx, Method::Viterbi))
+            .hint("v Viterbi"),
+        &key("o", "Take γ's pick at each step", |cx| start_from_decoding(cx, Method::Posterior))
+            .hint("o best γ"),
+        &key("f", "Take the filter's pick at each step", |cx| {
+            start_from_decoding(cx, Method::Filter)
+        })
+        .hint("f filter"),
         &key("<Esc>", "Leave", |cx| cx.close::<Drawing>()),
     ],
     commands: &[],
@@ -34,14 +39,15 @@ pub(super) static KEYMAP: Keymap = Keymap {
 
 #[derive(Default)]
 struct Drawing {
-    /// `None` until Viterbi's path is known, to start from.
+    /// The drawn path. It starts as the Viterbi path, and is `None` until that is known.
     states: Option<Arc<Codes>>,
-    verdict: Work<Verdict>,
+    score: Task<PathScore>,
 }
 
-struct Verdict {
-    chance: Wide,
-    /// The steps that are not Viterbi's.
+struct PathScore {
+    /// The joint probability of the path and the data.
+    probability: Wide,
+    /// The number of steps at which it differs from the Viterbi path.
     differences: usize,
 }
 
@@ -51,10 +57,10 @@ pub(super) fn open(cx: &mut Context) {
 
 pub(super) fn open_from(cx: &mut Context, states: Option<Codes>) {
     cx.cursor.quantity = Quantity::Delta;
-    workspace::open_on_data(cx, Drawing { states: states.map(Arc::new), verdict: Work::default() });
+    workspace::open_on_data(cx, Drawing { states: states.map(Arc::new), score: Task::default() });
 }
 
-fn bend(cx: &mut Context, by: isize) {
+fn change_state(cx: &mut Context, by: isize) {
     cx.with(|drawing: &mut Drawing, cx| {
         let Some(states) = drawing.states.as_mut().filter(|path| cx.cursor.step < path.len())
         else {
@@ -62,11 +68,11 @@ fn bend(cx: &mut Context, by: isize) {
         };
         let state = (cx.cursor.state as isize + by).rem_euclid(cx.model().states.len() as isize);
         Arc::make_mut(states).set(cx.cursor.step, Some(state as usize));
-        drawing.verdict = Work::default();
+        drawing.score = Task::default();
     });
 }
 
-fn take(cx: &mut Context, method: Method) {
+fn start_from_decoding(cx: &mut Context, method: Method) {
     let (engine, data, at) = (Arc::clone(cx.engine()), Arc::clone(cx.data()), cx.cursor.sequence);
     let decode =
         move |job: &JobHandle| engine.watching(job.watch.clone()).decode(&data[at..=at], method);
@@ -77,7 +83,7 @@ fn take(cx: &mut Context, method: Method) {
 }
 
 impl Drawing {
-    /// The factors that the path takes on at the cursor's step.
+    /// The factors of the path's probability that belong to the cursor's step.
     fn explanation(&self, session: &Session) -> Option<crate::explain::Explanation> {
         Some(why::explainer(session)?.path_step(self.states.as_ref()?, session.cursor.step))
     }
@@ -89,46 +95,47 @@ impl Lesson for Drawing {
     fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
         let (workspace, theme) =
             (Workspace::draw(scene, canvas, "Your path ◆", "Can you beat it?"), canvas.theme);
-        workspace.remark(canvas, &[
+        workspace.draw_remarks(canvas, &[
             "A path's chance is one product: π, then a and b for each step. None beats Viterbi's.",
             "γ picks each step alone, so its path may be worse, or impossible.",
         ]);
         let found =
             scene.checkpoints().and_then(|checkpoints| Some((checkpoints, checkpoints.path()?)));
         let (Some(states), Some((checkpoints, best))) = (&self.states, found) else {
-            self.verdict.or_say(workspace.main, canvas);
+            self.score.get_or_explain(workspace.main, canvas);
             return;
         };
-        let (verdict, most) = (self.verdict.get(), Wide::from_ln(best.log_probability));
-        let write = |chance| scene.ui.numbers.write(chance, 6);
-        let room = usize::from(workspace.main.width).saturating_sub(12 + write(most).len().max(10));
+        let (score, best_probability) = (self.score.get(), Wide::from_ln(best.log_probability));
+        let write = |probability| scene.ui.numbers.write(probability, 6);
+        let room = usize::from(workspace.main.width)
+            .saturating_sub(12 + write(best_probability).len().max(10));
         let rows = [
-            ("yours", &**states, verdict.map(|it| it.chance)),
-            ("Viterbi", &best.states, Some(most)),
+            ("yours", &**states, score.map(|it| it.probability)),
+            ("Viterbi", &best.states, Some(best_probability)),
         ];
-        for (row, (label, path, chance)) in rows.into_iter().enumerate() {
+        for (row, (label, path, probability)) in rows.into_iter().enumerate() {
             let mut line = Line::from(Span::styled(text::pad(label, 9), theme.dim()));
-            line.extend(spelled(scene, path, Some(&best.states), window(scene, room), room));
-            line.push_span(format!(" {}", chance.map_or("…".into(), write)).bold());
+            line.extend(path_line(scene, path, Some(&best.states), window(scene, room), room));
+            line.push_span(format!(" {}", probability.map_or("…".into(), write)).bold());
             canvas.line(workspace.main, row, line);
         }
-        let (words, style) = match verdict {
+        let (words, style) = match score {
             None => (String::new(), Style::new()),
-            Some(Verdict { chance, .. }) if chance.is_zero() => {
+            Some(PathScore { probability, .. }) if probability.is_zero() => {
                 ("Your path is impossible: one of its factors is 0.".into(), theme.warning())
             }
-            Some(&Verdict { chance, differences }) => {
+            Some(&PathScore { probability, differences }) => {
                 let share =
-                    text::percent(chance / Wide::from_ln(checkpoints.score().log_likelihood));
+                    text::percent(probability / Wide::from_ln(checkpoints.score().log_likelihood));
                 let differs = format!("Yours differs at {}", counted(differences, "step"));
-                let standing = match most / chance {
+                let comparison = match best_probability / probability {
                     _ if differences == 0 => "This is Viterbi's path".into(),
                     ratio if ratio.to_f64() < 1.0 + 1e-9 => format!("A tie. {differs}"),
                     ratio => {
                         format!("Viterbi's is {} times as likely. {differs}", significant(ratio, 4))
                     }
                 };
-                (format!("{standing}, and has {share} of the total."), Style::new())
+                (format!("{comparison}, and has {share} of the total."), Style::new())
             }
         };
         canvas.prose(workspace.main, 3, &words, style);
@@ -156,22 +163,22 @@ impl Lesson for Drawing {
         let suits = |path: &Arc<Codes>| {
             path.len() == cx.sequence().len() && path.bound() <= cx.model().states.len()
         };
-        if !self.verdict.is_current(cx) && !self.states.as_ref().is_some_and(suits) {
+        if !self.score.is_current(cx) && !self.states.as_ref().is_some_and(suits) {
             self.states = cx.checkpoints().and_then(|it| Some(Arc::new(it.path()?.states.clone())));
         }
         let states = self.states.clone().unwrap_or_default();
         if cx.cursor.step < states.len() {
             cx.cursor.state = states.get(cx.cursor.step).unwrap_or(0);
         }
-        self.verdict.keep_up(
+        self.score.keep_current(
             cx,
-            |it: &mut Self| &mut it.verdict,
+            |it: &mut Self| &mut it.score,
             move |engine, sequence, checkpoints| {
-                let chance = Wide::from_ln(engine.path_log_probability(sequence, &states)?);
+                let probability = Wide::from_ln(engine.path_log_probability(sequence, &states)?);
                 let differences = checkpoints
                     .path()
                     .map_or(0, |best| differing_steps(&states, &best.states).count());
-                Ok(Verdict { chance, differences })
+                Ok(PathScore { probability, differences })
             },
         );
     }

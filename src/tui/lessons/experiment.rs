@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::workspace::{self, Lesson, Work, Workspace};
+use super::workspace::{self, Lesson, Task, Workspace};
 use crate::engine::{
     Engine, Guess, Method, Trainer, Training, Watch, guess, match_states, matched,
 };
@@ -24,10 +24,10 @@ pub(super) static KEYMAP: Keymap = Keymap {
     keys: &[
         &key("j <Down>", "The next entry", |cx| scroll(cx, 1)).hint("↑↓ entry"),
         &key("k <Up>", "The entry before", |cx| scroll(cx, -1)),
-        &key("r", "Another sample, and other starting values", |cx| again(cx, 0)).hint("r again"),
-        &key("+ =", "Ten times the steps", |cx| again(cx, 1)).hint("+- steps"),
-        &key("-", "A tenth of the steps", |cx| again(cx, -1)),
-        &key("<Enter>", "Put the sample and the scrambled model on screen", take)
+        &key("r", "Another sample, and other starting values", |cx| rerun(cx, 0)).hint("r again"),
+        &key("+ =", "Ten times the steps", |cx| rerun(cx, 1)).hint("+- steps"),
+        &key("-", "A tenth of the steps", |cx| rerun(cx, -1)),
+        &key("<Enter>", "Put the sample and the scrambled model on screen", adopt_sample)
             .hint("⏎ train it yourself"),
         &key("<Esc>", "Leave", |cx| cx.close::<Experiment>()),
     ],
@@ -36,25 +36,26 @@ pub(super) static KEYMAP: Keymap = Keymap {
 
 const LENGTHS: [usize; 4] = [100, 1000, 10_000, 100_000];
 /// The most entries that are listed from each table.
-const LISTED: usize = 400;
+const MAX_LISTED: usize = 400;
 
 struct Experiment {
-    outcome: Work<Outcome>,
+    results: Task<Results>,
+    /// An index into [`LENGTHS`].
     length: usize,
     seed: u64,
     selected: usize,
 }
 
-struct Outcome {
+struct Results {
     /// Labelled with the true states.
     sample: Vec<Sequence>,
     scrambled: Model,
-    /// With its states in the order of the true ones.
+    /// The trained model, with its states reordered to match the true ones.
     learnt: Model,
     is_relabelled: bool,
     updates: usize,
     entries: Vec<Entry>,
-    /// How the true model and the learnt one do on the sample.
+    /// The true model's results on the sample, and then the learnt model's.
     assessments: [Assessment; 2],
 }
 
@@ -68,28 +69,29 @@ struct Assessment {
 
 pub(super) fn open(cx: &mut Context) {
     cx.stop_training();
-    workspace::open(cx, Experiment { outcome: Work::default(), length: 1, seed: 1, selected: 0 });
+    workspace::open(cx, Experiment { results: Task::default(), length: 1, seed: 1, selected: 0 });
 }
 
 fn scroll(cx: &mut Context, by: isize) {
     cx.with(|it: &mut Experiment, _| {
-        let last = it.outcome.get().map_or(0, |outcome| outcome.entries.len() - 1);
+        let last = it.results.get().map_or(0, |results| results.entries.len() - 1);
         it.selected = it.selected.saturating_add_signed(by).min(last);
     });
 }
 
-fn again(cx: &mut Context, longer: isize) {
+/// Runs again with the next longer or shorter sample, or if `longer` is 0 with another seed.
+fn rerun(cx: &mut Context, longer: isize) {
     cx.with(|it: &mut Experiment, _| {
         it.length = it.length.saturating_add_signed(longer).min(LENGTHS.len() - 1);
-        (it.seed, it.outcome) = (it.seed + u64::from(longer == 0), Work::default());
+        (it.seed, it.results) = (it.seed + u64::from(longer == 0), Task::default());
     });
 }
 
-fn take(cx: &mut Context) {
-    let Some(outcome) = cx.layers.get::<Experiment>().and_then(|it| it.outcome.get()) else {
+fn adopt_sample(cx: &mut Context) {
+    let Some(results) = cx.layers.get::<Experiment>().and_then(|it| it.results.get()) else {
         return;
     };
-    let (model, data) = (outcome.scrambled.clone(), unlabelled(&outcome.sample));
+    let (model, data) = (results.scrambled.clone(), unlabelled(&results.sample));
     cx.close::<Experiment>();
     cx.change("the experiment", [Change::Model(Arc::new(model)), Change::Data(Arc::new(data))]);
     cx.say("The sample and the scrambled model. t trains, and u goes back to the true model");
@@ -101,14 +103,14 @@ fn run(
     seed: u64,
     rules: &Training,
     watch: &Watch,
-) -> Result<Outcome, Refusal> {
+) -> Result<Results, Refusal> {
     let sample = sampled(truth, steps, seed)?;
     let data = unlabelled(&sample);
     let scrambled = guess(truth, &data, Guess::Random, &rules.frozen, seed)?;
     let trained =
         Trainer::new(scrambled.clone(), &data, rules, watch)?.run(&data, watch, |_| {})?;
     let learnt = matched(truth, &trained.model);
-    let assessments = |model: &Model| -> Result<Assessment, Refusal> {
+    let assess = |model: &Model| -> Result<Assessment, Refusal> {
         let engine = Engine::new(model.clone()).watching(watch.clone());
         let mut paths = engine.decode(&data, Method::Viterbi)?;
         let found = paths.iter().flat_map(|path| path.states.iter());
@@ -119,13 +121,14 @@ fn run(
     };
     let entries = |table: Table| {
         let width = truth.width(table);
-        (0..LISTED.min(width * truth.states.len())).map(move |at| table.at(at / width, at % width))
+        (0..MAX_LISTED.min(width * truth.states.len()))
+            .map(move |at| table.at(at / width, at % width))
     };
     // π comes last, since one sequence gives only one observation of it.
     let mut tables = truth.tables();
     tables.rotate_left(1);
-    Ok(Outcome {
-        assessments: [assessments(truth)?, assessments(&learnt)?],
+    Ok(Results {
+        assessments: [assess(truth)?, assess(&learnt)?],
         is_relabelled: !match_states(truth, &trained.model).is_sorted(),
         updates: trained.iterations,
         entries: tables.into_iter().flat_map(entries).collect(),
@@ -135,7 +138,7 @@ fn run(
     })
 }
 
-impl Outcome {
+impl Results {
     fn draw_assessments(&self, area: Rect, canvas: &mut Canvas) {
         let (theme, cells) =
             (canvas.theme, (usize::from(area.width).saturating_sub(6) / 2).min(14));
@@ -170,11 +173,9 @@ impl Outcome {
         lines.extend(self.sample[0].labels.as_ref().map(|states| strip("states", states)));
         lines.push(strip("found", &self.assessments[1].path));
         canvas.paragraph(area, lines);
-        let verdict = match self.assessments[1].log_likelihood >= self.assessments[0].log_likelihood
-        {
-            true if self.assessments[0].accuracy < 0.6 => {
-                "Such similar states need many more steps."
-            }
+        let [truth, learnt] = &self.assessments;
+        let verdict = match learnt.log_likelihood >= truth.log_likelihood {
+            true if truth.accuracy < 0.6 => "Such similar states need many more steps.",
             true => "More steps get closer.",
             false => "A poor optimum: try r.",
         };
@@ -194,8 +195,8 @@ impl Lesson for Experiment {
             format!("Relearning from {} sampled steps", text::grouped(LENGTHS[self.length]));
         let (workspace, theme) =
             (Workspace::draw(scene, canvas, &title, "On the sample"), canvas.theme);
-        let Some(outcome) = self.outcome.or_say(workspace.main, canvas) else { return };
-        outcome.draw_assessments(workspace.side, canvas);
+        let Some(results) = self.results.get_or_explain(workspace.main, canvas) else { return };
+        results.draw_assessments(workspace.side, canvas);
         let label = usize::from(workspace.main.width).saturating_sub(27).min(32);
         let columns = |name: &str, cells: [String; 3]| {
             text::pad(name, label) + &cells.map(|cell| text::pad_left(&cell, 9)).concat()
@@ -204,9 +205,9 @@ impl Lesson for Experiment {
         canvas.line(workspace.main, 0, Span::styled(heads, theme.dim()));
         let list =
             Rect { height: workspace.main.height.saturating_sub(2), ..below(workspace.main, 1) };
-        canvas.list(list, outcome.entries.len(), self.selected, |at| {
-            let entry = outcome.entries[at];
-            let (truth, learnt) = (scene.model().get(entry), outcome.learnt.get(entry));
+        canvas.list(list, results.entries.len(), self.selected, |at| {
+            let entry = results.entries[at];
+            let (truth, learnt) = (scene.model().get(entry), results.learnt.get(entry));
             let write = |value: f64| match scene.model().is_simplex(entry.table) {
                 true => format!("{value:.3}"),
                 false => text::number(value, 7),
@@ -217,30 +218,31 @@ impl Lesson for Experiment {
             )
             .into()
         });
-        let names = if outcome.is_relabelled {
+        let names = if results.is_relabelled {
             "; states relabelled to match"
         } else {
             " from random values"
         };
-        let how = format!("{}{names}", crate::model::counted(outcome.updates, "update"));
+        let how = format!("{}{names}", crate::model::counted(results.updates, "update"));
         canvas.line(
             workspace.main,
-            usize::from(list.height).min(outcome.entries.len()) + 1,
+            usize::from(list.height).min(results.entries.len()) + 1,
             Span::styled(how, theme.dim()),
         );
     }
 
     fn refresh(&mut self, cx: &mut Context) {
-        // The model on screen is the true one, so it must not change.
+        // The model on screen serves as the true one, so the experiment ends if training changes
+        // it.
         if cx.is_training() {
             cx.close::<Self>();
-        } else if !self.outcome.is_current(cx) {
+        } else if !self.results.is_current(cx) {
             let (truth, rules) = (Arc::clone(cx.model()), cx.training_rules());
             let (steps, seed) = (LENGTHS[self.length], self.seed);
             self.selected = 0;
-            self.outcome.start(
+            self.results.start(
                 cx,
-                |it: &mut Self| &mut it.outcome,
+                |it: &mut Self| &mut it.results,
                 move |watch| run(&truth, steps, seed, &rules, watch),
             );
         }

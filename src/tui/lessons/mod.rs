@@ -1,4 +1,5 @@
-//! Modes that teach. One is open at a time, below the trellis, so the model stays in view and live.
+//! The lessons. One is open at a time, and most are drawn below the trellis, so that the model
+//! stays in view and can be edited.
 
 mod diagram;
 mod drawing;

@@ -27,8 +27,9 @@ pub(super) fn window(session: &Session, room: usize) -> Range<usize> {
     text::page(session.cursor.step, len, (room + 1) / (name_cells(session, len, room) + 1))
 }
 
-/// As many of a path's `steps` as fit in `room`. Those that differ from `other` stand out.
-pub(super) fn spelled(
+/// The names of the states at as many of `steps` as fit in `room`. Those that differ from `other`
+/// are underlined.
+pub(super) fn path_line(
     session: &Session,
     path: &Codes,
     other: Option<&Codes>,

@@ -1,11 +1,12 @@
-//! The best paths one by one, which is the slow way to P(O), and what the trellis saves.
+//! The paths in order of probability. Summing them is the slow way to P(O), and the lesson compares
+//! its cost with that of the trellis.
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::path_text::{differing_steps, mark, spelled, window};
-use super::workspace::{self, Lesson, Work, Workspace};
+use super::path_text::{differing_steps, mark, path_line, window};
+use super::workspace::{self, Lesson, Task, Workspace};
 use crate::engine::{Checkpoints, Engine};
 use crate::explain::{Cell, Quantity};
 use crate::math::{Wide, significant};
@@ -31,31 +32,33 @@ pub(super) static KEYMAP: Keymap = Keymap {
 };
 
 /// The most paths that are listed, and the most steps in all of them together.
-const MOST: usize = 1024;
-const MOST_STEPS: usize = 2_000_000;
-/// The most steps that are spelled out on one page, so that turning it is quick on a slow link.
+const MAX_PATHS: usize = 1024;
+const MAX_TOTAL_STEPS: usize = 2_000_000;
+/// The most state names on one page, so that turning it is quick on a slow link.
 const PAGE_STEPS: usize = 100;
 
 #[derive(Default)]
 struct Paths {
-    ranking: Work<Ranking>,
+    ranking: Task<Ranking>,
     selected: usize,
 }
 
 struct Ranking {
-    paths: Vec<Ranked>,
+    paths: Vec<RankedPath>,
     /// Whether every possible path is listed.
-    is_whole: bool,
+    is_complete: bool,
     likelihood: Wide,
 }
 
-struct Ranked {
+struct RankedPath {
     states: Codes,
-    chance: Wide,
-    /// The sum of its chance and all before it.
-    running: Wide,
-    /// The first step where it leaves the best path, and how many differ in all.
+    /// The joint probability of the path and the data.
+    probability: Wide,
+    /// The sum of the probabilities of this path and all the better ones.
+    cumulative: Wide,
+    /// The first step at which it differs from the best path.
     first_difference: Option<usize>,
+    /// The number of steps at which it differs from the best path.
     differences: usize,
 }
 
@@ -69,19 +72,19 @@ fn rank(
     sequence: &Sequence,
     checkpoints: &Checkpoints,
 ) -> Result<Ranking, Refusal> {
-    let count = (MOST_STEPS / sequence.len()).clamp(2, MOST);
+    let count = (MAX_TOTAL_STEPS / sequence.len()).clamp(2, MAX_PATHS);
     let top = checkpoints.top_paths(engine, sequence, count + 1)?;
-    let (mut running, best) = (Wide::ZERO, top.states(0));
+    let (mut cumulative, best) = (Wide::ZERO, top.states(0));
     let ranked = |rank| {
-        let (states, chance) = (top.states(rank), Wide::from_ln(top.log_probability(rank)));
-        running = running + chance;
+        let (states, probability) = (top.states(rank), Wide::from_ln(top.log_probability(rank)));
+        cumulative = cumulative + probability;
         let (first_difference, differences) =
             (differing_steps(&states, &best).next(), differing_steps(&states, &best).count());
-        Ranked { states, chance, running, first_difference, differences }
+        RankedPath { states, probability, cumulative, first_difference, differences }
     };
     let paths = (0..top.len().min(count)).map(ranked).collect();
     let likelihood = Wide::from_ln(checkpoints.score().log_likelihood);
-    Ok(Ranking { paths, is_whole: top.len() <= count, likelihood })
+    Ok(Ranking { paths, is_complete: top.len() <= count, likelihood })
 }
 
 fn select(cx: &mut Context, by: isize) {
@@ -106,10 +109,14 @@ impl Paths {
 }
 
 impl Ranking {
-    /// A path's chance, the running total, and that total's share of the whole.
-    fn figures(&self, Ranked { chance, running, .. }: &Ranked, digits: usize) -> [String; 3] {
-        let share = text::percent(*running / self.likelihood);
-        [significant(*chance, digits), significant(*running, digits), share]
+    /// A path's probability, the cumulative probability, and the latter's share of P(O).
+    fn figures(
+        &self,
+        RankedPath { probability, cumulative, .. }: &RankedPath,
+        digits: usize,
+    ) -> [String; 3] {
+        let share = text::percent(*cumulative / self.likelihood);
+        [significant(*probability, digits), significant(*cumulative, digits), share]
     }
 
     fn draw(&self, session: &Session, selected: usize, area: Rect, canvas: &mut Canvas) {
@@ -128,9 +135,9 @@ impl Ranking {
         let rank = shown.end.to_string().len();
         let room = width.saturating_sub(rank + widths.iter().sum::<usize>() + 3);
         // A path too long to list is described by the first step where it differs from the best.
-        let (is_spelled, best) = (window(session, room).len() == len, &self.paths[0].states);
-        let used = if is_spelled {
-            spelled(session, best, None, 0..len, room).width()
+        let (lists_states, best) = (window(session, room).len() == len, &self.paths[0].states);
+        let used = if lists_states {
+            path_line(session, best, None, 0..len, room).width()
         } else {
             room.min(24)
         };
@@ -138,7 +145,7 @@ impl Ranking {
         let columns =
             |row: &[String; 3]| [0, 1, 2].map(|at| text::pad(&row[at], widths[at])).concat();
         let head = match used {
-            _ if is_spelled => text::pad("path", used),
+            _ if lists_states => text::pad("path", used),
             13.. => text::pad("steps changed", used),
             _ => text::pad("changes", used),
         };
@@ -155,8 +162,8 @@ impl Ranking {
             let mut line = Line::from(Span::styled(format!("{pointer}{:rank$} ", at + 1), style));
             let (changes, is_roomy) = (path.differences, used >= 2 * len.to_string().len() + 9);
             match path.first_difference {
-                _ if is_spelled => {
-                    line.extend(spelled(session, &path.states, Some(best), 0..len, room))
+                _ if lists_states => {
+                    line.extend(path_line(session, &path.states, Some(best), 0..len, room))
                 }
                 Some(step) if is_roomy => {
                     line.push_span(text::pad(&format!("{changes}, from t={}", step + 1), used))
@@ -168,14 +175,14 @@ impl Ranking {
                 format!(" {}", columns(&rows[row])),
                 if at == selected { style } else { Style::new() },
             ));
-            let bar = bars as f64 * path.running.share_of(self.likelihood);
+            let bar = bars as f64 * path.cumulative.share_of(self.likelihood);
             line.push_span(Span::styled("━".repeat(bar.round() as usize), style));
             canvas.line(area, row, line);
         }
-        let listed = self.paths.last().map_or(Wide::ZERO, |last| last.running) / self.likelihood;
+        let listed = self.paths.last().map_or(Wide::ZERO, |last| last.cumulative) / self.likelihood;
         let name = if session.model().normalized { "P(O)" } else { "Z" };
         let (count, whole) = (self.paths.len(), significant(self.likelihood, 6));
-        let these = if self.is_whole { "All" } else { "These" };
+        let these = if self.is_complete { "All" } else { "These" };
         let sum = format!("{these} {count}: {} of {name} = {whole}", text::percent(listed));
         let more = ["  ↓ more", " ↓"]
             .into_iter()
@@ -186,7 +193,7 @@ impl Ranking {
     }
 }
 
-/// The number of paths, and the multiplications that each way takes.
+/// Sentences on the number of paths, and on the multiplications with and without the trellis.
 fn costs(session: &Session) -> [String; 4] {
     let (states, steps) = (session.model().states.len() as f64, session.sequence().len() as f64);
     let paths = Wide::from_ln(steps * states.ln());
@@ -213,7 +220,7 @@ impl Lesson for Paths {
 
     fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
         let title = match self.ranking.get() {
-            Some(Ranking { paths, is_whole: true, .. }) => {
+            Some(Ranking { paths, is_complete: true, .. }) => {
                 format!("All {} possible paths, best first", paths.len())
             }
             Some(Ranking { paths, .. }) => {
@@ -222,8 +229,8 @@ impl Lesson for Paths {
             None => "The best paths".into(),
         };
         let workspace = Workspace::draw(scene, canvas, &title, "The work");
-        workspace.remark(canvas, &costs(scene));
-        if let Some(ranking) = self.ranking.or_say(workspace.main, canvas) {
+        workspace.draw_remarks(canvas, &costs(scene));
+        if let Some(ranking) = self.ranking.get_or_explain(workspace.main, canvas) {
             ranking.draw(scene, self.selected, workspace.main, canvas);
         }
     }
@@ -237,7 +244,7 @@ impl Lesson for Paths {
     }
 
     fn refresh(&mut self, cx: &mut Context) {
-        self.ranking.keep_up(cx, |lesson: &mut Self| &mut lesson.ranking, rank);
+        self.ranking.keep_current(cx, |lesson: &mut Self| &mut lesson.ranking, rank);
         if let Some(Ranking { paths, .. }) = self.ranking.get() {
             self.selected = self.selected.min(paths.len() - 1);
             cx.cursor.state = paths[self.selected].states.get(cx.cursor.step).unwrap_or(0);

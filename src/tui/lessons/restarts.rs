@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::workspace::{self, LESSON, Lesson, Work, Workspace};
+use super::workspace::{self, LESSON, Lesson, Task, Workspace};
 use crate::engine::{Guess, Restarts, Trained, guess, restarts};
 use crate::tui::context::{Context, Scene, key};
 use crate::tui::draw::{Canvas, below, text};
@@ -23,20 +23,20 @@ pub(super) static KEYMAP: Keymap = Keymap {
         &key("k <Up>", "The run before", |cx| select(cx, -1)),
         &key("<Enter>", "Take this run's model", adopt).hint("⏎ take it"),
         &key("r", "Run other restarts", |cx| cx.with(Comparison::run)).hint("r again"),
-        &key("s", "Choose starting values, to train by hand", offer).hint("s start from…"),
+        &key("s", "Choose starting values, to train by hand", ask_for_start).hint("s start from…"),
         &key("<Esc>", "Leave", |cx| cx.close::<Comparison>()),
     ],
     commands: &[],
 };
 
 const RUNS: usize = 6;
-/// Runs that end this close, in nats, found the same optimum.
-const SAME: f64 = 0.01;
+/// Runs whose final ln P differ by less than this count as the same optimum.
+const SAME_OPTIMUM: f64 = 0.01;
 
 #[derive(Default)]
 struct Comparison {
-    runs: Work<Restarts>,
-    /// The best run, unless the user has picked another.
+    runs: Task<Restarts>,
+    /// The run that the user has selected. `None` stands for the best one.
     selected: Option<usize>,
     seed: u64,
 }
@@ -63,7 +63,7 @@ fn adopt(cx: &mut Context) {
     cx.say("This is the restart's model now. u brings yours back");
 }
 
-fn offer(cx: &mut Context) {
+fn ask_for_start(cx: &mut Context) {
     cx.close::<Comparison>();
     let choices = [
         ('s', Guess::Sticky, "Sticky: each state mostly stays, which suits long regimes"),
@@ -79,7 +79,7 @@ fn offer(cx: &mut Context) {
 pub(super) fn start(cx: &mut Context, name: &str) -> Outcome {
     match Guess::named(name) {
         Some(kind) => start_from(cx, kind),
-        None if name.is_empty() => offer(cx),
+        None if name.is_empty() => ask_for_start(cx),
         None => return Err("choose sticky, random or uniform".into()),
     }
     Ok(())
@@ -141,7 +141,8 @@ impl Comparison {
 
 /// Draws each run's ln P against its updates, with `selected` on top.
 fn draw_curves(runs: &[Trained], selected: usize, area: Rect, canvas: &mut Canvas) {
-    // The first update gains so much that it would flatten all the rest.
+    // The axis starts after the first update, whose large gain would flatten the rest of the
+    // curves.
     let after_one = runs.iter().filter_map(|run| run.history.get(1).or(run.history.first()));
     let low = after_one.copied().filter(|it| it.is_finite()).fold(f64::INFINITY, f64::min);
     let high = runs.iter().map(Trained::log_likelihood).fold(low, f64::max);
@@ -165,17 +166,17 @@ impl Lesson for Comparison {
             Workspace::draw(scene, canvas, "Restarts: ln P by update", "Run, ln P, updates"),
             canvas.theme,
         );
-        let Some(Restarts { runs, best }) = self.runs.or_say(workspace.main, canvas) else {
+        let Some(Restarts { runs, best }) = self.runs.get_or_explain(workspace.main, canvas) else {
             return;
         };
-        let (selected, top) = (self.selected.unwrap_or(*best), runs[*best].log_likelihood());
-        let is_top = |run: &Trained| (run.log_likelihood() - top).abs() < SAME;
+        let (selected, best_ln_p) = (self.selected.unwrap_or(*best), runs[*best].log_likelihood());
+        let is_best = |run: &Trained| (run.log_likelihood() - best_ln_p).abs() < SAME_OPTIMUM;
         canvas.list(workspace.side, runs.len(), selected, |at| {
             let name = if at == 0 { "yours".into() } else { format!("#{at}") };
             // Adding 0 turns −0 into 0.
             let end = (runs[at].log_likelihood() * 1e4).round() / 1e4 + 0.0;
             let end = text::pad_left(&log_likelihood(end), 12);
-            let mark = if is_top(&runs[at]) { "✓" } else { " " };
+            let mark = if is_best(&runs[at]) { "✓" } else { " " };
             let updates = Span::styled(format!("{:5}", runs[at].iterations), theme.dim());
             Line::from(vec![
                 format!("{name:5}{end} ").into(),
@@ -183,7 +184,7 @@ impl Lesson for Comparison {
                 updates,
             ])
         });
-        let verdict = match runs.iter().filter(|run| is_top(run)).count() {
+        let verdict = match runs.iter().filter(|run| is_best(run)).count() {
             all if all == runs.len() => format!("All {all} runs ✓ climb to the same height."),
             some => format!("{some} of {} ✓ get highest; the rest stop lower.", runs.len()),
         };

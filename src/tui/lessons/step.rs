@@ -1,4 +1,4 @@
-//! The two views of a whole step, for screens where Why has no room for them.
+//! The two views of a whole step as lessons, for screens where Why has no room for them.
 
 use super::workspace::{self, Lesson, Workspace};
 use crate::explain::Quantity;
@@ -9,11 +9,11 @@ use crate::tui::panes::why::step::{draw_matrix, draw_totals};
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In the matrix form, and P(O) at every step",
-    keys: &[&key("<Esc>", "Leave", |cx| cx.close::<Whole>())],
+    keys: &[&key("<Esc>", "Leave", |cx| cx.close::<StepView>())],
     commands: &[],
 };
 
-enum Whole {
+enum StepView {
     Matrix,
     Totals,
 }
@@ -29,21 +29,21 @@ pub(super) fn open_matrix(cx: &mut Context) {
         }
         _ => cx.session.go_to(cx.cursor.step.max(1)),
     }
-    workspace::open_on_data(cx, Whole::Matrix);
+    workspace::open_on_data(cx, StepView::Matrix);
 }
 
 pub(super) fn open_totals(cx: &mut Context) {
     cx.cursor.quantity = Quantity::Alpha;
-    workspace::open_on_data(cx, Whole::Totals);
+    workspace::open_on_data(cx, StepView::Totals);
 }
 
-impl Lesson for Whole {
+impl Lesson for StepView {
     const KEYMAP: &'static Keymap = &KEYMAP;
 
     fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
         if matches!(self, Self::Totals) {
             let workspace = Workspace::draw(scene, canvas, "The same total at every step", "Why");
-            workspace.remark(canvas, &[
+            workspace.draw_remarks(canvas, &[
                 "α covers the data up to a step and β the rest, so α·β sums all paths through one cell.",
                 "Every path passes through one cell of each step.",
                 "A state's share of the total is its γ.",
@@ -51,7 +51,7 @@ impl Lesson for Whole {
             return draw_totals(scene, workspace.main, canvas);
         }
         let workspace = Workspace::draw(scene, canvas, "Matrix form", "How to read it");
-        workspace.remark(canvas, &[
+        workspace.draw_remarks(canvas, &[
             "Multiply the vector at the left into each column, and add up (for δ, take the largest).",
             "∘ multiplies entry by entry.",
         ]);

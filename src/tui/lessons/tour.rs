@@ -1,4 +1,5 @@
-//! A first look around. Each stop asks for one key, and moves on when it has had its effect.
+//! A tour of the main screen. Each stop asks for one key, and ends once that key has had its
+//! effect.
 
 use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
@@ -21,10 +22,11 @@ pub(super) static KEYMAP: Keymap = Keymap {
 };
 
 struct Stop {
-    /// The view that its words assume, with the focus on the trellis.
+    /// The view of the trellis that the text assumes. If there is one, the trellis also gets the
+    /// focus.
     view: Option<Quantity>,
-    words: &'static str,
-    /// Does what it asks for, so that the next stop's words are true after a skip.
+    text: &'static str,
+    /// Does what the text asks for, so that the next stop's text is true after a skip.
     skip: fn(&mut Context),
     is_done: fn(&Scene) -> bool,
 }
@@ -32,7 +34,7 @@ struct Stop {
 const STOPS: &[Stop] = &[
     Stop {
         view: Some(Quantity::Alpha),
-        words: "In a hidden Markov model, a state that you cannot see changes from step to step \
+        text: "In a hidden Markov model, a state that you cannot see changes from step to step \
                 (π and A), and each state shows something that you can (B). Press →.",
         skip: |cx| cx.go_to(1),
         is_done: |scene| {
@@ -42,56 +44,56 @@ const STOPS: &[Stop] = &[
     },
     Stop {
         view: Some(Quantity::Alpha),
-        words: "The trellis has a column for each step and a row for each state. Why works out the \
+        text: "The trellis has a column for each step and a row for each state. Why works out the \
                 number under the cursor. Press Enter to follow its largest term back.",
         skip: |cx| cx.go_to(0),
         is_done: |scene| scene.cursor.step == 0,
     },
     Stop {
         view: Some(Quantity::Alpha),
-        words: "α runs forward, and sums to how likely the data is. β runs backward. \
+        text: "α runs forward, and sums to how likely the data is. β runs backward. \
                 Press ↓ past the last state to see β.",
         skip: |cx| cx.cursor.quantity = Quantity::Beta,
         is_done: |scene| scene.cursor.quantity == Quantity::Beta,
     },
     Stop {
         view: Some(Quantity::Beta),
-        words: "The keys 1 to 5 change the view. Press 3 for Viterbi, which finds the likeliest \
+        text: "The keys 1 to 5 change the view. Press 3 for Viterbi, which finds the likeliest \
                 path of hidden states.",
         skip: |cx| cx.cursor.quantity = Quantity::Delta,
         is_done: |scene| scene.cursor.quantity == Quantity::Delta,
     },
     Stop {
         view: Some(Quantity::Delta),
-        words: "● marks the best path. Now let the model learn from the data: press . for one \
+        text: "● marks the best path. Now let the model learn from the data: press . for one \
                 Baum-Welch update.",
         skip: |cx| cx.step_through_updates(1),
         is_done: |scene| scene.run().is_some(),
     },
     Stop {
         view: Some(Quantity::Delta),
-        words: "The model has moved. Press Tab to go to its numbers, and Why will say what changed \
+        text: "The model has moved. Press Tab to go to its numbers, and Why will say what changed \
                 each one.",
         skip: |cx| cx.ui.focus = Pane::Model,
         is_done: |scene| scene.ui.focus == Pane::Model,
     },
     Stop {
         view: None,
-        words: "The arrows pick a number, and Enter types over it. Press u to undo the update.",
+        text: "The arrows pick a number, and Enter types over it. Press u to undo the update.",
         skip: |cx| cx.undo(),
         is_done: |scene| scene.run().is_none(),
     },
     Stop {
         view: None,
-        words: "That is the whole screen. ? lists every key. Press M for the lessons: walk-throughs, \
+        text: "That is the whole screen. ? lists every key. Press M for the lessons: walk-throughs, \
                 best paths, forecasts and more.",
         skip: |cx| cx.ui.focus = Pane::Trellis,
         is_done: |scene| scene.layers.get::<Menu>().is_some(),
     },
 ];
 
-/// The stops about training, which are left out where there can be none.
-const TRAINING: std::ops::Range<usize> = 4..7;
+/// The stops about training, which are skipped if the model cannot be trained on the data.
+const TRAINING_STOPS: std::ops::Range<usize> = 4..7;
 
 struct Tour {
     at: usize,
@@ -120,17 +122,20 @@ pub(super) fn greet(cx: &mut Context<Lessons>) {
 impl Tour {
     fn skip(&mut self, cx: &mut Context) {
         (STOPS[self.at].skip)(cx);
-        // The update is made in the background, and the tour goes on when it arrives.
-        if self.at != TRAINING.start {
-            self.go_on(cx);
+        // The update is made in the background, and `refresh` advances the tour when it is done.
+        if self.at != TRAINING_STOPS.start {
+            self.advance(cx);
         }
     }
 
-    fn go_on(&mut self, cx: &mut Context) {
+    fn advance(&mut self, cx: &mut Context) {
         let is_possible = cx.checkpoints().is_none_or(|it| it.score().impossible_at.is_none());
         let can_train = cx.model().normalized && is_possible;
-        let at =
-            if self.at + 1 == TRAINING.start && !can_train { TRAINING.end } else { self.at + 1 };
+        let at = if self.at + 1 == TRAINING_STOPS.start && !can_train {
+            TRAINING_STOPS.end
+        } else {
+            self.at + 1
+        };
         let Some(next) = STOPS.get(at) else { return cx.close::<Self>() };
         self.at = at;
         if let Some(view) = next.view {
@@ -153,8 +158,8 @@ impl Layer for Tour {
     }
 
     fn draw(&self, scene: &Scene, body: Rect, canvas: &mut Canvas) {
-        let words = STOPS[self.at].words;
-        let needed = canvas.rows(words, body.width.saturating_sub(4)) as u16 + 2;
+        let text = STOPS[self.at].text;
+        let needed = canvas.rows(text, body.width.saturating_sub(4)) as u16 + 2;
         let strip =
             scene.layout().area(Pane::Observations).filter(|area| area.right() == body.right());
         let covered = strip.map_or(0, |area| area.height);
@@ -162,13 +167,13 @@ impl Layer for Tour {
         let frame = Rect { y: body.bottom() - height, height, ..body };
         canvas.clear(frame);
         let inner = canvas.frame(frame, format!("Tour {}/{}", self.at + 1, STOPS.len()), true);
-        canvas.prose(inner, 0, words, Style::new().bold());
+        canvas.prose(inner, 0, text, Style::new().bold());
         canvas.hints(frame, ["T skip", "Esc leave"]);
     }
 
     fn refresh(&mut self, cx: &mut Context) {
         if (STOPS[self.at].is_done)(&cx.scene()) {
-            self.go_on(cx);
+            self.advance(cx);
         }
     }
 }

@@ -21,12 +21,12 @@ use crate::tui::state::{Lit, Mark, Pane, Place, Refusal};
 
 /// The name of the open lesson's job and timer.
 pub(super) const LESSON: &str = "lesson";
-/// A Why pane this tall is room enough, and a lower one takes in the panes beneath it.
-const TALL: u16 = 18;
-/// The least height of the side, borders included.
-const SIDE: u16 = 9;
+/// If Why has fewer rows than this, a lesson also covers the panes beneath it.
+const TALL_WHY: u16 = 18;
+/// The least height of the side frame, borders included.
+const MIN_SIDE_HEIGHT: u16 = 9;
 
-/// What is remembered from one lesson to the next.
+/// The state that outlasts a lesson.
 #[derive(Default)]
 pub(crate) struct Lessons {
     current: Option<Current>,
@@ -39,7 +39,7 @@ pub(crate) struct Lessons {
 #[derive(Clone, Copy)]
 struct Current {
     kind: TypeId,
-    /// The step that it first showed.
+    /// The cursor's step when the lesson opened.
     step: usize,
 }
 
@@ -61,13 +61,13 @@ pub(super) fn open_on_data<L: Layer<Own = ()>>(cx: &mut Context, lesson: L) {
     open(cx, lesson);
 }
 
-/// Stops the work of a lesson that has been closed, and gives the user back the view that it took.
+/// Once a lesson has closed, cancels its work and restores the cursor from before it.
 pub(super) fn refresh(cx: &mut Context<Lessons>) {
     let open = cx.layers.lesson();
     if let Some(Current { step, .. }) = cx.own.current.take_if(|_| open.is_none()) {
         cx.cancel(LESSON);
         let Cursor { quantity, state, to, step: before, .. } = cx.own.before;
-        // A user who has moved on stays there.
+        // If the user has moved to another step during the lesson, the cursor stays there.
         let step = if cx.cursor.step == step { before } else { cx.cursor.step };
         cx.cursor = Cursor { quantity, state, to, step, ..cx.cursor };
         cx.keep_cursor_inside();
@@ -111,7 +111,7 @@ impl<L: Lesson> Layer for L {
         Place::Popup
     }
 
-    /// A lesson takes the trellis's keys, and leaves every other pane its own.
+    /// A lesson's keys apply only while the trellis has the focus, so the other panes keep theirs.
     fn has_keys(&self, session: &Session) -> bool {
         session.ui.focus == Pane::Trellis
     }
@@ -133,7 +133,7 @@ impl<L: Lesson> Layer for L {
     }
 }
 
-/// The room inside a lesson's two frames. The side has none on a narrow screen.
+/// The areas inside a lesson's two frames. The side is empty on a narrow screen.
 pub(super) struct Workspace {
     pub main: Rect,
     pub side: Rect,
@@ -146,10 +146,10 @@ impl Workspace {
         let body = layout.body;
         let (main, side) = match layout.area(Pane::Why).zip(layout.area(Pane::Training)) {
             Some((why, training)) => {
-                let is_tall = why.height >= TALL && training.y < why.bottom();
+                let is_tall = why.height >= TALL_WHY && training.y < why.bottom();
                 let is_in_use = matches!(scene.ui.focus, Pane::Observations | Pane::Overview);
                 let bottom = if is_tall || is_in_use { why.bottom() } else { body.bottom() };
-                let top = training.y.min(why.bottom()).min(bottom.saturating_sub(SIDE));
+                let top = training.y.min(why.bottom()).min(bottom.saturating_sub(MIN_SIDE_HEIGHT));
                 let down = |area: Rect| Rect { height: bottom - area.y, ..area };
                 let mut side = down(Rect { y: top.max(why.y.min(training.y)), ..training });
                 // The observations may lie under Baum-Welch, and stay in view while they are in use.
@@ -192,7 +192,7 @@ impl Workspace {
     }
 
     /// Fills the side with as many of `sentences` as fit whole.
-    pub fn remark<T: AsRef<str>>(&self, canvas: &mut Canvas, sentences: &[T]) {
+    pub fn draw_remarks<T: AsRef<str>>(&self, canvas: &mut Canvas, sentences: &[T]) {
         let rows: Vec<_> =
             sentences.iter().map(|it| canvas.rows(it.as_ref(), self.side.width)).collect();
         let height = usize::from(self.side.height);
@@ -208,20 +208,20 @@ impl Workspace {
     }
 }
 
-/// Something that a lesson works out in the background.
-pub(super) struct Work<T> {
-    /// The revision and the sequence that it is about.
-    about: Option<(u64, usize)>,
+/// A result that a lesson computes in the background.
+pub(super) struct Task<T> {
+    /// The revision and the sequence that the computation was started on.
+    started_on: Option<(u64, usize)>,
     result: Option<Result<T, Refusal>>,
 }
 
-impl<T> Default for Work<T> {
+impl<T> Default for Task<T> {
     fn default() -> Self {
-        Self { about: None, result: None }
+        Self { started_on: None, result: None }
     }
 }
 
-impl<T: Send + 'static> Work<T> {
+impl<T: Send + 'static> Task<T> {
     /// Starts `work`, whose result goes to the `field` of the open lesson.
     pub fn start<L: Layer<Own = ()>>(
         &mut self,
@@ -229,7 +229,7 @@ impl<T: Send + 'static> Work<T> {
         field: fn(&mut L) -> &mut Self,
         work: impl FnOnce(&Watch) -> Result<T, Refusal> + Send + 'static,
     ) {
-        *self = Self { about: Some((cx.revision(), cx.cursor.sequence)), result: None };
+        *self = Self { started_on: Some((cx.revision(), cx.cursor.sequence)), result: None };
         cx.spawn(
             LESSON,
             move |job: &JobHandle| work(&job.watch),
@@ -241,11 +241,12 @@ impl<T: Send + 'static> Work<T> {
 
     /// Whether the model and the data are still those that it was started on.
     pub fn is_current(&self, session: &Session) -> bool {
-        self.about == Some((session.revision(), session.cursor.sequence))
+        self.started_on == Some((session.revision(), session.cursor.sequence))
     }
 
-    /// Starts `work` on the cursor's sequence, unless it has been already.
-    pub fn keep_up<L: Layer<Own = ()>>(
+    /// Starts `work` on the cursor's sequence once its checkpoints are ready, unless the result is
+    /// current.
+    pub fn keep_current<L: Layer<Own = ()>>(
         &mut self,
         cx: &mut Context,
         field: fn(&mut L) -> &mut Self,
@@ -272,8 +273,8 @@ impl<T: Send + 'static> Work<T> {
         self.result.as_ref()?.as_ref().ok()
     }
 
-    /// The result, or else `None` after saying in `area` why there is none.
-    pub fn or_say(&self, area: Rect, canvas: &mut Canvas) -> Option<&T> {
+    /// The result. If there is none, the reason is drawn in `area`.
+    pub fn get_or_explain(&self, area: Rect, canvas: &mut Canvas) -> Option<&T> {
         match &self.result {
             None => _ = canvas.prose(area, 0, "Working it out…", canvas.theme.dim()),
             Some(Err(Refusal(reason))) => {

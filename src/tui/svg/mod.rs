@@ -31,8 +31,8 @@ pub fn picture(screen: &Buffer, background: Background) -> String {
     palette.window(screen, &rows.collect::<String>())
 }
 
-/// Screens of one size as an SVG image that shows each for its time, over and over.
-/// A viewer that cannot animate shows the first.
+/// Screens of one size as an SVG image that shows each for its duration, in a loop. A viewer that
+/// cannot animate shows the first.
 pub fn animation(frames: &[(Buffer, Duration)], background: Background) -> String {
     let Some((first, _)) = frames.first() else { return String::new() };
     let palette = Palette::new(background);
@@ -63,17 +63,17 @@ pub fn animation(frames: &[(Buffer, Duration)], background: Background) -> Strin
 
 /// Colours are 0xRRGGBB.
 struct Palette {
-    paper: u32,
-    ink: u32,
+    bg: u32,
+    fg: u32,
     named: [u32; 8],
 }
 
-/// A run of characters in one style.
+/// A run of characters in one style, which becomes one `<text>` element.
 struct Word {
     x: u16,
     cells: u16,
     text: String,
-    ink: u32,
+    fg: u32,
     modifier: Modifier,
 }
 
@@ -81,13 +81,13 @@ impl Palette {
     fn new(background: Background) -> Self {
         match background {
             Background::Dark => Self {
-                paper: 0x15171c,
-                ink: 0xdcdfe4,
+                bg: 0x15171c,
+                fg: 0xdcdfe4,
                 named: [0, 0xe5686f, 0x8cc670, 0xe3c06b, 0x62a8ee, 0xc585dd, 0x5bc0c9, 0xc0c4cc],
             },
             Background::Light => Self {
-                paper: 0xffffff,
-                ink: 0x22262c,
+                bg: 0xffffff,
+                fg: 0x22262c,
                 named: [0, 0xc42b35, 0x2b7d32, 0x946a00, 0x1760c4, 0x8d3bb5, 0x137b85, 0xc0c4cc],
             },
         }
@@ -109,42 +109,43 @@ impl Palette {
 
     /// The cell's foreground and background.
     fn colours(&self, cell: &Cell) -> (u32, u32) {
-        let mut ink = self.rgb(cell.fg).unwrap_or(self.ink);
-        let paper = self.rgb(cell.bg).unwrap_or(self.paper);
+        let mut fg = self.rgb(cell.fg).unwrap_or(self.fg);
+        let bg = self.rgb(cell.bg).unwrap_or(self.bg);
         if cell.modifier.contains(Modifier::DIM) {
-            ink = (ink >> 1 & 0x7f7f7f) + (paper >> 1 & 0x7f7f7f);
+            fg = (fg >> 1 & 0x7f7f7f) + (bg >> 1 & 0x7f7f7f);
         }
-        if cell.modifier.contains(Modifier::REVERSED) { (paper, ink) } else { (ink, paper) }
+        if cell.modifier.contains(Modifier::REVERSED) { (bg, fg) } else { (fg, bg) }
     }
 
     fn row(&self, screen: &Buffer, y: u16) -> String {
         let (mut behind, mut shapes) = (Shapes::default(), Shapes::default());
         let mut words: Vec<Word> = Vec::new();
         for (x, cell) in visible(screen, y) {
-            let ((ink, paper), cells) = (self.colours(cell), cell.cell_width());
+            let ((fg, bg), cells) = (self.colours(cell), cell.cell_width());
             let (symbol, modifier) = (cell.symbol(), cell.modifier);
             for x in x..x + cells {
-                if paper != self.paper {
-                    behind.draw('█', x, paper);
+                if bg != self.bg {
+                    behind.draw('█', x, bg);
                 }
                 if modifier.contains(Modifier::UNDERLINED) {
-                    shapes.underline(x, ink);
+                    shapes.underline(x, fg);
                 }
             }
-            if symbol == " " || symbol.parse().is_ok_and(|glyph| shapes.draw(glyph, x, ink)) {
+            if symbol == " " || symbol.parse().is_ok_and(|glyph| shapes.draw(glyph, x, fg)) {
                 continue;
             }
-            // Only ASCII is as wide as its cell in every font, so other characters stand alone.
+            // Only ASCII is as wide as its cell in every font, so any other character gets its own
+            // element.
             match words.last_mut() {
                 Some(word)
-                    if (word.x + word.cells, word.ink, word.modifier) == (x, ink, modifier)
+                    if (word.x + word.cells, word.fg, word.modifier) == (x, fg, modifier)
                         && word.text.is_ascii()
                         && symbol.is_ascii() =>
                 {
                     word.text.push_str(symbol);
                     word.cells += cells;
                 }
-                _ => words.push(Word { x, cells, text: symbol.into(), ink, modifier }),
+                _ => words.push(Word { x, cells, text: symbol.into(), fg, modifier }),
             }
         }
         behind.svg() + &shapes.svg() + &words.iter().map(|word| self.word(word)).collect::<String>()
@@ -157,8 +158,8 @@ impl Palette {
         if word.text.len() > 1 && word.text.is_ascii() {
             let _ = write!(svg, " textLength=\"{width}\"");
         }
-        if word.ink != self.ink {
-            let _ = write!(svg, " fill=\"#{:06x}\"", word.ink);
+        if word.fg != self.fg {
+            let _ = write!(svg, " fill=\"#{:06x}\"", word.fg);
         }
         for (modifier, attribute) in [
             (Modifier::BOLD, " font-weight=\"bold\""),
@@ -167,7 +168,8 @@ impl Palette {
         ] {
             svg.extend(word.modifier.contains(modifier).then_some(attribute));
         }
-        let illegal = |sent: char| sent.is_control() || matches!(sent, '\u{fffe}' | '\u{ffff}');
+        let illegal =
+            |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
         let text = word.text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
         format!("{svg}>{}</text>", text.replace(illegal, "\u{fffd}"))
     }
@@ -175,14 +177,14 @@ impl Palette {
     fn window(&self, screen: &Buffer, body: &str) -> String {
         let width = u32::from(screen.area.width) * WIDTH + 2 * MARGIN;
         let height = u32::from(screen.area.height) * HEIGHT + 2 * MARGIN;
-        let Self { paper, ink, .. } = self;
+        let Self { bg, fg, .. } = self;
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"0 0 {width} {height}\" font-family=\"{FONTS}\" font-size=\"15\" \
              text-anchor=\"middle\">\n\
-             <rect width=\"{width}\" height=\"{height}\" rx=\"10\" fill=\"#{paper:06x}\" \
+             <rect width=\"{width}\" height=\"{height}\" rx=\"10\" fill=\"#{bg:06x}\" \
              stroke=\"#8886\"/>\n\
-             <g transform=\"translate({MARGIN} {MARGIN})\" fill=\"#{ink:06x}\">\n{body}</g>\n</svg>\n"
+             <g transform=\"translate({MARGIN} {MARGIN})\" fill=\"#{fg:06x}\">\n{body}</g>\n</svg>\n"
         )
     }
 }

@@ -40,25 +40,26 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
-    /// Draws `glyph` in column `x`, if it is a shape and not a letter.
+    /// Draws `glyph` in column `x` if it is a line, a block or braille, and returns whether it is.
     pub(super) fn draw(&mut self, glyph: char, x: u16, colour: u32) -> bool {
         let origin = f32::from(x) * W;
-        let after = |first: char| glyph as u32 - first as u32;
-        let opacity = if matches!(glyph, '░'..='▓') { after('░') + 1 } else { 4 };
+        let offset_from = |first: char| glyph as u32 - first as u32;
+        let opacity = if matches!(glyph, '░'..='▓') { offset_from('░') + 1 } else { 4 };
         let mut fill = |left: f32, top, right: f32, bottom| {
             let block = Block { left: origin + left, top, right: origin + right, bottom };
             self.fill(colour, opacity, block);
         };
         match glyph {
-            '▁'..='█' => fill(0.0, H - H * after('▀') as f32 / 8.0, W, H),
-            '▉'..='▏' => fill(0.0, 0.0, W - W * after('█') as f32 / 8.0, H),
+            '▁'..='█' => fill(0.0, H - H * offset_from('▀') as f32 / 8.0, W, H),
+            '▉'..='▏' => fill(0.0, 0.0, W - W * offset_from('█') as f32 / 8.0, H),
             '░'..='▓' => fill(0.0, 0.0, W, H),
             '▀' => fill(0.0, 0.0, W, H / 2.0),
             '▔' => fill(0.0, 0.0, W, H / 8.0),
             '▐' => fill(W / 2.0, 0.0, W, H),
             '▕' => fill(W - W / 8.0, 0.0, W, H),
             '▖'..='▟' => {
-                for quarter in (0..4u8).filter(|bit| QUARTERS[after('▖') as usize] >> bit & 1 == 1)
+                for quarter in
+                    (0..4u8).filter(|bit| QUARTERS[offset_from('▖') as usize] >> bit & 1 == 1)
                 {
                     let (left, top) = (f32::from(quarter % 2) * W, f32::from(quarter / 2) * H);
                     fill(left / 2.0, top / 2.0, (left + W) / 2.0, (top + H) / 2.0);

@@ -1,4 +1,4 @@
-//! What one key sends over a slow link: 3 kB, or 6 kB for a lattice on a large screen.
+//! The bytes that one key may send to the terminal: 3 kB, or 6 kB for a lattice on a large screen.
 
 use ratatui::layout::Size;
 

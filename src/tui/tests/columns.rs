@@ -32,13 +32,13 @@ fn open_file(folder: &TempDir, name: &str, text: &str) -> Driver {
     })
 }
 
-/// Two animals, which rest and travel in turn.
+/// The positions of two animals, which rest and travel in turn.
 fn fixes() -> String {
     let (mut random, mut x, mut y) = (rand_pcg::Pcg64::seed_from_u64(1), 0.0, 0.0);
     let row = |row: usize| {
-        let reach = if (row / 10).is_multiple_of(2) { 1.0 } else { 30.0 };
-        x += reach * random.random_range(-0.5..1.0);
-        y += reach * random.random_range(-1.0..1.0);
+        let scale = if (row / 10).is_multiple_of(2) { 1.0 } else { 30.0 };
+        x += scale * random.random_range(-0.5..1.0);
+        y += scale * random.random_range(-1.0..1.0);
         format!("{},{x:.3},{y:.3}\n", ["ann", "bob"][row / 30])
     };
     format!("ID,east,north\n{}", (0..60).map(row).collect::<String>())
@@ -153,7 +153,7 @@ fn text_is_offered_as_a_table_where_it_would_lose_the_times() {
 }
 
 #[test]
-fn a_followed_file_that_is_rotated_or_rewritten_goes_on_as_a_new_sequence() {
+fn a_followed_file_that_is_rotated_or_rewritten_continues_as_a_new_sequence() {
     let folder = TempDir::new().unwrap();
     let path = write(folder.path(), "log.txt", "walk\nshop\n");
     let launch =

@@ -92,7 +92,7 @@ fn rates_are_shown_as_the_probabilities_over_the_interval() {
     let model = "states = ['a', 'b']\nstart = [1, 0]\nrates = [[0, 0.5], [0, 0]]\ndata = { columns = ['y'], time = 't' }\n\
                  emissions = { kind = 'gaussian', means = [0, 3], variances = [1, 1] }";
     let mut driver = open_table(&folder, model, "t,y\n0,0\n2,1\n3,3\n");
-    // The chance of staying for 2 units of time is e⁻¹.
+    // The probability of staying for 2 units of time is e⁻¹.
     driver.shows("Q to").press("l").shows("P(Δt)").shows("0.3679");
     driver.press("i1<Enter>").shows("needs a time").press("<C-o><Enter><Esc>").shows("unsaved");
 }

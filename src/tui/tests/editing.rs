@@ -1,3 +1,5 @@
+//! Editing the model's numbers and names, and the observations.
+
 use super::*;
 use crate::model::Table;
 
@@ -22,7 +24,7 @@ fn a_row_is_typed_or_pasted_whole() {
 }
 
 #[test]
-fn a_bad_number_changes_nothing_and_can_be_mended() {
+fn a_bad_number_changes_nothing_and_can_be_corrected() {
     let mut weather = open("weather");
     weather.press("<Tab>1.5<Enter>").lacks("unsaved").press("<Home><Delete>0<Enter>");
     assert_eq!(weather.app.model().start, [0.5, 0.5]);
@@ -74,13 +76,13 @@ fn letters_typed_after_an_unknown_symbol_do_not_answer_the_question() {
 }
 
 #[test]
-fn all_the_data_can_go_and_come_back() {
+fn every_step_can_be_deleted_and_new_ones_typed() {
     let mut boxes = open("boxes");
     boxes.press("<Tab><Tab>xxxx").shows("no observations").press("i红<Esc>").shows("P(O) = 0.54");
 }
 
 #[test]
-fn names_come_and_go_and_the_data_follows() {
+fn names_are_added_renamed_and_removed_and_the_data_follows() {
     let mut weather = open_on("weather", inline("walk shop clean"));
     weather.press("<Tab>asFoggy<Enter>rWet<Enter>").shows("Foggy").shows("Wet").lacks("Rainy");
     weather.press("/shop<Enter>xy").shows("seen walk ? clean");
@@ -99,12 +101,12 @@ fn a_point_before_digits_is_a_decimal_point_and_not_an_update() {
 }
 
 #[test]
-fn the_editor_clears_the_way_for_a_new_sequence() {
+fn the_editor_clears_the_sequence_for_retyping() {
     open("boxes").press("li").shows("Ctrl-X clear all").press("<C-x>白白<Esc>").shows("t = 2/2");
 }
 
 #[test]
-fn a_model_is_made_from_nothing() {
+fn a_new_model_is_typed_in_with_its_data() {
     let mut new = open("boxes");
     new.press(":new<Enter>:title Mine<Enter>1 0<Enter>ia<Esc>")
         .shows("Mine")
@@ -143,7 +145,7 @@ fn edits_of_a_large_model_are_the_same_on_shared_rows() {
         }
         for _ in 0..=turn % 3 {
             plain.nudge(tagger.app.cursor.entry, 1, &[]).unwrap();
-            // Without a pause, jobs still hold some of the copies.
+            // With no wait between keys, jobs still share some of the model's rows.
             assert!(**tagger.burst("+").app.model() == plain, "after {keys} in turn {turn}");
         }
     }

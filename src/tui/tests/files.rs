@@ -1,10 +1,12 @@
+//! Saving, quitting, reloading and following files.
+
 use std::fs::read_to_string;
 
 use super::*;
 use crate::tui::disk::reload::catch_up;
 
 /// What the watcher does when it sees a file change.
-fn notice(driver: &mut Driver) -> &mut Driver {
+fn detect_change(driver: &mut Driver) -> &mut Driver {
     catch_up(&mut driver.app.parts.context());
     driver.settle();
     driver
@@ -57,7 +59,7 @@ fn data_edited_from_a_file_gets_a_new_name() {
 }
 
 #[test]
-fn only_unsaved_work_holds_up_quitting() {
+fn quitting_asks_only_about_unsaved_work() {
     assert!(open("boxes").press("q").has_quit());
     let mut boxes = open("boxes");
     assert!(!boxes.press("<Tab>+q").shows("unsaved changes").press("<Esc><Esc><Esc>").has_quit());
@@ -71,15 +73,15 @@ fn changed_files_reload_and_broken_ones_do_not() {
         (write(folder.path(), "coin.toml", COIN), write(folder.path(), "d.txt", "H H"));
     let mut coin = open_on(&model, Source::File(data));
     write(folder.path(), "d.txt", "H H T");
-    notice(&mut coin).shows("t = 1/3").lacks("unsaved");
+    detect_change(&mut coin).shows("t = 1/3").lacks("unsaved");
     write(folder.path(), "coin.toml", &COIN[..70]);
-    notice(&mut coin).shows("Not reloaded").shows("bent");
+    detect_change(&mut coin).shows("Not reloaded").shows("bent");
     write(
         folder.path(),
         "coin.toml",
         &COIN.replace("bent", "loaded").replace(r#"["H", "T"]"#, r#"["T", "H"]"#),
     );
-    notice(&mut coin).shows("loaded").shows("seen H H T");
+    detect_change(&mut coin).shows("loaded").shows("seen H H T");
 }
 
 #[test]
@@ -89,7 +91,10 @@ fn neither_side_loses_its_edits_when_both_change_the_model() {
     let mut coin = open(&path);
     let ours = coin.press("<Tab>+").app.model().clone();
     write(folder.path(), "coin.toml", &theirs);
-    notice(&mut coin).shows("Your edits are kept").press("<C-s>").shows("The file has changed");
+    detect_change(&mut coin)
+        .shows("Your edits are kept")
+        .press("<C-s>")
+        .shows("The file has changed");
     assert_eq!(read_to_string(&path).unwrap(), theirs);
     assert_eq!(coin.press("<Esc>:reload<Enter>").shows("loaded").press("u").app.model(), &ours);
 }
@@ -118,7 +123,7 @@ fn keys_typed_ahead_wait_for_the_save() {
 }
 
 #[test]
-fn a_reload_follows_a_mended_file_again_and_one_that_never_read_is_an_error() {
+fn an_unreadable_followed_file_is_an_error_and_a_reload_resumes_following() {
     let folder = tempfile::tempdir().unwrap();
     let follow = |text| {
         let sources = vec![Source::File(write(folder.path(), "d.txt", text))];

@@ -15,14 +15,14 @@ fn numbers(driver: &Driver, table: Table) -> Vec<f64> {
 }
 
 #[test]
-fn the_story_is_on_the_first_screen() {
+fn the_description_is_on_the_first_screen() {
     open("boxes").shows("red (红)");
     open("nile").shows("flow at Aswan");
     open_at("boxes", 120, 35).press("ll3").shows("red (红) or white (白)");
 }
 
 #[test]
-fn the_tour_says_what_the_model_is_and_skips_one_stop_at_a_time() {
+fn the_tour_explains_the_model_and_skips_one_stop_at_a_time() {
     let mut driver = open("weather");
     driver.press("T").shows("In a hidden Markov model");
     for stop in 2..=8 {
@@ -34,7 +34,7 @@ fn the_tour_says_what_the_model_is_and_skips_one_stop_at_a_time() {
 }
 
 #[test]
-fn memorising_is_called_that_and_more_data_is_offered() {
+fn overfitting_is_reported_and_more_data_is_offered() {
     let mut driver = open("weather");
     driver.press("t").shows("overfitted").shows("3 observations for 7 free parameters");
     driver.shows(":sample").lacks("converged");
@@ -99,7 +99,7 @@ fn digits_switch_views_unless_they_go_on_to_a_number() {
 }
 
 #[test]
-fn one_update_is_seen_whole() {
+fn an_update_is_shown_for_every_entry() {
     let mut driver = open("boxes");
     driver.press(".").shows("old count total new").press("Z");
     driver
@@ -128,7 +128,7 @@ fn shades_have_a_legend_and_a_pane_has_one_notation() {
 }
 
 #[test]
-fn each_scaling_factor_has_its_own_name_and_its_making() {
+fn each_scaling_factor_has_its_own_name_and_derivation() {
     let mut driver = open_at("boxes", 100, 28);
     driver.press("l#").shows("c₂ = 0.1426 + 0.2044 + 0.1122").shows("Rabiner");
     driver.press("jjj").shows("d₂ = 0.18 + 0.1633 + 0.19").shows("Rabiner scales β").lacks("c₂");
@@ -140,7 +140,7 @@ fn enter_takes_the_first_lesson_of_a_fresh_menu() {
 }
 
 #[test]
-fn names_formulas_and_numbers_are_whole() {
+fn names_formulas_and_numbers_are_not_truncated() {
     open("gc").shows("Trellis");
     open("earthquakes").shows("calm normal active").lacks("…");
     open("nile").press(".<Tab>jjjj").shows("/Σₜ γₜ").lacks("Σₜ …");

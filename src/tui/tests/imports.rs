@@ -1,4 +1,4 @@
-//! No files of the explorer import one another in a circle, its modules form layers, and only the
+//! The imports between the explorer's files have no cycle, its modules form layers, and only the
 //! event loop holds all the state.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -89,7 +89,7 @@ fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
 }
 
 #[test]
-fn no_files_import_one_another_in_a_circle() {
+fn the_imports_have_no_cycle() {
     let mut left = imports();
     let module = |path: &str| Vec::from_iter(path.split('/').map(String::from));
     for (file, imported) in
@@ -97,7 +97,7 @@ fn no_files_import_one_another_in_a_circle() {
     {
         assert!(left[&module(file)].contains(&module(imported)), "{file} imports {imported}");
     }
-    // A file that imports none of those left, or that none of them imports, is on no circle.
+    // A file that imports none of those left, or that none of them imports, is on no cycle.
     let is_end = |file: &Module, left: &BTreeMap<Module, BTreeSet<Module>>| {
         !left[file].iter().any(|it| left.contains_key(it))
             || !left.values().any(|it| it.contains(file))
@@ -107,7 +107,7 @@ fn no_files_import_one_another_in_a_circle() {
     }
     assert!(
         left.is_empty(),
-        "on a circle: {:?}",
+        "on a cycle: {:?}",
         Vec::from_iter(left.keys().map(|it| it.join("/")))
     );
 }

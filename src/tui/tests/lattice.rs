@@ -27,13 +27,13 @@ fn a_short_sequence_is_shown_whole_and_hidden_steps_are_marked() {
 }
 
 #[test]
-fn psi_is_a_table_too() {
+fn the_table_of_viterbi_lists_psi() {
     let mut driver = open_at("boxes", 120, 35);
     driver.press("3|").shows("ψ box1 · box3 box2").shows("box3 · box3 box3");
 }
 
 #[test]
-fn the_cursors_edges_leave_the_path_in_a_table() {
+fn a_table_keeps_the_path_visible_beside_the_cursors_edges() {
     open_at("boxes", 120, 35).press("3|l").shows("●0.28 ━━━●0.042");
 }
 
@@ -60,7 +60,7 @@ fn the_backtrace_points_along_the_edge_that_its_text_is_about() {
 }
 
 #[test]
-fn a_large_screen_goes_to_the_lattice_and_not_to_a_chart_of_ten_steps() {
+fn short_data_on_a_large_screen_gets_a_tall_lattice_and_no_overview() {
     let driver = open_at("dice", 200, 50);
     assert!(height(&driver, Pane::Trellis) >= Some(16), "{}", driver.text());
     assert_eq!(height(&driver, Pane::Overview), None);

@@ -2,7 +2,7 @@
 
 use super::{COIN, inline, open, open_on, write};
 
-/// Checks that the screen after `keys` says each of `phrases`, however they are spaced.
+/// Checks that the screen after `keys` has each of `phrases`, however they are spaced.
 #[track_caller]
 fn check(model: &str, keys: &str, phrases: &[&str]) -> String {
     let mut driver = open(model);
@@ -89,7 +89,7 @@ fn the_paths_add_up_to_the_likelihood() {
 }
 
 #[test]
-fn a_drawn_path_is_held_against_viterbis() {
+fn a_drawn_path_is_compared_with_viterbis() {
     check("boxes", "d", &["This is Viterbi's path"]);
     check("boxes", "dlklk", &["box3 box2 box2 0.01008", "1.458 times as likely"]);
     check("boxes", "do", &["yours box3 box2 box3"]);
@@ -122,7 +122,7 @@ fn the_experiment_relearns_a_model_from_its_own_sample() {
 }
 
 #[test]
-fn the_tour_ends_for_someone_who_does_as_it_says() {
+fn the_tour_ends_if_its_instructions_are_followed() {
     check("weather", "Tl<Enter>jj3.<Tab>u", &["Tour 8/8"]);
     assert!(!check("weather", "Tl<Enter>jj3.<Tab>uM<Esc>", &[]).contains("Tour"));
 }
@@ -141,7 +141,7 @@ fn a_density_is_shown_with_its_parameters() {
 }
 
 #[test]
-fn a_lesson_gives_back_the_view_that_it_took() {
+fn closing_a_lesson_restores_the_view() {
     for lesson in ["P", "p", "d", "W"] {
         assert_eq!(check("boxes", &format!("l{lesson}<Esc>"), &[]), check("boxes", "l", &[]));
     }
@@ -162,7 +162,7 @@ fn a_formula_with_no_room_loses_its_arguments_and_not_its_end() {
 }
 
 #[test]
-fn long_names_give_way_to_the_number() {
+fn long_names_are_shortened_so_that_the_number_fits() {
     let folder = tempfile::tempdir().unwrap();
     let names = COIN.replace("fair", "Bull market rising").replace("bent", "Bull market falling");
     let mut driver =
@@ -179,7 +179,7 @@ fn the_largest_stay_is_the_picked_one() {
 }
 
 #[test]
-fn a_drawn_path_outlives_its_data() {
+fn drawing_a_path_survives_clearing_the_data() {
     let mut driver = open("boxes");
     driver.press("d:clear<Enter>jk");
     assert!(driver.app.sequence().is_empty());

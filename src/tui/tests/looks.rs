@@ -44,7 +44,7 @@ fn the_start_has_one_name() {
 }
 
 #[test]
-fn long_names_give_way_before_the_formula_does() {
+fn long_names_are_shortened_before_the_formula_is() {
     let folder = tempfile::tempdir().unwrap();
     let path = write(folder.path(), "m.toml", MARKET);
     let mut market = open(&path);
@@ -71,7 +71,7 @@ fn three_states_of_numbers_fit_a_small_screen() {
 }
 
 #[test]
-fn the_symbol_seen_is_in_view_while_the_rest_of_b_holds_still() {
+fn the_observed_symbol_is_in_view_without_scrolling_b() {
     let mut tagger = open_vocabulary(12, 25, 50);
     tagger.press("1");
     for _ in 0..20 {
@@ -88,7 +88,7 @@ fn the_symbol_seen_is_in_view_while_the_rest_of_b_holds_still() {
 }
 
 #[test]
-fn a_sentence_or_a_hint_that_is_cut_says_so() {
+fn a_truncated_sentence_or_list_is_marked() {
     let mut narrow = sized(Launch::of("boxes"), 30, 7);
     narrow.press(":clear<Enter><Esc>").shows("Press i to type or…");
     open("gc").press("p").shows("7.31457e-584 ↓ │");
@@ -114,7 +114,7 @@ fn each_density_is_named_on_the_plot_as_well_as_under_it() {
 }
 
 #[test]
-fn why_is_true_to_mixtures_rows_of_numbers_and_entries_that_are_solved_for() {
+fn why_explains_mixtures_several_columns_and_entries_that_are_solved_for() {
     let saved = |name| format!("{}/tests/models/saved/{name}.toml", env!("CARGO_MANIFEST_DIR"));
     let mut mixture = open_on(saved("mixture"), inline("1 2\n3 0\n9 1"));
     mixture.press("1Z").shows("seeing (1,2) and").press("Z<Tab>jjjjjllZ");

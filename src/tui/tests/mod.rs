@@ -1,4 +1,4 @@
-//! The explorer as users meet it: keys go in, and the screen and the files are checked.
+//! End-to-end tests of the explorer: they press keys, and check the screen and the files.
 
 mod bytes;
 mod columns;
@@ -62,9 +62,14 @@ pub(super) fn vocabulary(states: usize, words: usize) -> Model {
         }
         rows
     };
-    let shows = Categorical::new(Names::numbered("w", words), shares(words));
+    let emissions = Categorical::new(Names::numbered("w", words), shares(words));
     let start = vec![1.0 / states as f64; states];
-    Model::new(Names::numbered("s", states), start, shares(states), Emissions::Categorical(shows))
+    Model::new(
+        Names::numbered("s", states),
+        start,
+        shares(states),
+        Emissions::Categorical(emissions),
+    )
 }
 
 /// The explorer at 200×50 on such a model, and on `steps` random words.
@@ -123,7 +128,7 @@ symbols = ["H", "T"]
 probabilities = [[0.5, 0.5], [0.8, 0.2]]
 "#;
 
-/// A model whose second state is never left, and never shows `a`.
+/// A model whose second state is never left, and never emits `a`.
 const ONE_WAY: &str = r#"
 states = ["early", "late"]
 start = [1, 0]

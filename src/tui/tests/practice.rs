@@ -8,7 +8,7 @@ fn answer<'a>(driver: &'a mut Driver, answers: &str) -> &'a mut Driver {
 }
 
 #[test]
-fn a_mistake_brings_its_slip_then_hints_then_the_answer() {
+fn wrong_answers_get_a_diagnosis_then_hints_then_the_answer() {
     let mut driver = open("boxes");
     driver.press("wa").shows("α₁(box1) =").lacks("0.130218");
     answer(&mut driver, ".1 0.4*0.4 0.28 0.077").shows("Right: α₂(box1) = 0.077").lacks("0.1104");
@@ -71,7 +71,7 @@ fn export_writes_the_view_on_screen() {
 }
 
 #[test]
-fn a_solution_says_when_its_numbers_are_trained() {
+fn exporting_a_solution_notes_that_its_numbers_are_trained() {
     let folder = tempfile::tempdir().unwrap();
     let solution = |name| format!(":solution {}<Enter>", folder.path().join(name).display());
     let mut driver = open_at("boxes", 200, 50);
@@ -88,7 +88,7 @@ fn worksheet_and_export_point_to_the_solution() {
 }
 
 #[test]
-fn the_update_and_long_formulas_read_truly_at_80_columns() {
+fn the_update_and_long_formulas_are_right_at_80_columns() {
     open("weather")
         .press("WGlGlGlG")
         .shows("0.420921 ÷ 1.14423")

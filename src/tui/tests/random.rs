@@ -25,7 +25,7 @@ const EMISSIONS: &[&str] = &[
     "observations = '0.1 4 5.5 ? -2'\n[emissions]\nkind = 'gaussian-mixture'\nweights = [[0.5, 0.5], [0.2, 0.8]]\nmeans = [[0, 1], [4, 6]]\nvariances = [[1, 2], [1, 1]]",
     "observations = '-1 -2 -0.5 -3 -4 -0.1'\nnormalized = false\n[emissions]\nkind = 'scores'",
 ];
-const WHOLE: &[&str] = &[
+const WHOLE_MODELS: &[&str] = &[
     "states = ['a', 'b']\ntransitions = [[0, 1], [1, 0]]\nobservations = '1 0 7 9 8 ? 1'\n[emissions]\nkind = 'poisson'\nrates = [1, 8]\n[durations]\nkind = 'poisson'\nrates = [1, 2]\nmax = 6",
     "states = ['a', 'b']\ntransitions = [[0.5, 0.5], [0, 0.7]]\nend = [0, 0.3]\nobservations = [['x', 'y'], ['x', 'x', 'y'], ['y']]\n[emissions]\nsymbols = ['x', 'y']\nprobabilities = [[1, 0], [0.1, 0.9]]",
 ];
@@ -85,8 +85,8 @@ const ARGUMENTS: &[(&str, &[&str])] = &[
     ("wq", &["@/saved.json"]),
     ("write-data", &["@/saved.csv"]),
 ];
-/// The commands that change what is open or what is saved, which undo does not take back.
-const LASTING: [&str; 10] =
+/// The commands that change what is open or what is saved, which undo does not reverse.
+const IRREVERSIBLE: [&str; 10] =
     ["data", "new", "open", "problem", "q", "q!", "reload", "w", "wq", "write-data"];
 
 /// The table that [`FOR_TABLE`] describes: two animals, seen at uneven times.
@@ -107,7 +107,8 @@ fn rows(folder: &Path) -> Source {
 
 /// A launch for each kind of model.
 fn launches(folder: &Path) -> Vec<Launch> {
-    let whole = WHOLE.iter().chain(&[columns::MIXED, covariates::LAGGED]).map(|&text| text.into());
+    let whole =
+        WHOLE_MODELS.iter().chain(&[columns::MIXED, covariates::LAGGED]).map(|&text| text.into());
     let texts = EMISSIONS.iter().map(|rest| [CHAIN, rest].concat()).chain(whole);
     let written = texts.enumerate().map(|(at, text)| write(folder, &format!("{at}.toml"), &text));
     let mut launches = Vec::from_iter(
@@ -142,11 +143,11 @@ fn commands(folder: &Path, random: &mut Pcg64, is_wanted: impl Fn(&str) -> bool)
     all.filter(|command| is_wanted(command.name)).map(typed).collect()
 }
 
-/// Every view, lesson and command that undo can take back, in a random order.
-fn itinerary(folder: &Path, random: &mut Pcg64) -> Vec<String> {
+/// The keys of every view, every lesson and every command that can be undone, in a random order.
+fn shuffled_keys(folder: &Path, random: &mut Pcg64) -> Vec<String> {
     let views = View::ALL.map(|view| view.key().to_owned());
     let lessons = lessons::KEYMAP.keys.iter().map(|row| row.keys.to_owned());
-    let mut keys = commands(folder, random, |name| !LASTING.contains(&name));
+    let mut keys = commands(folder, random, |name| !IRREVERSIBLE.contains(&name));
     keys.extend(lessons.chain(views).chain(["wa", "i", "?"].map(String::from)));
     keys.shuffle(random);
     keys
@@ -160,7 +161,7 @@ fn go_back(driver: &mut Driver) -> &mut Driver {
     driver.press("<Esc><Esc>")
 }
 
-/// One event. It leaves out the keys that write files or open other models.
+/// Sends one random event. It leaves out the keys that write files or open other models.
 fn act(driver: &mut Driver, random: &mut Pcg64) {
     let rows = driver.app.keymaps().into_iter().flat_map(|keymap| keymap.keys).copied();
     let is_safe = |row: &&Binding| {
@@ -197,7 +198,7 @@ fn act(driver: &mut Driver, random: &mut Pcg64) {
 }
 
 #[test]
-fn nothing_panics_and_undoing_everything_gives_back_the_start() {
+fn nothing_panics_and_undoing_everything_restores_the_start() {
     let folder = tempfile::tempdir().unwrap();
     let (launches, mut reached) = (launches(folder.path()), BTreeSet::new());
     let events: usize = std::env::var("HMM_TUI_EVENTS").map_or(0, |count| count.parse().unwrap());
@@ -211,7 +212,7 @@ fn nothing_panics_and_undoing_everything_gives_back_the_start() {
             format!("{:?}", (&it.values, &it.times, &it.labels, model.term_values(it, 0..it.len())))
         };
         let data = Vec::from_iter(driver.app.data().iter().map(as_read));
-        for keys in itinerary(folder.path(), &mut random) {
+        for keys in shuffled_keys(folder.path(), &mut random) {
             go_back(&mut driver).press(&keys);
             for _ in 0..random.random_range(1..7) {
                 reached.extend(driver.app.keymaps().iter().map(|keymap| keymap.title));
@@ -224,12 +225,14 @@ fn nothing_panics_and_undoing_everything_gives_back_the_start() {
         assert_eq!(Vec::from_iter(driver.app.data().iter().map(as_read)), data);
         assert!(!driver.app.document.is_unsaved() && driver.app.frozen().0.is_empty());
 
-        let lasting =
-            commands(folder.path(), &mut random, |name| name == LASTING[seed % LASTING.len()]);
-        go_back(&mut driver).press(&lasting[0]);
+        let irreversible = commands(folder.path(), &mut random, |name| {
+            name == IRREVERSIBLE[seed % IRREVERSIBLE.len()]
+        });
+        go_back(&mut driver).press(&irreversible[0]);
         (0..10).for_each(|_| act(&mut driver, &mut random));
     }
-    // The next test has the dialogs that come before a model. A driver waits for a fit to end.
+    // The next test covers the dialogs that come before a model. The progress dialog is never
+    // reached, because a driver waits for each fit to end.
     let elsewhere =
         |title: &str| title.starts_with("Choosing") || title == "While models are fitted";
     let titles = tables::all().map(|keymap| keymap.title);

@@ -1,4 +1,4 @@
-//! Work survives a kill, which here is dropping the explorer without any of its cleaning up.
+//! Unsaved work survives a kill. The tests simulate one by dropping the explorer with no cleanup.
 
 use std::time::{Duration, Instant};
 
@@ -115,7 +115,7 @@ fn dates_and_labels_stay_with_their_rows_even_from_the_picker() {
 }
 
 #[test]
-fn later_changes_do_not_put_off_the_copy() {
+fn later_changes_do_not_delay_the_copy() {
     let folder = TempDir::new().unwrap();
     let mut driver = start(&folder, &Launch::of("casino"));
     let due = driver.press("<Tab>j+").app.jobs.deadline().unwrap();
@@ -124,7 +124,7 @@ fn later_changes_do_not_put_off_the_copy() {
 }
 
 #[test]
-fn a_fit_comes_back_with_its_transform_though_the_flag_is_gone() {
+fn a_fit_is_recovered_with_its_transform_without_the_flag() {
     let folder = TempDir::new().unwrap();
     let plain = prices(&folder);
     let mut launch = Launch {

@@ -1,3 +1,5 @@
+//! The panes of the main screen, the cursor and the mouse.
+
 use ratatui::style::Color;
 
 use super::*;
@@ -24,12 +26,12 @@ fn each_view_has_its_numbers() {
 }
 
 #[test]
-fn the_inputs_of_a_cell_light_up() {
+fn the_inputs_of_a_cell_are_highlighted() {
     open("boxes").press("|l").shows("[0.30]").shows("┬▶").shows("━╯");
 }
 
 #[test]
-fn the_cursor_goes_where_it_is_sent() {
+fn keys_and_commands_move_the_cursor() {
     let mut casino = open("casino");
     casino.press("G").shows("t = 300/300").press("：17<Enter>").shows("t = 17/300");
     casino.press("g<Left>").shows("t = 1/300").press(":9999<Enter>").shows("t = 300/300");
@@ -46,7 +48,7 @@ fn a_mistyped_command_is_kept_and_corrected() {
 }
 
 #[test]
-fn plain_numbers_outlast_a_naive_underflow() {
+fn plain_numbers_continue_past_the_underflow_of_an_f64() {
     // Each step halves α exactly, and 2^-1075 is the first to round to zero.
     let folder = tempfile::tempdir().unwrap();
     let flat = "states = ['s']\ntransitions = [[1]]\nemissions = { symbols = ['a', 'b'], probabilities = [[0.5, 0.5]] }";
@@ -55,7 +57,7 @@ fn plain_numbers_outlast_a_naive_underflow() {
 }
 
 #[test]
-fn impossible_data_says_where_and_stays_editable() {
+fn impossible_data_is_located_and_stays_editable() {
     let folder = tempfile::tempdir().unwrap();
     let mut stuck = open_on(write(folder.path(), "m.toml", ONE_WAY), inline("a b a"));
     stuck.shows("impossible at step 3").press("t").shows("Cannot train");
@@ -93,7 +95,7 @@ fn tab_reaches_every_pane_of_a_tiny_screen() {
 }
 
 #[test]
-fn the_plain_looks_are_really_plain() {
+fn the_mono_ascii_look_has_no_colour_and_no_unicode() {
     let look = Look { theme: Some(ThemeName::Mono), ascii: true, mouse: false };
     let mut plain = Driver::new(Launch { look, ..Launch::of("casino") }, 200, 50).unwrap();
     for key in ["l", "j", "j", "2", "3", "4", "5", ".", "<Tab>", "?", "G", "<Esc>", ":"] {
@@ -103,7 +105,7 @@ fn the_plain_looks_are_really_plain() {
     }
 }
 
-/// A ring of states, each of which shows its own symbol.
+/// A ring of states, each of which emits its own symbol.
 fn ring(states: usize) -> String {
     let names = |letter: char| (0..states).map(|at| format!("{letter}{at}")).collect::<Vec<_>>();
     let rows = |table: &str, letter: char, ahead: usize| -> String {
@@ -123,7 +125,7 @@ fn many_states_are_heat_maps_and_the_likeliest_come_first() {
 }
 
 #[test]
-fn known_states_and_words_stand_beside_the_path() {
+fn known_states_and_words_are_shown_beside_the_path() {
     let folder = tempfile::tempdir().unwrap();
     let data = write(folder.path(), "d.csv", "did,sky\nwalk,Rainy\nshop,Rainy\nclean,\n");
     let mut launch = Launch { sources: vec![Source::File(data)], ..Launch::of("weather") };
@@ -152,7 +154,7 @@ fn the_mouse_clicks_cells_and_turns_the_wheel() {
 }
 
 #[test]
-fn ascii_names_the_enter_key_and_a_crowded_row_shows_where_decodings_part() {
+fn ascii_names_the_enter_key_and_a_crowded_row_shows_where_decodings_differ() {
     let mut launch = Launch::of("gc");
     launch.look.ascii = true;
     let mut gc = Driver::new(launch, 200, 50).unwrap();

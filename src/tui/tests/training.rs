@@ -1,3 +1,5 @@
+//! Training, stepping through its updates, and freezing.
+
 use super::*;
 use crate::model::Table;
 

@@ -1,4 +1,4 @@
-//! What a state emits, as lines for its box.
+//! A state's emission distribution, as lines of text for its box.
 
 use ratatui::text::{Line, Span};
 
@@ -8,19 +8,18 @@ use crate::tui::draw::{Theme, glyphs, text};
 use crate::tui::labels::{column_name, short_name, widest};
 
 /// The most symbols or columns that a box lists.
-const MOST: usize = 8;
-/// The rows of a density curve.
-const CURVE: usize = 2;
-/// The curves span this many standard deviations around every state's mean.
-const REACH: f64 = 3.0;
+const MAX_LISTED: usize = 8;
+const CURVE_ROWS: usize = 2;
+/// The curves span this many standard deviations on each side of every state's mean.
+const CURVE_SDS: f64 = 3.0;
 
-/// The rows that a box would like for its emissions.
+/// The rows that a box needs to show its emissions in full.
 pub(super) fn rows(model: &Model) -> usize {
     match model.symbols() {
-        Some(symbols) => symbols.len().min(MOST),
+        Some(symbols) => symbols.len().min(MAX_LISTED),
         None => match model.emissions.distributed_columns() {
-            1 => 1 + CURVE,
-            columns => columns.min(MOST),
+            1 => 1 + CURVE_ROWS,
+            columns => columns.min(MAX_LISTED),
         },
     }
 }
@@ -33,11 +32,12 @@ pub(super) fn legend(model: &Model) -> Option<&'static str> {
     }
 }
 
-/// At most `rows` lines of `width` columns.
+/// The emissions of `state`, in at most `rows` lines of `width` cells.
 pub(super) fn lines(
     model: &Model,
     state: usize,
-    (width, rows): (usize, usize),
+    width: usize,
+    rows: usize,
     theme: Theme,
 ) -> Vec<Line<'static>> {
     if let Some(symbols) = model.symbols() {
@@ -81,7 +81,7 @@ fn curve(model: &Model, state: usize, width: usize, rows: usize) -> Vec<String> 
     let all: Vec<Box<dyn Marginal>> =
         states.filter_map(|it| model.emissions.marginal(it, 0)).collect();
     let ends =
-        |sign: f64| all.iter().map(move |it| it.mean() + sign * REACH * it.variance().sqrt());
+        |sign: f64| all.iter().map(move |it| it.mean() + sign * CURVE_SDS * it.variance().sqrt());
     let (low, high) = (ends(-1.0).fold(f64::MAX, f64::min), ends(1.0).fold(f64::MIN, f64::max));
     if !(high - low).is_finite() {
         return Vec::new();

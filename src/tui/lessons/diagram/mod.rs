@@ -1,5 +1,5 @@
-//! The states as boxes in a row. Moves to the right arch over them, and moves to the left under.
-//! Each box has its self-loop on top and its emissions inside.
+//! The states as boxes in a row. Transitions to the right are drawn above them, and those to the
+//! left below. Each box has its self-loop on top and its emissions inside.
 
 mod emissions;
 
@@ -34,9 +34,9 @@ pub(super) static KEYMAP: Keymap = Keymap {
 };
 
 /// The rows of a box with no emissions, and of a self-loop.
-const BOX: usize = 5;
-const LOOP: usize = 2;
-/// The columns between two boxes, where the arrows' numbers stand.
+const BOX_ROWS: usize = 5;
+const LOOP_ROWS: usize = 2;
+/// The columns between two boxes, where the arrows' labels are written.
 const GAP: usize = 6;
 
 struct Diagram;
@@ -50,14 +50,16 @@ fn select(session: &mut Session, by: isize) {
         session.cursor.state.saturating_add_signed(by).min(session.model().states.len() - 1);
 }
 
-/// One move between two places in the row, `level` rows away from the boxes.
+/// A transition between two positions in the row. Its horizontal part is `level` rows from the
+/// boxes.
 struct Arrow {
     from: usize,
     to: usize,
     level: usize,
 }
 
-/// The possible moves in one direction. Short ones lie inside long ones, and those apart share a row.
+/// The nonzero transitions in one direction. Short arrows nest inside long ones, and arrows that do
+/// not overlap share a level.
 fn arrows(model: &Model, shown: &Range<usize>, rightward: bool) -> Vec<Arrow> {
     let (mut arrows, mut heights) = (Vec::new(), vec![0; shown.len()]);
     for span in 1..shown.len() {
@@ -66,7 +68,7 @@ fn arrows(model: &Model, shown: &Range<usize>, rightward: bool) -> Vec<Arrow> {
             if model.transitions.matrix()[(shown.start + from, shown.start + to)] > 0.0 {
                 let gaps = &mut heights[left..left + span];
                 // An arrow that passes over a box also clears its self-loop.
-                let least = if rightward && span > 1 { LOOP } else { 1 };
+                let least = if rightward && span > 1 { LOOP_ROWS } else { 1 };
                 let level = gaps.iter().max().map_or(1, |highest| highest + 1).max(least);
                 gaps.fill(level);
                 arrows.push(Arrow { from, to, level });
@@ -80,8 +82,8 @@ fn height(arrows: &[Arrow]) -> usize {
     arrows.iter().map(|arrow| arrow.level + 1).max().unwrap_or(0)
 }
 
-/// Where the boxes are.
-struct Row {
+/// The layout of the boxes. `width` and `height` are those of one box.
+struct BoxRow {
     area: Rect,
     shown: Range<usize>,
     left: usize,
@@ -90,12 +92,13 @@ struct Row {
     height: usize,
 }
 
-impl Row {
+impl BoxRow {
     fn x(&self, place: usize) -> usize {
         self.left + place * (self.width + GAP)
     }
 
-    /// Where the arrow to or from `other` meets the box at `place`. Near neighbours get the corners.
+    /// The column where the arrow to or from `other` meets the box at `place`. The nearer `other`
+    /// is, the nearer that column is to a corner.
     fn port(&self, place: usize, other: usize) -> usize {
         let pitch = if self.width >= 2 * self.shown.len() + 10 { 2 } else { 1 };
         match other < place {
@@ -116,7 +119,7 @@ impl Row {
         ends.extend(model.end.as_ref().map(|end| format!(" end {}", brief(end[state]))));
         let stay = model.dwell(state).map_or("∞".into(), brief);
         let stay = match (self.draw_loop(session, place, canvas), model.transitions.durations()) {
-            (Some(chance), _) => format!("↻ {chance}"),
+            (Some(label), _) => format!("↻ {label}"),
             (None, _) if !model.normalized => String::new(),
             (None, Some(durations)) => format!("stay {stay}, {}", durations.kind()),
             (None, None) => format!("stay {stay}"),
@@ -126,18 +129,19 @@ impl Row {
             (ends, theme.dim()),
             (stay, theme.dim()),
         ];
-        for (row, (words, style)) in lines.into_iter().enumerate() {
-            let words = text::centre(&session.spelled(&words), cells);
-            canvas.put(frame, 1, 1 + row, Span::styled(words, style));
+        for (row, (label, style)) in lines.into_iter().enumerate() {
+            let label = text::centre(&session.spelled(&label), cells);
+            canvas.put(frame, 1, 1 + row, Span::styled(label, style));
         }
-        if self.height > BOX {
+        if self.height > BOX_ROWS {
             let rule = format!("├{}┤", "─".repeat(cells));
-            canvas.line(frame, BOX - 1, Span::styled(rule, style));
+            canvas.line(frame, BOX_ROWS - 1, Span::styled(rule, style));
             let margin = usize::from(cells >= 16);
-            let room = (cells - 2 * margin, self.height - BOX - 1);
+            let (width, rows) = (cells - 2 * margin, self.height - BOX_ROWS - 1);
             let inner = frame.inner(Margin::new(1 + margin as u16, 0));
-            for (row, line) in emissions::lines(model, state, room, theme).into_iter().enumerate() {
-                canvas.line(inner, BOX + row, line);
+            let lines = emissions::lines(model, state, width, rows, theme);
+            for (row, line) in lines.into_iter().enumerate() {
+                canvas.line(inner, BOX_ROWS + row, line);
             }
         }
         canvas.on_click(frame, move |cx, _| cx.cursor.state = state);
@@ -147,15 +151,15 @@ impl Row {
     /// one but no room for it, its probability is returned for the box to show.
     fn draw_loop(&self, session: &Session, place: usize, canvas: &mut Canvas) -> Option<String> {
         let state = self.shown.start + place;
-        let chance = Some(session.model().transitions.matrix()[(state, state)]);
-        let chance = text::number(chance.filter(|&chance| chance > 0.0)?, GAP - 1);
+        let probability = session.model().transitions.matrix()[(state, state)];
+        let label = (probability > 0.0).then(|| text::number(probability, GAP - 1))?;
         let last = self.shown.len() - 1;
         let left = 1 + if place > 0 { self.port(place, 0) } else { self.x(place) };
         let right =
             if place < last { self.port(place, last) } else { self.x(place) + self.width - 1 };
-        let Some(spare) = right.checked_sub(left + chance.len() + 2) else { return Some(chance) };
+        let Some(spare) = right.checked_sub(left + label.len() + 2) else { return Some(label) };
         let dash = if spare >= 4 { "─" } else { "" };
-        let inside = format!("{dash}{chance}{dash}");
+        let inside = format!("{dash}{label}{dash}");
         let (width, style) = (text::width(&inside), canvas.theme.state(state));
         let x = (self.x(place) + (self.width - width - 2) / 2).clamp(left, right - width - 2);
         let style = if state == session.cursor.state { style.bold() } else { style };
@@ -178,9 +182,10 @@ impl Row {
             state if state == session.cursor.state => canvas.theme.state(state).bold(),
             state => canvas.theme.state(state),
         };
-        // For each cell: whether lines leave it outward, inward, left and right, and in what style.
+        // For each cell: whether a line leaves it away from the boxes, towards them, to the left
+        // and to the right, and its style.
         let mut cells: BTreeMap<(usize, usize), ([bool; 4], Style)> = BTreeMap::new();
-        let mut words = Vec::new();
+        let mut labels = Vec::new();
         for &Arrow { from, to, level } in arrows {
             let (tail, head) = (self.port(from, to), self.port(to, from));
             let mut add = |x, level, sides: [bool; 4]| {
@@ -194,22 +199,22 @@ impl Row {
             }
             let (left, right) = (tail.min(head), tail.max(head));
             (left..=right).for_each(|x| add(x, level, [false, false, x > left, x < right]));
-            let chance = session.model().transitions.matrix()
+            let probability = session.model().transitions.matrix()
                 [(self.shown.start + from, self.shown.start + to)];
-            let chance = text::number(chance, GAP - 1);
+            let label = text::number(probability, GAP - 1);
             let gap = if is_above { self.x(from + 1) } else { self.x(from) } - GAP;
-            words.push((
-                gap + (GAP - chance.len().min(GAP)) / 2,
+            labels.push((
+                gap + (GAP - label.len().min(GAP)) / 2,
                 level,
-                Span::styled(chance, style(from)),
+                Span::styled(label, style(from)),
             ));
-            words.push((head, 0, Span::styled(if is_above { "▼" } else { "▲" }, style(from))));
+            labels.push((head, 0, Span::styled(if is_above { "▼" } else { "▲" }, style(from))));
         }
         for ((x, level), ([out, back, left, right], style)) in cells {
             let sides = if is_above { [out, back, left, right] } else { [back, out, left, right] };
             canvas.put(self.area, x, y(level), Span::styled(glyphs::junction(sides), style));
         }
-        for (x, level, span) in words {
+        for (x, level, span) in labels {
             canvas.put(self.area, x, y(level), span);
         }
     }
@@ -239,15 +244,15 @@ impl Layer for Diagram {
             let shown = text::page(scene.cursor.state, model.states.len(), count);
             let [above, under] = [true, false].map(|rightward| arrows(model, &shown, rightward));
             let cells = ((width + GAP) / count).saturating_sub(GAP).min(widest_box);
-            let arrows = height(&above).max(LOOP) + height(&under);
-            let listed = emissions::rows(model).min(rows.saturating_sub(arrows + BOX + 2));
-            let tall = BOX + if listed > 0 { 1 + listed } else { 0 };
-            let needed = arrows + tall;
+            let arrows = height(&above).max(LOOP_ROWS) + height(&under);
+            let listed = emissions::rows(model).min(rows.saturating_sub(arrows + BOX_ROWS + 2));
+            let box_height = BOX_ROWS + if listed > 0 { 1 + listed } else { 0 };
+            let needed = arrows + box_height;
             let fits = cells >= (count + 2).max(10) && needed < rows;
             fits.then(|| {
                 let left = (width + GAP - count * (cells + GAP)) / 2;
-                let top = (rows - 1 - needed) / 2 + height(&above).max(LOOP);
-                (Row { area, shown, left, top, width: cells, height: tall }, above, under)
+                let top = (rows - 1 - needed) / 2 + height(&above).max(LOOP_ROWS);
+                (BoxRow { area, shown, left, top, width: cells, height: box_height }, above, under)
             })
         };
         let Some((row, above, under)) = (1..=model.states.len().min(12)).rev().find_map(fitting)

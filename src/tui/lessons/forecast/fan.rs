@@ -1,4 +1,5 @@
-//! The forecast of one column as a fan: the last of the data, and then its median and intervals.
+//! The fan chart of one column: the last observations, and then the median and the prediction
+//! intervals of the forecast.
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -10,26 +11,26 @@ use crate::tui::draw::{Canvas, text};
 use crate::tui::plot::Plot;
 use crate::tui::session::Session;
 
-/// The fewest steps ahead that the fan shows. It widens by as many to keep the chosen step in view.
+/// The fan shows a multiple of this many steps ahead, enough to include the chosen step.
 const PAGE: usize = 20;
 
-/// Draws the fan of the `fanned`th column that has one, with a mark at the step `ahead`.
+/// Draws the fan of `outlook.fan_columns[fan]`, with a mark at the step `ahead`.
 pub(super) fn draw(
     session: &Session,
     outlook: &Outlook,
-    fanned: usize,
+    fan: usize,
     ahead: usize,
     area: Rect,
     canvas: &mut Canvas,
 ) {
     let Values::Numbers(rows) = &session.sequence().values else { return };
-    let (theme, column, len) = (canvas.theme, outlook.fanned[fanned], rows.height());
+    let (theme, column, len) = (canvas.theme, outlook.fan_columns[fan], rows.height());
     let steps = &outlook.steps[..outlook.steps.len().min((ahead / PAGE + 1) * PAGE)];
     // Steps count from 1 on the axis.
     let past: Vec<_> = (len.saturating_sub(2 * steps.len())..len)
         .map(|step| ((step + 1) as f64, rows[(step, column)]))
         .collect();
-    let future = || (len + 1..).zip(steps).map(|(step, it)| (step as f64, it.quantiles[fanned]));
+    let future = || (len + 1..).zip(steps).map(|(step, it)| (step as f64, it.quantiles[fan]));
 
     let heights =
         past.iter().map(|point| point.1).chain(future().flat_map(|(_, it)| [it[0], it[4]]));
@@ -50,8 +51,7 @@ pub(super) fn draw(
 
     let band = |low: usize, high: usize| {
         move |x: f64| {
-            let quantiles =
-                steps.get((x.round() as usize).checked_sub(len + 1)?)?.quantiles[fanned];
+            let quantiles = steps.get((x.round() as usize).checked_sub(len + 1)?)?.quantiles[fan];
             Some((quantiles[low], quantiles[high]))
         }
     };
@@ -63,12 +63,12 @@ pub(super) fn draw(
         plot.path(canvas, run, Style::new());
     }
     plot.path(canvas, &Vec::from_iter(future().map(|(x, it)| (x, it[2]))), theme.accent());
-    let (mark, row) = plot.cell_at((len + 1 + ahead) as f64, steps[ahead].quantiles[fanned][2]);
+    let (mark, row) = plot.cell_at((len + 1 + ahead) as f64, steps[ahead].quantiles[fan][2]);
     canvas.put(plot.area, mark, row, Span::styled("●", theme.accent()));
 
     let swatch = |style: Style| Span::styled(if style.bg.is_some() { "  " } else { "░░" }, style);
     let mut legend = Line::default();
-    if outlook.fanned.len() > 1 {
+    if outlook.fan_columns.len() > 1 {
         legend.push_span(format!("{}  ", text::fit(&session.model().data_column(column), 16)));
     }
     legend.extend([Span::styled("⠒⠒", theme.accent()), " median  ".into()]);

@@ -1,4 +1,4 @@
-//! The forecasts that the lesson shows, worked out in the background.
+//! The forecasts that the lesson shows, computed in the background.
 
 use crate::engine::{Checkpoints, Engine, Forecast, Future, Predictions, Predictor};
 use crate::explain::describe;
@@ -8,46 +8,50 @@ use crate::model::distribution::Support;
 use crate::model::{Model, Sequence, printable};
 use crate::tui::state::Refusal;
 
-/// The most steps ahead, the most multiplications for them, and the most rows of each kind.
-pub(super) const STEPS: usize = 500;
-const WORK: usize = 100_000_000;
-const ROWS: usize = 24;
+pub(super) const MAX_STEPS: usize = 500;
+/// Fewer steps are forecast if they would take more multiplications than this.
+const MAX_COST: usize = 100_000_000;
+/// The most states that the table lists, and the most symbols or columns.
+const MAX_ROWS: usize = 24;
 /// The most steps ahead where each needs quantiles or simulated paths.
-const COSTLY_STEPS: usize = 60;
+const MAX_COSTLY_STEPS: usize = 60;
 /// The quantiles of the fan: the ends of the 90% and 50% intervals, around the median.
 const LEVELS: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
 
 pub(super) struct Outlook {
-    /// The states and the symbols or columns that have rows, the likeliest first if they are many.
+    /// The states that have rows in the table, the likeliest first if they are many.
     pub states: Vec<usize>,
-    pub shown: Vec<usize>,
-    /// The columns that have a fan: those of numbers on a line.
-    pub fanned: Vec<usize>,
+    /// The symbols that have rows, ordered likewise, or else the columns.
+    pub emissions: Vec<usize>,
+    /// The columns that have a fan chart: those of numbers other than angles.
+    pub fan_columns: Vec<usize>,
     pub steps: Vec<Step>,
     /// The stationary distribution, if there is just one and the model does not vary.
     pub long_run: Option<Step>,
 }
 
 pub(super) struct Step {
-    /// Its time, if the data's times can be continued.
+    /// The step's time label, if the data's times can be extrapolated.
     pub time: Option<String>,
+    /// The probability of each of [`Outlook::states`].
     pub states: Vec<f64>,
-    pub shown: Vec<f64>,
-    /// For each fanned column, its quantiles at [`LEVELS`].
+    /// The probability or the mean of each of [`Outlook::emissions`].
+    pub emissions: Vec<f64>,
+    /// For each column with a fan, its quantiles at [`LEVELS`].
     pub quantiles: Vec<[f64; 5]>,
-    /// What will probably happen.
-    pub words: String,
+    /// A phrase that names the likeliest observation and state.
+    pub summary: String,
 }
 
 /// The columns of `model` whose values lie on a line.
-fn fanned(model: &Model) -> Vec<usize> {
+fn fan_columns(model: &Model) -> Vec<usize> {
     let is_linear = |&column: &usize| {
         model
             .emissions
             .support(column)
             .is_some_and(|it| !matches!(it, Support::Circle | Support::Symbols | Support::YesNo))
     };
-    (0..model.emissions.columns().unwrap_or(0)).filter(is_linear).take(ROWS).collect()
+    (0..model.emissions.columns().unwrap_or(0)).filter(is_linear).take(MAX_ROWS).collect()
 }
 
 /// The probability of each symbol, or the mean of each column.
@@ -70,11 +74,16 @@ impl Outlook {
             .into());
         }
         let trellis = checkpoints.forward_backward(engine, sequence, last..last + 1)?;
-        let (fanned, calendar) = (fanned(model), sequence.times.as_ref().and_then(Calendar::after));
+        let (fan_columns, calendar) =
+            (fan_columns(model), sequence.times.as_ref().and_then(Calendar::after));
         let ages = model.transitions.durations().map_or(0, |it| it.max() * model.states.len());
-        let most = if fanned.is_empty() && model.terms().is_empty() { STEPS } else { COSTLY_STEPS };
-        let cost = model.parameters() * if fanned.is_empty() { 1 } else { 10_000 };
-        let count = (WORK / (cost + ages + 1)).clamp(3, most);
+        let most = if fan_columns.is_empty() && model.terms().is_empty() {
+            MAX_STEPS
+        } else {
+            MAX_COSTLY_STEPS
+        };
+        let cost = model.parameters() * if fan_columns.is_empty() { 1 } else { 10_000 };
+        let count = (MAX_COST / (cost + ages + 1)).clamp(3, most);
         let future =
             Future { times: calendar.as_ref().map(|it| it.times(count)), ..Future::default() };
         let mut predictor =
@@ -82,8 +91,8 @@ impl Outlook {
 
         let mut outlook = Self {
             states: Vec::new(),
-            shown: Vec::new(),
-            fanned,
+            emissions: Vec::new(),
+            fan_columns,
             steps: Vec::new(),
             long_run: None,
         };
@@ -101,7 +110,7 @@ impl Outlook {
                 };
                 outlook.steps.push(Step {
                     time: future.times.as_ref().map(|times| times.get(outlook.steps.len()).into()),
-                    quantiles: outlook.fanned.iter().map(of_column).collect(),
+                    quantiles: outlook.fan_columns.iter().map(of_column).collect(),
                     ..outlook.step(model, states, expected)
                 });
             }
@@ -115,10 +124,11 @@ impl Outlook {
 
     fn choose_rows(&mut self, model: &Model, states: &[f64], expected: &[f64]) {
         let rows = |values: &[f64], are_probabilities: bool| match values.len() {
-            5.. if are_probabilities => largest(values, ROWS),
-            len => (0..len.min(ROWS)).collect(),
+            5.. if are_probabilities => largest(values, MAX_ROWS),
+            len => (0..len.min(MAX_ROWS)).collect(),
         };
-        (self.states, self.shown) = (rows(states, true), rows(expected, model.symbols().is_some()));
+        (self.states, self.emissions) =
+            (rows(states, true), rows(expected, model.symbols().is_some()));
     }
 
     fn step(&self, model: &Model, states: &[f64], expected: &[f64]) -> Step {
@@ -128,9 +138,9 @@ impl Outlook {
         Step {
             time: None,
             states: self.states.iter().map(|&at| states[at]).collect(),
-            shown: self.shown.iter().filter_map(|&at| expected.get(at).copied()).collect(),
+            emissions: self.emissions.iter().filter_map(|&at| expected.get(at).copied()).collect(),
             quantiles: Vec::new(),
-            words: match expected {
+            summary: match expected {
                 [] => state,
                 _ => format!("should show {}, and {state}", describe(model, expected)),
             },

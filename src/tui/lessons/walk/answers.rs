@@ -6,7 +6,7 @@ use super::script::Stop;
 use crate::explain::practice::{Attempt, Judgement, Tally};
 use crate::tui::overlays::TextInput;
 
-/// A stop of Viterbi asks two things in turn.
+/// The part of a stop that is asked for. A cell of Viterbi has two: δ, and then ψ.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Part {
     #[default]
@@ -14,7 +14,7 @@ pub(super) enum Part {
     Backpointer,
 }
 
-/// What was said to the last answer.
+/// The response to the last answer.
 pub(super) struct Feedback {
     pub text: String,
     /// `None` if the answer could not be read.
@@ -34,7 +34,8 @@ pub(super) struct Asking {
 }
 
 impl Asking {
-    /// Whether the numbers that go into the answer may be lit. For a state, they would give it away.
+    /// Whether the inputs of the answer may be highlighted. If the answer is a state, they would
+    /// reveal it.
     pub fn shows_inputs(&self, stop: Stop) -> bool {
         self.is_revealed
             || self.attempt.hints > 1 && self.part == Part::Value && !matches!(stop, Stop::Trace(_))

@@ -4,14 +4,14 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::position::{PACES, STRIDES, Walk, on_best_path};
+use super::position::{PACES, Walk, on_best_path};
 use super::quiz::{draw_question, draw_tally};
 use super::script::Stop;
 use crate::explain::subscript;
 use crate::math::{Wide, significant};
 use crate::tui::context::Scene;
 use crate::tui::draw::{Canvas, below, text};
-use crate::tui::lessons::path_text::spelled;
+use crate::tui::lessons::path_text::path_line;
 use crate::tui::lessons::workspace::Workspace;
 use crate::tui::panes::why::entry;
 use crate::tui::panes::why::working::Working;
@@ -26,10 +26,7 @@ pub(super) fn draw(walk: &Walk, scene: &Scene, canvas: &mut Canvas) {
             format!("{algorithm} · your turn · {}", quiz.tally.score())
         }
         Some(_) => format!("{algorithm} · your turn"),
-        None => format!(
-            "{algorithm} · by {} · {motion} at {}/s",
-            STRIDES[walk.stride as usize].1, PACES[walk.pace]
-        ),
+        None => format!("{algorithm} · by {} · {motion} at {}/s", walk.stride, PACES[walk.pace]),
     };
     let code = if scene.model().transitions.durations().is_some() {
         "Pseudocode, less stays"
@@ -72,7 +69,7 @@ fn draw_pseudocode(walk: &Walk, session: &Session, area: Rect, canvas: &mut Canv
     let (lines, current) =
         (script.pseudocode(), script.line(walk.stop(session), walk.terms.is_some()));
     let width = usize::from(area.width);
-    // Spelled out, a line may need a second row.
+    // In ASCII a line is longer, and may need a second row.
     let mut rows = Vec::new();
     for (at, line) in lines.iter().enumerate() {
         let line = session.spelled(line);
@@ -119,7 +116,7 @@ fn draw_trace(session: &Session, step: usize, area: Rect, canvas: &mut Canvas) {
             state,
         ]),
     );
-    let mut line = spelled(
+    let mut line = path_line(
         session,
         &path.states,
         None,

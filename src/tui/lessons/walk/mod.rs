@@ -1,4 +1,4 @@
-//! A walk-through: an algorithm fills an empty trellis, as slowly as the user likes.
+//! A walk-through: an algorithm fills an empty trellis, one term, cell or column at a time.
 
 mod answers;
 mod draw;
@@ -7,7 +7,7 @@ pub(super) mod quiz;
 mod script;
 
 use answers::Quiz;
-use position::{PACES, STRIDES, Stride, Walk, leave, on_best_path};
+use position::{PACES, Stride, Walk, leave, on_best_path};
 use ratatui::layout::Rect;
 pub(super) use script::Algorithm;
 use script::Stop;
@@ -25,8 +25,8 @@ use crate::tui::terminal::Input;
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In a walk-through",
     keys: &[
-        &key("l <Right> <Enter>", "Go on", |cx| by_hand(cx, Walk::advance)).hint("←→ go"),
-        &key("h <Left> <Backspace>", "Go back", |cx| by_hand(cx, Walk::retreat)),
+        &key("l <Right> <Enter>", "Go on", |cx| pause_and(cx, Walk::advance)).hint("←→ go"),
+        &key("h <Left> <Backspace>", "Go back", |cx| pause_and(cx, Walk::retreat)),
         &key("a", "Answer the next one yourself; typing a number does too", |cx| {
             cx.with(Walk::start_asking)
         })
@@ -39,14 +39,14 @@ pub(super) static KEYMAP: Keymap = Keymap {
         &key("-", "Play slower", |cx| pace(cx, -1)),
         &key("<Tab>", "The next algorithm", |cx| switch(cx, 1)).hint("Tab algorithm"),
         &key("<BackTab>", "The algorithm before", |cx| switch(cx, Algorithm::ALL.len() - 1)),
-        &key("G <End> L <PageDown>", "Finish this stage", |cx| by_hand(cx, Walk::finish_stage)),
+        &key("G <End> L <PageDown>", "Finish this stage", |cx| pause_and(cx, Walk::finish_stage)),
         &key("g <Home> H <PageUp>", "Back to the empty trellis", |cx| switch(cx, 0)),
         &key("<Esc>", "Leave", leave),
     ],
     commands: &[],
 };
 
-/// Walks through whatever makes the view on screen.
+/// Walks through the algorithm that computes the view on screen.
 pub(super) fn open(cx: &mut Context) {
     begin(
         cx,
@@ -85,17 +85,18 @@ fn begin(cx: &mut Context, algorithm: Algorithm) {
     workspace::open_on_data(cx, walk);
 }
 
+/// Whether a walk-through needs the expected counts of the next update.
 pub(super) fn wants_counts(layers: &Layers) -> bool {
     layers.get::<Walk>().is_some_and(|walk| walk.algorithm == Algorithm::Update)
 }
 
-/// Whether a student is working the answers out, so that the rest of the screen must not give them.
+/// Whether a student is answering, so that the rest of the screen must hide the answers.
 pub(super) fn is_asking(layers: &Layers) -> bool {
     layers.get::<Walk>().is_some_and(|walk| walk.quiz.asking.is_some())
 }
 
 /// The edge that the backtrace has just followed, from the next step to `step`.
-fn traced(session: &Session, step: usize) -> Option<Lit> {
+fn traced_edge(session: &Session, step: usize) -> Option<Lit> {
     let (from, to) = (on_best_path(session, step)?, on_best_path(session, step + 1)?);
     let entry = session.model().transitions.table().at(from, to);
     Some(Lit {
@@ -105,7 +106,8 @@ fn traced(session: &Session, step: usize) -> Option<Lit> {
     })
 }
 
-fn by_hand(cx: &mut Context, action: fn(&mut Walk, &mut Context)) {
+/// Pauses the walk-through, and runs `action` on it.
+fn pause_and(cx: &mut Context, action: fn(&mut Walk, &mut Context)) {
     cx.with(|walk: &mut Walk, cx| {
         (walk.is_playing, walk.quiz.shows_tally) = (false, false);
         action(walk, cx);
@@ -114,7 +116,8 @@ fn by_hand(cx: &mut Context, action: fn(&mut Walk, &mut Context)) {
 
 fn stride(cx: &mut Context, by: isize) {
     cx.with(|walk: &mut Walk, _| {
-        walk.stride = STRIDES[(walk.stride as usize).saturating_add_signed(by).min(2)].0;
+        let at = (walk.stride as usize).saturating_add_signed(by);
+        walk.stride = Stride::ALL[at.min(Stride::ALL.len() - 1)];
     });
 }
 
@@ -124,6 +127,7 @@ fn pace(cx: &mut Context, by: isize) {
     });
 }
 
+/// Starts again, with the algorithm that is `by` places further on.
 fn switch(cx: &mut Context, by: usize) {
     cx.with(|walk: &mut Walk, _| {
         walk.algorithm = Algorithm::ALL[(walk.algorithm as usize + by) % Algorithm::ALL.len()];
@@ -180,7 +184,7 @@ impl Layer for Walk {
             why.terms = why.terms.get(terms - 1).into_iter().cloned().collect();
             why.times.clear();
         } else if let Stop::Trace(step) = stop {
-            return Some(traced(session, step).unwrap_or_default());
+            return Some(traced_edge(session, step).unwrap_or_default());
         }
         Some(why::inputs(session, why))
     }

@@ -1,39 +1,40 @@
-//! Where a walk-through has got to, and moving it on or back.
+//! The position of a walk-through, and moving it forward or back.
 
 use std::time::Duration;
 
 use super::answers::{Part, Quiz};
 use super::script::{Algorithm, Script, Stop};
 use crate::explain::{Cell, Combine, Explanation, Quantity};
-use crate::model::Table;
+use crate::model::{Table, choices};
 use crate::tui::context::Context;
 use crate::tui::lessons::workspace::LESSON;
 use crate::tui::panes::why::{self, entry};
 use crate::tui::session::Session;
 use crate::tui::state::Pane;
 
-/// Strides a second.
+/// The speeds of playing, in strides per second.
 pub(super) const PACES: [f64; 6] = [0.5, 1.0, 2.0, 4.0, 8.0, 16.0];
 
-/// How much one key press does.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Stride {
-    /// A whole step of the trellis, or a row of the model.
-    Column,
-    Cell,
-    Term,
+choices! {
+    /// How far one key press moves.
+    Stride {
+        /// A whole step of the trellis, or a row of the model.
+        Column = "column",
+        /// One stop.
+        Cell = "cell",
+        /// One term of a stop's sum or maximum.
+        Term = "term",
+    }
 }
-
-pub(super) const STRIDES: [(Stride, &str); 3] =
-    [(Stride::Column, "column"), (Stride::Cell, "cell"), (Stride::Term, "term")];
 
 pub(super) struct Walk {
     pub algorithm: Algorithm,
     pub stride: Stride,
-    /// The number of the stop.
+    /// The number of the present stop in the [`Script`].
     pub at: usize,
-    /// How many of its terms have been gathered, unless it is done.
+    /// How many of the stop's terms are shown, or `None` once its result is.
     pub terms: Option<usize>,
+    /// An index into [`PACES`].
     pub pace: usize,
     pub is_playing: bool,
     pub quiz: Quiz,
@@ -62,7 +63,8 @@ impl Walk {
         }
     }
 
-    /// Whether the present stop's result is still to be found, by its terms or by the student.
+    /// Whether the present stop's result is still hidden, while its terms are shown one by one or
+    /// the student is asked for it.
     pub fn is_open(&self, session: &Session) -> bool {
         let is_unanswered = self.quiz.asking.as_ref().is_some_and(|asking| !asking.is_revealed);
         self.terms.is_some() || is_unanswered || self.has_backpointer_to_come(session)
@@ -78,14 +80,14 @@ impl Walk {
 
     /// Holds the cursor on the present stop.
     pub fn hold_cursor(&mut self, cx: &mut Context) {
-        // Editing the data needs the cursor.
+        // Editing the data moves the cursor, so it ends the walk-through.
         if cx.ui.focus == Pane::Observations {
             return cx.close::<Self>();
         }
         self.at = self.at.min(self.script(cx).last());
         let (quantity, last) = (self.algorithm.quantity(), cx.sequence().len().saturating_sub(1));
         let ends = if quantity == Quantity::Beta { [last, 0] } else { [0, last] };
-        // While the path is asked for, the cursor must not sit on it.
+        // While the student is asked for the path, the cursor would reveal it.
         let shows_path = quantity == Quantity::Delta
             && self
                 .quiz
@@ -109,11 +111,12 @@ impl Walk {
         }
     }
 
-    /// The terms that the present stop gathers one by one.
+    /// The number of terms that the present stop shows one by one.
     pub fn term_count(&self, session: &Session) -> usize {
-        let gathers = self.stride == Stride::Term && !matches!(self.stop(session), Stop::Trace(_));
+        let is_by_term =
+            self.stride == Stride::Term && !matches!(self.stop(session), Stop::Trace(_));
         let why =
-            self.explanation(session).filter(|why| gathers && why.combine != Combine::Product);
+            self.explanation(session).filter(|why| is_by_term && why.combine != Combine::Product);
         why.map_or(0, |why| why.terms.len())
     }
 
@@ -131,7 +134,10 @@ impl Walk {
             cx.step_through_updates(1);
         } else if self.at < script.last() {
             let next = self.at + 1;
-            self.go(cx, if self.stride == Stride::Column { script.column(next).1 } else { next });
+            self.go(
+                cx,
+                if self.stride == Stride::Column { *script.column(next).end() } else { next },
+            );
             self.terms = (self.term_count(cx) > 0).then_some(1);
         }
     }
@@ -141,7 +147,7 @@ impl Walk {
         if terms > 0 && self.stride == Stride::Term {
             self.terms = Some(terms);
         } else {
-            let first = self.script(cx).column(self.at).0;
+            let first = *self.script(cx).column(self.at).start();
             self.go(
                 cx,
                 if self.stride == Stride::Column { first } else { self.at }.saturating_sub(1),
@@ -151,7 +157,7 @@ impl Walk {
 
     pub fn finish_stage(&mut self, cx: &mut Context) {
         let script = self.script(cx);
-        self.go(cx, script.stage(script.last().min(self.at + 1)).1);
+        self.go(cx, script.stage_end(script.last().min(self.at + 1)));
     }
 
     pub fn toggle(&mut self, cx: &mut Context) {
@@ -159,7 +165,7 @@ impl Walk {
         self.play(cx);
     }
 
-    /// Takes a stride and sets the timer for the next. It never makes the update unasked.
+    /// Takes a stride and sets the timer for the next. It stops short of applying an update.
     pub fn play(&mut self, cx: &mut Context) {
         let is_over = |walk: &Self, session: &Session| {
             walk.at == walk.script(session).last() && walk.terms.is_none()
@@ -178,6 +184,7 @@ pub(super) fn leave(cx: &mut Context) {
     cx.ui.focus = Pane::Trellis;
 }
 
+/// The state of the Viterbi path at `step`, if both exist.
 pub(super) fn on_best_path(session: &Session, step: usize) -> Option<usize> {
     let states = &session.checkpoints()?.path()?.states;
     (step < states.len()).then(|| states.get(step))?

@@ -77,7 +77,7 @@ impl Walk {
         }
     }
 
-    /// Whether the numbers of the present stop are still being worked out.
+    /// Whether the numbers of the present stop are still being computed.
     fn is_waiting(&self, session: &Session) -> bool {
         match self.stop(session) {
             Stop::Entry(_) => session.is_running(entry::COUNTING),
@@ -85,7 +85,8 @@ impl Walk {
         }
     }
 
-    /// Takes `input` if it types an answer, and says whether it did. A number starts one unasked.
+    /// Applies `input` if it types an answer, and returns whether it did. A number also starts the
+    /// quiz.
     pub(super) fn type_answer(&mut self, cx: &mut Context, input: &Input) -> bool {
         let letter = match input {
             Input::Key(key) if !key.modifiers.contains(KeyModifiers::CONTROL) => key.code.as_char(),
@@ -128,7 +129,7 @@ impl Walk {
             }
         };
         if judgement == Judgement::Right {
-            self.count(true);
+            self.add_to_tally(true);
             let text = format!("✓ Right: {} = {}", question.subject, question.solution);
             return self.next_question(cx, Some(Feedback { text, judgement: Some(judgement) }));
         }
@@ -161,7 +162,7 @@ impl Walk {
             self.quiz.asking.as_mut().filter(|it| it.attempt.hints > question.hints.len())
         {
             (asking.is_revealed, asking.field) = (true, TextInput::default());
-            self.count(false);
+            self.add_to_tally(false);
         }
     }
 
@@ -171,7 +172,8 @@ impl Walk {
         }
     }
 
-    fn count(&mut self, solved: bool) {
+    /// Adds the present question to the tally, unless it is there already.
+    fn add_to_tally(&mut self, solved: bool) {
         let Quiz { asking: Some(asking), tally, counted, .. } = &mut self.quiz else { return };
         if counted.insert((self.at, asking.part)) {
             tally.add(&asking.attempt, solved);
@@ -187,7 +189,8 @@ impl Walk {
         self.go(cx, at.min(self.last_question(cx)));
     }
 
-    /// Goes back to the last stop that was answered, so that the open question stays open.
+    /// Ends the quiz. If the question is unanswered, it goes back a stop, so that the answer stays
+    /// hidden.
     fn stop_asking(&mut self, cx: &mut Context) {
         let is_open = self.quiz.asking.take().is_some_and(|asking| !asking.is_revealed);
         self.quiz.shows_tally = self.quiz.tally.total() > 0;

@@ -1,11 +1,13 @@
 //! The order in which each algorithm does its work, and its pseudocode.
 
+use std::ops::RangeInclusive;
+
 use crate::explain::Quantity::{Alpha, Beta, Delta, Gamma, Xi};
 use crate::explain::{Cell, Quantity};
 use crate::model::{Entry, Model, Section, Table, choices};
 
 choices! {
-    /// What is walked through.
+    /// The algorithm that is walked through.
     Algorithm {
         /// α.
         Forward = "forward",
@@ -18,16 +20,17 @@ choices! {
     }
 }
 
-/// One thing that an algorithm does.
+/// One operation of an algorithm, at which a walk-through stops.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Stop {
-    /// Nothing yet.
+    /// The empty trellis.
     Start,
     Cell(Cell),
     /// The sum or the largest of the last column.
     Total,
     /// The backtrace reaches this step.
     Trace(usize),
+    /// The re-estimation of one of the model's numbers.
     Entry(Entry),
     /// The new numbers are ready to replace the old.
     Apply,
@@ -41,14 +44,15 @@ enum Kind {
     Table(Table),
 }
 
-/// A run of like stops, in columns.
+/// Consecutive stops of one kind, in `columns` groups of `height`.
 struct Stage {
     kind: Kind,
     columns: usize,
     height: usize,
 }
 
-/// Every stop of an algorithm on one sequence, numbered from 0 and never listed, since they are many.
+/// The stops of an algorithm on one sequence, numbered from 0. They may be millions, so each is
+/// computed from its number.
 pub(super) struct Script {
     algorithm: Algorithm,
     stages: Vec<Stage>,
@@ -84,7 +88,7 @@ impl Script {
         self.stages.iter().map(Stage::len).sum::<usize>() - 1
     }
 
-    /// The stage of stop number `at`, and the stops before it in that stage.
+    /// The stage of stop number `at`, and its offset in that stage.
     fn locate(&self, mut at: usize) -> (&Stage, usize) {
         for stage in &self.stages {
             if at < stage.len() {
@@ -110,7 +114,7 @@ impl Script {
         }
     }
 
-    /// The number of the stop that works out `cell`, if any does.
+    /// The number of the stop that computes `cell`, if any does.
     pub fn place_of(&self, cell: Cell) -> Option<usize> {
         let at = self.stages.iter().position(|stage| stage.kind == Kind::Fill(cell.quantity))?;
         let column =
@@ -120,17 +124,17 @@ impl Script {
         Some(before + column * self.stages[at].height + row)
     }
 
-    /// The first and last stops of the column that holds `at`.
-    pub fn column(&self, at: usize) -> (usize, usize) {
+    /// The stops of the column that holds `at`.
+    pub fn column(&self, at: usize) -> RangeInclusive<usize> {
         let (stage, offset) = self.locate(at);
         let first = at - offset % stage.height;
-        (first, first + stage.height - 1)
+        first..=first + stage.height - 1
     }
 
-    /// The first and last stops of the stage that holds `at`.
-    pub fn stage(&self, at: usize) -> (usize, usize) {
+    /// The last stop of the stage that holds `at`.
+    pub fn stage_end(&self, at: usize) -> usize {
         let (stage, offset) = self.locate(at);
-        (at - offset, at - offset + stage.len() - 1)
+        at - offset + stage.len() - 1
     }
 
     pub fn pseudocode(&self) -> &'static [&'static str] {
@@ -177,15 +181,16 @@ impl Script {
         }
     }
 
-    /// The line of the pseudocode that does `stop`, or gathers its terms.
-    pub fn line(&self, stop: Stop, is_gathering: bool) -> Option<usize> {
+    /// The line of the pseudocode that finishes `stop`, or while `is_mid_sum` the one that forms
+    /// its terms.
+    pub fn line(&self, stop: Stop, is_mid_sum: bool) -> Option<usize> {
         Some(match stop {
             Stop::Start => return None,
             Stop::Cell(Cell { quantity: Gamma, .. }) => 1,
             Stop::Cell(Cell { quantity: Xi, .. }) => 2,
             Stop::Cell(Cell { quantity: Beta, step, .. }) if step + 1 == self.steps => 1,
             Stop::Cell(Cell { quantity: Alpha | Delta, step: 0, .. }) => 1,
-            Stop::Cell(_) => 4 - usize::from(is_gathering),
+            Stop::Cell(_) => 4 - usize::from(is_mid_sum),
             Stop::Trace(step) if step + 1 < self.steps => 8,
             Stop::Total | Stop::Trace(_) => 6,
             Stop::Entry(Entry { table: Table::Start, .. }) => 4,
@@ -206,12 +211,12 @@ impl Algorithm {
         ["Forward", "Backward", "Viterbi", "Baum-Welch"][self as usize]
     }
 
-    /// The table that it fills first.
+    /// The quantity that the algorithm computes first.
     pub(super) fn quantity(self) -> Quantity {
         [Alpha, Beta, Delta, Gamma][self as usize]
     }
 
-    /// The problem that it solves, and how.
+    /// The problem that the algorithm solves, and how, for the first screen.
     pub(super) fn purpose(self) -> &'static str {
         match self {
             Self::Forward => {

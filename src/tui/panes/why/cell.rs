@@ -4,12 +4,12 @@ use crate::explain::{Explainer, Explanation, Numbers};
 use crate::tui::session::Session;
 
 /// With more terms than this, the largest come first.
-pub(super) const FEW: usize = 8;
+pub(super) const FEW_TERMS: usize = 8;
 
-/// How many of those are shown and highlighted, unless Why has the whole screen.
-pub(super) const LEADING: usize = 5;
+/// The number of terms of a longer sum that are highlighted, and shown unless Why fills the screen.
+pub(super) const LEADING_TERMS: usize = 5;
 
-/// What explains the cells around the cursor, once their numbers are known.
+/// The explainer of the cells around the cursor, once their numbers are known.
 pub(in crate::tui) fn explainer(session: &Session) -> Option<Explainer<'_>> {
     let trellis = session.trellis_or_preview()?;
     let numbers = if trellis.is_preview() { Numbers::Scaled } else { session.ui.numbers };

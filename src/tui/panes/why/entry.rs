@@ -1,4 +1,5 @@
-//! Why, for one of the model's numbers: what it means, and what Baum-Welch makes of it.
+//! The Why pane for one of the model's numbers: its meaning, its interval and its Baum-Welch
+//! update.
 
 use std::sync::Arc;
 
@@ -20,11 +21,12 @@ use crate::tui::state::Pane;
 use crate::tui::state::inference::{Counted, step_cost};
 
 pub(in crate::tui) const COUNTING: &str = "counting";
-/// The next update is worked out unasked only if that takes at most this many multiplications.
-const CHEAP: usize = 20_000_000;
+/// The counts of an update that is not being explained are computed only if that takes at most this
+/// many multiplications.
+const CHEAP_COST: usize = 20_000_000;
 
 /// Whether Why is about the model, and not the trellis.
-pub(super) fn is_subject(session: &Session) -> bool {
+pub(super) fn is_about_model(session: &Session) -> bool {
     session.ui.focus == Pane::Model || is_about_update(session)
 }
 
@@ -37,16 +39,17 @@ pub(super) fn changes_update(key: KeyCode) -> bool {
 fn is_about_update(session: &Session) -> bool {
     let has_changed_update =
         session.ui.focus == Pane::Trellis && changes_update(session.ui.pressed[0]);
-    (session.ui.focus == Pane::Training || has_changed_update) && before(session).is_some()
+    (session.ui.focus == Pane::Training || has_changed_update)
+        && model_before_update(session).is_some()
 }
 
 /// The model that the update on screen was made from.
-pub(super) fn before(session: &Session) -> Option<&Arc<Model>> {
+pub(super) fn model_before_update(session: &Session) -> Option<&Arc<Model>> {
     session.run()?.before()
 }
 
 /// The entry that Why is about, if it is about one.
-pub(super) fn subject(session: &Session) -> Option<Entry> {
+pub(super) fn explained_entry(session: &Session) -> Option<Entry> {
     (!is_about_update(session)).then_some(session.cursor.entry)
 }
 
@@ -57,8 +60,8 @@ pub(in crate::tui) fn refresh(session: &mut Session) {
         session.want_errors();
     }
     let wants_next = session.counted.wants_next;
-    session.ui.is_why_zoomed &= session.ui.zoomed && is_subject(session);
-    let old = before(session).filter(|_| !wants_next).cloned();
+    session.ui.is_why_zoomed &= session.ui.zoomed && is_about_model(session);
+    let old = model_before_update(session).filter(|_| !wants_next).cloned();
     let asked = Some((session.revision(), old.is_some()));
     if session.counted.asked == asked {
         return;
@@ -66,10 +69,10 @@ pub(in crate::tui) fn refresh(session: &mut Session) {
     session.cancel(COUNTING);
     (session.counted.asked, session.counted.expectation) = (None, None);
     let steps = || session.data().iter().map(|sequence| sequence.len()).sum::<usize>();
-    let is_cheap = || steps().saturating_mul(step_cost(session.model())) <= CHEAP;
+    let is_cheap = || steps().saturating_mul(step_cost(session.model())) <= CHEAP_COST;
     let is_wanted = wants_next
-        || is_subject(session) && old.is_some()
-        || (is_subject(session) || old.is_some()) && is_cheap();
+        || is_about_model(session) && old.is_some()
+        || (is_about_model(session) || old.is_some()) && is_cheap();
     if is_wanted && !session.is_training() && session.model().normalized && steps() > 0 {
         session.counted.asked = asked;
         let (model, data) =
@@ -81,7 +84,7 @@ pub(in crate::tui) fn refresh(session: &mut Session) {
     }
 }
 
-/// How the update makes `entry`, once that is known.
+/// How the update computes `entry`, once the expected counts are known.
 pub(in crate::tui) fn explanation(session: &Session, entry: Entry) -> Option<Explanation> {
     let Counted { asked, expectation, .. } = &session.counted;
     let (expectation, (_, is_past)) = expectation.as_ref().zip(*asked)?;
@@ -118,12 +121,12 @@ fn draw_update(session: &Session, area: Rect, canvas: &mut Canvas) {
 
 pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
     let (model, theme) = (session.model(), canvas.theme);
-    let Some(entry) = subject(session) else { return draw_update(session, area, canvas) };
+    let Some(entry) = explained_entry(session) else { return draw_update(session, area, canvas) };
     let inner = canvas.frame(area, "Why", false);
-    let (why, is_past) = (explanation(session, entry), before(session).is_some());
+    let (why, is_past) = (explanation(session, entry), model_before_update(session).is_some());
     let (mut row, is_frozen) = (0, session.frozen().contains(entry));
-    // Where room is short, an update that has happened says more than the definition does. Once
-    // updates have reached the optimum, the interval says more.
+    // In a low pane, a past update is shown in place of the definition and the interval, unless the
+    // entry is frozen or has converged.
     if why.is_none() || !is_past || is_at_optimum(session, entry) || is_frozen || inner.height > 12
     {
         let value = format!(" = {}", significant(model.get(entry), 6));
@@ -177,7 +180,8 @@ fn is_given(model: &Model, entry: Entry) -> bool {
     model.parameter(entry.table).is_some_and(|parameter| parameter.definition.role == Role::Given)
 }
 
-/// How the entry, or the one that it is an effect on, comes to its value at the cursor's step.
+/// The derivation of the entry's value at the cursor's step. For an effect, it is that of the entry
+/// that the effect acts on.
 fn derivation(session: &Session, entry: Entry) -> Vec<String> {
     let entry = Entry { table: entry.table.base(), ..entry };
     // No move leads into the first step.
@@ -187,8 +191,8 @@ fn derivation(session: &Session, entry: Entry) -> Vec<String> {
     })
 }
 
-/// Whether the entry lies within a twentieth of a standard error of its optimum. One that has no
-/// error must agree with it to about four digits.
+/// Whether the entry lies within a twentieth of a standard error of its optimum. With no standard
+/// error, it must agree with the optimum to about four digits.
 fn is_at_optimum(session: &Session, entry: Entry) -> bool {
     let Some(Ok(summary)) = session.errors() else { return false };
     let distance = (summary.model.get(entry) - session.model().get(entry)).abs();

@@ -37,19 +37,19 @@ const WIDE: u16 = 116;
 const NO_DATA: &str = "The number under the cursor is worked out here. Tab goes to the model's.";
 const FIRST_STEP: &str = "Press → for the next step, where each α adds up every way in from this column, or w to watch the trellis fill.";
 
-/// The height that the pane would like, borders included.
+/// The pane's preferred height, borders included.
 pub(in crate::tui) fn height(session: &Session) -> u16 {
     session.model().states.len().min(12) as u16 + 10
 }
 
 /// Gives Why the whole screen, or goes back. It stays on the cell or the entry that it was about.
 pub(in crate::tui) fn zoom(session: &mut Session) {
-    let has_changed_update =
-        entry::changes_update(session.ui.pressed[1]) && entry::before(session).is_some();
+    let has_changed_update = entry::changes_update(session.ui.pressed[1])
+        && entry::model_before_update(session).is_some();
     if has_changed_update && session.ui.focus == Pane::Trellis {
         session.ui.focus = Pane::Training;
     }
-    if entry::is_subject(session) {
+    if entry::is_about_model(session) {
         session.ui.zoomed = !session.ui.is_why_zoomed;
         session.ui.is_why_zoomed = session.ui.zoomed;
         return;
@@ -70,17 +70,20 @@ pub(in crate::tui) fn highlights(scene: &Scene) -> Lit {
 }
 
 fn cursor_inputs(session: &Session) -> Lit {
-    if entry::is_subject(session) {
-        return Lit { entries: entry::subject(session).into_iter().collect(), ..Lit::default() };
+    if entry::is_about_model(session) {
+        return Lit {
+            entries: entry::explained_entry(session).into_iter().collect(),
+            ..Lit::default()
+        };
     }
     explanation(session).map(|why| inputs(session, why)).unwrap_or_default()
 }
 
-/// Everything that `why` is made of.
+/// The inputs of `why`, to be highlighted. Of a long sum, only the leading terms count.
 pub(in crate::tui) fn inputs(session: &Session, mut why: Explanation) -> Lit {
     why.sort();
-    if why.terms.len() > cell::FEW {
-        why.terms.truncate(cell::LEADING);
+    if why.terms.len() > cell::FEW_TERMS {
+        why.terms.truncate(cell::LEADING_TERMS);
     }
     let mut lit = Lit::default();
     for input in why.inputs() {
@@ -95,7 +98,7 @@ pub(in crate::tui) fn inputs(session: &Session, mut why: Explanation) -> Lit {
 }
 
 pub(in crate::tui) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
-    if entry::is_subject(scene) {
+    if entry::is_about_model(scene) {
         return entry::draw(scene, area, canvas);
     }
     let title = trail::title(scene, area.width.saturating_sub(6).into());
@@ -125,7 +128,7 @@ pub(in crate::tui) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
     if scene.trellis().is_none() {
         why.notes.insert(0, "These are scaled numbers, until the full pass is done.".into());
     }
-    let (leads, picked) = (trail::leads(&why), trail::picked(scene, &why));
+    let (sources, picked) = (trail::sources(&why), trail::picked(scene, &why));
     let working = Working { why, picked, shown: None };
     let used = if inner.height > 1 { working.draw(scene, inner, canvas) } else { None };
     if let Some(mut row) = used.filter(|row| row + 3 < inner.height.into()) {
@@ -139,19 +142,19 @@ pub(in crate::tui) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
     }
     let follow = picked.map(|cell| format!("⏎ to {}", trail::label(scene, cell)));
     let hints = [
-        (scene.ui.focus == Pane::Trellis && entry::before(scene).is_some())
+        (scene.ui.focus == Pane::Trellis && entry::model_before_update(scene).is_some())
             .then_some("Tab what the update did"),
         follow.as_deref(),
         trail::has_way_back(scene).then_some("⌫ back"),
         (used.is_none() && !scene.ui.zoomed).then_some("Z more"),
         Some("M lessons"),
-        (leads.len() > 1).then_some("Space term"),
+        (sources.len() > 1).then_some("Space term"),
     ];
     canvas.hints(area, hints.into_iter().flatten());
 }
 
-/// On a screen with no room for it under the header, the model's description opens Why until the
-/// first key. Returns the rows that it took.
+/// Draws the model's description until the first key, if there is no room for it under the header.
+/// Returns the rows that it took.
 fn draw_story(scene: &Scene, area: Rect, canvas: &mut Canvas) -> usize {
     let is_due = scene.layout().story.is_empty() && scene.ui.pressed[0] == KeyCode::Null;
     let story = bars::story(scene).filter(|_| is_due);

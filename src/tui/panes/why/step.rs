@@ -31,7 +31,8 @@ pub(super) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
     }
 }
 
-/// The most steps whose totals are listed. Beside the other panes, a key's byte budget allows few.
+/// The most steps whose totals are listed. They are few beside the other panes, to limit the bytes
+/// that each key sends to the terminal.
 fn listed_steps(scene: &Scene) -> usize {
     // A list of the whole sequence never turns a page, so it is never redrawn.
     if scene.sequence().len() <= 12 || scene.ui.zoomed || scene.layers.lesson().is_some() {
@@ -41,7 +42,8 @@ fn listed_steps(scene: &Scene) -> usize {
     }
 }
 
-/// The cells that a number needs, to show `digits` of it at the cursor's step.
+/// The cells that a number of about the size of `value` needs for `digits` significant digits. The
+/// factor keeps a round `value` from being written short.
 fn cells_for(value: Wide, numbers: Numbers, digits: usize) -> usize {
     numbers.write(value * Wide::from(0.987_654_321), digits).len()
 }
@@ -129,7 +131,7 @@ pub(in crate::tui) fn draw_totals(scene: &Scene, area: Rect, canvas: &mut Canvas
     let label = len.to_string().len() + 3;
     let room = width.saturating_sub(label + numbers.write(whole, 6).len() + 1);
     let cells = (room / states).saturating_sub(3).min(cells_for(whole, numbers, 6) + 1);
-    let is_spelled = numbers == Numbers::Plain && cells > cells_for(whole, numbers, 2);
+    let shows_terms = numbers == Numbers::Plain && cells > cells_for(whole, numbers, 2);
     let steps = trellis::page_beside(
         scene,
         len,
@@ -143,7 +145,7 @@ pub(in crate::tui) fn draw_totals(scene: &Scene, area: Rect, canvas: &mut Canvas
         for state in 0..states {
             let part = trellis.alpha(step, state) * trellis.beta(step, state);
             sum = sum + part;
-            if is_spelled {
+            if shows_terms {
                 let sign = if state + 1 == states { " = " } else { " + " };
                 line.push_span(Span::styled(
                     text::pad(&text::wide(part, cells), cells),
@@ -158,7 +160,7 @@ pub(in crate::tui) fn draw_totals(scene: &Scene, area: Rect, canvas: &mut Canvas
                 used = used.max(end);
             }
         }
-        let gap = if is_spelled { "" } else { " " };
+        let gap = if shows_terms { "" } else { " " };
         line.push_span(format!("{gap}{}", numbers.write(sum, 6)).bold());
         canvas.line(area, row + 1, line);
     }

@@ -2,7 +2,7 @@
 
 use ratatui::text::{Line, Span};
 
-use super::cell::{FEW, explanation};
+use super::cell::{FEW_TERMS, explanation};
 use crate::explain::{Cell, Combine, Explanation, Input, Numbers, Term};
 use crate::tui::labels::with_short_names;
 use crate::tui::session::Session;
@@ -17,35 +17,35 @@ pub(in crate::tui) fn refresh(session: &mut Session) {
 }
 
 /// The cells that can be followed from `why`, in the order of its terms.
-pub(super) fn leads(why: &Explanation) -> Vec<Cell> {
+pub(super) fn sources(why: &Explanation) -> Vec<Cell> {
     let cell = |input| if let Input::Cell(cell) = input { Some(cell) } else { None };
-    let mut leads: Vec<Cell> = match why.combine {
+    let mut sources: Vec<Cell> = match why.combine {
         Combine::Sum | Combine::Max => why.terms.iter().filter_map(Term::source).collect(),
         _ => why.times.iter().filter_map(|named| cell(named.factor.input)).collect(),
     };
-    leads.dedup();
-    leads
+    sources.dedup();
+    sources
 }
 
-/// The cell that Enter leads to.
+/// The cell that Enter goes to: the user's pick, or else the source of the largest term.
 pub(super) fn picked(session: &Session, why: &Explanation) -> Option<Cell> {
-    let leads = leads(why);
-    let is_lead = |cell: &Cell| leads.contains(cell);
-    let largest = || why.largest_term()?.source().filter(is_lead);
-    session.trail.picked.filter(is_lead).or_else(largest).or(leads.first().copied())
+    let sources = sources(why);
+    let is_source = |cell: &Cell| sources.contains(cell);
+    let largest = || why.largest_term()?.source().filter(is_source);
+    session.trail.picked.filter(is_source).or_else(largest).or(sources.first().copied())
 }
 
 /// Picks the next term, or the one before.
 pub(in crate::tui) fn pick(session: &mut Session, by: isize) {
     let Some(mut why) = explanation(session) else { return };
     // Many terms are shown with the largest first.
-    if why.terms.len() > FEW {
+    if why.terms.len() > FEW_TERMS {
         why.sort();
     }
-    let (leads, picked) = (leads(&why), picked(session, &why));
-    if let Some(at) = leads.iter().position(|&lead| Some(lead) == picked) {
-        let next = (at as isize + by).rem_euclid(leads.len() as isize);
-        session.trail.picked = Some(leads[next as usize]);
+    let (sources, picked) = (sources(&why), picked(session, &why));
+    if let Some(at) = sources.iter().position(|&cell| Some(cell) == picked) {
+        let next = (at as isize + by).rem_euclid(sources.len() as isize);
+        session.trail.picked = Some(sources[next as usize]);
     }
 }
 

@@ -1,10 +1,10 @@
-//! Lays an explanation out in whatever room there is: the rule, the terms, the sum and the words.
+//! Lays out an explanation in the room available: the formula, the terms, the result and the notes.
 
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::cell::{FEW, LEADING};
+use super::cell::{FEW_TERMS, LEADING_TERMS};
 use super::trail;
 use crate::explain::{Cell, Combine, Explanation, Factor, Numbers, Term};
 use crate::math::Wide;
@@ -13,27 +13,28 @@ use crate::tui::labels::{BRIEF, short_name, with_short_names};
 use crate::tui::session::Session;
 
 const LONGEST_BAR: usize = 20;
-/// The longest on a crowded screen.
+/// The longest bar when the model has many states.
 const SHORT_BAR: usize = 8;
 
 pub(in crate::tui) struct Working {
     pub why: Explanation,
-    /// The cell that Enter leads to.
+    /// The cell that Enter goes to.
     pub picked: Option<Cell>,
     /// How many terms a walk-through has reached, while it has yet to combine them.
     pub shown: Option<usize>,
 }
 
 /// The terms as text, in columns.
-struct Table {
+struct TermTable {
     /// Each term's label, its factors and its product. The headings may come first.
     rows: Vec<Vec<String>>,
     widths: Vec<usize>,
-    /// What stands before the last column: the product, or the term's part of the divisor.
+    /// The separator before the last column, which is the product or the term's part of the
+    /// divisor.
     last_sign: &'static str,
 }
 
-impl Table {
+impl TermTable {
     fn new(
         session: &Session,
         why: &Explanation,
@@ -97,7 +98,7 @@ impl Table {
 }
 
 impl Working {
-    /// Returns the rows that it took, unless the room was too small for the first two sentences.
+    /// Returns the rows that it took, or `None` if the first two sentences did not fit.
     pub fn draw(mut self, session: &Session, area: Rect, canvas: &mut Canvas) -> Option<usize> {
         let (width, height) = (usize::from(area.width), usize::from(area.height));
         // A ratio's only term would repeat the result.
@@ -107,27 +108,28 @@ impl Working {
         };
         let most = height.saturating_sub(terms.min(2) + 1).max(1);
         let most = if height < 10 && terms > 0 { most.min(2) } else { most };
-        // A whole formula matters more than its terms.
+        // The formula takes rows from the terms if it needs them.
         let rule = self.why.formula();
         let formula =
             (most..height.max(most + 1)).find_map(|rows| fitted(session, &rule, width, rows));
         let formula =
             formula.unwrap_or_else(|| vec![text::fit(&squeezed(session, &rule, width), width)]);
-        let lines = |words: &str| text::wrap(&session.spelled(words), width).len();
-        // A warning is worth more than the meaning, when there is room for only one.
-        let is_urgent = self.why.value.is_zero() && !self.why.notes.is_empty();
-        let mut words = std::mem::take(&mut self.why.notes);
-        words.insert(usize::from(is_urgent), self.why.meaning.clone());
+        let lines = |sentence: &str| text::wrap(&session.spelled(sentence), width).len();
+        // The note on a zero value comes before the meaning, in case only one of them fits.
+        let has_warning = self.why.value.is_zero() && !self.why.notes.is_empty();
+        let mut sentences = std::mem::take(&mut self.why.notes);
+        sentences.insert(usize::from(has_warning), self.why.meaning.clone());
         let head = formula.len();
-        let prose: usize = words.iter().map(|sentence| lines(sentence)).sum();
-        let gap = usize::from(head + terms.min(FEW) + prose + 4 <= height);
+        let prose: usize = sentences.iter().map(|sentence| lines(sentence)).sum();
+        let gap = usize::from(head + terms.min(FEW_TERMS) + prose + 4 <= height);
         let free = height.saturating_sub(head + 1 + 3 * gap);
-        let rows = free.saturating_sub(prose).max(free.saturating_sub(lines(&words[0])).min(4));
+        let rows = free.saturating_sub(prose).max(free.saturating_sub(lines(&sentences[0])).min(4));
         // A few terms are all shown, even if that cuts the sentence short.
         let rows = rows.max(if terms < free.min(5) { terms } else { free.min(2) }).min(terms);
-        // Each row is sent again at every step, and the small terms of a long sum tell little.
-        let is_long = terms > FEW && !session.ui.zoomed && self.why.divisor_heading().is_none();
-        let rows = if is_long { rows.min(LEADING + 1) } else { rows };
+        // Each row is redrawn at every step, so the small terms of a long sum are merged into one.
+        let is_long =
+            terms > FEW_TERMS && !session.ui.zoomed && self.why.divisor_heading().is_none();
+        let rows = if is_long { rows.min(LEADING_TERMS + 1) } else { rows };
 
         for (row, line) in formula.iter().enumerate() {
             let (subject, rule) = line.split_at(line.find(" =").filter(|_| row == 0).unwrap_or(0));
@@ -141,13 +143,13 @@ impl Working {
             canvas.line(area, row, self.conclusion(session, width));
             row += 1 + gap;
         }
-        let is_short = row + words.iter().take(2).map(|it| lines(it)).sum::<usize>() > height;
-        if row + lines(&words[0]) > height && !is_urgent && !self.why.gist.is_empty() {
-            words = vec![self.why.gist];
+        let is_short = row + sentences.iter().take(2).map(|it| lines(it)).sum::<usize>() > height;
+        if row + lines(&sentences[0]) > height && !has_warning && !self.why.gist.is_empty() {
+            sentences = vec![self.why.gist];
         }
-        for (at, sentence) in words.iter().enumerate() {
+        for (at, sentence) in sentences.iter().enumerate() {
             let style = match at {
-                0 if is_urgent => canvas.theme.warning().not_bold(),
+                0 if has_warning => canvas.theme.warning().not_bold(),
                 0 => Style::new(),
                 _ if row + lines(sentence) > height => break,
                 _ => canvas.theme.dim(),
@@ -172,7 +174,7 @@ impl Working {
             Some(shown) => text::page(shown.saturating_sub(1), self.why.terms.len(), rows),
             None => {
                 // Steps stay in their order for as long as they all fit.
-                if self.why.terms.len() > FEW && self.why.divisor_heading().is_none() {
+                if self.why.terms.len() > FEW_TERMS && self.why.divisor_heading().is_none() {
                     self.why.sort();
                 }
                 self.why.fold(rows);
@@ -180,16 +182,17 @@ impl Working {
             }
         };
         let (why, terms) = (&self.why, &self.why.terms[page.clone()]);
-        let tables =
+        // The layouts in order of preference: digits, whether there are headings, and spare cells.
+        let layouts =
             [(6, is_roomy, 12), (6, false, 8), (5, false, 5), (4, false, 5), (3, false, 0)];
         let (most_digits, longest_bar) =
             if session.is_crowded() { (BRIEF, SHORT_BAR) } else { (6, LONGEST_BAR) };
-        let mut tables = tables.into_iter().filter_map(|(digits, has_headings, spare)| {
+        let mut tables = layouts.into_iter().filter_map(|(digits, has_headings, spare)| {
             let digits = most_digits.min(digits);
-            Some(Table::new(session, why, terms, digits, has_headings))
+            Some(TermTable::new(session, why, terms, digits, has_headings))
                 .filter(|it| it.width() + spare <= width)
         });
-        let table = tables.next().unwrap_or_else(|| Table::new(session, why, terms, 2, false));
+        let table = tables.next().unwrap_or_else(|| TermTable::new(session, why, terms, 2, false));
         let first = table.rows.len() - terms.len();
         if first > 0 {
             canvas.put(
@@ -212,7 +215,7 @@ impl Working {
             let mut line = table.line(first + at, why.numbers.times(), colour, theme.dim());
             line.spans.insert(0, Span::styled(if is_marked { "▸ " } else { "  " }, theme.accent()));
             if has_shares && table.width() + 5 <= width {
-                line.extend(self.gauge(term, total, bar, colour, theme.dim()));
+                line.extend(self.share_bar(term, total, bar, colour, theme.dim()));
             }
             let cells = canvas.line(area, top + first + at, line);
             if let Some(cell) = term.source().filter(|_| self.picked.is_some()) {
@@ -222,8 +225,8 @@ impl Working {
         top + table.rows.len()
     }
 
-    /// A term's share of the total, as a bar and a figure.
-    fn gauge(
+    /// A term's share of the total, as a bar and a percentage.
+    fn share_bar(
         &self,
         term: &Term,
         total: Wide,
@@ -281,8 +284,8 @@ fn label(session: &Session, term: &Term, cells: usize) -> String {
     text::fit(&session.spelled(shortened.as_ref().unwrap_or(&term.label)), cells)
 }
 
-/// `formula` in at most `rows` lines. Its names are cut before it breaks between two factors,
-/// and at worst its factors lose what is in their brackets.
+/// `formula` in at most `rows` lines. It tries shortening the names, then breaking between factors,
+/// and last dropping the factors' arguments.
 fn fitted(session: &Session, formula: &str, width: usize, rows: usize) -> Option<Vec<String>> {
     let named = |cells| with_short_names(session.model(), formula, cells);
     let fits = |lines: &Vec<String>| {
