@@ -230,6 +230,9 @@ pub(crate) trait Layer: Any {
     /// The state of the feature that it belongs to, or `()`.
     type Own: Any;
 
+    const KEYMAP: &'static Keymap;
+    const PLACE: Place;
+
     /// Whether it is a lesson. Lessons share one place on the screen, so only one is open at a
     /// time.
     const IS_LESSON: bool = false;
@@ -237,9 +240,15 @@ pub(crate) trait Layer: Any {
     /// The figure that `:export FILE.png` writes while this layer is open, if not the default one.
     const FIGURE: Option<FigureKind> = None;
 
-    fn keymap(&self) -> &'static Keymap;
+    /// The layer's key table, if that depends on its state.
+    fn keymap(&self) -> &'static Keymap {
+        Self::KEYMAP
+    }
 
-    fn place(&self) -> Place;
+    /// Where the layer is drawn, if that depends on its state.
+    fn place(&self) -> Place {
+        Self::PLACE
+    }
 
     fn draw(&self, scene: &Scene<Self::Own>, area: Rect, canvas: &mut Canvas);
 

@@ -234,13 +234,8 @@ impl Chooser {
 impl Layer for Chooser {
     type Own = Disk;
 
-    fn keymap(&self) -> &'static Keymap {
-        &KEYMAP
-    }
-
-    fn place(&self) -> Place {
-        Place::Dialog
-    }
+    const KEYMAP: &'static Keymap = &KEYMAP;
+    const PLACE: Place = Place::Dialog;
 
     fn draw(&self, scene: &Scene<Disk>, area: Rect, canvas: &mut Canvas) {
         let (columns, theme) = (&self.columns, canvas.theme);

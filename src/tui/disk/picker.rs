@@ -141,13 +141,8 @@ fn open_file(cx: &mut Context<Disk>, file: ModelFile) -> Outcome {
 impl Layer for Picker {
     type Own = Disk;
 
-    fn keymap(&self) -> &'static Keymap {
-        &KEYMAP
-    }
-
-    fn place(&self) -> Place {
-        Place::Dialog
-    }
+    const KEYMAP: &'static Keymap = &KEYMAP;
+    const PLACE: Place = Place::Dialog;
 
     fn refresh(&mut self, cx: &mut Context<Disk>) {
         if !std::mem::replace(&mut self.has_checked_recovery, true) {

@@ -319,13 +319,8 @@ fn without_line(error: &crate::files::Error) -> String {
 impl Layer for Editor {
     type Own = Editing;
 
-    fn keymap(&self) -> &'static Keymap {
-        &KEYMAP
-    }
-
-    fn place(&self) -> Place {
-        Place::Bottom
-    }
+    const KEYMAP: &'static Keymap = &KEYMAP;
+    const PLACE: Place = Place::Bottom;
 
     fn input(&mut self, cx: &mut Context<Editing>, input: &Input) -> bool {
         match input {

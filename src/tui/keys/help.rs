@@ -170,13 +170,8 @@ fn essentials(session: &Session, line: usize) -> Line<'static> {
 impl Layer for Help {
     type Own = ();
 
-    fn keymap(&self) -> &'static Keymap {
-        &KEYMAP
-    }
-
-    fn place(&self) -> Place {
-        Place::Dialog
-    }
+    const KEYMAP: &'static Keymap = &KEYMAP;
+    const PLACE: Place = Place::Dialog;
 
     fn draw(&self, scene: &Scene, area: Rect, canvas: &mut Canvas) {
         let (columns, height) = grid(area);

@@ -147,15 +147,9 @@ impl Tour {
 impl Layer for Tour {
     type Own = ();
 
+    const KEYMAP: &'static Keymap = &KEYMAP;
+    const PLACE: Place = Place::Popup;
     const IS_LESSON: bool = true;
-
-    fn keymap(&self) -> &'static Keymap {
-        &KEYMAP
-    }
-
-    fn place(&self) -> Place {
-        Place::Popup
-    }
 
     fn draw(&self, scene: &Scene, body: Rect, canvas: &mut Canvas) {
         let text = STOPS[self.at].text;

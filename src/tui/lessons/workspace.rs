@@ -100,16 +100,10 @@ pub(super) trait Lesson: 'static {
 impl<L: Lesson> Layer for L {
     type Own = ();
 
+    const KEYMAP: &'static Keymap = <L as Lesson>::KEYMAP;
+    const PLACE: Place = Place::Popup;
     const IS_LESSON: bool = true;
     const FIGURE: Option<FigureKind> = <L as Lesson>::FIGURE;
-
-    fn keymap(&self) -> &'static Keymap {
-        L::KEYMAP
-    }
-
-    fn place(&self) -> Place {
-        Place::Popup
-    }
 
     /// A lesson's keys apply only while the trellis has the focus, so the other panes keep theirs.
     fn has_keys(&self, session: &Session) -> bool {

@@ -43,24 +43,6 @@ pub(crate) struct Menu<P = ()> {
 }
 
 impl<P: Any> Menu<P> {
-    pub const KEYMAP: &'static Keymap = &Keymap {
-        title: "Questions",
-        keys: &[
-            &key_in::<P>("<Down>", "Next choice", |cx| {
-                cx.with(|menu: &mut Self, _| menu.move_mark(1))
-            })
-            .hint("↑↓ choose"),
-            &key_in::<P>("<Up>", "Previous choice", |cx| {
-                cx.with(|menu: &mut Self, _| menu.move_mark(-1))
-            }),
-            &key_in::<P>("<Enter>", "Take the marked choice", |cx| cx.with(Self::accept))
-                .hint("⏎ take it"),
-            &key("<Esc> <C-c>", "Go back without choosing", |cx| cx.close::<Self>())
-                .hint("Esc back"),
-        ],
-        commands: &[],
-    };
-
     /// A popup with no choices yet. `text` may have several lines.
     pub fn new(title: impl Into<String>, text: impl Into<String>) -> Self {
         Self { title: title.into(), text: text.into(), choices: Vec::new(), marked: None }
@@ -124,13 +106,24 @@ impl<P: Any> Menu<P> {
 impl<P: Any> Layer for Menu<P> {
     type Own = P;
 
-    fn keymap(&self) -> &'static Keymap {
-        Self::KEYMAP
-    }
-
-    fn place(&self) -> Place {
-        Place::Dialog
-    }
+    const KEYMAP: &'static Keymap = &Keymap {
+        title: "Questions",
+        keys: &[
+            &key_in::<P>("<Down>", "Next choice", |cx| {
+                cx.with(|menu: &mut Self, _| menu.move_mark(1))
+            })
+            .hint("↑↓ choose"),
+            &key_in::<P>("<Up>", "Previous choice", |cx| {
+                cx.with(|menu: &mut Self, _| menu.move_mark(-1))
+            }),
+            &key_in::<P>("<Enter>", "Take the marked choice", |cx| cx.with(Self::accept))
+                .hint("⏎ take it"),
+            &key("<Esc> <C-c>", "Go back without choosing", |cx| cx.close::<Self>())
+                .hint("Esc back"),
+        ],
+        commands: &[],
+    };
+    const PLACE: Place = Place::Dialog;
 
     fn input(&mut self, cx: &mut Context<P>, input: &Input) -> bool {
         let Input::Key(key) = input else { return false };

@@ -42,27 +42,6 @@ pub(crate) struct Prompt<P = ()> {
 }
 
 impl<P: Any> Prompt<P> {
-    pub const KEYMAP: &'static Keymap = &Keymap {
-        title: "Typing an answer or a command",
-        keys: &[
-            &key_in::<P>("<Enter>", "Accept", |cx| cx.with(Self::accept)),
-            &key_in::<P>(
-                "<Tab> <Down>",
-                "Next completion; on a number of the model, accept",
-                |cx| {
-                    cx.with(|prompt: &mut Self, cx| {
-                        if prompt.is_mirrored { prompt.accept(cx) } else { prompt.cycle(true) }
-                    });
-                },
-            ),
-            &key_in::<P>("<BackTab> <Up>", "Previous completion", |cx| {
-                cx.with(|prompt: &mut Self, _| prompt.cycle(false));
-            }),
-            &key("<Esc> <C-c>", "Cancel", |cx| cx.close::<Self>()),
-        ],
-        commands: &[],
-    };
-
     /// A prompt that shows `label`, and passes the trimmed text to `answer`.
     pub fn new(
         label: impl Into<String>,
@@ -160,13 +139,27 @@ impl<P: Any> Prompt<P> {
 impl<P: Any> Layer for Prompt<P> {
     type Own = P;
 
-    fn keymap(&self) -> &'static Keymap {
-        Self::KEYMAP
-    }
-
-    fn place(&self) -> Place {
-        Place::Bottom
-    }
+    const KEYMAP: &'static Keymap = &Keymap {
+        title: "Typing an answer or a command",
+        keys: &[
+            &key_in::<P>("<Enter>", "Accept", |cx| cx.with(Self::accept)),
+            &key_in::<P>(
+                "<Tab> <Down>",
+                "Next completion; on a number of the model, accept",
+                |cx| {
+                    cx.with(|prompt: &mut Self, cx| {
+                        if prompt.is_mirrored { prompt.accept(cx) } else { prompt.cycle(true) }
+                    });
+                },
+            ),
+            &key_in::<P>("<BackTab> <Up>", "Previous completion", |cx| {
+                cx.with(|prompt: &mut Self, _| prompt.cycle(false));
+            }),
+            &key("<Esc> <C-c>", "Cancel", |cx| cx.close::<Self>()),
+        ],
+        commands: &[],
+    };
+    const PLACE: Place = Place::Bottom;
 
     fn input(&mut self, _: &mut Context<P>, input: &Input) -> bool {
         let taken = self.field.input(input);

@@ -11,6 +11,7 @@ use ratatui::layout::{Position, Size};
 use super::*;
 use crate::engine::Fitting;
 use crate::files::ModelFile;
+use crate::tui::context::Layer;
 use crate::tui::keymap::{Binding, Command};
 use crate::tui::keys::tables;
 use crate::tui::lessons;

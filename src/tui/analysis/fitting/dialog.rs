@@ -52,13 +52,8 @@ fn cycle_choice(cx: &mut Context<Fits>, by: isize) {
 impl Layer for DistributionDialog {
     type Own = Fits;
 
-    fn keymap(&self) -> &'static Keymap {
-        &KEYMAP
-    }
-
-    fn place(&self) -> Place {
-        Place::Dialog
-    }
+    const KEYMAP: &'static Keymap = &KEYMAP;
+    const PLACE: Place = Place::Dialog;
 
     fn draw(&self, scene: &Scene<Fits>, area: Rect, canvas: &mut Canvas) {
         let (proposals, theme) = (&scene.own.proposals, canvas.theme);

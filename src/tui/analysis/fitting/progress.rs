@@ -38,13 +38,8 @@ pub(super) struct ProgressDialog {
 impl Layer for ProgressDialog {
     type Own = Fits;
 
-    fn keymap(&self) -> &'static Keymap {
-        &KEYMAP
-    }
-
-    fn place(&self) -> Place {
-        Place::Dialog
-    }
+    const KEYMAP: &'static Keymap = &KEYMAP;
+    const PLACE: Place = Place::Dialog;
 
     fn draw(&self, _: &Scene<Fits>, area: Rect, canvas: &mut Canvas) {
         let (inner, theme) = (canvas.popup(area, 60, 6, "Fitting"), canvas.theme);

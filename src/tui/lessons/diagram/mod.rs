@@ -223,16 +223,10 @@ impl BoxRow {
 impl Layer for Diagram {
     type Own = ();
 
+    const KEYMAP: &'static Keymap = &KEYMAP;
+    const PLACE: Place = Place::Screen;
     const IS_LESSON: bool = true;
     const FIGURE: Option<FigureKind> = Some(FigureKind::Diagram);
-
-    fn keymap(&self) -> &'static Keymap {
-        &KEYMAP
-    }
-
-    fn place(&self) -> Place {
-        Place::Screen
-    }
 
     fn draw(&self, scene: &Scene, frame: Rect, canvas: &mut Canvas) {
         let (model, area) = (scene.model(), canvas.frame(frame, "State diagram", true));

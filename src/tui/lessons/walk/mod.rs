@@ -138,10 +138,12 @@ fn switch(cx: &mut Context, by: usize) {
 impl Layer for Walk {
     type Own = ();
 
+    const KEYMAP: &'static Keymap = &KEYMAP;
+    const PLACE: Place = Place::Popup;
     const IS_LESSON: bool = true;
 
     fn keymap(&self) -> &'static Keymap {
-        if self.quiz.asking.is_some() { &quiz::KEYMAP } else { &KEYMAP }
+        if self.quiz.asking.is_some() { &quiz::KEYMAP } else { Self::KEYMAP }
     }
 
     fn input(&mut self, cx: &mut Context, input: &Input) -> bool {
@@ -149,7 +151,7 @@ impl Layer for Walk {
     }
 
     fn place(&self) -> Place {
-        if self.quiz.asking.is_some() { Place::Dialog } else { Place::Popup }
+        if self.quiz.asking.is_some() { Place::Dialog } else { Self::PLACE }
     }
 
     fn draw(&self, scene: &Scene, _: Rect, canvas: &mut Canvas) {
