@@ -150,7 +150,7 @@ fn search_from_cursor(session: &mut Session, wanted: Search, direction: Directio
             show_rank(
                 session,
                 sought,
-                if has_wrapped { ". The search went round the end" } else { "" },
+                if has_wrapped { ". The search wrapped around" } else { "" },
             );
         }
         None if revision == session.revision() => session.warn("There is none in the data"),
@@ -225,7 +225,7 @@ pub(super) fn time(cx: &mut Context<LastSearch>, typed: &str) -> Outcome {
                 |step| format!("No step is at {typed}; the nearest is {}", times.get(step));
             exact.or_else(|| nearest(times, &typed).map(|step| (step, Some(remark(step)))))
         });
-        found.ok_or_else(|| format!("No time label holds {}", quoted(&typed)))
+        found.ok_or_else(|| format!("No time label contains {}", quoted(&typed)))
     };
     cx.spawn(SEARCH, search, |cx, found| match found {
         Ok((step, remark)) => {

@@ -28,7 +28,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
             cx.with(Chooser::toggle_mark)
         })
         .hint("Space mark"),
-        &key_in::<Disk>("b", "This column says which sequence a row belongs to", |cx| {
+        &key_in::<Disk>("b", "This column gives each row's sequence", |cx| {
             assign(cx, Role::Sequence)
         })
         .hint("b by"),

@@ -58,7 +58,8 @@ fn save_in_place(cx: &mut Context<Disk>, path: PathBuf, stamp: Option<Stamp>, th
     if !(cx.document.status.is_trained && cx.document.is_model_unsaved()) {
         return write_model(cx, path, stamp, then_quit);
     }
-    let question = format!("Saving puts trained values over your own in {}.", path.display());
+    let question =
+        format!("Saving replaces your own values in {} by trained values.", path.display());
     cx.open(with_save_choices(
         Menu::new("Save the trained model?", question),
         path,

@@ -91,7 +91,9 @@ pub(in crate::tui) fn remove(cx: &mut Context<Editing>) {
 
 fn remove_at(session: &mut Session, axis: Axis, index: usize) -> Outcome {
     let mut model = Model::clone(session.model());
-    let name = quoted(model.names(axis).and_then(|names| names.get(index)).ok_or("it is gone")?);
+    let name = quoted(
+        model.names(axis).and_then(|names| names.get(index)).ok_or("it is no longer there")?,
+    );
     let removal = model.remove(axis, index)?;
     check_columns(session, &model)?;
     let updated = |sequences: &Vec<_>| {

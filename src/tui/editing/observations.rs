@@ -24,7 +24,7 @@ use crate::tui::terminal::Input;
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Editing observations",
     keys: &[
-        &key_in::<Editing>("<Space> <Enter>", "Put in the value typed; ? is a gap", |cx| {
+        &key_in::<Editing>("<Space> <Enter>", "Insert the value typed; ? is a gap", |cx| {
             edit(cx, Editor::commit)
         }),
         &key_in::<Editing>("<Tab>", "Next completion", |cx| edit(cx, Editor::complete)),
@@ -41,7 +41,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
             edit(cx, |e, cx| e.shift(cx, isize::MAX))
         }),
         &key("<C-x>", "Delete every step, to type a sequence afresh", |cx| clear(cx)),
-        &key_in::<Editing>("<C-o>", "Insert, or type over", |cx| {
+        &key_in::<Editing>("<C-o>", "Switch between inserting and replacing", |cx| {
             cx.with(|editor: &mut Editor, _| editor.overwrites ^= true);
         }),
         &key_in::<Editing>("<C-s>", "Leave and save", |cx| {
@@ -362,9 +362,9 @@ impl Layer for Editor {
         let keys: &[_] = match (self.typed().is_empty(), scene.model().symbols()) {
             (true, _) => &[("Ctrl-X", " clear all  "), ("Esc", " done ")],
             (false, Some(_)) => {
-                &[("Tab", " complete  "), ("Space", " put in  "), ("Esc", " done ")]
+                &[("Tab", " complete  "), ("Space", " accept  "), ("Esc", " done ")]
             }
-            (false, None) => &[("Enter", " put in  "), ("Esc", " done ")],
+            (false, None) => &[("Enter", " accept  "), ("Esc", " done ")],
         };
         let keys = keys.iter().flat_map(|&(key, words)| {
             [Span::styled(key, theme.accent()), Span::styled(words, theme.dim())]

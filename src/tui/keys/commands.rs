@@ -25,7 +25,7 @@ pub(super) const COMMANDS: &[&Command] = &[
     &command_in::<Disk>(
         "write-data",
         "FILE",
-        "Save the data, in the format that the name says",
+        "Save the data, in the format of the file's extension",
         |cx, name| disk::save::save_data(cx, name, false),
     )
     .completing(|_, typed| paths::complete(typed)),
@@ -90,14 +90,14 @@ pub(super) const COMMANDS: &[&Command] = &[
     .completing(|session, _| {
         session.model().tables().iter().map(|&table| session.model().key(table)).collect()
     }),
-    &command("thaw", "", "Let everything train again", |cx, _| {
+    &command("thaw", "", "Unfreeze everything", |cx, _| {
         editing::freeze::thaw(cx);
         Ok(())
     }),
     &command("train", "[UPDATES]", "Train, for at most so many updates", |cx, argument| {
         training::train_for(cx, argument)
     }),
-    &command("errors", "", "Work out the intervals, even on long data", |cx, _| {
+    &command("errors", "", "Compute the confidence intervals, even on long data", |cx, _| {
         cx.find_errors();
         cx.ui.focus = if cx.layers.iter().next().is_none() { Pane::Model } else { cx.ui.focus };
         Ok(())
@@ -114,9 +114,12 @@ pub(super) const COMMANDS: &[&Command] = &[
     &command("pseudocount", "X", "Add X to each expected count", |cx, argument| {
         training::set_pseudocount(cx, argument)
     }),
-    &command("tolerance", "NATS", "Stop training at a gain this small", |cx, argument| {
-        training::set_tolerance(cx, argument)
-    }),
+    &command(
+        "tolerance",
+        "NATS",
+        "Stop training once ln P gains less than this",
+        |cx, argument| training::set_tolerance(cx, argument),
+    ),
     &command("numbers", "plain|scaled|log", "How the trellis writes its numbers", |cx, name| {
         Numbers::named(name).map(|numbers| cx.ui.numbers = numbers).ok_or(one_of(Numbers::NAMES))
     })
@@ -134,7 +137,7 @@ pub(super) const COMMANDS: &[&Command] = &[
         cx.launch.look.ascii ^= true;
         Ok(())
     }),
-    &command("mouse", "", "Take the mouse, or leave it for selecting text", |cx, _| {
+    &command("mouse", "", "Capture the mouse, or release it for selecting text", |cx, _| {
         cx.launch.look.mouse ^= true;
         cx.session.say(if cx.launch.look.mouse { "Mouse on" } else { "Mouse off" });
         cx.session.request(Action::Terminal(Request::Mouse(cx.launch.look.mouse)));

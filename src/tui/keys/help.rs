@@ -75,7 +75,7 @@ const LEGEND: &[(&str, &str)] = &[
     ("[0.50]", "An input of the number under the cursor"),
     ("Shades", "A probability, or a share of its step: the stronger, the larger"),
     ("╌ ─ ━", "A term under a tenth, under half, or over half of the step's largest"),
-    ("━┬▶", "In a table, the edge that brings the most"),
+    ("━┬▶", "In a table, the edge with the largest term"),
     ("◆", "On the path that a lesson shows"),
     ("≈0 ≈1", "Nearer to 0 or 1 than the digits show"),
     ("● =", "On the Viterbi path; a tie between predecessors"),

@@ -27,14 +27,14 @@ pub(super) static MOVING: Keymap = Keymap {
         &key("}", "Next sequence", |cx| cx.session.go_to_sequence(cx.cursor.sequence + 1)),
         &key("/", "Find a state or a symbol by name", commands::find),
         &key("1", "α and β: forward and backward", |cx| show_quantity(cx, Quantity::Alpha)),
-        &key("2", "γ: each state's chance, given all the data", |cx| {
+        &key("2", "γ: each state's probability, given all the data", |cx| {
             show_quantity(cx, Quantity::Gamma)
         }),
         &key("3", "Viterbi: δ and the best path", |cx| show_quantity(cx, Quantity::Delta)),
-        &key("4", "Filter: each state's chance, given the past", |cx| {
+        &key("4", "Filter: each state's probability, given the past", |cx| {
             show_quantity(cx, Quantity::Filter)
         }),
-        &key("5", "ξ: each transition's chance", |cx| show_quantity(cx, Quantity::Xi)),
+        &key("5", "ξ: each transition's probability", |cx| show_quantity(cx, Quantity::Xi)),
         &key("#", "Plain, scaled or log numbers", |cx| next_numbers(cx)),
         &key("<Tab>", "Next pane", |cx| layout::cycle_focus(cx, true)).hint("Tab pane"),
         &key("<BackTab>", "Previous pane", |cx| layout::cycle_focus(cx, false)),

@@ -22,13 +22,15 @@ pub(super) static KEYMAP: Keymap = Keymap {
     title: "While drawing a path",
     keys: &[
         &key("j <Down>", "Move the path down at this step", |cx| change_state(cx, 1))
-            .hint("↑↓ bend"),
+            .hint("↑↓ move"),
         &key("k <Up>", "Move the path up at this step", |cx| change_state(cx, -1)),
         &key("v", "Take Viterbi's path", |cx| start_from_decoding(cx, Method::Viterbi))
             .hint("v Viterbi"),
-        &key("o", "Take γ's pick at each step", |cx| start_from_decoding(cx, Method::Posterior))
-            .hint("o best γ"),
-        &key("f", "Take the filter's pick at each step", |cx| {
+        &key("o", "Take the state with the largest γ at each step", |cx| {
+            start_from_decoding(cx, Method::Posterior)
+        })
+        .hint("o best γ"),
+        &key("f", "Take the filter's likeliest state at each step", |cx| {
             start_from_decoding(cx, Method::Filter)
         })
         .hint("f filter"),
@@ -96,7 +98,7 @@ impl Lesson for Drawing {
         let (workspace, theme) =
             (Workspace::draw(scene, canvas, "Your path ◆", "Can you beat it?"), canvas.theme);
         workspace.draw_remarks(canvas, &[
-            "A path's chance is one product: π, then a and b for each step. None beats Viterbi's.",
+            "A path's probability is a product: π, then a and b for each step. Viterbi's is the largest.",
             "γ picks each step alone, so its path may be worse, or impossible.",
         ]);
         let found =

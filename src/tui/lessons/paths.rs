@@ -126,7 +126,7 @@ impl Ranking {
         let shown = text::page(selected, self.paths.len(), rows);
         let digits = if len > 8 && width < 80 { 3 } else { 5 };
         let mut rows = vec![
-            [why::explainer(session).map_or("chance", |it| it.noun()), "sum", "so far"]
+            [why::explainer(session).map_or("probability", |it| it.noun()), "sum", "so far"]
                 .map(String::from),
         ];
         rows.extend(self.paths[shown.clone()].iter().map(|path| self.figures(path, digits)));
@@ -207,7 +207,7 @@ fn costs(session: &Session) -> [String; 4] {
         format!("Trellis: {trellis} = {}", count(fast)),
         match slow > fast {
             true => format!(
-                "That is {} times fewer steps, since paths share their starts.",
+                "That is {} times fewer products, since paths share their prefixes.",
                 count(slow / fast)
             ),
             false => "The trellis pays off on longer data.".into(),

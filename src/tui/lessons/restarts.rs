@@ -185,8 +185,8 @@ impl Lesson for Comparison {
             ])
         });
         let verdict = match runs.iter().filter(|run| is_best(run)).count() {
-            all if all == runs.len() => format!("All {all} runs ✓ climb to the same height."),
-            some => format!("{some} of {} ✓ get highest; the rest stop lower.", runs.len()),
+            all if all == runs.len() => format!("All {all} runs ✓ reach the same ln P."),
+            some => format!("{some} of {} ✓ reach the best ln P found.", runs.len()),
         };
         canvas.line(workspace.main, 0, verdict);
         draw_curves(runs, selected, below(workspace.main, 1), canvas);

@@ -72,7 +72,7 @@ const STOPS: &[Stop] = &[
     },
     Stop {
         view: Some(Quantity::Delta),
-        text: "The model has moved. Press Tab to go to its numbers, and Why will say what changed \
+        text: "The model has changed. Press Tab to go to its numbers, and Why will show what changed \
                 each one.",
         skip: |cx| cx.ui.focus = Pane::Model,
         is_done: |scene| scene.ui.focus == Pane::Model,

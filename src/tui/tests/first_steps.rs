@@ -27,7 +27,7 @@ fn the_tour_explains_the_model_and_skips_one_stop_at_a_time() {
     driver.press("T").shows("In a hidden Markov model");
     for stop in 2..=8 {
         driver.press("T").shows(&format!("Tour {stop}/8"));
-        assert_eq!(driver.has("The model has moved"), stop == 6);
+        assert_eq!(driver.has("The model has changed"), stop == 6);
         assert_eq!(driver.app.run().is_some(), [6, 7].contains(&stop));
     }
     driver.press("T").lacks("Tour");

@@ -16,9 +16,11 @@ pub(in crate::tui::analysis) static KEYMAP: Keymap = Keymap {
     keys: &[
         &key_in::<Fits>("<Down> j", "Next column", |cx| select(cx, 1)).hint("↑↓ column"),
         &key_in::<Fits>("<Up> k", "Previous column", |cx| select(cx, -1)),
-        &key_in::<Fits>("<Right> l <Space>", "Next distribution that can show its values", |cx| {
-            cycle_choice(cx, 1)
-        })
+        &key_in::<Fits>(
+            "<Right> l <Space>",
+            "Next distribution that suits the column's values",
+            |cx| cycle_choice(cx, 1),
+        )
         .hint("←→ distribution"),
         &key_in::<Fits>("<Left> h", "The distribution before", |cx| cycle_choice(cx, -1)),
         &key_in::<Fits>("<Enter> <Esc>", "Go back to the number of states", |cx| {

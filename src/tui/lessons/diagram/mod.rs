@@ -25,9 +25,9 @@ use crate::tui::state::Place;
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "In the state diagram",
     keys: &[
-        &key("l <Right> j <Down>", "Light up the next state's moves", |cx| select(cx, 1))
+        &key("l <Right> j <Down>", "Highlight the next state's transitions", |cx| select(cx, 1))
             .hint("←→ state"),
-        &key("h <Left> k <Up>", "Light up the moves of the state before", |cx| select(cx, -1)),
+        &key("h <Left> k <Up>", "Highlight the previous state's transitions", |cx| select(cx, -1)),
         &key("<Esc>", "Leave", |cx| cx.close::<Diagram>()).hint("Esc leave"),
     ],
     commands: &[],

@@ -133,9 +133,7 @@ impl ForecastLesson {
                 "∞ is the stationary distribution: the long-run average, whatever the data.".into(),
             ),
             None if !session.model().terms().is_empty() => {}
-            None => {
-                remarks.push("This chain has several closed classes, so no one long run.".into())
-            }
+            None => remarks.push("This chain has several stationary distributions.".into()),
         }
         remarks
     }

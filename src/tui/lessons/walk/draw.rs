@@ -29,7 +29,7 @@ pub(super) fn draw(walk: &Walk, scene: &Scene, canvas: &mut Canvas) {
         None => format!("{algorithm} · by {} · {motion} at {}/s", walk.stride, PACES[walk.pace]),
     };
     let code = if scene.model().transitions.durations().is_some() {
-        "Pseudocode, less stays"
+        "Pseudocode (plain HMM)"
     } else {
         "Pseudocode"
     };

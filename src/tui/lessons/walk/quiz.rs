@@ -24,7 +24,7 @@ pub(in crate::tui::lessons) static KEYMAP: Keymap = Keymap {
         &key("<Enter>", "Check the answer", |cx| cx.with(Walk::check)).hint("⏎ check"),
         &key("<Tab> ?", "A hint, and after the hints the answer", |cx| cx.with(Walk::hint))
             .hint("Tab hint"),
-        &key("<Up>", "Bring back the last answer, to mend it", |cx| cx.with(Walk::recall))
+        &key("<Up>", "Recall the last answer, to correct it", |cx| cx.with(Walk::recall))
             .hint("↑ last answer"),
         &key("<Esc> <C-c>", "Stop answering, and see the tally", |cx| cx.with(Walk::stop_asking))
             .hint("Esc stop"),

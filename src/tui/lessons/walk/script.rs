@@ -175,7 +175,7 @@ impl Script {
                 "re-estimate",
                 " π(i) = γ₁(i)",
                 " a(i→j) = Σ ξₜ / Σ γₜ",
-                " b: the data, by γₜ",
+                " b: data weighted by γₜ",
                 "replace, and repeat",
             ],
         }

@@ -98,7 +98,7 @@ pub(in crate::tui) fn explanation(session: &Session, entry: Entry) -> Option<Exp
         false => format!("It is {was} now. {}", why.meaning),
     };
     if session.frozen().contains(entry) {
-        why.meaning = format!("It is frozen, so it stays {was} whatever the counts say.");
+        why.meaning = format!("It is frozen, so it stays {was} whatever the counts are.");
     } else if is_past && (now - ratio).abs() > 1e-9 * now.abs() {
         why.notes.push(format!(
             "It became {}, because a pseudocount, a minimum variance, a shared value or a frozen entry also applies.",
