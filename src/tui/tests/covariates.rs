@@ -98,6 +98,25 @@ fn rates_are_shown_as_the_probabilities_over_the_interval() {
 }
 
 #[test]
+fn stays_in_continuous_time_are_exponential() {
+    let folder = TempDir::new().unwrap();
+    let model = "states = ['a', 'b']\nrates = [[0, 4], [0.5, 0]]\n\
+                 data = { columns = ['y'], time = 't' }\n\
+                 emissions = { kind = 'gaussian', means = [0, 3], variances = [1, 1] }";
+    let mut driver = open_table(&folder, model, "t,y\n0,0\n2,1\n3,3\n");
+    driver.press("V").shows("mean stay 0.25 exponential").lacks("geometric");
+    let path = folder.path().join("stays.csv");
+    driver.press(&format!(":export {}<Enter>", path.display()));
+    let text = std::fs::read_to_string(path).unwrap();
+    assert!(text.starts_with("state,time,density\na,0.0,4.0\n"), "{text}");
+    for row in text.lines().skip(1) {
+        let rate: f64 = if row.starts_with('a') { 4.0 } else { 0.5 };
+        let numbers = Vec::from_iter(row.split(',').skip(1).map(|it| it.parse::<f64>().unwrap()));
+        assert!((numbers[1] - rate * (-rate * numbers[0]).exp()).abs() < 1e-9, "{row}");
+    }
+}
+
+#[test]
 fn after_any_edits_the_lags_are_those_of_a_fresh_reading() {
     let (folder, mut random) = (TempDir::new().unwrap(), rand_pcg::Pcg64::seed_from_u64(1));
     let mut driver = open(write(folder.path(), "lagged.toml", LAGGED));

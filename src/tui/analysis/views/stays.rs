@@ -1,4 +1,5 @@
 //! The distribution of each state's stays, beside the geometric one of a plain HMM with that mean.
+//! In continuous time it is exponential.
 
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style};
@@ -22,6 +23,10 @@ pub(super) static KEYMAP: Keymap = Keymap {
 
 /// The most lengths of stay in a table.
 const MAX_LENGTHS: usize = 10_000;
+/// The number of times at which a density is written in a table.
+const DENSITY_POINTS: usize = 100;
+/// A geometric or exponential distribution is shown up to this many times its mean.
+const MEANS_SHOWN: f64 = 4.0;
 
 /// The distribution of one state's stays.
 struct Stays {
@@ -42,6 +47,11 @@ impl Stays {
         (1.0 - 1.0 / self.mean).powf(length.round().max(1.0) - 1.0) / self.mean
     }
 
+    /// The density of a stay of this `time`, in continuous time.
+    fn exponential(&self, time: f64) -> f64 {
+        (-time / self.mean).exp() / self.mean
+    }
+
     fn probability(&self, length: f64) -> f64 {
         let Some(table) = &self.table else { return self.geometric(length) };
         table.get((length.round() as usize).saturating_sub(1)).copied().unwrap_or(0.0)
@@ -52,12 +62,32 @@ impl Stays {
         let peak = self.table.iter().flatten().fold(1.0 / self.mean, |peak, &it| peak.max(it));
         let last =
             self.table.as_ref().and_then(|table| table.iter().rposition(|&it| it > peak / 200.0));
-        (last.map_or(4.0 * self.mean, |last| (last as f64 + 2.0).max(2.0 * self.mean)).ceil(), peak)
+        (
+            last.map_or(MEANS_SHOWN * self.mean, |last| (last as f64 + 2.0).max(2.0 * self.mean))
+                .ceil(),
+            peak,
+        )
     }
+}
+
+/// A row for each state and each of some times, for a model in continuous time.
+fn density_grid(model: &Model) -> Grid {
+    let mut rows = Vec::new();
+    for (state, name) in model.states.iter().enumerate() {
+        let Some(stays) = Stays::of(model, state) else { continue };
+        rows.extend((0..=DENSITY_POINTS).map(|at| {
+            let time = MEANS_SHOWN * stays.mean * at as f64 / DENSITY_POINTS as f64;
+            (name.clone(), vec![Value::Number(time), Value::Number(stays.exponential(time))])
+        }));
+    }
+    Grid { corner: "state".into(), titles: vec!["time".into(), "density".into()], rows }
 }
 
 /// A row for each state and length of stay.
 pub(super) fn grid(model: &Model) -> Grid {
+    if model.transitions.rates().is_some() {
+        return density_grid(model);
+    }
     let mut rows = Vec::new();
     for (state, name) in model.states.iter().enumerate() {
         let Some(stays) = Stays::of(model, state) else { continue };
@@ -91,13 +121,19 @@ fn draw_state(session: &Session, state: usize, area: Rect, canvas: &mut Canvas) 
         canvas.line(inner, 0, Span::styled("Once entered, this state is never left.", theme.dim()));
         return;
     };
+    let mean = format!("mean stay {}  ", significant(stays.mean, 4));
+    let mut key = Line::from(Span::styled(mean, theme.dim()));
+    if model.transitions.rates().is_some() {
+        let (times, densities) = (0.0..MEANS_SHOWN * stays.mean, 0.0..1.05 / stays.mean);
+        let plot = Plot::with_axes(canvas, inner, times, densities);
+        plot.bars(canvas, |time| stays.exponential(time), theme.state(state));
+        key.push_span(Span::styled("exponential, in continuous time", theme.dim()));
+        canvas.caption(area, 0, key);
+        return;
+    }
     let (longest, peak) = stays.extent();
     let plot = Plot::with_axes(canvas, inner, 0.5..longest + 0.5, 0.0..1.05 * peak);
     plot.bars(canvas, |length| stays.probability(length), theme.state(state));
-    let mut key = Line::from(Span::styled(
-        format!("mean stay {}  ", significant(stays.mean, 4)),
-        theme.dim(),
-    ));
     if stays.table.is_some() {
         // The curve is left out of the lowest row wherever it would hide a bar.
         let lowest = plot.y.end / f64::from(plot.area.height.max(1));
