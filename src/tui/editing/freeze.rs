@@ -31,36 +31,36 @@ pub(in crate::tui) fn widen(session: &mut Session) {
     let (Entry { table, state, .. }, mut frozen) = (session.cursor.entry, session.frozen().clone());
     let is_whole = grid::current(session).is_across || frozen.0.contains(&Part::Table(table));
     if is_whole || !frozen.0.insert(Part::Row(table, state)) {
-        return toggle(session, table);
+        return toggle(session, &[table]);
     }
     record(session, frozen, "The row is frozen; F again freezes the whole table".into());
 }
 
-fn toggle(session: &mut Session, table: Table) {
+/// Freezes all of `tables` as one step of the history, or unfreezes them if all are frozen.
+fn toggle(session: &mut Session, tables: &[Table]) {
     let mut frozen = session.frozen().clone();
-    let was_frozen = frozen.0.contains(&Part::Table(table));
-    frozen.0.retain(
-        |&(Part::Table(own) | Part::Row(own, _) | Part::Entry(Entry { table: own, .. }))| {
-            own != table
-        },
-    );
-    frozen.0.extend((!was_frozen).then_some(Part::Table(table)));
-    let key = session.model().key(table);
-    record(
-        session,
-        frozen,
-        format!("All of {key} {}", if was_frozen { "trains again" } else { "is frozen" }),
-    );
+    let were_frozen = tables.iter().all(|&table| frozen.0.contains(&Part::Table(table)));
+    frozen.0.retain(|part| {
+        let (Part::Table(table) | Part::Row(table, _) | Part::Entry(Entry { table, .. })) = part;
+        !tables.contains(table)
+    });
+    if !were_frozen {
+        frozen.0.extend(tables.iter().map(|&table| Part::Table(table)));
+    }
+    let keys = Vec::from_iter(tables.iter().map(|&table| session.model().key(table))).join(", ");
+    let now = if were_frozen { "trains again" } else { "is frozen" };
+    record(session, frozen, format!("All of {keys} {now}"));
 }
 
-/// Freezes or frees the tables that `name` stands for: `means`, `emissions.means` or `emissions`.
+/// Freezes or unfreezes the tables that `name` stands for: `means`, `emissions.means` or
+/// `emissions`.
 pub(in crate::tui) fn named(session: &mut Session, name: &str) -> Outcome {
     let mut tables = session.model().tables();
     tables.retain(|table| session.model().table_names(*table).iter().any(|it| it == name));
     if tables.is_empty() {
         return Err(format!("this model has no table {}; Tab lists them", quoted(name)).into());
     }
-    tables.into_iter().for_each(|table| toggle(session, table));
+    toggle(session, &tables);
     Ok(())
 }
 

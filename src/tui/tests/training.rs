@@ -34,3 +34,16 @@ fn frozen_numbers_stay_as_they_are() {
     assert_eq!(after.row(Table::Transitions, 0), before.row(Table::Transitions, 0));
     assert_ne!(after.row(Table::Transitions, 1), before.row(Table::Transitions, 1));
 }
+
+#[test]
+fn freezing_several_tables_freezes_them_all_in_one_step() {
+    let mut nile = open("nile");
+    let mut frozen_after = |keys| {
+        let frozen = nile.press(keys).app.frozen();
+        [Table::Means, Table::Variances].map(|table| frozen.contains(table.at(0, 0)))
+    };
+    assert_eq!(frozen_after(":freeze means<Enter>:freeze emissions<Enter>"), [true, true]);
+    assert_eq!(frozen_after(":freeze emissions<Enter>"), [false, false]);
+    assert_eq!(frozen_after("u"), [true, true]);
+    assert_eq!(frozen_after("u"), [true, false]);
+}
