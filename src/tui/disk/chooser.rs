@@ -43,11 +43,7 @@ pub(super) static KEYMAP: Keymap = Keymap {
         })
         .hint("p track"),
         &key_in::<Disk>("<Enter>", "Read the data", |cx| cx.with(Chooser::accept)).hint("⏎ open"),
-        &key("<Esc>", "Go back to the model, if there is one", |cx| {
-            if !cx.stop_work() && cx.has_model() {
-                cx.close::<Chooser>();
-            }
-        }),
+        &key_in("<Esc>", "Go back to the model, if there is one", cancel),
         &key("q <C-c>", "Quit", |cx| cx.request(Action::Quit)).hint("q quit"),
     ],
     commands: &[],
@@ -135,6 +131,15 @@ pub(in crate::tui) fn choose_columns(cx: &mut Context<Disk>, choice: ColumnChoic
         .unwrap_or(0);
     let transform = cx.launch.options.reading.transform.unwrap_or(Transform::None);
     cx.open(Chooser { choice, columns, selected, marked: Vec::new(), transform });
+}
+
+fn cancel(cx: &mut Context<Disk>) {
+    if !cx.stop_work() && cx.has_model() {
+        cx.close::<Chooser>();
+        if let Some(launch) = cx.own.launch_before_choice.take() {
+            cx.launch = launch;
+        }
+    }
 }
 
 /// Gives the selected column `role`, or takes it away. A column has one role at most.

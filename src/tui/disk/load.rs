@@ -79,12 +79,16 @@ fn load(cx: &mut Context<Disk>, sources: Vec<Source>, is_launch: bool) {
             }
         }
         Ok((Err(Failure::Columns(choice)), sources, _)) => {
+            if !is_launch {
+                cx.own.launch_before_choice = Some(cx.launch.clone());
+            }
             cx.launch.sources = sources;
             chooser::choose_columns(cx, *choice);
             recovery::offer_soon(cx);
         }
         Ok((Ok(data), sources, stamps)) => {
             cx.close::<chooser::Chooser>();
+            cx.own.launch_before_choice = None;
             (cx.launch.sources, cx.own.data_stamps) = (sources, stamps);
             cx.note(&data.notes.join(". "));
             match read_for {

@@ -9,6 +9,7 @@ use crate::files::Stamp;
 use crate::files::data::Piece;
 use crate::model::Model;
 use crate::tui::context::Context;
+use crate::tui::state::Launch;
 
 /// A file, and its stamp when it was last checked.
 #[derive(Clone, PartialEq)]
@@ -25,6 +26,8 @@ pub(in crate::tui) struct Disk {
     pub(super) data_stamps: Vec<Option<Stamp>>,
     /// The model file and the data files, with their stamps at the last poll.
     pub(super) watched: Vec<FileStamp>,
+    /// The launch from before a `:data` whose columns are being chosen. Cancelling restores it.
+    pub(super) launch_before_choice: Option<Launch>,
     /// A key's action that waits for a job to end.
     pub(super) postponed: Option<Postponed>,
     /// Values from the followed stream, which are appended once no pass is running.

@@ -134,3 +134,16 @@ fn an_unreadable_followed_file_is_an_error_and_a_reload_resumes_following() {
     write(folder.path(), "d.txt", "walk\nshop\nclean\n");
     followed.press(":reload<Enter>").shows("P(O) = 0.033612").lacks("unsaved");
 }
+
+#[test]
+fn cancelling_the_choice_of_columns_keeps_the_data_file_that_is_on_screen() {
+    let folder = tempfile::tempdir().unwrap();
+    let first = write(folder.path(), "first.txt", "900 950 1000");
+    let other = write(folder.path(), "other.csv", "p,q\n900.5,1000.2\n850.1,1100.7\n870.3,901.1\n");
+    let mut nile = open_on("nile", Source::File(first.clone()));
+    nile.press(&format!(":data {}<Enter>", other.display())).shows("Which column").press("T<Esc>");
+    assert_eq!(nile.app.launch.options.reading.time, None);
+    write(folder.path(), "first.txt", "900 950 1000 1050");
+    nile.press(":reload<Enter>").shows("t = 1/4");
+    nile.press(&format!(":write-data {}<Enter>", first.display())).shows("a new name");
+}
