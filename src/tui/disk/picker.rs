@@ -122,7 +122,8 @@ fn open_file(cx: &mut Context<Disk>, file: ModelFile) -> Outcome {
     let replace = move |cx: &mut Context<Disk>| {
         while cx.layers.pop() {}
         cx.launch = Launch { look: cx.launch.look, ..Default::default() };
-        let is_new = matches!(file.origin, Origin::Memory);
+        // An invented problem has no file either, but it has observations and its own note.
+        let is_new = matches!(file.origin, Origin::Memory) && file.observations.is_empty();
         load::open_model(cx, file);
         if is_new {
             cx.ui.focus = Pane::Model;

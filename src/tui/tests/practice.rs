@@ -96,3 +96,8 @@ fn the_update_and_long_formulas_are_right_at_80_columns() {
         .lacks("79%");
     assert!(open("weather").press("WGlG").text().contains("β₃(Sunny)"));
 }
+
+#[test]
+fn an_invented_problem_explains_how_to_practise() {
+    open("boxes").press(":problem<Enter>").shows("press w and then a").lacks("Type a row");
+}
