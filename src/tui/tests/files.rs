@@ -147,3 +147,13 @@ fn cancelling_the_choice_of_columns_keeps_the_data_file_that_is_on_screen() {
     nile.press(":reload<Enter>").shows("t = 1/4");
     nile.press(&format!(":write-data {}<Enter>", first.display())).shows("a new name");
 }
+
+#[test]
+fn a_report_names_the_model_file_that_is_open_now() {
+    let folder = tempfile::tempdir().unwrap();
+    let (model, report) = (write(folder.path(), "coin.toml", COIN), folder.path().join("r.html"));
+    let keys = format!(":open {}<Enter>:export {}<Enter>", model.display(), report.display());
+    open("boxes").press(&keys).shows("Wrote the report");
+    let html = read_to_string(report).unwrap();
+    assert!(html.contains("coin.toml") && !html.contains("made in the explorer"));
+}

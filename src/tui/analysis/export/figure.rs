@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::job;
 use crate::engine::{Engine, Summary, Uncertainty, Watch, summary};
 use crate::figures::{FigureKind, Figures, Options, Provenance, report};
-use crate::files::{self, ModelFile};
+use crate::files::{self, ModelFile, Origin};
 use crate::model::Sequence;
 use crate::tui::context::{Context, Scene};
 use crate::tui::disk::{paths, save};
@@ -51,10 +51,11 @@ impl Inputs {
             uncertainty: Uncertainty { frozen: session.frozen().clone(), ..Uncertainty::default() },
             errors: session.errors().cloned(),
             provenance: Provenance {
-                model: launch
-                    .model
-                    .as_ref()
-                    .map_or("a model made in the explorer".into(), |it| it.display().to_string()),
+                model: match session.document.origin() {
+                    Origin::BuiltIn(name) => (*name).into(),
+                    Origin::File { path, .. } => path.display().to_string(),
+                    Origin::Memory => "a model made in the explorer".into(),
+                },
                 sources: launch.sources.iter().map(|source| source.name()).collect(),
                 reading: launch.options.reading.clone().or(&model.reading),
                 notes: Vec::from_iter(
