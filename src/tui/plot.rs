@@ -124,12 +124,8 @@ impl Plot {
         for row in 0..axis_row {
             canvas.put(area, axis_column, row, Span::styled("│", rule));
         }
-        canvas.put(
-            area,
-            axis_column,
-            axis_row,
-            Span::styled(format!("└{}", "─".repeat(width.into())), rule),
-        );
+        let axis = format!("└{}", "─".repeat(width.into()));
+        canvas.put(area, axis_column, axis_row, Span::styled(axis, rule));
         for tick in ticks(&plot.y, (2 * axis_row / 3).clamp(2, 6)) {
             let label = text::pad_left(&text::number(tick, axis_column), axis_column);
             let row = plot.cell_at(plot.x.start, tick).1;
@@ -274,12 +270,8 @@ impl Plot {
     pub fn bars(&self, canvas: &mut Canvas, height: impl Fn(f64) -> f64, style: Style) {
         let least = 1.0 / (8.0 * f64::from(self.area.height));
         let shares = self.midpoints(self.area.width.into()).map(|x| height(x) / self.y.end);
-        columns(
-            canvas,
-            self.area,
-            shares.map(|share| if share > 1e-4 { share.max(least) } else { 0.0 }),
-            style,
-        );
+        let visible = shares.map(|share| if share > 1e-4 { share.max(least) } else { 0.0 });
+        columns(canvas, self.area, visible, style);
     }
 }
 

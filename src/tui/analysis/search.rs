@@ -147,11 +147,8 @@ fn search_from_cursor(session: &mut Session, wanted: Search, direction: Directio
             session.go_to(found.1);
             let has_wrapped = (found <= (here, step)) == (direction == Direction::Forward)
                 || found == (here, step);
-            show_rank(
-                session,
-                sought,
-                if has_wrapped { ". The search wrapped around" } else { "" },
-            );
+            let remark = if has_wrapped { ". The search wrapped around" } else { "" };
+            show_rank(session, sought, remark);
         }
         None if revision == session.revision() => session.warn("There is none in the data"),
         None => session.warn("None was found before the model or the data changed"),

@@ -141,8 +141,8 @@ fn after_edits_the_digest_equals_a_fresh_one() {
     let edited = &driver.app.parts.scene::<Overview>().own.whole;
     assert!(Overview::are_current(&driver.app.parts.scene()) && edited.steps() == (0..40_002));
     let (steps, path) = (edited.steps(), &driver.app.checkpoints().unwrap().path().unwrap().states);
-    let (all, high) =
-        (edited.over(steps.clone()), path.iter().filter(|&state| state == Some(1)).count());
+    let all = edited.over(steps.clone());
+    let high = path.iter().filter(|&state| state == Some(1)).count();
     assert_eq!((all.doubt.count, all.visits[1] as usize), (steps.len(), high));
     let fresh = &driver.keys("<Wait>").unwrap().app.parts.scene::<Overview>().own.whole;
     assert_eq!(fresh.bins().count(), Digest::blank(steps.clone(), 2).outdated().len());

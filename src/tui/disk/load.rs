@@ -15,8 +15,8 @@ use crate::tui::state::{Action, Change, Outcome};
 /// Opens `file` with no history, on the data of the launch, or else on its own observations.
 pub(in crate::tui) fn open_model(cx: &mut Context<Disk>, file: ModelFile) {
     let uses_examples = cx.launch.sources.is_empty();
-    let (notes, data) =
-        (file.notes.join(". "), if uses_examples { file.observations.clone() } else { Vec::new() });
+    let notes = file.notes.join(". ");
+    let data = if uses_examples { file.observations.clone() } else { Vec::new() };
     cx.cancel(LOADING);
     cx.cancel(FOLLOWING);
     cx.own.recovery.forget_offer();
@@ -65,8 +65,8 @@ fn load(cx: &mut Context<Disk>, sources: Vec<Source>, is_launch: bool) {
         let may_choose = model.is_none() || options.input.is_some();
         let keep = |source: Source| if may_choose { source.kept() } else { Ok(source) };
         let sources: Vec<_> = sources.into_iter().map(keep).collect::<Result<_, _>>()?;
-        let (stamps, target) =
-            (stamps(&sources), model.as_deref().map_or(Target::Fit(kind), Target::Model));
+        let stamps = stamps(&sources);
+        let target = model.as_deref().map_or(Target::Fit(kind), Target::Model);
         Ok((read(job, &sources, target, &options), sources, stamps))
     };
     cx.ui.progress = Progress::default();

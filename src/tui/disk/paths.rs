@@ -58,9 +58,6 @@ pub(crate) fn confirm_replace<P: Any>(
         return write(cx);
     }
     let question = format!("{} already exists.", path.display());
-    cx.open(Menu::new("Replace the file?", question).choice('y', "replace it", write).choice(
-        'n',
-        "keep it",
-        |_| {},
-    ));
+    let menu = Menu::new("Replace the file?", question);
+    cx.open(menu.choice('y', "replace it", write).choice('n', "keep it", |_| {}));
 }

@@ -108,8 +108,8 @@ pub(in crate::tui) fn open_problem(cx: &mut Context<Disk>, typed: &str) -> Outco
         .ok()
         .filter(|it| it.len() <= 3)
         .ok_or("give whole numbers: the states, a seed and the steps, as in :problem 3 7")?;
-    let (states, seed) =
-        (numbers.first().map_or(3, |&it| it as usize), numbers.get(1).copied().unwrap_or(0));
+    let states = numbers.first().map_or(3, |&it| it as usize);
+    let seed = numbers.get(1).copied().unwrap_or(0);
     let problem = Problem::invent(states, seed, numbers.get(2).map(|&it| it as usize))?;
     open_file(cx, new_model::problem_file(problem))
 }
@@ -160,8 +160,8 @@ impl Layer for Picker {
         let summaries = self.items.iter().map(|item| text::width(item.summary)).max().unwrap_or(0);
         let inner =
             canvas.popup(area, names + summaries + 2, self.items.len() + 2, "Choose a model");
-        let (dim, list) =
-            (canvas.theme.dim(), Rect { height: inner.height.saturating_sub(2), ..inner });
+        let dim = canvas.theme.dim();
+        let list = Rect { height: inner.height.saturating_sub(2), ..inner };
         let first = canvas.list(list, self.items.len(), self.selected, |at| {
             let item = &self.items[at];
             let summary =

@@ -60,12 +60,8 @@ fn save_in_place(cx: &mut Context<Disk>, path: PathBuf, stamp: Option<Stamp>, th
     }
     let question =
         format!("Saving replaces your own values in {} by trained values.", path.display());
-    cx.open(with_save_choices(
-        Menu::new("Save the trained model?", question),
-        path,
-        stamp,
-        then_quit,
-    ));
+    let menu = Menu::new("Save the trained model?", question);
+    cx.open(with_save_choices(menu, path, stamp, then_quit));
 }
 
 /// Adds the choices of saving under another name, replacing `path`, and not saving.
@@ -176,12 +172,8 @@ fn write_model(cx: &mut Context<Disk>, path: PathBuf, expected: Option<Stamp>, t
 fn finish_saving(cx: &mut Context<Disk>, then_quit: bool) {
     if cx.document.is_data_unsaved() {
         let answer = move |cx: &mut Context<Disk>, name: &str| save_data(cx, name, then_quit);
-        ask_file_name(
-            cx,
-            "edited data",
-            format!("{}-data.{}", stem(cx), if extra_parts(cx).is_empty() { "txt" } else { "csv" }),
-            answer,
-        );
+        let extension = if extra_parts(cx).is_empty() { "txt" } else { "csv" };
+        ask_file_name(cx, "edited data", format!("{}-data.{extension}", stem(cx)), answer);
     } else if then_quit {
         quit(cx);
     }
@@ -260,8 +252,8 @@ fn write_data(cx: &mut Context<Disk>, path: PathBuf, file: DataFile, then_quit: 
     // A title such as `diff(price)` marks the values as transformed, so that reading them back does
     // not transform them again.
     let titles = column_titles(cx);
-    let (version, message) =
-        (cx.document.status.versions.data, format!("Saved {}", path.display()));
+    let version = cx.document.status.versions.data;
+    let message = format!("Saved {}", path.display());
     let done = move |cx: &mut Context<Disk>, saved: files::Result<_>| match saved {
         Ok(_) => {
             cx.document.saved.data = version;

@@ -35,12 +35,10 @@ pub(crate) fn sections(model: &Model) -> Vec<Section> {
     let group = |table: Table| table.column().filter(|_| has_own_header(&tables, table));
     let mut previous_header = None;
     let section = |(table, parameter): (Table, Parameter)| {
-        let (width, is_named) = (
-            model.width(table),
-            matches!(
-                parameter.shape[..],
-                [Dimension::States | Dimension::Symbols | Dimension::Levels(_)]
-            ),
+        let width = model.width(table);
+        let is_named = matches!(
+            parameter.shape[..],
+            [Dimension::States | Dimension::Symbols | Dimension::Levels(_)]
         );
         let is_across = width == 1 && !is_named;
         let heading = match parameter.shape[..] {

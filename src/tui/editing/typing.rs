@@ -109,8 +109,6 @@ fn begin_number(cx: &mut Context<Editing>, last: Option<char>) {
     if is_row_begun {
         cx.own.typed.revision = cx.revision();
     }
-    entries::open_prompt(
-        cx,
-        &prefixes.iter().map(|prefix| prefix.key).chain(last).collect::<String>(),
-    );
+    let typed: String = prefixes.iter().map(|prefix| prefix.key).chain(last).collect();
+    entries::open_prompt(cx, &typed);
 }

@@ -95,8 +95,8 @@ impl Lesson for Drawing {
     const KEYMAP: &'static Keymap = &KEYMAP;
 
     fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
-        let (workspace, theme) =
-            (Workspace::draw(scene, canvas, "Your path ◆", "Can you beat it?"), canvas.theme);
+        let workspace = Workspace::draw(scene, canvas, "Your path ◆", "Can you beat it?");
+        let theme = canvas.theme;
         workspace.draw_remarks(canvas, &[
             "A path's probability is a product: π, then a and b for each step. Viterbi's is the largest.",
             "γ picks each step alone, so its path may be worse, or impossible.",

@@ -140,8 +140,8 @@ fn run(
 
 impl Results {
     fn draw_assessments(&self, area: Rect, canvas: &mut Canvas) {
-        let (theme, cells) =
-            (canvas.theme, (usize::from(area.width).saturating_sub(6) / 2).min(14));
+        let theme = canvas.theme;
+        let cells = (usize::from(area.width).saturating_sub(6) / 2).min(14);
         let row = |label: &str, [truth, learnt]: [String; 2], style: Style| {
             let figures = text::pad_left(&truth, cells) + &text::pad_left(&learnt, cells);
             Line::from(vec![
@@ -193,8 +193,8 @@ impl Lesson for Experiment {
     fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
         let title =
             format!("Relearning from {} sampled steps", text::grouped(LENGTHS[self.length]));
-        let (workspace, theme) =
-            (Workspace::draw(scene, canvas, &title, "On the sample"), canvas.theme);
+        let workspace = Workspace::draw(scene, canvas, &title, "On the sample");
+        let theme = canvas.theme;
         let Some(results) = self.results.get_or_explain(workspace.main, canvas) else { return };
         results.draw_assessments(workspace.side, canvas);
         let label = usize::from(workspace.main.width).saturating_sub(27).min(32);

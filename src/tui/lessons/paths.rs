@@ -78,8 +78,8 @@ fn rank(
     let ranked = |rank| {
         let (states, probability) = (top.states(rank), Wide::from_ln(top.log_probability(rank)));
         cumulative = cumulative + probability;
-        let (first_difference, differences) =
-            (differing_steps(&states, &best).next(), differing_steps(&states, &best).count());
+        let first_difference = differing_steps(&states, &best).next();
+        let differences = differing_steps(&states, &best).count();
         RankedPath { states, probability, cumulative, first_difference, differences }
     };
     let paths = (0..top.len().min(count)).map(ranked).collect();
@@ -156,8 +156,8 @@ impl Ranking {
             Span::styled(format!("{head} {}", columns(&rows[0])), theme.dim()),
         );
         for (row, at) in (1..).zip(shown.clone()) {
-            let (path, style) =
-                (&self.paths[at], if at == selected { theme.accent().bold() } else { theme.dim() });
+            let path = &self.paths[at];
+            let style = if at == selected { theme.accent().bold() } else { theme.dim() };
             let pointer = if at == selected { "▸" } else { " " };
             let mut line = Line::from(Span::styled(format!("{pointer}{:rank$} ", at + 1), style));
             let (changes, is_roomy) = (path.differences, used >= 2 * len.to_string().len() + 9);

@@ -162,10 +162,9 @@ impl Lesson for Comparison {
     const KEYMAP: &'static Keymap = &KEYMAP;
 
     fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
-        let (workspace, theme) = (
-            Workspace::draw(scene, canvas, "Restarts: ln P by update", "Run, ln P, updates"),
-            canvas.theme,
-        );
+        let workspace =
+            Workspace::draw(scene, canvas, "Restarts: ln P by update", "Run, ln P, updates");
+        let theme = canvas.theme;
         let Some(Restarts { runs, best }) = self.runs.get_or_explain(workspace.main, canvas) else {
             return;
         };

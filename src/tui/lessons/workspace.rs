@@ -272,12 +272,8 @@ impl<T: Send + 'static> Task<T> {
         match &self.result {
             None => _ = canvas.prose(area, 0, "Working it out…", canvas.theme.dim()),
             Some(Err(Refusal(reason))) => {
-                canvas.prose(
-                    area,
-                    0,
-                    &format!("Nothing to show: {reason}."),
-                    canvas.theme.warning(),
-                );
+                let text = format!("Nothing to show: {reason}.");
+                canvas.prose(area, 0, &text, canvas.theme.warning());
             }
             Some(Ok(_)) => {}
         }

@@ -27,8 +27,8 @@ fn a_save_keeps_comments_and_holds_edited_observations() {
 #[test]
 fn trained_values_and_other_files_are_replaced_only_if_the_user_agrees() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, other) =
-        (write(folder.path(), "coin.toml", COIN), write(folder.path(), "b.toml", "mine"));
+    let path = write(folder.path(), "coin.toml", COIN);
+    let other = write(folder.path(), "b.toml", "mine");
     let mut coin = open(&path);
     coin.press(".<C-s>").shows("trained values").press(&format!("a{}<Enter>", other.display()));
     coin.shows("Replace the file?").press("n").shows("unsaved");
@@ -47,10 +47,10 @@ fn a_failed_save_keeps_the_edits() {
 #[test]
 fn data_edited_from_a_file_gets_a_new_name() {
     let folder = tempfile::tempdir().unwrap();
-    let (model, data) =
-        (write(folder.path(), "coin.toml", COIN), write(folder.path(), "d.txt", "H H"));
-    let (mut coin, new) =
-        (open_on(&model, Source::File(data.clone())), folder.path().join("new.txt"));
+    let model = write(folder.path(), "coin.toml", COIN);
+    let data = write(folder.path(), "d.txt", "H H");
+    let mut coin = open_on(&model, Source::File(data.clone()));
+    let new = folder.path().join("new.txt");
     coin.press("iT<Esc>qs").shows("Save the edited data as");
     coin.press(&format!("{}<Enter>", data.display())).shows("a new name");
     assert!(coin.press(&format!("<C-u>{}<Enter>", new.display())).has_quit());
@@ -69,8 +69,8 @@ fn quitting_asks_only_about_unsaved_work() {
 #[test]
 fn changed_files_reload_and_broken_ones_do_not() {
     let folder = tempfile::tempdir().unwrap();
-    let (model, data) =
-        (write(folder.path(), "coin.toml", COIN), write(folder.path(), "d.txt", "H H"));
+    let model = write(folder.path(), "coin.toml", COIN);
+    let data = write(folder.path(), "d.txt", "H H");
     let mut coin = open_on(&model, Source::File(data));
     write(folder.path(), "d.txt", "H H T");
     detect_change(&mut coin).shows("t = 1/3").lacks("unsaved");

@@ -64,12 +64,8 @@ pub(super) fn vocabulary(states: usize, words: usize) -> Model {
     };
     let emissions = Categorical::new(Names::numbered("w", words), shares(words));
     let start = vec![1.0 / states as f64; states];
-    Model::new(
-        Names::numbered("s", states),
-        start,
-        shares(states),
-        Emissions::Categorical(emissions),
-    )
+    let names = Names::numbered("s", states);
+    Model::new(names, start, shares(states), Emissions::Categorical(emissions))
 }
 
 /// The explorer at 200×50 on such a model, and on `steps` random words.

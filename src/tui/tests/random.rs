@@ -251,8 +251,8 @@ fn nothing_panics_on_the_way_to_a_first_model() {
         ("jj<Enter>d", "Choosing distributions"),
         ("jj<Enter>m", "Choosing a model"),
     ]) {
-        let (mut driver, mut random) =
-            (Driver::new(launch.clone(), 80, 24).unwrap(), Pcg64::seed_from_u64(seed));
+        let mut driver = Driver::new(launch.clone(), 80, 24).unwrap();
+        let mut random = Pcg64::seed_from_u64(seed);
         assert_eq!(driver.press(keys).app.keymaps()[0].title, title, "{}", driver.text());
         (0..40).for_each(|_| act(&mut driver, &mut random));
     }

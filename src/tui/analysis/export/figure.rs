@@ -85,8 +85,8 @@ impl Inputs {
         watch: &Watch,
     ) -> Result<Vec<u8>, Refusal> {
         let engine = self.engine.watching(watch.clone());
-        let (model, mut figures) =
-            (engine.model(), Figures::new(&engine, &self.data, &self.titles));
+        let model = engine.model();
+        let mut figures = Figures::new(&engine, &self.data, &self.titles);
         if kind.is_none_or(|kind| kind == FigureKind::Effects) {
             let find = || {
                 summary(model, &self.data, &self.uncertainty, watch)

@@ -31,8 +31,8 @@ pub(super) fn propose(data: &FitData) -> Vec<Proposal> {
     let Some(first) = data.sequences.first() else { return Vec::new() };
     let width = first.values.rows().map_or(0, |rows| rows.width());
     let of_column = |at: usize| {
-        let (kind, tables) =
-            (first.kind(at), data.sequences.iter().filter_map(|it| it.values.rows()));
+        let kind = first.kind(at);
+        let tables = data.sequences.iter().filter_map(|it| it.values.rows());
         let values = tables.flat_map(move |rows| rows.column(at)).filter(|value| !value.is_nan());
         let column = input.columns.get(at).cloned().unwrap_or_else(|| Column::unnamed(at, width));
         let default = DistributionChoice::default_for(kind).to_string();

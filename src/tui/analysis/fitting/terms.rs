@@ -27,10 +27,9 @@ pub(in crate::tui::analysis) fn add(cx: &mut Context<Fits>, typed: &str) -> Outc
 /// Drops a term from every parameter, or as `TARGET ~ TERM` from one.
 pub(in crate::tui::analysis) fn drop(cx: &mut Context<Fits>, typed: &str) -> Outcome {
     let is_targeted = typed.contains('~');
-    let (dropped, data) = (
-        Formula::parse(&if is_targeted { typed.into() } else { format!("any ~ {typed}") })?,
-        FitData::on_screen(cx),
-    );
+    let dropped =
+        Formula::parse(&if is_targeted { typed.into() } else { format!("any ~ {typed}") })?;
+    let data = FitData::on_screen(cx);
     let mut request = options_of_model(cx, &data);
     // The name of a text column matches its indicators, `name=level`, and the name of an observed
     // column matches its parameters, `name.parameter`.
@@ -115,8 +114,8 @@ fn refit(cx: &mut Context<Fits>, mut data: FitData, request: Fitting, change: St
             Ok(outcome) => outcome,
             Err(refusal) => return cx.warn(refusal.0),
         };
-        let (last, [old, new]) =
-            (list.len() - 1, [before, list.len() - 1].map(|at| list[at].criteria));
+        let last = list.len() - 1;
+        let [old, new] = [before, list.len() - 1].map(|at| list[at].criteria);
         let by_bic =
             |&a: &usize, &b: &usize| list[a].criteria.bic().total_cmp(&list[b].criteria.bic());
         let best =

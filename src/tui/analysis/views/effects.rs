@@ -131,10 +131,8 @@ fn overlap(one: &Estimate, other: &Estimate) -> bool {
 
 fn draw_panel(panel: &EffectPanel, chosen: usize, area: Rect, canvas: &mut Canvas) {
     let title = printable(&format!("{} by {}", panel.title, panel.covariate)).into_owned();
-    let (inner, theme) = (
-        canvas.frame(area, text::fit(&title, area.width.saturating_sub(4).into()), false),
-        canvas.theme,
-    );
+    let inner = canvas.frame(area, text::fit(&title, area.width.saturating_sub(4).into()), false);
+    let theme = canvas.theme;
     let [low, high] = panel.range();
     // A flat curve gets an axis in proportion to its value.
     let margin = (0.02 * high.abs() - (high - low)).max(0.0) / 2.0;

@@ -146,17 +146,15 @@ pub(super) fn draw(scene: &Scene<Map>, steps: Range<usize>, area: Rect, canvas: 
         let words = if scene.is_running(JOB) { "Reading the track…" } else { "No positions." };
         return notice(title, words, frame, canvas);
     }
-    let (across, up) = (
-        Spread::over(shown.iter().map(|&step| positions[step].0)),
-        Spread::over(shown.iter().map(|&step| positions[step].1)),
-    );
+    let across = Spread::over(shown.iter().map(|&step| positions[step].0));
+    let up = Spread::over(shown.iter().map(|&step| positions[step].1));
     // A degree of longitude is shorter than one of latitude, and a cell is twice as high as it is wide.
     let is_spherical = matches!(source, Some(Source::Covariates { is_spherical: true, .. }));
     let longitude_scale =
         if is_spherical { up.low.midpoint(up.high).to_radians().cos().max(0.01) } else { 1.0 };
     let room = Plot::room(inner);
-    let (width, height) =
-        (f64::from(room.width.max(1)) / longitude_scale, 2.0 * f64::from(room.height.max(1)));
+    let width = f64::from(room.width.max(1)) / longitude_scale;
+    let height = 2.0 * f64::from(room.height.max(1));
     let unit = 1.04 * ((across.high - across.low) / width).max((up.high - up.low) / height);
     let centred = |spread: Spread, half: f64| {
         plot::extent(

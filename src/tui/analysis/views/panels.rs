@@ -130,8 +130,8 @@ fn autocorrelation(of: &Residuals, area: Rect, canvas: &mut Canvas) {
     let limit =
         1.1 * of.autocorrelation.iter().fold(1.5 * of.band, |most, one| one.abs().max(most));
     let lags = of.autocorrelation.len() as f64;
-    let (plot, theme) =
-        (Plot::with_axes(canvas, area, 0.3..lags + 0.7, -limit..limit), canvas.theme);
+    let plot = Plot::with_axes(canvas, area, 0.3..lags + 0.7, -limit..limit);
+    let theme = canvas.theme;
     for edge in [-of.band, of.band] {
         plot.dotted(canvas, |_| edge, theme.border());
     }

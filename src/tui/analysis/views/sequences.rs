@@ -91,8 +91,8 @@ pub(super) fn refresh(cx: &mut Context<Sequences>) {
         });
     }
     let selected = table.selected.min(data.len() - 1);
-    let (table, scored) =
-        (ListState { len: rows.len(), selected, ..table }, scores.map(|_| revision).or(scored));
+    let table = ListState { len: rows.len(), selected, ..table };
+    let scored = scores.map(|_| revision).or(scored);
     *cx.own = Sequences { table, rows, scored, sorted_by: table.sort };
 }
 
@@ -108,14 +108,11 @@ pub(super) fn draw(scene: &Scene<Sequences>, area: Rect, canvas: &mut Canvas) {
     let (Sequences { table, rows, scored, .. }, theme) = (scene.own, canvas.theme);
     let inner = canvas.frame(area, "Sequences", true);
     let is_final = *scored == Some(scene.revision());
-    canvas.caption(
-        area,
-        0,
-        match is_final {
-            true => Span::styled(text::grouped(rows.len()), theme.dim()),
-            false => Span::styled("updating…", theme.lit()),
-        },
-    );
+    let caption = match is_final {
+        true => Span::styled(text::grouped(rows.len()), theme.dim()),
+        false => Span::styled("updating…", theme.lit()),
+    };
+    canvas.caption(area, 0, caption);
     let number = |title, width| ColumnHeading { title, width, is_text: false };
     let name = usize::from(inner.width).saturating_sub(58).clamp(8, 32);
     let headings = [

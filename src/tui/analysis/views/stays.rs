@@ -62,11 +62,9 @@ impl Stays {
         let peak = self.table.iter().flatten().fold(1.0 / self.mean, |peak, &it| peak.max(it));
         let last =
             self.table.as_ref().and_then(|table| table.iter().rposition(|&it| it > peak / 200.0));
-        (
-            last.map_or(MEANS_SHOWN * self.mean, |last| (last as f64 + 2.0).max(2.0 * self.mean))
-                .ceil(),
-            peak,
-        )
+        let longest =
+            last.map_or(MEANS_SHOWN * self.mean, |last| (last as f64 + 2.0).max(2.0 * self.mean));
+        (longest.ceil(), peak)
     }
 }
 

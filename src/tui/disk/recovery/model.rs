@@ -44,8 +44,8 @@ pub(super) fn read(path: &Path) -> Result<ModelFile> {
     let Some(end) = memchr::memchr(0, &bytes) else { return ModelFile::open(path) };
     let ModelFile { mut model, frozen, .. } =
         ModelFile::parse(&String::from_utf8_lossy(&bytes[..end]), &path.to_string_lossy())?;
-    let (raw, table) =
-        (&bytes[end + 1..], large_table(&model).and_then(|table| model.numbers_mut(table)));
+    let raw = &bytes[end + 1..];
+    let table = large_table(&model).and_then(|table| model.numbers_mut(table));
     let table = table.map(bytemuck::cast_slice_mut::<f64, u8>).filter(|it| it.len() == raw.len());
     let is_valid = table.map(|it| it.copy_from_slice(raw)).is_some() && model.check().is_ok();
     let damaged = || Error::new("the recovery file is damaged").in_file(path.display());

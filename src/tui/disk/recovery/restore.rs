@@ -64,8 +64,8 @@ pub(super) fn start(cx: &mut Context<Disk>, folder: Folder, manifest: Manifest) 
             open_sources
         };
         let read = |name: &String| sequences::read(&folder.path.join(name));
-        let (stamps, old_text) =
-            (read::stamps(&sources), std::fs::read_to_string(folder.path.join(OLD_DATA)));
+        let stamps = read::stamps(&sources);
+        let old_text = std::fs::read_to_string(folder.path.join(OLD_DATA));
         let examples = manifest.examples.as_ref().map_or(Ok(open_examples), read)?;
         let data = match (&manifest.data, old_text) {
             (Some(name), _) => read(name)?,

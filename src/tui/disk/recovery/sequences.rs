@@ -190,8 +190,8 @@ mod tests {
         let values = Matrix::from_flat(1, vec![5.0, 6.0]);
         numbers.covariates = Some(Covariates { names: Names::new(["lag(x, 1)"]), values });
         numbers.transition_scores = Some(Matrix::filled(1, 4, 0.5));
-        let (folder, data) =
-            (tempfile::tempdir().unwrap(), [numbers, Sequence::of_symbols([1, 0])]);
+        let folder = tempfile::tempdir().unwrap();
+        let data = [numbers, Sequence::of_symbols([1, 0])];
         let path = folder.path().join("data");
         write(&path, &data).unwrap();
         // NaN is not equal to itself, so the texts are compared.

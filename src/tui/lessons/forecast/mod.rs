@@ -78,8 +78,8 @@ impl Lesson for ForecastLesson {
     fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
         let workspace = Workspace::draw(scene, canvas, "Forecast", "What comes next");
         let Some(outlook) = self.outlook.get_or_explain(workspace.main, canvas) else { return };
-        let (area, table_rows) =
-            (workspace.main, outlook.states.len() + outlook.emissions.len() + 3);
+        let area = workspace.main;
+        let table_rows = outlook.states.len() + outlook.emissions.len() + 3;
         let has_both = usize::from(area.height) >= table_rows + FAN_ROWS;
         let has_fan = !outlook.fan_columns.is_empty();
         let mut remarks = self.remarks(scene, outlook);
@@ -143,10 +143,8 @@ impl ForecastLesson {
         let (width, height) = (usize::from(area.width), usize::from(area.height));
         let longest =
             widest(&model.states, 24).max(model.symbols().map_or(0, |all| widest(all, 24)));
-        let (label, cells) = (
-            (width / 5).clamp(2, longest.max(11) + 1),
-            (first + MAX_STEPS).to_string().len().max(6) + 2,
-        );
+        let label = (width / 5).clamp(2, longest.max(11) + 1);
+        let cells = (first + MAX_STEPS).to_string().len().max(6) + 2;
         let across = (width.saturating_sub(label) / cells).saturating_sub(1).max(1);
         let page = text::page(self.ahead, outlook.steps.len(), across);
         let rows = height.saturating_sub(3);

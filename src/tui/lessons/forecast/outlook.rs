@@ -74,8 +74,8 @@ impl Outlook {
             .into());
         }
         let trellis = checkpoints.forward_backward(engine, sequence, last..last + 1)?;
-        let (fan_columns, calendar) =
-            (fan_columns(model), sequence.times.as_ref().and_then(Calendar::after));
+        let fan_columns = fan_columns(model);
+        let calendar = sequence.times.as_ref().and_then(Calendar::after);
         let ages = model.transitions.durations().map_or(0, |it| it.max() * model.states.len());
         let most = if fan_columns.is_empty() && model.terms().is_empty() {
             MAX_STEPS
@@ -98,8 +98,8 @@ impl Outlook {
         };
         while outlook.steps.len() < count {
             let predictions = predictor.next(count - outlook.steps.len())?;
-            let (expected, quantiles) =
-                (expected(model, &predictions), predictions.quantiles(&LEVELS));
+            let expected = expected(model, &predictions);
+            let quantiles = predictions.quantiles(&LEVELS);
             for (at, states) in predictions.states.rows().enumerate() {
                 let expected = if expected.width() == 0 { &[] } else { expected.row(at) };
                 if outlook.steps.is_empty() {

@@ -66,8 +66,8 @@ pub(super) fn draw(walk: &Walk, scene: &Scene, canvas: &mut Canvas) {
 
 fn draw_pseudocode(walk: &Walk, session: &Session, area: Rect, canvas: &mut Canvas) {
     let (script, theme) = (walk.script(session), canvas.theme);
-    let (lines, current) =
-        (script.pseudocode(), script.line(walk.stop(session), walk.terms.is_some()));
+    let lines = script.pseudocode();
+    let current = script.line(walk.stop(session), walk.terms.is_some());
     let width = usize::from(area.width);
     // In ASCII a line is longer, and may need a second row.
     let mut rows = Vec::new();

@@ -48,15 +48,13 @@ pub(super) static KEYMAP: Keymap = Keymap {
 
 /// Walks through the algorithm that computes the view on screen.
 pub(super) fn open(cx: &mut Context) {
-    begin(
-        cx,
-        match cx.cursor.quantity {
-            Quantity::Alpha | Quantity::Filter => Algorithm::Forward,
-            Quantity::Beta => Algorithm::Backward,
-            Quantity::Delta => Algorithm::Viterbi,
-            Quantity::Gamma | Quantity::Xi => Algorithm::Update,
-        },
-    );
+    let algorithm = match cx.cursor.quantity {
+        Quantity::Alpha | Quantity::Filter => Algorithm::Forward,
+        Quantity::Beta => Algorithm::Backward,
+        Quantity::Delta => Algorithm::Viterbi,
+        Quantity::Gamma | Quantity::Xi => Algorithm::Update,
+    };
+    begin(cx, algorithm);
 }
 
 pub(super) fn open_update(cx: &mut Context) {

@@ -134,10 +134,8 @@ impl Walk {
             cx.step_through_updates(1);
         } else if self.at < script.last() {
             let next = self.at + 1;
-            self.go(
-                cx,
-                if self.stride == Stride::Column { *script.column(next).end() } else { next },
-            );
+            let at = if self.stride == Stride::Column { *script.column(next).end() } else { next };
+            self.go(cx, at);
             self.terms = (self.term_count(cx) > 0).then_some(1);
         }
     }
@@ -148,10 +146,8 @@ impl Walk {
             self.terms = Some(terms);
         } else {
             let first = *self.script(cx).column(self.at).start();
-            self.go(
-                cx,
-                if self.stride == Stride::Column { first } else { self.at }.saturating_sub(1),
-            );
+            let start = if self.stride == Stride::Column { first } else { self.at };
+            self.go(cx, start.saturating_sub(1));
         }
     }
 

@@ -64,8 +64,8 @@ impl Script {
     pub fn new(algorithm: Algorithm, model: &Model, steps: usize) -> Self {
         let states = model.states.len();
         let stage = |kind, columns, height| Stage { kind, columns, height };
-        let (one, fill) =
-            (|stop| stage(Kind::One(stop), 1, 1), |it| stage(Kind::Fill(it), steps, states));
+        let one = |stop| stage(Kind::One(stop), 1, 1);
+        let fill = |it| stage(Kind::Fill(it), steps, states);
         let mut stages = vec![one(Stop::Start)];
         match algorithm {
             _ if steps == 0 => {}

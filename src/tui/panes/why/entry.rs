@@ -75,8 +75,8 @@ pub(in crate::tui) fn refresh(session: &mut Session) {
         || (is_about_model(session) || old.is_some()) && is_cheap();
     if is_wanted && !session.is_training() && session.model().normalized && steps() > 0 {
         session.counted.asked = asked;
-        let (model, data) =
-            (old.unwrap_or_else(|| Arc::clone(session.model())), Arc::clone(session.data()));
+        let model = old.unwrap_or_else(|| Arc::clone(session.model()));
+        let data = Arc::clone(session.data());
         let count = move |job: &JobHandle| {
             Expectation::new(&Engine::new(model).watching(job.watch.clone()), &data).ok()
         };

@@ -195,12 +195,8 @@ impl Working {
         let table = tables.next().unwrap_or_else(|| TermTable::new(session, why, terms, 2, false));
         let first = table.rows.len() - terms.len();
         if first > 0 {
-            canvas.put(
-                area,
-                2,
-                top,
-                table.line(0, "", theme.dim(), theme.dim()).style(theme.dim()),
-            );
+            let headings = table.line(0, "", theme.dim(), theme.dim()).style(theme.dim());
+            canvas.put(area, 2, top, headings);
         }
         let has_shares = self.shown.is_none() && why.divisor_heading().is_none();
         let bar = width.saturating_sub(table.width() + 7).min(longest_bar);

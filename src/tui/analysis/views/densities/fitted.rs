@@ -49,12 +49,8 @@ pub(super) fn over_covariates(
         Some(AtStep { model: model.at(terms.flat()).into_owned(), weights })
     };
     let varies = model.emissions_vary() && model.symbols().is_none();
-    sample_steps(
-        if varies && checkpoints.path().is_some() { sequence.len() } else { 0 },
-        COVARIATE_STEPS,
-    )
-    .filter_map(at)
-    .collect()
+    let len = if varies && checkpoints.path().is_some() { sequence.len() } else { 0 };
+    sample_steps(len, COVARIATE_STEPS).filter_map(at).collect()
 }
 
 /// One state's distribution of one column.
@@ -171,8 +167,8 @@ impl ColumnFit {
 
     /// The histogram as a density, with bins that suit a plot of so many `columns`.
     pub fn histogram(&self, columns: u16) -> impl Fn(f64) -> f64 {
-        let (columns, bins) =
-            (f64::from(columns.max(1)), (2.0 * (self.count as f64).powf(0.4)).max(6.0));
+        let columns = f64::from(columns.max(1));
+        let bins = (2.0 * (self.count as f64).powf(0.4)).max(6.0);
         let cell = (self.range.end - self.range.start) / columns;
         let width = cell * (columns / bins).ceil();
         let (origin, width) = match self.support.is_discrete() {
@@ -207,10 +203,8 @@ fn shown_range(sorted: &[f64], marginals: &[Box<dyn Marginal>], support: Support
     let tail = if last < 20 { 0 } else { 1 + last / 200 };
     let bulk = plot::extent(sorted[tail], sorted[last - tail]);
     let (max_extension, margin) = ((bulk.end - bulk.start) / 3.0, (bulk.end - bulk.start) / 12.0);
-    let (low, high) = (
-        sorted[0].clamp(bulk.start - max_extension, bulk.start),
-        sorted[last].clamp(bulk.end, bulk.end + max_extension),
-    );
+    let low = sorted[0].clamp(bulk.start - max_extension, bulk.start);
+    let high = sorted[last].clamp(bulk.end, bulk.end + max_extension);
     let (least, greatest) = support.bounds();
     match support.is_discrete() {
         true => (low - margin).max(least).floor() - 0.5..(high + margin).ceil() + 0.5,

@@ -82,10 +82,8 @@ impl Weights {
 }
 
 pub(super) fn refresh(cx: &mut Context<Densities>, weights: &Weights) {
-    let (mut states, count) = (
-        crate::math::largest(&weights.shares, MAX_STATES),
-        cx.model().emissions.columns().unwrap_or(1),
-    );
+    let mut states = crate::math::largest(&weights.shares, MAX_STATES);
+    let count = cx.model().emissions.columns().unwrap_or(1);
     states.sort_unstable();
     let checkpoints = cx.checkpoints().filter(|_| !cx.model().terms().is_empty()).cloned();
     let request = Request {
@@ -106,13 +104,8 @@ pub(super) fn refresh(cx: &mut Context<Densities>, weights: &Weights) {
             over_covariates(&engine.watching(job.watch.clone()), sequence, &known)
         });
         let fitted = |at: usize| {
-            ColumnFit::new(
-                model,
-                sequence,
-                (request.first_column + at) % count,
-                &request.states,
-                &steps,
-            )
+            let column = (request.first_column + at) % count;
+            ColumnFit::new(model, sequence, column, &request.states, &steps)
         };
         let columns = (0..count.min(MAX_COLUMNS)).filter_map(fitted).collect();
         Shown { request, names: model.states.clone(), columns, is_averaged: !steps.is_empty() }
@@ -141,22 +134,12 @@ pub(super) fn draw(scene: &Scene<Densities>, weights: &Weights, area: Rect, canv
         (_, true) => ", over covariates",
         _ => "",
     };
-    canvas.put(
-        legend,
-        1,
-        0,
-        Span::styled(
-            format!("grey: data  colours: each state × its share, and the sum{remark}"),
-            theme.dim(),
-        ),
-    );
+    let key = format!("grey: data  colours: each state × its share, and the sum{remark}");
+    canvas.put(legend, 1, 0, Span::styled(key, theme.dim()));
     let hidden = scene.model().emissions.columns().unwrap_or(1).saturating_sub(places.len());
     if hidden > 0 {
-        canvas.caption(
-            plots,
-            plots.height.saturating_sub(1),
-            Span::styled(format!("v {hidden} more"), theme.accent()),
-        );
+        let more = Span::styled(format!("v {hidden} more"), theme.accent());
+        canvas.caption(plots, plots.height.saturating_sub(1), more);
     }
     if shown.request.revision != scene.revision() || !weights.are_final {
         canvas.caption(area, 0, Span::styled("updating…", theme.lit()));
@@ -164,10 +147,8 @@ pub(super) fn draw(scene: &Scene<Densities>, weights: &Weights, area: Rect, canv
 }
 
 fn draw_column(fitted: &ColumnFit, names: &Names, shares: &[f64], area: Rect, canvas: &mut Canvas) {
-    let (inner, theme) = (
-        canvas.frame(area, format!("Densities of {}", text::fit(&fitted.label, 24)), true),
-        canvas.theme,
-    );
+    let inner = canvas.frame(area, format!("Densities of {}", text::fit(&fitted.label, 24)), true);
+    let theme = canvas.theme;
     let zero: f64 =
         fitted.densities.iter().map(|density| shares[density.state] * density.zero).sum();
     let rows = (fitted.densities.len() as u16 + u16::from(zero > 0.0)).min(inner.height / 3);
@@ -259,8 +240,8 @@ fn draw_curves(
         else {
             continue;
         };
-        let (name, (column, row)) =
-            (short_name(names, density.state, 12), plot.cell_at(peak, weighted(density, peak)));
+        let name = short_name(names, density.state, 12);
+        let (column, row) = plot.cell_at(peak, weighted(density, peak));
         let column = column
             .saturating_sub(text::width(&name) / 2)
             .min(usize::from(plot.area.width).saturating_sub(text::width(&name)));
