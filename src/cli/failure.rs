@@ -61,7 +61,7 @@ impl Failure {
             Self::Input(error) if error.fault == Fault::Cancelled => (error, 130),
             Self::Input(error) => (error, 1),
         };
-        tell(error.report(io::stderr().is_terminal() && crate::tui::wants_colour()));
+        print_stderr(error.report(io::stderr().is_terminal() && crate::tui::wants_colour()));
         ExitCode::from(status)
     }
 }
@@ -114,13 +114,15 @@ pub fn note_exponents() {
 }
 
 /// Writes a line to stderr. Errors are ignored, since stdout may still be open.
-pub fn tell(line: impl Display) {
+pub fn print_stderr(line: impl Display) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 /// Writes each of `notes` to stderr, after `note: `.
 pub fn note(notes: impl IntoIterator<Item = impl AsRef<str>>) {
-    notes.into_iter().for_each(|note| tell(format_args!("note: {}", printable(note.as_ref()))));
+    notes
+        .into_iter()
+        .for_each(|note| print_stderr(format_args!("note: {}", printable(note.as_ref()))));
 }
 
 impl From<files::Error> for Failure {

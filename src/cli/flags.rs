@@ -147,7 +147,7 @@ pub struct DataFlags {
 
 /// The sources of the data, and how to read them. With no sources, the data is the model's own
 /// observations.
-pub struct Feed {
+pub struct DataSources {
     pub sources: Vec<Source>,
     pub options: Options,
 }
@@ -158,7 +158,7 @@ impl DataFlags {
     }
 
     /// Combines these flags with the DATA arguments.
-    pub fn feed(self, paths: Vec<PathBuf>) -> Result<Feed> {
+    pub fn sources(self, paths: Vec<PathBuf>) -> Result<DataSources> {
         let Self { obs, columns, time, by, split, transform, every, track, missing, .. } = self;
         let options = Options {
             reading: Reading {
@@ -198,7 +198,7 @@ impl DataFlags {
                 "the flags for reading data need a data file, `-` or --obs",
             ));
         }
-        Ok(Feed { sources, options })
+        Ok(DataSources { sources, options })
     }
 }
 

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use super::failure::note;
-use super::flags::Feed;
+use super::flags::DataSources;
 use super::progress::Progress;
 use super::{Failure, Result};
 use crate::files::data::{self, Data, Source, Target};
@@ -26,7 +26,7 @@ pub fn looks_like_data(path: &Path) -> bool {
         || data::Input::of_extension(&extension).is_some()
 }
 
-impl Feed {
+impl DataSources {
     /// Reads all the sources. There must be at least one.
     pub fn read(&self, target: Target) -> Result<Data> {
         let progress = Progress::start("reading");

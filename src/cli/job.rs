@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::failure::{Impossibility, note};
-use super::flags::{Feed, Inputs};
+use super::flags::{DataSources, Inputs};
 use super::input::{no_data, open_model};
 use super::progress::Progress;
 use super::{Failure, Result};
@@ -62,7 +62,10 @@ impl Inputs {
     }
 
     /// Like [`Inputs::load`]. Once the model is open, `adjust` may change how the data is read.
-    pub fn load_with(self, adjust: impl FnOnce(&Model, &mut Feed) -> Result<()>) -> Result<Job> {
+    pub fn load_with(
+        self,
+        adjust: impl FnOnce(&Model, &mut DataSources) -> Result<()>,
+    ) -> Result<Job> {
         let path = self.model.clone();
         let job = self.load_optional_data(adjust)?;
         if job.data.is_empty() { Err(no_data(&path)) } else { Ok(job) }
@@ -71,9 +74,9 @@ impl Inputs {
     /// Like [`Inputs::load_with`], but having no data is not an error.
     pub fn load_optional_data(
         self,
-        adjust: impl FnOnce(&Model, &mut Feed) -> Result<()>,
+        adjust: impl FnOnce(&Model, &mut DataSources) -> Result<()>,
     ) -> Result<Job> {
-        let mut feed = self.flags.feed(self.data)?;
+        let mut feed = self.flags.sources(self.data)?;
         let file = open_model(&self.model)?;
         adjust(&file.model, &mut feed)?;
         if feed.sources.is_empty() {

@@ -54,7 +54,7 @@ fn execute() -> Result<()> {
     let threads = threads.unwrap_or_else(|| available_parallelism().map_or(1, usize::from));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
     let pool = match command {
-        None => pool.start_handler(|_| crate::tui::give_way()),
+        None => pool.start_handler(|_| crate::tui::lower_priority()),
         // The calling thread joins the pool, which saves a sleep and a wake-up at every pass. It
         // cannot be the only worker, since it may block on a stream's reader.
         Some(_) if threads > 1 => pool.use_current_thread(),

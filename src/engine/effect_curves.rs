@@ -223,7 +223,7 @@ fn panel_specs(model: &Model, table: Table) -> Vec<PanelSpec> {
         })
     };
     let has_shares = is_transition && model.normalized && model.long_run_shares().len() == 1;
-    let (title, numbers) = match model.moves_follow_a_cycle() {
+    let (title, numbers) = match model.transitions_follow_a_cycle() {
         true => ("share over the cycle", Numbers::PeriodicShares),
         false => ("stationary share", Numbers::StationaryShares),
     };

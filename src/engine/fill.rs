@@ -81,7 +81,7 @@ impl Engine {
             Ok::<_, EngineError>(guesses)
         };
         in_order(
-            batches(data, |it| 0..it.len(), CheckpointCache::window(self)),
+            batches(data, |it| 0..it.len(), CheckpointCache::window_steps(self)),
             complete,
             |guesses| {
                 for (index, step, guess) in guesses {

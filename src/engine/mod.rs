@@ -19,7 +19,6 @@
 //! # Ok::<(), hmm_tui::engine::Halt>(())
 //! ```
 
-mod admit;
 mod arithmetic;
 mod blocks;
 mod data;
@@ -30,6 +29,7 @@ mod fit;
 mod forecast;
 mod gradient;
 mod inference;
+mod input_checks;
 mod operator;
 mod paths;
 mod periodic;
@@ -88,7 +88,7 @@ pub struct Engine {
 struct Compiled {
     model: Arc<Model>,
     is_valid: bool,
-    allowed: OnceLock<Vec<admit::Allowed>>,
+    allowed: OnceLock<Vec<input_checks::Allowed>>,
     kernel: OnceLock<Box<dyn Kernel>>,
     varying: OnceLock<VaryingTransitions>,
     operators: OperatorCache,

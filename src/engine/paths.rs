@@ -201,7 +201,7 @@ fn draw_by_stays(
 /// The steps in a [`Window`] that takes a few megabytes. Without durations it usually holds only a
 /// scan, which is smaller than a trellis.
 pub(super) fn window_steps(engine: &Engine) -> usize {
-    CheckpointCache::window(engine) * if engine.ages() == 1 { 4 } else { 1 }
+    CheckpointCache::window_steps(engine) * if engine.ages() == 1 { 4 } else { 1 }
 }
 
 /// The steps of `sequence`, in ranges of [`window_steps`].

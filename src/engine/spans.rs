@@ -51,14 +51,14 @@ pub struct CheckpointCache {
 
 impl CheckpointCache {
     /// The steps in a window whose trellis takes a few megabytes.
-    pub fn window(engine: &Engine) -> usize {
+    pub fn window_steps(engine: &Engine) -> usize {
         let has_matrices = engine.model().has_varying_transitions();
         let cells = if has_matrices { engine.states().pow(2) } else { engine.slots() };
         ((1 << 15) / cells).max(1024).min((1 << 21) / cells).max(1)
     }
 
     pub fn new(engine: &Engine, data: &[Sequence]) -> Result<Self, EngineError> {
-        let long = data.iter().enumerate().filter(|(_, it)| it.len() > Self::window(engine));
+        let long = data.iter().enumerate().filter(|(_, it)| it.len() > Self::window_steps(engine));
         let long = parallel::try_map(long, |(index, sequence)| {
             Checkpoints::new(engine, sequence).map(|it| (index, it))
         })?;
@@ -68,7 +68,7 @@ impl CheckpointCache {
     /// The steps of `span`, a window at a time.
     #[cfg(feature = "app")]
     pub fn windows(&self, span: &Span) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (size, end) = (Self::window(&self.engine), span.steps.end);
+        let (size, end) = (Self::window_steps(&self.engine), span.steps.end);
         span.steps.clone().step_by(size).map(move |start| start..end.min(start + size))
     }
 

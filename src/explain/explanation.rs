@@ -125,7 +125,7 @@ pub struct Explanation {
     /// What the number means, in one sentence.
     pub meaning: String,
     /// A shorter form of `meaning`, which may be empty.
-    pub gist: String,
+    pub short_meaning: String,
     /// Further sentences, with the most important first.
     pub notes: Vec<String>,
 }
@@ -145,7 +145,7 @@ impl Explanation {
             times: Vec::new(),
             over: None,
             meaning: String::new(),
-            gist: String::new(),
+            short_meaning: String::new(),
             notes: Vec::new(),
         }
     }

@@ -83,7 +83,7 @@ impl Explainer<'_> {
         }
     }
 
-    pub(super) fn gist(&self, quantity: Quantity) -> String {
+    pub(super) fn short_meaning(&self, quantity: Quantity) -> String {
         let noun = self.measure();
         match quantity {
             Alpha => format!("The {noun} of the past, ending here."),
@@ -173,7 +173,7 @@ impl Explainer<'_> {
     }
 
     /// The backpointer of a cell of δ and its ties, such as `ψ₂(box1) = box3`, if it has one.
-    pub fn pointer(&self, cell: Cell) -> Option<String> {
+    pub fn backpointer(&self, cell: Cell) -> Option<String> {
         let Cell { quantity, step, state, .. } = cell;
         if quantity != Delta || cell.value(self.trellis).is_zero() {
             return None;
@@ -187,7 +187,7 @@ impl Explainer<'_> {
     }
 
     fn backpointer_note(&self, cell: Cell) -> Option<String> {
-        let pointer = self.pointer(cell)?;
+        let pointer = self.backpointer(cell)?;
         Some(match self.trellis.best_sources(cell.step, cell.state).len() {
             1 => format!("{pointer}: the backtrace follows it."),
             _ => format!("{pointer}: the first state is taken."),

@@ -41,15 +41,15 @@ impl Explainer<'_> {
     /// The arithmetic of `cell`, with all its terms in the order of the states.
     pub fn cell(&self, cell: Cell) -> Explanation {
         let explanation = self.arithmetic(cell);
-        let (meaning, gist) = (self.meaning(cell), self.gist(cell.quantity));
+        let (meaning, short_meaning) = (self.meaning(cell), self.short_meaning(cell.quantity));
         let mut notes = self.notes(cell, &explanation);
         // For scaled numbers, the origin of the divisor is the first thing to explain.
         let Some([divisor, more]) = self.scaling_notes(cell, &explanation) else {
-            return Explanation { meaning, gist, notes, ..explanation };
+            return Explanation { meaning, short_meaning, notes, ..explanation };
         };
         let at = usize::from(explanation.value.is_zero()).min(notes.len());
         notes.splice(at..at, [more, meaning]);
-        Explanation { meaning: divisor, gist: String::new(), notes, ..explanation }
+        Explanation { meaning: divisor, short_meaning: String::new(), notes, ..explanation }
     }
 
     /// Like [`Explainer::cell`], without the meaning and the notes.

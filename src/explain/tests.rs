@@ -2,8 +2,8 @@
 
 use super::Quantity::{Alpha, Beta, Delta, Gamma, Xi};
 use super::*;
-use crate::engine::tests::generate::Maker;
-use crate::engine::tests::varying::{driven, varying_model};
+use crate::engine::tests::generate::Generator;
+use crate::engine::tests::varying::{varying_model, with_covariates};
 use crate::engine::{Checkpoints, Engine};
 use crate::math::{Matrix, Wide};
 use crate::model::{Categorical, Emissions, Entry, Names, Table};
@@ -59,18 +59,18 @@ fn check_cell(explainer: &Explainer, cell: Cell, expected: Wide) {
 #[test]
 fn the_terms_give_the_engines_value_for_every_quantity_and_kind_of_numbers() {
     for seed in 0..400 {
-        let mut maker = Maker::new(seed);
+        let mut generator = Generator::new(seed);
         let (states, len) =
-            (1 + maker.below(4), if seed % 40 == 0 { 900 } else { 1 + maker.below(9) });
-        let model = maker.model(states);
-        let sequence = maker.sequence(&model, len, seed % 3 == 0);
+            (1 + generator.below(4), if seed % 40 == 0 { 900 } else { 1 + generator.below(9) });
+        let model = generator.model(states);
+        let sequence = generator.sequence(&model, len, seed % 3 == 0);
         let trellis = trellis(model, &sequence);
         for (&numbers, &quantity) in Numbers::ALL
             .iter()
             .flat_map(|numbers| Quantity::ALL.iter().map(move |one| (numbers, one)))
         {
             let explainer = Explainer { trellis: &trellis, sequence: &sequence, numbers };
-            for step in [0, maker.below(len), len - 1] {
+            for step in [0, generator.below(len), len - 1] {
                 let cells = quantity.cells(explainer.model(), step);
                 for (cell, value) in cells.zip(quantity.column(&trellis, step, numbers)) {
                     check_cell(&explainer, cell, value);
@@ -86,15 +86,18 @@ fn the_terms_give_the_engines_value_for_every_quantity_and_kind_of_numbers() {
 fn a_re_estimate_is_the_ratio_of_its_terms() {
     let mut listed = std::collections::BTreeSet::new();
     for seed in 0..600 {
-        let mut maker = Maker::new(seed);
-        let model = maker.model(3);
-        let data: Vec<_> = (0..=seed % 2).map(|_| maker.sequence(&model, 12, false)).collect();
+        let mut generator = Generator::new(seed);
+        let model = generator.model(3);
+        let data: Vec<_> = (0..=seed % 2).map(|_| generator.sequence(&model, 12, false)).collect();
         let Ok(expectation) = Expectation::new(&Engine::new(model.clone()), &data) else {
             continue;
         };
         for table in model.tables() {
-            let entry =
-                Entry { table, state: maker.below(3), column: maker.below(model.width(table)) };
+            let entry = Entry {
+                table,
+                state: generator.below(3),
+                column: generator.below(model.width(table)),
+            };
             assert!(model.meaning(entry).contains(&model.states[entry.state]));
             let Some(mut explanation) = expectation.entry(entry) else { continue };
             let Some(whole) = explanation.over.as_ref().map(|over| over.factor.value) else {
@@ -206,9 +209,9 @@ fn notes_explain_impossible_data_and_impute_gaps() {
 #[test]
 fn each_recursion_ends_at_the_engines_total() {
     for seed in 0..200 {
-        let mut maker = Maker::new(seed);
-        let model = maker.model(3);
-        let sequence = maker.sequence(&model, 1 + seed as usize % 7, false);
+        let mut generator = Generator::new(seed);
+        let model = generator.model(3);
+        let sequence = generator.sequence(&model, 1 + seed as usize % 7, false);
         let trellis = trellis(model, &sequence);
         let checkpoints = Checkpoints::new(trellis.engine(), &sequence).unwrap();
         let explainer =
@@ -228,17 +231,17 @@ fn each_recursion_ends_at_the_engines_total() {
 #[test]
 fn the_terms_use_the_start_and_the_transitions_of_their_own_step() {
     for seed in 0..150 {
-        let mut maker = Maker::new(seed);
-        let (model, is_scored) = varying_model(&mut maker, 3, 2.0);
-        let sequence = driven(&mut maker, &model, 4, is_scored);
+        let mut generator = Generator::new(seed);
+        let (model, is_scored) = varying_model(&mut generator, 3, 2.0);
+        let sequence = with_covariates(&mut generator, &model, 4, is_scored);
         let trellis = trellis(model, &sequence);
         let explainer =
             Explainer { trellis: &trellis, sequence: &sequence, numbers: Numbers::Plain };
         for (quantity, step) in
             [Alpha, Beta, Delta, Xi].into_iter().flat_map(|it| (0..3).map(move |step| (it, step)))
         {
-            let to = if quantity == Xi { maker.below(3) } else { 0 };
-            let cell = Cell { quantity, step, state: maker.below(3), to };
+            let to = if quantity == Xi { generator.below(3) } else { 0 };
+            let cell = Cell { quantity, step, state: generator.below(3), to };
             check_cell(&explainer, cell, cell.value(&trellis));
         }
         assert!(agree(explainer.total(Beta).result(), explainer.likelihood(0)), "seed {seed}");

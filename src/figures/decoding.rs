@@ -65,6 +65,10 @@ impl Decoding {
             }
             Ok(())
         };
-        in_order(batches(data, |it| 0..it.len(), 8 * CheckpointCache::window(engine)), smooth, take)
+        in_order(
+            batches(data, |it| 0..it.len(), 8 * CheckpointCache::window_steps(engine)),
+            smooth,
+            take,
+        )
     }
 }

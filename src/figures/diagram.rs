@@ -58,7 +58,7 @@ fn typical<'a>(figures: &'a Figures) -> Result<(Cow<'a, Model>, &'static str)> {
         ""
     } else if data.is_empty() {
         " Every covariate is at its centre, which is 0 unless the model says otherwise."
-    } else if model.moves_follow_a_cycle() && model.normalized && !model.depends_on_time() {
+    } else if model.transitions_follow_a_cycle() && model.normalized && !model.depends_on_time() {
         let counts = figures.engine.expect(data)?.transitions;
         let transitions = typical.to_mut().transitions.matrix_mut();
         for (state, counts) in

@@ -94,7 +94,7 @@ impl Model {
 
     /// Whether the moves follow a cycle. No step then has every term near its mean, so the stays
     /// and the shares at those means describe nothing in the data.
-    pub fn moves_follow_a_cycle(&self) -> bool {
+    pub fn transitions_follow_a_cycle(&self) -> bool {
         let terms = self.parsed_terms().unwrap_or_default();
         let mut effects = self.effects.on(self.transitions.table());
         effects.any(|effect| terms.get(effect.term).is_some_and(Term::is_cyclic))

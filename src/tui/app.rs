@@ -32,7 +32,7 @@ const REFRESHERS: [fn(&mut Parts); 6] = [
     |parts| lessons::refresh(&mut parts.context()),
     |parts| {
         for kind in parts.layers.kinds() {
-            parts.lend(kind, |layer, parts| layer.update(parts));
+            parts.with_layer(kind, |layer, parts| layer.update(parts));
         }
     },
 ];
@@ -175,7 +175,7 @@ impl App {
         // Keys that arrive together must act as they would one at a time.
         self.refresh();
         let top = self.parts.layers.kinds().pop();
-        if top.and_then(|top| self.parts.lend(top, |layer, parts| layer.offer(parts, input)))
+        if top.and_then(|top| self.parts.with_layer(top, |layer, parts| layer.offer(parts, input)))
             == Some(true)
         {
             return;

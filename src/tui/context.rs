@@ -78,7 +78,7 @@ impl Parts {
 
     /// Runs `action` on the open layer of this type, if there is one. The layer is taken off the
     /// stack meanwhile, so that `action` may change the stack.
-    pub fn lend<T>(
+    pub fn with_layer<T>(
         &mut self,
         kind: TypeId,
         action: impl FnOnce(&mut dyn AnyLayer, &mut Self) -> T,

@@ -26,7 +26,7 @@ const TWO_ROWS: u16 = 12;
 const TRAINING: u16 = 4;
 const WHY: u16 = 6;
 /// The least height of a screen that shows the model's description under the header.
-const STORY: u16 = 28;
+const DESCRIPTION: u16 = 28;
 
 /// Places the panes. If the focused one has nothing to show, the focus goes to the trellis.
 pub(super) fn update(session: &mut Session) {
@@ -40,8 +40,9 @@ fn layout(session: &Session) -> Layout {
     let mut body = Rect::from(session.ui.size);
     let footer = bottom(&mut body, 1);
     let header = top(&mut body, u16::from(session.ui.size.height > 5));
-    let has_story = session.ui.size.height >= STORY && !session.ui.zoomed;
-    let story = top(&mut body, if has_story { panes::bars::story_height(session) } else { 0 });
+    let has_description = session.ui.size.height >= DESCRIPTION && !session.ui.zoomed;
+    let description =
+        top(&mut body, if has_description { panes::bars::description_height(session) } else { 0 });
     let mut panes = match session.ui.focus {
         _ if session.ui.zoomed => Vec::new(),
         Pane::Trellis | Pane::Why if session.ui.is_presenting => {
@@ -55,7 +56,7 @@ fn layout(session: &Session) -> Layout {
         let is_why = session.ui.zoomed && session.ui.is_why_zoomed;
         panes = vec![(if is_why { Pane::Why } else { session.ui.focus }, body)];
     }
-    Layout { header, story, body, footer, panes }
+    Layout { header, description, body, footer, panes }
 }
 
 /// Whether `pane` has anything to show for this data.

@@ -42,7 +42,7 @@ mod tests;
 pub use draw::ThemeName;
 pub(crate) use draw::text::wrap;
 pub use frontend::{Driver, Shot, run, snapshot};
-pub(crate) use state::jobs::give_way;
+pub(crate) use state::jobs::lower_priority;
 pub use state::{Launch, Look};
 pub use terminal::Background;
 pub(crate) use terminal::wants_colour;

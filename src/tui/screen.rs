@@ -22,7 +22,7 @@ pub(super) fn paint<'a>(parts: &Parts, buffer: &'a mut Buffer) -> Canvas<'a> {
     let layers: Vec<_> = parts.layers.iter().collect();
     let covering = layers.iter().rposition(|layer| layer.placement() == Place::Screen);
     panes::bars::draw_header(&parts.session, layout.header, &mut canvas);
-    panes::bars::draw_story(&parts.session, layout.story, &mut canvas);
+    panes::bars::draw_description(&parts.session, layout.description, &mut canvas);
     if parts.session.has_model() && covering.is_none() {
         paint_panes(parts, &mut canvas);
     }

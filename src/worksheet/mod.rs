@@ -4,7 +4,7 @@ pub mod tables;
 
 use std::slice;
 
-use tables::{parameter_grid, pointer_grid, trellis_grid};
+use tables::{backpointer_grid, parameter_grid, trellis_grid};
 
 use crate::engine::{Checkpoints, Engine, EngineError, Trainer, Training, Watch};
 use crate::explain::Quantity::{Alpha, Beta, Delta, Gamma, Xi};
@@ -144,9 +144,10 @@ impl SheetWriter<'_> {
         };
         let separator = if self.model.emissions.columns() > Some(1) { "; " } else { ", " };
         self.document
-            .say(format!("The observations O ({steps}): {}", observations.join(separator)));
+            .paragraph(format!("The observations O ({steps}): {}", observations.join(separator)));
         if (0..self.len()).any(|step| self.explainer.sequence.values.is_gap(step)) {
-            self.document.say("A ? is a missing observation, for which b is 1 in every state.");
+            self.document
+                .paragraph("A ? is a missing observation, for which b is 1 in every state.");
         }
     }
 
@@ -163,7 +164,7 @@ impl SheetWriter<'_> {
         if self.solutions {
             self.document.lines([explanation.formula(), explanation.worked(DIGITS)]);
         } else {
-            self.document.say(format!("{} = ..............", explanation.subject));
+            self.document.paragraph(format!("{} = ..............", explanation.subject));
         }
     }
 
@@ -177,7 +178,8 @@ impl SheetWriter<'_> {
         for step in steps.into_iter().filter(|_| self.solutions) {
             let cells = Vec::from_iter(quantity.cells(self.model, step));
             let rule = self.explainer.cell(cells[0]).formula();
-            self.document.say(format!("Step {}: {rule}, and likewise for the others.", step + 1));
+            self.document
+                .paragraph(format!("Step {}: {rule}, and likewise for the others.", step + 1));
             let mut lines = Vec::new();
             if quantity == Alpha {
                 lines.extend(self.states().flat_map(|it| self.explainer.emission_notes(step, it)));
@@ -204,7 +206,7 @@ impl SheetWriter<'_> {
             Gamma => format!("{} = {}", explanation.subject, explanation.conclusion(DIGITS)),
             _ => explanation.worked(DIGITS),
         };
-        match self.explainer.pointer(cell) {
+        match self.explainer.backpointer(cell) {
             Some(pointer) => format!("{line}, so {pointer}"),
             None => line,
         }
@@ -213,11 +215,11 @@ impl SheetWriter<'_> {
     fn forward_and_backward(&mut self) {
         let total = self.explainer.likelihood_label();
         self.document.heading("1. The forward algorithm");
-        self.document.say(format!("Find αₜ(i) for every step and state, and then {total}."));
+        self.document.paragraph(format!("Find αₜ(i) for every step and state, and then {total}."));
         self.recursion(Alpha);
         self.total(Alpha);
         self.document.heading("2. The backward algorithm");
-        self.document.say(format!(
+        self.document.paragraph(format!(
             "Find βₜ(i) for every step and state, and check that it gives the same {total}."
         ));
         self.recursion(Beta);
@@ -226,14 +228,14 @@ impl SheetWriter<'_> {
 
     fn viterbi(&mut self, path: Option<&Codes>) {
         self.document.heading("3. The Viterbi algorithm");
-        self.document.say(
+        self.document.paragraph(
             "Find δₜ(i) and the backpointers ψₜ(i), and then the best path and its probability.",
         );
         self.recursion(Delta);
-        self.answers(pointer_grid(&self.explainer, 1..self.len()));
+        self.answers(backpointer_grid(&self.explainer, 1..self.len()));
         self.total(Delta);
         let Some(path) = path.filter(|_| self.solutions) else {
-            return self.document.say("The best path: ..............");
+            return self.document.paragraph("The best path: ..............");
         };
         let names: Vec<&str> = (0..self.len())
             .map(|step| &self.model.states[path.get(step).unwrap_or(0)][..])
@@ -249,15 +251,16 @@ impl SheetWriter<'_> {
             }
         };
         let lines: Vec<_> = (0..self.len()).rev().map(trace).collect();
-        self.document.say("Trace back from the last step.");
+        self.document.paragraph("Trace back from the last step.");
         self.document.lines(lines);
-        self.document.say(format!("The best path: {}", names.join(", ")));
+        self.document.paragraph(format!("The best path: {}", names.join(", ")));
     }
 
     fn posteriors(&mut self) {
         self.document.heading("4. The posteriors");
-        self.document
-            .say("From α and β, find γₜ(i) for every state and ξₜ(i → j) for every transition.");
+        self.document.paragraph(
+            "From α and β, find γₜ(i) for every state and ξₜ(i → j) for every transition.",
+        );
         self.recursion(Gamma);
         self.recursion(Xi);
     }
@@ -271,7 +274,7 @@ impl SheetWriter<'_> {
         };
         let (expectation, next) = (Expectation::new(engine, data)?, trainer.next_model());
         self.document.heading("5. One Baum-Welch update");
-        self.document.say("From γ and ξ, re-estimate the model's parameters.");
+        self.document.paragraph("From γ and ξ, re-estimate the model's parameters.");
         for table in model.estimated_tables() {
             if self.solutions {
                 self.re_estimates(&expectation, &next, table);
@@ -283,7 +286,7 @@ impl SheetWriter<'_> {
             let after = Engine::new(next).score(data)?[0].log_likelihood;
             let [before, after] = [self.explainer.likelihood(0), Wide::from_ln(after)]
                 .map(|it| significant(it, DIGITS));
-            self.document.say(format!("The update takes P(O) from {before} to {after}."));
+            self.document.paragraph(format!("The update takes P(O) from {before} to {after}."));
         }
         Ok(())
     }
@@ -293,12 +296,12 @@ impl SheetWriter<'_> {
         let explained: Vec<_> =
             entries.filter_map(|entry| Some((entry, expectation.entry(entry)?))).collect();
         let Some((_, first)) = explained.first() else {
-            return self.document.say(format!(
+            return self.document.paragraph(format!(
                 "The new {} is not a ratio of expected counts, and is found numerically.",
                 self.model.key(table)
             ));
         };
-        self.document.say(format!("New {}, and likewise for the others.", first.formula()));
+        self.document.paragraph(format!("New {}, and likewise for the others.", first.formula()));
         let line = |(entry, explanation): &(_, Explanation)| {
             let (ratio, used) = (explanation.value.to_f64(), next.get(*entry));
             match (ratio - used.abs()).abs() <= 1e-9 * ratio {

@@ -97,7 +97,7 @@ pub fn trellis_grid(explainer: &Explainer, quantity: Quantity, steps: Range<usiz
 }
 
 /// Viterbi's backpointers ψ, laid out like δ.
-pub fn pointer_grid(explainer: &Explainer, steps: Range<usize>) -> Grid {
+pub fn backpointer_grid(explainer: &Explainer, steps: Range<usize>) -> Grid {
     let model = explainer.trellis.engine().model();
     let pointer = |step, state| {
         explainer

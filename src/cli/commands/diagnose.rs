@@ -118,8 +118,10 @@ fn tables(report: &mut Report, job: &Job, found: &Diagnosis, columns: &[String])
         }
         table.finish()?;
         if symbols.len() > SYMBOLS {
-            report
-                .say(format!("These are the {SYMBOLS} commonest of {} symbols.", symbols.len()))?;
+            report.sentence(format!(
+                "These are the {SYMBOLS} commonest of {} symbols.",
+                symbols.len()
+            ))?;
         }
     }
     if !found.residuals.is_empty() {

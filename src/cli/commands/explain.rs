@@ -275,12 +275,12 @@ fn table(report: &mut Report, mut explanation: Explanation) -> Result<()> {
     if report.format.is_for_people() {
         explanation.fold(MAX_TERMS);
     }
-    report.say(explanation.formula())?;
+    report.sentence(explanation.formula())?;
     if !explanation.terms.is_empty() || !report.format.is_for_people() {
         let format = report.format;
         terms_grid(&explanation).write(report.block()?, format)?;
     }
-    report.announce(&format!(
+    report.result_sentence(&format!(
         "{} = {}",
         explanation.written(&explanation.subject),
         explanation.conclusion(6)
@@ -288,5 +288,5 @@ fn table(report: &mut Report, mut explanation: Explanation) -> Result<()> {
     Ok([&explanation.meaning]
         .into_iter()
         .chain(&explanation.notes)
-        .try_for_each(|sentence| report.say(sentence))?)
+        .try_for_each(|sentence| report.sentence(sentence))?)
 }

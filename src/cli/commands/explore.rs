@@ -57,8 +57,8 @@ impl Opening {
             self.fit.refuse()?;
         }
         let fit = self.fit.has_states().then(|| self.fit.fitting()).transpose()?;
-        let mut feed = self.flags.feed(self.paths)?;
-        fit.iter().for_each(|fit| FitFlags::ask_for_columns(fit, &mut feed.options));
+        let mut feed = self.flags.sources(self.paths)?;
+        fit.iter().for_each(|fit| FitFlags::set_read_options(fit, &mut feed.options));
         let look = Look { theme: self.theme, ascii: self.ascii, mouse: false };
         if let Some(fit) = fit.as_ref().filter(|_| feed.sources.is_empty()) {
             let (states, most) = fit.states.clone().map_or((0, 0), |range| range.into_inner());

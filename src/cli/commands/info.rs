@@ -52,7 +52,7 @@ fn table(
     classes: &[Vec<f64>],
     dwell: &[Option<f64>],
 ) -> Result<()> {
-    model.name.iter().chain(&model.description).try_for_each(|text| report.say(text))?;
+    model.name.iter().chain(&model.description).try_for_each(|text| report.sentence(text))?;
     let observations = match model.symbols() {
         Some(symbols) => counted(symbols.len(), "symbol"),
         None => counted(model.emissions.columns().unwrap_or(0), "column"),
@@ -61,7 +61,7 @@ fn table(
     let (states, parameters) =
         (counted(model.states.len(), "state"), counted(model.parameters(), "parameter"));
     let (kind, stays) = (model.emissions.kind(), stays.unwrap_or_default());
-    report.say(format!("{states}, {kind} over {observations}{stays}: {parameters}."))?;
+    report.sentence(format!("{states}, {kind} over {observations}{stays}: {parameters}."))?;
 
     let titles = (1..=classes.len()).map(|class| match classes.len() {
         1 => "stationary".to_owned(),
@@ -82,16 +82,16 @@ fn table(
     }
 
     if classes.len() > 1 {
-        report.say(
+        report.sentence(
             "The chain has several closed classes, each with its own stationary distribution.",
         )?;
     }
     if !model.normalized {
-        report.say(
+        report.sentence(
             "The model holds weights; these figures scale each row of transitions to sum to 1.",
         )?;
     } else if model.end.is_some() {
-        report.say("These figures assume that the sequence does not stop.")?;
+        report.sentence("These figures assume that the sequence does not stop.")?;
     }
     Ok(())
 }
@@ -105,17 +105,17 @@ fn describe_covariates(
     if covariates.is_empty() {
         return Ok(());
     }
-    report.announce(&format!(
+    report.result_sentence(&format!(
         "The stationary shares and expected stays are at the covariates' centres: {covariates}."
     ))?;
-    if !model.moves_follow_a_cycle() {
-        return report.say("`summary` gives them at the covariates' means in some data.");
+    if !model.transitions_follow_a_cycle() {
+        return report.sentence("`summary` gives them at the covariates' means in some data.");
     }
-    report.announce(
+    report.result_sentence(
         "The transitions follow a cycle. With its cosine and sine both at 0, these figures are \
          for no point of the cycle: its effects are averaged out.",
     )?;
-    report.say("`plot --show effects` draws the transitions and the shares over the cycle.")
+    report.sentence("`plot --show effects` draws the transitions and the shares over the cycle.")
 }
 
 /// The most parameters, or the most states, that are listed as rows.
@@ -173,7 +173,7 @@ pub fn parameter_table(report: &mut Report, model: &Model) -> io::Result<()> {
     }
     match rest.len() {
         0 => Ok(()),
-        more => report.say(format!("The model file has {more} more for each state.")),
+        more => report.sentence(format!("The model file has {more} more for each state.")),
     }
 }
 

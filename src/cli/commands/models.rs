@@ -35,7 +35,7 @@ impl Models {
                 table.row()?.text(model.name).text(model.summary).end();
             }
             table.finish()?;
-            Ok(report.say(
+            Ok(report.sentence(
                 "Open one with `hmm-tui NAME`, or print its file with `hmm-tui models NAME`.",
             )?)
         })

@@ -87,7 +87,7 @@ fn table(report: &mut Report, job: &Job, scores: &[engine::Score], total: Criter
     table.finish()?;
     if scores.len() > 1 {
         let (steps, sum) = (counted(total.steps, "step"), nats(total.log_likelihood));
-        report.say(format!(
+        report.sentence(format!(
             "{} = {sum} in all, over {steps} in {} sequences.",
             titles[0],
             scores.len()
@@ -95,7 +95,7 @@ fn table(report: &mut Report, job: &Job, scores: &[engine::Score], total: Criter
     }
     if total.log_likelihood.is_finite() && model.normalized {
         let (aic, bic) = (nats(total.aic()), nats(total.bic()));
-        report.say(format!(
+        report.sentence(format!(
             "With {}, AIC = {aic} and BIC = {bic}.",
             counted(total.parameters, "parameter")
         ))?;

@@ -153,17 +153,17 @@ fn table(
     }
     table.finish()?;
     if let Some(sentence) = covariates.summary_sentence() {
-        report.announce(&sentence)?;
+        report.result_sentence(&sentence)?;
     }
     let criteria = summary.criteria;
-    report.say(format!(
+    report.sentence(format!(
         "ln P = {} with {}: AIC = {} and BIC = {}.",
         nats(criteria.log_likelihood),
         counted(criteria.parameters, "parameter"),
         nats(criteria.aic()),
         nats(criteria.bic())
     ))?;
-    Ok(report.say(match bootstrap {
+    Ok(report.sentence(match bootstrap {
         Some(samples) => format!("The errors come from {samples} refits of samples of the model."),
         None => "The errors come from the observed information.".into(),
     })?)

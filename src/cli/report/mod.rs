@@ -9,7 +9,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::failure::tell;
+use super::failure::print_stderr;
 use super::progress::Progress;
 use super::{Failure, Result};
 use crate::engine::spans::{Span, batches, in_order};
@@ -96,7 +96,7 @@ impl<'a> Report<'a> {
     }
 
     /// Writes an explanatory sentence. It is omitted from formats for programs, such as CSV.
-    pub fn say(&mut self, sentence: impl AsRef<str>) -> io::Result<()> {
+    pub fn sentence(&mut self, sentence: impl AsRef<str>) -> io::Result<()> {
         if !self.format.is_for_people() {
             return Ok(());
         }
@@ -105,11 +105,11 @@ impl<'a> Report<'a> {
     }
 
     /// Writes a sentence that is part of the result. In formats for programs it goes to stderr.
-    pub fn announce(&mut self, sentence: &str) -> io::Result<()> {
+    pub fn result_sentence(&mut self, sentence: &str) -> io::Result<()> {
         if !self.format.is_for_people() {
-            tell(printable(sentence));
+            print_stderr(printable(sentence));
         }
-        self.say(sentence)
+        self.sentence(sentence)
     }
 
     /// Writes the whole result as one JSON value. Numbers that are not finite are `null`.

@@ -55,7 +55,7 @@ pub enum PosteriorSource<'a> {
 impl<'a> PosteriorSource<'a> {
     /// ln P of the data, which must be possible, and the faster method that applies to all of it.
     pub fn choose(engine: &'a Engine, data: &[Sequence]) -> Result<(f64, Self), EngineError> {
-        engine.admit(data)?;
+        engine.check_inputs(data)?;
         if let Some(mut pass) = engine.stays_for_paths()? {
             let scores = parallel::try_map(data, |sequence| pass.score(sequence))?;
             if let Some(scores) = scores.into_iter().collect::<Option<Vec<_>>>() {
@@ -134,7 +134,7 @@ fn from_stays(
         }
         Ok((sums, paths))
     };
-    let batches = bundles(columns.data.iter().enumerate(), |it| it.1.len(), pass.segment_steps);
+    let batches = bundles(columns.data.iter().enumerate(), |it| it.1.len(), pass.stretch_steps);
     in_order(batches, smooth, |(sums, paths)| {
         all.merge(&sums);
         paths.iter().for_each(|path| stays.add_path(path));

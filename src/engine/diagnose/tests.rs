@@ -7,8 +7,8 @@ use rand_pcg::Pcg64Mcg;
 use statrs::statistics::Statistics;
 
 use super::{Topic, Verdict};
-use crate::engine::tests::generate::Maker;
-use crate::engine::tests::varying::{driven, varying_model};
+use crate::engine::tests::generate::Generator;
+use crate::engine::tests::varying::{varying_model, with_covariates};
 use crate::engine::{Engine, Sampler};
 use crate::math::Matrix;
 use crate::model::*;
@@ -113,10 +113,10 @@ fn a_significant_misfit_too_small_to_matter_raises_no_doubt() {
 #[test]
 fn any_model_gets_finite_numbers() {
     for seed in 0..80 {
-        let mut maker = Maker::new(seed);
-        let (states, len) = (1 + maker.below(4), 1 + maker.below(80));
-        let model = maker.model(states);
-        let data = [maker.sequence(&model, len, true)];
+        let mut generator = Generator::new(seed);
+        let (states, len) = (1 + generator.below(4), 1 + generator.below(80));
+        let model = generator.model(states);
+        let data = [generator.sequence(&model, len, true)];
         if let Ok(found) = Engine::new(model).diagnose(&data) {
             assert!((found.states.iter().map(|it| it.share).sum::<f64>() - 1.0).abs() < 1e-9);
             assert!(!format!("{found:?}").contains("NaN"), "seed {seed}: {found:?}");
@@ -319,9 +319,9 @@ fn sequences_of_one_step_get_no_verdict_on_serial_dependence() {
 fn no_doubt_on_data_from_a_model_whose_transitions_vary() {
     let mut checked = 0;
     for seed in 0..24 {
-        let mut maker = Maker::new(seed);
-        let (model, is_scored) = varying_model(&mut maker, 2, 2.0);
-        let like = driven(&mut maker, &model, 600, is_scored);
+        let mut generator = Generator::new(seed);
+        let (model, is_scored) = varying_model(&mut generator, 2, 2.0);
+        let like = with_covariates(&mut generator, &model, 600, is_scored);
         let Some(Ok(data)) = Sampler::new(&model).ok().map(|it| it.replicate(&like, seed, 0))
         else {
             continue;

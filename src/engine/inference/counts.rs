@@ -197,7 +197,7 @@ impl Sink for Counter<'_> {
 impl Engine {
     /// The expected counts, with labelled steps held to their states.
     pub fn expect(&self, data: &[Sequence]) -> Result<Counts, EngineError> {
-        self.admit(data)?;
+        self.check_inputs(data)?;
         let counts = self.expect_about(data, None)?;
         match self.model().emissions.better_centres(&counts.emissions) {
             Some(centres) => self.expect_about(data, Some(&centres)),

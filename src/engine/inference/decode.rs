@@ -66,7 +66,7 @@ impl Sink for StateWriter<'_, '_> {
 impl Engine {
     /// A path for each sequence. Ties go to the lowest last state, then to the lowest predecessor.
     pub fn decode(&self, data: &[Sequence], method: Method) -> Result<Vec<Path>, EngineError> {
-        self.admit(data)?;
+        self.check_inputs(data)?;
         if method == Method::Viterbi {
             return self.viterbi(data);
         }

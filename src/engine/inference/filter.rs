@@ -60,7 +60,7 @@ impl Filter {
     pub fn push(&mut self, more: &Sequence) -> Result<Matrix, EngineError> {
         let joined = self.joined(more)?;
         let (piece, first) = joined.as_ref().map_or((more, 0), |joined| (joined, 1));
-        self.engine.admit(std::slice::from_ref(piece)).map_err(|error| match error {
+        self.engine.check_inputs(std::slice::from_ref(piece)).map_err(|error| match error {
             EngineError::Moves { sequence, cause } => {
                 EngineError::Moves { sequence, cause: cause.later(self.steps - first) }
             }
@@ -87,7 +87,7 @@ impl Filter {
             return Ok(None);
         }
         let mut joined = Sequence { transition_scores: None, ..more.clone() };
-        self.engine.admit(std::slice::from_ref(&joined))?;
+        self.engine.check_inputs(std::slice::from_ref(&joined))?;
         let before = self.latest.clone().unwrap_or_else(|| joined.slice(0..1));
         joined.splice(0..0, &before);
         Ok(Some(Sequence { transition_scores: more.transition_scores.clone(), ..joined }))

@@ -65,7 +65,7 @@ impl Engine {
 
     /// ln P of each sequence. A sequence of probability zero gets −∞, not an error.
     pub fn score(&self, data: &[Sequence]) -> Result<Vec<Score>, EngineError> {
-        self.admit(data)?;
+        self.check_inputs(data)?;
         let mut answers = Answers::new(data);
         if let Some(by_stays) = self.stays_for_scores()? {
             answers.attempt_each(|sequence| by_stays.score(sequence))?;

@@ -24,7 +24,7 @@ impl Engine {
         sequence: &Sequence,
         states: &Codes,
     ) -> Result<f64, EngineError> {
-        self.admit(std::slice::from_ref(sequence))?;
+        self.check_inputs(std::slice::from_ref(sequence))?;
         if states.len() != sequence.len() || states.bound() > self.states() {
             return Err(EngineError::Mismatch { sequence: 0 });
         }

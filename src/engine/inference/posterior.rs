@@ -35,7 +35,7 @@ const XI_SCALE: f64 = power_of_two(300);
 impl Engine {
     /// γ for each sequence: P(state i at step t | the whole sequence), at row t and column i.
     pub fn posteriors(&self, data: &[Sequence]) -> Result<Vec<Matrix>, EngineError> {
-        self.admit(data)?;
+        self.check_inputs(data)?;
         let mut answers = Answers::new(data);
         if let Some(by_stays) = self.stays_for_posteriors()? {
             answers.attempt_each(|sequence| by_stays.posteriors(sequence))?;

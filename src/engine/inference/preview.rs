@@ -25,7 +25,7 @@ impl Trellis {
         if steps.is_empty() || !engine.fits_f64() || engine.ages() > 1 {
             return Ok(None);
         }
-        engine.admit(&[sequence.slice(steps.clone())])?;
+        engine.check_inputs(&[sequence.slice(steps.clone())])?;
         let scaled = engine.pass(Scaled::USUAL, &data);
         let Some(predictions) = scaled.table_from_nearby(Forward, &steps)? else { return Ok(None) };
         let Some(betas) = scaled.table_from_nearby(Backward, &steps)? else { return Ok(None) };

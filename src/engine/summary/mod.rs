@@ -171,7 +171,7 @@ fn of_all_values(
     for (entry, reason) in held {
         summary.entries.extend(summary.model.copies(entry).into_iter().map(|it| (it, Err(reason))));
     }
-    if !summary.model.moves_follow_a_cycle() {
+    if !summary.model.transitions_follow_a_cycle() {
         summary.add_stays_and_shares(data);
     }
     summary.notes = notes::notes(&summary, optimum.start_gain);

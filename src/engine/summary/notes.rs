@@ -52,7 +52,7 @@ pub(super) fn notes(summary: &Summary, start_gain: f64) -> Vec<String> {
             significant(start_gain, 3)
         ));
     }
-    if model.moves_follow_a_cycle() {
+    if model.transitions_follow_a_cycle() {
         notes.push(
             "the transitions follow a cycle, so a state has no single expected stay or share: \
              `plot --show effects` draws the transitions and the shares over the cycle, and the \

@@ -1,6 +1,6 @@
 //! Comparing each of the engine's answers with the log-space version.
 
-use super::generate::Maker;
+use super::generate::Generator;
 use super::reference::{Arc, LOG_ZERO, Tables, log_joint};
 use crate::engine::*;
 use crate::math::Matrix;
@@ -176,7 +176,7 @@ pub fn check_trellis(trellis: &Trellis, tables: &Tables) {
 }
 
 pub fn check_checkpoints(
-    maker: &mut Maker,
+    generator: &mut Generator,
     engine: &Engine,
     checkpoints: &Checkpoints,
     sequence: &Sequence,
@@ -185,7 +185,7 @@ pub fn check_checkpoints(
     same_log(checkpoints.score().log_likelihood, tables.total);
     let decoded = engine.decode(std::slice::from_ref(sequence), Method::Viterbi).ok();
     assert_eq!(checkpoints.path().map(states_of), decoded.map(|paths| states_of(&paths[0])));
-    let steps = maker.below(sequence.len())..sequence.len();
+    let steps = generator.below(sequence.len())..sequence.len();
     let scan = checkpoints.scan(engine, sequence, steps.clone()).unwrap();
     assert_eq!(checkpoints.posteriors(engine, sequence, steps.clone()).unwrap(), scan.posteriors);
     let trellis = checkpoints.forward_backward(engine, sequence, steps.clone()).unwrap();
@@ -196,7 +196,9 @@ pub fn check_checkpoints(
         same_log(scan.surprises[row], trellis.surprise(step));
     }
     let boundary = checkpoints.blocks().last().unwrap().start;
-    for start in [0, boundary.saturating_sub(2), maker.below(sequence.len()), sequence.len() - 1] {
+    for start in
+        [0, boundary.saturating_sub(2), generator.below(sequence.len()), sequence.len() - 1]
+    {
         check_trellis(&checkpoints.trellis(engine, sequence, start..start + 4).unwrap(), tables);
         if let Some(preview) = Trellis::preview(engine, sequence, start..start + 4).unwrap() {
             check_trellis(&preview, tables);
@@ -204,13 +206,13 @@ pub fn check_checkpoints(
     }
 }
 
-pub fn check_all(maker: &mut Maker, engine: &Engine, data: &[Sequence]) {
+pub fn check_all(generator: &mut Generator, engine: &Engine, data: &[Sequence]) {
     let tables: Vec<Tables> =
         data.iter().map(|sequence| Tables::new(engine.model(), sequence, false)).collect();
     check_passes(engine, data, &tables);
     check_counts(engine, data);
     check_checkpoints(
-        maker,
+        generator,
         engine,
         &Checkpoints::new(engine, &data[0]).unwrap(),
         &data[0],

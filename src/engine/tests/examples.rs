@@ -1,7 +1,7 @@
 //! Particular models whose answers are known.
 
 use super::checks::*;
-use super::generate::{Maker, Shape};
+use super::generate::{Generator, Shape};
 use crate::engine::*;
 use crate::math::Matrix;
 use crate::model::*;
@@ -25,7 +25,7 @@ fn a_state_whose_probability_underflows_can_dominate_later() {
         engine.posteriors(&data).unwrap()[0].row(1398).to_vec(),
         &[0.9982853223593965, 0.0017146776406035667],
     );
-    check_all(&mut Maker::new(0), &engine, &data);
+    check_all(&mut Generator::new(0), &engine, &data);
 }
 
 #[test]
@@ -47,9 +47,9 @@ fn ties_go_to_the_lowest_state_however_they_round() {
 
 #[test]
 fn geometric_durations_equal_the_plain_model() {
-    let mut maker = Maker::new(5);
-    let plain = maker.plain(3, Shape::Dense, Kind::Categorical);
-    let data = [maker.sequence(&plain, 600, false)];
+    let mut generator = Generator::new(5);
+    let plain = generator.plain(3, Shape::Dense, Kind::Categorical);
+    let data = [generator.sequence(&plain, 600, false)];
     let mut semi = plain.clone();
     let probabilities =
         (0..3).map(|state| 1.0 - plain.transitions.matrix()[(state, state)]).collect();
@@ -120,5 +120,5 @@ fn a_short_path_has_its_probability_to_the_last_digits() {
 #[test]
 fn a_subnormal_start_is_not_zero() {
     let engine = two_symbols(&[1.0, 1e-320], &[[0.5; 2]; 2], &[[0.5; 2]; 2]);
-    check_all(&mut Maker::new(0), &engine, &[Sequence::of_symbols([0, 1])]);
+    check_all(&mut Generator::new(0), &engine, &[Sequence::of_symbols([0, 1])]);
 }

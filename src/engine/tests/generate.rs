@@ -29,9 +29,9 @@ pub const SHAPES: [Shape; 6] = [
 ];
 
 /// A seeded generator of models and data.
-pub struct Maker(pub Pcg64);
+pub struct Generator(pub Pcg64);
 
-impl Maker {
+impl Generator {
     pub fn new(seed: u64) -> Self {
         Self(Pcg64::seed_from_u64(seed))
     }
@@ -240,8 +240,8 @@ impl Maker {
         let (mut state, mut symbols, mut numbers) =
             (draw(&model.start, &mut self.0), Vec::new(), Vec::new());
         for _ in 0..len {
-            let scores = |maker: &mut Self| {
-                let score = |at| maker.between(-3.0, 0.0) + f64::from(at == state);
+            let scores = |generator: &mut Self| {
+                let score = |at| generator.between(-3.0, 0.0) + f64::from(at == state);
                 Observation::Numbers((0..states).map(score).collect())
             };
             let gap = self.chance(0.05);

@@ -1,6 +1,6 @@
 //! The exact gradient against finite differences of ln P, for every kind of model.
 
-use super::generate::Maker;
+use super::generate::Generator;
 use crate::engine::Engine;
 use crate::model::{Frozen, Model, Packing, Part, Sequence};
 
@@ -29,21 +29,22 @@ pub fn check_gradient(model: &Model, data: &[Sequence], frozen: &Frozen, seed: u
 #[test]
 fn the_gradient_matches_finite_differences() {
     for seed in 0..300 {
-        let mut maker = Maker::new(seed);
-        let states = 2 + maker.below(2);
-        let mut model = maker.model(states);
+        let mut generator = Generator::new(seed);
+        let states = 2 + generator.below(2);
+        let mut model = generator.model(states);
         if !model.normalized {
             continue;
         }
-        model.stationary = maker.chance(0.3) && model.end.is_none() && model.effects.is_empty();
+        model.stationary = generator.chance(0.3) && model.end.is_none() && model.effects.is_empty();
         model.follow_transitions();
         if model.check().is_err() {
             continue;
         }
-        let data = [maker.sequence(&model, 25, false), maker.sequence(&model, 8, false)];
+        let data = [generator.sequence(&model, 25, false), generator.sequence(&model, 8, false)];
         let entries: Vec<_> = model.tables().into_iter().flat_map(|it| model.entries(it)).collect();
-        let frozen =
-            Frozen(entries.into_iter().filter(|_| maker.chance(0.05)).map(Part::Entry).collect());
+        let frozen = Frozen(
+            entries.into_iter().filter(|_| generator.chance(0.05)).map(Part::Entry).collect(),
+        );
         check_gradient(&model, &data, &frozen, seed);
     }
 }

@@ -1,6 +1,6 @@
 //! What is built on the recursions: the best paths, forecasts, completions and samples.
 
-use super::generate::{Maker, Shape};
+use super::generate::{Generator, Shape};
 use super::reference::{all_paths, log_joint};
 use crate::engine::*;
 use crate::math::Matrix;
@@ -13,10 +13,12 @@ fn codes(path: &Codes) -> Vec<usize> {
 #[test]
 fn the_best_paths_are_those_of_enumeration() {
     for seed in 0..300 {
-        let mut maker = Maker::new(seed);
-        let (states, len, count) = (1 + maker.below(3), 1 + maker.below(6), 1 + maker.below(90));
-        let model = maker.model(states);
-        let (sequence, engine) = (maker.sequence(&model, len, true), Engine::new(model.clone()));
+        let mut generator = Generator::new(seed);
+        let (states, len, count) =
+            (1 + generator.below(3), 1 + generator.below(6), 1 + generator.below(90));
+        let model = generator.model(states);
+        let (sequence, engine) =
+            (generator.sequence(&model, len, true), Engine::new(model.clone()));
         let joint = |path: &[usize]| log_joint(&model, &sequence, path);
         let mut logs: Vec<f64> =
             all_paths(states, len).map(|it| joint(&it)).filter(|it| it.is_finite()).collect();
@@ -39,9 +41,9 @@ fn the_best_paths_are_those_of_enumeration() {
 
 #[test]
 fn the_best_paths_are_right_across_blocks() {
-    let mut maker = Maker::new(1);
-    let model = maker.plain(3, Shape::Sticky, Kind::Gaussian);
-    let (sequence, engine) = (maker.sequence(&model, 25_000, false), Engine::new(model));
+    let mut generator = Generator::new(1);
+    let model = generator.plain(3, Shape::Sticky, Kind::Gaussian);
+    let (sequence, engine) = (generator.sequence(&model, 25_000, false), Engine::new(model));
     let top =
         Checkpoints::new(&engine, &sequence).unwrap().top_paths(&engine, &sequence, 2000).unwrap();
     assert!((1..2000).all(|rank| top.log_probability(rank) <= top.log_probability(rank - 1)));
@@ -54,12 +56,12 @@ fn the_best_paths_are_right_across_blocks() {
 #[test]
 fn a_forecast_is_the_filter_over_gaps() {
     for seed in 0..60 {
-        let mut maker = Maker::new(seed);
-        let mut model = maker.plain(3, Shape::Dense, Kind::Categorical);
+        let mut generator = Generator::new(seed);
+        let mut model = generator.plain(3, Shape::Dense, Kind::Categorical);
         if seed % 2 == 0 {
-            maker.add_durations(&mut model);
+            generator.add_durations(&mut model);
         }
-        let (sequence, engine) = (maker.sequence(&model, 7, false), Engine::new(model));
+        let (sequence, engine) = (generator.sequence(&model, 7, false), Engine::new(model));
         let mut filter = Filter::new(&engine);
         filter.push(&sequence).unwrap();
         let trellis = Checkpoints::new(&engine, &sequence).unwrap().forward_backward(
@@ -78,8 +80,8 @@ fn a_forecast_is_the_filter_over_gaps() {
 
 #[test]
 fn a_completion_is_in_proportion_to_the_likelihood_of_each_filling() {
-    let mut maker = Maker::new(5);
-    let model = maker.plain(3, Shape::Dense, Kind::Categorical);
+    let mut generator = Generator::new(5);
+    let model = generator.plain(3, Shape::Dense, Kind::Categorical);
     let (symbols, engine) = (model.symbols().unwrap().len(), Engine::new(model));
     let with = |symbol| [Sequence::of_symbols([Some(0), symbol, Some(1), None])];
     let likelihood = |symbol| engine.score(&with(symbol)).unwrap()[0].log_likelihood.exp();
@@ -105,10 +107,10 @@ fn filled_data_is_possible() {
 #[test]
 fn sampled_paths_have_the_frequencies_of_the_model() {
     for seed in 0..4 {
-        let mut maker = Maker::new(seed);
-        let mut model = maker.plain(3, Shape::Dense, Kind::Categorical);
+        let mut generator = Generator::new(seed);
+        let mut model = generator.plain(3, Shape::Dense, Kind::Categorical);
         if seed % 2 == 0 {
-            maker.add_durations(&mut model);
+            generator.add_durations(&mut model);
         }
         let (sampler, gaps) = (Sampler::new(&model).unwrap(), Sequence::of_symbols([None; 3]));
         let drawn = |index| codes(&sampler.walk(seed, index).take(3).labels.unwrap());
@@ -123,7 +125,7 @@ fn sampled_paths_have_the_frequencies_of_the_model() {
 
 #[test]
 fn a_sample_is_the_same_in_any_pieces() {
-    let model = Maker::new(2).plain(3, Shape::Dense, Kind::Mixture);
+    let model = Generator::new(2).plain(3, Shape::Dense, Kind::Mixture);
     let sampler = Sampler::new(&model).unwrap();
     let (whole, mut walk) = (sampler.walk(9, 4).take(30), sampler.walk(9, 4));
     assert_eq!([walk.take(11), walk.take(19)], [whole.slice(0..11), whole.slice(11..30)]);

@@ -1,7 +1,7 @@
 //! Starts and moves that depend on the data: effects, outside scores and continuous time.
 
 use super::checks::{check_all, same_log, same_shares};
-use super::generate::{Maker, SHAPES};
+use super::generate::{Generator, SHAPES};
 use super::gradient::check_gradient;
 use super::properties::{check_by_enumeration, for_seeds};
 use super::reference::{LOG_ZERO, Tables, all_paths, log_joint, log_moves, log_start};
@@ -13,70 +13,76 @@ const TERMS: [&str; 2] = ["x", "flag"];
 
 /// A model whose moves vary, and whether its data must have transition scores.
 pub(crate) fn varying_model(
-    maker: &mut Maker,
+    generator: &mut Generator,
     states: usize,
     largest_effect: f64,
 ) -> (Model, bool) {
-    let kind = if maker.chance(0.5) { Kind::Categorical } else { Kind::Gaussian };
-    let shape = SHAPES[maker.below(SHAPES.len())];
-    let mut model = maker.plain(states, shape, kind);
-    let (is_continuous, mut is_scored) = (maker.chance(0.35), false);
+    let kind = if generator.chance(0.5) { Kind::Categorical } else { Kind::Gaussian };
+    let shape = SHAPES[generator.below(SHAPES.len())];
+    let mut model = generator.plain(states, shape, kind);
+    let (is_continuous, mut is_scored) = (generator.chance(0.35), false);
     if is_continuous {
         let mut matrix = model.transitions.matrix().clone();
         (0..states).for_each(|state| matrix[(state, state)] = 0.0);
-        let exact = Vec::from_iter(maker.chance(0.5).then_some(states - 1));
+        let exact = Vec::from_iter(generator.chance(0.5).then_some(states - 1));
         exact.iter().for_each(|&state| matrix.row_mut(state).fill(0.0));
         model.transitions = Transitions::Continuous(Rates { matrix, exact });
     } else {
-        (is_scored, model.normalized) = (maker.chance(0.4), maker.chance(0.8));
+        (is_scored, model.normalized) = (generator.chance(0.4), generator.chance(0.8));
     }
-    model.stationary = model.normalized && maker.chance(0.3) && model.stationary_start().is_ok();
+    model.stationary =
+        model.normalized && generator.chance(0.3) && model.stationary_start().is_ok();
     model.follow_transitions();
     let largest = if is_continuous { largest_effect.min(1.0) } else { largest_effect };
     for (base, term) in [model.transitions.table(), Table::Start]
         .into_iter()
         .flat_map(|base| TERMS.map(|term| (base, term)))
     {
-        let shared = maker.chance(0.2);
-        if maker.chance(0.6)
+        let shared = generator.chance(0.2);
+        if generator.chance(0.6)
             && let Ok(table) = model.add_effect(base, term, shared)
         {
-            let common = maker.between(-largest, largest);
+            let common = generator.between(-largest, largest);
             for entry in
                 model.entries(table).filter(|&it| !model.is_idle_effect(it)).collect::<Vec<_>>()
             {
-                let slope = if shared { common } else { maker.between(-largest, largest) };
+                let slope = if shared { common } else { generator.between(-largest, largest) };
                 model.row_mut(table, entry.state)[entry.column] = slope;
             }
         }
     }
-    model.effects.terms.iter_mut().for_each(|term| term.centre = maker.between(-0.5, 0.5));
+    model.effects.terms.iter_mut().for_each(|term| term.centre = generator.between(-0.5, 0.5));
     model.check().unwrap();
     (model, is_scored)
 }
 
 /// A sequence with covariates and times, and with transition scores if it `is_scored`.
-pub(crate) fn driven(maker: &mut Maker, model: &Model, len: usize, is_scored: bool) -> Sequence {
-    let mut sequence = maker.sequence(model, len, false);
+pub(crate) fn with_covariates(
+    generator: &mut Generator,
+    model: &Model,
+    len: usize,
+    is_scored: bool,
+) -> Sequence {
+    let mut sequence = generator.sequence(model, len, false);
     let values = Matrix::from_fn(len, 3, |_, column| match column {
-        1 => maker.below(2) as f64,
-        _ if maker.chance(0.02) => f64::NAN,
-        _ => maker.between(-1.5, 1.5),
+        1 => generator.below(2) as f64,
+        _ if generator.chance(0.02) => f64::NAN,
+        _ => generator.between(-1.5, 1.5),
     });
     sequence.covariates = Some(Covariates { names: Names::new(["unused", "flag", "x"]), values });
     let mut now = 0.0;
     let times = (0..len).map(|_| {
-        now += if maker.chance(0.05) { 0.0 } else { maker.between(0.0, 2.0) };
+        now += if generator.chance(0.05) { 0.0 } else { generator.between(0.0, 2.0) };
         now
     });
     sequence.times = Some((0..len).map(|_| "").collect::<Times>().with_numbers(times.collect()));
     if is_scored {
-        let largest_score = if maker.chance(0.2) { 900.0 } else { 2.0 };
+        let largest_score = if generator.chance(0.2) { 900.0 } else { 2.0 };
         let score = |_, _| {
-            if maker.chance(0.3 / len as f64) {
+            if generator.chance(0.3 / len as f64) {
                 LOG_ZERO
             } else {
-                maker.between(-largest_score, largest_score)
+                generator.between(-largest_score, largest_score)
             }
         };
         sequence.transition_scores =
@@ -87,11 +93,11 @@ pub(crate) fn driven(maker: &mut Maker, model: &Model, len: usize, is_scored: bo
 
 #[test]
 fn short_sequences_agree_with_enumeration() {
-    for_seeds(300, |maker| {
-        let (states, len) = (2 + maker.below(2), 1 + maker.below(5));
-        let largest = if maker.chance(0.2) { 300.0 } else { 2.0 };
-        let (model, is_scored) = varying_model(maker, states, largest);
-        let sequence = driven(maker, &model, len, is_scored);
+    for_seeds(300, |generator| {
+        let (states, len) = (2 + generator.below(2), 1 + generator.below(5));
+        let largest = if generator.chance(0.2) { 300.0 } else { 2.0 };
+        let (model, is_scored) = varying_model(generator, states, largest);
+        let sequence = with_covariates(generator, &model, len, is_scored);
         let engine = Engine::new(model.clone());
         let weights =
             |logs: Vec<f64>| logs.into_iter().map(|log| log.exp().min(1e300)).collect::<Vec<_>>();
@@ -120,19 +126,20 @@ fn short_sequences_agree_with_enumeration() {
                 same_log(engine.path_log_probability(&sequence, &top.states(rank)).unwrap(), joint);
             }
         }
-        check_by_enumeration(maker, model, sequence);
+        check_by_enumeration(generator, model, sequence);
     });
 }
 
 #[test]
 fn blocks_and_lanes_agree_with_the_log_space_version() {
-    for_seeds(30, |maker| {
-        let states = [2, 3, 5][maker.below(3)];
-        let largest = if maker.chance(0.2) { 300.0 } else { 2.0 };
-        let (model, is_scored) = varying_model(maker, states, largest);
+    for_seeds(30, |generator| {
+        let states = [2, 3, 5][generator.below(3)];
+        let largest = if generator.chance(0.2) { 300.0 } else { 2.0 };
+        let (model, is_scored) = varying_model(generator, states, largest);
         let long = if model.transitions.rates().is_some() { 400 } else { 4200 };
-        let data = [long, 40, 33, 30, 2, 1].map(|len| driven(maker, &model, len, is_scored));
-        check_all(maker, &Engine::new(model), &data);
+        let data =
+            [long, 40, 33, 30, 2, 1].map(|len| with_covariates(generator, &model, len, is_scored));
+        check_all(generator, &Engine::new(model), &data);
     });
 }
 
@@ -141,9 +148,10 @@ fn results_do_not_depend_on_the_threads() {
     let pools =
         [1, 3].map(|count| rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap());
     for seed in 0..6 {
-        let mut maker = Maker::new(seed);
-        let (model, is_scored) = varying_model(&mut maker, 3, 2.0);
-        let data = [12_000, 900, 30].map(|len| driven(&mut maker, &model, len, is_scored));
+        let mut generator = Generator::new(seed);
+        let (model, is_scored) = varying_model(&mut generator, 3, 2.0);
+        let data =
+            [12_000, 900, 30].map(|len| with_covariates(&mut generator, &model, len, is_scored));
         let engine = Engine::new(model);
         let all =
             || (engine.score(&data), engine.expect(&data), engine.decode(&data, Method::Viterbi));
@@ -153,13 +161,14 @@ fn results_do_not_depend_on_the_threads() {
 
 #[test]
 fn a_stream_is_filtered_like_the_whole() {
-    for_seeds(40, |maker| {
-        let (model, is_scored) = varying_model(maker, 3, 2.0);
-        let sequence = driven(maker, &model, 60, is_scored);
+    for_seeds(40, |generator| {
+        let (model, is_scored) = varying_model(generator, 3, 2.0);
+        let sequence = with_covariates(generator, &model, 60, is_scored);
         let (tables, mut filter) =
             (Tables::new(&model, &sequence, false), Filter::new(&Engine::new(model)));
         while tables.total > LOG_ZERO && filter.steps() < sequence.len() {
-            let steps = filter.steps()..sequence.len().min(filter.steps() + 1 + maker.below(20));
+            let steps =
+                filter.steps()..sequence.len().min(filter.steps() + 1 + generator.below(20));
             let transition_scores =
                 sequence.slice(steps.start.max(1) - 1..steps.end).transition_scores;
             let rows = filter
@@ -172,35 +181,36 @@ fn a_stream_is_filtered_like_the_whole() {
     });
 }
 
-fn some_frozen(maker: &mut Maker, model: &Model) -> Frozen {
+fn some_frozen(generator: &mut Generator, model: &Model) -> Frozen {
     let tables = model.tables().into_iter().filter(|&it| it != Table::Start || !model.stationary);
     let entries: Vec<_> = tables.flat_map(|table| model.entries(table)).collect();
-    Frozen(entries.into_iter().filter(|_| maker.chance(0.05)).map(Part::Entry).collect())
+    Frozen(entries.into_iter().filter(|_| generator.chance(0.05)).map(Part::Entry).collect())
 }
 
 #[test]
 fn the_gradient_matches_finite_differences() {
     for seed in 0..80 {
-        let mut maker = Maker::new(seed);
-        let states = 2 + maker.below(2);
-        let (model, is_scored) = varying_model(&mut maker, states, 1.0);
-        let data = [25, 8, 3].map(|len| driven(&mut maker, &model, len, is_scored));
+        let mut generator = Generator::new(seed);
+        let states = 2 + generator.below(2);
+        let (model, is_scored) = varying_model(&mut generator, states, 1.0);
+        let data = [25, 8, 3].map(|len| with_covariates(&mut generator, &model, len, is_scored));
         if model.normalized {
-            check_gradient(&model, &data, &some_frozen(&mut maker, &model), seed);
+            check_gradient(&model, &data, &some_frozen(&mut generator, &model), seed);
         }
     }
 }
 
 #[test]
 fn training_never_lowers_the_objective_and_keeps_zeros_and_frozen_numbers() {
-    for_seeds(80, |maker| {
-        let states = 2 + maker.below(2);
-        let (model, is_scored) = varying_model(maker, states, 1.0);
-        let data = [90, 40, 8, 3, 1].map(|len| driven(maker, &model, len, is_scored));
+    for_seeds(80, |generator| {
+        let states = 2 + generator.below(2);
+        let (model, is_scored) = varying_model(generator, states, 1.0);
+        let data = [90, 40, 8, 3, 1].map(|len| with_covariates(generator, &model, len, is_scored));
         if !model.normalized || Engine::new(model.clone()).expect(&data).is_err() {
             return;
         }
-        let (frozen, pseudocount) = (some_frozen(maker, &model), 0.5 * maker.below(2) as f64);
+        let (frozen, pseudocount) =
+            (some_frozen(generator, &model), 0.5 * generator.below(2) as f64);
         let training =
             Training { iterations: 12, frozen: frozen.clone(), pseudocount, ..Training::default() };
         let watch = Watch::default();
@@ -342,14 +352,14 @@ fn data_with_missing_or_invalid_times_scores_or_covariates_is_refused() {
 
 #[test]
 fn a_value_outside_its_distribution_gives_an_error_and_no_number() {
-    let mut maker = Maker::new(0);
+    let mut generator = Generator::new(0);
     for (kind, value) in [
         (Kind::Poisson, 2.5),
         (Kind::Poisson, -1.0),
         (Kind::Scores, f64::INFINITY),
         (Kind::Mixture, 1e200),
     ] {
-        let model = maker.plain(2, SHAPES[0], kind);
+        let model = generator.plain(2, SHAPES[0], kind);
         let columns = model.emissions.columns().unwrap();
         let mut numbers = vec![1.0; 3 * columns];
         numbers[2 * columns - 1] = value;

@@ -1,7 +1,7 @@
 //! The rules of training, on random models and on examples with known answers.
 
 use super::*;
-use crate::engine::tests::generate::{Maker, Shape};
+use crate::engine::tests::generate::{Generator, Shape};
 use crate::engine::{Engine, Sampler, Watch};
 use crate::math::Matrix;
 use crate::model::{
@@ -62,15 +62,15 @@ fn all_entries(model: &Model) -> Vec<Entry> {
 
 /// A random model that can be trained, perhaps tied or stationary, with data and settings.
 fn random_case(seed: u64) -> Option<(Model, Vec<Sequence>, Training)> {
-    let mut maker = Maker::new(seed);
-    let states = 1 + maker.below(4);
-    let mut model = Some(maker.model(states)).filter(|model| model.normalized)?;
+    let mut generator = Generator::new(seed);
+    let states = 1 + generator.below(4);
+    let mut model = Some(generator.model(states)).filter(|model| model.normalized)?;
     let normals = match &mut model.emissions {
         Emissions::Gaussian(normals) => Some(normals),
         Emissions::Mixture(mixture) => Some(&mut mixture.components),
         _ => None,
     };
-    if let Some(normals) = normals.filter(|_| maker.chance(0.3)) {
+    if let Some(normals) = normals.filter(|_| generator.chance(0.3)) {
         let first =
             normals.spreads.flat()[..normals.spreads.width() / normals.per_state()].to_vec();
         normals
@@ -80,15 +80,16 @@ fn random_case(seed: u64) -> Option<(Model, Vec<Sequence>, Training)> {
             .for_each(|it| it.copy_from_slice(&first));
         normals.tied = true;
     }
-    model.stationary = maker.chance(0.3) && model.stationary_start().is_ok();
+    model.stationary = generator.chance(0.3) && model.stationary_start().is_ok();
     model.follow_transitions();
-    let data: Vec<_> = (0..1 + maker.below(3))
-        .map(|at| maker.sequence(&model, 1 + at * 9 + seed as usize % 20, false))
+    let data: Vec<_> = (0..1 + generator.below(3))
+        .map(|at| generator.sequence(&model, 1 + at * 9 + seed as usize % 20, false))
         .collect();
-    let mut training = Training { pseudocount: [0.0, 0.0, 0.5][maker.below(3)], ..updates(6) };
-    let share = [0.0, 0.25][maker.below(2)];
+    let mut training = Training { pseudocount: [0.0, 0.0, 0.5][generator.below(3)], ..updates(6) };
+    let share = [0.0, 0.25][generator.below(2)];
     let may_freeze = |entry: &Entry| entry.table != Table::Start || !model.stationary;
-    let frozen = all_entries(&model).into_iter().filter(may_freeze).filter(|_| maker.chance(share));
+    let frozen =
+        all_entries(&model).into_iter().filter(may_freeze).filter(|_| generator.chance(share));
     training.frozen.0.extend(frozen.map(Part::Entry));
     (score(&model, &data) > f64::MIN).then_some((model, data, training))
 }
@@ -309,7 +310,7 @@ fn freeze_targets_may_hold_dots() {
 #[test]
 fn relabelled_states_are_matched() {
     for kind in [Kind::Categorical, Kind::Gaussian, Kind::Poisson, Kind::Mixture] {
-        let truth = Maker::new(3).plain(4, Shape::Dense, kind);
+        let truth = Generator::new(3).plain(4, Shape::Dense, kind);
         let mut shuffled = truth.clone();
         shuffled.select(crate::model::Axis::State, &[2, 0, 3, 1]).unwrap();
         assert_eq!(match_states(&truth, &nudged(&shuffled, &Frozen::default(), 0)), [1, 3, 0, 2]);

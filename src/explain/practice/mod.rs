@@ -218,7 +218,7 @@ impl Explainer<'_> {
     }
 
     /// Asks for ψ at `step` and `state`, unless no path leads there.
-    pub fn pointer_question(&self, step: usize, state: usize) -> Option<Question> {
+    pub fn backpointer_question(&self, step: usize, state: usize) -> Option<Question> {
         let cell = Quantity::Delta.at(step, state);
         let subject = format!("ψ{}({})", subscript(step + 1), self.name(state));
         let (explanation, right) = (self.arithmetic(cell), self.trellis.best_sources(step, state));
@@ -242,7 +242,7 @@ impl Explainer<'_> {
                 Vec::new(),
             );
         };
-        let mut question = self.pointer_question(step + 1, next)?;
+        let mut question = self.backpointer_question(step + 1, next)?;
         let rule = format!(
             "{subject} = {}: follow the backpointer of the path's next state.",
             question.subject

@@ -245,12 +245,12 @@ fn a_backpointer_is_a_state_by_name_or_number() {
     let whole = trellis(boxes(), &sequence);
     let explainer = plain(&whole, &sequence);
     // Li Hang's example 10.3: ψ₃(3) = 3, although δ₂(2) is the largest.
-    let question = explainer.pointer_question(2, 2).unwrap();
+    let question = explainer.backpointer_question(2, 2).unwrap();
     let judgements =
         ["box3", "BOX3", " 3", "box2", "1"].map(|typed| question.judge(typed).unwrap());
     assert_eq!(judgements, [Right, Right, Right, Judgement::Slip(Slip::LargestDelta), Wrong]);
     assert!(question.judge("box").is_err() && question.judge("4").is_err());
-    assert_eq!(explainer.pointer_question(0, 2), None);
+    assert_eq!(explainer.backpointer_question(0, 2), None);
     assert_eq!(explainer.backtrace_question(2, None).unwrap().solution, "box3");
 }
 

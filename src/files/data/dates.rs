@@ -35,7 +35,7 @@ const FILLERS: [&str; 16] = [
 const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
 /// The time of `label`, if it is a number, a date or a time of day.
-pub(crate) fn moments(label: &str) -> Option<TimeByOrder> {
+pub(crate) fn parse_time(label: &str) -> Option<TimeByOrder> {
     fast_float2::parse(label).map_or_else(|_| parse(label), |number| Some([Some(number); 3]))
 }
 
@@ -84,7 +84,7 @@ pub(super) fn parse(label: &str) -> Option<TimeByOrder> {
     let compact = || label.trim_end_matches('Z').parse::<DateTime>().ok().map(days_of);
     let only = parse_iso(label.as_bytes())
         .or_else(|| (label.as_bytes().get(8) == Some(&b'T')).then(compact)?);
-    only.map(|days| [Some(days); 3]).or_else(|| Parts::of(label)?.moments())
+    only.map(|days| [Some(days); 3]).or_else(|| Parts::of(label)?.times())
 }
 
 /// The fast path for `2024-01-31`, perhaps with a time such as `09:30:00` after it.
@@ -166,21 +166,21 @@ impl Reader {
     }
 
     fn parse_uncached(&mut self, label: &str) -> Option<TimeByOrder> {
-        let (moments, text) = (parse(label)?, label.as_bytes());
-        let Some(colon) = text.iter().position(|&it| it == b':') else { return Some(moments) };
+        let (times, text) = (parse(label)?, label.as_bytes());
+        let Some(colon) = text.iter().position(|&it| it == b':') else { return Some(times) };
         let start =
             text[..colon].iter().rposition(|it| !it.is_ascii_digit()).map_or(0, |at| at + 1);
         // Any other character, such as a decimal comma, may continue the time of day.
         let is_zone = |after: &[u8]| after.first().is_none_or(|it| b" +-Z".contains(it));
         let Some((clock, after)) = Clock::at(&text[start..]).filter(|it| is_zone(it.1)) else {
-            return Some(moments);
+            return Some(times);
         };
         text[..start].clone_into(&mut self.before);
         after.clone_into(&mut self.after);
         let half = after.trim_ascii_start().get(..2).unwrap_or_default();
         self.is_twelve_hour = [b"am", b"pm"].iter().any(|it| half.eq_ignore_ascii_case(*it));
         let seconds = self.seconds(clock);
-        let origin = moments.map(|it| Some((it? * SECONDS_A_DAY - seconds).round()));
+        let origin = times.map(|it| Some((it? * SECONDS_A_DAY - seconds).round()));
         self.origin = Some(origin);
         Some(self.after_origin(origin, clock))
     }
@@ -290,7 +290,7 @@ impl<'a> Parts<'a> {
         Some(rest)
     }
 
-    fn moments(&self) -> Option<TimeByOrder> {
+    fn times(&self) -> Option<TimeByOrder> {
         let small = |text: &str| text.parse::<i8>().ok().filter(|_| text.len() <= 2);
         let year = |text: &str| match text.len() {
             2 => small(text).map(|year| i16::from(year) + if year < 69 { 2000 } else { 1900 }),
@@ -327,13 +327,13 @@ impl<'a> Parts<'a> {
             (Some(_), &[y]) => [date(y, self.month, "1"); 3],
             _ => return None,
         };
-        let moments = dates.map(|date| {
+        let times = dates.map(|date| {
             Some(
                 (days_of(date?.into()) * SECONDS_A_DAY + self.seconds.unwrap_or(0.0))
                     / SECONDS_A_DAY,
             )
         });
-        moments.iter().any(Option::is_some).then_some(moments)
+        times.iter().any(Option::is_some).then_some(times)
     }
 }
 
@@ -388,7 +388,7 @@ mod tests {
 
     #[test]
     fn keeps_only_the_orders_that_make_a_date() {
-        let possible = |label| parse(label).map(|moments| moments.map(|it| it.is_some()));
+        let possible = |label| parse(label).map(|times| times.map(|it| it.is_some()));
         assert_eq!(possible("3/15/2024"), Some([false, true, false]));
         assert_eq!(possible("1/2/2024"), Some([true, true, false]));
         assert_eq!(parse("1970Q2"), Some([Some(90.0); 3]));

@@ -34,7 +34,7 @@ mod workbook;
 
 pub(crate) use dates::{date_of, days_of};
 #[cfg(feature = "app")]
-pub(crate) use dates::{moments, seconds_since_midnight};
+pub(crate) use dates::{parse_time, seconds_since_midnight};
 #[cfg(feature = "app")]
 pub(crate) use interval::first_since;
 pub(crate) use kept::KeptColumns;
@@ -44,7 +44,7 @@ pub use source::{Progress, Source};
 pub use stream::{Batch, Piece, Stream};
 pub(crate) use text::TextWriter;
 pub use text::write_text;
-pub(crate) use timeline::with_numbers;
+pub(crate) use timeline::with_parsed_times;
 
 use self::decoding::Window;
 use self::parser::{Format, Parser};

@@ -104,9 +104,9 @@ impl Timeline {
         let parse = |draft: &Draft| {
             let labels = draft.times.as_ref();
             let orders = |reader: &mut dates::Reader, row| {
-                let moments = labels.and_then(|it| reader.parse(it.get(row)));
+                let times = labels.and_then(|it| reader.parse(it.get(row)));
                 // Infinity marks a reading under which the label is no date.
-                moments.map_or([f64::NAN; 3], |it| it.map(|it| it.unwrap_or(f64::INFINITY)))
+                times.map_or([f64::NAN; 3], |it| it.map(|it| it.unwrap_or(f64::INFINITY)))
             };
             let rows = (0..draft.time_values.len()).into_par_iter().with_min_len(4096);
             rows.map_init(dates::Reader::default, orders).collect::<Vec<_>>()
@@ -344,9 +344,9 @@ fn note_on_holes(drafts: &[Draft], time_kind: TimeKind) -> Option<String> {
 }
 
 /// `labels` with their numbers, if they are all numbers or all dates.
-pub(crate) fn with_numbers(labels: Times) -> Times {
+pub(crate) fn with_parsed_times(labels: Times) -> Times {
     let under = |order: usize| {
-        labels.iter().map(|it| dates::moments(it)?[order]).collect::<Option<Vec<_>>>()
+        labels.iter().map(|it| dates::parse_time(it)?[order]).collect::<Option<Vec<_>>>()
     };
     match (0..3).filter_map(under).min_by_key(|times| Trend::of(times).falls) {
         Some(numbers) => labels.with_numbers(numbers),

@@ -118,7 +118,8 @@ fn label(node: Node, sequences: &mut [Sequence]) -> Result<()> {
     }
     let mut labels = labels.iter();
     for sequence in sequences {
-        sequence.times = Some(data::with_numbers(labels.by_ref().take(sequence.len()).collect()));
+        sequence.times =
+            Some(data::with_parsed_times(labels.by_ref().take(sequence.len()).collect()));
     }
     Ok(())
 }

@@ -145,7 +145,7 @@ impl Document {
     }
 
     /// Adds a paragraph.
-    pub fn say(&mut self, text: impl Into<String>) {
+    pub fn paragraph(&mut self, text: impl Into<String>) {
         self.0.push(Block::Paragraph(text.into()));
     }
 

@@ -58,7 +58,7 @@ pub(super) fn change(session: &mut Session, direction: Direction) -> Outcome {
     session.go_to(start);
     session.cursor.state = state;
     let name = &session.model().states[state];
-    session.say(format!("{name} from {from} to {to}, a stay of {}", text::grouped(end - start)));
+    session.inform(format!("{name} from {from} to {to}, a stay of {}", text::grouped(end - start)));
     Ok(())
 }
 
@@ -84,7 +84,7 @@ fn go_to_peak(cx: &mut Context<Overview>, peak: fn(&Bin) -> Peak) -> Result<(usi
 pub(super) fn least_certain(cx: &mut Context<Overview>) -> Outcome {
     let (rank, uncertainty) = go_to_peak(cx, |bin| bin.least_certain)?;
     let best = significant(1.0 - uncertainty, 3);
-    cx.say(format!(
+    cx.inform(format!(
         "Least certain, no. {rank}: the likeliest state has γ = {best}. U goes to the next."
     ));
     Ok(())
@@ -93,7 +93,7 @@ pub(super) fn least_certain(cx: &mut Context<Overview>) -> Outcome {
 pub(super) fn most_surprising(cx: &mut Context<Overview>) -> Outcome {
     let (rank, surprise) = go_to_peak(cx, |bin| bin.surprise)?;
     let ln = significant(-surprise, 4);
-    cx.say(format!(
+    cx.inform(format!(
         "Most surprising, no. {rank}: ln P(this | the past) = {ln}. ! goes to the next."
     ));
     Ok(())

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::jumps::{Direction, checkpoints, path};
 use crate::engine::{Checkpoints, Confusion, Engine, Method};
-use crate::files::data::{moments, read_text};
+use crate::files::data::{parse_time, read_text};
 use crate::math::Wide;
 use crate::model::{Codes, Sequence, Times, Values, quoted};
 use crate::tui::context::Context;
@@ -181,7 +181,7 @@ fn show_rank(session: &mut Session, wanted: Search, remark: &'static str) {
     };
     session.spawn(SEARCH, work, move |session, words| {
         if (session.cursor.sequence, session.cursor.step) == (here, step) {
-            session.say(words);
+            session.inform(words);
         }
     });
 }
@@ -189,14 +189,14 @@ fn show_rank(session: &mut Session, wanted: Search, remark: &'static str) {
 /// The step whose label is nearest in time to `typed`, if they are all dates or all numbers.
 fn nearest(times: &Times, typed: &str) -> Option<usize> {
     let is_number = |label: &str| label.parse::<f64>().is_ok();
-    let wanted =
-        moments(typed).filter(|_| times.iter().next().map(is_number) == Some(is_number(typed)))?;
+    let wanted = parse_time(typed)
+        .filter(|_| times.iter().next().map(is_number) == Some(is_number(typed)))?;
     // A date has a reading for each order of day, month and year. The first order that is valid for
     // every label is used.
     (0..wanted.len()).find_map(|order| {
         let mut labels = times.iter().enumerate().filter(|(_, label)| !label.is_empty());
         let nearer = |best: (f64, usize), (step, label)| {
-            let gap = (moments(label)?[order]? - wanted[order]?).abs();
+            let gap = (parse_time(label)?[order]? - wanted[order]?).abs();
             Some(if gap < best.0 { (gap, step) } else { best })
         };
         labels.try_fold((f64::INFINITY, 0), nearer).map(|(_, step)| step)
@@ -227,7 +227,7 @@ pub(super) fn time(cx: &mut Context<LastSearch>, typed: &str) -> Outcome {
     cx.spawn(SEARCH, search, |cx, found| match found {
         Ok((step, remark)) => {
             cx.go_to(step);
-            remark.into_iter().for_each(|remark| cx.say(remark));
+            remark.into_iter().for_each(|remark| cx.inform(remark));
         }
         Err(reason) => cx.warn(reason),
     });

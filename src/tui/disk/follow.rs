@@ -39,7 +39,7 @@ pub(super) fn start(cx: &mut Context<Disk>) {
         Ok(())
     };
     cx.spawn(FOLLOWING, work, |cx, ended| match ended {
-        Ok(()) => cx.say("The input has ended"),
+        Ok(()) => cx.inform("The input has ended"),
         Err(error) if is_untouched(cx) => cx.fail(error),
         Err(error) => cx.warn(format!("Stopped following: {error}")),
     });

@@ -127,7 +127,7 @@ fn open_file(cx: &mut Context<Disk>, file: ModelFile) -> Outcome {
         load::open_model(cx, file);
         if is_new {
             cx.ui.focus = Pane::Model;
-            cx.say("Type a row, as in 0.2 0.5 0.3, or paste a matrix. Then i types the data");
+            cx.inform("Type a row, as in 0.2 0.5 0.3, or paste a matrix. Then i types the data");
         }
     };
     if cx.document.is_unsaved() {

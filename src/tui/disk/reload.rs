@@ -126,7 +126,7 @@ fn reload(cx: &mut Context<Disk>, model: bool, data: bool) {
     cx.spawn(LOADING, work, move |cx, reloaded| match reloaded {
         Err(error) => cx.warn(format!("Not reloaded: {error}")),
         Ok(_) if cx.revision() != revision => catch_up(cx),
-        Ok(Reloaded { file: None, data: None, .. }) => cx.say("There is no file to read again"),
+        Ok(Reloaded { file: None, data: None, .. }) => cx.inform("There is no file to read again"),
         Ok(reloaded) => install(cx, reloaded),
     });
 }
@@ -155,7 +155,7 @@ fn install(cx: &mut Context<Disk>, Reloaded { file, data, data_stamps }: Reloade
         document.file = Some(Arc::new(file));
     }
     cx.document.is_behind = false;
-    cx.say(if has_data { "Reloaded from disk" } else { "Reloaded the model from disk" });
+    cx.inform(if has_data { "Reloaded from disk" } else { "Reloaded the model from disk" });
 }
 
 /// Whether `source` is a pipe that has been consumed, and so cannot be read again.

@@ -52,7 +52,7 @@ pub(in crate::tui) fn save(cx: &mut Context<Disk>, name: &str, then_quit: bool) 
 
 fn save_in_place(cx: &mut Context<Disk>, path: PathBuf, stamp: Option<Stamp>, then_quit: bool) {
     if !cx.document.is_unsaved() {
-        cx.say(format!("{} has no changes to save", path.display()));
+        cx.inform(format!("{} has no changes to save", path.display()));
         return finish_saving(cx, then_quit);
     }
     if !(cx.document.status.is_trained && cx.document.is_model_unsaved()) {
@@ -142,7 +142,7 @@ fn write_model(cx: &mut Context<Disk>, path: PathBuf, expected: Option<Stamp>, t
     };
     cx.spawn(SAVING, work, move |cx, saved| match saved {
         // The target has no stamp, as a pipe has none, so the work still counts as unsaved.
-        Ok(None) => cx.say(format!("Written to {}", path.display())),
+        Ok(None) => cx.inform(format!("Written to {}", path.display())),
         Ok(Some(file)) => {
             let document = &mut cx.document;
             (document.file, document.saved.model) = (Some(Arc::new(file)), versions.model);
@@ -151,9 +151,7 @@ fn write_model(cx: &mut Context<Disk>, path: PathBuf, expected: Option<Stamp>, t
                 document.saved.data = versions.data;
             }
             cx.document.is_behind = false;
-            let loses_frozen = !cx.frozen().0.is_empty() && is_json;
-            let note = if loses_frozen { ". JSON has no place for the frozen marks" } else { "" };
-            cx.say(format!("Saved {}{note}", path.display()));
+            cx.inform(format!("Saved {}", path.display()));
             finish_saving(cx, then_quit);
         }
         Err(error) if error.fault == Fault::Changed => {
@@ -257,7 +255,7 @@ fn write_data(cx: &mut Context<Disk>, path: PathBuf, file: DataFile, then_quit: 
     let done = move |cx: &mut Context<Disk>, saved: files::Result<_>| match saved {
         Ok(_) => {
             cx.document.saved.data = version;
-            cx.say(message);
+            cx.inform(message);
             if then_quit {
                 quit(cx);
             }

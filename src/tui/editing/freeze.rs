@@ -7,7 +7,7 @@ use crate::tui::state::{Change, Outcome};
 
 fn record(session: &mut Session, frozen: Frozen, message: String) {
     session.change("the freezing", [Change::Frozen(frozen)]);
-    session.say(message);
+    session.inform(message);
 }
 
 /// Freezes or unfreezes the entry under the cursor. The rest of a frozen row or table stays frozen.

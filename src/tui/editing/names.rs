@@ -112,6 +112,6 @@ fn remove_at(session: &mut Session, axis: Axis, index: usize) -> Outcome {
     }
     session.change(&format!("removing {name}"), changes);
     let gaps = if axis == Axis::Symbol { ", and left gaps where it was seen" } else { "" };
-    session.say(format!("Removed the {axis} {name}{gaps}. u brings it back"));
+    session.inform(format!("Removed the {axis} {name}{gaps}. u brings it back"));
     Ok(())
 }

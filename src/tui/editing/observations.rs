@@ -175,12 +175,12 @@ fn paste(session: &mut Session, text: &str, at: usize) -> Result<usize, Refusal>
         }
         let kept = session.data().iter().filter(|sequence| !sequence.is_empty()).cloned();
         session.change("the paste", [Change::Data(Arc::new(kept.chain(read).collect()))]);
-        session.say(message);
+        session.inform(message);
         return Ok(0);
     }
     let Some(with) = read.pop() else { return Ok(0) };
     let count = with.len();
-    session.say(format!("Pasted {}", counted(count, "step")));
+    session.inform(format!("Pasted {}", counted(count, "step")));
     splice(session, "the paste", at..at, with)?;
     Ok(count)
 }
@@ -219,7 +219,7 @@ fn offer_symbols(cx: &mut Context<Editing>, text: &str, at: usize, refusal: Refu
             cx.with(|editor: &mut Editor, _| {
                 (editor.at, editor.field) = (at + count, TextInput::default());
             });
-            cx.say("Added, with a small probability in each state. The Model pane changes it");
+            cx.inform("Added, with a small probability in each state. The Model pane changes it");
             Ok(())
         });
     };

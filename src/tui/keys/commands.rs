@@ -139,7 +139,7 @@ pub(super) const COMMANDS: &[&Command] = &[
     }),
     &command("mouse", "", "Capture the mouse, or release it for selecting text", |cx, _| {
         cx.launch.look.mouse ^= true;
-        cx.session.say(if cx.launch.look.mouse { "Mouse on" } else { "Mouse off" });
+        cx.session.inform(if cx.launch.look.mouse { "Mouse on" } else { "Mouse off" });
         cx.session.request(Action::Terminal(Request::Mouse(cx.launch.look.mouse)));
         Ok(())
     }),

@@ -78,7 +78,7 @@ fn show_quantity(session: &mut Session, quantity: Quantity) {
 
 fn next_numbers(session: &mut Session) {
     session.ui.numbers = Numbers::ALL[(session.ui.numbers as usize + 1) % Numbers::ALL.len()];
-    session.say(match session.ui.numbers {
+    session.inform(match session.ui.numbers {
         Numbers::Plain => "Plain numbers, with their true exponents",
         Numbers::Scaled => "Scaled numbers: each step sums to 1",
         Numbers::Log => "Natural logarithms: products become sums",

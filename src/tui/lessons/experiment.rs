@@ -94,7 +94,7 @@ fn adopt_sample(cx: &mut Context) {
     let (model, data) = (results.scrambled.clone(), unlabelled(&results.sample));
     cx.close::<Experiment>();
     cx.change("the experiment", [Change::Model(Arc::new(model)), Change::Data(Arc::new(data))]);
-    cx.say("The sample and the scrambled model. t trains, and u goes back to the true model");
+    cx.inform("The sample and the scrambled model. t trains, and u goes back to the true model");
 }
 
 fn run(

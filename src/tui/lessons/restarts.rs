@@ -60,7 +60,7 @@ fn adopt(cx: &mut Context) {
     cx.close::<Comparison>();
     cx.change("the restart", [Change::Model(model)]);
     cx.document.status.is_trained = true;
-    cx.say("This is the restart's model now. u brings yours back");
+    cx.inform("This is the restart's model now. u brings yours back");
 }
 
 fn ask_for_start(cx: &mut Context) {
@@ -98,7 +98,7 @@ fn start_from(cx: &mut Context, kind: Guess) {
             if is_stuck {
                 explain_stuck(cx)
             } else {
-                cx.say(format!("Now {kind}. Press t to train"))
+                cx.inform(format!("Now {kind}. Press t to train"))
             }
         }
         Ok(_) => cx.warn("The model changed meanwhile, so it keeps its values"),

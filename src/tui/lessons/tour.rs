@@ -114,7 +114,7 @@ pub(super) fn greet(cx: &mut Context<Lessons>) {
                 .is_ok()
         };
         if recovery::home().is_some_and(is_first) {
-            cx.say("New here? Press T for a one-minute tour, or ? for every key");
+            cx.inform("New here? Press T for a one-minute tour, or ? for every key");
         }
     }
 }

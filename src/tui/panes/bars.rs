@@ -44,19 +44,20 @@ pub(in crate::tui) fn draw_header(session: &Session, area: Rect, canvas: &mut Ca
 }
 
 /// The model's description, as one paragraph.
-pub(in crate::tui) fn story(session: &Session) -> Option<String> {
+pub(in crate::tui) fn description(session: &Session) -> Option<String> {
     let words: Vec<_> = session.model().description.as_ref()?.split_whitespace().collect();
-    Some(printable(&words.join(" ")).into_owned()).filter(|story| !story.is_empty())
+    Some(printable(&words.join(" ")).into_owned()).filter(|description| !description.is_empty())
 }
 
-pub(in crate::tui) fn story_height(session: &Session) -> u16 {
+pub(in crate::tui) fn description_height(session: &Session) -> u16 {
     let width = usize::from(session.ui.size.width).saturating_sub(2);
-    story(session).map_or(0, |story| text::wrap(&story, width).len().min(2) as u16)
+    description(session)
+        .map_or(0, |description| text::wrap(&description, width).len().min(2) as u16)
 }
 
-pub(in crate::tui) fn draw_story(session: &Session, area: Rect, canvas: &mut Canvas) {
-    if let Some(story) = story(session) {
-        canvas.prose(area.inner(Margin::new(1, 0)), 0, &story, Style::new().italic());
+pub(in crate::tui) fn draw_description(session: &Session, area: Rect, canvas: &mut Canvas) {
+    if let Some(description) = description(session) {
+        canvas.prose(area.inner(Margin::new(1, 0)), 0, &description, Style::new().italic());
     }
 }
 

@@ -94,16 +94,16 @@ impl Session {
 
     pub fn undo(&mut self) {
         self.stop_training();
-        let Some(step) = self.document.undo.pop() else { return self.say("Nothing to undo") };
-        self.say(format!("Undid {}", step.label));
+        let Some(step) = self.document.undo.pop() else { return self.inform("Nothing to undo") };
+        self.inform(format!("Undid {}", step.label));
         let inverse = self.replay_step(step);
         self.document.redo.push(inverse);
     }
 
     pub fn redo(&mut self) {
-        let Some(step) = self.document.redo.pop() else { return self.say("Nothing to redo") };
+        let Some(step) = self.document.redo.pop() else { return self.inform("Nothing to redo") };
         self.stop_training();
-        self.say(format!("Redid {}", step.label));
+        self.inform(format!("Redid {}", step.label));
         let inverse = self.replay_step(step);
         self.document.undo.push(inverse);
     }

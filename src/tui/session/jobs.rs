@@ -63,7 +63,7 @@ impl Session {
             return self.stop_training();
         }
         self.cancel(super::LOADING);
-        self.say("Stopped reading. :reload reads the data again, and q quits");
+        self.inform("Stopped reading. :reload reads the data again, and q quits");
         true
     }
 }

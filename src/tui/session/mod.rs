@@ -84,7 +84,7 @@ impl Session {
         glyphs::spelled(text, self.launch.look.ascii)
     }
 
-    pub fn say(&mut self, text: impl ToString) {
+    pub fn inform(&mut self, text: impl ToString) {
         self.ui.message = Some(Message { text: text.to_string(), is_warning: false });
     }
 
@@ -95,7 +95,7 @@ impl Session {
     /// Shows the notes from reading or fitting, unless they are empty.
     pub fn note(&mut self, notes: &str) {
         if !notes.is_empty() {
-            self.say(format!("Note: {notes}"));
+            self.inform(format!("Note: {notes}"));
         }
     }
 

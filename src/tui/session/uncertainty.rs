@@ -56,7 +56,7 @@ impl Session {
 
     /// Starts computing the standard errors at any cost, and shows a message when the job ends.
     pub fn find_errors(&mut self) {
-        self.say("Working out the intervals…");
+        self.inform("Working out the intervals…");
         self.start_errors(true);
     }
 
@@ -73,9 +73,8 @@ impl Session {
             },
             move |session, result| {
                 match &result {
-                    Ok(_) if is_reported => {
-                        session.say("Why now shows the interval of each number in the Model pane")
-                    }
+                    Ok(_) if is_reported => session
+                        .inform("Why now shows the interval of each number in the Model pane"),
                     Err(why) if is_reported => session.warn(format!("No intervals: {why}")),
                     _ => {}
                 }

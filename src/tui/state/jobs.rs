@@ -87,7 +87,7 @@ impl<H: ?Sized + 'static> Jobs<H> {
         let watch = Watch::default();
         let job = JobHandle { watch: watch.clone(), name, events: self.events.clone() };
         let run = move || {
-            give_way();
+            lower_priority();
             job.report(work(&job), true)
         };
         let thread = std::thread::Builder::new().spawn(run);
@@ -148,7 +148,7 @@ impl<H: ?Sized + 'static> Jobs<H> {
 }
 
 /// Lowers this thread's priority, so that keys are answered first when every core is busy.
-pub(crate) fn give_way() {
+pub(crate) fn lower_priority() {
     // On other systems this call would lower the priority of the whole process.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::setpriority_process(None, 10);

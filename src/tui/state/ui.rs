@@ -95,7 +95,7 @@ impl Pane {
 pub(crate) struct Layout {
     pub header: Rect,
     /// The model's description, under the header. A low screen has no room for it.
-    pub story: Rect,
+    pub description: Rect,
     /// The area that the panes share.
     pub body: Rect,
     pub footer: Rect,

@@ -35,7 +35,9 @@ pub fn json<'a>(confusion: &Confusion, states: &'a Names) -> Accuracy<'a> {
 pub fn write(report: &mut Report, confusion: &Confusion, names: &Names) -> Result<()> {
     let Some(accuracy) = confusion.accuracy() else { return Ok(()) };
     let (share, right, all) = (significant(accuracy, 6), confusion.correct(), confusion.total());
-    report.announce(&format!("Accuracy {share}: {right} of {all} labelled steps are right."))?;
+    report.result_sentence(&format!(
+        "Accuracy {share}: {right} of {all} labelled steps are right."
+    ))?;
     let states = 0..names.len();
     if !report.format.is_for_people() {
         return Ok(());

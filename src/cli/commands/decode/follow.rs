@@ -96,7 +96,7 @@ impl Follower {
 }
 
 pub fn run(report: &mut Report, inputs: Inputs) -> Result<()> {
-    let feed = inputs.flags.feed(inputs.data)?;
+    let feed = inputs.flags.sources(inputs.data)?;
     let (source, model) = (feed.stream("--follow")?, open_model(&inputs.model)?.model);
     let (flags, remembered) = (&feed.options.reading, model.reading.clone());
     let is_interleaved = flags.by.is_some() || remembered.by.is_some();

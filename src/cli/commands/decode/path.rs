@@ -286,15 +286,15 @@ impl Decoded {
         // The probability itself is printed only if it is within the range of `f64`.
         let plain = Some(Wide::from_ln(total)).filter(|plain| plain.fits());
         let plain = plain.map(|it| format!(", so {subject} = {}", significant(it, 6)));
-        report.say(format!("ln {subject} = {}{}.", nats(total), plain.unwrap_or_default()))?;
+        report.sentence(format!("ln {subject} = {}{}.", nats(total), plain.unwrap_or_default()))?;
         if total == f64::NEG_INFINITY {
-            report.announce(
+            report.result_sentence(
                 "The most probable states of the single steps form a path of probability zero.",
             )?;
         }
         if report.format.is_for_people() {
             for words in (0..self.paths.len()).map_while(|index| self.words(index)) {
-                report.say(format!("Words: {}", words.join(" / ")))?;
+                report.sentence(format!("Words: {}", words.join(" / ")))?;
             }
         }
         let states = &self.job.model().states;

@@ -115,10 +115,10 @@ fn table<'a>(
     let format = report.format;
     if let [Sequence { times: Some(times), .. }] = &job.data[..] {
         let (step, time) = (times.len(), times.get(times.len() - 1));
-        report.say(format!("The data ends at step {step}, {time}."))?;
+        report.sentence(format!("The data ends at step {step}, {time}."))?;
     }
     if let ([title], Some(_)) = (&job.columns[..], job.reading.transform) {
-        report.say(format!("The forecasts are of {title}."))?;
+        report.sentence(format!("The forecasts are of {title}."))?;
     }
     let mut table = report.table(index.columns().chain(layout.columns()))?;
     for (number, sequence) in job.data.iter().enumerate() {

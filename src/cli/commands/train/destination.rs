@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::cli::Result;
 use crate::cli::commands::info::parameter_table;
-use crate::cli::failure::{note, tell};
+use crate::cli::failure::{note, print_stderr};
 use crate::cli::input::check_output;
 use crate::cli::report::{Report, nats, print};
 use crate::engine::{Candidate, Fit, Outcome, Trained};
@@ -68,7 +68,7 @@ impl Destination {
                 }
                 return Err(error.into());
             }
-            tell(format_args!("Saved {}.", printable(&path.to_string_lossy())));
+            print_stderr(format_args!("Saved {}.", printable(&path.to_string_lossy())));
         }
         match self.format {
             Format::Table if self.path.is_some() => Ok(()),
@@ -87,7 +87,7 @@ impl Destination {
 fn tell_table(write: impl FnOnce(&mut Report) -> io::Result<()>) {
     let mut text = Vec::new();
     if write(&mut Report::new(&mut text, Format::Table)).is_ok() && !text.is_empty() {
-        tell(format_args!("\n{}", String::from_utf8_lossy(&text)));
+        print_stderr(format_args!("\n{}", String::from_utf8_lossy(&text)));
     }
 }
 
@@ -118,7 +118,7 @@ impl<'a> TrainingResult<'a> {
             }
             Outcome::Interrupted => format!("Interrupted after {updates}"),
         };
-        tell(match (self.fit.map(|fit| &fit.candidates[fit.best]), &history[..]) {
+        print_stderr(match (self.fit.map(|fit| &fit.candidates[fit.best]), &history[..]) {
             (Some(best), _) => {
                 let states = counted(model.states.len(), "state");
                 let agreement = if best.restarts > 1 {

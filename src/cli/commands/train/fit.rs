@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::{Destination, Train, TrainingResult, interruptible, show_progress};
-use crate::cli::failure::{note, tell};
-use crate::cli::flags::{Feed, choice, count};
+use crate::cli::failure::{note, print_stderr};
+use crate::cli::flags::{DataSources, choice, count};
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, Result};
 use crate::engine::{self, Criterion, Fitting, Formula, Spread, StartKind, Training, parse_states};
@@ -104,7 +104,7 @@ impl FitFlags {
     }
 
     /// Sets `options` to read the columns and terms that `fitting` needs.
-    pub fn ask_for_columns(fitting: &Fitting, options: &mut Options) {
+    pub fn set_read_options(fitting: &Fitting, options: &mut Options) {
         (options.terms, options.move_terms) = (fitting.terms(), fitting.move_terms());
         options.continuous = fitting.continuous;
         options.distribution.clone_from(&fitting.distribution);
@@ -139,7 +139,7 @@ impl FitFlags {
 impl Train {
     pub(super) fn fit(
         &self,
-        mut feed: Feed,
+        mut feed: DataSources,
         training: &Training,
         destination: &Destination,
     ) -> Result<()> {
@@ -153,9 +153,9 @@ impl Train {
             pseudocount: *pseudocount,
             ..self.fit.fitting()?
         };
-        FitFlags::ask_for_columns(&fitting, &mut feed.options);
+        FitFlags::set_read_options(&fitting, &mut feed.options);
         let data = feed.read(Target::Fit(fitting.emissions))?;
-        tell(printable(&data.summary));
+        print_stderr(printable(&data.summary));
         let progress = Progress::start("fitting");
         let fit = engine::fit(
             &data.for_training(),

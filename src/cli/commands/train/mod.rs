@@ -124,7 +124,7 @@ impl Train {
         let names_model = self.paths.first().is_some_and(|first| files::is_model(first));
         let from_data = self.fit.has_states() || (flags.has_labels() && !names_model);
         let model = (!from_data && !self.paths.is_empty()).then(|| self.paths.remove(0));
-        let feed = flags.feed(std::mem::take(&mut self.paths))?;
+        let feed = flags.sources(std::mem::take(&mut self.paths))?;
         match &model {
             None if from_data && (self.online || !self.freeze.is_empty()) => {
                 Err(Failure::usage("--freeze and --online need a model to start from"))

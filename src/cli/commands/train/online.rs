@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use super::interruptible;
 use crate::cli::failure::note;
-use crate::cli::flags::Feed;
+use crate::cli::flags::DataSources;
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, Result};
 use crate::engine::{EngineError, Online, TrainError, Trained, Training};
 use crate::files::data::{Piece, Stream};
 use crate::model::{Model, counted};
 
-pub fn train(model: &Model, feed: &Feed, training: &Training) -> Result<Trained> {
+pub fn train(model: &Model, feed: &DataSources, training: &Training) -> Result<Trained> {
     if feed.sources.is_empty() {
         return Err(Failure::usage("--online needs data files, or `-` for standard input"));
     }

@@ -5,7 +5,7 @@ mod effects;
 mod narrow_states;
 
 use super::*;
-use crate::engine::tests::generate::{Maker, Shape};
+use crate::engine::tests::generate::{Generator, Shape};
 use crate::engine::{Engine, Method, Sampler, Trainer, Training};
 use crate::math::Matrix;
 use crate::model::{
@@ -124,7 +124,7 @@ fn every_kind_of_fit_explains_its_data_as_well_as_the_truth() {
     ];
     let kinds = [Kind::Mixture, Kind::Categorical, Kind::Poisson, Kind::Gaussian];
     for (durations, kind) in duration_kinds.into_iter().zip(kinds) {
-        let mut truth = Maker::new(5).plain(2, Shape::Dense, kind);
+        let mut truth = Generator::new(5).plain(2, Shape::Dense, kind);
         if durations.is_some() {
             truth.transitions.matrix_mut().flat_mut().copy_from_slice(&[0.0, 1.0, 1.0, 0.0]);
             truth
@@ -290,7 +290,7 @@ fn a_few_labels_name_the_states_of_the_rest() {
 
 #[test]
 fn a_cancelled_fit_of_long_data_gives_a_model_of_all_of_it() {
-    let truth = Maker::new(2).plain(2, Shape::Sticky, Kind::Poisson);
+    let truth = Generator::new(2).plain(2, Shape::Sticky, Kind::Poisson);
     let (sequences, watch) =
         (&drawn(&truth, 70_000).map(|it| Sequence { labels: None, ..it }), Watch::default());
     let fitting = Fitting { emissions: Some(Kind::Poisson), restarts: Some(1), ..states(2) };

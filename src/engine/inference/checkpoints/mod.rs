@@ -44,7 +44,7 @@ fn is_fully_accurate(boundaries: &[Boundaries<Exit<Scaled>>; 2]) -> bool {
 impl Checkpoints {
     /// Makes one full pass over `sequence`, which may be impossible.
     pub fn new(engine: &Engine, sequence: &Sequence) -> Result<Self, EngineError> {
-        engine.admit(std::slice::from_ref(sequence))?;
+        engine.check_inputs(std::slice::from_ref(sequence))?;
         let data = [sequence];
         let (max_plus, scaled) =
             (engine.pass(MaxPlus::WITHOUT_EPSILON, &data), engine.pass(Scaled::BY_STATE, &data));
@@ -127,7 +127,7 @@ impl Checkpoints {
             *self = Self::new(engine, sequence)?;
             return Ok(0..sequence.len());
         }
-        engine.admit(&[
+        engine.check_inputs(&[
             sequence.slice(with_neighbours(removed.start..removed.start + inserted, sequence))
         ])?;
         self.path.states.splice(removed.clone(), &Codes::gaps(inserted, engine.states())?);

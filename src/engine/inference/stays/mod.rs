@@ -87,7 +87,7 @@ pub struct ByStays<'a> {
     pub forecasts: bool,
     /// The most steps in a [`Stretch`], whose numbers are kept at once. Longer data takes a second
     /// forward pass.
-    pub segment_steps: usize,
+    pub stretch_steps: usize,
 }
 
 impl Engine {
@@ -115,7 +115,7 @@ impl Engine {
             switches: switches.collect(),
             labelled: false,
             forecasts: false,
-            segment_steps: ((1 << 17) / states).max(self.ages()),
+            stretch_steps: ((1 << 17) / states).max(self.ages()),
         }))
     }
 
@@ -137,7 +137,7 @@ impl Engine {
 
 impl ByStays<'_> {
     fn stretches(&self, sequence: &Sequence) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (size, end) = (self.segment_steps, sequence.len());
+        let (size, end) = (self.stretch_steps, sequence.len());
         (0..end).step_by(size).map(move |start| start..end.min(start + size))
     }
 

@@ -14,11 +14,11 @@ pub(super) fn start(
     path: PathBuf,
     write: impl FnOnce(&JobHandle, &Path) -> Result<String, Refusal> + Send + 'static,
 ) {
-    session.say(format!("Writing {}…", path.display()));
+    session.inform(format!("Writing {}…", path.display()));
     let work = move |job: &JobHandle| {
         write(job, &path).map(|what| format!("Wrote {what} to {}", path.display()))
     };
     session.spawn(JOB, work, |session, written| {
-        session.attempt(|session| written.map(|message| session.say(message)))
+        session.attempt(|session| written.map(|message| session.inform(message)))
     });
 }

@@ -172,12 +172,12 @@ fn save(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()> + 'static,
 ) {
     paths::confirm_replace(cx, &path.clone(), move |cx| match files::save(&path, write) {
-        Ok(_) => cx.say(message),
+        Ok(_) => cx.inform(message),
         Err(error) => cx.warn(error),
     });
 }
 
 pub(in crate::tui) fn copy_screen(session: &mut Session, picture: &Buffer) {
     session.copy(svg::text(picture));
-    session.say("Copied the screen");
+    session.inform("Copied the screen");
 }

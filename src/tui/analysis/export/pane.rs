@@ -9,7 +9,7 @@ use crate::tui::panes::why;
 use crate::tui::state::inference::step_cost;
 use crate::tui::state::{Mark, Pane, Refusal};
 use crate::worksheet::tables::{
-    model_grids, observation_grid, pointer_grid, terms_grid, trellis_grid,
+    backpointer_grid, model_grids, observation_grid, terms_grid, trellis_grid,
 };
 
 /// A sequence is written whole if it has at most `WHOLE_STEPS` steps, and its trellis takes at most
@@ -107,7 +107,7 @@ fn trellis(scene: &Scene, format: Format) -> Result<Export, Refusal> {
         // ψ holds names, so it is left out of a CSV file, whose columns are numeric.
         Quantity::Delta if format.is_for_people() => (
             "δ and ψ",
-            vec![grid(quantity), as_shown(quantity, pointer_grid(&explainer, steps.clone()))],
+            vec![grid(quantity), as_shown(quantity, backpointer_grid(&explainer, steps.clone()))],
         ),
         _ => (quantity.letter(), vec![grid(quantity)]),
     };
@@ -118,7 +118,9 @@ fn trellis(scene: &Scene, format: Format) -> Result<Export, Refusal> {
     if let Some(path) = path {
         let names =
             steps.filter_map(|step| Some(scene.model().states[path.states.get(step)?].as_str()));
-        export.document.say(format!("The best path{phrase}: {}", Vec::from_iter(names).join(", ")));
+        export
+            .document
+            .paragraph(format!("The best path{phrase}: {}", Vec::from_iter(names).join(", ")));
     }
     Ok(export)
 }
@@ -126,10 +128,10 @@ fn trellis(scene: &Scene, format: Format) -> Result<Export, Refusal> {
 fn working(why: Option<Explanation>) -> Result<Export, Refusal> {
     let why = why.ok_or("Why has no arithmetic to write just now")?;
     let mut document = Document::default();
-    document.say(why.formula());
+    document.paragraph(why.formula());
     document.grid(terms_grid(&why));
-    document.say(format!("{} = {}", why.written(&why.subject), why.conclusion(6)));
-    [&why.meaning].into_iter().chain(&why.notes).for_each(|sentence| document.say(sentence));
+    document.paragraph(format!("{} = {}", why.written(&why.subject), why.conclusion(6)));
+    [&why.meaning].into_iter().chain(&why.notes).for_each(|sentence| document.paragraph(sentence));
     Ok(Export { document, subject: format!("the working of {}", why.subject) })
 }
 

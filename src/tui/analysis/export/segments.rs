@@ -86,7 +86,7 @@ pub(in crate::tui::analysis) fn copy(session: &mut Session) -> Outcome {
     session.spawn("copying", work, |session, made: Result<_, Refusal>| match made {
         Ok((text, count)) => {
             session.copy(text);
-            session.say(format!("Copied {} as CSV", counted(count, "segment")));
+            session.inform(format!("Copied {} as CSV", counted(count, "segment")));
         }
         Err(refusal) => session.warn(refusal.0),
     });

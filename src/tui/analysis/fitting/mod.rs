@@ -164,7 +164,7 @@ fn start(cx: &mut Context<Fits>, mut data: FitData, request: Fitting) {
     start_job(cx, summary, work, move |cx, outcome| match outcome {
         Ok((fit, data)) => adopt(cx, fit, data, &criterion),
         Err(TrainError::Engine(EngineError::Cancelled)) => {
-            cx.say("Stopped before any model was ready")
+            cx.inform("Stopped before any model was ready")
         }
         Err(error) if cx.has_model() || cx.launch.fit.is_none() => cx.warn(error),
         Err(error) => cx.fail(Error::new(error.to_string())),
@@ -194,5 +194,7 @@ fn adopt(
     };
     let notes = notes.iter().chain(&trained.notes).map(|note| format!("Note: {note}"));
     let parts = [data.summary, verdict].into_iter().chain(notes).filter(|part| !part.is_empty());
-    cx.say(parts.map(|part| part.trim_end_matches('.').to_owned()).collect::<Vec<_>>().join(". "));
+    cx.inform(
+        parts.map(|part| part.trim_end_matches('.').to_owned()).collect::<Vec<_>>().join(". "),
+    );
 }

@@ -126,7 +126,7 @@ fn refit(cx: &mut Context<Fits>, mut data: FitData, request: Fitting, change: St
         cx.request_view(ViewAction::Open(View::Fits));
         let ln_p = new.log_likelihood - old.log_likelihood;
         let (aic, bic) = (new.aic() - old.aic(), new.bic() - old.bic());
-        cx.say(format!("{change}: ln P {ln_p:+.2}, AIC {aic:+.1}, BIC {bic:+.1}. u goes back"));
+        cx.inform(format!("{change}: ln P {ln_p:+.2}, AIC {aic:+.1}, BIC {bic:+.1}. u goes back"));
     });
 }
 

@@ -86,7 +86,7 @@ pub(super) fn start(cx: &mut Context<Disk>, folder: Folder, manifest: Manifest) 
             Ok(())
         });
         match restored {
-            Ok(()) => cx.say("Recovered. The changes are not saved yet"),
+            Ok(()) => cx.inform("Recovered. The changes are not saved yet"),
             Err(error) => cx.warn(format!("Not recovered, and the copy is kept: {error}")),
         }
     });

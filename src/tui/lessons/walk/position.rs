@@ -75,7 +75,7 @@ impl Walk {
         let Stop::Cell(cell) = self.stop(session) else { return false };
         self.quiz.asking.as_ref().is_some_and(|asking| asking.part == Part::Value)
             && cell.quantity == Quantity::Delta
-            && why::explainer(session).is_some_and(|it| it.pointer(cell).is_some())
+            && why::explainer(session).is_some_and(|it| it.backpointer(cell).is_some())
     }
 
     /// Holds the cursor on the present stop.

@@ -64,7 +64,7 @@ impl Walk {
         let explainer = why::explainer(session).filter(|_| session.trellis().is_some());
         match self.stop(session) {
             Stop::Cell(cell) if part == Part::Backpointer => {
-                explainer?.pointer_question(cell.step, cell.state)
+                explainer?.backpointer_question(cell.step, cell.state)
             }
             Stop::Cell(cell) => Some(explainer?.cell_question(cell)),
             Stop::Total => Some(explainer?.total_question(self.algorithm.quantity())),

@@ -167,7 +167,7 @@ pub(in crate::tui) fn find_underflow(session: &mut Session) -> Outcome {
     session.in_background("underflow", work, move |session, found| match found {
         _ if (index, revision) != (session.cursor.sequence, session.revision()) => {}
         Ok(Some(step)) => session.show(Cell { quantity: Quantity::Alpha, step, ..session.cell() }),
-        Ok(None) => session.say("A plain 64-bit α never underflows on this sequence"),
+        Ok(None) => session.inform("A plain 64-bit α never underflows on this sequence"),
         Err(error) => session.warn(error),
     });
     Ok(())

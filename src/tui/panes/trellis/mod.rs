@@ -45,7 +45,7 @@ fn view_name(view: Quantity) -> &'static str {
 
 pub(in crate::tui) fn toggle_table(session: &mut Session) {
     session.ui.prefers_table ^= true;
-    session.say(match session.ui.prefers_table {
+    session.inform(match session.ui.prefers_table {
         true => "The trellis is a table. | brings the lattice back",
         false => "The trellis is a lattice, for 2 to 6 states where there is room",
     });

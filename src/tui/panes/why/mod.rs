@@ -104,15 +104,16 @@ pub(in crate::tui) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
     let title = trail::title(scene, area.width.saturating_sub(6).into());
     let mut inner = canvas.frame(area, title, scene.ui.focus == Pane::Why);
     let Some(mut why) = explanation(scene) else {
-        let story = bars::story(scene).filter(|_| scene.layout().story.is_empty());
+        let description =
+            bars::description(scene).filter(|_| scene.layout().description.is_empty());
         let words = match scene.sequence().is_empty() {
-            true => story.as_deref().unwrap_or(NO_DATA),
+            true => description.as_deref().unwrap_or(NO_DATA),
             false => "Working it out…",
         };
         canvas.prose(inner, 0, words, canvas.theme.dim());
         return;
     };
-    inner = below(inner, draw_story(scene, inner, canvas));
+    inner = below(inner, draw_description(scene, inner, canvas));
     // With many states the step's matrix would not fit, and would be redrawn at every step.
     let has_step = scene.ui.zoomed || !scene.is_crowded() && !avoids_plain_numbers(scene);
     let is_wide = has_step && inner.width >= WIDE;
@@ -155,8 +156,8 @@ pub(in crate::tui) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
 
 /// Draws the model's description until the first key, if there is no room for it under the header.
 /// Returns the rows that it took.
-fn draw_story(scene: &Scene, area: Rect, canvas: &mut Canvas) -> usize {
-    let is_due = scene.layout().story.is_empty() && scene.ui.pressed[0] == KeyCode::Null;
-    let story = bars::story(scene).filter(|_| is_due);
-    story.map_or(0, |story| canvas.prose(area, 0, &story, Style::new().italic()))
+fn draw_description(scene: &Scene, area: Rect, canvas: &mut Canvas) -> usize {
+    let is_due = scene.layout().description.is_empty() && scene.ui.pressed[0] == KeyCode::Null;
+    let description = bars::description(scene).filter(|_| is_due);
+    description.map_or(0, |description| canvas.prose(area, 0, &description, Style::new().italic()))
 }

@@ -53,9 +53,8 @@ pub(in crate::tui) fn follow(session: &mut Session) {
     let Some(why) = explanation(session) else { return };
     match picked(session, &why) {
         Some(cell) => go(session, cell),
-        None => {
-            session.say("This is the base case: it comes from the model alone. Backspace goes back")
-        }
+        None => session
+            .inform("This is the base case: it comes from the model alone. Backspace goes back"),
     }
 }
 
@@ -70,7 +69,7 @@ pub(super) fn go(session: &mut Session, cell: Cell) {
 
 pub(in crate::tui) fn back(session: &mut Session) {
     let Some(cell) = session.trail.behind.pop() else {
-        return session.say("Enter follows a term to its cell, and Backspace comes back");
+        return session.inform("Enter follows a term to its cell, and Backspace comes back");
     };
     (session.trail.here, session.trail.picked) = (Some(cell), Some(session.cell()));
     session.show(cell);

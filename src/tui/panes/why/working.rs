@@ -144,8 +144,9 @@ impl Working {
             row += 1 + gap;
         }
         let is_short = row + sentences.iter().take(2).map(|it| lines(it)).sum::<usize>() > height;
-        if row + lines(&sentences[0]) > height && !has_warning && !self.why.gist.is_empty() {
-            sentences = vec![self.why.gist];
+        if row + lines(&sentences[0]) > height && !has_warning && !self.why.short_meaning.is_empty()
+        {
+            sentences = vec![self.why.short_meaning];
         }
         for (at, sentence) in sentences.iter().enumerate() {
             let style = match at {

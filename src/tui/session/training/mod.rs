@@ -72,7 +72,7 @@ impl Session {
                 self.show_update(kept.unwrap_or(run.at));
             }
             _ if by > 0 => self.train(1, true),
-            _ => self.say("This is the model before any update; . makes one"),
+            _ => self.inform("This is the model before any update; . makes one"),
         }
     }
 
@@ -176,7 +176,7 @@ impl Session {
         if !interchangeable(self.model()).is_empty() {
             self.warn(format!("{notes}. :nudge sets them apart"));
         } else if !notes.is_empty() {
-            self.say(format!("Note: {notes}"));
+            self.inform(format!("Note: {notes}"));
         }
         if pending > 0 {
             self.train(pending, true);
@@ -194,7 +194,8 @@ pub fn sample(session: &mut Session, steps: &str) -> Outcome {
     let model = untrained.unwrap_or_else(|| Arc::clone(session.model()));
     let data = unlabelled(&sampled(&model, steps, session.revision())?);
     session.change("the sample", [Change::Model(model), Change::Data(Arc::new(data))]);
-    session.say(format!("Sampled {}. t trains on them, and u goes back", counted(steps, "step")));
+    session
+        .inform(format!("Sampled {}. t trains on them, and u goes back", counted(steps, "step")));
     Ok(())
 }
 
@@ -232,7 +233,7 @@ pub fn train_for(session: &mut Session, updates: &str) -> Outcome {
 
 fn set(session: &mut Session, rules: Training) -> Outcome {
     rules.check()?;
-    session.say(format!(
+    session.inform(format!(
         "Training will use pseudocount {} and tolerance {}",
         rules.pseudocount, rules.tolerance
     ));
@@ -252,6 +253,6 @@ pub fn set_tolerance(session: &mut Session, value: &str) -> Outcome {
 pub fn nudge(session: &mut Session, _: &str) -> Outcome {
     let model = nudged(session.model(), session.frozen(), session.revision());
     session.change("the nudge", [Change::Model(Arc::new(model))]);
-    session.say("Nudged. Press t to train again");
+    session.inform("Nudged. Press t to train again");
     Ok(())
 }

@@ -54,7 +54,7 @@ impl Engine {
     }
 
     /// Refuses an invalid model, and data that does not suit the model.
-    pub(super) fn admit(&self, data: &[Sequence]) -> Result<(), EngineError> {
+    pub(super) fn check_inputs(&self, data: &[Sequence]) -> Result<(), EngineError> {
         self.check_model()?;
         let model = self.model();
         let kinds = model.column_kinds();
