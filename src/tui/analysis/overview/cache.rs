@@ -9,19 +9,19 @@ use ratatui::buffer::Cell;
 use ratatui::layout::Rect;
 
 use super::signal::Signal;
-use super::tracks::Track;
 use crate::tui::draw::{Canvas, Theme};
 
 /// Everything that the tracks are drawn from.
 #[derive(PartialEq)]
 pub(super) struct Inputs {
     pub area: Rect,
-    pub plan: Vec<(Track, usize)>,
     pub steps: Range<usize>,
     pub digest_version: u64,
     /// The document's revision, which covers the names of states and symbols.
     pub revision: u64,
     pub signals: Arc<[Signal]>,
+    /// The signal or the state that the user has put first.
+    pub choice: usize,
     pub theme: Theme,
     pub is_ascii: bool,
 }

@@ -136,11 +136,11 @@ pub(super) fn draw(
     let plan = Track::plan_for(scene, inner.height.into());
     let inputs = cache::Inputs {
         area: inner,
-        plan: plan.clone(),
         steps: ruler.steps.clone(),
         digest_version: digest.version(),
         revision: scene.revision(),
         signals: Arc::clone(&scene.own.signals),
+        choice: scene.own.choice,
         theme: canvas.theme,
         is_ascii: canvas.is_ascii,
     };
