@@ -6,7 +6,6 @@ pub(super) mod grid;
 pub(super) mod names;
 pub(super) mod observations;
 mod state;
-mod terms;
 pub(super) mod typing;
 
 pub(super) use state::Editing;

@@ -9,14 +9,13 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::state::Editing;
-use super::terms;
 use crate::files::data::read_text;
 use crate::model::{Axis, Column, Model, Sequence, counted, parse_number, quoted};
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::overlays::{Menu, TextInput, starting};
-use crate::tui::session::Session;
+use crate::tui::session::{Session, terms};
 use crate::tui::state::document::empty_sequence;
 use crate::tui::state::{Action, Change, Outcome, Pane, Place, Refusal};
 use crate::tui::terminal::Input;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use worker::Report;
 
-use super::Session;
+use super::{Session, terms};
 use crate::engine::{Sampler, TrainError, Training, interchangeable, nudged};
 use crate::model::{Model, Sequence, counted, parse_number};
 use crate::tui::state::training::{Run, Update};
@@ -204,10 +204,11 @@ pub fn sampled(model: &Model, steps: usize, seed: u64) -> Result<Vec<Sequence>, 
     let (sampler, mut sample, mut left) = (Sampler::new(model)?, Vec::new(), steps);
     while left > 0 {
         let mut walk = sampler.walk(seed, sample.len());
-        let drawn = walk.take(left);
+        let mut drawn = walk.take(left);
         if let Some(error) = walk.error() {
             return Err(error.into());
         }
+        terms::add_to_sample(model, &mut drawn)?;
         left -= drawn.len();
         sample.push(Sequence { name: format!("sample {}", sample.len() + 1), ..drawn });
     }

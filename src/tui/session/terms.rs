@@ -1,5 +1,5 @@
-//! Recomputing covariates after an edit of the data. A lag of the values changes when an earlier
-//! step does.
+//! Computing covariates for data that was sampled or edited. A lag of the values changes when an
+//! earlier step does.
 
 use std::ops::Range;
 
@@ -33,9 +33,16 @@ fn derived(model: &Model, sequence: &Sequence) -> Vec<(usize, Term)> {
     covariates.names.iter().enumerate().filter_map(parse).collect()
 }
 
+/// Gives a sample of `model` the model's terms, which must follow from the observations alone.
+pub(super) fn add_to_sample(model: &Model, sample: &mut Sequence) -> Result<(), TermError> {
+    let columns = model.observed_columns();
+    let column = |name: &str| observed_column(model, &columns, name);
+    model.terms().iter().try_for_each(|term| sample.add_term(&term.name, &column))
+}
+
 /// The splice that puts `with` in place of `steps`, extended over the later steps whose terms it
 /// changes.
-pub(super) fn extended_splice(
+pub(crate) fn extended_splice(
     model: &Model,
     sequence: &Sequence,
     steps: Range<usize>,
@@ -65,7 +72,7 @@ pub(super) fn extended_splice(
 
 /// The first term of the model whose value at a typed step is unknown, because it does not follow
 /// from the observations alone.
-pub(super) fn first_unknown<'a>(model: &'a Model, sequence: &Sequence) -> Option<&'a str> {
+pub(crate) fn first_unknown<'a>(model: &'a Model, sequence: &Sequence) -> Option<&'a str> {
     let (columns, terms) = (model.observed_columns(), derived(model, sequence));
     let is_of_observations = |term: &Term| {
         term.columns().iter().all(|name| observed_column(model, &columns, name).is_some())
@@ -78,7 +85,7 @@ pub(super) fn first_unknown<'a>(model: &'a Model, sequence: &Sequence) -> Option
 }
 
 /// The names of the covariates of `sequence` that are not derived from other columns.
-pub(super) fn external(model: &Model, sequence: &Sequence) -> Vec<String> {
+pub(crate) fn external(model: &Model, sequence: &Sequence) -> Vec<String> {
     let derived = derived(model, sequence);
     let names = sequence.covariates.iter().flat_map(|all| all.names.iter().enumerate());
     names
