@@ -72,6 +72,9 @@ pub(super) struct ColumnFit {
     pub names: Vec<String>,
     pub range: Range<f64>,
     pub densities: Vec<Density>,
+    /// Whether the densities are averages over the covariates. The descriptions are then of the
+    /// base parameters.
+    pub is_averaged: bool,
     /// The sampled values, without the zeros if those have a probability of their own.
     sorted: Vec<f64>,
     /// How many values were sampled, zeros included.
@@ -120,26 +123,34 @@ impl ColumnFit {
         let density = |(&state, marginal): (&usize, &dyn Marginal)| {
             let total: f64 = steps.iter().map(|step| step.weights[state]).sum();
             let at_step = |step: &AtStep| {
-                Some(heights(
-                    &*step.model.emissions.marginal(state, column)?,
-                    step.weights[state] / total,
-                ))
+                Some((step.model.emissions.marginal(state, column)?, step.weights[state] / total))
             };
+            let parts: Vec<_> = steps.iter().filter(|_| total > 0.0).filter_map(at_step).collect();
             let add = |a: Vec<f64>, b: Vec<f64>| a.into_iter().zip(b).map(|(a, b)| a + b).collect();
-            let averaged = steps.iter().filter(|_| total > 0.0).filter_map(at_step).reduce(add);
+            let averaged = parts.iter().map(|(part, weight)| heights(&**part, *weight)).reduce(add);
+            let zeros = parts.iter().map(|(part, weight)| weight * zero_mass(&**part));
             let components =
                 model.emissions.components(state, column).into_iter().take(MAX_COMPONENTS);
             Density {
                 state,
                 heights: averaged.unwrap_or_else(|| heights(marginal, 1.0)),
                 components: components.map(|(weight, part)| heights(&*part, weight)).collect(),
-                zero: zero_mass(marginal),
+                zero: zeros.reduce(|a, b| a + b).unwrap_or_else(|| zero_mass(marginal)),
                 description: marginal.description(),
             }
         };
         let densities = states.iter().zip(marginals.iter().map(Box::as_ref)).map(density).collect();
         let label = column_name(model, column).unwrap_or("value".into());
-        Some(Self { label, support, names, range, densities, sorted, count })
+        Some(Self {
+            label,
+            support,
+            names,
+            range,
+            densities,
+            is_averaged: !steps.is_empty(),
+            sorted,
+            count,
+        })
     }
 
     /// The distinct points at which the densities were evaluated.

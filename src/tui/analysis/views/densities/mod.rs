@@ -192,6 +192,8 @@ fn draw_column(fitted: &ColumnFit, names: &Names, shares: &[f64], area: Rect, ca
     let row = |density @ Density { state, .. }: &Density| {
         let description = &name_and_parameters(density)
             .map_or(density.description.clone(), |(_, parameters)| parameters);
+        let description =
+            &format!("{}{description}", if fitted.is_averaged { "base " } else { "" });
         Line::from(vec![
             Span::styled(text::pad(&short_name(names, *state, width), width), theme.state(*state)),
             format!("{:6.1}%  ", 100.0 * shares[*state]).into(),
