@@ -71,6 +71,21 @@ fn emission_label(model: &Model, at: usize, cells: usize) -> String {
     }
 }
 
+/// How each step's distribution of states follows from the one before.
+fn rule(model: &Model) -> &'static str {
+    match () {
+        () if model.depends_on_time() => "Each step is the one before times exp(QΔt).",
+        () if model.transitions.durations().is_some() => {
+            "At each step a stay goes on, or it ends and A gives the next state."
+        }
+        () if model.end.is_some() => {
+            "The sequence is assumed to go on, so each step is rescaled to sum to 1."
+        }
+        () if model.has_varying_transitions() => "Each step is the one before times its own A.",
+        () => "Each step is the one before times A.",
+    }
+}
+
 impl Lesson for ForecastLesson {
     const KEYMAP: &'static Keymap = &KEYMAP;
     const FIGURE: Option<FigureKind> = Some(FigureKind::Forecast);
@@ -127,7 +142,7 @@ impl ForecastLesson {
                 significant(*high, 4)
             ));
         }
-        remarks.push("Each step is the one before times A.".into());
+        remarks.push(rule(session.model()).into());
         match outlook.long_run {
             Some(_) => remarks.push(
                 "∞ is the stationary distribution: the long-run average, whatever the data.".into(),

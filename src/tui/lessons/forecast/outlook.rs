@@ -129,6 +129,8 @@ impl Outlook {
         };
         (self.states, self.emissions) =
             (rows(states, true), rows(expected, model.symbols().is_some()));
+        // A column of symbols has no mean.
+        self.emissions.retain(|&at| !expected[at].is_nan());
     }
 
     fn step(&self, model: &Model, states: &[f64], expected: &[f64]) -> Step {
