@@ -55,6 +55,12 @@ impl Model {
         classes
     }
 
+    /// Whether some states are entered at exactly their observed times, so that a likelihood is a
+    /// density in time.
+    pub(crate) fn has_exact_states(&self) -> bool {
+        self.transitions.rates().is_some_and(|rates| !rates.exact.is_empty())
+    }
+
     /// The expected length of a stay in `state` if the sequence does not stop; `None` if endless.
     pub fn dwell(&self, state: usize) -> Option<f64> {
         if let Some(durations) = self.transitions.durations() {

@@ -106,7 +106,8 @@ pub(crate) fn log_likelihood(value: f64) -> String {
 
 fn likelihood(session: &Session, room: u16) -> Line<'static> {
     let (model, theme) = (session.model(), session.theme());
-    let (plain, log) = match (model.normalized, model.emissions.is_density()) {
+    let is_density = model.emissions.is_density() || model.has_exact_states();
+    let (plain, log) = match (model.normalized, is_density) {
         (false, _) => ("Z", "ln Z"),
         (true, true) => ("p(O)", "ln p"),
         (true, false) => ("P(O)", "ln P"),

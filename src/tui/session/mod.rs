@@ -1,9 +1,11 @@
 //! The state that all the features share, and the operations that keep its parts consistent.
 
+pub(super) mod at_step;
 mod cursor;
 mod history;
 mod inference;
 mod jobs;
+pub(super) mod terms;
 pub(super) mod training;
 mod uncertainty;
 

@@ -87,6 +87,60 @@ fn a_model_that_needs_outside_covariates_is_not_sampled() {
 }
 
 #[test]
+fn a_sample_of_a_model_with_lags_has_its_terms() {
+    let folder = TempDir::new().unwrap();
+    let mut driver = open(write(folder.path(), "lagged.toml", LAGGED));
+    driver.press(":sample 50<Enter>");
+    let sample = driver.app.sequence();
+    let terms = driver.app.model().term_values(sample, 7..8);
+    assert_eq!(terms.row(0)[0], sample.values.number(5, 0));
+    assert!(driver.app.checkpoints().unwrap().score().log_likelihood.is_finite());
+    driver.press("X").lacks("Nothing to show");
+}
+
+#[test]
+fn the_diagram_and_the_stays_use_the_transitions_of_the_cursors_step() {
+    let folder = TempDir::new().unwrap();
+    let mut driver = open_table(&folder, DRIVEN, "y,x\n0,0\n1,2\n3,-1\n");
+    // A stay in a lasts 1 + e⁻ˣ steps on average: 1.135 at x = 2, and 3.718 at x = −1.
+    driver.press("v").shows("State diagram · t = 2").shows("0.881").shows("stay 1.14");
+    driver.press("<Esc>GV").shows("a · t = 3").shows("mean stay 3.718").lacks("plain HMM");
+}
+
+#[test]
+fn the_expected_zeros_are_averaged_over_the_covariates() {
+    let folder = TempDir::new().unwrap();
+    let model = "states = ['a']\ntransitions = [[1]]\nemissions.kind = 'independent'\n\
+                 [emissions.columns.y]\ndistribution = 'gamma'\nmean = [1]\nsd = [1]\n\
+                 zero = [0.5]\neffects.zero.x = [1]";
+    let mut driver = open_table(&folder, model, "y,x\n0,2\n1,0\n0,2\n3,0\n");
+    // The mean of 1 / (1 + e⁻²) and 1/2 is 0.6904.
+    driver.press("E").shows("50.00% seen, 69.04% expected").shows("base mean 1");
+}
+
+#[test]
+fn a_column_of_symbols_is_given_no_mean() {
+    let folder = TempDir::new().unwrap();
+    let model = "states = ['a']\ntransitions = [[1]]\n[emissions]\nkind = 'independent'\n\
+                 columns.y = { distribution = 'normal', mean = [1], sd = [2] }\n\
+                 columns.side = { distribution = 'categorical', symbols = ['left', 'right'], \
+                 probabilities = [[0.25, 0.75]] }";
+    let mut driver = open_table(&folder, model, "y,side\n0.5,left\n1.5,right\n");
+    driver.press("v").shows("1 ± 2").shows("right 0.75").press("<Esc>P").lacks("NaN");
+}
+
+#[test]
+fn with_exact_states_the_likelihood_is_a_density() {
+    let folder = TempDir::new().unwrap();
+    let model = "states = ['well', 'dead']\nstart = [1, 0]\nrates = [[0, 4], [0, 0]]\n\
+                 exact = ['dead']\ndata = { columns = ['y'], time = 't' }\n\
+                 emissions = { symbols = ['w', 'd'], probabilities = [[1, 0], [0, 1]] }";
+    let mut driver = open_table(&folder, model, "t,y\n0,w\n0.25,d\n");
+    // The density of dying at 0.25 is 4 / e.
+    driver.press("l").shows("p(O) = 1.47152").shows("a density");
+}
+
+#[test]
 fn rates_are_shown_as_the_probabilities_over_the_interval() {
     let folder = TempDir::new().unwrap();
     let model = "states = ['a', 'b']\nstart = [1, 0]\nrates = [[0, 0.5], [0, 0]]\ndata = { columns = ['y'], time = 't' }\n\

@@ -141,7 +141,7 @@ fn table(parts: &Parts) -> Option<(&'static str, Grid)> {
         View::Densities => {
             ("the densities", densities::grid(&parts.scene(), &Weights::of(&parts.scene()))?)
         }
-        View::Stays => ("the distributions of stays", stays::grid(parts.session.model())),
+        View::Stays => ("the distributions of stays", stays::grid(&parts.session)),
         View::Diagnosis => ("the findings", diagnosis::grid(&parts.scene())?),
         View::Fits => ("the fitted models", fits::grid(&parts.scene())),
         View::Effects => ("the curves", effects::grid(&parts.scene())?),

@@ -1,5 +1,5 @@
 //! The distribution of each state's stays, beside the geometric one of a plain HMM with that mean.
-//! In continuous time it is exponential.
+//! In continuous time it is exponential. Where transitions vary, it is for those of one step.
 
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style};
@@ -14,6 +14,7 @@ use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::plot::Plot;
 use crate::tui::session::Session;
+use crate::tui::session::at_step::AtStep;
 
 pub(super) static KEYMAP: Keymap = Keymap {
     title: "Stays",
@@ -68,6 +69,14 @@ impl Stays {
     }
 }
 
+/// The parameters at the cursor, if the transitions differ between steps.
+fn varying_step(session: &Session) -> Option<AtStep> {
+    let model = session.model();
+    let has_effects = model.effects.act_on(model.transitions.table());
+    (has_effects || session.sequence().transition_scores.is_some())
+        .then(|| AtStep::of_chain(session))?
+}
+
 /// A row for each state and each of some times, for a model in continuous time.
 fn density_grid(model: &Model) -> Grid {
     let mut rows = Vec::new();
@@ -82,7 +91,9 @@ fn density_grid(model: &Model) -> Grid {
 }
 
 /// A row for each state and length of stay.
-pub(super) fn grid(model: &Model) -> Grid {
+pub(super) fn grid(session: &Session) -> Grid {
+    let at_step = varying_step(session);
+    let model = at_step.as_ref().map_or(&**session.model(), |at| &at.model);
     if model.transitions.rates().is_some() {
         return density_grid(model);
     }
@@ -106,15 +117,23 @@ pub(super) fn draw(scene: &Scene, area: Rect, canvas: &mut Canvas) {
     let states = scene.model().states.len();
     let shown = text::page(scene.cursor.state, states, usize::from(area.height / 7).max(1));
     let places = Layout::vertical(vec![Constraint::Fill(1); shown.len()]).split(area);
+    let at_step = varying_step(scene);
     for (state, &place) in shown.zip(places.iter()) {
-        draw_state(scene, state, place, canvas);
+        draw_state(scene, at_step.as_ref(), state, place, canvas);
     }
 }
 
-fn draw_state(session: &Session, state: usize, area: Rect, canvas: &mut Canvas) {
-    let (model, theme) = (session.model(), canvas.theme);
-    let title = Span::styled(text::fit(&model.states[state], 20), theme.state(state));
-    let inner = canvas.frame(area, title, state == session.cursor.state);
+fn draw_state(
+    session: &Session,
+    at_step: Option<&AtStep>,
+    state: usize,
+    area: Rect,
+    canvas: &mut Canvas,
+) {
+    let (model, theme) = (at_step.map_or(&**session.model(), |at| &at.model), canvas.theme);
+    let title = AtStep::title(&text::fit(&model.states[state], 20), at_step);
+    let inner =
+        canvas.frame(area, Span::styled(title, theme.state(state)), state == session.cursor.state);
     let Some(stays) = Stays::of(model, state) else {
         canvas.line(inner, 0, Span::styled("Once entered, this state is never left.", theme.dim()));
         return;
@@ -142,7 +161,9 @@ fn draw_state(session: &Session, state: usize, area: Rect, canvas: &mut Canvas) 
         plot.points(canvas, points, Style::new().fg(Color::Reset));
         key.extend([Span::styled("■ this model  ", theme.state(state)), "⠒⠒ a plain HMM".into()]);
     } else {
-        key.push_span(Span::styled("geometric, as in any plain HMM", theme.dim()));
+        let condition =
+            if at_step.is_some() { "if A stayed as here" } else { "as in any plain HMM" };
+        key.push_span(Span::styled(format!("geometric, {condition}"), theme.dim()));
     }
     canvas.caption(area, 0, key);
 }

@@ -2,7 +2,7 @@
 
 use ratatui::text::{Line, Span};
 
-use crate::math::{largest, significant};
+use crate::math::{argmax, largest, significant};
 use crate::model::{Marginal, Model};
 use crate::tui::draw::{Theme, glyphs, text};
 use crate::tui::labels::{column_name, short_name, widest};
@@ -57,6 +57,13 @@ pub(super) fn lines(
         let marginal = model.emissions.marginal(state, column)?;
         let name = column_name(model, column).filter(|_| model.emissions.distributed_columns() > 1);
         let numbers = text::spelled(width - name.as_ref().map_or(0, |_| width / 3), |digits| {
+            if let Some(symbols) = model.emissions.column_kind(column).symbols() {
+                // A column of symbols has no mean, so its likeliest symbol is shown.
+                let masses = Vec::from_iter((0..symbols.len()).map(|at| marginal.mass(at as f64)));
+                let (best, digits) = (argmax(&masses), digits.min(2));
+                let name = short_name(symbols, best, width / 3);
+                return format!("{name} {}", significant(masses[best], digits));
+            }
             let moments = [marginal.mean(), marginal.variance().sqrt()];
             moments.map(|value| significant(value, digits.min(4))).join(" ± ")
         });

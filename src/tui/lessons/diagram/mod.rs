@@ -20,6 +20,7 @@ use crate::tui::draw::{Canvas, glyphs, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::labels::{short_name, widest};
 use crate::tui::session::Session;
+use crate::tui::session::at_step::AtStep;
 use crate::tui::state::Place;
 
 pub(super) static KEYMAP: Keymap = Keymap {
@@ -83,7 +84,8 @@ fn height(arrows: &[Arrow]) -> usize {
 }
 
 /// The layout of the boxes. `width` and `height` are those of one box.
-struct BoxRow {
+struct BoxRow<'a> {
+    model: &'a Model,
     area: Rect,
     shown: Range<usize>,
     left: usize,
@@ -92,7 +94,7 @@ struct BoxRow {
     height: usize,
 }
 
-impl BoxRow {
+impl BoxRow<'_> {
     fn x(&self, place: usize) -> usize {
         self.left + place * (self.width + GAP)
     }
@@ -108,7 +110,7 @@ impl BoxRow {
     }
 
     fn draw_box(&self, session: &Session, place: usize, canvas: &mut Canvas) {
-        let (model, state, theme) = (session.model(), self.shown.start + place, canvas.theme);
+        let (model, state, theme) = (self.model, self.shown.start + place, canvas.theme);
         let (x, y) = (self.area.x + self.x(place) as u16, self.area.y + self.top as u16);
         let frame = Rect::new(x, y, self.width as u16, self.height as u16).intersection(self.area);
         let style = if state == session.cursor.state { theme.state(state) } else { theme.border() };
@@ -151,7 +153,7 @@ impl BoxRow {
     /// one but no room for it, its probability is returned for the box to show.
     fn draw_loop(&self, session: &Session, place: usize, canvas: &mut Canvas) -> Option<String> {
         let state = self.shown.start + place;
-        let probability = session.model().transitions.matrix()[(state, state)];
+        let probability = self.model.transitions.matrix()[(state, state)];
         let label = (probability > 0.0).then(|| text::number(probability, GAP - 1))?;
         let last = self.shown.len() - 1;
         let left = 1 + if place > 0 { self.port(place, 0) } else { self.x(place) };
@@ -199,8 +201,8 @@ impl BoxRow {
             }
             let (left, right) = (tail.min(head), tail.max(head));
             (left..=right).for_each(|x| add(x, level, [false, false, x > left, x < right]));
-            let probability = session.model().transitions.matrix()
-                [(self.shown.start + from, self.shown.start + to)];
+            let probability =
+                self.model.transitions.matrix()[(self.shown.start + from, self.shown.start + to)];
             let label = text::number(probability, GAP - 1);
             let gap = if is_above { self.x(from + 1) } else { self.x(from) } - GAP;
             labels.push((
@@ -229,7 +231,9 @@ impl Layer for Diagram {
     const FIGURE: Option<FigureKind> = Some(FigureKind::Diagram);
 
     fn draw(&self, scene: &Scene, frame: Rect, canvas: &mut Canvas) {
-        let (model, area) = (scene.model(), canvas.frame(frame, "State diagram", true));
+        let at_step = AtStep::of_chain(scene);
+        let model = at_step.as_ref().map_or(&**scene.model(), |at| &at.model);
+        let area = canvas.frame(frame, AtStep::title("State diagram", at_step.as_ref()), true);
         let (width, rows) = (usize::from(area.width), usize::from(area.height));
         let widest_box = (widest(&model.states, 32) + 4)
             .max(model.symbols().map_or(0, |all| widest(all, 26) + 14))
@@ -246,7 +250,11 @@ impl Layer for Diagram {
             fits.then(|| {
                 let left = (width + GAP - count * (cells + GAP)) / 2;
                 let top = (rows - 1 - needed) / 2 + height(&above).max(LOOP_ROWS);
-                (BoxRow { area, shown, left, top, width: cells, height: box_height }, above, under)
+                (
+                    BoxRow { model, area, shown, left, top, width: cells, height: box_height },
+                    above,
+                    under,
+                )
             })
         };
         let Some((row, above, under)) = (1..=model.states.len().min(12)).rev().find_map(fitting)
@@ -263,6 +271,7 @@ impl Layer for Diagram {
                 "arrows: rates   π: start   stay: mean time"
             }
             Some(_) => "arrows: where a stay ends   π: start   stay: mean steps",
+            None if model.end.is_some() => "arrows: A   π: start   stay: mean steps, with no end",
             None => "arrows: A   π: start   stay: mean steps, 1 / (1 − a(i → i))",
         };
         let legend =
@@ -275,7 +284,7 @@ impl Layer for Diagram {
         if row.shown.len() < model.states.len() {
             let (first, last, all) = (row.shown.start + 1, row.shown.end, model.states.len());
             let cut = format!("only states {first} to {last} of {all}, and the moves among them");
-            let cut = if cut.len() + 16 < width { cut } else { format!("{first}–{last}/{all}") };
+            let cut = if cut.len() + 30 < width { cut } else { format!("{first}–{last}/{all}") };
             canvas.caption(frame, 0, Line::from(cut).italic());
         }
     }

@@ -1,10 +1,8 @@
 //! The Model pane: every table of numbers, shaded. A table with many columns becomes a heat map.
 
-mod at_step;
 mod table;
 mod titles;
 
-use at_step::AtStep;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 use table::{NARROW, ROOMY, TIGHT, TableView, named_width, narrowest};
@@ -19,6 +17,7 @@ use crate::tui::editing::{Editing, entries, freeze, names, typing};
 use crate::tui::keymap::Keymap;
 use crate::tui::labels::{short_label, widest};
 use crate::tui::session::Session;
+use crate::tui::session::at_step::AtStep;
 use crate::tui::state::{Lit, Pane};
 
 pub(in crate::tui) static KEYMAP: Keymap = Keymap {
@@ -93,10 +92,10 @@ pub(in crate::tui) fn height(session: &Session) -> u16 {
 pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Canvas) {
     let (model, focused) = (scene.model(), scene.ui.focus == Pane::Model);
     // With the focus, the pane shows the numbers that typing changes.
-    let at_step = AtStep::of(scene);
+    let at_step = AtStep::of_cell(scene);
     let title = match &at_step {
         Some(_) if focused => "Model · base".into(),
-        Some(at) => format!("Model · t = {}", text::grouped(at.step + 1)),
+        Some(at) => AtStep::title("Model", Some(at)),
         None if model.normalized => "Model".into(),
         None => "Model · weights".to_owned(),
     };
@@ -134,6 +133,10 @@ pub(in crate::tui) fn draw(scene: &Scene, lit: &Lit, area: Rect, canvas: &mut Ca
     }
     if focused {
         canvas.caption(area, area.height - 1, caption(scene, area.width.saturating_sub(4).into()));
+    } else if model.has_exact_states() && at_step.as_ref().is_some_and(|at| at.has_interval) {
+        let legend =
+            text::fit("into an exact state: a density", area.width.saturating_sub(4).into());
+        canvas.caption(area, area.height - 1, Line::styled(legend, canvas.theme.dim()));
     } else if model.normalized {
         let mut legend = Line::styled("probability ", canvas.theme.dim());
         legend.extend(canvas.theme.shade_legend());
