@@ -58,8 +58,7 @@ fn save_in_place(cx: &mut Context<Disk>, path: PathBuf, stamp: Option<Stamp>, th
     if !(cx.document.status.is_trained && cx.document.is_model_unsaved()) {
         return write_model(cx, path, stamp, then_quit);
     }
-    let question =
-        format!("Saving replaces your own values in {} by trained values.", path.display());
+    let question = format!("Saving writes trained values over your own in {}.", path.display());
     let menu = Menu::new("Save the trained model?", question);
     cx.open(with_save_choices(menu, path, stamp, then_quit));
 }
