@@ -1,7 +1,7 @@
 //! Plots: ratatui's `Canvas` draws the lines and points, and its `Sparkline` the bars.
 //!
-//! The axes are our own, because ratatui's `Chart` can only space its labels evenly, which rules out
-//! round numbers, and it misplaces all but the first, middle and last.
+//! The axes are our own, because ratatui's `Chart` can only space its labels evenly, which rules
+//! out round numbers, and it misplaces all but the first, middle and last.
 
 use std::ops::Range;
 

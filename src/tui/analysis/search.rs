@@ -91,7 +91,8 @@ impl Search {
         if direction == Direction::Forward { steps.find(is_match) } else { steps.rfind(is_match) }
     }
 
-    /// The Viterbi path of `sequence`, if this search needs it: from `checkpoints`, or else decoded.
+    /// The Viterbi path of `sequence`, if this search needs it: from `checkpoints`, or else
+    /// decoded.
     fn path<'a>(
         &self,
         engine: &Engine,

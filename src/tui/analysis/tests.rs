@@ -254,7 +254,8 @@ fn the_plots_export_their_numbers() {
             .map(|it| it.parse::<f64>().unwrap())
             .sum()
     };
-    // Over whole numbers, the histogram sums to 1, and so do the states' densities but for their tails.
+    // Over whole numbers, the histogram sums to 1, and so do the states' densities but for their
+    // tails.
     let densities = exported("earthquakes", "E");
     assert_eq!(densities[0][1..], ["value", "histogram", "calm", "normal", "active"]);
     assert!(

@@ -141,8 +141,8 @@ pub(crate) fn page(sections: &[Section], table: Table, height: usize) -> Range<u
     start..sections.len()
 }
 
-/// Shares `height` lines among the sections, and returns how many rows of each are shown. Small tables
-/// are shown whole, and large ones split what is left.
+/// Shares `height` lines among the sections, and returns how many rows of each are shown. Small
+/// tables are shown whole, and large ones split what is left.
 pub(crate) fn share_rows(sections: &[Section], height: usize) -> Vec<usize> {
     let headers = sections.iter().filter(|section| section.has_header).count();
     let mut left = height.saturating_sub(headers);

@@ -146,7 +146,8 @@ impl Workspace {
                 let top = training.y.min(why.bottom()).min(bottom.saturating_sub(MIN_SIDE_HEIGHT));
                 let down = |area: Rect| Rect { height: bottom - area.y, ..area };
                 let mut side = down(Rect { y: top.max(why.y.min(training.y)), ..training });
-                // The observations may lie under Baum-Welch, and stay in view while they are in use.
+                // The observations may lie under Baum-Welch, and stay in view while they are in
+                // use.
                 if let Some(strip) = layout.area(Pane::Observations)
                     && is_in_use
                     && strip.intersects(side)

@@ -208,7 +208,8 @@ fn nothing_panics_and_undoing_everything_restores_the_start() {
         println!("seed {seed} on {:?}", launch.model);
         let (mut driver, mut random) = (begin(launch), Pcg64::seed_from_u64(seed as u64));
         let model = driver.app.model().clone();
-        // A fit may add covariates. NaN marks a gap, and is not equal to itself, so text is compared.
+        // A fit may add covariates. NaN marks a gap, and is not equal to itself, so text is
+        // compared.
         let as_read = |it: &Sequence| {
             format!("{:?}", (&it.values, &it.times, &it.labels, model.term_values(it, 0..it.len())))
         };
@@ -258,7 +259,8 @@ fn nothing_panics_on_the_way_to_a_first_model() {
     }
 }
 
-/// Edits come in bursts, without waiting for the background, on data long enough to be cut in blocks.
+/// Edits come in bursts, without waiting for the background, on data long enough to be cut in
+/// blocks.
 #[test]
 fn after_any_edits_the_screen_equals_a_fresh_computation() {
     let mut random = Pcg64::seed_from_u64(1);

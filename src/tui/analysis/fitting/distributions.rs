@@ -70,7 +70,8 @@ fn possible(kind: &ColumnKind, values: impl Iterator<Item = f64> + Clone) -> Vec
     names
 }
 
-/// The distribution that is usual for a column of this name and shape, where that is not the normal.
+/// The distribution that is usual for a column of this name and shape, where that is not the
+/// normal.
 fn usual(name: &str, values: impl Iterator<Item = f64> + Clone) -> Option<&'static str> {
     let mean_of = |of: &dyn Fn(f64) -> f64| {
         values.clone().map(of).sum::<f64>() / values.clone().count() as f64

@@ -148,7 +148,8 @@ pub(super) fn draw(scene: &Scene<Map>, steps: Range<usize>, area: Rect, canvas: 
     }
     let across = Spread::over(shown.iter().map(|&step| positions[step].0));
     let up = Spread::over(shown.iter().map(|&step| positions[step].1));
-    // A degree of longitude is shorter than one of latitude, and a cell is twice as high as it is wide.
+    // A degree of longitude is shorter than one of latitude, and a cell is twice as high as it is
+    // wide.
     let is_spherical = matches!(source, Some(Source::Covariates { is_spherical: true, .. }));
     let longitude_scale =
         if is_spherical { up.low.midpoint(up.high).to_radians().cos().max(0.01) } else { 1.0 };

@@ -11,7 +11,8 @@ pub(super) fn notice(title: &str, words: &str, area: Rect, canvas: &mut Canvas) 
     canvas.prose(inner, 0, &printable(words), canvas.theme.dim());
 }
 
-/// Splits `area` for as many of `count` plots as fit, each of at least `least` cells, in reading order.
+/// Splits `area` for as many of `count` plots as fit, each of at least `least` cells, in reading
+/// order.
 pub(super) fn plot_places(area: Rect, count: usize, least: Size) -> Vec<Rect> {
     let across = usize::from(area.width / least.width).clamp(1, count.clamp(1, 4));
     // Two rows of wide plots are preferred to one row of tall, narrow ones.

@@ -1,5 +1,6 @@
 //! The recovery copy of a model: its TOML. A large vocabulary would take seconds and many times its
-//! memory to write as text, so its emission probabilities follow the TOML as raw numbers after a NUL.
+//! memory to write as text, so its emission probabilities follow the TOML as raw numbers after a
+//! NUL.
 
 use std::io::Write;
 use std::path::Path;

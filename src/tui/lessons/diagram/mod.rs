@@ -149,8 +149,8 @@ impl BoxRow<'_> {
         canvas.on_click(frame, move |cx, _| cx.cursor.state = state);
     }
 
-    /// Draws the self-loop of the box at `place`, between the ports of the other arrows. If there is
-    /// one but no room for it, its probability is returned for the box to show.
+    /// Draws the self-loop of the box at `place`, between the ports of the other arrows. If there
+    /// is one but no room for it, its probability is returned for the box to show.
     fn draw_loop(&self, session: &Session, place: usize, canvas: &mut Canvas) -> Option<String> {
         let state = self.shown.start + place;
         let probability = self.model.transitions.matrix()[(state, state)];

@@ -35,7 +35,8 @@ pub(super) fn changes_update(key: KeyCode) -> bool {
     matches!(key, KeyCode::Char(',' | '.'))
 }
 
-/// Whether Why shows a whole update: in the Baum-Welch pane, or straight after the key that made it.
+/// Whether Why shows a whole update: in the Baum-Welch pane, or straight after the key that made
+/// it.
 fn is_about_update(session: &Session) -> bool {
     let has_changed_update =
         session.ui.focus == Pane::Trellis && changes_update(session.ui.pressed[0]);
