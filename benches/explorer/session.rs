@@ -113,8 +113,8 @@ impl Session {
 
     /// Holds → for two seconds, and returns how long the screen goes on moving after the release.
     ///
-    /// The link is worked out, not waited for: each byte queues behind the earlier ones at 1 Mbit/s,
-    /// with no limit to the queue, and a round trip adds 100 ms.
+    /// The link is worked out, not waited for: each byte queues behind the earlier ones at 1
+    /// Mbit/s, with no limit to the queue, and a round trip adds 100 ms.
     pub fn overrun(&mut self) -> Duration {
         let (repeat, began) = (Duration::from_secs(1) / 30, Instant::now());
         let (mut released, mut link_free) = (Duration::ZERO, Duration::ZERO);

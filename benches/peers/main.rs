@@ -47,7 +47,8 @@ fn main() -> Outcome<()> {
         ),
         "posteriors" => time(|| Ok(engine().posteriors(&data)?), |gammas| weighted_means(gammas)),
         "update" => {
-            // A step re-estimates the model, and then counts under it: one of each half of an update.
+            // A step re-estimates the model, and then counts under it: one of each half of an
+            // update.
             let ready = trainer()?;
             let step = || {
                 let mut trainer = ready.clone();

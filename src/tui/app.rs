@@ -1,4 +1,5 @@
-//! The event loop's state. It passes each handler a context, and carries out the actions that result.
+//! The event loop's state. It passes each handler a context, and carries out the actions that
+//! result.
 
 use std::any::TypeId;
 use std::ops::{Deref, DerefMut};

@@ -1,4 +1,5 @@
-//! Where each pane goes. As the screen shrinks, panes are dropped in turn, and the focused one stays.
+//! Where each pane goes. As the screen shrinks, panes are dropped in turn, and the focused one
+//! stays.
 
 use ratatui::layout::Rect;
 

@@ -113,7 +113,8 @@ fn start_job(home: &Home, rest: &str) -> (Pty, Pid) {
 
 #[test]
 fn a_suspended_explorer_can_be_killed_and_keeps_the_edit() {
-    // `kill %1` sends these two signals. The second line is typed ahead, and is the shell's to read.
+    // `kill %1` sends these two signals. The second line is typed ahead, and is the shell's to
+    // read.
     let kill = "kill -TERM %1; kill -CONT %1; while kill -0 $(cat pid); do sleep 0.05; done";
     for before in ["", "bg; sleep 0.7;"] {
         let home = Home::new();

@@ -153,7 +153,8 @@ impl Canvas<'_> {
         self.targets.push(Target { area, click: Box::new(|_, _| {}) });
     }
 
-    /// Opens a frame in the middle of `area` with room for `width` by `height`, and returns its inside.
+    /// Opens a frame in the middle of `area` with room for `width` by `height`, and returns its
+    /// inside.
     pub fn popup<'t>(
         &mut self,
         area: Rect,

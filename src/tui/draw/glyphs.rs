@@ -88,7 +88,8 @@ pub(crate) fn spelled(text: &str, is_ascii: bool) -> String {
     if is_ascii { spell_out(text) } else { text.to_owned() }
 }
 
-/// `text` as one would type it, such as `alpha_{t-1}(i) * a(i -> j)`. Marks are left for [`to_ascii`].
+/// `text` as one would type it, such as `alpha_{t-1}(i) * a(i -> j)`. Marks are left for
+/// [`to_ascii`].
 fn spell_out(mut text: &str) -> String {
     let mut spelled = String::new();
     while let Some(glyph) = text.chars().next() {

@@ -154,8 +154,9 @@ pub(crate) fn grouped(count: usize) -> String {
     }
 }
 
-/// Which of `len` items to show in `room` places so that `cursor` is among them, with a neighbour on
-/// each side. The view turns a page at a time, since scrolling would resend every cell at each step.
+/// Which of `len` items to show in `room` places so that `cursor` is among them, with a neighbour
+/// on each side. The view turns a page at a time, since scrolling would resend every cell at each
+/// step.
 pub(crate) fn page(cursor: usize, len: usize, room: usize) -> Range<usize> {
     let margin = usize::from(room > 2);
     let stride = (room - 2 * margin).max(1);

@@ -25,7 +25,8 @@ struct Palette {
     shades: [u8; 5],
     /// Backgrounds in each state's hue.
     bands: [u8; 8],
-    /// Text on a shade. It is explicit, so that it is legible even if the background was guessed wrongly.
+    /// Text on a shade. It is explicit, so that it is legible even if the background was guessed
+    /// wrongly.
     ink: u8,
     dim: u8,
     /// The lattice's edges, from light to heavy.

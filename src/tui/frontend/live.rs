@@ -26,7 +26,8 @@ pub fn run(mut launch: Launch) -> Result<()> {
     }
     launch.look.ascii |= needs_ascii();
     let (sender, events) = channel();
-    // A pool of this thread alone, so that inference between two frames never waits for the workers.
+    // A pool of this thread alone, so that inference between two frames never waits for the
+    // workers.
     let _own_pool = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();
     let mut app = App::new(launch, sender.clone(), true)?;
     let send = move |input| drop(sender.send(Event::Input(input)));
@@ -46,7 +47,8 @@ pub fn run(mut launch: Launch) -> Result<()> {
 fn await_background(app: &mut App, events: &Receiver<Event>) -> VecDeque<Event> {
     let (due, mut inputs) = (Instant::now() + BACKGROUND_WAIT, VecDeque::new());
     app.refresh();
-    // The first drawing is the slowest, since its code is not paged in yet, so it uses this time too.
+    // The first drawing is the slowest, since its code is not paged in yet, so it uses this time
+    // too.
     app.picture();
     while Instant::now() < due && !matches!(inputs.back(), Some(Event::Input(Input::Background(_))))
     {
@@ -65,7 +67,8 @@ fn serve(app: &mut App, terminal: &mut Terminal, events: &Receiver<Event>) -> io
     let mut pending =
         if terminal.ask_background()? { await_background(app, events) } else { VecDeque::new() };
     loop {
-        // Queued events are all handled before drawing, so that a slow link gets no outdated frames.
+        // Queued events are all handled before drawing, so that a slow link gets no outdated
+        // frames.
         let began = Instant::now();
         while let Some(event) = pending.pop_front().or_else(|| events.try_recv().ok()) {
             match event {

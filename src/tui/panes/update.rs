@@ -69,7 +69,8 @@ impl Widths {
     }
 }
 
-/// Draws the update on screen, and returns whether it all fitted. If not, the largest changes are shown.
+/// Draws the update on screen, and returns whether it all fitted. If not, the largest changes are
+/// shown.
 pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) -> bool {
     let (model, rows) = (session.model(), usize::from(area.height).saturating_sub(1));
     let Some(before) = session.run().and_then(|run| run.before()) else { return true };

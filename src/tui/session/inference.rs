@@ -1,5 +1,6 @@
 //! Keeps the results of inference consistent with the model and the data. Small passes run at once,
-//! and large ones in the background. Results that a change makes stale are dropped, and never shown.
+//! and large ones in the background. Results that a change makes stale are dropped, and never
+//! shown.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock, Weak};

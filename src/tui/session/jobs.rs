@@ -12,7 +12,8 @@ impl JobHandle {
 }
 
 impl Session {
-    /// Runs `work` on a thread of its own, and then `done` with its result on the explorer's thread.
+    /// Runs `work` on a thread of its own, and then `done` with its result on the explorer's
+    /// thread.
     pub fn spawn<T: Send + 'static>(
         &mut self,
         name: Name,

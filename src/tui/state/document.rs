@@ -150,8 +150,8 @@ impl Document {
         !(self.undo.is_empty() && self.redo.is_empty())
     }
 
-    /// Stores `numbers` as the undo of the last step, in place of a whole model. A held key would fill
-    /// memory with long rows, so of such repeated edits only the first and the last are kept.
+    /// Stores `numbers` as the undo of the last step, in place of a whole model. A held key would
+    /// fill memory with long rows, so of such repeated edits only the first and the last are kept.
     pub fn undo_by(&mut self, numbers: Excerpt) {
         let Some((last, earlier)) = self.undo.split_last_mut() else { return };
         let is_alike = |step: &Step| {

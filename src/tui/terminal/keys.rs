@@ -160,8 +160,8 @@ impl<S: FnMut(Option<Duration>) -> Option<Event>> Decoder<S> {
         }))
     }
 
-    /// What follows `Esc [ M`: the button, column and row, each as one byte with 32 added. crossterm
-    /// drops a byte over 127, so fewer than three may come.
+    /// What follows `Esc [ M`: the button, column and row, each as one byte with 32 added.
+    /// crossterm drops a byte over 127, so fewer than three may come.
     fn x10_mouse(&mut self) -> Option<Input> {
         let mut field = || {
             let sent = self.character(WITHIN_SEQUENCE, |sent| sent >= ' ')?;

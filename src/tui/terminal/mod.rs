@@ -1,4 +1,5 @@
-//! The terminal itself: setting its modes, drawing on it, and restoring it however the program ends.
+//! The terminal itself: setting its modes, drawing on it, and restoring it however the program
+//! ends.
 
 mod environment;
 mod input;

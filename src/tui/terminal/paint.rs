@@ -1,7 +1,8 @@
 //! The fewest bytes that turn one frame into the next.
 //!
 //! ratatui's backend sends both colours and an absolute position where one colour or a relative
-//! move is enough, and ends even an unchanged frame with a reset. On a slow link that is most of a frame.
+//! move is enough, and ends even an unchanged frame with a reset. On a slow link that is most of a
+//! frame.
 
 use std::fmt::Write;
 

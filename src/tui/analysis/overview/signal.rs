@@ -25,8 +25,8 @@ pub(in crate::tui::analysis) enum Source {
 }
 
 impl Signal {
-    /// The signal of number `choice`, which wraps around: a column, or the symbols that are likelier
-    /// in one state than on average.
+    /// The signal of number `choice`, which wraps around: a column, or the symbols that are
+    /// likelier in one state than on average.
     pub fn new(model: &Model, choice: usize) -> Self {
         if let Some((symbols, table)) = model.symbols().zip(model.emission_matrix()) {
             let states = model.states.len();

@@ -1,5 +1,5 @@
-//! Keeps the digests up to date in the background: one of the whole sequence, and a finer one of the
-//! part in view once the user zooms past what the first can show.
+//! Keeps the digests up to date in the background: one of the whole sequence, and a finer one of
+//! the part in view once the user zooms past what the first can show.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -104,8 +104,9 @@ impl Level {
                 let bins: Vec<_> = bins.into_iter().flatten().collect();
                 job.post_in::<Overview>(move |cx| {
                     let is_current = cx.own.made_for == Some(version);
-                    // A bin is copied, because small allocations that outlive the job would lie between
-                    // a worker's large buffers, and keep the allocator from reusing their space.
+                    // A bin is copied, because small allocations that outlive the job would lie
+                    // between a worker's large buffers, and keep the allocator from reusing their
+                    // space.
                     for (steps, bin) in bins.iter().cloned() {
                         self.digest(cx.own).fill(steps, bin, is_current);
                     }
@@ -138,7 +139,8 @@ impl Overview {
         scene.own.made_for == Some(Version::of(scene)) && scene.own.whole.is_current()
     }
 
-    /// Marks every bin as outdated. Old bins of the same sequence are drawn until they are replaced.
+    /// Marks every bin as outdated. Old bins of the same sequence are drawn until they are
+    /// replaced.
     fn outdate(cx: &mut Context<Overview>, is_same_sequence: bool) {
         let (steps, states) = (0..cx.sequence().len(), cx.model().states.len());
         let signals = Signal::stack(cx.model(), cx.own.choice);

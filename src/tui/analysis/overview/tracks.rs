@@ -213,7 +213,8 @@ impl Tracks<'_> {
         draw_label(gutter, (rows - 1) / 2, &label, theme.state(state), canvas);
     }
 
-    /// Writes the symbols on the last row of `area`, if each has a cell. Returns the rest of `area`.
+    /// Writes the symbols on the last row of `area`, if each has a cell. Returns the rest of
+    /// `area`.
     fn symbols(&self, area: Rect, canvas: &mut Canvas) -> Rect {
         let (Values::Symbols(codes), Some(names)) =
             (&self.scene.sequence().values, self.scene.model().symbols())

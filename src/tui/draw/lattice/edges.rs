@@ -108,7 +108,8 @@ const DOTS: [[u8; 4]; 2] = [[0x01, 0x02, 0x04, 0x40], [0x08, 0x10, 0x20, 0x80]];
 /// The dots of `edge` in each cell that it crosses. The cell of the arrowhead is left free.
 fn trace(edge: &Edge, geometry: &Geometry, direction: Direction, pen: Pen) -> BTreeMap<Place, u8> {
     let [mut top, mut end] = [edge.from, edge.to].map(|state| 4.0 * geometry.y(state) as f64 + 1.5);
-    // Edges leave a node side by side, so that none hides the start of another, and meet at the head.
+    // Edges leave a node side by side, so that none hides the start of another, and meet at the
+    // head.
     let fan = 2.5 * (edge.to as f64 - edge.from as f64).clamp(-1.0, 1.0);
     let mut left = 0.0;
     match direction {

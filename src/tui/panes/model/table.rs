@@ -74,7 +74,8 @@ impl<'a> TableView<'a> {
         };
         let own = Some(&scene.cursor.entry).filter(|_| scene.ui.focus == Pane::Model);
         let own = own.filter(|entry| entry.table == section.table);
-        // The page follows the cursor's state, since following its inputs would redraw it at every step.
+        // The page follows the cursor's state, since following its inputs would redraw it at every
+        // step.
         let state = scene.cursor.chosen_state.unwrap_or(scene.cursor.state);
         let next =
             if scene.cursor.quantity == Quantity::Xi && !is_map { scene.cursor.to } else { state };

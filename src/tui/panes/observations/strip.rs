@@ -217,7 +217,8 @@ impl<'a> Strip<'a> {
                 true => (" ", theme.band(state)),
                 false => (glyphs::texture(state), theme.state(state)),
             };
-            // A name is never cut. One that is longer than its run follows it, if that space is free.
+            // A name is never cut. One that is longer than its run follows it, if that space is
+            // free.
             let free = runs.get(at + 1).filter(|next| next[0].2).map_or(0, |next| width(next));
             let spans = match cells.checked_sub(text::width(&name)) {
                 Some(spare) => vec![Span::styled(name + &fill.repeat(spare), style)],

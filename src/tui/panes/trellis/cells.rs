@@ -51,7 +51,8 @@ pub(super) struct Cells<'a> {
     pub scene: &'a Scene<'a>,
     pub lit: &'a Lit,
     pub steps: Range<usize>,
-    /// The quantities that have a number in view so small that all their small ones get an exponent.
+    /// The quantities that have a number in view so small that all their small ones get an
+    /// exponent.
     with_exponents: Vec<Quantity>,
 }
 

@@ -80,7 +80,8 @@ pub(super) fn of_step(session: &Session, step: usize) -> Option<Span<'static>> {
     }
 }
 
-/// Whether `cell` is a δ on the Viterbi path. A lesson may be building that path up, and then hides it.
+/// Whether `cell` is a δ on the Viterbi path. A lesson may be building that path up, and then hides
+/// it.
 pub(super) fn is_on_best_path(scene: &Scene, cell: Cell) -> bool {
     let path = scene.checkpoints().and_then(|checkpoints| checkpoints.path());
     cell.quantity == Quantity::Delta

@@ -68,7 +68,8 @@ pub(in crate::tui) fn height(session: &Session, room: Size, why: u16) -> u16 {
     let geometry = least(states + 6, |it| it.stage == Stage::Boxed)
         .or_else(|| least(states + 7, |it| it.pitch > 2))
         .or_else(|| least(states + 4, |_| true));
-    // α may be taller than this view. Its height is kept, so that switching views moves nothing else.
+    // α may be taller than this view. Its height is kept, so that switching views moves nothing
+    // else.
     let alpha = lattice::geometry(session, Quantity::Alpha, inside(usual));
     match geometry {
         Some(own) => own.height().max(alpha.map_or(0, |it| it.height())) as u16 + 2,
@@ -115,8 +116,9 @@ fn geometry(session: &Session, inner: Rect) -> Option<Geometry> {
     lattice::geometry(session, session.cursor.quantity, inner.as_size())
 }
 
-/// The steps, out of `len`, that another pane shows in `room` places. If the trellis changes page at
-/// the same step, this page changes one step later, so that no key resends both over a slow link.
+/// The steps, out of `len`, that another pane shows in `room` places. If the trellis changes page
+/// at the same step, this page changes one step later, so that no key resends both over a slow
+/// link.
 pub(in crate::tui) fn page_beside(session: &Session, len: usize, room: usize) -> Range<usize> {
     let step = session.cursor.step;
     let turns = room > 2 && step > 0 && shown(session) != steps_around(session, step - 1);
@@ -194,7 +196,8 @@ fn mark_hidden_steps(cells: &Cells, frame: Rect, canvas: &mut Canvas) {
 /// the room inside, and whether the title fitted.
 fn draw_frame(session: &Session, view: usize, area: Rect, canvas: &mut Canvas) -> (Rect, bool) {
     let (theme, len) = (canvas.theme, session.sequence().len());
-    // The room left by the last step's number, so that the title does not shift as the cursor moves.
+    // The room left by the last step's number, so that the title does not shift as the cursor
+    // moves.
     let room = usize::from(area.width).saturating_sub(2 * len.to_string().len() + 10);
     let tabs = |(title, gap, are_named): (&'static str, &str, bool)| {
         let name = |at: usize| match VIEWS[at] {

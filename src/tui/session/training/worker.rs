@@ -1,4 +1,5 @@
-//! The thread that trains. It sends its updates in batches, so that the screen is redrawn less often.
+//! The thread that trains. It sends its updates in batches, so that the screen is redrawn less
+//! often.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -23,7 +24,8 @@ pub(super) struct Report {
     pub view: Option<NewCheckpoints>,
 }
 
-/// The last model's checkpoints, sent with it so that all panes update together and none goes blank.
+/// The last model's checkpoints, sent with it so that all panes update together and none goes
+/// blank.
 pub(super) struct NewCheckpoints {
     pub engine: Engine,
     pub sequence: usize,

@@ -23,7 +23,8 @@ pub(super) struct Move {
     pub to: usize,
     /// Its term in the sum for α, β or γ, or in the maximum for δ.
     pub weight: Wide,
-    /// Its transition probability at this step. A semi-Markov model has one for each duration so far, and so none.
+    /// Its transition probability at this step. A semi-Markov model has one for each duration so
+    /// far, and so none.
     pub probability: Option<Wide>,
 }
 
