@@ -6,7 +6,9 @@ use crate::tui::session::Session;
 use crate::tui::state::{Change, Outcome};
 
 fn record(session: &mut Session, frozen: Frozen, message: String) {
-    session.change("the freezing", [Change::Frozen(frozen)]);
+    if frozen != *session.frozen() {
+        session.change("the freezing", [Change::Frozen(frozen)]);
+    }
     session.inform(message);
 }
 

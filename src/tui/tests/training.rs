@@ -36,6 +36,11 @@ fn frozen_numbers_stay_as_they_are() {
 }
 
 #[test]
+fn thawing_when_nothing_is_frozen_changes_nothing() {
+    open("casino").press(":thaw<Enter>").shows("Nothing is frozen").lacks("unsaved");
+}
+
+#[test]
 fn freezing_several_tables_freezes_them_all_in_one_step() {
     let mut nile = open("nile");
     let mut frozen_after = |keys| {
