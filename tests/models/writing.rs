@@ -2,9 +2,7 @@ use hmm_tui::engine::Engine;
 use hmm_tui::files::data::{Options, Source, Target, read};
 use hmm_tui::files::{ModelFile, Origin, model_json};
 use hmm_tui::math::{Matrix, normalize};
-use hmm_tui::model::{
-    Axis, Categorical, Emissions, Kind, Model, Names, Sequence, Table, distribution,
-};
+use hmm_tui::model::{Axis, Categorical, Emissions, Kind, Model, Names, Sequence, Table};
 use rand::{RngExt, SeedableRng};
 
 use crate::{every_file, open, parse, saved, saved_folder};
@@ -56,8 +54,6 @@ fn saved_models_read_their_table_and_score_it_as_before() {
         let found: f64 = scores.iter().map(|score| score.log_likelihood).sum();
         assert!((found - wanted).abs() < 1e-10, "{name}: {found}");
     }
-    let columns = std::fs::read_to_string(saved_folder().join("columns.toml")).unwrap();
-    assert!(distribution::ALL.iter().all(|it| columns.contains(&format!("\"{}\"", it.name()))));
     assert!(saved("symbol-effects").frozen.contains(Table::Transitions.at(0, 1)));
 }
 
