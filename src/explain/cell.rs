@@ -42,7 +42,8 @@ impl Numbers {
         if self != Self::Log {
             return significant(value, digits);
         }
-        // The logs of a long sequence's cells differ only after the point.
+        // At least two decimals are kept, since in a long sequence the logs are large and differ
+        // only after the point.
         let ln = value.ln();
         let whole = if ln.is_finite() { ln.abs().max(1.0).log10() as usize + 1 } else { 0 };
         significant(ln, digits.max(whole + 2).min(16))

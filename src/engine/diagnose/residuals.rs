@@ -55,9 +55,9 @@ impl<'a> Columns<'a> {
         Self { model, data, forecasts, ranges, symbol_counts, outlier_limit }
     }
 
-    /// Adds to `expected` the expected count of each event in column `at`, given the number of
-    /// `steps` in each state of `column`. The events are its symbols if it has any, and otherwise
-    /// those of [`ValueRange::events`].
+    /// Adds Σ `steps[state]` × P(event | state) to `expected`, for each event of column `at`, whose
+    /// distributions are in `column`. The events are its symbols if it has any, and otherwise those
+    /// of [`ValueRange::events`].
     fn expect(&self, at: usize, column: &ColumnForecast, steps: &[f64], expected: &mut Vec<f64>) {
         for (marginal, &steps) in column.marginals().iter().zip(steps).filter(|(_, it)| **it > 0.0)
         {

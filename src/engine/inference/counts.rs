@@ -205,8 +205,9 @@ impl Engine {
         }
     }
 
-    /// The expected counts, with moments about `centres` if they are given. Sequences run in scaled
-    /// `f64` where that is accurate, and otherwise in wide numbers.
+    /// The expected counts, with the emissions' moments taken about `centres` if they are given.
+    /// Long durations first try sums over whole stays. Otherwise each sequence runs in scaled `f64`
+    /// if that is accurate, and in wide numbers if not.
     fn expect_about(
         &self,
         data: &[Sequence],

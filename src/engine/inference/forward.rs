@@ -9,10 +9,10 @@
 //! Here a(i → j) and b(j, o) are Rabiner's aᵢⱼ and bⱼ(o). end(j) is the probability of stopping in
 //! state j, or 1 in a model without `end`.
 //!
-//! The loop over t is `Recursion` in `blocks/recursion.rs`, and the sum over i is in
-//! `blocks/step.rs`. As in Rabiner's scaling, α is rescaled at every step, so P is the product of
-//! the scale factors and no α need be stored. The data is cut into blocks, and a block's *gain* is
-//! its factor of P.
+//! The loop over t is `Recursion::each_step` in `blocks/recursion.rs`. The sum over i is in
+//! `blocks/step.rs` for a few states, and otherwise in `operator/matrix.rs`. α is kept in range by
+//! powers of two, whose exponents are summed, so no α need be stored. The data is cut into blocks,
+//! and a block's *gain* is its factor of P.
 //!
 //! Each sequence is first run in plain `f64`, with a tiny ε added to every transition so that no
 //! state underflows. If ε may have changed its result, it is run again in numbers that cannot

@@ -37,9 +37,9 @@ fn distinct(data: &[Sequence], at: usize) -> Vec<f64> {
     values
 }
 
-/// The smallest gap between rising `values` that is more than floating-point noise. Each gap is
-/// judged by its own neighbourhood and by ranks, so no single value, however large, changes the
-/// result.
+/// The smallest gap between sorted, distinct `values`, apart from gaps that are floating-point
+/// noise. Noise is judged from nearby values and from quantiles, so a huge outlier cannot make real
+/// gaps look like noise.
 fn resolution(values: &[f64]) -> f64 {
     /// Rounding noise splits one value into at most this many. A larger group is a real cluster.
     const MOST_NOISY_COPIES: usize = 8;

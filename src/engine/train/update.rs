@@ -1,4 +1,13 @@
 //! The M step: the parameters that maximise the expected complete-data log-likelihood.
+//!
+//! ```text
+//! π(i)     = γ₁(i), averaged over the sequences
+//! a(i → j) = Σₜ ξₜ(i, j) / Σₖ Σₜ ξₜ(i, k)
+//! ```
+//!
+//! With `end`, the expected stops in i join the denominator. The division is in `Rules::reestimate`
+//! (`model/estimate.rs`), which also applies pseudocounts and frozen values. Each family of
+//! emissions has its own `reestimate`.
 
 use super::{durations, stationary};
 use crate::engine::Counts;
@@ -8,6 +17,7 @@ impl Counts {
     /// The re-estimate of `entry` as a ratio of two expected quantities, before pseudocounts,
     /// frozen values and limits apply. `model` must be the one that these counts were taken under.
     /// It is `None` for a parameter whose update is not a ratio, such as a stationary start.
+    /// It serves explanations: training itself does not call it.
     pub fn ratio(&self, model: &Model, entry: Entry) -> Option<Ratio> {
         match entry.table {
             Table::Start if model.stationary => None,

@@ -72,7 +72,7 @@ impl Checkpoints {
         Ok(DeltaBlock { first, slots, deltas, matrices })
     }
 
-    /// Every number over `steps`, which are cut to fit the sequence.
+    /// α, β and δ over `steps`, which are clamped to the sequence.
     pub fn trellis(
         &self,
         engine: &Engine,

@@ -379,7 +379,7 @@ impl Body {
         Ok(())
     }
 
-    /// Adds the range `some` of `rows`, the first of which is on `line`, to a sequence.
+    /// Appends `rows[some]` to `draft`. `line` is the line of `rows[0]` in the file.
     fn add(
         &mut self,
         rows: &ParsedRows,

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, f64x8};
 
 use crate::math::lanes::Vector;
 
-/// constant + coefficient × (value − centre)², of one column in one state.
+/// The log-density of one column in one state: constant + coefficient × (value − centre)².
 #[derive(Clone, Copy)]
 pub struct Square {
     pub column: usize,
