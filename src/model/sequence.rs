@@ -212,6 +212,11 @@ impl Sequence {
         Self::new("", Values::Numbers(Matrix::from_flat(columns, numbers)))
     }
 
+    /// Whether an outside model scores its transitions.
+    pub fn has_transition_scores(&self) -> bool {
+        self.transition_scores.is_some()
+    }
+
     /// This sequence, with a type for each column.
     pub fn with_kinds(mut self, kinds: impl Into<Arc<[ColumnKind]>>) -> Self {
         self.set_kinds(&kinds.into());

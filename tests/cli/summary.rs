@@ -92,3 +92,30 @@ fn cyclic_transitions_are_drawn_as_their_frequencies_and_have_no_expected_stay()
     // Each state is left 7 times in 28 steps.
     folder.prints("plot m.toml d.csv --show diagram", &["0.25", "0.75", "expected stay 4"]);
 }
+
+#[test]
+fn end_with_covariates_has_no_bootstrap() {
+    let chain = "transitions = [[0.5, 0.25], [0.25, 0.5]]\nend = [0.25, 0.25]";
+    let emissions = "kind = 'gaussian'\nmeans = [0, 3]\nvariances = [1, 1]\neffects.means.z = 1";
+    let folder =
+        Folder::new().with_model("m.toml", chain, emissions).with("d.csv", "z,v\n0,1\n1,4\n");
+    folder.fails("summary m.toml d.csv --column v --bootstrap 20", 1, "`end` and covariates");
+}
+
+/// Data in which each state is left 5 times in 20 steps, and a model fitted to it with scores.
+fn scored() -> (Folder, &'static str) {
+    let folder = Folder::new()
+        .with_letters("m.toml", "transitions = [[0.5, 0.5], [0.5, 0.5]]", "[[1, 0], [0, 1]]")
+        .with("d.txt", &("aaaabbbb".repeat(5) + "a"));
+    folder.ok("trellis m.toml d.txt --show xi --format npy > s.npy");
+    let inputs = "m.toml d.txt --transition-scores s.npy";
+    folder.ok(&format!("train {inputs} -o m.toml"));
+    (folder, inputs)
+}
+
+#[test]
+fn transition_scores_have_no_bootstrap() {
+    let (folder, inputs) = scored();
+    let reason = "no bootstrap with transition scores";
+    folder.fails(&format!("summary {inputs} --bootstrap 20"), 1, reason);
+}

@@ -5,7 +5,24 @@ use super::nearby::NearbyModels;
 use super::optimum::Optimum;
 use crate::engine::{EngineError, Sampler, TrainError, Trainer, Training, Watch, matched};
 use crate::math::parallel;
-use crate::model::{ModelError, Sequence};
+use crate::model::{Model, ModelError, Sequence};
+
+/// Fails if a draw from `model` could need something that `data` does not record.
+pub(super) fn check(model: &Model, data: &[Sequence]) -> Result<(), ModelError> {
+    let is_varying = !model.terms().is_empty() || model.depends_on_time();
+    let case = if model.transitions.rates().is_some_and(|rates| !rates.exact.is_empty()) {
+        "of a model with `exact` states, since the data does not record how long a sequence that \
+         entered one would have been followed"
+    } else if model.end.is_some() && is_varying {
+        "of a model with `end` and covariates, since the data does not record the covariates of a \
+         drawn sequence that outlasts the real one"
+    } else if data.iter().any(Sequence::has_transition_scores) {
+        "with transition scores, since the model that made them would have to score each sample"
+    } else {
+        return Ok(());
+    };
+    Err(ModelError::general(format!("there can be no bootstrap {case}: leave out `--bootstrap`")))
+}
 
 /// Refits `samples` sets of data that have the lengths, the gaps and the covariates of `data`.
 pub(super) fn refit(
@@ -16,13 +33,6 @@ pub(super) fn refit(
     watch: &Watch,
 ) -> Result<NearbyModels, TrainError> {
     let model = &optimum.model;
-    // A drawn subject who outlived the real one would need visits that the data does not have.
-    if model.transitions.rates().is_some_and(|rates| !rates.exact.is_empty()) {
-        let problem = "there can be no bootstrap of a model with `exact` states, since the data \
-                       does not record how long a sequence that entered one would have been \
-                       followed: leave out `--bootstrap`";
-        return Err(ModelError::general(problem).into());
-    }
     model.ensure_room(samples)?;
     let sampler = Sampler::new(model)
         .map_err(|cause| ModelError::general(format!("there can be no bootstrap: {cause}")))?;

@@ -126,6 +126,9 @@ pub fn summary(
     watch: &Watch,
 ) -> Result<Summary, TrainError> {
     uncertainty.check()?;
+    if uncertainty.bootstrap.is_some() {
+        bootstrap::check(model, data)?;
+    }
     let refusal = match of_all_values(model, data, uncertainty, watch) {
         Err(refusal @ TrainError::Refused(_)) => refusal,
         other => return other,
