@@ -63,6 +63,7 @@ pub fn effect_curves(
     let cycle = steps_in_cycle(model, data);
     let by_steps = cycle.map(|steps| grids(model, data, steps + 1)).transpose()?;
     let terms = model.parsed_terms()?;
+    let is_scored = data.iter().any(Sequence::has_transition_scores);
     for (index, grid) in grids(model, data, POINTS)?.into_iter().enumerate() {
         let is_affected = |table: Table| {
             model.effects.on(table).any(|effect| grid.varying.contains(&effect.term))
@@ -76,6 +77,7 @@ pub fn effect_curves(
             let is_cycle =
                 grid.varying.len() == 2 && grid.varying.iter().all(|&term| terms[term].is_cyclic());
             let grid = match (&spec.numbers, &by_steps) {
+                (Numbers::StationaryShares | Numbers::PeriodicShares, _) if is_scored => continue,
                 (Numbers::PeriodicShares, Some(by_steps)) if is_cycle => &by_steps[index],
                 (Numbers::PeriodicShares, _) => continue,
                 _ => &grid,
@@ -321,6 +323,10 @@ mod tests {
         assert_eq!(panels[2].xs[6], 6.0);
         assert!((panels[2].curves[1].1[6].value - share).abs() < 1e-12);
         assert_eq!(effect_curves(&model, &data, None, 1).unwrap().left_out, 2);
+        // Outside scores move the shares, so the model alone does not give them.
+        let transition_scores = Some(Matrix::filled(49, 4, 0.0));
+        let scored = [Sequence { transition_scores, ..data[0].clone() }];
+        assert_eq!(effect_curves(&model, &scored, None, 9).unwrap().panels, panels[..2]);
         // With no data, the number of steps in a cycle is unknown.
         assert_eq!(effect_curves(&model, &[], None, 9).unwrap().panels.len(), 2);
     }

@@ -12,7 +12,7 @@ use super::chart::{
 };
 use super::{Figures, Result};
 use crate::math::{Matrix, largest, normalize, significant};
-use crate::model::{Column, Model, listed};
+use crate::model::{Column, Model, Sequence, listed};
 
 /// The most states that are drawn as nodes, and the most cells along a side of the matrix.
 const MAX_NODES: usize = 6;
@@ -54,11 +54,9 @@ fn negligible(model: &Model) -> f64 {
 fn typical<'a>(figures: &'a Figures) -> Result<(Cow<'a, Model>, &'static str)> {
     let (model, data) = (figures.estimated_model(), figures.data);
     let mut typical = model.at(&model.term_means(data));
-    let sentence = if model.terms().is_empty() {
-        ""
-    } else if data.is_empty() {
-        " Every covariate is at its centre, which is 0 unless the model says otherwise."
-    } else if model.transitions_follow_a_cycle() && model.normalized && !model.depends_on_time() {
+    let is_scored = data.iter().any(Sequence::has_transition_scores);
+    let is_cyclic = model.transitions_follow_a_cycle() && !data.is_empty();
+    let sentence = if (is_scored || is_cyclic) && model.normalized && !model.depends_on_time() {
         let counts = figures.engine.expect(data)?.transitions;
         let transitions = typical.to_mut().transitions.matrix_mut();
         for (state, counts) in
@@ -67,7 +65,20 @@ fn typical<'a>(figures: &'a Figures) -> Result<(Cow<'a, Model>, &'static str)> {
             transitions.row_mut(state).copy_from_slice(counts);
             normalize(transitions.row_mut(state));
         }
-        " The transitions follow a cycle, so these are their expected frequencies in the data."
+        match is_scored {
+            true => {
+                " The transitions have scores, so these are their expected frequencies in the data."
+            }
+            false => {
+                " The transitions follow a cycle, so these are their expected frequencies in the data."
+            }
+        }
+    } else if is_scored {
+        " Every transition score is 0, and any covariate is at its mean in the data."
+    } else if model.terms().is_empty() {
+        ""
+    } else if data.is_empty() {
+        " Every covariate is at its centre, which is 0 unless the model says otherwise."
     } else {
         " Every covariate is at its mean in the data."
     };

@@ -34,6 +34,9 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
     );
     if model.effects.on(model.transitions.table()).next().is_some() {
         caption += " A transition has the colour of the state that it leaves.";
+        if figures.data.iter().any(Sequence::has_transition_scores) {
+            caption += " Every transition score is 0.";
+        }
     }
     if let Some(summary) = &figures.summary {
         let level = crate::math::significant(100.0 * summary.level, 4);

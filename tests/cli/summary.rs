@@ -119,3 +119,13 @@ fn transition_scores_have_no_bootstrap() {
     let reason = "no bootstrap with transition scores";
     folder.fails(&format!("summary {inputs} --bootstrap 20"), 1, reason);
 }
+
+#[test]
+fn scored_transitions_are_drawn_as_their_frequencies_and_have_no_expected_stay() {
+    let (folder, inputs) = scored();
+    let none = json!({ "dwell": { "estimates": [] }, "stationary": { "estimates": [] } });
+    folder.gives(&format!("summary {inputs}"), "", none);
+    let pieces = ["\n0.25\n", "\n0.75\n", "expected stay 4\n", "their expected frequencies in"];
+    folder.prints(&format!("report {inputs}"), &pieces);
+    assert!(folder.ok(&format!("summary {inputs}")).err.contains("no single expected stay"));
+}

@@ -108,7 +108,7 @@ pub struct Summary {
     /// The level of the intervals.
     pub level: f64,
     /// The expected length of a stay in each state, which is infinite if it is never left. There
-    /// are none, and no shares, if the transitions follow a cycle.
+    /// are none, and no shares, if the transitions follow a cycle or have outside scores.
     pub stays: Vec<Estimate>,
     /// The long-run share of the steps in each state, or none if that depends on the start.
     pub shares: Vec<Estimate>,
@@ -174,10 +174,11 @@ fn of_all_values(
     for (entry, reason) in held {
         summary.entries.extend(summary.model.copies(entry).into_iter().map(|it| (it, Err(reason))));
     }
-    if !summary.model.transitions_follow_a_cycle() {
+    let is_scored = data.iter().any(Sequence::has_transition_scores);
+    if !is_scored && !summary.model.transitions_follow_a_cycle() {
         summary.add_stays_and_shares(data);
     }
-    summary.notes = notes::notes(&summary, optimum.start_gain);
+    summary.notes = notes::notes(&summary, optimum.start_gain, is_scored);
     Ok(summary)
 }
 

@@ -34,7 +34,7 @@ impl Held {
     }
 }
 
-pub(super) fn notes(summary: &Summary, start_gain: f64) -> Vec<String> {
+pub(super) fn notes(summary: &Summary, start_gain: f64, is_scored: bool) -> Vec<String> {
     let (model, mut notes) = (&summary.model, Vec::new());
     for reason in [Held::Undetermined, Held::Boundary, Held::OneSequence, Held::Frozen] {
         let held: Vec<_> =
@@ -52,7 +52,14 @@ pub(super) fn notes(summary: &Summary, start_gain: f64) -> Vec<String> {
             significant(start_gain, 3)
         ));
     }
-    if model.transitions_follow_a_cycle() {
+    if is_scored {
+        notes.push(
+            "the transition scores change the transitions at every step, so a state has no single \
+             expected stay or share: `plot --show diagram` draws the transitions' expected \
+             frequencies, and the model's own numbers hold where every score is 0"
+                .into(),
+        );
+    } else if model.transitions_follow_a_cycle() {
         notes.push(
             "the transitions follow a cycle, so a state has no single expected stay or share: \
              `plot --show effects` draws the transitions and the shares over the cycle, and the \
