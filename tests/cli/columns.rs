@@ -1,5 +1,7 @@
 //! `diagnose` and `explain` with a distribution for each column, effects and continuous time.
 
+use serde_json::json;
+
 use crate::Folder;
 
 const CHAIN: &str = "states = ['a', 'b']\ntransitions = [[0.9, 0.1], [0.2, 0.8]]\n";
@@ -97,4 +99,32 @@ fn diagnose_suggests_another_lag_for_remaining_autocorrelation() {
         .with("weak.toml", &format!("{model}0.1"));
     folder.ok("sample true.toml --length 500 -o data.csv");
     folder.prints("diagnose weak.toml data.csv --format csv", &["--lags 2"]);
+}
+
+#[test]
+fn a_saved_term_keeps_a_column_whose_name_looks_like_an_expression() {
+    // Each value of the column comes with errors of both signs, so least squares is exact.
+    let row = |step: u8| {
+        let value = f64::from(1 + step / 2 % 5);
+        format!("{step},{value},{}\n", 2.0 * value.ln() + [0.5, -0.5][usize::from(step % 2)])
+    };
+    for name in ["t+1", "t*t"] {
+        let folder = Folder::new()
+            .with("d.csv", &format!("t,{name},y\n{}", String::from_iter((2..42).map(row))))
+            .with("f.csv", &format!("t,{name}\n42,100\n"));
+        folder.ok(&format!(
+            "train d.csv --column y --states 1 --formula 'y ~ log({name})' -o m.toml"
+        ));
+        assert!(folder.read("m.toml").contains(&format!("log(`{name}`)")));
+        let mean = json!([[2.0 * 100_f64.ln()]]);
+        folder.near("predict m.toml d.csv --future f.csv", "/sequences/0/means", mean, 1e-6);
+    }
+}
+
+#[test]
+fn a_quoted_column_of_text_has_an_effect_for_each_level() {
+    let folder =
+        Folder::new().with("d.csv", &format!("g h,y\n{}", "u,0\nu,2\nv,5\nv,7\n".repeat(5)));
+    let train = "train d.csv --column y --states 1 --formula 'y ~ `g h`'";
+    folder.near(train, "/model/emissions/effects/means", json!({ "g h=v": [5] }), 1e-6);
 }

@@ -114,6 +114,21 @@ fn lagged(input: &TrainingData, at: usize, choice: &DistributionChoice) -> Strin
     format!("log({name} + {shift})")
 }
 
+/// The name of the covariate that holds `term`. The reader quotes a column whose name looks like
+/// an expression, so this may differ from the term as it was typed.
+fn as_read(input: &TrainingData, term: &str) -> String {
+    let covariates = input.sequences.first().and_then(|it| it.covariates.as_ref());
+    let means_the_same = |name: &&String| {
+        let is_observed = |part: &str| position(input, part).is_some();
+        Term::parse(name, &is_observed).is_ok_and(|read| {
+            let is_column = |part: &str| read.columns().contains(&part);
+            name.contains('`') && Term::parse(term, &is_column).as_ref() == Ok(&read)
+        })
+    };
+    let others = covariates.filter(|it| it.position(term).is_none());
+    others.and_then(|it| it.names.iter().find(means_the_same)).map_or(term.into(), String::clone)
+}
+
 /// Every effect that was asked for, each once and with no centre yet. Only lags need `columns`.
 fn listed_effects(
     input: &TrainingData,
@@ -133,7 +148,7 @@ fn listed_effects(
         {
             let is_term = |name: &String| *name == term.name || name == term.name.trim_matches('`');
             let Some((name, levels)) = input.levels.iter().find(|(name, _)| is_term(name)) else {
-                add(target, term.name.clone(), term.shared);
+                add(target, as_read(input, &term.name), term.shared);
                 continue;
             };
             require(levels.len() > 1, || constant(name))?;

@@ -60,22 +60,19 @@ pub(super) fn sort_words(
                 "the covariate {name} has {count} levels, which is past the limit of {MOST_LEVELS}"
             )));
         }
-        let column = Term::parse(name, &|_| false).ok().and_then(|it| match it {
-            Term::Column(column) => Some(column),
-            _ => None,
-        });
+        let column = match Term::parse(name, &|_| false) {
+            Ok(Term::Column(column)) => column,
+            _ => name.clone(),
+        };
         for (code, level) in words.iter().enumerate().skip(1) {
-            let term = Term::Indicator {
-                column: column.clone().unwrap_or(name.clone()),
-                level: level.clone(),
-            };
+            let term = Term::Indicator { column: column.clone(), level: level.clone() };
             expanded.push(Expanded {
                 name: term.to_string(),
                 source: at,
                 level: Some(code as f64),
             });
         }
-        levels.push((name.clone(), words.clone()));
+        levels.push((column, words.clone()));
     }
     let names = Names::new(expanded.iter().map(|it| &it.name));
     for covariates in

@@ -125,12 +125,25 @@ pub(super) fn covariates(source: &mut impl Inputs) -> Result<Vec<ColumnFormula>>
         matches!(kinds.get(at), Some(ColumnKind::Number | ColumnKind::YesNo)).then_some(VALUES + at)
     };
     let mut formulas = Vec::new();
-    for (at, NeededTerm { name, is_required }) in terms.into_iter().enumerate() {
+    for (at, NeededTerm { mut name, is_required }) in terms.into_iter().enumerate() {
         let term = Term::parse(&name, &|part| observed(part).is_some() || source.has(part))?;
         let factor = match &term {
             Term::Column(column) if fitting => source.factor(column, Vocabulary::Covariate(at)),
             _ => None,
         };
+        if fitting && factor.is_none() {
+            // A saved term is parsed without the source's names, so it must quote any that would
+            // be misread. An indicator needs no quotes, since it is read by its whole name.
+            let is_observed = |part: &str| observed(part).is_some();
+            let is_column =
+                |part: &str| is_observed(part) || (source.has(part) && !part.contains('='));
+            if let Ok(meant) = Term::parse(&name, &is_column)
+                && Term::parse(&name, &is_observed).as_ref() != Ok(&meant)
+            {
+                name = meant.to_string();
+                source.sink().terms[at].name.clone_from(&name);
+            }
+        }
         let formula = ColumnFormula::new(&name, &term, &mut |name| {
             factor.or(observed(name)).map_or_else(|| source.input(name), Ok)
         })?;

@@ -174,6 +174,8 @@ impl Term {
 impl fmt::Display for Term {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            // Within `log`, a plus sign would be read as a shift.
+            Self::Column(column) if column.contains('+') => out.write_str(&parse::quote(column)),
             Self::Column(column) => write!(out, "{}", parse::escape(column)),
             Self::Indicator { column, level } => {
                 write!(out, "{}={}", parse::escape(column), parse::escape(level))

@@ -144,8 +144,13 @@ fn unescape(name: &str) -> String {
 /// `name`, in backticks if it would otherwise be read as something else.
 pub(super) fn escape(name: &str) -> Cow<'_, str> {
     if name.is_empty() || name.trim() != name || name.contains(['`', '(', ')', ',', '*', '=']) {
-        format!("`{}`", name.replace('`', "``")).into()
+        quote(name).into()
     } else {
         name.into()
     }
+}
+
+/// `name` in backticks.
+pub(super) fn quote(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
 }

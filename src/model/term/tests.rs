@@ -67,7 +67,9 @@ fn errors_name_the_cause() {
 
 #[test]
 fn displayed_terms_parse_back() {
-    for text in ["lag(diff(x), 2)*sex=male", "cos(`t (h)`, 0.5)", "`a``b`=`1,5`", "log(x y)"] {
+    for text in
+        ["lag(diff(x), 2)*sex=male", "cos(`t (h)`, 0.5)", "`a``b`=`1,5`", "log(x y)", "log(`t+1`)"]
+    {
         assert_eq!(Term::parse(text, &|_| false).unwrap().to_string(), text);
     }
 }
