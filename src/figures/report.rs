@@ -5,9 +5,10 @@ use super::axis::grouped;
 use super::{FigureError, FigureKind, Figures, Options, Result};
 use crate::engine::{Estimate, Held, Interval, Line};
 use crate::explain::CovariateValues;
+use crate::files::ModelFile;
 use crate::files::output::nats_digits;
 use crate::math::significant;
-use crate::model::{Criteria, Reading, Sequence, counted, printable};
+use crate::model::{Criteria, Frozen, Reading, Sequence, counted, printable};
 
 /// The most rows of the table of estimates.
 const MAX_ESTIMATES: usize = 400;
@@ -27,8 +28,8 @@ pub struct Provenance {
     pub no_summary: Option<String>,
     /// The command that reproduces this report.
     pub command: String,
-    /// The model as a file.
-    pub model_text: Option<String>,
+    /// The numbers that were not estimated.
+    pub frozen: Frozen,
 }
 
 /// `text`, made safe for HTML content.
@@ -76,7 +77,8 @@ pub fn report(figures: &Figures, provenance: &Provenance, options: &Options) -> 
         Err(error) => Err(error),
     };
     let is_short = figures.steps() <= 30;
-    let model_text = provenance.model_text.as_deref().filter(|text| text.len() < 100_000);
+    let model_text = ModelFile::new(model.clone()).to_toml_frozen(model, &[], &provenance.frozen);
+    let model_text = model_text.as_deref().ok().filter(|text| text.len() < 100_000);
     let body = [
         element("h1", title),
         model

@@ -9,7 +9,8 @@ mod save;
 pub use error::{Error, Fault, Place, Result};
 pub(crate) use model::is_json;
 pub use model::{
-    BUILT_IN, BuiltIn, ModelFile, Origin, is_model, model_json, model_keys, nearby_models,
+    BUILT_IN, BuiltIn, ModelFile, Origin, is_model, model_json, model_json_frozen, model_keys,
+    nearby_models,
 };
 pub use save::{Stamp, save, save_unless_changed};
 

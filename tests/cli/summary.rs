@@ -129,3 +129,15 @@ fn scored_transitions_are_drawn_as_their_frequencies_and_have_no_expected_stay()
     folder.prints(&format!("report {inputs}"), &pieces);
     assert!(folder.ok(&format!("summary {inputs}")).err.contains("no single expected stay"));
 }
+
+#[test]
+fn the_model_in_a_summary_or_a_report_keeps_its_frozen_parameters() {
+    let (folder, _) = scored();
+    let text = format!("frozen = ['transitions']\n{}", folder.read("m.toml"));
+    let folder = folder.with("m.toml", &text);
+    let found = folder.json("summary m.toml d.txt");
+    for key in ["model", "standard_errors", "lower", "upper"] {
+        assert_eq!(found[key]["frozen"], json!(["transitions"]), "{key}");
+    }
+    folder.prints("report m.toml d.txt --freeze start", &[r#"frozen = ["start", "transitions"]"#]);
+}

@@ -12,7 +12,6 @@ use crate::cli::input::no_data;
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, Result, output};
 use crate::figures::{self, Provenance};
-use crate::files::ModelFile;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -67,7 +66,7 @@ impl Report {
             notes: job.notes.iter().cloned().chain(impossible_notes).collect(),
             no_summary,
             command: command_line(std::env::args_os().skip(1)),
-            model_text: ModelFile::new(job.model().clone()).to_toml(job.model(), &[]).ok(),
+            frozen: self.uncertainty.frozen(&job)?,
         };
         let progress = Progress::start("drawing");
         let page = figures::report(&figures, &provenance, &options)?;

@@ -9,10 +9,10 @@ use crate::cli::report::{Report, nats};
 use crate::cli::{Failure, Result, failure};
 use crate::engine::{self, Estimate, Held, Interval, TrainError, Uncertainty, Watch, frozen_parts};
 use crate::explain::CovariateValues;
-use crate::files::model_json;
+use crate::files::model_json_frozen;
 use crate::files::output::{Column, Format};
 use crate::math::significant;
-use crate::model::counted;
+use crate::model::{Frozen, counted};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hmm-tui train nile -o nile.toml\n  hmm-tui summary nile.toml")]
@@ -43,16 +43,22 @@ pub struct UncertaintyFlags {
 }
 
 impl UncertaintyFlags {
-    /// Computes the summary. The outer error is for invalid flags, and the inner one for a model
-    /// that has no summary on this data.
-    fn summary(&self, job: &Job) -> Result<Result<engine::Summary, TrainError>> {
-        let Self { level, bootstrap, seed, .. } = *self;
+    /// The parameters that the model file or `--freeze` names as frozen.
+    pub fn frozen(&self, job: &Job) -> Result<Frozen> {
         let mut frozen = job.frozen.clone();
         for target in &self.freeze {
             frozen.0.extend(
                 frozen_parts(job.model(), target).map_err(|it| Failure::input(it.problem))?,
             );
         }
+        Ok(frozen)
+    }
+
+    /// Computes the summary. The outer error is for invalid flags, and the inner one for a model
+    /// that has no summary on this data.
+    fn summary(&self, job: &Job) -> Result<Result<engine::Summary, TrainError>> {
+        let Self { level, bootstrap, seed, .. } = *self;
+        let frozen = self.frozen(job)?;
         let watch = Watch::default();
         // A refit takes some tens of updates. The information matrix takes a pass for each
         // parameter.
@@ -92,7 +98,7 @@ impl Summary {
 
 fn as_json(summary: &engine::Summary, covariates: &CovariateValues) -> Value {
     let shaped = |part: fn(Interval) -> f64| {
-        let mut keys = model_json(&summary.shaped(part));
+        let mut keys = model_json_frozen(&summary.shaped(part), &summary.frozen);
         // A model writes a stationary start as a keyword, but its entries have standard errors too.
         keys["start"] = json!(summary.shaped(part).start);
         keys
@@ -115,7 +121,7 @@ fn as_json(summary: &engine::Summary, covariates: &CovariateValues) -> Value {
         "aic": criteria.aic(),
         "bic": criteria.bic(),
         "level": summary.level,
-        "model": model_json(&summary.model),
+        "model": model_json_frozen(&summary.model, &summary.frozen),
         "standard_errors": shaped(|it| it.standard_error),
         "lower": shaped(|it| it.lower),
         "upper": shaped(|it| it.upper),

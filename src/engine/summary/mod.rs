@@ -103,6 +103,8 @@ pub struct Line {
 pub struct Summary {
     /// The optimum next to the model that was given.
     pub model: Model,
+    /// The numbers that the user froze.
+    pub frozen: Frozen,
     /// The ln P and the size of that optimum.
     pub criteria: Criteria,
     /// The level of the intervals.
@@ -161,6 +163,7 @@ fn of_all_values(
     let mut summary = Summary {
         criteria: Criteria { log_likelihood, parameters: model.parameters(), steps },
         model,
+        frozen: uncertainty.frozen.clone(),
         level: uncertainty.level,
         stays: Vec::new(),
         shares: Vec::new(),

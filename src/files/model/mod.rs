@@ -25,7 +25,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use built_in::{BUILT_IN, BuiltIn, is_model, nearby_models};
-pub use tree::{model_json, model_keys};
+pub use tree::{model_json, model_json_frozen, model_keys};
 
 use super::{Error, Fault, Place, Result, Stamp};
 use crate::model::{Axis, Frozen, Model, Sequence, frozen_parts, limits};

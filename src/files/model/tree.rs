@@ -16,7 +16,12 @@ const LONG_ROW: usize = 32;
 
 /// A model under the model file's keys, with every row as an array.
 pub fn model_json(model: &Model) -> Value {
-    model_tree(model, &Frozen::default()).to_json()
+    model_json_frozen(model, &Frozen::default())
+}
+
+/// [`model_json`], with the names of the `frozen` parameters if there are any.
+pub fn model_json_frozen(model: &Model, frozen: &Frozen) -> Value {
+    model_tree(model, frozen).to_json()
 }
 
 /// [`model_json`], ready to be written without a JSON value for each number.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::job;
 use crate::engine::{Engine, Summary, Uncertainty, Watch, summary};
 use crate::figures::{FigureKind, Figures, Options, Provenance, report};
-use crate::files::{self, ModelFile, Origin};
+use crate::files::{self, Origin};
 use crate::model::Sequence;
 use crate::tui::context::{Context, Scene};
 use crate::tui::disk::{paths, save};
@@ -66,7 +66,7 @@ impl Inputs {
                 ),
                 no_summary: None,
                 command: ":export, in the explorer".into(),
-                model_text: None,
+                frozen: session.frozen().clone(),
             },
             options: Options {
                 sequence: is_of_one_sequence.then_some(session.cursor.sequence),
@@ -99,7 +99,6 @@ impl Inputs {
             }
         }
         let Some(kind) = kind else {
-            self.provenance.model_text = ModelFile::new((**model).clone()).to_toml(model, &[]).ok();
             return Ok(report(&figures, &self.provenance, &self.options)?.into_bytes());
         };
         let figure = figures.draw(kind, &self.options)?;
