@@ -179,7 +179,8 @@ fn estimates_section(figures: &Figures, provenance: &Provenance) -> Result<Strin
                 .no_summary
                 .iter()
                 .map(|why| format!("These are the model's values, without intervals: {why}"));
-            let criteria = Criteria { log_likelihood, parameters: model.parameters(), steps };
+            let parameters = model.free_parameters(&provenance.frozen);
+            let criteria = Criteria { log_likelihood, parameters, steps };
             (criteria, entries.take(MAX_ESTIMATES + 1).map(line).collect(), None, reason.collect())
         }
     };

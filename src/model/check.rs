@@ -260,7 +260,7 @@ impl Model {
         self.described().flat_map(|(table, it)| self.distributions_in(table, &it)).collect()
     }
 
-    fn distributions_in(
+    pub(super) fn distributions_in(
         &self,
         table: Table,
         parameter: &Parameter,

@@ -1,6 +1,6 @@
-//! The names of the numbers to freeze.
+//! The names of the numbers to freeze, and how many parameters they leave free.
 
-use super::{Entry, Frozen, Model, ModelError, Part, Table, nearest, quoted};
+use super::{Entry, Frozen, Model, ModelError, Parameter, Part, Table, nearest, quoted};
 
 /// The numbers that `target` names: a table such as `transitions` or `means`, or a whole section
 /// such as `emissions`, then perhaps `.STATE`, then perhaps `.COLUMN`. Names may hold dots too.
@@ -86,5 +86,40 @@ impl Frozen {
     pub fn carried(&self, old: &Model, new: &Model) -> Self {
         let parts = |name: String| frozen_parts(new, &name).unwrap_or_default();
         Self(self.names(old).into_iter().flat_map(parts).collect())
+    }
+}
+
+impl Model {
+    /// [`Model::parameters`], less those that are `frozen` and so not estimated.
+    pub fn free_parameters(&self, frozen: &Frozen) -> usize {
+        let estimated = self.described().filter(|(table, parameter)| {
+            !frozen.0.is_empty() && self.is_estimated(*table, parameter)
+        });
+        let held = estimated.map(|(table, parameter)| self.frozen_in(table, &parameter, frozen));
+        self.parameters().saturating_sub(held.sum())
+    }
+
+    /// The number of parameters of `table` that `frozen` holds.
+    fn frozen_in(&self, table: Table, parameter: &Parameter, frozen: &Frozen) -> usize {
+        if parameter.is_simplex() {
+            // The last member of a distribution follows from the others.
+            let held = |part| {
+                let members = self.members(part);
+                let count = members.iter().filter(|&&entry| frozen.contains(entry)).count();
+                count.min(members.len().saturating_sub(1))
+            };
+            return self.distributions_in(table, parameter).map(held).sum();
+        }
+        let is_parameter = |&entry: &Entry| {
+            let is_diagonal = parameter.zero_diagonal.is_some() && entry.state == entry.column;
+            !is_diagonal && !self.is_reference(entry)
+        };
+        let distinct = parameter.sharing.period().unwrap_or(usize::MAX);
+        let entries = Vec::from_iter(self.entries(table).filter(is_parameter).take(distinct));
+        let is_held = |&entry: &Entry| self.copies(entry).into_iter().any(|it| frozen.contains(it));
+        // One frozen covariance holds its whole matrix.
+        let side = parameter.covariance_side().unwrap_or(1);
+        let groups = entries.chunks(side * side).filter(|group| group.iter().any(is_held));
+        groups.count() * side * (side + 1) / 2
     }
 }

@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use super::{Entry, Frozen, Link, Model, Parameter, Part, Role, Table};
+use super::{Entry, Frozen, Link, Model, Parameter, Part};
 use crate::math::softmax;
 
 /// The map between the models of one shape and vectors of real numbers.
@@ -48,9 +48,7 @@ impl Packing {
         let mut groups = Vec::new();
         let distributions = model.distributions();
         for (table, parameter) in model.described() {
-            if parameter.definition.role == Role::Given
-                || (table == Table::Start && model.stationary)
-            {
+            if !model.is_estimated(table, &parameter) {
                 continue;
             } else if parameter.is_simplex() {
                 let own = distributions.iter().filter(|part| part.table() == table);

@@ -271,10 +271,15 @@ impl Model {
         own.map(|(table, parameter)| self.free_in(table, &parameter)).sum()
     }
 
+    /// Whether `table` is neither given nor derived from another.
+    pub(super) fn is_estimated(&self, table: Table, parameter: &Parameter) -> bool {
+        parameter.definition.role != Role::Given && !(table == Table::Start && self.stationary)
+    }
+
     fn free_in(&self, table: Table, parameter: &Parameter) -> usize {
         let states = self.states.len();
         let all = parameter.sharing.period().unwrap_or(states * self.width(table));
-        if parameter.definition.role == Role::Given || (table == Table::Start && self.stationary) {
+        if !self.is_estimated(table, parameter) {
             return 0;
         } else if parameter.sharing == Sharing::Scalar {
             return 1;

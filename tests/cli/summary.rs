@@ -141,3 +141,19 @@ fn the_model_in_a_summary_or_a_report_keeps_its_frozen_parameters() {
     }
     folder.prints("report m.toml d.txt --freeze start", &[r#"frozen = ["start", "transitions"]"#]);
 }
+
+#[test]
+fn frozen_parameters_do_not_count_in_the_criteria() {
+    let chain = "start = [1, 0]\ntransitions = [[0.75, 0.25], [0.25, 0.75]]\nfrozen = ['start', 'emissions']";
+    let folder = Folder::new()
+        .with_letters("m.toml", chain, "[[1, 0], [0, 1]]")
+        .with("d.txt", &("aaaabbbb".repeat(5) + "a"));
+    let deviance = -2.0 * (30.0 * 0.75_f64.ln() + 10.0 * 0.25_f64.ln());
+    let want =
+        json!({ "parameters": 2, "aic": deviance + 4.0, "bic": deviance + 2.0 * 41_f64.ln() });
+    folder.gives("score m.toml d.txt", "", want.clone());
+    folder.gives("summary m.toml d.txt", "", want);
+    folder.gives("info m.toml", "/parameters", json!(2));
+    folder.prints("report m.toml d.txt", &["2 free parameters"]);
+    folder.prints("report m.toml --obs abababababab", &["2 free parameters", "without intervals"]);
+}

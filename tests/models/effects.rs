@@ -1,5 +1,5 @@
 use hmm_tui::files::ModelFile;
-use hmm_tui::model::{Axis, Frozen, Packing, Table};
+use hmm_tui::model::{Axis, Frozen, Packing, Table, frozen_parts};
 
 use crate::parse;
 
@@ -64,5 +64,30 @@ fn invalid_effects_are_refused_by_name() {
         let error = ModelFile::parse(&WITH_EFFECTS.replace(from, to), "m.toml").unwrap_err();
         let message = format!("{error} {}", error.mend.as_deref().unwrap_or_default());
         assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn freezing_leaves_as_many_parameters_as_the_optimiser_has() {
+    let with_end = "states = ['low', 'high']
+        transitions = [[0.8, 0.1], [0.2, 0.7]]
+        end = [0.1, 0.1]
+        [emissions]
+        kind = 'gaussian'
+        means = [[0, 0], [1, 1]]
+        covariances = [[[1, 0.5], [0.5, 1]], [[2, 0.5], [0.5, 2]]]";
+    for (text, targets, held) in [
+        (WITH_EFFECTS, "start transitions.low.high", 2),
+        (WITH_EFFECTS, "effects.transitions.rain", 2),
+        (WITH_EFFECTS, "emissions.effects.means.year.high", 1),
+        (with_end, "end", 2),
+        (with_end, "end transitions", 4),
+        (with_end, "covariances.low", 3),
+    ] {
+        let model = parse(text).model;
+        let parts = targets.split(' ').flat_map(|it| frozen_parts(&model, it).unwrap());
+        let frozen = Frozen(parts.collect());
+        assert_eq!(model.free_parameters(&frozen), model.parameters() - held, "{targets}");
+        assert_eq!(model.free_parameters(&frozen), Packing::new(&model, &frozen).entries().len());
     }
 }

@@ -24,7 +24,8 @@ pub struct Info {
 
 impl Info {
     pub fn run(self) -> Result<()> {
-        let model = open_model(&self.model)?.model;
+        let file = open_model(&self.model)?;
+        let (parameters, model) = (file.model.free_parameters(&file.frozen), file.model);
         let stationary = model.long_run_shares();
         let dwell: Vec<_> = (0..model.states.len()).map(|state| model.dwell(state)).collect();
         let covariates = CovariateValues::of_transitions(&model, &[]);
@@ -34,12 +35,12 @@ impl Info {
                     "name": model.name,
                     "states": model.states[..],
                     "emissions": model.emissions.kind().name(),
-                    "parameters": model.parameters(),
+                    "parameters": parameters,
                     "stationary": stationary,
                     "dwell": dwell,
                     "at_covariates": covariates,
                 }))?,
-                _ => table(report, &model, &stationary, &dwell)?,
+                _ => table(report, &model, parameters, &stationary, &dwell)?,
             }
             Ok(describe_covariates(report, &model, &covariates)?)
         })
@@ -49,6 +50,7 @@ impl Info {
 fn table(
     report: &mut Report,
     model: &Model,
+    parameters: usize,
     classes: &[Vec<f64>],
     dwell: &[Option<f64>],
 ) -> Result<()> {
@@ -59,7 +61,7 @@ fn table(
     };
     let stays = model.transitions.durations().map(|it| format!(", with {} stays", it.kind()));
     let (states, parameters) =
-        (counted(model.states.len(), "state"), counted(model.parameters(), "parameter"));
+        (counted(model.states.len(), "state"), counted(parameters, "parameter"));
     let (kind, stays) = (model.emissions.kind(), stays.unwrap_or_default());
     report.sentence(format!("{states}, {kind} over {observations}{stays}: {parameters}."))?;
 

@@ -27,7 +27,7 @@ impl Score {
         let scores = job.scores()?;
         let total = Criteria {
             log_likelihood: scores.iter().map(|score| score.log_likelihood).sum(),
-            parameters: job.model().parameters(),
+            parameters: job.model().free_parameters(&job.frozen),
             steps: job.steps(),
         };
         let write = if self.format.format == Format::Json { json } else { table };

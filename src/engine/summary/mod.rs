@@ -159,9 +159,9 @@ fn of_all_values(
         None => information::invert(&optimum, data, watch)?,
     };
     let (log_likelihood, model) = (optimum.counts.log_likelihood, optimum.model);
-    let steps = total_steps(data);
+    let (parameters, steps) = (model.free_parameters(&uncertainty.frozen), total_steps(data));
     let mut summary = Summary {
-        criteria: Criteria { log_likelihood, parameters: model.parameters(), steps },
+        criteria: Criteria { log_likelihood, parameters, steps },
         model,
         frozen: uncertainty.frozen.clone(),
         level: uncertainty.level,
