@@ -128,8 +128,10 @@ fn details(figures: &Figures, model: &Model, state: usize) -> Vec<String> {
         .filter_map(describe)
         .collect();
     let stay = model.dwell(state).filter(|_| model.normalized);
+    let condition = if model.end.is_some() { ", if the sequence does not stop" } else { "" };
     lines.extend(stay.map(|stay| {
-        format!("expected stay {}", significant(stay, if stay < 1000.0 { 3 } else { 6 }))
+        let stay = significant(stay, if stay < 1000.0 { 3 } else { 6 });
+        format!("expected stay {stay}{condition}")
     }));
     lines.extend(model.end.as_ref().map(|end| format!("ends {}", number(end[state]))));
     lines

@@ -157,3 +157,16 @@ fn frozen_parameters_do_not_count_in_the_criteria() {
     folder.prints("report m.toml d.txt", &["2 free parameters"]);
     folder.prints("report m.toml --obs abababababab", &["2 free parameters", "without intervals"]);
 }
+
+#[test]
+fn stays_under_end_are_said_to_assume_no_stop() {
+    let chain = "start = [1, 0]\ntransitions = [[0.75, 0.25], [0.2, 0.6]]\nend = [0, 0.2]";
+    let folder = Folder::new()
+        .with_letters("m.toml", chain, "[[1, 0], [0, 1]]")
+        .with("d.txt", "aaaabbbbaaaab");
+    // Of the steps in y that do not stop, 0.2 / 0.8 leave it.
+    folder.gives("summary m.toml d.txt", "/dwell/estimates", json!([4, 4]));
+    assert!(folder.ok("summary m.toml d.txt").err.contains("the sequence does not stop"));
+    folder
+        .prints("plot m.toml --show diagram", &["expected stay 4, if the sequence does not stop"]);
+}

@@ -2,7 +2,7 @@
 
 use super::{Held, Summary};
 use crate::math::significant;
-use crate::model::{Section, counted};
+use crate::model::counted;
 
 /// The most entries that one note names. The rest are counted.
 const MOST_NAMED: usize = 8;
@@ -66,12 +66,8 @@ pub(super) fn notes(summary: &Summary, start_gain: f64, is_scored: bool) -> Vec<
              model's own numbers hold where every term is at its centre"
                 .into(),
         );
-    } else if model.effects.list.iter().any(|effect| effect.base.section() == Section::Chain) {
-        notes.push(
-            "the stays and the shares hold where every term is at its mean in the data, and the \
-             model's own numbers where it is at its centre: 0, unless the model file lists another"
-                .into(),
-        );
+    } else if model.end.is_some() {
+        notes.push("the stays and the shares assume that the sequence does not stop".into());
     }
     notes
 }
