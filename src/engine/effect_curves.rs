@@ -7,7 +7,10 @@ use crate::math::Matrix;
 use crate::model::term::{Series, Term, TermError};
 use crate::model::{Entry, Link, Model, Section, Sequence, StepModel, Table};
 
-const POINTS: usize = 41;
+/// The intervals along a curve, or along each turn of its shortest cycle.
+const INTERVALS: usize = 40;
+/// The limit on a curve's intervals, which leaves 8 for each day of a year.
+const MOST_INTERVALS: usize = 3000;
 
 /// Curves that share their axes, one for each of some states.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,10 +64,10 @@ pub fn effect_curves(
     let (model, mut all) =
         (summary.map_or(model, |summary| &summary.model), EffectCurves::default());
     let cycle = steps_in_cycle(model, data);
-    let by_steps = cycle.map(|steps| grids(model, data, steps + 1)).transpose()?;
+    let by_steps = cycle.map(|steps| grids(model, data, Some(steps))).transpose()?;
     let terms = model.parsed_terms()?;
     let is_scored = data.iter().any(Sequence::has_transition_scores);
-    for (index, grid) in grids(model, data, POINTS)?.into_iter().enumerate() {
+    for (index, grid) in grids(model, data, None)?.into_iter().enumerate() {
         let is_affected = |table: Table| {
             model.effects.on(table).any(|effect| grid.varying.contains(&effect.term))
         };
@@ -117,10 +120,14 @@ fn covariate_range(data: &[Sequence], name: &str) -> Option<CovariateRange> {
     (count > 0.0).then(|| CovariateRange { low, high, mean: sum / count })
 }
 
-/// A grid of `points` values for each covariate. Terms that are functions of one column, such as
-/// the cosine and the sine of the hour, vary together along that column, and so do its products
-/// with other columns. Any other term has a grid of its own.
-fn grids(model: &Model, data: &[Sequence], points: usize) -> Result<Vec<Grid>, TermError> {
+/// A grid for each covariate, with `intervals` or else enough to show its cycles. Terms that are
+/// functions of one column, such as the cosine and the sine of the hour, vary together along that
+/// column, and so do its products with other columns. Any other term has a grid of its own.
+fn grids(
+    model: &Model,
+    data: &[Sequence],
+    intervals: Option<usize>,
+) -> Result<Vec<Grid>, TermError> {
     let parsed = model.parsed_terms()?;
     // With no data, a term spans one unit to each side of its centre.
     let own: Vec<_> = (model.terms().iter())
@@ -132,13 +139,15 @@ fn grids(model: &Model, data: &[Sequence], points: usize) -> Result<Vec<Grid>, T
             })
         })
         .collect();
-    let column = |name: &str| {
-        let period = parsed.iter().find_map(|term| match term {
-            Term::Cos(of, period) | Term::Sin(of, period) if **of == Term::Column(name.into()) => {
-                Some(*period)
-            }
+    let periods = |name: &str| {
+        let column = Term::Column(name.into());
+        parsed.iter().filter_map(move |term| match term {
+            Term::Cos(of, period) | Term::Sin(of, period) if **of == column => Some(*period),
             _ => None,
-        });
+        })
+    };
+    let column = |name: &str| {
+        let period = periods(name).reduce(f64::max);
         let as_term =
             parsed.iter().position(|term| *term == Term::Column(name.into())).map(|at| own[at]);
         as_term
@@ -155,14 +164,17 @@ fn grids(model: &Model, data: &[Sequence], points: usize) -> Result<Vec<Grid>, T
             let place = grids.iter().position(|grid| grid.covariate == name).unwrap_or_else(|| {
                 let CovariateRange { low, high, .. } =
                     column(name).filter(|_| is_derived).unwrap_or(own[index]);
-                let xs = (0..points)
-                    .map(|at| low + (high - low) * at as f64 / (points - 1) as f64)
-                    .collect();
-                let terms = Matrix::from_fn(points, own.len(), |_, term| own[term].mean);
+                let turns = periods(name).map(|period| (high - low) / period).fold(1.0, f64::max);
+                let enough = ((INTERVALS as f64 * turns).round() as usize).min(MOST_INTERVALS);
+                let last = intervals.unwrap_or(enough);
+                let xs =
+                    (0..=last).map(|at| low + (high - low) * at as f64 / last as f64).collect();
+                let terms = Matrix::from_fn(last + 1, own.len(), |_, term| own[term].mean);
                 grids.push(Grid { covariate: name.into(), xs, terms, varying: Vec::new() });
                 grids.len() - 1
             });
             let Grid { xs, terms, varying, .. } = &mut grids[place];
+            let points = xs.len();
             let held: Vec<_> = term
                 .columns()
                 .into_iter()
@@ -290,16 +302,31 @@ mod tests {
     use super::*;
     use crate::model::{Categorical, Covariates, Emissions, Names};
 
-    #[test]
-    fn a_cycle_is_one_curve_over_its_period() {
+    /// A model in which each term has its slope on the log-odds of the move from a to b.
+    fn with_slopes(slopes: [(&str, f64); 2]) -> Model {
         let even = Matrix::filled(2, 2, 0.5);
         let emissions =
             Emissions::Categorical(Categorical::new(Names::new(["x", "y"]), even.clone()));
         let mut model = Model::new(Names::new(["a", "b"]), vec![0.5; 2], even, emissions);
-        for (term, slope) in [("cos(hour, 24)", 1.0), ("sin(hour, 24)", 2.0)] {
+        for (term, slope) in slopes {
             let table = model.add_effect(Table::Transitions, term, false).unwrap();
             model.row_mut(table, 0)[1] = slope;
         }
+        model
+    }
+
+    #[test]
+    fn two_cycles_in_one_column_are_drawn_over_the_longer() {
+        let model = with_slopes([("cos(hour, 24)", 1.0), ("cos(hour, 168)", 2.0)]);
+        let panel = &effect_curves(&model, &[], None, 9).unwrap().panels[1];
+        assert_eq!((panel.xs.len(), panel.xs[140], panel.xs[280]), (281, 84.0, 168.0));
+        // Both cosines are −1 at hour 84.
+        assert!((panel.curves[0].1[140].value - Link::Logit.invert(-3.0)).abs() < 1e-12);
+    }
+
+    #[test]
+    fn a_cycle_is_one_curve_over_its_period() {
+        let model = with_slopes([("cos(hour, 24)", 1.0), ("sin(hour, 24)", 2.0)]);
         let angle = |step: usize| std::f64::consts::TAU * step as f64 / 24.0;
         let values = Matrix::from_fn(50, 2, |step, term| [f64::cos, f64::sin][term](angle(step)));
         let names = Names::new(["cos(hour, 24)", "sin(hour, 24)"]);
