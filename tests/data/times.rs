@@ -87,6 +87,8 @@ fn every_inserts_gaps() {
     }
     assert_fails(shown(fit(&timed([1, 2, 2]), &every("1"))), &["same step"]);
     assert_fails(shown(fit(&timed([1, 2]), &every("1h"))), &["plain numbers"]);
+    let months = timed(["2024-01-01", "2024-02-16"]);
+    assert_fails(shown(fit(&months, &every("1mo15d"))), &["without mixing months"]);
     assert_fails(shown(fit(&timed([1e0, 1e12]), &every("1"))), &["limit"]);
     assert_fails(shown(fit("x\n1\n2\n", &every("1"))), &["--time"]);
     assert_fails(

@@ -33,14 +33,19 @@ impl Interval {
                     .total((Unit::Day, SpanRelativeTo::days_are_24_hours()))
                     .ok()
                     .map(Self::Days),
-                months => Some(Self::Months(months.into())),
+                // Months vary in length, so a remainder in days would give no regular grid.
+                months => span.years(0).months(0).is_zero().then(|| Self::Months(months.into())),
             }
         };
         let (interval, times, example) = match time_kind {
             TimeKind::Numbers => {
                 (text.parse().ok().map(Self::Number), "plain numbers", "a number, as in --every 1")
             }
-            _ => (of_dates(), "dates", "a length such as 30s, 15m, 1h, 1d, 1w, 3mo or 1y"),
+            _ => (
+                of_dates(),
+                "dates",
+                "a length such as 30s, 15m, 1h, 1d, 1w, 3mo or 1y, without mixing months or years with shorter units",
+            ),
         };
         interval.filter(|it| it.length() > 0.0 && it.length().is_finite()).ok_or_else(|| {
             Error::new(format!("--every cannot be {} where the times are {times}", quoted(text)))
