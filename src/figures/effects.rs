@@ -72,7 +72,7 @@ fn covariate_axis(model: &Model, data: &[Sequence], effects: &EffectPanel) -> Ax
 fn is_cycle_in_dates(model: &Model, data: &[Sequence], column: &str, period: f64) -> bool {
     let matches = |name: &str, wave: fn(f64) -> f64, sequence: &Sequence| {
         let times = sequence.times.as_ref().filter(|times| !times.is_empty())?;
-        let days = times.numbers().filter(|_| are_dates(times) || times.get(0).contains(':'))?;
+        let days = times.numbers().filter(|_| are_dates(times))?;
         let covariates = sequence.covariates.as_ref()?;
         let values = covariates.values.column(covariates.position(name)?);
         let mut errors = values.zip(days).map(|(value, day)| value - wave(TAU * day / period));

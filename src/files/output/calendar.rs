@@ -19,7 +19,9 @@ pub fn are_dates(times: &Times) -> bool {
         // Thousands marks and a decimal comma do not make a number a date.
         let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
         let is_same = |text: &str| text.trim_matches('0') == digits(label).trim_matches('0');
-        label.trim().parse() != Ok(*number) && !is_same(&digits(&number.to_string()))
+        // Midnight has the digits of its number, 0.
+        label.contains(':')
+            || (label.trim().parse() != Ok(*number) && !is_same(&digits(&number.to_string())))
     })
 }
 
@@ -180,6 +182,12 @@ mod tests {
         let number = |label: &str| label.parse().unwrap();
         assert_eq!(next_two(&["1966", "1968", "1969", "1970"], number), ["1971", "1972"]);
         assert_eq!(next_two(&["0.1", "0.2", "0.3"], number), ["0.4", "0.5"]);
+    }
+
+    #[test]
+    fn clock_times_continue_from_midnight() {
+        let days = |label: &str| label[..2].parse::<f64>().unwrap() / 24.0;
+        assert_eq!(next_two(&["00:00:00", "01:00:00"], days), ["02:00:00", "03:00:00"]);
     }
 
     #[test]
