@@ -1,11 +1,13 @@
 //! Each parameter as a function of each covariate, with the other covariates at their means.
 
+use std::f64::consts::TAU;
+
 use super::periodic::{periodic_shares, steps_in_cycle};
 use super::{Estimate, Scale, Summary};
 use crate::engine::data::covariate_values;
 use crate::math::Matrix;
 use crate::model::term::{Series, Term, TermError};
-use crate::model::{Entry, Link, Model, Section, Sequence, StepModel, Table};
+use crate::model::{Entry, Link, Model, Section, Sequence, StepModel, Table, are_dates};
 
 /// The intervals along a curve, or along each turn of its shortest cycle.
 const INTERVALS: usize = 40;
@@ -15,7 +17,7 @@ const MOST_INTERVALS: usize = 3000;
 /// Curves that share their axes, one for each of some states.
 #[derive(Clone, Debug, PartialEq)]
 pub struct EffectPanel {
-    /// What varies along the horizontal axis.
+    /// What varies along the horizontal axis, with its unit if it is a cycle in dates.
     pub covariate: String,
     /// The quantity that the curves show, such as `move to resting` or `step.mean`.
     pub title: String,
@@ -23,12 +25,33 @@ pub struct EffectPanel {
     pub measure: &'static str,
     /// Evenly spaced values of the covariate.
     pub xs: Vec<f64>,
+    /// Whether `xs` are the hours of a cycle in dates.
+    pub is_in_hours: bool,
+    /// The names of the values 0, 1, 2 and so on, if they are the days of a week.
+    pub names: Vec<String>,
     /// Each state with its estimate at each of `xs`. A transition is listed under the state that it
     /// leaves.
     pub curves: Vec<(usize, Vec<Estimate>)>,
 }
 
 impl EffectPanel {
+    /// This panel of a cycle in dates, which count in days. A cycle of up to a day is given in
+    /// hours, and one of a week with the days' names.
+    fn in_calendar_units(mut self, period: f64) -> Self {
+        if period <= 1.0 {
+            self.covariate += " (hours)";
+            self.xs.iter_mut().for_each(|x| *x *= 24.0);
+            self.is_in_hours = true;
+        } else if period == 7.0 {
+            // Day 0 is 1 January 1970.
+            let days = ["Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed", "Thu"];
+            self.names = days.map(String::from).into();
+        } else {
+            self.covariate += " (days)";
+        }
+        self
+    }
+
     /// The ends of a vertical axis for the curves, and for as much of their intervals as would not
     /// flatten them.
     pub fn range(&self) -> [f64; 2] {
@@ -68,6 +91,10 @@ pub fn effect_curves(
     let terms = model.parsed_terms()?;
     let is_scored = data.iter().any(Sequence::has_transition_scores);
     for (index, grid) in grids(model, data, None)?.into_iter().enumerate() {
+        let period = grid.xs[grid.xs.len() - 1];
+        let is_dated = grid.xs[0] == 0.0 && is_cycle_in_dates(model, data, &grid.covariate, period);
+        let in_units =
+            |panel: EffectPanel| if is_dated { panel.in_calendar_units(period) } else { panel };
         let is_affected = |table: Table| {
             model.effects.on(table).any(|effect| grid.varying.contains(&effect.term))
         };
@@ -86,12 +113,37 @@ pub fn effect_curves(
                 _ => &grid,
             };
             match all.panels.len() < most {
-                true => all.panels.push(spec.along(grid, model, summary)),
+                true => all.panels.push(in_units(spec.along(grid, model, summary))),
                 false => all.left_out += 1,
             }
         }
     }
     Ok(all)
+}
+
+/// Whether the model has a cycle of `period` in `column`, and its phase is that of the data's dates
+/// or clock times. Values are compared, since the times may be joined from several columns.
+fn is_cycle_in_dates(model: &Model, data: &[Sequence], column: &str, period: f64) -> bool {
+    let matches = |name: &str, wave: fn(f64) -> f64, sequence: &Sequence| {
+        let times = sequence.times.as_ref().filter(|times| !times.is_empty())?;
+        let days = times.numbers().filter(|_| are_dates(times))?;
+        let covariates = sequence.covariates.as_ref()?;
+        let values = covariates.values.column(covariates.position(name)?);
+        let mut errors = values.zip(days).map(|(value, day)| value - wave(TAU * day / period));
+        Some(errors.all(|error| error.is_nan() || error.abs() < 1e-6))
+    };
+    let parsed = model.parsed_terms().unwrap_or_default();
+    parsed.iter().zip(model.terms()).any(|(parsed, term)| {
+        let (argument, own_period, wave): (_, _, fn(f64) -> f64) = match parsed {
+            Term::Cos(argument, period) => (argument, *period, f64::cos),
+            Term::Sin(argument, period) => (argument, *period, f64::sin),
+            _ => return false,
+        };
+        **argument == Term::Column(column.into())
+            && (own_period - period).abs() <= 1e-12 * period
+            && !data.is_empty()
+            && data.iter().all(|sequence| matches(&term.name, wave, sequence) == Some(true))
+    })
 }
 
 /// Evenly spaced values of one covariate, and the model's terms at each.
@@ -292,6 +344,8 @@ impl PanelSpec {
             title: self.title,
             measure: self.measure,
             xs: grid.xs.clone(),
+            is_in_hours: false,
+            names: Vec::new(),
             curves,
         }
     }

@@ -27,7 +27,7 @@ pub enum Ticks {
     Integers,
     /// The values are days from 1970.
     Dates,
-    /// The values are days from 0, and are labelled in hours.
+    /// The values are hours from 0.
     Hours,
     Named(Vec<Tick>),
 }
@@ -157,19 +157,17 @@ pub fn grouped(number: &str, size: f64) -> String {
     text
 }
 
-/// At most `most` ticks in hours, for a `range` in days from 0. Where they can be, they are at a
-/// divisor of 24.
+/// At most `most` ticks for a `range` in hours from 0. Where they can be, they are at a divisor of
+/// 24.
 fn hours(range: &Range<f64>, most: usize) -> Vec<Tick> {
-    let end = 24.0 * range.end;
-    let last = (end + 1e-9) as usize;
-    let ticks = match [1, 2, 3, 6, 12].into_iter().find(|spacing| last / spacing < most) {
+    let last = (range.end + 1e-9) as usize;
+    match [1, 2, 3, 6, 12].into_iter().find(|spacing| last / spacing < most) {
         Some(spacing) if last >= 2 => (0..=last)
             .step_by(spacing)
             .map(|hour| Tick { at: hour as f64, label: hour.to_string() })
             .collect(),
-        _ => numbers(&(0.0..end), most, false),
-    };
-    ticks.into_iter().map(|tick| Tick { at: tick.at / 24.0, ..tick }).collect()
+        _ => numbers(range, most, false),
+    }
 }
 
 /// Ticks at the finest round spacing of the calendar that gives at most `most` of them.

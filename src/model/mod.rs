@@ -56,7 +56,7 @@ pub use reading::{MissingCovariates, Reading, Split, Transform};
 pub use sequence::{Covariates, Observation, Sequence, Values};
 pub(crate) use step::StepModel;
 pub(crate) use text::{counted, is_unprintable, listed, printable, quoted};
-pub use times::Times;
+pub use times::{Times, are_dates};
 pub(crate) use transition::VaryingTransitions;
 pub use transition::{DurationKind, Durations, Rates, Transitions};
 pub(crate) use transition::{Hazard, MoveError, VaryingStatistics};

@@ -123,6 +123,20 @@ impl Times {
     }
 }
 
+/// Whether the numbers of `times` are days from 1970, and not the labels' own values.
+pub fn are_dates(times: &Times) -> bool {
+    let numbers = times.numbers().unwrap_or_default();
+    let known = times.iter().zip(numbers).find(|(_, number)| number.is_finite());
+    known.is_some_and(|(label, number)| {
+        // Thousands marks and a decimal comma do not make a number a date.
+        let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
+        let is_same = |text: &str| text.trim_matches('0') == digits(label).trim_matches('0');
+        // Midnight has the digits of its number, 0.
+        label.contains(':')
+            || (label.trim().parse() != Ok(*number) && !is_same(&digits(&number.to_string())))
+    })
+}
+
 impl<T: AsRef<str>> FromIterator<T> for Times {
     fn from_iter<I: IntoIterator<Item = T>>(labels: I) -> Self {
         let mut times = Self::default();

@@ -50,12 +50,12 @@ fn a_cycle_in_dates_is_labelled_in_hours_or_weekdays() {
         format!("2024-01-{day:02},{hour:02}:00:00,{},{}\n", step as f64 / 7.0, ["a", "b"][step % 2])
     };
     let rows = format!("Date,Time,x,s\n{}", String::from_iter((0..48).map(row)));
-    for (cycle, labels) in [
-        ("Date, 1", ["Date (hours)", "18", "24"]),
-        ("Time, 1", ["Time (hours)", "18", "24"]),
+    for (cycle, labels, on_screen) in [
+        ("Date, 1", ["Date (hours)", "18", "24"], " 20 "),
+        ("Time, 1", ["Time (hours)", "18", "24"], " 20 "),
         // Day 0 is 1 January 1970.
-        ("Date, 7", ["Date", "Thu", "Sun"]),
-        ("x, 1", ["x", "0.2", "1.0"]),
+        ("Date, 7", ["Date", "Thu", "Sun"], " Sat "),
+        ("x, 1", ["x", "0.2", "1.0"], " 0.8 "),
     ] {
         let chain = format!(
             "transitions = [[0.5, 0.5], [0.5, 0.5]]
@@ -67,6 +67,8 @@ fn a_cycle_in_dates_is_labelled_in_hours_or_weekdays() {
         for label in labels {
             assert!(svg.lines().any(|line| line == label), "{cycle} has no {label}");
         }
+        let snapshot = "snapshot m.toml d.csv --column s --size 160x40 --keys B";
+        folder.prints(snapshot, &[&format!(" by {} ", labels[0]), on_screen]);
     }
 }
 

@@ -4,26 +4,12 @@ use jiff::Span;
 use jiff::civil::{Date, DateTime, Weekday};
 
 use crate::files::data::{date_of, days_of};
-use crate::model::Times;
+use crate::model::{Times, are_dates};
 
 const MILLISECONDS_IN_A_DAY: f64 = 86_400_000.0;
 
 /// How many of the latest steps decide the spacing.
 const RECENT: usize = 200;
-
-/// Whether the numbers of `times` are days from 1970, and not the labels' own values.
-pub fn are_dates(times: &Times) -> bool {
-    let numbers = times.numbers().unwrap_or_default();
-    let known = times.iter().zip(numbers).find(|(_, number)| number.is_finite());
-    known.is_some_and(|(label, number)| {
-        // Thousands marks and a decimal comma do not make a number a date.
-        let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
-        let is_same = |text: &str| text.trim_matches('0') == digits(label).trim_matches('0');
-        // Midnight has the digits of its number, 0.
-        label.contains(':')
-            || (label.trim().parse() != Ok(*number) && !is_same(&digits(&number.to_string())))
-    })
-}
 
 /// Continues a sequence's times at their usual spacing.
 #[derive(Clone, Debug)]

@@ -11,7 +11,8 @@ mod rows;
 mod segments;
 mod table;
 
-pub(crate) use calendar::{Calendar, are_dates};
+pub(crate) use crate::model::are_dates;
+pub(crate) use calendar::Calendar;
 pub(crate) use columns::{IndexColumns, ValueColumns};
 pub use data::DataFile;
 pub(crate) use data::{DataSource, Layout, PIECE_CELLS};

@@ -137,12 +137,11 @@ fn draw_panel(panel: &EffectPanel, chosen: usize, area: Rect, canvas: &mut Canva
     // A flat curve gets an axis in proportion to its value.
     let margin = (0.02 * high.abs() - (high - low)).max(0.0) / 2.0;
     let (first, last) = (panel.xs[0], panel.xs[panel.xs.len() - 1]);
-    let plot = Plot::with_axes(
-        canvas,
-        inner,
-        plot::extent(first, last),
-        plot::extent(low - margin, high + margin),
-    );
+    let (x, y) = (plot::extent(first, last), plot::extent(low - margin, high + margin));
+    let plot = match panel.names.is_empty() {
+        true => Plot::with_axes(canvas, inner, x, y),
+        false => Plot::with_whole_axes(canvas, inner, x, y, &panel.names),
+    };
     // A cell has one background, so a band that would overlap another is left out.
     let mut curves = Vec::from_iter(&panel.curves);
     curves.sort_by_key(|(state, _)| *state != chosen);
