@@ -189,6 +189,9 @@ impl Explainer<'_> {
     fn backpointer_note(&self, cell: Cell) -> Option<String> {
         let pointer = self.backpointer(cell)?;
         Some(match self.trellis.best_sources(cell.step, cell.state).len() {
+            _ if self.model().transitions.durations().is_some() => {
+                format!("{pointer}, over all ages. The backtrace has a ψ for each age.")
+            }
             1 => format!("{pointer}: the backtrace follows it."),
             _ => format!("{pointer}: the first state is taken."),
         })

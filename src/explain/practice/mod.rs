@@ -14,7 +14,7 @@ pub use tally::{Attempt, Tally};
 
 use super::{Cell, Combine, Expectation, Explainer, Explanation, Numbers, Quantity, subscript};
 use crate::math::{Wide, significant};
-use crate::model::{Entry, Names, Table, listed, quoted};
+use crate::model::{Codes, Entry, Names, Table, listed, quoted};
 
 /// An answer within this relative error was probably just rounded too early.
 const CLOSE: f64 = 0.02;
@@ -226,10 +226,10 @@ impl Explainer<'_> {
         self.state_question(subject, &explanation, right, slips)
     }
 
-    /// Asks for the state at `step` of the best path, whose state at the next step is `next`.
-    pub fn backtrace_question(&self, step: usize, next: Option<usize>) -> Option<Question> {
+    /// Asks for the state at `step` of `path`, which is the best path.
+    pub fn backtrace_question(&self, step: usize, path: &Codes) -> Option<Question> {
         let subject = format!("q{}", subscript(step + 1));
-        let Some(next) = next else {
+        if self.is_last(step) {
             let explanation = self.total(Quantity::Delta);
             let best = explanation
                 .terms
@@ -241,8 +241,20 @@ impl Explainer<'_> {
                 best.filter_map(|term| term.state).collect(),
                 Vec::new(),
             );
-        };
-        let mut question = self.backpointer_question(step + 1, next)?;
+        }
+        if self.model().transitions.durations().is_some() {
+            // A state's ψ is the best over all ages, and the path may have another age.
+            let (state, names) = (path.get(step)?, self.model().states.clone());
+            let hint = "Follow the terms back from the last step, through each age of a stay.";
+            return Some(Question {
+                subject,
+                given: Vec::new(),
+                hints: vec![hint.into()],
+                solution: self.name(state).into(),
+                answer: Answer::State { names, right: vec![state], slips: Vec::new() },
+            });
+        }
+        let mut question = self.backpointer_question(step + 1, path.get(step + 1)?)?;
         let rule = format!(
             "{subject} = {}: follow the backpointer of the path's next state.",
             question.subject

@@ -251,7 +251,10 @@ fn a_backpointer_is_a_state_by_name_or_number() {
     assert_eq!(judgements, [Right, Right, Right, Judgement::Slip(Slip::LargestDelta), Wrong]);
     assert!(question.judge("box").is_err() && question.judge("4").is_err());
     assert_eq!(explainer.backpointer_question(0, 2), None);
-    assert_eq!(explainer.backtrace_question(2, None).unwrap().solution, "box3");
+    assert_eq!(
+        explainer.backtrace_question(2, &[Some(2); 3].into_iter().collect()).unwrap().solution,
+        "box3"
+    );
 }
 
 #[test]

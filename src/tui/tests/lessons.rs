@@ -1,6 +1,6 @@
 //! Each lesson, driven by keys, on Li Hang's boxes unless another model is named.
 
-use super::{COIN, inline, open, open_on, write};
+use super::{COIN, Driver, ModelFile, inline, open, open_on, write};
 
 /// Checks that the screen after `keys` has each of `phrases`, however they are spaced.
 #[track_caller]
@@ -12,6 +12,23 @@ fn check(model: &str, keys: &str, phrases: &[&str]) -> String {
     }
     driver.text()
 }
+
+/// Opens a model of states A and B over the symbols x and y, with these lines at its top.
+fn open_chain(chain: &str) -> Driver {
+    let emissions = "symbols = ['x', 'y']\nprobabilities = [[0.8, 0.2], [0.3, 0.7]]";
+    let text = format!("states = ['A', 'B']\n{chain}\n[emissions]\n{emissions}");
+    let (file, mut driver) = (ModelFile::parse(&text, "m.toml").unwrap(), open("boxes"));
+    let data = file.observations.clone();
+    driver.app.begin(file, data);
+    driver.settle();
+    driver
+}
+
+/// The best path is A B B, with probability 0.6 × 0.8 × 0.1 × 0.7 × 0.9 × 0.7 = 0.021168.
+const STAYS: &str = "start = [0.6, 0.4]
+transitions = [[0, 1], [1, 0]]
+observations = 'x y y'
+durations = { kind = 'table', probabilities = [[0.1, 0.1, 0.8], [0.1, 0.8, 0.1]] }";
 
 #[test]
 fn why_works_out_the_cell_under_the_cursor() {
@@ -184,4 +201,13 @@ fn drawing_a_path_survives_clearing_the_data() {
     driver.press("d:clear<Enter>jk");
     assert!(driver.app.sequence().is_empty());
     driver.press("u").shows("This is Viterbi's path");
+}
+
+#[test]
+fn a_semi_markov_backtrace_follows_the_path_and_not_the_best_age() {
+    let walk = ":walk viterbi<Enter>Glll";
+    open_chain(STAYS).press(walk).press("l").shows("q₁ = ψ₂(B, its age) = A").shows("0.021168");
+    open_chain(STAYS).press(walk).press("aA<Enter>").shows("1 of 1 right");
+    open_chain(STAYS).press(walk).press("aB<Enter>").shows("✗ B");
+    open_chain(STAYS).press("3ljZ").shows("ψ₂(B) = B, over all ages");
 }

@@ -100,6 +100,10 @@ fn draw_trace(session: &Session, step: usize, area: Rect, canvas: &mut Canvas) {
     };
     let (name, here, next) = (&names[state], subscript(step + 1), subscript(step + 2));
     let (rule, words) = match on_best_path(session, step + 1) {
+        Some(to) if session.model().transitions.durations().is_some() => (
+            format!("ψ{next}({}, its age)", names[to]),
+            "Each age of a stay has its own ψ. The trellis shows only that of the best age.".into(),
+        ),
         Some(to) => (
             format!("ψ{next}({})", names[to]),
             format!("The best way into {} at step {} came from {name}.", names[to], step + 2),

@@ -6,7 +6,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
 use super::answers::{Asking, Feedback, Part, Quiz};
-use super::position::{Walk, on_best_path};
+use super::position::Walk;
 use super::script::Stop;
 use crate::explain::practice::{Judgement, Question};
 use crate::model::printable;
@@ -69,7 +69,7 @@ impl Walk {
             Stop::Cell(cell) => Some(explainer?.cell_question(cell)),
             Stop::Total => Some(explainer?.total_question(self.algorithm.quantity())),
             Stop::Trace(step) => {
-                explainer?.backtrace_question(step, on_best_path(session, step + 1))
+                explainer?.backtrace_question(step, &session.checkpoints()?.path()?.states)
             }
             Stop::Entry(entry) if session.frozen().contains(entry) => None,
             Stop::Entry(entry) => session.counted.expectation.as_ref()?.question(entry),
