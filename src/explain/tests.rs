@@ -6,7 +6,7 @@ use crate::engine::tests::generate::Generator;
 use crate::engine::tests::varying::{varying_model, with_covariates};
 use crate::engine::{Checkpoints, Engine};
 use crate::math::{Matrix, Wide};
-use crate::model::{Categorical, Emissions, Entry, Names, Table};
+use crate::model::{Categorical, Emissions, Entry, Frozen, Names, Table};
 
 pub(super) fn trellis(model: Model, sequence: &Sequence) -> Trellis {
     let engine = Engine::new(model);
@@ -99,7 +99,9 @@ fn a_re_estimate_is_the_ratio_of_its_terms() {
                 column: generator.below(model.width(table)),
             };
             assert!(model.meaning(entry).contains(&model.states[entry.state]));
-            let Some(mut explanation) = expectation.entry(entry) else { continue };
+            let Some(mut explanation) = expectation.entry(entry, &Frozen::default()) else {
+                continue;
+            };
             let Some(whole) = explanation.over.as_ref().map(|over| over.factor.value) else {
                 continue;
             };
@@ -129,7 +131,8 @@ fn a_re_estimate_is_the_ratio_of_its_terms() {
 fn a_re_estimate_lists_both_of_its_sums() {
     let expectation =
         Expectation::new(&Engine::new(boxes()), &[boxes().sequence_of(vec![0.0, 1.0, 0.0])]);
-    let explanation = expectation.unwrap().entry(Table::Probabilities.at(0, 1)).unwrap();
+    let explanation =
+        expectation.unwrap().entry(Table::Probabilities.at(0, 1), &Frozen::default()).unwrap();
     assert_eq!(explanation.formula(), "b(box1, 白) = Σₜ γₜ(box1) · [oₜ = 白] / Σₜ γₜ(box1)");
     let row = |term: &Term| {
         format!("{} {:.4} {:.4}", term.label, term.signed(), term.divisor.unwrap().to_f64())

@@ -5,7 +5,7 @@ use super::statistic::{RatioLabels, Statistic};
 use super::{Combine, Explanation, Factor, Input, NamedFactor, Term};
 use crate::engine::{Counts, Engine, EngineError};
 use crate::math::significant;
-use crate::model::{Entry, Model, NO_DATA, Ratio, Section, Sequence, Table};
+use crate::model::{Entry, Frozen, Model, NO_DATA, Ratio, Section, Sequence, Table};
 
 /// The E step of an update: the expected counts, given the data.
 #[derive(Clone, Debug)]
@@ -49,28 +49,69 @@ impl Expectation {
         self.trellises.iter().filter_map(|it| it.gammas(state).next_back()).reduce(|a, b| a + b)
     }
 
-    /// Explains the update of `entry`, if it is a ratio of expected counts. Pseudocounts, minimum
-    /// variances and frozen entries are ignored.
-    pub fn entry(&self, entry: Entry) -> Option<Explanation> {
+    /// Whether the update of `entry` involves a frozen number: one in its distribution, one that it
+    /// shares, or a mean that it measures deviations from.
+    fn depends_on_frozen(&self, entry: Entry, frozen: &Frozen) -> bool {
+        if frozen.0.is_empty() {
+            return false;
+        }
         let model = self.model();
-        let Ratio { part, whole } = self.ratio(entry)?;
+        let is_shared =
+            model.parameter(entry.table).is_some_and(|it| it.sharing.period().is_some());
+        let means = Statistic::Values.table(model);
+        let row = |table: Table| (0..model.width(table)).map(move |at| table.at(entry.state, at));
+        let mut involved = model.distribution(entry).unwrap_or_default();
+        involved.retain(|&it| model.get(it) > 0.0);
+        match Statistic::of(model, entry.table) {
+            Some(Statistic::Squares) => {
+                involved.extend(means.map(|table| Entry { table, ..entry }))
+            }
+            Some(Statistic::Products) => {
+                involved.extend(means.into_iter().chain([entry.table]).flat_map(row))
+            }
+            _ => {}
+        }
+        involved.into_iter().chain([entry]).any(|it| frozen.holds(it, is_shared))
+    }
+
+    /// A sentence on how `entry` is updated, for when [`Expectation::entry`] has no explanation.
+    pub fn without_ratio(&self, entry: Entry, frozen: &Frozen) -> &'static str {
+        if self.depends_on_frozen(entry, frozen) {
+            "Its update depends on a frozen entry."
+        } else {
+            "An update solves for it, to maximise the expected log-likelihood."
+        }
+    }
+
+    /// Explains the update of `entry`, if it is frozen or a ratio of expected counts. Pseudocounts
+    /// and minimum variances are ignored.
+    pub fn entry(&self, entry: Entry, frozen: &Frozen) -> Option<Explanation> {
+        let model = self.model();
+        let unchanged = |meaning| Explanation {
+            is_negative: model.get(entry) < 0.0,
+            meaning,
+            ..Explanation::new(model.entry_label(entry), model.get(entry).abs().into())
+        };
+        if frozen.contains(entry) {
+            return Some(unchanged("It is frozen, so the update leaves it alone.".into()));
+        }
+        let Ratio { part, whole } =
+            self.ratio(entry).filter(|_| !self.depends_on_frozen(entry, frozen))?;
         let statistic = Statistic::of(model, entry.table)?;
         let labels = RatioLabels::new(model, entry, statistic);
         let named = |label: &str, value: f64| NamedFactor {
             label: label.into(),
             factor: Factor { value: value.abs().into(), input: Input::Aggregate },
         };
-        let mut explanation = Explanation::new(model.entry_label(entry), (part / whole).into());
         if whole < NO_DATA {
-            explanation.value = model.get(entry).abs().into();
-            explanation.is_negative = model.get(entry) < 0.0;
-            explanation.meaning = format!(
-                "{} has no expected counts, so the value is unchanged.",
-                model.states[entry.state]
-            );
-            return Some(explanation);
+            let state = &model.states[entry.state];
+            return Some(unchanged(format!(
+                "{state} has no expected counts, so the value is unchanged."
+            )));
         }
-        (explanation.value, explanation.is_negative) = ((part / whole).abs().into(), part < 0.0);
+        let mut explanation =
+            Explanation::new(model.entry_label(entry), (part / whole).abs().into());
+        explanation.is_negative = part < 0.0;
         explanation.over = Some(named(&labels.denominator, whole));
         explanation.meaning = format!(
             "Expected: {} {}, over {} {}.",

@@ -13,7 +13,7 @@ use crate::explain::{
 };
 use crate::files::output::{Block, Document, Grid, Value};
 use crate::math::{Wide, significant};
-use crate::model::{Codes, Model, Sequence, Table, counted};
+use crate::model::{Codes, Frozen, Model, Sequence, Table, counted};
 
 /// The most states and steps that a worksheet has.
 pub const MOST_STATES: usize = 12;
@@ -62,6 +62,7 @@ impl Request {
 pub fn worksheet(
     engine: &Engine,
     whole: &Sequence,
+    frozen: &Frozen,
     request: Request,
 ) -> Result<Document, WorksheetError> {
     let model = engine.model();
@@ -82,6 +83,7 @@ pub fn worksheet(
 
     let mut sheet = SheetWriter {
         model,
+        frozen,
         explainer,
         solutions: request.solutions,
         document: Document::default(),
@@ -110,6 +112,7 @@ fn lettered_grid(model: &Model, table: Table) -> Grid {
 
 struct SheetWriter<'a> {
     model: &'a Model,
+    frozen: &'a Frozen,
     explainer: Explainer<'a>,
     solutions: bool,
     document: Document,
@@ -267,14 +270,17 @@ impl SheetWriter<'_> {
 
     fn update(&mut self, engine: &Engine) -> Result<(), EngineError> {
         let (model, data) = (self.model, slice::from_ref(self.explainer.sequence));
-        let Ok(trainer) =
-            Trainer::new(model.clone(), data, &Training::default(), &Watch::default())
-        else {
+        let training = Training { frozen: self.frozen.clone(), ..Training::default() };
+        let Ok(trainer) = Trainer::new(model.clone(), data, &training, &Watch::default()) else {
             return Ok(());
         };
         let (expectation, next) = (Expectation::new(engine, data)?, trainer.next_model());
         self.document.heading("5. One Baum-Welch update");
         self.document.paragraph("From γ and ξ, re-estimate the model's parameters.");
+        if !self.frozen.0.is_empty() {
+            let names = self.frozen.names(model).join(", ");
+            self.document.paragraph(format!("These are frozen, and keep their values: {names}."));
+        }
         for table in model.estimated_tables() {
             if self.solutions {
                 self.re_estimates(&expectation, &next, table);
@@ -292,15 +298,22 @@ impl SheetWriter<'_> {
     }
 
     fn re_estimates(&mut self, expectation: &Expectation, next: &Model, table: Table) {
-        let entries = self.model.entries(table);
-        let explained: Vec<_> =
-            entries.filter_map(|entry| Some((entry, expectation.entry(entry)?))).collect();
-        let Some((_, first)) = explained.first() else {
-            return self.document.paragraph(format!(
-                "The new {} is not a ratio of expected counts, and is found numerically.",
-                self.model.key(table)
+        let (mut explained, mut others) = (Vec::new(), Vec::new());
+        for entry in self.model.entries(table).filter(|&it| !self.frozen.contains(it)) {
+            match expectation.entry(entry, self.frozen) {
+                Some(explanation) => explained.push((entry, explanation)),
+                None => others.push(entry),
+            }
+        }
+        if let Some(&entry) = others.first() {
+            self.document.paragraph(format!(
+                "The new {} is not {}a ratio of expected counts. {}",
+                self.model.key(table),
+                if explained.is_empty() { "" } else { "everywhere " },
+                expectation.without_ratio(entry, self.frozen)
             ));
-        };
+        }
+        let Some((_, first)) = explained.first() else { return };
         self.document.paragraph(format!("New {}, and likewise for the others.", first.formula()));
         let line = |(entry, explanation): &(_, Explanation)| {
             let (ratio, used) = (explanation.value.to_f64(), next.get(*entry));

@@ -49,3 +49,17 @@ fn an_unsupported_extension_is_refused() {
         );
     }
 }
+
+#[test]
+fn frozen_entries_keep_their_values() {
+    let chain = "frozen = ['transitions', 'means']\nstart = [0.6, 0.4]
+transitions = [[0.9, 0.1], [0.2, 0.8]]\nobservations = [1.697, 2.264, 2.724]";
+    let emissions = "kind = 'gaussian'\nmeans = [0, 3]\nvariances = [1, 1]";
+    let folder = Folder::new().with_model("m.toml", chain, emissions);
+    folder.near("explain m.toml --update a", "/value", 0.9.into(), 1e-12);
+    folder.fails("explain m.toml --update variances", 1, "depends on a frozen entry");
+    let solutions = folder.ok("worksheet m.toml --solutions").out;
+    assert!(solutions.contains("to 0.01307") && !solutions.contains("new a(x"), "{solutions}");
+    folder.ok("snapshot m.toml --keys ':solution<Enter>'");
+    assert_eq!(folder.read("solution.md"), solutions);
+}

@@ -119,11 +119,12 @@ fn update(job: &Job, entry: Entry) -> Result<Explanation> {
         return Err(Failure::input("a model with `normalized = false` has no Baum-Welch update"));
     }
     let expectation = job.run("counting", 2, |engine| Expectation::new(engine, &job.data))?;
-    let mut explanation = expectation.entry(entry).ok_or_else(|| {
+    let mut explanation = expectation.entry(entry, &job.frozen).ok_or_else(|| {
         Failure::input(format!(
-            "the update of {} is not a ratio of expected counts: \
+            "the update of {} is not a ratio of expected counts. {} \
              `train --iterations 1` gives its value",
-            model.entry_label(entry)
+            model.entry_label(entry),
+            expectation.without_ratio(entry, &job.frozen)
         ))
     })?;
     explanation.subject = format!("new {}", explanation.subject);

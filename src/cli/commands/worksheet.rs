@@ -87,12 +87,17 @@ impl Worksheet {
         }
         let request = Request { solutions: self.solutions, steps: self.steps };
         let sheet =
-            worksheet(&job.engine, &job.data[index], request).map_err(|error| match error {
-                WorksheetError::Engine(EngineError::Impossible { step, .. }) => {
-                    Failure::of_engine(EngineError::Impossible { sequence: index, step }, &job.data)
+            worksheet(&job.engine, &job.data[index], &job.frozen, request).map_err(|error| {
+                match error {
+                    WorksheetError::Engine(EngineError::Impossible { step, .. }) => {
+                        Failure::of_engine(
+                            EngineError::Impossible { sequence: index, step },
+                            &job.data,
+                        )
+                    }
+                    WorksheetError::Engine(error) => error.into(),
+                    error => Failure::input(error.to_string()),
                 }
-                WorksheetError::Engine(error) => error.into(),
-                error => Failure::input(error.to_string()),
             })?;
         output::write_to(self.output.as_deref(), |out| sheet.write(out, format))
     }

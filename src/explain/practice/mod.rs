@@ -14,7 +14,7 @@ pub use tally::{Attempt, Tally};
 
 use super::{Cell, Combine, Expectation, Explainer, Explanation, Numbers, Quantity, subscript};
 use crate::math::{Wide, significant};
-use crate::model::{Codes, Entry, Names, Table, listed, quoted};
+use crate::model::{Codes, Entry, Frozen, Names, Table, listed, quoted};
 
 /// An answer within this relative error was probably just rounded too early.
 const CLOSE: f64 = 0.02;
@@ -295,8 +295,8 @@ impl Explainer<'_> {
 
 impl Expectation {
     /// Asks for the re-estimate of `entry`, if it is a ratio of expected counts.
-    pub fn question(&self, entry: Entry) -> Option<Question> {
-        let explanation = self.entry(entry)?;
+    pub fn question(&self, entry: Entry, frozen: &Frozen) -> Option<Question> {
+        let explanation = self.entry(entry, frozen).filter(|_| !frozen.contains(entry))?;
         let explanation =
             Explanation { subject: format!("new {}", explanation.subject), ..explanation };
         let gammas = self.gammas(entry.state).map(|gamma| significant(gamma, 6));

@@ -10,7 +10,7 @@ use super::*;
 use crate::engine::{Checkpoints, Engine, Trellis};
 use crate::explain::Quantity::{Alpha, Beta, Delta, Gamma, Xi};
 use crate::explain::tests::{boxes, trellis};
-use crate::model::{Model, Observation, Sequence};
+use crate::model::{Frozen, Model, Observation, Sequence};
 
 fn plain<'a>(trellis: &'a Trellis, sequence: &'a Sequence) -> Explainer<'a> {
     Explainer { trellis, sequence, numbers: Numbers::Plain }
@@ -181,9 +181,11 @@ fn each_slip_is_what_the_engine_gives_when_it_makes_that_slip() {
                 Table::Transitions.at(state, step % states),
                 Table::Probabilities.at(state, step % 2),
             ] {
-                check(&expectation.question(entry).unwrap(), &mut seen, |slip| {
-                    Some(update_with(slip, &problem, &whole, entry))
-                });
+                check(
+                    &expectation.question(entry, &Frozen::default()).unwrap(),
+                    &mut seen,
+                    |slip| Some(update_with(slip, &problem, &whole, entry)),
+                );
             }
         }
         check(&explainer.cell_question(Alpha.at(0, 1)), &mut seen, |slip| {

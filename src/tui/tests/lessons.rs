@@ -211,3 +211,8 @@ fn a_semi_markov_backtrace_follows_the_path_and_not_the_best_age() {
     open_chain(STAYS).press(walk).press("aB<Enter>").shows("✗ B");
     open_chain(STAYS).press("3ljZ").shows("ψ₂(B) = B, over all ages");
 }
+
+#[test]
+fn an_entry_beside_a_frozen_one_is_not_a_plain_ratio() {
+    check("boxes", "<Tab>jllfhZ", &["a(box1 → box2) = 0.2", "depends on a frozen entry"]);
+}

@@ -130,7 +130,7 @@ pub(super) fn export_worksheet(cx: &mut Context, typed: &str, solutions: bool) -
         .filter(|it| it.is_for_people())
         .ok_or("Name a .md or .tex file")?;
     let (len, request) = (cx.sequence().len(), Request { solutions, steps: None });
-    let document = worksheet(cx.engine(), cx.sequence(), request)?;
+    let document = worksheet(cx.engine(), cx.sequence(), cx.frozen(), request)?;
     let subject = match request.steps_of(len) {
         steps if steps < len => format!("the {noun} for the first {steps} steps"),
         _ => format!("the {noun}"),

@@ -71,8 +71,9 @@ impl Walk {
             Stop::Trace(step) => {
                 explainer?.backtrace_question(step, &session.checkpoints()?.path()?.states)
             }
-            Stop::Entry(entry) if session.frozen().contains(entry) => None,
-            Stop::Entry(entry) => session.counted.expectation.as_ref()?.question(entry),
+            Stop::Entry(entry) => {
+                session.counted.expectation.as_ref()?.question(entry, session.frozen())
+            }
             Stop::Start | Stop::Apply => None,
         }
     }

@@ -89,7 +89,7 @@ pub(in crate::tui) fn refresh(session: &mut Session) {
 pub(in crate::tui) fn explanation(session: &Session, entry: Entry) -> Option<Explanation> {
     let Counted { asked, expectation, .. } = &session.counted;
     let (expectation, (_, is_past)) = expectation.as_ref().zip(*asked)?;
-    let mut why = expectation.entry(entry)?;
+    let mut why = expectation.entry(entry, session.frozen())?;
     let (old, now) = (expectation.model().get(entry), session.model().get(entry));
     let ratio = why.value.to_f64() * if why.is_negative { -1.0 } else { 1.0 };
     let (was, update) = (significant(old, 6), session.run().map_or(0, |run| run.at));
@@ -98,11 +98,9 @@ pub(in crate::tui) fn explanation(session: &Session, entry: Entry) -> Option<Exp
         true => format!("Was {was} before update {update}. {}", why.meaning),
         false => format!("It is {was} now. {}", why.meaning),
     };
-    if session.frozen().contains(entry) {
-        why.meaning = format!("It is frozen, so it stays {was} whatever the counts are.");
-    } else if is_past && (now - ratio).abs() > 1e-9 * now.abs() {
+    if is_past && (now - ratio).abs() > 1e-9 * now.abs() {
         why.notes.push(format!(
-            "It became {}, because a pseudocount, a minimum variance, a shared value or a frozen entry also applies.",
+            "It became {}, because a pseudocount, a minimum variance or a shared value also applies.",
             significant(now, 6)
         ));
     }
@@ -160,11 +158,17 @@ pub(super) fn draw(session: &Session, area: Rect, canvas: &mut Canvas) {
             has_more = is_folded || used.is_none();
         }
         None if session.is_running(COUNTING) => _ = canvas.prose(rest, 0, "Counting…", theme.dim()),
-        None if session.counted.expectation.is_some() && !is_given(model, entry) => {
-            let words = "An update solves for it: it is not one expected count over another.";
-            canvas.prose(rest, 0, words, theme.dim());
+        None => {
+            if let Some(counted) =
+                session.counted.expectation.as_ref().filter(|_| !is_given(model, entry))
+            {
+                let words = format!(
+                    "{} It is not a ratio of expected counts.",
+                    counted.without_ratio(entry, session.frozen())
+                );
+                canvas.prose(rest, 0, &words, theme.dim());
+            }
         }
-        None => {}
     }
     let zoom = if session.ui.zoomed {
         "Z back"
