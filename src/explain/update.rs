@@ -36,7 +36,12 @@ impl Expectation {
             && model.effects.list.iter().any(|it| {
                 it.base.section() == Section::Emissions && it.base.column() == entry.table.column()
             });
-        self.counts.ratio(model, entry).filter(|_| !is_regression)
+        self.counts.ratio(model, entry).filter(|_| !is_regression && !self.is_tied_to_start(entry))
+    }
+
+    /// Whether `entry` is a stationary start, or one of the numbers that determine it.
+    fn is_tied_to_start(&self, entry: Entry) -> bool {
+        self.model().stationary && entry.table.section() == Section::Chain
     }
 
     /// γ(`state`) at every step, if the steps are listed.
@@ -78,6 +83,8 @@ impl Expectation {
     pub fn without_ratio(&self, entry: Entry, frozen: &Frozen) -> &'static str {
         if self.depends_on_frozen(entry, frozen) {
             "Its update depends on a frozen entry."
+        } else if self.is_tied_to_start(entry) {
+            "An update solves for it, since the start follows the transitions."
         } else {
             "An update solves for it, to maximise the expected log-likelihood."
         }
@@ -132,7 +139,7 @@ impl Expectation {
         Some(explanation)
     }
 
-    /// Notes on whether a probability rises or falls, on missing steps, and on a stationary start.
+    /// Notes on whether a probability rises or falls, and on missing steps.
     fn notes(&self, entry: Entry, part: f64, whole: f64) -> Vec<String> {
         let unchanged = self.model().get(entry) * whole;
         let changes =
@@ -146,11 +153,7 @@ impl Expectation {
         let has_gaps = entry.table.section() == Section::Emissions
             && self.trellises.iter().any(SequenceTrellis::has_gaps);
         let gaps = has_gaps.then(|| "Steps with a ? are in neither sum.".into());
-        let stationary =
-            (self.model().stationary && entry.table == Table::Transitions).then(|| {
-                "The start depends on A, so the update differs slightly from this ratio.".into()
-            });
-        [stationary, direction, gaps].into_iter().flatten().collect()
+        [direction, gaps].into_iter().flatten().collect()
     }
 
     /// Each step's contribution to the two sums of `entry`, if the steps are listed.

@@ -216,3 +216,14 @@ fn a_semi_markov_backtrace_follows_the_path_and_not_the_best_age() {
 fn an_entry_beside_a_frozen_one_is_not_a_plain_ratio() {
     check("boxes", "<Tab>jllfhZ", &["a(box1 → box2) = 0.2", "depends on a frozen entry"]);
 }
+
+const STATIONARY: &str = "start = 'stationary'
+transitions = [[0.9, 0.1], [0.2, 0.8]]
+observations = 'x x x x x y y y'";
+
+#[test]
+fn transitions_under_a_stationary_start_are_not_a_ratio() {
+    open_chain(STATIONARY).press("<Tab>j").shows("An update solves for it").lacks("0.8165");
+    let mut updated = open_chain(STATIONARY);
+    updated.press(".<Tab>jZ").shows("0.871946").shows("since the start").lacks("pseudocount");
+}
