@@ -21,8 +21,7 @@ pub(super) struct SequenceTrellis {
 }
 
 impl SequenceTrellis {
-    /// Every sequence of `data`, or none if there are too many steps to list or any known states.
-    /// Those change the counts in ways that the trellis does not show.
+    /// Every sequence of `data`, or none if there are too many steps to list.
     pub fn of(engine: &Engine, data: &[Sequence]) -> Result<Vec<Self>, EngineError> {
         let (model, len) = (engine.model(), data.iter().map(Sequence::len).sum::<usize>());
         let cells = model.states.len() * model.transitions.ages();
@@ -31,7 +30,7 @@ impl SequenceTrellis {
         } else {
             MAX_STEPS
         };
-        if len > max_steps.min(MAX_CELLS / cells) || data.iter().any(|it| it.labels.is_some()) {
+        if len > max_steps.min(MAX_CELLS / cells) {
             return Ok(Vec::new());
         }
         let steps = |(at, it): (usize, &Sequence)| {

@@ -14,13 +14,17 @@ pub struct Expectation {
     counts: Counts,
     /// The trellis of each sequence. It is empty if the steps are not listed one by one.
     trellises: Vec<SequenceTrellis>,
+    /// Whether the counts are also given known states, which the explorer's γ and ξ are not.
+    pub(crate) is_labelled: bool,
 }
 
 impl Expectation {
     /// Makes one pass over `data`.
     pub fn new(engine: &Engine, data: &[Sequence]) -> Result<Self, EngineError> {
         let counts = engine.expect(data)?;
-        Ok(Self { engine: engine.clone(), counts, trellises: SequenceTrellis::of(engine, data)? })
+        let is_labelled = data.iter().any(|it| it.labels.is_some());
+        let trellises = if is_labelled { Vec::new() } else { SequenceTrellis::of(engine, data)? };
+        Ok(Self { engine: engine.clone(), counts, trellises, is_labelled })
     }
 
     /// The model under which the counts are expected.
@@ -121,7 +125,8 @@ impl Expectation {
         explanation.is_negative = part < 0.0;
         explanation.over = Some(named(&labels.denominator, whole));
         explanation.meaning = format!(
-            "Expected: {} {}, over {} {}.",
+            "Expected{}: {} {}, over {} {}.",
+            if self.is_labelled { ", given the known states" } else { "" },
             significant(part, 3),
             labels.numerator_words,
             significant(whole, 3),
@@ -139,7 +144,7 @@ impl Expectation {
         Some(explanation)
     }
 
-    /// Notes on whether a probability rises or falls, and on missing steps.
+    /// Notes on known states, on whether a probability rises or falls, and on missing steps.
     fn notes(&self, entry: Entry, part: f64, whole: f64) -> Vec<String> {
         let unchanged = self.model().get(entry) * whole;
         let changes =
@@ -153,7 +158,9 @@ impl Expectation {
         let has_gaps = entry.table.section() == Section::Emissions
             && self.trellises.iter().any(SequenceTrellis::has_gaps);
         let gaps = has_gaps.then(|| "Steps with a ? are in neither sum.".into());
-        [direction, gaps].into_iter().flatten().collect()
+        let labels =
+            self.is_labelled.then(|| "The trellis shows γ and ξ without the known states.".into());
+        [labels, direction, gaps].into_iter().flatten().collect()
     }
 
     /// Each step's contribution to the two sums of `entry`, if the steps are listed.

@@ -294,9 +294,10 @@ impl Explainer<'_> {
 }
 
 impl Expectation {
-    /// Asks for the re-estimate of `entry`, if it is a ratio of expected counts.
+    /// Asks for the re-estimate of `entry`, if it is a ratio of sums of the trellis's γ and ξ.
     pub fn question(&self, entry: Entry, frozen: &Frozen) -> Option<Question> {
-        let explanation = self.entry(entry, frozen).filter(|_| !frozen.contains(entry))?;
+        let explanation =
+            self.entry(entry, frozen).filter(|_| !frozen.contains(entry) && !self.is_labelled)?;
         let explanation =
             Explanation { subject: format!("new {}", explanation.subject), ..explanation };
         let gammas = self.gammas(entry.state).map(|gamma| significant(gamma, 6));

@@ -227,3 +227,20 @@ fn transitions_under_a_stationary_start_are_not_a_ratio() {
     let mut updated = open_chain(STATIONARY);
     updated.press(".<Tab>jZ").shows("0.871946").shows("since the start").lacks("pseudocount");
 }
+
+#[test]
+fn an_update_with_known_states_says_so_and_asks_nothing() {
+    let after = |keys| {
+        let (file, mut driver) = (ModelFile::parse(COIN, "coin.toml").unwrap(), open("boxes"));
+        let mut sequence = file.observations[0].slice(0..2);
+        sequence.labels = Some([None, Some(0)].into_iter().collect());
+        driver.app.begin(file, vec![sequence]);
+        driver.settle();
+        driver.press(keys);
+        driver
+    };
+    // After H, and given fair next: 0.5 × 0.9 / (0.5 × 0.9 + 0.8 × 0.2).
+    after("WGGl").shows("0.737705").shows("known");
+    after("WGGa").shows("This one needs γ and ξ").lacks("new π(fair) =");
+    after("WGGGGGG").shows("labels cannot");
+}

@@ -45,10 +45,9 @@ pub(super) fn draw(walk: &Walk, scene: &Scene, canvas: &mut Canvas) {
             walk.algorithm.purpose(),
             "Press a to work it out yourself, → to be shown the first cell, ↓ to go term by term, or Space to watch.",
         ),
-        (Stop::Apply, _) => (
-            "All the new numbers replace the old at once. The data cannot be less likely under them.",
-            "Press → to make this update, or Esc to leave the model as it is.",
-        ),
+        (Stop::Apply, _) => {
+            (guarantee(scene), "Press → to make this update, or Esc to leave the model as it is.")
+        }
         (Stop::Trace(step), _) => return draw_trace(scene, step, main, canvas),
         (_, Some(why)) => {
             Working { why, picked: None, shown: walk.terms }.draw(scene, main, canvas);
@@ -62,6 +61,17 @@ pub(super) fn draw(walk: &Walk, scene: &Scene, canvas: &mut Canvas) {
     };
     let row = canvas.prose(main, 0, words, Style::new());
     canvas.prose(main, row + usize::from(row > 0), advice, theme.dim());
+}
+
+/// What an update does, and what it cannot lower.
+fn guarantee(session: &Session) -> &'static str {
+    if session.training.rules.pseudocount > 0.0 {
+        "All the new numbers replace the old at once. With a pseudocount, the data may be less likely under them."
+    } else if session.data().iter().any(|sequence| sequence.labels.is_some()) {
+        "All the new numbers replace the old at once. The data with its labels cannot be less likely under them."
+    } else {
+        "All the new numbers replace the old at once. The data cannot be less likely under them."
+    }
 }
 
 fn draw_pseudocode(walk: &Walk, session: &Session, area: Rect, canvas: &mut Canvas) {

@@ -229,8 +229,12 @@ pub(super) fn draw_question(
             (printable(text).into_owned(), style)
         }));
     let Some(question) = walk.question(session) else {
+        let is_labelled = session.counted.expectation.as_ref().is_some_and(|it| it.is_labelled);
         let words = match walk.is_waiting(session) {
             true => "Working it out…",
+            false if is_labelled && matches!(walk.stop(session), Stop::Entry(_)) => {
+                "This one needs γ and ξ given the known states, which are not on screen. Press Enter to go on."
+            }
             false => "This one has no arithmetic to do by hand. Press Enter to go on.",
         };
         paragraphs.push((words.into(), theme.dim()));
