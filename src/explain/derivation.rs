@@ -3,7 +3,7 @@
 use super::Explainer;
 use super::notation::{number, simplify_signs};
 use crate::math::{Matrix, Wide, significant};
-use crate::model::{Entry, Link, Model, Table, listed};
+use crate::model::{Entry, Link, Model, Sequence, Table, listed};
 
 /// The most terms of a sum that are written out. Lists of weights and covariates may have twice as
 /// many.
@@ -12,6 +12,13 @@ const MAX_TERMS: usize = 4;
 /// `parts` written as a sum, with a minus sign before a negative part.
 fn sum(parts: impl IntoIterator<Item = String>) -> String {
     simplify_signs(&Vec::from_iter(parts).join(" + "))
+}
+
+/// Whether `table` holds base values, which covariates or transition scores change at each step of
+/// `sequence`.
+pub fn varies(model: &Model, sequence: &Sequence, table: Table) -> bool {
+    model.effects.act_on(table)
+        || table == Table::Transitions && sequence.transition_scores.is_some()
 }
 
 /// One summand of a linear predictor.
@@ -31,8 +38,6 @@ impl Explainer<'_> {
     pub fn derivation(&self, entry: Entry, step: usize) -> Vec<String> {
         let (model, is_transition) =
             (self.model(), entry.table == self.model().transitions.table());
-        let has_effects = model.effects.on(entry.table).next().is_some();
-        let has_scores = is_transition && self.sequence.transition_scores.is_some();
         match entry.table {
             _ if step >= self.sequence.len() || is_transition && step == 0 => Vec::new(),
             Table::TransitionRates => self.through_rates(entry, step),
@@ -45,7 +50,7 @@ impl Explainer<'_> {
                     model.entry_label(entry)
                 )]
             }
-            _ if !has_effects && !has_scores => Vec::new(),
+            _ if !varies(model, self.sequence, entry.table) => Vec::new(),
             Table::Start => self.through_simplex(entry, 0),
             table if model.is_simplex(table) => self.through_simplex(entry, step),
             _ => self.through_link(entry, step),

@@ -22,6 +22,7 @@ mod update;
 
 pub use cell::{Cell, Numbers, Quantity};
 pub use covariates::CovariateValues;
+pub use derivation::varies;
 pub use emission::describe;
 pub use explanation::{Combine, Explanation, Factor, Input, NamedFactor, Term};
 pub use notation::{datum_text, observation, subscript};

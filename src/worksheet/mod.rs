@@ -1,15 +1,16 @@
 //! A problem sheet for one model and one short sequence, and its worked solution.
 
+mod inputs;
 pub mod tables;
 
 use std::slice;
 
-use tables::{backpointer_grid, parameter_grid, trellis_grid};
+use tables::{backpointer_grid, observation_grid, parameter_grid, trellis_grid};
 
 use crate::engine::{Checkpoints, Engine, EngineError, Trainer, Training, Watch};
 use crate::explain::Quantity::{Alpha, Beta, Delta, Gamma, Xi};
 use crate::explain::{
-    Cell, Expectation, Explainer, Explanation, Numbers, Quantity, observation, subscript,
+    Cell, Expectation, Explainer, Explanation, Numbers, Quantity, observation, subscript, varies,
 };
 use crate::files::output::{Block, Document, Grid, Value};
 use crate::math::{Wide, significant};
@@ -99,7 +100,7 @@ pub fn worksheet(
 }
 
 /// One of the model's tables, under the letter that the formulas use for it.
-fn lettered_grid(model: &Model, table: Table) -> Grid {
+fn lettered_grid(model: &Model, sequence: &Sequence, table: Table) -> Grid {
     let grid = parameter_grid(model, table, |entry| Value::Number(model.get(entry)));
     let corner = match table {
         Table::Start => "start π(i)".into(),
@@ -107,7 +108,8 @@ fn lettered_grid(model: &Model, table: Table) -> Grid {
         _ if model.emission_matrix() == Some(table) => "b(state, symbol)".into(),
         _ => grid.corner,
     };
-    Grid { corner, ..grid }
+    let base = if varies(model, sequence, table) { "base " } else { "" };
+    Grid { corner: format!("{base}{corner}"), ..grid }
 }
 
 struct SheetWriter<'a> {
@@ -137,7 +139,7 @@ impl SheetWriter<'_> {
             }),
         );
         for table in self.model.tables() {
-            self.document.grid(lettered_grid(self.model, table));
+            self.document.grid(lettered_grid(self.model, self.explainer.sequence, table));
         }
         let observations: Vec<_> =
             (0..self.len()).map(|step| observation(self.explainer.sequence, step)).collect();
@@ -152,6 +154,12 @@ impl SheetWriter<'_> {
             self.document
                 .paragraph("A ? is a missing observation, for which b is 1 in every state.");
         }
+        // The list of observations abbreviates a row of many columns.
+        let sequence = self.explainer.sequence;
+        if sequence.values.width() > 1 {
+            self.document.grid(observation_grid(self.model, sequence, 0..self.len()));
+        }
+        inputs::write(&mut self.document, self.model, sequence);
     }
 
     /// Adds a table of answers, which is blank unless solutions are wanted.
@@ -285,7 +293,7 @@ impl SheetWriter<'_> {
             if self.solutions {
                 self.re_estimates(&expectation, &next, table);
             }
-            let grid = lettered_grid(&next, table);
+            let grid = lettered_grid(&next, self.explainer.sequence, table);
             self.answers(Grid { corner: format!("new {}", grid.corner), ..grid });
         }
         if self.solutions {

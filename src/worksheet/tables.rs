@@ -31,7 +31,7 @@ pub fn model_grids(model: &Model) -> impl Iterator<Item = Grid> {
 }
 
 /// Each step's number or time, with its observation.
-fn step_titles(sequence: &Sequence, steps: Range<usize>) -> Vec<String> {
+pub(super) fn step_titles(sequence: &Sequence, steps: Range<usize>) -> Vec<String> {
     steps
         .map(|step| format!("{}: {}", step_label(sequence, step), observation(sequence, step)))
         .collect()

@@ -63,3 +63,24 @@ transitions = [[0.9, 0.1], [0.2, 0.8]]\nobservations = [1.697, 2.264, 2.724]";
     folder.ok("snapshot m.toml --keys ':solution<Enter>'");
     assert_eq!(folder.read("solution.md"), solutions);
 }
+
+#[test]
+fn a_worksheet_gives_each_steps_inputs_and_their_rule() {
+    let rows = "[[0.8, 0.2], [0.3, 0.7]]";
+    let effects =
+        "transitions = [[0.9, 0.1], [0.2, 0.8]]\neffects.transitions.z = [[0, 1], [-1, 0]]";
+    let folder = Folder::new()
+        .with("d.csv", "t,o,z\n0.5,a,2.9\n1.75,b,1.3\n4,a,0.7\n")
+        .with_letters("effects.toml", effects, rows)
+        .with_letters("rates.toml", "rates = [[0, 0.3], [0.5, 0]]", rows);
+    let has = |arguments: &str, phrases: &[&str]| {
+        let sheet = folder.ok(&format!("worksheet {arguments}")).out.replace(' ', "");
+        for phrase in phrases {
+            assert!(sheet.contains(&phrase.replace(' ', "")), "no {phrase} in {sheet}");
+        }
+    };
+    let rule = "base × exp(Σ effect × (term − centre)), scaled";
+    has("effects.toml d.csv --column o", &["z (centre 0) | 2.9 | 1.3 | 0.7", "base a(row", rule]);
+    has("rates.toml d.csv --column o --time t", &["Δt | | 1.25 | 2.25", "exp(QΔt)"]);
+    has("interest", &["| ? | 2.82 | 3.08", "base + Σ effect"]);
+}
