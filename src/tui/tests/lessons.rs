@@ -244,3 +244,13 @@ fn an_update_with_known_states_says_so_and_asks_nothing() {
     after("WGGa").shows("This one needs γ and ξ").lacks("new π(fair) =");
     after("WGGGGGG").shows("labels cannot");
 }
+
+#[test]
+fn a_termination_includes_the_probability_of_stopping() {
+    let chain = "start = [0.6, 0.4]\ntransitions = [[0.89, 0.1], [0.2, 0.3]]
+end = [0.01, 0.5]\nobservations = 'x x'";
+    // δ₂ is (0.34176, 0.0144), so B wins only by its end: 0.0072 against 0.0034176.
+    open_chain(chain).press("3wGll").shows("q₂ = best i of δ₂(i) · end(i) = B").shows("δₜ end");
+    // α₂ is (0.36096, 0.0252).
+    open_chain(chain).press("wGl").shows("P(O) = Σᵢ αₜ(i) end(i)").shows("0.0162096");
+}

@@ -76,7 +76,7 @@ fn guarantee(session: &Session) -> &'static str {
 
 fn draw_pseudocode(walk: &Walk, session: &Session, area: Rect, canvas: &mut Canvas) {
     let (script, theme) = (walk.script(session), canvas.theme);
-    let lines = script.pseudocode();
+    let lines = script.pseudocode(session.model());
     let current = script.line(walk.stop(session), walk.terms.is_some());
     let width = usize::from(area.width);
     // In ASCII a line is longer, and may need a second row.
@@ -118,7 +118,10 @@ fn draw_trace(session: &Session, step: usize, area: Rect, canvas: &mut Canvas) {
             format!("ψ{next}({})", names[to]),
             format!("The best way into {} at step {} came from {name}.", names[to], step + 2),
         ),
-        None => (format!("best i of δ{here}(i)"), format!("The best path of all ends in {name}.")),
+        None => {
+            let end = if session.model().end.is_some() { " · end(i)" } else { "" };
+            (format!("best i of δ{here}(i){end}"), format!("The best path of all ends in {name}."))
+        }
     };
     let state = Span::styled(name.as_str(), theme.state(state).bold());
     canvas.line(

@@ -137,18 +137,19 @@ impl Script {
         at - offset + stage.len() - 1
     }
 
-    pub fn pseudocode(&self) -> &'static [&'static str] {
+    pub fn pseudocode(&self, model: &Model) -> Vec<&'static str> {
+        let has_end = model.end.is_some();
         match self.algorithm {
-            Algorithm::Forward => &[
+            Algorithm::Forward => vec![
                 "initialise",
                 " α₁(j) = π(j) b(j,o₁)",
                 "recurse, t = 2…T",
                 " s = Σᵢ αₜ₋₁(i) a(i→j)",
                 " αₜ(j) = s b(j,oₜ)",
                 "terminate, t = T",
-                " P(O) = Σᵢ αₜ(i)",
+                if has_end { " P(O) = Σᵢ αₜ(i) end(i)" } else { " P(O) = Σᵢ αₜ(i)" },
             ],
-            Algorithm::Backward => &[
+            Algorithm::Backward => vec![
                 "initialise, t = T",
                 " βₜ(i) = 1, or end(i)",
                 "recurse, t = T−1…1",
@@ -157,18 +158,18 @@ impl Script {
                 "terminate",
                 " P(O) = Σᵢ π(i) b β₁(i)",
             ],
-            Algorithm::Viterbi => &[
+            Algorithm::Viterbi => vec![
                 "initialise",
                 " δ₁(j) = π(j) b(j,o₁)",
                 "recurse, t = 2…T",
                 " m = maxᵢ δₜ₋₁(i) a(i→j)",
                 " δₜ(j) = m b; ψₜ(j) = i",
                 "terminate, t = T",
-                " qₜ = best i of δₜ(i)",
+                if has_end { " qₜ = best i of δₜ end" } else { " qₜ = best i of δₜ(i)" },
                 "backtrace, t = T…2",
                 " qₜ₋₁ = ψₜ(qₜ)",
             ],
-            Algorithm::Update => &[
+            Algorithm::Update => vec![
                 "expect, from α and β",
                 " γₜ(i) = α β / P(O)",
                 " ξₜ(i→j) = α a b β / P",
