@@ -1,6 +1,6 @@
 //! Each lesson, driven by keys, on Li Hang's boxes unless another model is named.
 
-use super::{COIN, Driver, ModelFile, inline, open, open_on, write};
+use super::{COIN, Driver, ModelFile, Source, inline, open, open_on, write};
 
 /// Checks that the screen after `keys` has each of `phrases`, however they are spaced.
 #[track_caller]
@@ -253,4 +253,23 @@ end = [0.01, 0.5]\nobservations = 'x x'";
     open_chain(chain).press("3wGll").shows("q₂ = best i of δ₂(i) · end(i) = B").shows("δₜ end");
     // α₂ is (0.36096, 0.0252).
     open_chain(chain).press("wGl").shows("P(O) = Σᵢ αₜ(i) end(i)").shows("0.0162096");
+}
+
+#[test]
+fn the_pseudocode_shows_a_ratio_only_where_the_update_is_one() {
+    check("boxes", "W", &["π(i) = γ₁(i)", "a(i→j) = Σ ξₜ / Σ γₜ"]);
+    let mut driver = open_chain(STATIONARY);
+    driver.press("WGGl").shows("π: solved for").shows("a: solved for").shows("since the start");
+    let folder = tempfile::tempdir().unwrap();
+    let model = write(
+        folder.path(),
+        "m.toml",
+        &COIN.replace(
+            "observations = \"H T H H H T H H\"",
+            "effects.start.z = [0, 1]\ndata.columns = ['o']",
+        ),
+    );
+    let data = write(folder.path(), "d.csv", "o,z\nH,0.5\nT,1\nH,2\n");
+    let mut driver = open_on(model, Source::from_argument(data));
+    driver.press("WGGl").shows("π: solved for").shows("Σ ξₜ / Σ γₜ").lacks("stationary");
 }

@@ -53,10 +53,15 @@ pub(super) fn draw(walk: &Walk, scene: &Scene, canvas: &mut Canvas) {
             Working { why, picked: None, shown: walk.terms }.draw(scene, main, canvas);
             return;
         }
-        (Stop::Entry(_), None) if !scene.is_running(entry::COUNTING) => (
-            "This number is not found as one count over another.",
-            "A stationary start and negative-binomial stays are solved for. Weights are not trained, and nor is a model on impossible data.",
-        ),
+        (Stop::Entry(at), None) if !scene.is_running(entry::COUNTING) => {
+            (
+                "This number is not found as one count over another.",
+                scene.counted.expectation.as_ref().map_or(
+                    "Weights are not trained, and nor is a model on impossible data.",
+                    |it| it.without_ratio(at, scene.frozen()),
+                ),
+            )
+        }
         (_, None) => ("", "Working it out…"),
     };
     let row = canvas.prose(main, 0, words, Style::new());
@@ -76,7 +81,7 @@ fn guarantee(session: &Session) -> &'static str {
 
 fn draw_pseudocode(walk: &Walk, session: &Session, area: Rect, canvas: &mut Canvas) {
     let (script, theme) = (walk.script(session), canvas.theme);
-    let lines = script.pseudocode(session.model());
+    let lines = script.pseudocode(session.model(), session.sequence());
     let current = script.line(walk.stop(session), walk.terms.is_some());
     let width = usize::from(area.width);
     // In ASCII a line is longer, and may need a second row.

@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use crate::explain::Quantity::{Alpha, Beta, Delta, Gamma, Xi};
-use crate::explain::{Cell, Quantity};
-use crate::model::{Entry, Model, Section, Table, choices};
+use crate::explain::{Cell, Quantity, varies};
+use crate::model::{Entry, Model, Section, Sequence, Table, choices};
 
 choices! {
     /// The algorithm that is walked through.
@@ -137,8 +137,11 @@ impl Script {
         at - offset + stage.len() - 1
     }
 
-    pub fn pseudocode(&self, model: &Model) -> Vec<&'static str> {
+    pub fn pseudocode(&self, model: &Model, sequence: &Sequence) -> Vec<&'static str> {
         let has_end = model.end.is_some();
+        let is_solved = |table| {
+            model.stationary || table == Table::TransitionRates || varies(model, sequence, table)
+        };
         match self.algorithm {
             Algorithm::Forward => vec![
                 "initialise",
@@ -174,8 +177,12 @@ impl Script {
                 " γₜ(i) = α β / P(O)",
                 " ξₜ(i→j) = α a b β / P",
                 "re-estimate",
-                " π(i) = γ₁(i)",
-                " a(i→j) = Σ ξₜ / Σ γₜ",
+                if is_solved(Table::Start) { " π: solved for" } else { " π(i) = γ₁(i)" },
+                if is_solved(model.transitions.table()) {
+                    " a: solved for, from ξₜ"
+                } else {
+                    " a(i→j) = Σ ξₜ / Σ γₜ"
+                },
                 " b: data weighted by γₜ",
                 "replace, and repeat",
             ],
@@ -194,7 +201,7 @@ impl Script {
             Stop::Cell(_) => 4 - usize::from(is_mid_sum),
             Stop::Trace(step) if step + 1 < self.steps => 8,
             Stop::Total | Stop::Trace(_) => 6,
-            Stop::Entry(Entry { table: Table::Start, .. }) => 4,
+            Stop::Entry(entry) if entry.table.base() == Table::Start => 4,
             Stop::Entry(entry) => 5 + usize::from(entry.table.section() == Section::Emissions),
             Stop::Apply => 7,
         })
