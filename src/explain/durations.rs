@@ -2,10 +2,10 @@
 //! continues or ends.
 
 use super::Quantity::{Alpha, Beta, Delta};
-use super::{Cell, Combine, Explainer, Explanation, Factor, Input, Term};
+use super::{Cell, Combine, Explainer, Explanation, Factor, Input, NamedFactor, Term};
 use crate::engine::Slot;
 use crate::math::Wide;
-use crate::model::{Durations, Hazard, Table, counted};
+use crate::model::{Codes, Durations, Hazard, Table, counted};
 
 /// Each age that a stay in `state` can have at `step`, with its hazard.
 fn stays(durations: &Durations, step: usize, state: usize) -> impl Iterator<Item = (Slot, Hazard)> {
@@ -25,6 +25,21 @@ fn continuing(slot: Slot, factors: Vec<Factor>) -> Term {
 }
 
 impl Explainer<'_> {
+    /// The probability that the stay of `path` before `step` continues or ends there, as the path
+    /// does. It is `None` without durations, and at the first step.
+    pub(super) fn stay_factor(&self, path: &Codes, step: usize) -> Option<NamedFactor> {
+        let (durations, before) = (self.model().transitions.durations()?, step.checked_sub(1)?);
+        let state = path.get(before)?;
+        let earlier = (0..before).rev().take(durations.max());
+        let age = earlier.take_while(|&at| path.get(at) == Some(state)).count();
+        let hazard = durations.hazards(state).get(age).copied();
+        let (label, value) = match path.get(step) == Some(state) {
+            true => ("p(stay continues)", hazard.map(|it| it.goes_on)),
+            false => ("p(stay ends)", hazard.map(|it| it.ends)),
+        };
+        Some(NamedFactor { label: label.into(), factor: probability(value.unwrap_or(Wide::ZERO)) })
+    }
+
     /// The terms of α or δ: a stay in another state ends and a new one begins here, or a stay here
     /// continues.
     pub(super) fn forward_with_durations(

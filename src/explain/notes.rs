@@ -62,7 +62,12 @@ impl Explainer<'_> {
             Alpha => format!("The {noun} of seeing {past} and being in {name} at step {at}."),
             Beta if !self.is_last(step) => {
                 let future = self.describe_observations(at..self.sequence.len());
-                format!("The {noun} of then seeing {future}{stop}, given {name} at step {at}.")
+                // The data so far tells how long the stay has lasted.
+                let has_ages = self.model().transitions.durations().is_some();
+                let so_far = if has_ages { " and the data so far" } else { "" };
+                format!(
+                    "The {noun} of then seeing {future}{stop}, given {name} at step {at}{so_far}."
+                )
             }
             Beta if stop.is_empty() => {
                 "Nothing is left to see after the last step, so β starts from 1.".into()

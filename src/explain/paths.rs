@@ -41,8 +41,7 @@ impl Explainer<'_> {
         explanation
     }
 
-    /// The factors of the probability of `path` at `step`. They do not include the probability of a
-    /// stay's duration.
+    /// The factors of the probability of `path` at `step`.
     pub fn path_step(&self, path: &Codes, step: usize) -> Explanation {
         let state = |step| path.get(step).unwrap_or(0);
         let entering = match step.checked_sub(1).map(state) {
@@ -55,6 +54,7 @@ impl Explainer<'_> {
         let end = self.model().end.as_ref().filter(|_| self.is_last(step));
         let mut explanation = Explanation::new(format!("step {}", step + 1), Wide::ZERO);
         explanation.numbers = self.unscaled().numbers;
+        explanation.times.extend(self.stay_factor(path, step));
         explanation.times.extend(entering);
         explanation.times.push(self.emission_factor(step, state(step)));
         explanation.times.extend(end.map(|_| self.named(Table::End.at(state(step), 0))));

@@ -171,7 +171,7 @@ const RATES: Definition = Definition::new(
     "rates",
     "λ",
     Constraint::Positive,
-    "A stay in {state} lasts 1 step plus a count with this mean.",
+    "A stay in {state} lasts 1 step plus a Poisson count of this rate, cut at `max`.",
 )
 .labelled("stay rate")
 .with_role(Role::Location)
@@ -180,7 +180,7 @@ const SUCCESSES: Definition = Definition::new(
     "successes",
     "r",
     Constraint::Positive,
-    "A stay in {state} ends after this many successes.",
+    "A stay in {state} ends after this many successes, and its length is cut at `max`.",
 )
 .within(1e-300, 1e15);
 const SUCCESS_CHANCES: Definition = Definition::new(

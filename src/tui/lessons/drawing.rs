@@ -97,10 +97,18 @@ impl Lesson for Drawing {
     fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
         let workspace = Workspace::draw(scene, canvas, "Your path ◆", "Can you beat it?");
         let theme = canvas.theme;
-        workspace.draw_remarks(canvas, &[
-            "A path's probability is a product: π, then a and b for each step. Viterbi's is the largest.",
-            "γ picks each step alone, so its path may be worse, or impossible.",
-        ]);
+        let product = match scene.model().transitions.durations() {
+            Some(_) => {
+                "A path's probability is a product of π, a, b and its stays. Viterbi's is the largest."
+            }
+            None => {
+                "A path's probability is a product: π, then a and b for each step. Viterbi's is the largest."
+            }
+        };
+        workspace.draw_remarks(
+            canvas,
+            &[product, "γ picks each step alone, so its path may be worse, or impossible."],
+        );
         let found =
             scene.checkpoints().and_then(|checkpoints| Some((checkpoints, checkpoints.path()?)));
         let (Some(states), Some((checkpoints, best))) = (&self.states, found) else {

@@ -273,3 +273,11 @@ fn the_pseudocode_shows_a_ratio_only_where_the_update_is_one() {
     let mut driver = open_on(model, Source::from_argument(data));
     driver.press("WGGl").shows("π: solved for").shows("Σ ξₜ / Σ γₜ").lacks("stationary");
 }
+
+#[test]
+fn a_semi_markov_path_has_its_stays_among_its_factors() {
+    let mut driver = open_chain(STAYS);
+    driver.press("d").shows("0.6 × 0.8 = 0.48").shows("0.021168");
+    driver.press("l").shows("0.1 × 1 × 0.7 = 0.07").press("l").shows("0.9 × 0.7 = 0.63");
+    open_chain(STAYS).press("ljjZ").shows("at step 2 and the data so far");
+}
