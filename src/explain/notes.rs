@@ -22,7 +22,9 @@ impl Explainer<'_> {
         let model = self.model();
         if !model.normalized || !model.emissions.is_generative() {
             "weight"
-        } else if model.emissions.is_density() {
+        } else if model.emissions.is_density()
+            || model.transitions.rates().is_some_and(|it| !it.exact.is_empty())
+        {
             "density"
         } else {
             PROBABILITY

@@ -281,3 +281,15 @@ fn a_semi_markov_path_has_its_stays_among_its_factors() {
     driver.press("l").shows("0.1 × 1 × 0.7 = 0.07").press("l").shows("0.9 × 0.7 = 0.63");
     open_chain(STAYS).press("ljjZ").shows("at step 2 and the data so far");
 }
+
+#[test]
+fn an_exact_time_of_entry_makes_alpha_a_density() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = "states = ['alive', 'dead']\nstart = [1, 0]\nrates = [[0, 4], [0, 0]]
+exact = ['dead']\ndata = { columns = ['o'], time = 't' }
+emissions = { symbols = ['a', 'd'], probabilities = [[1, 0], [0, 1]] }";
+    let data = write(folder.path(), "d.csv", "t,o\n0,a\n0.25,d\n");
+    let mut driver = open_on(write(folder.path(), "m.toml", model), Source::from_argument(data));
+    // 4 exp(−4 × 0.25)
+    driver.press("1ljZ").shows("1.47152").shows("The density of seeing");
+}
