@@ -1,5 +1,6 @@
 //! What a model's numbers are called, in files, headings and messages.
 
+use crate::model::distribution::ZERO;
 use crate::model::{Dimension, Entry, Model, Parameter, Part, Sharing, Table, printable, quoted};
 
 impl Model {
@@ -144,6 +145,18 @@ impl Model {
         let mut template = base.definition.meaning.to_owned();
         if base.is_simplex() && !self.normalized {
             template = template.replacen("The chance", "The weight", 1);
+        }
+        let is_zero_mass = |table: &Table| {
+            table.key() == ZERO.key
+                && table.term().is_none()
+                && table.column() == entry.table.column()
+        };
+        let zero = self.tables().into_iter().find(is_zero_mass).filter(|&it| it != entry.table);
+        if zero.is_some_and(|table| self.get(table.at(entry.state, 0)) > 0.0) {
+            template = template.replacen('.', ", apart from the extra zeros.", 1);
+        }
+        if self.effects.act_on(entry.table) {
+            template = template.replacen('.', ", where every term is at its centre.", 1);
         }
         // One pass, so that braces in a user's names are left alone.
         let mut pieces = template.split(['{', '}']);

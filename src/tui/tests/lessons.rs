@@ -1,6 +1,6 @@
 //! Each lesson, driven by keys, on Li Hang's boxes unless another model is named.
 
-use super::{COIN, Driver, ModelFile, Source, inline, open, open_on, write};
+use super::{COIN, Driver, Model, ModelFile, Source, inline, open, open_on, write};
 
 /// Checks that the screen after `keys` has each of `phrases`, however they are spaced.
 #[track_caller]
@@ -292,4 +292,22 @@ emissions = { symbols = ['a', 'd'], probabilities = [[1, 0], [0, 1]] }";
     let mut driver = open_on(write(folder.path(), "m.toml", model), Source::from_argument(data));
     // 4 exp(−4 × 0.25)
     driver.press("1ljZ").shows("1.47152").shows("The density of seeing");
+}
+
+#[test]
+fn a_base_parameter_is_not_called_the_states_own() {
+    let interest = open("interest").app.model().clone();
+    let meaning = |model: &Model, key: &str| {
+        let table = model.tables().into_iter().find(|it| it.key() == key).unwrap();
+        model.meaning(table.at(0, 0))
+    };
+    let mean = "The mean of rate at a step in steady, where every term is at its centre.";
+    assert_eq!(meaning(&interest, "mean"), mean);
+    assert_eq!(meaning(&interest, "sd"), "The standard deviation of rate in steady.");
+    let text = "states = ['A']\ntransitions = [[1]]\nemissions.kind = 'independent'
+emissions.columns.c = { distribution = 'poisson', rate = [4], zero = [0.5] }";
+    let inflated = ModelFile::parse(text, "m.toml").unwrap().model;
+    let rate = "The expected count of c at a step in A, apart from the extra zeros.";
+    assert_eq!(meaning(&inflated, "rate"), rate);
+    assert!(!meaning(&inflated, "zero").contains("apart"));
 }
