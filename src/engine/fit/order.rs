@@ -7,6 +7,7 @@ use crate::math::Matrix;
 use crate::model::{Axis, Dimension, Entry, Model, Section, Table};
 
 /// `model` with its states named, in rising order of their means, and the old index of each.
+/// Transition scores are indexed by state, so with them the order stays.
 pub(super) fn ordered_and_named(model: &Model, request: &Request) -> (Model, Vec<usize>) {
     // With effects, states are described where each term is at its mean.
     let mean = |name: &str| Moments::of(covariate_values(request.input.sequences, name));
@@ -15,7 +16,9 @@ pub(super) fn ordered_and_named(model: &Model, request: &Request) -> (Model, Vec
     model.trial_terms().for_each(|(_, term)| typical[term] = typical[term].ceil());
     let plain = model.at(&typical);
     let keys: Vec<Vec<f64>> = (0..model.states.len()).map(|state| means(&plain, state)).collect();
-    let (mut new, order) = (model.clone(), argsort(&keys));
+    let is_scored = request.input.sequences.iter().any(|it| it.transition_scores.is_some());
+    let order = if is_scored { (0..keys.len()).collect() } else { argsort(&keys) };
+    let mut new = model.clone();
     if new.select(Axis::State, &order).is_ok() {
         new.follow_transitions();
         order_components(&mut new);

@@ -94,8 +94,8 @@ pub(in crate::engine) fn seed_of(seed: u64, run: usize) -> u64 {
     seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(run as u64)
 }
 
-/// Whether the states can be permuted freely: nothing is frozen or labelled, and there are no
-/// structural zeros.
+/// Whether the states can be permuted freely: nothing is frozen, the data does not refer to them,
+/// and there are no structural zeros.
 fn is_symmetric(model: &Model, data: &[Sequence], rules: &Rules) -> bool {
     let has_structural_zeros = |(table, parameter): (Table, Parameter)| {
         let zeros = model.numbers(table).into_iter().flatten().filter(|&&it| it == 0.0).count();
@@ -103,6 +103,6 @@ fn is_symmetric(model: &Model, data: &[Sequence], rules: &Rules) -> bool {
             && zeros > parameter.zero_diagonal.map_or(0, |_| model.states.len())
     };
     rules.frozen.0.is_empty()
-        && data.iter().all(|sequence| sequence.labels.is_none())
+        && data.iter().all(|it| it.labels.is_none() && it.transition_scores.is_none())
         && !model.described().any(has_structural_zeros)
 }

@@ -1,6 +1,7 @@
 //! The rules of training, on random models and on examples with known answers.
 
 use super::*;
+use crate::engine::fit::{Fitting, TrainingData, fit};
 use crate::engine::tests::generate::{Generator, Shape};
 use crate::engine::{Engine, Sampler, Watch};
 use crate::math::Matrix;
@@ -379,5 +380,27 @@ fn online_training_finds_each_regime_wherever_it_comes() {
             &[10.0, 20.0],
             0.2,
         );
+    }
+}
+
+#[test]
+fn states_keep_the_order_of_their_transition_scores() {
+    let (model, watch) = (two_normals([0.0, 3.0], 1.0), Watch::default());
+    let mut sequence = drawn(&model, 0, 200);
+    // The scores favour the first state wherever the value is high, against the model's order.
+    let favour = |step: usize, at: usize| {
+        let is_high = sequence.values.numbers(step + 1)[0] > 1.5;
+        if is_high == at.is_multiple_of(2) { 2.0 } else { 0.0 }
+    };
+    sequence.transition_scores = Some(Matrix::from_fn(199, 4, favour));
+    let data = [sequence];
+    let mut found = restarts(&model, &data, &Training::default(), 8, 0, &watch, &|_| {}).unwrap();
+    let input = TrainingData { sequences: &data, ..TrainingData::default() };
+    let fitting = Fitting { states: Some(2..=2), restarts: Some(12), ..Fitting::default() };
+    let fitted = fit(&input, &fitting, &watch, &|_| {}).unwrap().candidates.remove(0).trained;
+    for trained in [found.runs.remove(found.best), fitted] {
+        assert_near(&[trained.log_likelihood()], &[score(&trained.model, &data)], 1e-8);
+        let means = trained.model.numbers(Table::Means).unwrap();
+        assert!(means[0] > means[1], "{means:?}");
     }
 }
