@@ -6,8 +6,7 @@
 
 use super::{TrainError, Trainer};
 use crate::engine::Watch;
-use crate::math::normalize;
-use crate::model::{Constraint, Definition, Frozen, Model, Sequence, Table};
+use crate::model::{Constraint, Definition, Frozen, Model, Part, Sequence, Table};
 
 /// The largest factor by which extrapolation may change a positive number. A probability that came
 /// too near zero would take many updates to recover.
@@ -62,15 +61,16 @@ fn extrapolated(mut last: Model, next: &Model, frozen: &Frozen) -> Model {
             };
             *number = moved.clamp(least.min(next), greatest.max(next));
         }
-        if table != Table::Start && parameter.is_simplex() {
-            for state in 0..next.states.len() {
-                let row = last.row_mut(table, state);
-                // Scaling the row would change its frozen entries.
-                match (0..row.len()).any(|column| frozen.contains(table.at(state, column))) {
-                    true => row.copy_from_slice(next.row(table, state)),
-                    false => drop(normalize(row)),
-                }
-            }
+    }
+    // A row of transitions sums to 1 only together with its `end`.
+    for row in next.distributions().into_iter().filter(|part| matches!(part, Part::Row(..))) {
+        let entries = next.members(row);
+        let total: f64 = entries.iter().map(|&entry| last.get(entry)).sum();
+        // Scaling the row would change its frozen entries.
+        let is_held = entries.iter().any(|&entry| frozen.contains(entry));
+        for entry in entries {
+            let number = &mut last.row_mut(entry.table, entry.state)[entry.column];
+            *number = if is_held { next.get(entry) } else { *number / total };
         }
     }
     last.follow_transitions();
@@ -81,7 +81,7 @@ fn extrapolated(mut last: Model, next: &Model, frozen: &Frozen) -> Model {
 mod tests {
     use super::*;
     use crate::math::Matrix;
-    use crate::model::{Categorical, Emissions, Names, Part};
+    use crate::model::{Categorical, Emissions, Names};
 
     #[test]
     fn extrapolation_continues_the_change_and_keeps_what_is_frozen() {
@@ -96,5 +96,19 @@ mod tests {
         let moved = extrapolated(model([0.2, 0.4, 0.4]), &model([0.2, 0.5, 0.3]), &frozen);
         assert_eq!(moved.get(entry), 0.2);
         assert!(moved.get(Table::Probabilities.at(1, 1)) > 0.55 && moved.check().is_ok());
+    }
+
+    #[test]
+    fn a_row_of_transitions_is_scaled_together_with_its_end() {
+        let model = |stay: f64| {
+            let only = Categorical::new(Names::numbered("o", 1), Matrix::filled(1, 1, 1.0));
+            let (states, chain) = (Names::numbered("s", 1), Matrix::filled(1, 1, stay));
+            let plain = Model::new(states, vec![1.0], chain, Emissions::Categorical(only));
+            Model { end: Some(vec![1.0 - stay]), ..plain }
+        };
+        // The odds of going on went from 1 to 3/2, so they continue to 9/4.
+        let moved = extrapolated(model(0.5), &model(0.6), &Frozen::default());
+        assert!((moved.get(Table::Transitions.at(0, 0)) - 9.0 / 13.0).abs() < 1e-12);
+        assert!((moved.get(Table::End.at(0, 0)) - 4.0 / 13.0).abs() < 1e-12);
     }
 }
