@@ -71,13 +71,22 @@ pub(super) fn hazard_table(model: &Model) -> Option<Matrix> {
     Some(Matrix::from_flat(durations.max(), (0..model.states.len()).flat_map(hazards).collect()))
 }
 
-/// P(state | the data) at each step past the data, assuming that the sequence does not stop.
+/// For a model with `end`, P(another step follows | the state).
+fn continuation(model: &Model) -> Option<Vec<f64>> {
+    let row_sum = |state| model.transitions.matrix().view(state).sum();
+    model.end.is_some().then(|| (0..model.states.len()).map(row_sum).collect())
+}
+
+/// P(state | the data, and that the sequence reaches the step) at each step past the data: α·Aᵏ,
+/// scaled to sum to 1. Past a step at which the sequence is certain to stop, the states stay.
 ///
 /// As an iterator it uses the model's transitions where every term is at its centre. A
 /// [`Predictor`] allows for covariates and times, and forecasts the observations too.
 #[derive(Clone, Debug)]
 pub struct Forecast {
+    /// The transitions given that another step follows.
     transitions: Matrix,
+    continuation: Option<Vec<f64>>,
     /// P(a stay ends here | it has lasted this long), by state and age.
     hazards: Matrix,
     /// The probability of each state and age, at the latest step.
@@ -105,7 +114,21 @@ impl Forecast {
         let slots = (0..states).flat_map(|state| (0..ages).map(move |age| Slot { state, age }));
         let total: Wide = slots.clone().map(&weight).sum();
         let shares = Matrix::from_flat(ages, slots.map(|it| weight(it).share_of(total)).collect());
-        Ok(Self { transitions: model.ongoing_transitions().separated(), hazards, shares })
+        let transitions = model.ongoing_transitions().separated();
+        Ok(Self { transitions, continuation: continuation(model), hazards, shares })
+    }
+
+    /// The probabilities that the forecasts settle on, if they do so within a bounded amount of
+    /// work. With `end` this is a quasi-stationary distribution, and not the stationary one.
+    pub fn limit(mut self) -> Option<Vec<f64>> {
+        let mut before = self.advance();
+        let most = (20_000_000 / (before.len().pow(2) + self.shares.flat().len() + 100)).max(100);
+        self.take(most).find(|now| {
+            let is_settled =
+                now.iter().zip(&before).all(|(a, b)| (a - b).abs() <= 1e-13 * a + 1e-30);
+            before.clone_from(now);
+            is_settled
+        })
     }
 
     /// Moves one step on, and returns the states' probabilities there.
@@ -117,6 +140,14 @@ impl Forecast {
             for (share, hazard) in stay.iter_mut().zip(hazards) {
                 *leaving += *share * hazard;
                 (*share, younger) = (younger, *share * (1.0 - hazard));
+            }
+        }
+        // That the sequence goes on is evidence about the state that it leaves.
+        if let Some(continuation) = &self.continuation {
+            let mut going_on: Vec<f64> =
+                leaving.iter().zip(continuation).map(|(a, b)| a * b).collect();
+            if normalize(&mut going_on) > 0.0 {
+                leaving = going_on;
             }
         }
         let mut arriving = self.transitions.premultiply(&leaving);

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rand::RngExt;
+
 use super::predictions::{Observations, Predictions};
 use super::{Forecast, Undefined};
 use crate::engine::predictive::ColumnForecast;
@@ -132,9 +134,28 @@ impl<'a> Predictor<'a> {
         self.simulate(0).map(drop)
     }
 
+    /// Conditions the paths on there being another step. One that the model's `end` stops goes on
+    /// as a copy of another, which is drawn by its probability of continuing.
+    fn replace_stopped_paths(&mut self) {
+        let Some(continuation) = &self.forecast.continuation else { return };
+        let goes_on = |path: &Simulation| path.slot.map_or(1.0, |slot| continuation[slot.state]);
+        if self.simulations.iter().all(|path| goes_on(path) == 0.0) {
+            return;
+        }
+        let before = self.simulations.clone();
+        let survivors = Weighted::new(before.iter().map(goes_on));
+        for path in &mut self.simulations {
+            if goes_on(path) <= path.random.random::<f64>() {
+                let copy = &before[survivors.draw(&mut path.random)];
+                (path.slot, path.terms) = (copy.slot, copy.terms.clone());
+            }
+        }
+    }
+
     /// Advances every path to `step`. Returns the share of paths in each state, and their
     /// observations.
     fn simulate(&mut self, step: usize) -> Result<(Vec<f64>, Matrix), Undefined> {
+        self.replace_stopped_paths();
         let (model, future) = (&*self.model, self.future);
         let elapsed = future.elapsed(step, self.last_time);
         let advance = |group: &mut [Simulation]| {

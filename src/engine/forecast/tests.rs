@@ -197,3 +197,42 @@ fn intervals_for_a_change_cover_it() {
     let share = covered as f64 / found as f64;
     assert!((0.94..0.995).contains(&share) && width < 20 * found, "{covered} of {found}, {width}");
 }
+
+#[test]
+fn a_forecast_is_given_that_the_sequence_reaches_its_step() {
+    let mut model = normal([0.0, 3.0], [1.0, 1.0]);
+    *model.transitions.matrix_mut() = Matrix::from_rows(&[[0.95, 0.04], [0.01, 0.09]]);
+    model.end = Some(vec![0.01, 0.9]);
+    let (data, future) = (Sequence::of_numbers(1, vec![1.5]), Future::default());
+    // The filter is even, and (1, 1)·A = (0.96, 0.13), and (1, 1)·A² = (0.9133, 0.0501).
+    let want = [0.96 / 1.09, 0.9133 / 0.9634];
+    let ahead = predictor(&model, &data, &future).next(2).unwrap().states;
+    let along = backtest(&model, &Sequence::of_numbers(1, vec![1.5, f64::NAN, f64::NAN])).0.states;
+    for (step, want) in want.into_iter().enumerate() {
+        assert!((ahead[(step, 0)] - want).abs() < 1e-12, "{ahead:?}");
+        assert!((along[(step + 1, 0)] - want).abs() < 1e-12, "{along:?}");
+    }
+
+    let lagged = with_effect(model.clone(), Table::Means, "lag(y, 1)", &[0.5, 0.5]);
+    let mut simulated = predictor(&lagged, &data, &future);
+    simulated.next(1).unwrap();
+    assert!((simulated.next(1).unwrap().states[(0, 0)] - want[1]).abs() < 0.01);
+
+    // The left eigenvector of A for its larger eigenvalue.
+    let root = 0.52 + (0.43_f64.powi(2) + 0.04 * 0.01).sqrt();
+    let filter = Engine::new(model).filter(&data).unwrap();
+    let limit = Forecast::after(&filter).unwrap().limit().unwrap();
+    assert!((limit[1] / limit[0] - 0.04 / (root - 0.09)).abs() < 1e-10, "{limit:?}");
+}
+
+#[test]
+fn the_states_stay_once_the_sequence_is_certain_to_stop() {
+    let mut model = normal([0.0, 3.0], [1.0, 1.0]);
+    *model.transitions.matrix_mut() = Matrix::from_rows(&[[0.0, 1.0], [0.0, 0.0]]);
+    model.end = Some(vec![0.0, 1.0]);
+    let (data, future) = (Sequence::of_numbers(1, vec![1.5]), Future::default());
+    assert_eq!(
+        predictor(&model, &data, &future).next(2).unwrap().states.flat(),
+        [0.0, 1.0, 0.0, 1.0]
+    );
+}
