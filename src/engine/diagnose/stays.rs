@@ -187,12 +187,13 @@ impl<'a> StaySums<'a> {
             ages.rev().fold(0.0, |rest, age| 1.0 + (1.0 - self.hazard(Slot { state, age })) * rest)
         };
         let Count { observed, expected } = self.total(state);
-        // A geometric mean stay is best estimated from how often the stays end.
-        let seen_mean =
-            if durations.is_some() { seen.mean(rest) } else { seen.total_length() / observed };
+        // A geometric mean stay is best estimated from how often the stays end. A sequence's
+        // last step is not at risk, since no stay can be seen to end after it.
+        let at_risk: f64 = self.bins[state].iter().map(|bin| bin.steps).sum();
+        let seen_mean = if durations.is_some() { seen.mean(rest) } else { at_risk / observed };
         let implied_mean = match self.hazards {
             Some(_) => self.model.dwell(state),
-            None => (expected > 0.0).then(|| seen.total_length() / expected),
+            None => (expected > 0.0).then(|| at_risk / expected),
         };
         let bins =
             if self.has_hazards() && seen.count() > 0 { 0..self.bins[state].len() } else { 0..0 };

@@ -25,11 +25,6 @@ impl Survival {
         self.0.values().map(|it| (it.ended + it.censored) as usize).sum()
     }
 
-    /// The total length of the stays.
-    pub fn total_length(&self) -> f64 {
-        self.0.iter().map(|(&length, it)| length as f64 * (it.ended + it.censored)).sum()
-    }
-
     /// The share of stays that last over `length` steps. Beyond the longest observed length,
     /// `outlast(a, b)` gives the probability that a stay which lasts over a steps lasts over b.
     pub fn beyond(&self, length: usize, outlast: impl Fn(usize, usize) -> f64) -> f64 {

@@ -343,3 +343,17 @@ fn a_repeated_value_is_called_a_point_mass() {
     assert!(found[0].contains("point mass") && found[0].contains("+zero"), "{found:?}");
     assert!(!found.iter().any(|it| it.contains("vary less")), "{found:?}");
 }
+
+#[test]
+fn the_last_step_of_a_sequence_is_not_time_at_risk() {
+    let model = model(0.9, symbols([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]));
+    // Five moves start in the first state, and two of them leave it.
+    let mut data = [[0usize, 0, 0], [0, 0, 1], [0, 1, 0]].map(Sequence::of_symbols);
+    let stays = |data: &[Sequence]| {
+        Engine::new(model.clone()).diagnose(data).unwrap().states.remove(0).stays
+    };
+    assert_eq!(stays(&data).seen_mean, Some(2.5));
+    // Scores of zero make the transitions count as varying, and leave the hazard at 0.1.
+    data.iter_mut().for_each(|it| it.transition_scores = Some(Matrix::filled(2, 4, 0.0)));
+    assert!((stays(&data).implied_mean.unwrap() - 10.0).abs() < 1e-9);
+}
