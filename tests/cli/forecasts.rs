@@ -212,3 +212,14 @@ fn a_forecast_that_explodes_is_refused() {
     let ran = folder.run("hmm-tui predict m.toml --obs '1 2' --steps 5");
     assert!(ran.status == Some(1) && ran.err.contains("explode"), "{}", ran.err);
 }
+
+#[test]
+fn a_backtest_scores_an_exact_entry_by_its_density() {
+    let chain = "rates = [[0, 0.5], [0, 0]]\nstart = [1, 0]\nexact = ['y']";
+    let folder = Folder::new()
+        .with_letters("m.toml", chain, "[[1, 0], [0, 1]]")
+        .with("d.csv", "t,s\n0,a\n2,a\n3,b\n");
+    let after = |time: f64| [(-0.5 * time).exp(), 1.0 - (-0.5 * time).exp()];
+    let want = json!({ "states": [after(0.0), after(2.0), after(1.0)], "log_scores": [0, -1, 0.5_f64.ln() - 0.5] });
+    folder.gives("predict m.toml d.csv --time t --column s --along", "/sequences/0", want);
+}

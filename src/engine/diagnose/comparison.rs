@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::evidence::{FEWEST_STEPS, about, threshold};
 use super::remedy::TRAIN;
-use super::{Diagnosis, Finding, Topic, Verdict};
+use super::{Diagnosis, Finding, Topic, Verdict, has_exact_states};
 use crate::engine::data::total_steps;
 use crate::engine::{Engine, EngineError, TrainError, Trained, Trainer, Training};
 use crate::math::Matrix;
@@ -103,8 +103,10 @@ impl HeldOut {
 }
 
 /// A model of one state, with no zero that training would have to keep. Scores have no such model.
+/// Nor do exact states, whose times of entry add densities to ln P that one state would lack.
 fn one_state(model: &Model) -> Option<Model> {
-    let mut single = Some(model).filter(|it| it.emissions.is_generative())?.clone();
+    let mut single =
+        Some(model).filter(|it| it.emissions.is_generative() && !has_exact_states(it))?.clone();
     single.select(Axis::State, &[0]).ok()?;
     single.effects.list.retain(|effect| effect.base.section() == Section::Emissions);
     for (table, parameter) in Vec::from_iter(single.described()) {

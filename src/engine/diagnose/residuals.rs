@@ -21,7 +21,7 @@ use super::outliers::{Outlier, Outliers};
 use super::shape::Shape;
 use crate::engine::predictive::ColumnForecast;
 use crate::engine::spans::Span;
-use crate::math::{Matrix, draw};
+use crate::math::{Matrix, draw, normalize};
 use crate::model::distribution::Support;
 use crate::model::{Model, Sequence, StepModel, Values};
 
@@ -197,6 +197,19 @@ impl SpanPass<'_> {
     }
 }
 
+/// If the model has exact states, `forecasts` given whether each step's drawn state is one of them.
+/// Entering one causes an observation, so only within each kind are the weights probabilities.
+fn given_kind_of_visit(model: &Model, forecasts: &Matrix, drawn: &[usize]) -> Option<Matrix> {
+    let exact = &model.transitions.rates().filter(|rates| !rates.exact.is_empty())?.exact;
+    let mut given = forecasts.clone();
+    for (row, drawn) in given.rows_mut().zip(drawn) {
+        let others = (0..row.len()).filter(|state| exact.contains(state) != exact.contains(drawn));
+        others.for_each(|state| row[state] = 0.0);
+        normalize(row);
+    }
+    Some(given)
+}
+
 impl ResidualSums {
     pub fn new(columns: &Columns) -> Self {
         let states = columns.model.states.len();
@@ -220,7 +233,9 @@ impl ResidualSums {
         }
         let mut random =
             Pcg64Mcg::seed_from_u64(((span.index as u64) << 40) ^ span.steps.start as u64);
-        let states = gamma.rows().map(|row| draw(row, &mut random)).collect();
+        let states: Vec<usize> = gamma.rows().map(|row| draw(row, &mut random)).collect();
+        let given = given_kind_of_visit(columns.model, forecasts, &states);
+        let forecasts = given.as_ref().unwrap_or(forecasts);
         let gaps = || Matrix::filled(self.columns.len(), span.steps.len(), f64::NAN);
         let (forecast_residuals, state_residuals) = (gaps(), gaps());
         let mut pass = SpanPass {

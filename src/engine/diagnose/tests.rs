@@ -357,3 +357,28 @@ fn the_last_step_of_a_sequence_is_not_time_at_risk() {
     data.iter_mut().for_each(|it| it.transition_scores = Some(Matrix::filled(2, 4, 0.0)));
     assert!((stays(&data).implied_mean.unwrap() - 10.0).abs() < 1e-9);
 }
+
+#[test]
+fn exact_times_of_entry_leave_the_residuals_standard_normal() {
+    let rates = Rates { matrix: Matrix::from_rows(&[[0.0, 0.5], [0.0, 0.0]]), exact: vec![1] };
+    let transitions = Transitions::Continuous(rates);
+    let model =
+        Model { start: vec![1.0, 0.0], transitions, ..model(0.5, normals([0.0, 9.0], 1.0)) };
+    // Visits are 2 apart, until the exact state is entered.
+    let subject = |(seed, wait): (u64, f64)| {
+        let entry = 2.0 * wait;
+        let visits = (0..).map(|visit| 2.0 * f64::from(visit)).take_while(|&time| time < entry);
+        let times: Vec<f64> = visits.chain([entry]).collect();
+        let mut values = draws(seed, times.len(), StandardNormal);
+        values[times.len() - 1] += 9.0;
+        Sequence {
+            times: Some(Times::from_iter(times.iter().map(f64::to_string)).with_numbers(times)),
+            ..Sequence::of_numbers(1, values)
+        }
+    };
+    let data: Vec<Sequence> = (1..).zip(draws(0, 1000, Exp1)).map(subject).collect();
+    let found = Engine::new(model).diagnose(&data).unwrap();
+    let residuals = &found.residuals[0];
+    assert!(residuals.mean.abs() < 0.06 && (residuals.deviation - 1.0).abs() < 0.05, "{found:?}");
+    assert!(found.findings.iter().all(|it| it.verdict != Verdict::Doubt) && found.gain.is_none());
+}
