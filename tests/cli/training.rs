@@ -141,3 +141,16 @@ fn an_autoregression_from_data_alone_matches_the_trained_built_in() {
         folder.near(train, "/log_likelihood", json!(-187.4691), 0.002);
     }
 }
+
+#[test]
+fn the_refit_of_a_diagnosis_keeps_what_is_frozen() {
+    let chain =
+        "transitions = [[0.9, 0.1], [0.1, 0.9]]\nfrozen = ['start', 'transitions', 'emissions']";
+    let folder = Folder::new()
+        .with_model("m.toml", chain, "kind = 'gaussian'\nmeans = [0, 0]\nvariances = [1, 1]")
+        .with("d.txt", &"4 6 5 3 7 ".repeat(20));
+    // The last 20 values under a standard normal. Their squares sum to 540.
+    let held_out = -270.0 - 10.0 * std::f64::consts::TAU.ln();
+    folder.gives("diagnose m.toml d.txt", "/held_out/refitted", json!(held_out));
+    folder.prints("diagnose m.toml d.txt --format csv", &["fewer frozen parameters"]);
+}

@@ -26,7 +26,10 @@ pub struct Diagnose {
 impl Diagnose {
     pub fn run(self) -> Result<()> {
         let mut job = self.inputs.load()?;
-        let found = job.run_on_possible("diagnosing", 12, |engine, data| engine.diagnose(data))?;
+        let frozen = job.frozen.clone();
+        let found = job.run_on_possible("diagnosing", 12, |engine, data| {
+            engine.diagnose_frozen(data, &frozen)
+        })?;
         let columns = ValueColumns::new(Format::Table, job.model(), &job.columns).titles;
         Report::print(self.format.format, |report| match report.format {
             Format::Json => report.json(&json(job.model(), &found, &columns)),

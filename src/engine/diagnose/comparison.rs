@@ -8,7 +8,7 @@ use super::{Diagnosis, Finding, Topic, Verdict, has_exact_states};
 use crate::engine::data::total_steps;
 use crate::engine::{Engine, EngineError, TrainError, Trained, Trainer, Training};
 use crate::math::Matrix;
-use crate::model::{Axis, Constraint, Criteria, Model, Section, Sequence, counted};
+use crate::model::{Axis, Constraint, Criteria, Frozen, Model, Section, Sequence, counted};
 
 /// The likelihood of the model, beside that of a single state.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,7 +25,10 @@ impl Gain {
         self.model.log_likelihood - self.one_state.log_likelihood
     }
 
-    fn finding(&self) -> Finding {
+    fn finding(&self, frozen: &Frozen) -> Finding {
+        // Nothing in the single state is frozen, so training alone may never catch up with it.
+        let remedy =
+            if frozen.0.is_empty() { TRAIN } else { "Try training with fewer frozen parameters." };
         let (nats, each) =
             (about(self.nats().abs()), about(self.nats().abs() / self.model.steps as f64));
         // The single state was fitted to the same data, which is worth about a nat for each
@@ -36,7 +39,7 @@ impl Gain {
                 Verdict::Doubt,
                 format!(
                     "A single state fits better than the model, by {nats} nats ({each} a step). \
-                     {TRAIN}"
+                     {remedy}"
                 ),
             )
         } else if self.nats() <= 0.0 {
@@ -168,6 +171,7 @@ fn prefix(data: &[Sequence], mut steps: usize, whole: bool) -> Vec<Sequence> {
 fn held_out(
     engine: &Engine,
     data: &[Sequence],
+    frozen: &Frozen,
     steps: usize,
 ) -> Result<Option<HeldOut>, EngineError> {
     let model = engine.model();
@@ -187,16 +191,18 @@ fn held_out(
             .filter(|nats| nats.is_finite()))
     };
     // A small pseudocount keeps a symbol that the first part lacks from being impossible.
-    let refit = |model: Model| {
-        let training =
-            Training { iterations: 30, tolerance: 0.01, pseudocount: 0.01, ..Training::default() };
+    let refit = |model: Model, frozen: Frozen| {
+        let training = Training { iterations: 30, tolerance: 0.01, pseudocount: 0.01, frozen };
         // At the variance floor, ln P measures the floor and not the fit.
         trained(engine, model, &first, training)?
             .filter(|it| !it.floored)
             .map_or(Ok(None), |it| rest(it.model))
     };
-    let (refitted, given) = (refit(Model::clone(model))?, rest(Model::clone(model))?);
-    let one_state = one_state(model).filter(|_| !has_scores(data)).map_or(Ok(None), refit)?;
+    let (refitted, given) =
+        (refit(Model::clone(model), frozen.clone())?, rest(Model::clone(model))?);
+    let one_state = one_state(model)
+        .filter(|_| !has_scores(data))
+        .map_or(Ok(None), |single| refit(single, Frozen::default()))?;
     Ok(refitted.zip(given).map(|(refitted, given)| HeldOut {
         trained_steps,
         steps,
@@ -209,6 +215,7 @@ fn held_out(
 pub fn report(
     engine: &Engine,
     data: &[Sequence],
+    frozen: &Frozen,
     log_likelihood: f64,
     found: &mut Diagnosis,
 ) -> Result<(), EngineError> {
@@ -234,8 +241,8 @@ pub fn report(
             one_state: criteria(&single.model, single.log_likelihood()),
         });
     }
-    found.held_out = held_out(engine, data, steps)?;
-    found.findings.extend(found.gain.iter().map(Gain::finding));
+    found.held_out = held_out(engine, data, frozen, steps)?;
+    found.findings.extend(found.gain.iter().map(|gain| gain.finding(frozen)));
     found.findings.extend(found.held_out.iter().map(HeldOut::finding));
     Ok(())
 }

@@ -33,7 +33,7 @@ use self::residuals::Columns;
 use self::sums::PosteriorSource;
 use super::{Engine, EngineError, Training};
 use crate::engine::data::total_steps;
-use crate::model::{Model, Sequence, choices, counted};
+use crate::model::{Frozen, Model, Sequence, choices, counted};
 
 choices! {
     /// What a finding is about.
@@ -147,6 +147,15 @@ fn has_exact_states(model: &Model) -> bool {
 impl Engine {
     /// Checks the model against `data`, in bounded memory. Known labels play no part.
     pub fn diagnose(&self, data: &[Sequence]) -> Result<Diagnosis, EngineError> {
+        self.diagnose_frozen(data, &Frozen::default())
+    }
+
+    /// [`Engine::diagnose`] for a model whose `frozen` numbers training may not change.
+    pub fn diagnose_frozen(
+        &self,
+        data: &[Sequence],
+        frozen: &Frozen,
+    ) -> Result<Diagnosis, EngineError> {
         let model = self.model();
         model.ensure_room(Training::COPIES + 1)?;
         let (log_likelihood, method) = PosteriorSource::choose(self, data)?;
@@ -180,7 +189,7 @@ impl Engine {
         found.states = all.usage.iter().enumerate().map(state).collect();
         found.findings.extend(states::findings(self, data, &all.usage, &found.states)?);
         if model.normalized {
-            comparison::report(self, data, log_likelihood, &mut found)?;
+            comparison::report(self, data, frozen, log_likelihood, &mut found)?;
         } else {
             let why = "The model holds weights, so it makes no forecasts to check.";
             found.findings.push(Topic::Gain.finding(Verdict::Note, why));

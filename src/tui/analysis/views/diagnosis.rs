@@ -76,10 +76,11 @@ pub(super) fn refresh(cx: &mut Context<Checks>, is_shown: bool) {
         }
     } else if is_shown && cx.own.asked.replace(revision) != Some(revision) {
         let (engine, data) = (Arc::clone(cx.engine()), Arc::clone(cx.data()));
+        let frozen = cx.frozen().clone();
         let work = move |job: &JobHandle| {
             let outcome = engine
                 .watching(job.watch.clone())
-                .diagnose(&data)
+                .diagnose_frozen(&data, &frozen)
                 .map_err(|error| error.to_string());
             Report { engine, revision, outcome }
         };
