@@ -82,10 +82,16 @@ pub(super) fn ratio(durations: &Durations, counts: &DurationCounts, entry: Entry
     let mut new = durations.clone();
     reestimate(&mut new, counts, &Rules::default(), &mut Vec::new());
     let pmf: Vec<f64> = new.stays(entry.state).into_iter().map(Wide::to_f64).collect();
-    let whole: f64 = StayCounts::of(counts, entry.state).completed(&pmf).iter().sum();
+    let stays = StayCounts::of(counts, entry.state).completed(&pmf);
+    let whole: f64 = stays.iter().sum();
     match new {
         Durations::Table { .. } => Some(Ratio { part: whole * pmf[entry.column], whole }),
-        Durations::Poisson { rates, .. } => Some(Ratio { part: whole * rates[entry.state], whole }),
+        Durations::Poisson { rates, .. } => {
+            // The rate is the mean of the extra steps only if the cut at `max` removes no real mass.
+            let extra: f64 = stays.iter().enumerate().map(|(age, count)| age as f64 * count).sum();
+            let part = whole * rates[entry.state];
+            ((part - extra).abs() <= 1e-4 * extra + NO_DATA).then_some(Ratio { part, whole })
+        }
         Durations::NegativeBinomial { .. } => None,
     }
 }

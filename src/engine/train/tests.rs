@@ -404,3 +404,16 @@ fn states_keep_the_order_of_their_transition_scores() {
         assert!(means[0] > means[1], "{means:?}");
     }
 }
+
+#[test]
+fn a_poisson_rate_is_a_ratio_only_if_its_cut_removes_nothing() {
+    let ratio = |max| {
+        let mut model = coins([0.5, 0.5], [[0.0, 1.0], [1.0, 0.0]], [[1.0, 0.0], [0.0, 1.0]]);
+        model.transitions.set_durations(Some(Durations::Poisson { rates: vec![3.0, 2.0], max }));
+        let counts = Engine::new(model.clone()).expect(&letters("aaaabbaabaaab")).unwrap();
+        counts.ratio(&model, Table::StayRates.at(0, 0)).map(|it| [it.part, it.whole])
+    };
+    // Stays of 4, 2 and 3 steps have 6 steps past their first.
+    assert_near(&ratio(30).unwrap(), &[6.0, 3.0], 1e-4);
+    assert_eq!(ratio(4), None);
+}
