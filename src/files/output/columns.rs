@@ -55,7 +55,7 @@ impl IndexColumns {
 /// The columns that hold a model's observations.
 #[derive(Clone, Debug)]
 pub struct ValueColumns {
-    /// A title for each column. Outside scores are not observations, and have none.
+    /// A title for each column.
     pub titles: Vec<String>,
     /// Each column's symbols, which are empty for a column of numbers.
     symbols: Vec<Vec<Label>>,
@@ -63,11 +63,19 @@ pub struct ValueColumns {
 }
 
 impl ValueColumns {
-    /// Columns of numbers take their titles from `names`, if there is one for each.
+    /// The columns beside a result. Outside scores are not observations, and have none.
     pub fn new(format: Format, model: &Model, names: &[String]) -> Self {
+        let mut all = Self::of_data(format, model, names);
+        if !model.emissions.is_generative() {
+            (all.titles, all.symbols) = Default::default();
+        }
+        all
+    }
+
+    /// Every column of the data. Numbers take their titles from `names`, if there is one for each.
+    pub(super) fn of_data(format: Format, model: &Model, names: &[String]) -> Self {
         let columns = model.observed_columns();
         let titles = match model.emissions.columns() {
-            Some(_) if !model.emissions.is_generative() => Vec::new(),
             Some(count) if count == names.len() => names.to_vec(),
             Some(_) if model.columns().is_some() => model.column_titles(),
             Some(count) => (0..count).map(|index| model::Column::unnamed(index, count)).collect(),
@@ -134,6 +142,8 @@ struct Observation<'a> {
 enum Cell<'a> {
     Symbol(&'a Label),
     Number(f64),
+    /// A number that JSON cannot hold.
+    Text(&'static str),
 }
 
 impl Serialize for Observation<'_> {
@@ -147,6 +157,9 @@ impl Serialize for Observation<'_> {
             }
         };
         let cell = |column: usize| {
+            if row[column] == f64::NEG_INFINITY {
+                return Cell::Text("-inf");
+            }
             let symbol = self.symbols[column].get(row[column] as usize);
             symbol.filter(|_| !row[column].is_nan()).map_or(Cell::Number(row[column]), Cell::Symbol)
         };

@@ -168,7 +168,7 @@ fn write_array(
     let refuse = |reason: &str| Err(io::Error::other(format!("{reason}; use .csv")));
     if data.count() > 1 {
         return refuse("an array holds only one sequence");
-    } else if model.reading.transform.is_some_and(|transform| transform != Transform::None) {
+    } else if is_transformed(model) {
         return refuse("an array cannot record that its values are already transformed");
     }
     // The reader takes an integer for the symbol of that name, unless no symbol is a number.
@@ -238,7 +238,7 @@ fn write_json(
     model: &Model,
     data: &(impl DataSource + ?Sized),
 ) -> io::Result<()> {
-    let values = ValueColumns::new(Format::Json, model, &[]);
+    let values = ValueColumns::of_data(Format::Json, model, &[]);
     let names = Label::each(Format::Json, &model.states);
     let times = |piece: &Sequence, text: &mut Vec<u8>| {
         json::write(text, &Array(|| piece.times.iter().flat_map(|times| times.iter())))
@@ -271,6 +271,17 @@ fn write_json(
     writeln!(out)
 }
 
+/// The titles of columns of scores: the states, unless those would be misread. Untitled columns are
+/// read by position, and are not transformed again.
+fn score_titles(model: &Model) -> &[String] {
+    let is_taken = |name: &String| ["sequence", "step", "time", "state"].contains(&name.as_str());
+    if is_transformed(model) || model.states.iter().any(is_taken) { &[] } else { &model.states }
+}
+
+fn is_transformed(model: &Model) -> bool {
+    model.reading.transform.is_some_and(|transform| transform != Transform::None)
+}
+
 fn write_table(
     out: &mut dyn Write,
     format: Format,
@@ -279,7 +290,8 @@ fn write_table(
     data: &(impl DataSource + ?Sized),
 ) -> io::Result<()> {
     let (index_columns, labelled) = (data.index_columns(format), data.is_labelled());
-    let values = ValueColumns::new(format, model, titles);
+    let titles = if model.emissions.is_generative() { titles } else { score_titles(model) };
+    let values = ValueColumns::of_data(format, model, titles);
     let states = Label::each(format, &model.states);
     let mut terms = data.covariates();
     terms.retain(|term| !values.titles.contains(term));

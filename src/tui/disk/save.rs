@@ -7,7 +7,7 @@ use super::paths;
 use super::state::{Disk, once_done};
 use crate::files::output::{DataFile, Layout};
 use crate::files::{self, Fault, ModelFile, Origin, Stamp};
-use crate::model::{Sequence, Transform};
+use crate::model::{Model, Sequence, Transform};
 use crate::tui::context::Context;
 use crate::tui::overlays::{Menu, Prompt};
 use crate::tui::session::{JobHandle, Session};
@@ -245,7 +245,8 @@ pub(in crate::tui) fn column_titles(session: &Session) -> Vec<String> {
 }
 
 fn write_data(cx: &mut Context<Disk>, path: PathBuf, file: DataFile, then_quit: bool) {
-    let (model, data) = (Arc::clone(cx.model()), Arc::clone(cx.data()));
+    let (mut model, data) = (Model::clone(cx.model()), Arc::clone(cx.data()));
+    model.reading.transform = Some(transform(cx));
     // A title such as `diff(price)` marks the values as transformed, so that reading them back does
     // not transform them again.
     let titles = column_titles(cx);

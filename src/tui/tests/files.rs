@@ -157,3 +157,73 @@ fn a_report_names_the_model_file_that_is_open_now() {
     let html = read_to_string(report).unwrap();
     assert!(html.contains("coin.toml") && !html.contains("made in the explorer"));
 }
+
+const CHAIN: &str =
+    "states = ['A', 'B']\nstart = [0.6, 0.4]\ntransitions = [[0.9, 0.1], [0.2, 0.8]]\n";
+const SCORES: &str = "emissions.kind = 'scores'";
+
+/// A folder with `m.toml`, which is [`CHAIN`] and more, and `d.csv`.
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn new(model: &str, rows: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        write(folder.path(), "m.toml", &format!("{CHAIN}{model}"));
+        write(folder.path(), "d.csv", rows);
+        Self(folder)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn launch(&self, data: &str) -> Launch {
+        Launch { sources: vec![Source::File(self.path(data))], ..Launch::of(self.path("m.toml")) }
+    }
+
+    fn open(&self, data: &str) -> Driver {
+        Driver::new(self.launch(data), 200, 40).unwrap()
+    }
+
+    /// The keys that answer a prompt with the file `name`.
+    fn answer(&self, name: &str) -> String {
+        format!("{}<Enter>", self.path(name).display())
+    }
+
+    /// The keys that save the data as `name`.
+    fn save(&self, name: &str) -> String {
+        format!(":write-data {}", self.answer(name))
+    }
+}
+
+/// ln P of all the data on screen.
+fn ln_p(driver: &Driver) -> f64 {
+    let engine = crate::engine::Engine::new(driver.app.model().clone());
+    engine.score(driver.app.data()).unwrap().iter().map(|score| score.log_likelihood).sum()
+}
+
+#[track_caller]
+fn assert_ln_p(driver: &Driver, expected: f64) {
+    assert!((ln_p(driver) - expected).abs() < 1e-9, "{} is not {expected}", ln_p(driver));
+}
+
+#[test]
+fn saved_scores_read_back() {
+    // Only the paths A A and B A are possible.
+    let expected = (0.6 * (-2.0f64).exp() * 0.9 + 0.4 * (-1.0f64).exp() * 0.2).ln() - 3.0;
+    let folder = Folder::new(SCORES, "B,A\n-7,-7\n-1,-2\n-inf,-3\n");
+    let mut driver = folder.open("d.csv");
+    driver.press("i<Delete><Esc>");
+    for name in ["e.csv", "e.json", "e.txt", "e.npy"] {
+        driver.press(&folder.save(name)).lacks("unsaved");
+        assert_ln_p(&folder.open(name), expected);
+    }
+    assert!(read_to_string(folder.path("e.csv")).unwrap().starts_with("sequence,step,A,B\n"));
+}
+
+#[test]
+fn saved_scores_are_not_transformed_twice() {
+    let folder = Folder::new(&format!("{SCORES}\ndata.transform = 'log'"), "A,B\n0.5,0.25\n");
+    folder.open("d.csv").press(&folder.save("e.csv"));
+    assert_ln_p(&folder.open("e.csv"), (0.6f64 * 0.5 + 0.4 * 0.25).ln());
+}
