@@ -10,12 +10,12 @@ use crate::files::{self, Fault, ModelFile, Origin, Stamp};
 use crate::model::{Model, Sequence, Transform};
 use crate::tui::context::Context;
 use crate::tui::overlays::{Menu, Prompt};
-use crate::tui::session::{JobHandle, Session};
+use crate::tui::session::{JobHandle, Session, terms};
 use crate::tui::state::{Action, Outcome, Request};
 
 pub(super) const SAVING: &str = "saving";
 
-/// Saves the model as `name`, or where it came from, and then any data that was edited from a file.
+/// Saves the model as `name`, or where it came from, and then any edited data that it cannot hold.
 pub(in crate::tui) fn save(cx: &mut Context<Disk>, name: &str, then_quit: bool) -> Outcome {
     if !cx.has_model() || cx.is_running(SAVING) {
         return Err(
@@ -30,7 +30,7 @@ pub(in crate::tui) fn save(cx: &mut Context<Disk>, name: &str, then_quit: bool) 
         path.set_extension("toml");
     }
     match (named, document.origin().clone()) {
-        (None, _) if is_only_data && !cx.launch.sources.is_empty() => finish_saving(cx, then_quit),
+        (None, _) if is_only_data && !is_data_in_model(cx) => finish_saving(cx, then_quit),
         (named, Origin::File { path, stamp })
             if named.as_ref().is_none_or(|named| paths::is_same(named, &path)) =>
         {
@@ -48,6 +48,12 @@ pub(in crate::tui) fn save(cx: &mut Context<Disk>, name: &str, then_quit: bool) 
         (None, _) => ask_model_name(cx, then_quit),
     }
     Ok(())
+}
+
+/// Whether the data is saved as the model's `observations`, which have no place for covariates.
+fn is_data_in_model(session: &Session) -> bool {
+    let is_plain = |it: &Sequence| it.is_empty() || terms::external(session.model(), it).is_empty();
+    session.launch.sources.is_empty() && session.data().iter().all(is_plain)
 }
 
 fn save_in_place(cx: &mut Context<Disk>, path: PathBuf, stamp: Option<Stamp>, then_quit: bool) {
@@ -120,7 +126,7 @@ fn write_model(cx: &mut Context<Disk>, path: PathBuf, expected: Option<Stamp>, t
     let (model, versions) = (Arc::clone(cx.model()), cx.document.status.versions);
     let is_json = paths::has_extension(&path, "json");
     // JSON has no place for observations.
-    let holds_data = cx.launch.sources.is_empty() && !is_json;
+    let holds_data = is_data_in_model(cx) && !is_json;
     let data =
         if holds_data { Arc::clone(cx.data()) } else { Arc::new(cx.document.examples.clone()) };
     let (target, frozen) = (path.clone(), cx.frozen().clone());

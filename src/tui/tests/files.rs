@@ -161,6 +161,13 @@ fn a_report_names_the_model_file_that_is_open_now() {
 const CHAIN: &str =
     "states = ['A', 'B']\nstart = [0.6, 0.4]\ntransitions = [[0.9, 0.1], [0.2, 0.8]]\n";
 const SCORES: &str = "emissions.kind = 'scores'";
+const SYMBOLS: &str = "data.columns = ['o']\n\
+    emissions = { symbols = ['x', 'y'], probabilities = [[0.8, 0.2], [0.3, 0.7]] }\n";
+
+/// [`SYMBOLS`], with an effect of `term` on the transitions.
+fn driven_by(term: &str) -> String {
+    format!("{SYMBOLS}effects.transitions.'{term}' = [[0, 1], [-1, 0]]")
+}
 
 /// A folder with `m.toml`, which is [`CHAIN`] and more, and `d.csv`.
 struct Folder(tempfile::TempDir);
@@ -226,4 +233,15 @@ fn saved_scores_are_not_transformed_twice() {
     let folder = Folder::new(&format!("{SCORES}\ndata.transform = 'log'"), "A,B\n0.5,0.25\n");
     folder.open("d.csv").press(&folder.save("e.csv"));
     assert_ln_p(&folder.open("e.csv"), (0.6f64 * 0.5 + 0.4 * 0.25).ln());
+}
+
+#[test]
+fn typed_covariates_are_saved_in_a_file_of_their_own() {
+    let folder = Folder::new(&driven_by("z"), "o,z\nx,2\ny,1\n");
+    let mut driver = open(folder.path("m.toml"));
+    driver.press("ixy<Esc>:set z 1<Enter>h:set z 2<Enter>");
+    driver.press(&format!(":w {}", folder.answer("n.toml"))).shows("n-data.csv");
+    driver.shows("unsaved").press(&folder.answer("e.csv")).lacks("unsaved");
+    let again = open_on(folder.path("n.toml"), Source::File(folder.path("e.csv")));
+    assert_ln_p(&again, ln_p(&folder.open("d.csv")));
 }
