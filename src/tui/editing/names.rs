@@ -71,6 +71,12 @@ pub(in crate::tui) fn set_title(session: &mut Session, title: &str) -> Outcome {
     Ok(())
 }
 
+/// Whether the data uses the names on `axis`: as values, as known states or as titles of scores.
+fn is_named_in_data(session: &Session, axis: Axis) -> bool {
+    let is_always = axis == Axis::Symbol || !session.model().emissions.is_generative();
+    session.data().iter().any(|it| it.labels.is_some() || (is_always && !it.is_empty()))
+}
+
 pub(in crate::tui) fn rename(cx: &mut Context<Editing>) {
     with_axis(cx, "Rename", false, |cx, axis, index| {
         let old = name_of(cx.model(), axis, index);
@@ -78,7 +84,9 @@ pub(in crate::tui) fn rename(cx: &mut Context<Editing>) {
             let mut model = Model::clone(cx.model());
             model.names(axis).and_then(|names| names.get(index)).ok_or("it is no longer there")?;
             model.rename(axis, index, name)?;
-            cx.change("the renaming", [Change::Model(Arc::new(model))]);
+            // The data's file has the old name, so the data needs saving too.
+            let data = is_named_in_data(cx, axis).then(|| Change::Data(Arc::clone(cx.data())));
+            cx.change("the renaming", [Change::Model(Arc::new(model))].into_iter().chain(data));
             Ok(())
         };
         cx.open(Prompt::new(format!("Rename the {axis} {} to: ", quoted(&old)), answer));
@@ -107,7 +115,7 @@ fn remove_at(session: &mut Session, axis: Axis, index: usize) -> Outcome {
         Change::Frozen(frozen),
         Change::Examples(updated(&session.document.examples)),
     ];
-    if axis == Axis::Symbol || session.data().iter().any(|sequence| sequence.labels.is_some()) {
+    if axis == Axis::Symbol || is_named_in_data(session, axis) {
         changes.push(Change::Data(Arc::new(updated(session.data()))));
     }
     session.change(&format!("removing {name}"), changes);

@@ -245,3 +245,25 @@ fn typed_covariates_are_saved_in_a_file_of_their_own() {
     let again = open_on(folder.path("n.toml"), Source::File(folder.path("e.csv")));
     assert_ln_p(&again, ln_p(&folder.open("d.csv")));
 }
+
+#[test]
+fn a_renaming_saves_the_data_that_has_the_old_name() {
+    let cases = [
+        (SYMBOLS, "o\ny\nx\n", None, "<Tab>jjjryw<Enter>"),
+        (SYMBOLS, "o,state\ny,A\nx,B\n", Some("state"), "<Tab>rC<Enter>"),
+        (SCORES, "B,A\n-1,-2\n-3,-0.5\n", None, "<Tab>rC<Enter>"),
+    ];
+    for (model, rows, labels, keys) in cases {
+        let folder = Folder::new(model, rows);
+        let open = |name| {
+            let mut launch = folder.launch(name);
+            launch.options.labels = labels.map(String::from);
+            Driver::new(launch, 200, 40).unwrap()
+        };
+        let mut driver = open("d.csv");
+        let before = ln_p(&driver);
+        driver.press(keys).press("<C-s>").shows("Save the edited data as");
+        driver.press(&folder.answer("e.csv")).lacks("unsaved");
+        assert_ln_p(&open("e.csv"), before);
+    }
+}
