@@ -9,7 +9,7 @@ use super::read::read_alike;
 use super::state::Disk;
 use crate::explain::Quantity;
 use crate::files::Result;
-use crate::files::data::{Piece, Source, Stream};
+use crate::files::data::{Options, Piece, Source, Stream};
 use crate::tui::context::Context;
 use crate::tui::session::{FOLLOWING, JobHandle};
 use crate::tui::state::Change;
@@ -20,7 +20,8 @@ const PAUSE: Duration = Duration::from_millis(40);
 
 pub(super) fn start(cx: &mut Context<Disk>) {
     let Some(source) = cx.launch.sources.last().cloned() else { return };
-    let (model, options) = (Arc::clone(cx.model()), cx.launch.options.clone());
+    let model = Arc::clone(cx.model());
+    let options = Options { lag_sources: true, ..cx.launch.options.clone() };
     cx.own.followed.clear();
     cx.own.followed_for = Some(Arc::clone(&model));
     cx.cursor.quantity = Quantity::Filter;

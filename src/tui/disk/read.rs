@@ -20,8 +20,8 @@ pub(in crate::tui) fn read(
     target: Target,
     options: &Options,
 ) -> std::result::Result<Data, Failure> {
+    let mut options = Options { lag_sources: true, ..options.clone() };
     // A track's positions are read as covariates, for the map.
-    let mut options = options.clone();
     let model_track =
         if let Target::Model(model) = target { &model.reading.track[..] } else { &[] };
     let track = if options.reading.track.is_empty() { model_track } else { &options.reading.track };

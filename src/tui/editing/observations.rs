@@ -10,7 +10,9 @@ use ratatui::text::{Line, Span};
 
 use super::state::Editing;
 use crate::files::data::read_text;
-use crate::model::{Axis, Column, Model, Sequence, counted, parse_number, quoted};
+use crate::model::{
+    Axis, Column, MissingCovariates, Model, Sequence, counted, parse_number, quoted,
+};
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
@@ -102,14 +104,16 @@ fn splice(session: &mut Session, label: &str, steps: Range<usize>, with: Sequenc
     if adds_steps && model.depends_on_time() {
         return Err("in continuous time a new step needs a time, so add it to the data file".into());
     }
-    let unknown = terms::first_unknown(model, sequence).filter(|_| adds_steps).map(quoted);
-    let (steps, with) = terms::extended_splice(model, sequence, steps, with)?;
+    let unknown = terms::first_unknown(model, sequence).filter(|_| adds_steps);
+    let missing = session.launch.options.reading.missing_covariates;
+    let carries = missing.or(model.reading.missing_covariates) == Some(MissingCovariates::Previous);
+    let (steps, with) = terms::extended_splice(model, sequence, steps, with, carries)?;
     session.change(
         label,
         [Change::Splice { sequence: session.cursor.sequence, steps, with: Box::new(with) }],
     );
     if let Some(term) = unknown {
-        session.warn(format!("A new step has no value of {term}. :set gives it one"));
+        session.warn(format!("A new step has no value of {}. :set gives it one", quoted(&term)));
     }
     Ok(())
 }
@@ -169,7 +173,8 @@ fn paste(session: &mut Session, text: &str, at: usize) -> Result<usize, Refusal>
             format!("Added {}; {{ and }} move between them", counted(read.len(), "sequence"));
         let empty = empty_sequence(session.model());
         for new in &mut read {
-            let whole = terms::extended_splice(session.model(), &empty, 0..0, new.clone())?.1;
+            let whole =
+                terms::extended_splice(session.model(), &empty, 0..0, new.clone(), false)?.1;
             new.covariates = whole.covariates;
         }
         let kept = session.data().iter().filter(|sequence| !sequence.is_empty()).cloned();

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use crate::model::term::{Term, TermError};
-use crate::model::{Column, Model, Sequence};
+use crate::model::{Column, Model, Section, Sequence};
 
 /// The index of the column of observations that a term refers to as `name`.
 fn observed_column(model: &Model, columns: &[Column], name: &str) -> Option<usize> {
@@ -30,7 +30,16 @@ fn derived(model: &Model, sequence: &Sequence) -> Vec<(usize, Term)> {
         let term = Term::parse(name, &is_known).ok()?;
         term.columns().into_iter().all(is_known).then_some((at, term))
     };
-    covariates.names.iter().enumerate().filter_map(parse).collect()
+    let mut terms: Vec<_> = covariates.names.iter().enumerate().filter_map(parse).collect();
+    // A term comes after any that it is computed from, whose names are part of its own.
+    terms.sort_by_key(|(at, _)| covariates.names[*at].len());
+    terms
+}
+
+/// Whether the start or the transitions depend on the term `name`.
+fn drives_chain(model: &Model, name: &str) -> bool {
+    let mut effects = model.effects.list.iter();
+    effects.any(|it| it.base.section() == Section::Chain && model.terms()[it.term].name == name)
 }
 
 /// Gives a sample of `model` the model's terms, which must follow from the observations alone.
@@ -41,19 +50,26 @@ pub(super) fn add_to_sample(model: &Model, sample: &mut Sequence) -> Result<(), 
 }
 
 /// The splice that puts `with` in place of `steps`, extended over the later steps whose terms it
-/// changes.
+/// changes. If `carries`, a missing term of the transitions takes the value before it.
 pub(crate) fn extended_splice(
     model: &Model,
     sequence: &Sequence,
     steps: Range<usize>,
     with: Sequence,
+    carries: bool,
 ) -> Result<(Range<usize>, Sequence), TermError> {
     let terms = derived(model, sequence);
     let Some(lookback) = terms.iter().map(|(_, term)| term.lookback()).max() else {
         return Ok((steps, with));
     };
     // A difference is taken from the last known value, so only steps with no gap count.
-    let has_no_gap = |step: &usize| !sequence.values.lacks_any(*step);
+    let Some(all) = &sequence.covariates else { return Ok((steps, with)) };
+    let names = terms.iter().flat_map(|(_, term)| term.columns());
+    let sources: Vec<_> = names.filter_map(|name| all.position(name)).collect();
+    let has_no_gap = |&step: &usize| {
+        !sequence.values.lacks_any(step)
+            && sources.iter().all(|&at| !all.values[(step, at)].is_nan())
+    };
     let first = (0..steps.start).rev().filter(has_no_gap).nth(lookback).unwrap_or(0);
     let end =
         (steps.end..sequence.len()).filter(has_no_gap).nth(lookback).unwrap_or(sequence.len());
@@ -63,25 +79,29 @@ pub(crate) fn extended_splice(
     for (column, term) in terms {
         let values = window.evaluate(&term, &|name| observed_column(model, &columns, name))?;
         let Some(covariates) = &mut window.covariates else { continue };
-        for (step, value) in values.into_iter().enumerate().skip(steps.start - first) {
+        let carries = carries && drives_chain(model, &all.names[column]);
+        for (step, mut value) in values.into_iter().enumerate().skip(steps.start - first) {
+            if carries && value.is_nan() && step > 0 {
+                value = covariates.values[(step - 1, column)];
+            }
             covariates.values[(step, column)] = value;
         }
     }
     Ok((steps.start..end, window.slice(steps.start - first..window.len())))
 }
 
-/// The first term of the model whose value at a typed step is unknown, because it does not follow
-/// from the observations alone.
-pub(crate) fn first_unknown<'a>(model: &'a Model, sequence: &Sequence) -> Option<&'a str> {
+/// The first covariate that the model needs and a typed step lacks, because it does not follow from
+/// the observations alone.
+pub(crate) fn first_unknown(model: &Model, sequence: &Sequence) -> Option<String> {
     let (columns, terms) = (model.observed_columns(), derived(model, sequence));
-    let is_of_observations = |term: &Term| {
-        term.columns().iter().all(|name| observed_column(model, &columns, name).is_some())
-    };
-    let is_known = |name: &&str| {
-        let at = sequence.covariates.as_ref().and_then(|all| all.position(name));
-        terms.iter().any(|(index, term)| Some(*index) == at && is_of_observations(term))
-    };
-    model.terms().iter().map(|term| &*term.name).find(|name| !is_known(name))
+    let is_outside = |name: &&str| observed_column(model, &columns, name).is_none();
+    model.terms().iter().find_map(|needed| {
+        let at = sequence.covariates.as_ref().and_then(|all| all.position(&needed.name));
+        match terms.iter().find(|(index, _)| Some(*index) == at) {
+            Some((_, term)) => term.columns().into_iter().find(is_outside).map(String::from),
+            None => Some(needed.name.clone()),
+        }
+    })
 }
 
 /// The names of the covariates of `sequence` that are not derived from other columns.

@@ -267,3 +267,28 @@ fn a_renaming_saves_the_data_that_has_the_old_name() {
         assert_ln_p(&open("e.csv"), before);
     }
 }
+
+#[test]
+fn a_lag_of_another_column_follows_edits_and_reads_back() {
+    for term in ["lag(z)", "lag(z, 2)", "diff(z)", "lag(g=b)"] {
+        let rows = "o,z,g\nx,1,a\ny,3,b\nx,-2,a\nx,0.5,b\ny,2,b\ny,-1,a\nx,4,a\n";
+        let folder = Folder::new(&driven_by(term), rows);
+        write(folder.0.path(), "less.csv", &rows.replace("x,-2,a\n", ""));
+        write(folder.0.path(), "least.csv", &rows.replace("y,3,b\nx,-2,a\n", ""));
+        let expected = ln_p(&folder.open("less.csv"));
+        let mut driver = folder.open("d.csv");
+        assert_ln_p(driver.press(":3<Enter>i<Delete><Esc>").press(&folder.save("e.csv")), expected);
+        let mut again = folder.open("e.csv");
+        assert_ln_p(&again, expected);
+        assert_ln_p(again.press(":2<Enter>i<Delete><Esc>"), ln_p(&folder.open("least.csv")));
+    }
+}
+
+#[test]
+fn a_lag_is_still_carried_over_a_gap_after_an_edit() {
+    let model = format!("data.missing_covariates = 'previous'\n{}", driven_by("lag(z)"));
+    let folder = Folder::new(&model, "o,z\nx,1\ny,3\nx,\nx,2\ny,2\n");
+    write(folder.0.path(), "less.csv", "o,z\nx,1\nx,\nx,2\ny,2\n");
+    let mut driver = folder.open("d.csv");
+    assert_ln_p(driver.press(":2<Enter>i<Delete><Esc>"), ln_p(&folder.open("less.csv")));
+}
