@@ -18,7 +18,7 @@ pub use data::DataFile;
 pub(crate) use data::{DataSource, Layout, PIECE_CELLS};
 pub(crate) use document::{Block, Document, Grid, Value};
 pub(super) use escape::is_formula;
-pub(crate) use npy::write_npy_header;
+pub(crate) use npy::{write_npy_header, write_transition_scores};
 pub use rows::Rows;
 pub(crate) use rows::{Label, nats_digits};
 pub(crate) use segments::{write_segments, write_supported_segments};

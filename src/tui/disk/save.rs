@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::paths;
 use super::state::{Disk, once_done};
-use crate::files::output::{DataFile, Layout};
+use crate::files::output::{DataFile, Layout, write_transition_scores};
 use crate::files::{self, Fault, ModelFile, Origin, Stamp};
 use crate::model::{Model, Sequence, Transform};
 use crate::tui::context::Context;
@@ -257,7 +257,11 @@ fn write_data(cx: &mut Context<Disk>, path: PathBuf, file: DataFile, then_quit: 
     // not transform them again.
     let titles = column_titles(cx);
     let version = cx.document.status.versions.data;
-    let message = format!("Saved {}", path.display());
+    let is_scored = data.iter().any(Sequence::has_transition_scores);
+    let scores = is_scored.then(|| path.with_extension("transitions.npy"));
+    let beside =
+        scores.as_ref().map(|it| format!(", and {} for --transition-scores", it.display()));
+    let message = format!("Saved {}{}", path.display(), beside.unwrap_or_default());
     let done = move |cx: &mut Context<Disk>, saved: files::Result<_>| match saved {
         Ok(_) => {
             cx.document.saved.data = version;
@@ -268,12 +272,19 @@ fn write_data(cx: &mut Context<Disk>, path: PathBuf, file: DataFile, then_quit: 
         }
         Err(error) => cx.warn(format!("Not saved, and your edits are still here: {error}")),
     };
-    paths::confirm_replace(cx, &path.clone(), move |cx| {
-        cx.spawn(
-            SAVING,
-            move |_| files::save(path, |out| file.write(out, &model, &titles, &data[..])),
-            done,
-        );
+    let targets = (path.clone(), scores.clone());
+    let work = move |_: &JobHandle| {
+        files::save(path, |out| file.write(out, &model, &titles, &data[..]))?;
+        let states = model.states.len();
+        let save = |path| files::save(path, |out| write_transition_scores(out, states, &data));
+        scores.map(save).transpose()
+    };
+    let write = move |cx: &mut Context<Disk>| {
+        cx.spawn(SAVING, work, done);
+    };
+    paths::confirm_replace(cx, &targets.0, move |cx| match targets.1 {
+        Some(scores) => paths::confirm_replace(cx, &scores, write),
+        None => write(cx),
     });
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::grid::{self, Heading};
 use super::state::Editing;
-use crate::model::{Axis, Entry, Model, quoted};
+use crate::model::{Axis, Entry, Model, Sequence, quoted};
 use crate::tui::context::Context;
 use crate::tui::overlays::{Menu, Prompt};
 use crate::tui::session::Session;
@@ -45,14 +45,18 @@ pub(in crate::tui) fn add(cx: &mut Context<Editing>) {
     });
 }
 
-/// Scores have a column of data for each state, so the states cannot change without the data.
+/// Scores are given for each state, so the states cannot change without the data.
 fn check_columns(session: &Session, model: &Model) -> Outcome {
-    match model.emissions.columns() == session.model().emissions.columns() {
-        true => Ok(()),
-        false => {
-            Err("the data has one column of scores for each state, so the states are fixed".into())
-        }
-    }
+    let scores = if model.states.len() == session.model().states.len() {
+        return Ok(());
+    } else if !model.emissions.is_generative() {
+        "one column of scores for each state"
+    } else if session.data().iter().any(Sequence::has_transition_scores) {
+        "a transition score for each pair of states"
+    } else {
+        return Ok(());
+    };
+    Err(format!("the data has {scores}, so the states are fixed").into())
 }
 
 pub(in crate::tui) fn add_named(session: &mut Session, axis: Axis, name: &str) -> Outcome {

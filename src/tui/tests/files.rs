@@ -292,3 +292,31 @@ fn a_lag_is_still_carried_over_a_gap_after_an_edit() {
     let mut driver = folder.open("d.csv");
     assert_ln_p(driver.press(":2<Enter>i<Delete><Esc>"), ln_p(&folder.open("less.csv")));
 }
+
+/// The explorer on `data`, with the transition scores in the file `scores`.
+fn open_scored(folder: &Folder, data: &str, scores: &str) -> Driver {
+    let mut launch = folder.launch(data);
+    launch.options.transition_scores = Some(folder.path(scores));
+    Driver::new(launch, 200, 40).unwrap()
+}
+
+/// The steps y x y, whose last move is ruled out unless it is from A to B.
+fn scored() -> (Folder, Driver) {
+    let (folder, mut bytes) = (Folder::new(SYMBOLS, "o\ny\nx\ny\n"), Vec::new());
+    crate::files::output::write_npy_header(&mut bytes, &[2, 2, 2]).unwrap();
+    let never = f64::NEG_INFINITY;
+    bytes.extend(bytemuck::cast_slice::<_, u8>(&[1.0, 2.0, 3.0, 4.0, never, 0.5, never, never]));
+    std::fs::write(folder.path("s.npy"), bytes).unwrap();
+    let driver = open_scored(&folder, "d.csv", "s.npy");
+    (folder, driver)
+}
+
+#[test]
+fn transition_scores_fix_the_states_and_are_saved_beside_the_data() {
+    let (folder, mut driver) = scored();
+    driver.press(":add-state N<Enter>").shows("the states are fixed").press("<Esc>");
+    driver.press("i<Delete><Esc>").press(&folder.save("e.csv")).shows("e.transitions.npy");
+    let expected = (0.6f64 * 0.8 * 0.1 * 0.7).ln() + 0.5;
+    assert_ln_p(&open_scored(&folder, "e.csv", "e.transitions.npy"), expected);
+    driver.press("<Tab>x").shows("the states are fixed").lacks("unsaved");
+}
