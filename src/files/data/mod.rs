@@ -40,6 +40,8 @@ pub(crate) use interval::first_since;
 pub(crate) use kept::KeptColumns;
 pub use options::{Decimal, Input, Options, Order, Target, Unknown, original_name};
 pub use outcome::{Candidate, ColumnChoice, Data, Failure};
+#[cfg(feature = "app")]
+pub(crate) use rules::check_trials;
 pub use source::{Progress, Source};
 pub use stream::{Batch, Piece, Stream};
 pub(crate) use text::TextWriter;

@@ -6,6 +6,7 @@ use std::mem::take;
 use super::dates::{self, SECONDS_A_DAY};
 use super::draft::Draft;
 use super::interval;
+use super::rules::check_trials;
 use super::sink::{NeededTerm, Sink, Vocabulary};
 use super::timeline::TimeKind;
 use crate::files::{Error, Place, Result, ensure_room};
@@ -413,19 +414,8 @@ impl History {
         }
         for (column, name) in sink.rules.trials() {
             let at = self.covariates.iter().position(|formula| formula.name == name);
-            let (successes, trials) =
-                (inputs[VALUES + column], at.map_or(f64::NAN, |at| terms[at]));
-            let name = quoted(name);
-            if trials < 0.0 || trials.fract() > 0.0 {
-                return Err(Error::new(format!(
-                    "{trials} is not a number of trials (column {name})"
-                )));
-            } else if successes > trials {
-                let own = quoted(&self.values[column].name);
-                return Err(Error::new(format!(
-                    "{successes} (column {own}) is more successes than the {trials} trials (column {name})"
-                )));
-            }
+            let trials = at.map_or(f64::NAN, |at| terms[at]);
+            check_trials((inputs[VALUES + column], &self.values[column].name), (trials, name))?;
         }
         Ok(())
     }

@@ -141,3 +141,20 @@ impl Rules {
         checked.inspect_err(|_| draft.numbers.truncate(from))
     }
 }
+
+/// Checks one step's successes and trials, each of which comes with the name of its column.
+pub(crate) fn check_trials(
+    (successes, own): (f64, &str),
+    (trials, name): (f64, &str),
+) -> Result<()> {
+    if trials < 0.0 || trials.fract() > 0.0 {
+        Err(Error::new(format!("{trials} is not a number of trials (column {})", quoted(name))))
+    } else if successes > trials {
+        let (own, name) = (quoted(own), quoted(name));
+        Err(Error::new(format!(
+            "{successes} (column {own}) is more successes than the {trials} trials (column {name})"
+        )))
+    } else {
+        Ok(())
+    }
+}

@@ -9,9 +9,9 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::state::Editing;
-use crate::files::data::read_text;
+use crate::files::data::{check_trials, read_text};
 use crate::model::{
-    Axis, Column, MissingCovariates, Model, Sequence, counted, parse_number, quoted,
+    Axis, Column, MissingCovariates, Model, Sequence, Trials, counted, parse_number, quoted,
 };
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
 use crate::tui::draw::{Canvas, text};
@@ -108,6 +108,13 @@ fn splice(session: &mut Session, label: &str, steps: Range<usize>, with: Sequenc
     let missing = session.launch.options.reading.missing_covariates;
     let carries = missing.or(model.reading.missing_covariates) == Some(MissingCovariates::Previous);
     let (steps, with) = terms::extended_splice(model, sequence, steps, with, carries)?;
+    for (column, term) in model.trial_terms() {
+        let (own, name) =
+            (&model.emissions.column_models()[column].name, &model.terms()[term].name);
+        for (step, trials) in model.term_values(&with, 0..with.len()).column(term).enumerate() {
+            check_trials((with.values.number(step, column), own), (trials, name))?;
+        }
+    }
     session.change(
         label,
         [Change::Splice { sequence: session.cursor.sequence, steps, with: Box::new(with) }],
@@ -123,6 +130,10 @@ fn read_values(text: &str, model: &Model) -> crate::files::Result<Vec<Sequence>>
     let mut plain = model.at(&vec![f64::NAN; model.terms().len()]);
     if model.depends_on_time() {
         plain.to_mut().transitions = model.ongoing_transitions().into();
+    }
+    // A count is checked against its trials once it has a step.
+    for (column, _) in model.trial_terms() {
+        plain.to_mut().emissions.column_models_mut()[column].trials = Some(Trials::Fixed(f64::MAX));
     }
     read_text(text, &plain)
 }
@@ -205,14 +216,14 @@ fn offer_symbols(cx: &mut Context<Editing>, text: &str, at: usize, refusal: Refu
     let (mut model, mut added) = (Model::clone(cx.model()), Vec::new());
     for word in words.filter(|word| !word.is_empty()) {
         let is_known = model.symbols().is_none_or(|symbols| symbols.position(word).is_some());
-        if is_known || read_text(word, cx.model()).is_ok() {
+        if is_known || read_values(word, cx.model()).is_ok() {
             continue;
         } else if added.len() == MAX_NEW_SYMBOLS || model.add_name(Axis::Symbol, word).is_err() {
             return Err(refusal);
         }
         added.push(quoted(word));
     }
-    if added.is_empty() || read_text(text, &model).is_err() {
+    if added.is_empty() || read_values(text, &model).is_err() {
         return Err(refusal);
     }
     let (text, names) = (text.to_owned(), added.join(", "));

@@ -320,3 +320,20 @@ fn transition_scores_fix_the_states_and_are_saved_beside_the_data() {
     assert_ln_p(&open_scored(&folder, "e.csv", "e.transitions.npy"), expected);
     driver.press("<Tab>x").shows("the states are fixed").lacks("unsaved");
 }
+
+#[test]
+fn a_typed_count_is_checked_against_the_trials_of_its_step() {
+    let model = "emissions.kind = 'independent'\n\
+        emissions.columns.k = { distribution = 'binomial', trials = 'n', probability = [0.2, 0.6] }";
+    let mut driver = Folder::new(model, "k,n\n0,3\n").open("d.csv");
+    driver.press("i<C-o>2<Enter><Esc>");
+    for (keys, refusal) in [
+        ("i<C-o>4<Enter>", "more successes than the 3 trials"),
+        (":set n 1<Enter>", "more successes than the 1 trials"),
+        (":set n -1<Enter>", "not a number of trials"),
+        (":set n 2.5<Enter>", "not a number of trials"),
+    ] {
+        driver.press(keys).shows(refusal).press("<Esc>");
+    }
+    assert_ln_p(&driver, (3.0f64 * (0.6 * 0.04 * 0.8 + 0.4 * 0.36 * 0.4)).ln());
+}
