@@ -7,7 +7,7 @@ use super::paths;
 use super::state::{Disk, once_done};
 use crate::files::output::{DataFile, Layout, write_transition_scores};
 use crate::files::{self, Fault, ModelFile, Origin, Stamp};
-use crate::model::{Model, Sequence, Transform};
+use crate::model::{Model, Sequence, Transform, quoted};
 use crate::tui::context::Context;
 use crate::tui::overlays::{Menu, Prompt};
 use crate::tui::session::{JobHandle, Session, terms};
@@ -175,11 +175,19 @@ fn write_model(cx: &mut Context<Disk>, path: PathBuf, expected: Option<Stamp>, t
 fn finish_saving(cx: &mut Context<Disk>, then_quit: bool) {
     if cx.document.is_data_unsaved() {
         let answer = move |cx: &mut Context<Disk>, name: &str| save_data(cx, name, then_quit);
-        let extension = if extra_parts(cx).is_empty() { "txt" } else { "csv" };
-        ask_file_name(cx, "edited data", format!("{}-data.{extension}", stem(cx)), answer);
+        let extension = if extra_parts(cx).is_empty() && !needs_table(cx) { "txt" } else { "csv" };
+        let mut name = format!("{}-data.{extension}", stem(cx));
+        while paths::is_data_file(cx, Path::new(&name)) {
+            name.insert_str(name.len() - extension.len() - 1, "-edited");
+        }
+        ask_file_name(cx, "edited data", name, answer);
     } else if then_quit {
         quit(cx);
     }
+}
+
+fn needs_table(session: &Session) -> bool {
+    Layout::usual(session.model()) != Layout::Text
 }
 
 /// The names of what the data has besides its values. Only a table can hold these.
@@ -215,8 +223,18 @@ pub(in crate::tui) fn save_data(cx: &mut Context<Disk>, name: &str, then_quit: b
             "that is the file that the data came from; give the edited data a new name".into()
         );
     }
+    for sequence in cx.data().iter() {
+        if let Some((step, term)) = terms::first_missing(cx.model(), sequence) {
+            let (step, name, term) = (step + 1, quoted(&sequence.name), quoted(term));
+            return Err(format!(
+                "the transitions need {term} at step {step} of {name}; fill it in first"
+            )
+            .into());
+        }
+    }
     let (file, lost) = (DataFile::for_path(&path)?, extra_parts(cx));
-    if lost.is_empty() || matches!(file.layout, Layout::Formatted(_)) {
+    // Where only a table will do, the writer refuses anything else, so there is nothing to ask.
+    if lost.is_empty() || needs_table(cx) || matches!(file.layout, Layout::Formatted(_)) {
         write_data(cx, path, file, then_quit);
     } else if transform(cx) != Transform::None {
         return Err(format!(

@@ -18,7 +18,6 @@ use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
 use crate::tui::overlays::{Menu, TextInput, starting};
 use crate::tui::session::{Session, terms};
-use crate::tui::state::document::empty_sequence;
 use crate::tui::state::{Action, Change, Outcome, Pane, Place, Refusal};
 use crate::tui::terminal::Input;
 
@@ -95,16 +94,31 @@ pub(in crate::tui) fn replace(cx: &mut Context<Editing>) {
 
 /// Replaces `steps` of the cursor's sequence by `with`, and recomputes the terms that this changes.
 fn splice(session: &mut Session, label: &str, steps: Range<usize>, with: Sequence) -> Outcome {
-    let (model, sequence) = (session.model(), session.sequence());
-    let steps = steps.start.min(sequence.len())..steps.end.min(sequence.len());
+    let len = session.sequence().len();
+    let steps = steps.start.min(len)..steps.end.min(len);
     if steps.is_empty() && with.is_empty() {
         return Ok(());
     }
-    let adds_steps = with.len() > steps.len();
-    if adds_steps && model.depends_on_time() {
+    let (adds_steps, sequence) = (with.len() > steps.len(), session.cursor.sequence);
+    let (steps, with) = checked_splice(session, session.sequence(), steps, with)?;
+    session.change(label, [Change::Splice { sequence, steps, with: Box::new(with) }]);
+    if adds_steps {
+        warn_of_unknown(session);
+    }
+    Ok(())
+}
+
+/// The splice that puts `with` in place of `steps`, with its terms, unless the model refuses it.
+fn checked_splice(
+    session: &Session,
+    sequence: &Sequence,
+    steps: Range<usize>,
+    with: Sequence,
+) -> Result<(Range<usize>, Sequence), Refusal> {
+    let model = session.model();
+    if with.len() > steps.len() && model.depends_on_time() {
         return Err("in continuous time a new step needs a time, so add it to the data file".into());
     }
-    let unknown = terms::first_unknown(model, sequence).filter(|_| adds_steps);
     let missing = session.launch.options.reading.missing_covariates;
     let carries = missing.or(model.reading.missing_covariates) == Some(MissingCovariates::Previous);
     let (steps, with) = terms::extended_splice(model, sequence, steps, with, carries)?;
@@ -115,14 +129,13 @@ fn splice(session: &mut Session, label: &str, steps: Range<usize>, with: Sequenc
             check_trials((with.values.number(step, column), own), (trials, name))?;
         }
     }
-    session.change(
-        label,
-        [Change::Splice { sequence: session.cursor.sequence, steps, with: Box::new(with) }],
-    );
-    if let Some(term) = unknown {
-        session.warn(format!("A new step has no value of {}. :set gives it one", quoted(&term)));
+    Ok((steps, with))
+}
+
+fn warn_of_unknown(session: &mut Session) {
+    if let Some(name) = terms::first_unknown(session.model(), session.sequence()) {
+        session.warn(format!("A new step has no value of {}. :set gives it one", quoted(&name)));
     }
-    Ok(())
 }
 
 /// Reads `text` as values alone, even for a model whose data otherwise has covariates or times.
@@ -182,15 +195,18 @@ fn paste(session: &mut Session, text: &str, at: usize) -> Result<usize, Refusal>
     if read.len() > 1 {
         let message =
             format!("Added {}; {{ and }} move between them", counted(read.len(), "sequence"));
-        let empty = empty_sequence(session.model());
+        // A new sequence has the covariates and the transition scores that the others have.
+        let empty = Sequence { times: None, ..session.sequence().slice(0..0) };
         for new in &mut read {
-            let whole =
-                terms::extended_splice(session.model(), &empty, 0..0, new.clone(), false)?.1;
-            new.covariates = whole.covariates;
+            let whole = Sequence { name: new.name.clone(), ..empty.clone() };
+            let (steps, with) =
+                checked_splice(session, &empty, 0..0, std::mem::replace(new, whole))?;
+            new.splice(steps, &with);
         }
         let kept = session.data().iter().filter(|sequence| !sequence.is_empty()).cloned();
         session.change("the paste", [Change::Data(Arc::new(kept.chain(read).collect()))]);
         session.inform(message);
+        warn_of_unknown(session);
         return Ok(0);
     }
     let Some(with) = read.pop() else { return Ok(0) };

@@ -113,3 +113,14 @@ pub(crate) fn external(model: &Model, sequence: &Sequence) -> Vec<String> {
         .map(|it| it.1.clone())
         .collect()
 }
+
+/// The first step at which the transitions lack a term, with that term. The reader refuses such data.
+pub(crate) fn first_missing<'a>(model: &'a Model, sequence: &Sequence) -> Option<(usize, &'a str)> {
+    let covariates = sequence.covariates.as_ref()?;
+    let terms = model.terms().iter().zip(model.parsed_terms().ok()?);
+    terms.filter(|(it, _)| drives_chain(model, &it.name)).find_map(|(it, term)| {
+        let column = covariates.position(&it.name)?;
+        let is_missing = |&step: &usize| covariates.values[(step, column)].is_nan();
+        Some(((term.lookback()..sequence.len()).find(is_missing)?, &*it.name))
+    })
+}

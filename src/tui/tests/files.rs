@@ -337,3 +337,49 @@ fn a_typed_count_is_checked_against_the_trials_of_its_step() {
     }
     assert_ln_p(&driver, (3.0f64 * (0.6 * 0.04 * 0.8 + 0.4 * 0.36 * 0.4)).ln());
 }
+
+fn paste_two_sequences(driver: &mut Driver) -> &mut Driver {
+    driver.press("i").app.handle(Event::Input(Input::Paste(">a\nx y\n>b\ny".into())));
+    driver.settle();
+    driver
+}
+
+#[test]
+fn pasted_sequences_are_checked_and_completed_as_typed_steps_are() {
+    let folder = Folder::new(&driven_by("z"), "o,z\nx,1\n");
+    paste_two_sequences(&mut folder.open("d.csv")).shows("no value of \"z\"");
+
+    write(
+        folder.0.path(),
+        "m.toml",
+        &format!("states = ['A', 'B']\nrates = [[0, 1], [1, 0]]\ndata.time = 'z'\n{SYMBOLS}"),
+    );
+    paste_two_sequences(&mut folder.open("d.csv")).shows("needs a time").lacks("unsaved");
+
+    let (folder, mut driver) = scored();
+    let added = (0.48f64 * (0.9 * 0.2 + 0.1 * 0.7) + 0.12 * (0.2 * 0.2 + 0.8 * 0.7)) * 0.4;
+    let expected = ln_p(&driver) + added.ln();
+    paste_two_sequences(&mut driver).press("<Esc>").press(&folder.save("e.csv"));
+    assert_ln_p(&open_scored(&folder, "e.csv", "e.transitions.npy"), expected);
+}
+
+#[test]
+fn data_is_not_saved_while_the_transitions_lack_a_covariate() {
+    let folder = Folder::new(&driven_by("lag(z)"), "o,z\nx,1\ny,3\n");
+    write(folder.0.path(), "more.csv", "o,z\nx,1\nx,2\ny,3\n");
+    let mut driver = folder.open("d.csv");
+    driver.press("lix").shows("no value of \"z\"").press("<Esc>").press(&folder.save("e.csv"));
+    driver.shows("need \"lag(z)\" at step 3").shows("unsaved");
+    assert!(!folder.path("e.csv").exists());
+    driver.press("<Esc>:2<Enter>:set z 2<Enter>").press(&folder.save("e.csv")).lacks("unsaved");
+    assert_ln_p(&folder.open("e.csv"), ln_p(&folder.open("more.csv")));
+}
+
+#[test]
+fn a_table_is_offered_for_data_that_only_a_table_can_hold() {
+    let model = "emissions.kind = 'independent'\n[emissions.columns]\n\
+        k = { distribution = 'poisson', rate = [1, 4] }\n\
+        o = { distribution = 'categorical', symbols = ['x', 'y'], probabilities = [[1, 0], [0, 1]] }";
+    let folder = Folder::new(model, "k,o\n1,x\n2,y\n");
+    folder.open("d.csv").press("i<Delete><Esc><C-s>").shows("m-data.csv");
+}
