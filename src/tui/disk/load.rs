@@ -48,8 +48,6 @@ pub(in crate::tui) fn read_named(cx: &mut Context<Disk>, name: &str) -> Outcome 
     if cx.launch.sources.is_empty() {
         cx.document.examples = cx.data().to_vec();
     }
-    cx.cancel(FOLLOWING);
-    cx.launch.follow = false;
     load(cx, vec![Source::File(paths::expand(name))], false);
     Ok(())
 }
@@ -81,6 +79,7 @@ fn load(cx: &mut Context<Disk>, sources: Vec<Source>, is_launch: bool) {
         Ok((Err(Failure::Columns(choice)), sources, _)) => {
             if !is_launch {
                 cx.own.launch_before_choice = Some(cx.launch.clone());
+                cx.launch.follow = false;
             }
             cx.launch.sources = sources;
             chooser::choose_columns(cx, *choice);
@@ -89,6 +88,12 @@ fn load(cx: &mut Context<Disk>, sources: Vec<Source>, is_launch: bool) {
         Ok((Ok(data), sources, stamps)) => {
             cx.close::<chooser::Chooser>();
             cx.own.launch_before_choice = None;
+            // Following goes on until other data has been read.
+            cx.launch.follow &= is_launch;
+            if !cx.launch.follow {
+                cx.cancel(FOLLOWING);
+                cx.own.arrived.clear();
+            }
             (cx.launch.sources, cx.own.data_stamps) = (sources, stamps);
             cx.note(&data.notes.join(". "));
             match read_for {

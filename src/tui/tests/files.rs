@@ -383,3 +383,15 @@ fn a_table_is_offered_for_data_that_only_a_table_can_hold() {
     let folder = Folder::new(model, "k,o\n1,x\n2,y\n");
     folder.open("d.csv").press("i<Delete><Esc><C-s>").shows("m-data.csv");
 }
+
+#[test]
+fn following_ends_only_once_other_data_has_been_read() {
+    let folder = Folder::new(SYMBOLS, "o\nx\n");
+    let mut driver =
+        Driver::new(Launch { follow: true, ..folder.launch("d.csv") }, 200, 40).unwrap();
+    driver.press(&format!(":data {}", folder.answer("none.csv"))).shows("none.csv");
+    assert!(driver.app.launch.follow);
+    write(folder.0.path(), "e.csv", "o\nx\ny\n");
+    driver.press(&format!(":data {}", folder.answer("e.csv"))).shows("t = 1/2");
+    assert!(!driver.app.launch.follow);
+}
