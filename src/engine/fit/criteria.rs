@@ -11,7 +11,7 @@ use crate::engine::data::total_steps;
 use crate::engine::train::{TrainError, Trainer, Training};
 use crate::engine::{Engine, Method, Watch};
 use crate::math::parallel;
-use crate::model::{Criteria, Model, Section, Sequence, choices};
+use crate::model::{Criteria, Frozen, Model, Section, Sequence, choices};
 
 /// Cross-validation cuts the data into this many blocks, and leaves out every `FOLDS`-th in turn.
 const BLOCKS: usize = 20;
@@ -90,26 +90,27 @@ fn held_out(request: &Request, model: &Model, watch: &Watch) -> Result<f64, Trai
 ///
 /// A lag makes the first values gaps, and a model that skips values would gain or lose by that
 /// alone. So a model that observed more than the others is trained again on the common values.
-/// `data` must hold every model's terms.
+/// Each model comes with its frozen numbers, and `data` must hold every model's terms.
 pub fn compare(
-    models: &[&Model],
+    models: &[(&Model, &Frozen)],
     data: &[Sequence],
     watch: &Watch,
 ) -> Result<Vec<Criteria>, TrainError> {
-    let observed: Vec<_> = models.iter().map(|model| as_observed(data.into(), model)).collect();
-    let common = models.iter().fold(Cow::from(data), |data, model| as_observed(data, model));
+    let observed: Vec<_> = models.iter().map(|it| as_observed(data.into(), it.0)).collect();
+    let common = models.iter().fold(Cow::from(data), |data, it| as_observed(data, it.0));
     let gaps = |data: &[Sequence]| -> usize {
         data.iter().map(|sequence| sequence.values.missing()).sum()
     };
     let steps = total_steps(data);
-    let criteria = |(&model, own): (&&Model, &Cow<[Sequence]>)| {
-        let log_likelihood = if gaps(own) == gaps(&common) {
-            Engine::new(model.clone()).watching(watch.clone()).log_likelihood(&common)?
-        } else {
-            let trainer = Trainer::new(model.clone(), &common, &Training::default(), watch)?;
-            trainer.run(&common, watch, |_| {})?.log_likelihood()
-        };
-        Ok(Criteria { log_likelihood, parameters: model.parameters(), steps })
+    let criteria = |(&(model, frozen), own): (&(&Model, &Frozen), &Cow<[Sequence]>)| {
+        let mut training = Training { frozen: frozen.clone(), ..Training::default() };
+        if gaps(own) == gaps(&common) {
+            training.iterations = 0;
+        }
+        // A trainer scores every model, because it counts known labels and a plain score does not.
+        let trainer = Trainer::new(model.clone(), &common, &training, watch)?;
+        let log_likelihood = trainer.run(&common, watch, |_| {})?.log_likelihood();
+        Ok(Criteria { log_likelihood, parameters: model.free_parameters(frozen), steps })
     };
     models.iter().zip(&observed).map(criteria).collect()
 }

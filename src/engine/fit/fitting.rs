@@ -181,7 +181,7 @@ impl Fitting {
         let name = |at: usize| columns.get(at).cloned().unwrap_or_else(|| model.data_column(at));
         let target = |table: Table| match (table.section(), table.column()) {
             (Section::Emissions, Some(at)) => format!("{}.{}", name(at), table.key()),
-            (Section::Emissions, None) if table.key() != "means" => name(0),
+            (Section::Emissions, None) => "means".into(),
             _ => table.key().into(),
         };
         let formulas = model.effects.list.iter().map(|effect| {
@@ -227,6 +227,17 @@ impl Fitting {
             durations: model.transitions.durations().map(|durations| durations.kind()),
             ..self.clone()
         }
+    }
+
+    /// The key of a feature of `model` that no fit has, and that changes what its ln P measures.
+    pub fn lacks(model: &Model) -> Option<&'static str> {
+        let features = [
+            ("normalized = false", !model.normalized),
+            ("end", model.end.is_some()),
+            ("exact", model.transitions.rates().is_some_and(|rates| !rates.exact.is_empty())),
+            ("priors", model.parameter(Table::Priors).is_some()),
+        ];
+        features.into_iter().find_map(|(key, is_present)| is_present.then_some(key))
     }
 
     /// Whether the data is outside scores, with a column for each state.

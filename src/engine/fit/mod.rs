@@ -10,6 +10,7 @@ mod fitting;
 mod formula;
 mod labels;
 mod names;
+mod nested;
 mod notes;
 mod order;
 mod pool;

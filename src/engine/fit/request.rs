@@ -7,7 +7,7 @@ use super::fitting::{check_states, require};
 use super::sample::sample;
 use super::scale::ColumnScale;
 use super::search::SAMPLE;
-use super::terms::{self, Target, WantedEffect};
+use super::terms::{self, WantedEffect};
 use super::{Fitting, StartKind, TrainingData, template};
 use crate::engine::EngineError;
 use crate::engine::data::total_steps;
@@ -15,7 +15,7 @@ use crate::engine::train::{PointMass, PointMasses, TrainError, Training, min_var
 use crate::math::Matrix;
 use crate::model::{
     Axis, DistributionChoice, Emissions, Model, ModelError, Names, Rates, Rules, Scores, Sequence,
-    Table, Transitions, check_count, counted, limits,
+    Transitions, check_count, counted, limits,
 };
 
 #[derive(Clone)]
@@ -143,15 +143,9 @@ impl<'a> Request<'a> {
             let matrix = rates_like(model.transitions.matrix(), self.mean_interval()?);
             model.transitions = Transitions::Continuous(Rates { matrix, exact: Vec::new() });
         }
-        for effect in &self.effects {
-            match effect.target {
-                Target::Start => effect.add_to(&mut model, Table::Start)?,
-                Target::Transitions => {
-                    let table = model.transitions.table();
-                    effect.add_to(&mut model, table)?;
-                }
-                Target::Column { .. } => {}
-            }
+        for effect in self.effects.iter().filter(|it| it.target.is_of_chain()) {
+            let table = template::table_of(self.input, &model, &effect.target)?;
+            effect.add_to(&mut model, table)?;
         }
         Ok(model)
     }

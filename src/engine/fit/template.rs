@@ -4,7 +4,7 @@
 use super::fitting::require;
 use super::scale::first_dependent;
 use super::terms::{Target, WantedEffect, find_column};
-use super::{Request, Spread};
+use super::{Request, Spread, TrainingData};
 use crate::engine::data::{column_values, covariate_values};
 use crate::math::Matrix;
 use crate::model::distribution::{Support, WeightedData};
@@ -54,14 +54,18 @@ pub(super) fn one_state(request: &Request, tied: bool) -> Result<Model, ModelErr
     let mut model =
         Model::new(Names::numbered("s", 1), vec![1.0], Matrix::filled(1, 1, 1.0), emissions);
     for effect in effects {
-        let table = table_of(request, &model, &effect.target)?;
+        let table = table_of(request.input, &model, &effect.target)?;
         effect.add_to(&mut model, table)?;
     }
     Ok(model)
 }
 
 /// Whether every column's mean has an effect of this term, as in a Gaussian's table of effects.
-fn acts_on_all_means(effect: &WantedEffect, all: &[&WantedEffect], width: usize) -> bool {
+pub(super) fn acts_on_all_means(
+    effect: &WantedEffect,
+    all: &[&WantedEffect],
+    width: usize,
+) -> bool {
     let on_mean = |it: &WantedEffect| match &it.target {
         Target::Column { column, key } if key.as_deref().is_none_or(|key| key == "mean") => {
             Some(*column)
@@ -73,8 +77,16 @@ fn acts_on_all_means(effect: &WantedEffect, all: &[&WantedEffect], width: usize)
 }
 
 /// The table that a formula's target names.
-fn table_of(request: &Request, model: &Model, target: &Target) -> Result<Table, ModelError> {
-    let Target::Column { column, key } = target else { return Ok(model.transitions.table()) };
+pub(super) fn table_of(
+    input: &TrainingData,
+    model: &Model,
+    target: &Target,
+) -> Result<Table, ModelError> {
+    let (column, key) = match target {
+        Target::Start => return Ok(Table::Start),
+        Target::Transitions => return Ok(model.transitions.table()),
+        Target::Column { column, key } => (column, key),
+    };
     let is_own = |table: &Table| {
         table.section() == Section::Emissions
             && table.term().is_none()
@@ -87,12 +99,12 @@ fn table_of(request: &Request, model: &Model, target: &Target) -> Result<Table, 
     };
     own.iter().find(is_named).copied().ok_or_else(|| {
         let keys: Vec<&str> = own.iter().map(|table| table.key()).collect();
-        lacks_parameter(request, *column, key.as_deref().unwrap_or_default(), &keys)
+        lacks_parameter(input, *column, key.as_deref().unwrap_or_default(), &keys)
     })
 }
 
-fn lacks_parameter(request: &Request, column: usize, key: &str, keys: &[&str]) -> ModelError {
-    let (name, key) = (request.input.column_name(column), quoted(key));
+fn lacks_parameter(input: &TrainingData, column: usize, key: &str, keys: &[&str]) -> ModelError {
+    let (name, key) = (input.column_name(column), quoted(key));
     ModelError::general(format!("{name} has no parameter {key}, only {}", keys.join(", ")))
 }
 
@@ -111,7 +123,8 @@ fn shared_parameters(request: &Request, tied: bool) -> Result<Vec<Table>, ModelE
         match find_column(request.input, text).filter(|(at, _)| all.contains(at)) {
             Some((at, Some(key))) => {
                 tables.push(
-                    table(at, &key).ok_or_else(|| lacks_parameter(request, at, &key, &keys(at)))?,
+                    table(at, &key)
+                        .ok_or_else(|| lacks_parameter(request.input, at, &key, &keys(at)))?,
                 );
             }
             _ => tables.extend(all.clone().filter_map(|at| table(at, text))),

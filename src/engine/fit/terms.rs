@@ -43,9 +43,13 @@ pub(super) struct WantedEffect {
 
 impl WantedEffect {
     pub fn add_to(&self, model: &mut Model, base: Table) -> Result<(), ModelError> {
+        // Moving the centre of a term that already has effects would change the model.
+        let in_use = model.effects.list.iter().any(|it| model.terms()[it.term].name == self.term);
         model.add_effect(base, &self.term, self.shared)?;
-        let term = model.effects.term(&self.term);
-        model.effects.terms[term].centre = self.centre;
+        if !in_use {
+            let term = model.effects.term(&self.term);
+            model.effects.terms[term].centre = self.centre;
+        }
         Ok(())
     }
 }
@@ -130,7 +134,7 @@ fn as_read(input: &TrainingData, term: &str) -> String {
 }
 
 /// Every effect that was asked for, each once and with no centre yet. Only lags need `columns`.
-fn listed_effects(
+pub(super) fn listed_effects(
     input: &TrainingData,
     fitting: &Fitting,
     columns: &[DistributionChoice],

@@ -3,8 +3,8 @@
 use tempfile::TempDir;
 
 use super::*;
-use crate::engine::Engine;
-use crate::model::Values;
+use crate::engine::{Engine, Formula, TrainingData};
+use crate::model::{Table, Values};
 
 pub(super) const LAGGED: &str = r#"
 states = ["a", "b"]
@@ -246,4 +246,99 @@ fn the_entry_under_the_cursor_shows_its_interval_once_the_model_is_trained() {
     assert!(interval.lower < 1097.0 && 1097.0 < interval.upper && interval.standard_error < 40.0);
     nile.shows(&format!("95%: {:.0} to {:.0}", interval.lower, interval.upper));
     nile.press("kkk").shows("No interval: one sequence");
+}
+
+const PLAIN: &str = "states = ['A', 'B']\nstart = [0.6, 0.4]\n\
+                     transitions = [[0.9, 0.1], [0.2, 0.8]]\ndata.columns = ['y']\n\
+                     emissions = { kind = 'gaussian', means = [0, 9], variances = [1, 1] }";
+
+fn score(driver: &Driver) -> f64 {
+    driver.app.checkpoints().unwrap().score().log_likelihood
+}
+
+#[test]
+fn a_term_is_credited_only_with_what_it_adds_to_the_trained_model() {
+    let folder = TempDir::new().unwrap();
+    let model = "states = ['only']\ntransitions = [[1]]\ndata.columns = ['y']\nfrozen = ['variances']\n\
+                 emissions = { kind = 'gaussian', means = [0], variances = [1] }";
+    let mut driver = open_table(&folder, model, "y,x\n1,-1\n2,-1\n4,1\n5,1\n");
+    // At a variance of 1, ln P gains half the fall in the sum of squares: from 46 to 10 by the
+    // mean, and then to 1 by the slope. That costs one parameter, and ln 4 − 9 is −7.6.
+    driver.press(":add-term y ~ x<Enter>").shows("ln P +4.50, beyond the 18.00");
+    driver.shows("AIC -7.0, BIC -7.6");
+    driver.press(":drop-term x<Enter>").shows("Without x: ln P -4.50, AIC +7.0");
+    assert!(driver.app.model().terms().is_empty());
+    assert_eq!(driver.app.frozen().names(driver.app.model()), ["emissions.variances"]);
+}
+
+#[test]
+fn adding_a_term_keeps_names_zeros_and_frozen_values() {
+    let folder = TempDir::new().unwrap();
+    let model = format!("frozen = ['means']\n{}", PLAIN.replace("[0.2, 0.8]", "[0, 1]"));
+    let mut driver = open_table(&folder, &model, &regression());
+    // An effect on `sd` needs independent columns.
+    for (formula, means) in
+        [("transitions ~ x", Table::Means), ("y.sd ~ x", Table::of_column(0, "mean"))]
+    {
+        driver.press(&format!(":add-term {formula}<Enter>")).shows(&format!("With {formula}"));
+        let model = driver.app.model();
+        assert_eq!(model.states, Names::new(["A", "B"]));
+        assert_eq!(model.row(Table::Transitions, 1), [0.0, 1.0]);
+        assert_eq!(model.numbers(means).unwrap(), [0.0, 9.0]);
+        assert!(model.entries(means).all(|entry| driver.app.frozen().contains(entry)));
+    }
+}
+
+#[test]
+fn an_effect_of_zero_on_one_column_leaves_the_likelihood_as_it_was() {
+    let folder = TempDir::new().unwrap();
+    let rows = "y,k,x\n1,0,11\n2,3,12\n4,1,14\n5,2,11\n0,7,13\n";
+    for emissions in [
+        "kind = 'gaussian'\nmeans = [[0, 1], [3, 2]]\nvariances = [[2, 3], [4, 5]]\n\
+         effects.means.x = [[0.1, 0.2], [-0.1, 0]]",
+        "kind = 'poisson'\nrates = [[1, 2], [3, 4]]",
+    ] {
+        let model = format!(
+            "states = ['A', 'B']\ntransitions = [[0.9, 0.1], [0.2, 0.8]]\n\
+             effects.transitions.x = [[0, 0.1], [0, 0]]\ndata.columns = ['y', 'k']\n\
+             [emissions]\n{emissions}"
+        );
+        let driver = open_table(&folder, &model, rows);
+        let (model, sequences) = (driver.app.model(), &driver.app.data()[..]);
+        let input =
+            TrainingData { sequences, reading: model.reading.clone(), ..Default::default() };
+        let target = if model.normals().is_some() { "k.sd" } else { "k" };
+        let formula = Formula::parse(&format!("{target} ~ x")).unwrap();
+        let (new, _) = input.with_effects(model, driver.app.frozen(), &formula).unwrap();
+        assert_eq!(new.emissions.column_models().len(), 2);
+        assert!(
+            (Engine::new(new).log_likelihood(sequences).unwrap() - score(&driver)).abs() < 1e-9
+        );
+    }
+}
+
+#[test]
+fn no_fit_loses_what_the_likelihood_depends_on() {
+    let folder = TempDir::new().unwrap();
+    let with = |chain: &str| PLAIN.replace("transitions = [[0.9, 0.1], [0.2, 0.8]]", chain);
+    let ends = with("transitions = [[0.8, 0.1], [0.2, 0.3]]\nend = [0.1, 0.5]");
+    let mut driver = open_table(&folder, &ends, &regression());
+    driver.press(":fit 2<Enter>").shows("would lose the model's `end`");
+    driver.press("<Esc>:add-term transitions ~ x<Enter>").shows("do not combine with `end`");
+    driver.press("<Esc>:add-term y ~ x<Enter>").shows("With y ~ x");
+    assert!(driver.app.model().end.is_some());
+
+    let weights = with("transitions = [[3, 1], [1, 5]]\nnormalized = false");
+    let mut driver = open_table(&folder, &weights, &regression());
+    driver.press(":fit 2<Enter>").shows("would lose the model's `normalized = false`");
+    driver.press("<Esc>:add-term y ~ x<Enter>").shows("holds weights").lacks("With y");
+
+    let exact = "states = ['well', 'dead']\nstart = [1, 0]\nrates = [[0, 4], [0, 0]]\n\
+                 exact = ['dead']\ndata = { columns = ['y'], time = 't', by = 'id' }\n\
+                 emissions = { symbols = ['w', 'd'], probabilities = [[1, 0], [0, 1]] }";
+    let rows = "id,t,y,x\n1,0,w,0\n1,1,d,0\n2,0,w,1\n2,4,d,1\n";
+    let mut driver = open_table(&folder, exact, rows);
+    driver.press(":fit 2<Enter>").shows("would lose the model's `exact`");
+    // Deaths at 1 and 4 have rates of 1 and 1/4, or of 2/5 together: ln(1/4) − 2 ln(2/5) is 0.446.
+    driver.press("<Esc>:add-term rates ~ x<Enter>").shows("ln P +0.45");
 }

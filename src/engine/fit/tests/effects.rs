@@ -112,7 +112,9 @@ fn fits_with_different_lags_compare_alike_in_any_units() {
         let fittings = [0, 3].map(|lags| Fitting { lags, ..states(1) });
         let models = fittings.each_ref().map(|it| best(attempt(&input(&data), it).unwrap()).model);
         let data = input(&data).with_terms(&fittings[1]).unwrap();
-        let criteria = compare(&models.each_ref(), &data, &Watch::default()).unwrap();
+        let free = crate::model::Frozen::default();
+        let criteria =
+            compare(&models.each_ref().map(|it| (it, &free)), &data, &Watch::default()).unwrap();
         criteria[1].log_likelihood - criteria[0].log_likelihood
     };
     assert!(gain(1.0) > 20.0 && (gain(1.0) - gain(1e6)).abs() < 1e-4);

@@ -35,7 +35,7 @@ impl FitData {
             Origin::Memory => model.reading.clone(),
             _ => options.reading.clone().or(&model.reading),
         };
-        let count = model.emissions.columns().unwrap_or(0);
+        let count = model.emissions.columns().unwrap_or(1);
         let name = |at: usize| {
             let known = model.emissions.column_name(at).or(reading.columns.get(at).map(|it| &**it));
             known.map_or_else(|| Column::unnamed(at, count), String::from)

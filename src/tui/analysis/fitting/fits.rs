@@ -25,6 +25,7 @@ pub(in crate::tui) struct Fits {
 #[derive(Clone)]
 pub(in crate::tui::analysis) struct Fitted {
     pub model: Arc<Model>,
+    pub frozen: Frozen,
     pub criteria: Criteria,
     /// The result of the search that found the model. It is `None` for the user's own model.
     pub search: Option<Arc<Candidate>>,
@@ -34,6 +35,7 @@ impl Fitted {
     pub fn of(candidate: &Candidate) -> Self {
         Self {
             model: Arc::new(candidate.trained.model.clone()),
+            frozen: Frozen::default(),
             criteria: candidate.criteria,
             search: Some(Arc::new(candidate.clone())),
         }
@@ -53,11 +55,19 @@ impl Fits {
             ..Self::default()
         }
     }
+
+    /// The fits, of which the best is the one with the lowest BIC that is not spurious.
+    pub(super) fn by_bic(list: Vec<Fitted>, selected: usize) -> Self {
+        let bic = |at: usize| list[at].criteria.bic();
+        let sound = (0..list.len()).filter(|&at| !list[at].is_spurious());
+        let best = sound.min_by(|&a, &b| bic(a).total_cmp(&bic(b))).unwrap_or(selected);
+        Self::of(list, best, selected)
+    }
 }
 
 /// Replaces the model by the fit in `row`, as one step of the history.
 pub(in crate::tui::analysis) fn adopt_fit(cx: &mut Context<Fits>, row: usize) {
-    let Some(Fitted { model, search, .. }) =
+    let Some(Fitted { model, frozen, search, .. }) =
         cx.own.list.get(row).filter(|fitted| fitted.model != *cx.model()).cloned()
     else {
         return;
@@ -66,7 +76,7 @@ pub(in crate::tui::analysis) fn adopt_fit(cx: &mut Context<Fits>, row: usize) {
         states if states == cx.model().states.len() => "the change to another fit".into(),
         states => format!("the change to {}", counted(states, "state")),
     };
-    cx.change(&label, [Change::Frozen(Frozen::default()), Change::Model(model)]);
+    cx.change(&label, [Change::Frozen(frozen), Change::Model(model)]);
     // Saving asks before trained values replace the user's own.
     cx.document.status.is_trained = search.is_some();
 }

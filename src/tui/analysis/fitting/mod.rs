@@ -49,6 +49,7 @@ pub(super) fn refresh(cx: &mut Context<Fits>) {
     let suits = |Fitted { model, .. }: &Fitted| {
         (model.symbols(), model.emissions.columns())
             == (current.symbols(), current.emissions.columns())
+            && Fitting::lacks(model) == Fitting::lacks(current)
             && model
                 .terms()
                 .iter()
@@ -132,6 +133,10 @@ pub(super) fn refit(cx: &mut Context<Fits>, typed: &str) -> Outcome {
     let data = FitData::on_screen(cx);
     if data.description.states.is_some() {
         return Err("The data's known labels fix the states: t trains them".into());
+    }
+    if let Some(key) = Fitting::lacks(cx.model()) {
+        let remedy = if cx.model().normalized { ": t trains this one" } else { "" };
+        return Err(format!("A new fit would lose the model's `{key}`{remedy}").into());
     }
     let request = Fitting { states: Some(parse_states(typed)?), ..options_of_model(cx, &data) };
     start(cx, data, request);

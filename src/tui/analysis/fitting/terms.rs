@@ -1,4 +1,4 @@
-//! Adding a term to the model, or dropping one, and fitting it again.
+//! Adding a term to the model, or dropping one, and training it from its present values.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -6,21 +6,52 @@ use std::sync::Arc;
 use super::data::FitData;
 use super::fits::{Fits, Fitted, adopt_fit};
 use super::{options_of_model, progress, start_job};
-use crate::engine::{self, Fitting, Formula};
+use crate::engine::{self, Candidate, Fitting, Formula, Progress, Trainer, Training};
 use crate::files::data::{Options, Source, Target};
 use crate::math::Matrix;
-use crate::model::{Covariates, Model, Names, Sequence, quoted};
+use crate::model::{Covariates, Frozen, Model, Names, Sequence, Table, quoted};
 use crate::tui::context::Context;
 use crate::tui::disk::read::read;
 use crate::tui::session::{JobHandle, Session};
 use crate::tui::state::{Outcome, Refusal, View, ViewAction};
 
+/// A model counts as being at its optimum if training gains fewer nats than this.
+const NEGLIGIBLE: f64 = 0.005;
+
+/// What is done to the model's effects.
+enum Edit {
+    Add(Formula),
+    Drop(Vec<Table>),
+}
+
+impl Edit {
+    fn apply(
+        &self,
+        model: &Model,
+        frozen: &Frozen,
+        data: &FitData,
+    ) -> Result<(Model, Frozen), Refusal> {
+        let dropped = match self {
+            Self::Add(formula) => return Ok(data.input().with_effects(model, frozen, formula)?),
+            Self::Drop(dropped) => dropped,
+        };
+        let mut new = model.clone();
+        new.effects.list.retain(|effect| !dropped.contains(&effect.table()));
+        for (at, term) in model.terms().iter().enumerate().rev() {
+            let is_trials = model.emissions.trials().any(|(_, name)| name == term.name);
+            if !is_trials && new.effects.list.iter().all(|effect| effect.term != at) {
+                new.effects.terms.remove(at);
+                new.effects.list.iter_mut().for_each(|it| it.term -= usize::from(it.term > at));
+            }
+        }
+        let frozen = frozen.carried(model, &new);
+        Ok((new, frozen))
+    }
+}
+
 /// Adds the terms of a formula, `TARGET ~ TERM`.
 pub(in crate::tui::analysis) fn add(cx: &mut Context<Fits>, typed: &str) -> Outcome {
-    let (formula, data) = (Formula::parse(typed)?, FitData::on_screen(cx));
-    let mut request = options_of_model(cx, &data);
-    request.formulas.push(formula);
-    refit(cx, data, request, format!("With {typed}"));
+    refit(cx, Edit::Add(Formula::parse(typed)?), format!("With {typed}"));
     Ok(())
 }
 
@@ -30,7 +61,6 @@ pub(in crate::tui::analysis) fn drop(cx: &mut Context<Fits>, typed: &str) -> Out
     let dropped =
         Formula::parse(&if is_targeted { typed.into() } else { format!("any ~ {typed}") })?;
     let data = FitData::on_screen(cx);
-    let mut request = options_of_model(cx, &data);
     // The name of a text column matches its indicators, `name=level`, and the name of an observed
     // column matches its parameters, `name.parameter`.
     let is_part_of = |name: &str, given: &str, separator: char| {
@@ -41,22 +71,25 @@ pub(in crate::tui::analysis) fn drop(cx: &mut Context<Fits>, typed: &str) -> Out
             || is_part_of(target, &dropped.target, '.')
             || (target == "means" && data.description.columns.contains(&dropped.target))
     };
-    let count = |request: &Fitting| {
-        request.formulas.iter().map(|formula| formula.terms.len()).sum::<usize>()
-    };
-    let before = count(&request);
-    for formula in request.formulas.iter_mut().filter(|formula| is_target(&formula.target)) {
-        formula.terms.retain(|term| {
-            !dropped.terms.iter().any(|given| is_part_of(&term.name, &given.name, '='))
-        });
+    // There is one formula for each effect.
+    let formulas = options_of_model(cx, &data).formulas;
+    let (model, mut tables) = (cx.model(), Vec::new());
+    for (effect, Formula { target, .. }) in model.effects.list.iter().zip(formulas) {
+        let name = &model.terms()[effect.term].name;
+        if is_target(&target) && dropped.terms.iter().any(|it| is_part_of(name, &it.name, '=')) {
+            let is_joint = target == "means" && data.description.columns.len() > 1;
+            if is_joint && is_targeted && dropped.target != target {
+                return Err(format!("that term acts on every column: drop `means ~ {name}`").into());
+            }
+            tables.push(effect.table());
+        }
     }
-    if count(&request) == before {
+    if tables.is_empty() {
         return Err(
             format!("the model has no effect {}; Tab lists its terms", quoted(typed)).into()
         );
     }
-    request.formulas.retain(|formula| !formula.terms.is_empty());
-    refit(cx, data, request, format!("Without {typed}"));
+    refit(cx, Edit::Drop(tables), format!("Without {typed}"));
     Ok(())
 }
 
@@ -75,11 +108,13 @@ pub(in crate::tui::analysis) fn names(session: &Session, _: &str) -> Vec<String>
     session.model().terms().iter().map(|term| term.name.clone()).collect()
 }
 
-/// Fits `request`, and compares it with the earlier fits on the observations that all of them use.
-/// `change` begins the message that reports the result.
-fn refit(cx: &mut Context<Fits>, mut data: FitData, request: Fitting, change: String) {
+/// Trains the model with and without `edit`, and compares both with the earlier fits on the
+/// observations that all of them use. `change` begins the message that reports the result.
+fn refit(cx: &mut Context<Fits>, edit: Edit, change: String) {
     let (model, mut fits) = (Arc::clone(cx.model()), cx.own.list.clone());
-    let known = fits.iter().position(|fitted| fitted.model == model);
+    let (mut data, rules) = (FitData::on_screen(cx), cx.training_rules());
+    let formulas = if let Edit::Add(formula) = &edit { vec![formula.clone()] } else { Vec::new() };
+    let request = Fitting { formulas, ..options_of_model(cx, &data) };
     let (sources, options, is_edited) =
         (cx.launch.sources.clone(), cx.launch.options.clone(), cx.document.is_data_edited());
     let work = move |job: &JobHandle| -> Result<_, Refusal> {
@@ -99,34 +134,62 @@ fn refit(cx: &mut Context<Fits>, mut data: FitData, request: Fitting, change: St
         if let Cow::Owned(sequences) = data.input().with_terms(&request)? {
             data.sequences = Arc::new(sequences);
         }
-        let fit = engine::fit(&data.input(), &request, &job.watch, &progress::reporter(job))?;
-        let before = known.unwrap_or(fits.len());
-        let new = Fitted::of(&fit.candidates[fit.best]);
-        fits.extend(known.is_none().then(|| Fitted { model, search: None, ..new.clone() }));
-        fits.push(new);
-        let models: Vec<&Model> = fits.iter().map(|fitted| &*fitted.model).collect();
+        let (report, frozen) = (progress::reporter(job), &rules.frozen);
+        let train = |(model, frozen): (Model, Frozen)| -> Result<_, Refusal> {
+            let (states, rules) = (model.states.len(), Training { frozen, ..rules.clone() });
+            let each = |trainer: &Trainer| {
+                let fraction = trainer.history().len() as f64 / (rules.iterations + 1) as f64;
+                report(Progress {
+                    states,
+                    fraction,
+                    log_likelihood: trainer.history().last().copied(),
+                });
+            };
+            let found = Candidate::trained_from(model, &data.sequences, &rules, &job.watch, each)?;
+            let gain = found.trained.log_likelihood() - found.trained.history[0];
+            Ok((Fitted { frozen: rules.frozen, ..Fitted::of(&found) }, gain))
+        };
+        let (mut new, _) = train(edit.apply(&model, frozen, &data)?)?;
+        let (mut old, gain) = train(((*model).clone(), frozen.clone()))?;
+        if gain < NEGLIGIBLE {
+            (old.model, old.search) = (model, None);
+        } else {
+            // The two runs may have found different optima, which is no effect of the term.
+            let (other, _) = train(edit.apply(&old.model, frozen, &data)?)?;
+            let rank = |it: &Fitted| (!it.is_spurious(), it.criteria.log_likelihood);
+            new = if rank(&other) > rank(&new) { other } else { new };
+        }
+        let rows = [old, new].map(|fitted| {
+            let is_same = |it: &Fitted| it.model == fitted.model && it.frozen == fitted.frozen;
+            fits.iter().position(is_same).unwrap_or_else(|| {
+                fits.push(fitted);
+                fits.len() - 1
+            })
+        });
+        let models = Vec::from_iter(fits.iter().map(|fitted| (&*fitted.model, &fitted.frozen)));
         let criteria = engine::compare(&models, &data.sequences, &job.watch)?;
         fits.iter_mut().zip(criteria).for_each(|(fitted, criteria)| fitted.criteria = criteria);
-        Ok((data.sequences, fits, before))
+        Ok((data.sequences, fits, rows, gain))
     };
     start_job(cx, String::new(), work, move |cx, outcome| {
-        let (sequences, list, before) = match outcome {
+        let (sequences, list, rows, gain) = match outcome {
             Ok(outcome) => outcome,
             Err(refusal) => return cx.warn(refusal.0),
         };
-        let last = list.len() - 1;
-        let [old, new] = [before, list.len() - 1].map(|at| list[at].criteria);
-        let by_bic =
-            |&a: &usize, &b: &usize| list[a].criteria.bic().total_cmp(&list[b].criteria.bic());
-        let best =
-            (0..list.len()).filter(|&at| !list[at].is_spurious()).min_by(by_bic).unwrap_or(last);
-        *cx.own = Fits::of(list, best, last);
+        let [old, new] = rows.map(|at| list[at].criteria);
+        *cx.own = Fits::by_bic(list, rows[1]);
         cx.add_covariates(sequences);
-        adopt_fit(cx, last);
+        adopt_fit(cx, rows[1]);
         cx.request_view(ViewAction::Open(View::Fits));
         let ln_p = new.log_likelihood - old.log_likelihood;
         let (aic, bic) = (new.aic() - old.aic(), new.bic() - old.bic());
-        cx.inform(format!("{change}: ln P {ln_p:+.2}, AIC {aic:+.1}, BIC {bic:+.1}. u goes back"));
+        let apart = match gain < NEGLIGIBLE {
+            true => String::new(),
+            false => format!(", beyond the {gain:.2} that training alone gains"),
+        };
+        cx.inform(format!(
+            "{change}: ln P {ln_p:+.2}{apart}, AIC {aic:+.1}, BIC {bic:+.1}. u goes back"
+        ));
     });
 }
 
