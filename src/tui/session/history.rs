@@ -60,14 +60,6 @@ impl Session {
         self.forget_inference();
     }
 
-    /// Replaces the data with `data`, which differs only in having more covariates. The history
-    /// does not record this.
-    pub fn add_covariates(&mut self, data: Arc<Vec<Sequence>>) {
-        if !Arc::ptr_eq(&data, self.data()) {
-            self.apply(Change::Data(data));
-        }
-    }
-
     /// Makes `changes` as one step of the history, which `label` names.
     pub fn change(&mut self, label: &str, changes: impl IntoIterator<Item = Change>) {
         self.stop_training();
@@ -80,7 +72,7 @@ impl Session {
                     status.versions.model = version
                 }
                 Change::Data(_) | Change::Splice { .. } => status.versions.data = version,
-                Change::Examples(_) => {}
+                Change::Covariates(_) | Change::Examples(_) => {}
             }
         }
         self.record(label, changes, status);
@@ -139,6 +131,7 @@ impl Session {
                 Change::Numbers(numbers)
             }
             Change::Data(data) => Change::Data(replace(&mut document.data, data)),
+            Change::Covariates(data) => Change::Covariates(replace(&mut document.data, data)),
             Change::Splice { sequence, steps, with } => {
                 let target = &mut Arc::make_mut(&mut document.data)[sequence];
                 let removed = target.slice(steps.clone());

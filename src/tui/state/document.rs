@@ -19,6 +19,8 @@ pub(crate) enum Change {
     Numbers(Excerpt),
     /// All the data, which must suit the model once every change of the step is made.
     Data(Arc<Vec<Sequence>>),
+    /// The same data with other covariates, which does not count as an edit.
+    Covariates(Arc<Vec<Sequence>>),
     /// `with` in place of `steps` of one sequence.
     Splice {
         sequence: usize,

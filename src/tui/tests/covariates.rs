@@ -342,3 +342,19 @@ fn no_fit_loses_what_the_likelihood_depends_on() {
     // Deaths at 1 and 4 have rates of 1 and 1/4, or of 2/5 together: ln(1/4) − 2 ln(2/5) is 0.446.
     driver.press("<Esc>:add-term rates ~ x<Enter>").shows("ln P +0.45");
 }
+
+#[test]
+fn undoing_past_a_new_lag_leaves_nothing_of_it() {
+    let folder = TempDir::new().unwrap();
+    let add = ":add-term y ~ lag(y)<Enter>";
+    let mut direct = open_table(&folder, PLAIN, &regression());
+    direct.press(add).shows("With y");
+    let mut driver = open_table(&folder, PLAIN, &regression());
+    driver.press(":5<Enter>i<Delete><Esc>").press(add).shows("With y").press("<Esc><Esc>uu");
+    assert!(driver.app.sequence().covariates.is_none());
+    driver.press(add);
+    assert!((score(&driver) - score(&direct)).abs() < 1e-9);
+    driver.press("<Esc><Esc>u<C-r>");
+    assert!((score(&driver) - score(&direct)).abs() < 1e-9);
+    assert!(!driver.app.document.is_data_edited());
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::data::FitData;
 use super::distributions::Proposal;
 use crate::engine::Candidate;
-use crate::model::{Criteria, Frozen, Model, counted};
+use crate::model::{Criteria, Frozen, Model, Sequence, counted};
 use crate::tui::analysis::table::{List, ListState};
 use crate::tui::context::Context;
 use crate::tui::state::Change;
@@ -67,6 +67,11 @@ impl Fits {
 
 /// Replaces the model by the fit in `row`, as one step of the history.
 pub(in crate::tui::analysis) fn adopt_fit(cx: &mut Context<Fits>, row: usize) {
+    adopt_with(cx, row, None);
+}
+
+/// Like [`adopt_fit`]. The same step replaces the data by `extended`, which has the fit's terms.
+pub(super) fn adopt_with(cx: &mut Context<Fits>, row: usize, extended: Option<Arc<Vec<Sequence>>>) {
     let Some(Fitted { model, frozen, search, .. }) =
         cx.own.list.get(row).filter(|fitted| fitted.model != *cx.model()).cloned()
     else {
@@ -76,7 +81,8 @@ pub(in crate::tui::analysis) fn adopt_fit(cx: &mut Context<Fits>, row: usize) {
         states if states == cx.model().states.len() => "the change to another fit".into(),
         states => format!("the change to {}", counted(states, "state")),
     };
-    cx.change(&label, [Change::Frozen(frozen), Change::Model(model)]);
+    let changes = [Change::Frozen(frozen), Change::Model(model)];
+    cx.change(&label, changes.into_iter().chain(extended.map(Change::Covariates)));
     // Saving asks before trained values replace the user's own.
     cx.document.status.is_trained = search.is_some();
 }

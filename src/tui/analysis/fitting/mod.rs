@@ -12,7 +12,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use data::FitData;
-use fits::{Fits, Fitted, adopt_fit};
+use fits::{Fits, Fitted, adopt_with};
 use progress::{JOB, ProgressDialog};
 
 use crate::engine::{self, EngineError, Fit, Fitting, TrainError, parse_states};
@@ -42,7 +42,7 @@ pub(in crate::tui) fn fit(cx: &mut Context<Fits>, data: Data) {
     }
 }
 
-/// Keeps the question about the states open until there is a model, and drops the fits if they no
+/// Keeps the question about the states open until there is a model, and drops the fits that no
 /// longer suit the data.
 pub(super) fn refresh(cx: &mut Context<Fits>) {
     let (current, covariates) = (cx.model(), cx.sequence().covariates.as_ref());
@@ -56,7 +56,8 @@ pub(super) fn refresh(cx: &mut Context<Fits>) {
                 .all(|term| covariates.is_some_and(|all| all.position(&term.name).is_some()))
     };
     if !cx.own.list.iter().all(suits) {
-        *cx.own = Fits::default();
+        let kept = cx.own.list.iter().filter(|&fitted| suits(fitted)).cloned().collect();
+        *cx.own = Fits::by_bic(kept, 0);
     }
     if cx.layers.get::<ProgressDialog>().is_none() {
         cx.cancel(JOB);
@@ -186,8 +187,8 @@ fn adopt(
     *cx.own = Fits::of(candidates.iter().map(Fitted::of).collect(), best, best);
     let trained = &candidates[best].trained;
     if cx.has_model() {
-        cx.add_covariates(data.sequences);
-        adopt_fit(cx, best);
+        // A fit like the present model needs no terms that the data lacks.
+        adopt_with(cx, best, None);
     } else {
         cx.begin(ModelFile::new(trained.model.clone()), Arc::unwrap_or_clone(data.sequences));
         cx.request_view(ViewAction::Open(View::Chart));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::data::FitData;
-use super::fits::{Fits, Fitted, adopt_fit};
+use super::fits::{Fits, Fitted, adopt_with};
 use super::{options_of_model, progress, start_job};
 use crate::engine::{self, Candidate, Fitting, Formula, Progress, Trainer, Training};
 use crate::files::data::{Options, Source, Target};
@@ -12,7 +12,7 @@ use crate::math::Matrix;
 use crate::model::{Covariates, Frozen, Model, Names, Sequence, Table, quoted};
 use crate::tui::context::Context;
 use crate::tui::disk::read::read;
-use crate::tui::session::{JobHandle, Session};
+use crate::tui::session::{FOLLOWING, JobHandle, Session};
 use crate::tui::state::{Outcome, Refusal, View, ViewAction};
 
 /// A model counts as being at its optimum if training gains fewer nats than this.
@@ -117,7 +117,9 @@ fn refit(cx: &mut Context<Fits>, edit: Edit, change: String) {
     let request = Fitting { formulas, ..options_of_model(cx, &data) };
     let (sources, options, is_edited) =
         (cx.launch.sources.clone(), cx.launch.options.clone(), cx.document.is_data_edited());
+    let is_following = cx.is_running(FOLLOWING);
     let work = move |job: &JobHandle| -> Result<_, Refusal> {
+        let original = Arc::clone(&data.sequences);
         match data.input().with_terms(&request).map(|_| ()) {
             Ok(()) => {}
             Err(error) if sources.is_empty() || sources.contains(&Source::Stdin) => {
@@ -133,6 +135,10 @@ fn refit(cx: &mut Context<Fits>, edit: Edit, change: String) {
         }
         if let Cow::Owned(sequences) = data.input().with_terms(&request)? {
             data.sequences = Arc::new(sequences);
+        }
+        let extended = Some(Arc::clone(&data.sequences)).filter(|it| !Arc::ptr_eq(it, &original));
+        if is_following && extended.is_some() {
+            return Err("rows are still arriving, and they would lack the new term".into());
         }
         let (report, frozen) = (progress::reporter(job), &rules.frozen);
         let train = |(model, frozen): (Model, Frozen)| -> Result<_, Refusal> {
@@ -169,17 +175,16 @@ fn refit(cx: &mut Context<Fits>, edit: Edit, change: String) {
         let models = Vec::from_iter(fits.iter().map(|fitted| (&*fitted.model, &fitted.frozen)));
         let criteria = engine::compare(&models, &data.sequences, &job.watch)?;
         fits.iter_mut().zip(criteria).for_each(|(fitted, criteria)| fitted.criteria = criteria);
-        Ok((data.sequences, fits, rows, gain))
+        Ok((extended, fits, rows, gain))
     };
     start_job(cx, String::new(), work, move |cx, outcome| {
-        let (sequences, list, rows, gain) = match outcome {
+        let (extended, list, rows, gain) = match outcome {
             Ok(outcome) => outcome,
             Err(refusal) => return cx.warn(refusal.0),
         };
         let [old, new] = rows.map(|at| list[at].criteria);
         *cx.own = Fits::by_bic(list, rows[1]);
-        cx.add_covariates(sequences);
-        adopt_fit(cx, rows[1]);
+        adopt_with(cx, rows[1], extended);
         cx.request_view(ViewAction::Open(View::Fits));
         let ln_p = new.log_likelihood - old.log_likelihood;
         let (aic, bic) = (new.aic() - old.aic(), new.bic() - old.bic());
