@@ -358,3 +358,23 @@ fn undoing_past_a_new_lag_leaves_nothing_of_it() {
     assert!((score(&driver) - score(&direct)).abs() < 1e-9);
     assert!(!driver.app.document.is_data_edited());
 }
+
+#[test]
+fn a_refitted_model_of_scores_reads_the_same_columns() {
+    let folder = TempDir::new().unwrap();
+    let model =
+        "states = ['A', 'B']\ntransitions = [[0.9, 0.1], [0.2, 0.8]]\nemissions.kind = 'scores'";
+    let rows = "B,A\n-1,-2\n-3,-0.5\n-1,-4\n";
+    let mut driver = open_table(&folder, model, rows);
+    // The best chain alternates, and so takes the higher score of every row.
+    let again = saved_and_reopened(driver.press(":fit 2<Enter>"), &folder, rows);
+    assert!((score(&again) + 2.5).abs() < 1e-3, "{}", score(&again));
+    let mut driver = open_table(&folder, &format!("{model}\nemissions.priors = [0.3, 0.7]"), rows);
+    driver.press(":fit 2<Enter>").shows("would lose the model's `priors`");
+}
+
+fn saved_and_reopened(driver: &mut Driver, folder: &TempDir, rows: &str) -> Driver {
+    let path = folder.path().join("saved.toml");
+    driver.press(&format!("<Esc><Esc>:w {}<Enter>", path.display()));
+    open_table(folder, &std::fs::read_to_string(path).unwrap(), rows)
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::engine::TrainingData;
 use crate::files::Origin;
 use crate::files::data::Data;
-use crate::model::{Column, Sequence};
+use crate::model::{Column, Kind, Sequence};
 use crate::tui::session::Session;
 
 #[derive(Clone)]
@@ -37,6 +37,10 @@ impl FitData {
         };
         let count = model.emissions.columns().unwrap_or(1);
         let name = |at: usize| {
+            // A fit names its states after the columns of scores, and a reader matches them by name.
+            if model.emissions.kind() == Kind::Scores {
+                return model.states[at].clone();
+            }
             let known = model.emissions.column_name(at).or(reading.columns.get(at).map(|it| &**it));
             known.map_or_else(|| Column::unnamed(at, count), String::from)
         };
