@@ -378,3 +378,15 @@ fn saved_and_reopened(driver: &mut Driver, folder: &TempDir, rows: &str) -> Driv
     driver.press(&format!("<Esc><Esc>:w {}<Enter>", path.display()));
     open_table(folder, &std::fs::read_to_string(path).unwrap(), rows)
 }
+
+#[test]
+fn a_refitted_model_keeps_the_name_of_its_column() {
+    let folder = TempDir::new().unwrap();
+    let model = "states = ['A', 'B']\ntransitions = [[0.9, 0.1], [0.2, 0.8]]\n\
+                 [emissions]\nkind = 'independent'\n\
+                 columns.y = { distribution = 'normal', mean = [0, 9], sd = 1.5 }";
+    let mut driver = open_table(&folder, model, &regression());
+    let again = saved_and_reopened(driver.press(":fit 2<Enter>"), &folder, &regression());
+    assert_eq!(again.app.model().reading.columns, ["y"]);
+    assert!((score(&again) - score(&driver)).abs() < 1e-6);
+}

@@ -31,10 +31,16 @@ impl FitData {
         let (model, options) = (session.model(), &session.launch.options);
         // A model fitted here already holds the flags that it was read with. For a model from a
         // file, the flags take precedence.
-        let reading = match session.document.origin() {
+        let mut reading = match session.document.origin() {
             Origin::Memory => model.reading.clone(),
             _ => options.reading.clone().or(&model.reading),
         };
+        // A fit may have a kind of emissions that does not name its columns.
+        if reading.columns.is_empty() {
+            reading
+                .columns
+                .extend(model.emissions.column_models().iter().map(|it| it.name.clone()));
+        }
         let count = model.emissions.columns().unwrap_or(1);
         let name = |at: usize| {
             // A fit names its states after the columns of scores, and a reader matches them by name.
