@@ -390,3 +390,15 @@ fn a_refitted_model_keeps_the_name_of_its_column() {
     assert_eq!(again.app.model().reading.columns, ["y"]);
     assert!((score(&again) - score(&driver)).abs() < 1e-6);
 }
+
+#[test]
+fn a_new_term_quotes_a_column_that_looks_like_a_sum() {
+    let folder = TempDir::new().unwrap();
+    let rows = "y,t,t+1\n0,1,5\n1,2,1\n9,3,4\n8,4,2\n0.5,5,7\n9.5,6,3\n";
+    let mut driver = open_table(&folder, PLAIN, rows);
+    driver.press(":add-term transitions ~ log(t+1)<Enter>").shows("With transitions");
+    let model = driver.app.model();
+    assert_eq!(model.terms()[0].name, "log(`t+1`)");
+    let values = &driver.app.sequence().covariates.as_ref().unwrap().values;
+    assert!((values[(0, 0)] - 5f64.ln()).abs() < 1e-12);
+}

@@ -208,11 +208,11 @@ fn read_terms(
     request: &Fitting,
 ) -> Outcome {
     (options.terms, options.move_terms) = (request.terms(), request.move_terms());
-    // Only a reading for a fit expands a column of text into indicators.
-    let read = read(job, sources, Target::Model(model), &options).or_else(|first| {
-        options.reading = options.reading.clone().or(&model.reading);
-        read(job, sources, Target::Fit(None), &options).map_err(|_| first)
-    })?;
+    // Only a reading for a fit expands a column of text into indicators, and quotes the names that
+    // a saved term would misread. It cannot find every model's columns, such as those of scores.
+    let for_fit = Options { reading: data.description.reading.clone(), ..options.clone() };
+    let read = read(job, sources, Target::Fit(None), &for_fit)
+        .or_else(|_| read(job, sources, Target::Model(model), &options))?;
     if !read.sequences.iter().map(Sequence::len).eq(data.sequences.iter().map(Sequence::len)) {
         return Err("the data's file has changed: :reload it first".into());
     }
