@@ -402,3 +402,13 @@ fn a_new_term_quotes_a_column_that_looks_like_a_sum() {
     let values = &driver.app.sequence().covariates.as_ref().unwrap().values;
     assert!((values[(0, 0)] - 5f64.ln()).abs() < 1e-12);
 }
+
+#[test]
+fn overfitting_counts_only_the_parameters_that_are_free() {
+    let folder = TempDir::new().unwrap();
+    // One start, two transitions and two means are left.
+    let model = format!("frozen = ['variances']\n{PLAIN}");
+    let mut driver = open_table(&folder, &model, "y\n0\n1\n9\n8\n");
+    driver.press("t").shows("4 observations for 5 free parameters");
+    open_table(&folder, &model, "y\n0\n1\n9\n8\n0\n9\n").press("t").lacks("overfitted");
+}

@@ -144,14 +144,14 @@ impl Session {
     /// A note, if the data is so short that training can overfit it.
     fn overfitting(&self) -> Option<String> {
         let steps: usize = self.data().iter().map(|sequence| sequence.len()).sum();
-        let (model, is_free) = (self.model(), self.frozen().0.is_empty());
+        let (model, free) = (self.model(), self.model().free_parameters(self.frozen()));
         let values = steps * model.emissions.columns().unwrap_or(1);
-        (is_free && values <= model.parameters()).then(|| {
+        (values <= free).then(|| {
             format!(
                 "With only {} for {}, the model has memorised the data. \
                  :sample replaces it by {SAMPLED} steps from the untrained model",
                 counted(values, "observation"),
-                counted(model.parameters(), "free parameter"),
+                counted(free, "free parameter"),
             )
         })
     }
