@@ -35,6 +35,12 @@ fn a_fit_gets_typed_columns() {
 }
 
 #[test]
+fn the_source_of_a_lag_is_kept_beside_a_column_of_text() {
+    let options = Options { lag_sources: true, ..terms(&["sex", "lag(x)"]) };
+    assert!(covariates(&fit(TABLE, &options).unwrap()).ends_with("; x: [2, NaN, 3, 5]"));
+}
+
+#[test]
 fn a_column_of_two_values_is_yes_no_or_symbols() {
     let text = format!("a,b\n{}", "0,2.50\n1,400\n0,400\n".repeat(2));
     let data = fit(&text, &columns(&["a", "b"])).unwrap();

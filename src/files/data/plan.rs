@@ -161,6 +161,8 @@ pub(super) fn covariates(source: &mut impl Inputs) -> Result<Vec<ColumnFormula>>
             && let Ok(input) = source.input(&name)
         {
             formulas.push(ColumnFormula::copy(&name, input)?);
+            // A fit keeps only the listed terms when it expands columns of text.
+            source.sink().terms.extend(fitting.then_some(NeededTerm { name, is_required: false }));
         }
     }
     Ok(formulas)
