@@ -143,13 +143,16 @@ impl ForecastLesson {
             ));
         }
         remarks.push(rule(session.model()).into());
-        match outlook.long_run {
-            Some(_) => remarks.push(
-                "∞ is the stationary distribution: the long-run average, whatever the data.".into(),
-            ),
-            None if !session.model().terms().is_empty() => {}
-            None => remarks.push("This chain has several stationary distributions.".into()),
-        }
+        let can_end = session.model().end.is_some();
+        let long_run = match outlook.long_run {
+            Some(_) if can_end => Some("∞ is the limit, given that the sequence lasts that long."),
+            Some(_) => {
+                Some("∞ is the stationary distribution: the long-run average, whatever the data.")
+            }
+            None if can_end || !session.model().terms().is_empty() => None,
+            None => Some("This chain has several stationary distributions."),
+        };
+        remarks.extend(long_run.map(String::from));
         remarks
     }
 

@@ -26,7 +26,8 @@ pub(super) struct Outlook {
     /// The columns that have a fan chart: those of numbers other than angles.
     pub fan_columns: Vec<usize>,
     pub steps: Vec<Step>,
-    /// The stationary distribution, if there is just one and the model does not vary.
+    /// The stationary distribution, if there is just one and the model does not vary. With `end`,
+    /// it is the limit of the forecasts.
     pub long_run: Option<Step>,
 }
 
@@ -115,10 +116,16 @@ impl Outlook {
                 });
             }
         }
-        if let ([shares], []) = (&model.long_run_shares()[..], model.terms()) {
-            outlook.long_run =
-                Some(outlook.step(model, shares, &model.expected(shares).unwrap_or_default()));
-        }
+        let limit = if !model.terms().is_empty() {
+            None
+        } else if model.end.is_some() {
+            Forecast::from_step(&trellis, last)?.limit()
+        } else {
+            <[_; 1]>::try_from(model.long_run_shares()).ok().map(|[shares]| shares)
+        };
+        outlook.long_run = limit.map(|shares| {
+            outlook.step(model, &shares, &model.expected(&shares).unwrap_or_default())
+        });
         Ok(outlook)
     }
 
