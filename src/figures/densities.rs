@@ -10,7 +10,7 @@ use super::chart::{
 };
 use super::{Figures, Result, unavailable};
 use crate::engine::Undefined;
-use crate::math::{Matrix, largest, significant};
+use crate::math::{Matrix, largest, significant, thinned};
 use crate::model::{Marginal, Model, Names};
 
 /// The most columns that get a panel, and the most symbols that get bars.
@@ -30,13 +30,6 @@ struct WeightedModel {
     weights: Vec<f64>,
 }
 
-/// Whether `step` is in a sample of one step from every `stride`. Its offset within the stride
-/// advances by the golden ratio, since a fixed one could always fall on the same phase of a cycle.
-fn is_sampled(step: usize, stride: usize) -> bool {
-    let offset = ((step / stride) as f64 * 0.618_034).fract() * stride as f64;
-    step % stride == offset as usize
-}
-
 /// The model itself, or, if its emissions depend on covariates, the model at a sample of the data's
 /// steps.
 fn weighted_models(figures: &Figures) -> Result<Vec<WeightedModel>> {
@@ -50,14 +43,14 @@ fn weighted_models(figures: &Figures) -> Result<Vec<WeightedModel>> {
     }
     let mut weighted_models = Vec::new();
     if model.emissions_vary() {
-        let stride = figures.steps().div_ceil(COVARIATE_STEPS);
+        let mut chosen = thinned(figures.steps(), COVARIATE_STEPS).peekable();
         let mut count = 0;
         decoding.each_posterior(
             figures.engine,
             figures.data,
             |_, it| 0..it.len(),
             |index, step, gamma| {
-                let is_chosen = is_sampled(count, stride);
+                let is_chosen = chosen.next_if_eq(&count).is_some();
                 count += 1;
                 if is_chosen {
                     let terms = model.term_values(&figures.data[index], step..step + 1);
@@ -169,12 +162,13 @@ pub fn draw(figures: &Figures) -> Result<Figure> {
     Ok(Figure { rows: Row::grid(height, 2, panels), legend, caption })
 }
 
-fn sorted_values(figures: &Figures, column: usize) -> Vec<f64> {
-    let stride = figures.steps().div_ceil(MAX_VALUES).max(1);
+pub(super) fn sorted_values(figures: &Figures, column: usize) -> Vec<f64> {
+    let mut chosen = thinned(figures.steps(), MAX_VALUES).peekable();
     let tables = figures.data.iter().filter_map(|it| it.values.rows());
     let mut values: Vec<f64> = tables
         .flat_map(|rows| rows.column(column))
-        .step_by(stride)
+        .enumerate()
+        .filter_map(|(step, value)| chosen.next_if_eq(&step).map(|_| value))
         .filter(|it| it.is_finite())
         .collect();
     values.sort_unstable_by(f64::total_cmp);

@@ -28,6 +28,7 @@ pub use memory::OutOfMemory;
 pub(crate) use quadrature::{integrate, integrate_lanes};
 pub(crate) use random::Weighted;
 pub use random::draw;
+pub(crate) use random::thinned;
 pub(crate) use row::{Columns, Row, RowView};
 pub(crate) use scratch::Scratch;
 pub(crate) use store::Store;

@@ -1,4 +1,4 @@
-//! Drawing an index by its weight.
+//! Drawing an index by its weight, and thinning a range.
 
 use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, RngExt};
@@ -33,4 +33,12 @@ impl Weighted {
 /// A random index, each as likely as its weight. A weight of zero is never drawn.
 pub fn draw(weights: &[f64], random: &mut (impl Rng + ?Sized)) -> usize {
     Weighted::new(weights.iter().copied()).draw(random)
+}
+
+/// At most `most` positions in order, one from each equal part of `0..len`. The offset within a
+/// part advances by the golden ratio, since a fixed one could always fall on one phase of a cycle.
+pub fn thinned(len: usize, most: usize) -> impl Iterator<Item = usize> {
+    let stride = len.div_ceil(most).max(1);
+    let offset = move |part: usize| ((part as f64 * 0.618_034).fract() * stride as f64) as usize;
+    (0..len / stride).map(move |part| part * stride + offset(part))
 }

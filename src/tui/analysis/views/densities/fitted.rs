@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 use std::ops::Range;
 
 use crate::engine::{Checkpoints, Engine};
+use crate::math::thinned;
 use crate::model::distribution::Support;
 use crate::model::{ColumnKind, Marginal, Model, Sequence, Values};
 use crate::tui::analysis::overview::digest::Spread;
@@ -25,13 +26,6 @@ pub(super) struct AtStep {
     weights: Vec<f64>,
 }
 
-/// At most `most` steps, one from each equal part of `0..len`. Their offsets vary, so that they
-/// cannot all fall on one phase of a cycle in the data.
-fn sample_steps(len: usize, most: usize) -> impl Iterator<Item = usize> {
-    let stride = len.div_ceil(most).max(1);
-    (0..len / stride).map(move |at| at * stride + ((at * 0x9e37_79b9) >> 12) % stride)
-}
-
 /// The model at a sample of the steps. It is empty unless the emissions depend on covariates.
 pub(super) fn over_covariates(
     engine: &Engine,
@@ -50,7 +44,7 @@ pub(super) fn over_covariates(
     };
     let varies = model.emissions_vary() && model.symbols().is_none();
     let len = if varies && checkpoints.path().is_some() { sequence.len() } else { 0 };
-    sample_steps(len, COVARIATE_STEPS).filter_map(at).collect()
+    thinned(len, COVARIATE_STEPS).filter_map(at).collect()
 }
 
 /// One state's distribution of one column.
@@ -97,8 +91,8 @@ impl ColumnFit {
         };
         let marginals: Vec<_> = states.iter().map(marginal).collect::<Option<_>>()?;
         let support = marginals.first()?.support();
-        let values = sample_steps(rows.height(), MAX_VALUES)
-            .map(|step| support.canonical(rows[(step, column)]));
+        let values =
+            thinned(rows.height(), MAX_VALUES).map(|step| support.canonical(rows[(step, column)]));
         let mut sorted: Vec<_> = values.filter(|value| value.is_finite()).collect();
         let count = sorted.len();
         let zero_mass =
