@@ -22,9 +22,7 @@ impl Explainer<'_> {
         let model = self.model();
         if !model.normalized || !model.emissions.is_generative() {
             "weight"
-        } else if model.emissions.is_density()
-            || model.transitions.rates().is_some_and(|it| !it.exact.is_empty())
-        {
+        } else if model.emissions.is_density() || model.has_exact_states() {
             "density"
         } else {
             PROBABILITY

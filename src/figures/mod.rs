@@ -28,7 +28,7 @@ use self::decoding::Decoding;
 use crate::engine::diagnose::Diagnosis;
 use crate::engine::{Engine, EngineError, Future, Summary, Undefined};
 use crate::files::output::{Format, ValueColumns};
-use crate::model::{Model, Sequence, choices};
+use crate::model::{Frozen, Model, Sequence, choices};
 
 choices! {
     /// What a figure shows.
@@ -111,6 +111,8 @@ pub struct Figures<'a> {
     pub time_title: Option<String>,
     /// The summary that gives the confidence bands of effects.
     pub summary: Option<Summary>,
+    /// The parameters that were not estimated.
+    pub frozen: Frozen,
     decoding: OnceCell<Decoding>,
     diagnosis: OnceCell<Diagnosis>,
 }
@@ -127,6 +129,7 @@ impl<'a> Figures<'a> {
             track: None,
             time_title: engine.model().reading.time.clone(),
             summary: None,
+            frozen: Frozen::default(),
             decoding: OnceCell::new(),
             diagnosis: OnceCell::new(),
         }
@@ -171,7 +174,7 @@ impl<'a> Figures<'a> {
     }
 
     fn diagnosis(&self) -> Result<&Diagnosis> {
-        cached(&self.diagnosis, || self.engine.diagnose(self.data))
+        cached(&self.diagnosis, || self.engine.diagnose_frozen(self.data, &self.frozen))
     }
 }
 

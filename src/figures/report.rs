@@ -8,7 +8,7 @@ use crate::explain::CovariateValues;
 use crate::files::ModelFile;
 use crate::files::output::nats_digits;
 use crate::math::significant;
-use crate::model::{Criteria, Frozen, Reading, Sequence, counted, printable};
+use crate::model::{Criteria, Reading, Sequence, counted, printable};
 
 /// The most rows of the table of estimates.
 const MAX_ESTIMATES: usize = 400;
@@ -28,8 +28,6 @@ pub struct Provenance {
     pub no_summary: Option<String>,
     /// The command that reproduces this report.
     pub command: String,
-    /// The numbers that were not estimated.
-    pub frozen: Frozen,
 }
 
 /// `text`, made safe for HTML content.
@@ -77,7 +75,7 @@ pub fn report(figures: &Figures, provenance: &Provenance, options: &Options) -> 
         Err(error) => Err(error),
     };
     let is_short = figures.steps() <= 30;
-    let model_text = ModelFile::new(model.clone()).to_toml_frozen(model, &[], &provenance.frozen);
+    let model_text = ModelFile::new(model.clone()).to_toml_frozen(model, &[], &figures.frozen);
     let model_text = model_text.as_deref().ok().filter(|text| text.len() < 100_000);
     let body = [
         element("h1", title),
@@ -179,7 +177,7 @@ fn estimates_section(figures: &Figures, provenance: &Provenance) -> Result<Strin
                 .no_summary
                 .iter()
                 .map(|why| format!("These are the model's values, without intervals: {why}"));
-            let parameters = model.free_parameters(&provenance.frozen);
+            let parameters = model.free_parameters(&figures.frozen);
             let criteria = Criteria { log_likelihood, parameters, steps };
             (criteria, entries.take(MAX_ESTIMATES + 1).map(line).collect(), None, reason.collect())
         }

@@ -153,4 +153,5 @@ fn the_refit_of_a_diagnosis_keeps_what_is_frozen() {
     let held_out = -270.0 - 10.0 * std::f64::consts::TAU.ln();
     folder.gives("diagnose m.toml d.txt", "/held_out/refitted", json!(held_out));
     folder.prints("diagnose m.toml d.txt --format csv", &["fewer frozen parameters"]);
+    folder.prints("report m.toml d.txt", &["fewer frozen parameters"]);
 }

@@ -129,6 +129,7 @@ impl FigureFlags {
             .ok()
             .filter(|names: &[String; 2]| names.iter().all(is_read));
         figures.time_title = job.reading.time.clone();
+        figures.frozen = job.frozen.clone();
         figures
     }
 }

@@ -52,6 +52,7 @@ impl Report {
         note(no_summary.iter().map(|why| format!("the report has no intervals: {why}")));
         let mut figures = self.figure.figures(&job);
         figures.summary = summary.ok();
+        figures.frozen = self.uncertainty.frozen(&job)?;
         let impossible_notes = job.impossible.iter().take(20).map(|it| {
             format!(
                 "{} is left out, since it is impossible at step {}",
@@ -66,7 +67,6 @@ impl Report {
             notes: job.notes.iter().cloned().chain(impossible_notes).collect(),
             no_summary,
             command: command_line(std::env::args_os().skip(1)),
-            frozen: self.uncertainty.frozen(&job)?,
         };
         let progress = Progress::start("drawing");
         let page = figures::report(&figures, &provenance, &options)?;

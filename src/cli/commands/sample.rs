@@ -51,10 +51,10 @@ impl Sample {
         let futures = Futures::read(self.future.as_deref(), &model, &Options::default())?;
         let (future, length) = futures.for_samples(self.length)?;
         let length = length.unwrap_or(100);
-        note(model.transitions.rates().filter(|rates| !rates.exact.is_empty()).map(|_| {
+        note(model.has_exact_states().then_some(
             "a sample has the states at its observation times, not their times of entry, so \
-             remove `exact` from any model that reads it"
-        }));
+             remove `exact` from any model that reads it",
+        ));
         let titles = model.column_titles();
         let by_name = self.output.as_deref().map(DataFile::for_path).transpose()?;
         let mut file =

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::evidence::{FEWEST_STEPS, about, threshold};
 use super::remedy::TRAIN;
-use super::{Diagnosis, Finding, Topic, Verdict, has_exact_states};
+use super::{Diagnosis, Finding, Topic, Verdict};
 use crate::engine::data::total_steps;
 use crate::engine::{Engine, EngineError, TrainError, Trained, Trainer, Training};
 use crate::math::Matrix;
@@ -109,7 +109,7 @@ impl HeldOut {
 /// Nor do exact states, whose times of entry add densities to ln P that one state would lack.
 fn one_state(model: &Model) -> Option<Model> {
     let mut single =
-        Some(model).filter(|it| it.emissions.is_generative() && !has_exact_states(it))?.clone();
+        Some(model).filter(|it| it.emissions.is_generative() && !it.has_exact_states())?.clone();
     single.select(Axis::State, &[0]).ok()?;
     single.effects.list.retain(|effect| effect.base.section() == Section::Emissions);
     for (table, parameter) in Vec::from_iter(single.described()) {
@@ -231,14 +231,10 @@ pub fn report(
             (20_000_000 / steps.max(1)).clamp(2, 30)
         };
         let training = Training { iterations, tolerance: 0.01, ..Training::default() };
-        let criteria = |of: &Model, log_likelihood| Criteria {
-            log_likelihood,
-            parameters: of.parameters(),
-            steps,
-        };
+        let criteria = |parameters, log_likelihood| Criteria { log_likelihood, parameters, steps };
         found.gain = trained(engine, single, &bare, training)?.map(|single| Gain {
-            model: criteria(model, log_likelihood),
-            one_state: criteria(&single.model, single.log_likelihood()),
+            model: criteria(model.free_parameters(frozen), log_likelihood),
+            one_state: criteria(single.model.parameters(), single.log_likelihood()),
         });
     }
     found.held_out = held_out(engine, data, frozen, steps)?;

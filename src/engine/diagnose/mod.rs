@@ -140,10 +140,6 @@ impl Diagnosis {
     }
 }
 
-fn has_exact_states(model: &Model) -> bool {
-    model.transitions.rates().is_some_and(|rates| !rates.exact.is_empty())
-}
-
 impl Engine {
     /// Checks the model against `data`, in bounded memory. Known labels play no part.
     pub fn diagnose(&self, data: &[Sequence]) -> Result<Diagnosis, EngineError> {
@@ -174,7 +170,7 @@ impl Engine {
         let mut found = Diagnosis::default();
         if model.normalized {
             columns::report(&all.residuals, &columns, &mut found);
-            if has_exact_states(model) {
+            if model.has_exact_states() {
                 let why = "Entering an exact state causes an observation, so stays and frequencies \
                            have no forecasts to check.";
                 found.findings.push(Topic::Stays.finding(Verdict::Note, why));

@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 use super::evidence::{Count, Doubt, about};
 use super::remedy::TRAIN;
 use super::survival::Survival;
-use super::{Finding, Topic, Verdict, has_exact_states};
+use super::{Finding, Topic, Verdict};
 use crate::engine::forecast::hazard_table;
 use crate::engine::paths::{PathSampler, Window};
 use crate::engine::spans::Span;
@@ -166,7 +166,7 @@ impl<'a> StaySums<'a> {
     /// Whether the model gives a stay's end a probability at each step. Weights do not, and nor
     /// does a state whose time of entry is exact, since entering it causes an observation.
     fn has_hazards(&self) -> bool {
-        self.model.normalized && !has_exact_states(self.model)
+        self.model.normalized && !self.model.has_exact_states()
     }
 
     pub fn of(&self, state: usize) -> Stays {

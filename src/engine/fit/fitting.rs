@@ -234,7 +234,7 @@ impl Fitting {
         let features = [
             ("normalized = false", !model.normalized),
             ("end", model.end.is_some()),
-            ("exact", model.transitions.rates().is_some_and(|rates| !rates.exact.is_empty())),
+            ("exact", model.has_exact_states()),
             ("priors", model.parameter(Table::Priors).is_some()),
         ];
         features.into_iter().find_map(|(key, is_present)| is_present.then_some(key))

@@ -10,7 +10,7 @@ use crate::model::{Model, ModelError, Sequence};
 /// Fails if a draw from `model` could need something that `data` does not record.
 pub(super) fn check(model: &Model, data: &[Sequence]) -> Result<(), ModelError> {
     let is_varying = !model.terms().is_empty() || model.depends_on_time();
-    let case = if model.transitions.rates().is_some_and(|rates| !rates.exact.is_empty()) {
+    let case = if model.has_exact_states() {
         "of a model with `exact` states, since the data does not record how long a sequence that \
          entered one would have been followed"
     } else if model.end.is_some() && is_varying {

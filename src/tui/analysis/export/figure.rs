@@ -66,7 +66,6 @@ impl Inputs {
                 ),
                 no_summary: None,
                 command: ":export, in the explorer".into(),
-                frozen: session.frozen().clone(),
             },
             options: Options {
                 sequence: is_of_one_sequence.then_some(session.cursor.sequence),
@@ -87,6 +86,7 @@ impl Inputs {
         let engine = self.engine.watching(watch.clone());
         let model = engine.model();
         let mut figures = Figures::new(&engine, &self.data, &self.titles);
+        figures.frozen = self.uncertainty.frozen.clone();
         if kind.is_none_or(|kind| kind == FigureKind::Effects) {
             let find = || {
                 summary(model, &self.data, &self.uncertainty, watch)
