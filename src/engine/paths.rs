@@ -10,7 +10,7 @@ use super::inference::PathDraw;
 use super::sample::generator;
 use super::spans::CheckpointCache;
 use super::{Checkpoints, Engine, EngineError, Path, Scan, Slot, Trellis};
-use crate::math::{Matrix, RowView, Wide, draw, parallel};
+use crate::math::{Matrix, RowView, Wide, draw, parallel, pieces};
 use crate::model::{Codes, Sequence};
 
 /// The forward-backward results over some steps, from which paths are drawn.
@@ -209,6 +209,5 @@ pub(super) fn windows(
     engine: &Engine,
     sequence: &Sequence,
 ) -> impl Iterator<Item = Range<usize>> + use<> {
-    let (size, end) = (window_steps(engine), sequence.len());
-    (0..end).step_by(size).map(move |start| start..end.min(start + size))
+    pieces(0..sequence.len(), window_steps(engine))
 }

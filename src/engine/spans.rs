@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Checkpoints, Engine, EngineError};
-use crate::math::parallel;
 pub use crate::math::parallel::{bundles, in_order};
+use crate::math::{parallel, pieces};
 use crate::model::Sequence;
 
 /// Some steps of one sequence.
@@ -68,8 +68,7 @@ impl CheckpointCache {
     /// The steps of `span`, a window at a time.
     #[cfg(feature = "app")]
     pub fn windows(&self, span: &Span) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (size, end) = (Self::window_steps(&self.engine), span.steps.end);
-        span.steps.clone().step_by(size).map(move |start| start..end.min(start + size))
+        pieces(span.steps.clone(), Self::window_steps(&self.engine))
     }
 
     /// The checkpoints of the sequence that `span` is part of.

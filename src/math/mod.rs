@@ -21,6 +21,8 @@ mod vectors;
 mod wide;
 mod wide_vec;
 
+use std::ops::Range;
+
 pub use format::significant;
 pub(crate) use format::{POWERS_OF_TEN, write_significant};
 pub use matrix::Matrix;
@@ -54,6 +56,12 @@ pub(crate) fn largest(values: &[f64], most: usize) -> Vec<usize> {
     }
     positions.sort_unstable_by(larger);
     positions
+}
+
+/// `range` in consecutive pieces of `size`, of which the last may be shorter.
+pub(crate) fn pieces(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = range.end;
+    range.step_by(size).map(move |start| start..end.min(start + size))
 }
 
 /// Turns log-weights into probabilities. If all are −∞, they become zeros.

@@ -9,8 +9,8 @@ use crate::cli::Result;
 use crate::cli::job::{Item, Job};
 use crate::files::output::PIECE_CELLS;
 use crate::files::output::json::{self, Array};
-use crate::math::Matrix;
 use crate::math::parallel::{bundles, in_order};
+use crate::math::{Matrix, pieces};
 use crate::model::Sequence;
 
 /// Adds to `array` the items of the arrays that `make` gives for `parts`.
@@ -72,8 +72,7 @@ where
 
 /// `steps` in ranges that one thread formats at a time, if each step has about `width` numbers.
 pub fn ranges(steps: Range<usize>, width: usize) -> impl Iterator<Item = Range<usize>> {
-    let (size, end) = ((PIECE_CELLS / width.max(1)).max(1), steps.end);
-    steps.step_by(size).map(move |start| start..end.min(start + size))
+    pieces(steps, (PIECE_CELLS / width.max(1)).max(1))
 }
 
 /// An array with an item for each of `steps`. `make` gives the array for a range of them.

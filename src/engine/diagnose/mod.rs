@@ -33,7 +33,7 @@ use self::residuals::Columns;
 use self::sums::PosteriorSource;
 use super::{Engine, EngineError, Training};
 use crate::engine::data::total_steps;
-use crate::model::{Frozen, Model, Sequence, choices, counted};
+use crate::model::{Frozen, Sequence, choices, counted};
 
 choices! {
     /// What a finding is about.

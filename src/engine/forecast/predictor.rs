@@ -10,7 +10,7 @@ use crate::engine::predictive::ColumnForecast;
 use crate::engine::sample::generator;
 use crate::engine::simulate::{Future, Simulation, Simulator, TermState, transitions_over};
 use crate::engine::{Engine, EngineError, Filter, Slot};
-use crate::math::{Matrix, Weighted, parallel};
+use crate::math::{Matrix, Weighted, parallel, pieces};
 use crate::model::{Model, Sequence, StepModel, limits};
 
 /// The number of simulated paths that one thread advances together.
@@ -43,8 +43,8 @@ impl Engine {
             filter.push(sequence)?;
             return Ok(filter);
         }
-        for start in (0..sequence.len()).step_by(piece) {
-            filter.push(&sequence.slice(start..sequence.len().min(start + piece)))?;
+        for steps in pieces(0..sequence.len(), piece) {
+            filter.push(&sequence.slice(steps))?;
         }
         Ok(filter)
     }

@@ -14,6 +14,7 @@ use super::{Column, Format, IndexColumns, Label, Rows, Table, ValueColumns, writ
 use crate::files::data::TextWriter;
 use crate::files::{Error, Result};
 use crate::math::parallel::{bundles, in_order};
+use crate::math::pieces;
 use crate::model::{Model, Sequence, Transform, Values};
 
 /// Sequences to write. Each comes in pieces, so that it need not fit in memory.
@@ -47,9 +48,8 @@ impl DataSource for [Sequence] {
     }
 
     fn pieces(&self, index: usize) -> impl Iterator<Item = Sequence> {
-        let (sequence, steps) = (&self[index], self[index].len());
-        let piece = move |start: usize| sequence.slice(start..steps.min(start + PIECE_CELLS));
-        (0..steps).step_by(PIECE_CELLS).map(piece)
+        let sequence = &self[index];
+        pieces(0..sequence.len(), PIECE_CELLS).map(|steps| sequence.slice(steps))
     }
 
     fn index_columns(&self, format: Format) -> IndexColumns {

@@ -13,7 +13,7 @@ use crate::engine::EngineError;
 use crate::engine::arithmetic::Exact;
 use crate::engine::blocks::{BlockJob, Group, Pass, Workspace, shifts};
 use crate::engine::operator::Direction;
-use crate::math::{Matrix, OutOfMemory, Products, Wide, WideVec, power_of_two};
+use crate::math::{Matrix, OutOfMemory, Products, Wide, WideVec, pieces, power_of_two};
 use crate::model::Sequence;
 
 /// Sums of a few exponents up to this are exact.
@@ -174,8 +174,7 @@ impl ByStays<'_> {
 
     /// Cuts `rows` into chunks whose likelihoods stay in the cache.
     pub fn chunks(&self, rows: usize) -> impl Iterator<Item = Range<usize>> + use<> {
-        let size = (4096 / self.lengths.len()).clamp(8, 1024);
-        (0..rows).step_by(size).map(move |first| first..rows.min(first + size))
+        pieces(0..rows, (4096 / self.lengths.len()).clamp(8, 1024))
     }
 
     /// Adds the starts at `step`, and drops those that are too old or that the new ones outweigh.

@@ -21,7 +21,7 @@ pub use forward::Stretch;
 use self::backward::Backward;
 use self::forward::Boundary;
 use crate::engine::{Engine, EngineError, Method, Score};
-use crate::math::{Matrix, OutOfMemory, Wide, WideVec};
+use crate::math::{Matrix, OutOfMemory, Wide, WideVec, pieces};
 use crate::model::{Codes, Durations, Sequence};
 
 /// From this `max` on, the method is faster than the one recursion: for a forward pass, for
@@ -137,8 +137,7 @@ impl Engine {
 
 impl ByStays<'_> {
     fn stretches(&self, sequence: &Sequence) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (size, end) = (self.stretch_steps, sequence.len());
-        (0..end).step_by(size).map(move |start| start..end.min(start + size))
+        pieces(0..sequence.len(), self.stretch_steps)
     }
 
     /// The score of one sequence.

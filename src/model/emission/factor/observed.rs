@@ -7,10 +7,10 @@ use fearless_simd::{Level, dispatch, f64x8};
 
 use super::compiled::{FIRST_PARAMETER, TRIALS, VALUE};
 use super::{Factor, Selection};
-use crate::math::Vectors;
 use crate::math::formula::{BLOCK, Evaluator};
 use crate::math::lanes::{LANES, Vector};
 use crate::math::special::replace;
+use crate::math::{Vectors, pieces};
 use crate::model::Covariate;
 use crate::model::emission::{Strip, Trials};
 
@@ -101,8 +101,7 @@ impl Observed {
 
     /// The rows, a block at a time.
     pub fn blocks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let rows = self.values.len();
-        (0..rows).step_by(BLOCK).map(move |first| first..rows.min(first + BLOCK))
+        pieces(0..self.values.len(), BLOCK)
     }
 
     /// Gives `evaluator` a block of the data, and computes what depends on that alone.

@@ -109,7 +109,7 @@ pub(super) fn draw(scene: &Scene<Fits>, area: Rect, canvas: &mut Canvas) {
 }
 
 pub(super) fn grid(scene: &Scene<Fits>) -> Grid {
-    let rows = scene.own.list.iter().map(|Fitted { model, criteria, search }| {
+    let rows = scene.own.list.iter().map(|Fitted { model, criteria, search, .. }| {
         let [score, aic, bic] =
             [criteria.log_likelihood, criteria.aic(), criteria.bic()].map(Value::Nats);
         let agreed = search
