@@ -4,6 +4,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use fearless_simd::{Level, dispatch};
+
 use super::{Codes, ColumnKind, Datum, Names, Times};
 use crate::math::Matrix;
 
@@ -116,7 +118,9 @@ impl Values {
         match self {
             Self::Symbols(Codes::Bytes(codes)) => count(codes, |code| code == Codes::BYTE_GAP),
             Self::Symbols(Codes::Words(codes)) => count(codes, |code| code == Codes::WORD_GAP),
-            Self::Numbers(rows) => count(rows.flat(), f64::is_nan),
+            Self::Numbers(rows) => {
+                dispatch!(Level::new(), _ => rows.flat().iter().filter(|it| it.is_nan()).count())
+            }
         }
     }
 

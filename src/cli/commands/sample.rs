@@ -105,8 +105,8 @@ impl DataSource for Samples<'_> {
         self.arguments.count
     }
 
-    fn name(&self, index: usize) -> String {
-        format!("sample{}", index + 1)
+    fn names(&self) -> impl Fn(usize) -> String + Sync {
+        |index| format!("sample{}", index + 1)
     }
 
     fn pieces(&self, index: usize) -> impl Iterator<Item = Sequence> {

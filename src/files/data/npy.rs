@@ -55,8 +55,13 @@ pub(super) fn read(
     if !direct && source.size() >= Some((total * array.element_bytes) as u64) {
         draft.numbers.expect(total);
     }
+    let mut needs_check = false;
     array.read(&mut bytes, |numbers, position| {
-        numbers.iter_mut().for_each(|number| *number = sink.rules.without_sentinel(*number));
+        // A chunk is tested while it is in the cache, which spares most arrays a second pass.
+        if !(numeric && sink.rules.is_uniform() && sink.rules.are_plain(Some(0), numbers)) {
+            numbers.iter_mut().for_each(|number| *number = sink.rules.without_sentinel(*number));
+            needs_check = true;
+        }
         draft.numbers.try_extend(numbers)?;
         if direct {
             code_symbols(&mut draft, sink)?;
@@ -68,7 +73,9 @@ pub(super) fn read(
     }
     if numeric {
         code_columns(&mut draft.numbers, sink)?;
-        check_numbers(&draft.numbers, &columns, sink)?;
+        if needs_check {
+            check_numbers(&draft.numbers, &columns, sink)?;
+        }
     } else {
         code_symbols(&mut draft, sink)?;
     }
@@ -277,9 +284,6 @@ fn in_row(index: usize, error: Error) -> Error {
 /// Refuses the first number or step that cannot be an observation.
 fn check_numbers(numbers: &[f64], columns: &[usize], sink: &Sink) -> Result<()> {
     let width = columns.len();
-    if sink.rules.is_uniform() && sink.rules.are_plain(Some(0), numbers) {
-        return Ok(());
-    }
     let objection =
         |(at, &value)| Some((at, value, sink.rules.raw_objection(Some(at % width), value)?));
     if let Some((at, value, reason)) = numbers.iter().enumerate().find_map(objection) {

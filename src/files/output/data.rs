@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::ser::{Error as _, SerializeSeq};
 
 use super::json::{self, Array};
+use super::table::make_unique;
 use super::{Column, Format, IndexColumns, Label, Rows, Table, ValueColumns, write_npy_header};
 use crate::files::data::TextWriter;
 use crate::files::{Error, Result};
@@ -21,8 +22,9 @@ use crate::model::{Model, Sequence, Transform, Values};
 pub trait DataSource: Sync {
     /// How many sequences there are.
     fn count(&self) -> usize;
-    /// The name of a sequence.
-    fn name(&self, index: usize) -> String;
+    /// The name of each sequence, by its index. None is empty and no two are equal, since a table
+    /// tells its sequences apart by name.
+    fn names(&self) -> impl Fn(usize) -> String + Sync;
     /// The steps of a sequence, in order. Every call gives the same ones.
     fn pieces(&self, index: usize) -> impl Iterator<Item = Sequence>;
     /// The first columns of a table of these sequences.
@@ -43,8 +45,13 @@ impl DataSource for [Sequence] {
         self.len()
     }
 
-    fn name(&self, index: usize) -> String {
-        self[index].name.clone()
+    fn names(&self) -> impl Fn(usize) -> String + Sync {
+        let name = |(index, it): (usize, &Sequence)| {
+            if it.name.is_empty() { (index + 1).to_string() } else { it.name.clone() }
+        };
+        let mut names = Vec::from_iter(self.iter().enumerate().map(name));
+        make_unique(&mut names);
+        move |index| names[index].clone()
     }
 
     fn pieces(&self, index: usize) -> impl Iterator<Item = Sequence> {
@@ -153,8 +160,9 @@ fn write_text(
     data: &(impl DataSource + ?Sized),
 ) -> io::Result<()> {
     let mut writer = TextWriter::new(out, model, data.count() > 1);
+    let name_of = data.names();
     for index in 0..data.count() {
-        writer.begin(&data.name(index))?;
+        writer.begin(&name_of(index))?;
         data.pieces(index).try_for_each(|piece| writer.write(&piece.values))?;
     }
     writer.finish()
@@ -260,8 +268,9 @@ fn write_json(
         };
         (terms[term].as_str(), Joined { data, index, items })
     };
+    let name_of = data.names();
     let sequence = |index| JsonSequence {
-        name: data.name(index),
+        name: name_of(index),
         times: timed.then_some(Joined { data, index, items: times }),
         states: labelled.then_some(Joined { data, index, items: states }),
         observations: Joined { data, index, items: observations },
@@ -295,10 +304,11 @@ fn write_table(
     let states = Label::each(format, &model.states);
     let mut terms = data.covariates();
     terms.retain(|term| !values.titles.contains(term));
+    let name_of = data.names();
     let format_piece = |rows: &mut Rows, index: usize, before: usize, piece: &Sequence| {
         let known = piece.covariates.as_ref();
         let places: Vec<_> = terms.iter().map(|term| known?.position(term)).collect();
-        let name = Label::new(format, &data.name(index));
+        let name = Label::new(format, &name_of(index));
         for step in 0..piece.len() {
             let time = piece.times.as_ref().map_or("", |times| times.get(step));
             let row = index_columns.write(rows, &name, before + step, time);

@@ -39,10 +39,12 @@ impl Column {
     }
 }
 
-fn make_titles_unique(columns: &mut [Column]) {
-    let mut taken: HashSet<String> = columns.iter().map(|column| column.title.clone()).collect();
+/// Gives each repeated title a suffix, as in `x_2`.
+pub(super) fn make_unique<'a>(titles: impl IntoIterator<Item = &'a mut String>) {
+    let titles = Vec::from_iter(titles.into_iter().filter(|title| !title.is_empty()));
+    let mut taken: HashSet<String> = titles.iter().map(|title| String::clone(title)).collect();
     let mut last_suffix: HashMap<String, usize> = HashMap::default();
-    for Column { title, .. } in columns.iter_mut().filter(|column| !column.title.is_empty()) {
+    for title in titles {
         let suffix = last_suffix.entry(title.clone()).or_insert(0);
         *suffix += 1;
         if *suffix > 1 {
@@ -92,7 +94,7 @@ impl<'a> Table<'a> {
         columns: impl IntoIterator<Item = Column>,
     ) -> Self {
         let mut columns: Vec<Column> = columns.into_iter().collect();
-        make_titles_unique(&mut columns);
+        make_unique(columns.iter_mut().map(|column| &mut column.title));
         Self { out, format, columns, titles: None, pending: Rows::new(format) }
     }
 

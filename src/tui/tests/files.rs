@@ -247,6 +247,17 @@ fn typed_covariates_are_saved_in_a_file_of_their_own() {
 }
 
 #[test]
+fn sequences_of_one_name_stay_apart_in_a_saved_table() {
+    let folder = Folder::new(SYMBOLS, "sequence,o\na,x\na,y\nb,y\n");
+    let sources = vec![Source::File(folder.path("d.csv")); 2];
+    let mut driver = Driver::new(Launch { sources, ..folder.launch("d.csv") }, 200, 40).unwrap();
+    let expected = ln_p(driver.press(&folder.save("e.csv")));
+    let again = folder.open("e.csv");
+    assert_eq!(again.app.data().len(), 4);
+    assert_ln_p(&again, expected);
+}
+
+#[test]
 fn a_renaming_saves_the_data_that_has_the_old_name() {
     let cases = [
         (SYMBOLS, "o\ny\nx\n", None, "<Tab>jjjryw<Enter>"),
@@ -316,7 +327,8 @@ fn transition_scores_fix_the_states_and_are_saved_beside_the_data() {
     let (folder, mut driver) = scored();
     driver.press(":add-state N<Enter>").shows("the states are fixed").press("<Esc>");
     driver.press("i<Delete><Esc>").press(&folder.save("e.csv")).shows("e.transitions.npy");
-    let expected = (0.6f64 * 0.8 * 0.1 * 0.7).ln() + 0.5;
+    // The one move that is left is certain, since its row is scaled to sum to 1.
+    let expected = (0.6f64 * 0.8 * 0.7).ln();
     assert_ln_p(&open_scored(&folder, "e.csv", "e.transitions.npy"), expected);
     driver.press("<Tab>x").shows("the states are fixed").lacks("unsaved");
 }

@@ -123,7 +123,7 @@ fn with_an_end_the_forecast_tends_to_the_quasi_stationary_distribution() {
     // The leading left eigenvector of A has the ratio (1 + √17) / 2 − 1.
     let chain = "start = [0.5, 0.5]\ntransitions = [[0.5, 0.4], [0.1, 0.4]]\nend = [0.1, 0.5]";
     let mut driver = open_chain(&format!("{chain}\nobservations = 'x y x'"));
-    driver.press("PG").shows("0.3904 0.3904").shows("∞ is the limit");
+    driver.press("PG").shows("A 0.3904 0.3904 0.3904 0.3904").lacks("stationary");
 }
 
 #[test]
