@@ -7,6 +7,7 @@ mod compiled;
 mod kernel;
 mod objective;
 mod observed;
+mod spread;
 mod squares;
 mod statistics;
 mod update;

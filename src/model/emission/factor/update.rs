@@ -5,6 +5,7 @@
 use foldhash::HashMap;
 
 use super::objective::{Objective, Point};
+use super::spread::VaryingSpread;
 use super::{Coefficient, Factor, FactorStatistics};
 use crate::math::newton::{Evaluation, Newton, Variable};
 use crate::math::normalize;
@@ -81,7 +82,7 @@ fn maximise(
             false => objectives.push(Objective::new(factor, statistics, rules.pseudocount)),
         }
     }
-    let groups = groups(&objectives, rules, remarks);
+    let mut groups = groups(&objectives, rules, remarks);
     let start = |group: &JointProblem| {
         let weight =
             |member: &FactorState| objectives[member.factor].statistics.weight(member.state);
@@ -89,8 +90,16 @@ fn maximise(
         Newton::new(variables, group.members.iter().map(weight).sum())
     };
     let mut searches: Vec<Newton> = groups.iter().map(start).collect();
-    while searches.iter().any(|search| search.trial().is_some()) {
-        advance(&objectives, &groups, &mut searches);
+    // Within its new bounds a problem keeps to the limit, so a second round is the last.
+    for round in 0..2 {
+        while searches.iter().any(|search| search.trial().is_some()) {
+            advance(&objectives, &groups, &mut searches);
+        }
+        for (group, search) in groups.iter_mut().zip(&mut searches).filter(|_| round == 0) {
+            if group.limit_varying_spreads(&objectives, search.best(), rules) {
+                *search = start(group);
+            }
+        }
     }
     for (group, search) in groups.iter().zip(&searches) {
         for member in &group.members {
@@ -229,16 +238,40 @@ impl JointProblem {
             false => next,
         };
         match self.unknowns.get_mut(position) {
-            Some(Unknown { spread, .. }) => {
-                *spread = (spread.0.max(unknown.spread.0), spread.1.min(unknown.spread.1));
-            }
+            Some(earlier) => earlier.narrow(unknown.spread),
             None => self.unknowns.push(unknown),
         }
         position
     }
+
+    /// Bounds the effects on spreads if the estimates `found` pass the minimum variance at some
+    /// step, and returns whether they do.
+    fn limit_varying_spreads(
+        &mut self,
+        objectives: &[Objective],
+        found: &[f64],
+        rules: &Rules,
+    ) -> bool {
+        let spreads = Vec::from_iter(self.members.iter().filter_map(|member| {
+            Some((member, VaryingSpread::of(&objectives[member.factor], member.state, rules)?))
+        }));
+        let is_exceeded = spreads.iter().any(|(member, it)| it.is_exceeded(&member.at(found)));
+        for (member, spread) in spreads.iter().filter(|_| is_exceeded) {
+            for (position, bounds) in spread.bounds(&member.linked) {
+                if let Some(&(_, unknown)) = member.free.iter().find(|it| it.0 == position) {
+                    self.unknowns[unknown].narrow(bounds);
+                }
+            }
+        }
+        is_exceeded
+    }
 }
 
 impl Unknown {
+    fn narrow(&mut self, (least, greatest): (f64, f64)) {
+        self.spread = (self.spread.0.max(least), self.spread.1.min(greatest));
+    }
+
     /// The variable within the minimum variance too. A number that starts beyond a limit is not
     /// moved back to it, which could lower ln P.
     fn bounded(&self) -> Variable {
@@ -317,7 +350,7 @@ impl Factor {
             || (parameter.definition.constraint == Constraint::Simplex && is_fixed_by_row())
     }
 
-    fn spread_limit(&self, state: usize, rules: &Rules) -> Option<SpreadLimit> {
+    pub(super) fn spread_limit(&self, state: usize, rules: &Rules) -> Option<SpreadLimit> {
         let variance = rules.min_variances.get(self.column).copied().unwrap_or(0.0);
         let values: Vec<f64> = self.parameters.iter().map(|it| it.base(state)).collect();
         self.distribution.spread_limit(variance.sqrt(), &values)
@@ -346,7 +379,9 @@ impl Factor {
             None if definition.limits.0 == 0.0 => (LEAST_LOG, link.apply(definition.limits.1)),
             None => (link.apply(definition.limits.0), link.apply(definition.limits.1)),
         };
-        let spread = spread.filter(|(parameter, _)| *parameter == at && size.is_none());
+        // With effects, the base is the spread at no particular step.
+        let spread =
+            spread.filter(|(parameter, _)| *parameter == at && !self.parameters[at].varies());
         Unknown {
             variable: Variable { start, least, greatest, scale: scale / size.unwrap_or(1.0) },
             spread: spread
