@@ -158,7 +158,7 @@ impl From<Undefined> for Failure {
         let cause = format!("this command is not defined for the model: {why}");
         match why {
             Undefined::MissingTerm { .. } => Self::with_advice(
-                cause,
+                format!("the model needs more data: {why}"),
                 "--future FILE gives the covariates of future steps".into(),
             ),
             Undefined::Explosive(_) => {

@@ -171,6 +171,7 @@ impl DataFlags {
                 track,
                 missing,
                 missing_covariates: self.missing_covariates,
+                ..Reading::default()
             },
             input: self.input,
             labels: self.labels,

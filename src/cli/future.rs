@@ -75,11 +75,11 @@ impl Futures {
                 "--future does not apply: the model depends on no covariate and no time",
             ));
         }
-        let Reading { by, time, missing, .. } = flags.reading.clone().or(&model.reading);
+        let Reading { by, time, missing, levels, .. } = flags.reading.clone().or(&model.reading);
         // The reader requires observations, and future rows have none. A placeholder model
         // therefore reads the first column, in which every cell becomes a missing value.
         let mut placeholder = Model::placeholder("none");
-        placeholder.reading = Reading { by, time, missing, ..Reading::default() };
+        placeholder.reading = Reading { by, time, missing, levels, ..Reading::default() };
         let options = Options {
             reading: Reading { columns: vec!["1".into()], ..Reading::default() },
             unknown: Some(Unknown::Missing),

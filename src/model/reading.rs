@@ -1,5 +1,7 @@
 //! The `[data]` table: how a model reads new files the way it read its training data.
 
+use std::collections::BTreeMap;
+
 use super::choices;
 
 /// How a model reads data files. Whatever is left out is decided from the file.
@@ -25,6 +27,9 @@ pub struct Reading {
     pub missing: Vec<String>,
     /// What stands in for a missing covariate of the transitions.
     pub missing_covariates: Option<MissingCovariates>,
+    /// Columns of text that terms are taken from, each with the words that it may hold. Without
+    /// this, any new word would pass for the reference level.
+    pub levels: BTreeMap<String, Vec<String>>,
 }
 
 impl Reading {
@@ -43,6 +48,7 @@ impl Reading {
             track: list(self.track, &other.track),
             missing: list(self.missing, &other.missing),
             missing_covariates: self.missing_covariates.or(other.missing_covariates),
+            levels: other.levels.clone().into_iter().chain(self.levels).collect(),
         }
     }
 }

@@ -155,3 +155,44 @@ fn the_refit_of_a_diagnosis_keeps_what_is_frozen() {
     folder.prints("diagnose m.toml d.txt --format csv", &["fewer frozen parameters"]);
     folder.prints("report m.toml d.txt", &["fewer frozen parameters"]);
 }
+
+#[test]
+fn an_effect_on_a_spread_keeps_to_the_floor() {
+    let rows: String = (0..40)
+        .map(|at| format!("{},{}\n", at % 7 * u8::from(at > 0), u8::from(at == 0)))
+        .collect();
+    let column = "distribution = 'normal'\nmean = [0, 0]\nsd = [1, 1]\neffects.sd.z = [0, 0]";
+    let chain = "transitions = [[0.5, 0.5], [0.5, 0.5]]\nfrozen = ['y.mean']";
+    let folder = Folder::new()
+        .with_model(
+            "m.toml",
+            chain,
+            &format!("kind = 'independent'\n[emissions.columns.y]\n{column}"),
+        )
+        .with("d.csv", &format!("y,z\n{rows}"));
+    // The first value is at the mean, so its sd falls to the floor of whole numbers, 1/√12.
+    let squares: f64 = (1..40).map(|at| f64::from(at % 7).powi(2)).sum();
+    let rest = -19.5 * ((std::f64::consts::TAU * squares / 39.0).ln() + 1.0);
+    let expected = rest - 0.5 * (std::f64::consts::TAU / 12.0).ln();
+    folder.near("train m.toml d.csv", "/log_likelihood", json!(expected), 0.01);
+}
+
+#[test]
+fn a_level_that_the_fit_never_saw_is_refused() {
+    let row = |at: usize| format!("{},{}\n", at * 7 % 11, ["rural", "urban"][at % 2]);
+    let folder = Folder::new()
+        .with("d.csv", &format!("y,region\n{}", (0..40).map(row).collect::<String>()))
+        .with("new.csv", "y,region\n1,rural\n2,city\n")
+        .with("future.csv", "region\nsuburb\n");
+    folder.ok("train d.csv --column y --states 1 --formula y~region -o m.toml");
+    folder.fails("score m.toml new.csv", 1, "\"city\" is not a level");
+    folder.fails("predict m.toml d.csv --future future.csv", 1, "\"suburb\" is not a level");
+}
+
+#[test]
+fn scores_are_fitted_from_their_table() {
+    let folder = Folder::new().with("d.csv", "A,B\n-2,-1\n-0.5,-3\n-4,-1\n");
+    // The best chain alternates, and so takes the higher score of every row.
+    let train = "train d.csv --emissions scores --states 2 --start free";
+    folder.near(train, "/log_likelihood", json!(-2.5), 0.01);
+}

@@ -36,7 +36,7 @@ fn a_fit_gets_typed_columns() {
 
 #[test]
 fn the_source_of_a_lag_is_kept_beside_a_column_of_text() {
-    let options = Options { lag_sources: true, ..terms(&["sex", "lag(x)"]) };
+    let options = Options { term_sources: true, ..terms(&["sex", "lag(x)"]) };
     assert!(covariates(&fit(TABLE, &options).unwrap()).ends_with("; x: [2, NaN, 3, 5]"));
 }
 

@@ -3,7 +3,7 @@
 
 use super::fitting::require;
 use super::template::{acts_on_all_means, table_of};
-use super::terms::{listed_effects, wanted_effects};
+use super::terms::{Target, listed_effects, targets, wanted_effects};
 use super::{Candidate, Fitting, Formula, TrainingData};
 use crate::engine::Watch;
 use crate::engine::data::total_steps;
@@ -25,9 +25,11 @@ impl TrainingData<'_> {
     ) -> Result<(Model, Frozen), ModelError> {
         // The model's own effects are listed too, since a new term may be collinear with them.
         let mut fitting = Fitting::default().like(model, &self.columns);
-        let own = listed_effects(self, &fitting, &[])?.len();
+        let columns =
+            Vec::from_iter(model.emissions.column_models().iter().map(DistributionChoice::of));
+        let own = listed_effects(self, &fitting, &columns)?.len();
         fitting.formulas.push(formula.clone());
-        let all = wanted_effects(self, &fitting, &[])?;
+        let all = wanted_effects(self, &fitting, &columns)?;
         let (new, listed) = (&all[own..], Vec::from_iter(&all));
         let kind = model.emissions.kind();
         require(
@@ -48,7 +50,31 @@ impl TrainingData<'_> {
             effect.add_to(&mut model, table)?;
         }
         require(model.effects.list.len() > before, || "the model already has that effect")?;
+        self.record_levels(&mut model);
         Ok((model, frozen))
+    }
+
+    /// The tables of `model` that the target of `formula` names.
+    pub fn targeted(&self, model: &Model, formula: &Formula) -> Result<Vec<Table>, ModelError> {
+        let is_named = |table: &Table| table.column().is_none() && table.key() == formula.target;
+        if let Some(table) =
+            model.tables().into_iter().filter(|it| it.term().is_none()).find(is_named)
+        {
+            return Ok(vec![table]);
+        }
+        let mut tables = Vec::new();
+        for target in targets(self, &Fitting::default(), formula)? {
+            let table = table_of(self, model, &target)?;
+            // A table of several columns is found under any key, such as `sd` for the means.
+            let is_meant = match &target {
+                Target::Column { key: Some(key), .. } => table.key().starts_with(key),
+                _ => true,
+            };
+            if is_meant {
+                tables.push(table);
+            }
+        }
+        Ok(tables)
     }
 
     /// The same model with independent columns, in which each parameter has effects of its own.

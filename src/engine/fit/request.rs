@@ -119,6 +119,7 @@ impl<'a> Request<'a> {
             Model { states, start: vec![even; count], transitions: chain.into(), ..single }
         };
         model.reading = self.input.reading.clone();
+        self.input.record_levels(&mut model);
         Ok(model)
     }
 

@@ -71,7 +71,7 @@ pub(super) fn find_column(input: &TrainingData, text: &str) -> Option<(usize, Op
     })
 }
 
-fn targets(
+pub(super) fn targets(
     input: &TrainingData,
     fitting: &Fitting,
     formula: &Formula,
@@ -133,7 +133,8 @@ fn as_read(input: &TrainingData, term: &str) -> String {
     others.and_then(|it| it.names.iter().find(means_the_same)).map_or(term.into(), String::clone)
 }
 
-/// Every effect that was asked for, each once and with no centre yet. Only lags need `columns`.
+/// Every effect that was asked for, each once and with no centre yet. `columns` may be empty
+/// if there are no lags.
 pub(super) fn listed_effects(
     input: &TrainingData,
     fitting: &Fitting,
@@ -141,8 +142,15 @@ pub(super) fn listed_effects(
 ) -> Result<Vec<WantedEffect>, ModelError> {
     let mut effects: Vec<WantedEffect> = Vec::new();
     let mut add = |target: &Target, term: String, shared: bool| {
-        if !effects.iter().any(|it| it.target == *target && it.term == term) {
-            effects.push(WantedEffect { target: target.clone(), term, shared, centre: 0.0 });
+        let mut target = target.clone();
+        // `x.mean` and `x` must count as one target.
+        if let Target::Column { column, key } = &mut target
+            && let Some(choice) = columns.get(*column).filter(|choice| !choice.auto)
+        {
+            key.take_if(|key| key == choice.distribution.parameters()[0].key);
+        }
+        if !effects.iter().any(|it| it.target == target && it.term == term) {
+            effects.push(WantedEffect { target, term, shared, centre: 0.0 });
         }
     };
     for formula in &fitting.formulas {
@@ -300,6 +308,12 @@ fn centre(values: impl Iterator<Item = f64> + Clone) -> Option<f64> {
 }
 
 impl<'a> TrainingData<'a> {
+    /// Lists in `model` the levels of the columns of text, so that it refuses any other.
+    pub(super) fn record_levels(&self, model: &mut Model) {
+        let levels = self.levels.iter().map(|(name, levels)| (name.clone(), levels.to_vec()));
+        model.reading.levels.extend(levels);
+    }
+
     /// The sequences with every term that `fitting` needs. Those that they lack are derived from
     /// their values and from the terms that they have.
     pub fn with_terms(&self, fitting: &Fitting) -> Result<Cow<'a, [Sequence]>, ModelError> {

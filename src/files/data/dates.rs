@@ -87,6 +87,12 @@ pub(super) fn parse(label: &str) -> Option<TimeByOrder> {
     only.map(|days| [Some(days); 3]).or_else(|| Parts::of(label)?.times())
 }
 
+/// The time of `label`, if it is the same under every order of day and month.
+pub(super) fn unambiguous(label: &str) -> Option<f64> {
+    let [first, rest @ ..] = parse(label)?;
+    first.filter(|_| rest == [first; 2])
+}
+
 /// The fast path for `2024-01-31`, perhaps with a time such as `09:30:00` after it.
 #[inline]
 fn parse_iso(label: &[u8]) -> Option<f64> {

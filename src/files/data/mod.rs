@@ -128,6 +128,11 @@ pub fn read_value(text: &str, model: &Model) -> Result<Option<usize>> {
     Sink::new(Target::Model(model), &Options::default()).symbols.code(text)
 }
 
+/// The number that a table's covariate has for yes or no, or for a date that is not ambiguous.
+pub(crate) fn read_word(text: &str) -> Option<f64> {
+    numerals::yes_or_no(text).or_else(|| dates::unambiguous(text))
+}
+
 fn read_source(
     source: &Source,
     sink: &mut Sink,

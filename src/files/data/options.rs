@@ -37,9 +37,9 @@ pub struct Options {
     /// Whether to add as covariates what a table's observations were computed from: the positions
     /// of a track, and each transformed column under its [`original_name`].
     pub originals: bool,
-    /// Whether to add as covariates the columns that lags and differences are taken of, so that
-    /// those can be computed again after an edit.
-    pub lag_sources: bool,
+    /// Whether to add as covariates the columns that terms are computed from, so that those can
+    /// be computed again after an edit, and continued in a forecast from a saved copy.
+    pub term_sources: bool,
     /// For a fit, the distribution of each column that does not name one, as `step:gamma` does.
     pub distribution: Option<String>,
     /// Terms to evaluate besides a model's own. For a fit, a column of text gives an indicator for

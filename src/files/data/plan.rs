@@ -125,7 +125,7 @@ pub(super) fn covariates(source: &mut impl Inputs) -> Result<Vec<ColumnFormula>>
             .or_else(unnamed)?;
         matches!(kinds.get(at), Some(ColumnKind::Number | ColumnKind::YesNo)).then_some(VALUES + at)
     };
-    let (mut formulas, mut lagged) = (Vec::new(), Vec::new());
+    let (mut formulas, mut sources) = (Vec::new(), Vec::new());
     for (at, NeededTerm { mut name, is_required }) in terms.into_iter().enumerate() {
         let term = Term::parse(&name, &|part| observed(part).is_some() || source.has(part))?;
         let factor = match &term {
@@ -152,11 +152,11 @@ pub(super) fn covariates(source: &mut impl Inputs) -> Result<Vec<ColumnFormula>>
         let is_part = |part: &str| part != name && (observed(part).is_some() || source.has(part));
         let spelled = Term::parse(&name, &is_part).unwrap_or(term);
         let lookback = spelled.lookback();
-        lagged.extend(spelled.columns().into_iter().filter(|_| lookback > 0).map(String::from));
+        sources.extend(spelled.columns().into_iter().map(String::from));
         formulas.push(ColumnFormula { is_required, lookback, ..formula });
     }
-    lagged.retain(|name| source.sink().options.lag_sources && observed(name).is_none());
-    for name in lagged {
+    sources.retain(|name| source.sink().options.term_sources && observed(name).is_none());
+    for name in sources {
         if formulas.iter().all(|formula| formula.name != name)
             && let Ok(input) = source.input(&name)
         {

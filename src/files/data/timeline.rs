@@ -257,10 +257,10 @@ pub(super) fn arrange(sink: &mut Sink, is_stream: bool) -> Result<()> {
     if is_reversed && checks_order {
         notes.push("the rows are dated newest first, so they were read from the bottom; --order file keeps their order".into());
     }
-    // The model's `every` does not apply to data without times, such as a sample.
-    if let Some(every) =
-        sink.reading.every.as_ref().filter(|_| timeline.time_kind != TimeKind::Labels)
-    {
+    // The model's `every` does not apply to data without times, such as a sample, nor to this
+    // program's own output, which has a row for each step already.
+    let every = if timeline.is_own_output { &options.reading.every } else { &sink.reading.every };
+    if let Some(every) = every.as_ref().filter(|_| timeline.time_kind != TimeKind::Labels) {
         let interval = Interval::parse(every, timeline.time_kind)?;
         for draft in drafts.iter_mut() {
             check_rising(draft, "--every")?;

@@ -63,6 +63,7 @@ impl FileSection {
                 "track",
                 "missing",
                 "missing_covariates",
+                "levels",
             ],
         }
     }

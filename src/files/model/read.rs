@@ -1,6 +1,8 @@
 //! From a TOML file to a model. The outline comes first, which is the model with every table in its
 //! shape but blank. Then the numbers are filled in and checked.
 
+use std::collections::BTreeMap;
+
 use super::keys::FileSection;
 use super::node::Node;
 use super::{effects, emissions, numbers, sums};
@@ -159,6 +161,13 @@ fn reading(section: Node, emissions: &Emissions) -> Result<Reading> {
     let split = section.get("split").map(|node| node.choice(Split::ALL, Split::NAMES));
     let transform =
         section.get("transform").map(|node| node.choice(Transform::ALL, Transform::NAMES));
+    let mut levels = BTreeMap::new();
+    if let Some(node) = section.get("levels") {
+        let example = "a list of words for each column, as in { sex = [\"f\", \"m\"] }";
+        for field in node.fields().ok_or_else(|| node.expected(example))? {
+            levels.insert(field.key.to_owned(), field.node.names()?);
+        }
+    }
     Ok(Reading {
         columns,
         by: text(section, "by")?,
@@ -171,5 +180,6 @@ fn reading(section: Node, emissions: &Emissions) -> Result<Reading> {
         missing_covariates: (section.get("missing_covariates"))
             .map(|node| node.choice(MissingCovariates::ALL, MissingCovariates::NAMES))
             .transpose()?,
+        levels,
     })
 }

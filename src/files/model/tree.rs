@@ -111,6 +111,7 @@ fn tree(model: &Model, sequences: &[Sequence], by_name: impl Fn(Table) -> Option
         ("track", json!(Some(&reading.track).filter(|columns| !columns.is_empty()))),
         ("missing", json!(Some(&reading.missing).filter(|values| !values.is_empty()))),
         ("missing_covariates", json!(reading.missing_covariates.map(|rule| rule.name()))),
+        ("levels", json!(Some(&reading.levels).filter(|levels| !levels.is_empty()))),
     ];
 
     let mut durations = Vec::new();

@@ -21,7 +21,7 @@ const PAUSE: Duration = Duration::from_millis(40);
 pub(super) fn start(cx: &mut Context<Disk>) {
     let Some(source) = cx.launch.sources.last().cloned() else { return };
     let model = Arc::clone(cx.model());
-    let options = Options { lag_sources: true, ..cx.launch.options.clone() };
+    let options = Options { term_sources: true, ..cx.launch.options.clone() };
     cx.own.followed.clear();
     cx.own.followed_for = Some(Arc::clone(&model));
     cx.cursor.quantity = Quantity::Filter;

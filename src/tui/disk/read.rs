@@ -20,7 +20,7 @@ pub(in crate::tui) fn read(
     target: Target,
     options: &Options,
 ) -> std::result::Result<Data, Failure> {
-    let mut options = Options { lag_sources: true, ..options.clone() };
+    let mut options = Options { term_sources: true, ..options.clone() };
     // A track's positions are read as covariates, for the map.
     let model_track =
         if let Target::Model(model) = target { &model.reading.track[..] } else { &[] };

@@ -115,7 +115,8 @@ fn table<'a>(
     let format = report.format;
     if let [Sequence { times: Some(times), .. }] = &job.data[..] {
         let (step, time) = (times.len(), times.get(times.len() - 1));
-        report.sentence(format!("The data ends at step {step}, {time}."))?;
+        let comma = if time.is_empty() { "" } else { ", " };
+        report.sentence(format!("The data ends at step {step}{comma}{time}."))?;
     }
     if let ([title], Some(_)) = (&job.columns[..], job.reading.transform) {
         report.sentence(format!("The forecasts are of {title}."))?;

@@ -22,7 +22,9 @@ impl Columns<'_> {
     /// needed. A free column is one that has no other role.
     pub fn choose(&self, free: &[usize], sink: &Sink) -> Result<Vec<usize>, Failure> {
         let candidates = self.candidates(free, sink);
-        if candidates.len() == sink.width.unwrap_or(1) {
+        // A fit of scores has a state for each column, however many there are.
+        let default = if sink.rules.is_scores() { candidates.len().max(1) } else { 1 };
+        if candidates.len() == sink.width.unwrap_or(default) {
             return Ok(candidates);
         }
         Err(self.offer_choice(self.choice_error(&candidates, sink), free, sink))
@@ -132,9 +134,9 @@ impl Columns<'_> {
             .mend(format!("name the columns {}", listed(states.iter()))))
     }
 
-    /// The column of each of `names`, if the header has them all.
+    /// The column of each of `names`, if there are some and the header has them all.
     pub fn named_after(&self, names: &[String]) -> Option<Vec<usize>> {
-        self.layout.header.as_ref()?;
+        self.layout.header.as_ref().filter(|_| !names.is_empty())?;
         names.iter().map(|name| self.has(name).then(|| self.find(name).ok())?).collect()
     }
 

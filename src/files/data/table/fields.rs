@@ -2,7 +2,7 @@
 
 use super::records::Cell;
 use super::timestamp::Timestamp;
-use crate::files::data::alphabet::{Alphabet, fold};
+use crate::files::data::alphabet::{Alphabet, fold, listed};
 use crate::files::data::numerals::{is_missing, yes_or_no};
 use crate::files::data::sink::{Sink, Vocabulary};
 use crate::files::data::{Decimal, dates};
@@ -58,8 +58,12 @@ pub(super) enum FieldKind {
     Date,
     /// An index into an alphabet.
     Word(Vocabulary, WordRules),
-    /// 1 where the cell holds this word, and 0 where it holds another.
-    Is(String),
+    /// 1 where the cell holds `level`, and 0 where it holds another word.
+    Is {
+        level: String,
+        /// Every word that it may hold, if the model lists them.
+        known: Option<Vec<String>>,
+    },
     /// The line of the file on which the row starts.
     Line,
 }
@@ -153,10 +157,20 @@ impl Field {
     fn convert(&self, cell: Cell, sink: &Sink) -> Result<f64> {
         let text = cell.bare();
         let refusal = |what: &str| Error::new(format!("{} is not {what}", quoted(text)));
+        let holds = |level: &String| cell.text() == *level || fold(text) == fold(level);
         match &self.kind {
             _ if sink.rules.is_marker(text) => Ok(f64::NAN),
-            FieldKind::Is(level) if cell.text() == *level || fold(text) == fold(level) => Ok(1.0),
-            FieldKind::Is(_) => Ok(if WordRules::Words.is_gap(cell) { f64::NAN } else { 0.0 }),
+            FieldKind::Is { level, .. } if holds(level) => Ok(1.0),
+            FieldKind::Is { .. } if WordRules::Words.is_gap(cell) => Ok(f64::NAN),
+            FieldKind::Is { known: Some(known), .. }
+                if !known.iter().any(|it| it == text) && !known.iter().any(holds) =>
+            {
+                let expected = format!("a level that the model knows: {}", listed(known.iter()));
+                let help = "fit again, or list it in the model's `data.levels` to treat it as \
+                            the reference level";
+                Err(refusal(&expected).mend(help))
+            }
+            FieldKind::Is { .. } => Ok(0.0),
             FieldKind::YesNo if !is_missing(text) => {
                 let number = || text.parse().ok().filter(|it| [0.0, 1.0].contains(it));
                 yes_or_no(text).or_else(number).ok_or_else(|| {
@@ -164,11 +178,10 @@ impl Field {
                         .mend("a categorical distribution takes any values")
                 })
             }
-            FieldKind::Date if !is_missing(text) => match dates::parse(text) {
-                Some([Some(days), b, c]) if b == Some(days) && c == b => Ok(days),
-                _ => Err(refusal("a date that can be read in only one way")
-                    .mend("write it as in 2024-01-31, or make this the --time column")),
-            },
+            FieldKind::Date if !is_missing(text) => dates::unambiguous(text).ok_or_else(|| {
+                refusal("a date that can be read in only one way")
+                    .mend("write it as in 2024-01-31, or make this the --time column")
+            }),
             _ => Ok(f64::NAN),
         }
     }

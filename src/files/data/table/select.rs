@@ -9,7 +9,7 @@ use crate::files::data::plan::{self, ColumnFormula, Inputs, Plan};
 use crate::files::data::sink::{Sink, Vocabulary};
 use crate::files::data::timeline::TimeKind;
 use crate::files::{Error, Result};
-use crate::model::term::{Geometry, Term, TermError};
+use crate::model::term::{Geometry, Term, TermError, split_top_level};
 use crate::model::{ColumnKind, Names, Split, quoted};
 
 /// One column of the observations.
@@ -46,6 +46,13 @@ pub(super) fn select(table: &Columns, sink: &mut Sink) -> Result<Selection, Fail
             if flags.track.is_empty()
                 && !table.has(x)
                 && plan::TRACK.iter().any(|it| table.has(it)) =>
+        {
+            None
+        }
+        // Saved steps and angles may have been edited, so they outrank the positions beside them.
+        _ if flags.track.is_empty()
+            && is_own_output
+            && (table.has("step_2") || table.has("angle")) =>
         {
             None
         }
@@ -348,11 +355,12 @@ impl Selector<'_> {
     fn indicator(&self, name: &str) -> Option<(usize, String)> {
         let term = name.contains('=').then(|| Term::parse(name, &|part| self.table.has(part)))?;
         let Ok(Term::Indicator { column, level }) = term else { return None };
-        self.table
-            .find(&column)
-            .ok()
-            .filter(|&at| self.table.kind(at) == Type::Text)
-            .map(|at| (at, level))
+        let at = self.table.find(&column).ok().filter(|&at| self.table.kind(at) == Type::Text)?;
+        // In `lag(sex=male, 2)`, the number is not part of the level.
+        let is_number = |text: &str| text.trim().parse::<f64>().is_ok();
+        let ends_in_number =
+            matches!(split_top_level(name, ',')[..], [_, .., last] if is_number(last));
+        (!ends_in_number || self.table.cells(at).any(|cell| cell == level)).then_some((at, level))
     }
 }
 
@@ -370,7 +378,10 @@ impl Inputs for Selector<'_> {
             return Ok(input);
         }
         if let Some((column, level)) = self.indicator(name) {
-            return Ok(self.add(Field { column, kind: FieldKind::Is(level), value: None }));
+            let mut listed = self.sink.reading.levels.iter();
+            let known = listed.find(|(name, _)| self.table.find(name) == Ok(column));
+            let kind = FieldKind::Is { level, known: known.map(|it| it.1.clone()) };
+            return Ok(self.add(Field { column, kind, value: None }));
         }
         let column = self.table.find(name)?;
         if let Some(&(_, input)) = self.time_inputs.iter().find(|it| it.0 == column) {
