@@ -9,10 +9,8 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::state::Editing;
-use crate::files::data::{check_trials, read_text};
-use crate::model::{
-    Axis, Column, MissingCovariates, Model, Sequence, Trials, counted, parse_number, quoted,
-};
+use crate::files::data::{check_trials, read_text, read_word};
+use crate::model::{Axis, Column, Model, Sequence, Trials, counted, parse_number, quoted};
 use crate::tui::context::{Context, Layer, Scene, key, key_in};
 use crate::tui::draw::{Canvas, text};
 use crate::tui::keymap::Keymap;
@@ -119,9 +117,8 @@ fn checked_splice(
     if with.len() > steps.len() && model.depends_on_time() {
         return Err("in continuous time a new step needs a time, so add it to the data file".into());
     }
-    let missing = session.launch.options.reading.missing_covariates;
-    let carries = missing.or(model.reading.missing_covariates) == Some(MissingCovariates::Previous);
-    let (steps, with) = terms::extended_splice(model, sequence, steps, with, carries)?;
+    let (steps, with) =
+        terms::extended_splice(model, sequence, steps, with, terms::carries(session))?;
     for (column, term) in model.trial_terms() {
         let (own, name) =
             (&model.emissions.column_models()[column].name, &model.terms()[term].name);
@@ -157,21 +154,25 @@ pub(in crate::tui) fn delete(session: &mut Session, step: usize) {
     });
 }
 
-/// Sets a covariate at the cursor's step. `typed` is its name and then a number.
+/// Sets a covariate at the cursor's step. `typed` is its name and then its value: a number, a date,
+/// or yes or no.
 pub(in crate::tui) fn set_covariate(session: &mut Session, typed: &str) -> Outcome {
-    let (name, number) =
-        typed.rsplit_once(' ').ok_or("give a covariate and its value, as in :set temp 20")?;
     let (model, sequence, step) = (session.model(), session.sequence(), session.cursor.step);
-    if !terms::external(model, sequence).iter().any(|known| known == name.trim()) {
-        return Err(
-            format!("{} is not a covariate that can be set; Tab lists them", quoted(name)).into()
-        );
-    }
+    let known = terms::external(model, sequence);
+    // Both a name and a date may hold spaces.
+    let mut splits = typed.rmatch_indices(' ').map(|(at, _)| typed.split_at(at));
+    let (last, _) =
+        splits.clone().next().ok_or("give a covariate and its value, as in :set temp 20")?;
+    let (name, value) =
+        splits.find(|(name, _)| known.iter().any(|it| it == name.trim())).ok_or_else(|| {
+            format!("{} is not a covariate that can be set; Tab lists them", quoted(last))
+        })?;
     let mut with = sequence.slice(step..sequence.len().min(step + 1));
     let covariates =
         with.covariates.as_mut().filter(|_| step < sequence.len()).ok_or("there are no steps")?;
     let column = covariates.position(name.trim()).ok_or("the data lacks that covariate")?;
-    covariates.values[(0, column)] = parse_number(number)?;
+    covariates.values[(0, column)] =
+        parse_number(value.trim()).or_else(|error| read_word(value.trim()).ok_or(error))?;
     splice(session, "the covariate", step..step + 1, with)
 }
 

@@ -71,7 +71,12 @@ impl Session {
                 Change::Model(_) | Change::Numbers(_) | Change::Frozen(_) => {
                     status.versions.model = version
                 }
-                Change::Data(_) | Change::Splice { .. } => status.versions.data = version,
+                Change::Data(data) if Arc::ptr_eq(data, self.data()) => {
+                    status.versions.data = version
+                }
+                Change::Data(_) | Change::Splice { .. } => {
+                    (status.versions.data, status.rows_version) = (version, version)
+                }
                 Change::Covariates(_) | Change::Examples(_) => {}
             }
         }

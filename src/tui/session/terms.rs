@@ -3,8 +3,9 @@
 
 use std::ops::Range;
 
+use super::Session;
 use crate::model::term::{Term, TermError};
-use crate::model::{Column, Model, Section, Sequence};
+use crate::model::{Column, MissingCovariates, Model, Section, Sequence};
 
 /// The index of the column of observations that a term refers to as `name`.
 fn observed_column(model: &Model, columns: &[Column], name: &str) -> Option<usize> {
@@ -40,6 +41,24 @@ fn derived(model: &Model, sequence: &Sequence) -> Vec<(usize, Term)> {
 fn drives_chain(model: &Model, name: &str) -> bool {
     let mut effects = model.effects.list.iter();
     effects.any(|it| it.base.section() == Section::Chain && model.terms()[it.term].name == name)
+}
+
+/// Whether a missing term of the transitions takes the value before it.
+pub(crate) fn carries(session: &Session) -> bool {
+    let flag = session.launch.options.reading.missing_covariates;
+    flag.or(session.model().reading.missing_covariates) == Some(MissingCovariates::Previous)
+}
+
+/// Gives each missing term of the transitions the value before it.
+pub(crate) fn carry_over_gaps(model: &Model, sequence: &mut Sequence) {
+    let Some(all) = &mut sequence.covariates else { return };
+    for column in (0..all.names.len()).filter(|&at| drives_chain(model, &all.names[at])) {
+        let mut last = f64::NAN;
+        for row in all.values.rows_mut() {
+            last = if row[column].is_nan() { last } else { row[column] };
+            row[column] = last;
+        }
+    }
 }
 
 /// Gives a sample of `model` the model's terms, which must follow from the observations alone.
@@ -81,7 +100,10 @@ pub(crate) fn extended_splice(
         let Some(covariates) = &mut window.covariates else { continue };
         let carries = carries && drives_chain(model, &all.names[column]);
         for (step, mut value) in values.into_iter().enumerate().skip(steps.start - first) {
-            if carries && value.is_nan() && step > 0 {
+            if matches!(term, Term::Lag(_, rows) if first + step < rows.min(sequence.len())) {
+                // It comes from a row before the first step, which `--since` may have left out.
+                value = all.values[(first + step, column)];
+            } else if carries && value.is_nan() && step > 0 {
                 value = covariates.values[(step - 1, column)];
             }
             covariates.values[(step, column)] = value;

@@ -36,6 +36,8 @@ pub(crate) enum Change {
 #[derive(Clone, Default)]
 pub(crate) struct Status {
     pub versions: Versions,
+    /// The version of the data's steps, which a renaming leaves as they are.
+    pub rows_version: u64,
     /// Whether the numbers came from training, and not from the user.
     pub is_trained: bool,
     /// The training that made the model. Any other change ends it.
@@ -68,6 +70,8 @@ pub(crate) struct Document {
     pub saved: Versions,
     /// The version of the data as read from its files. Saving under a new name does not change it.
     pub as_read: u64,
+    /// The version of its steps at that time.
+    pub rows_as_read: u64,
     /// Whether a file has changed, and was not read again because of unsaved work.
     pub is_behind: bool,
     /// Increases with every change, including undo.
@@ -105,6 +109,7 @@ impl Document {
             status: Status::default(),
             saved: Versions::default(),
             as_read: 0,
+            rows_as_read: 0,
             is_behind: false,
             revision: 0,
             undo: Vec::new(),
@@ -139,9 +144,15 @@ impl Document {
         self.status.versions.data != self.as_read
     }
 
+    /// Whether the steps differ from the rows of the sources, in more than their names.
+    pub fn are_rows_edited(&self) -> bool {
+        self.status.rows_version != self.rows_as_read
+    }
+
     /// Records that the data on screen is what its sources hold.
     pub fn mark_data_as_read(&mut self) {
         (self.saved.data, self.as_read) = (self.status.versions.data, self.status.versions.data);
+        self.rows_as_read = self.status.rows_version;
     }
 
     pub fn is_unsaved(&self) -> bool {

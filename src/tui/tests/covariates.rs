@@ -412,3 +412,44 @@ fn overfitting_counts_only_the_parameters_that_are_free() {
     driver.press("t").shows("4 observations for 5 free parameters");
     open_table(&folder, &model, "y\n0\n1\n9\n8\n0\n9\n").press("t").lacks("overfitted");
 }
+
+#[test]
+fn a_term_that_is_loaded_already_may_have_no_gaps_in_the_transitions() {
+    let folder = TempDir::new().unwrap();
+    let rows = "y,x\n0,1\n1,3\n9,\n8,2\n0.5,5\n9.5,1\n1,2\n9,4\n";
+    let keys = ":add-term y ~ shared(x)<Enter><Esc><Esc>:add-term transitions ~ x<Enter>";
+    open_table(&folder, PLAIN, rows).press(keys).shows("\"x\" is missing at step 3");
+    let model = format!("data.missing_covariates = 'previous'\n{PLAIN}");
+    let mut driver = open_table(&folder, &model, rows);
+    driver.press(keys).shows("With transitions");
+    let again = saved_and_reopened(&mut driver, &folder, rows);
+    assert!((score(&again) - score(&driver)).abs() < 1e-6);
+}
+
+#[test]
+fn a_term_is_dropped_under_any_name_of_its_target() {
+    let folder = TempDir::new().unwrap();
+    let columns = PLAIN.replace(
+        "kind = 'gaussian', means = [0, 9], variances = [1, 1]",
+        "kind = 'independent', columns.y = { distribution = 'normal', mean = [0, 9], sd = [1, 1] }",
+    );
+    for model in [PLAIN, &columns] {
+        for target in ["y", "y.mean", "means"] {
+            let mut driver = open_table(&folder, model, &regression());
+            driver.press(":add-term y ~ x<Enter><Esc><Esc>:add-term y.mean ~ x<Enter>");
+            assert_eq!(driver.app.model().effects.list.len(), 1);
+            driver.press("<Esc><Esc>:drop-term y.sd ~ x<Enter>").shows("has no effect");
+            driver.press(&format!("<Esc><Esc>:drop-term {target} ~ x<Enter>")).shows("Without");
+            assert!(driver.app.model().terms().is_empty());
+        }
+    }
+}
+
+#[test]
+fn a_lag_of_an_indicator_may_give_its_rows() {
+    let folder = TempDir::new().unwrap();
+    let model = format!("{PLAIN}\neffects.transitions.'lag(g=b, 2)' = [[0, 1], [1, 0]]");
+    let driver = open_table(&folder, &model, "y,g\n0,b\n1,a\n9,b\n8,a\n");
+    let terms = driver.app.model().term_values(driver.app.sequence(), 2..4);
+    assert_eq!(terms.flat(), [1.0, 0.0]);
+}

@@ -248,7 +248,7 @@ fn typed_covariates_are_saved_in_a_file_of_their_own() {
 
 #[test]
 fn sequences_of_one_name_stay_apart_in_a_saved_table() {
-    let folder = Folder::new(SYMBOLS, "sequence,o\na,x\na,y\nb,y\n");
+    let folder = Folder::new(SYMBOLS, "sequence,step,o\na,1,x\na,2,y\nb,1,y\n");
     let sources = vec![Source::File(folder.path("d.csv")); 2];
     let mut driver = Driver::new(Launch { sources, ..folder.launch("d.csv") }, 200, 40).unwrap();
     let expected = ln_p(driver.press(&folder.save("e.csv")));
@@ -406,4 +406,51 @@ fn following_ends_only_once_other_data_has_been_read() {
     write(folder.0.path(), "e.csv", "o\nx\ny\n");
     driver.press(&format!(":data {}", folder.answer("e.csv"))).shows("t = 1/2");
     assert!(!driver.app.launch.follow);
+}
+
+#[test]
+fn a_renaming_does_not_stop_a_column_from_being_added() {
+    let folder = Folder::new(SYMBOLS, "o,z,s\nx,1,A\ny,3,B\nx,-2,A\nx,0.5,B\ny,2,B\ny,-1,A\n");
+    let mut launch = folder.launch("d.csv");
+    launch.options.labels = Some("s".into());
+    let mut driver = Driver::new(launch, 200, 40).unwrap();
+    driver.press("<Tab>rQ<Enter>:add-term transitions ~ z<Enter>").shows("With transitions");
+}
+
+#[test]
+fn a_lag_keeps_the_row_before_since_through_an_edit() {
+    let folder = Folder::new(&driven_by("lag(z)"), "t,o,z\n1,x,1\n2,y,3\n3,x,-2\n4,x,1\n");
+    let mut launch = folder.launch("d.csv");
+    (launch.options.reading.time, launch.options.since) = (Some("t".into()), Some("2".into()));
+    let mut driver = Driver::new(launch, 200, 40).unwrap();
+    driver.press(":set z 5<Enter>");
+    assert_eq!(
+        driver.app.model().term_values(driver.app.sequence(), 0..3).flat(),
+        [1.0, 5.0, -2.0]
+    );
+}
+
+#[test]
+fn an_edited_track_reads_back_as_edited() {
+    let model = "data = { columns = ['step', 'angle'], track = ['x', 'y'] }\n\
+        emissions = { kind = 'gaussian', means = [[1, 0], [3, 0]], variances = [[1, 1], [2, 2]] }";
+    let folder = Folder::new(model, "x,y\n0,0\n1,0\n1,2\n4,2\n4,3\n");
+    let mut driver = folder.open("d.csv");
+    let expected =
+        ln_p(driver.press(":2<Enter>i<C-o>9.5 0.2<Enter><Esc>").press(&folder.save("e.csv")));
+    assert!(expected < ln_p(&folder.open("d.csv")) - 1.0);
+    assert_ln_p(&folder.open("e.csv"), expected);
+}
+
+#[test]
+fn data_on_a_grid_of_times_reads_back_after_steps_are_deleted_and_added() {
+    let model = format!("data.every = '1h'\n{}", driven_by("cos(Date, 1)"));
+    let row = |hour: u8| format!("2024-03-01 0{hour}:00,{}\n", if hour < 3 { 'x' } else { 'y' });
+    let folder = Folder::new(&model, &format!("Date,o\n{}", [0, 1, 2, 4, 5].map(row).concat()));
+    let mut driver = folder.open("d.csv");
+    driver.press(":2<Enter>i<Delete><End>x<Esc>G:set Date 2024-03-01 12:00<Enter>");
+    let (model, sequence) = (driver.app.model(), driver.app.sequence());
+    assert!((model.term_values(sequence, 5..6).flat()[0] + 1.0).abs() < 1e-9);
+    let expected = ln_p(driver.press(&folder.save("e.csv")));
+    assert_ln_p(&folder.open("e.csv"), expected);
 }

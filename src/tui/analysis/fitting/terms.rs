@@ -9,10 +9,10 @@ use super::{options_of_model, progress, start_job};
 use crate::engine::{self, Candidate, Fitting, Formula, Progress, Trainer, Training};
 use crate::files::data::{Options, Source, Target};
 use crate::math::Matrix;
-use crate::model::{Covariates, Frozen, Model, Names, Sequence, Table, quoted};
+use crate::model::{Covariates, Frozen, Kind, Model, Names, Section, Sequence, Table, quoted};
 use crate::tui::context::Context;
 use crate::tui::disk::read::read;
-use crate::tui::session::{FOLLOWING, JobHandle, Session};
+use crate::tui::session::{FOLLOWING, JobHandle, Session, terms};
 use crate::tui::state::{Outcome, Refusal, View, ViewAction};
 
 /// A model counts as being at its optimum if training gains fewer nats than this.
@@ -61,28 +61,33 @@ pub(in crate::tui::analysis) fn drop(cx: &mut Context<Fits>, typed: &str) -> Out
     let dropped =
         Formula::parse(&if is_targeted { typed.into() } else { format!("any ~ {typed}") })?;
     let data = FitData::on_screen(cx);
-    // The name of a text column matches its indicators, `name=level`, and the name of an observed
-    // column matches its parameters, `name.parameter`.
-    let is_part_of = |name: &str, given: &str, separator: char| {
-        name.strip_prefix(given).is_some_and(|rest| rest.is_empty() || rest.starts_with(separator))
-    };
-    let is_target = |target: &str| {
-        !is_targeted
-            || is_part_of(target, &dropped.target, '.')
-            || (target == "means" && data.description.columns.contains(&dropped.target))
-    };
-    // There is one formula for each effect.
-    let formulas = options_of_model(cx, &data).formulas;
     let (model, mut tables) = (cx.model(), Vec::new());
-    for (effect, Formula { target, .. }) in model.effects.list.iter().zip(formulas) {
-        let name = &model.terms()[effect.term].name;
-        if is_target(&target) && dropped.terms.iter().any(|it| is_part_of(name, &it.name, '=')) {
-            let is_joint = target == "means" && data.description.columns.len() > 1;
-            if is_joint && is_targeted && dropped.target != target {
-                return Err(format!("that term acts on every column: drop `means ~ {name}`").into());
-            }
-            tables.push(effect.table());
+    let targets = is_targeted.then(|| data.input().targeted(model, &dropped)).transpose()?;
+    // The name of a text column matches its indicators, `name=level`.
+    let is_dropped = |name: &str| {
+        let mut rests = dropped.terms.iter().filter_map(|term| name.strip_prefix(&term.name));
+        rests.any(|rest| rest.is_empty() || rest.starts_with('='))
+    };
+    for effect in &model.effects.list {
+        let (name, key) = (&model.terms()[effect.term].name, effect.base.key());
+        let is_target = |table: &Table| {
+            // A column stands for all its parameters.
+            let is_whole_column = data.description.columns.contains(&dropped.target);
+            *table == effect.base
+                || (is_whole_column
+                    && table.column().is_some()
+                    && table.column() == effect.base.column())
+        };
+        if !is_dropped(name) || targets.as_ref().is_some_and(|all| !all.iter().any(is_target)) {
+            continue;
         }
+        let is_joint = effect.base.section() == Section::Emissions
+            && effect.base.column().is_none()
+            && data.description.columns.len() > 1;
+        if is_joint && is_targeted && ![key, "means"].contains(&&*dropped.target) {
+            return Err(format!("that term acts on every column: drop `{key} ~ {name}`").into());
+        }
+        tables.push(effect.table());
     }
     if tables.is_empty() {
         return Err(
@@ -116,25 +121,30 @@ fn refit(cx: &mut Context<Fits>, edit: Edit, change: String) {
     let formulas = if let Edit::Add(formula) = &edit { vec![formula.clone()] } else { Vec::new() };
     let request = Fitting { formulas, ..options_of_model(cx, &data) };
     let (sources, options, is_edited) =
-        (cx.launch.sources.clone(), cx.launch.options.clone(), cx.document.is_data_edited());
-    let is_following = cx.is_running(FOLLOWING);
+        (cx.launch.sources.clone(), cx.launch.options.clone(), cx.document.are_rows_edited());
+    let (is_following, carries) = (cx.is_running(FOLLOWING), terms::carries(cx));
     let work = move |job: &JobHandle| -> Result<_, Refusal> {
         let original = Arc::clone(&data.sequences);
-        match data.input().with_terms(&request).map(|_| ()) {
-            Ok(()) => {}
-            Err(error) if sources.is_empty() || sources.contains(&Source::Stdin) => {
-                return Err(error.into());
-            }
+        let has_files = !sources.is_empty() && !sources.contains(&Source::Stdin);
+        // A lag reaches back to rows before `--since`, which only the file has.
+        let is_cut = has_files && !is_edited && options.since.is_some();
+        match data.input().with_terms(&request).map(|it| matches!(it, Cow::Owned(_))) {
+            Ok(is_derived) if !(is_derived && is_cut) => {}
+            Err(error) if !has_files => return Err(error.into()),
             Err(error) if is_edited => {
                 return Err(format!(
                     "{error}. The data is edited, so no column can be added from its file"
                 )
                 .into());
             }
-            Err(_) => read_terms(job, &mut data, &model, &sources, options, &request)?,
+            _ => read_terms(job, &mut data, &model, &sources, options, &request)?,
         }
         if let Cow::Owned(sequences) = data.input().with_terms(&request)? {
             data.sequences = Arc::new(sequences);
+        }
+        let edited = edit.apply(&model, &rules.frozen, &data)?;
+        if data.sequences.iter().any(|it| terms::first_missing(&edited.0, it).is_some()) {
+            fill_terms(&edited.0, &mut Arc::make_mut(&mut data.sequences)[..], carries)?;
         }
         let extended = Some(Arc::clone(&data.sequences)).filter(|it| !Arc::ptr_eq(it, &original));
         if is_following && extended.is_some() {
@@ -155,7 +165,7 @@ fn refit(cx: &mut Context<Fits>, edit: Edit, change: String) {
             let gain = found.trained.log_likelihood() - found.trained.history[0];
             Ok((Fitted { frozen: rules.frozen, ..Fitted::of(&found) }, gain))
         };
-        let (mut new, _) = train(edit.apply(&model, frozen, &data)?)?;
+        let (mut new, _) = train(edited)?;
         let (mut old, gain) = train(((*model).clone(), frozen.clone()))?;
         if gain < NEGLIGIBLE {
             (old.model, old.search) = (model, None);
@@ -165,6 +175,7 @@ fn refit(cx: &mut Context<Fits>, edit: Edit, change: String) {
             let rank = |it: &Fitted| (!it.is_spurious(), it.criteria.log_likelihood);
             new = if rank(&other) > rank(&new) { other } else { new };
         }
+        let alone = new.criteria.log_likelihood - old.criteria.log_likelihood;
         let rows = [old, new].map(|fitted| {
             let is_same = |it: &Fitted| it.model == fitted.model && it.frozen == fitted.frozen;
             fits.iter().position(is_same).unwrap_or_else(|| {
@@ -175,14 +186,15 @@ fn refit(cx: &mut Context<Fits>, edit: Edit, change: String) {
         let models = Vec::from_iter(fits.iter().map(|fitted| (&*fitted.model, &fitted.frozen)));
         let criteria = engine::compare(&models, &data.sequences, &job.watch)?;
         fits.iter_mut().zip(criteria).for_each(|(fitted, criteria)| fitted.criteria = criteria);
-        Ok((extended, fits, rows, gain))
+        Ok((extended, fits, rows, gain, alone))
     };
     start_job(cx, String::new(), work, move |cx, outcome| {
-        let (extended, list, rows, gain) = match outcome {
+        let (extended, list, rows, gain, alone) = match outcome {
             Ok(outcome) => outcome,
             Err(refusal) => return cx.warn(refusal.0),
         };
         let [old, new] = rows.map(|at| list[at].criteria);
+        let is_spurious = rows.iter().any(|&at| list[at].is_spurious());
         *cx.own = Fits::by_bic(list, rows[1]);
         adopt_with(cx, rows[1], extended);
         cx.request_view(ViewAction::Open(View::Fits));
@@ -192,10 +204,33 @@ fn refit(cx: &mut Context<Fits>, edit: Edit, change: String) {
             true => String::new(),
             false => format!(", beyond the {gain:.2} that training alone gains"),
         };
+        let caveat = match () {
+            () if is_spurious => ", but one fit is spurious",
+            () if (alone - ln_p).abs() > NEGLIGIBLE => ", on the values that all fits observe",
+            () => "",
+        };
         cx.inform(format!(
-            "{change}: ln P {ln_p:+.2}{apart}, AIC {aic:+.1}, BIC {bic:+.1}. u goes back"
+            "{change}: ln P {ln_p:+.2}{apart}, AIC {aic:+.1}, BIC {bic:+.1}{caveat}. u goes back"
         ));
     });
+}
+
+/// Carries the terms of the transitions over their gaps, if the data is read so. It refuses any gap
+/// that is left, as the reader would.
+fn fill_terms(model: &Model, data: &mut [Sequence], carries: bool) -> Outcome {
+    for sequence in data {
+        if carries {
+            terms::carry_over_gaps(model, sequence);
+        }
+        if let Some((step, term)) = terms::first_missing(model, sequence) {
+            let (term, step, name) = (quoted(term), step + 1, quoted(&sequence.name));
+            let or = if carries { "" } else { ", or restart with --missing-covariates previous" };
+            return Err(
+                format!("{term} is missing at step {step} of {name}: fill it in{or}").into()
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Reads the terms of `request` from the files, and adds them to the sequences of `data`.
@@ -207,11 +242,12 @@ fn read_terms(
     mut options: Options,
     request: &Fitting,
 ) -> Outcome {
-    (options.terms, options.move_terms) = (request.terms(), request.move_terms());
+    options.terms = request.terms();
     // Only a reading for a fit expands a column of text into indicators, and quotes the names that
-    // a saved term would misread. It cannot find every model's columns, such as those of scores.
+    // a saved term would misread. It cannot find every model's columns.
+    let scores = Some(model.emissions.kind()).filter(|&kind| kind == Kind::Scores);
     let for_fit = Options { reading: data.description.reading.clone(), ..options.clone() };
-    let read = read(job, sources, Target::Fit(None), &for_fit)
+    let read = read(job, sources, Target::Fit(scores), &for_fit)
         .or_else(|_| read(job, sources, Target::Model(model), &options))?;
     if !read.sequences.iter().map(Sequence::len).eq(data.sequences.iter().map(Sequence::len)) {
         return Err("the data's file has changed: :reload it first".into());
