@@ -203,7 +203,7 @@ impl DataFlags {
     }
 }
 
-/// `MODEL [DATA...]`, and how to read the data.
+// `MODEL [DATA...]`, and how to read the data.
 #[derive(Args)]
 pub struct Inputs {
     /// A model file (.toml or .json), or a built-in model's name

@@ -76,10 +76,13 @@ fn every_command_has_an_example_and_is_in_the_manuals() {
         .take_while(|line| !line.is_empty());
     let commands: Vec<_> = listed.filter_map(|line| line.get(2..)?.split(' ').next()).collect();
     assert!(commands.len() > 13);
+    let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
     for command in commands.into_iter().filter(|name| !["", "help"].contains(name)) {
         folder.prints(&format!("{command} --help"), &["Example", &format!("  hmm-tui {command}")]);
         assert!(man.contains(&format!(".SS {command}")));
         let short = folder.ok(&format!("{command} -h")).out;
+        let opening = short.lines().next().unwrap();
+        assert!(words(&help).contains(&words(&format!("{command} {opening}"))), "{opening}");
         assert!(!short.contains("<MODEL>") || short.contains("Arguments:\n  <MODEL>"), "{short}");
         assert!(
             include_str!("../../docs/commands.md").contains(&format!("`{command}")),

@@ -22,7 +22,7 @@ pub struct Explore {
     opening: Opening,
 }
 
-/// The explorer's model, data and appearance.
+// The explorer's model, data and appearance.
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Opening {
     /// A model file or a built-in model's name, and then data files. With --states, all are data

@@ -23,7 +23,10 @@ pub use explore::Explore;
 
 use super::Result;
 
+// Only the chosen command's flags are built, which shortens every start. A doc comment on a struct
+// of flags would then replace the description below, so those structs have plain comments.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Compute the likelihood of the data (the forward algorithm)
     Score(score::Score),

@@ -35,7 +35,7 @@ pub struct Plot {
     inputs: Inputs,
 }
 
-/// The flags that choose what a figure shows.
+// The flags that choose what a figure shows.
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to draw")]
 pub struct FigureFlags {

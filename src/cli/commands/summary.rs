@@ -25,7 +25,7 @@ pub struct Summary {
     inputs: Inputs,
 }
 
-/// The flags that choose how standard errors are computed.
+// The flags that choose how standard errors are computed.
 #[derive(clap::Args)]
 pub struct UncertaintyFlags {
     /// The confidence level of the intervals

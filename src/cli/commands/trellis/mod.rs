@@ -59,7 +59,7 @@ enum TableChoice {
     Backpointers,
 }
 
-/// A table of numbers, and how to write them.
+// A table of numbers, and how to write them.
 #[derive(clap::Args, Clone, Copy)]
 pub struct View {
     /// Which table; forward, backward, posterior and viterbi are aliases
