@@ -256,8 +256,8 @@ impl Plan {
             0 => Values::Symbols(take(&mut draft.codes)),
             width => Values::Numbers(Matrix::from_store(width, computed.values)),
         };
-        let mut sequence =
-            Sequence::new(draft.name.clone(), values).with_kinds(sink.model_kinds.clone());
+        let mut sequence = Sequence::new(draft.name.clone(), values);
+        sequence.set_kinds(&sink.model_kinds);
         (sequence.labels, sequence.times) = (draft.labels.take(), draft.times.take());
         let time_values = take(&mut draft.time_values);
         if sink.timeline.time_kind != TimeKind::Labels {

@@ -275,7 +275,11 @@ fn with_gaps(
     codes: &mut Codes,
     mut scan: impl FnMut(&str, &mut Codes) -> Result<()>,
 ) -> Result<()> {
-    while let Some(at) = memchr::memmem::find(text.as_bytes(), b",,").filter(|_| !has_commas) {
+    // On a short line, looking for one byte is much faster than looking for two.
+    if has_commas || memchr::memchr(b',', text.as_bytes()).is_none() {
+        return scan(text, codes);
+    }
+    while let Some(at) = memchr::memmem::find(text.as_bytes(), b",,") {
         scan(&text[..=at], codes)?;
         push_code(codes, None)?;
         text = &text[at + 1..];
