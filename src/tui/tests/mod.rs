@@ -3,9 +3,11 @@
 mod bytes;
 mod columns;
 mod covariates;
+mod edited_data;
 mod editing;
 mod files;
 mod first_steps;
+mod folder;
 mod imports;
 mod lattice;
 mod lessons;
@@ -13,6 +15,7 @@ mod looks;
 mod practice;
 mod random;
 mod recovery;
+mod refitting;
 mod screens;
 mod training;
 

@@ -1,5 +1,8 @@
-//! Training, stepping through its updates, and freezing.
+//! Training, stepping through its updates, freezing, and the intervals of what it estimates.
 
+use tempfile::TempDir;
+
+use super::covariates::{PLAIN, open_table};
 use super::*;
 use crate::model::Table;
 
@@ -51,4 +54,26 @@ fn freezing_several_tables_freezes_them_all_in_one_step() {
     assert_eq!(frozen_after(":freeze emissions<Enter>"), [false, false]);
     assert_eq!(frozen_after("u"), [true, true]);
     assert_eq!(frozen_after("u"), [true, false]);
+}
+
+#[test]
+fn the_entry_under_the_cursor_shows_its_interval_once_the_model_is_trained() {
+    let mut nile = open("nile");
+    nile.press("<Tab>jjj500<Enter>:errors<Enter>").shows("No intervals").lacks("95%");
+    let entry = nile.press("ut<Esc><Tab>gkkkkkkjjjl").app.cursor.entry;
+    let summary = nile.app.errors().unwrap().clone().unwrap();
+    let interval = summary.interval(entry).unwrap();
+    assert!(interval.lower < 1097.0 && 1097.0 < interval.upper && interval.standard_error < 40.0);
+    nile.shows(&format!("95%: {:.0} to {:.0}", interval.lower, interval.upper));
+    nile.press("kkk").shows("No interval: one sequence");
+}
+
+#[test]
+fn overfitting_counts_only_the_parameters_that_are_free() {
+    let folder = TempDir::new().unwrap();
+    // One start, two transitions and two means are left.
+    let model = format!("frozen = ['variances']\n{PLAIN}");
+    let mut driver = open_table(&folder, &model, "y\n0\n1\n9\n8\n");
+    driver.press("t").shows("4 observations for 5 free parameters");
+    open_table(&folder, &model, "y\n0\n1\n9\n8\n0\n9\n").press("t").lacks("overfitted");
 }
